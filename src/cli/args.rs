@@ -1,0 +1,168 @@
+//! Flags that several commands share.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::output;
+use crate::data::{ReadOptions, Setting};
+use crate::model::{Compute, device};
+use crate::progress::Progress;
+use crate::workspace::{Opened, Origin, Workspace};
+
+#[derive(clap::Args)]
+pub struct DataArgs {
+    /// A folder, a file or an archive; or `demo`, or the name of a fetched set
+    #[arg(value_name = "DATA")]
+    path: PathBuf,
+    #[command(flatten)]
+    reading: ReadingArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading the data (remembered)")]
+pub struct ReadingArgs {
+    /// Keep the cache, runs and verdicts here, and not in the user's data directory
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// Edges have no direction
+    #[arg(long, overrides_with = "directed")]
+    undirected: bool,
+    /// Takes --undirected back
+    #[arg(long)]
+    directed: bool,
+    /// Leave a column out
+    #[arg(long, value_name = "COLUMN")]
+    drop: Vec<String>,
+    /// Learn from a column that was dropped, looks like an identifier or gives the label away
+    #[arg(long, value_name = "COLUMN")]
+    keep: Vec<String>,
+    /// Take labels from this id,label file instead of the data's own
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+    /// The column of ids
+    #[arg(long = "id", value_name = "COLUMN")]
+    id_column: Option<String>,
+    /// The column of senders
+    #[arg(long, value_name = "COLUMN")]
+    sender: Option<String>,
+    /// The column of receivers
+    #[arg(long, value_name = "COLUMN")]
+    receiver: Option<String>,
+    /// The column of amounts, or `none`
+    #[arg(long, value_name = "COLUMN")]
+    amount: Option<String>,
+    /// The column of times, or `none`
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
+    /// The column of labels, or `none`
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// The label values that mean fraud, separated by commas
+    #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
+    fraud: Option<String>,
+    /// The label values that mean honest; all others are unknown
+    #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
+    honest: Option<String>,
+    /// How to read a date such as 01/02/2024
+    #[arg(long, value_name = "ORDER", value_parser = ["day-first", "month-first"])]
+    dates: Option<String>,
+    /// How to read a number such as 1,234
+    #[arg(long, value_name = "MARK", value_parser = ["point", "comma"])]
+    decimal: Option<String>,
+    /// Forget all that was said before about reading this data
+    #[arg(long)]
+    forget: bool,
+}
+
+impl ReadingArgs {
+    /// The data's workspace, and its remembered options with these flags on top.
+    pub fn resolve(&self, origin: &Origin) -> Result<(Workspace, ReadOptions)> {
+        let workspace = Workspace::find(origin, self.workspace.as_deref())?;
+        let remembered = || workspace.settings().context("--forget starts the workspace's settings afresh");
+        let mut options = if self.forget { ReadOptions::default() } else { remembered()?.options };
+        options.undirected = (options.undirected || self.undirected) && !self.directed;
+        options.keep_columns(&self.keep);
+        options.drop_columns(&self.drop);
+        if let Some(file) = &self.labels {
+            options.labels =
+                Some(file.canonicalize().with_context(|| format!("cannot open {}", file.display()))?);
+        }
+        let answers = [
+            (Setting::Id, &self.id_column),
+            (Setting::Sender, &self.sender),
+            (Setting::Receiver, &self.receiver),
+            (Setting::Amount, &self.amount),
+            (Setting::Time, &self.time),
+            (Setting::Label, &self.label),
+            (Setting::Fraud, &self.fraud),
+            (Setting::Honest, &self.honest),
+            (Setting::Dates, &self.dates),
+            (Setting::Decimal, &self.decimal),
+        ];
+        options
+            .answers
+            .extend(answers.into_iter().filter_map(|(setting, answer)| Some((setting, answer.clone()?))));
+        Ok((workspace, options))
+    }
+}
+
+impl DataArgs {
+    /// For commands that need no more than the workspace.
+    pub fn workspace(&self) -> Result<Workspace> {
+        Ok(self.reading.resolve(&Origin::resolve(&self.path)?)?.0)
+    }
+
+    pub fn open_quietly(&self, progress: &Progress) -> Result<Opened> {
+        let origin = Origin::resolve(&self.path)?;
+        let (workspace, options) = self.reading.resolve(&origin)?;
+        let opened = workspace.open(origin, options, progress);
+        progress.clear();
+        opened
+    }
+
+    /// Also says what was merged or left out, if the files were read anew.
+    pub fn open(&self, progress: &Progress) -> Result<Opened> {
+        let opened = self.open_quietly(progress)?;
+        for note in opened.data.notes.iter().filter(|note| note.notice && opened.freshly_read) {
+            output::notice(&format!("{}: {}", note.subject, note.text));
+        }
+        Ok(opened)
+    }
+}
+
+#[derive(clap::Args, Clone, Copy)]
+#[command(next_help_heading = "Device")]
+pub struct DeviceArgs {
+    /// Where models run
+    #[arg(long, default_value_t)]
+    pub device: device::Request,
+    /// Plan on no more than this much memory; by default, on what is free
+    #[arg(long, value_name = "GB", value_parser = positive)]
+    memory: Option<f64>,
+}
+
+impl DeviceArgs {
+    pub fn memory(self) -> Option<usize> {
+        self.memory.map(|gigabytes| (gigabytes * 1e9) as usize)
+    }
+
+    pub fn compute(self) -> Result<Compute> {
+        Compute::new(self.device, self.memory())
+    }
+}
+
+pub fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&value: &f64| value > 0.0 && value.is_finite())
+        .ok_or("a number above 0 is expected")
+}
+
+pub fn share(text: &str) -> Result<f64, &'static str> {
+    positive(text).ok().filter(|&value| value <= 1.0).ok_or("a number above 0 and up to 1 is expected")
+}
+
+pub fn at_least_one(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&value| value > 0).ok_or("a whole number from 1 up is expected")
+}

@@ -1,0 +1,29 @@
+use anyhow::{Context, Result};
+
+use super::output;
+use crate::data::fetch::{PublicSet, SETS, fetch};
+use crate::progress::Progress;
+use crate::workspace::home;
+
+/// Download a public data set, which then opens by its name
+#[derive(clap::Args)]
+pub struct Args {
+    /// The set to download
+    #[arg(value_parser = SETS.map(|set| set.name))]
+    name: String,
+    /// Download the same files from this address instead
+    #[arg(long, value_name = "URL")]
+    mirror: Option<String>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let set = SETS.iter().find(|set| set.name == self.name).context("there is no such set")?;
+        let set = PublicSet { address: self.mirror.as_deref().unwrap_or(set.address), ..*set };
+        output::tell(&format!("{}\nSource:  {}\nLicence: {}", set.credit, set.address, set.licence));
+        let folder = home::fetched()?;
+        fetch(&set, &folder, &Progress::on_stderr())?;
+        output::tell(&format!("Verified. `txlens {}` opens it.", set.name));
+        output::print(&folder.join(set.name).to_string_lossy())
+    }
+}

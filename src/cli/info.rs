@@ -1,0 +1,48 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::args::DataArgs;
+use super::output::{self, row};
+use crate::data::Label;
+use crate::progress::Progress;
+use crate::train::overview;
+
+/// Show what was read, and how
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let opened = self.data.open_quietly(&Progress::on_stderr())?;
+        let (data, notes) = (&opened.data, overview::notes(&opened));
+        if !self.json {
+            let lines =
+                overview::totals(&opened).into_iter().chain(notes).map(|note| row![note.subject, note.text]);
+            return output::print(&output::table(&lines.collect::<Vec<_>>()));
+        }
+        output::json(&json!({
+            "name": data.name,
+            "synthetic": data.synthetic,
+            "scored": data.entity.noun(),
+            "nodes": data.node_count(),
+            "edges": data.graph.edge_count(),
+            "undirected": data.graph.is_undirected(),
+            "transfers": data.transfers.as_ref().map(|transfers| transfers.senders.len()),
+            "relations": data.relations.iter().map(|relation| json!({"name": relation.name, "edges": relation.graph.edge_count()})).collect::<Vec<_>>(),
+            "features": data.features.width(),
+            "feature_names": data.features.names,
+            "periods": data.timeline.as_ref().map_or(0, |timeline| timeline.names.len()),
+            "fraud": data.count(Label::FRAUD),
+            "honest": data.count(Label::HONEST),
+            "unknown": data.count(Label::UNKNOWN),
+            "notes": notes,
+            "workspace": opened.workspace.root.to_string_lossy(),
+        }))
+    }
+}

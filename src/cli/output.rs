@@ -1,0 +1,63 @@
+//! Writing results and messages.
+
+use std::io::{self, BufWriter, StdoutLock, Write};
+
+use anyhow::Result;
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use crate::text::{pad, printable};
+
+pub fn stdout() -> BufWriter<StdoutLock<'static>> {
+    BufWriter::with_capacity(1 << 16, io::stdout().lock())
+}
+
+fn safe_lines(text: &str) -> String {
+    text.lines().map(|line| printable(line) + "\n").collect()
+}
+
+/// To standard error. If even that is closed, nobody is left to tell.
+pub fn tell(message: &str) {
+    let _ = io::stderr().write_all(safe_lines(message).as_bytes());
+}
+
+pub fn notice(message: &str) {
+    tell(&format!("note: {message}"));
+}
+
+pub fn print(text: &str) -> Result<()> {
+    Ok(io::stdout().write_all(safe_lines(text).as_bytes())?)
+}
+
+pub fn json(value: &impl Serialize) -> Result<()> {
+    // serde leaves the control characters above ASCII as they are, and a terminal would obey them.
+    let escape =
+        |c: char| if c != '\n' && c.is_control() { format!("\\u{:04x}", c as u32) } else { c.to_string() };
+    let mut text = serde_json::to_string_pretty(value)? + "\n";
+    if text.contains(|c: char| c != '\n' && c.is_control()) {
+        text = text.chars().map(escape).collect();
+    }
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+/// Rows as aligned columns.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let cells = |column: usize| rows.iter().filter_map(move |row| row.get(column));
+    let width = |column: usize| cells(column).map(|cell| printable(cell).width()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        row.iter().zip(&widths).map(|(cell, width)| pad(&printable(cell), width + 2)).collect::<String>()
+    };
+    rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
+}
+
+/// A figure, or a dash where there is none.
+pub fn figure(value: Option<f64>) -> String {
+    value.map_or("–".to_owned(), |value| format!("{value:.3}"))
+}
+
+/// A row of cells, each anything that can be shown.
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+pub(super) use row;

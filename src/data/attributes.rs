@@ -1,0 +1,125 @@
+//! Turns the columns that have no role into features to learn from and texts to show.
+
+use anyhow::{Result, anyhow};
+use hashbrown::HashMap;
+
+use super::cells::{is_missing, numbers, times};
+use super::reader::Reader;
+use super::table::{Column, Table};
+use super::{TextColumn, roles};
+
+/// A category's commonest values each become a feature.
+const ENCODED_VALUES: usize = 24;
+
+#[derive(Default)]
+pub struct Attributes {
+    pub features: Vec<(String, Vec<f32>)>,
+    pub texts: Vec<TextColumn>,
+}
+
+impl Attributes {
+    /// Reads all columns that are left in `table`.
+    pub fn read(table: &Table, reader: &mut Reader) -> Result<Self> {
+        let mut all = Self::default();
+        let (mut categories, mut identifiers, mut missing) = (Vec::new(), Vec::new(), 0);
+        reader
+            .progress
+            .stage(format!("Reading the columns of {}", table.sheet.file_name()), table.columns.len() as u64);
+        for column in table.columns.iter().filter(|column| !roles::is_row_index(&column.name)) {
+            let kept = reader.options.keeps(&column.name);
+            let may_learn = kept || !roles::is_identifier(&column.name);
+            let values = if may_learn { numeric_values(table, column, reader)? } else { None };
+            if let Some(values) = values.filter(|values| kept || !counts_rows(values)) {
+                missing += values.iter().filter(|value| value.is_nan()).count();
+                all.features.push((column.name.clone(), values.into_iter().map(numbers::narrow).collect()));
+            } else {
+                let encoded = if may_learn { encode_category(column) } else { Vec::new() };
+                if encoded.is_empty() { &mut identifiers } else { &mut categories }
+                    .push(column.name.as_str());
+                all.features.extend(encoded);
+                all.texts.push(TextColumn { name: column.name.clone(), values: column.cells.clone() });
+            }
+            reader.progress.advance(1);
+        }
+        let file = table.sheet.file_name();
+        if !categories.is_empty() {
+            reader.note("categories", format!("{} of {file}", categories.join(", ")));
+        }
+        if !identifiers.is_empty() {
+            reader.note(
+                "identifiers",
+                format!("{} of {file}: shown, not learned from (--keep COLUMN)", identifiers.join(", ")),
+            );
+        }
+        reader.tally(
+            "missing values",
+            missing,
+            format!("in {file} stay missing: trees branch on that, other models take the usual value"),
+        );
+        Ok(all)
+    }
+
+    /// Rearranged so that row `i` is our row `rows[i]`, or missing.
+    pub fn gather(&self, rows: &[Option<usize>]) -> Self {
+        let feature =
+            |values: &[f32]| rows.iter().map(|row| row.map_or(f32::NAN, |row| values[row])).collect();
+        let text = |column: &TextColumn| TextColumn {
+            name: column.name.clone(),
+            values: rows.iter().map(|row| row.map_or("", |row| column.values.get(row))).collect(),
+        };
+        Self {
+            features: self.features.iter().map(|(name, values)| (name.clone(), feature(values))).collect(),
+            texts: self.texts.iter().map(text).collect(),
+        }
+    }
+
+    /// Adds more columns. A name that is taken gains the prefix.
+    pub fn extend(&mut self, more: Self, prefix: &str) {
+        for (name, values) in more.features {
+            let taken = self.features.iter().any(|(own, _)| *own == name);
+            self.features.push((if taken { format!("{prefix}_{name}") } else { name }, values));
+        }
+        self.texts.extend(more.texts);
+    }
+}
+
+/// Numbers, or dates as days since 1970. `None` for a column of other text.
+fn numeric_values(table: &Table, column: &Column, reader: &Reader) -> Result<Option<Vec<f64>>> {
+    let values = if column.cells.iter().all(is_missing) || numbers::looks_numeric(column) {
+        numbers::read(table, column, reader)
+    } else if times::looks_like_dates(column) {
+        times::read(table, column, reader)
+            .map(|(_, times)| times.iter().map(|time| time / 86_400.0).collect())
+    } else {
+        return Ok(None);
+    };
+    values.map(Some).map_err(|error| match error.is::<super::Question>() {
+        true => error,
+        false => anyhow!("{error}; correct it, or leave the column out with --drop {:?}", column.name),
+    })
+}
+
+/// Whether the values just number the rows, which says nothing about them.
+fn counts_rows(values: &[f64]) -> bool {
+    values.len() >= 50 && values.windows(2).all(|pair| pair[1] - pair[0] == 1.0)
+}
+
+/// One 0-or-1 column for each common value. None where values hardly repeat, as with hashes and names.
+fn encode_category(column: &Column) -> Vec<(String, Vec<f32>)> {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    column
+        .cells
+        .iter()
+        .filter(|cell| !is_missing(cell))
+        .for_each(|cell| *counts.entry(cell).or_default() += 1);
+    let present: usize = counts.values().sum();
+    let mut common: Vec<(&str, usize)> = counts.into_iter().filter(|&(_, rows)| rows > 1).collect();
+    common.sort_unstable_by_key(|&(value, rows)| (std::cmp::Reverse(rows), value));
+    common.truncate(ENCODED_VALUES);
+    if 4 * common.iter().map(|(_, rows)| rows).sum::<usize>() < present {
+        return Vec::new();
+    }
+    common.sort_unstable();
+    let marks = |value: &str| column.cells.iter().map(|cell| f32::from(cell == value)).collect();
+    common.into_iter().map(|(value, _)| (format!("{}={value}", column.name), marks(value))).collect()
+}

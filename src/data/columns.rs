@@ -1,0 +1,122 @@
+//! Columns of numbers and of text, laid out so that the cache can map them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::array::Array;
+use crate::graph::Node;
+
+/// Named columns of numbers, stored row by row. NaN is a missing value; there are no infinities.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Matrix {
+    pub names: Vec<String>,
+    pub values: Array<f32>,
+}
+
+impl Matrix {
+    /// Joins named columns of equal length.
+    pub fn from_columns(columns: Vec<(String, Vec<f32>)>) -> Self {
+        let rows = columns.first().map_or(0, |(_, values)| values.len());
+        let mut values = Vec::with_capacity(rows * columns.len());
+        (0..rows).for_each(|row| values.extend(columns.iter().map(|(_, column)| column[row])));
+        Self { names: columns.into_iter().map(|(name, _)| name).collect(), values: values.into() }
+    }
+
+    pub fn select_columns(&self, columns: &[usize]) -> Self {
+        let rows = self.values.chunks_exact(self.width().max(1));
+        Self {
+            names: columns.iter().map(|&column| self.names[column].clone()).collect(),
+            values: rows.flat_map(|row| columns.iter().map(|&column| row[column])).collect(),
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        self.names.len()
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.width()..][..self.width()]
+    }
+
+    pub fn column(&self, column: usize) -> impl Iterator<Item = f32> + '_ {
+        self.values.iter().copied().skip(column).step_by(self.width())
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|own| own == name)
+    }
+
+    pub fn select_rows(&self, rows: impl ExactSizeIterator<Item = usize>) -> Self {
+        let mut values = Vec::with_capacity(rows.len() * self.width());
+        rows.for_each(|row| values.extend_from_slice(self.row(row)));
+        Self { names: self.names.clone(), values: values.into() }
+    }
+}
+
+/// Many short texts in one buffer.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Strings {
+    bytes: Array<u8>,
+    ends: Array<u64>,
+}
+
+impl Strings {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        std::str::from_utf8(&self.bytes[start as usize..self.ends[index] as usize]).unwrap_or_default()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    pub fn select(&self, nodes: &[Node]) -> Self {
+        nodes.iter().map(|&node| self.get(node as usize)).collect()
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<S> for Strings {
+    fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
+        let mut builder = StringsBuilder::default();
+        texts.into_iter().for_each(|text| builder.push(text.as_ref()));
+        builder.finish()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct StringsBuilder {
+    text: String,
+    ends: Vec<u64>,
+}
+
+impl StringsBuilder {
+    pub fn push(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.ends.push(self.text.len() as u64);
+    }
+
+    pub fn append(&mut self, more: Self) {
+        self.ends.extend(more.ends.iter().map(|end| end + self.text.len() as u64));
+        self.text.push_str(&more.text);
+    }
+
+    pub fn finish(self) -> Strings {
+        Strings { bytes: self.text.into_bytes().into(), ends: self.ends.into() }
+    }
+}
+
+/// A column that is shown as it was written. An empty text is a missing value.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TextColumn {
+    pub name: String,
+    pub values: Strings,
+}

@@ -1,0 +1,176 @@
+//! What an account's transfers say about it. `docs/data.md` lists the features by name.
+
+use rayon::prelude::*;
+
+use crate::data::cells::numbers::narrow;
+use crate::data::{Clock, Transfers};
+use crate::graph::{Graph, Node};
+use crate::progress::Progress;
+
+/// Edges that the search for one account's cycles may follow.
+const CYCLE_BUDGET: usize = 2_000;
+/// A payment forwards a receipt if it is within this share of one of the last few.
+const FORWARD_TOLERANCE: f64 = 0.1;
+const FORWARD_WINDOW: usize = 8;
+
+/// One account's features, each under a name in two parts.
+type Row = Vec<((&'static str, &'static str), f64)>;
+
+pub fn compute(transfers: &Transfers, flow: &Graph, progress: &Progress) -> Vec<(String, Vec<f32>)> {
+    progress.stage("Computing account features", flow.node_count() as u64);
+    let values = |account: Node| {
+        if account % 1024 == 0 {
+            progress.advance(1024);
+        }
+        describe(transfers, flow, account)
+            .into_iter()
+            .map(|(_, value)| if value.is_finite() { narrow(value) } else { f32::NAN })
+    };
+    let table: Vec<f32> = (0..flow.node_count() as Node).into_par_iter().flat_map_iter(values).collect();
+    let names = describe(transfers, flow, 0);
+    let column = |index: usize| table.iter().copied().skip(index).step_by(names.len()).collect();
+    names
+        .iter()
+        .enumerate()
+        .map(|(index, ((side, name), _))| (format!("{side}{name}"), column(index)))
+        .collect()
+}
+
+fn describe(transfers: &Transfers, flow: &Graph, account: Node) -> Row {
+    let all = transfers.by_account.of(account);
+    let side = |ends: fn((Node, Node)) -> (Node, Node)| -> Vec<u32> {
+        all.iter().copied().filter(|&row| matches!(ends(transfers.ends(row)), (own, other) if own == account && other != account)).collect()
+    };
+    let (sent, received) = (side(|ends| ends), side(|(from, to)| (to, from)));
+    let (receivers, senders) = (flow.outgoing().of(account), flow.incoming().of(account));
+
+    let mut row = Row::new();
+    for (name, rows, partners) in [("sent_", &sent, receivers), ("received_", &received, senders)] {
+        let mut push = |feature, value| row.push(((name, feature), value));
+        push("count", rows.len() as f64);
+        push("per_partner", rows.len() as f64 / partners.len() as f64);
+        if transfers.amounts.is_some() {
+            describe_amounts(rows.iter().filter_map(|&row| transfers.amount(row)).collect(), &mut push);
+        }
+        if let Some((clock, _)) = transfers.times {
+            describe_times(
+                &rows.iter().filter_map(|&row| transfers.time(row)).collect::<Vec<_>>(),
+                clock,
+                &mut push,
+            );
+        }
+    }
+    let mut push = |feature, value| row.push((("", feature), value));
+    push("fan_out", receivers.len() as f64);
+    push("fan_in", senders.len() as f64);
+    push("self_transfers", (all.len() - sent.len() - received.len()) as f64);
+    for (name, cycles) in
+        ["cycles_of_2", "cycles_of_3", "cycles_of_4"].into_iter().zip(short_cycles(flow, account))
+    {
+        push(name, cycles as f64);
+    }
+    describe_pass_through(transfers, &sent, &received, &mut push);
+    row
+}
+
+fn describe_amounts(mut amounts: Vec<f64>, push: &mut impl FnMut(&'static str, f64)) {
+    amounts.sort_unstable_by(f64::total_cmp);
+    let count = amounts.len() as f64;
+    let (mean, deviation) = mean_and_deviation(&amounts);
+    push("total", amounts.iter().sum::<f64>() + 0.0);
+    push("mean", mean);
+    push("min", amounts.first().copied().unwrap_or(f64::NAN));
+    push("median", median(&amounts));
+    push("max", amounts.last().copied().unwrap_or(f64::NAN));
+    push("spread", deviation / mean.abs());
+    push("repeated_share", 1.0 - amounts.chunk_by(|a, b| a == b).count() as f64 / count);
+    push("round_share", amounts.iter().filter(|&&amount| is_round(amount)).count() as f64 / count);
+}
+
+/// `times` ascend. Calendar spans are given in hours.
+fn describe_times(times: &[f64], clock: Clock, push: &mut impl FnMut(&'static str, f64)) {
+    let mut gaps: Vec<f64> = times.windows(2).map(|pair| clock.duration(pair[1] - pair[0])).collect();
+    gaps.sort_unstable_by(f64::total_cmp);
+    let (mean, deviation) = mean_and_deviation(&gaps);
+    push("span", if times.is_empty() { f64::NAN } else { gaps.iter().sum::<f64>() + 0.0 });
+    push("median_gap", median(&gaps));
+    push("longest_gap", gaps.last().copied().unwrap_or(f64::NAN));
+    push("gap_spread", deviation / mean);
+    push("same_time_share", gaps.iter().filter(|&&gap| gap == 0.0).count() as f64 / gaps.len() as f64);
+}
+
+fn describe_pass_through(
+    transfers: &Transfers,
+    sent: &[u32],
+    received: &[u32],
+    push: &mut impl FnMut(&'static str, f64),
+) {
+    let receipts_before = |row: u32| &received[..received.partition_point(|&earlier| earlier < row)];
+    if transfers.amounts.is_some() {
+        let total = |rows: &[u32]| rows.iter().filter_map(|&row| transfers.amount(row)).sum::<f64>();
+        let (paid, got) = (total(sent), total(received));
+        let forwards = |&&row: &&u32| {
+            let recent = receipts_before(row)
+                .iter()
+                .rev()
+                .take(FORWARD_WINDOW)
+                .filter_map(|&earlier| transfers.amount(earlier));
+            transfers.amount(row).is_some_and(|paid| {
+                recent.into_iter().any(|got| (paid - got).abs() <= FORWARD_TOLERANCE * got)
+            })
+        };
+        push("net_flow", got - paid + 0.0);
+        push("pass_through", paid.min(got) / paid.max(got) + 0.0);
+        push("forwarded_share", sent.iter().filter(forwards).count() as f64 / sent.len() as f64);
+    }
+    if let Some((clock, _)) = transfers.times {
+        let between = |from: Option<&u32>, to: Option<&u32>| {
+            Some(clock.duration(transfers.time(*to?)? - transfers.time(*from?)?))
+        };
+        let mut waits: Vec<f64> =
+            sent.iter().filter_map(|row| between(receipts_before(*row).last(), Some(row))).collect();
+        waits.sort_unstable_by(f64::total_cmp);
+        let (first, last) =
+            (sent.first().into_iter().chain(received.first()).min(), sent.last().max(received.last()));
+        push("median_hold", median(&waits));
+        push("first_in_to_first_out", between(received.first(), sent.first()).unwrap_or(f64::NAN));
+        push("last_in_to_last_out", between(received.last(), sent.last()).unwrap_or(f64::NAN));
+        push("active_span", between(first, last).unwrap_or(f64::NAN));
+    }
+}
+
+/// The directed cycles of two, three and four accounts through this one, as far as the budget reaches.
+fn short_cycles(flow: &Graph, account: Node) -> [usize; 3] {
+    let (senders, mut cycles) = (flow.incoming().of(account), [0; 3]);
+    let closes = |node: &Node| senders.binary_search(node).is_ok();
+    let next = |node: Node| flow.outgoing().of(node).iter().copied().filter(move |&next| next != account);
+    if !senders.is_empty() {
+        let two_steps = || {
+            next(account).flat_map(|first| next(first).map(move |second| (first, second))).take(CYCLE_BUDGET)
+        };
+        let three_steps =
+            two_steps().flat_map(|(first, second)| next(second).filter(move |&third| third != first));
+        cycles[0] = next(account).filter(closes).count();
+        cycles[1] = two_steps().filter(|(_, second)| closes(second)).count();
+        cycles[2] = three_steps.take(CYCLE_BUDGET).filter(closes).count();
+    }
+    cycles
+}
+
+/// At most two significant digits, as in 500 or 0.25.
+pub fn is_round(amount: f64) -> bool {
+    let scaled = amount.abs() / 10f64.powf(amount.abs().log10().floor() - 1.0);
+    (scaled - scaled.round()).abs() < 1e-9
+}
+
+fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    (mean, (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64).sqrt())
+}
+
+fn median(sorted: &[f64]) -> f64 {
+    match sorted.len() {
+        0 => f64::NAN,
+        count => sorted[(count - 1) / 2].midpoint(sorted[count / 2]),
+    }
+}

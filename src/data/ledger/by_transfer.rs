@@ -1,0 +1,196 @@
+//! A ledger as a graph of transfers, linked where money moves on.
+//!
+//! A transfer's features look only backwards, so that later periods cannot reach into earlier ones.
+
+use std::collections::VecDeque;
+
+use anyhow::Result;
+use hashbrown::{HashMap, HashSet};
+
+use super::Ledger;
+use super::account_features::is_round;
+use crate::data::attributes::Attributes;
+use crate::data::cells::numbers::narrow;
+use crate::data::cells::{ids, labels};
+use crate::data::reader::Reader;
+use crate::data::table::{Column, Table};
+use crate::data::tables::{self, NodeTable};
+use crate::data::{Clock, Dataset, Entity, Matrix, Setting, Strings, TextColumn, Timeline, Transfers};
+use crate::graph::{Graph, Node};
+
+/// The bound at hubs: a payment follows its sender's last few receipts, and a receipt leads to a few payments.
+const RECEIPTS_LINKED: usize = 4;
+const PAYMENTS_LINKED: u32 = 8;
+
+pub(super) fn build(
+    ledger: Ledger,
+    label: &Column,
+    account_tables: Vec<NodeTable>,
+    reader: &mut Reader,
+) -> Result<Dataset> {
+    let Ledger { mut table, accounts, transfers, rows } = ledger;
+    reader.note("layout", "a ledger; transfers are scored");
+    let ids = transfer_ids(&mut table, reader)?;
+    let mut data = Dataset::new(Entity::Transfer, rows.iter().flatten().map(|&row| ids.get(row)).collect());
+    let labels = labels::read(&table, label, None, reader)?;
+    data.labels = rows.iter().flatten().map(|&row| labels[row]).collect();
+    data.timeline = transfers.times.as_ref().and_then(|(clock, times)| Timeline::new(*clock, times));
+
+    let party =
+        |name: &str, nodes: &[Node]| TextColumn { name: name.to_owned(), values: accounts.select(nodes) };
+    let mut texts = vec![party("sender", &transfers.senders), party("receiver", &transfers.receivers)];
+    if let Some((clock, times)) = &transfers.times {
+        texts.push(TextColumn {
+            name: "time".to_owned(),
+            values: times.iter().map(|&time| clock.show(time)).collect(),
+        });
+    }
+    let mut all = Attributes { features: history_features(&transfers, reader), texts };
+    data.computed_features = all.features.len();
+    all.extend(Attributes::read(&table, reader)?.gather(&rows), "ledger");
+    let listed = tables::join(&mut Dataset::new(Entity::Account, accounts.clone()), account_tables, reader)?;
+    for (side, nodes) in [("sender", &transfers.senders), ("receiver", &transfers.receivers)] {
+        let mut own = listed.gather(&nodes.iter().map(|&node| Some(node as usize)).collect::<Vec<_>>());
+        let names = own
+            .features
+            .iter_mut()
+            .map(|(name, _)| name)
+            .chain(own.texts.iter_mut().map(|text| &mut text.name));
+        names.for_each(|name| *name = format!("{side}_{name}"));
+        all.extend(own, side);
+    }
+    (data.features, data.texts) = (Matrix::from_columns(all.features), all.texts);
+    data.graph = Graph::new(data.node_count(), &link(&transfers, reader), reader.options.undirected);
+    Ok(data)
+}
+
+/// The ledger's own ids if each row has another, and otherwise the rows' numbers.
+fn transfer_ids(table: &mut Table, reader: &mut Reader) -> Result<Strings> {
+    if let Some(column) = table.take(Setting::Id, reader)? {
+        let ids = ids::read(table, &column)?;
+        if ids.iter().filter(|id| !id.is_empty()).collect::<HashSet<_>>().len() == ids.len() {
+            reader.note("id", table.describe(&column));
+            return Ok(ids);
+        }
+        table.columns.push(column);
+    }
+    reader.note("id", "the row's number, from 1");
+    Ok((1..=table.rows()).map(|row| row.to_string()).collect())
+}
+
+fn link(transfers: &Transfers, reader: &mut Reader) -> Vec<(Node, Node)> {
+    let count = transfers.senders.len() as u32;
+    let mut receipts = vec![VecDeque::new(); transfers.by_account.node_count()];
+    let (mut onward, mut edges, mut past_bound) = (vec![0; count as usize], Vec::new(), 0);
+    for row in 0..count {
+        let (from, to) = transfers.ends(row);
+        for &earlier in &receipts[from as usize] {
+            onward[earlier as usize] += 1;
+            match onward[earlier as usize] <= PAYMENTS_LINKED {
+                true => edges.push((earlier, row)),
+                false => past_bound += 1,
+            }
+        }
+        let recent: &mut VecDeque<u32> = &mut receipts[to as usize];
+        recent.push_front(row);
+        recent.truncate(RECEIPTS_LINKED);
+    }
+    if edges.is_empty() {
+        // Shops never pay cards, so in a card export only a shared party can join two rows.
+        reader.note(
+            "edges",
+            "no money moves on, so each transfer follows its sender's and its receiver's last",
+        );
+        let accounts = 0..transfers.by_account.node_count() as Node;
+        return accounts
+            .flat_map(|account| transfers.by_account.of(account).windows(2).map(|pair| (pair[0], pair[1])))
+            .collect();
+    }
+    reader
+        .note("edges", format!("each transfer follows the last {RECEIPTS_LINKED} that its sender received"));
+    reader.tally(
+        "bound at hubs",
+        past_bound,
+        format!("links left out, past the {PAYMENTS_LINKED} that one transfer leads to"),
+    );
+    edges
+}
+
+/// One side of an account's past: what it has sent, or what it has received.
+#[derive(Clone, Copy, Default)]
+struct Past {
+    count: f64,
+    total: f64,
+    partners: f64,
+    last: Option<u32>,
+}
+
+fn history_features(transfers: &Transfers, reader: &Reader) -> Vec<(String, Vec<f32>)> {
+    let count = transfers.senders.len() as u32;
+    reader.progress.stage("Computing transfer features", count.into());
+    let mut sent = vec![Past::default(); transfers.by_account.node_count()];
+    let mut received = sent.clone();
+    let mut pairs: HashMap<(Node, Node), f64> = HashMap::new();
+    let mut columns: Vec<(String, Vec<f32>)> = Vec::new();
+    for row in 0..count {
+        let (from, to) = transfers.ends(row);
+        let (paying, funded, paid, paid_on) =
+            (sent[from as usize], received[from as usize], received[to as usize], sent[to as usize]);
+        let amount = transfers.amount(row).unwrap_or(f64::NAN);
+        let repeats = pairs.get(&(from, to)).copied().unwrap_or(0.0);
+        let mut column = 0;
+        let mut push = |name: &str, value: f64| {
+            if row == 0 {
+                columns.push((name.to_owned(), Vec::with_capacity(count as usize)));
+            }
+            columns[column].1.push(if value.is_finite() { narrow(value) } else { f32::NAN });
+            column += 1;
+        };
+        if transfers.amounts.is_some() {
+            push("amount", amount);
+            push("amount_is_round", f64::from(is_round(amount)));
+            push("amount_to_sender_mean", amount * paying.count / paying.total);
+            push("amount_to_receiver_mean", amount * paid.count / paid.total);
+            push(
+                "amount_to_last_receipt",
+                amount / funded.last.and_then(|last| transfers.amount(last)).unwrap_or(f64::NAN),
+            );
+            push("sender_net_flow", funded.total - paying.total);
+        }
+        if let Some((clock, times)) = &transfers.times {
+            let since = |past: Past| {
+                past.last.map_or(f64::NAN, |last| clock.duration(times[row as usize] - times[last as usize]))
+            };
+            push("since_sender_paid", since(paying));
+            push("since_sender_received", since(funded));
+            push("since_receiver_received", since(paid));
+            if *clock == Clock::Calendar {
+                push("hour_of_day", (times[row as usize] / 3600.0).rem_euclid(24.0).floor());
+            }
+        }
+        push("self_transfer", f64::from(from == to));
+        push("earlier_on_this_route", repeats);
+        push("earlier_the_other_way", pairs.get(&(to, from)).copied().unwrap_or(0.0));
+        push("sender_sent_count", paying.count);
+        push("sender_received_count", funded.count);
+        push("sender_fan_out", paying.partners);
+        push("sender_fan_in", funded.partners);
+        push("receiver_received_count", paid.count);
+        push("receiver_sent_count", paid_on.count);
+        push("receiver_fan_in", paid.partners);
+        push("receiver_fan_out", paid_on.partners);
+
+        pairs.insert((from, to), repeats + 1.0);
+        for past in [&mut sent[from as usize], &mut received[to as usize]] {
+            let (total, partners) = (
+                past.total + transfers.amount(row).unwrap_or(0.0),
+                past.partners + f64::from(repeats == 0.0),
+            );
+            *past = Past { count: past.count + 1.0, total, partners, last: Some(row) };
+        }
+        if row % 4096 == 0 {
+            reader.progress.advance(4096);
+        }
+    }
+    columns
+}

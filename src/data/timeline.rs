@@ -1,0 +1,86 @@
+//! The period that each node belongs to. It orders splits and reports, and is not learned from.
+
+use chrono::DateTime;
+use serde::{Deserialize, Serialize};
+
+use super::Clock;
+use crate::array::Array;
+
+const MOST_PERIODS: usize = 120;
+/// Seconds in a unit, at least, and how to write a period of that unit.
+const UNITS: [(f64, &str); 6] = [
+    (60.0, "%Y-%m-%d %H:%M"),
+    (3600.0, "%Y-%m-%d %Hh"),
+    (86_400.0, "%Y-%m-%d"),
+    (604_800.0, "%G-W%V"),
+    (2_419_200.0, "%Y-%m"),
+    (0.0, "%Y"),
+];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Timeline {
+    /// For each node, an index into `names`.
+    pub steps: Array<u32>,
+    /// The periods, earliest first: `30`, or `2022-09-01`.
+    pub names: Vec<String>,
+}
+
+impl Timeline {
+    /// Groups times into a number of periods that can be shown. A missing time counts as the earliest.
+    pub fn new(clock: Clock, times: &[f64]) -> Option<Self> {
+        let mut distinct: Vec<f64> = times.iter().copied().filter(|time| !time.is_nan()).collect();
+        distinct.sort_unstable_by(f64::total_cmp);
+        distinct.dedup();
+        let (first, span) = (*distinct.first()?, distinct.last()? - distinct.first()?);
+        let whole_days = distinct.iter().all(|time| time % 86_400.0 == 0.0);
+        let fits = |(seconds, _): &&(f64, &str)| {
+            span <= seconds * MOST_PERIODS as f64 && (!whole_days || *seconds >= 86_400.0)
+        };
+        let (_, format) = UNITS.iter().find(fits).unwrap_or(&UNITS[5]);
+        let width = 10f64.powf((span / MOST_PERIODS as f64).log10().ceil());
+        let period_of = |time: f64| match clock {
+            Clock::Calendar => {
+                DateTime::from_timestamp(time as i64, 0).unwrap_or_default().format(format).to_string()
+            }
+            Clock::Ticks if distinct.len() <= MOST_PERIODS => time.to_string(),
+            Clock::Ticks => ((time / width).floor() * width).to_string(),
+        };
+
+        let (mut starts, mut names, mut rest) = (Vec::new(), Vec::new(), &distinct[..]);
+        while let Some(&start) = rest.first() {
+            let name = period_of(start);
+            rest = &rest[rest.partition_point(|&time| period_of(time) == name).max(1)..];
+            starts.push(start);
+            names.push(name);
+        }
+        let step = |time: &f64| starts.partition_point(|&start| start <= time.max(first)) as u32 - 1;
+        Some(Self { steps: times.iter().map(step).collect(), names })
+    }
+
+    pub fn name_of(&self, node: crate::graph::Node) -> &str {
+        &self.names[self.steps[node as usize] as usize]
+    }
+
+    /// `49 periods, 1 to 49`.
+    pub fn describe(&self) -> String {
+        match &self.names[..] {
+            [first, .., last] => format!("{} periods, {first} to {last}", self.names.len()),
+            names => format!("one period, {}", names.concat()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_year_of_dates_falls_into_weeks_and_steps_stay_as_they_are() {
+        let days: Vec<f64> = (0..365).map(|day| 1_704_067_200.0 + f64::from(day) * 86_400.0).collect();
+        let year = Timeline::new(Clock::Calendar, &days).unwrap();
+        assert_eq!((year.name_of(6), year.name_of(7), year.names.len()), ("2024-W01", "2024-W02", 53));
+
+        let steps = Timeline::new(Clock::Ticks, &[30.0, 2.0, f64::NAN]).unwrap();
+        assert_eq!((&*steps.steps, steps.describe().as_str()), (&[1, 0, 0][..], "2 periods, 2 to 30"));
+    }
+}

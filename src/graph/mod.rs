@@ -1,0 +1,119 @@
+//! Adjacency, traversal and subscores. Nodes are row numbers.
+
+mod adjacency;
+mod cliques;
+mod reach;
+pub mod subscores;
+mod visit;
+pub mod walk;
+
+use std::sync::{Arc, OnceLock};
+
+pub use adjacency::Adjacency;
+pub use cliques::closed_triangle_share;
+use serde::{Deserialize, Serialize};
+
+pub type Node = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    /// Along the edges: where the money went.
+    Downstream,
+    /// Against the edges: where it came from.
+    Upstream,
+}
+
+impl Direction {
+    pub fn reversed(self) -> Self {
+        match self {
+            Self::Downstream => Self::Upstream,
+            Self::Upstream => Self::Downstream,
+        }
+    }
+}
+
+/// A graph without repeated edges or self-loops. An undirected one holds each edge both ways.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Graph {
+    outgoing: Adjacency,
+    /// `None` in an undirected graph.
+    incoming: Option<Adjacency>,
+    #[serde(skip)]
+    either: Arc<OnceLock<Adjacency>>,
+}
+
+impl Graph {
+    /// Repeated edges count once, and self-loops are left out.
+    pub fn new(nodes: usize, edges: &[(Node, Node)], undirected: bool) -> Self {
+        let forward = edges.iter().copied().filter(|(from, to)| from != to);
+        let backward = forward.clone().map(|(from, to)| (to, from));
+        let (outgoing, incoming) = if undirected {
+            (Adjacency::new(nodes, forward.chain(backward)), None)
+        } else {
+            (Adjacency::new(nodes, forward), Some(Adjacency::new(nodes, backward)))
+        };
+        Self { outgoing, incoming, either: Arc::default() }
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.outgoing.node_count()
+    }
+
+    /// An undirected edge counts once.
+    pub fn edge_count(&self) -> usize {
+        self.outgoing.entry_count() / if self.is_undirected() { 2 } else { 1 }
+    }
+
+    pub fn is_undirected(&self) -> bool {
+        self.incoming.is_none()
+    }
+
+    pub fn outgoing(&self) -> &Adjacency {
+        &self.outgoing
+    }
+
+    pub fn incoming(&self) -> &Adjacency {
+        self.incoming.as_ref().unwrap_or(&self.outgoing)
+    }
+
+    pub fn towards(&self, direction: Direction) -> &Adjacency {
+        match direction {
+            Direction::Downstream => self.outgoing(),
+            Direction::Upstream => self.incoming(),
+        }
+    }
+
+    /// Neighbours with direction ignored. Built at first use.
+    pub fn either(&self) -> &Adjacency {
+        if self.is_undirected() {
+            return &self.outgoing;
+        }
+        // Built outside the cell: a pool thread that waits for the build may pick up work that asks again.
+        self.either.get().unwrap_or_else(|| {
+            let both_ways = self.outgoing.pairs().chain(self.incoming().pairs());
+            let built = Adjacency::new(self.node_count(), both_ways);
+            self.either.get_or_init(|| built)
+        })
+    }
+
+    /// The same nodes, with the edges that `keep` accepts. In an undirected graph it must accept both ways.
+    pub fn retain_edges(&self, keep: impl Fn(Node, Node) -> bool) -> Self {
+        Self {
+            outgoing: self.outgoing.retain(&keep),
+            incoming: self.incoming.as_ref().map(|incoming| incoming.retain(|to, from| keep(from, to))),
+            either: Arc::default(),
+        }
+    }
+
+    /// The graph among `nodes`, which ascend, numbered by their place in that list.
+    pub fn induced(&self, nodes: &[Node]) -> Self {
+        let mut place = vec![None; self.node_count()];
+        for (new, &old) in nodes.iter().enumerate() {
+            place[old as usize] = Some(new as Node);
+        }
+        let renumber = |(from, to): (Node, Node)| place[from as usize].zip(place[to as usize]);
+        let edges: Vec<_> = self.outgoing.pairs().filter_map(renumber).collect();
+        Self::new(nodes.len(), &edges, self.is_undirected())
+    }
+}

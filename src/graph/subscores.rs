@@ -1,0 +1,127 @@
+//! The four anomaly subscores of Lee, Shan and Ju. `docs/models.md` defines them.
+
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Graph, Node, cliques, reach};
+use crate::array::Array;
+use crate::progress::Progress;
+
+/// A count, or a lower bound on it where counting was not affordable.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Bounded {
+    pub value: f32,
+    pub exact: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subscore {
+    Clique,
+    Contrast,
+    BfsSize,
+    Distance,
+}
+
+impl Subscore {
+    pub const ALL: [Self; 4] = [Self::Clique, Self::Contrast, Self::BfsSize, Self::Distance];
+
+    pub fn name(self) -> &'static str {
+        ["clique", "contrast", "bfs_size", "distance"][self as usize]
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Subscores {
+    values: [Array<f32>; 4],
+    /// For each subscore, the nodes where it is only a lower bound, ascending.
+    bounded: [Array<Node>; 4],
+}
+
+impl Subscores {
+    /// `features` holds one row for each node. Missing values are left out of products and distances.
+    pub fn compute(graph: &Graph, features: &[f32], progress: &Progress) -> Self {
+        let nodes: Vec<Node> = (0..graph.node_count() as Node).collect();
+        progress.stage("Computing subscores", nodes.len() as u64);
+        let width = features.len() / nodes.len().max(1);
+        let row = |node: Node| &features[node as usize * width..][..width];
+        let clique = cliques::clique_sums(graph.either(), &nodes, progress);
+        let reached = reach::reach(graph, reach::EXACT_BUDGET);
+
+        let affinity = |node: Node, centre: Node| {
+            let around = graph.either().of(centre);
+            let products =
+                around.iter().chain([&centre]).map(|&other| sum_over(row(node), row(other), |a, b| a * b));
+            products.sum::<f32>() / (around.len() + 1) as f32
+        };
+        let contrast = |&node: &Node| {
+            let offset = Pcg64Mcg::seed_from_u64(node.into()).random_range(1..nodes.len().max(2));
+            affinity(node, nodes[(node as usize + offset) % nodes.len()]) - affinity(node, node)
+        };
+        let distance = |&node: &Node| {
+            let successors = graph.outgoing().of(node);
+            let lengths = successors
+                .iter()
+                .map(|&next| sum_over(row(node), row(next), |a, b| (a - b) * (a - b)).sqrt());
+            (lengths.fold(0.0, |sum, length| sum + f64::from(length)) / successors.len().max(1) as f64) as f32
+        };
+
+        let values = |counts: &[Bounded]| counts.iter().map(|count| count.value).collect();
+        let bounded =
+            |counts: &[Bounded]| nodes.iter().copied().filter(|&node| !counts[node as usize].exact).collect();
+        Self {
+            values: [
+                values(&clique),
+                nodes.par_iter().map(contrast).collect::<Vec<_>>().into(),
+                values(&reached),
+                nodes.par_iter().map(distance).collect::<Vec<_>>().into(),
+            ],
+            bounded: [bounded(&clique), Array::default(), bounded(&reached), Array::default()],
+        }
+    }
+
+    pub fn values(&self, subscore: Subscore) -> &[f32] {
+        &self.values[subscore as usize]
+    }
+
+    /// The nodes whose value is only a lower bound, ascending.
+    pub fn bounded(&self, subscore: Subscore) -> &[Node] {
+        &self.bounded[subscore as usize]
+    }
+
+    pub fn is_bound(&self, subscore: Subscore, node: Node) -> bool {
+        self.bounded(subscore).binary_search(&node).is_ok()
+    }
+}
+
+/// Summed in eight lanes, which the compiler turns into vector instructions.
+#[inline]
+fn sum_over(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+    let present = |(a, b): (&f32, &f32)| Some(term(*a, *b)).filter(|term| !term.is_nan()).unwrap_or(0.0);
+    let ((a_lanes, a_rest), (b_lanes, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a_lanes.iter().zip(b_lanes) {
+        sums.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, pair)| *sum += present(pair));
+    }
+    sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(present).sum::<f32>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn distance_is_the_mean_over_successors_and_skips_missing_values() {
+        let graph = Graph::new(3, &[(0, 1), (0, 2)], false);
+        let scores = Subscores::compute(&graph, &[0.0, 0.0, 3.0, 4.0, 1.0, f32::NAN], &Progress::hidden());
+        assert_eq!(scores.values(Subscore::Distance), [3.0, 0.0, 0.0]);
+        assert_eq!(scores.values(Subscore::BfsSize), [3.0, 1.0, 1.0]);
+    }
+
+    #[test]
+    fn contrast_sets_another_neighbourhood_against_ones_own() {
+        let scores = Subscores::compute(&Graph::new(2, &[], false), &[2.0, 5.0], &Progress::hidden());
+        assert_eq!(scores.values(Subscore::Contrast), [2.0 * 5.0 - 2.0 * 2.0, 5.0 * 2.0 - 5.0 * 5.0]);
+    }
+}

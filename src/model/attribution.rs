@@ -1,0 +1,146 @@
+//! What moved one node's score: SHAP values for trees, integrated gradients and attention for networks.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::graph_features::{self, GraphFeatures, Origin};
+use super::trees::Shap;
+use super::{Compute, Design, Inputs, Model, structure};
+use crate::data::{Label, Matrix};
+use crate::graph::Node;
+
+/// Effects are in log-odds, and positive towards fraud.
+pub struct Attribution {
+    /// For each column of [`Explainer::table`].
+    pub features: Vec<f32>,
+    /// The part of those effects that each other node brings.
+    pub neighbours: BTreeMap<Node, f32>,
+    /// The share of the last attention layer's weight on each sender, if the model has one.
+    pub attention: BTreeMap<Node, f32>,
+}
+
+pub struct Explainer {
+    pub model: Model,
+    pub inputs: Inputs,
+    pub compute: Compute,
+    columns: Vec<(String, Origin)>,
+    /// For each member that is made of trees.
+    shap: Vec<Option<Shap>>,
+    /// The median of each of the node's own features.
+    usual: Vec<f32>,
+}
+
+impl Explainer {
+    pub fn new(model: Model, inputs: Inputs, compute: Compute) -> Result<Self> {
+        let shap = model.members.iter().map(|member| match &member.design {
+            Design::Trees(design) => Shap::new(design, &member.weights).map(Some),
+            _ => Ok(None),
+        });
+        let sample = inputs.data.nodes().step_by(inputs.data.node_count().div_ceil(2000));
+        let median = |column: usize| {
+            let values = sample.clone().map(|node| inputs.row(node)[column]).filter(|value| !value.is_nan());
+            super::scaling::median(values.collect()).unwrap_or(0.0)
+        };
+        let usual = (0..inputs.own.width()).map(median).collect();
+        Ok(Self {
+            shap: shap.collect::<Result<_>>()?,
+            columns: graph_features::columns(&inputs),
+            usual,
+            model,
+            inputs,
+            compute,
+        })
+    }
+
+    /// Every value that a reason can name. The node's own features come first.
+    pub fn table(&self, nodes: &[Node]) -> Matrix {
+        let names = self.columns.iter().map(|(name, _)| name.clone()).collect();
+        Matrix { names, values: GraphFeatures::new(&self.inputs, nodes).rows(nodes).into() }
+    }
+
+    pub fn attribute(&self, node: Node) -> Result<Attribution> {
+        let row = self.table(&[node]).values;
+        let mut all = Attribution {
+            features: vec![0.0; row.len()],
+            neighbours: BTreeMap::new(),
+            attention: BTreeMap::new(),
+        };
+        for ((member, shap), &weight) in
+            self.model.members.iter().zip(&self.shap).zip(&self.model.calibration.weights)
+        {
+            let mut add = |effects: &[f32], first_column: usize| {
+                all.features[first_column..]
+                    .iter_mut()
+                    .zip(effects)
+                    .for_each(|(sum, effect)| *sum += weight * effect);
+            };
+            match (&member.design, shap) {
+                (_, Some(shap)) => {
+                    let effects = shap.effects(&row);
+                    add(&effects, 0);
+                    for (column, &effect) in
+                        effects.iter().enumerate().filter(|(_, effect)| effect.abs() > 1e-4)
+                    {
+                        self.share_out(
+                            node,
+                            self.columns[column].1,
+                            row[column],
+                            weight * effect,
+                            &mut all.neighbours,
+                        );
+                    }
+                }
+                (Design::Net(design), _) => {
+                    let found =
+                        design.integrate_gradients(&member.weights, &self.inputs, node, self.compute)?;
+                    let mut rows = found.effects.chunks(found.effects.len() / found.nodes.len());
+                    add(rows.next().unwrap_or_default(), 0);
+                    let own = self.inputs.own.width();
+                    let means =
+                        self.columns.iter().position(|(_, origin)| matches!(origin, Origin::Mean { .. }));
+                    let aggregated =
+                        self.columns.iter().filter(|(_, origin)| *origin == Origin::SecondHop).count();
+                    for (&other, effects) in found.nodes[1..].iter().zip(rows) {
+                        add(&effects[..own.min(aggregated)], means.unwrap_or_default());
+                        *all.neighbours.entry(other).or_default() += weight * effects.iter().sum::<f32>();
+                    }
+                    all.attention.extend(found.attention);
+                }
+                (Design::Baseline(baseline), _) => add(&baseline.effects(&self.inputs, node), 0),
+                (Design::Trees(_), None) => {}
+            }
+        }
+        Ok(all)
+    }
+
+    /// Divides an aggregate's effect among the neighbours that pull it the way it went.
+    fn share_out(
+        &self,
+        node: Node,
+        origin: Origin,
+        value: f32,
+        effect: f32,
+        shares: &mut BTreeMap<Node, f32>,
+    ) {
+        let pull = |other: Node| match origin {
+            Origin::Mean { feature, .. } => {
+                (self.inputs.row(other)[feature] - self.usual[feature])
+                    * (value - self.usual[feature]).signum()
+            }
+            Origin::Spread { feature, .. } => (self.inputs.row(other)[feature] - self.usual[feature]).abs(),
+            _ => f32::from(
+                self.inputs.known[other as usize] == if effect > 0.0 { Label::FRAUD } else { Label::HONEST },
+            ),
+        };
+        let side = match origin {
+            Origin::Mean { side, .. } | Origin::Spread { side, .. } => side,
+            Origin::Labels => 0,
+            _ => return,
+        };
+        let others = structure::sides(&self.inputs.data.graph)[side].1.of(node);
+        let pulls = others.iter().map(|&other| (other, pull(other))).filter(|(_, pull)| *pull > 0.0);
+        let total: f32 = pulls.clone().map(|(_, pull)| pull).sum();
+        pulls.for_each(|(other, pull)| *shares.entry(other).or_default() += effect * pull / total);
+    }
+}

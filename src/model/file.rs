@@ -1,0 +1,95 @@
+//! Models on disk: one safetensors file, whose metadata holds the rest as JSON.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
+
+use super::{Member, Model};
+use crate::atomic_file::{self, Keep};
+
+const FORMAT_VERSION: u32 = 1;
+const KEY: &str = "txlens";
+
+#[derive(Serialize, Deserialize)]
+struct Envelope {
+    version: u32,
+    checksum: u64,
+    content: String,
+}
+
+fn checksum(content: &str, members: &[Member]) -> u64 {
+    let tensors = members.iter().flat_map(|member| member.weights.values());
+    tensors.fold(XxHash3_64::oneshot(content.as_bytes()), |seed, (_, values)| {
+        XxHash3_64::oneshot_with_seed(seed, bytemuck::cast_slice(values))
+    })
+}
+
+/// Something that holds members: a model, or a checkpoint.
+pub trait Saved: Serialize + DeserializeOwned {
+    fn members(&self) -> &[Member];
+
+    fn members_mut(&mut self) -> &mut [Member];
+
+    fn save(&self, path: &Path) -> Result<()> {
+        let mut tensors = Vec::new();
+        for (index, member) in self.members().iter().enumerate() {
+            for (name, (shape, values)) in &member.weights {
+                tensors.push((
+                    format!("{index}.{name}"),
+                    TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values))?,
+                ));
+            }
+        }
+        let content = serde_json::to_string(self)?;
+        let envelope =
+            Envelope { version: FORMAT_VERSION, checksum: checksum(&content, self.members()), content };
+        let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&envelope)?)]);
+        let bytes = safetensors::serialize(tensors.iter().map(|(name, view)| (name, view)), &Some(metadata))?;
+        atomic_file::write(path, Keep::Durably, |out| Ok(out.write_all(&bytes)?))
+    }
+
+    fn load(path: &Path) -> Result<Self> {
+        let read = || {
+            const FOREIGN: &str = "it is damaged, or not a txlens model";
+            let bytes = fs::read(path)?;
+            let (_, header) = SafeTensors::read_metadata(&bytes).ok().context(FOREIGN)?;
+            let envelope =
+                header.metadata().as_ref().and_then(|metadata| metadata.get(KEY)).context(FOREIGN)?;
+            let Envelope { version, checksum: expected, content } =
+                serde_json::from_str(envelope).context(FOREIGN)?;
+            ensure!(version <= FORMAT_VERSION, "it has format {version}, from a newer txlens");
+            let mut saved: Self = serde_json::from_str(&content).context(FOREIGN)?;
+            for (name, view) in SafeTensors::deserialize(&bytes).ok().context(FOREIGN)?.tensors() {
+                let (index, name) = name.split_once('.').context(FOREIGN)?;
+                let member = index
+                    .parse()
+                    .ok()
+                    .and_then(|index: usize| saved.members_mut().get_mut(index))
+                    .context(FOREIGN)?;
+                let values =
+                    view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+                member.weights.insert(name.to_owned(), (view.shape().to_vec(), values));
+            }
+            ensure!(checksum(&content, saved.members()) == expected, "it is damaged: its checksum is wrong");
+            Ok(saved)
+        };
+        read().with_context(|| format!("cannot load the model {}", path.display()))
+    }
+}
+
+impl Saved for Model {
+    fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    fn members_mut(&mut self) -> &mut [Member] {
+        &mut self.members
+    }
+}

@@ -1,0 +1,130 @@
+//! The one interface through which every model is trained.
+
+use anyhow::Result;
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+use serde::{Deserialize, Serialize};
+
+use super::net::Architecture;
+use super::{Compute, Inputs, Member, ModelKind, Recipe, baselines, net, trees};
+use crate::graph::Node;
+
+/// All that a learner may know.
+#[derive(Clone, Copy)]
+pub struct Lesson<'a> {
+    /// Its `known` labels are those of `train`.
+    pub inputs: &'a Inputs,
+    pub recipe: &'a Recipe,
+    pub train: &'a [Node],
+    /// To be scored after each step. Their labels stay with the caller.
+    pub val: &'a [Node],
+    /// The nodes, labelled or not, whose features may set the scaling.
+    pub population: &'a [Node],
+    pub compute: Compute,
+}
+
+impl Lesson<'_> {
+    pub(super) fn is_fraud(&self, node: Node) -> bool {
+        self.inputs.known[node as usize].is_fraud()
+    }
+
+    /// A class's weight in the loss, such that the two average 1.
+    pub(super) fn class_weight(&self, fraud: bool, usual_honest_weight: f64) -> f32 {
+        let honest = self.recipe.honest_weight.unwrap_or(usual_honest_weight);
+        2.0 * if fraud { 1.0 - honest } else { honest } as f32
+    }
+
+    /// Each step has random numbers of its own, so that a resumed run goes on exactly as it would have.
+    pub(super) fn random(&self, stage: Stage, step: usize) -> Pcg64Mcg {
+        Pcg64Mcg::seed_from_u64(
+            self.recipe.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ stage.salt() ^ step as u64,
+        )
+    }
+}
+
+/// Which step's model is kept.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StopRule {
+    Last,
+    BestAuprc,
+    /// The lowest validation loss, and training ends after this many steps without a lower one.
+    BestLoss {
+        patience: usize,
+    },
+}
+
+pub struct Plan {
+    pub steps: usize,
+    pub rule: StopRule,
+    /// How it departs from the usual, to fit into memory.
+    pub notice: Option<String>,
+}
+
+pub trait Learner {
+    fn plan(&self) -> Plan;
+
+    /// One epoch or boosting round. Returns the training loss.
+    fn step(&mut self, index: usize) -> Result<f64>;
+
+    /// Log-odds for the lesson's validation nodes.
+    fn validate(&mut self) -> Result<Vec<f32>>;
+
+    /// The model as it is now.
+    fn snapshot(&self) -> Result<Member>;
+
+    /// The same, with all that is needed to go on training.
+    fn checkpoint(&self) -> Result<Member> {
+        self.snapshot()
+    }
+}
+
+/// One member of a model, in the making.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Boosting,
+    Forest,
+    Net(Architecture),
+    Svm,
+    Bayes,
+}
+
+impl Stage {
+    pub fn all_of(model: ModelKind) -> Vec<Self> {
+        match model {
+            ModelKind::Auto => vec![Self::Boosting, Self::Forest, Self::Net(Architecture::Sage)],
+            ModelKind::Trees => vec![Self::Boosting],
+            ModelKind::Gcn => vec![Self::Net(Architecture::Gcn)],
+            ModelKind::Gat => vec![Self::Net(Architecture::Gat)],
+            ModelKind::Hybrid => vec![Self::Net(Architecture::Hybrid)],
+            ModelKind::ErGnn => vec![Self::Net(Architecture::ErGnn)],
+            ModelKind::Mlp => vec![Self::Net(Architecture::Mlp)],
+            ModelKind::Svm => vec![Self::Svm],
+            ModelKind::Bayes => vec![Self::Bayes],
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Boosting => "boosted trees",
+            Self::Forest => "forest",
+            Self::Net(architecture) => architecture.name(),
+            Self::Svm => "svm",
+            Self::Bayes => "bayes",
+        }
+    }
+
+    fn salt(self) -> u64 {
+        twox_hash::XxHash3_64::oneshot(self.name().as_bytes())
+    }
+
+    /// Starts afresh, or from a checkpoint.
+    pub fn learner<'a>(self, lesson: Lesson<'a>, resume: Option<&Member>) -> Result<Box<dyn Learner + 'a>> {
+        let weights = resume.map(|member| &member.weights);
+        Ok(match self {
+            Self::Boosting | Self::Forest => Box::new(trees::Grower::new(self, lesson, weights)?),
+            Self::Net(architecture) => Box::new(net::Trainer::new(architecture, lesson, weights)?),
+            Self::Svm | Self::Bayes => Box::new(baselines::Fitter::new(self, lesson)),
+        })
+    }
+}

@@ -1,0 +1,168 @@
+//! Makes the tensors and blocks that a network is fed.
+
+use anyhow::Result;
+use rand_pcg::Pcg64Mcg;
+use rayon::prelude::*;
+use tch::{Device, Tensor};
+
+use super::architectures::{EdgeValues, Reach};
+use super::block::{Block, Sampling};
+use super::{Design, Net, Pass, to_tensor};
+use crate::graph::Node;
+use crate::model::Inputs;
+
+pub struct Feed<'a> {
+    pub design: Design,
+    pub inputs: &'a Inputs,
+    pub net: Box<dyn Net>,
+    pub device: Device,
+}
+
+/// All that a forward pass needs for a set of nodes.
+pub struct Batch {
+    pub prepared: Tensor,
+    pub blocks: Vec<Block>,
+}
+
+impl<'a> Feed<'a> {
+    pub fn fused(&self) -> bool {
+        self.device == Device::Cpu
+    }
+
+    pub fn neighbours(&self, layer: usize) -> impl Fn(Node) -> &'a [Node] + use<'a> {
+        let graph = &self.inputs.data.graph;
+        let side = match self.design.architecture.wiring(layer, self.design.depth).0 {
+            Reach::Nobody => None,
+            Reach::Senders => Some(graph.incoming()),
+            Reach::Neighbours => Some(graph.either()),
+        };
+        move |node| side.map_or(&[], |side| side.of(node))
+    }
+
+    /// Scaled features, and structure if the design takes it.
+    pub fn rows(&self, nodes: &[Node]) -> Result<Tensor> {
+        let Design { features, structure, .. } = &self.design;
+        let own =
+            to_tensor(&features.rows(&self.inputs.own, nodes), nodes.len(), features.width(), self.device)?;
+        if structure.width() == 0 {
+            return Ok(own);
+        }
+        let placed = to_tensor(
+            &structure.rows(self.inputs.structure(), nodes),
+            nodes.len(),
+            structure.width(),
+            self.device,
+        )?;
+        Ok(Tensor::f_cat(&[own, placed], 1)?)
+    }
+
+    pub fn block(&self, layer: usize, targets: &[Node], sampling: Sampling) -> Result<Block> {
+        let neighbours = self.neighbours(layer);
+        let mut block = Block::new(targets, self.inputs.data.node_count(), &neighbours, sampling);
+        let (nodes, edges) = (&block.nodes, &*block.edges);
+        let drawn = |target: usize| (edges.of(target).len() - 1) as f32;
+        let values: Vec<f32> = match self.design.architecture.wiring(layer, self.design.depth).1 {
+            EdgeValues::None => return Ok(block),
+            EdgeValues::Mean => edges
+                .ends()
+                .map(|(target, source)| if target == source { 0.0 } else { 1.0 / drawn(target) })
+                .collect(),
+            EdgeValues::Symmetric => {
+                let degrees: Vec<f32> = nodes.iter().map(|&node| neighbours(node).len() as f32).collect();
+                // The drawn neighbours stand in for all of them.
+                let stand_in = |target: usize, source: usize| {
+                    if target == source { 1.0 } else { degrees[target] / drawn(target) }
+                };
+                edges
+                    .ends()
+                    .map(|(target, source)| {
+                        stand_in(target, source) / ((degrees[target] + 1.0) * (degrees[source] + 1.0)).sqrt()
+                    })
+                    .collect()
+            }
+            EdgeValues::Attributes => self.attributes(&block),
+        };
+        block.values =
+            Some(to_tensor(&values, edges.from.len(), values.len() / edges.from.len().max(1), self.device)?);
+        Ok(block)
+    }
+
+    /// A self-loop has none, and keeps zeros.
+    fn attributes(&self, block: &Block) -> Vec<f32> {
+        let Inputs { data, relations, edge_attributes, .. } = self.inputs;
+        let (scaling, nodes) = (&self.design.edge_attributes, &block.nodes);
+        let width = relations.len() + scaling.width();
+        if width == 0 {
+            return Vec::new();
+        }
+        let ends: Vec<(Node, Node)> =
+            block.edges.ends().map(|(target, source)| (nodes[target], nodes[source])).collect();
+        let sides: Vec<_> = relations.iter().map(|relation| relation.either()).collect();
+        let mut values = vec![0.0; ends.len() * width];
+        values.par_chunks_mut(width).zip(ends).with_min_len(4096).for_each(|(row, (to, from))| {
+            row.iter_mut()
+                .zip(&sides)
+                .for_each(|(member, side)| *member = f32::from(side.position(to, from).is_some()));
+            if let Some(edge) =
+                (scaling.width() > 0).then(|| data.graph.outgoing().position(from, to)).flatten()
+            {
+                scaling.apply(edge_attributes.row(edge), &mut row[sides.len()..]);
+            }
+        });
+        values
+    }
+
+    /// One block for each layer, the first layer's first.
+    pub fn blocks(
+        &self,
+        targets: &[Node],
+        mut sampling: Option<(usize, &mut Pcg64Mcg)>,
+    ) -> Result<Vec<Block>> {
+        let mut blocks: Vec<Block> = Vec::new();
+        for layer in (0..self.net.footprints().len()).rev() {
+            let sampling = sampling.as_mut().map(|(most, random)| (*most, &mut **random));
+            blocks
+                .insert(0, self.block(layer, blocks.first().map_or(targets, |next| &next.nodes), sampling)?);
+        }
+        Ok(blocks)
+    }
+
+    pub fn batch(&self, targets: &[Node], sampling: Sampling) -> Result<Batch> {
+        let blocks = self.blocks(targets, sampling)?;
+        let prepared =
+            self.net.prepare(self.rows(&blocks[0].nodes)?, &blocks[0], &mut Pass::scoring(self.fused()))?;
+        Ok(Batch { prepared, blocks })
+    }
+
+    /// The distinct sources and the edges of a layer's block, counted without building it.
+    pub fn measure(&self, layer: usize, targets: &[Node]) -> (Vec<Node>, usize) {
+        let (neighbours, mut seen) = (self.neighbours(layer), vec![false; self.inputs.data.node_count()]);
+        let ends = || targets.iter().flat_map(|target| neighbours(*target).iter().chain([target])).copied();
+        let sources = ends().filter(|&node| !std::mem::replace(&mut seen[node as usize], true)).collect();
+        (sources, targets.iter().map(|&target| neighbours(target).len() + 1).sum())
+    }
+
+    /// The memory that training on these nodes in one batch would take.
+    pub fn full_batch_bytes(&self, targets: &[Node]) -> usize {
+        let (mut targets, mut bytes) = (targets.to_vec(), 0);
+        for (layer, footprint) in self.net.footprints().into_iter().enumerate().rev() {
+            let (sources, edges) = self.measure(layer, &targets);
+            bytes += footprint.bytes(sources.len(), targets.len(), edges, self.fused());
+            targets = sources;
+        }
+        bytes
+    }
+
+    /// The most that a sampled batch of `size` nodes can take.
+    pub fn sampled_bytes(&self, size: usize, fan_out: usize) -> usize {
+        let (nodes, all_edges) =
+            (self.inputs.data.node_count(), self.inputs.data.graph.either().entry_count());
+        let (mut targets, mut bytes) = (size, 0);
+        for footprint in self.net.footprints().into_iter().rev() {
+            let edges = targets + (targets * fan_out).min(all_edges);
+            bytes += footprint.bytes(edges.min(nodes), targets, edges, self.fused());
+            targets = edges.min(nodes);
+        }
+        bytes
+    }
+}

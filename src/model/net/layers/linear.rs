@@ -1,0 +1,25 @@
+//! `y = x Wᵀ + b`, with Glorot weights and zero bias at the start.
+
+use anyhow::Result;
+use tch::Tensor;
+
+use crate::model::net::params::{Builder, Init};
+
+pub struct Linear {
+    /// Outputs × inputs.
+    pub weight: Tensor,
+    pub bias: Tensor,
+}
+
+impl Linear {
+    pub fn new(builder: &mut Builder, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
+        Ok(Self {
+            weight: builder.weight(format!("{name}.weight"), &[outputs, inputs], Init::Glorot)?,
+            bias: builder.weight(format!("{name}.bias"), &[outputs], Init::Constant(0.0))?,
+        })
+    }
+
+    pub fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        Ok(x.f_linear(&self.weight, Some(&self.bias))?)
+    }
+}

@@ -1,0 +1,203 @@
+//! Trains a network: in one batch where that is its way and fits, and otherwise in sampled mini-batches.
+
+use anyhow::{Result, ensure};
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rand_pcg::Pcg64Mcg;
+use tch::{Reduction, Tensor};
+
+use super::architectures::{Architecture, Regime};
+use super::feed::{Batch, Feed};
+use super::params::{Adam, Builder, Origin, Params};
+use super::{Design, Pass, kernels, to_vec};
+use crate::graph::Node;
+use crate::memory;
+use crate::model::scaling::Scaling;
+use crate::model::{self, Learner, Lesson, Member, Plan, Stage, Weights};
+use crate::progress::Progress;
+use crate::text::count;
+
+/// The first try for a network that is forced into mini-batches.
+const LARGE_BATCH: usize = 4096;
+const LEAST_BATCH: usize = 8;
+
+enum Batches {
+    Full(Batch),
+    Sampled { size: usize },
+}
+
+pub struct Trainer<'a> {
+    lesson: Lesson<'a>,
+    regime: Regime,
+    feed: Feed<'a>,
+    params: Params,
+    adam: Adam,
+    batches: Batches,
+    /// Kept from epoch to epoch where there is room.
+    validation: Option<Batch>,
+    notice: Option<String>,
+}
+
+impl<'a> Trainer<'a> {
+    pub fn new(architecture: Architecture, lesson: Lesson<'a>, resume: Option<&Weights>) -> Result<Self> {
+        let Lesson { inputs, recipe, compute, .. } = lesson;
+        let regime = architecture.regime(lesson.train.len());
+        let design = design(architecture, &lesson);
+        let fresh = || Origin::Fresh(lesson.random(Stage::Net(architecture), usize::MAX));
+        let mut builder = Builder::new(resume.map_or_else(fresh, Origin::Stored), compute.device, true);
+        let feed = Feed { net: design.build(inputs, &mut builder)?, design, inputs, device: compute.device };
+        let adam = builder.adam(recipe.learning_rate.unwrap_or(regime.rate), regime.decay)?;
+
+        let (wanted, whole) = (recipe.batch_size.or(regime.batch), feed.full_batch_bytes(lesson.train));
+        let mut notice = None;
+        let batches = if wanted.is_none() && whole <= compute.memory {
+            Batches::Full(feed.batch(lesson.train, None)?)
+        } else {
+            let halves = std::iter::successors(Some(wanted.unwrap_or(LARGE_BATCH)), |&size| {
+                (size > LEAST_BATCH).then_some(size / 2)
+            });
+            let bytes = |size: usize| feed.sampled_bytes(size, regime.fan_out).min(whole);
+            let size = halves.into_iter().find(|&size| bytes(size) <= compute.memory);
+            let (needed, free) = (memory::show(bytes(LEAST_BATCH)), memory::show(compute.memory));
+            ensure!(
+                size.is_some(),
+                "{} needs {needed} even for its smallest batches, and only {free} can be spared",
+                architecture.name()
+            );
+            let sampled = |size| {
+                format!(
+                    "one batch would take {} of the {free} to spare, so training samples neighbours in batches of {}",
+                    memory::show(whole),
+                    count(size)
+                )
+            };
+            notice = size.filter(|&size| Some(size) != wanted).map(sampled);
+            Batches::Sampled { size: size.unwrap_or(LEAST_BATCH) }
+        };
+        let has_room = feed.full_batch_bytes(lesson.val) <= compute.memory / 2;
+        let validation = has_room.then(|| feed.batch(lesson.val, None)).transpose()?;
+        kernels::reuse_large_buffers();
+        Ok(Self { lesson, regime, feed, params: builder.params, adam, batches, validation, notice })
+    }
+
+    fn stage(&self) -> Stage {
+        Stage::Net(self.feed.design.architecture)
+    }
+
+    /// Computes the gradients for one batch, and returns its loss.
+    fn learn(&self, batch: &Batch, nodes: &[Node], random: &mut Pcg64Mcg) -> Result<f64> {
+        let fraud = nodes.iter().map(|&node| self.lesson.is_fraud(node)).collect();
+        let mut pass = Pass::training(self.feed.fused(), Pcg64Mcg::new(random.random()), fraud);
+        let logits = self.feed.net.forward(&batch.prepared, &batch.blocks, &mut pass)?;
+        let weights = [false, true].map(|fraud| self.lesson.class_weight(fraud, self.regime.honest_weight));
+        let mut loss = weighted_loss(&logits, &pass.fraud, weights)?;
+        let value = loss.f_double_value(&[])?;
+        if let Some(extra) = pass.extra_loss.take() {
+            loss = loss.f_add(&extra)?;
+        }
+        drop(logits);
+        pass.backward(loss)?;
+        Ok(value)
+    }
+
+    fn epoch_nodes(&self, random: &mut Pcg64Mcg) -> Vec<Node> {
+        let mut nodes = self.lesson.train.to_vec();
+        nodes.shuffle(random);
+        if self.regime.balanced {
+            let (fraud, honest): (Vec<Node>, Vec<Node>) =
+                nodes.iter().partition(|&&node| self.lesson.is_fraud(node));
+            nodes = fraud
+                .iter()
+                .zip(honest.iter().cycle())
+                .flat_map(|(&fraud, &honest)| [fraud, honest])
+                .collect();
+            nodes.truncate(2 * honest.len());
+        }
+        nodes
+    }
+
+    fn member(&self, with_optimiser: bool) -> Result<Member> {
+        Ok(Member {
+            stage: self.stage(),
+            design: model::Design::Net(self.feed.design.clone()),
+            weights: self.params.export(with_optimiser)?,
+        })
+    }
+}
+
+fn design(architecture: Architecture, lesson: &Lesson) -> Design {
+    let Lesson { inputs, population, .. } = *lesson;
+    let features = match architecture {
+        Architecture::Gcn | Architecture::Gat => Scaling::standard(&inputs.own, population),
+        _ => Scaling::robust(&inputs.own, population),
+    };
+    let structure = if architecture == Architecture::Sage {
+        Scaling::robust(inputs.structure(), population)
+    } else {
+        Scaling::default()
+    };
+    let outgoing = inputs.data.graph.outgoing();
+    let edges_of = |&node: &Node| {
+        outgoing.of(node).iter().filter_map(move |&next| Some(outgoing.position(node, next)? as Node))
+    };
+    let edges: Vec<Node> =
+        population.iter().filter(|_| inputs.edge_attributes.width() > 0).flat_map(edges_of).collect();
+    let edge_attributes = Scaling::robust(&inputs.edge_attributes, &edges);
+    Design { architecture, depth: lesson.recipe.depth.unwrap_or(1), features, structure, edge_attributes }
+}
+
+/// Binary cross-entropy, as the mean weighted by class.
+pub(super) fn weighted_loss(logits: &Tensor, fraud: &[bool], class_weights: [f32; 2]) -> Result<Tensor> {
+    let column = |values: Vec<f32>| Tensor::f_from_slice(&values)?.f_to_device(logits.device());
+    let weights: Vec<f32> = fraud.iter().map(|&fraud| class_weights[usize::from(fraud)]).collect();
+    let total = weights.iter().map(|&weight| f64::from(weight)).sum::<f64>();
+    let targets = column(fraud.iter().map(|&fraud| f32::from(fraud)).collect())?;
+    Ok(logits
+        .f_binary_cross_entropy_with_logits(&targets, Some(column(weights)?), None, Reduction::Sum)?
+        .f_div_scalar(total)?)
+}
+
+impl Learner for Trainer<'_> {
+    fn plan(&self) -> Plan {
+        Plan { steps: self.regime.epochs, rule: self.regime.rule, notice: self.notice.clone() }
+    }
+
+    fn step(&mut self, index: usize) -> Result<f64> {
+        let random = &mut self.lesson.random(self.stage(), index);
+        let mut losses = Vec::new();
+        match self.batches {
+            Batches::Full(ref batch) => {
+                losses.push(self.learn(batch, self.lesson.train, random)?);
+                self.adam.update()?;
+            }
+            Batches::Sampled { size } => {
+                let nodes = self.epoch_nodes(random);
+                // Batches of even size, since a tiny last one would give a noisy step.
+                for nodes in nodes.chunks(nodes.len().div_ceil(nodes.len().div_ceil(size))) {
+                    let batch = self.feed.batch(nodes, Some((self.regime.fan_out, random)))?;
+                    losses.push(self.learn(&batch, nodes, random)?);
+                    self.adam.update()?;
+                }
+            }
+        }
+        self.feed.net.end_epoch()?;
+        Ok(losses.iter().sum::<f64>() / losses.len() as f64)
+    }
+
+    fn validate(&mut self) -> Result<Vec<f32>> {
+        let Some(Batch { prepared, blocks }) = &self.validation else {
+            return self.feed.logits(self.lesson.val, self.lesson.compute.memory / 2, &Progress::hidden());
+        };
+        tch::no_grad(|| {
+            to_vec(&self.feed.net.forward(prepared, blocks, &mut Pass::scoring(self.feed.fused()))?)
+        })
+    }
+
+    fn snapshot(&self) -> Result<Member> {
+        self.member(false)
+    }
+
+    fn checkpoint(&self) -> Result<Member> {
+        self.member(true)
+    }
+}

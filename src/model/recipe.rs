@@ -1,0 +1,80 @@
+//! What to train.
+
+use std::fmt;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum ModelKind {
+    /// Boosted trees, a forest and a GNN, blended on validation
+    #[default]
+    Auto,
+    /// Boosted trees on graph features
+    Trees,
+    /// Two graph convolutions (Lee et al.)
+    Gcn,
+    /// Two GATv2 attention layers (Lee et al.)
+    Gat,
+    /// Convolution, then attention (Li et al.)
+    Hybrid,
+    /// Learned neighbour filtering per relation (Li et al.)
+    ErGnn,
+    /// A perceptron, on node features alone
+    Mlp,
+    /// A support vector machine, on node features alone
+    Svm,
+    /// Naive Bayes, on node features alone
+    Bayes,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum SubscoreSet {
+    /// The data's own features
+    #[default]
+    None,
+    /// Adds clique and contrast
+    Clique,
+    /// Adds bfs_size × (clique + 1) and distance
+    Branch,
+}
+
+macro_rules! display_as_value {
+    ($($type:ty),*) => {$(
+        impl fmt::Display for $type {
+            fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+                self.to_possible_value().map_or(Ok(()), |value| out.pad(value.get_name()))
+            }
+        }
+    )*};
+}
+display_as_value!(ModelKind, SubscoreSet, super::device::Request);
+
+/// A setting that is `None` takes the model's own default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recipe {
+    pub model: ModelKind,
+    pub subscores: SubscoreSet,
+    pub seed: u64,
+    /// Exactly this many, with no early stop.
+    pub epochs: Option<usize>,
+    pub learning_rate: Option<f64>,
+    pub batch_size: Option<usize>,
+    /// The honest class's weight in the loss; fraud has the rest of 1.
+    pub honest_weight: Option<f64>,
+    /// Layers of each kind in `hybrid`.
+    pub depth: Option<usize>,
+}
+
+impl Recipe {
+    /// `gat+branch`.
+    pub fn name(&self) -> String {
+        match self.subscores {
+            SubscoreSet::None => self.model.to_string(),
+            subscores => format!("{}+{subscores}", self.model),
+        }
+    }
+}

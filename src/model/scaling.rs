@@ -1,0 +1,126 @@
+//! Brings features to mean 0 and variance 1, by statistics of the training period.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::data::Matrix;
+use crate::graph::Node;
+
+/// As in PyTorch's batch normalisation.
+pub const EPSILON: f64 = 1e-5;
+const SAMPLE_ROWS: usize = 20_000;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Column {
+    /// The centre and width of an `asinh` that pulls heavy tails in.
+    squash: Option<(f32, f32)>,
+    mean: f32,
+    deviation: f32,
+}
+
+impl Column {
+    #[inline]
+    fn squashed(&self, value: f32) -> f32 {
+        self.squash.map_or(value, |(centre, width)| {
+            let relative = (value - centre) / width;
+            (relative.abs() + relative.mul_add(relative, 1.0).sqrt()).min(f32::MAX).ln().copysign(relative)
+                + 0.0 * value
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Scaling(Vec<Column>);
+
+impl Scaling {
+    /// Plain standardising, as a first batch normalisation does.
+    pub fn standard(table: &Matrix, rows: &[Node]) -> Self {
+        Self::fit(table, rows, vec![None; table.width()])
+    }
+
+    /// For amounts and counts, where a few huge values would flatten all the others.
+    pub fn robust(table: &Matrix, rows: &[Node]) -> Self {
+        let sample: Vec<Node> =
+            rows.iter().copied().step_by(rows.len().div_ceil(SAMPLE_ROWS).max(1)).collect();
+        let squash = |column: usize| {
+            let values =
+                sample.iter().map(|&row| table.row(row as usize)[column]).filter(|value| !value.is_nan());
+            let centre = median(values.clone().collect())?;
+            Some((
+                centre,
+                median(
+                    values.map(|value| (value - centre).abs()).filter(|&distance| distance > 0.0).collect(),
+                )?,
+            ))
+        };
+        Self::fit(table, &sample, (0..table.width()).into_par_iter().map(squash).collect())
+    }
+
+    fn fit(table: &Matrix, rows: &[Node], squashes: Vec<Option<(f32, f32)>>) -> Self {
+        let mut columns: Vec<Column> =
+            squashes.into_iter().map(|squash| Column { squash, mean: 0.0, deviation: 1.0 }).collect();
+        let mut sums = vec![[0.0f64; 3]; columns.len()];
+        for &row in rows {
+            for ((sums, column), &value) in sums
+                .iter_mut()
+                .zip(&columns)
+                .zip(table.row(row as usize))
+                .filter(|(_, value)| !value.is_nan())
+            {
+                let value = f64::from(column.squashed(value));
+                *sums = [sums[0] + 1.0, sums[1] + value, sums[2] + value * value];
+            }
+        }
+        for (column, [count, sum, squares]) in columns.iter_mut().zip(sums).filter(|(_, sums)| sums[0] > 0.0)
+        {
+            let variance = (squares / count - (sum / count).powi(2)).max(0.0);
+            // A column that was constant in training must not explode when it varies later.
+            let deviation =
+                if variance > 1e-12 * squares / count { (variance + EPSILON).sqrt() } else { 1.0 };
+            (column.mean, column.deviation) = ((sum / count) as f32, deviation as f32);
+        }
+        Self(columns)
+    }
+
+    pub fn width(&self) -> usize {
+        self.0.len()
+    }
+
+    /// A missing value becomes 0, the mean.
+    #[inline]
+    pub fn apply(&self, row: &[f32], scaled: &mut [f32]) {
+        for ((scaled, column), &value) in scaled.iter_mut().zip(&self.0).zip(row) {
+            let value = (column.squashed(value) - column.mean) / column.deviation;
+            *scaled = if value.is_nan() { 0.0 } else { value.clamp(-1e4, 1e4) };
+        }
+    }
+
+    pub fn rows(&self, table: &Matrix, nodes: &[Node]) -> Vec<f32> {
+        let mut scaled = vec![0.0; nodes.len() * self.width()];
+        let rows = scaled.par_chunks_mut(self.width().max(1)).zip(nodes).with_min_len(256);
+        rows.for_each(|(scaled, &node)| self.apply(table.row(node as usize), scaled));
+        scaled
+    }
+}
+
+pub fn median(mut values: Vec<f32>) -> Option<f32> {
+    let middle = values.len() / 2;
+    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f32::total_cmp).1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn robust_scaling_keeps_small_values_apart_beside_a_huge_one() {
+        let table = Matrix::from_columns(vec![("amount".into(), vec![1.0, 2.0, 3.0, 4.0, 1e9, f32::NAN])]);
+        let rows = [0, 1, 2, 3, 4, 5];
+        let (plain, robust) = (
+            Scaling::standard(&table, &rows).rows(&table, &rows),
+            Scaling::robust(&table, &rows).rows(&table, &rows),
+        );
+        assert!(plain[3] - plain[0] < 1e-6 && robust[3] - robust[0] > 0.1);
+        assert_eq!((plain[5], robust[5]), (0.0, 0.0));
+    }
+}

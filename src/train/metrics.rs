@@ -1,0 +1,278 @@
+//! How good a ranking and a threshold are.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::workspace::record::Sample;
+
+const TOP_COUNTS: [usize; 4] = [10, 50, 100, 500];
+
+/// The counts when everything from one score up is flagged.
+#[derive(Clone, Copy)]
+struct Cut {
+    score: f32,
+    hits: usize,
+    flagged: usize,
+}
+
+impl Cut {
+    fn precision(self) -> f64 {
+        self.hits as f64 / self.flagged as f64
+    }
+}
+
+pub struct Ranking {
+    /// One for each distinct score, highest first.
+    cuts: Vec<Cut>,
+    pub frauds: usize,
+    pub rows: usize,
+}
+
+impl Ranking {
+    pub fn new(rows: impl Iterator<Item = (f32, bool)>) -> Self {
+        let mut rows: Vec<(f32, bool)> = rows.collect();
+        rows.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        let (mut hits, mut flagged) = (0, 0);
+        let cut = |tied: &[(f32, bool)]| {
+            hits += tied.iter().filter(|row| row.1).count();
+            flagged += tied.len();
+            Cut { score: tied[0].0, hits, flagged }
+        };
+        Self { cuts: rows.chunk_by(|a, b| a.0 == b.0).map(cut).collect(), frauds: hits, rows: flagged }
+    }
+
+    pub fn of(sample: &Sample) -> Self {
+        Self::new(sample.scores.iter().zip(&*sample.fraud).map(|(&score, &fraud)| (score, fraud == 1)))
+    }
+
+    fn steps(&self) -> impl Iterator<Item = (Cut, Cut)> + '_ {
+        let nothing = Cut { score: f32::INFINITY, hits: 0, flagged: 0 };
+        std::iter::once(nothing).chain(self.cuts.iter().copied()).zip(self.cuts.iter().copied())
+    }
+
+    /// Average precision, as scikit-learn defines it.
+    pub fn auprc(&self) -> Option<f64> {
+        let area: f64 =
+            self.steps().map(|(before, cut)| (cut.hits - before.hits) as f64 * cut.precision()).sum();
+        (self.frauds > 0).then(|| area / self.frauds as f64)
+    }
+
+    pub fn auroc(&self) -> Option<f64> {
+        let misses = |cut: Cut| (cut.flagged - cut.hits) as f64;
+        let area: f64 = self
+            .steps()
+            .map(|(before, cut)| (misses(cut) - misses(before)) * (cut.hits + before.hits) as f64 / 2.0)
+            .sum();
+        (self.frauds > 0 && self.frauds < self.rows)
+            .then(|| area / (self.frauds as f64 * (self.rows - self.frauds) as f64))
+    }
+
+    /// Halfway to the next score down, so that new scores near the cut fall on either side alike.
+    fn threshold_at(&self, index: usize) -> f32 {
+        let Some(cut) = self.cuts.get(index) else { return 0.5 };
+        self.cuts
+            .get(index + 1)
+            .map_or(cut.score, |next| cut.score.midpoint(next.score).max(next.score.next_up()))
+    }
+
+    /// The threshold with the highest F1, and that F1.
+    pub fn best_f1(&self) -> (f32, f64) {
+        let f1s = self.cuts.iter().map(|cut| 2.0 * cut.hits as f64 / (cut.flagged + self.frauds) as f64);
+        let (index, f1) = f1s.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+        (self.threshold_at(index), f1)
+    }
+
+    /// The lowest threshold whose precision is as wanted, or else as high as it gets; and that precision.
+    pub fn for_precision(&self, wanted: f64) -> (f32, f64) {
+        let reachable = self.cuts.iter().map(|cut| cut.precision()).fold(0.0, f64::max).min(wanted);
+        let index = self
+            .steps()
+            .enumerate()
+            .filter(|(_, (before, cut))| cut.hits > before.hits && cut.precision() >= reachable)
+            .last();
+        (self.threshold_at(index.map_or(0, |(index, _)| index)), reachable)
+    }
+
+    pub fn confusion(&self, threshold: f32) -> Confusion {
+        let above = self.cuts.partition_point(|cut| cut.score >= threshold).checked_sub(1);
+        let (hits, flagged) = above.map_or((0, 0), |index| (self.cuts[index].hits, self.cuts[index].flagged));
+        let (false_positives, false_negatives) = (flagged - hits, self.frauds - hits);
+        Confusion {
+            true_positives: hits,
+            false_positives,
+            false_negatives,
+            true_negatives: self.rows - flagged - false_negatives,
+        }
+    }
+
+    /// A tie across the boundary counts in proportion.
+    fn precision_in_top(&self, count: usize) -> Option<f64> {
+        let (before, cut) = self.steps().find(|(_, cut)| cut.flagged >= count)?;
+        let share = (count - before.flagged) as f64 / (cut.flagged - before.flagged) as f64;
+        Some((before.hits as f64 + share * (cut.hits - before.hits) as f64) / count as f64)
+    }
+
+    /// `(recall, precision)`, at no more than about `points` thresholds.
+    pub fn curve(&self, points: usize) -> Vec<(f64, f64)> {
+        let gains = self.steps().filter(|(before, cut)| cut.hits > before.hits).map(|(_, cut)| cut);
+        let stride = self.frauds.div_ceil(points).max(1);
+        let kept = gains.enumerate().filter(|(index, cut)| index % stride == 0 || cut.hits == self.frauds);
+        kept.map(|(_, cut)| (cut.hits as f64 / self.frauds as f64, cut.precision())).collect()
+    }
+}
+
+/// The lowest threshold that flags no more than `budget` of these scores.
+pub fn threshold_for_top(scores: &[f32], budget: usize) -> f32 {
+    let mut scores: Vec<f32> = scores.iter().copied().filter(|score| !score.is_nan()).collect();
+    if budget >= scores.len() {
+        return scores.into_iter().fold(0.0, f32::min);
+    }
+    scores.select_nth_unstable_by(budget, |a, b| b.total_cmp(a)).1.next_up()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Confusion {
+    pub true_positives: usize,
+    pub false_positives: usize,
+    pub false_negatives: usize,
+    pub true_negatives: usize,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct ClassQuality {
+    pub precision: f64,
+    pub recall: f64,
+    pub f1: f64,
+}
+
+fn share(part: usize, whole: usize) -> f64 {
+    part as f64 / whole.max(1) as f64
+}
+
+impl Confusion {
+    pub fn of_fraud(self) -> ClassQuality {
+        let Self { true_positives: hits, false_positives, false_negatives, .. } = self;
+        let f1 = share(2 * hits, 2 * hits + false_positives + false_negatives);
+        ClassQuality {
+            precision: share(hits, hits + false_positives),
+            recall: share(hits, hits + false_negatives),
+            f1,
+        }
+    }
+
+    pub fn of_honest(self) -> ClassQuality {
+        Self {
+            true_positives: self.true_negatives,
+            false_positives: self.false_negatives,
+            false_negatives: self.false_positives,
+            ..self
+        }
+        .of_fraud()
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Quality {
+    pub rows: usize,
+    pub frauds: usize,
+    pub auprc: Option<f64>,
+    pub auroc: Option<f64>,
+    pub accuracy: f64,
+    #[serde(flatten)]
+    pub fraud: ClassQuality,
+    pub honest: ClassQuality,
+    pub confusion: Confusion,
+    pub precision_in_top: BTreeMap<usize, f64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub by_period: Vec<PeriodQuality>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PeriodQuality {
+    pub period: String,
+    #[serde(flatten)]
+    pub quality: Quality,
+}
+
+impl Ranking {
+    pub fn quality(&self, threshold: f32) -> Quality {
+        let confusion = self.confusion(threshold);
+        Quality {
+            rows: self.rows,
+            frauds: self.frauds,
+            auprc: self.auprc(),
+            auroc: self.auroc(),
+            accuracy: share(confusion.true_positives + confusion.true_negatives, self.rows),
+            fraud: confusion.of_fraud(),
+            honest: confusion.of_honest(),
+            confusion,
+            precision_in_top: TOP_COUNTS
+                .into_iter()
+                .filter_map(|count| Some((count, self.precision_in_top(count)?)))
+                .collect(),
+            by_period: Vec::new(),
+        }
+    }
+}
+
+/// A ranking for each period that a sample has rows in.
+pub fn by_period(sample: &Sample) -> BTreeMap<u32, Ranking> {
+    let mut rows: BTreeMap<u32, Vec<(f32, bool)>> = BTreeMap::new();
+    for (row, &period) in sample.periods.iter().enumerate() {
+        rows.entry(period).or_default().push((sample.scores[row], sample.fraud[row] == 1));
+    }
+    rows.into_iter().map(|(period, rows)| (period, Ranking::new(rows.into_iter()))).collect()
+}
+
+/// All figures of a sample, or `None` if it is empty.
+pub fn quality(sample: &Sample, periods: &[String], threshold: f32) -> Option<Quality> {
+    let of_period = |(period, ranking): (u32, Ranking)| PeriodQuality {
+        period: periods[period as usize].clone(),
+        quality: ranking.quality(threshold),
+    };
+    let by_period = by_period(sample).into_iter().filter(|_| periods.len() > 1).map(of_period).collect();
+    (!sample.scores.is_empty()).then(|| Quality { by_period, ..Ranking::of(sample).quality(threshold) })
+}
+
+/// Mean and sample standard deviation.
+pub fn mean_and_spread(values: &[f64]) -> (f64, f64) {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    (
+        mean,
+        (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (values.len().max(2) - 1) as f64)
+            .sqrt(),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ranking() -> Ranking {
+        Ranking::new(
+            [(0.9, true), (0.8, false), (0.7, true), (0.7, false), (0.4, true), (0.1, false)].into_iter(),
+        )
+    }
+
+    #[test]
+    fn areas_handle_ties_as_scikit_learn_does() {
+        assert!((ranking().auprc().unwrap() - (1.0 + 0.5 + 0.6) / 3.0).abs() < 1e-12);
+        assert!((ranking().auroc().unwrap() - 5.5 / 9.0).abs() < 1e-12);
+        assert_eq!(Ranking::new([(0.5, false)].into_iter()).auprc(), None);
+    }
+
+    #[test]
+    fn thresholds_give_what_was_asked_for() {
+        let (threshold, f1) = ranking().best_f1();
+        assert_eq!((threshold, f1), (0.25, 0.75));
+        let expected =
+            Confusion { true_positives: 3, false_positives: 2, false_negatives: 0, true_negatives: 1 };
+        assert_eq!(ranking().confusion(threshold), expected);
+        assert_eq!(ranking().confusion(ranking().for_precision(0.9).0).of_fraud().precision, 1.0);
+        let scores = [0.9, 0.8, 0.7, 0.7, 0.1];
+        let flagged =
+            |budget| scores.iter().filter(|&&score| score >= threshold_for_top(&scores, budget)).count();
+        assert_eq!([0, 2, 3, 4, 9].map(flagged), [0, 2, 2, 4, 5]);
+    }
+}

@@ -1,0 +1,55 @@
+//! The account of a data set that `info` and the explorer both give, up to what training would leave out.
+
+use super::leaks;
+use super::split::Split;
+use crate::data::{Label, Note};
+use crate::text::{count, counted};
+use crate::workspace::Opened;
+use crate::workspace::record::SplitChoice;
+
+pub fn totals(opened: &Opened) -> Vec<Note> {
+    let data = &opened.data;
+    let labels = [Label::FRAUD, Label::HONEST, Label::UNKNOWN]
+        .map(|label| format!("{} {}", count(data.count(label)), data.label_name(label)));
+    let (names, more) = data.features.names.split_at(data.features.width().min(6));
+    let lines = [
+        ("data", Some(format!("{}{}", data.name, if data.synthetic { " (synthetic)" } else { "" }))),
+        ("nodes", Some(counted(data.node_count(), data.entity.noun()))),
+        (
+            "edges",
+            Some(format!(
+                "{}, {}directed",
+                count(data.graph.edge_count()),
+                if data.graph.is_undirected() { "un" } else { "" }
+            )),
+        ),
+        (
+            "features",
+            Some(format!(
+                "{}: {}{}",
+                data.features.width(),
+                names.join(", "),
+                if more.is_empty() { "" } else { ", …" }
+            )),
+        ),
+        ("labels", Some(labels.join(", "))),
+        ("periods", data.timeline.as_ref().map(|timeline| timeline.describe())),
+        ("workspace", Some(opened.workspace.root.display().to_string())),
+    ];
+    lines
+        .into_iter()
+        .filter_map(|(subject, text)| Some(Note { subject: subject.to_owned(), text: text?, notice: false }))
+        .collect()
+}
+
+/// The reader's notes, and the columns that give the label away under the default split.
+pub fn notes(opened: &Opened) -> Vec<Note> {
+    let split = Split::new(&opened.data, &SplitChoice::Default, 0, &opened.options);
+    let leaks = split.map(|split| leaks::find(&opened.data, &split, &opened.options)).unwrap_or_default();
+    let left_out = leaks.into_iter().map(|leak| Note {
+        subject: "left out".to_owned(),
+        text: leak.notice,
+        notice: true,
+    });
+    opened.data.notes.iter().cloned().chain(left_out).collect()
+}

@@ -1,0 +1,134 @@
+//! The user's data directory, and which workspace in it belongs to which data.
+
+use std::fs::{self, File};
+use std::hash::Hasher;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use etcetera::BaseStrategy;
+use twox_hash::XxHash3_64;
+
+use super::{Settings, Workspace};
+use crate::data::{self, fetch};
+
+/// Stretches of each file that go into its fingerprint, and their length.
+const PROBES: u64 = 16;
+const PROBE_BYTES: usize = 16 << 10;
+
+/// Where a data set comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    Demo,
+    Files {
+        /// As the user wrote it, for messages.
+        given: PathBuf,
+        resolved: PathBuf,
+    },
+}
+
+impl Origin {
+    /// A path, or where there is none of that name, `demo` or a set that `txlens fetch` has brought.
+    pub fn resolve(name: &Path) -> Result<Self> {
+        let mut given = name.to_owned();
+        if !name.exists() && name == "demo" {
+            return Ok(Self::Demo);
+        } else if let Some(set) = fetch::SETS.iter().find(|set| !name.exists() && name == set.name) {
+            given = fetched()?.join(set.name);
+            if !given.exists() {
+                bail!(
+                    "there is no file or folder {0}; `txlens fetch {0}` downloads the public set of that name",
+                    set.name
+                );
+            }
+        }
+        let resolved =
+            fs::canonicalize(&given).with_context(|| format!("cannot open {}", given.display()))?;
+        Ok(Self::Files { given, resolved })
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Demo => None,
+            Self::Files { resolved, .. } => Some(resolved),
+        }
+    }
+
+    /// Depends on the files' content alone, and is quick however large they are.
+    pub(super) fn fingerprint(&self) -> Result<u64> {
+        let mut hasher = XxHash3_64::new();
+        let files = self.path().map(data::files_under).transpose()?.unwrap_or_default();
+        for path in files.iter().filter(|path| path.is_file()) {
+            let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+            let (length, mut probe) = (file.metadata()?.len(), vec![0; PROBE_BYTES]);
+            hasher.write_u64(length);
+            for index in 0..=PROBES {
+                let read =
+                    file.read_at(&mut probe, length.saturating_sub(PROBE_BYTES as u64) * index / PROBES)?;
+                hasher.write(&probe[..read]);
+            }
+        }
+        Ok(hasher.finish())
+    }
+}
+
+/// `TXLENS_HOME`, or `txlens` in the user's data directory.
+pub fn root() -> Result<PathBuf> {
+    match std::env::var_os("TXLENS_HOME").filter(|home| !home.is_empty()) {
+        Some(home) => Ok(std::path::absolute(home)?),
+        None => Ok(etcetera::choose_base_strategy()
+            .context("there is no home directory; set TXLENS_HOME")?
+            .data_dir()
+            .join("txlens")),
+    }
+}
+
+pub fn fetched() -> Result<PathBuf> {
+    Ok(root()?.join("fetched"))
+}
+
+pub fn all_workspaces() -> Result<Vec<(Workspace, Settings)>> {
+    let entries = fs::read_dir(root()?.join("workspaces")).into_iter().flatten().flatten();
+    let mut all: Vec<Workspace> = entries.map(|entry| Workspace { root: entry.path() }).collect();
+    all.sort_by(|a, b| a.root.cmp(&b.root));
+    Ok(all
+        .into_iter()
+        .filter_map(|workspace| Some((workspace.settings().ok()?, workspace)))
+        .map(|(settings, workspace)| (workspace, settings))
+        .collect())
+}
+
+/// The workspace that knows this path; or one whose data has vanished and was just like this; or a new one.
+pub(super) fn workspace_of(origin: &Origin) -> Result<PathBuf> {
+    let folder = root()?.join("workspaces");
+    let Some(path) = origin.path() else { return Ok(folder.join("demo")) };
+    let all = all_workspaces()?;
+    if let Some((known, _)) = all.iter().find(|(_, settings)| settings.data.as_deref() == Some(path)) {
+        return Ok(known.root.clone());
+    }
+    let fingerprint = origin.fingerprint()?;
+    let moved = |settings: &Settings| {
+        settings.fingerprint == fingerprint && settings.data.as_ref().is_some_and(|old| !old.exists())
+    };
+    if let Some((orphan, _)) = all.iter().find(|(_, settings)| moved(settings)) {
+        return Ok(orphan.root.clone());
+    }
+    let name: String = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .chars()
+        .filter(|c| c.is_alphanumeric() || *c == '-')
+        .take(40)
+        .collect();
+    let candidate = |seed: u64| {
+        folder.join(format!(
+            "{name}-{:08x}",
+            XxHash3_64::oneshot_with_seed(seed, path.as_os_str().as_encoded_bytes()) as u32
+        ))
+    };
+    // The first may have followed earlier data of this path to another place.
+    let is_free =
+        |root: &PathBuf| !all.iter().any(|(taken, settings)| taken.root == *root && settings.data.is_some());
+    (0..).map(candidate).find(is_free).context("no name is free for the workspace")
+}

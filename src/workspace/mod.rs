@@ -1,0 +1,115 @@
+//! What is kept on disk for one data set: how it is read, a cache of it, runs and verdicts.
+//!
+//! Nothing is ever written beside the user's data.
+
+mod cache;
+pub mod home;
+pub mod record;
+mod runs;
+pub mod verdicts;
+
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+pub use home::Origin;
+pub use runs::{EventReader, Run, RunState, RunWriter};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::atomic_file::{self, Keep};
+use crate::data::{Dataset, ReadOptions};
+
+/// Of the settings and of runs. The cache, models and verdicts each have their own.
+const FORMAT_VERSION: u32 = 1;
+const SETTINGS: &str = "workspace.json";
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// Where the data last lay; `None` for the demo.
+    pub data: Option<PathBuf>,
+    /// Recognises the data after a move.
+    fingerprint: u64,
+    pub options: ReadOptions,
+}
+
+#[derive(Clone)]
+pub struct Workspace {
+    pub root: PathBuf,
+}
+
+/// A data set, read, with its workspace.
+#[derive(Clone)]
+pub struct Opened {
+    pub workspace: Workspace,
+    pub origin: Origin,
+    pub options: ReadOptions,
+    pub data: Dataset,
+    /// Of all that a model can see of the data, labels aside.
+    pub digest: u64,
+    /// Whether the files were parsed just now, rather than found in the cache.
+    pub freshly_read: bool,
+}
+
+impl Workspace {
+    /// The workspace in `folder`, or else the data's own in the user's data directory. It is created at first use.
+    pub fn find(origin: &Origin, folder: Option<&Path>) -> Result<Self> {
+        let root =
+            folder.map_or_else(|| home::workspace_of(origin), |folder| Ok(std::path::absolute(folder)?))?;
+        Ok(Self { root })
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        let path = self.root.join(SETTINGS);
+        if path.exists() { read_json(&path) } else { Ok(Settings::default()) }
+    }
+
+    fn remember(&self, settings: &Settings) -> Result<()> {
+        if self.root.join(SETTINGS).exists() && self.settings().is_ok_and(|stored| stored == *settings) {
+            return Ok(());
+        }
+        write_json(&self.folder("")?.join(SETTINGS), settings)
+    }
+
+    /// A folder inside the workspace, which only its owner may enter.
+    fn folder(&self, name: &str) -> Result<PathBuf> {
+        let path = self.root.join(name);
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(&path);
+        created.with_context(|| {
+            format!("cannot create {}; --workspace DIR names another place", path.display())
+        })?;
+        Ok(path)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+fn write_json(path: &Path, content: &impl Serialize) -> Result<()> {
+    let versioned = Versioned { version: FORMAT_VERSION, content };
+    atomic_file::write(path, Keep::Durably, |out| Ok(serde_json::to_writer_pretty(out, &versioned)?))
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let read = || {
+        let Versioned { version, content } =
+            serde_json::from_slice::<Versioned<serde_json::Value>>(&fs::read(path)?)
+                .context("it is damaged")?;
+        ensure!(version <= FORMAT_VERSION, "it has format {version}, from a newer txlens");
+        serde_json::from_value(content).context("it is damaged")
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The bytes of all files in and below a folder.
+pub fn size_on_disk(path: &Path) -> u64 {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flatten().map(|entry| size_on_disk(&entry.path())).sum(),
+        Err(_) => fs::symlink_metadata(path).map_or(0, |about| about.len()),
+    }
+}

@@ -1,0 +1,164 @@
+//! What a run leaves in its folder.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use bytemuck::{Pod, Zeroable};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::array::Array;
+use crate::data::Strings;
+use crate::model::{Recipe, device};
+
+/// Everything that was asked for.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Job {
+    pub recipe: Recipe,
+    pub split: SplitChoice,
+    pub flagging: Flagging,
+    pub device: device::Request,
+    /// Bytes that the model may plan on.
+    pub memory: Option<usize>,
+    pub ignore_verdicts: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SplitChoice {
+    /// By time where the data has several periods, and otherwise at random.
+    #[default]
+    Default,
+    Temporal,
+    Random,
+    File(PathBuf),
+}
+
+/// How the threshold is set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Flagging {
+    #[default]
+    BestF1,
+    Top(usize),
+    Precision(f64),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Start {
+    pub job: Job,
+    pub time: DateTime<Utc>,
+}
+
+/// One line of a run's log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Started {
+        device: String,
+        split: String,
+    },
+    /// Training of the `number`th of `of` members begins, or goes on from `first_step`.
+    Stage {
+        name: String,
+        number: usize,
+        of: usize,
+        first_step: usize,
+        steps: usize,
+    },
+    Step(Step),
+    /// Work that has no steps, such as scoring.
+    Working {
+        text: String,
+    },
+    Notice {
+        text: String,
+    },
+    Failed {
+        error: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// From 1.
+    pub step: usize,
+    pub loss: f64,
+    pub val_loss: f64,
+    /// At the best threshold.
+    pub val_f1: f64,
+    pub val_auprc: f64,
+    /// What this step took, validation included.
+    pub seconds: f64,
+    /// Whether it is the one that is kept, so far.
+    pub best: bool,
+}
+
+/// Written last, so a run that has one is whole.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub device: String,
+    /// In words, such as `by time: test 35 to 49`.
+    pub split: String,
+    pub epochs: usize,
+    pub seconds: f64,
+    pub threshold: f32,
+    pub stopped: bool,
+    /// How many of the training labels were verdicts.
+    pub verdicts: usize,
+    /// Columns that give the label away.
+    pub left_out: Vec<String>,
+}
+
+/// The part of the split that a node was in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Role(u8);
+
+impl Role {
+    pub const NONE: Self = Self(0);
+    pub const TRAIN: Self = Self(1);
+    pub const VAL: Self = Self(2);
+    pub const TEST: Self = Self(3);
+
+    pub fn name(self) -> &'static str {
+        ["none", "train", "val", "test"][usize::from(self.0 & 3)]
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(self.name())
+    }
+}
+
+/// A run's score for every node.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Scores {
+    /// Of the data that the rows belong to.
+    pub digest: u64,
+    pub values: Array<f32>,
+    pub roles: Array<Role>,
+    /// The ids of the rows that have a role, so that roles can follow them into updated data.
+    pub ids_with_role: Strings,
+}
+
+/// Scores and labels from which every figure of a run can be worked out, whatever becomes of the data.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct HeldOut {
+    pub val: Sample,
+    pub test: Sample,
+    /// The threshold of the fit that was measured.
+    pub threshold: f32,
+    pub periods: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Sample {
+    pub scores: Array<f32>,
+    /// 1 or 0.
+    pub fraud: Array<u8>,
+    /// Indices into the periods; empty where the data has no time.
+    pub periods: Array<u32>,
+}

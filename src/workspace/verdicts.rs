@@ -1,0 +1,152 @@
+//! Analysts' verdicts, as an append-only history in SQLite. They hang on ids, so they outlive runs and caches.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use rusqlite::{Connection, TransactionBehavior, params};
+use rusqlite_migration::{M, Migrations};
+use serde::Serialize;
+
+use super::Workspace;
+use crate::data::Label;
+
+const SCHEMA: [M; 1] = [M::up(
+    "CREATE TABLE history (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL,
+        verdict TEXT NOT NULL CHECK (verdict IN ('fraud', 'clear', 'unsure', 'none')),
+        note TEXT NOT NULL,
+        author TEXT NOT NULL,
+        time TEXT NOT NULL,
+        run INTEGER,
+        score REAL
+    );
+    CREATE TRIGGER no_update BEFORE UPDATE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
+    CREATE TRIGGER no_delete BEFORE DELETE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;",
+)];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Fraud,
+    Clear,
+    Unsure,
+    /// Takes a verdict back
+    #[default]
+    None,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        ["fraud", "clear", "unsure", "none"][self as usize]
+    }
+
+    pub fn label(self) -> Label {
+        [Label::FRAUD, Label::HONEST, Label::UNKNOWN, Label::UNKNOWN][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Entry {
+    pub id: String,
+    pub verdict: Verdict,
+    pub note: String,
+    pub author: String,
+    /// RFC 3339, in UTC.
+    pub time: String,
+    /// The run and the score that the author was looking at.
+    pub run: Option<u32>,
+    pub score: Option<f32>,
+}
+
+impl Entry {
+    pub fn now(id: &str, verdict: Verdict, note: &str, run: Option<u32>, score: Option<f32>) -> Self {
+        let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
+        let named = std::env::var("TXLENS_AUTHOR").ok().filter(|name| !name.is_empty());
+        let author = named.or_else(|| whoami::username().ok()).unwrap_or_else(|| "unknown".to_owned());
+        Self { id: id.to_owned(), verdict, note: note.to_owned(), author, time, run, score }
+    }
+}
+
+pub struct Verdicts {
+    connection: Connection,
+    path: PathBuf,
+}
+
+impl Workspace {
+    pub fn verdicts(&self) -> Result<Verdicts> {
+        let folder = self.folder("")?;
+        let path = folder.join("verdicts.sqlite");
+        let open = || {
+            // Two first writers must not both create the table.
+            let one_at_a_time = std::fs::File::open(&folder)?;
+            one_at_a_time.lock()?;
+            let mut connection = Connection::open(&path)?;
+            connection.busy_timeout(Duration::from_secs(30))?;
+            connection.pragma_update(None, "synchronous", "EXTRA")?;
+            Migrations::from_slice(&SCHEMA).to_latest(&mut connection)?;
+            anyhow::Ok(connection)
+        };
+        Ok(Verdicts { connection: open().with_context(|| format!("cannot open {}", path.display()))?, path })
+    }
+}
+
+impl Verdicts {
+    /// All or none, and on the disk when this returns.
+    pub fn append(&mut self, entries: &[Entry]) -> Result<()> {
+        let mut write = || {
+            let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            for Entry { id, verdict, note, author, time, run, score } in entries {
+                let insert = "INSERT INTO history (id, verdict, note, author, time, run, score) VALUES (?, ?, ?, ?, ?, ?, ?)";
+                transaction.prepare_cached(insert)?.execute(params![
+                    id,
+                    verdict.name(),
+                    note,
+                    author,
+                    time,
+                    run,
+                    score
+                ])?;
+            }
+            transaction.commit()
+        };
+        write().with_context(|| format!("the verdict was not saved in {}", self.path.display()))
+    }
+
+    /// Oldest first.
+    pub fn history(&self) -> Result<Vec<Entry>> {
+        let read = || {
+            let mut query = self
+                .connection
+                .prepare("SELECT id, verdict, note, author, time, run, score FROM history ORDER BY number")?;
+            let entries = query.query_map([], |row| {
+                let verdict = Verdict::from_str(&row.get::<_, String>(1)?, false).unwrap_or_default();
+                Ok(Entry {
+                    id: row.get(0)?,
+                    verdict,
+                    note: row.get(2)?,
+                    author: row.get(3)?,
+                    time: row.get(4)?,
+                    run: row.get(5)?,
+                    score: row.get(6)?,
+                })
+            })?;
+            entries.collect::<Result<Vec<_>, _>>()
+        };
+        read().with_context(|| format!("cannot read {}", self.path.display()))
+    }
+
+    /// Changes whenever another connection has written.
+    pub fn revision(&self) -> Result<i64> {
+        Ok(self.connection.pragma_query_value(None, "data_version", |row| row.get(0))?)
+    }
+}
+
+/// Each id's latest entry, unless that has neither verdict nor note.
+pub fn current(history: &[Entry]) -> Vec<&Entry> {
+    let latest: BTreeMap<&str, &Entry> = history.iter().map(|entry| (entry.id.as_str(), entry)).collect();
+    latest.into_values().filter(|entry| entry.verdict != Verdict::None || !entry.note.is_empty()).collect()
+}
