@@ -8,6 +8,7 @@ pub mod atomic_file;
 pub mod cli;
 pub mod data;
 pub mod graph;
+pub mod investigate;
 pub mod memory;
 pub mod model;
 pub mod progress;

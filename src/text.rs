@@ -58,6 +58,19 @@ pub fn inert_cell(text: &str) -> Cow<'_, str> {
     if is_formula { format!("'{text}").into() } else { text }
 }
 
+/// Indented JSON. serde leaves the control characters above ASCII as they are, and a terminal would obey them.
+pub fn write_json(value: &impl serde::Serialize, mut out: impl std::io::Write) -> anyhow::Result<()> {
+    let obeyed = |c: char| c != '\n' && c.is_control();
+    for part in (serde_json::to_string_pretty(value)? + "\n").split_inclusive(obeyed) {
+        out.write_all(part.trim_end_matches(obeyed).as_bytes())?;
+        part.chars()
+            .next_back()
+            .filter(|&c| obeyed(c))
+            .map_or(Ok(()), |c| write!(out, "\\u{:04x}", c as u32))?;
+    }
+    Ok(out.flush()?)
+}
+
 /// Cuts text to `width` terminal cells, at its end.
 pub fn cut(text: &str, width: usize) -> String {
     let text = printable(text);

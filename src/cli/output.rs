@@ -30,14 +30,7 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
-    // serde leaves the control characters above ASCII as they are, and a terminal would obey them.
-    let escape =
-        |c: char| if c != '\n' && c.is_control() { format!("\\u{:04x}", c as u32) } else { c.to_string() };
-    let mut text = serde_json::to_string_pretty(value)? + "\n";
-    if text.contains(|c: char| c != '\n' && c.is_control()) {
-        text = text.chars().map(escape).collect();
-    }
-    Ok(io::stdout().write_all(text.as_bytes())?)
+    crate::text::write_json(value, stdout())
 }
 
 /// Rows as aligned columns.

@@ -193,19 +193,34 @@ impl Dataset {
         }
     }
 
-    /// The same data with only the edges that `keep` accepts. Features stay as they are.
+    /// The same data with only the edges that `keep` accepts. A ledger's accounts also lose those transfers
+    /// from their features; other features stay as they are.
     pub fn retain_edges(&self, keep: impl Fn(Node, Node) -> bool) -> Self {
         let graph = self.graph.retain_edges(&keep);
         let retain = |relation: &Relation| Relation {
             name: relation.name.clone(),
             graph: relation.graph.retain_edges(&keep),
         };
-        Self {
-            relations: self.relations.iter().map(retain).collect(),
+        let relations = self.relations.iter().map(retain).collect();
+        let mut data = Self {
+            relations,
             edge_attributes: self.attributes_of(&graph, |node| node),
             graph,
             ..self.clone()
-        }
+        };
+        super::ledger::refresh_features(&mut data, keep);
+        data
+    }
+
+    /// The money that went along an edge, where that is known.
+    pub fn amount_between(&self, from: Node, to: Node) -> Option<f64> {
+        let column = self
+            .edge_attributes
+            .names
+            .iter()
+            .position(|name| super::roles::offers(std::slice::from_ref(name), super::Setting::Amount))?;
+        let amount = self.edge_attributes.row(self.graph.outgoing().position(from, to)?)[column];
+        (!amount.is_nan()).then_some(amount.into())
     }
 
     /// The edge attributes for a part of our graph whose nodes `original` maps to ours.

@@ -57,7 +57,7 @@ impl Adjacency {
         (0..self.node_count() as Node).flat_map(|node| self.of(node).iter().map(move |&other| (node, other)))
     }
 
-    pub(super) fn retain(&self, keep: impl Fn(Node, Node) -> bool) -> Self {
+    pub fn retain(&self, keep: impl Fn(Node, Node) -> bool) -> Self {
         Self::from_sorted(self.node_count(), self.pairs().filter(|&(node, other)| keep(node, other)))
     }
 }

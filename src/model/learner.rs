@@ -45,6 +45,7 @@ impl Lesson<'_> {
 /// Which step's model is kept.
 #[derive(Clone, Copy, PartialEq)]
 pub enum StopRule {
+    /// The last, or the best by AUPRC if training is stopped before that.
     Last,
     BestAuprc,
     /// The lowest validation loss, and training ends after this many steps without a lower one.

@@ -89,7 +89,7 @@ pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
 }
 
 fn verdict_labels(opened: &Opened) -> Result<Vec<(Node, Label)>> {
-    let history = opened.workspace.verdicts()?.history()?;
+    let history = opened.workspace.verdict_history()?;
     if history.is_empty() {
         return Ok(Vec::new());
     }

@@ -23,12 +23,7 @@ pub fn apply(opened: &Opened, model: &Model, compute: Compute, progress: &Progre
 }
 
 /// A run's stored scores. If the data has changed since, or they are damaged, its model scores again.
-pub fn scores_of(
-    opened: &Opened,
-    run: &Run,
-    compute: impl FnOnce() -> Result<Compute>,
-    progress: &Progress,
-) -> Result<Scores> {
+pub fn scores_of(opened: &Opened, run: &Run, compute: Compute, progress: &Progress) -> Result<Scores> {
     run.outcome()?;
     let stored = run.scores().ok();
     if let Some(scores) = stored.as_ref().filter(|scores| scores.digest == opened.digest) {
@@ -37,7 +32,7 @@ pub fn scores_of(
     let key =
         twox_hash::XxHash3_64::oneshot_with_seed(opened.digest, bytemuck::cast_slice(&opened.data.labels));
     opened.workspace.cached(&format!("scores-{}", run.id), key, progress, || {
-        let values = apply(opened, &run.model()?, compute()?, progress)
+        let values = apply(opened, &run.model()?, compute, progress)
             .with_context(|| format!("run {} cannot score the data as it is now", run.id))?;
         let (index, mut roles) = (IdIndex::of(&opened.data.ids), vec![Role::NONE; values.len()]);
         for stored in stored.iter() {

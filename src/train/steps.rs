@@ -81,8 +81,8 @@ pub fn train_members(lesson: Lesson, val_fraud: &[bool], digest: u64, journal: &
                 break;
             };
             let merit = match plan.rule {
-                StopRule::Last => (step.step as f64, 0.0),
-                StopRule::BestAuprc => (step.val_auprc, -step.val_loss),
+                StopRule::Last if step.step == steps => (f64::MAX, 0.0),
+                StopRule::Last | StopRule::BestAuprc => (step.val_auprc, -step.val_loss),
                 StopRule::BestLoss { .. } => (-step.val_loss, 0.0),
             };
             step.best = state.best.is_none_or(|(_, best)| merit > best);

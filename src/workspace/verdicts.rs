@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::Workspace;
 use crate::data::Label;
 
+const FILE: &str = "verdicts.sqlite";
 const SCHEMA: [M; 1] = [M::up(
     "CREATE TABLE history (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -63,11 +64,20 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn now(id: &str, verdict: Verdict, note: &str, run: Option<u32>, score: Option<f32>) -> Self {
+    /// An entry by this user at this moment, that says nothing yet.
+    pub fn now(run: Option<u32>) -> Self {
         let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
         let named = std::env::var("TXLENS_AUTHOR").ok().filter(|name| !name.is_empty());
         let author = named.or_else(|| whoami::username().ok()).unwrap_or_else(|| "unknown".to_owned());
-        Self { id: id.to_owned(), verdict, note: note.to_owned(), author, time, run, score }
+        Self {
+            id: String::new(),
+            verdict: Verdict::None,
+            note: String::new(),
+            author,
+            time,
+            run,
+            score: None,
+        }
     }
 }
 
@@ -77,9 +87,20 @@ pub struct Verdicts {
 }
 
 impl Workspace {
+    /// Creates nothing where there are no verdicts yet.
+    pub fn verdict_history(&self) -> Result<Vec<Entry>> {
+        if self.root.join(FILE).exists() { self.verdicts()?.history() } else { Ok(Vec::new()) }
+    }
+
+    /// Changes whenever a verdict is written.
+    pub fn verdicts_stamp(&self) -> Option<(u64, std::time::SystemTime)> {
+        let about = std::fs::metadata(self.root.join(FILE)).ok()?;
+        Some((about.len(), about.modified().ok()?))
+    }
+
     pub fn verdicts(&self) -> Result<Verdicts> {
         let folder = self.folder("")?;
-        let path = folder.join("verdicts.sqlite");
+        let path = folder.join(FILE);
         let open = || {
             // Two first writers must not both create the table.
             let one_at_a_time = std::fs::File::open(&folder)?;
@@ -137,11 +158,6 @@ impl Verdicts {
             entries.collect::<Result<Vec<_>, _>>()
         };
         read().with_context(|| format!("cannot read {}", self.path.display()))
-    }
-
-    /// Changes whenever another connection has written.
-    pub fn revision(&self) -> Result<i64> {
-        Ok(self.connection.pragma_query_value(None, "data_version", |row| row.get(0))?)
     }
 }
 

@@ -22,18 +22,23 @@ pub fn compute(transfers: &Transfers, flow: &Graph, progress: &Progress) -> Vec<
         if account % 1024 == 0 {
             progress.advance(1024);
         }
-        describe(transfers, flow, account)
-            .into_iter()
-            .map(|(_, value)| if value.is_finite() { narrow(value) } else { f32::NAN })
+        describe(transfers, flow, account).into_iter().map(|(_, value)| stored(value))
     };
     let table: Vec<f32> = (0..flow.node_count() as Node).into_par_iter().flat_map_iter(values).collect();
-    let names = describe(transfers, flow, 0);
+    let names: Vec<String> = of_account(transfers, flow, 0).map(|(name, _)| name).collect();
     let column = |index: usize| table.iter().copied().skip(index).step_by(names.len()).collect();
-    names
-        .iter()
-        .enumerate()
-        .map(|(index, ((side, name), _))| (format!("{side}{name}"), column(index)))
-        .collect()
+    names.iter().enumerate().map(|(index, name)| (name.clone(), column(index))).collect()
+}
+
+pub fn of_account(transfers: &Transfers, flow: &Graph, account: Node) -> impl Iterator<Item = (String, f32)> {
+    describe(transfers, flow, account)
+        .into_iter()
+        .map(|((side, name), value)| (format!("{side}{name}"), stored(value)))
+}
+
+/// A ratio with nothing to divide by is a missing value.
+pub fn stored(value: f64) -> f32 {
+    if value.is_finite() { narrow(value) } else { f32::NAN }
 }
 
 fn describe(transfers: &Transfers, flow: &Graph, account: Node) -> Row {

@@ -50,6 +50,28 @@ pub(super) fn build(ledger: Ledger, account_tables: Vec<NodeTable>, reader: &mut
     Ok(data)
 }
 
+/// Recomputes the features of accounts as if only the transfers that `keep` accepts had happened.
+pub fn refresh_features(data: &mut Dataset, keep: impl Fn(Node, Node) -> bool) {
+    let Some(transfers) = &data.transfers else { return };
+    let pairs = (0..transfers.senders.len() as u32).map(|row| transfers.ends(row));
+    let (kept, gone): (Vec<_>, Vec<_>) = pairs.partition(|&(from, to)| keep(from, to));
+    let flow = Graph::new(data.node_count(), &kept, false);
+    let by_account = transfers.by_account.retain(|_, row| keep(transfers.ends(row).0, transfers.ends(row).1));
+    let transfers = Transfers { by_account, ..transfers.clone() };
+    let (mut values, width) = (data.features.values.to_vec(), data.features.width());
+    for account in
+        gone.into_iter().flat_map(|(from, to)| [from, to]).collect::<std::collections::BTreeSet<_>>()
+    {
+        for (name, value) in account_features::of_account(&transfers, &flow, account) {
+            data.features
+                .position(&name)
+                .into_iter()
+                .for_each(|column| values[account as usize * width + column] = value);
+        }
+    }
+    (data.features.values, data.transfers) = (values.into(), Some(transfers));
+}
+
 /// The ledger's own further columns, averaged over each account's transfers.
 fn account_means(transfers: &Transfers, per_transfer: &Attributes) -> Vec<(String, Vec<f32>)> {
     let mean_column = |(name, values): &(String, Vec<f32>)| {

@@ -8,9 +8,8 @@ use anyhow::Result;
 use hashbrown::{HashMap, HashSet};
 
 use super::Ledger;
-use super::account_features::is_round;
+use super::account_features::{is_round, stored};
 use crate::data::attributes::Attributes;
-use crate::data::cells::numbers::narrow;
 use crate::data::cells::{ids, labels};
 use crate::data::reader::Reader;
 use crate::data::table::{Column, Table};
@@ -143,7 +142,7 @@ fn history_features(transfers: &Transfers, reader: &Reader) -> Vec<(String, Vec<
             if row == 0 {
                 columns.push((name.to_owned(), Vec::with_capacity(count as usize)));
             }
-            columns[column].1.push(if value.is_finite() { narrow(value) } else { f32::NAN });
+            columns[column].1.push(stored(value));
             column += 1;
         };
         if transfers.amounts.is_some() {

@@ -15,6 +15,8 @@ use super::{Clock, Dataset, IdIndex, Setting, Strings, Transfers, roles};
 use crate::graph::{Adjacency, Node};
 use crate::text::{count, counted};
 
+pub use by_account::refresh_features;
+
 /// A ledger whose roles are settled.
 struct Ledger {
     /// Holds the columns without a role.

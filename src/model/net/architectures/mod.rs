@@ -80,8 +80,7 @@ impl Architecture {
 
     pub(super) fn regime(self, training_nodes: usize) -> Regime {
         let lee = Regime {
-            epochs: 300,
-            rule: StopRule::BestAuprc,
+            epochs: 300, rule: StopRule::Last,
             rate: 0.005,
             decay: 1e-4,
             batch: None,
@@ -91,7 +90,7 @@ impl Architecture {
         };
         // Li et al. use the larger setting on YelpChi and the smaller on Amazon.
         let (batch, rate) = if training_nodes >= 10_000 { (1024, 0.01) } else { (256, 0.005) };
-        let li = Regime { epochs: 50, rate, batch: Some(batch), ..lee };
+        let li = Regime { epochs: 50, rule: StopRule::BestAuprc, rate, batch: Some(batch), ..lee };
         match self {
             Self::Gcn | Self::Gat => lee,
             Self::Hybrid => Regime { honest_weight: 0.35, ..li },

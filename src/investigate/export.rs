@@ -1,0 +1,99 @@
+//! The queue as CSV or JSON, and a neighbourhood as GraphML.
+
+use std::io::Write;
+
+use anyhow::Result;
+use askama::Template;
+use serde::ser::{Serialize, Serializer};
+
+use super::{Column, Desk, Value};
+use crate::graph::Node;
+use crate::graph::walk::BfsTree;
+use crate::text::{inert_cell, printable};
+
+/// Beyond this, a neighbourhood is cut to its nearest nodes.
+pub const MOST_GRAPH_NODES: usize = 20_000;
+
+pub fn write_csv(desk: &Desk, columns: &[Column], rows: &[Node], out: impl Write) -> Result<()> {
+    let mut csv = csv::Writer::from_writer(out);
+    csv.write_record(columns.iter().map(|column| inert_cell(&column.name(desk)).into_owned()))?;
+    for &node in rows {
+        for column in columns {
+            match column.value(desk, node) {
+                Value::Number(number) if number.is_nan() => csv.write_field("")?,
+                Value::Number(number) => csv.write_field(number.to_string())?,
+                Value::Text(text) => csv.write_field(&*inert_cell(text))?,
+            }
+        }
+        csv.write_record(None::<&str>)?;
+    }
+    Ok(csv.flush()?)
+}
+
+/// Serialises as one JSON object.
+pub struct Record<'a> {
+    pub desk: &'a Desk,
+    pub columns: &'a [(String, Column)],
+    pub node: Node,
+}
+
+impl Serialize for Record<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(serde::Serialize)]
+        #[serde(untagged)]
+        enum Cell<'a> {
+            Flag(bool),
+            Whole(i64),
+            Number(f32),
+            Text(&'a str),
+        }
+        let cell = |column: Column| match column.value(self.desk, self.node) {
+            Value::Number(number) if column == Column::Flagged => Cell::Flag(number > 0.0),
+            Value::Number(number)
+                if number.fract() == 0.0 && number.abs() < 1e15 && column != Column::Score =>
+            {
+                Cell::Whole(number as i64)
+            }
+            Value::Number(number) => Cell::Number(number),
+            Value::Text(text) => Cell::Text(text),
+        };
+        serializer.collect_map(self.columns.iter().map(|(name, column)| (name, cell(*column))))
+    }
+}
+
+pub fn write_json(desk: &Desk, columns: &[Column], rows: &[Node], out: impl Write) -> Result<()> {
+    let columns: Vec<(String, Column)> = columns.iter().map(|&column| (column.name(desk), column)).collect();
+    crate::text::write_json(
+        &rows.iter().map(|&node| Record { desk, columns: &columns, node }).collect::<Vec<_>>(),
+        out,
+    )
+}
+
+#[derive(Template)]
+#[template(path = "neighbourhood.graphml", escape = "xml")]
+struct Neighbourhood<'a> {
+    desk: &'a Desk,
+    nodes: Vec<Node>,
+    edges: Vec<(Node, Node, Option<f64>)>,
+}
+
+impl Neighbourhood<'_> {
+    fn id(&self, node: &Node) -> String {
+        printable(self.desk.data().id(*node)).into_owned()
+    }
+}
+
+/// All within `hops` of the centre in either direction, and all edges among them. Returns the number of nodes.
+pub fn write_graphml(desk: &Desk, centre: Node, hops: usize, mut out: impl Write) -> Result<usize> {
+    let (data, tree) = (desk.data(), BfsTree::new(desk.data().graph.either(), centre));
+    let within = tree.levels.get(hops).map_or(tree.nodes.len(), |level| level.end).min(MOST_GRAPH_NODES);
+    let (nodes, members): (Vec<Node>, hashbrown::HashSet<Node>) =
+        tree.nodes[..within].iter().map(|&node| (node, node)).unzip();
+    let pairs =
+        nodes.iter().flat_map(|&from| data.graph.outgoing().of(from).iter().map(move |&to| (from, to)));
+    let inside =
+        pairs.filter(|(from, to)| members.contains(to) && (from < to || !data.graph.is_undirected()));
+    let edges = inside.map(|(from, to)| (from, to, data.amount_between(from, to))).collect();
+    Neighbourhood { desk, nodes, edges }.write_into(&mut out)?;
+    Ok(within)
+}

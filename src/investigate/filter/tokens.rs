@@ -1,0 +1,79 @@
+//! Cuts a filter into words, quoted texts, operators and brackets.
+
+use std::ops::Range;
+
+use super::Operator;
+
+/// The place and cause of a mistake.
+pub type Fault = (Range<usize>, String);
+
+/// Longer ones first, so that `<=` is not read as `<`.
+const SYMBOLS: [(&str, Kind); 14] = [
+    ("<=", Kind::Operator(Operator::AtMost)),
+    (">=", Kind::Operator(Operator::AtLeast)),
+    ("!=", Kind::Operator(Operator::Unequal)),
+    ("<>", Kind::Operator(Operator::Unequal)),
+    ("==", Kind::Operator(Operator::Equal)),
+    ("&&", Kind::And),
+    ("||", Kind::Or),
+    ("=", Kind::Operator(Operator::Equal)),
+    ("<", Kind::Operator(Operator::Below)),
+    (">", Kind::Operator(Operator::Above)),
+    ("~", Kind::Operator(Operator::Contains)),
+    ("!", Kind::Not),
+    ("(", Kind::Open),
+    (")", Kind::Close),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Word,
+    Quoted,
+    Operator(Operator),
+    And,
+    Or,
+    Not,
+    Open,
+    Close,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    /// Without quotes.
+    pub text: String,
+    pub span: Range<usize>,
+}
+
+pub fn ends_word(c: char) -> bool {
+    c.is_whitespace() || "<>=!~()&|\"'`".contains(c)
+}
+
+pub fn split(filter: &str) -> Result<Vec<Token>, Fault> {
+    let (mut tokens, mut rest) = (Vec::new(), filter.trim_start());
+    while let Some(first) = rest.chars().next() {
+        let start = filter.len() - rest.len();
+        let (kind, text, length) =
+            if let Some(&(symbol, kind)) = SYMBOLS.iter().find(|(symbol, _)| rest.starts_with(symbol)) {
+                (kind, symbol, symbol.len())
+            } else if "\"'`".contains(first) {
+                let (text, _) = rest[1..]
+                    .split_once(first)
+                    .ok_or((start..start + 1, "this quote is never closed".to_owned()))?;
+                (Kind::Quoted, text, text.len() + 2)
+            } else {
+                let word = &rest[..rest.find(ends_word).unwrap_or(rest.len())];
+                let kind = match word.to_lowercase().as_str() {
+                    "" => return Err((start..start + 1, "write `and` or `or`".to_owned())),
+                    "and" => Kind::And,
+                    "or" => Kind::Or,
+                    "not" => Kind::Not,
+                    _ => Kind::Word,
+                };
+                (kind, word, word.len())
+            };
+        tokens.push(Token { kind, text: text.to_owned(), span: start..start + length });
+        rest = rest[length..].trim_start();
+    }
+    Ok(tokens)
+}

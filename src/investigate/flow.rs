@@ -1,0 +1,207 @@
+//! Lays out a node's neighbourhood as a flow: senders to the left, receivers to the right.
+//! The terminal and the report draw the same layout.
+//!
+//! Each side is a tree, so no lines cross. Where there is no room for all of a node's partners, the most
+//! telling are shown and the rest fold into one item.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::Desk;
+use crate::graph::{Direction, Graph, Node};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Node(Node),
+    /// So many partners of the parent that are not shown.
+    Fold(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub content: Content,
+    /// Hops from the centre; negative on the senders' side.
+    pub column: isize,
+    pub row: usize,
+    /// The item next towards the centre. The centre, which comes first, is its own.
+    pub parent: usize,
+    pub amount: Option<f64>,
+    /// Money also runs from here back to the centre, or to a node between.
+    pub closes_cycle: bool,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Framing {
+    pub hops: usize,
+    pub rows: usize,
+    /// An index into the data's relations; `None` for all.
+    pub relation: Option<usize>,
+    /// For an unfolded node and side, how many of its partners to pass over.
+    pub skipped: HashMap<(Node, Direction), usize>,
+}
+
+pub struct Flow {
+    pub items: Vec<Item>,
+    pub rows: usize,
+}
+
+struct Planner<'a> {
+    desk: &'a Desk,
+    graph: &'a Graph,
+    framing: &'a Framing,
+    items: Vec<Item>,
+    shown: HashSet<Node>,
+}
+
+impl Flow {
+    pub fn new(desk: &Desk, centre: Node, framing: &Framing) -> Self {
+        let graph =
+            framing.relation.map_or(&desk.data().graph, |relation| &desk.data().relations[relation].graph);
+        let centre_item = Item {
+            content: Content::Node(centre),
+            column: 0,
+            row: 0,
+            parent: 0,
+            amount: None,
+            closes_cycle: false,
+        };
+        let mut planner = Planner { desk, graph, framing, items: vec![centre_item], shown: HashSet::new() };
+        let sides = [Direction::Upstream, Direction::Downstream].map(|direction| {
+            let first = planner.items.len();
+            if !graph.is_undirected() {
+                planner.shown.clear();
+            }
+            planner.shown.insert(centre);
+            planner.branch(0, centre, direction, 0, framing.rows.max(2));
+            (first..planner.items.len(), planner.items[0].row)
+        });
+        // Both sides meet at the centre's row, as far as there is room to move them.
+        let mut items = planner.items;
+        let height = |items: &[Item]| items.iter().map(|item| item.row + 1).max().unwrap_or(1);
+        let tallest = sides.iter().max_by_key(|(span, _)| height(&items[span.clone()]));
+        let (rows, middle) = tallest.map_or((1, 0), |(span, middle)| (height(&items[span.clone()]), *middle));
+        for (span, own_middle) in sides {
+            let shift = middle.saturating_sub(own_middle).min(rows - height(&items[span.clone()]));
+            items[span].iter_mut().for_each(|item| item.row += shift);
+        }
+        items[0].row = middle;
+        Self { items, rows }
+    }
+
+    pub fn node(&self, item: usize) -> Option<Node> {
+        if let Content::Node(node) = self.items.get(item)?.content { Some(node) } else { None }
+    }
+
+    /// The lowest and the highest column.
+    pub fn extent(&self) -> (isize, isize) {
+        self.items.iter().fold((0, 0), |(low, high), item| (low.min(item.column), high.max(item.column)))
+    }
+}
+
+impl Item {
+    pub fn direction(&self) -> Direction {
+        if self.column < 0 { Direction::Upstream } else { Direction::Downstream }
+    }
+}
+
+impl Planner<'_> {
+    /// Places what lies beyond an item in at most `room` rows from `top`, and returns how many it took.
+    fn branch(&mut self, item: usize, node: Node, direction: Direction, top: usize, room: usize) -> usize {
+        let depth = self.items[item].column.unsigned_abs();
+        let partners =
+            if depth < self.framing.hops { self.ranked_partners(node, direction, depth) } else { Vec::new() };
+        // Partners get fewer rows where their own partners need some too.
+        let places = if depth + 1 < self.framing.hops { room.div_ceil(2).max(room.min(3)) } else { room };
+        let skipped = self
+            .framing
+            .skipped
+            .get(&(node, direction))
+            .copied()
+            .filter(|&skipped| skipped < partners.len())
+            .unwrap_or(0);
+        let chosen = if partners.len() <= places {
+            &partners[..]
+        } else {
+            &partners[skipped..partners.len().min(skipped + places - 1)]
+        };
+        let folded = partners.len() - chosen.len();
+        self.shown.extend(chosen.iter().map(|&(partner, _)| partner));
+
+        let column = if direction == Direction::Upstream { -1 } else { 1 } * (depth as isize + 1);
+        let (mut used, mut child_rows) = (0, Vec::new());
+        for (index, &(partner, amount)) in chosen.iter().enumerate() {
+            let closes_cycle = self.leads_back(item, partner, direction);
+            self.items.push(Item {
+                content: Content::Node(partner),
+                column,
+                row: 0,
+                parent: item,
+                amount,
+                closes_cycle,
+            });
+            let (child, share) =
+                (self.items.len() - 1, (room - used - usize::from(folded > 0)) / (chosen.len() - index));
+            used += self.branch(child, partner, direction, top + used, share.max(1));
+            child_rows.push(self.items[child].row);
+        }
+        if folded > 0 {
+            self.items.push(Item {
+                content: Content::Fold(folded),
+                column,
+                row: top + used,
+                parent: item,
+                amount: None,
+                closes_cycle: false,
+            });
+            child_rows.push(top + used);
+            used += 1;
+        }
+        self.items[item].row =
+            child_rows.first().zip(child_rows.last()).map_or(top, |(first, last)| first.midpoint(*last));
+        used.max(1)
+    }
+
+    /// Known fraud first, then by score, then by amount.
+    fn ranked_partners(&self, node: Node, direction: Direction, depth: usize) -> Vec<(Node, Option<f64>)> {
+        let (data, scoring) = (self.desk.data(), self.desk.scoring());
+        let amount = |other| {
+            if direction == Direction::Upstream {
+                data.amount_between(other, node)
+            } else {
+                data.amount_between(node, other)
+            }
+        };
+        let sharing_centre = self.graph.is_undirected() && depth == 0;
+        let partners = self
+            .graph
+            .towards(direction)
+            .of(node)
+            .iter()
+            .filter(|other| sharing_centre || !self.shown.contains(*other));
+        // Scores count in tenths, so that among the harmless the money decides.
+        let rank = |other: Node, amount: Option<f64>| {
+            let tenths = (scoring.level(scoring.score(other)) * 10.0) as i32;
+            (
+                self.desk.known(other).is_fraud(),
+                tenths,
+                amount.unwrap_or(0.0),
+                scoring.score(other).max(f32::MIN),
+            )
+        };
+        let mut ranked: Vec<_> = partners
+            .map(|&other| (other, amount(other)))
+            .map(|(other, amount)| (rank(other, amount), other, amount))
+            .collect();
+        ranked.sort_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(std::cmp::Ordering::Equal));
+        // Without direction, the centre's partners take turns at the two sides.
+        let (first, stride) =
+            if sharing_centre { (usize::from(direction == Direction::Upstream), 2) } else { (0, 1) };
+        ranked.into_iter().skip(first).step_by(stride).map(|(_, other, amount)| (other, amount)).collect()
+    }
+
+    fn leads_back(&self, parent: usize, node: Node, direction: Direction) -> bool {
+        let mut ancestors =
+            std::iter::successors(Some(parent), |&item| (item > 0).then(|| self.items[item].parent));
+        let follows = |item: usize| matches!(self.items[item].content, Content::Node(earlier) if self.graph.towards(direction).position(node, earlier).is_some());
+        !self.graph.is_undirected() && ancestors.any(follows)
+    }
+}

@@ -1,0 +1,98 @@
+//! How a column is distributed within each class.
+
+use rayon::prelude::*;
+
+use super::{Column, Desk, filter};
+use crate::data::Label;
+
+pub const CLASSES: [Label; 3] = [Label::FRAUD, Label::HONEST, Label::UNKNOWN];
+
+pub struct Histogram {
+    pub column: Column,
+    /// Each bin's lowest value. The last bin also holds `highest`.
+    pub starts: Vec<f32>,
+    pub highest: f32,
+    /// In the order of `CLASSES`.
+    pub classes: [ClassHistogram; 3],
+}
+
+pub struct ClassHistogram {
+    pub counts: Vec<usize>,
+    pub total: usize,
+    pub missing: usize,
+    pub mean: f64,
+    pub median: f64,
+}
+
+impl Histogram {
+    pub fn new(desk: &Desk, column: Column, most_bins: usize, logarithmic: bool) -> Self {
+        let values: Vec<f32> =
+            desk.data().nodes().into_par_iter().map(|node| column.number(desk, node)).collect();
+        let (starts, highest) = bin_starts(&values, most_bins, logarithmic);
+        let of_class = |class: Label| {
+            let members = values
+                .iter()
+                .zip(&*desk.data().labels)
+                .filter(|(_, label)| **label == class)
+                .map(|(&value, _)| value);
+            let (mut present, mut counts): (Vec<f32>, _) =
+                (members.clone().filter(|value| !value.is_nan()).collect(), vec![0; starts.len()]);
+            present.iter().for_each(|&value| counts[bin_of(&starts, value)] += 1);
+            let (total, mean) =
+                (present.len(), present.iter().copied().map(f64::from).sum::<f64>() / present.len() as f64);
+            let mut ranked = |rank: usize| f64::from(*present.select_nth_unstable_by(rank, f32::total_cmp).1);
+            let median =
+                if total == 0 { f64::NAN } else { ranked((total - 1) / 2).midpoint(ranked(total / 2)) };
+            ClassHistogram { counts, total, missing: members.count() - total, mean, median }
+        };
+        Self { column, classes: CLASSES.map(of_class), starts, highest }
+    }
+
+    pub fn bin_of(&self, value: f32) -> Option<usize> {
+        (!value.is_nan()).then(|| bin_of(&self.starts, value))
+    }
+
+    /// The filter that lists exactly one bin's rows.
+    pub fn filter_for(&self, desk: &Desk, bin: usize) -> String {
+        let (name, start) = (filter::quoted(&self.column.name(desk)), self.starts[bin]);
+        match self.starts.get(bin + 1) {
+            Some(end) => format!("{name} >= {start} and {name} < {end}"),
+            None => format!("{name} >= {start}"),
+        }
+    }
+}
+
+fn bin_of(starts: &[f32], value: f32) -> usize {
+    starts.partition_point(|&start| start <= value).saturating_sub(1)
+}
+
+/// The logarithmic axis is linear near zero, so that it can hold zero and negative values.
+fn bin_starts(values: &[f32], most_bins: usize, logarithmic: bool) -> (Vec<f32>, f32) {
+    let present = || values.iter().copied().filter(|value| !value.is_nan());
+    let (low, high) = (
+        f64::from(present().reduce(f32::min).unwrap_or(0.0)),
+        f64::from(present().reduce(f32::max).unwrap_or(0.0)),
+    );
+    let whole = present().all(|value| value.fract() == 0.0);
+    if whole && high - low < most_bins as f64 {
+        return ((0..=(high - low) as usize).map(|step| (low + step as f64) as f32).collect(), high as f32);
+    }
+    let mut sizes: Vec<f32> =
+        present().step_by(values.len().div_ceil(2000)).map(f32::abs).filter(|&size| size > 0.0).collect();
+    sizes.sort_unstable_by(f32::total_cmp);
+    let unit = f64::from(sizes.get(sizes.len() / 20).copied().unwrap_or(1.0));
+    let at = |share: f64| match logarithmic {
+        true => ((low / unit).asinh() * (1.0 - share) + (high / unit).asinh() * share).sinh() * unit,
+        false => low * (1.0 - share) + high * share,
+    };
+    let start = |bin: usize| {
+        let (exact, next) = (at(bin as f64 / most_bins as f64), at((bin + 1) as f64 / most_bins as f64));
+        // Rounded to a small part of the bin's width, so that its filter is easy to read.
+        let grain = 10f64.powf(((next - exact) / 8.0).log10().floor()).max(if whole { 1.0 } else { 1e-30 });
+        ((exact / grain).floor() * grain) as f32
+    };
+    let mut starts: Vec<f32> = (0..most_bins).map(start).collect();
+    starts[0] = starts[0].min(low as f32);
+    starts.dedup_by(|later, earlier| later <= earlier);
+    (starts, high as f32)
+}

@@ -1,0 +1,143 @@
+//! Why a node scored as it did, and what it would score without some of its links.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::data::{Label, Matrix};
+use crate::graph::Node;
+use crate::model::{Compute, Explainer, Inputs, Model};
+use crate::progress::Progress;
+use crate::text::number;
+use crate::train::inputs_for;
+use crate::workspace::Opened;
+
+/// Honest nodes that values are set against.
+const PEERS: usize = 1000;
+
+/// Something to hide from the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hidden {
+    /// The edges between two nodes, both ways.
+    Link(Node, Node),
+    /// All edges of a node.
+    Node(Node),
+}
+
+impl Hidden {
+    pub fn covers(self, from: Node, to: Node) -> bool {
+        match self {
+            Self::Link(a, b) => (a, b) == (from, to) || (b, a) == (from, to),
+            Self::Node(node) => node == from || node == to,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Reason {
+    pub name: String,
+    pub value: f32,
+    /// In log-odds; positive is towards fraud.
+    pub effect: f32,
+    /// Whether it is one of the node's own features, rather than something about its neighbours.
+    pub own: bool,
+    pub honest_median: f32,
+    /// The shares of honest nodes with a lower and with a higher value.
+    pub honest_below: f32,
+    pub honest_above: f32,
+}
+
+impl Reason {
+    /// `fee_rate = 54.1`.
+    pub fn statement(&self) -> String {
+        if self.value.is_nan() {
+            format!("no {}", self.name)
+        } else {
+            format!("{} = {}", self.name, number(self.value.into()))
+        }
+    }
+
+    /// `above 97% of honest`.
+    pub fn comparison(&self) -> String {
+        let percent = |share: f32| (100.0 * share).floor();
+        match (self.honest_below, self.honest_above) {
+            _ if self.value.is_nan() => String::new(),
+            (below, above) if below >= 0.5 && below > above => format!("above {}% of honest", percent(below)),
+            (_, above) if above >= 0.5 => format!("below {}% of honest", percent(above)),
+            _ => "usual for honest".to_owned(),
+        }
+    }
+}
+
+pub struct Explanation {
+    pub node: Node,
+    /// Both with the strongest first.
+    pub reasons: Vec<Reason>,
+    pub neighbours: Vec<(Node, f32)>,
+    /// Of the last attention layer, for the node itself and each sender; empty for a model without one.
+    pub attention: std::collections::BTreeMap<Node, f32>,
+}
+
+pub struct Reasoner {
+    explainer: Explainer,
+    peers: Matrix,
+}
+
+impl Reasoner {
+    pub(super) fn new(opened: &Opened, model: Model, compute: Compute) -> Result<Self> {
+        let (data, inputs) = (&opened.data, inputs_for(opened, &model, &Progress::hidden())?);
+        // Without labels, nearly everyone is honest.
+        let class = if data.count(Label::HONEST) > 0 { Label::HONEST } else { Label::UNKNOWN };
+        let peers = data
+            .nodes()
+            .filter(|&node| data.label(node) == class)
+            .step_by(data.count(class).div_ceil(PEERS).max(1));
+        let explainer = Explainer::new(model, inputs, compute)?;
+        Ok(Self { peers: explainer.table(&peers.collect::<Vec<_>>()), explainer })
+    }
+
+    pub fn explain(&self, node: Node) -> Result<Explanation> {
+        let (found, row) = (self.explainer.attribute(node)?, self.explainer.table(&[node]));
+        let mut effects: Vec<(usize, f32)> =
+            found.features.into_iter().enumerate().filter(|(_, effect)| effect.abs() >= 1e-3).collect();
+        effects.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        let reason = |(column, effect): (usize, f32)| {
+            let (value, mut honest): (f32, Vec<f32>) =
+                (row.values[column], self.peers.column(column).filter(|value| !value.is_nan()).collect());
+            honest.sort_unstable_by(f32::total_cmp);
+            let share = |count: usize| count as f32 / honest.len().max(1) as f32;
+            Reason {
+                name: row.names[column].clone(),
+                value,
+                effect,
+                own: column < self.explainer.inputs.own.width(),
+                honest_median: honest.get(honest.len() / 2).copied().unwrap_or(f32::NAN),
+                honest_below: share(honest.iter().filter(|&&other| other < value).count()),
+                honest_above: share(honest.iter().filter(|&&other| other > value).count()),
+            }
+        };
+        let mut neighbours: Vec<(Node, f32)> =
+            found.neighbours.into_iter().filter(|(_, effect)| effect.abs() >= 1e-3).collect();
+        neighbours.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        Ok(Explanation {
+            node,
+            reasons: effects.into_iter().take(100).map(reason).collect(),
+            neighbours,
+            attention: found.attention,
+        })
+    }
+
+    /// Runs the model again. With nothing hidden, this is the stored score.
+    pub fn score_without(&self, node: Node, hidden: &[Hidden]) -> Result<f32> {
+        let Explainer { model, inputs, compute, .. } = &self.explainer;
+        let (data, quiet) = (
+            inputs.data.retain_edges(|from, to| !hidden.iter().any(|hidden| hidden.covers(from, to))),
+            Progress::hidden(),
+        );
+        Ok(model.score(
+            &Inputs::new(&data, &model.schema, inputs.known.clone(), &quiet)?,
+            &[node],
+            *compute,
+            &quiet,
+        )?[0])
+    }
+}
