@@ -14,4 +14,5 @@ pub mod model;
 pub mod progress;
 pub mod text;
 pub mod train;
+pub mod tui;
 pub mod workspace;

@@ -31,6 +31,34 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// A measure of quality, or a dash where there is none.
+pub fn figure(value: Option<f64>) -> String {
+    value.map_or("–".to_owned(), |value| format!("{value:.3}"))
+}
+
+/// `├──██┃█─┤`: the range, quartiles and median of some values, on an axis of `width` cells.
+pub fn box_plot(values: &[f64], [low, high]: [f64; 2], width: usize) -> String {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let cell = |share: f64| {
+        let rank = share * sorted.len().saturating_sub(1) as f64;
+        let (below, above) = (sorted.get(rank.floor() as usize)?, sorted.get(rank.ceil() as usize)?);
+        let value = below + (above - below) * rank.fract();
+        Some(((value - low) / (high - low) * width.saturating_sub(1) as f64).round() as usize)
+    };
+    let [least, lower, median, upper, most] =
+        [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| cell(share).unwrap_or(usize::MAX));
+    let symbol = |cell: usize| match cell {
+        _ if cell == median => '┃',
+        _ if (lower..=upper).contains(&cell) => '█',
+        _ if cell == least => '├',
+        _ if cell == most => '┤',
+        _ if (least..most).contains(&cell) => '─',
+        _ => ' ',
+    };
+    (0..width).map(symbol).collect()
+}
+
 /// `75` as `1:15`.
 pub fn clock(seconds: f64) -> String {
     let whole = seconds.round() as u64;
@@ -117,6 +145,11 @@ mod tests {
     fn formulas_become_text_and_numbers_stay() {
         let cells = ["=1+1", "@SUM(A1)", "-12.5", "+x", "two\nlines"].map(inert_cell);
         assert_eq!(cells, ["'=1+1", "'@SUM(A1)", "-12.5", "'+x", "two\nlines"]);
+    }
+
+    #[test]
+    fn a_box_plot_marks_range_quartiles_and_median() {
+        assert_eq!(box_plot(&[0.1, 0.4, 0.5, 0.7, 0.9], [0.0, 1.0], 11), " ├──█┃██─┤ ");
     }
 
     #[test]

@@ -6,8 +6,10 @@ use anyhow::{Context, Result};
 
 use super::output;
 use crate::data::{ReadOptions, Setting};
+use crate::investigate::{Desk, ScoreRequest, Scoring};
 use crate::model::{Compute, device};
 use crate::progress::Progress;
+use crate::train::metrics::threshold_for_top;
 use crate::workspace::{Opened, Origin, Workspace};
 
 #[derive(clap::Args)]
@@ -124,8 +126,8 @@ impl DataArgs {
     /// Also says what was merged or left out, if the files were read anew.
     pub fn open(&self, progress: &Progress) -> Result<Opened> {
         let opened = self.open_quietly(progress)?;
-        for note in opened.data.notes.iter().filter(|note| note.notice && opened.freshly_read) {
-            output::notice(&format!("{}: {}", note.subject, note.text));
+        if opened.freshly_read {
+            output::notices(&opened.data.notes);
         }
         Ok(opened)
     }
@@ -149,6 +151,59 @@ impl DeviceArgs {
 
     pub fn compute(self) -> Result<Compute> {
         Compute::new(self.device, self.memory())
+    }
+}
+
+/// Which scores to work with.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Scores")]
+pub struct ScoreArgs {
+    /// Those of this run; by default, of the latest finished one
+    #[arg(long, group = "source")]
+    run: Option<u32>,
+    /// Those of a model that `export` wrote
+    #[arg(long, value_name = "FILE", group = "source")]
+    from: Option<PathBuf>,
+    /// Those of any outside model, as an id,score file
+    #[arg(long, value_name = "FILE", group = "source")]
+    scores: Option<PathBuf>,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+impl ScoreArgs {
+    pub fn request(&self) -> ScoreRequest {
+        let file =
+            self.from.clone().map(ScoreRequest::Exported).or(self.scores.clone().map(ScoreRequest::Outside));
+        self.run.map(ScoreRequest::Run).or(file).unwrap_or_default()
+    }
+
+    /// Opens the data with these scores, and says what must be known about them.
+    pub fn desk(&self, data: &DataArgs) -> Result<Desk> {
+        let (compute, progress) = (self.device.compute()?, Progress::on_stderr());
+        let (desk, notes) = Desk::open(data.open(&progress)?, &self.request(), compute, &progress)?;
+        progress.clear();
+        output::notices(&notes);
+        Ok(desk)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Scores")]
+pub struct ThresholdArgs {
+    /// Flag from this score up, instead of from the model's own threshold
+    #[arg(long, value_name = "SCORE", conflicts_with = "top", allow_negative_numbers = true)]
+    threshold: Option<f32>,
+    /// Flag the N highest scores
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+}
+
+impl ThresholdArgs {
+    pub fn for_scoring(&self, scoring: &Scoring) -> f32 {
+        self.threshold
+            .or(self.top.map(|budget| threshold_for_top(&scoring.values, budget)))
+            .unwrap_or(scoring.threshold)
     }
 }
 

@@ -1,13 +1,29 @@
 //! The commands. Results go to standard output; progress and notices to standard error.
 
 mod args;
+mod compare;
+mod completions;
 mod demo;
+mod doctor;
+mod explain;
+mod explore;
+mod export;
 mod fetch;
+mod flagged;
 mod info;
+mod man;
+mod neighbourhood;
 mod output;
+mod report;
 mod runs;
+mod score;
 mod subscores;
+mod sweep;
+mod trace;
 mod train;
+mod verdict;
+mod verdicts;
+mod workspaces;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -15,34 +31,65 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-/// Find and investigate fraud in transaction graphs
 #[derive(Parser)]
-#[command(name = "txlens", version, args_conflicts_with_subcommands = true)]
+#[command(name = "txlens", version, about, long_about = None, args_conflicts_with_subcommands = true)]
 pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    explore: explore::Args,
 }
 
 #[derive(Subcommand)]
 enum Command {
     Info(info::Args),
     Train(train::Args),
+    Score(score::Args),
+    Flagged(flagged::Args),
     Subscores(subscores::Args),
     Runs(runs::Args),
+    Compare(compare::Args),
+    Sweep(sweep::Args),
+    Export(export::Args),
+    Explain(explain::Args),
+    Trace(trace::Args),
+    Verdict(verdict::Args),
+    Verdicts(verdicts::Args),
+    Report(report::Args),
+    Neighbourhood(neighbourhood::Args),
     Fetch(fetch::Args),
     Demo(demo::Args),
+    Workspaces(workspaces::Args),
+    Doctor(doctor::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 impl Cli {
     fn run(self) -> Result<()> {
-        match self.command {
-            None => Ok(()),
-            Some(Command::Info(args)) => args.run(),
-            Some(Command::Train(args)) => args.run(),
-            Some(Command::Subscores(args)) => args.run(),
-            Some(Command::Runs(args)) => args.run(),
-            Some(Command::Fetch(args)) => args.run(),
-            Some(Command::Demo(args)) => args.run(),
+        let Some(command) = self.command else { return self.explore.run() };
+        match command {
+            Command::Info(args) => args.run(),
+            Command::Train(args) => args.run(),
+            Command::Score(args) => args.run(),
+            Command::Flagged(args) => args.run(),
+            Command::Subscores(args) => args.run(),
+            Command::Runs(args) => args.run(),
+            Command::Compare(args) => args.run(),
+            Command::Sweep(args) => args.run(),
+            Command::Export(args) => args.run(),
+            Command::Explain(args) => args.run(),
+            Command::Trace(args) => args.run(),
+            Command::Verdict(args) => args.run(),
+            Command::Verdicts(args) => args.run(),
+            Command::Report(args) => args.run(),
+            Command::Neighbourhood(args) => args.run(),
+            Command::Fetch(args) => args.run(),
+            Command::Demo(args) => args.run(),
+            Command::Workspaces(args) => args.run(),
+            Command::Doctor(args) => args.run(),
+            Command::Completions(args) => args.run(),
+            Command::Man(args) => args.run(),
         }
     }
 }
@@ -54,8 +101,20 @@ pub fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     output::tell(&format!("txlens: {error:#}"));
-    ExitCode::FAILURE
+    ExitCode::from(if error.is::<WrongUsage>() { 2 } else { 1 })
 }
+
+/// A mistake in the command line that clap cannot see.
+#[derive(Debug)]
+struct WrongUsage(String);
+
+impl std::fmt::Display for WrongUsage {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for WrongUsage {}
 
 fn io_kind(cause: &(dyn std::error::Error + 'static)) -> Option<ErrorKind> {
     match cause.downcast_ref::<csv::Error>().map(csv::Error::kind) {

@@ -25,6 +25,13 @@ pub fn notice(message: &str) {
     tell(&format!("note: {message}"));
 }
 
+pub fn notices(notes: &[crate::data::Note]) {
+    notes
+        .iter()
+        .filter(|note| note.notice)
+        .for_each(|note| notice(&format!("{}: {}", note.subject, note.text)));
+}
+
 pub fn print(text: &str) -> Result<()> {
     Ok(io::stdout().write_all(safe_lines(text).as_bytes())?)
 }
@@ -42,11 +49,6 @@ pub fn table(rows: &[Vec<String>]) -> String {
         row.iter().zip(&widths).map(|(cell, width)| pad(&printable(cell), width + 2)).collect::<String>()
     };
     rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
-}
-
-/// A figure, or a dash where there is none.
-pub fn figure(value: Option<f64>) -> String {
-    value.map_or("–".to_owned(), |value| format!("{value:.3}"))
 }
 
 /// A row of cells, each anything that can be shown.

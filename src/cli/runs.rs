@@ -2,9 +2,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::args::DataArgs;
-use super::output::{self, figure, row};
+use super::output::{self, row};
 use super::train::Summary;
 use crate::memory;
+use crate::text::figure;
 use crate::workspace::{Run, RunState};
 
 /// List past runs, or delete some

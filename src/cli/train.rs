@@ -7,9 +7,10 @@ use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::args::{DataArgs, DeviceArgs, at_least_one, positive, share};
-use super::output::{self, figure, row};
+use super::output::{self, row};
 use crate::model::{ModelKind, Recipe, SubscoreSet};
 use crate::progress::Progress;
+use crate::text::figure;
 use crate::text::{clock, count};
 use crate::train::metrics::{Quality, quality};
 use crate::train::{Observer, execute, prepare};

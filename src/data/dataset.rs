@@ -32,6 +32,11 @@ impl Label {
         usize::from(self.0.min(2))
     }
 
+    /// A shape, so that a class can be told without colour.
+    pub fn glyph(self) -> &'static str {
+        ["○", "■", "▲"][self.index()]
+    }
+
     pub fn name(self) -> &'static str {
         ["unknown", "honest", "fraud"][self.index()]
     }

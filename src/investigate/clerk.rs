@@ -14,17 +14,21 @@ pub struct Change {
     pub note: Option<String>,
 }
 
+type Changes = Vec<(Node, Change)>;
+
 #[derive(Default)]
 pub struct Clerk {
     /// For each recording, what its nodes had before.
-    undo: Vec<Vec<(Node, Change)>>,
+    undo: Vec<Changes>,
 }
 
 impl Clerk {
-    pub fn record(&mut self, desk: &Desk, nodes: &[Node], change: &Change) -> Result<()> {
+    /// Returns what was written.
+    pub fn record(&mut self, desk: &Desk, nodes: &[Node], change: &Change) -> Result<Vec<Entry>> {
         let changes: Vec<(Node, Change)> = nodes.iter().map(|&node| (node, change.clone())).collect();
-        self.undo.push(apply(desk, &changes)?);
-        Ok(())
+        let (written, inverse) = apply(desk, &changes)?;
+        self.undo.push(inverse);
+        Ok(written)
     }
 
     /// The nodes that were restored; none if there is nothing to undo.
@@ -35,8 +39,8 @@ impl Clerk {
     }
 }
 
-/// Returns the changes that would restore what was there.
-fn apply(desk: &Desk, changes: &[(Node, Change)]) -> Result<Vec<(Node, Change)>> {
+/// Returns what was written, and the changes that would restore what was there.
+fn apply(desk: &Desk, changes: &[(Node, Change)]) -> Result<(Vec<Entry>, Changes)> {
     let mut store = desk.opened.workspace.verdicts()?;
     // From the store rather than the desk, since someone else may have written since.
     let history = store.history()?;
@@ -57,5 +61,5 @@ fn apply(desk: &Desk, changes: &[(Node, Change)]) -> Result<Vec<(Node, Change)>>
     };
     let (entries, inverse): (Vec<Entry>, _) = changes.iter().map(change).unzip();
     store.append(&entries)?;
-    Ok(inverse)
+    Ok((entries, inverse))
 }

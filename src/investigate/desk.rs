@@ -6,13 +6,15 @@ use anyhow::Result;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::Scoring;
 use super::rings::Rings;
 use super::why::Reasoner;
+use super::{ScoreRequest, Scoring};
+use crate::data::Note;
 use crate::data::{Dataset, Label};
 use crate::graph::Node;
 use crate::graph::subscores::Subscores;
 use crate::model::Compute;
+use crate::progress::Progress;
 use crate::workspace::Opened;
 use crate::workspace::verdicts::{self, Entry, Verdict};
 
@@ -43,7 +45,7 @@ impl Casebook {
             .filter_map(|node| Some((node, (*by_id.get(data.id(node))?).clone())))
             .collect();
         drop(by_id);
-Self { current: found.into_iter().collect(), history }
+        Self { current: found.into_iter().collect(), history }
     }
 
     pub fn entry(&self, node: Node) -> Option<&Entry> {
@@ -60,9 +62,28 @@ Self { current: found.into_iter().collect(), history }
 }
 
 impl Desk {
-    pub fn new(opened: Opened, subscores: Subscores, scoring: Scoring, compute: Compute) -> Result<Self> {
+    /// Also gives the notices about the scores.
+    pub fn open(
+        opened: Opened,
+        request: &ScoreRequest,
+        compute: Compute,
+        progress: &Progress,
+    ) -> Result<(Self, Vec<Note>)> {
+        let subscores = opened.subscores(progress)?;
+        let (found, notes) = match Scoring::requested(&opened, request, compute, progress) {
+            Ok(found) => found.map_or((None, Vec::new()), |(scoring, notes)| (Some(scoring), notes)),
+            // A run that is damaged, or no longer fits the data, must not lock the user out of their verdicts.
+            Err(error) if *request == ScoreRequest::Latest => {
+                (None, vec![Note { subject: "model".to_owned(), text: format!("{error:#}"), notice: true }])
+            }
+            Err(error) => return Err(error),
+        };
+        let scoring = found.unwrap_or_else(|| Scoring::of_oddness(&subscores));
         let casebook = Arc::new(Casebook::new(&opened.data, opened.workspace.verdict_history()?));
-        Ok(Self { opened: Arc::new(opened), subscores, compute, scoring, casebook, rings: Arc::default() })
+        Ok((
+            Self { opened: Arc::new(opened), subscores, compute, scoring, casebook, rings: Arc::default() },
+            notes,
+        ))
     }
 
     pub fn data(&self) -> &Dataset {

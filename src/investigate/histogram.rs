@@ -48,6 +48,23 @@ impl Histogram {
         Self { column, classes: CLASSES.map(of_class), starts, highest }
     }
 
+    /// Whether a linear axis would squeeze nearly everything into its first bins.
+    pub fn has_long_tail(desk: &Desk, column: Column) -> bool {
+        let sample = desk
+            .data()
+            .nodes()
+            .step_by(desk.data().node_count().div_ceil(2000))
+            .map(|node| column.number(desk, node));
+        let mut sample: Vec<f32> = sample.filter(|value| !value.is_nan()).collect();
+        sample.sort_unstable_by(f32::total_cmp);
+        let spread = |from: usize, to: usize| {
+            sample
+                .get(sample.len().saturating_sub(1) * to / 100)
+                .map_or(0.0, |high| high - sample[(sample.len() - 1) * from / 100])
+        };
+        column != Column::Score && spread(0, 100) > 12.0 * spread(10, 90)
+    }
+
     pub fn bin_of(&self, value: f32) -> Option<usize> {
         (!value.is_nan()).then(|| bin_of(&self.starts, value))
     }

@@ -18,4 +18,4 @@ pub mod why;
 pub use clerk::{Change, Clerk};
 pub use column::{Column, Value};
 pub use desk::{Casebook, Desk};
-pub use scoring::{ScoreSource, Scoring};
+pub use scoring::{ScoreRequest, ScoreSource, Scoring};

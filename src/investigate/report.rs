@@ -9,7 +9,6 @@ use super::flow::{Content, Flow, Framing};
 use super::trace::{self, Trace};
 use super::why::Explanation;
 use super::{Column, Desk, ScoreSource};
-use crate::data::Label;
 use crate::graph::subscores::Subscore;
 use crate::graph::{Direction, Node};
 use crate::text::{count, counted, cut_middle, number};
@@ -83,10 +82,10 @@ struct TracedSide {
     paths: Vec<Vec<[String; 3]>>,
 }
 
-pub struct TransferTable {
-    pub caption: String,
-    pub header: Vec<String>,
-    pub rows: Vec<Vec<String>>,
+struct TransferTable {
+    caption: String,
+    header: Vec<String>,
+    rows: Vec<Vec<String>>,
 }
 
 pub fn write(desk: &Desk, node: Node, mut out: impl Write) -> Result<()> {
@@ -186,11 +185,6 @@ fn bars(desk: &Desk, explanation: &Explanation) -> [Vec<Bar>; 2] {
     [reasons.take(MOST_BARS).collect(), neighbours.take(MOST_BARS / 2).collect()]
 }
 
-/// The mark of a class: shape, so that it needs no colour.
-pub fn glyph(label: Label) -> &'static str {
-    ["○", "■", "▲"][label.index()]
-}
-
 fn draw(desk: &Desk, centre: Node, explanation: Option<&Explanation>) -> Drawing {
     let (data, scoring) = (desk.data(), desk.scoring());
     let flow = Flow::new(desk, centre, &Framing { hops: 2, rows: 16, ..Framing::default() });
@@ -239,7 +233,7 @@ fn draw(desk: &Desk, centre: Node, explanation: Option<&Explanation>) -> Drawing
                     (scoring.score(node), if flow.items[index].closes_cycle { " ↺" } else { "" });
                 let text = format!(
                     "{} {} {score:.2}{cycle}",
-                    glyph(desk.known(node)),
+                    desk.known(node).glyph(),
                     cut_middle(data.id(node), 11)
                 );
                 (
@@ -262,7 +256,7 @@ fn draw(desk: &Desk, centre: Node, explanation: Option<&Explanation>) -> Drawing
 }
 
 /// An account's latest transfers, oldest first.
-pub fn transfers(desk: &Desk, account: Node) -> Option<TransferTable> {
+fn transfers(desk: &Desk, account: Node) -> Option<TransferTable> {
     let (data, transfers) = (desk.data(), desk.data().transfers.as_ref()?);
     let all = transfers.by_account.of(account);
     let shown = &all[all.len().saturating_sub(MOST_TRANSFERS)..];

@@ -21,6 +21,17 @@ use crate::workspace::{Opened, Run};
 /// Scores that are no probabilities flag one in so many.
 const FLAGGED_ONE_IN: usize = 100;
 
+/// Which scores the user has asked for.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum ScoreRequest {
+    /// The latest finished run's, or the subscores' ranking where there is none.
+    #[default]
+    Latest,
+    Run(u32),
+    Exported(PathBuf),
+    Outside(PathBuf),
+}
+
 #[derive(Clone)]
 pub enum ScoreSource {
     Run(Run),
@@ -55,12 +66,30 @@ impl Scoring {
         Self { source, values, roles, threshold, quantiles: Arc::new(quantiles), reasoner: Arc::default() }
     }
 
+    /// `None` if the latest run was asked for and there is none. Also gives the notices about an outside file.
+    pub fn requested(
+        opened: &Opened,
+        request: &ScoreRequest,
+        compute: Compute,
+        progress: &Progress,
+    ) -> Result<Option<(Self, Vec<Note>)>> {
+        let run = match request {
+            ScoreRequest::Outside(path) => return Self::of_outside(opened, path).map(Some),
+            ScoreRequest::Exported(path) => {
+                return Ok(Some((Self::of_exported(opened, path, compute, progress)?, Vec::new())));
+            }
+            ScoreRequest::Run(id) => Some(opened.workspace.run(*id)?),
+            ScoreRequest::Latest => opened.workspace.latest_finished_run(),
+        };
+        run.map(|run| Ok((Self::of_run(opened, run, compute, progress)?, Vec::new()))).transpose()
+    }
+
     pub fn of_run(opened: &Opened, run: Run, compute: Compute, progress: &Progress) -> Result<Self> {
         let (scores, threshold) = (scores_of(opened, &run, compute, progress)?, run.outcome()?.threshold);
         Ok(Self::new(ScoreSource::Run(run), scores.values, scores.roles, threshold))
     }
 
-    pub fn of_exported(opened: &Opened, path: &Path, compute: Compute, progress: &Progress) -> Result<Self> {
+    fn of_exported(opened: &Opened, path: &Path, compute: Compute, progress: &Progress) -> Result<Self> {
         let model = Model::load(path)?;
         let source = ScoreSource::Exported(path.to_owned(), model.recipe.name());
         Ok(Self::new(
@@ -71,8 +100,7 @@ impl Scoring {
         ))
     }
 
-    /// Also gives the notices about the file's rows.
-    pub fn of_outside(opened: &Opened, path: &Path) -> Result<(Self, Vec<Note>)> {
+    fn of_outside(opened: &Opened, path: &Path) -> Result<(Self, Vec<Note>)> {
         let (scores, mut notes) = side_files::read_scores(path, &opened.data, &opened.options)?;
         let unscored = scores.iter().filter(|score| score.is_none()).count();
         if unscored > 0 {

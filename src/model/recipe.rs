@@ -70,6 +70,15 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// `hybrid w=0.5`.
+    pub fn name_with_settings(&self) -> String {
+        let counts = [("e", self.epochs), ("b", self.batch_size), ("d", self.depth)]
+            .map(|(key, count)| (key, count.map(|count| count as f64)));
+        let settings = [("w", self.honest_weight), ("lr", self.learning_rate)].into_iter().chain(counts);
+        self.name()
+            + &settings.filter_map(|(key, value)| Some(format!(" {key}={}", value?))).collect::<String>()
+    }
+
     /// `gat+branch`.
     pub fn name(&self) -> String {
         match self.subscores {

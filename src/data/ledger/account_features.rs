@@ -19,7 +19,7 @@ type Row = Vec<((&'static str, &'static str), f64)>;
 pub fn compute(transfers: &Transfers, flow: &Graph, progress: &Progress) -> Vec<(String, Vec<f32>)> {
     progress.stage("Computing account features", flow.node_count() as u64);
     let values = |account: Node| {
-        if account % 1024 == 0 {
+        if account.is_multiple_of(1024) {
             progress.advance(1024);
         }
         describe(transfers, flow, account).into_iter().map(|(_, value)| stored(value))

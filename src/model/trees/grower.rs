@@ -37,14 +37,14 @@ struct Settings {
 }
 
 const BOOSTING: Settings = Settings {
-    steps: 1000,
+    steps: 1500,
     trees_per_step: 1,
-    rule: StopRule::BestLoss { patience: 80 },
+    rule: StopRule::BestLoss { patience: 120 },
     bins: 128,
-    depth: 6,
-    row_share: 0.8,
-    column_share: 0.25,
-    rate: 0.03,
+    depth: 4,
+    row_share: 0.6,
+    column_share: 0.3,
+    rate: 0.02,
     l2: 2.0,
     least_leaf_weight: 0.5,
 };
@@ -55,8 +55,8 @@ const FOREST: Settings = Settings {
     rule: StopRule::Last,
     bins: 48,
     depth: 14,
-    row_share: 0.63,
-    column_share: 0.15,
+    row_share: 0.4,
+    column_share: 0.5,
     rate: 1.0,
     l2: 0.0,
     least_leaf_weight: 2.5,

@@ -80,7 +80,8 @@ impl Architecture {
 
     pub(super) fn regime(self, training_nodes: usize) -> Regime {
         let lee = Regime {
-            epochs: 300, rule: StopRule::Last,
+            epochs: 300,
+            rule: StopRule::Last,
             rate: 0.005,
             decay: 1e-4,
             batch: None,
@@ -96,9 +97,7 @@ impl Architecture {
             Self::Hybrid => Regime { honest_weight: 0.35, ..li },
             Self::ErGnn => Regime { balanced: true, fan_out: 1000, ..li },
             Self::Mlp => li,
-            Self::Sage => {
-                Regime { rule: StopRule::BestLoss { patience: 40 }, rate: 0.01, decay: 5e-4, ..lee }
-            }
+            Self::Sage => Regime { rule: StopRule::BestLoss { patience: 50 }, decay: 3e-3, ..lee },
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::model::net::{Block, Footprint, Net, Pass};
 use crate::model::structure::KNOWN_FRAUD;
 
 const WIDTH: usize = 64;
-const DROPOUT: f64 = 0.2;
+const DROPOUT: f64 = 0.4;
 /// The share of nodes that train without the labels near them, as on data that has none.
 const BLINDED: f64 = 0.15;
 

@@ -63,8 +63,8 @@ pub fn aggregate(values: &Tensor, weights: &Tensor, block: &Block, pass: &mut Pa
 
 #[inline(always)]
 fn add_weighted(shape: Shape, channels: usize, sums: &mut [f32], row: &[f32], weights: &[f32]) {
-    for head in 0..shape.heads {
-        let (span, weight) = (head * channels..(head + 1) * channels, weights[head]);
+    for (head, &weight) in weights[..shape.heads].iter().enumerate() {
+        let span = head * channels..(head + 1) * channels;
         sums[span.clone()].iter_mut().zip(&row[span]).for_each(|(sum, value)| *sum += weight * value);
     }
 }

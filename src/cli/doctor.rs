@@ -1,0 +1,34 @@
+use anyhow::Result;
+
+use super::output::{self, row};
+use crate::memory;
+use crate::model::device;
+use crate::workspace::home;
+
+/// Say which libtorch was loaded, and why CUDA is or is not usable
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let shown = |path: std::path::PathBuf| path.display().to_string();
+        let cuda = device::cuda().map_or_else(
+            |why| format!("not usable: {why}"),
+            |free| format!("usable, with {} free", memory::show(free)),
+        );
+        output::print(&output::table(&[
+            row!["txlens", env!("CARGO_PKG_VERSION")],
+            row!["libtorch", device::libtorch_path().map_or("unknown".to_owned(), shown)],
+            row!["CUDA", cuda],
+            row![
+                "CPU",
+                format!(
+                    "{} threads, {} of memory free",
+                    rayon::current_num_threads(),
+                    memory::show(memory::available())
+                )
+            ],
+            row!["home", home::root().map_or_else(|error| format!("{error:#}"), shown)],
+        ]))
+    }
+}

@@ -1,0 +1,106 @@
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::args::{DataArgs, ScoreArgs};
+use super::output::{self, row};
+use crate::investigate::why::Hidden;
+use crate::text::number;
+
+/// Say why one node scored as it did, and what it would score without some of its links
+#[derive(clap::Args)]
+pub struct Args {
+    /// At most this many reasons, and as many neighbours
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    limit: usize,
+    /// Score again without any link of this node
+    #[arg(long, value_name = "ID")]
+    hide: Vec<String>,
+    /// Score again without the link between these two
+    #[arg(long, value_names = ["ID", "ID"], num_args = 2)]
+    hide_link: Vec<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    scores: ScoreArgs,
+    #[command(flatten)]
+    data: DataArgs,
+    /// The node to explain
+    #[arg(help_heading = None)]
+    id: String,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let desk = self.scores.desk(&self.data)?;
+        let (data, scoring, node) = (desk.data(), desk.scoring(), desk.data().find(&self.id)?);
+        let mut hidden =
+            self.hide.iter().map(|id| data.find(id).map(Hidden::Node)).collect::<Result<Vec<_>>>()?;
+        for [a, b] in self.hide_link.as_chunks().0 {
+            let (from, to) = (data.find(a)?, data.find(b)?);
+            ensure!(
+                data.graph.either().position(from, to).is_some(),
+                "there is no link between {a:?} and {b:?}"
+            );
+            hidden.push(Hidden::Link(from, to));
+        }
+        let mut found = desk.reasoner()?.explain(node)?;
+        found.reasons.truncate(self.limit);
+        found.neighbours.truncate(self.limit);
+        let what_if =
+            (!hidden.is_empty()).then(|| desk.reasoner()?.score_without(node, &hidden)).transpose()?;
+
+        if self.json {
+            let neighbour = |&(other, effect): &(u32, f32)| json!({"id": data.id(other), "effect": effect, "score": scoring.score(other), "known_as": desk.known(other).name(), "attention": found.attention.get(&other)});
+            return output::json(&json!({
+                "id": data.id(node),
+                "score": scoring.score(node),
+                "flagged": scoring.is_flagged(node),
+                "model": scoring.name(),
+                "reasons": found.reasons,
+                "neighbours": found.neighbours.iter().map(neighbour).collect::<Vec<_>>(),
+                "what_if_score": what_if,
+            }));
+        }
+        let strongest = found.reasons.first().map_or(1.0, |reason| reason.effect.abs());
+        let bar = |effect: f32| {
+            if effect > 0.0 { "+" } else { "-" }
+                .repeat((10.0 * effect.abs() / strongest).ceil().min(10.0) as usize)
+        };
+        let reasons = found.reasons.iter().map(|reason| {
+            row![
+                format!("{:+.2}", reason.effect),
+                bar(reason.effect),
+                reason.statement(),
+                reason.comparison()
+            ]
+        });
+        let neighbours = found.neighbours.iter().map(|&(other, effect)| {
+            let attention = found
+                .attention
+                .get(&other)
+                .map(|share| format!(", attention {:.0}%", 100.0 * share))
+                .unwrap_or_default();
+            row![
+                format!("{effect:+.2}"),
+                bar(effect),
+                data.id(other),
+                format!("{}, score {}{attention}", desk.standing(other), number(scoring.score(other).into()))
+            ]
+        });
+        let flag = if scoring.is_flagged(node) { "flagged" } else { "not flagged" };
+        let mut text = format!(
+            "{}: score {}, {flag}, by {}\n",
+            data.id(node),
+            number(scoring.score(node).into()),
+            scoring.name()
+        );
+        text.extend(what_if.map(|score| format!("with that hidden: {}\n", number(score.into()))));
+        text +=
+            &format!("\nWhat moved the score, in log-odds\n{}", output::table(&reasons.collect::<Vec<_>>()));
+        if !found.neighbours.is_empty() {
+            text += &format!("\nWho brings it\n{}", output::table(&neighbours.collect::<Vec<_>>()));
+        }
+        output::print(&text)
+    }
+}

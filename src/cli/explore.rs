@@ -1,0 +1,46 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::args::{ReadingArgs, ScoreArgs};
+use crate::tui::{self, Launch, Look, Palette};
+use crate::workspace::Origin;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder, a file or an archive to explore; without it, the synthetic demo
+    #[arg(value_name = "DATA")]
+    path: Option<PathBuf>,
+    /// The colours
+    #[arg(long, env = "TXLENS_THEME")]
+    theme: Option<Palette>,
+    /// Draw with ASCII alone, for fonts without Braille or box characters
+    #[arg(long, env = "TXLENS_ASCII", value_parser = clap::builder::FalseyValueParser::new())]
+    ascii: bool,
+    /// Leave the mouse to the terminal, for selecting text
+    #[arg(long, env = "TXLENS_NO_MOUSE", value_parser = clap::builder::FalseyValueParser::new())]
+    no_mouse: bool,
+    #[command(flatten)]
+    scores: ScoreArgs,
+    #[command(flatten)]
+    reading: ReadingArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let origin = self.path.as_deref().map_or(Ok(Origin::Demo), Origin::resolve)?;
+        let (workspace, options) = self.reading.resolve(&origin)?;
+        let no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let look = Look {
+            palette: self.theme.unwrap_or(if no_colour { Palette::Mono } else { Palette::Default }),
+            ascii: self.ascii,
+        };
+        // The palette has settled it. Left to itself, crossterm would swap colours for a code that also ends reverse video.
+        crossterm::style::force_color_output(true);
+        let (device, memory) = (self.scores.device.device, self.scores.device.memory());
+        let (scores, mouse, program) = (self.scores.request(), !self.no_mouse, std::env::current_exe()?);
+        tui::run(Launch { origin, workspace, options, scores, device, memory, look, mouse, program })?;
+        // Background work may still be inside libtorch, which the usual clean-up would pull from under it.
+        signal_hook::low_level::exit(0)
+    }
+}

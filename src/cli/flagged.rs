@@ -1,0 +1,73 @@
+use anyhow::{Context, Result};
+
+use super::args::{DataArgs, ScoreArgs, ThresholdArgs};
+use super::output;
+use crate::investigate::filter::{Filter, no_such_column};
+use crate::investigate::queue::Query;
+use crate::investigate::{Column, export};
+
+/// Print the queue as CSV or JSON
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only rows that pass this filter, such as 'score > 0.9 and verdict = none'
+    #[arg(long = "where", value_name = "EXPR")]
+    filter: Option<String>,
+    /// At most this many rows
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Every row, and not just the flagged
+    #[arg(long)]
+    all: bool,
+    /// Order by this column; `useful` puts first what is most useful to review
+    #[arg(long, value_name = "COLUMN", default_value = "score")]
+    sort: String,
+    /// Reverse the order
+    #[arg(long)]
+    reverse: bool,
+    /// One row for each ring of linked flags
+    #[arg(long)]
+    rings: bool,
+    /// Print these columns, separated by commas
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    columns: Vec<String>,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    threshold: ThresholdArgs,
+    #[command(flatten)]
+    scores: ScoreArgs,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let mut desk = self.scores.desk(&self.data)?;
+        desk.set_threshold(self.threshold.for_scoring(desk.scoring()));
+        let column =
+            |name: &String| Column::named(&desk, name.trim()).with_context(|| no_such_column(&desk, name));
+        let filter = Filter::parse(&self.filter.unwrap_or_default(), &desk)
+            .map_err(|mistake| super::WrongUsage(format!("--where: {mistake}")))?;
+        let mut query = Query { all: self.all, filter, by_ring: self.rings, ..Query::default() };
+        query.sort_by(column(&self.sort)?);
+        query.descending ^= self.reverse;
+        let columns = if self.columns.is_empty() {
+            Column::built_in(&desk)
+        } else {
+            self.columns.iter().map(column).collect::<Result<_>>()?
+        };
+        if let Some(caveat) = desk.scoring().caveat() {
+            output::notice(&format!(
+                "there is no model yet, so rows are {caveat}; `txlens train DATA` makes one"
+            ));
+        }
+        let mut rows = query.rows(&desk);
+        rows.truncate(self.limit.unwrap_or(usize::MAX));
+        if self.json {
+            export::write_json(&desk, &columns, &rows, output::stdout())
+        } else {
+            export::write_csv(&desk, &columns, &rows, output::stdout())
+        }
+    }
+}

@@ -1,0 +1,37 @@
+use anyhow::{Context, Result};
+
+use super::args::{DataArgs, ScoreArgs, ThresholdArgs};
+use super::output;
+use crate::investigate::Scoring;
+use crate::progress::Progress;
+use crate::text::inert_cell;
+
+/// Print every node's score as CSV: id,score,flagged
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    threshold: ThresholdArgs,
+    #[command(flatten)]
+    scores: ScoreArgs,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let (compute, progress) = (self.scores.device.compute()?, Progress::on_stderr());
+        let opened = self.data.open(&progress)?;
+        let found = Scoring::requested(&opened, &self.scores.request(), compute, &progress)?;
+        let (mut scoring, notes) = found.context("there is no finished run; `txlens train DATA` makes one, and --from FILE applies an exported model")?;
+        scoring.threshold = self.threshold.for_scoring(&scoring);
+        progress.clear();
+        output::notices(&notes);
+        let mut csv = csv::Writer::from_writer(output::stdout());
+        csv.write_record(["id", "score", "flagged"])?;
+        for node in opened.data.nodes() {
+            let score = Some(scoring.score(node)).filter(|score| !score.is_nan());
+            csv.serialize((inert_cell(opened.data.id(node)), score, u8::from(scoring.is_flagged(node))))?;
+        }
+        Ok(csv.flush()?)
+    }
+}

@@ -1,0 +1,96 @@
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::args::{DataArgs, ScoreArgs};
+use super::output::{self, row};
+use crate::graph::{Direction, Node};
+use crate::investigate::Desk;
+use crate::investigate::trace::{self, Hop, Path, Side, Trace};
+
+/// Say where a node's money came from and went: paths to known fraud, exposure, shapes and its ring
+#[derive(clap::Args)]
+pub struct Args {
+    /// Find the shortest path to this node instead
+    #[arg(long, value_name = "ID")]
+    to: Option<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    scores: ScoreArgs,
+    #[command(flatten)]
+    data: DataArgs,
+    /// The node to start from
+    #[arg(help_heading = None)]
+    id: String,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let desk = self.scores.desk(&self.data)?;
+        let (data, node) = (desk.data(), desk.data().find(&self.id)?);
+        if let Some(goal) = &self.to {
+            return self.show_path(&desk, node, data.find(goal)?);
+        }
+        let trace = Trace::new(&desk, node);
+        let ring: Vec<&str> = desk.rings().members(node).iter().map(|&member| data.id(member)).collect();
+        if self.json {
+            let mut object = json!({"id": data.id(node), "shapes": trace.shapes, "ring": ring});
+            for Side { direction, exposure, paths } in &trace.sides {
+                let paths: Vec<Value> = paths.iter().map(|path| path_json(&desk, path)).collect();
+                object[trace::side_name(data, *direction).to_lowercase()] =
+                    json!({"exposure": exposure, "paths": paths});
+            }
+            return output::json(&object);
+        }
+        let in_ring = (!ring.is_empty()).then(|| format!("in a ring of {} flags", ring.len()));
+        let facts = [desk.standing(node)]
+            .into_iter()
+            .chain(trace.shapes.iter().map(ToString::to_string))
+            .chain(in_ring);
+        let mut text = format!("{}: {}\n", data.id(node), facts.collect::<Vec<_>>().join(", "));
+        for Side { direction, exposure, paths } in &trace.sides {
+            text +=
+                &format!("\n{} exposure to known fraud: {exposure}\n", trace::side_name(data, *direction));
+            text += &if paths.is_empty() {
+                trace::no_path_found() + "\n"
+            } else {
+                paths_table(&desk, *direction, paths)
+            };
+        }
+        output::print(&text)
+    }
+
+    fn show_path(&self, desk: &Desk, node: Node, goal: Node) -> Result<()> {
+        let (found, id) = (trace::path_between(desk.data(), node, goal), desk.data().id(node));
+        if self.json {
+            let (direction, path) =
+                found.map(|(direction, path)| (direction, path_json(desk, &path))).unzip();
+            return output::json(
+                &json!({"id": id, "to": desk.data().id(goal), "direction": direction, "path": path}),
+            );
+        }
+        let table = found.map(|(direction, path)| paths_table(desk, direction, &[path]));
+        output::print(&format!(
+            "{id}\n{}",
+            table.as_deref().unwrap_or("no path leads there, with the flow or against it")
+        ))
+    }
+}
+
+fn path_json(desk: &Desk, path: &Path) -> Value {
+    let hop = |hop: &Hop| json!({"id": desk.data().id(hop.node), "amount": hop.amount, "time": hop.time(desk.data()), "known_as": desk.known(hop.node).name()});
+    path.iter().map(hop).collect()
+}
+
+fn paths_table(desk: &Desk, direction: Direction, paths: &[Path]) -> String {
+    let line = |(depth, hop): (usize, &Hop)| {
+        row![
+            format!("hop {}", depth + 1),
+            trace::describe_hop(desk.data(), direction, hop),
+            desk.data().id(hop.node),
+            desk.standing(hop.node)
+        ]
+    };
+    output::table(&paths.iter().flat_map(|path| path.iter().enumerate().map(line)).collect::<Vec<_>>())
+}

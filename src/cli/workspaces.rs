@@ -1,0 +1,50 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::output::{self, row};
+use crate::memory;
+use crate::workspace::{Settings, Workspace, home};
+
+/// List the workspaces in the user's data directory, with the room that they take
+#[derive(clap::Args)]
+pub struct Args {
+    /// Delete their caches, which are made again when needed. Runs and verdicts stay
+    #[arg(long)]
+    clear_caches: bool,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let all = home::all_workspaces()?;
+        all.iter().filter(|_| self.clear_caches).try_for_each(|(workspace, _)| workspace.clear_cache())?;
+        let facts = |(workspace, settings): &(Workspace, Settings)| {
+            let data = settings.data.as_ref().map_or("demo".to_owned(), |path| path.display().to_string());
+            let runs = workspace.runs();
+            (
+                data,
+                runs.len(),
+                runs.iter().map(|run| run.size()).sum::<u64>(),
+                workspace.cache_size(),
+                workspace.root.display().to_string(),
+            )
+        };
+        let facts = all.iter().map(facts);
+        if self.json {
+            let object = |(data, runs, run_bytes, cache_bytes, folder)| json!({"data": data, "runs": runs, "run_bytes": run_bytes, "cache_bytes": cache_bytes, "workspace": folder});
+            return output::json(&facts.map(object).collect::<Vec<_>>());
+        }
+        let size = |bytes: u64| memory::show(bytes as usize);
+        let rows = facts.map(|(data, runs, run_bytes, cache_bytes, folder)| {
+            row![data, runs, size(run_bytes), size(cache_bytes), folder]
+        });
+        output::print(&output::table(
+            &[row!["data", "runs", "their size", "cache", "workspace"]]
+                .into_iter()
+                .chain(rows)
+                .collect::<Vec<_>>(),
+        ))
+    }
+}

@@ -1,0 +1,213 @@
+//! Verdicts, notes and files that the explorer writes.
+//!
+//! Verdicts are saved in the background, strictly in order, and appear on screen only once they are on disk.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::app::{App, with};
+use super::keys::{Action, Motion, Scope, View};
+use crate::atomic_file::{self, Keep};
+use crate::graph::Node;
+use crate::investigate::{Casebook, Change, Clerk, Column, Desk, export, report};
+use crate::text::{count, counted, cut_middle};
+use crate::workspace::verdicts::Verdict;
+
+enum Task {
+    Record(Vec<Node>, Change),
+    Undo,
+    Reload,
+    /// In the same line, so that they include the verdicts just given.
+    Then(Box<dyn FnOnce(&mut App)>),
+}
+
+pub struct Casework {
+    /// Away while it works.
+    clerk: Option<Clerk>,
+    tasks: VecDeque<Task>,
+}
+
+impl Default for Casework {
+    fn default() -> Self {
+        Self { clerk: Some(Clerk::default()), tasks: VecDeque::new() }
+    }
+}
+
+impl Casework {
+    pub fn is_saving(&self) -> bool {
+        self.clerk.is_none()
+    }
+}
+
+impl App {
+    pub fn reload_verdicts(&mut self) {
+        submit(self, Task::Reload);
+    }
+
+    pub fn once_saved(&mut self, next: impl FnOnce(&mut App) + 'static) {
+        submit(self, Task::Then(Box::new(next)));
+    }
+}
+
+/// The marked rows, or else the node in hand.
+pub fn nodes_in_hand(app: &App) -> Vec<Node> {
+    if app.view == View::Queue && !app.queue.marked.is_empty() {
+        app.queue.marked.iter().copied().collect()
+    } else {
+        vec![app.node_in_hand()]
+    }
+}
+
+pub fn judge(app: &mut App, verdict: Verdict) {
+    if app.view == View::Queue && app.queue.shows_nothing() && app.queue.marked.is_empty() {
+        return app.say("There is no row to judge");
+    }
+    let nodes = nodes_in_hand(app);
+    if app.view == View::Queue {
+        app.queue.marked.clear();
+        while app.queue.row_under_cursor() == Some(app.subject)
+            && nodes.contains(&app.subject)
+            && app.queue.has_next()
+        {
+            app.queue.focus = Scope::Rows;
+            app.act(Action::Move(Motion::Down));
+        }
+    }
+    submit(app, Task::Record(nodes, Change { verdict: Some(verdict), note: None }));
+}
+
+pub fn note(app: &mut App, text: String) {
+    submit(app, Task::Record(nodes_in_hand(app), Change { verdict: None, note: Some(text) }));
+}
+
+pub fn undo(app: &mut App) {
+    submit(app, Task::Undo);
+}
+
+fn submit(app: &mut App, task: Task) {
+    app.casework.tasks.push_back(task);
+    work_on(app);
+}
+
+fn work_on(app: &mut App) {
+    let Some(task) = app.casework.clerk.as_ref().and_then(|_| app.casework.tasks.pop_front()) else { return };
+    let (change, is_undo) = match task {
+        Task::Record(nodes, change) => (Some((nodes, change)), false),
+        Task::Undo => (None, true),
+        Task::Reload => (None, false),
+        Task::Then(next) => {
+            next(app);
+            return work_on(app);
+        }
+    };
+    let (mut clerk, desk) = (app.casework.clerk.take().unwrap_or_default(), app.desk.clone());
+    let work = move || {
+        let mut attempt = || {
+            let restored = if is_undo { Some(clerk.undo(&desk)?) } else { None };
+            change.as_ref().map(|(nodes, change)| clerk.record(&desk, nodes, change)).transpose()?;
+            let casebook = Casebook::new(desk.data(), desk.opened.workspace.verdict_history()?);
+            anyhow::Ok((
+                casebook,
+                restored,
+                change.as_ref().map(|(nodes, change)| acknowledgement(&desk, nodes, change)),
+            ))
+        };
+        let outcome = attempt();
+        Ok((clerk, outcome))
+    };
+    app.jobs.spawn(work, |result, jobs| {
+        let (clerk, outcome) = result.unwrap_or_else(|error| (Clerk::default(), Err(error)));
+        jobs.send(move |app| {
+            app.casework.clerk = Some(clerk);
+            match outcome {
+                Ok((casebook, restored, said)) => take_in(app, casebook, restored, said),
+                Err(error) => app.warn(format!("{error:#}")),
+            }
+            work_on(app);
+        });
+    });
+}
+
+fn take_in(app: &mut App, casebook: Casebook, restored: Option<Vec<Node>>, said: Option<String>) {
+    if casebook.history.len() != app.desk.casebook.history.len() {
+        app.desk.casebook = Arc::new(casebook);
+        app.revision.any += 1;
+    }
+    said.into_iter().for_each(|text| app.say(text));
+    match restored.as_deref() {
+        Some([]) => app.say("There is nothing to undo"),
+        Some(nodes @ [first, ..]) => {
+            app.say(format!("Undone: {}", name_of(&app.desk, nodes)));
+            if app.view == View::Queue {
+                app.visit(*first);
+            }
+        }
+        None => {}
+    }
+}
+
+pub fn name_of(desk: &Desk, nodes: &[Node]) -> String {
+    if let [node] = nodes {
+        cut_middle(desk.data().id(*node), 24)
+    } else {
+        counted(nodes.len(), desk.data().entity.noun())
+    }
+}
+
+fn acknowledgement(desk: &Desk, nodes: &[Node], change: &Change) -> String {
+    format!("Saved: {} for {}", change.verdict.map_or("a note", Verdict::name), name_of(desk, nodes))
+}
+
+/// A file name in the current folder that is not taken.
+pub fn free_name(stem: &str, ending: &str) -> String {
+    let stem: String = stem.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).take(60).collect();
+    let numbered = (2..).map(|number| format!("{stem}-{number}.{ending}"));
+    std::iter::once(format!("{stem}.{ending}"))
+        .chain(numbered)
+        .find(|name| !Path::new(name).exists())
+        .unwrap_or_default()
+}
+
+fn write_file(
+    app: &mut App,
+    path: PathBuf,
+    write: impl FnOnce(&Desk, &mut dyn std::io::Write) -> Result<String> + Send + 'static,
+) {
+    app.say(format!("Writing {}…", path.display()));
+    app.once_saved(move |app| {
+        let work = with(&app.desk, move |desk| {
+            Ok(format!(
+                "Wrote {} to {}",
+                atomic_file::write(&path, Keep::Durably, |out| write(desk, out))?,
+                path.display()
+            ))
+        });
+        app.jobs.then(work, |app, done| app.say(done));
+    });
+}
+
+pub fn write_report(app: &mut App, path: PathBuf) {
+    let node = app.subject;
+    write_file(app, path, move |desk, out| report::write(desk, node, out).map(|()| "the report".to_owned()));
+}
+
+/// The ending chooses what is written.
+pub fn export(app: &mut App, path: PathBuf) {
+    let (node, hops, query) = (app.subject, app.graph.hops, app.queue.query.clone());
+    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    write_file(app, path, move |desk, out| {
+        if ending == "graphml" {
+            return Ok(format!("{} nodes", count(export::write_graphml(desk, node, hops, out)?)));
+        }
+        let (columns, rows) = (Column::built_in(desk), query.rows(desk));
+        if ending == "json" {
+            export::write_json(desk, &columns, &rows, out)
+        } else {
+            export::write_csv(desk, &columns, &rows, out)
+        }?;
+        Ok(counted(rows.len(), "row"))
+    });
+}

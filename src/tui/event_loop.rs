@@ -1,0 +1,105 @@
+//! Waits for keys, finished jobs and signals, and draws only after one of them.
+
+use std::io::{self, IsTerminal};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use crossterm::event::Event;
+use rustix::process::{Signal, kill_current_process_group};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::{mpsc, oneshot};
+
+use super::app::Request;
+use super::terminal::{self, Screen};
+use super::{Explorer, Launch};
+
+/// Between frames of a progress bar.
+const TICK: Duration = Duration::from_millis(80);
+
+pub fn run(launch: Launch) -> Result<()> {
+    let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
+    ensure!(
+        has_terminal,
+        "the explorer needs a terminal; in a script, use `txlens flagged DATA`, `score` or `info` (see --help)"
+    );
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    terminal::guard_against_panics();
+    let result = runtime.block_on(explore(launch));
+    terminal::leave();
+    runtime.shutdown_background();
+    result
+}
+
+async fn explore(launch: Launch) -> Result<()> {
+    let mut mouse = launch.mouse;
+    let (mut ended, mut resumed) = (ending()?, signal(SignalKind::from_raw(Signal::CONT.as_raw()))?);
+    let mut screen = Screen::enter(mouse)?;
+    let mut explorer = Explorer::new(launch, tokio::runtime::Handle::current());
+    let mut input = read_input();
+    while !explorer.has_quit()? {
+        // The only way for drawing to fail is that the terminal has gone.
+        if screen.draw(|frame| explorer.draw(frame)).is_err() {
+            break;
+        }
+        let is_loading = explorer.is_loading();
+        tokio::select! {
+            event = input.recv() => match event {
+                Some(event) => explorer.handle(event),
+                None => break,
+            },
+            () = explorer.next_message() => {}
+            () = tokio::time::sleep(TICK), if is_loading => {}
+            _ = resumed.recv() => screen = Screen::enter(mouse)?,
+            _ = &mut ended => break,
+        }
+        while let Ok(event) = input.try_recv() {
+            explorer.handle(event);
+        }
+        for request in explorer.take_requests() {
+            match request {
+                Request::Copy(text) => terminal::copy(&text)?,
+                Request::Mouse(on) => (mouse, ()) = (on, terminal::set_mouse(on)?),
+                Request::Suspend => {
+                    terminal::leave();
+                    // The whole group, as the terminal itself would, so that a `make` above us stops too.
+                    kill_current_process_group(Signal::TSTP)?;
+                    screen = Screen::enter(mouse)?;
+                }
+            }
+        }
+    }
+    explorer.finish_saving().await;
+    Ok(())
+}
+
+fn read_input() -> mpsc::UnboundedReceiver<Event> {
+    let (sender, receiver) = mpsc::unbounded_channel();
+    std::thread::spawn(
+        move || while crossterm::event::read().is_ok_and(|event| sender.send(event).is_ok()) {},
+    );
+    receiver
+}
+
+/// Completes when a signal or a closed terminal tells us to go.
+fn ending() -> io::Result<oneshot::Receiver<()>> {
+    let ((sender, ended), (closed_sender, closed)) = (oneshot::channel(), oneshot::channel());
+    std::thread::spawn(move || {
+        terminal::wait_for_hangup();
+        closed_sender.send(())
+    });
+    let [hangup, terminate, interrupt, quit] =
+        [SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt(), SignalKind::quit()]
+            .map(signal);
+    let (mut hangup, mut terminate, mut interrupt, mut quit) = (hangup?, terminate?, interrupt?, quit?);
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = closed => {}
+            _ = hangup.recv() => {}
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+            _ = quit.recv() => {}
+        }
+        sender.send(())
+    });
+    Ok(ended)
+}

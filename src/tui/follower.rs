@@ -1,0 +1,151 @@
+//! Watches the workspace for runs and verdicts, whoever makes them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::jobs::Jobs;
+use crate::train::metrics::{Ranking, by_period};
+use crate::workspace::record::{Event, Step};
+use crate::workspace::{EventReader, Run, RunState, Workspace};
+
+/// A look costs one directory listing, and causes a frame only if something has changed.
+const WHILE_TRAINING: Duration = Duration::from_millis(120);
+const WHILE_IDLE: Duration = Duration::from_millis(400);
+
+#[derive(Clone)]
+pub struct RunInfo {
+    pub run: Run,
+    pub state: RunState,
+    pub device: String,
+    pub split: String,
+    pub stages: Vec<StageCurve>,
+    /// How many stages there will be.
+    pub stage_count: usize,
+    /// What the trainer is doing, when it is not taking steps.
+    pub working: Option<String>,
+    pub notices: Vec<String>,
+    pub figures: Option<Arc<Figures>>,
+}
+
+#[derive(Clone)]
+pub struct StageCurve {
+    pub name: String,
+    pub planned: usize,
+    pub steps: Vec<Step>,
+}
+
+pub struct Figures {
+    pub val: Ranking,
+    pub test: Ranking,
+    /// For each period of the part that is judged, its name and ranking.
+    pub by_period: Vec<(String, Ranking)>,
+}
+
+impl Figures {
+    fn of(run: &Run) -> Option<Self> {
+        let held_out = run.held_out().ok()?;
+        let judged = if held_out.test.scores.is_empty() { &held_out.val } else { &held_out.test };
+        let by_period = by_period(judged)
+            .into_iter()
+            .map(|(period, ranking)| (held_out.periods[period as usize].clone(), ranking));
+        Some(Self {
+            val: Ranking::of(&held_out.val),
+            test: Ranking::of(&held_out.test),
+            by_period: by_period.collect(),
+        })
+    }
+
+    /// The test part, or validation where there is none.
+    pub fn judged(&self) -> (&'static str, &Ranking) {
+        if self.test.rows > 0 { ("test", &self.test) } else { ("val", &self.val) }
+    }
+}
+
+impl RunInfo {
+    pub fn is_running(&self) -> bool {
+        matches!(self.state, RunState::Running)
+    }
+
+    pub fn name(&self) -> String {
+        self.run.start.job.recipe.name()
+    }
+
+    pub fn threshold(&self) -> Option<f32> {
+        if let RunState::Finished(outcome) = &self.state { Some(outcome.threshold) } else { None }
+    }
+
+    fn take_in(&mut self, event: Event) {
+        match event {
+            Event::Started { device, split } => (self.device, self.split) = (device, split),
+            Event::Stage { name, number, of, first_step, steps } => {
+                // A resumed run goes back to its checkpoint, and a second fit to the start.
+                self.stages.resize(number, StageCurve { name: String::new(), planned: 0, steps: Vec::new() });
+                let mut done = self.stages.pop().map(|stage| stage.steps).unwrap_or_default();
+                done.truncate(first_step);
+                self.stages.push(StageCurve { name, planned: steps, steps: done });
+                (self.stage_count, self.working) = (of, None);
+            }
+            Event::Step(step) => self.stages.last_mut().into_iter().for_each(|stage| stage.steps.push(step)),
+            Event::Working { text } => self.working = Some(text),
+            Event::Notice { text } if !self.notices.contains(&text) => self.notices.push(text),
+            Event::Notice { .. } | Event::Failed { .. } => {}
+        }
+    }
+}
+
+pub fn start(workspace: Workspace, jobs: Jobs) {
+    std::thread::spawn(move || {
+        let (mut tracked, mut verdicts, mut first) = (BTreeMap::new(), None, true);
+        while !jobs.is_closed() {
+            if look(&workspace, &mut tracked) | std::mem::take(&mut first) {
+                let runs: Vec<Arc<RunInfo>> = tracked.values().rev().map(|(info, _)| info.clone()).collect();
+                jobs.send(|app| app.take_in_runs(runs));
+            }
+            if std::mem::replace(&mut verdicts, workspace.verdicts_stamp()) != verdicts {
+                jobs.send(|app| app.reload_verdicts());
+            }
+            std::thread::sleep(if tracked.values().any(|(info, _)| info.is_running()) {
+                WHILE_TRAINING
+            } else {
+                WHILE_IDLE
+            });
+        }
+    });
+}
+
+/// True if anything has changed.
+fn look(workspace: &Workspace, tracked: &mut BTreeMap<u32, (Arc<RunInfo>, EventReader)>) -> bool {
+    let mut changed = false;
+    for id in workspace.run_ids() {
+        if let Some(run) = (!tracked.contains_key(&id)).then(|| workspace.run(id).ok()).flatten() {
+            let (events, state, none) = (run.events(), RunState::Running, String::new);
+            let info = RunInfo {
+                run,
+                state,
+                device: none(),
+                split: none(),
+                stages: Vec::new(),
+                stage_count: 0,
+                working: None,
+                notices: Vec::new(),
+                figures: None,
+            };
+            tracked.insert(id, (Arc::new(info), events));
+            changed = true;
+        }
+    }
+    for (info, events) in tracked.values_mut().filter(|(info, _)| info.threshold().is_none()) {
+        // The state is asked first, so that no event can come between the last reading and the end.
+        let state = info.is_running().then(|| info.run.state());
+        let news = events.read_new();
+        if !news.is_empty() || state.as_ref().is_some_and(|state| !matches!(state, RunState::Running)) {
+            let info = Arc::make_mut(info);
+            news.into_iter().for_each(|event| info.take_in(event));
+            info.state = state.unwrap_or(RunState::Running);
+            info.figures = info.threshold().and_then(|_| Figures::of(&info.run)).map(Arc::new);
+            changed = true;
+        }
+    }
+    changed
+}

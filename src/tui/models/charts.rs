@@ -1,0 +1,159 @@
+//! The charts of the Models view.
+
+use std::collections::BTreeMap;
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::{Line, Span};
+
+use super::figures::flags_by_period;
+use super::{compared, selected, threshold};
+use crate::model::Recipe;
+use crate::text::{box_plot, count, cut, pad};
+use crate::train::metrics::mean_and_spread;
+use crate::tui::app::App;
+use crate::tui::follower::RunInfo;
+use crate::tui::theme::{ACCENT, FAINT, STRONG};
+use crate::tui::training::curves;
+use crate::tui::widgets::chart::{self, Bounds, Series, UNIT};
+use crate::tui::widgets::{Canvas, columns};
+
+fn panel(canvas: &mut Canvas, area: Rect, title: &str) -> Rect {
+    canvas.panel(area, Line::styled(title.to_owned(), STRONG), None, false)
+}
+
+fn judged_part(app: &App) -> &'static str {
+    selected(app).and_then(|info| info.figures.as_ref()).map_or("test", |figures| figures.judged().0)
+}
+
+fn short_name(info: &RunInfo) -> String {
+    format!("{} {}", info.run.id, info.name())
+}
+
+pub fn precision_recall(app: &App, canvas: &mut Canvas, area: Rect) {
+    let inner = panel(canvas, area, &format!("Precision by recall, {}", judged_part(app)));
+    let at_threshold = selected(app)
+        .and_then(|info| Some(info.figures.as_ref()?.judged().1.confusion(threshold(app, info)?).of_fraud()));
+    let point = at_threshold.map(|quality| Series {
+        name: String::new(),
+        style: STRONG.reversed(),
+        points: vec![(quality.recall, quality.precision)],
+    });
+    let curve = |(index, info): (usize, &RunInfo)| {
+        Some(Series {
+            name: short_name(info),
+            style: app.launch.look.series(index),
+            points: info.figures.as_ref()?.judged().1.curve(200),
+        })
+    };
+    let series = point.into_iter().chain(compared(app).into_iter().enumerate().filter_map(curve));
+    chart::draw(canvas, inner, series.collect(), Bounds { x: UNIT, y: UNIT });
+}
+
+pub fn training(app: &App, canvas: &mut Canvas, area: Rect) {
+    let inner = panel(canvas, area, "Validation AUPRC by step");
+    let series = |(index, info): (usize, &RunInfo)| {
+        curves(info, &short_name(info), app.launch.look.series(index), |step| step.val_auprc)
+    };
+    chart::draw(
+        canvas,
+        inner,
+        compared(app).into_iter().enumerate().flat_map(series).collect(),
+        Bounds { x: [Some(0.0), None], y: UNIT },
+    );
+}
+
+/// One box for each set of runs that differ only in their seed, under the selected run's kind of split.
+pub fn seeds(app: &App, canvas: &mut Canvas, area: Rect) {
+    let inner = panel(canvas, area, &format!("AUPRC over seeds, {}", judged_part(app)));
+    let Some(chosen) = selected(app) else { return };
+    let kind = |info: &RunInfo| info.split.split([',', ' ']).next().unwrap_or_default().to_owned();
+    let mut groups: BTreeMap<String, (String, Vec<f64>)> = BTreeMap::new();
+    for info in app.runs.iter().filter(|info| kind(info) == kind(chosen)) {
+        let recipe = Recipe { seed: 0, ..info.run.start.job.recipe.clone() };
+        if let Some(auprc) = info.figures.as_ref().and_then(|figures| figures.judged().1.auprc()) {
+            groups
+                .entry(format!("{recipe:?}"))
+                .or_insert_with(|| (recipe.name_with_settings(), Vec::new()))
+                .1
+                .push(auprc);
+        }
+    }
+    let all = || groups.values().flat_map(|(_, values)| values).copied();
+    let range = [
+        (all().fold(1.0, f64::min) * 20.0 - 0.01).floor().max(0.0) / 20.0,
+        (all().fold(0.0, f64::max) * 20.0 + 0.01).ceil().min(20.0) / 20.0,
+    ];
+    let name_width =
+        groups.values().map(|(name, _)| name.len()).max().unwrap_or(0).min(usize::from(inner.width) / 3);
+    let width = usize::from(inner.width).saturating_sub(name_width + 11);
+    let line = |(name, values): &(String, Vec<f64>)| {
+        let summary = Span::styled(format!(" {:.3} ×{}", mean_and_spread(values).0, values.len()), FAINT);
+        Line::from(vec![
+            Span::raw(pad(&cut(name, name_width), name_width + 1)),
+            Span::styled(box_plot(values, range, width), ACCENT),
+            summary,
+        ])
+    };
+    let axis = format!(
+        "{} {}{:.2}",
+        pad("", name_width),
+        pad(&format!("{:.2}", range[0]), width.saturating_sub(4)),
+        range[1]
+    );
+    let advice = (all().count() == groups.len())
+        .then(|| [Line::default(), Line::styled("`txlens compare` trains several seeds", FAINT)]);
+    canvas.lines(
+        inner,
+        [Line::styled(axis, FAINT)]
+            .into_iter()
+            .chain(groups.values().map(line))
+            .chain(advice.into_iter().flatten()),
+    );
+}
+
+/// Quality and flags period by period, where a collapse shows.
+pub fn periods(app: &App, canvas: &mut Canvas, area: Rect) {
+    let inner = panel(canvas, area, "By period");
+    let Some(timeline) = app.desk.data().timeline.as_ref().filter(|timeline| timeline.names.len() > 1) else {
+        return canvas.placeholder(inner, "This data does not span several periods");
+    };
+    let Some((figures, threshold)) =
+        selected(app).and_then(|info| info.figures.as_ref().zip(threshold(app, info)))
+    else {
+        return;
+    };
+    // Where not all periods fit, the latest matter most.
+    let first = timeline.names.len().saturating_sub(inner.width.into());
+    let (names, look) = (&timeline.names[first..], canvas.look);
+    let Some(last) = names.last() else { return };
+    let bar_width = (inner.width / names.len() as u16).clamp(1, 6);
+    let [quality, flags, axis] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Fill(1), Constraint::Length(1)]).areas(inner);
+
+    let judged =
+        |name: &String| figures.by_period.iter().find(|(own, ranking)| own == name && ranking.frauds > 0);
+    let f1s =
+        names.iter().map(|name| judged(name).map(|(_, ranking)| ranking.confusion(threshold).of_fraud().f1));
+    let plot = canvas.lines(quality, [Line::styled(format!("{} F1, 0 to 1", figures.judged().0), FAINT)]);
+    columns(
+        canvas,
+        plot,
+        bar_width,
+        f1s.map(|f1| f1.map_or((0.0, FAINT), |f1| (f1.max(1e-6), look.heat(1.0 - f1 as f32)))),
+    );
+
+    let counts = flags_by_period(app, threshold).unwrap_or_default();
+    let most = counts.iter().copied().max().unwrap_or(0);
+    let plot = canvas.lines(flags, [Line::styled(format!("flags, 0 to {}", count(most)), FAINT)]);
+    columns(
+        canvas,
+        plot,
+        bar_width,
+        counts.iter().skip(first).map(|&flags| (flags as f64 / most as f64, ACCENT)),
+    );
+    let ends = pad(
+        &names[0],
+        (names.len() * usize::from(bar_width)).saturating_sub(last.len()).max(names[0].len() + 1),
+    ) + last;
+    canvas.line(axis, Line::styled(ends, FAINT));
+}

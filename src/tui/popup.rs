@@ -1,0 +1,95 @@
+//! Pages that lie over a view: the help, and the account of the data.
+
+use std::cell::Cell;
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::app::App;
+use super::cursor::Cursor;
+use super::keys::{self, Action, BINDINGS, Scope};
+use super::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG, WARNING};
+use super::widgets::{Canvas, centred, wrap};
+use crate::text::pad;
+use crate::train::overview;
+
+const NAME_WIDTH: usize = 18;
+
+pub struct Popup {
+    is_help: bool,
+    scroll: Cursor,
+    /// In lines, as last drawn.
+    length: Cell<usize>,
+}
+
+impl Popup {
+    pub fn help() -> Self {
+        Self { is_help: true, scroll: Cursor::default(), length: Cell::new(0) }
+    }
+
+    pub fn about() -> Self {
+        Self { is_help: false, ..Self::help() }
+    }
+
+    pub fn act(app: &mut App, action: Action) {
+        match (action, &mut app.popup) {
+            (Action::Move(motion), Some(popup)) => popup.scroll.scroll(motion, popup.length.get()),
+            (Action::Point(..), _) => {}
+            _ => app.popup = None,
+        }
+    }
+
+    pub fn draw(&self, app: &App, canvas: &mut Canvas, body: Rect) {
+        let width = body.width.min(if self.is_help { 78 } else { 110 });
+        let lines = if self.is_help {
+            help(app)
+        } else {
+            about(app, usize::from(width).saturating_sub(4 + NAME_WIDTH))
+        };
+        let area = centred(body, width, lines.len() as u16 + 2);
+        let inner = canvas.overlay(
+            area,
+            Line::styled(if self.is_help { "Keys" } else { "What was read" }, STRONG),
+            Scope::Popup,
+        );
+        self.length.set(lines.len());
+        let window = self.scroll.window(lines.len(), inner.height.into());
+        if window.end < lines.len() {
+            canvas.footnote(area, Line::styled("↓ more", FAINT));
+        }
+        canvas.lines(inner, lines[window].iter().cloned());
+    }
+}
+
+/// The keys of the view at hand come first.
+fn help(app: &App) -> Vec<Line<'static>> {
+    let mut scopes = app.view_scopes();
+    for binding in BINDINGS {
+        if !scopes.contains(&binding.scope) {
+            scopes.push(binding.scope);
+        }
+    }
+    let legend = "▲ known fraud   ■ known honest   ○ unknown   ↺ cycle   ━ high attention";
+    let mut lines = vec![Line::styled(legend, FAINT)];
+    for scope in scopes {
+        lines.extend([Line::default(), Line::styled(scope.title(), STRONG)]);
+        lines.extend(keys::of(&[scope]).map(|binding| {
+            Line::from(vec![Span::styled(pad(binding.keys, NAME_WIDTH), HEADING), Span::raw(binding.help)])
+        }));
+    }
+    lines
+}
+
+fn about(app: &App, text_width: usize) -> Vec<Line<'static>> {
+    let mut lines = Vec::new();
+    for note in overview::totals(&app.desk.opened).iter().chain(&app.notes) {
+        for (index, text) in wrap(&note.text, text_width).into_iter().enumerate() {
+            let subject = Span::styled(
+                pad(if index == 0 { &note.subject } else { "" }, NAME_WIDTH),
+                if note.notice { WARNING } else { ACCENT },
+            );
+            lines.push(Line::from(vec![subject, Span::styled(text, PLAIN)]));
+        }
+    }
+    lines
+}

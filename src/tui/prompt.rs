@@ -1,0 +1,281 @@
+//! A line to type: a filter, an id, a note, a file name, or part of a column's name.
+
+use std::path::PathBuf;
+
+use crossterm::event::Event;
+use ratatui::layout::{Position, Rect};
+use ratatui::text::Line;
+use tui_input::backend::crossterm::EventHandler;
+use tui_input::{Input, InputRequest};
+
+use super::app::{App, with};
+use super::casework::{self, free_name, name_of, nodes_in_hand};
+use super::cursor::Cursor;
+use super::keys::{Action, Scope, View};
+use super::theme::{FAINT, STRONG, WARNING};
+use super::widgets::Canvas;
+use super::{queue, scores};
+use crate::graph::Node;
+use crate::investigate::filter::{self, Filter};
+use crate::investigate::{Column, Desk};
+use crate::text::printable;
+
+const MOST_CHOICES: usize = 12;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Filter,
+    GoTo,
+    PathTo,
+    Note,
+    Report,
+    Export,
+    Column,
+}
+
+pub struct Prompt {
+    purpose: Purpose,
+    input: Input,
+    /// What the line held at first.
+    original: String,
+    choice: Cursor,
+    /// Why Enter did not close the prompt.
+    objection: Option<String>,
+}
+
+pub fn open(app: &mut App, purpose: Purpose) {
+    let id = app.desk.data().id(app.subject);
+    let original = match purpose {
+        Purpose::Filter => app.queue.filter_text.clone(),
+        Purpose::Note => Column::Note.show(&app.desk, nodes_in_hand(app)[0]),
+        Purpose::Report => free_name(&format!("case-{id}"), "html"),
+        Purpose::Export if app.view == View::Graph => free_name(&format!("around-{id}"), "graphml"),
+        Purpose::Export => free_name("queue", "csv"),
+        Purpose::GoTo | Purpose::PathTo | Purpose::Column => String::new(),
+    };
+    app.prompt = Some(Prompt {
+        purpose,
+        input: Input::new(original.clone()),
+        original,
+        choice: Cursor::default(),
+        objection: None,
+    });
+}
+
+pub fn edit(app: &mut App, event: &Event) {
+    let Some(prompt) = &mut app.prompt else { return };
+    match event {
+        Event::Paste(text) => text.trim().chars().for_each(|c| {
+            _ = prompt.input.handle(InputRequest::InsertChar(if c.is_control() { ' ' } else { c }))
+        }),
+        Event::Key(_) => _ = prompt.input.handle_event(event),
+        _ => return,
+    }
+    (prompt.choice.at, prompt.objection) = (0, None);
+    preview(app);
+}
+
+/// The queue follows a filter while it is typed.
+fn preview(app: &mut App) {
+    if let Some(text) = app
+        .prompt
+        .as_ref()
+        .filter(|prompt| prompt.purpose == Purpose::Filter)
+        .map(|prompt| prompt.input.value().to_owned())
+    {
+        let _ = app.queue.set_filter(&text, &app.desk);
+    }
+}
+
+pub fn act(app: &mut App, action: Action) {
+    let Some(mut prompt) = app.prompt.take() else { return };
+    match action {
+        Action::Cancel if prompt.purpose == Purpose::Filter => {
+            let _ = app.queue.set_filter(&prompt.original, &app.desk);
+            return;
+        }
+        Action::Cancel => return,
+        Action::Move(motion) => prompt.choice.go(motion, prompt.columns(app).len()),
+        Action::Complete if prompt.purpose == Purpose::Filter => {
+            let (start, names) = filter::completions(prompt.input.value(), &app.desk);
+            let shared = |a: String, b: &String| {
+                a.chars().zip(b.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a).collect()
+            };
+            let word = if let [only] = &names[..] {
+                format!("{only} ")
+            } else {
+                names.iter().fold(names.first().cloned().unwrap_or_default(), shared)
+            };
+            if start + word.len() >= prompt.input.value().len() {
+                prompt.input = Input::new(format!("{}{word}", &prompt.input.value()[..start]));
+            }
+        }
+        Action::Open | Action::Point(Scope::Prompt, Some(_)) => {
+            if let Action::Point(_, Some(row)) = action {
+                prompt.choice.at = row;
+            }
+            match prompt.accept(app) {
+                Ok(()) => return,
+                Err(objection) => prompt.objection = Some(objection),
+            }
+        }
+        _ => {}
+    }
+    app.prompt = Some(prompt);
+    preview(app);
+}
+
+/// The node with this id, or the only one that has it as a part.
+fn find(desk: &Desk, text: &str) -> anyhow::Result<Node> {
+    desk.data().find(text).or_else(|error| {
+        match desk
+            .data()
+            .nodes()
+            .filter(|&node| desk.data().id(node).contains(text))
+            .take(2)
+            .collect::<Vec<_>>()[..]
+        {
+            [node] => Ok(node),
+            [] => Err(error),
+            _ => anyhow::bail!("several ids contain {text:?}; the filter (/) lists them"),
+        }
+    })
+}
+
+impl Prompt {
+    pub fn is_about_subject(&self) -> bool {
+        matches!(self.purpose, Purpose::Note | Purpose::Report | Purpose::Export | Purpose::PathTo)
+    }
+
+    fn columns(&self, app: &App) -> Vec<(Column, String)> {
+        let (typed, all) = (
+            self.input.value().trim().to_lowercase(),
+            if self.purpose == Purpose::Column { Column::all(&app.desk) } else { Vec::new() },
+        );
+        let offered =
+            all.into_iter().filter(|column| app.view != View::Scores || app.scores.columns.contains(column));
+        let mut found: Vec<_> = offered
+            .map(|column| (column, column.name(&app.desk)))
+            .filter(|(_, name)| name.to_lowercase().contains(&typed))
+            .collect();
+        found.sort_by_key(|(_, name)| !name.eq_ignore_ascii_case(&typed));
+        found
+    }
+
+    fn accept(&self, app: &mut App) -> Result<(), String> {
+        let text = self.input.value().trim().to_owned();
+        match self.purpose {
+            Purpose::Filter => app.queue.set_filter(&text, &app.desk).map_err(|mistake| mistake.cause)?,
+            Purpose::Note if text != self.original || nodes_in_hand(app).len() > 1 => {
+                casework::note(app, text)
+            }
+            Purpose::Column => {
+                let (column, _) =
+                    *self.columns(app).get(self.choice.at).ok_or("no column has that in its name")?;
+                if app.view == View::Scores {
+                    scores::show(app, column)
+                } else {
+                    queue::act(app, Action::SortBy(column))
+                }
+            }
+            _ if text.is_empty() => {}
+            Purpose::GoTo => app.jobs.then(with(&app.desk, move |desk| find(desk, &text)), queue::jump_to),
+            Purpose::PathTo => {
+                app.jobs.then(with(&app.desk, move |desk| find(desk, &text)), queue::show_path_to)
+            }
+            Purpose::Report | Purpose::Export => {
+                let path = text
+                    .strip_prefix("~/")
+                    .zip(std::env::home_dir())
+                    .map_or(PathBuf::from(&text), |(rest, home)| home.join(rest));
+                if path.exists() && self.objection.is_none() {
+                    return Err("that file exists; Enter again replaces it".to_owned());
+                }
+                if self.purpose == Purpose::Report {
+                    casework::write_report(app, path)
+                } else {
+                    casework::export(app, path)
+                }
+            }
+            Purpose::Note => {}
+        }
+        Ok(())
+    }
+
+    /// The lines under the input.
+    fn advice(&self, app: &App) -> Vec<Line<'static>> {
+        let text = self.input.value();
+        match (self.purpose, &self.objection) {
+            (Purpose::Filter, _) if text.trim().is_empty() => vec![
+                Line::styled("score > 0.9 and bfs_size > 2 and verdict = none, or a part of an id", FAINT),
+                Line::default(),
+            ],
+            (Purpose::Filter, _) => {
+                let names = filter::completions(text, &app.desk).1;
+                let offer =
+                    Line::styled(printable(&names[..names.len().min(30)].join("  ")).into_owned(), FAINT);
+                // A word that can still be completed is no mistake yet.
+                match Filter::parse(text, &app.desk).err().filter(|mistake| {
+                    self.objection.is_some() || names.is_empty() || mistake.span.end < text.len()
+                }) {
+                    Some(mistake) => vec![
+                        Line::styled(mistake.pointer(), WARNING),
+                        Line::styled(printable(&mistake.cause).into_owned(), WARNING),
+                    ],
+                    None => vec![offer, Line::default()],
+                }
+            }
+            (_, Some(objection)) => vec![Line::styled(objection.clone(), WARNING)],
+            (Purpose::Export, _) => {
+                vec![Line::styled(".csv or .json for the queue, .graphml for the neighbourhood", FAINT)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn draw(&self, app: &App, canvas: &mut Canvas, body: Rect) {
+        let title = match self.purpose {
+            Purpose::Filter => "Filter".to_owned(),
+            Purpose::GoTo => "Jump to the id".to_owned(),
+            Purpose::PathTo => "Shortest path to the id".to_owned(),
+            Purpose::Note => format!("Note on {}", name_of(&app.desk, &nodes_in_hand(app))),
+            Purpose::Report => format!("Write the report on {} to", name_of(&app.desk, &[app.subject])),
+            Purpose::Export => "Export to".to_owned(),
+            Purpose::Column => {
+                if app.view == View::Scores { "Show the column" } else { "Sort by" }.to_owned()
+            }
+        };
+        let (advice, columns) = (self.advice(app), self.columns(app));
+        let height = ((3 + advice.len() + columns.len().min(MOST_CHOICES)) as u16).min(body.height);
+        let area = Rect {
+            y: body.bottom() - height,
+            height,
+            width: if self.purpose == Purpose::Column { body.width.min(44) } else { body.width },
+            ..body
+        };
+        let inner = canvas.overlay(area, Line::styled(title, STRONG), Scope::Prompt);
+        let scroll = self.input.visual_scroll(usize::from(inner.width).saturating_sub(1));
+        let shifted = |text: &str| {
+            unicode_truncate::UnicodeTruncateStr::unicode_truncate_start(
+                text,
+                unicode_width::UnicodeWidthStr::width(text).saturating_sub(scroll),
+            )
+            .0
+            .to_owned()
+        };
+        let pointer_shifted = advice.into_iter().map(|line| match line.to_string() {
+            pointer if pointer.ends_with('^') => Line::styled(shifted(&pointer), WARNING),
+            _ => line,
+        });
+        let rest = canvas.lines(
+            inner,
+            std::iter::once(Line::raw(shifted(&printable(self.input.value())))).chain(pointer_shifted),
+        );
+        canvas.list(rest, Scope::Prompt, &self.choice, columns.len(), true, |index| {
+            Line::raw(printable(&columns[index].1).into_owned())
+        });
+        canvas.caret = (!inner.is_empty()).then(|| {
+            Position::new(inner.x + self.input.visual_cursor().saturating_sub(scroll) as u16, inner.y)
+        });
+    }
+}

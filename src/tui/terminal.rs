@@ -1,0 +1,90 @@
+//! Taking over the terminal, and giving it back however the program ends.
+
+use std::io::{self, BufWriter, Stdout, Write};
+use std::mem::ManuallyDrop;
+use std::sync::Mutex;
+
+use crossterm::cursor::Show;
+use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste};
+use crossterm::style::Print;
+use crossterm::terminal::{self, BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate};
+use crossterm::{execute, queue};
+use ratatui::backend::CrosstermBackend;
+use ratatui::{Frame, Terminal};
+use rustix::event::{PollFd, PollFlags, poll};
+
+/// Clicks and the wheel. crossterm's own command also reports every movement, which would cause a frame each.
+const ENABLE_MOUSE: &str = "\x1b[?1000h\x1b[?1006h";
+
+/// Panics in background threads, to be printed once the screen is gone.
+static HELD_BACK: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+pub struct Screen {
+    /// ratatui's own clean-up prints an error, and so panics, if the terminal has gone.
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+}
+
+impl Screen {
+    pub fn enter(mouse: bool) -> io::Result<Self> {
+        // The shell may have reset the mode while we were stopped, unknown to crossterm.
+        terminal::disable_raw_mode()?;
+        terminal::enable_raw_mode()?;
+        execute!(io::stdout(), terminal::EnterAlternateScreen, Clear(ClearType::All), EnableBracketedPaste)?;
+        set_mouse(mouse)?;
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 17, io::stdout()));
+        Ok(Self { terminal: ManuallyDrop::new(Terminal::new(backend)?) })
+    }
+
+    pub fn draw(&mut self, paint: impl FnOnce(&mut Frame)) -> io::Result<()> {
+        queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
+        self.terminal.draw(paint)?;
+        execute!(self.terminal.backend_mut(), EndSynchronizedUpdate)
+    }
+}
+
+pub fn leave() {
+    let _ = execute!(
+        io::stdout(),
+        EndSynchronizedUpdate,
+        DisableMouseCapture,
+        DisableBracketedPaste,
+        terminal::LeaveAlternateScreen,
+        Show
+    );
+    let _ = terminal::disable_raw_mode();
+    for message in HELD_BACK.lock().map(|mut held| std::mem::take(&mut *held)).unwrap_or_default() {
+        let _ = writeln!(io::stderr(), "{message}");
+    }
+}
+
+pub fn set_mouse(on: bool) -> io::Result<()> {
+    if on { execute!(io::stdout(), Print(ENABLE_MOUSE)) } else { execute!(io::stdout(), DisableMouseCapture) }
+}
+
+/// Through OSC 52, which also works over SSH.
+pub fn copy(text: &str) -> io::Result<()> {
+    use base64::Engine;
+    execute!(
+        io::stdout(),
+        Print(format!("\x1b]52;c;{}\x07", base64::engine::general_purpose::STANDARD.encode(text)))
+    )
+}
+
+/// A panic on this thread gives the terminal back first, so that its message can be read.
+pub fn guard_against_panics() {
+    let (screen_thread, usual) = (std::thread::current().id(), std::panic::take_hook());
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().id() == screen_thread {
+            leave();
+            usual(panic);
+        } else if let Ok(mut held) = HELD_BACK.lock() {
+            held.push(panic.to_string());
+        }
+    }));
+}
+
+/// Returns when the terminal has closed. crossterm does not notice that, and no signal need come.
+pub fn wait_for_hangup() {
+    let stdin = io::stdin();
+    while poll(&mut [PollFd::new(&stdin, PollFlags::empty())], None) == Err(rustix::io::Errno::INTR) {}
+}

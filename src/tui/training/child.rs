@@ -1,0 +1,80 @@
+//! Training runs as `txlens train`, in a process of its own: it outlives the terminal, and cannot harm the screen.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use rustix::process::{Pid, setpriority_process};
+
+use crate::tui::app::App;
+use crate::workspace::record::{Flagging, Job, SplitChoice};
+
+/// Lets the screen's own work go first.
+const NICENESS: i32 = 5;
+
+pub fn arguments(job: &Job) -> Vec<OsString> {
+    fn flag(name: &str, value: Option<impl ToString>) -> Option<OsString> {
+        value.map(|value| format!("--{name}={}", value.to_string()).into())
+    }
+    let recipe = &job.recipe;
+    let flags = [
+        flag("model", Some(recipe.model)),
+        flag("subscores", Some(recipe.subscores)),
+        flag("seed", Some(recipe.seed)),
+        flag("epochs", recipe.epochs),
+        flag("learning-rate", recipe.learning_rate),
+        flag("batch-size", recipe.batch_size),
+        flag("honest-weight", recipe.honest_weight),
+        flag("depth", recipe.depth),
+        flag("device", Some(job.device)),
+        flag("memory", job.memory.map(|bytes| bytes as f64 / 1e9)),
+        job.ignore_verdicts.then(|| "--ignore-verdicts".into()),
+        match job.flagging {
+            Flagging::BestF1 => None,
+            Flagging::Top(budget) => flag("top", Some(budget)),
+            Flagging::Precision(wanted) => flag("precision", Some(wanted)),
+        },
+        match &job.split {
+            SplitChoice::Default => None,
+            SplitChoice::Temporal => flag("split", Some("temporal")),
+            SplitChoice::Random => flag("split", Some("random")),
+            SplitChoice::File(path) => Some(["--split=".as_ref(), path.as_os_str()].into_iter().collect()),
+        },
+    ];
+    flags.into_iter().flatten().collect()
+}
+
+/// `ended` gets the trainer's error, if it fails.
+pub fn spawn(app: &App, arguments: Vec<OsString>, ended: fn(&mut App, Option<String>)) -> Result<()> {
+    let (opened, program) = (&app.desk.opened, &app.launch.program);
+    let log = opened.workspace.trainer_log()?;
+    let mut command = Command::new(program);
+    command
+        .arg("train")
+        .arg(opened.origin.path().unwrap_or("demo".as_ref()))
+        .arg("--workspace")
+        .arg(&opened.workspace.root)
+        .args(arguments);
+    // In the workspace, no folder of the user's can be mistaken for the demo.
+    command
+        .current_dir(&opened.workspace.root)
+        .process_group(0)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(File::create(&log)?);
+    let mut child = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
+    let _ = setpriority_process(Some(Pid::from_child(&child)), NICENESS);
+
+    let jobs = app.jobs.clone();
+    std::thread::spawn(move || {
+        let failure = child.wait().ok().filter(|status| !status.success()).map(|status| {
+            let told = fs::read_to_string(&log).unwrap_or_default();
+            told.split_once("txlens: ")
+                .map_or(format!("the trainer ended with {status}"), |(_, error)| error.trim().to_owned())
+        });
+        jobs.send(move |app| ended(app, failure))
+    });
+    Ok(())
+}

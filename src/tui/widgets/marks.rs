@@ -1,0 +1,65 @@
+//! Small pictures that fit into a line.
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Span;
+
+use super::Canvas;
+
+use crate::graph::Node;
+use crate::investigate::Desk;
+use crate::text::{cut_middle, number, pad};
+use crate::tui::theme::{ACCENT, BORDER, Look, PLAIN};
+
+const HEIGHTS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+
+/// Exactly `width` cells, filled to an eighth of one.
+pub fn bar(share: f32, width: usize) -> String {
+    let eighths = (share.clamp(0.0, 1.0) * 8.0 * width as f32).round() as usize;
+    pad(&("█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]), width)
+}
+
+pub fn gauge(share: f64, width: usize) -> Vec<Span<'static>> {
+    let done = (share.clamp(0.0, 1.0) * width as f64).round() as usize;
+    vec![Span::styled("━".repeat(done), ACCENT), Span::styled("─".repeat(width - done), BORDER)]
+}
+
+/// Values from 0 to 1.
+pub fn sparkline(values: impl Iterator<Item = f64>) -> String {
+    values.map(|value| HEIGHTS[((value * 8.0) as usize).min(7)]).collect()
+}
+
+/// `.97`. A score short of 1 is never rounded up to certainty.
+pub fn score_text(score: f32) -> String {
+    if (0.0..1.0).contains(&score) {
+        format!(".{:02}", (score * 100.0).round().min(99.0))
+    } else {
+        format!("{:>3}", number(score.into()))
+    }
+}
+
+/// `▲ 0x12…ab .97`: the shape is what is known of the node, and the colour of the score is its height.
+pub fn node_spans(desk: &Desk, look: Look, node: Node, id_width: usize) -> Vec<Span<'static>> {
+    let (known, score) = (desk.known(node), desk.scoring().score(node));
+    vec![
+        Span::styled(format!("{} ", known.glyph()), look.label(known)),
+        Span::styled(pad(&cut_middle(desk.data().id(node), id_width), id_width), PLAIN),
+        Span::styled(format!(" {}", score_text(score)), look.heat(desk.scoring().level(score))),
+    ]
+}
+
+/// Upright bars, each a share of the area's height. Any share above zero shows, so that rare bins stay visible.
+pub fn columns(canvas: &mut Canvas, area: Rect, bar_width: u16, bars: impl Iterator<Item = (f64, Style)>) {
+    let gap = u16::from(bar_width > 2);
+    for (left, (share, style)) in
+        (area.x..area.right()).step_by(bar_width.into()).zip(bars).filter(|(_, (share, _))| *share > 0.0)
+    {
+        let eighths = ((share * 8.0 * f64::from(area.height)).round() as u16).max(1);
+        for place in (Rect { x: left, width: bar_width - gap, ..area }).intersection(area).positions() {
+            let filled = eighths.saturating_sub(8 * (area.bottom() - 1 - place.y)).min(8);
+            if let Some(cell) = canvas.buffer.cell_mut(place).filter(|_| filled > 0) {
+                cell.set_char(HEIGHTS[usize::from(filled) - 1]).set_style(style);
+            }
+        }
+    }
+}
