@@ -1,5 +1,11 @@
 # `make run DATA=path` opens your own data. `make libtorch CUDA=1` adds the CUDA libraries.
-.PHONY: run build test lint libtorch
+.PHONY: run build test lint bench dist libtorch
+
+# The peers and real data that the benchmarks need; see docs/figures.md.
+SHARED ?= ../shared
+BENCH ?= epochs dense opening subscores scale keys
+PYTHON_TOOLS = target/python-tools
+PEERS ?= target/peers
 
 run: build
 	target/release/txlens $(if $(DATA),"$(DATA)")
@@ -11,9 +17,24 @@ build: libtorch
 test: libtorch
 	cargo test --release --locked
 
-lint: libtorch
+lint: libtorch $(PYTHON_TOOLS)/ready
 	cargo fmt --check
 	cargo clippy --release --locked --all-targets -- -D warnings
+	$(PYTHON_TOOLS)/bin/ruff check --no-cache .
+	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check .
+	$(PYTHON_TOOLS)/bin/mypy --cache-dir $(PYTHON_TOOLS)/mypy
+
+bench: build $(PEERS)/ready
+	$(PEERS)/bin/python -B bench/run.py --shared "$(SHARED)" $(BENCH)
+
+dist: libtorch
+	python3 -m pip wheel --no-deps --wheel-dir dist .
 
 libtorch:
 	@scripts/install-libtorch.sh
+
+$(PYTHON_TOOLS)/ready:
+	python3 -m venv $(@D) && $(@D)/bin/pip install --quiet 'ruff==0.14.*' 'mypy==1.18.*' && touch $@
+
+$(PEERS)/ready:
+	python3 -m venv $(@D) && $(@D)/bin/pip install -r "$(SHARED)/reference/requirements.txt" polars pyte && touch $@

@@ -3,6 +3,8 @@
 //! Imports point one way: `cli`, `tui`, `investigate`, `train`, `workspace`, `model`, `data`, `graph`,
 //! and last the helpers that they share.
 
+#![deny(unsafe_code)]
+
 pub mod array;
 pub mod atomic_file;
 pub mod cli;

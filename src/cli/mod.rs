@@ -68,6 +68,9 @@ enum Command {
 impl Cli {
     fn run(self) -> Result<()> {
         let Some(command) = self.command else { return self.explore.run() };
+        if matches!(command, Command::Train(_) | Command::Compare(_) | Command::Sweep(_)) {
+            crate::model::device::restart_with_yielding_threads();
+        }
         match command {
             Command::Info(args) => args.run(),
             Command::Train(args) => args.run(),

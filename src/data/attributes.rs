@@ -83,13 +83,13 @@ impl Attributes {
     }
 }
 
-/// Numbers, or dates as days since 1970. `None` for a column of other text.
+/// Numbers, or dates as a spreadsheet numbers its days, so that both forms agree. `None` for a column of other text.
 fn numeric_values(table: &Table, column: &Column, reader: &Reader) -> Result<Option<Vec<f64>>> {
     let values = if column.cells.iter().all(is_missing) || numbers::looks_numeric(column) {
         numbers::read(table, column, reader)
     } else if times::looks_like_dates(column) {
         times::read(table, column, reader)
-            .map(|(_, times)| times.iter().map(|time| time / 86_400.0).collect())
+            .map(|(_, times)| times.iter().map(|time| time / times::DAY + times::SPREADSHEET_EPOCH).collect())
     } else {
         return Ok(None);
     };

@@ -104,6 +104,16 @@ impl StringsBuilder {
         self.ends.push(self.text.len() as u64);
     }
 
+    /// Takes off the last text.
+    pub fn pop(&mut self) {
+        self.ends.pop();
+        self.text.truncate(self.ends.last().map_or(0, |&end| end as usize));
+    }
+
+    pub fn last(&self) -> &str {
+        &self.text[self.ends.iter().nth_back(1).map_or(0, |&end| end as usize)..]
+    }
+
     pub fn append(&mut self, more: Self) {
         self.ends.extend(more.ends.iter().map(|end| end + self.text.len() as u64));
         self.text.push_str(&more.text);

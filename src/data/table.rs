@@ -50,6 +50,14 @@ impl Table {
             count(MOST_ROWS)
         );
 
+        let first_cell = joined.first().map(|column| roles::squeezed(column.last())).unwrap_or_default();
+        if let Some(place) =
+            places.pop_if(|_| ["total", "totals", "grandtotal", "sum"].contains(&first_cell.as_str()))
+        {
+            joined.iter_mut().for_each(StringsBuilder::pop);
+            reader.notice("total row", format!("{} is left out", sheet.locate(place)));
+        }
+
         let mut columns: Vec<Column> = Vec::new();
         for (index, (name, cells)) in sheet.header.iter().zip(joined).enumerate() {
             let (mut name, cells) = (name.clone(), cells.finish());

@@ -151,6 +151,7 @@ pub fn read(node_sheets: Vec<Sheet>, edge_sheets: Vec<Sheet>, reader: &mut Reade
         let new_ids = if tables.is_empty() { NewIds::Add } else { NewIds::LeaveOut };
         tables.push(NodeTable::read(sheet, &mut index, new_ids, reader)?);
     }
+    ensure!(index.count() > 0, "{} has a header but no rows", tables[0].table.sheet.path());
     reader.note("layout", "node and edge tables");
     let mut data = Dataset::new(Entity::Node, index.ids());
     let attributes = join(&mut data, tables, reader)?;

@@ -9,6 +9,9 @@ use hashbrown::{HashMap, HashSet};
 use super::Desk;
 use crate::graph::{Direction, Graph, Node};
 
+/// Beyond the first hop, a long list would drown what lies nearer.
+const MOST_FAR_PARTNERS: usize = 7;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     Node(Node),
@@ -111,6 +114,7 @@ impl Planner<'_> {
             if depth < self.framing.hops { self.ranked_partners(node, direction, depth) } else { Vec::new() };
         // Partners get fewer rows where their own partners need some too.
         let places = if depth + 1 < self.framing.hops { room.div_ceil(2).max(room.min(3)) } else { room };
+        let places = if depth > 0 { places.min(MOST_FAR_PARTNERS) } else { places };
         let skipped = self
             .framing
             .skipped

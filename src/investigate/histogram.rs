@@ -62,7 +62,7 @@ impl Histogram {
                 .get(sample.len().saturating_sub(1) * to / 100)
                 .map_or(0.0, |high| high - sample[(sample.len() - 1) * from / 100])
         };
-        column != Column::Score && spread(0, 100) > 12.0 * spread(10, 90)
+        column != Column::Score && spread(0, 100) > 25.0 * spread(25, 75)
     }
 
     pub fn bin_of(&self, value: f32) -> Option<usize> {

@@ -5,6 +5,9 @@ use petgraph::unionfind::UnionFind;
 use super::Scoring;
 use crate::graph::{Graph, Node};
 
+/// In a dense graph nearly all flags are linked somehow, and that is no piece of work.
+const MOST_MEMBERS: u8 = 50;
+
 pub struct Rings {
     /// For each node its ring's number, from 1; or 0.
     numbers: Vec<u32>,
@@ -22,18 +25,25 @@ impl Rings {
             .filter(|&(score, _)| score >= scoring.threshold)
             .collect();
         flagged.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        let (mut linked, mut in_ring) =
-            (UnionFind::<Node>::new(graph.node_count()), vec![false; graph.node_count()]);
-        for node in (0..graph.node_count() as Node).filter(|&node| scoring.is_flagged(node)) {
-            for &other in graph.outgoing().of(node).iter().filter(|&&other| scoring.is_flagged(other)) {
-                linked.union(node, other);
-                (in_ring[node as usize], in_ring[other as usize]) = (true, true);
+        let (mut linked, mut sizes) =
+            (UnionFind::<Node>::new(graph.node_count()), vec![1u8; graph.node_count()]);
+        // Rings grow from the highest scores down, so where one is full, it is the weakest flags that stay outside.
+        let mut reached = vec![false; graph.node_count()];
+        for &(_, node) in &flagged {
+            reached[node as usize] = true;
+            for &other in graph.either().of(node).iter().filter(|&&other| reached[other as usize]) {
+                let size = sizes[linked.find_mut(node) as usize] + sizes[linked.find_mut(other) as usize];
+                if size <= MOST_MEMBERS && linked.union(node, other) {
+                    sizes[linked.find_mut(node) as usize] = size;
+                }
             }
         }
         let mut rings = Self { numbers: vec![0; graph.node_count()], members: Vec::new() };
-        for (_, node) in flagged.into_iter().filter(|&(_, node)| in_ring[node as usize]) {
+        for (_, node) in flagged {
             let root = linked.find_mut(node) as usize;
-            if rings.numbers[root] == 0 {
+            if sizes[root] == 1 {
+                continue;
+            } else if rings.numbers[root] == 0 {
                 rings.members.push(Vec::new());
                 rings.numbers[root] = rings.members.len() as u32;
             }

@@ -58,7 +58,7 @@ impl Reason {
 
     /// `above 97% of honest`.
     pub fn comparison(&self) -> String {
-        let percent = |share: f32| (100.0 * share).floor();
+        let percent = |share: f32| (100.0 * share).floor().min(99.0);
         match (self.honest_below, self.honest_above) {
             _ if self.value.is_nan() => String::new(),
             (below, above) if below >= 0.5 && below > above => format!("above {}% of honest", percent(below)),

@@ -1,4 +1,4 @@
-//! Models on disk: one safetensors file, whose metadata holds the rest as JSON.
+//! Models on disk: one safetensors file, in which one tensor of bytes holds the rest as JSON.
 
 use std::collections::HashMap;
 use std::fs;
@@ -15,18 +15,18 @@ use super::{Member, Model};
 use crate::atomic_file::{self, Keep};
 
 const FORMAT_VERSION: u32 = 1;
+const DESCRIPTION: &str = "description";
 const KEY: &str = "txlens";
 
 #[derive(Serialize, Deserialize)]
-struct Envelope {
+struct Seal {
     version: u32,
     checksum: u64,
-    content: String,
 }
 
-fn checksum(content: &str, members: &[Member]) -> u64 {
+fn checksum(description: &[u8], members: &[Member]) -> u64 {
     let tensors = members.iter().flat_map(|member| member.weights.values());
-    tensors.fold(XxHash3_64::oneshot(content.as_bytes()), |seed, (_, values)| {
+    tensors.fold(XxHash3_64::oneshot(description), |seed, (_, values)| {
         XxHash3_64::oneshot_with_seed(seed, bytemuck::cast_slice(values))
     })
 }
@@ -38,7 +38,8 @@ pub trait Saved: Serialize + DeserializeOwned {
     fn members_mut(&mut self) -> &mut [Member];
 
     fn save(&self, path: &Path) -> Result<()> {
-        let mut tensors = Vec::new();
+        let description = serde_json::to_vec(self)?;
+let mut tensors = vec![(DESCRIPTION.to_owned(), TensorView::new(Dtype::U8, vec![description.len()], &description)?)];
         for (index, member) in self.members().iter().enumerate() {
             for (name, (shape, values)) in &member.weights {
                 tensors.push((
@@ -47,11 +48,9 @@ pub trait Saved: Serialize + DeserializeOwned {
                 ));
             }
         }
-        let content = serde_json::to_string(self)?;
-        let envelope =
-            Envelope { version: FORMAT_VERSION, checksum: checksum(&content, self.members()), content };
-        let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&envelope)?)]);
-        let bytes = safetensors::serialize(tensors.iter().map(|(name, view)| (name, view)), &Some(metadata))?;
+        let seal = Seal { version: FORMAT_VERSION, checksum: checksum(&description, self.members()) };
+let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&seal)?)]);
+let bytes = safetensors::serialize(tensors.iter().map(|(name, view)| (name, view)), &Some(metadata))?;
         atomic_file::write(path, Keep::Durably, |out| Ok(out.write_all(&bytes)?))
     }
 
@@ -60,13 +59,13 @@ pub trait Saved: Serialize + DeserializeOwned {
             const FOREIGN: &str = "it is damaged, or not a txlens model";
             let bytes = fs::read(path)?;
             let (_, header) = SafeTensors::read_metadata(&bytes).ok().context(FOREIGN)?;
-            let envelope =
-                header.metadata().as_ref().and_then(|metadata| metadata.get(KEY)).context(FOREIGN)?;
-            let Envelope { version, checksum: expected, content } =
-                serde_json::from_str(envelope).context(FOREIGN)?;
+            let seal = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY)).context(FOREIGN)?;
+            let Seal { version, checksum: expected } = serde_json::from_str(seal).context(FOREIGN)?;
             ensure!(version <= FORMAT_VERSION, "it has format {version}, from a newer txlens");
-            let mut saved: Self = serde_json::from_str(&content).context(FOREIGN)?;
-            for (name, view) in SafeTensors::deserialize(&bytes).ok().context(FOREIGN)?.tensors() {
+            let tensors = SafeTensors::deserialize(&bytes).ok().context(FOREIGN)?;
+            let description = tensors.tensor(DESCRIPTION).ok().context(FOREIGN)?;
+            let mut saved: Self = serde_json::from_slice(description.data()).context(FOREIGN)?;
+            for (name, view) in tensors.tensors().into_iter().filter(|(name, _)| name != DESCRIPTION) {
                 let (index, name) = name.split_once('.').context(FOREIGN)?;
                 let member = index
                     .parse()
@@ -77,7 +76,7 @@ pub trait Saved: Serialize + DeserializeOwned {
                     view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
                 member.weights.insert(name.to_owned(), (view.shape().to_vec(), values));
             }
-            ensure!(checksum(&content, saved.members()) == expected, "it is damaged: its checksum is wrong");
+            ensure!(checksum(description.data(), saved.members()) == expected, "it is damaged: its checksum is wrong");
             Ok(saved)
         };
         read().with_context(|| format!("cannot load the model {}", path.display()))

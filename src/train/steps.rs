@@ -1,7 +1,7 @@
 //! The training loop: steps each member in turn, keeps its best, and checkpoints along the way.
 
 use std::fs;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,8 @@ use super::run::Journal;
 use crate::model::{Learner, Lesson, Member, Saved, Stage, StopRule, log_loss};
 use crate::workspace::record::{Event, Step};
 
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(10);
+/// Seconds between checkpoints, unless `TXLENS_CHECKPOINT_SECONDS` says otherwise.
+const CHECKPOINT_EVERY: f64 = 10.0;
 
 /// How far training has come.
 #[derive(Default, Serialize, Deserialize)]
@@ -52,6 +53,10 @@ pub fn train_members(lesson: Lesson, val_fraud: &[bool], digest: u64, journal: &
     );
     let (mut latest, mut best) = (state.members.pop(), state.members.pop());
     let (stages, mut saved) = (Stage::all_of(lesson.recipe.model), Instant::now());
+    let interval = std::env::var("TXLENS_CHECKPOINT_SECONDS")
+        .ok()
+        .and_then(|text| text.parse().ok())
+        .unwrap_or(CHECKPOINT_EVERY);
     for (index, stage) in stages.iter().enumerate().skip(state.members.len()) {
         if index > 0 && best.is_none() && journal.stop_requested() {
             break;
@@ -96,7 +101,7 @@ pub fn train_members(lesson: Lesson, val_fraud: &[bool], digest: u64, journal: &
             let stale = matches!(plan.rule, StopRule::BestLoss { patience } if since_best >= patience);
             if journal.stop_requested() || (stale && lesson.recipe.epochs.is_none()) {
                 break;
-            } else if saved.elapsed() > CHECKPOINT_EVERY {
+            } else if saved.elapsed().as_secs_f64() > interval {
                 let members =
                     state.members.iter().chain(&best).cloned().chain([learner.checkpoint()?]).collect();
                 Checkpoint { members, ..state }.save(&path)?;

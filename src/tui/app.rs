@@ -81,7 +81,7 @@ impl App {
                 note.notice && (app.desk.opened.freshly_read || !app.desk.data().notes.contains(note))
             };
             if let Some(note) = notes.iter().rev().find(news).filter(|_| app.message.is_none()) {
-                app.warn(format!("i tells more. {}: {}", note.subject, note.text));
+                app.warn(format!("{}: {}. Press i for all notes", note.subject, note.text));
             }
             app.notes = notes;
         });
@@ -143,7 +143,7 @@ impl App {
 
     pub fn use_scoring(&mut self, scoring: Scoring) {
         if self.desk.scoring().caveat().is_some() {
-            self.queue.start_over(&scoring);
+            self.queue.start_over(self.touched && matches!(self.view, View::Queue | View::Graph));
         }
         self.desk.set_scoring(scoring);
         self.revision = Revision { model: self.revision.model + 1, any: self.revision.any + 1 };

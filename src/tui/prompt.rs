@@ -75,15 +75,13 @@ pub fn edit(app: &mut App, event: &Event) {
     preview(app);
 }
 
-/// The queue follows a filter while it is typed.
+/// The queue follows a filter while it is typed, but half a column's name is not taken for part of an id.
 fn preview(app: &mut App) {
-    if let Some(text) = app
-        .prompt
-        .as_ref()
-        .filter(|prompt| prompt.purpose == Purpose::Filter)
-        .map(|prompt| prompt.input.value().to_owned())
-    {
-        let _ = app.queue.set_filter(&text, &app.desk);
+    let Some(prompt) = app.prompt.as_ref().filter(|prompt| prompt.purpose == Purpose::Filter) else { return };
+    let text = prompt.input.value();
+    let (start, names) = filter::completions(text, &app.desk);
+    if start == text.len() || names.iter().all(|name| name.eq_ignore_ascii_case(&text[start..])) {
+        let _ = app.queue.set_filter(text, &app.desk);
     }
 }
 

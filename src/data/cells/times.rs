@@ -25,9 +25,9 @@ const DAY_FIRST: [&str; 6] = ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%
 /// Nobody writes the month first with dots.
 const MONTH_FIRST: [&str; 6] = ["%m/%d/%Y", "%d.%m.%Y", "%m-%d-%Y", "%m/%d/%y", "%d.%m.%y", "%m-%d-%y"];
 const TIMES_OF_DAY: [&str; 5] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H%M%S"];
-const DAY: f64 = 86_400.0;
+pub const DAY: f64 = 86_400.0;
 /// The number that spreadsheets give to 1970-01-01.
-const SPREADSHEET_EPOCH: f64 = 25_569.0;
+pub const SPREADSHEET_EPOCH: f64 = 25_569.0;
 
 /// Seconds since 1970. A time with no zone is taken as UTC.
 fn parse(cell: &str, ordered: &[&str; 6]) -> Option<f64> {

@@ -13,7 +13,7 @@ use crate::array::Array;
 use crate::progress::Progress;
 
 const BLOCK_BYTES: usize = 4 << 20;
-const SNIFFED_BYTES: usize = 64 << 10;
+const SNIFFED_LINE_BYTES: usize = 256 << 10;
 const SNIFFED_LINES: usize = 40;
 const MOST_LINE_BYTES: usize = 16 << 20;
 
@@ -33,7 +33,7 @@ impl Delimited {
         let head = &text[..text.len().min(MOST_LINE_BYTES)];
         ensure!(
             !head[..head.len().min(4096)].contains(&0),
-            "this is neither text nor Parquet nor a MATLAB file"
+            "it holds NUL bytes, so it is not text; nor is it Parquet or a MATLAB file"
         );
         let has_line_end = head.len() == text.len() || memchr::memchr2(b'\n', b'\r', head).is_some();
         ensure!(has_line_end, "line 1 is longer than the limit of 16 MB");
@@ -148,11 +148,15 @@ fn decode(bytes: Array<u8>) -> Array<u8> {
     Cow::into_owned(encoding.decode(&bytes).0).into_bytes().into()
 }
 
+/// The sniffer is shown a few of the table's own lines, since titles, blank lines and decimal commas mislead it.
 fn sniff_delimiter(head: &[u8]) -> u8 {
-    let ends = memchr::memchr_iter(b'\n', head).enumerate();
-    let enough = ends
-        .map(|(line, end)| (line, end + 1))
-        .find(|&(line, end)| line >= SNIFFED_LINES || (line > 3 && end > SNIFFED_BYTES));
-    let sample = &head[..enough.map_or(head.len(), |(_, end)| end)];
-    csv_nose::Sniffer::new().sniff_bytes(sample).map_or(b',', |found| found.dialect.delimiter)
+    let lines = head.split(|byte| matches!(byte, b'\n' | b'\r')).filter(|line| !line.trim_ascii().is_empty());
+    let lines: Vec<&[u8]> = lines.take(SNIFFED_LINES).collect();
+    let lines = &lines[lines.len() / 4..];
+    let mut sample =
+        lines.iter().map(|line| &line[..line.len().min(SNIFFED_LINE_BYTES)]).collect::<Vec<_>>().join(&b'\n');
+    if b";\t|".iter().any(|other| lines.iter().all(|line| line.contains(other))) {
+        sample.retain(|&byte| byte != b',');
+    }
+    csv_nose::Sniffer::new().sniff_bytes(&sample).map_or(b',', |found| found.dialect.delimiter)
 }

@@ -14,10 +14,10 @@ use crate::tui::widgets::{Canvas, node_spans};
 
 /// A label's cells beside its id: the glyph, the score, and the mark of a cycle.
 const LABEL_EXTRA: usize = 7;
-/// Between two labels: a stub, the upright, a stub and an arrowhead.
-const CONNECTOR: usize = 4;
+/// Between two labels: a stub, the upright, a stub, an arrowhead and a space.
+const CONNECTOR: usize = 5;
 const AMOUNT: usize = 7;
-const LEAST_ID: usize = 6;
+const LEAST_ID: usize = 5;
 const MOST_ID: usize = 13;
 
 const UP: u8 = 1;
@@ -106,10 +106,8 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect, flow: &Flow, cursor: Opt
     let scroll = (focus.x + focus.width / 2)
         .saturating_sub(area.width / 2)
         .min(whole.width.saturating_sub(area.width));
-    let margin = (
-        area.width.saturating_sub(whole.width) / 2,
-        if cursor.is_some() { area.height.saturating_sub(whole.height) / 2 } else { 0 },
-    );
+    let slack = (area.width.saturating_sub(whole.width), area.height.saturating_sub(whole.height));
+    let margin = if cursor.is_some() { (slack.0 / 2, slack.1 / 2) } else { (0, 0) };
     let visible = Rect::new(scroll, 0, area.width, area.height).intersection(whole);
     let on_screen = |x: u16, y: u16| (area.x + margin.0 + x - scroll, area.y + margin.1 + y);
     for place in visible.positions() {
@@ -163,7 +161,8 @@ fn draw_links(app: &App, sheet: &mut Canvas, flow: &Flow, grid: &Grid) {
     let attention = app.explanation.fresh().map(|found| &found.attention).filter(|shares| shares.len() > 1);
     for (index, item) in flow.items.iter().enumerate().skip(1) {
         let (own, parent) = (grid.label(item), grid.label(&flow.items[item.parent]));
-        let (from, to) = if item.column < 0 { (own, parent) } else { (parent, own) };
+        let (from, mut to) = if item.column < 0 { (own, parent) } else { (parent, own) };
+        to.x -= 1;
         // The upright stands near the parent, which leaves each child a stretch of its own for the amount.
         let upright = if item.column < 0 { to.x - 3 } else { from.right() + 1 };
         let mut join = |x: u16, y: u16, ways: u8| {

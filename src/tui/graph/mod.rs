@@ -184,8 +184,28 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
     if !left.is_empty() {
         tree::draw(app, canvas, left, right.is_empty());
     }
-    if !right.is_empty() {
-        draw_flow(app, canvas, right);
+    let trace_height = if area.width >= BOTH_FIT && area.height >= 40 { 11 } else { 0 };
+    let [flow, trace] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(trace_height)]).areas(right);
+    if !flow.is_empty() {
+        draw_flow(app, canvas, flow);
+    }
+    draw_trace(app, canvas, trace);
+}
+
+fn draw_trace(app: &App, canvas: &mut Canvas, area: Rect) {
+    let inner = canvas.panel(area, Line::styled("Trace", STRONG), None, false);
+    canvas.footnote(area, Line::styled("t walks these paths", FAINT));
+    let sides =
+        app.trace.latest().filter(|trace| trace.node == app.subject).map_or(&[][..], |trace| &trace.sides);
+    for (side, &half) in sides
+        .iter()
+        .zip(Layout::horizontal(sides.iter().map(|_| Constraint::Fill(1))).spacing(2).split(inner).iter())
+    {
+        canvas.lines(
+            half,
+            queue::paths_to_fraud(app, side, half.width.into()).into_iter().map(|entry| entry.line),
+        );
     }
 }
 

@@ -206,9 +206,9 @@ fn row_line(app: &App, grown: &Grown, row: Row, guides: usize, id_width: usize) 
         |up: usize| [["  ", "│ "], ["└─", "├─"]][usize::from(up == 0)][(row.continues >> up & 1) as usize];
     let is_open = app.graph.tree.expanded.contains(&row.place);
     let handle = if below == 0 {
-        Span::styled(if row.depth == 0 { " " } else { "─" }, BORDER)
+        Span::styled(if row.depth == 0 { "  " } else { "─ " }, BORDER)
     } else {
-        Span::styled(if is_open { "▾" } else { "▸" }, ACCENT)
+        Span::styled(if is_open { "▾ " } else { "▸ " }, ACCENT)
     };
     let mut spans = vec![Span::styled((0..guides).rev().map(guide).collect::<String>(), BORDER), handle];
     spans.extend(node_spans(&app.desk, app.launch.look, node, id_width));
@@ -242,10 +242,7 @@ fn draw_levels(canvas: &mut Canvas, area: Rect, grown: &Grown, current: usize) {
                 if depth == current { STRONG } else { PLAIN },
             ),
             Span::styled(format!("{:>7} ", count(flags)), if flags > 0 { look.fraud() } else { FAINT }),
-            Span::styled(
-                bar((size as f32 / widest).max(0.02), usize::from(area.width).saturating_sub(28)),
-                ACCENT,
-            ),
+            Span::styled(bar(size as f32 / widest, usize::from(area.width).saturating_sub(28)), ACCENT),
         ])
     };
     let first = (current + 2).saturating_sub(area.height.into()).min(current);

@@ -1,6 +1,6 @@
 //! The first tab of the details: enough of everything to decide most cases.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
 use super::tabs;
@@ -13,10 +13,12 @@ use crate::tui::theme::{FAINT, HEADING, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, score_text, wrap};
 use crate::workspace::record::Role;
 
+const MOST_FLOW_ROWS: u16 = 9;
+
 pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
     let (width, roomy) = (usize::from(area.width), area.height >= 30);
     let gap = || roomy.then(Line::default);
-    let mut lines = summary(app, width, roomy);
+    let mut lines = summary(app, width);
 
     lines.extend(gap().into_iter().chain([Line::styled("Why", HEADING)]));
     let reasons = (usize::from(area.height) / 5).clamp(3, 9);
@@ -49,13 +51,26 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
     lines.extend(gap().into_iter().chain([Line::styled("Flow", HEADING)]));
 
     let rest = canvas.lines(area, lines);
-    app.queue.details.flow_rows.set(rest.height.into());
-    if let Some(flow) = app.queue.details.flow.latest().filter(|flow| flow.node(0) == Some(app.subject)) {
-        flow::draw(app, canvas, rest, flow, None);
+    let most_rows = if roomy { rest.height.min(MOST_FLOW_ROWS) } else { rest.height };
+    app.queue.details.flow_rows.set(most_rows.into());
+    let Some(flow) = app.queue.details.flow.latest().filter(|flow| flow.node(0) == Some(app.subject)) else {
+        return;
+    };
+    let [picture, below] =
+        Layout::vertical([Constraint::Length(flow.rows as u16), Constraint::Fill(1)]).areas(rest);
+    flow::draw(app, canvas, picture, flow, None);
+
+    // What room is left goes to an account's transfers, or else to the features.
+    if below.height >= 4 {
+        let has_transfers = app.desk.data().transfers.is_some();
+        let listing = if has_transfers { tabs::links(app, width) } else { tabs::data(app, width, false) };
+        let heading = (!has_transfers).then(|| Line::styled("Features", HEADING));
+        let entries = (0..listing.length).map(|index| (listing.entry)(index).line);
+        canvas.lines(below, [Line::default()].into_iter().chain(heading).chain(entries));
     }
 }
 
-fn summary(app: &App, width: usize, roomy: bool) -> Vec<Line<'static>> {
+fn summary(app: &App, width: usize) -> Vec<Line<'static>> {
     let (desk, node, look) = (&app.desk, app.subject, app.launch.look);
     let (scoring, known) = (desk.scoring(), desk.known(node));
     let score = scoring.score(node);
@@ -68,7 +83,7 @@ fn summary(app: &App, width: usize, roomy: bool) -> Vec<Line<'static>> {
         held_out => Some(Span::styled(format!(" · held out ({held_out})"), FAINT)),
     });
     let headline = vec![
-        Span::styled(score_text(score), look.heat(scoring.level(score)).patch(STRONG)),
+        Span::styled(score_text(score, 3), look.heat(scoring.level(score)).patch(STRONG)),
         Span::styled(rank, FAINT),
         Span::styled(if scoring.is_flagged(node) { "flagged" } else { "" }, look.fraud().patch(STRONG)),
     ];
@@ -107,7 +122,10 @@ fn summary(app: &App, width: usize, roomy: bool) -> Vec<Line<'static>> {
         }
     }
     // A fixed number of rows, so that what follows stays put from one case to the next.
-    rows.resize(if roomy { 2 + usize::from(width < 70) } else { 2 }, Line::default());
+    rows.resize(
+        if width < 70 || desk.data().transfers.is_some() || !desk.data().texts.is_empty() { 2 } else { 1 },
+        Line::default(),
+    );
     lines.extend(rows);
     lines
 }

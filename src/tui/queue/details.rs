@@ -79,7 +79,7 @@ fn listing(app: &App) -> Listing<'_> {
         Tab::Case => Vec::new().into(),
         Tab::Why => tabs::why(app, width).into(),
         Tab::Links => tabs::links(app, width),
-        Tab::Data => tabs::data(app, width),
+        Tab::Data => tabs::data(app, width, true),
         Tab::Trace => tabs::trace(app, width).into(),
         Tab::History => tabs::history(app, width).into(),
     }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 pub use details::{link_under_cursor, refresh as refresh_details, show_path_to, show_trace};
 use ratatui::layout::{Constraint, Layout, Rect};
-pub use tabs::{shapes_line, what_if_line};
+pub use tabs::{paths_to_fraud, shapes_line, what_if_line};
 
 use super::app::{App, Revision, with};
 use super::cursor::Cursor;
@@ -20,7 +20,7 @@ use super::widgets::Canvas;
 use crate::graph::Node;
 use crate::investigate::filter::{Filter, Mistake};
 use crate::investigate::queue::Query;
-use crate::investigate::{Column, Desk, Scoring};
+use crate::investigate::{Column, Desk};
 use crate::text::count;
 
 pub struct State {
@@ -121,10 +121,11 @@ impl State {
         Ok(())
     }
 
-    /// For the first model: the flagged rows, from the top.
-    pub fn start_over(&mut self, scoring: &Scoring) {
-        if self.anchor.is_none() && self.filter_text.is_empty() && self.query.sort == Column::Score {
-            self.reorder(|query| query.all = scoring.caveat().is_some());
+    /// For the first model: the flagged rows, and from the top unless the user is at work on one.
+    pub fn start_over(&mut self, keep_place: bool) {
+        self.change(|query| query.all = query.sort == Column::Useful);
+        if !keep_place {
+            self.reorder(|_| ());
         }
     }
 }

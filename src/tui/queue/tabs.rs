@@ -57,10 +57,7 @@ fn effect_spans(app: &App, found: &Explanation, effect: f32, width: usize) -> Ve
         .max(found.neighbours.first().map_or(0.0, |first| first.1.abs()));
     let style = if effect > 0.0 { app.launch.look.fraud() } else { app.launch.look.honest() };
     let cells = if width >= WIDE { 8 } else { 3 };
-    vec![Span::styled(
-        format!("{effect:+.2} {} ", bar((effect.abs() / strongest).max(0.13 / cells as f32), cells)),
-        style,
-    )]
+    vec![Span::styled(format!("{effect:+.2} {} ", bar(effect.abs() / strongest, cells)), style)]
 }
 
 pub fn reason_line(app: &App, found: &Explanation, reason: &Reason, width: usize) -> Line<'static> {
@@ -175,10 +172,11 @@ pub fn links(app: &App, width: usize) -> Listing<'_> {
     Listing { length: 1 + senders.len() + receivers.len(), entry: Box::new(entry) }
 }
 
-pub fn data(app: &App, width: usize) -> Listing<'_> {
+pub fn data(app: &App, width: usize, with_subscores: bool) -> Listing<'_> {
     let (desk, data) = (&app.desk, app.desk.data());
     let mut columns: Vec<Column> =
         data.timeline.iter().map(|_| Column::Step).chain(Subscore::ALL.map(Column::Subscore)).collect();
+    columns.retain(|_| with_subscores);
     columns.extend(
         (0..data.texts.len()).map(Column::Text).chain((0..data.features.width()).map(Column::Feature)),
     );
@@ -242,7 +240,7 @@ pub fn shapes_line(app: &App) -> Line<'static> {
 pub fn what_if_line(app: &App) -> Option<Line<'static>> {
     let scoring = app.desk.scoring();
     let score = |score: f32| {
-        Span::styled(score_text(score), app.launch.look.heat(scoring.level(score)).patch(STRONG))
+        Span::styled(score_text(score, 3), app.launch.look.heat(scoring.level(score)).patch(STRONG))
     };
     let now = match app.what_if.result() {
         None => Span::styled("…", FAINT),
@@ -282,6 +280,17 @@ fn path_entries(app: &App, direction: Direction, path: &Path, width: usize) -> V
     path.iter().zip(parents).enumerate().map(entry).collect()
 }
 
+pub fn paths_to_fraud(app: &App, side: &Side, width: usize) -> Vec<Entry> {
+    let mut entries =
+        vec![heading(format!("{} to known fraud", trace::side_name(app.desk.data(), side.direction)))];
+    entries.extend(remark(
+        &if side.paths.is_empty() { trace::no_path_found() } else { side.exposure.to_string() },
+        width,
+    ));
+    entries.extend(side.paths.iter().flat_map(|path| path_entries(app, side.direction, path, width)));
+    entries
+}
+
 pub fn trace(app: &App, width: usize) -> Vec<Entry> {
     let (details, mut entries) = (&app.queue.details, Vec::new());
     if let Some(goal) = details.goal {
@@ -300,13 +309,7 @@ pub fn trace(app: &App, width: usize) -> Vec<Entry> {
         return [entries, remark("Tracing…", width)].concat();
     };
     for side in &trace.sides {
-        entries
-            .push(heading(format!("{} to known fraud", trace::side_name(app.desk.data(), side.direction))));
-        entries.extend(remark(
-            &if side.paths.is_empty() { trace::no_path_found() } else { side.exposure.to_string() },
-            width,
-        ));
-        entries.extend(side.paths.iter().flat_map(|path| path_entries(app, side.direction, path, width)));
+        entries.extend(paths_to_fraud(app, side, width));
         entries.push(Line::default().into());
     }
     entries.push(shapes_line(app).into());
@@ -318,7 +321,7 @@ pub fn history(app: &App, width: usize) -> Vec<Entry> {
     for entry in app.desk.history_of(app.subject).rev() {
         let seen = [
             entry.run.map(|run| format!("run {run}")),
-            entry.score.map(|score| format!("score {}", score_text(score))),
+            entry.score.map(|score| format!("score {}", score_text(score, 3))),
         ];
         let verdict = Span::styled(pad(entry.verdict.name(), 7), app.launch.look.verdict(entry.verdict));
         entries.push(

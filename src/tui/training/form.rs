@@ -97,7 +97,7 @@ impl Form {
             } else {
                 format!("  {}", self.value(FIELDS[index]))
             };
-            Line::from(vec![Span::styled(pad(FIELDS[index], 9), FAINT), Span::raw(value)])
+            Line::from(vec![Span::styled(pad(FIELDS[index], 10), FAINT), Span::raw(value)])
         });
         let paragraph = |text: &str, style| {
             [Line::default()]

@@ -122,7 +122,7 @@ fn progress_lines(info: &RunInfo, width: usize) -> Vec<Line<'static>> {
     let kept = Line::styled(
         Some(kept.collect::<Vec<_>>().join(" · "))
             .filter(|kept| !kept.is_empty())
-            .map(|kept| format!("kept, by AUPRC: {kept}"))
+            .map(|kept| format!("AUPRC kept: {kept}"))
             .unwrap_or_default(),
         FAINT,
     );

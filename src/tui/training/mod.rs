@@ -176,7 +176,7 @@ impl App {
 
 pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
     let [left, right] =
-        Layout::horizontal([Constraint::Length(if area.width < 110 { 26 } else { 36 }), Constraint::Fill(1)])
+        Layout::horizontal([Constraint::Length(if area.width < 110 { 27 } else { 36 }), Constraint::Fill(1)])
             .areas(area);
     let about_model = app
         .training

@@ -13,10 +13,10 @@ use crate::tui::theme::{ACCENT, BORDER, Look, PLAIN};
 
 const HEIGHTS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
-/// Exactly `width` cells, filled to an eighth of one.
+/// Exactly `width` cells. A line rather than blocks, which would fuse into a wall from row to row.
 pub fn bar(share: f32, width: usize) -> String {
-    let eighths = (share.clamp(0.0, 1.0) * 8.0 * width as f32).round() as usize;
-    pad(&("█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]), width)
+    let halves = (share.clamp(0.0, 1.0) * 2.0 * width as f32).ceil() as usize;
+    pad(&("━".repeat(halves / 2) + &"╸".repeat(halves % 2)), width)
 }
 
 pub fn gauge(share: f64, width: usize) -> Vec<Span<'static>> {
@@ -30,12 +30,10 @@ pub fn sparkline(values: impl Iterator<Item = f64>) -> String {
 }
 
 /// `.97`. A score short of 1 is never rounded up to certainty.
-pub fn score_text(score: f32) -> String {
-    if (0.0..1.0).contains(&score) {
-        format!(".{:02}", (score * 100.0).round().min(99.0))
-    } else {
-        format!("{:>3}", number(score.into()))
-    }
+pub fn score_text(score: f32, digits: usize) -> String {
+    let whole = 10f32.powi(digits as i32);
+    let fraction = || format!(".{:0digits$}", (score * whole).round().min(whole - 1.0));
+    if (0.0..1.0).contains(&score) { fraction() } else { format!("{:>1$}", number(score.into()), digits + 1) }
 }
 
 /// `▲ 0x12…ab .97`: the shape is what is known of the node, and the colour of the score is its height.
@@ -44,7 +42,7 @@ pub fn node_spans(desk: &Desk, look: Look, node: Node, id_width: usize) -> Vec<S
     vec![
         Span::styled(format!("{} ", known.glyph()), look.label(known)),
         Span::styled(pad(&cut_middle(desk.data().id(node), id_width), id_width), PLAIN),
-        Span::styled(format!(" {}", score_text(score)), look.heat(desk.scoring().level(score))),
+        Span::styled(format!(" {}", score_text(score, 2)), look.heat(desk.scoring().level(score))),
     ]
 }
 

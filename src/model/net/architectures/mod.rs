@@ -93,7 +93,9 @@ impl Architecture {
         let (batch, rate) = if training_nodes >= 10_000 { (1024, 0.01) } else { (256, 0.005) };
         let li = Regime { epochs: 50, rule: StopRule::BestAuprc, rate, batch: Some(batch), ..lee };
         match self {
-            Self::Gcn | Self::Gat => lee,
+            Self::Gcn => lee,
+            // With a thousand channels it overfits small data long before its last epoch.
+            Self::Gat => Regime { rule: StopRule::BestAuprc, ..lee },
             Self::Hybrid => Regime { honest_weight: 0.35, ..li },
             Self::ErGnn => Regime { balanced: true, fan_out: 1000, ..li },
             Self::Mlp => li,

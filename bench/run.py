@@ -1,0 +1,38 @@
+"""The benchmarks behind docs/figures.md. Run nothing else meanwhile."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import review
+import speed
+from harness import PROGRAM, Bench
+
+UNDIRECTED = {"amazon-upu", "tolokers"}
+
+
+def accuracy(bench: Bench) -> None:
+    for name in ("elliptic-step30", "amazon-upu", "amlsim", "ethereum-phishing", "tolokers"):
+        data, splits = bench.shared / "data" / name, sorted((bench.shared / "splits" / name).glob("*.csv"))
+        bench.forget(data)
+        flags = ["--undirected"] if name in UNDIRECTED else []
+        (ours,) = bench.txlens("compare", data, *flags, "--models=auto", "--json", "--split", *splits).json()["results"]
+        theirs = bench.peer("xgb_peer.py", data, "--split", *splits).json()["auprc"]
+        auprc, slowest = ours["auprc"], max(run["seconds"] for run in ours["runs"])
+        print(f"{name}: auto {auprc['mean']:.4f} ± {auprc['spread']:.4f} in {slowest:.0f} s, XGB-Graph {theirs:.4f}")
+
+
+PARTS = [speed.epochs, speed.dense, speed.opening, speed.subscores, speed.scale, speed.keys, accuracy, review.review]
+
+if __name__ == "__main__":
+    by_name = {part.__name__: part for part in PARTS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", type=Path, required=True, help="the folder with data/, splits/ and reference/")
+    parser.add_argument("parts", nargs="+", choices=by_name)
+    arguments = parser.parse_args()
+    bench = Bench(arguments.shared.resolve(), PROGRAM.parent.parent / "bench")
+    bench.work.mkdir(exist_ok=True)
+    for name in arguments.parts:
+        print(f"== {name}", file=sys.stderr, flush=True)
+        by_name[name](bench)
+        sys.stdout.flush()

@@ -1,0 +1,60 @@
+"""The explorer in a pseudo-terminal, with the time of each frame."""
+
+import fcntl
+import os
+import select
+import struct
+import subprocess
+import termios
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import pyte
+from harness import PROGRAM
+
+COLUMNS, ROWS = 160, 50
+END_OF_FRAME = b"\x1b[?2026l"
+
+
+class Explorer:
+    def __init__(self, data: Path, workspace: Path) -> None:
+        self.terminal, inner = os.openpty()
+        fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("HHHH", ROWS, COLUMNS, 0, 0))
+        self.screen = pyte.Screen(COLUMNS, ROWS)
+        self.stream = pyte.ByteStream(self.screen)
+        self.began = time.perf_counter()
+        words = [PROGRAM, data, "--workspace", workspace]
+        self.process = subprocess.Popen([str(word) for word in words], stdin=inner, stdout=inner, stderr=inner)
+        os.close(inner)
+
+    def frames(self, quiet: float) -> list[tuple[float, bytes]]:
+        """Each with the seconds since the last key. They are only collected here, as emulating them is slow."""
+        frames, pending = [], b""
+        while select.select([self.terminal], [], [], quiet)[0]:
+            *whole, pending = (pending + os.read(self.terminal, 1 << 16)).split(END_OF_FRAME)
+            frames += [(time.perf_counter() - self.began, frame) for frame in whole]
+        return frames
+
+    def press(self, keys: str) -> None:
+        self.began = time.perf_counter()
+        os.write(self.terminal, keys.encode())
+
+    def seconds_until(self, shows: Callable[[str], bool] = bool, quiet: float = 0.5) -> float:
+        """By default, until the first frame."""
+        found = None
+        for seconds, frame in self.frames(quiet):
+            self.stream.feed(frame)
+            if found is None and shows("\n".join(self.screen.display)):
+                found = seconds
+        if found is None:
+            raise RuntimeError("the screen never showed it:\n" + "\n".join(self.screen.display))
+        return found
+
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")")[-1].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def close(self) -> None:
+        os.close(self.terminal)
+        self.process.wait()

@@ -1,0 +1,256 @@
+use proptest::prelude::*;
+use txlens::data::demo;
+use txlens::investigate::filter::Filter;
+use txlens::investigate::histogram::Histogram;
+use txlens::investigate::queue::Query;
+use txlens::investigate::why::Hidden;
+use txlens::investigate::{Column, Desk};
+use txlens::model::Inputs;
+use txlens::progress::Progress;
+
+use crate::support::{Sandbox, assert_has, rows};
+
+fn logit(score: f32) -> f32 {
+    (score / (1.0 - score)).ln().min(16.0)
+}
+
+/// The score when the cells that `is_removed` picks, by row and feature, hold the usual value instead.
+fn score_without(desk: &Desk, node: u32, usual: &[f32], is_removed: impl Fn(u32, usize) -> bool) -> f32 {
+    let (mut data, width) = (desk.data().clone(), usual.len());
+    let cell = |(index, &value): (usize, &f32)| if is_removed((index / width) as u32, index % width) { usual[index % width] } else { value };
+    data.features.values = data.features.values.iter().enumerate().map(cell).collect();
+    let (model, quiet) =
+        (desk.opened.workspace.latest_finished_run().unwrap().model().unwrap(), Progress::hidden());
+    let inputs =
+        Inputs::new(&data, &model.schema, model.known_labels(desk.opened.digest, &data.labels), &quiet)
+            .unwrap();
+    model.score(&inputs, &[node], desk.compute, &quiet).unwrap()[0]
+}
+
+#[test]
+fn reasons_are_faithful_and_point_at_the_planted_pattern() {
+    let sandbox = Sandbox::with_data(5000);
+    for model in ["auto", "trees", "gcn", "gat --subscores branch", "hybrid", "er-gnn", "mlp", "svm", "bayes"]
+    {
+        sandbox.run(&format!("train data --model {model} --epochs 40 --split random"));
+        let desk = sandbox.desk("data");
+        let (reasoner, names) = (desk.reasoner().unwrap(), &desk.data().features.names);
+        let usual: Vec<f32> = (0..names.len()).map(|feature| Histogram::new(&desk, Column::Feature(feature), 4, false).classes[1].median as f32).collect();
+let cases: Vec<u32> = Query::default().rows(&desk).into_iter().step_by(12).take(12).collect();
+        let ([mut top, mut random, mut top_neighbour, mut any_neighbour], mut planted) = ([0.0; 4], 0);
+        for (case, &node) in cases.iter().enumerate() {
+            let (found, stored) = (reasoner.explain(node).unwrap(), desk.scoring().score(node));
+            assert!(
+                (reasoner.score_without(node, &[]).unwrap() - stored).abs() < 1e-5,
+                "{model}: what-if with nothing hidden"
+            );
+            let source = |name: &str| names.iter().position(|own| name.rsplit(' ').next() == Some(own));
+            let strongest: Vec<usize> = found
+                .reasons
+                .iter()
+                .filter(|reason| reason.effect > 0.0)
+                .filter_map(|reason| source(&reason.name))
+                .take(2)
+                .collect();
+            planted += usize::from(demo::PLANTED.contains(&names[strongest[0]].as_str()));
+            let fall_without = |features: &[usize]| logit(stored) - logit(score_without(&desk, node, &usual, |_, own| features.contains(&own)));
+            top += fall_without(&strongest);
+            random += fall_without(&[case % names.len(), (5 * case + 7) % names.len()]);
+
+            let fall = |other: u32| logit(stored) - logit(score_without(&desk, node, &usual, |row, _| row == other));
+            let around = desk.data().graph.either().of(node);
+            if let Some(&(strongest, _)) = found
+                .neighbours
+                .iter()
+                .filter(|(other, _)| around.contains(other))
+                .max_by(|a, b| a.1.total_cmp(&b.1))
+            {
+                top_neighbour += fall(strongest);
+                any_neighbour += around.iter().map(|&other| fall(other)).sum::<f32>() / around.len() as f32;
+            }
+        }
+        assert!(top > 2.0 * random.max(0.0), "{model}: features {top} against {random}");
+        assert!(top_neighbour > any_neighbour || ["mlp", "svm", "bayes"].contains(&model),
+            "{model}: neighbours {top_neighbour} against {any_neighbour}"
+        );
+        assert!(3 * planted >= 2 * cases.len(), "{model}: {planted} of {} planted", cases.len());
+    }
+}
+
+#[test]
+fn traces_respect_time_and_weigh_by_amount() {
+    let sandbox = Sandbox::new();
+    // `late` pays `mule` only after `mule` has paid us, so none of its money can be ours.
+    sandbox.write("data/transfers.csv", "from,to,amount,time\nthief,mule,30,1\nshop,mule,10,1\nmule,us,40,2\nlate,mule,99,3\nthief,us,10,4\nshop,us,50,4\nus,cash,5,5\ncash,mule,1,6\n");
+    sandbox.write("data/labels.csv", "id,label\nthief,1\nlate,1\nshop,0\n");
+    let trace = sandbox.json("trace data us");
+    assert_eq!(
+        trace["upstream"]["exposure"],
+        serde_json::json!({"direct": 0.1, "indirect": 0.4 * 30.0 / 40.0, "total_amount": 100.0})
+    );
+    assert_eq!(trace["upstream"]["paths"].as_array().unwrap().len(), 1);
+    assert_eq!(sandbox.json("trace data late --to us")["path"], serde_json::Value::Null);
+    let path = sandbox.json("trace data cash --to shop");
+    assert_eq!(
+        (&path["direction"], &path["path"][0]["id"], &path["path"][1]["id"]),
+        (&"upstream".into(), &"us".into(), &"shop".into())
+    );
+    assert_has(&sandbox.run("trace data mule"), &["cycle of 3"]);
+}
+
+#[test]
+fn hiding_a_link_in_a_ledger_also_takes_its_transfers_out_of_the_features() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to,amount\na,b,30\nc,b,10\nb,c,1\n");
+    let data = sandbox.desk("t.csv").data().retain_edges(|from, to| !Hidden::Link(0, 1).covers(from, to));
+    assert_eq!(data.features.row(1)[data.features.position("received_total").unwrap()], 10.0);
+}
+
+#[test]
+fn filters_select_rows_and_point_at_mistakes() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "data/nodes.csv",
+        "id,label,age,home town\n007,1,30,Bern\n7,0,,Bern\nab7,,50,Graz\nzz,,70,Graz\n",
+    );
+    sandbox.write("data/edges.csv", "src,dst\n007,7\n7,ab7\n");
+    sandbox.run("verdict data zz clear");
+    let desk = sandbox.desk("data");
+    let ids = |text: &str| {
+        let filter = Filter::parse(text, &desk).unwrap();
+        desk.data()
+            .nodes()
+            .filter(|&node| filter.accepts(&desk, node))
+            .map(|node| desk.data().id(node))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let cases = [
+        ("age >= 50 and verdict = none", "ab7"),
+        ("label = illicit or age>60 and not bfs_size > 1", "007 zz"),
+        ("(label = fraud or age > 60) and bfs_size = 1", "zz"),
+        ("id = 7", "7"),
+        ("B7", "ab7"),
+        ("age = none", "7"),
+        ("age != 30", "7 ab7 zz"),
+        ("'home town' = bern && receivers = 1 AND senders < 1", "007"),
+    ];
+    cases.into_iter().for_each(|(filter, expected)| assert_eq!(ids(filter), expected, "{filter}"));
+    let mistake = |text: &str| Filter::parse(text, &desk).unwrap_err().to_string();
+    assert_has(&mistake("age > 3 and bfs_sze > 2"), &["did you mean bfs_size", "\n              ^^^^^^^"]);
+    assert_has(&mistake("verdict = guilty"), &["one of fraud, clear"]);
+    assert_has(&mistake(&"(".repeat(500)), &["nested deeper"]);
+    assert_eq!(
+        txlens::investigate::filter::completions("age > 3 and bf", &desk),
+        (12, vec!["bfs_size".to_owned()])
+    );
+
+    let words = prop::sample::select(vec![
+        "age", "id", "口", " ", "(", ")", "not ", " and ", " or ", "<", "=", "~", "!", "'", "\"", "1e9",
+        "none", "&", "label", "\n",
+    ]);
+    let config = ProptestConfig { cases: crate::support::cases(3000),
+        rng_seed: prop::test_runner::RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    };
+    proptest!(config, |(parts in prop::collection::vec(words, 1..9))| {
+        let text = parts.concat();
+        prop_assert!(txlens::investigate::filter::completions(&text, &desk).0 <= text.len());
+        match Filter::parse(&text, &desk) {
+            Ok(filter) if !text.trim().is_empty() => prop_assert_ne!(filter.accepts(&desk, 0), Filter::parse(&format!("not ({text})"), &desk).unwrap().accepts(&desk, 0)),
+            Ok(_) => {}
+            Err(mistake) => prop_assert!(mistake.pointer().contains('^')),
+        }
+    });
+}
+
+#[test]
+fn each_bins_filter_lists_exactly_its_rows() {
+    let desk = Sandbox::with_data(1500).desk("data");
+    for (column, logarithmic) in Column::all(&desk)
+        .into_iter()
+        .filter(|column| column.is_numeric())
+        .flat_map(|column| [(column, true), (column, false)])
+    {
+        let histogram = Histogram::new(&desk, column, 40, logarithmic);
+        for bin in 0..histogram.starts.len() {
+            let query = Query {
+                all: true,
+                filter: Filter::parse(&histogram.filter_for(&desk, bin), &desk).unwrap(),
+                ..Query::default()
+            };
+            assert_eq!(
+                query.rows(&desk).len(),
+                histogram.classes.iter().map(|class| class.counts[bin]).sum::<usize>(),
+                "{column:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn verdicts_teach_the_next_run_but_never_its_test_figures() {
+    let sandbox = Sandbox::with_data(4000);
+    let train = || sandbox.json("train data --model trees --epochs 40");
+    let (before, scores) = (train(), sandbox.run("score data"));
+    let late = |filter: &str| rows(&sandbox.run(&format!("flagged data --all --limit 4 --where '{filter}'")));
+    let judged = [late("split = test and label = fraud"), late("step >= 8 and label = unknown")].concat();
+    judged.iter().for_each(|row| _ = sandbox.run(&format!("verdict data {} fraud", row["id"])));
+    let after = train();
+    assert_eq!((&after["verdicts"], &after["test"]), (&8.into(), &before["test"]));
+    assert_ne!(sandbox.run("score data"), scores);
+    assert_eq!(late("verdict = fraud and split != train"), []);
+}
+
+#[test]
+fn verdicts_alone_are_enough_to_train() {
+    let (sandbox, truth) = (Sandbox::with_data(1500), demo::generate(1500, 0));
+    sandbox.run("info data --label none --drop label");
+    for class in [txlens::data::Label::FRAUD, txlens::data::Label::HONEST] {
+        for node in truth.nodes().filter(|&node| truth.label(node) == class).take(3) {
+            sandbox.run(&format!(
+                "verdict data {} {}",
+                truth.id(node),
+                if class.is_fraud() { "fraud" } else { "clear" }
+            ));
+        }
+    }
+    let run = sandbox.json("train data");
+    assert_eq!((&run["verdicts"], &run["test"]), (&6.into(), &serde_json::Value::Null));
+    assert!(
+        rows(&sandbox.run("flagged data --all --sort useful --limit 5"))
+            .iter()
+            .all(|row| row["verdict"] == "none")
+    );
+}
+
+#[test]
+fn users_text_stays_text_everywhere() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to,amount,<i>memo\n<script>x</script>,=cmd|calc,1,\x1b[2J\n=cmd|calc,\x1b]0;x\x07\u{9b}b,2,<img src=x>\n");
+    sandbox.run("verdict t.csv '=cmd|calc' fraud --note '@SUM(1) </td><b>\x1b[31m'");
+    sandbox.run("report t.csv '=cmd|calc' --out case.html");
+    let outputs = [
+        "flagged t.csv --all",
+        "flagged t.csv --all --json",
+        "subscores t.csv",
+        "verdicts t.csv --history",
+        "trace t.csv '<script>x</script>'",
+        "info t.csv",
+    ];
+    for output in outputs.map(|arguments| sandbox.run(arguments)) {
+        assert!(!output.contains(|c: char| c.is_control() && c != '\n'), "{output:?}");
+        assert!(
+            !output.lines().flat_map(|line| line.split(',')).any(|cell| cell.starts_with(['=', '@'])),
+            "{output}"
+        );
+    }
+    for markup in [sandbox.read("case.html"), sandbox.run("neighbourhood t.csv '=cmd|calc'")] {
+        assert!(
+            markup.contains("script")
+                && ["<script", "<img", "<b>", "<i>"].iter().all(|tag| !markup.contains(tag)),
+            "{markup}"
+        );
+    }
+}

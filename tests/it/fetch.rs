@@ -1,0 +1,81 @@
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+
+use sha2::{Digest, Sha256};
+use txlens::data::fetch::{Download, PublicSet, fetch};
+use txlens::progress::Progress;
+
+use crate::readers::zip;
+use crate::support::{Sandbox, assert_has};
+
+const CONTENT: &[u8] = b"from,to,amount\na,b,1\nb,c,2\n";
+
+/// Redirects once, honours ranges, and cuts each answer off after `most_bytes`. Also gives the offsets asked for.
+fn serve(archive: Vec<u8>, most_bytes: Arc<Mutex<Vec<usize>>>) -> (String, Arc<Mutex<Vec<usize>>>) {
+    let (listener, asked) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
+    let (address, log) = (format!("http://{}", listener.local_addr().unwrap()), asked.clone());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let request: Vec<String> = BufReader::new(&stream)
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .collect();
+            if !request[0].contains("/moved") {
+                write!(
+                    stream,
+                    "HTTP/1.1 302 Found\r\nLocation: /moved\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+                )
+                .unwrap();
+                continue;
+            }
+            let from: usize = request
+                .iter()
+                .find_map(|line| {
+                    line.to_lowercase().strip_prefix("range: bytes=")?.trim_end_matches('-').parse().ok()
+                })
+                .unwrap();
+            log.lock().unwrap().push(from);
+            let (rest, most) = (&archive[from..], most_bytes.lock().unwrap().pop().unwrap_or(usize::MAX));
+            write!(
+                stream,
+                "HTTP/1.1 206 Partial Content\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+                rest.len()
+            )
+            .unwrap();
+            stream.write_all(&rest[..rest.len().min(most)]).unwrap();
+        }
+    });
+    (address, asked)
+}
+
+#[test]
+fn a_cut_download_resumes_and_then_opens_by_name() {
+    let (address, asked) =
+        serve(zip(&[("inner/transfers.csv", CONTENT)]), Arc::new(Mutex::new(vec![30, 0, 0, 0, 40])));
+    let sha256: String = Sha256::digest(CONTENT).iter().map(|byte| format!("{byte:02x}")).collect();
+    let files = [Download { archive: "set.zip", file: "transfers.csv", sha256: &sha256 }];
+    let (set, sandbox) = (
+        PublicSet { name: "amazon", credit: "", licence: "", address: &address, files: &files },
+        Sandbox::new(),
+    );
+    let attempt = || fetch(&set, &sandbox.path("home/fetched"), &Progress::hidden());
+
+    assert_has(&format!("{:#}", attempt().unwrap_err()), &["again to resume"]);
+    assert_has(&sandbox.fail("info amazon"), &["txlens fetch amazon"]);
+    attempt().unwrap();
+    assert_eq!(*asked.lock().unwrap(), [0, 40, 40, 40, 40, 70]);
+    assert_eq!(sandbox.json("info amazon")["nodes"], 3);
+    assert_eq!(std::fs::read_dir(sandbox.path("home/fetched")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_wrong_checksum_leaves_nothing() {
+    let (sandbox, (address, _)) = (Sandbox::new(), serve(zip(&[("Amazon.mat", CONTENT)]), Arc::default()));
+    assert_has(
+        &sandbox.fail(&format!("fetch amazon --mirror {address}")),
+        &["Source:", "Licence:", "checksum of Amazon.mat", "discarded"],
+    );
+    assert_eq!(txlens::workspace::size_on_disk(&sandbox.path("home")), 0);
+}

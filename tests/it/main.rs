@@ -1,0 +1,13 @@
+//! One binary for all tests of the whole program, since each further one would link libtorch again.
+
+mod cases;
+mod docs;
+mod explorer;
+mod faults;
+mod fetch;
+mod formats;
+mod readers;
+mod real_data;
+mod support;
+mod terminal;
+mod training;

@@ -1,0 +1,139 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use txlens::data::{Dataset, ReadOptions, demo};
+use txlens::investigate::{Desk, ScoreRequest};
+use txlens::model::{Compute, device};
+use txlens::progress::Progress;
+use txlens::workspace::{Origin, Workspace};
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_txlens");
+
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A folder to work in, with a data directory of its own.
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// With a small demo graph in `data`, in the plain layout and with its features' names.
+    pub fn with_data(nodes: usize) -> Self {
+        let sandbox = Self::new();
+        sandbox.write_plain("data", &demo::generate(nodes, 0));
+        sandbox
+    }
+
+    pub fn write_plain(&self, folder: &str, data: &Dataset) {
+        let row = |node: u32| {
+            let features: String =
+                data.features.row(node as usize).iter().map(|value| format!(",{value}")).collect();
+            let step = data.timeline.as_ref().unwrap().name_of(node);
+            format!("{},{},{step}{features}\n", data.id(node), ["", "0", "1"][data.label(node).index()])
+        };
+        let header = format!("id,label,step,{}\n", data.features.names.join(","));
+        self.write(&format!("{folder}/nodes.csv"), header + &data.nodes().map(row).collect::<String>());
+        let edges =
+            data.graph.outgoing().pairs().map(|(from, to)| format!("{},{}\n", data.id(from), data.id(to)));
+        self.write(&format!("{folder}/edges.csv"), "src,dst\n".to_owned() + &edges.collect::<String>());
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The arguments are split as a shell would.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command.args(shell_words::split(arguments).unwrap()).current_dir(self.path("")).env_clear();
+        command
+            .env("TXLENS_HOME", self.path("home"))
+            .env("TXLENS_AUTHOR", "tester")
+            .env("GOMP_SPINCOUNT", "0");
+        command
+    }
+
+    pub fn output(&self, arguments: &str) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+
+    /// Standard output, of a command that must succeed.
+    pub fn run(&self, arguments: &str) -> String {
+        let output = self.output(arguments);
+        assert!(output.status.success(), "txlens {arguments}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn json(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("{arguments} --json"))).unwrap()
+    }
+
+    /// Standard error, of a command that must fail with status 1.
+    pub fn fail(&self, arguments: &str) -> String {
+        let output = self.output(arguments);
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(1), "txlens {arguments}: {message}");
+        message
+    }
+
+    pub fn workspace(&self, data: &str) -> Workspace {
+        Workspace { root: self.json(&format!("info {data}"))["workspace"].as_str().unwrap().into() }
+    }
+
+    pub fn desk(&self, data: &str) -> Desk {
+        let (origin, quiet) = (Origin::resolve(&self.path(data)).unwrap(), Progress::hidden());
+        let opened = self.workspace(data).open(origin, ReadOptions::default(), &quiet).unwrap();
+        Desk::open(opened, &ScoreRequest::Latest, Compute::new(device::Request::Cpu, None).unwrap(), &quiet)
+            .unwrap()
+            .0
+    }
+}
+
+pub fn rows(csv: &str) -> Vec<BTreeMap<String, String>> {
+    csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}
+
+/// The limit is only there so that a failing test ends.
+pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
+    let began = Instant::now();
+    while !holds() {
+        if began.elapsed() > Duration::from_secs(120) {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    true
+}
+
+pub fn cases(usual: u32) -> u32 {
+std::env::var("PROPTEST_CASES").map_or(usual, |cases| cases.parse().unwrap())
+}
+
+pub fn copy_folder(from: &Path, to: &Path) {
+    assert!(Command::new("cp").arg("-r").args([from, to]).status().unwrap().success());
+}

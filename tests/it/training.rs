@@ -1,0 +1,285 @@
+use txlens::data::{Label, demo};
+
+use crate::support::{Sandbox, assert_has, rows};
+
+const MODELS: [&str; 9] = [
+    "auto",
+    "trees",
+    "gcn --subscores clique",
+    "gat --subscores branch",
+    "hybrid",
+    "er-gnn",
+    "mlp",
+    "svm",
+    "bayes",
+];
+
+fn flipped(label: Label) -> Label {
+    [Label::UNKNOWN, Label::FRAUD, Label::HONEST][label.index()]
+}
+
+/// Splits the demo's rows by their number, so that every part has neighbours in the others.
+fn write_split(sandbox: &Sandbox, data: &txlens::data::Dataset) {
+    let line =
+        |node: u32| format!("{},{}\n", data.id(node), ["train", "train", "val", "test"][node as usize % 4]);
+    sandbox.write(
+        "split.csv",
+        "id,split\n".to_owned()
+            + &data.nodes().filter(|&node| data.label(node).is_known()).map(line).collect::<String>(),
+    );
+}
+
+#[test]
+fn every_model_learns_is_saved_and_travels() {
+    let sandbox = Sandbox::with_data(4000);
+    sandbox.write_plain(
+        "next-day",
+        &txlens::data::Dataset { labels: vec![Label::UNKNOWN; 1500].into(), ..demo::generate(1500, 7) },
+    );
+    let truth = demo::generate(1500, 7);
+    for model in MODELS {
+        let run = sandbox.json(&format!("train data --model {model} --epochs 40"));
+        assert!(run["val"]["auroc"].as_f64().unwrap() > 0.75, "{model}: {run}");
+        assert_eq!(run["epochs"], if ["svm", "bayes"].contains(&model) { 1 } else { 40 });
+        sandbox.run("export data --out model.txlens");
+        assert_eq!(sandbox.run("score data --from model.txlens"), sandbox.run("score data"), "{model}");
+
+        let scores = rows(&sandbox.run("score next-day --from model.txlens"))
+            .into_iter()
+            .map(|row| row["score"].parse::<f32>().unwrap());
+        let judged = scores
+            .zip(&*truth.labels)
+            .filter(|(_, label)| label.is_known())
+            .map(|(score, label)| (score, label.is_fraud()));
+        assert!(
+            txlens::train::metrics::Ranking::new(judged).auroc().unwrap() > 0.75,
+            "{model} on unlabelled data"
+        );
+    }
+    assert_has(
+        &sandbox.fail("score next-day --from model.txlens --drop fee_rate"),
+        &["does not fit", "fee_rate"],
+    );
+    assert_eq!(sandbox.json("runs data").as_array().unwrap().len(), MODELS.len());
+}
+
+/// Which also shows that one seed gives one result.
+#[test]
+fn flipping_the_test_labels_changes_no_score_or_flag() {
+    let (sandbox, data) = (Sandbox::with_data(2500), demo::generate(2500, 0));
+    let labels = data
+        .nodes()
+        .map(|node| if node % 4 == 3 { flipped(data.label(node)) } else { data.label(node) })
+        .collect();
+    sandbox.write_plain("flipped", &txlens::data::Dataset { labels, ..data.clone() });
+    write_split(&sandbox, &data);
+    for model in MODELS {
+        let [(honest_auroc, honest), (flipped_auroc, flipped)] = ["data", "flipped"].map(|data| {
+            let run = sandbox.json(&format!("train {data} --model {model} --epochs 6 --split split.csv"));
+            (run["test"]["auroc"].as_f64().unwrap(), sandbox.run(&format!("score {data}")))
+        });
+        assert!(honest == flipped && (honest_auroc + flipped_auroc - 1.0).abs() < 1e-9, "{model}");
+    }
+    sandbox.run("train data --model bayes --split random --seed 1");
+    assert_ne!(sandbox.run("score data"), sandbox.run("score flipped"));
+}
+
+#[test]
+fn under_a_split_by_time_later_periods_change_no_weight() {
+    let (sandbox, data) = (Sandbox::with_data(4000), demo::generate(4000, 0));
+    let is_late = |node: u32| data.timeline.as_ref().unwrap().steps[node as usize] >= 7;
+    let mut changed = data.clone();
+    changed.labels = data
+        .nodes()
+        .map(|node| if is_late(node) { flipped(data.label(node)) } else { data.label(node) })
+        .collect();
+    changed.features.values = data
+        .nodes()
+        .flat_map(|node| {
+            data.features
+                .row(node as usize)
+                .iter()
+                .map(move |value| if is_late(node) { 3.0 - 9.0 * value } else { *value })
+        })
+        .collect();
+    let into_the_past = data
+        .nodes()
+        .filter(|&node| is_late(node))
+        .flat_map(|node| [(node, node % 2000), (node % 1999, node)]);
+    changed.graph = txlens::graph::Graph::new(
+        4000,
+        &data.graph.outgoing().pairs().chain(into_the_past).collect::<Vec<_>>(),
+        false,
+    );
+    sandbox.write_plain("changed", &changed);
+    for model in MODELS {
+        let [before, after] = ["data", "changed"].map(|data| {
+            assert_eq!(
+                sandbox.json(&format!("train {data} --model {model} --epochs 4"))["split"],
+                "by time: val from 6, test from 8"
+            );
+            let path = sandbox.workspace(data).latest_finished_run().unwrap().model_path();
+            let model: txlens::model::Model = txlens::model::Saved::load(&path).unwrap();
+            let tensors = safetensors::SafeTensors::deserialize(&std::fs::read(path).unwrap())
+                .unwrap()
+                .tensors()
+                .into_iter().filter(|(name, _)| name != "description").map(|(name, view)| (name, view.data().to_vec()))
+                .collect::<std::collections::BTreeMap<_, _>>();
+            (tensors, serde_json::json!([model.members, model.calibration, model.threshold]))
+        });
+        assert!(before == after, "{model}");
+    }
+}
+
+#[test]
+fn a_column_that_gives_the_label_away_is_left_out_and_a_strong_one_stays() {
+    let (sandbox, mut data) = (Sandbox::new(), demo::generate(4000, 0));
+    let fraud = |node: u32| data.label(node).is_fraud();
+    let column =
+        |name: &str, value: &dyn Fn(u32) -> f32| (name.to_owned(), data.nodes().map(value).collect());
+    let columns = vec![
+        column("closed_on", &|node| if fraud(node) && node % 3 > 0 { node as f32 } else { -1.0 }),
+        column("strong", &|node| (node * 7 % 100) as f32 + if fraud(node) { 80.0 } else { 0.0 }),
+        column("test_only", &|node| f32::from(fraud(node) && node % 4 == 3)),
+    ];
+    data.features = txlens::data::Matrix::from_columns(columns);
+    sandbox.write_plain("data", &data);
+    write_split(&sandbox, &data);
+    let left_out = |flags: &str| {
+        sandbox.json(&format!("train data --model bayes --split split.csv {flags}"))["left_out"].to_string()
+    };
+    assert_has(&sandbox.run("info data"), &["\"closed_on\" gives the label away", "--keep closed_on"]);
+    assert_eq!([left_out(""), left_out("--keep closed_on")], [r#"["closed_on"]"#, "[]"]);
+}
+
+#[test]
+fn little_memory_means_mini_batches_and_the_same_way_of_scoring() {
+    let sandbox = Sandbox::with_data(4000);
+    let output = sandbox.output("train data --model gat --epochs 5 --memory 0.02 --json");
+    assert_has(&String::from_utf8(output.stderr).unwrap(), &["samples neighbours in batches"]);
+    assert!(
+        serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["val"]["auroc"]
+            .as_f64()
+            .unwrap()
+            > 0.75
+    );
+    sandbox.run("export data --out model");
+    for (pieces, whole) in
+        rows(&sandbox.run("score data")).iter().zip(rows(&sandbox.run("score data --from model")))
+    {
+        assert!(
+            (pieces["score"].parse::<f32>().unwrap() - whole["score"].parse::<f32>().unwrap()).abs() < 1e-4
+        );
+    }
+    assert_has(&sandbox.fail("train data --model gat --memory 0.0001"), &["even for its smallest batches"]);
+}
+
+#[test]
+fn networks_use_relations_and_edge_attributes() {
+    // Only who pays whom tells the classes apart: fraud is paid by the first ten nodes, in one relation and in large sums.
+    let sandbox = Sandbox::new();
+    let nodes: String = (0..600)
+        .map(|node| {
+            format!(
+                "{node},{},{}\n",
+                if node < 20 { String::new() } else { (node % 2).to_string() },
+                u8::from(node < 10)
+            )
+        })
+        .collect();
+    sandbox.write("data/nodes.csv", format!("id,label,marked\n{nodes}"));
+    for (relation, swapped) in [("pays", 0), ("knows", 1)] {
+        let edges: String = (20..600)
+            .map(|node| {
+                format!("{},{node},{}\n", node / 2 % 10 + 10 * ((node + swapped + 1) % 2), 100 - 99 * swapped)
+            })
+            .collect();
+        sandbox.write(&format!("data/edges_{relation}.csv"), format!("src,dst,amount\n{edges}"));
+    }
+    let auroc = |model: &str| {
+        sandbox.json(&format!("train data --model {model} --epochs 40"))["test"]["auroc"].as_f64().unwrap()
+    };
+    assert!(auroc("hybrid") > 0.95 && auroc("mlp") == 0.5);
+    sandbox.run("train data --model er-gnn --epochs 3");
+    let model = std::fs::read(sandbox.workspace("data").latest_finished_run().unwrap().model_path()).unwrap();
+    let shares: Vec<f32> = bytemuck::pod_collect_to_vec(
+        safetensors::SafeTensors::deserialize(&model).unwrap().tensor("0.kept_share").unwrap().data(),
+    );
+    assert!(shares.len() == 2 && shares.iter().all(|share| (0.43..0.57).contains(share)), "{shares:?}");
+}
+
+#[test]
+fn thresholds_follow_a_budget_or_a_precision() {
+    let sandbox = Sandbox::with_data(4000);
+    sandbox.run("train data --model mlp --epochs 20 --top 25");
+    assert_eq!(rows(&sandbox.run("flagged data")).len(), 25);
+    assert_eq!(rows(&sandbox.run("flagged data --top 7")).len(), 7);
+    assert!(
+        sandbox.json("train data --model trees --epochs 60 --precision 0.9")["val"]["precision"]
+            .as_f64()
+            .unwrap()
+            >= 0.9
+    );
+}
+
+#[test]
+fn compare_and_sweep_print_pictures_and_write_json() {
+    let sandbox = Sandbox::with_data(2500);
+    assert_has(
+        &sandbox.run("compare data --models gcn+clique,bayes --seeds 2 --epochs 5 --out c.json"),
+        &["gcn+clique", "±", "┃", "by time"],
+    );
+    let compared: serde_json::Value = serde_json::from_str(&sandbox.read("c.json")).unwrap();
+    let runs = compared["results"][0]["runs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|run| run["test"]["auprc"].as_f64().unwrap());
+    assert!(
+        (compared["results"][0]["auprc"]["mean"].as_f64().unwrap() - runs.sum::<f64>() / 2.0).abs() < 1e-12
+    );
+    assert_has(
+        &sandbox.run("sweep data --values 0.1,0.9 --seeds 1 --epochs 5 --out s.json"),
+        &["R recall", "┤"],
+    );
+    let swept: serde_json::Value = serde_json::from_str(&sandbox.read("s.json")).unwrap();
+    assert_ne!(swept["results"][0]["auprc"], swept["results"][1]["auprc"]);
+}
+
+#[test]
+fn wrong_usage_and_a_missing_gpu_have_their_statuses() {
+    let sandbox = Sandbox::with_data(1000);
+    for arguments in
+        ["train", "train data --model forest", "train data --epochs 0", "flagged data --where 'score >'"]
+    {
+        assert_eq!(sandbox.output(arguments).status.code(), Some(2), "{arguments}");
+    }
+    if sandbox.run("doctor").contains("not usable") {
+        assert_has(&sandbox.fail("train data --device cuda"), &["--device cuda cannot be used: "]);
+        assert_eq!(sandbox.json("train data --model bayes")["device"], "cpu");
+    }
+}
+
+/// Without a GPU this has nothing to compare.
+#[test]
+fn a_model_trained_on_one_device_scores_alike_on_the_other() {
+    let sandbox = Sandbox::with_data(2500);
+    if sandbox.run("doctor").contains("not usable") {
+        return eprintln!("skipped: there is no GPU");
+    }
+    for (model, [trained, scored]) in
+        MODELS.into_iter().flat_map(|model| [(model, ["cuda", "cpu"]), (model, ["cpu", "cuda"])])
+    {
+        sandbox.run(&format!("train data --model {model} --epochs 5 --device {trained}"));
+        sandbox.run("export data --out model");
+        for (own, other) in rows(&sandbox.run("score data"))
+            .iter()
+            .zip(rows(&sandbox.run(&format!("score data --from model --device {scored}"))))
+        {
+            assert!(
+                (own["score"].parse::<f32>().unwrap() - other["score"].parse::<f32>().unwrap()).abs() < 1e-2,
+                "{model}"
+            );
+        }
+    }
+}
