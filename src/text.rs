@@ -21,12 +21,12 @@ pub fn number(value: f64) -> String {
     let sign = if value < 0.0 { "-" } else { "" };
     if value.is_nan() {
         "–".to_owned()
-    } else if size >= 1e7 || (size < 1e-3 && size > 0.0) {
+    } else if size >= 1e7 || (size < 1e-4 && size > 0.0) {
         format!("{value:.2e}")
     } else if size >= 1000.0 || size.fract() == 0.0 {
         format!("{sign}{}", count(size.round() as usize))
     } else {
-        let decimals = (2 - size.log10().floor() as i32).clamp(1, 4) as usize;
+        let decimals = (2 - size.log10().floor() as i32).clamp(1, 5) as usize;
         format!("{value:.decimals$}")
     }
 }

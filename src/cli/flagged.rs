@@ -1,7 +1,8 @@
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::args::{DataArgs, ScoreArgs, ThresholdArgs};
 use super::output;
+use crate::data::Label;
 use crate::investigate::filter::{Filter, no_such_column};
 use crate::investigate::queue::Query;
 use crate::investigate::{Column, export};
@@ -58,6 +59,15 @@ impl Args {
             self.columns.iter().map(column).collect::<Result<_>>()?
         };
         if let Some(caveat) = desk.scoring().caveat() {
+            // A script must not take this ranking for a model's queue.
+            ensure!(
+                desk.opened.workspace.latest_finished_run().is_none(),
+                "the latest run cannot be used; name another with --run, or train a new one"
+            );
+            ensure!(
+                self.all || desk.data().count(Label::FRAUD) == 0,
+                "there is no finished run; `txlens train DATA` makes one"
+            );
             output::notice(&format!(
                 "there is no model yet, so rows are {caveat}; `txlens train DATA` makes one"
             ));

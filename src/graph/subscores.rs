@@ -46,8 +46,10 @@ impl Subscores {
         progress.stage("Computing subscores", nodes.len() as u64);
         let width = features.len() / nodes.len().max(1);
         let row = |node: Node| &features[node as usize * width..][..width];
-        let clique = cliques::clique_sums(graph.either(), &nodes, progress);
-        let reached = reach::reach(graph, reach::EXACT_BUDGET);
+        let (clique, reached) = rayon::join(
+            || cliques::clique_sums(graph.either(), &nodes, progress),
+            || reach::reach(graph, reach::EXACT_BUDGET),
+        );
 
         let affinity = |node: Node, centre: Node| {
             let around = graph.either().of(centre);
@@ -95,16 +97,20 @@ impl Subscores {
     }
 }
 
-/// Summed in eight lanes, which the compiler turns into vector instructions.
+/// Summed in lanes, which the compiler turns into vector instructions. Only a NaN sum pays for a second look.
 #[inline]
 fn sum_over(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
-    let present = |(a, b): (&f32, &f32)| Some(term(*a, *b)).filter(|term| !term.is_nan()).unwrap_or(0.0);
+    let terms = |a: &[f32], b: &[f32]| {
+        a.iter().zip(b).map(|(&a, &b)| term(a, b)).filter(|term| !term.is_nan()).sum::<f32>()
+    };
     let ((a_lanes, a_rest), (b_lanes, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
     let mut sums = [0.0; 8];
     for (a, b) in a_lanes.iter().zip(b_lanes) {
-        sums.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, pair)| *sum += present(pair));
+        sums = std::array::from_fn(|lane| sums[lane] + term(a[lane], b[lane]));
     }
-    sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(present).sum::<f32>()
+    Some(sums.iter().sum::<f32>() + terms(a_rest, b_rest))
+        .filter(|sum| !sum.is_nan())
+        .unwrap_or_else(|| terms(a, b))
 }
 
 #[cfg(test)]

@@ -39,7 +39,10 @@ pub trait Saved: Serialize + DeserializeOwned {
 
     fn save(&self, path: &Path) -> Result<()> {
         let description = serde_json::to_vec(self)?;
-let mut tensors = vec![(DESCRIPTION.to_owned(), TensorView::new(Dtype::U8, vec![description.len()], &description)?)];
+        let mut tensors = vec![(
+            DESCRIPTION.to_owned(),
+            TensorView::new(Dtype::U8, vec![description.len()], &description)?,
+        )];
         for (index, member) in self.members().iter().enumerate() {
             for (name, (shape, values)) in &member.weights {
                 tensors.push((
@@ -49,8 +52,8 @@ let mut tensors = vec![(DESCRIPTION.to_owned(), TensorView::new(Dtype::U8, vec![
             }
         }
         let seal = Seal { version: FORMAT_VERSION, checksum: checksum(&description, self.members()) };
-let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&seal)?)]);
-let bytes = safetensors::serialize(tensors.iter().map(|(name, view)| (name, view)), &Some(metadata))?;
+        let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&seal)?)]);
+        let bytes = safetensors::serialize(tensors.iter().map(|(name, view)| (name, view)), &Some(metadata))?;
         atomic_file::write(path, Keep::Durably, |out| Ok(out.write_all(&bytes)?))
     }
 
@@ -76,7 +79,10 @@ let bytes = safetensors::serialize(tensors.iter().map(|(name, view)| (name, view
                     view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
                 member.weights.insert(name.to_owned(), (view.shape().to_vec(), values));
             }
-            ensure!(checksum(description.data(), saved.members()) == expected, "it is damaged: its checksum is wrong");
+            ensure!(
+                checksum(description.data(), saved.members()) == expected,
+                "it is damaged: its checksum is wrong"
+            );
             Ok(saved)
         };
         read().with_context(|| format!("cannot load the model {}", path.display()))

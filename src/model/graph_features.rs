@@ -47,13 +47,6 @@ pub fn columns(inputs: &Inputs) -> Vec<(String, Origin)> {
             }),
         );
     }
-    for end in ["lowest", "highest"] {
-        columns.extend(
-            aggregated().map(|(feature, name)| {
-                (format!("neighbours' {end} {name}"), Origin::Mean { side: 0, feature })
-            }),
-        );
-    }
     columns.extend(aggregated().map(|(_, name)| (format!("two hops' mean {name}"), Origin::SecondHop)));
     columns
 }
@@ -114,15 +107,7 @@ impl<'a> GraphFeatures<'a> {
     fn fill(&self, node: Node, row: &mut [f32], moments: &mut Moments) {
         let (own, rest) = row.split_at_mut(self.inputs.own.width());
         let (structure, rest) = rest.split_at_mut(self.structure.width());
-        let (by_side, rest) = rest.split_at_mut(2 * self.sides.len() * self.aggregated);
-        let (ends, second_hop) = rest.split_at_mut(2 * self.aggregated);
-        ends.fill(f32::NAN);
-        let (lowest, highest) = ends.split_at_mut(self.aggregated);
-        for &other in self.sides[0].of(node) {
-            for ((low, high), &value) in lowest.iter_mut().zip(&mut *highest).zip(self.inputs.row(other)) {
-                (*low, *high) = (low.min(value), high.max(value));
-            }
-        }
+        let (by_side, second_hop) = rest.split_at_mut(2 * self.sides.len() * self.aggregated);
         own.copy_from_slice(self.inputs.row(node));
         structure.copy_from_slice(self.structure.row(node as usize));
         for (side, both) in self.sides.iter().zip(by_side.chunks_mut(2 * self.aggregated)) {

@@ -17,6 +17,9 @@ use crate::model::{Calibration, Compute, Inputs, Lesson, Model, Schema};
 use crate::workspace::Opened;
 use crate::workspace::record::{Flagging, HeldOut, Job, Sample};
 
+/// More flags than this, on over a quarter of the unlabelled rows, earn a notice.
+const FLOOD: usize = 1000;
+
 pub struct Fitted {
     pub model: Model,
     pub scores: Vec<f32>,
@@ -94,6 +97,15 @@ pub fn fit(opened: &Opened, split: &Split, job: &Job, compute: Compute, journal:
             threshold
         }
     };
+    let unlabelled = || data.nodes().filter(|&node| !split.labels[node as usize].is_known());
+    let flagged = unlabelled().filter(|&node| scores[node as usize] >= model.threshold).count();
+    if flagged > FLOOD.max(unlabelled().count() / 4) && job.flagging == Flagging::BestF1 {
+        let cause = "the labelled ones probably hold far more fraud than the rest";
+        journal.notice(format!(
+            "{} unlabelled rows are flagged, as {cause}; --top N sets a budget",
+            crate::text::count(flagged)
+        ))?;
+    }
     Ok(Fitted { model, scores, epochs, left_out: leaks.into_iter().map(|leak| leak.column).collect() })
 }
 

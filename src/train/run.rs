@@ -125,6 +125,7 @@ fn train(opened: &Opened, prepared: &Prepared, journal: &Journal) -> Result<()> 
         journal
             .writer
             .save_held_out(&fit(opened, measured, job, *compute, journal)?.held_out(data, measured))?;
+        journal.writer.drop_checkpoint();
     }
     let fitted = fit(opened, split, job, *compute, journal)?;
     if measured.is_none() {

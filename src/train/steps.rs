@@ -1,6 +1,5 @@
 //! The training loop: steps each member in turn, keeps its best, and checkpoints along the way.
 
-use std::fs;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -111,7 +110,6 @@ pub fn train_members(lesson: Lesson, val_fraud: &[bool], digest: u64, journal: &
         state.members.push(best.take().context("training took no step")?);
         (state.steps_done, state.best) = (0, None);
     }
-    let _ = fs::remove_file(path);
     Ok(Trained { members: state.members, epochs: state.most_steps })
 }
 

@@ -196,7 +196,7 @@ pub fn write_report(app: &mut App, path: PathBuf) {
 
 /// The ending chooses what is written.
 pub fn export(app: &mut App, path: PathBuf) {
-    let (node, hops, query) = (app.subject, app.graph.hops, app.queue.query.clone());
+    let (node, hops, query) = (app.subject, app.graph.hops(), app.queue.query.clone());
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     write_file(app, path, move |desk, out| {
         if ending == "graphml" {

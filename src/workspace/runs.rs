@@ -240,10 +240,15 @@ impl RunWriter {
         self.pack(HELD_OUT, held_out)
     }
 
+    /// Once what it led to is saved.
+    pub fn drop_checkpoint(&self) {
+        let _ = fs::remove_file(self.run.checkpoint_path());
+    }
+
     pub fn finish(&self, model: &Model, scores: &Scores, outcome: &Outcome) -> Result<()> {
         model.save(&self.run.model_path())?;
         self.pack(SCORES, scores)?;
-        write_json(&self.run.folder.join(OUTCOME), outcome)
+        write_json(&self.run.folder.join(OUTCOME), outcome).inspect(|()| self.drop_checkpoint())
     }
 
     fn pack(&self, name: &str, value: &impl Serialize) -> Result<()> {

@@ -17,7 +17,9 @@ fn logit(score: f32) -> f32 {
 /// The score when the cells that `is_removed` picks, by row and feature, hold the usual value instead.
 fn score_without(desk: &Desk, node: u32, usual: &[f32], is_removed: impl Fn(u32, usize) -> bool) -> f32 {
     let (mut data, width) = (desk.data().clone(), usual.len());
-    let cell = |(index, &value): (usize, &f32)| if is_removed((index / width) as u32, index % width) { usual[index % width] } else { value };
+    let cell = |(index, &value): (usize, &f32)| {
+        if is_removed((index / width) as u32, index % width) { usual[index % width] } else { value }
+    };
     data.features.values = data.features.values.iter().enumerate().map(cell).collect();
     let (model, quiet) =
         (desk.opened.workspace.latest_finished_run().unwrap().model().unwrap(), Progress::hidden());
@@ -35,8 +37,10 @@ fn reasons_are_faithful_and_point_at_the_planted_pattern() {
         sandbox.run(&format!("train data --model {model} --epochs 40 --split random"));
         let desk = sandbox.desk("data");
         let (reasoner, names) = (desk.reasoner().unwrap(), &desk.data().features.names);
-        let usual: Vec<f32> = (0..names.len()).map(|feature| Histogram::new(&desk, Column::Feature(feature), 4, false).classes[1].median as f32).collect();
-let cases: Vec<u32> = Query::default().rows(&desk).into_iter().step_by(12).take(12).collect();
+        let usual: Vec<f32> = (0..names.len())
+            .map(|feature| Histogram::new(&desk, Column::Feature(feature), 4, false).classes[1].median as f32)
+            .collect();
+        let cases: Vec<u32> = Query::default().rows(&desk).into_iter().step_by(12).take(12).collect();
         let ([mut top, mut random, mut top_neighbour, mut any_neighbour], mut planted) = ([0.0; 4], 0);
         for (case, &node) in cases.iter().enumerate() {
             let (found, stored) = (reasoner.explain(node).unwrap(), desk.scoring().score(node));
@@ -53,11 +57,14 @@ let cases: Vec<u32> = Query::default().rows(&desk).into_iter().step_by(12).take(
                 .take(2)
                 .collect();
             planted += usize::from(demo::PLANTED.contains(&names[strongest[0]].as_str()));
-            let fall_without = |features: &[usize]| logit(stored) - logit(score_without(&desk, node, &usual, |_, own| features.contains(&own)));
+            let fall_without = |features: &[usize]| {
+                logit(stored) - logit(score_without(&desk, node, &usual, |_, own| features.contains(&own)))
+            };
             top += fall_without(&strongest);
             random += fall_without(&[case % names.len(), (5 * case + 7) % names.len()]);
 
-            let fall = |other: u32| logit(stored) - logit(score_without(&desk, node, &usual, |row, _| row == other));
+            let fall =
+                |other: u32| logit(stored) - logit(score_without(&desk, node, &usual, |row, _| row == other));
             let around = desk.data().graph.either().of(node);
             if let Some(&(strongest, _)) = found
                 .neighbours
@@ -70,7 +77,8 @@ let cases: Vec<u32> = Query::default().rows(&desk).into_iter().step_by(12).take(
             }
         }
         assert!(top > 2.0 * random.max(0.0), "{model}: features {top} against {random}");
-        assert!(top_neighbour > any_neighbour || ["mlp", "svm", "bayes"].contains(&model),
+        assert!(
+            top_neighbour > any_neighbour || ["mlp", "svm", "bayes"].contains(&model),
             "{model}: neighbours {top_neighbour} against {any_neighbour}"
         );
         assert!(3 * planted >= 2 * cases.len(), "{model}: {planted} of {} planted", cases.len());
@@ -149,7 +157,8 @@ fn filters_select_rows_and_point_at_mistakes() {
         "age", "id", "口", " ", "(", ")", "not ", " and ", " or ", "<", "=", "~", "!", "'", "\"", "1e9",
         "none", "&", "label", "\n",
     ]);
-    let config = ProptestConfig { cases: crate::support::cases(3000),
+    let config = ProptestConfig {
+        cases: crate::support::cases(3000),
         rng_seed: prop::test_runner::RngSeed::Fixed(3),
         failure_persistence: None,
         ..ProptestConfig::default()

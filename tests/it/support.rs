@@ -131,7 +131,7 @@ pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
 }
 
 pub fn cases(usual: u32) -> u32 {
-std::env::var("PROPTEST_CASES").map_or(usual, |cases| cases.parse().unwrap())
+    std::env::var("PROPTEST_CASES").map_or(usual, |cases| cases.parse().unwrap())
 }
 
 pub fn copy_folder(from: &Path, to: &Path) {

@@ -123,7 +123,9 @@ fn under_a_split_by_time_later_periods_change_no_weight() {
             let tensors = safetensors::SafeTensors::deserialize(&std::fs::read(path).unwrap())
                 .unwrap()
                 .tensors()
-                .into_iter().filter(|(name, _)| name != "description").map(|(name, view)| (name, view.data().to_vec()))
+                .into_iter()
+                .filter(|(name, _)| name != "description")
+                .map(|(name, view)| (name, view.data().to_vec()))
                 .collect::<std::collections::BTreeMap<_, _>>();
             (tensors, serde_json::json!([model.members, model.calibration, model.threshold]))
         });

@@ -135,6 +135,9 @@ impl Delimited {
 }
 
 fn decode(bytes: Array<u8>) -> Array<u8> {
+    if bytes.par_chunks(BLOCK_BYTES).all(<[u8]>::is_ascii) {
+        return bytes;
+    }
     let valid = encoding_rs::Encoding::utf8_valid_up_to(&bytes);
     let mut encoding = encoding_rs::UTF_8;
     if valid < bytes.len() {

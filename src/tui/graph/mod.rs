@@ -20,6 +20,7 @@ use crate::investigate::flow::{Content, Flow, Framing};
 use crate::text::{counted, cut, cut_middle};
 
 const MOST_HOPS: usize = 5;
+const TWO_HOPS_FIT: u16 = 97;
 /// From this width the tree and the flow stand side by side.
 const BOTH_FIT: u16 = 120;
 
@@ -28,10 +29,11 @@ pub struct State {
     tree: tree::State,
     direction: Direction,
     relation: Option<usize>,
-    pub hops: usize,
+    /// `None` leaves it to the room that there is.
+    hops: Option<usize>,
     flow: Derived<(Node, Revision, Framing), Flow>,
     /// As last drawn.
-    flow_rows: Cell<usize>,
+    flow_area: Cell<Rect>,
     item: usize,
     skipped: HashMap<(Node, Direction), usize>,
     /// The node that `item` and `skipped` belong to.
@@ -45,9 +47,9 @@ impl Default for State {
             tree: tree::State::default(),
             direction: Direction::Downstream,
             relation: None,
-            hops: 2,
+            hops: None,
             flow: Derived::default(),
-            flow_rows: Cell::new(0),
+            flow_area: Cell::default(),
             item: 0,
             skipped: HashMap::new(),
             centre: None,
@@ -56,6 +58,10 @@ impl Default for State {
 }
 
 impl State {
+    pub fn hops(&self) -> usize {
+        self.hops.unwrap_or(if (1..TWO_HOPS_FIT).contains(&self.flow_area.get().width) { 1 } else { 2 })
+    }
+
     fn flow(&self) -> Option<&Flow> {
         self.flow.latest().filter(|flow| flow.node(0) == self.centre)
     }
@@ -76,8 +82,8 @@ pub fn refresh(app: &mut App) {
         (graph.item, graph.skipped) = (0, HashMap::new());
     }
     let framing = Framing {
-        hops: graph.hops,
-        rows: graph.flow_rows.get(),
+        hops: graph.hops(),
+        rows: graph.flow_area.get().height.into(),
         relation: graph.relation,
         skipped: graph.skipped.clone(),
     };
@@ -105,7 +111,7 @@ pub fn act(app: &mut App, action: Action) {
         Action::TurnAround => (graph.direction, graph.focus) = (graph.direction.reversed(), Scope::Tree),
         Action::Hops(step) => {
             (graph.hops, graph.focus) =
-                (graph.hops.saturating_add_signed(step.into()).clamp(1, MOST_HOPS), Scope::Flow)
+                (Some(graph.hops().saturating_add_signed(step.into()).clamp(1, MOST_HOPS)), Scope::Flow)
         }
         Action::NextRelation if relations == 0 => app.say("This data has only one relation"),
         Action::NextRelation => {
@@ -223,7 +229,7 @@ fn draw_flow(app: &App, canvas: &mut Canvas, area: Rect) {
         area,
         Line::from(vec![
             title,
-            Span::styled(format!(" · {}{}", counted(graph.hops, "hop"), relation_name(app)), FAINT),
+            Span::styled(format!(" · {}{}", counted(graph.hops(), "hop"), relation_name(app)), FAINT),
         ]),
         Some(Scope::Flow),
         focused,
@@ -232,7 +238,7 @@ fn draw_flow(app: &App, canvas: &mut Canvas, area: Rect) {
     let [top, picture, caption] =
         Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)]).areas(inner);
     canvas.line(top, queue::what_if_line(app).unwrap_or_else(|| queue::shapes_line(app)));
-    graph.flow_rows.set(picture.height.into());
+    graph.flow_area.set(picture);
     let Some(flow) = graph.flow() else { return };
     flow::draw(app, canvas, picture, flow, Some((graph.item, focused)));
 

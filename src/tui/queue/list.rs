@@ -104,7 +104,7 @@ fn columns(app: &App, width: usize) -> Vec<(Column, usize)> {
     let step_width = data.timeline.as_ref().and_then(|timeline| timeline.names.iter().map(String::len).max());
     let all = [
         Some((Column::Id, queue.id_width.min(11), 0)),
-        Some((Column::Score, 8, 0)),
+        Some((Column::Score, 7, 0)),
         Some((Column::RingSize, 4, if queue.query.by_ring { 1 } else { 7 })),
         step_width.map(|step| (Column::Step, step.max(5), 6)),
         Some((Column::Label, 9, 2)),

@@ -67,7 +67,14 @@ pub fn reason_line(app: &App, found: &Explanation, reason: &Reason, width: usize
     let comparison =
         if width >= WIDE { pad(&format!(" {}", reason.comparison()), 21) } else { String::new() };
     let room = width.saturating_sub(spans[0].width() + comparison.len());
-    let name = crate::text::cut_middle(&reason.name, room.saturating_sub(value.len()));
+    let short = [("neighbours", "nbrs"), ("known fraud", "fraud"), (" among", " in"), (" mean ", " ")];
+    let shorten = |name: String, (long, short)| {
+        if name.len() + value.len() > room { name.replace(long, short) } else { name }
+    };
+    let name = crate::text::cut_middle(
+        &short.into_iter().fold(reason.name.clone(), shorten),
+        room.saturating_sub(value.len()),
+    );
     let value = pad(&value, room.saturating_sub(Span::raw(&name).width()));
     spans.extend([Span::raw(name), Span::styled(value, STRONG), Span::styled(comparison, FAINT)]);
     Line::from(spans)
@@ -80,11 +87,17 @@ pub fn why(app: &App, width: usize) -> Vec<Entry> {
         Some(Ok(found)) => found,
     };
     let mut entries = vec![heading("What moved the score, in log-odds")];
-    for reason in found.reasons.iter().take(if width >= WIDE { 20 } else { 8 }) {
-        entries.push(reason_line(app, found, reason, width).into());
-        entries.extend(
-            (width < WIDE).then(|| Line::styled(format!("          {}", reason.comparison()), FAINT).into()),
-        );
+    for reason in found.reasons.iter().take(if width >= WIDE { 20 } else { 7 }) {
+        if width >= WIDE {
+            entries.push(reason_line(app, found, reason, width).into());
+        } else {
+            entries.extend(wrap(&reason.statement(), width).into_iter().map(|line| Line::raw(line).into()));
+            let comparison = Span::styled(reason.comparison(), FAINT);
+            entries.push(
+                Line::from([effect_spans(app, found, reason.effect, width), vec![comparison]].concat())
+                    .into(),
+            );
+        }
     }
     if !found.neighbours.is_empty() {
         entries.extend([Line::default().into(), heading("Who brings it; H hides one")]);
@@ -229,7 +242,7 @@ pub fn shapes_line(app: &App) -> Line<'static> {
         .flat_map(|trace| &trace.shapes);
     let ring = app.desk.rings_if_ready().and_then(|rings| {
         Some(format!(
-            "ring {} of {} flags",
+            "ring {}: {} flags",
             rings.number(app.subject)?,
             count(rings.members(app.subject).len())
         ))

@@ -163,7 +163,7 @@ vectorised! {
     fn forward<const LANES: usize>(operands: Operands, targets: Range<usize>, bias: &[f32], out: &mut [f32], shares: &mut [f32]) {
         let Operands { edges, heads, channels, padded, left, right, attention, dropout } = operands;
         let first_edge = edges.span(&targets).start;
-        let mut sums = vec![[0.0; LANES]; heads * padded / LANES];
+        let mut sums = vec![0.0; heads * padded];
         for (target, out) in targets.zip(out.chunks_exact_mut(heads * channels)) {
             let span = edges.of(target);
             let sources = &edges.from[span.clone()];
@@ -187,17 +187,17 @@ vectorised! {
                 softmax_by_head(shares, heads);
             }
 
-            sums.fill([0.0; LANES]);
+            sums.fill(0.0);
             for ((edge, &source), shares) in span.zip(sources).zip(shares.chunks_exact(heads)) {
                 for (head, share) in shares.iter().enumerate() {
                     let share = share * dropout.factor(edge * heads + head);
-                    for (sum, from) in sums[head * padded / LANES..].iter_mut().zip(operands.head::<LANES>(left, source as usize, head)) {
-                        *sum = std::array::from_fn(|lane| sum[lane] + share * from[lane]);
-                    }
+                    // Flat on purpose: over arrays of lanes, the compiler vectorises across them, with gathers.
+                    let from = operands.head::<LANES>(left, source as usize, head).as_flattened();
+                    sums[head * padded..].iter_mut().zip(from).for_each(|(sum, from)| *sum += share * from);
                 }
             }
             for head in 0..heads {
-                let (sums, own) = (&sums.as_flattened()[head * padded..], head * channels..(head + 1) * channels);
+                let (sums, own) = (&sums[head * padded..], head * channels..(head + 1) * channels);
                 out[own.clone()].iter_mut().zip(sums).zip(&bias[own]).for_each(|((out, sum), bias)| *out = sum + bias);
             }
         }
@@ -207,8 +207,10 @@ vectorised! {
 #[inline(always)]
 fn softmax_by_head(logits: &mut [f32], heads: usize) {
     for head in 0..heads {
-        let highest =
-            logits[head..].iter().step_by(heads).fold(f32::MIN, |highest, &logit| highest.max(logit));
+        let highest = logits[head..]
+            .iter()
+            .step_by(heads)
+            .fold(f32::MIN, |highest, &logit| if logit > highest { logit } else { highest });
         let mut sum = 0.0;
         for logit in logits[head..].iter_mut().step_by(heads) {
             // The floor keeps subnormal numbers, which are very slow, out of all that follows.
