@@ -67,7 +67,7 @@ pub struct ReadingArgs {
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     honest: Option<String>,
     /// How to read a date such as 01/02/2024
-    #[arg(long, value_name = "ORDER", value_parser = ["day-first", "month-first"])]
+    #[arg(long, value_name = "ORDER", value_parser = ["day-first", "month-first", "year-first"])]
     dates: Option<String>,
     /// How to read a number such as 1,234
     #[arg(long, value_name = "MARK", value_parser = ["point", "comma"])]
@@ -82,13 +82,20 @@ impl ReadingArgs {
     pub fn resolve(&self, origin: &Origin) -> Result<(Workspace, ReadOptions)> {
         let workspace = Workspace::find(origin, self.workspace.as_deref())?;
         let remembered = || workspace.settings().context("--forget starts the workspace's settings afresh");
-        let mut options = if self.forget { ReadOptions::default() } else { remembered()?.options };
+        let mut options =
+            if self.forget { ReadOptions::default() } else { remembered()?.options_for(origin) };
         options.undirected = (options.undirected || self.undirected) && !self.directed;
         options.keep_columns(&self.keep);
         options.drop_columns(&self.drop);
         if let Some(file) = &self.labels {
             options.labels =
                 Some(file.canonicalize().with_context(|| format!("cannot open {}", file.display()))?);
+        }
+        if let Some(file) = options.labels.as_ref().filter(|file| !file.exists()) {
+            output::notice(&format!(
+                "{} was named with --labels, and is gone; name it again, or say --forget",
+                file.display()
+            ));
         }
         let answers = [
             (Setting::Id, &self.id_column),

@@ -62,11 +62,7 @@ fn read_tables(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<D
     let mut tables: BTreeMap<String, Vec<Source>> = BTreeMap::new();
     for source in sources {
         let parts = tables.entry(source.table_name()).or_default();
-        // `a.csv` beside `a.csv.gz` is one table in two forms, whereas `a.1.csv` and `a.2.csv` are its parts.
-        let stem = |source: &Source| {
-            source.path.with_file_name(source.file_name().replace(".gz", "")).with_extension("")
-        };
-        match parts.iter().find(|part| stem(part) == stem(source)) {
+        match parts.iter().find(|part| part.is_twin_of(source)) {
             Some(twin) => reader.notice(
                 "not read",
                 format!("{}, taken for a copy of {}", source.file_name(), twin.file_name()),

@@ -57,6 +57,26 @@ impl Source {
         name.split('.').next().unwrap_or_default().trim().replace([' ', '-'], "_")
     }
 
+    /// Whether both are one table in two forms: `a.csv` beside `a.csv.gz`, or beside the archive that it came from.
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        let stem = |source: &Self| Path::new(&source.file_name().replace(".gz", "")).with_extension("");
+        let one_is_unpacked = matches!(self.origin, Origin::Disk) != matches!(other.origin, Origin::Disk);
+        stem(self) == stem(other) && (one_is_unpacked || self.path.parent() == other.path.parent())
+    }
+
+    /// The `column=value` folders in which Spark has put a part.
+    pub fn partition(&self) -> Vec<(String, String)> {
+        let folders = self.path.ancestors().skip(1).filter(|_| self.file_name().starts_with("part"));
+        let pair = |folder: &Path| {
+            folder
+                .file_name()?
+                .to_str()?
+                .split_once('=')
+                .map(|(column, value)| (column.to_owned(), value.replace("%3A", ":")))
+        };
+        folders.map_while(pair).collect()
+    }
+
     /// The unpacked content. Files that only pretend to be data are named for what they are.
     pub fn bytes(&self) -> Result<Array<u8>> {
         let read = || {

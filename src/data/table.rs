@@ -5,7 +5,7 @@ use anyhow::{Error, Result, anyhow, ensure};
 use super::columns::StringsBuilder;
 use super::reader::Reader;
 use super::sheet::{Place, Sheet};
-use super::{Strings, roles};
+use super::{Setting, Strings, roles};
 use crate::text::count;
 
 pub const MOST_ROWS: usize = 500_000_000;
@@ -24,8 +24,25 @@ pub struct Table {
     places: Vec<Place>,
 }
 
+/// Whether the first row names no known column, and holds a number or a value that comes again below.
+fn begins_with_data(sheet: &Sheet) -> bool {
+    let header = &sheet.header;
+    let is_named = [Setting::Id, Setting::Sender, Setting::Receiver, Setting::Label]
+        .into_iter()
+        .any(|role| roles::offers(header, role));
+    let numbered_by_pandas = header.first().is_some_and(|first| roles::is_row_index(first))
+        || header.starts_with(&["0", "1", "2"].map(String::from));
+    let other_rows = || sheet.sample().iter().filter(|row| !row.iter().map(str::trim).eq(header));
+    let is_value = |cell: &String| {
+        cell.parse::<f64>().is_ok_and(f64::is_finite)
+            || other_rows().flatten().any(|below| !cell.is_empty() && below == cell)
+    };
+    !is_named && !numbered_by_pandas && header.iter().any(is_value)
+}
+
 impl Table {
-    pub fn read(sheet: Sheet, reader: &mut Reader) -> Result<Self> {
+    pub fn read(mut sheet: Sheet, reader: &mut Reader) -> Result<Self> {
+        sheet.has_header = !begins_with_data(&sheet);
         let width = sheet.header.len();
         let runs = sheet.scan(
             reader.progress,
@@ -75,6 +92,8 @@ impl Table {
                 columns.push(Column { name, cells });
             }
         }
+        let partitions = sheet.partition_columns(&places).into_iter().filter(|(name, _)| !reader.drops(name));
+        columns.extend(partitions.map(|(name, cells)| Column { name, cells }));
         reader.columns_seen.extend(columns.iter().map(|column| column.name.clone()));
         Ok(Self { sheet, columns, places })
     }

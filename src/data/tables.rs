@@ -50,6 +50,25 @@ impl NodeTable {
         Ok(Self { table, id, nodes })
     }
 
+    /// Counts the rows whose account has no transfer. If that is all of them, the ids are not the ledger's.
+    pub fn check_use(&self, has_transfers: impl Fn(Node) -> bool, reader: &mut Reader) -> Result<()> {
+        let idle: Vec<usize> =
+            (0..self.nodes.len()).filter(|&row| !self.nodes[row].is_some_and(&has_transfers)).collect();
+        if let Some(&row) = idle.first() {
+            ensure!(
+                idle.len() < self.nodes.len(),
+                self.table.bad_cell(&self.id, row, "is in no transfer, nor is any other id of this file")
+            );
+            let first = format!("{:?} in {}", self.id.cells.get(row), self.table.locate(row));
+            reader.tally(
+                "idle accounts",
+                idle.len(),
+                format!("are listed but in no transfer, and stay without links; the first is {first}"),
+            );
+        }
+        Ok(())
+    }
+
     pub fn table(&mut self) -> &mut Table {
         &mut self.table
     }

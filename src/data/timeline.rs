@@ -31,7 +31,10 @@ impl Timeline {
         let mut distinct: Vec<f64> = times.iter().copied().filter(|time| !time.is_nan()).collect();
         distinct.sort_unstable_by(f64::total_cmp);
         distinct.dedup();
-        let (first, span) = (*distinct.first()?, distinct.last()? - distinct.first()?);
+        // A placeholder such as 1970-01-01 must not make the periods years long.
+        let (first, stray) =
+            (*distinct.first()?, if distinct.len() > 10 { distinct.len().div_ceil(200) } else { 0 });
+        let span = distinct[distinct.len() - 1 - stray] - distinct[stray];
         let whole_days = distinct.iter().all(|time| time % 86_400.0 == 0.0);
         let fits = |(seconds, _): &&(f64, &str)| {
             span <= seconds * MOST_PERIODS as f64 && (!whole_days || *seconds >= 86_400.0)
@@ -79,6 +82,8 @@ mod tests {
         let days: Vec<f64> = (0..365).map(|day| 1_704_067_200.0 + f64::from(day) * 86_400.0).collect();
         let year = Timeline::new(Clock::Calendar, &days).unwrap();
         assert_eq!((year.name_of(6), year.name_of(7), year.names.len()), ("2024-W01", "2024-W02", 53));
+
+        assert_eq!(Timeline::new(Clock::Calendar, &[&days[..], &[0.0]].concat()).unwrap().names.len(), 54);
 
         let steps = Timeline::new(Clock::Ticks, &[30.0, 2.0, f64::NAN]).unwrap();
         assert_eq!((&*steps.steps, steps.describe().as_str()), (&[1, 0, 0][..], "2 periods, 2 to 30"));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use linfa::DatasetBase;
 use linfa::traits::Fit;
 use linfa_bayes::{GaussianNb, NaiveBayes};
@@ -127,6 +127,10 @@ impl Learner for Fitter<'_> {
         let records =
             Array2::from_shape_vec((rows.len(), scaling.width()), scaling.rows(&inputs.own, &rows))?
                 .mapv(f64::from);
+        ensure!(
+            records.rows().into_iter().any(|row| row != records.row(0)),
+            "all training rows have the same features, so there is nothing to learn"
+        );
         let fraud: Array1<bool> = rows.iter().map(|&node| self.lesson.is_fraud(node)).collect();
         let classifier = if self.stage == Stage::Svm {
             let [honest_cost, fraud_cost] =

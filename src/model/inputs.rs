@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{ModelKind, Recipe, SubscoreSet, structure};
-use crate::data::{Dataset, Label, Matrix};
+use crate::data::{Dataset, Label, Matrix, Strings, Transfers};
 use crate::graph::subscores::{Subscore, Subscores};
 use crate::graph::{Graph, Node};
 use crate::progress::Progress;
@@ -62,7 +62,9 @@ pub struct Inputs {
 enum Column<'a> {
     Feature(usize),
     /// A category's value that is too rare in this data to have a feature of its own.
-    Equals(&'a crate::data::Strings, &'a str),
+    Equals(&'a Strings, &'a str),
+    /// The same for a ledger's column, as a share of each account's transfers.
+    Share(&'a Transfers, &'a Strings, &'a str),
 }
 
 impl Inputs {
@@ -93,6 +95,11 @@ impl Inputs {
             let value = |row: usize, column: &Column| match *column {
                 Column::Feature(index) => data.features.row(row)[index],
                 Column::Equals(texts, value) => f32::from(texts.get(row) == value),
+                Column::Share(transfers, texts, value) => {
+                    let own = transfers.by_account.of(row as Node);
+                    own.iter().filter(|&&transfer| texts.get(transfer as usize) == value).count() as f32
+                        / own.len() as f32
+                }
             };
             let rows = (0..data.node_count())
                 .into_par_iter()
@@ -128,7 +135,19 @@ impl Inputs {
 fn locate<'a>(data: &'a Dataset, name: &'a str) -> Option<Column<'a>> {
     data.features.position(name).map(Column::Feature).or_else(|| {
         let (category, value) = name.split_once('=')?;
-        data.texts.iter().find(|text| text.name == category).map(|text| Column::Equals(&text.values, value))
+        let share = || {
+            let transfers = data.transfers.as_ref()?;
+            let detail = transfers
+                .details
+                .iter()
+                .find(|detail| Some(detail.name.as_str()) == category.strip_prefix("share_"))?;
+            Some(Column::Share(transfers, &detail.values, value))
+        };
+        data.texts
+            .iter()
+            .find(|text| text.name == category)
+            .map(|text| Column::Equals(&text.values, value))
+            .or_else(share)
     })
 }
 

@@ -35,7 +35,8 @@ pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
         let marked = if honest.iter().any(|node| differs(&node)) {
             let ((fraud_low, fraud_high), (honest_low, honest_high)) = (range(&fraud), range(&honest));
             let apart = fraud_low > honest_high || fraud_high < honest_low;
-            fraud.iter().filter(|node| apart && !value(node).is_nan()).count()
+            let honest_all_have_one = honest.iter().all(|node| !value(node).is_nan());
+            fraud.iter().filter(|node| if value(node).is_nan() { honest_all_have_one } else { apart }).count()
         } else {
             fraud.iter().filter(differs).count()
         };

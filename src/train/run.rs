@@ -12,7 +12,7 @@ use crate::graph::Node;
 use crate::model::Compute;
 use crate::progress::Progress;
 use crate::text::counted;
-use crate::workspace::record::{Event, Job, Outcome, Role, Scores};
+use crate::workspace::record::{Event, Job, Outcome, Role, Scores, SplitChoice};
 use crate::workspace::{Opened, Run, RunWriter, verdicts};
 
 /// Where the data's own labels are too few to split, this share of all labels validates, and none tests.
@@ -74,8 +74,9 @@ pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
     let lessons = if job.ignore_verdicts { Vec::new() } else { verdict_labels(opened)? };
     let plain = Split::new(data, &job.split, job.recipe.seed, &opened.options)?;
     let (mut split, mut measured) = (plain.teaching(&lessons), None);
-    if !lessons.is_empty() && (split.check().is_err() || plain.check().is_err()) {
+    if !lessons.is_empty() && job.split == SplitChoice::Default && plain.check().is_err() {
         split = Split::random(split.labels, VERDICT_SHARES, job.recipe.seed);
+        split.notices.push("the data's own labels are too few to split, so there is no test part".to_owned());
     } else if !plain.test.is_empty() {
         let past = up_to_latest(data, plain.train.iter().chain(&plain.val));
         let harmless = |(node, _): &&(Node, Label)| {
@@ -84,7 +85,7 @@ pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
         let harmless: Vec<(Node, Label)> = lessons.iter().filter(harmless).copied().collect();
         measured = (harmless.len() < lessons.len()).then(|| plain.teaching(&harmless));
     }
-    split.check()?;
+    measured.iter().chain([&split]).try_for_each(Split::check)?;
     Ok(Prepared { compute, split, measured, verdicts: lessons.len() })
 }
 
@@ -118,16 +119,21 @@ fn train(opened: &Opened, prepared: &Prepared, journal: &Journal) -> Result<()> 
     if *verdicts > 0 {
         journal.notice(format!("learning from {}", counted(*verdicts, "verdict")))?;
     }
+    let mut stopped_early = None;
     if let Some(measured) = measured.as_ref().filter(|_| journal.run().held_out().is_err()) {
         journal.notice(
             "some verdicts concern test data, so the figures come from a first fit without those".to_owned(),
         )?;
-        journal
-            .writer
-            .save_held_out(&fit(opened, measured, job, *compute, journal)?.held_out(data, measured))?;
+        let first = fit(opened, measured, job, *compute, journal)?;
+        journal.writer.save_held_out(&first.held_out(data, measured))?;
         journal.writer.drop_checkpoint();
+        if journal.stop_requested() {
+            journal.notice("stopped in the first fit, so that one is kept".to_owned())?;
+            stopped_early = Some((first, measured));
+        }
     }
-    let fitted = fit(opened, split, job, *compute, journal)?;
+    let (fitted, split) =
+        stopped_early.map_or_else(|| anyhow::Ok((fit(opened, split, job, *compute, journal)?, split)), Ok)?;
     if measured.is_none() {
         journal.writer.save_held_out(&fitted.held_out(data, split))?;
     }

@@ -140,17 +140,17 @@ impl Split {
         Ok(split)
     }
 
-    /// The same, with these nodes in training under these labels.
+    /// The same, with these labels. Their nodes train, except that validation keeps its own: people confirm the
+    /// plainest frauds first, and the threshold would be set on what is left.
     pub fn teaching(&self, lessons: &[(Node, Label)]) -> Self {
-        let (mut split, mut taught) = (self.clone(), vec![false; self.labels.len()]);
-        for &(node, label) in lessons {
-            (split.labels[node as usize], taught[node as usize]) = (label, true);
-        }
-        for part in [&mut split.train, &mut split.val, &mut split.test] {
-            part.retain(|&node| !taught[node as usize]);
-        }
-        split.train.extend(lessons.iter().map(|&(node, _)| node));
+        let mut split = self.clone();
+        lessons.iter().for_each(|&(node, label)| split.labels[node as usize] = label);
+        split.train.extend(
+            lessons.iter().map(|&(node, _)| node).filter(|node| self.val.binary_search(node).is_err()),
+        );
         split.train.sort_unstable();
+        split.train.dedup();
+        split.test.retain(|node| split.train.binary_search(node).is_err());
         split
     }
 

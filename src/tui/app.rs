@@ -143,7 +143,11 @@ impl App {
 
     pub fn use_scoring(&mut self, scoring: Scoring) {
         if self.desk.scoring().caveat().is_some() {
-            self.queue.start_over(self.touched && matches!(self.view, View::Queue | View::Graph));
+            self.queue.start_over();
+        }
+        // A verdict that is about to be given must find the row that was being read.
+        if self.touched && matches!(self.view, View::Queue | View::Graph) && !self.queue.shows_nothing() {
+            self.queue.point_at(self.subject);
         }
         self.desk.set_scoring(scoring);
         self.revision = Revision { model: self.revision.model + 1, any: self.revision.any + 1 };

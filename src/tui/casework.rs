@@ -28,17 +28,25 @@ pub struct Casework {
     /// Away while it works.
     clerk: Option<Clerk>,
     tasks: VecDeque<Task>,
+    files_in_writing: usize,
+    /// Why verdicts or notes were not saved. They stay on screen, and are told again at the end.
+    pub failures: Vec<String>,
 }
 
 impl Default for Casework {
     fn default() -> Self {
-        Self { clerk: Some(Clerk::default()), tasks: VecDeque::new() }
+        Self {
+            clerk: Some(Clerk::default()),
+            tasks: VecDeque::new(),
+            files_in_writing: 0,
+            failures: Vec::new(),
+        }
     }
 }
 
 impl Casework {
     pub fn is_saving(&self) -> bool {
-        self.clerk.is_none()
+        self.clerk.is_none() || self.files_in_writing > 0
     }
 }
 
@@ -79,8 +87,8 @@ pub fn judge(app: &mut App, verdict: Verdict) {
     submit(app, Task::Record(nodes, Change { verdict: Some(verdict), note: None }));
 }
 
-pub fn note(app: &mut App, text: String) {
-    submit(app, Task::Record(nodes_in_hand(app), Change { verdict: None, note: Some(text) }));
+pub fn note(app: &mut App, nodes: Vec<Node>, text: String) {
+    submit(app, Task::Record(nodes, Change { verdict: None, note: Some(text) }));
 }
 
 pub fn undo(app: &mut App) {
@@ -104,6 +112,7 @@ fn work_on(app: &mut App) {
         }
     };
     let (mut clerk, desk) = (app.casework.clerk.take().unwrap_or_default(), app.desk.clone());
+    let about = change.as_ref().map(|(nodes, _)| name_of(&desk, nodes));
     let work = move || {
         let mut attempt = || {
             let restored = if is_undo { Some(clerk.undo(&desk)?) } else { None };
@@ -124,7 +133,10 @@ fn work_on(app: &mut App) {
             app.casework.clerk = Some(clerk);
             match outcome {
                 Ok((casebook, restored, said)) => take_in(app, casebook, restored, said),
-                Err(error) => app.warn(format!("{error:#}")),
+                Err(error) => {
+                    app.warn(format!("{error:#}"));
+                    app.casework.failures.extend(about.map(|about| format!("{about}: {error:#}")));
+                }
             }
             work_on(app);
         });
@@ -179,13 +191,19 @@ fn write_file(
     app.say(format!("Writing {}…", path.display()));
     app.once_saved(move |app| {
         let work = with(&app.desk, move |desk| {
-            Ok(format!(
-                "Wrote {} to {}",
-                atomic_file::write(&path, Keep::Durably, |out| write(desk, out))?,
-                path.display()
-            ))
+            let written = atomic_file::write(&path, Keep::Durably, |out| write(desk, out))?;
+            Ok(format!("Wrote {written} to {}", path.display()))
         });
-        app.jobs.then(work, |app, done| app.say(done));
+        app.casework.files_in_writing += 1;
+        app.jobs.spawn(work, |result, jobs| {
+            jobs.send(|app| {
+                app.casework.files_in_writing -= 1;
+                match result {
+                    Ok(done) => app.say(done),
+                    Err(error) => app.warn(format!("{error:#}")),
+                }
+            });
+        });
     });
 }
 

@@ -68,6 +68,12 @@ fn draw_header(app: &App, canvas: &mut Canvas, area: Rect) {
 fn draw_hints(app: &App, canvas: &mut Canvas, area: Rect) {
     let status =
         training::status(app, area.width >= 120).filter(|_| app.view != View::Training).unwrap_or_default();
+    let unsaved = app.casework.failures.len();
+    let status = if unsaved > 0 {
+        Line::styled(format!("{} NOT SAVED ", counted(unsaved, "verdict")), WARNING.patch(STRONG))
+    } else {
+        status
+    };
     let scopes = app.scopes();
     let hinted = keys::of(&scopes).filter(|binding| !binding.hint.is_empty());
     let (help, others): (Vec<_>, Vec<_>) = hinted.partition(|binding| binding.action == Action::Help);

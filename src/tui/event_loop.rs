@@ -68,8 +68,7 @@ async fn explore(launch: Launch) -> Result<()> {
             }
         }
     }
-    explorer.finish_saving().await;
-    Ok(())
+    explorer.finish_saving().await
 }
 
 fn read_input() -> mpsc::UnboundedReceiver<Event> {

@@ -68,10 +68,16 @@ impl Explorer {
         message.into_iter().for_each(|message| self.receive(message));
     }
 
-    /// Verdicts that were typed just before quitting still get written.
-    pub(super) async fn finish_saving(&mut self) {
+    /// Verdicts and files that were asked for just before quitting still get written.
+    pub(super) async fn finish_saving(&mut self) -> Result<()> {
         while matches!(&self.phase, Phase::Ready(app) if app.casework.is_saving()) {
             self.next_message().await;
+        }
+        match &self.phase {
+            Phase::Ready(app) if !app.casework.failures.is_empty() => {
+                anyhow::bail!("these were not saved:\n{}", app.casework.failures.join("\n"))
+            }
+            _ => Ok(()),
         }
     }
 

@@ -36,6 +36,8 @@ pub struct StageCurve {
 }
 
 pub struct Figures {
+    /// That of the fit which was measured.
+    pub threshold: f32,
     pub val: Ranking,
     pub test: Ranking,
     /// For each period of the part that is judged, its name and ranking.
@@ -50,6 +52,7 @@ impl Figures {
             .into_iter()
             .map(|(period, ranking)| (held_out.periods[period as usize].clone(), ranking));
         Some(Self {
+            threshold: held_out.threshold,
             val: Ranking::of(&held_out.val),
             test: Ranking::of(&held_out.test),
             by_period: by_period.collect(),

@@ -38,16 +38,18 @@ pub struct Prompt {
     input: Input,
     /// What the line held at first.
     original: String,
+    /// What a note is for. The cursor may move by itself while it is typed.
+    nodes: Vec<Node>,
     choice: Cursor,
     /// Why Enter did not close the prompt.
     objection: Option<String>,
 }
 
 pub fn open(app: &mut App, purpose: Purpose) {
-    let id = app.desk.data().id(app.subject);
+    let (id, nodes) = (app.desk.data().id(app.subject), nodes_in_hand(app));
     let original = match purpose {
         Purpose::Filter => app.queue.filter_text.clone(),
-        Purpose::Note => Column::Note.show(&app.desk, nodes_in_hand(app)[0]),
+        Purpose::Note => Column::Note.show(&app.desk, nodes[0]),
         Purpose::Report => free_name(&format!("case-{id}"), "html"),
         Purpose::Export if app.view == View::Graph => free_name(&format!("around-{id}"), "graphml"),
         Purpose::Export => free_name("queue", "csv"),
@@ -57,6 +59,7 @@ pub fn open(app: &mut App, purpose: Purpose) {
         purpose,
         input: Input::new(original.clone()),
         original,
+        nodes,
         choice: Cursor::default(),
         objection: None,
     });
@@ -164,8 +167,8 @@ impl Prompt {
         let text = self.input.value().trim().to_owned();
         match self.purpose {
             Purpose::Filter => app.queue.set_filter(&text, &app.desk).map_err(|mistake| mistake.cause)?,
-            Purpose::Note if text != self.original || nodes_in_hand(app).len() > 1 => {
-                casework::note(app, text)
+            Purpose::Note if text != self.original || self.nodes.len() > 1 => {
+                casework::note(app, self.nodes.clone(), text)
             }
             Purpose::Column => {
                 let (column, _) =
@@ -177,7 +180,16 @@ impl Prompt {
                 }
             }
             _ if text.is_empty() => {}
-            Purpose::GoTo => app.jobs.then(with(&app.desk, move |desk| find(desk, &text)), queue::jump_to),
+            Purpose::GoTo => {
+                app.queue.jumps += 1;
+                app.jobs.then(with(&app.desk, move |desk| Ok(find(desk, &text))), |app, found| {
+                    app.queue.jumps -= 1;
+                    match found {
+                        Ok(node) => queue::jump_to(app, node),
+                        Err(error) => app.warn(error.to_string()),
+                    }
+                });
+            }
             Purpose::PathTo => {
                 app.jobs.then(with(&app.desk, move |desk| find(desk, &text)), queue::show_path_to)
             }
@@ -236,7 +248,7 @@ impl Prompt {
             Purpose::Filter => "Filter".to_owned(),
             Purpose::GoTo => "Jump to the id".to_owned(),
             Purpose::PathTo => "Shortest path to the id".to_owned(),
-            Purpose::Note => format!("Note on {}", name_of(&app.desk, &nodes_in_hand(app))),
+            Purpose::Note => format!("Note on {}", name_of(&app.desk, &self.nodes)),
             Purpose::Report => format!("Write the report on {} to", name_of(&app.desk, &[app.subject])),
             Purpose::Export => "Export to".to_owned(),
             Purpose::Column => {

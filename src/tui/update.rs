@@ -72,6 +72,9 @@ impl App {
             Action::Retrain => training::retrain(self),
             Action::GoTo => prompt::open(self, Purpose::GoTo),
             Action::Back | Action::Forward => self.travel(action == Action::Back),
+            Action::Judge(_) | Action::Note if self.queue.is_in_flux() => {
+                self.warn("Not saved: the selection was about to change. Press it again")
+            }
             Action::Judge(verdict) => casework::judge(self, verdict),
             Action::Note => prompt::open(self, Purpose::Note),
             Action::Undo => casework::undo(self),
@@ -102,7 +105,7 @@ impl App {
     pub fn link_in_hand(&self) -> Option<(Node, Node)> {
         let link = match self.pane() {
             Scope::Details => queue::link_under_cursor(self),
-            Scope::Tree | Scope::Flow => self.graph.link_under_cursor(),
+            Scope::Tree | Scope::Flow => self.graph.link_under_cursor(self.subject),
             _ => None,
         };
         link.filter(|&(node, _)| node != self.subject)

@@ -34,6 +34,22 @@ pub struct Settings {
     pub options: ReadOptions,
 }
 
+impl Settings {
+    /// The options, with a labels file that has moved along with the data at its new place.
+    pub fn options_for(mut self, origin: &Origin) -> ReadOptions {
+        if let (Some(labels), Some(old), Some(new)) =
+            (self.options.labels.clone().filter(|file| !file.exists()), &self.data, origin.path())
+        {
+            let moved = old
+                .ancestors()
+                .zip(new.ancestors())
+                .find_map(|(old, new)| Some(new.join(labels.strip_prefix(old).ok()?)));
+            self.options.labels = moved.filter(|file| file.exists()).or(Some(labels));
+        }
+        self.options
+    }
+}
+
 #[derive(Clone)]
 pub struct Workspace {
     pub root: PathBuf,

@@ -157,8 +157,10 @@ fn from_first_run_to_a_closed_case_by_keyboard() {
     assert_has(&driver.press("f"), &[&format!("Saved: fraud for {case}"), "FRAUD"]);
     assert_ne!(driver.subject(), case, "a verdict moves on");
 
+    let being_read = driver.subject();
     driver.press("R");
     driver.wait_for("ranked by auto (run 2)");
+    assert_eq!(driver.subject(), being_read, "a new model leaves the selection alone");
     assert_eq!(sandbox.json("runs demo")[1]["verdicts"], 1);
     driver.press(&format!(":{case}\nw\x15{}\n", sandbox.path("case.html").display()));
     assert_has(
@@ -192,6 +194,9 @@ fn the_queue_sorts_filters_marks_and_undoes() {
         (rows(&sandbox.run("verdicts data")).len(), rows(&sandbox.run("verdicts data --history")).len()),
         (0, 6)
     );
+    "Sf".chars().for_each(|key| driver.send(key));
+    assert_has(&driver.settle(), &["Not saved"]);
+    driver.press(&format!("S:{chosen}\n"));
     sandbox.run(&format!("verdict data {chosen} unsure"));
     driver.wait_for("UNSURE");
 

@@ -174,7 +174,16 @@ fn a_ledger_reads_the_same_however_it_was_saved() {
         .collect();
     let (first, second) = LEDGER.split_at(LEDGER.find("7,Müller").unwrap());
     let second = format!("sender,receiver,amount,date\n{second}");
-    let saved: [&[(&str, &[u8])]; 6] = [
+    let tagged: String = LEDGER
+        .lines()
+        .enumerate()
+        .map(|(row, line)| {
+            format!("{line},{}\n", if row == 0 { "tags".to_owned() } else { format!("a|b{row}") })
+        })
+        .collect();
+    let saved: [&[(&str, &[u8])]; 8] = [
+        &[("export.csv", tagged.as_bytes())],
+        &[("export.csv", LEDGER.as_bytes()), ("export.zip", &zip(&[("export.csv", LEDGER.as_bytes())]))],
         &[("export.csv", &encoding_rs::WINDOWS_1252.encode(german).0)],
         &[("export.txt", &utf16)],
         &[("export.csv", indexed.as_bytes())],
@@ -189,6 +198,31 @@ fn a_ledger_reads_the_same_however_it_was_saved() {
     for files in saved {
         assert_eq!(essence(&read_files(files).unwrap()), clean, "{}", files[0].0);
     }
+}
+
+#[test]
+fn no_row_or_label_goes_astray_in_silence() {
+    let ledger = |text: &'static str| [("t.csv", text.as_bytes())];
+    assert_has(
+        &error_of(&ledger("from,to,memo\na,b,\"rent\nb,c,x\nc,d,y\n")),
+        &["line 2", "quote is never closed"],
+    );
+    assert_has(&error_of(&ledger("from,to,date\na,b,24-03-25\n")), &["--dates year-first"]);
+    assert_has(&error_of(&ledger("1001,1002,5\n1002,1003,7\n")), &["--sender column_1    (1001, 1002"]);
+    assert_has(
+        &error_of(&[("transfers.csv", LEDGER.as_bytes()), ("labels.csv", b"id,label\n0007,1\n")]),
+        &["labels.csv, line 2", "in no transfer"],
+    );
+    assert_eq!(
+        read_files(&ledger("from,to\n7,8.0\n8,NA\n9,7.0\n")).unwrap().ids.iter().collect::<Vec<_>>(),
+        ["7", "8", "9"]
+    );
+    let parts = read_files(&[
+        ("t/date=2024-03-25/part-0.csv", b"from,to\na,b\n"),
+        ("t/date=2024-03-26/part-0.csv", b"from,to\nb,c\n"),
+    ])
+    .unwrap();
+    assert_eq!(feature(&parts, "b", "median_hold"), 24.0);
 }
 
 #[test]
@@ -223,18 +257,25 @@ fn labels_on_transfers_make_transfers_the_nodes() {
         2022/09/01 00:20,010,80A,020,80A,5,Euro,5,Euro,ACH,0\n2022/09/02 00:20,020,80A,030,80C,4,Euro,4,Euro,ACH,1\n\
         2022/08/30 00:20,020,80A,10,80A,9,Euro,9,Euro,Wire,0\n";
     let data = read_files(&[("HI-Small_Trans.csv", amlworld.as_bytes())]).unwrap();
-    let edges: Vec<_> =
-        data.graph.outgoing().pairs().map(|(from, to)| (data.id(from), data.id(to))).collect();
+    let row = |node: u32| data.texts[3].values.get(node as usize);
+    let edges: Vec<_> = data.graph.outgoing().pairs().map(|(from, to)| (row(from), row(to))).collect();
     assert_eq!(
         (data.entity, edges),
         (Entity::Transfer, vec![("1", "2")]),
         "money cannot move on before it has come"
     );
     assert_eq!(
-        (feature(&data, "2", "amount_to_last_receipt"), feature(&data, "2", "Payment Format=ACH")),
+        (
+            feature(&data, data.id(2), "amount_to_last_receipt"),
+            feature(&data, data.id(2), "Payment Format=ACH")
+        ),
         (0.8, 1.0)
     );
-    assert_eq!(data.texts[0].values.get(data.find("1").unwrap() as usize), "010/80A");
+    assert_eq!(data.texts[0].values.get(1), "010/80A");
+    let without_first: Vec<&str> =
+        amlworld.lines().enumerate().filter(|(line, _)| *line != 1).map(|(_, line)| line).collect();
+    let exported_again = read_files(&[("t.csv", without_first.join("\n").as_bytes())]).unwrap();
+    assert_eq!(exported_again.id(1), data.id(2), "an id stays with its transfer");
 
     let hub: String =
         (0..300)
@@ -292,7 +333,7 @@ fn doubts_name_their_flag_and_answers_are_remembered() {
     assert_has(&sandbox.fail(&format!("info t.csv {flags}")), &["line 2", "--dates day-first"]);
     assert_has(&sandbox.fail(&format!("info t.csv {flags} --dates day-first")), &["--fraud -1", "--fraud 2"]);
     sandbox.run(&format!("info t.csv {flags} --dates day-first --fraud -1"));
-    let listed = rows(&sandbox.run("flagged t.csv --all --sort id --columns label,amount,time"));
+    let listed = rows(&sandbox.run("flagged t.csv --all --sort row --columns label,amount,time"));
     assert_eq!(
         [&listed[0]["label"], &listed[0]["amount"], &listed[0]["time"]],
         ["fraud", "1250", "2024-02-01 00:00"]

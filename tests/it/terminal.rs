@@ -122,10 +122,11 @@ fn keys_the_mouse_and_the_clipboard_work_and_quitting_restores_the_terminal() {
         format!("\x1b]52;c;{}\x07", base64::Engine::encode(&base64::engine::general_purpose::STANDARD, id));
     assert!(String::from_utf8_lossy(&session.written).contains(&copied));
 
-    session.type_in("fffq");
+    session.type_in("fffE\rq");
     session.wait_for_exit();
     assert!(session.is_restored() && session.child.wait().unwrap().success());
     assert_eq!(rows(&sandbox.run("verdicts data")).len(), 3, "verdicts typed just before quitting are saved");
+    assert_eq!(sandbox.read("queue.csv").matches(",fraud,,").count(), 3);
 }
 
 #[test]

@@ -141,6 +141,7 @@ fn a_column_that_gives_the_label_away_is_left_out_and_a_strong_one_stays() {
         |name: &str, value: &dyn Fn(u32) -> f32| (name.to_owned(), data.nodes().map(value).collect());
     let columns = vec![
         column("closed_on", &|node| if fraud(node) && node % 3 > 0 { node as f32 } else { -1.0 }),
+        column("cleared_on", &|node| if fraud(node) { f32::NAN } else { (node % 97) as f32 }),
         column("strong", &|node| (node * 7 % 100) as f32 + if fraud(node) { 80.0 } else { 0.0 }),
         column("test_only", &|node| f32::from(fraud(node) && node % 4 == 3)),
     ];
@@ -151,7 +152,10 @@ fn a_column_that_gives_the_label_away_is_left_out_and_a_strong_one_stays() {
         sandbox.json(&format!("train data --model bayes --split split.csv {flags}"))["left_out"].to_string()
     };
     assert_has(&sandbox.run("info data"), &["\"closed_on\" gives the label away", "--keep closed_on"]);
-    assert_eq!([left_out(""), left_out("--keep closed_on")], [r#"["closed_on"]"#, "[]"]);
+    assert_eq!(
+        [left_out(""), left_out("--keep closed_on")],
+        [r#"["closed_on","cleared_on"]"#, r#"["cleared_on"]"#]
+    );
 }
 
 #[test]
@@ -208,6 +212,25 @@ fn networks_use_relations_and_edge_attributes() {
         safetensors::SafeTensors::deserialize(&model).unwrap().tensor("0.kept_share").unwrap().data(),
     );
     assert!(shares.len() == 2 && shares.iter().all(|share| (0.43..0.57).contains(share)), "{shares:?}");
+}
+
+#[test]
+fn a_ledgers_model_fits_a_day_without_one_of_its_categories() {
+    let sandbox = Sandbox::new();
+    let day = |kinds: [&str; 2]| {
+        (0..400).fold("from,to,kind\n".to_owned(), |all, row| {
+            format!("{all}a{},b{row},{}\n", row % 80, kinds[usize::from(row % 7 < 3)])
+        })
+    };
+    sandbox.write("monday/transfers.csv", day(["sale", "refund"]));
+    sandbox.write(
+        "monday/labels.csv",
+        (0..80).fold("id,label\n".to_owned(), |all, row| format!("{all}a{row},{}\n", row % 2)),
+    );
+    sandbox.write("tuesday.csv", day(["sale", "sale"]));
+    sandbox.run("train monday --model bayes");
+    sandbox.run("export monday --out model");
+    assert_eq!(rows(&sandbox.run("score tuesday.csv --from model")).len(), 480);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 
+use super::is_missing;
 use crate::data::Strings;
 use crate::data::table::{Column, Table};
 
@@ -24,8 +25,8 @@ pub fn read(table: &Table, column: &Column) -> Result<Strings> {
         bail!(table.bad_cell(column, row, ROUNDED));
     }
     // One empty cell makes pandas write a whole column of integers as `7.0`.
-    let made_float = cells.clone().all(|id| id.is_empty() || id.strip_suffix(".0").is_some_and(all_digits));
-    let is_null = |id: &str| ["NULL", "null", "NaN", "nan", r"\N", "#N/A", "N/A"].contains(&id);
+    let made_float = cells.clone().all(|id| is_missing(id) || id.strip_suffix(".0").is_some_and(all_digits));
+    let is_null = |id: &str| !id.is_empty() && is_missing(id);
     if !made_float && !cells.clone().any(|id| id.starts_with("=\"") || is_null(id)) {
         return Ok(column.cells.clone());
     }

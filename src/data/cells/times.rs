@@ -24,13 +24,14 @@ const UNAMBIGUOUS: [&str; 11] = [
 const DAY_FIRST: [&str; 6] = ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y", "%d-%m-%y"];
 /// Nobody writes the month first with dots.
 const MONTH_FIRST: [&str; 6] = ["%m/%d/%Y", "%d.%m.%Y", "%m-%d-%Y", "%m/%d/%y", "%d.%m.%y", "%m-%d-%y"];
+const YEAR_FIRST: [&str; 1] = ["%y-%m-%d"];
 const TIMES_OF_DAY: [&str; 5] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H%M%S"];
 pub const DAY: f64 = 86_400.0;
 /// The number that spreadsheets give to 1970-01-01.
 pub const SPREADSHEET_EPOCH: f64 = 25_569.0;
 
 /// Seconds since 1970. A time with no zone is taken as UTC.
-fn parse(cell: &str, ordered: &[&str; 6]) -> Option<f64> {
+fn parse(cell: &str, ordered: &[&str]) -> Option<f64> {
     UNAMBIGUOUS.iter().chain(ordered).find_map(|format| {
         let (date, rest) = NaiveDate::parse_and_remainder(cell, format).ok()?;
         // `%Y` also takes the two digits that are meant for `%y`.
@@ -58,7 +59,9 @@ fn time_of_day(text: &str) -> Option<f64> {
 }
 
 pub fn looks_like_dates(column: &Column) -> bool {
-    mostly(&column.cells, |cell| parse(cell, &DAY_FIRST).or_else(|| parse(cell, &MONTH_FIRST)).is_some())
+    mostly(&column.cells, |cell| {
+        [&DAY_FIRST[..], &MONTH_FIRST, &YEAR_FIRST].iter().any(|formats| parse(cell, formats).is_some())
+    })
 }
 
 /// Seconds since midnight, if that is what a whole column holds.
@@ -71,26 +74,35 @@ pub fn read(table: &Table, column: &Column, reader: &Reader) -> Result<(Clock, V
     if numbers::looks_numeric(column) {
         return Ok(from_numbers(column, numbers::read(table, column, reader)?));
     }
-    let under = |ordered| parse_all(&column.cells, |cell| parse(cell, ordered));
-    let times = match (under(&DAY_FIRST), under(&MONTH_FIRST)) {
-        (Ok(times), Err(_)) | (Err(_), Ok(times)) => times,
-        (Err(a), Err(b)) => {
-            bail!(table.bad_cell(column, a.max(b), "is not a date or time like those above it"))
+    let orders = [("day-first", &DAY_FIRST[..]), ("month-first", &MONTH_FIRST), ("year-first", &YEAR_FIRST)];
+    let (mut readings, mut farthest) = (Vec::new(), 0);
+    for (order, formats) in orders {
+        match parse_all(&column.cells, |cell| parse(cell, formats)) {
+            Ok(times) => readings.push((order, times)),
+            Err(row) => farthest = row.max(farthest),
         }
-        (Ok(day), Ok(month)) => match (first_difference(&day, &month), reader.options.answer(Setting::Dates))
-        {
-            (None, _) | (_, Some("day-first")) => day,
-            (_, Some(_)) => month,
-            (Some(row), None) => bail!(Question {
-                cause: table.bad_cell(column, row, "can have the day or the month first").to_string(),
-                setting: Setting::Dates,
-                choices: [("day-first", day[row]), ("month-first", month[row])]
-                    .map(|(order, time)| Choice::new(order, format!("it is {}", Clock::Calendar.show(time))))
-                    .into(),
-            }),
-        },
+    }
+    let Some((_, first)) = readings.first() else {
+        bail!(table.bad_cell(column, farthest, "is not a date or time like those above it"))
     };
-    Ok((Clock::Calendar, times))
+    let answered =
+        readings.iter().position(|(order, _)| Some(*order) == reader.options.answer(Setting::Dates));
+    if let (None, Some(row)) =
+        (answered, readings.iter().find_map(|(_, times)| first_difference(first, times)))
+    {
+        bail!(Question {
+            cause: table.bad_cell(column, row, "can be read in more than one order").to_string(),
+            setting: Setting::Dates,
+            choices: readings
+                .iter()
+                .map(|(order, times)| Choice::new(
+                    *order,
+                    format!("it is {}", Clock::Calendar.show(times[row]))
+                ))
+                .collect(),
+        });
+    }
+    Ok((Clock::Calendar, readings.swap_remove(answered.unwrap_or(0)).1))
 }
 
 /// Numbers are a calendar's where their size says so: Unix time in any unit, `20240131`, or a spreadsheet's days.

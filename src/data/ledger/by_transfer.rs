@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 
 use anyhow::Result;
 use hashbrown::{HashMap, HashSet};
+use twox_hash::XxHash3_64;
 
 use super::Ledger;
 use super::account_features::{is_round, stored};
@@ -29,8 +30,9 @@ pub(super) fn build(
 ) -> Result<Dataset> {
     let Ledger { mut table, accounts, transfers, rows } = ledger;
     reader.note("layout", "a ledger; transfers are scored");
-    let ids = transfer_ids(&mut table, reader)?;
-    let mut data = Dataset::new(Entity::Transfer, rows.iter().flatten().map(|&row| ids.get(row)).collect());
+    let ids =
+        own_ids(&mut table, &rows, reader)?.unwrap_or_else(|| content_ids(&transfers, &accounts, reader));
+    let mut data = Dataset::new(Entity::Transfer, ids);
     let labels = labels::read(&table, label, None, reader)?;
     data.labels = rows.iter().flatten().map(|&row| labels[row]).collect();
     data.timeline = transfers.times.as_ref().and_then(|(clock, times)| Timeline::new(*clock, times));
@@ -44,6 +46,10 @@ pub(super) fn build(
             values: times.iter().map(|&time| clock.show(time)).collect(),
         });
     }
+    texts.push(TextColumn {
+        name: "row".to_owned(),
+        values: rows.iter().flatten().map(|row| (row + 1).to_string()).collect(),
+    });
     let mut all = Attributes { features: history_features(&transfers, reader), texts };
     data.computed_features = all.features.len();
     all.extend(Attributes::read(&table, reader)?.gather(&rows), "ledger");
@@ -63,18 +69,36 @@ pub(super) fn build(
     Ok(data)
 }
 
-/// The ledger's own ids if each row has another, and otherwise the rows' numbers.
-fn transfer_ids(table: &mut Table, reader: &mut Reader) -> Result<Strings> {
-    if let Some(column) = table.take(Setting::Id, reader)? {
-        let ids = ids::read(table, &column)?;
-        if ids.iter().filter(|id| !id.is_empty()).collect::<HashSet<_>>().len() == ids.len() {
-            reader.note("id", table.describe(&column));
-            return Ok(ids);
-        }
-        table.columns.push(column);
+/// The ledger's own ids, if each row has another.
+fn own_ids(table: &mut Table, rows: &[Option<usize>], reader: &mut Reader) -> Result<Option<Strings>> {
+    let Some(column) = table.take(Setting::Id, reader)? else { return Ok(None) };
+    let ids = ids::read(table, &column)?;
+    if ids.iter().filter(|id| !id.is_empty()).collect::<HashSet<_>>().len() == ids.len() {
+        reader.note("id", table.describe(&column));
+        return Ok(Some(rows.iter().flatten().map(|&row| ids.get(row)).collect()));
     }
-    reader.note("id", "the row's number, from 1");
-    Ok((1..=table.rows()).map(|row| row.to_string()).collect())
+    reader.notice("id", format!("{} has gaps or repeats, so it cannot be the id", table.describe(&column)));
+    table.columns.push(column);
+    Ok(None)
+}
+
+/// Verdicts hang on ids, and row numbers would move them to other transfers when the ledger is exported again.
+fn content_ids(transfers: &Transfers, accounts: &Strings, reader: &mut Reader) -> Strings {
+    reader.note("id", "made from each transfer's parties, time and amount; `row` is its place in the file");
+    let mut twins: HashMap<u64, usize> = HashMap::new();
+    let id = |row: u32| {
+        let [from, to] = <[Node; 2]>::from(transfers.ends(row)).map(|account| accounts.get(account as usize));
+        let numbers =
+            [transfers.time(row), transfers.amount(row)].map(|number| number.unwrap_or(0.0).to_le_bytes());
+        let hash =
+            XxHash3_64::oneshot(&[from.as_bytes(), &[0], to.as_bytes(), numbers.as_flattened()].concat())
+                >> 20;
+        match *twins.entry(hash).and_modify(|count| *count += 1).or_insert(1) {
+            1 => format!("t{hash:011x}"),
+            count => format!("t{hash:011x}-{count}"),
+        }
+    };
+    (0..transfers.senders.len() as u32).map(id).collect()
 }
 
 fn link(transfers: &Transfers, reader: &mut Reader) -> Vec<(Node, Node)> {

@@ -6,7 +6,7 @@ mod by_transfer;
 
 use anyhow::{Result, ensure};
 
-use super::cells::{ids, numbers, times};
+use super::cells::{ids, is_missing, numbers, times};
 use super::reader::Reader;
 use super::sheet::Sheet;
 use super::table::{Column, Table};
@@ -36,6 +36,10 @@ pub fn read(sheet: Sheet, account_sheets: Vec<Sheet>, reader: &mut Reader) -> Re
     let ends = read_ends(&mut table, &mut index, reader)?;
     let label = table.take(Setting::Label, reader)?;
     let ledger = Ledger::new(table, &ends, index.ids(), reader)?;
+
+    for table in &account_tables {
+        table.check_use(|account| !ledger.transfers.by_account.of(account).is_empty(), reader)?;
+    }
 
     let labels_accounts = |tables: &mut Vec<NodeTable>| {
         tables.iter_mut().any(|t| roles::offers(&t.table().sheet.header, Setting::Label))
@@ -75,7 +79,11 @@ fn read_ends(
                         .cells
                         .iter()
                         .zip(ids::read(table, &account)?.iter())
-                        .map(|(b, a)| format!("{b}/{a}"))
+                        .map(
+                            |(bank, number)| {
+                                if number.is_empty() { String::new() } else { format!("{bank}/{number}") }
+                            },
+                        )
                         .collect();
                     (Column { name: format!("{} + {}", bank.name, account.name), ..account }, joined)
                 }
@@ -150,6 +158,21 @@ impl Ledger {
 fn read_amounts(table: &Table, column: &Column, reader: &mut Reader) -> Result<Vec<f64>> {
     let amounts = numbers::read(table, column, reader)?;
     reader.note("amount", table.describe(column));
+    let unit = |cell: &str| {
+        cell.chars()
+            .filter(|&c| (c.is_ascii_uppercase() && c != 'E') || "$€£¥₹₿".contains(c))
+            .collect::<String>()
+    };
+    let units: hashbrown::HashSet<String> = column
+        .cells
+        .iter()
+        .filter(|cell| !is_missing(cell))
+        .map(unit)
+        .filter(|unit| !unit.is_empty())
+        .collect();
+    if units.len() > 1 {
+        reader.notice("currencies", "the amounts are in several, and are added up unconverted");
+    }
     reader.tally(
         "missing amounts",
         amounts.iter().filter(|amount| amount.is_nan()).count(),

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -71,6 +72,7 @@ impl Delimited {
 
     pub fn scan<T: Default + Send>(
         &self,
+        path: &Path,
         has_header: bool,
         stage: &str,
         progress: &Progress,
@@ -84,6 +86,12 @@ impl Delimited {
                 if offset - reported > 1 << 20 {
                     progress.advance(offset - std::mem::replace(&mut reported, offset));
                 }
+                ensure!(
+                    !self.swallows_rows(row),
+                    "{}, line {}: a quote is never closed, and takes in the rows below",
+                    path.display(),
+                    self.line_at(offset)
+                );
                 // Files that were glued together repeat their header.
                 if header.is_none_or(|header| header.as_slice() != row.as_slice()) {
                     visit(&mut state, row, offset)?;
@@ -95,6 +103,14 @@ impl Delimited {
         // Collected first, so that the error that is reported is always the file's first.
         let results: Vec<Result<T>> = self.blocks().into_par_iter().map(scan_block).collect();
         results.into_iter().collect()
+    }
+
+    /// Whether a cell goes on into a line that looks just like a row of the table.
+    fn swallows_rows(&self, row: &StringRecord) -> bool {
+        let width = self.sample.first().map_or(0, StringRecord::len);
+        let is_row = |line: &str| width > 1 && line.split(char::from(self.delimiter)).count() == width;
+        memchr::memchr(b'\n', row.as_slice().as_bytes()).is_some()
+            && row.iter().any(|cell| cell.lines().nth(1).is_some_and(is_row))
     }
 
     /// Stretches of whole rows. A line break may lie inside quotes, so text with quotes stays in one piece.
@@ -155,11 +171,23 @@ fn decode(bytes: Array<u8>) -> Array<u8> {
 fn sniff_delimiter(head: &[u8]) -> u8 {
     let lines = head.split(|byte| matches!(byte, b'\n' | b'\r')).filter(|line| !line.trim_ascii().is_empty());
     let lines: Vec<&[u8]> = lines.take(SNIFFED_LINES).collect();
-    let lines = &lines[lines.len() / 4..];
+    let table = &lines[lines.len() / 4..];
     let mut sample =
-        lines.iter().map(|line| &line[..line.len().min(SNIFFED_LINE_BYTES)]).collect::<Vec<_>>().join(&b'\n');
-    if b";\t|".iter().any(|other| lines.iter().all(|line| line.contains(other))) {
-        sample.retain(|&byte| byte != b',');
+        table.iter().map(|line| &line[..line.len().min(SNIFFED_LINE_BYTES)]).collect::<Vec<_>>().join(&b'\n');
+    if let Some(&other) = b";\t|".iter().find(|other| table.iter().all(|line| line.contains(other))) {
+        // Both stand in every row. A header that has the commas alone says that they are the separator.
+        let commas = |line: &[u8]| memchr::memchr_iter(b',', line).count();
+        let is_comma_header = |line: &&[u8]| {
+            !line.contains(&other) && commas(line) > 0 && table.iter().all(|row| commas(row) >= commas(line))
+        };
+        let by_comma = lines
+            .iter()
+            .find(|line| line.contains(&other) || is_comma_header(line))
+            .is_some_and(is_comma_header)
+            && table.iter().all(|row| {
+                row.split(|&byte| byte == other).next().is_some_and(|start| start.contains(&b','))
+            });
+        sample.retain(|&byte| byte != if by_comma { other } else { b',' });
     }
     csv_nose::Sniffer::new().sniff_bytes(&sample).map_or(b',', |found| found.dialect.delimiter)
 }

@@ -8,8 +8,8 @@ use csv::StringRecord;
 
 use self::delimited::Delimited;
 use self::parquet::Parquet;
-use super::roles;
 use super::source::Source;
+use super::{Strings, roles};
 use crate::progress::Progress;
 
 const MOST_COLUMNS: usize = 10_000;
@@ -116,6 +116,21 @@ impl Sheet {
         !matches!(&self.parts[0].format, Format::Delimited(text) if text.delimiter == b';')
     }
 
+    /// For each column that Spark has moved into the names of folders, its value in these rows.
+    pub fn partition_columns(&self, places: &[Place]) -> Vec<(String, Strings)> {
+        let by_part: Vec<_> = self.parts.iter().map(|part| part.source.partition()).collect();
+        let value = |place: &Place, index: usize| {
+            by_part[place.part as usize].get(index).map_or("", |(_, value)| value.as_str())
+        };
+        by_part[0]
+            .iter()
+            .enumerate()
+            .map(|(index, (name, _))| {
+                (name.clone(), places.iter().map(|place| value(place, index)).collect())
+            })
+            .collect()
+    }
+
     /// `file, line 12`.
     pub fn locate(&self, place: Place) -> String {
         let part = &self.parts[place.part as usize];
@@ -142,7 +157,9 @@ impl Sheet {
             };
             let stage = format!("Reading {}", part.source.file_name());
             runs.extend(match &part.format {
-                Format::Delimited(text) => text.scan(self.has_header, &stage, progress, visit_at)?,
+                Format::Delimited(text) => {
+                    text.scan(&part.source.path, self.has_header, &stage, progress, visit_at)?
+                }
                 Format::Parquet(file) => file.scan(&part.source.path, &stage, progress, visit_at)?,
             });
         }

@@ -66,8 +66,10 @@ impl State {
         self.flow.latest().filter(|flow| flow.node(0) == self.centre)
     }
 
-    pub fn link_under_cursor(&self) -> Option<(Node, Node)> {
+    pub fn link_under_cursor(&self, subject: Node) -> Option<(Node, Node)> {
         match self.focus {
+            // Keys can come faster than frames, and then the picture is still of the last subject.
+            _ if self.centre != Some(subject) => None,
             Scope::Tree => self.tree.link_under_cursor(),
             _ => self
                 .flow()

@@ -26,6 +26,8 @@ const MOST_EXPANDED: usize = 200_000;
 #[derive(Default)]
 pub struct State {
     grown: Derived<(Node, Direction, Option<usize>, u32), Grown>,
+    /// What `expanded` and the cursor belong to.
+    shape: Option<(Node, Direction, Option<usize>)>,
     expanded: HashSet<usize>,
     rows: Vec<Row>,
     cursor: Cursor,
@@ -107,8 +109,16 @@ pub fn refresh(app: &mut App) {
     let (node, direction, relation) = (app.subject, app.graph.direction, app.graph.relation);
     let grow = || with(&app.desk, move |desk| Ok(Grown::new(desk, node, direction, relation)));
     let ranking = app.revision.model ^ app.desk.scoring().threshold.to_bits();
-    if app.graph.tree.grown.want((node, direction, relation, ranking), &app.jobs, grow) {
-        app.graph.tree.open_levels(OPENING_ROWS);
+    let state = &mut app.graph.tree;
+    let pointed_at = state.rows.get(state.cursor.at).map(|row| row.place);
+    if state.grown.want((node, direction, relation, ranking), &app.jobs, grow) {
+        // New scores only reorder the same tree, so the cursor stays with its node.
+        if state.shape.replace((node, direction, relation)) == state.shape {
+            state.list_rows();
+            state.cursor.at = state.rows.iter().position(|row| Some(row.place) == pointed_at).unwrap_or(0);
+        } else {
+            state.open_levels(OPENING_ROWS);
+        }
     }
 }
 

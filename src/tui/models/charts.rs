@@ -6,7 +6,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
 use super::figures::flags_by_period;
-use super::{compared, selected, threshold};
+use super::{compared, judged_threshold, selected, threshold};
 use crate::model::Recipe;
 use crate::text::{box_plot, count, cut, pad};
 use crate::train::metrics::mean_and_spread;
@@ -31,8 +31,9 @@ fn short_name(info: &RunInfo) -> String {
 
 pub fn precision_recall(app: &App, canvas: &mut Canvas, area: Rect) {
     let inner = panel(canvas, area, &format!("Precision by recall, {}", judged_part(app)));
-    let at_threshold = selected(app)
-        .and_then(|info| Some(info.figures.as_ref()?.judged().1.confusion(threshold(app, info)?).of_fraud()));
+    let at_threshold = selected(app).and_then(|info| {
+        Some(info.figures.as_ref()?.judged().1.confusion(judged_threshold(app, info)?).of_fraud())
+    });
     let point = at_threshold.map(|quality| Series {
         name: String::new(),
         style: STRONG.reversed(),
@@ -122,6 +123,7 @@ pub fn periods(app: &App, canvas: &mut Canvas, area: Rect) {
     else {
         return;
     };
+    let judged_at = selected(app).and_then(|info| judged_threshold(app, info)).unwrap_or(threshold);
     // Where not all periods fit, the latest matter most.
     let first = timeline.names.len().saturating_sub(inner.width.into());
     let (names, look) = (&timeline.names[first..], canvas.look);
@@ -133,7 +135,7 @@ pub fn periods(app: &App, canvas: &mut Canvas, area: Rect) {
     let judged =
         |name: &String| figures.by_period.iter().find(|(own, ranking)| own == name && ranking.frauds > 0);
     let f1s =
-        names.iter().map(|name| judged(name).map(|(_, ranking)| ranking.confusion(threshold).of_fraud().f1));
+        names.iter().map(|name| judged(name).map(|(_, ranking)| ranking.confusion(judged_at).of_fraud().f1));
     let plot = canvas.lines(quality, [Line::styled(format!("{} F1, 0 to 1", figures.judged().0), FAINT)]);
     columns(
         canvas,

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::threshold;
+use super::{judged_threshold, threshold};
 use crate::data::Label;
 use crate::text::{count, figure};
 use crate::train::metrics::{ClassQuality, Quality};
@@ -37,7 +37,8 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect, info: &RunInfo) {
             if let RunState::Failed(error) = &info.state { error } else { info.state.name() },
         );
     };
-    let Quality { confusion, fraud, honest, accuracy, precision_in_top, .. } = ranking.quality(threshold);
+    let Quality { confusion, fraud, honest, accuracy, precision_in_top, .. } =
+        ranking.quality(judged_threshold(app, info).unwrap_or(threshold));
     let (look, data) = (canvas.look, app.desk.data());
     let class = |label: Label| Span::styled(format!("{:<10}", data.label_name(label)), look.label(label));
     let cell = |rows: usize, right: bool| {

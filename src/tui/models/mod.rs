@@ -46,6 +46,13 @@ fn threshold(app: &App, info: &RunInfo) -> Option<f32> {
     in_use.or(app.models.thresholds.get(&info.run.id).copied()).or(info.threshold())
 }
 
+/// The same for its figures. Until it is moved, a run that fitted twice is judged at its first fit's own.
+fn judged_threshold(app: &App, info: &RunInfo) -> Option<f32> {
+    threshold(app, info)
+        .filter(|&now| Some(now) != info.threshold())
+        .or(info.figures.as_ref().map(|figures| figures.threshold))
+}
+
 /// The selected run, then the marked ones or else the newest.
 fn compared(app: &App) -> Vec<&RunInfo> {
     let others =
@@ -177,7 +184,7 @@ fn draw_table(app: &App, canvas: &mut Canvas, area: Rect) {
             figure(val.and_then(|val| val.auprc())),
             figure(test.and_then(|test| test.auprc())),
             figure(
-                test.zip(threshold(app, info))
+                test.zip(judged_threshold(app, info))
                     .map(|(test, threshold)| test.confusion(threshold).of_fraud().f1),
             ),
             figure(test.and_then(|test| test.auroc())),

@@ -28,6 +28,10 @@ pub struct State {
     pub filter_text: String,
     /// Counts changes of the query.
     asked: u32,
+    /// The count that the rows on screen answer.
+    listed: u32,
+    /// Ids that are being looked up.
+    pub jumps: usize,
     rows: Derived<(u32, Revision), Vec<Node>>,
     pub cursor: Cursor,
     /// The row that the user chose. The cursor returns to it whenever a change of query lets it.
@@ -52,7 +56,9 @@ impl State {
         Self {
             query: Query { all: desk.scoring().caveat().is_some(), ..Query::default() },
             filter_text: String::new(),
-            asked: 0,
+            asked: 1,
+            listed: 0,
+            jumps: 0,
             rows: Derived::default(),
             cursor: Cursor::default(),
             anchor: None,
@@ -121,12 +127,14 @@ impl State {
         Ok(())
     }
 
-    /// For the first model: the flagged rows, and from the top unless the user is at work on one.
-    pub fn start_over(&mut self, keep_place: bool) {
-        self.change(|query| query.all = query.sort == Column::Useful);
-        if !keep_place {
-            self.reorder(|_| ());
-        }
+    /// For the first model: the flagged rows, from the top.
+    pub fn start_over(&mut self) {
+        self.reorder(|query| query.all = query.sort == Column::Useful);
+    }
+
+    /// Whether the subject may be about to change, since a jump or a new list is on its way.
+    pub fn is_in_flux(&self) -> bool {
+        self.jumps > 0 || (self.listed != self.asked && !self.detached)
     }
 }
 
@@ -138,6 +146,7 @@ pub fn refresh(app: &mut App) {
     });
     if arrived {
         let queue = &mut app.queue;
+        queue.listed = queue.asked;
         let place = queue.anchor.and_then(|anchor| queue.rows().iter().position(|&row| row == anchor));
         queue.cursor.at = place.unwrap_or(queue.cursor.at).min(queue.rows().len().saturating_sub(1));
         // The subject must not change under a note that is being typed, or while the graph is about it.

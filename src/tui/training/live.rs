@@ -154,12 +154,12 @@ fn progress_lines(info: &RunInfo, width: usize) -> Vec<Line<'static>> {
             kept,
         ],
         (RunState::Finished(outcome), ..) => {
-            let judged = info.figures.as_ref().map(|figures| figures.judged());
-            let figures = judged.map(|(part, ranking)| {
+            let judged = info.figures.as_ref().map(|figures| (figures.judged(), figures.threshold));
+            let figures = judged.map(|((part, ranking), threshold)| {
                 format!(
                     "  {part} AUPRC {:.3}, F1 {:.3}",
                     ranking.auprc().unwrap_or(f64::NAN),
-                    ranking.confusion(outcome.threshold).of_fraud().f1
+                    ranking.confusion(threshold).of_fraud().f1
                 )
             });
             let ended =
