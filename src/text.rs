@@ -31,6 +31,13 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// `.97`. A score short of 1 is never rounded up to certainty.
+pub fn score_text(score: f32, digits: usize) -> String {
+    let whole = 10f32.powi(digits as i32);
+    let fraction = || format!(".{:0digits$}", (score * whole).round().min(whole - 1.0));
+    if (0.0..1.0).contains(&score) { fraction() } else { format!("{:>1$}", number(score.into()), digits + 1) }
+}
+
 /// A measure of quality, or a dash where there is none.
 pub fn figure(value: Option<f64>) -> String {
     value.map_or("–".to_owned(), |value| format!("{value:.3}"))

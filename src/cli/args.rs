@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::output;
 use crate::data::{ReadOptions, Setting};
+use crate::graph::Node;
 use crate::investigate::{Desk, ScoreRequest, Scoring};
 use crate::model::{Compute, device};
 use crate::progress::Progress;
@@ -15,7 +16,7 @@ use crate::workspace::{Opened, Origin, Workspace};
 #[derive(clap::Args)]
 pub struct DataArgs {
     /// A folder, a file or an archive; or `demo`, or the name of a fetched set
-    #[arg(value_name = "DATA")]
+    #[arg(value_name = "DATA", help_heading = None)]
     path: PathBuf,
     #[command(flatten)]
     reading: ReadingArgs,
@@ -192,6 +193,26 @@ impl ScoreArgs {
         progress.clear();
         output::notices(&notes);
         Ok(desk)
+    }
+}
+
+/// One node, with the data and scores around it.
+#[derive(clap::Args)]
+pub struct CaseArgs {
+    #[command(flatten)]
+    scores: ScoreArgs,
+    #[command(flatten)]
+    data: DataArgs,
+    /// The id of a transaction, account or other node
+    #[arg(help_heading = None)]
+    id: String,
+}
+
+impl CaseArgs {
+    pub fn open(&self) -> Result<(Desk, Node)> {
+        let desk = self.scores.desk(&self.data)?;
+        let node = desk.data().find(&self.id)?;
+        Ok((desk, node))
     }
 }
 

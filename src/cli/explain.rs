@@ -1,7 +1,7 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::args::{DataArgs, ScoreArgs};
+use super::args::CaseArgs;
 use super::output::{self, row};
 use crate::investigate::why::Hidden;
 use crate::text::number;
@@ -22,18 +22,13 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    scores: ScoreArgs,
-    #[command(flatten)]
-    data: DataArgs,
-    /// The node to explain
-    #[arg(help_heading = None)]
-    id: String,
+    case: CaseArgs,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let desk = self.scores.desk(&self.data)?;
-        let (data, scoring, node) = (desk.data(), desk.scoring(), desk.data().find(&self.id)?);
+        let (desk, node) = self.case.open()?;
+        let (data, scoring) = (desk.data(), desk.scoring());
         let mut hidden =
             self.hide.iter().map(|id| data.find(id).map(Hidden::Node)).collect::<Result<Vec<_>>>()?;
         for [a, b] in self.hide_link.as_chunks().0 {

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::args::{DataArgs, ScoreArgs};
+use super::args::CaseArgs;
 use super::output;
 use crate::investigate::export::{MOST_GRAPH_NODES, write_graphml};
 use crate::text::count;
@@ -12,18 +12,13 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 2)]
     hops: usize,
     #[command(flatten)]
-    scores: ScoreArgs,
-    #[command(flatten)]
-    data: DataArgs,
-    /// The node at its centre
-    #[arg(help_heading = None)]
-    id: String,
+    case: CaseArgs,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let (desk, mut out) = (self.scores.desk(&self.data)?, output::stdout());
-        if write_graphml(&desk, desk.data().find(&self.id)?, self.hops, &mut out)? == MOST_GRAPH_NODES {
+        let ((desk, node), mut out) = (self.case.open()?, output::stdout());
+        if write_graphml(&desk, node, self.hops, &mut out)? == MOST_GRAPH_NODES {
             output::notice(&format!(
                 "the neighbourhood is cut to its {} nearest nodes",
                 count(MOST_GRAPH_NODES)

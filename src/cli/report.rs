@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::args::{DataArgs, ScoreArgs};
+use super::args::CaseArgs;
 use super::output;
 use crate::atomic_file::{self, Keep};
 use crate::investigate::report;
@@ -17,18 +17,12 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    scores: ScoreArgs,
-    #[command(flatten)]
-    data: DataArgs,
-    /// The node that the case is about
-    #[arg(help_heading = None)]
-    id: String,
+    case: CaseArgs,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let desk = self.scores.desk(&self.data)?;
-        let node = desk.data().find(&self.id)?;
+        let (desk, node) = self.case.open()?;
         atomic_file::write(&self.out, Keep::Durably, |out| report::write(&desk, node, out))?;
         output::tell(&format!("Wrote the report to {}.", self.out.display()));
         if self.json {

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::args::{DataArgs, ScoreArgs};
+use super::args::CaseArgs;
 use super::output::{self, row};
 use crate::graph::{Direction, Node};
 use crate::investigate::Desk;
@@ -17,18 +17,13 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    scores: ScoreArgs,
-    #[command(flatten)]
-    data: DataArgs,
-    /// The node to start from
-    #[arg(help_heading = None)]
-    id: String,
+    case: CaseArgs,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let desk = self.scores.desk(&self.data)?;
-        let (data, node) = (desk.data(), desk.data().find(&self.id)?);
+        let (desk, node) = self.case.open()?;
+        let data = desk.data();
         if let Some(goal) = &self.to {
             return self.show_path(&desk, node, data.find(goal)?);
         }

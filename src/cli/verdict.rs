@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::args::{DataArgs, ScoreArgs};
+use super::args::CaseArgs;
 use super::output;
 use crate::investigate::{Change, Clerk};
 use crate::workspace::verdicts::Verdict;
@@ -15,12 +15,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    scores: ScoreArgs,
-    #[command(flatten)]
-    data: DataArgs,
-    /// The node to judge
-    #[arg(help_heading = None)]
-    id: String,
+    case: CaseArgs,
     /// What it is
     #[arg(help_heading = None)]
     verdict: Verdict,
@@ -28,8 +23,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let desk = self.scores.desk(&self.data)?;
-        let node = desk.data().find(&self.id)?;
+        let (desk, node) = self.case.open()?;
         let written = Clerk::default().record(
             &desk,
             &[node],

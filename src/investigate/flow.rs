@@ -74,6 +74,7 @@ impl Flow {
                 planner.shown.clear();
             }
             planner.shown.insert(centre);
+            planner.shown.extend(graph.outgoing().of(centre).iter().filter(|_| graph.is_undirected()));
             planner.branch(0, centre, direction, 0, framing.rows.max(2));
             (first..planner.items.len(), planner.items[0].row)
         });

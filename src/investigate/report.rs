@@ -11,7 +11,7 @@ use super::why::Explanation;
 use super::{Column, Desk, ScoreSource};
 use crate::graph::subscores::Subscore;
 use crate::graph::{Direction, Node};
-use crate::text::{count, counted, cut_middle, number};
+use crate::text::{count, counted, cut_middle, number, score_text};
 use crate::train::metrics::Ranking;
 use crate::workspace::verdicts::Entry;
 
@@ -232,9 +232,10 @@ fn draw(desk: &Desk, centre: Node, explanation: Option<&Explanation>) -> Drawing
                 let (score, cycle) =
                     (scoring.score(node), if flow.items[index].closes_cycle { " ↺" } else { "" });
                 let text = format!(
-                    "{} {} {score:.2}{cycle}",
+                    "{} {} {}{cycle}",
                     desk.known(node).glyph(),
-                    cut_middle(data.id(node), 11)
+                    cut_middle(data.id(node), 11),
+                    score_text(score, 2)
                 );
                 (
                     text,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::app::{App, with};
-use super::keys::{Action, Motion, Scope, View};
+use super::keys::{Action, Motion, View};
 use crate::atomic_file::{self, Keep};
 use crate::graph::Node;
 use crate::investigate::{Casebook, Change, Clerk, Column, Desk, export, report};
@@ -80,7 +80,7 @@ pub fn judge(app: &mut App, verdict: Verdict) {
             && nodes.contains(&app.subject)
             && app.queue.has_next()
         {
-            app.queue.focus = Scope::Rows;
+            app.queue.leave_details();
             app.act(Action::Move(Motion::Down));
         }
     }

@@ -88,3 +88,55 @@ pub fn wait_for_hangup() {
     let stdin = io::stdin();
     while poll(&mut [PollFd::new(&stdin, PollFlags::empty())], None) == Err(rustix::io::Errno::INTR) {}
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+    use std::io::Read;
+    use std::process::Command;
+
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+    use rustix::termios::{LocalModes, tcgetattr};
+
+    use super::*;
+
+    const IN_TERMINAL: &str = "TXLENS_TEST_IN_TERMINAL";
+
+    /// Runs itself again in a pseudo-terminal, and panics there.
+    #[test]
+    fn a_panic_restores_the_terminal_before_its_message() {
+        if std::env::var_os(IN_TERMINAL).is_some() {
+            guard_against_panics();
+            let _screen = Screen::enter(true).unwrap();
+            let _ = std::thread::spawn(|| panic!("in the background")).join();
+            panic!("on the screen");
+        }
+        let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
+        let slave = || {
+            File::options()
+                .read(true)
+                .write(true)
+                .open(ptsname(&master, Vec::new()).unwrap().to_str().unwrap())
+                .unwrap()
+        };
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command
+            .args(["a_panic_restores", "--nocapture"])
+            .env(IN_TERMINAL, "1")
+            .env("RUST_BACKTRACE", "0")
+            .env("TERM", "xterm");
+        assert!(!command.stdin(slave()).stdout(slave()).stderr(slave()).status().unwrap().success());
+        assert!(tcgetattr(&master).unwrap().local_modes.contains(LocalModes::ICANON));
+
+        rustix::io::ioctl_fionbio(&master, true).unwrap();
+        let mut written = Vec::new();
+        let _ = File::from(master).read_to_end(&mut written);
+        let written = String::from_utf8_lossy(&written);
+        let (_, after_leaving) = written.split_once("\x1b[?1049l").unwrap();
+        assert!(
+            after_leaving.contains("in the background") && after_leaving.contains("on the screen"),
+            "{written}"
+        );
+    }
+}

@@ -156,6 +156,7 @@ fn from_first_run_to_a_closed_case_by_keyboard() {
     assert_has(&driver.press("[nPeel chain <b>\n"), &["Saved: a note"]);
     assert_has(&driver.press("f"), &[&format!("Saved: fraud for {case}"), "FRAUD"]);
     assert_ne!(driver.subject(), case, "a verdict moves on");
+    assert_has(&driver.settle(), &["Exposure to known fraud"]);
 
     let being_read = driver.subject();
     driver.press("R");
@@ -272,6 +273,29 @@ fn training_starts_from_the_form_and_stops_with_the_best_so_far() {
     driver.press("4x");
     driver.wait_for("ranked by gat (run 2)");
     assert_eq!(sandbox.json("runs data")[1]["state"], "stopped");
+}
+
+#[test]
+fn two_explorers_and_a_trainer_share_a_workspace() {
+    let sandbox = trained();
+    let (mut first, mut second) = (Driver::on(&sandbox, "data"), Driver::on(&sandbox, "data"));
+    let mut trainer = sandbox
+        .command("train data --model gcn --epochs 1000000")
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    first.press("4");
+    assert_has(&first.wait_for(" left"), &["Run 2 · gcn on cpu", "/1000000"]);
+    first.press("1");
+    second.press("jjjjj");
+    for _ in 0..5 {
+        first.send('f');
+        second.send('c');
+    }
+    assert!(eventually(|| first.draw().contains("10 judged") & second.draw().contains("10 judged")));
+    second.press("4x");
+    assert!(trainer.wait().unwrap().success());
+    assert_has(&first.wait_for("Run 2 (gcn) has finished"), &["trees (run 1)"]);
 }
 
 #[test]

@@ -36,6 +36,30 @@ fn a_killed_run_shows_as_interrupted_and_resumes_to_the_same_result() {
 }
 
 #[test]
+fn a_kill_at_any_moment_of_reading_training_or_saving_loses_no_finished_run() {
+    let sandbox = Sandbox::with_data(6000);
+    let began = std::time::Instant::now();
+    sandbox.run("train data --model mlp --epochs 2");
+    let (whole_run, scores) = (began.elapsed(), sandbox.run("score data"));
+    for moment in 4..16 {
+        sandbox.run("workspaces --clear-caches");
+        let mut trainer =
+            sandbox.command("train data --model mlp --epochs 2").stdout(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(whole_run * moment / 14);
+        trainer.kill().and_then(|()| trainer.wait()).unwrap();
+        assert!(sandbox.run("score data") == scores);
+    }
+    assert!(
+        sandbox
+            .json("runs data")
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|run| run["state"] == "finished" || run["state"] == "interrupted")
+    );
+}
+
+#[test]
 fn verdicts_outlive_concurrent_writers_kills_caches_updates_and_moves() {
     let sandbox = Sandbox::with_data(1000);
     let ids: Vec<String> =

@@ -6,11 +6,11 @@ use ratatui::text::{Line, Span};
 use super::tabs;
 use crate::graph::subscores::Subscore;
 use crate::investigate::Column;
-use crate::text::{cut, number};
+use crate::text::{cut, number, score_text};
 use crate::tui::app::App;
 use crate::tui::graph::flow;
 use crate::tui::theme::{FAINT, HEADING, STRONG, WARNING};
-use crate::tui::widgets::{Canvas, score_text, wrap};
+use crate::tui::widgets::{Canvas, wrap};
 use crate::workspace::record::Role;
 
 const MOST_FLOW_ROWS: u16 = 9;

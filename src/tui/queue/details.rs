@@ -32,7 +32,7 @@ const TABS: [Tab; 6] = [Tab::Case, Tab::Why, Tab::Links, Tab::Data, Tab::Trace, 
 
 #[derive(Default)]
 pub struct State {
-    tab: Tab,
+    pub(super) tab: Tab,
     cursor: Cursor,
     /// As last drawn.
     width: Cell<usize>,

@@ -7,11 +7,11 @@ use crate::data::Label;
 use crate::graph::Node;
 use crate::graph::subscores::Subscore;
 use crate::investigate::Column;
-use crate::text::{count, cut, cut_middle, pad};
+use crate::text::{count, cut, cut_middle, pad, score_text};
 use crate::tui::app::App;
 use crate::tui::keys::{Action, Scope};
 use crate::tui::theme::{ACCENT, FAINT, HEADING, Look, PLAIN, STRONG, WARNING};
-use crate::tui::widgets::{Canvas, bar, row, score_text, wrap};
+use crate::tui::widgets::{Canvas, bar, row, wrap};
 use crate::workspace::record::Role;
 use crate::workspace::verdicts::Verdict;
 

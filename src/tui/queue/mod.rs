@@ -87,6 +87,13 @@ impl State {
         self.rows().get(self.cursor.at).copied()
     }
 
+    /// Back to the list and to the overview, from which the next case begins.
+    pub fn leave_details(&mut self) {
+        if std::mem::replace(&mut self.focus, Scope::Rows) == Scope::Details {
+            self.details.tab = details::Tab::Case;
+        }
+    }
+
     pub fn has_next(&self) -> bool {
         self.cursor.at + 1 < self.rows().len()
     }
@@ -160,7 +167,7 @@ pub fn refresh(app: &mut App) {
 
 pub fn jump_to(app: &mut App, node: Node) {
     if !app.queue.rows().contains(&node) {
-        let _ = app.queue.list("", &app.desk);
+        app.say("That one is not in this list, which stays as it is; [ goes back");
     }
     app.visit(node);
     if !matches!(app.view, View::Graph | View::Scores) {
@@ -191,7 +198,7 @@ pub fn act(app: &mut App, action: Action) {
         }
         Action::NextPane if queue.focus == Scope::Rows => details::focus(app),
         Action::NextPane => queue.focus = Scope::Rows,
-        Action::Cancel if queue.focus == Scope::Details => queue.focus = Scope::Rows,
+        Action::Cancel if queue.focus == Scope::Details => queue.leave_details(),
         Action::Cancel if !queue.marked.is_empty() => queue.marked.clear(),
         Action::Cancel => _ = queue.set_filter("", &app.desk),
         Action::Filter => prompt::open(app, Purpose::Filter),

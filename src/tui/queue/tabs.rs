@@ -8,13 +8,15 @@ use crate::graph::{Direction, Node};
 use crate::investigate::Column;
 use crate::investigate::trace::{self, Path, Side};
 use crate::investigate::why::{Explanation, Reason};
-use crate::text::{count, counted, cut, number, pad};
+use crate::text::{count, counted, cut, number, pad, score_text};
 use crate::tui::app::App;
 use crate::tui::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG, WARNING};
-use crate::tui::widgets::{bar, node_spans, score_text, wrap};
+use crate::tui::widgets::{bar, node_spans, wrap};
 
 /// Wide enough for a reason and its comparison on one line.
 const WIDE: usize = 66;
+/// Wide enough for the time of a hop, or the amount behind an exposure.
+const DATED: usize = 52;
 
 fn heading(text: impl Into<String>) -> Entry {
     Line::styled(text.into(), HEADING).into()
@@ -33,7 +35,7 @@ fn neighbour(
     after: String,
 ) -> Entry {
     let taken = before.iter().map(Span::width).sum::<usize>() + 6;
-    let room = width.saturating_sub(taken + if width >= WIDE { 18 } else { 0 });
+    let room = width.saturating_sub(taken + if width >= WIDE { 18 } else { 7 * usize::from(width >= DATED) });
     let mut spans =
         [before, node_spans(&app.desk, app.launch.look, link.0, app.queue.id_width.min(room).max(4))]
             .concat();
@@ -222,7 +224,11 @@ pub fn exposure_line(app: &App, side: &Side, width: usize) -> Line<'static> {
         .first()
         .map(|path| format!("; nearest {}", counted(path.len(), "hop")))
         .unwrap_or_default();
-    let rest = if width >= WIDE { format!(" indirect, of {basis}{nearest}") } else { " indirect".to_owned() };
+    let rest = match width {
+        WIDE.. => format!(" indirect, of {basis}{nearest}"),
+        DATED.. => format!(" indirect, of {basis}"),
+        _ => " indirect".to_owned(),
+    };
     Line::from(vec![
         Span::raw(name),
         share(side.exposure.direct),
@@ -276,10 +282,10 @@ fn path_entries(app: &App, direction: Direction, path: &Path, width: usize) -> V
     let parents = std::iter::once(app.subject).chain(path.iter().map(|hop| hop.node));
     let entry = |(depth, (hop, parent)): (usize, (&trace::Hop, Node))| {
         let step = trace::describe_hop(app.desk.data(), direction, hop);
-        let step = if width < WIDE { step.split(" at ").next().unwrap_or_default() } else { &step };
+        let step = if width < DATED { step.split(" at ").next().unwrap_or_default() } else { &step };
         let step_width = if hop.amount.is_none() && hop.transfer.is_none() {
             2
-        } else if width < WIDE {
+        } else if width < DATED {
             10
         } else {
             31

@@ -8,7 +8,7 @@ use super::Canvas;
 
 use crate::graph::Node;
 use crate::investigate::Desk;
-use crate::text::{cut_middle, number, pad};
+use crate::text::{cut_middle, pad, score_text};
 use crate::tui::theme::{ACCENT, BORDER, Look, PLAIN};
 
 const HEIGHTS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
@@ -27,13 +27,6 @@ pub fn gauge(share: f64, width: usize) -> Vec<Span<'static>> {
 /// Values from 0 to 1.
 pub fn sparkline(values: impl Iterator<Item = f64>) -> String {
     values.map(|value| HEIGHTS[((value * 8.0) as usize).min(7)]).collect()
-}
-
-/// `.97`. A score short of 1 is never rounded up to certainty.
-pub fn score_text(score: f32, digits: usize) -> String {
-    let whole = 10f32.powi(digits as i32);
-    let fraction = || format!(".{:0digits$}", (score * whole).round().min(whole - 1.0));
-    if (0.0..1.0).contains(&score) { fraction() } else { format!("{:>1$}", number(score.into()), digits + 1) }
 }
 
 /// `▲ 0x12…ab .97`: the shape is what is known of the node, and the colour of the score is its height.

@@ -3,7 +3,7 @@
 pub mod chart;
 mod marks;
 
-pub use marks::{bar, columns, gauge, node_spans, score_text, sparkline};
+pub use marks::{bar, columns, gauge, node_spans, sparkline};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Position, Rect};
 use ratatui::text::{Line, Span};
