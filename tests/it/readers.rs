@@ -239,6 +239,20 @@ fn parquet_keeps_ids_decimals_and_times() {
 }
 
 #[test]
+fn any_damaged_byte_of_a_parquet_file_is_read_or_named() {
+    let (sandbox, whole) = (Sandbox::new(), fixture("ledger.parquet"));
+    for place in 4..400 {
+        sandbox.write("t.parquet", [&whole[..place], &[8], &whole[place + 1..]].concat());
+        assert!(
+            read(&sandbox, "t.parquet").map_or_else(
+                |error| format!("{error:#}").contains("t.parquet"),
+                |data| data.node_count() > 0
+            )
+        );
+    }
+}
+
+#[test]
 fn matlab_files_open_in_both_namings() {
     for (file, relations) in [("relations.mat", 2), ("packed.mat", 0)] {
         let data = read_files(&[(file, &fixture(file))]).unwrap();

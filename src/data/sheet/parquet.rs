@@ -1,7 +1,10 @@
 //! Parquet, with each value spelled as a clean CSV would spell it.
 
+use std::cell::Cell;
 use std::fmt::Write;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
+use std::sync::Once;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -24,13 +27,16 @@ pub struct Parquet {
 
 impl Parquet {
     pub fn open(bytes: &[u8]) -> Result<Self> {
-        let file = SerializedFileReader::new(Bytes::copy_from_slice(bytes)).context(DAMAGED)?;
-        let columns = file.metadata().file_metadata().schema().get_fields();
-        let mut sample = vec![columns.iter().map(|column| column.name()).collect()];
-        for row in file.get_row_iter(None).context(DAMAGED)?.take(SAMPLE_ROWS) {
-            sample.push(spell(&row.context(DAMAGED)?)?);
-        }
-        Ok(Self { file, sample })
+        let open = || {
+            let file = SerializedFileReader::new(Bytes::copy_from_slice(bytes)).context(DAMAGED)?;
+            let columns = file.metadata().file_metadata().schema().get_fields();
+            let mut sample = vec![columns.iter().map(|column| column.name()).collect()];
+            for row in file.get_row_iter(None).context(DAMAGED)?.take(SAMPLE_ROWS) {
+                sample.push(spell(&row.context(DAMAGED)?)?);
+            }
+            Ok(Self { file, sample })
+        };
+        without_panic(open).context(DAMAGED)?
     }
 
     pub fn scan<T: Default + Send>(
@@ -55,8 +61,29 @@ impl Parquet {
             }
             Ok(state)
         };
-        (0..groups.len()).into_par_iter().map(scan_group).collect()
+        (0..groups.len())
+            .into_par_iter()
+            .map(|index| without_panic(|| scan_group(index)).with_context(damaged)?)
+            .collect()
     }
+}
+
+/// The parquet crate panics on some kinds of damage. That is bad input like any other, and must print no panic.
+fn without_panic<T>(decode: impl FnOnce() -> T) -> Option<T> {
+    thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
+    static QUIETENED: Once = Once::new();
+    QUIETENED.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |about| {
+            if !DECODING.get() {
+                usual(about);
+            }
+        }));
+    });
+    DECODING.set(true);
+    let decoded = panic::catch_unwind(AssertUnwindSafe(decode));
+    DECODING.set(false);
+    decoded.ok()
 }
 
 fn spell(row: &Row) -> Result<StringRecord> {

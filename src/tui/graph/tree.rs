@@ -189,13 +189,13 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect, alone: bool) {
     // A long chain would push its rows off the right edge, so the shallowest levels on screen scroll away.
     let (window, id_width) =
         (state.cursor.window(state.rows.len(), inner.height.into()), app.queue.id_width.min(13));
-    let guides = (usize::from(inner.width).saturating_sub(id_width + 18) / 2).clamp(1, 60);
+    let guides = (usize::from(inner.width).saturating_sub(id_width + 11) / 2).clamp(1, 60);
     let deepest = state.rows[window].iter().map(|row| row.depth).max().unwrap_or(0);
     let cursor_depth = state.rows.get(state.cursor.at).map_or(0, |row| row.depth);
     let hidden_levels = deepest.saturating_sub(guides).min(cursor_depth.saturating_sub(1));
     canvas.list(inner, Scope::Tree, &state.cursor, state.rows.len(), focused, |index| {
         let row = state.rows[index];
-        row_line(app, grown, row, row.depth.saturating_sub(hidden_levels).min(guides), id_width)
+        row_line(app, grown, row, guide_text(row, row.depth.saturating_sub(hidden_levels), guides), id_width)
     });
     if grown.tree.nodes.len() == 1 && !app.desk.data().graph.is_undirected() {
         canvas.placeholder(inner, "Nothing lies this way. d turns the tree around.");
@@ -210,17 +210,22 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect, alone: bool) {
     draw_levels(canvas, levels_inner, grown, cursor_depth);
 }
 
-fn row_line(app: &App, grown: &Grown, row: Row, guides: usize, id_width: usize) -> Line<'static> {
+/// The lines to a row's ancestors. Where there is no room for all `levels`, the innermost fold into a dotted one.
+fn guide_text(row: Row, levels: usize, room: usize) -> String {
+    let continues = |up: usize| row.continues.checked_shr(up as u32).unwrap_or(0) as usize & 1;
+    let outer = (1..levels).rev().take(room - 1).map(|up| ["  ", "│ "][continues(up)]);
+    outer.chain((levels > 0).then(|| if levels > room { "··" } else { ["└─", "├─"][continues(0)] })).collect()
+}
+
+fn row_line(app: &App, grown: &Grown, row: Row, guides: String, id_width: usize) -> Line<'static> {
     let (node, below) = (grown.tree.nodes[row.place], grown.sizes[row.place] as usize - 1);
-    let guide =
-        |up: usize| [["  ", "│ "], ["└─", "├─"]][usize::from(up == 0)][(row.continues >> up & 1) as usize];
     let is_open = app.graph.tree.expanded.contains(&row.place);
     let handle = if below == 0 {
         Span::styled(if row.depth == 0 { "  " } else { "─ " }, BORDER)
     } else {
         Span::styled(if is_open { "▾ " } else { "▸ " }, ACCENT)
     };
-    let mut spans = vec![Span::styled((0..guides).rev().map(guide).collect::<String>(), BORDER), handle];
+    let mut spans = vec![Span::styled(guides, BORDER), handle];
     spans.extend(node_spans(&app.desk, app.launch.look, node, id_width));
     let flags =
         grown.flags[row.place] - u32::from(app.desk.scoring().is_flagged(node)).min(grown.flags[row.place]);
