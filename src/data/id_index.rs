@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
+use unicode_normalization::UnicodeNormalization;
 
 use super::Strings;
 use crate::graph::Node;
@@ -17,8 +18,12 @@ pub struct IdIndex {
     hasher: DefaultHashBuilder,
 }
 
-/// An Ethereum address's letter case is only a checksum, so both spellings are one account.
+/// Ids that look the same are the same, however their accents and spaces are encoded. And an Ethereum
+/// address's letter case is only a checksum.
 fn canonical(id: &str) -> Cow<'_, str> {
+    if !id.is_ascii() {
+        return id.nfc().map(|c| if c.is_whitespace() { ' ' } else { c }).collect();
+    }
     let is_address =
         id.len() == 42 && id.starts_with("0x") && id[2..].bytes().all(|byte| byte.is_ascii_hexdigit());
     if is_address && id.bytes().any(|byte| byte.is_ascii_uppercase()) {

@@ -217,6 +217,10 @@ fn no_row_or_label_goes_astray_in_silence() {
         read_files(&ledger("from,to\n7,8.0\n8,NA\n9,7.0\n")).unwrap().ids.iter().collect::<Vec<_>>(),
         ["7", "8", "9"]
     );
+    assert_eq!(
+        read_files(&ledger("from,to\nCafé Noir,a\na,Cafe\u{301}\u{a0}Noir\n")).unwrap().node_count(),
+        2
+    );
     let parts = read_files(&[
         ("t/date=2024-03-25/part-0.csv", b"from,to\na,b\n"),
         ("t/date=2024-03-26/part-0.csv", b"from,to\nb,c\n"),

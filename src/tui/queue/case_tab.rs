@@ -30,7 +30,8 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
             let shown = found.into_iter().flatten().flat_map(|found| {
                 found.reasons.iter().map(|reason| tabs::reason_line(app, found, reason, width))
             });
-            lines.extend(shown.chain(std::iter::repeat_with(Line::default)).take(reasons));
+            let waiting = found.is_none().then(|| Line::styled("…", FAINT));
+            lines.extend(shown.chain(waiting).chain(std::iter::repeat_with(Line::default)).take(reasons));
         }
     }
 
