@@ -85,6 +85,9 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
 
 fn title(app: &App) -> Line<'static> {
     let (queue, rows) = (&app.queue, app.queue.rows().len());
+    if !queue.has_listed() {
+        return Line::styled("Queue", STRONG);
+    }
     let what = match (queue.query.all, queue.query.by_ring) {
         (_, true) => "rings and singles",
         (true, _) => "of all",
