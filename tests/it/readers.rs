@@ -309,6 +309,16 @@ fn labels_on_transfers_make_transfers_the_nodes() {
 }
 
 #[test]
+fn a_card_export_is_ordered_by_its_only_dates_and_linked_by_its_parties() {
+    let export = "trans_date_trans_time,cc_num,merchant,amt,is_fraud\n2024-01-02 10:00,41,b,9,1\n2024-01-01 10:00,41,a,3,0\n";
+    let data = read_files(&[("cards.csv", export.as_bytes())]).unwrap();
+    assert_eq!(
+        (feature(&data, data.id(1), "since_sender_paid"), data.label(1), data.graph.edge_count()),
+        (24.0, Label::FRAUD, 1)
+    );
+}
+
+#[test]
 fn tables_count_what_they_merge_and_leave_out() {
     let nodes = b"id,label,age,country,device_hash\na,1.0,30,DE,x1\nb,0.0,,DE,x2\nc,,50,FR,x3\nc,,50,FR,x3\n";
     let data = read_files(&[

@@ -187,7 +187,15 @@ fn read_amounts(table: &Table, column: &Column, reader: &mut Reader) -> Result<V
 }
 
 fn read_times(table: &mut Table, reader: &mut Reader) -> Result<Option<(Clock, Vec<f64>)>> {
-    let Some(column) = table.take(Setting::Time, reader)? else { return Ok(None) };
+    let named = table.take(Setting::Time, reader)?;
+    // Whatever its name, a ledger's only column of dates is its time.
+    let is_dated = |column: &Column| !numbers::looks_numeric(column) && times::looks_like_dates(column);
+    let dated: Vec<usize> =
+        (0..table.columns.len()).filter(|&index| is_dated(&table.columns[index])).collect();
+    let is_open = dated.len() == 1 && reader.options.answer(Setting::Time).is_none();
+    let Some(column) = named.or_else(|| is_open.then(|| table.columns.remove(dated[0]))) else {
+        return Ok(None);
+    };
     let (clock, mut times) = times::read(table, &column, reader)?;
     let mut place = table.describe(&column);
     let time_of_day = table
