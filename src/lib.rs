@@ -14,6 +14,7 @@ pub mod investigate;
 pub mod memory;
 pub mod model;
 pub mod progress;
+pub mod statistics;
 pub mod text;
 pub mod train;
 pub mod tui;

@@ -1,20 +1,9 @@
-use std::path::PathBuf;
-use std::sync::atomic::Ordering;
+use anyhow::Result;
 
-use anyhow::{Result, ensure};
-use clap::ValueEnum;
-use serde::Serialize;
-use serde_json::json;
-
-use super::args::{DataArgs, DeviceArgs, at_least_one};
-use super::output::{self, row};
-use super::train::{Summary, TuningArgs, split_choice, stop_flag, train_with_progress};
-use crate::atomic_file::{self, Keep};
+use super::shared::output::{self, row};
+use super::shared::study::{Group, MEASURES, Study, model_and_subscores};
 use crate::model::{ModelKind, SubscoreSet};
-use crate::progress::Progress;
-use crate::text::{box_plot, figure};
-use crate::train::metrics::{Quality, mean_and_spread};
-use crate::workspace::record::{Job, SplitChoice};
+use crate::text::box_plot::Axis;
 
 const PLOT_WIDTH: usize = 50;
 
@@ -28,139 +17,6 @@ pub struct Args {
     study: Study,
 }
 
-/// What `compare` and `sweep` share: several jobs, each repeated.
-#[derive(clap::Args)]
-pub struct Study {
-    /// Repeat with seeds 0 to N - 1 [default: 3, or 1 for each of several splits]
-    #[arg(long, value_name = "N", value_parser = at_least_one)]
-    seeds: Option<usize>,
-    /// `temporal`, `random`, or one or more id,split files, each a repetition
-    #[arg(long, value_parser = split_choice, num_args = 1..)]
-    split: Vec<SplitChoice>,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-    /// Also write that JSON to a file
-    #[arg(long, value_name = "FILE")]
-    out: Option<PathBuf>,
-    #[command(flatten)]
-    tuning: TuningArgs,
-    #[command(flatten)]
-    device: DeviceArgs,
-    #[command(flatten)]
-    data: DataArgs,
-}
-
-pub fn model_and_subscores(text: &str) -> Result<(ModelKind, SubscoreSet), String> {
-    let (model, subscores) = text.trim().split_once('+').unwrap_or((text.trim(), "none"));
-    let names = || ModelKind::value_variants().iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-    let model = ModelKind::from_str(model, true).map_err(|_| format!("the models are {}", names()))?;
-    Ok((
-        model,
-        SubscoreSet::from_str(subscores, true).map_err(|_| "the subscores are none, clique and branch")?,
-    ))
-}
-
-type Measure = (&'static str, &'static str, fn(&Quality) -> Option<f64>);
-
-/// Each with its heading and its key in JSON.
-pub const MEASURES: [Measure; 7] = [
-    ("AUPRC", "auprc", |quality| quality.auprc),
-    ("AUROC", "auroc", |quality| quality.auroc),
-    ("F1", "f1", |quality| Some(quality.fraud.f1)),
-    ("precision", "precision", |quality| Some(quality.fraud.precision)),
-    ("recall", "recall", |quality| Some(quality.fraud.recall)),
-    ("honest F1", "honest_f1", |quality| Some(quality.honest.f1)),
-    ("accuracy", "accuracy", |quality| Some(quality.accuracy)),
-];
-
-/// The repetitions of one job.
-#[derive(Serialize)]
-pub struct Group {
-    pub name: String,
-    runs: Vec<Summary>,
-}
-
-impl Group {
-    /// On the test part, or on validation where there is none.
-    pub fn values(&self, (.., measure): Measure) -> Vec<f64> {
-        self.runs.iter().filter_map(|run| measure(run.test.as_ref().or(run.val.as_ref())?)).collect()
-    }
-
-    fn as_json(&self) -> serde_json::Value {
-        let mut object = json!(self);
-        for measure in MEASURES {
-            let (mean, spread) = mean_and_spread(&self.values(measure));
-            object[measure.1] = json!({"mean": mean, "spread": spread});
-        }
-        object
-    }
-}
-
-impl Study {
-    pub fn job(&self, (model, subscores): (ModelKind, SubscoreSet)) -> Job {
-        self.tuning.job(model, subscores, 0, SplitChoice::Default, self.device)
-    }
-
-    /// Runs them all, and prints a table and then `picture`.
-    pub fn conduct(&self, jobs: Vec<(String, Job)>, picture: impl FnOnce(&[Group]) -> String) -> Result<()> {
-        let (opened, stop) = (self.data.open(&Progress::on_stderr())?, stop_flag()?);
-        let splits = if self.split.is_empty() { &[SplitChoice::Default][..] } else { &self.split };
-        let seeds = self.seeds.unwrap_or(if splits.len() > 1 { 1 } else { 3 }) as u64;
-        let (mut groups, mut done, total) = (Vec::new(), 0, jobs.len() * splits.len() * seeds as usize);
-        for (name, mut job) in jobs {
-            let mut runs = Vec::new();
-            for (split, seed) in splits.iter().flat_map(|split| (0..seeds).map(move |seed| (split, seed))) {
-                (job.split, job.recipe.seed, done) = (split.clone(), seed, done + 1);
-                let summary = Summary::of(&train_with_progress(&opened, job.clone(), None, &stop)?)?;
-                ensure!(
-                    !stop.load(Ordering::Relaxed),
-                    "stopped in run {done} of {total}; `txlens runs` lists those that were made"
-                );
-                output::tell(&format!(
-                    "{done}/{total} {name}: run {}, validation AUPRC {}",
-                    summary.run,
-                    figure(summary.val.as_ref().and_then(|val| val.auprc))
-                ));
-                runs.push(summary);
-            }
-            groups.push(Group { name, runs });
-        }
-
-        let first_runs = groups.first().map_or(&[][..], |group| &group.runs);
-        let part = if first_runs.iter().all(|run| run.test.is_some()) { "test" } else { "val" };
-        let mut split_names: Vec<&str> =
-            first_runs.iter().filter_map(|run| run.outcome.split.split(", seed").next()).collect();
-        split_names.dedup();
-        let result = json!({"data": opened.data.name, "synthetic": opened.data.synthetic, "part": part, "splits": split_names, "results": groups.iter().map(Group::as_json).collect::<Vec<_>>()});
-        self.out.iter().try_for_each(|path| {
-            atomic_file::write(path, Keep::Durably, |out| crate::text::write_json(&result, out))
-        })?;
-        if self.json {
-            return output::json(&result);
-        }
-        let cell = |group: &Group, measure| {
-            Some(mean_and_spread(&group.values(measure)))
-                .map(|(mean, spread)| format!("{mean:.3}±{spread:.3}"))
-        };
-        let mut rows =
-            vec![row![""].into_iter().chain(MEASURES.map(|measure| measure.0.to_owned())).collect()];
-        rows.extend(groups.iter().map(|group| {
-            row![group.name]
-                .into_iter()
-                .chain(MEASURES.into_iter().filter_map(|measure| cell(group, measure)))
-                .collect()
-        }));
-        let data = format!("{}{}", opened.data.name, if opened.data.synthetic { " (synthetic)" } else { "" });
-        let heading = format!(
-            "{data}: {part} figures, mean ± standard deviation of {} runs; split {}",
-            first_runs.len(),
-            split_names.join(", ")
-        );
-        output::print(&format!("{heading}\n\n{}\n{}", output::table(&rows), picture(&groups)))
-    }
-}
-
 impl Args {
     pub fn run(self) -> Result<()> {
         let jobs = self.models.iter().map(|&model| self.study.job(model)).map(|job| (job.recipe.name(), job));
@@ -169,12 +25,8 @@ impl Args {
 }
 
 fn box_plots(groups: &[Group]) -> String {
-    let all = || groups.iter().flat_map(|group| group.values(MEASURES[0]));
-    let (low, high) = (all().fold(1.0, f64::min), all().fold(0.0, f64::max));
-    let range = [(low * 100.0 - 0.5).floor() / 100.0, (high * 100.0 + 0.5).ceil() / 100.0]
-        .map(|end| end.clamp(0.0, 1.0));
-    let axis = row!["AUPRC", format!("{:<width$.2}{:.2}", range[0], range[1], width = PLOT_WIDTH - 4)];
+    let axis = Axis::around(groups.iter().flat_map(|group| group.values(MEASURES[0])));
     let plots =
-        groups.iter().map(|group| row![group.name, box_plot(&group.values(MEASURES[0]), range, PLOT_WIDTH)]);
-    output::table(&[axis].into_iter().chain(plots).collect::<Vec<_>>())
+        groups.iter().map(|group| row![group.name, axis.plot(&group.values(MEASURES[0]), PLOT_WIDTH)]);
+    output::table(&[row!["AUPRC", axis.labels(PLOT_WIDTH)]].into_iter().chain(plots).collect::<Vec<_>>())
 }

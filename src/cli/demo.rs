@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::output;
+use super::shared::output;
 use crate::data::demo;
 use crate::progress::Progress;
 use crate::text::count;

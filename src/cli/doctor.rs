@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::output::{self, row};
+use super::shared::output::{self, row};
 use crate::memory;
 use crate::model::device;
 use crate::workspace::home;

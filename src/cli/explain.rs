@@ -1,8 +1,8 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::args::CaseArgs;
-use super::output::{self, row};
+use super::shared::CaseArgs;
+use super::shared::output::{self, row};
 use crate::investigate::why::Hidden;
 use crate::text::number;
 

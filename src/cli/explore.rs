@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::args::{ReadingArgs, ScoreArgs};
+use super::shared::{ReadingArgs, ScoreArgs};
 use crate::tui::{self, Launch, Look, Palette};
 use crate::workspace::Origin;
 

@@ -2,8 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::args::DataArgs;
-use super::output;
+use super::shared::{DataArgs, output};
 use crate::model::Saved;
 
 /// Write a run's model as one portable file, for `score --from` and the explorer

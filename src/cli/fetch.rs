@@ -1,6 +1,6 @@
 use anyhow::{Context, Result};
 
-use super::output;
+use super::shared::output;
 use crate::data::fetch::{PublicSet, SETS, fetch};
 use crate::progress::Progress;
 use crate::workspace::home;

@@ -1,7 +1,6 @@
 use anyhow::{Context, Result, ensure};
 
-use super::args::{DataArgs, ScoreArgs, ThresholdArgs};
-use super::output;
+use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
 use crate::data::Label;
 use crate::investigate::filter::{Filter, no_such_column};
 use crate::investigate::queue::Query;

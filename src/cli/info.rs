@@ -1,8 +1,8 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::args::DataArgs;
-use super::output::{self, row};
+use super::shared::DataArgs;
+use super::shared::output::{self, row};
 use crate::data::Label;
 use crate::progress::Progress;
 use crate::train::overview;

@@ -1,6 +1,5 @@
 //! The commands. Results go to standard output; progress and notices to standard error.
 
-mod args;
 mod compare;
 mod completions;
 mod demo;
@@ -13,10 +12,10 @@ mod flagged;
 mod info;
 mod man;
 mod neighbourhood;
-mod output;
 mod report;
 mod runs;
 mod score;
+mod shared;
 mod subscores;
 mod sweep;
 mod trace;
@@ -30,6 +29,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+
+use self::shared::output;
 
 #[derive(Parser)]
 #[command(name = "txlens", version, about, long_about = None, args_conflicts_with_subcommands = true)]

@@ -1,7 +1,6 @@
 use anyhow::Result;
 
-use super::args::CaseArgs;
-use super::output;
+use super::shared::{CaseArgs, output};
 use crate::investigate::export::{MOST_GRAPH_NODES, write_graphml};
 use crate::text::count;
 

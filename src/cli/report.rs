@@ -2,8 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::args::CaseArgs;
-use super::output;
+use super::shared::{CaseArgs, output};
 use crate::atomic_file::{self, Keep};
 use crate::investigate::report;
 

@@ -1,9 +1,9 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::args::DataArgs;
-use super::output::{self, row};
-use super::train::Summary;
+use super::shared::DataArgs;
+use super::shared::output::{self, row};
+use super::shared::summary::Summary;
 use crate::memory;
 use crate::text::figure;
 use crate::workspace::{Run, RunState};

@@ -1,7 +1,6 @@
 use anyhow::{Context, Result};
 
-use super::args::{DataArgs, ScoreArgs, ThresholdArgs};
-use super::output;
+use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
 use crate::investigate::Scoring;
 use crate::progress::Progress;
 use crate::text::inert_cell;

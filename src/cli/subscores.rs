@@ -3,8 +3,7 @@ use std::io::Write;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::args::DataArgs;
-use super::output;
+use super::shared::{DataArgs, output};
 use crate::graph::Node;
 use crate::graph::subscores::Subscore;
 use crate::progress::Progress;

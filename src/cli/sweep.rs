@@ -1,11 +1,10 @@
 use anyhow::Result;
 
 use super::WrongUsage;
-use super::args::{at_least_one, positive};
-use super::compare::{Group, MEASURES, Study, model_and_subscores};
-use super::train::class_weight;
+use super::shared::study::{Group, MEASURES, Study, model_and_subscores};
+use super::shared::values::{at_least_one, class_weight, positive};
 use crate::model::{ModelKind, SubscoreSet};
-use crate::train::metrics::mean_and_spread;
+use crate::statistics::mean;
 use crate::workspace::record::Job;
 
 const PLOT_ROWS: usize = 13;
@@ -68,10 +67,8 @@ impl Args {
 /// Each measure has its letter, and its own place within a value's column so that none hides another.
 fn curves(groups: &[Group]) -> String {
     let drawn = [('A', MEASURES[0]), ('F', MEASURES[2]), ('R', MEASURES[4]), ('C', MEASURES[6])];
-    let means: Vec<[f64; 4]> = groups
-        .iter()
-        .map(|group| drawn.map(|(_, measure)| mean_and_spread(&group.values(measure)).0))
-        .collect();
+    let means: Vec<[f64; 4]> =
+        groups.iter().map(|group| drawn.map(|(_, measure)| mean(&group.values(measure)))).collect();
     let low = (means.iter().flatten().copied().fold(0.99, f64::min) * 20.0).floor() / 20.0;
     let mut rows = vec![vec![' '; groups.len() * COLUMN_WIDTH]; PLOT_ROWS];
     for (column, means) in means.iter().enumerate() {

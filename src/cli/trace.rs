@@ -1,8 +1,8 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::args::CaseArgs;
-use super::output::{self, row};
+use super::shared::CaseArgs;
+use super::shared::output::{self, row};
 use crate::graph::{Direction, Node};
 use crate::investigate::Desk;
 use crate::investigate::trace::{self, Hop, Path, Side, Trace};

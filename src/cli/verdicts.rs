@@ -1,7 +1,6 @@
 use anyhow::Result;
 
-use super::args::DataArgs;
-use super::output;
+use super::shared::{DataArgs, output};
 use crate::text::inert_cell;
 use crate::workspace::verdicts::{Entry, current};
 

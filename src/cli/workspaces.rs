@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::output::{self, row};
+use super::shared::output::{self, row};
 use crate::memory;
 use crate::workspace::{Settings, Workspace, home};
 

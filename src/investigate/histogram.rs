@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::{Column, Desk, filter};
 use crate::data::Label;
+use crate::statistics::{mean, median};
 
 pub const CLASSES: [Label; 3] = [Label::FRAUD, Label::HONEST, Label::UNKNOWN];
 
@@ -35,15 +36,16 @@ impl Histogram {
                 .zip(&*desk.data().labels)
                 .filter(|(_, label)| **label == class)
                 .map(|(&value, _)| value);
-            let (mut present, mut counts): (Vec<f32>, _) =
-                (members.clone().filter(|value| !value.is_nan()).collect(), vec![0; starts.len()]);
-            present.iter().for_each(|&value| counts[bin_of(&starts, value)] += 1);
-            let (total, mean) =
-                (present.len(), present.iter().copied().map(f64::from).sum::<f64>() / present.len() as f64);
-            let mut ranked = |rank: usize| f64::from(*present.select_nth_unstable_by(rank, f32::total_cmp).1);
-            let median =
-                if total == 0 { f64::NAN } else { ranked((total - 1) / 2).midpoint(ranked(total / 2)) };
-            ClassHistogram { counts, total, missing: members.count() - total, mean, median }
+            let present: Vec<f64> = members.clone().filter(|value| !value.is_nan()).map(f64::from).collect();
+            let (mut counts, total) = (vec![0; starts.len()], present.len());
+            present.iter().for_each(|&value| counts[bin_of(&starts, value as f32)] += 1);
+            ClassHistogram {
+                counts,
+                total,
+                missing: members.count() - total,
+                mean: mean(&present),
+                median: median(present),
+            }
         };
         Self { column, classes: CLASSES.map(of_class), starts, highest }
     }

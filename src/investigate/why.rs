@@ -7,6 +7,7 @@ use crate::data::{Label, Matrix};
 use crate::graph::Node;
 use crate::model::{Compute, Explainer, Inputs, Model};
 use crate::progress::Progress;
+use crate::statistics::median;
 use crate::text::number;
 use crate::train::inputs_for;
 use crate::workspace::Opened;
@@ -101,16 +102,16 @@ impl Reasoner {
             found.features.into_iter().enumerate().filter(|(_, effect)| effect.abs() >= 1e-3).collect();
         effects.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         let reason = |(column, effect): (usize, f32)| {
-            let (value, mut honest): (f32, Vec<f32>) =
+            let (value, honest): (f32, Vec<f32>) =
                 (row.values[column], self.peers.column(column).filter(|value| !value.is_nan()).collect());
-            honest.sort_unstable_by(f32::total_cmp);
+
             let share = |count: usize| count as f32 / honest.len().max(1) as f32;
             Reason {
                 name: row.names[column].clone(),
                 value,
                 effect,
                 own: column < self.explainer.inputs.own.width(),
-                honest_median: honest.get(honest.len() / 2).copied().unwrap_or(f32::NAN),
+                honest_median: median(honest.iter().copied()) as f32,
                 honest_below: share(honest.iter().filter(|&&other| other < value).count()),
                 honest_above: share(honest.iter().filter(|&&other| other > value).count()),
             }

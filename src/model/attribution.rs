@@ -9,6 +9,7 @@ use super::trees::Shap;
 use super::{Compute, Design, Inputs, Model, structure};
 use crate::data::{Label, Matrix};
 use crate::graph::Node;
+use crate::statistics::median;
 
 /// Effects are in log-odds, and positive towards fraud.
 pub struct Attribution {
@@ -38,11 +39,8 @@ impl Explainer {
             _ => Ok(None),
         });
         let sample = inputs.data.nodes().step_by(inputs.data.node_count().div_ceil(2000));
-        let median = |column: usize| {
-            let values = sample.clone().map(|node| inputs.row(node)[column]).filter(|value| !value.is_nan());
-            super::scaling::median(values.collect()).unwrap_or(0.0)
-        };
-        let usual = (0..inputs.own.width()).map(median).collect();
+        let usual = |column: usize| median(sample.clone().map(|node| inputs.row(node)[column])) as f32;
+        let usual = (0..inputs.own.width()).map(usual).collect();
         Ok(Self {
             shap: shap.collect::<Result<_>>()?,
             columns: graph_features::columns(&inputs),

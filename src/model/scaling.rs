@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::Matrix;
 use crate::graph::Node;
+use crate::statistics::median;
 
 /// As in PyTorch's batch normalisation.
 pub const EPSILON: f64 = 1e-5;
@@ -43,15 +44,10 @@ impl Scaling {
         let sample: Vec<Node> =
             rows.iter().copied().step_by(rows.len().div_ceil(SAMPLE_ROWS).max(1)).collect();
         let squash = |column: usize| {
-            let values =
-                sample.iter().map(|&row| table.row(row as usize)[column]).filter(|value| !value.is_nan());
-            let centre = median(values.clone().collect())?;
-            Some((
-                centre,
-                median(
-                    values.map(|value| (value - centre).abs()).filter(|&distance| distance > 0.0).collect(),
-                )?,
-            ))
+            let values = sample.iter().map(|&row| table.row(row as usize)[column]);
+            let centre = median(values.clone()) as f32;
+            let width = median(values.map(|value| (value - centre).abs()).filter(|&distance| distance > 0.0));
+            (!width.is_nan()).then_some((centre, width as f32))
         };
         Self::fit(table, &sample, (0..table.width()).into_par_iter().map(squash).collect())
     }
@@ -101,11 +97,6 @@ impl Scaling {
         rows.for_each(|(scaled, &node)| self.apply(table.row(node as usize), scaled));
         scaled
     }
-}
-
-pub fn median(mut values: Vec<f32>) -> Option<f32> {
-    let middle = values.len() / 2;
-    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f32::total_cmp).1)
 }
 
 #[cfg(test)]

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
+use super::action::{Action, Scope, View};
 use super::casework::Casework;
 use super::follower::RunInfo;
 use super::jobs::{Derived, Jobs};
-use super::keys::{Action, Scope, View};
 use super::popup::Popup;
 use super::prompt::Prompt;
 use super::widgets::Canvas;

@@ -3,11 +3,11 @@
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
+use super::action::{Action, View};
 use super::app::App;
-use super::keys::{self, Action, View};
 use super::theme::{FAINT, HEADING, PLAIN, SELECTED, STRONG, WARNING};
-use super::training;
 use super::widgets::{Canvas, wrap};
+use super::{keys, training};
 use crate::text::{counted, cut};
 
 /// Returns the area that is left for the view.

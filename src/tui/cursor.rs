@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::keys::Motion;
+use super::action::Motion;
 
 #[derive(Default)]
 pub struct Cursor {

@@ -7,13 +7,13 @@ use ratatui::text::{Line, Span};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 
+use super::action::{Action, Scope};
 use super::app::{App, Request};
 use super::cursor::Cursor;
 use super::jobs::{Jobs, Message};
-use super::keys::{self, Action, Scope};
 use super::theme::{ACCENT, FAINT, STRONG};
 use super::widgets::{Canvas, centred, gauge, wrap};
-use super::{Launch, follower};
+use super::{Launch, follower, keys};
 use crate::data::{Note, Question};
 use crate::investigate::Desk;
 use crate::model::Compute;

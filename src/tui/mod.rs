@@ -1,12 +1,14 @@
 //! The explorer. A key becomes an action, the action changes the state, and the state is drawn.
 //! Whatever could take longer than a frame is a [`jobs::Derived`] value, computed in the background.
 
+mod action;
 mod app;
 mod casework;
 mod chrome;
 mod cursor;
 mod event_loop;
 mod explorer;
+mod files;
 mod follower;
 mod graph;
 mod jobs;

@@ -5,9 +5,10 @@ use std::cell::Cell;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::action::{Action, Scope};
 use super::app::App;
 use super::cursor::Cursor;
-use super::keys::{self, Action, BINDINGS, Scope};
+use super::keys::{self, BINDINGS};
 use super::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG, WARNING};
 use super::widgets::{Canvas, centred, wrap};
 use crate::text::pad;

@@ -3,11 +3,11 @@
 use crossterm::event::{Event, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
+use super::action::{Action, Motion, Scope, View};
 use super::app::{App, Request};
-use super::keys::{self, Action, Motion, Scope, View};
 use super::popup::Popup;
 use super::prompt::{self, Purpose};
-use super::{casework, graph, models, queue, scores, training};
+use super::{casework, graph, keys, models, queue, scores, training};
 use crate::graph::Node;
 use crate::investigate::why::Hidden;
 

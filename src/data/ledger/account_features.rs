@@ -6,6 +6,7 @@ use crate::data::cells::numbers::narrow;
 use crate::data::{Clock, Transfers};
 use crate::graph::{Graph, Node};
 use crate::progress::Progress;
+use crate::statistics::{deviation, mean, median};
 
 /// Edges that the search for one account's cycles may follow.
 const CYCLE_BUDGET: usize = 2_000;
@@ -81,13 +82,13 @@ fn describe(transfers: &Transfers, flow: &Graph, account: Node) -> Row {
 fn describe_amounts(mut amounts: Vec<f64>, push: &mut impl FnMut(&'static str, f64)) {
     amounts.sort_unstable_by(f64::total_cmp);
     let count = amounts.len() as f64;
-    let (mean, deviation) = mean_and_deviation(&amounts);
+
     push("total", amounts.iter().sum::<f64>() + 0.0);
-    push("mean", mean);
+    push("mean", mean(&amounts));
     push("min", amounts.first().copied().unwrap_or(f64::NAN));
-    push("median", median(&amounts));
+    push("median", median(amounts.iter().copied()));
     push("max", amounts.last().copied().unwrap_or(f64::NAN));
-    push("spread", deviation / mean.abs());
+    push("spread", deviation(&amounts) / mean(&amounts).abs());
     push("repeated_share", 1.0 - amounts.chunk_by(|a, b| a == b).count() as f64 / count);
     push("round_share", amounts.iter().filter(|&&amount| is_round(amount)).count() as f64 / count);
 }
@@ -96,11 +97,11 @@ fn describe_amounts(mut amounts: Vec<f64>, push: &mut impl FnMut(&'static str, f
 fn describe_times(times: &[f64], clock: Clock, push: &mut impl FnMut(&'static str, f64)) {
     let mut gaps: Vec<f64> = times.windows(2).map(|pair| clock.duration(pair[1] - pair[0])).collect();
     gaps.sort_unstable_by(f64::total_cmp);
-    let (mean, deviation) = mean_and_deviation(&gaps);
+
     push("span", if times.is_empty() { f64::NAN } else { gaps.iter().sum::<f64>() + 0.0 });
-    push("median_gap", median(&gaps));
+    push("median_gap", median(gaps.iter().copied()));
     push("longest_gap", gaps.last().copied().unwrap_or(f64::NAN));
-    push("gap_spread", deviation / mean);
+    push("gap_spread", deviation(&gaps) / mean(&gaps));
     push("same_time_share", gaps.iter().filter(|&&gap| gap == 0.0).count() as f64 / gaps.len() as f64);
 }
 
@@ -132,12 +133,10 @@ fn describe_pass_through(
         let between = |from: Option<&u32>, to: Option<&u32>| {
             Some(clock.duration(transfers.time(*to?)? - transfers.time(*from?)?))
         };
-        let mut waits: Vec<f64> =
-            sent.iter().filter_map(|row| between(receipts_before(*row).last(), Some(row))).collect();
-        waits.sort_unstable_by(f64::total_cmp);
+        let waits = sent.iter().filter_map(|row| between(receipts_before(*row).last(), Some(row)));
         let (first, last) =
             (sent.first().into_iter().chain(received.first()).min(), sent.last().max(received.last()));
-        push("median_hold", median(&waits));
+        push("median_hold", median(waits));
         push("first_in_to_first_out", between(received.first(), sent.first()).unwrap_or(f64::NAN));
         push("last_in_to_last_out", between(received.last(), sent.last()).unwrap_or(f64::NAN));
         push("active_span", between(first, last).unwrap_or(f64::NAN));
@@ -166,16 +165,4 @@ fn short_cycles(flow: &Graph, account: Node) -> [usize; 3] {
 pub fn is_round(amount: f64) -> bool {
     let scaled = amount.abs() / 10f64.powf(amount.abs().log10().floor() - 1.0);
     (scaled - scaled.round()).abs() < 1e-9
-}
-
-fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    (mean, (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64).sqrt())
-}
-
-fn median(sorted: &[f64]) -> f64 {
-    match sorted.len() {
-        0 => f64::NAN,
-        count => sorted[(count - 1) / 2].midpoint(sorted[count / 2]),
-    }
 }

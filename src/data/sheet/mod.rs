@@ -1,6 +1,7 @@
 //! A table as rows of text, whether it lies in delimited text or Parquet, in one file or in parts.
 
 mod delimited;
+mod dialect;
 mod parquet;
 
 use anyhow::{Context, Result, anyhow, ensure};

@@ -3,11 +3,14 @@
 //! A network never sees the whole graph, only [`Block`]s: the edges that can reach the nodes in question.
 //! So one forward pass serves full-batch training, mini-batches, scoring and explanations.
 
+mod adam;
 mod architectures;
 mod block;
 mod feed;
+mod integration;
 mod kernels;
 mod layers;
+mod loss;
 mod params;
 mod pass;
 mod scoring;

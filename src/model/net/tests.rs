@@ -63,7 +63,7 @@ const MODULES: [&str; 6] =
 fn results(out: Tensor, upstream: &Tensor, x: &Tensor, builder: &Builder, pass: Pass) -> Results {
     pass.backward((&out * upstream).sum(None)).unwrap();
     let mut results = Results::from([("out".to_owned(), out.detach()), ("grad.x".to_owned(), x.grad())]);
-    for (name, tensor) in builder.params.tensors() {
+    for (name, tensor) in &builder.params.tensors {
         let (kind, value) =
             if tensor.requires_grad() { ("grad", tensor.grad()) } else { ("param", tensor.shallow_clone()) };
         results.insert(format!("{kind}.{}", name.trim_start_matches('.')), value);

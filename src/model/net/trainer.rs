@@ -4,11 +4,12 @@ use anyhow::{Result, ensure};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
-use tch::{Reduction, Tensor};
 
+use super::adam::Adam;
 use super::architectures::{Architecture, Regime};
 use super::feed::{Batch, Feed};
-use super::params::{Adam, Builder, Origin, Params};
+use super::loss::weighted_loss;
+use super::params::{Builder, Origin, Params};
 use super::{Design, Pass, kernels, to_vec};
 use crate::graph::Node;
 use crate::memory;
@@ -46,7 +47,7 @@ impl<'a> Trainer<'a> {
         let fresh = || Origin::Fresh(lesson.random(Stage::Net(architecture), usize::MAX));
         let mut builder = Builder::new(resume.map_or_else(fresh, Origin::Stored), compute.device, true);
         let feed = Feed { net: design.build(inputs, &mut builder)?, design, inputs, device: compute.device };
-        let adam = builder.adam(recipe.learning_rate.unwrap_or(regime.rate), regime.decay)?;
+        let adam = Adam::new(&mut builder, recipe.learning_rate.unwrap_or(regime.rate), regime.decay)?;
 
         let (wanted, whole) = (recipe.batch_size.or(regime.batch), feed.full_batch_bytes(lesson.train));
         let mut notice = None;
@@ -144,17 +145,6 @@ fn design(architecture: Architecture, lesson: &Lesson) -> Design {
         population.iter().filter(|_| inputs.edge_attributes.width() > 0).flat_map(edges_of).collect();
     let edge_attributes = Scaling::robust(&inputs.edge_attributes, &edges);
     Design { architecture, depth: lesson.recipe.depth.unwrap_or(1), features, structure, edge_attributes }
-}
-
-/// Binary cross-entropy, as the mean weighted by class.
-pub(super) fn weighted_loss(logits: &Tensor, fraud: &[bool], class_weights: [f32; 2]) -> Result<Tensor> {
-    let column = |values: Vec<f32>| Tensor::f_from_slice(&values)?.f_to_device(logits.device());
-    let weights: Vec<f32> = fraud.iter().map(|&fraud| class_weights[usize::from(fraud)]).collect();
-    let total = weights.iter().map(|&weight| f64::from(weight)).sum::<f64>();
-    let targets = column(fraud.iter().map(|&fraud| f32::from(fraud)).collect())?;
-    Ok(logits
-        .f_binary_cross_entropy_with_logits(&targets, Some(column(weights)?), None, Reduction::Sum)?
-        .f_div_scalar(total)?)
 }
 
 impl Learner for Trainer<'_> {

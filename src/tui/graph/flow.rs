@@ -7,8 +7,8 @@ use ratatui::text::{Line, Span};
 
 use crate::investigate::flow::{Content, Flow, Item};
 use crate::text::{count, number};
+use crate::tui::action::{Action, Scope};
 use crate::tui::app::App;
-use crate::tui::keys::{Action, Scope};
 use crate::tui::theme::{ACCENT, BORDER, FAINT, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, node_spans};
 

@@ -9,9 +9,9 @@ use hashbrown::HashMap;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
+use super::action::{Action, Motion, Scope, View};
 use super::app::{App, Revision, with};
 use super::jobs::Derived;
-use super::keys::{Action, Motion, Scope, View};
 use super::queue;
 use super::theme::{FAINT, STRONG};
 use super::widgets::Canvas;

@@ -8,8 +8,9 @@ use ratatui::text::{Line, Span};
 use super::figures::flags_by_period;
 use super::{compared, judged_threshold, selected, threshold};
 use crate::model::Recipe;
-use crate::text::{box_plot, count, cut, pad};
-use crate::train::metrics::mean_and_spread;
+use crate::statistics::mean;
+use crate::text::box_plot::Axis;
+use crate::text::{count, cut, pad};
 use crate::tui::app::App;
 use crate::tui::follower::RunInfo;
 use crate::tui::theme::{ACCENT, FAINT, STRONG};
@@ -80,32 +81,24 @@ pub fn seeds(app: &App, canvas: &mut Canvas, area: Rect) {
         }
     }
     let all = || groups.values().flat_map(|(_, values)| values).copied();
-    let range = [
-        (all().fold(1.0, f64::min) * 20.0 - 0.01).floor().max(0.0) / 20.0,
-        (all().fold(0.0, f64::max) * 20.0 + 0.01).ceil().min(20.0) / 20.0,
-    ];
+    let axis = Axis::around(all());
     let name_width =
         groups.values().map(|(name, _)| name.len()).max().unwrap_or(0).min(usize::from(inner.width) / 3);
     let width = usize::from(inner.width).saturating_sub(name_width + 11);
     let line = |(name, values): &(String, Vec<f64>)| {
-        let summary = Span::styled(format!(" {:.3} ×{}", mean_and_spread(values).0, values.len()), FAINT);
+        let summary = Span::styled(format!(" {:.3} ×{}", mean(values), values.len()), FAINT);
         Line::from(vec![
             Span::raw(pad(&cut(name, name_width), name_width + 1)),
-            Span::styled(box_plot(values, range, width), ACCENT),
+            Span::styled(axis.plot(values, width), ACCENT),
             summary,
         ])
     };
-    let axis = format!(
-        "{} {}{:.2}",
-        pad("", name_width),
-        pad(&format!("{:.2}", range[0]), width.saturating_sub(4)),
-        range[1]
-    );
+    let labels = pad("", name_width + 1) + &axis.labels(width);
     let advice = (all().count() == groups.len())
         .then(|| [Line::default(), Line::styled("`txlens compare` trains several seeds", FAINT)]);
     canvas.lines(
         inner,
-        [Line::styled(axis, FAINT)]
+        [Line::styled(labels, FAINT)]
             .into_iter()
             .chain(groups.values().map(line))
             .chain(advice.into_iter().flatten()),

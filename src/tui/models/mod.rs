@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
+use super::action::{Action, Scope};
 use super::app::{App, with};
 use super::cursor::Cursor;
 use super::follower::RunInfo;
 use super::jobs::Derived;
-use super::keys::{Action, Scope};
 use super::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
 use super::training;
 use super::widgets::Canvas;

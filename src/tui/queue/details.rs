@@ -10,10 +10,10 @@ use crate::graph::{Direction, Node};
 use crate::investigate::flow::{Flow, Framing};
 use crate::investigate::trace::{Path, path_between};
 use crate::text::cut_middle;
+use crate::tui::action::{Action, Scope, View};
 use crate::tui::app::{App, Revision, with};
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::Derived;
-use crate::tui::keys::{Action, Scope, View};
 use crate::tui::theme::{FAINT, HEADING, STRONG};
 use crate::tui::widgets::{Canvas, row};
 

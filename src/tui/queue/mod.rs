@@ -11,10 +11,10 @@ pub use details::{link_under_cursor, refresh as refresh_details, show_path_to, s
 use ratatui::layout::{Constraint, Layout, Rect};
 pub use tabs::{paths_to_fraud, shapes_line, what_if_line};
 
+use super::action::{Action, Motion, Scope, View};
 use super::app::{App, Revision, with};
 use super::cursor::Cursor;
 use super::jobs::Derived;
-use super::keys::{Action, Motion, Scope, View};
 use super::prompt::{self, Purpose};
 use super::widgets::Canvas;
 use crate::graph::Node;

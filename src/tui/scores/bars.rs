@@ -7,8 +7,8 @@ use ratatui::text::{Line, Span};
 use crate::investigate::Column;
 use crate::investigate::histogram::{CLASSES, Histogram};
 use crate::text::{count, cut, cut_middle, number};
+use crate::tui::action::Action;
 use crate::tui::app::App;
-use crate::tui::keys::Action;
 use crate::tui::theme::{ACCENT, BORDER, FAINT, HEADING, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, columns, row};
 

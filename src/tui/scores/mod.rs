@@ -7,10 +7,10 @@ use std::cell::Cell;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 
+use super::action::{Action, Scope, View};
 use super::app::{App, with};
 use super::cursor::Cursor;
 use super::jobs::Derived;
-use super::keys::{Action, Scope, View};
 use super::prompt::{self, Purpose};
 use super::theme::{ACCENT, PLAIN, STRONG};
 use super::widgets::Canvas;

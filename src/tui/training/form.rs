@@ -6,8 +6,8 @@ use ratatui::text::{Line, Span};
 
 use crate::text::pad;
 use crate::tui::Launch;
+use crate::tui::action::{Action, Scope};
 use crate::tui::cursor::Cursor;
-use crate::tui::keys::{Action, Scope};
 use crate::tui::theme::{FAINT, HEADING, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, wrap};
 use crate::workspace::record::{Flagging, Job, SplitChoice};

@@ -11,9 +11,9 @@ pub use live::{curves, status};
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::Launch;
+use super::action::{Action, View};
 use super::app::{App, with};
 use super::follower::RunInfo;
-use super::keys::{Action, View};
 use super::widgets::Canvas;
 use crate::data::Label;
 use crate::investigate::{ScoreRequest, ScoreSource, Scoring};

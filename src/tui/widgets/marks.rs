@@ -5,7 +5,6 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::Canvas;
-
 use crate::graph::Node;
 use crate::investigate::Desk;
 use crate::text::{cut_middle, pad, score_text};

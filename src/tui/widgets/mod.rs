@@ -9,8 +9,8 @@ use ratatui::layout::{Constraint, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Padding, Widget};
 
+use super::action::{Action, Scope};
 use super::cursor::Cursor;
-use super::keys::{Action, Scope};
 use super::theme::{ACCENT, BORDER, FAINT, Look, RESTING, SELECTED};
 
 /// A frame in the making. Everything is clipped, so any area is safe to draw into, however small.

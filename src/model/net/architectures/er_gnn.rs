@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use tch::Tensor;
 
 use crate::model::net::layers::{Linear, aggregate};
+use crate::model::net::loss::weighted_loss;
 use crate::model::net::params::{Builder, Init};
 use crate::model::net::{Block, Footprint, Net, Pass, to_tensor, to_vec};
 
@@ -98,11 +99,7 @@ impl Net for ErGnn {
             let _ = self.distance[0]
                 .shallow_clone()
                 .f_add_(&Tensor::f_from_slice(&distances)?.f_to_device(x.device())?)?;
-            let loss = crate::model::net::trainer::weighted_loss(
-                &block.own_rows(&logits)?.f_reshape([-1])?,
-                &pass.fraud,
-                [1.0, 1.0],
-            )?;
+            let loss = weighted_loss(&block.own_rows(&logits)?.f_reshape([-1])?, &pass.fraud, [1.0, 1.0])?;
             pass.extra_loss = Some(loss.f_mul_scalar(SCORER_LOSS_WEIGHT)?);
         }
         let joined = aggregate(x, &to_tensor(&weights, weights.len(), 1, x.device())?, block, pass)?;

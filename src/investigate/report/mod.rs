@@ -1,26 +1,24 @@
 //! One case as a self-contained HTML page. The template escapes all that it is given.
 
+mod drawing;
+
 use std::io::Write;
 
 use anyhow::Result;
 use askama::Template;
 
-use super::flow::{Content, Flow, Framing};
+use self::drawing::{Drawing, HALF_BOX, draw};
 use super::trace::{self, Trace};
 use super::why::Explanation;
 use super::{Column, Desk, ScoreSource};
+use crate::graph::Node;
 use crate::graph::subscores::Subscore;
-use crate::graph::{Direction, Node};
-use crate::text::{count, counted, cut_middle, number, score_text};
+use crate::text::{count, counted, number};
 use crate::train::metrics::Ranking;
 use crate::workspace::verdicts::Entry;
 
 const MOST_BARS: usize = 10;
 const MOST_TRANSFERS: usize = 500;
-/// The drawing's grid, and half the width of a node's box.
-const COLUMN_WIDTH: f64 = 236.0;
-const ROW_HEIGHT: f64 = 34.0;
-const HALF_BOX: f64 = 74.0;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -46,33 +44,6 @@ struct Bar {
     raises: bool,
     statement: String,
     comparison: String,
-}
-
-struct Drawing {
-    width: f64,
-    height: f64,
-    arrows: bool,
-    links: Vec<DrawnLink>,
-    boxes: Vec<DrawnBox>,
-}
-
-struct DrawnLink {
-    curve: String,
-    thickness: f32,
-    amount: String,
-    x: f64,
-    y: f64,
-    anchor: &'static str,
-}
-
-struct DrawnBox {
-    x: f64,
-    y: f64,
-    text: String,
-    title: String,
-    class: &'static str,
-    /// From 0 to 1.
-    heat: f32,
 }
 
 struct TracedSide {
@@ -183,77 +154,6 @@ fn bars(desk: &Desk, explanation: &Explanation) -> [Vec<Bar>; 2] {
         )
     });
     [reasons.take(MOST_BARS).collect(), neighbours.take(MOST_BARS / 2).collect()]
-}
-
-fn draw(desk: &Desk, centre: Node, explanation: Option<&Explanation>) -> Drawing {
-    let (data, scoring) = (desk.data(), desk.scoring());
-    let flow = Flow::new(desk, centre, &Framing { hops: 2, rows: 16, ..Framing::default() });
-    let (first, last) = flow.extent();
-    let place = |item: usize| {
-        (
-            (flow.items[item].column - first) as f64 * COLUMN_WIDTH + HALF_BOX + 2.0,
-            (flow.items[item].row as f64 + 0.6) * ROW_HEIGHT,
-        )
-    };
-    let link = |index: usize| {
-        let (item, upstream) = (&flow.items[index], flow.items[index].direction() == Direction::Upstream);
-        let (from, to) =
-            if upstream { (place(index), place(item.parent)) } else { (place(item.parent), place(index)) };
-        let (start, end) = (from.0 + HALF_BOX, to.0 - HALF_BOX - 1.0);
-        // The bend lies near the parent, which leaves a straight stretch for the amount.
-        let bend = if upstream { end - 24.0 } else { start + 16.0 };
-        let curve = format!(
-            "M{start} {0}H{1}C{bend} {0} {bend} {2} {3} {2}H{end}",
-            from.1,
-            bend - 14.0,
-            to.1,
-            bend + 14.0
-        );
-        let attention = explanation
-            .zip(flow.node(index))
-            .filter(|_| item.column == -1)
-            .and_then(|(found, node)| found.attention.get(&node));
-        let (x, y, anchor) =
-            if upstream { (start + 4.0, from.1, "start") } else { (end - 10.0, to.1, "end") };
-        DrawnLink {
-            curve,
-            thickness: 1.2 + 6.0 * attention.unwrap_or(&0.0),
-            amount: item.amount.map(number).unwrap_or_default(),
-            x,
-            y: y - 5.0,
-            anchor,
-        }
-    };
-    let drawn_box = |index: usize| {
-        let (x, y) = place(index);
-        let (text, title, class, heat) = match flow.items[index].content {
-            Content::Fold(hidden) => (format!("+{} more", count(hidden)), String::new(), "fold", 0.0),
-            Content::Node(node) => {
-                let (score, cycle) =
-                    (scoring.score(node), if flow.items[index].closes_cycle { " ↺" } else { "" });
-                let text = format!(
-                    "{} {} {}{cycle}",
-                    desk.known(node).glyph(),
-                    cut_middle(data.id(node), 11),
-                    score_text(score, 2)
-                );
-                (
-                    text,
-                    format!("{}: {}", data.id(node), desk.standing(node)),
-                    if index == 0 { "centre" } else { "node" },
-                    scoring.level(score).max(0.0),
-                )
-            }
-        };
-        DrawnBox { x, y, text, title, class, heat }
-    };
-    Drawing {
-        width: (last - first) as f64 * COLUMN_WIDTH + 2.0 * HALF_BOX + 4.0,
-        height: (flow.rows as f64 + 0.2) * ROW_HEIGHT,
-        arrows: !data.graph.is_undirected(),
-        links: (1..flow.items.len()).map(link).collect(),
-        boxes: (0..flow.items.len()).map(drawn_box).collect(),
-    }
 }
 
 /// An account's latest transfers, oldest first.

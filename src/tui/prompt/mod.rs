@@ -1,26 +1,22 @@
 //! A line to type: a filter, an id, a note, a file name, or part of a column's name.
 
+mod view;
+
 use std::path::PathBuf;
 
 use crossterm::event::Event;
-use ratatui::layout::{Position, Rect};
-use ratatui::text::Line;
 use tui_input::backend::crossterm::EventHandler;
 use tui_input::{Input, InputRequest};
 
+use super::action::{Action, Scope, View};
 use super::app::{App, with};
-use super::casework::{self, free_name, name_of, nodes_in_hand};
+use super::casework::{self, nodes_in_hand};
 use super::cursor::Cursor;
-use super::keys::{Action, Scope, View};
-use super::theme::{FAINT, STRONG, WARNING};
-use super::widgets::Canvas;
+use super::files::{self, free_name};
 use super::{queue, scores};
 use crate::graph::Node;
-use crate::investigate::filter::{self, Filter};
+use crate::investigate::filter::{self};
 use crate::investigate::{Column, Desk};
-use crate::text::printable;
-
-const MOST_CHOICES: usize = 12;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -202,90 +198,13 @@ impl Prompt {
                     return Err("that file exists; Enter again replaces it".to_owned());
                 }
                 if self.purpose == Purpose::Report {
-                    casework::write_report(app, path)
+                    files::write_report(app, path)
                 } else {
-                    casework::export(app, path)
+                    files::export(app, path)
                 }
             }
             Purpose::Note => {}
         }
         Ok(())
-    }
-
-    /// The lines under the input.
-    fn advice(&self, app: &App) -> Vec<Line<'static>> {
-        let text = self.input.value();
-        match (self.purpose, &self.objection) {
-            (Purpose::Filter, _) if text.trim().is_empty() => vec![
-                Line::styled("score > 0.9 and bfs_size > 2 and verdict = none, or a part of an id", FAINT),
-                Line::default(),
-            ],
-            (Purpose::Filter, _) => {
-                let names = filter::completions(text, &app.desk).1;
-                let offer =
-                    Line::styled(printable(&names[..names.len().min(30)].join("  ")).into_owned(), FAINT);
-                // A word that can still be completed is no mistake yet.
-                match Filter::parse(text, &app.desk).err().filter(|mistake| {
-                    self.objection.is_some() || names.is_empty() || mistake.span.end < text.len()
-                }) {
-                    Some(mistake) => vec![
-                        Line::styled(mistake.pointer(), WARNING),
-                        Line::styled(printable(&mistake.cause).into_owned(), WARNING),
-                    ],
-                    None => vec![offer, Line::default()],
-                }
-            }
-            (_, Some(objection)) => vec![Line::styled(objection.clone(), WARNING)],
-            (Purpose::Export, _) => {
-                vec![Line::styled(".csv or .json for the queue, .graphml for the neighbourhood", FAINT)]
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    pub fn draw(&self, app: &App, canvas: &mut Canvas, body: Rect) {
-        let title = match self.purpose {
-            Purpose::Filter => "Filter".to_owned(),
-            Purpose::GoTo => "Jump to the id".to_owned(),
-            Purpose::PathTo => "Shortest path to the id".to_owned(),
-            Purpose::Note => format!("Note on {}", name_of(&app.desk, &self.nodes)),
-            Purpose::Report => format!("Write the report on {} to", name_of(&app.desk, &[app.subject])),
-            Purpose::Export => "Export to".to_owned(),
-            Purpose::Column => {
-                if app.view == View::Scores { "Show the column" } else { "Sort by" }.to_owned()
-            }
-        };
-        let (advice, columns) = (self.advice(app), self.columns(app));
-        let height = ((3 + advice.len() + columns.len().min(MOST_CHOICES)) as u16).min(body.height);
-        let area = Rect {
-            y: body.bottom() - height,
-            height,
-            width: if self.purpose == Purpose::Column { body.width.min(44) } else { body.width },
-            ..body
-        };
-        let inner = canvas.overlay(area, Line::styled(title, STRONG), Scope::Prompt);
-        let scroll = self.input.visual_scroll(usize::from(inner.width).saturating_sub(1));
-        let shifted = |text: &str| {
-            unicode_truncate::UnicodeTruncateStr::unicode_truncate_start(
-                text,
-                unicode_width::UnicodeWidthStr::width(text).saturating_sub(scroll),
-            )
-            .0
-            .to_owned()
-        };
-        let pointer_shifted = advice.into_iter().map(|line| match line.to_string() {
-            pointer if pointer.ends_with('^') => Line::styled(shifted(&pointer), WARNING),
-            _ => line,
-        });
-        let rest = canvas.lines(
-            inner,
-            std::iter::once(Line::raw(shifted(&printable(self.input.value())))).chain(pointer_shifted),
-        );
-        canvas.list(rest, Scope::Prompt, &self.choice, columns.len(), true, |index| {
-            Line::raw(printable(&columns[index].1).into_owned())
-        });
-        canvas.caret = (!inner.is_empty()).then(|| {
-            Position::new(inner.x + self.input.visual_cursor().saturating_sub(scroll) as u16, inner.y)
-        });
     }
 }

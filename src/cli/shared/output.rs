@@ -55,4 +55,4 @@ pub fn table(rows: &[Vec<String>]) -> String {
 macro_rules! row {
     ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
 }
-pub(super) use row;
+pub(crate) use row;

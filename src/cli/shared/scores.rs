@@ -1,0 +1,108 @@
+//! The flags that say which scores to work with, and on which device.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::data::DataArgs;
+use super::output;
+use super::values::positive;
+use crate::graph::Node;
+use crate::investigate::{Desk, ScoreRequest, Scoring};
+use crate::model::{Compute, device};
+use crate::progress::Progress;
+use crate::train::metrics::threshold_for_top;
+
+#[derive(clap::Args, Clone, Copy)]
+#[command(next_help_heading = "Device")]
+pub struct DeviceArgs {
+    /// Where models run
+    #[arg(long, default_value_t)]
+    pub device: device::Request,
+    /// Plan on no more than this much memory; by default, on what is free
+    #[arg(long, value_name = "GB", value_parser = positive)]
+    memory: Option<f64>,
+}
+
+impl DeviceArgs {
+    pub fn memory(self) -> Option<usize> {
+        self.memory.map(|gigabytes| (gigabytes * 1e9) as usize)
+    }
+
+    pub fn compute(self) -> Result<Compute> {
+        Compute::new(self.device, self.memory())
+    }
+}
+
+/// Which scores to work with.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Scores")]
+pub struct ScoreArgs {
+    /// Those of this run; by default, of the latest finished one
+    #[arg(long, group = "source")]
+    run: Option<u32>,
+    /// Those of a model that `export` wrote
+    #[arg(long, value_name = "FILE", group = "source")]
+    from: Option<PathBuf>,
+    /// Those of any outside model, as an id,score file
+    #[arg(long, value_name = "FILE", group = "source")]
+    scores: Option<PathBuf>,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+impl ScoreArgs {
+    pub fn request(&self) -> ScoreRequest {
+        let file =
+            self.from.clone().map(ScoreRequest::Exported).or(self.scores.clone().map(ScoreRequest::Outside));
+        self.run.map(ScoreRequest::Run).or(file).unwrap_or_default()
+    }
+
+    /// Opens the data with these scores, and says what must be known about them.
+    pub fn desk(&self, data: &DataArgs) -> Result<Desk> {
+        let (compute, progress) = (self.device.compute()?, Progress::on_stderr());
+        let (desk, notes) = Desk::open(data.open(&progress)?, &self.request(), compute, &progress)?;
+        progress.clear();
+        output::notices(&notes);
+        Ok(desk)
+    }
+}
+
+/// One node, with the data and scores around it.
+#[derive(clap::Args)]
+pub struct CaseArgs {
+    #[command(flatten)]
+    scores: ScoreArgs,
+    #[command(flatten)]
+    data: DataArgs,
+    /// The id of a transaction, account or other node
+    #[arg(help_heading = None)]
+    id: String,
+}
+
+impl CaseArgs {
+    pub fn open(&self) -> Result<(Desk, Node)> {
+        let desk = self.scores.desk(&self.data)?;
+        let node = desk.data().find(&self.id)?;
+        Ok((desk, node))
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Scores")]
+pub struct ThresholdArgs {
+    /// Flag from this score up, instead of from the model's own threshold
+    #[arg(long, value_name = "SCORE", conflicts_with = "top", allow_negative_numbers = true)]
+    threshold: Option<f32>,
+    /// Flag the N highest scores
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+}
+
+impl ThresholdArgs {
+    pub fn for_scoring(&self, scoring: &Scoring) -> f32 {
+        self.threshold
+            .or(self.top.map(|budget| threshold_for_top(&scoring.values, budget)))
+            .unwrap_or(scoring.threshold)
+    }
+}

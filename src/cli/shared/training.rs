@@ -1,0 +1,120 @@
+//! Training from a command: its flags, its progress bar, and Ctrl-C.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use anyhow::Result;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::output;
+use super::scores::DeviceArgs;
+use super::values::{at_least_one, class_weight, positive, share};
+use crate::model::{ModelKind, Recipe, SubscoreSet};
+use crate::progress::Progress;
+use crate::train::{Observer, execute, prepare};
+use crate::workspace::record::{Event, Flagging, Job, SplitChoice};
+use crate::workspace::{Opened, Run};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Training")]
+pub struct TuningArgs {
+    /// Run exactly this many epochs, or rounds of trees
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    epochs: Option<usize>,
+    /// Of the optimiser, or of boosting
+    #[arg(long, value_name = "RATE", value_parser = positive)]
+    learning_rate: Option<f64>,
+    /// Train a network in mini-batches of this size, with sampled neighbours
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    batch_size: Option<usize>,
+    /// The honest class's weight in the loss; fraud has the rest of 1
+    #[arg(long, value_name = "WEIGHT", value_parser = class_weight)]
+    honest_weight: Option<f64>,
+    /// Layers of each kind in `hybrid`
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=4))]
+    depth: Option<u8>,
+    /// Set the threshold to flag this many; by default it has the best F1 on validation
+    #[arg(long, value_name = "N", value_parser = at_least_one, conflicts_with = "precision")]
+    top: Option<usize>,
+    /// Set the threshold for this precision on validation
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    precision: Option<f64>,
+    /// Do not learn from verdicts
+    #[arg(long)]
+    ignore_verdicts: bool,
+}
+
+impl TuningArgs {
+    pub fn job(
+        &self,
+        model: ModelKind,
+        subscores: SubscoreSet,
+        seed: u64,
+        split: SplitChoice,
+        device: DeviceArgs,
+    ) -> Job {
+        let Self { epochs, learning_rate, batch_size, honest_weight, ignore_verdicts, .. } = *self;
+        let recipe = Recipe {
+            model,
+            subscores,
+            seed,
+            epochs,
+            learning_rate,
+            batch_size,
+            honest_weight,
+            depth: self.depth.map(Into::into),
+        };
+        let flagging =
+            self.top.map(Flagging::Top).or(self.precision.map(Flagging::Precision)).unwrap_or_default();
+        Job { recipe, split, flagging, device: device.device, memory: device.memory(), ignore_verdicts }
+    }
+}
+
+/// The first Ctrl-C or termination sets the flag, and the second ends the process.
+pub fn stop_flag() -> Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, stop.clone())?;
+        signal_hook::flag::register(signal, stop.clone())?;
+    }
+    Ok(stop)
+}
+
+/// Trains a new run or goes on with `resumed`, with a bar on standard error.
+pub fn train_with_progress(
+    opened: &Opened,
+    job: Job,
+    resumed: Option<Run>,
+    stop: &AtomicBool,
+) -> Result<Run> {
+    let (prepared, progress) = (prepare(opened, &job)?, Progress::on_stderr());
+    let (name, stage) = (job.recipe.name(), std::cell::RefCell::new(String::new()));
+    let on_event = |event: &Event| match event {
+        Event::Stage { name: member, first_step, steps, .. } => {
+            stage.replace(if name.starts_with(member) { name.clone() } else { format!("{name}, {member}") });
+            progress.stage(&*stage.borrow(), *steps as u64);
+            progress.advance(*first_step as u64);
+        }
+        Event::Step(step) => {
+            progress.advance(1);
+            progress.say(format!(
+                "{} {}: loss {:.4}, validation AUPRC {:.3}",
+                stage.borrow(),
+                step.step,
+                step.loss,
+                step.val_auprc
+            ));
+        }
+        Event::Working { text } => progress.stage(text, 1),
+        Event::Notice { text } => {
+            progress.clear();
+            output::notice(text);
+        }
+        Event::Started { .. } | Event::Failed { .. } => {}
+    };
+    let writer = resumed.map_or_else(|| opened.workspace.begin_run(job), Run::resume)?;
+    let run =
+        execute(opened, &prepared, writer, &Observer { progress: &progress, stop, on_event: &on_event });
+    progress.clear();
+    run
+}

@@ -1,0 +1,75 @@
+//! Where money came from and went: paths to known fraud, exposure, and the shapes that a node is part of.
+
+mod exposure;
+mod paths;
+mod shapes;
+
+pub use self::exposure::Exposure;
+use self::exposure::exposure;
+use self::paths::search;
+pub use self::paths::{Hop, Path, path_between};
+pub use self::shapes::Shape;
+use self::shapes::shapes;
+use super::Desk;
+use crate::data::Dataset;
+use crate::graph::{Direction, Node};
+
+const MOST_HOPS: usize = 10;
+const MOST_PATHS: usize = 5;
+
+pub struct Side {
+    pub direction: Direction,
+    pub exposure: Exposure,
+    pub paths: Vec<Path>,
+}
+
+pub struct Trace {
+    pub node: Node,
+    /// Upstream and downstream; just one in an undirected graph.
+    pub sides: Vec<Side>,
+    pub shapes: Vec<Shape>,
+}
+
+impl Trace {
+    pub fn new(desk: &Desk, node: Node) -> Self {
+        let data = desk.data();
+        let side = |&direction: &Direction| Side {
+            direction,
+            exposure: exposure(desk, node, direction),
+            paths: search(data, node, direction, [MOST_HOPS, MOST_PATHS], |other| {
+                other != node && desk.known(other).is_fraud()
+            }),
+        };
+        let directions =
+            &[Direction::Upstream, Direction::Downstream][usize::from(data.graph.is_undirected())..];
+        Self { node, sides: directions.iter().map(side).collect(), shapes: shapes(data, node) }
+    }
+}
+
+/// What to call a direction in this data.
+pub fn side_name(data: &Dataset, direction: Direction) -> &'static str {
+    match direction {
+        _ if data.graph.is_undirected() => "Linked",
+        Direction::Upstream => "Upstream",
+        Direction::Downstream => "Downstream",
+    }
+}
+
+/// `← 12.5 on 2018-03-01 14:02`: what to write between two nodes of a path.
+pub fn describe_hop(data: &Dataset, direction: Direction, hop: &Hop) -> String {
+    let arrow = match direction {
+        _ if data.graph.is_undirected() => "–",
+        Direction::Upstream => "←",
+        Direction::Downstream => "→",
+    };
+    let parts = [
+        Some(arrow.to_owned()),
+        hop.amount.map(crate::text::number),
+        hop.time(data).map(|time| format!("at {time}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+pub fn no_path_found() -> String {
+    format!("no known fraud within {MOST_HOPS} hops")
+}

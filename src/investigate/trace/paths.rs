@@ -1,0 +1,109 @@
+//! Shortest paths with or against the money. In a ledger with times, money can move on only after it has arrived.
+
+use hashbrown::HashMap;
+
+use crate::data::Dataset;
+use crate::graph::{Direction, Node};
+
+/// One move along an edge, or in a ledger along one transfer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hop {
+    /// Where the move arrives, in the direction of the search.
+    pub node: Node,
+    pub amount: Option<f64>,
+    pub transfer: Option<u32>,
+    /// The transfer's time, negated upstream, so that it never falls along a path.
+    pub(super) clock: f64,
+}
+
+impl Hop {
+    pub(super) fn start(node: Node) -> Self {
+        Self { node, amount: None, transfer: None, clock: f64::MIN }
+    }
+
+    pub fn time(&self, data: &Dataset) -> Option<String> {
+        data.transfers.as_ref()?.show_time(self.transfer?)
+    }
+
+    /// The moves that can follow this one.
+    pub(super) fn onward(self, data: &Dataset, direction: Direction) -> Vec<Self> {
+        let oriented = |own: Node, other: Node| {
+            if direction == Direction::Downstream { (own, other) } else { (other, own) }
+        };
+        let Some(transfers) = data.transfers.as_ref().filter(|_| !data.graph.is_undirected()) else {
+            let hop = |&node: &Node| {
+                let (from, to) = oriented(self.node, node);
+                Self { amount: data.amount_between(from, to), ..Self::start(node) }
+            };
+            return data.graph.towards(direction).of(self.node).iter().map(hop).collect();
+        };
+        let hop = |&row: &u32| {
+            let (own, node) = oriented(transfers.ends(row).0, transfers.ends(row).1);
+            let clock = transfers
+                .time(row)
+                .map_or(self.clock, |time| if direction == Direction::Downstream { time } else { -time });
+            (own == self.node && node != own && clock >= self.clock).then(|| Self {
+                node,
+                amount: transfers.amount(row),
+                transfer: Some(row),
+                clock,
+            })
+        };
+        transfers.by_account.of(self.node).iter().filter_map(hop).collect()
+    }
+}
+
+/// The moves from a start, which is not among them.
+pub type Path = Vec<Hop>;
+
+/// Shortest paths to up to `most` different goals, nearest first. A path ends at its first goal.
+pub(super) fn search(
+    data: &Dataset,
+    start: Node,
+    direction: Direction,
+    [hops, most]: [usize; 2],
+    is_goal: impl Fn(Node) -> bool,
+) -> Vec<Path> {
+    // A node is taken up again when a longer path gets there sooner, since that may open more transfers.
+    let mut soonest: HashMap<Node, f64> = HashMap::new();
+    let (mut tree, mut level, mut paths) = (vec![(Hop::start(start), 0)], 0..1, Vec::new());
+    for _ in 0..hops {
+        for parent in level.clone() {
+            let mut onward = tree[parent].0.onward(data, direction);
+            onward.sort_by(|a, b| a.clock.total_cmp(&b.clock));
+            for hop in onward {
+                if soonest.get(&hop.node).is_some_and(|&clock| clock <= hop.clock) {
+                    continue;
+                } else if is_goal(hop.node) {
+                    soonest.insert(hop.node, f64::MIN);
+                    let way_back = std::iter::successors(Some((hop, parent)), |&(_, place)| {
+                        (place > 0).then(|| tree[place])
+                    });
+                    paths.push(way_back.map(|(hop, _)| hop).collect::<Path>().into_iter().rev().collect());
+                } else if hop.node != start {
+                    soonest.insert(hop.node, hop.clock);
+                    tree.push((hop, parent));
+                }
+                if paths.len() == most {
+                    return paths;
+                }
+            }
+        }
+        level = level.end..tree.len();
+        if level.is_empty() {
+            break;
+        }
+    }
+    paths
+}
+
+/// The shortest path from `start` to `goal`, with the money or else against it.
+pub fn path_between(data: &Dataset, start: Node, goal: Node) -> Option<(Direction, Path)> {
+    let find = |direction| {
+        Some((direction, search(data, start, direction, [usize::MAX, 1], |node| node == goal).pop()?))
+    };
+    [Direction::Downstream, Direction::Upstream]
+        .into_iter()
+        .filter_map(find)
+        .min_by_key(|(_, path)| path.len())
+}

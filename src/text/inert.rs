@@ -1,0 +1,46 @@
+//! Keeps users' text from being obeyed by a terminal or a spreadsheet.
+
+use std::borrow::Cow;
+
+/// Replaces what a terminal would obey rather than show: escapes and changes of writing direction.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let obeyed = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if text.contains(obeyed) { text.replace(obeyed, "\u{fffd}").into() } else { text.into() }
+}
+
+/// Keeps a spreadsheet from running a cell as a formula, and a terminal from obeying it. Line breaks stay.
+pub fn inert_cell(text: &str) -> Cow<'_, str> {
+    let is_number = || text.parse::<f64>().is_ok_and(f64::is_finite);
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && !is_number();
+    let shown = match text.contains('\n') {
+        true => text.lines().map(printable).collect::<Vec<_>>().join("\n").into(),
+        false => printable(text),
+    };
+    if is_formula { format!("'{shown}").into() } else { shown }
+}
+
+/// Indented JSON. serde leaves the control characters above ASCII as they are, and a terminal would obey them.
+pub fn write_json(value: &impl serde::Serialize, mut out: impl std::io::Write) -> anyhow::Result<()> {
+    let mut json = serde_json::to_string_pretty(value)? + "\n";
+    while let Some(control) = json.chars().find(|&c| c != '\n' && c.is_control()) {
+        json = json.replace(control, &format!("\\u{:04x}", u32::from(control)));
+    }
+    out.write_all(json.as_bytes())?;
+    Ok(out.flush()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formulas_become_text_and_numbers_stay() {
+        let cells = ["=1+1", "@SUM(A1)", "-12.5", "+x", "two\r\nlines"].map(inert_cell);
+        assert_eq!(cells, ["'=1+1", "'@SUM(A1)", "-12.5", "'+x", "two\nlines"]);
+    }
+
+    #[test]
+    fn escape_sequences_do_not_survive() {
+        assert_eq!(printable("a\x1b[2Jb\u{9b}"), "a\u{fffd}[2Jb\u{fffd}");
+    }
+}

@@ -1,0 +1,10 @@
+//! Numbers and users' text, made fit for people to read.
+
+pub mod box_plot;
+mod figures;
+mod inert;
+mod width;
+
+pub use figures::{clock, count, counted, figure, number, score_text};
+pub use inert::{inert_cell, printable, write_json};
+pub use width::{cut, cut_middle, pad};

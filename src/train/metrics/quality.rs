@@ -1,0 +1,114 @@
+//! All the figures of a ranking at one threshold.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Ranking;
+use crate::workspace::record::Sample;
+
+const TOP_COUNTS: [usize; 4] = [10, 50, 100, 500];
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Confusion {
+    pub true_positives: usize,
+    pub false_positives: usize,
+    pub false_negatives: usize,
+    pub true_negatives: usize,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct ClassQuality {
+    pub precision: f64,
+    pub recall: f64,
+    pub f1: f64,
+}
+
+fn share(part: usize, whole: usize) -> f64 {
+    part as f64 / whole.max(1) as f64
+}
+
+impl Confusion {
+    pub fn of_fraud(self) -> ClassQuality {
+        let Self { true_positives: hits, false_positives, false_negatives, .. } = self;
+        let f1 = share(2 * hits, 2 * hits + false_positives + false_negatives);
+        ClassQuality {
+            precision: share(hits, hits + false_positives),
+            recall: share(hits, hits + false_negatives),
+            f1,
+        }
+    }
+
+    pub fn of_honest(self) -> ClassQuality {
+        Self {
+            true_positives: self.true_negatives,
+            false_positives: self.false_negatives,
+            false_negatives: self.false_positives,
+            ..self
+        }
+        .of_fraud()
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Quality {
+    pub rows: usize,
+    pub frauds: usize,
+    pub auprc: Option<f64>,
+    pub auroc: Option<f64>,
+    pub accuracy: f64,
+    #[serde(flatten)]
+    pub fraud: ClassQuality,
+    pub honest: ClassQuality,
+    pub confusion: Confusion,
+    pub precision_in_top: BTreeMap<usize, f64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub by_period: Vec<PeriodQuality>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PeriodQuality {
+    pub period: String,
+    #[serde(flatten)]
+    pub quality: Quality,
+}
+
+impl Ranking {
+    pub fn quality(&self, threshold: f32) -> Quality {
+        let confusion = self.confusion(threshold);
+        Quality {
+            rows: self.rows,
+            frauds: self.frauds,
+            auprc: self.auprc(),
+            auroc: self.auroc(),
+            accuracy: share(confusion.true_positives + confusion.true_negatives, self.rows),
+            fraud: confusion.of_fraud(),
+            honest: confusion.of_honest(),
+            confusion,
+            precision_in_top: TOP_COUNTS
+                .into_iter()
+                .filter_map(|count| Some((count, self.precision_in_top(count)?)))
+                .collect(),
+            by_period: Vec::new(),
+        }
+    }
+}
+
+/// A ranking for each period that a sample has rows in.
+pub fn by_period(sample: &Sample) -> BTreeMap<u32, Ranking> {
+    let mut rows: BTreeMap<u32, Vec<(f32, bool)>> = BTreeMap::new();
+    for (row, &period) in sample.periods.iter().enumerate() {
+        rows.entry(period).or_default().push((sample.scores[row], sample.fraud[row] == 1));
+    }
+    rows.into_iter().map(|(period, rows)| (period, Ranking::new(rows.into_iter()))).collect()
+}
+
+/// All figures of a sample, or `None` if it is empty.
+pub fn quality(sample: &Sample, periods: &[String], threshold: f32) -> Option<Quality> {
+    let of_period = |(period, ranking): (u32, Ranking)| PeriodQuality {
+        period: periods[period as usize].clone(),
+        quality: ranking.quality(threshold),
+    };
+    let by_period = by_period(sample).into_iter().filter(|_| periods.len() > 1).map(of_period).collect();
+    (!sample.scores.is_empty()).then(|| Quality { by_period, ..Ranking::of(sample).quality(threshold) })
+}

@@ -1,0 +1,120 @@
+//! What the user can ask for, and where.
+
+use crate::workspace::verdicts::Verdict;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    Queue,
+    Graph,
+    Scores,
+    Training,
+    Models,
+}
+
+impl View {
+    pub const ALL: [Self; 5] = [Self::Queue, Self::Graph, Self::Scores, Self::Training, Self::Models];
+}
+
+/// Where a key applies. A pane that can have the focus is one too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Prompt,
+    Popup,
+    Rows,
+    Details,
+    Tree,
+    Flow,
+    Queue,
+    Graph,
+    Scores,
+    Training,
+    Models,
+    Case,
+    Moving,
+    Everywhere,
+}
+
+impl Scope {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Prompt => "While typing",
+            Self::Popup => "In a popup",
+            Self::Rows => "Queue: the list",
+            Self::Details => "Queue: the details",
+            Self::Tree => "Graph: the tree",
+            Self::Flow => "Graph: the flow",
+            Self::Queue => "Queue",
+            Self::Graph => "Graph",
+            Self::Scores => "Scores",
+            Self::Training => "Training",
+            Self::Models => "Models",
+            Self::Case => "Working a case, in Queue and Graph",
+            Self::Moving => "Moving",
+            Self::Everywhere => "Everywhere",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motion {
+    Up,
+    Down,
+    PageUp,
+    PageDown,
+    First,
+    Last,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Move(Motion),
+    Left,
+    Right,
+    /// A long step to the left or right.
+    Leap(i8),
+    Open,
+    Cancel,
+    NextPane,
+    Show(View),
+    Help,
+    About,
+    Quit,
+    Suspend,
+    ToggleMouse,
+    Retrain,
+    GoTo,
+    Back,
+    Forward,
+    Judge(Verdict),
+    Note,
+    Undo,
+    Trace,
+    PathTo,
+    HideLink,
+    HideNode,
+    Report,
+    Export,
+    Copy,
+    Filter,
+    Complete,
+    Sort,
+    Reverse,
+    ToggleAll,
+    ReviewNext,
+    Mark,
+    MarkRing,
+    GroupRings,
+    TurnAround,
+    ExpandAll,
+    Hops(i8),
+    NextRelation,
+    LogValues,
+    LogCounts,
+    Stop,
+    Resume,
+    /// From the mouse: a row of a pane, or just the pane.
+    Point(Scope, Option<usize>),
+    /// From the mouse: a tab, a bin or a heading of the focused view.
+    Pick(usize),
+    SortBy(crate::investigate::Column),
+}
