@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::shared::output::{self, row};
 use crate::memory;
-use crate::model::device;
+use crate::model::cuda;
 use crate::workspace::home;
 
 /// Say which libtorch was loaded, and why CUDA is or is not usable
@@ -12,13 +12,13 @@ pub struct Args {}
 impl Args {
     pub fn run(self) -> Result<()> {
         let shown = |path: std::path::PathBuf| path.display().to_string();
-        let cuda = device::cuda().map_or_else(
+        let cuda = cuda::free_memory().map_or_else(
             |why| format!("not usable: {why}"),
             |free| format!("usable, with {} free", memory::show(free)),
         );
         output::print(&output::table(&[
             row!["txlens", env!("CARGO_PKG_VERSION")],
-            row!["libtorch", device::libtorch_path().map_or("unknown".to_owned(), shown)],
+            row!["libtorch", cuda::libtorch_path().map_or("unknown".to_owned(), shown)],
             row!["CUDA", cuda],
             row![
                 "CPU",

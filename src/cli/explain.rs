@@ -71,11 +71,7 @@ impl Args {
             ]
         });
         let neighbours = found.neighbours.iter().map(|&(other, effect)| {
-            let attention = found
-                .attention
-                .get(&other)
-                .map(|share| format!(", attention {:.0}%", 100.0 * share))
-                .unwrap_or_default();
+            let attention = found.attention_on(other).map(|text| format!(", {text}")).unwrap_or_default();
             row![
                 format!("{effect:+.2}"),
                 bar(effect),

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::shared::{DataArgs, output};
+use super::shared::{DataArgs, NO_RUN, output};
 use crate::model::Saved;
 
 /// Write a run's model as one portable file, for `score --from` and the explorer
@@ -21,9 +21,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let workspace = self.data.workspace()?;
-        let latest = || {
-            workspace.latest_finished_run().context("there is no finished run; `txlens train DATA` makes one")
-        };
+        let latest = || workspace.latest_finished_run().context(NO_RUN);
         let run = self.run.map_or_else(latest, |id| workspace.run(id))?;
         run.model()?.save(&self.out)?;
         output::tell(&format!(

@@ -1,6 +1,6 @@
 use anyhow::{Context, Result, ensure};
 
-use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
+use super::shared::{DataArgs, NO_RUN, ScoreArgs, ThresholdArgs, output};
 use crate::data::Label;
 use crate::investigate::filter::{Filter, no_such_column};
 use crate::investigate::queue::Query;
@@ -63,10 +63,7 @@ impl Args {
                 desk.opened.workspace.latest_finished_run().is_none(),
                 "the latest run cannot be used; name another with --run, or train a new one"
             );
-            ensure!(
-                self.all || desk.data().count(Label::FRAUD) == 0,
-                "there is no finished run; `txlens train DATA` makes one"
-            );
+            ensure!(self.all || desk.data().count(Label::FRAUD) == 0, NO_RUN);
             output::notice(&format!(
                 "there is no model yet, so rows are {caveat}; `txlens train DATA` makes one"
             ));

@@ -70,7 +70,7 @@ impl Cli {
     fn run(self) -> Result<()> {
         let Some(command) = self.command else { return self.explore.run() };
         if matches!(command, Command::Train(_) | Command::Compare(_) | Command::Sweep(_)) {
-            crate::model::device::restart_with_yielding_threads();
+            crate::model::threads::restart_with_yielding_threads();
         }
         match command {
             Command::Info(args) => args.run(),

@@ -1,6 +1,6 @@
 use anyhow::{Context, Result};
 
-use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
+use super::shared::{DataArgs, NO_RUN, ScoreArgs, ThresholdArgs, output};
 use crate::investigate::Scoring;
 use crate::progress::Progress;
 use crate::text::inert_cell;
@@ -21,7 +21,8 @@ impl Args {
         let (compute, progress) = (self.scores.device.compute()?, Progress::on_stderr());
         let opened = self.data.open(&progress)?;
         let found = Scoring::requested(&opened, &self.scores.request(), compute, &progress)?;
-        let (mut scoring, notes) = found.context("there is no finished run; `txlens train DATA` makes one, and --from FILE applies an exported model")?;
+        let (mut scoring, notes) =
+            found.with_context(|| format!("{NO_RUN}, and --from FILE applies an exported model"))?;
         scoring.threshold = self.threshold.for_scoring(&scoring);
         progress.clear();
         output::notices(&notes);

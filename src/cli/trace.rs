@@ -66,10 +66,7 @@ impl Args {
             );
         }
         let table = found.map(|(direction, path)| paths_table(desk, direction, &[path]));
-        output::print(&format!(
-            "{id}\n{}",
-            table.as_deref().unwrap_or("no path leads there, with the flow or against it")
-        ))
+        output::print(&format!("{id}\n{}", table.as_deref().unwrap_or(trace::NO_PATH)))
     }
 }
 

@@ -51,11 +51,7 @@ impl Attributes {
                 format!("{} of {file}: shown, not learned from (--keep COLUMN)", identifiers.join(", ")),
             );
         }
-        reader.tally(
-            "missing values",
-            missing,
-            format!("in {file} stay missing: trees branch on that, other models take the usual value"),
-        );
+        reader.tally_missing(missing, &file);
         Ok(all)
     }
 

@@ -60,6 +60,11 @@ pub struct Strings {
     ends: Array<u64>,
 }
 
+#[inline]
+fn span(ends: &[u64], index: usize) -> std::ops::Range<usize> {
+    index.checked_sub(1).map_or(0, |before| ends[before]) as usize..ends[index] as usize
+}
+
 impl Strings {
     pub fn len(&self) -> usize {
         self.ends.len()
@@ -71,8 +76,7 @@ impl Strings {
 
     #[inline]
     pub fn get(&self, index: usize) -> &str {
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        std::str::from_utf8(&self.bytes[start as usize..self.ends[index] as usize]).unwrap_or_default()
+        std::str::from_utf8(&self.bytes[span(&self.ends, index)]).unwrap_or_default()
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
@@ -110,8 +114,12 @@ impl StringsBuilder {
         self.text.truncate(self.ends.last().map_or(0, |&end| end as usize));
     }
 
-    pub fn last(&self) -> &str {
-        &self.text[self.ends.iter().nth_back(1).map_or(0, |&end| end as usize)..]
+    pub fn count(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn get(&self, index: usize) -> &str {
+        &self.text[span(&self.ends, index)]
     }
 
     pub fn append(&mut self, more: Self) {

@@ -82,6 +82,22 @@ pub struct Note {
     pub notice: bool,
 }
 
+impl Note {
+    pub fn fact(subject: &str, text: impl Into<String>) -> Self {
+        Self { subject: subject.to_owned(), text: text.into(), notice: false }
+    }
+
+    pub fn notice(subject: &str, text: impl Into<String>) -> Self {
+        Self { notice: true, ..Self::fact(subject, text) }
+    }
+}
+
+impl std::fmt::Display for Note {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}: {}", self.subject, self.text)
+    }
+}
+
 /// Cheap to clone: its arrays are shared.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dataset {
@@ -133,6 +149,16 @@ impl Dataset {
         self.ids.len()
     }
 
+    /// The name, with a warning if the data is made up.
+    pub fn title(&self) -> String {
+        format!("{}{}", self.name, if self.synthetic { " (synthetic)" } else { "" })
+    }
+
+    /// One relation's graph, or that of all together.
+    pub fn graph_of(&self, relation: Option<usize>) -> &Graph {
+        relation.map_or(&self.graph, |relation| &self.relations[relation].graph)
+    }
+
     pub fn nodes(&self) -> std::ops::Range<Node> {
         0..self.node_count() as Node
     }
@@ -159,7 +185,7 @@ impl Dataset {
 
     /// The node with exactly this id, or else the only one that differs from it in letter case alone.
     pub fn find(&self, id: &str) -> Result<Node> {
-        let id = id.trim();
+        let id = &*super::canonical_id(id.trim());
         let alike: Vec<Node> =
             self.nodes().into_par_iter().filter(|&n| self.id(n).eq_ignore_ascii_case(id)).collect();
         let exact = alike.iter().find(|&&node| self.id(node) == id);

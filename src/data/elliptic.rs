@@ -135,11 +135,7 @@ fn read_features(mut sheet: Sheet, reader: &mut Reader) -> Result<(Dataset, IdIn
         .par_chunks(1 << 16)
         .map(|values| values.iter().filter(|value| value.is_nan()).count())
         .sum();
-    reader.tally(
-        "missing values",
-        missing,
-        format!("in {file} stay missing: trees branch on that, other models take the usual value"),
-    );
+    reader.tally_missing(missing, &file);
 
     let mut data = Dataset::new(Entity::Transaction, index.ids());
     data.timeline = Timeline::new(Clock::Ticks, &all.steps);

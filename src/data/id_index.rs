@@ -7,20 +7,20 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use unicode_normalization::UnicodeNormalization;
 
 use super::Strings;
+use super::columns::StringsBuilder;
 use crate::graph::Node;
 
 /// Numbers ids in the order in which they first appear.
 #[derive(Default)]
 pub struct IdIndex {
-    text: String,
-    ends: Vec<usize>,
+    ids: StringsBuilder,
     nodes: HashTable<Node>,
     hasher: DefaultHashBuilder,
 }
 
 /// Ids that look the same are the same, however their accents and spaces are encoded. And an Ethereum
 /// address's letter case is only a checksum.
-fn canonical(id: &str) -> Cow<'_, str> {
+pub fn canonical_id(id: &str) -> Cow<'_, str> {
     if !id.is_ascii() {
         return id.nfc().map(|c| if c.is_whitespace() { ' ' } else { c }).collect();
     }
@@ -33,11 +33,6 @@ fn canonical(id: &str) -> Cow<'_, str> {
     }
 }
 
-fn id_at<'a>(text: &'a str, ends: &[usize], node: Node) -> &'a str {
-    let node = node as usize;
-    &text[node.checked_sub(1).map_or(0, |before| ends[before])..ends[node]]
-}
-
 impl IdIndex {
     pub fn of(ids: &Strings) -> Self {
         let mut index = Self::default();
@@ -46,29 +41,26 @@ impl IdIndex {
     }
 
     pub fn count(&self) -> usize {
-        self.ends.len()
+        self.ids.count()
     }
 
     pub fn get(&self, id: &str) -> Option<Node> {
-        let id = canonical(id);
-        self.nodes
-            .find(self.hasher.hash_one(&*id), |&node| id_at(&self.text, &self.ends, node) == id)
-            .copied()
+        let id = canonical_id(id);
+        self.nodes.find(self.hasher.hash_one(&*id), |&node| self.ids.get(node as usize) == id).copied()
     }
 
     /// The id's node, which is the next free one if the id is new.
     pub fn insert(&mut self, id: &str) -> Node {
         self.get(id).unwrap_or_else(|| {
             let node = self.count() as Node;
-            self.text.push_str(&canonical(id));
-            self.ends.push(self.text.len());
-            let hash = |node: &Node| self.hasher.hash_one(id_at(&self.text, &self.ends, *node));
+            self.ids.push(&canonical_id(id));
+            let hash = |node: &Node| self.hasher.hash_one(self.ids.get(*node as usize));
             self.nodes.insert_unique(hash(&node), node, hash);
             node
         })
     }
 
     pub fn ids(&self) -> Strings {
-        (0..self.count() as Node).map(|node| id_at(&self.text, &self.ends, node)).collect()
+        self.ids.clone().finish()
     }
 }

@@ -117,8 +117,7 @@ fn average_attributes(graph: &Graph, lists: &[EdgeList]) -> Matrix {
             columns.len() - 1
         });
         for (&(from, to), &value) in list.pairs.iter().zip(values).filter(|(_, value)| !value.is_nan()) {
-            let back = graph.is_undirected().then(|| graph.outgoing().position(to, from)).flatten();
-            for position in graph.outgoing().position(from, to).into_iter().chain(back) {
+            for position in graph.positions(from, to) {
                 let (mean, seen) = &mut columns[column].1[position];
                 *seen += 1.0;
                 *mean = if *seen == 1.0 { value } else { *mean + (value / *seen - *mean / *seen) };

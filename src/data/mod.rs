@@ -29,7 +29,7 @@ mod transfers;
 
 pub use columns::{Matrix, Strings, TextColumn};
 pub use dataset::{Dataset, Entity, Label, Note, Part, Relation};
-pub use id_index::IdIndex;
+pub use id_index::{IdIndex, canonical_id};
 pub use layout::read;
 pub use options::{Choice, Question, ReadOptions, Setting};
 pub use source::files_under;

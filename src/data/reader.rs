@@ -21,11 +21,11 @@ impl<'a> Reader<'a> {
     }
 
     pub fn note(&mut self, subject: &str, text: impl Into<String>) {
-        self.notes.push(Note { subject: subject.to_owned(), text: text.into(), notice: false });
+        self.notes.push(Note::fact(subject, text));
     }
 
     pub fn notice(&mut self, subject: &str, text: impl Into<String>) {
-        self.notes.push(Note { subject: subject.to_owned(), text: text.into(), notice: true });
+        self.notes.push(Note::notice(subject, text));
     }
 
     /// Counts something that was merged or left out, if there was any.
@@ -33,6 +33,12 @@ impl<'a> Reader<'a> {
         if cases > 0 {
             self.notice(subject, format!("{} {}", count(cases), handling.as_ref()));
         }
+    }
+
+    pub fn tally_missing(&mut self, values: usize, file: &str) {
+        let handling =
+            format!("in {file} stay missing: trees branch on that, other models take the usual value");
+        self.tally("missing values", values, handling);
     }
 
     /// Whether the user dropped this column, or the category that it encodes.

@@ -67,7 +67,12 @@ impl Table {
             count(MOST_ROWS)
         );
 
-        let first_cell = joined.first().map(|column| roles::squeezed(column.last())).unwrap_or_default();
+        let first_cell = places
+            .len()
+            .checked_sub(1)
+            .zip(joined.first())
+            .map(|(last, column)| roles::squeezed(column.get(last)))
+            .unwrap_or_default();
         if let Some(place) =
             places.pop_if(|_| ["total", "totals", "grandtotal", "sum"].contains(&first_cell.as_str()))
         {

@@ -31,6 +31,11 @@ impl Direction {
             Self::Upstream => Self::Downstream,
         }
     }
+
+    /// The sender and receiver of a step this way from `own` to `other`. It is its own inverse.
+    pub fn orient(self, own: Node, other: Node) -> (Node, Node) {
+        if self == Self::Downstream { (own, other) } else { (other, own) }
+    }
 }
 
 /// A graph without repeated edges or self-loops. An undirected one holds each edge both ways.
@@ -82,6 +87,12 @@ impl Graph {
             Direction::Downstream => self.outgoing(),
             Direction::Upstream => self.incoming(),
         }
+    }
+
+    /// An edge's places in `outgoing().pairs()`: two, if the graph is undirected.
+    pub fn positions(&self, from: Node, to: Node) -> impl Iterator<Item = usize> {
+        let back = self.is_undirected().then(|| self.outgoing.position(to, from)).flatten();
+        self.outgoing.position(from, to).into_iter().chain(back)
     }
 
     /// Neighbours with direction ignored. Built at first use.

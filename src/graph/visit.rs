@@ -4,27 +4,10 @@ use std::iter::Copied;
 use std::ops::Range;
 use std::slice;
 
-use petgraph::visit::{
-    GraphBase, IntoNeighbors, IntoNeighborsDirected, IntoNodeIdentifiers, VisitMap, Visitable,
-};
+use fixedbitset::FixedBitSet;
+use petgraph::visit::{GraphBase, IntoNeighbors, IntoNeighborsDirected, IntoNodeIdentifiers, Visitable};
 
 use super::{Graph, Node};
-
-pub struct Seen(Vec<bool>);
-
-impl VisitMap<Node> for Seen {
-    fn visit(&mut self, node: Node) -> bool {
-        !std::mem::replace(&mut self.0[node as usize], true)
-    }
-
-    fn is_visited(&self, node: &Node) -> bool {
-        self.0[*node as usize]
-    }
-
-    fn unvisit(&mut self, node: Node) -> bool {
-        std::mem::replace(&mut self.0[node as usize], false)
-    }
-}
 
 impl GraphBase for Graph {
     type NodeId = Node;
@@ -32,13 +15,13 @@ impl GraphBase for Graph {
 }
 
 impl Visitable for Graph {
-    type Map = Seen;
+    type Map = FixedBitSet;
 
-    fn visit_map(&self) -> Seen {
-        Seen(vec![false; self.node_count()])
+    fn visit_map(&self) -> FixedBitSet {
+        FixedBitSet::with_capacity(self.node_count())
     }
 
-    fn reset_map(&self, map: &mut Seen) {
+    fn reset_map(&self, map: &mut FixedBitSet) {
         *map = self.visit_map();
     }
 }

@@ -73,7 +73,7 @@ impl Desk {
             Ok(found) => found.map_or((None, Vec::new()), |(scoring, notes)| (Some(scoring), notes)),
             // A run that is damaged, or no longer fits the data, must not lock the user out of their verdicts.
             Err(error) if *request == ScoreRequest::Latest => {
-                (None, vec![Note { subject: "model".to_owned(), text: format!("{error:#}"), notice: true }])
+                (None, vec![Note::notice("model", format!("{error:#}"))])
             }
             Err(error) => return Err(error),
         };

@@ -57,8 +57,7 @@ struct Planner<'a> {
 
 impl Flow {
     pub fn new(desk: &Desk, centre: Node, framing: &Framing) -> Self {
-        let graph =
-            framing.relation.map_or(&desk.data().graph, |relation| &desk.data().relations[relation].graph);
+        let graph = desk.data().graph_of(framing.relation);
         let centre_item = Item {
             content: Content::Node(centre),
             column: 0,
@@ -169,11 +168,8 @@ impl Planner<'_> {
     fn ranked_partners(&self, node: Node, direction: Direction, depth: usize) -> Vec<(Node, Option<f64>)> {
         let (data, scoring) = (self.desk.data(), self.desk.scoring());
         let amount = |other| {
-            if direction == Direction::Upstream {
-                data.amount_between(other, node)
-            } else {
-                data.amount_between(node, other)
-            }
+            let (from, to) = direction.orient(node, other);
+            data.amount_between(from, to)
         };
         let sharing_centre = self.graph.is_undirected() && depth == 0;
         let partners = self

@@ -109,7 +109,7 @@ impl Scoring {
                 crate::text::count(unscored),
                 path.display()
             );
-            notes.push(Note { subject: "missing scores".to_owned(), text, notice: true });
+            notes.push(Note::notice("missing scores", text));
         }
         let values: Array<f32> = scores.into_iter().map(|score| score.unwrap_or(f32::NAN)).collect();
         let is_share = values.iter().all(|value| value.is_nan() || (0.0..=1.0).contains(value));
@@ -176,9 +176,13 @@ impl Scoring {
         (score - low) / (high - low)
     }
 
-    /// The share of all scores that are lower.
-    pub fn share_below(&self, score: f32) -> f64 {
-        self.quantiles.partition_point(|&other| other < score) as f64 / self.quantiles.len().max(1) as f64
+    /// `above 99.6% of all`.
+    pub fn rank(&self, node: Node) -> String {
+        let lower = self.quantiles.partition_point(|&other| other < self.score(node));
+        match self.score(node).is_nan() {
+            true => "not scored".to_owned(),
+            false => format!("above {:.1}% of all", (1000 * lower / self.quantiles.len()) as f64 / 10.0),
+        }
     }
 
     /// The model behind the scores, loaded at first use.

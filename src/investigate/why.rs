@@ -78,6 +78,13 @@ pub struct Explanation {
     pub attention: std::collections::BTreeMap<Node, f32>,
 }
 
+impl Explanation {
+    /// `attention 12%`, for a sender of a model that has it.
+    pub fn attention_on(&self, sender: Node) -> Option<String> {
+        self.attention.get(&sender).map(|share| format!("attention {:.0}%", 100.0 * share))
+    }
+}
+
 pub struct Reasoner {
     explainer: Explainer,
     peers: Matrix,

@@ -101,15 +101,7 @@ impl<'a> Fitter<'a> {
     }
 
     fn rows(&self) -> Vec<Node> {
-        let mut rows = self.lesson.train.to_vec();
-        if self.stage == Stage::Svm && rows.len() > MOST_SVM_ROWS {
-            rows.shuffle(&mut self.lesson.random(self.stage, 0));
-            let (mut fraud, honest): (Vec<Node>, Vec<Node>) =
-                rows.iter().partition(|&&node| self.lesson.is_fraud(node));
-            fraud.truncate(MOST_SVM_ROWS / 2);
-            rows = fraud.into_iter().chain(honest).take(MOST_SVM_ROWS).collect();
-        }
-        rows
+        self.lesson.sample(self.stage, if self.stage == Stage::Svm { MOST_SVM_ROWS } else { usize::MAX })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use rand::SeedableRng;
+use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +33,17 @@ impl Lesson<'_> {
     pub(super) fn class_weight(&self, fraud: bool, usual_honest_weight: f64) -> f32 {
         let honest = self.recipe.honest_weight.unwrap_or(usual_honest_weight);
         2.0 * if fraud { 1.0 - honest } else { honest } as f32
+    }
+
+    /// At most so many of the training nodes, drawn at random. Fraud may take up to half of them.
+    pub(super) fn sample(&self, stage: Stage, most: usize) -> Vec<Node> {
+        let mut nodes = self.train.to_vec();
+        if nodes.len() <= most {
+            return nodes;
+        }
+        nodes.shuffle(&mut self.random(stage, usize::MAX));
+        let (fraud, honest): (Vec<Node>, Vec<Node>) = nodes.iter().partition(|&&node| self.is_fraud(node));
+        fraud.into_iter().take(most / 2).chain(honest).take(most).collect()
     }
 
     /// Each step has random numbers of its own, so that a resumed run goes on exactly as it would have.

@@ -5,6 +5,7 @@
 mod attribution;
 mod baselines;
 mod calibration;
+pub mod cuda;
 pub mod device;
 mod file;
 mod graph_features;
@@ -14,6 +15,7 @@ mod net;
 mod recipe;
 mod scaling;
 mod structure;
+pub mod threads;
 mod trees;
 
 use std::collections::BTreeMap;

@@ -13,7 +13,7 @@ pub fn totals(opened: &Opened) -> Vec<Note> {
         .map(|label| format!("{} {}", count(data.count(label)), data.label_name(label)));
     let (names, more) = data.features.names.split_at(data.features.width().min(6));
     let lines = [
-        ("data", Some(format!("{}{}", data.name, if data.synthetic { " (synthetic)" } else { "" }))),
+        ("data", Some(data.title())),
         ("nodes", Some(counted(data.node_count(), data.entity.noun()))),
         (
             "edges",
@@ -36,20 +36,13 @@ pub fn totals(opened: &Opened) -> Vec<Note> {
         ("periods", data.timeline.as_ref().map(|timeline| timeline.describe())),
         ("workspace", Some(opened.workspace.root.display().to_string())),
     ];
-    lines
-        .into_iter()
-        .filter_map(|(subject, text)| Some(Note { subject: subject.to_owned(), text: text?, notice: false }))
-        .collect()
+    lines.into_iter().filter_map(|(subject, text)| Some(Note::fact(subject, text?))).collect()
 }
 
 /// The reader's notes, and the columns that give the label away under the default split.
 pub fn notes(opened: &Opened) -> Vec<Note> {
     let split = Split::new(&opened.data, &SplitChoice::Default, 0, &opened.options);
     let leaks = split.map(|split| leaks::find(&opened.data, &split, &opened.options)).unwrap_or_default();
-    let left_out = leaks.into_iter().map(|leak| Note {
-        subject: "left out".to_owned(),
-        text: leak.notice,
-        notice: true,
-    });
+    let left_out = leaks.into_iter().map(|leak| Note::notice("left out", leak.notice));
     opened.data.notes.iter().cloned().chain(left_out).collect()
 }

@@ -127,7 +127,7 @@ impl Split {
         let (parts, notes) = side_files::read_split(path, data, options)?;
         let name = format!("file {}", path.file_name().unwrap_or_default().to_string_lossy());
         let mut split = Self::assign(data.labels.to_vec(), name, |row| parts[row]);
-        split.notices = notes.into_iter().map(|note| format!("{}: {}", note.subject, note.text)).collect();
+        split.notices = notes.iter().map(ToString::to_string).collect();
         let unlabelled =
             parts.iter().flatten().count() - split.train.len() - split.val.len() - split.test.len();
         if unlabelled > 0 {

@@ -81,7 +81,7 @@ impl App {
                 note.notice && (app.desk.opened.freshly_read || !app.desk.data().notes.contains(note))
             };
             if let Some(note) = notes.iter().rev().find(news).filter(|_| app.message.is_none()) {
-                app.warn(format!("{}: {}. Press i for all notes", note.subject, note.text));
+                app.warn(format!("{note}. Press i for all notes"));
             }
             app.notes = notes;
         });
@@ -122,6 +122,15 @@ impl App {
 
     pub fn warn(&mut self, text: impl Into<String>) {
         self.message = Some((text.into(), true));
+    }
+
+    /// It may be from before the latest verdict, which keeps it from flickering.
+    pub fn trace_of_subject(&self) -> Option<&Trace> {
+        self.trace.latest().filter(|trace| trace.node == self.subject)
+    }
+
+    pub fn hides(&self, from: Node, to: Node) -> bool {
+        self.hidden.iter().any(|hidden| hidden.covers(from, to))
     }
 
     pub fn select(&mut self, node: Node) {

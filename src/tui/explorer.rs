@@ -152,6 +152,8 @@ fn load(launch: &Launch, jobs: &Jobs) -> Phase {
     progress.stage("Opening the data", 1);
     let open = move || {
         let compute = Compute::new(device, memory)?;
+        // The header names the device, and must not be the one to wait for CUDA.
+        compute.name();
         Desk::open(workspace.open(origin, options, &progress)?, &scores, compute, &progress)
     };
     jobs.spawn(open, |result, jobs| {

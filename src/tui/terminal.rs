@@ -4,6 +4,7 @@ use std::io::{self, BufWriter, Stdout, Write};
 use std::mem::ManuallyDrop;
 use std::sync::Mutex;
 
+use crossterm::clipboard::CopyToClipboard;
 use crossterm::cursor::Show;
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste};
 use crossterm::style::Print;
@@ -63,11 +64,7 @@ pub fn set_mouse(on: bool) -> io::Result<()> {
 
 /// Through OSC 52, which also works over SSH.
 pub fn copy(text: &str) -> io::Result<()> {
-    use base64::Engine;
-    execute!(
-        io::stdout(),
-        Print(format!("\x1b]52;c;{}\x07", base64::engine::general_purpose::STANDARD.encode(text)))
-    )
+    execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
 }
 
 /// A panic on this thread gives the terminal back first, so that its message can be read.

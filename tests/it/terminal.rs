@@ -119,7 +119,7 @@ fn keys_the_mouse_and_the_clipboard_work_and_quitting_restores_the_terminal() {
     assert_eq!(session.look().mouse_protocol_mode(), vt100::MouseProtocolMode::None);
     let id = &rows(&sandbox.run("flagged data"))[3]["id"];
     let copied =
-        format!("\x1b]52;c;{}\x07", base64::Engine::encode(&base64::engine::general_purpose::STANDARD, id));
+        format!("\x1b]52;c;{}\x1b\\", base64::Engine::encode(&base64::engine::general_purpose::STANDARD, id));
     assert!(String::from_utf8_lossy(&session.written).contains(&copied));
 
     session.type_in("fffE\rq");

@@ -26,10 +26,7 @@ pub fn notice(message: &str) {
 }
 
 pub fn notices(notes: &[crate::data::Note]) {
-    notes
-        .iter()
-        .filter(|note| note.notice)
-        .for_each(|note| notice(&format!("{}: {}", note.subject, note.text)));
+    notes.iter().filter(|note| note.notice).for_each(|note| notice(&note.to_string()));
 }
 
 pub fn print(text: &str) -> Result<()> {

@@ -141,7 +141,7 @@ impl Study {
         rows.extend(groups.iter().map(|group| {
             row![group.name].into_iter().chain(MEASURES.map(|measure| cell(group, measure))).collect()
         }));
-        let data = format!("{}{}", opened.data.name, if opened.data.synthetic { " (synthetic)" } else { "" });
+        let data = opened.data.title();
         let heading = format!(
             "{data}: {part} figures, mean ± standard deviation of {} runs; split {}",
             first_runs.len(),

@@ -223,10 +223,6 @@ pub fn generate(nodes: usize, seed: u64) -> Dataset {
         chain.transactions[..nodes].iter().map(|transaction| transaction.step as f64).collect();
     data.timeline = Timeline::new(Clock::Ticks, &steps);
     (data.name, data.synthetic) = ("demo".to_owned(), true);
-    data.notes = vec![Note {
-        subject: "layout".to_owned(),
-        text: format!("synthetic, generated from seed {seed}"),
-        notice: false,
-    }];
+    data.notes = vec![Note::fact("layout", format!("synthetic, generated from seed {seed}"))];
     data
 }

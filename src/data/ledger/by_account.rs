@@ -94,8 +94,7 @@ fn edge_totals(transfers: &Transfers, graph: &Graph) -> Matrix {
     let mut totals = vec![(0.0, 0.0); graph.outgoing().entry_count()];
     for row in 0..transfers.senders.len() as u32 {
         let (from, to) = transfers.ends(row);
-        let back = graph.outgoing().position(to, from).filter(|_| graph.is_undirected());
-        for position in graph.outgoing().position(from, to).into_iter().chain(back) {
+        for position in graph.positions(from, to) {
             totals[position].0 += 1.0;
             totals[position].1 += transfers.amount(row).unwrap_or(0.0);
         }

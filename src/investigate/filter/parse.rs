@@ -6,6 +6,7 @@
 
 use super::tokens::{self, Fault, Kind, Token};
 use super::{Filter, Literal, Operator};
+use crate::data::canonical_id;
 use crate::investigate::{Column, Desk};
 
 const MOST_NESTING: usize = 32;
@@ -92,7 +93,7 @@ impl<'a> Parser<'a> {
                 None => Ok(Filter::Compare(
                     Column::Id,
                     Operator::Contains,
-                    Literal { text: name.text.clone(), number: f32::NAN },
+                    Literal { text: canonical_id(&name.text).into_owned(), number: f32::NAN },
                 )),
             };
         };
@@ -122,6 +123,7 @@ pub fn no_such_column(desk: &Desk, name: &str) -> String {
 }
 
 fn literal(column: Column, operator: Operator, text: &str) -> Result<Literal, String> {
+    let text = &*if column == Column::Id { canonical_id(text) } else { text.into() };
     let word = text.to_lowercase();
     let number = match word.as_str() {
         "true" | "yes" => Some(1.0),

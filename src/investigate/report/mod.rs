@@ -106,13 +106,7 @@ fn facts(desk: &Desk, node: Node, trace: &Trace) -> Vec<(&'static str, String)> 
     let facts = [
         ("Verdict", desk.casebook.verdict(node).name().to_owned()),
         ("Note", Column::Note.show(desk, node)),
-        (
-            "Rank",
-            format!(
-                "above {:.1}% of all",
-                (1000.0 * scoring.share_below(scoring.score(node))).floor() / 10.0
-            ),
-        ),
+        ("Rank", scoring.rank(node)),
         ("Label in the data", Column::Label.show(desk, node)),
         (
             "In the model's split",
@@ -189,13 +183,13 @@ fn transfers(desk: &Desk, account: Node) -> Option<TransferTable> {
 
 fn provenance(desk: &Desk) -> Vec<(&'static str, String)> {
     let (data, scoring) = (desk.data(), desk.scoring());
-    let synthetic = if data.synthetic { ", synthetic" } else { "" };
+
     let mut lines = vec![
         (
             "Data",
             format!(
-                "{}{synthetic}: {}, {}",
-                data.name,
+                "{}: {}, {}",
+                data.title(),
                 counted(data.node_count(), data.entity.noun()),
                 counted(data.graph.edge_count(), "edge")
             ),

@@ -16,6 +16,7 @@ use crate::graph::{Direction, Node};
 
 const MOST_HOPS: usize = 10;
 const MOST_PATHS: usize = 5;
+pub const NO_PATH: &str = "no path leads there, with the flow or against it";
 
 pub struct Side {
     pub direction: Direction,

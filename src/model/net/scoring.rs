@@ -53,8 +53,8 @@ impl Design {
         inputs: &'a Inputs,
         compute: Compute,
     ) -> Result<Feed<'a>> {
-        let net = self.build(inputs, &mut Builder::new(Origin::Stored(weights), compute.device, false))?;
-        Ok(Feed { design: self.clone(), inputs, net, device: compute.device })
+        let net = self.build(inputs, &mut Builder::new(Origin::Stored(weights), compute.device(), false))?;
+        Ok(Feed { design: self.clone(), inputs, net, device: compute.device() })
     }
 
     pub fn logits(
@@ -65,6 +65,6 @@ impl Design {
         compute: Compute,
         progress: &Progress,
     ) -> Result<Vec<f32>> {
-        self.feed(weights, inputs, compute)?.logits(nodes, compute.memory, progress)
+        self.feed(weights, inputs, compute)?.logits(nodes, compute.memory(), progress)
     }
 }

@@ -45,21 +45,22 @@ impl<'a> Trainer<'a> {
         let regime = architecture.regime(lesson.train.len());
         let design = design(architecture, &lesson);
         let fresh = || Origin::Fresh(lesson.random(Stage::Net(architecture), usize::MAX));
-        let mut builder = Builder::new(resume.map_or_else(fresh, Origin::Stored), compute.device, true);
-        let feed = Feed { net: design.build(inputs, &mut builder)?, design, inputs, device: compute.device };
+        let mut builder = Builder::new(resume.map_or_else(fresh, Origin::Stored), compute.device(), true);
+        let feed =
+            Feed { net: design.build(inputs, &mut builder)?, design, inputs, device: compute.device() };
         let adam = Adam::new(&mut builder, recipe.learning_rate.unwrap_or(regime.rate), regime.decay)?;
 
         let (wanted, whole) = (recipe.batch_size.or(regime.batch), feed.full_batch_bytes(lesson.train));
         let mut notice = None;
-        let batches = if wanted.is_none() && whole <= compute.memory {
+        let batches = if wanted.is_none() && whole <= compute.memory() {
             Batches::Full(feed.batch(lesson.train, None)?)
         } else {
             let halves = std::iter::successors(Some(wanted.unwrap_or(LARGE_BATCH)), |&size| {
                 (size > LEAST_BATCH).then_some(size / 2)
             });
             let bytes = |size: usize| feed.sampled_bytes(size, regime.fan_out).min(whole);
-            let size = halves.into_iter().find(|&size| bytes(size) <= compute.memory);
-            let (needed, free) = (memory::show(bytes(LEAST_BATCH)), memory::show(compute.memory));
+            let size = halves.into_iter().find(|&size| bytes(size) <= compute.memory());
+            let (needed, free) = (memory::show(bytes(LEAST_BATCH)), memory::show(compute.memory()));
             ensure!(
                 size.is_some(),
                 "{} needs {needed} even for its smallest batches, and only {free} can be spared",
@@ -75,7 +76,7 @@ impl<'a> Trainer<'a> {
             notice = size.filter(|&size| Some(size) != wanted).map(sampled);
             Batches::Sampled { size: size.unwrap_or(LEAST_BATCH) }
         };
-        let has_room = feed.full_batch_bytes(lesson.val) <= compute.memory / 2;
+        let has_room = feed.full_batch_bytes(lesson.val) <= compute.memory() / 2;
         let validation = has_room.then(|| feed.batch(lesson.val, None)).transpose()?;
         kernels::reuse_large_buffers();
         Ok(Self { lesson, regime, feed, params: builder.params, adam, batches, validation, notice })
@@ -176,7 +177,7 @@ impl Learner for Trainer<'_> {
 
     fn validate(&mut self) -> Result<Vec<f32>> {
         let Some(Batch { prepared, blocks }) = &self.validation else {
-            return self.feed.logits(self.lesson.val, self.lesson.compute.memory / 2, &Progress::hidden());
+            return self.feed.logits(self.lesson.val, self.lesson.compute.memory() / 2, &Progress::hidden());
         };
         tch::no_grad(|| {
             to_vec(&self.feed.net.forward(prepared, blocks, &mut Pass::scoring(self.feed.fused()))?)

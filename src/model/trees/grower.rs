@@ -7,7 +7,7 @@ use forust_ml::sampler::SampleMethod;
 use forust_ml::splitter::MissingImputerSplitter;
 use forust_ml::tree::Tree;
 use rand::RngExt;
-use rand::seq::{SliceRandom, index};
+use rand::seq::index;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
@@ -207,22 +207,10 @@ impl<'a> Grower<'a> {
 /// The training nodes, less a random part of the honest ones where the table would not fit.
 fn affordable_rows(stage: Stage, lesson: &Lesson, width: usize) -> (Vec<Node>, Option<String>) {
     let most =
-        (lesson.compute.memory.min(memory::available() / 2) / (width * BYTES_PER_CELL) * 2 / 3).max(1000);
-    if lesson.train.len() <= most {
-        return (lesson.train.to_vec(), None);
-    }
-    let mut nodes = lesson.train.to_vec();
-    nodes.shuffle(&mut lesson.random(stage, usize::MAX));
-    let (fraud, honest): (Vec<Node>, Vec<Node>) = nodes.iter().partition(|&&node| lesson.is_fraud(node));
-    let nodes = fraud.into_iter().take(most / 2).chain(honest).take(most).collect();
-    (
-        nodes,
-        Some(format!(
-            "to fit into memory, the {} learn from {} of the training rows",
-            stage.name(),
-            count(most)
-        )),
-    )
+        (lesson.compute.memory().min(memory::available() / 2) / (width * BYTES_PER_CELL) * 2 / 3).max(1000);
+    let notice =
+        format!("to fit into memory, the {} learn from {} of the training rows", stage.name(), count(most));
+    (lesson.sample(stage, most), (lesson.train.len() > most).then_some(notice))
 }
 
 impl Learner for Grower<'_> {

@@ -131,7 +131,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect, flow: &Flow, cursor: Opt
 
 fn is_hidden(app: &App, flow: &Flow, index: usize) -> bool {
     let link = flow.node(index).zip(flow.node(flow.items[index].parent)).filter(|_| index > 0);
-    link.is_some_and(|(node, parent)| app.hidden.iter().any(|hidden| hidden.covers(node, parent)))
+    link.is_some_and(|(node, parent)| app.hides(node, parent))
 }
 
 fn label(app: &App, flow: &Flow, grid: &Grid, index: usize) -> Line<'static> {

@@ -204,8 +204,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
 fn draw_trace(app: &App, canvas: &mut Canvas, area: Rect) {
     let inner = canvas.panel(area, Line::styled("Trace", STRONG), None, false);
     canvas.footnote(area, Line::styled("t walks these paths", FAINT));
-    let sides =
-        app.trace.latest().filter(|trace| trace.node == app.subject).map_or(&[][..], |trace| &trace.sides);
+    let sides = app.trace_of_subject().map_or(&[][..], |trace| &trace.sides);
     for (side, &half) in sides
         .iter()
         .zip(Layout::horizontal(sides.iter().map(|_| Constraint::Fill(1))).spacing(2).split(inner).iter())
@@ -255,8 +254,8 @@ fn draw_flow(app: &App, canvas: &mut Canvas, area: Rect) {
             let attention = app
                 .explanation
                 .fresh()
-                .and_then(|found| found.attention.get(&node))
-                .map(|share| format!(" · attention {:.0}%", 100.0 * share));
+                .and_then(|found| found.attention_on(node))
+                .map(|text| format!(" · {text}"));
             format!(
                 "{} · {} · {links}{}",
                 cut_middle(data.id(node), 44),

@@ -53,10 +53,7 @@ struct Row {
 
 impl Grown {
     fn new(desk: &Desk, root: Node, direction: Direction, relation: Option<usize>) -> Self {
-        let (graph, scoring) = (
-            relation.map_or(&desk.data().graph, |relation| &desk.data().relations[relation].graph),
-            desk.scoring(),
-        );
+        let (graph, scoring) = (desk.data().graph_of(relation), desk.scoring());
         let tree = BfsTree::new(graph.towards(direction), root);
         let mut by_score: Vec<usize> = (0..tree.nodes.len()).collect();
         let score = |place: usize| scoring.score(tree.nodes[place]).max(f32::MIN);
@@ -234,10 +231,8 @@ fn row_line(app: &App, grown: &Grown, row: Row, guides: String, id_width: usize)
         (flags > 0 && !is_open)
             .then(|| Span::styled(format!(" {} flagged", count(flags as usize)), app.launch.look.fraud())),
     );
-    let is_hidden = grown
-        .tree
-        .parent(row.place)
-        .is_some_and(|parent| app.hidden.iter().any(|hidden| hidden.covers(node, grown.tree.nodes[parent])));
+    let is_hidden =
+        grown.tree.parent(row.place).is_some_and(|parent| app.hides(node, grown.tree.nodes[parent]));
     spans.extend(is_hidden.then(|| Span::styled(" hidden", WARNING)));
     Line::from(spans)
 }

@@ -10,7 +10,7 @@ use crate::train::metrics::{ClassQuality, Quality};
 use crate::tui::app::App;
 use crate::tui::follower::RunInfo;
 use crate::tui::theme::{ACCENT, FAINT, STRONG, WARNING};
-use crate::tui::widgets::{Canvas, gauge, wrap};
+use crate::tui::widgets::{Canvas, gauge, paragraph};
 use crate::workspace::RunState;
 
 /// How many of each period's sorted scores a threshold flags.
@@ -79,6 +79,6 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect, info: &RunInfo) {
         Line::styled(format!("accuracy {accuracy:.3}"), FAINT),
         Line::styled(top.collect::<Vec<_>>().join("  "), FAINT),
     ];
-    lines.extend(wrap(&info.split, inner.width.into()).into_iter().map(|line| Line::styled(line, FAINT)));
+    lines.extend(paragraph(&info.split, inner.width.into(), FAINT));
     canvas.lines(inner, lines);
 }

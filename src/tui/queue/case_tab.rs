@@ -10,7 +10,7 @@ use crate::text::{cut, number, score_text};
 use crate::tui::app::App;
 use crate::tui::graph::flow;
 use crate::tui::theme::{FAINT, HEADING, STRONG, WARNING};
-use crate::tui::widgets::{Canvas, wrap};
+use crate::tui::widgets::{Canvas, paragraph, wrap};
 use crate::workspace::record::Role;
 
 const MOST_FLOW_ROWS: u16 = 9;
@@ -23,9 +23,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
     lines.extend(gap().into_iter().chain([Line::styled("Why", HEADING)]));
     let reasons = (usize::from(area.height) / 5).clamp(3, 9);
     match app.explanation.result() {
-        Some(Err(error)) => {
-            lines.extend(wrap(&error.to_string(), width).into_iter().map(|line| Line::styled(line, FAINT)))
-        }
+        Some(Err(error)) => lines.extend(paragraph(&error.to_string(), width, FAINT)),
         found => {
             let shown = found.into_iter().flatten().flat_map(|found| {
                 found.reasons.iter().map(|reason| tabs::reason_line(app, found, reason, width))
@@ -37,12 +35,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
 
     lines.extend(gap().into_iter().chain([Line::styled("Exposure to known fraud", HEADING)]));
     let sides = if app.desk.data().graph.is_undirected() { 1 } else { 2 };
-    let exposures = app
-        .trace
-        .latest()
-        .filter(|trace| trace.node == app.subject)
-        .into_iter()
-        .flat_map(|trace| &trace.sides);
+    let exposures = app.trace_of_subject().into_iter().flat_map(|trace| &trace.sides);
     lines.extend(
         exposures
             .map(|side| tabs::exposure_line(app, side, width))
@@ -75,7 +68,7 @@ fn summary(app: &App, width: usize) -> Vec<Line<'static>> {
     let (desk, node, look) = (&app.desk, app.subject, app.launch.look);
     let (scoring, known) = (desk.scoring(), desk.known(node));
     let score = scoring.score(node);
-    let rank = format!(" above {:.1}% of all  ", (1000.0 * scoring.share_below(score)).floor() / 10.0);
+    let rank = format!(" {}  ", scoring.rank(node));
     let mut standing =
         vec![Span::styled(format!("{} {}", known.glyph(), desk.standing(node)), look.label(known))];
     standing.extend(match scoring.role(node) {

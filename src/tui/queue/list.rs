@@ -11,7 +11,7 @@ use crate::text::{count, cut, cut_middle, pad, score_text};
 use crate::tui::action::{Action, Scope};
 use crate::tui::app::App;
 use crate::tui::theme::{ACCENT, FAINT, HEADING, Look, PLAIN, STRONG, WARNING};
-use crate::tui::widgets::{Canvas, bar, row, wrap};
+use crate::tui::widgets::{Canvas, bar, paragraph, row};
 use crate::workspace::record::Role;
 use crate::workspace::verdicts::Verdict;
 
@@ -28,10 +28,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
     notes.extend((!rows.is_empty()).then(|| format!("{}/{}", count(queue.cursor.at + 1), count(rows.len()))));
     canvas.footnote(area, Line::styled(notes.join(" · "), FAINT));
     if let Some(caveat) = app.desk.scoring().caveat() {
-        inner = canvas.lines(
-            inner,
-            wrap(caveat, inner.width.into()).into_iter().map(|line| Line::styled(line, WARNING)),
-        );
+        inner = canvas.lines(inner, paragraph(caveat, inner.width.into(), WARNING));
     }
     if rows.is_empty() {
         let advice = match (queue.has_listed(), queue.query.all, queue.filter_text.is_empty()) {

@@ -9,7 +9,7 @@ use crate::tui::Launch;
 use crate::tui::action::{Action, Scope};
 use crate::tui::cursor::Cursor;
 use crate::tui::theme::{FAINT, HEADING, STRONG, WARNING};
-use crate::tui::widgets::{Canvas, wrap};
+use crate::tui::widgets::{Canvas, paragraph};
 use crate::workspace::record::{Flagging, Job, SplitChoice};
 
 const FIELDS: [&str; 9] =
@@ -99,13 +99,11 @@ impl Form {
             };
             Line::from(vec![Span::styled(pad(FIELDS[index], 10), FAINT), Span::raw(value)])
         });
-        let paragraph = |text: &str, style| {
-            [Line::default()]
-                .into_iter()
-                .chain(wrap(text, inner.width.into()).into_iter().map(move |line| Line::styled(line, style)))
+        let spaced = |text: &str, style| {
+            [Line::default()].into_iter().chain(paragraph(text, inner.width.into(), style))
         };
         let below = canvas.lines(inner, FIELDS.map(|_| Line::default()));
-        let texts = paragraph("↵ starts training", HEADING).chain(paragraph(about_model, FAINT));
-        canvas.lines(below, texts.chain(notices.iter().flat_map(|notice| paragraph(notice, WARNING))));
+        let texts = spaced("↵ starts training", HEADING).chain(spaced(about_model, FAINT));
+        canvas.lines(below, texts.chain(notices.iter().flat_map(|notice| spaced(notice, WARNING))));
     }
 }

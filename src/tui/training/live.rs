@@ -10,7 +10,7 @@ use crate::tui::app::App;
 use crate::tui::follower::{RunInfo, StageCurve};
 use crate::tui::theme::{ACCENT, FAINT, STRONG, WARNING};
 use crate::tui::widgets::chart::{self, Bounds, Series, UNIT};
-use crate::tui::widgets::{Canvas, gauge, sparkline, wrap};
+use crate::tui::widgets::{Canvas, gauge, paragraph, sparkline};
 use crate::workspace::RunState;
 use crate::workspace::record::Step;
 
@@ -170,9 +170,7 @@ fn progress_lines(info: &RunInfo, width: usize) -> Vec<Line<'static>> {
                 kept,
             ]
         }
-        (RunState::Failed(error), ..) => {
-            wrap(error, width).into_iter().map(|line| Line::styled(line, WARNING)).collect()
-        }
+        (RunState::Failed(error), ..) => paragraph(error, width, WARNING).collect(),
         (RunState::Interrupted, ..) => {
             vec![Line::styled("interrupted; r in view 5 resumes it", WARNING), Line::default(), kept]
         }

@@ -6,6 +6,7 @@ mod marks;
 pub use marks::{bar, columns, gauge, node_spans, sparkline};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Position, Rect};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Padding, Widget};
 
@@ -90,7 +91,7 @@ impl<'a> Canvas<'a> {
         if text.width() > 0 {
             text.spans.insert(0, " ".into());
             text.spans.push(" ".into());
-            text.style = ratatui::style::Style::reset().patch(text.style);
+            text.style = Style::reset().patch(text.style);
             self.line(
                 row(Rect { x: panel.x + 1, width: panel.width.saturating_sub(2), ..panel }, offset),
                 text,
@@ -148,4 +149,8 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
             .collect::<Vec<String>>()
     });
     lines.collect()
+}
+
+pub fn paragraph(text: &str, width: usize, style: Style) -> impl Iterator<Item = Line<'static>> + use<> {
+    wrap(text, width).into_iter().map(move |line| Line::styled(line, style))
 }

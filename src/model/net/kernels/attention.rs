@@ -31,7 +31,21 @@ struct Operands<'a> {
     dropout: Dropout,
 }
 
+fn padded(channels: usize) -> usize {
+    if channels > WIDE / 2 { channels.next_multiple_of(WIDE) } else { channels }
+}
+
 impl<'a> Operands<'a> {
+    fn new(
+        edges: &'a Edges,
+        [heads, channels]: [usize; 2],
+        tables: &'a [Tensor; 3],
+        dropout: Dropout,
+    ) -> Result<Self> {
+        let [left, right, attention] = [floats(&tables[0])?, floats(&tables[1])?, floats(&tables[2])?];
+        Ok(Self { edges, heads, channels, padded: padded(channels), left, right, attention, dropout })
+    }
+
     #[inline(always)]
     fn head<const LANES: usize>(&self, table: &'a [f32], row: usize, head: usize) -> &'a [[f32; LANES]] {
         table[(row * self.heads + head) * self.padded..][..self.padded].as_chunks().0
@@ -49,7 +63,7 @@ pub fn attend(
     pass: &mut Pass,
 ) -> Result<Tensor> {
     let (heads, channels) = attention.size2().map(|(heads, channels)| (heads as usize, channels as usize))?;
-    let padded = if channels > WIDE / 2 { channels.next_multiple_of(WIDE) } else { channels };
+    let padded = padded(channels);
     let pad = |rows: &Tensor| {
         let by_head = rows.f_reshape([heads as i64, channels as i64, -1])?;
         by_head
@@ -67,22 +81,14 @@ pub fn attend(
         [weights[0].f_detach()?, weights[2].f_detach()?, weights[4].f_detach()?.f_contiguous()?];
     let left = x.f_linear(&left_weight, Some(weights[1].f_reshape([-1])?))?;
     let right = block.own_rows(&x)?.f_linear(&right_weight, Some(weights[3].f_reshape([-1])?))?;
-    let operands = Operands {
-        edges: &edges,
-        heads,
-        channels,
-        padded,
-        left: floats(&left)?,
-        right: floats(&right)?,
-        attention: floats(&attention)?,
-        dropout,
-    };
+    let tables = [left, right, attention];
+    let operands = Operands::new(&edges, [heads, channels], &tables, dropout)?;
 
     let (mut out, mut shares) = (blank(edges.targets(), heads * channels)?, blank(edges.from.len(), heads)?);
     let (tasks, bias_floats) = (runs(&edges, heads * padded), floats(bias)?);
     let out_rows = pieces(floats_mut(&mut out)?, tasks.iter().map(|run| run.len() * heads * channels));
     let share_rows = pieces(floats_mut(&mut shares)?, tasks.iter().map(|run| edges.span(run).len() * heads));
-    let kernel = if padded % WIDE == 0 { forward::<WIDE> } else { forward::<1> };
+    let kernel = if padded.is_multiple_of(WIDE) { forward::<WIDE> } else { forward::<1> };
     tasks
         .into_par_iter()
         .zip(out_rows)
@@ -92,19 +98,10 @@ pub fn attend(
     drop(outside_autograd);
 
     pass.record(&inputs, out, move |upstream| {
-        let operands = Operands {
-            edges: &edges,
-            heads,
-            channels,
-            padded,
-            left: floats(&left)?,
-            right: floats(&right)?,
-            attention: floats(&attention)?,
-            dropout,
-        };
+        let operands = Operands::new(&edges, [heads, channels], &tables, dropout)?;
         let mut parts = gradients_by_heads(operands, floats(&shares)?, floats(&upstream)?)?;
         let of_bias = upstream.f_sum_dim_intlist(0, false, None)?;
-        drop((left, right, shares, upstream));
+        drop((tables, shares, upstream));
         // Reading a wide `x` once for each part would cost more than joining narrow parts.
         if wanted[0] || (heads * padded) < x.size2()?.1 as usize {
             let join =

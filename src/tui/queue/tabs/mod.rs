@@ -45,7 +45,7 @@ fn neighbour(
     let mut spans =
         [before, node_spans(&app.desk, app.launch.look, link.0, app.queue.id_width.min(room).max(4))]
             .concat();
-    let is_hidden = app.hidden.iter().any(|hidden| hidden.covers(link.0, link.1));
+    let is_hidden = app.hides(link.0, link.1);
     spans.push(if is_hidden {
         Span::styled(" hidden", WARNING)
     } else {

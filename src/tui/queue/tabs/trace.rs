@@ -40,12 +40,7 @@ pub fn exposure_line(app: &App, side: &Side, width: usize) -> Line<'static> {
 
 /// The shapes that the subject is part of, and its ring.
 pub fn shapes_line(app: &App) -> Line<'static> {
-    let shapes = app
-        .trace
-        .latest()
-        .filter(|trace| trace.node == app.subject)
-        .into_iter()
-        .flat_map(|trace| &trace.shapes);
+    let shapes = app.trace_of_subject().into_iter().flat_map(|trace| &trace.shapes);
     let ring = app.desk.rings_if_ready().and_then(|rings| {
         Some(format!(
             "ring {}: {} flags",
@@ -97,12 +92,12 @@ pub fn trace(app: &App, width: usize) -> Vec<Entry> {
         )));
         entries.extend(match details.path.fresh() {
             None => remark("Searching…", width),
-            Some(None) => remark("No path leads there, with the flow or against it", width),
+            Some(None) => remark(trace::NO_PATH, width),
             Some(Some((direction, path))) => path_entries(app, *direction, path, width),
         });
         entries.push(Line::default().into());
     }
-    let Some(trace) = app.trace.latest().filter(|trace| trace.node == app.subject) else {
+    let Some(trace) = app.trace_of_subject() else {
         return [entries, remark("Tracing…", width)].concat();
     };
     for side in &trace.sides {

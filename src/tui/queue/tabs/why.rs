@@ -64,7 +64,7 @@ pub fn why(app: &App, width: usize) -> Vec<Entry> {
         entries.extend([Line::default().into(), heading("Who brings it; H hides one")]);
     }
     for &(other, effect) in found.neighbours.iter().take(20) {
-        let attention = found.attention.get(&other).map(|share| format!("attention {:.0}%", 100.0 * share));
+        let attention = found.attention_on(other);
         entries.push(neighbour(
             app,
             (other, app.subject),
