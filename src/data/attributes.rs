@@ -1,15 +1,11 @@
 //! Turns the columns that have no role into features to learn from and texts to show.
 
 use anyhow::{Result, anyhow};
-use hashbrown::HashMap;
 
 use super::cells::{is_missing, numbers, times};
 use super::reader::Reader;
 use super::table::{Column, Table};
-use super::{TextColumn, roles};
-
-/// A category's commonest values each become a feature.
-const ENCODED_VALUES: usize = 24;
+use super::{TextColumn, categories, roles};
 
 #[derive(Default)]
 pub struct Attributes {
@@ -21,7 +17,7 @@ impl Attributes {
     /// Reads all columns that are left in `table`.
     pub fn read(table: &Table, reader: &mut Reader) -> Result<Self> {
         let mut all = Self::default();
-        let (mut categories, mut identifiers, mut missing) = (Vec::new(), Vec::new(), 0);
+        let (mut encoded_names, mut identifiers, mut missing) = (Vec::new(), Vec::new(), 0);
         reader
             .progress
             .stage(format!("Reading the columns of {}", table.sheet.file_name()), table.columns.len() as u64);
@@ -33,8 +29,9 @@ impl Attributes {
                 missing += values.iter().filter(|value| value.is_nan()).count();
                 all.features.push((column.name.clone(), values.into_iter().map(numbers::narrow).collect()));
             } else {
-                let encoded = if may_learn { encode_category(column) } else { Vec::new() };
-                if encoded.is_empty() { &mut identifiers } else { &mut categories }
+                let encoded =
+                    if may_learn { categories::encode(&column.name, &column.cells) } else { Vec::new() };
+                if encoded.is_empty() { &mut identifiers } else { &mut encoded_names }
                     .push(column.name.as_str());
                 all.features.extend(encoded);
                 all.texts.push(TextColumn { name: column.name.clone(), values: column.cells.clone() });
@@ -42,8 +39,8 @@ impl Attributes {
             reader.progress.advance(1);
         }
         let file = table.sheet.file_name();
-        if !categories.is_empty() {
-            reader.note("categories", format!("{} of {file}", categories.join(", ")));
+        if !encoded_names.is_empty() {
+            reader.note("categories", format!("{} of {file}", encoded_names.join(", ")));
         }
         if !identifiers.is_empty() {
             reader.note(
@@ -98,24 +95,4 @@ fn numeric_values(table: &Table, column: &Column, reader: &Reader) -> Result<Opt
 /// Whether the values just number the rows, which says nothing about them.
 fn counts_rows(values: &[f64]) -> bool {
     values.len() >= 50 && values.windows(2).all(|pair| pair[1] - pair[0] == 1.0)
-}
-
-/// One 0-or-1 column for each common value. None where values hardly repeat, as with hashes and names.
-fn encode_category(column: &Column) -> Vec<(String, Vec<f32>)> {
-    let mut counts: HashMap<&str, usize> = HashMap::new();
-    column
-        .cells
-        .iter()
-        .filter(|cell| !is_missing(cell))
-        .for_each(|cell| *counts.entry(cell).or_default() += 1);
-    let present: usize = counts.values().sum();
-    let mut common: Vec<(&str, usize)> = counts.into_iter().filter(|&(_, rows)| rows > 1).collect();
-    common.sort_unstable_by_key(|&(value, rows)| (std::cmp::Reverse(rows), value));
-    common.truncate(ENCODED_VALUES);
-    if 4 * common.iter().map(|(_, rows)| rows).sum::<usize>() < present {
-        return Vec::new();
-    }
-    common.sort_unstable();
-    let marks = |value: &str| column.cells.iter().map(|cell| f32::from(cell == value)).collect();
-    common.into_iter().map(|(value, _)| (format!("{}={value}", column.name), marks(value))).collect()
 }

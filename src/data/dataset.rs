@@ -243,15 +243,16 @@ impl Dataset {
         data
     }
 
-    /// The money that went along an edge, where that is known.
-    pub fn amount_between(&self, from: Node, to: Node) -> Option<f64> {
-        let column = self
-            .edge_attributes
-            .names
-            .iter()
-            .position(|name| super::roles::offers(std::slice::from_ref(name), super::Setting::Amount))?;
-        let amount = self.edge_attributes.row(self.graph.outgoing().position(from, to)?)[column];
-        (!amount.is_nan()).then_some(amount.into())
+    /// Looks up the money that went along an edge, where that is known.
+    pub fn amounts(&self) -> impl Fn(Node, Node) -> Option<f64> {
+        let is_amount =
+            |name: &String| super::roles::offers(std::slice::from_ref(name), super::Setting::Amount);
+        let column = self.edge_attributes.names.iter().position(is_amount);
+        move |from, to| {
+            let column = column?;
+            let amount = self.edge_attributes.row(self.graph.outgoing().position(from, to)?)[column];
+            (!amount.is_nan()).then_some(amount.into())
+        }
     }
 
     /// The edge attributes for a part of our graph whose nodes `original` maps to ours.

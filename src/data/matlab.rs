@@ -140,8 +140,11 @@ fn read_labels(variable: &Variable, nodes: usize, reader: &mut Reader) -> Result
                 .collect(),
         })
     };
-    let fraud =
-        value_for(Setting::Fraud, classes.iter().all(|class| [0.0, 1.0].contains(&class[0])).then_some(1.0))?;
+    let usual_fraud = f32::from(reader.options.answer(Setting::Honest) != Some("1"));
+    let fraud = value_for(
+        Setting::Fraud,
+        classes.iter().all(|class| [0.0, 1.0].contains(&class[0])).then_some(usual_fraud),
+    )?;
     let others: Vec<f32> = classes.iter().map(|class| class[0]).filter(|&value| value != fraud).collect();
     let honest =
         value_for(Setting::Honest, (others.len() <= 1).then(|| others.first().copied().unwrap_or(0.0)))?;

@@ -4,6 +4,7 @@
 //! `layout` hands them to the reader that fits: `elliptic`, `matlab`, `tables` or `ledger`.
 
 mod attributes;
+mod categories;
 mod cells;
 mod columns;
 mod dataset;

@@ -15,11 +15,13 @@ pub enum Setting {
     Receiver,
     Amount,
     Time,
+    Currency,
     Label,
     Fraud,
     Honest,
     Dates,
     Decimal,
+    Rates,
 }
 
 impl Setting {

@@ -1,6 +1,6 @@
 //! Recognises the usual names of columns.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::reader::Reader;
 use super::table::{Column, Table};
@@ -24,6 +24,7 @@ const ID: Ranks = &[
 ];
 const AMOUNT: Ranks = &["amount amt value amountpaid sum", "amountreceived total volume price"];
 const TIME: Ranks = &["timestamp datetime timestep", "date", "time step period ts createdat unixtime"];
+const CURRENCY: Ranks = &["currency ccy", "asset tokensymbol coin"];
 const LABEL: Ranks =
     &["label isfraud fraud islaundering", "class fraudulent laundering illicit phishing issar sar y target"];
 /// Words that may surround a party's name, as in `nameOrig` or `sourceNodeId`.
@@ -32,7 +33,7 @@ const IDENTIFIER_WORDS: &str =
     "id uuid guid hash txid key ref reference index iban zip phone email number block";
 const IDENTIFIER_NAMES: &str = "user product customer merchant account address client item row nonce";
 
-fn listed(list: &str, word: &str) -> bool {
+pub fn listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| entry == word)
 }
 
@@ -80,6 +81,7 @@ fn rank(role: Setting, name: &str) -> Option<usize> {
         Setting::Id => (ID, "id number no"),
         Setting::Amount => (AMOUNT, "transaction transfer tx txn base usd eur gbp eth btc wei"),
         Setting::Time => (TIME, "transaction transfer trans tran tx txn booking block utc"),
+        Setting::Currency => (CURRENCY, "payment transaction transfer tx txn amount code iso"),
         _ => (LABEL, "is flag"),
     };
     let name = squeezed(name);
@@ -88,17 +90,34 @@ fn rank(role: Setting, name: &str) -> Option<usize> {
     Some(2 * best + usize::from(name.ends_with("name")))
 }
 
+/// The values by which a column of this name says that a transfer did not go through.
+pub fn marks_of_failure(name: &str) -> &'static str {
+    let name = squeezed(name);
+    let is = |cores: &str| {
+        cores.split(' ').any(|core| is_padded(&name, core, "is has transaction transfer tx txn payment"))
+    };
+    if is("error failed reverted declined rejected") {
+        "1 1.0 true t yes y"
+    } else if is("receiptstatus success successful") {
+        "0 0.0 false f no n"
+    } else if is("status state result") {
+        "failed failure error declined rejected denied reverted cancelled canceled"
+    } else {
+        ""
+    }
+}
+
 /// Whether a header has a column for the role.
 pub fn offers(header: &[String], role: Setting) -> bool {
     header.iter().any(|name| rank(role, name).is_some())
 }
 
 impl Table {
-    /// Takes the column that plays a role, if one does. The answer `none` leaves a role empty.
-    pub fn take(&mut self, role: Setting, reader: &Reader) -> Result<Option<Column>> {
+    /// The place of the column that plays a role, if one does. The answer `none` leaves a role empty.
+    pub fn find(&self, role: Setting, reader: &Reader) -> Result<Option<usize>> {
         let answer = reader.options.answer(role);
         if let Some(index) = answer.and_then(|name| self.position(name)) {
-            return Ok(Some(self.columns.remove(index)));
+            return Ok(Some(index));
         } else if answer == Some("none") {
             return Ok(None);
         }
@@ -106,11 +125,12 @@ impl Table {
         let best = ranks.iter().flatten().min();
         let fitting: Vec<usize> =
             (0..ranks.len()).filter(|&index| best.is_some() && ranks[index].as_ref() == best).collect();
-        match fitting[..] {
-            [] => Ok(None),
-            [index] => Ok(Some(self.columns.remove(index))),
-            _ => bail!(self.question(role, "several columns could be", fitting)),
-        }
+        ensure!(fitting.len() <= 1, self.question(role, "several columns could be", fitting));
+        Ok(fitting.first().copied())
+    }
+
+    pub fn take(&mut self, role: Setting, reader: &Reader) -> Result<Option<Column>> {
+        Ok(self.find(role, reader)?.map(|index| self.columns.remove(index)))
     }
 
     /// Takes the column that plays a role, and asks if none seems to.

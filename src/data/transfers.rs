@@ -34,8 +34,14 @@ impl Clock {
 pub struct Transfers {
     pub senders: Array<Node>,
     pub receivers: Array<Node>,
-    /// NaN where one is missing.
+    /// As the ledger has them; NaN where one is missing.
     pub amounts: Option<Array<f64>>,
+    /// Where those are in several currencies, all in one; NaN where no rate is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub converted: Option<Array<f64>>,
+    /// The rows that moved no money, ascending.
+    #[serde(default, skip_serializing_if = "<[u32]>::is_empty")]
+    pub failed: Array<u32>,
     /// NaN where one is missing.
     pub times: Option<(Clock, Array<f64>)>,
     /// The ledger's other columns, such as a hash or a currency.
@@ -45,12 +51,27 @@ pub struct Transfers {
 }
 
 impl Transfers {
-    pub fn amount(&self, row: u32) -> Option<f64> {
-        self.amounts.as_ref().map(|amounts| amounts[row as usize]).filter(|amount| !amount.is_nan())
+    /// In its own currency, whether or not it moved.
+    pub fn written_amount(&self, row: u32) -> Option<f64> {
+        present(self.amounts.as_ref()?[row as usize])
+    }
+
+    /// In the common currency, whether or not it moved.
+    pub fn worth(&self, row: u32) -> Option<f64> {
+        present(self.converted.as_ref().or(self.amounts.as_ref())?[row as usize])
+    }
+
+    /// What it adds to totals.
+    pub fn moved(&self, row: u32) -> Option<f64> {
+        self.worth(row).filter(|_| !self.has_failed(row))
+    }
+
+    pub fn has_failed(&self, row: u32) -> bool {
+        self.failed.binary_search(&row).is_ok()
     }
 
     pub fn time(&self, row: u32) -> Option<f64> {
-        self.times.as_ref().map(|(_, times)| times[row as usize]).filter(|time| !time.is_nan())
+        present(self.times.as_ref()?.1[row as usize])
     }
 
     pub fn show_time(&self, row: u32) -> Option<String> {
@@ -60,11 +81,8 @@ impl Transfers {
     pub fn ends(&self, row: u32) -> (Node, Node) {
         (self.senders[row as usize], self.receivers[row as usize])
     }
+}
 
-    /// The rows from `sender` to `receiver`, in order of time.
-    pub fn between(&self, sender: Node, receiver: Node) -> impl Iterator<Item = u32> + '_ {
-        let (sent, received) = (self.by_account.of(sender), self.by_account.of(receiver));
-        let shorter = if sent.len() <= received.len() { sent } else { received };
-        shorter.iter().copied().filter(move |&row| self.ends(row) == (sender, receiver))
-    }
+fn present(value: f64) -> Option<f64> {
+    (!value.is_nan()).then_some(value)
 }

@@ -93,7 +93,8 @@ pub fn write_graphml(desk: &Desk, centre: Node, hops: usize, mut out: impl Write
         nodes.iter().flat_map(|&from| data.graph.outgoing().of(from).iter().map(move |&to| (from, to)));
     let inside =
         pairs.filter(|(from, to)| members.contains(to) && (from < to || !data.graph.is_undirected()));
-    let edges = inside.map(|(from, to)| (from, to, data.amount_between(from, to))).collect();
+    let between = data.amounts();
+    let edges = inside.map(|(from, to)| (from, to, between(from, to))).collect();
     Neighbourhood { desk, nodes, edges }.write_into(&mut out)?;
     Ok(within)
 }

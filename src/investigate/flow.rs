@@ -167,9 +167,10 @@ impl Planner<'_> {
     /// Known fraud first, then by score, then by amount.
     fn ranked_partners(&self, node: Node, direction: Direction, depth: usize) -> Vec<(Node, Option<f64>)> {
         let (data, scoring) = (self.desk.data(), self.desk.scoring());
+        let between = data.amounts();
         let amount = |other| {
             let (from, to) = direction.orient(node, other);
-            data.amount_between(from, to)
+            between(from, to)
         };
         let sharing_centre = self.graph.is_undirected() && depth == 0;
         let partners = self

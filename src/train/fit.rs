@@ -28,7 +28,8 @@ pub struct Fitted {
 }
 
 pub fn fit(opened: &Opened, split: &Split, job: &Job, compute: Compute, journal: &Journal) -> Result<Fitted> {
-    let (data, progress) = (&opened.data, journal.progress());
+    let past = up_to_latest(&opened.data, split.train.iter().chain(&split.val));
+    let (data, progress) = (&opened.data.with_categories_of(&past, &opened.options), journal.progress());
     let leaks = leaks::find(data, split, &opened.options);
     leaks.iter().try_for_each(|leak| journal.notice(leak.notice.clone()))?;
     let features = leaks::sound_features(data, &leaks);
@@ -39,7 +40,7 @@ pub fn fit(opened: &Opened, split: &Split, job: &Job, compute: Compute, journal:
     let schema = Schema::new(data, features, &job.recipe, labels_reach_validation(data, split));
 
     journal.working("Preparing the data")?;
-    let past = up_to_latest(data, split.train.iter().chain(&split.val));
+
     let renumber = |nodes: &[Node]| {
         nodes.iter().map(|node| past.partition_point(|earlier| earlier < node) as Node).collect::<Vec<_>>()
     };

@@ -18,7 +18,7 @@ use crate::graph::subscores::Subscores;
 use crate::progress::Progress;
 
 /// Raised whenever a reader or a subscore changes what it yields.
-const CACHE_VERSION: u32 = 1;
+const CACHE_VERSION: u32 = 2;
 const CACHE: &str = "cache";
 
 impl Workspace {

@@ -94,7 +94,7 @@ fn traces_respect_time_and_weigh_by_amount() {
     let trace = sandbox.json("trace data us");
     assert_eq!(
         trace["upstream"]["exposure"],
-        serde_json::json!({"direct": 0.1, "indirect": 0.4 * 30.0 / 40.0, "total_amount": 100.0})
+        serde_json::json!({"direct": 0.1, "indirect": 0.4 * 30.0 / 40.0, "unfollowed": 0.0, "total_amount": 100.0})
     );
     assert_eq!(trace["upstream"]["paths"].as_array().unwrap().len(), 1);
     assert_eq!(sandbox.json("trace data late --to us")["path"], serde_json::Value::Null);
@@ -104,6 +104,51 @@ fn traces_respect_time_and_weigh_by_amount() {
         (&"upstream".into(), &"us".into(), &"shop".into())
     );
     assert_has(&sandbox.run("trace data mule"), &["cycle of 3"]);
+}
+
+#[test]
+fn a_failed_transfer_moves_no_money() {
+    for (column, [passed, failed]) in
+        [("isError", ["0", "1"]), ("txreceipt_status", ["1", "0"]), ("Status", ["Settled", "Declined"])]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write(
+            "data/transfers.csv",
+            format!("from,to,amount,{column}\nthief,us,90,{failed}\nshop,us,10,{passed}\n"),
+        );
+        sandbox.write("data/labels.csv", "id,label\nthief,1\n");
+        let upstream = &sandbox.json("trace data us")["upstream"];
+        assert_eq!(
+            (&upstream["exposure"]["total_amount"], &upstream["paths"]),
+            (&10.0.into(), &serde_json::json!([]))
+        );
+        let listed =
+            sandbox.run("flagged data --all --where 'id = us' --columns received_total,received_count");
+        assert_eq!(listed.lines().last(), Some("10,2"), "{column}");
+    }
+}
+
+#[test]
+fn exposure_follows_money_that_was_split_finely_and_counts_links_where_an_amount_is_unknown() {
+    let sandbox = Sandbox::new();
+    let mules: String = (0..4000).map(|mule| format!("thief,m{mule},1\nm{mule},us,1\n")).collect();
+    sandbox.write("data/transfers.csv", format!("from,to,amount\n{mules}thief,other,\nshop,other,5\n"));
+    sandbox.write("data/labels.csv", "id,label\nthief,1\n");
+    assert_has(&sandbox.run("trace data us"), &["0.0% direct, 100.0% indirect, of amount 4,000"]);
+    assert_has(&sandbox.run("trace data other"), &["50.0% direct, 0.0% indirect, of links"]);
+}
+
+#[test]
+fn an_id_is_found_however_it_is_typed() {
+    let (sandbox, address) = (Sandbox::new(), "0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed");
+    sandbox.write("t.csv", format!("from,to\n{address},Café\n"));
+    for id in [address, "Cafe\u{301}"] {
+        sandbox.run(&format!("verdict t.csv {id} fraud"));
+        assert_eq!(
+            rows(&sandbox.run(&format!("flagged t.csv --all --where 'id = {id}'")))[0]["verdict"],
+            "fraud"
+        );
+    }
 }
 
 #[test]

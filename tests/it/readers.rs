@@ -309,6 +309,48 @@ fn labels_on_transfers_make_transfers_the_nodes() {
 }
 
 #[test]
+fn amounts_in_several_currencies_are_converted_or_kept_out_of_totals() {
+    let in_column = "from,to,amount,currency\na,b,100,USD\na,b,200,usd\na,b,30000,JPY\n";
+    for ledger in [in_column, "from,to,amount\na,b,$100\na,b,200 USD\na,b,¥30000\n"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("t.csv", ledger);
+        let total = |flags: &str| {
+            rows(&sandbox.run(&format!("flagged t.csv --all --where 'id = a' --columns sent_total {flags}")))
+                [0]["sent_total"]
+                .clone()
+        };
+        assert_has(&sandbox.run("info t.csv"), &["1 transfers in JPY add to no total in USD", "--rates"]);
+        assert_eq!([total(""), total("--rates jpy=0.01"), total("--currency none")], ["300", "600", "30300"]);
+        assert_has(&sandbox.fail("info t.csv --forget --rates JPY=0,01"), &["--rates", "numbers above 0"]);
+        assert_has(&sandbox.fail("info t.csv --forget --rates YEN=0.01"), &["none of", "USD, JPY"]);
+    }
+
+    let exchanges = "from,to,Amount Received,Receiving Currency,Amount Paid,Payment Currency,label\n\
+        a,b,5,Euro,5,Euro,0\nb,b,800,Yen,5,Euro,0\nb,c,320,Yen,320,Yen,1\n";
+    let (data, alone) = [exchanges.to_owned(), exchanges.replace("b,b,800,Yen", "b,b,5,Euro")]
+        .map(|ledger| read_files(&[("t.csv", ledger.as_bytes())]).unwrap())
+        .into();
+    assert_eq!(
+        (feature(&data, data.id(2), "amount"), feature(&data, data.id(2), "amount_as_written")),
+        (2.0, 320.0)
+    );
+    assert_eq!(data.id(2), alone.id(2), "an id does not depend on the rates");
+}
+
+#[test]
+fn either_answer_about_two_labels_settles_both() {
+    let sandbox = Sandbox::new();
+    sandbox.write("data/transfers.csv", LEDGER);
+    sandbox.write("data/labels.csv", "account,label\n7,1\n007,0\nMüller,1\n");
+    let frauds = |flags: &str| sandbox.json(&format!("info data --forget {flags}"))["fraud"].clone();
+    assert_eq!([frauds(""), frauds("--fraud 0"), frauds("--honest 1")], [2, 1, 1]);
+    assert_has(&sandbox.fail("info data --forget --fraud 1 --honest 1"), &["the same value"]);
+    assert_has(&sandbox.fail("info data --forget --fraud 1 --honest 2"), &["labels.csv", "--honest 0"]);
+    sandbox.write("t.mat", fixture("packed.mat"));
+    assert_has(&sandbox.run("info t.mat --honest 1"), &["0 is fraud, 1 is honest"]);
+}
+
+#[test]
 fn a_card_export_is_ordered_by_its_only_dates_and_linked_by_its_parties() {
     let export = "trans_date_trans_time,cc_num,merchant,amt,is_fraud\n2024-01-02 10:00,41,b,9,1\n2024-01-01 10:00,41,a,3,0\n";
     let data = read_files(&[("cards.csv", export.as_bytes())]).unwrap();

@@ -134,6 +134,34 @@ fn under_a_split_by_time_later_periods_change_no_weight() {
 }
 
 #[test]
+fn later_periods_do_not_choose_which_values_of_a_category_are_learned_from() {
+    let sandbox = Sandbox::new();
+    // Thirty busy shops open in the test periods, and would push the early ones out of the commonest values.
+    let row = |node: usize| {
+        let (step, shop) = if node < 700 {
+            (node / 100, format!("early{}", node % 20))
+        } else {
+            (7 + node % 3, format!("late{}", node % 30))
+        };
+        format!(
+            "{node},{},{step},{shop}\n",
+            if node < 1000 { u8::from(node.is_multiple_of(7)).to_string() } else { String::new() }
+        )
+    };
+    sandbox
+        .write("data/nodes.csv", "id,label,step,shop\n".to_owned() + &(0..4000).map(row).collect::<String>());
+    sandbox.write("data/edges.csv", "src,dst\n0,1\n");
+    sandbox.run("train data --model bayes");
+    let features = sandbox.workspace("data").run(1).unwrap().model().unwrap().schema.features;
+    assert!(
+        features.len() == 20 && features.iter().all(|name| name.starts_with("shop=early")),
+        "{features:?}"
+    );
+    sandbox.run("export data --out model");
+    assert_eq!(sandbox.run("score data --from model"), sandbox.run("score data"));
+}
+
+#[test]
 fn a_column_that_gives_the_label_away_is_left_out_and_a_strong_one_stays() {
     let (sandbox, mut data) = (Sandbox::new(), demo::generate(4000, 0));
     let fraud = |node: u32| data.label(node).is_fraud();

@@ -54,6 +54,12 @@ pub struct ReadingArgs {
     /// The column of times, or `none`
     #[arg(long, value_name = "COLUMN")]
     time: Option<String>,
+    /// The column of the amounts' currencies, or `none` if they are all in one
+    #[arg(long, value_name = "COLUMN")]
+    currency: Option<String>,
+    /// What each currency is worth in the commonest, as in EUR=1.08,JPY=0.0067
+    #[arg(long, value_name = "RATES")]
+    rates: Option<String>,
     /// The column of labels, or `none`
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
@@ -100,6 +106,8 @@ impl ReadingArgs {
             (Setting::Receiver, &self.receiver),
             (Setting::Amount, &self.amount),
             (Setting::Time, &self.time),
+            (Setting::Currency, &self.currency),
+            (Setting::Rates, &self.rates),
             (Setting::Label, &self.label),
             (Setting::Fraud, &self.fraud),
             (Setting::Honest, &self.honest),

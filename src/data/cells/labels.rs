@@ -43,7 +43,10 @@ pub fn read(
         );
     }
 
-    let [fraud, honest] = match (reader.options.answer(Setting::Fraud), published) {
+    let [fraud, honest] = match (
+        reader.options.answer(Setting::Fraud).or(reader.options.answer(Setting::Honest)),
+        published,
+    ) {
         (None, Some(values)) => {
             let foreign = |cell: &str| !["", values[0], values[1], "3"].contains(&plain(cell).as_str());
             if let Some(row) = column.cells.iter().position(foreign) {
@@ -82,7 +85,7 @@ fn meanings(
     let among = |words: &str| {
         counts.keys().filter(|value| words.split(' ').any(|word| word == *value)).cloned().collect()
     };
-    let answered = |setting| {
+    let answered = |setting: Setting| {
         reader.options.answer(setting).map(|values| values.split(',').map(|v| plain(v.trim())).collect())
     };
     let ask = |setting: Setting, taken: &[String]| {
@@ -102,17 +105,26 @@ fn meanings(
         }
     };
     let (usual_fraud, usual_honest): (Vec<String>, Vec<String>) = (among(FRAUD), among(HONEST));
-    let Some(fraud): Option<Vec<String>> = answered(Setting::Fraud) else {
-        if usual_fraud.len() + usual_honest.len() < counts.len() {
-            bail!(ask(Setting::Fraud, &[]));
-        }
-        return Ok([usual_fraud, usual_honest]);
+    // One answer is enough where it leaves only one other value.
+    let the_rest = |setting: Setting, named: &[String]| {
+        let rest: Vec<String> = counts.keys().filter(|value| !named.contains(value)).cloned().collect();
+        if rest.len() > 1 { Err(ask(setting, named)) } else { Ok(rest) }
     };
-    let others: Vec<String> = counts.keys().filter(|value| !fraud.contains(value)).cloned().collect();
-    match answered(Setting::Honest) {
-        _ if others.len() == counts.len() && others.len() > 1 => bail!(ask(Setting::Fraud, &[])),
-        Some(honest) => Ok([fraud, honest]),
-        None if others.len() <= 1 => Ok([fraud, others]),
-        None => bail!(ask(Setting::Honest, &fraud)),
+    let is_stray =
+        |named: &[String]| counts.len() > 1 && !named.iter().any(|value| counts.contains_key(value));
+    let [fraud, honest]: [Option<Vec<String>>; 2] = [Setting::Fraud, Setting::Honest].map(answered);
+    match (fraud, honest) {
+        (Some(fraud), _) if is_stray(&fraud) => bail!(ask(Setting::Fraud, &[])),
+        (_, Some(honest)) if is_stray(&honest) => bail!(ask(Setting::Honest, &[])),
+        (Some(fraud), Some(honest)) if fraud.iter().any(|value| honest.contains(value)) => {
+            bail!("--fraud and --honest name the same value")
+        }
+        (Some(fraud), Some(honest)) => Ok([fraud, honest]),
+        (Some(fraud), None) => Ok([fraud.clone(), the_rest(Setting::Honest, &fraud)?]),
+        (None, Some(honest)) => Ok([the_rest(Setting::Fraud, &honest)?, honest]),
+        (None, None) if usual_fraud.len() + usual_honest.len() < counts.len() => {
+            bail!(ask(Setting::Fraud, &[]))
+        }
+        (None, None) => Ok([usual_fraud, usual_honest]),
     }
 }

@@ -9,6 +9,10 @@ use crate::data::table::{Column, Table};
 use crate::data::{Choice, Question, Setting};
 use crate::text::number;
 
+const SIGNS: [(char, &str); 6] =
+    [('$', "USD"), ('€', "EUR"), ('£', "GBP"), ('¥', "JPY"), ('₹', "INR"), ('₿', "BTC")];
+const CODES: [&str; 8] = ["USD", "EUR", "GBP", "JPY", "INR", "BTC", "CHF", "ETH"];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mark {
     Point,
@@ -54,8 +58,8 @@ impl Mark {
                 self.parse(share.trim_end_matches(|c: char| c == '%' || c.is_whitespace()))? / 100.0,
             );
         }
-        let mut bare = cell.replace(['$', '€', '£', '¥', '₹', '₿'], "").replace('−', "-");
-        for code in ["USD", "EUR", "GBP", "CHF", "BTC", "ETH"] {
+        let mut bare = cell.replace(SIGNS.map(|(sign, _)| sign), "").replace('−', "-");
+        for code in CODES {
             bare = bare
                 .strip_suffix(code)
                 .or_else(|| bare.strip_prefix(&format!("{code} ")))
@@ -91,6 +95,15 @@ impl Mark {
 /// Features are stored in single precision.
 pub fn narrow(value: f64) -> f32 {
     (value as f32).clamp(f32::MIN, f32::MAX)
+}
+
+/// The code of the currency that stands in a number's cell.
+pub fn currency(cell: &str) -> Option<&'static str> {
+    if cell.bytes().all(|byte| byte < b'A' && byte != b'$') {
+        return None;
+    }
+    let by_sign = || SIGNS.into_iter().find(|(sign, _)| cell.contains(*sign)).map(|(_, code)| code);
+    CODES.into_iter().find(|code| cell.contains(code)).or_else(by_sign)
 }
 
 pub fn looks_numeric(column: &Column) -> bool {

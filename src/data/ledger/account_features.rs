@@ -56,7 +56,7 @@ fn describe(transfers: &Transfers, flow: &Graph, account: Node) -> Row {
         push("count", rows.len() as f64);
         push("per_partner", rows.len() as f64 / partners.len() as f64);
         if transfers.amounts.is_some() {
-            describe_amounts(rows.iter().filter_map(|&row| transfers.amount(row)).collect(), &mut push);
+            describe_amounts(transfers, rows, &mut push);
         }
         if let Some((clock, _)) = transfers.times {
             describe_times(
@@ -79,7 +79,8 @@ fn describe(transfers: &Transfers, flow: &Graph, account: Node) -> Row {
     row
 }
 
-fn describe_amounts(mut amounts: Vec<f64>, push: &mut impl FnMut(&'static str, f64)) {
+fn describe_amounts(transfers: &Transfers, rows: &[u32], push: &mut impl FnMut(&'static str, f64)) {
+    let mut amounts: Vec<f64> = rows.iter().filter_map(|&row| transfers.moved(row)).collect();
     amounts.sort_unstable_by(f64::total_cmp);
     let count = amounts.len() as f64;
 
@@ -90,7 +91,11 @@ fn describe_amounts(mut amounts: Vec<f64>, push: &mut impl FnMut(&'static str, f
     push("max", amounts.last().copied().unwrap_or(f64::NAN));
     push("spread", deviation(&amounts) / mean(&amounts).abs());
     push("repeated_share", 1.0 - amounts.chunk_by(|a, b| a == b).count() as f64 / count);
-    push("round_share", amounts.iter().filter(|&&amount| is_round(amount)).count() as f64 / count);
+    let written = rows.iter().filter_map(|&row| transfers.written_amount(row));
+    push(
+        "round_share",
+        written.clone().filter(|&amount| is_round(amount)).count() as f64 / written.count() as f64,
+    );
 }
 
 /// `times` ascend. Calendar spans are given in hours.
@@ -113,15 +118,15 @@ fn describe_pass_through(
 ) {
     let receipts_before = |row: u32| &received[..received.partition_point(|&earlier| earlier < row)];
     if transfers.amounts.is_some() {
-        let total = |rows: &[u32]| rows.iter().filter_map(|&row| transfers.amount(row)).sum::<f64>();
+        let total = |rows: &[u32]| rows.iter().filter_map(|&row| transfers.moved(row)).sum::<f64>();
         let (paid, got) = (total(sent), total(received));
         let forwards = |&&row: &&u32| {
             let recent = receipts_before(row)
                 .iter()
                 .rev()
                 .take(FORWARD_WINDOW)
-                .filter_map(|&earlier| transfers.amount(earlier));
-            transfers.amount(row).is_some_and(|paid| {
+                .filter_map(|&earlier| transfers.moved(earlier));
+            transfers.moved(row).is_some_and(|paid| {
                 recent.into_iter().any(|got| (paid - got).abs() <= FORWARD_TOLERANCE * got)
             })
         };

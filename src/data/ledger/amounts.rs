@@ -2,28 +2,21 @@
 
 use anyhow::Result;
 
-use crate::data::cells::{is_missing, numbers};
+use super::currencies;
+use crate::data::cells::numbers;
 use crate::data::reader::Reader;
+use crate::data::roles;
 use crate::data::table::{Column, Table};
 
-pub fn read_amounts(table: &Table, column: &Column, reader: &mut Reader) -> Result<Vec<f64>> {
+/// As they are written, and in one currency if they have several.
+pub fn read_amounts(
+    table: &mut Table,
+    column: &Column,
+    reader: &mut Reader,
+) -> Result<(Vec<f64>, Option<Vec<f64>>)> {
     let amounts = numbers::read(table, column, reader)?;
     reader.note("amount", table.describe(column));
-    let unit = |cell: &str| {
-        cell.chars()
-            .filter(|&c| (c.is_ascii_uppercase() && c != 'E') || "$€£¥₹₿".contains(c))
-            .collect::<String>()
-    };
-    let units: hashbrown::HashSet<String> = column
-        .cells
-        .iter()
-        .filter(|cell| !is_missing(cell))
-        .map(unit)
-        .filter(|unit| !unit.is_empty())
-        .collect();
-    if units.len() > 1 {
-        reader.notice("currencies", "the amounts are in several, and are added up unconverted");
-    }
+
     reader.tally(
         "missing amounts",
         amounts.iter().filter(|amount| amount.is_nan()).count(),
@@ -34,5 +27,24 @@ pub fn read_amounts(table: &Table, column: &Column, reader: &mut Reader) -> Resu
         amounts.iter().filter(|&&amount| amount < 0.0).count(),
         "kept as they are, sign and direction",
     );
-    Ok(amounts)
+    let converted = currencies::convert(table, column, &amounts, reader)?;
+    Ok((amounts, converted))
+}
+
+/// For each row, whether a column says that the transfer did not go through.
+pub fn read_failures(table: &Table, reader: &mut Reader) -> Vec<bool> {
+    let mut failed = vec![false; table.rows()];
+    for column in &table.columns {
+        let marks = roles::marks_of_failure(&column.name);
+        let is_marked = |cell: &str| !cell.is_empty() && roles::listed(marks, &cell.to_lowercase());
+        let rows: Vec<usize> =
+            (0..failed.len()).filter(|&row| !marks.is_empty() && is_marked(column.cells.get(row))).collect();
+        rows.iter().for_each(|&row| failed[row] = true);
+        reader.tally(
+            "failed transfers",
+            rows.len(),
+            format!("by {:?}: listed and linked, but they move no money", column.name),
+        );
+    }
+    failed
 }

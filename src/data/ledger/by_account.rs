@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::{Ledger, account_features};
 use crate::data::attributes::Attributes;
+use crate::data::cells::numbers::narrow;
 use crate::data::reader::Reader;
 use crate::data::tables::{self, NodeTable};
 use crate::data::{Dataset, Entity, Matrix, TextColumn, Transfers, roles};
@@ -91,19 +92,20 @@ fn account_means(transfers: &Transfers, per_transfer: &Attributes) -> Vec<(Strin
 }
 
 fn edge_totals(transfers: &Transfers, graph: &Graph) -> Matrix {
-    let mut totals = vec![(0.0, 0.0); graph.outgoing().entry_count()];
+    let mut totals = vec![(0.0, None); graph.outgoing().entry_count()];
     for row in 0..transfers.senders.len() as u32 {
         let (from, to) = transfers.ends(row);
         for position in graph.positions(from, to) {
-            totals[position].0 += 1.0;
-            totals[position].1 += transfers.amount(row).unwrap_or(0.0);
+            let (count, total) = &mut totals[position];
+            *count += 1.0;
+            *total = total.iter().copied().chain(transfers.moved(row)).reduce(|sum, more| sum + more);
         }
     }
     let mut columns = vec![("transfers".to_owned(), totals.iter().map(|total| total.0).collect())];
     if transfers.amounts.is_some() {
         columns.push((
             "amount".to_owned(),
-            totals.iter().map(|total| crate::data::cells::numbers::narrow(total.1)).collect(),
+            totals.iter().map(|total| total.1.map_or(f32::NAN, narrow)).collect(),
         ));
     }
     Matrix::from_columns(columns)

@@ -88,8 +88,8 @@ fn content_ids(transfers: &Transfers, accounts: &Strings, reader: &mut Reader) -
     let mut twins: HashMap<u64, usize> = HashMap::new();
     let id = |row: u32| {
         let [from, to] = <[Node; 2]>::from(transfers.ends(row)).map(|account| accounts.get(account as usize));
-        let numbers =
-            [transfers.time(row), transfers.amount(row)].map(|number| number.unwrap_or(0.0).to_le_bytes());
+        let numbers = [transfers.time(row), transfers.written_amount(row)]
+            .map(|number| number.unwrap_or(0.0).to_le_bytes());
         let hash =
             XxHash3_64::oneshot(&[from.as_bytes(), &[0], to.as_bytes(), numbers.as_flattened()].concat())
                 >> 20;
@@ -114,9 +114,11 @@ fn link(transfers: &Transfers, reader: &mut Reader) -> Vec<(Node, Node)> {
                 false => past_bound += 1,
             }
         }
-        let recent: &mut VecDeque<u32> = &mut receipts[to as usize];
-        recent.push_front(row);
-        recent.truncate(RECEIPTS_LINKED);
+        if !transfers.has_failed(row) {
+            let recent: &mut VecDeque<u32> = &mut receipts[to as usize];
+            recent.push_front(row);
+            recent.truncate(RECEIPTS_LINKED);
+        }
     }
     if edges.is_empty() {
         // Shops never pay cards, so in a card export only a shared party can join two rows.
@@ -159,7 +161,8 @@ fn history_features(transfers: &Transfers, reader: &Reader) -> Vec<(String, Vec<
         let (from, to) = transfers.ends(row);
         let (paying, funded, paid, paid_on) =
             (sent[from as usize], received[from as usize], received[to as usize], sent[to as usize]);
-        let amount = transfers.amount(row).unwrap_or(f64::NAN);
+        let [amount, written] =
+            [transfers.worth(row), transfers.written_amount(row)].map(|amount| amount.unwrap_or(f64::NAN));
         let repeats = pairs.get(&(from, to)).copied().unwrap_or(0.0);
         let mut column = 0;
         let mut push = |name: &str, value: f64| {
@@ -171,14 +174,17 @@ fn history_features(transfers: &Transfers, reader: &Reader) -> Vec<(String, Vec<
         };
         if transfers.amounts.is_some() {
             push("amount", amount);
-            push("amount_is_round", f64::from(is_round(amount)));
+            push("amount_is_round", f64::from(is_round(written)));
             push("amount_to_sender_mean", amount * paying.count / paying.total);
             push("amount_to_receiver_mean", amount * paid.count / paid.total);
             push(
                 "amount_to_last_receipt",
-                amount / funded.last.and_then(|last| transfers.amount(last)).unwrap_or(f64::NAN),
+                amount / funded.last.and_then(|last| transfers.moved(last)).unwrap_or(f64::NAN),
             );
             push("sender_net_flow", funded.total - paying.total);
+        }
+        if transfers.converted.is_some() {
+            push("amount_as_written", written);
         }
         if let Some((clock, times)) = &transfers.times {
             let since = |past: Past| {
@@ -205,10 +211,8 @@ fn history_features(transfers: &Transfers, reader: &Reader) -> Vec<(String, Vec<
 
         pairs.insert((from, to), repeats + 1.0);
         for past in [&mut sent[from as usize], &mut received[to as usize]] {
-            let (total, partners) = (
-                past.total + transfers.amount(row).unwrap_or(0.0),
-                past.partners + f64::from(repeats == 0.0),
-            );
+            let (total, partners) =
+                (past.total + transfers.moved(row).unwrap_or(0.0), past.partners + f64::from(repeats == 0.0));
             *past = Past { count: past.count + 1.0, total, partners, last: Some(row) };
         }
         if row % 4096 == 0 {

@@ -4,13 +4,14 @@ mod account_features;
 mod amounts;
 mod by_account;
 mod by_transfer;
+mod currencies;
 mod moments;
 mod parties;
 
 use anyhow::{Result, ensure};
 pub use by_account::refresh_features;
 
-use self::amounts::read_amounts;
+use self::amounts::{read_amounts, read_failures};
 use self::moments::read_times;
 use self::parties::read_ends;
 use super::reader::Reader;
@@ -34,7 +35,7 @@ struct Ledger {
 pub fn read(sheet: Sheet, account_sheets: Vec<Sheet>, reader: &mut Reader) -> Result<Dataset> {
     let mut index = IdIndex::default();
     let read_accounts = |sheet| NodeTable::read(sheet, &mut index, NewIds::Add, reader);
-    let account_tables = account_sheets.into_iter().map(read_accounts).collect::<Result<Vec<_>>>()?;
+    let mut account_tables = account_sheets.into_iter().map(read_accounts).collect::<Result<Vec<_>>>()?;
     let mut table = Table::read(sheet, reader)?;
     ensure!(table.rows() > 0, "{} has a header but no rows", table.sheet.path());
     let ends = read_ends(&mut table, &mut index, reader)?;
@@ -45,18 +46,15 @@ pub fn read(sheet: Sheet, account_sheets: Vec<Sheet>, reader: &mut Reader) -> Re
         table.check_use(|account| !ledger.transfers.by_account.of(account).is_empty(), reader)?;
     }
 
-    let labels_accounts = |tables: &mut Vec<NodeTable>| {
-        tables.iter_mut().any(|t| roles::offers(&t.table().sheet.header, Setting::Label))
-    };
-    let mut account_tables = account_tables;
+    let labels_accounts = reader.options.labels.is_some()
+        || account_tables
+            .iter_mut()
+            .any(|accounts| roles::offers(&accounts.table().sheet.header, Setting::Label));
     let asked_for = |label: &Column| {
         reader.options.answer(Setting::Label).is_some_and(|name| roles::same_name(name, &label.name))
     };
     match label {
-        Some(label)
-            if asked_for(&label)
-                || !(labels_accounts(&mut account_tables) || reader.options.labels.is_some()) =>
-        {
+        Some(label) if asked_for(&label) || !labels_accounts => {
             by_transfer::build(ledger, &label, account_tables, reader)
         }
         label => {
@@ -75,10 +73,10 @@ impl Ledger {
         accounts: Strings,
         reader: &mut Reader,
     ) -> Result<Self> {
-        let amounts = table
-            .take(Setting::Amount, reader)?
-            .map(|column| read_amounts(&table, &column, reader))
-            .transpose()?;
+        let column = table.take(Setting::Amount, reader)?;
+        let (amounts, converted) =
+            column.map(|column| read_amounts(&mut table, &column, reader)).transpose()?.unzip();
+        let failed = read_failures(&table, reader);
         let times = read_times(&mut table, reader)?;
         let mut order: Vec<(usize, (Node, Node))> =
             ends.iter().enumerate().filter_map(|(row, ends)| Some((row, (*ends)?))).collect();
@@ -92,6 +90,12 @@ impl Ledger {
             senders: order.iter().map(|(_, ends)| ends.0).collect(),
             receivers: order.iter().map(|(_, ends)| ends.1).collect(),
             amounts: amounts.map(in_order),
+            converted: converted.flatten().map(in_order),
+            failed: (0..)
+                .zip(&order)
+                .filter(|(_, (row, _))| failed[*row])
+                .map(|(transfer, _)| transfer)
+                .collect(),
             times: times.map(|(clock, times)| (clock, in_order(times))),
             details: Vec::new(),
             by_account: Adjacency::new(accounts.len(), parties),

@@ -158,11 +158,11 @@ fn transfers(desk: &Desk, account: Node) -> Option<TransferTable> {
     let cells = |&row: &u32| {
         let (from, to) = transfers.ends(row);
         let (way, other) = if from == account { ("to", to) } else { ("from", from) };
-        let amount = transfers.amount(row).map(|amount| amount.to_string());
+        let amount = transfers.written_amount(row).map(|amount| amount.to_string());
         let own = [
             transfers.show_time(row).unwrap_or_default(),
             amount.unwrap_or_default(),
-            way.to_owned(),
+            if transfers.has_failed(row) { format!("failed, {way}") } else { way.to_owned() },
             data.id(other).to_owned(),
             desk.standing(other),
         ];

@@ -24,32 +24,30 @@ impl Hop {
     pub fn time(&self, data: &Dataset) -> Option<String> {
         data.transfers.as_ref()?.show_time(self.transfer?)
     }
+}
 
-    /// The moves that can follow this one.
-    pub(super) fn onward(self, data: &Dataset, direction: Direction) -> Vec<Self> {
-        let oriented = |own: Node, other: Node| {
-            if direction == Direction::Downstream { (own, other) } else { (other, own) }
-        };
+/// The moves that can follow any one, in this direction.
+pub(super) fn onward(data: &Dataset, direction: Direction) -> impl Fn(Hop) -> Vec<Hop> {
+    let between = data.amounts();
+    move |last| {
         let Some(transfers) = data.transfers.as_ref().filter(|_| !data.graph.is_undirected()) else {
             let hop = |&node: &Node| {
-                let (from, to) = oriented(self.node, node);
-                Self { amount: data.amount_between(from, to), ..Self::start(node) }
+                let (from, to) = direction.orient(last.node, node);
+                Hop { amount: between(from, to), ..Hop::start(node) }
             };
-            return data.graph.towards(direction).of(self.node).iter().map(hop).collect();
+            return data.graph.towards(direction).of(last.node).iter().map(hop).collect();
         };
         let hop = |&row: &u32| {
-            let (own, node) = oriented(transfers.ends(row).0, transfers.ends(row).1);
+            let (from, to) = transfers.ends(row);
+            let (own, node) = direction.orient(from, to);
             let clock = transfers
                 .time(row)
-                .map_or(self.clock, |time| if direction == Direction::Downstream { time } else { -time });
-            (own == self.node && node != own && clock >= self.clock).then(|| Self {
-                node,
-                amount: transfers.amount(row),
-                transfer: Some(row),
-                clock,
-            })
+                .map_or(last.clock, |time| if direction == Direction::Downstream { time } else { -time });
+            let is_open =
+                own == last.node && node != own && clock >= last.clock && !transfers.has_failed(row);
+            is_open.then(|| Hop { node, amount: transfers.moved(row), transfer: Some(row), clock })
         };
-        transfers.by_account.of(self.node).iter().filter_map(hop).collect()
+        transfers.by_account.of(last.node).iter().filter_map(hop).collect()
     }
 }
 
@@ -67,11 +65,12 @@ pub(super) fn search(
     // A node is taken up again when a longer path gets there sooner, since that may open more transfers.
     let mut soonest: HashMap<Node, f64> = HashMap::new();
     let (mut tree, mut level, mut paths) = (vec![(Hop::start(start), 0)], 0..1, Vec::new());
+    let onward = onward(data, direction);
     for _ in 0..hops {
         for parent in level.clone() {
-            let mut onward = tree[parent].0.onward(data, direction);
-            onward.sort_by(|a, b| a.clock.total_cmp(&b.clock));
-            for hop in onward {
+            let mut next = onward(tree[parent].0);
+            next.sort_by(|a, b| a.clock.total_cmp(&b.clock));
+            for hop in next {
                 if soonest.get(&hop.node).is_some_and(|&clock| clock <= hop.clock) {
                     continue;
                 } else if is_goal(hop.node) {

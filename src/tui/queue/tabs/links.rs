@@ -39,7 +39,11 @@ pub fn links(app: &App, width: usize) -> Listing<'_> {
             });
             let before = vec![
                 Span::styled(format!("{time} "), FAINT),
-                amount(transfers.amount(row)),
+                if transfers.has_failed(row) {
+                    Span::styled("  failed ", WARNING)
+                } else {
+                    amount(transfers.written_amount(row))
+                },
                 way(from == node),
             ];
             neighbour(
@@ -70,7 +74,7 @@ pub fn links(app: &App, width: usize) -> Listing<'_> {
                 app,
                 (other, node),
                 width,
-                vec![amount(data.amount_between(from, to)), way(from == node)],
+                vec![amount(data.amounts()(from, to)), way(from == node)],
                 app.desk.standing(other),
             )
         }

@@ -11,11 +11,9 @@ use crate::tui::queue::details::Entry;
 use crate::tui::theme::{ACCENT, FAINT, STRONG};
 
 pub fn exposure_line(app: &App, side: &Side, width: usize) -> Line<'static> {
-    let share = |share: f64| {
-        Span::styled(
-            format!("{:>3.0}%", (100.0 * share).max(f64::from(share > 0.0))),
-            if share > 0.0 { app.launch.look.fraud() } else { FAINT },
-        )
+    let share = |share: f64, mark: &str| {
+        let text = format!("{mark}{:.0}%", (100.0 * share).max(f64::from(share > 0.0)));
+        Span::styled(format!("{text:>4}"), if share > 0.0 { app.launch.look.fraud() } else { FAINT })
     };
     let name = format!("{:<11}", trace::side_name(app.desk.data(), side.direction));
     let basis = side.exposure.total_amount.map_or("links".to_owned(), number);
@@ -31,9 +29,9 @@ pub fn exposure_line(app: &App, side: &Side, width: usize) -> Line<'static> {
     };
     Line::from(vec![
         Span::raw(name),
-        share(side.exposure.direct),
+        share(side.exposure.direct, ""),
         Span::styled(" direct ", FAINT),
-        share(side.exposure.indirect),
+        share(side.exposure.indirect, side.exposure.bound_mark()),
         Span::styled(rest, FAINT),
     ])
 }
