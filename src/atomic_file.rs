@@ -1,13 +1,15 @@
 //! Files that appear whole or not at all.
 
+use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tempfile::Builder;
 
 /// Unfinished files begin with this, so that they can be swept up after a crash.
-pub const UNFINISHED: &str = ".txlens-part-";
+const UNFINISHED: &str = ".txlens-part-";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keep {
@@ -17,19 +19,42 @@ pub enum Keep {
     AsCache,
 }
 
+/// A link is written through. A device or a pipe, such as `/dev/stdout`, is written to as it is.
 pub fn write<T>(path: &Path, keep: Keep, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-    let attempt = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut file = Builder::new().prefix(UNFINISHED).tempfile_in(folder)?;
-        let mut writer = BufWriter::new(file.as_file_mut());
+    let fill = |file: &File| {
+        let mut writer = BufWriter::new(file);
         let value = fill(&mut writer)?;
         writer.flush()?;
-        drop(writer);
+        anyhow::Ok(value)
+    };
+    let attempt = || {
+        if path.exists() && !path.is_file() {
+            return fill(&File::create(path)?);
+        }
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = target.parent().unwrap_or(&target);
+        let file = Builder::new().prefix(UNFINISHED).tempfile_in(folder)?;
+        let value = fill(file.as_file())?;
         if keep == Keep::Durably {
             file.as_file().sync_all()?;
         }
-        file.persist(path)?;
-        anyhow::Ok(value)
+        file.persist(&target).map_err(|failed| failed.error)?;
+        if keep == Keep::Durably {
+            // The new name is the folder's to keep. Some file systems cannot be asked to.
+            let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        }
+        Ok(value)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Deletes what killed processes left half written, and nobody has touched for `idle`.
+pub fn sweep(folder: &Path, idle: Duration) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age =
+            entry.metadata().and_then(|about| about.modified()).ok().and_then(|time| time.elapsed().ok());
+        if entry.file_name().to_string_lossy().starts_with(UNFINISHED) && age.unwrap_or_default() >= idle {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }

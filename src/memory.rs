@@ -1,17 +1,71 @@
 //! How much memory there is to work with.
 
-use sysinfo::System;
+use std::time::Duration;
+
+use rustix::process::{Resource, getrlimit};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// Assumed where the system will not tell.
-const MODEST: usize = 4_000_000_000;
+const MODEST: u64 = 4_000_000_000;
+/// With less than this left, and less than an eighth of what we hold, memory has run out.
+const RESERVE: u64 = 200_000_000;
+/// Bytes in a second: as fast as we can take memory, which says how soon to look again.
+const FASTEST_GROWTH: f64 = 8e9;
 
-/// Bytes that can be taken without swapping or passing a container's limit.
+struct Room {
+    /// Ours, without the pages of mapped files, which the system can take back.
+    held: u64,
+    /// Within the machine's memory, a container's or a job's limit, and `ulimit`.
+    free: u64,
+    /// The same, if swapping will do.
+    free_with_swap: u64,
+}
+
+impl Room {
+    fn measure() -> Option<Self> {
+        let (mut system, us) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+        system.refresh_memory();
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&[us]),
+            false,
+            ProcessRefreshKind::nothing(),
+        );
+        let in_group =
+            system.process(us)?.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
+        let physical = system.available_memory().min(in_group.unwrap_or(u64::MAX));
+
+        let pages = std::fs::read_to_string("/proc/self/statm").ok()?;
+        let mut sizes = pages
+            .split(' ')
+            .map(|pages| Some(pages.parse::<u64>().ok()? * rustix::param::page_size() as u64));
+        let (mapped, held) = (sizes.next()??, sizes.next()??.saturating_sub(sizes.next()??));
+        let under =
+            |resource, used| getrlimit(resource).current.map_or(u64::MAX, |limit| limit.saturating_sub(used));
+        let allowed = under(Resource::As, mapped).min(under(Resource::Rss, held));
+        Some(Self {
+            held,
+            free: physical.min(allowed),
+            free_with_swap: (physical + system.free_swap()).min(allowed),
+        })
+    }
+}
+
+/// Bytes that can be taken without swapping or passing a limit.
 pub fn available() -> usize {
-    let Ok(mut system) = System::new() else { return MODEST };
-    system.refresh_memory();
-    let unused_in_container =
-        system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    system.available_memory().min(unused_in_container.unwrap_or(u64::MAX)) as usize
+    Room::measure().map_or(MODEST, |room| room.free) as usize
+}
+
+/// Returns what we hold, once memory is about to run out. Linux refuses no allocation then, but kills without a word.
+pub fn wait_for_exhaustion() -> Option<usize> {
+    loop {
+        let Room { held, free_with_swap, .. } = Room::measure()?;
+        if free_with_swap < RESERVE.min(held / 8) {
+            return Some(held as usize);
+        }
+        std::thread::sleep(Duration::from_secs_f64(
+            (free_with_swap as f64 / FASTEST_GROWTH).clamp(0.02, 2.0),
+        ));
+    }
 }
 
 pub fn show(bytes: usize) -> String {

@@ -60,7 +60,7 @@ impl Args {
         if let Some(caveat) = desk.scoring().caveat() {
             // A script must not take this ranking for a model's queue.
             ensure!(
-                desk.opened.workspace.latest_finished_run().is_none(),
+                matches!(desk.opened.workspace.latest_finished_run(), Ok(None)),
                 "the latest run cannot be used; name another with --run, or train a new one"
             );
             ensure!(self.all || desk.data().count(Label::FRAUD) == 0, NO_RUN);

@@ -31,6 +31,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use self::shared::output;
+use crate::{memory, tui};
 
 #[derive(Parser)]
 #[command(name = "txlens", version, about, long_about = None, args_conflicts_with_subcommands = true)]
@@ -99,13 +100,26 @@ impl Cli {
 }
 
 pub fn main() -> ExitCode {
-    let Err(error) = Cli::parse().run() else { return ExitCode::SUCCESS };
+    let cli = Cli::parse();
+    std::thread::spawn(end_when_memory_runs_out);
+    let Err(error) = cli.run() else { return ExitCode::SUCCESS };
     // Whoever reads our output, such as `head`, has seen enough.
     if error.chain().any(|cause| io_kind(cause) == Some(ErrorKind::BrokenPipe)) {
         return ExitCode::SUCCESS;
     }
     output::tell(&format!("txlens: {error:#}"));
     ExitCode::from(if error.is::<WrongUsage>() { 2 } else { 1 })
+}
+
+fn end_when_memory_runs_out() {
+    let Some(held) = memory::wait_for_exhaustion() else { return };
+    let _no_more_frames = tui::abandon_screen();
+    output::tell(&format!(
+        "txlens: memory has run out, with {} in use. Saved verdicts and finished runs are safe. \
+        Free some memory, read less (--drop COLUMN), or train within less (--memory GB)",
+        memory::show(held)
+    ));
+    signal_hook::low_level::exit(1)
 }
 
 /// A mistake in the command line that clap cannot see.

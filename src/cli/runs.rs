@@ -24,9 +24,14 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let workspace = self.data.workspace()?;
-        let doomed = self.delete.iter().map(|&id| workspace.run(id)).collect::<Result<Vec<_>>>()?;
-        doomed.into_iter().try_for_each(Run::delete)?;
-        let runs = workspace.runs();
+        workspace.delete_runs(&self.delete)?;
+        let readable = |id: u32| {
+            workspace
+                .run(id)
+                .inspect_err(|error| output::notice(&format!("{error:#}; `--delete {id}` deletes the run")))
+                .ok()
+        };
+        let runs: Vec<Run> = workspace.run_ids().into_iter().filter_map(readable).collect();
         if self.json {
             return output::json(&runs.iter().map(as_json).collect::<Vec<_>>());
         } else if runs.is_empty() {

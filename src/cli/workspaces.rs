@@ -22,11 +22,11 @@ impl Args {
         all.iter().filter(|_| self.clear_caches).try_for_each(|(workspace, _)| workspace.clear_cache())?;
         let facts = |(workspace, settings): &(Workspace, Settings)| {
             let data = settings.data.as_ref().map_or("demo".to_owned(), |path| path.display().to_string());
-            let runs = workspace.runs();
+
             (
                 data,
-                runs.len(),
-                runs.iter().map(|run| run.size()).sum::<u64>(),
+                workspace.run_ids().len(),
+                workspace.size_of_runs(),
                 workspace.cache_size(),
                 workspace.root.display().to_string(),
             )

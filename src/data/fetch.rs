@@ -154,7 +154,10 @@ fn continue_download(url: &str, file: &mut File, progress: &Progress) -> Result<
         request.config().http_status_as_error(false).timeout_global(Some(PATIENCE)).build().call()?;
     match response.status().as_u16() {
         // The server ignored the range and sends everything.
-        200 => (have, _) = (0, file.set_len(0)?),
+        200 => {
+            file.set_len(0)?;
+            have = 0;
+        }
         206 => {}
         // Nothing lies past what we have.
         416 if have > 0 => return Ok(()),

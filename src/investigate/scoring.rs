@@ -79,7 +79,7 @@ impl Scoring {
                 return Ok(Some((Self::of_exported(opened, path, compute, progress)?, Vec::new())));
             }
             ScoreRequest::Run(id) => Some(opened.workspace.run(*id)?),
-            ScoreRequest::Latest => opened.workspace.latest_finished_run(),
+            ScoreRequest::Latest => opened.workspace.latest_finished_run()?,
         };
         run.map(|run| Ok((Self::of_run(opened, run, compute, progress)?, Vec::new()))).transpose()
     }

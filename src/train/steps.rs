@@ -44,8 +44,11 @@ pub struct Trained {
 
 pub fn train_members(lesson: Lesson, val_fraud: &[bool], digest: u64, journal: &Journal) -> Result<Trained> {
     let path = journal.run().checkpoint_path();
-    let mut state =
-        if path.exists() { Checkpoint::load(&path)? } else { Checkpoint { digest, ..Checkpoint::default() } };
+    let mut state = match path.exists().then(|| Checkpoint::load(&path)).transpose() {
+        Ok(found) => found,
+        Err(error) => journal.notice(format!("{error:#}; so training begins again")).map(|()| None)?,
+    }
+    .unwrap_or(Checkpoint { digest, ..Checkpoint::default() });
     ensure!(
         state.digest == digest,
         "the data, labels or verdicts have changed since the run began; train a new one"

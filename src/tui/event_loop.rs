@@ -6,8 +6,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use crossterm::event::Event;
 use rustix::process::{Signal, kill_current_process_group};
+use signal_hook::consts::signal::*;
+use signal_hook::iterator::Signals;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 
 use super::app::Request;
 use super::terminal::{self, Screen};
@@ -15,6 +17,9 @@ use super::{Explorer, Launch};
 
 /// Between frames of a progress bar.
 const TICK: Duration = Duration::from_millis(80);
+/// Left to themselves, these would end the process with the terminal raw.
+const ENDING_SIGNALS: [i32; 11] =
+    [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGALRM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGPROF, SIGXCPU];
 
 pub fn run(launch: Launch) -> Result<()> {
     let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
@@ -32,7 +37,7 @@ pub fn run(launch: Launch) -> Result<()> {
 
 async fn explore(launch: Launch) -> Result<()> {
     let mut mouse = launch.mouse;
-    let (mut ended, mut resumed) = (ending()?, signal(SignalKind::from_raw(Signal::CONT.as_raw()))?);
+    let (mut ended, mut resumed) = (ending()?, signal(SignalKind::from_raw(SIGCONT))?);
     let mut screen = Screen::enter(mouse)?;
     let mut explorer = Explorer::new(launch, tokio::runtime::Handle::current());
     let mut input = read_input();
@@ -50,7 +55,7 @@ async fn explore(launch: Launch) -> Result<()> {
             () = explorer.next_message() => {}
             () = tokio::time::sleep(TICK), if is_loading => {}
             _ = resumed.recv() => screen = Screen::enter(mouse)?,
-            _ = &mut ended => break,
+            _ = ended.recv() => break,
         }
         while let Ok(event) = input.try_recv() {
             explorer.handle(event);
@@ -58,7 +63,10 @@ async fn explore(launch: Launch) -> Result<()> {
         for request in explorer.take_requests() {
             match request {
                 Request::Copy(text) => terminal::copy(&text)?,
-                Request::Mouse(on) => (mouse, ()) = (on, terminal::set_mouse(on)?),
+                Request::Mouse(on) => {
+                    mouse = on;
+                    terminal::set_mouse(on)?;
+                }
                 Request::Suspend => {
                     terminal::leave();
                     // The whole group, as the terminal itself would, so that a `make` above us stops too.
@@ -79,26 +87,14 @@ fn read_input() -> mpsc::UnboundedReceiver<Event> {
     receiver
 }
 
-/// Completes when a signal or a closed terminal tells us to go.
-fn ending() -> io::Result<oneshot::Receiver<()>> {
-    let ((sender, ended), (closed_sender, closed)) = (oneshot::channel(), oneshot::channel());
+/// Yields when a signal or a closed terminal tells us to go.
+fn ending() -> io::Result<mpsc::UnboundedReceiver<()>> {
+    let (on_signal, ended) = mpsc::unbounded_channel();
+    let (on_hangup, mut signals) = (on_signal.clone(), Signals::new(ENDING_SIGNALS)?);
+    std::thread::spawn(move || signals.forever().for_each(|_| _ = on_signal.send(())));
     std::thread::spawn(move || {
         terminal::wait_for_hangup();
-        closed_sender.send(())
-    });
-    let [hangup, terminate, interrupt, quit] =
-        [SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt(), SignalKind::quit()]
-            .map(signal);
-    let (mut hangup, mut terminate, mut interrupt, mut quit) = (hangup?, terminate?, interrupt?, quit?);
-    tokio::spawn(async move {
-        tokio::select! {
-            _ = closed => {}
-            _ = hangup.recv() => {}
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-            _ = quit.recv() => {}
-        }
-        sender.send(())
+        on_hangup.send(())
     });
     Ok(ended)
 }

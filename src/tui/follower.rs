@@ -119,8 +119,10 @@ pub fn start(workspace: Workspace, jobs: Jobs) {
 
 /// True if anything has changed.
 fn look(workspace: &Workspace, tracked: &mut BTreeMap<u32, (Arc<RunInfo>, EventReader)>) -> bool {
-    let mut changed = false;
-    for id in workspace.run_ids() {
+    let (ids, known) = (workspace.run_ids(), tracked.len());
+    tracked.retain(|id, _| ids.binary_search(id).is_ok());
+    let mut changed = tracked.len() < known;
+    for id in ids {
         if let Some(run) = (!tracked.contains_key(&id)).then(|| workspace.run(id).ok()).flatten() {
             let (events, state, none) = (run.events(), RunState::Running, String::new);
             let info = RunInfo {

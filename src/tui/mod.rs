@@ -28,6 +28,7 @@ use std::path::PathBuf;
 
 pub use event_loop::run;
 pub use explorer::Explorer;
+pub use terminal::abandon_screen;
 pub use theme::{Look, Palette};
 
 use crate::data::ReadOptions;

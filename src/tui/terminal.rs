@@ -1,8 +1,9 @@
 //! Taking over the terminal, and giving it back however the program ends.
 
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, Stdout, StdoutLock, Write};
 use std::mem::ManuallyDrop;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::cursor::Show;
@@ -20,6 +21,8 @@ const ENABLE_MOUSE: &str = "\x1b[?1000h\x1b[?1006h";
 /// Panics in background threads, to be printed once the screen is gone.
 static HELD_BACK: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
+static IS_ENTERED: AtomicBool = AtomicBool::new(false);
+
 pub struct Screen {
     /// ratatui's own clean-up prints an error, and so panics, if the terminal has gone.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
@@ -30,6 +33,7 @@ impl Screen {
         // The shell may have reset the mode while we were stopped, unknown to crossterm.
         terminal::disable_raw_mode()?;
         terminal::enable_raw_mode()?;
+        IS_ENTERED.store(true, Ordering::SeqCst);
         execute!(io::stdout(), terminal::EnterAlternateScreen, Clear(ClearType::All), EnableBracketedPaste)?;
         set_mouse(mouse)?;
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 17, io::stdout()));
@@ -44,6 +48,7 @@ impl Screen {
 }
 
 pub fn leave() {
+    IS_ENTERED.store(false, Ordering::SeqCst);
     let _ = execute!(
         io::stdout(),
         EndSynchronizedUpdate,
@@ -56,6 +61,11 @@ pub fn leave() {
     for message in HELD_BACK.lock().map(|mut held| std::mem::take(&mut *held)).unwrap_or_default() {
         let _ = writeln!(io::stderr(), "{message}");
     }
+}
+
+/// Gives the terminal back from any thread, if we have it. Nothing is drawn while the result is held.
+pub fn abandon_screen() -> Option<StdoutLock<'static>> {
+    IS_ENTERED.load(Ordering::SeqCst).then(|| io::stdout().lock()).inspect(|_| leave())
 }
 
 pub fn set_mouse(on: bool) -> io::Result<()> {

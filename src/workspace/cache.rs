@@ -12,7 +12,7 @@ use twox_hash::XxHash3_64;
 
 use super::{Opened, Origin, Settings, Workspace};
 use crate::array::{self, Array};
-use crate::atomic_file::{self, Keep, UNFINISHED};
+use crate::atomic_file::{self, Keep};
 use crate::data::{self, Dataset, ReadOptions, demo};
 use crate::graph::subscores::Subscores;
 use crate::progress::Progress;
@@ -20,6 +20,8 @@ use crate::progress::Progress;
 /// Raised whenever a reader or a subscore changes what it yields.
 const CACHE_VERSION: u32 = 2;
 const CACHE: &str = "cache";
+/// Another process may still be writing a file that is younger.
+const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
 impl Workspace {
     /// Reads the data, from the cache if no file has changed, and remembers `options` if that works.
@@ -67,7 +69,7 @@ impl Workspace {
         progress.stage("Writing the cache", 1);
         // Without room for a cache, the next opening is only slower.
         let _ = self.folder(CACHE).and_then(|folder| {
-            sweep(&folder);
+            atomic_file::sweep(&folder, ABANDONED_AFTER);
             atomic_file::write(&path, Keep::AsCache, |out| array::pack(&(key, &value), out))
         });
         Ok(value)
@@ -119,18 +121,5 @@ fn wait_out_clock_tick(about: &fs::Metadata) {
         SystemTime::UNIX_EPOCH + Duration::new(about.ctime().max(0) as u64, about.ctime_nsec() as u32);
     if let Ok(age) = changed.elapsed() {
         std::thread::sleep(tick.saturating_sub(age));
-    }
-}
-
-/// Deletes what killed processes left half written.
-fn sweep(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let idle = entry
-            .metadata()
-            .and_then(|about| about.modified())
-            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age.as_secs() > 60));
-        if idle && entry.file_name().to_string_lossy().starts_with(UNFINISHED) {
-            let _ = fs::remove_file(entry.path());
-        }
     }
 }

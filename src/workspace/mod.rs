@@ -5,6 +5,7 @@
 mod cache;
 pub mod home;
 pub mod record;
+mod run_writer;
 mod runs;
 pub mod verdicts;
 
@@ -14,7 +15,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 pub use home::Origin;
-pub use runs::{EventReader, Run, RunState, RunWriter};
+pub use run_writer::RunWriter;
+pub use runs::{EventReader, Run, RunState};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

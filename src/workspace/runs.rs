@@ -1,35 +1,32 @@
-//! Runs on disk. A trainer appends to its run's log and holds a lock on it, so anyone can follow the run,
-//! and can tell a live one from one that was killed.
+//! Runs on disk. A trainer appends to its run's log, so anyone can follow the run.
 
-use std::fs::{self, File, OpenOptions};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::record::{Event, HeldOut, Job, Outcome, Scores, Start};
-use super::{Workspace, read_json, write_json};
+use super::{RunWriter, Workspace, read_json, write_json};
 use crate::array;
-use crate::atomic_file::{self, Keep};
 use crate::model::{Model, Saved};
 
 const RUNS: &str = "runs";
 const START: &str = "run.json";
-const EVENTS: &str = "events.jsonl";
-const OUTCOME: &str = "outcome.json";
-const SCORES: &str = "scores.bin";
-const HELD_OUT: &str = "held-out.bin";
-const STOP: &str = "stop";
+pub(super) const EVENTS: &str = "events.jsonl";
+pub(super) const OUTCOME: &str = "outcome.json";
+pub(super) const SCORES: &str = "scores.bin";
+pub(super) const HELD_OUT: &str = "held-out.bin";
+pub(super) const STOP: &str = "stop";
 
 #[derive(Clone, Debug)]
 pub struct Run {
     /// Runs are numbered from 1, and a number is never used again.
     pub id: u32,
     pub start: Start,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
 }
 
 #[derive(Clone, Debug)]
@@ -53,38 +50,67 @@ impl RunState {
 }
 
 impl Workspace {
-    pub fn run_ids(&self) -> Vec<u32> {
+    fn run_folder(&self, id: u32) -> PathBuf {
+        self.root.join(RUNS).join(id.to_string())
+    }
+
+    /// Those of deleted runs too.
+    fn numbers_taken(&self) -> impl Iterator<Item = u32> {
         let entries = fs::read_dir(self.root.join(RUNS)).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+    }
+
+    /// Oldest first.
+    pub fn run_ids(&self) -> Vec<u32> {
         let mut ids: Vec<u32> =
-            entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+            self.numbers_taken().filter(|&id| self.run_folder(id).join(START).exists()).collect();
         ids.sort_unstable();
         ids
     }
 
-    /// Oldest first.
-    pub fn runs(&self) -> Vec<Run> {
-        self.run_ids().into_iter().filter_map(|id| self.run(id).ok()).collect()
+    fn existing_run_folder(&self, id: u32) -> Result<PathBuf> {
+        ensure!(self.run_folder(id).join(START).exists(), "there is no run {id}; `txlens runs` lists them");
+        Ok(self.run_folder(id))
     }
 
     pub fn run(&self, id: u32) -> Result<Run> {
-        let folder = self.root.join(RUNS).join(id.to_string());
-        ensure!(folder.join(START).exists(), "there is no run {id}; `txlens runs` lists them");
+        let folder = self.existing_run_folder(id)?;
         Ok(Run { id, start: read_json(&folder.join(START))?, folder })
     }
 
-    pub fn latest_finished_run(&self) -> Option<Run> {
-        self.run_ids()
-            .into_iter()
-            .rev()
-            .filter_map(|id| self.run(id).ok())
-            .find(|run| run.folder.join(OUTCOME).exists())
+    /// A damaged one is an error, since an older one must not stand in for it unasked.
+    pub fn latest_finished_run(&self) -> Result<Option<Run>> {
+        let is_finished = |&id: &u32| self.run_folder(id).join(OUTCOME).exists();
+        self.run_ids().into_iter().rfind(is_finished).map(|id| self.run(id)).transpose()
+    }
+
+    pub fn size_of_runs(&self) -> u64 {
+        super::size_on_disk(&self.root.join(RUNS))
+    }
+
+    /// All or none, damaged ones too. The empty folders stay, to keep their numbers taken: verdicts name the run
+    /// that they were given under.
+    pub fn delete_runs(&self, ids: &[u32]) -> Result<()> {
+        let folders = ids.iter().map(|&id| {
+            let folder = self.existing_run_folder(id)?;
+            ensure!(!is_being_trained(&folder), "run {id} is still training; stop it first");
+            Ok(folder)
+        });
+        for folder in folders.collect::<Result<BTreeSet<_>>>()? {
+            let delete = || {
+                fs::remove_file(folder.join(START))?;
+                fs::read_dir(&folder)?.try_for_each(|entry| fs::remove_file(entry?.path()))
+            };
+            delete().with_context(|| format!("cannot delete {}", folder.display()))?;
+        }
+        Ok(())
     }
 
     pub fn begin_run(&self, job: Job) -> Result<RunWriter> {
         let runs = self.folder(RUNS)?;
-        let mut id = self.run_ids().last().map_or(1, |last| last + 1);
+        let mut id = self.numbers_taken().max().map_or(1, |last| last + 1);
         // Creating the folder is what claims the number.
-        while let Err(error) = fs::create_dir(runs.join(id.to_string())) {
+        while let Err(error) = fs::create_dir(self.run_folder(id)) {
             ensure!(
                 error.kind() == ErrorKind::AlreadyExists,
                 "cannot create a run in {}: {error}",
@@ -95,23 +121,22 @@ impl Workspace {
         let writer = RunWriter::lock(Run {
             id,
             start: Start { job, time: chrono::Utc::now() },
-            folder: runs.join(id.to_string()),
+            folder: self.run_folder(id),
         })?;
         write_json(&writer.run.folder.join(START), &writer.run.start)?;
         Ok(writer)
     }
+}
 
-    /// Where the explorer's trainers write their messages.
-    pub fn trainer_log(&self) -> Result<PathBuf> {
-        Ok(self.folder("")?.join("trainer.log"))
-    }
+fn is_being_trained(folder: &Path) -> bool {
+    File::open(folder.join(EVENTS))
+        .is_ok_and(|log| matches!(log.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
 }
 
 impl Run {
     pub fn state(&self) -> RunState {
         // Asked first: a trainer writes its outcome before it lets go.
-        let locked = File::open(self.folder.join(EVENTS))
-            .is_ok_and(|log| matches!(log.try_lock_shared(), Err(fs::TryLockError::WouldBlock)));
+        let locked = is_being_trained(&self.folder);
         match self.folder.join(OUTCOME) {
             path if path.exists() => read_json(&path)
                 .map_or_else(|error| RunState::Failed(format!("{error:#}")), RunState::Finished),
@@ -190,71 +215,6 @@ impl Run {
         // A kill may have cut the last line short.
         writer.log.write_all(b"\n")?;
         Ok(writer)
-    }
-
-    /// The empty folder stays, to keep its number taken: verdicts name the run that they were given under.
-    pub fn delete(self) -> Result<()> {
-        ensure!(
-            !matches!(self.state(), RunState::Running),
-            "run {} is still training; stop it first",
-            self.id
-        );
-        fs::remove_file(self.folder.join(START))?;
-        Ok(fs::read_dir(&self.folder)?.try_for_each(|entry| fs::remove_file(entry?.path()))?)
-    }
-}
-
-/// The trainer's hold on a run.
-pub struct RunWriter {
-    pub run: Run,
-    log: File,
-}
-
-impl RunWriter {
-    fn lock(run: Run) -> Result<Self> {
-        let path = run.folder.join(EVENTS);
-        let log = OpenOptions::new()
-            .create(true)
-            .append(true)
-            .open(&path)
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        // Someone who only looks at the state holds the lock for an instant.
-        let locked = (0..50)
-            .any(|_| log.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(10))).is_ok());
-        ensure!(locked, "run {} is being trained by another process", run.id);
-        Ok(Self { run, log })
-    }
-
-    pub fn log(&self, event: &Event) -> Result<()> {
-        let line = serde_json::to_string(event)? + "\n";
-        (&self.log)
-            .write_all(line.as_bytes())
-            .with_context(|| format!("cannot write {}", self.run.folder.join(EVENTS).display()))
-    }
-
-    pub fn stop_requested(&self) -> bool {
-        self.run.folder.join(STOP).exists()
-    }
-
-    pub fn save_held_out(&self, held_out: &HeldOut) -> Result<()> {
-        self.pack(HELD_OUT, held_out)
-    }
-
-    /// Once what it led to is saved.
-    pub fn drop_checkpoint(&self) {
-        let _ = fs::remove_file(self.run.checkpoint_path());
-    }
-
-    pub fn finish(&self, model: &Model, scores: &Scores, outcome: &Outcome) -> Result<()> {
-        model.save(&self.run.model_path())?;
-        self.pack(SCORES, scores)?;
-        write_json(&self.run.folder.join(OUTCOME), outcome).inspect(|()| self.drop_checkpoint())
-    }
-
-    fn pack(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        atomic_file::write(&self.run.folder.join(name), Keep::Durably, |out| {
-            array::pack(value, out).map(drop)
-        })
     }
 }
 

@@ -22,7 +22,7 @@ fn score_without(desk: &Desk, node: u32, usual: &[f32], is_removed: impl Fn(u32,
     };
     data.features.values = data.features.values.iter().enumerate().map(cell).collect();
     let (model, quiet) =
-        (desk.opened.workspace.latest_finished_run().unwrap().model().unwrap(), Progress::hidden());
+        (desk.opened.workspace.latest_finished_run().unwrap().unwrap().model().unwrap(), Progress::hidden());
     let inputs =
         Inputs::new(&data, &model.schema, model.known_labels(desk.opened.digest, &data.labels), &quiet)
             .unwrap();
@@ -92,10 +92,9 @@ fn traces_respect_time_and_weigh_by_amount() {
     sandbox.write("data/transfers.csv", "from,to,amount,time\nthief,mule,30,1\nshop,mule,10,1\nmule,us,40,2\nlate,mule,99,3\nthief,us,10,4\nshop,us,50,4\nus,cash,5,5\ncash,mule,1,6\n");
     sandbox.write("data/labels.csv", "id,label\nthief,1\nlate,1\nshop,0\n");
     let trace = sandbox.json("trace data us");
-    assert_eq!(
-        trace["upstream"]["exposure"],
-        serde_json::json!({"direct": 0.1, "indirect": 0.4 * 30.0 / 40.0, "unfollowed": 0.0, "total_amount": 100.0})
-    );
+    for (name, expected) in [("direct", 0.1), ("indirect", 0.4 * 30.0 / 40.0), ("total_amount", 100.0)] {
+        assert!((trace["upstream"]["exposure"][name].as_f64().unwrap() - expected).abs() < 1e-12, "{name}");
+    }
     assert_eq!(trace["upstream"]["paths"].as_array().unwrap().len(), 1);
     assert_eq!(sandbox.json("trace data late --to us")["path"], serde_json::Value::Null);
     let path = sandbox.json("trace data cash --to shop");

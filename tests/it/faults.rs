@@ -136,6 +136,42 @@ fn damage_is_repaired_or_named() {
 }
 
 #[test]
+fn a_damaged_run_is_named_never_passed_over_and_can_be_deleted() {
+    let sandbox = Sandbox::with_data(1000);
+    sandbox.run("train data --model bayes");
+    sandbox.run("train data --model bayes --seed 1");
+    fs::write(sandbox.workspace("data").root.join("runs/2/run.json"), "{").unwrap();
+    assert_has(&sandbox.fail("score data"), &["runs/2/run.json", "damaged"]);
+    assert_has(&String::from_utf8(sandbox.output("runs data").stderr).unwrap(), &["damaged", "--delete 2"]);
+    assert_has(&sandbox.fail("runs data --delete 1,3"), &["there is no run 3"]);
+    sandbox.run("runs data --delete 2");
+    assert_eq!(sandbox.run("score data"), sandbox.run("score data --run 1"));
+}
+
+#[test]
+fn a_run_with_a_damaged_checkpoint_resumes_from_its_start() {
+    let sandbox = Sandbox::with_data(1000);
+    sandbox.run("train data --model mlp --epochs 3");
+    let (scores, folder) = (sandbox.run("score data"), sandbox.workspace("data").root.join("runs/1"));
+    fs::rename(folder.join("outcome.json"), folder.join("checkpoint.safetensors")).unwrap();
+    fs::write(folder.join(".txlens-part-left"), "").unwrap();
+    sandbox.run("train data --resume 1");
+    assert_eq!((sandbox.run("score data"), folder.join(".txlens-part-left").exists()), (scores, false));
+}
+
+#[test]
+fn a_file_is_written_through_a_link_and_into_a_pipe() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to\na,b\n");
+    sandbox.write("real.html", "");
+    std::os::unix::fs::symlink("real.html", sandbox.path("link.html")).unwrap();
+    std::os::unix::fs::symlink("/proc/self/fd/1", sandbox.path("stdout")).unwrap();
+    sandbox.run("report t.csv a --out link.html");
+    assert_has(&sandbox.read("real.html"), &["</html>"]);
+    assert_has(&sandbox.run("report t.csv a --out stdout"), &["</html>"]);
+}
+
+#[test]
 fn a_loss_that_is_no_number_ends_with_a_message() {
     let sandbox = Sandbox::with_data(1500);
     assert_has(

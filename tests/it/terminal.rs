@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
 
@@ -132,7 +132,7 @@ fn keys_the_mouse_and_the_clipboard_work_and_quitting_restores_the_terminal() {
 #[test]
 fn a_signal_or_bad_data_leaves_the_terminal_usable() {
     let sandbox = trained();
-    for signal in [Signal::TERM, Signal::INT, Signal::HUP, Signal::QUIT] {
+    for signal in [Signal::TERM, Signal::INT, Signal::HUP, Signal::QUIT, Signal::USR1, Signal::ALARM] {
         let mut session = Session::start(&sandbox, &[PROGRAM, "data"], true);
         session.wait_for("flagged");
         assert!(!session.is_restored());
@@ -144,6 +144,21 @@ fn a_signal_or_bad_data_leaves_the_terminal_usable() {
     let mut session = Session::start(&sandbox, &[PROGRAM, "bad.csv"], true);
     session.wait_for("bad.csv, line 3");
     assert!(session.is_restored());
+}
+
+#[test]
+fn when_memory_runs_out_the_terminal_is_restored_and_says_so() {
+    let sandbox = trained();
+    let mut session = Session::start(&sandbox, &[PROGRAM, "data"], true);
+    session.wait_for("flagged");
+    session.type_in("f");
+    session.wait_for("Saved");
+    let little = Rlimit { current: Some(1 << 20), maximum: None };
+    prlimit(Some(Pid::from_child(&session.child)), Resource::Rss, little).unwrap();
+    session.wait_for("memory has run out");
+    session.wait_for_exit();
+    assert!(session.is_restored() && session.child.wait().unwrap().code() == Some(1));
+    assert_eq!(rows(&sandbox.run("verdicts data")).len(), 1);
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn under_a_split_by_time_later_periods_change_no_weight() {
                 sandbox.json(&format!("train {data} --model {model} --epochs 4"))["split"],
                 "by time: val from 6, test from 8"
             );
-            let path = sandbox.workspace(data).latest_finished_run().unwrap().model_path();
+            let path = sandbox.workspace(data).latest_finished_run().unwrap().unwrap().model_path();
             let model: txlens::model::Model = txlens::model::Saved::load(&path).unwrap();
             let tensors = safetensors::SafeTensors::deserialize(&std::fs::read(path).unwrap())
                 .unwrap()
@@ -235,7 +235,8 @@ fn networks_use_relations_and_edge_attributes() {
     };
     assert!(auroc("hybrid") > 0.95 && auroc("mlp") == 0.5);
     sandbox.run("train data --model er-gnn --epochs 3");
-    let model = std::fs::read(sandbox.workspace("data").latest_finished_run().unwrap().model_path()).unwrap();
+    let model = std::fs::read(sandbox.workspace("data").latest_finished_run().unwrap().unwrap().model_path())
+        .unwrap();
     let shares: Vec<f32> = bytemuck::pod_collect_to_vec(
         safetensors::SafeTensors::deserialize(&model).unwrap().tensor("0.kept_share").unwrap().data(),
     );

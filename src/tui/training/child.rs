@@ -1,7 +1,6 @@
 //! Training runs as `txlens train`, in a process of its own: it outlives the terminal, and cannot harm the screen.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
@@ -49,7 +48,7 @@ pub fn arguments(job: &Job) -> Vec<OsString> {
 /// `ended` gets the trainer's error, if it fails.
 pub fn spawn(app: &App, arguments: Vec<OsString>, ended: fn(&mut App, Option<String>)) -> Result<()> {
     let (opened, program) = (&app.desk.opened, &app.launch.program);
-    let log = opened.workspace.trainer_log()?;
+
     let mut command = Command::new(program);
     command
         .arg("train")
@@ -63,16 +62,22 @@ pub fn spawn(app: &App, arguments: Vec<OsString>, ended: fn(&mut App, Option<Str
         .process_group(0)
         .stdin(Stdio::null())
         .stdout(Stdio::null())
-        .stderr(File::create(&log)?);
-    let mut child = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
+        .stderr(Stdio::piped());
+    let child = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
     let _ = setpriority_process(Some(Pid::from_child(&child)), NICENESS);
 
     let jobs = app.jobs.clone();
     std::thread::spawn(move || {
-        let failure = child.wait().ok().filter(|status| !status.success()).map(|status| {
-            let told = fs::read_to_string(&log).unwrap_or_default();
-            told.split_once("txlens: ")
-                .map_or(format!("the trainer ended with {status}"), |(_, error)| error.trim().to_owned())
+        let failure = child.wait_with_output().ok().filter(|ended| !ended.status.success()).map(|ended| {
+            let told = String::from_utf8_lossy(&ended.stderr);
+            let cause = told.split_once("txlens: ").map(|(_, error)| error.trim().to_owned());
+            cause.unwrap_or_else(|| {
+                format!(
+                    "the trainer ended with {}. {}",
+                    ended.status,
+                    told.lines().rfind(|line| !line.starts_with("note:")).unwrap_or_default()
+                )
+            })
         });
         jobs.send(move |app| ended(app, failure))
     });

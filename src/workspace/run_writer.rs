@@ -1,0 +1,69 @@
+//! The trainer's hold on a run. It locks the run's log, so anyone can tell a live run from one that was killed.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use super::record::{Event, HeldOut, Outcome, Scores};
+use super::runs::{EVENTS, HELD_OUT, OUTCOME, Run, SCORES, STOP};
+use super::write_json;
+use crate::array;
+use crate::atomic_file::{self, Keep};
+use crate::model::{Model, Saved};
+
+pub struct RunWriter {
+    pub run: Run,
+    pub(super) log: File,
+}
+
+impl RunWriter {
+    pub(super) fn lock(run: Run) -> Result<Self> {
+        let path = run.folder.join(EVENTS);
+        let log = OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        // Someone who only looks at the state holds the lock for an instant.
+        let locked = (0..50)
+            .any(|_| log.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(10))).is_ok());
+        ensure!(locked, "run {} is being trained by another process", run.id);
+        atomic_file::sweep(&run.folder, Duration::ZERO);
+        Ok(Self { run, log })
+    }
+
+    pub fn log(&self, event: &Event) -> Result<()> {
+        let line = serde_json::to_string(event)? + "\n";
+        (&self.log)
+            .write_all(line.as_bytes())
+            .with_context(|| format!("cannot write {}", self.run.folder.join(EVENTS).display()))
+    }
+
+    pub fn stop_requested(&self) -> bool {
+        self.run.folder.join(STOP).exists()
+    }
+
+    pub fn save_held_out(&self, held_out: &HeldOut) -> Result<()> {
+        self.pack(HELD_OUT, held_out)
+    }
+
+    /// Once what it led to is saved.
+    pub fn drop_checkpoint(&self) {
+        let _ = fs::remove_file(self.run.checkpoint_path());
+    }
+
+    pub fn finish(&self, model: &Model, scores: &Scores, outcome: &Outcome) -> Result<()> {
+        model.save(&self.run.model_path())?;
+        self.pack(SCORES, scores)?;
+        write_json(&self.run.folder.join(OUTCOME), outcome).inspect(|()| self.drop_checkpoint())
+    }
+
+    fn pack(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        atomic_file::write(&self.run.folder.join(name), Keep::Durably, |out| {
+            array::pack(value, out).map(drop)
+        })
+    }
+}
