@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use crossterm::event::Event;
 use rustix::process::{Signal, kill_current_process_group};
-use signal_hook::consts::signal::*;
+use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
@@ -17,9 +17,8 @@ use super::{Explorer, Launch};
 
 /// Between frames of a progress bar.
 const TICK: Duration = Duration::from_millis(80);
-/// Left to themselves, these would end the process with the terminal raw.
-const ENDING_SIGNALS: [i32; 11] =
-    [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGALRM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGPROF, SIGXCPU];
+/// These ask us to go, so what was typed is saved first.
+const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
 pub fn run(launch: Launch) -> Result<()> {
     let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();

@@ -21,6 +21,7 @@ mod scores;
 mod terminal;
 mod theme;
 mod training;
+mod undertaker;
 mod update;
 mod widgets;
 

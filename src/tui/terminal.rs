@@ -3,7 +3,6 @@
 use std::io::{self, BufWriter, Stdout, StdoutLock, Write};
 use std::mem::ManuallyDrop;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::cursor::Show;
@@ -15,13 +14,16 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
 use rustix::event::{PollFd, PollFlags, poll};
 
+use super::undertaker::Undertaker;
+
 /// Clicks and the wheel. crossterm's own command also reports every movement, which would cause a frame each.
 const ENABLE_MOUSE: &str = "\x1b[?1000h\x1b[?1006h";
 
 /// Panics in background threads, to be printed once the screen is gone.
 static HELD_BACK: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
-static IS_ENTERED: AtomicBool = AtomicBool::new(false);
+/// Present while we have the terminal.
+static UNDERTAKER: Mutex<Option<Undertaker>> = Mutex::new(None);
 
 pub struct Screen {
     /// ratatui's own clean-up prints an error, and so panics, if the terminal has gone.
@@ -33,7 +35,9 @@ impl Screen {
         // The shell may have reset the mode while we were stopped, unknown to crossterm.
         terminal::disable_raw_mode()?;
         terminal::enable_raw_mode()?;
-        IS_ENTERED.store(true, Ordering::SeqCst);
+        if let Ok(mut undertaker) = UNDERTAKER.lock() {
+            undertaker.get_or_insert_with(|| Undertaker::engage(&restoring()));
+        }
         execute!(io::stdout(), terminal::EnterAlternateScreen, Clear(ClearType::All), EnableBracketedPaste)?;
         set_mouse(mouse)?;
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 17, io::stdout()));
@@ -47,16 +51,23 @@ impl Screen {
     }
 }
 
-pub fn leave() {
-    IS_ENTERED.store(false, Ordering::SeqCst);
-    let _ = execute!(
-        io::stdout(),
+/// The escapes that undo all of `Screen::enter`.
+fn restoring() -> String {
+    let mut escapes = Vec::new();
+    let _ = queue!(
+        escapes,
         EndSynchronizedUpdate,
         DisableMouseCapture,
         DisableBracketedPaste,
         terminal::LeaveAlternateScreen,
         Show
     );
+    String::from_utf8_lossy(&escapes).into_owned()
+}
+
+pub fn leave() {
+    let _ = UNDERTAKER.lock().map(|mut undertaker| undertaker.take());
+    let _ = execute!(io::stdout(), Print(restoring()));
     let _ = terminal::disable_raw_mode();
     for message in HELD_BACK.lock().map(|mut held| std::mem::take(&mut *held)).unwrap_or_default() {
         let _ = writeln!(io::stderr(), "{message}");
@@ -65,7 +76,8 @@ pub fn leave() {
 
 /// Gives the terminal back from any thread, if we have it. Nothing is drawn while the result is held.
 pub fn abandon_screen() -> Option<StdoutLock<'static>> {
-    IS_ENTERED.load(Ordering::SeqCst).then(|| io::stdout().lock()).inspect(|_| leave())
+    let is_entered = UNDERTAKER.lock().is_ok_and(|undertaker| undertaker.is_some());
+    is_entered.then(|| io::stdout().lock()).inspect(|_| leave())
 }
 
 pub fn set_mouse(on: bool) -> io::Result<()> {

@@ -132,18 +132,30 @@ fn keys_the_mouse_and_the_clipboard_work_and_quitting_restores_the_terminal() {
 #[test]
 fn a_signal_or_bad_data_leaves_the_terminal_usable() {
     let sandbox = trained();
-    for signal in [Signal::TERM, Signal::INT, Signal::HUP, Signal::QUIT, Signal::USR1, Signal::ALARM] {
+    for signal in [Signal::TERM, Signal::INT, Signal::HUP, Signal::QUIT] {
         let mut session = Session::start(&sandbox, &[PROGRAM, "data"], true);
         session.wait_for("flagged");
         assert!(!session.is_restored());
         kill_process(Pid::from_child(&session.child), signal).unwrap();
         session.wait_for_exit();
-        assert!(session.is_restored(), "{signal:?}");
+        assert!(session.is_restored() && session.look().contents().is_empty(), "{signal:?}");
     }
     sandbox.write("bad.csv", "from,to\na,b\nc\n");
     let mut session = Session::start(&sandbox, &[PROGRAM, "bad.csv"], true);
     session.wait_for("bad.csv, line 3");
     assert!(session.is_restored());
+}
+
+#[test]
+fn the_terminal_is_restored_even_after_a_kill_or_an_abort() {
+    let sandbox = trained();
+    for signal in [Signal::KILL, Signal::ABORT, Signal::USR1] {
+        let mut session = Session::start(&sandbox, &[PROGRAM, "data"], false);
+        session.wait_for("flagged");
+        kill_process(Pid::from_child(&session.child), signal).unwrap();
+        session.wait_for("was killed or has crashed");
+        assert!(eventually(|| session.is_restored()), "{signal:?}");
+    }
 }
 
 #[test]
