@@ -1,9 +1,10 @@
 # `make run DATA=path` opens your own data. `make libtorch CUDA=1` adds the CUDA libraries.
-.PHONY: run build test lint bench dist libtorch
+.PHONY: run build test lint fuzz bench dist libtorch
 
 # The peers and real data that the benchmarks need; see docs/figures.md.
 SHARED ?= ../shared
 BENCH ?= epochs dense opening subscores scale keys
+FUZZ_SECONDS ?= 600
 PYTHON_TOOLS = target/python-tools
 PEERS ?= target/peers
 
@@ -19,10 +20,13 @@ test: libtorch
 
 lint: libtorch $(PYTHON_TOOLS)/ready
 	cargo fmt --check
-	cargo clippy --release --locked --all-targets -- -D warnings
+	cargo clippy --release --locked --all-targets --all-features -- -D warnings
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache .
 	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check .
 	$(PYTHON_TOOLS)/bin/mypy --cache-dir $(PYTHON_TOOLS)/mypy
+
+fuzz: libtorch
+	fuzz/run.sh $(FUZZ_SECONDS)
 
 bench: build $(PEERS)/ready
 	$(PEERS)/bin/python -B bench/run.py --shared "$(SHARED)" $(BENCH)

@@ -4,7 +4,7 @@
 set -euo pipefail
 repository=$(cd "$(dirname "$0")/.." && pwd)
 routes=("$@")
-[ $# -gt 0 ] || routes=(wheel pip-git cargo-git cargo-package)
+[ $# -gt 0 ] || routes=(pipx uv pip-git cargo-git cargo-package)
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -22,9 +22,12 @@ pip_install() {
 for route in "${routes[@]}"; do
   echo "== $route"
   case $route in
-    wheel)
-      make -C checkout dist
-      pip_install wheel checkout/dist/txlens-*.whl
+    pipx | uv)
+      [ -d checkout/dist ] || make -C checkout dist
+      pip_install "$route-itself" "$route"
+      [ "$route" = pipx ] && install=(pipx install) || install=(uv tool install)
+      PATH="$work/$route-itself/bin:$PATH" PIPX_HOME="$work/pipx" PIPX_BIN_DIR="$work/pipx/bin" \
+        UV_TOOL_DIR="$work/uv/tools" UV_TOOL_BIN_DIR="$work/uv/bin" "${install[@]}" checkout/dist/txlens-*.whl
       ;;
     pip-git)
       pip_install pip-git "git+$url"
@@ -41,7 +44,7 @@ for route in "${routes[@]}"; do
       LIBTORCH=$libtorch cargo install --locked --path crate --root cargo-package
       ;;
     *)
-      echo "the routes are wheel, pip-git, cargo-git and cargo-package" >&2
+      echo "the routes are pipx, uv, pip-git, cargo-git and cargo-package" >&2
       exit 2
       ;;
   esac

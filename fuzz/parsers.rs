@@ -1,0 +1,78 @@
+//! Coverage-guided fuzzing of the parsers that we wrote: `make fuzz`.
+//!
+//! An input's start says what it is. After `=` comes a filter. Otherwise the first line is a file's name, and a form
+//! feed begins another file.
+#![no_main]
+
+use std::fs;
+use std::sync::LazyLock;
+
+use tempfile::TempDir;
+use txlens::data::{self, ReadOptions};
+use txlens::investigate::filter::{Filter, completions};
+use txlens::investigate::{Desk, ScoreRequest};
+use txlens::model::Compute;
+use txlens::model::device::Request;
+use txlens::progress::Progress;
+use txlens::workspace::{Origin, Workspace};
+
+/// Only these are written, so that an input cannot name a place outside its folder.
+const NAMES: [&str; 9] = [
+    "transfers.csv",
+    "labels.csv",
+    "nodes.csv",
+    "edges.csv",
+    "edges_more.csv",
+    "txs_features.csv",
+    "txs_classes.csv",
+    "txs_edgelist.csv",
+    "graph.mat",
+];
+
+static DESK: LazyLock<Desk> = LazyLock::new(|| {
+    let (folder, quiet) = (TempDir::new().unwrap(), Progress::hidden());
+    let opened = Workspace { root: folder.path().into() }.open(Origin::Demo, ReadOptions::default(), &quiet);
+    Desk::open(opened.unwrap(), &ScoreRequest::Latest, Compute::new(Request::Cpu, None).unwrap(), &quiet)
+        .unwrap()
+        .0
+});
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| match input.strip_prefix(b"=") {
+    Some(text) => filter(&String::from_utf8_lossy(text)),
+    None => files(input),
+});
+
+fn filter(text: &str) {
+    assert!(text.is_char_boundary(completions(text, &DESK).0));
+    match Filter::parse(text, &DESK) {
+        Ok(filter) => _ = filter.accepts(&DESK, 0),
+        Err(mistake) => assert!(mistake.pointer().contains('^')),
+    }
+}
+
+fn files(input: &[u8]) {
+    let folder = TempDir::new().unwrap();
+    // A MATLAB file has form feeds of its own.
+    let most = if input.starts_with(b"graph.mat") { 1 } else { NAMES.len() };
+    for file in input.splitn(most, |&byte| byte == b'\x0c') {
+        for name in NAMES {
+            if let Some(content) = file.strip_prefix(format!("{name}\n").as_bytes()) {
+                fs::write(folder.path().join(name), content).unwrap();
+            }
+        }
+    }
+    match data::read(folder.path(), &ReadOptions::default(), &Progress::hidden()) {
+        Ok(data) => {
+            assert_eq!([data.labels.len(), data.graph.node_count()], [data.node_count(); 2]);
+            assert_eq!(data.features.values.len(), data.node_count() * data.features.width());
+            assert!(!data.features.values.iter().any(|value| value.is_infinite()));
+        }
+        Err(error) => {
+            let message = format!("{error:#}");
+            assert!(
+                message.contains(&*folder.path().to_string_lossy()) || message.contains(".csv"),
+                "no file in {message}"
+            );
+        }
+    }
+}
