@@ -77,7 +77,9 @@ fn draw_hints(app: &App, canvas: &mut Canvas, area: Rect) {
     let scopes = app.scopes();
     let hinted = keys::of(&scopes).filter(|binding| !binding.hint.is_empty());
     let (help, others): (Vec<_>, Vec<_>) = hinted.partition(|binding| binding.action == Action::Help);
-    let width = |binding: &keys::Binding| Span::raw(binding.short_key()).width() + binding.hint.len() + 3;
+    let width = |binding: &keys::Binding| {
+        Span::raw(binding.short_key(app.launch.look.ascii)).width() + binding.hint.len() + 3
+    };
     let mut room = usize::from(area.width)
         .saturating_sub(status.width() + help.iter().map(|binding| width(binding)).sum::<usize>());
     let fitting = others
@@ -85,7 +87,7 @@ fn draw_hints(app: &App, canvas: &mut Canvas, area: Rect) {
         .take_while(|binding| room.checked_sub(width(binding)).map(|left| room = left).is_some());
     let button = |binding: &'static keys::Binding| {
         [
-            Span::styled(format!(" {}", binding.short_key()), HEADING),
+            Span::styled(format!(" {}", binding.short_key(app.launch.look.ascii)), HEADING),
             Span::styled(format!(" {} ", binding.hint), FAINT),
         ]
         .map(|span| (span, binding.action))

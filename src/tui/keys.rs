@@ -147,9 +147,9 @@ pub fn action_for(key: KeyEvent, scopes: &[Scope]) -> Option<Action> {
 
 impl Binding {
     /// The first key, as the hint bar shows it.
-    pub fn short_key(&self) -> &'static str {
+    pub fn short_key(&self, ascii: bool) -> &'static str {
         match self.keys.split(' ').next().unwrap_or_default() {
-            "enter" => "↵",
+            "enter" if !ascii => "↵",
             "right" => "←→",
             "+" => "+-",
             key => key,

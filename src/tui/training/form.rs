@@ -103,7 +103,7 @@ impl Form {
             [Line::default()].into_iter().chain(paragraph(text, inner.width.into(), style))
         };
         let below = canvas.lines(inner, FIELDS.map(|_| Line::default()));
-        let texts = spaced("↵ starts training", HEADING).chain(spaced(about_model, FAINT));
+        let texts = spaced("Enter starts training", HEADING).chain(spaced(about_model, FAINT));
         canvas.lines(below, texts.chain(notices.iter().flat_map(|notice| spaced(notice, WARNING))));
     }
 }

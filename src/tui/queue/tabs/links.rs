@@ -6,7 +6,7 @@ use super::{heading, neighbour};
 use crate::text::{counted, cut, number};
 use crate::tui::app::App;
 use crate::tui::queue::details::Listing;
-use crate::tui::theme::{ACCENT, FAINT, STRONG, WARNING};
+use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
 
 /// An account's transfers, latest first; or any other node's neighbours.
 pub fn links(app: &App, width: usize) -> Listing<'_> {
@@ -37,13 +37,15 @@ pub fn links(app: &App, width: usize) -> Listing<'_> {
             let details = transfers.details.iter().map(|detail| {
                 format!("{} {}", cut(&detail.name, 12), cut(detail.values.get(row as usize), 14))
             });
+            let failed = transfers.has_failed(row);
+            let details = failed.then(|| "FAILED".to_owned()).into_iter().chain(details);
             let before = vec![
                 Span::styled(format!("{time} "), FAINT),
-                if transfers.has_failed(row) {
-                    Span::styled("  failed ", WARNING)
+                amount(transfers.written_amount(row)).patch_style(if failed {
+                    FAINT.crossed_out()
                 } else {
-                    amount(transfers.written_amount(row))
-                },
+                    PLAIN
+                }),
                 way(from == node),
             ];
             neighbour(
