@@ -19,7 +19,7 @@ pub enum Keep {
     AsCache,
 }
 
-/// A link is written through. A device or a pipe, such as `/dev/stdout`, is written to as it is.
+/// A link is written through. A device or a pipe, such as `/dev/stdout`, is appended to.
 pub fn write<T>(path: &Path, keep: Keep, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
     let fill = |file: &File| {
         let mut writer = BufWriter::new(file);
@@ -28,12 +28,17 @@ pub fn write<T>(path: &Path, keep: Keep, fill: impl FnOnce(&mut dyn Write) -> Re
         anyhow::Ok(value)
     };
     let attempt = || {
-        if path.exists() && !path.is_file() {
-            return fill(&File::create(path)?);
+        let is_stream = ["/dev", "/proc"].iter().any(|folder| path.starts_with(folder)) && path.is_symlink();
+        if is_stream || (!path.is_file() && (path.exists() || path.is_symlink())) {
+            return fill(&File::options().append(true).create(true).open(path)?);
         }
         let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = target.parent().unwrap_or(&target);
         let file = Builder::new().prefix(UNFINISHED).tempfile_in(folder)?;
+        if let Ok(replaced) = target.metadata() {
+            // Not every file system has permissions.
+            let _ = file.as_file().set_permissions(replaced.permissions());
+        }
         let value = fill(file.as_file())?;
         if keep == Keep::Durably {
             file.as_file().sync_all()?;

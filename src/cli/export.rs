@@ -20,6 +20,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        self.data.spare(&self.out)?;
         let workspace = self.data.workspace()?;
         let latest = || workspace.latest_finished_run()?.context(NO_RUN);
         let run = self.run.map_or_else(latest, |id| workspace.run(id))?;

@@ -21,6 +21,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        self.case.data.spare(&self.out)?;
         let (desk, node) = self.case.open()?;
         atomic_file::write(&self.out, Keep::Durably, |out| report::write(&desk, node, out))?;
         output::tell(&format!("Wrote the report to {}.", self.out.display()));

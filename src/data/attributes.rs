@@ -22,6 +22,9 @@ impl Attributes {
             .progress
             .stage(format!("Reading the columns of {}", table.sheet.file_name()), table.columns.len() as u64);
         for column in table.columns.iter().filter(|column| !roles::is_row_index(&column.name)) {
+            if reader.drops(&column.name) {
+                continue;
+            }
             let kept = reader.options.keeps(&column.name);
             let may_learn = kept || !roles::is_identifier(&column.name);
             let values = if may_learn { numeric_values(table, column, reader)? } else { None };

@@ -121,6 +121,9 @@ pub struct Dataset {
     pub edge_attributes: Matrix,
     /// Only where the nodes are a ledger's accounts.
     pub transfers: Option<Transfers>,
+    /// That of a ledger's totals and features, if it names any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub currency: Option<String>,
     pub notes: Vec<Note>,
 }
 
@@ -140,6 +143,7 @@ impl Dataset {
             relations: Vec::new(),
             edge_attributes: Matrix::default(),
             transfers: None,
+            currency: None,
             notes: Vec::new(),
             ids,
         }

@@ -16,6 +16,7 @@ pub enum Setting {
     Amount,
     Time,
     Currency,
+    Status,
     Label,
     Fraud,
     Honest,

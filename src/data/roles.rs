@@ -24,7 +24,10 @@ const ID: Ranks = &[
 ];
 const AMOUNT: Ranks = &["amount amt value amountpaid sum", "amountreceived total volume price"];
 const TIME: Ranks = &["timestamp datetime timestep", "date", "time step period ts createdat unixtime"];
-const CURRENCY: Ranks = &["currency ccy", "asset tokensymbol coin"];
+const CURRENCY: Ranks = &[
+    "currency ccy curr cur währung waehrung devise moneda valuta",
+    "originalcurrency asset token tokensymbol symbol coin",
+];
 const LABEL: Ranks =
     &["label isfraud fraud islaundering", "class fraudulent laundering illicit phishing issar sar y target"];
 /// Words that may surround a party's name, as in `nameOrig` or `sourceNodeId`.
@@ -38,7 +41,7 @@ pub fn listed(list: &str, word: &str) -> bool {
 }
 
 /// `sourceNodeId` as `source`, `node`, `id`.
-fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     heck::ToSnakeCase::to_snake_case(name)
         .split('_')
         .filter(|word| !word.is_empty())
@@ -79,9 +82,11 @@ fn rank(role: Setting, name: &str) -> Option<usize> {
         Setting::Sender => (SENDER, PARTY_FILLERS),
         Setting::Receiver => (RECEIVER, PARTY_FILLERS),
         Setting::Id => (ID, "id number no"),
-        Setting::Amount => (AMOUNT, "transaction transfer tx txn base usd eur gbp eth btc wei"),
+        Setting::Amount => (AMOUNT, "transaction transfer tx txn token base usd eur gbp eth btc wei"),
         Setting::Time => (TIME, "transaction transfer trans tran tx txn booking block utc"),
-        Setting::Currency => (CURRENCY, "payment transaction transfer tx txn amount code iso"),
+        Setting::Currency => {
+            (CURRENCY, "payment transaction transfer tx txn amount code iso source sender from")
+        }
         _ => (LABEL, "is flag"),
     };
     let name = squeezed(name);
@@ -90,21 +95,24 @@ fn rank(role: Setting, name: &str) -> Option<usize> {
     Some(2 * best + usize::from(name.ends_with("name")))
 }
 
-/// The values by which a column of this name says that a transfer did not go through.
-pub fn marks_of_failure(name: &str) -> &'static str {
+/// The first words of a status that says that a transfer did not go through.
+pub const FAILED: &str = "fail failed failure error declined rejected rjct denied reverted reversed returned bounced cancelled canceled void voided";
+
+/// The same for a column of this name, if it is one that says so.
+pub fn marks_of_failure(name: &str) -> Option<&'static str> {
+    let marks = [
+        ("error failed reverted declined rejected", "1 true t yes y"),
+        ("receiptstatus success successful", "0 false f no n"),
+        ("status state result", FAILED),
+    ];
     let name = squeezed(name);
-    let is = |cores: &str| {
-        cores.split(' ').any(|core| is_padded(&name, core, "is has transaction transfer tx txn payment"))
-    };
-    if is("error failed reverted declined rejected") {
-        "1 1.0 true t yes y"
-    } else if is("receiptstatus success successful") {
-        "0 0.0 false f no n"
-    } else if is("status state result") {
-        "failed failure error declined rejected denied reverted cancelled canceled"
-    } else {
-        ""
-    }
+    let is = |core| is_padded(&name, core, "is has transaction transfer tx txn payment");
+    marks.into_iter().find(|(cores, _)| cores.split(' ').any(is)).map(|(_, marks)| marks)
+}
+
+/// Whether a column says how to count a ledger's amounts, and so is needed even if nothing may be learned from it.
+pub fn qualifies_amounts(name: &str) -> bool {
+    marks_of_failure(name).is_some() || rank(Setting::Currency, name).is_some()
 }
 
 /// Whether a header has a column for the role.

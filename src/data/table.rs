@@ -93,7 +93,7 @@ impl Table {
                 );
             }
             let is_padding = name.is_empty() && cells.iter().all(str::is_empty);
-            if !is_padding && !reader.drops(&name) {
+            if !is_padding && (!reader.drops(&name) || roles::qualifies_amounts(&name)) {
                 columns.push(Column { name, cells });
             }
         }

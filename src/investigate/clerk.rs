@@ -1,6 +1,6 @@
 //! Records verdicts and notes, and takes them back. Undoing appends too: the history loses nothing.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use hashbrown::HashMap;
 
 use super::Desk;
@@ -18,8 +18,8 @@ type Changes = Vec<(Node, Change)>;
 
 #[derive(Default)]
 pub struct Clerk {
-    /// For each recording, what its nodes had before.
-    undo: Vec<Changes>,
+    /// For each recording, what it wrote and what its nodes had before.
+    undo: Vec<(Vec<Entry>, Changes)>,
 }
 
 impl Clerk {
@@ -27,15 +27,24 @@ impl Clerk {
     pub fn record(&mut self, desk: &Desk, nodes: &[Node], change: &Change) -> Result<Vec<Entry>> {
         let changes: Vec<(Node, Change)> = nodes.iter().map(|&node| (node, change.clone())).collect();
         let (written, inverse) = apply(desk, &changes)?;
-        self.undo.push(inverse);
+        self.undo.push((written.clone(), inverse));
         Ok(written)
     }
 
-    /// The nodes that were restored; none if there is nothing to undo.
+    /// The nodes that were restored; none if there is nothing to undo. What someone has changed since stays theirs.
     pub fn undo(&mut self, desk: &Desk) -> Result<Vec<Node>> {
-        let Some(last) = self.undo.last() else { return Ok(Vec::new()) };
-        apply(desk, last)?;
-        Ok(self.undo.pop().into_iter().flatten().map(|(node, _)| node).collect())
+        let Some((written, inverse)) = self.undo.last() else { return Ok(Vec::new()) };
+        let history = desk.opened.workspace.verdict_history()?;
+        let latest: HashMap<&str, &Entry> = history.iter().map(|entry| (entry.id.as_str(), entry)).collect();
+        let overruling = |own: &Entry| {
+            latest.get(own.id.as_str()).filter(|now| (now.verdict, &now.note) != (own.verdict, &own.note))
+        };
+        if let Some(Entry { id, author, .. }) = written.iter().find_map(overruling) {
+            self.undo.pop();
+            bail!("Not undone: {author} has changed {id} since");
+        }
+        apply(desk, inverse)?;
+        Ok(self.undo.pop().into_iter().flat_map(|(_, inverse)| inverse).map(|(node, _)| node).collect())
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Schema {
     pub relations: Vec<String>,
     pub edge_attributes: Vec<String>,
     pub undirected: bool,
+    /// Of the amounts in its features, if the data named one.
+    pub currency: Option<String>,
     /// Whether it looks at the labels of neighbours.
     pub neighbour_labels: bool,
 }
@@ -43,6 +45,7 @@ impl Schema {
                 Vec::new()
             },
             undirected: data.graph.is_undirected(),
+            currency: data.currency.clone(),
             neighbour_labels: neighbour_labels && matches!(recipe.model, ModelKind::Trees | ModelKind::Auto),
         }
     }
@@ -87,6 +90,13 @@ impl Inputs {
             let (kind, flag) =
                 if schema.undirected { ("undirected", "--undirected") } else { ("directed", "--directed") };
             bail!("the model was trained on {kind} edges; open {} with {flag}", data.name);
+        } else if let (Some(then), Some(now)) = (&schema.currency, &data.currency)
+            && then != now
+        {
+            bail!(
+                "the model was trained on amounts in {then}, and those of {} are in {now}; --rates '{then}=1,{now}=RATE' converts them",
+                data.name
+            );
         }
 
         let own = if schema.features == data.features.names {

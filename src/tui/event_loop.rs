@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use crossterm::event::Event;
-use rustix::process::{Signal, kill_current_process_group};
+use rustix::process::{Signal, getpgrp, kill_current_process_group};
+use rustix::termios::tcgetpgrp;
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use tokio::signal::unix::{SignalKind, signal};
@@ -39,8 +40,21 @@ async fn explore(launch: Launch) -> Result<()> {
     let (mut ended, mut resumed) = (ending()?, signal(SignalKind::from_raw(SIGCONT))?);
     let mut screen = Screen::enter(mouse)?;
     let mut explorer = Explorer::new(launch, tokio::runtime::Handle::current());
-    let mut input = read_input();
+    let (mut input, mut was_stopped) = (read_input(), false);
     while !explorer.has_quit()? {
+        if std::mem::take(&mut was_stopped) {
+            // Taking the terminal from the background would stop us again, so that `kill %1` could never end us.
+            tokio::select! {
+            () = in_foreground() => screen = Screen::enter(mouse)?,
+            _ = ended.recv() => break,
+            }
+
+            async fn in_foreground() {
+                while tcgetpgrp(io::stdin()).is_ok_and(|group| group != getpgrp()) {
+                    tokio::time::sleep(TICK).await;
+                }
+            }
+        }
         // The only way for drawing to fail is that the terminal has gone.
         if screen.draw(|frame| explorer.draw(frame)).is_err() {
             break;
@@ -53,7 +67,7 @@ async fn explore(launch: Launch) -> Result<()> {
             },
             () = explorer.next_message() => {}
             () = tokio::time::sleep(TICK), if is_loading => {}
-            _ = resumed.recv() => screen = Screen::enter(mouse)?,
+            _ = resumed.recv() => was_stopped = true,
             _ = ended.recv() => break,
         }
         while let Ok(event) = input.try_recv() {
@@ -70,7 +84,7 @@ async fn explore(launch: Launch) -> Result<()> {
                     terminal::leave();
                     // The whole group, as the terminal itself would, so that a `make` above us stops too.
                     kill_current_process_group(Signal::TSTP)?;
-                    screen = Screen::enter(mouse)?;
+                    was_stopped = true;
                 }
             }
         }

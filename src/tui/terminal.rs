@@ -66,9 +66,10 @@ fn restoring() -> String {
 }
 
 pub fn leave() {
-    let _ = UNDERTAKER.lock().map(|mut undertaker| undertaker.take());
-    let _ = execute!(io::stdout(), Print(restoring()));
-    let _ = terminal::disable_raw_mode();
+    if UNDERTAKER.lock().map_or(true, |mut undertaker| undertaker.take().is_some()) {
+        let _ = execute!(io::stdout(), Print(restoring()));
+        let _ = terminal::disable_raw_mode();
+    }
     for message in HELD_BACK.lock().map(|mut held| std::mem::take(&mut *held)).unwrap_or_default() {
         let _ = writeln!(io::stderr(), "{message}");
     }

@@ -38,8 +38,13 @@ impl Workspace {
                 "the data changed while it was read; try again once it is written"
             );
             freshly_read = true;
-            let seen_by_models =
-                Dataset { name: String::new(), labels: Array::default(), notes: Vec::new(), ..data.clone() };
+            let seen_by_models = Dataset {
+                name: String::new(),
+                labels: Array::default(),
+                currency: None,
+                notes: Vec::new(),
+                ..data.clone()
+            };
             Ok((data, array::pack(&seen_by_models, std::io::sink())?))
         })?;
         self.remember(&Settings {

@@ -1,12 +1,12 @@
 //! Analysts' verdicts, as an append-only history in SQLite. They hang on ids, so they outlive runs and caches.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use rusqlite::{Connection, TransactionBehavior, params};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 use rusqlite_migration::{M, Migrations};
 use serde::Serialize;
 
@@ -86,6 +86,17 @@ pub struct Verdicts {
     path: PathBuf,
 }
 
+fn unreadable(error: anyhow::Error, path: &Path) -> anyhow::Error {
+    let code = error.chain().find_map(|cause| cause.downcast_ref::<rusqlite::Error>()?.sqlite_error_code());
+    match code {
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => anyhow::anyhow!(
+            "{} is damaged; restore it from a copy or with sqlite3's .recover, or move it aside to go on without its verdicts",
+            path.display()
+        ),
+        _ => error.context(format!("cannot read {}", path.display())),
+    }
+}
+
 impl Workspace {
     /// Creates nothing where there are no verdicts yet.
     pub fn verdict_history(&self) -> Result<Vec<Entry>> {
@@ -111,7 +122,7 @@ impl Workspace {
             Migrations::from_slice(&SCHEMA).to_latest(&mut connection)?;
             anyhow::Ok(connection)
         };
-        Ok(Verdicts { connection: open().with_context(|| format!("cannot open {}", path.display()))?, path })
+        Ok(Verdicts { connection: open().map_err(|error| unreadable(error, &path))?, path })
     }
 }
 
@@ -157,7 +168,7 @@ impl Verdicts {
             })?;
             entries.collect::<Result<Vec<_>, _>>()
         };
-        read().with_context(|| format!("cannot read {}", self.path.display()))
+        read().map_err(|error| unreadable(error.into(), &self.path))
     }
 }
 

@@ -4,9 +4,10 @@ use txlens::investigate::filter::Filter;
 use txlens::investigate::histogram::Histogram;
 use txlens::investigate::queue::Query;
 use txlens::investigate::why::Hidden;
-use txlens::investigate::{Column, Desk};
+use txlens::investigate::{Change, Clerk, Column, Desk};
 use txlens::model::Inputs;
 use txlens::progress::Progress;
+use txlens::workspace::verdicts::Verdict;
 
 use crate::support::{Sandbox, assert_has, rows};
 
@@ -107,9 +108,12 @@ fn traces_respect_time_and_weigh_by_amount() {
 
 #[test]
 fn a_failed_transfer_moves_no_money() {
-    for (column, [passed, failed]) in
-        [("isError", ["0", "1"]), ("txreceipt_status", ["1", "0"]), ("Status", ["Settled", "Declined"])]
-    {
+    for (column, [passed, failed]) in [
+        ("isError", ["0", "1"]),
+        ("txreceipt_status", ["1", "0"]),
+        ("Status", ["Settled", "Declined - no funds"]),
+        ("Status", ["", "Error(0)"]),
+    ] {
         let sandbox = Sandbox::new();
         sandbox.write(
             "data/transfers.csv",
@@ -124,6 +128,8 @@ fn a_failed_transfer_moves_no_money() {
         let listed =
             sandbox.run("flagged data --all --where 'id = us' --columns received_total,received_count");
         assert_eq!(listed.lines().last(), Some("10,2"), "{column}");
+        assert_has(&sandbox.run(&format!("trace data us --undirected --drop {column}")), &["no known fraud"]);
+        assert_has(&sandbox.run("trace data us --status none"), &["90.0% direct"]);
     }
 }
 
@@ -131,10 +137,25 @@ fn a_failed_transfer_moves_no_money() {
 fn exposure_follows_money_that_was_split_finely_and_counts_links_where_an_amount_is_unknown() {
     let sandbox = Sandbox::new();
     let mules: String = (0..4000).map(|mule| format!("thief,m{mule},1\nm{mule},us,1\n")).collect();
-    sandbox.write("data/transfers.csv", format!("from,to,amount\n{mules}thief,other,\nshop,other,5\n"));
+    sandbox.write("data/transfers.csv", format!("from,to,amount\n{mules}thief,other,\nshop,other,5\nother,next,5\nthief,refunded,9\nthief,refunded,-9\nshop,refunded,2\n"));
     sandbox.write("data/labels.csv", "id,label\nthief,1\n");
     assert_has(&sandbox.run("trace data us"), &["0.0% direct, 100.0% indirect, of amount 4,000"]);
     assert_has(&sandbox.run("trace data other"), &["50.0% direct, 0.0% indirect, of links"]);
+    assert_has(&sandbox.run("trace data next"), &["≥0.0% indirect, of amount 5"]);
+    assert_has(&sandbox.run("trace data refunded"), &["0.0% direct, 0.0% indirect, of amount 2"]);
+}
+
+#[test]
+fn an_undo_leaves_what_someone_else_has_changed_since() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to\na,b\n");
+    let (desk, mut clerk) = (sandbox.desk("t.csv"), Clerk::default());
+    clerk.record(&desk, &[0, 1], &Change { verdict: Some(Verdict::Unsure), note: None }).unwrap();
+    clerk.record(&desk, &[1], &Change { verdict: Some(Verdict::Fraud), note: None }).unwrap();
+    sandbox.run("verdict t.csv a clear --note checked");
+    assert_eq!(clerk.undo(&desk).unwrap(), [1]);
+    assert_has(&clerk.undo(&desk).unwrap_err().to_string(), &["tester has changed a"]);
+    assert_has(&sandbox.run("verdicts t.csv"), &["a,clear,checked", "b,unsure"]);
 }
 
 #[test]

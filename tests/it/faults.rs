@@ -133,6 +133,8 @@ fn damage_is_repaired_or_named() {
     assert_has(&sandbox.fail("flagged data"), &["damaged", "cannot be used"]);
     assert_has(&sandbox.fail("export data --out model"), &["model.safetensors", "damaged"]);
     assert_has(&sandbox.fail("score data --from data/nodes.csv"), &["nodes.csv", "not a txlens model"]);
+    fs::write(workspace.root.join("verdicts.sqlite"), [7; 4096]).unwrap();
+    assert_has(&sandbox.fail("verdicts data"), &["verdicts.sqlite is damaged", "move it aside"]);
 }
 
 #[test]
@@ -160,15 +162,31 @@ fn a_run_with_a_damaged_checkpoint_resumes_from_its_start() {
 }
 
 #[test]
-fn a_file_is_written_through_a_link_and_into_a_pipe() {
+fn a_file_is_written_through_a_link_and_into_a_pipe_but_never_over_the_data() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "from,to\na,b\n");
-    sandbox.write("real.html", "");
+
     std::os::unix::fs::symlink("real.html", sandbox.path("link.html")).unwrap();
     std::os::unix::fs::symlink("/proc/self/fd/1", sandbox.path("stdout")).unwrap();
-    sandbox.run("report t.csv a --out link.html");
-    assert_has(&sandbox.read("real.html"), &["</html>"]);
+    for id in ["a", "b"] {
+        sandbox.run(&format!("report t.csv {id} --out link.html"));
+        assert_eq!(sandbox.read("real.html").matches("</html>").count(), 1);
+    }
     assert_has(&sandbox.run("report t.csv a --out stdout"), &["</html>"]);
+
+    sandbox.write("log", "earlier");
+    let log = File::options().append(true).open(sandbox.path("log")).unwrap();
+    assert!(
+        sandbox
+            .command("report t.csv a --out /proc/self/fd/1")
+            .stdout(log)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_has(&sandbox.read("log"), &["earlier<!doctype"]);
+    assert_has(&sandbox.fail("report t.csv a --out ./t.csv"), &["part of the data"]);
 }
 
 #[test]

@@ -319,21 +319,29 @@ fn amounts_in_several_currencies_are_converted_or_kept_out_of_totals() {
                 [0]["sent_total"]
                 .clone()
         };
-        assert_has(&sandbox.run("info t.csv"), &["1 transfers in JPY add to no total in USD", "--rates"]);
+        assert_has(
+            &sandbox.run("info t.csv"),
+            &["totals are in USD", "1 transfers in JPY add to no total", "--rates"],
+        );
         assert_eq!([total(""), total("--rates jpy=0.01"), total("--currency none")], ["300", "600", "30300"]);
         assert_has(&sandbox.fail("info t.csv --forget --rates JPY=0,01"), &["--rates", "numbers above 0"]);
-        assert_has(&sandbox.fail("info t.csv --forget --rates YEN=0.01"), &["none of", "USD, JPY"]);
+        assert_has(&sandbox.fail("info t.csv --forget --rates USD=2,JPY=3"), &["add the currency"]);
+        assert_eq!(total("--forget --rates USD=100,JPY=1"), "60000");
     }
+
+    let total =
+        |ledger: &str| feature(&read_files(&[("t.csv", ledger.as_bytes())]).unwrap(), "a", "sent_total");
+    for header in ["source_currency", "Währung", "Token", "CCY"] {
+        assert_eq!(total(&in_column.replace("currency", header)), 300.0, "{header}");
+    }
+    assert_eq!(total(&in_column.replace("amount", "amount_usd")), 30300.0);
 
     let exchanges = "from,to,Amount Received,Receiving Currency,Amount Paid,Payment Currency,label\n\
         a,b,5,Euro,5,Euro,0\nb,b,800,Yen,5,Euro,0\nb,c,320,Yen,320,Yen,1\n";
     let (data, alone) = [exchanges.to_owned(), exchanges.replace("b,b,800,Yen", "b,b,5,Euro")]
         .map(|ledger| read_files(&[("t.csv", ledger.as_bytes())]).unwrap())
         .into();
-    assert_eq!(
-        (feature(&data, data.id(2), "amount"), feature(&data, data.id(2), "amount_as_written")),
-        (2.0, 320.0)
-    );
+    assert_eq!(feature(&data, data.id(2), "amount"), 2.0);
     assert_eq!(data.id(2), alone.id(2), "an id does not depend on the rates");
 }
 
@@ -346,6 +354,13 @@ fn either_answer_about_two_labels_settles_both() {
     assert_eq!([frauds(""), frauds("--fraud 0"), frauds("--honest 1")], [2, 1, 1]);
     assert_has(&sandbox.fail("info data --forget --fraud 1 --honest 1"), &["the same value"]);
     assert_has(&sandbox.fail("info data --forget --fraud 1 --honest 2"), &["labels.csv", "--honest 0"]);
+    for (labels, flags) in [("7,mule\n007,mule", "--fraud mul"), ("7,scam\n007,phishing", "--fraud scam")] {
+        sandbox.write("data/labels.csv", format!("account,label\n{labels}\n"));
+        assert_has(
+            &sandbox.fail(&format!("info data --forget {flags}")),
+            &["cannot tell what", "add it to --fraud"],
+        );
+    }
     sandbox.write("t.mat", fixture("packed.mat"));
     assert_has(&sandbox.run("info t.mat --honest 1"), &["0 is fraud, 1 is honest"]);
 }

@@ -201,6 +201,11 @@ fn ctrl_z_returns_to_the_shell_and_fg_to_the_explorer() {
     session.type_in("3");
     session.wait_for("median");
     assert_has(&session.look().contents(), &["Columns"]);
-    session.type_in("q");
-    assert!(eventually(|| session.is_restored()));
+    session.type_in("\x1a");
+    assert!(
+        eventually(|| session.is_restored() && session.look().contents().matches("Stopped").count() == 2)
+    );
+    session.type_in("p=$(jobs -p); kill %1; while kill -0 $p; do sleep 0.1; done; echo gone$?\n");
+    session.wait_for("gone0");
+    assert!(session.is_restored());
 }

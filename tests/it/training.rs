@@ -263,6 +263,34 @@ fn a_ledgers_model_fits_a_day_without_one_of_its_categories() {
 }
 
 #[test]
+fn a_model_takes_another_day_only_in_its_own_currency() {
+    let sandbox = Sandbox::new();
+    let day = |in_yen: fn(usize) -> bool| {
+        let row = |row: usize| {
+            let (euros, label) = (1 + row % 50, u8::from(row % 50 > 40));
+            let amount = if in_yen(row) { format!("¥{}", euros * 128) } else { format!("€{euros}") };
+            format!("{row},a{},b{row},{amount},{label}\n", row % 80)
+        };
+        "id,from,to,amount,label\n".to_owned() + &(0..400).map(row).collect::<String>()
+    };
+    sandbox.write("monday.csv", day(|row| row % 3 == 0));
+    sandbox.write("tuesday.csv", day(|_| true));
+    sandbox.run("train monday.csv --model bayes --rates JPY=0.0078125 --drop amount_is_round");
+    sandbox.run("export monday.csv --out model");
+    assert_has(
+        &sandbox.fail("score tuesday.csv --from model"),
+        &["amounts in EUR", "--rates 'EUR=1,JPY=RATE'"],
+    );
+    let flags = |arguments: &str| {
+        rows(&sandbox.run(arguments)).into_iter().map(|row| row["flagged"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        flags("score tuesday.csv --from model --rates EUR=1,JPY=0.0078125"),
+        flags("score monday.csv")
+    );
+}
+
+#[test]
 fn thresholds_follow_a_budget_or_a_precision() {
     let sandbox = Sandbox::with_data(4000);
     sandbox.run("train data --model mlp --epochs 20 --top 25");

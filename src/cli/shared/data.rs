@@ -1,11 +1,11 @@
 //! The flags that name the data and say how to read it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::output;
-use crate::data::{ReadOptions, Setting};
+use crate::data::{ReadOptions, Setting, files_under};
 use crate::progress::Progress;
 use crate::workspace::{Opened, Origin, Workspace};
 
@@ -57,9 +57,12 @@ pub struct ReadingArgs {
     /// The column of the amounts' currencies, or `none` if they are all in one
     #[arg(long, value_name = "COLUMN")]
     currency: Option<String>,
-    /// What each currency is worth in the commonest, as in EUR=1.08,JPY=0.0067
+    /// What each currency is worth, as in USD=1,EUR=1.08,JPY=0.0067
     #[arg(long, value_name = "RATES")]
     rates: Option<String>,
+    /// The column that says which transfers failed, or `none`
+    #[arg(long, value_name = "COLUMN")]
+    status: Option<String>,
     /// The column of labels, or `none`
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
@@ -108,6 +111,7 @@ impl ReadingArgs {
             (Setting::Time, &self.time),
             (Setting::Currency, &self.currency),
             (Setting::Rates, &self.rates),
+            (Setting::Status, &self.status),
             (Setting::Label, &self.label),
             (Setting::Fraud, &self.fraud),
             (Setting::Honest, &self.honest),
@@ -125,6 +129,18 @@ impl DataArgs {
     /// For commands that need no more than the workspace.
     pub fn workspace(&self) -> Result<Workspace> {
         Ok(self.reading.resolve(&Origin::resolve(&self.path)?)?.0)
+    }
+
+    /// Refuses to have a result written over one of the data's own files.
+    pub fn spare(&self, out: &Path) -> Result<()> {
+        let origin = Origin::resolve(&self.path)?;
+        let mut files = origin.path().map(files_under).transpose()?.unwrap_or_default();
+        files.extend(self.reading.resolve(&origin)?.1.labels);
+        let is_data = out
+            .canonicalize()
+            .is_ok_and(|out| files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == out)));
+        ensure!(!is_data, "{} is part of the data; name another file with --out", out.display());
+        Ok(())
     }
 
     pub fn open_quietly(&self, progress: &Progress) -> Result<Opened> {

@@ -74,7 +74,7 @@ pub struct CaseArgs {
     #[command(flatten)]
     scores: ScoreArgs,
     #[command(flatten)]
-    data: DataArgs,
+    pub data: DataArgs,
     /// The id of a transaction, account or other node
     #[arg(help_heading = None)]
     id: String,

@@ -97,6 +97,7 @@ impl Study {
 
     /// Runs them all, and prints a table and then `picture`.
     pub fn conduct(&self, jobs: Vec<(String, Job)>, picture: impl FnOnce(&[Group]) -> String) -> Result<()> {
+        self.out.iter().try_for_each(|out| self.data.spare(out))?;
         let (opened, stop) = (self.data.open(&Progress::on_stderr())?, stop_flag()?);
         let splits = if self.split.is_empty() { &[SplitChoice::Default][..] } else { &self.split };
         let seeds = self.seeds.unwrap_or(if splits.len() > 1 { 1 } else { 3 }) as u64;

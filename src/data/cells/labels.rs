@@ -6,12 +6,16 @@ use anyhow::{Result, bail};
 
 use super::is_missing;
 use crate::data::reader::Reader;
+use crate::data::roles::listed;
 use crate::data::table::{Column, Table};
 use crate::data::{Choice, Label, Question, Setting};
 use crate::text::{count, counted};
 
-const FRAUD: &str = "1 true t yes y fraud fraudulent illicit phishing laundering scam spam suspicious";
-const HONEST: &str = "0 false f no n honest licit legit legitimate normal genuine benign clean clear ok";
+/// Unlike the words below, these may be the other way round if the user says so.
+const YES: &str = "1 true t yes y";
+const NO: &str = "0 false f no n";
+const FRAUD: &str = "fraud fraudulent illicit phishing laundering scam spam suspicious";
+const HONEST: &str = "honest licit legit legitimate normal genuine benign clean clear ok";
 const UNKNOWN: &str = "unknown unlabelled unlabeled unsure";
 const MOST_VALUES: usize = 20;
 
@@ -82,8 +86,8 @@ fn meanings(
     counts: &BTreeMap<String, usize>,
     reader: &Reader,
 ) -> Result<[Vec<String>; 2]> {
-    let among = |words: &str| {
-        counts.keys().filter(|value| words.split(' ').any(|word| word == *value)).cloned().collect()
+    let among = |lists: &[&str]| -> Vec<String> {
+        counts.keys().filter(|value| lists.iter().any(|words| listed(words, value))).cloned().collect()
     };
     let answered = |setting: Setting| {
         reader.options.answer(setting).map(|values| values.split(',').map(|v| plain(v.trim())).collect())
@@ -104,11 +108,25 @@ fn meanings(
             choices: open.map(|(value, &rows)| Choice::new(value, counted(rows, "row"))).collect(),
         }
     };
-    let (usual_fraud, usual_honest): (Vec<String>, Vec<String>) = (among(FRAUD), among(HONEST));
-    // One answer is enough where it leaves only one other value.
+    let (usual_fraud, usual_honest) = (among(&[YES, FRAUD]), among(&[NO, HONEST]));
+    // One answer is enough where it leaves only one other value, and that could mean the other class.
     let the_rest = |setting: Setting, named: &[String]| {
         let rest: Vec<String> = counts.keys().filter(|value| !named.contains(value)).cloned().collect();
-        if rest.len() > 1 { Err(ask(setting, named)) } else { Ok(rest) }
+        let (other, its_words, usual) = match setting {
+            Setting::Fraud => (Setting::Honest, HONEST, &usual_fraud),
+            _ => (Setting::Fraud, FRAUD, &usual_honest),
+        };
+        let has_named = rest.len() < counts.len();
+        match &rest[..] {
+            [value] if !usual.contains(value) && (!has_named || listed(its_words, value)) => bail!(
+                "{}: cannot tell what {value:?} means; add it to --{} after a comma, or say --{} {value}",
+                table.describe(column),
+                other.name(),
+                setting.name()
+            ),
+            [] | [_] => Ok(rest),
+            _ => bail!(ask(setting, named)),
+        }
     };
     let is_stray =
         |named: &[String]| counts.len() > 1 && !named.iter().any(|value| counts.contains_key(value));

@@ -24,7 +24,7 @@ fn first_difference(a: &[f64], b: &[f64]) -> Option<usize> {
 }
 
 /// Whether `accepts` holds for most of the cells that have a value, going by a sample.
-fn mostly(cells: &super::Strings, accepts: impl Fn(&str) -> bool) -> bool {
+pub fn mostly(cells: &super::Strings, accepts: impl Fn(&str) -> bool) -> bool {
     let sample: Vec<&str> = cells.iter().filter(|cell| !is_missing(cell)).take(500).collect();
     2 * sample.iter().filter(|cell| accepts(cell)).count() > sample.len()
 }

@@ -106,6 +106,10 @@ pub fn currency(cell: &str) -> Option<&'static str> {
     CODES.into_iter().find(|code| cell.contains(code)).or_else(by_sign)
 }
 
+pub fn is_currency(word: &str) -> bool {
+    CODES.iter().any(|code| word.eq_ignore_ascii_case(code))
+}
+
 pub fn looks_numeric(column: &Column) -> bool {
     mostly(&column.cells, |cell| Mark::Point.parse(cell).or_else(|| Mark::Comma.parse(cell)).is_some())
 }

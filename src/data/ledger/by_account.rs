@@ -11,18 +11,20 @@ use crate::data::{Dataset, Entity, Matrix, TextColumn, Transfers, roles};
 use crate::graph::{Graph, Node};
 
 pub(super) fn build(ledger: Ledger, account_tables: Vec<NodeTable>, reader: &mut Reader) -> Result<Dataset> {
-    let Ledger { table, accounts, mut transfers, rows } = ledger;
+    let Ledger { table, accounts, mut transfers, currency, rows } = ledger;
     reader.note("layout", "a ledger; accounts are scored");
-    let mut data = Dataset::new(Entity::Account, accounts);
+    let mut data = Dataset { currency, ..Dataset::new(Entity::Account, accounts) };
     let listed = tables::join(&mut data, account_tables, reader)?;
     let per_transfer = Attributes::read(&table, reader)?.gather(&rows);
-    let shown = table.columns.iter().filter(|column| !roles::is_row_index(&column.name));
-    transfers.details = shown
-        .map(|column| TextColumn {
-            name: column.name.clone(),
-            values: rows.iter().flatten().map(|&row| column.cells.get(row)).collect(),
-        })
-        .collect();
+    let shown = table
+        .columns
+        .iter()
+        .filter(|column| !roles::is_row_index(&column.name) && !reader.drops(&column.name));
+    let details = shown.map(|column| TextColumn {
+        name: column.name.clone(),
+        values: rows.iter().flatten().map(|&row| column.cells.get(row)).collect(),
+    });
+    transfers.details.extend(details);
 
     let pairs: Vec<(Node, Node)> = (0..rows.len() as u32).map(|row| transfers.ends(row)).collect();
     let flow = Graph::new(data.node_count(), &pairs, false);

@@ -28,11 +28,11 @@ pub(super) fn build(
     account_tables: Vec<NodeTable>,
     reader: &mut Reader,
 ) -> Result<Dataset> {
-    let Ledger { mut table, accounts, transfers, rows } = ledger;
+    let Ledger { mut table, accounts, transfers, currency, rows } = ledger;
     reader.note("layout", "a ledger; transfers are scored");
     let ids =
         own_ids(&mut table, &rows, reader)?.unwrap_or_else(|| content_ids(&transfers, &accounts, reader));
-    let mut data = Dataset::new(Entity::Transfer, ids);
+    let mut data = Dataset { currency, ..Dataset::new(Entity::Transfer, ids) };
     let labels = labels::read(&table, label, None, reader)?;
     data.labels = rows.iter().flatten().map(|&row| labels[row]).collect();
     data.timeline = transfers.times.as_ref().and_then(|(clock, times)| Timeline::new(*clock, times));
@@ -50,6 +50,15 @@ pub(super) fn build(
         name: "row".to_owned(),
         values: rows.iter().flatten().map(|row| (row + 1).to_string()).collect(),
     });
+    if transfers.converted.is_some() {
+        let written =
+            |row| transfers.written_amount(row).map(|amount| amount.to_string()).unwrap_or_default();
+        texts.push(TextColumn {
+            name: "amount_as_written".to_owned(),
+            values: data.nodes().map(written).collect(),
+        });
+        texts.extend(transfers.details.iter().cloned());
+    }
     let mut all = Attributes { features: history_features(&transfers, reader), texts };
     data.computed_features = all.features.len();
     all.extend(Attributes::read(&table, reader)?.gather(&rows), "ledger");
@@ -183,9 +192,7 @@ fn history_features(transfers: &Transfers, reader: &Reader) -> Vec<(String, Vec<
             );
             push("sender_net_flow", funded.total - paying.total);
         }
-        if transfers.converted.is_some() {
-            push("amount_as_written", written);
-        }
+
         if let Some((clock, times)) = &transfers.times {
             let since = |past: Past| {
                 past.last.map_or(f64::NAN, |last| clock.duration(times[row as usize] - times[last as usize]))

@@ -1,60 +1,85 @@
 //! Brings amounts in several currencies into one, since they cannot be added up as they are.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use hashbrown::HashMap;
 
-use crate::data::cells::{is_missing, numbers};
+use crate::data::cells::{is_missing, mostly, numbers};
 use crate::data::reader::Reader;
 use crate::data::table::{Column, Table};
-use crate::data::{Setting, Strings};
+use crate::data::{Setting, Strings, roles};
 use crate::statistics::median;
 use crate::text::number;
 
 /// What one unit of each currency is worth, by its name in capitals.
 type Rates = HashMap<String, f64>;
 
-/// The amounts in the common currency, with NaN where no rate is known. `None` if they have only one.
-pub fn convert(
-    table: &mut Table,
-    written: &Column,
-    amounts: &[f64],
-    reader: &mut Reader,
-) -> Result<Option<Vec<f64>>> {
-    let Some(units) = units(table, written, reader)? else { return Ok(None) };
+#[derive(Default)]
+pub struct Money {
+    /// The currency that totals are in, if the ledger names any.
+    pub currency: Option<String>,
+    /// Where not all amounts are in that one, all in it; NaN where no rate is known.
+    pub converted: Option<Vec<f64>>,
+    /// Each row's own currency, where amounts were converted and no column shows it.
+    pub units: Option<Strings>,
+}
+
+pub fn convert(table: &Table, written: &Column, amounts: &[f64], reader: &mut Reader) -> Result<Money> {
+    let column = currency_column(table, written, reader)?;
+    let units: Strings = match column {
+        Some(column) => capitals(&column.cells),
+        None if reader.options.answer(Setting::Currency) == Some("none") => return Ok(Money::default()),
+        None => written.cells.iter().map(|cell| numbers::currency(cell).unwrap_or_default()).collect(),
+    };
     let mut counts: HashMap<&str, usize> = HashMap::new();
     units.iter().filter(|unit| !unit.is_empty()).for_each(|unit| *counts.entry(unit).or_default() += 1);
     let mut present: Vec<&str> = counts.keys().copied().collect();
     present.sort_unstable_by_key(|&unit| (std::cmp::Reverse(counts[unit]), unit));
-    let [commonest, _, ..] = present[..] else { return Ok(None) };
 
-    let (mut rates, source) = match reader.options.answer(Setting::Rates) {
-        Some(answer) => (named_rates(answer, &present)?, "--rates"),
-        None => (own_rates(table, &units, amounts, commonest, reader)?, "the ledger's own exchanges"),
+    let (base, mut rates) = match (reader.options.answer(Setting::Rates), present.first()) {
+        (None, None) => return Ok(Money::default()),
+        (Some(_), None) => bail!(
+            "{}: --rates is of no use, since no currency is named; say --currency COLUMN, or `--currency none`",
+            table.sheet.path()
+        ),
+        (Some(answer), _) => named_rates(answer, &present)?,
+        (None, Some(&commonest)) if present.len() == 1 => (commonest.to_owned(), Rates::new()),
+        (None, Some(&commonest)) => {
+            (commonest.to_owned(), own_rates(table, &units, amounts, commonest, reader)?)
+        }
     };
-    rates.entry_ref(commonest).or_insert(1.0);
+    rates.insert(base.clone(), 1.0);
+    reader.note("currency", format!("totals are in {base}"));
+    if present == [base.as_str()] {
+        return Ok(Money { currency: Some(base), ..Money::default() });
+    }
+
     let (known, unknown): (Vec<&str>, Vec<&str>) =
         present.iter().partition(|&&unit| rates.contains_key(unit));
-    if known.len() > 1 {
-        let listed: Vec<String> =
-            known.iter().map(|&unit| format!("{unit} {}", number(rates[unit]))).collect();
-        reader.notice("currencies", format!("totals are converted by {source}: {}", shortened(&listed)));
+    let foreign = known.iter().filter(|&&unit| unit != base);
+    let listed: Vec<String> = foreign.map(|&unit| format!("{unit} {}", number(rates[unit]))).collect();
+    if !listed.is_empty() {
+        reader.notice("rates", format!("in {base}: {}", shortened(&listed)));
     }
-    let converted: Vec<f64> = units
+    let rate_of = |unit| rates.get(if present.len() == 1 { present[0] } else { unit }).unwrap_or(&f64::NAN);
+    let converted: Vec<f64> =
+        units.iter().zip(amounts).map(|(unit, amount)| amount * rate_of(unit)).collect();
+    if let Some(first) = unknown.first() {
+        let handling = format!(
+            "transfers in {} add to no total; --rates '{base}=1,{first}=RATE' converts",
+            shortened(&unknown)
+        );
+        reader.tally("no rate", unknown.iter().map(|&unit| counts[unit]).sum(), handling);
+    }
+    let unnamed = units
         .iter()
         .zip(amounts)
-        .map(|(unit, amount)| amount * rates.get(unit).unwrap_or(&f64::NAN))
-        .collect();
-    let left_out =
-        converted.iter().zip(amounts).filter(|(now, before)| now.is_nan() && !before.is_nan()).count();
-    let which = if unknown.is_empty() { "no named currency".to_owned() } else { shortened(&unknown) };
-    let example =
-        unknown.first().map(|unit| format!("; --rates '{unit}=RATE,…' converts them")).unwrap_or_default();
-    reader.tally(
-        "no rate",
-        left_out,
-        format!("transfers in {which} add to no total in {commonest}{example}"),
-    );
-    Ok(Some(converted))
+        .filter(|(unit, amount)| !amount.is_nan() && unit.is_empty() && present.len() > 1);
+    reader.tally("no currency", unnamed.count(), "transfers add to no total");
+    Ok(Money {
+        currency: Some(base),
+        converted: Some(converted),
+        units: column.is_none().then(|| units.clone()),
+    })
 }
 
 fn shortened(items: &[impl std::borrow::Borrow<str>]) -> String {
@@ -65,24 +90,19 @@ fn capitals(cells: &Strings) -> Strings {
     cells.iter().map(|cell| if is_missing(cell) { String::new() } else { cell.to_uppercase() }).collect()
 }
 
-/// Each row's currency. Several that stand in the amounts' own cells become a column, so that they are shown.
-fn units(table: &mut Table, written: &Column, reader: &Reader) -> Result<Option<Strings>> {
-    if let Some(index) = table.find(Setting::Currency, reader)? {
-        return Ok(Some(capitals(&table.columns[index].cells)));
-    }
-    let mut found = written.cells.iter().filter_map(numbers::currency);
-    let first = found.next();
-    if reader.options.answer(Setting::Currency).is_some() || found.all(|unit| Some(unit) == first) {
+fn currency_column<'a>(table: &'a Table, amounts: &Column, reader: &Reader) -> Result<Option<&'a Column>> {
+    let is_asked_for = reader.options.answer(Setting::Currency).is_some();
+    // Beside `amount_usd`, a currency says only what was paid in.
+    if !is_asked_for && roles::words(&amounts.name).iter().any(|word| numbers::is_currency(word)) {
         return Ok(None);
     }
-    let cells: Strings =
-        written.cells.iter().map(|cell| numbers::currency(cell).unwrap_or_default()).collect();
-    table.columns.push(Column { name: "currency".to_owned(), cells: cells.clone() });
-    Ok(Some(cells))
+    // A `token` may also stand for a card.
+    let holds_names = |column: &&Column| is_asked_for || mostly(&column.cells, |cell| cell.len() < 16);
+    Ok(table.find(Setting::Currency, reader)?.map(|index| &table.columns[index]).filter(holds_names))
 }
 
-/// `EUR=1.08,JPY=0.0067`.
-fn named_rates(answer: &str, present: &[&str]) -> Result<Rates> {
+/// `EUR=1.08,JPY=0.0067`, and the currency that those are in: the one worth 1, or else the commonest that is not named.
+fn named_rates(answer: &str, present: &[&str]) -> Result<(String, Rates)> {
     let rate = |pair: &str| {
         let (unit, rate) = pair.rsplit_once('=')?;
         Some((
@@ -90,12 +110,15 @@ fn named_rates(answer: &str, present: &[&str]) -> Result<Rates> {
             rate.trim().parse().ok().filter(|rate: &f64| rate.is_normal() && *rate > 0.0)?,
         ))
     };
-    let rates: Rates = answer.split(',').map(rate).collect::<Option<_>>().with_context(|| {
-        format!("--rates {answer:?}: currencies and numbers above 0 are expected, as in EUR=1.08,JPY=0.0067")
-    })?;
-    let is_of_use = present.iter().any(|&unit| rates.contains_key(unit));
-    ensure!(is_of_use, "--rates {answer:?} names none of the ledger's currencies: {}", shortened(present));
-    Ok(rates)
+    let rates: Vec<(String, f64)> =
+        answer.split(',').map(rate).collect::<Option<_>>().with_context(|| {
+            format!("--rates {answer:?}: currencies and numbers above 0 are expected, as in USD=1,JPY=0.0067")
+        })?;
+    let unnamed = present.iter().copied().find(|unit| rates.iter().all(|(named, _)| named != unit));
+    let base = rates.iter().find(|(_, rate)| *rate == 1.0).map(|(unit, _)| unit.as_str()).or(unnamed);
+    let base =
+        base.with_context(|| format!("--rates {answer:?}: add the currency that these are in, as in USD=1"))?;
+    Ok((base.to_owned(), rates.iter().cloned().collect()))
 }
 
 /// AMLworld also says what arrived, so its exchanges to and from `base` give the rates.

@@ -12,13 +12,14 @@ use anyhow::{Result, ensure};
 pub use by_account::refresh_features;
 
 use self::amounts::{read_amounts, read_failures};
+use self::currencies::Money;
 use self::moments::read_times;
 use self::parties::read_ends;
 use super::reader::Reader;
 use super::sheet::Sheet;
 use super::table::{Column, Table};
 use super::tables::{NewIds, NodeTable};
-use super::{Dataset, IdIndex, Setting, Strings, Transfers, roles};
+use super::{Dataset, IdIndex, Setting, Strings, TextColumn, Transfers, roles};
 use crate::graph::{Adjacency, Node};
 use crate::text::{count, counted};
 
@@ -28,6 +29,7 @@ struct Ledger {
     table: Table,
     accounts: Strings,
     transfers: Transfers,
+    currency: Option<String>,
     /// Each transfer's row in `table`.
     rows: Vec<Option<usize>>,
 }
@@ -73,9 +75,7 @@ impl Ledger {
         accounts: Strings,
         reader: &mut Reader,
     ) -> Result<Self> {
-        let column = table.take(Setting::Amount, reader)?;
-        let (amounts, converted) =
-            column.map(|column| read_amounts(&mut table, &column, reader)).transpose()?.unzip();
+        let (amounts, Money { currency, converted, units }) = read_amounts(&mut table, reader)?;
         let failed = read_failures(&table, reader);
         let times = read_times(&mut table, reader)?;
         let mut order: Vec<(usize, (Node, Node))> =
@@ -90,20 +90,29 @@ impl Ledger {
             senders: order.iter().map(|(_, ends)| ends.0).collect(),
             receivers: order.iter().map(|(_, ends)| ends.1).collect(),
             amounts: amounts.map(in_order),
-            converted: converted.flatten().map(in_order),
+            converted: converted.map(in_order),
             failed: (0..)
                 .zip(&order)
                 .filter(|(_, (row, _))| failed[*row])
                 .map(|(transfer, _)| transfer)
                 .collect(),
             times: times.map(|(clock, times)| (clock, in_order(times))),
-            details: Vec::new(),
+            details: Vec::from_iter(units.map(|units| TextColumn {
+                name: "currency".to_owned(),
+                values: order.iter().map(|&(row, _)| units.get(row)).collect(),
+            })),
             by_account: Adjacency::new(accounts.len(), parties),
         };
         reader.note(
             "transfers",
             format!("{} among {}", count(order.len()), counted(accounts.len(), "account")),
         );
-        Ok(Self { table, accounts, transfers, rows: order.iter().map(|&(row, _)| Some(row)).collect() })
+        Ok(Self {
+            table,
+            accounts,
+            transfers,
+            currency,
+            rows: order.iter().map(|&(row, _)| Some(row)).collect(),
+        })
     }
 }

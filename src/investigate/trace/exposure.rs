@@ -2,11 +2,13 @@
 
 use std::fmt;
 
+use hashbrown::HashMap;
 use serde::Serialize;
 
 use super::paths::{Hop, onward};
 use crate::graph::{Direction, Node};
 use crate::investigate::Desk;
+use crate::text::{number, printable};
 
 const HOPS: usize = 4;
 /// Smaller shares than this are followed, largest first, only until a hop has looked at so many links.
@@ -14,15 +16,16 @@ const DUST: f64 = 1e-3;
 const LINKS_PER_HOP: usize = 200_000;
 
 /// The share of a node's money, or of its links, that is known fraud's.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Exposure {
     pub direct: f64,
     /// Through others, each of whom passes money on in proportion.
     pub indirect: f64,
-    /// The share that had split too finely to follow, and so may be missing from `indirect`.
+    /// The share that may be missing from `indirect`: it split too finely to follow, or met an unknown amount.
     pub unfollowed: f64,
     /// All the money on this side, if the shares are by amount.
     pub total_amount: Option<f64>,
+    pub currency: Option<String>,
 }
 
 impl Exposure {
@@ -30,28 +33,53 @@ impl Exposure {
     pub fn bound_mark(&self) -> &'static str {
         if self.unfollowed >= 0.005 { "≥" } else { "" }
     }
+
+    /// What the shares are of: `links`, or `1,250 EUR`.
+    pub fn basis(&self) -> String {
+        let amount = |total| {
+            [Some(number(total)), self.currency.as_deref().map(|unit| printable(unit).into_owned())]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        self.total_amount.map_or("links".to_owned(), amount)
+    }
 }
 
 impl fmt::Display for Exposure {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let basis = self
-            .total_amount
-            .map_or("links".to_owned(), |total| format!("amount {}", crate::text::number(total)));
+        let basis =
+            if self.total_amount.is_some() { format!("amount {}", self.basis()) } else { self.basis() };
         let (direct, indirect) = (100.0 * self.direct, 100.0 * self.indirect);
         write!(out, "{direct:.1}% direct, {}{indirect:.1}% indirect, of {basis}", self.bound_mark())
     }
 }
 
-/// `None` if an amount is unknown, since that one could be the largest, or if there is no money.
-fn total_of(hops: &[Hop]) -> Option<f64> {
-    hops.iter().map(|hop| hop.amount.map(f64::abs)).sum::<Option<f64>>().filter(|&total| total > 0.0)
+/// Each hop's money, less what its party was refunded. `None` if an amount is unknown, since that could be the largest.
+fn sizes(hops: &[Hop]) -> Option<Vec<f64>> {
+    let amounts: Vec<f64> = hops.iter().map(|hop| hop.amount).collect::<Option<_>>()?;
+    if amounts.iter().all(|&amount| amount >= 0.0) {
+        return Some(amounts);
+    }
+    let mut by_party: HashMap<Node, (f64, f64)> = HashMap::new();
+    for (hop, amount) in hops.iter().zip(&amounts) {
+        let (net, gross) = by_party.entry(hop.node).or_default();
+        (*net, *gross) = (*net + amount, *gross + amount.abs());
+    }
+    let size = |(hop, amount): (&Hop, f64)| {
+        let (net, gross) = by_party[&hop.node];
+        if gross > 0.0 { (amount * net / gross).abs() } else { 0.0 }
+    };
+    Some(hops.iter().zip(amounts).map(size).collect())
 }
 
 pub(super) fn exposure(desk: &Desk, start: Node, direction: Direction) -> Exposure {
     let (data, onward) = (desk.data(), onward(desk.data(), direction));
     let links =
         data.transfers.as_ref().map_or(data.graph.towards(direction), |transfers| &transfers.by_account);
-    let total_amount = total_of(&onward(Hop::start(start)));
+    let total_amount =
+        sizes(&onward(Hop::start(start))).map(|sizes| sizes.iter().sum()).filter(|&total: &f64| total > 0.0);
     let (mut reached, mut unfollowed, mut shares) = ([0.0; HOPS], 0.0, vec![(Hop::start(start), 1.0)]);
     for reached in &mut reached {
         let mut looked_at = 0;
@@ -62,14 +90,14 @@ pub(super) fn exposure(desk: &Desk, start: Node, direction: Direction) -> Exposu
                 continue;
             }
             let next = onward(hop);
-            // Transfers of nothing pass none of the money on.
-            if total_amount.is_some() && next.iter().all(|hop| hop.amount == Some(0.0)) {
+            let Some(sizes) = total_amount.map_or_else(|| Some(vec![1.0; next.len()]), |_| sizes(&next))
+            else {
+                unfollowed += share;
                 continue;
-            }
-            let total = total_amount.and_then(|_| total_of(&next));
-            for hop in next.iter().filter(|hop| hop.node != start) {
-                let part = share
-                    * hop.amount.zip(total).map_or(1.0 / next.len() as f64, |(own, all)| own.abs() / all);
+            };
+            let all: f64 = sizes.iter().sum();
+            for (hop, size) in next.iter().zip(sizes).filter(|(hop, size)| hop.node != start && *size > 0.0) {
+                let part = share * size / all;
                 if desk.known(hop.node).is_fraud() {
                     *reached += part;
                 } else {
@@ -78,7 +106,13 @@ pub(super) fn exposure(desk: &Desk, start: Node, direction: Direction) -> Exposu
             }
         }
     }
-    Exposure { direct: reached[0], indirect: reached[1..].iter().sum(), unfollowed, total_amount }
+    Exposure {
+        direct: reached[0],
+        indirect: reached[1..].iter().sum(),
+        unfollowed,
+        total_amount,
+        currency: data.currency.clone(),
+    }
 }
 
 /// Shares that arrive at one node at one time go on as one. The largest come first.

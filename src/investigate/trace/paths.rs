@@ -30,7 +30,7 @@ impl Hop {
 pub(super) fn onward(data: &Dataset, direction: Direction) -> impl Fn(Hop) -> Vec<Hop> {
     let between = data.amounts();
     move |last| {
-        let Some(transfers) = data.transfers.as_ref().filter(|_| !data.graph.is_undirected()) else {
+        let Some(transfers) = &data.transfers else {
             let hop = |&node: &Node| {
                 let (from, to) = direction.orient(last.node, node);
                 Hop { amount: between(from, to), ..Hop::start(node) }
@@ -39,10 +39,18 @@ pub(super) fn onward(data: &Dataset, direction: Direction) -> impl Fn(Hop) -> Ve
         };
         let hop = |&row: &u32| {
             let (from, to) = transfers.ends(row);
+            let is_directed = !data.graph.is_undirected();
+            let direction = if is_directed {
+                direction
+            } else if from == last.node {
+                Direction::Downstream
+            } else {
+                Direction::Upstream
+            };
             let (own, node) = direction.orient(from, to);
-            let clock = transfers
-                .time(row)
-                .map_or(last.clock, |time| if direction == Direction::Downstream { time } else { -time });
+            let time = transfers.time(row).filter(|_| is_directed);
+            let clock =
+                time.map_or(last.clock, |time| if direction == Direction::Downstream { time } else { -time });
             let is_open =
                 own == last.node && node != own && clock >= last.clock && !transfers.has_failed(row);
             is_open.then(|| Hop { node, amount: transfers.moved(row), transfer: Some(row), clock })

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 use super::{DATED, WIDE, heading, neighbour, remark};
 use crate::graph::{Direction, Node};
 use crate::investigate::trace::{self, Path, Side};
-use crate::text::{count, counted, number, pad};
+use crate::text::{count, counted, pad};
 use crate::tui::app::App;
 use crate::tui::queue::details::Entry;
 use crate::tui::theme::{ACCENT, FAINT, STRONG};
@@ -16,7 +16,7 @@ pub fn exposure_line(app: &App, side: &Side, width: usize) -> Line<'static> {
         Span::styled(format!("{text:>4}"), if share > 0.0 { app.launch.look.fraud() } else { FAINT })
     };
     let name = format!("{:<11}", trace::side_name(app.desk.data(), side.direction));
-    let basis = side.exposure.total_amount.map_or("links".to_owned(), number);
+    let basis = side.exposure.basis();
     let nearest = side
         .paths
         .first()
