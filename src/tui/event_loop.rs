@@ -45,14 +45,8 @@ async fn explore(launch: Launch) -> Result<()> {
         if std::mem::take(&mut was_stopped) {
             // Taking the terminal from the background would stop us again, so that `kill %1` could never end us.
             tokio::select! {
-            () = in_foreground() => screen = Screen::enter(mouse)?,
-            _ = ended.recv() => break,
-            }
-
-            async fn in_foreground() {
-                while tcgetpgrp(io::stdin()).is_ok_and(|group| group != getpgrp()) {
-                    tokio::time::sleep(TICK).await;
-                }
+                () = in_foreground() => screen = Screen::enter(mouse)?,
+                _ = ended.recv() => break,
             }
         }
         // The only way for drawing to fail is that the terminal has gone.
@@ -90,6 +84,12 @@ async fn explore(launch: Launch) -> Result<()> {
         }
     }
     explorer.finish_saving().await
+}
+
+async fn in_foreground() {
+    while tcgetpgrp(io::stdin()).is_ok_and(|group| group != getpgrp()) {
+        tokio::time::sleep(TICK).await;
+    }
 }
 
 fn read_input() -> mpsc::UnboundedReceiver<Event> {

@@ -349,7 +349,7 @@ fn amounts_in_several_currencies_are_converted_or_kept_out_of_totals() {
 fn either_answer_about_two_labels_settles_both() {
     let sandbox = Sandbox::new();
     sandbox.write("data/transfers.csv", LEDGER);
-    sandbox.write("data/labels.csv", "account,label\n7,1\n007,0\nMüller,1\n");
+    sandbox.write("data/labels.csv", "account,label\n7,1\n007,-0.0\nMüller,1\n");
     let frauds = |flags: &str| sandbox.json(&format!("info data --forget {flags}"))["fraud"].clone();
     assert_eq!([frauds(""), frauds("--fraud 0"), frauds("--honest 1")], [2, 1, 1]);
     assert_has(&sandbox.fail("info data --forget --fraud 1 --honest 1"), &["the same value"]);

@@ -25,7 +25,7 @@ fn plain(cell: &str) -> String {
     if is_missing(&cell) || UNKNOWN.split(' ').any(|word| word == cell) {
         return String::new();
     }
-    cell.replace(',', ".").parse::<f64>().map_or(cell, |number| number.to_string())
+    cell.replace(',', ".").parse::<f64>().map_or(cell, |number| (number + 0.0).to_string())
 }
 
 /// `published` gives the fraud and honest values of a known layout, in which all others are unknown.
