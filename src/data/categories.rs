@@ -1,8 +1,6 @@
 //! Text that repeats, as one 0-or-1 feature `name=value` for each of its commonest values.
 
-use hashbrown::HashMap;
-
-use super::cells::is_missing;
+use super::cells::{is_missing, tally};
 use super::{Dataset, Matrix, ReadOptions, Strings, TextColumn, roles};
 use crate::graph::Node;
 
@@ -10,8 +8,7 @@ const MOST_VALUES: usize = 24;
 
 /// In alphabetical order. None where values hardly repeat, as with hashes and names.
 fn common_values<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut counts: HashMap<&str, usize> = HashMap::new();
-    cells.filter(|cell| !is_missing(cell)).for_each(|cell| *counts.entry(cell).or_default() += 1);
+    let counts = tally(cells.filter(|cell| !is_missing(cell)));
     let present: usize = counts.values().sum();
     let mut common: Vec<(&str, usize)> = counts.into_iter().filter(|&(_, rows)| rows > 1).collect();
     common.sort_unstable_by_key(|&(value, rows)| (std::cmp::Reverse(rows), value));
@@ -32,7 +29,8 @@ pub fn encode(name: &str, cells: &Strings) -> Vec<(String, Vec<f32>)> {
 }
 
 impl Dataset {
-    fn category_of(&self, feature: &str) -> Option<&TextColumn> {
+    /// The column of text that a feature `name=value` comes from.
+    pub fn category_of(&self, feature: &str) -> Option<&TextColumn> {
         let (name, _) = feature.split_once('=')?;
         self.texts.iter().find(|text| text.name == name)
     }

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
+use super::cells::{NO, YES};
 use super::reader::Reader;
 use super::table::{Column, Table};
 use super::{Choice, Question, Setting};
@@ -101,8 +102,8 @@ pub const FAILED: &str = "fail failed failure error declined rejected rjct denie
 /// The same for a column of this name, if it is one that says so.
 pub fn marks_of_failure(name: &str) -> Option<&'static str> {
     let marks = [
-        ("error failed reverted declined rejected", "1 true t yes y"),
-        ("receiptstatus success successful", "0 false f no n"),
+        ("error failed reverted declined rejected", YES),
+        ("receiptstatus success successful", NO),
         ("status state result", FAILED),
     ];
     let name = squeezed(name);

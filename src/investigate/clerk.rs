@@ -1,11 +1,12 @@
 //! Records verdicts and notes, and takes them back. Undoing appends too: the history loses nothing.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
-use hashbrown::HashMap;
 
 use super::Desk;
 use crate::graph::Node;
-use crate::workspace::verdicts::{self, Entry, Verdict};
+use crate::workspace::verdicts::{Entry, Verdict, Verdicts, latest};
 
 /// What is `None` stays as it was.
 #[derive(Clone, Default)]
@@ -26,7 +27,9 @@ impl Clerk {
     /// Returns what was written.
     pub fn record(&mut self, desk: &Desk, nodes: &[Node], change: &Change) -> Result<Vec<Entry>> {
         let changes: Vec<(Node, Change)> = nodes.iter().map(|&node| (node, change.clone())).collect();
-        let (written, inverse) = apply(desk, &changes)?;
+        let mut store = desk.opened.workspace.verdicts()?;
+        let history = store.history()?;
+        let (written, inverse) = apply(desk, &mut store, &latest(&history), &changes)?;
         self.undo.push((written.clone(), inverse));
         Ok(written)
     }
@@ -34,8 +37,9 @@ impl Clerk {
     /// The nodes that were restored; none if there is nothing to undo. What someone has changed since stays theirs.
     pub fn undo(&mut self, desk: &Desk) -> Result<Vec<Node>> {
         let Some((written, inverse)) = self.undo.last() else { return Ok(Vec::new()) };
-        let history = desk.opened.workspace.verdict_history()?;
-        let latest: HashMap<&str, &Entry> = history.iter().map(|entry| (entry.id.as_str(), entry)).collect();
+        let mut store = desk.opened.workspace.verdicts()?;
+        let history = store.history()?;
+        let latest = latest(&history);
         let overruling = |own: &Entry| {
             latest.get(own.id.as_str()).filter(|now| (now.verdict, &now.note) != (own.verdict, &own.note))
         };
@@ -43,22 +47,23 @@ impl Clerk {
             self.undo.pop();
             bail!("Not undone: {author} has changed {id} since");
         }
-        apply(desk, inverse)?;
+        apply(desk, &mut store, &latest, inverse)?;
         Ok(self.undo.pop().into_iter().flat_map(|(_, inverse)| inverse).map(|(node, _)| node).collect())
     }
 }
 
-/// Returns what was written, and the changes that would restore what was there.
-fn apply(desk: &Desk, changes: &[(Node, Change)]) -> Result<(Vec<Entry>, Changes)> {
-    let mut store = desk.opened.workspace.verdicts()?;
-    // From the store rather than the desk, since someone else may have written since.
-    let history = store.history()?;
-    let current: HashMap<&str, &Entry> =
-        verdicts::current(&history).into_iter().map(|entry| (entry.id.as_str(), entry)).collect();
+/// Returns what was written, and the changes that would restore what was there. `latest` comes from the store
+/// rather than the desk, since someone else may have written since.
+fn apply(
+    desk: &Desk,
+    store: &mut Verdicts,
+    latest: &BTreeMap<&str, &Entry>,
+    changes: &[(Node, Change)],
+) -> Result<(Vec<Entry>, Changes)> {
     let (scoring, blank) = (desk.scoring(), Entry::now(desk.scoring().run_id()));
     let change = |(node, change): &(Node, Change)| {
         let id = desk.data().id(*node);
-        let before = current.get(id).copied().unwrap_or(&blank);
+        let before = latest.get(id).copied().unwrap_or(&blank);
         let entry = Entry {
             id: id.to_owned(),
             verdict: change.verdict.unwrap_or(before.verdict),

@@ -153,11 +153,7 @@ fn locate<'a>(data: &'a Dataset, name: &'a str) -> Option<Column<'a>> {
                 .find(|detail| Some(detail.name.as_str()) == category.strip_prefix("share_"))?;
             Some(Column::Share(transfers, &detail.values, value))
         };
-        data.texts
-            .iter()
-            .find(|text| text.name == category)
-            .map(|text| Column::Equals(&text.values, value))
-            .or_else(share)
+        data.category_of(name).map(|text| Column::Equals(&text.values, value)).or_else(share)
     })
 }
 

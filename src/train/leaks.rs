@@ -69,7 +69,6 @@ pub fn sound_features(data: &Dataset, leaks: &[Leak]) -> Vec<String> {
 }
 
 fn source_column<'a>(data: &Dataset, feature: &'a str) -> &'a str {
-    let is_category =
-        |name: &&str| data.texts.iter().any(|text| text.name == *name) || data.transfers.is_some();
-    feature.split_once('=').map(|(name, _)| name).filter(is_category).unwrap_or(feature)
+    let is_category = data.category_of(feature).is_some() || data.transfers.is_some();
+    feature.split_once('=').map(|(name, _)| name).filter(|_| is_category).unwrap_or(feature)
 }

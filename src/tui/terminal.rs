@@ -110,12 +110,15 @@ pub fn wait_for_hangup() {
 }
 
 #[cfg(test)]
+#[path = "../../tests/it/pty.rs"]
+mod pty;
+
+#[cfg(test)]
 mod tests {
-    use std::fs::File;
+
     use std::io::Read;
     use std::process::Command;
 
-    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
     use rustix::termios::{LocalModes, tcgetattr};
 
     use super::*;
@@ -131,27 +134,19 @@ mod tests {
             let _ = std::thread::spawn(|| panic!("in the background")).join();
             panic!("on the screen");
         }
-        let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
-        let slave = || {
-            File::options()
-                .read(true)
-                .write(true)
-                .open(ptsname(&master, Vec::new()).unwrap().to_str().unwrap())
-                .unwrap()
-        };
+
         let mut command = Command::new(std::env::current_exe().unwrap());
         command
             .args(["a_panic_restores", "--nocapture"])
             .env(IN_TERMINAL, "1")
             .env("RUST_BACKTRACE", "0")
             .env("TERM", "xterm");
-        assert!(!command.stdin(slave()).stdout(slave()).stderr(slave()).status().unwrap().success());
+        let mut master = super::pty::attach(&mut command);
+        assert!(!command.status().unwrap().success());
         assert!(tcgetattr(&master).unwrap().local_modes.contains(LocalModes::ICANON));
 
-        rustix::io::ioctl_fionbio(&master, true).unwrap();
         let mut written = Vec::new();
-        let _ = File::from(master).read_to_end(&mut written);
+        let _ = master.read_to_end(&mut written);
         let written = String::from_utf8_lossy(&written);
         let (_, after_leaving) = written.split_once("\x1b[?1049l").unwrap();
         assert!(

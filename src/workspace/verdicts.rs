@@ -172,8 +172,15 @@ impl Verdicts {
     }
 }
 
-/// Each id's latest entry, unless that has neither verdict nor note.
+/// Each id's latest entry.
+pub fn latest(history: &[Entry]) -> BTreeMap<&str, &Entry> {
+    history.iter().map(|entry| (entry.id.as_str(), entry)).collect()
+}
+
+/// The same, without those that have neither verdict nor note.
 pub fn current(history: &[Entry]) -> Vec<&Entry> {
-    let latest: BTreeMap<&str, &Entry> = history.iter().map(|entry| (entry.id.as_str(), entry)).collect();
-    latest.into_values().filter(|entry| entry.verdict != Verdict::None || !entry.note.is_empty()).collect()
+    latest(history)
+        .into_values()
+        .filter(|entry| entry.verdict != Verdict::None || !entry.note.is_empty())
+        .collect()
 }

@@ -142,7 +142,7 @@ fn exposure_follows_money_that_was_split_finely_and_counts_links_where_an_amount
     assert_has(&sandbox.run("trace data us"), &["0.0% direct, 100.0% indirect, of amount 4,000"]);
     assert_has(&sandbox.run("trace data other"), &["50.0% direct, 0.0% indirect, of links"]);
     assert_has(&sandbox.run("trace data next"), &["≥0.0% indirect, of amount 5"]);
-    assert_has(&sandbox.run("trace data refunded"), &["0.0% direct, 0.0% indirect, of amount 2"]);
+    assert_has(&sandbox.run("trace data refunded"), &[": 0.0% direct, 0.0% indirect, of amount 2\n"]);
 }
 
 #[test]
@@ -327,4 +327,17 @@ fn users_text_stays_text_everywhere() {
             "{markup}"
         );
     }
+}
+
+#[test]
+fn unlabelled_data_is_ranked_by_subscores_or_by_outside_scores() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", crate::readers::LEDGER);
+    assert_has(
+        &String::from_utf8(sandbox.output("flagged t.csv").stderr).unwrap(),
+        &["no fraud probability"],
+    );
+    assert_has(&sandbox.fail("train t.csv"), &["no labels"]);
+    sandbox.write("risk.csv", "account;risk\n7;0,9\n007;0,2\n");
+    assert_eq!(sandbox.run("flagged t.csv --scores risk.csv --columns id,score"), "id,score\n7,0.9\n");
 }

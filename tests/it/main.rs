@@ -6,6 +6,7 @@ mod explorer;
 mod faults;
 mod fetch;
 mod formats;
+mod pty;
 mod readers;
 mod real_data;
 mod support;

@@ -6,7 +6,6 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
 
 use crate::support::{PROGRAM, Sandbox, assert_has, eventually, rows};
@@ -21,24 +20,10 @@ struct Session {
 impl Session {
     /// With `controlling`, the terminal is the session's own and so sends signals, as a real one does.
     fn start(sandbox: &Sandbox, words: &[&str], controlling: bool) -> Self {
-        let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
-        grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
-        tcsetwinsize(&master, Winsize { ws_row: 24, ws_col: 100, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
-        rustix::io::ioctl_fionbio(&master, true).unwrap();
-        let slave = || {
-            File::options()
-                .read(true)
-                .write(true)
-                .open(ptsname(&master, Vec::new()).unwrap().to_str().unwrap())
-                .unwrap()
-        };
         let mut command = Command::new(if controlling { "setsid" } else { "env" });
-        command
-            .args(controlling.then_some("--ctty"))
-            .args(words)
-            .stdin(slave())
-            .stdout(slave())
-            .stderr(slave());
+        command.args(controlling.then_some("--ctty")).args(words);
+        let master = crate::pty::attach(&mut command);
+        tcsetwinsize(&master, Winsize { ws_row: 24, ws_col: 100, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
         command
             .current_dir(sandbox.path(""))
             .env("TXLENS_HOME", sandbox.path("home"))
@@ -49,7 +34,7 @@ impl Session {
         }
         Self {
             child: command.spawn().unwrap(),
-            master: Some(master.into()),
+            master: Some(master),
             screen: vt100::Parser::new(24.try_into().unwrap(), 100.try_into().unwrap(), 0),
             written: Vec::new(),
         }

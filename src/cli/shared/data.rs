@@ -133,12 +133,11 @@ impl DataArgs {
 
     /// Refuses to have a result written over one of the data's own files.
     pub fn spare(&self, out: &Path) -> Result<()> {
+        let Ok(existing) = out.canonicalize() else { return Ok(()) };
         let origin = Origin::resolve(&self.path)?;
         let mut files = origin.path().map(files_under).transpose()?.unwrap_or_default();
         files.extend(self.reading.resolve(&origin)?.1.labels);
-        let is_data = out
-            .canonicalize()
-            .is_ok_and(|out| files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == out)));
+        let is_data = files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing));
         ensure!(!is_data, "{} is part of the data; name another file with --out", out.display());
         Ok(())
     }

@@ -4,16 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-use super::is_missing;
+use super::{NO, YES, is_missing, tally};
 use crate::data::reader::Reader;
 use crate::data::roles::listed;
 use crate::data::table::{Column, Table};
 use crate::data::{Choice, Label, Question, Setting};
 use crate::text::{count, counted};
 
-/// Unlike the words below, these may be the other way round if the user says so.
-const YES: &str = "1 true t yes y";
-const NO: &str = "0 false f no n";
+/// Unlike `YES` and `NO`, these are not taken for the other class unless the user names them.
 const FRAUD: &str = "fraud fraudulent illicit phishing laundering scam spam suspicious";
 const HONEST: &str = "honest licit legit legitimate normal genuine benign clean clear ok";
 const UNKNOWN: &str = "unknown unlabelled unlabeled unsure";
@@ -35,8 +33,7 @@ pub fn read(
     published: Option<[&str; 2]>,
     reader: &mut Reader,
 ) -> Result<Vec<Label>> {
-    let mut spellings: hashbrown::HashMap<&str, usize> = hashbrown::HashMap::new();
-    column.cells.iter().for_each(|cell| *spellings.entry(cell).or_default() += 1);
+    let spellings = tally(column.cells.iter());
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     spellings.iter().for_each(|(cell, rows)| *counts.entry(plain(cell)).or_default() += rows);
     counts.remove("");

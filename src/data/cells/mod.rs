@@ -5,6 +5,12 @@ pub mod labels;
 pub mod numbers;
 pub mod times;
 
+use hashbrown::HashMap;
+
+/// How a column of flags says yes and no.
+pub const YES: &str = "1 true t yes y";
+pub const NO: &str = "0 false f no n";
+
 /// The ways in which databases, spreadsheets, R and pandas write "no value".
 pub fn is_missing(cell: &str) -> bool {
     let spellings = ["na", "n/a", "nan", "nat", "null", "none", "#n/a", "<na>", r"\n", "-", "?", "–"];
@@ -27,4 +33,11 @@ fn first_difference(a: &[f64], b: &[f64]) -> Option<usize> {
 pub fn mostly(cells: &super::Strings, accepts: impl Fn(&str) -> bool) -> bool {
     let sample: Vec<&str> = cells.iter().filter(|cell| !is_missing(cell)).take(500).collect();
     2 * sample.iter().filter(|cell| accepts(cell)).count() > sample.len()
+}
+
+/// Each different cell and how often it stands.
+pub fn tally<'a>(cells: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {
+    let mut counts = HashMap::new();
+    cells.for_each(|cell| *counts.entry(cell).or_default() += 1);
+    counts
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use hashbrown::HashMap;
 
-use crate::data::cells::{is_missing, mostly, numbers};
+use crate::data::cells::{is_missing, mostly, numbers, tally};
 use crate::data::reader::Reader;
 use crate::data::table::{Column, Table};
 use crate::data::{Setting, Strings, roles};
@@ -30,8 +30,7 @@ pub fn convert(table: &Table, written: &Column, amounts: &[f64], reader: &mut Re
         None if reader.options.answer(Setting::Currency) == Some("none") => return Ok(Money::default()),
         None => written.cells.iter().map(|cell| numbers::currency(cell).unwrap_or_default()).collect(),
     };
-    let mut counts: HashMap<&str, usize> = HashMap::new();
-    units.iter().filter(|unit| !unit.is_empty()).for_each(|unit| *counts.entry(unit).or_default() += 1);
+    let counts = tally(units.iter().filter(|unit| !unit.is_empty()));
     let mut present: Vec<&str> = counts.keys().copied().collect();
     present.sort_unstable_by_key(|&unit| (std::cmp::Reverse(counts[unit]), unit));
 

@@ -36,14 +36,11 @@ impl Exposure {
 
     /// What the shares are of: `links`, or `1,250 EUR`.
     pub fn basis(&self) -> String {
-        let amount = |total| {
-            [Some(number(total)), self.currency.as_deref().map(|unit| printable(unit).into_owned())]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        self.total_amount.map_or("links".to_owned(), amount)
+        match (self.total_amount, &self.currency) {
+            (None, _) => "links".to_owned(),
+            (Some(total), None) => number(total),
+            (Some(total), Some(currency)) => format!("{} {}", number(total), printable(currency)),
+        }
     }
 }
 

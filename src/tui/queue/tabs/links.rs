@@ -58,7 +58,7 @@ pub fn links(app: &App, width: usize) -> Listing<'_> {
         };
         return Listing { length: rows.len() + 1, entry: Box::new(entry) };
     }
-    let receivers = data.graph.outgoing().of(node);
+    let (receivers, between) = (data.graph.outgoing().of(node), data.amounts());
     let senders = if data.graph.is_undirected() { &[] } else { data.graph.incoming().of(node) };
     let entry = move |index: usize| match index.checked_sub(1) {
         None if data.graph.is_undirected() => heading(counted(receivers.len(), "neighbour")),
@@ -76,7 +76,7 @@ pub fn links(app: &App, width: usize) -> Listing<'_> {
                 app,
                 (other, node),
                 width,
-                vec![amount(data.amounts()(from, to)), way(from == node)],
+                vec![amount(between(from, to)), way(from == node)],
                 app.desk.standing(other),
             )
         }

@@ -17,7 +17,7 @@ use super::details::Entry;
 use crate::graph::Node;
 use crate::tui::app::App;
 use crate::tui::theme::{FAINT, HEADING, PLAIN, WARNING};
-use crate::tui::widgets::{node_spans, wrap};
+use crate::tui::widgets::{node_spans, paragraph};
 
 /// Wide enough for a reason and its comparison on one line.
 const WIDE: usize = 66;
@@ -29,7 +29,7 @@ fn heading(text: impl Into<String>) -> Entry {
 }
 
 fn remark(text: &str, width: usize) -> Vec<Entry> {
-    wrap(text, width).into_iter().map(|line| Line::styled(line, FAINT).into()).collect()
+    paragraph(text, width, FAINT).map(Entry::from).collect()
 }
 
 /// A line about another node: `before`, the node in what room is left, and `after`.

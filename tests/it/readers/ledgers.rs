@@ -1,0 +1,111 @@
+//! What a ledger's rows become.
+
+use txlens::data::{Entity, Label};
+
+use super::{LEDGER, feature, notes, read_files};
+use crate::support::{Sandbox, assert_has, rows};
+
+#[test]
+fn a_ledger_gives_accounts_with_named_features() {
+    let data = read_files(&[("export.csv", LEDGER.as_bytes())]).unwrap();
+    assert_eq!((data.entity, data.node_count(), data.graph.edge_count()), (Entity::Account, 3, 3));
+    let expected = [
+        ("sent_total", 2400.0),
+        ("sent_repeated_share", 0.5),
+        ("received_count", 1.0),
+        ("fan_out", 1.0),
+        ("cycles_of_3", 1.0),
+        ("forwarded_share", 1.0),
+        ("first_in_to_first_out", 2.0),
+    ];
+    for (name, value) in expected {
+        assert_eq!(feature(&data, "007", name), value, "{name}");
+    }
+    assert_has(&notes(&data), &["self-transfers: 1", "repeated edges: 1"]);
+}
+
+#[test]
+fn labels_on_transfers_make_transfers_the_nodes() {
+    let amlworld = "Timestamp,From Bank,Account,To Bank,Account,Amount Received,Receiving Currency,Amount Paid,Payment Currency,Payment Format,Is Laundering\n\
+        2022/09/01 00:20,010,80A,020,80A,5,Euro,5,Euro,ACH,0\n2022/09/02 00:20,020,80A,030,80C,4,Euro,4,Euro,ACH,1\n\
+        2022/08/30 00:20,020,80A,10,80A,9,Euro,9,Euro,Wire,0\n";
+    let data = read_files(&[("HI-Small_Trans.csv", amlworld.as_bytes())]).unwrap();
+    let row = |node: u32| data.texts[3].values.get(node as usize);
+    let edges: Vec<_> = data.graph.outgoing().pairs().map(|(from, to)| (row(from), row(to))).collect();
+    assert_eq!(
+        (data.entity, edges),
+        (Entity::Transfer, vec![("1", "2")]),
+        "money cannot move on before it has come"
+    );
+    assert_eq!(
+        (
+            feature(&data, data.id(2), "amount_to_last_receipt"),
+            feature(&data, data.id(2), "Payment Format=ACH")
+        ),
+        (0.8, 1.0)
+    );
+    assert_eq!(data.texts[0].values.get(1), "010/80A");
+    let without_first: Vec<&str> =
+        amlworld.lines().enumerate().filter(|(line, _)| *line != 1).map(|(_, line)| line).collect();
+    let exported_again = read_files(&[("t.csv", without_first.join("\n").as_bytes())]).unwrap();
+    assert_eq!(exported_again.id(1), data.id(2), "an id stays with its transfer");
+
+    let hub: String =
+        (0..300)
+            .map(|row| {
+                if row < 150 { format!("C{row},HUB,{row},1,0\n") } else { format!("HUB,C{row},{row},1,1\n") }
+            })
+            .collect();
+    let paysim =
+        read_files(&[("paysim.csv", format!("nameOrig,nameDest,step,amount,isFraud\n{hub}").as_bytes())])
+            .unwrap();
+    assert!((1..=32).contains(&paysim.graph.edge_count()));
+    assert_has(&notes(&paysim), &["bound at hubs"]);
+}
+
+#[test]
+fn amounts_in_several_currencies_are_converted_or_kept_out_of_totals() {
+    let in_column = "from,to,amount,currency\na,b,100,USD\na,b,200,usd\na,b,30000,JPY\n";
+    for ledger in [in_column, "from,to,amount\na,b,$100\na,b,200 USD\na,b,¥30000\n"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("t.csv", ledger);
+        let total = |flags: &str| {
+            rows(&sandbox.run(&format!("flagged t.csv --all --where 'id = a' --columns sent_total {flags}")))
+                [0]["sent_total"]
+                .clone()
+        };
+        assert_has(
+            &sandbox.run("info t.csv"),
+            &["totals are in USD", "1 transfers in JPY add to no total", "--rates"],
+        );
+        assert_eq!([total(""), total("--rates jpy=0.01"), total("--currency none")], ["300", "600", "30300"]);
+        assert_has(&sandbox.fail("info t.csv --forget --rates JPY=0,01"), &["--rates", "numbers above 0"]);
+        assert_has(&sandbox.fail("info t.csv --forget --rates USD=2,JPY=3"), &["add the currency"]);
+        assert_eq!(total("--forget --rates USD=100,JPY=1"), "60000");
+    }
+
+    let total =
+        |ledger: &str| feature(&read_files(&[("t.csv", ledger.as_bytes())]).unwrap(), "a", "sent_total");
+    for header in ["source_currency", "Währung", "Token", "CCY"] {
+        assert_eq!(total(&in_column.replace("currency", header)), 300.0, "{header}");
+    }
+    assert_eq!(total(&in_column.replace("amount", "amount_usd")), 30300.0);
+
+    let exchanges = "from,to,Amount Received,Receiving Currency,Amount Paid,Payment Currency,label\n\
+        a,b,5,Euro,5,Euro,0\nb,b,800,Yen,5,Euro,0\nb,c,320,Yen,320,Yen,1\n";
+    let (data, alone) = [exchanges.to_owned(), exchanges.replace("b,b,800,Yen", "b,b,5,Euro")]
+        .map(|ledger| read_files(&[("t.csv", ledger.as_bytes())]).unwrap())
+        .into();
+    assert_eq!(feature(&data, data.id(2), "amount"), 2.0);
+    assert_eq!(data.id(2), alone.id(2), "an id does not depend on the rates");
+}
+
+#[test]
+fn a_card_export_is_ordered_by_its_only_dates_and_linked_by_its_parties() {
+    let export = "trans_date_trans_time,cc_num,merchant,amt,is_fraud\n2024-01-02 10:00,41,b,9,1\n2024-01-01 10:00,41,a,3,0\n";
+    let data = read_files(&[("cards.csv", export.as_bytes())]).unwrap();
+    assert_eq!(
+        (feature(&data, data.id(1), "since_sender_paid"), data.label(1), data.graph.edge_count()),
+        (24.0, Label::FRAUD, 1)
+    );
+}
