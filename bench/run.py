@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+import ledgers
 import review
 import speed
 from harness import PROGRAM, Bench
@@ -22,7 +23,8 @@ def accuracy(bench: Bench) -> None:
         print(f"{name}: auto {auprc['mean']:.4f} ± {auprc['spread']:.4f} in {slowest:.0f} s, XGB-Graph {theirs:.4f}")
 
 
-PARTS = [speed.epochs, speed.dense, speed.opening, speed.subscores, speed.scale, speed.keys, accuracy, review.review]
+SPEED = [speed.epochs, speed.dense, speed.opening, speed.subscores, speed.scale, speed.keys]
+PARTS = [*SPEED, accuracy, ledgers.ledgers, ledgers.unlabelled, review.review]
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}

@@ -8,12 +8,13 @@ use std::fs;
 use std::sync::LazyLock;
 
 use tempfile::TempDir;
-use txlens::data::{self, ReadOptions};
+use txlens::investigate::Desk;
 use txlens::investigate::filter::{Filter, completions};
-use txlens::investigate::{Desk, ScoreRequest};
 use txlens::model::Compute;
 use txlens::model::device::Request;
 use txlens::progress::Progress;
+use txlens::read::ReadOptions;
+use txlens::session::ScoreRequest;
 use txlens::workspace::{Origin, Workspace};
 
 /// Only these are written, so that an input cannot name a place outside its folder.
@@ -32,9 +33,14 @@ const NAMES: [&str; 9] = [
 static DESK: LazyLock<Desk> = LazyLock::new(|| {
     let (folder, quiet) = (TempDir::new().unwrap(), Progress::hidden());
     let opened = Workspace { root: folder.path().into() }.open(Origin::Demo, ReadOptions::default(), &quiet);
-    Desk::open(opened.unwrap(), &ScoreRequest::Latest, Compute::new(Request::Cpu, None).unwrap(), &quiet)
-        .unwrap()
-        .0
+    txlens::session::investigate(
+        opened.unwrap(),
+        &ScoreRequest::InUse,
+        Compute::new(Request::Cpu, None).unwrap(),
+        &quiet,
+    )
+    .unwrap()
+    .0
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| match input.strip_prefix(b"=") {
@@ -61,7 +67,9 @@ fn files(input: &[u8]) {
             }
         }
     }
-    match data::read(folder.path(), &ReadOptions::default(), &Progress::hidden()) {
+    let (options, quiet) = (ReadOptions::default(), Progress::hidden());
+    let contents = txlens::read::read(folder.path(), &options, &quiet);
+    match contents.and_then(|contents| txlens::features::complete(contents, &options, &quiet)) {
         Ok(data) => {
             assert_eq!([data.labels.len(), data.graph.node_count()], [data.node_count(); 2]);
             assert_eq!(data.features.values.len(), data.node_count() * data.features.width());

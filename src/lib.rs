@@ -1,7 +1,7 @@
 //! txlens finds and investigates fraud in transaction graphs.
 //!
-//! Imports point one way: `cli`, `tui`, `investigate`, `train`, `workspace`, `model`, `data`, `graph`,
-//! and last the helpers that they share.
+//! Imports point one way: `cli` and `tui`, `session`, `investigate`, `train`, `workspace`, `model`, `features`,
+//! `read`, `data`, `graph`, and last the helpers that they share.
 
 #![deny(unsafe_code)]
 
@@ -9,11 +9,15 @@ pub mod array;
 pub mod atomic_file;
 pub mod cli;
 pub mod data;
+pub mod features;
 pub mod graph;
+mod index;
 pub mod investigate;
 pub mod memory;
 pub mod model;
 pub mod progress;
+pub mod read;
+pub mod session;
 pub mod statistics;
 pub mod text;
 pub mod train;

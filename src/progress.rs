@@ -29,6 +29,11 @@ impl Progress {
         }
     }
 
+    /// Gives the current stage so many units of work.
+    pub fn set_length(&self, total: u64) {
+        self.0.set_length(total.max(1));
+    }
+
     pub fn say(&self, message: impl AsRef<str>) {
         self.0.set_message(crate::text::printable(message.as_ref()).into_owned());
     }

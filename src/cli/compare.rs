@@ -2,7 +2,8 @@ use anyhow::Result;
 
 use super::shared::output::{self, row};
 use super::shared::study::{Group, MEASURES, Study, model_and_subscores};
-use crate::model::{ModelKind, SubscoreSet};
+use crate::features::SubscoreSet;
+use crate::model::ModelKind;
 use crate::text::box_plot::Axis;
 
 const PLOT_WIDTH: usize = 50;

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::shared::output;
-use crate::data::demo;
 use crate::progress::Progress;
+use crate::read::demo;
 use crate::text::count;
 
 /// Write the synthetic demo data in Elliptic's layout

@@ -39,11 +39,11 @@ impl Args {
             );
             hidden.push(Hidden::Link(from, to));
         }
-        let mut found = desk.reasoner()?.explain(node)?;
+        let mut found = desk.reasoner(node)?.explain(node)?;
         found.reasons.truncate(self.limit);
         found.neighbours.truncate(self.limit);
         let what_if =
-            (!hidden.is_empty()).then(|| desk.reasoner()?.score_without(node, &hidden)).transpose()?;
+            (!hidden.is_empty()).then(|| desk.reasoner(node)?.score_without(node, &hidden)).transpose()?;
 
         if self.json {
             let neighbour = |&(other, effect): &(u32, f32)| json!({"id": data.id(other), "effect": effect, "score": scoring.score(other), "known_as": desk.known(other).name(), "attention": found.attention.get(&other)});
@@ -81,8 +81,9 @@ impl Args {
         });
         let flag = if scoring.is_flagged(node) { "flagged" } else { "not flagged" };
         let mut text = format!(
-            "{}: score {}, {flag}, by {}\n",
+            "{}: {} {}, {flag}, by {}\n",
             data.id(node),
+            scoring.noun(),
             number(scoring.score(node).into()),
             scoring.name()
         );

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::shared::{DataArgs, NO_RUN, output};
-use crate::model::Saved;
+use super::shared::{DataArgs, output};
+use crate::session;
 
 /// Write a run's model as one portable file, for `score --from` and the explorer
 #[derive(clap::Args)]
@@ -11,7 +11,7 @@ pub struct Args {
     /// The file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// By default, the latest finished
+    /// By default, the model in use
     #[arg(long)]
     run: Option<u32>,
     #[command(flatten)]
@@ -21,10 +21,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         self.data.spare(&self.out)?;
-        let workspace = self.data.workspace()?;
-        let latest = || workspace.latest_finished_run()?.context(NO_RUN);
-        let run = self.run.map_or_else(latest, |id| workspace.run(id))?;
-        run.model()?.save(&self.out)?;
+        let run = session::export_model(&self.data.workspace()?, self.run, &self.out)?;
         output::tell(&format!(
             "Wrote {} of run {} to {}.",
             run.start.job.recipe.name(),

@@ -1,8 +1,9 @@
 use anyhow::{Context, Result};
 
 use super::shared::output;
-use crate::data::fetch::{PublicSet, SETS, fetch};
 use crate::progress::Progress;
+use crate::read::fetch::fetch;
+use crate::read::fetch::{PublicSet, SETS};
 use crate::workspace::home;
 
 /// Download a public data set, which then opens by its name

@@ -1,10 +1,11 @@
 use anyhow::{Context, Result, ensure};
 
-use super::shared::{DataArgs, NO_RUN, ScoreArgs, ThresholdArgs, output};
+use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
 use crate::data::Label;
 use crate::investigate::filter::{Filter, no_such_column};
 use crate::investigate::queue::Query;
 use crate::investigate::{Column, export};
+use crate::session::NO_RUN;
 
 /// Print the queue as CSV or JSON
 #[derive(clap::Args)]
@@ -44,7 +45,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let mut desk = self.scores.desk(&self.data)?;
-        desk.set_threshold(self.threshold.for_scoring(desk.scoring()));
+        desk.set_threshold(self.threshold.for_scoring(desk.scoring(), &desk.opened)?);
         let column =
             |name: &String| Column::named(&desk, name.trim()).with_context(|| no_such_column(&desk, name));
         let filter = Filter::parse(&self.filter.unwrap_or_default(), &desk)
@@ -57,11 +58,11 @@ impl Args {
         } else {
             self.columns.iter().map(column).collect::<Result<_>>()?
         };
-        if let Some(caveat) = desk.scoring().caveat() {
+        if let Some(caveat) = desk.scoring().caveat().filter(|_| !desk.scoring().has_model()) {
             // A script must not take this ranking for a model's queue.
             ensure!(
-                matches!(desk.opened.workspace.latest_finished_run(), Ok(None)),
-                "the latest run cannot be used; name another with --run, or train a new one"
+                matches!(desk.opened.workspace.run_in_use(), Ok(None)),
+                "the model in use cannot score this data; name another with --run, or train a new one"
             );
             ensure!(self.all || desk.data().count(Label::FRAUD) == 0, NO_RUN);
             output::notice(&format!(

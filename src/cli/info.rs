@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::shared::DataArgs;
 use super::shared::output::{self, row};
-use crate::data::Label;
+use crate::data::{Label, Ledger};
 use crate::progress::Progress;
 use crate::train::overview;
 
@@ -33,7 +33,8 @@ impl Args {
             "nodes": data.node_count(),
             "edges": data.graph.edge_count(),
             "undirected": data.graph.is_undirected(),
-            "transfers": data.transfers.as_ref().map(|transfers| transfers.senders.len()),
+            "transfers": data.ledger.as_ref().map(Ledger::transfer_count),
+        "label_delay": data.label_delay,
             "relations": data.relations.iter().map(|relation| json!({"name": relation.name, "edges": relation.graph.edge_count()})).collect::<Vec<_>>(),
             "features": data.features.width(),
             "feature_names": data.features.names,

@@ -4,13 +4,24 @@ use serde_json::json;
 use super::shared::DataArgs;
 use super::shared::output::{self, row};
 use super::shared::summary::Summary;
-use crate::memory;
+use crate::model::{Compute, device};
+use crate::progress::Progress;
 use crate::text::figure;
 use crate::workspace::{Run, RunState};
+use crate::{memory, session};
 
-/// List past runs, or delete some
+/// List past runs, choose the model in use, or delete some
 #[derive(clap::Args)]
 pub struct Args {
+    /// Make this run the model in use
+    #[arg(long = "use", value_name = "RUN")]
+    use_run: Option<u32>,
+    /// Print all of this run's figures
+    #[arg(long, value_name = "RUN")]
+    show: Option<u32>,
+    /// Give the figures at this threshold, instead of at each run's own
+    #[arg(long, value_name = "SCORE")]
+    threshold: Option<f32>,
     /// Delete these runs. Verdicts stay
     #[arg(long, value_name = "RUN", num_args = 1.., value_delimiter = ',')]
     delete: Vec<u32>,
@@ -24,7 +35,24 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let workspace = self.data.workspace()?;
+        if let Some(id) = self.use_run {
+            let (run, progress) = (workspace.run(id)?, Progress::on_stderr());
+            let compute = Compute::new(device::Request::Auto, None)?;
+            let scoring = session::use_run(&self.data.open(&progress)?, run, compute, &progress)?;
+            progress.clear();
+            output::tell(&format!("The model in use is now {}.", scoring.name()));
+        }
         workspace.delete_runs(&self.delete)?;
+        let in_use = workspace.run_in_use().ok().flatten().map(|run| run.id);
+        if let Some(run) = self.show.map(|id| workspace.run(id)).transpose()? {
+            let mut summary = Summary::at_threshold(&run, self.threshold)?;
+            summary.outcome.threshold = self.threshold.unwrap_or(summary.outcome.threshold);
+            return if self.json {
+                output::json(&summary)
+            } else {
+                output::print(&summary.describe(&run.start.job.recipe.name()))
+            };
+        }
         let readable = |id: u32| {
             workspace
                 .run(id)
@@ -33,7 +61,9 @@ impl Args {
         };
         let runs: Vec<Run> = workspace.run_ids().into_iter().filter_map(readable).collect();
         if self.json {
-            return output::json(&runs.iter().map(as_json).collect::<Vec<_>>());
+            return output::json(
+                &runs.iter().map(|run| as_json(run, in_use, self.threshold)).collect::<Vec<_>>(),
+            );
         } else if runs.is_empty() {
             output::tell("There are no runs yet; `txlens train DATA` makes one.");
             return Ok(());
@@ -51,29 +81,34 @@ impl Args {
             "split"
         ];
         output::print(&output::table(
-            &std::iter::once(heading).chain(runs.iter().map(as_row)).collect::<Vec<_>>(),
+            &std::iter::once(heading)
+                .chain(runs.iter().map(|run| as_row(run, in_use, self.threshold)))
+                .collect::<Vec<_>>(),
         ))
     }
 }
 
-fn as_json(run: &Run) -> serde_json::Value {
+fn as_json(run: &Run, in_use: Option<u32>, threshold: Option<f32>) -> serde_json::Value {
     let recipe = &run.start.job.recipe;
     let unfinished = || json!({"run": run.id.to_string(), "model": recipe.model, "subscores": recipe.subscores, "seed": recipe.seed});
-    let mut object = Summary::of(run).map_or_else(|_| unfinished(), |summary| json!(summary));
+    let mut object =
+        Summary::at_threshold(run, threshold).map_or_else(|_| unfinished(), |summary| json!(summary));
     let state = run.state();
     (object["started"], object["state"]) = (json!(run.start.time), json!(state.name()));
+    object["in_use"] = json!(in_use == Some(run.id));
     if let RunState::Failed(error) = state {
         object["error"] = json!(error);
     }
     object
 }
 
-fn as_row(run: &Run) -> Vec<String> {
-    let (summary, recipe, state) = (Summary::of(run).ok(), &run.start.job.recipe, run.state());
+fn as_row(run: &Run, in_use: Option<u32>, threshold: Option<f32>) -> Vec<String> {
+    let (summary, recipe, state) =
+        (Summary::at_threshold(run, threshold).ok(), &run.start.job.recipe, run.state());
     let (val, test) =
         summary.as_ref().map_or((None, None), |summary| (summary.val.as_ref(), summary.test.as_ref()));
     let remark = match &state {
-        RunState::Finished(outcome) => outcome.split.clone(),
+        RunState::Finished(outcome) => outcome.describe_split(),
         RunState::Failed(error) => error.clone(),
         RunState::Interrupted => format!("(train --resume {} goes on with it)", run.id),
         RunState::Running => String::new(),
@@ -83,7 +118,7 @@ fn as_row(run: &Run) -> Vec<String> {
         run.start.time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M"),
         recipe.name(),
         recipe.seed,
-        state.name(),
+        if in_use == Some(run.id) { format!("{}, in use", state.name()) } else { state.name().to_owned() },
         figure(val.and_then(|val| val.auprc)),
         figure(test.and_then(|test| test.auprc)),
         figure(test.map(|test| test.fraud.f1)),

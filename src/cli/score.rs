@@ -1,8 +1,8 @@
 use anyhow::{Context, Result};
 
-use super::shared::{DataArgs, NO_RUN, ScoreArgs, ThresholdArgs, output};
-use crate::investigate::Scoring;
+use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
 use crate::progress::Progress;
+use crate::session::{self, NO_RUN};
 use crate::text::inert_cell;
 
 /// Print every node's score as CSV: id,score,flagged
@@ -20,10 +20,10 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let (compute, progress) = (self.scores.device.compute()?, Progress::on_stderr());
         let opened = self.data.open(&progress)?;
-        let found = Scoring::requested(&opened, &self.scores.request(), compute, &progress)?;
+        let found = session::scoring_for(&opened, &self.scores.request(), compute, &progress)?;
         let (mut scoring, notes) =
             found.with_context(|| format!("{NO_RUN}, and --from FILE applies an exported model"))?;
-        scoring.threshold = self.threshold.for_scoring(&scoring);
+        scoring.threshold = self.threshold.for_scoring(&scoring, &opened)?;
         progress.clear();
         output::notices(&notes);
         let mut csv = csv::Writer::from_writer(output::stdout());

@@ -3,7 +3,8 @@ use anyhow::Result;
 use super::WrongUsage;
 use super::shared::study::{Group, MEASURES, Study, model_and_subscores};
 use super::shared::values::{at_least_one, class_weight, positive};
-use crate::model::{ModelKind, SubscoreSet};
+use crate::features::SubscoreSet;
+use crate::model::ModelKind;
 use crate::statistics::mean;
 use crate::workspace::record::Job;
 

@@ -4,7 +4,8 @@ use super::shared::summary::Summary;
 use super::shared::training::{TuningArgs, stop_flag, train_with_progress};
 use super::shared::values::split_choice;
 use super::shared::{DataArgs, DeviceArgs, output};
-use crate::model::{ModelKind, SubscoreSet};
+use crate::features::SubscoreSet;
+use crate::model::ModelKind;
 use crate::progress::Progress;
 use crate::workspace::record::{Job, SplitChoice};
 

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use super::shared::{CaseArgs, output};
-use crate::investigate::{Change, Clerk};
+use crate::session::{Change, VerdictRecorder};
 use crate::workspace::verdicts::Verdict;
 
 /// Record a verdict. The next run learns from it
@@ -23,7 +23,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let (desk, node) = self.case.open()?;
-        let written = Clerk::default().record(
+        let written = VerdictRecorder::default().record(
             &desk,
             &[node],
             &Change { verdict: Some(self.verdict), note: self.note },

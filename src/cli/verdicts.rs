@@ -27,7 +27,7 @@ impl Args {
         let (mut csv, columns) =
             (csv::Writer::from_writer(output::stdout()), if self.history { 7 } else { 5 });
         csv.write_record(&["id", "verdict", "note", "author", "time", "run", "score"][..columns])?;
-        for Entry { id, verdict, note, author, time, run, score } in entries {
+        for Entry { id, verdict, note, author, time, run, score, .. } in entries {
             let (run, score) = (
                 run.map(|run| run.to_string()).unwrap_or_default(),
                 score.map(|score| score.to_string()).unwrap_or_default(),

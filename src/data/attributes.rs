@@ -1,101 +1,91 @@
-//! Turns the columns that have no role into features to learn from and texts to show.
+//! The columns of a table that have no role: numbers to learn from, and texts to show.
 
-use anyhow::{Result, anyhow};
+use serde::{Deserialize, Serialize};
 
-use super::cells::{is_missing, numbers, times};
-use super::reader::Reader;
-use super::table::{Column, Table};
-use super::{TextColumn, categories, roles};
+use super::TextColumn;
+use crate::array::Array;
 
-#[derive(Default)]
+/// Where a column of numbers comes from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum ColumnSource {
+    /// It came with the data.
+    #[default]
+    Given,
+    /// txlens computed it without labels, so it cannot give one away.
+    Computed,
+    /// 1 where a column of text holds this value.
+    Category { column: String, value: String },
+    /// The mean of one of the ledger's columns over an account's transfers.
+    Mean { column: String },
+    /// The share of an account's transfers on which one of the ledger's columns holds this value.
+    Share { column: String, value: String },
+}
+
+impl ColumnSource {
+    /// The column of text that it encodes.
+    pub fn category(&self) -> Option<&str> {
+        match self {
+            Self::Category { column, .. } | Self::Share { column, .. } => Some(column),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NumberColumn {
+    pub name: String,
+    pub source: ColumnSource,
+    pub values: Array<f32>,
+}
+
+impl NumberColumn {
+    pub fn new(name: impl Into<String>, source: ColumnSource, values: impl IntoIterator<Item = f32>) -> Self {
+        Self { name: name.into(), source, values: values.into_iter().collect() }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Attributes {
-    pub features: Vec<(String, Vec<f32>)>,
+    pub numbers: Vec<NumberColumn>,
     pub texts: Vec<TextColumn>,
 }
 
 impl Attributes {
-    /// Reads all columns that are left in `table`.
-    pub fn read(table: &Table, reader: &mut Reader) -> Result<Self> {
-        let mut all = Self::default();
-        let (mut encoded_names, mut identifiers, mut missing) = (Vec::new(), Vec::new(), 0);
-        reader
-            .progress
-            .stage(format!("Reading the columns of {}", table.sheet.file_name()), table.columns.len() as u64);
-        for column in table.columns.iter().filter(|column| !roles::is_row_index(&column.name)) {
-            if reader.drops(&column.name) {
-                continue;
-            }
-            let kept = reader.options.keeps(&column.name);
-            let may_learn = kept || !roles::is_identifier(&column.name);
-            let values = if may_learn { numeric_values(table, column, reader)? } else { None };
-            if let Some(values) = values.filter(|values| kept || !counts_rows(values)) {
-                missing += values.iter().filter(|value| value.is_nan()).count();
-                all.features.push((column.name.clone(), values.into_iter().map(numbers::narrow).collect()));
-            } else {
-                let encoded =
-                    if may_learn { categories::encode(&column.name, &column.cells) } else { Vec::new() };
-                if encoded.is_empty() { &mut identifiers } else { &mut encoded_names }
-                    .push(column.name.as_str());
-                all.features.extend(encoded);
-                all.texts.push(TextColumn { name: column.name.clone(), values: column.cells.clone() });
-            }
-            reader.progress.advance(1);
-        }
-        let file = table.sheet.file_name();
-        if !encoded_names.is_empty() {
-            reader.note("categories", format!("{} of {file}", encoded_names.join(", ")));
-        }
-        if !identifiers.is_empty() {
-            reader.note(
-                "identifiers",
-                format!("{} of {file}: shown, not learned from (--keep COLUMN)", identifiers.join(", ")),
-            );
-        }
-        reader.tally_missing(missing, &file);
-        Ok(all)
-    }
-
     /// Rearranged so that row `i` is our row `rows[i]`, or missing.
     pub fn gather(&self, rows: &[Option<usize>]) -> Self {
-        let feature =
-            |values: &[f32]| rows.iter().map(|row| row.map_or(f32::NAN, |row| values[row])).collect();
-        let text = |column: &TextColumn| TextColumn {
-            name: column.name.clone(),
-            values: rows.iter().map(|row| row.map_or("", |row| column.values.get(row))).collect(),
+        let numbers = |column: &NumberColumn| NumberColumn {
+            values: rows.iter().map(|row| row.map_or(f32::NAN, |row| column.values[row])).collect(),
+            ..column.clone()
         };
         Self {
-            features: self.features.iter().map(|(name, values)| (name.clone(), feature(values))).collect(),
-            texts: self.texts.iter().map(text).collect(),
+            numbers: self.numbers.iter().map(numbers).collect(),
+            texts: self.texts.iter().map(|column| column.gather(rows)).collect(),
         }
     }
 
     /// Adds more columns. A name that is taken gains the prefix.
     pub fn extend(&mut self, more: Self, prefix: &str) {
-        for (name, values) in more.features {
-            let taken = self.features.iter().any(|(own, _)| *own == name);
-            self.features.push((if taken { format!("{prefix}_{name}") } else { name }, values));
+        for mut column in more.numbers {
+            if self.numbers.iter().any(|own| own.name == column.name) {
+                column.name = format!("{prefix}_{}", column.name);
+                column.source =
+                    if column.source.category().is_some() { ColumnSource::Given } else { column.source };
+            }
+            self.numbers.push(column);
         }
         self.texts.extend(more.texts);
     }
-}
 
-/// Numbers, or dates as a spreadsheet numbers its days, so that both forms agree. `None` for a column of other text.
-fn numeric_values(table: &Table, column: &Column, reader: &Reader) -> Result<Option<Vec<f64>>> {
-    let values = if column.cells.iter().all(is_missing) || numbers::looks_numeric(column) {
-        numbers::read(table, column, reader)
-    } else if times::looks_like_dates(column) {
-        times::read(table, column, reader)
-            .map(|(_, times)| times.iter().map(|time| time / times::DAY + times::SPREADSHEET_EPOCH).collect())
-    } else {
-        return Ok(None);
-    };
-    values.map(Some).map_err(|error| match error.is::<super::Question>() {
-        true => error,
-        false => anyhow!("{error}; correct it, or leave the column out with --drop {:?}", column.name),
-    })
-}
-
-/// Whether the values just number the rows, which says nothing about them.
-fn counts_rows(values: &[f64]) -> bool {
-    values.len() >= 50 && values.windows(2).all(|pair| pair[1] - pair[0] == 1.0)
+    /// The same, with a prefix before every name.
+    pub fn prefixed(mut self, prefix: &str) -> Self {
+        let rename = |name: &mut String| *name = format!("{prefix}_{name}");
+        self.texts.iter_mut().for_each(|text| rename(&mut text.name));
+        for numbers in &mut self.numbers {
+            rename(&mut numbers.name);
+            if let ColumnSource::Category { column, .. } = &mut numbers.source {
+                rename(column);
+            }
+        }
+        self
+    }
 }

@@ -1,5 +1,7 @@
 //! Columns of numbers and of text, laid out so that the cache can map them.
 
+use std::ops::Deref;
+
 use serde::{Deserialize, Serialize};
 
 use crate::array::Array;
@@ -14,10 +16,11 @@ pub struct Matrix {
 
 impl Matrix {
     /// Joins named columns of equal length.
-    pub fn from_columns(columns: Vec<(String, Vec<f32>)>) -> Self {
-        let rows = columns.first().map_or(0, |(_, values)| values.len());
+    pub fn from_columns(columns: Vec<(String, impl Deref<Target = [f32]>)>) -> Self {
+        let slices: Vec<&[f32]> = columns.iter().map(|(_, values)| &**values).collect();
+        let rows = slices.first().map_or(0, |values| values.len());
         let mut values = Vec::with_capacity(rows * columns.len());
-        (0..rows).for_each(|row| values.extend(columns.iter().map(|(_, column)| column[row])));
+        (0..rows).for_each(|row| values.extend(slices.iter().map(|column| column[row])));
         Self { names: columns.into_iter().map(|(name, _)| name).collect(), values: values.into() }
     }
 
@@ -137,4 +140,21 @@ impl StringsBuilder {
 pub struct TextColumn {
     pub name: String,
     pub values: Strings,
+}
+
+impl TextColumn {
+    pub fn new(name: &str, values: Strings) -> Self {
+        Self { name: name.to_owned(), values }
+    }
+
+    /// Rearranged so that row `i` is our row `rows[i]`, or missing.
+    pub fn gather(&self, rows: &[Option<usize>]) -> Self {
+        Self::new(&self.name, rows.iter().map(|row| row.map_or("", |row| self.values.get(row))).collect())
+    }
+}
+
+/// Features are stored in single precision.
+#[inline]
+pub fn narrow(value: f64) -> f32 {
+    (value as f32).clamp(f32::MIN, f32::MAX)
 }

@@ -1,46 +1,15 @@
-//! What every reader yields.
+//! The graph of the rows that are scored.
 
 use anyhow::{Result, anyhow};
-use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Matrix, Strings, TextColumn, Timeline, Transfers};
-use crate::array::Array;
+use super::{
+    AccountId, Attributes, ColumnSource, Label, Labels, Ledger, Matrix, Strings, TextColumn, TimeSpan,
+    Timeline, TransferId,
+};
 use crate::graph::{Graph, Node};
-
-/// One byte, so that the cache can map a column of them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(transparent)]
-pub struct Label(u8);
-
-impl Label {
-    pub const UNKNOWN: Self = Self(0);
-    pub const HONEST: Self = Self(1);
-    pub const FRAUD: Self = Self(2);
-
-    pub fn is_known(self) -> bool {
-        self != Self::UNKNOWN
-    }
-
-    pub fn is_fraud(self) -> bool {
-        self == Self::FRAUD
-    }
-
-    /// 0 for unknown, 1 for honest, 2 for fraud.
-    pub fn index(self) -> usize {
-        usize::from(self.0.min(2))
-    }
-
-    /// A shape, so that a class can be told without colour.
-    pub fn glyph(self) -> &'static str {
-        ["○", "■", "▲"][self.index()]
-    }
-
-    pub fn name(self) -> &'static str {
-        ["unknown", "honest", "fraud"][self.index()]
-    }
-}
+use crate::text::count;
 
 /// The part of a split that a labelled node is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +56,11 @@ impl Note {
         Self { subject: subject.to_owned(), text: text.into(), notice: false }
     }
 
+    /// Counts something that was merged or left out, if there was any.
+    pub fn tally(subject: &str, cases: usize, handling: &str) -> Option<Self> {
+        (cases > 0).then(|| Self::notice(subject, format!("{} {handling}", count(cases))))
+    }
+
     pub fn notice(subject: &str, text: impl Into<String>) -> Self {
         Self { notice: true, ..Self::fact(subject, text) }
     }
@@ -105,12 +79,16 @@ pub struct Dataset {
     pub synthetic: bool,
     pub entity: Entity,
     pub ids: Strings,
-    pub labels: Array<Label>,
+    pub labels: Labels,
+    /// How long after a transfer its label is known, unless the labels have dates. Only a ledger has one.
+    pub label_delay: Option<TimeSpan>,
+    /// The column that dates the labels. It is shown, but no model may learn from it.
+    pub label_time_column: Option<String>,
     /// What models learn from. A category is one column `name=value` for each of its commoner values,
     /// and also stands whole in `texts`.
     pub features: Matrix,
-    /// How many of the first features txlens computed itself, so that they cannot have seen a label.
-    pub computed_features: usize,
+    /// Where each of the features comes from; empty if all came with the data.
+    pub feature_sources: Vec<ColumnSource>,
     pub texts: Vec<TextColumn>,
     pub timeline: Option<Timeline>,
     /// The edges of all relations together.
@@ -119,11 +97,10 @@ pub struct Dataset {
     pub relations: Vec<Relation>,
     /// One row for each of `graph.outgoing().pairs()`; no columns where edges have no attributes.
     pub edge_attributes: Matrix,
-    /// Only where the nodes are a ledger's accounts.
-    pub transfers: Option<Transfers>,
-    /// That of a ledger's totals and features, if it names any.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub currency: Option<String>,
+    /// The edge attribute that is an amount of money.
+    pub amount_attribute: Option<usize>,
+    /// The ledger that this is a view of.
+    pub ledger: Option<Ledger>,
     pub notes: Vec<Note>,
 }
 
@@ -134,19 +111,93 @@ impl Dataset {
             name: String::new(),
             synthetic: false,
             entity,
-            labels: vec![Label::UNKNOWN; ids.len()].into(),
+            labels: Labels::unknown(ids.len()),
+            label_delay: None,
+            label_time_column: None,
             features: Matrix::default(),
-            computed_features: 0,
+            feature_sources: Vec::new(),
             texts: Vec::new(),
             timeline: None,
             graph: Graph::new(ids.len(), &[], false),
             relations: Vec::new(),
             edge_attributes: Matrix::default(),
-            transfers: None,
-            currency: None,
+            amount_attribute: None,
+            ledger: None,
             notes: Vec::new(),
             ids,
         }
+    }
+
+    /// The ledger's transfers if it has ids for them, and otherwise its accounts.
+    pub fn of_ledger(ledger: Ledger, labels: Labels) -> Self {
+        let nodes = match &ledger.ids {
+            Some(ids) => Self::new(Entity::Transfer, ids.clone()),
+            None => Self::new(Entity::Account, ledger.accounts.clone()),
+        };
+        Self { labels, ledger: Some(ledger), ..nodes }
+    }
+
+    /// This data's name and settings with another ledger, and no features, edges or notes yet.
+    pub fn with_ledger(&self, ledger: Ledger, labels: Labels) -> Self {
+        Self {
+            name: self.name.clone(),
+            synthetic: self.synthetic,
+            label_delay: self.label_delay,
+            label_time_column: self.label_time_column.clone(),
+            ..Self::of_ledger(ledger, labels)
+        }
+    }
+
+    pub fn set_attributes(&mut self, attributes: Attributes) {
+        self.feature_sources = attributes.numbers.iter().map(|column| column.source.clone()).collect();
+        let columns = attributes.numbers.into_iter().map(|column| (column.name, column.values));
+        self.features = Matrix::from_columns(columns.collect());
+        self.texts = attributes.texts;
+    }
+
+    pub fn feature_source(&self, column: usize) -> &ColumnSource {
+        self.feature_sources.get(column).unwrap_or(&ColumnSource::Given)
+    }
+
+    pub fn keep_features(&mut self, columns: &[usize]) {
+        self.feature_sources = columns.iter().map(|&column| self.feature_source(column).clone()).collect();
+        self.features = self.features.select_columns(columns);
+    }
+
+    pub fn text(&self, name: &str) -> Option<&Strings> {
+        self.texts.iter().find(|text| text.name == name).map(|text| &text.values)
+    }
+
+    /// The ledger, if the nodes are its accounts.
+    pub fn account_ledger(&self) -> Option<&Ledger> {
+        self.ledger.as_ref().filter(|_| self.entity == Entity::Account)
+    }
+
+    /// The ledger, if the nodes are its transfers.
+    pub fn transfer_ledger(&self) -> Option<&Ledger> {
+        self.ledger.as_ref().filter(|_| self.entity == Entity::Transfer)
+    }
+
+    /// That of a ledger's totals and features, if it names any.
+    pub fn currency(&self) -> Option<&String> {
+        self.ledger.as_ref()?.currency.as_ref()
+    }
+
+    /// When a label without a date of its own is known: some time after its transfer, and otherwise from the start.
+    pub fn undated_label_time(&self, node: Node) -> f64 {
+        let delay = self.label_delay.map_or(0.0, |delay| delay.length);
+        self.transfer_ledger().map_or(f64::MIN, |ledger| ledger.moment(TransferId::of_node(node)) + delay)
+    }
+
+    /// The money that is at stake in a node: a transfer's amount, or all that an account received.
+    pub fn money_at_stake(&self, node: Node) -> Option<f64> {
+        let ledger = self.ledger.as_ref().filter(|ledger| ledger.amounts.is_some())?;
+        let size = |transfer: TransferId| ledger.moved(transfer).map_or(0.0, f64::abs);
+        if self.entity == Entity::Transfer {
+            return Some(size(TransferId::of_node(node)));
+        }
+        let transfers = ledger.transfers_of(AccountId::of_node(node)).iter().copied();
+        Some(transfers.filter(|&transfer| ledger.ends(transfer).1 == node).map(size).sum())
     }
 
     pub fn node_count(&self) -> usize {
@@ -213,7 +264,7 @@ impl Dataset {
         };
         Self {
             ids: self.ids.select(nodes),
-            labels: rows.clone().map(|row| self.labels[row]).collect(),
+            labels: self.labels.select(nodes),
             features: self.features.select_rows(rows.clone()),
             texts: self.texts.iter().map(select).collect(),
             timeline: self.timeline.as_ref().map(|timeline| Timeline {
@@ -222,14 +273,13 @@ impl Dataset {
             }),
             relations: self.relations.iter().map(induce).collect(),
             edge_attributes: self.attributes_of(&graph, |node| nodes[node as usize]),
-            transfers: None,
+            ledger: None,
             graph,
             ..self.clone()
         }
     }
 
-    /// The same data with only the edges that `keep` accepts. A ledger's accounts also lose those transfers
-    /// from their features; other features stay as they are.
+    /// The same data with only the edges that `keep` accepts. Its features stay as they are.
     pub fn retain_edges(&self, keep: impl Fn(Node, Node) -> bool) -> Self {
         let graph = self.graph.retain_edges(&keep);
         let retain = |relation: &Relation| Relation {
@@ -237,21 +287,12 @@ impl Dataset {
             graph: relation.graph.retain_edges(&keep),
         };
         let relations = self.relations.iter().map(retain).collect();
-        let mut data = Self {
-            relations,
-            edge_attributes: self.attributes_of(&graph, |node| node),
-            graph,
-            ..self.clone()
-        };
-        super::ledger::refresh_features(&mut data, keep);
-        data
+        Self { relations, edge_attributes: self.attributes_of(&graph, |node| node), graph, ..self.clone() }
     }
 
     /// Looks up the money that went along an edge, where that is known.
     pub fn amounts(&self) -> impl Fn(Node, Node) -> Option<f64> {
-        let is_amount =
-            |name: &String| super::roles::offers(std::slice::from_ref(name), super::Setting::Amount);
-        let column = self.edge_attributes.names.iter().position(is_amount);
+        let column = self.amount_attribute;
         move |from, to| {
             let column = column?;
             let amount = self.edge_attributes.row(self.graph.outgoing().position(from, to)?)[column];

@@ -1,38 +1,24 @@
-//! One reader for each format, all yielding the same [`Dataset`].
+//! The types that everything else works on. Nothing here reads a file.
 //!
-//! `source` finds the files, `sheet` turns them into rows, `cells` gives cells their meaning, and
-//! `layout` hands them to the reader that fits: `elliptic`, `matlab`, `tables` or `ledger`.
+//! A [`Ledger`] is the record of transfers between accounts. A [`Dataset`] is the graph of the rows that are
+//! scored: one that was read as such, or a view of a ledger's accounts or of its transfers. [`Labels`] say
+//! which of those rows are fraud, and since when that is known.
 
 mod attributes;
-mod categories;
-mod cells;
+pub mod categories;
 mod columns;
 mod dataset;
-pub mod demo;
-mod elliptic;
-pub mod fetch;
 mod id_index;
-mod layout;
+mod labels;
 mod ledger;
-mod links;
-mod matfile;
-mod matlab;
-mod options;
-mod reader;
-mod roles;
-mod sheet;
-pub mod side_files;
-mod source;
-mod table;
-mod tables;
+mod time;
 mod timeline;
-mod transfers;
 
-pub use columns::{Matrix, Strings, TextColumn};
-pub use dataset::{Dataset, Entity, Label, Note, Part, Relation};
+pub use attributes::{Attributes, ColumnSource, NumberColumn};
+pub use columns::{Matrix, Strings, StringsBuilder, TextColumn, narrow};
+pub use dataset::{Dataset, Entity, Note, Part, Relation};
 pub use id_index::{IdIndex, canonical_id};
-pub use layout::read;
-pub use options::{Choice, Question, ReadOptions, Setting};
-pub use source::files_under;
+pub use labels::{Label, LabelEvent, Labels};
+pub use ledger::{AccountId, Ledger, TransferId};
+pub use time::{Clock, DAY, TimeSpan};
 pub use timeline::Timeline;
-pub use transfers::{Clock, Transfers};

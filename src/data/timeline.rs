@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Clock;
 use crate::array::Array;
+use crate::graph::Node;
 
 const MOST_PERIODS: usize = 120;
 /// Seconds in a unit, at least, and how to write a period of that unit.
@@ -19,21 +20,24 @@ const UNITS: [(f64, &str); 6] = [
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Timeline {
-    /// For each node, an index into `names`.
+    /// For each node, an index into `names`, or [`Timeline::UNDATED`].
     pub steps: Array<u32>,
     /// The periods, earliest first: `30`, or `2022-09-01`.
     pub names: Vec<String>,
 }
 
 impl Timeline {
-    /// Groups times into a number of periods that can be shown. A missing time counts as the earliest.
+    /// The step of a node without a time, which is in no period.
+    pub const UNDATED: u32 = u32::MAX;
+
+    /// Groups times into a number of periods that can be shown.
     pub fn new(clock: Clock, times: &[f64]) -> Option<Self> {
         let mut distinct: Vec<f64> = times.iter().copied().filter(|time| !time.is_nan()).collect();
         distinct.sort_unstable_by(f64::total_cmp);
         distinct.dedup();
         // A placeholder such as 1970-01-01 must not make the periods years long.
-        let (first, stray) =
-            (*distinct.first()?, if distinct.len() > 10 { distinct.len().div_ceil(200) } else { 0 });
+        distinct.first()?;
+        let stray = if distinct.len() > 10 { distinct.len().div_ceil(200) } else { 0 };
         let span = distinct[distinct.len() - 1 - stray] - distinct[stray];
         let whole_days = distinct.iter().all(|time| time % 86_400.0 == 0.0);
         let fits = |(seconds, _): &&(f64, &str)| {
@@ -56,12 +60,20 @@ impl Timeline {
             starts.push(start);
             names.push(name);
         }
-        let step = |time: &f64| starts.partition_point(|&start| start <= time.max(first)) as u32 - 1;
+        let step = |time: &f64| match starts.partition_point(|start| start <= time) {
+            0 => Self::UNDATED,
+            started => started as u32 - 1,
+        };
         Some(Self { steps: times.iter().map(step).collect(), names })
     }
 
-    pub fn name_of(&self, node: crate::graph::Node) -> &str {
-        &self.names[self.steps[node as usize] as usize]
+    pub fn period_of(&self, node: Node) -> Option<u32> {
+        Some(self.steps[node as usize]).filter(|&step| step != Self::UNDATED)
+    }
+
+    /// Empty for a node without a time.
+    pub fn name_of(&self, node: Node) -> &str {
+        self.period_of(node).map_or("", |period| &self.names[period as usize])
     }
 
     /// `49 periods, 1 to 49`.
@@ -86,6 +98,9 @@ mod tests {
         assert_eq!(Timeline::new(Clock::Calendar, &[&days[..], &[0.0]].concat()).unwrap().names.len(), 54);
 
         let steps = Timeline::new(Clock::Ticks, &[30.0, 2.0, f64::NAN]).unwrap();
-        assert_eq!((&*steps.steps, steps.describe().as_str()), (&[1, 0, 0][..], "2 periods, 2 to 30"));
+        assert_eq!(
+            (&*steps.steps, steps.describe().as_str()),
+            (&[1, 0, Timeline::UNDATED][..], "2 periods, 2 to 30")
+        );
     }
 }

@@ -61,6 +61,28 @@ impl Graph {
         Self { outgoing, incoming, either: Arc::default() }
     }
 
+    /// A graph in which a node may list a neighbour that does not list it. Each pair is a node and its neighbour.
+    pub fn of_sides(
+        nodes: usize,
+        outgoing: Vec<(Node, Node)>,
+        incoming: Vec<(Node, Node)>,
+        undirected: bool,
+    ) -> Self {
+        let (outgoing, incoming) = if undirected {
+            (Adjacency::new(nodes, outgoing.into_iter().chain(incoming)), None)
+        } else {
+            (Adjacency::new(nodes, outgoing.into_iter()), Some(Adjacency::new(nodes, incoming.into_iter())))
+        };
+        Self { outgoing, incoming, either: Arc::default() }
+    }
+
+    /// The same nodes, each of which lists its senders and none of its receivers.
+    pub fn senders_only(&self) -> Self {
+        let either = Arc::new(OnceLock::from(self.incoming().clone()));
+        let outgoing = Adjacency::new(self.node_count(), std::iter::empty());
+        Self { outgoing, incoming: Some(self.incoming().clone()), either }
+    }
+
     pub fn node_count(&self) -> usize {
         self.outgoing.node_count()
     }

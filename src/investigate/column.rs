@@ -141,7 +141,7 @@ fn usefulness(desk: &Desk, node: Node) -> f32 {
     let level = scoring.level(scoring.score(node));
     if desk.data().label(node).is_known() || desk.casebook.verdict(node) != Verdict::None {
         f32::NAN
-    } else if scoring.caveat().is_some() {
+    } else if !scoring.has_model() {
         let lot =
             twox_hash::XxHash3_64::oneshot(desk.data().id(node).as_bytes()) as u32 as f32 / u32::MAX as f32;
         lot.powf(1.0 / (0.5 + level))

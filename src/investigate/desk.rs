@@ -3,19 +3,16 @@
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
-use hashbrown::HashMap;
-use rayon::prelude::*;
 
 use super::rings::Rings;
 use super::why::Reasoner;
-use super::{ScoreRequest, Scoring};
-use crate::data::{Dataset, Label, Note};
+use super::{Casebook, Scoring};
+use crate::data::{Dataset, Label};
 use crate::graph::Node;
 use crate::graph::subscores::Subscores;
 use crate::model::Compute;
-use crate::progress::Progress;
 use crate::workspace::Opened;
-use crate::workspace::verdicts::{self, Entry, Verdict};
+use crate::workspace::verdicts::{Entry, Verdict};
 
 #[derive(Clone)]
 pub struct Desk {
@@ -27,62 +24,10 @@ pub struct Desk {
     rings: Arc<OnceLock<Rings>>,
 }
 
-/// The verdicts, matched to the data's rows.
-#[derive(Default)]
-pub struct Casebook {
-    pub history: Vec<Entry>,
-    current: HashMap<Node, Entry>,
-}
-
-impl Casebook {
-    pub fn new(data: &Dataset, history: Vec<Entry>) -> Self {
-        let by_id: HashMap<&str, &Entry> =
-            verdicts::current(&history).into_iter().map(|entry| (entry.id.as_str(), entry)).collect();
-        let nodes = if by_id.is_empty() { 0..0 } else { data.nodes() };
-        let found: Vec<(Node, Entry)> = nodes
-            .into_par_iter()
-            .filter_map(|node| Some((node, (*by_id.get(data.id(node))?).clone())))
-            .collect();
-        drop(by_id);
-        Self { current: found.into_iter().collect(), history }
-    }
-
-    pub fn entry(&self, node: Node) -> Option<&Entry> {
-        self.current.get(&node)
-    }
-
-    pub fn verdict(&self, node: Node) -> Verdict {
-        self.entry(node).map_or(Verdict::None, |entry| entry.verdict)
-    }
-
-    pub fn count(&self) -> usize {
-        self.current.values().filter(|entry| entry.verdict != Verdict::None).count()
-    }
-}
-
 impl Desk {
-    /// Also gives the notices about the scores.
-    pub fn open(
-        opened: Opened,
-        request: &ScoreRequest,
-        compute: Compute,
-        progress: &Progress,
-    ) -> Result<(Self, Vec<Note>)> {
-        let subscores = opened.subscores(progress)?;
-        let (found, notes) = match Scoring::requested(&opened, request, compute, progress) {
-            Ok(found) => found.map_or((None, Vec::new()), |(scoring, notes)| (Some(scoring), notes)),
-            // A run that is damaged, or no longer fits the data, must not lock the user out of their verdicts.
-            Err(error) if *request == ScoreRequest::Latest => {
-                (None, vec![Note::notice("model", format!("{error:#}"))])
-            }
-            Err(error) => return Err(error),
-        };
-        let scoring = found.unwrap_or_else(|| Scoring::of_oddness(&subscores));
+    pub fn new(opened: Opened, subscores: Subscores, scoring: Scoring, compute: Compute) -> Result<Self> {
         let casebook = Arc::new(Casebook::new(&opened.data, opened.workspace.verdict_history()?));
-        Ok((
-            Self { opened: Arc::new(opened), subscores, compute, scoring, casebook, rings: Arc::default() },
-            notes,
-        ))
+        Ok(Self { opened: Arc::new(opened), subscores, compute, scoring, casebook, rings: Arc::default() })
     }
 
     pub fn data(&self) -> &Dataset {
@@ -129,7 +74,8 @@ impl Desk {
         self.rings.get()
     }
 
-    pub fn reasoner(&self) -> Result<&Reasoner> {
-        self.scoring.reasoner(&self.opened, self.compute)
+    /// The model that gave this node its score.
+    pub fn reasoner(&self, node: Node) -> Result<&Reasoner> {
+        self.scoring.reasoner(&self.opened, node, self.compute)
     }
 }

@@ -1,7 +1,7 @@
 //! What an analyst does with scores: filter, explain, trace, decide and report.
 //! Commands and the explorer both work through a [`Desk`].
 
-mod clerk;
+mod casebook;
 mod column;
 mod desk;
 pub mod export;
@@ -15,7 +15,7 @@ mod scoring;
 pub mod trace;
 pub mod why;
 
-pub use clerk::{Change, Clerk};
+pub use casebook::Casebook;
 pub use column::{Column, Value};
-pub use desk::{Casebook, Desk};
-pub use scoring::{ScoreRequest, ScoreSource, Scoring};
+pub use desk::Desk;
+pub use scoring::{ScoreSource, Scoring};

@@ -6,31 +6,24 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, anyhow, bail};
 use rayon::prelude::*;
 
+use super::Casebook;
 use super::why::Reasoner;
 use crate::array::Array;
-use crate::data::{Note, side_files};
+use crate::data::Note;
+use crate::features::Inputs;
 use crate::graph::Node;
 use crate::graph::subscores::{Subscore, Subscores};
 use crate::model::{Compute, Model, Saved};
 use crate::progress::Progress;
+use crate::read::side_files;
 use crate::train::metrics::threshold_for_top;
-use crate::train::{apply, scores_of};
-use crate::workspace::record::Role;
+use crate::train::{apply, inputs_for, inputs_of_run, scores_of, threshold_for_budget};
+use crate::workspace::record::{Outcome, Refit, Role};
+use crate::workspace::verdicts::Verdict;
 use crate::workspace::{Opened, Run};
 
 /// Scores that are no probabilities flag one in so many.
 const FLAGGED_ONE_IN: usize = 100;
-
-/// Which scores the user has asked for.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum ScoreRequest {
-    /// The latest finished run's, or the subscores' ranking where there is none.
-    #[default]
-    Latest,
-    Run(u32),
-    Exported(PathBuf),
-    Outside(PathBuf),
-}
 
 #[derive(Clone)]
 pub enum ScoreSource {
@@ -40,7 +33,7 @@ pub enum ScoreSource {
     /// Another model's output.
     Outside(PathBuf),
     /// With no model: how high a node's subscores rank.
-    Oddness,
+    Subscores,
 }
 
 #[derive(Clone)]
@@ -53,7 +46,26 @@ pub struct Scoring {
     pub threshold: f32,
     /// Every so-manyth score, ascending, from the lowest to the highest.
     quantiles: Arc<Vec<f32>>,
-    reasoner: Arc<OnceLock<Result<Reasoner, String>>>,
+    /// Why a row may have been scored from what was not known at its time, if it may.
+    pub looks_ahead: Option<String>,
+    only_ranks: bool,
+    refit: Refit,
+    reasoners: Arc<Reasoners>,
+}
+
+/// Each is loaded at first use, and keeps its error.
+#[derive(Default)]
+struct Reasoners {
+    inputs: OnceLock<Result<Arc<Inputs>, String>>,
+    model: OnceLock<Result<Reasoner, String>>,
+    /// For the held-out rows that the model has since learned from.
+    first_fit: OnceLock<Result<Reasoner, String>>,
+}
+
+fn once<T>(cell: &OnceLock<Result<T, String>>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get_or_init(|| make().map_err(|error| format!("{error:#}")))
+        .as_ref()
+        .map_err(|error| anyhow!("{error}"))
 }
 
 impl Scoring {
@@ -63,44 +75,43 @@ impl Scoring {
         let mut quantiles: Vec<f32> =
             known().step_by(values.len().div_ceil(50_000)).chain(ends.into_iter().flatten()).collect();
         quantiles.sort_unstable_by(f32::total_cmp);
-        Self { source, values, roles, threshold, quantiles: Arc::new(quantiles), reasoner: Arc::default() }
-    }
-
-    /// `None` if the latest run was asked for and there is none. Also gives the notices about an outside file.
-    pub fn requested(
-        opened: &Opened,
-        request: &ScoreRequest,
-        compute: Compute,
-        progress: &Progress,
-    ) -> Result<Option<(Self, Vec<Note>)>> {
-        let run = match request {
-            ScoreRequest::Outside(path) => return Self::of_outside(opened, path).map(Some),
-            ScoreRequest::Exported(path) => {
-                return Ok(Some((Self::of_exported(opened, path, compute, progress)?, Vec::new())));
-            }
-            ScoreRequest::Run(id) => Some(opened.workspace.run(*id)?),
-            ScoreRequest::Latest => opened.workspace.latest_finished_run()?,
-        };
-        run.map(|run| Ok((Self::of_run(opened, run, compute, progress)?, Vec::new()))).transpose()
+        Self {
+            source,
+            values,
+            roles,
+            threshold,
+            quantiles: Arc::new(quantiles),
+            looks_ahead: None,
+            only_ranks: false,
+            refit: Refit::None,
+            reasoners: Arc::default(),
+        }
     }
 
     pub fn of_run(opened: &Opened, run: Run, compute: Compute, progress: &Progress) -> Result<Self> {
-        let (scores, threshold) = (scores_of(opened, &run, compute, progress)?, run.outcome()?.threshold);
-        Ok(Self::new(ScoreSource::Run(run), scores.values, scores.roles, threshold))
+        let scores = scores_of(opened, &run, compute, progress)?;
+        let Outcome { threshold, looks_ahead, only_ranks, refit, .. } = run.outcome()?;
+        Ok(Self {
+            looks_ahead,
+            only_ranks,
+            refit,
+            ..Self::new(ScoreSource::Run(run), scores.values, scores.roles, threshold)
+        })
     }
 
-    fn of_exported(opened: &Opened, path: &Path, compute: Compute, progress: &Progress) -> Result<Self> {
+    pub fn of_exported(opened: &Opened, path: &Path, compute: Compute, progress: &Progress) -> Result<Self> {
         let model = Model::load(path)?;
         let source = ScoreSource::Exported(path.to_owned(), model.recipe.name());
-        Ok(Self::new(
-            source,
-            apply(opened, &model, compute, progress)?.into(),
-            Array::default(),
-            model.threshold,
-        ))
+        let values = apply(opened, &model, compute, progress)?.into();
+        Ok(Self {
+            looks_ahead: model.spec.look_ahead().map(str::to_owned),
+            only_ranks: model.only_ranks,
+            ..Self::new(source, values, Array::default(), model.threshold)
+        })
     }
 
-    fn of_outside(opened: &Opened, path: &Path) -> Result<(Self, Vec<Note>)> {
+    /// Also gives the notices about the file.
+    pub fn of_outside(opened: &Opened, path: &Path) -> Result<(Self, Vec<Note>)> {
         let (scores, mut notes) = side_files::read_scores(path, &opened.data, &opened.options)?;
         let unscored = scores.iter().filter(|score| score.is_none()).count();
         if unscored > 0 {
@@ -119,17 +130,17 @@ impl Scoring {
     }
 
     /// The mean, over the four subscores, of the share of nodes with a lower value.
-    pub fn of_oddness(subscores: &Subscores) -> Self {
-        let mut oddness = vec![0.0; subscores.values(Subscore::Clique).len()];
+    pub fn of_subscores(subscores: &Subscores) -> Self {
+        let mut ranks = vec![0.0; subscores.values(Subscore::Clique).len()];
         for values in Subscore::ALL.map(|subscore| subscores.values(subscore)) {
             let mut sample: Vec<f32> = values.iter().copied().step_by(values.len().div_ceil(4096)).collect();
             sample.sort_unstable_by(f32::total_cmp);
             let share_below =
                 |value: f32| sample.partition_point(|&other| other < value) as f32 / sample.len() as f32;
-            oddness.par_iter_mut().zip(values).for_each(|(sum, &value)| *sum += share_below(value) / 4.0);
+            ranks.par_iter_mut().zip(values).for_each(|(sum, &value)| *sum += share_below(value) / 4.0);
         }
-        let threshold = threshold_for_top(&oddness, oddness.len().div_ceil(FLAGGED_ONE_IN));
-        Self::new(ScoreSource::Oddness, oddness.into(), Array::default(), threshold)
+        let threshold = threshold_for_top(&ranks, ranks.len().div_ceil(FLAGGED_ONE_IN));
+        Self::new(ScoreSource::Subscores, ranks.into(), Array::default(), threshold)
     }
 
     /// `auto (run 3)`.
@@ -139,14 +150,37 @@ impl Scoring {
             ScoreSource::Run(run) => format!("{} (run {})", run.start.job.recipe.name(), run.id),
             ScoreSource::Exported(path, model) => format!("{model} from {}", file(path)),
             ScoreSource::Outside(path) => format!("scores from {}", file(path)),
-            ScoreSource::Oddness => "no model".to_owned(),
+            ScoreSource::Subscores => "no model".to_owned(),
         }
     }
 
-    /// What people must know before they trust these scores.
+    /// False where rows are only ranked by their subscores.
+    pub fn has_model(&self) -> bool {
+        !matches!(self.source, ScoreSource::Subscores)
+    }
+
+    /// Why these scores are no probabilities, if they are none.
     pub fn caveat(&self) -> Option<&'static str> {
-        matches!(self.source, ScoreSource::Oddness)
-            .then_some("ranked by subscores: this is no fraud probability")
+        if self.has_model() {
+            self.only_ranks
+                .then_some("ranked from a handful of labels: a score is a rank, not a fraud probability")
+        } else {
+            Some("ranked by subscores: this is no fraud probability")
+        }
+    }
+
+    /// What to call one of the values.
+    pub fn noun(&self) -> &'static str {
+        if self.only_ranks { "rank" } else { "score" }
+    }
+
+    /// The threshold that flags at most `budget` of the rows without a label or a verdict.
+    pub fn threshold_for_budget(&self, opened: &Opened, budget: usize) -> Result<f32> {
+        let history = opened.workspace.verdict_history()?;
+        let casebook = Casebook::new(&opened.data, history);
+        let is_settled =
+            |node: Node| opened.data.label(node).is_known() || casebook.verdict(node) != Verdict::None;
+        Ok(threshold_for_budget(&self.values, &self.roles, is_settled, budget))
     }
 
     pub fn run_id(&self) -> Option<u32> {
@@ -185,21 +219,33 @@ impl Scoring {
         }
     }
 
-    /// The model behind the scores, loaded at first use.
-    pub(super) fn reasoner(&self, opened: &Opened, compute: Compute) -> Result<&Reasoner> {
+    /// The model behind this node's score, loaded at first use.
+    pub(super) fn reasoner(&self, opened: &Opened, node: Node, compute: Compute) -> Result<&Reasoner> {
+        let is_held_out = self.refit.has_learned(self.role(node));
         let model = || match &self.source {
             ScoreSource::Run(run) => run.model(),
             ScoreSource::Exported(path, _) => Model::load(path),
             ScoreSource::Outside(_) => {
                 bail!("these scores come from an outside model, which txlens cannot question")
             }
-            ScoreSource::Oddness => bail!("there is no model to question yet; train one"),
+            ScoreSource::Subscores => bail!("there is no model to question yet; train one"),
+        };
+        let inputs = || {
+            let inputs = match &self.source {
+                ScoreSource::Run(run) => {
+                    inputs_of_run(opened, run, &model()?, &self.roles, &Progress::hidden())
+                }
+                _ => inputs_for(opened, &model()?, &Progress::hidden()),
+            };
+            inputs.map(Arc::new)
         };
         let load = || {
-            model()
-                .and_then(|model| Reasoner::new(opened, model, compute))
-                .map_err(|error| format!("{error:#}"))
+            let model = match &self.source {
+                ScoreSource::Run(run) if is_held_out => Model::load(&run.first_fit_path())?,
+                _ => model()?,
+            };
+            Reasoner::new(&opened.data, model, once(&self.reasoners.inputs, inputs)?.clone(), compute)
         };
-        self.reasoner.get_or_init(load).as_ref().map_err(|error| anyhow!("{error}"))
+        once(if is_held_out { &self.reasoners.first_fit } else { &self.reasoners.model }, load)
     }
 }

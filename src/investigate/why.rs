@@ -1,16 +1,17 @@
 //! Why a node scored as it did, and what it would score without some of its links.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::data::{Label, Matrix};
+use crate::data::{Dataset, Entity, Label, Matrix, TransferId};
+use crate::features::{Inputs, view_of_transfers};
 use crate::graph::Node;
-use crate::model::{Compute, Explainer, Inputs, Model};
+use crate::model::{Compute, Explainer, Model};
 use crate::progress::Progress;
 use crate::statistics::median;
 use crate::text::number;
-use crate::train::inputs_for;
-use crate::workspace::Opened;
 
 /// Honest nodes that values are set against.
 const PEERS: usize = 1000;
@@ -91,8 +92,7 @@ pub struct Reasoner {
 }
 
 impl Reasoner {
-    pub(super) fn new(opened: &Opened, model: Model, compute: Compute) -> Result<Self> {
-        let (data, inputs) = (&opened.data, inputs_for(opened, &model, &Progress::hidden())?);
+    pub(super) fn new(data: &Dataset, model: Model, inputs: Arc<Inputs>, compute: Compute) -> Result<Self> {
         // Without labels, nearly everyone is honest.
         let class = if data.count(Label::HONEST) > 0 { Label::HONEST } else { Label::UNKNOWN };
         let peers = data
@@ -137,15 +137,33 @@ impl Reasoner {
     /// Runs the model again. With nothing hidden, this is the stored score.
     pub fn score_without(&self, node: Node, hidden: &[Hidden]) -> Result<f32> {
         let Explainer { model, inputs, compute, .. } = &self.explainer;
-        let (data, quiet) = (
-            inputs.data.retain_edges(|from, to| !hidden.iter().any(|hidden| hidden.covers(from, to))),
-            Progress::hidden(),
-        );
-        Ok(model.score(
-            &Inputs::new(&data, &model.schema, inputs.known.clone(), &quiet)?,
-            &[node],
-            *compute,
-            &quiet,
-        )?[0])
+        let (data, node) = without(&inputs.data, node, hidden);
+        let quiet = Progress::hidden();
+        Ok(model.score(&Inputs::new(&data, &inputs.spec, &quiet)?, &[node], *compute, &quiet)?[0])
     }
+}
+
+/// The data without what is hidden, and the node's number there. A ledger loses the transfers in question.
+fn without(data: &Dataset, node: Node, hidden: &[Hidden]) -> (Dataset, Node) {
+    let hides = |from: Node, to: Node| hidden.iter().any(|hidden| hidden.covers(from, to));
+    let Some(ledger) = &data.ledger else { return (data.retain_edges(|from, to| !hides(from, to)), node) };
+    if data.entity == Entity::Account {
+        let is_kept = |&transfer: &TransferId| {
+            let (from, to) = ledger.ends(transfer);
+            !hides(from, to)
+        };
+        return (view_of_transfers(data, ledger, &Vec::from_iter(ledger.transfers().filter(is_kept))), node);
+    }
+    // Two transfers are linked by what they are, so a link goes only with the earlier of them.
+    let gone = |hidden: &Hidden| match *hidden {
+        Hidden::Link(a, b) if a.min(b) == node => vec![a.max(b)],
+        Hidden::Link(a, b) => vec![a.min(b)],
+        Hidden::Node(own) if own == node => data.graph.either().of(node).to_vec(),
+        Hidden::Node(other) => vec![other],
+    };
+    let gone: Vec<Node> = hidden.iter().flat_map(gone).collect();
+    let kept: Vec<TransferId> =
+        ledger.transfers().filter(|transfer| !gone.contains(&transfer.node())).collect();
+    let place = kept.partition_point(|transfer| transfer.node() < node);
+    (view_of_transfers(data, ledger, &kept), place as Node)
 }

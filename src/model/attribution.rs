@@ -1,13 +1,15 @@
 //! What moved one node's score: SHAP values for trees, integrated gradients and attention for networks.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::graph_features::{self, GraphFeatures, Origin};
 use super::trees::Shap;
-use super::{Compute, Design, Inputs, Model, structure};
+use super::{Compute, Design, Model};
 use crate::data::{Label, Matrix};
+use crate::features::neighbours::{self, ColumnKind, GraphFeatures};
+use crate::features::{Inputs, structure};
 use crate::graph::Node;
 use crate::statistics::median;
 
@@ -23,9 +25,9 @@ pub struct Attribution {
 
 pub struct Explainer {
     pub model: Model,
-    pub inputs: Inputs,
+    pub inputs: Arc<Inputs>,
     pub compute: Compute,
-    columns: Vec<(String, Origin)>,
+    columns: Vec<(String, ColumnKind)>,
     /// For each member that is made of trees.
     shap: Vec<Option<Shap>>,
     /// The median of each of the node's own features.
@@ -33,7 +35,7 @@ pub struct Explainer {
 }
 
 impl Explainer {
-    pub fn new(model: Model, inputs: Inputs, compute: Compute) -> Result<Self> {
+    pub fn new(model: Model, inputs: Arc<Inputs>, compute: Compute) -> Result<Self> {
         let shap = model.members.iter().map(|member| match &member.design {
             Design::Trees(design) => Shap::new(design, &member.weights).map(Some),
             _ => Ok(None),
@@ -43,7 +45,7 @@ impl Explainer {
         let usual = (0..inputs.own.width()).map(usual).collect();
         Ok(Self {
             shap: shap.collect::<Result<_>>()?,
-            columns: graph_features::columns(&inputs),
+            columns: neighbours::columns(&inputs),
             usual,
             model,
             inputs,
@@ -67,6 +69,9 @@ impl Explainer {
         for ((member, shap), &weight) in
             self.model.members.iter().zip(&self.shap).zip(&self.model.calibration.weights)
         {
+            if !member.scores(&self.inputs, node) {
+                continue;
+            }
             let mut add = |effects: &[f32], first_column: usize| {
                 all.features[first_column..]
                     .iter_mut()
@@ -96,9 +101,9 @@ impl Explainer {
                     add(rows.next().unwrap_or_default(), 0);
                     let own = self.inputs.own.width();
                     let means =
-                        self.columns.iter().position(|(_, origin)| matches!(origin, Origin::Mean { .. }));
+                        self.columns.iter().position(|(_, kind)| matches!(kind, ColumnKind::Mean { .. }));
                     let aggregated =
-                        self.columns.iter().filter(|(_, origin)| *origin == Origin::SecondHop).count();
+                        self.columns.iter().filter(|(_, kind)| *kind == ColumnKind::SecondHop).count();
                     for (&other, effects) in found.nodes[1..].iter().zip(rows) {
                         add(&effects[..own.min(aggregated)], means.unwrap_or_default());
                         *all.neighbours.entry(other).or_default() += weight * effects.iter().sum::<f32>();
@@ -116,24 +121,26 @@ impl Explainer {
     fn share_out(
         &self,
         node: Node,
-        origin: Origin,
+        kind: ColumnKind,
         value: f32,
         effect: f32,
         shares: &mut BTreeMap<Node, f32>,
     ) {
-        let pull = |other: Node| match origin {
-            Origin::Mean { feature, .. } => {
+        let pull = |other: Node| match kind {
+            ColumnKind::Mean { feature, .. } => {
                 (self.inputs.row(other)[feature] - self.usual[feature])
                     * (value - self.usual[feature]).signum()
             }
-            Origin::Spread { feature, .. } => (self.inputs.row(other)[feature] - self.usual[feature]).abs(),
+            ColumnKind::Spread { feature, .. } => {
+                (self.inputs.row(other)[feature] - self.usual[feature]).abs()
+            }
             _ => f32::from(
                 self.inputs.known[other as usize] == if effect > 0.0 { Label::FRAUD } else { Label::HONEST },
             ),
         };
-        let side = match origin {
-            Origin::Mean { side, .. } | Origin::Spread { side, .. } => side,
-            Origin::Labels => 0,
+        let side = match kind {
+            ColumnKind::Mean { side, .. } | ColumnKind::Spread { side, .. } => side,
+            ColumnKind::Labels => 0,
             _ => return,
         };
         let others = structure::sides(&self.inputs.data.graph)[side].1.of(node);

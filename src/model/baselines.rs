@@ -13,7 +13,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::scaling::Scaling;
-use super::{Design, Inputs, Learner, Lesson, Member, Plan, Stage, StopRule, Weights};
+use super::{Design, Learner, Member, Plan, Stage, StopRule, TrainingSet, Weights};
+use crate::features::Inputs;
 use crate::graph::Node;
 use crate::progress::Progress;
 use crate::text::count;
@@ -87,13 +88,13 @@ impl Baseline {
 
 pub struct Fitter<'a> {
     stage: Stage,
-    lesson: Lesson<'a>,
+    set: TrainingSet<'a>,
     fitted: Option<Arc<Baseline>>,
 }
 
 impl<'a> Fitter<'a> {
-    pub fn new(stage: Stage, lesson: Lesson<'a>) -> Self {
-        Self { stage, lesson, fitted: None }
+    pub fn new(stage: Stage, set: TrainingSet<'a>) -> Self {
+        Self { stage, set, fitted: None }
     }
 
     fn fitted(&self) -> Result<&Arc<Baseline>> {
@@ -101,20 +102,20 @@ impl<'a> Fitter<'a> {
     }
 
     fn rows(&self) -> Vec<Node> {
-        self.lesson.sample(self.stage, if self.stage == Stage::Svm { MOST_SVM_ROWS } else { usize::MAX })
+        self.set.sample(self.stage, if self.stage == Stage::Svm { MOST_SVM_ROWS } else { usize::MAX })
     }
 }
 
 impl Learner for Fitter<'_> {
     fn plan(&self) -> Plan {
-        let sampled = self.stage == Stage::Svm && self.lesson.train.len() > MOST_SVM_ROWS;
+        let sampled = self.stage == Stage::Svm && self.set.train.len() > MOST_SVM_ROWS;
         let notice = sampled
             .then(|| format!("the SVM learns from a sample of {} training rows", count(MOST_SVM_ROWS)));
         Plan { steps: 1, rule: StopRule::Last, notice }
     }
 
     fn step(&mut self, _: usize) -> Result<f64> {
-        let (Lesson { inputs, population, .. }, rows) = (self.lesson, self.rows());
+        let (TrainingSet { inputs, population, .. }, rows) = (self.set, self.rows());
         let scaling = Scaling::robust(&inputs.own, population);
         let records =
             Array2::from_shape_vec((rows.len(), scaling.width()), scaling.rows(&inputs.own, &rows))?
@@ -123,10 +124,10 @@ impl Learner for Fitter<'_> {
             records.rows().into_iter().any(|row| row != records.row(0)),
             "all training rows have the same features, so there is nothing to learn"
         );
-        let fraud: Array1<bool> = rows.iter().map(|&node| self.lesson.is_fraud(node)).collect();
+        let fraud: Array1<bool> = rows.iter().map(|&node| self.set.is_fraud(node)).collect();
         let classifier = if self.stage == Stage::Svm {
             let [honest_cost, fraud_cost] =
-                [false, true].map(|fraud| self.lesson.class_weight(fraud, 0.5).into());
+                [false, true].map(|fraud| self.set.class_weight(fraud, 0.5).into());
             let settings = Svm::<f64, bool>::params().gaussian_kernel(scaling.width() as f64).eps(1e-3);
             Classifier::Svm(
                 settings
@@ -145,14 +146,10 @@ impl Learner for Fitter<'_> {
     }
 
     fn validate(&mut self) -> Result<Vec<f32>> {
-        Ok(self.fitted()?.logits(self.lesson.inputs, self.lesson.val, &Progress::hidden()))
+        Ok(self.fitted()?.logits(self.set.inputs, self.set.val, &Progress::hidden()))
     }
 
     fn snapshot(&self) -> Result<Member> {
-        Ok(Member {
-            stage: self.stage,
-            design: Design::Baseline(self.fitted()?.clone()),
-            weights: Weights::new(),
-        })
+        Ok(Member::new(self.stage, Design::Baseline(self.fitted()?.clone()), Weights::new()))
     }
 }

@@ -48,6 +48,15 @@ impl Calibration {
         Self { weights: weights.collect(), bias: bias as f32 }
     }
 
+    /// The same where the members come in runs of `folds`, each of which gives 0 outside its own fold.
+    /// A run shares one weight.
+    pub fn fit_folds(logits: &[Vec<f32>], folds: usize, fraud: &[bool]) -> Self {
+        let joined =
+            |run: &[Vec<f32>]| (0..fraud.len()).map(|row| run.iter().map(|own| own[row]).sum()).collect();
+        let Self { weights, bias } = Self::fit(&Vec::from_iter(logits.chunks(folds).map(joined)), fraud);
+        Self { weights: weights.into_iter().flat_map(|weight| vec![weight; folds]).collect(), bias }
+    }
+
     pub fn probabilities(&self, logits: &[Vec<f32>]) -> Vec<f32> {
         let blend =
             |row: usize| logits.iter().zip(&self.weights).map(|(own, weight)| weight * own[row]).sum::<f32>();

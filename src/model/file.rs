@@ -14,7 +14,7 @@ use twox_hash::XxHash3_64;
 use super::{Member, Model};
 use crate::atomic_file::{self, Keep};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const DESCRIPTION: &str = "description";
 const KEY: &str = "txlens";
 
@@ -67,7 +67,12 @@ pub trait Saved: Serialize + DeserializeOwned {
             ensure!(version <= FORMAT_VERSION, "it has format {version}, from a newer txlens");
             let tensors = SafeTensors::deserialize(&bytes).ok().context(FOREIGN)?;
             let description = tensors.tensor(DESCRIPTION).ok().context(FOREIGN)?;
-            let mut saved: Self = serde_json::from_slice(description.data()).context(FOREIGN)?;
+            let mut fields: serde_json::Value =
+                serde_json::from_slice(description.data()).context(FOREIGN)?;
+            if version == 1 {
+                super::migration::from_format_1(&mut fields)?;
+            }
+            let mut saved: Self = serde_json::from_value(fields).context(FOREIGN)?;
             for (name, view) in tensors.tensors().into_iter().filter(|(name, _)| name != DESCRIPTION) {
                 let (index, name) = name.split_once('.').context(FOREIGN)?;
                 let member = index

@@ -6,17 +6,22 @@ use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
 
-use super::net::Architecture;
-use super::{Compute, Inputs, Member, ModelKind, Recipe, baselines, net, trees};
+use super::net::{self, Architecture};
+use super::{Compute, Member, ModelKind, Recipe, baselines, trees};
+use crate::data::Label;
+use crate::features::{FeatureSpec, Inputs};
 use crate::graph::Node;
 
 /// All that a learner may know.
 #[derive(Clone, Copy)]
-pub struct Lesson<'a> {
-    /// Its `known` labels are those of `train`.
+pub struct TrainingSet<'a> {
     pub inputs: &'a Inputs,
+    /// What to learn for each node of `train`. All other nodes are unknown here.
+    pub targets: &'a [Label],
     pub recipe: &'a Recipe,
     pub train: &'a [Node],
+    /// Whether `train` also holds unlabelled rows, to be learned as honest.
+    pub with_unlabelled: bool,
     /// To be scored after each step. Their labels stay with the caller.
     pub val: &'a [Node],
     /// The nodes, labelled or not, whose features may set the scaling.
@@ -24,9 +29,9 @@ pub struct Lesson<'a> {
     pub compute: Compute,
 }
 
-impl Lesson<'_> {
+impl TrainingSet<'_> {
     pub(super) fn is_fraud(&self, node: Node) -> bool {
-        self.inputs.known[node as usize].is_fraud()
+        self.targets[node as usize].is_fraud()
     }
 
     /// A class's weight in the loss, such that the two average 1.
@@ -79,7 +84,7 @@ pub trait Learner {
     /// One epoch or boosting round. Returns the training loss.
     fn step(&mut self, index: usize) -> Result<f64>;
 
-    /// Log-odds for the lesson's validation nodes.
+    /// Log-odds for the training set's validation nodes.
     fn validate(&mut self) -> Result<Vec<f32>>;
 
     /// The model as it is now.
@@ -103,9 +108,14 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub fn all_of(model: ModelKind) -> Vec<Self> {
+    pub fn all_of(model: ModelKind, spec: &FeatureSpec, with_unlabelled: bool) -> Vec<Self> {
+        let sage =
+            Self::Net(if spec.links.is_some() { Architecture::BinnedSage } else { Architecture::Sage });
         match model {
-            ModelKind::Auto => vec![Self::Boosting, Self::Forest, Self::Net(Architecture::Sage)],
+            // With unlabelled rows the network would hear the whole graph in every epoch, and take most of the time.
+            ModelKind::Auto if with_unlabelled => vec![Self::Boosting, Self::Forest],
+            ModelKind::Auto => vec![Self::Boosting, Self::Forest, sage],
+            ModelKind::Sage => vec![sage],
             ModelKind::Trees => vec![Self::Boosting],
             ModelKind::Gcn => vec![Self::Net(Architecture::Gcn)],
             ModelKind::Gat => vec![Self::Net(Architecture::Gat)],
@@ -132,12 +142,12 @@ impl Stage {
     }
 
     /// Starts afresh, or from a checkpoint.
-    pub fn learner<'a>(self, lesson: Lesson<'a>, resume: Option<&Member>) -> Result<Box<dyn Learner + 'a>> {
+    pub fn learner<'a>(self, set: TrainingSet<'a>, resume: Option<&Member>) -> Result<Box<dyn Learner + 'a>> {
         let weights = resume.map(|member| &member.weights);
         Ok(match self {
-            Self::Boosting | Self::Forest => Box::new(trees::Grower::new(self, lesson, weights)?),
-            Self::Net(architecture) => Box::new(net::Trainer::new(architecture, lesson, weights)?),
-            Self::Svm | Self::Bayes => Box::new(baselines::Fitter::new(self, lesson)),
+            Self::Boosting | Self::Forest => Box::new(trees::Grower::new(self, set, weights)?),
+            Self::Net(architecture) => Box::new(net::Trainer::new(architecture, set, weights)?),
+            Self::Svm | Self::Bayes => Box::new(baselines::Fitter::new(self, set)),
         })
     }
 }

@@ -8,39 +8,56 @@ mod calibration;
 pub mod cuda;
 pub mod device;
 mod file;
-mod graph_features;
-mod inputs;
+
 mod learner;
+mod migration;
 mod net;
+mod own_labels;
 mod recipe;
 mod scaling;
-mod structure;
+
 pub mod threads;
 mod trees;
 
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
+
+use crate::features::{FeatureSpec, Inputs};
+use crate::graph::Node;
+use crate::progress::Progress;
+
 pub use attribution::{Attribution, Explainer};
 pub use calibration::{Calibration, log_loss, probability};
 pub use device::Compute;
 pub use file::Saved;
-pub use inputs::{Inputs, Schema};
-pub use learner::{Learner, Lesson, Plan, Stage, StopRule};
-pub use recipe::{ModelKind, Recipe, SubscoreSet};
-use serde::{Deserialize, Serialize};
-
-use crate::data::Label;
-use crate::graph::Node;
-use crate::progress::Progress;
+pub use learner::{Learner, Plan, Stage, StopRule, TrainingSet};
+pub use own_labels::OwnLabels;
+pub use recipe::{ModelKind, Recipe};
 
 /// Named arrays of numbers, with their shapes.
 pub type Weights = BTreeMap<String, (Vec<usize>, Vec<f32>)>;
+
+/// Unlabelled rows are learned from in this many folds.
+pub const FOLDS: u8 = 2;
+
+/// By id, so that a row stays in its fold whatever else is in the data.
+pub fn fold_of(id: &str) -> u8 {
+    (XxHash3_64::oneshot(id.as_bytes()) % u64::from(FOLDS)) as u8
+}
 
 /// One trained predictor. It is plain data, so it can cross threads and devices.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Member {
     pub stage: Stage,
+    /// Where it learned from unlabelled rows: the fold that it scores, whose unlabelled rows it never saw.
+    #[serde(default)]
+    pub fold: Option<u8>,
+    /// The epochs or rounds that it was trained for.
+    #[serde(default)]
+    pub steps: usize,
     design: Design,
     /// Stored as tensors beside the JSON.
     #[serde(skip)]
@@ -56,14 +73,23 @@ enum Design {
 }
 
 impl Member {
-    /// Log-odds of fraud, before calibration.
+    fn new(stage: Stage, design: Design, weights: Weights) -> Self {
+        Self { stage, fold: None, steps: 0, design, weights }
+    }
+
+    fn scores(&self, inputs: &Inputs, node: Node) -> bool {
+        self.fold.is_none_or(|fold| fold == fold_of(inputs.data.id(node)))
+    }
+
+    /// Log-odds of fraud, before calibration; 0 for the nodes of another fold.
     pub fn logits(
         &self,
         inputs: &Inputs,
-        nodes: &[Node],
+        all: &[Node],
         compute: Compute,
         progress: &Progress,
     ) -> Result<Vec<f32>> {
+        let nodes: &Vec<Node> = &all.iter().copied().filter(|&node| self.scores(inputs, node)).collect();
         progress.stage(format!("Scoring with {}", self.stage.name()), nodes.len() as u64);
         let logits = match &self.design {
             Design::Net(design) => design.logits(&self.weights, inputs, nodes, compute, progress)?,
@@ -75,42 +101,29 @@ impl Member {
             "{} gives scores that are not numbers",
             self.stage.name()
         );
-        Ok(logits)
+        let mut logits = logits.into_iter();
+        Ok(all
+            .iter()
+            .map(|&node| self.scores(inputs, node).then(|| logits.next()).flatten().unwrap_or(0.0))
+            .collect())
     }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Model {
     pub recipe: Recipe,
-    pub schema: Schema,
+    pub spec: FeatureSpec,
     pub members: Vec<Member>,
     pub calibration: Calibration,
     /// Scores from here up are flagged.
     pub threshold: f32,
-    /// The digest of the data that it was trained on.
-    pub trained_on: u64,
-    /// For each row of that data, the label that the model may see on a neighbour: `.`, `h` or `f`.
-    /// Empty if it looks at none.
-    pub visible_labels: String,
+    /// Whether too few labels were at hand for its scores to be probabilities.
+    pub only_ranks: bool,
+    /// What it may see of the labels of the data that it was trained on, if not all.
+    pub own_labels: Option<OwnLabels>,
 }
 
 impl Model {
-    pub fn spell_labels(labels: &[Label]) -> String {
-        labels.iter().map(|label| ['.', 'h', 'f'][label.index()]).collect()
-    }
-
-    /// The labels to score with. On its own data a model sees just what it saw then, so that test labels
-    /// stay hidden; on other data it sees that data's.
-    pub fn known_labels(&self, digest: u64, labels: &[Label]) -> Vec<Label> {
-        let label = |letter| match letter {
-            b'h' => Label::HONEST,
-            b'f' => Label::FRAUD,
-            _ => Label::UNKNOWN,
-        };
-        let own = digest == self.trained_on && self.visible_labels.len() == labels.len();
-        if own { self.visible_labels.bytes().map(label).collect() } else { labels.to_vec() }
-    }
-
     /// Calibrated probabilities of fraud.
     pub fn score(
         &self,

@@ -5,14 +5,18 @@ use std::fmt;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use crate::features::SubscoreSet;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum ModelKind {
-    /// Boosted trees, a forest and a GNN, blended on validation
+    /// Boosted trees, a forest and a network, blended on validation
     #[default]
     Auto,
-    /// Boosted trees on graph features
+    /// Boosted trees on history or graph features
     Trees,
+    /// A network after GraphSAGE, which keeps a row apart from its neighbours
+    Sage,
     /// Two graph convolutions (Lee et al.)
     Gcn,
     /// Two GATv2 attention layers (Lee et al.)
@@ -29,16 +33,12 @@ pub enum ModelKind {
     Bayes,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum SubscoreSet {
-    /// The data's own features
-    #[default]
-    None,
-    /// Adds clique and contrast
-    Clique,
-    /// Adds bfs_size × (clique + 1) and distance
-    Branch,
+impl ModelKind {
+    /// Whether it is one of our own, which may depart from a published recipe: by sampling honest rows, learning
+    /// from unlabelled ones, and fitting again on the newest labels.
+    pub fn is_own(self) -> bool {
+        matches!(self, Self::Auto | Self::Trees | Self::Sage)
+    }
 }
 
 macro_rules! display_as_value {

@@ -17,9 +17,18 @@ struct Column {
     squash: Option<(f32, f32)>,
     mean: f32,
     deviation: f32,
+    /// What a missing value becomes: usually 0, the mean.
+    #[serde(default)]
+    missing: f32,
 }
 
 impl Column {
+    #[inline]
+    fn scaled(&self, value: f32) -> f32 {
+        let value = (self.squashed(value) - self.mean) / self.deviation;
+        if value.is_nan() { self.missing } else { value.clamp(-1e4, 1e4) }
+    }
+
     #[inline]
     fn squashed(&self, value: f32) -> f32 {
         self.squash.map_or(value, |(centre, width)| {
@@ -53,8 +62,10 @@ impl Scaling {
     }
 
     fn fit(table: &Matrix, rows: &[Node], squashes: Vec<Option<(f32, f32)>>) -> Self {
-        let mut columns: Vec<Column> =
-            squashes.into_iter().map(|squash| Column { squash, mean: 0.0, deviation: 1.0 }).collect();
+        let mut columns: Vec<Column> = squashes
+            .into_iter()
+            .map(|squash| Column { squash, mean: 0.0, deviation: 1.0, missing: 0.0 })
+            .collect();
         let mut sums = vec![[0.0f64; 3]; columns.len()];
         for &row in rows {
             for ((sums, column), &value) in sums
@@ -78,16 +89,26 @@ impl Scaling {
         Self(columns)
     }
 
+    /// The same, but a missing value lies below all others in the columns where these rows have some.
+    pub fn keeping_missing_apart(mut self, table: &Matrix, rows: &[Node]) -> Self {
+        self.0.par_iter_mut().enumerate().for_each(|(index, column)| {
+            let values = || rows.iter().map(|&row| table.row(row as usize)[index]);
+            if values().any(f32::is_nan) {
+                let lowest = column.scaled(values().fold(f32::NAN, f32::min));
+                column.missing = lowest - 1.0;
+            }
+        });
+        self
+    }
+
     pub fn width(&self) -> usize {
         self.0.len()
     }
 
-    /// A missing value becomes 0, the mean.
     #[inline]
     pub fn apply(&self, row: &[f32], scaled: &mut [f32]) {
         for ((scaled, column), &value) in scaled.iter_mut().zip(&self.0).zip(row) {
-            let value = (column.squashed(value) - column.mean) / column.deviation;
-            *scaled = if value.is_nan() { 0.0 } else { value.clamp(-1e4, 1e4) };
+            *scaled = column.scaled(value);
         }
     }
 

@@ -38,6 +38,16 @@ pub fn figure(value: Option<f64>) -> String {
     value.map_or("–".to_owned(), |value| format!("{value:.3}"))
 }
 
+/// `0.874` as `87.4%`, or a dash where there is no share.
+pub fn percent(share: Option<f64>) -> String {
+    share.map_or("–".to_owned(), |share| format!("{:.1}%", 100.0 * share))
+}
+
+/// `0.49 to 0.94`.
+pub fn interval([low, high]: [f64; 2]) -> String {
+    format!("{low:.2} to {high:.2}")
+}
+
 /// `75` as `1:15`.
 pub fn clock(seconds: f64) -> String {
     let whole = seconds.round() as u64;

@@ -1,145 +1,189 @@
-//! From a split to a calibrated model and its scores.
-//!
-//! This is where test data is kept out. The learners get the training labels alone, and under a split by
-//! time a copy of the data that ends with the validation period.
+//! From a split to a calibrated model, and from that to one that has also learned from the held-out rows.
 
-use anyhow::{Result, ensure};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
 use twox_hash::XxHash3_64;
 
-use super::leaks;
-use super::metrics::{Ranking, threshold_for_top};
-use super::run::Journal;
-use super::split::{Split, up_to_latest};
-use super::steps::{Trained, train_members};
-use crate::data::{Dataset, Label};
+use super::examples::Examples;
+use super::log::RunLog;
+use super::metrics::Ranking;
+use super::rows::{Rows, Sampler};
+use super::split::Split;
+use super::steps::{Task, Validation, train_members};
+use super::unlike;
+use crate::data::Dataset;
+use crate::features::{FeatureSpec, Inputs};
 use crate::graph::Node;
-use crate::model::{Calibration, Compute, Inputs, Lesson, Model, Schema};
-use crate::workspace::Opened;
-use crate::workspace::record::{Flagging, HeldOut, Job, Sample};
+use crate::model::{Calibration, Compute, FOLDS, Member, Model, ModelKind, Stage, TrainingSet, fold_of};
+use crate::workspace::record::{Flagging, Job};
 
-/// More flags than this, on over a quarter of the unlabelled rows, earn a notice.
-const FLOOD: usize = 1000;
+/// With fewer frauds in validation, scores cannot be calibrated.
+const LEAST_FRAUDS_FOR_PROBABILITIES: usize = 5;
 
-pub struct Fitted {
-    pub model: Model,
-    pub scores: Vec<f32>,
-    pub epochs: usize,
-    pub left_out: Vec<String>,
+/// What all fits of one run share.
+pub struct Fitter<'a> {
+    /// With the verdicts among its labels.
+    pub data: &'a Dataset,
+    pub spec: FeatureSpec,
+    pub job: &'a Job,
+    pub compute: Compute,
+    pub log: &'a RunLog<'a>,
+    /// Of the data and its labels, which must be the same to go on from a checkpoint.
+    pub digest: u64,
+    /// The inputs of all the data, made at first use.
+    pub whole: OnceLock<Arc<Inputs>>,
 }
 
-pub fn fit(opened: &Opened, split: &Split, job: &Job, compute: Compute, journal: &Journal) -> Result<Fitted> {
-    let past = up_to_latest(&opened.data, split.train.iter().chain(&split.val));
-    let (data, progress) = (&opened.data.with_categories_of(&past, &opened.options), journal.progress());
-    let leaks = leaks::find(data, split, &opened.options);
-    leaks.iter().try_for_each(|leak| journal.notice(leak.notice.clone()))?;
-    let features = leaks::sound_features(data, &leaks);
-    ensure!(
-        !features.is_empty(),
-        "every feature gives the label away, so none is left; --keep COLUMN keeps one"
-    );
-    let schema = Schema::new(data, features, &job.recipe, labels_reach_validation(data, split));
-
-    journal.working("Preparing the data")?;
-
-    let renumber = |nodes: &[Node]| {
-        nodes.iter().map(|node| past.partition_point(|earlier| earlier < node) as Node).collect::<Vec<_>>()
-    };
-    let narrow = |labels: Vec<Label>| past.iter().map(|&node| labels[node as usize]).collect::<Vec<_>>();
-    let (train, val) = (renumber(&split.train), renumber(&split.val));
-    let seen = if past.len() < data.node_count() { &data.subset(&past) } else { data };
-    let inputs = Inputs::new(seen, &schema, narrow(split.known(&[&split.train])), progress)?;
-    let population = up_to_latest(seen, &train);
-    let lesson = Lesson {
-        inputs: &inputs,
-        recipe: &job.recipe,
-        train: &train,
-        val: &val,
-        population: &population,
-        compute,
-    };
-    let val_fraud: Vec<bool> = split.val.iter().map(|&node| split.is_fraud(node)).collect();
-    // Scoring may also look at the validation labels of a node's neighbours, as it would at any known ones.
-    let known = split.known(&[&split.train, &split.val]);
-    let digest = XxHash3_64::oneshot_with_seed(opened.digest, bytemuck::cast_slice(&known));
-    let Trained { members, epochs } = train_members(lesson, &val_fraud, digest, journal)?;
-
-    journal.working("Scoring")?;
-    let inputs = inputs.knowing(narrow(known.clone()));
-    let logits = members
-        .iter()
-        .map(|member| member.logits(&inputs, &val, compute, progress))
-        .collect::<Result<Vec<_>>>()?;
-    let calibration = Calibration::fit(&logits, &val_fraud);
-    let validation = Ranking::new(calibration.probabilities(&logits).into_iter().zip(val_fraud));
-    let visible_labels = if schema.neighbour_labels { Model::spell_labels(&known) } else { String::new() };
-    let inputs =
-        if past.len() < data.node_count() { Inputs::new(data, &schema, known, progress)? } else { inputs };
-    let mut model = Model {
-        recipe: job.recipe.clone(),
-        schema,
-        members,
-        calibration,
-        threshold: 0.0,
-        trained_on: opened.digest,
-        visible_labels,
-    };
-    let scores = model.score(&inputs, &Vec::from_iter(data.nodes()), compute, progress)?;
-
-    model.threshold = match job.flagging {
-        Flagging::BestF1 => validation.best_f1().0,
-        Flagging::Top(budget) => threshold_for_top(&scores, budget),
-        Flagging::Precision(wanted) => {
-            let (threshold, reached) = validation.for_precision(wanted);
-            if reached < wanted {
-                journal.notice(format!(
-                    "no threshold has precision {wanted} on validation; the best, {reached:.2}, is taken"
-                ))?;
-            }
-            threshold
+impl Fitter<'_> {
+    pub fn whole(&self) -> Result<Arc<Inputs>> {
+        if let Some(inputs) = self.whole.get() {
+            return Ok(inputs.clone());
         }
-    };
-    let unlabelled = || data.nodes().filter(|&node| !split.labels[node as usize].is_known());
-    let flagged = unlabelled().filter(|&node| scores[node as usize] >= model.threshold).count();
-    if flagged > FLOOD.max(unlabelled().count() / 4) && job.flagging == Flagging::BestF1 {
-        let cause = "the labelled ones probably hold far more fraud than the rest";
-        journal.notice(format!(
-            "{} unlabelled rows are flagged, as {cause}; --top N sets a budget",
-            crate::text::count(flagged)
-        ))?;
+        let inputs = Inputs::new(self.data, &self.spec, self.log.progress())?;
+        Ok(self.whole.get_or_init(|| Arc::new(inputs)).clone())
     }
-    Ok(Fitted { model, scores, epochs, left_out: leaks.into_iter().map(|leak| leak.column).collect() })
-}
 
-/// Whether validation nodes have labelled neighbours about as training nodes do. On Elliptic split by time they
-/// have none, and a model that leaned on such labels would be lost without them.
-fn labels_reach_validation(data: &Dataset, split: &Split) -> bool {
-    let known = split.known(&[&split.train]);
-    let reached = |nodes: &[Node]| {
-        let has_one = |node: &&Node| {
-            data.graph.either().of(**node).iter().any(|&other| known[other as usize].is_known())
-        };
-        nodes.iter().filter(has_one).count() as f64 / nodes.len() as f64
-    };
-    reached(&split.val) > 0.5 * reached(&split.train)
-}
+    /// `rows` ascend.
+    pub fn examples(&self, split: &Split, rows: &[Node]) -> Result<Examples> {
+        Examples::new(self.data, &self.spec, split, rows, || self.whole(), self.log.progress())
+    }
 
-impl Fitted {
-    pub fn held_out(&self, data: &Dataset, split: &Split) -> HeldOut {
-        let sample = |nodes: &[Node]| Sample {
-            scores: nodes.iter().map(|&node| self.scores[node as usize]).collect(),
-            fraud: nodes.iter().map(|&node| u8::from(split.is_fraud(node))).collect(),
-            periods: data
-                .timeline
-                .iter()
-                .flat_map(|timeline| nodes.iter().map(|&node| timeline.steps[node as usize]))
-                .collect(),
+    /// Learns from the training rows. Validation says when to stop, and sets the probabilities and the threshold.
+    pub fn fit(&self, split: &Split) -> Result<Model> {
+        self.log.working("Preparing the data")?;
+        let recipe = &self.job.recipe;
+        let with_unlabelled = matches!(recipe.model, ModelKind::Auto | ModelKind::Trees)
+            && self.labels_are_unlike_the_rest(split)?;
+        if with_unlabelled {
+            self.log.notice("the labelled rows are unlike the rest, so unlabelled rows are learned from too, as probably honest, and each is scored out of fold".to_owned())?;
+        }
+        let rows = Sampler::new(self.data, split, recipe, with_unlabelled).first_fit(split);
+        let examples = self.examples(split, &rows.all())?;
+        let mut tasks = Vec::new();
+        for stage in Stage::all_of(recipe.model, &self.spec, with_unlabelled) {
+            let folds = if with_unlabelled { (0..FOLDS).map(Some).collect() } else { vec![None] };
+            tasks.extend(folds.into_iter().map(|fold| self.task(&examples, &rows, stage, fold, None)));
+        }
+        let members =
+            self.train(&examples, &examples.knowing(split, &[&split.train]), split, &rows, &tasks)?;
+
+        // Scoring may also look at the validation labels of a node's neighbours, as it would at any known ones.
+        self.log.working("Calibrating")?;
+        let inputs = examples.knowing(split, &[&split.train, &split.val]);
+        let nodes = examples.nodes(&rows.calibration);
+        let logits = |member: &Member| member.logits(&inputs, &nodes, self.compute, self.log.progress());
+        let logits = members.iter().map(logits).collect::<Result<Vec<_>>>()?;
+        let fraud: Vec<bool> = rows.calibration.iter().map(|&node| split.is_fraud(node)).collect();
+        let calibration =
+            Calibration::fit_folds(&logits, if with_unlabelled { FOLDS.into() } else { 1 }, &fraud);
+        let validation = Ranking::new(calibration.probabilities(&logits).into_iter().zip(fraud));
+        Ok(Model {
+            recipe: recipe.clone(),
+            spec: self.spec.clone(),
+            members,
+            calibration,
+            threshold: self.threshold(&validation, with_unlabelled)?,
+            only_ranks: validation.frauds < LEAST_FRAUDS_FOR_PROBABILITIES,
+            own_labels: None,
+        })
+    }
+
+    /// Trains the members of `first`, which was fitted to `measured`, for as many steps again on `labelled`.
+    /// `None` if that was stopped.
+    pub fn refit(
+        &self,
+        first: &Model,
+        measured: &Split,
+        split: &Split,
+        labelled: &[Node],
+    ) -> Result<Option<Model>> {
+        self.log.working("Preparing the second fit")?;
+        let with_unlabelled = first.members.iter().any(|member| member.fold.is_some());
+        let rows =
+            Sampler::new(self.data, measured, &self.job.recipe, with_unlabelled).second_fit(split, labelled);
+        let examples = self.examples(split, &rows.all())?;
+        let task =
+            |member: &Member| self.task(&examples, &rows, member.stage, member.fold, Some(member.steps));
+        let tasks: Vec<Task> = first.members.iter().map(task).collect();
+        let members = self.train(
+            &examples,
+            &examples.knowing(split, &[&split.train, &split.val]),
+            split,
+            &rows,
+            &tasks,
+        )?;
+        let is_whole =
+            members.iter().map(|member| member.steps).eq(first.members.iter().map(|member| member.steps));
+        Ok(is_whole.then(|| Model { members, ..first.clone() }))
+    }
+
+    fn labels_are_unlike_the_rest(&self, split: &Split) -> Result<bool> {
+        let Some(samples) = unlike::samples(self.data, split) else { return Ok(false) };
+        let mut rows = samples.concat();
+        rows.sort_unstable();
+        let examples = self.examples(split, &rows)?;
+        let samples = samples.map(|rows| examples.nodes(&rows));
+        let labels = examples.labels(&split.known(&[&split.train]));
+        Ok(unlike::are_unlike(&examples.knowing(split, &[]), &samples, &labels, self.compute))
+    }
+
+    fn task(
+        &self,
+        examples: &Examples,
+        rows: &Rows,
+        stage: Stage,
+        fold: Option<u8>,
+        steps: Option<usize>,
+    ) -> Task {
+        let unlabelled = rows.unlabelled.iter().filter(|&&node| Some(fold_of(self.data.id(node))) != fold);
+        let train: Vec<Node> = rows.train.iter().chain(unlabelled).copied().collect();
+        Task { stage, fold, train: examples.nodes(&train), steps }
+    }
+
+    fn train(
+        &self,
+        examples: &Examples,
+        inputs: &Inputs,
+        split: &Split,
+        rows: &Rows,
+        tasks: &[Task],
+    ) -> Result<Vec<Member>> {
+        let targets = split.known(&[&rows.train]);
+        let digest = XxHash3_64::oneshot_with_seed(
+            self.digest ^ rows.stopping.len() as u64,
+            bytemuck::cast_slice(&targets),
+        );
+        let set = TrainingSet {
+            inputs,
+            targets: &examples.labels(&targets),
+            recipe: &self.job.recipe,
+            train: &[],
+            with_unlabelled: !rows.unlabelled.is_empty(),
+            val: &examples.nodes(&rows.stopping),
+            population: &examples.nodes(&split.up_to_latest(&rows.train)),
+            compute: self.compute,
         };
-        let periods = data.timeline.as_ref().map(|timeline| timeline.names.clone()).unwrap_or_default();
-        HeldOut {
-            val: sample(&split.val),
-            test: sample(&split.test),
-            threshold: self.model.threshold,
-            periods,
+        let fraud = rows.stopping.iter().map(|&node| split.is_fraud(node)).collect();
+        train_members(set, tasks, &Validation { fraud, honest_weight: rows.honest_weight }, digest, self.log)
+    }
+
+    /// An alert budget needs the scores of all rows, so it is applied later.
+    fn threshold(&self, validation: &Ranking, with_unlabelled: bool) -> Result<f32> {
+        match self.job.flagging {
+            // Unlabelled rows count as false alarms here, though they are where new fraud is found.
+            Flagging::BestF1 if with_unlabelled => Ok(validation.lowest_with_best_f1()),
+            Flagging::BestF1 | Flagging::Top(_) => Ok(validation.best_f1().0),
+            Flagging::Threshold(threshold) => Ok(threshold),
+            Flagging::Precision(wanted) => {
+                let (threshold, reached) = validation.for_precision(wanted);
+                if reached < wanted {
+                    self.log.notice(format!(
+                        "no threshold has precision {wanted} on validation; the best, {reached:.2}, is taken"
+                    ))?;
+                }
+                Ok(threshold)
+            }
         }
     }
 }

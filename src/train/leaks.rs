@@ -1,18 +1,26 @@
 //! Finds columns that give the label away, such as one that is filled in only once fraud is confirmed.
 //!
 //! A strong feature still makes mistakes. A leak makes none: either it is the same for every honest row and
-//! differs for much of the fraud, or it parts the two classes completely.
+//! differs for much of the fraud, or it parts the two classes completely, by its range or value by value.
 
+use std::hash::Hash;
+
+use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::split::Split;
-use crate::data::{Dataset, ReadOptions};
+use crate::data::{ColumnSource, Dataset};
+use crate::graph::Node;
+use crate::read::ReadOptions;
 use crate::text::count;
 
 /// The share of the fraud that a column must mark.
 const LEAST_SHARE: f64 = 0.2;
 /// How unlikely the pattern must be in a column that has nothing to do with the label.
 const CHANCE: f64 = 1e-7;
+
+/// A column of whole numbers with no more values than this may be a code.
+const MOST_CODES: usize = 200;
 
 pub struct Leak {
     pub column: String,
@@ -41,34 +49,67 @@ pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
             fraud.iter().filter(differs).count()
         };
         let by_chance = (fraud.len() as f64 / split.train.len() as f64).powi(marked as i32);
-        (marked as f64 >= LEAST_SHARE * fraud.len() as f64 && by_chance < CHANCE).then_some((column, marked))
+        (marked as f64 >= LEAST_SHARE * fraud.len() as f64 && by_chance < CHANCE).then_some(marked)
     };
-    let found: Vec<(usize, usize)> =
-        (data.computed_features..data.features.width()).into_par_iter().filter_map(marked).collect();
+    let judge = |column: usize| match data.feature_source(column) {
+        ColumnSource::Computed => None,
+        ColumnSource::Category { column: name, .. }
+            if column == 0 || source_column(data, column - 1) != name =>
+        {
+            let cells = data.text(name)?;
+            marked(column).max(marked_by_values(split, |node| cells.get(node as usize), usize::MAX))
+        }
+        ColumnSource::Given => marked(column).or_else(|| {
+            let value = |node: Node| data.features.row(node as usize)[column];
+            let is_code = split.train.iter().all(|&node| value(node).is_nan() || value(node).fract() == 0.0);
+            is_code.then(|| marked_by_values(split, |node| value(node).to_bits(), MOST_CODES)).flatten()
+        }),
+        _ => marked(column),
+    };
+    let found: Vec<(usize, usize)> = (0..data.features.width())
+        .into_par_iter()
+        .filter_map(|column| Some((column, judge(column)?)))
+        .collect();
     let leak = |(column, marked): (usize, usize)| {
-        let column = source_column(data, &data.features.names[column]).to_owned();
+        let column = source_column(data, column).to_owned();
         let (marked, all) = (count(marked), count(fraud.len()));
         let notice = format!(
             "{column:?} gives the label away: it marks {marked} of {all} training frauds without one mistake. It is left out; `--keep {column}` keeps it"
         );
-        (!options.keeps(&column)).then_some(Leak { column, notice })
+        let is_moot = options.keeps(&column) || data.label_time_column.as_ref() == Some(&column);
+        (!is_moot).then_some(Leak { column, notice })
     };
     let mut leaks: Vec<Leak> = found.into_iter().filter_map(leak).collect();
     leaks.dedup_by(|a, b| a.column == b.column);
     leaks
 }
 
-/// The features that are left. One telling value takes its whole category along, as the others would tell by their absence.
-pub fn sound_features(data: &Dataset, leaks: &[Leak]) -> Vec<String> {
-    data.features
-        .names
-        .iter()
-        .filter(|name| !leaks.iter().any(|leak| leak.column == source_column(data, name)))
-        .cloned()
-        .collect()
+/// The frauds that a column marks, if none of its values occurs in both classes, and its values repeat too often
+/// for that to be chance.
+fn marked_by_values<Value: Hash + Eq>(
+    split: &Split,
+    value: impl Fn(Node) -> Value,
+    most_values: usize,
+) -> Option<usize> {
+    let mut classes: HashMap<Value, bool> = HashMap::new();
+    let mut repeats = [0usize; 2];
+    for &node in &split.train {
+        let is_fraud = split.is_fraud(node);
+        match classes.insert(value(node), is_fraud) {
+            Some(before) if before != is_fraud => return None,
+            Some(_) => repeats[usize::from(is_fraud)] += 1,
+            None if classes.len() > most_values => return None,
+            None => {}
+        }
+    }
+    let frauds = split.train.iter().filter(|&&node| split.is_fraud(node)).count();
+    let fraud_share = frauds as f64 / split.train.len() as f64;
+    let by_chance = (1.0 - fraud_share).powf(repeats[0] as f64) * fraud_share.powf(repeats[1] as f64);
+    (repeats[1] as f64 >= LEAST_SHARE * frauds as f64 && by_chance < CHANCE).then_some(frauds)
 }
 
-fn source_column<'a>(data: &Dataset, feature: &'a str) -> &'a str {
-    let is_category = data.category_of(feature).is_some() || data.transfers.is_some();
-    feature.split_once('=').map(|(name, _)| name).filter(|_| is_category).unwrap_or(feature)
+/// The data's column that a feature comes from. One telling value takes its whole category along, as the
+/// others would tell by their absence.
+pub fn source_column(data: &Dataset, feature: usize) -> &str {
+    data.feature_source(feature).category().unwrap_or(&data.features.names[feature])
 }

@@ -1,13 +1,25 @@
 //! Splits, the training loop and metrics.
+//!
+//! A run takes a [`Split`](split::Split), and `spec` chooses the features. `examples` holds the rows that are
+//! learned from, as they looked at their time. `fit` trains and calibrates a model on them, and then fits it
+//! again on the rows that were held out. `scoring` applies stored models.
 
+mod examples;
 mod fit;
+mod held_out;
+mod label_dates;
 pub mod leaks;
+mod log;
 pub mod metrics;
 pub mod overview;
+mod rows;
 mod run;
 mod scoring;
+mod spec;
 pub mod split;
 mod steps;
+mod unlike;
 
-pub use run::{Observer, execute, prepare};
-pub use scoring::{apply, inputs_for, scores_of};
+pub use log::Observer;
+pub use run::{execute, prepare};
+pub use scoring::{apply, inputs_for, inputs_of_run, scores_of, threshold_for_budget};

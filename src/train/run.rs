@@ -1,160 +1,297 @@
-//! One run from start to finish, with verdicts as further labels.
+//! One run from start to finish: a first fit for the figures and, where there is more to learn, a second for use.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use anyhow::Result;
+use twox_hash::XxHash3_64;
 
-use super::fit::fit;
-use super::split::{Split, up_to_latest};
-use crate::data::{IdIndex, Label};
+use super::fit::Fitter;
+use super::log::{Observer, RunLog};
+use super::scoring::{self, Fits};
+use super::split::{Split, is_learnable};
+use super::{leaks, spec};
+use crate::data::{Dataset, Label};
 use crate::graph::Node;
-use crate::model::Compute;
-use crate::progress::Progress;
-use crate::text::counted;
-use crate::workspace::record::{Event, Job, Outcome, Role, Scores, SplitChoice};
-use crate::workspace::{Opened, Run, RunWriter, verdicts};
+use crate::model::{Compute, Model, OwnLabels, Saved};
+use crate::text::{count, counted};
+use crate::workspace::record::{
+    Event, Flagging, HeldOut, Job, Measurement, Outcome, Refit, Role, Scores, SplitChoice,
+};
+use crate::workspace::{Opened, Run, RunWriter};
 
 /// Where the data's own labels are too few to split, this share of all labels validates, and none tests.
 const VERDICT_SHARES: [f64; 2] = [0.25, 0.0];
-
-/// Whoever started the run.
-pub struct Observer<'a> {
-    pub progress: &'a Progress,
-    /// Set to finish with the best so far.
-    pub stop: &'a AtomicBool,
-    pub on_event: &'a dyn Fn(&Event),
-}
-
-/// Tells both the run's log and its observer.
-pub(super) struct Journal<'a> {
-    writer: &'a RunWriter,
-    observer: &'a Observer<'a>,
-}
-
-impl Journal<'_> {
-    pub fn run(&self) -> &Run {
-        &self.writer.run
-    }
-
-    pub fn progress(&self) -> &Progress {
-        self.observer.progress
-    }
-
-    pub fn log(&self, event: Event) -> Result<()> {
-        (self.observer.on_event)(&event);
-        self.writer.log(&event)
-    }
-
-    pub fn notice(&self, text: String) -> Result<()> {
-        self.log(Event::Notice { text })
-    }
-
-    pub fn working(&self, text: impl Into<String>) -> Result<()> {
-        self.log(Event::Working { text: text.into() })
-    }
-
-    pub fn stop_requested(&self) -> bool {
-        self.observer.stop.load(Ordering::Relaxed) || self.writer.stop_requested()
-    }
-}
+/// More flags than this, on over a quarter of the unlabelled rows, earn a notice.
+const FLOOD: usize = 1000;
 
 /// A job that has passed every check that needs no training.
 pub struct Prepared {
     compute: Compute,
+    /// With the verdicts among its labels.
+    data: Dataset,
     /// With all verdicts in training.
     split: Split,
-    /// Without the verdicts on test nodes and test periods, if there are any. The figures come from a fit to this.
-    measured: Option<Split>,
+    /// Without the verdicts on test rows and test periods. The figures come from a fit to this.
+    measured: Split,
+    /// Of all that the figures depend on, verdicts aside.
+    digest: u64,
     verdicts: usize,
+    verdict_entries: usize,
 }
 
 pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
-    let (data, compute) = (&opened.data, Compute::new(job.device, job.memory)?);
-    let lessons = if job.ignore_verdicts { Vec::new() } else { verdict_labels(opened)? };
-    let plain = Split::new(data, &job.split, job.recipe.seed, &opened.options)?;
-    let (mut split, mut measured) = (plain.teaching(&lessons), None);
-    if !lessons.is_empty() && job.split == SplitChoice::Default && plain.check().is_err() {
-        split = Split::random(split.labels, VERDICT_SHARES, job.recipe.seed);
+    let compute = Compute::new(job.device, job.memory)?;
+    let history = if job.ignore_verdicts { Vec::new() } else { opened.workspace.verdict_history()? };
+    let data = Dataset {
+        labels: opened.data.labels.with_verdicts(opened.verdict_events(&history)),
+        ..opened.data.clone()
+    };
+    let mut verdicts: Vec<(Node, Label)> =
+        data.labels.standing_verdicts().iter().map(|verdict| (verdict.node, verdict.label)).collect();
+    verdicts.retain(|&(node, _)| is_learnable(&data, node));
+
+    let plain = Split::new(&data, &job.split, job.recipe.seed, &opened.options)?;
+    let mut split = plain.with_verdicts(&verdicts);
+    let is_of_verdicts = !verdicts.is_empty() && job.split == SplitChoice::Default && plain.check().is_err();
+    let measured = if is_of_verdicts {
+        split = Split {
+            dates: split.dates,
+            timeline: split.timeline,
+            ..Split::random(split.labels, VERDICT_SHARES, job.recipe.seed)
+        };
         split.notices.push("the data's own labels are too few to split, so there is no test part".to_owned());
-    } else if !plain.test.is_empty() {
-        let past = up_to_latest(data, plain.train.iter().chain(&plain.val));
-        let harmless = |(node, _): &&(Node, Label)| {
+        split.clone()
+    } else if plain.test.is_empty() {
+        split.clone()
+    } else {
+        let past = plain.up_to_latest(plain.train.iter().chain(&plain.val));
+        let is_harmless = |(node, _): &(Node, Label)| {
             past.binary_search(node).is_ok() && plain.test.binary_search(node).is_err()
         };
-        let harmless: Vec<(Node, Label)> = lessons.iter().filter(harmless).copied().collect();
-        measured = (harmless.len() < lessons.len()).then(|| plain.teaching(&harmless));
-    }
-    measured.iter().chain([&split]).try_for_each(Split::check)?;
-    Ok(Prepared { compute, split, measured, verdicts: lessons.len() })
-}
+        plain.with_verdicts(&Vec::from_iter(verdicts.iter().copied().filter(is_harmless)))
+    };
+    measured.check()?;
+    split.check()?;
 
-fn verdict_labels(opened: &Opened) -> Result<Vec<(Node, Label)>> {
-    let history = opened.workspace.verdict_history()?;
-    if history.is_empty() {
-        return Ok(Vec::new());
-    }
-    let index = IdIndex::of(&opened.data.ids);
-    let lessons = verdicts::current(&history)
-        .into_iter()
-        .filter_map(|entry| Some((index.get(&entry.id)?, entry.verdict.label())));
-    Ok(lessons.filter(|(_, label)| label.is_known()).collect())
+    let parts = if is_of_verdicts { &split } else { &plain };
+    let kept = format!("{:?}", opened.options.keep);
+    let ingredients = [
+        bytemuck::cast_slice(&parts.labels),
+        bytemuck::cast_slice(&parts.train),
+        bytemuck::cast_slice(&parts.val),
+        bytemuck::cast_slice(&parts.test),
+        kept.as_bytes(),
+    ];
+    let digest =
+        ingredients.into_iter().fold(opened.digest ^ data.labels.digest(), XxHash3_64::oneshot_with_seed);
+    Ok(Prepared {
+        compute,
+        data,
+        split,
+        measured,
+        digest,
+        verdicts: verdicts.len(),
+        verdict_entries: history.len(),
+    })
 }
 
 /// Trains, scores and saves. A failure is also written to the run's log.
 pub fn execute(opened: &Opened, prepared: &Prepared, writer: RunWriter, observer: &Observer) -> Result<Run> {
-    let journal = Journal { writer: &writer, observer };
-    let result = train(opened, prepared, &journal);
+    let result = train(opened, prepared, &RunLog { writer: &writer, observer });
     if let Err(error) = &result {
         let _ = writer.log(&Event::Failed { error: format!("{error:#}") });
     }
     result.map(|()| writer.run)
 }
 
-fn train(opened: &Opened, prepared: &Prepared, journal: &Journal) -> Result<()> {
-    let (Prepared { compute, split, measured, verdicts }, began) = (prepared, Instant::now());
-    let (data, job) = (&opened.data, &journal.run().start.job);
-    journal.log(Event::Started { device: compute.name().to_owned(), split: split.name.clone() })?;
-    split.notices.iter().try_for_each(|text| journal.notice(text.clone()))?;
-    if *verdicts > 0 {
-        journal.notice(format!("learning from {}", counted(*verdicts, "verdict")))?;
-    }
-    let mut stopped_early = None;
-    if let Some(measured) = measured.as_ref().filter(|_| journal.run().held_out().is_err()) {
-        journal.notice(
-            "some verdicts concern test data, so the figures come from a first fit without those".to_owned(),
-        )?;
-        let first = fit(opened, measured, job, *compute, journal)?;
-        journal.writer.save_held_out(&first.held_out(data, measured))?;
-        journal.writer.drop_checkpoint();
-        if journal.stop_requested() {
-            journal.notice("stopped in the first fit, so that one is kept".to_owned())?;
-            stopped_early = Some((first, measured));
-        }
-    }
-    let (fitted, split) =
-        stopped_early.map_or_else(|| anyhow::Ok((fit(opened, split, job, *compute, journal)?, split)), Ok)?;
-    if measured.is_none() {
-        journal.writer.save_held_out(&fitted.held_out(data, split))?;
+/// A fit that never saw the held-out rows, and its scores for them.
+struct FirstFit {
+    model: Model,
+    held_out: HeldOut,
+    /// The earlier run that it was taken from.
+    from: Option<(Measurement, Outcome)>,
+}
+
+impl FirstFit {
+    fn stored_in(run: &Run) -> Result<Self> {
+        let path =
+            Some(run.first_fit_path()).filter(|path| path.exists()).unwrap_or_else(|| run.model_path());
+        Ok(Self { model: Model::load(&path)?, held_out: run.held_out()?, from: None })
     }
 
-    let mut roles = vec![Role::NONE; data.node_count()];
-    for (role, nodes) in [(Role::TRAIN, &split.train), (Role::VAL, &split.val), (Role::TEST, &split.test)] {
-        nodes.iter().for_each(|&node| roles[node as usize] = role);
+    /// That of the latest run with the same job on the same data, if only verdicts have changed since.
+    fn reusable(opened: &Opened, prepared: &Prepared, job: &Job) -> Option<Self> {
+        let is_same = |own: &Job| {
+            (&own.recipe, &own.split, own.flagging, own.experiment)
+                == (&job.recipe, &job.split, job.flagging, false)
+        };
+        let mut runs =
+            opened.workspace.run_ids().into_iter().rev().filter_map(|id| opened.workspace.run(id).ok());
+        let (outcome, run) =
+            runs.find_map(|run| Some((is_same(&run.start.job).then(|| run.outcome().ok())??, run)))?;
+        if job.experiment || outcome.stopped || outcome.verdict_entries >= prepared.verdict_entries {
+            return None;
+        }
+        let measurement = outcome.figures_from.unwrap_or(Measurement { run: run.id, time: run.start.time });
+        let stored = Self::stored_in(&run).ok().filter(|stored| stored.held_out.digest == prepared.digest)?;
+        Some(Self { from: Some((measurement, outcome)), ..stored })
     }
-    let ids_with_role =
-        data.nodes().filter(|&node| roles[node as usize] != Role::NONE).map(|node| data.id(node)).collect();
+}
+
+fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
+    let Prepared { compute, data, split, measured, digest, verdicts, verdict_entries } = prepared;
+    let (run, began) = (log.run(), Instant::now());
+    let job = &run.start.job;
+    log.log(Event::Started { device: compute.name().to_owned(), split: split.name.clone() })?;
+    split.notices.iter().try_for_each(|text| log.notice(text.clone()))?;
+    if *verdicts > 0 {
+        log.notice(format!("learning from {}", counted(*verdicts, "verdict")))?;
+    }
+    let leaks = leaks::find(data, measured, &opened.options);
+    leaks.iter().try_for_each(|leak| log.notice(leak.notice.clone()))?;
+
+    let resumed = || FirstFit::stored_in(run).ok().filter(|stored| stored.held_out.digest == *digest);
+    let earlier = FirstFit::reusable(opened, prepared, job).or_else(resumed);
+    let spec = match &earlier {
+        Some(earlier) => earlier.model.spec.clone(),
+        None => spec::choose(data, measured, &job.recipe, &leaks, &opened.options)?,
+    };
+    let fitter = Fitter { data, spec, job, compute: *compute, log, digest: *digest, whole: OnceLock::new() };
+    let mut first = match earlier {
+        Some(earlier) => earlier,
+        None => {
+            let model = fitter.fit(measured)?;
+            FirstFit { held_out: fitter.held_out(&model, measured, *digest)?, model, from: None }
+        }
+    };
+    let (second, refit) = second_fit(&fitter, prepared, &first)?;
+    // A run that is stopped keeps its first fit, which knows only the verdicts that leave the test alone.
+    let split = if second.is_some() { split } else { measured };
+    let mut model = second.unwrap_or_else(|| first.model.clone());
+    if refit == Refit::Validation && first.from.is_none() && split.train == measured.train {
+        first.held_out.test = fitter.sample(&model, measured, &measured.test)?;
+    }
+
+    log.working("Scoring")?;
+    let roles = roles(data, split, refit);
+    let hides_test = model.spec.neighbour_labels && split.dates.is_none();
+    model.own_labels = hides_test.then(|| OwnLabels::without_test(data, &split.test));
+    let mut inputs = fitter.whole()?;
+    if hides_test {
+        inputs =
+            Arc::new(inputs.knowing(data.labels.hiding(|node| roles[node as usize] == Role::TEST).to_vec()));
+    }
+    let scores = Fits { model: &model, first: &first.model, refit }.score(
+        &inputs,
+        &roles,
+        *compute,
+        log.progress(),
+    )?;
+    if let Flagging::Top(budget) = job.flagging {
+        model.threshold =
+            scoring::threshold_for_budget(&scores, &roles, |node| data.label(node).is_known(), budget);
+        first.held_out.threshold = model.threshold;
+    }
+    notice_flood(data, &scores, model.threshold, log)?;
+    log.writer.save_held_out(&first.held_out)?;
+
     let outcome = Outcome {
         device: compute.name().to_owned(),
         split: split.name.clone(),
-        epochs: fitted.epochs,
+        epochs: first.from.as_ref().map_or_else(|| most_steps(run), |(_, earlier)| earlier.epochs),
         seconds: began.elapsed().as_secs_f64(),
-        threshold: fitted.model.threshold,
-        stopped: journal.stop_requested(),
+        threshold: model.threshold,
+        stopped: log.stop_requested(),
         verdicts: *verdicts,
-        left_out: fitted.left_out,
+        left_out: leaks.into_iter().map(|leak| leak.column).collect(),
+        by_time: measured.is_by_time(),
+        looks_ahead: model.spec.look_ahead().map(str::to_owned),
+        only_ranks: model.only_ranks,
+        label_delay: data.label_delay,
+        refit,
+        figures_from: first.from.map(|(measurement, _)| measurement),
+        verdict_entries: *verdict_entries,
     };
-    let scores =
-        Scores { digest: opened.digest, values: fitted.scores.into(), roles: roles.into(), ids_with_role };
-    journal.writer.finish(&fitted.model, &scores, &outcome)
+    let ids_with_role =
+        data.nodes().filter(|&node| roles[node as usize] != Role::NONE).map(|node| data.id(node)).collect();
+    let scores = Scores {
+        digest: scoring::digest(opened, &data.labels),
+        values: scores.into(),
+        roles: roles.into(),
+        ids_with_role,
+    };
+    log.writer.finish(&model, &scores, &outcome)
+}
+
+/// The model for use, if the first fit has left something unlearned, and which held-out rows it has learned from.
+fn second_fit(fitter: &Fitter, prepared: &Prepared, first: &FirstFit) -> Result<(Option<Model>, Refit)> {
+    let (Prepared { data, split, measured, .. }, job, log) = (prepared, fitter.job, fitter.log);
+    let is_own = job.recipe.model.is_own();
+    if log.stop_requested() || (!is_own && first.from.is_none() && split.train == measured.train) {
+        return Ok((None, Refit::None));
+    }
+    log.writer.save_held_out(&first.held_out)?;
+    if !log.run().first_fit_path().exists() {
+        log.writer.drop_checkpoint();
+    }
+    first.model.save(&log.run().first_fit_path())?;
+    if !is_own {
+        if first.from.is_none() {
+            log.notice(
+                "some verdicts concern test data, so the figures come from a first fit without those"
+                    .to_owned(),
+            )?;
+        }
+        return Ok((Some(fitter.fit(split)?), Refit::None));
+    }
+
+    let refit = if job.split == SplitChoice::Default { Refit::All } else { Refit::Validation };
+    let roles = roles(data, split, refit);
+    let is_learned =
+        |&node: &Node| roles[node as usize] == Role::TRAIN || refit.has_learned(roles[node as usize]);
+    match fitter.refit(&first.model, measured, split, &Vec::from_iter(data.nodes().filter(is_learned)))? {
+        Some(model) => Ok((Some(model), refit)),
+        None => {
+            log.notice("the second fit did not finish, so the first is kept; it has not learned from the held-out rows".to_owned())?;
+            Ok((None, Refit::None))
+        }
+    }
+}
+
+/// A fit to all labels also learns from the rows between validation and test, whose labels came too late for the first.
+fn roles(data: &Dataset, split: &Split, refit: Refit) -> Vec<Role> {
+    let has_period =
+        |node: Node| split.timeline.as_ref().is_none_or(|timeline| timeline.period_of(node).is_some());
+    let is_learned =
+        |node: Node| refit == Refit::All && split.labels[node as usize].is_known() && has_period(node);
+    let mut roles: Vec<Role> =
+        data.nodes().map(|node| if is_learned(node) { Role::TRAIN } else { Role::NONE }).collect();
+    for (role, nodes) in [(Role::TRAIN, &split.train), (Role::VAL, &split.val), (Role::TEST, &split.test)] {
+        nodes.iter().for_each(|&node| roles[node as usize] = role);
+    }
+    roles
+}
+
+/// Of the member that took most.
+fn most_steps(run: &Run) -> usize {
+    let steps = run
+        .events()
+        .read_new()
+        .into_iter()
+        .map(|event| if let Event::Step(step) = event { step.step } else { 0 });
+    steps.max().unwrap_or(0)
+}
+
+fn notice_flood(data: &Dataset, scores: &[f32], threshold: f32, log: &RunLog) -> Result<()> {
+    let unlabelled = || data.nodes().filter(|&node| !data.label(node).is_known());
+    let flagged = unlabelled().filter(|&node| scores[node as usize] >= threshold).count();
+    if flagged > FLOOD.max(unlabelled().count() / 4) && log.run().start.job.flagging == Flagging::BestF1 {
+        let cause = "the labelled ones probably hold far more fraud than the rest";
+        log.notice(format!(
+            "{} unlabelled rows are flagged, as {cause}; --top N sets a budget",
+            count(flagged)
+        ))?;
+    }
+    Ok(())
 }

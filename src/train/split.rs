@@ -1,14 +1,17 @@
 //! Divides the labelled nodes into training, validation and test.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
-use crate::data::{Dataset, Label, Part, ReadOptions, Timeline, side_files};
+use super::label_dates;
+use crate::data::{Dataset, Label, Part, Timeline, TransferId};
 use crate::graph::Node;
+use crate::read::{ReadOptions, side_files};
 use crate::text::count;
 use crate::workspace::record::SplitChoice;
 
@@ -26,31 +29,44 @@ pub struct Split {
     pub test: Vec<Node>,
     /// The labels that these are to be trained and judged on.
     pub labels: Vec<Label>,
+    /// Where account labels have dates, the date as of which each account is seen.
+    pub dates: Option<Vec<f64>>,
+    /// The period of each row, or of those dates.
+    pub timeline: Option<Timeline>,
     pub name: String,
     pub notices: Vec<String>,
 }
 
 impl Split {
+    /// Of the data's own labels.
     pub fn new(data: &Dataset, choice: &SplitChoice, seed: u64, options: &ReadOptions) -> Result<Self> {
-        let labels = data.labels.to_vec();
-        let timeline = data
-            .timeline
-            .as_ref()
-            .filter(|timeline| labelled_periods(timeline, &labels).len() >= LEAST_PERIODS);
-        match (choice, timeline) {
-            (SplitChoice::File(path), _) => Self::from_file(path, data, options),
+        let labels: Vec<Label> = data
+            .nodes()
+            .map(|node| if is_learnable(data, node) { data.labels.own(node) } else { Label::UNKNOWN })
+            .collect();
+        let dates = label_dates::of_accounts(data);
+        let timeline = match dates.as_ref().zip(data.ledger.as_ref()) {
+            Some((dates, ledger)) => Timeline::new(ledger.clock(), dates),
+            None => data.timeline.clone(),
+        };
+        let usable =
+            timeline.as_ref().filter(|timeline| labelled_periods(timeline, &labels).len() >= LEAST_PERIODS);
+        let split = match (choice, usable) {
+            (SplitChoice::File(path), _) => Self::from_file(path, data, labels, options)?,
             (SplitChoice::Random, _) | (SplitChoice::Default, None) => {
-                Ok(Self::random(labels, RANDOM_SHARES, seed))
+                Self::random(labels, RANDOM_SHARES, seed)
             }
-            (_, timeline) => {
-                let timeline = timeline.with_context(|| {
-                    format!(
-                        "a split by time needs labels in {LEAST_PERIODS} periods or more; use --split random"
-                    )
-                })?;
-                Ok(Self::temporal(timeline, labels))
+            (_, Some(timeline)) => {
+                Self::temporal(timeline, labels, |test_step| known_before(data, timeline, test_step))
             }
-        }
+            (_, None) if data.account_ledger().is_some() && dates.is_none() => bail!(
+                "accounts can be split by time only if their labels have dates, and these have none; name a column of dates with --label-time COLUMN, or use --split random"
+            ),
+            (_, None) => {
+                bail!("a split by time needs labels in {LEAST_PERIODS} periods or more; use --split random")
+            }
+        };
+        Ok(Self { dates, timeline, ..split })
     }
 
     fn assign(labels: Vec<Label>, name: String, part_of: impl Fn(usize) -> Option<Part>) -> Self {
@@ -65,6 +81,8 @@ impl Split {
             val: nodes(Part::Val),
             test: nodes(Part::Test),
             labels,
+            dates: None,
+            timeline: None,
             name,
             notices: Vec::new(),
         }
@@ -98,7 +116,8 @@ impl Split {
         Self::assign(labels, name, |row| parts[row])
     }
 
-    fn temporal(timeline: &Timeline, labels: Vec<Label>) -> Self {
+    /// `known_before` gives, for the first period of the test, which rows' labels were known when it began.
+    fn temporal(timeline: &Timeline, labels: Vec<Label>, known_before: impl Fn(u32) -> Vec<bool>) -> Self {
         let periods = labelled_periods(timeline, &labels);
         let rows_before = |end: usize| periods[..end].iter().map(|period| period.rows).sum::<usize>() as f64;
         let share_before = |end: usize| rows_before(end) / rows_before(periods.len());
@@ -110,23 +129,47 @@ impl Split {
             });
         }
         let val_end = ends[1].clamp(2, periods.len() - 1);
-        let has_fraud = |start: usize| periods[start..val_end].iter().any(|period| period.has_fraud);
-        let train_end =
-            (1..=ends[0].clamp(1, val_end - 1)).rev().find(|&start| has_fraud(start)).unwrap_or(val_end - 1);
+        let test_step = periods[val_end].step;
 
-        let named = |place: usize| &timeline.names[periods[place].step as usize];
-        let name = format!("by time: val from {}, test from {}", named(train_end), named(val_end));
-        let part = |step: u32| {
-            [Part::Train, Part::Val, Part::Test]
-                [[train_end, val_end].iter().filter(|&&end| step >= periods[end].step).count()]
+        // A model that went into use when the test began could not have learned from labels that came later.
+        let mut in_time = known_before(test_step);
+        let early_periods = |in_time: &[bool]| {
+            let early = |(&label, &in_time): (&Label, &bool)| if in_time { label } else { Label::UNKNOWN };
+            let mut early =
+                labelled_periods(timeline, &Vec::from_iter(labels.iter().zip(in_time).map(early)));
+            early.retain(|period| period.step < test_step);
+            early
         };
-        Self::assign(labels, name, |row| Some(part(timeline.steps[row])))
+        let has_gap = early_periods(&in_time).iter().filter(|period| period.frauds > 0).count() >= 2;
+        let is_flattering = !has_gap
+            && in_time.iter().zip(&*timeline.steps).any(|(in_time, &step)| !in_time && step < test_step);
+        in_time.iter_mut().for_each(|in_time| *in_time |= !has_gap);
+        let early = early_periods(&in_time);
+        let has_both = |start: usize| {
+            early[start..].iter().any(|period| period.frauds > 0)
+                && early[start..].iter().any(|period| period.frauds < period.rows)
+        };
+        let wanted = (ends[0] * early.len() / val_end).clamp(1, early.len() - 1);
+        let val_step =
+            early[(1..=wanted).rev().find(|&start| has_both(start)).unwrap_or(early.len() - 1)].step;
+
+        let named = |step: u32| &timeline.names[step as usize];
+        let name = format!("by time: val from {}, test from {}", named(val_step), named(test_step));
+        let mut split = Self::assign(labels, name, |row| match timeline.period_of(row as Node)? {
+            step if step >= test_step => Some(Part::Test),
+            _ if !in_time[row] => None,
+            step if step >= val_step => Some(Part::Val),
+            _ => Some(Part::Train),
+        });
+        let notice = "the ledger is short beside the label delay, so the measured fit learns from labels that were not known yet when the test began";
+        split.notices.extend(is_flattering.then(|| notice.to_owned()));
+        split
     }
 
-    fn from_file(path: &Path, data: &Dataset, options: &ReadOptions) -> Result<Self> {
+    fn from_file(path: &Path, data: &Dataset, labels: Vec<Label>, options: &ReadOptions) -> Result<Self> {
         let (parts, notes) = side_files::read_split(path, data, options)?;
         let name = format!("file {}", path.file_name().unwrap_or_default().to_string_lossy());
-        let mut split = Self::assign(data.labels.to_vec(), name, |row| parts[row]);
+        let mut split = Self::assign(labels, name, |row| parts[row]);
         split.notices = notes.iter().map(ToString::to_string).collect();
         let unlabelled =
             parts.iter().flatten().count() - split.train.len() - split.val.len() - split.test.len();
@@ -142,11 +185,11 @@ impl Split {
 
     /// The same, with these labels. Their nodes train, except that validation keeps its own: people confirm the
     /// plainest frauds first, and the threshold would be set on what is left.
-    pub fn teaching(&self, lessons: &[(Node, Label)]) -> Self {
+    pub fn with_verdicts(&self, verdicts: &[(Node, Label)]) -> Self {
         let mut split = self.clone();
-        lessons.iter().for_each(|&(node, label)| split.labels[node as usize] = label);
+        verdicts.iter().for_each(|&(node, label)| split.labels[node as usize] = label);
         split.train.extend(
-            lessons.iter().map(|&(node, _)| node).filter(|node| self.val.binary_search(node).is_err()),
+            verdicts.iter().map(|&(node, _)| node).filter(|node| self.val.binary_search(node).is_err()),
         );
         split.train.sort_unstable();
         split.train.dedup();
@@ -178,6 +221,26 @@ impl Split {
         self.labels[node as usize].is_fraud()
     }
 
+    /// The rows that are no later than the latest of `nodes`: all, where the data has no time.
+    pub fn up_to_latest<'a>(&self, nodes: impl IntoIterator<Item = &'a Node>) -> Vec<Node> {
+        let step = |node: Node| self.timeline.as_ref().map_or(0, |timeline| timeline.steps[node as usize]);
+        let latest = nodes.into_iter().map(|&node| step(node)).max().unwrap_or(0);
+        (0..self.labels.len() as Node).filter(|&node| step(node) <= latest).collect()
+    }
+
+    /// Whether the rows that are judged are all at least as late as those that are learned from.
+    pub fn is_by_time(&self) -> bool {
+        let Some(timeline) = &self.timeline else { return false };
+        let steps =
+            |nodes: &[Node]| nodes.iter().map(|&node| timeline.steps[node as usize]).collect::<BTreeSet<_>>();
+        let (learned, judged) = if self.test.is_empty() {
+            (steps(&self.train), steps(&self.val))
+        } else {
+            (&steps(&self.train) | &steps(&self.val), steps(&self.test))
+        };
+        learned.last() <= judged.first() && learned.first() < judged.last()
+    }
+
     /// The labels of these parts, and no others.
     pub fn known(&self, parts: &[&[Node]]) -> Vec<Label> {
         let mut known = vec![Label::UNKNOWN; self.labels.len()];
@@ -186,25 +249,32 @@ impl Split {
     }
 }
 
-/// The nodes that are no later than the latest of `nodes`: all, where the data has no time.
-pub fn up_to_latest<'a>(data: &Dataset, nodes: impl IntoIterator<Item = &'a Node>) -> Vec<Node> {
-    let step = |node: Node| data.timeline.as_ref().map_or(0, |timeline| timeline.steps[node as usize]);
-    let latest = nodes.into_iter().map(|&node| step(node)).max().unwrap_or(0);
-    data.nodes().filter(|&node| step(node) <= latest).collect()
+/// A transfer whose time is blank has no history, so nothing can be learned from it.
+pub fn is_learnable(data: &Dataset, node: Node) -> bool {
+    data.transfer_ledger().is_none_or(|ledger| !ledger.moment(TransferId::of_node(node)).is_nan())
+}
+
+/// For each row, whether its label was known when this period began. Only a transfer's can be late.
+fn known_before(data: &Dataset, timeline: &Timeline, step: u32) -> Vec<bool> {
+    let first = data.nodes().find(|&node| timeline.period_of(node) == Some(step));
+    let start =
+        data.transfer_ledger().zip(first).map(|(ledger, node)| ledger.moment(TransferId::of_node(node)));
+    let known_from = |node: Node| data.labels.date(node).unwrap_or_else(|| data.undated_label_time(node));
+    data.nodes().map(|node| start.is_none_or(|start| known_from(node) <= start)).collect()
 }
 
 struct Period {
     step: u32,
     rows: usize,
-    has_fraud: bool,
+    frauds: usize,
 }
 
 fn labelled_periods(timeline: &Timeline, labels: &[Label]) -> Vec<Period> {
     let mut periods: Vec<Period> =
-        (0..timeline.names.len() as u32).map(|step| Period { step, rows: 0, has_fraud: false }).collect();
-    for (&step, label) in timeline.steps.iter().zip(labels) {
+        (0..timeline.names.len() as u32).map(|step| Period { step, rows: 0, frauds: 0 }).collect();
+    for (&step, label) in timeline.steps.iter().zip(labels).filter(|(step, _)| **step != Timeline::UNDATED) {
         periods[step as usize].rows += usize::from(label.is_known());
-        periods[step as usize].has_fraud |= label.is_fraud();
+        periods[step as usize].frauds += usize::from(label.is_fraud());
     }
     periods.into_iter().filter(|period| period.rows > 0).collect()
 }
@@ -218,7 +288,8 @@ mod tests {
     fn forty_nine_steps_are_split_as_is_usual_for_elliptic() {
         let times: Vec<f64> = (0..490).map(|row| f64::from(row / 10 + 1)).collect();
         let labels = (0..490).map(|row| if row % 10 == 0 { Label::FRAUD } else { Label::HONEST }).collect();
-        let split = Split::temporal(&Timeline::new(Clock::Ticks, &times).unwrap(), labels);
+        let split =
+            Split::temporal(&Timeline::new(Clock::Ticks, &times).unwrap(), labels, |_| vec![true; 490]);
         assert_eq!((split.name.as_str(), split.test.len()), ("by time: val from 29, test from 35", 150));
     }
 

@@ -5,9 +5,10 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::log::RunLog;
 use super::metrics::Ranking;
-use super::run::Journal;
-use crate::model::{Learner, Lesson, Member, Saved, Stage, StopRule, log_loss};
+use crate::graph::Node;
+use crate::model::{Learner, Member, Saved, Stage, StopRule, TrainingSet, log_loss};
 use crate::workspace::record::{Event, Step};
 
 /// Seconds between checkpoints, unless `TXLENS_CHECKPOINT_SECONDS` says otherwise.
@@ -23,7 +24,6 @@ struct Checkpoint {
     steps_done: usize,
     /// The current member's best step, and how good that was; higher is better.
     best: Option<(usize, (f64, f64))>,
-    most_steps: usize,
 }
 
 impl Saved for Checkpoint {
@@ -36,17 +36,34 @@ impl Saved for Checkpoint {
     }
 }
 
-pub struct Trained {
-    pub members: Vec<Member>,
-    /// Of the member that took most.
-    pub epochs: usize,
+/// One member to train.
+pub struct Task {
+    pub stage: Stage,
+    pub fold: Option<u8>,
+    pub train: Vec<Node>,
+    /// In a second fit, the steps to take. It has no validation rows to say when to stop.
+    pub steps: Option<usize>,
 }
 
-pub fn train_members(lesson: Lesson, val_fraud: &[bool], digest: u64, journal: &Journal) -> Result<Trained> {
-    let path = journal.run().checkpoint_path();
+/// The labels of a training set's validation rows.
+pub struct Validation {
+    pub fraud: Vec<bool>,
+    /// How many honest rows each of them stands for.
+    pub honest_weight: f64,
+}
+
+/// If it is stopped, there may be fewer members than tasks, but never one fold without the others.
+pub fn train_members(
+    set: TrainingSet,
+    tasks: &[Task],
+    validation: &Validation,
+    digest: u64,
+    log: &RunLog,
+) -> Result<Vec<Member>> {
+    let path = log.run().checkpoint_path();
     let mut state = match path.exists().then(|| Checkpoint::load(&path)).transpose() {
         Ok(found) => found,
-        Err(error) => journal.notice(format!("{error:#}; so training begins again")).map(|()| None)?,
+        Err(error) => log.notice(format!("{error:#}; so training begins again")).map(|()| None)?,
     }
     .unwrap_or(Checkpoint { digest, ..Checkpoint::default() });
     ensure!(
@@ -54,54 +71,76 @@ pub fn train_members(lesson: Lesson, val_fraud: &[bool], digest: u64, journal: &
         "the data, labels or verdicts have changed since the run began; train a new one"
     );
     let (mut latest, mut best) = (state.members.pop(), state.members.pop());
-    let (stages, mut saved) = (Stage::all_of(lesson.recipe.model), Instant::now());
+    let mut saved = Instant::now();
     let interval = std::env::var("TXLENS_CHECKPOINT_SECONDS")
         .ok()
         .and_then(|text| text.parse().ok())
         .unwrap_or(CHECKPOINT_EVERY);
-    for (index, stage) in stages.iter().enumerate().skip(state.members.len()) {
-        if index > 0 && best.is_none() && journal.stop_requested() {
+    for (index, task) in tasks.iter().enumerate().skip(state.members.len()) {
+        if index > 0 && task.fold.unwrap_or(0) == 0 && best.is_none() && log.stop_requested() {
             break;
         }
-        journal.working(format!("Preparing the {}", stage.name()))?;
-        let mut learner = stage.learner(lesson, latest.take().as_ref())?;
+        let stage = task.stage;
+        log.working(format!("Preparing the {}", stage.name()))?;
+        let mut learner = stage.learner(TrainingSet { train: &task.train, ..set }, latest.take().as_ref())?;
         let plan = learner.plan();
-        plan.notice.map_or(Ok(()), |text| journal.notice(text))?;
-        let steps = lesson.recipe.epochs.filter(|_| plan.steps > 1).unwrap_or(plan.steps);
-        journal.log(Event::Stage {
-            name: stage.name().to_owned(),
-            number: index + 1,
-            of: stages.len(),
-            first_step: state.steps_done,
-            steps,
-        })?;
+        let steps = task.steps.or(set.recipe.epochs.filter(|_| plan.steps > 1)).unwrap_or(plan.steps);
+        let rule = if task.steps.is_some() { StopRule::Last } else { plan.rule };
+        if task.steps.is_some() {
+            log.working(format!(
+                "Fitting the {} again, with the held-out rows ({} of {})",
+                stage.name(),
+                index + 1,
+                tasks.len()
+            ))?;
+            log.progress().set_length(steps as u64);
+        } else {
+            plan.notice.map_or(Ok(()), |text| log.notice(text))?;
+            let name = task
+                .fold
+                .map_or(stage.name().to_owned(), |fold| format!("{}, fold {}", stage.name(), fold + 1));
+            log.log(Event::Stage {
+                name,
+                number: index + 1,
+                of: tasks.len(),
+                first_step: state.steps_done,
+                steps,
+            })?;
+        }
 
         while state.steps_done < steps {
-            let Some(mut step) = take_step(&mut *learner, state.steps_done, val_fraud)? else {
+            let Some(mut step) = take_step(&mut *learner, state.steps_done, validation)? else {
                 let diverged = format!(
                     "the loss of the {} is not a number at step {}",
                     stage.name(),
                     state.steps_done + 1
                 );
                 ensure!(best.is_some(), "{diverged}; try a lower --learning-rate");
-                journal.notice(format!("{diverged}, so its best earlier step is kept"))?;
+                log.notice(format!("{diverged}, so its best earlier step is kept"))?;
                 break;
             };
-            let merit = match plan.rule {
+            let merit = match rule {
                 StopRule::Last if step.step == steps => (f64::MAX, 0.0),
                 StopRule::Last | StopRule::BestAuprc => (step.val_auprc, -step.val_loss),
                 StopRule::BestLoss { .. } => (-step.val_loss, 0.0),
             };
             step.best = state.best.is_none_or(|(_, best)| merit > best);
             if step.best {
-                (state.best, best) = (Some((step.step, merit)), Some(learner.snapshot()?));
+                let mut member = learner.snapshot()?;
+                (member.fold, member.steps) = (task.fold, step.step);
+                state.best = Some((step.step, merit));
+                best = Some(member);
             }
-            (state.steps_done, state.most_steps) = (step.step, state.most_steps.max(step.step));
-            journal.log(Event::Step(step))?;
+            state.steps_done = step.step;
+            if task.steps.is_some() {
+                log.progress().advance(1);
+            } else {
+                log.log(Event::Step(step))?;
+            }
 
             let since_best = step.step - state.best.map_or(0, |(step, _)| step);
-            let stale = matches!(plan.rule, StopRule::BestLoss { patience } if since_best >= patience);
-            if journal.stop_requested() || (stale && lesson.recipe.epochs.is_none()) {
+            let stale = matches!(rule, StopRule::BestLoss { patience } if since_best >= patience);
+            if log.stop_requested() || (stale && set.recipe.epochs.is_none()) {
                 break;
             } else if saved.elapsed().as_secs_f64() > interval {
                 let members =
@@ -113,18 +152,19 @@ pub fn train_members(lesson: Lesson, val_fraud: &[bool], digest: u64, journal: &
         state.members.push(best.take().context("training took no step")?);
         (state.steps_done, state.best) = (0, None);
     }
-    Ok(Trained { members: state.members, epochs: state.most_steps })
+    Ok(state.members)
 }
 
 /// `None` if the numbers have run away.
-fn take_step(learner: &mut dyn Learner, index: usize, val_fraud: &[bool]) -> Result<Option<Step>> {
+fn take_step(learner: &mut dyn Learner, index: usize, validation: &Validation) -> Result<Option<Step>> {
     let began = Instant::now();
     let (loss, logits) = (learner.step(index)?, learner.validate()?);
-    let ranking = Ranking::new(logits.iter().copied().zip(val_fraud.iter().copied()));
+    let ranking = Ranking::new(logits.iter().copied().zip(validation.fraud.iter().copied()))
+        .with_honest_weight(validation.honest_weight);
     let step = Step {
         step: index + 1,
         loss,
-        val_loss: log_loss(&logits, val_fraud),
+        val_loss: log_loss(&logits, &validation.fraud),
         val_f1: ranking.best_f1().1,
         val_auprc: ranking.auprc().unwrap_or(0.0),
         seconds: began.elapsed().as_secs_f64(),

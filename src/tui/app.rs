@@ -151,7 +151,7 @@ impl App {
     }
 
     pub fn use_scoring(&mut self, scoring: Scoring) {
-        if self.desk.scoring().caveat().is_some() {
+        if !self.desk.scoring().has_model() {
             self.queue.start_over();
         }
         // A verdict that is about to be given must find the row that was being read.
@@ -206,12 +206,12 @@ impl App {
         let (node, desk, jobs, hidden) = (self.subject, &self.desk, &self.jobs, &self.hidden);
         self.trace.want((node, self.revision), jobs, || with(desk, move |desk| Ok(Trace::new(desk, node))));
         self.explanation.want((node, self.revision.model), jobs, || {
-            with(desk, move |desk| desk.reasoner()?.explain(node))
+            with(desk, move |desk| desk.reasoner(node)?.explain(node))
         });
         if !hidden.is_empty() {
             self.what_if.want((node, self.revision.model, hidden.clone()), jobs, || {
                 let hidden = hidden.clone();
-                with(desk, move |desk| desk.reasoner()?.score_without(node, &hidden))
+                with(desk, move |desk| desk.reasoner(node)?.score_without(node, &hidden))
             });
         }
         if self.view == View::Graph { graph::refresh(self) } else { queue::refresh_details(self) }

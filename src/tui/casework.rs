@@ -8,7 +8,8 @@ use std::sync::Arc;
 use super::action::{Action, Motion, View};
 use super::app::App;
 use crate::graph::Node;
-use crate::investigate::{Casebook, Change, Clerk, Desk};
+use crate::investigate::{Casebook, Desk};
+use crate::session::{Change, VerdictRecorder};
 use crate::text::{counted, cut_middle};
 use crate::workspace::verdicts::Verdict;
 
@@ -21,8 +22,8 @@ enum Task {
 }
 
 pub struct Casework {
-    /// Away while it works.
-    clerk: Option<Clerk>,
+    /// `None` while a background task is using it.
+    recorder: Option<VerdictRecorder>,
     tasks: VecDeque<Task>,
     pub files_in_writing: usize,
     /// Why verdicts or notes were not saved. They stay on screen, and are told again at the end.
@@ -32,7 +33,7 @@ pub struct Casework {
 impl Default for Casework {
     fn default() -> Self {
         Self {
-            clerk: Some(Clerk::default()),
+            recorder: Some(VerdictRecorder::default()),
             tasks: VecDeque::new(),
             files_in_writing: 0,
             failures: Vec::new(),
@@ -42,7 +43,7 @@ impl Default for Casework {
 
 impl Casework {
     pub fn is_saving(&self) -> bool {
-        self.clerk.is_none() || self.files_in_writing > 0
+        self.recorder.is_none() || self.files_in_writing > 0
     }
 }
 
@@ -97,7 +98,9 @@ fn submit(app: &mut App, task: Task) {
 }
 
 fn work_on(app: &mut App) {
-    let Some(task) = app.casework.clerk.as_ref().and_then(|_| app.casework.tasks.pop_front()) else { return };
+    let Some(task) = app.casework.recorder.as_ref().and_then(|_| app.casework.tasks.pop_front()) else {
+        return;
+    };
     let (change, is_undo) = match task {
         Task::Record(nodes, change) => (Some((nodes, change)), false),
         Task::Undo => (None, true),
@@ -107,12 +110,12 @@ fn work_on(app: &mut App) {
             return work_on(app);
         }
     };
-    let (mut clerk, desk) = (app.casework.clerk.take().unwrap_or_default(), app.desk.clone());
+    let (mut recorder, desk) = (app.casework.recorder.take().unwrap_or_default(), app.desk.clone());
     let about = change.as_ref().map(|(nodes, _)| name_of(&desk, nodes));
     let work = move || {
         let mut attempt = || {
-            let restored = if is_undo { Some(clerk.undo(&desk)?) } else { None };
-            change.as_ref().map(|(nodes, change)| clerk.record(&desk, nodes, change)).transpose()?;
+            let restored = if is_undo { Some(recorder.undo(&desk)?) } else { None };
+            change.as_ref().map(|(nodes, change)| recorder.record(&desk, nodes, change)).transpose()?;
             let casebook = Casebook::new(desk.data(), desk.opened.workspace.verdict_history()?);
             anyhow::Ok((
                 casebook,
@@ -121,12 +124,12 @@ fn work_on(app: &mut App) {
             ))
         };
         let outcome = attempt();
-        Ok((clerk, outcome))
+        Ok((recorder, outcome))
     };
     app.jobs.spawn(work, |result, jobs| {
-        let (clerk, outcome) = result.unwrap_or_else(|error| (Clerk::default(), Err(error)));
+        let (recorder, outcome) = result.unwrap_or_else(|error| (VerdictRecorder::default(), Err(error)));
         jobs.send(move |app| {
-            app.casework.clerk = Some(clerk);
+            app.casework.recorder = Some(recorder);
             match outcome {
                 Ok((casebook, restored, said)) => take_in(app, casebook, restored, said),
                 Err(error) => {

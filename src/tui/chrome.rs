@@ -38,6 +38,14 @@ fn draw_header(app: &App, canvas: &mut Canvas, area: Rect) {
         Span::styled(cut(&data.name, if width < 110 { 12 } else { 28 }), STRONG),
     ];
     parts.extend(data.synthetic.then(|| Span::styled(" synthetic", WARNING)));
+    parts.extend(
+        app.desk
+            .opened
+            .options
+            .as_of
+            .as_ref()
+            .map(|time| Span::styled(format!(" as of {}", cut(time, 16)), WARNING)),
+    );
     let size = Span::styled(format!(" · {}", counted(data.node_count(), data.entity.noun())), FAINT);
     let model = Span::styled(format!(" · {}", cut(&app.desk.scoring().name(), 32)), PLAIN);
     let device = Span::styled(format!(" · {}", app.desk.compute.name()), FAINT);

@@ -14,10 +14,12 @@ use super::jobs::{Jobs, Message};
 use super::theme::{ACCENT, FAINT, STRONG};
 use super::widgets::{Canvas, centred, gauge, wrap};
 use super::{Launch, follower, keys};
-use crate::data::{Note, Question};
+use crate::data::Note;
 use crate::investigate::Desk;
 use crate::model::Compute;
 use crate::progress::Progress;
+use crate::read::Question;
+use crate::session;
 use crate::text::printable;
 
 enum Phase {
@@ -154,7 +156,7 @@ fn load(launch: &Launch, jobs: &Jobs) -> Phase {
         let compute = Compute::new(device, memory)?;
         // The header names the device, and must not be the one to wait for CUDA.
         compute.name();
-        Desk::open(workspace.open(origin, options, &progress)?, &scores, compute, &progress)
+        session::investigate(workspace.open(origin, options, &progress)?, &scores, compute, &progress)
     };
     jobs.spawn(open, |result, jobs| {
         let _ = sender.send(result);

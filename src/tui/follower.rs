@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::jobs::Jobs;
-use crate::train::metrics::{Ranking, by_period};
+use crate::train::metrics::{Ranking, Workload, by_period};
 use crate::workspace::record::{Event, Step};
 use crate::workspace::{EventReader, Run, RunState, Workspace};
 
@@ -40,6 +40,8 @@ pub struct Figures {
     pub threshold: f32,
     pub val: Ranking,
     pub test: Ranking,
+    /// Of the part that is judged.
+    pub workload: Workload,
     /// For each period of the part that is judged, its name and ranking.
     pub by_period: Vec<(String, Ranking)>,
 }
@@ -55,6 +57,7 @@ impl Figures {
             threshold: held_out.threshold,
             val: Ranking::of(&held_out.val),
             test: Ranking::of(&held_out.test),
+            workload: Workload::of(judged),
             by_period: by_period.collect(),
         })
     }

@@ -27,15 +27,15 @@ mod widgets;
 
 use std::path::PathBuf;
 
+use crate::model::device;
+use crate::read::ReadOptions;
+use crate::session::ScoreRequest;
+use crate::workspace::{Origin, Workspace};
+
 pub use event_loop::run;
 pub use explorer::Explorer;
 pub use terminal::abandon_screen;
 pub use theme::{Look, Palette};
-
-use crate::data::ReadOptions;
-use crate::investigate::ScoreRequest;
-use crate::model::device;
-use crate::workspace::{Origin, Workspace};
 
 /// What the explorer is to open, and how.
 #[derive(Clone)]

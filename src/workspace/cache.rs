@@ -6,53 +6,92 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
+use super::label_delay::{self, FirstReading};
 use super::{Opened, Origin, Settings, Workspace};
-use crate::array::{self, Array};
 use crate::atomic_file::{self, Keep};
-use crate::data::{self, Dataset, ReadOptions, demo};
+use crate::data::{Dataset, Labels, Ledger};
 use crate::graph::subscores::Subscores;
 use crate::progress::Progress;
+use crate::read::{self, ReadOptions, demo, files_under};
+use crate::{array, features};
 
 /// Raised whenever a reader or a subscore changes what it yields.
-const CACHE_VERSION: u32 = 2;
+const CACHE_VERSION: u32 = 3;
 const CACHE: &str = "cache";
 /// Another process may still be writing a file that is younger.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
+
+/// What reading the files gave.
+#[derive(Serialize, Deserialize)]
+struct Reading {
+    data: Dataset,
+    digest: u64,
+    latest_time: Option<f64>,
+    first: Option<FirstReading>,
+}
+
+impl Reading {
+    fn new(
+        origin: &Origin,
+        options: &ReadOptions,
+        first: Option<FirstReading>,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let mut contents = match origin {
+            Origin::Demo => demo::read(options, progress)?,
+            Origin::Files { given, .. } => read::read(given, options, progress)?,
+        };
+        let ledger = contents.data.ledger.as_ref();
+        let latest_time = ledger.and_then(Ledger::time_range).map(|(_, latest)| latest);
+        let first = ledger.and_then(|ledger| FirstReading::settle(ledger, first));
+        label_delay::apply(&mut contents.data, options.label_delay, first)?;
+        if let Some(time) = &options.as_of {
+            contents.data = features::as_of(&contents.data, time)?;
+        }
+        let data = features::complete(contents, options, progress)?;
+        let seen_by_models =
+            Dataset { name: String::new(), labels: Labels::default(), notes: Vec::new(), ..data.clone() };
+        Ok(Self { digest: array::pack(&seen_by_models, std::io::sink())?, data, latest_time, first })
+    }
+}
 
 impl Workspace {
     /// Reads the data, from the cache if no file has changed, and remembers `options` if that works.
     pub fn open(self, origin: Origin, options: ReadOptions, progress: &Progress) -> Result<Opened> {
         let key = stamp(&origin, &options)?;
+        let stored = self.settings().ok().and_then(|settings| settings.first_reading);
         let mut freshly_read = false;
-        let (data, digest): (Dataset, u64) = self.cached("data", key, progress, || {
-            let data = match &origin {
-                Origin::Demo => demo::read(&options, progress)?,
-                Origin::Files { given, .. } => data::read(given, &options, progress)?,
-            };
+        let name = if options.as_of.is_some() { "data-as-of" } else { "data" };
+        let Reading { data, digest, latest_time, first } = self.cached(name, key, progress, || {
+            let reading = Reading::new(&origin, &options, stored, progress)?;
             ensure!(
                 stamp(&origin, &options)? == key,
                 "the data changed while it was read; try again once it is written"
             );
             freshly_read = true;
-            let seen_by_models = Dataset {
-                name: String::new(),
-                labels: Array::default(),
-                currency: None,
-                notes: Vec::new(),
-                ..data.clone()
-            };
-            Ok((data, array::pack(&seen_by_models, std::io::sink())?))
+            Ok(reading)
         })?;
         self.remember(&Settings {
             data: origin.path().map(Path::to_owned),
             fingerprint: origin.fingerprint()?,
-            options: options.clone(),
+            options: ReadOptions { as_of: None, ..options.clone() },
+            first_reading: first,
         })?;
-        Ok(Opened { workspace: self, origin, options, data, digest, freshly_read })
+        let first_latest_time = first.map(|first| first.latest_time);
+        Ok(Opened {
+            workspace: self,
+            origin,
+            options,
+            data,
+            digest,
+            latest_time,
+            first_latest_time,
+            freshly_read,
+        })
     }
 
     /// The value that was stored under this name and key, or else a new one. A damaged file is simply replaced.
@@ -105,7 +144,7 @@ impl Opened {
 fn stamp(origin: &Origin, options: &ReadOptions) -> Result<u64> {
     let mut files = Vec::new();
     for path in origin.path().into_iter().chain(options.labels.as_deref()) {
-        for path in data::files_under(path)? {
+        for path in files_under(path)? {
             let about = fs::metadata(&path).with_context(|| format!("cannot open {}", path.display()))?;
             wait_out_clock_tick(&about);
             files.push((

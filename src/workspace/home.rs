@@ -10,7 +10,7 @@ use etcetera::BaseStrategy;
 use twox_hash::XxHash3_64;
 
 use super::{Settings, Workspace};
-use crate::data::{self, fetch};
+use crate::read::{fetch, files_under};
 
 /// Stretches of each file that go into its fingerprint, and their length.
 const PROBES: u64 = 16;
@@ -57,7 +57,7 @@ impl Origin {
     /// Depends on the files' content alone, and is quick however large they are.
     pub(super) fn fingerprint(&self) -> Result<u64> {
         let mut hasher = XxHash3_64::new();
-        let files = self.path().map(data::files_under).transpose()?.unwrap_or_default();
+        let files = self.path().map(files_under).transpose()?.unwrap_or_default();
         for path in files.iter().filter(|path| path.is_file()) {
             let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
             let (length, mut probe) = (file.metadata()?.len(), vec![0; PROBE_BYTES]);

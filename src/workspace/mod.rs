@@ -4,6 +4,8 @@
 
 mod cache;
 pub mod home;
+mod label_delay;
+mod migration;
 pub mod record;
 mod run_writer;
 mod runs;
@@ -14,17 +16,19 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-pub use home::Origin;
-pub use run_writer::RunWriter;
-pub use runs::{EventReader, Run, RunState};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::atomic_file::{self, Keep};
-use crate::data::{Dataset, ReadOptions};
+use crate::data::Dataset;
+use crate::read::ReadOptions;
+
+pub use home::Origin;
+pub use run_writer::RunWriter;
+pub use runs::{EventReader, Run, RunState};
 
 /// Of the settings and of runs. The cache, models and verdicts each have their own.
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const SETTINGS: &str = "workspace.json";
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +38,9 @@ pub struct Settings {
     /// Recognises the data after a move.
     fingerprint: u64,
     pub options: ReadOptions,
+    /// What a ledger was like when it was first read.
+    #[serde(default)]
+    first_reading: Option<label_delay::FirstReading>,
 }
 
 impl Settings {
@@ -66,6 +73,10 @@ pub struct Opened {
     pub data: Dataset,
     /// Of all that a model can see of the data, labels aside.
     pub digest: u64,
+    /// A ledger's latest time, whatever `--as-of` says.
+    pub latest_time: Option<f64>,
+    /// The same when it was first read.
+    first_latest_time: Option<f64>,
     /// Whether the files were parsed just now, rather than found in the cache.
     pub freshly_read: bool,
 }

@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::array::Array;
-use crate::data::Strings;
+use crate::data::{Strings, TimeSpan};
 use crate::model::{Recipe, device};
 
 /// Everything that was asked for.
@@ -22,6 +22,8 @@ pub struct Job {
     /// Bytes that the model may plan on.
     pub memory: Option<usize>,
     pub ignore_verdicts: bool,
+    /// Made by `compare` or `sweep`, so it is in use only if the user chooses it.
+    pub experiment: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,6 +45,7 @@ pub enum Flagging {
     BestF1,
     Top(usize),
     Precision(f64),
+    Threshold(f32),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -109,6 +112,68 @@ pub struct Outcome {
     pub verdicts: usize,
     /// Columns that give the label away.
     pub left_out: Vec<String>,
+    /// Whether every row that the figures come from is later than all that the measured fit learned from.
+    pub by_time: bool,
+    /// Why a row may be scored from what was not known at its time, if it may.
+    pub looks_ahead: Option<String>,
+    /// Whether too few labels were at hand for the scores to be probabilities.
+    pub only_ranks: bool,
+    pub label_delay: Option<TimeSpan>,
+    pub refit: Refit,
+    /// The earlier run whose figures were kept, because only verdicts had changed since.
+    pub figures_from: Option<Measurement>,
+    /// How many entries the history of verdicts had.
+    pub verdict_entries: usize,
+}
+
+impl Outcome {
+    /// The split, with all that must be said beside its figures.
+    pub fn describe_split(&self) -> String {
+        let marks = [(!self.by_time, "; not by time"), (self.looks_ahead.is_some(), "; looks ahead")];
+        marks.into_iter().filter(|(holds, _)| *holds).fold(self.split.clone(), |text, (_, mark)| text + mark)
+    }
+
+    /// The same in whole sentences.
+    pub fn caveats(&self) -> Vec<String> {
+        let kept = |Measurement { run, time }| {
+            format!(
+                "Only verdicts have changed, so the figures are those of run {run}, from {}.",
+                time.format("%Y-%m-%d %H:%M UTC")
+            )
+        };
+        let sentences = [
+            self.looks_ahead
+                .as_ref()
+                .map(|why| format!("This model looks ahead, so its figures flatter it: {why}.")),
+            self.only_ranks.then(|| {
+                "It learned from few frauds, so its scores are ranks, not probabilities.".to_owned()
+            }),
+            self.figures_from.map(kept),
+        ];
+        sentences.into_iter().flatten().collect()
+    }
+}
+
+/// The held-out rows that a second fit has learned from. They keep the scores of the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refit {
+    None,
+    Validation,
+    All,
+}
+
+impl Refit {
+    pub fn has_learned(self, role: Role) -> bool {
+        (role == Role::VAL && self != Self::None) || (role == Role::TEST && self == Self::All)
+    }
+}
+
+/// The run in which figures were measured, and when.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Measurement {
+    pub run: u32,
+    pub time: DateTime<Utc>,
 }
 
 /// The part of the split that a node was in.
@@ -136,7 +201,7 @@ impl fmt::Display for Role {
 /// A run's score for every node.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Scores {
-    /// Of the data that the rows belong to.
+    /// Of the data that the rows belong to, and of the labels that the model could see.
     pub digest: u64,
     pub values: Array<f32>,
     pub roles: Array<Role>,
@@ -152,13 +217,23 @@ pub struct HeldOut {
     /// The threshold of the fit that was measured.
     pub threshold: f32,
     pub periods: Vec<String>,
+    /// Of the data, its own labels and their split.
+    #[serde(default)]
+    pub digest: u64,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Sample {
     pub scores: Array<f32>,
     /// 1 or 0.
     pub fraud: Array<u8>,
     /// Indices into the periods; empty where the data has no time.
     pub periods: Array<u32>,
+    /// The money at stake in each row; empty where the data has no amounts.
+    pub amounts: Array<f64>,
+    /// Each row's day; empty unless the rows are all the labelled transfers of a stretch of time.
+    pub days: Array<i64>,
+    /// The scores of the unlabelled transfers in that stretch, which raise alerts too.
+    pub unlabelled: Array<f32>,
 }

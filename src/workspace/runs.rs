@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::record::{Event, HeldOut, Job, Outcome, Scores, Start};
 use super::{RunWriter, Workspace, read_json, write_json};
@@ -14,6 +15,7 @@ use crate::array;
 use crate::model::{Model, Saved};
 
 const RUNS: &str = "runs";
+const IN_USE: &str = "in-use.json";
 const START: &str = "run.json";
 pub(super) const EVENTS: &str = "events.jsonl";
 pub(super) const OUTCOME: &str = "outcome.json";
@@ -49,6 +51,11 @@ impl RunState {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+struct InUse {
+    run: u32,
+}
+
 impl Workspace {
     fn run_folder(&self, id: u32) -> PathBuf {
         self.root.join(RUNS).join(id.to_string())
@@ -78,10 +85,24 @@ impl Workspace {
         Ok(Run { id, start: read_json(&folder.join(START))?, folder })
     }
 
-    /// A damaged one is an error, since an older one must not stand in for it unasked.
-    pub fn latest_finished_run(&self) -> Result<Option<Run>> {
-        let is_finished = |&id: &u32| self.run_folder(id).join(OUTCOME).exists();
-        self.run_ids().into_iter().rfind(is_finished).map(|id| self.run(id)).transpose()
+    /// The run that was chosen last. Where there is no choice, or its run was deleted, it is the latest that
+    /// `train` finished. A damaged one is an error, since an older one must not stand in for it unasked.
+    pub fn run_in_use(&self) -> Result<Option<Run>> {
+        let path = self.root.join(IN_USE);
+        let chosen = path.exists().then(|| read_json::<InUse>(&path)).transpose();
+        let chosen = chosen.context("`txlens runs DATA --use RUN` chooses the model again")?;
+        let mut finished: Vec<u32> = self.run_ids();
+        finished.retain(|&id| self.run_folder(id).join(OUTCOME).exists());
+        if let Some(chosen) = chosen.filter(|chosen| finished.contains(&chosen.run)) {
+            return self.run(chosen.run).map(Some);
+        }
+        let mut runs = finished.into_iter().rev().map(|id| self.run(id));
+        runs.find(|run| !run.as_ref().is_ok_and(|run| run.start.job.experiment)).transpose()
+    }
+
+    pub fn set_run_in_use(&self, run: &Run) -> Result<()> {
+        run.outcome()?;
+        write_json(&self.root.join(IN_USE), &InUse { run: run.id })
     }
 
     pub fn size_of_runs(&self) -> u64 {
@@ -138,7 +159,7 @@ impl Run {
         // Asked first: a trainer writes its outcome before it lets go.
         let locked = is_being_trained(&self.folder);
         match self.folder.join(OUTCOME) {
-            path if path.exists() => read_json(&path)
+            path if path.exists() => super::migration::read_outcome(&path, &self.model_path())
                 .map_or_else(|error| RunState::Failed(format!("{error:#}")), RunState::Finished),
             _ if locked => RunState::Running,
             _ => match self.events().read_new().pop() {
@@ -166,6 +187,11 @@ impl Run {
 
     pub fn model_path(&self) -> PathBuf {
         self.folder.join("model.safetensors")
+    }
+
+    /// The first of two fits, which never saw the held-out rows.
+    pub fn first_fit_path(&self) -> PathBuf {
+        self.folder.join("first-fit.safetensors")
     }
 
     pub fn checkpoint_path(&self) -> PathBuf {

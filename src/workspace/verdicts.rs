@@ -6,15 +6,18 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
+use hashbrown::{HashMap, HashSet};
+use rayon::prelude::*;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 use rusqlite_migration::{M, Migrations};
 use serde::Serialize;
 
-use super::Workspace;
-use crate::data::Label;
+use super::{Opened, Workspace};
+use crate::data::{Dataset, Label, LabelEvent, Ledger};
+use crate::graph::Node;
 
 const FILE: &str = "verdicts.sqlite";
-const SCHEMA: [M; 1] = [M::up(
+const SCHEMA: [M; 2] = [M::up(
     "CREATE TABLE history (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL,
@@ -27,7 +30,7 @@ const SCHEMA: [M; 1] = [M::up(
     );
     CREATE TRIGGER no_update BEFORE UPDATE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
     CREATE TRIGGER no_delete BEFORE DELETE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;",
-)];
+), M::up("ALTER TABLE history ADD COLUMN ledger_time REAL")];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -61,6 +64,9 @@ pub struct Entry {
     /// The run and the score that the author was looking at.
     pub run: Option<u32>,
     pub score: Option<f32>,
+    /// The ledger's latest time when it was written. Only later transfers may know of it.
+    #[serde(skip)]
+    pub ledger_time: Option<f64>,
 }
 
 impl Entry {
@@ -77,6 +83,7 @@ impl Entry {
             time,
             run,
             score: None,
+            ledger_time: None,
         }
     }
 }
@@ -126,13 +133,41 @@ impl Workspace {
     }
 }
 
+impl Opened {
+    /// The entries that concern a row of the data, as changes of its label.
+    pub fn verdict_events(&self, history: &[Entry]) -> Vec<LabelEvent> {
+        let nodes = nodes_of(&self.data, history);
+        let event = |entry: &Entry| {
+            let given = entry.ledger_time.or(self.first_latest_time);
+            // Just after, so that a verdict changes no score that was there when it was given.
+            let time = given.map_or(f64::MIN, f64::next_up);
+            Some(LabelEvent { node: *nodes.get(entry.id.as_str())?, label: entry.verdict.label(), time })
+        };
+        let mut events: Vec<LabelEvent> = history.iter().filter_map(event).collect();
+        let shown_until = self.data.ledger.as_ref().and_then(Ledger::time_range).map(|(_, latest)| latest);
+        if let Some(latest) = shown_until.filter(|_| self.options.as_of.is_some()) {
+            events.retain(|event| event.time <= latest.next_up());
+        }
+        events
+    }
+}
+
+/// The row of each id in the history that the data has.
+pub fn nodes_of<'a>(data: &Dataset, history: &'a [Entry]) -> HashMap<&'a str, Node> {
+    let ids: HashSet<&str> = history.iter().map(|entry| entry.id.as_str()).collect();
+    let nodes = if ids.is_empty() { 0..0 } else { data.nodes() };
+    let found: Vec<(&str, Node)> =
+        nodes.into_par_iter().filter_map(|node| Some((*ids.get(data.id(node))?, node))).collect();
+    found.into_iter().collect()
+}
+
 impl Verdicts {
     /// All or none, and on the disk when this returns.
     pub fn append(&mut self, entries: &[Entry]) -> Result<()> {
         let mut write = || {
             let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            for Entry { id, verdict, note, author, time, run, score } in entries {
-                let insert = "INSERT INTO history (id, verdict, note, author, time, run, score) VALUES (?, ?, ?, ?, ?, ?, ?)";
+            for Entry { id, verdict, note, author, time, run, score, ledger_time } in entries {
+                let insert = "INSERT INTO history (id, verdict, note, author, time, run, score, ledger_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
                 transaction.prepare_cached(insert)?.execute(params![
                     id,
                     verdict.name(),
@@ -140,7 +175,8 @@ impl Verdicts {
                     author,
                     time,
                     run,
-                    score
+                    score,
+                    ledger_time
                 ])?;
             }
             transaction.commit()
@@ -153,7 +189,7 @@ impl Verdicts {
         let read = || {
             let mut query = self
                 .connection
-                .prepare("SELECT id, verdict, note, author, time, run, score FROM history ORDER BY number")?;
+                .prepare("SELECT id, verdict, note, author, time, run, score, ledger_time FROM history ORDER BY number")?;
             let entries = query.query_map([], |row| {
                 let verdict = Verdict::from_str(&row.get::<_, String>(1)?, false).unwrap_or_default();
                 Ok(Entry {
@@ -164,6 +200,7 @@ impl Verdicts {
                     time: row.get(4)?,
                     run: row.get(5)?,
                     score: row.get(6)?,
+                    ledger_time: row.get(7)?,
                 })
             })?;
             entries.collect::<Result<Vec<_>, _>>()

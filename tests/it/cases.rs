@@ -1,12 +1,13 @@
 use proptest::prelude::*;
-use txlens::data::demo;
+use txlens::features::Inputs;
 use txlens::investigate::filter::Filter;
 use txlens::investigate::histogram::Histogram;
 use txlens::investigate::queue::Query;
 use txlens::investigate::why::Hidden;
-use txlens::investigate::{Change, Clerk, Column, Desk};
-use txlens::model::Inputs;
+use txlens::investigate::{Column, Desk};
 use txlens::progress::Progress;
+use txlens::read::demo;
+use txlens::session::{Change, VerdictRecorder};
 use txlens::workspace::verdicts::Verdict;
 
 use crate::support::{Sandbox, assert_has, rows};
@@ -23,10 +24,9 @@ fn score_without(desk: &Desk, node: u32, usual: &[f32], is_removed: impl Fn(u32,
     };
     data.features.values = data.features.values.iter().enumerate().map(cell).collect();
     let (model, quiet) =
-        (desk.opened.workspace.latest_finished_run().unwrap().unwrap().model().unwrap(), Progress::hidden());
-    let inputs =
-        Inputs::new(&data, &model.schema, model.known_labels(desk.opened.digest, &data.labels), &quiet)
-            .unwrap();
+        (desk.opened.workspace.run_in_use().unwrap().unwrap().model().unwrap(), Progress::hidden());
+    data.labels = model.own_labels.as_ref().and_then(|own| own.on(&data)).unwrap_or(data.labels.clone());
+    let inputs = Inputs::new(&data, &model.spec, &quiet).unwrap();
     model.score(&inputs, &[node], desk.compute, &quiet).unwrap()[0]
 }
 
@@ -37,13 +37,19 @@ fn reasons_are_faithful_and_point_at_the_planted_pattern() {
     {
         sandbox.run(&format!("train data --model {model} --epochs 40 --split random"));
         let desk = sandbox.desk("data");
-        let (reasoner, names) = (desk.reasoner().unwrap(), &desk.data().features.names);
+        let names = &desk.data().features.names;
         let usual: Vec<f32> = (0..names.len())
             .map(|feature| Histogram::new(&desk, Column::Feature(feature), 4, false).classes[1].median as f32)
             .collect();
-        let cases: Vec<u32> = Query::default().rows(&desk).into_iter().step_by(12).take(12).collect();
+        // Validation rows are scored by the first fit, and `score_without` takes the second.
+        let flagged = Query::default()
+            .rows(&desk)
+            .into_iter()
+            .filter(|&node| !["auto", "trees"].contains(&model) || desk.scoring().role(node).name() != "val");
+        let cases: Vec<u32> = flagged.step_by(12).take(12).collect();
         let ([mut top, mut random, mut top_neighbour, mut any_neighbour], mut planted) = ([0.0; 4], 0);
         for (case, &node) in cases.iter().enumerate() {
+            let reasoner = desk.reasoner(node).unwrap();
             let (found, stored) = (reasoner.explain(node).unwrap(), desk.scoring().score(node));
             assert!(
                 (reasoner.score_without(node, &[]).unwrap() - stored).abs() < 1e-5,
@@ -149,12 +155,12 @@ fn exposure_follows_money_that_was_split_finely_and_counts_links_where_an_amount
 fn an_undo_leaves_what_someone_else_has_changed_since() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "from,to\na,b\n");
-    let (desk, mut clerk) = (sandbox.desk("t.csv"), Clerk::default());
-    clerk.record(&desk, &[0, 1], &Change { verdict: Some(Verdict::Unsure), note: None }).unwrap();
-    clerk.record(&desk, &[1], &Change { verdict: Some(Verdict::Fraud), note: None }).unwrap();
+    let (desk, mut recorder) = (sandbox.desk("t.csv"), VerdictRecorder::default());
+    recorder.record(&desk, &[0, 1], &Change { verdict: Some(Verdict::Unsure), note: None }).unwrap();
+    recorder.record(&desk, &[1], &Change { verdict: Some(Verdict::Fraud), note: None }).unwrap();
     sandbox.run("verdict t.csv a clear --note checked");
-    assert_eq!(clerk.undo(&desk).unwrap(), [1]);
-    assert_has(&clerk.undo(&desk).unwrap_err().to_string(), &["tester has changed a"]);
+    assert_eq!(recorder.undo(&desk).unwrap(), [1]);
+    assert_has(&recorder.undo(&desk).unwrap_err().to_string(), &["tester has changed a"]);
     assert_has(&sandbox.run("verdicts t.csv"), &["a,clear,checked", "b,unsure"]);
 }
 
@@ -169,14 +175,6 @@ fn an_id_is_found_however_it_is_typed() {
             "fraud"
         );
     }
-}
-
-#[test]
-fn hiding_a_link_in_a_ledger_also_takes_its_transfers_out_of_the_features() {
-    let sandbox = Sandbox::new();
-    sandbox.write("t.csv", "from,to,amount\na,b,30\nc,b,10\nb,c,1\n");
-    let data = sandbox.desk("t.csv").data().retain_edges(|from, to| !Hidden::Link(0, 1).covers(from, to));
-    assert_eq!(data.features.row(1)[data.features.position("received_total").unwrap()], 10.0);
 }
 
 #[test]

@@ -266,7 +266,7 @@ fn scores_list_their_bins_and_models_move_the_threshold() {
 fn training_starts_from_the_form_and_stops_with_the_best_so_far() {
     let sandbox = trained();
     let mut driver = Driver::on(&sandbox, "data");
-    assert_has(&driver.press("4llljjjh"), &["gat", "‹ 3000 ›"]);
+    assert_has(&driver.press("4lllljjjh"), &["gat", "‹ 3000 ›"]);
     driver.press("\n");
     assert_has(&driver.wait_for(" left"), &["Run 2 · gat on cpu", "/3000", "AUPRC", "F1"]);
     assert_has(&driver.press("1"), &["trees (run 1)", "training"]);

@@ -130,7 +130,7 @@ fn damage_is_repaired_or_named() {
     assert_eq!(rows(&sandbox.run("flagged data"))[0]["score"], rows(&queue)[0]["score"]);
     damage(&workspace.run(1).unwrap().model_path());
     sandbox.run("workspaces --clear-caches");
-    assert_has(&sandbox.fail("flagged data"), &["damaged", "cannot be used"]);
+    assert_has(&sandbox.fail("flagged data"), &["damaged", "the model in use cannot score"]);
     assert_has(&sandbox.fail("export data --out model"), &["model.safetensors", "damaged"]);
     assert_has(&sandbox.fail("score data --from data/nodes.csv"), &["nodes.csv", "not a txlens model"]);
     fs::write(workspace.root.join("verdicts.sqlite"), [7; 4096]).unwrap();

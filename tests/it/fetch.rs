@@ -3,8 +3,8 @@ use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
 use sha2::{Digest, Sha256};
-use txlens::data::fetch::{Download, PublicSet, fetch};
 use txlens::progress::Progress;
+use txlens::read::fetch::{Download, PublicSet, fetch};
 
 use crate::readers::zip;
 use crate::support::{Sandbox, assert_has};

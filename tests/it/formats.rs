@@ -1,43 +1,91 @@
 //! What users have stored must open in every later version. Each folder in `fixtures/formats` was written by
 //! the version that introduced its format, together with what that version printed. Never regenerate one.
 
-use crate::support::{Sandbox, copy_folder, project, rows};
+use serde_json::Value;
+
+use crate::support::{Sandbox, assert_has, copy_folder, project, rows};
+
+pub fn stored(folder: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    copy_folder(&project("tests/fixtures/formats").join(folder).join("."), &sandbox.path(""));
+    sandbox
+}
+
+#[track_caller]
+fn assert_same_scores(expected: &str, found: &str, what: &str) {
+    let [expected, found] = [expected, found].map(rows);
+    assert!(!expected.is_empty() && expected.len() == found.len(), "{what}");
+    for (then, now) in expected.iter().zip(&found) {
+        let [then_score, now_score] = [then, now].map(|row| row["score"].parse::<f32>().unwrap());
+        assert!(
+            then["id"] == now["id"] && (then_score - now_score).abs() < 1e-4,
+            "{what}: {then:?} is now {now:?}"
+        );
+    }
+}
 
 #[test]
 fn stored_workspaces_and_models_open_whole() {
-    let mut versions = std::fs::read_dir(project("tests/fixtures/formats")).unwrap().peekable();
-    assert!(versions.peek().is_some());
-    for version in versions {
-        let sandbox = Sandbox::new();
-        copy_folder(&version.unwrap().path().join("."), &sandbox.path(""));
+    let folders: Vec<_> = std::fs::read_dir(project("tests/fixtures/formats"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name())
+        .collect();
+    assert!(folders.len() >= 6);
+    for folder in folders.iter().map(|folder| folder.to_str().unwrap()) {
+        let sandbox = stored(folder);
         let run = |arguments: &str| sandbox.run(&format!("{arguments} --workspace workspace"));
         assert_eq!(run("verdicts data --history"), sandbox.read("expected/verdicts.csv"));
-
-        let runs: Vec<serde_json::Value> = serde_json::from_str(&sandbox.read("expected/runs.json")).unwrap();
-        for (then, now) in
-            runs.iter().zip(sandbox.json("runs data --workspace workspace").as_array().unwrap())
-        {
+        let runs: Vec<Value> = serde_json::from_str(&sandbox.read("expected/runs.json")).unwrap();
+        let listed: Vec<Value> = serde_json::from_str(&run("runs data --json")).unwrap();
+        assert!(!runs.is_empty() && runs.len() == listed.len());
+        for (then, now) in runs.iter().zip(listed) {
             assert!(
                 ["state", "model", "threshold"].iter().all(|&key| then[key] == now[key])
                     && then["test"]["auprc"] == now["test"]["auprc"]
             );
             let id = then["run"].as_str().unwrap();
-            run(&format!("export data --run {id} --out again"));
-            let mut sources = vec![format!("--run {id}"), "--from again".to_owned()];
-            sources.extend((id == "1").then(|| "--from exported.txlens".to_owned()));
-            for source in sources {
-                let (expected, found) = (
-                    rows(&sandbox.read(&format!("expected/scores-{id}.csv"))),
-                    rows(&run(&format!("score data {source}"))),
-                );
-                let score =
-                    |row: &std::collections::BTreeMap<String, String>| row["score"].parse::<f32>().unwrap();
-                assert!(
-                    expected.len() == found.len()
-                        && expected.iter().zip(&found).all(|(a, b)| (score(a) - score(b)).abs() < 1e-4),
-                    "run {id}, {source}"
+            let expected = sandbox.read(&format!("expected/scores-{id}.csv"));
+            assert_same_scores(
+                &expected,
+                &run(&format!("score data --run {id}")),
+                &format!("{folder}, run {id}"),
+            );
+            // After a second fit, the run's held-out rows have other scores than its exported model gives.
+            if now["refit"] == "none" {
+                run(&format!("export data --run {id} --out again"));
+                assert_same_scores(
+                    &expected,
+                    &run("score data --from again"),
+                    &format!("{folder}, run {id} exported"),
                 );
             }
         }
+        let exported = ["exported-scores", "scores-1"].map(|name| format!("expected/{name}.csv"));
+        let expected = sandbox.read(exported.iter().find(|name| sandbox.path(name).exists()).unwrap());
+        assert_same_scores(
+            &expected,
+            &sandbox.run("score data --from exported.txlens"),
+            &format!("{folder}, exported"),
+        );
+    }
+}
+
+#[test]
+fn ledger_models_of_format_1_say_that_they_look_ahead_until_they_are_trained_again() {
+    for folder in ["1-accounts", "1-cards", "1-transfers"] {
+        let sandbox = stored(folder);
+        let judged = || {
+            sandbox.run(
+                "flagged data --workspace workspace --all --where 'verdict != none' --columns id,verdict",
+            )
+        };
+        let notices =
+            || String::from_utf8(sandbox.output("score data --workspace workspace").stderr).unwrap();
+        let sorted = |csv: String| csv.lines().map(str::to_owned).collect::<std::collections::BTreeSet<_>>();
+        assert_eq!(sorted(judged()), sorted(sandbox.read("expected/judged.csv")));
+        assert_has(&notices(), &["auto (run 2) looks ahead"]);
+        assert_eq!(sandbox.json("train data --workspace workspace --model trees --epochs 5")["verdicts"], 3);
+        assert!(!notices().contains("looks ahead"));
+        assert_eq!(sorted(judged()), sorted(sandbox.read("expected/judged.csv")));
     }
 }

@@ -11,4 +11,5 @@ mod readers;
 mod real_data;
 mod support;
 mod terminal;
+mod time;
 mod training;

@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
-use txlens::data::{Dataset, ReadOptions, demo};
-use txlens::investigate::{Desk, ScoreRequest};
+use txlens::data::Dataset;
+use txlens::investigate::Desk;
 use txlens::model::{Compute, device};
 use txlens::progress::Progress;
+use txlens::read::{ReadOptions, demo};
+use txlens::session::ScoreRequest;
 use txlens::workspace::{Origin, Workspace};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_txlens");
@@ -101,9 +103,14 @@ impl Sandbox {
     pub fn desk(&self, data: &str) -> Desk {
         let (origin, quiet) = (Origin::resolve(&self.path(data)).unwrap(), Progress::hidden());
         let opened = self.workspace(data).open(origin, ReadOptions::default(), &quiet).unwrap();
-        Desk::open(opened, &ScoreRequest::Latest, Compute::new(device::Request::Cpu, None).unwrap(), &quiet)
-            .unwrap()
-            .0
+        txlens::session::investigate(
+            opened,
+            &ScoreRequest::InUse,
+            Compute::new(device::Request::Cpu, None).unwrap(),
+            &quiet,
+        )
+        .unwrap()
+        .0
     }
 }
 

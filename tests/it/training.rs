@@ -1,10 +1,12 @@
-use txlens::data::{Label, demo};
+use txlens::data::Label;
+use txlens::read::demo;
 
 use crate::support::{Sandbox, assert_has, rows};
 
-const MODELS: [&str; 9] = [
+const MODELS: [&str; 10] = [
     "auto",
     "trees",
+    "sage",
     "gcn --subscores clique",
     "gat --subscores branch",
     "hybrid",
@@ -42,7 +44,10 @@ fn every_model_learns_is_saved_and_travels() {
         assert!(run["val"]["auroc"].as_f64().unwrap() > 0.75, "{model}: {run}");
         assert_eq!(run["epochs"], if ["svm", "bayes"].contains(&model) { 1 } else { 40 });
         sandbox.run("export data --out model.txlens");
-        assert_eq!(sandbox.run("score data --from model.txlens"), sandbox.run("score data"), "{model}");
+        let unseen = |flags: &str| {
+            sandbox.run(&format!("flagged data --all --where 'label = unknown' --columns id,score {flags}"))
+        };
+        assert!(unseen("--from model.txlens") == unseen(""), "{model}");
 
         let scores = rows(&sandbox.run("score next-day --from model.txlens"))
             .into_iter()
@@ -115,10 +120,10 @@ fn under_a_split_by_time_later_periods_change_no_weight() {
     for model in MODELS {
         let [before, after] = ["data", "changed"].map(|data| {
             assert_eq!(
-                sandbox.json(&format!("train {data} --model {model} --epochs 4"))["split"],
+                sandbox.json(&format!("train {data} --model {model} --epochs 4 --split temporal"))["split"],
                 "by time: val from 6, test from 8"
             );
-            let path = sandbox.workspace(data).latest_finished_run().unwrap().unwrap().model_path();
+            let path = sandbox.workspace(data).run_in_use().unwrap().unwrap().model_path();
             let model: txlens::model::Model = txlens::model::Saved::load(&path).unwrap();
             let tensors = safetensors::SafeTensors::deserialize(&std::fs::read(path).unwrap())
                 .unwrap()
@@ -152,7 +157,8 @@ fn later_periods_do_not_choose_which_values_of_a_category_are_learned_from() {
         .write("data/nodes.csv", "id,label,step,shop\n".to_owned() + &(0..4000).map(row).collect::<String>());
     sandbox.write("data/edges.csv", "src,dst\n0,1\n");
     sandbox.run("train data --model bayes");
-    let features = sandbox.workspace("data").run(1).unwrap().model().unwrap().schema.features;
+    let features = sandbox.workspace("data").run(1).unwrap().model().unwrap().spec.features;
+    let features: Vec<String> = features.iter().map(txlens::features::Feature::name).collect();
     assert!(
         features.len() == 20 && features.iter().all(|name| name.starts_with("shop=early")),
         "{features:?}"
@@ -165,8 +171,9 @@ fn later_periods_do_not_choose_which_values_of_a_category_are_learned_from() {
 fn a_column_that_gives_the_label_away_is_left_out_and_a_strong_one_stays() {
     let (sandbox, mut data) = (Sandbox::new(), demo::generate(4000, 0));
     let fraud = |node: u32| data.label(node).is_fraud();
-    let column =
-        |name: &str, value: &dyn Fn(u32) -> f32| (name.to_owned(), data.nodes().map(value).collect());
+    let column = |name: &str, value: &dyn Fn(u32) -> f32| {
+        (name.to_owned(), data.nodes().map(value).collect::<Vec<_>>())
+    };
     let columns = vec![
         column("closed_on", &|node| if fraud(node) && node % 3 > 0 { node as f32 } else { -1.0 }),
         column("cleared_on", &|node| if fraud(node) { f32::NAN } else { (node % 97) as f32 }),
@@ -235,8 +242,7 @@ fn networks_use_relations_and_edge_attributes() {
     };
     assert!(auroc("hybrid") > 0.95 && auroc("mlp") == 0.5);
     sandbox.run("train data --model er-gnn --epochs 3");
-    let model = std::fs::read(sandbox.workspace("data").latest_finished_run().unwrap().unwrap().model_path())
-        .unwrap();
+    let model = std::fs::read(sandbox.workspace("data").run_in_use().unwrap().unwrap().model_path()).unwrap();
     let shares: Vec<f32> = bytemuck::pod_collect_to_vec(
         safetensors::SafeTensors::deserialize(&model).unwrap().tensor("0.kept_share").unwrap().data(),
     );
@@ -294,8 +300,8 @@ fn a_model_takes_another_day_only_in_its_own_currency() {
 fn thresholds_follow_a_budget_or_a_precision() {
     let sandbox = Sandbox::with_data(4000);
     sandbox.run("train data --model mlp --epochs 20 --top 25");
-    assert_eq!(rows(&sandbox.run("flagged data")).len(), 25);
-    assert_eq!(rows(&sandbox.run("flagged data --top 7")).len(), 7);
+    assert_eq!(rows(&sandbox.run("flagged data --where 'label = unknown'")).len(), 25);
+    assert_eq!(rows(&sandbox.run("flagged data --top 7 --where 'label = unknown'")).len(), 7);
     assert!(
         sandbox.json("train data --model trees --epochs 60 --precision 0.9")["val"]["precision"]
             .as_f64()

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::output;
-use crate::data::{ReadOptions, Setting, files_under};
+use crate::data::TimeSpan;
 use crate::progress::Progress;
+use crate::read::{ReadOptions, Setting, files_under};
 use crate::workspace::{Opened, Origin, Workspace};
 
 #[derive(clap::Args)]
@@ -66,6 +67,15 @@ pub struct ReadingArgs {
     /// The column of labels, or `none`
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
+    /// How long after a transfer its label is known: 7d, 12h, or a number of ticks [default: 7d, or a twentieth of a short ledger]
+    #[arg(long, value_name = "SPAN")]
+    label_delay: Option<TimeSpan>,
+    /// The column that says when each label became known, or `none`
+    #[arg(long, value_name = "COLUMN")]
+    label_time: Option<String>,
+    /// Show a ledger as it stood at this time, such as '2024-03-25 14:05'. This is not remembered
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    as_of: Option<String>,
     /// The label values that mean fraud, separated by commas
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     fraud: Option<String>,
@@ -91,6 +101,8 @@ impl ReadingArgs {
         let mut options =
             if self.forget { ReadOptions::default() } else { remembered()?.options_for(origin) };
         options.undirected = (options.undirected || self.undirected) && !self.directed;
+        options.label_delay = self.label_delay.or(options.label_delay);
+        options.as_of = self.as_of.clone();
         options.keep_columns(&self.keep);
         options.drop_columns(&self.drop);
         if let Some(file) = &self.labels {
@@ -113,6 +125,7 @@ impl ReadingArgs {
             (Setting::Rates, &self.rates),
             (Setting::Status, &self.status),
             (Setting::Label, &self.label),
+            (Setting::LabelTime, &self.label_time),
             (Setting::Fraud, &self.fraud),
             (Setting::Honest, &self.honest),
             (Setting::Dates, &self.dates),

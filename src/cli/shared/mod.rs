@@ -10,5 +10,3 @@ pub mod values;
 
 pub use data::{DataArgs, ReadingArgs};
 pub use scores::{CaseArgs, DeviceArgs, ScoreArgs, ThresholdArgs};
-
-pub const NO_RUN: &str = "there is no finished run; `txlens train DATA` makes one";

@@ -8,10 +8,11 @@ use super::data::DataArgs;
 use super::output;
 use super::values::positive;
 use crate::graph::Node;
-use crate::investigate::{Desk, ScoreRequest, Scoring};
+use crate::investigate::{Desk, Scoring};
 use crate::model::{Compute, device};
 use crate::progress::Progress;
-use crate::train::metrics::threshold_for_top;
+use crate::session::{self, ScoreRequest};
+use crate::workspace::Opened;
 
 #[derive(clap::Args, Clone, Copy)]
 #[command(next_help_heading = "Device")]
@@ -38,7 +39,7 @@ impl DeviceArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Scores")]
 pub struct ScoreArgs {
-    /// Those of this run; by default, of the latest finished one
+    /// Those of this run; by default, those of the model in use
     #[arg(long, group = "source")]
     run: Option<u32>,
     /// Those of a model that `export` wrote
@@ -61,7 +62,7 @@ impl ScoreArgs {
     /// Opens the data with these scores, and says what must be known about them.
     pub fn desk(&self, data: &DataArgs) -> Result<Desk> {
         let (compute, progress) = (self.device.compute()?, Progress::on_stderr());
-        let (desk, notes) = Desk::open(data.open(&progress)?, &self.request(), compute, &progress)?;
+        let (desk, notes) = session::investigate(data.open(&progress)?, &self.request(), compute, &progress)?;
         progress.clear();
         output::notices(&notes);
         Ok(desk)
@@ -94,15 +95,16 @@ pub struct ThresholdArgs {
     /// Flag from this score up, instead of from the model's own threshold
     #[arg(long, value_name = "SCORE", conflicts_with = "top", allow_negative_numbers = true)]
     threshold: Option<f32>,
-    /// Flag the N highest scores
+    /// Flag the N highest scores among the rows without a label or verdict
     #[arg(long, value_name = "N")]
     top: Option<usize>,
 }
 
 impl ThresholdArgs {
-    pub fn for_scoring(&self, scoring: &Scoring) -> f32 {
-        self.threshold
-            .or(self.top.map(|budget| threshold_for_top(&scoring.values, budget)))
-            .unwrap_or(scoring.threshold)
+    pub fn for_scoring(&self, scoring: &Scoring, opened: &Opened) -> Result<f32> {
+        match self.top {
+            Some(budget) => scoring.threshold_for_budget(opened, budget),
+            None => Ok(self.threshold.unwrap_or(scoring.threshold)),
+        }
     }
 }

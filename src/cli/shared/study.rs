@@ -15,7 +15,8 @@ use super::summary::Summary;
 use super::training::{TuningArgs, stop_flag, train_with_progress};
 use super::values::{at_least_one, split_choice};
 use crate::atomic_file::{self, Keep};
-use crate::model::{ModelKind, SubscoreSet};
+use crate::features::SubscoreSet;
+use crate::model::ModelKind;
 use crate::progress::Progress;
 use crate::statistics::{mean, sample_deviation};
 use crate::text::figure;
@@ -92,7 +93,7 @@ impl Group {
 
 impl Study {
     pub fn job(&self, (model, subscores): (ModelKind, SubscoreSet)) -> Job {
-        self.tuning.job(model, subscores, 0, SplitChoice::Default, self.device)
+        Job { experiment: true, ..self.tuning.job(model, subscores, 0, SplitChoice::Default, self.device) }
     }
 
     /// Runs them all, and prints a table and then `picture`.
@@ -126,7 +127,8 @@ impl Study {
         let mut split_names: Vec<&str> =
             first_runs.iter().filter_map(|run| run.outcome.split.split(", seed").next()).collect();
         split_names.dedup();
-        let result = json!({"data": opened.data.name, "synthetic": opened.data.synthetic, "part": part, "splits": split_names, "results": groups.iter().map(Group::as_json).collect::<Vec<_>>()});
+        let by_time = first_runs.iter().all(|run| run.outcome.by_time);
+        let result = json!({"data": opened.data.name, "synthetic": opened.data.synthetic, "part": part, "splits": split_names, "by_time": by_time, "results": groups.iter().map(Group::as_json).collect::<Vec<_>>()});
         self.out.iter().try_for_each(|path| {
             atomic_file::write(path, Keep::Durably, |out| crate::text::write_json(&result, out))
         })?;
@@ -140,13 +142,23 @@ impl Study {
         let mut rows =
             vec![row![""].into_iter().chain(MEASURES.map(|measure| measure.0.to_owned())).collect()];
         rows.extend(groups.iter().map(|group| {
-            row![group.name].into_iter().chain(MEASURES.map(|measure| cell(group, measure))).collect()
+            let looks_ahead = group
+                .runs
+                .iter()
+                .any(|run| run.outcome.looks_ahead.is_some())
+                .then(|| "looks ahead".to_owned());
+            row![group.name]
+                .into_iter()
+                .chain(MEASURES.map(|measure| cell(group, measure)))
+                .chain(looks_ahead)
+                .collect()
         }));
         let data = opened.data.title();
         let heading = format!(
-            "{data}: {part} figures, mean ± standard deviation of {} runs; split {}",
+            "{data}: {part} figures, mean ± standard deviation of {} runs; split {}{}",
             first_runs.len(),
-            split_names.join(", ")
+            split_names.join(", "),
+            if by_time { "" } else { "; not by time" }
         );
         output::print(&format!("{heading}\n\n{}\n{}", output::table(&rows), picture(&groups)))
     }

@@ -4,9 +4,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::output::{self, row};
-use crate::model::{ModelKind, Recipe, SubscoreSet};
-use crate::text::{clock, count, figure};
-use crate::train::metrics::{Quality, quality};
+use crate::features::SubscoreSet;
+use crate::model::{ModelKind, Recipe};
+use crate::text::{clock, count, counted, figure, interval, number, percent};
+use crate::train::metrics::{Intervals, Quality, quality};
 use crate::workspace::Run;
 use crate::workspace::record::Outcome;
 
@@ -24,15 +25,21 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(run: &Run) -> Result<Self> {
+        Self::at_threshold(run, None)
+    }
+
+    /// With its figures at this threshold, or else at its own.
+    pub fn at_threshold(run: &Run, threshold: Option<f32>) -> Result<Self> {
         let (Recipe { model, subscores, seed, .. }, outcome, held_out) =
             (run.start.job.recipe.clone(), run.outcome()?, run.held_out()?);
         let [val, test] = [&held_out.val, &held_out.test]
-            .map(|sample| quality(sample, &held_out.periods, held_out.threshold));
+            .map(|sample| quality(sample, &held_out.periods, threshold.unwrap_or(held_out.threshold)));
         Ok(Self { run: run.id.to_string(), model, subscores, seed, outcome, val, test })
     }
 
     pub fn describe(&self, name: &str) -> String {
-        let Outcome { device, epochs, seconds, split, threshold, .. } = &self.outcome;
+        let Outcome { device, epochs, seconds, threshold, .. } = &self.outcome;
+        let split = self.outcome.describe_split();
         let mut rows = vec![row![
             "",
             "rows",
@@ -56,6 +63,65 @@ impl Summary {
             ));
         }
         let heading = format!("run {}: {name} on {device}, {epochs} epochs in {}", self.run, clock(*seconds));
-        format!("{heading}\nsplit {split}; flagged from {threshold:.3} up\n\n{}", output::table(&rows))
+        let mut text =
+            format!("{heading}\nsplit {split}; flagged from {threshold:.3} up\n\n{}", output::table(&rows));
+        let parts =
+            [("val", &self.val), ("test", &self.test)].map(|(part, quality)| Some((part, quality.as_ref()?)));
+        let mut remarks: Vec<String> =
+            parts.iter().flatten().filter_map(|(part, quality)| describe_intervals(part, quality)).collect();
+        remarks.extend(self.outcome.caveats());
+        text.extend(
+            parts.iter().flatten().last().and_then(|(part, quality)| describe_workload(part, quality)),
+        );
+        if !remarks.is_empty() {
+            text += &format!("\n{}", remarks.join("\n"));
+        }
+        text
     }
+}
+
+fn describe_intervals(part: &str, quality: &Quality) -> Option<String> {
+    let Intervals { auprc, precision, recall } = quality.wide_intervals()?;
+    Some(format!(
+        "The {part} figures rest on {}. Their 95% intervals: AUPRC {}, precision {}, recall {}.",
+        counted(quality.frauds, "fraud"),
+        interval(auprc),
+        interval(precision),
+        interval(recall)
+    ))
+}
+
+/// Only for a ledger, which has days or money to speak of.
+fn describe_workload(part: &str, quality: &Quality) -> Option<String> {
+    let workload = quality
+        .workload
+        .as_ref()
+        .filter(|workload| workload.days.is_some() || workload.money_caught.is_some())?;
+    let mut rows = vec![row![
+        "threshold",
+        if workload.days.is_some() { "alerts a day" } else { "alerts" },
+        "precision",
+        "frauds caught",
+        "money caught"
+    ]];
+    rows.extend(workload.operating_points.iter().map(|point| {
+        let alerts = number(point.alerts_per_day.unwrap_or(point.alerts as f64));
+        row![
+            format!("{:.3}", point.threshold),
+            alerts,
+            percent(point.precision),
+            percent(point.recall),
+            percent(point.money_caught)
+        ]
+    }));
+    let days = workload.days.map(|days| format!(", over {}", counted(days, "day"))).unwrap_or_default();
+    let mut text = format!("\nThe workload on the {part} part{days}\n{}", output::table(&rows));
+    let tops = workload
+        .precision_in_daily_top
+        .iter()
+        .map(|(top, &precision)| format!("top {top} {}", percent(Some(precision))));
+    if workload.days.is_some() {
+        text += &format!("Precision in each day's {}\n", Vec::from_iter(tops).join(", "));
+    }
+    Some(text)
 }

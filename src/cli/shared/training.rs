@@ -9,9 +9,11 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::output;
 use super::scores::DeviceArgs;
 use super::values::{at_least_one, class_weight, positive, share};
-use crate::model::{ModelKind, Recipe, SubscoreSet};
+use crate::features::SubscoreSet;
+use crate::model::{ModelKind, Recipe};
 use crate::progress::Progress;
-use crate::train::{Observer, execute, prepare};
+use crate::session::{self, TrainRequest};
+use crate::train::Observer;
 use crate::workspace::record::{Event, Flagging, Job, SplitChoice};
 use crate::workspace::{Opened, Run};
 
@@ -33,12 +35,15 @@ pub struct TuningArgs {
     /// Layers of each kind in `hybrid`
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=4))]
     depth: Option<u8>,
-    /// Set the threshold to flag this many; by default it has the best F1 on validation
+    /// Set the threshold to flag this many rows without a label or verdict; by default it has the best F1 on validation
     #[arg(long, value_name = "N", value_parser = at_least_one, conflicts_with = "precision")]
     top: Option<usize>,
     /// Set the threshold for this precision on validation
     #[arg(long, value_name = "SHARE", value_parser = share)]
     precision: Option<f64>,
+    /// Flag from this score up
+    #[arg(long, value_name = "SCORE", value_parser = share, conflicts_with_all = ["top", "precision"])]
+    threshold: Option<f64>,
     /// Do not learn from verdicts
     #[arg(long)]
     ignore_verdicts: bool,
@@ -64,9 +69,22 @@ impl TuningArgs {
             honest_weight,
             depth: self.depth.map(Into::into),
         };
-        let flagging =
-            self.top.map(Flagging::Top).or(self.precision.map(Flagging::Precision)).unwrap_or_default();
-        Job { recipe, split, flagging, device: device.device, memory: device.memory(), ignore_verdicts }
+        let fixed = self.threshold.map(|threshold| Flagging::Threshold(threshold as f32));
+        let flagging = self
+            .top
+            .map(Flagging::Top)
+            .or(self.precision.map(Flagging::Precision))
+            .or(fixed)
+            .unwrap_or_default();
+        Job {
+            recipe,
+            split,
+            flagging,
+            device: device.device,
+            memory: device.memory(),
+            ignore_verdicts,
+            experiment: false,
+        }
     }
 }
 
@@ -87,7 +105,7 @@ pub fn train_with_progress(
     resumed: Option<Run>,
     stop: &AtomicBool,
 ) -> Result<Run> {
-    let (prepared, progress) = (prepare(opened, &job)?, Progress::on_stderr());
+    let progress = Progress::on_stderr();
     let (name, stage) = (job.recipe.name(), std::cell::RefCell::new(String::new()));
     let on_event = |event: &Event| match event {
         Event::Stage { name: member, first_step, steps, .. } => {
@@ -112,9 +130,8 @@ pub fn train_with_progress(
         }
         Event::Started { .. } | Event::Failed { .. } => {}
     };
-    let writer = resumed.map_or_else(|| opened.workspace.begin_run(job), Run::resume)?;
-    let run =
-        execute(opened, &prepared, writer, &Observer { progress: &progress, stop, on_event: &on_event });
+    let observer = Observer { progress: &progress, stop, on_event: &on_event };
+    let run = session::train(opened, TrainRequest { job, resume: resumed }, &observer);
     progress.clear();
     run
 }

@@ -11,6 +11,7 @@ use self::drawing::{Drawing, HALF_BOX, draw};
 use super::trace::{self, Trace};
 use super::why::Explanation;
 use super::{Column, Desk, ScoreSource};
+use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::graph::subscores::Subscore;
 use crate::text::{count, counted, number};
@@ -61,7 +62,7 @@ struct TransferTable {
 
 pub fn write(desk: &Desk, node: Node, mut out: impl Write) -> Result<()> {
     let (data, trace) = (desk.data(), Trace::new(desk, node));
-    let explanation = desk.reasoner().and_then(|reasoner| reasoner.explain(node));
+    let explanation = desk.reasoner(node).and_then(|reasoner| reasoner.explain(node));
     let side = |side: &trace::Side| TracedSide {
         name: trace::side_name(data, side.direction),
         exposure: side.exposure.to_string(),
@@ -152,10 +153,10 @@ fn bars(desk: &Desk, explanation: &Explanation) -> [Vec<Bar>; 2] {
 
 /// An account's latest transfers, oldest first.
 fn transfers(desk: &Desk, account: Node) -> Option<TransferTable> {
-    let (data, transfers) = (desk.data(), desk.data().transfers.as_ref()?);
-    let all = transfers.by_account.of(account);
+    let (data, transfers) = (desk.data(), desk.data().account_ledger()?);
+    let all = transfers.transfers_of(AccountId::of_node(account));
     let shown = &all[all.len().saturating_sub(MOST_TRANSFERS)..];
-    let cells = |&row: &u32| {
+    let cells = |&row: &TransferId| {
         let (from, to) = transfers.ends(row);
         let (way, other) = if from == account { ("to", to) } else { ("from", from) };
         let amount = transfers.written_amount(row).map(|amount| amount.to_string());
@@ -167,7 +168,7 @@ fn transfers(desk: &Desk, account: Node) -> Option<TransferTable> {
             desk.standing(other),
         ];
         own.into_iter()
-            .chain(transfers.details.iter().map(|detail| detail.values.get(row as usize).to_owned()))
+            .chain(transfers.details.iter().map(|detail| detail.values.get(row.index()).to_owned()))
             .collect()
     };
     let header = ["time", "amount", "way", "counterparty", "known as"]
@@ -210,10 +211,11 @@ fn provenance(desk: &Desk) -> Vec<(&'static str, String)> {
                 "{}, seed {}; split {}{test}",
                 run.start.time.format("%Y-%m-%d %H:%M UTC"),
                 run.start.job.recipe.seed,
-                outcome.split
+                outcome.describe_split()
             ),
         ));
     }
+    lines.extend(scoring.looks_ahead.as_ref().map(|why| ("Looks ahead", why.clone())));
     let now = Entry::now(None);
     lines.push((
         "Written",

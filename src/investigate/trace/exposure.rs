@@ -72,9 +72,9 @@ fn sizes(hops: &[Hop]) -> Option<Vec<f64>> {
 }
 
 pub(super) fn exposure(desk: &Desk, start: Node, direction: Direction) -> Exposure {
-    let (data, onward) = (desk.data(), onward(desk.data(), direction));
+    let (data, onward) = (desk.data(), onward(desk.data(), start, direction));
     let links =
-        data.transfers.as_ref().map_or(data.graph.towards(direction), |transfers| &transfers.by_account);
+        data.account_ledger().map_or(data.graph.towards(direction), |transfers| &transfers.by_account);
     let total_amount =
         sizes(&onward(Hop::start(start))).map(|sizes| sizes.iter().sum()).filter(|&total: &f64| total > 0.0);
     let (mut reached, mut unfollowed, mut shares) = ([0.0; HOPS], 0.0, vec![(Hop::start(start), 1.0)]);
@@ -108,7 +108,7 @@ pub(super) fn exposure(desk: &Desk, start: Node, direction: Direction) -> Exposu
         indirect: reached[1..].iter().sum(),
         unfollowed,
         total_amount,
-        currency: data.currency.clone(),
+        currency: data.currency().cloned(),
     }
 }
 

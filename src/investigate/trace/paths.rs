@@ -2,8 +2,9 @@
 
 use hashbrown::HashMap;
 
-use crate::data::Dataset;
-use crate::graph::{Direction, Node};
+use crate::data::{AccountId, Dataset, TransferId};
+use crate::features::MONEY_LINKS;
+use crate::graph::{Direction, Graph, Node};
 
 /// One move along an edge, or in a ledger along one transfer.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,7 +12,7 @@ pub struct Hop {
     /// Where the move arrives, in the direction of the search.
     pub node: Node,
     pub amount: Option<f64>,
-    pub transfer: Option<u32>,
+    pub transfer: Option<TransferId>,
     /// The transfer's time, negated upstream, so that it never falls along a path.
     pub(super) clock: f64,
 }
@@ -22,22 +23,35 @@ impl Hop {
     }
 
     pub fn time(&self, data: &Dataset) -> Option<String> {
-        data.transfers.as_ref()?.show_time(self.transfer?)
+        data.account_ledger()?.show_time(self.transfer?)
     }
 }
 
+/// The links to follow from a node. For a transfer, those along which money moves on; or, if it has none, as a
+/// card payment has none, those to its parties' other transfers.
+pub(super) fn traced_graph(data: &Dataset, start: Node) -> &Graph {
+    let money = data
+        .relations
+        .iter()
+        .find(|relation| data.transfer_ledger().is_some() && relation.name == MONEY_LINKS);
+    let has_links =
+        |graph: &&Graph| !graph.outgoing().of(start).is_empty() || !graph.incoming().of(start).is_empty();
+    money.map(|money| &money.graph).filter(has_links).unwrap_or(&data.graph)
+}
+
 /// The moves that can follow any one, in this direction.
-pub(super) fn onward(data: &Dataset, direction: Direction) -> impl Fn(Hop) -> Vec<Hop> {
+pub(super) fn onward(data: &Dataset, start: Node, direction: Direction) -> impl Fn(Hop) -> Vec<Hop> {
+    let graph = traced_graph(data, start);
     let between = data.amounts();
     move |last| {
-        let Some(transfers) = &data.transfers else {
+        let Some(transfers) = data.account_ledger() else {
             let hop = |&node: &Node| {
                 let (from, to) = direction.orient(last.node, node);
                 Hop { amount: between(from, to), ..Hop::start(node) }
             };
-            return data.graph.towards(direction).of(last.node).iter().map(hop).collect();
+            return graph.towards(direction).of(last.node).iter().map(hop).collect();
         };
-        let hop = |&row: &u32| {
+        let hop = |&row: &TransferId| {
             let (from, to) = transfers.ends(row);
             let is_directed = !data.graph.is_undirected();
             let direction = if is_directed {
@@ -55,7 +69,7 @@ pub(super) fn onward(data: &Dataset, direction: Direction) -> impl Fn(Hop) -> Ve
                 own == last.node && node != own && clock >= last.clock && !transfers.has_failed(row);
             is_open.then(|| Hop { node, amount: transfers.moved(row), transfer: Some(row), clock })
         };
-        transfers.by_account.of(last.node).iter().filter_map(hop).collect()
+        transfers.transfers_of(AccountId::of_node(last.node)).iter().filter_map(hop).collect()
     }
 }
 
@@ -73,7 +87,7 @@ pub(super) fn search(
     // A node is taken up again when a longer path gets there sooner, since that may open more transfers.
     let mut soonest: HashMap<Node, f64> = HashMap::new();
     let (mut tree, mut level, mut paths) = (vec![(Hop::start(start), 0)], 0..1, Vec::new());
-    let onward = onward(data, direction);
+    let onward = onward(data, start, direction);
     for _ in 0..hops {
         for parent in level.clone() {
             let mut next = onward(tree[parent].0);

@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::paths::search;
+use super::paths::{search, traced_graph};
 use crate::data::Dataset;
-use crate::graph::{Direction, Node};
+use crate::graph::{Direction, Graph, Node};
 
 const LEAST_FAN: usize = 5;
 const LEAST_CHAIN: usize = 4;
@@ -38,7 +38,8 @@ pub fn shapes(data: &Dataset, node: Node) -> Vec<Shape> {
     if data.graph.is_undirected() {
         return Vec::new();
     }
-    let (senders, receivers) = (data.graph.incoming().of(node).len(), data.graph.outgoing().of(node).len());
+    let graph = traced_graph(data, node);
+    let (senders, receivers) = (graph.incoming().of(node).len(), graph.outgoing().of(node).len());
     let cycle = search(
         data,
         node,
@@ -48,7 +49,7 @@ pub fn shapes(data: &Dataset, node: Node) -> Vec<Shape> {
     )
     .pop();
     let shapes = [
-        Some(chain_length(data, node)).filter(|&length| length >= LEAST_CHAIN).map(Shape::Chain),
+        Some(chain_length(graph, node)).filter(|&length| length >= LEAST_CHAIN).map(Shape::Chain),
         (senders >= LEAST_FAN).then_some(Shape::FanIn(senders)),
         (receivers >= LEAST_FAN).then_some(Shape::FanOut(receivers)),
         cycle.map(|path| Shape::Cycle(path.len())),
@@ -57,13 +58,12 @@ pub fn shapes(data: &Dataset, node: Node) -> Vec<Shape> {
 }
 
 /// The longest run through the node in which each link has one sender and at most two receivers, as a peel chain has.
-fn chain_length(data: &Dataset, node: Node) -> usize {
-    let is_link =
-        |node: Node| data.graph.incoming().of(node).len() <= 1 && data.graph.outgoing().of(node).len() <= 2;
+fn chain_length(graph: &Graph, node: Node) -> usize {
+    let is_link = |node: Node| graph.incoming().of(node).len() <= 1 && graph.outgoing().of(node).len() <= 2;
     let mut seen: hashbrown::HashSet<Node> = [node].into();
     let mut depth = |direction: Direction| {
         let next = |level: &Vec<Node>| {
-            let onward = level.iter().flat_map(|&own| data.graph.towards(direction).of(own)).copied();
+            let onward = level.iter().flat_map(|&own| graph.towards(direction).of(own)).copied();
             Some(onward.filter(|&other| is_link(other) && seen.insert(other)).collect::<Vec<_>>())
                 .filter(|level| !level.is_empty())
         };

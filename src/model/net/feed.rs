@@ -8,8 +8,8 @@ use tch::{Device, Tensor};
 use super::architectures::{EdgeValues, Reach};
 use super::block::{Block, Sampling};
 use super::{Design, Net, Pass, to_tensor};
+use crate::features::Inputs;
 use crate::graph::Node;
-use crate::model::Inputs;
 
 pub struct Feed<'a> {
     pub design: Design,

@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::{Design, Pass, to_vec};
+use crate::features::Inputs;
 use crate::graph::Node;
-use crate::model::{Compute, Inputs, Weights};
+use crate::model::{Compute, Weights};
 
 /// Points on the way from the usual input to the real one.
 const INTEGRATION_STEPS: usize = 16;

@@ -38,6 +38,9 @@ pub struct Design {
     /// Of degrees and nearby labels, for an architecture that takes them.
     structure: Scaling,
     edge_attributes: Scaling,
+    /// Of the scaled features, for an architecture that bins them.
+    #[serde(default)]
+    bins: layers::BinEdges,
 }
 
 /// The floats that a layer holds at once while it trains, for each source, target and edge of its block.

@@ -28,7 +28,7 @@ pub enum Origin<'a> {
 }
 
 pub struct Params {
-    device: Device,
+    pub device: Device,
     pub tensors: BTreeMap<String, Tensor>,
 }
 

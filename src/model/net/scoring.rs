@@ -6,8 +6,9 @@ use tch::Tensor;
 use super::feed::Feed;
 use super::params::{Builder, Origin};
 use super::{Design, Pass, to_vec};
+use crate::features::Inputs;
 use crate::graph::Node;
-use crate::model::{Compute, Inputs, Weights};
+use crate::model::{Compute, Weights};
 use crate::progress::Progress;
 
 /// Larger pieces are no faster, and this keeps scoring from raising a run's peak memory.

@@ -8,13 +8,14 @@ use rand_pcg::Pcg64Mcg;
 use super::adam::Adam;
 use super::architectures::{Architecture, Regime};
 use super::feed::{Batch, Feed};
+use super::layers::BinEdges;
 use super::loss::weighted_loss;
 use super::params::{Builder, Origin, Params};
 use super::{Design, Pass, kernels, to_vec};
 use crate::graph::Node;
 use crate::memory;
 use crate::model::scaling::Scaling;
-use crate::model::{self, Learner, Lesson, Member, Plan, Stage, Weights};
+use crate::model::{self, Learner, Member, Plan, Stage, TrainingSet, Weights};
 use crate::progress::Progress;
 use crate::text::count;
 
@@ -28,7 +29,7 @@ enum Batches {
 }
 
 pub struct Trainer<'a> {
-    lesson: Lesson<'a>,
+    set: TrainingSet<'a>,
     regime: Regime,
     feed: Feed<'a>,
     params: Params,
@@ -40,20 +41,20 @@ pub struct Trainer<'a> {
 }
 
 impl<'a> Trainer<'a> {
-    pub fn new(architecture: Architecture, lesson: Lesson<'a>, resume: Option<&Weights>) -> Result<Self> {
-        let Lesson { inputs, recipe, compute, .. } = lesson;
-        let regime = architecture.regime(lesson.train.len());
-        let design = design(architecture, &lesson);
-        let fresh = || Origin::Fresh(lesson.random(Stage::Net(architecture), usize::MAX));
+    pub fn new(architecture: Architecture, set: TrainingSet<'a>, resume: Option<&Weights>) -> Result<Self> {
+        let TrainingSet { inputs, recipe, compute, .. } = set;
+        let regime = architecture.regime(set.train.len());
+        let design = design(architecture, &set);
+        let fresh = || Origin::Fresh(set.random(Stage::Net(architecture), usize::MAX));
         let mut builder = Builder::new(resume.map_or_else(fresh, Origin::Stored), compute.device(), true);
         let feed =
             Feed { net: design.build(inputs, &mut builder)?, design, inputs, device: compute.device() };
         let adam = Adam::new(&mut builder, recipe.learning_rate.unwrap_or(regime.rate), regime.decay)?;
 
-        let (wanted, whole) = (recipe.batch_size.or(regime.batch), feed.full_batch_bytes(lesson.train));
+        let (wanted, whole) = (recipe.batch_size.or(regime.batch), feed.full_batch_bytes(set.train));
         let mut notice = None;
         let batches = if wanted.is_none() && whole <= compute.memory() {
-            Batches::Full(feed.batch(lesson.train, None)?)
+            Batches::Full(feed.batch(set.train, None)?)
         } else {
             let halves = std::iter::successors(Some(wanted.unwrap_or(LARGE_BATCH)), |&size| {
                 (size > LEAST_BATCH).then_some(size / 2)
@@ -76,10 +77,10 @@ impl<'a> Trainer<'a> {
             notice = size.filter(|&size| Some(size) != wanted).map(sampled);
             Batches::Sampled { size: size.unwrap_or(LEAST_BATCH) }
         };
-        let has_room = feed.full_batch_bytes(lesson.val) <= compute.memory() / 2;
-        let validation = has_room.then(|| feed.batch(lesson.val, None)).transpose()?;
+        let has_room = !set.val.is_empty() && feed.full_batch_bytes(set.val) <= compute.memory() / 2;
+        let validation = has_room.then(|| feed.batch(set.val, None)).transpose()?;
         kernels::reuse_large_buffers();
-        Ok(Self { lesson, regime, feed, params: builder.params, adam, batches, validation, notice })
+        Ok(Self { set, regime, feed, params: builder.params, adam, batches, validation, notice })
     }
 
     fn stage(&self) -> Stage {
@@ -88,10 +89,10 @@ impl<'a> Trainer<'a> {
 
     /// Computes the gradients for one batch, and returns its loss.
     fn learn(&self, batch: &Batch, nodes: &[Node], random: &mut Pcg64Mcg) -> Result<f64> {
-        let fraud = nodes.iter().map(|&node| self.lesson.is_fraud(node)).collect();
+        let fraud = nodes.iter().map(|&node| self.set.is_fraud(node)).collect();
         let mut pass = Pass::training(self.feed.fused(), Pcg64Mcg::new(random.random()), fraud);
         let logits = self.feed.net.forward(&batch.prepared, &batch.blocks, &mut pass)?;
-        let weights = [false, true].map(|fraud| self.lesson.class_weight(fraud, self.regime.honest_weight));
+        let weights = [false, true].map(|fraud| self.set.class_weight(fraud, self.regime.honest_weight));
         let mut loss = weighted_loss(&logits, &pass.fraud, weights)?;
         let value = loss.f_double_value(&[])?;
         if let Some(extra) = pass.extra_loss.take() {
@@ -103,11 +104,11 @@ impl<'a> Trainer<'a> {
     }
 
     fn epoch_nodes(&self, random: &mut Pcg64Mcg) -> Vec<Node> {
-        let mut nodes = self.lesson.train.to_vec();
+        let mut nodes = self.set.train.to_vec();
         nodes.shuffle(random);
         if self.regime.balanced {
             let (fraud, honest): (Vec<Node>, Vec<Node>) =
-                nodes.iter().partition(|&&node| self.lesson.is_fraud(node));
+                nodes.iter().partition(|&&node| self.set.is_fraud(node));
             nodes = fraud
                 .iter()
                 .zip(honest.iter().cycle())
@@ -119,18 +120,21 @@ impl<'a> Trainer<'a> {
     }
 
     fn member(&self, with_optimiser: bool) -> Result<Member> {
-        Ok(Member {
-            stage: self.stage(),
-            design: model::Design::Net(self.feed.design.clone()),
-            weights: self.params.export(with_optimiser)?,
-        })
+        Ok(Member::new(
+            self.stage(),
+            model::Design::Net(self.feed.design.clone()),
+            self.params.export(with_optimiser)?,
+        ))
     }
 }
 
-fn design(architecture: Architecture, lesson: &Lesson) -> Design {
-    let Lesson { inputs, population, .. } = *lesson;
+fn design(architecture: Architecture, set: &TrainingSet) -> Design {
+    let TrainingSet { inputs, population, .. } = *set;
     let features = match architecture {
         Architecture::Gcn | Architecture::Gat => Scaling::standard(&inputs.own, population),
+        Architecture::BinnedSage => {
+            Scaling::robust(&inputs.own, set.train).keeping_missing_apart(&inputs.own, set.train)
+        }
         _ => Scaling::robust(&inputs.own, population),
     };
     let structure = if architecture == Architecture::Sage {
@@ -145,7 +149,15 @@ fn design(architecture: Architecture, lesson: &Lesson) -> Design {
     let edges: Vec<Node> =
         population.iter().filter(|_| inputs.edge_attributes.width() > 0).flat_map(edges_of).collect();
     let edge_attributes = Scaling::robust(&inputs.edge_attributes, &edges);
-    Design { architecture, depth: lesson.recipe.depth.unwrap_or(1), features, structure, edge_attributes }
+    let bins = if architecture == Architecture::BinnedSage {
+        // As many honest rows as frauds, so that bins lie where the classes part.
+        let frauds = set.train.iter().filter(|&&node| set.is_fraud(node)).count();
+        let rows = set.sample(Stage::Net(architecture), (2 * frauds).clamp(500, 20_000));
+        BinEdges::at_quantiles(&features.rows(&inputs.own, &rows), features.width())
+    } else {
+        BinEdges::default()
+    };
+    Design { architecture, depth: set.recipe.depth.unwrap_or(1), features, structure, edge_attributes, bins }
 }
 
 impl Learner for Trainer<'_> {
@@ -154,11 +166,11 @@ impl Learner for Trainer<'_> {
     }
 
     fn step(&mut self, index: usize) -> Result<f64> {
-        let random = &mut self.lesson.random(self.stage(), index);
+        let random = &mut self.set.random(self.stage(), index);
         let mut losses = Vec::new();
         match self.batches {
             Batches::Full(ref batch) => {
-                losses.push(self.learn(batch, self.lesson.train, random)?);
+                losses.push(self.learn(batch, self.set.train, random)?);
                 self.adam.update()?;
             }
             Batches::Sampled { size } => {
@@ -177,7 +189,7 @@ impl Learner for Trainer<'_> {
 
     fn validate(&mut self) -> Result<Vec<f32>> {
         let Some(Batch { prepared, blocks }) = &self.validation else {
-            return self.feed.logits(self.lesson.val, self.lesson.compute.memory() / 2, &Progress::hidden());
+            return self.feed.logits(self.set.val, self.set.compute.memory() / 2, &Progress::hidden());
         };
         tch::no_grad(|| {
             to_vec(&self.feed.net.forward(prepared, blocks, &mut Pass::scoring(self.feed.fused()))?)

@@ -1,7 +1,7 @@
 //! Grows trees one step at a time, so that training can be watched, stopped and resumed.
 
 use anyhow::{Result, ensure};
-use forust_ml::binning::{BinnedData, bin_matrix};
+use forust_ml::binning::TiledBins;
 use forust_ml::gradientbooster::GrowPolicy;
 use forust_ml::sampler::SampleMethod;
 use forust_ml::splitter::MissingImputerSplitter;
@@ -11,56 +11,21 @@ use rand::seq::index;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
-use super::{Design, FORK_FIELDS, Fork, accumulate, compact, stored_trees};
+use super::binning::BinnedTable;
+use super::settings::Settings;
+use super::{Design, FORK_FIELDS, Fork, accumulate, compact, descend, stored_trees};
+use crate::features::neighbours::{self, ColumnKind, GraphFeatures};
 use crate::graph::Node;
 use crate::memory;
-use crate::model::graph_features::{self, GraphFeatures, Origin};
-use crate::model::{self, Learner, Lesson, Member, Plan, Stage, StopRule, Weights, log_loss, probability};
+use crate::model::{self, Learner, Member, Plan, Stage, TrainingSet, Weights, log_loss, probability};
 use crate::text::count;
 
 /// Every so-manyth row is learned a second time without the labels near it, as on data that has none.
 const BLINDED_EVERY: usize = 5;
-/// A cell as a float, as a double while it is binned, and as a bin.
-const BYTES_PER_CELL: usize = 4 + 8 + 2;
-
-struct Settings {
-    steps: usize,
-    trees_per_step: usize,
-    rule: StopRule,
-    bins: u16,
-    depth: usize,
-    row_share: f64,
-    column_share: f64,
-    rate: f32,
-    l2: f32,
-    least_leaf_weight: f32,
-}
-
-const BOOSTING: Settings = Settings {
-    steps: 1500,
-    trees_per_step: 1,
-    rule: StopRule::BestLoss { patience: 120 },
-    bins: 128,
-    depth: 4,
-    row_share: 0.6,
-    column_share: 0.3,
-    rate: 0.02,
-    l2: 2.0,
-    least_leaf_weight: 0.5,
-};
-
-const FOREST: Settings = Settings {
-    steps: 75,
-    trees_per_step: 4,
-    rule: StopRule::Last,
-    bins: 48,
-    depth: 14,
-    row_share: 0.4,
-    column_share: 0.5,
-    rate: 1.0,
-    l2: 0.0,
-    least_leaf_weight: 2.5,
-};
+/// The share of fraud below which leaves may be lighter.
+const RARE_FRAUD: f32 = 0.03;
+/// A cell as a float, and up to three times as a bin.
+const BYTES_PER_CELL: usize = 4 + 3 * 2;
 
 /// Rows of the table, with the sum of the trees' leaves so far.
 struct Rows {
@@ -71,76 +36,70 @@ struct Rows {
 pub struct Grower<'a> {
     stage: Stage,
     settings: &'static Settings,
-    lesson: Lesson<'a>,
+    set: TrainingSet<'a>,
     design: Design,
     trees: Vec<Vec<Fork>>,
     train: Rows,
     val: Rows,
     fraud: Vec<bool>,
-    /// The columns that vary, and their bins.
-    columns: Vec<usize>,
-    binned: BinnedData<f64>,
+    binned: BinnedTable,
+    tiles: TiledBins,
     notice: Option<String>,
 }
 
 impl<'a> Grower<'a> {
-    pub fn new(stage: Stage, lesson: Lesson<'a>, resume: Option<&Weights>) -> Result<Self> {
-        let settings = if stage == Stage::Forest { &FOREST } else { &BOOSTING };
-        let origins: Vec<Origin> =
-            graph_features::columns(lesson.inputs).into_iter().map(|(_, origin)| origin).collect();
-        let width = origins.len();
-        let (nodes, notice) = affordable_rows(stage, &lesson, width);
-        let features = GraphFeatures::new(lesson.inputs, &[&nodes, lesson.val].concat());
+    pub fn new(stage: Stage, set: TrainingSet<'a>, resume: Option<&Weights>) -> Result<Self> {
+        let settings = Settings::of(stage, &set);
+        let kinds: Vec<ColumnKind> =
+            neighbours::columns(set.inputs).into_iter().map(|(_, kind)| kind).collect();
+        let width = kinds.len();
+        let (nodes, notice) = affordable_rows(stage, &set, width);
+        let features = GraphFeatures::new(set.inputs, &[&nodes, set.val].concat());
         let mut table = features.rows(&nodes);
-        let mut fraud: Vec<bool> = nodes.iter().map(|&node| lesson.is_fraud(node)).collect();
-        if origins.contains(&Origin::Labels) {
+        let mut fraud: Vec<bool> = nodes.iter().map(|&node| set.is_fraud(node)).collect();
+        if kinds.contains(&ColumnKind::Labels) {
             table.reserve_exact(nodes.len().div_ceil(BLINDED_EVERY) * width);
             for row in (0..nodes.len()).step_by(BLINDED_EVERY) {
                 let start = table.len();
                 table.extend_from_within(row * width..(row + 1) * width);
                 table[start..]
                     .iter_mut()
-                    .zip(&origins)
-                    .filter(|(_, origin)| **origin == Origin::Labels)
+                    .zip(&kinds)
+                    .filter(|(_, kind)| **kind == ColumnKind::Labels)
                     .for_each(|(value, _)| *value = f32::NAN);
                 fraud.push(fraud[row]);
             }
         }
 
-        let column = |index: usize| table.iter().copied().skip(index).step_by(width);
-        let varies = |&index: &usize| {
-            column(index).any(|value| value != table[index] && !(value.is_nan() && table[index].is_nan()))
-        };
-        let columns: Vec<usize> = (0..width).into_par_iter().filter(varies).collect();
+        let binned = BinnedTable::new(&table, width, settings.bins);
         ensure!(
-            !columns.is_empty(),
+            !binned.columns.is_empty(),
             "all training rows have the same features and neighbours, so there is nothing to learn"
         );
-        let mut by_column = vec![0.0; columns.len() * fraud.len()];
-        by_column.par_chunks_mut(fraud.len()).zip(&columns).for_each(|(values, &index)| {
-            values.iter_mut().zip(column(index)).for_each(|(value, cell)| *value = cell.into());
-        });
-        let matrix = forust_ml::Matrix::new(&by_column, fraud.len(), columns.len());
-        let binned = bin_matrix(&matrix, &vec![1.0; fraud.len()], settings.bins, f64::NAN, true)?;
+        let tiles = TiledBins::new(
+            &forust_ml::Matrix::new(&binned.bins, fraud.len(), binned.columns.len()),
+            &binned.cuts,
+            true,
+        );
 
         let weight_of = |class: bool| {
-            fraud.iter().filter(|&&own| own == class).count() as f32 * lesson.class_weight(class, 0.5)
+            fraud.iter().filter(|&&own| own == class).count() as f32 * set.class_weight(class, 0.5)
         };
         let base = (stage == Stage::Boosting).then(|| (weight_of(true) / weight_of(false)).ln());
         let train = Rows { table, sums: vec![0.0; fraud.len()] };
-        let val = Rows { table: features.rows(lesson.val), sums: vec![0.0; lesson.val.len()] };
+        let val = Rows { table: features.rows(set.val), sums: vec![0.0; set.val.len()] };
         let design = Design { base, width };
         let mut grower = Self {
             stage,
             settings,
-            lesson,
+            set,
             design,
             trees: Vec::new(),
             train,
             val,
             fraud,
-            columns,
             binned,
+            tiles,
             notice,
         };
         if let Some(weights) = resume {
@@ -160,6 +119,13 @@ impl<'a> Grower<'a> {
         rows.sums.iter().map(|&sum| self.design.logit(sum, self.trees.len())).collect()
     }
 
+    /// A row starts with a weight about as small as the share of fraud. Where that is tiny, a leaf would otherwise
+    /// need hundreds of rows, and a column that marks only a few could never be split on.
+    fn least_leaf_weight(&self) -> f32 {
+        let scale = self.design.base.map_or(1.0, |base| (probability(base) / RARE_FRAUD).min(1.0));
+        self.settings.least_leaf_weight * scale
+    }
+
     fn grow(&self, gradients: &[f32], curvatures: &[f32], random: &mut Pcg64Mcg) -> Vec<Fork> {
         let settings = self.settings;
         let mut rows: Vec<usize> =
@@ -167,26 +133,27 @@ impl<'a> Grower<'a> {
         if rows.is_empty() {
             rows.push(0);
         }
-        let wanted =
-            ((self.columns.len() as f64 * settings.column_share) as usize).max(12).min(self.columns.len());
-        let mut columns = index::sample(random, self.columns.len(), wanted).into_vec();
+        let wanted = ((self.binned.columns.len() as f64 * settings.column_share) as usize)
+            .max(12)
+            .min(self.binned.columns.len());
+        let mut columns = index::sample(random, self.binned.columns.len(), wanted).into_vec();
         columns.sort_unstable();
-        let rate = self.lesson.recipe.learning_rate.filter(|_| self.stage == Stage::Boosting);
+        let rate = self.set.recipe.learning_rate.filter(|_| self.stage == Stage::Boosting);
         let splitter = MissingImputerSplitter {
             l1: 0.0,
             l2: settings.l2,
             max_delta_step: 0.0,
             // Keeps a forest from splitting pure nodes on rounding errors.
             gamma: 1e-3,
-            min_leaf_weight: settings.least_leaf_weight,
+            min_leaf_weight: self.least_leaf_weight(),
             learning_rate: rate.map_or(settings.rate, |rate| rate as f32),
             allow_missing_splits: true,
             constraints_map: Default::default(),
         };
-        let bins = forust_ml::Matrix::new(&self.binned.binned_data, self.fraud.len(), self.columns.len());
+        let bins = forust_ml::Matrix::new(&self.binned.bins, self.fraud.len(), self.binned.columns.len());
         let (mut tree, parallel) = (Tree::new(), settings.trees_per_step == 1);
         let (cuts, sampling, policy) = (&self.binned.cuts, &SampleMethod::Random, &GrowPolicy::DepthWise);
-        tree.fit(
+        tree.fit_with_tiles(
             &bins,
             rows,
             &columns,
@@ -199,18 +166,41 @@ impl<'a> Grower<'a> {
             parallel,
             sampling,
             policy,
+            Some(&self.tiles),
         );
-        compact(&tree, &self.columns)
+        let mut tree = compact(&tree, &self.binned.columns);
+        self.route_unmet_blanks(&mut tree, &columns);
+        tree
+    }
+
+    /// forust sends a blank to the right wherever it has met none. It goes where the usual value goes instead.
+    fn route_unmet_blanks(&self, tree: &mut [Fork], columns: &[usize]) {
+        for &column in columns {
+            let (feature, blanks) = (self.binned.columns[column] as f32, &self.binned.blanks[column]);
+            let Some(rows) = blanks.rows.as_ref().filter(|_| tree.iter().any(|fork| fork.feature == feature))
+            else {
+                continue;
+            };
+            let mut is_met = vec![false; tree.len()];
+            for &row in rows {
+                descend(tree, &self.train.table[row * self.design.width..], |place| is_met[place] = true);
+            }
+            for (fork, _) in
+                tree.iter_mut().zip(is_met).filter(|(fork, is_met)| fork.feature == feature && !is_met)
+            {
+                fork.children[2] = fork.children[usize::from(blanks.usual >= fork.threshold)];
+            }
+        }
     }
 }
 
 /// The training nodes, less a random part of the honest ones where the table would not fit.
-fn affordable_rows(stage: Stage, lesson: &Lesson, width: usize) -> (Vec<Node>, Option<String>) {
+fn affordable_rows(stage: Stage, set: &TrainingSet, width: usize) -> (Vec<Node>, Option<String>) {
     let most =
-        (lesson.compute.memory().min(memory::available() / 2) / (width * BYTES_PER_CELL) * 2 / 3).max(1000);
+        (set.compute.memory().min(memory::available() / 2) / (width * BYTES_PER_CELL) * 2 / 3).max(1000);
     let notice =
         format!("to fit into memory, the {} learn from {} of the training rows", stage.name(), count(most));
-    (lesson.sample(stage, most), (lesson.train.len() > most).then_some(notice))
+    (set.sample(stage, most), (set.train.len() > most).then_some(notice))
 }
 
 impl Learner for Grower<'_> {
@@ -219,7 +209,7 @@ impl Learner for Grower<'_> {
     }
 
     fn step(&mut self, _: usize) -> Result<f64> {
-        let weights = [false, true].map(|fraud| self.lesson.class_weight(fraud, 0.5));
+        let weights = [false, true].map(|fraud| self.set.class_weight(fraud, 0.5));
         let derivatives = |(&fraud, &sum): (&bool, &f32)| {
             // A forest's trees each fit the labels by least squares; boosting fits what is left of the log loss.
             let chance = self.design.base.map(|base| probability(base + sum));
@@ -230,7 +220,7 @@ impl Learner for Grower<'_> {
         let (gradients, curvatures): (Vec<f32>, Vec<f32>) =
             self.fraud.iter().zip(&self.train.sums).map(derivatives).unzip();
         let numbers = self.trees.len()..self.trees.len() + self.settings.trees_per_step;
-        let grow = |number| self.grow(&gradients, &curvatures, &mut self.lesson.random(self.stage, number));
+        let grow = |number| self.grow(&gradients, &curvatures, &mut self.set.random(self.stage, number));
         // From inside the pool, forust's many small parallel loops need not wake it each time.
         let trees = rayon::scope(|_| numbers.into_par_iter().map(grow).collect());
         self.plant(trees);
@@ -249,6 +239,6 @@ impl Learner for Grower<'_> {
             .enumerate()
             .map(|(number, tree)| (format!("tree.{number:06}"), tensor(tree)))
             .collect();
-        Ok(Member { stage: self.stage, design: model::Design::Trees(self.design.clone()), weights })
+        Ok(Member::new(self.stage, model::Design::Trees(self.design.clone()), weights))
     }
 }

@@ -1,20 +1,24 @@
 //! Boosted trees and a random forest over graph features. forust grows the trees and computes their SHAP values.
 
+mod binning;
 mod grower;
+mod settings;
 
 use anyhow::{Context, Result, ensure};
 use bytemuck::{Pod, Zeroable};
 use forust_ml::GradientBooster;
 use forust_ml::gradientbooster::ContributionsMethod;
 use forust_ml::tree::Tree;
-pub use grower::Grower;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::graph_features::GraphFeatures;
-use super::{Inputs, Weights};
+use super::Weights;
+use crate::features::Inputs;
+use crate::features::neighbours::GraphFeatures;
 use crate::graph::Node;
 use crate::progress::Progress;
+
+pub use grower::Grower;
 
 const CHUNK_ROWS: usize = 8192;
 
@@ -46,15 +50,18 @@ fn compact(tree: &Tree, columns: &[usize]) -> Vec<Fork> {
     forks.collect()
 }
 
+/// The leaf that a row ends in. `visit` gets the place of each fork on the way.
 #[inline]
-fn predict(tree: &[Fork], row: &[f32]) -> f32 {
-    let mut fork = &tree[0];
-    while fork.feature >= 0.0 {
+fn descend(tree: &[Fork], row: &[f32], mut visit: impl FnMut(usize)) -> Fork {
+    let mut place = 0;
+    while tree[place].feature >= 0.0 {
+        visit(place);
+        let fork = &tree[place];
         let value = row[fork.feature as u32 as usize];
         let way = usize::from(value >= fork.threshold) + 2 * usize::from(value.is_nan());
-        fork = &tree[fork.children[way] as u32 as usize];
+        place = fork.children[way] as u32 as usize;
     }
-    fork.value
+    tree[place]
 }
 
 /// Adds the trees' leaves to each row's sum.
@@ -64,7 +71,9 @@ fn accumulate(trees: &[&[Fork]], table: &[f32], sums: &mut [f32]) {
     sums.par_chunks_mut(ROWS_IN_CACHE).zip(table.par_chunks(ROWS_IN_CACHE * width)).with_min_len(8).for_each(
         |(sums, rows)| {
             for tree in trees {
-                sums.iter_mut().zip(rows.chunks(width)).for_each(|(sum, row)| *sum += predict(tree, row));
+                sums.iter_mut()
+                    .zip(rows.chunks(width))
+                    .for_each(|(sum, row)| *sum += descend(tree, row, |_| ()).value);
             }
         },
     );

@@ -2,6 +2,8 @@
 
 mod quality;
 mod ranking;
+mod workload;
 
-pub use quality::{ClassQuality, Confusion, Quality, by_period, quality};
+pub use quality::{ClassQuality, Confusion, Intervals, Quality, by_period, quality};
 pub use ranking::{Ranking, threshold_for_top};
+pub use workload::{OperatingPoint, Workload};

@@ -4,9 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Ranking;
+use super::{OperatingPoint, Ranking, Workload};
+use crate::data::Timeline;
+use crate::statistics::wilson_interval;
 use crate::workspace::record::Sample;
 
+/// A figure that rests on fewer frauds is shown with its interval.
+const FEW_FRAUDS: usize = 100;
 const TOP_COUNTS: [usize; 4] = [10, 50, 100, 500];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -50,6 +54,14 @@ impl Confusion {
     }
 }
 
+/// 95% intervals. AUPRC and recall count as shares of the frauds, and precision as one of the flags.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Intervals {
+    pub auprc: [f64; 2],
+    pub precision: [f64; 2],
+    pub recall: [f64; 2],
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Quality {
     pub rows: usize,
@@ -62,8 +74,28 @@ pub struct Quality {
     pub honest: ClassQuality,
     pub confusion: Confusion,
     pub precision_in_top: BTreeMap<usize, f64>,
+    pub intervals: Option<Intervals>,
+    /// What follows is only there for a whole part, not for one period of it.
+    #[serde(flatten)]
+    pub workload: Option<WorkloadFigures>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub by_period: Vec<PeriodQuality>,
+}
+
+impl Quality {
+    /// The intervals, where the figures rest on so few frauds that they must be shown with them.
+    pub fn wide_intervals(&self) -> Option<Intervals> {
+        self.intervals.filter(|_| self.frauds < FEW_FRAUDS)
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct WorkloadFigures {
+    pub days: Option<usize>,
+    pub alerts_per_day: Option<f64>,
+    pub money_caught: Option<f64>,
+    pub precision_in_daily_top: BTreeMap<usize, f64>,
+    pub operating_points: Vec<OperatingPoint>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -76,7 +108,17 @@ pub struct PeriodQuality {
 impl Ranking {
     pub fn quality(&self, threshold: f32) -> Quality {
         let confusion = self.confusion(threshold);
+        let intervals = self.auprc().map(|auprc| Intervals {
+            auprc: wilson_interval(auprc, self.frauds),
+            precision: wilson_interval(
+                confusion.of_fraud().precision,
+                confusion.true_positives + confusion.false_positives,
+            ),
+            recall: wilson_interval(confusion.of_fraud().recall, self.frauds),
+        });
         Quality {
+            intervals,
+            workload: None,
             rows: self.rows,
             frauds: self.frauds,
             auprc: self.auprc(),
@@ -97,7 +139,9 @@ impl Ranking {
 /// A ranking for each period that a sample has rows in.
 pub fn by_period(sample: &Sample) -> BTreeMap<u32, Ranking> {
     let mut rows: BTreeMap<u32, Vec<(f32, bool)>> = BTreeMap::new();
-    for (row, &period) in sample.periods.iter().enumerate() {
+    for (row, &period) in
+        sample.periods.iter().enumerate().filter(|(_, period)| **period != Timeline::UNDATED)
+    {
         rows.entry(period).or_default().push((sample.scores[row], sample.fraud[row] == 1));
     }
     rows.into_iter().map(|(period, rows)| (period, Ranking::new(rows.into_iter()))).collect()
@@ -110,5 +154,18 @@ pub fn quality(sample: &Sample, periods: &[String], threshold: f32) -> Option<Qu
         quality: ranking.quality(threshold),
     };
     let by_period = by_period(sample).into_iter().filter(|_| periods.len() > 1).map(of_period).collect();
-    (!sample.scores.is_empty()).then(|| Quality { by_period, ..Ranking::of(sample).quality(threshold) })
+    let workload = Workload::of(sample);
+    let OperatingPoint { alerts_per_day, money_caught, .. } = workload.at(threshold);
+    let workload = Some(WorkloadFigures {
+        operating_points: workload.around(threshold),
+        days: workload.days,
+        alerts_per_day,
+        money_caught,
+        precision_in_daily_top: workload.precision_in_daily_top,
+    });
+    (!sample.scores.is_empty()).then(|| Quality {
+        by_period,
+        workload,
+        ..Ranking::of(sample).quality(threshold)
+    })
 }

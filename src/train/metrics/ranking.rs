@@ -1,6 +1,7 @@
 //! How good a ranking is, and where to cut it.
 
 use super::Confusion;
+use crate::statistics::wilson_interval;
 use crate::workspace::record::Sample;
 
 /// The counts when everything from one score up is flagged.
@@ -37,6 +38,15 @@ impl Ranking {
         Self { cuts: rows.chunk_by(|a, b| a.0 == b.0).map(cut).collect(), frauds: hits, rows: flagged }
     }
 
+    /// As if each honest row stood there so many times, which undoes a sampling of them.
+    pub fn with_honest_weight(mut self, weight: f64) -> Self {
+        for cut in &mut self.cuts {
+            cut.flagged = cut.hits + ((cut.flagged - cut.hits) as f64 * weight).round() as usize;
+        }
+        self.rows = self.cuts.last().map_or(0, |cut| cut.flagged);
+        self
+    }
+
     pub fn of(sample: &Sample) -> Self {
         Self::new(sample.scores.iter().zip(&*sample.fraud).map(|(&score, &fraud)| (score, fraud == 1)))
     }
@@ -71,11 +81,20 @@ impl Ranking {
             .map_or(cut.score, |next| cut.score.midpoint(next.score).max(next.score.next_up()))
     }
 
+    fn f1s(&self) -> impl Iterator<Item = (usize, f64)> + '_ {
+        self.cuts.iter().map(|cut| 2.0 * cut.hits as f64 / (cut.flagged + self.frauds) as f64).enumerate()
+    }
+
     /// The threshold with the highest F1, and that F1.
     pub fn best_f1(&self) -> (f32, f64) {
-        let f1s = self.cuts.iter().map(|cut| 2.0 * cut.hits as f64 / (cut.flagged + self.frauds) as f64);
-        let (index, f1) = f1s.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+        let (index, f1) = self.f1s().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         (self.threshold_at(index), f1)
+    }
+
+    /// The lowest threshold whose F1 lies within the best one's 95% interval.
+    pub fn lowest_with_best_f1(&self) -> f32 {
+        let [least, _] = wilson_interval(self.best_f1().1, self.frauds);
+        self.threshold_at(self.f1s().filter(|&(_, f1)| f1 >= least).last().map_or(0, |(index, _)| index))
     }
 
     /// The lowest threshold whose precision is as wanted, or else as high as it gets; and that precision.

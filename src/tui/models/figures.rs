@@ -5,8 +5,8 @@ use ratatui::text::{Line, Span};
 
 use super::{judged_threshold, threshold};
 use crate::data::Label;
-use crate::text::{count, figure};
-use crate::train::metrics::{ClassQuality, Quality};
+use crate::text::{count, counted, figure, interval, number, percent};
+use crate::train::metrics::{ClassQuality, Quality, Workload};
 use crate::tui::app::App;
 use crate::tui::follower::RunInfo;
 use crate::tui::theme::{ACCENT, FAINT, STRONG, WARNING};
@@ -37,8 +37,9 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect, info: &RunInfo) {
             if let RunState::Failed(error) = &info.state { error } else { info.state.name() },
         );
     };
-    let Quality { confusion, fraud, honest, accuracy, precision_in_top, .. } =
-        ranking.quality(judged_threshold(app, info).unwrap_or(threshold));
+    let judged_at = judged_threshold(app, info).unwrap_or(threshold);
+    let quality = ranking.quality(judged_at);
+    let Quality { confusion, fraud, honest, accuracy, ref precision_in_top, .. } = quality;
     let (look, data) = (canvas.look, app.desk.data());
     let class = |label: Label| Span::styled(format!("{:<10}", data.label_name(label)), look.label(label));
     let cell = |rows: usize, right: bool| {
@@ -72,13 +73,43 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect, info: &RunInfo) {
             cell(confusion.false_positives, false),
             cell(confusion.true_negatives, true),
         ]),
-        Line::default(),
         Line::styled(format!("{:>20}{:>7}{:>7}", "precision", "recall", "F1"), FAINT),
         Line::from(vec![class(Label::FRAUD), figures(fraud)]),
         Line::from(vec![class(Label::HONEST), figures(honest)]),
-        Line::styled(format!("accuracy {accuracy:.3}"), FAINT),
-        Line::styled(top.collect::<Vec<_>>().join("  "), FAINT),
     ];
-    lines.extend(paragraph(&info.split, inner.width.into(), FAINT));
+    lines.splice(2..2, info.figures.iter().flat_map(|figures| workload_lines(&figures.workload, judged_at)));
+    if let Some(intervals) = quality.wide_intervals() {
+        let text = format!(
+            "Only {}: AUPRC {}, precision {}, recall {}",
+            counted(quality.frauds, "fraud"),
+            interval(intervals.auprc),
+            interval(intervals.precision),
+            interval(intervals.recall)
+        );
+        lines.extend(paragraph(&text, inner.width.into(), WARNING));
+    }
+    lines.push(Line::styled(format!("accuracy {accuracy:.3}"), FAINT));
+    lines.push(Line::styled(top.collect::<Vec<_>>().join("  "), FAINT));
+    if let RunState::Finished(outcome) = &info.state {
+        lines.extend(
+            outcome.caveats().iter().flat_map(|caveat| paragraph(caveat, inner.width.into(), WARNING)),
+        );
+        lines.extend(paragraph(&outcome.describe_split(), inner.width.into(), FAINT));
+    }
     canvas.lines(inner, lines);
+}
+
+/// What the threshold means for a team. Data without days or amounts has no such lines.
+fn workload_lines(workload: &Workload, threshold: f32) -> Vec<Line<'static>> {
+    let point = workload.at(threshold);
+    let line = |figure: String, text: String| Line::from(vec![Span::styled(figure, STRONG), Span::raw(text)]);
+    let alerts = point
+        .alerts_per_day
+        .map(|alerts| line(number(alerts), format!(" alerts a day, {} right", percent(point.precision))));
+    let money =
+        point.money_caught.map(|share| line(percent(Some(share)), " of fraudulent money caught".to_owned()));
+    let in_top =
+        |top: usize| Some(format!("{top}: {}", percent(Some(*workload.precision_in_daily_top.get(&top)?))));
+    let tops = in_top(10).zip(in_top(100)).map(|(few, many)| Line::raw(format!("daily top {few}, {many}")));
+    [alerts, money, tops].into_iter().flatten().collect()
 }

@@ -78,9 +78,13 @@ pub fn refresh(app: &mut App) {
         with(&app.desk, move |desk| {
             let (scores, timeline) =
                 (scores_of(&desk.opened, &run, desk.compute, &Progress::hidden())?, &desk.data().timeline);
-            let mut periods = vec![Vec::new(); timeline.as_ref().map_or(1, |timeline| timeline.names.len())];
+            let mut periods =
+                vec![Vec::new(); timeline.as_ref().map_or(0, |timeline| timeline.names.len()) + 1];
             for (row, &score) in scores.values.iter().enumerate() {
-                periods[timeline.as_ref().map_or(0, |timeline| timeline.steps[row] as usize)].push(score);
+                let period = timeline.as_ref().map_or(0, |timeline| timeline.steps[row] as usize);
+                // Rows without a time come last.
+                let last = periods.len() - 1;
+                periods[period.min(last)].push(score);
             }
             periods.iter_mut().for_each(|scores| scores.sort_unstable_by(f32::total_cmp));
             Ok(periods)
@@ -166,14 +170,20 @@ fn draw_table(app: &App, canvas: &mut Canvas, area: Rect) {
             .map(str::to_owned),
     );
     let rows = canvas.lines(inner, [Line::styled(format!("  {heading}split"), FAINT)]);
-    canvas.footnote(area, Line::styled("▶ in the queue  ● on the charts", FAINT));
+    canvas.footnote(area, Line::styled("▶ in use  ● on the charts", FAINT));
     canvas.list(rows, Scope::Models, &app.models.cursor, app.runs.len(), true, |index| {
         let info = &app.runs[index];
         let (val, test) = info.figures.as_ref().map(|figures| (&figures.val, &figures.test)).unzip();
         let test = test.filter(|test| test.rows > 0);
         let (time, remark) = match &info.state {
             RunState::Finished(outcome) => {
-                (clock(outcome.seconds), Span::styled(cut(&outcome.split, 80), FAINT))
+                let (mark, style) =
+                    if outcome.looks_ahead.is_some() { ("looks ahead; ", WARNING) } else { ("", FAINT) };
+                let by_time = if outcome.by_time { "" } else { "not by time; " };
+                (
+                    clock(outcome.seconds),
+                    Span::styled(cut(&format!("{mark}{by_time}{}", outcome.split), 80), style),
+                )
             }
             state => (String::new(), Span::styled(state.name(), WARNING)),
         };

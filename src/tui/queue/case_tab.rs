@@ -4,6 +4,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
 use super::tabs;
+use crate::data::AccountId;
 use crate::graph::subscores::Subscore;
 use crate::investigate::Column;
 use crate::text::{cut, number, score_text};
@@ -56,7 +57,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
 
     // What room is left goes to an account's transfers, or else to the features.
     if below.height >= 4 {
-        let has_transfers = app.desk.data().transfers.is_some();
+        let has_transfers = app.desk.data().account_ledger().is_some();
         let listing = if has_transfers { tabs::links(app, width) } else { tabs::data(app, width, false) };
         let heading = (!has_transfers).then(|| Line::styled("Features", HEADING));
         let entries = (0..listing.length).map(|index| (listing.entry)(index).line);
@@ -88,8 +89,8 @@ fn summary(app: &App, width: usize) -> Vec<Line<'static>> {
 
     let mut facts: Vec<(String, String)> = Vec::new();
     let mut columns: Vec<Column> = (0..desk.data().texts.len().min(3)).map(Column::Text).collect();
-    if let Some(transfers) = &desk.data().transfers {
-        let own = transfers.by_account.of(node);
+    if let Some(transfers) = desk.data().account_ledger() {
+        let own = transfers.transfers_of(AccountId::of_node(node));
         let times = own
             .first()
             .and_then(|&row| transfers.show_time(row))
@@ -117,7 +118,11 @@ fn summary(app: &App, width: usize) -> Vec<Line<'static>> {
     }
     // A fixed number of rows, so that what follows stays put from one case to the next.
     rows.resize(
-        if width < 70 || desk.data().transfers.is_some() || !desk.data().texts.is_empty() { 2 } else { 1 },
+        if width < 70 || desk.data().account_ledger().is_some() || !desk.data().texts.is_empty() {
+            2
+        } else {
+            1
+        },
         Line::default(),
     );
     lines.extend(rows);

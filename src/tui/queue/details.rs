@@ -168,7 +168,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
     details.width.set(inner.width.into());
     let gap = if inner.width < 44 { " " } else { "  " };
     let tab = |(index, tab): (usize, Tab)| {
-        let name = if tab == Tab::Links && app.desk.data().transfers.is_some() && inner.width >= 44 {
+        let name = if tab == Tab::Links && app.desk.data().account_ledger().is_some() && inner.width >= 44 {
             "Transfers".to_owned()
         } else {
             format!("{tab:?}")

@@ -4,9 +4,10 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use crate::data::Label;
+use crate::features::SubscoreSet;
 use crate::graph::Node;
 use crate::graph::subscores::Subscore;
-use crate::investigate::Column;
+use crate::investigate::{Column, ScoreSource};
 use crate::text::{count, cut, cut_middle, pad, score_text};
 use crate::tui::action::{Action, Scope};
 use crate::tui::app::App;
@@ -29,6 +30,19 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
     canvas.footnote(area, Line::styled(notes.join(" · "), FAINT));
     if let Some(caveat) = app.desk.scoring().caveat() {
         inner = canvas.lines(inner, paragraph(caveat, inner.width.into(), WARNING));
+    }
+    if app.desk.scoring().looks_ahead.is_some() {
+        let options = matches!(&app.desk.scoring().source, ScoreSource::Run(run) if run.start.job.recipe.subscores != SubscoreSet::None)
+            || app.desk.data().graph.is_undirected();
+        let remedy = if options {
+            "as --undirected and --subscores do"
+        } else {
+            "using what was not known yet. R trains it again"
+        };
+        inner = canvas.lines(
+            inner,
+            paragraph(&format!("This model looks ahead, {remedy}."), inner.width.into(), WARNING),
+        );
     }
     if rows.is_empty() {
         let advice = match (queue.has_listed(), queue.query.all, queue.filter_text.is_empty()) {

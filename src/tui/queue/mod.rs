@@ -54,7 +54,7 @@ impl State {
             .step_by(desk.data().node_count().div_ceil(500))
             .map(|node| desk.data().id(node));
         Self {
-            query: Query { all: desk.scoring().caveat().is_some(), ..Query::default() },
+            query: Query { all: !desk.scoring().has_model(), ..Query::default() },
             filter_text: String::new(),
             asked: 1,
             listed: 0,
@@ -208,7 +208,7 @@ pub fn act(app: &mut App, action: Action) {
         Action::ToggleAll => queue.change(|query| query.all = !query.all),
         Action::GroupRings => queue.change(|query| query.by_ring = !query.by_ring),
         Action::ReviewNext => queue.reorder(|query| {
-            query.all = query.sort != Column::Useful || app.desk.scoring().caveat().is_some();
+            query.all = query.sort != Column::Useful || !app.desk.scoring().has_model();
             query.sort_by(if query.sort == Column::Useful { Column::Score } else { Column::Useful });
         }),
         Action::MarkRing => {

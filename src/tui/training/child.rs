@@ -32,6 +32,7 @@ pub fn arguments(job: &Job) -> Vec<OsString> {
         job.ignore_verdicts.then(|| "--ignore-verdicts".into()),
         match job.flagging {
             Flagging::BestF1 => None,
+            Flagging::Threshold(threshold) => flag("threshold", Some(threshold)),
             Flagging::Top(budget) => flag("top", Some(budget)),
             Flagging::Precision(wanted) => flag("precision", Some(wanted)),
         },
@@ -55,6 +56,7 @@ pub fn spawn(app: &App, arguments: Vec<OsString>, ended: fn(&mut App, Option<Str
         .arg(opened.origin.path().unwrap_or("demo".as_ref()))
         .arg("--workspace")
         .arg(&opened.workspace.root)
+        .args(opened.options.as_of.iter().map(|time| format!("--as-of={time}")))
         .args(arguments);
     // In the workspace, no folder of the user's can be mistaken for the demo.
     command

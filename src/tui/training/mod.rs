@@ -7,7 +7,6 @@ mod live;
 use std::sync::Arc;
 
 use clap::ValueEnum;
-pub use live::{curves, status};
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::Launch;
@@ -16,10 +15,13 @@ use super::app::{App, with};
 use super::follower::RunInfo;
 use super::widgets::Canvas;
 use crate::data::Label;
-use crate::investigate::{ScoreRequest, ScoreSource, Scoring};
+use crate::investigate::ScoreSource;
 use crate::progress::Progress;
+use crate::session::{self, ScoreRequest};
 use crate::workspace::record::Job;
 use crate::workspace::{Run, RunState};
+
+pub use live::{curves, status};
 
 pub struct State {
     form: form::Form,
@@ -108,7 +110,7 @@ pub fn act(app: &mut App, action: Action) {
 impl App {
     pub fn take_in_runs(&mut self, runs: Vec<Arc<RunInfo>>) {
         let before = std::mem::replace(&mut self.runs, runs);
-        let has_no_model = self.desk.scoring().caveat().is_some();
+        let has_no_model = !self.desk.scoring().has_model();
         if !std::mem::replace(&mut self.training.has_seen_runs, true) {
             return self.first_look(has_no_model);
         }
@@ -124,7 +126,10 @@ impl App {
             match &info.state {
                 _ if !has_just_ended => {}
                 // Someone else's run must not change the queue under an analyst's hands.
-                RunState::Finished(_) if has_no_model || self.training.awaited == Some(info.run.id) => {
+                RunState::Finished(_)
+                    if (has_no_model && !info.run.start.job.experiment)
+                        || self.training.awaited == Some(info.run.id) =>
+                {
                     self.use_run(info.run.clone(), None)
                 }
                 RunState::Finished(_) => self.say(format!(
@@ -140,10 +145,14 @@ impl App {
 
     /// With no model, but labels of both kinds, training starts by itself.
     fn first_look(&mut self, has_no_model: bool) {
-        if !has_no_model || self.launch.scores != ScoreRequest::Latest {
+        if !has_no_model || self.launch.scores != ScoreRequest::InUse {
             return;
         }
-        let running = self.runs.iter().find(|info| info.is_running()).map(|info| info.run.id);
+        let running = self
+            .runs
+            .iter()
+            .find(|info| info.is_running() && !info.run.start.job.experiment)
+            .map(|info| info.run.id);
         let has = |class: Label| {
             self.desk.data().nodes().filter(|&node| self.desk.known(node) == class).nth(1).is_some()
         };
@@ -158,10 +167,10 @@ impl App {
         }
     }
 
-    /// Makes a run the queue's model.
+    /// Makes a run the model in use, here and for commands.
     pub fn use_run(&mut self, run: Run, threshold: Option<f32>) {
         let load = with(&self.desk, move |desk| {
-            Scoring::of_run(&desk.opened, run, desk.compute, &Progress::hidden())
+            session::use_run(&desk.opened, run, desk.compute, &Progress::hidden())
         });
         self.jobs.then(load, move |app, mut scoring| {
             scoring.threshold = threshold.unwrap_or(scoring.threshold);

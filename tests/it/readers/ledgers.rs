@@ -31,7 +31,8 @@ fn labels_on_transfers_make_transfers_the_nodes() {
         2022/08/30 00:20,020,80A,10,80A,9,Euro,9,Euro,Wire,0\n";
     let data = read_files(&[("HI-Small_Trans.csv", amlworld.as_bytes())]).unwrap();
     let row = |node: u32| data.texts[3].values.get(node as usize);
-    let edges: Vec<_> = data.graph.outgoing().pairs().map(|(from, to)| (row(from), row(to))).collect();
+    let edges: Vec<_> =
+        data.relations[0].graph.outgoing().pairs().map(|(from, to)| (row(from), row(to))).collect();
     assert_eq!(
         (data.entity, edges),
         (Entity::Transfer, vec![("1", "2")]),
@@ -59,7 +60,8 @@ fn labels_on_transfers_make_transfers_the_nodes() {
     let paysim =
         read_files(&[("paysim.csv", format!("nameOrig,nameDest,step,amount,isFraud\n{hub}").as_bytes())])
             .unwrap();
-    assert!((1..=32).contains(&paysim.graph.edge_count()));
+    assert!((1..=32).contains(&paysim.relations[0].graph.edge_count()));
+    assert_eq!(paysim.relations[1].graph.edge_count(), 2 * 149, "rows are linked through their shared party");
     assert_has(&notes(&paysim), &["bound at hubs"]);
 }
 

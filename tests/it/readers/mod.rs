@@ -9,8 +9,9 @@ use std::io::{Cursor, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use txlens::data::{self, Dataset, ReadOptions};
+use txlens::data::Dataset;
 use txlens::progress::Progress;
+use txlens::read::ReadOptions;
 use zip::write::SimpleFileOptions;
 
 use crate::support::{Sandbox, project};
@@ -20,7 +21,8 @@ pub const LEDGER: &str = "sender,receiver,amount,date\n\
     007,7,1200,2024-04-13 08:15\n7,7,5,2024-04-20 11:45\n";
 
 fn read(sandbox: &Sandbox, path: &str) -> anyhow::Result<Dataset> {
-    data::read(&sandbox.path(path), &ReadOptions::default(), &Progress::hidden())
+    let (options, quiet) = (ReadOptions::default(), Progress::hidden());
+    txlens::features::complete(txlens::read::read(&sandbox.path(path), &options, &quiet)?, &options, &quiet)
 }
 
 fn read_files(files: &[(&str, &[u8])]) -> anyhow::Result<Dataset> {

@@ -1,5 +1,6 @@
 //! The networks, and how each is wired to the graph and trained.
 
+mod binned_sage;
 mod er_gnn;
 mod hybrid;
 mod mlp;
@@ -7,12 +8,14 @@ mod recipes;
 mod sage;
 
 use anyhow::Result;
-pub(super) use recipes::{Gat, Gcn};
 use serde::{Deserialize, Serialize};
 
 use super::params::Builder;
 use super::{Design, Net};
-use crate::model::{Inputs, StopRule};
+use crate::features::Inputs;
+use crate::model::StopRule;
+
+pub(super) use recipes::{Gat, Gcn};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -22,8 +25,9 @@ pub enum Architecture {
     Hybrid,
     ErGnn,
     Mlp,
-    /// The network inside `auto`.
     Sage,
+    /// What `sage` is on a ledger's transfers.
+    BinnedSage,
 }
 
 /// Whose messages a layer hears.
@@ -63,7 +67,7 @@ pub struct Regime {
 
 impl Architecture {
     pub fn name(self) -> &'static str {
-        ["gcn", "gat", "hybrid", "er-gnn", "mlp", "gnn"][self as usize]
+        ["gcn", "gat", "hybrid", "er-gnn", "mlp", "sage", "sage"][self as usize]
     }
 
     pub(super) fn wiring(self, layer: usize, depth: usize) -> (Reach, EdgeValues) {
@@ -74,7 +78,8 @@ impl Architecture {
             Self::Hybrid => (Reach::Senders, EdgeValues::Attributes),
             Self::ErGnn => (Reach::Neighbours, EdgeValues::Attributes),
             Self::Mlp => (Reach::Nobody, EdgeValues::None),
-            Self::Sage => (Reach::Neighbours, EdgeValues::Mean),
+            Self::BinnedSage if layer == 0 => (Reach::Nobody, EdgeValues::None),
+            Self::Sage | Self::BinnedSage => (Reach::Neighbours, EdgeValues::Mean),
         }
     }
 
@@ -99,6 +104,13 @@ impl Architecture {
             Self::Hybrid => Regime { honest_weight: 0.35, ..li },
             Self::ErGnn => Regime { balanced: true, fan_out: 1000, ..li },
             Self::Mlp => li,
+            Self::BinnedSage => Regime {
+                epochs: 30,
+                rule: StopRule::BestLoss { patience: 4 },
+                rate: 0.001,
+                batch: Some(256),
+                ..lee
+            },
             Self::Sage => Regime { rule: StopRule::BestLoss { patience: 50 }, decay: 3e-3, ..lee },
         }
     }
@@ -118,6 +130,7 @@ impl Design {
             )?),
             Architecture::ErGnn => Box::new(er_gnn::ErGnn::new(builder, features, relations)?),
             Architecture::Mlp => Box::new(mlp::Mlp::new(builder, features)?),
+            Architecture::BinnedSage => Box::new(binned_sage::BinnedSage::new(builder, &self.bins)?),
             Architecture::Sage => Box::new(sage::Sage::new(builder, &inputs.structure().names, features)?),
         })
     }

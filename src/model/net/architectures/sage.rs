@@ -1,4 +1,4 @@
-//! The network in `auto`, after GraphSAGE (Hamilton et al., 2017): two layers that keep a node's own row apart
+//! `sage` on a graph, after GraphSAGE (Hamilton et al., 2017): two layers that keep a node's own row apart
 //! from the mean of its neighbours', then a perceptron.
 //!
 //! The labels near a node enter only at the perceptron. Passed between nodes, they would carry a node's
@@ -8,10 +8,10 @@ use anyhow::Result;
 use tch::Tensor;
 
 use super::mlp::Mlp;
+use crate::features::structure::KNOWN_FRAUD;
 use crate::model::net::layers::{Linear, aggregate};
 use crate::model::net::params::Builder;
 use crate::model::net::{Block, Footprint, Net, Pass};
-use crate::model::structure::KNOWN_FRAUD;
 
 const WIDTH: usize = 64;
 const DROPOUT: f64 = 0.4;

@@ -1,6 +1,7 @@
 //! The layers, each defined in plain tch, with PyTorch Geometric's arithmetic and weight names.
 //! On the CPU they hand over to `kernels`; on other devices the definitions run as they stand.
 
+mod bins;
 mod gat;
 mod gatv2;
 mod gcn;
@@ -8,6 +9,7 @@ mod linear;
 mod norm;
 
 use anyhow::Result;
+pub use bins::{BinEdges, PiecewiseLinear};
 pub use gat::GatConv;
 pub use gatv2::{GatV2Conv, Heads};
 pub use gcn::GcnConv;

@@ -3,6 +3,7 @@
 use ratatui::text::Span;
 
 use super::{heading, neighbour};
+use crate::data::AccountId;
 use crate::text::{counted, cut, number};
 use crate::tui::app::App;
 use crate::tui::queue::details::Listing;
@@ -15,7 +16,7 @@ pub fn links(app: &App, width: usize) -> Listing<'_> {
         Span::styled(amount.map(|amount| format!("{:>8} ", number(amount))).unwrap_or_default(), STRONG)
     };
     let way = |sent: bool| {
-        if data.graph.is_undirected() && data.transfers.is_none() {
+        if data.graph.is_undirected() && data.account_ledger().is_none() {
             Span::raw("")
         } else if sent {
             Span::styled("→ ", WARNING)
@@ -23,8 +24,8 @@ pub fn links(app: &App, width: usize) -> Listing<'_> {
             Span::styled("← ", ACCENT)
         }
     };
-    if let Some(transfers) = &data.transfers {
-        let rows = transfers.by_account.of(node);
+    if let Some(transfers) = data.account_ledger() {
+        let rows = transfers.transfers_of(AccountId::of_node(node));
         let entry = move |index: usize| {
             let Some(row) = index.checked_sub(1).map(|index| rows[rows.len() - 1 - index]) else {
                 return heading(format!("{}: ← in, → out", counted(rows.len(), "transfer")));
@@ -35,7 +36,7 @@ pub fn links(app: &App, width: usize) -> Listing<'_> {
             );
             let time = if width < 50 { time.get(2..10).unwrap_or(&time) } else { &time };
             let details = transfers.details.iter().map(|detail| {
-                format!("{} {}", cut(&detail.name, 12), cut(detail.values.get(row as usize), 14))
+                format!("{} {}", cut(&detail.name, 12), cut(detail.values.get(row.index()), 14))
             });
             let failed = transfers.has_failed(row);
             let details = failed.then(|| "FAILED".to_owned()).into_iter().chain(details);

@@ -1,0 +1,224 @@
+//! Which rows are fraud, who says so, and since when.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
+
+use crate::array::Array;
+use crate::graph::Node;
+
+/// One byte, so that the cache can map a column of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Label(u8);
+
+impl Label {
+    pub const UNKNOWN: Self = Self(0);
+    pub const HONEST: Self = Self(1);
+    pub const FRAUD: Self = Self(2);
+
+    pub fn is_known(self) -> bool {
+        self != Self::UNKNOWN
+    }
+
+    pub fn is_fraud(self) -> bool {
+        self == Self::FRAUD
+    }
+
+    /// 0 for unknown, 1 for honest, 2 for fraud.
+    pub fn index(self) -> usize {
+        usize::from(self.0.min(2))
+    }
+
+    /// A shape, so that a class can be told without colour.
+    pub fn glyph(self) -> &'static str {
+        ["○", "■", "▲"][self.index()]
+    }
+
+    pub fn name(self) -> &'static str {
+        ["unknown", "honest", "fraud"][self.index()]
+    }
+}
+
+/// The moment at which a row's label became known, or was changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LabelEvent {
+    pub node: Node,
+    /// Unknown where a verdict was taken back.
+    pub label: Label,
+    pub time: f64,
+}
+
+/// A label for each row: the data's own, overruled by verdicts. It derefs to the labels as they are now.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Labels {
+    own: Array<Label>,
+    /// When each of the data's own labels became known, if a column says so. NaN where that is blank.
+    dates: Option<Array<f64>>,
+    /// In the order in which they were given.
+    #[serde(skip)]
+    verdicts: Vec<LabelEvent>,
+    /// `own` with the verdicts applied, if there are any.
+    #[serde(skip)]
+    current: Option<Array<Label>>,
+}
+
+impl Deref for Labels {
+    type Target = [Label];
+
+    #[inline]
+    fn deref(&self) -> &[Label] {
+        self.current.as_ref().unwrap_or(&self.own)
+    }
+}
+
+impl From<Vec<Label>> for Labels {
+    fn from(values: Vec<Label>) -> Self {
+        Self::new(values, None)
+    }
+}
+
+impl FromIterator<Label> for Labels {
+    fn from_iter<I: IntoIterator<Item = Label>>(values: I) -> Self {
+        Self::new(Vec::from_iter(values), None)
+    }
+}
+
+impl Labels {
+    pub fn new(values: Vec<Label>, dates: Option<Vec<f64>>) -> Self {
+        Self { own: values.into(), dates: dates.map(Array::from), ..Self::default() }
+    }
+
+    pub fn unknown(rows: usize) -> Self {
+        vec![Label::UNKNOWN; rows].into()
+    }
+
+    /// The data's own labels with these verdicts on top. A verdict of unknown restores the data's label.
+    pub fn with_verdicts(&self, verdicts: Vec<LabelEvent>) -> Self {
+        let mut current = self.own.to_vec();
+        for verdict in &verdicts {
+            let row = verdict.node as usize;
+            current[row] = if verdict.label.is_known() { verdict.label } else { self.own[row] };
+        }
+        Self { verdicts, current: Some(current.into()), ..self.clone() }
+    }
+
+    pub fn verdicts(&self) -> &[LabelEvent] {
+        &self.verdicts
+    }
+
+    /// The rows whose label now comes from a verdict, ascending, each with its latest verdict.
+    pub fn standing_verdicts(&self) -> Vec<LabelEvent> {
+        let latest: BTreeMap<Node, LabelEvent> =
+            self.verdicts.iter().map(|event| (event.node, *event)).collect();
+        latest.into_values().filter(|event| event.label.is_known()).collect()
+    }
+
+    /// The data's own label, whatever the verdicts say.
+    pub fn own(&self, node: Node) -> Label {
+        self.own[node as usize]
+    }
+
+    pub fn has_dates(&self) -> bool {
+        self.dates.is_some()
+    }
+
+    /// When the data's own label of a row became known, if the data says so.
+    pub fn date(&self, node: Node) -> Option<f64> {
+        Some(self.dates.as_ref()?[node as usize]).filter(|date| !date.is_nan())
+    }
+
+    /// Every change of a label, in order of time. `undated` gives the time for a label that has no date.
+    pub fn events(&self, undated: impl Fn(Node) -> f64) -> Vec<LabelEvent> {
+        let own_event = |node: Node| LabelEvent {
+            node,
+            label: self.own[node as usize],
+            time: self.date(node).unwrap_or_else(|| undated(node)),
+        };
+        let mut by_node: BTreeMap<Node, Vec<LabelEvent>> = BTreeMap::new();
+        self.verdicts.iter().for_each(|verdict| by_node.entry(verdict.node).or_default().push(*verdict));
+        let unjudged = (0..self.own.len() as Node).filter(|node| !by_node.contains_key(node));
+        let mut events: Vec<LabelEvent> =
+            unjudged.map(own_event).filter(|event| event.label.is_known()).collect();
+        for (&node, verdicts) in &by_node {
+            events.extend(overrule(own_event(node), verdicts));
+        }
+        events.retain(|event| !event.time.is_nan());
+        events.sort_by(|a, b| a.time.total_cmp(&b.time));
+        events
+    }
+
+    /// The labels as they stood at `time`.
+    pub fn known_at(&self, time: f64, undated: impl Fn(Node) -> f64) -> Vec<Label> {
+        let mut known = vec![Label::UNKNOWN; self.own.len()];
+        for event in self.events(undated).into_iter().take_while(|event| event.time <= time) {
+            known[event.node as usize] = event.label;
+        }
+        known
+    }
+
+    /// The same, without the data's own labels and the verdicts on the rows that `is_hidden` picks.
+    pub fn hiding(&self, is_hidden: impl Fn(Node) -> bool) -> Self {
+        let own = self
+            .own
+            .iter()
+            .zip(0..)
+            .map(|(&label, node)| if is_hidden(node) { Label::UNKNOWN } else { label });
+        let verdicts = self.verdicts.iter().copied().filter(|verdict| !is_hidden(verdict.node));
+        Self { own: own.collect(), ..self.clone() }.with_verdicts(verdicts.collect())
+    }
+
+    /// The labels of `nodes`, which ascend, numbered by their place in that list.
+    pub fn select(&self, nodes: &[Node]) -> Self {
+        let own = nodes.iter().map(|&node| self.own[node as usize]).collect();
+        let dates = self.dates.as_ref().map(|dates| nodes.iter().map(|&node| dates[node as usize]).collect());
+        let renumber = |verdict: &LabelEvent| {
+            let place = nodes.binary_search(&verdict.node).ok()?;
+            Some(LabelEvent { node: place as Node, ..*verdict })
+        };
+        Self::new(own, dates).with_verdicts(self.verdicts.iter().filter_map(renumber).collect())
+    }
+
+    /// Changes whenever one of the data's own labels or their dates does.
+    pub fn digest(&self) -> u64 {
+        let values = XxHash3_64::oneshot(bytemuck::cast_slice(&self.own));
+        XxHash3_64::oneshot_with_seed(values, bytemuck::cast_slice(self.dates.as_deref().unwrap_or_default()))
+    }
+}
+
+/// The changes to one row's label, where a verdict counts for more than the data's own label.
+fn overrule(own: LabelEvent, verdicts: &[LabelEvent]) -> Vec<LabelEvent> {
+    let mut times: Vec<f64> = verdicts.iter().map(|verdict| verdict.time).chain([own.time]).collect();
+    times.sort_by(f64::total_cmp);
+    let mut events: Vec<LabelEvent> = Vec::new();
+    for time in times.into_iter().filter(|time| !time.is_nan()) {
+        let verdict = verdicts.iter().rfind(|verdict| verdict.time <= time).map(|verdict| verdict.label);
+        let from_data = if own.time <= time { own.label } else { Label::UNKNOWN };
+        let label = verdict.filter(|label| label.is_known()).unwrap_or(from_data);
+        if label != events.last().map_or(Label::UNKNOWN, |event| event.label) {
+            events.push(LabelEvent { node: own.node, label, time });
+        }
+    }
+    events
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_verdict_overrules_the_data_from_its_own_time_until_it_is_taken_back() {
+        let verdict = |label, time| LabelEvent { node: 0, label, time };
+        let labels = Labels::new(vec![Label::HONEST, Label::FRAUD], Some(vec![f64::NAN, 3.0]))
+            .with_verdicts(vec![verdict(Label::FRAUD, 5.0), verdict(Label::UNKNOWN, 9.0)]);
+        let at = |time| labels.known_at(time, |_| 7.0).into_iter().map(Label::name).collect::<Vec<_>>();
+        assert_eq!(at(2.0), ["unknown", "unknown"]);
+        assert_eq!(at(4.0), ["unknown", "fraud"]);
+        assert_eq!(at(8.0), ["fraud", "fraud"]);
+        assert_eq!(at(9.0), ["honest", "fraud"]);
+        assert_eq!(*labels, [Label::HONEST, Label::FRAUD]);
+    }
+}

@@ -1,0 +1,88 @@
+//! Moments and spans, on a calendar or in a ledger's own ticks.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::number;
+
+/// In seconds.
+pub const DAY: f64 = 86_400.0;
+/// The units that a span can be written in, with their seconds, longest first.
+const UNITS: [(char, f64); 5] = [('w', 7.0 * DAY), ('d', DAY), ('h', 3600.0), ('m', 60.0), ('s', 1.0)];
+
+/// What a ledger's times count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Clock {
+    /// Seconds since 1970, in UTC.
+    Calendar,
+    /// Steps, blocks or the like, of no stated length.
+    Ticks,
+}
+
+impl Clock {
+    /// A difference of two times in the unit that features use: hours, or ticks.
+    #[inline]
+    pub fn duration(self, difference: f64) -> f64 {
+        if self == Self::Calendar { difference / 3600.0 } else { difference }
+    }
+
+    pub fn show(self, time: f64) -> String {
+        match (self, chrono::DateTime::from_timestamp(time as i64, 0)) {
+            (Self::Calendar, Some(moment)) if !time.is_nan() => moment.format("%Y-%m-%d %H:%M").to_string(),
+            _ => number(time),
+        }
+    }
+
+    /// `dates` or `ticks`.
+    pub fn noun(self) -> &'static str {
+        if self == Self::Calendar { "dates" } else { "ticks" }
+    }
+}
+
+/// A length of time: so many seconds, or so many ticks.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TimeSpan {
+    pub clock: Clock,
+    pub length: f64,
+}
+
+impl std::str::FromStr for TimeSpan {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim();
+        let with_unit = UNITS.iter().find_map(|&(unit, seconds)| Some((text.strip_suffix(unit)?, seconds)));
+        let (digits, seconds) = with_unit.unwrap_or((text, 1.0));
+        let clock = if with_unit.is_some() { Clock::Calendar } else { Clock::Ticks };
+        let length = digits.trim().parse::<f64>().map(|units| units * seconds);
+        match length {
+            Ok(length) if length >= 0.0 && length.is_finite() => Ok(Self { clock, length }),
+            _ => Err("a span such as 7d, 12h or 30m is expected, or a bare number of ticks"),
+        }
+    }
+}
+
+impl fmt::Display for TimeSpan {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.clock == Clock::Ticks {
+            return write!(out, "{} ticks", number(self.length));
+        }
+        let fitting = UNITS[1..].iter().find(|(_, seconds)| self.length >= *seconds);
+        let (unit, seconds) = fitting.unwrap_or(&('s', 1.0));
+        write!(out, "{}{unit}", number(self.length / seconds))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spans_are_read_with_a_unit_or_as_ticks() {
+        let shown =
+            ["7d", "36h", "90m", "2w", "1400"].map(|text| text.parse::<TimeSpan>().unwrap().to_string());
+        assert_eq!(shown, ["7d", "1.50d", "1.50h", "14d", "1,400 ticks"]);
+        assert!(["-1d", "d", "7 days", "nan"].iter().all(|text| text.parse::<TimeSpan>().is_err()));
+    }
+}

@@ -1,0 +1,294 @@
+//! A transfer's features as values: whose history, which statistic, which window. Their names are made from these.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Clock, Dataset, Ledger};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TransferFeature {
+    Amount,
+    AmountIsRound,
+    HourOfDay,
+    DayOfWeek,
+    SelfTransfer,
+    /// What the sender has received so far, less what it has sent.
+    SenderNetFlow,
+    History(HistoryFeature),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HistoryFeature {
+    pub key: Key,
+    pub orientation: Orientation,
+    pub series: Series,
+    pub statistic: Statistic,
+    pub window: Window,
+}
+
+/// What the rows of one history have in common.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Key {
+    Sender,
+    Receiver,
+    Pair,
+    /// The value in this column.
+    Category(String),
+    SenderAndCategory(String),
+}
+
+/// Which history of a key a transfer looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Orientation {
+    /// The one that it will join.
+    Same,
+    /// The one that it would join with its parties swapped: for `Key::Sender`, what its receiver has sent.
+    Swapped,
+}
+
+/// Which of a key's rows a history holds, and which number of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Series {
+    /// All rows, with their amounts.
+    Amounts,
+    /// The same for the rows that have this mark.
+    With(Mark),
+    Without(Mark),
+    /// All rows, with this mark in place of their amounts.
+    Marks(Mark),
+}
+
+/// Something that was true of a transfer at its own time, and stays with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mark {
+    /// Its amount was far above what its sender's honest payments had been.
+    Unusual,
+    /// Its receiver had paid its sender before.
+    Reply,
+    NewSender,
+    NewPair,
+    ZeroAmount,
+    LogAmount,
+    /// The share of known fraud in what its sender had sent.
+    SenderRisk,
+    /// The same in what its receiver had lately received.
+    ReceiverRisk,
+}
+
+/// How far back a statistic looks. Labels count by when they became known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Window {
+    Hour,
+    Day,
+    Week,
+    Month,
+    All,
+}
+
+/// The length in days of each window but the last.
+pub const WINDOW_DAYS: [f64; 4] = [1.0 / 24.0, 1.0, 7.0, 30.0];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Statistic {
+    Count,
+    Total,
+    Mean,
+    /// A mean in which each row counts for less than the next.
+    RecentMean,
+    /// The standard deviation.
+    Spread,
+    AmountToMean,
+    /// By how many standard deviations the amount lies above the mean.
+    AmountDeviation,
+    AmountToLast,
+    AmountToHonestMean,
+    AmountToFraudMean,
+    /// The distinct amounts, as a share of the rows.
+    DistinctAmounts,
+    Counterparties,
+    /// The distinct values in this column.
+    Values(String),
+    SinceLast,
+    SinceFirst,
+    KnownLabels,
+    KnownFrauds,
+    FraudShare,
+    LastLabel,
+    /// The known frauds since the last known honest row.
+    FraudRun,
+    /// The time since the first of those.
+    FraudRunAge,
+    SinceKnownFraud,
+    SinceKnownHonest,
+}
+
+impl Key {
+    pub fn column(&self) -> Option<&str> {
+        match self {
+            Self::Category(column) | Self::SenderAndCategory(column) => Some(column),
+            _ => None,
+        }
+    }
+}
+
+impl Statistic {
+    fn needs_amounts(&self) -> bool {
+        use Statistic::*;
+        matches!(
+            self,
+            Total
+                | Mean
+                | RecentMean
+                | Spread
+                | AmountToMean
+                | AmountDeviation
+                | AmountToLast
+                | AmountToHonestMean
+                | AmountToFraudMean
+                | DistinctAmounts
+        )
+    }
+
+    pub fn reads_labels(&self) -> bool {
+        use Statistic::*;
+        matches!(
+            self,
+            AmountToHonestMean
+                | AmountToFraudMean
+                | KnownLabels
+                | KnownFrauds
+                | FraudShare
+                | LastLabel
+                | FraudRun
+                | FraudRunAge
+                | SinceKnownFraud
+                | SinceKnownHonest
+        )
+    }
+}
+
+impl Series {
+    pub fn mark(self) -> Option<Mark> {
+        match self {
+            Self::Amounts => None,
+            Self::With(mark) | Self::Without(mark) | Self::Marks(mark) => Some(mark),
+        }
+    }
+}
+
+impl HistoryFeature {
+    /// Of the amounts of all the key's rows.
+    pub fn plain(key: Key, orientation: Orientation, statistic: Statistic, window: Window) -> Self {
+        Self { key, orientation, series: Series::Amounts, statistic, window }
+    }
+
+    fn needs_amounts(&self) -> bool {
+        let marks_amounts =
+            matches!(self.series.mark(), Some(Mark::Unusual | Mark::ZeroAmount | Mark::LogAmount));
+        marks_amounts || (self.statistic.needs_amounts() && !matches!(self.series, Series::Marks(_)))
+    }
+
+    /// The columns of text that it reads.
+    pub fn columns(&self) -> impl Iterator<Item = &str> {
+        let counted =
+            if let Statistic::Values(column) = &self.statistic { Some(column.as_str()) } else { None };
+        self.key.column().into_iter().chain(counted)
+    }
+
+    /// `sender_sent` for the rows that this transfer's sender has sent.
+    fn subject(&self) -> String {
+        match (&self.key, self.orientation) {
+            (Key::Sender, Orientation::Same) => "sender_sent".to_owned(),
+            (Key::Sender, Orientation::Swapped) => "receiver_sent".to_owned(),
+            (Key::Receiver, Orientation::Same) => "receiver_received".to_owned(),
+            (Key::Receiver, Orientation::Swapped) => "sender_received".to_owned(),
+            (Key::Pair, Orientation::Same) => "pair".to_owned(),
+            (Key::Pair, Orientation::Swapped) => "reverse_pair".to_owned(),
+            (Key::Category(column), _) => format!("same_{column}"),
+            (Key::SenderAndCategory(column), _) => format!("sender_same_{column}"),
+        }
+    }
+
+    /// The names under which the explorer and filters show a transfer's overview.
+    fn short_name(&self) -> Option<&'static str> {
+        use {Key::*, Orientation::*, Statistic::*};
+        Some(match (&self.statistic, &self.key, self.orientation) {
+            _ if self.window != Window::All || self.series != Series::Amounts => return None,
+            (AmountToMean, Sender, Same) => "amount_to_sender_mean",
+            (AmountToMean, Receiver, Same) => "amount_to_receiver_mean",
+            (AmountToLast, Receiver, Swapped) => "amount_to_last_receipt",
+            (SinceLast, Sender, Same) => "since_sender_paid",
+            (SinceLast, Receiver, Swapped) => "since_sender_received",
+            (SinceLast, Receiver, Same) => "since_receiver_received",
+            (Count, Pair, Same) => "earlier_on_this_route",
+            (Count, Pair, Swapped) => "earlier_the_other_way",
+            (Counterparties, Sender, Same) => "sender_fan_out",
+            (Counterparties, Receiver, Swapped) => "sender_fan_in",
+            (Counterparties, Receiver, Same) => "receiver_fan_in",
+            (Counterparties, Sender, Swapped) => "receiver_fan_out",
+            _ => return None,
+        })
+    }
+
+    fn name(&self) -> String {
+        if let Some(name) = self.short_name() {
+            return name.to_owned();
+        }
+        let statistic = match &self.statistic {
+            Statistic::Values(column) => format!("distinct_{column}"),
+            plain => snake_case(plain),
+        };
+        let window = ["_1h", "_1d", "_7d", "_30d", ""][self.window as usize];
+        let subject = self.subject();
+        match self.series {
+            Series::Amounts => format!("{subject}_{statistic}{window}"),
+            Series::With(mark) => format!("{subject}_{statistic}_if_{}{window}", snake_case(&mark)),
+            Series::Without(mark) => format!("{subject}_{statistic}_unless_{}{window}", snake_case(&mark)),
+            Series::Marks(mark) => format!("{subject}_{statistic}_{}{window}", snake_case(&mark)),
+        }
+    }
+}
+
+fn snake_case(variant: &impl fmt::Debug) -> String {
+    heck::ToSnakeCase::to_snake_case(format!("{variant:?}").as_str())
+}
+
+impl TransferFeature {
+    pub fn name(&self) -> String {
+        match self {
+            Self::History(feature) => feature.name(),
+            plain => snake_case(plain),
+        }
+    }
+
+    /// Whether a ledger has the amounts and the clock that it needs.
+    pub(super) fn fits_ledger(&self, ledger: &Ledger) -> bool {
+        match self {
+            Self::Amount | Self::AmountIsRound | Self::SenderNetFlow => ledger.amounts.is_some(),
+            Self::HourOfDay | Self::DayOfWeek => ledger.clock() == Clock::Calendar,
+            Self::SelfTransfer => true,
+            Self::History(feature) => {
+                let is_timed = matches!(feature.statistic, Statistic::SinceLast | Statistic::SinceFirst);
+                (ledger.amounts.is_some() || !feature.needs_amounts())
+                    && (ledger.times.is_some() || !is_timed)
+            }
+        }
+    }
+
+    /// Whether the data has all that it is computed from.
+    pub fn fits(&self, data: &Dataset) -> bool {
+        let has_columns = match self {
+            Self::History(feature) => feature.columns().all(|column| data.text(column).is_some()),
+            _ => true,
+        };
+        has_columns && data.transfer_ledger().is_some_and(|ledger| self.fits_ledger(ledger))
+    }
+}

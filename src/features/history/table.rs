@@ -1,0 +1,211 @@
+//! The histories of one kind of key and one series. Tables share nothing, so they can run side by side.
+
+use fixedbitset::FixedBitSet;
+use hashbrown::HashMap;
+use twox_hash::XxHash3_64;
+
+use super::feature::WINDOW_DAYS;
+use super::state::{History, LabelChange, Row};
+use super::{HistoryFeature, Key, Mark, Orientation, Series, Statistic, Window};
+use crate::data::{Ledger, Strings, TransferId};
+
+/// What a distinct count counts.
+#[derive(Clone, Copy)]
+enum Counted<'a> {
+    Counterparties,
+    Amounts,
+    Values(&'a Strings),
+}
+
+/// One of the features that a table writes.
+struct Output {
+    feature: HistoryFeature,
+    /// Its place among the distinct counts, if it reads one.
+    distinct: usize,
+}
+
+pub struct KeyTable<'a> {
+    ledger: &'a Ledger,
+    key: Key,
+    series: Series,
+    /// For each transfer so far, whether it belongs to the series, where not all do.
+    members: FixedBitSet,
+    /// The key's column, if it has one.
+    category: Option<&'a Strings>,
+    day: f64,
+    outputs: Vec<Output>,
+    counted: Vec<Counted<'a>>,
+    places: HashMap<u64, u32>,
+    histories: Vec<History>,
+    /// That of a key which has had no row yet.
+    blank: History,
+    /// For each distinct count, the last entry of each history and value.
+    last_entries: Vec<HashMap<(u32, u64), u32>>,
+    /// How many of the label changes have been applied.
+    changes_seen: usize,
+}
+
+impl<'a> KeyTable<'a> {
+    /// `features` share one key and one series. `text` finds a column by its name.
+    pub fn new(
+        ledger: &'a Ledger,
+        features: Vec<HistoryFeature>,
+        day: f64,
+        text: impl Fn(&str) -> Option<&'a Strings>,
+    ) -> Self {
+        let (key, series) =
+            features.first().map_or((Key::Pair, Series::Amounts), |first| (first.key.clone(), first.series));
+        let mut statistics: Vec<Statistic> = Vec::new();
+        let mut counted = Vec::new();
+        let mut outputs = Vec::new();
+        for feature in features {
+            let values = match &feature.statistic {
+                Statistic::Counterparties => Some(Counted::Counterparties),
+                Statistic::DistinctAmounts => Some(Counted::Amounts),
+                Statistic::Values(column) => text(column).map(Counted::Values),
+                _ => None,
+            };
+            if let Some(values) = values.filter(|_| !statistics.contains(&feature.statistic)) {
+                statistics.push(feature.statistic.clone());
+                counted.push(values);
+            }
+            let distinct =
+                statistics.iter().position(|statistic| *statistic == feature.statistic).unwrap_or(0);
+            outputs.push(Output { feature, distinct });
+        }
+        Self {
+            ledger,
+            category: key.column().and_then(text),
+            key,
+            series,
+            members: FixedBitSet::new(),
+            day,
+            outputs,
+            places: HashMap::new(),
+            histories: Vec::new(),
+            blank: History::new(counted.len()),
+            last_entries: vec![HashMap::new(); counted.len()],
+            counted,
+            changes_seen: 0,
+        }
+    }
+
+    pub fn mark(&self) -> Option<Mark> {
+        self.series.mark()
+    }
+
+    pub fn width(&self) -> usize {
+        self.outputs.len()
+    }
+
+    /// Writes a row of features for each of `transfers`, and then adds it to its history.
+    /// `changes` are all changes of labels, in order of time and then of transfer.
+    /// `marks` has the series' mark for each transfer, if it has one.
+    pub fn advance(&mut self, transfers: &[TransferId], marks: &[f64], changes: &[LabelChange]) -> Vec<f64> {
+        let has =
+            |holds: fn(&HistoryFeature) -> bool| self.outputs.iter().any(|output| holds(&output.feature));
+        let rows_have_windows =
+            has(|feature| feature.window != Window::All && !feature.statistic.reads_labels());
+        let labels_have_windows =
+            has(|feature| feature.window != Window::All && feature.statistic.reads_labels());
+        let swaps = has(|feature| feature.orientation == Orientation::Swapped);
+        let changes = if has(|feature| feature.statistic.reads_labels()) { changes } else { &[] };
+
+        let mut values = Vec::with_capacity(transfers.len() * self.width());
+        for (index, &transfer) in transfers.iter().enumerate() {
+            let mut row = Row::new(self.ledger, transfer);
+            let is_due = |change: &&LabelChange| change.time <= row.time && change.transfer < transfer;
+            while let Some(change) = changes.get(self.changes_seen).filter(is_due) {
+                if self.is_member(change.transfer) {
+                    let place = self.place_of(change.transfer);
+                    self.histories[place].add_label(
+                        change,
+                        &Row::new(self.ledger, change.transfer),
+                        labels_have_windows,
+                    );
+                }
+                self.changes_seen += 1;
+            }
+            let own = self.place_of(transfer);
+            let swapped = swaps
+                .then(|| self.places.get(&self.hash(transfer, Orientation::Swapped)))
+                .flatten()
+                .map(|&place| place as usize);
+            let starts = WINDOW_DAYS.map(|days| row.time - days * self.day);
+            swapped.into_iter().chain([own]).for_each(|place| self.histories[place].slide(&starts));
+
+            let histories =
+                [&self.histories[own], swapped.map_or(&self.blank, |place| &self.histories[place])];
+            values.extend(self.outputs.iter().map(|Output { feature, distinct }| {
+                histories[feature.orientation as usize].read(
+                    &feature.statistic,
+                    feature.window,
+                    *distinct,
+                    &row,
+                )
+            }));
+
+            match self.series {
+                Series::With(_) if marks[index] > 0.0 => self.members.grow_and_insert(transfer.index()),
+                Series::Without(_) if marks[index] == 0.0 => self.members.grow_and_insert(transfer.index()),
+                Series::Marks(_) => row.moved = marks[index],
+                _ => {}
+            }
+            if self.is_member(transfer) {
+                self.histories[own].add_row(&row, rows_have_windows);
+                self.count_values(own, transfer, row.time);
+            }
+        }
+        values
+    }
+
+    fn is_member(&self, transfer: TransferId) -> bool {
+        matches!(self.series, Series::Amounts | Series::Marks(_)) || self.members.contains(transfer.index())
+    }
+
+    fn count_values(&mut self, place: usize, transfer: TransferId, time: f64) {
+        let (sender, receiver) = self.ledger.parties(transfer);
+        let counterparty = if self.key == Key::Receiver { sender } else { receiver };
+        let counts = self.histories[place].distinct.iter_mut().zip(&mut self.last_entries);
+        for ((distinct, last_entries), counted) in counts.zip(&self.counted) {
+            let value = match counted {
+                Counted::Counterparties => counterparty.0.into(),
+                Counted::Amounts => self.ledger.written_amount(transfer).map_or(0, f64::to_bits),
+                Counted::Values(cells) => XxHash3_64::oneshot(cells.get(transfer.index()).as_bytes()),
+            };
+            let entry = last_entries.entry((place as u32, value));
+            entry
+                .and_modify(|last| *last = distinct.add(time, Some(*last)))
+                .or_insert_with(|| distinct.add(time, None));
+        }
+    }
+
+    /// The history that a transfer belongs to, which is made if it is new.
+    fn place_of(&mut self, transfer: TransferId) -> usize {
+        let next = self.histories.len();
+        let place =
+            *self.places.entry(self.hash(transfer, Orientation::Same)).or_insert(next as u32) as usize;
+        if place == next {
+            self.histories.push(self.blank.clone());
+        }
+        place
+    }
+
+    #[inline]
+    fn hash(&self, transfer: TransferId, orientation: Orientation) -> u64 {
+        let (from, to) = self.ledger.parties(transfer);
+        let [sender, receiver] = if orientation == Orientation::Same { [from, to] } else { [to, from] }
+            .map(|party| u64::from(party.0));
+        let category = |seed: u64| {
+            let cell = self.category.map_or("", |cells| cells.get(transfer.index()));
+            XxHash3_64::oneshot_with_seed(seed, cell.as_bytes())
+        };
+        match self.key {
+            Key::Sender => sender,
+            Key::Receiver => receiver,
+            Key::Pair => sender << 32 | receiver,
+            Key::Category(_) => category(0),
+            Key::SenderAndCategory(_) => category(sender),
+        }
+    }
+}

@@ -1,0 +1,153 @@
+use proptest::prelude::*;
+
+use super::Orientation::{Same, Swapped};
+use super::*;
+use crate::data::{AccountId, Attributes, Clock, Label, Labels, Strings, TimeSpan};
+use crate::graph::Adjacency;
+
+const DAY: f64 = 10.0;
+const DELAY: f64 = 25.0;
+
+/// Time, sender, receiver, amount and label.
+type Transfer = (f64, u32, u32, f64, Label);
+
+fn ledger_of(transfers: &[Transfer]) -> Ledger {
+    let ledger = Ledger {
+        accounts: (0..6).map(|account| account.to_string()).collect(),
+        account_attributes: Attributes::default(),
+        ids: None,
+        senders: transfers.iter().map(|row| AccountId(row.1)).collect(),
+        receivers: transfers.iter().map(|row| AccountId(row.2)).collect(),
+        amounts: Some(transfers.iter().map(|row| row.3).collect()),
+        converted: None,
+        currency: None,
+        failed: Default::default(),
+        times: Some((Clock::Ticks, transfers.iter().map(|row| row.0).collect())),
+        file_rows: (0..transfers.len() as u32).collect(),
+        attributes: Attributes::default(),
+        details: Vec::new(),
+        by_account: Adjacency::new(0, std::iter::empty()),
+    };
+    ledger.indexed()
+}
+
+/// A row for each transfer, from a fold that takes `block` of them at a time.
+fn fold(transfers: &[Transfer], features: &[TransferFeature], delay: f64, block: usize) -> Vec<Vec<f32>> {
+    let ledger = ledger_of(transfers);
+    let kinds: Strings = transfers.iter().map(|row| (row.3 as u32 % 3).to_string()).collect();
+    let labels: Labels = transfers.iter().map(|row| row.4).collect();
+    let events = labels.events(|node| transfers[node as usize].0 + delay);
+    let timing = LabelTiming::Delayed { delay: TimeSpan { clock: Clock::Ticks, length: delay }, day: DAY };
+    let mut fold = Fold::new(&ledger, &Vec::from_iter(features), timing, &events, |_| Some(&kinds));
+    let mut values = vec![0.0; transfers.len() * features.len()];
+    let all = Vec::from_iter(ledger.transfers());
+    for (transfers, rows) in all.chunks(block).zip(values.chunks_mut(block * features.len())) {
+        fold.advance(transfers, rows, &Vec::from_iter(0..features.len()));
+    }
+    values.chunks(features.len()).map(<[f32]>::to_vec).collect()
+}
+
+/// As bits, so that missing values compare equal.
+fn all_features(transfers: &[Transfer], delay: f64, block: usize) -> Vec<Vec<u32>> {
+    let features = [overview(), of_parties(&["kind".to_owned()]), of_counterparties()].concat();
+    fold(transfers, &features, delay, block)
+        .iter()
+        .map(|row| row.iter().map(|value| value.to_bits()).collect())
+        .collect()
+}
+
+fn ledgers() -> impl Strategy<Value = Vec<Transfer>> {
+    let label = prop::sample::select(vec![Label::UNKNOWN, Label::HONEST, Label::FRAUD]);
+    prop::collection::vec((0..20u32, 0..6u32, 0..6u32, 0..50u32, label), 2..80).prop_map(|rows| {
+        let mut time = 0.0;
+        let timed = |(gap, sender, receiver, amount, label): (u32, u32, u32, u32, Label)| {
+            // A third of the rows tie with the one before.
+            time += f64::from(gap.saturating_sub(6));
+            (time, sender, receiver, f64::from(amount), label)
+        };
+        rows.into_iter().map(timed).collect()
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn later_rows_and_the_size_of_blocks_change_nothing(transfers in ledgers(), cut: prop::sample::Index, block in 1..9usize) {
+        let kept = 1 + cut.index(transfers.len() - 1);
+        let whole = all_features(&transfers, DELAY, 1000);
+        prop_assert_eq!(&all_features(&transfers[..kept], DELAY, block)[..], &whole[..kept]);
+    }
+
+    #[test]
+    fn a_label_changes_nothing_before_it_is_known(transfers in ledgers(), row: prop::sample::Index, delay in prop::sample::select(vec![0.0, DELAY])) {
+        let row = row.index(transfers.len());
+        let mut flipped = transfers.clone();
+        flipped[row].4 = if transfers[row].4.is_fraud() { Label::HONEST } else { Label::FRAUD };
+        let unaware = transfers.partition_point(|other| other.0 < transfers[row].0 + delay).max(row + 1);
+        let [before, after] = [&transfers, &flipped].map(|transfers| all_features(transfers, delay, 1000));
+        prop_assert_eq!(&before[..unaware], &after[..unaware]);
+        let is_told = transfers[unaware..].iter().any(|other| other.1 == transfers[row].1);
+        prop_assert!(!is_told || before != after);
+    }
+
+    #[test]
+    fn windows_agree_with_counting_every_earlier_row(transfers in ledgers(), window in 0..5usize, swapped: bool) {
+        let (window, days) = [(Window::Hour, 1.0 / 24.0), (Window::Day, 1.0), (Window::Week, 7.0), (Window::Month, 30.0), (Window::All, f64::INFINITY)][window];
+        let feature = |series, statistic| {
+            let orientation = if swapped { Swapped } else { Same };
+            TransferFeature::History(HistoryFeature { key: Key::Sender, orientation, series, statistic, window })
+        };
+        let features = [
+            feature(Series::Amounts, Statistic::Count),
+            feature(Series::Amounts, Statistic::Total),
+            feature(Series::Amounts, Statistic::Counterparties),
+            feature(Series::Amounts, Statistic::KnownFrauds),
+            feature(Series::Marks(Mark::Reply), Statistic::Total),
+            feature(Series::Without(Mark::Reply), Statistic::KnownFrauds),
+        ];
+        let is_reply = |row: usize| transfers[..row].iter().any(|other| (other.2, other.1) == (transfers[row].1, transfers[row].2));
+        for (index, found) in fold(&transfers, &features, DELAY, 7).into_iter().enumerate() {
+            let (now, sender, receiver, ..) = transfers[index];
+            let sent = || (0..index).filter(|&row| transfers[row].1 == if swapped { receiver } else { sender });
+            let is_inside = |time: f64| time > now - days * DAY && time <= now;
+            let rows = || sent().filter(|&row| is_inside(transfers[row].0));
+            let frauds = || sent().filter(|&row| transfers[row].4.is_fraud() && is_inside(transfers[row].0 + DELAY));
+            let expected = [
+                rows().count(),
+                rows().map(|row| transfers[row].3 as usize).sum(),
+                rows().map(|row| transfers[row].2).collect::<std::collections::BTreeSet<_>>().len(),
+                frauds().count(),
+                rows().filter(|&row| is_reply(row)).count(),
+                frauds().filter(|&row| !is_reply(row)).count(),
+            ];
+            prop_assert_eq!(found, expected.map(|count| count as f32));
+        }
+    }
+}
+
+#[test]
+fn a_run_of_frauds_has_its_length_and_age_once_the_labels_have_come() {
+    let labels = [Label::FRAUD, Label::HONEST, Label::FRAUD, Label::FRAUD, Label::HONEST];
+    let mut transfers: Vec<Transfer> =
+        labels.iter().zip(0..).map(|(&label, row)| (f64::from(10 * row), 0, 1, 20.0, label)).collect();
+    transfers.push((60.0, 2, 1, 50.0, Label::UNKNOWN));
+    let features = [
+        Statistic::FraudRun,
+        Statistic::FraudRunAge,
+        Statistic::SinceKnownHonest,
+        Statistic::FraudShare,
+        Statistic::AmountToHonestMean,
+    ]
+    .map(|statistic| {
+        TransferFeature::History(HistoryFeature::plain(Key::Receiver, Same, statistic, Window::All))
+    });
+    assert_eq!(fold(&transfers, &features, DELAY, 4)[5], [2.0, 40.0, 50.0, 0.75, 2.5]);
+}
+
+#[test]
+fn no_two_features_share_a_name() {
+    let features = [of_parties(&["kind".to_owned()]), of_counterparties()].concat();
+    let names: std::collections::BTreeSet<String> = features.iter().map(TransferFeature::name).collect();
+    assert_eq!(names.len(), features.len());
+}

@@ -1,0 +1,103 @@
+//! What a model wants to know of each row. It is stored with the model, so that it means the same on any data.
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use super::LinkRule;
+use super::history::TransferFeature;
+use crate::data::TimeSpan;
+
+/// Only so many of a node's first features are aggregated over its neighbours, which bounds the table's width.
+pub const MOST_AGGREGATED: usize = 256;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Feature {
+    /// One of the data's columns of numbers, or one of an account's statistics.
+    Column(String),
+    /// Whether a column of text holds this value.
+    Category { column: String, value: String },
+    /// The share of an account's transfers on which one of the ledger's columns holds this value.
+    Share { column: String, value: String },
+    /// Something about a transfer and the rows before it.
+    Transfer(TransferFeature),
+}
+
+impl Feature {
+    pub fn name(&self) -> String {
+        match self {
+            Self::Column(name) => name.clone(),
+            Self::Category { column, value } => format!("{column}={value}"),
+            Self::Share { column, value } => format!("share_{column}={value}"),
+            Self::Transfer(feature) => feature.name(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum SubscoreSet {
+    /// The data's own features
+    #[default]
+    None,
+    /// Adds clique and contrast
+    Clique,
+    /// Adds bfs_size × (clique + 1) and distance
+    Branch,
+}
+
+/// When a model takes a label to be known.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LabelTiming {
+    /// The rows have no order, as in a plain graph, or they are accounts, which are scored as they are now.
+    Timeless,
+    /// From its own date, or else this long after its transfer. `day` is the unit of the windows.
+    Delayed { delay: TimeSpan, day: f64 },
+    /// From the start, although the rows are a ledger's. Only models of format 1 have this.
+    Undelayed,
+}
+
+/// Which of a node's neighbours a model sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Neighbourhood {
+    All,
+    /// Only the earlier transfers that a transfer is linked to. Trees do not look at them.
+    Earlier,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FeatureSpec {
+    pub features: Vec<Feature>,
+    pub subscores: SubscoreSet,
+    /// How the rows are linked, if they are transfers.
+    pub links: Option<LinkRule>,
+    pub neighbourhood: Neighbourhood,
+    /// How many of the first features trees aggregate over neighbours.
+    pub aggregated: usize,
+    /// Whether the labels of neighbours are features.
+    pub neighbour_labels: bool,
+    pub label_timing: LabelTiming,
+    pub relations: Vec<String>,
+    pub edge_attributes: Vec<String>,
+    pub undirected: bool,
+    /// Of the amounts in its features, if the data named one.
+    pub currency: Option<String>,
+}
+
+impl FeatureSpec {
+    /// Why a ledger's row may be scored from what was not known at its time, if it may.
+    pub fn look_ahead(&self) -> Option<&'static str> {
+        if self.label_timing == LabelTiming::Undelayed {
+            Some("it was trained by txlens 0.2 or earlier, which used later transfers and undelayed labels")
+        } else if self.links.is_none() {
+            None
+        } else if self.neighbourhood == Neighbourhood::All {
+            Some("--undirected lets a transfer see later ones")
+        } else {
+            (self.subscores != SubscoreSet::None)
+                .then_some("--subscores are computed from later transfers too")
+        }
+    }
+}

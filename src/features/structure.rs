@@ -1,0 +1,172 @@
+//! A node's place in the graph: degrees, triangles, and the known labels one and two hops away.
+//!
+//! Neighbours' labels are computed out of fold: labelled nodes fall into folds, and a node sees only the labels
+//! of the other folds. So a node's own label cannot leak back to it, over however many hops.
+
+use rayon::prelude::*;
+
+use super::{Inputs, Neighbourhood};
+use crate::data::{Label, Matrix};
+use crate::graph::{Adjacency, Graph, Node, closed_triangle_share};
+
+const FOLDS: usize = 8;
+/// Label columns begin with this.
+pub const KNOWN_FRAUD: &str = "known fraud";
+
+/// Fraud and all known labels, by fold.
+type Tally = [[f32; FOLDS]; 2];
+
+/// The sets of neighbours that features are taken over.
+pub fn sides(graph: &Graph) -> Vec<(&'static str, &Adjacency)> {
+    let all =
+        [("neighbours", graph.either()), ("senders", graph.incoming()), ("receivers", graph.outgoing())];
+    all[..if graph.is_undirected() { 1 } else { 3 }].to_vec()
+}
+
+pub fn compute(inputs: &Inputs) -> Matrix {
+    if inputs.spec.neighbourhood == Neighbourhood::Earlier {
+        return Matrix::default();
+    }
+    let (graph, nodes) = (&inputs.data.graph, inputs.data.nodes().collect::<Vec<_>>());
+    let either = graph.either();
+    let mut sides: Vec<(String, &Adjacency)> =
+        sides(graph).into_iter().map(|(name, side)| (name.to_owned(), side)).collect();
+    sides.extend(
+        inputs
+            .spec
+            .relations
+            .iter()
+            .zip(&inputs.relations)
+            .map(|(name, graph)| (format!("{name} neighbours"), graph.either())),
+    );
+    let each = |value: &(dyn Fn(Node) -> f32 + Sync)| {
+        nodes.par_iter().map(|&node| value(node)).collect::<Vec<f32>>()
+    };
+    let mean_over = |side: &Adjacency, values: &[f32]| {
+        each(&|node| {
+            side.of(node).iter().map(|&other| values[other as usize]).sum::<f32>()
+                / side.of(node).len() as f32
+        })
+    };
+
+    let (degree, triangles) =
+        (each(&|node| either.of(node).len() as f32), closed_triangle_share(either, &nodes));
+    let log_degree = each(&|node| degree[node as usize].ln_1p());
+    let mut columns = Vec::new();
+    for (name, side) in &sides {
+        columns.push((format!("number of {name}"), each(&|node| side.of(node).len() as f32)));
+        columns.push((
+            format!("{name}' usual number of links"),
+            mean_over(side, &log_degree).iter().map(|mean| mean.exp_m1()).collect::<Vec<_>>(),
+        ));
+    }
+    let fewest =
+        each(&|node| either.of(node).iter().map(|&other| degree[other as usize]).fold(f32::NAN, f32::min));
+    let most =
+        each(&|node| either.of(node).iter().map(|&other| degree[other as usize]).fold(f32::NAN, f32::max));
+    columns.push(("neighbours' fewest links".to_owned(), fewest));
+    columns.push(("neighbours' most links".to_owned(), most));
+    columns.push(("neighbours' closed triangles".to_owned(), mean_over(either, &triangles)));
+    columns.push(("closed triangles".to_owned(), triangles));
+    if inputs.spec.neighbour_labels {
+        columns.extend(label_columns(either, &sides, &inputs.known));
+    }
+    Matrix::from_columns(columns)
+}
+
+/// By position among the labelled nodes, which unlabelled and later ones cannot shift.
+fn folds(known: &[Label]) -> Vec<Option<usize>> {
+    let mut labelled = 0u64;
+    let mut next = || {
+        labelled += 1;
+        (labelled.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize % FOLDS
+    };
+    known.iter().map(|label| label.is_known().then(&mut next)).collect()
+}
+
+fn label_columns(
+    either: &Adjacency,
+    sides: &[(String, &Adjacency)],
+    known: &[Label],
+) -> Vec<(String, Vec<f32>)> {
+    let folds = folds(known);
+    let nodes = || (0..known.len() as Node).into_par_iter();
+    let tally = |side: &Adjacency, weight: &(dyn Fn(Node) -> f32 + Sync)| -> Vec<Tally> {
+        let count = |mut tally: Tally, &other: &Node| {
+            if let Some(fold) = folds[other as usize] {
+                tally[0][fold] += weight(other) * f32::from(known[other as usize].is_fraud());
+                tally[1][fold] += weight(other);
+            }
+            tally
+        };
+        nodes().map(|node| side.of(node).iter().fold(Tally::default(), count)).collect()
+    };
+    // A hub says little about any one of its neighbours.
+    let closeness = |node: Node| 1.0 / either.of(node).len() as f32;
+    let spread = |near: &[Tally], weight: &(dyn Fn(Node) -> f32 + Sync)| -> Vec<Tally> {
+        let add = |mut tally: Tally, &other: &Node| {
+            let (weight, more) = (weight(other), near[other as usize].as_flattened());
+            tally.as_flattened_mut().iter_mut().zip(more).for_each(|(sum, more)| *sum += weight * more);
+            tally
+        };
+        nodes().map(|node| either.of(node).iter().fold(Tally::default(), add)).collect()
+    };
+    let visible = |tallies: &[Tally]| -> Vec<[f32; 2]> {
+        let other_folds = |by_fold: [f32; FOLDS], own| {
+            (0..FOLDS).filter(|&fold| Some(fold) != own).fold(0.0, |sum, fold| sum + by_fold[fold])
+        };
+        tallies
+            .iter()
+            .zip(&folds)
+            .map(|(tally, &own)| tally.map(|by_fold| other_folds(by_fold, own)))
+            .collect()
+    };
+
+    let near = tally(either, &|_| 1.0);
+    let mut groups: Vec<(String, Vec<[f32; 2]>)> =
+        sides.iter().map(|(name, side)| (format!("among {name}"), visible(&tally(side, &|_| 1.0)))).collect();
+    groups.push(("among close neighbours".to_owned(), visible(&tally(either, &closeness))));
+    groups.push(("two hops away".to_owned(), visible(&spread(&near, &closeness))));
+    // With no label in sight every column is missing, as it is on data that has no labels at all.
+    let in_sight: Vec<bool> =
+        (0..known.len()).map(|node| groups.iter().any(|(_, counts)| counts[node][1] > 0.0)).collect();
+    let column = |counts: &[[f32; 2]], value: fn([f32; 2]) -> f32| {
+        counts
+            .iter()
+            .zip(&in_sight)
+            .map(|(&counts, &seen)| if seen { value(counts) } else { f32::NAN })
+            .collect()
+    };
+    let pair = |(place, counts): &(String, Vec<[f32; 2]>)| {
+        [
+            (format!("{KNOWN_FRAUD} {place}"), column(counts, |[fraud, _]| fraud)),
+            (format!("{KNOWN_FRAUD} share {place}"), column(counts, |[fraud, all]| fraud / all)),
+        ]
+    };
+    groups.iter().flat_map(pair).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_nodes_own_label_never_reaches_its_columns() {
+        let edges: Vec<_> = (0..30).flat_map(|a| [(a, (a + 1) % 30), (a, (a * 7 + 3) % 30)]).collect();
+        let graph = Graph::new(30, &edges, true);
+        let sides = [("neighbours".to_owned(), graph.either())];
+        let bits = |known: &[Label], node: usize| -> Vec<u32> {
+            label_columns(graph.either(), &sides, known)
+                .iter()
+                .map(|(_, values)| values[node].to_bits())
+                .collect()
+        };
+        let honest = vec![Label::HONEST; 30];
+        for node in 0..30 {
+            let mut flipped = honest.clone();
+            flipped[node] = Label::FRAUD;
+            assert_eq!(bits(&honest, node), bits(&flipped, node));
+            assert!((0..30).any(|other| bits(&honest, other) != bits(&flipped, other)));
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Gives data that was just read its features and, if it is a ledger, its graph.
+
+use anyhow::{Result, bail};
+
+use super::links::{Links, PAYMENTS_LINKED, RECEIPTS_LINKED};
+use super::{LinkRule, accounts, history};
+use crate::data::{
+    AccountId, Attributes, ColumnSource, Dataset, Entity, Ledger, Matrix, Note, NumberColumn, TextColumn,
+    Timeline, TransferId, narrow,
+};
+use crate::graph::{Adjacency, Graph, Node};
+use crate::progress::Progress;
+use crate::read::{Contents, ReadOptions};
+use crate::text::count;
+
+/// Builds a ledger's view, applies `--drop` to the features, and gives data without any features its degrees.
+pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) -> Result<Dataset> {
+    let Contents { mut data, mut dropped } = contents;
+    add_view(&mut data, options.undirected, progress);
+    let mut kept = Vec::new();
+    for (column, name) in data.features.names.iter().enumerate() {
+        let category = match data.feature_source(column) {
+            ColumnSource::Share { column, .. } => Some(format!("share_{column}")),
+            source => source.category().map(str::to_owned),
+        };
+        match options.dropped_as(name, category.as_deref()) {
+            Some(named) => _ = dropped.insert(named.clone()),
+            None => kept.push(column),
+        }
+    }
+    // A history feature is not among the data's columns, but can be left out of a model all the same.
+    let is_history =
+        |name: &String| data.transfer_ledger().is_some() && history::names_a_feature(&data, name);
+    if let Some(stray) = options.drop.iter().find(|name| !dropped.contains(*name) && !is_history(name)) {
+        bail!("--drop {stray:?}: the data has no such column (`--keep {stray}` takes a remembered one back)");
+    } else if !options.drop.is_empty() {
+        data.notes.push(Note::fact("dropped", Vec::from_iter(options.drop.iter().cloned()).join(", ")));
+    }
+    if kept.is_empty() {
+        use_degrees(&mut data);
+    } else if kept.len() < data.features.width() {
+        data.keep_features(&kept);
+    }
+    data.notes.sort_by_key(|note| (note.notice, note.subject != "layout"));
+    Ok(data)
+}
+
+/// The same view of a ledger that holds only these transfers, which ascend. Where transfers are the nodes,
+/// they are numbered by their place in the list.
+pub fn view_of_transfers(data: &Dataset, ledger: &Ledger, transfers: &[TransferId]) -> Dataset {
+    let mut view = bare_selection(data, ledger, transfers);
+    add_view(&mut view, data.graph.is_undirected(), &Progress::hidden());
+    view
+}
+
+/// The nodes and labels of a ledger that holds only these transfers, without features or edges.
+pub(super) fn bare_selection(data: &Dataset, ledger: &Ledger, transfers: &[TransferId]) -> Dataset {
+    let labels = match data.entity {
+        Entity::Transfer => {
+            data.labels.select(&Vec::from_iter(transfers.iter().map(|transfer| transfer.node())))
+        }
+        _ => data.labels.clone(),
+    };
+    data.with_ledger(ledger.select(transfers), labels)
+}
+
+fn add_view(data: &mut Dataset, undirected: bool, progress: &Progress) {
+    match (data.ledger.clone(), data.entity) {
+        (Some(ledger), Entity::Transfer) => add_transfer_view(data, &ledger, undirected, progress),
+        (Some(ledger), _) => add_account_view(data, &ledger, undirected, progress),
+        (None, _) => {}
+    }
+}
+
+fn use_degrees(data: &mut Dataset) {
+    let degrees = |name: &str, side: &Adjacency| {
+        NumberColumn::new(name, ColumnSource::Computed, data.nodes().map(|node| side.of(node).len() as f32))
+    };
+    let numbers =
+        vec![degrees("senders", data.graph.incoming()), degrees("receivers", data.graph.outgoing())];
+    data.set_attributes(Attributes { numbers, texts: data.texts.clone() });
+    data.notes.push(Note::notice(
+        "features",
+        "the data has none, so the numbers of senders and receivers stand in",
+    ));
+}
+
+fn add_account_view(data: &mut Dataset, ledger: &Ledger, undirected: bool, progress: &Progress) {
+    let pairs: Vec<(Node, Node)> = ledger.transfers().map(|transfer| ledger.ends(transfer)).collect();
+    let flow = Graph::new(data.node_count(), &pairs, false);
+    let to_self = pairs.iter().filter(|(from, to)| from == to).count();
+    let repeated = pairs.len() - to_self - flow.edge_count();
+    data.notes.extend(Note::tally("self-transfers", to_self, "listed and counted, but make no edge"));
+    data.notes.extend(Note::tally(
+        "repeated edges",
+        repeated,
+        "transfers join an earlier one's edge, which keeps count and total",
+    ));
+
+    let mut all = Attributes { numbers: accounts::compute(ledger, &flow, progress), texts: Vec::new() };
+    all.extend(Attributes { numbers: accounts::means(ledger), texts: Vec::new() }, "transfer");
+    all.extend(ledger.account_attributes.clone(), "account");
+    data.set_attributes(all);
+    data.graph = if undirected { Graph::new(data.node_count(), &pairs, true) } else { flow };
+    data.edge_attributes = edge_totals(ledger, &data.graph);
+    data.amount_attribute = ledger.amounts.as_ref().map(|_| 1);
+}
+
+/// For each edge, the number of its transfers, and then their total if the ledger has amounts.
+fn edge_totals(ledger: &Ledger, graph: &Graph) -> Matrix {
+    let mut counts = vec![0.0; graph.outgoing().entry_count()];
+    let mut totals: Vec<Option<f64>> = vec![None; counts.len()];
+    for transfer in ledger.transfers() {
+        let (from, to) = ledger.ends(transfer);
+        for edge in graph.positions(from, to) {
+            counts[edge] += 1.0;
+            totals[edge] =
+                totals[edge].into_iter().chain(ledger.moved(transfer)).reduce(|sum, more| sum + more);
+        }
+    }
+    let mut columns = vec![("transfers".to_owned(), counts)];
+    if ledger.amounts.is_some() {
+        columns
+            .push(("amount".to_owned(), totals.iter().map(|total| total.map_or(f32::NAN, narrow)).collect()));
+    }
+    Matrix::from_columns(columns)
+}
+
+fn add_transfer_view(data: &mut Dataset, ledger: &Ledger, undirected: bool, progress: &Progress) {
+    data.timeline = ledger.times.as_ref().and_then(|(clock, times)| Timeline::new(*clock, times));
+    let (texts, links) =
+        rayon::join(|| transfer_texts(ledger), || Links::new(ledger, LinkRule::ReceiptsAndParties));
+    let mut all = Attributes { numbers: history::overview_columns(ledger, progress), texts };
+    all.extend(ledger.attributes.clone(), "ledger");
+    for (side, accounts) in [("sender", &ledger.senders), ("receiver", &ledger.receivers)] {
+        let rows: Vec<Option<usize>> = accounts.iter().map(|account| Some(account.index())).collect();
+        all.extend(ledger.account_attributes.gather(&rows).prefixed(side), side);
+    }
+    data.set_attributes(all);
+
+    data.graph = links.graph(data.node_count(), undirected);
+    data.relations = links.relations(data.node_count(), undirected);
+    let rule = format!(
+        "each transfer follows the last {RECEIPTS_LINKED} that its sender received, its sender's previous payment and its receiver's previous receipt"
+    );
+    data.notes.push(Note::fact("edges", rule));
+    if links.skipped > 0 {
+        let skipped = count(links.skipped);
+        let text = format!(
+            "a receipt is linked to at most {PAYMENTS_LINKED} later payments; {skipped} further links were skipped"
+        );
+        data.notes.push(Note::fact("bound at hubs", text));
+    }
+}
+
+fn transfer_texts(ledger: &Ledger) -> Vec<TextColumn> {
+    let party = |name: &str, accounts: &[AccountId]| {
+        TextColumn::new(name, accounts.iter().map(|account| ledger.accounts.get(account.index())).collect())
+    };
+    let mut texts = vec![party("sender", &ledger.senders), party("receiver", &ledger.receivers)];
+    if let Some((clock, times)) = &ledger.times {
+        texts.push(TextColumn::new("time", times.iter().map(|&time| clock.show(time)).collect()));
+    }
+    texts.push(TextColumn::new("row", ledger.file_rows.iter().map(|row| (row + 1).to_string()).collect()));
+    if ledger.converted.is_some() {
+        let written =
+            |transfer| ledger.written_amount(transfer).map(|amount| amount.to_string()).unwrap_or_default();
+        texts.push(TextColumn::new("amount_as_written", ledger.transfers().map(written).collect()));
+        texts.extend(ledger.details.iter().cloned());
+    }
+    texts
+}

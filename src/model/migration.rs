@@ -1,0 +1,68 @@
+//! Brings the description of a model of format 1, which named its features, to a [`FeatureSpec`].
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::OwnLabels;
+use crate::features::{
+    Feature, FeatureSpec, LabelTiming, LinkRule, MOST_AGGREGATED, Neighbourhood, SubscoreSet, history,
+};
+
+#[derive(Deserialize)]
+struct Schema {
+    features: Vec<String>,
+    subscores: SubscoreSet,
+    relations: Vec<String>,
+    edge_attributes: Vec<String>,
+    undirected: bool,
+    currency: Option<String>,
+    neighbour_labels: bool,
+}
+
+/// Format 1 did not say what its rows were. These names give it away, unless the user dropped every one.
+const OF_TRANSFERS: [&str; 4] =
+    ["earlier_on_this_route", "earlier_the_other_way", "sender_fan_out", "receiver_fan_in"];
+const OF_ACCOUNTS: [&str; 4] = ["sent_per_partner", "received_per_partner", "cycles_of_3", "self_transfers"];
+
+pub fn from_format_1(description: &mut Value) -> Result<()> {
+    let schema = description.get("schema").context("it is a checkpoint of an earlier txlens")?;
+    let schema = Schema::deserialize(schema)?;
+    let has_any = |names: [&str; 4]| schema.features.iter().any(|name| names.contains(&name.as_str()));
+    let of_transfers = has_any(OF_TRANSFERS);
+    let of_accounts = has_any(OF_ACCOUNTS) && !of_transfers;
+    let overview = if of_transfers { history::overview() } else { Vec::new() };
+    let feature = |name: &String| {
+        if let Some(feature) = overview.iter().find(|feature| feature.name() == *name) {
+            return Feature::Transfer(feature.clone());
+        }
+        let Some((column, value)) = name.split_once('=') else { return Feature::Column(name.clone()) };
+        let value = value.to_owned();
+        match column.strip_prefix("share_").filter(|_| of_accounts) {
+            Some(column) => Feature::Share { column: column.to_owned(), value },
+            None => Feature::Category { column: column.to_owned(), value },
+        }
+    };
+    let spec = FeatureSpec {
+        features: schema.features.iter().map(feature).collect(),
+        subscores: schema.subscores,
+        links: of_transfers.then_some(LinkRule::ReceiptsElseParties),
+        neighbourhood: Neighbourhood::All,
+        aggregated: MOST_AGGREGATED,
+        neighbour_labels: schema.neighbour_labels,
+        label_timing: if of_transfers || of_accounts {
+            LabelTiming::Undelayed
+        } else {
+            LabelTiming::Timeless
+        },
+        relations: schema.relations,
+        edge_attributes: schema.edge_attributes,
+        undirected: schema.undirected,
+        currency: schema.currency,
+    };
+    let letters = description["visible_labels"].as_str().filter(|letters| !letters.is_empty());
+    description["own_labels"] = json!(letters.map(|letters| OwnLabels::Frozen(letters.to_owned())));
+    description["spec"] = json!(spec);
+    description["only_ranks"] = json!(false);
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! How trees are grown. All settings were chosen on validation rows.
+
+use crate::model::{Stage, StopRule, TrainingSet};
+
+pub struct Settings {
+    pub steps: usize,
+    pub trees_per_step: usize,
+    pub rule: StopRule,
+    pub bins: usize,
+    pub depth: usize,
+    pub row_share: f64,
+    pub column_share: f64,
+    pub rate: f32,
+    pub l2: f32,
+    pub least_leaf_weight: f32,
+}
+
+const BOOSTING: Settings = Settings {
+    steps: 1500,
+    trees_per_step: 1,
+    rule: StopRule::BestLoss { patience: 120 },
+    bins: 128,
+    depth: 4,
+    row_share: 0.6,
+    column_share: 0.3,
+    rate: 0.02,
+    l2: 2.0,
+    least_leaf_weight: 0.5,
+};
+
+/// History features are fewer and stronger than a graph's, and come with more rows.
+const BOOSTING_ON_TRANSFERS: Settings = Settings {
+    rule: StopRule::BestLoss { patience: 60 },
+    bins: 255,
+    row_share: 0.8,
+    column_share: 0.25,
+    rate: 0.04,
+    l2: 10.0,
+    least_leaf_weight: 1.0,
+    ..BOOSTING
+};
+
+const FOREST: Settings = Settings {
+    steps: 75,
+    trees_per_step: 4,
+    rule: StopRule::Last,
+    bins: 48,
+    depth: 14,
+    row_share: 0.4,
+    column_share: 0.5,
+    rate: 1.0,
+    l2: 0.0,
+    least_leaf_weight: 2.5,
+};
+
+const FOREST_ON_TRANSFERS: Settings =
+    Settings { steps: 50, depth: 12, column_share: 0.2, least_leaf_weight: 3.5, ..FOREST };
+
+/// With so many rows, longer steps and fewer trees lose nothing.
+const BOOSTING_WITH_UNLABELLED: Settings =
+    Settings { rule: StopRule::BestLoss { patience: 50 }, column_share: 0.2, rate: 0.1, ..BOOSTING };
+const FOREST_WITH_UNLABELLED: Settings = Settings { steps: 25, column_share: 0.2, ..FOREST };
+
+impl Settings {
+    pub fn of(stage: Stage, set: &TrainingSet) -> &'static Self {
+        let (boosting, forest) = if set.inputs.spec.links.is_some() {
+            (&BOOSTING_ON_TRANSFERS, &FOREST_ON_TRANSFERS)
+        } else if set.with_unlabelled {
+            (&BOOSTING_WITH_UNLABELLED, &FOREST_WITH_UNLABELLED)
+        } else {
+            (&BOOSTING, &FOREST)
+        };
+        if stage == Stage::Forest { forest } else { boosting }
+    }
+}

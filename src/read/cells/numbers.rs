@@ -1,0 +1,171 @@
+//! Numbers with either decimal mark, grouped digits and currency signs.
+
+use anyhow::{Result, bail};
+
+use super::{first_difference, mostly, parse_all};
+use crate::read::reader::Reader;
+use crate::read::sheet::Sheet;
+use crate::read::table::{Column, Table};
+use crate::read::{Choice, Question, Setting};
+use crate::text::number;
+
+const SIGNS: [(char, &str); 6] =
+    [('$', "USD"), ('€', "EUR"), ('£', "GBP"), ('¥', "JPY"), ('₹', "INR"), ('₿', "BTC")];
+const CODES: [&str; 8] = ["USD", "EUR", "GBP", "JPY", "INR", "BTC", "CHF", "ETH"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mark {
+    Point,
+    Comma,
+}
+
+impl Mark {
+    /// The mark that the user named, or else the one that a sheet's first rows prove.
+    pub fn of(sheet: &Sheet, reader: &Reader) -> Option<Self> {
+        let proves = |own: Self, other: Self| {
+            let mut cells = sheet.sample().iter().flatten().map(str::trim);
+            cells.any(|cell| own.parse(cell).is_some() && other.parse(cell).is_none())
+        };
+        match (
+            reader.options.answer(Setting::Decimal),
+            proves(Self::Point, Self::Comma),
+            proves(Self::Comma, Self::Point),
+        ) {
+            (Some("comma"), ..) | (None, false, true) => Some(Self::Comma),
+            (Some(_), ..) | (None, true, false) => Some(Self::Point),
+            _ => None,
+        }
+    }
+
+    /// An infinity reads as NaN, which is a missing value.
+    #[inline]
+    pub fn parse(self, cell: &str) -> Option<f64> {
+        let plain =
+            fast_float2::parse::<f64, _>(cell).ok().filter(|_| self == Self::Point || !cell.contains('.'));
+        let value = plain.or_else(|| self.parse_dressed(cell))?;
+        Some(if value.is_finite() { value } else { f64::NAN })
+    }
+
+    #[cold]
+    fn parse_dressed(self, cell: &str) -> Option<f64> {
+        if let Some(truth) = [["false", "no"], ["true", "yes"]]
+            .iter()
+            .position(|words| words.iter().any(|w| cell.eq_ignore_ascii_case(w)))
+        {
+            return Some(truth as f64);
+        } else if let Some(share) = cell.strip_suffix('%') {
+            return Some(
+                self.parse(share.trim_end_matches(|c: char| c == '%' || c.is_whitespace()))? / 100.0,
+            );
+        }
+        let mut bare = cell.replace(SIGNS.map(|(sign, _)| sign), "").replace('−', "-");
+        for code in CODES {
+            bare = bare
+                .strip_suffix(code)
+                .or_else(|| bare.strip_prefix(&format!("{code} ")))
+                .unwrap_or(&bare)
+                .to_owned();
+        }
+        let bare = bare.trim();
+        let bracketed = bare.strip_prefix('(').and_then(|inner| inner.strip_suffix(')'));
+        let negative = bracketed.or(bare.strip_prefix('-')).or(bare.strip_suffix('-'));
+        let digits = negative.unwrap_or(bare).trim();
+
+        let (decimal, grouping) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        let (whole, fraction) = digits.split_once(decimal).unwrap_or((digits, "0"));
+        let groups: Vec<&str> =
+            whole.split(|c: char| c == grouping || c == '\'' || c == '’' || c.is_whitespace()).collect();
+        let well_grouped = match groups[..] {
+            // Two digits between marks are the Indian grouping.
+            [first, ref middle @ .., last] => {
+                let middle_fits =
+                    middle.iter().all(|group| group.len() == 3 || (group.len() == 2 && grouping == ','));
+                (1..=3).contains(&first.len()) && !first.starts_with('0') && last.len() == 3 && middle_fits
+            }
+            _ => !digits.is_empty(),
+        };
+        let plain = format!("{}.{fraction}", groups.concat());
+        let size = fast_float2::parse::<f64, _>(plain)
+            .ok()
+            .filter(|size| well_grouped && size.is_sign_positive())?;
+        Some(if negative.is_some() { -size } else { size })
+    }
+}
+
+/// The code of the currency that stands in a number's cell.
+pub fn currency(cell: &str) -> Option<&'static str> {
+    if cell.bytes().all(|byte| byte < b'A' && byte != b'$') {
+        return None;
+    }
+    let by_sign = || SIGNS.into_iter().find(|(sign, _)| cell.contains(*sign)).map(|(_, code)| code);
+    CODES.into_iter().find(|code| cell.contains(code)).or_else(by_sign)
+}
+
+pub fn is_currency(word: &str) -> bool {
+    CODES.iter().any(|code| word.eq_ignore_ascii_case(code))
+}
+
+pub fn looks_numeric(column: &Column) -> bool {
+    mostly(&column.cells, |cell| Mark::Point.parse(cell).or_else(|| Mark::Comma.parse(cell)).is_some())
+}
+
+/// A whole column, under the one decimal mark that fits it.
+pub fn read(table: &Table, column: &Column, reader: &Reader) -> Result<Vec<f64>> {
+    let under = |mark: Mark| parse_all(&column.cells, |cell| mark.parse(cell));
+    let (point, comma) = match (under(Mark::Point), under(Mark::Comma)) {
+        (Ok(point), Ok(comma)) => (point, comma),
+        (Ok(values), Err(_)) | (Err(_), Ok(values)) => return Ok(values),
+        (Err(a), Err(b)) => {
+            let fits_alone = [Mark::Point, Mark::Comma]
+                .iter()
+                .any(|mark| mark.parse(column.cells.get(a.max(b))).is_some());
+            let cause =
+                if fits_alone { "has another decimal mark than the rows above" } else { "is not a number" };
+            bail!(table.bad_cell(column, a.max(b), cause))
+        }
+    };
+    let Some(row) = first_difference(&point, &comma) else { return Ok(point) };
+    let only_points = !column.cells.iter().any(|cell| cell.contains(','));
+    let plain =
+        only_points && table.sheet.point_is_decimal() && reader.options.answer(Setting::Decimal).is_none();
+    match Mark::of(&table.sheet, reader).or(plain.then_some(Mark::Point)) {
+        Some(Mark::Point) => Ok(point),
+        Some(Mark::Comma) => Ok(comma),
+        None => bail!(Question {
+            cause: table.bad_cell(column, row, "can be read with either decimal mark").to_string(),
+            setting: Setting::Decimal,
+            choices: [("point", point[row]), ("comma", comma[row])]
+                .map(|(mark, value)| Choice::new(
+                    mark,
+                    format!("it is about {}", number(value).replace(',', " "))
+                ))
+                .into(),
+        }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Mark::{Comma, Point};
+
+    #[test]
+    fn spellings_give_their_value_under_the_right_mark_only() {
+        let cases = [
+            ("1,234.5", Some(1234.5), None),
+            ("1.234,5", None, Some(1234.5)),
+            ("1 234,50 €", None, Some(1234.5)),
+            ("($12.50)", Some(-12.5), None),
+            ("−0,125", None, Some(-0.125)),
+            ("1,5e-3", None, Some(0.0015)),
+            ("1,234", Some(1234.0), Some(1.234)),
+            ("12,34,567", Some(1234567.0), None),
+            ("12%", Some(0.12), Some(0.12)),
+            ("1.2.3", None, None),
+            ("12x", None, None),
+            ("$", None, None),
+        ];
+        for (cell, point, comma) in cases {
+            assert_eq!((Point.parse(cell), Comma.parse(cell)), (point, comma), "{cell}");
+        }
+    }
+}

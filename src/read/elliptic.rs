@@ -1,0 +1,171 @@
+//! Elliptic's three files, and the transactions of Elliptic++.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use csv::StringRecord;
+use rayon::prelude::*;
+
+use super::cells::numbers::Mark;
+use super::cells::{ids, is_missing};
+use super::links::{self, EdgeList};
+use super::reader::Reader;
+use super::roles;
+use super::sheet::{Place, Sheet};
+use super::source::Source;
+use super::table::Table;
+use super::tables::{NewIds, NodeTable};
+use crate::data::{Clock, Dataset, Entity, IdIndex, Label, Matrix, StringsBuilder, Timeline, narrow};
+use crate::text::counted;
+
+pub const FEATURES: &str = "txs_features";
+pub const CLASSES: &str = "txs_classes";
+pub const EDGES: &str = "txs_edgelist";
+/// Beside the three files, it says that `txlens demo` made them.
+pub const SYNTHETIC_MARK: &str = "synthetic.txt";
+/// Elliptic's first features describe the transaction, and the rest its neighbours.
+const LOCAL_FEATURES: usize = 93;
+
+pub fn recognises(sources: &[Source]) -> bool {
+    sources
+        .iter()
+        .any(|source| [FEATURES, CLASSES, EDGES].iter().any(|name| source.table_name().ends_with(name)))
+}
+
+pub fn read(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Dataset> {
+    let plus_plus = !sources.iter().any(|source| source.table_name().starts_with("elliptic"));
+    let parts_of = |table: &str| {
+        let mut parts: Vec<Source> =
+            sources.iter().filter(|source| source.table_name().ends_with(table)).cloned().collect();
+        // A file beside the archive that it came from counts once.
+        parts.dedup_by(|later, _| !later.file_name().starts_with("part"));
+        let file = format!("{}{table}.csv", if plus_plus { "" } else { "elliptic_" });
+        ensure!(
+            !parts.is_empty(),
+            "{}: {file} is missing; Elliptic's layout is a folder of three files",
+            path.display()
+        );
+        Ok(parts)
+    };
+    let (features, edges) = (parts_of(FEATURES)?, parts_of(EDGES)?);
+    let classes = if reader.options.labels.is_some() { None } else { Some(parts_of(CLASSES)?) };
+    reader.note("layout", if plus_plus { "Elliptic++ transactions" } else { "Elliptic" });
+
+    let (mut data, mut index) = read_features(Sheet::open(&features)?, reader)?;
+    data.synthetic = sources.iter().any(|source| source.file_name() == SYNTHETIC_MARK);
+    if let Some(classes) = classes {
+        let mut classes = NodeTable::read(Sheet::open(&classes)?, &mut index, NewIds::LeaveOut, reader)?;
+        let mut labels = vec![Label::UNKNOWN; data.node_count()];
+        let labelled = classes.merge_labels(&mut labels, Some(["1", "2"]), reader)?;
+        ensure!(labelled, "{}: there is no column \"class\"", classes.table().sheet.path());
+        let absent =
+            classes.rows_by_node(data.node_count(), reader)?.iter().filter(|row| row.is_none()).count();
+        reader.tally("missing classes", absent, "transactions count as unknown");
+        data.labels = labels.into();
+    }
+    let edges = EdgeList::read(Table::read(Sheet::open(&edges)?, reader)?, &index, reader)?;
+    links::connect(&mut data, &[edges], reader.options.undirected, reader)?;
+    Ok(data)
+}
+
+#[derive(Default)]
+struct Rows {
+    ids: StringsBuilder,
+    places: Vec<Place>,
+    steps: Vec<f64>,
+    values: Vec<f32>,
+}
+
+/// The large file goes straight into numbers, without the detour through a `Table`.
+fn read_features(mut sheet: Sheet, reader: &mut Reader) -> Result<(Dataset, IdIndex)> {
+    let (skipped, names) = feature_names(&mut sheet)?;
+    let mark = Mark::of(&sheet, reader).unwrap_or(Mark::Point);
+    let number = |row: &StringRecord, field: usize| {
+        let cell = row.get(field).unwrap_or_default();
+        let parsed = mark
+            .parse(cell)
+            .or_else(|| mark.parse(cell.trim()))
+            .or_else(|| is_missing(cell.trim()).then_some(f64::NAN));
+        parsed
+            .ok_or_else(|| anyhow!("field {}, {:?}, is not a number", field + 1, crate::text::cut(cell, 60)))
+    };
+    let runs = sheet.scan(reader.progress, |rows: &mut Rows, row, place| {
+        let id = row[skipped].trim();
+        ensure!(!id.is_empty(), "the id is missing");
+        ensure!(!ids::is_rounded(id), "{id:?} {}", ids::ROUNDED);
+        rows.ids.push(id.strip_suffix(".0").unwrap_or(id));
+        rows.places.push(place);
+        rows.steps.push(number(row, skipped + 1)?);
+        for field in (skipped + 2..).take(names.len()) {
+            rows.values.push(narrow(number(row, field)?));
+        }
+        Ok(())
+    })?;
+
+    let mut all = Rows::default();
+    all.values.reserve_exact(runs.iter().map(|run| run.values.len()).sum());
+    for run in runs {
+        all.ids.append(run.ids);
+        all.places.extend(run.places);
+        all.steps.extend(run.steps);
+        all.values.extend(run.values);
+    }
+    let mut index = IdIndex::default();
+    for (row, id) in all.ids.finish().iter().enumerate() {
+        let first = index.insert(id) as usize;
+        if first != row {
+            bail!(
+                "{}: the id {id:?} already stands in {}",
+                sheet.locate(all.places[row]),
+                sheet.locate(all.places[first])
+            );
+        }
+    }
+    let file = sheet.file_name();
+    reader.note(
+        "features",
+        format!(
+            "{} of {file}: id, time step and {}",
+            counted(index.count(), "row"),
+            counted(names.len(), "feature")
+        ),
+    );
+    let missing = all
+        .values
+        .par_chunks(1 << 16)
+        .map(|values| values.iter().filter(|value| value.is_nan()).count())
+        .sum();
+    reader.tally_missing(missing, &file);
+
+    let mut data = Dataset::new(Entity::Transaction, index.ids());
+    data.timeline = Timeline::new(Clock::Ticks, &all.steps);
+    data.features = Matrix { names, values: all.values.into() };
+    Ok((data, index))
+}
+
+/// How many leading columns to skip, and the features' names. Settles whether the sheet has a header.
+fn feature_names(sheet: &mut Sheet) -> Result<(usize, Vec<String>)> {
+    let skipped = usize::from(roles::is_row_index(&sheet.header[0]) && sheet.header.len() > 1);
+    let padding = sheet.header.iter().rev().take_while(|name| name.is_empty()).count();
+    let never_filled =
+        |field: usize| sheet.sample().iter().all(|row| row.get(field).is_none_or(str::is_empty));
+    let end = sheet.header.len()
+        - (sheet.header.len() - padding..sheet.header.len()).rev().take_while(|&f| never_filled(f)).count();
+    let first = sheet.header.get(skipped..end).filter(|cells| cells.len() > 2);
+    let first = first
+        .with_context(|| format!("{}, line 1: an id, a time step and features are expected", sheet.path()))?;
+
+    let is_text =
+        |cell: &String| Mark::Point.parse(cell).or(Mark::Comma.parse(cell)).is_none() && !is_missing(cell);
+    let named = is_text(&first[0]) && is_text(&first[1]);
+    // pandas heads a file that it read without a header with 0, 1, 2 and so on.
+    let numbered = first.iter().enumerate().all(|(index, cell)| *cell == index.to_string());
+    let name = |index: usize| match index.checked_sub(LOCAL_FEATURES) {
+        _ if named => first[index + 2].clone(),
+        None => format!("local_{}", index + 1),
+        Some(index) => format!("aggregate_{}", index + 1),
+    };
+    let names = (0..first.len() - 2).map(name).collect();
+    sheet.has_header = named || numbered;
+    Ok((skipped, names))
+}

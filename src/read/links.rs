@@ -1,0 +1,134 @@
+//! Builds a data set's graph from lists of edges, and counts what that merges or leaves out.
+
+use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
+
+use super::cells::ids;
+use super::reader::Reader;
+use super::table::Table;
+use super::{Setting, attributes, roles};
+use crate::data::{Dataset, IdIndex, Matrix, NumberColumn, Relation};
+use crate::graph::{Graph, Node};
+use crate::text::{count, counted};
+
+const MOST_EDGES: usize = 1_000_000_000;
+
+/// The edges of one relation.
+#[derive(Default)]
+pub struct EdgeList {
+    pub name: String,
+    pub pairs: Vec<(Node, Node)>,
+    pub attributes: Vec<NumberColumn>,
+}
+
+impl EdgeList {
+    /// Reads a table of edges between listed nodes.
+    pub fn read(mut table: Table, index: &IdIndex, reader: &mut Reader) -> Result<Self> {
+        table.columns.retain(|column| !roles::is_row_index(&column.name));
+        let (from, to) = (table.require(Setting::Sender, reader)?, table.require(Setting::Receiver, reader)?);
+        let (sources, targets) = (ids::read(&table, &from)?, ids::read(&table, &to)?);
+        let ends = |row: usize| index.get(sources.get(row)).zip(index.get(targets.get(row)));
+        let found: Vec<Option<(Node, Node)>> = (0..table.rows()).into_par_iter().map(ends).collect();
+        let file = table.sheet.file_name();
+        reader.note(
+            "edges",
+            format!("{} of {file}, from {:?} to {:?}", counted(found.len(), "row"), from.name, to.name),
+        );
+
+        let rows: Vec<_> = (0..found.len()).filter(|&row| found[row].is_some()).map(Some).collect();
+        if let Some(row) = found.iter().position(Option::is_none) {
+            let column = if index.get(sources.get(row)).is_none() { &from } else { &to };
+            if rows.is_empty() {
+                bail!(table.bad_cell(
+                    column,
+                    row,
+                    "is not a listed node, and no edge of this file joins two"
+                ));
+            }
+            let first = format!("{:?} in {}", column.cells.get(row), table.locate(row));
+            reader.tally(
+                "unlisted nodes",
+                found.len() - rows.len(),
+                format!("edges to them left out, the first {first}"),
+            );
+        }
+        let name = table.sheet.table_name();
+        Ok(Self {
+            name: name.strip_prefix("edges_").unwrap_or(&name).to_owned(),
+            pairs: found.into_iter().flatten().collect(),
+            attributes: attributes::read(&table, reader)?.gather(&rows).numbers,
+        })
+    }
+}
+
+/// Sets the graph, relations and edge attributes.
+pub fn connect(data: &mut Dataset, lists: &[EdgeList], undirected: bool, reader: &mut Reader) -> Result<()> {
+    reader.progress.stage("Building the graph", lists.len() as u64 + 1);
+    let all: Vec<(Node, Node)> = lists.iter().flat_map(|list| &list.pairs).copied().collect();
+    ensure!(
+        all.len() <= MOST_EDGES,
+        "{} edges are past the limit of {}",
+        count(all.len()),
+        count(MOST_EDGES)
+    );
+    data.graph = Graph::new(data.node_count(), &all, undirected);
+    let mut distinct = data.graph.edge_count();
+    if lists.len() > 1 {
+        let relation = |list: &EdgeList| {
+            reader.progress.advance(1);
+            Relation {
+                name: list.name.clone(),
+                graph: Graph::new(data.node_count(), &list.pairs, undirected),
+            }
+        };
+        data.relations = lists.iter().map(relation).collect();
+        let sizes = data.relations.iter().map(|relation| (&relation.name, relation.graph.edge_count()));
+        distinct = sizes.clone().map(|(_, edges)| edges).sum();
+        reader.note(
+            "relations",
+            sizes.map(|(name, edges)| format!("{name} {}", count(edges))).collect::<Vec<_>>().join(", "),
+        );
+    }
+    let loops = all.iter().filter(|(from, to)| from == to).count();
+    reader.tally("self-loops", loops, "left out of the graph");
+    reader.tally(
+        "repeated edges",
+        all.len() - loops - distinct,
+        "merged into their first, with attributes averaged",
+    );
+    let one_way = all.iter().all(|(from, to)| from <= to) || all.iter().all(|(from, to)| from >= to);
+    if !undirected && one_way && all.len() > 5 * data.node_count() {
+        reader.notice(
+            "direction",
+            "every edge runs in row order; if edges have no direction, say --undirected",
+        );
+    }
+    data.edge_attributes = average_attributes(&data.graph, lists);
+    let is_amount = |name: &String| roles::offers(std::slice::from_ref(name), Setting::Amount);
+    data.amount_attribute = data.edge_attributes.names.iter().position(is_amount);
+    Ok(())
+}
+
+fn average_attributes(graph: &Graph, lists: &[EdgeList]) -> Matrix {
+    let mut columns: Vec<(String, Vec<(f32, f32)>)> = Vec::new();
+    for (list, NumberColumn { name, values, .. }) in
+        lists.iter().flat_map(|list| list.attributes.iter().map(move |column| (list, column)))
+    {
+        let column = columns.iter().position(|(own, _)| own == name).unwrap_or_else(|| {
+            columns.push((name.clone(), vec![(f32::NAN, 0.0); graph.outgoing().entry_count()]));
+            columns.len() - 1
+        });
+        for (&(from, to), &value) in list.pairs.iter().zip(values.iter()).filter(|(_, value)| !value.is_nan())
+        {
+            for position in graph.positions(from, to) {
+                let (mean, seen) = &mut columns[column].1[position];
+                *seen += 1.0;
+                *mean = if *seen == 1.0 { value } else { *mean + (value / *seen - *mean / *seen) };
+            }
+        }
+    }
+    let means = |(name, cells): (String, Vec<(f32, f32)>)| {
+        (name, cells.into_iter().map(|(mean, _)| mean).collect::<Vec<_>>())
+    };
+    Matrix::from_columns(columns.into_iter().map(means).collect())
+}

@@ -1,0 +1,30 @@
+//! The model in use.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::investigate::Scoring;
+use crate::model::{Compute, Saved};
+use crate::progress::Progress;
+use crate::workspace::{Opened, Run, Workspace};
+
+pub const NO_RUN: &str = "there is no finished run in use; `txlens train DATA` makes one";
+
+/// Makes a run the model in use, for commands and for later openings too, and gives its scores.
+/// A run that cannot score the data is refused.
+pub fn use_run(opened: &Opened, run: Run, compute: Compute, progress: &Progress) -> Result<Scoring> {
+    let scoring = Scoring::of_run(opened, run.clone(), compute, progress)?;
+    opened.workspace.set_run_in_use(&run)?;
+    Ok(scoring)
+}
+
+/// Writes the model of this run, or else the one in use, and returns its run.
+pub fn export_model(workspace: &Workspace, run: Option<u32>, path: &Path) -> Result<Run> {
+    let run = match run {
+        Some(id) => workspace.run(id)?,
+        None => workspace.run_in_use()?.context(NO_RUN)?,
+    };
+    run.model()?.save(path)?;
+    Ok(run)
+}

@@ -1,0 +1,27 @@
+//! Training a run.
+
+use anyhow::Result;
+
+use crate::train::{Observer, execute, prepare};
+use crate::workspace::record::Job;
+use crate::workspace::{Opened, Run};
+
+pub struct TrainRequest {
+    pub job: Job,
+    /// An interrupted run to go on with, instead of a new one.
+    pub resume: Option<Run>,
+}
+
+/// Unless it is an experiment, the finished run becomes the model in use.
+pub fn train(opened: &Opened, request: TrainRequest, observer: &Observer) -> Result<Run> {
+    let prepared = prepare(opened, &request.job)?;
+    let writer = match request.resume {
+        Some(run) => run.resume()?,
+        None => opened.workspace.begin_run(request.job)?,
+    };
+    let run = execute(opened, &prepared, writer, observer)?;
+    if !run.start.job.experiment {
+        opened.workspace.set_run_in_use(&run)?;
+    }
+    Ok(run)
+}

@@ -1,0 +1,56 @@
+//! Scores the validation and test rows for a run's figures.
+
+use anyhow::Result;
+
+use super::fit::Fitter;
+use super::split::Split;
+use crate::array::Array;
+use crate::data::TransferId;
+use crate::features::LabelTiming;
+use crate::graph::Node;
+use crate::model::Model;
+use crate::workspace::record::{HeldOut, Sample};
+
+impl Fitter<'_> {
+    /// `model` has not learned from `part`, which ascends. Its rows are seen as they were at their time.
+    pub fn sample(&self, model: &Model, split: &Split, part: &[Node]) -> Result<Sample> {
+        let (Some(&first), Some(&last)) = (part.first(), part.last()) else { return Ok(Sample::default()) };
+        let data = self.data;
+        let mut days = Array::default();
+        let mut unlabelled = Vec::new();
+        if let (Some(ledger), LabelTiming::Delayed { day, .. }, true) =
+            (data.transfer_ledger(), self.spec.label_timing, split.is_by_time())
+        {
+            days = part
+                .iter()
+                .map(|&node| (ledger.moment(TransferId::of_node(node)) / day).floor() as i64)
+                .collect();
+            unlabelled.extend((first..last).filter(|&node| !data.labels.own(node).is_known()));
+        }
+        let examples = self.examples(split, part)?;
+        let inputs = examples.knowing(split, &[&split.train, &split.val]);
+        let score =
+            |rows: &[Node]| model.score(&inputs, &examples.nodes(rows), self.compute, self.log.progress());
+        let periods =
+            split.timeline.iter().flat_map(|timeline| part.iter().map(|&node| timeline.steps[node as usize]));
+        Ok(Sample {
+            scores: score(part)?.into(),
+            fraud: part.iter().map(|&node| u8::from(split.is_fraud(node))).collect(),
+            periods: periods.collect(),
+            amounts: part.iter().map_while(|&node| data.money_at_stake(node)).collect(),
+            days,
+            unlabelled: score(&unlabelled)?.into(),
+        })
+    }
+
+    pub fn held_out(&self, model: &Model, split: &Split, digest: u64) -> Result<HeldOut> {
+        self.log.working("Scoring the held-out rows")?;
+        Ok(HeldOut {
+            val: self.sample(model, split, &split.val)?,
+            test: self.sample(model, split, &split.test)?,
+            threshold: model.threshold,
+            periods: split.timeline.as_ref().map(|timeline| timeline.names.clone()).unwrap_or_default(),
+            digest,
+        })
+    }
+}

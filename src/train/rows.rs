@@ -1,0 +1,122 @@
+//! Which rows a fit learns from, and as what.
+
+use super::split::{Split, is_learnable};
+use crate::data::Dataset;
+use crate::graph::Node;
+use crate::model::{FOLDS, Recipe};
+use crate::statistics::lottery;
+
+/// Our own models learn from about so many of the honest training rows, however many there are.
+const MOST_HONEST: usize = 60_000;
+/// And from about so many unlabelled ones in each fold, where they learn from those.
+const MOST_UNLABELLED: usize = 50_000;
+/// The unlabelled rows that stand beside the validation rows when the threshold is set.
+const MOST_UNLABELLED_IN_VALIDATION: usize = 200_000;
+
+/// Each list ascends.
+#[derive(Clone, Default)]
+pub struct Rows {
+    pub train: Vec<Node>,
+    /// Unlabelled rows to learn as honest. A member takes those that are not in the fold that it scores.
+    pub unlabelled: Vec<Node>,
+    /// The validation rows that say when to stop, sampled as the training rows are.
+    pub stopping: Vec<Node>,
+    /// How many honest validation rows each of those in `stopping` stands for.
+    pub honest_weight: f64,
+    /// All validation rows, which set the probabilities and the threshold.
+    pub calibration: Vec<Node>,
+}
+
+/// Draws rows by their ids, at rates that the first fit sets and a second one keeps. So both see fraud equally
+/// often, and one calibration serves both.
+pub struct Sampler<'a> {
+    data: &'a Dataset,
+    seed: u64,
+    honest_rate: f64,
+    /// 0 where unlabelled rows are not learned from.
+    unlabelled_rate: f64,
+}
+
+fn sorted(nodes: impl Iterator<Item = Node>) -> Vec<Node> {
+    let mut nodes: Vec<Node> = nodes.collect();
+    nodes.sort_unstable();
+    nodes
+}
+
+/// The rows without a label or a verdict, up to the period of the latest of `labelled`.
+pub fn unlabelled_beside(data: &Dataset, split: &Split, labelled: &[Node]) -> Vec<Node> {
+    let is_unlabelled = |&node: &Node| !data.label(node).is_known() && is_learnable(data, node);
+    split.up_to_latest(labelled).into_iter().filter(is_unlabelled).collect()
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(data: &'a Dataset, split: &Split, recipe: &Recipe, with_unlabelled: bool) -> Self {
+        let rate = |most: usize, rows: usize| (most as f64 / rows.max(1) as f64).min(1.0);
+        let honest = split.train.iter().filter(|&&node| !split.is_fraud(node)).count();
+        let unlabelled = || unlabelled_beside(data, split, &[&split.train[..], &split.val].concat()).len();
+        Self {
+            data,
+            seed: recipe.seed,
+            honest_rate: if recipe.model.is_own() { rate(MOST_HONEST, honest) } else { 1.0 },
+            unlabelled_rate: if with_unlabelled {
+                rate(MOST_UNLABELLED * usize::from(FOLDS), unlabelled())
+            } else {
+                0.0
+            },
+        }
+    }
+
+    fn draws(&self, node: Node, rate: f64, salt: u64) -> bool {
+        rate >= 1.0 || lottery(self.data.id(node), self.seed.wrapping_mul(4) + salt) < rate
+    }
+
+    fn labelled(&self, split: &Split, nodes: &[Node]) -> Vec<Node> {
+        sorted(
+            nodes
+                .iter()
+                .copied()
+                .filter(|&node| split.is_fraud(node) || self.draws(node, self.honest_rate, 1)),
+        )
+    }
+
+    fn unlabelled(&self, split: &Split, labelled: &[Node]) -> Vec<Node> {
+        if self.unlabelled_rate > 0.0 { unlabelled_beside(self.data, split, labelled) } else { Vec::new() }
+    }
+
+    /// For a fit that is validated.
+    pub fn first_fit(&self, split: &Split) -> Rows {
+        let labelled = [&split.train[..], &split.val].concat();
+        let unlabelled = self.unlabelled(split, &labelled);
+        let val_share = (split.val.len() as f64 / labelled.len() as f64)
+            .min(MOST_UNLABELLED_IN_VALIDATION as f64 / unlabelled.len() as f64);
+        let (beside_val, mut beside_train): (Vec<Node>, Vec<Node>) =
+            unlabelled.iter().partition(|&&node| self.draws(node, val_share, 2));
+        beside_train.retain(|&node| self.draws(node, self.unlabelled_rate, 3));
+        let rate_in_fold = self.unlabelled_rate / f64::from(FOLDS);
+        let sampled = beside_val.iter().copied().filter(|&node| self.draws(node, rate_in_fold, 3));
+        let stopping = sorted(self.labelled(split, &split.val).into_iter().chain(sampled));
+        let calibration = sorted(split.val.iter().copied().chain(beside_val));
+        let honest =
+            |nodes: &[Node]| nodes.iter().filter(|&&node| !split.is_fraud(node)).count().max(1) as f64;
+        Rows {
+            train: self.labelled(split, &split.train),
+            unlabelled: beside_train,
+            honest_weight: honest(&calibration) / honest(&stopping),
+            stopping,
+            calibration,
+        }
+    }
+
+    /// For a fit to all of `labelled`, with nothing held out.
+    pub fn second_fit(&self, split: &Split, labelled: &[Node]) -> Rows {
+        let mut unlabelled = self.unlabelled(split, labelled);
+        unlabelled.retain(|&node| self.draws(node, self.unlabelled_rate, 3));
+        Rows { train: self.labelled(split, labelled), unlabelled, ..Rows::default() }
+    }
+}
+
+impl Rows {
+    pub fn all(&self) -> Vec<Node> {
+        sorted([&self.train[..], &self.unlabelled, &self.calibration].concat().into_iter())
+    }
+}

@@ -1,0 +1,123 @@
+//! Chooses what a new model learns from. Only rows up to the end of validation have a say.
+
+use anyhow::{Result, ensure};
+
+use super::leaks::{self, Leak};
+use super::split::Split;
+use crate::data::{Clock, ColumnSource, DAY, Dataset, categories};
+use crate::features::history;
+use crate::features::{Feature, FeatureSpec, LabelTiming, LinkRule, MOST_AGGREGATED, Neighbourhood};
+use crate::graph::Node;
+use crate::model::{ModelKind, Recipe};
+use crate::read::ReadOptions;
+
+/// Columns that get histories of their own. Each adds eight features.
+const MOST_HISTORY_CATEGORIES: usize = 4;
+
+/// The features that trees average over a transfer's neighbours under `--undirected`.
+const AGGREGATED_FOR_TRANSFERS: usize = 20;
+
+pub fn choose(
+    data: &Dataset,
+    split: &Split,
+    recipe: &Recipe,
+    leaks: &[Leak],
+    options: &ReadOptions,
+) -> Result<FeatureSpec> {
+    let is_sound = |column: &str| {
+        !leaks.iter().any(|leak| leak.column == column) && data.label_time_column.as_deref() != Some(column)
+    };
+    let past = split.up_to_latest(split.train.iter().chain(&split.val));
+    let of_transfers = data.transfer_ledger().is_some();
+    let mut features = Vec::new();
+    let mut categories: Vec<String> = Vec::new();
+    for (index, name) in data.features.names.iter().enumerate() {
+        match data.feature_source(index).clone() {
+            _ if !is_sound(leaks::source_column(data, index)) => {}
+            ColumnSource::Computed if of_transfers => {}
+            ColumnSource::Category { column, .. } if categories.contains(&column) => {}
+            ColumnSource::Category { column, .. } => {
+                let cells = data
+                    .text(&column)
+                    .into_iter()
+                    .flat_map(|cells| past.iter().map(|&node| cells.get(node as usize)));
+                let indicator =
+                    |value: &str| Feature::Category { column: column.clone(), value: value.to_owned() };
+                features.extend(categories::common_values(cells).into_iter().map(indicator));
+                categories.push(column);
+            }
+            ColumnSource::Share { column, value } => features.push(Feature::Share { column, value }),
+            _ => features.push(Feature::Column(name.clone())),
+        }
+    }
+    if let Some(ledger) = data.transfer_ledger() {
+        let is_on_transfers =
+            |column: &String| ledger.attributes.texts.iter().any(|text| text.name == *column);
+        categories.retain(is_on_transfers);
+        categories.truncate(MOST_HISTORY_CATEGORIES);
+        let mut wanted = history::of_parties(&categories);
+        if recipe.model != ModelKind::Trees {
+            wanted.extend(history::of_counterparties());
+        }
+        features.splice(0..0, wanted.into_iter().filter(|feature| feature.fits(data)).map(Feature::Transfer));
+    }
+    features.retain(|feature| options.dropped_as(&feature.name(), None).is_none());
+    ensure!(
+        !features.is_empty(),
+        "every feature gives the label away, so none is left; --keep COLUMN keeps one"
+    );
+
+    let undirected = data.graph.is_undirected();
+    let uses_relations = !of_transfers
+        && (recipe.model.is_own() || matches!(recipe.model, ModelKind::Hybrid | ModelKind::ErGnn));
+    let uses_edge_attributes = recipe.model == ModelKind::Hybrid && split.dates.is_none();
+    Ok(FeatureSpec {
+        features,
+        subscores: recipe.subscores,
+        links: of_transfers.then_some(LinkRule::ReceiptsAndParties),
+        neighbourhood: if of_transfers && !undirected { Neighbourhood::Earlier } else { Neighbourhood::All },
+        aggregated: match (of_transfers, undirected) {
+            (false, _) => MOST_AGGREGATED,
+            (true, true) => AGGREGATED_FOR_TRANSFERS,
+            (true, false) => 0,
+        },
+        neighbour_labels: !of_transfers && recipe.model.is_own() && labels_reach_validation(data, split),
+        label_timing: data
+            .label_delay
+            .zip(day_length(data))
+            .map_or(LabelTiming::Timeless, |(delay, day)| LabelTiming::Delayed { delay, day }),
+        relations: data
+            .relations
+            .iter()
+            .filter(|_| uses_relations)
+            .map(|relation| relation.name.clone())
+            .collect(),
+        edge_attributes: if uses_edge_attributes { data.edge_attributes.names.clone() } else { Vec::new() },
+        undirected,
+        currency: data.currency().cloned(),
+    })
+}
+
+/// In the units of a ledger whose transfers are scored. Where those are ticks, the label delay counts as a week.
+fn day_length(data: &Dataset) -> Option<f64> {
+    let delay = data.label_delay?;
+    if delay.clock == Clock::Calendar {
+        return Some(DAY);
+    }
+    // Without a delay, the ledger is taken to be as long as it would be under the default one.
+    let span = data.ledger.as_ref()?.time_range().map_or(0.0, |(first, last)| last - first);
+    [delay.length, span / 20.0, 7.0].into_iter().find(|&week| week > 0.0).map(|week| week / 7.0)
+}
+
+/// Whether validation nodes have labelled neighbours about as training nodes do. On Elliptic split by time they
+/// have none, and a model that leaned on such labels would be lost without them.
+fn labels_reach_validation(data: &Dataset, split: &Split) -> bool {
+    let known = split.known(&[&split.train]);
+    let reached = |nodes: &[Node]| {
+        let has_one = |node: &&Node| {
+            data.graph.either().of(**node).iter().any(|&other| known[other as usize].is_known())
+        };
+        nodes.iter().filter(has_one).count() as f64 / nodes.len() as f64
+    };
+    reached(&split.val) > 0.5 * reached(&split.train)
+}

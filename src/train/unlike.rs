@@ -1,0 +1,83 @@
+//! Notices where the labelled rows are unlike the rest, as when they come from a list of known scams and as many
+//! known services. A model that has seen only those takes every ordinary row for one or the other.
+
+use super::metrics::Ranking;
+use super::rows;
+use super::split::Split;
+use crate::data::{Dataset, Label};
+use crate::features::Inputs;
+use crate::graph::Node;
+use crate::model::{Compute, Recipe, Stage, TrainingSet, probability};
+use crate::statistics::mean;
+
+/// No real population holds more fraud than this.
+const MOST_PLAUSIBLE_FRAUD: f64 = 0.25;
+/// The AUROC from which labelled rows count as distinguishable from the rest.
+const DISTINCT: f64 = 0.65;
+/// With fewer labels it cannot be tried, and they were picked by hand.
+const LEAST_LABELS: usize = 40;
+const PROBE_ROWS: usize = 2_000;
+const PROBE_ROUNDS: usize = 30;
+
+fn spread_sample(nodes: &[Node]) -> Vec<Node> {
+    nodes.iter().copied().step_by(nodes.len().div_ceil(PROBE_ROWS).max(1)).collect()
+}
+
+/// The labelled rows and the unlabelled ones to compare, if most rows are unlabelled.
+pub fn samples(data: &Dataset, split: &Split) -> Option<[Vec<Node>; 2]> {
+    let labelled = [&split.train[..], &split.val].concat();
+    let unlabelled = rows::unlabelled_beside(data, split, &labelled);
+    (unlabelled.len() > labelled.len()).then(|| [spread_sample(&split.train), spread_sample(&unlabelled)])
+}
+
+/// Whether the labels would make an implausible share of the rest fraud, and the two can be told apart.
+/// `labels` has one for each node of `inputs`.
+pub fn are_unlike(
+    inputs: &Inputs,
+    [labelled, unlabelled]: &[Vec<Node>; 2],
+    labels: &[Label],
+    compute: Compute,
+) -> bool {
+    let probe = |train: &[Node], targets: &[Label], judged: &[Node]| {
+        let recipe = &Recipe { learning_rate: Some(0.2), ..Recipe::default() };
+        let set = TrainingSet {
+            inputs,
+            targets,
+            recipe,
+            train,
+            with_unlabelled: false,
+            val: judged,
+            population: train,
+            compute,
+        };
+        let mut learner = Stage::Boosting.learner(set, None).ok()?;
+        (0..PROBE_ROUNDS).try_for_each(|round| learner.step(round).map(drop)).ok()?;
+        learner.validate().ok()
+    };
+    let frauds = labelled.iter().filter(|&&node| labels[node as usize].is_fraud()).count();
+    let floods = || {
+        let logits = probe(labelled, labels, unlabelled).unwrap_or_default();
+        mean(&Vec::from_iter(logits.into_iter().map(|logit| probability(logit).into())))
+            > MOST_PLAUSIBLE_FRAUD
+    };
+    if (frauds as f64) < MOST_PLAUSIBLE_FRAUD * labelled.len() as f64 && !floods() {
+        return false;
+    } else if labelled.len() < LEAST_LABELS {
+        return true;
+    }
+
+    // Here "fraud" stands for "labelled".
+    let mut origins = vec![Label::HONEST; labels.len()];
+    labelled.iter().for_each(|&node| origins[node as usize] = Label::FRAUD);
+    let half = |first: usize| -> Vec<Node> {
+        [labelled, unlabelled]
+            .into_iter()
+            .flat_map(|nodes| nodes.iter().copied().skip(first).step_by(2))
+            .collect()
+    };
+    let judged = half(1);
+    let logits = probe(&half(0), &origins, &judged).unwrap_or_default();
+    let ranking =
+        Ranking::new(logits.into_iter().zip(judged.iter().map(|&node| origins[node as usize].is_fraud())));
+    ranking.auroc().is_some_and(|auroc| auroc > DISTINCT)
+}

@@ -1,0 +1,60 @@
+//! How long after a transfer its label is known. The default is settled at a ledger's first reading, so that it
+//! does not move as the ledger grows.
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Clock, DAY, Dataset, Ledger, Note, TimeSpan};
+
+const LONGEST_DEFAULT: f64 = 7.0 * DAY;
+/// The default is at most this share of the ledger's span.
+const SHARE_OF_SPAN: f64 = 1.0 / 20.0;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct FirstReading {
+    default_delay: TimeSpan,
+    pub latest_time: f64,
+}
+
+impl FirstReading {
+    /// What was stored, unless the ledger now has another kind of clock.
+    pub fn settle(ledger: &Ledger, stored: Option<Self>) -> Option<Self> {
+        let clock = ledger.clock();
+        let (first, latest_time) = ledger.time_range()?;
+        let longest = if clock == Clock::Calendar { LONGEST_DEFAULT } else { f64::INFINITY };
+        let length = ((latest_time - first) * SHARE_OF_SPAN).min(longest);
+        let fresh = Self { default_delay: TimeSpan { clock, length }, latest_time };
+        stored.filter(|stored| stored.default_delay.clock == clock).or(Some(fresh))
+    }
+}
+
+/// Gives a ledger of labelled transfers the delay that the user named, or else its default.
+pub(super) fn apply(data: &mut Dataset, named: Option<TimeSpan>, first: Option<FirstReading>) -> Result<()> {
+    let Some(ledger) = data.transfer_ledger() else {
+        let text = "--label-delay has no effect here, since it applies to labels on a ledger's transfers";
+        data.notes.extend(named.map(|_| Note::notice("label delay", text)));
+        return Ok(());
+    };
+    let clock = ledger.clock();
+    if let Some(named) = named.filter(|named| named.clock != clock && named.length > 0.0) {
+        let advice = match (clock, &ledger.times) {
+            (Clock::Calendar, _) => "the ledger's times are dates, so give a unit, as in 7d or 12h",
+            (_, Some(_)) => "the ledger's times are ticks, so give a bare number of them",
+            (_, None) => {
+                "the ledger has no times, so give a bare number of rows, or name their column with --time"
+            }
+        };
+        bail!("--label-delay {named}: {advice}");
+    }
+    let length = named.or(first.map(|first| first.default_delay)).map_or(0.0, |delay| delay.length);
+    let delay = TimeSpan { clock, length };
+    let which = if data.labels.has_dates() { "a label without a time" } else { "a label" };
+    let unit = if ledger.times.is_none() { " (rows)" } else { "" };
+    let source = if named.is_some() { "" } else { "; --label-delay changes that" };
+    data.notes.push(Note::fact(
+        "label delay",
+        format!("{which} counts as known {delay}{unit} after its transfer{source}"),
+    ));
+    data.label_delay = Some(delay);
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! Which model is in use, and what it has learned from.
+
+use super::{DAY, changed, column, csv, payments, scores};
+use crate::support::{Sandbox, assert_has};
+
+#[test]
+fn only_training_and_the_user_change_the_model_in_use() {
+    let sandbox = Sandbox::with_data(2000);
+    let in_use = || {
+        let runs = sandbox.json("runs data");
+        runs.as_array().unwrap().iter().find(|run| run["in_use"] == true).map(|run| run["run"].clone())
+    };
+    sandbox.run("compare data --models bayes --seeds 1");
+    assert_eq!(in_use(), None);
+    sandbox.run("train data --model trees --epochs 5");
+    let before = sandbox.run("score data");
+    sandbox.run("sweep data --model bayes --values 0.3 --seeds 1");
+    assert_eq!((in_use().unwrap(), sandbox.run("score data")), ("2".into(), before));
+    sandbox.run("runs data --use 1");
+    assert_eq!(sandbox.run("score data"), sandbox.run("score data --run 1"));
+    sandbox.run("runs data --delete 1");
+    assert_eq!(in_use().unwrap(), "2");
+    assert_has(&sandbox.fail("runs data --use 9"), &["there is no run 9"]);
+}
+
+#[test]
+fn the_model_in_use_learns_the_newest_labels_and_held_out_scores_do_not() {
+    let sandbox = Sandbox::new();
+    let mut ledger = payments(3000, 0);
+    ledger[2900..].iter_mut().for_each(|payment| payment.label = None);
+    // In the last days alone, fraud takes amounts from 100 to 150.
+    let is_new_trick =
+        |payment: &super::Payment| payment.time > 55 * DAY && (100..150).contains(&payment.amount);
+    let mut tricked = ledger.clone();
+    tricked
+        .iter_mut()
+        .filter(|payment| is_new_trick(payment))
+        .for_each(|payment| payment.label = payment.label.map(|_| true));
+    for (flags, has_learned) in [("", true), ("--split temporal", false)] {
+        let [plain, tricked] = [("plain.csv", &ledger), ("tricked.csv", &tricked)].map(|(name, ledger)| {
+            sandbox.write(name, csv(ledger));
+            sandbox.run(&format!("train {name} --model trees --epochs 80 --label-delay 7d {flags}"));
+            scores(&sandbox, name)
+        });
+        // No row knows of those labels yet, so only learning can have changed a score.
+        assert_eq!(changed(&plain[2900..], &tricked) > 0, has_learned, "{flags}");
+        let held_out = column(&sandbox, "plain.csv --all --where 'split = test or split = val'", "id");
+        let held_out: Vec<_> = plain.into_iter().filter(|(id, _)| held_out.contains(id)).collect();
+        assert!(held_out.len() > 500 && changed(&held_out, &tricked) == 0);
+    }
+}
+
+#[test]
+fn a_held_out_row_is_explained_by_the_fit_that_scored_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", csv(&payments(1500, 0)));
+    sandbox.run("train t.csv --model trees --epochs 30");
+    let desk = sandbox.desk("t.csv");
+    for node in [100, 1400] {
+        assert_eq!(
+            desk.reasoner(node).unwrap().score_without(node, &[]).unwrap(),
+            desk.scoring().score(node)
+        );
+    }
+    assert_eq!([100, 1400].map(|node| desk.scoring().role(node).name()), ["train", "test"]);
+}
+
+#[test]
+fn when_only_verdicts_have_changed_there_is_one_fit_and_the_figures_stay() {
+    let (sandbox, mut ledger) = (Sandbox::new(), payments(1500, 0));
+    ledger[1400..].iter_mut().for_each(|payment| payment.label = None);
+    sandbox.write("t.csv", csv(&ledger));
+    let train = || sandbox.json("train t.csv --model trees --epochs 30");
+    let (first, before) = (train(), scores(&sandbox, "t.csv"));
+    for (run, row) in [(2, 1450), (3, 1460)] {
+        sandbox.run(&format!("verdict t.csv {} fraud", before[row].0));
+        let again = train();
+        assert!(again["test"] == first["test"] && again["figures_from"]["run"] == 1);
+        let events = sandbox.workspace("t.csv").run(run).unwrap().events().read_new();
+        assert!(!events.iter().any(|event| matches!(event, txlens::workspace::record::Event::Step(_))));
+        assert!(scores(&sandbox, "t.csv")[row].1 > before[row].1);
+    }
+    assert_has(&sandbox.run("runs t.csv --show 3"), &["the figures are those of run 1, from 20"]);
+
+    ledger[10].label = ledger[10].label.map(|fraud| !fraud);
+    sandbox.write("t.csv", csv(&ledger));
+    sandbox.run(&format!("verdict t.csv {} clear", before[1470].0));
+    assert!(train()["figures_from"].is_null());
+}
