@@ -8,6 +8,7 @@ use std::fs;
 use std::sync::LazyLock;
 
 use tempfile::TempDir;
+use txlens::graph::Node;
 use txlens::investigate::Desk;
 use txlens::investigate::filter::{Filter, completions};
 use txlens::model::Compute;
@@ -51,7 +52,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| match input.strip_prefix(b"=") {
 fn filter(text: &str) {
     assert!(text.is_char_boundary(completions(text, &DESK).0));
     match Filter::parse(text, &DESK) {
-        Ok(filter) => _ = filter.accepts(&DESK, 0),
+        Ok(filter) => _ = filter.accepts(&DESK, Node(0)),
         Err(mistake) => assert!(mistake.pointer().contains('^')),
     }
 }

@@ -3,6 +3,7 @@ use serde_json::json;
 
 use super::shared::CaseArgs;
 use super::shared::output::{self, row};
+use crate::graph::Node;
 use crate::investigate::why::Hidden;
 use crate::text::number;
 
@@ -46,7 +47,7 @@ impl Args {
             (!hidden.is_empty()).then(|| desk.reasoner(node)?.score_without(node, &hidden)).transpose()?;
 
         if self.json {
-            let neighbour = |&(other, effect): &(u32, f32)| json!({"id": data.id(other), "effect": effect, "score": scoring.score(other), "known_as": desk.known(other).name(), "attention": found.attention.get(&other)});
+            let neighbour = |&(other, effect): &(Node, f32)| json!({"id": data.id(other), "effect": effect, "score": scoring.score(other), "known_as": desk.known(other).name(), "attention": found.attention.get(&other)});
             return output::json(&json!({
                 "id": data.id(node),
                 "score": scoring.score(node),

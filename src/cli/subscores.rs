@@ -37,7 +37,7 @@ impl Args {
             let mut csv = csv::Writer::from_writer(Vec::new());
             for &node in nodes {
                 let [clique, contrast, bfs_size, distance] =
-                    Subscore::ALL.map(|subscore| subscores.values(subscore)[node as usize]);
+                    Subscore::ALL.map(|subscore| subscores.values(subscore)[node.index()]);
                 let row =
                     (inert_cell(opened.data.id(node)), clique as u64, contrast, bfs_size as u64, distance);
                 if self.bounds {

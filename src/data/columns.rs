@@ -87,7 +87,7 @@ impl Strings {
     }
 
     pub fn select(&self, nodes: &[Node]) -> Self {
-        nodes.iter().map(|&node| self.get(node as usize)).collect()
+        nodes.iter().map(|&node| self.get(node.index())).collect()
     }
 }
 

@@ -214,16 +214,20 @@ impl Dataset {
         relation.map_or(&self.graph, |relation| &self.relations[relation].graph)
     }
 
-    pub fn nodes(&self) -> std::ops::Range<Node> {
-        0..self.node_count() as Node
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator + Clone + use<> {
+        Node::range(self.node_count())
+    }
+
+    pub fn par_nodes(&self) -> impl IndexedParallelIterator<Item = Node> + use<> {
+        Node::par_range(self.node_count())
     }
 
     pub fn id(&self, node: Node) -> &str {
-        self.ids.get(node as usize)
+        self.ids.get(node.index())
     }
 
     pub fn label(&self, node: Node) -> Label {
-        self.labels[node as usize]
+        self.labels[node.index()]
     }
 
     pub fn count(&self, label: Label) -> usize {
@@ -241,8 +245,7 @@ impl Dataset {
     /// The node with exactly this id, or else the only one that differs from it in letter case alone.
     pub fn find(&self, id: &str) -> Result<Node> {
         let id = &*super::canonical_id(id.trim());
-        let alike: Vec<Node> =
-            self.nodes().into_par_iter().filter(|&n| self.id(n).eq_ignore_ascii_case(id)).collect();
+        let alike: Vec<Node> = self.par_nodes().filter(|&n| self.id(n).eq_ignore_ascii_case(id)).collect();
         let exact = alike.iter().find(|&&node| self.id(node) == id);
         let found = exact.or(alike.first().filter(|_| alike.len() == 1));
         found
@@ -252,7 +255,7 @@ impl Dataset {
 
     /// What a model may see of `nodes`, which ascend: all but the ledger's rows.
     pub fn subset(&self, nodes: &[Node]) -> Self {
-        let rows = nodes.iter().map(|&node| node as usize);
+        let rows = nodes.iter().map(|&node| node.index());
         let graph = self.graph.induced(nodes);
         let induce = |relation: &Relation| Relation {
             name: relation.name.clone(),
@@ -272,7 +275,7 @@ impl Dataset {
                 names: timeline.names.clone(),
             }),
             relations: self.relations.iter().map(induce).collect(),
-            edge_attributes: self.attributes_of(&graph, |node| nodes[node as usize]),
+            edge_attributes: self.attributes_of(&graph, |node| nodes[node.index()]),
             ledger: None,
             graph,
             ..self.clone()

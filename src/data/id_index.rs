@@ -46,15 +46,15 @@ impl IdIndex {
 
     pub fn get(&self, id: &str) -> Option<Node> {
         let id = canonical_id(id);
-        self.nodes.find(self.hasher.hash_one(&*id), |&node| self.ids.get(node as usize) == id).copied()
+        self.nodes.find(self.hasher.hash_one(&*id), |&node| self.ids.get(node.index()) == id).copied()
     }
 
     /// The id's node, which is the next free one if the id is new.
     pub fn insert(&mut self, id: &str) -> Node {
         self.get(id).unwrap_or_else(|| {
-            let node = self.count() as Node;
+            let node = Node::new(self.count());
             self.ids.push(&canonical_id(id));
-            let hash = |node: &Node| self.hasher.hash_one(self.ids.get(*node as usize));
+            let hash = |node: &Node| self.hasher.hash_one(self.ids.get(node.index()));
             self.nodes.insert_unique(hash(&node), node, hash);
             node
         })

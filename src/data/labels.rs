@@ -100,7 +100,7 @@ impl Labels {
     pub fn with_verdicts(&self, verdicts: Vec<LabelEvent>) -> Self {
         let mut current = self.own.to_vec();
         for verdict in &verdicts {
-            let row = verdict.node as usize;
+            let row = verdict.node.index();
             current[row] = if verdict.label.is_known() { verdict.label } else { self.own[row] };
         }
         Self { verdicts, current: Some(current.into()), ..self.clone() }
@@ -119,7 +119,7 @@ impl Labels {
 
     /// The data's own label, whatever the verdicts say.
     pub fn own(&self, node: Node) -> Label {
-        self.own[node as usize]
+        self.own[node.index()]
     }
 
     pub fn has_dates(&self) -> bool {
@@ -128,19 +128,19 @@ impl Labels {
 
     /// When the data's own label of a row became known, if the data says so.
     pub fn date(&self, node: Node) -> Option<f64> {
-        Some(self.dates.as_ref()?[node as usize]).filter(|date| !date.is_nan())
+        Some(self.dates.as_ref()?[node.index()]).filter(|date| !date.is_nan())
     }
 
     /// Every change of a label, in order of time. `undated` gives the time for a label that has no date.
     pub fn events(&self, undated: impl Fn(Node) -> f64) -> Vec<LabelEvent> {
         let own_event = |node: Node| LabelEvent {
             node,
-            label: self.own[node as usize],
+            label: self.own[node.index()],
             time: self.date(node).unwrap_or_else(|| undated(node)),
         };
         let mut by_node: BTreeMap<Node, Vec<LabelEvent>> = BTreeMap::new();
         self.verdicts.iter().for_each(|verdict| by_node.entry(verdict.node).or_default().push(*verdict));
-        let unjudged = (0..self.own.len() as Node).filter(|node| !by_node.contains_key(node));
+        let unjudged = Node::range(self.own.len()).filter(|node| !by_node.contains_key(node));
         let mut events: Vec<LabelEvent> =
             unjudged.map(own_event).filter(|event| event.label.is_known()).collect();
         for (&node, verdicts) in &by_node {
@@ -155,7 +155,7 @@ impl Labels {
     pub fn known_at(&self, time: f64, undated: impl Fn(Node) -> f64) -> Vec<Label> {
         let mut known = vec![Label::UNKNOWN; self.own.len()];
         for event in self.events(undated).into_iter().take_while(|event| event.time <= time) {
-            known[event.node as usize] = event.label;
+            known[event.node.index()] = event.label;
         }
         known
     }
@@ -165,7 +165,7 @@ impl Labels {
         let own = self
             .own
             .iter()
-            .zip(0..)
+            .zip(Node::range(self.own.len()))
             .map(|(&label, node)| if is_hidden(node) { Label::UNKNOWN } else { label });
         let verdicts = self.verdicts.iter().copied().filter(|verdict| !is_hidden(verdict.node));
         Self { own: own.collect(), ..self.clone() }.with_verdicts(verdicts.collect())
@@ -173,11 +173,11 @@ impl Labels {
 
     /// The labels of `nodes`, which ascend, numbered by their place in that list.
     pub fn select(&self, nodes: &[Node]) -> Self {
-        let own = nodes.iter().map(|&node| self.own[node as usize]).collect();
-        let dates = self.dates.as_ref().map(|dates| nodes.iter().map(|&node| dates[node as usize]).collect());
+        let own = nodes.iter().map(|&node| self.own[node.index()]).collect();
+        let dates = self.dates.as_ref().map(|dates| nodes.iter().map(|&node| dates[node.index()]).collect());
         let renumber = |verdict: &LabelEvent| {
             let place = nodes.binary_search(&verdict.node).ok()?;
-            Some(LabelEvent { node: place as Node, ..*verdict })
+            Some(LabelEvent { node: Node::new(place), ..*verdict })
         };
         Self::new(own, dates).with_verdicts(self.verdicts.iter().filter_map(renumber).collect())
     }
@@ -211,7 +211,7 @@ mod tests {
 
     #[test]
     fn a_verdict_overrules_the_data_from_its_own_time_until_it_is_taken_back() {
-        let verdict = |label, time| LabelEvent { node: 0, label, time };
+        let verdict = |label, time| LabelEvent { node: Node(0), label, time };
         let labels = Labels::new(vec![Label::HONEST, Label::FRAUD], Some(vec![f64::NAN, 3.0]))
             .with_verdicts(vec![verdict(Label::FRAUD, 5.0), verdict(Label::UNKNOWN, 9.0)]);
         let at = |time| labels.known_at(time, |_| 7.0).into_iter().map(Label::name).collect::<Vec<_>>();

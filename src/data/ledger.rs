@@ -21,22 +21,22 @@ index_type! {
 impl AccountId {
     /// The account's node, where accounts are scored.
     pub fn node(self) -> Node {
-        self.0
+        Node(self.0)
     }
 
     pub fn of_node(node: Node) -> Self {
-        Self(node)
+        Self(node.0)
     }
 }
 
 impl TransferId {
     /// The transfer's node, where transfers are scored.
     pub fn node(self) -> Node {
-        self.0
+        Node(self.0)
     }
 
     pub fn of_node(node: Node) -> Self {
-        Self(node)
+        Self(node.0)
     }
 }
 
@@ -68,6 +68,7 @@ pub struct Ledger {
     /// Columns to show beside a transfer, as they were written, such as a hash or a currency.
     pub details: Vec<TextColumn>,
     /// For each account, the transfers that it sent or received. [`Self::indexed`] makes it.
+    /// Its entries are not nodes of one graph, so read it through [`Self::transfers_of`].
     pub by_account: Adjacency,
 }
 
@@ -76,7 +77,7 @@ impl Ledger {
     pub fn indexed(self) -> Self {
         let parties = self.transfers().flat_map(|transfer| {
             let (sender, receiver) = self.parties(transfer);
-            [(sender.0, transfer.0), (receiver.0, transfer.0)]
+            [(sender.node(), transfer.node()), (receiver.node(), transfer.node())]
         });
         Self { by_account: Adjacency::new(self.accounts.len(), parties), ..self }
     }
@@ -93,7 +94,7 @@ impl Ledger {
 
     /// Those that the account sent or received, earliest first.
     pub fn transfers_of(&self, account: AccountId) -> &[TransferId] {
-        bytemuck::cast_slice(self.by_account.of(account.0))
+        bytemuck::cast_slice(self.by_account.of(account.node()))
     }
 
     /// The sender and the receiver.

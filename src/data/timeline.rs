@@ -68,7 +68,7 @@ impl Timeline {
     }
 
     pub fn period_of(&self, node: Node) -> Option<u32> {
-        Some(self.steps[node as usize]).filter(|&step| step != Self::UNDATED)
+        Some(self.steps[node.index()]).filter(|&step| step != Self::UNDATED)
     }
 
     /// Empty for a node without a time.
@@ -93,7 +93,10 @@ mod tests {
     fn a_year_of_dates_falls_into_weeks_and_steps_stay_as_they_are() {
         let days: Vec<f64> = (0..365).map(|day| 1_704_067_200.0 + f64::from(day) * 86_400.0).collect();
         let year = Timeline::new(Clock::Calendar, &days).unwrap();
-        assert_eq!((year.name_of(6), year.name_of(7), year.names.len()), ("2024-W01", "2024-W02", 53));
+        assert_eq!(
+            (year.name_of(Node(6)), year.name_of(Node(7)), year.names.len()),
+            ("2024-W01", "2024-W02", 53)
+        );
 
         assert_eq!(Timeline::new(Clock::Calendar, &[&days[..], &[0.0]].concat()).unwrap().names.len(), 54);
 

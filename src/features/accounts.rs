@@ -22,14 +22,14 @@ pub fn compute(ledger: &Ledger, flow: &Graph, progress: &Progress) -> Vec<Number
     let describe =
         |account: Node| describe(ledger, ledger.transfers_of(AccountId::of_node(account)), flow, account);
     let values = |account: Node| {
-        if account.is_multiple_of(1024) {
+        if account.index().is_multiple_of(1024) {
             progress.advance(1024);
         }
         describe(account).into_iter().map(|(_, value)| stored(value))
     };
-    let table: Vec<f32> = (0..flow.node_count() as Node).into_par_iter().flat_map_iter(values).collect();
+    let table: Vec<f32> = Node::par_range(flow.node_count()).flat_map_iter(values).collect();
     let names: Vec<String> =
-        describe(0).into_iter().map(|((side, name), _)| format!("{side}{name}")).collect();
+        describe(Node(0)).into_iter().map(|((side, name), _)| format!("{side}{name}")).collect();
     let column = |(index, name): (usize, &String)| {
         NumberColumn::new(
             name,

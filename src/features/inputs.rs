@@ -102,7 +102,7 @@ impl Inputs {
     }
 
     pub fn row(&self, node: Node) -> &[f32] {
-        self.own.row(node as usize)
+        self.own.row(node.index())
     }
 }
 

@@ -65,8 +65,8 @@ impl<'a> GraphFeatures<'a> {
         let nodes = if aggregated == 0 { &[] } else { nodes };
         let (mut slots, mut near) = (vec![u32::MAX; inputs.data.node_count()], Vec::new());
         for other in nodes.iter().flat_map(|&node| either.of(node).iter().copied().chain([node])) {
-            if slots[other as usize] == u32::MAX {
-                slots[other as usize] = near.len() as u32;
+            if slots[other.index()] == u32::MAX {
+                slots[other.index()] = near.len() as u32;
                 near.push(other);
             }
         }
@@ -106,7 +106,7 @@ impl<'a> GraphFeatures<'a> {
         let (structure, rest) = rest.split_at_mut(self.structure.width());
         let (by_side, second_hop) = rest.split_at_mut(2 * self.sides.len() * self.aggregated);
         own.copy_from_slice(self.inputs.row(node));
-        structure.copy_from_slice(self.structure.row(node as usize));
+        structure.copy_from_slice(self.structure.row(node.index()));
         if self.aggregated == 0 {
             return;
         }
@@ -117,7 +117,7 @@ impl<'a> GraphFeatures<'a> {
             moments.write_spreads(spreads);
         }
         let first_hop =
-            |&other: &Node| &self.first_hop[self.slots[other as usize] as usize * self.aggregated..];
+            |&other: &Node| &self.first_hop[self.slots[other.index()] as usize * self.aggregated..];
         moments.gather(self.aggregated, self.sides[0].of(node).iter().chain([&node]).map(first_hop));
         moments.write_means(second_hop);
     }

@@ -35,22 +35,25 @@ pub fn at_label_dates(
     };
     for (index, &time) in times.iter().enumerate() {
         let snapshot = view_of_transfers(data, ledger, &ledger.made_by(time));
-        let offset = parts.originals.len() as Node;
+        let offset = parts.originals.len();
         parts.add_snapshot(data, &snapshot, time);
         let next = times.get(index + 1).copied().unwrap_or(f64::INFINITY);
-        let due = accounts.iter().zip(0..).filter(|((_, date), _)| (time..next).contains(date));
+        let due = accounts
+            .iter()
+            .zip(Node::range(accounts.len()))
+            .filter(|((_, date), _)| (time..next).contains(date));
         for (&(account, date), node) in due {
             let all = ledger.transfers_of(AccountId::of_node(account));
             let made: Vec<TransferId> =
                 all.iter().copied().filter(|&transfer| ledger.moment(transfer) <= date).collect();
-            let row = &mut parts.values[node as usize * width..][..width];
+            let row = &mut parts.values[node.index() * width..][..width];
             describe(data, ledger, &snapshot.graph, account, &made, row);
             for (from, to) in
                 made.iter().map(|&transfer| ledger.ends(transfer)).filter(|(from, to)| from != to)
             {
                 let (side, other) =
                     if from == account { (&mut parts.outgoing, to) } else { (&mut parts.incoming, from) };
-                side.push((node, offset + other));
+                side.push((node, Node::new(offset + other.index())));
             }
         }
         progress.advance(1);
@@ -93,7 +96,7 @@ fn describe(
                 let source = ColumnSource::Category { column, value };
                 mean(numbers(&|own| own.source == source))
             }
-            ColumnSource::Given | ColumnSource::Category { .. } => data.features.row(account as usize)[index],
+            ColumnSource::Given | ColumnSource::Category { .. } => data.features.row(account.index())[index],
         };
     }
 }
@@ -110,23 +113,24 @@ struct Parts {
 
 impl Parts {
     fn add_snapshot(&mut self, data: &Dataset, snapshot: &Dataset, time: f64) {
-        let offset = self.originals.len() as Node;
+        let offset = self.originals.len();
         let columns: Vec<Option<usize>> =
             data.features.names.iter().map(|name| snapshot.features.position(name)).collect();
         for node in snapshot.nodes() {
-            let row = snapshot.features.row(node as usize);
+            let row = snapshot.features.row(node.index());
             self.values.extend(columns.iter().map(|column| column.map_or(f32::NAN, |column| row[column])));
         }
         // Strictly before, so that no account finds its own label in the snapshot.
         self.labels.extend(data.labels.known_at(time.next_down(), |_| f64::INFINITY));
         self.originals.extend(snapshot.nodes());
-        let shifted = |(node, other): (Node, Node)| (offset + node, offset + other);
+        let shift = |node: Node| Node::new(offset + node.index());
+        let shifted = |(node, other)| (shift(node), shift(other));
         self.outgoing.extend(snapshot.graph.outgoing().pairs().map(shifted));
         self.incoming.extend(snapshot.graph.incoming().pairs().map(shifted));
     }
 
     fn finish(self, data: &Dataset) -> Dataset {
-        let rows: Vec<Option<usize>> = self.originals.iter().map(|&node| Some(node as usize)).collect();
+        let rows: Vec<Option<usize>> = self.originals.iter().map(|&node| Some(node.index())).collect();
         Dataset {
             name: data.name.clone(),
             labels: self.labels.into(),

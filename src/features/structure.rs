@@ -44,14 +44,13 @@ pub fn compute(inputs: &Inputs) -> Matrix {
     };
     let mean_over = |side: &Adjacency, values: &[f32]| {
         each(&|node| {
-            side.of(node).iter().map(|&other| values[other as usize]).sum::<f32>()
-                / side.of(node).len() as f32
+            side.of(node).iter().map(|&other| values[other.index()]).sum::<f32>() / side.of(node).len() as f32
         })
     };
 
     let (degree, triangles) =
         (each(&|node| either.of(node).len() as f32), closed_triangle_share(either, &nodes));
-    let log_degree = each(&|node| degree[node as usize].ln_1p());
+    let log_degree = each(&|node| degree[node.index()].ln_1p());
     let mut columns = Vec::new();
     for (name, side) in &sides {
         columns.push((format!("number of {name}"), each(&|node| side.of(node).len() as f32)));
@@ -61,9 +60,9 @@ pub fn compute(inputs: &Inputs) -> Matrix {
         ));
     }
     let fewest =
-        each(&|node| either.of(node).iter().map(|&other| degree[other as usize]).fold(f32::NAN, f32::min));
+        each(&|node| either.of(node).iter().map(|&other| degree[other.index()]).fold(f32::NAN, f32::min));
     let most =
-        each(&|node| either.of(node).iter().map(|&other| degree[other as usize]).fold(f32::NAN, f32::max));
+        each(&|node| either.of(node).iter().map(|&other| degree[other.index()]).fold(f32::NAN, f32::max));
     columns.push(("neighbours' fewest links".to_owned(), fewest));
     columns.push(("neighbours' most links".to_owned(), most));
     columns.push(("neighbours' closed triangles".to_owned(), mean_over(either, &triangles)));
@@ -90,11 +89,11 @@ fn label_columns(
     known: &[Label],
 ) -> Vec<(String, Vec<f32>)> {
     let folds = folds(known);
-    let nodes = || (0..known.len() as Node).into_par_iter();
+    let nodes = || Node::par_range(known.len());
     let tally = |side: &Adjacency, weight: &(dyn Fn(Node) -> f32 + Sync)| -> Vec<Tally> {
         let count = |mut tally: Tally, &other: &Node| {
-            if let Some(fold) = folds[other as usize] {
-                tally[0][fold] += weight(other) * f32::from(known[other as usize].is_fraud());
+            if let Some(fold) = folds[other.index()] {
+                tally[0][fold] += weight(other) * f32::from(known[other.index()].is_fraud());
                 tally[1][fold] += weight(other);
             }
             tally
@@ -105,7 +104,7 @@ fn label_columns(
     let closeness = |node: Node| 1.0 / either.of(node).len() as f32;
     let spread = |near: &[Tally], weight: &(dyn Fn(Node) -> f32 + Sync)| -> Vec<Tally> {
         let add = |mut tally: Tally, &other: &Node| {
-            let (weight, more) = (weight(other), near[other as usize].as_flattened());
+            let (weight, more) = (weight(other), near[other.index()].as_flattened());
             tally.as_flattened_mut().iter_mut().zip(more).for_each(|(sum, more)| *sum += weight * more);
             tally
         };
@@ -149,11 +148,12 @@ fn label_columns(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::graph::numbered;
 
     #[test]
     fn a_nodes_own_label_never_reaches_its_columns() {
         let edges: Vec<_> = (0..30).flat_map(|a| [(a, (a + 1) % 30), (a, (a * 7 + 3) % 30)]).collect();
-        let graph = Graph::new(30, &edges, true);
+        let graph = Graph::new(30, &numbered(&edges), true);
         let sides = [("neighbours".to_owned(), graph.either())];
         let bits = |known: &[Label], node: usize| -> Vec<u32> {
             label_columns(graph.either(), &sides, known)

@@ -16,16 +16,16 @@ impl Adjacency {
     /// Groups `(node, neighbour)` pairs by node. Repeated pairs count once.
     pub fn new(nodes: usize, pairs: impl Iterator<Item = (Node, Node)>) -> Self {
         let mut keys: Vec<u64> =
-            pairs.map(|(node, other)| u64::from(node) << 32 | u64::from(other)).collect();
+            pairs.map(|(node, other)| u64::from(node.0) << 32 | u64::from(other.0)).collect();
         keys.par_sort_unstable();
         keys.dedup();
-        Self::from_sorted(nodes, keys.iter().map(|&key| ((key >> 32) as Node, key as Node)))
+        Self::from_sorted(nodes, keys.iter().map(|&key| (Node((key >> 32) as u32), Node(key as u32))))
     }
 
     fn from_sorted(nodes: usize, pairs: impl Iterator<Item = (Node, Node)>) -> Self {
         let mut starts = vec![0; nodes + 1];
         let neighbours =
-            pairs.inspect(|&(node, _)| starts[node as usize + 1] += 1).map(|pair| pair.1).collect();
+            pairs.inspect(|&(node, _)| starts[node.index() + 1] += 1).map(|pair| pair.1).collect();
         for node in 0..nodes {
             starts[node + 1] += starts[node];
         }
@@ -43,18 +43,18 @@ impl Adjacency {
     #[inline]
     pub fn of(&self, node: Node) -> &[Node] {
         let starts = &*self.starts;
-        &self.neighbours[starts[node as usize] as usize..starts[node as usize + 1] as usize]
+        &self.neighbours[starts[node.index()] as usize..starts[node.index() + 1] as usize]
     }
 
     /// The pair's place in [`Self::pairs`].
     pub fn position(&self, node: Node, neighbour: Node) -> Option<usize> {
         let within = self.of(node).binary_search(&neighbour).ok()?;
-        Some(self.starts[node as usize] as usize + within)
+        Some(self.starts[node.index()] as usize + within)
     }
 
     /// Every `(node, neighbour)`, ascending.
     pub fn pairs(&self) -> impl Iterator<Item = (Node, Node)> + '_ {
-        (0..self.node_count() as Node).flat_map(|node| self.of(node).iter().map(move |&other| (node, other)))
+        Node::range(self.node_count()).flat_map(|node| self.of(node).iter().map(move |&other| (node, other)))
     }
 
     pub fn retain(&self, keep: impl Fn(Node, Node) -> bool) -> Self {

@@ -31,8 +31,8 @@ impl<'a> Neighbourhood<'a> {
     }
 
     fn set(&mut self, members: &'a [Node]) {
-        self.members.iter().for_each(|&node| self.places[node as usize] = 0);
-        members.iter().zip(1..).for_each(|(&node, place)| self.places[node as usize] = place);
+        self.members.iter().for_each(|&node| self.places[node.index()] = 0);
+        members.iter().zip(1..).for_each(|(&node, place)| self.places[node.index()] = place);
         self.members = members;
     }
 
@@ -45,7 +45,7 @@ impl<'a> Neighbourhood<'a> {
                 .filter(|&i| theirs.binary_search(&self.members[i]).is_ok())
                 .for_each(visit);
         } else {
-            let places = theirs.iter().map(|&other| self.places[other as usize] as usize);
+            let places = theirs.iter().map(|&other| self.places[other.index()] as usize);
             places.filter(|&place| place > 0).for_each(|place| visit(place - 1));
         }
     }
@@ -84,7 +84,7 @@ pub fn closed_triangle_share(adjacency: &Adjacency, nodes: &[Node]) -> Vec<f32> 
 pub fn clique_sums(adjacency: &Adjacency, nodes: &[Node], progress: &Progress) -> Vec<Bounded> {
     let budget = NODE_BUDGET.max(TOTAL_BUDGET / adjacency.node_count().max(1));
     map_nodes(adjacency, nodes, |around, node| {
-        if node % 256 == 0 {
+        if node.index().is_multiple_of(256) {
             progress.advance(256);
         }
         clique_sum(around, node, budget)
@@ -178,18 +178,19 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::graph::Graph;
+    use crate::graph::{Graph, numbered};
 
     fn sums(graph: &Graph) -> Vec<Bounded> {
-        let nodes: Vec<_> = (0..graph.node_count() as Node).collect();
+        let nodes: Vec<_> = Node::range(graph.node_count()).collect();
         clique_sums(graph.either(), &nodes, &Progress::hidden())
     }
 
     proptest! {
         #[test]
         fn equals_petgraphs_listing(edges in prop::collection::vec((0..14u32, 0..14u32), 0..110)) {
-            let graph = Graph::new(14, &edges, false);
-            let listed = petgraph::graph::UnGraph::<(), ()>::from_edges(graph.either().pairs().filter(|(a, b)| a < b));
+            let graph = Graph::new(14, &numbered(&edges), false);
+            let links = graph.either().pairs().filter(|(a, b)| a < b).map(|(a, b)| (a.0, b.0));
+            let listed = petgraph::graph::UnGraph::<(), ()>::from_edges(links);
             let mut expected = [Bounded { value: 0.0, exact: true }; 14];
             for clique in petgraph::algo::maximal_cliques(&listed).iter().filter(|clique| clique.len() >= 3) {
                 clique.iter().for_each(|node| expected[node.index()].value += clique.len() as f32);
@@ -203,12 +204,14 @@ mod tests {
         // 30 groups of three, linked only across groups: 3^30 maximal cliques.
         let edges: Vec<_> =
             (0..90).flat_map(|a| (0..90).map(move |b| (a, b))).filter(|(a, b)| a / 3 < b / 3).collect();
-        assert!(sums(&Graph::new(90, &edges, true)).iter().all(|sum| !sum.exact && sum.value >= 30.0));
+        assert!(
+            sums(&Graph::new(90, &numbered(&edges), true)).iter().all(|sum| !sum.exact && sum.value >= 30.0)
+        );
     }
 
     #[test]
     fn triangle_share_counts_linked_pairs() {
-        let graph = Graph::new(4, &[(0, 1), (0, 2), (0, 3), (1, 2)], false);
-        assert_eq!(closed_triangle_share(graph.either(), &[0, 1, 3]), [1.0 / 3.0, 1.0, 0.0]);
+        let graph = Graph::new(4, &numbered(&[(0, 1), (0, 2), (0, 3), (1, 2)]), false);
+        assert_eq!(closed_triangle_share(graph.either(), &[0, 1, 3].map(Node)), [1.0 / 3.0, 1.0, 0.0]);
     }
 }

@@ -11,9 +11,22 @@ use std::sync::{Arc, OnceLock};
 
 pub use adjacency::Adjacency;
 pub use cliques::closed_triangle_share;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub type Node = u32;
+use crate::index::index_type;
+
+index_type! {
+    /// A node's place in its graph, which is also its row in the dataset.
+    Node
+}
+
+impl Node {
+    /// [`Self::range`], in parallel.
+    pub fn par_range(count: usize) -> impl IndexedParallelIterator<Item = Self> {
+        (0..count as u32).into_par_iter().map(Self)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -143,10 +156,16 @@ impl Graph {
     pub fn induced(&self, nodes: &[Node]) -> Self {
         let mut place = vec![None; self.node_count()];
         for (new, &old) in nodes.iter().enumerate() {
-            place[old as usize] = Some(new as Node);
+            place[old.index()] = Some(Node::new(new));
         }
-        let renumber = |(from, to): (Node, Node)| place[from as usize].zip(place[to as usize]);
+        let renumber = |(from, to): (Node, Node)| place[from.index()].zip(place[to.index()]);
         let edges: Vec<_> = self.outgoing.pairs().filter_map(renumber).collect();
         Self::new(nodes.len(), &edges, self.is_undirected())
     }
+}
+
+/// Edges from plain numbers, which keep tests short.
+#[cfg(test)]
+pub(crate) fn numbered(edges: &[(u32, u32)]) -> Vec<(Node, Node)> {
+    edges.iter().map(|&(from, to)| (Node(from), Node(to))).collect()
 }

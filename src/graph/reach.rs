@@ -19,16 +19,17 @@ pub const EXACT_BUDGET: usize = 1 << 30;
 const SEARCH_EDGES: usize = 256;
 
 pub fn reach(graph: &Graph, budget: usize) -> Vec<Bounded> {
-    let mut connected = UnionFind::<Node>::new(graph.node_count());
+    let mut connected = UnionFind::<u32>::new(graph.node_count());
     for (from, to) in graph.outgoing().pairs() {
-        connected.union(from, to);
+        connected.union(from.0, to.0);
     }
     // Components come with successors first, and keep that order within their part.
-    let mut parts: HashMap<Node, Vec<Vec<Node>>> = HashMap::new();
-    let mut component_of = vec![0; graph.node_count()];
+    let mut parts: HashMap<u32, Vec<Vec<Node>>> = HashMap::new();
+    // Each component is a node of its part's merged graph.
+    let mut component_of = vec![Node::default(); graph.node_count()];
     for members in kosaraju_scc(graph) {
-        let part = parts.entry(connected.find_mut(members[0])).or_default();
-        members.iter().for_each(|&node| component_of[node as usize] = part.len() as Node);
+        let part = parts.entry(connected.find_mut(members[0].0)).or_default();
+        members.iter().for_each(|&node| component_of[node.index()] = Node::new(part.len()));
         part.push(members);
     }
     let parts: Vec<_> = parts.into_values().collect();
@@ -36,7 +37,7 @@ pub fn reach(graph: &Graph, budget: usize) -> Vec<Bounded> {
         parts.par_iter().map(|part| reach_in_part(graph, part, &component_of, budget)).collect();
     let mut reached = vec![Bounded::default(); graph.node_count()];
     for (members, size) in parts.iter().flatten().zip(sizes.into_iter().flatten()) {
-        members.iter().for_each(|&node| reached[node as usize] = size);
+        members.iter().for_each(|&node| reached[node.index()] = size);
     }
     reached
 }
@@ -48,8 +49,8 @@ fn reach_in_part(
     budget: usize,
 ) -> Vec<Bounded> {
     let links = components.iter().flatten().flat_map(|&node| {
-        let own = component_of[node as usize];
-        graph.outgoing().of(node).iter().map(move |&next| (own, component_of[next as usize]))
+        let own = component_of[node.index()];
+        graph.outgoing().of(node).iter().map(move |&next| (own, component_of[next.index()]))
     });
     let successors = Adjacency::new(components.len(), links.filter(|(from, to)| from != to));
     let owners: Vec<usize> = components
@@ -77,9 +78,10 @@ fn count_reached(successors: &Adjacency, owners: &[usize]) -> Vec<u32> {
     let mut counts = vec![0; successors.node_count()];
     for component in first..successors.node_count() {
         let mut set = sets[component - first];
-        for &next in successors.of(component as Node).iter().rev().take_while(|&&next| next as usize >= first)
+        for &next in
+            successors.of(Node::new(component)).iter().rev().take_while(|&&next| next.index() >= first)
         {
-            set.iter_mut().zip(sets[next as usize - first]).for_each(|(word, more)| *word |= more);
+            set.iter_mut().zip(sets[next.index() - first]).for_each(|(word, more)| *word |= more);
         }
         sets[component - first] = set;
         counts[component] = set.iter().map(|word| word.count_ones()).sum();
@@ -90,7 +92,7 @@ fn count_reached(successors: &Adjacency, owners: &[usize]) -> Vec<u32> {
 /// A short search from each component. Where it is cut off, the farthest-reaching successor adds to the bound.
 fn lower_bounds(successors: &Adjacency, components: &[Vec<Node>]) -> Vec<Bounded> {
     let search = |start: usize| {
-        let (mut seen, mut pending, mut edges) = (HashSet::new(), vec![start as Node], 0);
+        let (mut seen, mut pending, mut edges) = (HashSet::new(), vec![Node::new(start)], 0);
         let mut size = components[start].len();
         while let Some(component) = pending.pop() {
             for &next in successors.of(component) {
@@ -98,7 +100,7 @@ fn lower_bounds(successors: &Adjacency, components: &[Vec<Node>]) -> Vec<Bounded
                 if edges > SEARCH_EDGES {
                     return Bounded { value: size as f32, exact: false };
                 } else if seen.insert(next) {
-                    size += components[next as usize].len();
+                    size += components[next.index()].len();
                     pending.push(next);
                 }
             }
@@ -108,7 +110,7 @@ fn lower_bounds(successors: &Adjacency, components: &[Vec<Node>]) -> Vec<Bounded
     let mut sizes: Vec<Bounded> = (0..components.len()).into_par_iter().map(search).collect();
     for (index, members) in components.iter().enumerate() {
         let farthest =
-            successors.of(index as Node).iter().map(|&next| sizes[next as usize].value).fold(0.0, f32::max);
+            successors.of(Node::new(index)).iter().map(|&next| sizes[next.index()].value).fold(0.0, f32::max);
         sizes[index].value = sizes[index].value.max(farthest + members.len() as f32);
     }
     sizes
@@ -119,16 +121,17 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::graph::numbered;
     use crate::graph::walk::BfsTree;
 
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(12))]
         #[test]
         fn equals_a_search_from_each_node(edges in prop::collection::vec((0..1200u32, 0..1200u32), 900..1800)) {
-            let graph = Graph::new(1200, &edges, false);
+            let graph = Graph::new(1200, &numbered(&edges), false);
             let (exact, bounded) = (reach(&graph, EXACT_BUDGET), reach(&graph, 0));
             for node in 0..1200 {
-                let size = BfsTree::new(graph.outgoing(), node as Node).nodes.len() as f32;
+                let size = BfsTree::new(graph.outgoing(), Node::new(node)).nodes.len() as f32;
                 prop_assert_eq!(exact[node], Bounded { value: size, exact: true });
                 let Bounded { value, exact } = bounded[node];
                 prop_assert!(value == size || (value < size && !exact));

@@ -42,10 +42,10 @@ pub struct Subscores {
 impl Subscores {
     /// `features` holds one row for each node. Missing values are left out of products and distances.
     pub fn compute(graph: &Graph, features: &[f32], progress: &Progress) -> Self {
-        let nodes: Vec<Node> = (0..graph.node_count() as Node).collect();
+        let nodes: Vec<Node> = Node::range(graph.node_count()).collect();
         progress.stage("Computing subscores", nodes.len() as u64);
         let width = features.len() / nodes.len().max(1);
-        let row = |node: Node| &features[node as usize * width..][..width];
+        let row = |node: Node| &features[node.index() * width..][..width];
         let (clique, reached) = rayon::join(
             || cliques::clique_sums(graph.either(), &nodes, progress),
             || reach::reach(graph, reach::EXACT_BUDGET),
@@ -58,8 +58,8 @@ impl Subscores {
             products.sum::<f32>() / (around.len() + 1) as f32
         };
         let contrast = |&node: &Node| {
-            let offset = Pcg64Mcg::seed_from_u64(node.into()).random_range(1..nodes.len().max(2));
-            affinity(node, nodes[(node as usize + offset) % nodes.len()]) - affinity(node, node)
+            let offset = Pcg64Mcg::seed_from_u64(node.0.into()).random_range(1..nodes.len().max(2));
+            affinity(node, nodes[(node.index() + offset) % nodes.len()]) - affinity(node, node)
         };
         let distance = |&node: &Node| {
             let successors = graph.outgoing().of(node);
@@ -71,7 +71,7 @@ impl Subscores {
 
         let values = |counts: &[Bounded]| counts.iter().map(|count| count.value).collect();
         let bounded =
-            |counts: &[Bounded]| nodes.iter().copied().filter(|&node| !counts[node as usize].exact).collect();
+            |counts: &[Bounded]| nodes.iter().copied().filter(|&node| !counts[node.index()].exact).collect();
         Self {
             values: [
                 values(&clique),
@@ -116,10 +116,11 @@ fn sum_over(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::graph::numbered;
 
     #[test]
     fn distance_is_the_mean_over_successors_and_skips_missing_values() {
-        let graph = Graph::new(3, &[(0, 1), (0, 2)], false);
+        let graph = Graph::new(3, &numbered(&[(0, 1), (0, 2)]), false);
         let scores = Subscores::compute(&graph, &[0.0, 0.0, 3.0, 4.0, 1.0, f32::NAN], &Progress::hidden());
         assert_eq!(scores.values(Subscore::Distance), [3.0, 0.0, 0.0]);
         assert_eq!(scores.values(Subscore::BfsSize), [3.0, 1.0, 1.0]);

@@ -1,17 +1,35 @@
 //! Lets petgraph's algorithms run on our compressed rows, with no copy.
 
-use std::iter::Copied;
+use std::iter::{Copied, Map};
 use std::ops::Range;
 use std::slice;
 
 use fixedbitset::FixedBitSet;
-use petgraph::visit::{GraphBase, IntoNeighbors, IntoNeighborsDirected, IntoNodeIdentifiers, Visitable};
+use petgraph::visit::{
+    GraphBase, IntoNeighbors, IntoNeighborsDirected, IntoNodeIdentifiers, VisitMap, Visitable,
+};
 
 use super::{Graph, Node};
 
 impl GraphBase for Graph {
     type NodeId = Node;
     type EdgeId = (Node, Node);
+}
+
+impl VisitMap<Node> for FixedBitSet {
+    #[inline]
+    fn visit(&mut self, node: Node) -> bool {
+        !self.put(node.index())
+    }
+
+    #[inline]
+    fn is_visited(&self, node: &Node) -> bool {
+        self.contains(node.index())
+    }
+
+    fn unvisit(&mut self, node: Node) -> bool {
+        self.unvisit(node.0)
+    }
 }
 
 impl Visitable for Graph {
@@ -44,9 +62,9 @@ impl IntoNeighborsDirected for &Graph {
 }
 
 impl IntoNodeIdentifiers for &Graph {
-    type NodeIdentifiers = Range<Node>;
+    type NodeIdentifiers = Map<Range<u32>, fn(u32) -> Node>;
 
-    fn node_identifiers(self) -> Range<Node> {
-        0..self.node_count() as Node
+    fn node_identifiers(self) -> Self::NodeIdentifiers {
+        (0..self.node_count() as u32).map(Node)
     }
 }

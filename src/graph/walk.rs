@@ -59,13 +59,13 @@ impl BfsTree {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::graph::Graph;
+    use crate::graph::{Graph, numbered};
 
     #[test]
     fn a_node_hangs_under_the_first_neighbour_to_reach_it() {
-        let graph = Graph::new(6, &[(0, 1), (0, 2), (1, 3), (2, 3), (3, 0), (2, 4)], false);
-        let tree = BfsTree::new(graph.outgoing(), 0);
-        assert_eq!(tree.nodes, [0, 1, 2, 3, 4]);
+        let graph = Graph::new(6, &numbered(&[(0, 1), (0, 2), (1, 3), (2, 3), (3, 0), (2, 4)]), false);
+        let tree = BfsTree::new(graph.outgoing(), Node(0));
+        assert_eq!(tree.nodes, [0, 1, 2, 3, 4].map(Node));
         assert_eq!(tree.levels, [0..1, 1..3, 3..5]);
         assert_eq!([0, 1, 2].map(|place| tree.children(place)), [1..3, 3..4, 4..5]);
         assert_eq!(tree.subtree_sums(|_| 1), [5, 2, 2, 1, 1]);

@@ -85,7 +85,7 @@ impl Column {
 
     #[inline]
     pub fn value(self, desk: &Desk, node: Node) -> Value<'_> {
-        let (data, scoring, row) = (desk.data(), desk.scoring(), node as usize);
+        let (data, scoring, row) = (desk.data(), desk.scoring(), node.index());
         Value::Number(match self {
             Self::Id => return Value::Text(data.id(node)),
             Self::Label => return Value::Text(data.label(node).name()),

@@ -27,8 +27,7 @@ pub struct ClassHistogram {
 
 impl Histogram {
     pub fn new(desk: &Desk, column: Column, most_bins: usize, logarithmic: bool) -> Self {
-        let values: Vec<f32> =
-            desk.data().nodes().into_par_iter().map(|node| column.number(desk, node)).collect();
+        let values: Vec<f32> = desk.data().par_nodes().map(|node| column.number(desk, node)).collect();
         let (starts, highest) = bin_starts(&values, most_bins, logarithmic);
         let of_class = |class: Label| {
             let members = values

@@ -38,22 +38,22 @@ impl Query {
                 .primary_key(desk, node)
                 .map_or(u64::MAX, |key| if self.descending { u64::MAX - 1 - key } else { key });
             let score = ordered_bits(scoring.score(node)).map_or(u32::MAX, |bits| !bits);
-            u128::from(primary) << 64 | u128::from(score) << 32 | u128::from(node)
+            u128::from(primary) << 64 | u128::from(score) << 32 | u128::from(node.0)
         };
-        let mut keys: Vec<u128> = desk.data().nodes().into_par_iter().filter(passes).map(key).collect();
+        let mut keys: Vec<u128> = desk.data().par_nodes().filter(passes).map(key).collect();
         keys.par_sort_unstable();
         if matches!(self.sort, Column::Id | Column::Note | Column::Text(_)) {
             self.order_long_texts(desk, &mut keys);
         }
         let mut seen = hashbrown::HashSet::new();
         let leads = |node: &Node| !self.by_ring || rings.number(*node).is_none_or(|ring| seen.insert(ring));
-        keys.into_iter().map(|key| key as Node).filter(leads).collect()
+        keys.into_iter().map(|key| Node(key as u32)).filter(leads).collect()
     }
 
     /// Orders as the values do, but sees only the start of a text. Whole numbers come first, by size.
     fn primary_key(&self, desk: &Desk, node: Node) -> Option<u64> {
         match (self.sort.value(desk, node), &desk.data().timeline) {
-            (_, Some(timeline)) if self.sort == Column::Step => Some(timeline.steps[node as usize].into()),
+            (_, Some(timeline)) if self.sort == Column::Step => Some(timeline.steps[node.index()].into()),
             (Value::Number(number), _) => ordered_bits(number).map(u64::from),
             (Value::Text(""), _) => None,
             (Value::Text("none"), _) if !self.sort.words().is_empty() => None,
@@ -67,8 +67,9 @@ impl Query {
     }
 
     fn order_long_texts(&self, desk: &Desk, keys: &mut [u128]) {
-        let text =
-            |key: &u128| if let Value::Text(text) = self.sort.value(desk, *key as Node) { text } else { "" };
+        let text = |key: &u128| {
+            if let Value::Text(text) = self.sort.value(desk, Node(*key as u32)) { text } else { "" }
+        };
         let order =
             |a: &u128, b: &u128| if self.descending { text(b).cmp(text(a)) } else { text(a).cmp(text(b)) };
         keys.par_chunk_by_mut(|a, b| a >> 64 == b >> 64)

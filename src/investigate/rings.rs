@@ -21,40 +21,40 @@ impl Rings {
             .values
             .iter()
             .copied()
-            .zip(0..)
+            .zip(Node::range(scoring.values.len()))
             .filter(|&(score, _)| score >= scoring.threshold)
             .collect();
         flagged.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         let (mut linked, mut sizes) =
-            (UnionFind::<Node>::new(graph.node_count()), vec![1u8; graph.node_count()]);
+            (UnionFind::<u32>::new(graph.node_count()), vec![1u8; graph.node_count()]);
         // Rings grow from the highest scores down, so where one is full, it is the weakest flags that stay outside.
         let mut reached = vec![false; graph.node_count()];
         for &(_, node) in &flagged {
-            reached[node as usize] = true;
-            for &other in graph.either().of(node).iter().filter(|&&other| reached[other as usize]) {
-                let size = sizes[linked.find_mut(node) as usize] + sizes[linked.find_mut(other) as usize];
-                if size <= MOST_MEMBERS && linked.union(node, other) {
-                    sizes[linked.find_mut(node) as usize] = size;
+            reached[node.index()] = true;
+            for &other in graph.either().of(node).iter().filter(|&&other| reached[other.index()]) {
+                let size = sizes[linked.find_mut(node.0) as usize] + sizes[linked.find_mut(other.0) as usize];
+                if size <= MOST_MEMBERS && linked.union(node.0, other.0) {
+                    sizes[linked.find_mut(node.0) as usize] = size;
                 }
             }
         }
         let mut rings = Self { numbers: vec![0; graph.node_count()], members: Vec::new() };
         for (_, node) in flagged {
-            let root = linked.find_mut(node) as usize;
+            let root = linked.find_mut(node.0) as usize;
             if sizes[root] == 1 {
                 continue;
             } else if rings.numbers[root] == 0 {
                 rings.members.push(Vec::new());
                 rings.numbers[root] = rings.members.len() as u32;
             }
-            rings.numbers[node as usize] = rings.numbers[root];
+            rings.numbers[node.index()] = rings.numbers[root];
             rings.members[rings.numbers[root] as usize - 1].push(node);
         }
         rings
     }
 
     pub fn number(&self, node: Node) -> Option<u32> {
-        Some(self.numbers[node as usize]).filter(|&number| number > 0)
+        Some(self.numbers[node.index()]).filter(|&number| number > 0)
     }
 
     /// The node's ring, itself included; empty if it is in none.

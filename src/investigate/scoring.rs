@@ -189,7 +189,7 @@ impl Scoring {
 
     #[inline]
     pub fn score(&self, node: Node) -> f32 {
-        self.values[node as usize]
+        self.values[node.index()]
     }
 
     #[inline]
@@ -198,7 +198,7 @@ impl Scoring {
     }
 
     pub fn role(&self, node: Node) -> Role {
-        self.roles.get(node as usize).copied().unwrap_or_default()
+        self.roles.get(node.index()).copied().unwrap_or_default()
     }
 
     /// A score as a share of the scale, which is 0 to 1 unless outside scores pass that.

@@ -165,5 +165,5 @@ fn without(data: &Dataset, node: Node, hidden: &[Hidden]) -> (Dataset, Node) {
     let kept: Vec<TransferId> =
         ledger.transfers().filter(|transfer| !gone.contains(&transfer.node())).collect();
     let place = kept.partition_point(|transfer| transfer.node() < node);
-    (view_of_transfers(data, ledger, &kept), place as Node)
+    (view_of_transfers(data, ledger, &kept), Node::new(place))
 }

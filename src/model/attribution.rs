@@ -135,7 +135,7 @@ impl Explainer {
                 (self.inputs.row(other)[feature] - self.usual[feature]).abs()
             }
             _ => f32::from(
-                self.inputs.known[other as usize] == if effect > 0.0 { Label::FRAUD } else { Label::HONEST },
+                self.inputs.known[other.index()] == if effect > 0.0 { Label::FRAUD } else { Label::HONEST },
             ),
         };
         let side = match kind {

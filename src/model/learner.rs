@@ -31,7 +31,7 @@ pub struct TrainingSet<'a> {
 
 impl TrainingSet<'_> {
     pub(super) fn is_fraud(&self, node: Node) -> bool {
-        self.targets[node as usize].is_fraud()
+        self.targets[node.index()].is_fraud()
     }
 
     /// A class's weight in the loss, such that the two average 1.

@@ -44,35 +44,37 @@ pub struct Scaling(Vec<Column>);
 
 impl Scaling {
     /// Plain standardising, as a first batch normalisation does.
-    pub fn standard(table: &Matrix, rows: &[Node]) -> Self {
-        Self::fit(table, rows, vec![None; table.width()])
+    pub fn standard(table: &Matrix, nodes: &[Node]) -> Self {
+        Self::fit(table, nodes.iter().map(|node| node.index()), vec![None; table.width()])
     }
 
     /// For amounts and counts, where a few huge values would flatten all the others.
-    pub fn robust(table: &Matrix, rows: &[Node]) -> Self {
-        let sample: Vec<Node> =
-            rows.iter().copied().step_by(rows.len().div_ceil(SAMPLE_ROWS).max(1)).collect();
+    pub fn robust(table: &Matrix, nodes: &[Node]) -> Self {
+        Self::robust_of_rows(table, nodes.iter().map(|node| node.index()))
+    }
+
+    /// The same for a table whose rows need not be nodes, such as that of the edges.
+    pub fn robust_of_rows(table: &Matrix, rows: impl ExactSizeIterator<Item = usize>) -> Self {
+        let step = rows.len().div_ceil(SAMPLE_ROWS).max(1);
+        let sample: Vec<usize> = rows.step_by(step).collect();
         let squash = |column: usize| {
-            let values = sample.iter().map(|&row| table.row(row as usize)[column]);
+            let values = sample.iter().map(|&row| table.row(row)[column]);
             let centre = median(values.clone()) as f32;
             let width = median(values.map(|value| (value - centre).abs()).filter(|&distance| distance > 0.0));
             (!width.is_nan()).then_some((centre, width as f32))
         };
-        Self::fit(table, &sample, (0..table.width()).into_par_iter().map(squash).collect())
+        Self::fit(table, sample.iter().copied(), (0..table.width()).into_par_iter().map(squash).collect())
     }
 
-    fn fit(table: &Matrix, rows: &[Node], squashes: Vec<Option<(f32, f32)>>) -> Self {
+    fn fit(table: &Matrix, rows: impl Iterator<Item = usize>, squashes: Vec<Option<(f32, f32)>>) -> Self {
         let mut columns: Vec<Column> = squashes
             .into_iter()
             .map(|squash| Column { squash, mean: 0.0, deviation: 1.0, missing: 0.0 })
             .collect();
         let mut sums = vec![[0.0f64; 3]; columns.len()];
-        for &row in rows {
-            for ((sums, column), &value) in sums
-                .iter_mut()
-                .zip(&columns)
-                .zip(table.row(row as usize))
-                .filter(|(_, value)| !value.is_nan())
+        for row in rows {
+            for ((sums, column), &value) in
+                sums.iter_mut().zip(&columns).zip(table.row(row)).filter(|(_, value)| !value.is_nan())
             {
                 let value = f64::from(column.squashed(value));
                 *sums = [sums[0] + 1.0, sums[1] + value, sums[2] + value * value];
@@ -89,10 +91,10 @@ impl Scaling {
         Self(columns)
     }
 
-    /// The same, but a missing value lies below all others in the columns where these rows have some.
-    pub fn keeping_missing_apart(mut self, table: &Matrix, rows: &[Node]) -> Self {
+    /// The same, but a missing value lies below all others in the columns where these nodes have some.
+    pub fn keeping_missing_apart(mut self, table: &Matrix, nodes: &[Node]) -> Self {
         self.0.par_iter_mut().enumerate().for_each(|(index, column)| {
-            let values = || rows.iter().map(|&row| table.row(row as usize)[index]);
+            let values = || nodes.iter().map(|node| table.row(node.index())[index]);
             if values().any(f32::is_nan) {
                 let lowest = column.scaled(values().fold(f32::NAN, f32::min));
                 column.missing = lowest - 1.0;
@@ -115,7 +117,7 @@ impl Scaling {
     pub fn rows(&self, table: &Matrix, nodes: &[Node]) -> Vec<f32> {
         let mut scaled = vec![0.0; nodes.len() * self.width()];
         let rows = scaled.par_chunks_mut(self.width().max(1)).zip(nodes).with_min_len(256);
-        rows.for_each(|(scaled, &node)| self.apply(table.row(node as usize), scaled));
+        rows.for_each(|(scaled, &node)| self.apply(table.row(node.index()), scaled));
         scaled
     }
 }
@@ -127,7 +129,7 @@ mod tests {
     #[test]
     fn robust_scaling_keeps_small_values_apart_beside_a_huge_one() {
         let table = Matrix::from_columns(vec![("amount".into(), vec![1.0, 2.0, 3.0, 4.0, 1e9, f32::NAN])]);
-        let rows = [0, 1, 2, 3, 4, 5];
+        let rows = [0, 1, 2, 3, 4, 5].map(Node);
         let (plain, robust) = (
             Scaling::standard(&table, &rows).rows(&table, &rows),
             Scaling::robust(&table, &rows).rows(&table, &rows),

@@ -112,7 +112,7 @@ fn read_features(mut sheet: Sheet, reader: &mut Reader) -> Result<(Dataset, IdIn
     }
     let mut index = IdIndex::default();
     for (row, id) in all.ids.finish().iter().enumerate() {
-        let first = index.insert(id) as usize;
+        let first = index.insert(id).index();
         if first != row {
             bail!(
                 "{}: the id {id:?} already stands in {}",

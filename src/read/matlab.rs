@@ -9,6 +9,7 @@ use super::reader::Reader;
 use super::source::Source;
 use super::{Choice, Question, Setting};
 use crate::data::{Dataset, Entity, Label, Matrix};
+use crate::graph::Node;
 use crate::memory;
 use crate::text::{count, counted};
 
@@ -71,7 +72,7 @@ fn assemble(variables: &[Variable], reader: &mut Reader) -> Result<Dataset> {
         pairs: network
             .entries
             .iter()
-            .map(|entry| (entry.0, entry.1))
+            .map(|entry| (Node(entry.0), Node(entry.1)))
             .filter(|(from, to)| !symmetric || from <= to)
             .collect(),
         attributes: Vec::new(),

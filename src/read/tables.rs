@@ -86,7 +86,7 @@ impl NodeTable {
             self.nodes.iter().zip(labels).enumerate().filter(|(_, (_, label))| label.is_known())
         {
             let Some(node) = node else { continue };
-            let earlier = std::mem::replace(&mut all[node as usize], label);
+            let earlier = std::mem::replace(&mut all[node.index()], label);
             if earlier.is_known() && earlier != label {
                 let first = self.nodes[..row].iter().position(|&other| other == Some(node));
                 let there = first.map_or("another file".to_owned(), |first| self.table.locate(first));
@@ -114,7 +114,7 @@ impl NodeTable {
         let Some(times) = label_times::read(&self.table, clock, only_labels, reader)? else { return Ok(()) };
         let all = all.get_or_insert_with(|| vec![f64::NAN; nodes]);
         for (node, time) in self.nodes.iter().zip(times).filter_map(|(node, time)| Some(((*node)?, time))) {
-            all[node as usize] = all[node as usize].min(time);
+            all[node.index()] = all[node.index()].min(time);
         }
         Ok(())
     }
@@ -123,7 +123,7 @@ impl NodeTable {
     pub fn rows_by_node(&self, node_count: usize, reader: &mut Reader) -> Result<Vec<Option<usize>>> {
         let (mut rows, mut repeats) = (vec![None; node_count], 0);
         for (row, node) in self.nodes.iter().enumerate().filter_map(|(row, node)| Some((row, (*node)?))) {
-            let first = *rows[node as usize].get_or_insert(row);
+            let first = *rows[node.index()].get_or_insert(row);
             repeats += usize::from(first != row);
             let differs = |column: &&Column| column.cells.get(first) != column.cells.get(row);
             if let Some(column) = self.table.columns.iter().filter(|_| first != row).find(differs) {

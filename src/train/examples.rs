@@ -32,7 +32,7 @@ impl Examples {
             Ok(Self { inputs: Arc::new(Inputs::new(part, spec, progress)?), rows: Some(rows) })
         };
         if let Some((dates, ledger)) = split.dates.as_ref().zip(data.account_ledger()) {
-            let dated: Vec<(Node, f64)> = rows.iter().map(|&node| (node, dates[node as usize])).collect();
+            let dated: Vec<(Node, f64)> = rows.iter().map(|&node| (node, dates[node.index()])).collect();
             return part(&at_label_dates(data, ledger, &dated, progress), rows.to_vec());
         }
         let past = split.up_to_latest(rows);
@@ -50,13 +50,13 @@ impl Examples {
     /// The nodes that stand for these rows of the data. Rows that are not here are left out.
     pub fn nodes(&self, rows: &[Node]) -> Vec<Node> {
         let Some(own) = &self.rows else { return rows.to_vec() };
-        rows.iter().filter_map(|row| own.binary_search(row).ok()).map(|place| place as Node).collect()
+        rows.iter().filter_map(|row| own.binary_search(row).ok()).map(Node::new).collect()
     }
 
     /// One label for each node, from one for each of the data's rows.
     pub fn labels(&self, by_row: &[Label]) -> Vec<Label> {
         let Some(rows) = &self.rows else { return by_row.to_vec() };
-        let mut labels: Vec<Label> = rows.iter().map(|&row| by_row[row as usize]).collect();
+        let mut labels: Vec<Label> = rows.iter().map(|&row| by_row[row.index()]).collect();
         labels.resize(self.inputs.data.node_count(), Label::UNKNOWN);
         labels
     }

@@ -25,14 +25,18 @@ impl Fitter<'_> {
                 .iter()
                 .map(|&node| (ledger.moment(TransferId::of_node(node)) / day).floor() as i64)
                 .collect();
-            unlabelled.extend((first..last).filter(|&node| !data.labels.own(node).is_known()));
+            unlabelled.extend(
+                (first.index()..last.index())
+                    .map(Node::new)
+                    .filter(|&node| !data.labels.own(node).is_known()),
+            );
         }
         let examples = self.examples(split, part)?;
         let inputs = examples.knowing(split, &[&split.train, &split.val]);
         let score =
             |rows: &[Node]| model.score(&inputs, &examples.nodes(rows), self.compute, self.log.progress());
         let periods =
-            split.timeline.iter().flat_map(|timeline| part.iter().map(|&node| timeline.steps[node as usize]));
+            split.timeline.iter().flat_map(|timeline| part.iter().map(|&node| timeline.steps[node.index()]));
         Ok(Sample {
             scores: score(part)?.into(),
             fraud: part.iter().map(|&node| u8::from(split.is_fraud(node))).collect(),

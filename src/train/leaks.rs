@@ -31,10 +31,10 @@ pub struct Leak {
 pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
     let (fraud, honest): (Vec<_>, Vec<_>) = split.train.iter().partition(|&&node| split.is_fraud(node));
     let marked = |column: usize| {
-        let value = |node: &u32| data.features.row(*node as usize)[column];
+        let value = |node: &Node| data.features.row(node.index())[column];
         let usual = value(honest.first()?);
-        let differs = |node: &&u32| value(node) != usual && !(value(node).is_nan() && usual.is_nan());
-        let range = |nodes: &[u32]| {
+        let differs = |node: &&Node| value(node) != usual && !(value(node).is_nan() && usual.is_nan());
+        let range = |nodes: &[Node]| {
             nodes
                 .iter()
                 .map(value)
@@ -57,10 +57,10 @@ pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
             if column == 0 || source_column(data, column - 1) != name =>
         {
             let cells = data.text(name)?;
-            marked(column).max(marked_by_values(split, |node| cells.get(node as usize), usize::MAX))
+            marked(column).max(marked_by_values(split, |node| cells.get(node.index()), usize::MAX))
         }
         ColumnSource::Given => marked(column).or_else(|| {
-            let value = |node: Node| data.features.row(node as usize)[column];
+            let value = |node: Node| data.features.row(node.index())[column];
             let is_code = split.train.iter().all(|&node| value(node).is_nan() || value(node).fract() == 0.0);
             is_code.then(|| marked_by_values(split, |node| value(node).to_bits(), MOST_CODES)).flatten()
         }),

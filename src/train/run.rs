@@ -180,7 +180,7 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
     let mut inputs = fitter.whole()?;
     if hides_test {
         inputs =
-            Arc::new(inputs.knowing(data.labels.hiding(|node| roles[node as usize] == Role::TEST).to_vec()));
+            Arc::new(inputs.knowing(data.labels.hiding(|node| roles[node.index()] == Role::TEST).to_vec()));
     }
     let scores = Fits { model: &model, first: &first.model, refit }.score(
         &inputs,
@@ -214,7 +214,7 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
         verdict_entries: *verdict_entries,
     };
     let ids_with_role =
-        data.nodes().filter(|&node| roles[node as usize] != Role::NONE).map(|node| data.id(node)).collect();
+        data.nodes().filter(|&node| roles[node.index()] != Role::NONE).map(|node| data.id(node)).collect();
     let scores = Scores {
         digest: scoring::digest(opened, &data.labels),
         values: scores.into(),
@@ -249,7 +249,7 @@ fn second_fit(fitter: &Fitter, prepared: &Prepared, first: &FirstFit) -> Result<
     let refit = if job.split == SplitChoice::Default { Refit::All } else { Refit::Validation };
     let roles = roles(data, split, refit);
     let is_learned =
-        |&node: &Node| roles[node as usize] == Role::TRAIN || refit.has_learned(roles[node as usize]);
+        |&node: &Node| roles[node.index()] == Role::TRAIN || refit.has_learned(roles[node.index()]);
     match fitter.refit(&first.model, measured, split, &Vec::from_iter(data.nodes().filter(is_learned)))? {
         Some(model) => Ok((Some(model), refit)),
         None => {
@@ -264,11 +264,11 @@ fn roles(data: &Dataset, split: &Split, refit: Refit) -> Vec<Role> {
     let has_period =
         |node: Node| split.timeline.as_ref().is_none_or(|timeline| timeline.period_of(node).is_some());
     let is_learned =
-        |node: Node| refit == Refit::All && split.labels[node as usize].is_known() && has_period(node);
+        |node: Node| refit == Refit::All && split.labels[node.index()].is_known() && has_period(node);
     let mut roles: Vec<Role> =
         data.nodes().map(|node| if is_learned(node) { Role::TRAIN } else { Role::NONE }).collect();
     for (role, nodes) in [(Role::TRAIN, &split.train), (Role::VAL, &split.val), (Role::TEST, &split.test)] {
-        nodes.iter().for_each(|&node| roles[node as usize] = role);
+        nodes.iter().for_each(|&node| roles[node.index()] = role);
     }
     roles
 }
@@ -285,7 +285,7 @@ fn most_steps(run: &Run) -> usize {
 
 fn notice_flood(data: &Dataset, scores: &[f32], threshold: f32, log: &RunLog) -> Result<()> {
     let unlabelled = || data.nodes().filter(|&node| !data.label(node).is_known());
-    let flagged = unlabelled().filter(|&node| scores[node as usize] >= threshold).count();
+    let flagged = unlabelled().filter(|&node| scores[node.index()] >= threshold).count();
     if flagged > FLOOD.max(unlabelled().count() / 4) && log.run().start.job.flagging == Flagging::BestF1 {
         let cause = "the labelled ones probably hold far more fraud than the rest";
         log.notice(format!(

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use twox_hash::XxHash3_64;
 
 use super::metrics::threshold_for_top;
-use crate::data::{Dataset, IdIndex, Labels, Ledger, Strings};
+use crate::data::{Dataset, IdIndex, LabelEvent, Labels, Ledger, Strings};
 use crate::features::{Inputs, LabelTiming};
 use crate::graph::Node;
 use crate::model::{Compute, Model, Saved};
@@ -28,11 +28,11 @@ impl Fits<'_> {
         progress: &Progress,
     ) -> Result<Vec<f32>> {
         let (held_out, rest): (Vec<Node>, Vec<Node>) =
-            inputs.data.nodes().partition(|&node| self.refit.has_learned(roles[node as usize]));
+            inputs.data.nodes().partition(|&node| self.refit.has_learned(roles[node.index()]));
         let mut scores = vec![0.0; roles.len()];
         for (model, nodes) in [(self.first, held_out), (self.model, rest)] {
             for (node, score) in nodes.iter().zip(model.score(inputs, &nodes, compute, progress)?) {
-                scores[*node as usize] = score;
+                scores[node.index()] = score;
             }
         }
         Ok(scores)
@@ -77,7 +77,7 @@ pub fn inputs_of_run(
         opened,
         model,
         labels_of_run(opened, run)?,
-        |node| roles[node as usize] == Role::TEST,
+        |node| roles[node.index()] == Role::TEST,
         progress,
     )
 }
@@ -108,9 +108,13 @@ pub(super) fn digest(opened: &Opened, labels: &Labels) -> u64 {
     let latest = opened.data.transfer_ledger().and_then(Ledger::time_range).map(|(_, latest)| latest);
     let known =
         labels.verdicts().iter().filter(|verdict| latest.is_some_and(|latest| verdict.time <= latest));
+    // Stored digests are of this very text, in which a node is a bare number.
+    let spell = |LabelEvent { node, label, time }: &LabelEvent| {
+        format!("LabelEvent {{ node: {}, label: {label:?}, time: {time:?} }}", node.index())
+    };
     XxHash3_64::oneshot_with_seed(
         opened.digest,
-        format!("{} {:?}", labels.digest(), Vec::from_iter(known)).as_bytes(),
+        format!("{} [{}]", labels.digest(), Vec::from_iter(known.map(spell)).join(", ")).as_bytes(),
     )
 }
 
@@ -146,7 +150,7 @@ fn follow_roles(stored: &Scores, data: &Dataset) -> Vec<Role> {
         stored.ids_with_role.iter().zip(stored.roles.iter().filter(|&&role| role != Role::NONE))
     {
         if let Some(node) = index.get(id) {
-            roles[node as usize] = role;
+            roles[node.index()] = role;
         }
     }
     roles
@@ -161,11 +165,15 @@ pub fn threshold_for_budget(
     budget: usize,
 ) -> f32 {
     let among = |picks: &dyn Fn(Node) -> bool| {
-        let picked: Vec<f32> =
-            scores.iter().zip(0..).filter(|&(_, node)| picks(node)).map(|(&score, _)| score).collect();
+        let picked: Vec<f32> = scores
+            .iter()
+            .zip(Node::range(scores.len()))
+            .filter(|&(_, node)| picks(node))
+            .map(|(&score, _)| score)
+            .collect();
         (!picked.is_empty()).then_some(picked)
     };
     let open = among(&|node| !is_settled(node))
-        .or_else(|| among(&|node| roles.get(node as usize) == Some(&Role::TEST)));
+        .or_else(|| among(&|node| roles.get(node.index()) == Some(&Role::TEST)));
     threshold_for_top(open.as_deref().unwrap_or(scores), budget)
 }

@@ -40,7 +40,7 @@ pub fn choose(
                 let cells = data
                     .text(&column)
                     .into_iter()
-                    .flat_map(|cells| past.iter().map(|&node| cells.get(node as usize)));
+                    .flat_map(|cells| past.iter().map(|&node| cells.get(node.index())));
                 let indicator =
                     |value: &str| Feature::Category { column: column.clone(), value: value.to_owned() };
                 features.extend(categories::common_values(cells).into_iter().map(indicator));
@@ -115,7 +115,7 @@ fn labels_reach_validation(data: &Dataset, split: &Split) -> bool {
     let known = split.known(&[&split.train]);
     let reached = |nodes: &[Node]| {
         let has_one = |node: &&Node| {
-            data.graph.either().of(**node).iter().any(|&other| known[other as usize].is_known())
+            data.graph.either().of(**node).iter().any(|&other| known[other.index()].is_known())
         };
         nodes.iter().filter(has_one).count() as f64 / nodes.len() as f64
     };

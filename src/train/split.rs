@@ -73,7 +73,7 @@ impl Split {
         let nodes = |part| {
             (0..labels.len())
                 .filter(|&row| labels[row].is_known() && part_of(row) == Some(part))
-                .map(|row| row as Node)
+                .map(Node::new)
                 .collect()
         };
         Self {
@@ -155,7 +155,7 @@ impl Split {
 
         let named = |step: u32| &timeline.names[step as usize];
         let name = format!("by time: val from {}, test from {}", named(val_step), named(test_step));
-        let mut split = Self::assign(labels, name, |row| match timeline.period_of(row as Node)? {
+        let mut split = Self::assign(labels, name, |row| match timeline.period_of(Node::new(row))? {
             step if step >= test_step => Some(Part::Test),
             _ if !in_time[row] => None,
             step if step >= val_step => Some(Part::Val),
@@ -187,7 +187,7 @@ impl Split {
     /// plainest frauds first, and the threshold would be set on what is left.
     pub fn with_verdicts(&self, verdicts: &[(Node, Label)]) -> Self {
         let mut split = self.clone();
-        verdicts.iter().for_each(|&(node, label)| split.labels[node as usize] = label);
+        verdicts.iter().for_each(|&(node, label)| split.labels[node.index()] = label);
         split.train.extend(
             verdicts.iter().map(|&(node, _)| node).filter(|node| self.val.binary_search(node).is_err()),
         );
@@ -205,7 +205,7 @@ impl Split {
         );
         for (part, nodes) in [("training", &self.train), ("validation", &self.val)] {
             for class in [Label::FRAUD, Label::HONEST] {
-                let present = nodes.iter().any(|&node| self.labels[node as usize] == class);
+                let present = nodes.iter().any(|&node| self.labels[node.index()] == class);
                 ensure!(
                     present,
                     "the split ({}) has no {} label in {part}; try another --split, {hint}",
@@ -218,21 +218,21 @@ impl Split {
     }
 
     pub fn is_fraud(&self, node: Node) -> bool {
-        self.labels[node as usize].is_fraud()
+        self.labels[node.index()].is_fraud()
     }
 
     /// The rows that are no later than the latest of `nodes`: all, where the data has no time.
     pub fn up_to_latest<'a>(&self, nodes: impl IntoIterator<Item = &'a Node>) -> Vec<Node> {
-        let step = |node: Node| self.timeline.as_ref().map_or(0, |timeline| timeline.steps[node as usize]);
+        let step = |node: Node| self.timeline.as_ref().map_or(0, |timeline| timeline.steps[node.index()]);
         let latest = nodes.into_iter().map(|&node| step(node)).max().unwrap_or(0);
-        (0..self.labels.len() as Node).filter(|&node| step(node) <= latest).collect()
+        Node::range(self.labels.len()).filter(|&node| step(node) <= latest).collect()
     }
 
     /// Whether the rows that are judged are all at least as late as those that are learned from.
     pub fn is_by_time(&self) -> bool {
         let Some(timeline) = &self.timeline else { return false };
         let steps =
-            |nodes: &[Node]| nodes.iter().map(|&node| timeline.steps[node as usize]).collect::<BTreeSet<_>>();
+            |nodes: &[Node]| nodes.iter().map(|&node| timeline.steps[node.index()]).collect::<BTreeSet<_>>();
         let (learned, judged) = if self.test.is_empty() {
             (steps(&self.train), steps(&self.val))
         } else {
@@ -244,7 +244,7 @@ impl Split {
     /// The labels of these parts, and no others.
     pub fn known(&self, parts: &[&[Node]]) -> Vec<Label> {
         let mut known = vec![Label::UNKNOWN; self.labels.len()];
-        parts.iter().copied().flatten().for_each(|&node| known[node as usize] = self.labels[node as usize]);
+        parts.iter().copied().flatten().for_each(|&node| known[node.index()] = self.labels[node.index()]);
         known
     }
 }

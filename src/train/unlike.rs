@@ -54,7 +54,7 @@ pub fn are_unlike(
         (0..PROBE_ROUNDS).try_for_each(|round| learner.step(round).map(drop)).ok()?;
         learner.validate().ok()
     };
-    let frauds = labelled.iter().filter(|&&node| labels[node as usize].is_fraud()).count();
+    let frauds = labelled.iter().filter(|&&node| labels[node.index()].is_fraud()).count();
     let floods = || {
         let logits = probe(labelled, labels, unlabelled).unwrap_or_default();
         mean(&Vec::from_iter(logits.into_iter().map(|logit| probability(logit).into())))
@@ -68,7 +68,7 @@ pub fn are_unlike(
 
     // Here "fraud" stands for "labelled".
     let mut origins = vec![Label::HONEST; labels.len()];
-    labelled.iter().for_each(|&node| origins[node as usize] = Label::FRAUD);
+    labelled.iter().for_each(|&node| origins[node.index()] = Label::FRAUD);
     let half = |first: usize| -> Vec<Node> {
         [labelled, unlabelled]
             .into_iter()
@@ -78,6 +78,6 @@ pub fn are_unlike(
     let judged = half(1);
     let logits = probe(&half(0), &origins, &judged).unwrap_or_default();
     let ranking =
-        Ranking::new(logits.into_iter().zip(judged.iter().map(|&node| origins[node as usize].is_fraud())));
+        Ranking::new(logits.into_iter().zip(judged.iter().map(|&node| origins[node.index()].is_fraud())));
     ranking.auroc().is_some_and(|auroc| auroc > DISTINCT)
 }

@@ -99,7 +99,7 @@ impl App {
             runs: Vec::new(),
             notes: Vec::new(),
             view: View::Queue,
-            subject: 0,
+            subject: Node(0),
             back: Vec::new(),
             forward: Vec::new(),
             hidden: Vec::new(),

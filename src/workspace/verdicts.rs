@@ -155,9 +155,11 @@ impl Opened {
 /// The row of each id in the history that the data has.
 pub fn nodes_of<'a>(data: &Dataset, history: &'a [Entry]) -> HashMap<&'a str, Node> {
     let ids: HashSet<&str> = history.iter().map(|entry| entry.id.as_str()).collect();
-    let nodes = if ids.is_empty() { 0..0 } else { data.nodes() };
+    if ids.is_empty() {
+        return HashMap::new();
+    }
     let found: Vec<(&str, Node)> =
-        nodes.into_par_iter().filter_map(|node| Some((*ids.get(data.id(node))?, node))).collect();
+        data.par_nodes().filter_map(|node| Some((*ids.get(data.id(node))?, node))).collect();
     found.into_iter().collect()
 }
 

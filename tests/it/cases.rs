@@ -1,9 +1,9 @@
 use proptest::prelude::*;
 use txlens::features::Inputs;
+use txlens::graph::Node;
 use txlens::investigate::filter::Filter;
 use txlens::investigate::histogram::Histogram;
 use txlens::investigate::queue::Query;
-use txlens::investigate::why::Hidden;
 use txlens::investigate::{Column, Desk};
 use txlens::progress::Progress;
 use txlens::read::demo;
@@ -17,10 +17,10 @@ fn logit(score: f32) -> f32 {
 }
 
 /// The score when the cells that `is_removed` picks, by row and feature, hold the usual value instead.
-fn score_without(desk: &Desk, node: u32, usual: &[f32], is_removed: impl Fn(u32, usize) -> bool) -> f32 {
+fn score_without(desk: &Desk, node: Node, usual: &[f32], is_removed: impl Fn(Node, usize) -> bool) -> f32 {
     let (mut data, width) = (desk.data().clone(), usual.len());
     let cell = |(index, &value): (usize, &f32)| {
-        if is_removed((index / width) as u32, index % width) { usual[index % width] } else { value }
+        if is_removed(Node::new(index / width), index % width) { usual[index % width] } else { value }
     };
     data.features.values = data.features.values.iter().enumerate().map(cell).collect();
     let (model, quiet) =
@@ -46,7 +46,7 @@ fn reasons_are_faithful_and_point_at_the_planted_pattern() {
             .rows(&desk)
             .into_iter()
             .filter(|&node| !["auto", "trees"].contains(&model) || desk.scoring().role(node).name() != "val");
-        let cases: Vec<u32> = flagged.step_by(12).take(12).collect();
+        let cases: Vec<Node> = flagged.step_by(12).take(12).collect();
         let ([mut top, mut random, mut top_neighbour, mut any_neighbour], mut planted) = ([0.0; 4], 0);
         for (case, &node) in cases.iter().enumerate() {
             let reasoner = desk.reasoner(node).unwrap();
@@ -70,8 +70,9 @@ fn reasons_are_faithful_and_point_at_the_planted_pattern() {
             top += fall_without(&strongest);
             random += fall_without(&[case % names.len(), (5 * case + 7) % names.len()]);
 
-            let fall =
-                |other: u32| logit(stored) - logit(score_without(&desk, node, &usual, |row, _| row == other));
+            let fall = |other: Node| {
+                logit(stored) - logit(score_without(&desk, node, &usual, |row, _| row == other))
+            };
             let around = desk.data().graph.either().of(node);
             if let Some(&(strongest, _)) = found
                 .neighbours
@@ -156,10 +157,12 @@ fn an_undo_leaves_what_someone_else_has_changed_since() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "from,to\na,b\n");
     let (desk, mut recorder) = (sandbox.desk("t.csv"), VerdictRecorder::default());
-    recorder.record(&desk, &[0, 1], &Change { verdict: Some(Verdict::Unsure), note: None }).unwrap();
-    recorder.record(&desk, &[1], &Change { verdict: Some(Verdict::Fraud), note: None }).unwrap();
+    recorder
+        .record(&desk, &[Node(0), Node(1)], &Change { verdict: Some(Verdict::Unsure), note: None })
+        .unwrap();
+    recorder.record(&desk, &[Node(1)], &Change { verdict: Some(Verdict::Fraud), note: None }).unwrap();
     sandbox.run("verdict t.csv a clear --note checked");
-    assert_eq!(recorder.undo(&desk).unwrap(), [1]);
+    assert_eq!(recorder.undo(&desk).unwrap(), [Node(1)]);
     assert_has(&recorder.undo(&desk).unwrap_err().to_string(), &["tester has changed a"]);
     assert_has(&sandbox.run("verdicts t.csv"), &["a,clear,checked", "b,unsure"]);
 }
@@ -230,7 +233,7 @@ fn filters_select_rows_and_point_at_mistakes() {
         let text = parts.concat();
         prop_assert!(txlens::investigate::filter::completions(&text, &desk).0 <= text.len());
         match Filter::parse(&text, &desk) {
-            Ok(filter) if !text.trim().is_empty() => prop_assert_ne!(filter.accepts(&desk, 0), Filter::parse(&format!("not ({text})"), &desk).unwrap().accepts(&desk, 0)),
+            Ok(filter) if !text.trim().is_empty() => prop_assert_ne!(filter.accepts(&desk, Node(0)), Filter::parse(&format!("not ({text})"), &desk).unwrap().accepts(&desk, Node(0))),
             Ok(_) => {}
             Err(mistake) => prop_assert!(mistake.pointer().contains('^')),
         }

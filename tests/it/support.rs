@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 use txlens::data::Dataset;
+use txlens::graph::Node;
 use txlens::investigate::Desk;
 use txlens::model::{Compute, device};
 use txlens::progress::Progress;
@@ -36,9 +37,9 @@ impl Sandbox {
     }
 
     pub fn write_plain(&self, folder: &str, data: &Dataset) {
-        let row = |node: u32| {
+        let row = |node: Node| {
             let features: String =
-                data.features.row(node as usize).iter().map(|value| format!(",{value}")).collect();
+                data.features.row(node.index()).iter().map(|value| format!(",{value}")).collect();
             let step = data.timeline.as_ref().unwrap().name_of(node);
             format!("{},{},{step}{features}\n", data.id(node), ["", "0", "1"][data.label(node).index()])
         };

@@ -1,4 +1,5 @@
 use txlens::data::Label;
+use txlens::graph::Node;
 use txlens::read::demo;
 
 use crate::support::{Sandbox, assert_has, rows};
@@ -23,7 +24,7 @@ fn flipped(label: Label) -> Label {
 /// Splits the demo's rows by their number, so that every part has neighbours in the others.
 fn write_split(sandbox: &Sandbox, data: &txlens::data::Dataset) {
     let line =
-        |node: u32| format!("{},{}\n", data.id(node), ["train", "train", "val", "test"][node as usize % 4]);
+        |node: Node| format!("{},{}\n", data.id(node), ["train", "train", "val", "test"][node.index() % 4]);
     sandbox.write(
         "split.csv",
         "id,split\n".to_owned()
@@ -74,7 +75,7 @@ fn flipping_the_test_labels_changes_no_score_or_flag() {
     let (sandbox, data) = (Sandbox::with_data(2500), demo::generate(2500, 0));
     let labels = data
         .nodes()
-        .map(|node| if node % 4 == 3 { flipped(data.label(node)) } else { data.label(node) })
+        .map(|node| if node.index() % 4 == 3 { flipped(data.label(node)) } else { data.label(node) })
         .collect();
     sandbox.write_plain("flipped", &txlens::data::Dataset { labels, ..data.clone() });
     write_split(&sandbox, &data);
@@ -92,7 +93,7 @@ fn flipping_the_test_labels_changes_no_score_or_flag() {
 #[test]
 fn under_a_split_by_time_later_periods_change_no_weight() {
     let (sandbox, data) = (Sandbox::with_data(4000), demo::generate(4000, 0));
-    let is_late = |node: u32| data.timeline.as_ref().unwrap().steps[node as usize] >= 7;
+    let is_late = |node: Node| data.timeline.as_ref().unwrap().steps[node.index()] >= 7;
     let mut changed = data.clone();
     changed.labels = data
         .nodes()
@@ -102,7 +103,7 @@ fn under_a_split_by_time_later_periods_change_no_weight() {
         .nodes()
         .flat_map(|node| {
             data.features
-                .row(node as usize)
+                .row(node.index())
                 .iter()
                 .map(move |value| if is_late(node) { 3.0 - 9.0 * value } else { *value })
         })
@@ -110,7 +111,7 @@ fn under_a_split_by_time_later_periods_change_no_weight() {
     let into_the_past = data
         .nodes()
         .filter(|&node| is_late(node))
-        .flat_map(|node| [(node, node % 2000), (node % 1999, node)]);
+        .flat_map(|node| [(node, Node::new(node.index() % 2000)), (Node::new(node.index() % 1999), node)]);
     changed.graph = txlens::graph::Graph::new(
         4000,
         &data.graph.outgoing().pairs().chain(into_the_past).collect::<Vec<_>>(),
@@ -170,15 +171,17 @@ fn later_periods_do_not_choose_which_values_of_a_category_are_learned_from() {
 #[test]
 fn a_column_that_gives_the_label_away_is_left_out_and_a_strong_one_stays() {
     let (sandbox, mut data) = (Sandbox::new(), demo::generate(4000, 0));
-    let fraud = |node: u32| data.label(node).is_fraud();
-    let column = |name: &str, value: &dyn Fn(u32) -> f32| {
+    let fraud = |node: Node| data.label(node).is_fraud();
+    let column = |name: &str, value: &dyn Fn(Node) -> f32| {
         (name.to_owned(), data.nodes().map(value).collect::<Vec<_>>())
     };
     let columns = vec![
-        column("closed_on", &|node| if fraud(node) && node % 3 > 0 { node as f32 } else { -1.0 }),
-        column("cleared_on", &|node| if fraud(node) { f32::NAN } else { (node % 97) as f32 }),
-        column("strong", &|node| (node * 7 % 100) as f32 + if fraud(node) { 80.0 } else { 0.0 }),
-        column("test_only", &|node| f32::from(fraud(node) && node % 4 == 3)),
+        column("closed_on", &|node| {
+            if fraud(node) && node.index() % 3 > 0 { node.index() as f32 } else { -1.0 }
+        }),
+        column("cleared_on", &|node| if fraud(node) { f32::NAN } else { (node.index() % 97) as f32 }),
+        column("strong", &|node| (node.index() * 7 % 100) as f32 + if fraud(node) { 80.0 } else { 0.0 }),
+        column("test_only", &|node| f32::from(fraud(node) && node.index() % 4 == 3)),
     ];
     data.features = txlens::data::Matrix::from_columns(columns);
     sandbox.write_plain("data", &data);

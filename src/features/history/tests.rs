@@ -36,7 +36,7 @@ fn fold(transfers: &[Transfer], features: &[TransferFeature], delay: f64, block:
     let ledger = ledger_of(transfers);
     let kinds: Strings = transfers.iter().map(|row| (row.3 as u32 % 3).to_string()).collect();
     let labels: Labels = transfers.iter().map(|row| row.4).collect();
-    let events = labels.events(|node| transfers[node as usize].0 + delay);
+    let events = labels.events(|node| transfers[node.index()].0 + delay);
     let timing = LabelTiming::Delayed { delay: TimeSpan { clock: Clock::Ticks, length: delay }, day: DAY };
     let mut fold = Fold::new(&ledger, &Vec::from_iter(features), timing, &events, |_| Some(&kinds));
     let mut values = vec![0.0; transfers.len() * features.len()];

@@ -103,7 +103,7 @@ fn facts(desk: &Desk, node: Node, trace: &Trace) -> Vec<(&'static str, String)> 
     let subscores = Subscore::ALL
         .map(|subscore| format!("{} {}", subscore.name(), Column::Subscore(subscore).show(desk, node)));
     let texts: Vec<String> =
-        data.texts.iter().map(|text| format!("{}: {}", text.name, text.values.get(node as usize))).collect();
+        data.texts.iter().map(|text| format!("{}: {}", text.name, text.values.get(node.index()))).collect();
     let facts = [
         ("Verdict", desk.casebook.verdict(node).name().to_owned()),
         ("Note", Column::Note.show(desk, node)),

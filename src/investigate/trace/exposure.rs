@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use serde::Serialize;
 
 use super::paths::{Hop, onward};
+use crate::data::AccountId;
 use crate::graph::{Direction, Node};
 use crate::investigate::Desk;
 use crate::text::{number, printable};
@@ -73,15 +74,18 @@ fn sizes(hops: &[Hop]) -> Option<Vec<f64>> {
 
 pub(super) fn exposure(desk: &Desk, start: Node, direction: Direction) -> Exposure {
     let (data, onward) = (desk.data(), onward(desk.data(), start, direction));
-    let links =
-        data.account_ledger().map_or(data.graph.towards(direction), |transfers| &transfers.by_account);
+    let ledger = data.account_ledger();
+    let link_count = |node: Node| match ledger {
+        Some(ledger) => ledger.transfers_of(AccountId::of_node(node)).len(),
+        None => data.graph.towards(direction).of(node).len(),
+    };
     let total_amount =
         sizes(&onward(Hop::start(start))).map(|sizes| sizes.iter().sum()).filter(|&total: &f64| total > 0.0);
     let (mut reached, mut unfollowed, mut shares) = ([0.0; HOPS], 0.0, vec![(Hop::start(start), 1.0)]);
     for reached in &mut reached {
         let mut looked_at = 0;
         for (hop, share) in merged(std::mem::take(&mut shares)) {
-            looked_at += links.of(hop.node).len();
+            looked_at += link_count(hop.node);
             if share < DUST && looked_at > LINKS_PER_HOP {
                 unfollowed += share;
                 continue;

@@ -84,15 +84,15 @@ impl Block {
     ) -> Self {
         let mut nodes = targets.to_vec();
         let mut places = vec![0u32; node_count];
-        targets.iter().zip(1..).for_each(|(&node, place)| places[node as usize] = place);
+        targets.iter().zip(1..).for_each(|(&node, place)| places[node.index()] = place);
         let (mut starts, mut from) = (vec![0], Vec::new());
         for &target in targets {
             let mut link = |node: Node| {
-                if places[node as usize] == 0 {
+                if places[node.index()] == 0 {
                     nodes.push(node);
-                    places[node as usize] = nodes.len() as u32;
+                    places[node.index()] = nodes.len() as u32;
                 }
-                from.push(places[node as usize] - 1);
+                from.push(places[node.index()] - 1);
             };
             link(target);
             let all = neighbours(target);

@@ -138,7 +138,7 @@ impl<'a> Feed<'a> {
     pub fn measure(&self, layer: usize, targets: &[Node]) -> (Vec<Node>, usize) {
         let (neighbours, mut seen) = (self.neighbours(layer), vec![false; self.inputs.data.node_count()]);
         let ends = || targets.iter().flat_map(|target| neighbours(*target).iter().chain([target])).copied();
-        let sources = ends().filter(|&node| !std::mem::replace(&mut seen[node as usize], true)).collect();
+        let sources = ends().filter(|&node| !std::mem::replace(&mut seen[node.index()], true)).collect();
         (sources, targets.iter().map(|&target| neighbours(target).len() + 1).sum())
     }
 

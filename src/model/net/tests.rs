@@ -11,7 +11,7 @@ use super::architectures::{Gat, Gcn};
 use super::layers::{GatConv, GatV2Conv, GcnConv, Heads};
 use super::params::{Builder, Origin};
 use super::{Block, Net, Pass, to_tensor, to_vec};
-use crate::graph::Node;
+use crate::graph::{Node, numbered};
 use crate::model::Weights;
 
 /// Outputs and gradients by name.
@@ -20,9 +20,9 @@ type Results = BTreeMap<String, Tensor>;
 /// A block that keeps repeated edges, as PyTorch Geometric does, with the GCN's weights on them.
 fn block(nodes: usize, edges: &[(Node, Node)], targets: &[Node]) -> Block {
     let mut senders = vec![Vec::new(); nodes];
-    edges.iter().filter(|(from, to)| from != to).for_each(|&(from, to)| senders[to as usize].push(from));
-    let mut block = Block::new(targets, nodes, |node| &senders[node as usize], None);
-    let degree = |place: usize| senders[block.nodes[place] as usize].len() as f32 + 1.0;
+    edges.iter().filter(|(from, to)| from != to).for_each(|&(from, to)| senders[to.index()].push(from));
+    let mut block = Block::new(targets, nodes, |node| &senders[node.index()], None);
+    let degree = |place: usize| senders[block.nodes[place].index()].len() as f32 + 1.0;
     let weights: Vec<f32> =
         block.edges.ends().map(|(to, from)| (degree(to) * degree(from)).sqrt().recip()).collect();
     block.values = Some(to_tensor(&weights, weights.len(), 1, Device::Cpu).unwrap());
@@ -97,8 +97,8 @@ fn layers_and_models_match_pytorch_geometric() {
         let weights: Weights = fixture.iter().filter_map(stored).collect();
         let ends = Vec::<Vec<i64>>::try_from(&fixture["edges"]).unwrap();
         let edges: Vec<(Node, Node)> =
-            ends[0].iter().zip(&ends[1]).map(|(&from, &to)| (from as Node, to as Node)).collect();
-        let blocks = [(); 2].map(|()| block(40, &edges, &Vec::from_iter(0..40)));
+            ends[0].iter().zip(&ends[1]).map(|(&from, &to)| (Node(from as u32), Node(to as u32))).collect();
+        let blocks = [(); 2].map(|()| block(40, &edges, &Vec::from_iter(Node::range(40))));
 
         let x = fixture["x"].copy().set_requires_grad(true);
         // The first batch norm's statistics are applied to the data before it reaches a network.
@@ -123,14 +123,15 @@ proptest! {
     fn kernels_match_the_plain_layers(
         mut edges in prop::collection::vec((0..150u32, 0..150u32), 0..400),
         hub in 0..150u32,
-        targets in 20..160u32,
+        targets in 20..160usize,
         heads in 1..6usize,
         channels in prop::sample::select(vec![1usize, 5, 16, 21, 125]),
         seed in 0..1000u64,
     ) {
         edges.extend((0..hub).flat_map(|other| [(other, 0), (1, other)]));
         edges.extend_from_within(..edges.len() / 8);
-        let last = block(160, &edges, &Vec::from_iter(0..targets));
+        let edges = numbered(&edges);
+        let last = block(160, &edges, &Vec::from_iter(Node::range(targets)));
         let blocks = [block(160, &edges, &last.nodes), last];
         for module in MODULES {
             let [fused, plain] = [true, false].map(|fused| {

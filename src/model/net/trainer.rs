@@ -143,12 +143,11 @@ fn design(architecture: Architecture, set: &TrainingSet) -> Design {
         Scaling::default()
     };
     let outgoing = inputs.data.graph.outgoing();
-    let edges_of = |&node: &Node| {
-        outgoing.of(node).iter().filter_map(move |&next| Some(outgoing.position(node, next)? as Node))
-    };
-    let edges: Vec<Node> =
+    let edges_of =
+        |&node: &Node| outgoing.of(node).iter().filter_map(move |&next| outgoing.position(node, next));
+    let edges: Vec<usize> =
         population.iter().filter(|_| inputs.edge_attributes.width() > 0).flat_map(edges_of).collect();
-    let edge_attributes = Scaling::robust(&inputs.edge_attributes, &edges);
+    let edge_attributes = Scaling::robust_of_rows(&inputs.edge_attributes, edges.into_iter());
     let bins = if architecture == Architecture::BinnedSage {
         // As many honest rows as frauds, so that bins lie where the classes part.
         let frauds = set.train.iter().filter(|&&node| set.is_fraud(node)).count();

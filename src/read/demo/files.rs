@@ -45,7 +45,7 @@ pub fn write(data: &Dataset, folder: &Path, progress: &Progress) -> Result<()> {
                 data.id(node),
                 data.timeline.as_ref().map_or("1", |timeline| timeline.name_of(node))
             )?;
-            data.features.row(node as usize).iter().try_for_each(|value| write!(out, ",{value}"))?;
+            data.features.row(node.index()).iter().try_for_each(|value| write!(out, ",{value}"))?;
             writeln!(out, "{padding}")?;
             progress.advance(1);
         }

@@ -73,7 +73,7 @@ impl Chain {
     }
 
     fn add(&mut self, shape: Shape, illicit: bool, amount: f64, parents: &[Node]) -> Node {
-        let node = self.transactions.len() as Node;
+        let node = Node::new(self.transactions.len());
         self.transactions.push(Transaction { shape, illicit, amount, step: self.step, habits: self.habits });
         self.edges.extend(parents.iter().map(|&parent| (parent, node)));
         node
@@ -84,7 +84,7 @@ impl Chain {
     }
 
     fn amount_of(&self, node: Node) -> f64 {
-        self.transactions[node as usize].amount
+        self.transactions[node.index()].amount
     }
 
     /// A few everyday payments in a row, which may end at an exchange.
@@ -144,7 +144,7 @@ impl Chain {
     }
 
     fn features(&mut self, node: Node, graph: &Graph) -> [f64; FEATURES.len()] {
-        let Transaction { shape, illicit, amount, habits, .. } = self.transactions[node as usize];
+        let Transaction { shape, illicit, amount, habits, .. } = self.transactions[node.index()];
         let [fee, age, reuse] = habits.map(|habit| habit + self.normal() + if illicit { 1.05 } else { 0.0 });
         let inputs = (graph.incoming().of(node).len() + self.random.random_range(0..2)).max(1) as f64;
         let outputs = (graph.outgoing().of(node).len() + self.random.random_range(1..3)) as f64;
@@ -205,7 +205,7 @@ pub fn generate(nodes: usize, seed: u64) -> Dataset {
             }
         }
     }
-    chain.edges.retain(|&(from, to)| (from.max(to) as usize) < nodes);
+    chain.edges.retain(|&(from, to)| from.max(to).index() < nodes);
 
     // A step that is prime to the range visits every id once, in an order that tells nothing.
     let ids = (0..nodes as u64).map(|row| (10_000_000 + (row + 1) * 48_271_337 % 89_999_999).to_string());
@@ -214,8 +214,7 @@ pub fn generate(nodes: usize, seed: u64) -> Dataset {
     let values =
         data.nodes().flat_map(|node| chain.features(node, &data.graph)).map(|value| value as f32).collect();
     data.features = Matrix { names: FEATURES.map(str::to_owned).into(), values };
-    let label = |node: Node| match (chain.transactions[node as usize].illicit, chain.random.random_bool(0.3))
-    {
+    let label = |node: Node| match (chain.transactions[node.index()].illicit, chain.random.random_bool(0.3)) {
         (_, false) => Label::UNKNOWN,
         (true, _) => Label::FRAUD,
         (false, _) => Label::HONEST,

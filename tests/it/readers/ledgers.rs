@@ -1,6 +1,7 @@
 //! What a ledger's rows become.
 
 use txlens::data::{Entity, Label};
+use txlens::graph::Node;
 
 use super::{LEDGER, feature, notes, read_files};
 use crate::support::{Sandbox, assert_has, rows};
@@ -30,7 +31,7 @@ fn labels_on_transfers_make_transfers_the_nodes() {
         2022/09/01 00:20,010,80A,020,80A,5,Euro,5,Euro,ACH,0\n2022/09/02 00:20,020,80A,030,80C,4,Euro,4,Euro,ACH,1\n\
         2022/08/30 00:20,020,80A,10,80A,9,Euro,9,Euro,Wire,0\n";
     let data = read_files(&[("HI-Small_Trans.csv", amlworld.as_bytes())]).unwrap();
-    let row = |node: u32| data.texts[3].values.get(node as usize);
+    let row = |node: Node| data.texts[3].values.get(node.index());
     let edges: Vec<_> =
         data.relations[0].graph.outgoing().pairs().map(|(from, to)| (row(from), row(to))).collect();
     assert_eq!(
@@ -40,8 +41,8 @@ fn labels_on_transfers_make_transfers_the_nodes() {
     );
     assert_eq!(
         (
-            feature(&data, data.id(2), "amount_to_last_receipt"),
-            feature(&data, data.id(2), "Payment Format=ACH")
+            feature(&data, data.id(Node(2)), "amount_to_last_receipt"),
+            feature(&data, data.id(Node(2)), "Payment Format=ACH")
         ),
         (0.8, 1.0)
     );
@@ -49,7 +50,7 @@ fn labels_on_transfers_make_transfers_the_nodes() {
     let without_first: Vec<&str> =
         amlworld.lines().enumerate().filter(|(line, _)| *line != 1).map(|(_, line)| line).collect();
     let exported_again = read_files(&[("t.csv", without_first.join("\n").as_bytes())]).unwrap();
-    assert_eq!(exported_again.id(1), data.id(2), "an id stays with its transfer");
+    assert_eq!(exported_again.id(Node(1)), data.id(Node(2)), "an id stays with its transfer");
 
     let hub: String =
         (0..300)
@@ -98,8 +99,8 @@ fn amounts_in_several_currencies_are_converted_or_kept_out_of_totals() {
     let (data, alone) = [exchanges.to_owned(), exchanges.replace("b,b,800,Yen", "b,b,5,Euro")]
         .map(|ledger| read_files(&[("t.csv", ledger.as_bytes())]).unwrap())
         .into();
-    assert_eq!(feature(&data, data.id(2), "amount"), 2.0);
-    assert_eq!(data.id(2), alone.id(2), "an id does not depend on the rates");
+    assert_eq!(feature(&data, data.id(Node(2)), "amount"), 2.0);
+    assert_eq!(data.id(Node(2)), alone.id(Node(2)), "an id does not depend on the rates");
 }
 
 #[test]
@@ -107,7 +108,7 @@ fn a_card_export_is_ordered_by_its_only_dates_and_linked_by_its_parties() {
     let export = "trans_date_trans_time,cc_num,merchant,amt,is_fraud\n2024-01-02 10:00,41,b,9,1\n2024-01-01 10:00,41,a,3,0\n";
     let data = read_files(&[("cards.csv", export.as_bytes())]).unwrap();
     assert_eq!(
-        (feature(&data, data.id(1), "since_sender_paid"), data.label(1), data.graph.edge_count()),
+        (feature(&data, data.id(Node(1)), "since_sender_paid"), data.label(Node(1)), data.graph.edge_count()),
         (24.0, Label::FRAUD, 1)
     );
 }

@@ -36,7 +36,7 @@ fn error_of(files: &[(&str, &[u8])]) -> String {
 }
 
 fn feature(data: &Dataset, id: &str, name: &str) -> f32 {
-    data.features.row(data.find(id).unwrap() as usize)[data.features.position(name).unwrap()]
+    data.features.row(data.find(id).unwrap().index())[data.features.position(name).unwrap()]
 }
 
 fn notes(data: &Dataset) -> String {

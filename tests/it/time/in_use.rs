@@ -1,5 +1,7 @@
 //! Which model is in use, and what it has learned from.
 
+use txlens::graph::Node;
+
 use super::{DAY, changed, column, csv, payments, scores};
 use crate::support::{Sandbox, assert_has};
 
@@ -56,13 +58,13 @@ fn a_held_out_row_is_explained_by_the_fit_that_scored_it() {
     sandbox.write("t.csv", csv(&payments(1500, 0)));
     sandbox.run("train t.csv --model trees --epochs 30");
     let desk = sandbox.desk("t.csv");
-    for node in [100, 1400] {
+    for node in [100, 1400].map(Node) {
         assert_eq!(
             desk.reasoner(node).unwrap().score_without(node, &[]).unwrap(),
             desk.scoring().score(node)
         );
     }
-    assert_eq!([100, 1400].map(|node| desk.scoring().role(node).name()), ["train", "test"]);
+    assert_eq!([100, 1400].map(|node| desk.scoring().role(Node(node)).name()), ["train", "test"]);
 }
 
 #[test]
