@@ -82,8 +82,8 @@ pub struct Dataset {
     pub labels: Labels,
     /// How long after a transfer its label is known, unless the labels have dates. Only a ledger has one.
     pub label_delay: Option<TimeSpan>,
-    /// The column that dates the labels. It is shown, but no model may learn from it.
-    pub label_time_column: Option<String>,
+    /// The columns that say when labels became known. They are shown, but no model may learn from them.
+    pub label_columns: Vec<String>,
     /// What models learn from. A category is one column `name=value` for each of its commoner values,
     /// and also stands whole in `texts`.
     pub features: Matrix,
@@ -113,7 +113,7 @@ impl Dataset {
             entity,
             labels: Labels::unknown(ids.len()),
             label_delay: None,
-            label_time_column: None,
+            label_columns: Vec::new(),
             features: Matrix::default(),
             feature_sources: Vec::new(),
             texts: Vec::new(),
@@ -143,7 +143,7 @@ impl Dataset {
             name: self.name.clone(),
             synthetic: self.synthetic,
             label_delay: self.label_delay,
-            label_time_column: self.label_time_column.clone(),
+            label_columns: self.label_columns.clone(),
             ..Self::of_ledger(ledger, labels)
         }
     }

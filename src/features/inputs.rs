@@ -5,8 +5,9 @@ use std::sync::OnceLock;
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
+use super::history::{self, TransferFeature};
 use super::links::Links;
-use super::{Feature, FeatureSpec, LabelTiming, LinkRule, Neighbourhood, SubscoreSet, history, structure};
+use super::{Feature, FeatureSpec, LabelTiming, LinkRule, Neighbourhood, SubscoreSet, structure};
 use crate::data::{AccountId, Dataset, Entity, Label, Ledger, Matrix, Strings};
 use crate::graph::subscores::{Subscore, Subscores};
 use crate::graph::{Graph, Node};
@@ -34,7 +35,7 @@ enum Source<'a> {
     /// The same for a ledger's column, as a share of each account's transfers.
     Share(&'a Ledger, &'a Strings, &'a str),
     /// The fold writes it.
-    History,
+    History(&'a TransferFeature),
 }
 
 impl Inputs {
@@ -139,7 +140,7 @@ fn own_features(data: &Dataset, spec: &FeatureSpec, sources: &[Source], progress
     }
     let mut values = vec![0.0; data.node_count() * names.len()];
     let copied: Vec<(usize, &Source)> =
-        sources.iter().enumerate().filter(|(_, source)| !matches!(source, Source::History)).collect();
+        sources.iter().enumerate().filter(|(_, source)| !matches!(source, Source::History(_))).collect();
     values.par_chunks_mut(names.len().max(1)).enumerate().with_min_len(1024).for_each(|(row, cells)| {
         for &(column, source) in &copied {
             cells[column] = match *source {
@@ -150,12 +151,16 @@ fn own_features(data: &Dataset, spec: &FeatureSpec, sources: &[Source], progress
                     own.iter().filter(|transfer| texts.get(transfer.index()) == value).count() as f32
                         / own.len() as f32
                 }
-                Source::History => continue,
+                Source::History(_) => continue,
             };
         }
     });
     if let Some(ledger) = data.transfer_ledger() {
-        history::fill(data, ledger, spec, &mut values, progress);
+        let folded = sources.iter().enumerate().filter_map(|(column, source)| match *source {
+            Source::History(feature) => Some((column, feature)),
+            _ => None,
+        });
+        history::fill(data, ledger, spec.label_timing, folded, &mut values, progress);
     }
     Matrix { names, values: values.into() }
 }
@@ -172,7 +177,8 @@ fn locate<'a>(data: &'a Dataset, feature: &'a Feature) -> Option<Source<'a>> {
             let detail = ledger.details.iter().find(|detail| detail.name == *column)?;
             Some(Source::Share(ledger, &detail.values, value))
         }),
-        Feature::Transfer(feature) => feature.fits(data).then_some(Source::History),
+        // A ledger in ticks may bring its own `hour_of_day`.
+        Feature::Transfer(feature) => feature.fits(data).then_some(Source::History(feature)).or_else(stored),
     }
 }
 

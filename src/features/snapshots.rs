@@ -16,13 +16,15 @@ const MOST_SNAPSHOTS: usize = 16;
 const MOST_NODES: usize = 2_000_000;
 
 /// A graph whose first nodes are `accounts`, each as of its date, and the labels that may be seen in it.
-/// It has the columns of `data`, whose nodes are the accounts of `ledger`.
+/// It has the columns of `data`, whose nodes are the accounts of `ledger`. `dates` has one for each of those.
 pub fn at_label_dates(
     data: &Dataset,
     ledger: &Ledger,
-    accounts: &[(Node, f64)],
+    accounts: &[Node],
+    dates: &[f64],
     progress: &Progress,
 ) -> Dataset {
+    let accounts: &[(Node, f64)] = &Vec::from_iter(accounts.iter().map(|&node| (node, dates[node.index()])));
     let times = snapshot_times(accounts, data.node_count());
     progress.stage("Looking at the accounts as of their labels' dates", times.len() as u64);
     let width = data.features.width();
@@ -36,7 +38,7 @@ pub fn at_label_dates(
     for (index, &time) in times.iter().enumerate() {
         let snapshot = view_of_transfers(data, ledger, &ledger.made_by(time));
         let offset = parts.originals.len();
-        parts.add_snapshot(data, &snapshot, time);
+        parts.add_snapshot(data, &snapshot, time, dates);
         let next = times.get(index + 1).copied().unwrap_or(f64::INFINITY);
         let due = accounts
             .iter()
@@ -112,7 +114,7 @@ struct Parts {
 }
 
 impl Parts {
-    fn add_snapshot(&mut self, data: &Dataset, snapshot: &Dataset, time: f64) {
+    fn add_snapshot(&mut self, data: &Dataset, snapshot: &Dataset, time: f64, dates: &[f64]) {
         let offset = self.originals.len();
         let columns: Vec<Option<usize>> =
             data.features.names.iter().map(|name| snapshot.features.position(name)).collect();
@@ -121,7 +123,7 @@ impl Parts {
             self.values.extend(columns.iter().map(|column| column.map_or(f32::NAN, |column| row[column])));
         }
         // Strictly before, so that no account finds its own label in the snapshot.
-        self.labels.extend(data.labels.known_at(time.next_down(), |_| f64::INFINITY));
+        self.labels.extend(data.labels.known_at(time.next_down(), |node| dates[node.index()]));
         self.originals.extend(snapshot.nodes());
         let shift = |node: Node| Node::new(offset + node.index());
         let shifted = |(node, other)| (shift(node), shift(other));

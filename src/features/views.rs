@@ -15,7 +15,7 @@ use crate::text::count;
 
 /// Builds a ledger's view, applies `--drop` to the features, and gives data without any features its degrees.
 pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) -> Result<Dataset> {
-    let Contents { mut data, mut dropped } = contents;
+    let Contents { mut data, mut dropped, .. } = contents;
     add_view(&mut data, options.undirected, progress);
     let mut kept = Vec::new();
     for (column, name) in data.features.names.iter().enumerate() {

@@ -20,7 +20,7 @@ struct Schema {
     neighbour_labels: bool,
 }
 
-/// Format 1 did not say what its rows were. These names give it away, unless the user dropped every one.
+/// Format 1 did not say what its rows were. These names give it away. Without them, all features are columns by name.
 const OF_TRANSFERS: [&str; 4] =
     ["earlier_on_this_route", "earlier_the_other_way", "sender_fan_out", "receiver_fan_in"];
 const OF_ACCOUNTS: [&str; 4] = ["sent_per_partner", "received_per_partner", "cycles_of_3", "self_transfers"];
@@ -28,9 +28,10 @@ const OF_ACCOUNTS: [&str; 4] = ["sent_per_partner", "received_per_partner", "cyc
 pub fn from_format_1(description: &mut Value) -> Result<()> {
     let schema = description.get("schema").context("it is a checkpoint of an earlier txlens")?;
     let schema = Schema::deserialize(schema)?;
-    let has_any = |names: [&str; 4]| schema.features.iter().any(|name| names.contains(&name.as_str()));
-    let of_transfers = has_any(OF_TRANSFERS);
-    let of_accounts = has_any(OF_ACCOUNTS) && !of_transfers;
+    let has_most =
+        |names: [&str; 4]| schema.features.iter().filter(|name| names.contains(&name.as_str())).count() >= 3;
+    let of_transfers = has_most(OF_TRANSFERS);
+    let of_accounts = has_most(OF_ACCOUNTS) && !of_transfers;
     let overview = if of_transfers { history::overview() } else { Vec::new() };
     let feature = |name: &String| {
         if let Some(feature) = overview.iter().find(|feature| feature.name() == *name) {

@@ -4,27 +4,45 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::cells::{is_missing, times};
 use super::reader::Reader;
-use super::table::Table;
+use super::table::{Column, Table};
 use super::{Question, Setting, roles};
 use crate::data::Clock;
 
-/// A time for each row of the table, or NaN. The column stays in the table, to be shown.
-/// `only_labels` says that the table holds nothing but labels, so that any time in it is theirs.
-pub fn read(
-    table: &Table,
+/// The columns whose names say that they date labels.
+pub fn named_so(table: &Table) -> impl Iterator<Item = &Column> {
+    table
+        .columns
+        .iter()
+        .filter(|column| roles::offers(std::slice::from_ref(&column.name), Setting::LabelTime))
+}
+
+/// The column that dates the labels, with a time for each row of the table, or NaN. It stays in the table, to be
+/// shown. `only_labels` says that the table holds nothing but labels, so that any time in it is theirs.
+pub fn read<'a>(
+    table: &'a Table,
     clock: Option<Clock>,
     only_labels: bool,
     reader: &mut Reader,
-) -> Result<Option<Vec<f64>>> {
+) -> Result<Option<(&'a Column, Vec<f64>)>> {
     let answer = reader.options.answer(Setting::LabelTime);
-    let mut place = table.find(Setting::LabelTime, reader)?;
-    if place.is_none() && only_labels && answer.is_none() {
-        place = table
-            .columns
-            .iter()
-            .position(|column| roles::offers(std::slice::from_ref(&column.name), Setting::Time));
+    if answer == Some("none") {
+        return Ok(None);
     }
-    let Some(column) = place.map(|place| &table.columns[place]) else { return Ok(None) };
+    let is_time =
+        |column: &&Column| only_labels && roles::offers(std::slice::from_ref(&column.name), Setting::Time);
+    let named = answer.and_then(|name| table.position(name)).map(|place| &table.columns[place]);
+    let Some(column) =
+        named.or_else(|| named_so(table).next()).or_else(|| table.columns.iter().find(is_time))
+    else {
+        return Ok(None);
+    };
+    reader.label_columns.extend(named_so(table).map(|column| column.name.clone()));
+    if let Some(other) = named_so(table).nth(1).filter(|_| answer.is_none()) {
+        reader.notice(
+            "label time",
+            format!("{:?} is taken, and not {:?}; --label-time names another", column.name, other.name),
+        );
+    }
     let is_blank = column.cells.iter().all(is_missing);
     let found = match clock {
         Some(clock) if is_blank => Ok((clock, vec![f64::NAN; table.rows()])),
@@ -45,8 +63,8 @@ pub fn read(
     match checked {
         Ok(times) => {
             reader.note("label time", table.describe(column));
-            reader.label_time_column = Some(column.name.clone());
-            Ok(Some(times))
+            reader.label_columns.push(column.name.clone());
+            Ok(Some((column, times)))
         }
         Err(error) if answer.is_some() || error.is::<Question>() => Err(error),
         // A name alone is too little to refuse the data for.

@@ -34,6 +34,8 @@ pub struct Contents {
     pub data: Dataset,
     /// The `--drop` names that have met their column.
     pub dropped: BTreeSet<String>,
+    /// Whether a ledger's transfers have their ids from a column.
+    pub has_own_ids: bool,
 }
 
 pub fn read(path: &Path, options: &ReadOptions, progress: &Progress) -> Result<Contents> {
@@ -62,8 +64,8 @@ pub(super) fn finish(mut data: Dataset, reader: &mut Reader) -> Result<Contents>
     }
     check_answers(reader)?;
     data.notes = std::mem::take(&mut reader.notes);
-    data.label_time_column = reader.label_time_column.take();
-    Ok(Contents { data, dropped: std::mem::take(&mut reader.dropped) })
+    data.label_columns = std::mem::take(&mut reader.label_columns);
+    Ok(Contents { data, has_own_ids: reader.has_own_ids, dropped: std::mem::take(&mut reader.dropped) })
 }
 
 fn read_tables(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Dataset> {
@@ -168,7 +170,7 @@ fn check_answers(reader: &Reader) -> Result<()> {
     }
     if let Some(column) = reader.options.answer(Setting::LabelTime).filter(|&column| column != "none") {
         ensure!(
-            reader.label_time_column.is_some(),
+            reader.label_columns.iter().any(|name| roles::same_name(name, column)),
             "--label-time {column:?}: the column must stand beside the labels of a ledger, and have no other role"
         );
     }

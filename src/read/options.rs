@@ -51,6 +51,9 @@ pub struct ReadOptions {
     /// Shows a ledger as it stood at this time. It is not remembered.
     #[serde(skip)]
     pub as_of: Option<String>,
+    /// The transfers' ids came from a column before, and go on doing so even if a new row lacks or repeats one.
+    #[serde(skip)]
+    pub keeps_own_ids: bool,
 }
 
 impl ReadOptions {

@@ -13,8 +13,9 @@ pub struct Reader<'a> {
     /// The `--drop` names that have met their column.
     pub dropped: BTreeSet<String>,
     pub columns_seen: Vec<String>,
-    /// The column that dates the labels.
-    pub label_time_column: Option<String>,
+    /// The columns that say when labels became known.
+    pub label_columns: Vec<String>,
+    pub has_own_ids: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -25,7 +26,8 @@ impl<'a> Reader<'a> {
             notes: Vec::new(),
             dropped: BTreeSet::new(),
             columns_seen: Vec::new(),
-            label_time_column: None,
+            label_columns: Vec::new(),
+            has_own_ids: false,
         }
     }
 
@@ -49,7 +51,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn dates_labels(&self, column: &str) -> bool {
-        self.label_time_column.as_deref() == Some(column)
+        self.label_columns.iter().any(|name| name == column)
     }
 
     /// Whether the user dropped this column.

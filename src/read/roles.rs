@@ -31,7 +31,7 @@ const CURRENCY: Ranks = &[
 ];
 const LABEL: Ranks =
     &["label isfraud fraud islaundering", "class fraudulent laundering illicit phishing issar sar y target"];
-const LABEL_EVENTS: &str = "label labelled labeled reported report confirmed chargeback";
+const LABEL_EVENTS: &str = "label labelled labeled reported report confirmed chargeback flagged listed";
 const TIME_WORDS: &str = "time date timestamp datetime at on";
 
 /// Words that may surround a party's name, as in `nameOrig` or `sourceNodeId`.

@@ -111,7 +111,9 @@ impl NodeTable {
     ) -> Result<()> {
         let name = self.table.sheet.table_name();
         let only_labels = reader.options.labels.is_some() || name.contains("label") || name.contains("class");
-        let Some(times) = label_times::read(&self.table, clock, only_labels, reader)? else { return Ok(()) };
+        let Some((_, times)) = label_times::read(&self.table, clock, only_labels, reader)? else {
+            return Ok(());
+        };
         let all = all.get_or_insert_with(|| vec![f64::NAN; nodes]);
         for (node, time) in self.nodes.iter().zip(times).filter_map(|(node, time)| Some(((*node)?, time))) {
             all[node.index()] = all[node.index()].min(time);

@@ -32,8 +32,7 @@ impl Examples {
             Ok(Self { inputs: Arc::new(Inputs::new(part, spec, progress)?), rows: Some(rows) })
         };
         if let Some((dates, ledger)) = split.dates.as_ref().zip(data.account_ledger()) {
-            let dated: Vec<(Node, f64)> = rows.iter().map(|&node| (node, dates[node.index()])).collect();
-            return part(&at_label_dates(data, ledger, &dated, progress), rows.to_vec());
+            return part(&at_label_dates(data, ledger, rows, dates, progress), rows.to_vec());
         }
         let past = split.up_to_latest(rows);
         match data.transfer_ledger() {

@@ -12,6 +12,7 @@ pub mod leaks;
 mod log;
 pub mod metrics;
 pub mod overview;
+mod periods;
 mod rows;
 mod run;
 mod scoring;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use twox_hash::XxHash3_64;
 
 use super::fit::Fitter;
@@ -11,7 +11,7 @@ use super::log::{Observer, RunLog};
 use super::scoring::{self, Fits};
 use super::split::{Split, is_learnable};
 use super::{leaks, spec};
-use crate::data::{Dataset, Label};
+use crate::data::{Dataset, LabelEvent};
 use crate::graph::Node;
 use crate::model::{Compute, Model, OwnLabels, Saved};
 use crate::text::{count, counted};
@@ -32,7 +32,7 @@ pub struct Prepared {
     data: Dataset,
     /// With all verdicts in training.
     split: Split,
-    /// Without the verdicts on test rows and test periods. The figures come from a fit to this.
+    /// Without the verdicts that concern the test or came after it began. The figures come from a fit to this.
     measured: Split,
     /// Of all that the figures depend on, verdicts aside.
     digest: u64,
@@ -47,9 +47,8 @@ pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
         labels: opened.data.labels.with_verdicts(opened.verdict_events(&history)),
         ..opened.data.clone()
     };
-    let mut verdicts: Vec<(Node, Label)> =
-        data.labels.standing_verdicts().iter().map(|verdict| (verdict.node, verdict.label)).collect();
-    verdicts.retain(|&(node, _)| is_learnable(&data, node));
+    let mut verdicts = data.labels.standing_verdicts();
+    verdicts.retain(|verdict| is_learnable(&data, verdict.node));
 
     let plain = Split::new(&data, &job.split, job.recipe.seed, &opened.options)?;
     let mut split = plain.with_verdicts(&verdicts);
@@ -66,16 +65,20 @@ pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
         split.clone()
     } else {
         let past = plain.up_to_latest(plain.train.iter().chain(&plain.val));
-        let is_harmless = |(node, _): &(Node, Label)| {
-            past.binary_search(node).is_ok() && plain.test.binary_search(node).is_err()
+        let test_start = plain.test_start(&data);
+        let is_harmless = |verdict: &&LabelEvent| {
+            let is_in_time = test_start.is_none_or(|start| verdict.time <= start);
+            is_in_time
+                && past.binary_search(&verdict.node).is_ok()
+                && plain.test.binary_search(&verdict.node).is_err()
         };
-        plain.with_verdicts(&Vec::from_iter(verdicts.iter().copied().filter(is_harmless)))
+        plain.with_verdicts(&Vec::from_iter(verdicts.iter().filter(is_harmless).copied()))
     };
     measured.check()?;
     split.check()?;
 
     let parts = if is_of_verdicts { &split } else { &plain };
-    let kept = format!("{:?}", opened.options.keep);
+    let kept = format!("{:?} {:?}", opened.options.keep, opened.options.drop);
     let ingredients = [
         bytemuck::cast_slice(&parts.labels),
         bytemuck::cast_slice(&parts.train),
@@ -153,6 +156,10 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
 
     let resumed = || FirstFit::stored_in(run).ok().filter(|stored| stored.held_out.digest == *digest);
     let earlier = FirstFit::reusable(opened, prepared, job).or_else(resumed);
+    if earlier.is_none() && run.first_fit_path().exists() {
+        // It is damaged or out of date, and any checkpoint is that of the fit which followed it.
+        log.writer.drop_first_fit();
+    }
     let spec = match &earlier {
         Some(earlier) => earlier.model.spec.clone(),
         None => spec::choose(data, measured, &job.recipe, &leaks, &opened.options)?,
@@ -166,10 +173,14 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
         }
     };
     let (second, refit) = second_fit(&fitter, prepared, &first)?;
+    ensure!(
+        second.is_some() || first.from.is_none(),
+        "the run was stopped before it had learned the new verdicts, so the model in use stays"
+    );
     // A run that is stopped keeps its first fit, which knows only the verdicts that leave the test alone.
     let split = if second.is_some() { split } else { measured };
     let mut model = second.unwrap_or_else(|| first.model.clone());
-    if refit == Refit::Validation && first.from.is_none() && split.train == measured.train {
+    if refit == Refit::Validation && first.from.is_none() && split.has_same_training(measured) {
         first.held_out.test = fitter.sample(&model, measured, &measured.test)?;
     }
 
@@ -189,16 +200,25 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
         log.progress(),
     )?;
     if let Flagging::Top(budget) = job.flagging {
-        model.threshold =
-            scoring::threshold_for_budget(&scores, &roles, |node| data.label(node).is_known(), budget);
-        first.held_out.threshold = model.threshold;
+        let threshold_for = |scores: &[f32]| {
+            scoring::threshold_for_budget(scores, &roles, |node| data.label(node).is_known(), budget)
+        };
+        model.threshold = threshold_for(&scores);
+        if first.from.is_none() {
+            // A fit that has learned from the test rows must not set the threshold at which they are judged.
+            let measured_fit = if refit == Refit::All { &first.model } else { &model };
+            let fits = Fits { model: measured_fit, first: &first.model, refit };
+            first.held_out.threshold =
+                threshold_for(&fits.score(&inputs, &roles, *compute, log.progress())?);
+        }
     }
     notice_flood(data, &scores, model.threshold, log)?;
     log.writer.save_held_out(&first.held_out)?;
 
     let outcome = Outcome {
         device: compute.name().to_owned(),
-        split: split.name.clone(),
+        split: split.name.clone()
+            + &opened.options.as_of.as_ref().map_or(String::new(), |time| format!(", as of {time}")),
         epochs: first.from.as_ref().map_or_else(|| most_steps(run), |(_, earlier)| earlier.epochs),
         seconds: began.elapsed().as_secs_f64(),
         threshold: model.threshold,
@@ -228,7 +248,7 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
 fn second_fit(fitter: &Fitter, prepared: &Prepared, first: &FirstFit) -> Result<(Option<Model>, Refit)> {
     let (Prepared { data, split, measured, .. }, job, log) = (prepared, fitter.job, fitter.log);
     let is_own = job.recipe.model.is_own();
-    if log.stop_requested() || (!is_own && first.from.is_none() && split.train == measured.train) {
+    if log.stop_requested() || (!is_own && first.from.is_none() && split.has_same_training(measured)) {
         return Ok((None, Refit::None));
     }
     log.writer.save_held_out(&first.held_out)?;
@@ -239,7 +259,7 @@ fn second_fit(fitter: &Fitter, prepared: &Prepared, first: &FirstFit) -> Result<
     if !is_own {
         if first.from.is_none() {
             log.notice(
-                "some verdicts concern test data, so the figures come from a first fit without those"
+                "some verdicts concern the test or came after it began, so the figures come from a first fit without those"
                     .to_owned(),
             )?;
         }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use twox_hash::XxHash3_64;
 
 use super::metrics::threshold_for_top;
-use crate::data::{Dataset, IdIndex, LabelEvent, Labels, Ledger, Strings};
+use crate::data::{Dataset, IdIndex, Labels, Ledger, Strings};
 use crate::features::{Inputs, LabelTiming};
 use crate::graph::Node;
 use crate::model::{Compute, Model, Saved};
@@ -108,14 +108,11 @@ pub(super) fn digest(opened: &Opened, labels: &Labels) -> u64 {
     let latest = opened.data.transfer_ledger().and_then(Ledger::time_range).map(|(_, latest)| latest);
     let known =
         labels.verdicts().iter().filter(|verdict| latest.is_some_and(|latest| verdict.time <= latest));
-    // Stored digests are of this very text, in which a node is a bare number.
-    let spell = |LabelEvent { node, label, time }: &LabelEvent| {
-        format!("LabelEvent {{ node: {}, label: {label:?}, time: {time:?} }}", node.index())
-    };
-    XxHash3_64::oneshot_with_seed(
-        opened.digest,
-        format!("{} [{}]", labels.digest(), Vec::from_iter(known.map(spell)).join(", ")).as_bytes(),
-    )
+    let words = known.flat_map(|verdict| {
+        [verdict.node.index() as u64, verdict.label.index() as u64, verdict.time.to_bits()]
+    });
+    let words: Vec<u64> = words.chain([labels.digest()]).collect();
+    XxHash3_64::oneshot_with_seed(opened.digest, bytemuck::cast_slice(&words))
 }
 
 /// A run's stored scores. If the data or its labels have changed since, or they are damaged, its model scores again.
@@ -156,8 +153,8 @@ fn follow_roles(stored: &Scores, data: &Dataset) -> Vec<Role> {
     roles
 }
 
-/// The threshold that flags at most `budget` of the rows which `is_settled` leaves to be worked. Where there are
-/// none, the budget goes to the test rows, or else to all. `roles` may be empty.
+/// The threshold that flags at most `budget` of the rows which `is_settled` leaves to be worked. Where those are
+/// fewer, the test rows share the budget, or else all do. `roles` may be empty.
 pub fn threshold_for_budget(
     scores: &[f32],
     roles: &[Role],
@@ -165,15 +162,11 @@ pub fn threshold_for_budget(
     budget: usize,
 ) -> f32 {
     let among = |picks: &dyn Fn(Node) -> bool| {
-        let picked: Vec<f32> = scores
-            .iter()
-            .zip(Node::range(scores.len()))
-            .filter(|&(_, node)| picks(node))
-            .map(|(&score, _)| score)
-            .collect();
-        (!picked.is_empty()).then_some(picked)
+        let picked: Vec<f32> =
+            Node::range(scores.len()).filter(|&node| picks(node)).map(|node| scores[node.index()]).collect();
+        (picked.len() >= budget).then_some(picked)
     };
-    let open = among(&|node| !is_settled(node))
-        .or_else(|| among(&|node| roles.get(node.index()) == Some(&Role::TEST)));
-    threshold_for_top(open.as_deref().unwrap_or(scores), budget)
+    let is_test = |node: Node| roles.get(node.index()) == Some(&Role::TEST);
+    let pool = among(&|node| !is_settled(node)).or_else(|| among(&|node| !is_settled(node) || is_test(node)));
+    threshold_for_top(pool.as_deref().unwrap_or(scores), budget)
 }

@@ -25,7 +25,8 @@ pub fn choose(
     options: &ReadOptions,
 ) -> Result<FeatureSpec> {
     let is_sound = |column: &str| {
-        !leaks.iter().any(|leak| leak.column == column) && data.label_time_column.as_deref() != Some(column)
+        !leaks.iter().any(|leak| leak.column == column)
+            && !data.label_columns.iter().any(|name| name == column)
     };
     let past = split.up_to_latest(split.train.iter().chain(&split.val));
     let of_transfers = data.transfer_ledger().is_some();

@@ -9,7 +9,8 @@ use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
 use super::label_dates;
-use crate::data::{Dataset, Label, Part, Timeline, TransferId};
+use super::periods::{blank_immature, labelled_periods};
+use crate::data::{Dataset, Label, LabelEvent, Part, Timeline, TransferId};
 use crate::graph::Node;
 use crate::read::{ReadOptions, side_files};
 use crate::text::count;
@@ -40,7 +41,7 @@ pub struct Split {
 impl Split {
     /// Of the data's own labels.
     pub fn new(data: &Dataset, choice: &SplitChoice, seed: u64, options: &ReadOptions) -> Result<Self> {
-        let labels: Vec<Label> = data
+        let mut labels: Vec<Label> = data
             .nodes()
             .map(|node| if is_learnable(data, node) { data.labels.own(node) } else { Label::UNKNOWN })
             .collect();
@@ -49,9 +50,14 @@ impl Split {
             Some((dates, ledger)) => Timeline::new(ledger.clock(), dates),
             None => data.timeline.clone(),
         };
+        let may_be_immature = data.transfer_ledger().is_some() && !matches!(choice, SplitChoice::File(_));
+        let immature = timeline.as_ref().filter(|_| may_be_immature).and_then(|timeline| {
+let first = &timeline.names[blank_immature(timeline, &mut labels)? as usize];
+Some(format!("from {first} on, frauds have labels but honest transfers do not yet, so those labels serve only as history; --label-delay should be as long as honest labels take"))
+});
         let usable =
             timeline.as_ref().filter(|timeline| labelled_periods(timeline, &labels).len() >= LEAST_PERIODS);
-        let split = match (choice, usable) {
+        let mut split = match (choice, usable) {
             (SplitChoice::File(path), _) => Self::from_file(path, data, labels, options)?,
             (SplitChoice::Random, _) | (SplitChoice::Default, None) => {
                 Self::random(labels, RANDOM_SHARES, seed)
@@ -66,6 +72,7 @@ impl Split {
                 bail!("a split by time needs labels in {LEAST_PERIODS} periods or more; use --split random")
             }
         };
+        split.notices.extend(immature);
         Ok(Self { dates, timeline, ..split })
     }
 
@@ -119,7 +126,8 @@ impl Split {
     /// `known_before` gives, for the first period of the test, which rows' labels were known when it began.
     fn temporal(timeline: &Timeline, labels: Vec<Label>, known_before: impl Fn(u32) -> Vec<bool>) -> Self {
         let periods = labelled_periods(timeline, &labels);
-        let rows_before = |end: usize| periods[..end].iter().map(|period| period.rows).sum::<usize>() as f64;
+        let rows_before =
+            |end: usize| periods[..end].iter().map(|period| period.labelled).sum::<usize>() as f64;
         let share_before = |end: usize| rows_before(end) / rows_before(periods.len());
         let mut ends = TEMPORAL_SHARES.map(|share| (periods.len() as f64 * share) as usize);
         // Where periods differ widely in size, the shares apply to rows instead.
@@ -132,22 +140,28 @@ impl Split {
         let test_step = periods[val_end].step;
 
         // A model that went into use when the test began could not have learned from labels that came later.
-        let mut in_time = known_before(test_step);
-        let early_periods = |in_time: &[bool]| {
-            let early = |(&label, &in_time): (&Label, &bool)| if in_time { label } else { Label::UNKNOWN };
-            let mut early =
-                labelled_periods(timeline, &Vec::from_iter(labels.iter().zip(in_time).map(early)));
-            early.retain(|period| period.step < test_step);
-            early
+        let is_early = timeline.steps.iter().map(|&step| step < test_step);
+        let only = |kept: &mut dyn Iterator<Item = bool>| -> Vec<Label> {
+            labels
+                .iter()
+                .zip(kept)
+                .map(|(&label, is_kept)| if is_kept { label } else { Label::UNKNOWN })
+                .collect()
         };
-        let has_gap = early_periods(&in_time).iter().filter(|period| period.frauds > 0).count() >= 2;
-        let is_flattering = !has_gap
-            && in_time.iter().zip(&*timeline.steps).any(|(in_time, &step)| !in_time && step < test_step);
-        in_time.iter_mut().for_each(|in_time| *in_time |= !has_gap);
-        let early = early_periods(&in_time);
+        let all_early = only(&mut is_early.clone());
+        let mut in_time =
+            only(&mut is_early.zip(known_before(test_step)).map(|(is_early, is_known)| is_early && is_known));
+        if in_time != all_early {
+            blank_immature(timeline, &mut in_time);
+        }
+        let has_gap =
+            labelled_periods(timeline, &in_time).iter().filter(|period| period.frauds > 0).count() >= 2;
+        let is_flattering = !has_gap && in_time != all_early;
+        let in_time = if has_gap { in_time } else { all_early };
+        let early = labelled_periods(timeline, &in_time);
         let has_both = |start: usize| {
             early[start..].iter().any(|period| period.frauds > 0)
-                && early[start..].iter().any(|period| period.frauds < period.rows)
+                && early[start..].iter().any(|period| period.frauds < period.labelled)
         };
         let wanted = (ends[0] * early.len() / val_end).clamp(1, early.len() - 1);
         let val_step =
@@ -157,7 +171,7 @@ impl Split {
         let name = format!("by time: val from {}, test from {}", named(val_step), named(test_step));
         let mut split = Self::assign(labels, name, |row| match timeline.period_of(Node::new(row))? {
             step if step >= test_step => Some(Part::Test),
-            _ if !in_time[row] => None,
+            _ if !in_time[row].is_known() => None,
             step if step >= val_step => Some(Part::Val),
             _ => Some(Part::Train),
         });
@@ -185,11 +199,11 @@ impl Split {
 
     /// The same, with these labels. Their nodes train, except that validation keeps its own: people confirm the
     /// plainest frauds first, and the threshold would be set on what is left.
-    pub fn with_verdicts(&self, verdicts: &[(Node, Label)]) -> Self {
+    pub fn with_verdicts(&self, verdicts: &[LabelEvent]) -> Self {
         let mut split = self.clone();
-        verdicts.iter().for_each(|&(node, label)| split.labels[node.index()] = label);
+        verdicts.iter().for_each(|&LabelEvent { node, label, .. }| split.labels[node.index()] = label);
         split.train.extend(
-            verdicts.iter().map(|&(node, _)| node).filter(|node| self.val.binary_search(node).is_err()),
+            verdicts.iter().map(|verdict| verdict.node).filter(|node| self.val.binary_search(node).is_err()),
         );
         split.train.sort_unstable();
         split.train.dedup();
@@ -241,6 +255,19 @@ impl Split {
         learned.last() <= judged.first() && learned.first() < judged.last()
     }
 
+    /// When the test began, if the rows are a ledger's and are split by time.
+    pub fn test_start(&self, data: &Dataset) -> Option<f64> {
+        let time = |&node: &Node| match &self.dates {
+            Some(dates) => Some(dates[node.index()]),
+            None => data.transfer_ledger()?.time(TransferId::of_node(node)),
+        };
+        self.test.iter().filter_map(time).reduce(f64::min).filter(|_| self.is_by_time())
+    }
+
+    pub fn has_same_training(&self, other: &Self) -> bool {
+        self.train == other.train && self.labels == other.labels
+    }
+
     /// The labels of these parts, and no others.
     pub fn known(&self, parts: &[&[Node]]) -> Vec<Label> {
         let mut known = vec![Label::UNKNOWN; self.labels.len()];
@@ -261,22 +288,6 @@ fn known_before(data: &Dataset, timeline: &Timeline, step: u32) -> Vec<bool> {
         data.transfer_ledger().zip(first).map(|(ledger, node)| ledger.moment(TransferId::of_node(node)));
     let known_from = |node: Node| data.labels.date(node).unwrap_or_else(|| data.undated_label_time(node));
     data.nodes().map(|node| start.is_none_or(|start| known_from(node) <= start)).collect()
-}
-
-struct Period {
-    step: u32,
-    rows: usize,
-    frauds: usize,
-}
-
-fn labelled_periods(timeline: &Timeline, labels: &[Label]) -> Vec<Period> {
-    let mut periods: Vec<Period> =
-        (0..timeline.names.len() as u32).map(|step| Period { step, rows: 0, frauds: 0 }).collect();
-    for (&step, label) in timeline.steps.iter().zip(labels).filter(|(step, _)| **step != Timeline::UNDATED) {
-        periods[step as usize].rows += usize::from(label.is_known());
-        periods[step as usize].frauds += usize::from(label.is_fraud());
-    }
-    periods.into_iter().filter(|period| period.rows > 0).collect()
 }
 
 #[cfg(test)]

@@ -140,7 +140,10 @@ pub fn train_members(
 
             let since_best = step.step - state.best.map_or(0, |(step, _)| step);
             let stale = matches!(rule, StopRule::BestLoss { patience } if since_best >= patience);
-            if log.stop_requested() || (stale && set.recipe.epochs.is_none()) {
+            // Folds share one calibration, so a later one goes as far as the one before it, even after a stop.
+            let least =
+                state.members.last().filter(|_| task.fold.unwrap_or(0) > 0).map_or(0, |member| member.steps);
+            if (log.stop_requested() && state.steps_done >= least) || (stale && set.recipe.epochs.is_none()) {
                 break;
             } else if saved.elapsed().as_secs_f64() > interval {
                 let members =

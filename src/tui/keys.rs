@@ -81,7 +81,7 @@ pub const BINDINGS: &[Binding] = {
         bind(Training, "right l", A::Right, "change", "Next value of the setting"),
         bind(Training, "left h", A::Left, "", "Previous value of the setting"),
         bind(Training, "x", A::Stop, "stop", "Stop, keeping the best so far"),
-        bind(Models, "enter", A::Open, "use in queue", "Make this run the queue's model"),
+        bind(Models, "enter", A::Open, "use", "Make this run the model in use"),
         bind(Models, "right l", A::Right, "threshold", "Raise the threshold"),
         bind(Models, "left h", A::Left, "", "Lower the threshold"),
         bind(Models, "L shift-right", A::Leap(1), "", "Raise the threshold by a long step"),

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use super::label_delay::{self, FirstReading};
+use super::first_reading::{self, FirstReading};
 use super::{Opened, Origin, Settings, Workspace};
 use crate::atomic_file::{self, Keep};
 use crate::data::{Dataset, Labels, Ledger};
@@ -41,14 +41,17 @@ impl Reading {
         first: Option<FirstReading>,
         progress: &Progress,
     ) -> Result<Self> {
+        let first = first.filter(|first| first.holds_under(options));
+        let options =
+            &ReadOptions { keeps_own_ids: first.is_some_and(|first| first.has_own_ids), ..options.clone() };
         let mut contents = match origin {
             Origin::Demo => demo::read(options, progress)?,
             Origin::Files { given, .. } => read::read(given, options, progress)?,
         };
         let ledger = contents.data.ledger.as_ref();
         let latest_time = ledger.and_then(Ledger::time_range).map(|(_, latest)| latest);
-        let first = ledger.and_then(|ledger| FirstReading::settle(ledger, first));
-        label_delay::apply(&mut contents.data, options.label_delay, first)?;
+        let first = FirstReading::settle(&contents, options, first);
+        first_reading::apply_label_delay(&mut contents.data, options.label_delay, first)?;
         if let Some(time) = &options.as_of {
             contents.data = features::as_of(&contents.data, time)?;
         }

@@ -3,8 +3,8 @@
 //! Nothing is ever written beside the user's data.
 
 mod cache;
+mod first_reading;
 pub mod home;
-mod label_delay;
 mod migration;
 pub mod record;
 mod run_writer;
@@ -40,7 +40,7 @@ pub struct Settings {
     pub options: ReadOptions,
     /// What a ledger was like when it was first read.
     #[serde(default)]
-    first_reading: Option<label_delay::FirstReading>,
+    first_reading: Option<first_reading::FirstReading>,
 }
 
 impl Settings {

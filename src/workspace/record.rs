@@ -130,7 +130,11 @@ impl Outcome {
     /// The split, with all that must be said beside its figures.
     pub fn describe_split(&self) -> String {
         let marks = [(!self.by_time, "; not by time"), (self.looks_ahead.is_some(), "; looks ahead")];
-        marks.into_iter().filter(|(holds, _)| *holds).fold(self.split.clone(), |text, (_, mark)| text + mark)
+        let delay = self.label_delay.map_or(String::new(), |delay| format!("; label delay {delay}"));
+        marks
+            .into_iter()
+            .filter(|(holds, _)| *holds)
+            .fold(self.split.clone() + &delay, |text, (_, mark)| text + mark)
     }
 
     /// The same in whole sentences.

@@ -55,6 +55,11 @@ impl RunWriter {
         let _ = fs::remove_file(self.run.checkpoint_path());
     }
 
+    pub fn drop_first_fit(&self) {
+        self.drop_checkpoint();
+        let _ = fs::remove_file(self.run.first_fit_path());
+    }
+
     pub fn finish(&self, model: &Model, scores: &Scores, outcome: &Outcome) -> Result<()> {
         model.save(&self.run.model_path())?;
         self.pack(SCORES, scores)?;

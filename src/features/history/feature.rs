@@ -269,6 +269,14 @@ impl TransferFeature {
         }
     }
 
+    /// Whether it measures known fraud, so that more of it should never lower a score.
+    pub fn measures_fraud(&self) -> bool {
+        use Statistic::{FraudRun, FraudShare, KnownFrauds, LastLabel};
+        let Self::History(feature) = self else { return false };
+        matches!(feature.statistic, KnownFrauds | FraudShare | LastLabel | FraudRun)
+            || matches!(feature.series, Series::Marks(Mark::SenderRisk | Mark::ReceiverRisk))
+    }
+
     /// Whether a ledger has the amounts and the clock that it needs.
     pub(super) fn fits_ledger(&self, ledger: &Ledger) -> bool {
         match self {

@@ -1,7 +1,7 @@
 //! How each [`Mark`] is made from a transfer's own row and its plain history features.
 
 use super::Orientation::{Same, Swapped};
-use super::Statistic::{AmountToHonestMean, AmountToMean, Count, KnownFrauds, KnownLabels};
+use super::Statistic::{AmountToHonestMean, Count, KnownFrauds, KnownLabels};
 use super::{HistoryFeature, Key, Mark, Window};
 
 /// An amount is unusual from this many times its sender's mean.
@@ -15,9 +15,7 @@ impl Mark {
         let ever =
             |key, orientation, statistic| HistoryFeature::plain(key, orientation, statistic, Window::All);
         match self {
-            Self::Unusual => {
-                [AmountToHonestMean, AmountToMean].map(|ratio| ever(Key::Sender, Same, ratio)).into()
-            }
+            Self::Unusual => vec![ever(Key::Sender, Same, AmountToHonestMean)],
             Self::Reply => vec![ever(Key::Pair, Swapped, Count)],
             Self::NewSender => vec![ever(Key::Sender, Same, Count)],
             Self::NewPair => vec![ever(Key::Pair, Same, Count)],
@@ -33,10 +31,7 @@ impl Mark {
     #[inline]
     pub(super) fn value(self, amount: f64, ingredient: impl Fn(usize) -> f64) -> f64 {
         match self {
-            // Until a sender has an honest label, all its payments stand in for the honest ones.
-            Self::Unusual => {
-                f64::from(if ingredient(0).is_nan() { ingredient(1) } else { ingredient(0) } > UNUSUAL_RATIO)
-            }
+            Self::Unusual => f64::from(ingredient(0) > UNUSUAL_RATIO),
             Self::Reply => f64::from(ingredient(0) > 0.0),
             Self::NewSender | Self::NewPair => f64::from(ingredient(0) == 0.0),
             Self::ZeroAmount => f64::from(amount == 0.0),

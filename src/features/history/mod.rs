@@ -12,7 +12,7 @@ mod state;
 mod table;
 use rayon::prelude::*;
 
-use super::{Feature, FeatureSpec, LabelTiming};
+use super::LabelTiming;
 use crate::data::{ColumnSource, Dataset, Ledger, NumberColumn, TransferId};
 use crate::progress::Progress;
 
@@ -27,27 +27,23 @@ pub use fold::Fold;
 /// Transfers that go through the fold at a time.
 const BLOCK: usize = 4096;
 
-/// Writes the spec's transfer features into their columns of `values`, which has a row for each transfer.
-pub(super) fn fill(
+/// Writes each of the features into its column of `values`, which has a row for each transfer.
+pub(super) fn fill<'a>(
     data: &Dataset,
     ledger: &Ledger,
-    spec: &FeatureSpec,
+    timing: LabelTiming,
+    features: impl Iterator<Item = (usize, &'a TransferFeature)>,
     values: &mut [f32],
     progress: &Progress,
 ) {
-    let (columns, features): (Vec<usize>, Vec<&TransferFeature>) = (spec.features.iter().enumerate())
-        .filter_map(|(column, feature)| match feature {
-            Feature::Transfer(feature) => Some((column, feature)),
-            _ => None,
-        })
-        .unzip();
-    let labels = match spec.label_timing {
+    let (columns, features): (Vec<usize>, Vec<&TransferFeature>) = features.unzip();
+    let labels = match timing {
         LabelTiming::Delayed { delay, .. } => {
             data.labels.events(|node| ledger.moment(TransferId::of_node(node)) + delay.length)
         }
         _ => Vec::new(),
     };
-    let fold = Fold::new(ledger, &features, spec.label_timing, &labels, |name| data.text(name));
+    let fold = Fold::new(ledger, &features, timing, &labels, |name| data.text(name));
     run(fold, ledger, values, &columns, progress);
 }
 

@@ -147,6 +147,8 @@ impl History {
             // The addition keeps a key whose amounts were all alike from giving infinities.
             Statistic::AmountDeviation => (row.amount - mean()) / (spread() + 0.02 * mean().abs()),
             Statistic::AmountToLast => row.amount / self.last_moved,
+            // Until there is an honest label, all rows stand in for the honest ones.
+            Statistic::AmountToHonestMean if labels()[0] == labels()[1] => row.amount / mean(),
             Statistic::AmountToHonestMean => {
                 row.amount / (self.labelled_money[0] / (labels()[0] - labels()[1]))
             }

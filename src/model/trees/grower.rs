@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use forust_ml::binning::TiledBins;
+use forust_ml::constraints::{Constraint, ConstraintMap};
 use forust_ml::gradientbooster::GrowPolicy;
 use forust_ml::sampler::SampleMethod;
 use forust_ml::splitter::MissingImputerSplitter;
@@ -14,6 +15,7 @@ use rayon::prelude::*;
 use super::binning::BinnedTable;
 use super::settings::Settings;
 use super::{Design, FORK_FIELDS, Fork, accumulate, compact, descend, stored_trees};
+use crate::features::Feature;
 use crate::features::neighbours::{self, ColumnKind, GraphFeatures};
 use crate::graph::Node;
 use crate::memory;
@@ -126,6 +128,14 @@ impl<'a> Grower<'a> {
         self.settings.least_leaf_weight * scale
     }
 
+    /// More known fraud never lowers a score, which keeps trees from learning a chance dip in it.
+    fn constraints(&self) -> ConstraintMap {
+        let features = &self.set.inputs.spec.features;
+        let measures_fraud = |column: usize| matches!(features.get(column), Some(Feature::Transfer(feature)) if feature.measures_fraud());
+        let rising = self.binned.columns.iter().enumerate().filter(|(_, column)| measures_fraud(**column));
+        rising.map(|(place, _)| (place, Constraint::Positive)).collect()
+    }
+
     fn grow(&self, gradients: &[f32], curvatures: &[f32], random: &mut Pcg64Mcg) -> Vec<Fork> {
         let settings = self.settings;
         let mut rows: Vec<usize> =
@@ -148,7 +158,7 @@ impl<'a> Grower<'a> {
             min_leaf_weight: self.least_leaf_weight(),
             learning_rate: rate.map_or(settings.rate, |rate| rate as f32),
             allow_missing_splits: true,
-            constraints_map: Default::default(),
+            constraints_map: self.constraints(),
         };
         let bins = forust_ml::Matrix::new(&self.binned.bins, self.fraud.len(), self.binned.columns.len());
         let (mut tree, parallel) = (Tree::new(), settings.trees_per_step == 1);

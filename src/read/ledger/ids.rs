@@ -13,9 +13,24 @@ use crate::read::{Setting, cells};
 pub fn read_ids(table: &mut Table, ledger: &Ledger, reader: &mut Reader) -> Result<Strings> {
     if let Some(column) = table.take(Setting::Id, reader)? {
         let ids = cells::ids::read(table, &column)?;
-        if ids.iter().filter(|id| !id.is_empty()).collect::<HashSet<_>>().len() == ids.len() {
+        let mut seen = HashSet::new();
+        let is_usable: Vec<bool> = ids.iter().map(|id| !id.is_empty() && seen.insert(id)).collect();
+        let unusable = is_usable.iter().position(|usable| !usable);
+        if unusable.is_none() || reader.options.keeps_own_ids {
+            reader.has_own_ids = true;
             reader.note("id", table.describe(&column));
-            return Ok(ledger.file_rows.iter().map(|&row| ids.get(row as usize)).collect());
+            let made = unusable.map(|_| content_ids(ledger)).unwrap_or_default();
+            if let Some(row) = unusable {
+                let handling = format!(
+                    "transfers lack an id or repeat one, and get one made from their content; the first is in {}",
+                    table.locate(row)
+                );
+                reader.tally("id", ids.len() - seen.len(), handling);
+            }
+            let id = |(place, &row): (usize, &u32)| {
+                if is_usable[row as usize] { ids.get(row as usize) } else { made.get(place) }
+            };
+            return Ok(ledger.file_rows.iter().enumerate().map(id).collect());
         }
         reader
             .notice("id", format!("{} has gaps or repeats, so it cannot be the id", table.describe(&column)));

@@ -19,7 +19,9 @@ use super::sheet::Sheet;
 use super::table::{Column, Table};
 use super::tables::{self, NewIds, NodeTable};
 use super::{Setting, attributes, label_times, roles};
-use crate::data::{AccountId, Attributes, IdIndex, Labels, Ledger, Strings, TextColumn, TransferId};
+use crate::data::{
+    AccountId, Attributes, Clock, DAY, IdIndex, Labels, Ledger, Strings, TextColumn, TransferId,
+};
 use crate::graph::Adjacency;
 use crate::text::{count, counted};
 
@@ -43,7 +45,14 @@ pub fn read(sheet: Sheet, account_sheets: Vec<Sheet>, reader: &mut Reader) -> Re
         Some(label) => {
             reader.note("layout", "a ledger; transfers are scored");
             ledger.ids = Some(read_ids(&mut table, &ledger, reader)?);
-            // Labels on accounts have no use here, and must not become features.
+            // Labels on accounts have no use here, and neither they nor their dates may become features.
+            for column in
+                account_tables.iter_mut().flat_map(|accounts| label_times::named_so(accounts.table()))
+            {
+                reader
+                    .label_columns
+                    .extend(["sender", "receiver"].map(|side| format!("{side}_{}", column.name)));
+            }
             tables::read_labels(&mut account_tables, accounts, None, reader)?;
             transfer_labels(&table, &label, &ledger, reader)?
         }
@@ -82,12 +91,19 @@ fn scores_transfers(label: &Column, account_tables: &mut [NodeTable], reader: &m
 fn transfer_labels(table: &Table, column: &Column, ledger: &Ledger, reader: &mut Reader) -> Result<Labels> {
     let values = labels::read(table, column, None, reader)?;
     let clock = ledger.times.as_ref().map(|(clock, _)| *clock);
-    let dates = label_times::read(table, clock, false, reader)?;
-    let rows = || ledger.file_rows.iter().map(|&row| row as usize);
-    Ok(Labels::new(
-        rows().map(|row| values[row]).collect(),
-        dates.map(|dates| rows().map(|row| dates[row]).collect()),
-    ))
+    let row_of = |transfer: TransferId| ledger.file_rows[transfer.index()] as usize;
+    let dates = label_times::read(table, clock, false, reader)?.map(|(column, dates)| {
+        let known_from = |transfer: TransferId| {
+            let date = dates[row_of(transfer)];
+            let lacks_time = date % DAY == 0.0 && !column.cells.get(row_of(transfer)).contains(':');
+            // Beside a transfer with a time of day, a bare date says only that the label came by that day's end.
+            let is_vague =
+                lacks_time && clock == Some(Clock::Calendar) && ledger.moment(transfer) % DAY != 0.0;
+            if is_vague { date + DAY } else { date }
+        };
+        ledger.transfers().map(known_from).collect()
+    });
+    Ok(Labels::new(ledger.transfers().map(|transfer| values[row_of(transfer)]).collect(), dates))
 }
 
 /// Takes the columns of amounts and times, and puts the rows that have both parties in order.

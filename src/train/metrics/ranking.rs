@@ -140,7 +140,7 @@ impl Ranking {
 pub fn threshold_for_top(scores: &[f32], budget: usize) -> f32 {
     let mut scores: Vec<f32> = scores.iter().copied().filter(|score| !score.is_nan()).collect();
     if budget >= scores.len() {
-        return scores.into_iter().fold(0.0, f32::min);
+        return scores.into_iter().reduce(f32::min).unwrap_or(0.0);
     }
     scores.select_nth_unstable_by(budget, |a, b| b.total_cmp(a)).1.next_up()
 }

@@ -77,7 +77,10 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect, info: &RunInfo) {
         Line::from(vec![class(Label::FRAUD), figures(fraud)]),
         Line::from(vec![class(Label::HONEST), figures(honest)]),
     ];
-    lines.splice(2..2, info.figures.iter().flat_map(|figures| workload_lines(&figures.workload, judged_at)));
+    let gap = || (inner.height >= 20).then(Line::default);
+    let workload = info.figures.iter().flat_map(|figures| workload_lines(&figures.workload, judged_at));
+    lines.splice(5..5, gap());
+    lines.splice(2..2, workload.chain(gap()));
     if let Some(intervals) = quality.wide_intervals() {
         let text = format!(
             "Only {}: AUPRC {}, precision {}, recall {}",
@@ -89,7 +92,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect, info: &RunInfo) {
         lines.extend(paragraph(&text, inner.width.into(), WARNING));
     }
     lines.push(Line::styled(format!("accuracy {accuracy:.3}"), FAINT));
-    lines.push(Line::styled(top.collect::<Vec<_>>().join("  "), FAINT));
+    lines.push(Line::styled(format!("in all, {}", top.collect::<Vec<_>>().join(" ")), FAINT));
     if let RunState::Finished(outcome) = &info.state {
         lines.extend(
             outcome.caveats().iter().flat_map(|caveat| paragraph(caveat, inner.width.into(), WARNING)),
@@ -108,8 +111,9 @@ fn workload_lines(workload: &Workload, threshold: f32) -> Vec<Line<'static>> {
         .map(|alerts| line(number(alerts), format!(" alerts a day, {} right", percent(point.precision))));
     let money =
         point.money_caught.map(|share| line(percent(Some(share)), " of fraudulent money caught".to_owned()));
-    let in_top =
-        |top: usize| Some(format!("{top}: {}", percent(Some(*workload.precision_in_daily_top.get(&top)?))));
-    let tops = in_top(10).zip(in_top(100)).map(|(few, many)| Line::raw(format!("daily top {few}, {many}")));
-    [alerts, money, tops].into_iter().flatten().collect()
+    let in_top = |top: usize| {
+        let precision = *workload.precision_in_daily_top.get(&top)?;
+        Some(line(percent(Some(precision)), format!(" right in each day's top {top}")))
+    };
+    [alerts, money, in_top(10), in_top(100)].into_iter().flatten().collect()
 }

@@ -86,6 +86,7 @@ pub fn refresh(app: &mut App) {
                 let last = periods.len() - 1;
                 periods[period.min(last)].push(score);
             }
+            periods.pop_if(|undated| undated.is_empty());
             periods.iter_mut().for_each(|scores| scores.sort_unstable_by(f32::total_cmp));
             Ok(periods)
         })
@@ -179,10 +180,12 @@ fn draw_table(app: &App, canvas: &mut Canvas, area: Rect) {
             RunState::Finished(outcome) => {
                 let (mark, style) =
                     if outcome.looks_ahead.is_some() { ("looks ahead; ", WARNING) } else { ("", FAINT) };
+                let delay =
+                    outcome.label_delay.map_or(String::new(), |delay| format!("; label delay {delay}"));
                 let by_time = if outcome.by_time { "" } else { "not by time; " };
                 (
                     clock(outcome.seconds),
-                    Span::styled(cut(&format!("{mark}{by_time}{}", outcome.split), 80), style),
+                    Span::styled(cut(&format!("{mark}{by_time}{}{delay}", outcome.split), 100), style),
                 )
             }
             state => (String::new(), Span::styled(state.name(), WARNING)),

@@ -72,6 +72,10 @@ fn a_budget_goes_to_open_rows_and_undated_labels_are_not_by_time() {
     assert_eq!(open("").len(), 20);
     sandbox.run(&format!("verdict data {} unsure", open("")[0]));
     assert_eq!(open("--top 5").len(), 5);
+    assert!(
+        column(&sandbox, "data --top 120", "id").len() < 599,
+        "a budget beyond the open rows does not flag everything"
+    );
     assert_has(
         &sandbox.fail("train data --split temporal"),
         &["only if their labels have dates", "--label-time"],

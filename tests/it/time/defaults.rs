@@ -25,7 +25,9 @@ fn trees_see_a_rare_amount_and_take_a_blank_for_the_usual_value() {
         let chargeback = if row % 200 == 0 { random.random_range(5.0..500.0) } else { 0.0 };
         format!("{},{chargeback},{}", u8::from(row % 200 == 0 && row % 1800 > 0), random.random::<f32>())
     });
-    write_nodes(&sandbox, "later", "chargeback,noise", 3, |row| format!("{},0.5", ["", "0", "80"][row]));
+    write_nodes(&sandbox, "later", "chargeback,noise", 5, |row| {
+        format!("{},0.5", ["0", "0", "80", "", "0"][row])
+    });
     for model in ["trees", "auto"] {
         let run = sandbox.json(&format!("train data --model {model} --epochs 60"));
         assert!(run["test"]["auprc"].as_f64().unwrap() > 0.7, "{model}: {run}");
@@ -34,7 +36,7 @@ fn trees_see_a_rare_amount_and_take_a_blank_for_the_usual_value() {
     }
     sandbox.run("export data --run 1 --out model");
     let later = scores(&sandbox, "later --from model");
-    assert_eq!(later[0].1, later[1].1);
+    assert_eq!(later[3].1, later[4].1);
 }
 
 #[test]

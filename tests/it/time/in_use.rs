@@ -84,8 +84,42 @@ fn when_only_verdicts_have_changed_there_is_one_fit_and_the_figures_stay() {
     }
     assert_has(&sandbox.run("runs t.csv --show 3"), &["the figures are those of run 1, from 20"]);
 
+    sandbox.run(&format!("verdict t.csv {} clear", before[1480].0));
+    assert!(
+        sandbox.json("train t.csv --model trees --epochs 30 --drop sender_sent_fraud_share")["figures_from"]
+            .is_null()
+    );
+
     ledger[10].label = ledger[10].label.map(|fraud| !fraud);
     sandbox.write("t.csv", csv(&ledger));
     sandbox.run(&format!("verdict t.csv {} clear", before[1470].0));
     assert!(train()["figures_from"].is_null());
+}
+
+#[test]
+fn days_on_which_only_fraud_has_labels_yet_are_neither_learned_nor_measured() {
+    let (sandbox, ledger) = (Sandbox::new(), payments(6000, 0));
+    // Fraud is reported on the next day, and the rest counts as honest after ten.
+    let line = |(line, payment): (&str, &super::Payment)| match payment.label {
+        Some(true) => format!("{line},{}\n", super::moment(payment.time + DAY)),
+        _ if payment.time < 50 * DAY => format!("{line},\n"),
+        _ => format!("{},\n", line.trim_end_matches('0')),
+    };
+    let plain = csv(&ledger);
+    let (header, lines) = plain.split_once('\n').unwrap();
+    sandbox.write(
+        "t.csv",
+        format!("{header},reported_at\n") + &lines.lines().zip(&ledger).map(line).collect::<String>(),
+    );
+    for flags in ["", "--label-delay 10d"] {
+        let run = sandbox.json(&format!("train t.csv --model trees {flags}"));
+        for part in ["val", "test"] {
+            assert!(
+                run[part]["frauds"].as_u64().unwrap() * 5 < run[part]["rows"].as_u64().unwrap(),
+                "{flags}: {part}"
+            );
+        }
+        let false_alarms = column(&sandbox, "t.csv --where 'label = unknown'", "id").len();
+        assert!(false_alarms < 100, "{flags}: {false_alarms} of about 900");
+    }
 }

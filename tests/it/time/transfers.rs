@@ -165,6 +165,20 @@ fn the_network_learns_that_large_amounts_are_fraud_and_figures_count_days_and_mo
     let test = sandbox.json("train t.csv --model sage --label-delay 1d")["test"].clone();
     assert!(test["auprc"].as_f64().unwrap() > 0.7, "{test}");
 
+    sandbox.run("train t.csv --model trees");
+    sandbox.run("export t.csv --out model");
+    sandbox.run("runs t.csv --use 1");
+    let unlabelled: Vec<_> =
+        payments(1000, 5).into_iter().map(|payment| super::Payment { label: None, ..payment }).collect();
+    sandbox.write("unlabelled.csv", csv(&unlabelled));
+    let large = column(&sandbox, "unlabelled.csv --from model --all --where 'amount >= 400'", "flagged");
+    let found = large.iter().filter(|flag| *flag == "1").count();
+    assert!(
+        found >= 10 && found * 4 >= large.len() * 3,
+        "without labels, {found} of {} are flagged",
+        large.len()
+    );
+
     let flagged = |filter: &str, name| {
         column(&sandbox, &format!("t.csv --all --where 'split = test and {filter}'"), name)
     };
@@ -196,4 +210,30 @@ fn hiding_a_transfer_gives_the_score_of_a_ledger_without_it() {
         [changed(&what_if, &scores(&sandbox, "without.csv --from model")), changed(&what_if, &all)],
         [0, 1]
     );
+}
+
+#[test]
+fn a_new_row_that_lacks_or_repeats_an_id_changes_no_other_id() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "id,from,to,time,label\np1,a,b,1,0\np2,b,c,2,1\n");
+    sandbox.run("info t.csv");
+    append(&sandbox, "t.csv", "p1,c,d,3,\n,d,e,4,");
+    let ids = column(&sandbox, "t.csv --all --sort row", "id");
+    assert!(ids[..2] == ["p1", "p2"] && ids[2].starts_with('t') && ids[3].starts_with('t'), "{ids:?}");
+}
+
+#[test]
+fn a_bare_date_counts_from_the_end_of_its_day_and_another_time_column_settles_the_delay_anew() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to,time,label,chargeback_date,reported_at\na,b,2024-01-01 03:00,1,2024-01-01,\nb,c,2024-01-03 09:00,,,\n");
+    let frauds = |time: &str| sandbox.json(&format!("info t.csv --as-of '{time}'"))["fraud"].clone();
+    assert_eq!([frauds("2024-01-01 23:00"), frauds("2024-01-02")], [0, 1]);
+
+    sandbox.write(
+        "ticks.csv",
+        (0..401).fold("from,to,n,label\n".to_owned(), |all, row| format!("{all}a,b,{},0\n", row / 20)),
+    );
+    let delay =
+        |flags: &str| sandbox.json(&format!("info ticks.csv {flags}"))["label_delay"]["length"].clone();
+    assert_eq!([delay(""), delay("--time n")], [20.0, 1.0]);
 }

@@ -1,10 +1,12 @@
-//! How long after a transfer its label is known. The default is settled at a ledger's first reading, so that it
-//! does not move as the ledger grows.
+//! What is settled at a ledger's first reading, so that it does not move as the ledger grows: the default label
+//! delay, and where the transfers' ids come from.
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
 
-use crate::data::{Clock, DAY, Dataset, Ledger, Note, TimeSpan};
+use crate::data::{Clock, DAY, Dataset, Note, TimeSpan};
+use crate::read::{Contents, ReadOptions, Setting};
 
 const LONGEST_DEFAULT: f64 = 7.0 * DAY;
 /// The default is at most this share of the ledger's span.
@@ -14,22 +16,46 @@ const SHARE_OF_SPAN: f64 = 1.0 / 20.0;
 pub(super) struct FirstReading {
     default_delay: TimeSpan,
     pub latest_time: f64,
+    /// Whether the transfers' ids came from a column.
+    pub has_own_ids: bool,
+    /// Of the answers that it was read under. Another `--time` or `--id` settles it anew.
+    answers: u64,
 }
 
 impl FirstReading {
-    /// What was stored, unless the ledger now has another kind of clock.
-    pub fn settle(ledger: &Ledger, stored: Option<Self>) -> Option<Self> {
+    fn digest(options: &ReadOptions) -> u64 {
+        XxHash3_64::oneshot(
+            format!("{:?}", [Setting::Time, Setting::Id].map(|role| options.answer(role))).as_bytes(),
+        )
+    }
+
+    pub fn holds_under(&self, options: &ReadOptions) -> bool {
+        self.answers == Self::digest(options)
+    }
+
+    /// What was stored, unless the ledger now has another kind of clock. `None` for data that is no ledger.
+    pub fn settle(contents: &Contents, options: &ReadOptions, stored: Option<Self>) -> Option<Self> {
+        let ledger = contents.data.ledger.as_ref()?;
         let clock = ledger.clock();
         let (first, latest_time) = ledger.time_range()?;
         let longest = if clock == Clock::Calendar { LONGEST_DEFAULT } else { f64::INFINITY };
         let length = ((latest_time - first) * SHARE_OF_SPAN).min(longest);
-        let fresh = Self { default_delay: TimeSpan { clock, length }, latest_time };
+        let fresh = Self {
+            default_delay: TimeSpan { clock, length },
+            latest_time,
+            has_own_ids: contents.has_own_ids,
+            answers: Self::digest(options),
+        };
         stored.filter(|stored| stored.default_delay.clock == clock).or(Some(fresh))
     }
 }
 
 /// Gives a ledger of labelled transfers the delay that the user named, or else its default.
-pub(super) fn apply(data: &mut Dataset, named: Option<TimeSpan>, first: Option<FirstReading>) -> Result<()> {
+pub(super) fn apply_label_delay(
+    data: &mut Dataset,
+    named: Option<TimeSpan>,
+    first: Option<FirstReading>,
+) -> Result<()> {
     let Some(ledger) = data.transfer_ledger() else {
         let text = "--label-delay has no effect here, since it applies to labels on a ledger's transfers";
         data.notes.extend(named.map(|_| Note::notice("label delay", text)));
