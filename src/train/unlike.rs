@@ -7,14 +7,13 @@ use super::split::Split;
 use crate::data::{Dataset, Label};
 use crate::features::Inputs;
 use crate::graph::Node;
-use crate::model::{Compute, Recipe, Stage, TrainingSet, probability};
-use crate::statistics::mean;
+use crate::model::{Compute, Recipe, Stage, TrainingSet};
 
 /// No real population holds more fraud than this.
 const MOST_PLAUSIBLE_FRAUD: f64 = 0.25;
 /// The AUROC from which labelled rows count as distinguishable from the rest.
 const DISTINCT: f64 = 0.65;
-/// With fewer labels it cannot be tried, and they were picked by hand.
+/// With fewer labels nothing can be tried, so their share of fraud alone decides.
 const LEAST_LABELS: usize = 40;
 const PROBE_ROWS: usize = 2_000;
 const PROBE_ROUNDS: usize = 30;
@@ -55,15 +54,16 @@ pub fn are_unlike(
         learner.validate().ok()
     };
     let frauds = labelled.iter().filter(|&&node| labels[node.index()].is_fraud()).count();
-    let floods = || {
-        let logits = probe(labelled, labels, unlabelled).unwrap_or_default();
-        mean(&Vec::from_iter(logits.into_iter().map(|logit| probability(logit).into())))
-            > MOST_PLAUSIBLE_FRAUD
-    };
-    if (frauds as f64) < MOST_PLAUSIBLE_FRAUD * labelled.len() as f64 && !floods() {
+    let is_rich_in_fraud = frauds as f64 >= MOST_PLAUSIBLE_FRAUD * labelled.len() as f64;
+    if labelled.len() < LEAST_LABELS {
+        return is_rich_in_fraud;
+    }
+    let logits = probe(labelled, labels, unlabelled).unwrap_or_default();
+    let flagged = logits.iter().filter(|&&logit| logit > 0.0).count() as f64 / unlabelled.len() as f64;
+    // Labels from the top of a queue are rich in fraud too, but flag few others, and then the rest would only mislead.
+    let most_flagged = if is_rich_in_fraud { MOST_PLAUSIBLE_FRAUD / 2.0 } else { MOST_PLAUSIBLE_FRAUD };
+    if flagged < most_flagged {
         return false;
-    } else if labelled.len() < LEAST_LABELS {
-        return true;
     }
 
     // Here "fraud" stands for "labelled".
