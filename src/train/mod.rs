@@ -13,6 +13,7 @@ mod log;
 pub mod metrics;
 pub mod overview;
 mod periods;
+mod prepare;
 mod rows;
 mod run;
 mod scoring;
@@ -22,5 +23,6 @@ mod steps;
 mod unlike;
 
 pub use log::Observer;
-pub use run::{execute, prepare};
+pub use prepare::prepare;
+pub use run::execute;
 pub use scoring::{apply, inputs_for, inputs_of_run, scores_of, threshold_for_budget};

@@ -1,0 +1,87 @@
+//! Settles, before a run begins, which labels and verdicts it learns from and is measured on.
+
+use anyhow::Result;
+use twox_hash::XxHash3_64;
+
+use super::split::{Split, is_learnable};
+use crate::data::{Dataset, LabelEvent};
+use crate::model::Compute;
+use crate::workspace::Opened;
+use crate::workspace::record::{Job, SplitChoice};
+
+/// Where the data's own labels are too few to split, this share of all labels validates, and none tests.
+const VERDICT_SHARES: [f64; 2] = [0.25, 0.0];
+
+/// A job that has passed every check that needs no training.
+pub struct Prepared {
+    pub(super) compute: Compute,
+    /// With the verdicts among its labels.
+    pub(super) data: Dataset,
+    /// With all verdicts in training.
+    pub(super) split: Split,
+    /// Without the verdicts that concern the test or came after it began. The figures come from a fit to this.
+    pub(super) measured: Split,
+    /// Of all that the figures depend on, verdicts aside.
+    pub(super) digest: u64,
+    pub(super) verdicts: usize,
+    pub(super) verdict_entries: usize,
+}
+
+pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
+    let compute = Compute::new(job.device, job.memory)?;
+    let history = if job.ignore_verdicts { Vec::new() } else { opened.workspace.verdict_history()? };
+    let data = Dataset {
+        labels: opened.data.labels.with_verdicts(opened.verdict_events(&history)),
+        ..opened.data.clone()
+    };
+    let mut verdicts = data.labels.standing_verdicts();
+    verdicts.retain(|verdict| is_learnable(&data, verdict.node));
+
+    let plain = Split::new(&data, &job.split, job.recipe.seed, &opened.options)?;
+    let mut split = plain.with_verdicts(&verdicts);
+    let is_of_verdicts = !verdicts.is_empty() && job.split == SplitChoice::Default && plain.check().is_err();
+    let measured = if is_of_verdicts {
+        split = Split {
+            dates: split.dates,
+            timeline: split.timeline,
+            ..Split::random(split.labels, VERDICT_SHARES, job.recipe.seed)
+        };
+        split.notices.push("the data's own labels are too few to split, so there is no test part".to_owned());
+        split.clone()
+    } else if plain.test.is_empty() {
+        split.clone()
+    } else {
+        let past = plain.up_to_latest(plain.train.iter().chain(&plain.val));
+        let test_start = plain.test_start(&data);
+        let is_harmless = |verdict: &&LabelEvent| {
+            let is_in_time = test_start.is_none_or(|start| verdict.time <= start);
+            is_in_time
+                && past.binary_search(&verdict.node).is_ok()
+                && plain.test.binary_search(&verdict.node).is_err()
+        };
+        plain.with_verdicts(&Vec::from_iter(verdicts.iter().filter(is_harmless).copied()))
+    };
+    measured.check()?;
+    split.check()?;
+
+    let parts = if is_of_verdicts { &split } else { &plain };
+    let kept = format!("{:?} {:?}", opened.options.keep, opened.options.drop);
+    let ingredients = [
+        bytemuck::cast_slice(&parts.labels),
+        bytemuck::cast_slice(&parts.train),
+        bytemuck::cast_slice(&parts.val),
+        bytemuck::cast_slice(&parts.test),
+        kept.as_bytes(),
+    ];
+    let digest =
+        ingredients.into_iter().fold(opened.digest ^ data.labels.digest(), XxHash3_64::oneshot_with_seed);
+    Ok(Prepared {
+        compute,
+        data,
+        split,
+        measured,
+        digest,
+        verdicts: verdicts.len(),
+        verdict_entries: history.len(),
+    })
+}
