@@ -20,5 +20,5 @@ pub use dataset::{Dataset, Entity, Note, Part, Relation};
 pub use id_index::{IdIndex, canonical_id};
 pub use labels::{Label, LabelEvent, Labels};
 pub use ledger::{AccountId, Ledger, TransferId};
-pub use time::{Clock, DAY, TimeSpan};
+pub use time::{Clock, DAY, DELAY_SHARE_OF_SPAN, TimeSpan};
 pub use timeline::Timeline;

@@ -8,6 +8,8 @@ use crate::text::number;
 
 /// In seconds.
 pub const DAY: f64 = 86_400.0;
+/// The default label delay is at most this share of a ledger's span.
+pub const DELAY_SHARE_OF_SPAN: f64 = 1.0 / 20.0;
 /// The units that a span can be written in, with their seconds, longest first.
 const UNITS: [(char, f64); 5] = [('w', 7.0 * DAY), ('d', DAY), ('h', 3600.0), ('m', 60.0), ('s', 1.0)];
 

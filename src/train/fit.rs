@@ -15,7 +15,7 @@ use super::unlike;
 use crate::data::Dataset;
 use crate::features::{FeatureSpec, Inputs};
 use crate::graph::Node;
-use crate::model::{Calibration, Compute, FOLDS, Member, Model, ModelKind, Stage, TrainingSet, fold_of};
+use crate::model::{Calibration, Compute, FOLDS, Member, Model, Stage, TrainingSet, fold_of};
 use crate::workspace::record::{Flagging, Job};
 
 /// With fewer frauds in validation, scores cannot be calibrated.
@@ -53,8 +53,8 @@ impl Fitter<'_> {
     pub fn fit(&self, split: &Split) -> Result<Model> {
         self.log.working("Preparing the data")?;
         let recipe = &self.job.recipe;
-        let with_unlabelled = matches!(recipe.model, ModelKind::Auto | ModelKind::Trees)
-            && self.labels_are_unlike_the_rest(split)?;
+        let minds_unlabelled = unlike::is_minded_by(recipe.model);
+        let with_unlabelled = minds_unlabelled && self.labels_are_unlike_the_rest(split)?;
         if with_unlabelled {
             self.log.notice("the labelled rows are unlike the rest, so unlabelled rows are learned from too, as probably honest, and each is scored out of fold".to_owned())?;
         }
@@ -78,7 +78,7 @@ impl Fitter<'_> {
         let calibration =
             Calibration::fit_folds(&logits, if with_unlabelled { FOLDS.into() } else { 1 }, &fraud);
         let validation = Ranking::new(calibration.probabilities(&logits).into_iter().zip(fraud));
-        Ok(Model {
+        let mut model = Model {
             recipe: recipe.clone(),
             spec: self.spec.clone(),
             members,
@@ -86,7 +86,32 @@ impl Fitter<'_> {
             threshold: self.threshold(&validation, with_unlabelled)?,
             only_ranks: validation.frauds < LEAST_FRAUDS_FOR_PROBABILITIES,
             own_labels: None,
-        })
+        };
+        if minds_unlabelled && self.job.flagging == Flagging::BestF1 && !with_unlabelled {
+            self.raise_flooding_threshold(&mut model, split)?;
+        }
+        Ok(model)
+    }
+
+    /// A threshold that suits the labelled rows may still flag an implausible share of the rest. It is then set
+    /// for the rows that will be worked, with the unlabelled ones counted as honest.
+    fn raise_flooding_threshold(&self, model: &mut Model, split: &Split) -> Result<()> {
+        if unlike::samples(self.data, split).is_none() {
+            return Ok(());
+        }
+        let rows = Sampler::new(self.data, split, &self.job.recipe, true).first_fit(split).calibration;
+        let examples = self.examples(split, &rows)?;
+        let inputs = examples.knowing(split, &[&split.train, &split.val]);
+        let scores = model.score(&inputs, &examples.nodes(&rows), self.compute, self.log.progress())?;
+        let scored = || rows.iter().copied().zip(scores.iter().copied());
+        let unlabelled: Vec<f32> =
+            scored().filter(|&(node, _)| !self.data.label(node).is_known()).map(|(_, score)| score).collect();
+        if !unlike::is_flood(&unlabelled, model.threshold) {
+            return Ok(());
+        }
+        let ranking = Ranking::new(scored().map(|(node, score)| (score, split.is_fraud(node))));
+        model.threshold = model.threshold.max(ranking.lowest_with_best_f1());
+        self.log.notice("the best threshold for the labelled rows would flag over a quarter of the rest, so it is set with the unlabelled rows counted as honest; --threshold or --top chooses another".to_owned())
     }
 
     /// Trains the members of `first`, which was fitted to `measured`, for as many steps again on `labelled`.

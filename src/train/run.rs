@@ -7,10 +7,11 @@ use anyhow::{Result, ensure};
 
 use super::fit::Fitter;
 use super::log::{Observer, RunLog};
+use super::metrics::threshold_for_top;
 use super::prepare::Prepared;
 use super::scoring::{self, Fits};
 use super::split::Split;
-use super::{leaks, spec};
+use super::{leaks, spec, unlike};
 use crate::data::Dataset;
 use crate::graph::Node;
 use crate::model::{Model, OwnLabels, Saved};
@@ -20,7 +21,7 @@ use crate::workspace::record::{
 };
 use crate::workspace::{Opened, Run, RunWriter};
 
-/// More flags than this, on over a quarter of the unlabelled rows, earn a notice.
+/// Fewer flags than this can be worked, whatever their share.
 const FLOOD: usize = 1000;
 
 /// Trains, scores and saves. A failure is also written to the run's log.
@@ -128,15 +129,16 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
             scoring::threshold_for_budget(scores, &roles, |node| data.label(node).is_known(), budget)
         };
         model.threshold = threshold_for(&scores);
-        if first.from.is_none() {
+        if first.from.is_none() && refit == Refit::All {
             // A fit that has learned from the test rows must not set the threshold at which they are judged.
-            let measured_fit = if refit == Refit::All { &first.model } else { &model };
-            let fits = Fits { model: measured_fit, first: &first.model, refit };
+            let rows = Vec::from_iter(data.nodes());
             first.held_out.threshold =
-                threshold_for(&fits.score(&inputs, &roles, *compute, log.progress())?);
+                threshold_for(&first.model.score(&inputs, &rows, *compute, log.progress())?);
+        } else if first.from.is_none() {
+            first.held_out.threshold = model.threshold;
         }
     }
-    notice_flood(data, &scores, model.threshold, log)?;
+    model.threshold = without_flood(data, &scores, model.threshold, log)?;
     log.writer.save_held_out(&first.held_out)?;
 
     let outcome = Outcome {
@@ -227,15 +229,21 @@ fn most_steps(run: &Run) -> usize {
     steps.max().unwrap_or(0)
 }
 
-fn notice_flood(data: &Dataset, scores: &[f32], threshold: f32, log: &RunLog) -> Result<()> {
-    let unlabelled = || data.nodes().filter(|&node| !data.label(node).is_known());
-    let flagged = unlabelled().filter(|&node| scores[node.index()] >= threshold).count();
-    if flagged > FLOOD.max(unlabelled().count() / 4) && log.run().start.job.flagging == Flagging::BestF1 {
-        let cause = "the labelled ones probably hold far more fraud than the rest";
-        log.notice(format!(
-            "{} unlabelled rows are flagged, as {cause}; --top N sets a budget",
-            count(flagged)
-        ))?;
+/// A threshold from a handful of labels may flag half of all rows, the more so after a second fit.
+fn without_flood(data: &Dataset, scores: &[f32], threshold: f32, log: &RunLog) -> Result<f32> {
+    let job = &log.run().start.job;
+    let unlabelled = data.nodes().filter(|&node| !data.label(node).is_known());
+    let unlabelled: Vec<f32> = unlabelled.map(|node| scores[node.index()]).collect();
+    let flagged = unlabelled.iter().filter(|&&score| score >= threshold).count();
+    if job.flagging != Flagging::BestF1 || flagged <= FLOOD || !unlike::is_flood(&unlabelled, threshold) {
+        return Ok(threshold);
     }
-    Ok(())
+    let flagged = count(flagged);
+    if !unlike::is_minded_by(job.recipe.model) {
+        let cause = "the labelled ones probably hold far more fraud than the rest";
+        log.notice(format!("{flagged} unlabelled rows are flagged, as {cause}; --top N sets a budget"))?;
+        return Ok(threshold);
+    }
+    log.notice(format!("the threshold from validation would flag {flagged} unlabelled rows, so it is raised to flag a tenth of all such rows; --top N sets another budget"))?;
+    Ok(threshold_for_top(&unlabelled, unlabelled.len() / 10))
 }

@@ -129,7 +129,8 @@ pub fn scores_of(opened: &Opened, run: &Run, compute: Compute, progress: &Progre
             |stored| follow_roles(stored, &opened.data),
         );
         let model = &run.model()?;
-        let first = &if refit == Refit::None { model.clone() } else { Model::load(&run.first_fit_path())? };
+        let first = (refit != Refit::None).then(|| Model::load(&run.first_fit_path())).transpose()?;
+        let first = first.as_ref().unwrap_or(model);
         let inputs = inputs_of_run(opened, run, model, &roles, progress)?;
         let values = Fits { model, first, refit }.score(&inputs, &roles, compute, progress)?;
         Ok(Scores { digest, values: values.into(), roles: roles.into(), ids_with_role: Strings::default() })

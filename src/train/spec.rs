@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::leaks::{self, Leak};
 use super::split::Split;
-use crate::data::{Clock, ColumnSource, DAY, Dataset, categories};
+use crate::data::{Clock, ColumnSource, DAY, DELAY_SHARE_OF_SPAN, Dataset, categories};
 use crate::features::history;
 use crate::features::{Feature, FeatureSpec, LabelTiming, LinkRule, MOST_AGGREGATED, Neighbourhood};
 use crate::graph::Node;
@@ -107,7 +107,10 @@ fn day_length(data: &Dataset) -> Option<f64> {
     }
     // Without a delay, the ledger is taken to be as long as it would be under the default one.
     let span = data.ledger.as_ref()?.time_range().map_or(0.0, |(first, last)| last - first);
-    [delay.length, span / 20.0, 7.0].into_iter().find(|&week| week > 0.0).map(|week| week / 7.0)
+    [delay.length, span * DELAY_SHARE_OF_SPAN, 7.0]
+        .into_iter()
+        .find(|&week| week > 0.0)
+        .map(|week| week / 7.0)
 }
 
 /// Whether validation nodes have labelled neighbours about as training nodes do. On Elliptic split by time they

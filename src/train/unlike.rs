@@ -7,7 +7,7 @@ use super::split::Split;
 use crate::data::{Dataset, Label};
 use crate::features::Inputs;
 use crate::graph::Node;
-use crate::model::{Compute, Recipe, Stage, TrainingSet};
+use crate::model::{Compute, ModelKind, Recipe, Stage, TrainingSet};
 
 /// No real population holds more fraud than this.
 const MOST_PLAUSIBLE_FRAUD: f64 = 0.25;
@@ -17,6 +17,11 @@ const DISTINCT: f64 = 0.65;
 const LEAST_LABELS: usize = 40;
 const PROBE_ROWS: usize = 2_000;
 const PROBE_ROUNDS: usize = 30;
+
+/// The papers' models keep their recipes, and a network learns too slowly from so many more rows.
+pub fn is_minded_by(model: ModelKind) -> bool {
+    matches!(model, ModelKind::Auto | ModelKind::Trees)
+}
 
 fn spread_sample(nodes: &[Node]) -> Vec<Node> {
     nodes.iter().copied().step_by(nodes.len().div_ceil(PROBE_ROWS).max(1)).collect()
@@ -80,4 +85,10 @@ pub fn are_unlike(
     let ranking =
         Ranking::new(logits.into_iter().zip(judged.iter().map(|&node| origins[node.index()].is_fraud())));
     ranking.auroc().is_some_and(|auroc| auroc > DISTINCT)
+}
+
+/// Whether `threshold` flags more of the unlabelled rows, which have these scores, than could be fraud.
+pub fn is_flood(scores: &[f32], threshold: f32) -> bool {
+    let flagged = scores.iter().filter(|&&score| score >= threshold).count();
+    scores.len() >= LEAST_LABELS && flagged as f64 > MOST_PLAUSIBLE_FRAUD * scores.len() as f64
 }

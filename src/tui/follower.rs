@@ -103,7 +103,12 @@ impl RunInfo {
 pub fn start(workspace: Workspace, jobs: Jobs) {
     std::thread::spawn(move || {
         let (mut tracked, mut verdicts, mut first) = (BTreeMap::new(), None, true);
+        let mut in_use = None;
         while !jobs.is_closed() {
+            let now_in_use = workspace.run_in_use().ok().flatten().map(|run| run.id);
+            if std::mem::replace(&mut in_use, now_in_use) != now_in_use {
+                jobs.send(move |app| app.models.in_use = now_in_use);
+            }
             if look(&workspace, &mut tracked) | std::mem::take(&mut first) {
                 let runs: Vec<Arc<RunInfo>> = tracked.values().rev().map(|(info, _)| info.clone()).collect();
                 jobs.send(|app| app.take_in_runs(runs));

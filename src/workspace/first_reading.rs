@@ -5,12 +5,10 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use crate::data::{Clock, DAY, Dataset, Note, TimeSpan};
+use crate::data::{Clock, DAY, DELAY_SHARE_OF_SPAN, Dataset, Note, TimeSpan};
 use crate::read::{Contents, ReadOptions, Setting};
 
 const LONGEST_DEFAULT: f64 = 7.0 * DAY;
-/// The default is at most this share of the ledger's span.
-const SHARE_OF_SPAN: f64 = 1.0 / 20.0;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct FirstReading {
@@ -39,7 +37,7 @@ impl FirstReading {
         let clock = ledger.clock();
         let (first, latest_time) = ledger.time_range()?;
         let longest = if clock == Clock::Calendar { LONGEST_DEFAULT } else { f64::INFINITY };
-        let length = ((latest_time - first) * SHARE_OF_SPAN).min(longest);
+        let length = ((latest_time - first) * DELAY_SHARE_OF_SPAN).min(longest);
         let fresh = Self {
             default_delay: TimeSpan { clock, length },
             latest_time,

@@ -91,14 +91,14 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect, info: &RunInfo) {
         );
         lines.extend(paragraph(&text, inner.width.into(), WARNING));
     }
-    lines.push(Line::styled(format!("accuracy {accuracy:.3}"), FAINT));
-    lines.push(Line::styled(format!("in all, {}", top.collect::<Vec<_>>().join(" ")), FAINT));
     if let RunState::Finished(outcome) = &info.state {
         lines.extend(
             outcome.caveats().iter().flat_map(|caveat| paragraph(caveat, inner.width.into(), WARNING)),
         );
         lines.extend(paragraph(&outcome.describe_split(), inner.width.into(), FAINT));
     }
+    lines.push(Line::styled(format!("accuracy {accuracy:.3}"), FAINT));
+    lines.push(Line::styled(format!("in all, {}", top.collect::<Vec<_>>().join(" ")), FAINT));
     canvas.lines(inner, lines);
 }
 

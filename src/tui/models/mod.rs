@@ -26,6 +26,8 @@ const COMPARED: usize = 4;
 
 #[derive(Default)]
 pub struct State {
+    /// The stored choice, which `--run` does not change.
+    pub in_use: Option<u32>,
     cursor: Cursor,
     /// The run under the cursor, so that it stays there when new runs arrive above it.
     selected: Option<u32>,
@@ -137,17 +139,15 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
     };
 
     let shows_all = below.width >= 140 && below.height >= 28;
-    let [upper, lower] =
-        Layout::vertical([Constraint::Fill(1), Constraint::Fill(shows_all.into())]).areas(below);
-    let upper = if shows_all { upper } else { below };
-    let [left, right] = Layout::horizontal([Constraint::Length(38), Constraint::Fill(1)]).areas(upper);
+    let [left, right] = Layout::horizontal([Constraint::Length(38), Constraint::Fill(1)]).areas(below);
     figures::draw(app, canvas, left, info);
     let charts = [charts::precision_recall, charts::training, charts::seeds, charts::periods];
     if shows_all {
+        let [upper, lower] = Layout::vertical([Constraint::Fill(1); 2]).areas(right);
         let halves = |area: Rect| Layout::horizontal([Constraint::Fill(1); 2]).areas::<2>(area);
         charts
             .iter()
-            .zip([halves(right), halves(lower)].concat())
+            .zip([halves(upper), halves(lower)].concat())
             .for_each(|(chart, area)| chart(app, canvas, area));
     } else {
         charts[app.models.chart % charts.len()](app, canvas, right);
@@ -171,22 +171,15 @@ fn draw_table(app: &App, canvas: &mut Canvas, area: Rect) {
             .map(str::to_owned),
     );
     let rows = canvas.lines(inner, [Line::styled(format!("  {heading}split"), FAINT)]);
-    canvas.footnote(area, Line::styled("▶ in use  ● on the charts", FAINT));
+    canvas.footnote(area, Line::styled("▶ in use  ▷ shown here  ● on the charts", FAINT));
     canvas.list(rows, Scope::Models, &app.models.cursor, app.runs.len(), true, |index| {
         let info = &app.runs[index];
         let (val, test) = info.figures.as_ref().map(|figures| (&figures.val, &figures.test)).unzip();
         let test = test.filter(|test| test.rows > 0);
         let (time, remark) = match &info.state {
             RunState::Finished(outcome) => {
-                let (mark, style) =
-                    if outcome.looks_ahead.is_some() { ("looks ahead; ", WARNING) } else { ("", FAINT) };
-                let delay =
-                    outcome.label_delay.map_or(String::new(), |delay| format!("; label delay {delay}"));
-                let by_time = if outcome.by_time { "" } else { "not by time; " };
-                (
-                    clock(outcome.seconds),
-                    Span::styled(cut(&format!("{mark}{by_time}{}{delay}", outcome.split), 100), style),
-                )
+                let style = if outcome.looks_ahead.is_some() { WARNING } else { FAINT };
+                (clock(outcome.seconds), Span::styled(cut(&outcome.describe_split(), 100), style))
             }
             state => (String::new(), Span::styled(state.name(), WARNING)),
         };
@@ -204,11 +197,14 @@ fn draw_table(app: &App, canvas: &mut Canvas, area: Rect) {
             time,
             info.device.clone(),
         ]);
-        let in_use =
-            Span::styled(if app.desk.scoring().run_id() == Some(info.run.id) { "▶" } else { " " }, ACCENT);
+        let mark = match Some(info.run.id) {
+            id if id == app.models.in_use => "▶",
+            id if id == app.desk.scoring().run_id() => "▷",
+            _ => " ",
+        };
         let colour = compared.iter().position(|own| own.run.id == info.run.id);
         Line::from(vec![
-            in_use,
+            Span::styled(mark, ACCENT),
             colour.map_or(Span::raw(" "), |colour| Span::styled("●", look.series(colour))),
             Span::styled(cells, PLAIN),
             remark,

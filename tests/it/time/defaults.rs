@@ -74,3 +74,38 @@ fn where_labelled_rows_are_unlike_the_rest_the_rest_is_learned_from_too() {
         assert!(found >= 20 && flagged.len() < 60, "{model}: {found} of {}", flagged.len());
     }
 }
+
+#[test]
+fn a_threshold_that_would_flood_the_queue_is_set_for_the_unlabelled_rows() {
+    let (sandbox, mut random) = (Sandbox::new(), Pcg64Mcg::seed_from_u64(0));
+    // Fraud is a minority at every risk, so no score is high. Half of the unlabelled rows have a middling risk.
+    write_nodes(&sandbox, "data", "label,risk", 20_000, |row| {
+        if row >= 8000 {
+            return format!(",{}", row % 2);
+        }
+        let risk = [0, 0, 0, 0, 0, 0, 0, 1, 1, 2][row % 10];
+        format!("{},{risk}", u8::from(random.random_bool([0.01, 0.35, 0.42][risk])))
+    });
+    let output = sandbox.output("train data --model trees --epochs 100");
+    assert_has(&String::from_utf8(output.stderr).unwrap(), &["unlabelled rows counted as honest"]);
+    assert_eq!(column(&sandbox, "data --where 'label = unknown'", "id").len(), 0);
+    assert_eq!(column(&sandbox, "data --where 'risk = 2'", "id").len(), 800);
+}
+
+#[test]
+fn a_handful_of_labels_does_not_flag_half_of_all_rows() {
+    let (sandbox, mut random) = (Sandbox::new(), Pcg64Mcg::seed_from_u64(0));
+    write_nodes(&sandbox, "data", "label,first,second", 10_000, |row| {
+        let label = if row < 36 { ["1", "0", "0", "0", "0"][row % 5] } else { "" };
+        let lean = if label == "1" {
+            0.3
+        } else if label == "0" {
+            -0.6
+        } else {
+            0.0
+        };
+        format!("{label},{},{}", lean + random.random::<f32>(), lean + random.random::<f32>())
+    });
+    sandbox.run("train data --model trees");
+    assert!(column(&sandbox, "data --where 'label = unknown'", "id").len() <= 2500);
+}
