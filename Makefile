@@ -1,9 +1,9 @@
 # `make run DATA=path` opens your own data. `make libtorch CUDA=1` adds the CUDA libraries.
-.PHONY: run build test lint fuzz bench dist libtorch
+.PHONY: run build test test-postgres lint fuzz bench dist libtorch drivers
 
 # The peers and real data that the benchmarks need; see docs/figures.md.
 SHARED ?= ../shared
-BENCH ?= ledgers unlabelled epochs dense opening subscores scale keys
+BENCH ?= ledgers unlabelled epochs dense opening formats subscores scale keys
 FUZZ_SECONDS ?= 600
 PYTHON_TOOLS = target/python-tools
 PEERS ?= target/peers
@@ -11,12 +11,15 @@ PEERS ?= target/peers
 run: build
 	target/release/txlens $(if $(DATA),"$(DATA)")
 
-build: libtorch
+build: libtorch drivers
 	cargo build --release --locked
 
 # In the release profile, so that running and testing share one build of the dependencies.
-test: libtorch
+test: libtorch drivers
 	cargo test --release --locked
+
+test-postgres: libtorch drivers
+	scripts/with-postgres.sh cargo test --release --locked --test it postgresql -- --ignored
 
 lint: libtorch $(PYTHON_TOOLS)/ready
 	cargo fmt --check
@@ -36,6 +39,9 @@ dist: libtorch
 
 libtorch:
 	@scripts/install-libtorch.sh
+
+drivers:
+	@scripts/install-drivers.sh
 
 $(PYTHON_TOOLS)/ready:
 	python3 -m venv $(@D) && $(@D)/bin/pip install --quiet 'ruff==0.14.*' 'mypy==1.18.*' && touch $@

@@ -1,6 +1,9 @@
-//! Records where libtorch lies, so that the binary runs from any folder with an empty environment.
+//! Records where libtorch and the database drivers lie, so that the binary runs from any folder with an empty
+//! environment.
 
 use std::{env, fs};
+
+const DRIVERS: [&str; 2] = ["adbc_driver_postgresql", "adbc_driver_sqlite"];
 
 fn main() {
     println!("cargo:rerun-if-env-changed=TXLENS_WHEEL");
@@ -11,14 +14,21 @@ fn main() {
 
 fn library_folders() -> Vec<String> {
     if env::var_os("TXLENS_WHEEL").is_some() {
-        // A wheel's binary lands in an environment's `bin`, and torch beside it, under any version of Python.
-        let in_environment = |minor: u32| {
-            ["lib", "lib64"].map(|lib| format!("$ORIGIN/../{lib}/python3.{minor}/site-packages/torch/lib"))
+        // A wheel's binary lands in an environment's `bin`, and its dependencies beside it, under any version of Python.
+        let site_packages = |minor: u32| {
+            ["lib", "lib64"].map(|lib| format!("$ORIGIN/../{lib}/python3.{minor}/site-packages"))
         };
-        return (10..=14).flat_map(in_environment).collect();
+        let packages =
+            |site: String| ["torch/lib", DRIVERS[0], DRIVERS[1]].map(|package| format!("{site}/{package}"));
+        return (10..=14).flat_map(site_packages).flat_map(packages).collect();
     }
-    // Resolved, because the checkout's `.libtorch` is only a link and may be deleted.
+    // Resolved, because the checkout's `.libtorch` and `.drivers` are only links and may be deleted.
     let resolve =
         |folder: String| fs::canonicalize(&folder).map_or(folder, |resolved| resolved.display().to_string());
-    env::var("DEP_TCH_LIBTORCH_LIB").map(resolve).into_iter().collect()
+    let checkout = env::var("CARGO_MANIFEST_DIR").unwrap_or_default();
+    let libtorch = env::var("DEP_TCH_LIBTORCH_LIB").map(resolve).unwrap_or_default();
+    // Where libtorch is that of a Python environment, pip puts the drivers beside it.
+    let places = [format!("{checkout}/.drivers"), format!("{libtorch}/../..")];
+    let drivers = places.iter().flat_map(|place| DRIVERS.map(|driver| resolve(format!("{place}/{driver}"))));
+    [libtorch.clone()].into_iter().chain(drivers).collect()
 }

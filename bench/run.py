@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+import formats
 import ledgers
 import review
 import speed
@@ -23,7 +24,7 @@ def accuracy(bench: Bench) -> None:
         print(f"{name}: auto {auprc['mean']:.4f} ± {auprc['spread']:.4f} in {slowest:.0f} s, XGB-Graph {theirs:.4f}")
 
 
-SPEED = [speed.epochs, speed.dense, speed.opening, speed.subscores, speed.scale, speed.keys]
+SPEED = [speed.epochs, speed.dense, speed.opening, formats.formats, speed.subscores, speed.scale, speed.keys]
 PARTS = [*SPEED, accuracy, ledgers.ledgers, ledgers.unlabelled, review.review]
 
 if __name__ == "__main__":

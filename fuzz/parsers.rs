@@ -19,7 +19,7 @@ use txlens::session::ScoreRequest;
 use txlens::workspace::{Origin, Workspace};
 
 /// Only these are written, so that an input cannot name a place outside its folder.
-const NAMES: [&str; 9] = [
+const NAMES: [&str; 15] = [
     "transfers.csv",
     "labels.csv",
     "nodes.csv",
@@ -29,6 +29,12 @@ const NAMES: [&str; 9] = [
     "txs_classes.csv",
     "txs_edgelist.csv",
     "graph.mat",
+    "transfers_2.csv",
+    "transfers.json",
+    "transfers.parquet",
+    "transfers.xlsx",
+    "inputs.csv",
+    "outputs.csv",
 ];
 
 static DESK: LazyLock<Desk> = LazyLock::new(|| {
@@ -59,8 +65,11 @@ fn filter(text: &str) {
 
 fn files(input: &[u8]) {
     let folder = TempDir::new().unwrap();
-    // A MATLAB file has form feeds of its own.
-    let most = if input.starts_with(b"graph.mat") { 1 } else { NAMES.len() };
+    // A binary file has form feeds of its own.
+    let is_binary = ["graph.mat", "transfers.parquet", "transfers.xlsx"]
+        .iter()
+        .any(|name| input.starts_with(name.as_bytes()));
+    let most = if is_binary { 1 } else { NAMES.len() };
     for file in input.splitn(most, |&byte| byte == b'\x0c') {
         for name in NAMES {
             if let Some(content) = file.strip_prefix(format!("{name}\n").as_bytes()) {
@@ -68,8 +77,15 @@ fn files(input: &[u8]) {
             }
         }
     }
-    let (options, quiet) = (ReadOptions::default(), Progress::hidden());
-    let contents = txlens::read::read(folder.path(), &options, &quiet);
+    let (mut options, quiet) = (ReadOptions::default(), Progress::hidden());
+    let mut contents = txlens::read::read(folder.path(), &options, None, &quiet);
+    if let Ok(first) = contents {
+        // The schema that a reading settles must give the same rows again.
+        options.schema = first.schema;
+        let again = txlens::read::read(folder.path(), &options, None, &quiet).unwrap();
+        assert!(first.data.ids.iter().eq(again.data.ids.iter()));
+        contents = Ok(again);
+    }
     match contents.and_then(|contents| txlens::features::complete(contents, &options, &quiet)) {
         Ok(data) => {
             assert_eq!([data.labels.len(), data.graph.node_count()], [data.node_count(); 2]);
@@ -79,7 +95,9 @@ fn files(input: &[u8]) {
         Err(error) => {
             let message = format!("{error:#}");
             assert!(
-                message.contains(&*folder.path().to_string_lossy()) || message.contains(".csv"),
+                message.contains(&*folder.path().to_string_lossy())
+                    || message.contains(".csv")
+                    || message.contains("transfers."),
                 "no file in {message}"
             );
         }

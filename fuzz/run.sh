@@ -11,10 +11,17 @@ seed accounts 'transfers.csv\nfrom,to,amount,date,status\na,b,"$1,250.50",2024-0
 seed transfers 'transfers.csv\nTitle\nid;sender;receiver;amount;currency;timestamp;kind;isFraud\n1;a;b;1.250,5;EUR;1711375500;x;0\n2;b;c;(3);USD;1711375600;x;1\n'
 seed tables 'nodes.csv\nid,label,step,age,town\n7.0,1,1,30%%,x\n8.0,,2,NA,x\n\fedges.csv\nsrc,dst,weight\n7,8,2\n8,7,1\n\fedges_more.csv\nsrc,dst\n7,8\n'
 seed elliptic 'txs_features.csv\n11,1,0.5,-1\n22,2,1.5,2\n\ftxs_classes.csv\ntxId,class\n11,1\n22,3\n\ftxs_edgelist.csv\ntxId1,txId2\n11,22\n'
+seed statement 'transfers.csv\nBalance,5\nDate,Details,Debit,Credit,Dr/Cr\n13/03/2024,A,,9.50,CR\n,more\n14/03/2024,B,2.00,,DR\n'
+seed overlap 'transfers.csv\nid,customer,terminal,amount,date,label\n1,1,1,5,2024-01-01,1\n2,2,1,6,2024-01-02,0\n\ftransfers_2.csv\nid,customer,terminal,amount,date\n2,2,1,7,2024-01-02\n'
+seed json 'transfers.json\n{"from":{"id":"a"},"to":"b","value":5,"symbol":"X","decimals":2,"ts":1711375500,"status":1}\n{"from":{"id":"b"},"to":"a","value":-5,"tags":[1]}\n'
+seed nested 'transfers.json\n{"hash":"h","block_timestamp":1711375500,"inputs":[{"spent_transaction_hash":"g","spent_output_index":0}],"outputs":[{"index":0,"addresses":["a"],"value":5}]}\n'
+seed bitcoin 'inputs.csv\ntransaction_hash,index,value,recipient,spending_transaction_hash\ng,0,9,a,h\n\foutputs.csv\ntransaction_hash,index,time,value,recipient\nh,0,2024-03-02 08:00:00,8,b\n'
+cat <(echo transfers.parquet) tests/fixtures/readers/ledger.parquet >"$corpus/parquet"
+cat <(echo transfers.xlsx) tests/fixtures/exports/xlsx-workbook/transfers.xlsx >"$corpus/workbook"
 for file in tests/fixtures/readers/*.mat; do
   cat <(echo graph.mat) "$file" >"$corpus/$(basename "$file")"
 done
 
 RUSTC_WORKSPACE_WRAPPER="$PWD/fuzz/instrument.sh" RAYON_NUM_THREADS=1 \
   cargo run --release --locked --features fuzz --example fuzz -- \
-  -max_total_time="$1" -max_len=2048 -timeout=10 -artifact_prefix=target/fuzz/ $corpus
+  -max_total_time="$1" -max_len=8192 -timeout=10 -artifact_prefix=target/fuzz/ $corpus

@@ -3,23 +3,10 @@
 # where .cargo/config.toml looks. CUDA=1 or CUDA=0 overrides the search for a GPU.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source scripts/pip-install.sh
 
 version=2.11.0
 home="${XDG_CACHE_HOME:-$HOME/.cache}/txlens/libtorch-$version"
-
-pip_install() {
-  if ! python3 -m pip --version >/dev/null 2>&1; then
-    echo "txlens needs Python's pip to fetch libtorch (Debian and Ubuntu: apt install python3-pip)" >&2
-    exit 1
-  fi
-  mkdir -p "$(dirname "$home")"
-  # Unpacked aside and then renamed, so that a break leaves no half of a library.
-  staging=$(mktemp -d "$home.XXXXXX")
-  trap 'rm -rf "$staging"' EXIT
-  python3 -m pip install --no-compile --no-warn-conflicts --only-binary :all: --target "$staging" "$@"
-  rm -rf "$home"
-  mv "$staging" "$home"
-}
 
 if [ -z "${CUDA:-}" ]; then
   if nvidia-smi -L 2>/dev/null | grep -q '^GPU'; then CUDA=1; else CUDA=0; fi
@@ -27,11 +14,11 @@ fi
 
 if [ "$CUDA" = 1 ] && [ ! -d "$home/nvidia/cudnn" ]; then
   echo "Installing libtorch $version with CUDA (about 3 GB) in $home" >&2
-  pip_install "torch==$version"
+  pip_install "$home" "torch==$version"
 elif [ ! -d "$home/torch/lib" ]; then
   echo "Installing libtorch $version for the CPU (about 550 MB) in $home" >&2
   # libtorch_cpu.so is linked against these two small libraries even where there is no GPU.
-  pip_install --no-deps "torch==$version" "nvidia-cuda-runtime==13.0.*" "nvidia-cuda-cupti==13.0.*"
+  pip_install "$home" --no-deps "torch==$version" "nvidia-cuda-runtime==13.0.*" "nvidia-cuda-cupti==13.0.*"
 fi
 
 [ "$(readlink .libtorch)" = "$home" ] || ln -sfn "$home" .libtorch

@@ -54,5 +54,9 @@ rm -rf checkout crate
 mkdir elsewhere && cd elsewhere
 for route in "${routes[@]}"; do
   env -i "$work/$route/bin/txlens" train demo --model gat --epochs 3 --workspace "$route"
+  if [[ $route != cargo-* ]]; then
+    python3 -c 'import sqlite3; sqlite3.connect("t.db").execute("CREATE TABLE IF NOT EXISTS t AS SELECT 1 AS sender, 2 AS receiver")'
+    env -i "$work/$route/bin/txlens" transfers sqlite://t.db --table t --workspace "$route-database"
+  fi
   echo "$route works, with $(env -i "$work/$route/bin/txlens" doctor | grep '^libtorch' | tr -s ' ')"
 done

@@ -57,6 +57,12 @@ fn map(file: &File) -> std::io::Result<Mmap> {
     unsafe { Mmap::map(file) }
 }
 
+impl AsRef<[u8]> for Array<u8> {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
 impl<T> From<Vec<T>> for Array<T> {
     fn from(values: Vec<T>) -> Self {
         Self(Storage::Heap(Arc::new(values)))

@@ -48,15 +48,18 @@ impl Args {
 
         if self.json {
             let neighbour = |&(other, effect): &(Node, f32)| json!({"id": data.id(other), "effect": effect, "score": scoring.score(other), "known_as": desk.known(other).name(), "attention": found.attention.get(&other)});
-            return output::json(&json!({
-                "id": data.id(node),
-                "score": scoring.score(node),
-                "flagged": scoring.is_flagged(node),
-                "model": scoring.name(),
-                "reasons": found.reasons,
-                "neighbours": found.neighbours.iter().map(neighbour).collect::<Vec<_>>(),
-                "what_if_score": what_if,
-            }));
+            return output::json_about(
+                data,
+                &json!({
+                    "id": data.id(node),
+                    "score": scoring.score(node),
+                    "flagged": scoring.is_flagged(node),
+                    "model": scoring.name(),
+                    "reasons": found.reasons,
+                    "neighbours": found.neighbours.iter().map(neighbour).collect::<Vec<_>>(),
+                    "what_if_score": what_if,
+                }),
+            );
         }
         let strongest = found.reasons.first().map_or(1.0, |reason| reason.effect.abs());
         let bar = |effect: f32| {

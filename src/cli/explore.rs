@@ -8,7 +8,7 @@ use crate::workspace::Origin;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder, a file or an archive to explore; without it, the synthetic demo
+    /// A folder, a file, an archive or a database's URL to explore; without it, the synthetic demo
     #[arg(value_name = "DATA")]
     path: Option<PathBuf>,
     /// The colours
@@ -28,8 +28,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let origin = self.path.as_deref().map_or(Ok(Origin::Demo), Origin::resolve)?;
-        let (workspace, options) = self.reading.resolve(&origin)?;
+        let origin = self.path.as_deref().map_or(Ok(Origin::Demo), |path| self.reading.origin(path))?;
+        let (workspace, mut options) = self.reading.resolve(&origin)?;
+        crate::session::lend_schema(&self.scores.request(), &mut options)?;
         let no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         let look = Look {
             palette: self.theme.unwrap_or(if no_colour { Palette::Mono } else { Palette::Default }),

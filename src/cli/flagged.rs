@@ -53,11 +53,18 @@ impl Args {
         let mut query = Query { all: self.all, filter, by_ring: self.rings, ..Query::default() };
         query.sort_by(column(&self.sort)?);
         query.descending ^= self.reverse;
-        let columns = if self.columns.is_empty() {
+        let mut columns = if self.columns.is_empty() {
             Column::built_in(&desk)
         } else {
             self.columns.iter().map(column).collect::<Result<_>>()?
         };
+        // A total that lacks the money without a rate never stands alone.
+        for side in ["sent", "received"] {
+            let is_asked_for =
+                |ending: &str| self.columns.iter().any(|name| name.trim() == format!("{side}_{ending}"));
+            let whole = Column::named(&desk, &format!("{side}_by_currency"));
+            columns.extend(whole.filter(|_| is_asked_for("total") && !is_asked_for("by_currency")));
+        }
         if let Some(caveat) = desk.scoring().caveat().filter(|_| !desk.scoring().has_model()) {
             // A script must not take this ranking for a model's queue.
             ensure!(

@@ -19,7 +19,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let opened = self.data.open_quietly(&Progress::on_stderr())?;
+        let opened = self.data.open_quietly(&Default::default(), &Progress::on_stderr())?;
         let (data, notes) = (&opened.data, overview::notes(&opened));
         if !self.json {
             let lines =
@@ -33,8 +33,10 @@ impl Args {
             "nodes": data.node_count(),
             "edges": data.graph.edge_count(),
             "undirected": data.graph.is_undirected(),
-            "transfers": data.ledger.as_ref().map(Ledger::transfer_count),
-        "label_delay": data.label_delay,
+            "transfers": data.any_ledger().map(Ledger::transfer_count),
+            "accounts": data.any_ledger().map(|ledger| ledger.accounts.len()),
+            "totals": data.any_ledger().map(|ledger| ledger.total(ledger.transfers())),
+            "label_delay": data.label_delay,
             "relations": data.relations.iter().map(|relation| json!({"name": relation.name, "edges": relation.graph.edge_count()})).collect::<Vec<_>>(),
             "features": data.features.width(),
             "feature_names": data.features.names,

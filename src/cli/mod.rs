@@ -20,6 +20,7 @@ mod subscores;
 mod sweep;
 mod trace;
 mod train;
+mod transfers;
 mod verdict;
 mod verdicts;
 mod workspaces;
@@ -45,6 +46,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Info(info::Args),
+    Transfers(transfers::Args),
     Train(train::Args),
     Score(score::Args),
     Flagged(flagged::Args),
@@ -75,6 +77,7 @@ impl Cli {
         }
         match command {
             Command::Info(args) => args.run(),
+            Command::Transfers(args) => args.run(),
             Command::Train(args) => args.run(),
             Command::Score(args) => args.run(),
             Command::Flagged(args) => args.run(),

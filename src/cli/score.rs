@@ -19,7 +19,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let (compute, progress) = (self.scores.device.compute()?, Progress::on_stderr());
-        let opened = self.data.open(&progress)?;
+        let opened = self.data.open_for(&self.scores.request(), &progress)?;
         let found = session::scoring_for(&opened, &self.scores.request(), compute, &progress)?;
         let (mut scoring, notes) =
             found.with_context(|| format!("{NO_RUN}, and --from FILE applies an exported model"))?;

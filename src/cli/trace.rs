@@ -36,7 +36,7 @@ impl Args {
                 object[trace::side_name(data, *direction).to_lowercase()] =
                     json!({"exposure": exposure, "paths": paths});
             }
-            return output::json(&object);
+            return output::json_about(data, &object);
         }
         let in_ring = (!ring.is_empty()).then(|| format!("in a ring of {} flags", ring.len()));
         let facts = [desk.standing(node)]
@@ -61,7 +61,8 @@ impl Args {
         if self.json {
             let (direction, path) =
                 found.map(|(direction, path)| (direction, path_json(desk, &path))).unzip();
-            return output::json(
+            return output::json_about(
+                desk.data(),
                 &json!({"id": id, "to": desk.data().id(goal), "direction": direction, "path": path}),
             );
         }

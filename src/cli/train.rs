@@ -59,7 +59,7 @@ impl Args {
             output::notice("the data is synthetic, so these figures say nothing about real fraud");
         }
         if self.json {
-            output::json(&summary)
+            output::json_about(&opened.data, &summary)
         } else {
             output::print(&summary.describe(&run.start.job.recipe.name()))
         }

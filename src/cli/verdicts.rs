@@ -1,15 +1,30 @@
+use std::path::PathBuf;
+
 use anyhow::Result;
+use serde::Serialize;
 
 use super::shared::{DataArgs, output};
-use crate::text::inert_cell;
+use crate::progress::Progress;
+use crate::session::{self, ScoreRequest};
+use crate::text::{counted, inert_cell};
 use crate::workspace::verdicts::{Entry, current};
+use crate::workspace::{Opened, Workspace};
 
 /// Print the current verdicts as CSV: id,verdict,note,author,time
 #[derive(clap::Args)]
 pub struct Args {
     /// Every entry ever made, oldest first, with the run and score that were seen
-    #[arg(long)]
+    #[arg(long, group = "which")]
     history: bool,
+    /// Only those that match no row of the data, with what each was about
+    #[arg(long, group = "which")]
+    unmatched: bool,
+    /// First give each verdict that matches no row to the row that now has its id
+    #[arg(long)]
+    attach: bool,
+    /// First copy the verdicts that another workspace has on rows of this data
+    #[arg(long, value_name = "WORKSPACE")]
+    take_from: Option<PathBuf>,
     /// Print a JSON array
     #[arg(long)]
     json: bool,
@@ -17,26 +32,87 @@ pub struct Args {
     data: DataArgs,
 }
 
+#[derive(Serialize)]
+struct Listed<'a> {
+    #[serde(flatten)]
+    entry: &'a Entry,
+    about: &'a str,
+}
+
 impl Args {
     pub fn run(self) -> Result<()> {
-        let history = self.data.workspace()?.verdict_history()?;
-        let entries = if self.history { history.iter().collect() } else { current(&history) };
-        if self.json {
-            return output::json(&entries);
+        let needs_data = self.unmatched || self.attach || self.take_from.is_some();
+        let opened = match self.data.open_quietly(&ScoreRequest::InUse, &Progress::on_stderr()) {
+            Ok(opened) => opened,
+            Err(error) if needs_data => return Err(error),
+            // Data that cannot be read must not lock the user out of their verdicts.
+            Err(error) => {
+                let history = self.data.workspace()?.verdict_history()?;
+                output::notice(&format!(
+                    "the verdicts are listed as they are stored, since the data does not open: {error:#}"
+                ));
+                return self.print(if self.history { history.iter().collect() } else { current(&history) });
+            }
+        };
+        self.bring_in(&opened)?;
+        let history = opened.verdict_history()?;
+        let unmatched = opened.unmatched(&history);
+        if self.unmatched {
+            return self.print(unmatched);
         }
-        let (mut csv, columns) =
-            (csv::Writer::from_writer(output::stdout()), if self.history { 7 } else { 5 });
-        csv.write_record(&["id", "verdict", "note", "author", "time", "run", "score"][..columns])?;
-        for Entry { id, verdict, note, author, time, run, score, .. } in entries {
-            let (run, score) = (
-                run.map(|run| run.to_string()).unwrap_or_default(),
-                score.map(|score| score.to_string()).unwrap_or_default(),
-            );
-            csv.write_record(
-                [id, verdict.name(), note, author, time, &run, &score][..columns]
-                    .iter()
-                    .map(|cell| inert_cell(cell).into_owned()),
-            )?;
+        output::notices(&opened.verdict_notices()?);
+        let is_listed = |entry: &&Entry| {
+            entry.node.is_some() || opened.options.as_of.is_some() || unmatched.contains(entry)
+        };
+        self.print(if self.history {
+            history.iter().collect()
+        } else {
+            current(&history).into_iter().filter(is_listed).collect()
+        })
+    }
+
+    fn bring_in(&self, opened: &Opened) -> Result<()> {
+        if let Some(root) = self.take_from.clone() {
+            let taken = session::take_verdicts(opened, &Workspace { root })?;
+            output::notice(&format!("took {}", counted(current(&taken).len(), "verdict")));
+        }
+        if self.attach {
+            output::notice(&format!(
+                "attached {}",
+                counted(session::attach_verdicts(opened)?.len(), "verdict")
+            ));
+        }
+        Ok(())
+    }
+
+    fn print(&self, entries: Vec<&Entry>) -> Result<()> {
+        let listed = entries.into_iter().map(|entry| Listed {
+            entry,
+            about: entry.subject.as_ref().map_or("", |subject| &subject.description),
+        });
+        if self.json {
+            return output::json(&Vec::from_iter(listed));
+        }
+        let is_shown = [true, true, true, true, true, self.history, self.history, self.unmatched];
+        let mut csv = csv::Writer::from_writer(output::stdout());
+        let mut write = |cells: [&str; 8]| {
+            let shown = cells.into_iter().zip(is_shown).filter(|(_, is_shown)| *is_shown);
+            csv.write_record(shown.map(|(cell, _)| inert_cell(cell).into_owned()))
+        };
+        write(["id", "verdict", "note", "author", "time", "run", "score", "about"])?;
+        for Listed { entry, about } in listed {
+            let run = entry.run.map(|run| run.to_string()).unwrap_or_default();
+            let score = entry.score.map(|score| score.to_string()).unwrap_or_default();
+            write([
+                &entry.id,
+                entry.verdict.name(),
+                &entry.note,
+                &entry.author,
+                &entry.time,
+                &run,
+                &score,
+                about,
+            ])?;
         }
         Ok(csv.flush()?)
     }

@@ -8,9 +8,13 @@ const MOST_VALUES: usize = 24;
 
 /// The ways in which databases, spreadsheets, R and pandas write "no value".
 pub fn is_missing(cell: &str) -> bool {
-    let spellings = ["na", "n/a", "nan", "nat", "null", "none", "#n/a", "<na>", r"\n", "-", "?", "–"];
+    let spellings =
+        ["na", "n/a", "nan", "nat", "null", "none", "#n/a", "<na>", r"\n", "-", "?", "–", "(null)"];
+    let is_number = cell.as_bytes().last().is_some_and(u8::is_ascii_digit);
     cell.is_empty()
-        || (cell.len() <= 4 && spellings.iter().any(|spelling| cell.eq_ignore_ascii_case(spelling)))
+        || (cell.len() <= 6
+            && !is_number
+            && spellings.iter().any(|spelling| cell.eq_ignore_ascii_case(spelling)))
 }
 
 /// Each different cell and how often it stands.

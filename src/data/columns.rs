@@ -86,6 +86,15 @@ impl Strings {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    pub fn prefixed(&self, prefix: &str) -> Self {
+        let mut builder = StringsBuilder::default();
+        for text in self.iter() {
+            builder.text.push_str(prefix);
+            builder.push(text);
+        }
+        builder.finish()
+    }
+
     pub fn select(&self, nodes: &[Node]) -> Self {
         nodes.iter().map(|&node| self.get(node.index())).collect()
     }
@@ -109,12 +118,6 @@ impl StringsBuilder {
     pub fn push(&mut self, text: &str) {
         self.text.push_str(text);
         self.ends.push(self.text.len() as u64);
-    }
-
-    /// Takes off the last text.
-    pub fn pop(&mut self) {
-        self.ends.pop();
-        self.text.truncate(self.ends.last().map_or(0, |&end| end as usize));
     }
 
     pub fn count(&self) -> usize {

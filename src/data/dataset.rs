@@ -28,11 +28,13 @@ pub enum Entity {
     /// One row of a ledger.
     Transfer,
     Node,
+    /// One row of a table that has no parties.
+    Row,
 }
 
 impl Entity {
     pub fn noun(self) -> &'static str {
-        ["transaction", "account", "transfer", "node"][self as usize]
+        ["transaction", "account", "transfer", "node", "row"][self as usize]
     }
 }
 
@@ -47,7 +49,7 @@ pub struct Relation {
 pub struct Note {
     pub subject: String,
     pub text: String,
-    /// Something was merged, left out or assumed, so every command mentions it when the data is read.
+    /// Something was merged, left out or assumed, so every command mentions it.
     pub notice: bool,
 }
 
@@ -56,9 +58,19 @@ impl Note {
         Self { subject: subject.to_owned(), text: text.into(), notice: false }
     }
 
-    /// Counts something that was merged or left out, if there was any.
+    /// Counts something that was merged or left out, if there was any. `handling` may begin with `[row is|rows are]`.
     pub fn tally(subject: &str, cases: usize, handling: &str) -> Option<Self> {
-        (cases > 0).then(|| Self::notice(subject, format!("{} {handling}", count(cases))))
+        let (forms, rest) =
+            handling.strip_prefix('[').and_then(|text| text.split_once(']')).unwrap_or(("", handling));
+        let (one, many) = forms.split_once('|').unwrap_or_default();
+        (cases > 0).then(|| {
+            Self::notice(subject, format!("{} {}{rest}", count(cases), if cases == 1 { one } else { many }))
+        })
+    }
+
+    /// For something that loses nothing, and so needs no warning.
+    pub fn into_fact(self) -> Self {
+        Self { notice: false, ..self }
     }
 
     pub fn notice(subject: &str, text: impl Into<String>) -> Self {
@@ -101,6 +113,8 @@ pub struct Dataset {
     pub amount_attribute: Option<usize>,
     /// The ledger that this is a view of.
     pub ledger: Option<Ledger>,
+    /// The payments between addresses, where the nodes are the Bitcoin transactions that made them.
+    pub payments: Option<Ledger>,
     pub notes: Vec<Note>,
 }
 
@@ -123,17 +137,16 @@ impl Dataset {
             edge_attributes: Matrix::default(),
             amount_attribute: None,
             ledger: None,
+            payments: None,
             notes: Vec::new(),
             ids,
         }
     }
 
-    /// The ledger's transfers if it has ids for them, and otherwise its accounts.
-    pub fn of_ledger(ledger: Ledger, labels: Labels) -> Self {
-        let nodes = match &ledger.ids {
-            Some(ids) => Self::new(Entity::Transfer, ids.clone()),
-            None => Self::new(Entity::Account, ledger.accounts.clone()),
-        };
+    /// The ledger's transfers or its accounts.
+    pub fn of_ledger(ledger: Ledger, entity: Entity, labels: Labels) -> Self {
+        let ids = if entity == Entity::Transfer { &ledger.ids } else { &ledger.accounts };
+        let nodes = Self::new(entity, ids.clone());
         Self { labels, ledger: Some(ledger), ..nodes }
     }
 
@@ -144,7 +157,7 @@ impl Dataset {
             synthetic: self.synthetic,
             label_delay: self.label_delay,
             label_columns: self.label_columns.clone(),
-            ..Self::of_ledger(ledger, labels)
+            ..Self::of_ledger(ledger, self.entity, labels)
         }
     }
 
@@ -166,6 +179,11 @@ impl Dataset {
 
     pub fn text(&self, name: &str) -> Option<&Strings> {
         self.texts.iter().find(|text| text.name == name).map(|text| &text.values)
+    }
+
+    /// The record of who paid whom, whatever the nodes are.
+    pub fn any_ledger(&self) -> Option<&Ledger> {
+        self.ledger.as_ref().or(self.payments.as_ref())
     }
 
     /// The ledger, if the nodes are its accounts.
@@ -198,6 +216,11 @@ impl Dataset {
         }
         let transfers = ledger.transfers_of(AccountId::of_node(node)).iter().copied();
         Some(transfers.filter(|&transfer| ledger.ends(transfer).1 == node).map(size).sum())
+    }
+
+    /// What was left out or assumed when the data was read.
+    pub fn notices(&self) -> impl Iterator<Item = &Note> {
+        self.notes.iter().filter(|note| note.notice)
     }
 
     pub fn node_count(&self) -> usize {
@@ -242,15 +265,11 @@ impl Dataset {
         }
     }
 
-    /// The node with exactly this id, or else the only one that differs from it in letter case alone.
     pub fn find(&self, id: &str) -> Result<Node> {
-        let id = &*super::canonical_id(id.trim());
-        let alike: Vec<Node> = self.par_nodes().filter(|&n| self.id(n).eq_ignore_ascii_case(id)).collect();
-        let exact = alike.iter().find(|&&node| self.id(node) == id);
-        let found = exact.or(alike.first().filter(|_| alike.len() == 1));
-        found
-            .copied()
-            .ok_or_else(|| anyhow!("{} has no {} with the id {id:?}", self.name, self.entity.noun()))
+        let have_kinds = self.account_ledger().is_some_and(|ledger| ledger.accounts_have_kinds);
+        super::find_id(&self.ids, have_kinds, id)
+            .map(Node::new)
+            .map_err(|alike| anyhow!("{} has no {} with the id {id:?}{alike}", self.name, self.entity.noun()))
     }
 
     /// What a model may see of `nodes`, which ascend: all but the ledger's rows.

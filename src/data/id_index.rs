@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
+use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Strings;
@@ -30,6 +31,26 @@ pub fn canonical_id(id: &str) -> Cow<'_, str> {
         id.to_ascii_lowercase().into()
     } else {
         id.into()
+    }
+}
+
+/// The place of exactly this id, or else of the only one that differs from it in letter case or by its kind alone.
+/// The error is the end of a sentence, which names those that it could be.
+pub fn find_id(ids: &Strings, have_kinds: bool, wanted: &str) -> Result<usize, String> {
+    let wanted = &*canonical_id(wanted.trim());
+    let is_alike = |&place: &usize| {
+        let id = ids.get(place);
+        id.eq_ignore_ascii_case(wanted)
+            || (have_kinds && id.split_once(':').is_some_and(|(_, number)| number == wanted))
+    };
+    let alike: Vec<usize> = (0..ids.len()).into_par_iter().filter(is_alike).collect();
+    match (alike.iter().find(|&&place| ids.get(place) == wanted), &alike[..]) {
+        (Some(&place), _) | (None, &[place]) => Ok(place),
+        (None, []) => Err(String::new()),
+        (None, several) => Err(format!(
+            "; there are {}",
+            Vec::from_iter(several.iter().take(4).map(|&place| ids.get(place))).join(" and ")
+        )),
     }
 }
 

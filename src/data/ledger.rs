@@ -1,9 +1,11 @@
 //! The record of who paid whom. Accounts and transfers, as they are scored, are two views of it.
 
 use bytemuck::Pod;
+use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
 
-use super::{Attributes, Clock, Strings, TextColumn};
+use super::{Attributes, Clock, Strings, TextColumn, Total};
 use crate::array::Array;
 use crate::graph::{Adjacency, Node};
 use crate::index::index_type;
@@ -45,14 +47,18 @@ impl TransferId {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ledger {
     pub accounts: Strings,
+    /// Whether each id begins with its kind, as in `customer:596`.
+    pub accounts_have_kinds: bool,
     /// What tables of accounts say about each.
     pub account_attributes: Attributes,
-    /// The transfers' ids, where transfers are scored.
-    pub ids: Option<Strings>,
+    /// The transfers' own, or else those of [`Self::content_ids`].
+    pub ids: Strings,
     pub senders: Array<AccountId>,
     pub receivers: Array<AccountId>,
     /// As the ledger has them; NaN where one is missing.
     pub amounts: Option<Array<f64>>,
+    /// Each transfer's currency, where not all are in that of totals. It may be empty.
+    pub units: Option<Strings>,
     /// Where those are in several currencies, all in one; NaN where no rate is known.
     pub converted: Option<Array<f64>>,
     /// That of totals and features, if the ledger names any.
@@ -114,6 +120,72 @@ impl Ledger {
         present(self.amounts.as_ref()?[transfer.index()])
     }
 
+    /// The currency that its amount is written in; empty if none is named.
+    pub fn unit(&self, transfer: TransferId) -> &str {
+        self.units
+            .as_ref()
+            .map_or(self.currency.as_deref().unwrap_or_default(), |units| units.get(transfer.index()))
+    }
+
+    /// All the money that these transfers moved. What no rate converts is summed in its own currency.
+    pub fn total(&self, transfers: impl Iterator<Item = TransferId>) -> Total {
+        let mut total = Total::default();
+        for transfer in transfers.filter(|&transfer| !self.has_failed(transfer)) {
+            match (self.worth(transfer), self.written_amount(transfer)) {
+                (Some(worth), _) => total.add(self.currency.as_deref().unwrap_or_default(), worth),
+                (None, Some(written)) => total.add(self.unit(transfer), written),
+                (None, None) => {}
+            }
+        }
+        total
+    }
+
+    /// Whether some money is in a currency that no rate converts.
+    pub fn lacks_rates(&self) -> bool {
+        self.converted.is_some()
+            && self
+                .transfers()
+                .any(|transfer| self.worth(transfer).is_none() && self.written_amount(transfer).is_some())
+    }
+
+    /// An account's id as the ledger's files have it, without its kind.
+    pub fn written_id(&self, account: AccountId) -> &str {
+        let id = self.accounts.get(account.index());
+        id.split_once(':').filter(|_| self.accounts_have_kinds).map_or(id, |(_, number)| number)
+    }
+
+    /// An id for each transfer from its parties, time and amount, which survives a new export as a row number would
+    /// not. Equal transfers are numbered. Verdicts are stored under these, so how they are made must never change.
+    pub fn content_ids(&self) -> Strings {
+        let mut twins: HashMap<u64, usize> = HashMap::with_capacity(self.transfer_count());
+        let mut content = Vec::new();
+        let id = |transfer: TransferId| {
+            let (sender, receiver) = self.parties(transfer);
+            let numbers = [self.time(transfer), self.written_amount(transfer)]
+                .map(|number| number.unwrap_or(0.0).to_le_bytes());
+            content.clear();
+            for bytes in [
+                self.written_id(sender).as_bytes(),
+                &[0],
+                self.written_id(receiver).as_bytes(),
+                numbers.as_flattened(),
+            ] {
+                content.extend_from_slice(bytes);
+            }
+            let hash = XxHash3_64::oneshot(&content) >> 20;
+            match *twins.entry(hash).and_modify(|count| *count += 1).or_insert(1) {
+                1 => format!("t{hash:011x}"),
+                count => format!("t{hash:011x}-{count}"),
+            }
+        };
+        self.transfers().map(id).collect()
+    }
+
+    pub fn is_content_id(id: &str) -> bool {
+        let digits = id.strip_prefix('t').and_then(|rest| rest.split('-').next());
+        digits.is_some_and(|digits| digits.len() == 11 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    }
+
     /// In the common currency, whether or not it moved.
     pub fn worth(&self, transfer: TransferId) -> Option<f64> {
         present(self.converted.as_ref().or(self.amounts.as_ref())?[transfer.index()])
@@ -134,6 +206,18 @@ impl Ledger {
 
     pub fn show_time(&self, transfer: TransferId) -> Option<String> {
         self.times.as_ref().map(|(clock, times)| clock.show(times[transfer.index()]))
+    }
+
+    /// `alice → bob, 12.50 EUR, 2024-03-25 14:05`.
+    pub fn describe(&self, transfer: TransferId) -> String {
+        let (sender, receiver) = self.parties(transfer);
+        let route =
+            format!("{} → {}", self.accounts.get(sender.index()), self.accounts.get(receiver.index()));
+        let money = self
+            .written_amount(transfer)
+            .map(|written| format!("{} {}", crate::text::amount(written), self.unit(transfer)));
+        let parts = [Some(route), money.map(|money| money.trim_end().to_owned()), self.show_time(transfer)];
+        Vec::from_iter(parts.into_iter().flatten()).join(", ")
     }
 
     /// A ledger without times counts its rows as ticks.
@@ -161,12 +245,12 @@ impl Ledger {
             transfers.iter().map(|transfer| values[transfer.index()]).collect()
         }
         let rows: Vec<Option<usize>> = transfers.iter().map(|transfer| Some(transfer.index())).collect();
+        let pick_texts =
+            |texts: &Strings| transfers.iter().map(|transfer| texts.get(transfer.index())).collect();
         let new_place = |transfer| transfers.binary_search(transfer).ok().map(TransferId::new);
         let selected = Self {
-            ids: self
-                .ids
-                .as_ref()
-                .map(|ids| transfers.iter().map(|transfer| ids.get(transfer.index())).collect()),
+            ids: pick_texts(&self.ids),
+            units: self.units.as_ref().map(pick_texts),
             senders: pick(&self.senders, transfers),
             receivers: pick(&self.receivers, transfers),
             amounts: self.amounts.as_ref().map(|amounts| pick(amounts, transfers)),

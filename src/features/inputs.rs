@@ -112,7 +112,7 @@ fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
     let name = &data.name;
     ensure!(
         spec.links.is_none() || data.entity == Entity::Transfer,
-        "the model does not fit {name}: it scores transfers, and there the {}s are scored. A ledger's transfers are scored when it has a column of labels, which may be empty",
+        "the model does not fit {name}: it scores transfers, and there the {}s are scored",
         data.entity.noun()
     );
     if spec.undirected != data.graph.is_undirected() {

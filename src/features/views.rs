@@ -90,20 +90,39 @@ fn add_account_view(data: &mut Dataset, ledger: &Ledger, undirected: bool, progr
     let flow = Graph::new(data.node_count(), &pairs, false);
     let to_self = pairs.iter().filter(|(from, to)| from == to).count();
     let repeated = pairs.len() - to_self - flow.edge_count();
-    data.notes.extend(Note::tally("self-transfers", to_self, "listed and counted, but make no edge"));
-    data.notes.extend(Note::tally(
+    data.notes.extend(
+        Note::tally("self-transfers", to_self, "listed and counted, but make no edge").map(Note::into_fact),
+    );
+    let merged = Note::tally(
         "repeated edges",
         repeated,
-        "transfers join an earlier one's edge, which keeps count and total",
-    ));
+        "[transfer joins|transfers join] an earlier one's edge, which keeps count and total",
+    );
+    data.notes.extend(merged.map(Note::into_fact));
 
-    let mut all = Attributes { numbers: accounts::compute(ledger, &flow, progress), texts: Vec::new() };
+    let mut all =
+        Attributes { numbers: accounts::compute(ledger, &flow, progress), texts: totals_by_currency(ledger) };
     all.extend(Attributes { numbers: accounts::means(ledger), texts: Vec::new() }, "transfer");
     all.extend(ledger.account_attributes.clone(), "account");
     data.set_attributes(all);
     data.graph = if undirected { Graph::new(data.node_count(), &pairs, true) } else { flow };
     data.edge_attributes = edge_totals(ledger, &data.graph);
     data.amount_attribute = ledger.amounts.as_ref().map(|_| 1);
+}
+
+/// Where some money has no rate, `sent_total` and `received_total` lack it. These columns have all of it.
+fn totals_by_currency(ledger: &Ledger) -> Vec<TextColumn> {
+    let column = |name: &str, parties: &[AccountId]| {
+        let total = |account: AccountId| {
+            let own = ledger.transfers_of(account).iter().copied();
+            ledger.total(own.filter(|transfer| parties[transfer.index()] == account)).to_string()
+        };
+        TextColumn::new(name, AccountId::range(ledger.accounts.len()).map(total).collect())
+    };
+    if !ledger.lacks_rates() {
+        return Vec::new();
+    }
+    vec![column("sent_by_currency", &ledger.senders), column("received_by_currency", &ledger.receivers)]
 }
 
 /// For each edge, the number of its transfers, and then their total if the ledger has amounts.

@@ -1,26 +1,30 @@
 //! The verdicts, matched to the data's rows.
 
+use anyhow::Result;
 use hashbrown::HashMap;
 
-use crate::data::Dataset;
 use crate::graph::Node;
+use crate::workspace::Opened;
 use crate::workspace::verdicts::{self, Entry, Verdict};
 
 #[derive(Default)]
 pub struct Casebook {
     pub history: Vec<Entry>,
     current: HashMap<Node, Entry>,
+    /// The standing verdicts that match no row.
+    pub unmatched: Vec<Entry>,
 }
 
 impl Casebook {
-    pub fn new(data: &Dataset, history: Vec<Entry>) -> Self {
-        let nodes = verdicts::nodes_of(data, &history);
-        let current = verdicts::current(&history)
-            .into_iter()
-            .filter_map(|entry| Some((*nodes.get(entry.id.as_str())?, entry.clone())));
-        let current = current.collect();
-        drop(nodes);
-        Self { current, history }
+    pub fn new(opened: &Opened) -> Result<Self> {
+        let history = opened.verdict_history()?;
+        let current =
+            verdicts::current(&history).into_iter().filter_map(|entry| Some((entry.node?, entry.clone())));
+        Ok(Self {
+            current: current.collect(),
+            unmatched: opened.unmatched(&history).into_iter().cloned().collect(),
+            history,
+        })
     }
 
     pub fn entry(&self, node: Node) -> Option<&Entry> {

@@ -26,7 +26,7 @@ pub struct Desk {
 
 impl Desk {
     pub fn new(opened: Opened, subscores: Subscores, scoring: Scoring, compute: Compute) -> Result<Self> {
-        let casebook = Arc::new(Casebook::new(&opened.data, opened.workspace.verdict_history()?));
+        let casebook = Arc::new(Casebook::new(&opened)?);
         Ok(Self { opened: Arc::new(opened), subscores, compute, scoring, casebook, rings: Arc::default() })
     }
 
@@ -62,7 +62,7 @@ impl Desk {
     }
 
     pub fn history_of(&self, node: Node) -> impl DoubleEndedIterator<Item = &Entry> {
-        self.casebook.history.iter().filter(move |entry| entry.id == self.data().id(node))
+        self.casebook.history.iter().filter(move |entry| entry.node == Some(node))
     }
 
     /// Found at first use, which may take a moment.

@@ -176,8 +176,7 @@ impl Scoring {
 
     /// The threshold that flags at most `budget` of the rows without a label or a verdict.
     pub fn threshold_for_budget(&self, opened: &Opened, budget: usize) -> Result<f32> {
-        let history = opened.workspace.verdict_history()?;
-        let casebook = Casebook::new(&opened.data, history);
+        let casebook = Casebook::new(opened)?;
         let is_settled =
             |node: Node| opened.data.label(node).is_known() || casebook.verdict(node) != Verdict::None;
         Ok(threshold_for_budget(&self.values, &self.roles, is_settled, budget))

@@ -28,6 +28,7 @@ use twox_hash::XxHash3_64;
 use crate::features::{FeatureSpec, Inputs};
 use crate::graph::Node;
 use crate::progress::Progress;
+use crate::read::Schema;
 
 pub use attribution::{Attribution, Explainer};
 pub use calibration::{Calibration, log_loss, probability};
@@ -121,6 +122,9 @@ pub struct Model {
     pub only_ranks: bool,
     /// What it may see of the labels of the data that it was trained on, if not all.
     pub own_labels: Option<OwnLabels>,
+    /// How its data was read, by which another file of that kind is read too.
+    #[serde(default = "Schema::of_format_1")]
+    pub read_schema: Schema,
 }
 
 impl Model {

@@ -6,11 +6,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use csv::StringRecord;
 use rayon::prelude::*;
 
-use super::cells::numbers::Mark;
-use super::cells::{ids, is_missing};
+use super::cells::{ids, is_missing, numbers};
 use super::links::{self, EdgeList};
+use super::names;
 use super::reader::Reader;
-use super::roles;
+use super::schema::DecimalMark;
 use super::sheet::{Place, Sheet};
 use super::source::Source;
 use super::table::Table;
@@ -27,16 +27,14 @@ pub const SYNTHETIC_MARK: &str = "synthetic.txt";
 const LOCAL_FEATURES: usize = 93;
 
 pub fn recognises(sources: &[Source]) -> bool {
-    sources
-        .iter()
-        .any(|source| [FEATURES, CLASSES, EDGES].iter().any(|name| source.table_name().ends_with(name)))
+    sources.iter().any(|source| [FEATURES, CLASSES, EDGES].iter().any(|name| source.table.ends_with(name)))
 }
 
 pub fn read(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Dataset> {
-    let plus_plus = !sources.iter().any(|source| source.table_name().starts_with("elliptic"));
+    let plus_plus = !sources.iter().any(|source| source.table.starts_with("elliptic"));
     let parts_of = |table: &str| {
         let mut parts: Vec<Source> =
-            sources.iter().filter(|source| source.table_name().ends_with(table)).cloned().collect();
+            sources.iter().filter(|source| source.table.ends_with(table)).cloned().collect();
         // A file beside the archive that it came from counts once.
         parts.dedup_by(|later, _| !later.file_name().starts_with("part"));
         let file = format!("{}{table}.csv", if plus_plus { "" } else { "elliptic_" });
@@ -51,10 +49,11 @@ pub fn read(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Data
     let classes = if reader.options.labels.is_some() { None } else { Some(parts_of(CLASSES)?) };
     reader.note("layout", if plus_plus { "Elliptic++ transactions" } else { "Elliptic" });
 
-    let (mut data, mut index) = read_features(Sheet::open(&features)?, reader)?;
+    let (mut data, mut index) = read_features(Sheet::open(&features, reader)?, reader)?;
     data.synthetic = sources.iter().any(|source| source.file_name() == SYNTHETIC_MARK);
     if let Some(classes) = classes {
-        let mut classes = NodeTable::read(Sheet::open(&classes)?, &mut index, NewIds::LeaveOut, reader)?;
+        let mut classes =
+            NodeTable::read(Sheet::open(&classes, reader)?, &mut index, NewIds::LeaveOut, reader)?;
         let mut labels = vec![Label::UNKNOWN; data.node_count()];
         let labelled = classes.merge_labels(&mut labels, Some(["1", "2"]), reader)?;
         ensure!(labelled, "{}: there is no column \"class\"", classes.table().sheet.path());
@@ -63,7 +62,7 @@ pub fn read(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Data
         reader.tally("missing classes", absent, "transactions count as unknown");
         data.labels = labels.into();
     }
-    let edges = EdgeList::read(Table::read(Sheet::open(&edges)?, reader)?, &index, reader)?;
+    let edges = EdgeList::read(Table::read(Sheet::open(&edges, reader)?, reader)?, &index, reader)?;
     links::connect(&mut data, &[edges], reader.options.undirected, reader)?;
     Ok(data)
 }
@@ -76,10 +75,11 @@ struct Rows {
     values: Vec<f32>,
 }
 
-/// The large file goes straight into numbers, without the detour through a `Table`.
-fn read_features(mut sheet: Sheet, reader: &mut Reader) -> Result<(Dataset, IdIndex)> {
-    let (skipped, names) = feature_names(&mut sheet)?;
-    let mark = Mark::of(&sheet, reader).unwrap_or(Mark::Point);
+/// As text, the large file goes straight into numbers, without the detour through columns.
+fn scan_text(sheet: &Sheet, reader: &Reader) -> Result<(Rows, Vec<String>)> {
+    let first_row: Vec<String> = sheet.sample()[0].iter().map(|cell| cell.trim().to_owned()).collect();
+    let Header { skipped, names, is_present } = Header::of(&first_row, sheet)?;
+    let mark = DecimalMark::of(sheet, reader).unwrap_or(DecimalMark::Point);
     let number = |row: &StringRecord, field: usize| {
         let cell = row.get(field).unwrap_or_default();
         let parsed = mark
@@ -89,7 +89,7 @@ fn read_features(mut sheet: Sheet, reader: &mut Reader) -> Result<(Dataset, IdIn
         parsed
             .ok_or_else(|| anyhow!("field {}, {:?}, is not a number", field + 1, crate::text::cut(cell, 60)))
     };
-    let runs = sheet.scan(reader.progress, |rows: &mut Rows, row, place| {
+    let runs = sheet.scan(is_present, reader, |rows: &mut Rows, row, place| {
         let id = row[skipped].trim();
         ensure!(!id.is_empty(), "the id is missing");
         ensure!(!ids::is_rounded(id), "{id:?} {}", ids::ROUNDED);
@@ -110,6 +110,34 @@ fn read_features(mut sheet: Sheet, reader: &mut Reader) -> Result<(Dataset, IdIn
         all.steps.extend(run.steps);
         all.values.extend(run.values);
     }
+    Ok((all, names))
+}
+
+fn read_columns(table: &Table, reader: &mut Reader) -> Result<(Rows, Vec<String>)> {
+    let header: Vec<String> = table.columns.iter().map(|column| column.name.clone()).collect();
+    let Header { skipped, names, .. } = Header::of(&header, &table.sheet)?;
+    let columns = &table.columns[skipped..];
+    let mut all = Rows {
+        steps: numbers::read(table, &columns[1], reader)?,
+        values: vec![0.0; table.rows() * names.len()],
+        places: table.places().to_vec(),
+        ..Rows::default()
+    };
+    ids::read(table, &columns[0], reader)?.iter().for_each(|id| all.ids.push(id));
+    for (feature, column) in columns[2..].iter().take(names.len()).enumerate() {
+        let cells = all.values.iter_mut().skip(feature).step_by(names.len());
+        cells.zip(numbers::read(table, column, reader)?).for_each(|(cell, value)| *cell = narrow(value));
+    }
+    Ok((all, names))
+}
+
+fn read_features(sheet: Sheet, reader: &mut Reader) -> Result<(Dataset, IdIndex)> {
+    let ((all, names), sheet) = if sheet.is_delimited() {
+        (scan_text(&sheet, reader)?, sheet)
+    } else {
+        let table = Table::read(sheet, reader)?;
+        (read_columns(&table, reader)?, table.sheet)
+    };
     let mut index = IdIndex::default();
     for (row, id) in all.ids.finish().iter().enumerate() {
         let first = index.insert(id).index();
@@ -143,29 +171,40 @@ fn read_features(mut sheet: Sheet, reader: &mut Reader) -> Result<(Dataset, IdIn
     Ok((data, index))
 }
 
-/// How many leading columns to skip, and the features' names. Settles whether the sheet has a header.
-fn feature_names(sheet: &mut Sheet) -> Result<(usize, Vec<String>)> {
-    let skipped = usize::from(roles::is_row_index(&sheet.header[0]) && sheet.header.len() > 1);
-    let padding = sheet.header.iter().rev().take_while(|name| name.is_empty()).count();
-    let never_filled =
-        |field: usize| sheet.sample().iter().all(|row| row.get(field).is_none_or(str::is_empty));
-    let end = sheet.header.len()
-        - (sheet.header.len() - padding..sheet.header.len()).rev().take_while(|&f| never_filled(f)).count();
-    let first = sheet.header.get(skipped..end).filter(|cells| cells.len() > 2);
-    let first = first
-        .with_context(|| format!("{}, line 1: an id, a time step and features are expected", sheet.path()))?;
+/// What the first row of the features says.
+struct Header {
+    /// How many leading columns to skip.
+    skipped: usize,
+    names: Vec<String>,
+    /// If not, the first row is data.
+    is_present: bool,
+}
 
-    let is_text =
-        |cell: &String| Mark::Point.parse(cell).or(Mark::Comma.parse(cell)).is_none() && !is_missing(cell);
-    let named = is_text(&first[0]) && is_text(&first[1]);
-    // pandas heads a file that it read without a header with 0, 1, 2 and so on.
-    let numbered = first.iter().enumerate().all(|(index, cell)| *cell == index.to_string());
-    let name = |index: usize| match index.checked_sub(LOCAL_FEATURES) {
-        _ if named => first[index + 2].clone(),
-        None => format!("local_{}", index + 1),
-        Some(index) => format!("aggregate_{}", index + 1),
-    };
-    let names = (0..first.len() - 2).map(name).collect();
-    sheet.has_header = named || numbered;
-    Ok((skipped, names))
+impl Header {
+    fn of(first_row: &[String], sheet: &Sheet) -> Result<Self> {
+        let skipped = usize::from(first_row.len() > 1 && names::is_row_index(&first_row[0]));
+        let padding = first_row.iter().rev().take_while(|name| name.is_empty()).count();
+        let never_filled =
+            |field: usize| sheet.sample().iter().all(|row| row.get(field).is_none_or(str::is_empty));
+        let end = first_row.len()
+            - (first_row.len() - padding..first_row.len()).rev().take_while(|&f| never_filled(f)).count();
+        let first = first_row.get(skipped..end).filter(|cells| cells.len() > 2);
+        let first = first.with_context(|| {
+            format!("{}, line 1: an id, a time step and features are expected", sheet.path())
+        })?;
+
+        let is_text = |cell: &String| {
+            DecimalMark::Point.parse(cell).or(DecimalMark::Comma.parse(cell)).is_none() && !is_missing(cell)
+        };
+        let named = is_text(&first[0]) && is_text(&first[1]);
+        // pandas heads a file that it read without a header with 0, 1, 2 and so on.
+        let numbered = first.iter().enumerate().all(|(index, cell)| *cell == index.to_string());
+        let name = |index: usize| match index.checked_sub(LOCAL_FEATURES) {
+            _ if named => first[index + 2].clone(),
+            None => format!("local_{}", index + 1),
+            Some(index) => format!("aggregate_{}", index + 1),
+        };
+        let names = (0..first.len() - 2).map(name).collect();
+        Ok(Self { skipped, names, is_present: named || numbered })
+    }
 }

@@ -2,10 +2,11 @@
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::cells::{is_missing, times};
+use super::cells::times;
+use super::column::Column;
 use super::reader::Reader;
-use super::table::{Column, Table};
-use super::{Question, Setting, roles};
+use super::table::Table;
+use super::{Question, Setting, names};
 use crate::data::Clock;
 
 /// The columns whose names say that they date labels.
@@ -13,7 +14,7 @@ pub fn named_so(table: &Table) -> impl Iterator<Item = &Column> {
     table
         .columns
         .iter()
-        .filter(|column| roles::offers(std::slice::from_ref(&column.name), Setting::LabelTime))
+        .filter(|column| names::offers(std::slice::from_ref(&column.name), Setting::LabelTime))
 }
 
 /// The column that dates the labels, with a time for each row of the table, or NaN. It stays in the table, to be
@@ -29,7 +30,7 @@ pub fn read<'a>(
         return Ok(None);
     }
     let is_time =
-        |column: &&Column| only_labels && roles::offers(std::slice::from_ref(&column.name), Setting::Time);
+        |column: &&Column| only_labels && names::offers(std::slice::from_ref(&column.name), Setting::Time);
     let named = answer.and_then(|name| table.position(name)).map(|place| &table.columns[place]);
     let Some(column) =
         named.or_else(|| named_so(table).next()).or_else(|| table.columns.iter().find(is_time))
@@ -43,7 +44,7 @@ pub fn read<'a>(
             format!("{:?} is taken, and not {:?}; --label-time names another", column.name, other.name),
         );
     }
-    let is_blank = column.cells.iter().all(is_missing);
+    let is_blank = column.sample().is_empty();
     let found = match clock {
         Some(clock) if is_blank => Ok((clock, vec![f64::NAN; table.rows()])),
         Some(_) => times::read(table, column, reader),

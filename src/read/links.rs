@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::cells::ids;
 use super::reader::Reader;
 use super::table::Table;
-use super::{Setting, attributes, roles};
+use super::{Setting, attributes, names};
 use crate::data::{Dataset, IdIndex, Matrix, NumberColumn, Relation};
 use crate::graph::{Graph, Node};
 use crate::text::{count, counted};
@@ -24,9 +24,9 @@ pub struct EdgeList {
 impl EdgeList {
     /// Reads a table of edges between listed nodes.
     pub fn read(mut table: Table, index: &IdIndex, reader: &mut Reader) -> Result<Self> {
-        table.columns.retain(|column| !roles::is_row_index(&column.name));
+        table.columns.retain(|column| !names::is_row_index(&column.name));
         let (from, to) = (table.require(Setting::Sender, reader)?, table.require(Setting::Receiver, reader)?);
-        let (sources, targets) = (ids::read(&table, &from)?, ids::read(&table, &to)?);
+        let (sources, targets) = (ids::read(&table, &from, reader)?, ids::read(&table, &to, reader)?);
         let ends = |row: usize| index.get(sources.get(row)).zip(index.get(targets.get(row)));
         let found: Vec<Option<(Node, Node)>> = (0..table.rows()).into_par_iter().map(ends).collect();
         let file = table.sheet.file_name();
@@ -45,7 +45,7 @@ impl EdgeList {
                     "is not a listed node, and no edge of this file joins two"
                 ));
             }
-            let first = format!("{:?} in {}", column.cells.get(row), table.locate(row));
+            let first = format!("{:?} in {}", column.cell(row), table.locate(row));
             reader.tally(
                 "unlisted nodes",
                 found.len() - rows.len(),
@@ -104,7 +104,7 @@ pub fn connect(data: &mut Dataset, lists: &[EdgeList], undirected: bool, reader:
         );
     }
     data.edge_attributes = average_attributes(&data.graph, lists);
-    let is_amount = |name: &String| roles::offers(std::slice::from_ref(name), Setting::Amount);
+    let is_amount = |name: &String| names::rank(Setting::Amount, name).is_some();
     data.amount_attribute = data.edge_attributes.names.iter().position(is_amount);
     Ok(())
 }

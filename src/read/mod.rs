@@ -1,22 +1,32 @@
-//! Reads users' files into a [`Ledger`](crate::data::Ledger) or a graph. It computes no feature.
+//! Reads users' files and databases into a [`Ledger`](crate::data::Ledger) or a graph. It computes no feature.
 //!
-//! `source` finds the files, `sheet` turns them into rows, `cells` gives cells their meaning, and
-//! `layout` hands them to the reader that fits: `elliptic`, `matlab`, `tables` or `ledger`.
+//! `folders` and `source` find the files, and `sheet` turns each into Arrow batches, which a `Table` joins into
+//! columns. `roles` says which column is what, and `cells` what its values mean; the [`Schema`] keeps both for
+//! later readings. `layout` hands the tables to the reader that fits: `ledger`, `tables`, `bitcoin`, `elliptic`
+//! or `matlab`.
 
 mod attributes;
+mod bitcoin;
 mod cells;
+mod column;
+pub mod database;
 pub mod demo;
 mod elliptic;
 pub mod fetch;
+mod folders;
 mod label_times;
 mod layout;
 mod ledger;
 mod links;
 mod matfile;
 mod matlab;
+mod names;
 mod options;
+mod party_ids;
 mod reader;
 mod roles;
+mod schema;
+mod selection;
 mod sheet;
 pub mod side_files;
 mod source;
@@ -24,6 +34,9 @@ mod table;
 mod tables;
 
 pub use cells::times::parse_moment;
-pub use layout::{Contents, read};
+pub use folders::files_under;
+pub use layout::{Contents, read, read_fetched};
 pub use options::{Choice, Question, ReadOptions, Setting};
-pub use source::files_under;
+pub use reader::ColumnPreview;
+pub use roles::NONE;
+pub use schema::Schema;

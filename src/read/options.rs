@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::roles;
+use super::{Schema, names};
 use crate::data::TimeSpan;
 
 /// Something that a file can leave open. Each has a flag of the same name.
@@ -28,6 +28,12 @@ pub enum Setting {
     Dates,
     Decimal,
     Rates,
+    Direction,
+    Parties,
+    Failed,
+    Encoding,
+    Table,
+    Query,
 }
 
 impl Setting {
@@ -51,9 +57,12 @@ pub struct ReadOptions {
     /// Shows a ledger as it stood at this time. It is not remembered.
     #[serde(skip)]
     pub as_of: Option<String>,
-    /// The transfers' ids came from a column before, and go on doing so even if a new row lacks or repeats one.
+    /// Scores a ledger's transfers although it has no column of labels. It is not remembered.
     #[serde(skip)]
-    pub keeps_own_ids: bool,
+    pub scores_transfers: bool,
+    /// What earlier readings have settled.
+    #[serde(default = "Schema::of_format_1")]
+    pub schema: Schema,
 }
 
 impl ReadOptions {
@@ -62,24 +71,24 @@ impl ReadOptions {
     }
 
     pub fn drop_columns(&mut self, columns: &[String]) {
-        self.keep.retain(|kept| !columns.iter().any(|column| roles::same_name(kept, column)));
+        self.keep.retain(|kept| !columns.iter().any(|column| names::same_name(kept, column)));
         self.drop.extend(columns.iter().cloned());
     }
 
     pub fn keep_columns(&mut self, columns: &[String]) {
-        self.drop.retain(|dropped| !columns.iter().any(|column| roles::same_name(dropped, column)));
+        self.drop.retain(|dropped| !columns.iter().any(|column| names::same_name(dropped, column)));
         self.keep.extend(columns.iter().cloned());
     }
 
     /// The name under which the user dropped this column, or the category that it encodes.
     pub fn dropped_as(&self, column: &str, category: Option<&str>) -> Option<&String> {
         let is_meant =
-            |name: &&String| category.into_iter().chain([column]).any(|own| roles::same_name(name, own));
+            |name: &&String| category.into_iter().chain([column]).any(|own| names::same_name(name, own));
         self.drop.iter().find(is_meant)
     }
 
     pub fn keeps(&self, column: &str) -> bool {
-        self.keep.iter().any(|kept| roles::same_name(kept, column))
+        self.keep.iter().any(|kept| names::same_name(kept, column))
     }
 }
 

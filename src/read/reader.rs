@@ -1,10 +1,22 @@
-//! What all readers share while one data set is read: the user's answers, progress and the notes so far.
+//! What all readers share while one data set is read: the user's answers, the schema and the notes so far.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use super::ReadOptions;
+use serde::{Deserialize, Serialize};
+
+use super::party_ids::PartyIds;
+use super::{ReadOptions, Schema, Setting};
 use crate::data::Note;
 use crate::progress::Progress;
+
+/// A ledger's column as the user is shown it, to confirm its role.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ColumnPreview {
+    pub name: String,
+    pub role: Option<Setting>,
+    pub examples: Vec<String>,
+}
 
 pub struct Reader<'a> {
     pub options: &'a ReadOptions,
@@ -15,7 +27,14 @@ pub struct Reader<'a> {
     pub columns_seen: Vec<String>,
     /// The columns that say when labels became known.
     pub label_columns: Vec<String>,
-    pub has_own_ids: bool,
+    /// The saved one, with what this reading has added.
+    pub schema: Schema,
+    /// The folder in which rows are kept once they are parsed.
+    pub store: Option<&'a Path>,
+    /// The files in that folder which this reading has used.
+    pub stored: Vec<PathBuf>,
+    pub party_ids: PartyIds,
+    pub preview: Vec<ColumnPreview>,
 }
 
 impl<'a> Reader<'a> {
@@ -27,8 +46,21 @@ impl<'a> Reader<'a> {
             dropped: BTreeSet::new(),
             columns_seen: Vec::new(),
             label_columns: Vec::new(),
-            has_own_ids: false,
+            schema: options.schema.clone(),
+            store: None,
+            stored: Vec::new(),
+            party_ids: PartyIds::default(),
+            preview: Vec::new(),
         }
+    }
+
+    pub fn answer(&self, setting: Setting) -> Option<&'a str> {
+        self.options.answer(setting)
+    }
+
+    /// Whether an earlier reading has settled the ledger. A row that does not fit is then named, and is no error.
+    pub fn was_settled(&self) -> bool {
+        self.options.schema.is_settled()
     }
 
     pub fn note(&mut self, subject: &str, text: impl Into<String>) {
@@ -47,7 +79,7 @@ impl<'a> Reader<'a> {
     pub fn tally_missing(&mut self, values: usize, file: &str) {
         let handling =
             format!("in {file} stay missing: trees branch on that, other models take the usual value");
-        self.tally("missing values", values, handling);
+        self.notes.extend(Note::tally("missing values", values, &handling).map(Note::into_fact));
     }
 
     pub fn dates_labels(&self, column: &str) -> bool {

@@ -1,224 +1,189 @@
-//! Recognises the usual names of columns.
+//! Finds the column that plays a role, by its name and its values, or asks.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
-use super::cells::{NO, YES};
+use super::cells::{labels, numbers, times};
+use super::column::Column;
 use super::reader::Reader;
-use super::table::{Column, Table};
-use super::{Choice, Question, Setting};
+use super::table::Table;
+use super::{Choice, Question, Setting, names};
 
-/// Each list holds ranks, best first. Several columns in the best rank that matches make a question.
-type Ranks = &'static [&'static str];
+/// The answer that leaves a role empty.
+pub const NONE: &str = "none";
 
-const SENDER: Ranks = &[
-    "src source from sender payer orig origin originator debtor debit txid1 node1 input",
-    "card ccnum customer client user",
-];
-const RECEIVER: Ranks = &[
-    "dst dest destination target to receiver recipient payee bene beneficiary creditor credit txid2 node2 output",
-    "merchant counterparty terminal",
-];
-const ID: Ranks = &[
-    "id txid nodeid node",
-    "account acct address addr wallet iban",
-    "user customer client transaction tx hash txhash",
-];
-const AMOUNT: Ranks = &["amount amt value amountpaid sum", "amountreceived total volume price"];
-const TIME: Ranks = &["timestamp datetime timestep", "date", "time step period ts createdat unixtime"];
-const CURRENCY: Ranks = &[
-    "currency ccy curr cur währung waehrung devise moneda valuta",
-    "originalcurrency asset token tokensymbol symbol coin",
-];
-const LABEL: Ranks =
-    &["label isfraud fraud islaundering", "class fraudulent laundering illicit phishing issar sar y target"];
-const LABEL_EVENTS: &str = "label labelled labeled reported report confirmed chargeback flagged listed";
-const TIME_WORDS: &str = "time date timestamp datetime at on";
-
-/// Words that may surround a party's name, as in `nameOrig` or `sourceNodeId`.
-const PARTY_FILLERS: &str = "id account acct address addr node wallet iban number no num name";
-const IDENTIFIER_WORDS: &str =
-    "id uuid guid hash txid key ref reference index iban zip phone email number block";
-const IDENTIFIER_NAMES: &str = "user product customer merchant account address client item row nonce";
-
-pub fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
+/// The columns of a table that have no role yet.
+pub struct Candidates<'a> {
+    pub table: &'a Table,
+    pub columns: Vec<&'a Column>,
 }
 
-/// `sourceNodeId` as `source`, `node`, `id`.
-pub fn words(name: &str) -> Vec<String> {
-    heck::ToSnakeCase::to_snake_case(name)
-        .split('_')
-        .filter(|word| !word.is_empty())
-        .map(str::to_owned)
-        .collect()
-}
+impl<'a> Candidates<'a> {
+    pub fn of(table: &'a Table) -> Self {
+        Self { table, columns: table.columns.iter().collect() }
+    }
 
-/// Equal but for letter case, spaces and punctuation.
-pub fn same_name(a: &str, b: &str) -> bool {
-    squeezed(a) == squeezed(b)
-}
+    pub fn remove<'n>(&mut self, names: impl IntoIterator<Item = &'n String>) {
+        names.into_iter().for_each(|name| self.columns.retain(|column| column.name != *name));
+    }
 
-pub fn squeezed(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
+    pub fn named(&self, name: &str) -> Option<&'a Column> {
+        let exact = self.first(|column| column.name == name);
+        exact.or_else(|| self.first(|column| names::same_name(&column.name, name)))
+    }
 
-/// What pandas calls the row numbers that it writes unasked.
-pub fn is_row_index(name: &str) -> bool {
-    let name = squeezed(name);
-    name.is_empty() || name.starts_with("unnamed") || name == "indexlevel0"
-}
+    pub fn first(&self, accepts: impl Fn(&Column) -> bool) -> Option<&'a Column> {
+        self.columns.iter().copied().find(|column| accepts(column))
+    }
 
-pub fn is_identifier(name: &str) -> bool {
-    let ends_so = words(name).last().is_some_and(|last| listed(IDENTIFIER_WORDS, last));
-    ends_so || listed(IDENTIFIER_NAMES, &squeezed(name)) || is_row_index(name)
-}
+    pub fn all(&self, accepts: impl Fn(&Column) -> bool) -> Vec<&'a Column> {
+        self.columns.iter().copied().filter(|column| accepts(column)).collect()
+    }
 
-/// Whether `name` is `core` with nothing but fillers around it.
-fn is_padded(name: &str, core: &str, fillers: &str) -> bool {
-    let strip = |filler| name.strip_prefix(filler).into_iter().chain(name.strip_suffix(filler));
-    name == core
-        || (name.len() < 40 && fillers.split(' ').flat_map(strip).any(|rest| is_padded(rest, core, fillers)))
-}
+    /// What the user has said about this role, if it concerns this table. `Some(None)` is the answer `none`.
+    pub fn answered(&self, role: Setting, reader: &Reader) -> Option<Option<&'a Column>> {
+        let answer = reader.answer(role)?;
+        self.named(answer).map(Some).or((answer == NONE).then_some(None))
+    }
 
-/// `label_time`, `reported_at` or `date_confirmed`.
-fn names_label_time(name: &str) -> bool {
-    let words = words(name);
-    let has = |list: &str| words.iter().any(|word| listed(list, word));
-    words.len() <= 3 && has(LABEL_EVENTS) && has(TIME_WORDS)
-}
+    /// The columns whose names fit the role and whose values do not speak against it, with their ranks, best first.
+    pub fn ranked(&self, role: Setting, reader: &Reader) -> Vec<(usize, &'a Column)> {
+        let rank = |column: &'a Column| {
+            let usual = names::usual_rank(role, &column.name);
+            let rank = if reader.schema.by_names_alone {
+                usual
+            } else {
+                names::rank(role, &column.name).filter(|_| values_fit(role, column, usual.is_some()))
+            };
+            Some((rank?, column))
+        };
+        let mut ranked: Vec<_> = self.columns.iter().copied().filter_map(rank).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked
+    }
 
-/// How well a name fits a role; lower is better.
-fn rank(role: Setting, name: &str) -> Option<usize> {
-    let (ranks, fillers) = match role {
-        Setting::Sender => (SENDER, PARTY_FILLERS),
-        Setting::Receiver => (RECEIVER, PARTY_FILLERS),
-        Setting::Id => (ID, "id number no"),
-        Setting::Amount => (AMOUNT, "transaction transfer tx txn token base usd eur gbp eth btc wei"),
-        Setting::Time => (TIME, "transaction transfer trans tran tx txn booking block utc"),
-        Setting::Currency => {
-            (CURRENCY, "payment transaction transfer tx txn amount code iso source sender from")
+    /// The column that plays a role, if one does. Several that fit equally well make a question.
+    pub fn find(&self, role: Setting, reader: &Reader) -> Result<Option<&'a Column>> {
+        if let Some(answered) = self.answered(role, reader) {
+            return Ok(answered);
         }
-        Setting::LabelTime => return names_label_time(name).then_some(0),
-        _ => (LABEL, "is flag"),
-    };
-    let name = squeezed(name);
-    let best = ranks.iter().position(|cores| cores.split(' ').any(|core| is_padded(&name, core, fillers)))?;
-    // `sender_id` tells parties apart better than `sender_name` does.
-    Some(2 * best + usize::from(name.ends_with("name")))
+        let ranked = self.ranked(role, reader);
+        let best: Vec<&Column> =
+            ranked.iter().filter(|(rank, _)| *rank == ranked[0].0).map(|(_, column)| *column).collect();
+        match best[..] {
+            [] if role == Setting::Label && !reader.schema.by_names_alone => self.label_by_values(reader),
+            [] => Ok(None),
+            [only] => Ok(Some(only)),
+            _ => bail!(self.question(role, "several columns could be", &best)),
+        }
+    }
+
+    /// A column that says `fraud` or `genuine` is the label whatever its name. One that only may be gets a question.
+    fn label_by_values(&self, reader: &Reader) -> Result<Option<&'a Column>> {
+        // The answer may name a column of another table.
+        if reader.answer(Setting::Label).is_some() {
+            return Ok(None);
+        }
+        if let [only] = self.all(labels::speaks_of_fraud)[..] {
+            return Ok(Some(only));
+        }
+        let may_be_label = |column: &Column| {
+            let is_named_so = names::has_word(&column.name, "fraud fraudulent laundering illicit phishing");
+            !reader.options.keeps(&column.name)
+                && (labels::speaks_of_fraud(column) || is_named_so && labels::is_flag(column))
+        };
+        match &self.all(may_be_label)[..] {
+            [] => Ok(None),
+            doubtful => bail!(
+                self.question(Setting::Label, "cannot tell whether a column is", doubtful)
+                    .or_none("there are no labels")
+            ),
+        }
+    }
+
+    /// The column that plays a role. If none seems to, the user is asked.
+    pub fn require(&self, role: Setting, reader: &Reader) -> Result<&'a Column> {
+        if let Some(column) = self.find(role, reader)? {
+            return Ok(column);
+        }
+        let is_party = matches!(role, Setting::Sender | Setting::Receiver);
+        let possible = self.all(|column| !is_party || may_be_party(column));
+        if possible.is_empty() {
+            bail!("{}: no column can be the {}", self.table.sheet.path(), role.name());
+        }
+        bail!(self.question(role, "cannot tell which column is", &possible))
+    }
+
+    pub fn question(&self, role: Setting, doubt: &str, columns: &[&Column]) -> Question {
+        let choice = |column: &&Column| {
+            let examples: Vec<_> =
+                column.sample().iter().take(2).map(|cell| crate::text::cut(cell, 24)).collect();
+            Choice::new(&column.name, format!("{}, …", examples.join(", ")))
+        };
+        let cause = format!("{}: {doubt} the {}", self.table.sheet.path(), role.name());
+        Question { cause, setting: role, choices: columns.iter().map(choice).collect() }
+    }
 }
 
-/// The first words of a status that says that a transfer did not go through.
-pub const FAILED: &str = "fail failed failure error declined rejected rjct denied reverted reversed returned bounced cancelled canceled void voided";
-
-/// The same for a column of this name, if it is one that says so.
-pub fn marks_of_failure(name: &str) -> Option<&'static str> {
-    let marks = [
-        ("error failed reverted declined rejected", YES),
-        ("receiptstatus success successful", NO),
-        ("status state result", FAILED),
-    ];
-    let name = squeezed(name);
-    let is = |core| is_padded(&name, core, "is has transaction transfer tx txn payment");
-    marks.into_iter().find(|(cores, _)| cores.split(' ').any(is)).map(|(_, marks)| marks)
+impl Question {
+    pub fn or_none(mut self, meaning: &str) -> Self {
+        self.choices.push(Choice::new(NONE, meaning));
+        self
+    }
 }
 
-/// Whether a column says how to count a ledger's amounts, and so is needed even if nothing may be learned from it.
-pub fn qualifies_amounts(name: &str) -> bool {
-    marks_of_failure(name).is_some() || rank(Setting::Currency, name).is_some()
+/// A usual name is trusted, so that a bad cell in such a column is named, rather than the column passed over.
+fn values_fit(role: Setting, column: &Column, has_usual_name: bool) -> bool {
+    let is_blank = || column.sample().is_empty();
+    match role {
+        Setting::Sender | Setting::Receiver => {
+            !numbers::looks_like_money(column) && !times::looks_like_dates(column)
+        }
+        _ if has_usual_name => true,
+        Setting::Amount => numbers::looks_numeric(column),
+        Setting::Time => times::looks_like_dates(column) || times::looks_like_unix_time(column),
+        Setting::Label if names::rank(role, &column.name).is_some_and(names::is_first_rank) => {
+            is_blank() || labels::has_few_values(column)
+        }
+        Setting::Label => labels::is_flag(column),
+        _ => true,
+    }
 }
 
-/// Whether a header has a column for the role.
-pub fn offers(header: &[String], role: Setting) -> bool {
-    header.iter().any(|name| rank(role, name).is_some())
+/// Whether nothing in a column's name or values speaks against it as a party.
+pub fn may_be_party(column: &Column) -> bool {
+    let has_other_role = [Setting::Amount, Setting::Time, Setting::Label]
+        .iter()
+        .any(|&role| names::rank(role, &column.name).is_some());
+    let is_nameless_time = column.name.starts_with("column_") && times::looks_like_unix_time(column);
+    !has_other_role
+        && !is_nameless_time
+        && !column.sample().is_empty()
+        && values_fit(Setting::Sender, column, false)
 }
 
 impl Table {
-    /// The place of the column that plays a role, if one does. The answer `none` leaves a role empty.
-    pub fn find(&self, role: Setting, reader: &Reader) -> Result<Option<usize>> {
-        let answer = reader.options.answer(role);
-        if let Some(index) = answer.and_then(|name| self.position(name)) {
-            return Ok(Some(index));
-        } else if answer == Some("none") {
-            return Ok(None);
-        }
-        let ranks: Vec<_> = self.columns.iter().map(|column| rank(role, &column.name)).collect();
-        let best = ranks.iter().flatten().min();
-        let fitting: Vec<usize> =
-            (0..ranks.len()).filter(|&index| best.is_some() && ranks[index].as_ref() == best).collect();
-        ensure!(fitting.len() <= 1, self.question(role, "several columns could be", fitting));
-        Ok(fitting.first().copied())
+    /// Whether a column plays this role, or may.
+    pub fn has(&self, role: Setting, reader: &Reader) -> bool {
+        !matches!(Candidates::of(self).find(role, reader), Ok(None))
     }
 
     pub fn take(&mut self, role: Setting, reader: &Reader) -> Result<Option<Column>> {
-        Ok(self.find(role, reader)?.map(|index| self.columns.remove(index)))
+        let name = Candidates::of(self).find(role, reader)?.map(|column| column.name.clone());
+        Ok(name.and_then(|name| self.remove(&name)))
     }
 
     /// Takes the column that plays a role, and asks if none seems to.
     pub fn require(&mut self, role: Setting, reader: &Reader) -> Result<Column> {
-        match self.take(role, reader)? {
-            Some(column) => Ok(column),
-            None if self.columns.is_empty() => {
-                bail!("{}: no column is left to be the {}", self.sheet.path(), role.name())
-            }
-            None => {
-                bail!(self.question(role, "cannot tell which column is", (0..self.columns.len()).collect()))
-            }
-        }
+        let column = Candidates::of(self).require(role, reader)?.clone();
+        self.remove(&column.name);
+        Ok(column)
     }
 
     /// The id column. Row numbers that pandas wrote serve only where there is no other.
     pub fn require_id(&mut self, reader: &Reader) -> Result<Column> {
         let named = self.take(Setting::Id, reader)?;
-        let index = self
-            .columns
-            .first()
-            .is_some_and(|first| is_row_index(&first.name))
-            .then(|| self.columns.remove(0));
+        let has_index = self.columns.first().is_some_and(|first| names::is_row_index(&first.name));
+        let index = has_index.then(|| self.columns.remove(0));
         named.or(index).map_or_else(|| self.require(Setting::Id, reader), Ok)
-    }
-
-    pub fn position(&self, name: &str) -> Option<usize> {
-        let exact = self.columns.iter().position(|column| column.name == name);
-        exact.or_else(|| self.columns.iter().position(|column| same_name(&column.name, name)))
-    }
-
-    fn question(&self, role: Setting, doubt: &str, columns: Vec<usize>) -> Question {
-        let choice = |index: usize| {
-            let Column { name, cells } = &self.columns[index];
-            let examples: Vec<_> = cells.iter().take(2).map(|cell| crate::text::cut(cell, 24)).collect();
-            Choice::new(name, format!("{}, …", examples.join(", ")))
-        };
-        let cause = format!("{}: {doubt} the {}", self.sheet.path(), role.name());
-        Question { cause, setting: role, choices: columns.into_iter().map(choice).collect() }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn usual_names_are_recognised_in_any_spelling() {
-        for name in ["from", "FROM_ADDRESS", "nameOrig", "sourceNodeId", " Sender Account ", "txId1"] {
-            assert!(
-                rank(Setting::Sender, name).is_some() && rank(Setting::Receiver, name).is_none(),
-                "{name}"
-            );
-        }
-        for name in ["oldbalanceOrg", "From Bank", "total", "source_of_funds"] {
-            assert_eq!(rank(Setting::Sender, name), None, "{name}");
-        }
-        assert_eq!(
-            ["isFraud", "isFlaggedFraud", "fraudStep"].map(|name| rank(Setting::Label, name).is_some()),
-            [true, false, false]
-        );
-    }
-
-    #[test]
-    fn only_a_whole_word_makes_an_identifier() {
-        assert_eq!(
-            ["tx_hash", "deviceID", "amount_paid", "valid"].map(is_identifier),
-            [true, true, false, false]
-        );
     }
 }

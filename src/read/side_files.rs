@@ -5,9 +5,10 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::cells::{is_missing, numbers};
+use super::column::Column;
 use super::reader::Reader;
 use super::sheet::Sheet;
-use super::table::{Column, Table};
+use super::table::Table;
 use super::tables::{NewIds, NodeTable};
 use super::{ReadOptions, Setting, source};
 use crate::data::{Dataset, IdIndex, Note, Part, narrow};
@@ -26,7 +27,7 @@ pub fn read_split(path: &Path, data: &Dataset, options: &ReadOptions) -> Result<
             cell if is_missing(cell) => Ok(None),
             _ => Err(table.bad_cell(column, row, "is not train, val or test")),
         };
-        column.cells.iter().enumerate().map(part).collect()
+        column.texts().iter().enumerate().map(part).collect()
     })
 }
 
@@ -45,17 +46,19 @@ fn read_column<T: Copy>(
     data: &Dataset,
     options: &ReadOptions,
     names: &[&str],
-    parse: impl Fn(&Table, &Column, &Reader) -> Result<Vec<Option<T>>>,
+    parse: impl Fn(&Table, &Column, &mut Reader) -> Result<Vec<Option<T>>>,
 ) -> Result<ByNode<T>> {
-    let answers =
-        options.answers.iter().filter(|(setting, _)| matches!(setting, Setting::Id | Setting::Decimal));
+    let answers = options
+        .answers
+        .iter()
+        .filter(|(setting, _)| matches!(setting, Setting::Id | Setting::Decimal | Setting::Encoding));
     let options = ReadOptions {
         answers: answers.map(|(&setting, answer)| (setting, answer.clone())).collect(),
         ..Default::default()
     };
     let progress = Progress::hidden();
     let reader = &mut Reader::new(&options, &progress);
-    let sheet = Sheet::open(&source::find(path)?)?;
+    let sheet = Sheet::open(&source::find(path)?, reader)?;
     let mut nodes = NodeTable::read(sheet, &mut IdIndex::of(&data.ids), NewIds::LeaveOut, reader)?;
     let table = nodes.table();
     ensure!(table.rows() > 0, "{} has a header but no rows", path.display());

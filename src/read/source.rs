@@ -1,13 +1,16 @@
-//! Finds the files of a data set in folders and archives, and unpacks them.
+//! Finds the tables of a data set in folders, archives and workbooks, and unpacks them.
 
 use std::fs::{self, File};
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use arrow_array::RecordBatch;
+use calamine::{Reader, SheetVisible, Xlsx};
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
+use super::folders::{self, is_delta_table, may_hold_data};
 use crate::array::Array;
 use crate::memory;
 
@@ -17,64 +20,77 @@ const MOST_FILE_BYTES: u64 = 64_000_000_000;
 const MOST_GROWTH: usize = 100;
 const GROWTH_ALLOWANCE: usize = 256_000_000;
 const MOST_NESTING: usize = 3;
-const TABLE_ENDINGS: [&str; 10] = ["csv", "tsv", "tab", "txt", "parquet", "pq", "mat", "gz", "zip", "xlsx"];
 
-/// One file, which is unpacked only when it is wanted.
+/// One table or one part of a table, which is unpacked only when it is wanted.
 #[derive(Clone)]
 pub struct Source {
-    /// For messages: the path as it was given, continued inside an archive.
+    /// For messages: the path as it was given, continued inside an archive or a workbook.
     pub path: PathBuf,
-    origin: Origin,
+    /// The table's name in lower case, without endings.
+    pub table: String,
+    storage: Storage,
 }
 
 #[derive(Clone)]
-enum Origin {
+enum Storage {
     Disk,
-    Zip(ZipArchive<Cursor<Archive>>, usize),
+    Zip(ZipArchive<Cursor<Array<u8>>>, usize),
+    Worksheet(Array<u8>, String),
+    Rows(Vec<RecordBatch>),
 }
 
-#[derive(Clone)]
-struct Archive(Array<u8>);
-
-impl AsRef<[u8]> for Archive {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
+pub enum Content {
+    Bytes(Array<u8>),
+    /// A workbook, and which sheet of it if it has several.
+    Worksheet(Array<u8>, Option<String>),
+    Delta,
+    Rows(Vec<RecordBatch>),
 }
 
 impl Source {
+    /// The rows that a database gave.
+    pub fn of_rows(name: &str, batches: Vec<RecordBatch>) -> Self {
+        Self { path: name.into(), table: "transfers".to_owned(), storage: Storage::Rows(batches) }
+    }
+
+    /// Whether the order of its rows is an accident, as a database's is.
+    pub fn is_unordered(&self) -> bool {
+        matches!(self.storage, Storage::Rows(_)) || is_delta_table(&self.path)
+    }
+
     pub fn file_name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// The table's name in lower case, without endings. The parts that Spark writes take their folder's.
-    pub fn table_name(&self) -> String {
-        let is_part = ["part-", "part."].iter().any(|start| self.file_name().starts_with(start));
-        let mut folders =
-            self.path.ancestors().skip(1).filter_map(Path::file_name).map(|name| name.to_string_lossy());
-        let folder = folders.find(|name| !name.contains('=')).filter(|_| is_part);
-        let name = folder.map_or_else(|| self.file_name(), Into::into).to_lowercase();
-        name.split('.').next().unwrap_or_default().trim().replace([' ', '-'], "_")
-    }
-
-    /// Whether both are one table in two forms: `a.csv` beside `a.csv.gz`, or beside the archive that it came from.
+    /// Whether both may be one table in two forms: `a.csv` beside `a.csv.gz`, or beside the archive that it came from.
     pub fn is_twin_of(&self, other: &Self) -> bool {
         let stem = |source: &Self| Path::new(&source.file_name().replace(".gz", "")).with_extension("");
-        let one_is_unpacked = matches!(self.origin, Origin::Disk) != matches!(other.origin, Origin::Disk);
-        stem(self) == stem(other) && (one_is_unpacked || self.path.parent() == other.path.parent())
+        let one_is_unpacked = matches!(self.storage, Storage::Disk) != matches!(other.storage, Storage::Disk);
+        (one_is_unpacked || self.path.parent() == other.path.parent()) && stem(self) == stem(other)
     }
 
-    /// The `column=value` folders in which Spark has put a part.
+    /// The `column=value` folders in which a part lies. A missing value is empty.
     pub fn partition(&self) -> Vec<(String, String)> {
-        let folders = self.path.ancestors().skip(1).filter(|_| self.file_name().starts_with("part"));
+        let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
         let pair = |folder: &Path| {
-            folder
-                .file_name()?
-                .to_str()?
-                .split_once('=')
-                .map(|(column, value)| (column.to_owned(), value.replace("%3A", ":")))
+            let (column, value) = folder.file_name()?.to_str()?.split_once('=')?;
+            Some((
+                decode(column),
+                if value == "__HIVE_DEFAULT_PARTITION__" { String::new() } else { decode(value) },
+            ))
         };
-        folders.map_while(pair).collect()
+        self.path.ancestors().skip(1).map_while(pair).collect()
+    }
+
+    pub fn content(&self) -> Result<Content> {
+        match &self.storage {
+            Storage::Rows(batches) => Ok(Content::Rows(batches.clone())),
+            Storage::Worksheet(bytes, name) => Ok(Content::Worksheet(bytes.clone(), Some(name.clone()))),
+            Storage::Disk if is_delta_table(&self.path) => Ok(Content::Delta),
+            _ => self.bytes().map(|bytes| {
+                if is_workbook(&bytes) { Content::Worksheet(bytes, None) } else { Content::Bytes(bytes) }
+            }),
+        }
     }
 
     /// The unpacked content. Files that only pretend to be data are named for what they are.
@@ -91,26 +107,34 @@ impl Source {
     }
 
     fn stored_bytes(&self) -> Result<Array<u8>> {
-        match &self.origin {
-            Origin::Disk => {
-                let about = fs::metadata(&self.path)?;
-                ensure!(about.is_file(), "not an ordinary file; save the data to one first");
-                let size = memory::show(about.len() as usize);
-                ensure!(about.len() <= MOST_FILE_BYTES, "{size} is past the limit of 64 GB for one file");
-                Ok(Array::of_file(&File::open(&self.path)?)?)
-            }
-            Origin::Zip(archive, index) => {
-                let mut archive = archive.clone();
-                let entry = archive.by_index(*index)?;
-                let packed = entry.compressed_size() as usize;
-                Ok(unpack(entry, packed)?.into())
-            }
+        if let Storage::Zip(archive, index) = &self.storage {
+            let mut archive = archive.clone();
+            let entry = archive.by_index(*index)?;
+            let packed = entry.compressed_size() as usize;
+            return Ok(unpack(entry, packed)?.into());
         }
+        let about = fs::metadata(&self.path)?;
+        ensure!(about.is_file(), "not an ordinary file; save the data to one first");
+        let size = memory::show(about.len() as usize);
+        ensure!(about.len() <= MOST_FILE_BYTES, "{size} is past the limit of 64 GB for one file");
+        Ok(Array::of_file(&File::open(&self.path)?)?)
     }
 
-    /// This file, or what it holds if it is a zip archive.
-    fn expand(self, nesting: usize, sources: &mut Vec<Source>) -> Result<()> {
-        if !self.file_name().to_lowercase().ends_with(".zip") {
+    /// This file, or what it holds if it is a zip archive or a workbook of several sheets.
+    fn expand(self, root: &Path, nesting: usize, sources: &mut Vec<Source>) -> Result<()> {
+        let file_name = self.file_name().to_lowercase();
+        let inner = |name: &Path, storage: Storage| {
+            let path = self.path.join(name);
+            Self { table: folders::table_name(&path, root), path, storage }
+        };
+        if let Some((bytes, sheets)) = file_name.ends_with(".xlsx").then(|| self.several_sheets()).flatten() {
+            let sheet = |name: String| {
+                inner(name.replace(['/', '.'], " ").as_ref(), Storage::Worksheet(bytes.clone(), name))
+            };
+            sources.extend(sheets.into_iter().map(sheet));
+            return Ok(());
+        }
+        if !file_name.ends_with(".zip") {
             sources.push(self);
             ensure!(
                 sources.len() <= MOST_FILES,
@@ -120,72 +144,63 @@ impl Source {
         }
         let name = self.path.display();
         ensure!(nesting < MOST_NESTING, "{name}: archives are nested more than {MOST_NESTING} deep");
-        let archive = ZipArchive::new(Cursor::new(Archive(self.bytes()?))).with_context(|| {
+        let archive = ZipArchive::new(Cursor::new(self.bytes()?)).with_context(|| {
             format!("{name}: not a whole zip archive; the download may have been cut short")
         })?;
         let mut entries = archive.clone();
         for index in 0..archive.len() {
-            let inner = entries.by_index_raw(index)?.enclosed_name().filter(|inner| may_hold_data(inner));
-            if let Some(inner) = inner {
-                let origin = Origin::Zip(archive.clone(), index);
-                Self { path: self.path.join(inner), origin }.expand(nesting + 1, sources)?;
+            let Some(path) = entries.by_index_raw(index)?.enclosed_name() else { continue };
+            ensure!(
+                !path.iter().any(|folder| folder == folders::DELTA_LOG),
+                "{name} holds a Delta table; unpack it first"
+            );
+            if may_hold_data(&path) {
+                inner(&path, Storage::Zip(archive.clone(), index)).expand(root, nesting + 1, sources)?;
             }
         }
         Ok(())
     }
+
+    /// A workbook that cannot be read gets its error only if it is wanted.
+    fn several_sheets(&self) -> Option<(Array<u8>, Vec<String>)> {
+        let bytes = self.bytes().ok()?;
+        let workbook = Xlsx::new(Cursor::new(bytes.clone())).ok()?;
+        let sheets = workbook.sheets_metadata();
+        let visible = sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
+        (sheets.len() > 1).then(|| (bytes, visible.map(|sheet| sheet.name.clone()).collect()))
+    }
 }
 
-/// The data files at `path`, with archives opened.
-pub fn find(path: &Path) -> Result<Vec<Source>> {
+/// The tables at `root`, with archives opened.
+pub fn find(root: &Path) -> Result<Vec<Source>> {
     let mut sources = Vec::new();
-    for path in files_under(path)? {
-        Source { path, origin: Origin::Disk }.expand(0, &mut sources)?;
+    for path in folders::tables_under(root)? {
+        Source { table: folders::table_name(&path, root), path, storage: Storage::Disk }.expand(
+            root,
+            0,
+            &mut sources,
+        )?;
     }
-    ensure!(!sources.is_empty(), "{} holds no CSV, TSV, Parquet or MATLAB file", path.display());
+    ensure!(
+        !sources.is_empty(),
+        "{} holds no CSV, Parquet, JSON Lines, Excel or MATLAB file",
+        root.display()
+    );
     sources.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(sources)
 }
 
-/// The files on disk that reading `path` may touch: itself, or a folder's data files.
-pub fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
-    let about = fs::metadata(path).with_context(|| format!("cannot open {}", path.display()))?;
-    if about.is_dir() { folder_files(path, 0) } else { Ok(vec![path.to_owned()]) }
+fn is_workbook(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PK\x03\x04") && memchr::memmem::find(bytes, b"xl/workbook.xml").is_some()
 }
 
-/// Subfolders count when they hold the parts of a table, or when there is only one and nothing beside it.
-fn folder_files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
-    let listing = fs::read_dir(folder).with_context(|| format!("cannot open {}", folder.display()))?;
-    let name = |path: &Path| PathBuf::from(path.file_name().unwrap_or_default());
-    let mut entries: Vec<PathBuf> = listing.filter_map(|entry| Some(entry.ok()?.path())).collect();
-    entries.retain(|path| !is_hidden(&name(path)));
-    entries.sort();
-    let (folders, mut files): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| path.is_dir());
-    files.retain(|path| may_hold_data(&name(path)));
-    let only_a_wrapper = files.is_empty() && folders.len() == 1;
-    for inner in folders.iter().filter(|_| depth < MOST_NESTING) {
-        let is_part = |path: &PathBuf| name(path).to_string_lossy().starts_with("part");
-        let found = folder_files(inner, depth + 1).unwrap_or_default();
-        files.extend(found.into_iter().filter(|path| only_a_wrapper || is_part(path)));
-    }
-    Ok(files)
-}
-
-/// What Spark, macOS and Excel leave beside the data.
-fn is_hidden(relative: &Path) -> bool {
-    relative.iter().any(|name| name.to_string_lossy().starts_with(['.', '_', '~']))
-}
-
-fn may_hold_data(relative: &Path) -> bool {
-    let name = relative.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_prose = ["readme", "license", "licence"].iter().any(|start| name.starts_with(start));
-    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-    !is_hidden(relative) && !is_prose && TABLE_ENDINGS.contains(&ending)
+fn unpacking_limit(packed: usize) -> usize {
+    packed.saturating_mul(MOST_GROWTH).saturating_add(GROWTH_ALLOWANCE).min(memory::available() / 2)
 }
 
 /// Unpacks a stream that came from `packed` bytes, unless it grows out of all proportion.
 pub fn unpack(stream: impl Read, packed: usize) -> Result<Vec<u8>> {
-    let limit =
-        packed.saturating_mul(MOST_GROWTH).saturating_add(GROWTH_ALLOWANCE).min(memory::available() / 2);
+    let limit = unpacking_limit(packed);
     let mut bytes = Vec::new();
     let read = stream.take(limit as u64 + 1).read_to_end(&mut bytes);
     read.context("the packed data is cut short or damaged; download or copy it again")?;
@@ -200,8 +215,7 @@ pub fn unpack(stream: impl Read, packed: usize) -> Result<Vec<u8>> {
 fn refuse_impostor(bytes: &[u8]) -> Result<()> {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]).to_lowercase();
     let start = start.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-    let workbook =
-        bytes.starts_with(b"PK") && memchr::memmem::find(&bytes[..bytes.len().min(4096)], b"xl/").is_some();
+    let unpacked_size = || ZipArchive::new(Cursor::new(bytes)).ok()?.decompressed_size();
     if bytes.trim_ascii().is_empty() {
         bail!("the file is empty");
     } else if start.starts_with("version https://git-lfs") {
@@ -210,8 +224,12 @@ fn refuse_impostor(bytes: &[u8]) -> Result<()> {
         bail!(
             "this is an HTML or XML page, not the data; the download probably gave an error or a login page"
         );
-    } else if workbook || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
-        bail!("this is an Excel workbook; save its sheet as CSV");
+    } else if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+        bail!("this is a workbook in Excel's old format, or one with a password; save it as xlsx or CSV");
+    } else if is_workbook(bytes)
+        && unpacked_size().is_some_and(|size| size > unpacking_limit(bytes.len()) as u128)
+    {
+        bail!("the workbook unpacks to more than the limit; save its sheet as CSV");
     }
     Ok(())
 }

@@ -2,109 +2,107 @@
 
 use anyhow::{Error, Result, anyhow, ensure};
 
+use super::column::Column;
+use super::names;
 use super::reader::Reader;
-use super::sheet::{Place, Sheet};
-use super::{Setting, roles};
-use crate::data::{Strings, StringsBuilder};
+use super::schema::CellFormat;
+use super::sheet::{Batch, Place, Sheet};
 use crate::text::count;
 
 pub const MOST_ROWS: usize = 500_000_000;
 
-#[derive(Clone)]
-pub struct Column {
-    pub name: String,
-    /// Trimmed.
-    pub cells: Strings,
-}
-
 pub struct Table {
     pub sheet: Sheet,
+    /// What the schema calls this table.
+    pub key: String,
     /// The columns that nobody has taken yet.
     pub columns: Vec<Column>,
+    /// The columns that the user has dropped. One may still say how to count an amount.
+    pub dropped: Vec<Column>,
     places: Vec<Place>,
 }
 
-/// Whether the first row names no known column, and holds a number or a value that comes again below.
-fn begins_with_data(sheet: &Sheet) -> bool {
-    let header = &sheet.header;
-    let is_named = [Setting::Id, Setting::Sender, Setting::Receiver, Setting::Label]
-        .into_iter()
-        .any(|role| roles::offers(header, role));
-    let numbered_by_pandas = header.first().is_some_and(|first| roles::is_row_index(first))
-        || header.starts_with(&["0", "1", "2"].map(String::from));
-    let other_rows = || sheet.sample().iter().filter(|row| !row.iter().map(str::trim).eq(header));
-    let is_value = |cell: &String| {
-        cell.parse::<f64>().is_ok_and(f64::is_finite)
-            || other_rows().flatten().any(|below| !cell.is_empty() && below == cell)
-    };
-    !is_named && !numbered_by_pandas && header.iter().any(is_value)
-}
-
 impl Table {
-    pub fn read(mut sheet: Sheet, reader: &mut Reader) -> Result<Self> {
-        sheet.has_header = !begins_with_data(&sheet);
-        let width = sheet.header.len();
-        let runs = sheet.scan(
-            reader.progress,
-            |(columns, places): &mut (Vec<StringsBuilder>, Vec<Place>), row, place| {
-                columns.resize_with(width, StringsBuilder::default);
-                for (index, column) in columns.iter_mut().enumerate() {
-                    column.push(row.get(index).unwrap_or_default().trim());
+    pub fn read(sheet: Sheet, reader: &mut Reader) -> Result<Self> {
+        let batches = sheet.batches(reader)?;
+        Self::of_batches(sheet, batches, reader)
+    }
+
+    /// Columns are joined by their names. Where a batch lacks one, its values are missing.
+    pub fn of_batches(sheet: Sheet, batches: Vec<Batch>, reader: &mut Reader) -> Result<Self> {
+        let key = sheet.table_name();
+        let mut table = Self { sheet, key, columns: Vec::new(), dropped: Vec::new(), places: Vec::new() };
+        let mut positions = hashbrown::HashMap::new();
+        for batch in batches {
+            let rows = table.rows();
+            for (name, array) in batch.columns {
+                let position = *positions.entry(names::squeezed(&name)).or_insert(table.columns.len());
+                if position == table.columns.len() {
+                    table.columns.push(Column::new(&name, 0));
                 }
-                places.push(place);
-                Ok(())
-            },
-        )?;
-        let (mut joined, mut places) = (vec![StringsBuilder::default(); width], Vec::new());
-        for (columns, more_places) in runs {
-            joined.iter_mut().zip(columns).for_each(|(all, more)| all.append(more));
-            places.extend(more_places);
+                table.columns[position].pad(rows);
+                table.columns[position].push(array);
+            }
+            table.places.extend(batch.places);
+            let path = table.sheet.path();
+            ensure!(table.rows() <= MOST_ROWS, "{path}: more than the limit of {} rows", count(MOST_ROWS));
         }
-        ensure!(
-            places.len() <= MOST_ROWS,
-            "{}: more than the limit of {} rows",
-            sheet.path(),
-            count(MOST_ROWS)
+        let rows = table.rows();
+        table.columns.iter_mut().for_each(|column| column.pad(rows));
+        table.columns.retain(|column| !(names::is_row_index(&column.name) && column.sample().is_empty()));
+        reader.columns_seen.extend(table.columns.iter().map(|column| column.name.clone()));
+        table.dropped = table.columns.extract_if(.., |column| reader.drops(&column.name)).collect();
+        Ok(table)
+    }
+
+    /// Takes on the rows of another table, and its columns.
+    pub fn append(&mut self, other: Self) {
+        let rows = self.rows();
+        let first_part = self.sheet.part_count();
+        for column in other.columns {
+            let position = self.position(&column.name).unwrap_or(self.columns.len());
+            if position == self.columns.len() {
+                self.columns.push(Column::new(&column.name, rows));
+            }
+            self.columns[position].append(column);
+        }
+        self.places.extend(
+            other.places.iter().map(|place| Place { part: place.part + first_part as u32, ..*place }),
         );
-
-        let first_cell = places
-            .len()
-            .checked_sub(1)
-            .zip(joined.first())
-            .map(|(last, column)| roles::squeezed(column.get(last)))
-            .unwrap_or_default();
-        if let Some(place) =
-            places.pop_if(|_| ["total", "totals", "grandtotal", "sum"].contains(&first_cell.as_str()))
-        {
-            joined.iter_mut().for_each(StringsBuilder::pop);
-            reader.notice("total row", format!("{} is left out", sheet.locate(place)));
-        }
-
-        let mut columns: Vec<Column> = Vec::new();
-        for (index, (name, cells)) in sheet.header.iter().zip(joined).enumerate() {
-            let (mut name, cells) = (name.clone(), cells.finish());
-            if !sheet.has_header {
-                name = format!("column_{}", index + 1);
-            } else if columns.iter().any(|earlier| !name.is_empty() && roles::same_name(&earlier.name, &name))
-            {
-                name = format!(
-                    "{name}.{}",
-                    columns.iter().filter(|earlier| earlier.name.starts_with(&name)).count()
-                );
-            }
-            let is_padding = name.is_empty() && cells.iter().all(str::is_empty);
-            if !is_padding && (!reader.drops(&name) || roles::qualifies_amounts(&name)) {
-                columns.push(Column { name, cells });
-            }
-        }
-        let partitions = sheet.partition_columns(&places).into_iter().filter(|(name, _)| !reader.drops(name));
-        columns.extend(partitions.map(|(name, cells)| Column { name, cells }));
-        reader.columns_seen.extend(columns.iter().map(|column| column.name.clone()));
-        Ok(Self { sheet, columns, places })
+        self.sheet.append(other.sheet);
+        let rows = self.rows();
+        self.columns.iter_mut().for_each(|column| column.pad(rows));
     }
 
     pub fn rows(&self) -> usize {
         self.places.len()
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        let exact = self.columns.iter().position(|column| column.name == name);
+        exact.or_else(|| self.columns.iter().position(|column| names::same_name(&column.name, name)))
+    }
+
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.position(name).map(|position| &self.columns[position])
+    }
+
+    /// The same, even if the user has dropped it.
+    pub fn any_column(&self, name: &str) -> Option<&Column> {
+        self.column(name).or_else(|| self.dropped.iter().find(|column| names::same_name(&column.name, name)))
+    }
+
+    pub fn remove(&mut self, name: &str) -> Option<Column> {
+        self.position(name).map(|position| self.columns.remove(position))
+    }
+
+    pub fn places(&self) -> &[Place] {
+        &self.places
+    }
+
+    /// The number of the file that a row is in.
+    pub fn part_of(&self, row: usize) -> usize {
+        self.places[row].part as usize
     }
 
     pub fn locate(&self, row: usize) -> String {
@@ -113,12 +111,28 @@ impl Table {
 
     /// An error about one cell: `file, line 3, column "amount": "12x" is not a number`.
     pub fn bad_cell(&self, column: &Column, row: usize, cause: impl AsRef<str>) -> Error {
-        let cell = crate::text::cut(column.cells.get(row), 60);
-        anyhow!("{}, column {:?}: {cell:?} {}", self.locate(row), column.name, cause.as_ref())
+        let cell = crate::text::cut(&column.cell(row), 60);
+        let encoding = self.sheet.legacy_encoding(self.places[row]).filter(|_| !cell.is_ascii());
+        let doubt =
+            encoding.map(|name| format!(" (the file was read as {name}; --encoding NAME names another)"));
+        let place = self.locate(row);
+        anyhow!("{place}, column {:?}: {cell:?} {}{}", column.name, cause.as_ref(), doubt.unwrap_or_default())
     }
 
     /// `column "from" of transfers.csv`.
     pub fn describe(&self, column: &Column) -> String {
         format!("column {:?} of {}", column.name, self.sheet.file_name())
+    }
+
+    pub fn saved_format(&self, column: &Column, reader: &Reader) -> Option<CellFormat> {
+        reader.schema.formats.get(&self.schema_key(column)).cloned()
+    }
+
+    pub fn save_format(&self, column: &Column, format: CellFormat, reader: &mut Reader) {
+        reader.schema.formats.insert(self.schema_key(column), format);
+    }
+
+    pub fn schema_key(&self, column: &Column) -> String {
+        format!("{}/{}", self.key, column.name)
     }
 }

@@ -2,12 +2,13 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::cells::{ids, labels, numbers, times};
+use super::cells::{labels, numbers, times};
+use super::column::Column;
 use super::links::{self, EdgeList};
 use super::reader::Reader;
 use super::sheet::Sheet;
-use super::table::{Column, Table};
-use super::{Setting, attributes, label_times};
+use super::table::Table;
+use super::{Setting, attributes, label_times, party_ids};
 use crate::data::{Attributes, Clock, Dataset, Entity, IdIndex, Label, Labels, Ledger, Timeline};
 use crate::graph::Node;
 use crate::text::counted;
@@ -30,40 +31,55 @@ pub enum NewIds {
 impl NodeTable {
     pub fn read(sheet: Sheet, index: &mut IdIndex, new_ids: NewIds, reader: &mut Reader) -> Result<Self> {
         let mut table = Table::read(sheet, reader)?;
-        let id = table.require_id(reader)?;
-        let ids = ids::read(&table, &id)?;
-        if let Some(row) = ids.iter().position(str::is_empty) {
-            bail!("{}: the id is missing", table.locate(row));
-        }
-        let node_of = |id| if new_ids == NewIds::Add { Some(index.insert(id)) } else { index.get(id) };
+        let (id, ids) = party_ids::take_ids(&mut table, reader)?;
+        let node_of = |id: &str| match new_ids {
+            _ if id.is_empty() => None,
+            NewIds::Add => Some(index.insert(id)),
+            NewIds::LeaveOut => index.get(id),
+        };
         let nodes: Vec<Option<Node>> = ids.iter().map(node_of).collect();
-        reader.note("id", format!("{}, {}", table.describe(&id), counted(table.rows(), "row")));
-        if let Some(row) = nodes.iter().position(Option::is_none) {
-            let strangers = nodes.iter().filter(|node| node.is_none()).count();
+        let blanks: Vec<usize> = (0..ids.len()).filter(|&row| ids.get(row).is_empty()).collect();
+        if let Some(&row) = blanks.first() {
             ensure!(
-                strangers < nodes.len(),
+                blanks.len() < ids.len(),
+                "{}: the id is missing, as in every other row",
+                table.locate(row)
+            );
+            reader.tally(
+                "blank ids",
+                blanks.len(),
+                format!("[row is|rows are] left out, the first in {}", table.locate(row)),
+            );
+        }
+        reader.note("id", format!("{}, {}", table.describe(&id), counted(table.rows(), "row")));
+        let is_stranger = |&row: &usize| nodes[row].is_none() && !ids.get(row).is_empty();
+        if let Some(row) = (0..nodes.len()).find(is_stranger) {
+            let strangers = (0..nodes.len()).filter(is_stranger).count();
+            ensure!(
+                nodes.iter().any(Option::is_some),
                 table.bad_cell(&id, row, "is not in the data, nor is any other id of this file")
             );
             let first = format!("{:?} in {}", ids.get(row), table.locate(row));
-            reader.tally("unknown ids", strangers, format!("rows left out, the first {first}"));
+            reader.tally("unknown ids", strangers, format!("[row is|rows are] left out, the first {first}"));
         }
         Ok(Self { table, id, nodes })
     }
 
     /// Counts the rows whose account has no transfer. If that is all of them, the ids are not the ledger's.
     pub fn check_use(&self, has_transfers: impl Fn(Node) -> bool, reader: &mut Reader) -> Result<()> {
-        let idle: Vec<usize> =
-            (0..self.nodes.len()).filter(|&row| !self.nodes[row].is_some_and(&has_transfers)).collect();
+        let idle: Vec<usize> = (0..self.nodes.len())
+            .filter(|&row| self.nodes[row].is_some_and(|node| !has_transfers(node)))
+            .collect();
         if let Some(&row) = idle.first() {
             ensure!(
-                idle.len() < self.nodes.len(),
+                idle.len() < self.nodes.iter().flatten().count(),
                 self.table.bad_cell(&self.id, row, "is in no transfer, nor is any other id of this file")
             );
-            let first = format!("{:?} in {}", self.id.cells.get(row), self.table.locate(row));
+            let first = format!("{:?} in {}", self.id.cell(row), self.table.locate(row));
             reader.tally(
                 "idle accounts",
                 idle.len(),
-                format!("are listed but in no transfer, and stay without links; the first is {first}"),
+                format!("[is listed but in no transfer, and stays|are listed but in no transfer, and stay] without links; the first is {first}"),
             );
         }
         Ok(())
@@ -127,7 +143,7 @@ impl NodeTable {
         for (row, node) in self.nodes.iter().enumerate().filter_map(|(row, node)| Some((row, (*node)?))) {
             let first = *rows[node.index()].get_or_insert(row);
             repeats += usize::from(first != row);
-            let differs = |column: &&Column| column.cells.get(first) != column.cells.get(row);
+            let differs = |column: &&Column| column.texts().get(first) != column.texts().get(row);
             if let Some(column) = self.table.columns.iter().filter(|_| first != row).find(differs) {
                 let cause =
                     format!("stands twice, with another {:?} in {}", column.name, self.table.locate(first));
@@ -190,7 +206,11 @@ pub fn join(
     Ok(all)
 }
 
-fn take_timeline(table: &mut Table, rows: &[Option<usize>], reader: &mut Reader) -> Result<Option<Timeline>> {
+pub fn take_timeline(
+    table: &mut Table,
+    rows: &[Option<usize>],
+    reader: &mut Reader,
+) -> Result<Option<Timeline>> {
     let Some(column) = table.take(Setting::Time, reader)? else { return Ok(None) };
     if !numbers::looks_numeric(&column) && !times::looks_like_dates(&column) {
         table.columns.push(column);
@@ -199,7 +219,11 @@ fn take_timeline(table: &mut Table, rows: &[Option<usize>], reader: &mut Reader)
     let (clock, times) = times::read(table, &column, reader)?;
     let times: Vec<f64> = rows.iter().map(|row| row.map_or(f64::NAN, |row| times[row])).collect();
     reader.note("time", table.describe(&column));
-    reader.tally("missing times", times.iter().filter(|time| time.is_nan()).count(), "rows are in no period");
+    reader.tally(
+        "missing times",
+        times.iter().filter(|time| time.is_nan()).count(),
+        "[row is|rows are] in no period",
+    );
     Ok(Timeline::new(clock, &times))
 }
 

@@ -7,6 +7,6 @@ mod training;
 mod verdicts;
 
 pub use models::{NO_RUN, export_model, use_run};
-pub use open::{ScoreRequest, investigate, scoring_for};
+pub use open::{ScoreRequest, investigate, lend_schema, scoring_for};
 pub use training::{TrainRequest, train};
-pub use verdicts::{Change, VerdictRecorder};
+pub use verdicts::{Change, VerdictRecorder, attach_verdicts, take_verdicts};

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use crate::data::Note;
 use crate::investigate::{Desk, Scoring};
-use crate::model::Compute;
+use crate::model::{Compute, Model, Saved};
 use crate::progress::Progress;
+use crate::read::{ReadOptions, Schema};
 use crate::workspace::{Opened, Run};
 
 /// Which scores the user has asked for.
@@ -19,6 +20,19 @@ pub enum ScoreRequest {
     Run(u32),
     Exported(PathBuf),
     Outside(PathBuf),
+}
+
+/// An exported model brings the schema of its own data to data that has none yet, so a day's file needs no
+/// answers and no column of labels.
+pub fn lend_schema(request: &ScoreRequest, options: &mut ReadOptions) -> Result<()> {
+    if let ScoreRequest::Exported(path) = request {
+        let model = Model::load(path)?;
+        options.scores_transfers = model.spec.links.is_some();
+        if options.schema == Schema::default() {
+            options.schema = model.read_schema;
+        }
+    }
+    Ok(())
 }
 
 /// `None` if the model in use was asked for and there is none. Also gives the notices about the scores.

@@ -26,6 +26,31 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// A sum of money with all the digits that matter: `1,500.50`, `0.00042` or `1.48e20`.
+pub fn amount(value: f64) -> String {
+    let size = value.abs();
+    if !(1e-6..1e15).contains(&size) {
+        return number(value);
+    }
+    let digits = format!(
+        "{size:.*}",
+        if size < 1.0 {
+            8
+        } else if size < 1e6 {
+            4
+        } else {
+            2
+        }
+    );
+    let (whole, fraction) = digits.split_once('.').unwrap_or_default();
+    let whole = count(whole.parse().unwrap_or_default());
+    let sign = if value < 0.0 { "-" } else { "" };
+    match fraction.trim_end_matches('0') {
+        "" => format!("{sign}{whole}"),
+        fraction => format!("{sign}{whole}.{fraction:0<2}"),
+    }
+}
+
 /// `.97`. A score short of 1 is never rounded up to certainty.
 pub fn score_text(score: f32, digits: usize) -> String {
     let whole = 10f32.powi(digits as i32);

@@ -5,6 +5,6 @@ mod figures;
 mod inert;
 mod width;
 
-pub use figures::{clock, count, counted, figure, interval, number, percent, score_text};
+pub use figures::{amount, clock, count, counted, figure, interval, number, percent, score_text};
 pub use inert::{inert_cell, printable, write_json};
 pub use width::{cut, cut_middle, pad};

@@ -16,6 +16,7 @@ use crate::data::Dataset;
 use crate::features::{FeatureSpec, Inputs};
 use crate::graph::Node;
 use crate::model::{Calibration, Compute, FOLDS, Member, Model, Stage, TrainingSet, fold_of};
+use crate::read::Schema;
 use crate::workspace::record::{Flagging, Job};
 
 /// With fewer frauds in validation, scores cannot be calibrated.
@@ -86,6 +87,7 @@ impl Fitter<'_> {
             threshold: self.threshold(&validation, with_unlabelled)?,
             only_ranks: validation.frauds < LEAST_FRAUDS_FOR_PROBABILITIES,
             own_labels: None,
+            read_schema: Schema::default(),
         };
         if minds_unlabelled && self.job.flagging == Flagging::BestF1 && !with_unlabelled {
             self.raise_flooding_threshold(&mut model, split)?;

@@ -39,10 +39,17 @@ pub fn totals(opened: &Opened) -> Vec<Note> {
     lines.into_iter().filter_map(|(subject, text)| Some(Note::fact(subject, text?))).collect()
 }
 
-/// The reader's notes, and the columns that give the label away under the default split.
+/// The reader's notes, the columns that give the label away under the default split, and verdicts without a row.
 pub fn notes(opened: &Opened) -> Vec<Note> {
     let split = Split::new(&opened.data, &SplitChoice::Default, 0, &opened.options);
     let leaks = split.map(|split| leaks::find(&opened.data, &split, &opened.options)).unwrap_or_default();
     let left_out = leaks.into_iter().map(|leak| Note::notice("left out", leak.notice));
-    opened.data.notes.iter().cloned().chain(left_out).collect()
+    opened
+        .data
+        .notes
+        .iter()
+        .cloned()
+        .chain(left_out)
+        .chain(opened.verdict_notices().unwrap_or_default())
+        .collect()
 }

@@ -29,7 +29,7 @@ pub struct Prepared {
 
 pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
     let compute = Compute::new(job.device, job.memory)?;
-    let history = if job.ignore_verdicts { Vec::new() } else { opened.workspace.verdict_history()? };
+    let history = if job.ignore_verdicts { Vec::new() } else { opened.verdict_history()? };
     let data = Dataset {
         labels: opened.data.labels.with_verdicts(opened.verdict_events(&history)),
         ..opened.data.clone()

@@ -109,6 +109,8 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
         first.held_out.test = fitter.sample(&model, measured, &measured.test)?;
     }
 
+    model.read_schema = opened.options.schema.portable();
+
     log.working("Scoring")?;
     let roles = roles(data, split, refit);
     let hides_test = model.spec.neighbour_labels && split.dates.is_none();

@@ -61,7 +61,7 @@ fn inputs_with(
 
 /// For a model from a file, which sees the data's labels and all verdicts.
 pub fn inputs_for(opened: &Opened, model: &Model, progress: &Progress) -> Result<Inputs> {
-    let verdicts = opened.verdict_events(&opened.workspace.verdict_history()?);
+    let verdicts = opened.verdict_events(&opened.verdict_history()?);
     inputs_with(opened, model, opened.data.labels.with_verdicts(verdicts), |_| false, progress)
 }
 
@@ -85,8 +85,7 @@ pub fn inputs_of_run(
 /// A verdict on a transfer enters the history of all later ones. Any other enters only with the next run, so
 /// that the queue does not shift while it is worked.
 fn labels_of_run(opened: &Opened, run: &Run) -> Result<Labels> {
-    let mut history =
-        if run.start.job.ignore_verdicts { Vec::new() } else { opened.workspace.verdict_history()? };
+    let mut history = if run.start.job.ignore_verdicts { Vec::new() } else { opened.verdict_history()? };
     if opened.data.transfer_ledger().is_none() {
         history.truncate(run.outcome()?.verdict_entries);
     }

@@ -19,6 +19,7 @@ impl View {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Prompt,
+    Schema,
     Popup,
     Rows,
     Details,
@@ -38,6 +39,7 @@ impl Scope {
     pub fn title(self) -> &'static str {
         match self {
             Self::Prompt => "While typing",
+            Self::Schema => "At a ledger's first opening",
             Self::Popup => "In a popup",
             Self::Rows => "Queue: the list",
             Self::Details => "Queue: the details",

@@ -116,7 +116,7 @@ fn work_on(app: &mut App) {
         let mut attempt = || {
             let restored = if is_undo { Some(recorder.undo(&desk)?) } else { None };
             change.as_ref().map(|(nodes, change)| recorder.record(&desk, nodes, change)).transpose()?;
-            let casebook = Casebook::new(desk.data(), desk.opened.workspace.verdict_history()?);
+            let casebook = Casebook::new(&desk.opened)?;
             anyhow::Ok((
                 casebook,
                 restored,

@@ -46,6 +46,11 @@ fn draw_header(app: &App, canvas: &mut Canvas, area: Rect) {
             .as_ref()
             .map(|time| Span::styled(format!(" as of {}", cut(time, 16)), WARNING)),
     );
+    let unmatched = app.desk.casebook.unmatched.len();
+    parts.extend(
+        (unmatched > 0)
+            .then(|| Span::styled(format!(" · {} unmatched", counted(unmatched, "verdict")), WARNING)),
+    );
     let size = Span::styled(format!(" · {}", counted(data.node_count(), data.entity.noun())), FAINT);
     let model = Span::styled(format!(" · {}", cut(&app.desk.scoring().name(), 32)), PLAIN);
     let device = Span::styled(format!(" · {}", app.desk.compute.name()), FAINT);

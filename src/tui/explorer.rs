@@ -1,4 +1,5 @@
-//! The explorer from the outside: it loads the data, asks what the files leave open, and then runs the app.
+//! The explorer from the outside: it loads the data, asks what the files leave open, has a new ledger's
+//! schema confirmed, and then runs the app.
 
 use anyhow::{Error, Result};
 use crossterm::event::Event;
@@ -11,6 +12,7 @@ use super::action::{Action, Scope};
 use super::app::{App, Request};
 use super::cursor::Cursor;
 use super::jobs::{Jobs, Message};
+use super::schema::{self, SchemaScreen};
 use super::theme::{ACCENT, FAINT, STRONG};
 use super::widgets::{Canvas, centred, gauge, wrap};
 use super::{Launch, follower, keys};
@@ -21,9 +23,19 @@ use crate::progress::Progress;
 use crate::read::Question;
 use crate::session;
 use crate::text::printable;
+use crate::train::overview;
+use crate::workspace::Opened;
+
+/// Each with its notes.
+enum Loaded {
+    /// A ledger that is opened for the first time. Nothing about it is saved yet.
+    Unconfirmed(Box<Opened>, Vec<Note>),
+    Ready(Desk, Vec<Note>),
+}
 
 enum Phase {
-    Loading(Progress, tokio::sync::oneshot::Receiver<Result<(Desk, Vec<Note>)>>),
+    Loading(Progress, tokio::sync::oneshot::Receiver<Result<Loaded>>),
+    Confirming(Box<SchemaScreen>),
     Asking(Question, Cursor),
     Ready(Box<App>),
     Over(Option<Error>),
@@ -34,13 +46,15 @@ pub struct Explorer {
     jobs: Jobs,
     messages: UnboundedReceiver<Message>,
     phase: Phase,
+    /// The schema screen as it was before a change, to go back to if the data cannot be read that way.
+    before_change: Option<Box<SchemaScreen>>,
 }
 
 impl Explorer {
     pub fn new(launch: Launch, runtime: Handle) -> Self {
         let (sender, messages) = mpsc::unbounded_channel();
         let jobs = Jobs::new(runtime, sender);
-        Self { phase: load(&launch, &jobs), launch, jobs, messages }
+        Self { phase: load(&launch, &jobs), launch, jobs, messages, before_change: None }
     }
 
     pub fn is_loading(&self) -> bool {
@@ -89,23 +103,56 @@ impl Explorer {
             Phase::Loading(_, result) => {
                 let Ok(result) = result.try_recv() else { return };
                 self.phase = match result.map_err(Error::downcast::<Question>) {
-                    Ok((desk, notes)) => {
+                    Ok(Loaded::Unconfirmed(opened, notes)) => {
+                        let mut screen = SchemaScreen::new(*opened, notes);
+                        screen.cursor.at = self
+                            .before_change
+                            .take()
+                            .map_or(0, |before| before.cursor.at.min(screen.opened.preview.len() - 1));
+                        Phase::Confirming(Box::new(screen))
+                    }
+                    Ok(Loaded::Ready(desk, notes)) => {
                         follower::start(desk.opened.workspace.clone(), self.jobs.clone());
                         Phase::Ready(Box::new(App::new(desk, notes, self.launch.clone(), self.jobs.clone())))
                     }
                     Err(Ok(question)) => Phase::Asking(question, Cursor::default()),
-                    Err(Err(error)) => Phase::Over(Some(error)),
+                    Err(Err(error)) => self.after_failure(error),
                 };
             }
             _ => {}
         }
     }
 
+    fn after_failure(&mut self, error: Error) -> Phase {
+        let Some(mut screen) = self.before_change.take() else { return Phase::Over(Some(error)) };
+        screen.problem = Some(format!("{error:#}"));
+        Phase::Confirming(screen)
+    }
+
+    fn on_schema_message(&mut self, message: schema::Message) {
+        let Phase::Confirming(screen) = std::mem::replace(&mut self.phase, Phase::Over(None)) else { return };
+        match message {
+            schema::Message::Accept => self.launch.options = screen.opened.options,
+            schema::Message::Change(options) => {
+                self.launch.options = options;
+                self.before_change = Some(screen);
+            }
+            schema::Message::Quit => return self.launch.workspace.discard_if_unsettled(),
+        }
+        self.phase = load(&self.launch, &self.jobs);
+    }
+
     pub fn handle(&mut self, event: Event) {
+        let scope = if matches!(self.phase, Phase::Confirming(_)) { Scope::Schema } else { Scope::Popup };
         let action =
-            event.as_key_press_event().and_then(|key| keys::action_for(key, &[Scope::Popup, Scope::Moving]));
+            event.as_key_press_event().and_then(|key| keys::action_for(key, &[scope, Scope::Moving]));
         match (&mut self.phase, action) {
             (Phase::Ready(app), _) => app.handle(event),
+            (Phase::Confirming(screen), Some(action)) => {
+                if let Some(message) = screen.act(action) {
+                    self.on_schema_message(message);
+                }
+            }
             (Phase::Asking(question, cursor), Some(Action::Move(motion))) => {
                 cursor.go(motion, question.choices.len())
             }
@@ -116,7 +163,8 @@ impl Explorer {
                 self.phase = load(&self.launch, &self.jobs);
             }
             (Phase::Asking(question, _), Some(Action::Cancel)) => {
-                self.phase = Phase::Over(Some(question.clone().into()))
+                let error = question.clone().into();
+                self.phase = self.after_failure(error);
             }
             (Phase::Loading(..), Some(Action::Cancel)) => self.phase = Phase::Over(None),
             _ => {}
@@ -138,6 +186,7 @@ impl Explorer {
                 let bar = Line::from(gauge(share, inner.width.into()));
                 canvas.lines(inner, [Line::default(), Line::raw(stage), bar, Line::styled("q quits", FAINT)]);
             }
+            Phase::Confirming(schema) => schema.draw(&mut canvas, screen),
             Phase::Asking(question, cursor) => draw_question(&mut canvas, screen, question, cursor),
             Phase::Over(_) => {}
         }
@@ -154,9 +203,17 @@ fn load(launch: &Launch, jobs: &Jobs) -> Phase {
     progress.stage("Opening the data", 1);
     let open = move || {
         let compute = Compute::new(device, memory)?;
+        let is_first_opening = !options.schema.is_settled() && !options.schema.by_names_alone;
+        let opened = workspace.read(origin, options, &progress)?;
+        if is_first_opening && !opened.preview.is_empty() {
+            let notes = overview::notes(&opened);
+            return Ok(Loaded::Unconfirmed(Box::new(opened), notes));
+        }
+        opened.remember()?;
         // The header names the device, and must not be the one to wait for CUDA.
         compute.name();
-        session::investigate(workspace.open(origin, options, &progress)?, &scores, compute, &progress)
+        let (desk, notes) = session::investigate(opened, &scores, compute, &progress)?;
+        Ok(Loaded::Ready(desk, notes))
     };
     jobs.spawn(open, |result, jobs| {
         let _ = sender.send(result);

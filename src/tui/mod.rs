@@ -17,6 +17,7 @@ mod models;
 mod popup;
 mod prompt;
 mod queue;
+mod schema;
 mod scores;
 mod terminal;
 mod theme;

@@ -9,8 +9,9 @@ use super::action::{Action, Scope};
 use super::app::App;
 use super::cursor::Cursor;
 use super::keys::{self, BINDINGS};
-use super::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG, WARNING};
-use super::widgets::{Canvas, centred, wrap};
+use super::theme::{FAINT, HEADING, STRONG};
+use super::widgets::{Canvas, centred, note_lines};
+use crate::data::Note;
 use crate::text::pad;
 use crate::train::overview;
 
@@ -42,11 +43,7 @@ impl Popup {
 
     pub fn draw(&self, app: &App, canvas: &mut Canvas, body: Rect) {
         let width = body.width.min(if self.is_help { 78 } else { 110 });
-        let lines = if self.is_help {
-            help(app)
-        } else {
-            about(app, usize::from(width).saturating_sub(4 + NAME_WIDTH))
-        };
+        let lines = if self.is_help { help(app) } else { about(app, usize::from(width).saturating_sub(4)) };
         let area = centred(body, width, lines.len() as u16 + 2);
         let inner = canvas.overlay(
             area,
@@ -81,16 +78,16 @@ fn help(app: &App) -> Vec<Line<'static>> {
     lines
 }
 
-fn about(app: &App, text_width: usize) -> Vec<Line<'static>> {
-    let mut lines = Vec::new();
-    for note in overview::totals(&app.desk.opened).iter().chain(&app.notes) {
-        for (index, text) in wrap(&note.text, text_width).into_iter().enumerate() {
-            let subject = Span::styled(
-                pad(if index == 0 { &note.subject } else { "" }, NAME_WIDTH),
-                if note.notice { WARNING } else { ACCENT },
-            );
-            lines.push(Line::from(vec![subject, Span::styled(text, PLAIN)]));
-        }
-    }
-    lines
+fn about(app: &App, width: usize) -> Vec<Line<'static>> {
+    let unmatched = app.desk.casebook.unmatched.iter().map(|entry| {
+        let about = entry.subject.as_ref().map_or(&entry.id, |subject| &subject.description);
+        Note::notice(
+            "unmatched",
+            format!("{} by {} on {about}. {}", entry.verdict.name(), entry.author, entry.note),
+        )
+    });
+    note_lines(
+        overview::totals(&app.desk.opened).into_iter().chain(app.notes.iter().cloned()).chain(unmatched),
+        width,
+    )
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
@@ -11,17 +11,19 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::first_reading::{self, FirstReading};
-use super::{Opened, Origin, Settings, Workspace};
+use super::{Opened, Origin, SETTINGS, Settings, Workspace, changes};
 use crate::atomic_file::{self, Keep};
 use crate::data::{Dataset, Labels, Ledger};
 use crate::graph::subscores::Subscores;
 use crate::progress::Progress;
-use crate::read::{self, ReadOptions, demo, files_under};
+use crate::read::{self, ColumnPreview, Contents, ReadOptions, Schema, database, demo, files_under};
 use crate::{array, features};
 
 /// Raised whenever a reader or a subscore changes what it yields.
-const CACHE_VERSION: u32 = 3;
+const CACHE_VERSION: u32 = 4;
 const CACHE: &str = "cache";
+/// How the files begin in which the readers keep parsed rows.
+const ROWS: &str = "rows-";
 /// Another process may still be writing a file that is younger.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
@@ -32,59 +34,51 @@ struct Reading {
     digest: u64,
     latest_time: Option<f64>,
     first: Option<FirstReading>,
+    preview: Vec<ColumnPreview>,
+    /// Of the options that it was read under, without the schema.
+    answers: u64,
 }
 
 impl Reading {
     fn new(
-        origin: &Origin,
+        mut contents: Contents,
         options: &ReadOptions,
         first: Option<FirstReading>,
         progress: &Progress,
     ) -> Result<Self> {
-        let first = first.filter(|first| first.holds_under(options));
-        let options =
-            &ReadOptions { keeps_own_ids: first.is_some_and(|first| first.has_own_ids), ..options.clone() };
-        let mut contents = match origin {
-            Origin::Demo => demo::read(options, progress)?,
-            Origin::Files { given, .. } => read::read(given, options, progress)?,
-        };
         let ledger = contents.data.ledger.as_ref();
         let latest_time = ledger.and_then(Ledger::time_range).map(|(_, latest)| latest);
-        let first = FirstReading::settle(&contents, options, first);
+        let first =
+            FirstReading::settle(&contents, options, first.filter(|first| first.holds_under(options)));
         first_reading::apply_label_delay(&mut contents.data, options.label_delay, first)?;
         if let Some(time) = &options.as_of {
             contents.data = features::as_of(&contents.data, time)?;
         }
+        let preview = std::mem::take(&mut contents.preview);
         let data = features::complete(contents, options, progress)?;
         let seen_by_models =
             Dataset { name: String::new(), labels: Labels::default(), notes: Vec::new(), ..data.clone() };
-        Ok(Self { digest: array::pack(&seen_by_models, std::io::sink())?, data, latest_time, first })
+        let digest = array::pack(&seen_by_models, std::io::sink())?;
+        let answers = key_of(0, &ReadOptions { schema: Schema::default(), ..options.clone() });
+        Ok(Self { data, digest, latest_time, first, preview, answers })
     }
 }
 
 impl Workspace {
-    /// Reads the data, from the cache if no file has changed, and remembers `options` if that works.
+    /// Reads the data, and remembers `options` and the schema if that works.
     pub fn open(self, origin: Origin, options: ReadOptions, progress: &Progress) -> Result<Opened> {
-        let key = stamp(&origin, &options)?;
-        let stored = self.settings().ok().and_then(|settings| settings.first_reading);
-        let mut freshly_read = false;
-        let name = if options.as_of.is_some() { "data-as-of" } else { "data" };
-        let Reading { data, digest, latest_time, first } = self.cached(name, key, progress, || {
-            let reading = Reading::new(&origin, &options, stored, progress)?;
-            ensure!(
-                stamp(&origin, &options)? == key,
-                "the data changed while it was read; try again once it is written"
-            );
-            freshly_read = true;
-            Ok(reading)
-        })?;
-        self.remember(&Settings {
-            data: origin.path().map(Path::to_owned),
-            fingerprint: origin.fingerprint()?,
-            options: ReadOptions { as_of: None, ..options.clone() },
-            first_reading: first,
-        })?;
-        let first_latest_time = first.map(|first| first.latest_time);
+        let opened = self.read(origin, options, progress)?;
+        opened.remember()?;
+        Ok(opened)
+    }
+
+    /// Reads the data, from the cache if it has not changed. Nothing is settled until [`Opened::remember`].
+    pub fn read(self, origin: Origin, mut options: ReadOptions, progress: &Progress) -> Result<Opened> {
+        let found = self.find_or_read(&origin, &mut options, progress);
+        if found.is_err() {
+            self.discard_if_unsettled();
+        }
+        let (Reading { data, digest, latest_time, first, preview, .. }, freshly_read) = found?;
         Ok(Opened {
             workspace: self,
             origin,
@@ -92,9 +86,60 @@ impl Workspace {
             data,
             digest,
             latest_time,
-            first_latest_time,
+            first_reading: first,
+            preview,
             freshly_read,
         })
+    }
+
+    /// Data that was never opened leaves no copy of its rows behind.
+    pub fn discard_if_unsettled(&self) {
+        if !self.root.join(SETTINGS).exists() && !self.has_stored_work() {
+            let _ = self.remove_cache_files(|name| name == "data" || name.starts_with(ROWS));
+            let _ = fs::remove_dir(self.root.join(CACHE)).and_then(|()| fs::remove_dir(&self.root));
+        }
+    }
+
+    /// Also says whether it was read anew, and leaves the schema that it was read by in `options`.
+    fn find_or_read(
+        &self,
+        origin: &Origin,
+        options: &mut ReadOptions,
+        progress: &Progress,
+    ) -> Result<(Reading, bool)> {
+        let store = self.folder(CACHE).ok();
+        let fetch = |database| database::fetch(database, options, store.as_deref(), progress);
+        let fetched = if let Origin::Database(database) = origin { Some(fetch(database)?) } else { None };
+        let files = stamp(origin, options)?;
+        let source = files ^ fetched.as_ref().map_or(0, |fetched| fetched.digest);
+        let name = if options.as_of.is_some() { "data-as-of" } else { "data" };
+        let earlier = match self.load::<Reading>(name) {
+            Some((key, reading)) if key == key_of(source, options) => return Ok((reading, false)),
+            earlier => earlier.map(|(_, reading)| reading),
+        };
+
+        let mut contents = match (origin, fetched) {
+            (_, Some(fetched)) => read::read_fetched(fetched, options, progress)?,
+            (Origin::Files { given, .. }, _) => read::read(given, options, store.as_deref(), progress)?,
+            _ => demo::read(options, progress)?,
+        };
+        ensure!(
+            stamp(origin, options)? == files,
+            "the data changed while it was read; try again once it is written"
+        );
+        options.schema = std::mem::take(&mut contents.schema);
+        let still_used: Vec<PathBuf> = std::mem::take(&mut contents.stored);
+        let _ = self.remove_cache_files(|name| {
+            name.starts_with(ROWS) && !still_used.iter().any(|used| used.ends_with(name))
+        });
+        let first = self.settings().ok().and_then(|settings| settings.first_reading);
+        let mut reading = Reading::new(contents, options, first, progress)?;
+        if let Some(earlier) = earlier.filter(|earlier| earlier.answers == reading.answers) {
+            let notes = changes::between(&earlier.data, &reading.data);
+            reading.data.notes.extend(notes);
+        }
+        self.save(name, key_of(source, options), &reading, progress);
+        Ok((reading, true))
     }
 
     /// The value that was stored under this name and key, or else a new one. A damaged file is simply replaced.
@@ -105,21 +150,36 @@ impl Workspace {
         progress: &Progress,
         make: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let (path, key) =
-            (self.root.join(CACHE).join(name), (CACHE_VERSION, env!("CARGO_PKG_VERSION").to_owned(), key));
-        let stored =
-            File::open(&path).ok().and_then(|file| array::unpack::<((u32, String, u64), T)>(&file).ok());
-        if let Some((_, value)) = stored.filter(|(stored_key, _)| *stored_key == key) {
+        if let Some((_, value)) = self.load(name).filter(|(stored_key, _)| *stored_key == key) {
             return Ok(value);
         }
         let value = make()?;
+        self.save(name, key, &value, progress);
+        Ok(value)
+    }
+
+    /// With the key that it was stored under.
+    fn load<T: DeserializeOwned>(&self, name: &str) -> Option<(u64, T)> {
+        let file = File::open(self.root.join(CACHE).join(name)).ok()?;
+        let ((version, release, key), value): ((u32, String, u64), T) = array::unpack(&file).ok()?;
+        (version == CACHE_VERSION && release == env!("CARGO_PKG_VERSION")).then_some((key, value))
+    }
+
+    /// Without room for a cache, the next opening is only slower.
+    fn save(&self, name: &str, key: u64, value: &impl Serialize, progress: &Progress) {
         progress.stage("Writing the cache", 1);
-        // Without room for a cache, the next opening is only slower.
+        let label = (CACHE_VERSION, env!("CARGO_PKG_VERSION"), key);
         let _ = self.folder(CACHE).and_then(|folder| {
             atomic_file::sweep(&folder, ABANDONED_AFTER);
-            atomic_file::write(&path, Keep::AsCache, |out| array::pack(&(key, &value), out))
+            atomic_file::write(&folder.join(name), Keep::AsCache, |out| array::pack(&(label, value), out))
         });
-        Ok(value)
+    }
+
+    fn remove_cache_files(&self, is_unwanted: impl Fn(&str) -> bool) -> std::io::Result<()> {
+        let files = fs::read_dir(self.root.join(CACHE))?.flatten();
+        files
+            .filter(|file| is_unwanted(&file.file_name().to_string_lossy()))
+            .try_for_each(|file| fs::remove_file(file.path()))
     }
 
     pub fn cache_size(&self) -> u64 {
@@ -137,13 +197,32 @@ impl Workspace {
 }
 
 impl Opened {
+    /// Saves the answers and the schema that the data was read by, for all later readings.
+    pub fn remember(&self) -> Result<()> {
+        self.workspace.remember(&Settings {
+            data: self.origin.identity(),
+            fingerprint: self.origin.fingerprint()?,
+            options: ReadOptions { as_of: None, scores_transfers: false, ..self.options.clone() },
+            first_reading: self.first_reading,
+        })?;
+        if self.freshly_read {
+            // Verdicts keep their older subjects where this fails, as in a workspace that cannot be written.
+            let _ = self.update_subjects();
+        }
+        Ok(())
+    }
+
     pub fn subscores(&self, progress: &Progress) -> Result<Subscores> {
         let compute = || Ok(Subscores::compute(&self.data.graph, &self.data.features.values, progress));
         self.workspace.cached("subscores", self.digest, progress, compute)
     }
 }
 
-/// Changes whenever a file or an option does. A file's change time cannot be set back, as its modification time can.
+fn key_of(source: u64, options: &ReadOptions) -> u64 {
+    XxHash3_64::oneshot_with_seed(source, format!("{options:?}").as_bytes())
+}
+
+/// Changes whenever a file does. A file's change time cannot be set back, as its modification time can.
 fn stamp(origin: &Origin, options: &ReadOptions) -> Result<u64> {
     let mut files = Vec::new();
     for path in origin.path().into_iter().chain(options.labels.as_deref()) {
@@ -158,7 +237,7 @@ fn stamp(origin: &Origin, options: &ReadOptions) -> Result<u64> {
             ));
         }
     }
-    Ok(XxHash3_64::oneshot(format!("{files:?}{options:?}").as_bytes()))
+    Ok(XxHash3_64::oneshot(format!("{files:?}").as_bytes()))
 }
 
 /// A file that was written a moment ago could be written again without its times changing.

@@ -1,5 +1,5 @@
 //! What is settled at a ledger's first reading, so that it does not move as the ledger grows: the default label
-//! delay, and where the transfers' ids come from.
+//! delay, and the time from which verdicts without one of their own are known.
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
@@ -14,8 +14,6 @@ const LONGEST_DEFAULT: f64 = 7.0 * DAY;
 pub(super) struct FirstReading {
     default_delay: TimeSpan,
     pub latest_time: f64,
-    /// Whether the transfers' ids came from a column.
-    pub has_own_ids: bool,
     /// Of the answers that it was read under. Another `--time` or `--id` settles it anew.
     answers: u64,
 }
@@ -38,12 +36,8 @@ impl FirstReading {
         let (first, latest_time) = ledger.time_range()?;
         let longest = if clock == Clock::Calendar { LONGEST_DEFAULT } else { f64::INFINITY };
         let length = ((latest_time - first) * DELAY_SHARE_OF_SPAN).min(longest);
-        let fresh = Self {
-            default_delay: TimeSpan { clock, length },
-            latest_time,
-            has_own_ids: contents.has_own_ids,
-            answers: Self::digest(options),
-        };
+        let fresh =
+            Self { default_delay: TimeSpan { clock, length }, latest_time, answers: Self::digest(options) };
         stored.filter(|stored| stored.default_delay.clock == clock).or(Some(fresh))
     }
 }

@@ -10,6 +10,7 @@ use etcetera::BaseStrategy;
 use twox_hash::XxHash3_64;
 
 use super::{Settings, Workspace};
+use crate::read::database::Database;
 use crate::read::{fetch, files_under};
 
 /// Stretches of each file that go into its fingerprint, and their length.
@@ -25,6 +26,7 @@ pub enum Origin {
         given: PathBuf,
         resolved: PathBuf,
     },
+    Database(Database),
 }
 
 impl Origin {
@@ -49,8 +51,16 @@ impl Origin {
 
     pub fn path(&self) -> Option<&Path> {
         match self {
-            Self::Demo => None,
+            Self::Demo | Self::Database(_) => None,
             Self::Files { resolved, .. } => Some(resolved),
+        }
+    }
+
+    /// What its workspace knows it by: a path, or a database's URL with its table or query.
+    pub fn identity(&self) -> Option<PathBuf> {
+        match self {
+            Self::Database(database) => Some(database.identity().into()),
+            _ => self.path().map(Path::to_owned),
         }
     }
 
@@ -90,6 +100,7 @@ pub fn fetched() -> Result<PathBuf> {
 pub fn all_workspaces() -> Result<Vec<(Workspace, Settings)>> {
     let entries = fs::read_dir(root()?.join("workspaces")).into_iter().flatten().flatten();
     let mut all: Vec<Workspace> = entries.map(|entry| Workspace { root: entry.path() }).collect();
+    all.retain(|workspace| workspace.root.join(super::SETTINGS).exists());
     all.sort_by(|a, b| a.root.cmp(&b.root));
     Ok(all
         .into_iter()
@@ -98,29 +109,36 @@ pub fn all_workspaces() -> Result<Vec<(Workspace, Settings)>> {
         .collect())
 }
 
-/// The workspace that knows this path; or one whose data has vanished and was just like this; or a new one.
+/// The workspace that knows this data; or one whose data has vanished and was just like this; or a new one.
+/// An empty workspace gives way to the second kind, since a copy whose original is then deleted has been moved.
 pub(super) fn workspace_of(origin: &Origin) -> Result<PathBuf> {
     let folder = root()?.join("workspaces");
-    let Some(path) = origin.path() else { return Ok(folder.join("demo")) };
+    let Some(path) = &origin.identity() else { return Ok(folder.join("demo")) };
     let all = all_workspaces()?;
-    if let Some((known, _)) = all.iter().find(|(_, settings)| settings.data.as_deref() == Some(path)) {
+    let own = all.iter().filter(|(_, settings)| settings.data.as_ref() == Some(path));
+    let known = own.map(|(workspace, _)| workspace).max_by_key(|workspace| workspace.has_stored_work());
+    if let Some(known) = known.filter(|known| known.has_stored_work()) {
         return Ok(known.root.clone());
     }
-    let fingerprint = origin.fingerprint()?;
-    let moved = |settings: &Settings| {
-        settings.fingerprint == fingerprint && settings.data.as_ref().is_some_and(|old| !old.exists())
+    let fingerprint = origin.path().map(|_| origin.fingerprint()).transpose()?;
+    let was_moved = |(workspace, settings): &&(Workspace, Settings)| {
+        Some(settings.fingerprint) == fingerprint
+            && settings.data_is_gone()
+            && (known.is_none() || workspace.has_stored_work())
     };
-    if let Some((orphan, _)) = all.iter().find(|(_, settings)| moved(settings)) {
-        return Ok(orphan.root.clone());
+    let moved = all
+        .iter()
+        .filter(was_moved)
+        .map(|(workspace, _)| workspace)
+        .max_by_key(|workspace| workspace.has_stored_work());
+    if let Some(found) = moved.or(known) {
+        return Ok(found.root.clone());
     }
-    let name: String = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .chars()
-        .filter(|c| c.is_alphanumeric() || *c == '-')
-        .take(40)
-        .collect();
+    let name = match origin {
+        Origin::Database(database) => database.name(),
+        _ => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+    };
+    let name: String = name.chars().filter(|c| c.is_alphanumeric() || *c == '-').take(40).collect();
     let candidate = |seed: u64| {
         folder.join(format!(
             "{name}-{:08x}",

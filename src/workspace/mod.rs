@@ -3,12 +3,15 @@
 //! Nothing is ever written beside the user's data.
 
 mod cache;
+mod changes;
 mod first_reading;
 pub mod home;
 mod migration;
 pub mod record;
 mod run_writer;
 mod runs;
+mod subject;
+mod verdict_matching;
 pub mod verdicts;
 
 use std::fs::{self, DirBuilder};
@@ -21,7 +24,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::atomic_file::{self, Keep};
 use crate::data::Dataset;
-use crate::read::ReadOptions;
+use crate::read::{ColumnPreview, ReadOptions, Schema};
 
 pub use home::Origin;
 pub use run_writer::RunWriter;
@@ -33,7 +36,7 @@ const SETTINGS: &str = "workspace.json";
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
-    /// Where the data last lay; `None` for the demo.
+    /// Where the data last lay, or a database's URL without its password; `None` for the demo.
     pub data: Option<PathBuf>,
     /// Recognises the data after a move.
     fingerprint: u64,
@@ -44,6 +47,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Whether it was a file or a folder, and is no longer there.
+    pub fn data_is_gone(&self) -> bool {
+        self.data.as_ref().is_some_and(|path| path.is_absolute() && !path.exists())
+    }
+
     /// The options, with a labels file that has moved along with the data at its new place.
     pub fn options_for(mut self, origin: &Origin) -> ReadOptions {
         if let (Some(labels), Some(old), Some(new)) =
@@ -75,8 +83,9 @@ pub struct Opened {
     pub digest: u64,
     /// A ledger's latest time, whatever `--as-of` says.
     pub latest_time: Option<f64>,
-    /// The same when it was first read.
-    first_latest_time: Option<f64>,
+    first_reading: Option<first_reading::FirstReading>,
+    /// A ledger's columns with their roles; empty for other data.
+    pub preview: Vec<ColumnPreview>,
     /// Whether the files were parsed just now, rather than found in the cache.
     pub freshly_read: bool,
 }
@@ -91,7 +100,16 @@ impl Workspace {
 
     pub fn settings(&self) -> Result<Settings> {
         let path = self.root.join(SETTINGS);
-        if path.exists() { read_json(&path) } else { Ok(Settings::default()) }
+        let mut settings: Settings = if path.exists() { read_json(&path)? } else { Settings::default() };
+        // Where nothing was stored under format 1's reading of the columns, nothing depends on it.
+        if settings.options.schema == Schema::of_format_1() && !self.has_stored_work() {
+            settings.options.schema = Schema::default();
+        }
+        Ok(settings)
+    }
+
+    fn has_stored_work(&self) -> bool {
+        self.verdicts_stamp().is_some() || !self.run_ids().is_empty()
     }
 
     fn remember(&self, settings: &Settings) -> Result<()> {

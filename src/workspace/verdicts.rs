@@ -1,4 +1,5 @@
-//! Analysts' verdicts, as an append-only history in SQLite. They hang on ids, so they outlive runs and caches.
+//! Analysts' verdicts, as an append-only history in SQLite. Each has an id and a subject, so it outlives runs,
+//! caches and exports.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,18 +7,17 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use hashbrown::{HashMap, HashSet};
-use rayon::prelude::*;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 use rusqlite_migration::{M, Migrations};
 use serde::Serialize;
 
-use super::{Opened, Workspace};
-use crate::data::{Dataset, Label, LabelEvent, Ledger};
+use super::Workspace;
+pub use super::subject::Subject;
+use crate::data::Label;
 use crate::graph::Node;
 
 const FILE: &str = "verdicts.sqlite";
-const SCHEMA: [M; 2] = [M::up(
+const SCHEMA: [M; 3] = [M::up(
     "CREATE TABLE history (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL,
@@ -30,7 +30,7 @@ const SCHEMA: [M; 2] = [M::up(
     );
     CREATE TRIGGER no_update BEFORE UPDATE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
     CREATE TRIGGER no_delete BEFORE DELETE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;",
-), M::up("ALTER TABLE history ADD COLUMN ledger_time REAL")];
+), M::up("ALTER TABLE history ADD COLUMN ledger_time REAL"), M::up("CREATE TABLE subjects (number INTEGER PRIMARY KEY REFERENCES history, subject TEXT NOT NULL)")];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -67,6 +67,15 @@ pub struct Entry {
     /// The ledger's latest time when it was written. Only later transfers may know of it.
     #[serde(skip)]
     pub ledger_time: Option<f64>,
+    /// What it was about. Format 1 did not keep that.
+    #[serde(skip)]
+    pub subject: Option<Subject>,
+    /// Its place in the stored history.
+    #[serde(skip)]
+    pub number: i64,
+    /// The row that it is about, once it has been matched with the data.
+    #[serde(skip)]
+    pub node: Option<Node>,
 }
 
 impl Entry {
@@ -84,7 +93,15 @@ impl Entry {
             run,
             score: None,
             ledger_time: None,
+            subject: None,
+            number: 0,
+            node: None,
         }
+    }
+
+    /// What stays the same when it is attached to a row anew.
+    pub fn act(&self) -> (&str, &str, &str, &str) {
+        (&self.id, self.verdict.name(), &self.author, &self.time)
     }
 }
 
@@ -105,7 +122,7 @@ fn unreadable(error: anyhow::Error, path: &Path) -> anyhow::Error {
 }
 
 impl Workspace {
-    /// Creates nothing where there are no verdicts yet.
+    /// As it is stored, matched with no data. Creates nothing where there are no verdicts yet.
     pub fn verdict_history(&self) -> Result<Vec<Entry>> {
         if self.root.join(FILE).exists() { self.verdicts()?.history() } else { Ok(Vec::new()) }
     }
@@ -133,42 +150,12 @@ impl Workspace {
     }
 }
 
-impl Opened {
-    /// The entries that concern a row of the data, as changes of its label.
-    pub fn verdict_events(&self, history: &[Entry]) -> Vec<LabelEvent> {
-        let nodes = nodes_of(&self.data, history);
-        let event = |entry: &Entry| {
-            let given = entry.ledger_time.or(self.first_latest_time);
-            // Just after, so that a verdict changes no score that was there when it was given.
-            let time = given.map_or(f64::MIN, f64::next_up);
-            Some(LabelEvent { node: *nodes.get(entry.id.as_str())?, label: entry.verdict.label(), time })
-        };
-        let mut events: Vec<LabelEvent> = history.iter().filter_map(event).collect();
-        let shown_until = self.data.ledger.as_ref().and_then(Ledger::time_range).map(|(_, latest)| latest);
-        if let Some(latest) = shown_until.filter(|_| self.options.as_of.is_some()) {
-            events.retain(|event| event.time <= latest.next_up());
-        }
-        events
-    }
-}
-
-/// The row of each id in the history that the data has.
-pub fn nodes_of<'a>(data: &Dataset, history: &'a [Entry]) -> HashMap<&'a str, Node> {
-    let ids: HashSet<&str> = history.iter().map(|entry| entry.id.as_str()).collect();
-    if ids.is_empty() {
-        return HashMap::new();
-    }
-    let found: Vec<(&str, Node)> =
-        data.par_nodes().filter_map(|node| Some((*ids.get(data.id(node))?, node))).collect();
-    found.into_iter().collect()
-}
-
 impl Verdicts {
     /// All or none, and on the disk when this returns.
     pub fn append(&mut self, entries: &[Entry]) -> Result<()> {
         let mut write = || {
             let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            for Entry { id, verdict, note, author, time, run, score, ledger_time } in entries {
+            for Entry { id, verdict, note, author, time, run, score, ledger_time, subject, .. } in entries {
                 let insert = "INSERT INTO history (id, verdict, note, author, time, run, score, ledger_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
                 transaction.prepare_cached(insert)?.execute(params![
                     id,
@@ -180,10 +167,19 @@ impl Verdicts {
                     score,
                     ledger_time
                 ])?;
+                if let Some(subject) = subject {
+                    set_subject(&transaction, transaction.last_insert_rowid(), subject)?;
+                }
             }
-            transaction.commit()
+            anyhow::Ok(transaction.commit()?)
         };
         write().with_context(|| format!("the verdict was not saved in {}", self.path.display()))
+    }
+
+    pub(super) fn set_subjects(&mut self, subjects: &[(i64, Subject)]) -> Result<()> {
+        let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        subjects.iter().try_for_each(|(number, subject)| set_subject(&transaction, *number, subject))?;
+        Ok(transaction.commit()?)
     }
 
     /// Oldest first.
@@ -191,7 +187,7 @@ impl Verdicts {
         let read = || {
             let mut query = self
                 .connection
-                .prepare("SELECT id, verdict, note, author, time, run, score, ledger_time FROM history ORDER BY number")?;
+                .prepare("SELECT id, verdict, note, author, time, run, score, ledger_time, subject, number FROM history LEFT JOIN subjects USING (number) ORDER BY number")?;
             let entries = query.query_map([], |row| {
                 let verdict = Verdict::from_str(&row.get::<_, String>(1)?, false).unwrap_or_default();
                 Ok(Entry {
@@ -203,6 +199,11 @@ impl Verdicts {
                     run: row.get(5)?,
                     score: row.get(6)?,
                     ledger_time: row.get(7)?,
+                    subject: row
+                        .get::<_, Option<String>>(8)?
+                        .and_then(|json| serde_json::from_str(&json).ok()),
+                    number: row.get(9)?,
+                    node: None,
                 })
             })?;
             entries.collect::<Result<Vec<_>, _>>()
@@ -211,9 +212,16 @@ impl Verdicts {
     }
 }
 
-/// Each id's latest entry.
-pub fn latest(history: &[Entry]) -> BTreeMap<&str, &Entry> {
-    history.iter().map(|entry| (entry.id.as_str(), entry)).collect()
+fn set_subject(connection: &Connection, number: i64, subject: &Subject) -> Result<()> {
+    let mut insert =
+        connection.prepare_cached("INSERT OR REPLACE INTO subjects (number, subject) VALUES (?, ?)")?;
+    insert.execute(params![number, serde_json::to_string(subject)?])?;
+    Ok(())
+}
+
+/// Each row's latest entry, and each id's among those that match no row.
+fn latest(history: &[Entry]) -> BTreeMap<(&str, Option<Node>), &Entry> {
+    history.iter().map(|entry| ((entry.id.as_str(), entry.node), entry)).collect()
 }
 
 /// The same, without those that have neither verdict nor note.

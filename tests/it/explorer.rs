@@ -308,7 +308,7 @@ fn the_explorer_asks_what_a_file_leaves_open() {
         Look::default(),
     );
     assert_has(&driver.settle(), &["needs to know: dates", "day-first", "2024-02-01"]);
-    assert_has(&driver.press("j\n"), &["no fraud probability"]);
+    assert_has(&driver.press("j\n\n"), &["no fraud probability"]);
     assert_has(&driver.press("i"), &["What was read", "2024-01-02"]);
     assert_has(&sandbox.run("info t.csv --workspace w"), &["2024-01-02"]);
 }
@@ -397,4 +397,42 @@ fn random_keys_and_clicks_never_break_the_screen() {
     }
     driver.resize(160, 50);
     assert_has(&driver.press("\x1b\x1b5"), &["Runs", "trees"]);
+}
+
+#[test]
+fn a_new_ledger_shows_its_roles_first_and_any_can_be_changed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to,amount,net,date\na,b,10.5,7,2024-03-01\nb,c,20,9,2024-03-02\n");
+    let workspace = Workspace { root: sandbox.path("workspace") };
+    let open =
+        || Driver::open(Origin::resolve(&sandbox.path("t.csv")).unwrap(), workspace.clone(), Look::default());
+    let mut driver = open();
+    assert_has(
+        &driver.draw(),
+        &[
+            "Is this ledger read right?",
+            "from    sender",
+            "net     feature",
+            "30.50",
+            "2024-03-01 00:00 to 2024-03-02 00:00",
+            "a → b, 10.50",
+        ],
+    );
+    driver.press("q");
+    assert!(driver.explorer.has_quit().unwrap() && !workspace.root.exists());
+
+    let mut driver = open();
+    assert_has(&driver.press(" G\n"), &["First make another column the sender"]);
+    assert_has(&driver.press(" j\n"), &["to      sender", "from    receiver", "b → a, 10.50"]);
+    assert_has(&driver.press("G gjj\n"), &["not changed", "is not a number", "amount  amount"]);
+    assert_has(&driver.press("k gjj\n"), &["net     amount", "amount  feature", "b → a, 7"]);
+    assert_has(&driver.press("\n"), &["Queue", "3 accounts"]);
+    assert_has(&sandbox.run("transfers t.csv --workspace workspace"), &["b,a,7,"]);
+    assert!(!open().draw().contains("read right"));
+
+    sandbox.run("verdict t.csv a fraud --workspace workspace");
+    sandbox.write("t.csv", "from,to,amount,net,date\nx,y,1,1,2025-01-01\n");
+    let mut driver = open();
+    assert_has(&driver.draw(), &["1 verdict unmatched"]);
+    assert_has(&driver.press("i"), &["fraud by tester on account a of t"]);
 }

@@ -286,17 +286,19 @@ fn a_model_takes_another_day_only_in_its_own_currency() {
     sandbox.write("tuesday.csv", day(|_| true));
     sandbox.run("train monday.csv --model bayes --rates JPY=0.0078125 --drop amount_is_round");
     sandbox.run("export monday.csv --out model");
+    sandbox.write("wednesday.csv", day(|_| true).replace('¥', "£"));
     assert_has(
-        &sandbox.fail("score tuesday.csv --from model"),
-        &["amounts in EUR", "--rates 'EUR=1,JPY=RATE'"],
+        &sandbox.fail("score wednesday.csv --from model"),
+        &["amounts in EUR", "--rates 'EUR=1,GBP=RATE'"],
     );
     let flags = |arguments: &str| {
         rows(&sandbox.run(arguments)).into_iter().map(|row| row["flagged"].clone()).collect::<Vec<_>>()
     };
     assert_eq!(
-        flags("score tuesday.csv --from model --rates EUR=1,JPY=0.0078125"),
+        flags("score wednesday.csv --from model --rates EUR=1,GBP=0.0078125"),
         flags("score monday.csv")
     );
+    assert_eq!(flags("score tuesday.csv --from model"), flags("score monday.csv"));
 }
 
 #[test]

@@ -7,12 +7,14 @@ use anyhow::{Context, Result, ensure};
 use super::output;
 use crate::data::TimeSpan;
 use crate::progress::Progress;
+use crate::read::database::Database;
 use crate::read::{ReadOptions, Setting, files_under};
-use crate::workspace::{Opened, Origin, Workspace};
+use crate::session::{self, ScoreRequest};
+use crate::workspace::{Opened, Origin, Settings, Workspace, home};
 
 #[derive(clap::Args)]
 pub struct DataArgs {
-    /// A folder, a file or an archive; or `demo`, or the name of a fetched set
+    /// A folder, a file, an archive or a database's URL; or `demo`, or the name of a fetched set
     #[arg(value_name = "DATA", help_heading = None)]
     path: PathBuf,
     #[command(flatten)]
@@ -25,6 +27,15 @@ pub struct ReadingArgs {
     /// Keep the cache, runs and verdicts here, and not in the user's data directory
     #[arg(long, value_name = "DIR")]
     workspace: Option<PathBuf>,
+    /// The table of a database; or the file or sheet that holds the transfers, or `all`
+    #[arg(long, value_name = "NAME")]
+    table: Option<String>,
+    /// The rows of a database, as a SELECT
+    #[arg(long, value_name = "SQL", conflicts_with = "table")]
+    query: Option<String>,
+    /// The encoding of text files, such as utf-8 or windows-1252
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
     /// Edges have no direction
     #[arg(long, overrides_with = "directed")]
     undirected: bool,
@@ -43,12 +54,18 @@ pub struct ReadingArgs {
     /// The column of ids
     #[arg(long = "id", value_name = "COLUMN")]
     id_column: Option<String>,
-    /// The column of senders
+    /// The column of senders, or `none` for a table without parties
     #[arg(long, value_name = "COLUMN")]
     sender: Option<String>,
     /// The column of receivers
     #[arg(long, value_name = "COLUMN")]
     receiver: Option<String>,
+    /// Whether a sender and a receiver with the same id are one party
+    #[arg(long, value_name = "KINDS", value_parser = ["same", "separate"])]
+    parties: Option<String>,
+    /// Which way money went: in a statement positive-in, positive-out or a column; otherwise as-written or unsigned
+    #[arg(long, value_name = "RULE")]
+    direction: Option<String>,
     /// The column of amounts, or `none`
     #[arg(long, value_name = "COLUMN")]
     amount: Option<String>,
@@ -64,6 +81,9 @@ pub struct ReadingArgs {
     /// The column that says which transfers failed, or `none`
     #[arg(long, value_name = "COLUMN")]
     status: Option<String>,
+    /// The values of that column which mean a failure, separated by commas
+    #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
+    failed: Option<String>,
     /// The column of labels, or `none`
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
@@ -94,6 +114,37 @@ pub struct ReadingArgs {
 }
 
 impl ReadingArgs {
+    /// A database that has one workspace needs no `--table` or `--query` again.
+    pub fn origin(&self, name: &Path) -> Result<Origin> {
+        let Some(mut database) =
+            Database::parse(&name.to_string_lossy(), self.table.clone(), self.query.clone())
+        else {
+            ensure!(
+                self.query.is_none(),
+                "--query needs a database's URL, such as postgresql://host/name or sqlite:///path"
+            );
+            return Origin::resolve(name);
+        };
+        if database.table.is_none() && database.query.is_none() {
+            let all = match &self.workspace {
+                Some(root) => vec![Workspace { root: root.clone() }.settings()?],
+                None => home::all_workspaces()?.into_iter().map(|(_, settings)| settings).collect(),
+            };
+            let url = format!("{} ", database.shown_url());
+            let own: Vec<&Settings> = all
+                .iter()
+                .filter(|settings| {
+                    settings.data.as_ref().is_some_and(|data| data.to_string_lossy().starts_with(&url))
+                })
+                .collect();
+            if let [only] = own[..] {
+                database.table = only.options.answer(Setting::Table).map(str::to_owned);
+                database.query = only.options.answer(Setting::Query).map(str::to_owned);
+            }
+        }
+        Ok(Origin::Database(database))
+    }
+
     /// The data's workspace, and its remembered options with these flags on top.
     pub fn resolve(&self, origin: &Origin) -> Result<(Workspace, ReadOptions)> {
         let workspace = Workspace::find(origin, self.workspace.as_deref())?;
@@ -130,10 +181,25 @@ impl ReadingArgs {
             (Setting::Honest, &self.honest),
             (Setting::Dates, &self.dates),
             (Setting::Decimal, &self.decimal),
+            (Setting::Direction, &self.direction),
+            (Setting::Parties, &self.parties),
+            (Setting::Failed, &self.failed),
+            (Setting::Encoding, &self.encoding),
         ];
         options
             .answers
             .extend(answers.into_iter().filter_map(|(setting, answer)| Some((setting, answer.clone()?))));
+        let rows = match origin {
+            Origin::Database(database) => [&database.table, &database.query],
+            _ => [&self.table, &None],
+        };
+        for (setting, answer) in [Setting::Table, Setting::Query].into_iter().zip(rows) {
+            match answer {
+                Some(answer) => _ = options.answers.insert(setting, answer.clone()),
+                None if matches!(origin, Origin::Database(_)) => _ = options.answers.remove(&setting),
+                None => {}
+            }
+        }
         Ok((workspace, options))
     }
 }
@@ -141,34 +207,41 @@ impl ReadingArgs {
 impl DataArgs {
     /// For commands that need no more than the workspace.
     pub fn workspace(&self) -> Result<Workspace> {
-        Ok(self.reading.resolve(&Origin::resolve(&self.path)?)?.0)
+        Ok(self.reading.resolve(&self.reading.origin(&self.path)?)?.0)
     }
 
     /// Refuses to have a result written over one of the data's own files.
     pub fn spare(&self, out: &Path) -> Result<()> {
         let Ok(existing) = out.canonicalize() else { return Ok(()) };
-        let origin = Origin::resolve(&self.path)?;
+        let origin = self.reading.origin(&self.path)?;
         let mut files = origin.path().map(files_under).transpose()?.unwrap_or_default();
+        if let Origin::Database(database) = &origin {
+            files.extend(database.shown_url().strip_prefix("sqlite://").map(PathBuf::from));
+        }
         files.extend(self.reading.resolve(&origin)?.1.labels);
         let is_data = files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing));
         ensure!(!is_data, "{} is part of the data; name another file with --out", out.display());
         Ok(())
     }
 
-    pub fn open_quietly(&self, progress: &Progress) -> Result<Opened> {
-        let origin = Origin::resolve(&self.path)?;
-        let (workspace, options) = self.reading.resolve(&origin)?;
+    pub fn open_quietly(&self, scores: &ScoreRequest, progress: &Progress) -> Result<Opened> {
+        let origin = self.reading.origin(&self.path)?;
+        let (workspace, mut options) = self.reading.resolve(&origin)?;
+        session::lend_schema(scores, &mut options)?;
         let opened = workspace.open(origin, options, progress);
         progress.clear();
         opened
     }
 
-    /// Also says what was merged or left out, if the files were read anew.
-    pub fn open(&self, progress: &Progress) -> Result<Opened> {
-        let opened = self.open_quietly(progress)?;
-        if opened.freshly_read {
-            output::notices(&opened.data.notes);
-        }
+    /// Also says what was left out or assumed, and which verdicts match no row.
+    pub fn open_for(&self, scores: &ScoreRequest, progress: &Progress) -> Result<Opened> {
+        let opened = self.open_quietly(scores, progress)?;
+        output::notices(&opened.data.notes);
+        output::notices(&opened.verdict_notices().unwrap_or_default());
         Ok(opened)
+    }
+
+    pub fn open(&self, progress: &Progress) -> Result<Opened> {
+        self.open_for(&ScoreRequest::InUse, progress)
     }
 }

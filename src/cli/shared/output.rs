@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
+use crate::data::{Dataset, Note};
 use crate::text::{pad, printable};
 
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {
@@ -25,7 +26,7 @@ pub fn notice(message: &str) {
     tell(&format!("note: {message}"));
 }
 
-pub fn notices(notes: &[crate::data::Note]) {
+pub fn notices(notes: &[Note]) {
     notes.iter().filter(|note| note.notice).for_each(|note| notice(&note.to_string()));
 }
 
@@ -35,6 +36,17 @@ pub fn print(text: &str) -> Result<()> {
 
 pub fn json(value: &impl Serialize) -> Result<()> {
     crate::text::write_json(value, stdout())
+}
+
+/// An object, with what was left out or assumed when the data was read.
+pub fn json_about(data: &Dataset, object: &impl Serialize) -> Result<()> {
+    #[derive(Serialize)]
+    struct WithNotices<'a, T> {
+        #[serde(flatten)]
+        object: T,
+        notices: Vec<&'a Note>,
+    }
+    json(&WithNotices { object, notices: data.notices().collect() })
 }
 
 /// Rows as aligned columns.

@@ -62,7 +62,12 @@ impl ScoreArgs {
     /// Opens the data with these scores, and says what must be known about them.
     pub fn desk(&self, data: &DataArgs) -> Result<Desk> {
         let (compute, progress) = (self.device.compute()?, Progress::on_stderr());
-        let (desk, notes) = session::investigate(data.open(&progress)?, &self.request(), compute, &progress)?;
+        let (desk, notes) = session::investigate(
+            data.open_for(&self.request(), &progress)?,
+            &self.request(),
+            compute,
+            &progress,
+        )?;
         progress.clear();
         output::notices(&notes);
         Ok(desk)

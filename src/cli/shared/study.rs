@@ -133,7 +133,7 @@ impl Study {
             atomic_file::write(path, Keep::Durably, |out| crate::text::write_json(&result, out))
         })?;
         if self.json {
-            return output::json(&result);
+            return output::json_about(&opened.data, &result);
         }
         let cell = |group: &Group, measure| {
             let values = group.values(measure);

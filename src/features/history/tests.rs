@@ -15,7 +15,9 @@ fn ledger_of(transfers: &[Transfer]) -> Ledger {
     let ledger = Ledger {
         accounts: (0..6).map(|account| account.to_string()).collect(),
         account_attributes: Attributes::default(),
-        ids: None,
+        accounts_have_kinds: false,
+        ids: (0..transfers.len()).map(|row| row.to_string()).collect(),
+        units: None,
         senders: transfers.iter().map(|row| AccountId(row.1)).collect(),
         receivers: transfers.iter().map(|row| AccountId(row.2)).collect(),
         amounts: Some(transfers.iter().map(|row| row.3).collect()),

@@ -216,6 +216,7 @@ fn provenance(desk: &Desk) -> Vec<(&'static str, String)> {
         ));
     }
     lines.extend(scoring.looks_ahead.as_ref().map(|why| ("Looks ahead", why.clone())));
+    lines.extend(data.notices().map(|note| ("Left out or assumed", note.to_string())));
     let now = Entry::now(None);
     lines.push((
         "Written",

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use serde::Serialize;
 
 use super::paths::{Hop, onward};
-use crate::data::AccountId;
+use crate::data::{AccountId, Total, TransferId};
 use crate::graph::{Direction, Node};
 use crate::investigate::Desk;
 use crate::text::{number, printable};
@@ -27,6 +27,8 @@ pub struct Exposure {
     /// All the money on this side, if the shares are by amount.
     pub total_amount: Option<f64>,
     pub currency: Option<String>,
+    /// All the money on this side, where some of it has no rate, so that the shares are by links.
+    pub by_currency: Option<Total>,
 }
 
 impl Exposure {
@@ -38,7 +40,9 @@ impl Exposure {
     /// What the shares are of: `links`, or `1,250 EUR`.
     pub fn basis(&self) -> String {
         match (self.total_amount, &self.currency) {
-            (None, _) => "links".to_owned(),
+            (None, _) => self.by_currency.as_ref().map_or("links".to_owned(), |total| {
+                format!("links that moved {}", printable(&total.to_string()))
+            }),
             (Some(total), None) => number(total),
             (Some(total), Some(currency)) => format!("{} {}", number(total), printable(currency)),
         }
@@ -81,6 +85,17 @@ pub(super) fn exposure(desk: &Desk, start: Node, direction: Direction) -> Exposu
     };
     let total_amount =
         sizes(&onward(Hop::start(start))).map(|sizes| sizes.iter().sum()).filter(|&total: &f64| total > 0.0);
+    let by_currency = ledger
+        .filter(|ledger| total_amount.is_none() && ledger.converted.is_some())
+        .map(|ledger| {
+            let is_on_side = |&transfer: &TransferId| {
+                let (sender, receiver) = ledger.ends(transfer);
+                sender != receiver
+                    && start == if direction == Direction::Downstream { sender } else { receiver }
+            };
+            ledger.total(ledger.transfers_of(AccountId::of_node(start)).iter().copied().filter(is_on_side))
+        })
+        .filter(|total| *total != Total::default());
     let (mut reached, mut unfollowed, mut shares) = ([0.0; HOPS], 0.0, vec![(Hop::start(start), 1.0)]);
     for reached in &mut reached {
         let mut looked_at = 0;
@@ -113,6 +128,7 @@ pub(super) fn exposure(desk: &Desk, start: Node, direction: Direction) -> Exposu
         unfollowed,
         total_amount,
         currency: data.currency().cloned(),
+        by_currency,
     }
 }
 

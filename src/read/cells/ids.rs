@@ -4,36 +4,46 @@ use anyhow::{Result, bail};
 
 use super::is_missing;
 use crate::data::Strings;
-use crate::read::table::{Column, Table};
+use crate::read::column::Column;
+use crate::read::reader::Reader;
+use crate::read::table::Table;
 
-fn all_digits(text: &str) -> bool {
+pub fn all_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// `1.23457E+11`: a long number that a spreadsheet has rounded.
 pub fn is_rounded(id: &str) -> bool {
-    id.split_once("E+")
-        .or_else(|| id.split_once("e+"))
-        .is_some_and(|(digits, power)| all_digits(power) && digits.replace(',', ".").parse::<f64>().is_ok())
+    let Some((digits, power)) = id.split_once('+') else { return false };
+    let digits = digits.strip_suffix(['E', 'e']).unwrap_or_default();
+    all_digits(power) && digits.replace(',', ".").parse::<f64>().is_ok()
 }
 
 pub const ROUNDED: &str = "is an id that a spreadsheet has rounded; export the column again as text";
 
-pub fn read(table: &Table, column: &Column) -> Result<Strings> {
-    let cells = column.cells.iter();
-    if let Some(row) = cells.clone().position(|id| id.contains('+') && is_rounded(id)) {
-        bail!(table.bad_cell(column, row, ROUNDED));
+/// A missing id is empty. Each cell is mended on its own, so that no new row can change another's id.
+pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<Strings> {
+    let cells = column.texts();
+    if cells.iter().all(|id| mended(id).len() == id.len()) {
+        return Ok(cells.clone());
     }
+    let rounded: Vec<usize> = (0..cells.len()).filter(|&row| is_rounded(cells.get(row))).collect();
+    if let Some(&row) = rounded.first() {
+        let error = table.bad_cell(column, row, ROUNDED);
+        // Many at once are a file that was saved anew, and must not be read without them.
+        if !reader.was_settled() || rounded.len() > 1 {
+            bail!(error);
+        }
+        reader.notice("misfits", format!("{error}; it counts as missing"));
+    }
+    Ok(cells.iter().map(mended).collect())
+}
+
+fn mended(id: &str) -> &str {
+    if is_missing(id) || is_rounded(id) {
+        return "";
+    }
+    let guarded = id.strip_prefix("=\"").and_then(|inner| inner.strip_suffix('"'));
     // One empty cell makes pandas write a whole column of integers as `7.0`.
-    let made_float = cells.clone().all(|id| is_missing(id) || id.strip_suffix(".0").is_some_and(all_digits));
-    let is_null = |id: &str| !id.is_empty() && is_missing(id);
-    if !made_float && !cells.clone().any(|id| id.starts_with("=\"") || is_null(id)) {
-        return Ok(column.cells.clone());
-    }
-    let mended = cells.map(|id| match id.strip_prefix("=\"").and_then(|inner| inner.strip_suffix('"')) {
-        Some(guarded) => guarded,
-        None if is_null(id) => "",
-        None => id.strip_suffix(".0").filter(|_| made_float).unwrap_or(id),
-    });
-    Ok(mended.collect())
+    guarded.or_else(|| id.strip_suffix(".0").filter(|whole| all_digits(whole))).unwrap_or(id)
 }

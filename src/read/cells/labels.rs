@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-use super::{NO, YES, is_missing, tally};
+use super::{NO, YES, ids, is_missing, tally};
 use crate::data::Label;
+use crate::read::column::Column;
+use crate::read::names::listed;
 use crate::read::reader::Reader;
-use crate::read::roles::listed;
-use crate::read::table::{Column, Table};
+use crate::read::schema::CellFormat;
+use crate::read::table::Table;
 use crate::read::{Choice, Question, Setting};
-use crate::text::{count, counted};
+use crate::text::{counted, cut};
 
 /// Unlike `YES` and `NO`, these are not taken for the other class unless the user names them.
 const FRAUD: &str = "fraud fraudulent illicit phishing laundering scam spam suspicious";
@@ -27,6 +29,28 @@ fn plain(cell: &str) -> String {
     cell.replace(',', ".").parse::<f64>().map_or(cell, |number| (number + 0.0).to_string())
 }
 
+fn sampled_values(column: &Column) -> std::collections::BTreeSet<String> {
+    column.sample().iter().map(|cell| plain(cell)).filter(|value| !value.is_empty()).collect()
+}
+
+pub fn has_few_values(column: &Column) -> bool {
+    sampled_values(column).len() <= MOST_VALUES
+}
+
+/// Whether it says only yes and no.
+pub fn is_flag(column: &Column) -> bool {
+    let values = sampled_values(column);
+    !values.is_empty() && values.iter().all(|value| listed(YES, value) || listed(NO, value))
+}
+
+/// Whether all its values are words for fraud or for its absence. `ok` and `clear` alone could be a status.
+pub fn speaks_of_fraud(column: &Column) -> bool {
+    let values = sampled_values(column);
+    let is_telling =
+        |value: &String| listed(FRAUD, value) || listed("honest licit legit legitimate genuine", value);
+    values.iter().any(is_telling) && values.iter().all(|value| listed(FRAUD, value) || listed(HONEST, value))
+}
+
 /// `published` gives the fraud and honest values of a known layout, in which all others are unknown.
 pub fn read(
     table: &Table,
@@ -34,24 +58,17 @@ pub fn read(
     published: Option<[&str; 2]>,
     reader: &mut Reader,
 ) -> Result<Vec<Label>> {
-    let spellings = tally(column.cells.iter());
+    let spellings = tally(column.texts().iter());
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     spellings.iter().for_each(|(cell, rows)| *counts.entry(plain(cell)).or_default() += rows);
     counts.remove("");
-    if counts.len() > MOST_VALUES {
-        let (place, values) = (table.describe(column), count(counts.len()));
-        bail!(
-            "{place} has {values} different values, too many for a label; name another with --label, or `--label none`"
-        );
-    }
-
     let [fraud, honest] = match (
         reader.options.answer(Setting::Fraud).or(reader.options.answer(Setting::Honest)),
         published,
     ) {
         (None, Some(values)) => {
             let foreign = |cell: &str| !["", values[0], values[1], "3"].contains(&plain(cell).as_str());
-            if let Some(row) = column.cells.iter().position(foreign) {
+            if let Some(row) = column.texts().iter().position(foreign) {
                 let cause = format!(
                     "is no class of this layout ({} illicit, {} licit, unknown); --fraud and --honest name others",
                     values[0], values[1]
@@ -60,7 +77,7 @@ pub fn read(
             }
             values.map(|value| vec![value.to_owned()])
         }
-        _ => meanings(table, column, &counts, reader)?,
+        _ => settled_meanings(table, column, &counts, reader)?,
     };
     let meaning = |cell: &str| match plain(cell) {
         value if fraud.contains(&value) => Label::FRAUD,
@@ -69,12 +86,70 @@ pub fn read(
     };
     let meanings: hashbrown::HashMap<&str, Label> =
         spellings.keys().map(|&cell| (cell, meaning(cell))).collect();
-    let said = |values: &[String]| if values.is_empty() { "nothing".to_owned() } else { values.join(" or ") };
+    let said = |values: &[String]| {
+        if values.is_empty() { "nothing".to_owned() } else { cut(&values.join(" or "), 80) }
+    };
     reader.note(
         "label",
         format!("{}: {} is fraud, {} is honest", table.describe(column), said(&fraud), said(&honest)),
     );
-    Ok(column.cells.iter().map(|cell| meanings[cell]).collect())
+    Ok(column.texts().iter().map(|cell| meanings[cell]).collect())
+}
+
+/// Values keep the meaning that they were given. A new one whose meaning is not plain counts as unknown.
+fn settled_meanings(
+    table: &Table,
+    column: &Column,
+    counts: &BTreeMap<String, usize>,
+    reader: &mut Reader,
+) -> Result<[Vec<String>; 2]> {
+    let given = [Setting::Fraud, Setting::Honest].map(|setting| reader.answer(setting).map(str::to_owned));
+    let found = meanings(table, column, counts, reader);
+    let still_hold = |answers: &[Option<String>; 2]| {
+        given.iter().zip(answers).all(|(now, then)| now.is_none() || now == then)
+    };
+    let is_among =
+        |value: &String, values: &[Vec<String>; 2]| values.iter().any(|class| class.contains(value));
+    let (mut values, answers) = match table.saved_format(column, reader) {
+        Some(CellFormat::Label { values, answers })
+            if still_hold(&answers) && counts.keys().any(|value| is_among(value, &values)) =>
+        {
+            (values, answers)
+        }
+        _ => {
+            let values = found?;
+            table.save_format(column, CellFormat::Label { values: values.clone(), answers: given }, reader);
+            return Ok(values);
+        }
+    };
+    let new: Vec<&String> = counts.keys().filter(|value| !is_among(value, &values)).collect();
+    for value in new {
+        let usual = [[YES, FRAUD], [NO, HONEST]]
+            .iter()
+            .position(|lists| lists.iter().any(|list| listed(list, value)));
+        let class = found.as_ref().map_or(usual.filter(|_| answers == [None, None]), |found| {
+            found.iter().position(|class| class.contains(value))
+        });
+        match class {
+            Some(class) => values[class].push(value.clone()),
+            None if answers.iter().all(Option::is_some) => {}
+            None => {
+                let row = column.texts().iter().position(|cell| plain(cell) == *value).unwrap_or_default();
+                let example = table.bad_cell(
+                    column,
+                    row,
+                    "is neither fraud nor honest; --fraud or --honest can name it",
+                );
+                reader.tally(
+                    "misfits",
+                    counts[value],
+                    format!("[label counts|labels count] as unknown; the first is in {example}"),
+                );
+            }
+        }
+    }
+    table.save_format(column, CellFormat::Label { values: values.clone(), answers }, reader);
+    Ok(values)
 }
 
 /// The values that mean fraud and those that mean honest.
@@ -88,13 +163,22 @@ fn meanings(
         counts.keys().filter(|value| lists.iter().any(|words| listed(words, value))).cloned().collect()
     };
     let answered = |setting: Setting| {
-        reader.options.answer(setting).map(|values| values.split(',').map(|v| plain(v.trim())).collect())
+        reader.options.answer(setting).map(|values| match plain(values) {
+            // A value may have a comma of its own.
+            whole if counts.contains_key(&whole) && !ids::all_digits(&values.replace([',', '-'], "")) => {
+                vec![whole]
+            }
+            _ => values.split(',').map(|value| plain(value.trim())).collect(),
+        })
     };
     let ask = |setting: Setting, taken: &[String]| {
-        let open = counts.iter().filter(|(value, _)| !taken.contains(value));
+        let mut open: Vec<_> = counts.iter().filter(|(value, _)| !taken.contains(value)).collect();
+        if open.len() > MOST_VALUES {
+            open.sort_by_key(|&(value, &rows)| (!listed(FRAUD, value), std::cmp::Reverse(rows)));
+        }
         let rarest = counts.iter().min_by_key(|(_, rows)| **rows).map(|(value, _)| value);
-        let row = column.cells.iter().position(|cell| Some(&plain(cell)) == rarest).unwrap_or_default();
-        let values = counts.keys().cloned().collect::<Vec<_>>().join(", ");
+        let row = column.texts().iter().position(|cell| Some(&plain(cell)) == rarest).unwrap_or_default();
+        let values = cut(&counts.keys().cloned().collect::<Vec<_>>().join(", "), 80);
         Question {
             cause: format!(
                 "{}, column {:?}: cannot tell which of {values} means {}",
@@ -103,7 +187,10 @@ fn meanings(
                 setting.name()
             ),
             setting,
-            choices: open.map(|(value, &rows)| Choice::new(value, counted(rows, "row"))).collect(),
+            choices: open
+                .into_iter()
+                .map(|(value, &rows)| Choice::new(value, counted(rows, "row")))
+                .collect(),
         }
     };
     let (usual_fraud, usual_honest) = (among(&[YES, FRAUD]), among(&[NO, HONEST]));
@@ -123,6 +210,10 @@ fn meanings(
                 setting.name()
             ),
             [] | [_] => Ok(rest),
+            // Among many kinds, such as heist, exchange and miner, those that were not named as fraud are none.
+            _ if counts.len() > MOST_VALUES && setting == Setting::Honest => {
+                Ok(rest.into_iter().filter(|value| !listed(FRAUD, value)).collect())
+            }
             _ => bail!(ask(setting, named)),
         }
     };

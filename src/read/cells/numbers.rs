@@ -2,24 +2,24 @@
 
 use anyhow::{Result, bail};
 
-use super::{first_difference, mostly, parse_all};
+use super::{first_difference, read_leniently};
+use crate::read::column::{Column, ValueType};
 use crate::read::reader::Reader;
+use crate::read::schema::{CellFormat, DecimalMark};
 use crate::read::sheet::Sheet;
-use crate::read::table::{Column, Table};
+use crate::read::table::Table;
 use crate::read::{Choice, Question, Setting};
 use crate::text::number;
 
 const SIGNS: [(char, &str); 6] =
     [('$', "USD"), ('€', "EUR"), ('£', "GBP"), ('¥', "JPY"), ('₹', "INR"), ('₿', "BTC")];
-const CODES: [&str; 8] = ["USD", "EUR", "GBP", "JPY", "INR", "BTC", "CHF", "ETH"];
+/// Without those that are also words, such as ALL and TRY.
+const CODES: [&str; 30] = [
+    "USD", "EUR", "GBP", "JPY", "INR", "BTC", "CHF", "ETH", "AED", "AUD", "BNB", "BRL", "CAD", "CNY", "CZK",
+    "DKK", "HKD", "HUF", "IDR", "KES", "KRW", "MXN", "NGN", "NOK", "NZD", "PLN", "SEK", "SGD", "THB", "ZAR",
+];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mark {
-    Point,
-    Comma,
-}
-
-impl Mark {
+impl DecimalMark {
     /// The mark that the user named, or else the one that a sheet's first rows prove.
     pub fn of(sheet: &Sheet, reader: &Reader) -> Option<Self> {
         let proves = |own: Self, other: Self| {
@@ -27,7 +27,7 @@ impl Mark {
             cells.any(|cell| own.parse(cell).is_some() && other.parse(cell).is_none())
         };
         match (
-            reader.options.answer(Setting::Decimal),
+            reader.answer(Setting::Decimal),
             proves(Self::Point, Self::Comma),
             proves(Self::Comma, Self::Point),
         ) {
@@ -59,7 +59,7 @@ impl Mark {
             );
         }
         let mut bare = cell.replace(SIGNS.map(|(sign, _)| sign), "").replace('−', "-");
-        for code in CODES {
+        for code in CODES.iter().filter(|_| cell.bytes().any(|byte| byte.is_ascii_uppercase())) {
             bare = bare
                 .strip_suffix(code)
                 .or_else(|| bare.strip_prefix(&format!("{code} ")))
@@ -105,32 +105,85 @@ pub fn is_currency(word: &str) -> bool {
     CODES.iter().any(|code| word.eq_ignore_ascii_case(code))
 }
 
+/// Under whichever mark fits, for a guess about a column.
+pub fn peek(cell: &str) -> Option<f64> {
+    DecimalMark::Point.parse(cell).or_else(|| DecimalMark::Comma.parse(cell))
+}
+
 pub fn looks_numeric(column: &Column) -> bool {
-    mostly(&column.cells, |cell| Mark::Point.parse(cell).or_else(|| Mark::Comma.parse(cell)).is_some())
+    column.mostly(|cell| peek(cell).is_some())
+}
+
+/// Whether numbers have cents or a currency, as no id does.
+pub fn looks_like_money(column: &Column) -> bool {
+    let has_cents = |cell: &str| {
+        let places = cell.rsplit_once(['.', ',']).map(|(_, fraction)| fraction.len());
+        peek(cell)
+            .is_some_and(|number| number.fract() != 0.0 || places == Some(2) || currency(cell).is_some())
+    };
+    let with_cents = column.sample().iter().filter(|cell| has_cents(cell)).count();
+    looks_numeric(column) && 5 * with_cents >= column.sample().len()
+}
+
+fn typed(value_type: ValueType, value: f64) -> Option<f64> {
+    (value_type == ValueType::Number).then_some(value)
 }
 
 /// A whole column, under the one decimal mark that fits it.
-pub fn read(table: &Table, column: &Column, reader: &Reader) -> Result<Vec<f64>> {
-    let under = |mark: Mark| parse_all(&column.cells, |cell| mark.parse(cell));
-    let (point, comma) = match (under(Mark::Point), under(Mark::Comma)) {
+pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<Vec<f64>> {
+    let saved = match table.saved_format(column, reader) {
+        Some(CellFormat::Number(mark)) => Some(mark),
+        _ => None,
+    };
+    let leniently = |mark: DecimalMark, reader: &mut Reader| {
+        read_leniently(table, column, "a number", reader, typed, |cell| mark.parse(cell))
+    };
+    let is_overruled = |mark: &DecimalMark| {
+        reader.answer(Setting::Decimal).is_some() && DecimalMark::of(&table.sheet, reader) != Some(*mark)
+    };
+    if let Some(values) =
+        saved.flatten().filter(|mark| !is_overruled(mark)).and_then(|mark| leniently(mark, reader))
+    {
+        return Ok(values);
+    }
+    match settle(table, column, reader) {
+        Ok((mark, values)) => {
+            let has_marks = column.has_byte(|byte| byte == b'.' || byte == b',');
+            table.save_format(column, CellFormat::Number(has_marks.then_some(mark)), reader);
+            Ok(values)
+        }
+        Err(error) if saved.is_some() && !error.is::<Question>() => {
+            leniently(saved.flatten().unwrap_or(DecimalMark::Point), reader).ok_or(error)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn settle(table: &Table, column: &Column, reader: &Reader) -> Result<(DecimalMark, Vec<f64>)> {
+    use DecimalMark::{Comma, Point};
+
+    let under = |mark: DecimalMark| column.parse(typed, |cell| mark.parse(cell));
+    let (point, comma) = match under(Point) {
+        Ok(values) if !column.has_byte(|byte| byte == b'.' || byte == b',') => return Ok((Point, values)),
+        point => (point, under(Comma)),
+    };
+    let (point, comma) = match (point, comma) {
         (Ok(point), Ok(comma)) => (point, comma),
-        (Ok(values), Err(_)) | (Err(_), Ok(values)) => return Ok(values),
+        (Ok(values), Err(_)) => return Ok((Point, values)),
+        (Err(_), Ok(values)) => return Ok((Comma, values)),
         (Err(a), Err(b)) => {
-            let fits_alone = [Mark::Point, Mark::Comma]
-                .iter()
-                .any(|mark| mark.parse(column.cells.get(a.max(b))).is_some());
+            let fits_alone = peek(&column.cell(a.max(b))).is_some();
             let cause =
                 if fits_alone { "has another decimal mark than the rows above" } else { "is not a number" };
             bail!(table.bad_cell(column, a.max(b), cause))
         }
     };
-    let Some(row) = first_difference(&point, &comma) else { return Ok(point) };
-    let only_points = !column.cells.iter().any(|cell| cell.contains(','));
-    let plain =
-        only_points && table.sheet.point_is_decimal() && reader.options.answer(Setting::Decimal).is_none();
-    match Mark::of(&table.sheet, reader).or(plain.then_some(Mark::Point)) {
-        Some(Mark::Point) => Ok(point),
-        Some(Mark::Comma) => Ok(comma),
+    let Some(row) = first_difference(&point, &comma) else { return Ok((Point, point)) };
+    let only_points = !column.has_byte(|byte| byte == b',');
+    let plain = only_points && table.sheet.point_is_decimal() && reader.answer(Setting::Decimal).is_none();
+    match DecimalMark::of(&table.sheet, reader).or(plain.then_some(Point)) {
+        Some(Point) => Ok((Point, point)),
+        Some(Comma) => Ok((Comma, comma)),
         None => bail!(Question {
             cause: table.bad_cell(column, row, "can be read with either decimal mark").to_string(),
             setting: Setting::Decimal,
@@ -146,7 +199,7 @@ pub fn read(table: &Table, column: &Column, reader: &Reader) -> Result<Vec<f64>>
 
 #[cfg(test)]
 mod tests {
-    use super::Mark::{Comma, Point};
+    use super::DecimalMark::{Comma, Point};
 
     #[test]
     fn spellings_give_their_value_under_the_right_mark_only() {

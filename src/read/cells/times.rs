@@ -1,13 +1,15 @@
 //! Dates and times in their usual spellings, and the numbers that stand for them.
 
 use anyhow::{Result, bail};
-use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
+use chrono::{Datelike, NaiveDate, NaiveTime, Utc};
 
-use super::{first_difference, mostly, numbers, parse_all};
+use super::{first_difference, numbers, read_leniently, zones};
 use crate::data::{Clock, DAY};
+use crate::read::column::{Column, ValueType};
 use crate::read::reader::Reader;
-use crate::read::table::{Column, Table};
-use crate::read::{Choice, Question, Setting, roles};
+use crate::read::schema::{CellFormat, DateOrder, TimeFormat};
+use crate::read::table::Table;
+use crate::read::{Choice, Question, Setting, names};
 
 const UNAMBIGUOUS: [&str; 11] = [
     "%Y-%m-%d",
@@ -31,8 +33,31 @@ const TIMES_OF_DAY: [&str; 5] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%
 /// The number that spreadsheets give to 1970-01-01.
 pub const SPREADSHEET_EPOCH: f64 = 25_569.0;
 
+const ORDERS: [(&str, DateOrder); 3] = [
+    ("day-first", DateOrder::DayFirst),
+    ("month-first", DateOrder::MonthFirst),
+    ("year-first", DateOrder::YearFirst),
+];
+/// From 1979 to 2128.
+const UNIX_SECONDS: std::ops::Range<f64> = 3e8..5e9;
+const UNIX_UNITS: [f64; 4] = [1.0, 1e3, 1e6, 1e9];
+
 /// Seconds since 1970. A time with no zone is taken as UTC.
-fn parse(cell: &str, ordered: &[&str]) -> Option<f64> {
+fn parse(cell: &str, order: Option<DateOrder>) -> Option<f64> {
+    // Most exports write ISO 8601, for which Arrow's parser is many times as fast.
+    let may_be_iso = cell.len() >= 19
+        && cell.as_bytes()[4] == b'-'
+        && !cell.ends_with(|c: char| c.is_alphabetic() && c != 'Z');
+    if let Some(Ok(moment)) = may_be_iso.then(|| arrow_cast::parse::string_to_datetime(&Utc, cell)) {
+        let seconds = moment.timestamp() as f64 + f64::from(moment.timestamp_subsec_nanos()) / 1e9;
+        return (moment.year() >= 1000).then_some(seconds);
+    }
+    let ordered: &[&str] = match order {
+        Some(DateOrder::DayFirst) => &DAY_FIRST,
+        Some(DateOrder::MonthFirst) => &MONTH_FIRST,
+        Some(DateOrder::YearFirst) => &YEAR_FIRST,
+        None => &[],
+    };
     UNAMBIGUOUS.iter().chain(ordered).find_map(|format| {
         let (date, rest) = NaiveDate::parse_and_remainder(cell, format).ok()?;
         // `%Y` also takes the two digits that are meant for `%y`.
@@ -51,90 +76,203 @@ pub fn parse_moment(text: &str, clock: Clock) -> Option<f64> {
     let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
     match clock {
         Clock::Ticks => number,
-        Clock::Calendar => parse(text.trim(), &[]).or(number.filter(|seconds| (3e8..5e9).contains(seconds))),
+        Clock::Calendar => {
+            parse(text.trim(), None).or(number.filter(|seconds| UNIX_SECONDS.contains(seconds)))
+        }
     }
 }
 
 fn time_of_day(text: &str) -> Option<f64> {
     let (time, zone) =
         TIMES_OF_DAY.iter().find_map(|format| NaiveTime::parse_and_remainder(text, format).ok())?;
-    let ahead = match zone.trim().trim_start_matches("UTC").trim_start_matches("GMT") {
-        "" | "Z" => 0,
-        offset => DateTime::parse_from_str(&format!("2000-01-01 00:00 {offset}"), "%F %R %#z")
-            .ok()?
-            .offset()
-            .local_minus_utc(),
-    };
-    Some((time - NaiveTime::MIN).as_seconds_f64() - f64::from(ahead))
+    Some((time - NaiveTime::MIN).as_seconds_f64() - f64::from(zones::fixed_offset(zone)?))
 }
 
+/// Every moment that a cell could be, for a guess about a column.
+pub fn readings(cell: &str) -> Vec<f64> {
+    let unix = cell.parse().ok().and_then(|number: f64| {
+        UNIX_UNITS.iter().map(|unit| number / unit).find(|seconds| UNIX_SECONDS.contains(seconds))
+    });
+    ORDERS.iter().filter_map(|&(_, order)| parse(cell, Some(order))).chain(unix).collect()
+}
+
+/// Dates that are written as such, or typed. `20240131` is a number.
 pub fn looks_like_dates(column: &Column) -> bool {
-    mostly(&column.cells, |cell| {
-        [&DAY_FIRST[..], &MONTH_FIRST, &YEAR_FIRST].iter().any(|formats| parse(cell, formats).is_some())
-    })
+    column.value_type() == ValueType::Moment
+        || column.mostly(|cell| numbers::peek(cell).is_none() && !readings(cell).is_empty())
 }
 
-/// Seconds since midnight, if that is what a whole column holds.
-pub fn read_times_of_day(column: &Column) -> Option<Vec<f64>> {
-    parse_all(&column.cells, |cell| time_of_day(cell).filter(|_| cell.contains(':'))).ok()
+/// Going by the years from 1995 to 2039, which few other numbers keep to.
+pub fn looks_like_unix_time(column: &Column) -> bool {
+    let fits = |unit: &f64| {
+        let is_recent =
+            |cell: &&String| cell.parse().is_ok_and(|number: f64| (8e8..2.2e9).contains(&(number / unit)));
+        10 * column.sample().iter().filter(is_recent).count() >= 9 * column.sample().len()
+    };
+    !column.sample().is_empty() && UNIX_UNITS.iter().any(fits)
+}
+
+fn parse_time_of_day(cell: &str) -> Option<f64> {
+    cell.contains(':').then(|| time_of_day(cell)).flatten()
+}
+
+pub fn looks_like_times_of_day(column: &Column) -> bool {
+    column.mostly(|cell| parse_time_of_day(cell).is_some())
+}
+
+/// Seconds since midnight.
+pub fn read_times_of_day(table: &Table, column: &Column, reader: &mut Reader) -> Option<Vec<f64>> {
+    let typed = |value_type, seconds| (value_type == ValueType::TimeOfDay).then_some(seconds);
+    read_leniently(table, column, "a time of day", reader, typed, parse_time_of_day)
+}
+
+impl TimeFormat {
+    fn clock(self) -> Clock {
+        if self == Self::Ticks { Clock::Ticks } else { Clock::Calendar }
+    }
+
+    fn of_number(self, number: f64) -> Option<f64> {
+        let to_millis = |seconds: f64| (seconds * 1e3).round() / 1e3;
+        match self {
+            Self::Ticks => Some(number),
+            Self::Unix { per_second } => {
+                Some(to_millis(number / per_second)).filter(|seconds| UNIX_SECONDS.contains(seconds))
+            }
+            Self::SpreadsheetDays => (SPREADSHEET_EPOCH..73_051.0)
+                .contains(&number)
+                .then(|| to_millis((number - SPREADSHEET_EPOCH) * DAY)),
+            Self::CompactDate => {
+                let digits =
+                    ((19e6..21e6).contains(&number) && number.fract() == 0.0).then_some(number as u32)?;
+                midnight(f64::from(digits / 10_000), f64::from(digits / 100 % 100), f64::from(digits % 100))
+            }
+            Self::Written(_) => None,
+        }
+    }
+
+    fn of_typed(self, value_type: ValueType, value: f64) -> Option<f64> {
+        match value_type {
+            ValueType::Moment if self != Self::Ticks => Some(value),
+            ValueType::Number => self.of_number(value),
+            _ => None,
+        }
+    }
+
+    fn of_text(self, cell: &str) -> Option<f64> {
+        match self {
+            Self::Written(order) => parse(cell, order),
+            Self::Ticks => numbers::peek(cell),
+            _ => numbers::peek(cell).map_or_else(|| parse(cell, None), |number| self.of_number(number)),
+        }
+    }
+}
+
+/// Seconds since 1970, if there is such a day.
+pub fn midnight(year: f64, month: f64, day: f64) -> Option<f64> {
+    let date = NaiveDate::from_ymd_opt(year as i32, month as u32, day as u32)?;
+    Some(date.and_time(NaiveTime::MIN).and_utc().timestamp() as f64)
 }
 
 /// A whole column of times, with NaN for the missing ones.
-pub fn read(table: &Table, column: &Column, reader: &Reader) -> Result<(Clock, Vec<f64>)> {
-    if numbers::looks_numeric(column) {
-        return Ok(from_numbers(column, numbers::read(table, column, reader)?));
+pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<(Clock, Vec<f64>)> {
+    let answered =
+        ORDERS.iter().find(|(name, _)| Some(*name) == reader.answer(Setting::Dates)).map(|(_, order)| *order);
+    let saved = match table.saved_format(column, reader) {
+        Some(CellFormat::Time(TimeFormat::Written(Some(order))))
+            if answered.is_some_and(|answered| answered != order) =>
+        {
+            None
+        }
+        Some(CellFormat::Time(format)) => Some(format),
+        _ => None,
+    };
+    let leniently = |format: TimeFormat, reader: &mut Reader| {
+        let typed = |value_type, value| format.of_typed(value_type, value);
+        let times = read_leniently(table, column, "a time", reader, typed, |cell| format.of_text(cell))?;
+        table.save_format(column, CellFormat::Time(format), reader);
+        Some((format.clock(), times))
+    };
+    if let Some(read) =
+        saved.filter(|&saved| saved != TimeFormat::Written(None)).and_then(|saved| leniently(saved, reader))
+    {
+        return Ok(read);
     }
-    let orders = [("day-first", &DAY_FIRST[..]), ("month-first", &MONTH_FIRST), ("year-first", &YEAR_FIRST)];
-    let (mut readings, mut farthest) = (Vec::new(), 0);
-    for (order, formats) in orders {
-        match parse_all(&column.cells, |cell| parse(cell, formats)) {
-            Ok(times) => readings.push((order, times)),
+    if numbers::looks_numeric(column) {
+        let format = format_of_numbers(column, &numbers::read(table, column, reader)?);
+        return leniently(format, reader).ok_or_else(|| table.bad_cell(column, 0, "is not a time"));
+    }
+    match settle_order(table, column, answered) {
+        Ok((order, times)) => {
+            // A column that is still blank may turn out to hold numbers.
+            if !column.sample().is_empty() {
+                table.save_format(column, CellFormat::Time(TimeFormat::Written(order)), reader);
+            }
+            Ok((Clock::Calendar, times))
+        }
+        Err(error) if error.is::<Question>() => Err(error),
+        Err(error) => saved.and_then(|saved| leniently(saved, reader)).ok_or(error),
+    }
+}
+
+fn settle_order(
+    table: &Table,
+    column: &Column,
+    answered: Option<DateOrder>,
+) -> Result<(Option<DateOrder>, Vec<f64>)> {
+    let under = |order: Option<DateOrder>| {
+        column.parse(
+            |value_type, value| TimeFormat::Written(order).of_typed(value_type, value),
+            |cell| parse(cell, order),
+        )
+    };
+    if let Ok(times) = under(None) {
+        return Ok((None, times));
+    }
+    let mut readings = Vec::new();
+    let mut farthest = 0;
+    for (name, order) in ORDERS {
+        match under(Some(order)) {
+            Ok(times) if answered == Some(order) => return Ok((answered, times)),
+            Ok(times) => readings.push((name, order, times)),
             Err(row) => farthest = row.max(farthest),
         }
     }
-    let Some((_, first)) = readings.first() else {
+    let Some((_, _, first)) = readings.first() else {
         bail!(table.bad_cell(column, farthest, "is not a date or time like those above it"))
     };
-    let answered =
-        readings.iter().position(|(order, _)| Some(*order) == reader.options.answer(Setting::Dates));
-    if let (None, Some(row)) =
-        (answered, readings.iter().find_map(|(_, times)| first_difference(first, times)))
-    {
+    if let Some(row) = readings.iter().find_map(|(_, _, times)| first_difference(first, times)) {
+        let choice = |(name, _, times): &(&str, _, Vec<f64>)| {
+            Choice::new(*name, format!("it is {}", Clock::Calendar.show(times[row])))
+        };
         bail!(Question {
             cause: table.bad_cell(column, row, "can be read in more than one order").to_string(),
             setting: Setting::Dates,
-            choices: readings
-                .iter()
-                .map(|(order, times)| Choice::new(
-                    *order,
-                    format!("it is {}", Clock::Calendar.show(times[row]))
-                ))
-                .collect(),
+            choices: readings.iter().map(choice).collect(),
         });
     }
-    Ok((Clock::Calendar, readings.swap_remove(answered.unwrap_or(0)).1))
+    let is_proven = readings.len() == 1;
+    let (_, order, times) = readings.swap_remove(0);
+    Ok((is_proven.then_some(order), times))
 }
 
 /// Numbers are a calendar's where their size says so: Unix time in any unit, `20240131`, or a spreadsheet's days.
-fn from_numbers(column: &Column, mut values: Vec<f64>) -> (Clock, Vec<f64>) {
-    let within =
-        |low: f64, high: f64| values.iter().all(|value| value.is_nan() || (low..high).contains(value));
-    let name = roles::squeezed(&column.name);
-    let (offset, unit) = if let Some(&per_second) =
-        [1.0, 1e3, 1e6, 1e9].iter().find(|&&unit| within(3e8 * unit, 5e9 * unit))
-    {
-        (0.0, per_second)
-    } else if within(25_569.0, 73_051.0) && (name.contains("date") || name.contains("timestamp")) {
-        (SPREADSHEET_EPOCH, 1.0 / DAY)
-    } else if let (true, Ok(dates)) =
-        (within(19e6, 21e6), parse_all(&column.cells, |cell| parse(cell, &DAY_FIRST)))
-    {
-        return (Clock::Calendar, dates);
-    } else {
-        return (Clock::Ticks, values);
+/// A few may stray, as a 0 that stands for a missing time does.
+fn format_of_numbers(column: &Column, numbers: &[f64]) -> TimeFormat {
+    let step = numbers.len().div_ceil(10_000).max(1);
+    let given: Vec<f64> = numbers.iter().copied().step_by(step).filter(|&number| number > 0.0).collect();
+    let name = names::squeezed(&column.name);
+    let may_be_days = name.contains("date") || name.contains("timestamp");
+    let unix = UNIX_UNITS.map(|per_second| TimeFormat::Unix { per_second });
+    let mut formats = unix
+        .into_iter()
+        .chain(may_be_days.then_some(TimeFormat::SpreadsheetDays))
+        .chain([TimeFormat::CompactDate]);
+    let fits = |format: &TimeFormat| {
+        let fitting = given.iter().filter(|&&number| format.of_number(number).is_some()).count();
+        100 * fitting >= 99 * given.len()
+            && 2 * fitting > numbers.iter().step_by(step).filter(|number| !number.is_nan()).count()
     };
-    values.iter_mut().for_each(|value| *value = ((*value - offset) / unit * 1e3).round() / 1e3);
-    (Clock::Calendar, values)
+    formats.find(fits).unwrap_or(TimeFormat::Ticks)
 }
 
 #[cfg(test)]
@@ -156,11 +294,12 @@ mod tests {
             "March 25, 2024, 2:05:00 pm",
             "Mon, 25 Mar 2024 14:05:00 GMT",
             "20240325T140500",
+            "2024-03-25 07:05:00 PDT",
         ];
         for cell in spellings {
-            assert_eq!(parse(cell, &DAY_FIRST), Some(1_711_375_500.0), "{cell}");
+            assert_eq!(parse(cell, Some(DateOrder::DayFirst)), Some(1_711_375_500.0), "{cell}");
         }
-        assert_eq!(parse("25/03/2024", &MONTH_FIRST), None);
-        assert_eq!(parse("2024-03-25 14:05 PST", &DAY_FIRST), None);
+        assert_eq!(parse("25/03/2024", Some(DateOrder::MonthFirst)), None);
+        assert_eq!(parse("2024-03-25 14:05 IST", Some(DateOrder::DayFirst)), None);
     }
 }

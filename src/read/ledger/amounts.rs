@@ -1,66 +1,141 @@
 //! How much the transfers moved.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use super::currencies::{self, Money};
-use crate::read::cells::{is_missing, numbers};
+use crate::read::cells::{numbers, times};
+use crate::read::column::Column;
 use crate::read::reader::Reader;
-use crate::read::table::{Column, Table};
-use crate::read::{Setting, roles};
+use crate::read::roles::Candidates;
+use crate::read::schema::{Direction, Roles};
+use crate::read::table::Table;
+use crate::read::{Setting, names};
 
-/// As they are written, and what is known of their currency.
-pub fn read_amounts(table: &mut Table, reader: &mut Reader) -> Result<(Option<Vec<f64>>, Money)> {
-    let Some(column) = table.take(Setting::Amount, reader)? else {
-        let sounds_so = |column: &&Column| {
-            roles::words(&column.name).iter().any(|word| roles::listed("amount amt value", word))
-        };
-        if let Some(Column { name, .. }) =
-            table.columns.iter().find(sounds_so).filter(|_| reader.options.answer(Setting::Amount).is_none())
-        {
-            reader.notice("amount", format!("no column was taken for it; --amount {name:?} takes that one"));
+const MONEY_IN: &str = "in credit credits deposit deposits inflow incoming received receipts haben bij";
+const MONEY_OUT: &str =
+    "out debit debits withdrawal withdrawals outflow outgoing spent sent payments soll af";
+const BESIDE_DIRECTION: &str = "amount amt value money paid funds";
+/// Money, but not what a transfer moved.
+const OTHER_MONEY: &str = "fee fees balance bal gas tax limit rate avg average mean median max min std";
+
+/// The amount's column, or those of money in and money out.
+pub fn find(free: &Candidates, reader: &Reader) -> Result<Vec<String>> {
+    let pair = in_and_out(free).filter(|_| !reader.schema.by_names_alone);
+    let names_of = |columns: &[&Column]| columns.iter().map(|column| column.name.clone()).collect();
+    let is_named =
+        free.ranked(Setting::Amount, reader).first().is_some_and(|(rank, _)| names::is_first_rank(*rank));
+    match (free.answered(Setting::Amount, reader), pair) {
+        // One half of such a pair would lose the other's money.
+        (Some(Some(half)), Some(pair)) if pair.iter().any(|column| column.name == half.name) => {
+            return Ok(names_of(&pair));
         }
-        return Ok((None, Money::default()));
+        (Some(answered), _) => return Ok(names_of(answered.as_slice())),
+        (None, Some(pair)) if !is_named => return Ok(names_of(&pair)),
+        _ => {}
+    }
+    let found = free.find(Setting::Amount, reader)?;
+    if found.is_some() || reader.schema.by_names_alone {
+        return Ok(names_of(found.as_slice()));
+    }
+    let may_be_amount = |column: &Column| {
+        let is_nameless = column.name.starts_with("column_");
+        let has_currency = column.mostly(|cell| numbers::currency(cell).is_some());
+        let sounds_so = names::has_word(&column.name, "amount amt value sum cost")
+            || super::currencies::in_header(&column.name).is_some();
+        let looks_so = (is_nameless || has_currency)
+            && numbers::looks_like_money(column)
+            && !times::looks_like_unix_time(column);
+        (sounds_so || looks_so)
+            && numbers::looks_numeric(column)
+            && !names::has_word(&column.name, OTHER_MONEY)
     };
-    let amounts = numbers::read(table, &column, reader)?;
-    reader.note("amount", table.describe(&column));
-
-    reader.tally(
-        "missing amounts",
-        amounts.iter().filter(|amount| amount.is_nan()).count(),
-        "transfers count, but add to no total",
-    );
-    reader.tally(
-        "negative amounts",
-        amounts.iter().filter(|&&amount| amount < 0.0).count(),
-        "kept as they are, sign and direction",
-    );
-    let money = currencies::convert(table, &column, &amounts, reader)?;
-    Ok((Some(amounts), money))
+    match &free.all(may_be_amount)[..] {
+        [] => Ok(Vec::new()),
+        [only] if names::has_word(&only.name, "amount amt") => Ok(names_of(&[only])),
+        doubtful => bail!(
+            free.question(Setting::Amount, "cannot tell which column is", doubtful)
+                .or_none("there are no amounts")
+        ),
+    }
 }
 
-/// For each row, whether a column says that the transfer did not go through.
-pub fn read_failures(table: &Table, reader: &mut Reader) -> Vec<bool> {
-    let mut failed = vec![false; table.rows()];
-    for column in &table.columns {
-        let marks = match reader.options.answer(Setting::Status) {
-            None => roles::marks_of_failure(&column.name),
-            Some(name) => roles::same_name(name, &column.name)
-                .then(|| roles::marks_of_failure(name).unwrap_or(roles::FAILED)),
-        };
-        let Some(marks) = marks else { continue };
-        let is_marked = |&row: &usize| {
-            let cell = column.cells.get(row);
-            let first_word =
-                cell.split(|c: char| !c.is_alphanumeric() && c != '.').next().unwrap_or_default();
-            !is_missing(cell) && roles::listed(marks, &first_word.trim_end_matches(".0").to_lowercase())
-        };
-        let rows: Vec<usize> = (0..failed.len()).filter(is_marked).collect();
-        rows.iter().for_each(|&row| failed[row] = true);
-        reader.tally(
-            "failed transfers",
-            rows.len(),
-            format!("by {:?}: listed and linked, but they move no money", column.name),
-        );
+/// Two columns, such as `Value_IN` and `Value_OUT` or `Credit` and `Debit`, of which a row fills one.
+fn in_and_out<'a>(free: &Candidates<'a>) -> Option<[&'a Column; 2]> {
+    let side = |way: &str| {
+        free.first(|column| {
+            let words = names::words(column.name.split(['(', '[']).next().unwrap_or_default());
+            let belongs = |word: &String| {
+                names::listed(way, word)
+                    || names::listed(BESIDE_DIRECTION, word)
+                    || numbers::is_currency(word)
+            };
+            let holds_numbers = column.sample().is_empty() || numbers::looks_numeric(column);
+            names::has_word(&column.name, way) && words.iter().all(belongs) && holds_numbers
+        })
+    };
+    let pair = [side(MONEY_IN)?, side(MONEY_OUT)?];
+    let rows = free.table.rows().min(200);
+    let fills = |column: &Column, row: usize| {
+        numbers::peek(&column.cell(row)).is_some_and(|number| number.abs() > 0.0)
+    };
+    let filling_both = (0..rows).filter(|&row| pair.iter().all(|column| fills(column, row))).count();
+    (2 * filling_both < rows).then_some(pair)
+}
+
+/// In whole units of each row's currency. In a statement with two columns, money out is negative.
+pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Option<Vec<f64>>> {
+    let columns: Vec<&Column> = roles.amount.iter().filter_map(|name| table.column(name)).collect();
+    let mut amounts = match columns[..] {
+        [column] => {
+            reader.note("amount", table.describe(column));
+            numbers::read(table, column, reader)?
+        }
+        [money_in, money_out] => {
+            reader.note("amount", format!("{} with {:?}", table.describe(money_in), money_out.name));
+            let join =
+                |(money_in, money_out): (f64, f64)| match (money_in.abs().max(0.0), money_out.abs().max(0.0))
+                {
+                    _ if money_in.is_nan() && money_out.is_nan() => f64::NAN,
+                    (money_in, money_out) if roles.direction == Direction::AmountColumns => {
+                        money_in - money_out
+                    }
+                    // A transfer to oneself stands in both.
+                    (money_in, money_out) => money_in.max(money_out),
+                };
+            numbers::read(table, money_in, reader)?
+                .into_iter()
+                .zip(numbers::read(table, money_out, reader)?)
+                .map(join)
+                .collect()
+        }
+        _ => return Ok(None),
+    };
+    if names::has_word(&columns[0].name, "cents pence") && !reader.schema.by_names_alone {
+        reader.notice("amount", format!("{:?} is taken to be in hundredths", columns[0].name));
+        amounts.iter_mut().for_each(|amount| *amount /= 100.0);
     }
-    failed
+    if let Some(column) = roles.decimals.as_ref().and_then(|name| table.any_column(name)) {
+        apply_decimals(table, column, roles, &mut amounts, reader)?;
+    }
+    Ok(Some(amounts))
+}
+
+/// A token's amount is a whole number of its smallest units. Ether's, which has no contract, has 18 places.
+fn apply_decimals(
+    table: &Table,
+    column: &Column,
+    roles: &Roles,
+    amounts: &mut [f64],
+    reader: &mut Reader,
+) -> Result<()> {
+    let contracts = roles.contract.as_ref().and_then(|name| table.any_column(name));
+    let decimals = numbers::read(table, column, reader)?;
+    for (row, (amount, decimals)) in amounts.iter_mut().zip(decimals).enumerate() {
+        let is_native = || contracts.is_some_and(|contracts| contracts.texts().get(row).is_empty());
+        let places = if decimals.is_nan() && is_native() { 18.0 } else { decimals };
+        if (0.0..=255.0).contains(&places) {
+            *amount /= 10f64.powi(places as i32);
+        }
+    }
+    reader.note("decimals", table.describe(column));
+    Ok(())
 }

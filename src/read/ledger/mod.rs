@@ -1,146 +1,342 @@
 //! A ledger: one row for each transfer. Its accounts are scored, or its transfers if they carry the labels.
+//!
+//! `settle` gives each kind of export its `Roles`, by which `rows` reads it. `repeats` then counts each transfer
+//! once, and this file puts them in order of time.
 
+mod accounts;
 mod amounts;
 mod currencies;
-mod ids;
+mod failures;
 mod moments;
 mod parties;
+mod partyless;
+mod repeats;
+mod rows;
+mod sets;
+mod settle;
+mod statement;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use self::amounts::{read_amounts, read_failures};
+use self::accounts::Accounts;
 use self::currencies::Money;
-use self::ids::read_ids;
-use self::moments::read_times;
-use self::parties::read_ends;
-use super::cells::labels;
-use super::reader::Reader;
+use self::repeats::Repeats;
+use self::rows::Rows;
+pub use self::sets::set_name;
+use super::cells::{labels, numbers};
+use super::column::Column;
+use super::party_ids::PartyIds;
+use super::reader::{ColumnPreview, Reader};
+use super::schema::{CellFormat, Roles};
 use super::sheet::Sheet;
-use super::table::{Column, Table};
-use super::tables::{self, NewIds, NodeTable};
-use super::{Setting, attributes, label_times, roles};
+use super::table::Table;
+use super::tables::{self, NodeTable};
+use super::{Setting, attributes, label_times, names};
 use crate::data::{
-    AccountId, Attributes, Clock, DAY, IdIndex, Labels, Ledger, Strings, TextColumn, TransferId,
+    AccountId, Attributes, Clock, DAY, Dataset, Entity, Labels, Ledger, Strings, TextColumn, TransferId,
 };
 use crate::graph::Adjacency;
 use crate::text::{count, counted};
 
-/// The labels are those of the transfers if the ledger comes with ids for them, and otherwise those of the accounts.
-pub fn read(sheet: Sheet, account_sheets: Vec<Sheet>, reader: &mut Reader) -> Result<(Ledger, Labels)> {
-    let mut index = IdIndex::default();
-    let read_accounts = |sheet| NodeTable::read(sheet, &mut index, NewIds::Add, reader);
-    let mut account_tables = account_sheets.into_iter().map(read_accounts).collect::<Result<Vec<_>>>()?;
+const PREVIEWED_ROWS: usize = 5;
+
+/// `sheets` has one for each kind of export, and at least one.
+pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader) -> Result<Dataset> {
+    let mut joined: Option<(Table, Rows, Roles)> = None;
+    for sheet in sheets {
+        let (mut table, mut roles, position) = read_and_settle(sheet, reader)?;
+        if roles.has_no_parties() {
+            reader.schema.ledgers[position] = roles.clone();
+            return partyless::read(table, &roles, reader);
+        }
+        let rows = Rows::read(&table, &mut roles, reader)?;
+        reader.schema.ledgers[position] = roles.clone();
+        roles.used_up().into_iter().for_each(|(_, name)| _ = table.remove(name));
+        joined = Some(match joined {
+            None => (table, rows, roles),
+            Some((mut all, earlier_rows, mut first_roles)) => {
+                let rows = earlier_rows.joined(rows, [all.sheet.path(), table.sheet.path()])?;
+                first_roles.label = first_roles.label.or(roles.label.clone());
+                if let Some((own, name)) =
+                    roles.label.and_then(|name| table.position(&name)).zip(first_roles.label.clone())
+                {
+                    table.columns[own].name = name;
+                }
+                keep_mixed_columns_as_text(&all, &table, reader);
+                all.append(table);
+                (all, rows, first_roles)
+            }
+        });
+    }
+    let (table, rows, roles) = joined.context("there is no ledger to read")?;
+    assemble(table, &rows, &roles, account_sheets, reader)
+}
+
+/// Two exports may use one name for numbers and for words, as Etherscan's do with `Status`.
+fn keep_mixed_columns_as_text(first: &Table, second: &Table, reader: &mut Reader) {
+    for column in first.columns.iter().filter(|column| !column.sample().is_empty()) {
+        let other = second.column(&column.name).filter(|other| !other.sample().is_empty());
+        if other.is_some_and(|other| numbers::looks_numeric(other) != numbers::looks_numeric(column))
+            && first.saved_format(column, reader).is_none_or(|saved| matches!(saved, CellFormat::Number(_)))
+        {
+            first.save_format(column, CellFormat::Text, reader);
+        }
+    }
+}
+
+/// Also gives the place of its roles in the schema.
+fn read_and_settle(sheet: Sheet, reader: &mut Reader) -> Result<(Table, Roles, usize)> {
     let mut table = Table::read(sheet, reader)?;
     ensure!(table.rows() > 0, "{} has a header but no rows", table.sheet.path());
-    let parties = read_ends(&mut table, &mut index, reader)?;
-    let label = table.take(Setting::Label, reader)?;
-    let mut ledger = in_time_order(&mut table, &parties, index.ids(), reader)?;
-    for table in &account_tables {
-        table.check_use(|node| !ledger.transfers_of(AccountId::of_node(node)).is_empty(), reader)?;
+    let position = settle::saved_position(&table, reader);
+    let roles = settle::settle(&table, position.map(|position| &reader.schema.ledgers[position]), reader)?;
+    if reader.schema.by_names_alone && settle::would_differ_by_values(&table, &roles, reader) {
+        let text = "the columns are read as they were when this workspace's runs and verdicts were made, which may be wrong for this file; --forget settles them anew";
+        reader.notice("schema", text);
+    }
+    let saved = position.map(|position| &reader.schema.ledgers[position]);
+    let names_other_ids =
+        saved.is_some_and(|saved| saved.id != roles.id) && reader.answer(Setting::Id).is_some();
+    let is_other_data = saved.is_none() && reader.preview.is_empty();
+    if names_other_ids || is_other_data {
+        reader.schema.has_own_ids = None;
+    }
+    let position = position.unwrap_or(reader.schema.ledgers.len());
+    reader.schema.ledgers.resize_with(reader.schema.ledgers.len().max(position + 1), Roles::default);
+    table.key = super::Schema::table_key(position);
+    for column in
+        table.columns.iter().chain(&table.dropped).filter(|column| !names::is_row_index(&column.name))
+    {
+        if !reader.preview.iter().any(|shown| shown.name == column.name) {
+            let examples = (0..table.rows().min(PREVIEWED_ROWS)).map(|row| column.cell(row)).collect();
+            reader.preview.push(ColumnPreview {
+                name: column.name.clone(),
+                role: roles
+                    .role_of(&column.name)
+                    .or(failures::is_status(&column.name, &roles).then_some(Setting::Status)),
+                examples,
+            });
+        }
+    }
+    Ok((table, roles, position))
+}
+
+fn assemble(
+    mut table: Table,
+    rows: &Rows,
+    roles: &Roles,
+    account_sheets: Vec<Sheet>,
+    reader: &mut Reader,
+) -> Result<Dataset> {
+    let files = repeats::by_file(rows, &table);
+    ensure!(!files.is_empty(), "{}: no row is a transfer", table.sheet.path());
+    let repeats = repeats::find(rows, &table, &files, reader);
+    if repeats.replaced.is_empty() {
+        sets::ask_if_several(rows, &table, &files, reader)?;
+    }
+    let mut accounts = Accounts::read(rows, roles, account_sheets, reader)?;
+    let order = in_time_order(&table, rows, &repeats);
+    let mut ledger = build(&table, rows, &accounts, &order, reader)?;
+    ledger.ids = transfer_ids(&ledger, rows, &repeats, &order);
+    for listed in &accounts.tables {
+        listed.check_use(|node| !ledger.transfers_of(AccountId::of_node(node)).is_empty(), reader)?;
+    }
+    if let Some((_, times)) = &rows.times {
+        moments::set_aside_other_clocks(&table, times, reader);
     }
 
-    let rows: Vec<Option<usize>> = ledger.file_rows.iter().map(|&row| Some(row as usize)).collect();
-    let accounts = ledger.accounts.len();
-    let labels = match label.filter(|label| scores_transfers(label, &mut account_tables, reader)) {
-        Some(label) => {
-            reader.note("layout", "a ledger; transfers are scored");
-            ledger.ids = Some(read_ids(&mut table, &ledger, reader)?);
-            // Labels on accounts have no use here, and neither they nor their dates may become features.
-            for column in
-                account_tables.iter_mut().flat_map(|accounts| label_times::named_so(accounts.table()))
-            {
-                reader
-                    .label_columns
-                    .extend(["sender", "receiver"].map(|side| format!("{side}_{}", column.name)));
-            }
-            tables::read_labels(&mut account_tables, accounts, None, reader)?;
-            transfer_labels(&table, &label, &ledger, reader)?
+    let gathered: Vec<Option<usize>> = order.iter().copied().map(Some).collect();
+    let label = roles.label.as_ref().and_then(|name| table.remove(name));
+    let entity = scored_entity(roles, &mut accounts.tables, reader);
+    reader.note("layout", format!("a ledger; {}s are scored", entity.noun()));
+    let labels = if entity == Entity::Transfer {
+        take_id_column(&mut table, roles, &repeats, reader);
+        // Labels on accounts have no use here, and neither they nor their dates may become features.
+        for column in accounts.tables.iter_mut().flat_map(|listed| label_times::named_so(listed.table())) {
+            reader.label_columns.extend(["sender", "receiver"].map(|side| format!("{side}_{}", column.name)));
         }
-        None => {
-            reader.note("layout", "a ledger; accounts are scored");
-            let is_shown =
-                |column: &&Column| !roles::is_row_index(&column.name) && !reader.drops(&column.name);
-            let shown = table.columns.iter().filter(is_shown);
-            ledger.details.extend(
-                shown.map(|column| TextColumn::new(&column.name, column.cells.clone()).gather(&rows)),
-            );
-            tables::read_labels(&mut account_tables, accounts, Some(&ledger), reader)?
-        }
+        tables::read_labels(&mut accounts.tables, ledger.accounts.len(), None, reader)?;
+        reader.party_ids = PartyIds::Plain;
+        let read = |column: Column| transfer_labels(&table, &column, rows, &repeats, &order, reader);
+        label.map_or_else(|| Ok(Labels::unknown(order.len())), read)?
+    } else {
+        let shown = table.columns.iter().filter(|column| !names::is_row_index(&column.name));
+        ledger.details.extend(
+            shown.map(|column| TextColumn::new(&column.name, column.texts().clone()).gather(&gathered)),
+        );
+        tables::read_labels(&mut accounts.tables, ledger.accounts.len(), Some(&ledger), reader)?
     };
-    ledger.account_attributes = tables::join(account_tables, accounts, None, reader)?;
-    ledger.attributes = attributes::read(&table, reader)?.gather(&rows);
-    Ok((ledger, labels))
+    if let Some(units) = ledger.units.clone().filter(|_| roles.currency.is_none()) {
+        ledger.details.insert(0, TextColumn::new("currency", units));
+    }
+    ledger.account_attributes = tables::join(accounts.tables, ledger.accounts.len(), None, reader)?;
+    ledger.attributes = attributes::read(&table, reader)?.gather(&gathered);
+    Ok(Dataset::of_ledger(ledger, entity, labels))
+}
+
+/// The rows that count. Ties keep the order of the file; where that is an accident, they go by their ids.
+fn in_time_order(table: &Table, rows: &Rows, repeats: &Repeats) -> Vec<usize> {
+    let mut counts: Vec<bool> = (0..rows.count()).map(|row| rows.is_complete(row)).collect();
+    repeats.replaced.iter().for_each(|&(older, _)| counts[older] = false);
+    let mut order: Vec<usize> = (0..rows.count()).filter(|&row| counts[row]).collect();
+    if table.sheet.source(0).is_unordered() {
+        let id = |row: usize| rows.ids.as_ref().map_or("", |ids| ids.get(row));
+        let has_ids_or_times = rows.ids.is_some() || rows.times.is_some();
+        let key = |&row: &usize| {
+            (
+                id(row).len(),
+                id(row),
+                rows.senders.get(row),
+                rows.receivers.get(row),
+                rows.amount(row).to_bits(),
+            )
+        };
+        if has_ids_or_times {
+            order.sort_by_cached_key(key);
+        }
+    }
+    if let Some((_, times)) = &rows.times {
+        order.sort_by(|&a, &b| times[a].max(f64::MIN).total_cmp(&times[b].max(f64::MIN)));
+    }
+    order
+}
+
+/// The ledger of these rows, without ids or attributes yet.
+fn build(
+    table: &Table,
+    rows: &Rows,
+    accounts: &Accounts,
+    order: &[usize],
+    reader: &mut Reader,
+) -> Result<Ledger> {
+    let in_order = |values: &Vec<f64>| order.iter().map(|&row| values[row]).collect();
+    let missing = |values: &[f64]| order.iter().filter(|&&row| values[row].is_nan()).count();
+    let mut money = Money::default();
+    if let Some(amounts) = &rows.amounts {
+        money = currencies::convert(table, rows.units.as_ref(), amounts, order, reader)?;
+        reader.tally(
+            "missing amounts",
+            missing(amounts),
+            "[transfer counts, but adds|transfers count, but add] to no total",
+        );
+    }
+    if let Some((_, times)) = &rows.times {
+        reader.tally(
+            "missing times",
+            missing(times),
+            "[transfer is in no period, has no history, and is|transfers are in no period, have no history, and are] not learned from",
+        );
+    }
+    reader.note(
+        "transfers",
+        format!("{} among {}", count(order.len()), counted(accounts.ids.len(), "account")),
+    );
+
+    let parties = order.iter().filter_map(|&row| accounts.of_rows[row]);
+    let units = rows.units.as_ref().filter(|_| money.converted.is_some());
+    let ledger = Ledger {
+        accounts: accounts.ids.clone(),
+        accounts_have_kinds: accounts.have_kinds,
+        account_attributes: Attributes::default(),
+        ids: Strings::default(),
+        senders: parties.clone().map(|(sender, _)| sender).collect(),
+        receivers: parties.map(|(_, receiver)| receiver).collect(),
+        amounts: rows.amounts.as_ref().map(in_order),
+        units: units.map(|units| order.iter().map(|&row| units.get(row)).collect()),
+        converted: money.converted.as_ref().map(in_order),
+        currency: money.currency,
+        failed: TransferId::range(order.len())
+            .filter(|transfer| rows.failed[order[transfer.index()]])
+            .collect(),
+        times: rows.times.as_ref().map(|(clock, times)| (*clock, in_order(times))),
+        file_rows: order.iter().map(|&row| row as u32).collect(),
+        attributes: Attributes::default(),
+        details: Vec::new(),
+        by_account: Adjacency::new(0, std::iter::empty()),
+    };
+    let ledger = ledger.indexed();
+    if rows.amounts.is_some() {
+        reader.note("total", ledger.total(ledger.transfers()).to_string());
+    }
+    Ok(ledger)
+}
+
+/// Each transfer's own id, or else one that is made from its content.
+fn transfer_ids(ledger: &Ledger, rows: &Rows, repeats: &Repeats, order: &[usize]) -> Strings {
+    let Some(own) = rows.ids.as_ref().filter(|_| !repeats.has_usable_id.is_empty()) else {
+        return ledger.content_ids();
+    };
+    let lacks_some = order.iter().any(|&row| !repeats.has_usable_id[row]);
+    let made = if lacks_some { ledger.content_ids() } else { Strings::default() };
+    order
+        .iter()
+        .enumerate()
+        .map(|(place, &row)| if repeats.has_usable_id[row] { own.get(row) } else { made.get(place) })
+        .collect()
+}
+
+fn take_id_column(table: &mut Table, roles: &Roles, repeats: &Repeats, reader: &mut Reader) {
+    let Some(column) = roles.id.as_ref().and_then(|name| table.column(name)).cloned() else {
+        return reader.note(
+            "id",
+            "made from each transfer's parties, time and amount; `row` is its place in the file",
+        );
+    };
+    if repeats.has_usable_id.is_empty() {
+        let text = format!(
+            "made from each transfer's parties, time and amount, since {} has gaps or repeats",
+            table.describe(&column)
+        );
+        reader.notice("id", text);
+    } else {
+        reader.note("id", table.describe(&column));
+        table.remove(&column.name);
+    }
 }
 
 /// Where both transfers and accounts have labels, accounts are scored unless the user names the transfers' column.
-fn scores_transfers(label: &Column, account_tables: &mut [NodeTable], reader: &mut Reader) -> bool {
-    let name = &label.name;
-    let has_labels = |accounts: &mut NodeTable| roles::offers(&accounts.table().sheet.header, Setting::Label);
+fn scored_entity(roles: &Roles, account_tables: &mut [NodeTable], reader: &mut Reader) -> Entity {
+    let Some(name) = &roles.label else {
+        return if reader.options.scores_transfers { Entity::Transfer } else { Entity::Account };
+    };
+    let has_labels = |listed: &mut NodeTable| listed.table().has(Setting::Label, reader);
     let labels_accounts = reader.options.labels.is_some() || account_tables.iter_mut().any(has_labels);
     let is_asked_for =
-        reader.options.answer(Setting::Label).is_some_and(|answer| roles::same_name(answer, name));
+        roles.answers.get(&Setting::Label).is_some_and(|answer| names::same_name(answer, name));
     if labels_accounts && !is_asked_for {
         reader.notice(
             "left out",
             format!("{name:?} labels transfers, but accounts are scored; `--label {name}` scores transfers"),
         );
+        return Entity::Account;
     }
-    is_asked_for || !labels_accounts
+    Entity::Transfer
 }
 
-fn transfer_labels(table: &Table, column: &Column, ledger: &Ledger, reader: &mut Reader) -> Result<Labels> {
+fn transfer_labels(
+    table: &Table,
+    column: &Column,
+    rows: &Rows,
+    repeats: &Repeats,
+    order: &[usize],
+    reader: &mut Reader,
+) -> Result<Labels> {
     let values = labels::read(table, column, None, reader)?;
-    let clock = ledger.times.as_ref().map(|(clock, _)| *clock);
-    let row_of = |transfer: TransferId| ledger.file_rows[transfer.index()] as usize;
+    // A newer export without the label does not take it back.
+    let mut labelled_in: Vec<usize> = (0..rows.count()).collect();
+    for &(older, newer) in repeats.replaced.iter().filter(|&&(_, newer)| !values[newer].is_known()) {
+        labelled_in[newer] = labelled_in[older];
+    }
+    let clock = rows.times.as_ref().map(|(clock, _)| *clock);
     let dates = label_times::read(table, clock, false, reader)?.map(|(column, dates)| {
-        let known_from = |transfer: TransferId| {
-            let date = dates[row_of(transfer)];
-            let lacks_time = date % DAY == 0.0 && !column.cells.get(row_of(transfer)).contains(':');
+        let known_from = |&row: &usize| {
+            let date = dates[labelled_in[row]];
+            let lacks_time = date % DAY == 0.0 && !column.texts().get(labelled_in[row]).contains(':');
             // Beside a transfer with a time of day, a bare date says only that the label came by that day's end.
-            let is_vague =
-                lacks_time && clock == Some(Clock::Calendar) && ledger.moment(transfer) % DAY != 0.0;
+            let is_vague = lacks_time && clock == Some(Clock::Calendar) && rows.time(row) % DAY != 0.0;
             if is_vague { date + DAY } else { date }
         };
-        ledger.transfers().map(known_from).collect()
+        order.iter().map(known_from).collect()
     });
-    Ok(Labels::new(ledger.transfers().map(|transfer| values[row_of(transfer)]).collect(), dates))
-}
-
-/// Takes the columns of amounts and times, and puts the rows that have both parties in order.
-fn in_time_order(
-    table: &mut Table,
-    parties: &[Option<(AccountId, AccountId)>],
-    accounts: Strings,
-    reader: &mut Reader,
-) -> Result<Ledger> {
-    let (amounts, Money { currency, converted, units }) = read_amounts(table, reader)?;
-    let failed = read_failures(table, reader);
-    let times = read_times(table, reader)?;
-    let mut rows: Vec<usize> = (0..parties.len()).filter(|&row| parties[row].is_some()).collect();
-    if let Some((_, times)) = &times {
-        rows.sort_by(|&a, &b| times[a].max(f64::MIN).total_cmp(&times[b].max(f64::MIN)));
-    }
-    reader.note("transfers", format!("{} among {}", count(rows.len()), counted(accounts.len(), "account")));
-
-    let in_order = |values: Vec<f64>| rows.iter().map(|&row| values[row]).collect();
-    let parties = rows.iter().filter_map(|&row| parties[row]);
-    let units =
-        units.map(|units| TextColumn::new("currency", rows.iter().map(|&row| units.get(row)).collect()));
-    let ledger = Ledger {
-        accounts,
-        account_attributes: Attributes::default(),
-        ids: None,
-        senders: parties.clone().map(|(sender, _)| sender).collect(),
-        receivers: parties.map(|(_, receiver)| receiver).collect(),
-        amounts: amounts.map(in_order),
-        converted: converted.map(in_order),
-        currency,
-        failed: TransferId::range(rows.len()).filter(|transfer| failed[rows[transfer.index()]]).collect(),
-        times: times.map(|(clock, times)| (clock, in_order(times))),
-        file_rows: rows.iter().map(|&row| row as u32).collect(),
-        attributes: Attributes::default(),
-        details: Vec::from_iter(units),
-        by_account: Adjacency::new(0, std::iter::empty()),
-    };
-    Ok(ledger.indexed())
+    Ok(Labels::new(order.iter().map(|&row| values[labelled_in[row]]).collect(), dates))
 }

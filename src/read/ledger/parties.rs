@@ -1,65 +1,181 @@
 //! Who paid whom.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
-use crate::data::{AccountId, IdIndex, Strings};
-use crate::read::cells::ids;
+use super::statement;
+use crate::data::Strings;
+use crate::read::cells::{ids, tally};
+use crate::read::column::Column;
 use crate::read::reader::Reader;
-use crate::read::table::{Column, Table};
-use crate::read::{Setting, roles};
+use crate::read::roles::{Candidates, NONE, may_be_party};
+use crate::read::schema::{Direction, Party, Roles};
+use crate::read::table::Table;
+use crate::read::{Question, Setting, names, party_ids};
+use crate::text::amount;
 
-/// Each row's sender and receiver, unless one is missing.
-pub fn read_ends(
-    table: &mut Table,
-    index: &mut IdIndex,
-    reader: &mut Reader,
-) -> Result<Vec<Option<(AccountId, AccountId)>>> {
-    let mut party = |role: Setting, bank: &str| -> Result<Strings> {
-        let (column, ids) =
-            match bank_before_account(table, bank).filter(|_| reader.options.answer(role).is_none()) {
-                Some(position) => {
-                    let (bank, account) = (table.columns.remove(position), table.columns.remove(position));
-                    let joined = bank
-                        .cells
-                        .iter()
-                        .zip(ids::read(table, &account)?.iter())
-                        .map(
-                            |(bank, number)| {
-                                if number.is_empty() { String::new() } else { format!("{bank}/{number}") }
-                            },
-                        )
-                        .collect();
-                    (Column { name: format!("{} + {}", bank.name, account.name), ..account }, joined)
-                }
-                None => {
-                    let column = table.require(role, reader)?;
-                    let ids = ids::read(table, &column)?;
-                    (column, ids)
-                }
-            };
-        reader.note(&role.name(), table.describe(&column));
-        Ok(ids)
-    };
-    let (senders, receivers) = (party(Setting::Sender, "From Bank")?, party(Setting::Receiver, "To Bank")?);
-    let ends = |(from, to): (&str, &str)| {
-        (!from.is_empty() && !to.is_empty())
-            .then(|| (AccountId::of_node(index.insert(from)), AccountId::of_node(index.insert(to))))
-    };
-    let ends: Vec<_> = senders.iter().zip(receivers.iter()).map(ends).collect();
-    if let Some(row) = ends.iter().position(Option::is_none) {
-        let incomplete = ends.iter().filter(|ends| ends.is_none()).count();
-        ensure!(incomplete < ends.len(), "{}: no row has both a sender and a receiver", table.sheet.path());
-        reader.tally(
-            "incomplete rows",
-            incomplete,
-            format!("without sender or receiver left out, the first in {}", table.locate(row)),
-        );
+/// Fills in the parties and the direction. A table that has no parties gets none.
+pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()> {
+    let is_none = |role| reader.answer(role) == Some(NONE);
+    (roles.sender, roles.receiver) = Default::default();
+    if !is_none(Setting::Receiver) && !reader.schema.by_names_alone && statement::find(free, roles, reader)? {
+        return Ok(());
     }
-    Ok(ends)
+    let is_named = |role| reader.answer(role).is_some() || !free.ranked(role, reader).is_empty();
+    let has_names = is_named(Setting::Sender) || is_named(Setting::Receiver);
+    if is_none(Setting::Sender)
+        || is_none(Setting::Receiver)
+        || (!has_names && free.all(may_be_party).len() < 2)
+    {
+        return Ok(());
+    }
+    let mut free = Candidates { table: free.table, columns: free.columns.clone() };
+    let receiver_answer = free.answered(Setting::Receiver, reader).flatten();
+    let mut senders = Candidates {
+        table: free.table,
+        columns: free.all(|column| receiver_answer.is_none_or(|receiver| receiver.name != column.name)),
+    };
+    // Whoever pays a shop from an account is the sender, though the name does not say so.
+    let pays_shop = senders
+        .ranked(Setting::Receiver, reader)
+        .first()
+        .is_some_and(|(_, column)| party_ids::is_shop(&column.name));
+    let account = senders.first(|column| names::is_called(&column.name, "account acct", "id number no num"));
+    if let Some(account) = account.filter(|_| pays_shop && !is_named(Setting::Sender)) {
+        roles.sender.columns = vec![account.name.clone()];
+    } else {
+        let offer_none = |error: anyhow::Error| match error.downcast::<Question>() {
+            Ok(question) if !has_names && free.table.has(Setting::Label, reader) => {
+                question.or_none("the rows have no parties, and are scored without a graph").into()
+            }
+            Ok(question) => question.into(),
+            Err(error) => error,
+        };
+        senders
+            .columns
+            .retain(|column| reader.answer(Setting::Sender).is_some() || !names::is_row_index(&column.name));
+        roles.sender = find_party(&senders, Setting::Sender, "From Bank", reader).map_err(offer_none)?;
+    }
+    free.remove(roles.sender.bank.iter().chain(&roles.sender.columns));
+    roles.receiver = find_party(&free, Setting::Receiver, "To Bank", reader)?;
+    // A transaction that creates a contract has no receiver but that.
+    let created = free
+        .first(|column| names::is_called(&column.name, "contractaddress createdcontract", "receipt address"));
+    roles
+        .receiver
+        .columns
+        .extend(created.filter(|_| !reader.schema.by_names_alone).map(|column| column.name.clone()));
+    roles.direction = match reader.answer(Setting::Direction) {
+        Some("unsigned") => Direction::Unsigned,
+        None if !reader.schema.by_names_alone => Direction::Open,
+        _ => Direction::AsWritten,
+    };
+    Ok(())
 }
 
-/// In AMLworld's layout an account is a bank and the number in the next column. Gives the bank's position.
-fn bank_before_account(table: &Table, bank: &str) -> Option<usize> {
-    let position = table.position(bank)?;
-    roles::squeezed(&table.columns.get(position + 1)?.name).starts_with("account").then_some(position)
+/// In AMLworld's layout an account is a bank and the number in the next column.
+fn find_party(free: &Candidates, role: Setting, bank: &str, reader: &Reader) -> Result<Party> {
+    let is_bank_and_number = |pair: &&[&Column]| {
+        names::same_name(&pair[0].name, bank) && names::squeezed(&pair[1].name).starts_with("account")
+    };
+    Ok(match free.columns.windows(2).find(is_bank_and_number).filter(|_| reader.answer(role).is_none()) {
+        Some(pair) => Party { bank: Some(pair[0].name.clone()), columns: vec![pair[1].name.clone()] },
+        None => Party { bank: None, columns: vec![free.require(role, reader)?.name.clone()] },
+    })
+}
+
+/// Each row's sender and receiver. One that is missing is empty. Amounts lose a sign that only gave the direction.
+pub fn read(
+    table: &Table,
+    roles: &mut Roles,
+    amounts: Option<&mut [f64]>,
+    times: Option<&[f64]>,
+    reader: &mut Reader,
+) -> Result<[Strings; 2]> {
+    let subjects =
+        if roles.direction.is_statement() { ["account", "counterparty"] } else { ["sender", "receiver"] };
+    let senders = read_party(table, &roles.sender, subjects[0], reader)?;
+    let Some(receivers) = read_party(table, &roles.receiver, subjects[1], reader)? else {
+        bail!("{}: the receiver's column is gone; --forget settles the columns anew", table.sheet.path())
+    };
+    let (senders, amounts) = match (senders, amounts) {
+        (accounts, Some(amounts)) if roles.direction.is_statement() => {
+            return Ok(statement::read(table, roles, accounts, &receivers, amounts, times, reader));
+        }
+        (Some(senders), amounts) if !roles.direction.is_statement() => (senders, amounts.unwrap_or_default()),
+        _ => bail!("{}: a statement needs an amount, to tell which way each row went", table.sheet.path()),
+    };
+
+    let negative = amounts.iter().filter(|&&amount| amount < 0.0).count();
+    if roles.direction == Direction::Open && negative > 0 {
+        roles.direction = if signs_follow_owner(&senders, &receivers, amounts) {
+            Direction::Unsigned
+        } else {
+            Direction::AsWritten
+        };
+    }
+    if roles.direction == Direction::Unsigned {
+        amounts.iter_mut().for_each(|amount| *amount = amount.abs());
+        reader.tally("negative amounts", negative, "only say that the export's owner paid, and count as positive; `--direction as-written` keeps the sign");
+    } else {
+        reader.tally("negative amounts", negative, "kept as they are, sign and direction");
+    }
+
+    let incomplete: Vec<usize> = (0..table.rows())
+        .filter(|&row| senders.get(row).is_empty() || receivers.get(row).is_empty())
+        .collect();
+    if let Some(&first) = incomplete.first() {
+        ensure!(
+            incomplete.len() < table.rows(),
+            "{}: no row has both a sender and a receiver",
+            table.sheet.path()
+        );
+        let total: f64 =
+            incomplete.iter().filter_map(|&row| amounts.get(row)).filter(|amount| !amount.is_nan()).sum();
+        let worth =
+            if total == 0.0 { String::new() } else { format!(", with amounts of {} in all", amount(total)) };
+        reader.tally(
+            "incomplete rows",
+            incomplete.len(),
+            format!("without sender or receiver left out{worth}, the first in {}", table.locate(first)),
+        );
+    }
+    Ok([senders, receivers])
+}
+
+fn read_party(table: &Table, party: &Party, subject: &str, reader: &mut Reader) -> Result<Option<Strings>> {
+    let mut columns = party.columns.iter().filter_map(|name| table.column(name));
+    let Some(first) = columns.next() else { return Ok(None) };
+    let mut ids = ids::read(table, first, reader)?;
+    let mut described = table.describe(first);
+    for column in columns {
+        if ids.iter().any(str::is_empty) {
+            let others = ids::read(table, column, reader)?;
+            ids = ids
+                .iter()
+                .zip(others.iter())
+                .map(|(id, other)| if id.is_empty() { other } else { id })
+                .collect();
+            described += &format!(", or else {:?}", column.name);
+        }
+    }
+    if let Some(bank) = party.bank.as_ref().and_then(|name| table.column(name)) {
+        ids = party_ids::with_bank(bank.texts(), &ids);
+        described += &format!(" with {:?}", bank.name);
+    }
+    reader.note(subject, described);
+    Ok(Some(ids))
+}
+
+/// Whether one party sent what is negative and received what is positive, as in PayPal's export.
+fn signs_follow_owner(senders: &Strings, receivers: &Strings, amounts: &[f64]) -> bool {
+    let side = |(row, &amount): (usize, &f64)| match amount {
+        _ if amount < 0.0 => Some(senders.get(row)),
+        _ if amount > 0.0 => Some(receivers.get(row)),
+        _ => None,
+    };
+    let counts = tally(amounts.iter().enumerate().filter_map(side).filter(|id| !id.is_empty()));
+    let Some((owner, rows)) = counts.iter().max_by_key(|(_, rows)| **rows) else { return false };
+    let has_paid =
+        amounts.iter().enumerate().any(|(row, &amount)| amount < 0.0 && senders.get(row) == *owner);
+    has_paid && 20 * rows >= 19 * counts.values().sum::<usize>()
 }

@@ -2,147 +2,266 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use arrow_array::builder::StringBuilder;
+use arrow_array::{ArrayRef, RecordBatch, UInt64Array};
 use csv::StringRecord;
 use rayon::prelude::*;
+use twox_hash::XxHash3_64;
 
-use super::SAMPLE_ROWS;
-use super::dialect::{decode, sniff_delimiter};
-use crate::array::Array;
+use super::batch::{self, PLACE};
+use super::dialect::{self, Text};
 use crate::progress::Progress;
+use crate::read::reader::Reader;
+use crate::read::schema::Dialect;
+use crate::read::source::Source;
 
-const BLOCK_BYTES: usize = 4 << 20;
+const BLOCK_BYTES: usize = 2 << 20;
 const MOST_LINE_BYTES: usize = 16 << 20;
+const MOST_BLOCK_BYTES: u64 = 2_000_000_000;
+const SAMPLE_ROWS: usize = 200;
 
 pub struct Delimited {
-    /// UTF-8.
-    text: Array<u8>,
-    pub delimiter: u8,
+    pub text: Text,
+    pub dialect: Dialect,
     /// Where the table begins, after any title.
     start: usize,
     /// The first rows, header included.
     pub sample: Vec<StringRecord>,
 }
 
+/// The rows of one block, column by column.
+#[derive(Default)]
+struct Block {
+    columns: Vec<StringBuilder>,
+    offsets: Vec<u64>,
+    /// What is wrong with each row that was left out.
+    misfits: Vec<String>,
+}
+
 impl Delimited {
-    pub fn open(bytes: Array<u8>) -> Result<Self> {
-        let text = decode(bytes);
+    pub fn open(text: Text, source: &Source, reader: &mut Reader) -> Result<Self> {
         let head = &text[..text.len().min(MOST_LINE_BYTES)];
-        ensure!(
-            !head[..head.len().min(4096)].contains(&0),
-            "it holds NUL bytes, so it is not text; nor is it Parquet or a MATLAB file"
-        );
         let has_line_end = head.len() == text.len() || memchr::memchr2(b'\n', b'\r', head).is_some();
         ensure!(has_line_end, "line 1 is longer than the limit of 16 MB");
 
-        let mut file = Self { delimiter: sniff_delimiter(head), text, start: 0, sample: Vec::new() };
-        let mut rows = Vec::new();
-        file.for_each_row(0..file.text.len(), |row, offset| {
-            rows.push((row.clone(), offset));
-            Ok(rows.len() < SAMPLE_ROWS)
-        })?;
-        // A title or a remark fills fewer cells than the table's rows do.
-        let filled = |row: &StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count();
-        let mut widths: Vec<usize> = rows.iter().map(|(row, _)| filled(row)).collect();
-        widths.sort_unstable();
-        let usual = *widths.get(widths.len() / 2).context("the file has no rows")?;
-        let is_header = |row: &StringRecord| {
-            filled(row) + 1 >= usual
-                && row.len() >= usual
-                && filled(row) >= usual.min(2)
-                && !row[0].starts_with("# ")
-        };
-        let header = rows.iter().position(|(row, _)| is_header(row)).unwrap_or(0);
-        file.start = rows[header].1 as usize;
-        file.sample = rows.into_iter().skip(header).map(|(row, _)| row).collect();
-        Ok(file)
+        let saved = reader.schema.dialects.get(&source.file_name()).filter(|saved| {
+            let rows = first_rows(&text, saved).unwrap_or_default();
+            rows.get(saved.title_rows).is_some_and(|(row, _)| digest_of(row) == saved.first_line)
+        });
+        let mut dialect = saved.cloned().map_or_else(|| sniff(&text, head, reader), Ok)?;
+        dialect.encoding = text.encoding.name().to_owned();
+        reader.schema.dialects.insert(source.file_name(), dialect.clone());
+        let rows = first_rows(&text, &dialect)?.split_off(dialect.title_rows);
+        let start = rows[0].1 as usize;
+        Ok(Self { text, dialect, start, sample: rows.into_iter().map(|(row, _)| row).collect() })
     }
 
-    pub fn line_at(&self, offset: u64) -> usize {
-        let (before, after) = self.text.split_at(offset as usize);
-        // A row's offset lies before any empty lines that lead up to it.
-        let blank = after.iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
-        let before = &self.text[..before.len() + blank];
-        1 + memchr::memchr_iter(b'\n', before).count().max(memchr::memchr_iter(b'\r', before).count())
+    /// Of how the text is split. Rows that were parsed under another are of no use.
+    pub fn digest(&self) -> u64 {
+        XxHash3_64::oneshot(format!("{:?}", self.dialect).as_bytes())
+    }
+
+    fn raw_names(&self) -> impl Iterator<Item = String> {
+        let name = |(index, name): (usize, &str)| {
+            if self.dialect.has_header { name.to_owned() } else { format!("column_{}", index + 1) }
+        };
+        self.sample[0].iter().enumerate().map(name)
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let field = |name| arrow_schema::Field::new(name, arrow_schema::DataType::Utf8, true);
+        batch::names(&arrow_schema::Schema::new(Vec::from_iter(self.raw_names().map(field))))
+    }
+
+    /// The rows from an offset on, and whether all of them fit.
+    pub fn read(&self, from: usize, path: &Path, reader: &mut Reader) -> Result<(Vec<RecordBatch>, bool)> {
+        let width = self.sample[0].len();
+        let is_lenient = reader.was_settled();
+        let place = |offset: u64| format!("{}, line {}", path.display(), self.text.line_at(offset));
+        let visit = |block: &mut Block, row: &StringRecord, offset: u64| {
+            // A statement's description may go on in a line of its own, which leaves the first cells empty.
+            let goes_on = row.len() < width && row[0].is_empty() && self.text.ends_with(b"\n");
+            if let Some(error) = self.check_width(row).err().filter(|_| !goes_on) {
+                let is_last = self.text[self.text.line_end(offset as usize + 2)..].trim_ascii().is_empty();
+                ensure!(is_lenient && !(is_last && row.len() < width), "{}: {error}", place(offset));
+                let first = block.misfits.is_empty().then(|| format!("{}: {error}", place(offset)));
+                block.misfits.push(first.unwrap_or_default());
+                return Ok(());
+            }
+            let block_start = block.offsets.first().map_or(offset, |&start| start);
+            ensure!(
+                offset - block_start < MOST_BLOCK_BYTES,
+                "{}: a quote above it is never closed",
+                place(offset)
+            );
+            block.columns.resize_with(width, || StringBuilder::with_capacity(0, 0));
+            for (index, column) in block.columns.iter_mut().enumerate() {
+                column.append_value(row.get(index).unwrap_or_default());
+            }
+            block.offsets.push(offset);
+            Ok(())
+        };
+        let blocks = self.scan(from, self.dialect.has_header, path, reader.progress, visit)?;
+
+        let misfits: Vec<&String> = blocks.iter().flat_map(|block| &block.misfits).collect();
+        let all_fit = misfits.is_empty();
+        if let Some(first) = misfits.first() {
+            reader.tally(
+                "misfits",
+                misfits.len(),
+                format!("[row is|rows are] left out; the first is {first}"),
+            );
+        }
+        if self.text.last().is_some_and(u8::is_ascii_digit) && self.sample.len() > 1 {
+            let last = place(self.text.len() as u64);
+            reader
+                .notice("last line", format!("{last} has no line end, so its last number may be cut short"));
+        }
+        let finish = |mut block: Block| {
+            block.columns.resize_with(width, StringBuilder::new);
+            let arrays = block.columns.iter_mut().map(|column| Arc::new(column.finish()) as ArrayRef);
+            let places: ArrayRef = Arc::new(UInt64Array::from(block.offsets));
+            RecordBatch::try_from_iter(self.raw_names().zip(arrays).chain([(PLACE.to_owned(), places)]))
+        };
+        Ok((blocks.into_iter().map(finish).collect::<Result<_, _>>()?, all_fit))
     }
 
     pub fn scan<T: Default + Send>(
         &self,
-        path: &Path,
+        from: usize,
         has_header: bool,
-        stage: &str,
+        path: &Path,
         progress: &Progress,
         visit: impl Fn(&mut T, &StringRecord, u64) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
-        progress.stage(stage, self.text.len() as u64);
+        let name = path.file_name().unwrap_or_default().display();
+        progress.stage(format!("Reading {name}"), (self.text.len() - from) as u64);
         let header = self.sample.first().filter(|_| has_header);
         let scan_block = |block: Range<usize>| {
-            let (mut state, mut reported) = (T::default(), block.start as u64);
-            self.for_each_row(block, |row, offset| {
-                if offset - reported > 1 << 20 {
-                    progress.advance(offset - std::mem::replace(&mut reported, offset));
+            let mut state = T::default();
+            for_each_row(&self.text, block.clone(), &self.dialect, |row, offset| {
+                if self.swallows_rows(row) {
+                    let line = self.text.line_at(offset);
+                    return Err(anyhow!(
+                        "{}, line {line}: a quote is never closed, and takes in the rows below",
+                        path.display()
+                    ));
                 }
-                ensure!(
-                    !self.swallows_rows(row),
-                    "{}, line {}: a quote is never closed, and takes in the rows below",
-                    path.display(),
-                    self.line_at(offset)
-                );
                 // Files that were glued together repeat their header.
                 if header.is_none_or(|header| header.as_slice() != row.as_slice()) {
                     visit(&mut state, row, offset)?;
                 }
                 Ok(true)
             })?;
+            progress.advance(block.len() as u64);
             Ok(state)
         };
         // Collected first, so that the error that is reported is always the file's first.
-        let results: Vec<Result<T>> = self.blocks().into_par_iter().map(scan_block).collect();
+        let results: Vec<Result<T>> =
+            self.blocks(from.max(self.start)).into_par_iter().map(scan_block).collect();
         results.into_iter().collect()
+    }
+
+    /// Empty cells at a row's end, which spreadsheets add and leave out at will, do not count.
+    pub fn check_width(&self, row: &StringRecord) -> Result<()> {
+        let found = row.len();
+        let most = self.sample[0].len();
+        if found < most {
+            let needed = most - self.sample[0].iter().rev().take_while(|name| name.trim().is_empty()).count();
+            ensure!(found >= needed, "the row is cut short: it has {found} of {needed} fields");
+        }
+        let surplus = found > most && row.iter().skip(most).any(|cell| !cell.trim().is_empty());
+        ensure!(
+            !surplus,
+            "the row has {found} fields instead of {most}; a value with a separator in it needs quotes"
+        );
+        Ok(())
     }
 
     /// Whether a cell goes on into a line that looks just like a row of the table.
     fn swallows_rows(&self, row: &StringRecord) -> bool {
-        let width = self.sample.first().map_or(0, StringRecord::len);
-        let is_row = |line: &str| width > 1 && line.split(char::from(self.delimiter)).count() == width;
+        let width = self.sample[0].len();
+        let is_row = |line: &str| width > 1 && line.split(self.dialect.delimiter).count() == width;
         memchr::memchr(b'\n', row.as_slice().as_bytes()).is_some()
             && row.iter().any(|cell| cell.lines().nth(1).is_some_and(is_row))
     }
 
-    /// Stretches of whole rows. A line break may lie inside quotes, so text with quotes stays in one piece.
-    fn blocks(&self) -> Vec<Range<usize>> {
-        let line_end = |from: usize| {
-            let rest = self.text.get(from..).unwrap_or_default();
-            memchr::memchr(b'\n', rest).map_or(self.text.len(), |at| from + at + 1)
-        };
-        let quoted = self.text[line_end(self.start)..]
-            .par_chunks(BLOCK_BYTES)
-            .any(|text| memchr::memchr(b'"', text).is_some());
-        let (mut blocks, mut start) = (Vec::new(), self.start);
+    /// Stretches of whole rows. A line break may lie inside quotes, so a stretch holds an even number of those.
+    fn blocks(&self, mut start: usize) -> Vec<Range<usize>> {
+        let quotes =
+            |bytes: Range<usize>| memchr::memchr_iter(self.dialect.quote as u8, &self.text[bytes]).count();
+        let mut blocks = Vec::new();
         while start < self.text.len() {
-            let end = if quoted { self.text.len() } else { line_end(start + BLOCK_BYTES) };
-            blocks.push(std::mem::replace(&mut start, end)..end);
+            let mut end = self.text.line_end(start + BLOCK_BYTES);
+            let mut is_open = quotes(start..end) % 2 == 1;
+            while is_open && end < self.text.len() {
+                let next = self.text.line_end(end);
+                is_open ^= quotes(end..next) % 2 == 1;
+                end = next;
+            }
+            blocks.push(start..end);
+            start = end;
         }
         blocks
     }
+}
 
-    /// Visits the rows that are not empty, until `visit` returns false.
-    fn for_each_row(
-        &self,
-        bytes: Range<usize>,
-        mut visit: impl FnMut(&StringRecord, u64) -> Result<bool>,
-    ) -> Result<()> {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(self.delimiter).has_headers(false).flexible(true).buffer_capacity(1 << 16);
-        let mut reader = builder.from_reader(&self.text[bytes.clone()]);
-        let mut row = StringRecord::new();
-        while reader.read_record(&mut row)? {
-            let offset = bytes.start as u64 + row.position().map_or(0, csv::Position::byte);
-            if !row.as_slice().trim_start().is_empty() && !visit(&row, offset)? {
-                break;
-            }
-        }
-        Ok(())
+fn sniff(text: &Text, head: &[u8], reader: &Reader) -> Result<Dialect> {
+    let mut dialect = Dialect {
+        encoding: String::new(),
+        delimiter: dialect::sniff_delimiter(head).into(),
+        quote: '"',
+        first_line: 0,
+        title_rows: 0,
+        has_header: true,
+    };
+    let rows = |dialect: &Dialect| {
+        Ok::<Vec<_>, anyhow::Error>(first_rows(text, dialect)?.into_iter().map(|(row, _)| row).collect())
+    };
+    if !reader.schema.by_names_alone && dialect::is_single_quoted(&rows(&dialect)?) {
+        dialect.quote = '\'';
     }
+    let rows = rows(&dialect)?;
+    dialect.title_rows = dialect::count_title_rows(&rows);
+    dialect.first_line = digest_of(rows.get(dialect.title_rows).context("the file has no rows")?);
+    dialect.has_header = !dialect::begins_with_data(&rows[dialect.title_rows..]);
+    Ok(dialect)
+}
+
+fn digest_of(row: &StringRecord) -> u64 {
+    XxHash3_64::oneshot_with_seed(row.len() as u64, row.as_slice().as_bytes())
+}
+
+/// With their offsets.
+fn first_rows(text: &[u8], dialect: &Dialect) -> Result<Vec<(StringRecord, u64)>> {
+    let mut rows = Vec::new();
+    for_each_row(text, 0..text.len(), dialect, |row, offset| {
+        rows.push((row.clone(), offset));
+        Ok(rows.len() < SAMPLE_ROWS)
+    })?;
+    Ok(rows)
+}
+
+/// Visits the rows that are not empty, until `visit` returns false.
+fn for_each_row(
+    text: &[u8],
+    bytes: Range<usize>,
+    dialect: &Dialect,
+    mut visit: impl FnMut(&StringRecord, u64) -> Result<bool>,
+) -> Result<()> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(dialect.delimiter as u8).quote(dialect.quote as u8);
+    builder.has_headers(false).flexible(true).buffer_capacity(1 << 16);
+    let mut reader = builder.from_reader(&text[bytes.clone()]);
+    let mut row = StringRecord::new();
+    while reader.read_record(&mut row)? {
+        let offset = bytes.start as u64 + row.position().map_or(0, csv::Position::byte);
+        if !row.as_slice().trim_start().is_empty() && !visit(&row, offset)? {
+            break;
+        }
+    }
+    Ok(())
 }

@@ -1,96 +1,148 @@
-//! A table as rows of text, whether it lies in delimited text or Parquet, in one file or in parts.
+//! A table's sources, each of which yields Arrow batches: delimited text, JSON Lines, Parquet, a worksheet, a
+//! Delta table or a database's rows. A [`Sheet`] is one table, in one such part or in many.
 
+mod batch;
 mod delimited;
+mod delta;
 mod dialect;
+mod json;
 mod parquet;
+pub mod store;
+mod workbook;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use arrow_array::RecordBatch;
 use csv::StringRecord;
 
-use self::delimited::Delimited;
+pub use self::batch::{Batch, Place};
+pub use self::delimited::Delimited;
+use self::dialect::Text;
 use self::parquet::Parquet;
-use super::roles;
-use super::source::Source;
-use crate::data::Strings;
-use crate::progress::Progress;
+use super::names;
+use super::reader::Reader;
+use super::source::{Content, Source};
 
 const MOST_COLUMNS: usize = 10_000;
-const SAMPLE_ROWS: usize = 200;
-
-/// Where a row lies. It becomes a line number only when a message needs one.
-#[derive(Clone, Copy, Debug)]
-pub struct Place {
-    part: u32,
-    offset: u64,
-}
 
 enum Format {
     Delimited(Delimited),
+    Json(Text),
     Parquet(Parquet),
+    /// From a source that is read whole when it is opened.
+    Loaded(Vec<RecordBatch>),
 }
 
 struct Part {
     source: Source,
     format: Format,
+    header: Vec<String>,
 }
 
 impl Part {
-    fn open(source: &Source) -> Result<Self> {
-        let bytes = source.bytes()?;
-        let format = if bytes.starts_with(b"PAR1") {
-            Parquet::open(&bytes).map(Format::Parquet)
-        } else {
-            Delimited::open(bytes).map(Format::Delimited)
+    fn open(source: &Source, reader: &mut Reader) -> Result<Self> {
+        let path = source.path.display();
+        let format = match source.content()? {
+            Content::Delta => delta::read(&source.path).map(Format::Loaded),
+            Content::Rows(batches) => Ok(Format::Loaded(batches)),
+            Content::Worksheet(bytes, name) => workbook::read(&bytes, name.as_deref()).map(Format::Loaded),
+            Content::Bytes(bytes) if bytes.starts_with(b"PAR1") => Parquet::open(bytes).map(Format::Parquet),
+            Content::Bytes(bytes) => Text::decode(bytes, source, reader).and_then(|text| {
+                if json::recognises(&text) {
+                    return Ok(Format::Json(text));
+                }
+                Delimited::open(text, source, reader).map(Format::Delimited)
+            }),
         };
-        Ok(Self {
-            format: format.with_context(|| source.path.display().to_string())?,
-            source: source.clone(),
-        })
+        let format = format.with_context(|| path.to_string())?;
+        let header = match &format {
+            Format::Delimited(file) => file.names(),
+            Format::Json(text) => batch::names(&*json::first_schema(text).with_context(|| path.to_string())?),
+            Format::Parquet(file) => batch::names(file.schema()),
+            Format::Loaded(batches) => {
+                batches.first().map(|first| batch::names(first.schema_ref())).unwrap_or_default()
+            }
+        };
+        ensure!(header.len() <= MOST_COLUMNS, "{path}: more than the limit of {MOST_COLUMNS} columns");
+        Ok(Self { source: source.clone(), format, header })
     }
 
-    fn sample(&self) -> &[StringRecord] {
+    fn records(&self, reader: &mut Reader) -> Result<Vec<RecordBatch>> {
+        let path = &self.source.path;
         match &self.format {
-            Format::Delimited(text) => &text.sample,
-            Format::Parquet(file) => &file.sample,
+            Format::Delimited(file) => {
+                store::read_growing(path, &file.text, file.digest(), reader, |from, reader| {
+                    file.read(from, path, reader)
+                })
+            }
+            Format::Json(text) => store::read_growing(path, text, 0, reader, |from, reader| {
+                Ok((json::read(text, from, path, reader.progress)?, true))
+            }),
+            Format::Parquet(file) => {
+                file.read(path, reader.progress).with_context(|| path.display().to_string())
+            }
+            Format::Loaded(batches) => Ok(batches.clone()),
+        }
+    }
+
+    fn text(&self) -> Option<&Text> {
+        match &self.format {
+            Format::Delimited(file) => Some(&file.text),
+            Format::Json(text) => Some(text),
+            _ => None,
         }
     }
 }
 
 pub struct Sheet {
     parts: Vec<Part>,
-    /// The first row. Where `has_header` is false, it is also data.
-    pub header: Vec<String>,
-    pub has_header: bool,
 }
 
 impl Sheet {
     /// Opens the parts of one table.
-    pub fn open(sources: &[Source]) -> Result<Self> {
-        let parts = sources.iter().map(Part::open).collect::<Result<Vec<_>>>()?;
-        let header_of =
-            |part: &Part| part.sample().iter().take(1).flatten().map(|name| name.trim().to_owned()).collect();
-        let header: Vec<String> = parts.first().map(header_of).context("there is no file to read")?;
-        let sheet = Self { parts, header, has_header: true };
-        ensure!(
-            sheet.header.len() <= MOST_COLUMNS,
-            "{}: more than the limit of {MOST_COLUMNS} columns",
-            sheet.path()
-        );
+    pub fn open(sources: &[Source], reader: &mut Reader) -> Result<Self> {
+        let parts = sources.iter().map(|source| Part::open(source, reader)).collect::<Result<Vec<_>>>()?;
+        let sheet = Self { parts };
+        let first = sheet.parts.first().context("there is no file to read")?;
         for part in &sheet.parts {
-            let (other, first) = (part.source.path.display(), sheet.path());
-            ensure!(sheet.same_columns(&header_of(part)), "{other} has other columns than {first}");
+            let other = part.source.path.display();
+            ensure!(
+                sheet.can_join(&part.header),
+                "{other} has other columns than {}",
+                first.source.path.display()
+            );
         }
         Ok(sheet)
     }
 
-    pub fn same_columns(&self, header: &[String]) -> bool {
-        header.len() == self.header.len()
-            && header.iter().zip(&self.header).all(|(a, b)| roles::same_name(a, b))
+    /// The first part's columns.
+    pub fn header(&self) -> &[String] {
+        &self.parts[0].header
     }
 
-    /// Takes on the rows of a sheet with the same columns.
+    /// How many of our columns the other header lacks, and how many it adds.
+    pub fn compare(&self, other: &[String]) -> (usize, usize) {
+        let [own, other] = [self.header(), other].map(|header| {
+            let named = header.iter().filter(|name| !names::is_row_index(name));
+            named.map(|name| names::squeezed(name)).collect::<std::collections::BTreeSet<_>>()
+        });
+        (own.difference(&other).count(), other.difference(&own).count())
+    }
+
+    /// Whether the other header is ours with some columns more or fewer, in any order.
+    pub fn can_join(&self, other: &[String]) -> bool {
+        matches!(self.compare(other), (0, _) | (_, 0))
+    }
+
     pub fn append(&mut self, other: Self) {
         self.parts.extend(other.parts);
+    }
+
+    pub fn part_count(&self) -> usize {
+        self.parts.len()
+    }
+
+    pub fn source(&self, part: usize) -> &Source {
+        &self.parts[part].source
     }
 
     pub fn path(&self) -> String {
@@ -105,81 +157,81 @@ impl Sheet {
     }
 
     pub fn table_name(&self) -> String {
-        self.parts[0].source.table_name()
-    }
-
-    /// The first few rows of data.
-    pub fn sample(&self) -> &[StringRecord] {
-        &self.parts[0].sample()[usize::from(self.has_header)..]
+        self.parts[0].source.table.clone()
     }
 
     /// Whether `1.234` can only be a fraction, because the file is not one that a decimal-comma locale writes.
     pub fn point_is_decimal(&self) -> bool {
-        !matches!(&self.parts[0].format, Format::Delimited(text) if text.delimiter == b';')
+        !matches!(&self.parts[0].format, Format::Delimited(file) if file.dialect.delimiter == ';')
     }
 
-    /// For each column that Spark has moved into the names of folders, its value in these rows.
-    pub fn partition_columns(&self, places: &[Place]) -> Vec<(String, Strings)> {
-        let by_part: Vec<_> = self.parts.iter().map(|part| part.source.partition()).collect();
-        let value = |place: &Place, index: usize| {
-            by_part[place.part as usize].get(index).map_or("", |(_, value)| value.as_str())
-        };
-        by_part[0]
-            .iter()
-            .enumerate()
-            .map(|(index, (name, _))| {
-                (name.clone(), places.iter().map(|place| value(place, index)).collect())
-            })
-            .collect()
+    /// The first few rows, if they are delimited text.
+    pub fn sample(&self) -> &[StringRecord] {
+        if let Format::Delimited(file) = &self.parts[0].format { &file.sample } else { &[] }
+    }
+
+    /// The encoding of a row's file, unless it is one of Unicode's, which cannot be mistaken.
+    pub fn legacy_encoding(&self, place: Place) -> Option<&'static str> {
+        self.parts[place.part as usize].text()?.legacy_encoding()
     }
 
     /// `file, line 12`.
     pub fn locate(&self, place: Place) -> String {
         let part = &self.parts[place.part as usize];
         match &part.format {
-            Format::Delimited(text) => {
-                format!("{}, line {}", part.source.path.display(), text.line_at(place.offset))
+            Format::Delimited(file) => {
+                format!("{}, line {}", part.source.path.display(), file.text.line_at(place.offset))
             }
-            Format::Parquet(_) => format!("{}, row {}", part.source.path.display(), place.offset + 1),
+            _ => format!("{}, row {}", part.source.path.display(), place.offset + 1),
         }
     }
 
-    /// Visits every row, in parallel. Each run of rows folds into one `T`; those come back in order.
+    /// All rows, in order, with the columns that folders such as `date=2024-03-25` stand for.
+    pub fn batches(&self, reader: &mut Reader) -> Result<Vec<Batch>> {
+        let mut by_part: Vec<Vec<Batch>> = Vec::new();
+        for (index, part) in self.parts.iter().enumerate() {
+            let mut batches =
+                Batch::of_records(part.records(reader)?, index as u32, &part.source.partition());
+            if let Some(place) = batches.last_mut().and_then(Batch::pop_total) {
+                reader.notice("total row", format!("{} is left out", self.locate(place)));
+            }
+            let is_copy = |(earlier, rows): &(&Part, &Vec<Batch>)| {
+                earlier.source.is_twin_of(&part.source) && batch::have_same_rows(rows, &batches)
+            };
+            if let Some((twin, _)) = self.parts.iter().zip(&by_part).find(is_copy) {
+                let text = format!("{} is a copy of {}", part.source.file_name(), twin.source.file_name());
+                reader.notice("not read", text);
+                batches.clear();
+            }
+            by_part.push(batches);
+        }
+        Ok(by_part.into_iter().flatten().collect())
+    }
+
+    pub fn is_delimited(&self) -> bool {
+        self.parts.iter().all(|part| matches!(part.format, Format::Delimited(_)))
+    }
+
+    /// Visits every row of delimited text, in parallel, for a reader that wants no columns. Each run of rows
+    /// folds into one `T`; those come back in order.
     pub fn scan<T: Default + Send>(
         &self,
-        progress: &Progress,
+        has_header: bool,
+        reader: &Reader,
         visit: impl Fn(&mut T, &StringRecord, Place) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
         let mut runs = Vec::new();
         for (index, part) in self.parts.iter().enumerate() {
+            let Format::Delimited(file) = &part.format else {
+                bail!("{} is not text", part.source.path.display())
+            };
             let visit_at = |state: &mut T, row: &StringRecord, offset: u64| {
                 let place = Place { part: index as u32, offset };
-                let visited = self.check_width(row).and_then(|()| visit(state, row, place));
+                let visited = file.check_width(row).and_then(|()| visit(state, row, place));
                 visited.map_err(|error| anyhow!("{}: {error:#}", self.locate(place)))
             };
-            let stage = format!("Reading {}", part.source.file_name());
-            runs.extend(match &part.format {
-                Format::Delimited(text) => {
-                    text.scan(&part.source.path, self.has_header, &stage, progress, visit_at)?
-                }
-                Format::Parquet(file) => file.scan(&part.source.path, &stage, progress, visit_at)?,
-            });
+            runs.extend(file.scan(0, has_header, &part.source.path, reader.progress, visit_at)?);
         }
         Ok(runs)
-    }
-
-    /// Empty cells at a row's end, which spreadsheets add and leave out at will, do not count.
-    fn check_width(&self, row: &StringRecord) -> Result<()> {
-        let (found, most) = (row.len(), self.header.len());
-        if found < most {
-            let needed = most - self.header.iter().rev().take_while(|name| name.is_empty()).count();
-            ensure!(found >= needed, "the row is cut short: it has {found} of {needed} fields");
-        }
-        let surplus = found > most && row.iter().skip(most).any(|cell| !cell.trim().is_empty());
-        ensure!(
-            !surplus,
-            "the row has {found} fields instead of {most}; a value with a separator in it needs quotes"
-        );
-        Ok(())
     }
 }

@@ -7,7 +7,9 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 use rustix::process::{Pid, setpriority_process};
 
+use crate::read::database::URL_VARIABLE;
 use crate::tui::app::App;
+use crate::workspace::Origin;
 use crate::workspace::record::{Flagging, Job, SplitChoice};
 
 /// Lets the screen's own work go first.
@@ -51,9 +53,15 @@ pub fn spawn(app: &App, arguments: Vec<OsString>, ended: fn(&mut App, Option<Str
     let (opened, program) = (&app.desk.opened, &app.launch.program);
 
     let mut command = Command::new(program);
+    command.arg("train");
+    match &opened.origin {
+        // Other users can see a command's arguments, but not its environment.
+        Origin::Database(database) => {
+            command.arg(database.shown_url()).env(URL_VARIABLE, database.private_url())
+        }
+        origin => command.arg(origin.path().unwrap_or("demo".as_ref())),
+    };
     command
-        .arg("train")
-        .arg(opened.origin.path().unwrap_or("demo".as_ref()))
         .arg("--workspace")
         .arg(&opened.workspace.root)
         .args(opened.options.as_of.iter().map(|time| format!("--as-of={time}")))

@@ -12,7 +12,9 @@ use ratatui::widgets::{Block, BorderType, Clear, Padding, Widget};
 
 use super::action::{Action, Scope};
 use super::cursor::Cursor;
-use super::theme::{ACCENT, BORDER, FAINT, Look, RESTING, SELECTED};
+use super::theme::{ACCENT, BORDER, FAINT, Look, RESTING, SELECTED, WARNING};
+use crate::data::Note;
+use crate::text::pad;
 
 /// A frame in the making. Everything is clipped, so any area is safe to draw into, however small.
 pub struct Canvas<'a> {
@@ -153,4 +155,20 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
 
 pub fn paragraph(text: &str, width: usize, style: Style) -> impl Iterator<Item = Line<'static>> + use<> {
     wrap(text, width).into_iter().map(move |line| Line::styled(line, style))
+}
+
+/// Each note's subject, with its text beside it.
+pub fn note_lines(notes: impl IntoIterator<Item = Note>, width: usize) -> Vec<Line<'static>> {
+    const SUBJECT_WIDTH: usize = 18;
+    let mut lines = Vec::new();
+    for note in notes {
+        for (index, text) in wrap(&note.text, width.saturating_sub(SUBJECT_WIDTH)).into_iter().enumerate() {
+            let subject = pad(if index == 0 { &note.subject } else { "" }, SUBJECT_WIDTH);
+            lines.push(Line::from(vec![
+                Span::styled(subject, if note.notice { WARNING } else { ACCENT }),
+                Span::raw(text),
+            ]));
+        }
+    }
+    lines
 }

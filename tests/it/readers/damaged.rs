@@ -26,7 +26,9 @@ fn faults_name_the_file_the_line_and_the_cause() {
 
 #[test]
 fn an_archive_that_unpacks_without_end_is_refused() {
-    let member = gzip(&vec![b'0'; 8 << 20]);
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    std::io::Write::write_all(&mut packer, &vec![b'0'; 8 << 20]).unwrap();
+    let member = packer.finish().unwrap();
     assert_has(
         &error_of(&[("transfers.csv.gz", &member.repeat(200))]),
         &["transfers.csv.gz", "unpack to more than the limit"],

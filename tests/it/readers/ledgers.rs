@@ -77,10 +77,15 @@ fn amounts_in_several_currencies_are_converted_or_kept_out_of_totals() {
                 [0]["sent_total"]
                 .clone()
         };
+        assert_has(&sandbox.run("info t.csv"), &["features are in USD", "300 USD + 30,000 JPY", "--rates"]);
         assert_has(
-            &sandbox.run("info t.csv"),
-            &["totals are in USD", "1 transfers in JPY add to no total", "--rates"],
+            &sandbox.run("flagged t.csv --all --columns id,sent_total"),
+            &["a,300,\"300 USD + 30,000 JPY\""],
         );
+        assert_has(&sandbox.run("trace t.csv b"), &["300 USD + 30,000 JPY"]);
+        assert_eq!(sandbox.json("trace t.csv b")["notices"][0]["subject"], "no rate");
+        sandbox.run("report t.csv b --out report.html");
+        assert_has(&sandbox.read("report.html"), &["summed apart: 30,000 JPY"]);
         assert_eq!([total(""), total("--rates jpy=0.01"), total("--currency none")], ["300", "600", "30300"]);
         assert_has(&sandbox.fail("info t.csv --forget --rates JPY=0,01"), &["--rates", "numbers above 0"]);
         assert_has(&sandbox.fail("info t.csv --forget --rates USD=2,JPY=3"), &["add the currency"]);

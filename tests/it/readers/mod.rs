@@ -1,9 +1,13 @@
 //! The readers' tests, and the files and helpers that they share.
 
+mod changing;
 mod damaged;
+mod databases;
+mod exports;
 mod ledgers;
 mod published;
 mod saved;
+mod verdicts;
 
 use std::io::{Cursor, Write};
 
@@ -22,7 +26,11 @@ pub const LEDGER: &str = "sender,receiver,amount,date\n\
 
 fn read(sandbox: &Sandbox, path: &str) -> anyhow::Result<Dataset> {
     let (options, quiet) = (ReadOptions::default(), Progress::hidden());
-    txlens::features::complete(txlens::read::read(&sandbox.path(path), &options, &quiet)?, &options, &quiet)
+    txlens::features::complete(
+        txlens::read::read(&sandbox.path(path), &options, None, &quiet)?,
+        &options,
+        &quiet,
+    )
 }
 
 fn read_files(files: &[(&str, &[u8])]) -> anyhow::Result<Dataset> {

@@ -84,7 +84,11 @@ fn parquet_keeps_ids_decimals_and_times() {
         ("out.parquet/part-1.snappy.parquet", &part),
     ])
     .unwrap();
-    assert_eq!((data.node_count(), feature(&data, "007", "sent_total")), (3, 2501.0));
+    assert_eq!(
+        (data.node_count(), feature(&data, "007", "sent_total")),
+        (3, 1250.5),
+        "a part that repeats another counts once"
+    );
     assert_eq!(data.ledger.unwrap().show_time(txlens::data::TransferId(0)).unwrap(), "2024-03-25 14:05");
     assert_has(&error_of(&[("t.parquet", &part[..part.len() - 20])]), &["t.parquet", "cut short"]);
 }

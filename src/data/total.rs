@@ -1,0 +1,51 @@
+//! A sum of money that may be in several currencies.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::text::amount;
+
+const MOST_SHOWN: usize = 6;
+
+/// By currency. The empty name stands for amounts that have none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Total(BTreeMap<String, Sum>);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(transparent)]
+struct Sum {
+    amount: f64,
+    #[serde(skip)]
+    transfers: usize,
+}
+
+impl Total {
+    pub fn add(&mut self, currency: &str, amount: f64) {
+        if let Some(sum) = self.0.get_mut(currency) {
+            sum.amount += amount;
+            sum.transfers += 1;
+        } else {
+            self.0.insert(currency.to_owned(), Sum { amount, transfers: 1 });
+        }
+    }
+}
+
+/// `85 ETH + 1,500.50 USDT`, with the commonest currency first.
+impl fmt::Display for Total {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let mut sums: Vec<(&String, &Sum)> = self.0.iter().collect();
+        sums.sort_by_key(|(_, sum)| std::cmp::Reverse(sum.transfers));
+        let show = |(currency, sum): &(&String, &Sum)| match currency.as_str() {
+            "" if sums.len() > 1 => format!("{} in no currency", amount(sum.amount)),
+            "" => amount(sum.amount),
+            _ => format!("{} {currency}", amount(sum.amount)),
+        };
+        let mut parts: Vec<String> = sums.iter().take(MOST_SHOWN).map(show).collect();
+        parts.extend(
+            (sums.len() > MOST_SHOWN).then(|| format!("sums in {} more currencies", sums.len() - MOST_SHOWN)),
+        );
+        out.write_str(&if parts.is_empty() { "0".to_owned() } else { parts.join(" + ") })
+    }
+}

@@ -1,0 +1,54 @@
+//! Time zones, as exports name them.
+
+use chrono::{DateTime, Offset, TimeZone};
+use chrono_tz::Tz;
+
+/// Hours ahead of UTC. CST is North America's. IST is left out, since three countries use it.
+const ABBREVIATIONS: [(&str, i32); 25] = [
+    ("HST", -10),
+    ("AKST", -9),
+    ("AKDT", -8),
+    ("PST", -8),
+    ("PDT", -7),
+    ("MST", -7),
+    ("MDT", -6),
+    ("CST", -6),
+    ("CDT", -5),
+    ("EST", -5),
+    ("EDT", -4),
+    ("BRT", -3),
+    ("WET", 0),
+    ("WEST", 1),
+    ("BST", 1),
+    ("CET", 1),
+    ("CEST", 2),
+    ("EET", 2),
+    ("EEST", 3),
+    ("MSK", 3),
+    ("SGT", 8),
+    ("HKT", 8),
+    ("JST", 9),
+    ("AEST", 10),
+    ("AEDT", 11),
+];
+
+/// How many seconds an offset or an abbreviation is ahead of UTC.
+pub fn fixed_offset(zone: &str) -> Option<i32> {
+    let offset = zone.trim().trim_start_matches("UTC").trim_start_matches("GMT");
+    if matches!(offset, "" | "Z") {
+        return Some(0);
+    }
+    let abbreviated = ABBREVIATIONS.iter().find(|(name, _)| *name == offset).map(|(_, hours)| hours * 3600);
+    let written = || DateTime::parse_from_str(&format!("2000-01-01 00:00 {offset}"), "%F %R %#z").ok();
+    abbreviated.or_else(|| Some(written()?.offset().local_minus_utc()))
+}
+
+/// The same for any zone, such as `Europe/Berlin`, at a local time.
+pub fn offset_at(zone: &str, local_seconds: f64) -> Option<i32> {
+    fixed_offset(zone).or_else(|| {
+        let zone: Tz = zone.parse().ok()?;
+        let local = DateTime::from_timestamp(local_seconds as i64, 0)?.naive_utc();
+        let offset = zone.offset_from_local_datetime(&local).earliest();
+        Some(offset.unwrap_or_else(|| zone.offset_from_utc_datetime(&local)).fix().local_minus_utc())
+    })
+}

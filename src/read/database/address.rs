@@ -1,0 +1,153 @@
+//! A database's URL, and which of its rows are wanted.
+
+use std::fmt;
+
+/// May hold the URL with its password, so that a command line, which other users can see, need not.
+pub const URL_VARIABLE: &str = "TXLENS_DATABASE_URL";
+/// A parameter whose name holds one of these is a secret.
+const SECRET_WORDS: [&str; 6] = ["pass", "pwd", "token", "secret", "key", "credential"];
+
+#[derive(Clone, PartialEq)]
+pub struct Database {
+    /// With any password.
+    url: String,
+    pub table: Option<String>,
+    pub query: Option<String>,
+}
+
+impl fmt::Debug for Database {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.identity())
+    }
+}
+
+impl Database {
+    /// `None` if the text is no URL.
+    pub fn parse(text: &str, table: Option<String>, query: Option<String>) -> Option<Self> {
+        let (scheme, rest) = text.split_once("://")?;
+        if scheme.is_empty() || !scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'+') {
+            return None;
+        }
+        // SQLAlchemy writes its own driver after a plus.
+        let url = match scheme.split('+').next().unwrap_or_default().to_lowercase().as_str() {
+            "sqlite" => {
+                let path =
+                    std::fs::canonicalize(rest).or_else(|_| std::path::absolute(rest)).unwrap_or_default();
+                format!("sqlite://{}", path.display())
+            }
+            "postgres" => format!("postgresql://{rest}"),
+            scheme => format!("{scheme}://{rest}"),
+        };
+        let given = Self { url, table, query };
+        let private = std::env::var(URL_VARIABLE).ok().filter(|private| private != text);
+        let private =
+            private.and_then(|private| Self::parse(&private, given.table.clone(), given.query.clone()));
+        Some(private.filter(|private| private.shown_url() == given.url).unwrap_or(given))
+    }
+
+    pub fn scheme(&self) -> &str {
+        self.url.split("://").next().unwrap_or_default()
+    }
+
+    /// For the driver, and for nothing that is stored or shown.
+    pub fn private_url(&self) -> &str {
+        &self.url
+    }
+
+    pub fn shown_url(&self) -> String {
+        self.split_secrets().0
+    }
+
+    /// The URL without its secrets, and the table or the query: what a workspace belongs to.
+    pub fn identity(&self) -> String {
+        let words = self.table.iter().chain(&self.query).flat_map(|text| text.split_whitespace());
+        format!("{} {}", self.shown_url(), words.collect::<Vec<_>>().join(" "))
+    }
+
+    pub fn name(&self) -> String {
+        self.table.as_deref().unwrap_or("query").replace('/', " ")
+    }
+
+    /// A driver's message may quote the URL, or a piece of a password that it took for a host or a port.
+    pub fn without_secrets(&self, message: &str) -> String {
+        let (shown, secrets) = self.split_secrets();
+        let mut message = message.replace(&self.url, &shown);
+        for secret in secrets {
+            let decoded = percent_encoding::percent_decode_str(secret).decode_utf8_lossy();
+            let pieces = secret.split(['@', '/', ':', '?', '#', '&', ',']).filter(|piece| piece.len() >= 3);
+            for piece in [secret, &decoded]
+                .into_iter()
+                .chain(pieces)
+                .filter(|piece| !piece.is_empty() && !shown.contains(piece))
+            {
+                message = message.replace(piece, "…");
+            }
+        }
+        message
+    }
+
+    /// By hand, since a password with a bare `@`, `/` or `#` is no valid URL, and must stay hidden all the same.
+    fn split_secrets(&self) -> (String, Vec<&str>) {
+        let rest = &self.url[self.scheme().len() + 3..];
+        if self.scheme() == "sqlite" {
+            return (self.url.clone(), Vec::new());
+        }
+        let begins_parameters = |(place, _): &(usize, &str)| {
+            let name = rest[place + 1..].split_once('=').map(|(name, _)| name);
+            name.is_some_and(|name| {
+                name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte))
+            })
+        };
+        let parameters_at =
+            rest.match_indices('?').find(begins_parameters).map_or(rest.len(), |(place, _)| place);
+        let (place, parameters) = rest.split_at(parameters_at);
+        let mut secrets = Vec::new();
+        let mut shown = format!("{}://", self.scheme());
+        match place.rsplit_once('@') {
+            Some((login, host)) => {
+                let (user, password) = login.split_once(':').unwrap_or((login, ""));
+                secrets.push(password);
+                shown += &format!("{user}@{host}");
+            }
+            None => shown += place,
+        }
+        let mut separator = '?';
+        for parameter in
+            parameters.trim_start_matches('?').split('&').filter(|parameter| !parameter.is_empty())
+        {
+            let (name, value) = parameter.split_once('=').unwrap_or(("password", parameter));
+            // `sslkey` and `passfile` only name files.
+            if SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
+                && !["sslkey", "passfile"].contains(&name)
+            {
+                secrets.push(value);
+            } else {
+                shown += &format!("{}{parameter}", std::mem::replace(&mut separator, '&'));
+            }
+        }
+        (shown, secrets)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_spelling_of_a_password_is_shown() {
+        let urls = [
+            ("postgres://ann:hunter2@db:5432/bank", "postgresql://ann@db:5432/bank"),
+            ("postgresql://ann:hun@t/er#2?@db/bank", "postgresql://ann@db/bank"),
+            (
+                "postgresql://db/bank?user=ann@corp&password=hunter2&sslmode=require",
+                "postgresql://db/bank?user=ann@corp&sslmode=require",
+            ),
+        ];
+        for (url, shown) in urls {
+            let database = Database::parse(url, None, None).unwrap();
+            assert_eq!(database.shown_url(), shown);
+            assert!(!database.without_secrets(&format!("bad port \"hunter2\" in {url}")).contains("hun"));
+        }
+        assert_eq!(Database::parse("exports/a://b", None, None), None);
+    }
+}

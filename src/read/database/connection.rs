@@ -1,0 +1,185 @@
+//! A connection that can only read.
+
+use adbc_core::options::{AdbcVersion, OptionConnection, OptionDatabase, OptionStatement, OptionValue};
+use adbc_core::{Connection as _, Database as _, Driver, LOAD_FLAG_DEFAULT, Optionable, Statement};
+use adbc_driver_manager::{ManagedConnection, ManagedDriver};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use arrow_array::RecordBatch;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use super::Database;
+use crate::progress::Progress;
+use crate::read::column::Column;
+use crate::text::count;
+
+/// What would end or change the path in SQLite's `file:` URI.
+const URI_SYNTAX: &AsciiSet = &CONTROLS.add(b'?').add(b'#').add(b'%');
+
+pub struct Connection {
+    connection: ManagedConnection,
+    scheme: String,
+}
+
+/// A driver's own error also spells out its fields.
+fn plain(error: adbc_core::error::Error) -> anyhow::Error {
+    anyhow!("{}", error.message.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+impl Connection {
+    pub fn open(database: &Database) -> Result<Self> {
+        let scheme = database.scheme().to_owned();
+        let uri = match database.private_url().strip_prefix("sqlite://") {
+            Some(path) => {
+                ensure!(std::path::Path::new(path).is_file(), "there is no such file");
+                format!("file:{}?mode=ro", utf8_percent_encode(path, URI_SYNTAX))
+            }
+            None => database.private_url().to_owned(),
+        };
+        let opened = load_driver(&scheme)?
+            .new_database_with_opts([(OptionDatabase::Uri, uri.into())])
+            .map_err(plain)?;
+        let mut connection = Self { connection: opened.new_connection().map_err(plain)?, scheme };
+        match connection.scheme.as_str() {
+            "postgresql" => connection.execute("SET SESSION CHARACTERISTICS AS TRANSACTION READ ONLY")?,
+            "sqlite" => connection.execute("PRAGMA busy_timeout = 30000")?,
+            // Not every driver has this option. Each query is still only a SELECT.
+            _ => _ = connection.connection.set_option(OptionConnection::ReadOnly, "true".into()),
+        }
+        Ok(connection)
+    }
+
+    pub fn quote(&self, name: &str) -> String {
+        let mark =
+            if ["mysql", "bigquery", "databricks"].contains(&self.scheme.as_str()) { "`" } else { "\"" };
+        format!("{mark}{}{mark}", name.replace(mark, &mark.repeat(2)))
+    }
+
+    /// What stands after FROM. A query stands there as a subquery, so it cannot be any other statement.
+    pub fn relation(&mut self, database: &Database) -> Result<String> {
+        if let Some(query) = &database.query {
+            return Ok(format!("(\n{}\n) AS ledger", query.trim().trim_end_matches(';')));
+        }
+        let Some(table) = &database.table else {
+            bail!("name the rows with --table NAME or --query SQL{}", self.list_tables())
+        };
+        // A dot usually follows a schema's name, but may be part of the table's.
+        let in_schema = table.split('.').map(|name| self.quote(name)).collect::<Vec<_>>().join(".");
+        let Err(error) = self.query(&format!("SELECT * FROM {in_schema} WHERE 1 = 0"), None, None) else {
+            return Ok(in_schema);
+        };
+        let whole = self.quote(table);
+        match self.query(&format!("SELECT * FROM {whole} WHERE 1 = 0"), None, None) {
+            Ok(_) => Ok(whole),
+            Err(_) => bail!("cannot read the table {table:?} ({error}){}", self.list_tables()),
+        }
+    }
+
+    fn list_tables(&mut self) -> String {
+        let listing = match self.scheme.as_str() {
+            "sqlite" => "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY 1",
+            _ => {
+                "SELECT table_name FROM information_schema.tables WHERE lower(table_schema) NOT IN ('pg_catalog', 'information_schema') ORDER BY 1"
+            }
+        };
+        let names = self
+            .columns(listing)
+            .unwrap_or_default()
+            .first()
+            .map(|names| Vec::from_iter(names.texts().iter()).join(", "));
+        names
+            .filter(|names| !names.is_empty())
+            .map(|names| format!("; the tables are {}", crate::text::cut(&names, 400)))
+            .unwrap_or_default()
+    }
+
+    /// The rows of a relation. `condition` is empty, or begins with WHERE.
+    pub fn rows(&mut self, relation: &str, condition: &str, progress: &Progress) -> Result<Vec<RecordBatch>> {
+        progress.stage("Fetching rows", 1);
+        if self.scheme != "sqlite" {
+            return self.query(&format!("SELECT * FROM {relation} {condition}"), None, Some(progress));
+        }
+        // SQLite's columns have no types. Its driver takes them from the first batch, and rounds numbers that share
+        // a column with text. So there is one batch, and such a column is asked for as text.
+        let empty = self.query(&format!("SELECT * FROM {relation} WHERE 1 = 0"), None, None)?;
+        let names: Vec<String> =
+            empty[0].schema_ref().fields().iter().map(|field| self.quote(field.name())).collect();
+        let has_text: String =
+            names.iter().map(|name| format!(", coalesce(max(typeof({name}) = 'text'), 0)")).collect();
+        let survey = self.columns(&format!("SELECT count(*){has_text} FROM {relation} {condition}"))?;
+        let select = |(name, has_text): (&String, &Column)| {
+            if has_text.cell(0) == "1" { format!("CAST({name} AS TEXT) AS {name}") } else { name.clone() }
+        };
+        let selected: Vec<String> = names.iter().zip(&survey[1..]).map(select).collect();
+        let rows: usize = survey[0].cell(0).parse()?;
+        self.query(
+            &format!("SELECT {} FROM {relation} {condition}", selected.join(", ")),
+            Some(rows + 1024),
+            Some(progress),
+        )
+    }
+
+    /// The result of a small query.
+    pub fn columns(&mut self, sql: &str) -> Result<Vec<Column>> {
+        let batches = self.query(sql, None, None)?;
+        let column = |index: usize| {
+            let mut column = Column::new("", 0);
+            batches.iter().for_each(|batch| column.push(batch.column(index).clone()));
+            column
+        };
+        Ok((0..batches[0].num_columns()).map(column).collect())
+    }
+
+    /// At least one batch, which may be empty.
+    fn query(
+        &mut self,
+        sql: &str,
+        batch_rows: Option<usize>,
+        progress: Option<&Progress>,
+    ) -> Result<Vec<RecordBatch>> {
+        let mut statement = self.connection.new_statement().map_err(plain)?;
+        if let Some(rows) = batch_rows {
+            let option = OptionStatement::Other("adbc.sqlite.query.batch_rows".to_owned());
+            statement.set_option(option, OptionValue::String(rows.to_string())).map_err(plain)?;
+        }
+        statement.set_sql_query(sql).map_err(plain)?;
+        let stream = statement.execute().map_err(plain)?;
+        let schema = stream.schema();
+        let mut batches = Vec::new();
+        let mut rows = 0;
+        for batch in stream {
+            let batch = batch?;
+            rows += batch.num_rows();
+            if let Some(progress) = progress {
+                progress.say(format!("Fetching rows: {}", count(rows)));
+            }
+            batches.push(batch);
+        }
+        batches.extend(batches.is_empty().then(|| RecordBatch::new_empty(schema)));
+        Ok(batches)
+    }
+
+    fn execute(&mut self, sql: &str) -> Result<()> {
+        let mut statement = self.connection.new_statement().map_err(plain)?;
+        statement.set_sql_query(sql).map_err(plain)?;
+        statement.execute_update().map(drop).map_err(plain)
+    }
+}
+
+/// The library `adbc_driver_SCHEME` on the library path, where ours are, or else the driver that ADBC's manifest
+/// of that name gives.
+fn load_driver(scheme: &str) -> Result<ManagedDriver> {
+    let load = |version: AdbcVersion| {
+        ManagedDriver::load_dynamic_from_name(format!("adbc_driver_{scheme}"), None, version)
+            .or_else(|_| ManagedDriver::load_from_name(scheme, None, version, LOAD_FLAG_DEFAULT, None))
+    };
+    let advice = match scheme {
+        "postgresql" | "sqlite" => {
+            "`make drivers` installs it in a checkout, and docs/install.md has the other ways"
+        }
+        _ => "install it with its manifest, or put its library on LD_LIBRARY_PATH",
+    };
+    load(AdbcVersion::V110)
+        .or_else(|_| load(AdbcVersion::V100))
+        .ok()
+        .with_context(|| format!("there is no ADBC driver for {scheme}; {advice}"))
+}

@@ -1,0 +1,62 @@
+//! A table or a query of a database, through ADBC. It only reads.
+//!
+//! `address` keeps the password out of all that is stored or shown, `connection` runs queries, and `refresh`
+//! decides which rows must be fetched again.
+
+mod address;
+mod connection;
+mod refresh;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use arrow_array::RecordBatch;
+
+pub use self::address::{Database, URL_VARIABLE};
+use self::connection::Connection;
+use super::ReadOptions;
+use super::sheet::store;
+use crate::array;
+use crate::data::Note;
+use crate::progress::Progress;
+
+pub struct Fetched {
+    /// For messages.
+    pub name: String,
+    pub batches: Vec<RecordBatch>,
+    /// Changes whenever the rows do.
+    pub digest: u64,
+    pub note: Option<Note>,
+    pub stored: Option<PathBuf>,
+}
+
+/// All rows. Those that are kept in the folder `store` and can no longer change are not fetched again.
+pub fn fetch(
+    database: &Database,
+    options: &ReadOptions,
+    store: Option<&Path>,
+    progress: &Progress,
+) -> Result<Fetched> {
+    let fetch = || {
+        progress.stage(format!("Connecting to {}", database.shown_url()), 1);
+        let mut connection = Connection::open(database)?;
+        let relation = connection.relation(database)?;
+        let file = store.map(|folder| store::file_for(folder, "/database".as_ref()));
+        let kept = file
+            .as_deref()
+            .and_then(store::load::<String>)
+            .filter(|(identity, _)| *identity == database.identity());
+        let kept = kept.map(|(_, batches)| batches).unwrap_or_default();
+        let (batches, note) =
+            match refresh::with_recent_rows(&mut connection, &relation, kept, options, progress) {
+                Some((batches, note)) => (batches, Some(note)),
+                None => (connection.rows(&relation, "", progress)?, None),
+            };
+        file.iter().for_each(|file| store::save(file, &database.identity(), &batches));
+        let digest = array::pack(&store::encode(&batches)?, std::io::sink())?;
+        anyhow::Ok(Fetched { name: database.name(), batches, digest, note, stored: file })
+    };
+    fetch().map_err(|error| {
+        anyhow::anyhow!("{}: {}", database.shown_url(), database.without_secrets(&format!("{error:#}")))
+    })
+}

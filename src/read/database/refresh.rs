@@ -1,0 +1,143 @@
+//! Fetches only the recent rows of a ledger: the new ones, and those whose label may still come.
+
+use std::collections::BTreeMap;
+
+use arrow_array::{BooleanArray, RecordBatch};
+
+use super::connection::Connection;
+use crate::data::{Clock, DAY, DELAY_SHARE_OF_SPAN, Note};
+use crate::progress::Progress;
+use crate::read::cells::times;
+use crate::read::column::{Column, ValueType};
+use crate::read::reader::Reader;
+use crate::read::sheet::Sheet;
+use crate::read::source::Source;
+use crate::read::table::Table;
+use crate::read::{ReadOptions, names};
+use crate::text::{count, counted};
+
+/// For each combination of label and status, the number of its rows and the sum of their amounts.
+type Summary = BTreeMap<Vec<String>, (usize, f64)>;
+
+/// The rows that were kept, with the recent ones fetched again. `None` if all must be fetched: the ledger has no
+/// time to go by, or the database's own counts and sums show that an older row has changed.
+pub fn with_recent_rows(
+    connection: &mut Connection,
+    relation: &str,
+    kept: Vec<RecordBatch>,
+    options: &ReadOptions,
+    progress: &Progress,
+) -> Option<(Vec<RecordBatch>, Note)> {
+    let reader = &mut Reader::new(options, progress);
+    let mut table =
+        Table::read(Sheet::open(&[Source::of_rows("", kept.clone())], reader).ok()?, reader).ok()?;
+    let position = options.schema.ledgers.iter().position(|roles| table.sheet.can_join(&roles.columns))?;
+    let roles = &options.schema.ledgers[position];
+    table.key = crate::read::Schema::table_key(position);
+    let [time] = &roles.time.date[..] else { return None };
+    let time = table.column(time)?;
+    let (clock, moments) = times::read(&table, time, reader).ok()?;
+
+    let latest = moments.iter().copied().fold(f64::MIN, f64::max);
+    let earliest = moments.iter().copied().fold(f64::MAX, f64::min);
+    let usual_delay =
+        if clock == Clock::Calendar { 7.0 * DAY } else { (latest - earliest) * DELAY_SHARE_OF_SPAN };
+    let delay = options.label_delay.map_or(usual_delay, |delay| delay.length);
+    // The bound is one of the column's own values, so the database compares like with like.
+    let recent = (0..moments.len()).filter(|&row| moments[row] >= latest - delay);
+    let first_recent = recent.min_by(|&a, &b| moments[a].total_cmp(&moments[b]))?;
+    let bound = literal(time, first_recent)?;
+    let is_old: Vec<bool> = moments.iter().map(|&moment| moment < moments[first_recent]).collect();
+
+    let is_status = |column: &&Column| names::has_word(&column.name, "status state error failed");
+    let groups: Vec<&Column> = roles
+        .label
+        .iter()
+        .filter_map(|name| table.column(name))
+        .chain(table.columns.iter().filter(is_status))
+        .collect();
+    let amounts = roles.amount.first().and_then(|name| table.column(name));
+    let amounts = amounts.and_then(|column| {
+        Some((column, column.parse(|_, value| Some(value), |cell| cell.parse().ok()).ok()?))
+    });
+    let mut expected = Summary::new();
+    for row in (0..is_old.len()).filter(|&row| is_old[row]) {
+        let (rows, sum) = expected
+            .entry(groups.iter().map(|column| column.texts().get(row).to_owned()).collect())
+            .or_default();
+        *rows += 1;
+        *sum += amounts
+            .as_ref()
+            .map(|(_, amounts)| amounts[row])
+            .filter(|amount| !amount.is_nan())
+            .unwrap_or(0.0);
+    }
+    let time_name = connection.quote(&time.name);
+    let older = format!("{relation} WHERE {time_name} < {bound}");
+    let found = summarise(connection, &older, &groups, amounts.map(|(column, _)| column))?;
+    let agrees = |(key, &(rows, sum)): (&Vec<String>, &(usize, f64))| {
+        found.get(key).is_some_and(|&(found_rows, found_sum)| {
+            rows == found_rows && (sum - found_sum).abs() <= 1e-11 * sum.abs()
+        })
+    };
+    if expected.len() != found.len() || !expected.iter().all(agrees) {
+        return None;
+    }
+
+    let fetched = connection
+        .rows(relation, &format!("WHERE {time_name} >= {bound} OR {time_name} IS NULL"), progress)
+        .ok()?;
+    if table
+        .sheet
+        .compare(&Vec::from_iter(fetched[0].schema_ref().fields().iter().map(|field| field.name().clone())))
+        != (0, 0)
+    {
+        return None;
+    }
+    let old_rows = count(is_old.iter().filter(|&&is_old| is_old).count());
+    let new_rows = counted(fetched.iter().map(RecordBatch::num_rows).sum(), "row");
+    let note = Note::fact(
+        "fetched",
+        format!("{new_rows}, from {} on; the {old_rows} before were kept", clock.show(moments[first_recent])),
+    );
+    let mut flags = is_old.into_iter();
+    let keep_old = |batch: &RecordBatch| {
+        let mask = BooleanArray::from(Vec::from_iter(flags.by_ref().take(batch.num_rows())));
+        arrow_select::filter::filter_record_batch(batch, &mask).ok()
+    };
+    let mut batches: Vec<RecordBatch> = kept.iter().map(keep_old).collect::<Option<_>>()?;
+    batches.retain(|batch| batch.num_rows() > 0);
+    batches.extend(fetched);
+    Some((batches, note))
+}
+
+/// `None` for a cell with any character that a time does not have, so that none can end the literal.
+fn literal(column: &Column, row: usize) -> Option<String> {
+    let cell = column.cell(row);
+    let is_plain = cell.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -+:./".contains(&byte));
+    is_plain.then(|| if column.value_type() == ValueType::Number { cell } else { format!("'{cell}'") })
+}
+
+fn summarise(
+    connection: &mut Connection,
+    rows: &str,
+    groups: &[&Column],
+    amounts: Option<&Column>,
+) -> Option<Summary> {
+    let keys: Vec<String> = groups.iter().map(|column| connection.quote(&column.name)).collect();
+    let sum = amounts.map_or("0".to_owned(), |column| {
+        format!("sum(CAST({} AS DOUBLE PRECISION))", connection.quote(&column.name))
+    });
+    let selected: String = keys.iter().map(|key| format!(", {key}")).collect();
+    let grouping = if keys.is_empty() { String::new() } else { format!("GROUP BY {}", keys.join(", ")) };
+    let columns =
+        connection.columns(&format!("SELECT count(*), {sum}{selected} FROM {rows} {grouping}")).ok()?;
+    let mut summary = Summary::new();
+    for (row, rows) in columns[0].texts().iter().enumerate().filter(|(_, rows)| *rows != "0") {
+        let (all_rows, sum) =
+            summary.entry(columns[2..].iter().map(|column| column.cell(row)).collect()).or_default();
+        *all_rows += rows.parse::<usize>().ok()?;
+        *sum += columns[1].cell(row).parse().unwrap_or(0.0);
+    }
+    Some(summary)
+}

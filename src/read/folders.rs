@@ -1,0 +1,122 @@
+//! Which files of a folder are data, and which table each belongs to.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::names::listed;
+
+pub const DELTA_LOG: &str = "_delta_log";
+/// Words in the names of tables with a row for each node. The first that is present lists the nodes.
+pub const NODE_TABLES: &str =
+    "nodes vertices features accounts customers users wallets addresses labels classes";
+pub const LEDGERS: &str = "transactions transfers ledger payments trans";
+const TABLE_ENDINGS: &str = "csv tsv tab txt parquet pq json jsonl ndjson mat gz zip xlsx";
+/// Of folders in general, and with the `column=value` ones counted.
+const MOST_DEPTH: usize = 3;
+const MOST_PARTITION_DEPTH: usize = 16;
+
+/// The files on disk that say whether the data at `path` has changed.
+pub fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for table in tables_under(path)? {
+        if is_delta_table(&table) {
+            files.extend(entries(&table.join(DELTA_LOG))?)
+        } else {
+            files.push(table)
+        }
+    }
+    Ok(files)
+}
+
+/// The data files and Delta tables at `path`.
+pub fn tables_under(path: &Path) -> Result<Vec<PathBuf>> {
+    let about = fs::metadata(path).with_context(|| format!("cannot open {}", path.display()))?;
+    if about.is_dir() { walk(path, 0) } else { Ok(vec![path.to_owned()]) }
+}
+
+pub fn is_delta_table(path: &Path) -> bool {
+    path.join(DELTA_LOG).is_dir()
+}
+
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listing = fs::read_dir(folder).with_context(|| format!("cannot open {}", folder.display()))?;
+    let mut entries: Vec<PathBuf> = listing.filter_map(|entry| Some(entry.ok()?.path())).collect();
+    entries.retain(|path| !is_hidden(name_of(path).as_ref()));
+    entries.sort();
+    Ok(entries)
+}
+
+/// Subfolders count when they hold the parts of a table, or when they are all that the folder has.
+fn walk(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
+    if is_delta_table(folder) {
+        return Ok(vec![folder.to_owned()]);
+    }
+    let (folders, mut files): (Vec<_>, Vec<_>) = entries(folder)?.into_iter().partition(|path| path.is_dir());
+    files.retain(|path| may_hold_data(name_of(path).as_ref()));
+    let only_a_wrapper =
+        files.is_empty() && (folders.len() == 1 || folders.iter().all(|inner| is_partition(inner)));
+    for inner in &folders {
+        let holds_table = is_named_as_table(inner) || name_of(inner).contains('=');
+        if depth >= if is_partition(inner) { MOST_PARTITION_DEPTH } else { MOST_DEPTH } {
+            continue;
+        }
+        // A folder that may hold anything need not be readable.
+        let found =
+            if holds_table { walk(inner, depth + 1)? } else { walk(inner, depth + 1).unwrap_or_default() };
+        let is_table = |path: &PathBuf| is_part(path) || is_delta_table(path);
+        files.extend(found.into_iter().filter(|path| only_a_wrapper || holds_table || is_table(path)));
+    }
+    Ok(files)
+}
+
+/// In lower case and without endings. A part of a table takes the name of the table's folder.
+pub fn table_name(file: &Path, root: &Path) -> String {
+    let plain =
+        |path: &Path| name_of(path).split('.').next().unwrap_or_default().trim().replace([' ', '-'], "_");
+    let own = plain(file);
+    let Some(folder) = file.ancestors().skip(1).find(|folder| !is_partition(folder)) else { return own };
+    let has_own_name = own.split('_').any(is_table_word);
+    let lies_in_table =
+        folder != root && folder.starts_with(root) && is_named_as_table(folder) && !has_own_name;
+    if is_part(file) || lies_in_table { plain(folder) } else { own }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+fn is_table_word(word: &str) -> bool {
+    [LEDGERS, NODE_TABLES, "edges inputs outputs"].iter().any(|list| listed(list, word))
+}
+
+fn is_named_as_table(folder: &Path) -> bool {
+    let name = name_of(folder);
+    is_table_word(&name) || name.ends_with(".parquet")
+}
+
+/// `date=2024-03-25`, or a bare `2024`.
+fn is_partition(folder: &Path) -> bool {
+    let name = name_of(folder);
+    name.contains('=') || (!name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-'))
+}
+
+fn is_part(file: &Path) -> bool {
+    let name = name_of(file);
+    name.starts_with("part-")
+        || name.starts_with("part.")
+        || file.parent().is_some_and(|folder| name_of(folder).contains('='))
+}
+
+/// What Spark, macOS and Excel leave beside the data.
+fn is_hidden(relative: &Path) -> bool {
+    relative.iter().any(|name| name.to_string_lossy().starts_with(['.', '_', '~']))
+}
+
+pub fn may_hold_data(relative: &Path) -> bool {
+    let name = name_of(relative);
+    let is_prose = ["readme", "license", "licence"].iter().any(|start| name.starts_with(start));
+    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+    !is_hidden(relative) && !is_prose && listed(TABLE_ENDINGS, ending)
+}

@@ -1,0 +1,92 @@
+//! Gives the parties their ids and their places in the ledger.
+
+use anyhow::Result;
+use hashbrown::HashSet;
+
+use super::rows::Rows;
+use crate::data::{AccountId, IdIndex, Strings};
+use crate::read::Setting;
+use crate::read::cells::ids::all_digits;
+use crate::read::party_ids::{self, PartyIds};
+use crate::read::reader::Reader;
+use crate::read::schema::Roles;
+use crate::read::sheet::Sheet;
+use crate::read::tables::{NewIds, NodeTable};
+
+pub struct Accounts {
+    pub ids: Strings,
+    pub have_kinds: bool,
+    /// Each row's sender and receiver, unless the row is incomplete.
+    pub of_rows: Vec<Option<(AccountId, AccountId)>>,
+    pub tables: Vec<NodeTable>,
+}
+
+impl Accounts {
+    /// Those that the sheets list come first.
+    pub fn read(rows: &Rows, roles: &Roles, sheets: Vec<Sheet>, reader: &mut Reader) -> Result<Self> {
+        let kinds = separate_kinds(rows, roles, reader);
+        let prefixed = |ids: &Strings, side: usize| match &kinds {
+            Some(kinds) => ids.prefixed(&format!("{}:", kinds[side])),
+            None => ids.clone(),
+        };
+        let senders = prefixed(&rows.senders, 0);
+        let receivers = prefixed(&rows.receivers, 1);
+        let complete = || (0..rows.count()).filter(|&row| rows.is_complete(row));
+        let distinct = || {
+            complete()
+                .flat_map(|row| [senders.get(row), receivers.get(row)])
+                .collect::<HashSet<_>>()
+                .into_iter()
+        };
+        reader.party_ids = match (&kinds, &roles.sender.bank) {
+            _ if sheets.is_empty() && reader.options.labels.is_none() => PartyIds::Plain,
+            (Some(_), _) => PartyIds::with_kinds(distinct()),
+            (None, Some(_)) => PartyIds::with_banks(distinct()),
+            (None, None) => PartyIds::Plain,
+        };
+
+        let mut index = IdIndex::default();
+        let tables = sheets
+            .into_iter()
+            .map(|sheet| NodeTable::read(sheet, &mut index, NewIds::Add, reader))
+            .collect::<Result<_>>()?;
+        let mut of_rows = vec![None; rows.count()];
+        for row in complete() {
+            let [sender, receiver] =
+                [&senders, &receivers].map(|ids| AccountId::of_node(index.insert(ids.get(row))));
+            of_rows[row] = Some((sender, receiver));
+        }
+        Ok(Self { ids: index.ids(), have_kinds: kinds.is_some(), of_rows, tables })
+    }
+}
+
+/// What to call senders and receivers, if they are two kinds of party that share numbers.
+fn separate_kinds(rows: &Rows, roles: &Roles, reader: &mut Reader) -> Option<[String; 2]> {
+    let columns = roles.sender.columns.first().zip(roles.receiver.columns.first());
+    let (sender, receiver) = columns.filter(|_| !roles.direction.is_statement())?;
+    let kinds = party_ids::kinds(sender, receiver);
+    let share_a_number = || {
+        let senders: HashSet<&str> = rows.senders.iter().collect();
+        rows.receivers.iter().any(|id| senders.contains(id) && all_digits(id))
+    };
+    let are_separate = match roles.answers.get(&Setting::Parties) {
+        Some(answer) => answer == "separate",
+        None => {
+            kinds.is_some()
+                && !reader.schema.by_names_alone
+                && (reader.schema.separates_parties || share_a_number())
+        }
+    };
+    reader.schema.separates_parties = are_separate;
+    let kinds = kinds.unwrap_or_else(|| ["sender", "receiver"].map(str::to_owned));
+    if are_separate {
+        let [sender, receiver] = &kinds;
+        reader.note(
+            "parties",
+            format!(
+                "two kinds, with ids such as {sender}:1 and {receiver}:1; `--parties same` makes them one"
+            ),
+        );
+    }
+    are_separate.then_some(kinds)
+}

@@ -1,0 +1,154 @@
+//! Which transfers did not go through.
+
+use anyhow::{Result, bail};
+
+use crate::read::cells::{NO, YES, is_missing, numbers, tally};
+use crate::read::column::Column;
+use crate::read::reader::Reader;
+use crate::read::schema::Roles;
+use crate::read::table::Table;
+use crate::read::{Choice, Question, Setting, names};
+use crate::text::counted;
+
+/// The first words of a status that says so.
+const FAILED: &str = "fail failed failure error declined rejected rjct denied reverted reversed returned bounced cancelled canceled void voided";
+const FILLERS: &str = "is has transaction transfer tx txn payment";
+
+/// How a column says that a transfer failed.
+#[derive(Clone, Copy, PartialEq)]
+enum Marks {
+    /// By anything but a blank or a no, such as `1` or `Out of gas`.
+    Error,
+    /// By a no.
+    Success,
+    /// By a word, or by a code whose meaning has to be found.
+    Status,
+}
+
+impl Marks {
+    fn by_name(name: &str) -> Option<Self> {
+        let kinds = [
+            ("error failed reverted declined rejected errcode errorcode errormessage", Self::Error),
+            ("receiptstatus success successful", Self::Success),
+            ("status state result statuscode", Self::Status),
+        ];
+        kinds.into_iter().find(|(cores, _)| names::is_called(name, cores, FILLERS)).map(|(_, marks)| marks)
+    }
+}
+
+/// `Error(0)` is `error`, and `1.0` is `1`.
+fn first_word(cell: &str) -> String {
+    let word = cell.split(|c: char| !c.is_alphanumeric() && c != '.').find(|word| !word.is_empty());
+    let sign = if cell.starts_with('-') { "-" } else { "" };
+    if is_missing(cell) {
+        String::new()
+    } else {
+        sign.to_owned() + &word.unwrap_or_default().trim_end_matches(".0").to_lowercase()
+    }
+}
+
+fn marks_of(column: &str, roles: &Roles) -> Option<Marks> {
+    match roles.answers.get(&Setting::Status) {
+        None => Marks::by_name(column),
+        Some(name) => names::same_name(name, column).then(|| Marks::by_name(name).unwrap_or(Marks::Status)),
+    }
+}
+
+pub fn is_status(column: &str, roles: &Roles) -> bool {
+    marks_of(column, roles).is_some()
+}
+
+/// For each row, whether a column says that it failed.
+pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<bool>> {
+    let all_columns = || table.columns.iter().chain(&table.dropped);
+    let errors = all_columns().find(|column| Marks::by_name(&column.name) == Some(Marks::Error));
+    let mut failed = vec![false; table.rows()];
+    for column in all_columns() {
+        let Some(marks) = marks_of(&column.name, roles) else { continue };
+        let by_names_alone = reader.schema.by_names_alone;
+        let named: Option<Vec<String>> =
+            roles.answers.get(&Setting::Failed).map(|values| values.split(',').map(first_word).collect());
+        let codes = match named {
+            _ if marks != Marks::Status => Vec::new(),
+            Some(named) => named,
+            None if numbers::looks_numeric(column) && !by_names_alone => {
+                failing_codes(table, column, errors, reader)?
+            }
+            None => FAILED.split(' ').map(str::to_owned).collect(),
+        };
+        let means_failure = |cell: &str| match marks {
+            Marks::Error if by_names_alone => names::listed(YES, &first_word(cell)),
+            Marks::Error => is_error(cell),
+            Marks::Success => names::listed(NO, &first_word(cell)),
+            Marks::Status => !is_missing(cell) && codes.contains(&first_word(cell)),
+        };
+        let failing: hashbrown::HashSet<&str> =
+            tally(column.texts().iter()).into_keys().filter(|cell| means_failure(cell)).collect();
+        let mut newly_failed = 0;
+        for (failed, cell) in failed.iter_mut().zip(column.texts().iter()) {
+            newly_failed += usize::from(failing.contains(cell) && !std::mem::replace(failed, true));
+        }
+        reader.tally(
+            "failed transfers",
+            newly_failed,
+            format!("by {:?}: listed and linked, but they move no money", column.name),
+        );
+    }
+    Ok(failed)
+}
+
+fn is_error(cell: &str) -> bool {
+    let word = first_word(cell);
+    !word.is_empty() && !names::listed(NO, &word) && !names::listed("ok success 00 000", &word)
+}
+
+/// A status of 0 is a failure in one export and a success in the next. A column of errors beside it tells which.
+fn failing_codes(
+    table: &Table,
+    column: &Column,
+    errors: Option<&Column>,
+    reader: &mut Reader,
+) -> Result<Vec<String>> {
+    let key = table.schema_key(column);
+    if let Some(codes) = reader.schema.failing_codes.get(&key) {
+        return Ok(codes.clone());
+    }
+    let counts = tally(column.texts().iter().filter(|cell| !is_missing(cell)));
+    let mut codes: Vec<(String, usize)> =
+        counts.into_iter().map(|(cell, rows)| (first_word(cell), rows)).collect();
+    codes.sort_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(&b.0)));
+    let beside_errors = errors.iter().flat_map(|errors| errors.texts().iter().zip(column.texts().iter()));
+    let proven: std::collections::BTreeSet<String> =
+        beside_errors.filter(|(error, _)| is_error(error)).map(|(_, code)| first_word(code)).collect();
+    let failing = match &codes[..] {
+        [] | [_] => return Ok(Vec::new()),
+        _ if !proven.is_empty() && proven.len() < codes.len() => Vec::from_iter(proven),
+        [(usual, _), (rare, _)] if usual == "1" && rare == "0" => vec![rare.clone()],
+        _ => {
+            let choice = |(code, rows): &(String, usize)| Choice::new(code, counted(*rows, "row"));
+            let cause = format!(
+                "{}, column {:?}: cannot tell which codes mean that a transfer failed",
+                table.sheet.path(),
+                column.name
+            );
+            bail!(
+                Question {
+                    cause,
+                    setting: Setting::Failed,
+                    choices: codes.iter().rev().take(19).map(choice).collect()
+                }
+                .or_none("none does")
+            )
+        }
+    };
+    reader.notice(
+        "status",
+        format!(
+            "{} in {:?} is taken for a failure; --failed names other codes",
+            failing.join(" or "),
+            column.name
+        ),
+    );
+    reader.schema.failing_codes.insert(key, failing.clone());
+    Ok(failing)
+}

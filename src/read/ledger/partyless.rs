@@ -1,0 +1,65 @@
+//! A labelled table without senders or receivers. Its rows are scored by their own columns, without a graph.
+
+use anyhow::Result;
+use hashbrown::HashMap;
+use twox_hash::XxHash3_64;
+
+use super::moments;
+use crate::data::{Dataset, Entity, IdIndex, Strings, Timeline};
+use crate::read::attributes;
+use crate::read::cells::{ids, labels};
+use crate::read::reader::Reader;
+use crate::read::schema::Roles;
+use crate::read::table::Table;
+
+pub fn read(mut table: Table, roles: &Roles, reader: &mut Reader) -> Result<Dataset> {
+    reader.note("layout", "a table without parties; its rows are scored without a graph");
+    let label = roles.label.as_ref().and_then(|name| table.remove(name));
+    let labels = label.map(|column| labels::read(&table, &column, None, reader)).transpose()?;
+    let mut data = Dataset::new(Entity::Row, row_ids(&mut table, roles, reader)?);
+    if let Some(labels) = labels {
+        data.labels = labels.into();
+    }
+    if let Some((clock, times)) = moments::read(&table, &roles.time, reader)? {
+        data.timeline = Timeline::new(clock, &times);
+    }
+    roles.time.date.iter().chain(&roles.time.time_of_day).for_each(|name| _ = table.remove(name));
+    data.set_attributes(attributes::read(&table, reader)?);
+    Ok(data)
+}
+
+/// The table's own, and for a row that lacks one or repeats one, an id that is made from its cells.
+fn row_ids(table: &mut Table, roles: &Roles, reader: &mut Reader) -> Result<Strings> {
+    let column = roles.id.as_ref().and_then(|name| table.remove(name));
+    let own = column.as_ref().map(|column| ids::read(table, column, reader)).transpose()?;
+    reader.note(
+        "id",
+        column.map_or("made from each row's first cells".to_owned(), |column| table.describe(&column)),
+    );
+    // A few tell rows apart, and an export that gains a column at its end keeps its ids.
+    let cells: Vec<&Strings> = table.columns.iter().take(6).map(|column| column.texts()).collect();
+    let mut index = IdIndex::default();
+    let mut twins: HashMap<u64, usize> = HashMap::new();
+    for row in 0..table.rows() {
+        if let Some(id) =
+            own.as_ref().map(|own| own.get(row)).filter(|id| !id.is_empty() && index.get(id).is_none())
+        {
+            index.insert(id);
+            continue;
+        }
+        let hash = cells
+            .iter()
+            .fold(0, |seed, cells| XxHash3_64::oneshot_with_seed(seed, cells.get(row).as_bytes()))
+            >> 20;
+        let count = twins.entry(hash).or_default();
+        while index.count() == row {
+            *count += 1;
+            index.insert(&if *count == 1 {
+                format!("r{hash:011x}")
+            } else {
+                format!("r{hash:011x}-{count}")
+            });
+        }
+    }
+    Ok(index.ids())
+}

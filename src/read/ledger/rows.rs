@@ -1,0 +1,106 @@
+//! A ledger's rows as they stand in its files, with their roles read, before they are put in order.
+
+use anyhow::{Result, bail, ensure};
+
+use super::{amounts, currencies, failures, moments, parties};
+use crate::data::{Clock, Strings};
+use crate::read::cells::ids;
+use crate::read::reader::Reader;
+use crate::read::schema::Roles;
+use crate::read::table::Table;
+
+pub struct Rows {
+    /// Empty where one is missing, and then the row is left out.
+    pub senders: Strings,
+    pub receivers: Strings,
+    pub amounts: Option<Vec<f64>>,
+    pub units: Option<Strings>,
+    pub failed: Vec<bool>,
+    pub times: Option<(Clock, Vec<f64>)>,
+    pub ids: Option<Strings>,
+}
+
+impl Rows {
+    pub fn read(table: &Table, roles: &mut Roles, reader: &mut Reader) -> Result<Self> {
+        let mut amounts = amounts::read(table, roles, reader)?;
+        let times = moments::read(table, &roles.time, reader)?;
+        let [senders, receivers] = parties::read(
+            table,
+            roles,
+            amounts.as_deref_mut(),
+            times.as_ref().map(|(_, times)| &times[..]),
+            reader,
+        )?;
+        let id_column = roles.id.as_ref().and_then(|name| table.column(name));
+        Ok(Self {
+            senders,
+            receivers,
+            amounts,
+            units: currencies::read_units(table, roles, reader),
+            failed: failures::read(table, roles, reader)?,
+            times,
+            ids: id_column.map(|column| ids::read(table, column, reader)).transpose()?,
+        })
+    }
+
+    pub fn count(&self) -> usize {
+        self.failed.len()
+    }
+
+    pub fn is_complete(&self, row: usize) -> bool {
+        !self.senders.get(row).is_empty() && !self.receivers.get(row).is_empty()
+    }
+
+    /// NaN where there is none.
+    pub fn time(&self, row: usize) -> f64 {
+        self.times.as_ref().map_or(f64::NAN, |(_, times)| times[row])
+    }
+
+    pub fn amount(&self, row: usize) -> f64 {
+        self.amounts.as_ref().map_or(f64::NAN, |amounts| amounts[row])
+    }
+
+    /// Followed by the rows of another kind of export. What only one of them has is missing in the other's rows.
+    pub fn joined(self, other: Self, [first_path, second_path]: [String; 2]) -> Result<Self> {
+        let counts = [self.count(), other.count()];
+        let texts = |halves: [Option<Strings>; 2]| -> Option<Strings> {
+            let cells = halves.iter().zip(counts).flat_map(|(half, rows)| {
+                (0..rows).map(move |row| half.as_ref().map_or("", |half| half.get(row)))
+            });
+            halves.iter().any(Option::is_some).then(|| cells.collect())
+        };
+        let numbers = |halves: [Option<Vec<f64>>; 2]| -> Option<Vec<f64>> {
+            let is_given = halves.iter().any(Option::is_some);
+            is_given.then(|| {
+                halves
+                    .into_iter()
+                    .zip(counts)
+                    .flat_map(|(half, rows)| half.unwrap_or_else(|| vec![f64::NAN; rows]))
+                    .collect()
+            })
+        };
+        let (first_clock, first_times) = self.times.unzip();
+        let (second_clock, second_times) = other.times.unzip();
+        if let Some((first, second)) = first_clock.zip(second_clock).filter(|(first, second)| first != second)
+        {
+            bail!(
+                "the times of {first_path} are {}, and those of {second_path} are {}; name the one to open with --table",
+                first.noun(),
+                second.noun()
+            );
+        }
+        ensure!(
+            counts[0] + counts[1] <= crate::read::table::MOST_ROWS,
+            "with {second_path}, the ledger is past the limit of 500 million rows"
+        );
+        Ok(Self {
+            senders: self.senders.iter().chain(other.senders.iter()).collect(),
+            receivers: self.receivers.iter().chain(other.receivers.iter()).collect(),
+            amounts: numbers([self.amounts, other.amounts]),
+            units: texts([self.units, other.units]),
+            failed: [self.failed, other.failed].concat(),
+            times: first_clock.or(second_clock).zip(numbers([first_times, second_times])),
+            ids: texts([self.ids, other.ids]),
+        })
+    }
+}

@@ -1,0 +1,219 @@
+//! Recognises the usual names of columns.
+
+use super::Setting;
+
+/// Each list holds ranks, best first. Several columns in the best rank that matches make a question.
+type Ranks = &'static [&'static str];
+
+const SENDER: Ranks = &[
+    "src source from sender payer orig origin originator debtor txid1 node1",
+    "debit input",
+    "card ccnum customer client user",
+];
+const RECEIVER: Ranks = &[
+    "dst dest destination target to receiver recipient payee bene beneficiary creditor txid2 node2",
+    "credit output",
+    "merchant counterparty terminal",
+];
+const ID: Ranks = &[
+    "id txid nodeid node",
+    "account acct address addr wallet iban",
+    "user customer client transaction tx hash txhash",
+];
+const AMOUNT: Ranks = &["amount amt value amountpaid sum", "amountreceived total volume price"];
+const TIME: Ranks = &["timestamp datetime timestep", "date", "time step period ts createdat unixtime"];
+const CURRENCY: Ranks = &[
+    "currency ccy curr cur währung waehrung devise moneda valuta",
+    "originalcurrency asset token tokensymbol symbol coin",
+];
+const LABEL: Ranks =
+    &["label isfraud fraud islaundering", "class fraudulent laundering illicit phishing issar sar y target"];
+/// Less usual names, rank for rank. They count only where the usual ones of that rank are absent.
+const OTHER_SENDER: Ranks =
+    &["start remitter buyer payor absender auftraggeber", "", "cardholder member shopper pan"];
+const OTHER_RECEIVER: Ranks = &[
+    "end seller benef empfänger empfaenger zahlungsempfänger",
+    "",
+    "shop store vendor retailer outlet atm pos supplier",
+];
+const OTHER_ID: Ranks =
+    &["uuid", "", "trans transfer payment trace txn reference terminal merchant transactionhash"];
+const OTHER_AMOUNT: Ranks = &["gross betrag montant importe importo bedrag valor kwota", "net quantity qty"];
+const OTHER_TIME: Ranks = &[
+    "",
+    "datum fecha data buchungstag",
+    "epoch unix created executed posted posting initiated completed started occurred booked",
+];
+const OTHER_LABEL: Ranks = &["labels frauds", "scam suspicious phish phisher chargeback"];
+const LABEL_EVENTS: &str = "label labelled labeled reported report confirmed chargeback flagged listed";
+const TIME_WORDS: &str = "time date timestamp datetime at on";
+
+/// Words that may surround a party's name, as in `nameOrig` or `sourceNodeId`.
+const PARTY_FILLERS: &str = "id account acct address addr node wallet iban number no num name";
+const OTHER_PARTY_FILLERS: &str = "tx txn email user customer party code key";
+const IDENTIFIER_WORDS: &str =
+    "id uuid guid hash txid key ref reference index iban zip phone email number block";
+const IDENTIFIER_NAMES: &str = "user product customer merchant account address client item row nonce";
+
+pub fn listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
+}
+
+/// `sourceNodeId` as `source`, `node`, `id`.
+pub fn words(name: &str) -> Vec<String> {
+    heck::ToSnakeCase::to_snake_case(name)
+        .split('_')
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
+}
+
+/// Equal but for letter case, spaces and punctuation.
+pub fn same_name(a: &str, b: &str) -> bool {
+    squeezed(a) == squeezed(b)
+}
+
+pub fn squeezed(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// What pandas calls the row numbers that it writes unasked.
+pub fn is_row_index(name: &str) -> bool {
+    let name = squeezed(name);
+    name.is_empty() || name.starts_with("unnamed") || name == "indexlevel0"
+}
+
+pub fn is_identifier(name: &str) -> bool {
+    let ends_so = words(name).last().is_some_and(|last| listed(IDENTIFIER_WORDS, last));
+    ends_so || listed(IDENTIFIER_NAMES, &squeezed(name)) || is_row_index(name)
+}
+
+/// Whether `name` is `core` with nothing but fillers around it.
+fn is_padded(name: &str, core: &str, fillers: &str) -> bool {
+    let strip = |filler| name.strip_prefix(filler).into_iter().chain(name.strip_suffix(filler));
+    name == core
+        || (name.len() < 40
+            && fillers.split_whitespace().flat_map(strip).any(|rest| is_padded(rest, core, fillers)))
+}
+
+/// `label_time`, `reported_at` or `date_confirmed`.
+fn names_label_time(name: &str) -> bool {
+    let words = words(name);
+    let has = |list: &str| words.iter().any(|word| listed(list, word));
+    words.len() <= 3 && has(LABEL_EVENTS) && has(TIME_WORDS)
+}
+
+/// A name without what Neo4j adds to it: `amount:double` is `amount`, and `:START_ID(Account)` is `START_ID`.
+fn without_type(name: &str) -> &str {
+    match name.split('(').next().unwrap_or_default().split_once(':') {
+        Some((_, field @ ("ID" | "START_ID" | "END_ID"))) => field,
+        Some((property, _)) => property,
+        None => name.split(['(', '[']).next().unwrap_or_default(),
+    }
+}
+
+/// How well a usual name fits a role; lower is better.
+pub fn usual_rank(role: Setting, name: &str) -> Option<usize> {
+    if role == Setting::LabelTime {
+        return names_label_time(name).then_some(0);
+    }
+    // Neo4j's `:LABEL` is the kind of a node.
+    let (usual, _, fillers, _) = vocabulary(role);
+    rank_among(&[usual], name, fillers).filter(|_| name != ":LABEL")
+}
+
+/// The same for any name. A usual one is better than another of its rank.
+pub fn rank(role: Setting, name: &str) -> Option<usize> {
+    let (usual, others, fillers, other_fillers) = vocabulary(role);
+    let other = || rank_among(&[usual, others], without_type(name), &format!("{fillers} {other_fillers}"));
+    usual_rank(role, name).or_else(|| Some(other().filter(|_| role != Setting::LabelTime)? + 2))
+}
+
+/// Whether a rank is that of a name such as `from` or `amount`, rather than `customer` or `total`.
+pub fn is_first_rank(rank: usize) -> bool {
+    rank < 4
+}
+
+/// The usual names and the others, and the words that may surround each.
+fn vocabulary(role: Setting) -> (Ranks, Ranks, &'static str, &'static str) {
+    match role {
+        Setting::Sender => (SENDER, OTHER_SENDER, PARTY_FILLERS, OTHER_PARTY_FILLERS),
+        Setting::Receiver => (RECEIVER, OTHER_RECEIVER, PARTY_FILLERS, OTHER_PARTY_FILLERS),
+        Setting::Id => (ID, OTHER_ID, "id number no", "num"),
+        Setting::Amount => (
+            AMOUNT,
+            OTHER_AMOUNT,
+            "transaction transfer tx txn token base usd eur gbp eth btc wei",
+            "trans payment purchase cents",
+        ),
+        Setting::Time => (
+            TIME,
+            OTHER_TIME,
+            "transaction transfer trans tran tx txn booking block utc",
+            "unix date time at on event payment local",
+        ),
+        Setting::Currency => {
+            (CURRENCY, &[], "payment transaction transfer tx txn amount code iso source sender from", "trans")
+        }
+        _ => (
+            LABEL,
+            OTHER_LABEL,
+            "is flag",
+            "tx txn trans transaction has label confirmed reported ind indicator bool",
+        ),
+    }
+}
+
+fn rank_among(lists: &[Ranks], name: &str, fillers: &str) -> Option<usize> {
+    let name = squeezed(name);
+    let fits = |cores: &&str| cores.split_whitespace().any(|core| is_padded(&name, core, fillers));
+    let best = lists.iter().filter_map(|ranks| ranks.iter().position(fits)).min()?;
+    // `sender_id` tells parties apart better than `sender_name` does.
+    Some(4 * best + usize::from(name.ends_with("name")))
+}
+
+/// Whether one of the name's words is in the list.
+pub fn has_word(name: &str, list: &str) -> bool {
+    words(name).iter().any(|word| listed(list, word))
+}
+
+/// Whether the name is one of `cores`, with nothing but fillers around it.
+pub fn is_called(name: &str, cores: &str, fillers: &str) -> bool {
+    let name = squeezed(without_type(name));
+    cores.split(' ').any(|core| is_padded(&name, core, fillers))
+}
+
+/// Whether a header has a column for the role.
+pub fn offers(header: &[String], role: Setting) -> bool {
+    header.iter().any(|name| rank(role, name).is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn usual_names_are_recognised_in_any_spelling() {
+        for name in ["from", "FROM_ADDRESS", "nameOrig", "sourceNodeId", " Sender Account ", "txId1"] {
+            assert!(
+                rank(Setting::Sender, name).is_some() && rank(Setting::Receiver, name).is_none(),
+                "{name}"
+            );
+        }
+        for name in ["oldbalanceOrg", "From Bank", "total", "source_of_funds"] {
+            assert_eq!(rank(Setting::Sender, name), None, "{name}");
+        }
+        assert_eq!(
+            ["isFraud", "isFlaggedFraud", "fraudStep"].map(|name| rank(Setting::Label, name).is_some()),
+            [true, false, false]
+        );
+    }
+
+    #[test]
+    fn only_a_whole_word_makes_an_identifier() {
+        assert_eq!(
+            ["tx_hash", "deviceID", "amount_paid", "valid"].map(is_identifier),
+            [true, true, false, false]
+        );
+    }
+}

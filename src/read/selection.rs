@@ -1,0 +1,177 @@
+//! Chooses which of a folder's tables to read, and as what.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::folders::{LEDGERS, NODE_TABLES};
+use super::ledger::set_name;
+use super::reader::Reader;
+use super::sheet::Sheet;
+use super::source::Source;
+use super::{Choice, Question, Setting, names};
+
+/// The answer that joins all ledgers of a folder.
+const ALL: &str = "all";
+
+#[derive(Default)]
+pub struct Selection {
+    /// Tables with a row for each node or account.
+    pub nodes: Vec<Sheet>,
+    /// Whether the first of those lists all nodes, and not just the labelled ones.
+    pub lists_nodes: bool,
+    pub edges: Vec<Sheet>,
+    /// One for each kind of export.
+    pub ledgers: Vec<Sheet>,
+}
+
+pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Selection> {
+    let mut tables: BTreeMap<&str, Vec<Source>> = BTreeMap::new();
+    sources.iter().for_each(|source| tables.entry(&source.table).or_default().push(source.clone()));
+    let chosen = chosen_table(root, sources, reader)?;
+    let is_alone = tables.len() == 1;
+    let mut selection = Selection::default();
+    let mut nodes = Vec::new();
+    let mut named = Vec::new();
+    let mut unfamiliar = Vec::new();
+    for (&name, parts) in &tables {
+        let has_word = |word: &str| name.split('_').any(|own| own == word);
+        let is_other_set = |chosen: &str| !set_name(name).is_empty() && set_name(name) != set_name(chosen);
+        if is_alone || chosen == Some(name) {
+            named.insert(0, Sheet::open(parts, reader)?);
+        } else if chosen.is_some_and(is_other_set) {
+            reader.note("not read", format!("{}, since --table names another set", parts[0].file_name()));
+        } else if let Some(rank) =
+            NODE_TABLES.split(' ').position(has_word).filter(|_| !name.starts_with("edge"))
+        {
+            nodes.push((rank, Sheet::open(parts, reader)?));
+        } else if name.starts_with("edge") || has_word("edges") || has_word("links") {
+            selection.edges.push(Sheet::open(parts, reader)?);
+        } else if LEDGERS.split(' ').any(has_word) && chosen.is_none() {
+            named.push(Sheet::open(parts, reader)?);
+        } else {
+            unfamiliar.push(parts);
+        }
+    }
+    nodes.sort_by_key(|(rank, _)| *rank);
+    selection.lists_nodes = nodes
+        .first()
+        .is_some_and(|(rank, _)| !matches!(NODE_TABLES.split(' ').nth(*rank), Some("labels" | "classes")));
+    selection.nodes = nodes.into_iter().map(|(_, sheet)| sheet).collect();
+
+    // A file with a name of its own is read only where it is needed, since it may be anything: notes, or our output.
+    let is_needed = named.is_empty() && selection.edges.is_empty();
+    let mut others = Vec::new();
+    for parts in &unfamiliar {
+        match Sheet::open(parts, reader) {
+            Ok(sheet) if sheet.header().iter().any(|name| name == "split") && sheet.header().len() == 2 => {}
+            Ok(sheet) => others.push(sheet),
+            Err(error) if is_needed && unfamiliar.len() == 1 => return Err(error),
+            Err(error) => reader.notice("not read", format!("{error:#}")),
+        }
+    }
+    if is_needed {
+        named = choose_among(root, &mut others, reader)?;
+    }
+    for sheet in named {
+        match selection.ledgers.iter_mut().find(|ledger| ledger.can_join(sheet.header())) {
+            Some(ledger) => ledger.append(sheet),
+            None => selection.ledgers.push(sheet),
+        }
+    }
+    for sheet in others {
+        let may_join = |ledger: &&mut Sheet| is_same_export(ledger, &sheet) && !reader.schema.by_names_alone;
+        match selection.ledgers.iter_mut().find(may_join) {
+            Some(ledger) => ledger.append(sheet),
+            None => reader.notice(
+                "not read",
+                format!(
+                    "{}; --table FILE opens it as the ledger, and --labels FILE takes labels from it",
+                    sheet.file_name()
+                ),
+            ),
+        }
+    }
+    if let Some(file) = reader.options.labels.as_ref().and_then(|file| file.file_name()) {
+        reader.notes.retain(|note| {
+            !(note.subject == "not read" && note.text.starts_with(&format!("{};", file.display())))
+        });
+    }
+    Ok(selection)
+}
+
+/// The table that `--table` names, by its file, its sheet or its folder.
+fn chosen_table<'a>(root: &Path, sources: &'a [Source], reader: &Reader) -> Result<Option<&'a str>> {
+    let Some(answer) = reader.answer(Setting::Table).filter(|&answer| answer != ALL) else { return Ok(None) };
+    let is_meant =
+        |source: &&Source| source.path.ends_with(answer) || names::same_name(&source.table, answer);
+    if let Some(source) = sources.iter().find(is_meant) {
+        return Ok(Some(&source.table));
+    }
+    let mut tables: Vec<&Source> = sources.iter().collect();
+    tables.dedup_by_key(|source| &source.table);
+    bail!(Question {
+        cause: format!("{} has no table {answer:?}", root.display()),
+        setting: Setting::Table,
+        choices: tables
+            .iter()
+            .map(|source| Choice::new(source.file_name(), "opens it as the ledger"))
+            .collect(),
+    })
+}
+
+/// Whether both have the same columns, but for one of labels that a day's file may still lack.
+fn is_same_export(first: &Sheet, second: &Sheet) -> bool {
+    let has_label = |sheet: &Sheet| names::offers(sheet.header(), Setting::Label);
+    match first.compare(second.header()) {
+        (0, 0) => true,
+        (1, 0) | (0, 1) => has_label(first) != has_label(second),
+        _ => false,
+    }
+}
+
+/// Takes the ledger from among tables whose names say nothing: those that have parties, if they belong together.
+fn choose_among(root: &Path, sheets: &mut Vec<Sheet>, reader: &Reader) -> Result<Vec<Sheet>> {
+    let has = |sheet: &Sheet, role: Setting| {
+        let is_answer =
+            |name: &String| reader.answer(role).is_some_and(|answer| names::same_name(answer, name));
+        names::offers(sheet.header(), role) || sheet.header().iter().any(is_answer)
+    };
+    let has_parties = |sheet: &Sheet| has(sheet, Setting::Sender) && has(sheet, Setting::Receiver);
+    let is_labels =
+        |sheet: &Sheet| reader.options.labels.as_ref().is_some_and(|file| file.ends_with(sheet.file_name()));
+    let some_have_parties = sheets.iter().any(|sheet| has_parties(sheet) && !is_labels(sheet));
+    let is_candidate = |sheet: &Sheet| !is_labels(sheet) && (has_parties(sheet) || !some_have_parties);
+    let candidates: Vec<&Sheet> = sheets.iter().filter(|sheet| is_candidate(sheet)).collect();
+    let Some(first) = candidates.first() else {
+        bail!(
+            "{}: edges.csv or transfers.csv is missing, and there is no other table that could hold the transfers",
+            root.display()
+        )
+    };
+
+    // A wallet's exports have different columns, but names that begin alike.
+    let first_word = |sheet: &Sheet| sheet.table_name().split('_').next().unwrap_or_default().to_owned();
+    let belongs = |sheet: &&Sheet| {
+        is_same_export(first, sheet) || (some_have_parties && first_word(first) == first_word(sheet))
+    };
+    if reader.answer(Setting::Table) == Some(ALL) || candidates.iter().all(belongs) {
+        return Ok(sheets.extract_if(.., |sheet| is_candidate(sheet)).collect());
+    }
+    let is_known = |sheet: &Sheet| {
+        reader.schema.ledgers.iter().any(|roles| matches!(sheet.compare(&roles.columns), (0, 0 | 1) | (1, 0)))
+    };
+    if candidates.iter().any(|sheet| is_known(sheet)) {
+        return Ok(sheets.extract_if(.., |sheet| is_candidate(sheet) && is_known(sheet)).collect());
+    }
+    let choice = |sheet: &&Sheet| {
+        Choice::new(sheet.source(0).file_name(), crate::text::cut(&sheet.header().join(", "), 60))
+    };
+    let all = some_have_parties.then(|| Choice::new(ALL, "they are one ledger"));
+    bail!(Question {
+        cause: format!("{}: cannot tell which table holds the transfers", root.display()),
+        setting: Setting::Table,
+        choices: candidates.iter().map(choice).chain(all).collect(),
+    })
+}

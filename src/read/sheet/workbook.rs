@@ -1,0 +1,96 @@
+//! One worksheet of an Excel workbook.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use arrow_array::{
+    ArrayRef, Float64Array, RecordBatch, StringArray, Time32MillisecondArray, TimestampMillisecondArray,
+    UInt64Array,
+};
+use calamine::{Data, DataType, Reader, Xlsx};
+use csv::StringRecord;
+
+use super::batch::PLACE;
+use super::dialect;
+use super::parquet::without_panic;
+
+const DAMAGED: &str = "the workbook is cut short or damaged";
+const SAMPLE_ROWS: usize = 200;
+/// Of the rectangle that the filled rows and columns span.
+const MOST_CELLS: usize = 200_000_000;
+
+/// Each filled row's cells by their column. A sheet's own size can be far larger, through one stray cell.
+type Rows = BTreeMap<u32, BTreeMap<u32, Data>>;
+
+/// Without a name, the first sheet.
+pub fn read(bytes: &[u8], name: Option<&str>) -> Result<Vec<RecordBatch>> {
+    let rows = without_panic(|| filled_cells(bytes, name)).context(DAMAGED)?.context(DAMAGED)?;
+    let columns: std::collections::BTreeSet<u32> = rows.values().flat_map(BTreeMap::keys).copied().collect();
+    ensure!(!rows.is_empty(), "the sheet is empty");
+    ensure!(rows.len() * columns.len() <= MOST_CELLS, "the sheet is past the limit of 200 million cells");
+
+    let spelled = |row: &BTreeMap<u32, Data>| -> StringRecord {
+        columns.iter().map(|column| row.get(column).map(spell).unwrap_or_default()).collect()
+    };
+    let sample: Vec<StringRecord> = rows.values().take(SAMPLE_ROWS).map(spelled).collect();
+    let title_rows = dialect::count_title_rows(&sample);
+    let has_header = !dialect::begins_with_data(&sample[title_rows..]);
+    let body = || rows.iter().skip(title_rows + usize::from(has_header));
+    let column = |(index, column): (usize, &u32)| {
+        let name =
+            if has_header { sample[title_rows][index].to_owned() } else { format!("column_{}", index + 1) };
+        (name, array_of(&Vec::from_iter(body().map(|(_, row)| row.get(column)))))
+    };
+    let places: ArrayRef = Arc::new(UInt64Array::from_iter_values(body().map(|(&row, _)| row.into())));
+    let arrays = columns.iter().enumerate().map(column).chain([(PLACE.to_owned(), places)]);
+    Ok(vec![RecordBatch::try_from_iter(arrays)?])
+}
+
+fn filled_cells(bytes: &[u8], name: Option<&str>) -> Result<Rows> {
+    let mut workbook = Xlsx::new(Cursor::new(bytes))?;
+    let first = workbook.sheet_names().into_iter().next().unwrap_or_default();
+    let mut cells = workbook.worksheet_cells_reader(name.unwrap_or(&first))?;
+    let mut rows = Rows::new();
+    while let Some(cell) = cells.next_cell()? {
+        let (row, column) = cell.get_position();
+        let value = Data::from(cell.get_value().clone());
+        if !matches!(value, Data::Empty | Data::Error(_)) && value != "" {
+            rows.entry(row).or_default().insert(column, value);
+        }
+    }
+    Ok(rows)
+}
+
+/// A column has a type where all its cells share one.
+fn array_of(cells: &[Option<&Data>]) -> ArrayRef {
+    fn all<T>(cells: &[Option<&Data>], value: impl Fn(&Data) -> Option<T>) -> Option<Vec<Option<T>>> {
+        cells.iter().map(|cell| cell.map_or(Some(None), |cell| value(cell).map(Some))).collect()
+    }
+    let number = |cell: &Data| cell.get_float().or(cell.get_int().map(|whole| whole as f64));
+    let moment = |cell: &Data| Some(cell.get_datetime()?.as_datetime()?.and_utc().timestamp_millis());
+    if let Some(numbers) = all(cells, number) {
+        Arc::new(Float64Array::from(numbers))
+    } else if let Some(times) = all(cells, millis_of_day) {
+        Arc::new(Time32MillisecondArray::from(times))
+    } else if let Some(moments) = all(cells, moment) {
+        Arc::new(TimestampMillisecondArray::from(moments))
+    } else {
+        Arc::new(StringArray::from_iter(cells.iter().map(|cell| cell.map(spell))))
+    }
+}
+
+/// A time without a date is a share of one day.
+fn millis_of_day(cell: &Data) -> Option<i32> {
+    let days = cell.get_datetime()?.as_f64();
+    (0.0..1.0).contains(&days).then(|| (days * 86_400_000.0).round() as i32)
+}
+
+fn spell(cell: &Data) -> String {
+    match cell.get_datetime().and_then(|moment| moment.as_datetime()) {
+        Some(moment) if millis_of_day(cell).is_some() => moment.time().to_string(),
+        Some(moment) => moment.to_string(),
+        None => cell.to_string(),
+    }
+}

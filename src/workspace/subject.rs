@@ -1,0 +1,122 @@
+//! What a verdict was about. An id alone cannot say that: another export may give it to a stranger.
+
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
+
+use crate::data::{AccountId, ColumnSource, Dataset, Entity, Ledger, TransferId};
+use crate::graph::Node;
+
+/// Of an account's transfers or a node's neighbours, so many are remembered.
+const MOST_LINKS: usize = 16;
+const MOST_CELLS: usize = 24;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    pub entity: Entity,
+    /// For people.
+    pub description: String,
+    /// The transfer itself, or an account's latest.
+    pub transfers: Vec<TransferFacts>,
+    /// Whether another transfer had the same parties, time and amount.
+    pub had_twin: bool,
+    /// Of a node in a graph.
+    pub neighbours: Vec<String>,
+    /// A digest of each of the row's other cells.
+    pub cells: Vec<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TransferFacts {
+    /// Without their kinds.
+    pub parties: [String; 2],
+    pub time: Option<f64>,
+    pub amount: Option<f64>,
+}
+
+impl TransferFacts {
+    fn of(ledger: &Ledger, transfer: TransferId) -> Self {
+        let (sender, receiver) = ledger.parties(transfer);
+        let parties = [sender, receiver].map(|account| ledger.written_id(account).to_owned());
+        Self { parties, time: ledger.time(transfer), amount: ledger.written_amount(transfer) }
+    }
+
+    pub fn has_parties_of(&self, ledger: &Ledger, transfer: TransferId) -> bool {
+        let (sender, receiver) = ledger.parties(transfer);
+        self.parties == [sender, receiver].map(|account| ledger.written_id(account))
+    }
+
+    /// What one side lacks, as when a column has been given its role since, does not count against it.
+    pub fn is(&self, ledger: &Ledger, transfer: TransferId) -> bool {
+        let agree = |then: Option<f64>, now: Option<f64>| then.zip(now).is_none_or(|(then, now)| then == now);
+        agree(self.time, ledger.time(transfer))
+            && agree(self.amount, ledger.written_amount(transfer))
+            && self.has_parties_of(ledger, transfer)
+    }
+}
+
+impl Subject {
+    pub fn of(data: &Dataset, node: Node) -> Self {
+        let mut subject = Self {
+            entity: data.entity,
+            description: format!("{} {} of {}", data.entity.noun(), data.id(node), data.name),
+            transfers: Vec::new(),
+            had_twin: false,
+            neighbours: Vec::new(),
+            cells: cells(data, node),
+        };
+        if let Some(ledger) = data.transfer_ledger() {
+            let transfer = TransferId::of_node(node);
+            let facts = TransferFacts::of(ledger, transfer);
+            // Twins have one time, so they stand side by side among their sender's transfers.
+            let own = ledger.transfers_of(ledger.parties(transfer).0);
+            let (before, after) = own.split_at(own.partition_point(|&other| other < transfer));
+            let is_simultaneous = |other: &&TransferId| ledger.time(**other) == facts.time;
+            let mut near = before
+                .iter()
+                .rev()
+                .take_while(is_simultaneous)
+                .chain(after.iter().take_while(is_simultaneous));
+            subject.had_twin = near.any(|&other| other != transfer && facts.is(ledger, other));
+            subject.description = ledger.describe(transfer);
+            subject.transfers.push(facts);
+        } else if let Some(ledger) = data.account_ledger() {
+            let latest = ledger.transfers_of(AccountId::of_node(node)).iter().rev().take(MOST_LINKS);
+            subject.transfers = latest.map(|&transfer| TransferFacts::of(ledger, transfer)).collect();
+        } else {
+            subject.neighbours = neighbours(data, node).take(MOST_LINKS).map(str::to_owned).collect();
+        }
+        subject
+    }
+
+    /// How many of its cells a row has.
+    pub fn cells_in_common(&self, data: &Dataset, node: Node) -> usize {
+        cells(data, node).iter().filter(|cell| self.cells.contains(cell)).count()
+    }
+}
+
+pub fn neighbours(data: &Dataset, node: Node) -> impl Iterator<Item = &str> {
+    data.graph.outgoing().of(node).iter().chain(data.graph.incoming().of(node)).map(|&other| data.id(other))
+}
+
+fn cells(data: &Dataset, node: Node) -> Vec<u32> {
+    let row = node.index();
+    let digest = |name: &str, value: &[u8]| {
+        XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(name.as_bytes()), value) as u32
+    };
+    let (texts, numbers): (_, Vec<(&String, f32)>) = match data.transfer_ledger() {
+        Some(ledger) => {
+            let given =
+                ledger.attributes.numbers.iter().filter(|column| column.source == ColumnSource::Given);
+            (&ledger.attributes.texts, given.map(|column| (&column.name, column.values[row])).collect())
+        }
+        None if data.ledger.is_some() => return Vec::new(),
+        None => {
+            (&data.texts, data.features.names.iter().zip(data.features.row(row).iter().copied()).collect())
+        }
+    };
+    let texts = texts.iter().map(|column| digest(&column.name, column.values.get(row).as_bytes()));
+    texts
+        .chain(numbers.into_iter().map(|(name, value)| digest(name, &value.to_le_bytes())))
+        .take(MOST_CELLS)
+        .collect()
+}

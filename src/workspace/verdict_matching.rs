@@ -1,0 +1,316 @@
+//! Finds the row that each verdict was about, in the data as it is now.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use hashbrown::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::subject::{self, Subject, TransferFacts};
+use super::verdicts::{Entry, Verdict, current};
+use super::{Opened, Workspace, home};
+use crate::data::{AccountId, DAY, Dataset, Entity, LabelEvent, Ledger, Note, TransferId};
+use crate::graph::Node;
+use crate::text::counted;
+
+/// A transfer's time may move so far under its id, as it does from authorisation to settlement.
+const MOST_TIME_SHIFT: f64 = 7.0 * DAY;
+/// An id this long, such as an IBAN or an address, means the same in any data.
+const UNIQUE_ID_LENGTH: usize = 14;
+
+impl Opened {
+    /// Oldest first. An entry that concerns a row of the data has that row, and its present id.
+    pub fn verdict_history(&self) -> Result<Vec<Entry>> {
+        Ok(matched(&self.data, self.workspace.verdict_history()?))
+    }
+
+    /// The entries that concern a row of the data, as changes of its label.
+    pub fn verdict_events(&self, history: &[Entry]) -> Vec<LabelEvent> {
+        let event = |entry: &Entry| {
+            let given = entry.ledger_time.or(self.first_reading.map(|first| first.latest_time));
+            // Just after, so that a verdict changes no score that was there when it was given.
+            let time = given.map_or(f64::MIN, f64::next_up);
+            Some(LabelEvent { node: entry.node?, label: entry.verdict.label(), time })
+        };
+        let mut events: Vec<LabelEvent> = history.iter().filter_map(event).collect();
+        let shown_until = self.data.ledger.as_ref().and_then(Ledger::time_range).map(|(_, latest)| latest);
+        if let Some(latest) = shown_until.filter(|_| self.options.as_of.is_some()) {
+            events.retain(|event| event.time <= latest.next_up());
+        }
+        events
+    }
+
+    /// Gives format 1's entries a subject, and keeps those of accounts current while an export's window moves on.
+    pub(super) fn update_subjects(&self) -> Result<()> {
+        let history = if self.options.as_of.is_none() { self.verdict_history()? } else { Vec::new() };
+        let due =
+            history.iter().filter(|entry| entry.subject.is_none() || self.data.entity == Entity::Account);
+        let fresh = due.filter_map(|entry| Some((entry, Subject::of(&self.data, entry.node?))));
+        let is_news = |(entry, fresh): &(&Entry, Subject)| {
+            entry.subject.as_ref().is_none_or(|old| old != fresh && !fresh.transfers.is_empty())
+        };
+        let subjects: Vec<(i64, Subject)> =
+            fresh.filter(is_news).map(|(entry, subject)| (entry.number, subject)).collect();
+        if subjects.is_empty() { Ok(()) } else { self.workspace.verdicts()?.set_subjects(&subjects) }
+    }
+
+    /// The standing verdicts and notes that match no row. Under `--as-of`, their rows may just not be there yet.
+    pub fn unmatched<'a>(&self, history: &'a [Entry]) -> Vec<&'a Entry> {
+        let attached: HashSet<_> =
+            history.iter().filter(|entry| entry.node.is_some()).map(Entry::act).collect();
+        let is_unmatched = |entry: &&Entry| entry.node.is_none() && !attached.contains(&entry.act());
+        current(history).into_iter().filter(is_unmatched).filter(|_| self.options.as_of.is_none()).collect()
+    }
+
+    /// Another workspace's entries that concern this data and are not here yet, as entries for this one.
+    /// A row that has been judged here keeps its verdict.
+    pub fn verdicts_to_take(&self, other: &Workspace, own_history: &[Entry]) -> Result<Vec<Entry>> {
+        let judged: HashSet<Node> = own_history.iter().filter_map(|entry| entry.node).collect();
+        let mut entries = matched(&self.data, other.verdict_history()?);
+        entries.retain(|entry| entry.node.is_some_and(|node| !judged.contains(&node)));
+        Ok(entries.into_iter().map(|entry| Entry { run: None, ..entry }).collect())
+    }
+
+    /// Counts the verdicts that match no row, and offers those of data that has vanished and that this continues.
+    pub fn verdict_notices(&self) -> Result<Vec<Note>> {
+        let history = self.verdict_history()?;
+        let mut notes = Vec::new();
+        let unmatched = self.unmatched(&history).len();
+        if unmatched > 0 {
+            let text = format!(
+                "no row of this data matches {}; `txlens verdicts DATA --unmatched` lists them",
+                counted(unmatched, "stored verdict")
+            );
+            notes.push(Note::notice("verdicts", text));
+        }
+        let others = if history.is_empty() || self.freshly_read {
+            home::all_workspaces().unwrap_or_default()
+        } else {
+            Vec::new()
+        };
+        for (other, settings) in others.iter().filter(|(other, _)| other.root != self.workspace.root) {
+            let Some(name) = &settings.data else { continue };
+            let is_same_database = matches!(&self.origin, super::Origin::Database(database) if name.to_string_lossy().starts_with(&database.shown_url()));
+            if !settings.data_is_gone() && !is_same_database {
+                continue;
+            }
+            let entries = self.verdicts_to_take(other, &history).unwrap_or_default();
+            let verdicts = current(&entries)
+                .iter()
+                .filter(|entry| entry.verdict != Verdict::None || !entry.note.is_empty())
+                .count();
+            if verdicts > 0 {
+                let command = format!("txlens verdicts DATA --take-from '{}'", other.root.display());
+                let text = format!(
+                    "this data has the rows of {} given on {}; `{command}` brings them here",
+                    counted(verdicts, "verdict"),
+                    name.display()
+                );
+                notes.push(Note::notice("verdicts", text));
+            }
+        }
+        Ok(notes)
+    }
+}
+
+fn matched(data: &Dataset, mut history: Vec<Entry>) -> Vec<Entry> {
+    if history.is_empty() {
+        return history;
+    }
+    let matcher = Matcher::new(data, &history);
+    let nodes: Vec<Option<Node>> = history.par_iter().map(|entry| matcher.find(entry)).collect();
+    for (entry, node) in history.iter_mut().zip(nodes) {
+        entry.node = node;
+        node.into_iter().for_each(|node| entry.id = data.id(node).to_owned());
+    }
+    history
+}
+
+struct Matcher<'a> {
+    data: &'a Dataset,
+    /// The rows that have the history's ids.
+    by_id: HashMap<String, Node>,
+    /// The accounts that have the history's parties' ids, apart from their kinds.
+    accounts: HashMap<&'a str, Vec<AccountId>>,
+}
+
+impl<'a> Matcher<'a> {
+    fn new(data: &'a Dataset, history: &[Entry]) -> Self {
+        let ids: HashSet<&str> = history.iter().map(|entry| entry.id.as_str()).collect();
+        let with_id = data.par_nodes().filter(|&node| ids.contains(data.id(node)));
+        let mut by_id: HashMap<String, Node> =
+            with_id.map(|node| (data.id(node).to_owned(), node)).collect::<Vec<_>>().into_iter().collect();
+        let is_lost = |entry: &Entry| entry.subject.is_none() && !by_id.contains_key(&entry.id);
+        if let Some(ledger) = data.transfer_ledger().filter(|_| history.iter().any(is_lost)) {
+            // Format 1 made all ids from content as soon as one of the ledger's own was repeated.
+            for (id, transfer) in
+                ledger.content_ids().iter().zip(ledger.transfers()).filter(|(id, _)| ids.contains(id))
+            {
+                by_id.entry_ref(id).or_insert(transfer.node());
+            }
+        }
+
+        let transfers =
+            history.iter().flat_map(|entry| &entry.subject).flat_map(|subject| &subject.transfers);
+        let parties: HashSet<&str> = transfers.flat_map(|facts| &facts.parties).map(String::as_str).collect();
+        let mut accounts: HashMap<&str, Vec<AccountId>> = HashMap::new();
+        if let Some(ledger) = &data.ledger {
+            for account in AccountId::range(ledger.accounts.len())
+                .filter(|&account| parties.contains(ledger.written_id(account)))
+            {
+                accounts.entry(ledger.written_id(account)).or_default().push(account);
+            }
+        }
+        Self { data, by_id, accounts }
+    }
+
+    fn find(&self, entry: &Entry) -> Option<Node> {
+        let with_id = self.by_id.get(&entry.id).copied();
+        let Some(subject) = &entry.subject else { return with_id };
+        let is_unique = entry.id.len() >= UNIQUE_ID_LENGTH
+            && entry.id.contains(|c: char| c.is_ascii_digit())
+            && !entry.id.contains(':');
+        match (&self.data.ledger, self.data.entity) {
+            (Some(ledger), Entity::Transfer) if subject.entity == Entity::Transfer => {
+                self.find_transfer(ledger, &entry.id, subject, with_id)
+            }
+            (_, entity) if (entity == Entity::Transfer) != (subject.entity == Entity::Transfer) => None,
+            _ if is_unique && with_id.is_some() => with_id,
+            (Some(ledger), _) => self.find_account(ledger, &entry.id, subject, with_id),
+            (None, _) => with_id.filter(|&node| self.is_same_node(subject, node)),
+        }
+    }
+
+    fn accounts_called(&self, id: &str) -> impl Iterator<Item = AccountId> + use<'_, 'a> {
+        self.accounts.get(id).into_iter().flatten().copied()
+    }
+
+    /// The transfers that have these parties, this time and this amount.
+    fn twins(&self, ledger: &Ledger, facts: &TransferFacts) -> Vec<TransferId> {
+        let at_that_time = |account: AccountId| {
+            let own = ledger.transfers_of(account);
+            let Some(time) = facts.time.filter(|_| ledger.times.is_some()) else { return own };
+            let start = own.partition_point(|&transfer| ledger.time(transfer).is_none_or(|own| own < time));
+            &own[start..start + own[start..].partition_point(|&transfer| ledger.moment(transfer) == time)]
+        };
+        let mut twins: Vec<TransferId> =
+            self.accounts_called(&facts.parties[0]).flat_map(at_that_time).copied().collect();
+        twins.retain(|&transfer| facts.is(ledger, transfer));
+        twins.sort_unstable();
+        twins.dedup();
+        twins
+    }
+
+    fn find_transfer(
+        &self,
+        ledger: &Ledger,
+        id: &str,
+        subject: &Subject,
+        with_id: Option<Node>,
+    ) -> Option<Node> {
+        let facts = subject.transfers.first()?;
+        let twins: Vec<Node> = self.twins(ledger, facts).into_iter().map(TransferId::node).collect();
+        let in_common = |node: Node| subject.cells_in_common(self.data, node);
+        let holder = with_id.map(TransferId::of_node).filter(|&holder| facts.has_parties_of(ledger, holder));
+        // Ids that are made, or are row numbers, move from one twin to the other when the order changes.
+        let may_move = Ledger::is_content_id(id) || id.bytes().all(|byte| byte.is_ascii_digit());
+        if let Some(holder) = holder.filter(|&holder| {
+            ledger.time(holder) == facts.time && !(may_move && twins.contains(&holder.node()))
+        }) {
+            // Its amount may have been corrected, unless the same transfer now stands under another id.
+            if facts.is(ledger, holder) || twins.is_empty() || subject.had_twin {
+                return Some(holder.node());
+            }
+        }
+        let nearest = twins
+            .iter()
+            .copied()
+            .max_by_key(|&twin| (in_common(twin), Some(twin) == with_id, std::cmp::Reverse(twin)));
+        // Where it had a twin and only one is left, that one may be the other.
+        let is_certain = |&twin: &Node| {
+            !subject.had_twin || (may_move && (twins.len() > 1 || in_common(twin) == subject.cells.len()))
+        };
+        let has_only_moved = |holder: &TransferId| {
+            let is_near = facts
+                .time
+                .zip(ledger.time(*holder))
+                .is_none_or(|(then, now)| (then - now).abs() <= MOST_TIME_SHIFT);
+            ledger.written_amount(*holder) == facts.amount && (is_near || !may_move)
+        };
+        nearest
+            .filter(is_certain)
+            .or_else(|| holder.filter(has_only_moved).filter(|_| twins.is_empty()).map(TransferId::node))
+    }
+
+    /// An account is the same if it still has a transfer that it had. If the data no longer reaches back to those,
+    /// it must deal with the same parties, or at least stand among them under a name that is no bare number.
+    fn find_account(
+        &self,
+        ledger: &Ledger,
+        id: &str,
+        subject: &Subject,
+        with_id: Option<Node>,
+    ) -> Option<Node> {
+        if subject.transfers.is_empty() {
+            return with_id;
+        }
+        let written = [id, id.split_once(':').map_or(id, |(_, number)| number)]
+            .into_iter()
+            .find(|id| subject.transfers[0].parties.iter().any(|party| party == id))?;
+        let candidates: Vec<AccountId> = with_id
+            .map_or_else(|| self.accounts_called(written).collect(), |node| vec![AccountId::of_node(node)]);
+        let remaining: Vec<TransferId> =
+            subject.transfers.iter().flat_map(|facts| self.twins(ledger, facts)).collect();
+        let took_part = |&account: &AccountId| {
+            remaining
+                .iter()
+                .any(|&transfer| <[AccountId; 2]>::from(ledger.parties(transfer)).contains(&account))
+        };
+        if let Some(account) = candidates.iter().copied().find(took_part) {
+            return Some(account.node());
+        }
+
+        let [account] = candidates[..] else { return None };
+        let own = ledger.transfers_of(account);
+        let has_like = |facts: &TransferFacts, is_like: &dyn Fn(TransferId) -> bool| {
+            own.iter().any(|&transfer| is_like(transfer) && facts.has_parties_of(ledger, transfer))
+        };
+        // Another answer about the time or the amount changes one of the two in every transfer.
+        let is_reread = |facts: &&TransferFacts| {
+            has_like(facts, &|transfer| {
+                (facts.time.is_some() && ledger.time(transfer) == facts.time)
+                    || (facts.amount.is_some() && ledger.written_amount(transfer) == facts.amount)
+            })
+        };
+        let range = ledger.time_range().filter(|_| ledger.times.is_some());
+        let is_covered = |facts: &TransferFacts| {
+            facts.time.zip(range).is_none_or(|(time, (first, last))| first < time && time < last)
+        };
+        let is_same = if subject.transfers.iter().any(is_covered) {
+            2 * subject.transfers.iter().filter(is_reread).count() > subject.transfers.len()
+        } else {
+            let counterparties: BTreeMap<&str, bool> = subject
+                .transfers
+                .iter()
+                .flat_map(|facts| &facts.parties)
+                .filter(|party| *party != written)
+                .map(|party| (party.as_str(), self.accounts.contains_key(party.as_str())))
+                .collect();
+            let stands_among_them =
+                2 * counterparties.values().filter(|&&is_there| is_there).count() > counterparties.len();
+            let is_number = written.bytes().all(|byte| byte.is_ascii_digit());
+            subject.transfers.iter().any(|facts| has_like(facts, &|_| true))
+                || (stands_among_them && !is_number)
+        };
+        is_same.then_some(account.node())
+    }
+
+    fn is_same_node(&self, subject: &Subject, node: Node) -> bool {
+        let has_same_cells = 2 * subject.cells_in_common(self.data, node) > subject.cells.len();
+        let has_a_neighbour =
+            || subject::neighbours(self.data, node).any(|id| subject.neighbours.iter().any(|own| own == id));
+        has_same_cells
+            || has_a_neighbour()
+            || (subject.neighbours.is_empty() && subject.entity != Entity::Row)
+    }
+}
