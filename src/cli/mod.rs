@@ -32,6 +32,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use self::shared::output;
+use crate::read::database::Database;
 use crate::{memory, tui};
 
 #[derive(Parser)]
@@ -103,7 +104,20 @@ impl Cli {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if !error.use_stderr() => error.exit(),
+        Err(error) => {
+            // clap quotes the argument that it rejects, which may be a URL with a password.
+            let urls = std::env::args_os().filter_map(|word| {
+                Some((word.to_str()?.to_owned(), Database::parse(word.to_str()?, None, None)?))
+            });
+            output::tell(&urls.fold(error.to_string(), |message, (given, database)| {
+                message.replace(&given, &database.shown_url())
+            }));
+            return ExitCode::from(2);
+        }
+    };
     std::thread::spawn(end_when_memory_runs_out);
     let Err(error) = cli.run() else { return ExitCode::SUCCESS };
     // Whoever reads our output, such as `head`, has seen enough.

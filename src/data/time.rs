@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use chrono::Timelike;
 use serde::{Deserialize, Serialize};
 
 use crate::text::number;
@@ -31,7 +32,9 @@ impl Clock {
 
     pub fn show(self, time: f64) -> String {
         match (self, chrono::DateTime::from_timestamp(time as i64, 0)) {
-            (Self::Calendar, Some(moment)) if !time.is_nan() => moment.format("%Y-%m-%d %H:%M").to_string(),
+            (Self::Calendar, Some(moment)) if !time.is_nan() => {
+                format!("{} {:02}:{:02}", moment.date_naive(), moment.hour(), moment.minute())
+            }
             _ => number(time),
         }
     }

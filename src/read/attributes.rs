@@ -77,6 +77,11 @@ fn numeric_values(table: &Table, column: &Column, reader: &mut Reader) -> Result
         table.save_format(column, CellFormat::Text, reader);
         return Ok(None);
     };
+    // A cheque's number may have a letter among its digits.
+    if values.is_err() && names::has_word(&column.name, "no nr num number ref chq cheque check code id") {
+        table.save_format(column, CellFormat::Shown, reader);
+        return Ok(None);
+    }
     values.map(Some).map_err(|error| match error.is::<super::Question>() {
         true => error,
         false => anyhow!("{error}; correct it, or leave the column out with --drop {:?}", column.name),

@@ -43,6 +43,7 @@ pub struct Column {
     pub name: String,
     /// They may differ in type, as when a CSV file joins Parquet files. All text is `Utf8`.
     chunks: Vec<ArrayRef>,
+    rows: usize,
     texts: OnceLock<Strings>,
     sample: OnceLock<Vec<String>>,
 }
@@ -53,6 +54,7 @@ impl Column {
         let mut column = Self {
             name: name.to_owned(),
             chunks: Vec::new(),
+            rows: 0,
             texts: OnceLock::new(),
             sample: OnceLock::new(),
         };
@@ -67,6 +69,7 @@ impl Column {
         };
         let is_plain = matches!(array.data_type(), DataType::Utf8 | DataType::Null);
         let keeps_type = is_plain || ValueType::of(&array) != ValueType::Text;
+        self.rows += array.len();
         self.chunks.push(if keeps_type { array } else { std::sync::Arc::new(as_text(&array)) });
         self.texts.take();
         self.sample.take();
@@ -74,7 +77,7 @@ impl Column {
 
     /// Adds missing values until the column has so many rows.
     pub fn pad(&mut self, rows: usize) {
-        let lacking = rows.saturating_sub(self.chunks.iter().map(|chunk| chunk.len()).sum());
+        let lacking = rows.saturating_sub(self.rows);
         if lacking > 0 {
             self.push(std::sync::Arc::new(NullArray::new(lacking)));
         }

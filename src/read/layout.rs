@@ -8,6 +8,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::database::Fetched;
 use super::reader::{ColumnPreview, Reader};
+use super::roles::{NONE, OWN};
 use super::selection::{self, Selection};
 use super::sheet::Sheet;
 use super::source::{self, Source};
@@ -113,8 +114,9 @@ fn replace_labels(data: &mut Dataset, file: &Path, reader: &mut Reader) -> Resul
 
 /// A mistyped column name must not pass for an answer.
 fn check_answers(reader: &Reader) -> Result<()> {
-    let names_a_column =
-        |(setting, answer): &(&Setting, &String)| **setting <= Setting::Label && *answer != "none";
+    let names_a_column = |(setting, answer): &(&Setting, &String)| {
+        **setting <= Setting::Label && ![NONE, OWN].contains(&answer.as_str())
+    };
     for (setting, answer) in reader.options.answers.iter().filter(names_a_column) {
         let exists = reader.columns_seen.iter().any(|name| names::same_name(name, answer));
         ensure!(

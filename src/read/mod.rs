@@ -32,6 +32,7 @@ pub mod side_files;
 mod source;
 mod table;
 mod tables;
+mod tokens;
 
 pub use cells::times::parse_moment;
 pub use folders::files_under;

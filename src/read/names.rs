@@ -30,9 +30,9 @@ const LABEL: Ranks =
     &["label isfraud fraud islaundering", "class fraudulent laundering illicit phishing issar sar y target"];
 /// Less usual names, rank for rank. They count only where the usual ones of that rank are absent.
 const OTHER_SENDER: Ranks =
-    &["start remitter buyer payor absender auftraggeber", "", "cardholder member shopper pan"];
+    &["start remitter buyer payor absender zahlungspflichtiger", "", "cardholder member shopper pan"];
 const OTHER_RECEIVER: Ranks = &[
-    "end seller benef empfänger empfaenger zahlungsempfänger",
+    "end seller benef empfänger empfaenger zahlungsempfänger zahlungsempfängerin",
     "",
     "shop store vendor retailer outlet atm pos supplier",
 ];

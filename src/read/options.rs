@@ -116,7 +116,9 @@ impl Choice {
 impl fmt::Display for Question {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}. Settle it with one of:", self.cause)?;
-        for Choice { value, hint } in self.choices.iter().take(20) {
+        // The last choices may be of another kind, such as `none`.
+        let is_shown = |(place, _): &(usize, &Choice)| *place < 18 || place + 2 >= self.choices.len();
+        for (_, Choice { value, hint }) in self.choices.iter().enumerate().filter(is_shown) {
             let plain = value.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
             let value = if plain { value.clone() } else { format!("'{}'", value.replace('\'', r"'\''")) };
             write!(out, "\n  --{} {value}    ({hint})", self.setting.name())?;

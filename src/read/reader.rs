@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::party_ids::PartyIds;
+use super::tokens::Tokens;
 use super::{ReadOptions, Schema, Setting};
 use crate::data::Note;
 use crate::progress::Progress;
@@ -34,6 +35,7 @@ pub struct Reader<'a> {
     /// The files in that folder which this reading has used.
     pub stored: Vec<PathBuf>,
     pub party_ids: PartyIds,
+    pub tokens: Tokens,
     pub preview: Vec<ColumnPreview>,
 }
 
@@ -50,6 +52,7 @@ impl<'a> Reader<'a> {
             store: None,
             stored: Vec::new(),
             party_ids: PartyIds::default(),
+            tokens: Tokens::default(),
             preview: Vec::new(),
         }
     }

@@ -10,6 +10,8 @@ use super::{Choice, Question, Setting, names};
 
 /// The answer that leaves a role empty.
 pub const NONE: &str = "none";
+/// The answer that makes the export's owner, for whom there is no column, the sender or the receiver.
+pub const OWN: &str = "own";
 
 /// The columns of a table that have no role yet.
 pub struct Candidates<'a> {
@@ -140,7 +142,9 @@ fn values_fit(role: Setting, column: &Column, has_usual_name: bool) -> bool {
         }
         _ if has_usual_name => true,
         Setting::Amount => numbers::looks_numeric(column),
-        Setting::Time => times::looks_like_dates(column) || times::looks_like_unix_time(column),
+        Setting::Time => {
+            column.mostly(|cell| !times::readings(cell).is_empty()) || times::looks_like_unix_time(column)
+        }
         Setting::Label if names::rank(role, &column.name).is_some_and(names::is_first_rank) => {
             is_blank() || labels::has_few_values(column)
         }
@@ -151,7 +155,7 @@ fn values_fit(role: Setting, column: &Column, has_usual_name: bool) -> bool {
 
 /// Whether nothing in a column's name or values speaks against it as a party.
 pub fn may_be_party(column: &Column) -> bool {
-    let has_other_role = [Setting::Amount, Setting::Time, Setting::Label]
+    let has_other_role = [Setting::Amount, Setting::Time, Setting::Label, Setting::Currency]
         .iter()
         .any(|&role| names::rank(role, &column.name).is_some());
     let is_nameless_time = column.name.starts_with("column_") && times::looks_like_unix_time(column);

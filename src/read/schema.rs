@@ -119,6 +119,8 @@ pub struct Roles {
     pub amount: Vec<String>,
     pub time: TimeColumns,
     pub currency: Option<String>,
+    /// That of a row which names none; empty if that is not known.
+    pub blank_currency: Option<String>,
     pub contract: Option<String>,
     pub decimals: Option<String>,
     pub label: Option<String>,

@@ -10,7 +10,7 @@ use super::ledger::set_name;
 use super::reader::Reader;
 use super::sheet::Sheet;
 use super::source::Source;
-use super::{Choice, Question, Setting, names};
+use super::{Choice, Question, Setting, names, tokens};
 
 /// The answer that joins all ledgers of a folder.
 const ALL: &str = "all";
@@ -66,6 +66,7 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Se
     for parts in &unfamiliar {
         match Sheet::open(parts, reader) {
             Ok(sheet) if sheet.header().iter().any(|name| name == "split") && sheet.header().len() == 2 => {}
+            Ok(sheet) if tokens::recognises(&sheet) => tokens::read(sheet, reader)?,
             Ok(sheet) => others.push(sheet),
             Err(error) if is_needed && unfamiliar.len() == 1 => return Err(error),
             Err(error) => reader.notice("not read", format!("{error:#}")),
@@ -81,9 +82,25 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Se
         }
     }
     for sheet in others {
-        let may_join = |ledger: &&mut Sheet| is_same_export(ledger, &sheet) && !reader.schema.by_names_alone;
-        match selection.ledgers.iter_mut().find(may_join) {
+        let joins_all = reader.answer(Setting::Table) == Some(ALL) && has_parties(&sheet, reader);
+        // A day's file may have gained a column. A file of another name that has more may be our own output.
+        let is_dated = sheet.table_name().bytes().filter(u8::is_ascii_digit).count() >= 4;
+        let has_grown = |ledger: &Sheet| {
+            is_dated
+                && ledger.compare(sheet.header()).0
+                    <= usize::from(names::offers(ledger.header(), Setting::Label))
+                && has_parties(&sheet, reader)
+        };
+        let belongs = |ledger: &&mut Sheet| {
+            is_same_export(ledger, &sheet)
+                || has_grown(ledger)
+                || (joins_all && ledger.can_join(sheet.header()))
+        };
+        match selection.ledgers.iter_mut().find(belongs).filter(|_| !reader.schema.by_names_alone) {
             Some(ledger) => ledger.append(sheet),
+            None if joins_all => selection.ledgers.push(sheet),
+            None if has_parties(&sheet, reader) => reader
+                .notice("not read", format!("{}; `--table all` joins it to the ledger", sheet.file_name())),
             None => reader.notice(
                 "not read",
                 format!(
@@ -121,6 +138,14 @@ fn chosen_table<'a>(root: &Path, sources: &'a [Source], reader: &Reader) -> Resu
     })
 }
 
+fn has_parties(sheet: &Sheet, reader: &Reader) -> bool {
+    [Setting::Sender, Setting::Receiver].into_iter().all(|role| {
+        let is_answer =
+            |name: &String| reader.answer(role).is_some_and(|answer| names::same_name(answer, name));
+        names::offers(sheet.header(), role) || sheet.header().iter().any(is_answer)
+    })
+}
+
 /// Whether both have the same columns, but for one of labels that a day's file may still lack.
 fn is_same_export(first: &Sheet, second: &Sheet) -> bool {
     let has_label = |sheet: &Sheet| names::offers(sheet.header(), Setting::Label);
@@ -133,12 +158,7 @@ fn is_same_export(first: &Sheet, second: &Sheet) -> bool {
 
 /// Takes the ledger from among tables whose names say nothing: those that have parties, if they belong together.
 fn choose_among(root: &Path, sheets: &mut Vec<Sheet>, reader: &Reader) -> Result<Vec<Sheet>> {
-    let has = |sheet: &Sheet, role: Setting| {
-        let is_answer =
-            |name: &String| reader.answer(role).is_some_and(|answer| names::same_name(answer, name));
-        names::offers(sheet.header(), role) || sheet.header().iter().any(is_answer)
-    };
-    let has_parties = |sheet: &Sheet| has(sheet, Setting::Sender) && has(sheet, Setting::Receiver);
+    let has_parties = |sheet: &Sheet| has_parties(sheet, reader);
     let is_labels =
         |sheet: &Sheet| reader.options.labels.as_ref().is_some_and(|file| file.ends_with(sheet.file_name()));
     let some_have_parties = sheets.iter().any(|sheet| has_parties(sheet) && !is_labels(sheet));

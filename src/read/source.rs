@@ -62,11 +62,14 @@ impl Source {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
+    pub fn stem(&self) -> PathBuf {
+        Path::new(&self.file_name().replace(".gz", "")).with_extension("")
+    }
+
     /// Whether both may be one table in two forms: `a.csv` beside `a.csv.gz`, or beside the archive that it came from.
     pub fn is_twin_of(&self, other: &Self) -> bool {
-        let stem = |source: &Self| Path::new(&source.file_name().replace(".gz", "")).with_extension("");
         let one_is_unpacked = matches!(self.storage, Storage::Disk) != matches!(other.storage, Storage::Disk);
-        (one_is_unpacked || self.path.parent() == other.path.parent()) && stem(self) == stem(other)
+        (one_is_unpacked || self.path.parent() == other.path.parent()) && self.stem() == other.stem()
     }
 
     /// The `column=value` folders in which a part lies. A missing value is empty.
@@ -224,6 +227,8 @@ fn refuse_impostor(bytes: &[u8]) -> Result<()> {
         bail!(
             "this is an HTML or XML page, not the data; the download probably gave an error or a login page"
         );
+    } else if bytes.starts_with(b"SQLite format 3\0") {
+        bail!("this is a SQLite database; open it as sqlite://PATH, with --table NAME");
     } else if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
         bail!("this is a workbook in Excel's old format, or one with a password; save it as xlsx or CSV");
     } else if is_workbook(bytes)

@@ -1,5 +1,7 @@
 //! A sheet in memory, column by column. Readers take the columns that have a role; the rest are attributes.
 
+use std::ops::Range;
+
 use anyhow::{Error, Result, anyhow, ensure};
 
 use super::column::Column;
@@ -98,6 +100,18 @@ impl Table {
 
     pub fn places(&self) -> &[Place] {
         &self.places
+    }
+
+    /// The number of each file that has rows, and those rows.
+    pub fn rows_by_part(&self) -> Vec<(usize, Range<usize>)> {
+        let mut parts = Vec::new();
+        let mut start = 0;
+        while let Some(first) = self.places.get(start) {
+            let end = self.places.partition_point(|place| place.part <= first.part);
+            parts.push((first.part as usize, start..end));
+            start = end;
+        }
+        parts
     }
 
     /// The number of the file that a row is in.

@@ -19,6 +19,8 @@ pub struct Subject {
     pub transfers: Vec<TransferFacts>,
     /// Whether another transfer had the same parties, time and amount.
     pub had_twin: bool,
+    /// The transfers before and after it, which show whether a row number still means it.
+    pub beside: Vec<(String, TransferFacts)>,
     /// Of a node in a graph.
     pub neighbours: Vec<String>,
     /// A digest of each of the row's other cells.
@@ -61,6 +63,7 @@ impl Subject {
             description: format!("{} {} of {}", data.entity.noun(), data.id(node), data.name),
             transfers: Vec::new(),
             had_twin: false,
+            beside: Vec::new(),
             neighbours: Vec::new(),
             cells: cells(data, node),
         };
@@ -77,6 +80,17 @@ impl Subject {
                 .take_while(is_simultaneous)
                 .chain(after.iter().take_while(is_simultaneous));
             subject.had_twin = near.any(|&other| other != transfer && facts.is(ledger, other));
+            let places = [
+                transfer.index().checked_sub(1),
+                Some(transfer.index() + 1).filter(|&next| next < ledger.transfer_count()),
+            ];
+            subject.beside = places
+                .into_iter()
+                .flatten()
+                .map(|place| {
+                    (ledger.ids.get(place).to_owned(), TransferFacts::of(ledger, TransferId::new(place)))
+                })
+                .collect();
             subject.description = ledger.describe(transfer);
             subject.transfers.push(facts);
         } else if let Some(ledger) = data.account_ledger() {

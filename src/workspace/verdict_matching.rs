@@ -9,14 +9,14 @@ use rayon::prelude::*;
 use super::subject::{self, Subject, TransferFacts};
 use super::verdicts::{Entry, Verdict, current};
 use super::{Opened, Workspace, home};
-use crate::data::{AccountId, DAY, Dataset, Entity, LabelEvent, Ledger, Note, TransferId};
+use crate::data::{AccountId, Dataset, Entity, LabelEvent, Ledger, Note, TransferId};
 use crate::graph::Node;
 use crate::text::counted;
 
-/// A transfer's time may move so far under its id, as it does from authorisation to settlement.
-const MOST_TIME_SHIFT: f64 = 7.0 * DAY;
 /// An id this long, such as an IBAN or an address, means the same in any data.
 const UNIQUE_ID_LENGTH: usize = 14;
+/// Among fewer numbered accounts, one shared counterparty says nothing.
+const FEW_ACCOUNTS: usize = 50;
 
 impl Opened {
     /// Oldest first. An entry that concerns a row of the data has that row, and its present id.
@@ -136,7 +136,13 @@ struct Matcher<'a> {
 
 impl<'a> Matcher<'a> {
     fn new(data: &'a Dataset, history: &[Entry]) -> Self {
-        let ids: HashSet<&str> = history.iter().map(|entry| entry.id.as_str()).collect();
+        let beside = history.iter().flat_map(|entry| &entry.subject).flat_map(|subject| &subject.beside);
+        let ids: HashSet<&str> = history
+            .iter()
+            .map(|entry| &entry.id)
+            .chain(beside.map(|(id, _)| id))
+            .map(String::as_str)
+            .collect();
         let with_id = data.par_nodes().filter(|&node| ids.contains(data.id(node)));
         let mut by_id: HashMap<String, Node> =
             with_id.map(|node| (data.id(node).to_owned(), node)).collect::<Vec<_>>().into_iter().collect();
@@ -211,16 +217,11 @@ impl<'a> Matcher<'a> {
         let facts = subject.transfers.first()?;
         let twins: Vec<Node> = self.twins(ledger, facts).into_iter().map(TransferId::node).collect();
         let in_common = |node: Node| subject.cells_in_common(self.data, node);
-        let holder = with_id.map(TransferId::of_node).filter(|&holder| facts.has_parties_of(ledger, holder));
-        // Ids that are made, or are row numbers, move from one twin to the other when the order changes.
-        let may_move = Ledger::is_content_id(id) || id.bytes().all(|byte| byte.is_ascii_digit());
-        if let Some(holder) = holder.filter(|&holder| {
-            ledger.time(holder) == facts.time && !(may_move && twins.contains(&holder.node()))
-        }) {
-            // Its amount may have been corrected, unless the same transfer now stands under another id.
-            if facts.is(ledger, holder) || twins.is_empty() || subject.had_twin {
-                return Some(holder.node());
-            }
+        // An id that is made, or is a row number, moves to another transfer when rows come, go or change their order.
+        let is_number = id.bytes().all(|byte| byte.is_ascii_digit());
+        let may_move = is_number || Ledger::is_content_id(id);
+        if let Some(holder) = with_id.filter(|holder| !may_move && twins.contains(holder)) {
+            return Some(holder);
         }
         let nearest = twins
             .iter()
@@ -230,20 +231,23 @@ impl<'a> Matcher<'a> {
         let is_certain = |&twin: &Node| {
             !subject.had_twin || (may_move && (twins.len() > 1 || in_common(twin) == subject.cells.len()))
         };
-        let has_only_moved = |holder: &TransferId| {
-            let is_near = facts
-                .time
-                .zip(ledger.time(*holder))
-                .is_none_or(|(then, now)| (then - now).abs() <= MOST_TIME_SHIFT);
-            ledger.written_amount(*holder) == facts.amount && (is_near || !may_move)
+
+        let stands_as_before = |(id, facts): &(String, TransferFacts)| {
+            self.by_id.get(id).is_some_and(|&node| facts.is(ledger, TransferId::of_node(node)))
         };
-        nearest
-            .filter(is_certain)
-            .or_else(|| holder.filter(has_only_moved).filter(|_| twins.is_empty()).map(TransferId::node))
+        let was_corrected = |&holder: &Node| {
+            let holder = TransferId::of_node(holder);
+            let has_time_or_amount =
+                ledger.time(holder) == facts.time || ledger.written_amount(holder) == facts.amount;
+            has_time_or_amount
+                && facts.has_parties_of(ledger, holder)
+                && (!is_number || subject.beside.iter().all(stands_as_before))
+        };
+        nearest.filter(is_certain).or(with_id.filter(was_corrected))
     }
 
     /// An account is the same if it still has a transfer that it had. If the data no longer reaches back to those,
-    /// it must deal with the same parties, or at least stand among them under a name that is no bare number.
+    /// it must deal with the same parties, or at least go on among them under a name that is no bare number.
     fn find_account(
         &self,
         ledger: &Ledger,
@@ -299,18 +303,26 @@ impl<'a> Matcher<'a> {
             let stands_among_them =
                 2 * counterparties.values().filter(|&&is_there| is_there).count() > counterparties.len();
             let is_number = written.bytes().all(|byte| byte.is_ascii_digit());
-            subject.transfers.iter().any(|facts| has_like(facts, &|_| true))
-                || (stands_among_them && !is_number)
+            let is_later =
+                subject.transfers[0].time.zip(range).is_some_and(|(time, (first, _))| time <= first);
+            // In a small ledger, any account deals with some of any other's counterparties.
+            let routes: HashSet<_> = own.iter().map(|&transfer| ledger.parties(transfer)).collect();
+            let by_chance = routes.len() as f64 / (2 * ledger.accounts.len()) as f64;
+            let recurring = subject.transfers.iter().filter(|facts| has_like(facts, &|_| true)).count()
+                as f64
+                / subject.transfers.len() as f64;
+            let is_telling = !is_number || counterparties.len() > 1 || ledger.accounts.len() >= FEW_ACCOUNTS;
+            let deals_with_them = is_telling && recurring > 0.0 && recurring >= (4.0 * by_chance).min(0.9);
+            is_later && (deals_with_them || (stands_among_them && !is_number))
         };
         is_same.then_some(account.node())
     }
 
     fn is_same_node(&self, subject: &Subject, node: Node) -> bool {
-        let has_same_cells = 2 * subject.cells_in_common(self.data, node) > subject.cells.len();
+        // Rows of flags agree in most cells by chance.
+        let has_same_cells = 10 * subject.cells_in_common(self.data, node) >= 9 * subject.cells.len();
         let has_a_neighbour =
             || subject::neighbours(self.data, node).any(|id| subject.neighbours.iter().any(|own| own == id));
-        has_same_cells
-            || has_a_neighbour()
-            || (subject.neighbours.is_empty() && subject.entity != Entity::Row)
+        has_a_neighbour() || (has_same_cells && (subject.neighbours.is_empty() || !subject.cells.is_empty()))
     }
 }

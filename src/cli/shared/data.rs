@@ -54,10 +54,10 @@ pub struct ReadingArgs {
     /// The column of ids
     #[arg(long = "id", value_name = "COLUMN")]
     id_column: Option<String>,
-    /// The column of senders, or `none` for a table without parties
+    /// The column of senders; `own` for the export's owner, or `none` for a table without parties
     #[arg(long, value_name = "COLUMN")]
     sender: Option<String>,
-    /// The column of receivers
+    /// The column of receivers, or `own` for the export's owner
     #[arg(long, value_name = "COLUMN")]
     receiver: Option<String>,
     /// Whether a sender and a receiver with the same id are one party
@@ -123,6 +123,8 @@ impl ReadingArgs {
                 self.query.is_none(),
                 "--query needs a database's URL, such as postgresql://host/name or sqlite:///path"
             );
+            let has_password = name.to_string_lossy().to_lowercase().contains("password=") && !name.exists();
+            ensure!(!has_password, "a database is named by a URL, such as postgresql://user@host/name");
             return Origin::resolve(name);
         };
         if database.table.is_none() && database.query.is_none() {
@@ -137,6 +139,15 @@ impl ReadingArgs {
                     settings.data.as_ref().is_some_and(|data| data.to_string_lossy().starts_with(&url))
                 })
                 .collect();
+            let names: Vec<String> = own
+                .iter()
+                .filter_map(|settings| Some(format!("\n  {}", settings.data.as_ref()?.display())))
+                .collect();
+            ensure!(
+                own.len() < 2,
+                "several tables or queries of this database have been opened; name one with --table or --query:{}",
+                names.concat()
+            );
             if let [only] = own[..] {
                 database.table = only.options.answer(Setting::Table).map(str::to_owned);
                 database.query = only.options.answer(Setting::Query).map(str::to_owned);

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{first_difference, read_leniently};
+use super::{Format, first_difference, read_leniently};
 use crate::read::column::{Column, ValueType};
 use crate::read::reader::Reader;
 use crate::read::schema::{CellFormat, DecimalMark};
@@ -114,6 +114,10 @@ pub fn looks_numeric(column: &Column) -> bool {
     column.mostly(|cell| peek(cell).is_some())
 }
 
+pub fn are_whole(column: &Column) -> bool {
+    column.sample().iter().all(|cell| peek(cell).is_none_or(|number| number.fract() == 0.0))
+}
+
 /// Whether numbers have cents or a currency, as no id does.
 pub fn looks_like_money(column: &Column) -> bool {
     let has_cents = |cell: &str| {
@@ -125,8 +129,25 @@ pub fn looks_like_money(column: &Column) -> bool {
     looks_numeric(column) && 5 * with_cents >= column.sample().len()
 }
 
-fn typed(value_type: ValueType, value: f64) -> Option<f64> {
-    (value_type == ValueType::Number).then_some(value)
+impl Format for DecimalMark {
+    const EXPECTED: &str = "a number";
+
+    fn of_typed(self, value_type: ValueType, value: f64) -> Option<f64> {
+        (value_type == ValueType::Number).then_some(value)
+    }
+
+    fn of_text(self, cell: &str) -> Option<f64> {
+        self.parse(cell)
+    }
+
+    fn alternatives(self) -> Vec<(Self, CellFormat, &'static str)> {
+        let (other, name) = if self == Self::Point {
+            (Self::Comma, "with a decimal comma")
+        } else {
+            (Self::Point, "with a decimal point")
+        };
+        vec![(other, CellFormat::Number(Some(other)), name)]
+    }
 }
 
 /// A whole column, under the one decimal mark that fits it.
@@ -135,9 +156,7 @@ pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<Vec<f
         Some(CellFormat::Number(mark)) => Some(mark),
         _ => None,
     };
-    let leniently = |mark: DecimalMark, reader: &mut Reader| {
-        read_leniently(table, column, "a number", reader, typed, |cell| mark.parse(cell))
-    };
+    let leniently = |mark: DecimalMark, reader: &mut Reader| read_leniently(table, column, mark, reader);
     let is_overruled = |mark: &DecimalMark| {
         reader.answer(Setting::Decimal).is_some() && DecimalMark::of(&table.sheet, reader) != Some(*mark)
     };
@@ -162,7 +181,9 @@ pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<Vec<f
 fn settle(table: &Table, column: &Column, reader: &Reader) -> Result<(DecimalMark, Vec<f64>)> {
     use DecimalMark::{Comma, Point};
 
-    let under = |mark: DecimalMark| column.parse(typed, |cell| mark.parse(cell));
+    let under = |mark: DecimalMark| {
+        column.parse(|value_type, value| mark.of_typed(value_type, value), |cell| mark.parse(cell))
+    };
     let (point, comma) = match under(Point) {
         Ok(values) if !column.has_byte(|byte| byte == b'.' || byte == b',') => return Ok((Point, values)),
         point => (point, under(Comma)),

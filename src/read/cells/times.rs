@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use chrono::{Datelike, NaiveDate, NaiveTime, Utc};
 
-use super::{first_difference, numbers, read_leniently, zones};
+use super::{Format, first_difference, numbers, read_leniently, zones};
 use crate::data::{Clock, DAY};
 use crate::read::column::{Column, ValueType};
 use crate::read::reader::Reader;
@@ -122,8 +122,22 @@ pub fn looks_like_times_of_day(column: &Column) -> bool {
 
 /// Seconds since midnight.
 pub fn read_times_of_day(table: &Table, column: &Column, reader: &mut Reader) -> Option<Vec<f64>> {
-    let typed = |value_type, seconds| (value_type == ValueType::TimeOfDay).then_some(seconds);
-    read_leniently(table, column, "a time of day", reader, typed, parse_time_of_day)
+    read_leniently(table, column, TimeOfDay, reader)
+}
+
+#[derive(Clone, Copy)]
+struct TimeOfDay;
+
+impl Format for TimeOfDay {
+    const EXPECTED: &str = "a time of day";
+
+    fn of_typed(self, value_type: ValueType, seconds: f64) -> Option<f64> {
+        (value_type == ValueType::TimeOfDay).then_some(seconds)
+    }
+
+    fn of_text(self, cell: &str) -> Option<f64> {
+        parse_time_of_day(cell)
+    }
 }
 
 impl TimeFormat {
@@ -148,6 +162,16 @@ impl TimeFormat {
             }
             Self::Written(_) => None,
         }
+    }
+}
+
+impl Format for TimeFormat {
+    const EXPECTED: &str = "a time";
+
+    fn alternatives(self) -> Vec<(Self, CellFormat, &'static str)> {
+        let others = ORDERS.into_iter().map(|(name, order)| (Self::Written(Some(order)), name));
+        let others = others.filter(|(other, _)| *other != self && matches!(self, Self::Written(Some(_))));
+        others.map(|(other, name)| (other, CellFormat::Time(other), name)).collect()
     }
 
     fn of_typed(self, value_type: ValueType, value: f64) -> Option<f64> {
@@ -187,8 +211,7 @@ pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<(Cloc
         _ => None,
     };
     let leniently = |format: TimeFormat, reader: &mut Reader| {
-        let typed = |value_type, value| format.of_typed(value_type, value);
-        let times = read_leniently(table, column, "a time", reader, typed, |cell| format.of_text(cell))?;
+        let times = read_leniently(table, column, format, reader)?;
         table.save_format(column, CellFormat::Time(format), reader);
         Some((format.clock(), times))
     };

@@ -46,7 +46,17 @@ pub fn fixed_offset(zone: &str) -> Option<i32> {
 /// The same for any zone, such as `Europe/Berlin`, at a local time.
 pub fn offset_at(zone: &str, local_seconds: f64) -> Option<i32> {
     fixed_offset(zone).or_else(|| {
-        let zone: Tz = zone.parse().ok()?;
+        // As Rails names them, and so Square and Shopify.
+        let american = [
+            ("Pacific", "Los_Angeles"),
+            ("Mountain", "Denver"),
+            ("Central", "Chicago"),
+            ("Eastern", "New_York"),
+        ];
+        let city =
+            american.into_iter().find(|(name, _)| zone.strip_suffix(" Time (US & Canada)") == Some(name));
+        let zone: Tz =
+            city.map_or_else(|| zone.parse(), |(_, city)| format!("America/{city}").parse()).ok()?;
         let local = DateTime::from_timestamp(local_seconds as i64, 0)?.naive_utc();
         let offset = zone.offset_from_local_datetime(&local).earliest();
         Some(offset.unwrap_or_else(|| zone.offset_from_utc_datetime(&local)).fix().local_minus_utc())

@@ -2,8 +2,11 @@
 
 use std::fmt;
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
 /// May hold the URL with its password, so that a command line, which other users can see, need not.
 pub const URL_VARIABLE: &str = "TXLENS_DATABASE_URL";
+const RESERVED: &AsciiSet = &CONTROLS.add(b'@').add(b'/').add(b'?').add(b'#');
 /// A parameter whose name holds one of these is a secret.
 const SECRET_WORDS: [&str; 6] = ["pass", "pwd", "token", "secret", "key", "credential"];
 
@@ -24,8 +27,10 @@ impl fmt::Debug for Database {
 impl Database {
     /// `None` if the text is no URL.
     pub fn parse(text: &str, table: Option<String>, query: Option<String>) -> Option<Self> {
-        let (scheme, rest) = text.split_once("://")?;
-        if scheme.is_empty() || !scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'+') {
+        let (scheme, rest) = text.strip_prefix("jdbc:").unwrap_or(text).split_once("://")?;
+        if scheme.is_empty()
+            || !scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+_-".contains(&byte))
+        {
             return None;
         }
         // SQLAlchemy writes its own driver after a plus.
@@ -38,7 +43,14 @@ impl Database {
             "postgres" => format!("postgresql://{rest}"),
             scheme => format!("{scheme}://{rest}"),
         };
-        let given = Self { url, table, query };
+        let mut given = Self { url, table, query };
+        // A driver would take a password's bare `/` for the end of a port, and quote that in its error.
+        if let Some(password) =
+            given.split_secrets().1.first().filter(|password| password.contains(['@', '/', '?', '#']))
+        {
+            let encoded = utf8_percent_encode(password, RESERVED).to_string();
+            given.url = given.url.replacen(password, &encoded, 1);
+        }
         let private = std::env::var(URL_VARIABLE).ok().filter(|private| private != text);
         let private =
             private.and_then(|private| Self::parse(&private, given.table.clone(), given.query.clone()));
@@ -92,14 +104,18 @@ impl Database {
         if self.scheme() == "sqlite" {
             return (self.url.clone(), Vec::new());
         }
-        let begins_parameters = |(place, _): &(usize, &str)| {
+        // Parameters follow the host and the path. What follows `user:` without being a port is still a password.
+        let begins_parameters = |&(place, _): &(usize, &str)| {
+            let host = rest[..place].split('/').next().unwrap_or_default();
+            let is_in_password = !rest[..place].contains('@')
+                && host.split_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
             let name = rest[place + 1..].split_once('=').map(|(name, _)| name);
-            name.is_some_and(|name| {
-                name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte))
-            })
+            let is_name =
+                |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.- ".contains(&byte));
+            name.is_some_and(is_name) && !(is_in_password && rest[place..].contains('@'))
         };
         let parameters_at =
-            rest.match_indices('?').find(begins_parameters).map_or(rest.len(), |(place, _)| place);
+            rest.match_indices(['?', ';']).find(begins_parameters).map_or(rest.len(), |(place, _)| place);
         let (place, parameters) = rest.split_at(parameters_at);
         let mut secrets = Vec::new();
         let mut shown = format!("{}://", self.scheme());
@@ -113,7 +129,7 @@ impl Database {
         }
         let mut separator = '?';
         for parameter in
-            parameters.trim_start_matches('?').split('&').filter(|parameter| !parameter.is_empty())
+            parameters.trim_start_matches('?').split(['&', ';']).filter(|parameter| !parameter.is_empty())
         {
             let (name, value) = parameter.split_once('=').unwrap_or(("password", parameter));
             // `sslkey` and `passfile` only name files.
@@ -137,6 +153,9 @@ mod tests {
     fn no_spelling_of_a_password_is_shown() {
         let urls = [
             ("postgres://ann:hunter2@db:5432/bank", "postgresql://ann@db:5432/bank"),
+            ("x://ann:Zq9?ab=hunter2@db/bank", "x://ann@db/bank"),
+            ("jdbc:x+my_driver://db/bank?log-level=1&password=hunter2", "x://db/bank?log-level=1"),
+            ("x://db;uid=ann;pwd=hunter2", "x://db?uid=ann"),
             ("postgresql://ann:hun@t/er#2?@db/bank", "postgresql://ann@db/bank"),
             (
                 "postgresql://db/bank?user=ann@corp&password=hunter2&sslmode=require",
@@ -146,7 +165,9 @@ mod tests {
         for (url, shown) in urls {
             let database = Database::parse(url, None, None).unwrap();
             assert_eq!(database.shown_url(), shown);
-            assert!(!database.without_secrets(&format!("bad port \"hunter2\" in {url}")).contains("hun"));
+            assert!(
+                !database.without_secrets(&format!("cannot use {}", database.private_url())).contains("hun")
+            );
         }
         assert_eq!(Database::parse("exports/a://b", None, None), None);
     }

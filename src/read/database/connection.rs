@@ -57,7 +57,9 @@ impl Connection {
     /// What stands after FROM. A query stands there as a subquery, so it cannot be any other statement.
     pub fn relation(&mut self, database: &Database) -> Result<String> {
         if let Some(query) = &database.query {
-            return Ok(format!("(\n{}\n) AS ledger", query.trim().trim_end_matches(';')));
+            let query = query.trim().trim_end_matches(';');
+            ensure!(!has_several_statements(query), "--query takes one SELECT, and this has a `;` within it");
+            return Ok(format!("(\n{query}\n) AS ledger"));
         }
         let Some(table) = &database.table else {
             bail!("name the rows with --table NAME or --query SQL{}", self.list_tables())
@@ -95,27 +97,40 @@ impl Connection {
     /// The rows of a relation. `condition` is empty, or begins with WHERE.
     pub fn rows(&mut self, relation: &str, condition: &str, progress: &Progress) -> Result<Vec<RecordBatch>> {
         progress.stage("Fetching rows", 1);
-        if self.scheme != "sqlite" {
-            return self.query(&format!("SELECT * FROM {relation} {condition}"), None, Some(progress));
-        }
-        // SQLite's columns have no types. Its driver takes them from the first batch, and rounds numbers that share
-        // a column with text. So there is one batch, and such a column is asked for as text.
-        let empty = self.query(&format!("SELECT * FROM {relation} WHERE 1 = 0"), None, None)?;
-        let names: Vec<String> =
-            empty[0].schema_ref().fields().iter().map(|field| self.quote(field.name())).collect();
-        let has_text: String =
-            names.iter().map(|name| format!(", coalesce(max(typeof({name}) = 'text'), 0)")).collect();
-        let survey = self.columns(&format!("SELECT count(*){has_text} FROM {relation} {condition}"))?;
-        let select = |(name, has_text): (&String, &Column)| {
-            if has_text.cell(0) == "1" { format!("CAST({name} AS TEXT) AS {name}") } else { name.clone() }
+        let survey = |connection: &mut Self, what: &dyn Fn(&str) -> String, ending: &str| {
+            let empty = connection.query(&format!("SELECT * FROM {relation} WHERE 1 = 0"), None, None)?;
+            let names: Vec<String> =
+                empty[0].schema_ref().fields().iter().map(|field| connection.quote(field.name())).collect();
+            let asked: Vec<String> = names.iter().map(|name| what(name)).collect();
+            let answers = connection.columns(&format!("SELECT {}{ending}", asked.join(", ")))?;
+            anyhow::Ok((names, answers))
         };
-        let selected: Vec<String> = names.iter().zip(&survey[1..]).map(select).collect();
-        let rows: usize = survey[0].cell(0).parse()?;
-        self.query(
-            &format!("SELECT {} FROM {relation} {condition}", selected.join(", ")),
-            Some(rows + 1024),
-            Some(progress),
-        )
+        let casting = |names: &[String], answers: &[Column], to: &str| {
+            let select = |(name, is_due): (&String, &Column)| {
+                if is_due.cell(0) == "1" { format!("CAST({name} AS {to}) AS {name}") } else { name.clone() }
+            };
+            Vec::from_iter(names.iter().zip(answers).map(select)).join(", ")
+        };
+        let (selected, batch_rows) = match self.scheme.as_str() {
+            // The driver gives `money` as a number of cents.
+            "postgresql" => {
+                let is_money =
+                    |name: &str| format!("CAST(CAST(pg_typeof({name}) AS text) = 'money' AS integer)");
+                let (names, answers) = survey(self, &is_money, &format!(" FROM {relation} LIMIT 1"))?;
+                (casting(&names, &answers, "numeric"), None)
+            }
+            // SQLite's columns have no types. Its driver takes them from the first batch, and rounds numbers that share
+            // a column with text. So there is one batch, and such a column is asked for as text.
+            "sqlite" => {
+                let has_text = |name: &str| format!("coalesce(max(typeof({name}) = 'text'), 0)");
+                let (names, answers) =
+                    survey(self, &has_text, &format!(", count(*) FROM {relation} {condition}"))?;
+                let rows: usize = answers[names.len()].cell(0).parse()?;
+                (casting(&names, &answers, "TEXT"), Some(rows + 1024))
+            }
+            _ => ("*".to_owned(), None),
+        };
+        self.query(&format!("SELECT {selected} FROM {relation} {condition}"), batch_rows, Some(progress))
     }
 
     /// The result of a small query.
@@ -163,6 +178,23 @@ impl Connection {
         statement.set_sql_query(sql).map_err(plain)?;
         statement.execute_update().map(drop).map_err(plain)
     }
+}
+
+/// Whether there is a `;` outside quotes and comments. Dialects differ on what a backslash does to a quote, so
+/// beside one any `;` counts.
+fn has_several_statements(mut sql: &str) -> bool {
+    if sql.contains('\\') {
+        return sql.contains(';');
+    }
+    let spans = [("'", "'"), ("\"", "\""), ("`", "`"), ("--", "\n"), ("/*", "*/")];
+    while let Some(next) = sql.chars().next() {
+        match spans.iter().find_map(|(start, end)| Some((sql.strip_prefix(start)?, end))) {
+            Some((inside, end)) => sql = inside.split_once(end).map_or("", |(_, after)| after),
+            None if next == ';' => return true,
+            None => sql = &sql[next.len_utf8()..],
+        }
+    }
+    false
 }
 
 /// The library `adbc_driver_SCHEME` on the library path, where ours are, or else the driver that ADBC's manifest

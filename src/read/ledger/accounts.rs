@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use super::rows::Rows;
 use crate::data::{AccountId, IdIndex, Strings};
 use crate::read::Setting;
-use crate::read::cells::ids::all_digits;
+
 use crate::read::party_ids::{self, PartyIds};
 use crate::read::reader::Reader;
 use crate::read::schema::Roles;
@@ -65,9 +65,14 @@ fn separate_kinds(rows: &Rows, roles: &Roles, reader: &mut Reader) -> Option<[St
     let columns = roles.sender.columns.first().zip(roles.receiver.columns.first());
     let (sender, receiver) = columns.filter(|_| !roles.direction.is_statement())?;
     let kinds = party_ids::kinds(sender, receiver);
+    // Where their ranges meet, they will share one sooner or later, and no id should change then.
     let share_a_number = || {
-        let senders: HashSet<&str> = rows.senders.iter().collect();
-        rows.receivers.iter().any(|id| senders.contains(id) && all_digits(id))
+        let range = |ids: &Strings| {
+            let numbers = ids.iter().filter_map(|id| id.parse::<u64>().ok());
+            numbers.fold([u64::MAX, 0], |[least, most], number| [least.min(number), most.max(number)])
+        };
+        let (senders, receivers) = (range(&rows.senders), range(&rows.receivers));
+        senders[0].max(receivers[0]) <= senders[1].min(receivers[1])
     };
     let are_separate = match roles.answers.get(&Setting::Parties) {
         Some(answer) => answer == "separate",

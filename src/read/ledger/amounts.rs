@@ -46,7 +46,7 @@ pub fn find(free: &Candidates, reader: &Reader) -> Result<Vec<String>> {
             && !times::looks_like_unix_time(column);
         (sounds_so || looks_so)
             && numbers::looks_numeric(column)
-            && !names::has_word(&column.name, OTHER_MONEY)
+            && !names::has_word(column.name.split('(').next().unwrap_or_default(), OTHER_MONEY)
     };
     match &free.all(may_be_amount)[..] {
         [] => Ok(Vec::new()),
@@ -91,21 +91,22 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Option<
         }
         [money_in, money_out] => {
             reader.note("amount", format!("{} with {:?}", table.describe(money_in), money_out.name));
-            let join =
-                |(money_in, money_out): (f64, f64)| match (money_in.abs().max(0.0), money_out.abs().max(0.0))
-                {
+            let join = |(money_in, money_out): (f64, f64)| {
+                let [came, went] =
+                    [money_in, money_out].map(|amount| if amount.is_nan() { 0.0 } else { amount });
+                match roles.direction {
                     _ if money_in.is_nan() && money_out.is_nan() => f64::NAN,
-                    (money_in, money_out) if roles.direction == Direction::AmountColumns => {
-                        money_in - money_out
-                    }
+                    Direction::AmountColumns => came - went,
                     // A transfer to oneself stands in both.
-                    (money_in, money_out) => money_in.max(money_out),
-                };
-            numbers::read(table, money_in, reader)?
-                .into_iter()
-                .zip(numbers::read(table, money_out, reader)?)
-                .map(join)
-                .collect()
+                    _ => came.abs().max(went.abs()),
+                }
+            };
+            let mut side = |column: &Column| {
+                let amounts = numbers::read(table, column, reader)?;
+                let sign = usual_sign(amounts.iter().copied());
+                anyhow::Ok(amounts.into_iter().map(move |amount| sign * amount))
+            };
+            side(money_in)?.zip(side(money_out)?).map(join).collect()
         }
         _ => return Ok(None),
     };
@@ -113,29 +114,43 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Option<
         reader.notice("amount", format!("{:?} is taken to be in hundredths", columns[0].name));
         amounts.iter_mut().for_each(|amount| *amount /= 100.0);
     }
-    if let Some(column) = roles.decimals.as_ref().and_then(|name| table.any_column(name)) {
-        apply_decimals(table, column, roles, &mut amounts, reader)?;
-    }
+    apply_decimals(table, roles, columns[0], &mut amounts, reader)?;
     Ok(Some(amounts))
+}
+
+/// Banks write debits with a minus or without. One with the other sign is a reversal.
+pub fn usual_sign(amounts: impl Iterator<Item = f64>) -> f64 {
+    let lean: f64 = amounts.filter(|amount| amount.abs() > 0.0).map(f64::signum).sum();
+    if lean < 0.0 { -1.0 } else { 1.0 }
 }
 
 /// A token's amount is a whole number of its smallest units. Ether's, which has no contract, has 18 places.
 fn apply_decimals(
     table: &Table,
-    column: &Column,
     roles: &Roles,
+    written: &Column,
     amounts: &mut [f64],
     reader: &mut Reader,
 ) -> Result<()> {
-    let contracts = roles.contract.as_ref().and_then(|name| table.any_column(name));
-    let decimals = numbers::read(table, column, reader)?;
+    let column = |name: &Option<String>| table.any_column(name.as_ref()?);
+    let contracts = column(&roles.contract).map(Column::texts);
+    let decimals: Vec<f64> = match (column(&roles.decimals), contracts) {
+        (Some(column), _) => {
+            reader.note("decimals", table.describe(column));
+            numbers::read(table, column, reader)?
+        }
+        (None, Some(contracts)) if !reader.tokens.is_empty() && numbers::are_whole(written) => contracts
+            .iter()
+            .map(|contract| reader.tokens.get(contract).map_or(f64::NAN, |token| token.decimals))
+            .collect(),
+        _ => return Ok(()),
+    };
     for (row, (amount, decimals)) in amounts.iter_mut().zip(decimals).enumerate() {
-        let is_native = || contracts.is_some_and(|contracts| contracts.texts().get(row).is_empty());
+        let is_native = || contracts.is_some_and(|contracts| contracts.get(row).is_empty());
         let places = if decimals.is_nan() && is_native() { 18.0 } else { decimals };
         if (0.0..=255.0).contains(&places) {
             *amount /= 10f64.powi(places as i32);
         }
     }
-    reader.note("decimals", table.describe(column));
     Ok(())
 }

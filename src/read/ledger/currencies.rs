@@ -20,7 +20,7 @@ use crate::text::{amount, number};
 type Rates = BTreeMap<String, f64>;
 
 /// A chain's own coin, which an export of tokens leaves without a symbol.
-const NATIVE: &str = "NATIVE";
+pub const NATIVE: &str = "NATIVE";
 
 #[derive(Default)]
 pub struct Money {
@@ -32,6 +32,10 @@ pub struct Money {
 
 /// The currency in a name such as `amount_usd` or `Deposits (SGD)`.
 pub fn in_header(name: &str) -> Option<String> {
+    // Etherscan's `CurrentValue @ $2000/Eth` is in dollars.
+    if let Some((_, price)) = name.split_once('@') {
+        return numbers::currency(price.split('/').next()?).map(str::to_owned);
+    }
     let bracketed =
         name.split(['(', '[']).nth(1).and_then(|rest| rest.split([')', ']']).next()).unwrap_or_default();
     let is_code =
@@ -45,6 +49,7 @@ pub fn in_header(name: &str) -> Option<String> {
 /// Finds the columns of the currency, and of a token's contract and decimals.
 pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()> {
     let is_asked_for = reader.answer(Setting::Currency).is_some();
+    let had_column = roles.currency.is_some();
     (roles.currency, roles.contract, roles.decimals) = (None, None, None);
     // Beside `amount_usd`, a currency says only what was paid in.
     let Some(amount) = roles.amount.first().filter(|name| is_asked_for || in_header(name).is_none()) else {
@@ -56,6 +61,9 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()>
     };
     let currency = free.find(Setting::Currency, reader)?.filter(holds_names);
     roles.currency = currency.map(|column| column.name.clone());
+    if had_column || currency.is_some() {
+        roles.blank_currency = None;
+    }
     if reader.schema.by_names_alone {
         return Ok(());
     }
@@ -71,18 +79,15 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()>
     });
     roles.contract =
         contract.filter(|_| reader.answer(Setting::Currency) != Some(NONE)).map(|column| column.name.clone());
-    let is_whole = |column: &Column| {
-        column.sample().iter().all(|cell| numbers::peek(cell).is_none_or(|number| number.fract() == 0.0))
-    };
     let decimals = free.first(|column| names::is_called(&column.name, "decimals decimal", "token"));
     roles.decimals = decimals
-        .filter(|_| free.table.column(amount).is_some_and(is_whole))
+        .filter(|_| free.table.column(amount).is_some_and(numbers::are_whole))
         .map(|column| column.name.clone());
     Ok(())
 }
 
 /// Each row's currency, if the table names any.
-pub fn read_units(table: &Table, roles: &Roles, reader: &mut Reader) -> Option<Strings> {
+pub fn read_units(table: &Table, roles: &mut Roles, reader: &mut Reader) -> Option<Strings> {
     let amounts = table.column(roles.amount.first()?)?;
     if roles.answers.get(&Setting::Currency).is_some_and(|answer| answer == NONE) {
         return None;
@@ -90,7 +95,15 @@ pub fn read_units(table: &Table, roles: &Roles, reader: &mut Reader) -> Option<S
     let column = |name: &Option<String>| table.any_column(name.as_ref()?);
     let symbols = column(&roles.currency).map(|column| capitals(column.texts()));
     if let Some(contracts) = column(&roles.contract) {
-        return Some(token_names(contracts.texts(), symbols.as_ref(), reader));
+        let listed = || {
+            contracts
+                .texts()
+                .iter()
+                .map(|contract| reader.tokens.get(contract).map_or("", |token| &token.symbol))
+                .collect()
+        };
+        let symbols = symbols.unwrap_or_else(listed);
+        return Some(token_names(contracts.texts(), &symbols, reader));
     }
     let in_cells = || {
         let has_signs = amounts.has_byte(|byte| byte >= b'A' || byte == b'$');
@@ -106,19 +119,23 @@ pub fn read_units(table: &Table, roles: &Roles, reader: &mut Reader) -> Option<S
             .collect(),
         )
     };
-    let units: Strings = symbols.or_else(named).or_else(in_cells)?;
+    let Some(units) = symbols.or_else(named).or_else(in_cells) else {
+        roles.blank_currency.get_or_insert_default();
+        return None;
+    };
     let mut counts = tally(units.iter());
     let blanks = counts.remove("").unwrap_or(0);
     let is_token = roles.currency.as_ref().is_some_and(|name| names::has_word(name, "token symbol"))
         && !reader.schema.by_names_alone;
     let stand_in = match counts.keys().collect::<Vec<_>>()[..] {
-        [] => return None,
+        [] => "",
         _ if is_token => NATIVE,
         [only] => only,
         _ => "",
     };
+    let stand_in = roles.blank_currency.get_or_insert_with(|| stand_in.to_owned()).as_str();
     if blanks == 0 || stand_in.is_empty() {
-        return Some(units.clone());
+        return (blanks < units.len()).then(|| units.clone());
     }
     reader.tally("no currency", blanks, format!("[transfer is|transfers are] taken to be in {stand_in}"));
     Some(units.iter().map(|unit| if unit.is_empty() { stand_in } else { unit }).collect())
@@ -126,8 +143,8 @@ pub fn read_units(table: &Table, roles: &Roles, reader: &mut Reader) -> Option<S
 
 /// Anyone can call a token USDT, so a token is its contract. Where several share a symbol, each name carries the
 /// start of its contract, except one that was alone when it was first read.
-fn token_names(contracts: &Strings, symbols: Option<&Strings>, reader: &mut Reader) -> Strings {
-    let symbol = |row: usize| symbols.map_or("", |symbols| symbols.get(row));
+fn token_names(contracts: &Strings, symbols: &Strings, reader: &mut Reader) -> Strings {
+    let symbol = |row: usize| symbols.get(row);
     let contracts: Strings = contracts
         .iter()
         .map(|cell| if is_missing(cell) { "".into() } else { crate::data::canonical_id(cell) })
@@ -190,6 +207,8 @@ pub fn convert(
                 table.sheet.path()
             );
         }
+        // Amounts that name no currency stay those of the features when one that does arrives.
+        reader.schema.currency.get_or_insert_default();
         return Ok(Money::default());
     };
     let mut totals: HashMap<&str, (usize, f64)> = HashMap::new();
@@ -219,9 +238,11 @@ pub fn convert(
     }
     reader.schema.currency = Some(base.clone());
     reader.schema.rates = rates.clone();
-    reader.note("currency", format!("features are in {base}"));
+    let currency = Some(base.clone()).filter(|base| !base.is_empty());
+    let base_name = currency.as_deref().unwrap_or("the currency that has no name");
+    reader.note("currency", format!("features are in {base_name}"));
     if present.iter().all(|&unit| unit == base) {
-        return Ok(Money { currency: Some(base), converted: None });
+        return Ok(Money { currency, converted: None });
     }
 
     let rate_of = |unit: &str| rates.get(unit).or_else(|| rates.get(&unit.to_uppercase())).copied();
@@ -246,20 +267,28 @@ pub fn convert(
             })
             .collect();
         let is_converted = |column: &&Column| {
-            in_header(&column.name).is_some() && names::has_word(&column.name, "value amount amt")
+            let is_other_unit = in_header(&column.name)
+                .is_some_and(|unit| !totals.contains_key(unit.as_str()) || unit == "USD");
+            // A value at today's price is given only for the chain's own coin.
+            is_other_unit
+                && !column.name.contains('@')
+                && names::has_word(&column.name, "value amount amt")
+                && !names::has_word(&column.name, "fee")
         };
         let offer = table
             .columns
             .iter()
             .find(is_converted)
             .map(|column| format!(", or --amount {:?} takes that column's values", column.name));
-        let remedy = if first.is_empty() {
+        let remedy = if base.is_empty() {
+            "; `--currency none` says that all are in one".to_owned()
+        } else if first.is_empty() {
             String::new()
         } else {
             format!("; --rates '{base}=1,{first}=RATE' converts")
         };
         let handling = format!(
-            "[transfer is|transfers are] left out of features and totals in {base}, and summed apart: {}{remedy}{}",
+            "[transfer is|transfers are] left out of features and totals in {base_name}, and summed apart: {}{remedy}{}",
             shortened(&sums),
             offer.unwrap_or_default()
         );
@@ -268,7 +297,7 @@ pub fn convert(
     let rates: HashMap<&str, f64> = present.iter().filter_map(|&unit| Some((unit, rate_of(unit)?))).collect();
     let converted =
         units.iter().zip(amounts).map(|(unit, amount)| amount * rates.get(unit).unwrap_or(&f64::NAN));
-    Ok(Money { converted: Some(converted.collect()), currency: Some(base) })
+    Ok(Money { converted: Some(converted.collect()), currency })
 }
 
 fn shortened(items: &[impl std::borrow::Borrow<str>]) -> String {

@@ -10,8 +10,8 @@ use crate::read::table::Table;
 use crate::read::{Choice, Question, Setting, names};
 use crate::text::counted;
 
-/// The first words of a status that says so.
-const FAILED: &str = "fail failed failure error declined rejected rjct denied reverted reversed returned bounced cancelled canceled void voided";
+/// The first words of a status that says so. PayPal calls an authorisation, which moves no money, a memo.
+const FAILED: &str = "fail failed failure error declined rejected rjct denied reverted reversed returned bounced cancelled canceled void voided memo";
 const FILLERS: &str = "is has transaction transfer tx txn payment";
 
 /// How a column says that a transfer failed.
@@ -30,7 +30,7 @@ impl Marks {
         let kinds = [
             ("error failed reverted declined rejected errcode errorcode errormessage", Self::Error),
             ("receiptstatus success successful", Self::Success),
-            ("status state result statuscode", Self::Status),
+            ("status state result statuscode balanceimpact", Self::Status),
         ];
         kinds.into_iter().find(|(cores, _)| names::is_called(name, cores, FILLERS)).map(|(_, marks)| marks)
     }
@@ -56,6 +56,13 @@ fn marks_of(column: &str, roles: &Roles) -> Option<Marks> {
 
 pub fn is_status(column: &str, roles: &Roles) -> bool {
     marks_of(column, roles).is_some()
+}
+
+/// Whether a status says that a transfer has yet to be booked, and so may still change or vanish.
+pub fn is_pending(table: &Table, row: usize) -> bool {
+    let mut statuses =
+        table.columns.iter().filter(|column| Marks::by_name(&column.name) == Some(Marks::Status));
+    statuses.any(|column| names::listed("pending vorgemerkt", &first_word(column.texts().get(row))))
 }
 
 /// For each row, whether a column says that it failed.
@@ -84,15 +91,11 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<boo
         };
         let failing: hashbrown::HashSet<&str> =
             tally(column.texts().iter()).into_keys().filter(|cell| means_failure(cell)).collect();
-        let mut newly_failed = 0;
-        for (failed, cell) in failed.iter_mut().zip(column.texts().iter()) {
-            newly_failed += usize::from(failing.contains(cell) && !std::mem::replace(failed, true));
-        }
-        reader.tally(
-            "failed transfers",
-            newly_failed,
-            format!("by {:?}: listed and linked, but they move no money", column.name),
-        );
+        failed
+            .iter_mut()
+            .zip(column.texts().iter())
+            .for_each(|(failed, cell)| *failed |= failing.contains(cell));
+        reader.note("status", table.describe(column));
     }
     Ok(failed)
 }
@@ -110,9 +113,23 @@ fn failing_codes(
     reader: &mut Reader,
 ) -> Result<Vec<String>> {
     let key = table.schema_key(column);
-    if let Some(codes) = reader.schema.failing_codes.get(&key) {
-        return Ok(codes.clone());
+    let saved = reader.schema.failing_codes.get(&key).cloned();
+    let failing = saved.map_or_else(|| guess_failing_codes(table, column, errors), Ok)?;
+    if !failing.is_empty() {
+        reader.notice(
+            "status",
+            format!(
+                "{} in {:?} is taken for a failure; --failed names other codes",
+                failing.join(" or "),
+                column.name
+            ),
+        );
+        reader.schema.failing_codes.insert(key, failing.clone());
     }
+    Ok(failing)
+}
+
+fn guess_failing_codes(table: &Table, column: &Column, errors: Option<&Column>) -> Result<Vec<String>> {
     let counts = tally(column.texts().iter().filter(|cell| !is_missing(cell)));
     let mut codes: Vec<(String, usize)> =
         counts.into_iter().map(|(cell, rows)| (first_word(cell), rows)).collect();
@@ -141,14 +158,5 @@ fn failing_codes(
             )
         }
     };
-    reader.notice(
-        "status",
-        format!(
-            "{} in {:?} is taken for a failure; --failed names other codes",
-            failing.join(" or "),
-            column.name
-        ),
-    );
-    reader.schema.failing_codes.insert(key, failing.clone());
     Ok(failing)
 }

@@ -8,6 +8,7 @@ mod amounts;
 mod currencies;
 mod failures;
 mod moments;
+mod overlaps;
 mod parties;
 mod partyless;
 mod repeats;
@@ -43,11 +44,17 @@ const PREVIEWED_ROWS: usize = 5;
 /// `sheets` has one for each kind of export, and at least one.
 pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader) -> Result<Dataset> {
     let mut joined: Option<(Table, Rows, Roles)> = None;
+    let is_alone = sheets.len() == 1;
     for sheet in sheets {
         let (mut table, mut roles, position) = read_and_settle(sheet, reader)?;
         if roles.has_no_parties() {
             reader.schema.ledgers[position] = roles.clone();
-            return partyless::read(table, &roles, reader);
+            if is_alone {
+                return partyless::read(table, &roles, reader);
+            }
+            reader
+                .notice("not read", format!("{}, which has no sender and receiver", table.sheet.file_name()));
+            continue;
         }
         let rows = Rows::read(&table, &mut roles, reader)?;
         reader.schema.ledgers[position] = roles.clone();
@@ -68,7 +75,8 @@ pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader)
             }
         });
     }
-    let (table, rows, roles) = joined.context("there is no ledger to read")?;
+    let (table, rows, roles) =
+        joined.context("no table has a sender and a receiver; name the one to open with --table")?;
     assemble(table, &rows, &roles, account_sheets, reader)
 }
 
@@ -178,6 +186,7 @@ fn assemble(
 fn in_time_order(table: &Table, rows: &Rows, repeats: &Repeats) -> Vec<usize> {
     let mut counts: Vec<bool> = (0..rows.count()).map(|row| rows.is_complete(row)).collect();
     repeats.replaced.iter().for_each(|&(older, _)| counts[older] = false);
+    repeats.withdrawn.iter().for_each(|&row| counts[row] = false);
     let mut order: Vec<usize> = (0..rows.count()).filter(|&row| counts[row]).collect();
     if table.sheet.source(0).is_unordered() {
         let id = |row: usize| rows.ids.as_ref().map_or("", |ids| ids.get(row));
@@ -231,6 +240,9 @@ fn build(
         "transfers",
         format!("{} among {}", count(order.len()), counted(accounts.ids.len(), "account")),
     );
+
+    let failed = order.iter().filter(|&&row| rows.failed[row]).count();
+    reader.tally("failed transfers", failed, "listed and linked, but moved no money");
 
     let parties = order.iter().filter_map(|&row| accounts.of_rows[row]);
     let units = rows.units.as_ref().filter(|_| money.converted.is_some());
@@ -326,6 +338,23 @@ fn transfer_labels(
     let mut labelled_in: Vec<usize> = (0..rows.count()).collect();
     for &(older, newer) in repeats.replaced.iter().filter(|&&(_, newer)| !values[newer].is_known()) {
         labelled_in[newer] = labelled_in[older];
+    }
+    let differ = |&&(older, newer): &&(usize, usize)| {
+        values[older].is_known() && values[newer].is_known() && values[older] != values[newer]
+    };
+    if let Some(&(older, newer)) = repeats.replaced.iter().find(differ) {
+        let example = format!(
+            "the first is {} in {}, and not {} as in {}",
+            values[newer].name(),
+            table.locate(newer),
+            values[older].name(),
+            table.locate(older)
+        );
+        reader.tally(
+            "changed labels",
+            repeats.replaced.iter().filter(differ).count(),
+            format!("[transfer has|transfers have] two labels; {example}"),
+        );
     }
     let clock = rows.times.as_ref().map(|(clock, _)| *clock);
     let dates = label_times::read(table, clock, false, reader)?.map(|(column, dates)| {

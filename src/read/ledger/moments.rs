@@ -43,9 +43,7 @@ pub fn find(free: &Candidates, reader: &Reader) -> Result<TimeColumns> {
     }
     let is_zone = |column: &Column| {
         let is_named_so = names::is_called(&column.name, "timezone tz utcoffset", "name");
-        is_named_so
-            && column.mostly(|cell| zones::offset_at(cell, 0.0).is_some())
-            && !reader.schema.by_names_alone
+        is_named_so && !reader.schema.by_names_alone
     };
     // A time that has its own offset, or is in Unix time, needs no zone.
     let is_local = date.len() > 1

@@ -7,10 +7,10 @@ use crate::data::Strings;
 use crate::read::cells::{ids, tally};
 use crate::read::column::Column;
 use crate::read::reader::Reader;
-use crate::read::roles::{Candidates, NONE, may_be_party};
+use crate::read::roles::{Candidates, NONE, OWN, may_be_party};
 use crate::read::schema::{Direction, Party, Roles};
 use crate::read::table::Table;
-use crate::read::{Question, Setting, names, party_ids};
+use crate::read::{Choice, Question, Setting, names, party_ids};
 use crate::text::amount;
 
 /// Fills in the parties and the direction. A table that has no parties gets none.
@@ -43,17 +43,14 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()>
     if let Some(account) = account.filter(|_| pays_shop && !is_named(Setting::Sender)) {
         roles.sender.columns = vec![account.name.clone()];
     } else {
-        let offer_none = |error: anyhow::Error| match error.downcast::<Question>() {
-            Ok(question) if !has_names && free.table.has(Setting::Label, reader) => {
-                question.or_none("the rows have no parties, and are scored without a graph").into()
-            }
-            Ok(question) => question.into(),
-            Err(error) => error,
-        };
+        let has_labels = !has_names && free.table.has(Setting::Label, reader);
+        let none =
+            has_labels.then(|| Choice::new(NONE, "the rows have no parties, and are scored without a graph"));
         senders
             .columns
             .retain(|column| reader.answer(Setting::Sender).is_some() || !names::is_row_index(&column.name));
-        roles.sender = find_party(&senders, Setting::Sender, "From Bank", reader).map_err(offer_none)?;
+        roles.sender = find_party(&senders, Setting::Sender, "From Bank", reader)
+            .map_err(|error| with_choice(error, none))?;
     }
     free.remove(roles.sender.bank.iter().chain(&roles.sender.columns));
     roles.receiver = find_party(&free, Setting::Receiver, "To Bank", reader)?;
@@ -72,6 +69,13 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()>
     Ok(())
 }
 
+fn with_choice(mut error: anyhow::Error, choice: Option<Choice>) -> anyhow::Error {
+    if let Some(question) = error.downcast_mut::<Question>() {
+        question.choices.extend(choice);
+    }
+    error
+}
+
 /// In AMLworld's layout an account is a bank and the number in the next column.
 fn find_party(free: &Candidates, role: Setting, bank: &str, reader: &Reader) -> Result<Party> {
     let is_bank_and_number = |pair: &&[&Column]| {
@@ -79,7 +83,14 @@ fn find_party(free: &Candidates, role: Setting, bank: &str, reader: &Reader) -> 
     };
     Ok(match free.columns.windows(2).find(is_bank_and_number).filter(|_| reader.answer(role).is_none()) {
         Some(pair) => Party { bank: Some(pair[0].name.clone()), columns: vec![pair[1].name.clone()] },
-        None => Party { bank: None, columns: vec![free.require(role, reader)?.name.clone()] },
+        None => {
+            let verb = if role == Setting::Sender { "paid" } else { "received" };
+            let own = Choice::new(OWN, format!("the export's owner {verb} every amount"));
+            let has_amounts = free.table.has(Setting::Amount, reader);
+            let column =
+                free.require(role, reader).map_err(|error| with_choice(error, has_amounts.then_some(own)))?;
+            Party { bank: None, columns: vec![column.name.clone()] }
+        }
     })
 }
 

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use twox_hash::XxHash3_64;
 
 use super::moments;
-use crate::data::{Dataset, Entity, IdIndex, Strings, Timeline};
+use crate::data::{Dataset, Entity, IdIndex, Label, Strings, Timeline};
 use crate::read::attributes;
 use crate::read::cells::{ids, labels};
 use crate::read::reader::Reader;
@@ -16,20 +16,34 @@ pub fn read(mut table: Table, roles: &Roles, reader: &mut Reader) -> Result<Data
     reader.note("layout", "a table without parties; its rows are scored without a graph");
     let label = roles.label.as_ref().and_then(|name| table.remove(name));
     let labels = label.map(|column| labels::read(&table, &column, None, reader)).transpose()?;
-    let mut data = Dataset::new(Entity::Row, row_ids(&mut table, roles, reader)?);
-    if let Some(labels) = labels {
-        data.labels = labels.into();
+    let (ids, repeats) = row_ids(&mut table, roles, reader)?;
+    let mut labels = labels.unwrap_or_else(|| vec![Label::UNKNOWN; table.rows()]);
+    let mut counts = vec![true; table.rows()];
+    for &(first, again) in &repeats {
+        counts[again] = false;
+        labels[first] = if labels[again].is_known() { labels[again] } else { labels[first] };
     }
+    reader.tally(
+        "repeats",
+        repeats.len(),
+        "[row stands|rows stand] more than once under one id, counted once",
+    );
+    let mut data = Dataset { labels: labels.into(), ..Dataset::new(Entity::Row, ids) };
     if let Some((clock, times)) = moments::read(&table, &roles.time, reader)? {
         data.timeline = Timeline::new(clock, &times);
     }
     roles.time.date.iter().chain(&roles.time.time_of_day).for_each(|name| _ = table.remove(name));
     data.set_attributes(attributes::read(&table, reader)?);
-    Ok(data)
+    Ok(if repeats.is_empty() {
+        data
+    } else {
+        data.subset(&Vec::from_iter(data.nodes().filter(|node| counts[node.index()])))
+    })
 }
 
 /// The table's own, and for a row that lacks one or repeats one, an id that is made from its cells.
-fn row_ids(table: &mut Table, roles: &Roles, reader: &mut Reader) -> Result<Strings> {
+/// Also gives each row that repeats an earlier one in its id and its cells, after that one.
+fn row_ids(table: &mut Table, roles: &Roles, reader: &mut Reader) -> Result<(Strings, Vec<(usize, usize)>)> {
     let column = roles.id.as_ref().and_then(|name| table.remove(name));
     let own = column.as_ref().map(|column| ids::read(table, column, reader)).transpose()?;
     reader.note(
@@ -40,7 +54,11 @@ fn row_ids(table: &mut Table, roles: &Roles, reader: &mut Reader) -> Result<Stri
     let cells: Vec<&Strings> = table.columns.iter().take(6).map(|column| column.texts()).collect();
     let mut index = IdIndex::default();
     let mut twins: HashMap<u64, usize> = HashMap::new();
+    let mut repeats = Vec::new();
     for row in 0..table.rows() {
+        let holder = own.as_ref().and_then(|own| index.get(own.get(row))).map(|node| node.index());
+        let is_same = |&first: &usize| cells.iter().all(|cells| cells.get(first) == cells.get(row));
+        repeats.extend(holder.filter(is_same).map(|first| (first, row)));
         if let Some(id) =
             own.as_ref().map(|own| own.get(row)).filter(|id| !id.is_empty() && index.get(id).is_none())
         {
@@ -61,5 +79,5 @@ fn row_ids(table: &mut Table, roles: &Roles, reader: &mut Reader) -> Result<Stri
             });
         }
     }
-    Ok(index.ids())
+    Ok((index.ids(), repeats))
 }

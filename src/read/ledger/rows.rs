@@ -1,13 +1,18 @@
 //! A ledger's rows as they stand in its files, with their roles read, before they are put in order.
 
+use std::borrow::Cow;
+
 use anyhow::{Result, bail, ensure};
 
 use super::{amounts, currencies, failures, moments, parties};
-use crate::data::{Clock, Strings};
+use crate::data::{Clock, Strings, canonical_id};
 use crate::read::cells::ids;
 use crate::read::reader::Reader;
 use crate::read::schema::Roles;
 use crate::read::table::Table;
+
+/// The parties, and the bits of the time and the amount, and the currency.
+pub type Content<'a> = ([Cow<'a, str>; 2], [u64; 2], &'a str);
 
 pub struct Rows {
     /// Empty where one is missing, and then the row is left out.
@@ -60,6 +65,22 @@ impl Rows {
         self.amounts.as_ref().map_or(f64::NAN, |amounts| amounts[row])
     }
 
+    pub fn content(&self, row: usize) -> Content<'_> {
+        let parties = [&self.senders, &self.receivers].map(|parties| canonical_id(parties.get(row)));
+        (
+            parties,
+            [self.time(row), self.amount(row)].map(f64::to_bits),
+            self.units.as_ref().map_or("", |units| units.get(row)),
+        )
+    }
+
+    /// The earliest and the latest time of these rows. Without any, the first lies after the second.
+    pub fn time_range(&self, rows: &[usize]) -> [f64; 2] {
+        rows.iter().fold([f64::MAX, f64::MIN], |[first, last], &row| {
+            [first.min(self.time(row)), last.max(self.time(row))]
+        })
+    }
+
     /// Followed by the rows of another kind of export. What only one of them has is missing in the other's rows.
     pub fn joined(self, other: Self, [first_path, second_path]: [String; 2]) -> Result<Self> {
         let counts = [self.count(), other.count()];
@@ -79,6 +100,15 @@ impl Rows {
                     .collect()
             })
         };
+        // Beside tokens, an export of a chain that names no currency is in the chain's own coin.
+        let units = |rows: &Self| {
+            let is_of_chain = rows.senders.iter().all(|id| id.starts_with("0x"));
+            rows.units.clone().or_else(|| {
+                is_of_chain.then(|| std::iter::repeat_n(currencies::NATIVE, rows.count()).collect())
+            })
+        };
+        let units =
+            texts([units(&self), units(&other)]).filter(|_| self.units.is_some() || other.units.is_some());
         let (first_clock, first_times) = self.times.unzip();
         let (second_clock, second_times) = other.times.unzip();
         if let Some((first, second)) = first_clock.zip(second_clock).filter(|(first, second)| first != second)
@@ -97,7 +127,7 @@ impl Rows {
             senders: self.senders.iter().chain(other.senders.iter()).collect(),
             receivers: self.receivers.iter().chain(other.receivers.iter()).collect(),
             amounts: numbers([self.amounts, other.amounts]),
-            units: texts([self.units, other.units]),
+            units,
             failed: [self.failed, other.failed].concat(),
             times: first_clock.or(second_clock).zip(numbers([first_times, second_times])),
             ids: texts([self.ids, other.ids]),

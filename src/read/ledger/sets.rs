@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-use super::repeats::time_range;
 use super::rows::Rows;
 use crate::read::folders::{LEDGERS, NODE_TABLES};
 use crate::read::reader::Reader;
@@ -28,7 +27,7 @@ pub fn ask_if_several(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: 
     let mut sets: BTreeMap<String, Vec<usize>> = BTreeMap::new();
     files.iter().for_each(|file| sets.entry(set_name(&source(file[0]).table)).or_default().extend(file));
     sets.remove("");
-    let ranges: Vec<[f64; 2]> = sets.values().map(|set| time_range(rows, set)).collect();
+    let ranges: Vec<[f64; 2]> = sets.values().map(|set| rows.time_range(set)).collect();
     let coincide = |a: &[f64; 2], b: &[f64; 2]| {
         a[1].min(b[1]) - a[0].max(b[0]) > 0.5 * (a[1] - a[0]).max(b[1] - b[0]).max(0.0)
     };

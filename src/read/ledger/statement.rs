@@ -2,11 +2,12 @@
 
 use anyhow::{Result, bail};
 
+use super::amounts::usual_sign;
 use crate::data::Strings;
-use crate::read::cells::numbers;
+use crate::read::cells::{is_missing, numbers, tally};
 use crate::read::column::Column;
 use crate::read::reader::Reader;
-use crate::read::roles::{Candidates, NONE};
+use crate::read::roles::{Candidates, NONE, OWN};
 use crate::read::schema::{Direction, Party, Roles};
 use crate::read::table::Table;
 use crate::read::{Choice, Question, Setting, names, party_ids};
@@ -16,12 +17,14 @@ const OWN_ACCOUNT: &str = "own account";
 const UNNAMED_PARTY: &str = "unnamed party";
 const INCOMING: &str = "credit cr c crdt in incoming inbound inflow deposit received receive bij h haben +";
 const OUTGOING: &str = "debit dr d db dbit out outgoing outbound outflow withdrawal sent send af s soll -";
-/// Best first.
-const COUNTERPARTIES: [&str; 3] = [
+/// The words of columns that may name the counterparty, best first. Several of one kind go by their variety.
+const COUNTERPARTIES: [&str; 4] = [
     "counterparty tegenrekening gegenkonto",
-    "name naam",
-    "description details narrative narration particulars omschrijving verwendungszweck buchungstext libellé libelle concepto",
+    "name naam beguenstigter begünstigter zahlungspflichtiger empfänger auftraggeber",
+    "iban kontonummer",
+    "description details narrative narration particulars memo omschrijving verwendungszweck buchungstext libellé libelle concepto",
 ];
+const COMPARED_ROWS: usize = 200;
 
 fn is_incoming(flag: &str) -> Option<bool> {
     let flag = flag.trim_end_matches('.').to_lowercase();
@@ -38,21 +41,27 @@ fn names_own_account(column: &Column) -> bool {
 
 /// Fills in the parties and the direction, if the table is a statement.
 pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<bool> {
-    let named_sender = free.ranked(Setting::Sender, reader).first().map(|(_, column)| *column);
-    let account = free
-        .answered(Setting::Sender, reader)
-        .unwrap_or_else(|| named_sender.or_else(|| free.first(names_own_account)));
+    let is_own = |role: Setting| reader.answer(role) == Some(OWN) && free.named(OWN).is_none();
+    let other_role = if is_own(Setting::Receiver) { Setting::Sender } else { Setting::Receiver };
+    let mut counterparties = counterparty_columns(free, other_role, reader);
+    let mut named_sender = free.ranked(Setting::Sender, reader).first().map(|(_, column)| *column);
+    // Wise fills in the payer of what came in, and the payee of what went out.
+    if let Some(payer) = named_sender.take_if(|payer| {
+        counterparties.first().is_some_and(|payee| exclude_each_other(free.table, payer, payee))
+    }) {
+        counterparties.insert(0, payer);
+    }
+    let is_of_owner = |column: &Column| {
+        names_own_account(column) && !counterparties.iter().any(|other| follows(free.table, column, other))
+    };
+    let account = match free.answered(Setting::Sender, reader) {
+        _ if is_own(Setting::Sender) || is_own(Setting::Receiver) => None,
+        Some(answered) => answered,
+        None => named_sender.or_else(|| free.first(is_of_owner)),
+    };
     let mut others = Candidates { table: free.table, columns: free.columns.clone() };
     others.remove(account.map(|column| &column.name));
-
-    let mut counterparties = Vec::from_iter(others.answered(Setting::Receiver, reader).flatten());
-    counterparties.extend(others.ranked(Setting::Receiver, reader).into_iter().map(|(_, column)| column));
-    for words in COUNTERPARTIES {
-        counterparties
-            .extend(others.all(|column| names::has_word(&column.name, words) && !names_own_account(column)));
-    }
-    let mut seen = hashbrown::HashSet::new();
-    counterparties.retain(|column| seen.insert(column.name.as_str()));
+    counterparties.retain(|column| others.named(&column.name).is_some());
     let direction = match reader.answer(Setting::Direction) {
         Some("as-written" | "unsigned" | NONE) => None,
         Some("positive-in") => Some(Direction::PositiveIn),
@@ -63,11 +72,13 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<boo
                 "--direction {name:?}: positive-in, positive-out, as-written, unsigned or a column is expected"
             ),
         },
+        None if is_own(Setting::Receiver) => Some(Direction::PositiveIn),
+        None if is_own(Setting::Sender) => Some(Direction::PositiveOut),
         None => guess_direction(&others, account, counterparties.first().copied(), roles)?,
     };
     let Some(direction) = direction else { return Ok(false) };
     if counterparties.is_empty() {
-        counterparties.push(others.require(Setting::Receiver, reader)?);
+        counterparties.push(others.require(other_role, reader)?);
     }
     let party = |columns: &[&Column]| Party {
         bank: None,
@@ -77,6 +88,61 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<boo
     roles.receiver = party(&counterparties);
     roles.direction = direction;
     Ok(true)
+}
+
+/// In the order in which they stand in for each other.
+fn counterparty_columns<'a>(free: &Candidates<'a>, role: Setting, reader: &Reader) -> Vec<&'a Column> {
+    let mut columns = Vec::from_iter(free.answered(role, reader).flatten());
+    columns.extend(free.ranked(role, reader).into_iter().map(|(_, column)| column));
+    for words in COUNTERPARTIES {
+        let mut named = free.all(|column| names::has_word(&column.name, words));
+        // Chase's `Details` and a Sparkasse's `Buchungstext` only say what kind of payment it was.
+        named.retain(|column| {
+            !column.mostly(|cell| is_incoming(cell).is_some())
+                && !(names_own_account(column) && variety(column) <= 1)
+        });
+        named.sort_by_key(|column| {
+            (
+                !names::has_word(&column.name, "description verwendungszweck"),
+                std::cmp::Reverse(variety(column)),
+            )
+        });
+        columns.extend(named);
+    }
+    let mut seen = hashbrown::HashSet::new();
+    columns.retain(|column| seen.insert(column.name.as_str()));
+    columns
+}
+
+fn variety(column: &Column) -> usize {
+    tally(column.sample().iter().map(String::as_str)).len()
+}
+
+/// The first rows' cells of two columns, with the missing ones empty.
+fn pairs(table: &Table, first: &Column, second: &Column) -> Vec<[String; 2]> {
+    let cell = |column: &Column, row: usize| {
+        Some(column.cell(row)).filter(|cell| !is_missing(cell)).unwrap_or_default()
+    };
+    (0..table.rows().min(COMPARED_ROWS)).map(|row| [cell(first, row), cell(second, row)]).collect()
+}
+
+fn exclude_each_other(table: &Table, first: &Column, second: &Column) -> bool {
+    pairs(table, first, second).iter().all(|pair| pair.iter().any(String::is_empty))
+}
+
+/// Whether a column of account numbers changes with the counterparty's name, and so is the counterparty's.
+fn follows(table: &Table, accounts: &Column, counterparties: &Column) -> bool {
+    if accounts.name == counterparties.name || names::has_word(&accounts.name, "id own my") {
+        return false;
+    }
+    let mut pairs = pairs(table, accounts, counterparties);
+    if pairs.iter().any(|[account, _]| account.is_empty()) {
+        return true;
+    }
+    pairs.sort();
+    pairs.dedup();
+    let distinct = |side: usize| tally(pairs.iter().map(|pair| pair[side].as_str())).len();
+    distinct(0) > 1 && 10 * distinct(0).min(distinct(1)) >= 9 * pairs.len()
 }
 
 fn guess_direction(
@@ -144,17 +210,37 @@ pub fn read(
     times: Option<&[f64]>,
     reader: &mut Reader,
 ) -> [Strings; 2] {
-    let goes_on =
-        |row: usize| row > 0 && amounts[row].is_nan() && times.is_none_or(|times| times[row].is_nan());
+    let others: Vec<&Column> =
+        table.columns.iter().filter(|column| !roles.receiver.columns.contains(&column.name)).collect();
+    // A closing balance has no amount or date either, but fills another cell.
+    let has_only_words = |row: usize| others.iter().all(|column| numbers::peek(&column.cell(row)).is_none());
+    let goes_on = |row: usize| {
+        row > 0
+            && amounts[row].is_nan()
+            && times.is_none_or(|times| times[row].is_nan())
+            && has_only_words(row)
+    };
     let continued: Vec<bool> = (0..amounts.len()).map(goes_on).collect();
     let flags = if let Direction::Flag(name) = &roles.direction { table.column(name) } else { None };
+    let flagged: Vec<Option<bool>> =
+        flags.iter().flat_map(|flags| flags.texts().iter().map(is_incoming)).collect();
+    let sign_of = |way: bool| {
+        usual_sign(
+            flagged.iter().zip(&*amounts).filter(|(flag, _)| **flag == Some(way)).map(|(_, amount)| *amount),
+        )
+    };
+    let usual_signs = [sign_of(false), sign_of(true)];
     let mut senders = Vec::new();
     let mut receivers = Vec::new();
     let mut undirected = Vec::new();
     for (row, amount) in amounts.iter_mut().enumerate() {
         let incoming = match flags {
             _ if amount.is_nan() => None,
-            Some(flags) => is_incoming(flags.texts().get(row)),
+            Some(_) => match flagged[row] {
+                Some(way) => Some(way == (*amount * usual_signs[usize::from(way)] >= 0.0)),
+                // Beside DEBIT and CREDIT there may be kinds such as ATM, which have only their sign.
+                None => (usual_signs[0] < 0.0).then_some(*amount >= 0.0),
+            },
             None => Some((*amount >= 0.0) != (roles.direction == Direction::PositiveOut)),
         };
         let lines =
@@ -191,8 +277,9 @@ pub fn read(
             roles.amount.last().cloned().unwrap_or_default()
         ),
     };
-    let is_assumed =
-        roles.direction == Direction::PositiveIn && !roles.answers.contains_key(&Setting::Direction);
+    let is_assumed = roles.direction == Direction::PositiveIn
+        && !roles.answers.contains_key(&Setting::Direction)
+        && roles.answers.get(&Setting::Receiver).is_none_or(|answer| answer != OWN);
     if is_assumed {
         reader.notice("statement", rule)
     } else {

@@ -60,7 +60,13 @@ impl Batch {
     pub fn pop_total(&mut self) -> Option<Place> {
         let last = self.places.len().checked_sub(1)?;
         let first_cell = self.columns.first()?.1.as_string_opt::<i32>()?.value(last);
-        if !names::listed("total totals grandtotal sum", &names::squeezed(first_cell)) {
+        // A party may be called Total too, but its row has the other party beside it.
+        let is_blank = |array: &ArrayRef| {
+            array.is_null(last)
+                || array.as_string_opt::<i32>().is_some_and(|cells| cells.value(last).trim().is_empty())
+        };
+        let has_gap = self.columns.len() < 3 || self.columns.iter().any(|(_, array)| is_blank(array));
+        if !has_gap || !names::listed("total totals grandtotal sum", &names::squeezed(first_cell)) {
             return None;
         }
         self.columns.iter_mut().for_each(|(_, array)| *array = array.slice(0, last));

@@ -4,15 +4,15 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use arrow_array::RecordBatch;
 use arrow_json::reader::{ReaderBuilder, infer_json_schema_from_iterator};
 use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 use rayon::prelude::*;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::dialect::Text;
-use crate::progress::Progress;
+use crate::read::reader::Reader;
 
 const BLOCK_BYTES: usize = 2 << 20;
 const BATCH_ROWS: usize = 1 << 14;
@@ -24,55 +24,115 @@ pub fn recognises(text: &[u8]) -> bool {
 }
 
 pub fn first_schema(text: &Text) -> Result<SchemaRef> {
-    let end = if has_record_in_first_line(text) { text.line_end(1 << 16) } else { text.len() };
-    schema_of(text, 0..end)
+    let end = if is_in_lines(text) { text.line_end(1 << 16) } else { text.len() };
+    Ok(Block::parse(text, 0..end, true)?.schema)
 }
 
-pub fn read(text: &Text, mut from: usize, path: &Path, progress: &Progress) -> Result<Vec<RecordBatch>> {
+/// The rows from an offset on, and whether all lines fit.
+pub fn read(
+    text: &Text,
+    mut from: usize,
+    path: &Path,
+    reader: &mut Reader,
+) -> Result<(Vec<RecordBatch>, bool)> {
+    let progress = reader.progress;
     progress.stage(
         format!("Reading {}", path.file_name().unwrap_or_default().display()),
         (text.len() - from) as u64,
     );
-    let step = if has_record_in_first_line(text) { BLOCK_BYTES } else { text.len() };
+    let step = if is_in_lines(text) { BLOCK_BYTES } else { text.len() };
     let mut blocks = Vec::new();
     while from < text.len() {
         let end = text.line_end(from + step);
         blocks.push(from..end);
         from = end;
     }
-    let read_block = |block: Range<usize>| -> Result<Vec<RecordBatch>> {
-        let builder = ReaderBuilder::new(schema_of(text, block.clone())?).with_batch_size(BATCH_ROWS);
-        let batches = builder.with_coerce_primitive(true).with_flatten(true).build(&text[block.clone()])?;
-        let batches = batches.collect::<Result<_, _>>()?;
-        progress.advance(block.len() as u64);
-        Ok(batches)
+    let is_lenient = reader.was_settled();
+    let read_block = |bytes: Range<usize>| -> Result<(Vec<RecordBatch>, Vec<usize>)> {
+        let Block { schema, records, misfits } = Block::parse(text, bytes.clone(), is_lenient)?;
+        let builder = ReaderBuilder::new(schema)
+            .with_batch_size(BATCH_ROWS)
+            .with_coerce_primitive(true)
+            .with_flatten(true);
+        let batches = builder.build(&records[..])?.collect::<Result<_, _>>()?;
+        progress.advance(bytes.len() as u64);
+        Ok((batches, misfits))
     };
     let results: Vec<_> = blocks.into_par_iter().map(read_block).collect();
-    Ok(results.into_iter().collect::<Result<Vec<_>>>().with_context(|| path.display().to_string())?.concat())
+    let (batches, misfits): (Vec<_>, Vec<_>) = results
+        .into_iter()
+        .collect::<Result<Vec<_>>>()
+        .with_context(|| path.display().to_string())?
+        .into_iter()
+        .unzip();
+    let misfits = misfits.concat();
+    if let Some(&offset) = misfits.first() {
+        let place = format!("{}, line {}", path.display(), text.line_at(offset as u64));
+        reader.tally(
+            "misfits",
+            misfits.len(),
+            format!("[line is|lines are] no JSON record, and left out; the first is {place}"),
+        );
+    }
+    Ok((batches.concat(), misfits.is_empty()))
 }
 
-fn has_record_in_first_line(text: &Text) -> bool {
+/// Whether each record has a line of its own, going by the first.
+fn is_in_lines(text: &Text) -> bool {
     text.starts_with(b"{")
         && serde_json::from_slice::<serde::de::IgnoredAny>(&text[..text.line_end(0)]).is_ok()
 }
 
-fn schema_of(text: &Text, block: Range<usize>) -> Result<SchemaRef> {
-    let mut records = Vec::new();
-    for value in serde_json::Deserializer::from_slice(&text[block.clone()]).into_iter() {
-        let value = value.map_err(|error| {
-            let line = text.line_at(block.start as u64) + error.line().saturating_sub(1);
-            anyhow!("line {line}: the JSON is {}", if error.is_eof() { "cut short" } else { "not valid" })
-        })?;
-        match value {
-            Value::Array(many) => records.extend(many),
-            one => records.push(one),
+struct Block {
+    schema: SchemaRef,
+    /// The text of the valid records.
+    records: Vec<u8>,
+    /// Where the other lines begin.
+    misfits: Vec<usize>,
+}
+
+impl Block {
+    /// If `is_lenient`, a whole line that is no record is passed over. One that is cut short at the end never is.
+    fn parse(text: &Text, bytes: Range<usize>, is_lenient: bool) -> Result<Self> {
+        let is_in_lines = is_in_lines(text);
+        let mut values = Vec::new();
+        let mut records = Vec::with_capacity(bytes.len());
+        let mut misfits = Vec::new();
+        let mut start = bytes.start;
+        while start < bytes.end {
+            let end = if is_in_lines { text.line_end(start) } else { bytes.end };
+            match records_in(&text[start..end]) {
+                Ok(found) => {
+                    values.extend(found);
+                    records.extend_from_slice(&text[start..end]);
+                }
+                Err(_) if is_lenient && is_in_lines && text[..end].ends_with(b"\n") => misfits.push(start),
+                Err(error) => {
+                    let line = text.line_at(start as u64)
+                        + if is_in_lines { 0 } else { error.line().saturating_sub(1) };
+                    bail!(
+                        "line {line}: the JSON is {}",
+                        if error.is_eof() { "cut short" } else { "not a valid record" }
+                    );
+                }
+            }
+            start = end;
         }
+        let inferred = infer_json_schema_from_iterator(values.iter().map(Ok))?;
+        Ok(Self {
+            schema: Arc::new(Schema::new(Vec::from_iter(inferred.fields().iter().map(as_text)))),
+            records,
+            misfits,
+        })
     }
-    if let Some(other) = records.iter().find(|record| !record.is_object()) {
-        bail!("{} is not a record with named fields", crate::text::cut(&other.to_string(), 40));
-    }
-    let inferred = infer_json_schema_from_iterator(records.iter().map(Ok))?;
-    Ok(Arc::new(Schema::new(Vec::from_iter(inferred.fields().iter().map(as_text)))))
+}
+
+fn records_in(text: &[u8]) -> serde_json::Result<Vec<Value>> {
+    let records: Vec<Map<String, Value>> = match text.trim_ascii_start().starts_with(b"[") {
+        true => serde_json::from_slice(text)?,
+        false => serde_json::Deserializer::from_slice(text).into_iter().collect::<Result<_, _>>()?,
+    };
+    Ok(records.into_iter().map(Value::Object).collect())
 }
 
 /// Values are taken as they are written, since ids and amounts of wei have more digits than JSON's numbers keep.

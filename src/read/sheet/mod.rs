@@ -75,7 +75,7 @@ impl Part {
                 })
             }
             Format::Json(text) => store::read_growing(path, text, 0, reader, |from, reader| {
-                Ok((json::read(text, from, path, reader.progress)?, true))
+                json::read(text, from, path, reader)
             }),
             Format::Parquet(file) => {
                 file.read(path, reader.progress).with_context(|| path.display().to_string())
@@ -189,17 +189,24 @@ impl Sheet {
     /// All rows, in order, with the columns that folders such as `date=2024-03-25` stand for.
     pub fn batches(&self, reader: &mut Reader) -> Result<Vec<Batch>> {
         let mut by_part: Vec<Vec<Batch>> = Vec::new();
+        let mut by_stem: hashbrown::HashMap<_, Vec<usize>> = hashbrown::HashMap::new();
         for (index, part) in self.parts.iter().enumerate() {
             let mut batches =
                 Batch::of_records(part.records(reader)?, index as u32, &part.source.partition());
             if let Some(place) = batches.last_mut().and_then(Batch::pop_total) {
                 reader.notice("total row", format!("{} is left out", self.locate(place)));
             }
-            let is_copy = |(earlier, rows): &(&Part, &Vec<Batch>)| {
-                earlier.source.is_twin_of(&part.source) && batch::have_same_rows(rows, &batches)
+            let namesakes = by_stem.entry(part.source.stem()).or_default();
+            let is_copy = |&&earlier: &&usize| {
+                self.source(earlier).is_twin_of(&part.source)
+                    && batch::have_same_rows(&by_part[earlier], &batches)
             };
-            if let Some((twin, _)) = self.parts.iter().zip(&by_part).find(is_copy) {
-                let text = format!("{} is a copy of {}", part.source.file_name(), twin.source.file_name());
+            // The parts in a table's partitions may all have one name.
+            let twin = namesakes.iter().rev().take(3).find(is_copy).copied();
+            namesakes.push(index);
+            if let Some(twin) = twin {
+                let text =
+                    format!("{} is a copy of {}", part.source.file_name(), self.source(twin).file_name());
                 reader.notice("not read", text);
                 batches.clear();
             }

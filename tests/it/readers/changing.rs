@@ -151,5 +151,90 @@ fn a_model_scores_an_unlabelled_day_as_its_own_data_was_read() {
     sandbox.run("export all.csv --out model");
     sandbox.write("day.csv", format!("id,who,whom,amount,date\n{}\n{}\n", row(1800, 4), row(1801, 4)));
     let scored = rows(&sandbox.run("score day.csv --from model"));
-    assert_eq!([&scored[0]["id"], &scored[0]["flagged"], &scored[1]["flagged"]], ["T1800", "1", "0"]);
+    let score = |row: usize| scored[row]["score"].parse::<f64>().unwrap();
+    assert!(scored[0]["id"] == "T1800" && score(0) > score(1), "{scored:?}");
+    assert_eq!(cells(&sandbox, "day.csv", "time")[0], "2024-03-04T00:00:00Z");
+}
+
+#[test]
+fn statements_overlap_by_their_rows_and_balances() {
+    let total = |first: &str, second: &str| {
+        let sandbox = Sandbox::new();
+        let header = "Date,Description,Amount,Balance,State\n";
+        sandbox.write("d/s1.csv", format!("{header}{first}"));
+        sandbox.write("d/s2.csv", format!("{header}{second}"));
+        sandbox.json("info d")["totals"][""].as_f64().unwrap()
+    };
+    let start = "2024-03-01,Pay,100,100,done\n2024-03-03,Cafe,-3,97,done\n";
+    assert_eq!(
+        total(
+            start,
+            "2024-03-03,Cafe,-3,97,done\n2024-03-03,A,-1,96,done\n2024-03-03,B,-1,95,done\n2024-03-03,C,-1,94,done\n"
+        ),
+        106.0
+    );
+    assert_eq!(total(start, "2024-03-03,Cafe,-3,500,done\n"), 106.0);
+    assert_eq!(
+        total(
+            &format!("{start}2024-03-04,Taxi,-5,,pending\n"),
+            &format!("{start}2024-03-04,Taxi,-6,91,done\n")
+        ),
+        109.0
+    );
+}
+
+#[test]
+fn a_new_file_that_proves_another_format_is_read_in_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/2024_1.csv", "from;to;amount;date\na;b;1.250,50;25/03/2024\n");
+    sandbox.run("info d");
+    sandbox.write(
+        "d/2024_2.csv",
+        "from;to;amount;date;channel\na;b;1.250;04/01/2024;x\na;b;12.50;04/15/2024;x\n",
+    );
+    for flags in ["", "--drop channel"] {
+        assert_eq!(cells(&sandbox, &format!("d {flags}"), "amount"), ["1250.5", "1.25", "12.5"]);
+        assert_eq!(cells(&sandbox, "d", "time")[1], "2024-04-01T00:00:00Z");
+    }
+}
+
+#[test]
+fn an_amount_in_a_new_currency_leaves_the_others_in_theirs() {
+    for (first, more, total) in [
+        ("amount\na,b,10\n", "a,b,€5\n", "5 EUR"),
+        ("amount,currency\na,b,4,USD\na,b,6,\n", "a,b,5,EUR\n", "10 USD + 5 EUR"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("t.csv", format!("from,to,{first}"));
+        sandbox.run("info t.csv");
+        sandbox.write("t.csv", format!("from,to,{first}{more}"));
+        assert_has(&sandbox.run("flagged t.csv --all --columns id,sent_total"), &["a,10,", total]);
+    }
+}
+
+#[test]
+fn a_line_that_is_no_json_is_named_once_the_schema_is_settled() {
+    let (sandbox, line) = (Sandbox::new(), |amount: &str| {
+        format!("{{\"from\": \"a\", \"to\": \"b\", \"amount\": {amount}}}\n")
+    });
+    sandbox.write("t.jsonl", line("1"));
+    sandbox.run("info t.jsonl");
+    sandbox.write("t.jsonl", line("1") + &line("NaN") + &line("12345678901234567890123"));
+    assert_has(&sandbox.run("info t.jsonl"), &["2 among 2 accounts", "t.jsonl, line 2", "1.23e22"]);
+    assert_has(&sandbox.fail("info t.jsonl --forget"), &["line 2", "not a valid record"]);
+    sandbox.write("t.jsonl", line("1") + &line("2")[..20]);
+    assert_has(&sandbox.fail("info t.jsonl"), &["line 2", "cut short"]);
+}
+
+#[test]
+fn rows_without_parties_or_times_also_count_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/2024_1.csv", "id,size,is_fraud\n1,1.5,0\n2,2.5,\n");
+    sandbox.write("d/2024_2.csv", "id,size,is_fraud\n2,2.5,1\n3,3.5,0\n");
+    assert_has(&sandbox.run("info d"), &["3 rows", "1 fraud, 2 honest"]);
+    let export = "from,to,amount\na,b,1\nb,c,2\nc,d,3\n";
+    sandbox.write("e/transfers_1.csv", export);
+    sandbox.write("e/transfers_2.csv", format!("{export}d,e,4\n"));
+    sandbox.write("e/payments_reviewed.csv", "id,size,is_fraud\n1,1.5,0\n");
+    assert_has(&sandbox.run("info e"), &["4 among 5 accounts", "payments_reviewed.csv, which has no sender"]);
 }

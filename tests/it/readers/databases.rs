@@ -50,6 +50,10 @@ fn check_reading_and_refreshing(sandbox: &Sandbox, url: &str, execute: &dyn Fn(&
     }
     assert_has(&sandbox.run(&format!("verdicts {data}")), &["38,fraud"]);
 
+    assert_has(
+        &sandbox.fail(&format!("info '{url}' --query 'SELECT 1) AS x; SELECT * FROM (SELECT 1'")),
+        &["one SELECT"],
+    );
     let query = |sql: &str| format!("transfers '{url}' --query '{}'", sql.replace('#', TABLE));
     assert_eq!(rows(&sandbox.run(&query("SELECT * FROM # WHERE id > 38;"))).len(), 2);
     for writing in [
@@ -87,7 +91,7 @@ fn postgresql_is_read_and_refreshed_and_its_password_is_kept_nowhere() {
     check_reading_and_refreshing(&sandbox, &url, &execute);
 
     execute(
-        "CREATE SCHEMA bank; CREATE SEQUENCE counter; CREATE TABLE bank.typed AS SELECT '92420e25-bed4-58aa-9b65-c7c94c500448'::uuid AS sender, 7::bigint AS receiver, 12.5::real AS amount, '2024-03-01 10:00+02'::timestamptz AS at, true AS is_fraud, '{}'::jsonb AS extra",
+        "CREATE SCHEMA bank; CREATE SEQUENCE counter; CREATE TABLE bank.typed AS SELECT '92420e25-bed4-58aa-9b65-c7c94c500448'::uuid AS sender, 7::bigint AS receiver, 12.5::money AS amount, '2024-03-01 10:00+02'::timestamptz AS at, true AS is_fraud, '{}'::jsonb AS extra",
     );
     assert_has(
         &sandbox.run(&format!("transfers '{url}' --table bank.typed")),
@@ -109,4 +113,20 @@ fn postgresql_is_read_and_refreshed_and_its_password_is_kept_nowhere() {
     );
     let search = Command::new("grep").args(["-r", password]).arg(sandbox.path("")).output().unwrap();
     assert_eq!(search.status.code(), Some(1), "{}", String::from_utf8_lossy(&search.stdout));
+}
+
+#[test]
+fn a_mistyped_command_does_not_repeat_a_password() {
+    let sandbox = Sandbox::new();
+    for arguments in [
+        "info demo postgresql://ann:hunter2@db/bank",
+        "info 'host=db password=hunter2'",
+        "info jdbc:nothing://db/bank?password=hunter2",
+    ] {
+        let output = sandbox.output(arguments);
+        assert!(
+            !output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("hunter2"),
+            "{arguments}"
+        );
+    }
 }

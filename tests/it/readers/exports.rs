@@ -189,3 +189,59 @@ fn a_table_without_parties_trains() {
     sandbox.write("t.csv", "first,second,class\n".to_owned() + &(0..600).map(row).collect::<String>());
     assert!(sandbox.json("train t.csv --epochs 20")["test"]["auprc"].as_f64().unwrap() > 0.6);
 }
+
+#[test]
+fn the_counterparty_of_a_statement_is_found_by_its_values() {
+    let sandbox = Sandbox::new();
+    let statements = [
+        "Details,Posting Date,Description,Amount\nCREDIT,03/13/2024,ACME,9.00\nDEBIT,03/14/2024,Power,-2.00\n",
+        "Date,Payee,Account number,Amount\n2024-03-13,ACME,DE01,9.00\n2024-03-14,Power,DE02,-2.00\n",
+        "Buchungstag;Buchungstext;Verwendungszweck;Beguenstigter/Zahlungspflichtiger;Betrag\n13.03.2024;LOHN;x;ACME;9,00\n14.03.2024;LASTSCHRIFT;y;Power;-2,00\n",
+        "Date,Amount,Description,Payer Name,Payee Name\n2024-03-13,9.00,x,ACME,\n2024-03-14,-2.00,y,,Power\n",
+        "Datum,Naam,Af Bij,Bedrag\n20240313,ACME,Bij,9\n20240314,Power,Af,2\n",
+    ];
+    for (number, statement) in statements.iter().enumerate() {
+        sandbox.write(&format!("{number}.csv"), statement);
+        assert_eq!(
+            brief(&sandbox, &format!("{number}.csv")),
+            ["ACME>own account 9", "own account>Power 2"],
+            "{statement}"
+        );
+        assert_has(&sandbox.run(&format!("info {number}.csv")), &["2024-03-13 00:00 to"]);
+    }
+    sandbox.write("shop.csv", "id,Created,Amount,Customer ID,Note\nch_1,2024-03-13,9.00,cus_1,x\n");
+    assert_has(&sandbox.fail("info shop.csv"), &["--receiver own"]);
+    assert_eq!(brief(&sandbox, "shop.csv --receiver own"), ["cus_1>own account 9"]);
+}
+
+#[test]
+fn a_list_of_tokens_gives_their_symbols_and_decimals() {
+    let (sandbox, contract) = (Sandbox::new(), format!("0x{}", "ab".repeat(20)));
+    sandbox.write("d/tokens.csv", format!("address,symbol,decimals\n{contract},Usd,6\n"));
+    sandbox.write(
+        "d/token_transfers.csv",
+        format!("token_address,from_address,to_address,value\n{contract},0xa,0xb,2500000\n"),
+    );
+    sandbox.write("d/transactions.csv", "hash,from_address,to_address,value,gas\n0x1,0xb,0xc,7,21000\n");
+    let mut transfers = brief(&sandbox, "d");
+    transfers.sort();
+    assert_eq!(transfers, ["0xa>0xb 2.5 USD", "0xb>0xc 7 NATIVE"]);
+}
+
+#[test]
+fn a_reversal_goes_back_and_a_footer_is_no_description() {
+    let sandbox = Sandbox::new();
+    let statements = [
+        "Date,Details,Debit,Credit,Balance\n2024-03-01,Shop,20.00,,80\n2024-03-02,Shop,-20.00,,100\n2024-03-03,Rent,5.00,,95\n,Closing balance,,,95\n",
+        "Date,Details,Amount,Dr/Cr\n2024-03-01,Shop,20.00,DR\n2024-03-02,Shop,-20.00,DR\n2024-03-03,Rent,5.00,DR\n",
+        "Date,Details,Amount,Type\n2024-03-01,Shop,-20.00,DEBIT\n2024-03-02,Shop,20.00,CREDIT\n2024-03-03,Rent,-5.00,ATM\n",
+    ];
+    for (number, statement) in statements.iter().enumerate() {
+        sandbox.write(&format!("{number}.csv"), statement);
+        assert_eq!(
+            brief(&sandbox, &format!("{number}.csv")),
+            ["own account>Shop 20", "Shop>own account 20", "own account>Rent 5"],
+            "{statement}"
+        );
+    }
+}

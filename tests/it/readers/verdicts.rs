@@ -126,3 +126,43 @@ fn ids_and_roles_of_format_1_hold_until_the_user_says_forget() {
     assert_has(&sandbox.run(&format!("info {data} --forget")), &["two kinds"]);
     assert_eq!(sorted(judged(&sandbox, data, "id")), sorted(expected));
 }
+
+#[test]
+fn a_row_number_takes_no_verdict_to_the_next_payment_between_the_same_parties() {
+    let sandbox = Sandbox::new();
+    let write = |rows: &[&str]| {
+        let lines: String =
+            rows.iter().enumerate().map(|(place, row)| format!("{},{row},\n", place + 1)).collect();
+        sandbox.write("t.csv", format!("id,time,from,to,amount,is_fraud\n{lines}"));
+    };
+    let [first, judged_row, next] = ["2024-03-01,a,b,10", "2024-03-02,a,shop,9.99", "2024-03-09,a,shop,9.99"];
+    write(&[first, judged_row, next]);
+    sandbox.run("verdict t.csv 2 fraud");
+    write(&[first, next]);
+    assert_eq!(judged(&sandbox, "t.csv", "id"), [""; 0]);
+    write(&[first, "2024-03-04,a,shop,9.99", next]);
+    assert_eq!(judged(&sandbox, "t.csv", "id"), ["2"]);
+}
+
+#[test]
+fn numbered_accounts_of_another_ledger_and_time_are_strangers() {
+    use rand::{RngExt, SeedableRng};
+
+    let sandbox = Sandbox::new();
+    let write = |seed: u64| {
+        let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(seed);
+        let row = |row: u64| {
+            format!(
+                "{},{},5,{}\n",
+                random.random_range(1..99),
+                random.random_range(1..99),
+                1_700_000_000 + seed * 10_000_000 + row
+            )
+        };
+        sandbox.write("t.csv", "from,to,amount,time\n".to_owned() + &(0..1500).map(row).collect::<String>());
+    };
+    write(0);
+    (1..6).for_each(|account| _ = sandbox.run(&format!("verdict t.csv {account} fraud")));
+    write(1);
+    assert_eq!(judged(&sandbox, "t.csv", "id"), [""; 0]);
+}
