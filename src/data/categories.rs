@@ -1,6 +1,7 @@
 //! Text that repeats, as one 0-or-1 column `name=value` for each of its commonest values.
 
 use hashbrown::HashMap;
+use rayon::prelude::*;
 
 use super::{ColumnSource, NumberColumn, Strings};
 
@@ -47,5 +48,5 @@ pub fn encode(column: &str, cells: &Strings) -> Vec<NumberColumn> {
             cells.iter().map(|cell| f32::from(cell == value)),
         )
     };
-    common_values(cells.iter()).into_iter().map(indicator).collect()
+    common_values(cells.iter()).into_par_iter().map(indicator).collect()
 }

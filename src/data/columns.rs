@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::array::Array;
@@ -19,8 +20,12 @@ impl Matrix {
     pub fn from_columns(columns: Vec<(String, impl Deref<Target = [f32]>)>) -> Self {
         let slices: Vec<&[f32]> = columns.iter().map(|(_, values)| &**values).collect();
         let rows = slices.first().map_or(0, |values| values.len());
-        let mut values = Vec::with_capacity(rows * columns.len());
-        (0..rows).for_each(|row| values.extend(slices.iter().map(|column| column[row])));
+        let mut values = vec![0.0; rows * columns.len()];
+        values.par_chunks_mut(columns.len().max(1)).enumerate().with_min_len(4096).for_each(
+            |(row, cells)| {
+                cells.iter_mut().zip(&slices).for_each(|(cell, column)| *cell = column[row]);
+            },
+        );
         Self { names: columns.into_iter().map(|(name, _)| name).collect(), values: values.into() }
     }
 
@@ -82,8 +87,16 @@ impl Strings {
         std::str::from_utf8(&self.bytes[span(&self.ends, index)]).unwrap_or_default()
     }
 
+    #[inline]
+    pub fn is_blank(&self, index: usize) -> bool {
+        span(&self.ends, index).is_empty()
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        (0..self.len()).map(|index| self.get(index))
+        // Checked once for all, which is many times as fast as for each.
+        let all = std::str::from_utf8(&self.bytes).unwrap_or_default();
+        let ends = &*self.ends;
+        (0..self.len()).map(move |index| all.get(span(ends, index)).unwrap_or_default())
     }
 
     pub fn prefixed(&self, prefix: &str) -> Self {

@@ -130,12 +130,19 @@ impl Ledger {
     /// All the money that these transfers moved. What no rate converts is summed in its own currency.
     pub fn total(&self, transfers: impl Iterator<Item = TransferId>) -> Total {
         let mut total = Total::default();
+        let (mut converted, mut count) = (0.0, 0);
         for transfer in transfers.filter(|&transfer| !self.has_failed(transfer)) {
             match (self.worth(transfer), self.written_amount(transfer)) {
-                (Some(worth), _) => total.add(self.currency.as_deref().unwrap_or_default(), worth),
-                (None, Some(written)) => total.add(self.unit(transfer), written),
+                (Some(worth), _) => {
+                    converted += worth;
+                    count += 1;
+                }
+                (None, Some(written)) => total.add(self.unit(transfer), written, 1),
                 (None, None) => {}
             }
+        }
+        if count > 0 {
+            total.add(self.currency.as_deref().unwrap_or_default(), converted, count);
         }
         total
     }

@@ -22,13 +22,11 @@ struct Sum {
 }
 
 impl Total {
-    pub fn add(&mut self, currency: &str, amount: f64) {
-        if let Some(sum) = self.0.get_mut(currency) {
-            sum.amount += amount;
-            sum.transfers += 1;
-        } else {
-            self.0.insert(currency.to_owned(), Sum { amount, transfers: 1 });
-        }
+    /// The amount is that of so many transfers.
+    pub fn add(&mut self, currency: &str, amount: f64, transfers: usize) {
+        let sum = self.0.entry(currency.to_owned()).or_default();
+        sum.amount += amount;
+        sum.transfers += transfers;
     }
 }
 

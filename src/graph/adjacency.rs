@@ -1,6 +1,5 @@
 //! Each node's neighbours, sorted, in compressed rows.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Node;
@@ -15,11 +14,37 @@ pub struct Adjacency {
 impl Adjacency {
     /// Groups `(node, neighbour)` pairs by node. Repeated pairs count once.
     pub fn new(nodes: usize, pairs: impl Iterator<Item = (Node, Node)>) -> Self {
-        let mut keys: Vec<u64> =
-            pairs.map(|(node, other)| u64::from(node.0) << 32 | u64::from(other.0)).collect();
-        keys.par_sort_unstable();
-        keys.dedup();
-        Self::from_sorted(nodes, keys.iter().map(|&key| (Node((key >> 32) as u32), Node(key as u32))))
+        let pairs: Vec<(Node, Node)> = pairs.collect();
+        // A counting sort by node leaves only short rows to sort, and most come sorted.
+        let mut ends = vec![0; nodes];
+        pairs.iter().for_each(|(node, _)| ends[node.index()] += 1);
+        let mut total = 0;
+        for end in &mut ends {
+            total += std::mem::replace(end, total);
+        }
+        let mut neighbours = vec![Node(0); pairs.len()];
+        for (node, neighbour) in pairs {
+            neighbours[ends[node.index()]] = neighbour;
+            ends[node.index()] += 1;
+        }
+
+        let mut starts = Vec::with_capacity(nodes + 1);
+        let (mut start, mut kept) = (0, 0);
+        for end in ends {
+            starts.push(kept as u32);
+            neighbours[start..end].sort_unstable();
+            let mut last = None;
+            for place in start..end {
+                if last.replace(neighbours[place]) != Some(neighbours[place]) {
+                    neighbours[kept] = neighbours[place];
+                    kept += 1;
+                }
+            }
+            start = end;
+        }
+        starts.push(kept as u32);
+        neighbours.truncate(kept);
+        Self { starts: starts.into(), neighbours: neighbours.into() }
     }
 
     fn from_sorted(nodes: usize, pairs: impl Iterator<Item = (Node, Node)>) -> Self {

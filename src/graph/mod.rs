@@ -69,7 +69,7 @@ impl Graph {
         let (outgoing, incoming) = if undirected {
             (Adjacency::new(nodes, forward.chain(backward)), None)
         } else {
-            (Adjacency::new(nodes, forward), Some(Adjacency::new(nodes, backward)))
+            rayon::join(|| Adjacency::new(nodes, forward), || Some(Adjacency::new(nodes, backward)))
         };
         Self { outgoing, incoming, either: Arc::default() }
     }

@@ -226,11 +226,7 @@ fn read_transactions(sources: &[Source], reader: &mut Reader) -> Result<(IdIndex
     for (row, (coin, time)) in
         inputs.coins(origin, reader)?.into_iter().zip(inputs.times(time, reader)?).enumerate()
     {
-        ensure!(
-            !spenders.get(row).is_empty(),
-            "{}: the spending transaction's hash is missing",
-            table.locate(row)
-        );
+        ensure!(!spenders.is_blank(row), "{}: the spending transaction's hash is missing", table.locate(row));
         if !coin.origin.0.is_empty() && !spent.insert(coin.origin.clone()) {
             repeats += 1;
             continue;

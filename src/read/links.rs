@@ -26,6 +26,7 @@ impl EdgeList {
     pub fn read(mut table: Table, index: &IdIndex, reader: &mut Reader) -> Result<Self> {
         table.columns.retain(|column| !names::is_row_index(&column.name));
         let (from, to) = (table.require(Setting::Sender, reader)?, table.require(Setting::Receiver, reader)?);
+        rayon::join(|| from.texts(), || to.texts());
         let (sources, targets) = (ids::read(&table, &from, reader)?, ids::read(&table, &to, reader)?);
         let ends = |row: usize| index.get(sources.get(row)).zip(index.get(targets.get(row)));
         let found: Vec<Option<(Node, Node)>> = (0..table.rows()).into_par_iter().map(ends).collect();

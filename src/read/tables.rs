@@ -38,7 +38,7 @@ impl NodeTable {
             NewIds::LeaveOut => index.get(id),
         };
         let nodes: Vec<Option<Node>> = ids.iter().map(node_of).collect();
-        let blanks: Vec<usize> = (0..ids.len()).filter(|&row| ids.get(row).is_empty()).collect();
+        let blanks: Vec<usize> = (0..ids.len()).filter(|&row| ids.is_blank(row)).collect();
         if let Some(&row) = blanks.first() {
             ensure!(
                 blanks.len() < ids.len(),
@@ -52,7 +52,7 @@ impl NodeTable {
             );
         }
         reader.note("id", format!("{}, {}", table.describe(&id), counted(table.rows(), "row")));
-        let is_stranger = |&row: &usize| nodes[row].is_none() && !ids.get(row).is_empty();
+        let is_stranger = |&row: &usize| nodes[row].is_none() && !ids.is_blank(row);
         if let Some(row) = (0..nodes.len()).find(is_stranger) {
             let strangers = (0..nodes.len()).filter(is_stranger).count();
             ensure!(

@@ -41,9 +41,16 @@ pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
                 .fold((f32::NAN, f32::NAN), |(low, high), value| (low.min(value), high.max(value)))
         };
         let marked = if honest.iter().any(|node| differs(&node)) {
-            let ((fraud_low, fraud_high), (honest_low, honest_high)) = (range(&fraud), range(&honest));
-            let apart = fraud_low > honest_high || fraud_high < honest_low;
-            let honest_all_have_one = honest.iter().all(|node| !value(node).is_nan());
+            let (fraud_low, fraud_high) = range(&fraud);
+            // Both stop at the first honest row that decides it, so most columns cost little.
+            let all_lie = |is_outside: &dyn Fn(f32) -> bool| {
+                honest.iter().map(value).all(|value| value.is_nan() || is_outside(value))
+            };
+            let has_values = honest.iter().any(|node| !value(node).is_nan());
+            let apart =
+                has_values && (all_lie(&|value| value < fraud_low) || all_lie(&|value| value > fraud_high));
+            let honest_all_have_one = fraud.iter().any(|node| value(node).is_nan())
+                && honest.iter().all(|node| !value(node).is_nan());
             fraud.iter().filter(|node| if value(node).is_nan() { honest_all_have_one } else { apart }).count()
         } else {
             fraud.iter().filter(differs).count()

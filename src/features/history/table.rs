@@ -131,8 +131,10 @@ impl<'a> KeyTable<'a> {
                 .then(|| self.places.get(&self.hash(transfer, Orientation::Swapped)))
                 .flatten()
                 .map(|&place| place as usize);
-            let starts = WINDOW_DAYS.map(|days| row.time - days * self.day);
-            swapped.into_iter().chain([own]).for_each(|place| self.histories[place].slide(&starts));
+            if rows_have_windows || labels_have_windows {
+                let starts = WINDOW_DAYS.map(|days| row.time - days * self.day);
+                swapped.into_iter().chain([own]).for_each(|place| self.histories[place].slide(&starts));
+            }
 
             let histories =
                 [&self.histories[own], swapped.map_or(&self.blank, |place| &self.histories[place])];
@@ -153,7 +155,7 @@ impl<'a> KeyTable<'a> {
             }
             if self.is_member(transfer) {
                 self.histories[own].add_row(&row, rows_have_windows);
-                self.count_values(own, transfer, row.time);
+                self.count_values(own, transfer, rows_have_windows.then_some(row.time));
             }
         }
         values
@@ -163,7 +165,7 @@ impl<'a> KeyTable<'a> {
         matches!(self.series, Series::Amounts | Series::Marks(_)) || self.members.contains(transfer.index())
     }
 
-    fn count_values(&mut self, place: usize, transfer: TransferId, time: f64) {
+    fn count_values(&mut self, place: usize, transfer: TransferId, time: Option<f64>) {
         let (sender, receiver) = self.ledger.parties(transfer);
         let counterparty = if self.key == Key::Receiver { sender } else { receiver };
         let counts = self.histories[place].distinct.iter_mut().zip(&mut self.last_entries);

@@ -71,12 +71,14 @@ pub struct Distinct {
 
 impl Distinct {
     /// Takes the number of the value's previous entry, and returns that of its new one.
-    pub fn add(&mut self, time: f64, previous: Option<u32>) -> u32 {
+    /// Without a time, it counts towards `Window::All` alone.
+    pub fn add(&mut self, time: Option<f64>, previous: Option<u32>) -> u32 {
+        self.counts[Window::All as usize] += u32::from(previous.is_none());
+        let Some(time) = time else { return 0 };
         let place = previous.and_then(|previous| previous.checked_sub(self.dropped));
         for (count, &first) in self.counts.iter_mut().zip(&self.firsts) {
             *count += u32::from(place.is_none_or(|place| place < first));
         }
-        self.counts[Window::All as usize] += u32::from(previous.is_none());
         if let Some(place) = place {
             self.entries[place as usize].1 = false;
         }

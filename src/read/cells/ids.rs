@@ -1,6 +1,7 @@
 //! Ids are text. Only the damage that pandas and spreadsheets do to them is undone or named.
 
 use anyhow::{Result, bail};
+use rayon::prelude::*;
 
 use super::is_missing;
 use crate::data::Strings;
@@ -24,7 +25,8 @@ pub const ROUNDED: &str = "is an id that a spreadsheet has rounded; export the c
 /// A missing id is empty. Each cell is mended on its own, so that no new row can change another's id.
 pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<Strings> {
     let cells = column.texts();
-    if cells.iter().all(|id| mended(id).len() == id.len()) {
+    let is_whole = |id: &str| mended(id).len() == id.len();
+    if (0..cells.len()).into_par_iter().with_min_len(4096).all(|row| is_whole(cells.get(row))) {
         return Ok(cells.clone());
     }
     let rounded: Vec<usize> = (0..cells.len()).filter(|&row| is_rounded(cells.get(row))).collect();

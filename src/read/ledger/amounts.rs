@@ -146,7 +146,7 @@ fn apply_decimals(
         _ => return Ok(()),
     };
     for (row, (amount, decimals)) in amounts.iter_mut().zip(decimals).enumerate() {
-        let is_native = || contracts.is_some_and(|contracts| contracts.get(row).is_empty());
+        let is_native = || contracts.is_some_and(|contracts| contracts.is_blank(row));
         let places = if decimals.is_nan() && is_native() { 18.0 } else { decimals };
         if (0.0..=255.0).contains(&places) {
             *amount /= 10f64.powi(places as i32);

@@ -18,13 +18,14 @@ mod settle;
 mod statement;
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 
 use self::accounts::Accounts;
 use self::currencies::Money;
 use self::repeats::Repeats;
 use self::rows::Rows;
 pub use self::sets::set_name;
-use super::cells::{labels, numbers};
+use super::cells::{labels, numbers, times};
 use super::column::Column;
 use super::party_ids::PartyIds;
 use super::reader::{ColumnPreview, Reader};
@@ -96,6 +97,12 @@ fn keep_mixed_columns_as_text(first: &Table, second: &Table, reader: &mut Reader
 fn read_and_settle(sheet: Sheet, reader: &mut Reader) -> Result<(Table, Roles, usize)> {
     let mut table = Table::read(sheet, reader)?;
     ensure!(table.rows() > 0, "{} has a header but no rows", table.sheet.path());
+    // Text is needed whole, and is quickest to gather for all columns at once.
+    table
+        .columns
+        .par_iter()
+        .filter(|column| !numbers::looks_numeric(column) && !times::looks_like_dates(column))
+        .for_each(|column| _ = column.texts());
     let position = settle::saved_position(&table, reader);
     let roles = settle::settle(&table, position.map(|position| &reader.schema.ledgers[position]), reader)?;
     if reader.schema.by_names_alone && settle::would_differ_by_values(&table, &roles, reader) {

@@ -131,9 +131,8 @@ pub fn read(
         reader.tally("negative amounts", negative, "kept as they are, sign and direction");
     }
 
-    let incomplete: Vec<usize> = (0..table.rows())
-        .filter(|&row| senders.get(row).is_empty() || receivers.get(row).is_empty())
-        .collect();
+    let incomplete: Vec<usize> =
+        (0..table.rows()).filter(|&row| senders.is_blank(row) || receivers.is_blank(row)).collect();
     if let Some(&first) = incomplete.first() {
         ensure!(
             incomplete.len() < table.rows(),

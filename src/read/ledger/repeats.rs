@@ -92,7 +92,7 @@ fn by_id(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: &mut Reader) 
     for &row in files.iter().flatten() {
         let holder = holders.entry(ids.get(row)).or_insert(row);
         let other = *holder;
-        if ids.get(row).is_empty() {
+        if ids.is_blank(row) {
             unusable.push(row);
         } else if other != row {
             let (own, others) = (rows.content(row), rows.content(other));
@@ -114,7 +114,7 @@ fn by_id(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: &mut Reader) 
         }
     }
     // Where each file numbers its rows anew, two that look alike under one number are still two transfers.
-    let clashes = unusable.iter().filter(|&&row| !ids.get(row).is_empty()).count();
+    let clashes = unusable.iter().filter(|&&row| !ids.is_blank(row)).count();
     if clashes > changed.len() {
         unusable.extend(changed.drain(..).map(|(_, newer)| newer));
     }

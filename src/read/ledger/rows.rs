@@ -53,7 +53,7 @@ impl Rows {
     }
 
     pub fn is_complete(&self, row: usize) -> bool {
-        !self.senders.get(row).is_empty() && !self.receivers.get(row).is_empty()
+        !self.senders.is_blank(row) && !self.receivers.is_blank(row)
     }
 
     /// NaN where there is none.

@@ -193,10 +193,13 @@ impl Delimited {
     fn blocks(&self, mut start: usize) -> Vec<Range<usize>> {
         let quotes =
             |bytes: Range<usize>| memchr::memchr_iter(self.dialect.quote as u8, &self.text[bytes]).count();
+        let has_quotes = self.text[start..]
+            .par_chunks(BLOCK_BYTES)
+            .any(|text| memchr::memchr(self.dialect.quote as u8, text).is_some());
         let mut blocks = Vec::new();
         while start < self.text.len() {
             let mut end = self.text.line_end(start + BLOCK_BYTES);
-            let mut is_open = quotes(start..end) % 2 == 1;
+            let mut is_open = has_quotes && quotes(start..end) % 2 == 1;
             while is_open && end < self.text.len() {
                 let next = self.text.line_end(end);
                 is_open ^= quotes(end..next) % 2 == 1;

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use csv::StringRecord;
 use encoding_rs::{Encoding, UTF_8};
+use rayon::prelude::*;
 
 use crate::array::Array;
 use crate::read::reader::Reader;
@@ -39,7 +40,9 @@ impl Text {
                 format!("--encoding {name:?} is not known; examples are utf-8, windows-1252, utf-16le and shift_jis")
             })
         });
-        let valid = Encoding::utf8_valid_up_to(&bytes);
+        // Most large files are ASCII, which all cores can check at once.
+        let is_ascii = bytes.par_chunks(1 << 20).all(<[u8]>::is_ascii);
+        let valid = if is_ascii { bytes.len() } else { Encoding::utf8_valid_up_to(&bytes) };
         let saved = reader.schema.dialects.get(&source.file_name());
         let saved = saved.and_then(|dialect| Encoding::for_label(dialect.encoding.as_bytes()));
         // A file in UTF-16 is known by its mark, and has lost it if it was saved anew in another encoding.
@@ -51,18 +54,18 @@ impl Text {
                     .feed(&bytes[valid.saturating_sub(64)..bytes.len().min(valid + DETECTED_BYTES)], false);
                 detector.guess(None, Utf8Detection::Deny)
             });
-        let (decoded, encoding, has_errors) = encoding.decode(&bytes);
-        let is_unchanged = std::ptr::eq(decoded.as_bytes(), &*bytes);
-        let text = Self {
-            bytes: if is_unchanged { bytes.clone() } else { decoded.into_owned().into_bytes().into() },
-            encoding,
+        let (text, has_errors) = if is_ascii && encoding.is_ascii_compatible() {
+            (Self { bytes, encoding }, false)
+        } else {
+            let (decoded, encoding, has_errors) = encoding.decode(&bytes);
+            (Self { bytes: decoded.into_owned().into_bytes().into(), encoding }, has_errors)
         };
         ensure!(
             !text[..text.len().min(4096)].contains(&0),
             "it holds NUL bytes, so it is not text; nor is it Parquet, a workbook or a MATLAB file"
         );
 
-        let name = encoding.name();
+        let name = text.encoding.name();
         if let Some(offset) = has_errors.then(|| memchr::memmem::find(&text, "\u{fffd}".as_bytes())).flatten()
         {
             let place = format!("{}, line {}", source.path.display(), text.line_at(offset as u64));
