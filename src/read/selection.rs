@@ -10,7 +10,7 @@ use super::ledger::set_name;
 use super::reader::Reader;
 use super::sheet::Sheet;
 use super::source::Source;
-use super::{Choice, Question, Setting, names, tokens};
+use super::{Choice, Question, Setting, names, token_list};
 
 /// The answer that joins all ledgers of a folder.
 const ALL: &str = "all";
@@ -66,7 +66,7 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Se
     for parts in &unfamiliar {
         match Sheet::open(parts, reader) {
             Ok(sheet) if sheet.header().iter().any(|name| name == "split") && sheet.header().len() == 2 => {}
-            Ok(sheet) if tokens::recognises(&sheet) => tokens::read(sheet, reader)?,
+            Ok(sheet) if token_list::recognises(&sheet) => token_list::read(sheet, reader)?,
             Ok(sheet) => others.push(sheet),
             Err(error) if is_needed && unfamiliar.len() == 1 => return Err(error),
             Err(error) => reader.notice("not read", format!("{error:#}")),

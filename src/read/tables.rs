@@ -8,7 +8,7 @@ use super::links::{self, EdgeList};
 use super::reader::Reader;
 use super::sheet::Sheet;
 use super::table::Table;
-use super::{Setting, attributes, label_times, party_ids};
+use super::{Setting, attributes, label_times, node_ids};
 use crate::data::{Attributes, Clock, Dataset, Entity, IdIndex, Label, Labels, Ledger, Timeline};
 use crate::graph::Node;
 use crate::text::counted;
@@ -31,7 +31,7 @@ pub enum NewIds {
 impl NodeTable {
     pub fn read(sheet: Sheet, index: &mut IdIndex, new_ids: NewIds, reader: &mut Reader) -> Result<Self> {
         let mut table = Table::read(sheet, reader)?;
-        let (id, ids) = party_ids::take_ids(&mut table, reader)?;
+        let (id, ids) = node_ids::take(&mut table, reader)?;
         let node_of = |id: &str| match new_ids {
             _ if id.is_empty() => None,
             NewIds::Add => Some(index.insert(id)),

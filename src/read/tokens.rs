@@ -1,16 +1,8 @@
-//! A list of tokens beside a ledger, such as ethereum-etl's `tokens.csv`.
+//! What is known about tokens from outside the ledger's own rows.
 
-use anyhow::Result;
 use hashbrown::HashMap;
 
-use super::cells::numbers;
-use super::reader::Reader;
-use super::sheet::Sheet;
-use super::table::Table;
-use super::{Setting, names};
 use crate::data::canonical_id;
-
-const ADDRESS: &str = "address contractaddress tokenaddress";
 
 pub struct Token {
     pub symbol: String,
@@ -27,30 +19,11 @@ impl Tokens {
         self.0.get(&*canonical_id(contract))
     }
 
+    pub fn insert(&mut self, contract: &str, token: Token) {
+        self.0.insert(canonical_id(contract).into_owned(), token);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
-}
-
-pub fn recognises(sheet: &Sheet) -> bool {
-    let has = |cores: &str| sheet.header().iter().any(|name| names::is_called(name, cores, ""));
-    has(ADDRESS) && has("symbol") && has("decimals") && !names::offers(sheet.header(), Setting::Sender)
-}
-
-pub fn read(sheet: Sheet, reader: &mut Reader) -> Result<()> {
-    let table = Table::read(sheet, reader)?;
-    let column = |cores: &str| {
-        table.columns.iter().chain(&table.dropped).find(|column| names::is_called(&column.name, cores, ""))
-    };
-    let (Some(addresses), Some(symbols), Some(decimals)) =
-        (column(ADDRESS), column("symbol"), column("decimals"))
-    else {
-        return Ok(());
-    };
-    for (row, decimals) in numbers::read(&table, decimals, reader)?.into_iter().enumerate() {
-        let token = Token { symbol: symbols.texts().get(row).to_uppercase(), decimals };
-        reader.tokens.0.insert(canonical_id(addresses.texts().get(row)).into_owned(), token);
-    }
-    reader.note("tokens", format!("symbols and decimals from {}", table.sheet.file_name()));
-    Ok(())
 }

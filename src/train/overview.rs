@@ -1,6 +1,6 @@
 //! The account of a data set that `info` and the explorer both give, up to what training would leave out.
 
-use super::leaks;
+use super::leaks::{self, Leak};
 use super::split::Split;
 use crate::data::{Label, Note};
 use crate::text::{count, counted};
@@ -39,11 +39,19 @@ pub fn totals(opened: &Opened) -> Vec<Note> {
     lines.into_iter().filter_map(|(subject, text)| Some(Note::fact(subject, text?))).collect()
 }
 
-/// The reader's notes, the columns that give the label away under the default split, and verdicts without a row.
-pub fn notes(opened: &Opened) -> Vec<Note> {
+/// The columns that give the label away under the default split.
+pub fn leaks(opened: &Opened) -> Vec<Leak> {
     let split = Split::new(&opened.data, &SplitChoice::Default, 0, &opened.options);
-    let leaks = split.map(|split| leaks::find(&opened.data, &split, &opened.options)).unwrap_or_default();
-    let left_out = leaks.into_iter().map(|leak| Note::notice("left out", leak.notice));
+    split.map(|split| leaks::find(&opened.data, &split, &opened.options)).unwrap_or_default()
+}
+
+/// The reader's notes, then those about leaks, and about verdicts without a row.
+pub fn notes(opened: &Opened) -> Vec<Note> {
+    notes_with(opened, &leaks(opened))
+}
+
+pub fn notes_with(opened: &Opened, leaks: &[Leak]) -> Vec<Note> {
+    let left_out = leaks.iter().map(|leak| Note::notice("left out", &leak.notice));
     opened
         .data
         .notes

@@ -23,14 +23,11 @@ use crate::progress::Progress;
 use crate::read::Question;
 use crate::session;
 use crate::text::printable;
-use crate::train::overview;
-use crate::workspace::Opened;
 
-/// Each with its notes.
 enum Loaded {
     /// A ledger that is opened for the first time. Nothing about it is saved yet.
-    Unconfirmed(Box<Opened>, Vec<Note>),
-    Ready(Desk, Vec<Note>),
+    Unconfirmed(Box<SchemaScreen>),
+    Ready(Box<Desk>, Vec<Note>),
 }
 
 enum Phase {
@@ -103,17 +100,16 @@ impl Explorer {
             Phase::Loading(_, result) => {
                 let Ok(result) = result.try_recv() else { return };
                 self.phase = match result.map_err(Error::downcast::<Question>) {
-                    Ok(Loaded::Unconfirmed(opened, notes)) => {
-                        let mut screen = SchemaScreen::new(*opened, notes);
+                    Ok(Loaded::Unconfirmed(mut screen)) => {
                         screen.cursor.at = self
                             .before_change
                             .take()
                             .map_or(0, |before| before.cursor.at.min(screen.opened.preview.len() - 1));
-                        Phase::Confirming(Box::new(screen))
+                        Phase::Confirming(screen)
                     }
                     Ok(Loaded::Ready(desk, notes)) => {
                         follower::start(desk.opened.workspace.clone(), self.jobs.clone());
-                        Phase::Ready(Box::new(App::new(desk, notes, self.launch.clone(), self.jobs.clone())))
+                        Phase::Ready(Box::new(App::new(*desk, notes, self.launch.clone(), self.jobs.clone())))
                     }
                     Err(Ok(question)) => Phase::Asking(question, Cursor::default()),
                     Err(Err(error)) => self.after_failure(error),
@@ -134,7 +130,7 @@ impl Explorer {
         match message {
             schema::Message::Accept => self.launch.options = screen.opened.options,
             schema::Message::Change(options) => {
-                self.launch.options = options;
+                self.launch.options = *options;
                 self.before_change = Some(screen);
             }
             schema::Message::Quit => return self.launch.workspace.discard_if_unsettled(),
@@ -206,14 +202,13 @@ fn load(launch: &Launch, jobs: &Jobs) -> Phase {
         let is_first_opening = !options.schema.is_settled() && !options.schema.by_names_alone;
         let opened = workspace.read(origin, options, &progress)?;
         if is_first_opening && !opened.preview.is_empty() {
-            let notes = overview::notes(&opened);
-            return Ok(Loaded::Unconfirmed(Box::new(opened), notes));
+            return Ok(Loaded::Unconfirmed(Box::new(SchemaScreen::new(opened))));
         }
         opened.remember()?;
         // The header names the device, and must not be the one to wait for CUDA.
         compute.name();
         let (desk, notes) = session::investigate(opened, &scores, compute, &progress)?;
-        Ok(Loaded::Ready(desk, notes))
+        Ok(Loaded::Ready(Box::new(desk), notes))
     };
     jobs.spawn(open, |result, jobs| {
         let _ = sender.send(result);

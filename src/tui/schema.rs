@@ -12,6 +12,7 @@ use super::widgets::{Canvas, centred, note_lines};
 use crate::data::{Label, Note, TransferId};
 use crate::read::{ColumnPreview, NONE, ReadOptions, Schema, Setting};
 use crate::text::{count, cut, pad, printable};
+use crate::train::overview;
 use crate::workspace::Opened;
 
 const SHOWN_TRANSFERS: usize = 3;
@@ -52,14 +53,15 @@ impl Use {
 pub enum Message {
     Accept,
     /// Read the data again under these.
-    Change(ReadOptions),
+    Change(Box<ReadOptions>),
     Quit,
 }
 
 pub struct SchemaScreen {
     pub opened: Opened,
-    /// The reader's notes, and the columns that give the label away.
     notes: Vec<Note>,
+    /// The columns that give the label away, which training leaves out.
+    leaks: Vec<String>,
     pub cursor: Cursor,
     /// In the list of roles, while that is open.
     choice: Option<Cursor>,
@@ -68,8 +70,12 @@ pub struct SchemaScreen {
 }
 
 impl SchemaScreen {
-    pub fn new(opened: Opened, notes: Vec<Note>) -> Self {
-        Self { opened, notes, cursor: Cursor::default(), choice: None, problem: None }
+    /// This takes a moment on a large ledger.
+    pub fn new(opened: Opened) -> Self {
+        let leaks = overview::leaks(&opened);
+        let notes = overview::notes_with(&opened, &leaks);
+        let leaks = leaks.into_iter().map(|leak| leak.column).collect();
+        Self { opened, notes, leaks, cursor: Cursor::default(), choice: None, problem: None }
     }
 
     pub fn act(&mut self, action: Action) -> Option<Message> {
@@ -79,7 +85,7 @@ impl SchemaScreen {
             (Some(choice), Action::Open | Action::Mark) => {
                 let chosen = CHOICES[choice.at].0;
                 self.choice = None;
-                return self.options_with(chosen).map(Message::Change);
+                return self.options_with(chosen).map(|options| Message::Change(Box::new(options)));
             }
             (Some(_), Action::Cancel) => self.choice = None,
             (None, Action::Move(motion)) => self.cursor.go(motion, self.opened.preview.len()),
@@ -113,6 +119,7 @@ impl SchemaScreen {
         match column.role {
             _ if self.opened.options.dropped_as(&column.name, None).is_some() => Use::Dropped,
             Some(role) => Use::Role(role),
+            None if self.leaks.contains(&column.name) => Use::Dropped,
             None if is_learned => Use::Feature,
             None => Use::Detail,
         }
@@ -151,7 +158,7 @@ impl SchemaScreen {
 
     pub fn draw(&self, canvas: &mut Canvas, screen: Rect) {
         let summary = self.summary(usize::from(screen.width).saturating_sub(4));
-        let summary_height = (summary.len() as u16 + 2).min(screen.height * 3 / 5);
+        let summary_height = (summary.len() as u16 + 2).min(screen.height * 2 / 5);
         let columns_height = (self.opened.preview.len().min(200) as u16 + 3)
             .min(screen.height.saturating_sub(summary_height + 2));
         let heights = [
@@ -238,11 +245,13 @@ impl SchemaScreen {
             let show =
                 |(first, last)| format!("{} to {}", ledger.clock().show(first), ledger.clock().show(last));
             notes.push(Note::fact("time", range.map_or("none".to_owned(), show)));
+        }
+        notes.extend(self.notes.iter().filter(|note| note.notice).cloned());
+        if let Some(ledger) = &data.ledger {
             let first = TransferId::range(ledger.transfer_count().min(SHOWN_TRANSFERS))
                 .map(|transfer| ledger.describe(transfer));
             notes.push(Note::fact("first transfers", Vec::from_iter(first).join("\n")));
         }
-        notes.extend(self.notes.iter().filter(|note| note.notice).cloned());
         note_lines(notes, width)
     }
 }

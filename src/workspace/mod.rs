@@ -6,12 +6,13 @@ mod cache;
 mod changes;
 mod first_reading;
 pub mod home;
+mod matcher;
 mod migration;
+mod opened_verdicts;
 pub mod record;
 mod run_writer;
 mod runs;
 mod subject;
-mod verdict_matching;
 pub mod verdicts;
 
 use std::fs::{self, DirBuilder};

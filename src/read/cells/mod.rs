@@ -54,7 +54,8 @@ fn read_foreign_files<F: Format>(
             let key = format!("{}/{file}", table.schema_key(column));
             let is_saved = reader.schema.formats.get(&key) == Some(&saved_as);
             let is_new = !reader.options.schema.dialects.contains_key(&file);
-            if !is_saved && !(is_new && values[rows.clone()].contains(&MISFIT)) {
+            let is_doubtful = is_new && values[rows.clone()].contains(&MISFIT);
+            if !is_saved && !is_doubtful {
                 continue;
             }
             let others = &under_other.get_or_insert_with(|| other.read_all(column))[rows.clone()];

@@ -34,9 +34,9 @@ const TIMES_OF_DAY: [&str; 5] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%
 pub const SPREADSHEET_EPOCH: f64 = 25_569.0;
 
 const ORDERS: [(&str, DateOrder); 3] = [
-    ("day-first", DateOrder::DayFirst),
-    ("month-first", DateOrder::MonthFirst),
-    ("year-first", DateOrder::YearFirst),
+    ("day-first", DateOrder::DayMonthYear),
+    ("month-first", DateOrder::MonthDayYear),
+    ("year-first", DateOrder::YearMonthDay),
 ];
 /// From 1979 to 2128.
 const UNIX_SECONDS: std::ops::Range<f64> = 3e8..5e9;
@@ -53,9 +53,9 @@ fn parse(cell: &str, order: Option<DateOrder>) -> Option<f64> {
         return (moment.year() >= 1000).then_some(seconds);
     }
     let ordered: &[&str] = match order {
-        Some(DateOrder::DayFirst) => &DAY_FIRST,
-        Some(DateOrder::MonthFirst) => &MONTH_FIRST,
-        Some(DateOrder::YearFirst) => &YEAR_FIRST,
+        Some(DateOrder::DayMonthYear) => &DAY_FIRST,
+        Some(DateOrder::MonthDayYear) => &MONTH_FIRST,
+        Some(DateOrder::YearMonthDay) => &YEAR_FIRST,
         None => &[],
     };
     UNAMBIGUOUS.iter().chain(ordered).find_map(|format| {
@@ -221,7 +221,8 @@ pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<(Cloc
         return Ok(read);
     }
     if numbers::looks_numeric(column) {
-        let format = format_of_numbers(column, &numbers::read(table, column, reader)?);
+        let format =
+            format_of_numbers(column, &numbers::read(table, column, reader)?, reader.schema.by_names_alone);
         return leniently(format, reader).ok_or_else(|| table.bad_cell(column, 0, "is not a time"));
     }
     match settle_order(table, column, answered) {
@@ -280,11 +281,16 @@ fn settle_order(
 
 /// Numbers are a calendar's where their size says so: Unix time in any unit, `20240131`, or a spreadsheet's days.
 /// A few may stray, as a 0 that stands for a missing time does.
-fn format_of_numbers(column: &Column, numbers: &[f64]) -> TimeFormat {
+fn format_of_numbers(column: &Column, numbers: &[f64], by_names_alone: bool) -> TimeFormat {
     let step = numbers.len().div_ceil(10_000).max(1);
     let given: Vec<f64> = numbers.iter().copied().step_by(step).filter(|&number| number > 0.0).collect();
     let name = names::squeezed(&column.name);
-    let may_be_days = name.contains("date") || name.contains("timestamp");
+    // Under a name such as `time`, whole numbers of that size are more likely ticks.
+    let has_hours = || {
+        given.iter().any(|number| number.fract() != 0.0)
+            && given.iter().all(|number| (36_526.0..55_000.0).contains(number))
+    };
+    let may_be_days = name.contains("date") || name.contains("timestamp") || (!by_names_alone && has_hours());
     let unix = UNIX_UNITS.map(|per_second| TimeFormat::Unix { per_second });
     let mut formats = unix
         .into_iter()
@@ -320,9 +326,9 @@ mod tests {
             "2024-03-25 07:05:00 PDT",
         ];
         for cell in spellings {
-            assert_eq!(parse(cell, Some(DateOrder::DayFirst)), Some(1_711_375_500.0), "{cell}");
+            assert_eq!(parse(cell, Some(DateOrder::DayMonthYear)), Some(1_711_375_500.0), "{cell}");
         }
-        assert_eq!(parse("25/03/2024", Some(DateOrder::MonthFirst)), None);
-        assert_eq!(parse("2024-03-25 14:05 IST", Some(DateOrder::DayFirst)), None);
+        assert_eq!(parse("25/03/2024", Some(DateOrder::MonthDayYear)), None);
+        assert_eq!(parse("2024-03-25 14:05 IST", Some(DateOrder::DayMonthYear)), None);
     }
 }

@@ -68,11 +68,15 @@ fn in_and_out<'a>(free: &Candidates<'a>) -> Option<[&'a Column; 2]> {
                     || names::listed(BESIDE_DIRECTION, word)
                     || numbers::is_currency(word)
             };
-            let holds_numbers = column.sample().is_empty() || numbers::looks_numeric(column);
-            names::has_word(&column.name, way) && words.iter().all(belongs) && holds_numbers
+
+            names::has_word(&column.name, way) && words.iter().all(belongs)
         })
     };
     let pair = [side(MONEY_IN)?, side(MONEY_OUT)?];
+    // One is enough, so that a bad cell in the other is named.
+    if !pair.iter().any(|column| numbers::looks_numeric(column)) {
+        return None;
+    }
     let rows = free.table.rows().min(200);
     let fills = |column: &Column, row: usize| {
         numbers::peek(&column.cell(row)).is_some_and(|number| number.abs() > 0.0)

@@ -1,16 +1,18 @@
 //! A ledger: one row for each transfer. Its accounts are scored, or its transfers if they carry the labels.
 //!
 //! `settle` gives each kind of export its `Roles`, by which `rows` reads it. `repeats` then counts each transfer
-//! once, and this file puts them in order of time.
+//! once, and `assembly` puts them in order of time.
 
 mod accounts;
 mod amounts;
+mod assembly;
 mod currencies;
 mod failures;
 mod moments;
 mod overlaps;
 mod parties;
 mod partyless;
+mod rates;
 mod repeats;
 mod rows;
 mod sets;
@@ -20,25 +22,15 @@ mod statement;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use self::accounts::Accounts;
-use self::currencies::Money;
-use self::repeats::Repeats;
 use self::rows::Rows;
 pub use self::sets::set_name;
-use super::cells::{labels, numbers, times};
-use super::column::Column;
-use super::party_ids::PartyIds;
+use super::cells::{numbers, times};
 use super::reader::{ColumnPreview, Reader};
 use super::schema::{CellFormat, Roles};
 use super::sheet::Sheet;
 use super::table::Table;
-use super::tables::{self, NodeTable};
-use super::{Setting, attributes, label_times, names};
-use crate::data::{
-    AccountId, Attributes, Clock, DAY, Dataset, Entity, Labels, Ledger, Strings, TextColumn, TransferId,
-};
-use crate::graph::Adjacency;
-use crate::text::{count, counted};
+use super::{Setting, names};
+use crate::data::Dataset;
 
 const PREVIEWED_ROWS: usize = 5;
 
@@ -78,7 +70,7 @@ pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader)
     }
     let (table, rows, roles) =
         joined.context("no table has a sender and a receiver; name the one to open with --table")?;
-    assemble(table, &rows, &roles, account_sheets, reader)
+    assembly::assemble(table, &rows, &roles, account_sheets, reader)
 }
 
 /// Two exports may use one name for numbers and for words, as Etherscan's do with `Status`.
@@ -134,245 +126,4 @@ fn read_and_settle(sheet: Sheet, reader: &mut Reader) -> Result<(Table, Roles, u
         }
     }
     Ok((table, roles, position))
-}
-
-fn assemble(
-    mut table: Table,
-    rows: &Rows,
-    roles: &Roles,
-    account_sheets: Vec<Sheet>,
-    reader: &mut Reader,
-) -> Result<Dataset> {
-    let files = repeats::by_file(rows, &table);
-    ensure!(!files.is_empty(), "{}: no row is a transfer", table.sheet.path());
-    let repeats = repeats::find(rows, &table, &files, reader);
-    if repeats.replaced.is_empty() {
-        sets::ask_if_several(rows, &table, &files, reader)?;
-    }
-    let mut accounts = Accounts::read(rows, roles, account_sheets, reader)?;
-    let order = in_time_order(&table, rows, &repeats);
-    let mut ledger = build(&table, rows, &accounts, &order, reader)?;
-    ledger.ids = transfer_ids(&ledger, rows, &repeats, &order);
-    for listed in &accounts.tables {
-        listed.check_use(|node| !ledger.transfers_of(AccountId::of_node(node)).is_empty(), reader)?;
-    }
-    if let Some((_, times)) = &rows.times {
-        moments::set_aside_other_clocks(&table, times, reader);
-    }
-
-    let gathered: Vec<Option<usize>> = order.iter().copied().map(Some).collect();
-    let label = roles.label.as_ref().and_then(|name| table.remove(name));
-    let entity = scored_entity(roles, &mut accounts.tables, reader);
-    reader.note("layout", format!("a ledger; {}s are scored", entity.noun()));
-    let labels = if entity == Entity::Transfer {
-        take_id_column(&mut table, roles, &repeats, reader);
-        // Labels on accounts have no use here, and neither they nor their dates may become features.
-        for column in accounts.tables.iter_mut().flat_map(|listed| label_times::named_so(listed.table())) {
-            reader.label_columns.extend(["sender", "receiver"].map(|side| format!("{side}_{}", column.name)));
-        }
-        tables::read_labels(&mut accounts.tables, ledger.accounts.len(), None, reader)?;
-        reader.party_ids = PartyIds::Plain;
-        let read = |column: Column| transfer_labels(&table, &column, rows, &repeats, &order, reader);
-        label.map_or_else(|| Ok(Labels::unknown(order.len())), read)?
-    } else {
-        let shown = table.columns.iter().filter(|column| !names::is_row_index(&column.name));
-        ledger.details.extend(
-            shown.map(|column| TextColumn::new(&column.name, column.texts().clone()).gather(&gathered)),
-        );
-        tables::read_labels(&mut accounts.tables, ledger.accounts.len(), Some(&ledger), reader)?
-    };
-    if let Some(units) = ledger.units.clone().filter(|_| roles.currency.is_none()) {
-        ledger.details.insert(0, TextColumn::new("currency", units));
-    }
-    ledger.account_attributes = tables::join(accounts.tables, ledger.accounts.len(), None, reader)?;
-    ledger.attributes = attributes::read(&table, reader)?.gather(&gathered);
-    Ok(Dataset::of_ledger(ledger, entity, labels))
-}
-
-/// The rows that count. Ties keep the order of the file; where that is an accident, they go by their ids.
-fn in_time_order(table: &Table, rows: &Rows, repeats: &Repeats) -> Vec<usize> {
-    let mut counts: Vec<bool> = (0..rows.count()).map(|row| rows.is_complete(row)).collect();
-    repeats.replaced.iter().for_each(|&(older, _)| counts[older] = false);
-    repeats.withdrawn.iter().for_each(|&row| counts[row] = false);
-    let mut order: Vec<usize> = (0..rows.count()).filter(|&row| counts[row]).collect();
-    if table.sheet.source(0).is_unordered() {
-        let id = |row: usize| rows.ids.as_ref().map_or("", |ids| ids.get(row));
-        let has_ids_or_times = rows.ids.is_some() || rows.times.is_some();
-        let key = |&row: &usize| {
-            (
-                id(row).len(),
-                id(row),
-                rows.senders.get(row),
-                rows.receivers.get(row),
-                rows.amount(row).to_bits(),
-            )
-        };
-        if has_ids_or_times {
-            order.sort_by_cached_key(key);
-        }
-    }
-    if let Some((_, times)) = &rows.times {
-        order.sort_by(|&a, &b| times[a].max(f64::MIN).total_cmp(&times[b].max(f64::MIN)));
-    }
-    order
-}
-
-/// The ledger of these rows, without ids or attributes yet.
-fn build(
-    table: &Table,
-    rows: &Rows,
-    accounts: &Accounts,
-    order: &[usize],
-    reader: &mut Reader,
-) -> Result<Ledger> {
-    let in_order = |values: &Vec<f64>| order.iter().map(|&row| values[row]).collect();
-    let missing = |values: &[f64]| order.iter().filter(|&&row| values[row].is_nan()).count();
-    let mut money = Money::default();
-    if let Some(amounts) = &rows.amounts {
-        money = currencies::convert(table, rows.units.as_ref(), amounts, order, reader)?;
-        reader.tally(
-            "missing amounts",
-            missing(amounts),
-            "[transfer counts, but adds|transfers count, but add] to no total",
-        );
-    }
-    if let Some((_, times)) = &rows.times {
-        reader.tally(
-            "missing times",
-            missing(times),
-            "[transfer is in no period, has no history, and is|transfers are in no period, have no history, and are] not learned from",
-        );
-    }
-    reader.note(
-        "transfers",
-        format!("{} among {}", count(order.len()), counted(accounts.ids.len(), "account")),
-    );
-
-    let failed = order.iter().filter(|&&row| rows.failed[row]).count();
-    reader.tally("failed transfers", failed, "listed and linked, but moved no money");
-
-    let parties = order.iter().filter_map(|&row| accounts.of_rows[row]);
-    let units = rows.units.as_ref().filter(|_| money.converted.is_some());
-    let ledger = Ledger {
-        accounts: accounts.ids.clone(),
-        accounts_have_kinds: accounts.have_kinds,
-        account_attributes: Attributes::default(),
-        ids: Strings::default(),
-        senders: parties.clone().map(|(sender, _)| sender).collect(),
-        receivers: parties.map(|(_, receiver)| receiver).collect(),
-        amounts: rows.amounts.as_ref().map(in_order),
-        units: units.map(|units| order.iter().map(|&row| units.get(row)).collect()),
-        converted: money.converted.as_ref().map(in_order),
-        currency: money.currency,
-        failed: TransferId::range(order.len())
-            .filter(|transfer| rows.failed[order[transfer.index()]])
-            .collect(),
-        times: rows.times.as_ref().map(|(clock, times)| (*clock, in_order(times))),
-        file_rows: order.iter().map(|&row| row as u32).collect(),
-        attributes: Attributes::default(),
-        details: Vec::new(),
-        by_account: Adjacency::new(0, std::iter::empty()),
-    };
-    let ledger = ledger.indexed();
-    if rows.amounts.is_some() {
-        reader.note("total", ledger.total(ledger.transfers()).to_string());
-    }
-    Ok(ledger)
-}
-
-/// Each transfer's own id, or else one that is made from its content.
-fn transfer_ids(ledger: &Ledger, rows: &Rows, repeats: &Repeats, order: &[usize]) -> Strings {
-    let Some(own) = rows.ids.as_ref().filter(|_| !repeats.has_usable_id.is_empty()) else {
-        return ledger.content_ids();
-    };
-    let lacks_some = order.iter().any(|&row| !repeats.has_usable_id[row]);
-    let made = if lacks_some { ledger.content_ids() } else { Strings::default() };
-    order
-        .iter()
-        .enumerate()
-        .map(|(place, &row)| if repeats.has_usable_id[row] { own.get(row) } else { made.get(place) })
-        .collect()
-}
-
-fn take_id_column(table: &mut Table, roles: &Roles, repeats: &Repeats, reader: &mut Reader) {
-    let Some(column) = roles.id.as_ref().and_then(|name| table.column(name)).cloned() else {
-        return reader.note(
-            "id",
-            "made from each transfer's parties, time and amount; `row` is its place in the file",
-        );
-    };
-    if repeats.has_usable_id.is_empty() {
-        let text = format!(
-            "made from each transfer's parties, time and amount, since {} has gaps or repeats",
-            table.describe(&column)
-        );
-        reader.notice("id", text);
-    } else {
-        reader.note("id", table.describe(&column));
-        table.remove(&column.name);
-    }
-}
-
-/// Where both transfers and accounts have labels, accounts are scored unless the user names the transfers' column.
-fn scored_entity(roles: &Roles, account_tables: &mut [NodeTable], reader: &mut Reader) -> Entity {
-    let Some(name) = &roles.label else {
-        return if reader.options.scores_transfers { Entity::Transfer } else { Entity::Account };
-    };
-    let has_labels = |listed: &mut NodeTable| listed.table().has(Setting::Label, reader);
-    let labels_accounts = reader.options.labels.is_some() || account_tables.iter_mut().any(has_labels);
-    let is_asked_for =
-        roles.answers.get(&Setting::Label).is_some_and(|answer| names::same_name(answer, name));
-    if labels_accounts && !is_asked_for {
-        reader.notice(
-            "left out",
-            format!("{name:?} labels transfers, but accounts are scored; `--label {name}` scores transfers"),
-        );
-        return Entity::Account;
-    }
-    Entity::Transfer
-}
-
-fn transfer_labels(
-    table: &Table,
-    column: &Column,
-    rows: &Rows,
-    repeats: &Repeats,
-    order: &[usize],
-    reader: &mut Reader,
-) -> Result<Labels> {
-    let values = labels::read(table, column, None, reader)?;
-    // A newer export without the label does not take it back.
-    let mut labelled_in: Vec<usize> = (0..rows.count()).collect();
-    for &(older, newer) in repeats.replaced.iter().filter(|&&(_, newer)| !values[newer].is_known()) {
-        labelled_in[newer] = labelled_in[older];
-    }
-    let differ = |&&(older, newer): &&(usize, usize)| {
-        values[older].is_known() && values[newer].is_known() && values[older] != values[newer]
-    };
-    if let Some(&(older, newer)) = repeats.replaced.iter().find(differ) {
-        let example = format!(
-            "the first is {} in {}, and not {} as in {}",
-            values[newer].name(),
-            table.locate(newer),
-            values[older].name(),
-            table.locate(older)
-        );
-        reader.tally(
-            "changed labels",
-            repeats.replaced.iter().filter(differ).count(),
-            format!("[transfer has|transfers have] two labels; {example}"),
-        );
-    }
-    let clock = rows.times.as_ref().map(|(clock, _)| *clock);
-    let dates = label_times::read(table, clock, false, reader)?.map(|(column, dates)| {
-        let known_from = |&row: &usize| {
-            let date = dates[labelled_in[row]];
-            let lacks_time = date % DAY == 0.0 && !column.texts().get(labelled_in[row]).contains(':');
-            // Beside a transfer with a time of day, a bare date says only that the label came by that day's end.
-            let is_vague = lacks_time && clock == Some(Clock::Calendar) && rows.time(row) % DAY != 0.0;
-            if is_vague { date + DAY } else { date }
-        };
-        order.iter().map(known_from).collect()
-    });
-    Ok(Labels::new(order.iter().map(|&row| values[labelled_in[row]]).collect(), dates))
 }

@@ -223,7 +223,7 @@ pub fn set_aside_other_clocks(table: &Table, times: &[f64], reader: &mut Reader)
     let mut rows: Vec<usize> = spread_rows(table.rows()).filter(|&row| !times[row].is_nan()).collect();
     rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
     for column in &table.columns {
-        let is_named_so = names::has_word(&column.name, "time date datetime timestamp unix epoch")
+        let is_named_so = names::has_word(&column.name, "time date datetime timestamp unix epoch blockno")
             && names::rank(Setting::LabelTime, &column.name).is_none();
         if !is_named_so || reader.schema.by_names_alone || table.saved_format(column, reader).is_some() {
             continue;

@@ -98,8 +98,8 @@ fn counterparty_columns<'a>(free: &Candidates<'a>, role: Setting, reader: &Reade
         let mut named = free.all(|column| names::has_word(&column.name, words));
         // Chase's `Details` and a Sparkasse's `Buchungstext` only say what kind of payment it was.
         named.retain(|column| {
-            !column.mostly(|cell| is_incoming(cell).is_some())
-                && !(names_own_account(column) && variety(column) <= 1)
+            let is_own = names_own_account(column) && variety(column) <= 1;
+            !is_own && !column.mostly(|cell| is_incoming(cell).is_some())
         });
         named.sort_by_key(|column| {
             (

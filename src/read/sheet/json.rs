@@ -17,7 +17,11 @@ use crate::read::reader::Reader;
 const BLOCK_BYTES: usize = 2 << 20;
 const BATCH_ROWS: usize = 1 << 14;
 
-pub fn recognises(text: &[u8]) -> bool {
+pub fn recognises(file_name: &str, text: &[u8]) -> bool {
+    if file_name.to_lowercase().split('.').skip(1).any(|ending| ["json", "jsonl", "ndjson"].contains(&ending))
+    {
+        return true;
+    }
     let start = text.trim_ascii_start();
     let record = start.strip_prefix(b"[").unwrap_or(start).trim_ascii_start();
     record.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""))

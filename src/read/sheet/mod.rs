@@ -47,7 +47,7 @@ impl Part {
             Content::Worksheet(bytes, name) => workbook::read(&bytes, name.as_deref()).map(Format::Loaded),
             Content::Bytes(bytes) if bytes.starts_with(b"PAR1") => Parquet::open(bytes).map(Format::Parquet),
             Content::Bytes(bytes) => Text::decode(bytes, source, reader).and_then(|text| {
-                if json::recognises(&text) {
+                if json::recognises(&source.file_name(), &text) {
                     return Ok(Format::Json(text));
                 }
                 Delimited::open(text, source, reader).map(Format::Delimited)

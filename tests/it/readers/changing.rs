@@ -137,7 +137,7 @@ fn a_model_scores_an_unlabelled_day_as_its_own_data_was_read() {
             "T{row},{},{},{},{day:02}/03/2024",
             row % 17,
             row % 5,
-            if row % 9 == 0 { 900 } else { row % 50 }
+            if row.is_multiple_of(9) { 900 } else { row % 50 }
         )
     };
     let labelled: String = (0..1400)

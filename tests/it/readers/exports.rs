@@ -184,7 +184,12 @@ fn bitcoin_etl_gives_transactions_or_the_addresses_that_have_labels() {
 fn a_table_without_parties_trains() {
     let sandbox = Sandbox::new();
     let row = |row: usize| {
-        format!("{}.5,{}.25,{}\n", row * 7 % 13, row % 10, u8::from((row % 10 == 0) != (row % 41 == 0)))
+        format!(
+            "{}.5,{}.25,{}\n",
+            row * 7 % 13,
+            row % 10,
+            u8::from((row.is_multiple_of(10)) != (row.is_multiple_of(41)))
+        )
     };
     sandbox.write("t.csv", "first,second,class\n".to_owned() + &(0..600).map(row).collect::<String>());
     assert!(sandbox.json("train t.csv --epochs 20")["test"]["auprc"].as_f64().unwrap() > 0.6);

@@ -1,119 +1,20 @@
-//! Finds the row that each verdict was about, in the data as it is now.
-
-use std::collections::BTreeMap;
-
-use anyhow::Result;
-use hashbrown::{HashMap, HashSet};
-use rayon::prelude::*;
+//! Finds the row that a verdict was about, in the data as it is now.
 
 use super::subject::{self, Subject, TransferFacts};
-use super::verdicts::{Entry, Verdict, current};
-use super::{Opened, Workspace, home};
-use crate::data::{AccountId, Dataset, Entity, LabelEvent, Ledger, Note, TransferId};
+use super::verdicts::Entry;
+use crate::data::{AccountId, Dataset, Entity, Ledger, TransferId};
 use crate::graph::Node;
-use crate::text::counted;
+use hashbrown::{HashMap, HashSet};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
 
 /// An id this long, such as an IBAN or an address, means the same in any data.
 const UNIQUE_ID_LENGTH: usize = 14;
 /// Among fewer numbered accounts, one shared counterparty says nothing.
 const FEW_ACCOUNTS: usize = 50;
 
-impl Opened {
-    /// Oldest first. An entry that concerns a row of the data has that row, and its present id.
-    pub fn verdict_history(&self) -> Result<Vec<Entry>> {
-        Ok(matched(&self.data, self.workspace.verdict_history()?))
-    }
-
-    /// The entries that concern a row of the data, as changes of its label.
-    pub fn verdict_events(&self, history: &[Entry]) -> Vec<LabelEvent> {
-        let event = |entry: &Entry| {
-            let given = entry.ledger_time.or(self.first_reading.map(|first| first.latest_time));
-            // Just after, so that a verdict changes no score that was there when it was given.
-            let time = given.map_or(f64::MIN, f64::next_up);
-            Some(LabelEvent { node: entry.node?, label: entry.verdict.label(), time })
-        };
-        let mut events: Vec<LabelEvent> = history.iter().filter_map(event).collect();
-        let shown_until = self.data.ledger.as_ref().and_then(Ledger::time_range).map(|(_, latest)| latest);
-        if let Some(latest) = shown_until.filter(|_| self.options.as_of.is_some()) {
-            events.retain(|event| event.time <= latest.next_up());
-        }
-        events
-    }
-
-    /// Gives format 1's entries a subject, and keeps those of accounts current while an export's window moves on.
-    pub(super) fn update_subjects(&self) -> Result<()> {
-        let history = if self.options.as_of.is_none() { self.verdict_history()? } else { Vec::new() };
-        let due =
-            history.iter().filter(|entry| entry.subject.is_none() || self.data.entity == Entity::Account);
-        let fresh = due.filter_map(|entry| Some((entry, Subject::of(&self.data, entry.node?))));
-        let is_news = |(entry, fresh): &(&Entry, Subject)| {
-            entry.subject.as_ref().is_none_or(|old| old != fresh && !fresh.transfers.is_empty())
-        };
-        let subjects: Vec<(i64, Subject)> =
-            fresh.filter(is_news).map(|(entry, subject)| (entry.number, subject)).collect();
-        if subjects.is_empty() { Ok(()) } else { self.workspace.verdicts()?.set_subjects(&subjects) }
-    }
-
-    /// The standing verdicts and notes that match no row. Under `--as-of`, their rows may just not be there yet.
-    pub fn unmatched<'a>(&self, history: &'a [Entry]) -> Vec<&'a Entry> {
-        let attached: HashSet<_> =
-            history.iter().filter(|entry| entry.node.is_some()).map(Entry::act).collect();
-        let is_unmatched = |entry: &&Entry| entry.node.is_none() && !attached.contains(&entry.act());
-        current(history).into_iter().filter(is_unmatched).filter(|_| self.options.as_of.is_none()).collect()
-    }
-
-    /// Another workspace's entries that concern this data and are not here yet, as entries for this one.
-    /// A row that has been judged here keeps its verdict.
-    pub fn verdicts_to_take(&self, other: &Workspace, own_history: &[Entry]) -> Result<Vec<Entry>> {
-        let judged: HashSet<Node> = own_history.iter().filter_map(|entry| entry.node).collect();
-        let mut entries = matched(&self.data, other.verdict_history()?);
-        entries.retain(|entry| entry.node.is_some_and(|node| !judged.contains(&node)));
-        Ok(entries.into_iter().map(|entry| Entry { run: None, ..entry }).collect())
-    }
-
-    /// Counts the verdicts that match no row, and offers those of data that has vanished and that this continues.
-    pub fn verdict_notices(&self) -> Result<Vec<Note>> {
-        let history = self.verdict_history()?;
-        let mut notes = Vec::new();
-        let unmatched = self.unmatched(&history).len();
-        if unmatched > 0 {
-            let text = format!(
-                "no row of this data matches {}; `txlens verdicts DATA --unmatched` lists them",
-                counted(unmatched, "stored verdict")
-            );
-            notes.push(Note::notice("verdicts", text));
-        }
-        let others = if history.is_empty() || self.freshly_read {
-            home::all_workspaces().unwrap_or_default()
-        } else {
-            Vec::new()
-        };
-        for (other, settings) in others.iter().filter(|(other, _)| other.root != self.workspace.root) {
-            let Some(name) = &settings.data else { continue };
-            let is_same_database = matches!(&self.origin, super::Origin::Database(database) if name.to_string_lossy().starts_with(&database.shown_url()));
-            if !settings.data_is_gone() && !is_same_database {
-                continue;
-            }
-            let entries = self.verdicts_to_take(other, &history).unwrap_or_default();
-            let verdicts = current(&entries)
-                .iter()
-                .filter(|entry| entry.verdict != Verdict::None || !entry.note.is_empty())
-                .count();
-            if verdicts > 0 {
-                let command = format!("txlens verdicts DATA --take-from '{}'", other.root.display());
-                let text = format!(
-                    "this data has the rows of {} given on {}; `{command}` brings them here",
-                    counted(verdicts, "verdict"),
-                    name.display()
-                );
-                notes.push(Note::notice("verdicts", text));
-            }
-        }
-        Ok(notes)
-    }
-}
-
-fn matched(data: &Dataset, mut history: Vec<Entry>) -> Vec<Entry> {
+/// Gives each entry that concerns a row of the data that row, and its present id.
+pub fn matched(data: &Dataset, mut history: Vec<Entry>) -> Vec<Entry> {
     if history.is_empty() {
         return history;
     }

@@ -1,0 +1,177 @@
+//! Joins the inputs and the outputs into transactions.
+
+use crate::data::{IdIndex, Strings};
+use crate::read::cells::{ids, numbers, times};
+use crate::read::column::Column;
+use crate::read::folders::NODE_TABLES;
+use crate::read::names;
+use crate::read::reader::Reader;
+use crate::read::sheet::Sheet;
+use crate::read::source::Source;
+use crate::read::table::Table;
+use anyhow::{Context, Result, ensure};
+use hashbrown::{HashMap, HashSet};
+
+/// An output. An input is the output that it spends.
+#[derive(Clone)]
+pub struct Coin {
+    /// The transaction that made it, and its place there.
+    pub origin: (String, String),
+    pub address: String,
+    pub value: f64,
+}
+
+#[derive(Default)]
+pub struct Transaction {
+    pub time: f64,
+    pub inputs: Vec<Coin>,
+    pub outputs: Vec<Coin>,
+}
+
+pub fn named<'a>(sources: &'a [Source], words: &'a str) -> Vec<Source> {
+    sources
+        .iter()
+        .filter(|source| source.table.split('_').any(|word| names::listed(words, word)))
+        .cloned()
+        .collect()
+}
+
+/// The two tables, or bitcoin-etl's transactions, which hold both.
+pub fn recognises(sources: &[Source], reader: &Reader) -> bool {
+    let has_columns = |sources: &[Source], wanted: &[&str]| {
+        let sheet =
+            Sheet::open(&sources[..sources.len().min(1)], &mut Reader::new(reader.options, reader.progress));
+        sheet.is_ok_and(|sheet| wanted.iter().all(|name| sheet.header().iter().any(|own| own == name)))
+    };
+    let has_tables = ["inputs", "outputs"]
+        .iter()
+        .all(|side| has_columns(&named(sources, side), &["transaction_hash", "index"]));
+    has_tables || has_columns(&nested(sources), &["hash", "inputs", "outputs"])
+}
+
+/// Only these formats can hold lists.
+fn nested(sources: &[Source]) -> Vec<Source> {
+    let can_nest = |source: &&Source| {
+        [".json", ".ndjson", ".parquet"].iter().any(|ending| source.file_name().contains(ending))
+    };
+    let is_listing = |source: &&Source| {
+        source.table.split('_').any(|word| names::listed(NODE_TABLES, word) || word == "blocks")
+    };
+    sources.iter().filter(can_nest).filter(|source| !is_listing(source)).cloned().collect()
+}
+
+fn read_side(sources: &[Source], side: &str, reader: &mut Reader) -> Result<Table> {
+    let own = named(sources, side);
+    if !own.is_empty() {
+        return Table::read(Sheet::open(&own, reader)?, reader);
+    }
+    let sheet = Sheet::open(&nested(sources), reader)?;
+    let batches = sheet
+        .batches(reader)?
+        .iter()
+        .filter_map(|batch| batch.unnested(side, &["hash", "block_timestamp"]))
+        .collect();
+    Table::of_batches(sheet, batches, reader)
+}
+
+/// The columns of one side, under either publisher's names.
+struct Side<'a> {
+    table: &'a Table,
+}
+
+impl Side<'_> {
+    fn column(&self, names: &[&str]) -> Option<&Column> {
+        names.iter().find_map(|name| self.table.column(name))
+    }
+
+    fn texts(&self, names: &[&str], reader: &mut Reader) -> Result<Strings> {
+        let blank = || Ok(std::iter::repeat_n("", self.table.rows()).collect());
+        self.column(names).map_or_else(blank, |column| ids::read(self.table, column, reader))
+    }
+
+    fn times(&self, names: &[&str], reader: &mut Reader) -> Result<Vec<f64>> {
+        let Some(column) = self.column(names) else { return Ok(vec![f64::NAN; self.table.rows()]) };
+        Ok(times::read(self.table, column, reader)?.1)
+    }
+
+    fn coins(&self, [hash, index]: [&[&str]; 2], reader: &mut Reader) -> Result<Vec<Coin>> {
+        let hashes = self.texts(hash, reader)?;
+        let indices = self.texts(index, reader)?;
+        let addresses = self.texts(&["recipient", "addresses", "address"], reader)?;
+        let values =
+            self.column(&["value"]).map(|column| numbers::read(self.table, column, reader)).transpose()?;
+        let coin = |row: usize| Coin {
+            origin: (hashes.get(row).to_owned(), indices.get(row).to_owned()),
+            address: addresses.get(row).trim_matches(['[', ']', '"', '\'']).to_owned(),
+            value: values.as_ref().map_or(f64::NAN, |values| values[row]),
+        };
+        Ok((0..self.table.rows()).map(coin).collect())
+    }
+}
+
+pub fn read_transactions(sources: &[Source], reader: &mut Reader) -> Result<(IdIndex, Vec<Transaction>)> {
+    const OWN_HASH: &[&str] = &["transaction_hash", "hash"];
+    let mut index = IdIndex::default();
+    let mut transactions: Vec<Transaction> = Vec::new();
+    let mut transaction = |hash: &str, time: f64, transactions: &mut Vec<Transaction>| {
+        let place = index.insert(hash).index();
+        transactions.resize_with(index.count(), || Transaction { time, ..Transaction::default() });
+        place
+    };
+
+    let table = read_side(sources, "outputs", reader)?;
+    let outputs = Side { table: &table };
+    outputs
+        .column(&["value"])
+        .with_context(|| format!("{}: the outputs have no column \"value\"", table.sheet.path()))?;
+    let mut made: HashMap<(String, String), Coin> = HashMap::new();
+    let mut repeats = 0;
+    for (row, (coin, time)) in outputs
+        .coins([OWN_HASH, &["index"]], reader)?
+        .into_iter()
+        .zip(outputs.times(&["time", "block_timestamp"], reader)?)
+        .enumerate()
+    {
+        ensure!(!coin.origin.0.is_empty(), "{}: the transaction's hash is missing", table.locate(row));
+        if made.insert(coin.origin.clone(), coin.clone()).is_some() {
+            repeats += 1;
+            continue;
+        }
+        let place = transaction(&coin.origin.0, time, &mut transactions);
+        transactions[place].outputs.push(coin);
+    }
+
+    let table = read_side(sources, "inputs", reader)?;
+    let inputs = Side { table: &table };
+    // Blockchair's row is the output that was spent, and bitcoin-etl's is the input that spent it.
+    let (spender, time, origin): (&[&str], &[&str], [&[&str]; 2]) =
+        match inputs.column(&["spending_transaction_hash"]) {
+            Some(_) => (&["spending_transaction_hash"], &["spending_time"], [OWN_HASH, &["index"]]),
+            None => (OWN_HASH, &["block_timestamp"], [&["spent_transaction_hash"], &["spent_output_index"]]),
+        };
+    let spenders = inputs.texts(spender, reader)?;
+    let mut spent = HashSet::new();
+    for (row, (coin, time)) in
+        inputs.coins(origin, reader)?.into_iter().zip(inputs.times(time, reader)?).enumerate()
+    {
+        ensure!(!spenders.is_blank(row), "{}: the spending transaction's hash is missing", table.locate(row));
+        if !coin.origin.0.is_empty() && !spent.insert(coin.origin.clone()) {
+            repeats += 1;
+            continue;
+        }
+        let place = transaction(spenders.get(row), time, &mut transactions);
+        transactions[place].inputs.push(made.get(&coin.origin).cloned().unwrap_or(coin));
+    }
+    reader.tally("repeats", repeats, "inputs and outputs stand more than once, and count once");
+    let unknown = transactions
+        .iter()
+        .flat_map(|transaction| &transaction.inputs)
+        .filter(|coin| coin.value.is_nan())
+        .count();
+    reader.tally(
+        "missing amounts",
+        unknown,
+        "inputs spend outputs that are not in the files, and have no value or address",
+    );
+    Ok((index, transactions))
+}
