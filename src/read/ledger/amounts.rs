@@ -153,8 +153,13 @@ fn apply_decimals(
         let is_native = || contracts.is_some_and(|contracts| contracts.is_blank(row));
         let places = if decimals.is_nan() && is_native() { 18.0 } else { decimals };
         if (0.0..=255.0).contains(&places) {
-            *amount /= 10f64.powi(places as i32);
+            *amount = shift_point(*amount, places as i32);
         }
     }
     Ok(())
+}
+
+/// Dividing would round a second time, and turn 2124.99 into 2124.9900000000002.
+fn shift_point(amount: f64, places: i32) -> f64 {
+    format!("{amount}e-{places}").parse().unwrap_or(amount)
 }

@@ -158,12 +158,12 @@ fn read_party(table: &Table, party: &Party, subject: &str, reader: &mut Reader) 
     let mut ids = ids::read(table, first, reader)?;
     let mut described = table.describe(first);
     for column in columns {
-        if ids.iter().any(str::is_empty) {
+        if ids.iter().any(is_placeholder) {
             let others = ids::read(table, column, reader)?;
             ids = ids
                 .iter()
                 .zip(others.iter())
-                .map(|(id, other)| if id.is_empty() { other } else { id })
+                .map(|(id, other)| if is_placeholder(id) && !other.is_empty() { other } else { id })
                 .collect();
             described += &format!(", or else {:?}", column.name);
         }
@@ -174,6 +174,11 @@ fn read_party(table: &Table, party: &Party, subject: &str, reader: &mut Reader) 
     }
     reader.note(subject, described);
     Ok(Some(ids))
+}
+
+/// Banks fill in an account number of zeros where the other party has none.
+fn is_placeholder(id: &str) -> bool {
+    id.is_empty() || (id.len() >= 6 && id.bytes().all(|byte| byte == b'0'))
 }
 
 /// Whether one party sent what is negative and received what is positive, as in PayPal's export.
@@ -187,5 +192,9 @@ fn signs_follow_owner(senders: &Strings, receivers: &Strings, amounts: &[f64]) -
     let Some((owner, rows)) = counts.iter().max_by_key(|(_, rows)| **rows) else { return false };
     let has_paid =
         amounts.iter().enumerate().any(|(row, &amount)| amount < 0.0 && senders.get(row) == *owner);
-    has_paid && 20 * rows >= 19 * counts.values().sum::<usize>()
+    // A bank may write the owner's name in another form on what the owner paid by card.
+    let receipts = || amounts.iter().enumerate().filter(|&(row, _)| receivers.get(row) == *owner);
+    let gets_all_positives = receipts().all(|(_, &amount)| amount >= 0.0)
+        && receipts().count() >= amounts.iter().filter(|&&amount| amount > 0.0).count().max(1);
+    has_paid && (20 * rows >= 19 * counts.values().sum::<usize>() || gets_all_positives)
 }

@@ -250,3 +250,19 @@ fn a_reversal_goes_back_and_a_footer_is_no_description() {
         );
     }
 }
+
+#[test]
+fn an_owner_spelt_two_ways_and_a_tokens_decimals_leave_amounts_as_they_were() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "bank.csv",
+        "date,payer,payee,amount\n2024-03-01,Employer,Owner,2000\n2024-03-02,Owner,Landlord,-800\n\
+         2024-03-03,ISSUER,Bakery,-4.5\n2024-03-04,ISSUER,Garage,-60\n",
+    );
+    assert_eq!(
+        brief(&sandbox, "bank.csv"),
+        ["Employer>Owner 2000", "Owner>Landlord 800", "ISSUER>Bakery 4.5", "ISSUER>Garage 60"]
+    );
+    sandbox.write("token.csv", "from,to,value,tokenSymbol,tokenDecimal\na,b,2124990000000000000000,DAI,18\n");
+    assert_eq!(brief(&sandbox, "token.csv"), ["a>b 2124.99 DAI"]);
+}
