@@ -6,6 +6,7 @@ from pathlib import Path
 
 import formats
 import ledgers
+import live
 import review
 import speed
 from harness import PROGRAM, Bench
@@ -25,7 +26,7 @@ def accuracy(bench: Bench) -> None:
 
 
 SPEED = [speed.epochs, speed.dense, speed.opening, formats.formats, speed.subscores, speed.scale, speed.keys]
-PARTS = [*SPEED, accuracy, ledgers.ledgers, ledgers.unlabelled, review.review]
+PARTS = [*SPEED, live.live, accuracy, ledgers.ledgers, ledgers.unlabelled, review.review]
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}

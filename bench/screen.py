@@ -23,16 +23,17 @@ class Explorer:
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("HHHH", ROWS, COLUMNS, 0, 0))
         self.screen = pyte.Screen(COLUMNS, ROWS)
         self.stream = pyte.ByteStream(self.screen)
+        self.pending = b""
         self.began = time.perf_counter()
         words = [PROGRAM, data, "--workspace", workspace]
         self.process = subprocess.Popen([str(word) for word in words], stdin=inner, stdout=inner, stderr=inner)
         os.close(inner)
 
-    def frames(self, quiet: float) -> list[tuple[float, bytes]]:
+    def frames(self, quiet: float, longest: float = 600) -> list[tuple[float, bytes]]:
         """Each with the seconds since the last key. They are only collected here, as emulating them is slow."""
-        frames, pending = [], b""
-        while select.select([self.terminal], [], [], quiet)[0]:
-            *whole, pending = (pending + os.read(self.terminal, 1 << 16)).split(END_OF_FRAME)
+        frames, end = [], time.perf_counter() + longest
+        while time.perf_counter() < end and select.select([self.terminal], [], [], quiet)[0]:
+            *whole, self.pending = (self.pending + os.read(self.terminal, 1 << 16)).split(END_OF_FRAME)
             frames += [(time.perf_counter() - self.began, frame) for frame in whole]
         return frames
 
@@ -45,11 +46,30 @@ class Explorer:
         found = None
         for seconds, frame in self.frames(quiet):
             self.stream.feed(frame)
-            if found is None and shows("\n".join(self.screen.display)):
+            if found is None and shows(self.text()):
                 found = seconds
         if found is None:
-            raise RuntimeError("the screen never showed it:\n" + "\n".join(self.screen.display))
+            raise RuntimeError("the screen never showed it:\n" + self.text())
         return found
+
+    def text(self) -> str:
+        return "\n".join(self.screen.display)
+
+    def wait_for(self, shows: Callable[[str], bool], limit: float = 120) -> float:
+        """The same for a screen that never comes to rest."""
+        while time.perf_counter() - self.began < limit:
+            found = None
+            for seconds, frame in self.frames(quiet=0.03, longest=0.05):
+                self.stream.feed(frame)
+                if found is None and shows(self.text()):
+                    found = seconds
+            if found is not None:
+                return found
+        raise RuntimeError("the screen never showed it:\n" + self.text())
+
+    def peak_gb(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
 
     def cpu_seconds(self) -> float:
         user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")")[-1].split()[11:13]

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use tempfile::TempDir;
 use txlens::graph::Node;
 use txlens::investigate::Desk;
-use txlens::investigate::filter::{Filter, completions};
+use txlens::investigate::filter::{completions, parse};
 use txlens::model::Compute;
 use txlens::model::device::Request;
 use txlens::progress::Progress;
@@ -43,6 +43,7 @@ static DESK: LazyLock<Desk> = LazyLock::new(|| {
     txlens::session::investigate(
         opened.unwrap(),
         &ScoreRequest::InUse,
+        txlens::session::Unscored::RankBySubscores,
         Compute::new(Request::Cpu, None).unwrap(),
         &quiet,
     )
@@ -57,7 +58,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| match input.strip_prefix(b"=") {
 
 fn filter(text: &str) {
     assert!(text.is_char_boundary(completions(text, &DESK).0));
-    match Filter::parse(text, &DESK) {
+    match parse(text, &DESK) {
         Ok(filter) => _ = filter.accepts(&DESK, Node(0)),
         Err(mistake) => assert!(mistake.pointer().contains('^')),
     }

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::shared::output;
 use crate::progress::Progress;
-use crate::read::demo;
+use crate::read::demo::{self, LedgerFormat, Payments};
 use crate::text::count;
 
-/// Write the synthetic demo data in Elliptic's layout
+/// Write synthetic data: a graph in Elliptic's layout, or a ledger of card payments
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder to write
@@ -16,7 +16,16 @@ pub struct Args {
     /// How many transactions
     #[arg(long, value_name = "N", default_value_t = demo::DEFAULT_NODES as u64, value_parser = clap::value_parser!(u64).range(100..=demo::MOST_NODES as u64))]
     nodes: u64,
-    /// Another seed gives another graph of the same kind
+    /// Write a ledger, as Parquet
+    #[arg(long, conflicts_with = "nodes")]
+    ledger: bool,
+    /// How many transfers the ledger has
+    #[arg(long, value_name = "N", requires = "ledger", default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(100..=500_000_000))]
+    transfers: u64,
+    /// Write the ledger as CSV, so that rows can be appended to it
+    #[arg(long, requires = "ledger")]
+    csv: bool,
+    /// Another seed gives other data of the same kind
     #[arg(long, default_value_t = 0)]
     seed: u64,
 }
@@ -24,15 +33,26 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let progress = Progress::on_stderr();
-        progress.stage("Generating the demo", 1);
-        let data = demo::generate(self.nodes as usize, self.seed);
-        demo::write(&data, &self.out, &progress)?;
+        let written = if self.ledger {
+            let count = self.transfers as usize;
+            let format = if self.csv { LedgerFormat::Csv } else { LedgerFormat::Parquet };
+            demo::write_ledger(
+                Payments::new(count, self.seed),
+                count,
+                f64::MAX,
+                format,
+                &self.out,
+                &progress,
+            )?;
+            count
+        } else {
+            progress.stage("Generating the demo", 1);
+            let data = demo::generate(self.nodes as usize, self.seed);
+            demo::write(&data, &self.out, &progress)?;
+            data.node_count()
+        };
         progress.clear();
-        output::tell(&format!(
-            "Wrote {} synthetic transactions to {}.",
-            count(data.node_count()),
-            self.out.display()
-        ));
+        output::tell(&format!("Wrote {} synthetic transactions to {}.", count(written), self.out.display()));
         Ok(())
     }
 }

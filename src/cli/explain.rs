@@ -34,17 +34,13 @@ impl Args {
             self.hide.iter().map(|id| data.find(id).map(Hidden::Node)).collect::<Result<Vec<_>>>()?;
         for [a, b] in self.hide_link.as_chunks().0 {
             let (from, to) = (data.find(a)?, data.find(b)?);
-            ensure!(
-                data.graph.either().position(from, to).is_some(),
-                "there is no link between {a:?} and {b:?}"
-            );
+            ensure!(data.graph.are_linked(from, to), "there is no link between {a:?} and {b:?}");
             hidden.push(Hidden::Link(from, to));
         }
-        let mut found = desk.reasoner(node)?.explain(node)?;
+        let mut found = desk.explain(node)?;
         found.reasons.truncate(self.limit);
         found.neighbours.truncate(self.limit);
-        let what_if =
-            (!hidden.is_empty()).then(|| desk.reasoner(node)?.score_without(node, &hidden)).transpose()?;
+        let what_if = (!hidden.is_empty()).then(|| desk.score_without(node, &hidden)).transpose()?;
 
         if self.json {
             let neighbour = |&(other, effect): &(Node, f32)| json!({"id": data.id(other), "effect": effect, "score": scoring.score(other), "known_as": desk.known(other).name(), "attention": found.attention.get(&other)});
@@ -67,12 +63,7 @@ impl Args {
                 .repeat((10.0 * effect.abs() / strongest).ceil().min(10.0) as usize)
         };
         let reasons = found.reasons.iter().map(|reason| {
-            row![
-                format!("{:+.2}", reason.effect),
-                bar(reason.effect),
-                reason.statement(),
-                reason.comparison()
-            ]
+            row![format!("{:+.2}", reason.effect), bar(reason.effect), reason.sentence, reason.statement()]
         });
         let neighbours = found.neighbours.iter().map(|&(other, effect)| {
             let attention = found.attention_on(other).map(|text| format!(", {text}")).unwrap_or_default();
@@ -95,7 +86,10 @@ impl Args {
         text +=
             &format!("\nWhat moved the score, in log-odds\n{}", output::table(&reasons.collect::<Vec<_>>()));
         if !found.neighbours.is_empty() {
-            text += &format!("\nWho brings it\n{}", output::table(&neighbours.collect::<Vec<_>>()));
+            text += &format!(
+                "\nNeighbours behind this score\n{}",
+                output::table(&neighbours.collect::<Vec<_>>())
+            );
         }
         output::print(&text)
     }

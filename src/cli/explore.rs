@@ -1,14 +1,13 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::shared::{ReadingArgs, ScoreArgs};
-use crate::tui::{self, Launch, Look, Palette};
-use crate::workspace::Origin;
+use crate::tui::{self, Launch, Look, Palette, Target};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder, a file, an archive or a database's URL to explore; without it, the synthetic demo
+    /// A folder, a file, an archive or a database's URL to explore; without it, a list to choose from
     #[arg(value_name = "DATA")]
     path: Option<PathBuf>,
     /// The colours
@@ -28,9 +27,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let origin = self.path.as_deref().map_or(Ok(Origin::Demo), |path| self.reading.origin(path))?;
-        let (workspace, mut options) = self.reading.resolve(&origin)?;
-        crate::session::lend_schema(&self.scores.request(), &mut options)?;
+        let target = |path: &Path| {
+            let origin = self.reading.origin(path)?;
+            let (workspace, options) = self.reading.resolve(&origin)?;
+            anyhow::Ok(Target { origin, workspace, options })
+        };
+        // A workspace of its own can only be meant for some data, and the demo is the one that needs no name.
+        let path = self.path.as_deref().or(self.reading.has_workspace().then_some("demo".as_ref()));
+        let target = path.map(target).transpose()?;
         let no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         let look = Look {
             palette: self.theme.unwrap_or(if no_colour { Palette::Mono } else { Palette::Default }),
@@ -40,7 +44,7 @@ impl Args {
         crossterm::style::force_color_output(true);
         let (device, memory) = (self.scores.device.device, self.scores.device.memory());
         let (scores, mouse, program) = (self.scores.request(), !self.no_mouse, std::env::current_exe()?);
-        tui::run(Launch { origin, workspace, options, scores, device, memory, look, mouse, program })?;
+        tui::run(target, Launch { scores, device, memory, look, mouse, program })?;
         // Background work may still be inside libtorch, which the usual clean-up would pull from under it.
         signal_hook::low_level::exit(0)
     }

@@ -2,26 +2,37 @@ use anyhow::{Context, Result, ensure};
 
 use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
 use crate::data::Label;
-use crate::investigate::filter::{Filter, no_such_column};
+use crate::investigate::filter::{self, Mistake, no_such_column};
 use crate::investigate::queue::Query;
-use crate::investigate::{Column, export};
+use crate::investigate::{Column, Desk, export};
+use crate::progress::Progress;
 use crate::session::NO_RUN;
+use crate::workspace::inbox::RowSet;
 
-/// Print the queue as CSV or JSON
+/// Print the open alerts as CSV or JSON: the flagged rows that have no label and no verdict
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only rows that pass this filter, such as 'score > 0.9 and verdict = none'
+    /// Only rows that pass this filter, such as 'score > 0.9 and time >= today - 2d'
     #[arg(long = "where", value_name = "EXPR")]
     filter: Option<String>,
     /// At most this many rows
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
+    /// Also the flagged rows that have a label or a verdict, or are snoozed
+    #[arg(long)]
+    known: bool,
+    /// Start from the filter, order and columns that were saved under this name
+    #[arg(long, value_name = "NAME")]
+    view: Option<String>,
+    /// Save this filter, order and columns under a name, for --view and for the explorer
+    #[arg(long, value_name = "NAME")]
+    save_view: Option<String>,
     /// Every row, and not just the flagged
     #[arg(long)]
     all: bool,
-    /// Order by this column; `useful` puts first what is most useful to review
-    #[arg(long, value_name = "COLUMN", default_value = "score")]
-    sort: String,
+    /// Order by this column; `useful` puts first what is most useful to review, and `at_stake` the most money [default: score]
+    #[arg(long, value_name = "COLUMN")]
+    sort: Option<String>,
     /// Reverse the order
     #[arg(long)]
     reverse: bool,
@@ -45,19 +56,10 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let mut desk = self.scores.desk(&self.data)?;
-        desk.set_threshold(self.threshold.for_scoring(desk.scoring(), &desk.opened)?);
-        let column =
-            |name: &String| Column::named(&desk, name.trim()).with_context(|| no_such_column(&desk, name));
-        let filter = Filter::parse(&self.filter.unwrap_or_default(), &desk)
-            .map_err(|mistake| super::WrongUsage(format!("--where: {mistake}")))?;
-        let mut query = Query { all: self.all, filter, by_ring: self.rings, ..Query::default() };
-        query.sort_by(column(&self.sort)?);
-        query.descending ^= self.reverse;
-        let mut columns = if self.columns.is_empty() {
-            Column::built_in(&desk)
-        } else {
-            self.columns.iter().map(column).collect::<Result<_>>()?
-        };
+        desk.set_threshold(self.threshold.for_scoring(desk.scoring(), &desk.opened, &desk.casebook));
+        let query = self.query(&desk)?;
+        let mut columns =
+            if query.columns.is_empty() { Column::built_in(&desk) } else { query.columns.clone() };
         // A total that lacks the money without a rate never stands alone.
         for side in ["sent", "received"] {
             let is_asked_for =
@@ -76,7 +78,18 @@ impl Args {
                 "there is no model yet, so rows are {caveat}; `txlens train DATA` makes one"
             ));
         }
-        let mut rows = query.rows(&desk);
+        if columns.iter().any(|column| matches!(column, Column::Subscore(_))) {
+            desk.subscores_with(&Progress::on_stderr());
+        }
+        let mut rows = query.nodes(&desk).map_err(wrong_filter)?;
+        if query.row_set() == RowSet::Open && desk.is_fully_labelled() {
+            output::notice(
+                "every row has a label, so these are the flags among the rows that were not trained on; --known adds the rest",
+            );
+        }
+        if let Some(name) = &self.save_view {
+            desk.opened.workspace.save_view(name, Some(&query.to_saved(&desk)))?;
+        }
         rows.truncate(self.limit.unwrap_or(usize::MAX));
         if self.json {
             export::write_json(&desk, &columns, &rows, output::stdout())
@@ -84,4 +97,45 @@ impl Args {
             export::write_csv(&desk, &columns, &rows, output::stdout())
         }
     }
+
+    /// The flags count for more than a saved view.
+    fn query(&self, desk: &Desk) -> Result<Query> {
+        let mut query = Query::default();
+        if let Some(name) = &self.view {
+            let views = desk.opened.workspace.saved_views()?;
+            let names = || Vec::from_iter(views.keys().map(|name| format!("{name:?}"))).join(", ");
+            let view = views
+                .get(name)
+                .with_context(|| format!("no view is saved as {name:?}; there are [{}]", names()))?;
+            query = Query::from_saved(view, desk)
+                .with_context(|| format!("the view {name:?} no longer fits the data"))?;
+            // On screen the id stands in the details, but a script needs it in each row.
+            if !query.columns.is_empty() && !query.columns.contains(&Column::Id) {
+                query.columns.insert(0, Column::Id);
+            }
+        }
+        let column =
+            |name: &String| Column::named(desk, name.trim()).with_context(|| no_such_column(desk, name));
+        if let Some(text) = &self.filter {
+            query.filter = filter::parse(text, desk).map_err(wrong_filter)?;
+        }
+        if let Some(name) = &self.sort {
+            query.sort_by(column(name)?, desk);
+        }
+        if !self.columns.is_empty() {
+            query.columns = self.columns.iter().map(column).collect::<Result<_>>()?;
+        }
+        query.rows = match (self.all, self.known) {
+            (true, _) => RowSet::All,
+            (_, true) => query.rows.max(RowSet::Flagged),
+            _ => query.rows,
+        };
+        query.by_ring |= self.rings;
+        query.descending ^= self.reverse;
+        Ok(query)
+    }
+}
+
+fn wrong_filter(mistake: Mistake) -> super::WrongUsage {
+    super::WrongUsage(format!("--where: {mistake}"))
 }

@@ -20,9 +20,11 @@ mod subscores;
 mod sweep;
 mod trace;
 mod train;
+mod trainer;
 mod transfers;
 mod verdict;
 mod verdicts;
+mod watch;
 mod workspaces;
 
 use std::io::ErrorKind;
@@ -51,6 +53,7 @@ enum Command {
     Train(train::Args),
     Score(score::Args),
     Flagged(flagged::Args),
+    Watch(watch::Args),
     Subscores(subscores::Args),
     Runs(runs::Args),
     Compare(compare::Args),
@@ -68,12 +71,17 @@ enum Command {
     Doctor(doctor::Args),
     Completions(completions::Args),
     Man(man::Args),
+    #[command(name = crate::session::TRAINER_COMMAND, hide = true)]
+    Trainer(trainer::Args),
 }
 
 impl Cli {
     fn run(self) -> Result<()> {
         let Some(command) = self.command else { return self.explore.run() };
-        if matches!(command, Command::Train(_) | Command::Compare(_) | Command::Sweep(_)) {
+        if matches!(
+            command,
+            Command::Train(_) | Command::Trainer(_) | Command::Compare(_) | Command::Sweep(_)
+        ) {
             crate::model::threads::restart_with_yielding_threads();
         }
         match command {
@@ -99,6 +107,8 @@ impl Cli {
             Command::Doctor(args) => args.run(),
             Command::Completions(args) => args.run(),
             Command::Man(args) => args.run(),
+            Command::Watch(args) => args.run(),
+            Command::Trainer(args) => args.run(),
         }
     }
 }

@@ -1,6 +1,7 @@
 use anyhow::{Context, Result};
 
 use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
+use crate::investigate::Casebook;
 use crate::progress::Progress;
 use crate::session::{self, NO_RUN};
 use crate::text::inert_cell;
@@ -20,10 +21,11 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let (compute, progress) = (self.scores.device.compute()?, Progress::on_stderr());
         let opened = self.data.open_for(&self.scores.request(), &progress)?;
-        let found = session::scoring_for(&opened, &self.scores.request(), compute, &progress)?;
+        let casebook = Casebook::new(&opened)?;
+        let found = session::scoring_for(&opened, &casebook, &self.scores.request(), compute, &progress)?;
         let (mut scoring, notes) =
             found.with_context(|| format!("{NO_RUN}, and --from FILE applies an exported model"))?;
-        scoring.threshold = self.threshold.for_scoring(&scoring, &opened)?;
+        scoring.threshold = self.threshold.for_scoring(&scoring, &opened, &casebook);
         progress.clear();
         output::notices(&notes);
         let mut csv = csv::Writer::from_writer(output::stdout());

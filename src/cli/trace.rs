@@ -80,7 +80,7 @@ fn paths_table(desk: &Desk, direction: Direction, paths: &[Path]) -> String {
     let line = |(depth, hop): (usize, &Hop)| {
         row![
             format!("hop {}", depth + 1),
-            trace::describe_hop(desk.data(), direction, hop),
+            trace::describe_hop(desk.data(), direction, hop, true),
             desk.data().id(hop.node),
             desk.standing(hop.node)
         ]

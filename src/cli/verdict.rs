@@ -1,7 +1,7 @@
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::shared::{CaseArgs, output};
-use crate::session::{Change, VerdictRecorder};
+use crate::session::{self, Change, VerdictRecorder};
 use crate::workspace::verdicts::Verdict;
 
 /// Record a verdict. The next run learns from it
@@ -10,28 +10,30 @@ pub struct Args {
     /// Replaces the earlier note; without it, that one stays
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
+    /// Keep the row out of the queue until this date, or for a span such as 7d; a verdict is then optional
+    #[arg(long, value_name = "UNTIL")]
+    snooze: Option<String>,
     /// Print the entry as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     case: CaseArgs,
     /// What it is
-    #[arg(help_heading = None)]
-    verdict: Verdict,
+    #[arg(help_heading = None, required_unless_present_any = ["snooze", "note"])]
+    verdict: Option<Verdict>,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
         let (desk, node) = self.case.open()?;
-        let written = VerdictRecorder::default().record(
-            &desk,
-            &[node],
-            &Change { verdict: Some(self.verdict), note: self.note },
-        )?;
+        let snoozed_until =
+            self.snooze.map(|text| session::snooze_until(&desk, &text)).transpose().context("--snooze")?;
+        let change = Change { verdict: self.verdict, note: self.note, snoozed_until };
+        let written = VerdictRecorder::default().record(&desk, &[node], &change)?;
         if self.json {
             output::json(&written.first())
         } else {
-            output::print(&format!("Saved: {} for {}", self.verdict.name(), desk.data().id(node)))
+            output::print(&format!("Saved: {} for {}", change.describe(), desk.data().id(node)))
         }
     }
 }

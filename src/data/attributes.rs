@@ -63,6 +63,42 @@ impl Attributes {
         }
     }
 
+    /// These columns with so many more rows, which were read apart. `None` if a column there is new or of another kind.
+    pub fn extended(&self, more: &Self, rows: usize) -> Option<Self> {
+        let number = |name: &str| more.numbers.iter().find(|column| column.name == name);
+        let text = |name: &str| more.texts.iter().find(|column| column.name == name);
+        let is_known_number = |column: &NumberColumn| {
+            column.source != ColumnSource::Given
+                || column.values.iter().all(|value| value.is_nan())
+                || self.numbers.iter().any(|own| own.name == column.name)
+        };
+        let is_known_text = |column: &TextColumn| self.texts.iter().any(|own| own.name == column.name);
+        if !more.numbers.iter().all(is_known_number) || !more.texts.iter().all(is_known_text) {
+            return None;
+        }
+        let cells = |name: &str| {
+            let column = text(name);
+            (0..rows).map(move |row| column.map_or("", |column| column.values.get(row)))
+        };
+        let extend_numbers = |column: &NumberColumn| {
+            let values = match &column.source {
+                ColumnSource::Category { column, value } => {
+                    cells(column).map(|cell| f32::from(cell == value)).collect()
+                }
+                _ => number(&column.name).map_or_else(|| vec![f32::NAN; rows], |more| more.values.to_vec()),
+            };
+            NumberColumn { values: column.values.extended(&values), ..column.clone() }
+        };
+        Some(Self {
+            numbers: self.numbers.iter().map(extend_numbers).collect(),
+            texts: self.texts.iter().map(|column| column.extended(cells(&column.name))).collect(),
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.numbers.is_empty() && self.texts.is_empty()
+    }
+
     /// Adds more columns. A name that is taken gains the prefix.
     pub fn extend(&mut self, more: Self, prefix: &str) {
         for mut column in more.numbers {

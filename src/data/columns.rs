@@ -99,6 +99,16 @@ impl Strings {
         (0..self.len()).map(move |index| all.get(span(ends, index)).unwrap_or_default())
     }
 
+    pub fn extended<S: AsRef<str>>(&self, more: impl IntoIterator<Item = S>) -> Self {
+        let more: Self = more.into_iter().collect();
+        let ends = more.ends.iter().map(|end| end + self.bytes.len() as u64);
+        Self { bytes: self.bytes.extended(&more.bytes), ends: self.ends.extended(&Vec::from_iter(ends)) }
+    }
+
+    pub fn begins_with(&self, start: &Self) -> bool {
+        self.ends.begins_with(&start.ends) && self.bytes.begins_with(&start.bytes)
+    }
+
     pub fn prefixed(&self, prefix: &str) -> Self {
         let mut builder = StringsBuilder::default();
         for text in self.iter() {
@@ -161,6 +171,10 @@ pub struct TextColumn {
 impl TextColumn {
     pub fn new(name: &str, values: Strings) -> Self {
         Self { name: name.to_owned(), values }
+    }
+
+    pub fn extended<S: AsRef<str>>(&self, more: impl IntoIterator<Item = S>) -> Self {
+        Self::new(&self.name, self.values.extended(more))
     }
 
     /// Rearranged so that row `i` is our row `rows[i]`, or missing.

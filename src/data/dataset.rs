@@ -218,6 +218,21 @@ impl Dataset {
         Some(transfers.filter(|&transfer| ledger.ends(transfer).1 == node).map(size).sum())
     }
 
+    /// Whether this is the other's ledger of transfers with nothing changed but labels, and rows added at the end.
+    pub fn continues(&self, earlier: &Self) -> bool {
+        let Some((ledger, earlier_ledger)) = self.transfer_ledger().zip(earlier.transfer_ledger()) else {
+            return false;
+        };
+        let continues_text = |(now, then): (&TextColumn, &TextColumn)| {
+            now.name == then.name && now.values.begins_with(&then.values)
+        };
+        ledger.begins_with(earlier_ledger)
+            && self.features.names == earlier.features.names
+            && self.features.values.begins_with(&earlier.features.values)
+            && self.texts.len() == earlier.texts.len()
+            && self.texts.iter().zip(&earlier.texts).all(continues_text)
+    }
+
     /// What was left out or assumed when the data was read.
     pub fn notices(&self) -> impl Iterator<Item = &Note> {
         self.notes.iter().filter(|note| note.notice)
@@ -291,7 +306,7 @@ impl Dataset {
             texts: self.texts.iter().map(select).collect(),
             timeline: self.timeline.as_ref().map(|timeline| Timeline {
                 steps: rows.map(|row| timeline.steps[row]).collect(),
-                names: timeline.names.clone(),
+                ..timeline.clone()
             }),
             relations: self.relations.iter().map(induce).collect(),
             edge_attributes: self.attributes_of(&graph, |node| nodes[node.index()]),

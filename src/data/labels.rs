@@ -182,6 +182,46 @@ impl Labels {
         Self::new(own, dates).with_verdicts(self.verdicts.iter().filter_map(renumber).collect())
     }
 
+    /// The data's own labels, and then those of more rows. `None` if only those have dates.
+    pub fn extended(&self, more: &Self) -> Option<Self> {
+        let dates = match (&self.dates, &more.dates) {
+            (Some(dates), Some(more)) => Some(dates.extended(more)),
+            (Some(dates), None) => Some(dates.extended(&vec![f64::NAN; more.own.len()])),
+            (None, Some(_)) => return None,
+            (None, None) => None,
+        };
+        Some(Self { own: self.own.extended(&more.own), dates, ..Self::default() })
+    }
+
+    /// Those of the earlier labels' rows whose label, date or verdicts are no longer the same, ascending.
+    pub fn changed_since(&self, earlier: &Self) -> Vec<Node> {
+        let have_same_dates = match (&self.dates, &earlier.dates) {
+            (Some(dates), Some(earlier)) => dates.begins_with(earlier),
+            (dates, earlier) => dates.is_none() && earlier.is_none(),
+        };
+        let mut changed = Vec::new();
+        if !have_same_dates || !self.own.begins_with(&earlier.own) {
+            let differs =
+                |&node: &Node| self.own(node) != earlier.own(node) || self.date(node) != earlier.date(node);
+            changed.extend(Node::range(earlier.own.len()).filter(differs));
+        }
+        let shared =
+            self.verdicts.iter().zip(&earlier.verdicts).take_while(|(now, then)| now == then).count();
+        let judged =
+            self.verdicts[shared..].iter().chain(&earlier.verdicts[shared..]).map(|event| event.node);
+        changed.extend(judged.filter(|node| node.index() < earlier.own.len()));
+        changed.sort_unstable();
+        changed.dedup();
+        changed
+    }
+
+    /// [`Self::events`] for these rows alone, which ascend.
+    pub fn events_of(&self, nodes: &[Node], undated: impl Fn(Node) -> f64) -> Vec<LabelEvent> {
+        let mut events = self.select(nodes).events(|place| undated(nodes[place.index()]));
+        events.iter_mut().for_each(|event| event.node = nodes[event.node.index()]);
+        events
+    }
+
     /// Changes whenever one of the data's own labels or their dates does.
     pub fn digest(&self) -> u64 {
         let values = XxHash3_64::oneshot(bytemuck::cast_slice(&self.own));

@@ -220,10 +220,7 @@ impl Ledger {
         let (sender, receiver) = self.parties(transfer);
         let route =
             format!("{} → {}", self.accounts.get(sender.index()), self.accounts.get(receiver.index()));
-        let money = self
-            .written_amount(transfer)
-            .map(|written| format!("{} {}", crate::text::amount(written), self.unit(transfer)));
-        let parts = [Some(route), money.map(|money| money.trim_end().to_owned()), self.show_time(transfer)];
+        let parts = [Some(route), self.show_amount(transfer), self.show_time(transfer)];
         Vec::from_iter(parts.into_iter().flatten()).join(", ")
     }
 
@@ -285,6 +282,37 @@ impl Ledger {
             ..self.clone()
         };
         selected.indexed()
+    }
+
+    /// Whether the other ledger's transfers are our first, with the same parties, times and money.
+    pub fn begins_with(&self, start: &Self) -> bool {
+        let numbers = |ledger: &Self| {
+            [ledger.amounts.clone(), ledger.converted.clone(), ledger.times.clone().map(|(_, times)| times)]
+        };
+        let agree = |(own, start): (&Option<Array<f64>>, &Option<Array<f64>>)| match (own, start) {
+            (Some(own), Some(start)) => own.begins_with(start),
+            _ => own.is_none() && start.is_none(),
+        };
+        let failed_before = self.failed.partition_point(|failed| failed.index() < start.transfer_count());
+        self.ids.begins_with(&start.ids)
+            && self.accounts.begins_with(&start.accounts)
+            && self.senders.begins_with(&start.senders)
+            && self.receivers.begins_with(&start.receivers)
+            && numbers(self).iter().zip(&numbers(start)).all(agree)
+            && self.failed[..failed_before] == *start.failed
+    }
+
+    /// What a table of accounts calls this one, if it has a column of names.
+    pub fn name_of(&self, account: AccountId) -> Option<&str> {
+        let names =
+            self.account_attributes.texts.iter().filter(|text| text.name.to_lowercase().contains("name"));
+        names.map(|names| names.values.get(account.index())).find(|name| !name.is_empty())
+    }
+
+    /// `12.50 EUR`, as the transfer has it.
+    pub fn show_amount(&self, transfer: TransferId) -> Option<String> {
+        let written = crate::text::amount(self.written_amount(transfer)?);
+        Some(format!("{written} {}", self.unit(transfer)).trim_end().to_owned())
     }
 
     /// The transfers that had been made by `time`. One without a time is not among them.

@@ -4,6 +4,7 @@
 //! scored: one that was read as such, or a view of a ledger's accounts or of its transfers. [`Labels`] say
 //! which of those rows are fraud, and since when that is known.
 
+mod appender;
 mod attributes;
 pub mod categories;
 mod columns;
@@ -15,6 +16,7 @@ mod time;
 mod timeline;
 mod total;
 
+pub use appender::{Appender, RowPlacement};
 pub use attributes::{Attributes, ColumnSource, NumberColumn};
 pub use columns::{Matrix, Strings, StringsBuilder, TextColumn, narrow};
 pub use dataset::{Dataset, Entity, Note, Part, Relation};

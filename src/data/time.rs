@@ -39,6 +39,36 @@ impl Clock {
         }
     }
 
+    /// `14 Aug 22:41`, for lists of recent rows.
+    pub fn show_short(self, time: f64) -> String {
+        self.show_as(time, "%e %b %H:%M")
+    }
+
+    /// `2018-08-14`.
+    pub fn show_day(self, time: f64) -> String {
+        self.show_as(time, "%Y-%m-%d")
+    }
+
+    fn show_as(self, time: f64, format: &str) -> String {
+        match (self, chrono::DateTime::from_timestamp(time as i64, 0)) {
+            (Self::Calendar, Some(moment)) if !time.is_nan() => moment.format(format).to_string(),
+            _ => self.show(time),
+        }
+    }
+
+    /// `3 hours`, for a [`Self::duration`].
+    pub fn show_duration(self, duration: f64) -> String {
+        let (size, unit) = match duration.abs() {
+            _ if self == Self::Ticks => (duration, "tick"),
+            hours if hours < 1.0 / 60.0 => (duration * 3600.0, "second"),
+            hours if hours < 1.0 => (duration * 60.0, "minute"),
+            hours if hours < 48.0 => (duration, "hour"),
+            _ => (duration / 24.0, "day"),
+        };
+        let rounded = if size.abs() < 10.0 { (size * 10.0).round() / 10.0 } else { size.round() };
+        format!("{} {unit}{}", rounded + 0.0, if rounded == 1.0 { "" } else { "s" })
+    }
+
     /// `dates` or `ticks`.
     pub fn noun(self) -> &'static str {
         if self == Self::Calendar { "dates" } else { "ticks" }

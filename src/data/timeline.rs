@@ -24,6 +24,30 @@ pub struct Timeline {
     pub steps: Array<u32>,
     /// The periods, earliest first: `30`, or `2022-09-01`.
     pub names: Vec<String>,
+    pub rule: PeriodRule,
+}
+
+/// How a time's period is named.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum PeriodRule {
+    /// By one of the calendar's units.
+    Calendar(usize),
+    /// Each tick is a period.
+    Tick,
+    /// By the start of a stretch of so many ticks.
+    Ticks(f64),
+}
+
+impl PeriodRule {
+    fn name_of(self, time: f64) -> String {
+        match self {
+            Self::Calendar(unit) => {
+                DateTime::from_timestamp(time as i64, 0).unwrap_or_default().format(UNITS[unit].1).to_string()
+            }
+            Self::Tick => time.to_string(),
+            Self::Ticks(width) => ((time / width).floor() * width).to_string(),
+        }
+    }
 }
 
 impl Timeline {
@@ -40,23 +64,19 @@ impl Timeline {
         let stray = if distinct.len() > 10 { distinct.len().div_ceil(200) } else { 0 };
         let span = distinct[distinct.len() - 1 - stray] - distinct[stray];
         let whole_days = distinct.iter().all(|time| time % 86_400.0 == 0.0);
-        let fits = |(seconds, _): &&(f64, &str)| {
+        let fits = |(seconds, _): &(f64, &str)| {
             span <= seconds * MOST_PERIODS as f64 && (!whole_days || *seconds >= 86_400.0)
         };
-        let (_, format) = UNITS.iter().find(fits).unwrap_or(&UNITS[5]);
-        let width = 10f64.powf((span / MOST_PERIODS as f64).log10().ceil());
-        let period_of = |time: f64| match clock {
-            Clock::Calendar => {
-                DateTime::from_timestamp(time as i64, 0).unwrap_or_default().format(format).to_string()
-            }
-            Clock::Ticks if distinct.len() <= MOST_PERIODS => time.to_string(),
-            Clock::Ticks => ((time / width).floor() * width).to_string(),
+        let rule = match clock {
+            Clock::Calendar => PeriodRule::Calendar(UNITS.iter().position(fits).unwrap_or(UNITS.len() - 1)),
+            Clock::Ticks if distinct.len() <= MOST_PERIODS => PeriodRule::Tick,
+            Clock::Ticks => PeriodRule::Ticks(10f64.powf((span / MOST_PERIODS as f64).log10().ceil())),
         };
 
         let (mut starts, mut names, mut rest) = (Vec::new(), Vec::new(), &distinct[..]);
         while let Some(&start) = rest.first() {
-            let name = period_of(start);
-            rest = &rest[rest.partition_point(|&time| period_of(time) == name).max(1)..];
+            let name = rule.name_of(start);
+            rest = &rest[rest.partition_point(|&time| rule.name_of(time) == name).max(1)..];
             starts.push(start);
             names.push(name);
         }
@@ -64,7 +84,23 @@ impl Timeline {
             0 => Self::UNDATED,
             started => started as u32 - 1,
         };
-        Some(Self { steps: times.iter().map(step).collect(), names })
+        Some(Self { steps: times.iter().map(step).collect(), names, rule })
+    }
+
+    /// With later nodes, whose times ascend.
+    pub fn extended(&self, mut times: &[f64]) -> Self {
+        let mut names = self.names.clone();
+        let mut steps = Vec::new();
+        while let Some(&start) = times.first() {
+            let name = self.rule.name_of(start);
+            let count = times.partition_point(|&time| self.rule.name_of(time) == name).max(1);
+            if names.last() != Some(&name) {
+                names.push(name);
+            }
+            steps.extend(std::iter::repeat_n(names.len() as u32 - 1, count));
+            times = &times[count..];
+        }
+        Self { steps: self.steps.extended(&steps), names, rule: self.rule }
     }
 
     pub fn period_of(&self, node: Node) -> Option<u32> {

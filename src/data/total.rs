@@ -28,6 +28,25 @@ impl Total {
         sum.amount += amount;
         sum.transfers += transfers;
     }
+
+    /// `None` if there are several, or no money at all.
+    pub fn in_one_currency(&self) -> Option<(&str, f64)> {
+        let (currency, sum) = self.0.iter().next().filter(|_| self.0.len() == 1)?;
+        Some((currency, sum.amount))
+    }
+
+    /// Without the fractions of large sums, for a line that is read at a glance.
+    pub fn rounded(mut self) -> Self {
+        for sum in self.0.values_mut() {
+            let grain = match sum.amount.abs() {
+                1000.0.. => 1.0,
+                1.0.. => 100.0,
+                _ => continue,
+            };
+            sum.amount = (sum.amount * grain).round() / grain;
+        }
+        self
+    }
 }
 
 /// `85 ETH + 1,500.50 USDT`, with the commonest currency first.

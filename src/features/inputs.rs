@@ -1,14 +1,16 @@
 //! A data set as one model sees it: its columns in the model's order, and the labels that it may look at.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
-use super::history::{self, TransferFeature};
+use super::history::{ColumnFold, TransferFeature};
 use super::links::Links;
 use super::{Feature, FeatureSpec, LabelTiming, LinkRule, Neighbourhood, SubscoreSet, structure};
-use crate::data::{AccountId, Dataset, Entity, Label, Ledger, Matrix, Strings};
+use crate::array::Array;
+use crate::data::{AccountId, Dataset, Entity, Label, LabelEvent, Ledger, Matrix, Strings, TransferId};
 use crate::graph::subscores::{Subscore, Subscores};
 use crate::graph::{Graph, Node};
 use crate::progress::Progress;
@@ -28,7 +30,7 @@ pub struct Inputs {
 }
 
 /// Where a feature's values are found.
-enum Source<'a> {
+pub(super) enum Source<'a> {
     Column(usize),
     /// A category's value that is too rare in this data to have a column of its own.
     Equals(&'a Strings, &'a str),
@@ -41,6 +43,32 @@ enum Source<'a> {
 impl Inputs {
     /// The model sees the labels that `data` has. Refuses data that lacks what the spec names.
     pub fn new(data: &Dataset, spec: &FeatureSpec, progress: &Progress) -> Result<Self> {
+        let own_features = |sources: &[Source]| {
+            if spec.links.is_none() && spec.features.iter().map(Feature::name).eq(data.features.names.clone())
+            {
+                return data.features.values.clone();
+            }
+            let mut fold = fold_of(spec, sources);
+            if let Some(ledger) = data.transfer_ledger() {
+                progress.stage("Computing history features", data.node_count() as u64);
+                fold.fold.expect_labels(
+                    ledger,
+                    &[],
+                    &label_events(data, spec, &Vec::from_iter(data.nodes())),
+                );
+            }
+            own_rows(data, sources, &mut fold, 0..data.node_count(), progress).into()
+        };
+        Self::with_own(data, spec, own_features, progress)
+    }
+
+    /// `own_features` gives the values of the spec's features for all rows.
+    pub(super) fn with_own(
+        data: &Dataset,
+        spec: &FeatureSpec,
+        own_features: impl FnOnce(&[Source]) -> Array<f32>,
+        progress: &Progress,
+    ) -> Result<Self> {
         check_kind(data, spec)?;
         let mut lacking = Vec::new();
         let sources =
@@ -68,8 +96,11 @@ impl Inputs {
             }
             _ => data.graph.clone(),
         };
-        let own =
-            with_subscores(own_features(data, spec, &sources, progress), &graph, spec.subscores, progress);
+        let own = Matrix {
+            names: spec.features.iter().map(Feature::name).collect(),
+            values: own_features(&sources),
+        };
+        let own = with_subscores(own, &graph, spec.subscores, progress);
         if spec.neighbourhood == Neighbourhood::Earlier {
             graph = graph.senders_only();
         }
@@ -133,36 +164,55 @@ fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
     Ok(())
 }
 
-fn own_features(data: &Dataset, spec: &FeatureSpec, sources: &[Source], progress: &Progress) -> Matrix {
-    let names: Vec<String> = spec.features.iter().map(Feature::name).collect();
-    if spec.links.is_none() && names == data.features.names {
-        return data.features.clone();
+pub(super) fn fold_of(spec: &FeatureSpec, sources: &[Source]) -> ColumnFold {
+    let folded = sources.iter().enumerate().filter_map(|(column, source)| match *source {
+        Source::History(feature) => Some((column, feature)),
+        _ => None,
+    });
+    ColumnFold::new(folded, spec.label_timing)
+}
+
+/// When the model learns of the labels of these transfers, which ascend.
+pub(super) fn label_events(data: &Dataset, spec: &FeatureSpec, nodes: &[Node]) -> Vec<LabelEvent> {
+    match (spec.label_timing, data.transfer_ledger()) {
+        (LabelTiming::Delayed { delay, .. }, Some(ledger)) => {
+            data.labels.events_of(nodes, |node| ledger.moment(TransferId::of_node(node)) + delay.length)
+        }
+        _ => Vec::new(),
     }
-    let mut values = vec![0.0; data.node_count() * names.len()];
+}
+
+/// The features of the next rows that the fold has not seen.
+pub(super) fn own_rows(
+    data: &Dataset,
+    sources: &[Source],
+    fold: &mut ColumnFold,
+    rows: Range<usize>,
+    progress: &Progress,
+) -> Vec<f32> {
+    let mut values = vec![0.0; rows.len() * sources.len()];
     let copied: Vec<(usize, &Source)> =
         sources.iter().enumerate().filter(|(_, source)| !matches!(source, Source::History(_))).collect();
-    values.par_chunks_mut(names.len().max(1)).enumerate().with_min_len(1024).for_each(|(row, cells)| {
-        for &(column, source) in &copied {
-            cells[column] = match *source {
-                Source::Column(index) => data.features.row(row)[index],
-                Source::Equals(texts, value) => f32::from(texts.get(row) == value),
-                Source::Share(ledger, texts, value) => {
-                    let own = ledger.transfers_of(AccountId::new(row));
-                    own.iter().filter(|transfer| texts.get(transfer.index()) == value).count() as f32
-                        / own.len() as f32
-                }
-                Source::History(_) => continue,
-            };
-        }
-    });
+    values.par_chunks_mut(sources.len().max(1)).zip(rows.clone()).with_min_len(1024).for_each(
+        |(cells, row)| {
+            for &(column, source) in &copied {
+                cells[column] = match *source {
+                    Source::Column(index) => data.features.row(row)[index],
+                    Source::Equals(texts, value) => f32::from(texts.get(row) == value),
+                    Source::Share(ledger, texts, value) => {
+                        let own = ledger.transfers_of(AccountId::new(row));
+                        own.iter().filter(|transfer| texts.get(transfer.index()) == value).count() as f32
+                            / own.len() as f32
+                    }
+                    Source::History(_) => continue,
+                };
+            }
+        },
+    );
     if let Some(ledger) = data.transfer_ledger() {
-        let folded = sources.iter().enumerate().filter_map(|(column, source)| match *source {
-            Source::History(feature) => Some((column, feature)),
-            _ => None,
-        });
-        history::fill(data, ledger, spec.label_timing, folded, &mut values, progress);
+        fold.fill(ledger, &data.texts, rows, &mut values, progress);
     }
-    Matrix { names, values: values.into() }
+    values
 }
 
 fn locate<'a>(data: &'a Dataset, feature: &'a Feature) -> Option<Source<'a>> {

@@ -1,10 +1,12 @@
 //! Which earlier transfers a transfer is linked to.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Ledger, Relation, TransferId};
+use crate::data::{Dataset, Ledger, Relation, TransferId};
 use crate::graph::{Graph, Node};
 
 /// The bound at hubs: a payment follows its sender's last few receipts, and a receipt leads to a few payments.
@@ -32,30 +34,42 @@ pub struct Links {
     pub skipped: usize,
 }
 
-impl Links {
-    pub fn new(ledger: &Ledger, rule: LinkRule) -> Self {
-        let accounts = ledger.accounts.len();
-        let mut links = Self { money: Vec::new(), parties: Vec::new(), skipped: 0 };
-        let mut receipts = vec![VecDeque::<TransferId>::new(); accounts];
-        let mut onward = vec![0; ledger.transfer_count()];
-        // Each account's last payment and last receipt; under the other rule, just its last transfer.
-        let mut last = vec![[None::<TransferId>; 2]; accounts];
-        let receipt = usize::from(rule == LinkRule::ReceiptsAndParties);
+/// What must be remembered of a ledger's transfers so far, to link the next.
+pub struct Linker {
+    rule: LinkRule,
+    /// Each account's last receipts, with the number of payments that have followed each.
+    receipts: Vec<VecDeque<(TransferId, u32)>>,
+    /// Each account's last payment and last receipt; under the other rule, just its last transfer.
+    last: Vec<[Option<TransferId>; 2]>,
+}
+
+impl Linker {
+    pub fn new(rule: LinkRule) -> Self {
+        Self { rule, receipts: Vec::new(), last: Vec::new() }
+    }
+
+    /// The links that lead to the next transfers.
+    pub fn link(&mut self, ledger: &Ledger, transfers: Range<usize>) -> Links {
+        let Self { rule, receipts, last } = self;
+        receipts.resize(ledger.accounts.len(), VecDeque::new());
+        last.resize(ledger.accounts.len(), [None; 2]);
+        let mut links = Links { money: Vec::new(), parties: Vec::new(), skipped: 0 };
+        let receipt = usize::from(*rule == LinkRule::ReceiptsAndParties);
         let has_place = |&transfer: &TransferId| {
-            rule == LinkRule::ReceiptsElseParties || !ledger.moment(transfer).is_nan()
+            *rule == LinkRule::ReceiptsElseParties || !ledger.moment(transfer).is_nan()
         };
-        for transfer in ledger.transfers().filter(has_place) {
+        for transfer in transfers.map(TransferId::new).filter(has_place) {
             let (sender, receiver) = ledger.parties(transfer);
-            for &earlier in &receipts[sender.index()] {
-                onward[earlier.index()] += 1;
-                if onward[earlier.index()] <= PAYMENTS_LINKED {
+            for (earlier, payments) in &mut receipts[sender.index()] {
+                *payments += 1;
+                if *payments <= PAYMENTS_LINKED {
                     links.money.push((earlier.node(), transfer.node()));
                 } else {
                     links.skipped += 1;
                 }
             }
             if !ledger.has_failed(transfer) {
-                receipts[receiver.index()].push_front(transfer);
+                receipts[receiver.index()].push_front((transfer, 0));
                 receipts[receiver.index()].truncate(RECEIPTS_LINKED);
             }
             let previous = [
@@ -66,10 +80,29 @@ impl Links {
                 .parties
                 .extend(previous.into_iter().flatten().map(|earlier| (earlier.node(), transfer.node())));
         }
+        links
+    }
+}
+
+impl Links {
+    pub fn new(ledger: &Ledger, rule: LinkRule) -> Self {
+        let mut links = Linker::new(rule).link(ledger, 0..ledger.transfer_count());
         if rule == LinkRule::ReceiptsElseParties && !links.money.is_empty() {
             links.parties.clear();
         }
         links
+    }
+
+    /// Adds these links of new transfers to the graph and the relations of a directed view.
+    pub fn add_to(&self, data: &mut Dataset) {
+        let transfers = data.node_count();
+        let extend_relations = || {
+            data.relations.par_iter_mut().zip([&self.money, &self.parties]).for_each(|(relation, links)| {
+                relation.graph = relation.graph.extended(transfers, links);
+            });
+        };
+        let all = [&self.money[..], &self.parties].concat();
+        data.graph = rayon::join(|| data.graph.extended(transfers, &all), extend_relations).0;
     }
 
     pub fn graph(&self, transfers: usize, undirected: bool) -> Graph {

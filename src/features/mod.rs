@@ -3,7 +3,8 @@
 //! A [`FeatureSpec`] says which numbers a model wants, and is stored with it. [`Inputs`] are those numbers for
 //! one data set. A transfer's come from `history`, a fold over earlier rows; an account's from `accounts`; and
 //! what any node takes from the graph from `structure` and `neighbours`. `views` makes a ledger's accounts or
-//! transfers into a graph, and `as_of` and `snapshots` turn its clock back.
+//! transfers into a graph, and `as_of` and `snapshots` turn its clock back. [`RunningInputs`] and
+//! [`GrowingView`] keep their state, to go on with a ledger that grows. `sentences` puts a feature's value into words.
 
 mod accounts;
 mod as_of;
@@ -11,16 +12,23 @@ pub mod history;
 mod inputs;
 mod links;
 pub mod neighbours;
+mod profile;
+mod running;
+pub mod sentences;
 mod snapshots;
 mod spec;
 pub mod structure;
+mod transfer_view;
 mod views;
 
 pub use as_of::as_of;
 pub use inputs::Inputs;
 pub use links::{LinkRule, MONEY_LINKS};
+pub use profile::{Distribution, Profile};
+pub use running::RunningInputs;
 pub use snapshots::at_label_dates;
 pub use spec::{Feature, FeatureSpec, LabelTiming, MOST_AGGREGATED, Neighbourhood, SubscoreSet};
+pub use transfer_view::GrowingView;
 pub use views::{complete, view_of_transfers};
 
 use crate::data::narrow;

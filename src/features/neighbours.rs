@@ -22,7 +22,9 @@ pub enum ColumnKind {
         side: usize,
         feature: usize,
     },
-    SecondHop,
+    SecondHop {
+        feature: usize,
+    },
 }
 
 pub fn columns(inputs: &Inputs) -> Vec<(String, ColumnKind)> {
@@ -42,7 +44,10 @@ pub fn columns(inputs: &Inputs) -> Vec<(String, ColumnKind)> {
             (format!("{who}' spread of {name}"), ColumnKind::Spread { side, feature })
         }));
     }
-    columns.extend(aggregated().map(|(_, name)| (format!("two hops' mean {name}"), ColumnKind::SecondHop)));
+    columns.extend(
+        aggregated()
+            .map(|(feature, name)| (format!("two hops' mean {name}"), ColumnKind::SecondHop { feature })),
+    );
     columns
 }
 

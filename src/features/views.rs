@@ -2,16 +2,14 @@
 
 use anyhow::{Result, bail};
 
-use super::links::{Links, PAYMENTS_LINKED, RECEIPTS_LINKED};
-use super::{LinkRule, accounts, history};
+use super::{accounts, history, transfer_view};
 use crate::data::{
     AccountId, Attributes, ColumnSource, Dataset, Entity, Ledger, Matrix, Note, NumberColumn, TextColumn,
-    Timeline, TransferId, narrow,
+    TransferId, narrow,
 };
 use crate::graph::{Adjacency, Graph, Node};
 use crate::progress::Progress;
 use crate::read::{Contents, ReadOptions};
-use crate::text::count;
 
 /// Builds a ledger's view, applies `--drop` to the features, and gives data without any features its degrees.
 pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) -> Result<Dataset> {
@@ -66,7 +64,7 @@ pub(super) fn bare_selection(data: &Dataset, ledger: &Ledger, transfers: &[Trans
 
 fn add_view(data: &mut Dataset, undirected: bool, progress: &Progress) {
     match (data.ledger.clone(), data.entity) {
-        (Some(ledger), Entity::Transfer) => add_transfer_view(data, &ledger, undirected, progress),
+        (Some(ledger), Entity::Transfer) => transfer_view::add(data, &ledger, undirected, progress),
         (Some(ledger), _) => add_account_view(data, &ledger, undirected, progress),
         (None, _) => {}
     }
@@ -143,49 +141,4 @@ fn edge_totals(ledger: &Ledger, graph: &Graph) -> Matrix {
             .push(("amount".to_owned(), totals.iter().map(|total| total.map_or(f32::NAN, narrow)).collect()));
     }
     Matrix::from_columns(columns)
-}
-
-fn add_transfer_view(data: &mut Dataset, ledger: &Ledger, undirected: bool, progress: &Progress) {
-    data.timeline = ledger.times.as_ref().and_then(|(clock, times)| Timeline::new(*clock, times));
-    let (texts, links) =
-        rayon::join(|| transfer_texts(ledger), || Links::new(ledger, LinkRule::ReceiptsAndParties));
-    let mut all = Attributes { numbers: history::overview_columns(ledger, progress), texts };
-    all.extend(ledger.attributes.clone(), "ledger");
-    for (side, accounts) in [("sender", &ledger.senders), ("receiver", &ledger.receivers)] {
-        let rows: Vec<Option<usize>> = accounts.iter().map(|account| Some(account.index())).collect();
-        all.extend(ledger.account_attributes.gather(&rows).prefixed(side), side);
-    }
-    data.set_attributes(all);
-
-    data.graph = links.graph(data.node_count(), undirected);
-    data.relations = links.relations(data.node_count(), undirected);
-    let rule = format!(
-        "each transfer follows the last {RECEIPTS_LINKED} that its sender received, its sender's previous payment and its receiver's previous receipt"
-    );
-    data.notes.push(Note::fact("edges", rule));
-    if links.skipped > 0 {
-        let skipped = count(links.skipped);
-        let text = format!(
-            "a receipt is linked to at most {PAYMENTS_LINKED} later payments; {skipped} further links were skipped"
-        );
-        data.notes.push(Note::fact("bound at hubs", text));
-    }
-}
-
-fn transfer_texts(ledger: &Ledger) -> Vec<TextColumn> {
-    let party = |name: &str, accounts: &[AccountId]| {
-        TextColumn::new(name, accounts.iter().map(|account| ledger.accounts.get(account.index())).collect())
-    };
-    let mut texts = vec![party("sender", &ledger.senders), party("receiver", &ledger.receivers)];
-    if let Some((clock, times)) = &ledger.times {
-        texts.push(TextColumn::new("time", times.iter().map(|&time| clock.show(time)).collect()));
-    }
-    texts.push(TextColumn::new("row", ledger.file_rows.iter().map(|row| (row + 1).to_string()).collect()));
-    if ledger.converted.is_some() {
-        let written =
-            |transfer| ledger.written_amount(transfer).map(|amount| amount.to_string()).unwrap_or_default();
-        texts.push(TextColumn::new("amount_as_written", ledger.transfers().map(written).collect()));
-        texts.extend(ledger.details.iter().cloned());
-    }
-    texts
 }

@@ -92,8 +92,22 @@ impl Graph {
     /// The same nodes, each of which lists its senders and none of its receivers.
     pub fn senders_only(&self) -> Self {
         let either = Arc::new(OnceLock::from(self.incoming().clone()));
-        let outgoing = Adjacency::new(self.node_count(), std::iter::empty());
+        let outgoing = Adjacency::empty(self.node_count());
         Self { outgoing, incoming: Some(self.incoming().clone()), either }
+    }
+
+    /// A directed graph with more nodes, and with edges that each lead from an earlier node to one of those.
+    pub fn extended(&self, nodes: usize, edges: &[(Node, Node)]) -> Self {
+        let (outgoing, incoming) = rayon::join(
+            || self.outgoing.extended(nodes, edges.iter().copied()),
+            || self.incoming().extended(nodes, edges.iter().map(|&(from, to)| (to, from))),
+        );
+        Self { outgoing, incoming: Some(incoming), either: Arc::default() }
+    }
+
+    /// Whether there is an edge between two nodes, either way.
+    pub fn are_linked(&self, first: Node, second: Node) -> bool {
+        self.outgoing.position(first, second).or(self.outgoing.position(second, first)).is_some()
     }
 
     pub fn node_count(&self) -> usize {

@@ -5,10 +5,11 @@ use hashbrown::HashMap;
 
 use crate::graph::Node;
 use crate::workspace::Opened;
-use crate::workspace::verdicts::{self, Entry, Verdict};
+use crate::workspace::verdicts::{self, Entry, Verdict, VerdictsStamp};
 
-#[derive(Default)]
 pub struct Casebook {
+    /// That of the store just before it was read.
+    stamp: VerdictsStamp,
     pub history: Vec<Entry>,
     current: HashMap<Node, Entry>,
     /// The standing verdicts that match no row.
@@ -17,16 +18,24 @@ pub struct Casebook {
 
 impl Casebook {
     pub fn new(opened: &Opened) -> Result<Self> {
+        let stamp = opened.workspace.verdicts_stamp();
         let history = opened.verdict_history()?;
         let current =
             verdicts::current(&history).into_iter().filter_map(|entry| Some((entry.node?, entry.clone())));
         Ok(Self {
+            stamp,
             current: current.collect(),
             unmatched: opened.unmatched(&history).into_iter().cloned().collect(),
             history,
         })
     }
 
+    /// Whether it also holds for a ledger that has grown. A new row may be one that a verdict has waited for.
+    pub fn holds_for(&self, grown: &Opened) -> bool {
+        self.stamp == grown.workspace.verdicts_stamp() && self.unmatched.is_empty()
+    }
+
+    #[inline]
     pub fn entry(&self, node: Node) -> Option<&Entry> {
         self.current.get(&node)
     }

@@ -1,9 +1,10 @@
 //! The columns that a queue can show, be sorted by and be filtered on.
 
-use super::Desk;
+use super::desk::Desk;
+use crate::data::{AccountId, Clock, ColumnSource, Ledger, TransferId};
 use crate::graph::Node;
 use crate::graph::subscores::Subscore;
-use crate::text::number;
+use crate::text::{amount, number};
 use crate::workspace::verdicts::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,34 +24,96 @@ pub enum Column {
     RingSize,
     /// How much a verdict on this row would teach the model.
     Useful,
+    Time,
+    Amount,
+    Sender,
+    Receiver,
+    /// The time of an account's latest transfer.
+    LastActive,
+    /// A transfer's amount, or all that an account received.
+    AtStake,
+    IsNew,
+    AlertTime,
+    AlertScore,
+    AlertModel,
+    SnoozedUntil,
     Feature(usize),
     Text(usize),
 }
 
+/// NaN is a missing value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value<'a> {
-    /// NaN is a missing value.
     Number(f32),
+    Money(f64),
+    Time(Clock, f64),
     Text(&'a str),
+}
+
+/// What a column's values can be compared with.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Number,
+    Time(Clock),
+    Text,
+}
+
+impl Value<'_> {
+    /// `None` for a text.
+    #[inline]
+    pub fn number(self) -> Option<f64> {
+        match self {
+            Self::Number(number) => Some(number.into()),
+            Self::Money(number) | Self::Time(_, number) => Some(number),
+            Self::Text(_) => None,
+        }
+    }
 }
 
 impl Column {
     /// Those that txlens itself supplies.
     pub fn built_in(desk: &Desk) -> Vec<Self> {
+        let data = desk.data();
+        let has = |part: fn(&Ledger) -> bool, ledger: Option<&Ledger>| ledger.is_some_and(part);
+        let has_times: fn(&Ledger) -> bool = |ledger| ledger.times.is_some();
+        let has_amounts: fn(&Ledger) -> bool = |ledger| ledger.amounts.is_some();
+        let of_ledger = [
+            (Self::Time, has(has_times, data.transfer_ledger())),
+            (Self::Amount, has(has_amounts, data.transfer_ledger())),
+            (Self::Sender, data.transfer_ledger().is_some()),
+            (Self::Receiver, data.transfer_ledger().is_some()),
+            (Self::LastActive, has(has_times, data.account_ledger())),
+            (Self::AtStake, has(has_amounts, data.ledger.as_ref())),
+        ];
         let mut columns =
             vec![Self::Id, Self::Score, Self::Flagged, Self::Label, Self::Split, Self::Verdict, Self::Note];
-        columns.extend(desk.data().timeline.as_ref().map(|_| Self::Step));
+        columns.extend(data.timeline.as_ref().map(|_| Self::Step));
         columns.extend(Subscore::ALL.map(Self::Subscore));
         columns.extend([Self::Senders, Self::Receivers, Self::Ring, Self::RingSize, Self::Useful]);
+        columns.extend(of_ledger.into_iter().filter(|(_, is_there)| *is_there).map(|(column, _)| column));
+        columns.extend([
+            Self::IsNew,
+            Self::AlertTime,
+            Self::AlertScore,
+            Self::AlertModel,
+            Self::SnoozedUntil,
+        ]);
         columns
     }
 
     pub fn all(desk: &Desk) -> Vec<Self> {
-        let (features, texts) = (0..desk.data().features.width(), 0..desk.data().texts.len());
+        let data = desk.data();
+        // `Amount` is the same with all its digits.
+        let is_amount = |&index: &usize| {
+            data.transfer_ledger().is_some()
+                && data.features.names[index] == "amount"
+                && *data.feature_source(index) == ColumnSource::Computed
+        };
+        let features = (0..data.features.width()).filter(|index| !is_amount(index)).map(Self::Feature);
         Self::built_in(desk)
             .into_iter()
-            .chain(features.map(Self::Feature))
-            .chain(texts.map(Self::Text))
+            .chain(features)
+            .chain((0..data.texts.len()).map(Self::Text))
             .collect()
     }
 
@@ -59,12 +122,42 @@ impl Column {
         let own = match self {
             Self::Feature(index) => &desk.data().features.names[index],
             Self::Text(index) => &desk.data().texts[index].name,
-            Self::Subscore(subscore) => return subscore.name().to_owned(),
-            Self::RingSize => return "ring_size".to_owned(),
-            simple => return format!("{simple:?}").to_lowercase(),
+            built_in => return built_in.built_in_name().to_owned(),
         };
-        let taken = Self::built_in(desk).iter().any(|column| column.name(desk).eq_ignore_ascii_case(own));
+        let taken =
+            Self::built_in(desk).iter().any(|column| column.built_in_name().eq_ignore_ascii_case(own));
         if taken { format!("data.{own}") } else { own.clone() }
+    }
+
+    fn built_in_name(self) -> &'static str {
+        match self {
+            Self::Id => "id",
+            Self::Score => "score",
+            Self::Flagged => "flagged",
+            Self::Label => "label",
+            Self::Split => "split",
+            Self::Verdict => "verdict",
+            Self::Note => "note",
+            Self::Step => "step",
+            Self::Subscore(subscore) => subscore.name(),
+            Self::Senders => "senders",
+            Self::Receivers => "receivers",
+            Self::Ring => "ring",
+            Self::RingSize => "ring_size",
+            Self::Useful => "useful",
+            Self::Time => "time",
+            Self::Amount => "amount",
+            Self::Sender => "sender",
+            Self::Receiver => "receiver",
+            Self::LastActive => "last_active",
+            Self::AtStake => "at_stake",
+            Self::IsNew => "is_new",
+            Self::AlertTime => "alert_time",
+            Self::AlertScore => "alert_score",
+            Self::AlertModel => "alert_model",
+            Self::SnoozedUntil => "snoozed_until",
+            Self::Feature(_) | Self::Text(_) => "",
+        }
     }
 
     pub fn named(desk: &Desk, name: &str) -> Option<Self> {
@@ -78,57 +171,115 @@ impl Column {
         match self {
             Self::Label => &["fraud", "honest", "unknown"],
             Self::Split => &["train", "val", "test", "none"],
-            Self::Verdict => &["fraud", "clear", "unsure", "none"],
+            Self::Verdict => &Verdict::NAMES,
             _ => &[],
+        }
+    }
+
+    /// Whether it is 1 or 0, for yes or no.
+    pub fn is_flag(self) -> bool {
+        matches!(self, Self::Flagged | Self::IsNew)
+    }
+
+    pub fn kind(self, desk: &Desk) -> Kind {
+        use Column::*;
+        match self {
+            Id | Label | Split | Verdict | Note | Step | Sender | Receiver | AlertModel | Text(_) => {
+                Kind::Text
+            }
+            Time | LastActive => Kind::Time(desk.data().ledger.as_ref().map_or(Clock::Ticks, Ledger::clock)),
+            AlertTime | SnoozedUntil => Kind::Time(Clock::Calendar),
+            _ => Kind::Number,
+        }
+    }
+
+    /// Does the slow work that its values need, if any. This must come before they are read in parallel.
+    pub fn prepare(self, desk: &Desk) {
+        match self {
+            Self::Subscore(_) => _ = desk.subscores(),
+            Self::Ring | Self::RingSize => _ = desk.rings(),
+            _ => {}
+        }
+    }
+
+    pub fn is_ready(self, desk: &Desk) -> bool {
+        match self {
+            Self::Subscore(_) => desk.subscores_if_ready().is_some(),
+            Self::Ring | Self::RingSize => desk.rings_if_ready().is_some(),
+            _ => true,
         }
     }
 
     #[inline]
     pub fn value(self, desk: &Desk, node: Node) -> Value<'_> {
-        let (data, scoring, row) = (desk.data(), desk.scoring(), node.index());
-        Value::Number(match self {
-            Self::Id => return Value::Text(data.id(node)),
-            Self::Label => return Value::Text(data.label(node).name()),
-            Self::Split => return Value::Text(scoring.role(node).name()),
-            Self::Verdict => return Value::Text(desk.casebook.verdict(node).name()),
-            Self::Note => return Value::Text(desk.casebook.entry(node).map_or("", |entry| &entry.note)),
-            Self::Step => {
-                return Value::Text(data.timeline.as_ref().map_or("", |timeline| timeline.name_of(node)));
+        let data = desk.data();
+        let scoring = desk.scoring();
+        let transfer = TransferId::of_node(node);
+        let of_ledger =
+            |value: &dyn Fn(&Ledger) -> Option<f64>| data.ledger.as_ref().and_then(value).unwrap_or(f64::NAN);
+        let time = |time: f64| Value::Time(data.ledger.as_ref().map_or(Clock::Ticks, Ledger::clock), time);
+        let date = |time: Option<f64>| Value::Time(Clock::Calendar, time.unwrap_or(f64::NAN));
+        let party = |pick: fn((AccountId, AccountId)) -> AccountId| {
+            Value::Text(
+                data.ledger
+                    .as_ref()
+                    .map_or("", |ledger| ledger.accounts.get(pick(ledger.parties(transfer)).index())),
+            )
+        };
+        match self {
+            Self::Id => Value::Text(data.id(node)),
+            Self::Label => Value::Text(data.label(node).name()),
+            Self::Split => Value::Text(scoring.role(node).name()),
+            Self::Verdict => Value::Text(desk.casebook.verdict(node).name()),
+            Self::Note => Value::Text(desk.casebook.entry(node).map_or("", |entry| &entry.note)),
+            Self::Step => Value::Text(data.timeline.as_ref().map_or("", |timeline| timeline.name_of(node))),
+            Self::Text(index) => Value::Text(data.texts[index].values.get(node.index())),
+            Self::Sender => party(|(sender, _)| sender),
+            Self::Receiver => party(|(_, receiver)| receiver),
+            Self::AlertModel => Value::Text(desk.alert(node).map_or("", |alert| &alert.model)),
+            Self::Score => Value::Number(scoring.score(node)),
+            Self::Flagged => Value::Number(scoring.is_flagged(node).into()),
+            Self::IsNew => Value::Number(desk.is_new(node).into()),
+            Self::AlertScore => Value::Number(desk.alert(node).map_or(f32::NAN, |alert| alert.score)),
+            Self::Subscore(subscore) => Value::Number(desk.subscores().values(subscore)[node.index()]),
+            Self::Senders => Value::Number(data.graph.incoming().of(node).len() as f32),
+            Self::Receivers => Value::Number(data.graph.outgoing().of(node).len() as f32),
+            Self::Ring => Value::Number(desk.rings().number(node).map_or(f32::NAN, |number| number as f32)),
+            Self::RingSize => {
+                Value::Number(desk.rings().members(node).len().max(scoring.is_flagged(node).into()) as f32)
             }
-            Self::Text(index) => return Value::Text(data.texts[index].values.get(row)),
-            Self::Score => scoring.score(node),
-            Self::Flagged => scoring.is_flagged(node).into(),
-            Self::Subscore(subscore) => desk.subscores.values(subscore)[row],
-            Self::Senders => data.graph.incoming().of(node).len() as f32,
-            Self::Receivers => data.graph.outgoing().of(node).len() as f32,
-            Self::Ring => desk.rings().number(node).map_or(f32::NAN, |number| number as f32),
-            Self::RingSize => desk.rings().members(node).len().max(scoring.is_flagged(node).into()) as f32,
-            Self::Useful => usefulness(desk, node),
-            Self::Feature(index) => data.features.row(row)[index],
-        })
-    }
-
-    pub fn is_numeric(self) -> bool {
-        !matches!(
-            self,
-            Self::Id | Self::Label | Self::Split | Self::Verdict | Self::Note | Self::Step | Self::Text(_)
-        )
+            Self::Useful => Value::Number(usefulness(desk, node)),
+            Self::Feature(index) => Value::Number(data.features.row(node.index())[index]),
+            Self::Amount => Value::Money(of_ledger(&|ledger| ledger.worth(transfer))),
+            Self::AtStake => Value::Money(data.money_at_stake(node).unwrap_or(f64::NAN)),
+            Self::Time => time(of_ledger(&|ledger| ledger.time(transfer))),
+            Self::LastActive => {
+                time(of_ledger(&|ledger| ledger.time(*ledger.transfers_of(AccountId::of_node(node)).last()?)))
+            }
+            Self::AlertTime => date(desk.alert(node).map(|alert| alert.time as f64)),
+            Self::SnoozedUntil => date(desk.snoozed_until(node)),
+        }
     }
 
     /// NaN for a column of text.
     #[inline]
     pub fn number(self, desk: &Desk, node: Node) -> f32 {
-        if let Value::Number(number) = self.value(desk, node) { number } else { f32::NAN }
+        self.value(desk, node).number().map_or(f32::NAN, |number| number as f32)
     }
 
-    /// For people: rounded, and marked where it is only a bound.
+    /// For people: rounded, and marked where it is only a bound. It never waits for slow work.
     pub fn show(self, desk: &Desk, node: Node) -> String {
+        if !self.is_ready(desk) {
+            return "…".to_owned();
+        }
         match (self, self.value(desk, node)) {
-            (Self::Subscore(subscore), Value::Number(value)) if desk.subscores.is_bound(subscore, node) => {
+            (Self::Subscore(subscore), Value::Number(value)) if desk.subscores().is_bound(subscore, node) => {
                 format!("≥{}", number(value.into()))
             }
             (Self::Label, _) => desk.data().label_name(desk.data().label(node)).to_owned(),
             (_, Value::Number(value)) => number(value.into()),
+            (_, Value::Money(value)) => amount(value),
+            (_, Value::Time(clock, time)) => clock.show(time),
             (_, Value::Text(text)) => text.to_owned(),
         }
     }

@@ -7,6 +7,7 @@ use askama::Template;
 use serde::ser::{Serialize, Serializer};
 
 use super::{Column, Desk, Value};
+use crate::data::Clock;
 use crate::graph::Node;
 use crate::graph::walk::BfsTree;
 use crate::text::{inert_cell, printable};
@@ -15,12 +16,17 @@ use crate::text::{inert_cell, printable};
 pub const MOST_GRAPH_NODES: usize = 20_000;
 
 pub fn write_csv(desk: &Desk, columns: &[Column], rows: &[Node], out: impl Write) -> Result<()> {
+    columns.iter().for_each(|column| column.prepare(desk));
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(columns.iter().map(|column| inert_cell(&column.name(desk)).into_owned()))?;
     for &node in rows {
         for column in columns {
             match column.value(desk, node) {
-                Value::Number(number) if number.is_nan() => csv.write_field("")?,
+                value if value.number().is_some_and(f64::is_nan) => csv.write_field("")?,
+                Value::Money(number) | Value::Time(Clock::Ticks, number) => {
+                    csv.write_field(number.to_string())?
+                }
+                Value::Time(clock, time) => csv.write_field(clock.show(time))?,
                 Value::Number(number) => csv.write_field(number.to_string())?,
                 Value::Text(text) => csv.write_field(&*inert_cell(text))?,
             }
@@ -45,16 +51,25 @@ impl Serialize for Record<'_> {
             Flag(bool),
             Whole(i64),
             Number(f32),
+            Precise(f64),
             Text(&'a str),
+            Date(Option<String>),
         }
         let cell = |column: Column| match column.value(self.desk, self.node) {
-            Value::Number(number) if column == Column::Flagged => Cell::Flag(number > 0.0),
+            Value::Number(number) if column.is_flag() => Cell::Flag(number > 0.0),
             Value::Number(number)
-                if number.fract() == 0.0 && number.abs() < 1e15 && column != Column::Score =>
+                if number.fract() == 0.0
+                    && number.abs() < 1e15
+                    && !matches!(column, Column::Score | Column::AlertScore) =>
             {
                 Cell::Whole(number as i64)
             }
             Value::Number(number) => Cell::Number(number),
+            Value::Money(number) if number.fract() == 0.0 && number.abs() < 1e15 => {
+                Cell::Whole(number as i64)
+            }
+            Value::Money(number) | Value::Time(Clock::Ticks, number) => Cell::Precise(number),
+            Value::Time(clock, time) => Cell::Date((!time.is_nan()).then(|| clock.show(time))),
             Value::Text(text) => Cell::Text(text),
         };
         serializer.collect_map(self.columns.iter().map(|(name, column)| (name, cell(*column))))

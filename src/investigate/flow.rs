@@ -1,12 +1,13 @@
 //! Lays out a node's neighbourhood as a flow: senders to the left, receivers to the right.
 //! The terminal and the report draw the same layout.
 //!
-//! Each side is a tree, so no lines cross. Where there is no room for all of a node's partners, the most
-//! telling are shown and the rest fold into one item.
+//! Each side is a tree, so no lines cross. Where there is no room for all of a node's partners, those with
+//! most money are shown and the rest fold into one item.
 
 use hashbrown::{HashMap, HashSet};
 
 use super::Desk;
+use super::trees::money_on;
 use crate::graph::{Direction, Graph, Node};
 
 /// Beyond the first hop, a long list would drown what lies nearer.
@@ -15,8 +16,11 @@ const MOST_FAR_PARTNERS: usize = 7;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     Node(Node),
-    /// So many partners of the parent that are not shown.
-    Fold(usize),
+    /// So many partners of the parent that are not shown, and the known frauds among them.
+    Fold {
+        partners: usize,
+        frauds: usize,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -128,6 +132,8 @@ impl Planner<'_> {
             &partners[skipped..partners.len().min(skipped + places - 1)]
         };
         let folded = partners.len() - chosen.len();
+        let first_chosen = if folded == 0 { 0 } else { skipped };
+        let unseen = || partners[..first_chosen].iter().chain(&partners[first_chosen + chosen.len()..]);
         self.shown.extend(chosen.iter().map(|&(partner, _)| partner));
 
         let column = if direction == Direction::Upstream { -1 } else { 1 } * (depth as isize + 1);
@@ -149,11 +155,14 @@ impl Planner<'_> {
         }
         if folded > 0 {
             self.items.push(Item {
-                content: Content::Fold(folded),
+                content: Content::Fold {
+                    partners: folded,
+                    frauds: unseen().filter(|(partner, _)| self.desk.known(*partner).is_fraud()).count(),
+                },
                 column,
                 row: top + used,
                 parent: item,
-                amount: None,
+                amount: unseen().filter_map(|(_, amount)| *amount).reduce(|sum, more| sum + more),
                 closes_cycle: false,
             });
             child_rows.push(top + used);
@@ -164,14 +173,10 @@ impl Planner<'_> {
         used.max(1)
     }
 
-    /// Known fraud first, then by score, then by amount.
+    /// By money; and where that is equal or unknown, known fraud first and then by score.
     fn ranked_partners(&self, node: Node, direction: Direction, depth: usize) -> Vec<(Node, Option<f64>)> {
         let (data, scoring) = (self.desk.data(), self.desk.scoring());
-        let between = data.amounts();
-        let amount = |other| {
-            let (from, to) = direction.orient(node, other);
-            between(from, to)
-        };
+        let amount = |other| money_on(data, node, other, direction);
         let sharing_centre = self.graph.is_undirected() && depth == 0;
         let partners = self
             .graph
@@ -179,13 +184,10 @@ impl Planner<'_> {
             .of(node)
             .iter()
             .filter(|other| sharing_centre || !self.shown.contains(*other));
-        // Scores count in tenths, so that among the harmless the money decides.
         let rank = |other: Node, amount: Option<f64>| {
-            let tenths = (scoring.level(scoring.score(other)) * 10.0) as i32;
             (
+                amount.map_or(0.0, f64::abs),
                 self.desk.known(other).is_fraud(),
-                tenths,
-                amount.unwrap_or(0.0),
                 scoring.score(other).max(f32::MIN),
             )
         };

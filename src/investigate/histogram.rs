@@ -13,6 +13,7 @@ pub struct Histogram {
     /// Each bin's lowest value. The last bin also holds `highest`.
     pub starts: Vec<f32>,
     pub highest: f32,
+    pub logarithmic: bool,
     /// In the order of `CLASSES`.
     pub classes: [ClassHistogram; 3],
 }
@@ -26,8 +27,12 @@ pub struct ClassHistogram {
 }
 
 impl Histogram {
-    pub fn new(desk: &Desk, column: Column, most_bins: usize, logarithmic: bool) -> Self {
+    /// Without a choice of axis, it takes the one on which the values spread over more bins.
+    pub fn new(desk: &Desk, column: Column, most_bins: usize, logarithmic: Option<bool>) -> Self {
+        column.prepare(desk);
         let values: Vec<f32> = desk.data().par_nodes().map(|node| column.number(desk, node)).collect();
+        let logarithmic =
+            logarithmic.unwrap_or_else(|| column != Column::Score && has_long_tail(&values, most_bins));
         let (starts, highest) = bin_starts(&values, most_bins, logarithmic);
         let of_class = |class: Label| {
             let members = values
@@ -46,24 +51,16 @@ impl Histogram {
                 median: median(present),
             }
         };
-        Self { column, classes: CLASSES.map(of_class), starts, highest }
+        Self { column, classes: CLASSES.map(of_class), starts, highest, logarithmic }
     }
 
-    /// Whether a linear axis would squeeze nearly everything into its first bins.
-    pub fn has_long_tail(desk: &Desk, column: Column) -> bool {
-        let sample = desk
-            .data()
-            .nodes()
-            .step_by(desk.data().node_count().div_ceil(2000))
-            .map(|node| column.number(desk, node));
-        let mut sample: Vec<f32> = sample.filter(|value| !value.is_nan()).collect();
-        sample.sort_unstable_by(f32::total_cmp);
-        let spread = |from: usize, to: usize| {
-            sample
-                .get(sample.len().saturating_sub(1) * to / 100)
-                .map_or(0.0, |high| high - sample[(sample.len() - 1) * from / 100])
-        };
-        column != Column::Score && spread(0, 100) > 25.0 * spread(25, 75)
+    /// Whether one bin so towers over the others that they would not show beside it.
+    pub fn has_dominant_bin(&self) -> bool {
+        self.classes.iter().any(|class| {
+            let mut filled: Vec<usize> = class.counts.iter().copied().filter(|&count| count > 0).collect();
+            filled.sort_unstable();
+            filled.len() > 3 && filled[filled.len() - 1] > 30 * filled[filled.len() * 3 / 4 - 1]
+        })
     }
 
     pub fn bin_of(&self, value: f32) -> Option<usize> {
@@ -78,6 +75,19 @@ impl Histogram {
             None => format!("{name} >= {start}"),
         }
     }
+}
+
+/// Whether a logarithmic axis would show clearly more of the values' shape than a linear one.
+fn has_long_tail(values: &[f32], most_bins: usize) -> bool {
+    let sample = || values.iter().step_by(values.len().div_ceil(5000)).filter(|value| !value.is_nan());
+    let entropy = |logarithmic: bool| {
+        let (starts, _) = bin_starts(values, most_bins, logarithmic);
+        let mut shares = vec![0.0; starts.len()];
+        let share = 1.0 / sample().count() as f64;
+        sample().for_each(|&value| shares[bin_of(&starts, value)] += share);
+        shares.into_iter().filter(|&share| share > 0.0).map(|share| -share * share.log2()).sum::<f64>()
+    };
+    entropy(true) > 1.3 * entropy(false)
 }
 
 fn bin_of(starts: &[f32], value: f32) -> usize {

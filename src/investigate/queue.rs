@@ -1,38 +1,140 @@
-//! Which rows a queue holds, and in which order.
+//! Which rows a queue holds, in which order, and which of them fold into one.
 
+use anyhow::{Context, Result};
+use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::filter::Filter;
-use super::{Column, Desk, Value};
+use super::column::{Column, Kind, Value};
+use super::desk::Desk;
+use super::filter::{self, Filter, Mistake};
+use crate::data::{AccountId, Ledger, Total, TransferId};
 use crate::graph::Node;
+use crate::workspace::inbox::{Folding, RowSet, SavedView};
 
 #[derive(Clone)]
 pub struct Query {
-    /// Every row, and not just the flagged.
-    pub all: bool,
+    pub rows: RowSet,
     pub filter: Filter,
     pub sort: Column,
     pub descending: bool,
     /// One row for each ring: the first that passes.
     pub by_ring: bool,
+    pub folding: Folding,
+    /// The parties whose transfers stay apart all the same.
+    pub unfolded: HashSet<AccountId>,
+    /// Those to show; empty for the usual ones.
+    pub columns: Vec<Column>,
 }
 
 impl Default for Query {
     fn default() -> Self {
-        Self { all: false, filter: Filter::default(), sort: Column::Score, descending: true, by_ring: false }
+        Self {
+            rows: RowSet::Open,
+            filter: Filter::default(),
+            sort: Column::Score,
+            descending: true,
+            by_ring: false,
+            folding: Folding::default(),
+            unfolded: HashSet::new(),
+            columns: Vec::new(),
+        }
+    }
+}
+
+/// The rows of a query, as the explorer lists them.
+#[derive(Default)]
+pub struct Queue {
+    /// A fold stands here as its first member.
+    pub rows: Vec<Node>,
+    /// The members of each fold, in order, by its first.
+    folds: HashMap<Node, Vec<Node>>,
+    pub row_set: RowSet,
+    /// Before folding.
+    pub total: usize,
+    pub new: usize,
+    /// `None` where the data has no amounts, or the list holds all rows.
+    pub at_stake: Option<Total>,
+}
+
+impl Queue {
+    /// All that a row stands for.
+    pub fn members(&self, place: usize) -> &[Node] {
+        let Some(first) = self.rows.get(place) else { return &[] };
+        self.folds.get(first).map_or(std::slice::from_ref(first), Vec::as_slice)
+    }
+
+    /// The same rows under their numbers in other data, without those that are gone.
+    pub fn renumbered(&self, new_number: impl Fn(Node) -> Option<Node>) -> Self {
+        let all = |nodes: &[Node]| Vec::from_iter(nodes.iter().copied().filter_map(&new_number));
+        let folds =
+            self.folds.iter().filter_map(|(&first, members)| Some((new_number(first)?, all(members))));
+        Self { rows: all(&self.rows), folds: folds.collect(), at_stake: self.at_stake.clone(), ..*self }
+    }
+
+    /// The row that a node is, or is folded into.
+    pub fn place_of(&self, node: Node) -> Option<usize> {
+        let fold = self.folds.iter().find(|(_, members)| members.contains(&node));
+        let first = fold.map_or(node, |(&first, _)| first);
+        self.rows.iter().position(|&row| row == first)
     }
 }
 
 impl Query {
-    /// Numbers start with the highest, texts and rings with the first.
-    pub fn sort_by(&mut self, column: Column) {
-        (self.sort, self.descending) = (column, column.is_numeric() && column != Column::Ring);
+    pub fn from_saved(view: &SavedView, desk: &Desk) -> Result<Self> {
+        let column =
+            |name: &String| Column::named(desk, name).with_context(|| filter::no_such_column(desk, name));
+        Ok(Self {
+            rows: view.rows,
+            filter: filter::parse(&view.filter, desk)?,
+            sort: column(&view.sort)?,
+            descending: view.descending,
+            by_ring: view.by_ring,
+            folding: view.folding,
+            unfolded: HashSet::new(),
+            columns: view.columns.iter().map(column).collect::<Result<_>>()?,
+        })
     }
 
-    /// Missing values come last either way. Ties go to the higher score.
-    pub fn rows(&self, desk: &Desk) -> Vec<Node> {
-        let (scoring, rings) = (desk.scoring(), desk.rings());
-        let passes = |&node: &Node| (self.all || scoring.is_flagged(node)) && self.filter.accepts(desk, node);
+    pub fn to_saved(&self, desk: &Desk) -> SavedView {
+        SavedView {
+            filter: self.filter.text.clone(),
+            rows: self.rows,
+            sort: self.sort.name(desk),
+            descending: self.descending,
+            columns: self.columns.iter().map(|column| column.name(desk)).collect(),
+            folding: self.folding,
+            by_ring: self.by_ring,
+        }
+    }
+
+    /// Numbers and times start with the highest, texts and rings with the first.
+    pub fn sort_by(&mut self, column: Column, desk: &Desk) {
+        self.sort = column;
+        self.descending = column.kind(desk) != Kind::Text && column != Column::Ring;
+    }
+
+    /// A filter on what closes an alert asks for the closed ones too.
+    pub fn row_set(&self) -> RowSet {
+        let closes = |column: &Column| {
+            matches!(column, Column::Label | Column::Verdict | Column::Split | Column::SnoozedUntil)
+        };
+        self.rows.max(if self.filter.columns().iter().any(closes) { RowSet::Flagged } else { RowSet::Open })
+    }
+
+    /// Unfolded. Missing values come last either way, and ties go to the higher score.
+    pub fn nodes(&self, desk: &Desk) -> Result<Vec<Node>, Mistake> {
+        self.filter.columns().into_iter().chain([self.sort]).for_each(|column| column.prepare(desk));
+        self.filter.check_values(desk)?;
+        let scoring = desk.scoring();
+        let row_set = self.row_set();
+        let passes = |&node: &Node| {
+            let is_in_set = match row_set {
+                RowSet::Open => desk.is_open(node),
+                RowSet::Flagged => scoring.is_flagged(node) || desk.has_kept_alert(node),
+                RowSet::All => true,
+            };
+            is_in_set && self.filter.accepts(desk, node)
+        };
         let key = |node: Node| {
             let primary = self
                 .primary_key(desk, node)
@@ -40,14 +142,68 @@ impl Query {
             let score = ordered_bits(scoring.score(node)).map_or(u32::MAX, |bits| !bits);
             u128::from(primary) << 64 | u128::from(score) << 32 | u128::from(node.0)
         };
-        let mut keys: Vec<u128> = desk.data().par_nodes().filter(passes).map(key).collect();
+        let mut keys: Vec<u128> = match row_set {
+            RowSet::All => desk.data().par_nodes().filter(passes).map(key).collect(),
+            _ => desk.flagged_or_raised().into_par_iter().filter(passes).map(key).collect(),
+        };
         keys.par_sort_unstable();
-        if matches!(self.sort, Column::Id | Column::Note | Column::Text(_)) {
+        if self.sort.kind(desk) == Kind::Text && self.sort.words().is_empty() && self.sort != Column::Step {
             self.order_long_texts(desk, &mut keys);
         }
-        let mut seen = hashbrown::HashSet::new();
-        let leads = |node: &Node| !self.by_ring || rings.number(*node).is_none_or(|ring| seen.insert(ring));
-        keys.into_iter().map(|key| Node(key as u32)).filter(leads).collect()
+        let mut seen = HashSet::new();
+        let leads =
+            |node: &Node| !self.by_ring || desk.rings().number(*node).is_none_or(|ring| seen.insert(ring));
+        Ok(keys.into_iter().map(|key| Node(key as u32)).filter(leads).collect())
+    }
+
+    pub fn run(&self, desk: &Desk) -> Result<Queue, Mistake> {
+        let nodes = self.nodes(desk)?;
+        let row_set = self.row_set();
+        let mut queue = Queue { row_set, total: nodes.len(), ..Queue::default() };
+        if row_set == RowSet::All {
+            return Ok(Queue { rows: nodes, ..queue });
+        }
+        queue.new = nodes.iter().filter(|&&node| desk.is_new(node)).count();
+        queue.at_stake = total_at_stake(desk, &nodes);
+        let mut firsts: HashMap<AccountId, Node> = HashMap::new();
+        for node in nodes {
+            let party = self.folding_party(desk, node).filter(|party| !self.unfolded.contains(party));
+            match party.map(|party| *firsts.entry(party).or_insert(node)) {
+                Some(first) if first != node => {
+                    queue.folds.entry(first).or_insert_with(|| vec![first]).push(node)
+                }
+                _ => queue.rows.push(node),
+            }
+        }
+        if matches!(self.sort, Column::Amount | Column::AtStake) && !queue.folds.is_empty() {
+            self.order_by_sums(desk, &mut queue);
+        }
+        Ok(queue)
+    }
+
+    /// The card or account that a transfer folds under. The owner of a statement is in nearly all, and is none.
+    pub fn folding_party(&self, desk: &Desk, node: Node) -> Option<AccountId> {
+        let ledger = desk.data().transfer_ledger().filter(|_| !self.by_ring)?;
+        let (sender, receiver) = ledger.parties(TransferId::of_node(node));
+        let party = match self.folding {
+            Folding::Sender => sender,
+            Folding::Receiver => receiver,
+            Folding::None => return None,
+        };
+        (2 * ledger.transfers_of(party).len() <= ledger.transfer_count()).then_some(party)
+    }
+
+    fn order_by_sums(&self, desk: &Desk, queue: &mut Queue) {
+        let sum = |place: usize| {
+            let amounts =
+                queue.members(place).iter().filter_map(|&node| self.sort.value(desk, node).number());
+            amounts.filter(|amount| !amount.is_nan()).sum::<f64>()
+        };
+        let sign = if self.descending { -1.0 } else { 1.0 };
+        let mut rows: Vec<(f64, Node)> =
+            queue.rows.iter().enumerate().map(|(place, &row)| (sign * sum(place), row)).collect();
+        rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+        queue.rows = rows.into_iter().map(|(_, row)| row).collect();
     }
 
     /// Orders as the values do, but sees only the start of a text. Whole numbers come first, by size.
@@ -55,6 +211,10 @@ impl Query {
         match (self.sort.value(desk, node), &desk.data().timeline) {
             (_, Some(timeline)) if self.sort == Column::Step => Some(timeline.steps[node.index()].into()),
             (Value::Number(number), _) => ordered_bits(number).map(u64::from),
+            (Value::Money(number) | Value::Time(_, number), _) => {
+                let bits = (number + 0.0).to_bits();
+                (!number.is_nan()).then_some(if bits >> 63 == 0 { bits | 1 << 63 } else { !bits })
+            }
             (Value::Text(""), _) => None,
             (Value::Text("none"), _) if !self.sort.words().is_empty() => None,
             (Value::Text(text), _) => {
@@ -82,4 +242,18 @@ impl Query {
 fn ordered_bits(number: f32) -> Option<u32> {
     let bits = (number + 0.0).to_bits();
     (!number.is_nan()).then_some(if bits >> 31 == 0 { bits | 1 << 31 } else { !bits })
+}
+
+/// The money of these transfers, or all that these accounts received.
+pub fn total_at_stake(desk: &Desk, nodes: &[Node]) -> Option<Total> {
+    let data = desk.data();
+    let ledger: &Ledger = data.ledger.as_ref().filter(|ledger| ledger.amounts.is_some())?;
+    if data.transfer_ledger().is_some() {
+        return Some(ledger.total(nodes.iter().copied().map(TransferId::of_node)));
+    }
+    let receipts = |&node: &Node| {
+        let own = ledger.transfers_of(AccountId::of_node(node)).iter().copied();
+        own.filter(move |&transfer| ledger.ends(transfer).1 == node)
+    };
+    Some(ledger.total(nodes.iter().flat_map(receipts)))
 }

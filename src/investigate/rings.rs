@@ -2,7 +2,7 @@
 
 use petgraph::unionfind::UnionFind;
 
-use super::Scoring;
+use super::scoring::Scoring;
 use crate::graph::{Graph, Node};
 
 /// In a dense graph nearly all flags are linked somehow, and that is no piece of work.
@@ -31,7 +31,8 @@ impl Rings {
         let mut reached = vec![false; graph.node_count()];
         for &(_, node) in &flagged {
             reached[node.index()] = true;
-            for &other in graph.either().of(node).iter().filter(|&&other| reached[other.index()]) {
+            let neighbours = graph.incoming().of(node).iter().chain(graph.outgoing().of(node));
+            for &other in neighbours.filter(|&&other| reached[other.index()]) {
                 let size = sizes[linked.find_mut(node.0) as usize] + sizes[linked.find_mut(other.0) as usize];
                 if size <= MOST_MEMBERS && linked.union(node.0, other.0) {
                     sizes[linked.find_mut(node.0) as usize] = size;

@@ -1,25 +1,25 @@
 //! The scores that a queue is ranked by, wherever they come from.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use super::Casebook;
+use super::casebook::Casebook;
 use super::why::Reasoner;
 use crate::array::Array;
 use crate::data::Note;
 use crate::features::Inputs;
 use crate::graph::Node;
 use crate::graph::subscores::{Subscore, Subscores};
-use crate::model::{Compute, Model, Saved};
+use crate::model::Compute;
 use crate::progress::Progress;
 use crate::read::side_files;
 use crate::train::metrics::threshold_for_top;
-use crate::train::{apply, inputs_for, inputs_of_run, scores_of, threshold_for_budget};
-use crate::workspace::record::{Outcome, Refit, Role};
-use crate::workspace::verdicts::Verdict;
+use crate::train::{Lazy, ModelSource, Scorer, threshold_for_budget};
+use crate::workspace::record::Role;
+use crate::workspace::verdicts::{Entry, Verdict};
 use crate::workspace::{Opened, Run};
 
 /// Scores that are no probabilities flag one in so many.
@@ -27,45 +27,33 @@ const FLAGGED_ONE_IN: usize = 100;
 
 #[derive(Clone)]
 pub enum ScoreSource {
-    Run(Run),
-    /// A model file that `export` wrote, and the model's name.
-    Exported(PathBuf, String),
+    Model(Arc<Scorer>),
     /// Another model's output.
     Outside(PathBuf),
     /// With no model: how high a node's subscores rank.
     Subscores,
+    /// The first model is being trained, and no row has a score yet.
+    Awaited,
 }
 
 #[derive(Clone)]
 pub struct Scoring {
     pub source: ScoreSource,
-    /// NaN where an outside file has no score.
+    /// NaN where there is no score.
     pub values: Array<f32>,
     /// Empty unless a run trained on this data.
     roles: Array<Role>,
     pub threshold: f32,
+    /// That of the model, whatever the user has set.
+    own_threshold: f32,
     /// Every so-manyth score, ascending, from the lowest to the highest.
     quantiles: Arc<Vec<f32>>,
     /// Why a row may have been scored from what was not known at its time, if it may.
     pub looks_ahead: Option<String>,
     only_ranks: bool,
-    refit: Refit,
-    reasoners: Arc<Reasoners>,
-}
-
-/// Each is loaded at first use, and keeps its error.
-#[derive(Default)]
-struct Reasoners {
-    inputs: OnceLock<Result<Arc<Inputs>, String>>,
-    model: OnceLock<Result<Reasoner, String>>,
-    /// For the held-out rows that the model has since learned from.
-    first_fit: OnceLock<Result<Reasoner, String>>,
-}
-
-fn once<T>(cell: &OnceLock<Result<T, String>>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    cell.get_or_init(|| make().map_err(|error| format!("{error:#}")))
-        .as_ref()
-        .map_err(|error| anyhow!("{error}"))
+    inputs: Arc<Lazy<Inputs>>,
+    /// For the model, and for the first fit that scores the held-out rows.
+    reasoners: Arc<[Lazy<Reasoner>; 2]>,
 }
 
 impl Scoring {
@@ -80,34 +68,57 @@ impl Scoring {
             values,
             roles,
             threshold,
+            own_threshold: threshold,
             quantiles: Arc::new(quantiles),
             looks_ahead: None,
             only_ranks: false,
-            refit: Refit::None,
+            inputs: Arc::default(),
             reasoners: Arc::default(),
         }
     }
 
-    pub fn of_run(opened: &Opened, run: Run, compute: Compute, progress: &Progress) -> Result<Self> {
-        let scores = scores_of(opened, &run, compute, progress)?;
-        let Outcome { threshold, looks_ahead, only_ranks, refit, .. } = run.outcome()?;
+    /// `history` is that of the verdicts.
+    pub fn of_model(
+        opened: &Opened,
+        scorer: Scorer,
+        history: &[Entry],
+        compute: Compute,
+        progress: &Progress,
+    ) -> Result<Self> {
+        // A finished run's outcome spares loading its model.
+        let (threshold, looks_ahead, only_ranks) = if let ModelSource::Run(run) = &scorer.source {
+            let outcome = run.outcome()?;
+            (outcome.threshold, outcome.looks_ahead, outcome.only_ranks)
+        } else {
+            let model = scorer.model()?;
+            (model.threshold, model.spec.look_ahead().map(str::to_owned), model.only_ranks)
+        };
+        let (scores, inputs) = scorer.scores(opened, history, compute, progress)?;
         Ok(Self {
             looks_ahead,
             only_ranks,
-            refit,
-            ..Self::new(ScoreSource::Run(run), scores.values, scores.roles, threshold)
+            inputs: Arc::new(inputs.map(Lazy::of).unwrap_or_default()),
+            ..Self::new(ScoreSource::Model(Arc::new(scorer)), scores.values, scores.roles, threshold)
         })
     }
 
-    pub fn of_exported(opened: &Opened, path: &Path, compute: Compute, progress: &Progress) -> Result<Self> {
-        let model = Model::load(path)?;
-        let source = ScoreSource::Exported(path.to_owned(), model.recipe.name());
-        let values = apply(opened, &model, compute, progress)?.into();
-        Ok(Self {
-            looks_ahead: model.spec.look_ahead().map(str::to_owned),
-            only_ranks: model.only_ranks,
-            ..Self::new(source, values, Array::default(), model.threshold)
-        })
+    /// For a ledger that continues the one that these scores belong to. Only the rows whose inputs are new are scored.
+    pub fn continued(
+        &self,
+        scorer: &Scorer,
+        grown: &Opened,
+        history: &[Entry],
+        compute: Compute,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (inputs, unchanged) = scorer.inputs(grown, history, &self.roles, progress)?;
+        let kept = if unchanged == self.values.len() { self.values.clone() } else { Array::default() };
+        let values = kept.extended(&scorer.score(&inputs, &self.roles, kept.len(), compute, progress)?);
+        Ok(Self { values, inputs: Arc::new(Lazy::of(inputs)), ..self.clone() })
+    }
+
+    pub fn awaited(rows: usize) -> Self {
+        Self::new(ScoreSource::Awaited, vec![f32::NAN; rows].into(), Array::default(), 1.0)
     }
 
     /// Also gives the notices about the file.
@@ -147,25 +158,45 @@ impl Scoring {
     pub fn name(&self) -> String {
         let file = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         match &self.source {
-            ScoreSource::Run(run) => format!("{} (run {})", run.start.job.recipe.name(), run.id),
-            ScoreSource::Exported(path, model) => format!("{model} from {}", file(path)),
+            ScoreSource::Model(scorer) => match &scorer.source {
+                ModelSource::Run(run) => format!("{} (run {})", run.start.job.recipe.name(), run.id),
+                ModelSource::Early(run) => format!("first member of run {}", run.id),
+                ModelSource::File(path) => {
+                    let model = scorer.model().map(|model| model.recipe.name()).unwrap_or_default();
+                    format!("{model} from {}", file(path))
+                }
+            },
             ScoreSource::Outside(path) => format!("scores from {}", file(path)),
-            ScoreSource::Subscores => "no model".to_owned(),
+            ScoreSource::Subscores | ScoreSource::Awaited => "no model".to_owned(),
         }
     }
 
-    /// False where rows are only ranked by their subscores.
+    /// False where rows are only ranked by their subscores, or not at all.
     pub fn has_model(&self) -> bool {
-        !matches!(self.source, ScoreSource::Subscores)
+        !matches!(self.source, ScoreSource::Subscores | ScoreSource::Awaited)
+    }
+
+    /// Whether the scores are a whole model's, and so may raise alerts.
+    pub fn is_final(&self) -> bool {
+        self.has_model()
+            && !self.scorer().is_some_and(|scorer| matches!(scorer.source, ModelSource::Early(_)))
+    }
+
+    pub fn has_own_threshold(&self) -> bool {
+        self.threshold == self.own_threshold
+    }
+
+    pub fn scorer(&self) -> Option<&Arc<Scorer>> {
+        if let ScoreSource::Model(scorer) = &self.source { Some(scorer) } else { None }
     }
 
     /// Why these scores are no probabilities, if they are none.
     pub fn caveat(&self) -> Option<&'static str> {
-        if self.has_model() {
-            self.only_ranks
-                .then_some("ranked from a handful of labels: a score is a rank, not a fraud probability")
-        } else {
-            Some("ranked by subscores: this is no fraud probability")
+        match self.source {
+            ScoreSource::Subscores => Some("ranked by subscores: this is no fraud probability"),
+            _ => self
+                .only_ranks
+                .then_some("ranked from a handful of labels: a score is a rank, not a fraud probability"),
         }
     }
 
@@ -175,15 +206,19 @@ impl Scoring {
     }
 
     /// The threshold that flags at most `budget` of the rows without a label or a verdict.
-    pub fn threshold_for_budget(&self, opened: &Opened, budget: usize) -> Result<f32> {
-        let casebook = Casebook::new(opened)?;
+    pub fn threshold_for_budget(&self, opened: &Opened, casebook: &Casebook, budget: usize) -> f32 {
         let is_settled =
             |node: Node| opened.data.label(node).is_known() || casebook.verdict(node) != Verdict::None;
-        Ok(threshold_for_budget(&self.values, &self.roles, is_settled, budget))
+        threshold_for_budget(&self.values, &self.roles, is_settled, budget)
+    }
+
+    /// The finished run whose scores these are.
+    pub fn run(&self) -> Option<&Run> {
+        if let ModelSource::Run(run) = &self.scorer()?.source { Some(run) } else { None }
     }
 
     pub fn run_id(&self) -> Option<u32> {
-        if let ScoreSource::Run(run) = &self.source { Some(run.id) } else { None }
+        self.run().map(|run| run.id)
     }
 
     #[inline]
@@ -197,7 +232,7 @@ impl Scoring {
     }
 
     pub fn role(&self, node: Node) -> Role {
-        self.roles.get(node.index()).copied().unwrap_or_default()
+        Role::of(&self.roles, node)
     }
 
     /// A score as a share of the scale, which is 0 to 1 unless outside scores pass that.
@@ -218,33 +253,28 @@ impl Scoring {
         }
     }
 
-    /// The model behind this node's score, loaded at first use.
-    pub(super) fn reasoner(&self, opened: &Opened, node: Node, compute: Compute) -> Result<&Reasoner> {
-        let is_held_out = self.refit.has_learned(self.role(node));
-        let model = || match &self.source {
-            ScoreSource::Run(run) => run.model(),
-            ScoreSource::Exported(path, _) => Model::load(path),
+    fn scorer_to_question(&self) -> Result<&Scorer> {
+        match &self.source {
+            ScoreSource::Model(scorer) => Ok(scorer),
             ScoreSource::Outside(_) => {
                 bail!("these scores come from an outside model, which txlens cannot question")
             }
-            ScoreSource::Subscores => bail!("there is no model to question yet; train one"),
-        };
-        let inputs = || {
-            let inputs = match &self.source {
-                ScoreSource::Run(run) => {
-                    inputs_of_run(opened, run, &model()?, &self.roles, &Progress::hidden())
-                }
-                _ => inputs_for(opened, &model()?, &Progress::hidden()),
-            };
-            inputs.map(Arc::new)
-        };
-        let load = || {
-            let model = match &self.source {
-                ScoreSource::Run(run) if is_held_out => Model::load(&run.first_fit_path())?,
-                _ => model()?,
-            };
-            Reasoner::new(&opened.data, model, once(&self.reasoners.inputs, inputs)?.clone(), compute)
-        };
-        once(if is_held_out { &self.reasoners.first_fit } else { &self.reasoners.model }, load)
+            ScoreSource::Subscores | ScoreSource::Awaited => bail!("there is no model to question yet"),
+        }
+    }
+
+    pub(super) fn inputs(&self, opened: &Opened, history: &[Entry]) -> Result<&Inputs> {
+        let scorer = self.scorer_to_question()?;
+        self.inputs.get_or(|| Ok(scorer.inputs(opened, history, &self.roles, &Progress::hidden())?.0))
+    }
+
+    /// The fit behind this node's score, loaded at first use.
+    pub(super) fn reasoner(&self, inputs: &Inputs, node: Node, compute: Compute) -> Result<&Reasoner> {
+        let scorer = self.scorer_to_question()?;
+        let is_held_out = scorer.refit.has_learned(self.role(node));
+        self.reasoners[usize::from(is_held_out)].get_or(|| {
+            let model = if is_held_out { scorer.first_fit() } else { scorer.model() };
+            Reasoner::new(model?.clone(), inputs, compute)
+        })
     }
 }

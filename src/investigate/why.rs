@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::data::{Dataset, Entity, Label, Matrix, TransferId};
+use crate::features::sentences::{self, Vocabulary};
 use crate::features::{Inputs, view_of_transfers};
 use crate::graph::Node;
 use crate::model::{Compute, Explainer, Model};
@@ -36,6 +37,8 @@ impl Hidden {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Reason {
+    /// The value in words.
+    pub sentence: String,
     pub name: String,
     pub value: f32,
     /// In log-odds; positive is towards fraud.
@@ -56,6 +59,14 @@ impl Reason {
         } else {
             format!("{} = {}", self.name, number(self.value.into()))
         }
+    }
+
+    /// `fee_rate is 54.1, above 97% of honest`, for a column of which only the name is known.
+    fn by_name(&self) -> String {
+        if self.value.is_nan() {
+            return self.statement();
+        }
+        format!("{} is {}, {}", self.name, number(self.value.into()), self.comparison())
     }
 
     /// `above 97% of honest`.
@@ -80,6 +91,19 @@ pub struct Explanation {
 }
 
 impl Explanation {
+    /// The reasons as people read them. Features that come to the same sentence are one, with their effects added.
+    pub fn sentences(&self) -> Vec<(&str, f32)> {
+        let mut sentences: Vec<(&str, f32)> = Vec::new();
+        for reason in &self.reasons {
+            match sentences.iter_mut().find(|(sentence, _)| *sentence == reason.sentence) {
+                Some((_, effect)) => *effect += reason.effect,
+                None => sentences.push((&reason.sentence, reason.effect)),
+            }
+        }
+        sentences.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        sentences
+    }
+
     /// `attention 12%`, for a sender of a model that has it.
     pub fn attention_on(&self, sender: Node) -> Option<String> {
         self.attention.get(&sender).map(|share| format!("attention {:.0}%", 100.0 * share))
@@ -92,7 +116,8 @@ pub struct Reasoner {
 }
 
 impl Reasoner {
-    pub(super) fn new(data: &Dataset, model: Model, inputs: Arc<Inputs>, compute: Compute) -> Result<Self> {
+    pub(super) fn new(model: Arc<Model>, inputs: &Inputs, compute: Compute) -> Result<Self> {
+        let data = &inputs.data;
         // Without labels, nearly everyone is honest.
         let class = if data.count(Label::HONEST) > 0 { Label::HONEST } else { Label::UNKNOWN };
         let peers = data
@@ -100,11 +125,12 @@ impl Reasoner {
             .filter(|&node| data.label(node) == class)
             .step_by(data.count(class).div_ceil(PEERS).max(1));
         let explainer = Explainer::new(model, inputs, compute)?;
-        Ok(Self { peers: explainer.table(&peers.collect::<Vec<_>>()), explainer })
+        Ok(Self { peers: explainer.table(inputs, &peers.collect::<Vec<_>>()), explainer })
     }
 
-    pub fn explain(&self, node: Node) -> Result<Explanation> {
-        let (found, row) = (self.explainer.attribute(node)?, self.explainer.table(&[node]));
+    pub fn explain(&self, inputs: &Inputs, node: Node, words: &Vocabulary) -> Result<Explanation> {
+        let found = self.explainer.attribute(inputs, node)?;
+        let row = self.explainer.table(inputs, &[node]);
         let mut effects: Vec<(usize, f32)> =
             found.features.into_iter().enumerate().filter(|(_, effect)| effect.abs() >= 1e-3).collect();
         effects.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
@@ -113,15 +139,19 @@ impl Reasoner {
                 (row.values[column], self.peers.column(column).filter(|value| !value.is_nan()).collect());
 
             let share = |count: usize| count as f32 / honest.len().max(1) as f32;
-            Reason {
+            let reason = Reason {
+                sentence: String::new(),
                 name: row.names[column].clone(),
                 value,
                 effect,
-                own: column < self.explainer.inputs.own.width(),
+                own: column < inputs.own.width(),
                 honest_median: median(honest.iter().copied()) as f32,
                 honest_below: share(honest.iter().filter(|&&other| other < value).count()),
                 honest_above: share(honest.iter().filter(|&&other| other > value).count()),
-            }
+            };
+            let kind = self.explainer.columns[column].1;
+            let sentence = sentences::of_column(inputs, column, kind, value.into(), words);
+            Reason { sentence: sentence.unwrap_or_else(|| reason.by_name()), ..reason }
         };
         let mut neighbours: Vec<(Node, f32)> =
             found.neighbours.into_iter().filter(|(_, effect)| effect.abs() >= 1e-3).collect();
@@ -134,9 +164,8 @@ impl Reasoner {
         })
     }
 
-    /// Runs the model again. With nothing hidden, this is the stored score.
-    pub fn score_without(&self, node: Node, hidden: &[Hidden]) -> Result<f32> {
-        let Explainer { model, inputs, compute, .. } = &self.explainer;
+    pub fn score_without(&self, inputs: &Inputs, node: Node, hidden: &[Hidden]) -> Result<f32> {
+        let Explainer { model, compute, .. } = &self.explainer;
         let (data, node) = without(&inputs.data, node, hidden);
         let quiet = Progress::hidden();
         Ok(model.score(&Inputs::new(&data, &inputs.spec, &quiet)?, &[node], *compute, &quiet)?[0])

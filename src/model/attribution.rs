@@ -23,11 +23,11 @@ pub struct Attribution {
     pub attention: BTreeMap<Node, f32>,
 }
 
+/// It serves any inputs of its model, such as those of a ledger that has grown since.
 pub struct Explainer {
-    pub model: Model,
-    pub inputs: Arc<Inputs>,
+    pub model: Arc<Model>,
     pub compute: Compute,
-    columns: Vec<(String, ColumnKind)>,
+    pub columns: Vec<(String, ColumnKind)>,
     /// For each member that is made of trees.
     shap: Vec<Option<Shap>>,
     /// The median of each of the node's own features.
@@ -35,7 +35,7 @@ pub struct Explainer {
 }
 
 impl Explainer {
-    pub fn new(model: Model, inputs: Arc<Inputs>, compute: Compute) -> Result<Self> {
+    pub fn new(model: Arc<Model>, inputs: &Inputs, compute: Compute) -> Result<Self> {
         let shap = model.members.iter().map(|member| match &member.design {
             Design::Trees(design) => Shap::new(design, &member.weights).map(Some),
             _ => Ok(None),
@@ -45,22 +45,21 @@ impl Explainer {
         let usual = (0..inputs.own.width()).map(usual).collect();
         Ok(Self {
             shap: shap.collect::<Result<_>>()?,
-            columns: neighbours::columns(&inputs),
+            columns: neighbours::columns(inputs),
             usual,
             model,
-            inputs,
             compute,
         })
     }
 
     /// Every value that a reason can name. The node's own features come first.
-    pub fn table(&self, nodes: &[Node]) -> Matrix {
+    pub fn table(&self, inputs: &Inputs, nodes: &[Node]) -> Matrix {
         let names = self.columns.iter().map(|(name, _)| name.clone()).collect();
-        Matrix { names, values: GraphFeatures::new(&self.inputs, nodes).rows(nodes).into() }
+        Matrix { names, values: GraphFeatures::new(inputs, nodes).rows(nodes).into() }
     }
 
-    pub fn attribute(&self, node: Node) -> Result<Attribution> {
-        let row = self.table(&[node]).values;
+    pub fn attribute(&self, inputs: &Inputs, node: Node) -> Result<Attribution> {
+        let row = self.table(inputs, &[node]).values;
         let mut all = Attribution {
             features: vec![0.0; row.len()],
             neighbours: BTreeMap::new(),
@@ -69,7 +68,7 @@ impl Explainer {
         for ((member, shap), &weight) in
             self.model.members.iter().zip(&self.shap).zip(&self.model.calibration.weights)
         {
-            if !member.scores(&self.inputs, node) {
+            if !member.scores(inputs, node) {
                 continue;
             }
             let mut add = |effects: &[f32], first_column: usize| {
@@ -86,6 +85,7 @@ impl Explainer {
                         effects.iter().enumerate().filter(|(_, effect)| effect.abs() > 1e-4)
                     {
                         self.share_out(
+                            inputs,
                             node,
                             self.columns[column].1,
                             row[column],
@@ -95,22 +95,24 @@ impl Explainer {
                     }
                 }
                 (Design::Net(design), _) => {
-                    let found =
-                        design.integrate_gradients(&member.weights, &self.inputs, node, self.compute)?;
+                    let found = design.integrate_gradients(&member.weights, inputs, node, self.compute)?;
                     let mut rows = found.effects.chunks(found.effects.len() / found.nodes.len());
                     add(rows.next().unwrap_or_default(), 0);
-                    let own = self.inputs.own.width();
+                    let own = inputs.own.width();
                     let means =
                         self.columns.iter().position(|(_, kind)| matches!(kind, ColumnKind::Mean { .. }));
-                    let aggregated =
-                        self.columns.iter().filter(|(_, kind)| *kind == ColumnKind::SecondHop).count();
+                    let aggregated = self
+                        .columns
+                        .iter()
+                        .filter(|(_, kind)| matches!(kind, ColumnKind::SecondHop { .. }))
+                        .count();
                     for (&other, effects) in found.nodes[1..].iter().zip(rows) {
                         add(&effects[..own.min(aggregated)], means.unwrap_or_default());
                         *all.neighbours.entry(other).or_default() += weight * effects.iter().sum::<f32>();
                     }
                     all.attention.extend(found.attention);
                 }
-                (Design::Baseline(baseline), _) => add(&baseline.effects(&self.inputs, node), 0),
+                (Design::Baseline(baseline), _) => add(&baseline.effects(inputs, node), 0),
                 (Design::Trees(_), None) => {}
             }
         }
@@ -120,6 +122,7 @@ impl Explainer {
     /// Divides an aggregate's effect among the neighbours that pull it the way it went.
     fn share_out(
         &self,
+        inputs: &Inputs,
         node: Node,
         kind: ColumnKind,
         value: f32,
@@ -128,14 +131,11 @@ impl Explainer {
     ) {
         let pull = |other: Node| match kind {
             ColumnKind::Mean { feature, .. } => {
-                (self.inputs.row(other)[feature] - self.usual[feature])
-                    * (value - self.usual[feature]).signum()
+                (inputs.row(other)[feature] - self.usual[feature]) * (value - self.usual[feature]).signum()
             }
-            ColumnKind::Spread { feature, .. } => {
-                (self.inputs.row(other)[feature] - self.usual[feature]).abs()
-            }
+            ColumnKind::Spread { feature, .. } => (inputs.row(other)[feature] - self.usual[feature]).abs(),
             _ => f32::from(
-                self.inputs.known[other.index()] == if effect > 0.0 { Label::FRAUD } else { Label::HONEST },
+                inputs.known[other.index()] == if effect > 0.0 { Label::FRAUD } else { Label::HONEST },
             ),
         };
         let side = match kind {
@@ -143,7 +143,7 @@ impl Explainer {
             ColumnKind::Labels => 0,
             _ => return,
         };
-        let others = structure::sides(&self.inputs.data.graph)[side].1.of(node);
+        let others = structure::sides(&inputs.data.graph)[side].1.of(node);
         let pulls = others.iter().map(|&other| (other, pull(other))).filter(|(_, pull)| *pull > 0.0);
         let total: f32 = pulls.clone().map(|(_, pull)| pull).sum();
         pulls.for_each(|(other, pull)| *shares.entry(other).or_default() += effect * pull / total);

@@ -25,7 +25,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use crate::features::{FeatureSpec, Inputs};
+use crate::features::{FeatureSpec, Inputs, Profile};
 use crate::graph::Node;
 use crate::progress::Progress;
 use crate::read::Schema;
@@ -125,6 +125,9 @@ pub struct Model {
     /// How its data was read, by which another file of that kind is read too.
     #[serde(default = "Schema::of_format_1")]
     pub read_schema: Schema,
+    /// What its features and scores were like in training.
+    #[serde(default)]
+    pub profile: Option<Profile>,
 }
 
 impl Model {

@@ -50,7 +50,6 @@ pub fn read(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Data
     reader.note("layout", if plus_plus { "Elliptic++ transactions" } else { "Elliptic" });
 
     let (mut data, mut index) = read_features(Sheet::open(&features, reader)?, reader)?;
-    data.synthetic = sources.iter().any(|source| source.file_name() == SYNTHETIC_MARK);
     if let Some(classes) = classes {
         let mut classes =
             NodeTable::read(Sheet::open(&classes, reader)?, &mut index, NewIds::LeaveOut, reader)?;

@@ -13,7 +13,7 @@ use super::selection::{self, Selection};
 use super::sheet::Sheet;
 use super::source::{self, Source};
 use super::tables::{self, NewIds, NodeTable};
-use super::{ReadOptions, Schema, Setting, bitcoin, elliptic, ledger, matlab, names};
+use super::{Extent, ReadOptions, Schema, Setting, bitcoin, elliptic, ledger, matlab, names};
 use crate::data::{Dataset, IdIndex};
 use crate::progress::Progress;
 
@@ -29,6 +29,9 @@ pub struct Contents {
     pub preview: Vec<ColumnPreview>,
     /// The files in the store that are still of use.
     pub stored: Vec<PathBuf>,
+    /// Empty unless [`read_new_rows`] can go on from here.
+    pub extents: Vec<Extent>,
+    pub has_waiting_line: bool,
 }
 
 /// `store` is a folder in which parsed rows are kept for the next reading.
@@ -51,10 +54,31 @@ pub fn read(
         _ => bail!("{} holds several MATLAB files; name the one to open", path.display()),
     };
     ensure!(data.node_count() > 0, "{} has a header but no rows", path.display());
+    data.synthetic |= sources.iter().any(|source| source.file_name() == elliptic::SYNTHETIC_MARK);
     let absolute = path.canonicalize()?;
     let name = absolute.file_name().unwrap_or_default().to_string_lossy();
     data.name = if path.is_dir() { &name } else { name.split('.').next().unwrap_or_default() }.to_owned();
     finish(data, reader)
+}
+
+/// The transfers that the ledger's files have gained, if any, and whether a further line is still being written.
+/// It is an error if the files have changed in any other way.
+pub fn read_new_rows(
+    path: &Path,
+    options: &ReadOptions,
+    since: &[Extent],
+) -> Result<(Option<Contents>, bool)> {
+    let (options, quiet) = (ReadOptions { scores_transfers: true, ..options.clone() }, Progress::hidden());
+    let reader = &mut Reader { since: Some(since), ..Reader::new(&options, &quiet) };
+    let ledgers = selection::select(path, &source::find(path)?, reader)?.ledgers;
+    ensure!(ledgers.len() == 1, "the files are no longer one ledger");
+    let has_same_files = ledgers[0].part_count() == since.len();
+    match ledger::read(ledgers, Vec::new(), reader) {
+        Err(error) if error.is::<ledger::NoNewRows>() && has_same_files => {
+            Ok((None, reader.has_waiting_line))
+        }
+        data => Ok((Some(finish(data?, reader)?), reader.has_waiting_line)),
+    }
 }
 
 /// The rows that a database gave, as a ledger.
@@ -81,6 +105,8 @@ pub(super) fn finish(mut data: Dataset, reader: &mut Reader) -> Result<Contents>
         schema: take(&mut reader.schema),
         preview: take(&mut reader.preview),
         stored: take(&mut reader.stored),
+        extents: take(&mut reader.extents),
+        has_waiting_line: reader.has_waiting_line,
     })
 }
 

@@ -27,6 +27,9 @@ pub struct ReadOptions {
     /// Scores a ledger's transfers although it has no column of labels. It is not remembered.
     #[serde(skip)]
     pub scores_transfers: bool,
+    /// The files may be being written, so a last line without its end waits. It is not remembered.
+    #[serde(skip)]
+    pub is_followed: bool,
     /// What earlier readings have settled.
     #[serde(default = "Schema::of_format_1")]
     pub schema: Schema,

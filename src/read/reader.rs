@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::party_ids::PartyIds;
 use super::tokens::Tokens;
-use super::{ReadOptions, Schema, Setting};
+use super::{Extent, ReadOptions, Schema, Setting};
 use crate::data::Note;
 use crate::progress::Progress;
 
@@ -37,6 +37,12 @@ pub struct Reader<'a> {
     pub party_ids: PartyIds,
     pub tokens: Tokens,
     pub preview: Vec<ColumnPreview>,
+    /// What an earlier reading has taken of the ledger's files, if only the rest is wanted.
+    pub since: Option<&'a [Extent]>,
+    /// What has been taken of them after this reading; empty unless a later one can begin there.
+    pub extents: Vec<Extent>,
+    /// Whether a file's last line was left for later.
+    pub has_waiting_line: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -54,6 +60,9 @@ impl<'a> Reader<'a> {
             party_ids: PartyIds::default(),
             tokens: Tokens::default(),
             preview: Vec::new(),
+            since: None,
+            extents: Vec::new(),
+            has_waiting_line: false,
         }
     }
 
@@ -64,6 +73,11 @@ impl<'a> Reader<'a> {
     /// Whether an earlier reading has settled the ledger. A row that does not fit is then named, and is no error.
     pub fn was_settled(&self) -> bool {
         self.options.schema.is_settled()
+    }
+
+    /// A first reading takes the files as they are, since it settles what they mean.
+    pub fn is_following(&self) -> bool {
+        self.options.is_followed && self.was_settled()
     }
 
     pub fn note(&mut self, subject: &str, text: impl Into<String>) {

@@ -46,6 +46,12 @@ impl Schema {
         !self.ledgers.is_empty()
     }
 
+    /// What to call senders and receivers, such as `customer` and `terminal`, if their columns' names say so.
+    pub fn party_kinds(&self) -> Option<[String; 2]> {
+        let roles = self.ledgers.first().filter(|roles| !roles.direction.is_statement())?;
+        super::party_ids::kinds(roles.sender.columns.first()?, roles.receiver.columns.first()?)
+    }
+
     /// What a model brings to other files of the same kind.
     pub fn portable(&self) -> Self {
         Self { dialects: BTreeMap::new(), has_own_ids: None, ..self.clone() }

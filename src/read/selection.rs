@@ -28,7 +28,8 @@ pub struct Selection {
 
 pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Selection> {
     let mut tables: BTreeMap<&str, Vec<Source>> = BTreeMap::new();
-    sources.iter().for_each(|source| tables.entry(&source.table).or_default().push(source.clone()));
+    let data_files = sources.iter().filter(|source| source.file_name() != super::elliptic::SYNTHETIC_MARK);
+    data_files.for_each(|source| tables.entry(&source.table).or_default().push(source.clone()));
     let chosen = chosen_table(root, sources, reader)?;
     let is_alone = tables.len() == 1;
     let mut selection = Selection::default();

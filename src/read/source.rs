@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use arrow_array::RecordBatch;
@@ -20,6 +21,10 @@ const MOST_FILE_BYTES: u64 = 64_000_000_000;
 const MOST_GROWTH: usize = 100;
 const GROWTH_ALLOWANCE: usize = 256_000_000;
 const MOST_NESTING: usize = 3;
+/// A file that has not been written for this long is taken as finished, even if its last line has no end.
+pub const LINE_WAIT: Duration = Duration::from_secs(60);
+/// Smaller files are copied, since a mapped file that is overwritten while it is read ends the process.
+const LEAST_MAPPED_BYTES: u64 = 16 << 20;
 
 /// One table or one part of a table, which is unpacked only when it is wanted.
 #[derive(Clone)]
@@ -56,6 +61,18 @@ impl Source {
     /// Whether the order of its rows is an accident, as a database's is.
     pub fn is_unordered(&self) -> bool {
         matches!(self.storage, Storage::Rows(_)) || is_delta_table(&self.path)
+    }
+
+    /// Where it lies, if it is a file of its own.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.path.canonicalize().ok().filter(|_| matches!(self.storage, Storage::Disk))
+    }
+
+    /// Whether it is plain text on disk that was written a moment ago.
+    pub fn may_be_in_writing(&self) -> bool {
+        let written = self.file().and_then(|file| fs::metadata(file).ok()?.modified().ok());
+        let is_recent = |written: std::time::SystemTime| written.elapsed().unwrap_or_default() < LINE_WAIT;
+        written.is_some_and(is_recent) && !self.file_name().ends_with(".gz")
     }
 
     pub fn file_name(&self) -> String {
@@ -120,6 +137,9 @@ impl Source {
         ensure!(about.is_file(), "not an ordinary file; save the data to one first");
         let size = memory::show(about.len() as usize);
         ensure!(about.len() <= MOST_FILE_BYTES, "{size} is past the limit of 64 GB for one file");
+        if about.len() < LEAST_MAPPED_BYTES {
+            return Ok(fs::read(&self.path)?.into());
+        }
         Ok(Array::of_file(&File::open(&self.path)?)?)
     }
 

@@ -49,6 +49,12 @@ impl Table {
             let path = table.sheet.path();
             ensure!(table.rows() <= MOST_ROWS, "{path}: more than the limit of {} rows", count(MOST_ROWS));
         }
+        // New rows may lack a column that the old ones have, as an unlabelled day does.
+        for name in table.sheet.all_names().filter(|_| reader.since.is_some()) {
+            if positions.insert(names::squeezed(name), 0).is_none() {
+                table.columns.push(Column::new(name, 0));
+            }
+        }
         let rows = table.rows();
         table.columns.iter_mut().for_each(|column| column.pad(rows));
         table.columns.retain(|column| !(names::is_row_index(&column.name) && column.sample().is_empty()));

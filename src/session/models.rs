@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use crate::investigate::Scoring;
 use crate::model::{Compute, Saved};
 use crate::progress::Progress;
+use crate::train::{ModelSource, Scorer};
 use crate::workspace::{Opened, Run, Workspace};
 
 pub const NO_RUN: &str = "there is no finished run in use; `txlens train DATA` makes one";
@@ -14,7 +15,8 @@ pub const NO_RUN: &str = "there is no finished run in use; `txlens train DATA` m
 /// Makes a run the model in use, for commands and for later openings too, and gives its scores.
 /// A run that cannot score the data is refused.
 pub fn use_run(opened: &Opened, run: Run, compute: Compute, progress: &Progress) -> Result<Scoring> {
-    let scoring = Scoring::of_run(opened, run.clone(), compute, progress)?;
+    let scorer = Scorer::new(ModelSource::Run(run.clone()))?;
+    let scoring = Scoring::of_model(opened, scorer, &opened.verdict_history()?, compute, progress)?;
     opened.workspace.set_run_in_use(&run)?;
     Ok(scoring)
 }

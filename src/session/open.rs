@@ -1,15 +1,19 @@
 //! Gives opened data the scores that were asked for.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::data::Note;
-use crate::investigate::{Desk, Scoring};
+use super::alerts;
+use crate::data::{Label, Note};
+use crate::investigate::{Casebook, Desk, Scoring};
 use crate::model::{Compute, Model, Saved};
 use crate::progress::Progress;
 use crate::read::{ReadOptions, Schema};
-use crate::workspace::{Opened, Run};
+use crate::train::{ModelSource, Scorer};
+use crate::workspace::Opened;
+use crate::workspace::verdicts::author;
 
 /// Which scores the user has asked for.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,6 +24,14 @@ pub enum ScoreRequest {
     Run(u32),
     Exported(PathBuf),
     Outside(PathBuf),
+}
+
+/// What to do for scores while there is no model.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unscored {
+    RankBySubscores,
+    /// Leave them out if there are labels to train on, since a model will come sooner than the subscores are needed.
+    AwaitModel,
 }
 
 /// An exported model brings the schema of its own data to data that has none yet, so a day's file needs no
@@ -38,37 +50,38 @@ pub fn lend_schema(request: &ScoreRequest, options: &mut ReadOptions) -> Result<
 /// `None` if the model in use was asked for and there is none. Also gives the notices about the scores.
 pub fn scoring_for(
     opened: &Opened,
+    casebook: &Casebook,
     request: &ScoreRequest,
     compute: Compute,
     progress: &Progress,
 ) -> Result<Option<(Scoring, Vec<Note>)>> {
-    let of_run = |run: Run| Scoring::of_run(opened, run, compute, progress);
-    let scoring = match request {
+    let source = match request {
         ScoreRequest::Outside(path) => return Scoring::of_outside(opened, path).map(Some),
-        ScoreRequest::Exported(path) => Some(Scoring::of_exported(opened, path, compute, progress)?),
-        ScoreRequest::Run(id) => Some(of_run(opened.workspace.run(*id)?)?),
-        ScoreRequest::InUse => opened.workspace.run_in_use()?.map(of_run).transpose()?,
+        ScoreRequest::Exported(path) => Some(ModelSource::File(path.clone())),
+        ScoreRequest::Run(id) => Some(ModelSource::Run(opened.workspace.run(*id)?)),
+        ScoreRequest::InUse => opened.workspace.run_in_use()?.map(ModelSource::Run),
     };
-    Ok(scoring.map(|scoring| {
-        let looks_ahead = scoring
-            .looks_ahead
-            .iter()
-            .map(|why| Note::notice("model", format!("{} looks ahead: {why}", scoring.name())));
-        let ranks = scoring.caveat().map(|caveat| Note::notice("model", format!("rows are {caveat}")));
-        let notes = looks_ahead.chain(ranks).collect();
-        (scoring, notes)
-    }))
+    let Some(source) = source else { return Ok(None) };
+    let scoring = Scoring::of_model(opened, Scorer::new(source)?, &casebook.history, compute, progress)?;
+    let looks_ahead = scoring
+        .looks_ahead
+        .iter()
+        .map(|why| Note::notice("model", format!("{} looks ahead: {why}", scoring.name())));
+    let ranks = scoring.caveat().map(|caveat| Note::notice("model", format!("rows are {caveat}")));
+    let notes = looks_ahead.chain(ranks).collect();
+    Ok(Some((scoring, notes)))
 }
 
-/// The data with its scores, subscores and verdicts, and the notices about the scores.
+/// The data with its scores, verdicts and alerts, and the notices about the scores.
 pub fn investigate(
     opened: Opened,
     request: &ScoreRequest,
+    unscored: Unscored,
     compute: Compute,
     progress: &Progress,
 ) -> Result<(Desk, Vec<Note>)> {
-    let subscores = opened.subscores(progress)?;
-    let (found, notes) = match scoring_for(&opened, request, compute, progress) {
+    let casebook = Casebook::new(&opened)?;
+    let (found, notes) = match scoring_for(&opened, &casebook, request, compute, progress) {
         Ok(Some((scoring, notes))) => (Some(scoring), notes),
         Ok(None) => (None, Vec::new()),
         // A run that is damaged, or no longer fits the data, must not lock the user out of their verdicts.
@@ -77,6 +90,23 @@ pub fn investigate(
         }
         Err(error) => return Err(error),
     };
-    let scoring = found.unwrap_or_else(|| Scoring::of_subscores(&subscores));
-    Ok((Desk::new(opened, subscores, scoring, compute)?, notes))
+    let scoring = found.unwrap_or_else(|| Scoring::awaited(opened.data.node_count()));
+    let mut desk = Desk::new(Arc::new(opened), scoring, Arc::new(casebook), compute);
+    if !desk.scoring().has_model() && (unscored == Unscored::RankBySubscores || !can_train(&desk)) {
+        desk.set_scoring(Scoring::of_subscores(desk.subscores_with(progress)));
+    }
+    desk.keeps_alerts = *request == ScoreRequest::InUse && desk.opened.options.as_of.is_none();
+    if desk.keeps_alerts {
+        desk.last_seen_alert =
+            desk.opened.workspace.last_visit(&author())?.and_then(|visit| visit.last_alert);
+        alerts::load(&mut desk)?;
+    }
+    Ok((desk, notes))
+}
+
+/// Whether labels and verdicts give at least two rows of each class.
+pub fn can_train(desk: &Desk) -> bool {
+    let has_two =
+        |class: Label| desk.data().nodes().filter(|&node| desk.known(node) == class).nth(1).is_some();
+    has_two(Label::FRAUD) && has_two(Label::HONEST)
 }

@@ -12,13 +12,19 @@ pub struct TrainRequest {
     pub resume: Option<Run>,
 }
 
-/// Unless it is an experiment, the finished run becomes the model in use.
-pub fn train(opened: &Opened, request: TrainRequest, observer: &Observer) -> Result<Run> {
+/// Unless it is an experiment, the finished run becomes the model in use. `on_run` is told of it as it begins.
+pub fn train(
+    opened: &Opened,
+    request: TrainRequest,
+    observer: &Observer,
+    on_run: &dyn Fn(&Run),
+) -> Result<Run> {
     let prepared = prepare(opened, &request.job)?;
     let writer = match request.resume {
         Some(run) => run.resume()?,
         None => opened.workspace.begin_run(request.job)?,
     };
+    on_run(&writer.run);
     let run = execute(opened, &prepared, writer, observer)?;
     if !run.start.job.experiment {
         opened.workspace.set_run_in_use(&run)?;

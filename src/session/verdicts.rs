@@ -1,86 +1,142 @@
 //! Records verdicts and notes, and takes them back. Undoing appends too: the history loses nothing.
 
 use std::collections::BTreeMap;
+use std::sync::PoisonError;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::data::IdIndex;
+use crate::data::{Clock, IdIndex, TimeSpan};
 use crate::graph::Node;
 use crate::investigate::Desk;
-use crate::workspace::verdicts::{Entry, Subject, Verdict, Verdicts};
+use crate::investigate::filter::parse_time;
+use crate::workspace::verdicts::{Entry, Subject, Verdict};
 use crate::workspace::{Opened, Workspace};
 
-/// What is `None` stays as it was.
-#[derive(Clone, Default)]
+/// What is `None` stays as it was. A verdict ends a snooze.
+#[derive(Clone, Debug, Default)]
 pub struct Change {
     pub verdict: Option<Verdict>,
     pub note: Option<String>,
+    pub snoozed_until: Option<f64>,
 }
 
-type Changes = Vec<(Node, Change)>;
+impl Change {
+    /// `fraud`, `a note`, or `a snooze until 2024-03-25 00:00`.
+    pub fn describe(&self) -> String {
+        match (self.verdict, self.snoozed_until) {
+            (Some(verdict), _) => verdict.name().to_owned(),
+            (None, Some(until)) => format!("a snooze until {}", Clock::Calendar.show(until)),
+            (None, None) => "a note".to_owned(),
+        }
+    }
+}
+
+/// The time that a date or a span such as `7d` means for a snooze. It must lie ahead.
+pub fn snooze_until(desk: &Desk, text: &str) -> Result<f64> {
+    let is_span = text.parse::<TimeSpan>().is_ok_and(|span| span.clock == Clock::Calendar);
+    let text = if is_span { format!("now + {text}") } else { text.to_owned() };
+    let Ok(period) = parse_time(&text, Clock::Calendar, desk.now()) else {
+        bail!("a date such as 2024-03-25 is expected, or a span such as 7d, or tomorrow")
+    };
+    ensure!(
+        period.start > desk.now(),
+        "that time has passed; it is {} now",
+        Clock::Calendar.show(desk.now())
+    );
+    Ok(period.start)
+}
+
+/// An entry that was written, and the one that its row had before.
+struct Step {
+    written: Entry,
+    before: Entry,
+}
 
 #[derive(Default)]
 pub struct VerdictRecorder {
-    /// For each recording, what it wrote and what its nodes had before.
-    undo: Vec<(Vec<Entry>, Changes)>,
+    /// For each recording, its steps.
+    undo: Vec<Vec<Step>>,
 }
 
 impl VerdictRecorder {
-    /// Returns what was written.
+    /// Returns what was written. What a change leaves as it was is read in the same transaction, so a note never
+    /// takes back a verdict that someone else has just given.
     pub fn record(&mut self, desk: &Desk, nodes: &[Node], change: &Change) -> Result<Vec<Entry>> {
-        let changes: Vec<(Node, Change)> = nodes.iter().map(|&node| (node, change.clone())).collect();
-        let mut store = desk.opened.workspace.verdicts()?;
-        let history = desk.opened.verdict_history()?;
-        let (written, inverse) = apply(desk, &mut store, &latest(&history), &changes)?;
-        self.undo.push((written.clone(), inverse));
+        let (written, earlier) = append(desk, |history, now| {
+            let latest = latest(&history);
+            let step = |&node: &Node| {
+                let before = latest.get(&node).copied().unwrap_or(now);
+                let is_verdict = change.verdict.is_some();
+                let written = Entry {
+                    verdict: change.verdict.unwrap_or(before.verdict),
+                    note: change.note.clone().unwrap_or_else(|| before.note.clone()),
+                    snoozed_until: change.snoozed_until.or(before.snoozed_until.filter(|_| !is_verdict)),
+                    ledger_time: if is_verdict { now.ledger_time } else { before.ledger_time },
+                    ..about(desk, node, now)
+                };
+                (written, before.clone())
+            };
+            Ok(nodes.iter().map(step).unzip::<_, _, _, Vec<Entry>>())
+        })?;
+        self.undo.push(
+            written.iter().cloned().zip(earlier).map(|(written, before)| Step { written, before }).collect(),
+        );
         Ok(written)
     }
 
     /// The nodes that were restored; none if there is nothing to undo. What someone has changed since stays theirs.
     pub fn undo(&mut self, desk: &Desk) -> Result<Vec<Node>> {
-        let Some((written, inverse)) = self.undo.last() else { return Ok(Vec::new()) };
-        let mut store = desk.opened.workspace.verdicts()?;
-        let history = desk.opened.verdict_history()?;
-        let latest = latest(&history);
-        let overruling = |own: &Entry| {
-            latest.get(&own.node?).filter(|now| (now.verdict, &now.note) != (own.verdict, &own.note))
-        };
-        if let Some(Entry { id, author, .. }) = written.iter().find_map(overruling) {
-            self.undo.pop();
-            bail!("Not undone: {author} has changed {id} since");
-        }
-        apply(desk, &mut store, &latest, inverse)?;
-        Ok(self.undo.pop().into_iter().flat_map(|(_, inverse)| inverse).map(|(node, _)| node).collect())
+        let Some(steps) = self.undo.pop() else { return Ok(Vec::new()) };
+        let (restored, ()) = append(desk, |history, now| {
+            let latest = latest(&history);
+            let own = desk.opened.matched(steps.iter().map(|step| step.written.clone()).collect());
+            let restore = |(own, Step { before, .. }): (&Entry, &Step)| {
+                let node =
+                    own.node.with_context(|| format!("Not undone: {} is no longer in the data", own.id))?;
+                if let Some(later) =
+                    latest.get(&node).filter(|later| (later.verdict, &later.note) != (own.verdict, &own.note))
+                {
+                    bail!("Not undone: {} has changed {} since", later.author, later.id);
+                }
+                // Transfers that were scored meanwhile have known of what is undone.
+                let is_new_label = desk.data().transfer_ledger().is_some() && before.verdict != own.verdict;
+                Ok(Entry {
+                    verdict: before.verdict,
+                    note: before.note.clone(),
+                    snoozed_until: before.snoozed_until,
+                    ledger_time: if is_new_label { now.ledger_time } else { before.ledger_time },
+                    ..about(desk, node, now)
+                })
+            };
+            Ok((own.iter().zip(&steps).map(restore).collect::<Result<_>>()?, ()))
+        })?;
+        Ok(restored.into_iter().filter_map(|entry| entry.node).collect())
     }
 }
 
-/// Returns what was written, and the changes that would restore what was there. `latest` comes from the store
-/// rather than the desk, since someone else may have written since.
-fn apply(
+/// `decide` gets the history as it is in the store, and a blank entry of this moment.
+fn append<T>(
     desk: &Desk,
-    store: &mut Verdicts,
-    latest: &BTreeMap<Node, &Entry>,
-    changes: &[(Node, Change)],
-) -> Result<(Vec<Entry>, Changes)> {
-    let (scoring, blank) = (desk.scoring(), Entry::now(desk.scoring().run_id()));
-    let change = |(node, change): &(Node, Change)| {
-        let id = desk.data().id(*node);
-        let before = latest.get(node).copied().unwrap_or(&blank);
-        let entry = Entry {
-            id: id.to_owned(),
-            verdict: change.verdict.unwrap_or(before.verdict),
-            note: change.note.clone().unwrap_or_else(|| before.note.clone()),
-            score: Some(scoring.score(*node)).filter(|score| !score.is_nan() && scoring.has_model()),
-            ledger_time: desk.opened.latest_time,
-            subject: Some(Subject::of(desk.data(), *node)),
-            node: Some(*node),
-            ..blank.clone()
-        };
-        (entry, (*node, Change { verdict: Some(before.verdict), note: Some(before.note.clone()) }))
-    };
-    let (entries, inverse): (Vec<Entry>, _) = changes.iter().map(change).unzip();
-    store.append(&entries)?;
-    Ok((entries, inverse))
+    decide: impl FnOnce(Vec<Entry>, &Entry) -> Result<(Vec<Entry>, T)>,
+) -> Result<(Vec<Entry>, T)> {
+    let scored_until = desk.scored_until.lock().unwrap_or_else(PoisonError::into_inner);
+    // An account is judged on what the analyst saw of it.
+    let ledger_time =
+        if desk.data().transfer_ledger().is_some() { *scored_until } else { desk.opened.latest_time };
+    let now = Entry { ledger_time, ..Entry::now(desk.scoring().run_id()) };
+    desk.opened.workspace.verdicts()?.append(|stored| decide(desk.opened.matched(stored), &now))
+}
+
+/// An entry on this row that says nothing yet.
+fn about(desk: &Desk, node: Node, now: &Entry) -> Entry {
+    let scoring = desk.scoring();
+    Entry {
+        id: desk.data().id(node).to_owned(),
+        score: Some(scoring.score(node)).filter(|score| !score.is_nan() && scoring.has_model()),
+        subject: Some(Subject::of(desk.data(), node)),
+        node: Some(node),
+        ..now.clone()
+    }
 }
 
 fn latest(history: &[Entry]) -> BTreeMap<Node, &Entry> {
@@ -115,8 +171,8 @@ fn append_on_their_rows(opened: &Opened, mut entries: Vec<Entry>) -> Result<Vec<
     for entry in &mut entries {
         entry.subject = entry.node.map(|node| Subject::of(&opened.data, node));
     }
-    if !entries.is_empty() {
-        opened.workspace.verdicts()?.append(&entries)?;
+    if entries.is_empty() {
+        return Ok(entries);
     }
-    Ok(entries)
+    Ok(opened.workspace.verdicts()?.append(|_| Ok((entries, ())))?.0)
 }

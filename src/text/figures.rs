@@ -58,6 +58,42 @@ pub fn score_text(score: f32, digits: usize) -> String {
     if (0.0..1.0).contains(&score) { fraction() } else { format!("{:>1$}", number(score.into()), digits + 1) }
 }
 
+/// `.870` or `.99973`: a score near 1 gets the digits that tell it from its neighbours.
+pub fn fine_score(score: f32) -> String {
+    let nines = if score < 1.0 { -(1.0 - score).log10() } else { 0.0 };
+    score_text(score, (nines as usize + 2).clamp(3, 6))
+}
+
+/// A share as `37%`, `4.5%` or `0.0007%`. One that is neither nothing nor all is never rounded to that.
+pub fn share(share: f64) -> String {
+    let percent = 100.0 * share;
+    let to_an_end = percent.abs().min((100.0 - percent).abs());
+    match to_an_end {
+        _ if share.is_nan() => "–".to_owned(),
+        0.0 | 9.95.. => format!("{percent:.0}%"),
+        ..1e-6 if percent < 50.0 => "<0.000001%".to_owned(),
+        ..1e-6 => "100%".to_owned(),
+        _ => {
+            let decimals = (-to_an_end.log10().floor()).max(1.0) as usize;
+            let digits = format!("{percent:.decimals$}");
+            format!("{}%", digits.trim_end_matches('0').trim_end_matches('.'))
+        }
+    }
+}
+
+/// The fullest form of a sum that fits: `1,234,567.89`, `1,234,568`, `1.23M` or `1e6`. It never loses a leading digit.
+pub fn fitted_amount(value: f64, width: usize) -> String {
+    let scaled =
+        [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")].into_iter().find(|(unit, _)| value.abs() >= *unit);
+    let short = scaled
+        .filter(|_| value.abs() < 1e15)
+        .into_iter()
+        .flat_map(|(unit, letter)| [2, 1, 0].map(|decimals| format!("{:.decimals$}{letter}", value / unit)));
+    let rounded = if value.abs() >= 1000.0 { amount(value.round()) } else { number(value) };
+    let mut forms = [amount(value), rounded].into_iter().chain(short).chain([format!("{value:.1e}")]);
+    forms.find(|form| form.chars().count() <= width).unwrap_or_else(|| format!("{value:.0e}"))
+}
+
 /// A measure of quality, or a dash where there is none.
 pub fn figure(value: Option<f64>) -> String {
     value.map_or("–".to_owned(), |value| format!("{value:.3}"))
@@ -85,6 +121,15 @@ pub fn clock(seconds: f64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn nothing_is_rounded_to_what_it_is_not() {
+        let shares = [0.0, 0.000007, 0.045, 0.37, 0.9996, 1.0].map(share);
+        assert_eq!(shares, ["0%", "0.0007%", "4.5%", "37%", "99.96%", "100%"]);
+        assert_eq!([0.87, 0.9973, 0.999973].map(fine_score), [".870", ".9973", ".999973"]);
+        let fitted = [12, 9, 6, 3].map(|width| fitted_amount(1_234_567.89, width));
+        assert_eq!(fitted, ["1,234,567.89", "1,234,568", "1.23M", "1M"]);
+    }
 
     #[test]
     fn numbers_keep_about_three_digits() {

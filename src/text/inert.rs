@@ -19,9 +19,17 @@ pub fn inert_cell(text: &str) -> Cow<'_, str> {
     if is_formula { format!("'{shown}").into() } else { shown }
 }
 
-/// Indented JSON. serde leaves the control characters above ASCII as they are, and a terminal would obey them.
-pub fn write_json(value: &impl serde::Serialize, mut out: impl std::io::Write) -> anyhow::Result<()> {
-    let mut json = serde_json::to_string_pretty(value)? + "\n";
+/// Indented JSON.
+pub fn write_json(value: &impl serde::Serialize, out: impl std::io::Write) -> anyhow::Result<()> {
+    write_inert_json(serde_json::to_string_pretty(value)? + "\n", out)
+}
+
+pub fn write_json_line(value: &impl serde::Serialize, out: impl std::io::Write) -> anyhow::Result<()> {
+    write_inert_json(serde_json::to_string(value)? + "\n", out)
+}
+
+/// serde leaves the control characters above ASCII as they are, and a terminal would obey them.
+fn write_inert_json(mut json: String, mut out: impl std::io::Write) -> anyhow::Result<()> {
     while let Some(control) = json.chars().find(|&c| c != '\n' && c.is_control()) {
         json = json.replace(control, &format!("\\u{:04x}", u32::from(control)));
     }

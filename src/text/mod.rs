@@ -3,8 +3,13 @@
 pub mod box_plot;
 mod figures;
 mod inert;
+mod short_ids;
 mod width;
 
-pub use figures::{amount, clock, count, counted, figure, interval, number, percent, score_text};
-pub use inert::{inert_cell, printable, write_json};
-pub use width::{cut, cut_middle, pad};
+pub use figures::{
+    amount, clock, count, counted, figure, fine_score, fitted_amount, interval, number, percent, score_text,
+    share,
+};
+pub use inert::{inert_cell, printable, write_json, write_json_line};
+pub use short_ids::ShortIds;
+pub use width::{cut, cut_middle, pad, start_of};

@@ -51,11 +51,11 @@ impl Fitter<'_> {
     }
 
     /// Learns from the training rows. Validation says when to stop, and sets the probabilities and the threshold.
-    pub fn fit(&self, split: &Split) -> Result<Model> {
+    /// `on_first_member` gets a model of that member alone, as soon as it is ready.
+    pub fn fit(&self, split: &Split, on_first_member: Option<&dyn Fn(Model) -> Result<()>>) -> Result<Model> {
         self.log.working("Preparing the data")?;
         let recipe = &self.job.recipe;
-        let minds_unlabelled = unlike::is_minded_by(recipe.model);
-        let with_unlabelled = minds_unlabelled && self.labels_are_unlike_the_rest(split)?;
+        let with_unlabelled = unlike::is_minded_by(recipe.model) && self.labels_are_unlike_the_rest(split)?;
         if with_unlabelled {
             self.log.notice("the labelled rows are unlike the rest, so unlabelled rows are learned from too, as probably honest, and each is scored out of fold".to_owned())?;
         }
@@ -66,9 +66,27 @@ impl Fitter<'_> {
             let folds = if with_unlabelled { (0..FOLDS).map(Some).collect() } else { vec![None] };
             tasks.extend(folds.into_iter().map(|fold| self.task(&examples, &rows, stage, fold, None)));
         }
-        let members =
-            self.train(&examples, &examples.knowing(split, &[&split.train]), split, &rows, &tasks)?;
+        let calibrated = |members: Vec<Member>| self.calibrated(members, &examples, split, &rows);
+        let folds = if with_unlabelled { FOLDS.into() } else { 1 };
+        let on_member = |members: &[Member]| match on_first_member {
+            Some(take) if members.len() == folds && !self.log.stop_requested() => {
+                take(calibrated(members.to_vec())?)
+            }
+            _ => Ok(()),
+        };
+        let inputs = examples.knowing(split, &[&split.train]);
+        calibrated(self.train(&examples, &inputs, split, &rows, &tasks, &on_member)?)
+    }
 
+    fn calibrated(
+        &self,
+        members: Vec<Member>,
+        examples: &Examples,
+        split: &Split,
+        rows: &Rows,
+    ) -> Result<Model> {
+        let recipe = &self.job.recipe;
+        let with_unlabelled = members.iter().any(|member| member.fold.is_some());
         // Scoring may also look at the validation labels of a node's neighbours, as it would at any known ones.
         self.log.working("Calibrating")?;
         let inputs = examples.knowing(split, &[&split.train, &split.val]);
@@ -88,8 +106,9 @@ impl Fitter<'_> {
             only_ranks: validation.frauds < LEAST_FRAUDS_FOR_PROBABILITIES,
             own_labels: None,
             read_schema: Schema::default(),
+            profile: None,
         };
-        if minds_unlabelled && self.job.flagging == Flagging::BestF1 && !with_unlabelled {
+        if unlike::is_minded_by(recipe.model) && self.job.flagging == Flagging::BestF1 && !with_unlabelled {
             self.raise_flooding_threshold(&mut model, split)?;
         }
         Ok(model)
@@ -139,6 +158,7 @@ impl Fitter<'_> {
             split,
             &rows,
             &tasks,
+            &|_| Ok(()),
         )?;
         let is_whole =
             members.iter().map(|member| member.steps).eq(first.members.iter().map(|member| member.steps));
@@ -175,6 +195,7 @@ impl Fitter<'_> {
         split: &Split,
         rows: &Rows,
         tasks: &[Task],
+        on_member: &dyn Fn(&[Member]) -> Result<()>,
     ) -> Result<Vec<Member>> {
         let targets = split.known(&[&rows.train]);
         let digest = XxHash3_64::oneshot_with_seed(
@@ -192,7 +213,14 @@ impl Fitter<'_> {
             compute: self.compute,
         };
         let fraud = rows.stopping.iter().map(|&node| split.is_fraud(node)).collect();
-        train_members(set, tasks, &Validation { fraud, honest_weight: rows.honest_weight }, digest, self.log)
+        train_members(
+            set,
+            tasks,
+            &Validation { fraud, honest_weight: rows.honest_weight },
+            digest,
+            self.log,
+            on_member,
+        )
     }
 
     /// An alert budget needs the scores of all rows, so it is applied later.

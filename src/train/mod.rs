@@ -2,8 +2,10 @@
 //!
 //! A run takes a [`Split`](split::Split), and `spec` chooses the features. `examples` holds the rows that are
 //! learned from, as they looked at their time. `fit` trains and calibrates a model on them, and then fits it
-//! again on the rows that were held out. `scoring` applies stored models.
+//! again on the rows that were held out. A [`Scorer`] applies stored models.
 
+mod budget;
+mod earlier_scores;
 mod examples;
 mod fit;
 mod held_out;
@@ -16,13 +18,14 @@ mod periods;
 mod prepare;
 mod rows;
 mod run;
-mod scoring;
+mod scorer;
 mod spec;
 pub mod split;
 mod steps;
 mod unlike;
 
+pub use budget::threshold_for_budget;
 pub use log::Observer;
 pub use prepare::prepare;
 pub use run::execute;
-pub use scoring::{apply, inputs_for, inputs_of_run, scores_of, threshold_for_budget};
+pub use scorer::{Lazy, ModelSource, Scorer};

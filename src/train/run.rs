@@ -5,14 +5,17 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
+use super::budget::threshold_for_budget;
+use super::earlier_scores::EarlierScores;
 use super::fit::Fitter;
 use super::log::{Observer, RunLog};
 use super::metrics::threshold_for_top;
 use super::prepare::Prepared;
-use super::scoring::{self, Fits};
+use super::scorer::{self, Fits};
 use super::split::Split;
 use super::{leaks, spec, unlike};
 use crate::data::Dataset;
+use crate::features::{Inputs, Profile};
 use crate::graph::Node;
 use crate::model::{Model, OwnLabels, Saved};
 use crate::text::{count, counted};
@@ -93,7 +96,9 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
     let mut first = match earlier {
         Some(earlier) => earlier,
         None => {
-            let model = fitter.fit(measured)?;
+            let save_early = |model: Model| save_early_scores(opened, &fitter, measured, model);
+            let wants_early = job.early_scores && job.recipe.model.is_own();
+            let model = fitter.fit(measured, wants_early.then_some(&save_early))?;
             FirstFit { held_out: fitter.held_out(&model, measured, *digest)?, model, from: None }
         }
     };
@@ -113,23 +118,17 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
 
     log.working("Scoring")?;
     let roles = roles(data, split, refit);
-    let hides_test = model.spec.neighbour_labels && split.dates.is_none();
-    model.own_labels = hides_test.then(|| OwnLabels::without_test(data, &split.test));
-    let mut inputs = fitter.whole()?;
-    if hides_test {
-        inputs =
-            Arc::new(inputs.knowing(data.labels.hiding(|node| roles[node.index()] == Role::TEST).to_vec()));
-    }
+    let inputs = scoring_inputs(&fitter, &mut model, split, &roles)?;
     let scores = Fits { model: &model, first: &first.model, refit }.score(
         &inputs,
         &roles,
+        0,
         *compute,
         log.progress(),
     )?;
     if let Flagging::Top(budget) = job.flagging {
-        let threshold_for = |scores: &[f32]| {
-            scoring::threshold_for_budget(scores, &roles, |node| data.label(node).is_known(), budget)
-        };
+        let threshold_for =
+            |scores: &[f32]| threshold_for_budget(scores, &roles, |node| data.label(node).is_known(), budget);
         model.threshold = threshold_for(&scores);
         if first.from.is_none() && refit == Refit::All {
             // A fit that has learned from the test rows must not set the threshold at which they are judged.
@@ -141,7 +140,13 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
         }
     }
     model.threshold = without_flood(data, &scores, model.threshold, log)?;
+    model.profile = Some(Profile::new(&inputs, &scores, model.threshold));
     log.writer.save_held_out(&first.held_out)?;
+    if !job.experiment
+        && let Some(earlier) = EarlierScores::new(&opened.workspace, run, &inputs, &roles)
+    {
+        earlier.keep(&scores);
+    }
 
     let outcome = Outcome {
         device: compute.name().to_owned(),
@@ -161,15 +166,39 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
         figures_from: first.from.map(|(measurement, _)| measurement),
         verdict_entries: *verdict_entries,
     };
-    let ids_with_role =
-        data.nodes().filter(|&node| roles[node.index()] != Role::NONE).map(|node| data.id(node)).collect();
-    let scores = Scores {
-        digest: scoring::digest(opened, &data.labels),
-        values: scores.into(),
+    log.writer.finish(&model, &stored_scores(opened, data, scores, roles), &outcome)
+}
+
+/// Where neighbours' labels are features, the model is made to keep those of the test rows out of sight.
+fn scoring_inputs(fitter: &Fitter, model: &mut Model, split: &Split, roles: &[Role]) -> Result<Arc<Inputs>> {
+    let (data, inputs) = (fitter.data, fitter.whole()?);
+    if !model.spec.neighbour_labels || split.dates.is_some() {
+        model.own_labels = None;
+        return Ok(inputs);
+    }
+    model.own_labels = Some(OwnLabels::without_test(data, &split.test));
+    Ok(Arc::new(inputs.knowing(data.labels.hiding(|node| roles[node.index()] == Role::TEST).to_vec())))
+}
+
+fn stored_scores(opened: &Opened, data: &Dataset, values: Vec<f32>, roles: Vec<Role>) -> Scores {
+    let with_role = data.nodes().filter(|&node| roles[node.index()] != Role::NONE);
+    Scores {
+        digest: scorer::digest(opened, &data.labels),
+        values: values.into(),
+        ids_with_role: with_role.map(|node| data.id(node)).collect(),
         roles: roles.into(),
-        ids_with_role,
-    };
-    log.writer.finish(&model, &scores, &outcome)
+    }
+}
+
+/// Gives the explorer a queue while the other members and the second fit are still to come.
+fn save_early_scores(opened: &Opened, fitter: &Fitter, split: &Split, mut model: Model) -> Result<()> {
+    let (data, log) = (fitter.data, fitter.log);
+    log.working("Scoring with the first member")?;
+    let roles = roles(data, split, Refit::None);
+    let inputs = scoring_inputs(fitter, &mut model, split, &roles)?;
+    let scores = model.score(&inputs, &Vec::from_iter(data.nodes()), fitter.compute, log.progress())?;
+    log.writer.save_early(&model, &stored_scores(opened, data, scores, roles))?;
+    log.log(Event::EarlyScores)
 }
 
 /// The model for use, if the first fit has left something unlearned, and which held-out rows it has learned from.
@@ -191,7 +220,7 @@ fn second_fit(fitter: &Fitter, prepared: &Prepared, first: &FirstFit) -> Result<
                     .to_owned(),
             )?;
         }
-        return Ok((Some(fitter.fit(split)?), Refit::None));
+        return Ok((Some(fitter.fit(split, None)?), Refit::None));
     }
 
     let refit = if job.split == SplitChoice::Default { Refit::All } else { Refit::Validation };

@@ -53,12 +53,14 @@ pub struct Validation {
 }
 
 /// If it is stopped, there may be fewer members than tasks, but never one fold without the others.
+/// `on_member` gets all that are finished, after each.
 pub fn train_members(
     set: TrainingSet,
     tasks: &[Task],
     validation: &Validation,
     digest: u64,
     log: &RunLog,
+    on_member: &dyn Fn(&[Member]) -> Result<()>,
 ) -> Result<Vec<Member>> {
     let path = log.run().checkpoint_path();
     let mut state = match path.exists().then(|| Checkpoint::load(&path)).transpose() {
@@ -154,6 +156,8 @@ pub fn train_members(
         }
         state.members.push(best.take().context("training took no step")?);
         (state.steps_done, state.best) = (0, None);
+        drop(learner);
+        on_member(&state.members)?;
     }
     Ok(state.members)
 }

@@ -9,16 +9,21 @@ pub enum View {
     Scores,
     Training,
     Models,
+    Account,
+    Trees,
 }
 
 impl View {
-    pub const ALL: [Self; 5] = [Self::Queue, Self::Graph, Self::Scores, Self::Training, Self::Models];
+    /// Those that have a tab and a number.
+    pub const NUMBERED: [Self; 5] = [Self::Queue, Self::Graph, Self::Scores, Self::Training, Self::Models];
 }
 
 /// Where a key applies. A pane that can have the focus is one too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Prompt,
+    Confirm,
+    Start,
     Schema,
     Popup,
     Rows,
@@ -30,6 +35,8 @@ pub enum Scope {
     Scores,
     Training,
     Models,
+    Account,
+    Trees,
     Case,
     Moving,
     Everywhere,
@@ -39,6 +46,10 @@ impl Scope {
     pub fn title(self) -> &'static str {
         match self {
             Self::Prompt => "While typing",
+            Self::Confirm => "When asked",
+            Self::Start => "Choosing data",
+            Self::Account => "Account",
+            Self::Trees => "Trees",
             Self::Schema => "At a ledger's first opening",
             Self::Popup => "In a popup",
             Self::Rows => "Queue: the list",
@@ -50,7 +61,7 @@ impl Scope {
             Self::Scores => "Scores",
             Self::Training => "Training",
             Self::Models => "Models",
-            Self::Case => "Working a case, in Queue and Graph",
+            Self::Case => "Working a case, in Queue, Graph and Account",
             Self::Moving => "Moving",
             Self::Everywhere => "Everywhere",
         }
@@ -79,6 +90,7 @@ pub enum Action {
     NextPane,
     Show(View),
     Help,
+    Palette,
     About,
     Quit,
     Suspend,
@@ -89,6 +101,11 @@ pub enum Action {
     Forward,
     Judge(Verdict),
     Note,
+    Snooze,
+    OpenSender,
+    OpenReceiver,
+    ShowInQueue,
+    RawValues,
     Undo,
     Trace,
     PathTo,
@@ -101,7 +118,16 @@ pub enum Action {
     Complete,
     Sort,
     Reverse,
+    ToggleKnown,
     ToggleAll,
+    RankByMoney,
+    Unfold,
+    NextFolding,
+    ChooseColumns,
+    SaveView,
+    SavedViews,
+    Delete,
+    Resample,
     ReviewNext,
     Mark,
     MarkRing,
@@ -119,4 +145,27 @@ pub enum Action {
     /// From the mouse: a tab, a bin or a heading of the focused view.
     Pick(usize),
     SortBy(crate::investigate::Column),
+}
+
+impl Action {
+    /// Whether it is about the selected row, and so must wait while the selection is about to change.
+    pub fn needs_selection(self) -> bool {
+        use Action::*;
+        matches!(
+            self,
+            Move(_)
+                | Open
+                | Judge(_)
+                | Note
+                | Snooze
+                | Mark
+                | MarkRing
+                | Unfold
+                | OpenSender
+                | OpenReceiver
+                | Report
+                | Copy
+                | PathTo
+        )
+    }
 }

@@ -12,16 +12,18 @@ use signal_hook::iterator::Signals;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
-use super::app::Request;
+use super::app::TerminalRequest;
+use super::explorer::Explorer;
+use super::launch::{Launch, Target};
 use super::terminal::{self, Screen};
-use super::{Explorer, Launch};
 
 /// Between frames of a progress bar.
 const TICK: Duration = Duration::from_millis(80);
 /// These ask us to go, so what was typed is saved first.
 const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
-pub fn run(launch: Launch) -> Result<()> {
+/// Without a target, the user is asked for one.
+pub fn run(target: Option<Target>, launch: Launch) -> Result<()> {
     let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
     ensure!(
         has_terminal,
@@ -29,17 +31,17 @@ pub fn run(launch: Launch) -> Result<()> {
     );
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     terminal::guard_against_panics();
-    let result = runtime.block_on(explore(launch));
+    let result = runtime.block_on(explore(target, launch));
     terminal::leave();
     runtime.shutdown_background();
     result
 }
 
-async fn explore(launch: Launch) -> Result<()> {
+async fn explore(target: Option<Target>, launch: Launch) -> Result<()> {
     let mut mouse = launch.mouse;
     let (mut ended, mut resumed) = (ending()?, signal(SignalKind::from_raw(SIGCONT))?);
     let mut screen = Screen::enter(mouse)?;
-    let mut explorer = Explorer::new(launch, tokio::runtime::Handle::current());
+    let mut explorer = Explorer::new(target, launch, tokio::runtime::Handle::current());
     let (mut input, mut was_stopped) = (read_input(), false);
     while !explorer.has_quit()? {
         if std::mem::take(&mut was_stopped) {
@@ -53,28 +55,31 @@ async fn explore(launch: Launch) -> Result<()> {
         if screen.draw(|frame| explorer.draw(frame)).is_err() {
             break;
         }
-        let is_loading = explorer.is_loading();
+        // Drawing has told the panes their sizes, on which some of their values depend.
+        explorer.update();
+        let is_animated = explorer.is_animated();
         tokio::select! {
             event = input.recv() => match event {
                 Some(event) => explorer.handle(event),
                 None => break,
             },
-            () = explorer.next_message() => {}
-            () = tokio::time::sleep(TICK), if is_loading => {}
+            () = explorer.woken() => {}
+            () = tokio::time::sleep(TICK), if is_animated => {}
             _ = resumed.recv() => was_stopped = true,
             _ = ended.recv() => break,
         }
         while let Ok(event) = input.try_recv() {
             explorer.handle(event);
         }
+        explorer.update();
         for request in explorer.take_requests() {
             match request {
-                Request::Copy(text) => terminal::copy(&text)?,
-                Request::Mouse(on) => {
+                TerminalRequest::Copy(text) => terminal::copy(&text)?,
+                TerminalRequest::Mouse(on) => {
                     mouse = on;
                     terminal::set_mouse(on)?;
                 }
-                Request::Suspend => {
+                TerminalRequest::Suspend => {
                     terminal::leave();
                     // The whole group, as the terminal itself would, so that a `make` above us stops too.
                     kill_current_process_group(Signal::TSTP)?;
@@ -83,7 +88,7 @@ async fn explore(launch: Launch) -> Result<()> {
             }
         }
     }
-    explorer.finish_saving().await
+    explorer.finish().await
 }
 
 async fn in_foreground() {

@@ -9,64 +9,75 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
-use super::app::App;
-
-/// What a background thread wants done to the state. Each also causes a new frame.
-pub type Message = Box<dyn FnOnce(&mut App) + Send>;
-
 #[derive(Clone)]
 pub struct Jobs {
     runtime: Handle,
-    messages: UnboundedSender<Message>,
+    wake: UnboundedSender<()>,
     running: Arc<AtomicUsize>,
 }
 
+/// While it lives, the explorer does not count as idle.
+pub struct Busy(Arc<AtomicUsize>);
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+/// One piece of work, whose result is picked up at the next update.
+pub struct Task<T>(oneshot::Receiver<Result<T>>);
+
+impl<T> Task<T> {
+    pub fn take(&mut self) -> Option<Result<T>> {
+        self.0.try_recv().ok()
+    }
+}
+
+/// A panic becomes an error.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(anyhow!("an internal error; its details follow when txlens closes")))
+}
+
 impl Jobs {
-    pub fn new(runtime: Handle, messages: UnboundedSender<Message>) -> Self {
-        Self { runtime, messages, running: Arc::default() }
+    pub fn new(runtime: Handle, wake: UnboundedSender<()>) -> Self {
+        Self { runtime, wake, running: Arc::default() }
     }
 
-    /// False once the explorer has closed.
-    pub fn send(&self, message: impl FnOnce(&mut App) + Send + 'static) -> bool {
-        self.messages.send(Box::new(message)).is_ok()
+    /// Causes an update and a new frame.
+    pub fn wake(&self) {
+        let _ = self.wake.send(());
     }
 
     pub fn is_closed(&self) -> bool {
-        self.messages.is_closed()
+        self.wake.is_closed()
+    }
+
+    pub fn busy(&self) -> Busy {
+        self.running.fetch_add(1, Ordering::SeqCst);
+        Busy(self.running.clone())
     }
 
     pub fn is_idle(&self) -> bool {
         self.running.load(Ordering::SeqCst) == 0
     }
 
-    /// Runs `work` on the blocking pool, and then `done` there too. A panic becomes an error.
-    pub fn spawn<T: 'static>(
-        &self,
-        work: impl FnOnce() -> Result<T> + Send + 'static,
-        done: impl FnOnce(Result<T>, &Self) + Send + 'static,
-    ) {
-        let jobs = self.clone();
-        self.running.fetch_add(1, Ordering::SeqCst);
+    /// Runs `work` on the blocking pool.
+    pub fn spawn<T: Send + 'static>(&self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Task<T> {
+        let (sender, receiver) = oneshot::channel();
+        let (jobs, busy) = (self.clone(), self.busy());
         self.runtime.spawn_blocking(move || {
-            let result = catch_unwind(AssertUnwindSafe(work))
-                .unwrap_or_else(|_| Err(anyhow!("an internal error; its details follow when txlens closes")));
-            done(result, &jobs);
-            jobs.running.fetch_sub(1, Ordering::SeqCst);
+            let _ = sender.send(guarded(work));
+            jobs.wake();
+            drop(busy);
         });
+        Task(receiver)
     }
 
-    /// Runs `work`, then applies its result to the state or shows its error.
-    pub fn then<T: Send + 'static>(
-        &self,
-        work: impl FnOnce() -> Result<T> + Send + 'static,
-        apply: impl FnOnce(&mut App, T) + Send + 'static,
-    ) {
-        self.spawn(work, |result, jobs| {
-            jobs.send(|app| match result {
-                Ok(value) => apply(app, value),
-                Err(error) => app.warn(format!("{error:#}")),
-            });
-        });
+    /// Giving back a large data set's memory takes longer than a frame may.
+    pub fn drop_elsewhere(&self, value: impl Send + 'static) {
+        self.runtime.spawn_blocking(move || drop(value));
     }
 }
 
@@ -74,7 +85,7 @@ impl Jobs {
 /// so holding an arrow key down builds up no backlog.
 pub struct Derived<K, T> {
     wanted: Option<K>,
-    pending: Option<(K, oneshot::Receiver<Result<T>>)>,
+    pending: Option<(K, Task<T>)>,
     value: Option<(K, Result<T>)>,
 }
 
@@ -85,43 +96,46 @@ impl<K, T> Default for Derived<K, T> {
 }
 
 impl<K: Clone + PartialEq, T: Send + 'static> Derived<K, T> {
-    /// Asks for the value of `key`. `prepare` is called only if work must start. True when that value has just arrived.
+    /// Asks for the value of `key`. `prepare` is called only if work must start. True when a value has just arrived,
+    /// which may be that of an earlier key: while rows come in, the key can change faster than any job ends.
     pub fn want<W: FnOnce() -> Result<T> + Send + 'static>(
         &mut self,
         key: K,
         jobs: &Jobs,
         prepare: impl FnOnce() -> W,
     ) -> bool {
-        let arrived =
-            self.pending.as_mut().and_then(|(key, result)| Some((key.clone(), result.try_recv().ok()?)));
-        let is_news = arrived.as_ref().is_some_and(|(own, _)| *own == key);
-        if arrived.is_some() {
+        let arrived = self.pending.as_mut().and_then(|(key, task)| Some((key.clone(), task.take()?)));
+        let has_arrived = arrived.is_some();
+        if has_arrived {
             self.pending = None;
-            self.value = arrived.filter(|_| is_news).or(self.value.take());
+            self.value = arrived;
         }
         if self.pending.is_none() && self.value.as_ref().is_none_or(|(own, _)| *own != key) {
-            let (sender, receiver) = oneshot::channel();
-            self.pending = Some((key.clone(), receiver));
-            jobs.spawn(prepare(), |result, jobs| {
-                let _ = sender.send(result);
-                jobs.send(|_| ());
-            });
+            self.pending = Some((key.clone(), jobs.spawn(prepare())));
         }
         self.wanted = Some(key);
-        is_news
+        has_arrived
     }
 
     /// The result for the wanted key, once it is there.
     pub fn result(&self) -> Option<&Result<T>> {
-        self.value.as_ref().filter(|(key, _)| Some(key) == self.wanted.as_ref()).map(|(_, result)| result)
+        self.result_if(|key| Some(key) == self.wanted.as_ref())
     }
 
-    pub fn fresh(&self) -> Option<&T> {
-        self.result()?.as_ref().ok()
+    pub fn result_if(&self, suits: impl FnOnce(&K) -> bool) -> Option<&Result<T>> {
+        self.value.as_ref().filter(|(key, _)| suits(key)).map(|(_, result)| result)
     }
 
-    /// The last value, which may be for an earlier key. Showing it meanwhile keeps the screen from flickering.
+    /// The last value, if its key suits. Showing it while a newer one is made keeps the screen from flickering.
+    pub fn latest_if(&self, suits: impl FnOnce(&K) -> bool) -> Option<&T> {
+        self.result_if(suits)?.as_ref().ok()
+    }
+
+    pub fn latest_key(&self) -> Option<&K> {
+        self.value.as_ref().map(|(key, _)| key)
+    }
+
     pub fn latest(&self) -> Option<&T> {
-        self.value.as_ref()?.1.as_ref().ok()
+        self.latest_if(|_| true)
     }
 }

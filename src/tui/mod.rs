@@ -1,54 +1,33 @@
-//! The explorer. A key becomes an action, the action changes the state, and the state is drawn.
-//! Whatever could take longer than a frame is a [`jobs::Derived`] value, computed in the background.
+//! The explorer.
+//!
+//! A key becomes an `Action` by the table in `keys`. The `app` hands it to the view or overlay that has the focus.
+//! That is a component: it owns its state, sees the rest through a `Context`, and answers with a `Message`, which the
+//! app carries out. Drawing starts no work. Whatever could take longer than a frame is a `jobs::Derived` value,
+//! asked for in a component's `update`. `feed` follows the data, and `runs` the workspace.
 
 mod action;
 mod app;
-mod casework;
-mod chrome;
+mod context;
 mod cursor;
 mod event_loop;
 mod explorer;
-mod files;
-mod follower;
-mod graph;
+mod feed;
 mod jobs;
 pub mod keys;
-mod models;
-mod popup;
-mod prompt;
-mod queue;
-mod schema;
-mod scores;
+mod launch;
+mod message;
+mod opening;
+mod overlays;
+mod runs;
+mod selection;
 mod terminal;
 mod theme;
-mod training;
 mod undertaker;
-mod update;
+mod views;
 mod widgets;
-
-use std::path::PathBuf;
-
-use crate::model::device;
-use crate::read::ReadOptions;
-use crate::session::ScoreRequest;
-use crate::workspace::{Origin, Workspace};
 
 pub use event_loop::run;
 pub use explorer::Explorer;
+pub use launch::{Launch, Target};
 pub use terminal::abandon_screen;
 pub use theme::{Look, Palette};
-
-/// What the explorer is to open, and how.
-#[derive(Clone)]
-pub struct Launch {
-    pub origin: Origin,
-    pub workspace: Workspace,
-    pub options: ReadOptions,
-    pub scores: ScoreRequest,
-    pub device: device::Request,
-    pub memory: Option<usize>,
-    pub look: Look,
-    pub mouse: bool,
-    /// The txlens that trains.
-    pub program: PathBuf,
-}

@@ -59,8 +59,12 @@ impl Look {
     }
 
     pub fn verdict(self, verdict: Verdict) -> Style {
-        if verdict == Verdict::Unsure { WARNING } else { self.label(verdict.label()) }
-            .add_modifier(Modifier::BOLD)
+        match verdict {
+            Verdict::Unsure => WARNING,
+            Verdict::Victim | Verdict::Service => ACCENT,
+            _ => self.label(verdict.label()),
+        }
+        .add_modifier(Modifier::BOLD)
     }
 
     /// For a score from 0 to 1.
@@ -108,12 +112,13 @@ fn ascii_for(symbol: char) -> Option<char> {
         '…' => '~',
         '\u{2580}'..='\u{259f}' | '■' => '#',
         '▶' | '▸' | '▷' | '→' | '›' | '≥' => '>',
-        '←' | '‹' => '<',
+        '←' | '‹' | '≤' => '<',
         '▲' | '↑' => '^',
         '▾' | '↓' | '▼' => 'v',
         '○' => 'o',
         '↺' => '@',
-        '×' => 'x',
+        '×' | '✓' => 'x',
+        '↵' => '<',
         '\u{fffd}' => '?',
         _ => return None,
     })

@@ -1,9 +1,9 @@
 //! The parsed data, kept in a form that maps straight into memory. It can be deleted at any time.
 
+use std::convert::Infallible;
 use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
@@ -11,16 +11,17 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::first_reading::{self, FirstReading};
-use super::{Opened, Origin, SETTINGS, Settings, Workspace, changes};
+use super::stamp::Stamp;
+use super::{Opened, Origin, SETTINGS, Settings, SourceState, Workspace, changes};
 use crate::atomic_file::{self, Keep};
 use crate::data::{Dataset, Labels, Ledger};
 use crate::graph::subscores::Subscores;
 use crate::progress::Progress;
-use crate::read::{self, ColumnPreview, Contents, ReadOptions, Schema, database, demo, files_under};
+use crate::read::{self, ColumnPreview, Contents, Extent, ReadOptions, Schema, database, demo};
 use crate::{array, features};
 
 /// Raised whenever a reader or a subscore changes what it yields.
-const CACHE_VERSION: u32 = 4;
+const CACHE_VERSION: u32 = 5;
 const CACHE: &str = "cache";
 /// How the files begin in which the readers keep parsed rows.
 const ROWS: &str = "rows-";
@@ -35,6 +36,7 @@ struct Reading {
     latest_time: Option<f64>,
     first: Option<FirstReading>,
     preview: Vec<ColumnPreview>,
+    extents: Vec<Extent>,
     /// Of the options that it was read under, without the schema.
     answers: u64,
 }
@@ -55,12 +57,13 @@ impl Reading {
             contents.data = features::as_of(&contents.data, time)?;
         }
         let preview = std::mem::take(&mut contents.preview);
+        let extents = std::mem::take(&mut contents.extents);
         let data = features::complete(contents, options, progress)?;
         let seen_by_models =
             Dataset { name: String::new(), labels: Labels::default(), notes: Vec::new(), ..data.clone() };
         let digest = array::pack(&seen_by_models, std::io::sink())?;
         let answers = key_of(0, &ReadOptions { schema: Schema::default(), ..options.clone() });
-        Ok(Self { data, digest, latest_time, first, preview, answers })
+        Ok(Self { data, digest, latest_time, first, preview, extents, answers })
     }
 }
 
@@ -78,7 +81,8 @@ impl Workspace {
         if found.is_err() {
             self.discard_if_unsettled();
         }
-        let (Reading { data, digest, latest_time, first, preview, .. }, freshly_read) = found?;
+        let (Reading { data, digest, latest_time, first, preview, extents, .. }, source, freshly_read) =
+            found?;
         Ok(Opened {
             workspace: self,
             origin,
@@ -89,6 +93,8 @@ impl Workspace {
             first_reading: first,
             preview,
             freshly_read,
+            source,
+            extents,
         })
     }
 
@@ -106,15 +112,20 @@ impl Workspace {
         origin: &Origin,
         options: &mut ReadOptions,
         progress: &Progress,
-    ) -> Result<(Reading, bool)> {
+    ) -> Result<(Reading, SourceState, bool)> {
         let store = self.folder(CACHE).ok();
         let fetch = |database| database::fetch(database, options, store.as_deref(), progress);
         let fetched = if let Origin::Database(database) = origin { Some(fetch(database)?) } else { None };
-        let files = stamp(origin, options)?;
-        let source = files ^ fetched.as_ref().map_or(0, |fetched| fetched.digest);
+        let files = Stamp::take(origin, options)?;
+        let digest = files.digest() ^ fetched.as_ref().map_or(0, |fetched| fetched.digest);
+        let mut source = SourceState { files, digest, has_waiting_line: false };
+        let took_open_line =
+            |reading: &Reading| options.is_followed && reading.extents.iter().any(|file| file.is_open);
         let name = if options.as_of.is_some() { "data-as-of" } else { "data" };
-        let earlier = match self.load::<Reading>(name) {
-            Some((key, reading)) if key == key_of(source, options) => return Ok((reading, false)),
+        let earlier = match self.load_cached::<Reading>(name) {
+            Some((key, reading)) if key == key_of(digest, options) && !took_open_line(&reading) => {
+                return Ok((reading, source, false));
+            }
             earlier => earlier.map(|(_, reading)| reading),
         };
 
@@ -123,8 +134,13 @@ impl Workspace {
             (Origin::Files { given, .. }, _) => read::read(given, options, store.as_deref(), progress)?,
             _ => demo::read(options, progress)?,
         };
+        let files_after = Stamp::take(origin, options)?;
+        source.has_waiting_line = contents.has_waiting_line;
+        let is_whole = files_after == source.files
+            && !contents.has_waiting_line
+            && !(options.is_followed && contents.extents.iter().any(|file| file.is_open));
         ensure!(
-            stamp(origin, options)? == files,
+            files_after.has_only_grown_from(&source.files),
             "the data changed while it was read; try again once it is written"
         );
         options.schema = std::mem::take(&mut contents.schema);
@@ -138,35 +154,37 @@ impl Workspace {
             let notes = changes::between(&earlier.data, &reading.data);
             reading.data.notes.extend(notes);
         }
-        self.save(name, key_of(source, options), &reading, progress);
-        Ok((reading, true))
+        if is_whole {
+            self.save_cached(name, key_of(digest, options), &reading, progress);
+        }
+        Ok((reading, source, true))
     }
 
     /// The value that was stored under this name and key, or else a new one. A damaged file is simply replaced.
-    pub fn cached<T: Serialize + DeserializeOwned>(
+    pub fn cached<T: Serialize + DeserializeOwned, E>(
         &self,
         name: &str,
         key: u64,
         progress: &Progress,
-        make: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        if let Some((_, value)) = self.load(name).filter(|(stored_key, _)| *stored_key == key) {
+        make: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        if let Some((_, value)) = self.load_cached(name).filter(|(stored_key, _)| *stored_key == key) {
             return Ok(value);
         }
         let value = make()?;
-        self.save(name, key, &value, progress);
+        self.save_cached(name, key, &value, progress);
         Ok(value)
     }
 
     /// With the key that it was stored under.
-    fn load<T: DeserializeOwned>(&self, name: &str) -> Option<(u64, T)> {
+    pub fn load_cached<T: DeserializeOwned>(&self, name: &str) -> Option<(u64, T)> {
         let file = File::open(self.root.join(CACHE).join(name)).ok()?;
         let ((version, release, key), value): ((u32, String, u64), T) = array::unpack(&file).ok()?;
         (version == CACHE_VERSION && release == env!("CARGO_PKG_VERSION")).then_some((key, value))
     }
 
     /// Without room for a cache, the next opening is only slower.
-    fn save(&self, name: &str, key: u64, value: &impl Serialize, progress: &Progress) {
+    pub fn save_cached(&self, name: &str, key: u64, value: &impl Serialize, progress: &Progress) {
         progress.stage("Writing the cache", 1);
         let label = (CACHE_VERSION, env!("CARGO_PKG_VERSION"), key);
         let _ = self.folder(CACHE).and_then(|folder| {
@@ -202,7 +220,12 @@ impl Opened {
         self.workspace.remember(&Settings {
             data: self.origin.identity(),
             fingerprint: self.origin.fingerprint()?,
-            options: ReadOptions { as_of: None, scores_transfers: false, ..self.options.clone() },
+            options: ReadOptions {
+                as_of: None,
+                scores_transfers: false,
+                is_followed: false,
+                ..self.options.clone()
+            },
             first_reading: self.first_reading,
         })?;
         if self.freshly_read {
@@ -212,40 +235,23 @@ impl Opened {
         Ok(())
     }
 
-    pub fn subscores(&self, progress: &Progress) -> Result<Subscores> {
+    /// Whether the database has other rows than were read.
+    pub(super) fn has_other_rows(&self, database: &database::Database) -> Result<bool> {
+        let store = self.workspace.folder(CACHE).ok();
+        let fetched = database::fetch(database, &self.options, store.as_deref(), &Progress::hidden())?;
+        Ok(self.source.files.digest() ^ fetched.digest != self.source.digest)
+    }
+
+    pub fn subscores(&self, progress: &Progress) -> Subscores {
         let compute = || Ok(Subscores::compute(&self.data.graph, &self.data.features.values, progress));
-        self.workspace.cached("subscores", self.digest, progress, compute)
+        let Ok(subscores) =
+            self.workspace.cached::<_, Infallible>("subscores", self.digest, progress, compute);
+        subscores
     }
 }
 
+/// Following changes only what becomes of a line without its end, and the cache never holds such a reading.
 fn key_of(source: u64, options: &ReadOptions) -> u64 {
+    let options = ReadOptions { is_followed: false, ..options.clone() };
     XxHash3_64::oneshot_with_seed(source, format!("{options:?}").as_bytes())
-}
-
-/// Changes whenever a file does. A file's change time cannot be set back, as its modification time can.
-fn stamp(origin: &Origin, options: &ReadOptions) -> Result<u64> {
-    let mut files = Vec::new();
-    for path in origin.path().into_iter().chain(options.labels.as_deref()) {
-        for path in files_under(path)? {
-            let about = fs::metadata(&path).with_context(|| format!("cannot open {}", path.display()))?;
-            wait_out_clock_tick(&about);
-            files.push((
-                path,
-                about.ino(),
-                about.len(),
-                [about.mtime(), about.mtime_nsec(), about.ctime(), about.ctime_nsec()],
-            ));
-        }
-    }
-    Ok(XxHash3_64::oneshot(format!("{files:?}").as_bytes()))
-}
-
-/// A file that was written a moment ago could be written again without its times changing.
-fn wait_out_clock_tick(about: &fs::Metadata) {
-    let tick = Duration::from_millis(if about.ctime_nsec() == 0 { 2000 } else { 12 });
-    let changed =
-        SystemTime::UNIX_EPOCH + Duration::new(about.ctime().max(0) as u64, about.ctime_nsec() as u32);
-    if let Ok(age) = changed.elapsed() {
-        std::thread::sleep(tick.saturating_sub(age));
-    }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use etcetera::BaseStrategy;
+use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::{Settings, Workspace};
@@ -18,7 +19,7 @@ const PROBES: u64 = 16;
 const PROBE_BYTES: usize = 16 << 10;
 
 /// Where a data set comes from.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Origin {
     Demo,
     Files {
@@ -95,6 +96,11 @@ pub fn root() -> Result<PathBuf> {
 
 pub fn fetched() -> Result<PathBuf> {
     Ok(root()?.join("fetched"))
+}
+
+/// Where the explorer keeps its growing demo ledger.
+pub fn demo_ledger() -> Result<PathBuf> {
+    Ok(root()?.join("demo-ledger"))
 }
 
 pub fn all_workspaces() -> Result<Vec<(Workspace, Settings)>> {

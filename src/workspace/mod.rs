@@ -1,32 +1,39 @@
-//! What is kept on disk for one data set: how it is read, a cache of it, runs and verdicts.
+//! What is kept on disk for one data set: how it is read, a cache of it, runs, verdicts and alerts.
 //!
 //! Nothing is ever written beside the user's data.
 
 mod cache;
 mod changes;
 mod first_reading;
+mod follower;
 pub mod home;
+pub mod inbox;
 mod matcher;
 mod migration;
 mod opened_verdicts;
 pub mod record;
 mod run_writer;
 mod runs;
+mod stamp;
 mod subject;
 pub mod verdicts;
 
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use rusqlite::Connection;
+use rusqlite_migration::{M, Migrations};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::atomic_file::{self, Keep};
 use crate::data::Dataset;
-use crate::read::{ColumnPreview, ReadOptions, Schema};
+use crate::read::{ColumnPreview, Extent, ReadOptions, Schema};
 
+pub use follower::Follower;
 pub use home::Origin;
 pub use run_writer::RunWriter;
 pub use runs::{EventReader, Run, RunState};
@@ -89,6 +96,25 @@ pub struct Opened {
     pub preview: Vec<ColumnPreview>,
     /// Whether the files were parsed just now, rather than found in the cache.
     pub freshly_read: bool,
+    source: SourceState,
+    /// How much of each of a ledger's files was read.
+    extents: Vec<Extent>,
+}
+
+/// What the data was like just before it was read.
+#[derive(Clone)]
+struct SourceState {
+    files: stamp::Stamp,
+    /// Of those, and of a database's rows.
+    digest: u64,
+    has_waiting_line: bool,
+}
+
+impl Opened {
+    /// Whether a file ends in a line that is still being written, and was not read.
+    pub fn has_waiting_line(&self) -> bool {
+        self.source.has_waiting_line
+    }
 }
 
 impl Workspace {
@@ -118,6 +144,20 @@ impl Workspace {
             return Ok(());
         }
         write_json(&self.folder("")?.join(SETTINGS), settings)
+    }
+
+    /// Opens one of the workspace's SQLite files, with its tables made or brought up to date.
+    fn connect(&self, path: &Path, schema: &[M]) -> Result<Connection> {
+        // Two first writers must not both create the tables.
+        let one_at_a_time = fs::File::open(self.folder("")?)?;
+        one_at_a_time.lock()?;
+        let mut connection = Connection::open(path)?;
+        connection.busy_timeout(Duration::from_secs(30))?;
+        connection.pragma_update(None, "synchronous", "EXTRA")?;
+        // A migration may replace a table that another refers to.
+        connection.pragma_update(None, "foreign_keys", false)?;
+        Migrations::from_slice(schema).to_latest(&mut connection)?;
+        Ok(connection)
     }
 
     /// A folder inside the workspace, which only its owner may enter.

@@ -14,15 +14,23 @@ use crate::text::counted;
 impl Opened {
     /// Oldest first. An entry that concerns a row of the data has that row, and its present id.
     pub fn verdict_history(&self) -> Result<Vec<Entry>> {
-        Ok(matched(&self.data, self.workspace.verdict_history()?))
+        Ok(self.matched(self.workspace.verdict_history()?))
+    }
+
+    pub fn matched(&self, stored: Vec<Entry>) -> Vec<Entry> {
+        matched(&self.data, stored)
+    }
+
+    /// The ledger's latest time when the entry was written. Format 1 did not keep that.
+    pub fn ledger_time_of(&self, entry: &Entry) -> Option<f64> {
+        entry.ledger_time.or(self.first_reading.map(|first| first.latest_time))
     }
 
     /// The entries that concern a row of the data, as changes of its label.
     pub fn verdict_events(&self, history: &[Entry]) -> Vec<LabelEvent> {
         let event = |entry: &Entry| {
-            let given = entry.ledger_time.or(self.first_reading.map(|first| first.latest_time));
             // Just after, so that a verdict changes no score that was there when it was given.
-            let time = given.map_or(f64::MIN, f64::next_up);
+            let time = self.ledger_time_of(entry).map_or(f64::MIN, f64::next_up);
             Some(LabelEvent { node: entry.node?, label: entry.verdict.label(), time })
         };
         let mut events: Vec<LabelEvent> = history.iter().filter_map(event).collect();

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::array::Array;
 use crate::data::{Strings, TimeSpan};
+use crate::graph::Node;
 use crate::model::{Recipe, device};
 
 /// Everything that was asked for.
@@ -24,6 +25,8 @@ pub struct Job {
     pub ignore_verdicts: bool,
     /// Made by `compare` or `sweep`, so it is in use only if the user chooses it.
     pub experiment: bool,
+    /// Whether someone waits for a queue, so that the first member's scores are worth saving as soon as it is ready.
+    pub early_scores: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -71,6 +74,8 @@ pub enum Event {
         steps: usize,
     },
     Step(Step),
+    /// The first member has scored all rows.
+    EarlyScores,
     /// Work that has no steps, such as scoring.
     Working {
         text: String,
@@ -190,6 +195,12 @@ impl Role {
     pub const TRAIN: Self = Self(1);
     pub const VAL: Self = Self(2);
     pub const TEST: Self = Self(3);
+
+    /// Rows that came after the run have none, and may lie beyond `roles`.
+    #[inline]
+    pub fn of(roles: &[Self], node: Node) -> Self {
+        roles.get(node.index()).copied().unwrap_or_default()
+    }
 
     pub fn name(self) -> &'static str {
         ["none", "train", "val", "test"][usize::from(self.0 & 3)]

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::record::{Event, HeldOut, Outcome, Scores};
-use super::runs::{EVENTS, HELD_OUT, OUTCOME, Run, SCORES, STOP};
+use super::runs::{EARLY_SCORES, EVENTS, HELD_OUT, OUTCOME, Run, SCORES, STOP};
 use super::write_json;
 use crate::array;
 use crate::atomic_file::{self, Keep};
@@ -63,7 +63,16 @@ impl RunWriter {
     pub fn finish(&self, model: &Model, scores: &Scores, outcome: &Outcome) -> Result<()> {
         model.save(&self.run.model_path())?;
         self.pack(SCORES, scores)?;
-        write_json(&self.run.folder.join(OUTCOME), outcome).inspect(|()| self.drop_checkpoint())
+        write_json(&self.run.folder.join(OUTCOME), outcome)?;
+        self.drop_checkpoint();
+        let _ = fs::remove_file(self.run.early_model_path());
+        let _ = fs::remove_file(self.run.folder.join(EARLY_SCORES));
+        Ok(())
+    }
+
+    pub fn save_early(&self, model: &Model, scores: &Scores) -> Result<()> {
+        model.save(&self.run.early_model_path())?;
+        self.pack(EARLY_SCORES, scores)
     }
 
     fn pack(&self, name: &str, value: &impl Serialize) -> Result<()> {

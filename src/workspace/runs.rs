@@ -20,6 +20,7 @@ const START: &str = "run.json";
 pub(super) const EVENTS: &str = "events.jsonl";
 pub(super) const OUTCOME: &str = "outcome.json";
 pub(super) const SCORES: &str = "scores.bin";
+pub(super) const EARLY_SCORES: &str = "early-scores.bin";
 pub(super) const HELD_OUT: &str = "held-out.bin";
 pub(super) const STOP: &str = "stop";
 
@@ -192,6 +193,15 @@ impl Run {
     /// The first of two fits, which never saw the held-out rows.
     pub fn first_fit_path(&self) -> PathBuf {
         self.folder.join("first-fit.safetensors")
+    }
+
+    /// The first member alone, which is there only while the run trains.
+    pub fn early_model_path(&self) -> PathBuf {
+        self.folder.join("early.safetensors")
+    }
+
+    pub fn early_scores(&self) -> Result<Scores> {
+        self.unpack(EARLY_SCORES)
     }
 
     pub fn checkpoint_path(&self) -> PathBuf {

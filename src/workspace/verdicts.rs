@@ -3,21 +3,20 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
-use rusqlite_migration::{M, Migrations};
-use serde::Serialize;
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior, params};
+use rusqlite_migration::M;
+use serde::{Serialize, Serializer};
 
 use super::Workspace;
 pub use super::subject::Subject;
-use crate::data::Label;
+use crate::data::{Clock, Label};
 use crate::graph::Node;
 
 const FILE: &str = "verdicts.sqlite";
-const SCHEMA: [M; 3] = [M::up(
+const SCHEMA: [M; 4] = [M::up(
     "CREATE TABLE history (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL,
@@ -30,7 +29,26 @@ const SCHEMA: [M; 3] = [M::up(
     );
     CREATE TRIGGER no_update BEFORE UPDATE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
     CREATE TRIGGER no_delete BEFORE DELETE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;",
-), M::up("ALTER TABLE history ADD COLUMN ledger_time REAL"), M::up("CREATE TABLE subjects (number INTEGER PRIMARY KEY REFERENCES history, subject TEXT NOT NULL)")];
+), M::up("ALTER TABLE history ADD COLUMN ledger_time REAL"), M::up("CREATE TABLE subjects (number INTEGER PRIMARY KEY REFERENCES history, subject TEXT NOT NULL)"), M::up(
+    // SQLite cannot widen a check, so the table is made again.
+    "CREATE TABLE wider (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL,
+        verdict TEXT NOT NULL CHECK (verdict IN ('fraud', 'clear', 'unsure', 'victim', 'service', 'none')),
+        note TEXT NOT NULL,
+        author TEXT NOT NULL,
+        time TEXT NOT NULL,
+        run INTEGER,
+        score REAL,
+        ledger_time REAL,
+        snoozed_until REAL
+    );
+    INSERT INTO wider SELECT *, NULL FROM history;
+    DROP TABLE history;
+    ALTER TABLE wider RENAME TO history;
+    CREATE TRIGGER no_update BEFORE UPDATE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
+    CREATE TRIGGER no_delete BEFORE DELETE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;",
+)];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -38,18 +56,28 @@ pub enum Verdict {
     Fraud,
     Clear,
     Unsure,
+    /// It was harmed by fraud, and did none
+    Victim,
+    /// An exchange, a shop or the like, which deals with everyone
+    Service,
     /// Takes a verdict back
     #[default]
     None,
 }
 
 impl Verdict {
+    pub const NAMES: [&str; 6] = ["fraud", "clear", "unsure", "victim", "service", "none"];
+
     pub fn name(self) -> &'static str {
-        ["fraud", "clear", "unsure", "none"][self as usize]
+        Self::NAMES[self as usize]
     }
 
     pub fn label(self) -> Label {
-        [Label::FRAUD, Label::HONEST, Label::UNKNOWN, Label::UNKNOWN][self as usize]
+        match self {
+            Self::Fraud => Label::FRAUD,
+            Self::Clear | Self::Victim | Self::Service => Label::HONEST,
+            Self::Unsure | Self::None => Label::UNKNOWN,
+        }
     }
 }
 
@@ -67,6 +95,9 @@ pub struct Entry {
     /// The ledger's latest time when it was written. Only later transfers may know of it.
     #[serde(skip)]
     pub ledger_time: Option<f64>,
+    /// Until this time, in seconds since 1970, the row stays out of the queue.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_date")]
+    pub snoozed_until: Option<f64>,
     /// What it was about. Format 1 did not keep that.
     #[serde(skip)]
     pub subject: Option<Subject>,
@@ -78,21 +109,24 @@ pub struct Entry {
     pub node: Option<Node>,
 }
 
+fn as_date<S: Serializer>(time: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+    time.map(|time| Clock::Calendar.show(time)).serialize(serializer)
+}
+
 impl Entry {
     /// An entry by this user at this moment, that says nothing yet.
     pub fn now(run: Option<u32>) -> Self {
         let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
-        let named = std::env::var("TXLENS_AUTHOR").ok().filter(|name| !name.is_empty());
-        let author = named.or_else(|| whoami::username().ok()).unwrap_or_else(|| "unknown".to_owned());
         Self {
             id: String::new(),
             verdict: Verdict::None,
             note: String::new(),
-            author,
+            author: author(),
             time,
             run,
             score: None,
             ledger_time: None,
+            snoozed_until: None,
             subject: None,
             number: 0,
             node: None,
@@ -104,6 +138,15 @@ impl Entry {
         (&self.id, self.verdict.name(), &self.author, &self.time)
     }
 }
+
+/// Who is at work.
+pub fn author() -> String {
+    let named = std::env::var("TXLENS_AUTHOR").ok().filter(|name| !name.is_empty());
+    named.or_else(|| whoami::username().ok()).unwrap_or_else(|| "unknown".to_owned())
+}
+
+/// Changes whenever a verdict is written.
+pub type VerdictsStamp = Option<(u64, std::time::SystemTime)>;
 
 pub struct Verdicts {
     connection: Connection,
@@ -127,53 +170,32 @@ impl Workspace {
         if self.root.join(FILE).exists() { self.verdicts()?.history() } else { Ok(Vec::new()) }
     }
 
-    /// Changes whenever a verdict is written.
-    pub fn verdicts_stamp(&self) -> Option<(u64, std::time::SystemTime)> {
+    pub fn verdicts_stamp(&self) -> VerdictsStamp {
         let about = std::fs::metadata(self.root.join(FILE)).ok()?;
         Some((about.len(), about.modified().ok()?))
     }
 
     pub fn verdicts(&self) -> Result<Verdicts> {
-        let folder = self.folder("")?;
-        let path = folder.join(FILE);
-        let open = || {
-            // Two first writers must not both create the table.
-            let one_at_a_time = std::fs::File::open(&folder)?;
-            one_at_a_time.lock()?;
-            let mut connection = Connection::open(&path)?;
-            connection.busy_timeout(Duration::from_secs(30))?;
-            connection.pragma_update(None, "synchronous", "EXTRA")?;
-            Migrations::from_slice(&SCHEMA).to_latest(&mut connection)?;
-            anyhow::Ok(connection)
-        };
-        Ok(Verdicts { connection: open().map_err(|error| unreadable(error, &path))?, path })
+        let path = self.folder("")?.join(FILE);
+        let connection = self.connect(&path, &SCHEMA).map_err(|error| unreadable(error, &path))?;
+        Ok(Verdicts { connection, path })
     }
 }
 
 impl Verdicts {
-    /// All or none, and on the disk when this returns.
-    pub fn append(&mut self, entries: &[Entry]) -> Result<()> {
-        let mut write = || {
-            let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            for Entry { id, verdict, note, author, time, run, score, ledger_time, subject, .. } in entries {
-                let insert = "INSERT INTO history (id, verdict, note, author, time, run, score, ledger_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
-                transaction.prepare_cached(insert)?.execute(params![
-                    id,
-                    verdict.name(),
-                    note,
-                    author,
-                    time,
-                    run,
-                    score,
-                    ledger_time
-                ])?;
-                if let Some(subject) = subject {
-                    set_subject(&transaction, transaction.last_insert_rowid(), subject)?;
-                }
-            }
-            anyhow::Ok(transaction.commit()?)
-        };
-        write().with_context(|| format!("the verdict was not saved in {}", self.path.display()))
+    /// Appends the entries that `decide` makes from the history, which nobody else can change meanwhile.
+    /// It is all or none, and on the disk when this returns.
+    pub fn append<T>(
+        &mut self,
+        decide: impl FnOnce(Vec<Entry>) -> Result<(Vec<Entry>, T)>,
+    ) -> Result<(Vec<Entry>, T)> {
+        let not_saved = || format!("the verdict was not saved in {}", self.path.display());
+        let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)
+            .with_context(not_saved)?;
+        let (entries, outcome) = decide(self.history()?)?;
+        entries.iter().try_for_each(|entry| insert(&transaction, entry)).with_context(not_saved)?;
+        transaction.commit().with_context(not_saved)?;
+        Ok((entries, outcome))
     }
 
     pub(super) fn set_subjects(&mut self, subjects: &[(i64, Subject)]) -> Result<()> {
@@ -187,7 +209,7 @@ impl Verdicts {
         let read = || {
             let mut query = self
                 .connection
-                .prepare("SELECT id, verdict, note, author, time, run, score, ledger_time, subject, number FROM history LEFT JOIN subjects USING (number) ORDER BY number")?;
+                .prepare("SELECT id, verdict, note, author, time, run, score, ledger_time, subject, number, snoozed_until FROM history LEFT JOIN subjects USING (number) ORDER BY number")?;
             let entries = query.query_map([], |row| {
                 let verdict = Verdict::from_str(&row.get::<_, String>(1)?, false).unwrap_or_default();
                 Ok(Entry {
@@ -203,6 +225,7 @@ impl Verdicts {
                         .get::<_, Option<String>>(8)?
                         .and_then(|json| serde_json::from_str(&json).ok()),
                     number: row.get(9)?,
+                    snoozed_until: row.get(10)?,
                     node: None,
                 })
             })?;
@@ -210,6 +233,27 @@ impl Verdicts {
         };
         read().map_err(|error| unreadable(error.into(), &self.path))
     }
+}
+
+fn insert(connection: &Connection, entry: &Entry) -> Result<()> {
+    let Entry { id, verdict, note, author, time, run, score, ledger_time, snoozed_until, subject, .. } =
+        entry;
+    let mut insert = connection.prepare_cached(
+        "INSERT INTO history (id, verdict, note, author, time, run, score, ledger_time, snoozed_until)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    )?;
+    insert.execute(params![
+        id,
+        verdict.name(),
+        note,
+        author,
+        time,
+        run,
+        score,
+        ledger_time,
+        snoozed_until
+    ])?;
+    subject.iter().try_for_each(|subject| set_subject(connection, connection.last_insert_rowid(), subject))
 }
 
 fn set_subject(connection: &Connection, number: i64, subject: &Subject) -> Result<()> {
@@ -224,10 +268,12 @@ fn latest(history: &[Entry]) -> BTreeMap<(&str, Option<Node>), &Entry> {
     history.iter().map(|entry| ((entry.id.as_str(), entry.node), entry)).collect()
 }
 
-/// The same, without those that have neither verdict nor note.
+/// The same, without those that say nothing.
 pub fn current(history: &[Entry]) -> Vec<&Entry> {
     latest(history)
         .into_values()
-        .filter(|entry| entry.verdict != Verdict::None || !entry.note.is_empty())
+        .filter(|entry| {
+            entry.verdict != Verdict::None || !entry.note.is_empty() || entry.snoozed_until.is_some()
+        })
         .collect()
 }

@@ -1,13 +1,14 @@
 use proptest::prelude::*;
 use txlens::features::Inputs;
 use txlens::graph::Node;
-use txlens::investigate::filter::Filter;
 use txlens::investigate::histogram::Histogram;
 use txlens::investigate::queue::Query;
 use txlens::investigate::{Column, Desk};
+use txlens::investigate::{Kind, filter};
 use txlens::progress::Progress;
 use txlens::read::demo;
 use txlens::session::{Change, VerdictRecorder};
+use txlens::workspace::inbox::RowSet;
 use txlens::workspace::verdicts::Verdict;
 
 use crate::support::{Sandbox, assert_has, rows};
@@ -39,20 +40,21 @@ fn reasons_are_faithful_and_point_at_the_planted_pattern() {
         let desk = sandbox.desk("data");
         let names = &desk.data().features.names;
         let usual: Vec<f32> = (0..names.len())
-            .map(|feature| Histogram::new(&desk, Column::Feature(feature), 4, false).classes[1].median as f32)
+            .map(|feature| {
+                Histogram::new(&desk, Column::Feature(feature), 4, Some(false)).classes[1].median as f32
+            })
             .collect();
         // Validation rows are scored by the first fit, and `score_without` takes the second.
-        let flagged = Query::default()
-            .rows(&desk)
-            .into_iter()
-            .filter(|&node| !["auto", "trees"].contains(&model) || desk.scoring().role(node).name() != "val");
+        let flagged =
+            Query { rows: RowSet::Flagged, ..Query::default() }.nodes(&desk).unwrap().into_iter().filter(
+                |&node| !["auto", "trees"].contains(&model) || desk.scoring().role(node).name() != "val",
+            );
         let cases: Vec<Node> = flagged.step_by(12).take(12).collect();
         let ([mut top, mut random, mut top_neighbour, mut any_neighbour], mut planted) = ([0.0; 4], 0);
         for (case, &node) in cases.iter().enumerate() {
-            let reasoner = desk.reasoner(node).unwrap();
-            let (found, stored) = (reasoner.explain(node).unwrap(), desk.scoring().score(node));
+            let (found, stored) = (desk.explain(node).unwrap(), desk.scoring().score(node));
             assert!(
-                (reasoner.score_without(node, &[]).unwrap() - stored).abs() < 1e-5,
+                (desk.score_without(node, &[]).unwrap() - stored).abs() < 1e-5,
                 "{model}: what-if with nothing hidden"
             );
             let source = |name: &str| names.iter().position(|own| name.rsplit(' ').next() == Some(own));
@@ -136,7 +138,7 @@ fn a_failed_transfer_moves_no_money() {
             sandbox.run("flagged data --all --where 'id = us' --columns received_total,received_count");
         assert_eq!(listed.lines().last(), Some("10,2"), "{column}");
         assert_has(&sandbox.run(&format!("trace data us --undirected --drop {column}")), &["no known fraud"]);
-        assert_has(&sandbox.run("trace data us --status none"), &["90.0% direct"]);
+        assert_has(&sandbox.run("trace data us --status none"), &["90% direct"]);
     }
 }
 
@@ -146,10 +148,10 @@ fn exposure_follows_money_that_was_split_finely_and_counts_links_where_an_amount
     let mules: String = (0..4000).map(|mule| format!("thief,m{mule},1\nm{mule},us,1\n")).collect();
     sandbox.write("data/transfers.csv", format!("from,to,amount\n{mules}thief,other,\nshop,other,5\nother,next,5\nthief,refunded,9\nthief,refunded,-9\nshop,refunded,2\n"));
     sandbox.write("data/labels.csv", "id,label\nthief,1\n");
-    assert_has(&sandbox.run("trace data us"), &["0.0% direct, 100.0% indirect, of amount 4,000"]);
-    assert_has(&sandbox.run("trace data other"), &["50.0% direct, 0.0% indirect, of links"]);
-    assert_has(&sandbox.run("trace data next"), &["≥0.0% indirect, of amount 5"]);
-    assert_has(&sandbox.run("trace data refunded"), &[": 0.0% direct, 0.0% indirect, of amount 2\n"]);
+    assert_has(&sandbox.run("trace data us"), &["0% direct, 100% indirect, of amount 4,000"]);
+    assert_has(&sandbox.run("trace data other"), &["50% direct, 0% indirect, of links"]);
+    assert_has(&sandbox.run("trace data next"), &["≥0% indirect, of amount 5"]);
+    assert_has(&sandbox.run("trace data refunded"), &[": 0% direct, 0% indirect, of amount 2\n"]);
 }
 
 #[test]
@@ -158,9 +160,11 @@ fn an_undo_leaves_what_someone_else_has_changed_since() {
     sandbox.write("t.csv", "from,to\na,b\n");
     let (desk, mut recorder) = (sandbox.desk("t.csv"), VerdictRecorder::default());
     recorder
-        .record(&desk, &[Node(0), Node(1)], &Change { verdict: Some(Verdict::Unsure), note: None })
+        .record(&desk, &[Node(0), Node(1)], &Change { verdict: Some(Verdict::Unsure), ..Change::default() })
         .unwrap();
-    recorder.record(&desk, &[Node(1)], &Change { verdict: Some(Verdict::Fraud), note: None }).unwrap();
+    recorder
+        .record(&desk, &[Node(1)], &Change { verdict: Some(Verdict::Fraud), ..Change::default() })
+        .unwrap();
     sandbox.run("verdict t.csv a clear --note checked");
     assert_eq!(recorder.undo(&desk).unwrap(), [Node(1)]);
     assert_has(&recorder.undo(&desk).unwrap_err().to_string(), &["tester has changed a"]);
@@ -191,7 +195,7 @@ fn filters_select_rows_and_point_at_mistakes() {
     sandbox.run("verdict data zz clear");
     let desk = sandbox.desk("data");
     let ids = |text: &str| {
-        let filter = Filter::parse(text, &desk).unwrap();
+        let filter = filter::parse(text, &desk).unwrap();
         desk.data()
             .nodes()
             .filter(|&node| filter.accepts(&desk, node))
@@ -210,14 +214,11 @@ fn filters_select_rows_and_point_at_mistakes() {
         ("'home town' = bern && receivers = 1 AND senders < 1", "007"),
     ];
     cases.into_iter().for_each(|(filter, expected)| assert_eq!(ids(filter), expected, "{filter}"));
-    let mistake = |text: &str| Filter::parse(text, &desk).unwrap_err().to_string();
+    let mistake = |text: &str| filter::parse(text, &desk).unwrap_err().to_string();
     assert_has(&mistake("age > 3 and bfs_sze > 2"), &["did you mean bfs_size", "\n              ^^^^^^^"]);
     assert_has(&mistake("verdict = guilty"), &["one of fraud, clear"]);
     assert_has(&mistake(&"(".repeat(500)), &["nested deeper"]);
-    assert_eq!(
-        txlens::investigate::filter::completions("age > 3 and bf", &desk),
-        (12, vec!["bfs_size".to_owned()])
-    );
+    assert_eq!(filter::completions("age > 3 and bf", &desk), (12, vec!["bfs_size".to_owned()]));
 
     let words = prop::sample::select(vec![
         "age", "id", "口", " ", "(", ")", "not ", " and ", " or ", "<", "=", "~", "!", "'", "\"", "1e9",
@@ -231,9 +232,9 @@ fn filters_select_rows_and_point_at_mistakes() {
     };
     proptest!(config, |(parts in prop::collection::vec(words, 1..9))| {
         let text = parts.concat();
-        prop_assert!(txlens::investigate::filter::completions(&text, &desk).0 <= text.len());
-        match Filter::parse(&text, &desk) {
-            Ok(filter) if !text.trim().is_empty() => prop_assert_ne!(filter.accepts(&desk, Node(0)), Filter::parse(&format!("not ({text})"), &desk).unwrap().accepts(&desk, Node(0))),
+        prop_assert!(filter::completions(&text, &desk).0 <= text.len());
+        match filter::parse(&text, &desk) {
+            Ok(filter) if !text.trim().is_empty() => prop_assert_ne!(filter.accepts(&desk, Node(0)), filter::parse(&format!("not ({text})"), &desk).unwrap().accepts(&desk, Node(0))),
             Ok(_) => {}
             Err(mistake) => prop_assert!(mistake.pointer().contains('^')),
         }
@@ -245,18 +246,18 @@ fn each_bins_filter_lists_exactly_its_rows() {
     let desk = Sandbox::with_data(1500).desk("data");
     for (column, logarithmic) in Column::all(&desk)
         .into_iter()
-        .filter(|column| column.is_numeric())
+        .filter(|column| column.kind(&desk) == Kind::Number)
         .flat_map(|column| [(column, true), (column, false)])
     {
-        let histogram = Histogram::new(&desk, column, 40, logarithmic);
+        let histogram = Histogram::new(&desk, column, 40, Some(logarithmic));
         for bin in 0..histogram.starts.len() {
             let query = Query {
-                all: true,
-                filter: Filter::parse(&histogram.filter_for(&desk, bin), &desk).unwrap(),
+                rows: RowSet::All,
+                filter: filter::parse(&histogram.filter_for(&desk, bin), &desk).unwrap(),
                 ..Query::default()
             };
             assert_eq!(
-                query.rows(&desk).len(),
+                query.nodes(&desk).unwrap().len(),
                 histogram.classes.iter().map(|class| class.counts[bin]).sum::<usize>(),
                 "{column:?}"
             );

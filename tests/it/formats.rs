@@ -60,6 +60,10 @@ fn stored_workspaces_and_models_open_whole() {
                 );
             }
         }
+        if sandbox.path("workspace/inbox.sqlite").exists() {
+            assert_eq!(run("flagged data --view kept"), sandbox.read("expected/view.csv"));
+            assert_eq!(run("watch data --once"), "", "{folder}: alerts are not printed again");
+        }
         let exported = ["exported-scores", "scores-1"].map(|name| format!("expected/{name}.csv"));
         let expected = sandbox.read(exported.iter().find(|name| sandbox.path(name).exists()).unwrap());
         assert_same_scores(

@@ -1,5 +1,6 @@
 //! One binary for all tests of the whole program, since each further one would link libtorch again.
 
+mod cards;
 mod cases;
 mod docs;
 mod explorer;
@@ -13,3 +14,4 @@ mod support;
 mod terminal;
 mod time;
 mod training;
+mod watch;

@@ -12,7 +12,7 @@ use txlens::investigate::Desk;
 use txlens::model::{Compute, device};
 use txlens::progress::Progress;
 use txlens::read::{ReadOptions, demo};
-use txlens::session::ScoreRequest;
+use txlens::session::{ScoreRequest, Unscored};
 use txlens::workspace::{Origin, Workspace};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_txlens");
@@ -59,6 +59,11 @@ impl Sandbox {
         fs::write(self.path(name), content).unwrap();
     }
 
+    pub fn append(&self, name: &str, text: &str) {
+        let mut file = fs::OpenOptions::new().append(true).open(self.path(name)).unwrap();
+        std::io::Write::write_all(&mut file, text.as_bytes()).unwrap();
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -102,11 +107,16 @@ impl Sandbox {
     }
 
     pub fn desk(&self, data: &str) -> Desk {
+        self.desk_with(data, ReadOptions::default())
+    }
+
+    pub fn desk_with(&self, data: &str, options: ReadOptions) -> Desk {
         let (origin, quiet) = (Origin::resolve(&self.path(data)).unwrap(), Progress::hidden());
-        let opened = self.workspace(data).open(origin, ReadOptions::default(), &quiet).unwrap();
+        let opened = self.workspace(data).open(origin, options, &quiet).unwrap();
         txlens::session::investigate(
             opened,
             &ScoreRequest::InUse,
+            Unscored::RankBySubscores,
             Compute::new(device::Request::Cpu, None).unwrap(),
             &quiet,
         )

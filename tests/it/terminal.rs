@@ -107,7 +107,7 @@ fn keys_the_mouse_and_the_clipboard_work_and_quitting_restores_the_terminal() {
         format!("\x1b]52;c;{}\x1b\\", base64::Engine::encode(&base64::engine::general_purpose::STANDARD, id));
     assert!(String::from_utf8_lossy(&session.written).contains(&copied));
 
-    session.type_in("fffE\rq");
+    session.type_in("KfffE\rq");
     session.wait_for_exit();
     assert!(session.is_restored() && session.child.wait().unwrap().success());
     assert_eq!(rows(&sandbox.run("verdicts data")).len(), 3, "verdicts typed just before quitting are saved");

@@ -19,6 +19,8 @@ pub struct DataArgs {
     path: PathBuf,
     #[command(flatten)]
     reading: ReadingArgs,
+    #[arg(skip)]
+    is_followed: bool,
 }
 
 #[derive(clap::Args)]
@@ -114,6 +116,10 @@ pub struct ReadingArgs {
 }
 
 impl ReadingArgs {
+    pub fn has_workspace(&self) -> bool {
+        self.workspace.is_some()
+    }
+
     /// A database that has one workspace needs no `--table` or `--query` again.
     pub fn origin(&self, name: &Path) -> Result<Origin> {
         let Some(mut database) =
@@ -235,10 +241,17 @@ impl DataArgs {
         Ok(())
     }
 
+    /// For a command that goes on following the data.
+    pub fn followed(mut self) -> Self {
+        self.is_followed = true;
+        self
+    }
+
     pub fn open_quietly(&self, scores: &ScoreRequest, progress: &Progress) -> Result<Opened> {
         let origin = self.reading.origin(&self.path)?;
         let (workspace, mut options) = self.reading.resolve(&origin)?;
         session::lend_schema(scores, &mut options)?;
+        options.is_followed = self.is_followed;
         let opened = workspace.open(origin, options, progress);
         progress.clear();
         opened

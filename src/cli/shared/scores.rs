@@ -8,10 +8,10 @@ use super::data::DataArgs;
 use super::output;
 use super::values::positive;
 use crate::graph::Node;
-use crate::investigate::{Desk, Scoring};
+use crate::investigate::{Casebook, Desk, Scoring};
 use crate::model::{Compute, device};
 use crate::progress::Progress;
-use crate::session::{self, ScoreRequest};
+use crate::session::{self, ScoreRequest, Unscored};
 use crate::workspace::Opened;
 
 #[derive(clap::Args, Clone, Copy)]
@@ -62,12 +62,9 @@ impl ScoreArgs {
     /// Opens the data with these scores, and says what must be known about them.
     pub fn desk(&self, data: &DataArgs) -> Result<Desk> {
         let (compute, progress) = (self.device.compute()?, Progress::on_stderr());
-        let (desk, notes) = session::investigate(
-            data.open_for(&self.request(), &progress)?,
-            &self.request(),
-            compute,
-            &progress,
-        )?;
+        let opened = data.open_for(&self.request(), &progress)?;
+        let (desk, notes) =
+            session::investigate(opened, &self.request(), Unscored::RankBySubscores, compute, &progress)?;
         progress.clear();
         output::notices(&notes);
         Ok(desk)
@@ -106,10 +103,10 @@ pub struct ThresholdArgs {
 }
 
 impl ThresholdArgs {
-    pub fn for_scoring(&self, scoring: &Scoring, opened: &Opened) -> Result<f32> {
+    pub fn for_scoring(&self, scoring: &Scoring, opened: &Opened, casebook: &Casebook) -> f32 {
         match self.top {
-            Some(budget) => scoring.threshold_for_budget(opened, budget),
-            None => Ok(self.threshold.unwrap_or(scoring.threshold)),
+            Some(budget) => scoring.threshold_for_budget(opened, casebook, budget),
+            None => self.threshold.unwrap_or(scoring.threshold),
         }
     }
 }

@@ -83,7 +83,7 @@ impl TuningArgs {
             device: device.device,
             memory: device.memory(),
             ignore_verdicts,
-            experiment: false,
+            ..Job::default()
         }
     }
 }
@@ -128,10 +128,10 @@ pub fn train_with_progress(
             progress.clear();
             output::notice(text);
         }
-        Event::Started { .. } | Event::Failed { .. } => {}
+        Event::Started { .. } | Event::EarlyScores | Event::Failed { .. } => {}
     };
     let observer = Observer { progress: &progress, stop, on_event: &on_event };
-    let run = session::train(opened, TrainRequest { job, resume: resumed }, &observer);
+    let run = session::train(opened, TrainRequest { job, resume: resumed }, &observer, &|_| ());
     progress.clear();
     run
 }

@@ -277,6 +277,30 @@ impl TransferFeature {
             || matches!(feature.series, Series::Marks(Mark::SenderRisk | Mark::ReceiverRisk))
     }
 
+    /// Whether it keeps its distribution as a ledger goes on. The calendar, labels and all that only grows do not.
+    pub fn is_steady(&self) -> bool {
+        use Statistic::{AmountDeviation, AmountToLast};
+        match self {
+            Self::Amount | Self::AmountIsRound | Self::SelfTransfer => true,
+            Self::HourOfDay | Self::DayOfWeek | Self::SenderNetFlow => false,
+            Self::History(feature) => {
+                let is_relative =
+                    matches!(feature.statistic, AmountDeviation | AmountToLast) && feature.key != Key::Pair;
+                let is_short = matches!(feature.window, Window::Day | Window::Week);
+                feature.series == Series::Amounts
+                    && !feature.statistic.reads_labels()
+                    && (is_short || is_relative)
+            }
+        }
+    }
+
+    /// Whether it is a length of time, in hours or in ticks.
+    pub fn is_duration(&self) -> bool {
+        use Statistic::{FraudRunAge, SinceFirst, SinceKnownFraud, SinceKnownHonest, SinceLast};
+        let Self::History(feature) = self else { return false };
+        matches!(feature.statistic, SinceLast | SinceFirst | FraudRunAge | SinceKnownFraud | SinceKnownHonest)
+    }
+
     /// Whether a ledger has the amounts and the clock that it needs.
     pub(super) fn fits_ledger(&self, ledger: &Ledger) -> bool {
         match self {

@@ -1,11 +1,15 @@
 //! The fold itself: transfers go in, in order, and a row of features comes out for each.
 
+use std::cmp::Ordering;
+use std::collections::VecDeque;
+
+use hashbrown::HashSet;
 use rayon::prelude::*;
 
 use super::state::LabelChange;
-use super::table::KeyTable;
+use super::table::{Block, KeyTable};
 use super::{HistoryFeature, Key, Mark, Orientation, Statistic, TransferFeature, Window};
-use crate::data::{DAY, Label, LabelEvent, Ledger, Strings, TransferId};
+use crate::data::{DAY, Label, LabelEvent, Ledger, TextColumn, TransferId};
 use crate::features::{LabelTiming, is_round, stored};
 
 /// Where a table writes one feature.
@@ -24,26 +28,21 @@ enum Formula {
 }
 
 /// The running state. It has seen every transfer that was given to [`Self::advance`], and no other.
-pub struct Fold<'a> {
-    ledger: &'a Ledger,
-    tables: Vec<KeyTable<'a>>,
+pub struct Fold {
+    tables: Vec<KeyTable>,
     formulas: Vec<Formula>,
     /// For each table, the cells that its series' mark is made from.
     ingredients: Vec<Vec<Cell>>,
-    changes: Vec<LabelChange>,
+    /// The changes of labels that are still to come, in order of time and then of transfer.
+    changes: VecDeque<LabelChange>,
+    /// The time of the last transfer that was taken, and that transfer.
+    last: Option<(f64, TransferId)>,
     /// Whether transfers without a time count as the earliest. Otherwise they neither have nor join a history.
     undated_first: bool,
 }
 
-impl<'a> Fold<'a> {
-    /// `labels` are in order of time, and `text` finds a column by its name.
-    pub fn new(
-        ledger: &'a Ledger,
-        features: &[&TransferFeature],
-        timing: LabelTiming,
-        labels: &[LabelEvent],
-        text: impl Fn(&str) -> Option<&'a Strings>,
-    ) -> Self {
+impl Fold {
+    pub fn new(features: &[&TransferFeature], timing: LabelTiming) -> Self {
         let mut by_key: Vec<Vec<HistoryFeature>> = Vec::new();
         let mut cell = |feature: HistoryFeature| place(&mut by_key, feature);
         let total = |key, orientation| HistoryFeature::plain(key, orientation, Statistic::Total, Window::All);
@@ -80,21 +79,42 @@ impl<'a> Fold<'a> {
         ingredients.resize(by_key.len(), Vec::new());
         let day = if let LabelTiming::Delayed { day, .. } = timing { day } else { DAY };
         Self {
-            ledger,
-            tables: by_key.into_iter().map(|features| KeyTable::new(ledger, features, day, &text)).collect(),
+            tables: by_key.into_iter().map(|features| KeyTable::new(features, day)).collect(),
             formulas,
             ingredients,
-            changes: label_changes(ledger, labels),
+            changes: VecDeque::new(),
+            last: None,
             undated_first: timing == LabelTiming::Undelayed,
         }
     }
 
+    /// Takes the label events of some transfers, in order of time, in place of the `earlier` ones of the same transfers.
+    /// False if they differ in what has been folded already. The fold is then of no further use.
+    pub fn expect_labels(&mut self, ledger: &Ledger, earlier: &[LabelEvent], events: &[LabelEvent]) -> bool {
+        let is_past =
+            |change: &LabelChange| self.last.is_some_and(|(time, transfer)| is_due(change, time, transfer));
+        let [(was_past, dropped), (past, coming)]: [(Vec<_>, Vec<_>); 2] =
+            [earlier, events].map(|events| label_changes(ledger, events).into_iter().partition(is_past));
+        let dropped: HashSet<TransferId> = dropped.iter().map(|change| change.transfer).collect();
+        self.changes.retain(|change| !dropped.contains(&change.transfer));
+        self.changes.extend(coming);
+        self.changes.make_contiguous().sort_by(in_order);
+        past == was_past
+    }
+
     /// Takes the next transfers, and writes each one's features to the given `columns` of its row in `rows`.
-    pub fn advance(&mut self, transfers: &[TransferId], rows: &mut [f32], columns: &[usize]) {
-        let ledger = self.ledger;
+    /// `texts` have the categories that features name.
+    pub fn advance(
+        &mut self,
+        ledger: &Ledger,
+        texts: &[TextColumn],
+        transfers: &[TransferId],
+        rows: &mut [f32],
+        columns: &[usize],
+    ) {
         let is_undated = |&transfer: &TransferId| !self.undated_first && ledger.moment(transfer).is_nan();
         let undated = transfers.partition_point(is_undated);
-        let written = self.advance_tables(&transfers[undated..]);
+        let written = self.advance_tables(ledger, texts, &transfers[undated..]);
 
         let width = rows.len() / transfers.len().max(1);
         rows.par_chunks_mut(width.max(1)).zip(transfers).enumerate().with_min_len(256).for_each(
@@ -114,8 +134,15 @@ impl<'a> Fold<'a> {
     }
 
     /// The tables of plain amounts go first, since the marks that the others need are made from what they write.
-    fn advance_tables(&mut self, transfers: &[TransferId]) -> Written {
-        let Self { ledger, tables, ingredients, changes, .. } = self;
+    fn advance_tables(&mut self, ledger: &Ledger, texts: &[TextColumn], transfers: &[TransferId]) -> Written {
+        let Self { tables, ingredients, changes, last, .. } = self;
+        let mut coming = &*changes.make_contiguous();
+        let take_due = |&transfer: &TransferId| {
+            let count =
+                coming.iter().take_while(|change| is_due(change, ledger.moment(transfer), transfer)).count();
+            coming.split_off(..count).unwrap_or_default()
+        };
+        let block = Block { ledger, texts, transfers, changes: transfers.iter().map(take_due).collect() };
         let mut written = Written(tables.iter().map(|table| (table.width(), Vec::new())).collect());
         for has_mark in [false, true] {
             let due = tables
@@ -130,14 +157,25 @@ impl<'a> Fold<'a> {
                 };
                 let marks: Vec<f64> =
                     (0..transfers.len()).filter_map(|row| Some(mark_of(table.mark()?, row))).collect();
-                (index, table.advance(transfers, &marks, changes))
+                (index, table.advance(&block, &marks))
             };
             for (index, values) in due.map(advance).collect::<Vec<_>>() {
                 written.0[index].1 = values;
             }
         }
+        let applied: usize = block.changes.iter().map(|due| due.len()).sum();
+        changes.drain(..applied);
+        *last = transfers.last().map(|&transfer| (ledger.moment(transfer), transfer)).or(*last);
         written
     }
+}
+
+fn is_due(change: &LabelChange, time: f64, transfer: TransferId) -> bool {
+    change.time <= time && change.transfer < transfer
+}
+
+fn in_order(first: &LabelChange, second: &LabelChange) -> Ordering {
+    first.time.total_cmp(&second.time).then(first.transfer.cmp(&second.transfer))
 }
 
 /// For each table its width, and the rows that it has written for one block of transfers.
@@ -177,6 +215,6 @@ fn label_changes(ledger: &Ledger, events: &[LabelEvent]) -> Vec<LabelChange> {
         Some(LabelChange { transfer, time: event.time.max(made), before, after: event.label })
     };
     let mut changes: Vec<LabelChange> = events.iter().filter_map(change).collect();
-    changes.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.transfer.cmp(&b.transfer)));
+    changes.sort_by(in_order);
     changes
 }

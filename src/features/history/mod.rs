@@ -8,17 +8,20 @@ mod catalogue;
 mod feature;
 mod fold;
 mod marks;
+mod sentences;
 mod state;
 mod table;
-use rayon::prelude::*;
-
-use super::LabelTiming;
-use crate::data::{ColumnSource, Dataset, Ledger, NumberColumn, TransferId};
-use crate::progress::Progress;
-
 #[cfg(test)]
 mod tests;
 mod windows;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::LabelTiming;
+use crate::data::{ColumnSource, Dataset, Ledger, NumberColumn, TextColumn, TransferId};
+use crate::progress::Progress;
 
 pub use catalogue::{of_counterparties, of_parties, overview};
 pub use feature::{HistoryFeature, Key, Mark, Orientation, Series, Statistic, TransferFeature, Window};
@@ -27,56 +30,72 @@ pub use fold::Fold;
 /// Transfers that go through the fold at a time.
 const BLOCK: usize = 4096;
 
-/// Writes each of the features into its column of `values`, which has a row for each transfer.
-pub(super) fn fill<'a>(
-    data: &Dataset,
-    ledger: &Ledger,
-    timing: LabelTiming,
-    features: impl Iterator<Item = (usize, &'a TransferFeature)>,
-    values: &mut [f32],
-    progress: &Progress,
-) {
-    let (columns, features): (Vec<usize>, Vec<&TransferFeature>) = features.unzip();
-    let labels = match timing {
-        LabelTiming::Delayed { delay, .. } => {
-            data.labels.events(|node| ledger.moment(TransferId::of_node(node)) + delay.length)
+/// A fold that makes rows of a wider table: it writes each of its features into that feature's column.
+pub(super) struct ColumnFold {
+    pub fold: Fold,
+    columns: Vec<usize>,
+}
+
+impl ColumnFold {
+    pub fn new<'a>(
+        features: impl Iterator<Item = (usize, &'a TransferFeature)>,
+        timing: LabelTiming,
+    ) -> Self {
+        let (columns, features): (Vec<usize>, Vec<&TransferFeature>) = features.unzip();
+        Self { fold: Fold::new(&features, timing), columns }
+    }
+
+    /// `values` has a row for each of the next transfers.
+    pub fn fill(
+        &mut self,
+        ledger: &Ledger,
+        texts: &[TextColumn],
+        transfers: Range<usize>,
+        values: &mut [f32],
+        progress: &Progress,
+    ) {
+        let width = values.len() / transfers.len().max(1);
+        let transfers: Vec<TransferId> = transfers.map(TransferId::new).collect();
+        for (transfers, rows) in transfers.chunks(BLOCK).zip(values.chunks_mut(BLOCK * width.max(1))) {
+            self.fold.advance(ledger, texts, transfers, rows, &self.columns);
+            progress.advance(transfers.len() as u64);
         }
-        _ => Vec::new(),
-    };
-    let fold = Fold::new(ledger, &features, timing, &labels, |name| data.text(name));
-    run(fold, ledger, values, &columns, progress);
+    }
 }
 
 /// The few features without labels or windows that are shown beside every transfer.
-pub(super) fn overview_columns(ledger: &Ledger, progress: &Progress) -> Vec<NumberColumn> {
-    let features: Vec<TransferFeature> =
-        overview().into_iter().filter(|feature| feature.fits_ledger(ledger)).collect();
-    let width = features.len();
-    let mut values = vec![0.0; ledger.transfer_count() * width];
-    let fold = Fold::new(ledger, &Vec::from_iter(&features), LabelTiming::Timeless, &[], |_| None);
-    run(fold, ledger, &mut values, &Vec::from_iter(0..width), progress);
-    let column = |(index, feature): (usize, &TransferFeature)| {
-        NumberColumn::new(
-            feature.name(),
-            ColumnSource::Computed,
-            values.iter().copied().skip(index).step_by(width),
-        )
-    };
-    features.par_iter().enumerate().map(column).collect()
+pub(super) struct Overview {
+    features: Vec<TransferFeature>,
+    fold: ColumnFold,
+}
+
+impl Overview {
+    pub fn new(ledger: &Ledger) -> Self {
+        let features: Vec<TransferFeature> =
+            overview().into_iter().filter(|feature| feature.fits_ledger(ledger)).collect();
+        Self { fold: ColumnFold::new(features.iter().enumerate(), LabelTiming::Timeless), features }
+    }
+
+    /// Those of the next transfers.
+    pub fn columns(
+        &mut self,
+        ledger: &Ledger,
+        transfers: Range<usize>,
+        progress: &Progress,
+    ) -> Vec<NumberColumn> {
+        let width = self.features.len();
+        let mut values = vec![0.0; transfers.len() * width];
+        self.fold.fill(ledger, &[], transfers, &mut values, progress);
+        let column = |(index, feature): (usize, &TransferFeature)| {
+            let values = values.iter().copied().skip(index).step_by(width);
+            NumberColumn::new(feature.name(), ColumnSource::Computed, values)
+        };
+        self.features.par_iter().enumerate().map(column).collect()
+    }
 }
 
 /// Whether a model of this data could have a feature of this name.
 pub(super) fn names_a_feature(data: &Dataset, name: &str) -> bool {
     let columns: Vec<String> = data.texts.iter().map(|text| text.name.clone()).collect();
     of_parties(&columns).iter().chain(&of_counterparties()).any(|feature| feature.name() == name)
-}
-
-fn run(mut fold: Fold, ledger: &Ledger, values: &mut [f32], columns: &[usize], progress: &Progress) {
-    progress.stage("Computing history features", ledger.transfer_count() as u64);
-    let width = values.len() / ledger.transfer_count().max(1);
-    let transfers: Vec<TransferId> = ledger.transfers().collect();
-    for (transfers, rows) in transfers.chunks(BLOCK).zip(values.chunks_mut(BLOCK * width.max(1))) {
-        fold.advance(transfers, rows, columns);
-        progress.advance(transfers.len() as u64);
-    }
 }

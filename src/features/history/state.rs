@@ -30,7 +30,7 @@ impl Row {
 }
 
 /// A change in what is known about one of the key's rows.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct LabelChange {
     pub transfer: TransferId,
     /// When it became known.

@@ -7,14 +7,13 @@ use twox_hash::XxHash3_64;
 use super::feature::WINDOW_DAYS;
 use super::state::{History, LabelChange, Row};
 use super::{HistoryFeature, Key, Mark, Orientation, Series, Statistic, Window};
-use crate::data::{Ledger, Strings, TransferId};
+use crate::data::{Ledger, Strings, TextColumn, TransferId};
 
 /// What a distinct count counts.
-#[derive(Clone, Copy)]
-enum Counted<'a> {
+enum Counted {
     Counterparties,
     Amounts,
-    Values(&'a Strings),
+    Values(String),
 }
 
 /// One of the features that a table writes.
@@ -24,35 +23,47 @@ struct Output {
     distinct: usize,
 }
 
-pub struct KeyTable<'a> {
+/// The next transfers, with all that the tables need to know of them.
+pub struct Block<'a> {
+    pub ledger: &'a Ledger,
+    pub texts: &'a [TextColumn],
+    pub transfers: &'a [TransferId],
+    /// For each transfer, the changes of labels that became known since the one before it.
+    pub changes: Vec<&'a [LabelChange]>,
+}
+
+impl Block<'_> {
+    fn text(&self, name: &str) -> Option<&Strings> {
+        self.texts.iter().find(|text| text.name == name).map(|text| &text.values)
+    }
+}
+
+/// A ledger, with the column of one table's key if that has one.
+#[derive(Clone, Copy)]
+struct Keys<'a> {
     ledger: &'a Ledger,
+    category: Option<&'a Strings>,
+}
+
+pub struct KeyTable {
     key: Key,
     series: Series,
     /// For each transfer so far, whether it belongs to the series, where not all do.
     members: FixedBitSet,
-    /// The key's column, if it has one.
-    category: Option<&'a Strings>,
     day: f64,
     outputs: Vec<Output>,
-    counted: Vec<Counted<'a>>,
+    counted: Vec<Counted>,
     places: HashMap<u64, u32>,
     histories: Vec<History>,
     /// That of a key which has had no row yet.
     blank: History,
     /// For each distinct count, the last entry of each history and value.
     last_entries: Vec<HashMap<(u32, u64), u32>>,
-    /// How many of the label changes have been applied.
-    changes_seen: usize,
 }
 
-impl<'a> KeyTable<'a> {
-    /// `features` share one key and one series. `text` finds a column by its name.
-    pub fn new(
-        ledger: &'a Ledger,
-        features: Vec<HistoryFeature>,
-        day: f64,
-        text: impl Fn(&str) -> Option<&'a Strings>,
-    ) -> Self {
+impl KeyTable {
+    /// `features` share one key and one series.
+    pub fn new(features: Vec<HistoryFeature>, day: f64) -> Self {
         let (key, series) =
             features.first().map_or((Key::Pair, Series::Amounts), |first| (first.key.clone(), first.series));
         let mut statistics: Vec<Statistic> = Vec::new();
@@ -62,7 +73,7 @@ impl<'a> KeyTable<'a> {
             let values = match &feature.statistic {
                 Statistic::Counterparties => Some(Counted::Counterparties),
                 Statistic::DistinctAmounts => Some(Counted::Amounts),
-                Statistic::Values(column) => text(column).map(Counted::Values),
+                Statistic::Values(column) => Some(Counted::Values(column.clone())),
                 _ => None,
             };
             if let Some(values) = values.filter(|_| !statistics.contains(&feature.statistic)) {
@@ -74,8 +85,6 @@ impl<'a> KeyTable<'a> {
             outputs.push(Output { feature, distinct });
         }
         Self {
-            ledger,
-            category: key.column().and_then(text),
             key,
             series,
             members: FixedBitSet::new(),
@@ -86,7 +95,6 @@ impl<'a> KeyTable<'a> {
             blank: History::new(counted.len()),
             last_entries: vec![HashMap::new(); counted.len()],
             counted,
-            changes_seen: 0,
         }
     }
 
@@ -98,10 +106,9 @@ impl<'a> KeyTable<'a> {
         self.outputs.len()
     }
 
-    /// Writes a row of features for each of `transfers`, and then adds it to its history.
-    /// `changes` are all changes of labels, in order of time and then of transfer.
+    /// Writes a row of features for each of the transfers, and then adds it to its history.
     /// `marks` has the series' mark for each transfer, if it has one.
-    pub fn advance(&mut self, transfers: &[TransferId], marks: &[f64], changes: &[LabelChange]) -> Vec<f64> {
+    pub fn advance(&mut self, block: &Block, marks: &[f64]) -> Vec<f64> {
         let has =
             |holds: fn(&HistoryFeature) -> bool| self.outputs.iter().any(|output| holds(&output.feature));
         let rows_have_windows =
@@ -109,26 +116,26 @@ impl<'a> KeyTable<'a> {
         let labels_have_windows =
             has(|feature| feature.window != Window::All && feature.statistic.reads_labels());
         let swaps = has(|feature| feature.orientation == Orientation::Swapped);
-        let changes = if has(|feature| feature.statistic.reads_labels()) { changes } else { &[] };
+        let reads_labels = has(|feature| feature.statistic.reads_labels());
+        let Block { ledger, transfers, .. } = *block;
+        let keys = Keys { ledger, category: self.key.column().and_then(|column| block.text(column)) };
 
         let mut values = Vec::with_capacity(transfers.len() * self.width());
         for (index, &transfer) in transfers.iter().enumerate() {
-            let mut row = Row::new(self.ledger, transfer);
-            let is_due = |change: &&LabelChange| change.time <= row.time && change.transfer < transfer;
-            while let Some(change) = changes.get(self.changes_seen).filter(is_due) {
+            let mut row = Row::new(ledger, transfer);
+            for change in block.changes[index].iter().take_while(|_| reads_labels) {
                 if self.is_member(change.transfer) {
-                    let place = self.place_of(change.transfer);
+                    let place = self.place_of(keys, change.transfer);
                     self.histories[place].add_label(
                         change,
-                        &Row::new(self.ledger, change.transfer),
+                        &Row::new(ledger, change.transfer),
                         labels_have_windows,
                     );
                 }
-                self.changes_seen += 1;
             }
-            let own = self.place_of(transfer);
+            let own = self.place_of(keys, transfer);
             let swapped = swaps
-                .then(|| self.places.get(&self.hash(transfer, Orientation::Swapped)))
+                .then(|| self.places.get(&self.hash(keys, transfer, Orientation::Swapped)))
                 .flatten()
                 .map(|&place| place as usize);
             if rows_have_windows || labels_have_windows {
@@ -155,7 +162,7 @@ impl<'a> KeyTable<'a> {
             }
             if self.is_member(transfer) {
                 self.histories[own].add_row(&row, rows_have_windows);
-                self.count_values(own, transfer, rows_have_windows.then_some(row.time));
+                self.count_values(block, own, transfer, rows_have_windows.then_some(row.time));
             }
         }
         values
@@ -165,15 +172,17 @@ impl<'a> KeyTable<'a> {
         matches!(self.series, Series::Amounts | Series::Marks(_)) || self.members.contains(transfer.index())
     }
 
-    fn count_values(&mut self, place: usize, transfer: TransferId, time: Option<f64>) {
-        let (sender, receiver) = self.ledger.parties(transfer);
+    fn count_values(&mut self, block: &Block, place: usize, transfer: TransferId, time: Option<f64>) {
+        let (sender, receiver) = block.ledger.parties(transfer);
         let counterparty = if self.key == Key::Receiver { sender } else { receiver };
         let counts = self.histories[place].distinct.iter_mut().zip(&mut self.last_entries);
         for ((distinct, last_entries), counted) in counts.zip(&self.counted) {
             let value = match counted {
                 Counted::Counterparties => counterparty.0.into(),
-                Counted::Amounts => self.ledger.written_amount(transfer).map_or(0, f64::to_bits),
-                Counted::Values(cells) => XxHash3_64::oneshot(cells.get(transfer.index()).as_bytes()),
+                Counted::Amounts => block.ledger.written_amount(transfer).map_or(0, f64::to_bits),
+                Counted::Values(column) => XxHash3_64::oneshot(
+                    block.text(column).map_or("", |cells| cells.get(transfer.index())).as_bytes(),
+                ),
             };
             let entry = last_entries.entry((place as u32, value));
             entry
@@ -183,10 +192,10 @@ impl<'a> KeyTable<'a> {
     }
 
     /// The history that a transfer belongs to, which is made if it is new.
-    fn place_of(&mut self, transfer: TransferId) -> usize {
+    fn place_of(&mut self, keys: Keys, transfer: TransferId) -> usize {
         let next = self.histories.len();
         let place =
-            *self.places.entry(self.hash(transfer, Orientation::Same)).or_insert(next as u32) as usize;
+            *self.places.entry(self.hash(keys, transfer, Orientation::Same)).or_insert(next as u32) as usize;
         if place == next {
             self.histories.push(self.blank.clone());
         }
@@ -194,12 +203,12 @@ impl<'a> KeyTable<'a> {
     }
 
     #[inline]
-    fn hash(&self, transfer: TransferId, orientation: Orientation) -> u64 {
-        let (from, to) = self.ledger.parties(transfer);
+    fn hash(&self, keys: Keys, transfer: TransferId, orientation: Orientation) -> u64 {
+        let (from, to) = keys.ledger.parties(transfer);
         let [sender, receiver] = if orientation == Orientation::Same { [from, to] } else { [to, from] }
             .map(|party| u64::from(party.0));
         let category = |seed: u64| {
-            let cell = self.category.map_or("", |cells| cells.get(transfer.index()));
+            let cell = keys.category.map_or("", |cells| cells.get(transfer.index()));
             XxHash3_64::oneshot_with_seed(seed, cell.as_bytes())
         };
         match self.key {

@@ -40,11 +40,13 @@ fn fold(transfers: &[Transfer], features: &[TransferFeature], delay: f64, block:
     let labels: Labels = transfers.iter().map(|row| row.4).collect();
     let events = labels.events(|node| transfers[node.index()].0 + delay);
     let timing = LabelTiming::Delayed { delay: TimeSpan { clock: Clock::Ticks, length: delay }, day: DAY };
-    let mut fold = Fold::new(&ledger, &Vec::from_iter(features), timing, &events, |_| Some(&kinds));
+    let texts = [TextColumn::new("kind", kinds)];
+    let mut fold = Fold::new(&Vec::from_iter(features), timing);
+    fold.expect_labels(&ledger, &[], &events);
     let mut values = vec![0.0; transfers.len() * features.len()];
     let all = Vec::from_iter(ledger.transfers());
     for (transfers, rows) in all.chunks(block).zip(values.chunks_mut(block * features.len())) {
-        fold.advance(transfers, rows, &Vec::from_iter(0..features.len()));
+        fold.advance(&ledger, &texts, transfers, rows, &Vec::from_iter(0..features.len()));
     }
     values.chunks(features.len()).map(<[f32]>::to_vec).collect()
 }

@@ -1,13 +1,15 @@
 //! ```text
 //! any  = all { "or" all }
 //! all  = term { "and" term }
-//! term = "not" term | "(" any ")" | COLUMN OPERATOR VALUE | "flagged" | PART-OF-AN-ID
+//! term = "not" term | "(" any ")" | COLUMN OPERATOR OPERAND | "flagged" | "is_new" | PART-OF-AN-ID
 //! ```
 
-use super::tokens::{self, Fault, Kind, Token};
-use super::{Filter, Literal, Operator};
+use super::expression::{Comparison, Expression, Filter, Mistake, Operand};
+use super::operands;
+use super::tokens::{self, Fault, Kind, Operator, Token};
 use crate::data::canonical_id;
-use crate::investigate::{Column, Desk};
+use crate::investigate::column::Column;
+use crate::investigate::desk::Desk;
 
 const MOST_NESTING: usize = 32;
 const MOST_TOKENS: usize = 2000;
@@ -19,10 +21,17 @@ struct Parser<'a> {
     end: usize,
 }
 
-pub fn parse(text: &str, desk: &Desk) -> Result<Filter, Fault> {
+pub fn parse(text: &str, desk: &Desk) -> Result<Filter, Mistake> {
+    match expression(text, desk) {
+        Ok(expression) => Ok(Filter { text: text.to_owned(), expression }),
+        Err((span, cause)) => Err(Mistake { filter: text.to_owned(), span, cause }),
+    }
+}
+
+fn expression(text: &str, desk: &Desk) -> Result<Expression, Fault> {
     let tokens = tokens::split(text)?;
     if tokens.is_empty() {
-        return Ok(Filter::default());
+        return Ok(Expression::default());
     } else if let Some(surplus) = tokens.get(MOST_TOKENS) {
         return Err((
             surplus.span.clone(),
@@ -51,8 +60,8 @@ impl<'a> Parser<'a> {
     fn list(
         &mut self,
         separator: Kind,
-        part: impl Fn(&mut Self) -> Result<Filter, Fault>,
-    ) -> Result<Vec<Filter>, Fault> {
+        part: impl Fn(&mut Self) -> Result<Expression, Fault>,
+    ) -> Result<Vec<Expression>, Fault> {
         let mut parts = vec![part(self)?];
         while self.take(|kind| kind == separator).is_some() {
             parts.push(part(self)?);
@@ -60,16 +69,16 @@ impl<'a> Parser<'a> {
         Ok(parts)
     }
 
-    fn any(&mut self, depth: usize) -> Result<Filter, Fault> {
-        self.list(Kind::Or, |parser| parser.list(Kind::And, |parser| parser.term(depth)).map(Filter::All))
-            .map(Filter::Any)
+    fn any(&mut self, depth: usize) -> Result<Expression, Fault> {
+        self.list(Kind::Or, |parser| parser.list(Kind::And, |parser| parser.term(depth)).map(Expression::All))
+            .map(Expression::Any)
     }
 
-    fn term(&mut self, depth: usize) -> Result<Filter, Fault> {
+    fn term(&mut self, depth: usize) -> Result<Expression, Fault> {
         if depth > MOST_NESTING {
             return Err(self.fault(format!("the filter is nested deeper than the limit of {MOST_NESTING}")));
         } else if self.take(|kind| kind == Kind::Not).is_some() {
-            return Ok(Filter::Not(Box::new(self.term(depth + 1)?)));
+            return Ok(Expression::Not(Box::new(self.term(depth + 1)?)));
         } else if let Some(open) = self.take(|kind| kind == Kind::Open) {
             let inner = self.any(depth + 1)?;
             return self
@@ -83,27 +92,40 @@ impl<'a> Parser<'a> {
         let Some(&Token { kind: Kind::Operator(operator), .. }) =
             self.take(|kind| matches!(kind, Kind::Operator(_)))
         else {
+            let compare =
+                |column, operator, operand| Comparison { column, operator, operand, span: name.span.clone() };
             return match column.filter(|_| name.kind == Kind::Word) {
-                Some(Column::Flagged) => Ok(Filter::Compare(
-                    Column::Flagged,
-                    Operator::Equal,
-                    Literal { text: String::new(), number: 1.0 },
-                )),
+                Some(column) if column.is_flag() => {
+                    Ok(Expression::Compare(compare(column, Operator::Equal, Operand::Number(1.0))))
+                }
                 Some(_) => Err(self.fault(format!("a comparison is expected, as in `{} = …`", name.text))),
-                None => Ok(Filter::Compare(
-                    Column::Id,
-                    Operator::Contains,
-                    Literal { text: canonical_id(&name.text).into_owned(), number: f32::NAN },
-                )),
+                None => {
+                    let part = Operand::Text(canonical_id(&name.text).into_owned());
+                    let searched = [Column::Id, Column::Sender, Column::Receiver];
+                    let searched =
+                        &searched[..if self.desk.data().transfer_ledger().is_some() { 3 } else { 1 }];
+                    let search = |&column: &Column| {
+                        Expression::Compare(compare(column, Operator::Contains, part.clone()))
+                    };
+                    Ok(Expression::Any(searched.iter().map(search).collect()))
+                }
             };
         };
         let column = column.ok_or_else(|| (name.span.clone(), no_such_column(self.desk, &name.text)))?;
-        let value = self.take(is_text).ok_or_else(|| self.fault("a value is expected here"))?;
-        Ok(Filter::Compare(
-            column,
-            operator,
-            literal(column, operator, &value.text).map_err(|cause| (value.span.clone(), cause))?,
-        ))
+        // A date with its time, `today - 7d` and `3 * amount` are several words.
+        let words: Vec<&Token> = std::iter::from_fn(|| self.take(is_text)).collect();
+        let (Some(first), Some(last)) = (words.first(), words.last()) else {
+            return Err(self.fault("a value is expected here"));
+        };
+        let span = first.span.start..last.span.end;
+        match operands::read(self.desk, column, operator, &words) {
+            Ok(operand) => Ok(Expression::Compare(Comparison { column, operator, operand, span })),
+            Err(_) if operands::read(self.desk, column, operator, &words[..1]).is_ok() => Err((
+                words[1].span.clone(),
+                "`and` or `or` is expected here, or quotes around the value".to_owned(),
+            )),
+            Err(cause) => Err((span, cause)),
+        }
     }
 }
 
@@ -118,33 +140,6 @@ pub fn no_such_column(desk: &Desk, name: &str) -> String {
         .max_by(|a, b| a.0.total_cmp(&b.0));
     let hint = closest
         .filter(|(likeness, _)| *likeness > 0.75)
-        .map(|(_, own)| format!("; did you mean {}?", super::quoted(&own)));
+        .map(|(_, own)| format!("; did you mean {}?", tokens::quoted(&own)));
     format!("there is no column {name:?}{}", hint.unwrap_or_default())
-}
-
-fn literal(column: Column, operator: Operator, text: &str) -> Result<Literal, String> {
-    let text = &*if column == Column::Id { canonical_id(text) } else { text.into() };
-    let word = text.to_lowercase();
-    let number = match word.as_str() {
-        "true" | "yes" => Some(1.0),
-        "false" | "no" => Some(0.0),
-        "none" => Some(f32::NAN),
-        _ => text.parse().ok(),
-    };
-    let text = match (column, word.as_str()) {
-        (Column::Label, "illicit" | "1") => "fraud",
-        (Column::Label, "licit" | "0") => "honest",
-        (Column::Label, "none") => "unknown",
-        (Column::Note | Column::Text(_), "none") => "",
-        _ => text,
-    };
-    if column.is_numeric() && operator == Operator::Contains {
-        Err("`~` searches text, and this column holds numbers".to_owned())
-    } else if column.is_numeric() && number.is_none() {
-        Err("a number is expected here, such as 0.9, or `none` for a missing one".to_owned())
-    } else if !column.words().is_empty() && !column.words().contains(&text.to_lowercase().as_str()) {
-        Err(format!("one of {} is expected here", column.words().join(", ")))
-    } else {
-        Ok(Literal { text: text.to_owned(), number: number.unwrap_or(f32::NAN) })
-    }
 }

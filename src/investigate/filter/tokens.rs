@@ -2,7 +2,16 @@
 
 use std::ops::Range;
 
-use super::Operator;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operator {
+    Equal,
+    Unequal,
+    Below,
+    AtMost,
+    Above,
+    AtLeast,
+    Contains,
+}
 
 /// The place and cause of a mistake.
 pub type Fault = (Range<usize>, String);
@@ -76,4 +85,15 @@ pub fn split(filter: &str) -> Result<Vec<Token>, Fault> {
         rest = rest[length..].trim_start();
     }
     Ok(tokens)
+}
+
+/// A name as the language needs it written.
+pub fn quoted(name: &str) -> String {
+    let is_word = !name.is_empty()
+        && !name.contains(ends_word)
+        && !["and", "or", "not"].contains(&name.to_lowercase().as_str());
+    match ['"', '`', '\''].into_iter().find(|&quote| !name.contains(quote)) {
+        Some(quote) if !is_word => format!("{quote}{name}{quote}"),
+        _ => name.to_owned(),
+    }
 }

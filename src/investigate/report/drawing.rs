@@ -80,7 +80,9 @@ pub fn draw(desk: &Desk, centre: Node, explanation: Option<&Explanation>) -> Dra
     let drawn_box = |index: usize| {
         let (x, y) = place(index);
         let (text, title, class, heat) = match flow.items[index].content {
-            Content::Fold(hidden) => (format!("+{} more", count(hidden)), String::new(), "fold", 0.0),
+            Content::Fold { partners: hidden, .. } => {
+                (format!("+{} more", count(hidden)), String::new(), "fold", 0.0)
+            }
             Content::Node(node) => {
                 let (score, cycle) =
                     (scoring.score(node), if flow.items[index].closes_cycle { " ↺" } else { "" });

@@ -10,12 +10,13 @@ use askama::Template;
 use self::drawing::{Drawing, HALF_BOX, draw};
 use super::trace::{self, Trace};
 use super::why::Explanation;
-use super::{Column, Desk, ScoreSource};
-use crate::data::{AccountId, TransferId};
+use super::{Column, Desk};
+use crate::data::{AccountId, Clock, TransferId};
 use crate::graph::Node;
 use crate::graph::subscores::Subscore;
 use crate::text::{count, counted, number};
 use crate::train::metrics::Ranking;
+use crate::workspace::inbox::Alert;
 use crate::workspace::verdicts::Entry;
 
 const MOST_BARS: usize = 10;
@@ -62,7 +63,7 @@ struct TransferTable {
 
 pub fn write(desk: &Desk, node: Node, mut out: impl Write) -> Result<()> {
     let (data, trace) = (desk.data(), Trace::new(desk, node));
-    let explanation = desk.reasoner(node).and_then(|reasoner| reasoner.explain(node));
+    let explanation = desk.explain(node);
     let side = |side: &trace::Side| TracedSide {
         name: trace::side_name(data, side.direction),
         exposure: side.exposure.to_string(),
@@ -73,7 +74,7 @@ pub fn write(desk: &Desk, node: Node, mut out: impl Write) -> Result<()> {
                 path.iter()
                     .map(|hop| {
                         [
-                            trace::describe_hop(data, side.direction, hop),
+                            trace::describe_hop(data, side.direction, hop, true),
                             data.id(hop.node).to_owned(),
                             desk.standing(hop.node),
                         ]
@@ -100,11 +101,19 @@ pub fn write(desk: &Desk, node: Node, mut out: impl Write) -> Result<()> {
 
 fn facts(desk: &Desk, node: Node, trace: &Trace) -> Vec<(&'static str, String)> {
     let (data, scoring, ring) = (desk.data(), desk.scoring(), desk.rings().members(node).len());
+    desk.subscores();
     let subscores = Subscore::ALL
         .map(|subscore| format!("{} {}", subscore.name(), Column::Subscore(subscore).show(desk, node)));
     let texts: Vec<String> =
         data.texts.iter().map(|text| format!("{}: {}", text.name, text.values.get(node.index()))).collect();
+    let raised = |alert: &Alert| {
+        let time = Clock::Calendar.show(alert.time as f64);
+        format!("raised {time} UTC by {}, with the score {}", alert.model, number(alert.score.into()))
+    };
+    let transfer = data.transfer_ledger().map(|ledger| ledger.describe(TransferId::of_node(node)));
     let facts = [
+        ("Transfer", transfer.unwrap_or_default()),
+        ("Alert", desk.alert(node).map(raised).unwrap_or_default()),
         ("Verdict", desk.casebook.verdict(node).name().to_owned()),
         ("Note", Column::Note.show(desk, node)),
         ("Rank", scoring.rank(node)),
@@ -137,9 +146,12 @@ fn bars(desk: &Desk, explanation: &Explanation) -> [Vec<Bar>; 2] {
         comparison,
     };
     let reasons = explanation.reasons.iter().map(|reason| {
-        let compared =
-            format!("{}; their median is {}", reason.comparison(), number(reason.honest_median.into()));
-        bar(reason.effect, reason.statement(), if reason.value.is_nan() { String::new() } else { compared })
+        let raw = format!(
+            "{}; the median of honest is {}",
+            reason.statement(),
+            number(reason.honest_median.into())
+        );
+        bar(reason.effect, reason.sentence.clone(), if reason.value.is_nan() { String::new() } else { raw })
     });
     let neighbours = explanation.neighbours.iter().map(|&(other, effect)| {
         bar(
@@ -198,7 +210,7 @@ fn provenance(desk: &Desk) -> Vec<(&'static str, String)> {
         ("Data digest", format!("{:016x}", desk.opened.digest)),
         ("Model", format!("{}; flags from {} up", scoring.name(), number(scoring.threshold.into()))),
     ];
-    if let ScoreSource::Run(run) = &scoring.source
+    if let Some(run) = scoring.run()
         && let (Ok(outcome), Ok(held_out)) = (run.outcome(), run.held_out())
     {
         let test = Ranking::of(&held_out.test)

@@ -9,7 +9,7 @@ use super::paths::{Hop, onward};
 use crate::data::{AccountId, Total, TransferId};
 use crate::graph::{Direction, Node};
 use crate::investigate::Desk;
-use crate::text::{number, printable};
+use crate::text::{number, printable, share};
 
 const HOPS: usize = 4;
 /// Smaller shares than this are followed, largest first, only until a hop has looked at so many links.
@@ -53,8 +53,8 @@ impl fmt::Display for Exposure {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let basis =
             if self.total_amount.is_some() { format!("amount {}", self.basis()) } else { self.basis() };
-        let (direct, indirect) = (100.0 * self.direct, 100.0 * self.indirect);
-        write!(out, "{direct:.1}% direct, {}{indirect:.1}% indirect, of {basis}", self.bound_mark())
+        let [direct, indirect] = [self.direct, self.indirect].map(share);
+        write!(out, "{direct} direct, {}{indirect} indirect, of {basis}", self.bound_mark())
     }
 }
 

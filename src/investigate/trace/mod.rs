@@ -57,7 +57,7 @@ pub fn side_name(data: &Dataset, direction: Direction) -> &'static str {
 }
 
 /// `← 12.5 on 2018-03-01 14:02`: what to write between two nodes of a path.
-pub fn describe_hop(data: &Dataset, direction: Direction, hop: &Hop) -> String {
+pub fn describe_hop(data: &Dataset, direction: Direction, hop: &Hop, with_time: bool) -> String {
     let arrow = match direction {
         _ if data.graph.is_undirected() => "–",
         Direction::Upstream => "←",
@@ -66,7 +66,7 @@ pub fn describe_hop(data: &Dataset, direction: Direction, hop: &Hop) -> String {
     let parts = [
         Some(arrow.to_owned()),
         hop.amount.map(crate::text::number),
-        hop.time(data).map(|time| format!("at {time}")),
+        hop.time(data).filter(|_| with_time).map(|time| format!("at {time}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

@@ -112,7 +112,8 @@ fn settled_meanings(
         |value: &String, values: &[Vec<String>; 2]| values.iter().any(|class| class.contains(value));
     let (mut values, answers) = match table.saved_format(column, reader) {
         Some(CellFormat::Label { values, answers })
-            if still_hold(&answers) && counts.keys().any(|value| is_among(value, &values)) =>
+            if still_hold(&answers)
+                && (counts.is_empty() || counts.keys().any(|value| is_among(value, &values))) =>
         {
             (values, answers)
         }

@@ -10,7 +10,8 @@ const RESERVED: &AsciiSet = &CONTROLS.add(b'@').add(b'/').add(b'?').add(b'#');
 /// A parameter whose name holds one of these is a secret.
 const SECRET_WORDS: [&str; 6] = ["pass", "pwd", "token", "secret", "key", "credential"];
 
-#[derive(Clone, PartialEq)]
+/// Its serialised form has the password, and is only for the pipe to a trainer.
+#[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Database {
     /// With any password.
     url: String,

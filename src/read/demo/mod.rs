@@ -5,6 +5,7 @@
 //! [`PLANTED`], and weakly in each, so a model has to pool evidence along the flow.
 
 mod files;
+mod ledger;
 
 use anyhow::Result;
 use rand::{RngExt, SeedableRng};
@@ -18,6 +19,7 @@ use crate::graph::{Graph, Node};
 use crate::progress::Progress;
 
 pub use self::files::write;
+pub use self::ledger::{LedgerFormat, Payments, write_ledger};
 
 pub const DEFAULT_NODES: usize = 12_000;
 pub const MOST_NODES: usize = 20_000_000;

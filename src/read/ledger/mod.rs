@@ -19,7 +19,7 @@ mod sets;
 mod settle;
 mod statement;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
 use self::rows::Rows;
@@ -33,6 +33,16 @@ use super::{Setting, names};
 use crate::data::Dataset;
 
 const PREVIEWED_ROWS: usize = 5;
+
+/// Ends a reading of new rows that has found none.
+#[derive(Debug)]
+pub struct NoNewRows;
+
+impl std::fmt::Display for NoNewRows {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("there are no new rows")
+    }
+}
 
 /// `sheets` has one for each kind of export, and at least one.
 pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader) -> Result<Dataset> {
@@ -51,6 +61,10 @@ pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader)
         }
         let rows = Rows::read(&table, &mut roles, reader)?;
         reader.schema.ledgers[position] = roles.clone();
+        // What the signs of a statement mean depends on all its rows.
+        if is_alone && !roles.direction.is_statement() && roles.amount.len() < 2 {
+            reader.extents = table.sheet.extents(table.places(), reader).unwrap_or_default();
+        }
         roles.used_up().into_iter().for_each(|(_, name)| _ = table.remove(name));
         joined = Some(match joined {
             None => (table, rows, roles),
@@ -88,6 +102,9 @@ fn keep_mixed_columns_as_text(first: &Table, second: &Table, reader: &mut Reader
 /// Also gives the place of its roles in the schema.
 fn read_and_settle(sheet: Sheet, reader: &mut Reader) -> Result<(Table, Roles, usize)> {
     let mut table = Table::read(sheet, reader)?;
+    if table.rows() == 0 && reader.since.is_some() {
+        bail!(NoNewRows);
+    }
     ensure!(table.rows() > 0, "{} has a header but no rows", table.sheet.path());
     // Text is needed whole, and is quickest to gather for all columns at once.
     table

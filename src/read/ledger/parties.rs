@@ -189,12 +189,18 @@ fn signs_follow_owner(senders: &Strings, receivers: &Strings, amounts: &[f64]) -
         _ => None,
     };
     let counts = tally(amounts.iter().enumerate().filter_map(side).filter(|id| !id.is_empty()));
-    let Some((owner, rows)) = counts.iter().max_by_key(|(_, rows)| **rows) else { return false };
-    let has_paid =
-        amounts.iter().enumerate().any(|(row, &amount)| amount < 0.0 && senders.get(row) == *owner);
-    // A bank may write the owner's name in another form on what the owner paid by card.
-    let receipts = || amounts.iter().enumerate().filter(|&(row, _)| receivers.get(row) == *owner);
-    let gets_all_positives = receipts().all(|(_, &amount)| amount >= 0.0)
-        && receipts().count() >= amounts.iter().filter(|&&amount| amount > 0.0).count().max(1);
-    has_paid && (20 * rows >= 19 * counts.values().sum::<usize>() || gets_all_positives)
+    let is_owner = |owner: &str, rows: usize| {
+        let has_paid =
+            amounts.iter().enumerate().any(|(row, &amount)| amount < 0.0 && senders.get(row) == owner);
+        // A bank may write the owner's name in another form on what the owner paid by card.
+        let receipts = || amounts.iter().enumerate().filter(|&(row, _)| receivers.get(row) == owner);
+        let gets_all_positives = receipts().all(|(_, &amount)| amount >= 0.0)
+            && receipts().count() >= amounts.iter().filter(|&&amount| amount > 0.0).count().max(1);
+        has_paid && (20 * rows >= 19 * counts.values().sum::<usize>() || gets_all_positives)
+    };
+    // Only the commonest party and the one that gets the first positive amount can be it.
+    let commonest = counts.iter().max_by_key(|(id, rows)| (**rows, **id)).map(|(id, _)| *id);
+    let first_paid = amounts.iter().position(|&amount| amount > 0.0).map(|row| receivers.get(row));
+    let most = counts.values().copied().max().unwrap_or(0);
+    commonest.into_iter().chain(first_paid).any(|id| counts.get(id) == Some(&most) && is_owner(id, most))
 }

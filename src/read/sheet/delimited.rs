@@ -80,13 +80,18 @@ impl Delimited {
     pub fn read(&self, from: usize, path: &Path, reader: &mut Reader) -> Result<(Vec<RecordBatch>, bool)> {
         let width = self.sample[0].len();
         let is_lenient = reader.was_settled();
+        let may_be_cut = reader.is_following();
         let place = |offset: u64| format!("{}, line {}", path.display(), self.text.line_at(offset));
         let visit = |block: &mut Block, row: &StringRecord, offset: u64| {
             // A statement's description may go on in a line of its own, which leaves the first cells empty.
             let goes_on = row.len() < width && row[0].is_empty() && self.text.ends_with(b"\n");
             if let Some(error) = self.check_width(row).err().filter(|_| !goes_on) {
                 let is_last = self.text[self.text.line_end(offset as usize + 2)..].trim_ascii().is_empty();
-                ensure!(is_lenient && !(is_last && row.len() < width), "{}: {error}", place(offset));
+                ensure!(
+                    is_lenient && (may_be_cut || !is_last || row.len() >= width),
+                    "{}: {error}",
+                    place(offset)
+                );
                 let first = block.misfits.is_empty().then(|| format!("{}: {error}", place(offset)));
                 block.misfits.push(first.unwrap_or_default());
                 return Ok(());

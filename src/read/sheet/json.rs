@@ -29,7 +29,7 @@ pub fn recognises(file_name: &str, text: &[u8]) -> bool {
 
 pub fn first_schema(text: &Text) -> Result<SchemaRef> {
     let end = if is_in_lines(text) { text.line_end(1 << 16) } else { text.len() };
-    Ok(Block::parse(text, 0..end, true)?.schema)
+    Ok(Block::parse(text, 0..end, Leniency::AnyLine)?.schema)
 }
 
 /// The rows from an offset on, and whether all lines fit.
@@ -51,9 +51,13 @@ pub fn read(
         blocks.push(from..end);
         from = end;
     }
-    let is_lenient = reader.was_settled();
+    let leniency = match reader.was_settled() {
+        _ if reader.is_following() => Leniency::AnyLine,
+        true => Leniency::WholeLines,
+        false => Leniency::None,
+    };
     let read_block = |bytes: Range<usize>| -> Result<(Vec<RecordBatch>, Vec<usize>)> {
-        let Block { schema, records, misfits } = Block::parse(text, bytes.clone(), is_lenient)?;
+        let Block { schema, records, misfits } = Block::parse(text, bytes.clone(), leniency)?;
         let builder = ReaderBuilder::new(schema)
             .with_batch_size(BATCH_ROWS)
             .with_coerce_primitive(true)
@@ -87,6 +91,20 @@ fn is_in_lines(text: &Text) -> bool {
         && serde_json::from_slice::<serde::de::IgnoredAny>(&text[..text.line_end(0)]).is_ok()
 }
 
+/// Which lines that are no records are passed over.
+#[derive(Clone, Copy, PartialEq)]
+enum Leniency {
+    None,
+    WholeLines,
+    AnyLine,
+}
+
+impl Leniency {
+    fn passes_over(self, line: &[u8]) -> bool {
+        self == Self::AnyLine || (self == Self::WholeLines && line.ends_with(b"\n"))
+    }
+}
+
 struct Block {
     schema: SchemaRef,
     /// The text of the valid records.
@@ -96,8 +114,7 @@ struct Block {
 }
 
 impl Block {
-    /// If `is_lenient`, a whole line that is no record is passed over. One that is cut short at the end never is.
-    fn parse(text: &Text, bytes: Range<usize>, is_lenient: bool) -> Result<Self> {
+    fn parse(text: &Text, bytes: Range<usize>, leniency: Leniency) -> Result<Self> {
         let is_in_lines = is_in_lines(text);
         let mut values = Vec::new();
         let mut records = Vec::with_capacity(bytes.len());
@@ -110,7 +127,7 @@ impl Block {
                     values.extend(found);
                     records.extend_from_slice(&text[start..end]);
                 }
-                Err(_) if is_lenient && is_in_lines && text[..end].ends_with(b"\n") => misfits.push(start),
+                Err(_) if is_in_lines && leniency.passes_over(&text[start..end]) => misfits.push(start),
                 Err(error) => {
                     let line = text.line_at(start as u64)
                         + if is_in_lines { 0 } else { error.line().saturating_sub(1) };

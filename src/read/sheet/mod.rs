@@ -13,14 +13,16 @@ mod workbook;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use arrow_array::RecordBatch;
 use csv::StringRecord;
+use twox_hash::XxHash3_64;
 
 pub use self::batch::{Batch, Place};
 pub use self::delimited::Delimited;
 use self::dialect::Text;
 use self::parquet::Parquet;
-use super::names;
 use super::reader::Reader;
 use super::source::{Content, Source};
+use super::{Extent, names};
+use crate::array::Array;
 
 const MOST_COLUMNS: usize = 10_000;
 
@@ -46,12 +48,13 @@ impl Part {
             Content::Rows(batches) => Ok(Format::Loaded(batches)),
             Content::Worksheet(bytes, name) => workbook::read(&bytes, name.as_deref()).map(Format::Loaded),
             Content::Bytes(bytes) if bytes.starts_with(b"PAR1") => Parquet::open(bytes).map(Format::Parquet),
-            Content::Bytes(bytes) => Text::decode(bytes, source, reader).and_then(|text| {
-                if json::recognises(&source.file_name(), &text) {
-                    return Ok(Format::Json(text));
-                }
-                Delimited::open(text, source, reader).map(Format::Delimited)
-            }),
+            Content::Bytes(bytes) => Text::decode(whole_lines(bytes, source, reader), source, reader)
+                .and_then(|text| {
+                    if json::recognises(&source.file_name(), &text) {
+                        return Ok(Format::Json(text));
+                    }
+                    Delimited::open(text, source, reader).map(Format::Delimited)
+                }),
         };
         let format = format.with_context(|| path.to_string())?;
         let header = match &format {
@@ -68,6 +71,9 @@ impl Part {
 
     fn records(&self, reader: &mut Reader) -> Result<Vec<RecordBatch>> {
         let path = &self.source.path;
+        if let Some(earlier) = self.earlier_extent(reader) {
+            return self.records_after(earlier, reader);
+        }
         match &self.format {
             Format::Delimited(file) => {
                 store::read_growing(path, &file.text, file.digest(), reader, |from, reader| {
@@ -84,6 +90,34 @@ impl Part {
         }
     }
 
+    fn earlier_extent<'a>(&self, reader: &Reader<'a>) -> Option<&'a Extent> {
+        let file = self.source.file()?;
+        reader.since?.iter().find(|extent| extent.path == file)
+    }
+
+    fn records_after(&self, earlier: &Extent, reader: &mut Reader) -> Result<Vec<RecordBatch>> {
+        let path = &self.source.path;
+        let content = self.content().unwrap_or_default();
+        let has_only_grown = content.get(..earlier.length).map(XxHash3_64::oneshot) == Some(earlier.digest);
+        match &self.format {
+            _ if has_only_grown && content.len() == earlier.length => Ok(Vec::new()),
+            Format::Delimited(file) if has_only_grown && !earlier.is_open => {
+                Ok(file.read(earlier.length, path, reader)?.0)
+            }
+            Format::Json(text) if has_only_grown && !earlier.is_open => {
+                Ok(json::read(text, earlier.length, path, reader)?.0)
+            }
+            _ => bail!("{} has changed otherwise than by growing", path.display()),
+        }
+    }
+
+    fn content(&self) -> Option<&[u8]> {
+        match &self.format {
+            Format::Parquet(file) => Some(&file.bytes),
+            _ => self.text().map(|text| &**text),
+        }
+    }
+
     fn text(&self) -> Option<&Text> {
         match &self.format {
             Format::Delimited(file) => Some(&file.text),
@@ -91,6 +125,19 @@ impl Part {
             _ => None,
         }
     }
+}
+
+/// Leaves a last line that is still being written for a later reading.
+fn whole_lines(bytes: Array<u8>, source: &Source, reader: &mut Reader) -> Array<u8> {
+    let whole = memchr::memrchr2(b'\n', b'\r', &bytes).map_or(bytes.len(), |end| end + 1);
+    // A JSON array is whole only with its last line, and in UTF-16 a line's end has two bytes.
+    let is_in_lines =
+        !bytes.trim_ascii_start().starts_with(b"[") && !bytes.iter().take(64).any(|&byte| byte == 0);
+    if whole == bytes.len() || !is_in_lines || !reader.is_following() || !source.may_be_in_writing() {
+        return bytes;
+    }
+    reader.has_waiting_line = true;
+    bytes.truncated(whole)
 }
 
 pub struct Sheet {
@@ -213,6 +260,31 @@ impl Sheet {
             by_part.push(batches);
         }
         Ok(by_part.into_iter().flatten().collect())
+    }
+
+    /// All names of columns in any part.
+    pub fn all_names(&self) -> impl Iterator<Item = &String> {
+        self.parts.iter().flat_map(|part| &part.header)
+    }
+
+    /// What has been read once `places` have. `None` if a part is no file of its own, such as a worksheet.
+    pub fn extents(&self, places: &[Place], reader: &Reader) -> Option<Vec<Extent>> {
+        let rows_before = |part: usize| places.partition_point(|place| (place.part as usize) < part);
+        let extent = |(index, part): (usize, &Part)| {
+            let content = part.content()?;
+            let earlier = part.earlier_extent(reader);
+            let is_unchanged = |earlier: &&Extent| earlier.length == content.len();
+            Some(Extent {
+                path: part.source.file()?,
+                length: content.len(),
+                digest: earlier
+                    .filter(is_unchanged)
+                    .map_or_else(|| XxHash3_64::oneshot(content), |earlier| earlier.digest),
+                rows: earlier.map_or(0, |earlier| earlier.rows) + rows_before(index + 1) - rows_before(index),
+                is_open: part.text().is_some() && !matches!(content.last(), Some(b'\n' | b'\r')),
+            })
+        };
+        self.parts.iter().enumerate().map(extent).collect()
     }
 
     pub fn is_delimited(&self) -> bool {

@@ -21,7 +21,7 @@ const DAMAGED: &str = "the Parquet file is cut short or damaged";
 const BATCH_ROWS: usize = 1 << 16;
 
 pub struct Parquet {
-    bytes: Bytes,
+    pub bytes: Bytes,
     metadata: ArrowReaderMetadata,
 }
 

@@ -6,7 +6,7 @@ use ratatui::symbols::Marker;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Axis, Chart, Dataset, GraphType};
 
-use super::Canvas;
+use super::canvas::Canvas;
 use crate::text::number;
 use crate::tui::theme::{BORDER, FAINT};
 
@@ -83,7 +83,7 @@ mod tests {
     use ratatui::buffer::Buffer;
 
     use super::*;
-    use crate::tui::Look;
+    use crate::tui::theme::Look;
 
     #[test]
     fn flat_curves_and_those_with_gaps_are_drawn() {

@@ -4,11 +4,9 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::Canvas;
-use crate::graph::Node;
-use crate::investigate::Desk;
-use crate::text::{cut_middle, pad, score_text};
-use crate::tui::theme::{ACCENT, BORDER, Look, PLAIN};
+use super::canvas::Canvas;
+use crate::text::pad;
+use crate::tui::theme::{ACCENT, BORDER};
 
 const HEIGHTS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
@@ -26,16 +24,6 @@ pub fn gauge(share: f64, width: usize) -> Vec<Span<'static>> {
 /// Values from 0 to 1.
 pub fn sparkline(values: impl Iterator<Item = f64>) -> String {
     values.map(|value| HEIGHTS[((value * 8.0) as usize).min(7)]).collect()
-}
-
-/// `▲ 0x12…ab .97`: the shape is what is known of the node, and the colour of the score is its height.
-pub fn node_spans(desk: &Desk, look: Look, node: Node, id_width: usize) -> Vec<Span<'static>> {
-    let (known, score) = (desk.known(node), desk.scoring().score(node));
-    vec![
-        Span::styled(format!("{} ", known.glyph()), look.label(known)),
-        Span::styled(pad(&cut_middle(desk.data().id(node), id_width), id_width), PLAIN),
-        Span::styled(format!(" {}", score_text(score, 2)), look.heat(desk.scoring().level(score))),
-    ]
 }
 
 /// Upright bars, each a share of the area's height. Any share above zero shows, so that rare bins stay visible.

@@ -31,7 +31,7 @@ fn labels_on_transfers_make_transfers_the_nodes() {
         2022/09/01 00:20,010,80A,020,80A,5,Euro,5,Euro,ACH,0\n2022/09/02 00:20,020,80A,030,80C,4,Euro,4,Euro,ACH,1\n\
         2022/08/30 00:20,020,80A,10,80A,9,Euro,9,Euro,Wire,0\n";
     let data = read_files(&[("HI-Small_Trans.csv", amlworld.as_bytes())]).unwrap();
-    let row = |node: Node| data.texts[3].values.get(node.index());
+    let row = |node: Node| data.text("row").unwrap().get(node.index());
     let edges: Vec<_> =
         data.relations[0].graph.outgoing().pairs().map(|(from, to)| (row(from), row(to))).collect();
     assert_eq!(
@@ -46,7 +46,8 @@ fn labels_on_transfers_make_transfers_the_nodes() {
         ),
         (0.8, 1.0)
     );
-    assert_eq!(data.texts[0].values.get(1), "010/80A");
+    let ledger = data.ledger.as_ref().unwrap();
+    assert_eq!(ledger.accounts.get(ledger.senders[1].index()), "010/80A");
     let without_first: Vec<&str> =
         amlworld.lines().enumerate().filter(|(line, _)| *line != 1).map(|(_, line)| line).collect();
     let exported_again = read_files(&[("t.csv", without_first.join("\n").as_bytes())]).unwrap();

@@ -89,7 +89,7 @@ fn a_threshold_that_would_flood_the_queue_is_set_for_the_unlabelled_rows() {
     let output = sandbox.output("train data --model trees --epochs 100");
     assert_has(&String::from_utf8(output.stderr).unwrap(), &["unlabelled rows counted as honest"]);
     assert_eq!(column(&sandbox, "data --where 'label = unknown'", "id").len(), 0);
-    assert_eq!(column(&sandbox, "data --where 'risk = 2'", "id").len(), 800);
+    assert_eq!(column(&sandbox, "data --known --where 'risk = 2'", "id").len(), 800);
 }
 
 #[test]

@@ -59,10 +59,7 @@ fn a_held_out_row_is_explained_by_the_fit_that_scored_it() {
     sandbox.run("train t.csv --model trees --epochs 30");
     let desk = sandbox.desk("t.csv");
     for node in [100, 1400].map(Node) {
-        assert_eq!(
-            desk.reasoner(node).unwrap().score_without(node, &[]).unwrap(),
-            desk.scoring().score(node)
-        );
+        assert_eq!(desk.score_without(node, &[]).unwrap(), desk.scoring().score(node));
     }
     assert_eq!([100, 1400].map(|node| desk.scoring().role(Node(node)).name()), ["train", "test"]);
 }

@@ -1,0 +1,172 @@
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::shared::training::stop_flag;
+use super::shared::{DataArgs, ScoreArgs, output};
+use crate::data::Note;
+use crate::graph::Node;
+use crate::investigate::drift::Drift;
+use crate::investigate::export::Record;
+use crate::investigate::{Column, Desk};
+use crate::progress::Progress;
+use crate::session::{Live, NO_RUN, ScoreRequest};
+use crate::text::{counted, write_json_line};
+use crate::train::ModelSource;
+use crate::workspace::inbox::{Alert, PrintedAlerts};
+
+const PAUSE: Duration = Duration::from_millis(50);
+const DRIFT_PAUSE: Duration = Duration::from_secs(30);
+
+/// Follow the data, and print a JSON line for each new alert. After a restart it goes on where it stopped
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print the alerts that are due now, and end
+    #[arg(long)]
+    once: bool,
+    /// Raise alerts from this score up, instead of from the model's own threshold
+    #[arg(long, value_name = "SCORE")]
+    threshold: Option<f32>,
+    #[command(flatten)]
+    scores: ScoreArgs,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    row: Record<'a>,
+    /// The same in every line about this alert, and in no other.
+    alert: i64,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let desk = self.scores.desk(&self.data.followed())?;
+        ensure!(desk.scoring().has_model(), NO_RUN);
+        ensure!(
+            desk.opened.options.as_of.is_none(),
+            "--as-of shows a ledger that stands still, so there is nothing to watch"
+        );
+        let mut watcher = Watcher {
+            printed: desk.opened.workspace.printed_alerts()?,
+            told: desk.data().notices().cloned().collect(),
+            follows_model: self.scores.request() == ScoreRequest::InUse,
+            tried_run: desk.scoring().run_id(),
+            threshold: self.threshold,
+            drift: None,
+            drift_due: Instant::now(),
+            live: Live::new(desk),
+        };
+        // From here on, a signal ends it between two lines.
+        let stop = stop_flag()?;
+        watcher.raise_and_print()?;
+        if self.once {
+            return Ok(());
+        }
+        watcher.warm_up();
+        let data = watcher.live.desk().data();
+        output::tell(&format!(
+            "Following {}, which has {}.",
+            data.name,
+            counted(data.node_count(), data.entity.noun())
+        ));
+        while !stop.load(Ordering::Relaxed) {
+            if !watcher.step()? {
+                std::thread::sleep(PAUSE);
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Watcher {
+    live: Live,
+    printed: PrintedAlerts,
+    told: Vec<Note>,
+    follows_model: bool,
+    /// The model in use at the last look.
+    tried_run: Option<u32>,
+    threshold: Option<f32>,
+    drift: Option<String>,
+    drift_due: Instant,
+}
+
+impl Watcher {
+    /// Whether anything had changed. Data that cannot be read is named, and waited for.
+    fn step(&mut self) -> Result<bool> {
+        let quiet = Progress::hidden();
+        let in_use =
+            self.live.desk().opened.workspace.run_in_use().ok().flatten().filter(|_| self.follows_model);
+        let update = match in_use.filter(|run| self.tried_run.replace(run.id) != Some(run.id)) {
+            Some(run) => {
+                output::notice(&format!("run {} is now the model in use", run.id));
+                self.live.score_with(ModelSource::Run(run), &quiet).map(Some)
+            }
+            None => self.live.poll(&quiet),
+        };
+        if !update
+            .inspect_err(|error| output::notice(&format!("{error:#}")))
+            .is_ok_and(|update| update.is_some())
+        {
+            return Ok(false);
+        }
+        self.raise_and_print()?;
+        self.tell_news();
+        self.warm_up();
+        Ok(true)
+    }
+
+    fn warm_up(&mut self) {
+        if let Err(error) = self.live.warm_up() {
+            output::notice(&format!("{error:#}"));
+        }
+    }
+
+    fn raise_and_print(&mut self) -> Result<()> {
+        self.live.raise_from(self.threshold.unwrap_or(self.live.desk().scoring().threshold));
+        let desk = self.live.raise_alerts()?.desk;
+        let alerts = desk.alerts.nodes().filter_map(|node| Some((desk.alert(node)?, node)));
+        let mut due: Vec<(&Alert, Node)> =
+            alerts.filter(|&(alert, node)| !self.printed.contains(alert) && desk.is_open(node)).collect();
+        due.sort_by_key(|(alert, _)| alert.number);
+        let columns = printed_columns(&desk);
+        for (alert, node) in due {
+            let line = Line { row: Record { desk: &desk, columns: &columns, node }, alert: alert.number };
+            write_json_line(&line, std::io::stdout().lock())?;
+            self.printed.insert(alert)?;
+        }
+        Ok(())
+    }
+
+    fn tell_news(&mut self) {
+        let desk = self.live.desk();
+        let news: Vec<Note> =
+            desk.data().notices().filter(|note| !self.told.contains(note)).cloned().collect();
+        output::notices(&news);
+        self.told.extend(news);
+        if Instant::now() >= self.drift_due {
+            self.drift_due = Instant::now() + DRIFT_PAUSE;
+            let drift = Drift::measure(desk).ok().and_then(|drift| drift.warning());
+            if let Some(warning) = drift.as_ref().filter(|_| drift != self.drift) {
+                output::notice(&format!("{warning}; the explorer's Models view shows where"));
+            }
+            self.drift = drift;
+        }
+    }
+}
+
+fn printed_columns(desk: &Desk) -> Vec<(String, Column)> {
+    use Column::*;
+    let mut columns = Column::built_in(desk);
+    columns.retain(|column| {
+        matches!(
+            column,
+            Id | Score | Time | Amount | Sender | Receiver | LastActive | AtStake | AlertTime | AlertModel
+        )
+    });
+    columns.into_iter().map(|column| (column.name(desk), column)).collect()
+}

@@ -1,0 +1,193 @@
+//! One account of a ledger, whether accounts or transfers are scored: its money, its counterparties and its statement.
+
+use hashbrown::HashMap;
+
+use super::desk::Desk;
+use crate::data::{AccountId, Label, Ledger, Total, TransferId};
+use crate::graph::Node;
+use crate::statistics::median;
+
+pub struct Account {
+    pub id: AccountId,
+    pub received: Side,
+    pub sent: Side,
+    /// Those that most money went to or came from first.
+    pub counterparties: Vec<Counterparty>,
+}
+
+pub struct Side {
+    pub total: Total,
+    pub transfers: usize,
+    /// NaN where there is none.
+    pub median: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Counterparty {
+    pub id: AccountId,
+    /// In the ledger's common currency. NaN where no transfer that way has a worth in it.
+    pub paid_in: f64,
+    pub paid_out: f64,
+    pub transfers: usize,
+    /// Of those, the ones that are known to be fraud, where transfers are scored.
+    pub frauds: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum StatementOrder {
+    #[default]
+    Time,
+    Amount,
+    Counterparty,
+    Score,
+}
+
+impl StatementOrder {
+    pub fn next(self) -> Self {
+        match self {
+            Self::Time => Self::Amount,
+            Self::Amount => Self::Counterparty,
+            Self::Counterparty => Self::Score,
+            Self::Score => Self::Time,
+        }
+    }
+}
+
+/// An account's transfers over a stretch of time, in bins of equal length.
+pub struct Activity {
+    pub start: f64,
+    pub end: f64,
+    pub bins: Vec<ActivityBin>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ActivityBin {
+    /// The largest transfer each way; or how many there were, where the ledger has no amounts.
+    pub paid_in: f64,
+    pub paid_out: f64,
+    pub has_flag: bool,
+    pub has_fraud: bool,
+}
+
+/// The other party of one of an account's transfers, and whether the account sent it.
+pub fn counterparty(ledger: &Ledger, account: AccountId, transfer: TransferId) -> (AccountId, bool) {
+    let (sender, receiver) = ledger.parties(transfer);
+    if sender == account { (receiver, true) } else { (sender, false) }
+}
+
+/// The node whose score and label speak for one of an account's transfers: itself, or else its other party.
+pub fn node_of(desk: &Desk, account: AccountId, transfer: TransferId) -> Option<Node> {
+    let data = desk.data();
+    let other_party = |ledger| counterparty(ledger, account, transfer).0.node();
+    data.transfer_ledger().map(|_| transfer.node()).or(data.account_ledger().map(other_party))
+}
+
+impl Side {
+    /// What an account received, and what it sent.
+    pub fn both(ledger: &Ledger, id: AccountId) -> [Self; 2] {
+        [&ledger.receivers, &ledger.senders].map(|parties| {
+            let own =
+                || ledger.transfers_of(id).iter().copied().filter(|transfer| parties[transfer.index()] == id);
+            Self {
+                total: ledger.total(own()),
+                transfers: own().count(),
+                median: median(own().filter_map(|transfer| ledger.moved(transfer))),
+            }
+        })
+    }
+}
+
+impl Account {
+    pub fn new(desk: &Desk, ledger: &Ledger, id: AccountId) -> Self {
+        let transfers = ledger.transfers_of(id);
+        let mut by_id: HashMap<AccountId, Counterparty> = HashMap::new();
+        for &transfer in transfers {
+            let (other, is_sent) = counterparty(ledger, id, transfer);
+            let blank =
+                Counterparty { id: other, paid_in: f64::NAN, paid_out: f64::NAN, ..Counterparty::default() };
+            let entry = by_id.entry(other).or_insert(blank);
+            let sum = if is_sent { &mut entry.paid_out } else { &mut entry.paid_in };
+            if let Some(moved) = ledger.moved(transfer) {
+                *sum = if sum.is_nan() { moved } else { *sum + moved };
+            }
+            entry.transfers += 1;
+            entry.frauds += usize::from(
+                desk.data().transfer_ledger().is_some() && desk.known(transfer.node()).is_fraud(),
+            );
+        }
+        let mut counterparties: Vec<Counterparty> = by_id.into_values().collect();
+        let money = |party: &Counterparty| party.paid_in.abs().max(0.0) + party.paid_out.abs().max(0.0);
+        counterparties.sort_by(|a, b| {
+            money(b).total_cmp(&money(a)).then(b.transfers.cmp(&a.transfers)).then(a.id.cmp(&b.id))
+        });
+        let [received, sent] = Side::both(ledger, id);
+        Self { id, received, sent, counterparties }
+    }
+}
+
+/// The latest, the largest and the highest score come first, and counterparties go by their ids.
+pub fn statement(
+    desk: &Desk,
+    ledger: &Ledger,
+    account: AccountId,
+    order: StatementOrder,
+    reversed: bool,
+) -> Vec<TransferId> {
+    let mut transfers: Vec<TransferId> = ledger.transfers_of(account).iter().rev().copied().collect();
+    let mut sort_falling = |key: &dyn Fn(TransferId) -> Option<f64>| {
+        let key = |transfer: &TransferId| key(*transfer).unwrap_or(f64::MIN).max(f64::MIN);
+        transfers.sort_by(|a, b| key(b).total_cmp(&key(a)));
+    };
+    match order {
+        StatementOrder::Time => {}
+        StatementOrder::Amount => sort_falling(&|transfer| ledger.worth(transfer).map(f64::abs)),
+        StatementOrder::Score => {
+            sort_falling(&|transfer| Some(desk.scoring().score(node_of(desk, account, transfer)?).into()))
+        }
+        StatementOrder::Counterparty => transfers
+            .sort_by_key(|&transfer| ledger.accounts.get(counterparty(ledger, account, transfer).0.index())),
+    }
+    if reversed {
+        transfers.reverse();
+    }
+    transfers
+}
+
+impl Activity {
+    /// From the account's first transfer to its last, or over just the `span` before its last.
+    pub fn new(
+        desk: &Desk,
+        ledger: &Ledger,
+        account: AccountId,
+        bins: usize,
+        span: Option<f64>,
+    ) -> Option<Self> {
+        let all = ledger.transfers_of(account);
+        let dated = &all[all.partition_point(|&transfer| ledger.moment(transfer).is_nan())..];
+        let end = ledger.moment(*dated.last()?);
+        let start = span.map_or(ledger.moment(dated[0]), |span| end - span);
+        let mut activity = Self { start, end, bins: vec![ActivityBin::default(); bins.max(1)] };
+        for &transfer in dated {
+            let Some(place) = activity.bin_of(ledger.moment(transfer)) else { continue };
+            let bin = &mut activity.bins[place];
+            let size =
+                if counterparty(ledger, account, transfer).1 { &mut bin.paid_out } else { &mut bin.paid_in };
+            *size = match ledger.amounts {
+                Some(_) => size.max(ledger.moved(transfer).map_or(0.0, f64::abs)).max(f64::MIN_POSITIVE),
+                None => *size + 1.0,
+            };
+            if let Some(node) = node_of(desk, account, transfer) {
+                bin.has_flag |= desk.scoring().is_flagged(node) && desk.known(node) != Label::HONEST;
+                bin.has_fraud |= desk.known(node).is_fraud();
+            }
+        }
+        Some(activity)
+    }
+
+    pub fn bin_of(&self, time: f64) -> Option<usize> {
+        let share = if self.end > self.start { (time - self.start) / (self.end - self.start) } else { 1.0 };
+        (self.start..=self.end)
+            .contains(&time)
+            .then(|| ((share * self.bins.len() as f64) as usize).min(self.bins.len() - 1))
+    }
+}

@@ -1,0 +1,193 @@
+//! What a column is compared with: a number, a span, a date, a text or another column.
+
+use std::ops::Range;
+
+use chrono::{Months, NaiveDate, NaiveTime};
+
+use super::expression::Operand;
+use super::tokens::{self, Operator, Token};
+use crate::data::{Clock, DAY, TimeSpan, canonical_id};
+use crate::features::sentences::is_duration;
+use crate::investigate::column::{Column, Kind};
+use crate::investigate::desk::Desk;
+use crate::investigate::scoring::ScoreSource;
+use crate::read::parse_moment;
+
+/// The error says why no row could match.
+pub fn read(desk: &Desk, column: Column, operator: Operator, words: &[&Token]) -> Result<Operand, String> {
+    let text = Vec::from_iter(words.iter().map(|word| word.text.as_str())).join(" ");
+    let kind = column.kind(desk);
+    let is_ordering = !matches!(operator, Operator::Equal | Operator::Unequal | Operator::Contains);
+    if text.eq_ignore_ascii_case("none") && is_ordering {
+        return Err("`none` is a missing value, so it goes only with = and !=".to_owned());
+    } else if kind == Kind::Number && operator == Operator::Contains {
+        return Err("`~` searches text, and this column holds numbers".to_owned());
+    } else if let Some(other) = other_column(desk, column, words, &text) {
+        return Ok(other);
+    }
+    match kind {
+        Kind::Text if words.len() > 1 => Err("a text with spaces needs quotes".to_owned()),
+        Kind::Text if is_ordering && !column.words().is_empty() => {
+            Err("this column goes only with = and !=".to_owned())
+        }
+        Kind::Text => text_operand(column, &text),
+        Kind::Number => number_operand(desk, column, operator, &text).map(Operand::Number),
+        Kind::Time(_) if operator == Operator::Contains => Ok(Operand::Text(text)),
+        Kind::Time(_) if text.eq_ignore_ascii_case("none") => Ok(Operand::Number(f64::NAN)),
+        Kind::Time(clock) => {
+            let now = match (column, clock) {
+                (Column::AlertTime, _) => chrono::Utc::now().timestamp() as f64,
+                (_, Clock::Calendar) => desk.now(),
+                (_, Clock::Ticks) => {
+                    desk.data().ledger.as_ref().and_then(|ledger| ledger.time_range()).unwrap_or_default().1
+                }
+            };
+            let bare_span = text.parse::<TimeSpan>().ok().filter(|span| span.clock == Clock::Calendar);
+            let text = if bare_span.is_some() { format!("now - {text}") } else { text };
+            parse_time(&text, clock, now).map(Operand::Period)
+        }
+    }
+}
+
+/// `sent_total`, or `3 * sent_total`. Beside a column of text, what stands in quotes is a text.
+fn other_column(desk: &Desk, column: Column, words: &[&Token], text: &str) -> Option<Operand> {
+    let kind = column.kind(desk);
+    let is_quoted = words.iter().any(|word| word.kind == tokens::Kind::Quoted);
+    if !column.words().is_empty() || (kind == Kind::Text && is_quoted) || text.parse::<f64>().is_ok() {
+        return None;
+    }
+    let named = |name: &str| Column::named(desk, name.trim()).filter(|other| other.kind(desk) == kind);
+    let scaled = || {
+        let (first, second) = text.split_once('*').filter(|_| kind == Kind::Number)?;
+        let [factor_first, factor_last] = [(second, first), (first, second)]
+            .map(|(name, factor)| Some(Operand::Column(named(name)?, factor.trim().parse().ok()?)));
+        factor_first.or(factor_last)
+    };
+    named(text).map(|other| Operand::Column(other, 1.0)).or_else(scaled)
+}
+
+fn text_operand(column: Column, text: &str) -> Result<Operand, String> {
+    let text = match (column, text.to_lowercase().as_str()) {
+        (Column::Id | Column::Sender | Column::Receiver, _) => canonical_id(text).into_owned(),
+        (Column::Label, "illicit" | "1") => "fraud".to_owned(),
+        (Column::Label, "licit" | "0") => "honest".to_owned(),
+        (Column::Label, "none") => "unknown".to_owned(),
+        (Column::Note | Column::Step | Column::AlertModel | Column::Text(_), "none") => String::new(),
+        _ => text.to_owned(),
+    };
+    if column.words().is_empty() || column.words().contains(&text.to_lowercase().as_str()) {
+        Ok(Operand::Text(text))
+    } else {
+        Err(format!("one of {} is expected here", column.words().join(", ")))
+    }
+}
+
+fn number_operand(desk: &Desk, column: Column, operator: Operator, text: &str) -> Result<f64, String> {
+    let span = text.parse::<TimeSpan>().ok().filter(|span| span.clock == Clock::Calendar);
+    let counts_hours = || {
+        let has_dates = desk.data().ledger.as_ref().is_some_and(|ledger| ledger.clock() == Clock::Calendar);
+        has_dates && is_duration(desk.data(), &column.name(desk))
+    };
+    let number = match (text.to_lowercase().as_str(), span) {
+        ("true" | "yes", _) => 1.0,
+        ("false" | "no", _) => 0.0,
+        ("none", _) => return Ok(f64::NAN),
+        (_, Some(span)) if counts_hours() => Clock::Calendar.duration(span.length),
+        (_, Some(_)) => return Err(format!("{} is no length of time, so a plain number is expected", column.name(desk))),
+        _ => text.parse().ok().filter(|number: &f64| !number.is_nan()).ok_or(
+            "a number is expected here, such as 0.9 or 1500, or another column, or `none` for a missing value",
+        )?,
+    };
+    let is_share = column.is_flag()
+        || column == Column::Useful
+        || (column == Column::Score && !matches!(desk.scoring().source, ScoreSource::Outside(_)));
+    let can_match = match operator {
+        Operator::Equal if column.is_flag() => number == 0.0 || number == 1.0,
+        Operator::Equal => (0.0..=1.0).contains(&number),
+        Operator::Above => number < 1.0,
+        Operator::AtLeast => number <= 1.0,
+        Operator::Below => number > 0.0,
+        Operator::AtMost => number >= 0.0,
+        Operator::Unequal | Operator::Contains => true,
+    };
+    match (is_share && !can_match, column.is_flag()) {
+        (true, true) => Err("this is yes or no, so nothing can match".to_owned()),
+        (true, false) => Err(format!("{} runs from 0 to 1, so nothing can match", column.name(desk))),
+        (false, _) => Ok(number),
+    }
+}
+
+/// The stretch of time that `2024-03-25`, `2024-03`, `today - 7d` or `now + 12h` stands for.
+pub fn parse_time(text: &str, clock: Clock, now: f64) -> Result<Range<f64>, String> {
+    let text = text.trim().to_lowercase();
+    let unknown = || match clock {
+        Clock::Calendar => {
+            "a date such as 2024-03-25 is expected here, or today, yesterday or now, as in `today - 7d`"
+        }
+        Clock::Ticks => "this ledger's times are ticks, so a number is expected here, or `now - 100`",
+    };
+    let today = (now / DAY).floor() * DAY;
+    let anchors = [
+        ("now", now..now.next_up()),
+        ("today", today..today + DAY),
+        ("yesterday", today - DAY..today),
+        ("tomorrow", today + DAY..today + 2.0 * DAY),
+    ];
+    let mut anchors = anchors.into_iter().take(if clock == Clock::Calendar { 4 } else { 1 });
+    let Some((period, rest)) =
+        anchors.find_map(|(word, period)| Some((period, text.strip_prefix(word)?.trim())))
+    else {
+        return written_period(&text, clock).ok_or_else(|| unknown().to_owned());
+    };
+    let offset = match rest.split_at_checked(1) {
+        None if rest.is_empty() => 0.0,
+        Some((sign @ ("+" | "-"), span)) => {
+            let span: TimeSpan = span.parse()?;
+            if span.clock != clock {
+                return Err(unknown().to_owned());
+            }
+            if sign == "-" { -span.length } else { span.length }
+        }
+        _ => return Err(unknown().to_owned()),
+    };
+    Ok(period.start + offset..period.end + offset)
+}
+
+/// A date is as long as its last written part.
+fn written_period(text: &str, clock: Clock) -> Option<Range<f64>> {
+    let month = NaiveDate::parse_from_str(&format!("{text}-01"), "%Y-%m-%d")
+        .ok()
+        .filter(|_| clock == Clock::Calendar);
+    if let Some(first) = month {
+        let seconds = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc().timestamp() as f64;
+        return Some(seconds(first)..seconds(first.checked_add_months(Months::new(1))?));
+    }
+    let start = parse_moment(&text.to_uppercase(), clock)?;
+    let length = match text.matches(':').count() {
+        _ if clock == Clock::Ticks => return Some(start..start.next_up()),
+        0 if text.parse::<f64>().is_err() => DAY,
+        1 => 60.0,
+        _ => 1.0,
+    };
+    Some(start..start + length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dates_are_periods_and_today_is_that_of_the_given_now() {
+        let day = |days: f64| 1_711_324_800.0 + days * DAY;
+        let period = |text: &str| parse_time(text, Clock::Calendar, day(0.5));
+        assert_eq!(period("2024-03-25"), Ok(day(0.0)..day(1.0)));
+        assert_eq!(period("2024-03-25 12:00"), Ok(day(0.5)..day(0.5) + 60.0));
+        assert_eq!(period("2024-03"), Ok(day(-24.0)..day(7.0)));
+        assert_eq!(period("Today - 7d"), Ok(day(-7.0)..day(-6.0)));
+        assert_eq!(period("now-12h").map(|period| period.start), Ok(day(0.0)));
+        assert!(
+            ["2024-13-01", "today - 7", "todays", "01/02/2024"].into_iter().all(|text| period(text).is_err())
+        );
+        assert_eq!(parse_time("now - 3", Clock::Ticks, 10.0).map(|period| period.start), Ok(7.0));
+    }
+}

@@ -1,0 +1,79 @@
+//! Finds accounts and rows by a part of an id or a name.
+
+use rayon::prelude::*;
+
+use super::filter::contains;
+use crate::data::{AccountId, Dataset, Entity, Strings, canonical_id};
+use crate::graph::Node;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Found {
+    Account(AccountId),
+    /// A row that is no account.
+    Node(Node),
+}
+
+/// The best matches: whole ids first, then those that begin so, and among equals accounts and the shorter.
+pub fn search(data: &Dataset, text: &str, most: usize) -> Vec<Found> {
+    let wanted = &*canonical_id(text.trim());
+    let mut found: Vec<(Closeness, bool, Found)> = Vec::new();
+    if let Some(ledger) = data.any_ledger() {
+        let columns = ledger.account_attributes.texts.iter().map(|text| &text.values);
+        for texts in [&ledger.accounts].into_iter().chain(columns) {
+            let accounts = matches(texts, wanted, most).into_iter();
+            found.extend(
+                accounts.map(|(closeness, place)| (closeness, false, Found::Account(AccountId::new(place)))),
+            );
+        }
+    }
+    let named = data.texts.iter().filter(|_| data.ledger.is_none()).map(|text| &text.values);
+    for texts in [&data.ids].into_iter().chain(named).filter(|_| data.entity != Entity::Account) {
+        let nodes = matches(texts, wanted, most).into_iter();
+        found.extend(nodes.map(|(closeness, place)| (closeness, true, Found::Node(Node::new(place)))));
+    }
+    found.sort_by_key(|&((rank, length), is_node, _)| (rank, is_node, length));
+    let mut best = Vec::new();
+    for (.., found) in found {
+        if best.len() < most && !best.contains(&found) {
+            best.push(found);
+        }
+    }
+    best
+}
+
+/// A rank and a length. Lower is closer.
+type Closeness = (u8, usize);
+
+fn matches(texts: &Strings, wanted: &str, most: usize) -> Vec<(Closeness, usize)> {
+    let lower_case = wanted.to_lowercase();
+    // `customer 596` is how people say `customer:596`.
+    let with_kind = wanted.replacen(' ', ":", 1);
+    let closeness = |text: &str| {
+        let is_inside = contains(text, wanted)
+            || (with_kind != wanted && contains(text, &with_kind))
+            || (!wanted.is_ascii() && text.to_lowercase().contains(&lower_case));
+        if !is_inside || text.is_empty() {
+            return None;
+        }
+        let without_kind = text.split_once(':').map_or(text, |(_, number)| number);
+        let begins_so =
+            |text: &str| text.get(..wanted.len()).is_some_and(|start| start.eq_ignore_ascii_case(wanted));
+        let rank = match () {
+            () if text == wanted => 0,
+            () if without_kind.eq_ignore_ascii_case(wanted) || text.eq_ignore_ascii_case(&with_kind) => 1,
+            () if begins_so(text) || begins_so(without_kind) => 2,
+            () => 3,
+        };
+        Some((rank, text.len()))
+    };
+    let mut found: Vec<(Closeness, usize)> = (0..texts.len())
+        .into_par_iter()
+        .filter_map(|place| Some((closeness(texts.get(place))?, place)))
+        .collect();
+    if found.len() > most {
+        found.select_nth_unstable(most);
+        found.truncate(most);
+    }
+    found.sort_unstable();
+    found
+}

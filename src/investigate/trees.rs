@@ -1,0 +1,98 @@
+//! BFS trees with what an analyst wants to know of each branch, and samples of them by class.
+
+use std::ops::Range;
+
+use super::desk::Desk;
+use crate::data::{AccountId, Dataset, Label, TransferId};
+use crate::graph::walk::BfsTree;
+use crate::graph::{Direction, Node};
+use crate::statistics::lottery;
+
+pub struct RankedTree {
+    pub tree: BfsTree,
+    /// The tree's places again, with each node's children by falling money, and then by score.
+    ranked: Vec<usize>,
+    /// For each place, how many nodes are at or below it, and how many of them are flagged.
+    pub sizes: Vec<u32>,
+    pub flags: Vec<u32>,
+    pub flags_by_level: Vec<usize>,
+    pub direction: Direction,
+}
+
+impl RankedTree {
+    pub fn new(desk: &Desk, root: Node, direction: Direction, relation: Option<usize>) -> Self {
+        let scoring = desk.scoring();
+        let tree = BfsTree::new(desk.data().graph_of(relation).towards(direction), root);
+        let key = |place: usize| {
+            let node = tree.nodes[place];
+            let money = tree
+                .parent(place)
+                .and_then(|parent| money_on(desk.data(), tree.nodes[parent], node, direction));
+            (money.map_or(0.0, f64::abs), scoring.score(node).max(f32::MIN))
+        };
+        let keys: Vec<(f64, f32)> = (0..tree.nodes.len()).map(key).collect();
+        let mut ranked: Vec<usize> = (0..tree.nodes.len()).collect();
+        for siblings in ranked.chunk_by_mut(|&a, &b| tree.parent(a) == tree.parent(b)) {
+            siblings.sort_by(|&a, &b| keys[b].0.total_cmp(&keys[a].0).then(keys[b].1.total_cmp(&keys[a].1)));
+        }
+        let flagged = |level: &Range<usize>| {
+            tree.nodes[level.clone()].iter().filter(|&&node| scoring.is_flagged(node)).count()
+        };
+        Self {
+            sizes: tree.subtree_sums(|_| 1),
+            flags: tree.subtree_sums(|node| scoring.is_flagged(node).into()),
+            flags_by_level: tree.levels.iter().map(flagged).collect(),
+            tree,
+            ranked,
+            direction,
+        }
+    }
+
+    pub fn children(&self, place: usize) -> &[usize] {
+        &self.ranked[self.tree.children(place)]
+    }
+
+    /// The mean number of children of the nodes that have any.
+    pub fn branching(&self) -> f64 {
+        let parents = self.sizes.iter().filter(|&&size| size > 1).count();
+        (self.sizes.len() - 1) as f64 / parents.max(1) as f64
+    }
+}
+
+/// The money behind a step from one node to its neighbour: all that went along the edge, or the neighbour's own
+/// amount where nodes are transfers.
+pub fn money_on(data: &Dataset, own: Node, other: Node, direction: Direction) -> Option<f64> {
+    let (from, to) = direction.orient(own, other);
+    match data.transfer_ledger() {
+        Some(ledger) => ledger.worth(TransferId::of_node(other)),
+        None => data.amounts()(from, to),
+    }
+}
+
+/// When that money last moved.
+pub fn time_on(data: &Dataset, own: Node, other: Node, direction: Direction) -> Option<f64> {
+    if let Some(ledger) = data.transfer_ledger() {
+        return ledger.time(TransferId::of_node(other));
+    }
+    let ledger = data.account_ledger()?;
+    let [first, second] = [own, other].map(|node| ledger.transfers_of(AccountId::of_node(node)));
+    let fewer = if first.len() < second.len() { first } else { second };
+    let is_on_edge = |&&transfer: &&TransferId| {
+        ledger.ends(transfer) == direction.orient(own, other)
+            || (data.graph.is_undirected() && ledger.ends(transfer) == direction.orient(other, own))
+    };
+    ledger.time(*fewer.iter().rfind(is_on_edge)?)
+}
+
+/// So many nodes of one class, drawn at random. Another seed draws others.
+pub fn sample(desk: &Desk, class: Label, count: usize, seed: u64) -> Vec<Node> {
+    let members = desk.data().nodes().filter(|&node| desk.known(node) == class);
+    let mut drawn: Vec<(u64, Node)> =
+        members.map(|node| (lottery(desk.data().id(node), seed).to_bits(), node)).collect();
+    if drawn.len() > count {
+        drawn.select_nth_unstable(count);
+        drawn.truncate(count);
+    }
+    drawn.sort_unstable();
+    drawn.into_iter().map(|(_, node)| node).collect()
+}

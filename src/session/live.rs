@@ -1,0 +1,179 @@
+//! Keeps a desk up to date with its data: new transfers are scored from the running state, and raise their alerts.
+
+use std::sync::{Arc, PoisonError};
+
+use anyhow::Result;
+
+use super::alerts;
+use crate::data::{AccountId, Dataset, IdIndex, Strings, TransferId};
+use crate::graph::Node;
+use crate::investigate::{Casebook, Desk, ScoreSource, Scoring};
+use crate::progress::Progress;
+use crate::train::{ModelSource, Scorer};
+use crate::workspace::{Follower, Opened, Run};
+
+pub struct Live {
+    follower: Follower,
+    desk: Desk,
+    has_changed: bool,
+}
+
+pub struct Update {
+    pub desk: Desk,
+    /// Present if the desk is of a new generation.
+    pub renumbering: Option<Renumbering>,
+}
+
+/// Where the rows and accounts of one generation are in the next, by their ids.
+pub struct Renumbering {
+    nodes: Vec<Option<Node>>,
+    accounts: Vec<Option<Node>>,
+    are_transfers: bool,
+}
+
+impl Renumbering {
+    fn between(earlier: &Dataset, now: &Dataset) -> Self {
+        let places = |earlier: &Strings, now: &Strings| {
+            if now.begins_with(earlier) {
+                return Node::range(earlier.len()).map(Some).collect();
+            }
+            let index = IdIndex::of(now);
+            earlier.iter().map(|id| index.get(id)).collect()
+        };
+        let ledgers = earlier.any_ledger().zip(now.any_ledger());
+        Self {
+            nodes: if earlier.entity == now.entity { places(&earlier.ids, &now.ids) } else { Vec::new() },
+            are_transfers: now.transfer_ledger().is_some(),
+            accounts: ledgers
+                .map(|(earlier, now)| places(&earlier.accounts, &now.accounts))
+                .unwrap_or_default(),
+        }
+    }
+
+    pub fn node(&self, earlier: Node) -> Option<Node> {
+        *self.nodes.get(earlier.index())?
+    }
+
+    /// Known only where transfers are scored.
+    pub fn transfer(&self, earlier: TransferId) -> Option<TransferId> {
+        self.node(earlier.node()).filter(|_| self.are_transfers).map(TransferId::of_node)
+    }
+
+    pub fn account(&self, earlier: AccountId) -> Option<AccountId> {
+        self.accounts.get(earlier.index())?.map(AccountId::of_node)
+    }
+}
+
+impl Live {
+    pub fn new(desk: Desk) -> Self {
+        Self { follower: Follower::new(desk.opened.clone()), desk, has_changed: false }
+    }
+
+    pub fn desk(&self) -> &Desk {
+        &self.desk
+    }
+
+    /// Raises the alerts that are due under the verdicts as they are now.
+    pub fn raise_alerts(&mut self) -> Result<Update> {
+        if !self.desk.casebook.holds_for(&self.desk.opened) {
+            self.desk.casebook = Arc::new(Casebook::new(&self.desk.opened)?);
+        }
+        if self.desk.keeps_alerts {
+            alerts::raise(&mut self.desk)?;
+        }
+        Ok(Update { desk: self.desk.clone(), renumbering: None })
+    }
+
+    /// Builds the running state, if it is lacking, so that the next rows are scored at once. That takes a while.
+    pub fn warm_up(&mut self) -> Result<Option<Update>> {
+        let has_scorer = self.desk.scoring().scorer().is_some();
+        let stands_still = self.desk.opened.options.as_of.is_some();
+        // While the first model trains, the cores are better spent on that, unless rows are coming in.
+        if self.desk.data().transfer_ledger().is_none() || stands_still || !(has_scorer || self.has_changed) {
+            return Ok(None);
+        } else if has_scorer {
+            self.desk.inputs()?;
+        }
+        self.follower.prepare().map(|roomy| self.take_in(roomy, &Progress::hidden())).transpose()
+    }
+
+    /// `None` if nothing has changed.
+    pub fn poll(&mut self, progress: &Progress) -> Result<Option<Update>> {
+        if self.desk.opened.options.as_of.is_some() {
+            return Ok(None);
+        }
+        self.follower.poll(progress)?.map(|opened| self.take_in(opened, progress)).transpose()
+    }
+
+    /// Makes a finished run the model in use.
+    pub fn use_run(&mut self, run: Run, progress: &Progress) -> Result<Update> {
+        let scoring = super::use_run(&self.desk.opened, run, self.desk.compute, progress)?;
+        self.desk.keeps_alerts = self.desk.opened.options.as_of.is_none();
+        self.desk.set_scoring(scoring);
+        self.raise_alerts()
+    }
+
+    /// Takes another model's scores, and leaves the stored choice as it is.
+    pub fn score_with(&mut self, source: ModelSource, progress: &Progress) -> Result<Update> {
+        let Desk { opened, compute, .. } = &self.desk;
+        let scoring =
+            Scoring::of_model(opened, Scorer::new(source)?, &opened.verdict_history()?, *compute, progress)?;
+        self.desk.set_scoring(scoring);
+        self.raise_alerts()
+    }
+
+    /// For when the model that was awaited does not come.
+    pub fn rank_by_subscores(&mut self, progress: &Progress) -> Result<Update> {
+        if matches!(self.desk.scoring().source, ScoreSource::Awaited) {
+            self.desk.set_scoring(Scoring::of_subscores(self.desk.subscores_with(progress)));
+        }
+        self.raise_alerts()
+    }
+
+    /// Has `watch` raise alerts whichever scores it was given, and from this threshold.
+    pub fn raise_from(&mut self, threshold: f32) {
+        self.desk.keeps_alerts = true;
+        self.desk.set_threshold(threshold);
+    }
+
+    fn take_in(&mut self, opened: Arc<Opened>, progress: &Progress) -> Result<Update> {
+        let old = &self.desk;
+        let continues = opened.data.continues(old.data());
+        // First, so that every verdict is either read here or dated after these rows.
+        *old.scored_until.lock().unwrap_or_else(PoisonError::into_inner) = opened.latest_time;
+        let casebook = match continues && old.casebook.holds_for(&opened) {
+            true => old.casebook.clone(),
+            false => Arc::new(Casebook::new(&opened)?),
+        };
+        let mut scoring = match &old.scoring().source {
+            ScoreSource::Model(scorer) if continues => {
+                old.inputs()?;
+                old.scoring().continued(scorer, &opened, &casebook.history, old.compute, progress)?
+            }
+            ScoreSource::Model(scorer) => {
+                Scoring::of_model(&opened, scorer.afresh()?, &casebook.history, old.compute, progress)?
+            }
+            ScoreSource::Outside(path) => Scoring::of_outside(&opened, path)?.0,
+            ScoreSource::Subscores => Scoring::of_subscores(&opened.subscores(progress)),
+            ScoreSource::Awaited => Scoring::awaited(opened.data.node_count()),
+        };
+        if !old.scoring().has_own_threshold() {
+            scoring.threshold = old.scoring().threshold;
+        }
+        let renumbering = (!continues).then(|| Renumbering::between(old.data(), &opened.data));
+        let mut desk = Desk::new(opened, scoring, casebook, old.compute);
+        desk.keeps_alerts = old.keeps_alerts;
+        desk.last_seen_alert = old.last_seen_alert;
+        desk.scored_until = old.scored_until.clone();
+        desk.generation = old.generation + u32::from(!continues);
+        if continues {
+            desk.alerts = old.alerts.clone();
+        }
+        if desk.keeps_alerts {
+            alerts::raise(&mut desk)?;
+        }
+        self.desk = desk.clone();
+        self.has_changed = true;
+        Ok(Update { desk, renumbering })
+    }
+}

@@ -1,0 +1,144 @@
+//! The keys that work a case, which the Queue, Graph and Account views share.
+
+use super::saving::Write;
+use super::state::{App, TerminalRequest};
+use crate::data::{AccountId, TransferId};
+use crate::graph::Node;
+use crate::investigate::queue::total_at_stake;
+use crate::investigate::why::Hidden;
+use crate::session::Change;
+use crate::tui::action::{Action, View};
+use crate::tui::message::Message;
+use crate::tui::overlays::confirm::Confirm;
+use crate::tui::overlays::prompt::{Prompt, Purpose, free_name};
+use crate::tui::overlays::search::{Goal, Search};
+use crate::workspace::verdicts::Verdict;
+
+impl App {
+    /// False if the action is none of theirs. `just_judged` are the rows that the key before has judged.
+    pub(super) fn work_case(&mut self, action: Action, just_judged: Option<Vec<Node>>) -> bool {
+        let cx = &self.shared.context();
+        let nodes = self.views.get(self.view).nodes_in_hand(cx);
+        let node = self.views.get(self.view).node_in_hand(cx);
+        match (action, node) {
+            (Action::Undo, _) => self.background.saver.push(Write::Undo),
+            (Action::Back | Action::Forward, _) if self.view != View::Account => {
+                self.travel(action == Action::Back)
+            }
+            (Action::Cancel, _) if !cx.selection.hidden().is_empty() => self.shared.selection.show_all(),
+            (Action::HideLink | Action::HideNode, _) => self.hide(action == Action::HideLink),
+            (Action::Export, _) if self.view == View::Graph => self.open(Prompt::new(
+                Purpose::Export,
+                free_name(&format!("around-{}", cx.data().id(cx.subject())), "graphml"),
+            )),
+            (Action::Export, _) => self.open(Prompt::new(Purpose::Export, free_name("queue", "csv"))),
+            (Action::Note, _) if just_judged.is_some() || !nodes.is_empty() => {
+                let mut targets: Vec<Vec<Node>> = just_judged.into_iter().chain([nodes]).collect();
+                targets.retain(|nodes| !nodes.is_empty());
+                targets.dedup();
+                self.open(Prompt::note(targets, cx));
+            }
+            (Action::Judge(verdict), _) if !nodes.is_empty() => self.judge(nodes, verdict),
+            (Action::Snooze, _) if !nodes.is_empty() => self.open(Prompt::new(Purpose::Snooze(nodes), "")),
+            (Action::OpenSender | Action::OpenReceiver, Some(node)) => {
+                self.open_party(node, action == Action::OpenSender)
+            }
+            (Action::Report, Some(node)) => self.open(Prompt::new(
+                Purpose::Report(node),
+                free_name(&format!("case-{}", cx.data().id(node)), "html"),
+            )),
+            (Action::Copy, Some(node)) => {
+                let id = cx.data().id(node).to_owned();
+                self.say(format!("Copied {id}"));
+                self.input.requests.push(TerminalRequest::Copy(id));
+            }
+            (Action::Trace, Some(_)) => {
+                self.show(View::Queue);
+                self.views.queue.show_trace(None, &self.shared.context());
+            }
+            (Action::PathTo, Some(_)) => self.open(Search::new(Goal::PathFromSubject)),
+            (
+                Action::Judge(_)
+                | Action::Note
+                | Action::Snooze
+                | Action::Report
+                | Action::Copy
+                | Action::Trace,
+                _,
+            ) => self.say("No row is selected"),
+            _ => return false,
+        }
+        true
+    }
+
+    fn judge(&mut self, nodes: Vec<Node>, verdict: Verdict) {
+        let change = Change { verdict: Some(verdict), ..Change::default() };
+        if nodes.len() == 1 {
+            return self.record(nodes, change);
+        }
+        let cx = self.shared.context();
+        let money =
+            total_at_stake(cx.desk, &nodes).map(|total| format!(", with {} at stake", total.rounded()));
+        let question = format!(
+            "Give the verdict {} to {}{}?",
+            verdict.name(),
+            cx.name_of(&nodes),
+            money.unwrap_or_default()
+        );
+        self.open(Confirm { question, on_yes: Message::Record(nodes, change) });
+    }
+
+    /// A verdict or a snooze moves on to the next alert.
+    pub(super) fn record(&mut self, nodes: Vec<Node>, change: Change) {
+        if change.note.is_none() {
+            let is_subject = nodes.contains(&self.shared.selection.subject());
+            if self.view == View::Account && is_subject && self.views.queue.lists(&self.shared.context()) {
+                self.view = View::Queue;
+            }
+            self.views.queue.move_past(&nodes, &self.shared.context());
+            self.input.just_judged = Some(nodes.clone());
+        }
+        let name = self.shared.context().name_of(&nodes);
+        self.background.saver.push(Write::Record {
+            desk: Box::new(self.shared.desk.clone()),
+            nodes,
+            change,
+            name,
+        });
+    }
+
+    fn open_party(&mut self, node: Node, is_sender: bool) {
+        let data = self.shared.desk.data();
+        let transfer = TransferId::of_node(node);
+        let message =
+            match (data.transfer_ledger().map(|ledger| ledger.parties(transfer)), data.account_ledger()) {
+                (Some((sender, receiver)), _) => {
+                    Message::OpenAccount(if is_sender { sender } else { receiver }, Some(transfer))
+                }
+                (None, Some(_)) => Message::OpenAccount(AccountId::of_node(node), None),
+                (None, None) => Message::Say(format!("A {} here has no account", data.entity.noun())),
+            };
+        self.carry_out(message);
+    }
+
+    fn travel(&mut self, backwards: bool) {
+        match self.shared.selection.travel(backwards) {
+            Some(node) => self.views.queue.point_at(node),
+            None => self.say(if backwards { "This is where you began" } else { "There is nothing ahead" }),
+        }
+    }
+
+    fn hide(&mut self, link_only: bool) {
+        let cx = self.shared.context();
+        let Some((node, parent)) =
+            self.views.get(self.view).link_in_hand(&cx).filter(|&(node, _)| node != cx.subject())
+        else {
+            return self.say("Put the cursor on a neighbour first: in the graph, or with Tab in the details");
+        };
+        let hidden = match link_only && cx.data().graph.are_linked(node, parent) {
+            true => Hidden::Link(node.min(parent), node.max(parent)),
+            false => Hidden::Node(node),
+        };
+        self.shared.selection.toggle_hidden(hidden);
+    }
+}

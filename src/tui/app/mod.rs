@@ -1,0 +1,16 @@
+//! The explorer once the data is open.
+//!
+//! The [`App`] owns the views, the overlay and all that they share. `input` turns events into actions and `messages`
+//! carries out what components answer. `reports` takes in what other threads have found, `saving` writes verdicts and
+//! files in order, `training` starts runs, and `chrome` draws the header and the bottom bar.
+
+mod casework;
+mod chrome;
+mod input;
+mod messages;
+mod reports;
+mod saving;
+mod state;
+mod training;
+
+pub use state::{App, TerminalRequest};

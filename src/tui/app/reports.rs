@@ -1,0 +1,189 @@
+//! Takes in what the other threads have found: new rows and scores, saved verdicts, runs, and notes on the data.
+
+use std::sync::Arc;
+
+use super::saving::{Write, Written};
+use super::state::App;
+use crate::data::Note;
+use crate::investigate::{Casebook, Desk};
+use crate::session::{Renumbering, Update};
+use crate::text::counted;
+use crate::train::overview;
+use crate::tui::action::View;
+use crate::tui::feed::FeedReport;
+use crate::tui::runs::WorkspaceReport;
+
+impl App {
+    pub(super) fn take_in_reports(&mut self) {
+        match self.background.saver.take() {
+            Some(Ok(written)) => self.take_in_written(written),
+            Some(Err(error)) => self.warn(format!("{error:#}")),
+            None => {}
+        }
+        while let Ok(report) = self.background.trainer.1.try_recv() {
+            self.take_in_trainer_report(report);
+        }
+        while let Ok(report) = self.background.workspace.try_recv() {
+            match report {
+                WorkspaceReport::Runs { all, in_use } => self.take_in_runs(all, in_use),
+                WorkspaceReport::VerdictsChanged => self.background.saver.push(Write::Reload),
+            }
+        }
+        self.use_awaited_run();
+        // Rows keep their numbers while a question or a write is about some of them.
+        let holds_numbers =
+            self.overlay.as_ref().is_some_and(|overlay| overlay.holds_numbers()) || self.is_saving();
+        while let Some(report) = self.background.feed.take(!holds_numbers) {
+            self.take_in_feed_report(report);
+        }
+        if let Some(Ok(notes)) = self.background.notes.as_mut().and_then(|task| task.take()) {
+            self.take_in_notes(notes);
+        }
+    }
+
+    pub(super) fn start_saving(&mut self) {
+        self.background.saver.start(&self.shared.desk, &self.background.jobs);
+    }
+
+    fn take_in_written(&mut self, written: Written) {
+        match written {
+            Written::Verdicts { casebook, acknowledgement } => {
+                self.take_in_casebook(casebook);
+                acknowledgement.into_iter().for_each(|text| self.say(text));
+            }
+            Written::Undone { nodes, .. } if nodes.is_empty() => self.say("There is nothing to undo"),
+            Written::Undone { casebook, nodes } => {
+                self.take_in_casebook(casebook);
+                self.say(format!("Undone: {}", self.shared.context().name_of(&nodes)));
+                if self.view == View::Queue {
+                    self.visit(nodes[0]);
+                }
+            }
+            Written::Other(text) => self.say(text),
+            Written::ReadyToTrain(job) => self.start_trainer(&job),
+        }
+    }
+
+    fn take_in_casebook(&mut self, casebook: Casebook) {
+        if casebook.history.len() > self.shared.desk.casebook.history.len() {
+            self.shared.desk.casebook = Arc::new(casebook);
+            self.shared.revision.any += 1;
+        }
+    }
+
+    fn take_in_feed_report(&mut self, report: FeedReport) {
+        match report {
+            FeedReport::Rows(Update { mut desk, renumbering }) => {
+                self.background.unreadable = None;
+                if !self.shared.desk.scoring().has_own_threshold() {
+                    desk.set_threshold(self.shared.desk.scoring().threshold);
+                }
+                self.take_in_rows(desk, renumbering.as_ref());
+            }
+            FeedReport::Scores(Update { mut desk, .. }) => {
+                let threshold = self.background.coming_threshold.take_if(|_| desk.scoring().is_final());
+                threshold.into_iter().for_each(|threshold| desk.set_threshold(threshold));
+                self.take_in_scores(desk);
+            }
+            FeedReport::Unreadable(error) => {
+                if self.background.unreadable.replace(error.clone()).as_ref() != Some(&error) {
+                    self.warn(format!("The data has changed and cannot be followed now: {error}"));
+                }
+            }
+            FeedReport::CommandFailed(error) => self.warn(error),
+        }
+    }
+
+    /// Gives back the desk that was there before.
+    fn replace_desk(&mut self, mut desk: Desk) -> Desk {
+        let old = &self.shared.desk;
+        if desk.generation == old.generation && desk.casebook.history.len() < old.casebook.history.len() {
+            desk.casebook = old.casebook.clone();
+        }
+        desk.last_seen_alert = old.last_seen_alert;
+        self.shared.revision.any += 1;
+        self.shared.ids.measure(desk.data());
+        let old = std::mem::replace(&mut self.shared.desk, desk);
+        self.note_first_alerts();
+        old
+    }
+
+    /// At a first visit, only the alerts that come later are new.
+    pub(super) fn note_first_alerts(&mut self) {
+        let desk = &mut self.shared.desk;
+        if desk.last_seen_alert.is_none() && desk.scoring().is_final() && desk.keeps_alerts {
+            desk.last_seen_alert = Some(desk.alerts.last_number);
+        }
+    }
+
+    fn take_in_rows(&mut self, desk: Desk, renumbering: Option<&Renumbering>) {
+        let old = self.replace_desk(desk);
+        if let Some(renumbering) = renumbering {
+            let has_subject = self.shared.selection.renumber(renumbering);
+            self.shared.revision.model += 1;
+            self.input.just_judged = self
+                .input
+                .just_judged
+                .take()
+                .and_then(|nodes| nodes.into_iter().map(|node| renumbering.node(node)).collect());
+            self.views.renumber(renumbering, &old, &self.shared.desk, has_subject);
+            self.background.saver.push(Write::Reload);
+            if self.view == View::Account && !self.views.account.has_account() {
+                self.view = View::Queue;
+            }
+        }
+        let desk = &self.shared.desk;
+        let raised = desk.alerts.last_number - old.alerts.last_number;
+        if desk.data().notes != old.data().notes {
+            self.list_notes(Vec::new());
+        }
+        if raised > 0 && self.input.status.is_none() && self.overlay.is_none() && self.view != View::Queue {
+            self.say(format!("{} in the queue", counted(raised as usize, "new alert")));
+        }
+        self.background.jobs.drop_elsewhere(old);
+    }
+
+    fn take_in_scores(&mut self, desk: Desk) {
+        let old = self.replace_desk(desk);
+        let scoring = self.shared.desk.scoring();
+        self.shared.revision.model += 1;
+        let is_reading = self.input.has_begun && old.scoring().has_model();
+        self.views.queue.take_in_model(&self.shared.desk, old.scoring().has_model(), is_reading);
+        if !self.input.has_begun && scoring.has_model() {
+            self.view = View::Queue;
+        }
+        if scoring.is_final() {
+            self.say(format!("The queue is now ranked by {}", scoring.name()));
+        } else if scoring.has_model() {
+            self.say(
+                "The queue is ranked by the first member for now, and changes when the whole model is ready",
+            );
+        }
+        self.background.jobs.drop_elsewhere(old);
+    }
+
+    /// Finding the columns that give the label away takes a moment.
+    pub(super) fn list_notes(&mut self, more: Vec<Note>) {
+        let opened = self.shared.desk.opened.clone();
+        self.background.notes =
+            Some(self.background.jobs.spawn(move || Ok([overview::notes(&opened), more].concat())));
+    }
+
+    fn take_in_notes(&mut self, notes: Vec<Note>) {
+        let opened = &self.shared.desk.opened;
+        let is_news = |note: &&Note| {
+            note.notice
+                && !self.notes.contains(note)
+                && (opened.freshly_read || !opened.data.notes.contains(note))
+        };
+        if let Some(note) = notes.iter().rfind(is_news).filter(|_| self.input.status.is_none()) {
+            self.warn(format!("{note}. Press i for all notes"));
+        }
+        self.notes = notes;
+    }
+
+    pub(super) fn all_notes(&self) -> Vec<Note> {
+        let unreadable = self.background.unreadable.iter().map(|error| Note::notice("not followed", error));
+        unreadable.chain(self.notes.iter().cloned()).collect()
+    }
+}

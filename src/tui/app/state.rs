@@ -1,0 +1,280 @@
+//! The app's state, and its cycle of updating and drawing.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::mpsc::{self, Receiver, Sender};
+
+use anyhow::{Result, ensure};
+use crossterm::event::Event;
+use ratatui::layout::Rect;
+
+use super::chrome::{Chrome, StatusMessage};
+use super::saving::Saver;
+use crate::data::Note;
+use crate::graph::Node;
+use crate::investigate::Desk;
+use crate::investigate::drift::Drift;
+use crate::session::{TrainerReport, can_train};
+use crate::tui::action::{Action, Scope, View};
+use crate::tui::context::{Context, Ids};
+use crate::tui::feed::Feed;
+use crate::tui::jobs::{Derived, Jobs, Task};
+use crate::tui::launch::Launch;
+use crate::tui::opening::load::Session;
+use crate::tui::overlays::Overlay;
+use crate::tui::runs::{self, Runs, WorkspaceReport};
+use crate::tui::selection::{Revision, Selection, with};
+use crate::tui::theme::Look;
+use crate::tui::views::Views;
+use crate::tui::widgets::Canvas;
+use crate::workspace::inbox::{LastVisit, SavedView};
+use crate::workspace::verdicts::author;
+
+/// Drift is measured again when so many rows have come.
+const DRIFT_ROWS: usize = 1000;
+
+/// What only the terminal's owner can do.
+pub enum TerminalRequest {
+    Copy(String),
+    Mouse(bool),
+    Suspend,
+}
+
+/// What components see, through a [`Context`].
+pub(super) struct Shared {
+    pub desk: Desk,
+    pub revision: Revision,
+    pub selection: Selection,
+    pub runs: Runs,
+    /// By the model's revision, the data's generation and size, and the number of verdicts.
+    pub drift: Derived<(u32, u32, usize, usize), Drift>,
+    pub ids: Ids,
+    pub look: Look,
+}
+
+impl Shared {
+    pub fn context(&self) -> Context<'_> {
+        let Self { desk, revision, selection, runs, drift, ids, look } = self;
+        let drift = drift.latest_if(|(model, ..)| *model == revision.model);
+        Context { desk, revision: *revision, selection, runs, drift, look: *look, ids }
+    }
+}
+
+/// The other threads, and what they have said.
+pub(super) struct Background {
+    pub jobs: Jobs,
+    pub feed: Feed,
+    pub workspace: Receiver<WorkspaceReport>,
+    pub trainer: (Sender<TrainerReport>, Receiver<TrainerReport>),
+    pub saver: Saver,
+    pub notes: Option<Task<Vec<Note>>>,
+    /// Why the data cannot be read as it is now.
+    pub unreadable: Option<String>,
+    pub has_seen_runs: bool,
+    /// The threshold that the user gave a run which is being made the model in use.
+    pub coming_threshold: Option<f32>,
+}
+
+/// The user's input, and the answers to it.
+#[derive(Default)]
+pub(super) struct Input {
+    /// Whether the user has pressed anything yet. Until then, views may change by themselves.
+    pub has_begun: bool,
+    /// Keys that were typed while the selection was about to change. They are taken once it has.
+    pub typed_ahead: VecDeque<Event>,
+    /// The rows that the last key has judged.
+    pub just_judged: Option<Vec<Node>>,
+    /// What a click on each area of the last frame does.
+    pub targets: RefCell<Vec<(Rect, Action)>>,
+    pub status: Option<StatusMessage>,
+    pub requests: Vec<TerminalRequest>,
+    pub has_quit: bool,
+}
+
+pub struct App {
+    pub(super) shared: Shared,
+    pub(super) background: Background,
+    pub(super) input: Input,
+    pub(super) launch: Launch,
+    pub(super) views: Views,
+    pub(super) view: View,
+    pub(super) overlay: Option<Box<dyn Overlay>>,
+    pub(super) notes: Vec<Note>,
+    pub(super) saved_views: BTreeMap<String, SavedView>,
+}
+
+impl App {
+    pub fn new(session: Session, launch: Launch, jobs: Jobs) -> Self {
+        let Session { live, notes, last_visit, last_subject } = session;
+        let desk = live.desk().clone();
+        let background = Background {
+            feed: Feed::start(live, &jobs),
+            workspace: runs::watch(desk.opened.workspace.clone(), jobs.clone()),
+            trainer: mpsc::channel(),
+            saver: Saver::default(),
+            notes: None,
+            unreadable: None,
+            has_seen_runs: false,
+            coming_threshold: None,
+            jobs,
+        };
+        let mut app = Self {
+            views: Views::new(&desk, &launch),
+            view: View::Queue,
+            saved_views: desk.opened.workspace.saved_views().unwrap_or_default(),
+            shared: Shared {
+                desk,
+                revision: Revision::default(),
+                selection: Selection::default(),
+                runs: Runs::default(),
+                drift: Derived::default(),
+                ids: Ids::default(),
+                look: launch.look,
+            },
+            background,
+            input: Input::default(),
+            launch,
+            overlay: None,
+            notes: Vec::new(),
+        };
+        app.shared.ids.measure(app.shared.desk.data());
+        app.note_first_alerts();
+        app.list_notes(notes);
+        last_visit.into_iter().for_each(|visit| app.return_to(&visit, last_subject));
+        app
+    }
+
+    fn return_to(&mut self, visit: &LastVisit, subject: Option<Node>) {
+        if !self.shared.desk.scoring().has_model() && can_train(&self.shared.desk) {
+            return;
+        } else if let Err(error) = self.views.queue.open_view(&visit.view, &self.shared.desk) {
+            self.warn(format!("Your last view no longer fits the data: {error:#}"));
+        }
+        if let Some(subject) = subject {
+            self.shared.selection.select(subject);
+            self.views.queue.return_to(subject);
+        }
+        self.view = View::NUMBERED
+            .get(visit.page)
+            .copied()
+            .filter(|&view| view != View::Training)
+            .unwrap_or(View::Queue);
+    }
+
+    /// Remembers the place, and names what could not be saved.
+    pub fn finish(&self) -> Result<()> {
+        let Shared { desk, selection, .. } = &self.shared;
+        let failures = self.background.saver.failures();
+        ensure!(failures.is_empty(), "these were not saved:\n{}", failures.join("\n"));
+        if !desk.keeps_alerts {
+            return Ok(());
+        }
+        let visit = LastVisit {
+            view: self.views.queue.view_to_return_to(desk),
+            subject: Some(desk.data().id(selection.subject()).to_owned()),
+            page: View::NUMBERED.iter().position(|&view| view == self.view).unwrap_or(0),
+            last_alert: desk.last_seen_alert.map(|seen| seen.max(desk.alerts.last_number)),
+        };
+        desk.opened.workspace.save_visit(&author(), &visit)
+    }
+
+    pub fn has_quit(&self) -> bool {
+        self.input.has_quit
+    }
+
+    pub fn take_requests(&mut self) -> Vec<TerminalRequest> {
+        std::mem::take(&mut self.input.requests)
+    }
+
+    pub fn is_saving(&self) -> bool {
+        self.background.saver.is_busy() || !self.input.typed_ahead.is_empty()
+    }
+
+    /// Whether the selection is about to change, since a search or a new list is on its way.
+    pub fn is_waiting(&self) -> bool {
+        match &self.overlay {
+            Some(overlay) => overlay.is_closing(),
+            None => self.view == View::Queue && self.views.queue.is_in_flux(),
+        }
+    }
+
+    pub(super) fn say(&mut self, text: impl Into<String>) {
+        self.input.status = Some(StatusMessage { text: text.into(), is_warning: false });
+    }
+
+    pub(super) fn warn(&mut self, text: impl Into<String>) {
+        self.input.status = Some(StatusMessage { text: text.into(), is_warning: true });
+    }
+
+    /// The scopes of the view, nearest first.
+    pub(super) fn view_scopes(&self) -> Vec<Scope> {
+        [self.views.get(self.view).scopes(), vec![Scope::Moving, Scope::Everywhere]].concat()
+    }
+
+    pub(super) fn scopes(&self) -> Vec<Scope> {
+        self.overlay.as_ref().map_or_else(|| self.view_scopes(), |overlay| overlay.scopes().to_vec())
+    }
+
+    /// Takes in finished work, and asks for all that the screen shows.
+    pub fn update(&mut self) {
+        self.take_in_reports();
+        self.update_components();
+        while !self.is_waiting()
+            && let Some(event) = self.input.typed_ahead.pop_front()
+        {
+            self.handle_now(event);
+            self.update_components();
+        }
+        self.start_saving();
+    }
+
+    /// The queue's row becomes the subject, but never by itself while another view is about the old one.
+    pub(super) fn take_in_choice(&mut self) {
+        let is_about_subject =
+            matches!(self.view, View::Graph | View::Account | View::Trees) && self.input.has_begun;
+        if !is_about_subject && let Some(node) = self.views.queue.take_choice() {
+            self.shared.selection.select(node);
+        }
+    }
+
+    fn update_components(&mut self) {
+        let jobs = self.background.jobs.clone();
+        if let Some(overlay) = &mut self.overlay {
+            let outcome = overlay.update(&self.shared.context(), &jobs);
+            self.conclude(outcome);
+        }
+        self.views.queue.update_rows(&self.shared.context(), &jobs);
+        self.take_in_choice();
+        self.views.get_mut(self.view).update(&self.shared.context(), &jobs);
+
+        let Shared { desk, revision, selection, drift, .. } = &mut self.shared;
+        if matches!(self.view, View::Queue | View::Graph) && self.views.queue.has_listed() {
+            selection.update(desk, *revision, &jobs);
+        }
+        if desk.scoring().is_final() {
+            let key = (
+                revision.model,
+                desk.generation,
+                desk.data().node_count() / DRIFT_ROWS,
+                desk.casebook.history.len(),
+            );
+            drift.want(key, &jobs, || with(desk, Drift::measure));
+        }
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas, screen: Rect) {
+        let cx = &self.shared.context();
+        let chrome = Chrome {
+            view: self.view,
+            scopes: self.scopes(),
+            status: self.input.status.as_ref(),
+            activity: self.background.feed.activity(),
+            is_unreadable: self.background.unreadable.is_some(),
+            unsaved: self.background.saver.failures().len(),
+        };
+        let body = chrome.draw(cx, canvas, screen);
+        self.views.get(self.view).draw(cx, canvas, body);
+        self.overlay.iter().for_each(|overlay| overlay.draw(cx, canvas, body));
+        self.input.targets.replace(std::mem::take(&mut canvas.targets));
+    }
+}

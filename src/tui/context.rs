@@ -1,0 +1,102 @@
+//! All that a component may see beside its own state. It can change none of it.
+
+use ratatui::text::Span;
+
+use super::runs::Runs;
+use super::selection::{Revision, Selection};
+use super::theme::{Look, PLAIN};
+use crate::data::{AccountId, Dataset, Ledger};
+use crate::graph::Node;
+use crate::investigate::Desk;
+use crate::investigate::drift::Drift;
+use crate::investigate::why::Explanation;
+use crate::text::{ShortIds, counted, pad, score_text};
+
+pub struct Context<'a> {
+    pub desk: &'a Desk,
+    pub revision: Revision,
+    pub selection: &'a Selection,
+    pub runs: &'a Runs,
+    pub drift: Option<&'a Drift>,
+    pub look: Look,
+    pub ids: &'a Ids,
+}
+
+/// How the data's ids are shown.
+#[derive(Default)]
+pub struct Ids {
+    short: ShortIds,
+    /// Cells for the longest id of a node and of an account, going by a sample.
+    pub node_width: usize,
+    pub account_width: usize,
+}
+
+impl Ids {
+    pub fn measure(&mut self, data: &Dataset) {
+        let width = |ids: &crate::data::Strings| {
+            let sample = (0..ids.len()).rev().step_by(ids.len().div_ceil(500).max(1));
+            sample.map(|place| Span::raw(ids.get(place)).width()).max().unwrap_or(0).max(4)
+        };
+        self.node_width = self.node_width.max(width(&data.ids));
+        self.account_width =
+            self.account_width.max(data.any_ledger().map_or(0, |ledger| width(&ledger.accounts)));
+    }
+
+    /// No two ids are ever shortened to the same text.
+    pub fn short(&self, id: &str, width: usize) -> String {
+        self.short.shorten(id, width)
+    }
+}
+
+impl<'a> Context<'a> {
+    pub fn data(&self) -> &'a Dataset {
+        self.desk.data()
+    }
+
+    pub fn subject(&self) -> Node {
+        self.selection.subject()
+    }
+
+    pub fn explanation(&self) -> Option<&'a Explanation> {
+        self.selection.explanation()?.as_ref().ok()
+    }
+
+    pub fn id(&self, node: Node, width: usize) -> String {
+        self.ids.short(self.data().id(node), width)
+    }
+
+    pub fn account(&self, ledger: &Ledger, account: AccountId, width: usize) -> String {
+        self.ids.short(ledger.accounts.get(account.index()), width)
+    }
+
+    /// What the scored rows are called here: `payment`, `account`.
+    pub fn noun(&self) -> &'static str {
+        if self.data().transfer_ledger().is_some() {
+            self.desk.vocabulary().transfer
+        } else {
+            self.data().entity.noun()
+        }
+    }
+
+    /// An id, or how many there are.
+    pub fn name_of(&self, nodes: &[Node]) -> String {
+        if let [node] = nodes { self.id(*node, 24) } else { counted(nodes.len(), self.noun()) }
+    }
+
+    /// `▲ 0x12…ab .97`: the shape is what is known of the node, and the colour of the score is its height.
+    pub fn node_spans(&self, node: Node, id_width: usize) -> Vec<Span<'static>> {
+        let known = self.desk.known(node);
+        vec![
+            Span::styled(format!("{} ", known.glyph()), self.look.label(known)),
+            Span::styled(pad(&self.id(node, id_width), id_width), PLAIN),
+            self.score_span(node),
+        ]
+    }
+
+    /// ` .97`, with its space.
+    pub fn score_span(&self, node: Node) -> Span<'static> {
+        let scoring = self.desk.scoring();
+        let score = scoring.score(node);
+        Span::styled(format!(" {}", score_text(score, 2)), self.look.heat(scoring.level(score)))
+    }
+}

@@ -1,0 +1,162 @@
+//! Follows the data on a thread of its own, and hands the screen each new state of it.
+
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::jobs::{Busy, Jobs, guarded};
+use crate::progress::Progress;
+use crate::session::{Live, Update};
+use crate::train::ModelSource;
+use crate::workspace::Run;
+
+/// Between two looks at data that stands still. It is longer where a look is slow, as in a folder of many files.
+const PAUSE: Duration = Duration::from_millis(80);
+/// Work that takes longer is named in the header.
+const NOTICEABLE: Duration = Duration::from_millis(700);
+
+pub enum Command {
+    UseRun(Run),
+    ShowFirstMember(Run),
+    RankBySubscores,
+}
+
+pub enum FeedReport {
+    Rows(Update),
+    /// The answer to a command.
+    Scores(Update),
+    /// The data cannot be read or scored as it is now.
+    Unreadable(String),
+    CommandFailed(String),
+}
+
+pub struct Feed {
+    commands: Sender<(Command, Busy)>,
+    reports: Receiver<FeedReport>,
+    next: Option<FeedReport>,
+    activity: Activity,
+    jobs: Jobs,
+}
+
+/// What the thread is doing, and since when.
+#[derive(Clone)]
+struct Activity {
+    progress: Progress,
+    since: Arc<Mutex<Option<Instant>>>,
+}
+
+impl Activity {
+    fn during<T>(&self, name: &str, work: impl FnOnce(&Progress) -> Result<T>) -> Result<T, String> {
+        let set = |since| self.since.lock().map(|mut own| *own = since).unwrap_or_default();
+        self.progress.stage(name, 1);
+        set(Some(Instant::now()));
+        let result = guarded(|| work(&self.progress));
+        set(None);
+        result.map_err(|error| format!("{error:#}"))
+    }
+
+    fn is_noticeable(&self) -> bool {
+        self.since.lock().is_ok_and(|since| since.is_some_and(|since| since.elapsed() > NOTICEABLE))
+    }
+}
+
+impl Feed {
+    pub fn start(live: Live, jobs: &Jobs) -> Self {
+        let (commands, received) = mpsc::channel();
+        // The thread waits while the screen has not taken a state, so that none pile up.
+        let (sender, reports) = mpsc::sync_channel(1);
+        let activity = Activity { progress: Progress::hidden(), since: Arc::default() };
+        let worker = Worker { live, reports: sender, activity: activity.clone(), jobs: jobs.clone() };
+        let busy = jobs.busy();
+        std::thread::spawn(move || worker.run(&received, busy));
+        let (watched, waker) = (activity.clone(), jobs.clone());
+        std::thread::spawn(move || {
+            let mut was_noticeable = false;
+            while !waker.is_closed() {
+                std::thread::sleep(NOTICEABLE / 2);
+                if std::mem::replace(&mut was_noticeable, watched.is_noticeable()) | was_noticeable {
+                    waker.wake();
+                }
+            }
+        });
+        Self { commands, reports, next: None, activity, jobs: jobs.clone() }
+    }
+
+    pub fn send(&self, command: Command) {
+        let _ = self.commands.send((command, self.jobs.busy()));
+    }
+
+    /// A state in which rows have other numbers is held back unless `may_renumber`.
+    pub fn take(&mut self, may_renumber: bool) -> Option<FeedReport> {
+        self.next = self.next.take().or_else(|| self.reports.try_recv().ok());
+        let renumbers =
+            |report: &FeedReport| matches!(report, FeedReport::Rows(update) if update.renumbering.is_some());
+        self.next.take_if(|report| may_renumber || !renumbers(report))
+    }
+
+    /// The stage of work that has gone on for a while, and the share of it that is done.
+    pub fn activity(&self) -> Option<(String, f64)> {
+        self.activity.is_noticeable().then(|| self.activity.progress.state())
+    }
+}
+
+struct Worker {
+    live: Live,
+    reports: SyncSender<FeedReport>,
+    activity: Activity,
+    jobs: Jobs,
+}
+
+impl Worker {
+    fn run(mut self, commands: &Receiver<(Command, Busy)>, busy: Busy) {
+        self.warm_up();
+        drop(busy);
+        let mut pause = PAUSE;
+        loop {
+            match commands.recv_timeout(pause) {
+                Ok((command, _busy)) => self.obey(command),
+                Err(RecvTimeoutError::Timeout) => pause = self.poll(),
+                Err(RecvTimeoutError::Disconnected) => return,
+            }
+        }
+    }
+
+    fn obey(&mut self, command: Command) {
+        let result = self.activity.during("Scoring", |progress| match command {
+            Command::UseRun(run) => self.live.use_run(run, progress),
+            // Its files are gone once the run has finished, and then the whole model comes anyway.
+            Command::ShowFirstMember(run) => {
+                self.live.score_with(ModelSource::Early(run), progress).or_else(|_| self.live.raise_alerts())
+            }
+            Command::RankBySubscores => self.live.rank_by_subscores(progress),
+        });
+        self.report(result.map_or_else(FeedReport::CommandFailed, FeedReport::Scores));
+        self.warm_up();
+    }
+
+    /// Gives the pause before the next look.
+    fn poll(&mut self) -> Duration {
+        let began = Instant::now();
+        match self.activity.during("Reading new rows", |progress| self.live.poll(progress)) {
+            Ok(None) => return PAUSE.max(10 * began.elapsed()).min(Duration::from_secs(2)),
+            Ok(Some(update)) => self.report(FeedReport::Rows(update)),
+            Err(error) => self.report(FeedReport::Unreadable(error)),
+        }
+        self.warm_up();
+        PAUSE / 4
+    }
+
+    /// An error shows where it matters: in the reasons, or at the next change.
+    fn warm_up(&mut self) {
+        if let Ok(Some(update)) = self.activity.during("Preparing to follow", |_| self.live.warm_up()) {
+            self.report(FeedReport::Rows(update));
+        }
+    }
+
+    fn report(&self, report: FeedReport) {
+        let _ = self.reports.send(report);
+        self.jobs.wake();
+    }
+}

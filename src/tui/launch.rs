@@ -1,0 +1,27 @@
+//! What the explorer is to open, and how.
+
+use std::path::PathBuf;
+
+use super::theme::Look;
+use crate::model::device;
+use crate::read::ReadOptions;
+use crate::session::ScoreRequest;
+use crate::workspace::{Origin, Workspace};
+
+#[derive(Clone)]
+pub struct Target {
+    pub origin: Origin,
+    pub workspace: Workspace,
+    pub options: ReadOptions,
+}
+
+#[derive(Clone)]
+pub struct Launch {
+    pub scores: ScoreRequest,
+    pub device: device::Request,
+    pub memory: Option<usize>,
+    pub look: Look,
+    pub mouse: bool,
+    /// The txlens that trains.
+    pub program: PathBuf,
+}

@@ -1,0 +1,78 @@
+//! Opens the data, off the screen's thread.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::schema::SchemaScreen;
+use crate::data::Note;
+use crate::graph::Node;
+use crate::model::Compute;
+use crate::progress::Progress;
+use crate::read::ReadOptions;
+use crate::session::{self, GrowingDemo, Live, Unscored};
+use crate::tui::jobs::Jobs;
+use crate::tui::launch::{Launch, Target};
+use crate::workspace::inbox::LastVisit;
+use crate::workspace::verdicts::author;
+use crate::workspace::{Opened, Origin};
+
+const DEMO_PAUSE: Duration = Duration::from_millis(300);
+
+pub enum Loaded {
+    /// A ledger that is opened for the first time. Nothing about it is saved yet.
+    Unconfirmed(Box<SchemaScreen>),
+    Ready(Box<Session>),
+}
+
+pub struct Session {
+    pub live: Live,
+    pub notes: Vec<Note>,
+    pub last_visit: Option<LastVisit>,
+    /// The row that was selected then, if it is still there.
+    pub last_subject: Option<Node>,
+}
+
+pub fn open(target: Target, launch: &Launch, progress: &Progress) -> Result<Loaded> {
+    let Target { origin, workspace, mut options } = target;
+    session::lend_schema(&launch.scores, &mut options)?;
+    let compute = Compute::new(launch.device, launch.memory)?;
+    let is_first_opening = !options.schema.is_settled() && !options.schema.by_names_alone;
+    let opened = workspace.read(origin, ReadOptions { is_followed: true, ..options }, progress)?;
+    if is_first_opening && !opened.preview.is_empty() && !opened.data.synthetic {
+        return Ok(Loaded::Unconfirmed(Box::new(SchemaScreen::new(opened))));
+    }
+    begin(opened, launch, compute, progress).map(|session| Loaded::Ready(Box::new(session)))
+}
+
+fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress) -> Result<Session> {
+    opened.remember()?;
+    // The header names the device, and must not be the one to wait for CUDA.
+    compute.name();
+    let (desk, mut notes) =
+        session::investigate(opened, &launch.scores, Unscored::AwaitModel, compute, progress)?;
+    let last_visit = desk.opened.workspace.last_visit(&author())?.filter(|_| desk.keeps_alerts);
+    let last_subject = last_visit.as_ref().and_then(|visit| desk.data().find(visit.subject.as_ref()?).ok());
+    let mut live = Live::new(desk);
+    if let Err(error) = live.raise_alerts() {
+        notes.push(Note::notice("alerts", format!("{error:#}")));
+    }
+    Ok(Session { live, notes, last_visit, last_subject })
+}
+
+/// The synthetic ledger, which grows until the explorer closes.
+pub fn open_growing_demo(launch: &Launch, progress: &Progress, jobs: Jobs) -> Result<Loaded> {
+    let mut demo = GrowingDemo::open(progress)?;
+    let loaded = open(target_of(Origin::resolve(&demo.folder)?)?, launch, progress)?;
+    std::thread::spawn(move || {
+        while !jobs.is_closed() && demo.grow().is_ok() {
+            std::thread::sleep(DEMO_PAUSE);
+        }
+    });
+    Ok(loaded)
+}
+
+pub fn target_of(origin: Origin) -> Result<Target> {
+    let (workspace, options) = session::settings_for(&origin)?;
+    Ok(Target { origin, workspace, options })
+}

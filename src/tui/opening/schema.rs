@@ -1,0 +1,250 @@
+//! The screen at a ledger's first opening: what each column was taken for, to accept or to change.
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use crate::data::{Label, Note, TransferId};
+use crate::read::{ColumnPreview, NONE, ReadOptions, Schema, Setting};
+use crate::text::{count, cut, pad, printable};
+use crate::train::overview;
+use crate::tui::action::{Action, Scope};
+use crate::tui::cursor::Cursor;
+use crate::tui::keys;
+use crate::tui::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG};
+use crate::tui::widgets::{Canvas, centred, note_lines};
+use crate::workspace::Opened;
+
+const SHOWN_TRANSFERS: usize = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Role(Setting),
+    Feature,
+    /// Shown beside its row, and not learned from.
+    Detail,
+    Dropped,
+}
+
+const CHOICES: [(Use, &str); 10] = [
+    (Use::Role(Setting::Sender), "who paid"),
+    (Use::Role(Setting::Receiver), "who was paid"),
+    (Use::Role(Setting::Amount), "how much"),
+    (Use::Role(Setting::Time), "when"),
+    (Use::Role(Setting::Label), "whether it was fraud"),
+    (Use::Role(Setting::Id), "the transfer's own id"),
+    (Use::Role(Setting::Currency), "what the amount is in"),
+    (Use::Role(Setting::Status), "whether it failed"),
+    (Use::Feature, "models learn from it"),
+    (Use::Dropped, "it is not used at all"),
+];
+
+impl Use {
+    fn name(self) -> String {
+        match self {
+            Self::Role(role) => role.name(),
+            Self::Feature => "feature".to_owned(),
+            Self::Detail => "shown".to_owned(),
+            Self::Dropped => "left out".to_owned(),
+        }
+    }
+}
+
+pub enum Decision {
+    Accept,
+    /// Read the data again under these.
+    Change(Box<ReadOptions>),
+    Quit,
+}
+
+pub struct SchemaScreen {
+    pub opened: Opened,
+    notes: Vec<Note>,
+    /// The columns that give the label away, which training leaves out.
+    leaks: Vec<String>,
+    pub cursor: Cursor,
+    /// In the list of roles, while that is open.
+    choice: Option<Cursor>,
+    /// Why the last change was not made.
+    pub problem: Option<String>,
+}
+
+impl SchemaScreen {
+    /// This takes a moment on a large ledger.
+    pub fn new(opened: Opened) -> Self {
+        let leaks = overview::leaks(&opened);
+        let notes = overview::notes_with(&opened, &leaks);
+        let leaks = leaks.into_iter().map(|leak| leak.column).collect();
+        Self { opened, notes, leaks, cursor: Cursor::default(), choice: None, problem: None }
+    }
+
+    pub fn act(&mut self, action: Action) -> Option<Decision> {
+        self.problem = None;
+        match (&mut self.choice, action) {
+            (Some(choice), Action::Move(motion)) => choice.go(motion, CHOICES.len()),
+            (Some(choice), Action::Open | Action::Mark) => {
+                let chosen = CHOICES[choice.at].0;
+                self.choice = None;
+                return self.options_with(chosen).map(|options| Decision::Change(Box::new(options)));
+            }
+            (Some(_), Action::Cancel) => self.choice = None,
+            (None, Action::Move(motion)) => self.cursor.go(motion, self.opened.preview.len()),
+            (None, Action::Mark) => {
+                let now = self.use_of(&self.opened.preview[self.cursor.at]);
+                let mut choice = Cursor::default();
+                choice.at = CHOICES.iter().position(|(own, _)| *own == now).unwrap_or(0);
+                self.choice = Some(choice);
+            }
+            (None, Action::Open) => return Some(Decision::Accept),
+            (None, Action::Cancel) => return Some(Decision::Quit),
+            _ => {}
+        }
+        None
+    }
+
+    fn use_of(&self, column: &ColumnPreview) -> Use {
+        let attributes = self.opened.data.ledger.as_ref().map(|ledger| &ledger.attributes.numbers);
+        let is_learned = match attributes {
+            Some(numbers) => numbers
+                .iter()
+                .any(|own| own.name == column.name || own.source.category() == Some(&column.name)),
+            None => self
+                .opened
+                .data
+                .features
+                .names
+                .iter()
+                .any(|name| name.split('=').next() == Some(&column.name)),
+        };
+        match column.role {
+            _ if self.opened.options.dropped_as(&column.name, None).is_some() => Use::Dropped,
+            Some(role) => Use::Role(role),
+            None if self.leaks.contains(&column.name) => Use::Dropped,
+            None if is_learned => Use::Feature,
+            None => Use::Detail,
+        }
+    }
+
+    /// The options under which the column at the cursor has this use.
+    fn options_with(&mut self, chosen: Use) -> Option<ReadOptions> {
+        let column = &self.opened.preview[self.cursor.at];
+        let name = std::slice::from_ref(&column.name);
+        let is_party = |role: Setting| matches!(role, Setting::Sender | Setting::Receiver);
+        let mut options = ReadOptions { schema: Schema::default(), ..self.opened.options.clone() };
+        match (column.role, chosen) {
+            _ if self.use_of(column) == chosen => return None,
+            (Some(old), Use::Role(new)) if is_party(old) && is_party(new) => {
+                let other = self.opened.preview.iter().find(|other| other.role == Some(new));
+                options.answers.extend(other.map(|other| (old, other.name.clone())));
+            }
+            (Some(old), _) if is_party(old) => {
+                self.problem = Some(format!("First make another column the {}.", old.name()));
+                return None;
+            }
+            (Some(old), _) => _ = options.answers.insert(old, NONE.to_owned()),
+            (None, _) => {}
+        }
+        if chosen == Use::Dropped {
+            options.drop_columns(name)
+        } else {
+            options.keep_columns(name)
+        }
+        if let Use::Role(role) = chosen {
+            options.keep.remove(&column.name);
+            options.answers.insert(role, column.name.clone());
+        }
+        Some(options)
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas, screen: Rect) {
+        let summary = self.summary(usize::from(screen.width).saturating_sub(4));
+        let summary_height = (summary.len() as u16 + 2).min(screen.height * 2 / 5);
+        let columns_height = (self.opened.preview.len().min(200) as u16 + 3)
+            .min(screen.height.saturating_sub(summary_height + 2));
+        let heights = [
+            Constraint::Length(1),
+            Constraint::Length(columns_height),
+            Constraint::Fill(1),
+            Constraint::Length(1),
+        ];
+        let [header, columns, below, bar] = Layout::vertical(heights).areas(screen);
+        let name = Span::styled(cut(&printable(&self.opened.data.name), 40), STRONG);
+        canvas.line(
+            header,
+            Line::from(vec![
+                Span::styled(" txlens ", HEADING),
+                name,
+                Span::raw(" · Is this ledger read right?"),
+            ]),
+        );
+        self.draw_columns(canvas, columns);
+        let inner = canvas.panel(below, Line::styled("Read so, it holds", STRONG), None, false);
+        canvas.lines(inner, summary);
+        canvas.hints(bar, keys::of(&[Scope::Schema]));
+        if let Some(choice) = &self.choice {
+            let title = format!("{} is", cut(&printable(&self.opened.preview[self.cursor.at].name), 30));
+            let inner = canvas.overlay(
+                centred(screen, 42, CHOICES.len() as u16 + 2),
+                Line::styled(title, STRONG),
+                Scope::Popup,
+            );
+            canvas.list(inner, Scope::Popup, choice, CHOICES.len(), true, |index| {
+                let (own, meaning) = CHOICES[index];
+                Line::from(vec![Span::styled(pad(&own.name(), 11), ACCENT), Span::styled(meaning, FAINT)])
+            });
+        }
+    }
+
+    fn draw_columns(&self, canvas: &mut Canvas, area: Rect) {
+        let columns = &self.opened.preview;
+        let inner = canvas.panel(area, Line::styled("Columns", STRONG), None, true);
+        let name_width =
+            columns.iter().map(|column| Span::raw(&column.name).width()).max().unwrap_or(0).clamp(6, 26) + 2;
+        let cell_width = (usize::from(inner.width).saturating_sub(name_width + 11) / 4).clamp(12, 24);
+        let heading = format!("{}{}the first rows", pad("column", name_width), pad("role", 11));
+        let rows = canvas.lines(inner, [Line::styled(heading, FAINT)]);
+        if columns.len() > rows.height.into() {
+            canvas.footnote(area, Line::styled(format!("{}/{}", self.cursor.at + 1, columns.len()), FAINT));
+        }
+        canvas.list(rows, Scope::Schema, &self.cursor, columns.len(), self.choice.is_none(), |index| {
+            let column = &columns[index];
+            let own = self.use_of(column);
+            let (role_style, style): (Style, Style) =
+                if matches!(own, Use::Role(_)) { (ACCENT.patch(STRONG), PLAIN) } else { (FAINT, FAINT) };
+            let cell = |text: &str, width: usize| pad(&cut(&printable(text), width - 2), width);
+            let examples: String = column.examples.iter().map(|example| cell(example, cell_width)).collect();
+            Line::from(vec![
+                Span::raw(cell(&column.name, name_width)),
+                Span::styled(pad(&own.name(), 11), role_style),
+                Span::styled(examples, style),
+            ])
+        });
+    }
+
+    fn summary(&self, width: usize) -> Vec<Line<'static>> {
+        let data = &self.opened.data;
+        let mut notes =
+            Vec::from_iter(self.problem.iter().map(|problem| Note::notice("not changed", problem)));
+        let is_wanted = |note: &&Note| {
+            ["transfers", "total", "parties", "statement", "layout"].contains(&note.subject.as_str())
+                && !note.notice
+        };
+        notes.extend(self.notes.iter().filter(is_wanted).cloned());
+        let labels = [Label::FRAUD, Label::HONEST, Label::UNKNOWN]
+            .map(|label| format!("{} {}", count(data.count(label)), label.name()));
+        notes.push(Note::fact("labels", labels.join(", ")));
+        if let Some(ledger) = &data.ledger {
+            let range = ledger.time_range().filter(|_| ledger.times.is_some());
+            let show =
+                |(first, last)| format!("{} to {}", ledger.clock().show(first), ledger.clock().show(last));
+            notes.push(Note::fact("time", range.map_or("none".to_owned(), show)));
+        }
+        notes.extend(self.notes.iter().filter(|note| note.notice).cloned());
+        if let Some(ledger) = &data.ledger {
+            let first = TransferId::range(ledger.transfer_count().min(SHOWN_TRANSFERS))
+                .map(|transfer| ledger.describe(transfer));
+            notes.push(Note::fact("first transfers", Vec::from_iter(first).join("\n")));
+        }
+        note_lines(notes, width)
+    }
+}

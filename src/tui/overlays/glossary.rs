@@ -1,0 +1,67 @@
+//! What the terms on each screen mean.
+
+use crate::data::Dataset;
+use crate::tui::action::View::{self, Account, Graph, Models, Queue, Scores, Training, Trees};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Where {
+    Anywhere,
+    OnLedgers,
+    OnTransfers,
+    /// On data that is no ledger.
+    OnGraphs,
+}
+
+use Where::*;
+
+#[rustfmt::skip]
+const TERMS: &[(&[View], Where, &str, &str)] = &[
+    (&[Queue], Anywhere, "open", "An alert that has no label and no verdict yet. It stays open even if a later score is lower."),
+    (&[Queue], Anywhere, "● new", "Raised since your last visit."),
+    (&[Queue, Graph, Scores, Account], Anywhere, "score", "The model's probability of fraud. From its threshold up, a row is flagged."),
+    (&[Queue], OnLedgers, "at stake", "A transfer's amount, or all that an account has received."),
+    (&[Queue], OnTransfers, "×4", "Four alerts on one party, folded into one row. A verdict covers them all, after a question."),
+    (&[Queue, Graph, Account, Trees], Anywhere, "▲ ■ ○", "Known fraud, known honest, and unknown, by a label or a verdict."),
+    (&[Queue], Anywhere, "Why", "What moved the score most. A long bar is a strong effect, towards fraud if it has fraud's colour and a +."),
+    (&[Queue, Models], Anywhere, "held out", "A labelled row that the model was measured on and did not learn from: split val or test."),
+    (&[Queue], Anywhere, "victim, service", "Verdicts for one who was harmed, and for an exchange or a shop. Models learn both as honest."),
+    (&[Queue, Graph], Anywhere, "exposure", "The share of the money, or of the links, that comes from or goes to known fraud, directly or through others."),
+    (&[Queue, Graph], Anywhere, "ring", "Flags that are linked to each other."),
+    (&[Queue], OnLedgers, "following", "New rows are read and scored as they arrive."),
+    (&[Queue, Account], OnLedgers, "timeline", "Each bar is the largest transfer of its stretch of time. Fraud and flags have their colours, and ↑ marks the transfer at hand."),
+    (&[Account], Anywhere, "usually", "The median amount."),
+    (&[Graph, Trees], Anywhere, "BFS tree", "All that can be reached from a node, each under the neighbour that reaches it first."),
+    (&[Graph, Trees], Anywhere, "downstream", "Along the money; upstream is against it."),
+    (&[Graph, Trees], Anywhere, "branching", "How many children a node with any has, on average."),
+    (&[Graph], Anywhere, "+12 more", "The neighbours with least money, folded, with their total. Enter shows them."),
+    (&[Graph], Anywhere, "+40 3!", "In the tree: 40 nodes lie below this one, and 3 of them are flagged."),
+    (&[Graph], Anywhere, "↺ ━", "Money that runs back in a cycle, and a sender that the model attends to."),
+    (&[Graph], OnTransfers, "link", "A transfer follows its sender's last receipts, its sender's previous payment and its receiver's previous receipt."),
+    (&[Queue, Scores], OnGraphs, "bfs_size", "How many nodes lie downstream, with the node itself."),
+    (&[Queue, Scores], OnGraphs, "clique", "The summed sizes of the largest fully linked groups that it is in."),
+    (&[Queue, Scores], OnGraphs, "distance", "How far its features lie from those of its receivers."),
+    (&[Queue, Scores], OnGraphs, "contrast", "How much better it fits a random neighbourhood than its own."),
+    (&[Scores], Anywhere, "◆", "The selected row's value."),
+    (&[Scores], Anywhere, "log", "A logarithmic axis, on which rare values stay visible beside common ones."),
+    (&[Training], Anywhere, "member", "One of the models whose scores auto blends. Each has its own charts, under its number and name."),
+    (&[Training], Anywhere, "loss", "How wrong the model is. Where it rises on validation, the model has begun to memorise."),
+    (&[Training], Anywhere, "second fit", "Once its figures are measured, a model is trained again with the held-out rows too."),
+    (&[Training, Models], Anywhere, "AUPRC", "Precision averaged over all thresholds. 1 is perfect, and guessing gives the share of fraud."),
+    (&[Training, Models], Anywhere, "F1", "The harmonic mean of precision and recall at one threshold."),
+    (&[Models], Anywhere, "precision", "The share of the flags that are fraud."),
+    (&[Models], Anywhere, "recall", "The share of the fraud that is flagged."),
+    (&[Models], Anywhere, "threshold", "The score from which a row is flagged. Moving it here lasts until the explorer closes."),
+    (&[Models], Anywhere, "drift, PSI", "How far recent rows differ from those of training, as the population stability index. From 0.25 up, R is due."),
+];
+
+/// Each term with its meaning.
+pub fn terms(view: View, data: &Dataset) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let applies = |place: Where| match place {
+        Anywhere => true,
+        OnLedgers => data.any_ledger().is_some(),
+        OnTransfers => data.transfer_ledger().is_some(),
+        OnGraphs => data.ledger.is_none() || view == Scores,
+    };
+    let shown = TERMS.iter().filter(|(views, place, ..)| views.contains(&view) && applies(*place));
+    Vec::from_iter(shown.map(|&(_, _, term, meaning)| (term, meaning))).into_iter()
+}

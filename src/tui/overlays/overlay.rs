@@ -1,0 +1,49 @@
+//! What every overlay does.
+
+use crossterm::event::Event;
+use ratatui::layout::Rect;
+
+use crate::tui::action::{Action, Scope};
+use crate::tui::context::Context;
+use crate::tui::jobs::Jobs;
+use crate::tui::message::Message;
+use crate::tui::widgets::Canvas;
+
+pub enum Outcome {
+    Stay(Option<Message>),
+    Close(Option<Message>),
+}
+
+impl Outcome {
+    pub const STAY: Self = Self::Stay(None);
+    pub const CLOSE: Self = Self::Close(None);
+}
+
+pub trait Overlay {
+    fn scopes(&self) -> &'static [Scope] {
+        &[Scope::Prompt]
+    }
+
+    fn act(&mut self, action: Action, cx: &Context) -> Outcome;
+
+    /// For input that is no action, such as a letter.
+    fn edit(&mut self, _event: &Event, _cx: &Context) -> Option<Message> {
+        None
+    }
+
+    fn update(&mut self, _cx: &Context, _jobs: &Jobs) -> Outcome {
+        Outcome::STAY
+    }
+
+    /// Whether it has been accepted, and closes once its work is done. Further keys wait until then.
+    fn is_closing(&self) -> bool {
+        false
+    }
+
+    /// Whether it holds rows or columns by their numbers, which must not change while it is open.
+    fn holds_numbers(&self) -> bool {
+        true
+    }
+
+    fn draw(&self, cx: &Context, canvas: &mut Canvas, body: Rect);
+}

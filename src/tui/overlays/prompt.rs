@@ -1,0 +1,222 @@
+//! A line to type: a filter, a note, a date, a view's name or a file's.
+
+use std::path::{Path, PathBuf};
+
+use crossterm::event::Event;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use super::field::Field;
+use super::overlay::{Outcome, Overlay};
+use crate::data::Clock;
+use crate::graph::Node;
+use crate::investigate::{Column, filter};
+use crate::session::{self, Change};
+use crate::text::printable;
+use crate::tui::action::Action;
+use crate::tui::context::Context;
+use crate::tui::message::Message;
+use crate::tui::theme::{FAINT, WARNING};
+use crate::tui::widgets::Canvas;
+
+pub enum Purpose {
+    Filter,
+    /// On the first of these. Tab moves it to the other, if there is one.
+    Note(Vec<Vec<Node>>),
+    Snooze(Vec<Node>),
+    SaveView,
+    Report(Node),
+    Export,
+}
+
+pub struct Prompt {
+    purpose: Purpose,
+    field: Field,
+    /// What the line held at first.
+    original: String,
+    /// Why Enter did not close the prompt.
+    objection: Option<String>,
+}
+
+/// A file name in the current folder that is not taken.
+pub fn free_name(stem: &str, ending: &str) -> String {
+    let stem: String = stem.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).take(60).collect();
+    let numbered = (2..).map(|number| format!("{stem}-{number}.{ending}"));
+    std::iter::once(format!("{stem}.{ending}"))
+        .chain(numbered)
+        .find(|name| !Path::new(name).exists())
+        .unwrap_or_default()
+}
+
+impl Prompt {
+    pub fn new(purpose: Purpose, text: impl Into<String>) -> Self {
+        let original = text.into();
+        Self { purpose, field: Field::new(&original), original, objection: None }
+    }
+
+    pub fn note(targets: Vec<Vec<Node>>, cx: &Context) -> Self {
+        let text = Column::Note.show(cx.desk, targets[0][0]);
+        Self::new(Purpose::Note(targets), text)
+    }
+
+    fn accept(&self, cx: &Context) -> Result<Option<Message>, String> {
+        let text = self.field.text().trim().to_owned();
+        Ok(Some(match &self.purpose {
+            Purpose::Filter => {
+                Message::SetFilter(filter::parse(&text, cx.desk).map_err(|mistake| mistake.cause)?.text)
+            }
+            Purpose::Note(targets) if text == self.original && targets[0].len() == 1 => return Ok(None),
+            Purpose::Note(targets) => {
+                Message::Record(targets[0].clone(), Change { note: Some(text), ..Change::default() })
+            }
+            _ if text.is_empty() => return Ok(None),
+            Purpose::Snooze(nodes) => {
+                let until = session::snooze_until(cx.desk, &text).map_err(|error| error.to_string())?;
+                Message::Record(nodes.clone(), Change { snoozed_until: Some(until), ..Change::default() })
+            }
+            Purpose::SaveView => Message::SaveView(text),
+            Purpose::Report(node) => Message::WriteReport(*node, self.path(&text)?),
+            Purpose::Export => Message::Export(self.path(&text)?),
+        }))
+    }
+
+    fn path(&self, text: &str) -> Result<PathBuf, String> {
+        let in_home = text.strip_prefix("~/").zip(std::env::home_dir());
+        let path = in_home.map_or(PathBuf::from(text), |(rest, home)| home.join(rest));
+        if path.exists() && self.objection.is_none() {
+            return Err("That file exists. Enter again replaces it.".to_owned());
+        }
+        Ok(path)
+    }
+
+    fn complete(&mut self, cx: &Context) {
+        let (start, names) = filter::completions(self.field.text(), cx.desk);
+        let shared = |a: String, b: &String| {
+            a.chars().zip(b.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a).collect()
+        };
+        let word = match &names[..] {
+            [only] => format!("{only} "),
+            _ => names.iter().fold(names.first().cloned().unwrap_or_default(), shared),
+        };
+        if start + word.len() >= self.field.text().len() {
+            self.field = Field::new(format!("{}{word}", &self.field.text()[..start]));
+        }
+    }
+
+    /// The queue follows a filter while it is typed, but half a column's name is not taken for part of an id.
+    fn preview(&self, cx: &Context) -> Option<Message> {
+        let text = self.field.text();
+        let (start, names) = filter::completions(text, cx.desk);
+        let is_whole =
+            start == text.len() || names.iter().all(|name| name.eq_ignore_ascii_case(&text[start..]));
+        (is_whole && filter::parse(text, cx.desk).is_ok()).then(|| Message::SetFilter(text.to_owned()))
+    }
+
+    /// The pointer at a mistake, and the line below it.
+    fn filter_advice(&self, cx: &Context) -> (String, Line<'static>) {
+        let text = self.field.text();
+        if text.trim().is_empty() {
+            let example = match cx.data().transfer_ledger() {
+                Some(_) => "amount > 500 and time >= today - 2d, or a part of an id",
+                None => "score > 0.9 and senders > receivers, or a part of an id",
+            };
+            return (String::new(), Line::styled(example, FAINT));
+        }
+        let names = filter::completions(text, cx.desk).1;
+        // A word that can still be completed is no mistake yet.
+        let is_final = |mistake: &filter::Mistake| {
+            self.objection.is_some() || names.is_empty() || mistake.span.end < text.len()
+        };
+        match filter::parse(text, cx.desk).err().filter(is_final) {
+            Some(mistake) => {
+                (mistake.pointer(), Line::styled(printable(&mistake.cause).into_owned(), WARNING))
+            }
+            None => (
+                String::new(),
+                Line::styled(printable(&names[..names.len().min(30)].join("  ")).into_owned(), FAINT),
+            ),
+        }
+    }
+
+    fn title_and_advice(&self, cx: &Context) -> (String, String) {
+        match &self.purpose {
+            Purpose::Filter => ("Filter".to_owned(), String::new()),
+            Purpose::Note(targets) => {
+                let other =
+                    targets.get(1).map(|other| format!("Tab moves the note to {}.", cx.name_of(other)));
+                (
+                    format!("Note on {} · {}", cx.name_of(&targets[0]), cx.desk.standing(targets[0][0])),
+                    other.unwrap_or_default(),
+                )
+            }
+            Purpose::Snooze(nodes) => {
+                let now = Clock::Calendar.show(cx.desk.now());
+                (
+                    format!("Snooze {} until", cx.name_of(nodes)),
+                    format!("A date, tomorrow, or a span such as 7d from {now}."),
+                )
+            }
+            Purpose::SaveView => {
+                ("Save this filter, order and columns as".to_owned(), "' opens a saved view.".to_owned())
+            }
+            Purpose::Report(node) => {
+                (format!("Write the report on {} to", cx.name_of(&[*node])), String::new())
+            }
+            Purpose::Export => (
+                "Export to".to_owned(),
+                ".csv or .json for the queue, .graphml for the neighbourhood".to_owned(),
+            ),
+        }
+    }
+}
+
+impl Overlay for Prompt {
+    fn act(&mut self, action: Action, cx: &Context) -> Outcome {
+        match (action, &mut self.purpose) {
+            (Action::Cancel, Purpose::Filter) => {
+                return Outcome::Close(Some(Message::SetFilter(self.original.clone())));
+            }
+            (Action::Cancel, _) => return Outcome::CLOSE,
+            (Action::Complete, Purpose::Filter) => {
+                self.complete(cx);
+                return Outcome::Stay(self.preview(cx));
+            }
+            (Action::Complete, Purpose::Note(targets)) => {
+                targets.rotate_left(1);
+                let before = std::mem::replace(&mut self.original, Column::Note.show(cx.desk, targets[0][0]));
+                if self.field.text() == before {
+                    self.field = Field::new(&self.original);
+                }
+            }
+            (Action::Open, _) => match self.accept(cx) {
+                Ok(message) => return Outcome::Close(message),
+                Err(objection) => self.objection = Some(objection),
+            },
+            _ => {}
+        }
+        Outcome::STAY
+    }
+
+    fn edit(&mut self, event: &Event, cx: &Context) -> Option<Message> {
+        if !self.field.edit(event) {
+            return None;
+        }
+        self.objection = None;
+        matches!(self.purpose, Purpose::Filter).then(|| self.preview(cx)).flatten()
+    }
+
+    fn draw(&self, cx: &Context, canvas: &mut Canvas, body: Rect) {
+        let (title, advice) = self.title_and_advice(cx);
+        let (pointer, advice) = match (&self.purpose, &self.objection) {
+            (Purpose::Filter, _) => {
+                let (pointer, advice) = self.filter_advice(cx);
+                (Some(pointer), advice)
+            }
+            (_, Some(objection)) => (None, Line::styled(printable(objection).into_owned(), WARNING)),
+            _ => (None, Line::styled(advice, FAINT)),
+        };
+        let rows = usize::from(pointer.is_some() || advice.width() > 0);
+        let below = self.field.draw(canvas, body, &title, pointer, rows);
+        canvas.line(below, advice);
+    }
+}

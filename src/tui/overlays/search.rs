@@ -1,0 +1,147 @@
+//! Finds an account or a row while a part of its id or name is typed.
+
+use crossterm::event::Event;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::field::Field;
+use super::overlay::{Outcome, Overlay};
+use crate::data::TransferId;
+use crate::investigate::search::{Found, search};
+use crate::text::{counted, pad, printable};
+use crate::tui::action::{Action, Scope, View};
+use crate::tui::context::Context;
+use crate::tui::cursor::Cursor;
+use crate::tui::jobs::{Derived, Jobs};
+use crate::tui::message::Message;
+use crate::tui::selection::with;
+use crate::tui::theme::{ACCENT, FAINT};
+use crate::tui::widgets::Canvas;
+
+const MOST_ROWS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    /// A row is then shown in this view. From the graph, an account is too.
+    Open(View),
+    PathFromSubject,
+}
+
+pub struct Search {
+    goal: Goal,
+    field: Field,
+    found: Derived<String, Vec<Found>>,
+    cursor: Cursor,
+    is_accepted: bool,
+}
+
+impl Search {
+    pub fn new(goal: Goal) -> Self {
+        Self {
+            goal,
+            field: Field::default(),
+            found: Derived::default(),
+            cursor: Cursor::default(),
+            is_accepted: false,
+        }
+    }
+
+    fn found(&self) -> &[Found] {
+        self.found.latest().filter(|_| !self.field.text().trim().is_empty()).map_or(&[], Vec::as_slice)
+    }
+
+    fn message(&self, cx: &Context) -> Message {
+        let data = cx.data();
+        let node = |found: &Found| match *found {
+            Found::Node(node) => Some(node),
+            Found::Account(account) => data.account_ledger().map(|_| account.node()),
+        };
+        let chosen = self.found().get(self.cursor.at);
+        match (self.goal, chosen, chosen.and_then(node)) {
+            (Goal::Open(View::Graph), _, Some(node)) => Message::Visit(node),
+            (Goal::Open(_), Some(&Found::Account(account)), _) => Message::VisitAccount(account),
+            (Goal::Open(view), _, Some(node)) => Message::VisitIn(view, node),
+            (Goal::PathFromSubject, _, Some(node)) => Message::ShowPathTo(node),
+            (Goal::PathFromSubject, Some(_), None) => {
+                Message::Warn(format!("A path here leads to a {}, not to an account", cx.noun()))
+            }
+            _ => Message::Warn(format!(
+                "No id or name in {} has {:?} in it",
+                data.name,
+                self.field.text().trim()
+            )),
+        }
+    }
+}
+
+impl Overlay for Search {
+    fn act(&mut self, action: Action, _: &Context) -> Outcome {
+        match action {
+            Action::Cancel => return Outcome::CLOSE,
+            Action::Open if self.field.text().trim().is_empty() => return Outcome::CLOSE,
+            Action::Move(motion) => self.cursor.go(motion, self.found().len()),
+            Action::Point(Scope::Prompt, Some(row)) => (self.cursor.at, self.is_accepted) = (row, true),
+            Action::Open => self.is_accepted = true,
+            _ => {}
+        }
+        Outcome::STAY
+    }
+
+    fn edit(&mut self, event: &Event, _: &Context) -> Option<Message> {
+        if self.field.edit(event) {
+            self.cursor.at = 0;
+        }
+        None
+    }
+
+    fn update(&mut self, cx: &Context, jobs: &Jobs) -> Outcome {
+        let text = self.field.text().trim().to_owned();
+        if !text.is_empty() {
+            self.found.want(text.clone(), jobs, || {
+                with(cx.desk, move |desk| Ok(search(desk.data(), &text, MOST_ROWS)))
+            });
+        }
+        if self.is_accepted && self.found.result().is_some() {
+            Outcome::Close(Some(self.message(cx)))
+        } else {
+            Outcome::STAY
+        }
+    }
+
+    fn is_closing(&self) -> bool {
+        self.is_accepted
+    }
+
+    fn draw(&self, cx: &Context, canvas: &mut Canvas, body: Rect) {
+        let title = match self.goal {
+            Goal::Open(_) => "Find by any part of an id or a name",
+            Goal::PathFromSubject => "Shortest path to",
+        };
+        let area = self.field.draw(canvas, body, title, None, MOST_ROWS);
+        let data = cx.data();
+        let width = cx.ids.node_width.max(cx.ids.account_width).min(usize::from(area.width) * 3 / 5);
+        canvas.list(area, Scope::Prompt, &self.cursor, self.found().len(), true, |index| {
+            let (kind, id, about) = match (self.found()[index], data.any_ledger()) {
+                (Found::Account(account), Some(ledger)) => {
+                    let name = ledger.name_of(account).map(|name| format!("{name}, ")).unwrap_or_default();
+                    (
+                        "account",
+                        cx.account(ledger, account, width),
+                        name + &counted(ledger.transfers_of(account).len(), "transfer"),
+                    )
+                }
+                (Found::Node(node), _) => {
+                    let transfer =
+                        data.transfer_ledger().map(|ledger| ledger.describe(TransferId::of_node(node)));
+                    (cx.noun(), cx.id(node, width), transfer.unwrap_or_else(|| cx.desk.standing(node)))
+                }
+                (Found::Account(_), None) => Default::default(),
+            };
+            Line::from(vec![
+                Span::styled(pad(kind, 12), ACCENT),
+                Span::raw(pad(&id, width + 2)),
+                Span::styled(printable(&about).into_owned(), FAINT),
+            ])
+        });
+    }
+}

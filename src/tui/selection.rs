@@ -1,0 +1,126 @@
+//! The node that all views are about, how the user came to it, and what is known of it.
+
+use super::jobs::{Derived, Jobs};
+use crate::graph::Node;
+use crate::investigate::Desk;
+use crate::investigate::trace::Trace;
+use crate::investigate::why::{Explanation, Hidden};
+use crate::session::Renumbering;
+
+/// Counts of changes, which derived values have in their keys.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Revision {
+    pub model: u32,
+    /// Of the model, the threshold, the verdicts or the rows.
+    pub any: u32,
+}
+
+#[derive(Default)]
+pub struct Selection {
+    subject: Node,
+    back: Vec<Node>,
+    forward: Vec<Node>,
+    /// What the model is not to see, for the subject's what-if score.
+    hidden: Vec<Hidden>,
+    /// By the node, the model's revision and the bits of the score.
+    explanation: Derived<(Node, u32, u32), Explanation>,
+    trace: Derived<(Node, Revision), Trace>,
+    what_if: Derived<(Node, u32, Vec<Hidden>), f32>,
+}
+
+/// Work on a copy of the desk.
+pub fn with<T, W: FnOnce(&Desk) -> T + Send>(desk: &Desk, work: W) -> impl FnOnce() -> T + Send + use<T, W> {
+    let desk = desk.clone();
+    move || work(&desk)
+}
+
+impl Selection {
+    pub fn subject(&self) -> Node {
+        self.subject
+    }
+
+    pub fn select(&mut self, node: Node) {
+        if std::mem::replace(&mut self.subject, node) != node {
+            self.hidden.clear();
+        }
+    }
+
+    /// Selects a node in such a way that [`Self::travel`] returns.
+    pub fn visit(&mut self, node: Node) {
+        if node != self.subject {
+            self.back.push(self.subject);
+            self.forward.clear();
+        }
+        self.select(node);
+    }
+
+    /// `None` at the end of the way.
+    pub fn travel(&mut self, backwards: bool) -> Option<Node> {
+        let (from, to) =
+            if backwards { (&mut self.back, &mut self.forward) } else { (&mut self.forward, &mut self.back) };
+        let node = from.pop()?;
+        to.push(self.subject);
+        self.select(node);
+        Some(node)
+    }
+
+    pub fn hidden(&self) -> &[Hidden] {
+        &self.hidden
+    }
+
+    /// Hiding a second time shows it again.
+    pub fn toggle_hidden(&mut self, hidden: Hidden) {
+        match self.hidden.iter().position(|&own| own == hidden) {
+            Some(index) => _ = self.hidden.remove(index),
+            None => self.hidden.push(hidden),
+        }
+    }
+
+    pub fn show_all(&mut self) {
+        self.hidden.clear();
+    }
+
+    pub fn hides(&self, from: Node, to: Node) -> bool {
+        self.hidden.iter().any(|hidden| hidden.covers(from, to))
+    }
+
+    pub fn explanation(&self) -> Option<&anyhow::Result<Explanation>> {
+        self.explanation.result_if(|(node, ..)| *node == self.subject)
+    }
+
+    /// It may be from before the latest verdict or row, which keeps it from flickering.
+    pub fn trace(&self) -> Option<&Trace> {
+        self.trace.latest_if(|(node, _)| *node == self.subject)
+    }
+
+    pub fn what_if(&self) -> Option<&anyhow::Result<f32>> {
+        self.what_if.result()
+    }
+
+    pub fn update(&mut self, desk: &Desk, revision: Revision, jobs: &Jobs) {
+        let node = self.subject;
+        let score = desk.scoring().score(node).to_bits();
+        self.trace.want((node, revision), jobs, || with(desk, move |desk| Ok(Trace::new(desk, node))));
+        self.explanation
+            .want((node, revision.model, score), jobs, || with(desk, move |desk| desk.explain(node)));
+        if !self.hidden.is_empty() {
+            self.what_if.want((node, revision.model, self.hidden.clone()), jobs, || {
+                let hidden = self.hidden.clone();
+                with(desk, move |desk| desk.score_without(node, &hidden))
+            });
+        }
+    }
+
+    /// False if the subject is gone from the data.
+    pub fn renumber(&mut self, renumbering: &Renumbering) -> bool {
+        let all = |nodes: &[Node]| nodes.iter().filter_map(|&node| renumbering.node(node)).collect();
+        let subject = renumbering.node(self.subject);
+        *self = Self {
+            subject: subject.unwrap_or_default(),
+            back: all(&self.back),
+            forward: all(&self.forward),
+            ..Self::default()
+        };
+        subject.is_some()
+    }
+}

@@ -1,0 +1,89 @@
+//! The top of an account: who it is, its money in and out, and its timeline.
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::{Line, Span};
+
+use crate::data::{AccountId, Ledger, TransferId};
+use crate::investigate::account::{Account, Activity};
+use crate::text::{cut, fine_score, fitted_amount};
+use crate::tui::context::Context;
+use crate::tui::theme::{ACCENT, FAINT, STRONG};
+use crate::tui::views::parts::money::side_line;
+use crate::tui::widgets::Canvas;
+use crate::tui::widgets::activity::{Way, draw_axis, draw_bars};
+
+/// Left of the bars: the way, and the size of its tallest bar.
+const SCALE_WIDTH: u16 = 12;
+
+fn has_facts(cx: &Context, ledger: &Ledger) -> bool {
+    cx.data().account_ledger().is_some() || !ledger.account_attributes.texts.is_empty()
+}
+
+/// With its borders.
+pub fn height(cx: &Context, ledger: &Ledger, room: u16) -> u16 {
+    let bars = if room >= 40 { 8 } else { 4 };
+    5 + u16::from(has_facts(cx, ledger)) + bars
+}
+
+pub fn bins(inner: Rect) -> usize {
+    inner.width.saturating_sub(SCALE_WIDTH).into()
+}
+
+pub fn title(cx: &Context, ledger: &Ledger, account: AccountId, width: usize) -> Line<'static> {
+    let id = Span::styled(cx.account(ledger, account, width.saturating_sub(4)), STRONG);
+    let name = ledger.name_of(account).map(|name| Span::styled(format!(" · {}", cut(name, 40)), ACCENT));
+    Line::from_iter([id].into_iter().chain(name))
+}
+
+fn facts(cx: &Context, ledger: &Ledger, account: AccountId) -> Line<'static> {
+    let mut spans = Vec::new();
+    if cx.data().account_ledger().is_some() {
+        let (node, scoring) = (account.node(), cx.desk.scoring());
+        let known = cx.desk.known(node);
+        let score = scoring.score(node);
+        spans.push(Span::styled(fine_score(score), cx.look.heat(scoring.level(score)).patch(STRONG)));
+        spans.extend(
+            scoring.is_flagged(node).then(|| Span::styled(" flagged", cx.look.fraud().patch(STRONG))),
+        );
+        spans.push(Span::styled(
+            format!("  {} {}  ", known.glyph(), cx.desk.standing(node)),
+            cx.look.label(known),
+        ));
+    }
+    for text in &ledger.account_attributes.texts {
+        spans.push(Span::styled(format!("{} ", cut(&text.name, 20)), FAINT));
+        spans.push(Span::raw(format!("{}  ", cut(text.values.get(account.index()), 40))));
+    }
+    Line::from(spans)
+}
+
+pub fn draw(
+    cx: &Context,
+    canvas: &mut Canvas,
+    area: Rect,
+    account: &Account,
+    activity: Option<&Activity>,
+    marked: Option<TransferId>,
+) {
+    let Some(ledger) = cx.data().any_ledger() else { return };
+    let facts = has_facts(cx, ledger).then(|| facts(cx, ledger, account.id));
+    let sides =
+        [side_line(cx, ledger, "In ", &account.received), side_line(cx, ledger, "Out", &account.sent)];
+    let below = canvas.lines(area, facts.into_iter().chain(sides));
+    let Some(activity) = activity else { return };
+
+    // A card only pays and a shop only receives, so that way gets all the room.
+    let mut ways = vec![("in", Way::In), ("out", Way::Out)];
+    ways.retain(|(_, way)| way.tallest(activity) > 0.0);
+    let [plots, axis] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(below);
+    let beside_scale = Layout::horizontal([Constraint::Length(SCALE_WIDTH), Constraint::Fill(1)]);
+    let places = Layout::vertical(ways.iter().map(|_| Constraint::Fill(1))).split(plots);
+    for ((name, way), &place) in ways.into_iter().zip(places.iter()) {
+        let [scale, bars] = beside_scale.areas(place);
+        let tallest = Some(way.tallest(activity)).filter(|&size| size > f64::MIN_POSITIVE).unwrap_or(0.0);
+        canvas.line(scale, Line::styled(format!("{name} ≤{}", fitted_amount(tallest, 6)), FAINT));
+        draw_bars(canvas, bars, activity, way);
+    }
+    let [_, axis] = beside_scale.areas(axis);
+    draw_axis(canvas, axis, activity, ledger.clock(), marked.map(|transfer| ledger.moment(transfer)));
+}

@@ -1,0 +1,71 @@
+//! One of each view.
+
+use super::account::AccountView;
+use super::component::Component;
+use super::graph::GraphView;
+use super::models::ModelsView;
+use super::queue::QueueView;
+use super::scores::ScoresView;
+use super::training::TrainingView;
+use super::trees::TreesView;
+use crate::investigate::Desk;
+use crate::session::Renumbering;
+use crate::tui::action::View;
+use crate::tui::launch::Launch;
+
+pub struct Views {
+    pub queue: QueueView,
+    pub graph: GraphView,
+    pub scores: ScoresView,
+    pub training: TrainingView,
+    pub account: AccountView,
+    models: ModelsView,
+    trees: TreesView,
+}
+
+impl Views {
+    pub fn new(desk: &Desk, launch: &Launch) -> Self {
+        Self {
+            queue: QueueView::new(desk),
+            graph: GraphView::default(),
+            scores: ScoresView::new(desk),
+            training: TrainingView::new(launch),
+            account: AccountView::default(),
+            models: ModelsView::default(),
+            trees: TreesView::default(),
+        }
+    }
+
+    pub fn get(&self, view: View) -> &dyn Component {
+        match view {
+            View::Queue => &self.queue,
+            View::Graph => &self.graph,
+            View::Scores => &self.scores,
+            View::Training => &self.training,
+            View::Models => &self.models,
+            View::Account => &self.account,
+            View::Trees => &self.trees,
+        }
+    }
+
+    pub fn get_mut(&mut self, view: View) -> &mut dyn Component {
+        match view {
+            View::Queue => &mut self.queue,
+            View::Graph => &mut self.graph,
+            View::Scores => &mut self.scores,
+            View::Training => &mut self.training,
+            View::Models => &mut self.models,
+            View::Account => &mut self.account,
+            View::Trees => &mut self.trees,
+        }
+    }
+
+    /// Carries the user's places over to data in which rows and columns may have other numbers.
+    pub fn renumber(&mut self, renumbering: &Renumbering, old: &Desk, new: &Desk, has_subject: bool) {
+        self.queue.renumber(renumbering, old, new, has_subject);
+        self.graph.forget_nodes();
+        self.scores.renumber(old, new);
+        self.account.renumber(renumbering);
+        self.trees.renumber(renumbering);
+    }
+}

@@ -1,0 +1,112 @@
+//! The lines of a BFS tree, and the table of its levels.
+
+use std::ops::Range;
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use crate::data::{Clock, Ledger};
+use crate::investigate::trees::{RankedTree, money_on, time_on};
+use crate::text::{count, fitted_amount};
+use crate::tui::context::Context;
+use crate::tui::theme::{ACCENT, BORDER, FAINT, PLAIN, STRONG, WARNING};
+use crate::tui::views::parts::money::{has_amounts, short_time, time_width};
+use crate::tui::widgets::{Canvas, bar};
+
+const AMOUNT_WIDTH: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub place: usize,
+    pub depth: usize,
+    /// Bit k says that the ancestor k levels up is not its parent's last child.
+    pub continues: u64,
+}
+
+/// The lines to a row's ancestors. Where there is no room for all `levels`, the innermost fold into a dotted one.
+pub fn guide_text(row: Row, levels: usize, room: usize) -> String {
+    let continues = |up: usize| row.continues.checked_shr(up as u32).unwrap_or(0) as usize & 1;
+    let outer = (1..levels).rev().take(room - 1).map(|up| ["  ", "│ "][continues(up)]);
+    outer.chain((levels > 0).then(|| if levels > room { "··" } else { ["└─", "├─"][continues(0)] })).collect()
+}
+
+pub fn row_line(
+    cx: &Context,
+    grown: &RankedTree,
+    row: Row,
+    is_open: bool,
+    guides: String,
+    (id_width, width): (usize, usize),
+) -> Line<'static> {
+    let node = grown.tree.nodes[row.place];
+    let below = grown.sizes[row.place] as usize - 1;
+    let handle = match below {
+        0 => Span::styled(if row.depth == 0 { "  " } else { "─ " }, BORDER),
+        _ => Span::styled(if is_open { "▾ " } else { "▸ " }, ACCENT),
+    };
+    let mut spans = vec![Span::styled(guides, BORDER), handle];
+    spans.extend(cx.node_spans(node, id_width));
+    let flags = grown.flags[row.place].saturating_sub(cx.desk.scoring().is_flagged(node).into());
+    spans.extend((below > 0).then(|| Span::styled(format!(" +{}", count(below)), FAINT)));
+    let flagged = Span::styled(format!(" {} flagged", count(flags as usize)), cx.look.fraud());
+    let fits = spans.iter().map(Span::width).sum::<usize>() + flagged.width() <= width;
+    let flagged = if fits { flagged } else { flagged.content(format!(" {}!", count(flags as usize))) };
+    spans.extend((flags > 0 && !is_open).then_some(flagged));
+    let is_hidden =
+        grown.tree.parent(row.place).is_some_and(|parent| cx.selection.hides(node, grown.tree.nodes[parent]));
+    spans.extend(is_hidden.then(|| Span::styled(" hidden", WARNING)));
+    Line::from(spans)
+}
+
+fn clock(cx: &Context) -> Option<Clock> {
+    cx.data().ledger.as_ref().filter(|ledger| ledger.times.is_some()).map(Ledger::clock)
+}
+
+/// The cells that `money_line` takes.
+pub fn money_width(cx: &Context) -> usize {
+    (AMOUNT_WIDTH + 1) * usize::from(has_amounts(cx)) + clock(cx).map_or(0, |clock| time_width(clock) + 1)
+}
+
+/// The money that went between a node and its parent, and when it last did.
+pub fn money_line(cx: &Context, grown: &RankedTree, place: usize) -> Line<'static> {
+    let node = grown.tree.nodes[place];
+    // A transfer has its own amount and time, even at the root.
+    let own = cx.data().transfer_ledger().map(|_| node);
+    let Some(parent) = grown.tree.parent(place).map(|parent| grown.tree.nodes[parent]).or(own) else {
+        return Line::default();
+    };
+    let amount =
+        money_on(cx.data(), parent, node, grown.direction).map(|amount| fitted_amount(amount, AMOUNT_WIDTH));
+    let amount = has_amounts(cx)
+        .then(|| Span::styled(format!(" {:>AMOUNT_WIDTH$}", amount.unwrap_or_default()), STRONG));
+    let time = clock(cx).zip(time_on(cx.data(), parent, node, grown.direction));
+    let time = time.map(|(clock, time)| Span::styled(format!(" {}", short_time(cx, clock, time)), FAINT));
+    Line::from_iter(amount.into_iter().chain(time))
+}
+
+pub fn draw_levels(canvas: &mut Canvas, area: Rect, grown: &RankedTree, current: usize) {
+    let (levels, look) = (&grown.tree.levels, canvas.look);
+    let widest = levels.iter().map(Range::len).max().unwrap_or(1) as f32;
+    let line = |depth: usize| {
+        let (size, flags) = (levels[depth].len(), grown.flags_by_level[depth]);
+        let branching = levels
+            .get(depth + 1)
+            .map(|next| format!("×{:.1}", next.len() as f64 / size as f64))
+            .unwrap_or_default();
+        Line::from(vec![
+            Span::styled(
+                format!("{depth:>3} {:>7} {branching:>7} ", count(size)),
+                if depth == current { STRONG } else { PLAIN },
+            ),
+            Span::styled(format!("{:>7} ", count(flags)), if flags > 0 { look.fraud() } else { FAINT }),
+            Span::styled(bar(size as f32 / widest, usize::from(area.width).saturating_sub(28)), ACCENT),
+        ])
+    };
+    let first = (current + 2).saturating_sub(area.height.into()).min(current);
+    canvas.lines(
+        area,
+        [Line::styled("hop   nodes  branch flagged", FAINT)]
+            .into_iter()
+            .chain((first..levels.len()).map(line)),
+    );
+}

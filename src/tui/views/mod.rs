@@ -1,0 +1,15 @@
+//! The views. Each is a [`component::Component`], and [`Views`] holds one of each. `parts` has what several draw.
+
+mod account;
+mod all;
+mod component;
+mod graph;
+mod models;
+mod parts;
+mod queue;
+mod scores;
+mod training;
+mod trees;
+
+pub use all::Views;
+pub use training::training_status;

@@ -1,0 +1,151 @@
+//! The Models view's keys and layout.
+
+use anyhow::Result;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::Line;
+
+use super::choice::Choice;
+use super::{charts, drift, figures, table};
+use crate::investigate::Desk;
+use crate::progress::Progress;
+use crate::train::{ModelSource, Scorer};
+use crate::tui::action::{Action, Scope};
+use crate::tui::context::Context;
+use crate::tui::jobs::Jobs;
+use crate::tui::message::Message;
+use crate::tui::runs::RunInfo;
+use crate::tui::selection::with;
+use crate::tui::theme::FAINT;
+use crate::tui::views::component::Component;
+use crate::tui::widgets::Canvas;
+use crate::workspace::{Run, RunState};
+
+type Chart = fn(&Choice, &Context, &mut Canvas, Rect);
+
+const CHARTS: [Chart; 5] =
+    [charts::precision_recall, charts::training, charts::seeds, charts::periods, drift::draw];
+
+#[derive(Default)]
+pub struct ModelsView {
+    choice: Choice,
+    /// The first chart on screen, once the user has chosen.
+    chart: Option<usize>,
+}
+
+impl ModelsView {
+    /// Drift comes first while the header warns of it.
+    fn chart(&self, cx: &Context) -> usize {
+        let warns = cx.drift.is_some_and(|drift| drift.warning().is_some());
+        self.chart.unwrap_or(if warns { CHARTS.len() - 1 } else { 0 })
+    }
+
+    fn set_threshold(&mut self, cx: &Context, info: &RunInfo, threshold: f32) -> Option<Message> {
+        self.choice.thresholds.insert(info.run.id, threshold);
+        (cx.desk.scoring().run_id() == Some(info.run.id)).then_some(Message::SetThreshold(threshold))
+    }
+
+    fn select(&mut self, cx: &Context) {
+        self.choice.selected = cx.runs.all.get(self.choice.cursor.at).map(|info| info.run.id);
+    }
+
+    fn follow_selected_run(&mut self, cx: &Context) {
+        let wanted = self.choice.selected.or(cx.desk.scoring().run_id());
+        self.choice.cursor.at = cx.runs.all.iter().position(|info| Some(info.run.id) == wanted).unwrap_or(0);
+        self.select(cx);
+    }
+}
+
+impl Component for ModelsView {
+    fn scopes(&self) -> Vec<Scope> {
+        vec![Scope::Models]
+    }
+
+    fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {
+        if action == Action::NextPane {
+            self.chart = Some((self.chart(cx) + 1) % CHARTS.len());
+        }
+        self.follow_selected_run(cx);
+        let info = self.choice.selected(cx)?;
+        let id = info.run.id;
+        let now = self.choice.threshold(cx, info);
+        let moved =
+            |hundredths: f32| now.map(|now| (((now * 100.0).round() + hundredths) / 100.0).clamp(0.0, 1.0));
+        match action {
+            Action::Left => return self.set_threshold(cx, info, moved(-1.0)?),
+            Action::Right => return self.set_threshold(cx, info, moved(1.0)?),
+            Action::Leap(way) => return self.set_threshold(cx, info, moved(10.0 * f32::from(way))?),
+            Action::Cancel => return self.set_threshold(cx, info, info.threshold()?),
+            Action::Move(motion) => self.choice.cursor.go(motion, cx.runs.all.len()),
+            Action::Point(_, Some(row)) if row != self.choice.cursor.at => self.choice.cursor.at = row,
+            Action::Open | Action::Point(_, Some(_)) => return Some(Message::UseRun(info.run.clone(), now)),
+            Action::Mark if !self.choice.marked.remove(&id) => _ = self.choice.marked.insert(id),
+            Action::Resume if matches!(info.state, RunState::Interrupted | RunState::Failed(_)) => {
+                return Some(Message::Resume(info.run.clone()));
+            }
+            Action::Resume => {
+                return Some(Message::Say(format!(
+                    "Run {id} is {}, so there is nothing to resume",
+                    info.state.name()
+                )));
+            }
+            _ => {}
+        }
+        self.select(cx);
+        None
+    }
+
+    fn update(&mut self, cx: &Context, jobs: &Jobs) {
+        self.follow_selected_run(cx);
+        if let Some(info) = self.choice.selected(cx).filter(|info| info.threshold().is_some()) {
+            let run = info.run.clone();
+            self.choice.scores.want((run.id, cx.desk.generation), jobs, || {
+                with(cx.desk, |desk| scores_by_period(desk, run))
+            });
+        }
+    }
+
+    fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
+        let table_height = (cx.runs.all.len().clamp(1, 100) as u16 + 3).min((area.height / 4).max(7));
+        let [top, below] =
+            Layout::vertical([Constraint::Length(table_height), Constraint::Fill(1)]).areas(area);
+        table::draw(&self.choice, cx, canvas, top);
+        let Some(info) = self.choice.selected(cx) else {
+            return match cx.drift.filter(|drift| drift.rows > 0) {
+                Some(_) => drift::draw(&self.choice, cx, canvas, below),
+                None => canvas.placeholder(below, "There are no runs yet. View 4 starts one."),
+            };
+        };
+        let [left, right] = Layout::horizontal([Constraint::Length(38), Constraint::Fill(1)]).areas(below);
+        figures::draw(&self.choice, cx, canvas, left, info);
+        let places = if below.width >= 140 && below.height >= 28 {
+            let halves = |area: Rect| Layout::horizontal([Constraint::Fill(1); 2]).areas::<2>(area);
+            Layout::vertical([Constraint::Fill(1); 2]).areas::<2>(right).map(halves).concat()
+        } else {
+            vec![right]
+        };
+        for (chart, place) in CHARTS.iter().cycle().skip(self.chart(cx)).zip(places) {
+            chart(&self.choice, cx, canvas, place);
+        }
+        canvas.footnote(right, Line::styled(format!("tab {}/{}", self.chart(cx) + 1, CHARTS.len()), FAINT));
+    }
+}
+
+/// Each period's are sorted. Rows without a time come last.
+fn scores_by_period(desk: &Desk, run: Run) -> Result<Vec<Vec<f32>>> {
+    let scores = if desk.scoring().run_id() == Some(run.id) {
+        desk.scoring().values.clone()
+    } else {
+        let scorer = Scorer::new(ModelSource::Run(run))?;
+        scorer.scores(&desk.opened, &desk.casebook.history, desk.compute, &Progress::hidden())?.0.values
+    };
+    let timeline = desk.data().timeline.as_ref();
+    let undated = timeline.map_or(0, |timeline| timeline.names.len());
+    let mut periods = vec![Vec::new(); undated + 1];
+    for (row, &score) in scores.iter().enumerate() {
+        let period = timeline.map_or(0, |timeline| timeline.steps[row] as usize);
+        periods[period.min(undated)].push(score);
+    }
+    periods.pop_if(|undated| undated.is_empty());
+    periods.iter_mut().for_each(|scores| scores.sort_unstable_by(f32::total_cmp));
+    Ok(periods)
+}

@@ -1,0 +1,7 @@
+//! Lines and pictures that more than one view shows.
+
+pub mod entry;
+pub mod flow;
+pub mod money;
+pub mod reasons;
+pub mod trace;

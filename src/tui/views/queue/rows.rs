@@ -1,0 +1,213 @@
+//! The rows that the queue lists, and the cursor's place among them while they change.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+
+use crate::graph::Node;
+use crate::investigate::Desk;
+use crate::investigate::queue::{Query, Queue};
+use crate::session::Renumbering;
+use crate::tui::context::Context;
+use crate::tui::cursor::Cursor;
+use crate::tui::jobs::{Derived, Jobs};
+use crate::tui::selection::{Revision, with};
+use crate::workspace::inbox::RowSet;
+
+#[derive(Default)]
+pub struct Rows {
+    query: Query,
+    /// Counts changes of the query.
+    asked: u32,
+    /// The count that the list on screen answers.
+    listed: Option<u32>,
+    ranking: Derived<(u32, Revision), Arc<Queue>>,
+    queue: Arc<Queue>,
+    /// Why the query has no rows, if it cannot have any.
+    problem: Option<String>,
+    pub cursor: Cursor,
+    /// The node that the user chose. The cursor stays with it, and returns to it whenever a change of query lets it.
+    anchor: Option<Node>,
+    /// Whether the subject was reached by a search or a link, and so stays even if it is not in the list.
+    is_detached: bool,
+    /// The node that is to become the subject.
+    to_select: Option<Node>,
+    /// Those that were judged just now, and are still in the list.
+    leaving: HashSet<Node>,
+    pub marked: BTreeSet<Node>,
+}
+
+impl Rows {
+    pub fn new(query: Query) -> Self {
+        Self { query, ..Self::default() }
+    }
+
+    pub fn query(&self) -> &Query {
+        &self.query
+    }
+
+    pub fn queue(&self) -> &Queue {
+        &self.queue
+    }
+
+    pub fn problem(&self) -> Option<&str> {
+        self.problem.as_deref()
+    }
+
+    pub fn has_listed(&self) -> bool {
+        self.listed.is_some()
+    }
+
+    pub fn is_outdated(&self) -> bool {
+        self.listed != Some(self.asked)
+    }
+
+    /// Whether the subject may be about to change, since a new list is on its way.
+    pub fn is_in_flux(&self) -> bool {
+        self.is_outdated() && !self.is_detached
+    }
+
+    /// Whether there is a row, or a subject that was reached some other way.
+    pub fn has_subject(&self) -> bool {
+        !self.queue.rows.is_empty() || self.is_detached
+    }
+
+    /// The nodes of the row under the cursor.
+    pub fn under_cursor(&self) -> &[Node] {
+        self.queue.members(self.cursor.at)
+    }
+
+    /// The alerts that are folded with the subject, unless the user went to the subject alone.
+    pub fn fold_of(&self, subject: Node) -> &[Node] {
+        let members = self.under_cursor();
+        if members.len() > 1 && members.contains(&subject) && !self.is_detached { members } else { &[] }
+    }
+
+    pub fn change(&mut self, change: impl FnOnce(&mut Query)) {
+        change(&mut self.query);
+        self.asked += 1;
+        self.is_detached = false;
+        self.leaving.clear();
+    }
+
+    /// As `change`, and the list begins at its top.
+    pub fn reorder(&mut self, change: impl FnOnce(&mut Query)) {
+        self.change(change);
+        self.anchor = None;
+        self.cursor.at = 0;
+    }
+
+    /// For a change that leaves the rows as they are.
+    pub fn set_columns(&mut self, columns: Vec<crate::investigate::Column>) {
+        self.query.columns = columns;
+    }
+
+    /// Moves the cursor to a node that has become the subject, if it is listed.
+    pub fn point_at(&mut self, node: Node) {
+        self.cursor.at = self.queue.place_of(node).unwrap_or(self.cursor.at);
+        self.anchor = Some(node);
+        self.is_detached = true;
+        self.to_select = None;
+        self.leaving.remove(&node);
+    }
+
+    /// Puts the cursor on this node when the list comes, if it is in it.
+    pub fn return_to(&mut self, node: Node) {
+        self.anchor = Some(node);
+    }
+
+    /// Makes the row under the cursor the subject.
+    pub fn choose(&mut self) {
+        if let Some(&node) = self.under_cursor().first() {
+            self.choose_node(node);
+        }
+    }
+
+    fn choose_node(&mut self, node: Node) {
+        self.anchor = Some(node);
+        self.is_detached = false;
+        self.to_select = Some(node);
+    }
+
+    pub fn take_choice(&mut self) -> Option<Node> {
+        self.to_select.take()
+    }
+
+    /// After a verdict on the subject, goes on to the next row that is left.
+    pub fn move_past(&mut self, judged: &[Node], subject: Node) {
+        self.marked.clear();
+        self.leaving.extend(judged);
+        if !judged.contains(&subject) || (self.is_detached && !self.under_cursor().contains(&subject)) {
+            return;
+        }
+        let later = self.cursor.at..self.queue.rows.len();
+        // Judged rows stay in the other lists, so there the last row is the end.
+        let earlier = (0..self.cursor.at).rev().filter(|_| self.queue.row_set == RowSet::Open);
+        let is_left = |place: usize| {
+            let node = self.queue.members(place).iter().find(|node| !self.leaving.contains(*node))?;
+            Some((place, *node))
+        };
+        if let Some((place, node)) = later.chain(earlier).find_map(is_left) {
+            self.cursor.at = place;
+            self.choose_node(node);
+        } else {
+            self.anchor = None;
+            self.is_detached = false;
+        }
+    }
+
+    pub fn update(&mut self, cx: &Context, jobs: &Jobs) {
+        let query = &self.query;
+        let has_arrived = self.ranking.want((self.asked, cx.revision), jobs, || {
+            let query = query.clone();
+            with(cx.desk, move |desk| {
+                Ok(Arc::new(query.run(desk).map_err(|mistake| anyhow::anyhow!(mistake.cause))?))
+            })
+        });
+        let Some(result) = self.ranking.result_if(|(asked, _)| has_arrived && *asked == self.asked) else {
+            return;
+        };
+        let had_rows = !self.queue.rows.is_empty();
+        self.problem = result.as_ref().err().map(ToString::to_string);
+        self.queue = result.as_ref().cloned().unwrap_or_default();
+        let is_new_query = self.listed.replace(self.asked) != Some(self.asked);
+        if self.queue.row_set == RowSet::Open {
+            self.leaving.retain(|&node| cx.desk.is_open(node) || self.queue.place_of(node).is_some());
+        } else {
+            self.leaving.clear();
+        }
+
+        let place = self.anchor.and_then(|anchor| self.queue.place_of(anchor));
+        self.cursor.at = place.unwrap_or(self.cursor.at).min(self.queue.rows.len().saturating_sub(1));
+        // A subject that leaves the list by no act of the user's stays on screen, so that no key lands on another.
+        if self.is_detached || !(is_new_query || !had_rows || self.anchor.is_none()) {
+            return;
+        }
+        self.to_select = self.anchor.filter(|_| place.is_some()).or(self.under_cursor().first().copied());
+        self.anchor = self.anchor.filter(|_| is_new_query).or(self.to_select);
+    }
+
+    pub fn renumber(&mut self, renumbering: &Renumbering, old: &Desk, new: &Desk, has_subject: bool) {
+        let node = |node: Node| renumbering.node(node);
+        let queue = self.queue.renumbered(node);
+        let unfolded =
+            self.query.unfolded.iter().filter_map(|&account| renumbering.account(account)).collect();
+        let query =
+            Query::from_saved(&self.query.to_saved(old), new).map(|query| Query { unfolded, ..query });
+        self.query = query.unwrap_or(Query { rows: self.query.rows, ..Query::default() });
+        self.ranking = Derived::default();
+        self.anchor = self.anchor.and_then(node).filter(|_| has_subject);
+        self.is_detached &= has_subject;
+        self.to_select = self.to_select.and_then(node);
+        self.leaving = self.leaving.drain().filter_map(node).collect();
+        self.marked = self.marked.iter().copied().filter_map(node).collect();
+        let place = self.anchor.and_then(|anchor| queue.place_of(anchor));
+        self.cursor.at = place.unwrap_or(self.cursor.at).min(queue.rows.len().saturating_sub(1));
+        self.queue = Arc::new(queue);
+        if !has_subject {
+            // The keys wait for a new subject.
+            self.asked += 1;
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Draws the queue's list.
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::columns::{self, SCORE_WIDTH};
+use super::rows::Rows;
+use crate::data::{Label, TransferId};
+use crate::features::SubscoreSet;
+use crate::graph::Node;
+use crate::investigate::{Column, ScoreSource};
+use crate::investigate::{Kind, Value};
+use crate::text::{count, counted, cut, fine_score, fitted_amount, pad, printable};
+use crate::tui::action::{Action, Scope};
+use crate::tui::context::Context;
+use crate::tui::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG, WARNING};
+use crate::tui::views::parts::money::{amount_of, short_time, with_cents, with_unit};
+use crate::tui::widgets::{Canvas, bar, paragraph, row};
+use crate::workspace::inbox::RowSet;
+use crate::workspace::record::Role;
+use crate::workspace::verdicts::Verdict;
+
+/// For the marks before a row: `✓` or `●`, and `×4`.
+const MARK_WIDTH: usize = 2;
+const FOLD_WIDTH: usize = 4;
+
+pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &Rows, focused: bool) {
+    let (query, queue) = (rows.query(), rows.queue());
+    let inner = canvas.panel(area, title(cx, rows), Some(Scope::Rows), focused);
+    canvas.footnote(area, footnote(cx, rows));
+    let inner =
+        canvas.lines(inner, caveats(cx).iter().flat_map(|text| paragraph(text, inner.width.into(), WARNING)));
+    if queue.rows.is_empty() {
+        return canvas.placeholder(inner, &advice(cx, rows));
+    }
+
+    let fold_width = if queue.total > queue.rows.len() { FOLD_WIDTH } else { 0 };
+    let lead = (MARK_WIDTH + fold_width) as u16;
+    let columns = columns::fitted(cx, query, inner.width.saturating_sub(lead).into());
+    let heading = |&(column, width): &(Column, usize)| {
+        let is_sorted = column == query.sort;
+        let arrow = match (is_sorted, query.descending) {
+            (false, _) => "",
+            (true, true) => "↓",
+            (true, false) => "↑",
+        };
+        let name = cut(&columns::heading(cx, column), width - usize::from(is_sorted)) + arrow;
+        (
+            Span::styled(align(cx, column, &name, width), if is_sorted { HEADING } else { FAINT }),
+            Action::SortBy(column),
+        )
+    };
+    let headings = Rect { x: inner.x + lead, width: inner.width.saturating_sub(lead), ..inner };
+    canvas.buttons(row(headings, 0), columns.iter().map(heading));
+    let below = canvas.lines(inner, [Line::default()]);
+    let has_verdict_column = columns.iter().any(|(column, _)| *column == Column::Verdict);
+    let is_on_subject = rows.under_cursor().contains(&cx.subject());
+    canvas.list(below, Scope::Rows, &rows.cursor, queue.rows.len(), focused && is_on_subject, |place| {
+        let members = queue.members(place);
+        let is_judged = cx.desk.casebook.verdict(members[0]) != Verdict::None;
+        let mut spans = vec![mark(cx, rows, members)];
+        let fold = if members.len() > 1 { format!("×{}", members.len()) } else { String::new() };
+        spans.push(Span::styled(pad(&fold, fold_width), ACCENT));
+        for &(column, width) in &columns {
+            let shown = if column == Column::Label && is_judged && !has_verdict_column {
+                Column::Verdict
+            } else {
+                column
+            };
+            let (text, style) = cell(cx, shown, width, members);
+            spans.push(Span::styled(align(cx, column, &cut(&text, width), width), style));
+        }
+        Line::from(spans)
+    });
+}
+
+fn mark(cx: &Context, rows: &Rows, members: &[Node]) -> Span<'static> {
+    if rows.marked.contains(&members[0]) {
+        Span::styled("✓ ", ACCENT.patch(STRONG))
+    } else if members.iter().any(|&node| cx.desk.is_new(node)) {
+        Span::styled("● ", WARNING)
+    } else {
+        Span::raw("  ")
+    }
+}
+
+fn title(cx: &Context, rows: &Rows) -> Line<'static> {
+    let (query, queue) = (rows.query(), rows.queue());
+    if !rows.has_listed() {
+        return Line::styled("Queue", STRONG);
+    }
+    let what = match queue.row_set {
+        _ if query.by_ring => "rings and singles",
+        RowSet::Open if cx.desk.is_fully_labelled() && cx.desk.scoring().run().is_some() => "held-out flags",
+        RowSet::Open => "open",
+        RowSet::Flagged => "flagged",
+        RowSet::All => "of all",
+    };
+    let mut spans = vec![Span::styled(format!("{} {what}", count(queue.total)), STRONG)];
+    spans.extend((queue.new > 0).then(|| Span::styled(format!(" · {} new", count(queue.new)), WARNING)));
+    let filter = &query.filter.text;
+    spans.extend((!filter.is_empty()).then(|| Span::styled(format!(" · {}", cut(filter, 60)), ACCENT)));
+    let at_stake =
+        queue.at_stake.clone().filter(|_| queue.total > 0).map(|total| total.rounded().to_string());
+    spans.extend(at_stake.map(|total| Span::raw(format!(" · {} at stake", printable(&total)))));
+    Line::from(spans)
+}
+
+fn footnote(cx: &Context, rows: &Rows) -> Line<'static> {
+    let tallies = [(rows.marked.len(), "marked"), (cx.desk.casebook.count(), "judged")];
+    let tallies = tallies
+        .into_iter()
+        .filter(|(tally, _)| *tally > 0)
+        .map(|(tally, word)| format!("{} {word}", count(tally)));
+    let length = rows.queue().rows.len();
+    let place = (length > 0).then(|| format!("{}/{}", count(rows.cursor.at + 1), count(length)));
+    let ranking = rows.is_outdated().then(|| "ranking…".to_owned());
+    Line::styled(Vec::from_iter(ranking.into_iter().chain(tallies).chain(place)).join(" · "), FAINT)
+}
+
+fn caveats(cx: &Context) -> Vec<String> {
+    let scoring = cx.desk.scoring();
+    let awaited = matches!(scoring.source, ScoreSource::Awaited)
+        .then_some("No row has a score until the first model is trained.");
+    let has_subscores = scoring.run().is_some_and(|run| run.start.job.recipe.subscores != SubscoreSet::None);
+    let looks_ahead =
+        scoring.looks_ahead.as_ref().map(|_| match has_subscores || cx.data().graph.is_undirected() {
+            true => "This model looks ahead, as --undirected and --subscores do.",
+            false => "This model looks ahead, using what was not known yet. R trains it again.",
+        });
+    [awaited, scoring.caveat(), looks_ahead].into_iter().flatten().map(str::to_owned).collect()
+}
+
+fn advice(cx: &Context, rows: &Rows) -> String {
+    let has_filter = !rows.query().filter.text.is_empty();
+    let text = match (rows.problem(), rows.queue().row_set) {
+        (Some(problem), _) => return format!("{problem}. Esc clears the filter."),
+        _ if !rows.has_listed() => "Ranking…",
+        (_, RowSet::All) => "Nothing passes the filter. Esc clears it.",
+        (_, RowSet::Open) if has_filter => {
+            "No open alert passes the filter. K adds the known flags, a looks in all rows, and Esc clears it."
+        }
+        _ if has_filter => "No flagged row passes the filter. a looks in all rows, and Esc clears it.",
+        (_, RowSet::Open) if cx.data().any_ledger().is_some() => {
+            "No alert is open. New ones appear here as the data grows. K shows the flags that have a label or a verdict."
+        }
+        (_, RowSet::Open) => {
+            "No alert is open. K shows the flags that have a label or a verdict, and a all rows."
+        }
+        _ => "Nothing is flagged. a shows all rows, and view 5 moves the threshold.",
+    };
+    text.to_owned()
+}
+
+/// With the space that parts it from the next.
+fn align(cx: &Context, column: Column, text: &str, width: usize) -> String {
+    if column.kind(cx.desk) == Kind::Number && column != Column::Score {
+        format!("{text:>width$} ")
+    } else {
+        pad(text, width + 1)
+    }
+}
+
+/// A fold shows its sum, its latest time and how many other parties it has; and otherwise its first alert.
+fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String, Style) {
+    let (desk, node) = (cx.desk, members[0]);
+    let scoring = desk.scoring();
+    let label = cx.data().label(node);
+    let verdict = desk.casebook.verdict(node);
+    let blank = (String::new(), PLAIN);
+    let plain = if verdict == Verdict::None { PLAIN } else { FAINT };
+    if !column.is_ready(desk) {
+        return ("…".to_owned(), FAINT);
+    }
+    match (column, column.value(desk, node)) {
+        (Column::Id, _) => (cx.id(node, width), plain),
+        (Column::Score, _) => {
+            let level = scoring.level(scoring.score(node));
+            let figure = pad(&fine_score(scoring.score(node)), SCORE_WIDTH);
+            (
+                format!("{figure} {}", bar(level, width.saturating_sub(SCORE_WIDTH + 1)))
+                    .trim_end()
+                    .to_owned(),
+                cx.look.heat(level),
+            )
+        }
+        (Column::Amount | Column::AtStake, _) if cx.data().transfer_ledger().is_some() => {
+            (sum(cx, members, width), plain.patch(STRONG))
+        }
+        (_, Value::Money(money)) => (fitted_amount(money, width), plain.patch(STRONG)),
+        (Column::Sender | Column::Receiver, Value::Text(party)) => {
+            (parties(cx, column, members).unwrap_or_else(|| cx.ids.short(party, width)), plain)
+        }
+        (_, Value::Time(clock, _)) => {
+            let times = members.iter().filter_map(|&node| column.value(desk, node).number());
+            (short_time(cx, clock, times.fold(f64::NAN, f64::max)), FAINT)
+        }
+        (Column::Label, _) if label == Label::UNKNOWN => (label.glyph().to_owned(), FAINT),
+        (Column::Label, _) => {
+            (format!("{} {}", label.glyph(), cx.data().label_name(label)), cx.look.label(label))
+        }
+        (Column::Verdict, _) if desk.snoozed_until(node).is_some() => ("snoozed".to_owned(), FAINT),
+        (Column::Verdict, _) if verdict == Verdict::None => blank,
+        (Column::Verdict, _) => (verdict.name().to_uppercase(), cx.look.verdict(verdict)),
+        (Column::Split, _) => match scoring.role(node) {
+            Role::NONE => blank,
+            role => (role.to_string(), if role == Role::TRAIN { WARNING } else { FAINT }),
+        },
+        (Column::Ring | Column::RingSize, _) if desk.rings().number(node).is_none() => blank,
+        (Column::RingSize, _) => (format!("×{}", column.show(desk, node)), ACCENT),
+        _ => (column.show(desk, node), PLAIN),
+    }
+}
+
+fn sum(cx: &Context, transfers: &[Node], width: usize) -> String {
+    let Some(ledger) = cx.data().transfer_ledger() else { return String::new() };
+    if let [only] = transfers {
+        return amount_of(ledger, TransferId::of_node(*only), width);
+    }
+    let total = ledger.total(transfers.iter().copied().map(TransferId::of_node));
+    match total.in_one_currency() {
+        Some((unit, amount)) if ledger.units.is_some() => with_unit(amount, unit, width),
+        Some((_, amount)) => with_cents(ledger, (amount * 1e8).round() / 1e8, width),
+        None if ledger.units.is_some() => "mixed".to_owned(),
+        None => String::new(),
+    }
+}
+
+/// `4 terminals`, for a fold with several.
+fn parties(cx: &Context, column: Column, members: &[Node]) -> Option<String> {
+    let ledger = cx.data().transfer_ledger()?;
+    let of_side = if column == Column::Sender { &ledger.senders } else { &ledger.receivers };
+    let distinct: hashbrown::HashSet<_> = members.iter().map(|node| of_side[node.index()]).collect();
+    let words = (distinct.len() > 1).then(|| cx.desk.vocabulary())?;
+    Some(counted(distinct.len(), if column == Column::Sender { &words.sender } else { &words.receiver }))
+}

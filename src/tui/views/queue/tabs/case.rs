@@ -1,0 +1,185 @@
+//! The first tab of the details: enough of everything to decide most cases. On a ledger, money comes first.
+
+use std::cell::Cell;
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::{Line, Span};
+
+use super::data::data;
+use super::links::links;
+use super::parties::{Party, parties_of};
+use super::summary::{fact_lines, standing_lines, transfer_line};
+use crate::data::{Ledger, TransferId};
+use crate::graph::Node;
+use crate::investigate::flow::{Flow, Framing};
+use crate::text::{count, pad};
+use crate::tui::context::Context;
+use crate::tui::jobs::{Derived, Jobs};
+use crate::tui::selection::{Revision, with};
+use crate::tui::theme::{FAINT, HEADING, STRONG};
+use crate::tui::views::parts::flow;
+use crate::tui::views::parts::money::{amount_of, amount_width, short_time, side_line};
+use crate::tui::views::parts::reasons::{Wording, reason_lines};
+use crate::tui::views::parts::trace::{exposure_line, shapes_line};
+use crate::tui::widgets::{Canvas, paragraph};
+
+const MOST_FLOW_ROWS: u16 = 9;
+const MOST_FOLD_ROWS: usize = 6;
+/// From this height, sections have a blank line between them.
+const ROOMY: u16 = 30;
+
+#[derive(Default)]
+pub struct CaseTab {
+    flow: Derived<(Node, Revision, usize), Flow>,
+    parties: Derived<(Node, Revision, usize), Vec<Party>>,
+    /// The room that there was for them when last drawn.
+    flow_rows: Cell<usize>,
+    bins: Cell<usize>,
+}
+
+/// Exactly so many lines, so that what follows stays put from one case to the next.
+fn exactly(
+    height: usize,
+    lines: impl IntoIterator<Item = Line<'static>>,
+) -> impl Iterator<Item = Line<'static>> {
+    lines.into_iter().chain(std::iter::repeat_with(Line::default)).take(height)
+}
+
+fn heading(text: impl Into<String>, is_roomy: bool) -> impl Iterator<Item = Line<'static>> {
+    is_roomy.then(Line::default).into_iter().chain([Line::styled(text.into(), HEADING)])
+}
+
+impl CaseTab {
+    pub fn update(&mut self, cx: &Context, jobs: &Jobs) {
+        let node = cx.subject();
+        let rows = self.flow_rows.get();
+        if rows > 0 {
+            let framing = Framing { hops: 1, rows, ..Framing::default() };
+            self.flow.want((node, cx.revision, rows), jobs, || {
+                with(cx.desk, move |desk| Ok(Flow::new(desk, node, &framing)))
+            });
+        }
+        let bins = self.bins.get();
+        if bins > 0 {
+            self.parties.want((node, cx.revision, bins), jobs, || {
+                with(cx.desk, move |desk| Ok(parties_of(desk, node, bins)))
+            });
+        }
+    }
+
+    pub fn flow(&self, cx: &Context) -> Option<&Flow> {
+        self.flow.latest_if(|(node, ..)| *node == cx.subject())
+    }
+
+    fn parties(&self, cx: &Context) -> &[Party] {
+        self.parties.latest_if(|(node, ..)| *node == cx.subject()).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect, fold: &[Node], wording: Wording) {
+        let width = usize::from(area.width);
+        let is_roomy = area.height >= ROOMY;
+        let mut lines =
+            Vec::from_iter(cx.data().transfer_ledger().map(|ledger| transfer_line(cx, ledger, width)));
+        lines.extend(standing_lines(cx, width));
+        if let Some(ledger) = cx.data().account_ledger() {
+            let sides =
+                self.parties(cx).iter().flat_map(|party| [("In ", &party.received), ("Out", &party.sent)]);
+            lines.extend(exactly(2, sides.map(|(name, side)| side_line(cx, ledger, name, side))));
+        }
+        if cx.data().ledger.is_none() || is_roomy {
+            lines.extend(fact_lines(cx, width));
+            lines.push(shapes_line(cx));
+        }
+        lines.extend(heading("Why", is_roomy && cx.data().ledger.is_none()));
+        let reasons = match cx.selection.explanation() {
+            None => vec![Line::styled("…", FAINT)],
+            Some(Err(error)) => paragraph(&error.to_string(), width, FAINT).collect(),
+            Some(Ok(found)) => reason_lines(cx, found, width, wording),
+        };
+        lines.extend(exactly((usize::from(area.height) / 5).clamp(3, 9), reasons));
+        let mut rest = canvas.lines(area, lines);
+
+        if let Some(ledger) = &cx.data().ledger {
+            rest = self.draw_parties(cx, canvas, rest, ledger, is_roomy);
+            rest = canvas.lines(rest, fold_lines(cx, ledger, fold, is_roomy));
+        }
+        let sides = if cx.data().graph.is_undirected() { 1 } else { 2 };
+        if usize::from(rest.height) > sides + usize::from(is_roomy) {
+            let exposures = cx.selection.trace().into_iter().flat_map(|trace| &trace.sides);
+            let exposures = exactly(sides, exposures.map(|side| exposure_line(cx, side, width)));
+            rest = canvas.lines(rest, heading("Exposure to known fraud", is_roomy).chain(exposures));
+        }
+        if rest.height > 2 {
+            let rest = canvas.lines(rest, heading("Flow", is_roomy));
+            self.draw_flow(cx, canvas, rest, is_roomy);
+        } else {
+            self.flow_rows.set(0);
+        }
+    }
+
+    /// Returns the area below them.
+    fn draw_parties(
+        &self,
+        cx: &Context,
+        canvas: &mut Canvas,
+        area: Rect,
+        ledger: &Ledger,
+        is_roomy: bool,
+    ) -> Rect {
+        let number = if cx.data().account_ledger().is_some() { 1 } else { 2 };
+        let height = match area.height / number {
+            _ if is_roomy => 6,
+            4.. => 4,
+            room => room.max(2),
+        };
+        self.bins.set(area.width.into());
+        let [own, below] =
+            Layout::vertical([Constraint::Length(height * number), Constraint::Fill(1)]).areas(area);
+        let places = Layout::vertical((0..number).map(|_| Constraint::Length(height))).split(own);
+        for (party, &place) in
+            self.parties(cx).iter().zip(places.iter()).filter(|(_, place)| place.height > 1)
+        {
+            let place = canvas.lines(place, is_roomy.then(Line::default));
+            party.draw(cx, canvas, place, ledger);
+        }
+        below
+    }
+
+    fn draw_flow(&self, cx: &Context, canvas: &mut Canvas, area: Rect, is_roomy: bool) {
+        self.flow_rows.set(if is_roomy { area.height.min(MOST_FLOW_ROWS) } else { area.height }.into());
+        let Some(flow) = self.flow(cx) else { return };
+        let [picture, below] =
+            Layout::vertical([Constraint::Length(flow.rows as u16), Constraint::Fill(1)]).areas(area);
+        flow::draw(cx, canvas, picture, flow, None);
+        if below.height < 4 {
+            return;
+        }
+        // What room is left goes to an account's transfers, or else to the features.
+        let below = canvas.lines(below, [Line::default()]);
+        if cx.data().account_ledger().is_some() {
+            canvas.lines(below, links(cx, area.width.into()).lines());
+        } else {
+            canvas.lines(below, heading("Features", false).chain(data(cx, area.width.into(), false).lines()));
+        }
+    }
+}
+
+fn fold_lines(cx: &Context, ledger: &Ledger, fold: &[Node], is_roomy: bool) -> Vec<Line<'static>> {
+    if fold.is_empty() {
+        return Vec::new();
+    }
+    let line = |&node: &Node| {
+        let transfer = TransferId::of_node(node);
+        let (sender, receiver) = ledger.parties(transfer);
+        let time = ledger.time(transfer).map(|time| short_time(cx, ledger.clock(), time)).unwrap_or_default();
+        let cells = amount_width(ledger);
+        Line::from(vec![
+            cx.score_span(node),
+            Span::styled(format!(" {}", pad(&time, 12)), FAINT),
+            Span::styled(format!("{:>cells$} ", amount_of(ledger, transfer, cells)), STRONG),
+            Span::raw(format!("{} → {}", cx.account(ledger, sender, 16), cx.account(ledger, receiver, 16))),
+        ])
+    };
+    let title = heading(format!("{} alerts in this row; e unfolds them", count(fold.len())), is_roomy);
+    title.chain(fold.iter().take(MOST_FOLD_ROWS).map(line)).collect()
+}

@@ -1,0 +1,40 @@
+//! A node's verdicts and notes, and then its alerts, each with the latest first.
+
+use ratatui::text::{Line, Span};
+
+use crate::data::Clock;
+use crate::text::{fine_score, pad};
+use crate::tui::context::Context;
+use crate::tui::theme::WARNING;
+use crate::tui::views::parts::entry::{Entry, remark};
+use crate::tui::widgets::wrap;
+
+pub fn history(cx: &Context, width: usize) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = Vec::new();
+    for entry in cx.desk.history_of(cx.subject()).rev() {
+        let verdict = Span::styled(pad(entry.verdict.name(), 8), cx.look.verdict(entry.verdict));
+        entries.push(
+            Line::from(vec![verdict, Span::raw(entry.time.replace('T', " ").replace('Z', " UTC"))]).into(),
+        );
+        let facts = [
+            Some(entry.author.clone()),
+            entry.run.map(|run| format!("run {run}")),
+            entry.score.map(|score| format!("score {}", fine_score(score))),
+            entry.snoozed_until.map(|until| format!("snoozed until {}", Clock::Calendar.show(until))),
+        ];
+        entries.extend(remark(&Vec::from_iter(facts.into_iter().flatten()).join(", "), width));
+        entries.extend(
+            wrap(&entry.note, width).into_iter().chain([String::new()]).map(|line| Line::raw(line).into()),
+        );
+    }
+    if entries.is_empty() {
+        entries = remark("No verdict yet. f is fraud, c is clear, x is unsure, and n writes a note.", width);
+        entries.push(Line::default().into());
+    }
+    for alert in cx.desk.alerts.of(cx.subject()).iter().rev() {
+        let time = Span::raw(format!("{} UTC", Clock::Calendar.show(alert.time as f64)));
+        entries.push(Line::from(vec![Span::styled("alert   ", WARNING), time]).into());
+        entries.extend(remark(&format!("score {} by {}", fine_score(alert.score), alert.model), width));
+    }
+    entries
+}

@@ -1,0 +1,66 @@
+//! The accounts behind a case, each with its money and its timeline.
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::{Line, Span};
+
+use crate::data::{AccountId, Clock, DAY, Ledger, TransferId};
+use crate::graph::Node;
+use crate::investigate::Desk;
+use crate::investigate::account::{Activity, Side};
+use crate::tui::context::Context;
+use crate::tui::theme::HEADING;
+use crate::tui::views::parts::money::side_line;
+use crate::tui::widgets::Canvas;
+use crate::tui::widgets::activity::{Way, draw_axis, draw_bars};
+
+/// A transfer is set against this much of its party's past.
+const RECENT: f64 = 30.0 * DAY;
+
+pub struct Party {
+    id: AccountId,
+    pub received: Side,
+    pub sent: Side,
+    activity: Option<Activity>,
+    way: Way,
+}
+
+/// The account itself, or a transfer's sender and receiver.
+pub fn parties_of(desk: &Desk, node: Node, bins: usize) -> Vec<Party> {
+    let Some(ledger) = &desk.data().ledger else { return Vec::new() };
+    let party = |id: AccountId, way: Way, time: Option<f64>| {
+        let activity = |span| Activity::new(desk, ledger, id, bins, span);
+        let recent = time
+            .filter(|_| ledger.clock() == Clock::Calendar)
+            .and_then(|time| activity(Some(RECENT)).filter(|recent| recent.bin_of(time).is_some()));
+        let [received, sent] = Side::both(ledger, id);
+        Party { id, received, sent, activity: recent.or_else(|| activity(None)), way }
+    };
+    if desk.data().account_ledger().is_some() {
+        return vec![party(AccountId::of_node(node), Way::Both, None)];
+    }
+    let transfer = TransferId::of_node(node);
+    let (sender, receiver) = ledger.parties(transfer);
+    vec![party(sender, Way::Out, ledger.time(transfer)), party(receiver, Way::In, ledger.time(transfer))]
+}
+
+impl Party {
+    /// A heading, bars, and an axis if there is room for it.
+    pub fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect, ledger: &Ledger) {
+        let name = Span::styled(cx.account(ledger, self.id, 20), HEADING);
+        let mut heading = match self.way {
+            Way::Out => side_line(cx, ledger, " paid", &self.sent),
+            Way::In => side_line(cx, ledger, " received", &self.received),
+            Way::Both => Line::default(),
+        };
+        heading.spans.insert(0, if self.way == Way::Both { Span::styled("Timeline", HEADING) } else { name });
+        let below = canvas.lines(area, [heading]);
+        let Some(activity) = &self.activity else { return };
+        let [bars, axis] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(u16::from(below.height > 1))])
+                .areas(below);
+        draw_bars(canvas, bars, activity, self.way);
+        let marked =
+            cx.data().transfer_ledger().map(|ledger| ledger.moment(TransferId::of_node(cx.subject())));
+        draw_axis(canvas, axis, activity, ledger.clock(), marked);
+    }
+}

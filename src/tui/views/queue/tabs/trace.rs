@@ -1,0 +1,50 @@
+//! The paths to known fraud, and to one node that the user has named.
+
+use ratatui::text::Line;
+
+use crate::graph::{Direction, Node};
+use crate::investigate::trace::{self, Path, path_between};
+use crate::tui::context::Context;
+use crate::tui::jobs::{Derived, Jobs};
+use crate::tui::selection::with;
+use crate::tui::views::parts::entry::{Entry, heading, remark};
+use crate::tui::views::parts::trace::{path_entries, paths_to_fraud, shapes_line};
+
+#[derive(Default)]
+pub struct TraceTab {
+    pub goal: Option<Node>,
+    path: Derived<(Node, Node), Option<(Direction, Path)>>,
+}
+
+impl TraceTab {
+    pub fn update(&mut self, cx: &Context, jobs: &Jobs) {
+        let start = cx.subject();
+        if let Some(goal) = self.goal {
+            self.path.want((start, goal), jobs, || {
+                with(cx.desk, move |desk| Ok(path_between(desk.data(), start, goal)))
+            });
+        }
+    }
+
+    pub fn entries(&self, cx: &Context, width: usize) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        if let Some(goal) = self.goal {
+            entries.push(heading(format!("Path to {}", cx.id(goal, width.saturating_sub(8)))));
+            entries.extend(match self.path.latest_if(|&ends| ends == (cx.subject(), goal)) {
+                None => remark("Searching…", width),
+                Some(None) => remark(trace::NO_PATH, width),
+                Some(Some((direction, path))) => path_entries(cx, *direction, path, width),
+            });
+            entries.push(Line::default().into());
+        }
+        let Some(trace) = cx.selection.trace() else {
+            return [entries, remark("Tracing…", width)].concat();
+        };
+        for side in &trace.sides {
+            entries.extend(paths_to_fraud(cx, side, width));
+            entries.push(Line::default().into());
+        }
+        entries.push(shapes_line(cx).into());
+        entries
+    }
+}

@@ -1,0 +1,54 @@
+//! The training view's keys and layout.
+
+use clap::ValueEnum;
+use ratatui::layout::{Constraint, Layout, Rect};
+
+use super::form::Form;
+use super::live;
+use crate::tui::action::{Action, Scope};
+use crate::tui::context::Context;
+use crate::tui::launch::Launch;
+use crate::tui::message::Message;
+use crate::tui::views::component::Component;
+use crate::tui::widgets::Canvas;
+use crate::workspace::record::Job;
+
+pub struct TrainingView {
+    form: Form,
+}
+
+impl TrainingView {
+    pub fn new(launch: &Launch) -> Self {
+        Self { form: Form::new(launch) }
+    }
+
+    pub fn job(&self) -> &Job {
+        &self.form.job
+    }
+}
+
+impl Component for TrainingView {
+    fn scopes(&self) -> Vec<Scope> {
+        vec![Scope::Training]
+    }
+
+    fn act(&mut self, action: Action, _: &Context) -> Option<Message> {
+        match action {
+            Action::Open => return Some(Message::Train(self.job().clone())),
+            Action::Stop => return Some(Message::StopTraining),
+            _ => self.form.act(action),
+        }
+        None
+    }
+
+    fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
+        let form_width = if area.width < 110 { 27 } else { 36 };
+        let [left, right] =
+            Layout::horizontal([Constraint::Length(form_width), Constraint::Fill(1)]).areas(area);
+        let about_model =
+            self.job().recipe.model.to_possible_value().and_then(|value| Some(value.get_help()?.to_string()));
+        let notices = cx.runs.current().map(|info| &info.notices[..]).unwrap_or_default();
+        self.form.draw(canvas, left, &about_model.unwrap_or_default(), notices);
+        live::draw(cx, canvas, right);
+    }
+}

@@ -1,0 +1,236 @@
+//! The alerts that have been raised, and how each analyst likes to see them: saved views and the last place.
+
+use std::collections::BTreeMap;
+use std::fs::{File, OpenOptions};
+use std::io::{Read, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use hashbrown::HashSet;
+use rusqlite::{Connection, Transaction, TransactionBehavior, params};
+use rusqlite_migration::M;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Workspace;
+
+const FILE: &str = "inbox.sqlite";
+const PRINTED: &str = "printed-alerts";
+const SCHEMA: [M; 1] = [M::up(
+    "CREATE TABLE alerts (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL,
+        fingerprint INTEGER NOT NULL,
+        cleared_at REAL,
+        time INTEGER NOT NULL,
+        score REAL NOT NULL,
+        model TEXT NOT NULL,
+        run INTEGER
+    );
+    CREATE TABLE settings (kind TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, name));",
+)];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Alert {
+    /// From 1, in the order of raising.
+    pub number: i64,
+    pub id: String,
+    /// Of something that the row had, since other data may give its id to a stranger.
+    pub fingerprint: i64,
+    /// For an account that was cleared and has since done something new, the ledger's time at that verdict.
+    pub cleared_at: Option<f64>,
+    /// When it was raised, in seconds since 1970.
+    pub time: i64,
+    pub score: f32,
+    pub model: String,
+    pub run: Option<u32>,
+}
+
+/// Which rows a queue starts from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RowSet {
+    /// The alerts that wait for a verdict.
+    #[default]
+    Open,
+    /// Also those that have a label or a verdict.
+    Flagged,
+    All,
+}
+
+/// By which party a ledger's transfers fold into one row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Folding {
+    #[default]
+    Sender,
+    Receiver,
+    None,
+}
+
+/// A filter with its order and columns. All go by their names, so it outlives changes of the data.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SavedView {
+    pub filter: String,
+    pub rows: RowSet,
+    pub sort: String,
+    pub descending: bool,
+    /// Empty for the usual ones.
+    pub columns: Vec<String>,
+    pub folding: Folding,
+    pub by_ring: bool,
+}
+
+/// Where an analyst left off.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LastVisit {
+    pub view: SavedView,
+    /// The id of the selected row.
+    pub subject: Option<String>,
+    /// The number of the explorer's page.
+    pub page: usize,
+    /// The last alert that had been raised by then.
+    pub last_alert: Option<i64>,
+}
+
+pub struct Inbox {
+    connection: Connection,
+    path: PathBuf,
+}
+
+impl Workspace {
+    pub fn inbox(&self) -> Result<Inbox> {
+        let path = self.root.join(FILE);
+        let connection =
+            self.connect(&path, &SCHEMA).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Inbox { connection, path })
+    }
+
+    /// Creates nothing where there is none yet.
+    fn existing_inbox(&self) -> Result<Option<Inbox>> {
+        self.root.join(FILE).exists().then(|| self.inbox()).transpose()
+    }
+
+    pub fn alerts_after(&self, number: i64) -> Result<Vec<Alert>> {
+        self.existing_inbox()?.map_or(Ok(Vec::new()), |inbox| inbox.alerts_after(number))
+    }
+
+    pub fn saved_views(&self) -> Result<BTreeMap<String, SavedView>> {
+        self.existing_inbox()?.map_or(Ok(BTreeMap::new()), |inbox| inbox.settings("view"))
+    }
+
+    /// `None` removes it.
+    pub fn save_view(&self, name: &str, view: Option<&SavedView>) -> Result<()> {
+        self.inbox()?.set("view", name, view)
+    }
+
+    pub fn last_visit(&self, author: &str) -> Result<Option<LastVisit>> {
+        self.existing_inbox()?.map_or(Ok(None), |inbox| Ok(inbox.settings("visit")?.remove(author)))
+    }
+
+    pub fn save_visit(&self, author: &str, visit: &LastVisit) -> Result<()> {
+        self.inbox()?.set("visit", author, Some(visit))
+    }
+
+    /// When anyone last opened the explorer on this data, or else when it was first read.
+    pub fn last_used(&self) -> Option<std::time::SystemTime> {
+        [FILE, super::SETTINGS]
+            .into_iter()
+            .filter_map(|name| self.root.join(name).metadata().ok()?.modified().ok())
+            .max()
+    }
+
+    /// Only one process at a time can have it.
+    pub fn printed_alerts(&self) -> Result<PrintedAlerts> {
+        let path = self.folder("")?.join(PRINTED);
+        let open = || {
+            let mut file = OpenOptions::new().create(true).read(true).append(true).open(&path)?;
+            ensure!(file.try_lock().is_ok(), "another `txlens watch` is following this data already");
+            let mut text = String::new();
+            file.read_to_string(&mut text)?;
+            let numbers =
+                text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')?.parse().ok()).collect();
+            // A full disk may have cut the last number short.
+            file.set_len(text.rfind('\n').map_or(0, |end| end + 1) as u64)?;
+            Ok(PrintedAlerts { file, numbers })
+        };
+        open().with_context(|| format!("cannot use {}", path.display()))
+    }
+}
+
+impl Inbox {
+    fn alerts_after(&self, number: i64) -> Result<Vec<Alert>> {
+        let read = || {
+            let mut query = self.connection.prepare(
+                "SELECT number, id, fingerprint, cleared_at, time, score, model, run FROM alerts WHERE number > ? ORDER BY number",
+            )?;
+            let alerts = query.query_map([number], |row| {
+                let (number, id, fingerprint, cleared_at, time, score, model, run) = row.try_into()?;
+                Ok(Alert { number, id, fingerprint, cleared_at, time, score, model, run })
+            })?;
+            alerts.collect::<Result<Vec<_>, _>>()
+        };
+        read().with_context(|| format!("cannot read {}", self.path.display()))
+    }
+
+    /// Stores the alerts that `decide` wants, and gives them their numbers. It is told of those that others have
+    /// raised after number `known`, and nobody can raise any more meanwhile.
+    pub fn raise(&self, known: i64, decide: impl FnOnce(Vec<Alert>) -> Vec<Alert>) -> Result<Vec<Alert>> {
+        let write = || {
+            let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
+            let mut alerts = decide(self.alerts_after(known)?);
+            for Alert { number, id, fingerprint, cleared_at, time, score, model, run } in &mut alerts {
+                let mut insert = transaction.prepare_cached(
+                    "INSERT INTO alerts (id, fingerprint, cleared_at, time, score, model, run) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                )?;
+                *number =
+                    insert.insert(params![*id, *fingerprint, *cleared_at, *time, *score, *model, *run])?;
+            }
+            transaction.commit()?;
+            anyhow::Ok(alerts)
+        };
+        write().with_context(|| format!("the alerts were not saved in {}", self.path.display()))
+    }
+
+    fn settings<T: DeserializeOwned>(&self, kind: &str) -> Result<BTreeMap<String, T>> {
+        let read = || {
+            let mut query = self.connection.prepare("SELECT name, value FROM settings WHERE kind = ?")?;
+            let rows = query.query_and_then([kind], |row| {
+                anyhow::Ok((row.get(0)?, serde_json::from_str(&row.get::<_, String>(1)?)?))
+            })?;
+            rows.collect::<Result<_>>()
+        };
+        read().with_context(|| format!("cannot read {}", self.path.display()))
+    }
+
+    fn set(&self, kind: &str, name: &str, value: Option<&impl Serialize>) -> Result<()> {
+        let written = match value.map(serde_json::to_string).transpose()? {
+            Some(json) => self
+                .connection
+                .execute("INSERT OR REPLACE INTO settings VALUES (?, ?, ?)", [kind, name, &json]),
+            None => self.connection.execute("DELETE FROM settings WHERE kind = ? AND name = ?", [kind, name]),
+        };
+        written.map(drop).with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+/// The numbers of the alerts that `watch` has printed, a line for each.
+pub struct PrintedAlerts {
+    file: File,
+    numbers: HashSet<i64>,
+}
+
+impl PrintedAlerts {
+    pub fn contains(&self, alert: &Alert) -> bool {
+        self.numbers.contains(&alert.number)
+    }
+
+    pub fn insert(&mut self, alert: &Alert) -> Result<()> {
+        self.numbers.insert(alert.number);
+        self.file
+            .write_all(format!("{}\n", alert.number).as_bytes())
+            .context("cannot note that an alert was printed")
+    }
+}

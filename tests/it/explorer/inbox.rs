@@ -1,0 +1,81 @@
+//! Working a ledger's alerts.
+
+use super::driver::Driver;
+use super::snapshots::small_ledger;
+use crate::cards::Cards;
+use crate::support::{assert_has, rows};
+
+#[test]
+fn a_fold_asks_first_and_a_note_goes_to_the_row_that_was_judged() {
+    let sandbox = small_ledger();
+    let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
+    let verdicts = || {
+        let all = rows(&sandbox.run("verdicts t.csv"));
+        Vec::from_iter(all.iter().map(|row| format!("{} {} {}", row["id"], row["verdict"], row["note"])))
+    };
+    assert_has(&driver.press("f"), &["Give the verdict fraud to 3 payments, with 2,461 EUR at stake?"]);
+    driver.press("n");
+    assert!(verdicts().is_empty());
+    assert_has(&driver.press("e"), &["4 open", " 1/4 "]);
+    driver.press("vnrefunded\n");
+    assert_eq!(verdicts(), ["41 victim refunded"]);
+    assert_eq!(driver.subject(), "42");
+
+    // Faster than any is saved.
+    "cbf".chars().for_each(|key| driver.send(key));
+    assert_has(&driver.wait_for("4 judged"), &["0 open", "No alert is open"]);
+    assert_eq!(verdicts(), ["41 victim refunded", "42 clear ", "43 service ", "44 fraud "]);
+    assert_has(&driver.press("f"), &["No row is selected"]);
+    assert_has(&driver.press("K"), &["5 flagged", "VICTIM", "▲ fraud"]);
+}
+
+#[test]
+fn views_are_saved_by_name_for_both_fronts() {
+    let sandbox = small_ledger();
+    let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
+    driver.press("/amount > 800 and time >= today\n$Calert_score\n\x1bmlarge\n\x1b$");
+    assert_has(&driver.press("'\n"), &["2 open", "amount > 800", "alert_score", "amount EUR↓"]);
+    let listed = rows(&sandbox.run("flagged t.csv --scores scores.csv --view large"));
+    assert_eq!(Vec::from_iter(listed.iter().map(|row| &row["id"])), ["44", "42"]);
+    assert_has(&driver.press(";known flags\n"), &["2 flagged"]);
+}
+
+#[test]
+fn filters_compare_columns_know_dates_and_refuse_what_cannot_match() {
+    let sandbox = small_ledger();
+    let command = |filter: &str| {
+        format!("flagged t.csv --scores scores.csv --all --sort id --reverse --where '{filter}'")
+    };
+    let count = |filter: &str| rows(&sandbox.run(&command(filter))).len();
+    assert_eq!(count("time >= today"), 3);
+    assert_eq!(count("time = 2024-03-11"), 5);
+    assert_eq!(count("time >= today - 1d and amount > 700"), 4);
+    assert_eq!(count("senders > receivers and time >= today"), 3);
+    for (filter, cause) in [
+        ("sender = nobody", "no row has the sender"),
+        ("time > yesterdy", "date"),
+        ("label = frud", "fraud, honest"),
+    ] {
+        let output = sandbox.output(&command(filter));
+        assert_eq!(output.status.code(), Some(2));
+        assert_has(&String::from_utf8(output.stderr).unwrap(), &[cause]);
+    }
+}
+
+#[test]
+fn reasons_are_sentences_and_a_party_opens_its_account() {
+    let cards = Cards::trained("trees");
+    let mut driver = Driver::on(&cards.sandbox, "cards");
+    let case = &rows(&cards.sandbox.run("flagged cards --columns id,sender,receiver"))[0];
+    assert_has(&driver.press("l"), &["times what this customer usually pays"]);
+    assert_has(&driver.press("r"), &["in log-odds", "of honest"]);
+    assert_has(&driver.press("\n"), &[&format!("╭ {} ", case["sender"]), "▶ 2025", "↑", "Counterparties"]);
+    assert_has(&driver.press("\n"), &[&format!("╭ {} ", case["receiver"]), "Out nothing"]);
+    assert_has(&driver.press("[s"), &[&format!("╭ {} ", case["sender"]), "by amount"]);
+    let in_queue = driver.press("o");
+    let largest = cards.sandbox.run(&format!(
+        "flagged cards --all --where 'sender = \"{}\"' --sort amount --limit 1",
+        case["sender"]
+    ));
+    assert_eq!(driver.subject(), rows(&largest)[0]["id"], "{in_queue}");
+}

@@ -1,0 +1,7 @@
+//! The whole explorer, driven by keys and clicks, on a screen in memory.
+
+mod driver;
+mod inbox;
+mod live;
+mod snapshots;
+mod views;

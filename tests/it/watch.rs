@@ -1,0 +1,167 @@
+//! Following data without a screen: the running state, and `txlens watch`.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use serde_json::Value;
+use txlens::investigate::Desk;
+use txlens::investigate::drift::Drift;
+use txlens::progress::Progress;
+use txlens::read::ReadOptions;
+use txlens::session::Live;
+
+use crate::cards::{Cards, FILE, HEADER};
+use crate::support::{Sandbox, assert_has, rows};
+
+fn follow(sandbox: &Sandbox, data: &str) -> Live {
+    let mut live =
+        Live::new(sandbox.desk_with(data, ReadOptions { is_followed: true, ..ReadOptions::default() }));
+    live.warm_up().unwrap();
+    live
+}
+
+fn catch_up(live: &mut Live) -> Desk {
+    let desk = live.poll(&Progress::hidden()).unwrap().expect("the change is noticed").desk;
+    live.warm_up().unwrap();
+    desk
+}
+
+/// Scored again from the first row, with no cache.
+#[track_caller]
+fn assert_is_as_read_afresh(followed: &Desk, sandbox: &Sandbox) {
+    sandbox.workspace("cards").clear_cache().unwrap();
+    let fresh = sandbox.desk("cards");
+    let (now, then) = (followed.data(), fresh.data());
+    assert!(now.ids.iter().eq(then.ids.iter()) && now.labels.iter().eq(then.labels.iter()));
+    assert!(now.graph.outgoing().pairs().eq(then.graph.outgoing().pairs()));
+    assert_eq!(followed.scoring().values.len(), then.node_count());
+    for (row, (own, other)) in followed.scoring().values.iter().zip(fresh.scoring().values.iter()).enumerate()
+    {
+        assert!((own - other).abs() < 1e-5, "row {row}: {own} and {other}");
+    }
+}
+
+#[test]
+fn rows_files_and_labels_that_arrive_give_the_scores_of_a_fresh_reading() {
+    for model in ["trees", "auto"] {
+        let mut cards = Cards::trained(model);
+        let mut live = follow(&cards.sandbox, "cards");
+        let cache = live.desk().opened.workspace.root.join("cache/data");
+        let written = std::fs::metadata(&cache).unwrap().modified().unwrap();
+        for count in [1, 700] {
+            cards.grow(count);
+            catch_up(&mut live);
+        }
+        let next_day = cards.next(600, false);
+        cards.sandbox.write("cards/2.csv", format!("{HEADER}{next_day}"));
+        let desk = catch_up(&mut live);
+        assert_eq!((desk.data().node_count(), desk.generation), (19_301, 0));
+        assert_eq!(
+            std::fs::metadata(cache).unwrap().modified().unwrap(),
+            written,
+            "only the new rows were read"
+        );
+        let reopened = cards.sandbox.desk("cards");
+        assert_is_as_read_afresh(&desk, &cards.sandbox);
+        assert_is_as_read_afresh(&reopened, &cards.sandbox);
+
+        let flagged = cards.open_ids().remove(0);
+        cards.sandbox.run(&format!("verdict cards {flagged} fraud"));
+        let later = cards.next(300, false);
+        cards.sandbox.append("cards/2.csv", &later);
+        assert_is_as_read_afresh(&catch_up(&mut live), &cards.sandbox);
+
+        // An export that brings the labels of earlier rows, some of which were due long ago.
+        let relabelled = cards.sandbox.read(FILE).replace(",\n", ",1\n");
+        cards.sandbox.write(FILE, relabelled);
+        let desk = catch_up(&mut live);
+        let reopened = cards.sandbox.desk("cards");
+        assert_is_as_read_afresh(&desk, &cards.sandbox);
+        assert_is_as_read_afresh(&reopened, &cards.sandbox);
+    }
+}
+
+#[test]
+fn a_half_written_line_waits_and_a_row_out_of_order_finds_its_place() {
+    let mut cards = Cards::trained("trees");
+    let mut live = follow(&cards.sandbox, "cards");
+    let line = cards.next(1, false);
+    let (start, end) = line.split_at(line.len() - 6);
+    cards.sandbox.append(FILE, start);
+    let desk = catch_up(&mut live);
+    assert!(desk.data().node_count() == 18_000 && desk.opened.has_waiting_line());
+    cards.sandbox.append(FILE, end);
+    assert_eq!(catch_up(&mut live).data().node_count(), 18_001);
+
+    cards.sandbox.append(FILE, "999999,2025-02-20 12:00:00,C1,S1,900.00,\n");
+    let desk = catch_up(&mut live);
+    assert_eq!(desk.generation, 1);
+    assert_is_as_read_afresh(&desk, &cards.sandbox);
+}
+
+fn ids(lines: &str) -> Vec<String> {
+    lines
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap()["id"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn watch_neither_repeats_nor_skips_an_alert_across_restarts() {
+    let mut cards = Cards::trained("trees");
+    let mut printed = ids(&cards.sandbox.run("watch cards --once"));
+    assert!(!printed.is_empty());
+    assert_eq!(cards.sandbox.run("watch cards --once"), "");
+
+    let mut watcher =
+        cards.sandbox.command("watch cards").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut notices = BufReader::new(watcher.stderr.take().unwrap()).lines();
+    notices.find(|line| line.as_ref().unwrap().starts_with("Following")).unwrap().unwrap();
+    assert_has(&cards.sandbox.fail("watch cards --once"), &["watch"]);
+    cards.grow(2000);
+    let mut lines = BufReader::new(watcher.stdout.take().unwrap()).lines();
+    let first = lines.next().unwrap().unwrap();
+    assert_has(&first, &["\"sender\":", "\"amount\":", "\"alert_model\":\"trees (run 1)\""]);
+    assert!(std::process::Command::new("kill").arg(watcher.id().to_string()).status().unwrap().success());
+    printed.extend(ids(&first));
+    lines.for_each(|line| printed.extend(ids(&line.unwrap())));
+    assert!(watcher.wait().unwrap().success());
+
+    cards.grow(2000);
+    let after_restart = ids(&cards.sandbox.run("watch cards --once"));
+    assert!(!after_restart.is_empty());
+    printed.extend(after_restart);
+    let distinct = BTreeSet::from_iter(&printed);
+    assert_eq!(distinct.len(), printed.len());
+    assert_eq!(distinct, BTreeSet::from_iter(&cards.open_ids()));
+}
+
+#[test]
+fn an_alert_is_kept_with_its_score_and_model_when_another_model_comes() {
+    let cards = Cards::trained("trees");
+    let raised = ids(&cards.sandbox.run("watch cards --once"));
+    let scores = rows(&cards.sandbox.run("flagged cards --columns id,score"));
+    cards.sandbox.run("train cards --model bayes");
+    let kept =
+        rows(&cards.sandbox.run("flagged cards --where 'alert_model ~ trees' --columns id,alert_score"));
+    assert_eq!(BTreeSet::from_iter(kept.iter().map(|row| &row["id"])), BTreeSet::from_iter(&raised));
+    for row in &kept {
+        assert_eq!(row["alert_score"], scores.iter().find(|own| own["id"] == row["id"]).unwrap()["score"]);
+    }
+}
+
+#[test]
+fn drift_is_named_when_amounts_change_their_scale_and_not_before() {
+    let mut cards = Cards::trained("trees");
+    let warning = |cards: &Cards| Drift::measure(&cards.sandbox.desk("cards")).unwrap();
+    cards.grow(2000);
+    let drift = warning(&cards);
+    assert_eq!((drift.rows, drift.warning()), (2000, None));
+
+    let in_cents = cards.next(6000, false).replace('.', "");
+    cards.sandbox.append(FILE, &in_cents);
+    let drift = warning(&cards);
+    assert!(drift.warning().is_some());
+    assert!(drift.shifts.iter().any(|shift| shift.name == "amount" && shift.distance > 1.0));
+}
