@@ -37,7 +37,9 @@ impl Alerts {
             Vec::into_iter(rows.collect()).map(|node| (data.id(node), node)).collect();
         for alert in unmatched.iter().cloned() {
             let is_meant = |&&node: &&Node| {
-                alert.fingerprint == 0 || links(data, node).any(|own| own == alert.fingerprint)
+                alert.fingerprint == 0
+                    || has_rolled_past(data, &alert)
+                    || links(data, node).any(|own| own == alert.fingerprint)
             };
             match nodes.get(alert.id.as_str()).filter(is_meant) {
                 Some(&node) => self.by_node.entry(node).or_default().push(alert),
@@ -62,12 +64,18 @@ impl Alerts {
     }
 }
 
+/// Whether an export of recent months no longer reaches back to an account's transfer that the alert knew.
+fn has_rolled_past(data: &Dataset, alert: &Alert) -> bool {
+    let range = data.account_ledger().filter(|ledger| ledger.times.is_some()).and_then(Ledger::time_range);
+    range.is_some_and(|(first, _)| f64::from_bits(alert.fingerprint as u64) < first)
+}
+
 /// What an alert recognises its row by; 0 for a row without any link.
 pub fn fingerprint(data: &Dataset, node: Node) -> i64 {
     links(data, node).next().unwrap_or(0)
 }
 
-/// A digest of the transfer itself, of each of an account's transfers from the latest back, or of each neighbour.
+/// A digest of the transfer itself or of each neighbour; or the time of each of an account's transfers, from the latest back.
 fn links(data: &Dataset, node: Node) -> Box<dyn Iterator<Item = i64> + '_> {
     let of_transfer = |ledger: &Ledger, transfer: TransferId| {
         let (sender, receiver) = ledger.parties(transfer);
@@ -79,7 +87,9 @@ fn links(data: &Dataset, node: Node) -> Box<dyn Iterator<Item = i64> + '_> {
         return Box::new(std::iter::once(of_transfer(ledger, TransferId::of_node(node))));
     } else if let Some(ledger) = data.account_ledger() {
         let transfers = ledger.transfers_of(AccountId::of_node(node)).iter().rev();
-        return Box::new(transfers.map(move |&transfer| of_transfer(ledger, transfer)));
+        return Box::new(transfers.map(move |&transfer| {
+            ledger.time(transfer).map_or_else(|| of_transfer(ledger, transfer), |time| time.to_bits() as i64)
+        }));
     }
     let neighbours = data.graph.incoming().of(node).iter().chain(data.graph.outgoing().of(node));
     Box::new(neighbours.map(|&other| XxHash3_64::oneshot(data.id(other).as_bytes()) as i64))

@@ -18,7 +18,7 @@ use crate::model::Compute;
 use crate::progress::Progress;
 use crate::workspace::Opened;
 use crate::workspace::inbox::Alert;
-use crate::workspace::record::{Flagging, Role};
+use crate::workspace::record::Flagging;
 use crate::workspace::verdicts::{Entry, Verdict};
 
 #[derive(Clone)]
@@ -117,7 +117,7 @@ impl Desk {
             return false;
         }
         let has_no_label = match self.is_fully_labelled {
-            true => self.scoring.role(node) != Role::TRAIN,
+            true => self.scoring.is_held_out(node),
             false => !self.data().label(node).is_known(),
         };
         let has_no_verdict = self.casebook.verdict(node) == Verdict::None || self.cleared_at(node).is_some();
@@ -140,9 +140,11 @@ impl Desk {
     #[inline]
     pub fn has_kept_alert(&self, node: Node) -> bool {
         let is_kept = |alert: &Arc<Alert>| {
-            self.scoring
-                .run()
-                .is_none_or(|run| run.start.job.flagging == Flagging::BestF1 || alert.run == Some(run.id))
+            alert.is_kept
+                && self
+                    .scoring
+                    .run()
+                    .is_none_or(|run| run.start.job.flagging == Flagging::BestF1 || alert.run == Some(run.id))
         };
         self.keeps_alerts && self.scoring.has_own_threshold() && self.alerts.of(node).iter().any(is_kept)
     }
@@ -181,8 +183,7 @@ impl Desk {
 
     /// The labelled rows that a run was measured on stand in for alerts, but nobody needs to be told of them.
     pub fn can_raise(&self, node: Node) -> bool {
-        self.scoring.is_final()
-            && (!self.data().label(node).is_known() || self.scoring.role(node) == Role::NONE)
+        self.scoring.is_final() && !self.data().label(node).is_known()
     }
 
     /// Computed at first use, which may take a while and must not be on a thread of rayon's.

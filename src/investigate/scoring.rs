@@ -235,6 +235,11 @@ impl Scoring {
         Role::of(&self.roles, node)
     }
 
+    /// Scores from elsewhere have learned from none of the rows.
+    pub fn is_held_out(&self, node: Node) -> bool {
+        self.roles.is_empty() || [Role::VAL, Role::TEST].contains(&self.role(node))
+    }
+
     /// A score as a share of the scale, which is 0 to 1 unless outside scores pass that.
     pub fn level(&self, score: f32) -> f32 {
         let (low, high) = (

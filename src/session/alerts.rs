@@ -27,6 +27,8 @@ pub(super) fn raise(desk: &mut Desk) -> Result<()> {
     }
     let time = chrono::Utc::now().timestamp();
     let model = desk.scoring().name();
+    let in_use = desk.opened.workspace.run_in_use()?.map(|run| run.id);
+    let is_usual = desk.scoring().has_own_threshold() && desk.scoring().run_id() == in_use;
     let raised = desk.opened.workspace.inbox()?.raise(desk.alerts.last_number, |raised_by_others| {
         Arc::make_mut(&mut desk.alerts).take_in(&desk.opened.data, raised_by_others);
         due.retain(|&node| lacks_alert(desk, node));
@@ -39,6 +41,8 @@ pub(super) fn raise(desk: &mut Desk) -> Result<()> {
             score: desk.scoring().score(node),
             model: model.clone(),
             run: desk.scoring().run_id(),
+            raised_by: "model".to_owned(),
+            is_kept: is_usual,
         };
         due.iter().map(alert).collect()
     })?;

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, PoisonError};
 
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
 
 use super::alerts;
@@ -12,10 +14,14 @@ use crate::progress::Progress;
 use crate::train::{ModelSource, Scorer};
 use crate::workspace::{Follower, Opened, Run};
 
+const RETRY_PAUSE: Duration = Duration::from_secs(5);
+
 pub struct Live {
     follower: Follower,
     desk: Desk,
     has_changed: bool,
+    /// Data that has been read but could not be scored or have its alerts saved, and when to try again.
+    stranded: Option<(Arc<Opened>, Instant)>,
 }
 
 pub struct Update {
@@ -28,7 +34,8 @@ pub struct Update {
 pub struct Renumbering {
     nodes: Vec<Option<Node>>,
     accounts: Vec<Option<Node>>,
-    are_transfers: bool,
+    transfers: Vec<Option<Node>>,
+    keeps_numbers: bool,
 }
 
 impl Renumbering {
@@ -43,7 +50,12 @@ impl Renumbering {
         let ledgers = earlier.any_ledger().zip(now.any_ledger());
         Self {
             nodes: if earlier.entity == now.entity { places(&earlier.ids, &now.ids) } else { Vec::new() },
-            are_transfers: now.transfer_ledger().is_some(),
+            keeps_numbers: earlier.entity == now.entity
+                && now.ids.begins_with(&earlier.ids)
+                && ledgers.is_none_or(|(earlier, now)| {
+                    now.accounts.begins_with(&earlier.accounts) && now.ids.begins_with(&earlier.ids)
+                }),
+            transfers: ledgers.map(|(earlier, now)| places(&earlier.ids, &now.ids)).unwrap_or_default(),
             accounts: ledgers
                 .map(|(earlier, now)| places(&earlier.accounts, &now.accounts))
                 .unwrap_or_default(),
@@ -54,9 +66,13 @@ impl Renumbering {
         *self.nodes.get(earlier.index())?
     }
 
-    /// Known only where transfers are scored.
+    /// Whether all rows, accounts and transfers are still there under their old numbers.
+    pub fn keeps_numbers(&self) -> bool {
+        self.keeps_numbers
+    }
+
     pub fn transfer(&self, earlier: TransferId) -> Option<TransferId> {
-        self.node(earlier.node()).filter(|_| self.are_transfers).map(TransferId::of_node)
+        self.transfers.get(earlier.index())?.map(TransferId::of_node)
     }
 
     pub fn account(&self, earlier: AccountId) -> Option<AccountId> {
@@ -66,7 +82,7 @@ impl Renumbering {
 
 impl Live {
     pub fn new(desk: Desk) -> Self {
-        Self { follower: Follower::new(desk.opened.clone()), desk, has_changed: false }
+        Self { follower: Follower::new(desk.opened.clone()), desk, has_changed: false, stranded: None }
     }
 
     pub fn desk(&self) -> &Desk {
@@ -102,7 +118,15 @@ impl Live {
         if self.desk.opened.options.as_of.is_some() {
             return Ok(None);
         }
-        self.follower.poll(progress)?.map(|opened| self.take_in(opened, progress)).transpose()
+        let retry = self
+            .stranded
+            .as_ref()
+            .filter(|(_, due)| Instant::now() >= *due)
+            .map(|(opened, _)| opened.clone());
+        let Some(opened) = self.follower.poll(progress)?.or(retry) else { return Ok(None) };
+        let update = self.take_in(opened.clone(), progress);
+        self.stranded = update.is_err().then(|| (opened, Instant::now() + RETRY_PAUSE));
+        update.map(Some)
     }
 
     /// Makes a finished run the model in use.

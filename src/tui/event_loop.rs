@@ -55,8 +55,7 @@ async fn explore(target: Option<Target>, launch: Launch) -> Result<()> {
         if screen.draw(|frame| explorer.draw(frame)).is_err() {
             break;
         }
-        // Drawing has told the panes their sizes, on which some of their values depend.
-        explorer.update();
+        explorer.update_after_frame();
         let is_animated = explorer.is_animated();
         tokio::select! {
             event = input.recv() => match event {

@@ -105,6 +105,12 @@ impl Explorer {
     /// Takes in finished work, and starts the work that the state calls for.
     pub fn update(&mut self) {
         while self.wakings.try_recv().is_ok() {}
+        self.update_after_frame();
+    }
+
+    /// Drawing has told the panes their sizes, on which some of their values depend. Whatever work has ended meanwhile
+    /// must still cause a frame of its own.
+    pub(super) fn update_after_frame(&mut self) {
         if let Phase::Loading(_, task) = &mut self.phase
             && let Some(result) = task.take()
         {

@@ -113,6 +113,9 @@ impl Selection {
 
     /// False if the subject is gone from the data.
     pub fn renumber(&mut self, renumbering: &Renumbering) -> bool {
+        if renumbering.keeps_numbers() {
+            return true;
+        }
         let all = |nodes: &[Node]| nodes.iter().filter_map(|&node| renumbering.node(node)).collect();
         let subject = renumbering.node(self.subject);
         *self = Self {

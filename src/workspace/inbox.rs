@@ -25,7 +25,9 @@ const SCHEMA: [M; 1] = [M::up(
         time INTEGER NOT NULL,
         score REAL NOT NULL,
         model TEXT NOT NULL,
-        run INTEGER
+        run INTEGER,
+        raised_by TEXT NOT NULL,
+        is_kept INTEGER NOT NULL
     );
     CREATE TABLE settings (kind TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, name));",
 )];
@@ -44,6 +46,10 @@ pub struct Alert {
     pub score: f32,
     pub model: String,
     pub run: Option<u32>,
+    /// Such as `model; rule structuring`.
+    pub raised_by: String,
+    /// Whether it stays open once its cause has gone. One from a trial threshold or model does not.
+    pub is_kept: bool,
 }
 
 /// Which rows a queue starts from.
@@ -164,11 +170,12 @@ impl Inbox {
     fn alerts_after(&self, number: i64) -> Result<Vec<Alert>> {
         let read = || {
             let mut query = self.connection.prepare(
-                "SELECT number, id, fingerprint, cleared_at, time, score, model, run FROM alerts WHERE number > ? ORDER BY number",
+                "SELECT number, id, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept FROM alerts WHERE number > ? ORDER BY number",
             )?;
             let alerts = query.query_map([number], |row| {
-                let (number, id, fingerprint, cleared_at, time, score, model, run) = row.try_into()?;
-                Ok(Alert { number, id, fingerprint, cleared_at, time, score, model, run })
+                let (number, id, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept) =
+                    row.try_into()?;
+                Ok(Alert { number, id, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept })
             })?;
             alerts.collect::<Result<Vec<_>, _>>()
         };
@@ -181,12 +188,23 @@ impl Inbox {
         let write = || {
             let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
             let mut alerts = decide(self.alerts_after(known)?);
-            for Alert { number, id, fingerprint, cleared_at, time, score, model, run } in &mut alerts {
+            for Alert { number, id, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept } in
+                &mut alerts
+            {
                 let mut insert = transaction.prepare_cached(
-                    "INSERT INTO alerts (id, fingerprint, cleared_at, time, score, model, run) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO alerts (id, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 )?;
-                *number =
-                    insert.insert(params![*id, *fingerprint, *cleared_at, *time, *score, *model, *run])?;
+                *number = insert.insert(params![
+                    *id,
+                    *fingerprint,
+                    *cleared_at,
+                    *time,
+                    *score,
+                    *model,
+                    *run,
+                    *raised_by,
+                    *is_kept
+                ])?;
             }
             transaction.commit()?;
             anyhow::Ok(alerts)

@@ -73,7 +73,9 @@ impl App {
 
     fn judge(&mut self, nodes: Vec<Node>, verdict: Verdict) {
         let change = Change { verdict: Some(verdict), ..Change::default() };
-        if nodes.len() == 1 {
+        // A marked row may be out of sight.
+        let in_hand = self.views.get(self.view).node_in_hand(&self.shared.context());
+        if in_hand.is_some_and(|node| nodes == [node]) {
             return self.record(nodes, change);
         }
         let cx = self.shared.context();

@@ -64,9 +64,10 @@ impl Chrome<'_> {
         use Importance::*;
         let (desk, data) = (cx.desk, cx.data());
         let part = |importance, text: Option<String>, style| Some((importance, Span::styled(text?, style)));
-        let latest = data.any_ledger().filter(|ledger| ledger.times.is_some()).and_then(|ledger| {
-            Some(format!(" · to {}", ledger.clock().show_short(ledger.time_range()?.1).trim_start()))
-        });
+        let latest = data
+            .any_ledger()
+            .filter(|ledger| ledger.times.is_some())
+            .and_then(|ledger| Some(format!(" · to {}", ledger.clock().show(ledger.time_range()?.1))));
         let unmatched = Some(desk.casebook.unmatched.len()).filter(|&unmatched| unmatched > 0);
         let (state, state_style) = self.state(cx);
         let parts = [

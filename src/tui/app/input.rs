@@ -91,7 +91,8 @@ impl App {
             let outcome = overlay.act(action, &self.shared.context());
             return self.conclude(outcome);
         }
-        let just_judged = self.input.just_judged.take();
+        let just_judged =
+            self.input.just_judged.take_if(|_| !matches!(action, Action::Palette | Action::Help));
         let cx = &self.shared.context();
         match (action, self.view) {
             (Action::Show(view), _) => self.show(view),

@@ -128,6 +128,10 @@ impl App {
                 .and_then(|nodes| nodes.into_iter().map(|node| renumbering.node(node)).collect());
             self.views.renumber(renumbering, &old, &self.shared.desk, has_subject);
             self.background.saver.push(Write::Reload);
+            if !has_subject && self.input.has_begun {
+                self.view = View::Queue;
+                self.warn("The selected row is no longer in the data");
+            }
             if self.view == View::Account && !self.views.account.has_account() {
                 self.view = View::Queue;
             }

@@ -34,7 +34,7 @@ impl Overlay for Confirm {
             paragraph(&self.question, usize::from(width).saturating_sub(4), PLAIN).collect();
         lines.push(Line::styled("Enter or y saves it, and Esc or n does not.", FAINT));
         let area = centred(body, width, lines.len() as u16 + 2);
-        let inner = canvas.overlay(area, Line::styled("Several rows at once", STRONG), Scope::Confirm);
+        let inner = canvas.overlay(area, Line::styled("Are you sure?", STRONG), Scope::Confirm);
         canvas.lines(inner, lines);
     }
 }

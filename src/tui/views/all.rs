@@ -63,7 +63,9 @@ impl Views {
     /// Carries the user's places over to data in which rows and columns may have other numbers.
     pub fn renumber(&mut self, renumbering: &Renumbering, old: &Desk, new: &Desk, has_subject: bool) {
         self.queue.renumber(renumbering, old, new, has_subject);
-        self.graph.forget_nodes();
+        if !renumbering.keeps_numbers() || old.data().relations.len() != new.data().relations.len() {
+            self.graph.forget_nodes();
+        }
         self.scores.renumber(old, new);
         self.account.renumber(renumbering);
         self.trees.renumber(renumbering);

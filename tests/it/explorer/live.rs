@@ -89,7 +89,7 @@ fn a_cleared_account_returns_when_it_acts_and_a_snoozed_one_on_its_day() {
     assert!(!is_open(&cleared) && !is_open(&snoozed));
     sandbox.append("d/transfers.csv", &format!("{cleared},sink,500,2024-02-11 00:00\n"));
     assert!(is_open(&cleared) && is_open(&snoozed));
-    driver.wait_for("11 Feb");
+    driver.wait_for("to 2024-02-11");
     assert_has(&driver.press(&format!("/id = {cleared}\n")), &["1 open · 1 new", "active again"]);
 }
 
@@ -103,4 +103,26 @@ fn a_note_leaves_a_colleagues_verdict_standing() {
     driver.press("\n");
     let verdict = &rows(&sandbox.run("verdicts d"))[0];
     assert_eq!([&verdict["verdict"], &verdict["note"]], ["fraud", "phoned"]);
+}
+
+#[test]
+fn keys_act_on_what_is_under_the_cursor_while_rows_arrive() {
+    let sandbox = accounts();
+    let mut driver = Driver::on(&sandbox, "d");
+    driver.press(":A1\n2j");
+    let neighbour = driver.press("y").lines().last().unwrap().trim().to_owned();
+    assert!(neighbour.starts_with("Copied A") && neighbour != "Copied A1");
+    sandbox.append("d/transfers.csv", "X,Y,1,2024-02-05 00:00\n");
+    driver.wait_for("503 accounts");
+    assert_has(&driver.press("y"), &[&neighbour]);
+
+    let mut cards = Cards::trained("trees");
+    let mut driver = Driver::on(&cards.sandbox, "cards");
+    driver.press(":C7\n\x1b");
+    let mut fields = Vec::from_iter(cards.next(1, false).split(',').map(str::to_owned));
+    fields[2] = "C7".to_owned();
+    cards.sandbox.append(FILE, &fields.join(","));
+    driver.wait_for("18,001 payments");
+    assert_has(&driver.press(":18000\n\nf"), &["Saved: fraud for 18000"]);
+    assert_has(&driver.press("\x1bg f"), &["Give the verdict fraud"]);
 }

@@ -62,6 +62,8 @@ impl AccountView {
         self.back.pop_if(|place| place.account == account);
         self.back.push(Place { account, marked, transfer: marked, counterparty: None });
         self.forward.clear();
+        // One from an earlier visit may lack the marked transfer.
+        self.sheet = Derived::default();
         self.is_on_counterparties = false;
     }
 
@@ -83,7 +85,9 @@ impl AccountView {
         };
         self.back = self.back.drain(..).filter_map(place).collect();
         self.forward.clear();
-        self.sheet = Derived::default();
+        if !renumbering.keeps_numbers() {
+            self.sheet = Derived::default();
+        }
     }
 
     fn sheet(&self) -> Option<&Sheet> {

@@ -32,11 +32,16 @@ const TABS: [Tab; 6] = [Tab::Case, Tab::Why, Tab::Links, Tab::Data, Tab::Trace, 
 /// Below this width the tabs' names stand close.
 const ROOMY: u16 = 44;
 
+/// How many lines a link is looked for above and below its old place.
+const MOST_SHIFT: usize = 200;
+
 pub struct Details {
     tab: Tab,
     cursor: Cursor,
     /// The node that the cursor and the goal of the path belong to.
     subject: Option<Node>,
+    /// The link under the cursor, which keeps the cursor while lines come in above it.
+    pointed_at: Option<(Node, Node)>,
     wording: Wording,
     /// As last drawn.
     width: Cell<usize>,
@@ -50,6 +55,7 @@ impl Details {
             tab: Tab::Case,
             cursor: Cursor::default(),
             subject: None,
+            pointed_at: None,
             // The features of other data have only names, which make poor sentences.
             wording: if desk.data().ledger.is_some() { Wording::Sentences } else { Wording::RawValues },
             width: Cell::new(0),
@@ -95,11 +101,26 @@ impl Details {
         if self.subject.replace(cx.subject()) != Some(cx.subject()) {
             self.cursor.at = 0;
             self.trace.goal = None;
+            self.pointed_at = None;
         }
+    }
+
+    fn follow_link(&mut self, cx: &Context) {
+        let listing = self.listing(cx);
+        let at = self.cursor.at;
+        let nearby =
+            (at..listing.length).take(MOST_SHIFT).chain((0..at.min(listing.length)).rev().take(MOST_SHIFT));
+        let found = self
+            .pointed_at
+            .and_then(|link| nearby.into_iter().find(|&index| (listing.entry)(index).link == Some(link)));
+        drop(listing);
+        self.cursor.at = found.unwrap_or(at);
+        self.pointed_at = self.entry_under_cursor(cx).and_then(|entry| entry.link);
     }
 
     pub fn update(&mut self, cx: &Context, jobs: &Jobs) {
         self.follow_subject(cx);
+        self.follow_link(cx);
         match self.tab {
             Tab::Case => self.case.update(cx, jobs),
             Tab::Trace => self.trace.update(cx, jobs),
@@ -117,6 +138,7 @@ impl Details {
         let first = (0..listing.length.min(40)).find(|&index| (listing.entry)(index).on_open.is_some());
         drop(listing);
         self.cursor.at = first.unwrap_or(0);
+        self.pointed_at = None;
     }
 
     pub fn show_case(&mut self) {
@@ -133,6 +155,7 @@ impl Details {
     /// `focus` is the pane that has it, which a click or a change of tab can move.
     pub fn act(&mut self, action: Action, focus: &mut Scope, cx: &Context) -> Option<Message> {
         self.follow_subject(cx);
+        self.pointed_at = None;
         match action {
             Action::Left => return self.act(Action::Pick(self.tab as usize + TABS.len() - 1), focus, cx),
             Action::Right => return self.act(Action::Pick(self.tab as usize + 1), focus, cx),

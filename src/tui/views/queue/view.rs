@@ -148,7 +148,10 @@ impl QueueView {
 
     pub fn renumber(&mut self, renumbering: &Renumbering, old: &Desk, new: &Desk, has_subject: bool) {
         self.rows.renumber(renumbering, old, new, has_subject);
-        self.details.forget_nodes();
+        if !renumbering.keeps_numbers() {
+            self.details.forget_nodes();
+            self.focus = Scope::Rows;
+        }
     }
 
     /// Back to the list and to the overview, from which the next case begins.
