@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import formats
+import laundering
 import ledgers
 import live
 import review
@@ -26,7 +27,7 @@ def accuracy(bench: Bench) -> None:
 
 
 SPEED = [speed.epochs, speed.dense, speed.opening, formats.formats, speed.subscores, speed.scale, speed.keys]
-PARTS = [*SPEED, live.live, accuracy, ledgers.ledgers, ledgers.unlabelled, review.review]
+PARTS = [*SPEED, live.live, laundering.patterns, laundering.funds, accuracy, ledgers.ledgers, ledgers.unlabelled, review.review]
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}

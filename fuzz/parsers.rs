@@ -43,7 +43,7 @@ static DESK: LazyLock<Desk> = LazyLock::new(|| {
     txlens::session::investigate(
         opened.unwrap(),
         &ScoreRequest::InUse,
-        txlens::session::Unscored::RankBySubscores,
+        txlens::session::Unscored::Rank,
         Compute::new(Request::Cpu, None).unwrap(),
         &quiet,
     )

@@ -73,7 +73,8 @@ impl Args {
                 matches!(desk.opened.workspace.run_in_use(), Ok(None)),
                 "the model in use cannot score this data; name another with --run, or train a new one"
             );
-            ensure!(self.all || desk.data().count(Label::FRAUD) == 0, NO_RUN);
+            let screens = !desk.signals.rules.is_empty() || !desk.signals.lists.lists.is_empty();
+            ensure!(self.all || screens || desk.data().count(Label::FRAUD) == 0, NO_RUN);
             output::notice(&format!(
                 "there is no model yet, so rows are {caveat}; `txlens train DATA` makes one"
             ));

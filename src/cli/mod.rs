@@ -1,5 +1,6 @@
 //! The commands. Results go to standard output; progress and notices to standard error.
 
+mod cases;
 mod compare;
 mod completions;
 mod demo;
@@ -9,10 +10,14 @@ mod explore;
 mod export;
 mod fetch;
 mod flagged;
+mod funds;
 mod info;
+mod lists;
 mod man;
 mod neighbourhood;
+mod patterns;
 mod report;
+mod rules;
 mod runs;
 mod score;
 mod shared;
@@ -61,6 +66,11 @@ enum Command {
     Export(export::Args),
     Explain(explain::Args),
     Trace(trace::Args),
+    Funds(funds::Args),
+    Patterns(patterns::Args),
+    Lists(lists::Args),
+    Rules(rules::Args),
+    Cases(cases::Args),
     Verdict(verdict::Args),
     Verdicts(verdicts::Args),
     Report(report::Args),
@@ -98,6 +108,12 @@ impl Cli {
             Command::Explain(args) => args.run(),
             Command::Trace(args) => args.run(),
             Command::Verdict(args) => args.run(),
+            Command::Funds(args) => args.run(),
+            Command::Patterns(args) => args.run(),
+            Command::Lists(args) => args.run(),
+            Command::Rules(args) => args.run(),
+            Command::Cases(args) => args.run(),
+
             Command::Verdicts(args) => args.run(),
             Command::Report(args) => args.run(),
             Command::Neighbourhood(args) => args.run(),

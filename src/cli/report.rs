@@ -1,34 +1,48 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use serde_json::json;
 
-use super::shared::{CaseArgs, output};
+use super::shared::{DataArgs, ScoreArgs, output};
 use crate::atomic_file::{self, Keep};
 use crate::investigate::report;
 
-/// Write one case as a self-contained HTML file
+/// Write a report on one row or on a case, as a self-contained HTML file
 #[derive(clap::Args)]
 pub struct Args {
     /// The file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// Report on this case
+    #[arg(long, value_name = "N", conflicts_with = "id")]
+    case: Option<u32>,
     /// Print what was written as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    case: CaseArgs,
+    scores: ScoreArgs,
+    #[command(flatten)]
+    data: DataArgs,
+    /// The id of a transaction, account or other node
+    #[arg(help_heading = None, required_unless_present = "case")]
+    id: Option<String>,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        self.case.data.spare(&self.out)?;
-        let (desk, node) = self.case.open()?;
-        atomic_file::write(&self.out, Keep::Durably, |out| report::write(&desk, node, out))?;
-        output::tell(&format!("Wrote the report to {}.", self.out.display()));
-        if self.json {
-            output::json(&serde_json::json!({"id": desk.data().id(node), "file": self.out.to_string_lossy()}))
+        self.data.spare(&self.out)?;
+        let desk = self.scores.desk(&self.data)?;
+        let file = self.out.to_string_lossy();
+        let written = if let Some(number) = self.case {
+            desk.cases.get(number)?;
+            atomic_file::write(&self.out, Keep::Durably, |out| report::write_case(&desk, number, out))?;
+            json!({"case": number, "file": file})
         } else {
-            Ok(())
-        }
+            let node = desk.data().find(self.id.as_deref().unwrap_or_default())?;
+            atomic_file::write(&self.out, Keep::Durably, |out| report::write(&desk, node, out))?;
+            json!({"id": desk.data().id(node), "file": file})
+        };
+        output::tell(&format!("Wrote the report to {file}."));
+        if self.json { output::json(&written) } else { Ok(()) }
     }
 }

@@ -5,6 +5,7 @@ use super::shared::CaseArgs;
 use super::shared::output::{self, row};
 use crate::graph::{Direction, Node};
 use crate::investigate::Desk;
+use crate::investigate::shared_values::SharedValue;
 use crate::investigate::trace::{self, Hop, Path, Side, Trace};
 
 /// Say where a node's money came from and went: paths to known fraud, exposure, shapes and its ring
@@ -13,6 +14,12 @@ pub struct Args {
     /// Find the shortest path to this node instead
     #[arg(long, value_name = "ID")]
     to: Option<String>,
+    /// Look for that path only against the money; by default, that is tried when there is none with it
+    #[arg(long, requires = "to", conflicts_with = "forward")]
+    back: bool,
+    /// Look for it only with the money
+    #[arg(long, requires = "to")]
+    forward: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -29,8 +36,10 @@ impl Args {
         }
         let trace = Trace::new(&desk, node);
         let ring: Vec<&str> = desk.rings().members(node).iter().map(|&member| data.id(member)).collect();
+        let shared = desk.shared_with(node);
         if self.json {
-            let mut object = json!({"id": data.id(node), "shapes": trace.shapes, "ring": ring});
+            let link = |(shared, others): &(&SharedValue, Vec<&str>)| json!({"column": shared.column, "value": shared.value, "accounts": others});
+            let mut object = json!({"id": data.id(node), "shapes": trace.shapes, "ring": ring, "shares": Vec::from_iter(shared.iter().map(link))});
             for Side { direction, exposure, paths } in &trace.sides {
                 let paths: Vec<Value> = paths.iter().map(|path| path_json(&desk, path)).collect();
                 object[trace::side_name(data, *direction).to_lowercase()] =
@@ -44,6 +53,9 @@ impl Args {
             .chain(trace.shapes.iter().map(ToString::to_string))
             .chain(in_ring);
         let mut text = format!("{}: {}\n", data.id(node), facts.collect::<Vec<_>>().join(", "));
+        for (shared, others) in &shared {
+            text += &format!("shares the {} {} with {}\n", shared.column, shared.value, others.join(", "));
+        }
         for Side { direction, exposure, paths } in &trace.sides {
             text +=
                 &format!("\n{} exposure to known fraud: {exposure}\n", trace::side_name(data, *direction));
@@ -57,7 +69,9 @@ impl Args {
     }
 
     fn show_path(&self, desk: &Desk, node: Node, goal: Node) -> Result<()> {
-        let (found, id) = (trace::path_between(desk.data(), node, goal), desk.data().id(node));
+        let directions = &trace::BOTH_WAYS[usize::from(self.back)..2 - usize::from(self.forward)];
+        let found = trace::path_between(desk, node, goal, directions);
+        let id = desk.data().id(node);
         if self.json {
             let (direction, path) =
                 found.map(|(direction, path)| (direction, path_json(desk, &path))).unzip();
@@ -66,13 +80,23 @@ impl Args {
                 &json!({"id": id, "to": desk.data().id(goal), "direction": direction, "path": path}),
             );
         }
-        let table = found.map(|(direction, path)| paths_table(desk, direction, &[path]));
-        output::print(&format!("{id}\n{}", table.as_deref().unwrap_or(trace::NO_PATH)))
+        let way = |direction| {
+            if direction == Direction::Upstream {
+                "Against the money, from receiver to sender:\n"
+            } else {
+                ""
+            }
+        };
+        let table =
+            found.map(|(direction, path)| way(direction).to_owned() + &paths_table(desk, direction, &[path]));
+        let none =
+            if directions.len() == 1 { "no path leads there in that direction" } else { trace::NO_PATH };
+        output::print(&format!("{id}\n{}", table.as_deref().unwrap_or(none)))
     }
 }
 
 fn path_json(desk: &Desk, path: &Path) -> Value {
-    let hop = |hop: &Hop| json!({"id": desk.data().id(hop.node), "amount": hop.amount, "time": hop.time(desk.data()), "known_as": desk.known(hop.node).name()});
+    let hop = |hop: &Hop| json!({"id": desk.data().id(hop.node), "name": desk.name_of(hop.node), "amount": hop.amount, "transfers": hop.transfers, "time": hop.time(desk.data()), "known_as": desk.known(hop.node).name()});
     path.iter().map(hop).collect()
 }
 
@@ -81,7 +105,7 @@ fn paths_table(desk: &Desk, direction: Direction, paths: &[Path]) -> String {
         row![
             format!("hop {}", depth + 1),
             trace::describe_hop(desk.data(), direction, hop, true),
-            desk.data().id(hop.node),
+            desk.name_of(hop.node),
             desk.standing(hop.node)
         ]
     };

@@ -1,9 +1,8 @@
 use anyhow::{Context, Result, anyhow};
-use chrono::{DateTime, SecondsFormat};
 use serde::Serialize;
 
 use super::shared::{DataArgs, output};
-use crate::data::{AccountId, Clock, Dataset, Label, Ledger, TransferId, find_id};
+use crate::data::{AccountId, Dataset, Label, Ledger, TransferId, find_id};
 use crate::progress::Progress;
 use crate::text::inert_cell;
 
@@ -75,11 +74,7 @@ impl Args {
 impl<'a> Row<'a> {
     fn of(data: &Dataset, ledger: &'a Ledger, transfer: TransferId) -> Self {
         let (sender, receiver) = ledger.parties(transfer);
-        let spell = |time: f64| {
-            let moment = DateTime::from_timestamp_micros((time * 1e6).round() as i64)
-                .filter(|_| ledger.clock() == Clock::Calendar);
-            moment.map_or(time.to_string(), |moment| moment.to_rfc3339_opts(SecondsFormat::AutoSi, true))
-        };
+        let spell = |time: f64| ledger.clock().show_exactly(time);
         let label = data.transfer_ledger().map_or(Label::UNKNOWN, |_| data.label(transfer.node()));
         Self {
             id: ledger.ids.get(transfer.index()),

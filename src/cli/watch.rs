@@ -46,7 +46,9 @@ struct Line<'a> {
 impl Args {
     pub fn run(self) -> Result<()> {
         let desk = self.scores.desk(&self.data.followed())?;
-        ensure!(desk.scoring().has_model(), NO_RUN);
+        let screens = !desk.signals.rules.is_empty() || !desk.signals.lists.lists.is_empty();
+        let has_no_labels = desk.data().ledger.is_some() && !crate::session::can_train(&desk);
+        ensure!(desk.scoring().has_model() || screens || has_no_labels, NO_RUN);
         ensure!(
             desk.opened.options.as_of.is_none(),
             "--as-of shows a ledger that stands still, so there is nothing to watch"
@@ -165,7 +167,17 @@ fn printed_columns(desk: &Desk) -> Vec<(String, Column)> {
     columns.retain(|column| {
         matches!(
             column,
-            Id | Score | Time | Amount | Sender | Receiver | LastActive | AtStake | AlertTime | AlertModel
+            Id | Score
+                | Time
+                | Amount
+                | Sender
+                | Receiver
+                | LastActive
+                | AtStake
+                | AlertTime
+                | AlertModel
+                | RaisedBy
+                | Case
         )
     });
     columns.into_iter().map(|column| (column.name(desk), column)).collect()

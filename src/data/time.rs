@@ -39,6 +39,14 @@ impl Clock {
         }
     }
 
+    /// ISO 8601 in UTC, or the number of ticks.
+    pub fn show_exactly(self, time: f64) -> String {
+        match (self, chrono::DateTime::from_timestamp_micros((time * 1e6).round() as i64)) {
+            (Self::Calendar, Some(moment)) => moment.to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true),
+            _ => time.to_string(),
+        }
+    }
+
     /// `14 Aug 22:41`, for lists of recent rows.
     pub fn show_short(self, time: f64) -> String {
         self.show_as(time, "%e %b %H:%M")

@@ -31,8 +31,21 @@ impl Total {
 
     /// `None` if there are several, or no money at all.
     pub fn in_one_currency(&self) -> Option<(&str, f64)> {
-        let (currency, sum) = self.0.iter().next().filter(|_| self.0.len() == 1)?;
+        self.in_commonest_currency().filter(|_| self.0.len() == 1)
+    }
+
+    pub fn in_commonest_currency(&self) -> Option<(&str, f64)> {
+        let (currency, sum) = self.0.iter().max_by_key(|(_, sum)| sum.transfers)?;
         Some((currency, sum.amount))
+    }
+
+    /// Without the digits that adding has left in sums of 1 or more.
+    pub fn to_cents(mut self) -> Self {
+        self.0
+            .values_mut()
+            .filter(|sum| sum.amount.abs() >= 1.0)
+            .for_each(|sum| sum.amount = (sum.amount * 100.0).round() / 100.0);
+        self
     }
 
     /// Without the fractions of large sums, for a line that is read at a glance.

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::history::{ColumnFold, TransferFeature};
 use super::links::Links;
+use super::patterns::PatternFeature;
 use super::{Feature, FeatureSpec, LabelTiming, LinkRule, Neighbourhood, SubscoreSet, structure};
 use crate::array::Array;
 use crate::data::{AccountId, Dataset, Entity, Label, LabelEvent, Ledger, Matrix, Strings, TransferId};
@@ -38,6 +39,7 @@ pub(super) enum Source<'a> {
     Share(&'a Ledger, &'a Strings, &'a str),
     /// The fold writes it.
     History(&'a TransferFeature),
+    Pattern(PatternFeature),
 }
 
 impl Inputs {
@@ -191,8 +193,11 @@ pub(super) fn own_rows(
     progress: &Progress,
 ) -> Vec<f32> {
     let mut values = vec![0.0; rows.len() * sources.len()];
-    let copied: Vec<(usize, &Source)> =
-        sources.iter().enumerate().filter(|(_, source)| !matches!(source, Source::History(_))).collect();
+    let copied: Vec<(usize, &Source)> = sources
+        .iter()
+        .enumerate()
+        .filter(|(_, source)| !matches!(source, Source::History(_) | Source::Pattern(_)))
+        .collect();
     values.par_chunks_mut(sources.len().max(1)).zip(rows.clone()).with_min_len(1024).for_each(
         |(cells, row)| {
             for &(column, source) in &copied {
@@ -204,11 +209,24 @@ pub(super) fn own_rows(
                         own.iter().filter(|transfer| texts.get(transfer.index()) == value).count() as f32
                             / own.len() as f32
                     }
-                    Source::History(_) => continue,
+                    Source::History(_) | Source::Pattern(_) => continue,
                 };
             }
         },
     );
+    let pattern = |(column, source): (usize, &Source)| {
+        if let Source::Pattern(feature) = source { Some((column, *feature)) } else { None }
+    };
+    let (columns, patterns): (Vec<usize>, Vec<PatternFeature>) =
+        sources.iter().enumerate().filter_map(pattern).unzip();
+    for (column, own) in columns.into_iter().zip(PatternFeature::columns(&patterns, data, rows.clone())) {
+        values
+            .iter_mut()
+            .skip(column)
+            .step_by(sources.len())
+            .zip(own)
+            .for_each(|(cell, value)| *cell = value);
+    }
     if let Some(ledger) = data.transfer_ledger() {
         fold.fill(ledger, &data.texts, rows, &mut values, progress);
     }
@@ -227,6 +245,7 @@ fn locate<'a>(data: &'a Dataset, feature: &'a Feature) -> Option<Source<'a>> {
             let detail = ledger.details.iter().find(|detail| detail.name == *column)?;
             Some(Source::Share(ledger, &detail.values, value))
         }),
+        Feature::Pattern(feature) => data.ledger.as_ref().map(|_| Source::Pattern(*feature)),
         // A ledger in ticks may bring its own `hour_of_day`.
         Feature::Transfer(feature) => feature.fits(data).then_some(Source::History(feature)).or_else(stored),
     }

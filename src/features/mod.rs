@@ -4,7 +4,8 @@
 //! one data set. A transfer's come from `history`, a fold over earlier rows; an account's from `accounts`; and
 //! what any node takes from the graph from `structure` and `neighbours`. `views` makes a ledger's accounts or
 //! transfers into a graph, and `as_of` and `snapshots` turn its clock back. [`RunningInputs`] and
-//! [`GrowingView`] keep their state, to go on with a ledger that grows. `sentences` puts a feature's value into words.
+//! [`GrowingView`] keep their state, to go on with a ledger that grows. `patterns` finds shapes of laundering, and
+//! `sentences` puts a feature's value into words.
 
 mod accounts;
 mod as_of;
@@ -12,6 +13,7 @@ pub mod history;
 mod inputs;
 mod links;
 pub mod neighbours;
+pub mod patterns;
 mod profile;
 mod running;
 pub mod sentences;

@@ -4,7 +4,7 @@ use super::neighbours::ColumnKind;
 use super::{Feature, FeatureSpec, Inputs, LabelTiming, history, structure};
 use crate::data::{Clock, ColumnSource, DAY, Dataset};
 use crate::read::Schema;
-use crate::text::{amount, number, share};
+use crate::text::{money, number, share};
 
 /// What one data set calls things.
 pub struct Vocabulary {
@@ -32,8 +32,7 @@ impl Vocabulary {
 
     /// A sum that was computed, and so has digits that mean nothing.
     pub fn money(&self, value: f64) -> String {
-        let figure = if value.abs() < 1.0 { number(value) } else { amount((value * 100.0).round() / 100.0) };
-        self.currency.as_ref().map_or(figure.clone(), |currency| format!("{figure} {currency}"))
+        money(value, self.currency.as_deref().unwrap_or_default())
     }
 }
 
@@ -116,6 +115,7 @@ pub fn is_duration(data: &Dataset, name: &str) -> bool {
 fn of_feature(data: &Dataset, feature: &Feature, value: f64, words: &Vocabulary) -> Option<String> {
     Some(match feature {
         Feature::Transfer(feature) => feature.sentence(value, words),
+        Feature::Pattern(feature) => feature.sentence(value),
         Feature::Category { column, value: own } if value == 1.0 => format!("its {column} is {own}"),
         Feature::Category { column, value: own } if value == 0.0 => format!("its {column} is not {own}"),
         Feature::Category { .. } => return None,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::LinkRule;
 use super::history::TransferFeature;
+use super::patterns::PatternFeature;
 use crate::data::TimeSpan;
 
 /// Only so many of a node's first features are aggregated over its neighbours, which bounds the table's width.
@@ -21,6 +22,8 @@ pub enum Feature {
     Share { column: String, value: String },
     /// Something about a transfer and the rows before it.
     Transfer(TransferFeature),
+    /// A pattern that was complete by then.
+    Pattern(PatternFeature),
 }
 
 impl Feature {
@@ -30,6 +33,7 @@ impl Feature {
             Self::Category { column, value } => format!("{column}={value}"),
             Self::Share { column, value } => format!("share_{column}={value}"),
             Self::Transfer(feature) => feature.name(),
+            Self::Pattern(feature) => feature.name().to_owned(),
         }
     }
 }

@@ -4,12 +4,12 @@ use anyhow::Result;
 use hashbrown::HashMap;
 
 use crate::graph::Node;
-use crate::workspace::Opened;
-use crate::workspace::verdicts::{self, Entry, Verdict, VerdictsStamp};
+use crate::workspace::verdicts::{self, Entry, Verdict};
+use crate::workspace::{FileStamp, Opened};
 
 pub struct Casebook {
     /// That of the store just before it was read.
-    stamp: VerdictsStamp,
+    stamp: FileStamp,
     pub history: Vec<Entry>,
     current: HashMap<Node, Entry>,
     /// The standing verdicts that match no row.

@@ -1,7 +1,9 @@
 //! The columns that a queue can show, be sorted by and be filtered on.
 
 use super::desk::Desk;
+use super::signals::ListHit;
 use crate::data::{AccountId, Clock, ColumnSource, Ledger, TransferId};
+use crate::features::patterns::PatternKind;
 use crate::graph::Node;
 use crate::graph::subscores::Subscore;
 use crate::text::{amount, number};
@@ -37,6 +39,16 @@ pub enum Column {
     AlertScore,
     AlertModel,
     SnoozedUntil,
+    RaisedBy,
+    /// The kind and the number of the most unusual finding that it belongs to.
+    Pattern,
+    Finding,
+    /// The lists that it or one of its parties is on, and the name that they give it.
+    List,
+    ListedAs,
+    Case,
+    /// Of a transfer in a ledger whose accounts are scored. Only a rule's window reads it.
+    Detail(usize),
     Feature(usize),
     Text(usize),
 }
@@ -97,7 +109,13 @@ impl Column {
             Self::AlertScore,
             Self::AlertModel,
             Self::SnoozedUntil,
+            Self::RaisedBy,
         ]);
+        columns.extend([Self::Pattern, Self::Finding].into_iter().filter(|_| data.ledger.is_some()));
+        columns.extend(
+            [Self::List, Self::ListedAs].into_iter().filter(|_| !desk.signals.lists.lists.is_empty()),
+        );
+        columns.extend((!desk.cases.all.is_empty()).then_some(Self::Case));
         columns
     }
 
@@ -122,6 +140,14 @@ impl Column {
         let own = match self {
             Self::Feature(index) => &desk.data().features.names[index],
             Self::Text(index) => &desk.data().texts[index].name,
+            Self::Detail(index) => {
+                return desk
+                    .data()
+                    .ledger
+                    .as_ref()
+                    .map(|ledger| ledger.details[index].name.clone())
+                    .unwrap_or_default();
+            }
             built_in => return built_in.built_in_name().to_owned(),
         };
         let taken =
@@ -156,12 +182,21 @@ impl Column {
             Self::AlertScore => "alert_score",
             Self::AlertModel => "alert_model",
             Self::SnoozedUntil => "snoozed_until",
-            Self::Feature(_) | Self::Text(_) => "",
+            Self::RaisedBy => "raised_by",
+            Self::Pattern => "pattern",
+            Self::Finding => "finding",
+            Self::List => "list",
+            Self::ListedAs => "listed_as",
+            Self::Case => "case",
+            Self::Feature(_) | Self::Text(_) | Self::Detail(_) => "",
         }
     }
 
     pub fn named(desk: &Desk, name: &str) -> Option<Self> {
-        let all = Self::all(desk);
+        Self::named_among(&Self::all(desk), desk, name)
+    }
+
+    pub fn named_among(all: &[Self], desk: &Desk, name: &str) -> Option<Self> {
         let exact = all.iter().find(|column| column.name(desk) == name);
         exact.or_else(|| all.iter().find(|column| column.name(desk).eq_ignore_ascii_case(name))).copied()
     }
@@ -172,8 +207,47 @@ impl Column {
             Self::Label => &["fraud", "honest", "unknown"],
             Self::Split => &["train", "val", "test", "none"],
             Self::Verdict => &Verdict::NAMES,
+            Self::Pattern => &PatternKind::NAMES,
             _ => &[],
         }
+    }
+
+    /// Those that a window over a party's transfers can read.
+    pub fn of_transfers(desk: &Desk) -> Vec<Self> {
+        let Some(ledger) = &desk.data().ledger else { return Vec::new() };
+        let mut columns = vec![Self::Sender, Self::Receiver];
+        columns.extend(ledger.times.as_ref().map(|_| Self::Time));
+        columns.extend(ledger.amounts.as_ref().map(|_| Self::Amount));
+        match desk.data().transfer_ledger() {
+            Some(_) => columns.extend(
+                Self::all(desk)
+                    .into_iter()
+                    .filter(|column| matches!(column, Self::Feature(_) | Self::Text(_))),
+            ),
+            None => columns.extend((0..ledger.details.len()).map(Self::Detail)),
+        }
+        columns
+    }
+
+    pub fn follows_from_alerts(self) -> bool {
+        use Column::*;
+        matches!(self, IsNew | AlertTime | AlertScore | AlertModel | RaisedBy | Ring | RingSize | Case)
+    }
+
+    /// For a column in which a row can have several values, whether it has this one. `=` asks for any of them.
+    pub fn has_value(self, desk: &Desk, node: Node, wanted: &str) -> Option<bool> {
+        let is_among = |texts: &str| texts.split("; ").any(|text| text.eq_ignore_ascii_case(wanted));
+        let patterns = &desk.signals.patterns;
+        Some(match self {
+            _ if wanted.is_empty() => return None,
+            Self::Pattern => patterns.of(desk.data(), node).any(|finding| is_among(finding.kind.name())),
+            Self::List => hits(desk, node).any(|hit| is_among(&hit.lists)),
+            Self::RaisedBy => desk
+                .raised_by(node)
+                .split("; ")
+                .any(|cause| is_among(cause) || cause.splitn(2, ' ').any(is_among)),
+            _ => return None,
+        })
     }
 
     /// Whether it is 1 or 0, for yes or no.
@@ -184,9 +258,8 @@ impl Column {
     pub fn kind(self, desk: &Desk) -> Kind {
         use Column::*;
         match self {
-            Id | Label | Split | Verdict | Note | Step | Sender | Receiver | AlertModel | Text(_) => {
-                Kind::Text
-            }
+            Id | Label | Split | Verdict | Note | Step | Sender | Receiver | AlertModel | Text(_)
+            | RaisedBy | Pattern | List | ListedAs | Detail(_) => Kind::Text,
             Time | LastActive => Kind::Time(desk.data().ledger.as_ref().map_or(Clock::Ticks, Ledger::clock)),
             AlertTime | SnoozedUntil => Kind::Time(Clock::Calendar),
             _ => Kind::Number,
@@ -237,6 +310,25 @@ impl Column {
             Self::Sender => party(|(sender, _)| sender),
             Self::Receiver => party(|(_, receiver)| receiver),
             Self::AlertModel => Value::Text(desk.alert(node).map_or("", |alert| &alert.model)),
+            Self::RaisedBy => Value::Text(desk.raised_by(node)),
+            Self::Pattern => Value::Text(
+                desk.signals.patterns.of(data, node).next().map_or("", |finding| finding.kind.name()),
+            ),
+            Self::Finding => Value::Number(
+                desk.signals
+                    .patterns
+                    .places_of(data, node)
+                    .first()
+                    .map_or(f32::NAN, |&place| place as f32 + 1.0),
+            ),
+            Self::List => Value::Text(hits(desk, node).next().map_or("", |hit| &hit.lists)),
+            Self::ListedAs => Value::Text(hits(desk, node).next().map_or("", |hit| &hit.name)),
+            Self::Case => {
+                Value::Number(desk.cases.of_node(data, node).map_or(f32::NAN, |number| number as f32))
+            }
+            Self::Detail(index) => Value::Text(
+                data.ledger.as_ref().map_or("", |ledger| ledger.details[index].values.get(node.index())),
+            ),
             Self::Score => Value::Number(scoring.score(node)),
             Self::Flagged => Value::Number(scoring.is_flagged(node).into()),
             Self::IsNew => Value::Number(desk.is_new(node).into()),
@@ -251,7 +343,7 @@ impl Column {
             Self::Useful => Value::Number(usefulness(desk, node)),
             Self::Feature(index) => Value::Number(data.features.row(node.index())[index]),
             Self::Amount => Value::Money(of_ledger(&|ledger| ledger.worth(transfer))),
-            Self::AtStake => Value::Money(data.money_at_stake(node).unwrap_or(f64::NAN)),
+            Self::AtStake => Value::Money(data.money_at_stake(node).map_or(f64::NAN, crate::text::tidy)),
             Self::Time => time(of_ledger(&|ledger| ledger.time(transfer))),
             Self::LastActive => {
                 time(of_ledger(&|ledger| ledger.time(*ledger.transfers_of(AccountId::of_node(node)).last()?)))
@@ -283,6 +375,13 @@ impl Column {
             (_, Value::Text(text)) => text.to_owned(),
         }
     }
+}
+
+/// The row's own, or those of a transfer's parties.
+fn hits(desk: &Desk, node: Node) -> impl Iterator<Item = &ListHit> {
+    let parties = desk.data().transfer_ledger().map(|ledger| ledger.parties(TransferId::of_node(node)));
+    let parties = parties.into_iter().flat_map(|(sender, receiver)| [sender, receiver]);
+    desk.hit_of_node(node).into_iter().chain(parties.filter_map(|party| desk.hit_of(party)))
 }
 
 /// Missing for what is already labelled or judged. With a model, it is highest where the model is least sure.

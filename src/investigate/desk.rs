@@ -6,10 +6,13 @@ use anyhow::Result;
 
 use super::alerts::Alerts;
 use super::casebook::Casebook;
+use super::cases::Cases;
 use super::rings::Rings;
 use super::scoring::Scoring;
+use super::shared_values::{SharedValue, SharedValues};
+use super::signals::{ListHit, Signals};
 use super::why::{Explanation, Hidden};
-use crate::data::{AccountId, Clock, Dataset, Label};
+use crate::data::{AccountId, Clock, DAY, Dataset, Label, Ledger};
 use crate::features::Inputs;
 use crate::features::sentences::Vocabulary;
 use crate::graph::Node;
@@ -28,6 +31,8 @@ pub struct Desk {
     scoring: Scoring,
     pub casebook: Arc<Casebook>,
     pub alerts: Arc<Alerts>,
+    pub signals: Arc<Signals>,
+    pub cases: Arc<Cases>,
     /// Whether the queue also holds the alerts that were raised earlier. It does for the model in use.
     pub keeps_alerts: bool,
     /// The last alert that had been raised when this analyst left, if they have been here before.
@@ -40,6 +45,7 @@ pub struct Desk {
     is_fully_labelled: bool,
     subscores: Arc<OnceLock<Subscores>>,
     rings: Arc<OnceLock<Rings>>,
+    shared_values: Arc<OnceLock<SharedValues>>,
 }
 
 impl Desk {
@@ -52,6 +58,9 @@ impl Desk {
             scoring,
             casebook,
             alerts: Arc::default(),
+            signals: Arc::default(),
+            cases: Arc::default(),
+            shared_values: Arc::default(),
             keeps_alerts: false,
             last_seen_alert: None,
             generation: 0,
@@ -78,6 +87,102 @@ impl Desk {
         self.rings = Arc::default();
     }
 
+    pub fn set_signals(&mut self, signals: Signals) {
+        self.signals = Arc::new(signals);
+        self.rings = Arc::default();
+    }
+
+    pub fn hit_of(&self, account: AccountId) -> Option<&ListHit> {
+        self.signals.lists.of(account.index())
+    }
+
+    /// `None` for a transfer, of which only the parties can be on a list.
+    pub fn hit_of_node(&self, node: Node) -> Option<&ListHit> {
+        let data = self.data();
+        self.signals
+            .lists
+            .of(node.index())
+            .filter(|_| data.account_ledger().is_some() || data.any_ledger().is_none())
+    }
+
+    /// The name that a list gives it, or else its id.
+    pub fn name_of(&self, node: Node) -> &str {
+        self.hit_of_node(node)
+            .map(|hit| hit.name.as_str())
+            .filter(|name| !name.is_empty())
+            .unwrap_or(self.data().id(node))
+    }
+
+    /// The same for an account.
+    pub fn account_name<'a>(&'a self, ledger: &'a Ledger, account: AccountId) -> &'a str {
+        self.hit_of(account)
+            .map(|hit| hit.name.as_str())
+            .filter(|name| !name.is_empty())
+            .unwrap_or(ledger.accounts.get(account.index()))
+    }
+
+    /// What is known of an account, such as `service` or `fraud`; empty if nothing is.
+    pub fn account_standing(&self, account: AccountId) -> String {
+        let node = account.node();
+        match self.hit_of(account) {
+            hit if self.data().account_ledger().is_some() => {
+                let is_known = hit.is_some()
+                    || self.data().label(node).is_known()
+                    || self.casebook.verdict(node) != Verdict::None;
+                if is_known { self.standing(node) } else { String::new() }
+            }
+            Some(hit) if hit.risk_lists.is_empty() => "service".to_owned(),
+            Some(hit) => format!("on the list {}", hit.risk_lists.join(", ")),
+            None => String::new(),
+        }
+    }
+
+    /// By a list or by a verdict.
+    pub fn is_service(&self, account: AccountId) -> bool {
+        let by_verdict = || {
+            self.data().account_ledger().is_some()
+                && self.casebook.verdict(account.node()) == Verdict::Service
+        };
+        self.hit_of(account).is_some_and(|hit| hit.is_service) || by_verdict()
+    }
+
+    pub fn is_service_node(&self, node: Node) -> bool {
+        self.hit_of_node(node).is_some_and(|hit| hit.is_service)
+            || (self.data().transfer_ledger().is_none() && self.casebook.verdict(node) == Verdict::Service)
+    }
+
+    /// Whether it is known fraud, or on a list of risks and not cleared.
+    pub fn is_risk(&self, node: Node) -> bool {
+        let is_listed = || self.hit_of_node(node).is_some_and(|hit| !hit.risk_lists.is_empty());
+        self.known(node).is_fraud() || (is_listed() && !self.casebook.verdict(node).label().is_known())
+    }
+
+    /// What a row's account shares with others, and their ids.
+    pub fn shared_with(&self, node: Node) -> Vec<(&SharedValue, Vec<&str>)> {
+        let data = self.data();
+        let owner =
+            data.transfer_ledger().map_or(AccountId::of_node(node), |ledger| ledger.senders[node.index()]);
+        let ids = data.any_ledger().map_or(&data.ids, |ledger| &ledger.accounts);
+        let others = |shared: &SharedValue| {
+            shared
+                .accounts
+                .iter()
+                .filter(|&&other| other != owner)
+                .map(|other| ids.get(other.index()))
+                .collect()
+        };
+        self.shared_values()
+            .of(owner)
+            .filter(|_| data.payments.is_none())
+            .map(|shared| (shared, others(shared)))
+            .collect()
+    }
+
+    /// Found at first use.
+    pub fn shared_values(&self) -> &SharedValues {
+        self.shared_values.get_or_init(|| SharedValues::find(self.data()))
+    }
+
     /// The label, unless a verdict overrules it.
     pub fn known(&self, node: Node) -> Label {
         Some(self.casebook.verdict(node).label())
@@ -88,7 +193,13 @@ impl Desk {
     /// `fraud`, or `fraud (verdict)`.
     pub fn standing(&self, node: Node) -> String {
         match self.casebook.verdict(node) {
-            Verdict::None => self.data().label_name(self.data().label(node)).to_owned(),
+            Verdict::None => match self.hit_of_node(node) {
+                Some(hit) if !hit.risk_lists.is_empty() => {
+                    format!("on the list {}", hit.risk_lists.join(", "))
+                }
+                Some(_) if !self.data().label(node).is_fraud() => "service".to_owned(),
+                _ => self.data().label_name(self.data().label(node)).to_owned(),
+            },
             verdict => format!("{} (verdict)", verdict.name()),
         }
     }
@@ -97,11 +208,16 @@ impl Desk {
         self.casebook.history.iter().filter(move |entry| entry.node == Some(node))
     }
 
-    /// In seconds since 1970. A ledger with dates has its own: that of its latest transfer.
+    /// In seconds since 1970. A ledger with dates has its own: that of its latest transfer that is not in the future.
     pub fn now(&self) -> f64 {
-        let ledger = self.data().any_ledger().filter(|ledger| ledger.clock() == Clock::Calendar);
-        let latest = ledger.and_then(|ledger| ledger.time_range()).map(|(_, latest)| latest);
-        latest.unwrap_or_else(|| chrono::Utc::now().timestamp() as f64)
+        let really = chrono::Utc::now().timestamp() as f64;
+        let Some((Clock::Calendar, times)) =
+            self.data().any_ledger().and_then(|ledger| ledger.times.as_ref())
+        else {
+            return really;
+        };
+        let past = &times[..times.partition_point(|&time| time.is_nan() || time <= really + DAY)];
+        past.last().or(times.last()).copied().filter(|time| !time.is_nan()).unwrap_or(really)
     }
 
     /// Where every row has a label, the queue holds those that the model has not learned from.
@@ -109,20 +225,44 @@ impl Desk {
         self.is_fully_labelled
     }
 
-    /// Whether it is flagged or has a kept alert, and waits for a verdict.
+    /// Whether the scores raise it. They never raise a listed service.
+    #[inline]
+    fn is_raised_by_score(&self, node: Node) -> bool {
+        self.scoring.is_flagged(node) && self.hit_of_node(node).is_none_or(|hit| !hit.is_service)
+    }
+
+    /// Whether the model, a list, a rule or a pattern raises it, or has done so with an alert that is kept.
+    #[inline]
+    pub fn is_raised(&self, node: Node) -> bool {
+        self.is_raised_by_score(node) || self.signals.raises(node) || self.has_kept_alert(node)
+    }
+
+    /// `model; rule large`.
+    pub fn raised_by(&self, node: Node) -> &str {
+        match self.signals.raised_by(node, self.scoring.has_model() && self.is_raised_by_score(node)) {
+            "" if self.is_raised_by_score(node) => "subscores",
+            "" => self.alert(node).map_or("", |alert| &alert.raised_by),
+            causes => causes,
+        }
+    }
+
+    /// Whether it is raised, and waits for a verdict.
     #[inline]
     pub fn is_open(&self, node: Node) -> bool {
-        let is_flagged = self.scoring.is_flagged(node);
-        if !is_flagged && !self.has_kept_alert(node) {
+        if !self.is_raised(node) {
             return false;
         }
+        let label = self.data().label(node);
         let has_no_label = match self.is_fully_labelled {
+            // A label of honesty does not answer a sanction.
+            _ if self.signals.is_listed(node) => !label.is_fraud(),
             true => self.scoring.is_held_out(node),
-            false => !self.data().label(node).is_known(),
+            false => !label.is_known(),
         };
         let has_no_verdict = self.casebook.verdict(node) == Verdict::None || self.cleared_at(node).is_some();
-        let is_raised = is_flagged || self.alert(node).is_some();
-        has_no_label && has_no_verdict && is_raised && self.snoozed_until(node).is_none()
+        let is_raised_now =
+            self.is_raised_by_score(node) || self.signals.raises(node) || self.alert(node).is_some();
+        has_no_label && has_no_verdict && is_raised_now && self.snoozed_until(node).is_none()
     }
 
     /// All that can be open, ascending.
@@ -131,8 +271,11 @@ impl Desk {
         let scores = Node::range(self.scoring.values.len()).zip(&*self.scoring.values);
         let mut nodes: Vec<Node> =
             scores.filter(|(_, score)| **score >= threshold).map(|(node, _)| node).collect();
-        nodes.extend(self.alerts.nodes().filter(|&node| !self.scoring.is_flagged(node)));
+        nodes.extend(
+            self.alerts.nodes().filter(|&node| self.has_kept_alert(node)).chain(self.signals.raised()),
+        );
         nodes.sort();
+        nodes.dedup();
         nodes
     }
 
@@ -146,7 +289,10 @@ impl Desk {
                     .run()
                     .is_none_or(|run| run.start.job.flagging == Flagging::BestF1 || alert.run == Some(run.id))
         };
-        self.keeps_alerts && self.scoring.has_own_threshold() && self.alerts.of(node).iter().any(is_kept)
+        self.keeps_alerts
+            && self.scoring.has_own_threshold()
+            && self.alerts.of(node).iter().any(is_kept)
+            && self.hit_of_node(node).is_none_or(|hit| !hit.is_service)
     }
 
     /// The alert that the row has now. One from before an account was cleared does not count once it has come back.
@@ -183,7 +329,9 @@ impl Desk {
 
     /// The labelled rows that a run was measured on stand in for alerts, but nobody needs to be told of them.
     pub fn can_raise(&self, node: Node) -> bool {
-        self.scoring.is_final() && !self.data().label(node).is_known()
+        let has_cause =
+            self.signals.raises(node) || (self.scoring.is_final() && self.is_raised_by_score(node));
+        has_cause && (!self.data().label(node).is_known() || self.signals.is_listed(node))
     }
 
     /// Computed at first use, which may take a while and must not be on a thread of rayon's.
@@ -201,7 +349,7 @@ impl Desk {
 
     /// Found at first use, which may take a moment.
     pub fn rings(&self) -> &Rings {
-        self.rings.get_or_init(|| Rings::find(&self.data().graph, &self.scoring))
+        self.rings.get_or_init(|| Rings::find(self))
     }
 
     pub fn rings_if_ready(&self) -> Option<&Rings> {

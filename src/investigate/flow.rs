@@ -8,6 +8,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Desk;
 use super::trees::money_on;
+use crate::features::patterns::PatternKind;
 use crate::graph::{Direction, Graph, Node};
 
 /// Beyond the first hop, a long list would drown what lies nearer.
@@ -114,8 +115,12 @@ impl Planner<'_> {
     /// Places what lies beyond an item in at most `room` rows from `top`, and returns how many it took.
     fn branch(&mut self, item: usize, node: Node, direction: Direction, top: usize, room: usize) -> usize {
         let depth = self.items[item].column.unsigned_abs();
-        let partners =
-            if depth < self.framing.hops { self.ranked_partners(node, direction, depth) } else { Vec::new() };
+        let goes_on = depth == 0 || !self.desk.is_service_node(node);
+        let partners = if depth < self.framing.hops && goes_on {
+            self.ranked_partners(node, direction, depth)
+        } else {
+            Vec::new()
+        };
         // Partners get fewer rows where their own partners need some too.
         let places = if depth + 1 < self.framing.hops { room.div_ceil(2).max(room.min(3)) } else { room };
         let places = if depth > 0 { places.min(MOST_FAR_PARTNERS) } else { places };
@@ -139,7 +144,7 @@ impl Planner<'_> {
         let column = if direction == Direction::Upstream { -1 } else { 1 } * (depth as isize + 1);
         let (mut used, mut child_rows) = (0, Vec::new());
         for (index, &(partner, amount)) in chosen.iter().enumerate() {
-            let closes_cycle = self.leads_back(item, partner, direction);
+            let closes_cycle = self.closes_cycle(item, partner, direction);
             self.items.push(Item {
                 content: Content::Node(partner),
                 column,
@@ -200,6 +205,19 @@ impl Planner<'_> {
         let (first, stride) =
             if sharing_centre { (usize::from(direction == Direction::Upstream), 2) } else { (0, 1) };
         ranked.into_iter().skip(first).step_by(stride).map(|(_, other, amount)| (other, amount)).collect()
+    }
+
+    /// On a ledger, the findings say so, since they heed the order of time.
+    fn closes_cycle(&self, parent: usize, node: Node, direction: Direction) -> bool {
+        let (data, patterns) = (self.desk.data(), &self.desk.signals.patterns);
+        let (Content::Node(centre), Some(_)) = (self.items[0].content, &data.ledger) else {
+            return self.leads_back(parent, node, direction);
+        };
+        let is_shared_cycle = |place: &u32| {
+            patterns.findings.all[*place as usize].kind == PatternKind::Cycle
+                && patterns.places_of(data, centre).contains(place)
+        };
+        patterns.places_of(data, node).iter().any(is_shared_cycle)
     }
 
     fn leads_back(&self, parent: usize, node: Node, direction: Direction) -> bool {

@@ -123,17 +123,18 @@ impl Query {
 
     /// Unfolded. Missing values come last either way, and ties go to the higher score.
     pub fn nodes(&self, desk: &Desk) -> Result<Vec<Node>, Mistake> {
-        self.filter.columns().into_iter().chain([self.sort]).for_each(|column| column.prepare(desk));
-        self.filter.check_values(desk)?;
+        self.sort.prepare(desk);
+        let filter = self.filter.prepared(desk);
+        filter.check_values(desk)?;
         let scoring = desk.scoring();
         let row_set = self.row_set();
         let passes = |&node: &Node| {
             let is_in_set = match row_set {
                 RowSet::Open => desk.is_open(node),
-                RowSet::Flagged => scoring.is_flagged(node) || desk.has_kept_alert(node),
+                RowSet::Flagged => scoring.is_flagged(node) || desk.is_raised(node),
                 RowSet::All => true,
             };
-            is_in_set && self.filter.accepts(desk, node)
+            is_in_set && filter.accepts(desk, node)
         };
         let key = |node: Node| {
             let primary = self
@@ -167,7 +168,7 @@ impl Query {
         queue.at_stake = total_at_stake(desk, &nodes);
         let mut firsts: HashMap<AccountId, Node> = HashMap::new();
         for node in nodes {
-            let party = self.folding_party(desk, node).filter(|party| !self.unfolded.contains(party));
+            let party = self.folding_party(desk, node);
             match party.map(|party| *firsts.entry(party).or_insert(node)) {
                 Some(first) if first != node => {
                     queue.folds.entry(first).or_insert_with(|| vec![first]).push(node)
@@ -177,6 +178,15 @@ impl Query {
         }
         if matches!(self.sort, Column::Amount | Column::AtStake) && !queue.folds.is_empty() {
             self.order_by_sums(desk, &mut queue);
+        }
+        if !self.unfolded.is_empty() {
+            let is_unfolded = |first: Node| {
+                self.folding_party(desk, first).is_some_and(|party| self.unfolded.contains(&party))
+            };
+            let rows_of = |first: Node| {
+                is_unfolded(first).then(|| queue.folds.remove(&first)).flatten().unwrap_or(vec![first])
+            };
+            queue.rows = queue.rows.iter().copied().flat_map(rows_of).collect();
         }
         Ok(queue)
     }

@@ -32,6 +32,8 @@ pub enum ScoreSource {
     Outside(PathBuf),
     /// With no model: how high a node's subscores rank.
     Subscores,
+    /// With no model: how unusual the patterns are that a row belongs to.
+    Patterns,
     /// The first model is being trained, and no row has a score yet.
     Awaited,
 }
@@ -140,6 +142,10 @@ impl Scoring {
         Ok((Self::new(ScoreSource::Outside(path.to_owned()), values, Array::default(), threshold), notes))
     }
 
+    pub fn of_patterns(scores: Vec<f32>) -> Self {
+        Self::new(ScoreSource::Patterns, scores.into(), Array::default(), 0.5)
+    }
+
     /// The mean, over the four subscores, of the share of nodes with a lower value.
     pub fn of_subscores(subscores: &Subscores) -> Self {
         let mut ranks = vec![0.0; subscores.values(Subscore::Clique).len()];
@@ -167,13 +173,13 @@ impl Scoring {
                 }
             },
             ScoreSource::Outside(path) => format!("scores from {}", file(path)),
-            ScoreSource::Subscores | ScoreSource::Awaited => "no model".to_owned(),
+            ScoreSource::Subscores | ScoreSource::Patterns | ScoreSource::Awaited => "no model".to_owned(),
         }
     }
 
-    /// False where rows are only ranked by their subscores, or not at all.
+    /// False where rows are only ranked by their subscores or patterns, or not at all.
     pub fn has_model(&self) -> bool {
-        !matches!(self.source, ScoreSource::Subscores | ScoreSource::Awaited)
+        !matches!(self.source, ScoreSource::Subscores | ScoreSource::Patterns | ScoreSource::Awaited)
     }
 
     /// Whether the scores are a whole model's, and so may raise alerts.
@@ -194,6 +200,7 @@ impl Scoring {
     pub fn caveat(&self) -> Option<&'static str> {
         match self.source {
             ScoreSource::Subscores => Some("ranked by subscores: this is no fraud probability"),
+            ScoreSource::Patterns => Some("ranked by patterns: this is no fraud probability"),
             _ => self
                 .only_ranks
                 .then_some("ranked from a handful of labels: a score is a rank, not a fraud probability"),
@@ -264,7 +271,9 @@ impl Scoring {
             ScoreSource::Outside(_) => {
                 bail!("these scores come from an outside model, which txlens cannot question")
             }
-            ScoreSource::Subscores | ScoreSource::Awaited => bail!("there is no model to question yet"),
+            ScoreSource::Subscores | ScoreSource::Patterns | ScoreSource::Awaited => {
+                bail!("there is no model to question yet")
+            }
         }
     }
 

@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::desk::Desk;
 use super::filter::contains;
-use crate::data::{AccountId, Dataset, Entity, Strings, canonical_id};
+use crate::data::{AccountId, Entity, Strings, canonical_id};
 use crate::graph::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,7 +15,8 @@ pub enum Found {
 }
 
 /// The best matches: whole ids first, then those that begin so, and among equals accounts and the shorter.
-pub fn search(data: &Dataset, text: &str, most: usize) -> Vec<Found> {
+pub fn search(desk: &Desk, text: &str, most: usize) -> Vec<Found> {
+    let data = desk.data();
     let wanted = &*canonical_id(text.trim());
     let mut found: Vec<(Closeness, bool, Found)> = Vec::new();
     if let Some(ledger) = data.any_ledger() {
@@ -25,6 +27,16 @@ pub fn search(data: &Dataset, text: &str, most: usize) -> Vec<Found> {
                 accounts.map(|(closeness, place)| (closeness, false, Found::Account(AccountId::new(place)))),
             );
         }
+    }
+    let (places, names): (Vec<usize>, Vec<&str>) =
+        desk.signals.lists.all().map(|(place, hit)| (place, hit.name.as_str())).unzip();
+    for (closeness, hit) in matches(&names.into_iter().collect(), wanted, most) {
+        let own = if data.any_ledger().is_some() {
+            Found::Account(AccountId::new(places[hit]))
+        } else {
+            Found::Node(Node::new(places[hit]))
+        };
+        found.push((closeness, false, own));
     }
     let named = data.texts.iter().filter(|_| data.ledger.is_none()).map(|text| &text.values);
     for texts in [&data.ids].into_iter().chain(named).filter(|_| data.entity != Entity::Account) {

@@ -95,7 +95,7 @@ pub fn connect(data: &mut Dataset, lists: &[EdgeList], undirected: bool, reader:
     reader.tally(
         "repeated edges",
         all.len() - loops - distinct,
-        "merged into their first, with attributes averaged",
+        "merged into their first, with amounts summed and other attributes averaged",
     );
     let one_way = all.iter().all(|(from, to)| from <= to) || all.iter().all(|(from, to)| from >= to);
     if !undirected && one_way && all.len() > 5 * data.node_count() {
@@ -107,7 +107,35 @@ pub fn connect(data: &mut Dataset, lists: &[EdgeList], undirected: bool, reader:
     data.edge_attributes = average_attributes(&data.graph, lists);
     let is_amount = |name: &String| names::rank(Setting::Amount, name).is_some();
     data.amount_attribute = data.edge_attributes.names.iter().position(is_amount);
+    if let Some(column) = data.amount_attribute.filter(|_| all.len() - loops > data.graph.edge_count()) {
+        add_total(data, column, lists);
+    }
     Ok(())
+}
+
+/// Where an edge is listed several times, its money is the sum, whereas models see the mean.
+fn add_total(data: &mut Dataset, column: usize, lists: &[EdgeList]) {
+    let means = &data.edge_attributes;
+    let name = &means.names[column];
+    let mut totals = vec![f32::NAN; data.graph.outgoing().entry_count()];
+    for list in lists {
+        let amounts =
+            list.attributes.iter().filter(|own| own.name == *name).flat_map(|own| own.values.iter());
+        for (&(from, to), &amount) in list.pairs.iter().zip(amounts).filter(|(_, amount)| !amount.is_nan()) {
+            for edge in data.graph.positions(from, to) {
+                totals[edge] = if totals[edge].is_nan() { amount } else { totals[edge] + amount };
+            }
+        }
+    }
+    let mut columns: Vec<(String, Vec<f32>)> = means
+        .names
+        .iter()
+        .enumerate()
+        .map(|(own, name)| (name.clone(), means.column(own).collect()))
+        .collect();
+    columns.push((format!("{name} in all"), totals));
+    data.amount_attribute = Some(columns.len() - 1);
+    data.edge_attributes = Matrix::from_columns(columns);
 }
 
 fn average_attributes(graph: &Graph, lists: &[EdgeList]) -> Matrix {

@@ -21,7 +21,7 @@ mod ledger;
 mod links;
 mod matfile;
 mod matlab;
-mod names;
+pub mod names;
 mod node_ids;
 mod options;
 mod party_ids;
@@ -37,7 +37,9 @@ mod table;
 mod tables;
 mod token_list;
 mod tokens;
+pub mod watchlist;
 
+pub use cells::is_missing;
 pub use cells::times::parse_moment;
 pub use extent::{Extent, placement};
 pub use folders::{files_under, may_hold_data};

@@ -19,6 +19,9 @@ pub struct ReadOptions {
     pub keep: BTreeSet<String>,
     /// Replaces the data's own labels.
     pub labels: Option<PathBuf>,
+    /// The names of the files in the data's folder that were added as lists, and are no part of the data.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub list_files: BTreeSet<String>,
     /// How long after a transfer its label is known, where the user has said so.
     pub label_delay: Option<TimeSpan>,
     /// Shows a ledger as it stood at this time. It is not remembered.

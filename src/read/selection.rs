@@ -10,7 +10,7 @@ use super::ledger::set_name;
 use super::reader::Reader;
 use super::sheet::Sheet;
 use super::source::Source;
-use super::{Choice, Question, Setting, names, token_list};
+use super::{Choice, Question, Setting, names, token_list, watchlist};
 
 /// The answer that joins all ledgers of a folder.
 const ALL: &str = "all";
@@ -28,9 +28,20 @@ pub struct Selection {
 
 pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Selection> {
     let mut tables: BTreeMap<&str, Vec<Source>> = BTreeMap::new();
-    let data_files = sources.iter().filter(|source| source.file_name() != super::elliptic::SYNTHETIC_MARK);
-    data_files.for_each(|source| tables.entry(&source.table).or_default().push(source.clone()));
     let chosen = chosen_table(root, sources, reader)?;
+    for source in sources.iter().filter(|source| source.file_name() != super::elliptic::SYNTHETIC_MARK) {
+        let is_added = reader.options.list_files.contains(&source.file_name());
+        let is_list =
+            (is_added || watchlist::is_named_as_list(source)) && !names::has_word(&source.table, LEDGERS);
+        if is_list && sources.len() > 1 && chosen != Some(&source.table) {
+            reader.note(
+                "not read",
+                format!("{}, which is a list; `txlens lists --add` reads those", source.file_name()),
+            );
+        } else {
+            tables.entry(&source.table).or_default().push(source.clone());
+        }
+    }
     let is_alone = tables.len() == 1;
     let mut selection = Selection::default();
     let mut nodes = Vec::new();

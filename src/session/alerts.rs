@@ -41,8 +41,9 @@ pub(super) fn raise(desk: &mut Desk) -> Result<()> {
             score: desk.scoring().score(node),
             model: model.clone(),
             run: desk.scoring().run_id(),
-            raised_by: "model".to_owned(),
-            is_kept: is_usual,
+            raised_by: desk.raised_by(node).to_owned(),
+            is_kept: (is_usual && desk.scoring().is_final() && desk.scoring().is_flagged(node))
+                || desk.signals.is_raised_by_pattern(node),
         };
         due.iter().map(alert).collect()
     })?;

@@ -13,6 +13,7 @@ use crate::text::counted;
 
 pub enum Export {
     Report(Node),
+    Case(u32),
     /// All within so many hops of a node, as GraphML.
     Neighbourhood(Node, usize),
     /// As JSON if the file's name ends so, and otherwise as CSV.
@@ -26,6 +27,7 @@ pub fn export(desk: &Desk, what: &Export, path: &Path) -> Result<String> {
     ensure!(!is_data, "{} is part of the data, and stays as it is", path.display());
     atomic_file::write(path, Keep::Durably, |out| match what {
         Export::Report(node) => report::write(desk, *node, out).map(|()| "the report".to_owned()),
+        Export::Case(number) => report::write_case(desk, *number, out).map(|()| "the report".to_owned()),
         Export::Neighbourhood(node, hops) => {
             Ok(counted(formats::write_graphml(desk, *node, *hops, out)?, "node"))
         }

@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::alerts;
+use super::pattern_refresh::PatternRefresh;
+use super::{alerts, signals};
 use crate::data::{AccountId, Dataset, IdIndex, Strings, TransferId};
 use crate::graph::Node;
+use crate::investigate::cases::Cases;
 use crate::investigate::{Casebook, Desk, ScoreSource, Scoring};
 use crate::progress::Progress;
 use crate::train::{ModelSource, Scorer};
@@ -20,6 +22,7 @@ pub struct Live {
     follower: Follower,
     desk: Desk,
     has_changed: bool,
+    patterns: PatternRefresh,
     /// Data that has been read but could not be scored or have its alerts saved, and when to try again.
     stranded: Option<(Arc<Opened>, Instant)>,
 }
@@ -82,7 +85,13 @@ impl Renumbering {
 
 impl Live {
     pub fn new(desk: Desk) -> Self {
-        Self { follower: Follower::new(desk.opened.clone()), desk, has_changed: false, stranded: None }
+        Self {
+            follower: Follower::new(desk.opened.clone()),
+            desk,
+            has_changed: false,
+            patterns: PatternRefresh::new(),
+            stranded: None,
+        }
     }
 
     pub fn desk(&self) -> &Desk {
@@ -115,7 +124,13 @@ impl Live {
 
     /// `None` if nothing has changed.
     pub fn poll(&mut self, progress: &Progress) -> Result<Option<Update>> {
-        if self.desk.opened.options.as_of.is_some() {
+        if self.desk.signals.stamp != self.desk.opened.workspace.screening_stamp() {
+            signals::load(&mut self.desk, progress)?;
+            return self.after_new_findings(progress).map(Some);
+        } else if let Some(patterns) = self.patterns.poll(&self.desk) {
+            signals::extend(&mut self.desk, Arc::new(patterns));
+            return self.after_new_findings(progress).map(Some);
+        } else if self.desk.opened.options.as_of.is_some() {
             return Ok(None);
         }
         let retry = self
@@ -129,12 +144,27 @@ impl Live {
         update.map(Some)
     }
 
+    fn after_new_findings(&mut self, progress: &Progress) -> Result<Update> {
+        if signals::is_ranked_without_model(&self.desk) {
+            signals::rank_without_model(&mut self.desk, progress);
+        }
+        if self.desk.signals.rules.is_empty() {
+            signals::apply_rules(&mut self.desk)?;
+        }
+        self.raise_alerts()
+    }
+
+    fn take_in_scoring(&mut self, scoring: Scoring) -> Result<Update> {
+        self.desk.set_scoring(scoring);
+        signals::apply_rules(&mut self.desk)?;
+        self.raise_alerts()
+    }
+
     /// Makes a finished run the model in use.
     pub fn use_run(&mut self, run: Run, progress: &Progress) -> Result<Update> {
         let scoring = super::use_run(&self.desk.opened, run, self.desk.compute, progress)?;
         self.desk.keeps_alerts = self.desk.opened.options.as_of.is_none();
-        self.desk.set_scoring(scoring);
-        self.raise_alerts()
+        self.take_in_scoring(scoring)
     }
 
     /// Takes another model's scores, and leaves the stored choice as it is.
@@ -142,14 +172,13 @@ impl Live {
         let Desk { opened, compute, .. } = &self.desk;
         let scoring =
             Scoring::of_model(opened, Scorer::new(source)?, &opened.verdict_history()?, *compute, progress)?;
-        self.desk.set_scoring(scoring);
-        self.raise_alerts()
+        self.take_in_scoring(scoring)
     }
 
     /// For when the model that was awaited does not come.
     pub fn rank_by_subscores(&mut self, progress: &Progress) -> Result<Update> {
         if matches!(self.desk.scoring().source, ScoreSource::Awaited) {
-            self.desk.set_scoring(Scoring::of_subscores(self.desk.subscores_with(progress)));
+            signals::rank_without_model(&mut self.desk, progress);
         }
         self.raise_alerts()
     }
@@ -169,7 +198,7 @@ impl Live {
             true => old.casebook.clone(),
             false => Arc::new(Casebook::new(&opened)?),
         };
-        let mut scoring = match &old.scoring().source {
+        let scoring = match &old.scoring().source {
             ScoreSource::Model(scorer) if continues => {
                 old.inputs()?;
                 old.scoring().continued(scorer, &opened, &casebook.history, old.compute, progress)?
@@ -178,12 +207,10 @@ impl Live {
                 Scoring::of_model(&opened, scorer.afresh()?, &casebook.history, old.compute, progress)?
             }
             ScoreSource::Outside(path) => Scoring::of_outside(&opened, path)?.0,
-            ScoreSource::Subscores => Scoring::of_subscores(&opened.subscores(progress)),
-            ScoreSource::Awaited => Scoring::awaited(opened.data.node_count()),
+            ScoreSource::Subscores | ScoreSource::Patterns | ScoreSource::Awaited => {
+                Scoring::awaited(opened.data.node_count())
+            }
         };
-        if !old.scoring().has_own_threshold() {
-            scoring.threshold = old.scoring().threshold;
-        }
         let renumbering = (!continues).then(|| Renumbering::between(old.data(), &opened.data));
         let mut desk = Desk::new(opened, scoring, casebook, old.compute);
         desk.keeps_alerts = old.keeps_alerts;
@@ -192,6 +219,22 @@ impl Live {
         desk.generation = old.generation + u32::from(!continues);
         if continues {
             desk.alerts = old.alerts.clone();
+            desk.signals = old.signals.clone();
+            desk.cases = old.cases.clone();
+        } else {
+            signals::load(&mut desk, progress)?;
+            desk.cases = Arc::new(Cases::read(&desk.opened)?);
+        }
+        if signals::is_ranked_without_model(old) {
+            signals::rank_without_model(&mut desk, progress);
+        }
+        if !old.scoring().has_own_threshold() {
+            desk.set_threshold(old.scoring().threshold);
+        }
+        if continues {
+            signals::extend(&mut desk, old.signals.patterns.clone());
+        } else {
+            signals::apply_rules(&mut desk)?;
         }
         if desk.keeps_alerts {
             alerts::raise(&mut desk)?;

@@ -1,20 +1,25 @@
 //! What the commands and the explorer both do: open data with its scores, follow it as it changes, train, choose the
-//! model in use, record verdicts, and export. Typed requests go in, and typed results come out.
+//! model in use, record verdicts, keep lists, rules and cases, and export. Typed requests go in, and typed results come out.
 
 mod alerts;
+mod cases;
 mod export;
 mod live;
 mod models;
 mod open;
+mod pattern_refresh;
+mod signals;
 mod sources;
 mod trainer;
 mod training;
 mod verdicts;
 
+pub use cases::{change_case, note_from_editor};
 pub use export::{Export, export};
 pub use live::{Live, Renumbering, Update};
 pub use models::{NO_RUN, export_model, use_run};
 pub use open::{ScoreRequest, Unscored, can_train, investigate, lend_schema, scoring_for};
+pub use signals::{NewList, add_list, add_rule, find_patterns, lies_in_data, remove_list, remove_rule};
 pub use sources::{GrowingDemo, recent_data, settings_for};
 pub use trainer::{TRAINER_COMMAND, TrainerJob, TrainerReport, start_trainer};
 pub use training::{TrainRequest, train};

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::alerts;
+use super::{alerts, signals};
 use crate::data::{Label, Note};
+use crate::investigate::cases::Cases;
 use crate::investigate::{Casebook, Desk, Scoring};
 use crate::model::{Compute, Model, Saved};
 use crate::progress::Progress;
@@ -18,18 +19,21 @@ use crate::workspace::verdicts::author;
 /// Which scores the user has asked for.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum ScoreRequest {
-    /// Those of the model in use, or the subscores' ranking where there is none.
+    /// Those of the model in use, or a ranking by patterns or subscores where there is none.
     #[default]
     InUse,
     Run(u32),
     Exported(PathBuf),
     Outside(PathBuf),
+    /// For work that needs no scores, and should not wait for them.
+    Nothing,
 }
 
 /// What to do for scores while there is no model.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unscored {
-    RankBySubscores,
+    /// By patterns or by subscores.
+    Rank,
     /// Leave them out if there are labels to train on, since a model will come sooner than the subscores are needed.
     AwaitModel,
 }
@@ -60,6 +64,7 @@ pub fn scoring_for(
         ScoreRequest::Exported(path) => Some(ModelSource::File(path.clone())),
         ScoreRequest::Run(id) => Some(ModelSource::Run(opened.workspace.run(*id)?)),
         ScoreRequest::InUse => opened.workspace.run_in_use()?.map(ModelSource::Run),
+        ScoreRequest::Nothing => None,
     };
     let Some(source) = source else { return Ok(None) };
     let scoring = Scoring::of_model(opened, Scorer::new(source)?, &casebook.history, compute, progress)?;
@@ -81,7 +86,7 @@ pub fn investigate(
     progress: &Progress,
 ) -> Result<(Desk, Vec<Note>)> {
     let casebook = Casebook::new(&opened)?;
-    let (found, notes) = match scoring_for(&opened, &casebook, request, compute, progress) {
+    let (found, mut notes) = match scoring_for(&opened, &casebook, request, compute, progress) {
         Ok(Some((scoring, notes))) => (Some(scoring), notes),
         Ok(None) => (None, Vec::new()),
         // A run that is damaged, or no longer fits the data, must not lock the user out of their verdicts.
@@ -92,9 +97,20 @@ pub fn investigate(
     };
     let scoring = found.unwrap_or_else(|| Scoring::awaited(opened.data.node_count()));
     let mut desk = Desk::new(Arc::new(opened), scoring, Arc::new(casebook), compute);
-    if !desk.scoring().has_model() && (unscored == Unscored::RankBySubscores || !can_train(&desk)) {
-        desk.set_scoring(Scoring::of_subscores(desk.subscores_with(progress)));
+    signals::load(&mut desk, progress)?;
+    desk.cases = Arc::new(Cases::read(&desk.opened)?);
+    let wants_ranking = match unscored {
+        Unscored::Rank => true,
+        Unscored::AwaitModel => !can_train(&desk),
+    };
+    if !desk.scoring().has_model() && wants_ranking && *request != ScoreRequest::Nothing {
+        signals::rank_without_model(&mut desk, progress);
     }
+    signals::apply_rules(&mut desk)?;
+    let broken = desk.signals.rules.iter().filter_map(|rule| Some((&rule.name, rule.filter.as_ref().err()?)));
+    notes.extend(
+        broken.map(|(name, cause)| Note::notice("rule", format!("{name:?} raises no alerts, since {cause}"))),
+    );
     desk.keeps_alerts = *request == ScoreRequest::InUse && desk.opened.options.as_of.is_none();
     if desk.keeps_alerts {
         desk.last_seen_alert =

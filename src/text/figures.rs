@@ -51,6 +51,17 @@ pub fn amount(value: f64) -> String {
     }
 }
 
+/// `7,206.09 ETH`: a computed sum, with the digits that a reader has use for.
+pub fn money(value: f64, currency: &str) -> String {
+    let figure = if value.abs() >= 1.0 { amount((value * 100.0).round() / 100.0) } else { number(value) };
+    format!("{figure} {currency}").trim_end().to_owned()
+}
+
+/// A sum without the noise that adding has left in its last digits.
+pub fn tidy(sum: f64) -> f64 {
+    format!("{sum:.11e}").parse::<f64>().unwrap_or(sum) + 0.0
+}
+
 /// `.97`. A score short of 1 is never rounded up to certainty.
 pub fn score_text(score: f32, digits: usize) -> String {
     let whole = 10f32.powi(digits as i32);

@@ -7,8 +7,8 @@ mod short_ids;
 mod width;
 
 pub use figures::{
-    amount, clock, count, counted, figure, fine_score, fitted_amount, interval, number, percent, score_text,
-    share,
+    amount, clock, count, counted, figure, fine_score, fitted_amount, interval, money, number, percent,
+    score_text, share, tidy,
 };
 pub use inert::{inert_cell, printable, write_json, write_json_line};
 pub use short_ids::ShortIds;

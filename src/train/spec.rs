@@ -6,6 +6,7 @@ use super::leaks::{self, Leak};
 use super::split::Split;
 use crate::data::{Clock, ColumnSource, DAY, DELAY_SHARE_OF_SPAN, Dataset, categories};
 use crate::features::history;
+use crate::features::patterns::{self, PatternFeature};
 use crate::features::{Feature, FeatureSpec, LabelTiming, LinkRule, MOST_AGGREGATED, Neighbourhood};
 use crate::graph::Node;
 use crate::model::{ModelKind, Recipe};
@@ -61,6 +62,12 @@ pub fn choose(
             wanted.extend(history::of_counterparties());
         }
         features.splice(0..0, wanted.into_iter().filter(|feature| feature.fits(data)).map(Feature::Transfer));
+    }
+    if let Some(ledger) =
+        data.ledger.as_ref().filter(|_| recipe.model == ModelKind::Auto && !features.is_empty())
+    {
+        let window = patterns::WINDOW_IN_DAYS * patterns::day_of(data, ledger);
+        features.extend(PatternFeature::all_for(ledger, window).into_iter().map(Feature::Pattern));
     }
     features.retain(|feature| options.dropped_as(&feature.name(), None).is_none());
     ensure!(

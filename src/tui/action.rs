@@ -1,5 +1,6 @@
 //! What the user can ask for, and where.
 
+use crate::workspace::screening::ListKind;
 use crate::workspace::verdicts::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,13 +10,18 @@ pub enum View {
     Scores,
     Training,
     Models,
+    Cases,
     Account,
     Trees,
+    Funds,
+    Patterns,
+    Screening,
 }
 
 impl View {
     /// Those that have a tab and a number.
-    pub const NUMBERED: [Self; 5] = [Self::Queue, Self::Graph, Self::Scores, Self::Training, Self::Models];
+    pub const NUMBERED: [Self; 6] =
+        [Self::Queue, Self::Graph, Self::Scores, Self::Training, Self::Models, Self::Cases];
 }
 
 /// Where a key applies. A pane that can have the focus is one too.
@@ -37,6 +43,10 @@ pub enum Scope {
     Models,
     Account,
     Trees,
+    Funds,
+    Patterns,
+    Screening,
+    Cases,
     Case,
     Moving,
     Everywhere,
@@ -50,6 +60,10 @@ impl Scope {
             Self::Start => "Choosing data",
             Self::Account => "Account",
             Self::Trees => "Trees",
+            Self::Funds => "Funds",
+            Self::Patterns => "Patterns",
+            Self::Screening => "Lists and rules",
+            Self::Cases => "Cases",
             Self::Schema => "At a ledger's first opening",
             Self::Popup => "In a popup",
             Self::Rows => "Queue: the list",
@@ -61,7 +75,7 @@ impl Scope {
             Self::Scores => "Scores",
             Self::Training => "Training",
             Self::Models => "Models",
-            Self::Case => "Working a case, in Queue, Graph and Account",
+            Self::Case => "Working an alert, in Queue, Graph and Account",
             Self::Moving => "Moving",
             Self::Everywhere => "Everywhere",
         }
@@ -128,6 +142,18 @@ pub enum Action {
     SavedViews,
     Delete,
     Resample,
+    FollowFunds,
+    NextMethod,
+    AddToCase,
+    NewCase,
+    Rename,
+    SetStatus,
+    Assign,
+    NoteInEditor,
+    GatherVictims,
+    ToggleVictim,
+    AddList(ListKind),
+    AddRule,
     ReviewNext,
     Mark,
     MarkRing,
@@ -166,6 +192,8 @@ impl Action {
                 | Report
                 | Copy
                 | PathTo
+                | FollowFunds
+                | AddToCase
         )
     }
 }

@@ -4,13 +4,15 @@ use ratatui::text::Span;
 
 use super::runs::Runs;
 use super::selection::{Revision, Selection};
-use super::theme::{Look, PLAIN};
+use super::theme::{ACCENT, Look, PLAIN};
 use crate::data::{AccountId, Dataset, Ledger};
 use crate::graph::Node;
 use crate::investigate::Desk;
 use crate::investigate::drift::Drift;
 use crate::investigate::why::Explanation;
 use crate::text::{ShortIds, counted, pad, score_text};
+
+const MOST_NAME_WIDTH: usize = 24;
 
 pub struct Context<'a> {
     pub desk: &'a Desk,
@@ -32,7 +34,12 @@ pub struct Ids {
 }
 
 impl Ids {
-    pub fn measure(&mut self, data: &Dataset) {
+    pub fn measure(&mut self, desk: &Desk) {
+        let data = desk.data();
+        let names =
+            desk.signals.lists.all().map(|(_, hit)| hit.name.len().min(MOST_NAME_WIDTH)).max().unwrap_or(0);
+        self.account_width = self.account_width.max(names);
+        self.node_width = self.node_width.max(if data.transfer_ledger().is_some() { 0 } else { names });
         let width = |ids: &crate::data::Strings| {
             let sample = (0..ids.len()).rev().step_by(ids.len().div_ceil(500).max(1));
             sample.map(|place| Span::raw(ids.get(place)).width()).max().unwrap_or(0).max(4)
@@ -62,11 +69,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn id(&self, node: Node, width: usize) -> String {
-        self.ids.short(self.data().id(node), width)
+        self.ids.short(self.desk.name_of(node), width)
     }
 
     pub fn account(&self, ledger: &Ledger, account: AccountId, width: usize) -> String {
-        self.ids.short(ledger.accounts.get(account.index()), width)
+        self.ids.short(self.desk.account_name(ledger, account), width)
     }
 
     /// What the scored rows are called here: `payment`, `account`.
@@ -86,11 +93,12 @@ impl<'a> Context<'a> {
     /// `▲ 0x12…ab .97`: the shape is what is known of the node, and the colour of the score is its height.
     pub fn node_spans(&self, node: Node, id_width: usize) -> Vec<Span<'static>> {
         let known = self.desk.known(node);
-        vec![
-            Span::styled(format!("{} ", known.glyph()), self.look.label(known)),
-            Span::styled(pad(&self.id(node, id_width), id_width), PLAIN),
-            self.score_span(node),
-        ]
+        let glyph = match () {
+            () if self.desk.is_risk(node) => Span::styled("▲ ", self.look.fraud()),
+            () if self.desk.is_service_node(node) => Span::styled("◆ ", ACCENT),
+            () => Span::styled(format!("{} ", known.glyph()), self.look.label(known)),
+        };
+        vec![glyph, Span::styled(pad(&self.id(node, id_width), id_width), PLAIN), self.score_span(node)]
     }
 
     /// ` .97`, with its space.

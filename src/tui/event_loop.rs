@@ -1,6 +1,8 @@
 //! Waits for keys, finished jobs and signals, and draws only after one of them.
 
 use std::io::{self, IsTerminal};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -19,6 +21,8 @@ use super::terminal::{self, Screen};
 
 /// Between frames of a progress bar.
 const TICK: Duration = Duration::from_millis(80);
+/// How long the reading of keys may take to notice that an editor is to have them.
+const INPUT_POLL: Duration = Duration::from_millis(150);
 /// These ask us to go, so what was typed is saved first.
 const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
@@ -42,7 +46,9 @@ async fn explore(target: Option<Target>, launch: Launch) -> Result<()> {
     let (mut ended, mut resumed) = (ending()?, signal(SignalKind::from_raw(SIGCONT))?);
     let mut screen = Screen::enter(mouse)?;
     let mut explorer = Explorer::new(target, launch, tokio::runtime::Handle::current());
-    let (mut input, mut was_stopped) = (read_input(), false);
+    let is_paused = Arc::new(AtomicBool::new(false));
+    let mut input = read_input(is_paused.clone());
+    let mut was_stopped = false;
     while !explorer.has_quit()? {
         if std::mem::take(&mut was_stopped) {
             // Taking the terminal from the background would stop us again, so that `kill %1` could never end us.
@@ -78,6 +84,15 @@ async fn explore(target: Option<Target>, launch: Launch) -> Result<()> {
                     mouse = on;
                     terminal::set_mouse(on)?;
                 }
+                TerminalRequest::RunEditor(case) => {
+                    is_paused.store(true, Ordering::SeqCst);
+                    tokio::time::sleep(INPUT_POLL).await;
+                    terminal::leave();
+                    explorer.take_in_note(case, crate::session::note_from_editor());
+                    screen = Screen::enter(mouse)?;
+                    is_paused.store(false, Ordering::SeqCst);
+                    explorer.update();
+                }
                 TerminalRequest::Suspend => {
                     terminal::leave();
                     // The whole group, as the terminal itself would, so that a `make` above us stops too.
@@ -96,11 +111,17 @@ async fn in_foreground() {
     }
 }
 
-fn read_input() -> mpsc::UnboundedReceiver<Event> {
+fn read_input(is_paused: Arc<AtomicBool>) -> mpsc::UnboundedReceiver<Event> {
     let (sender, receiver) = mpsc::unbounded_channel();
-    std::thread::spawn(
-        move || while crossterm::event::read().is_ok_and(|event| sender.send(event).is_ok()) {},
-    );
+    std::thread::spawn(move || -> Option<()> {
+        loop {
+            if is_paused.load(Ordering::SeqCst) {
+                std::thread::sleep(TICK);
+            } else if crossterm::event::poll(INPUT_POLL).ok()? {
+                sender.send(crossterm::event::read().ok()?).ok()?;
+            }
+        }
+    });
     receiver
 }
 

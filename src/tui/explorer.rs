@@ -87,6 +87,12 @@ impl Explorer {
         if let Phase::Ready(app) = &mut self.phase { app.take_requests() } else { Vec::new() }
     }
 
+    pub(super) fn take_in_note(&mut self, case: u32, note: Result<String>) {
+        if let Phase::Ready(app) = &mut self.phase {
+            app.take_in_note(case, note);
+        }
+    }
+
     /// Returns when background work has something to show.
     pub(super) async fn woken(&mut self) {
         self.wakings.recv().await;

@@ -4,13 +4,69 @@ use super::action::{Action, View};
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::investigate::Column;
-use crate::session::Change;
+use crate::investigate::member::Member;
+use crate::session::{Change, NewList};
 use crate::workspace::Run;
+use crate::workspace::cases::{CaseChange, FundsMethod, Item};
 use crate::workspace::inbox::SavedView;
 use crate::workspace::record::Job;
+use crate::workspace::screening::ListKind;
+
+/// What a line of text is asked for.
+#[derive(Clone)]
+pub enum Purpose {
+    Filter,
+    /// On the first of these. Tab moves it to the other, if there is one.
+    Note(Vec<Vec<Node>>),
+    Snooze(Vec<Node>),
+    SaveView,
+    Report(Node),
+    Export,
+    NewCase(Vec<Item>),
+    CaseTitle(u32),
+    CaseAssignee(u32),
+    CaseNote(u32),
+    CaseReport(u32),
+    List(ListKind),
+    Rule,
+}
+
+/// A change of the cases, the lists or the rules.
+#[derive(Clone)]
+pub enum Edit {
+    /// Of this case, or of a new one.
+    Case(Option<u32>, Vec<CaseChange>),
+    AddList(NewList),
+    RemoveList(String),
+    /// Replays it, and asks whether to save it.
+    TryRule {
+        name: String,
+        filter: String,
+    },
+    AddRule {
+        name: String,
+        filter: String,
+    },
+    RemoveRule(String),
+}
 
 #[derive(Clone)]
 pub enum Message {
+    /// With the text that the line holds at first.
+    Ask(Purpose, String),
+    Confirm(String, Box<Message>),
+    Choose(&'static str, Vec<(String, Message)>),
+    Edit(Edit),
+    /// Asks which case.
+    AddToCase(Vec<Item>),
+    NoteInEditor(u32),
+    WriteCaseReport(u32, std::path::PathBuf),
+    FollowFunds {
+        from: Member,
+        method: FundsMethod,
+        is_backward: bool,
+    },
+    Copy(String),
     Say(String),
     Warn(String),
     /// As if its key had been pressed.
@@ -42,4 +98,11 @@ pub enum Message {
     /// With the threshold that the user has moved it to.
     UseRun(Run, Option<f32>),
     SetThreshold(f32),
+}
+
+impl Message {
+    /// Forwards, and by the usual method.
+    pub fn follow_funds(from: Member) -> Self {
+        Self::FollowFunds { from, method: FundsMethod::default(), is_backward: false }
+    }
 }

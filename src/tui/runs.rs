@@ -44,6 +44,7 @@ impl Runs {
 pub enum WorkspaceReport {
     Runs { all: Vec<Arc<RunInfo>>, in_use: Option<u32> },
     VerdictsChanged,
+    CasesChanged,
 }
 
 #[derive(Clone)]
@@ -146,6 +147,7 @@ pub fn watch(workspace: Workspace, jobs: Jobs) -> Receiver<WorkspaceReport> {
         };
         let mut tracked = BTreeMap::new();
         let mut verdicts = None;
+        let mut cases = None;
         let mut in_use = None;
         while !jobs.is_closed() {
             let was_in_use =
@@ -158,6 +160,9 @@ pub fn watch(workspace: Workspace, jobs: Jobs) -> Receiver<WorkspaceReport> {
             }
             if std::mem::replace(&mut verdicts, workspace.verdicts_stamp()) != verdicts {
                 report(WorkspaceReport::VerdictsChanged);
+            }
+            if std::mem::replace(&mut cases, workspace.cases_stamp()) != cases {
+                report(WorkspaceReport::CasesChanged);
             }
             first_look.take();
             let is_training = tracked.values().any(|(info, _)| info.is_running());

@@ -9,10 +9,10 @@ use anyhow::{Context, Result, ensure};
 use hashbrown::HashSet;
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 use rusqlite_migration::M;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Workspace;
+use super::named_values::NamedValues;
 
 const FILE: &str = "inbox.sqlite";
 const PRINTED: &str = "printed-alerts";
@@ -124,20 +124,20 @@ impl Workspace {
     }
 
     pub fn saved_views(&self) -> Result<BTreeMap<String, SavedView>> {
-        self.existing_inbox()?.map_or(Ok(BTreeMap::new()), |inbox| inbox.settings("view"))
+        self.existing_inbox()?.map_or(Ok(BTreeMap::new()), |inbox| inbox.named().all("view"))
     }
 
     /// `None` removes it.
     pub fn save_view(&self, name: &str, view: Option<&SavedView>) -> Result<()> {
-        self.inbox()?.set("view", name, view)
+        self.inbox()?.named().set("view", name, view)
     }
 
     pub fn last_visit(&self, author: &str) -> Result<Option<LastVisit>> {
-        self.existing_inbox()?.map_or(Ok(None), |inbox| Ok(inbox.settings("visit")?.remove(author)))
+        self.existing_inbox()?.map_or(Ok(None), |inbox| Ok(inbox.named().all("visit")?.remove(author)))
     }
 
     pub fn save_visit(&self, author: &str, visit: &LastVisit) -> Result<()> {
-        self.inbox()?.set("visit", author, Some(visit))
+        self.inbox()?.named().set("visit", author, Some(visit))
     }
 
     /// When anyone last opened the explorer on this data, or else when it was first read.
@@ -167,6 +167,10 @@ impl Workspace {
 }
 
 impl Inbox {
+    fn named(&self) -> NamedValues<'_> {
+        NamedValues { connection: &self.connection, path: &self.path }
+    }
+
     fn alerts_after(&self, number: i64) -> Result<Vec<Alert>> {
         let read = || {
             let mut query = self.connection.prepare(
@@ -210,27 +214,6 @@ impl Inbox {
             anyhow::Ok(alerts)
         };
         write().with_context(|| format!("the alerts were not saved in {}", self.path.display()))
-    }
-
-    fn settings<T: DeserializeOwned>(&self, kind: &str) -> Result<BTreeMap<String, T>> {
-        let read = || {
-            let mut query = self.connection.prepare("SELECT name, value FROM settings WHERE kind = ?")?;
-            let rows = query.query_and_then([kind], |row| {
-                anyhow::Ok((row.get(0)?, serde_json::from_str(&row.get::<_, String>(1)?)?))
-            })?;
-            rows.collect::<Result<_>>()
-        };
-        read().with_context(|| format!("cannot read {}", self.path.display()))
-    }
-
-    fn set(&self, kind: &str, name: &str, value: Option<&impl Serialize>) -> Result<()> {
-        let written = match value.map(serde_json::to_string).transpose()? {
-            Some(json) => self
-                .connection
-                .execute("INSERT OR REPLACE INTO settings VALUES (?, ?, ?)", [kind, name, &json]),
-            None => self.connection.execute("DELETE FROM settings WHERE kind = ? AND name = ?", [kind, name]),
-        };
-        written.map(drop).with_context(|| format!("cannot write {}", self.path.display()))
     }
 }
 

@@ -1,8 +1,9 @@
-//! What is kept on disk for one data set: how it is read, a cache of it, runs, verdicts and alerts.
+//! What is kept on disk for one data set: how it is read, a cache of it, runs, verdicts, alerts, lists, rules and cases.
 //!
 //! Nothing is ever written beside the user's data.
 
 mod cache;
+pub mod cases;
 mod changes;
 mod first_reading;
 mod follower;
@@ -10,10 +11,12 @@ pub mod home;
 pub mod inbox;
 mod matcher;
 mod migration;
+mod named_values;
 mod opened_verdicts;
 pub mod record;
 mod run_writer;
 mod runs;
+pub mod screening;
 mod stamp;
 mod subject;
 pub mod verdicts;
@@ -41,6 +44,9 @@ pub use runs::{EventReader, Run, RunState};
 /// Of the settings and of runs. The cache, models and verdicts each have their own.
 const FORMAT_VERSION: u32 = 2;
 const SETTINGS: &str = "workspace.json";
+
+/// It changes whenever a file does, and is `None` while there is none.
+pub type FileStamp = Option<(u64, std::time::SystemTime)>;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -136,7 +142,13 @@ impl Workspace {
     }
 
     fn has_stored_work(&self) -> bool {
-        self.verdicts_stamp().is_some() || !self.run_ids().is_empty()
+        [self.verdicts_stamp(), self.cases_stamp(), self.screening_stamp()].iter().any(Option::is_some)
+            || !self.run_ids().is_empty()
+    }
+
+    fn stamp_of(&self, file: &str) -> FileStamp {
+        let about = fs::metadata(self.root.join(file)).ok()?;
+        Some((about.len(), about.modified().ok()?))
     }
 
     fn remember(&self, settings: &Settings) -> Result<()> {

@@ -145,9 +145,6 @@ pub fn author() -> String {
     named.or_else(|| whoami::username().ok()).unwrap_or_else(|| "unknown".to_owned())
 }
 
-/// Changes whenever a verdict is written.
-pub type VerdictsStamp = Option<(u64, std::time::SystemTime)>;
-
 pub struct Verdicts {
     connection: Connection,
     path: PathBuf,
@@ -170,9 +167,8 @@ impl Workspace {
         if self.root.join(FILE).exists() { self.verdicts()?.history() } else { Ok(Vec::new()) }
     }
 
-    pub fn verdicts_stamp(&self) -> VerdictsStamp {
-        let about = std::fs::metadata(self.root.join(FILE)).ok()?;
-        Some((about.len(), about.modified().ok()?))
+    pub fn verdicts_stamp(&self) -> super::FileStamp {
+        self.stamp_of(FILE)
     }
 
     pub fn verdicts(&self) -> Result<Verdicts> {

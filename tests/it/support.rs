@@ -116,7 +116,7 @@ impl Sandbox {
         txlens::session::investigate(
             opened,
             &ScoreRequest::InUse,
-            Unscored::RankBySubscores,
+            Unscored::Rank,
             Compute::new(device::Request::Cpu, None).unwrap(),
             &quiet,
         )

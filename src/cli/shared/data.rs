@@ -21,6 +21,8 @@ pub struct DataArgs {
     reading: ReadingArgs,
     #[arg(skip)]
     is_followed: bool,
+    #[arg(skip)]
+    list_file: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -241,6 +243,11 @@ impl DataArgs {
         Ok(())
     }
 
+    /// This file is a list, and no part of the data even if it lies in its folder.
+    pub fn without_list(self, file: Option<PathBuf>) -> Self {
+        Self { list_file: file, ..self }
+    }
+
     /// For a command that goes on following the data.
     pub fn followed(mut self) -> Self {
         self.is_followed = true;
@@ -252,6 +259,10 @@ impl DataArgs {
         let (workspace, mut options) = self.reading.resolve(&origin)?;
         session::lend_schema(scores, &mut options)?;
         options.is_followed = self.is_followed;
+        let in_folder = self.list_file.as_ref().filter(|file| session::lies_in_data(&origin, file));
+        options
+            .list_files
+            .extend(in_folder.and_then(|file| Some(file.file_name()?.to_string_lossy().into_owned())));
         let opened = workspace.open(origin, options, progress);
         progress.clear();
         opened

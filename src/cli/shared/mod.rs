@@ -9,4 +9,4 @@ pub mod training;
 pub mod values;
 
 pub use data::{DataArgs, ReadingArgs};
-pub use scores::{CaseArgs, DeviceArgs, ScoreArgs, ThresholdArgs};
+pub use scores::{CaseArgs, DeviceArgs, ScoreArgs, ThresholdArgs, desk_without_scores};

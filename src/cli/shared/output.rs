@@ -49,6 +49,16 @@ pub fn json_about(data: &Dataset, object: &impl Serialize) -> Result<()> {
     json(&WithNotices { object, notices: data.notices().collect() })
 }
 
+/// Cells that a spreadsheet would run as formulas stay text.
+pub fn csv(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
+    let mut csv = csv::Writer::from_writer(stdout());
+    csv.write_record(header)?;
+    for row in rows {
+        csv.write_record(row.iter().map(|cell| crate::text::inert_cell(cell).into_owned()))?;
+    }
+    Ok(csv.flush()?)
+}
+
 /// Rows as aligned columns.
 pub fn table(rows: &[Vec<String>]) -> String {
     let cells = |column: usize| rows.iter().filter_map(move |row| row.get(column));

@@ -61,14 +61,22 @@ impl ScoreArgs {
 
     /// Opens the data with these scores, and says what must be known about them.
     pub fn desk(&self, data: &DataArgs) -> Result<Desk> {
-        let (compute, progress) = (self.device.compute()?, Progress::on_stderr());
-        let opened = data.open_for(&self.request(), &progress)?;
-        let (desk, notes) =
-            session::investigate(opened, &self.request(), Unscored::RankBySubscores, compute, &progress)?;
-        progress.clear();
-        output::notices(&notes);
-        Ok(desk)
+        open_desk(data, &self.request(), self.device.compute()?)
     }
+}
+
+/// For commands that need no scores.
+pub fn desk_without_scores(data: &DataArgs) -> Result<Desk> {
+    open_desk(data, &ScoreRequest::Nothing, Compute::new(device::Request::Cpu, None)?)
+}
+
+fn open_desk(data: &DataArgs, request: &ScoreRequest, compute: Compute) -> Result<Desk> {
+    let progress = Progress::on_stderr();
+    let opened = data.open_for(request, &progress)?;
+    let (desk, notes) = session::investigate(opened, request, Unscored::Rank, compute, &progress)?;
+    progress.clear();
+    output::notices(&notes);
+    Ok(desk)
 }
 
 /// One node, with the data and scores around it.

@@ -8,6 +8,7 @@ mod catalogue;
 mod feature;
 mod fold;
 mod marks;
+mod party_window;
 mod sentences;
 mod state;
 mod table;
@@ -26,6 +27,7 @@ use crate::progress::Progress;
 pub use catalogue::{of_counterparties, of_parties, overview};
 pub use feature::{HistoryFeature, Key, Mark, Orientation, Series, Statistic, TransferFeature, Window};
 pub use fold::Fold;
+pub use party_window::PartyWindows;
 
 /// Transfers that go through the fold at a time.
 const BLOCK: usize = 4096;

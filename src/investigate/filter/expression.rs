@@ -8,6 +8,8 @@ use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
 use super::tokens::Operator;
+use super::window::WindowSum;
+use crate::array::Array;
 use crate::graph::Node;
 use crate::investigate::column::{Column, Value};
 use crate::investigate::desk::Desk;
@@ -27,6 +29,18 @@ pub(super) enum Expression {
     Any(Vec<Expression>),
     Not(Box<Expression>),
     Compare(Comparison),
+    Window(Box<WindowComparison>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct WindowComparison {
+    pub sum: WindowSum,
+    /// Which transfers count.
+    pub condition: Expression,
+    pub operator: Operator,
+    pub limit: f64,
+    /// Empty until the filter is prepared.
+    pub values: Array<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -79,6 +93,14 @@ impl fmt::Display for Mistake {
 impl std::error::Error for Mistake {}
 
 impl Filter {
+    /// A copy for which all slow work on this data is done. Only such a one can say what it accepts.
+    pub fn prepared(&self, desk: &Desk) -> Self {
+        self.columns().into_iter().for_each(|column| column.prepare(desk));
+        let mut filter = self.clone();
+        filter.expression.fill_windows(desk);
+        filter
+    }
+
     #[inline]
     pub fn accepts(&self, desk: &Desk, node: Node) -> bool {
         self.expression.accepts(desk, node)
@@ -144,12 +166,28 @@ impl Expression {
             Self::Any(parts) => parts.iter().any(|part| part.accepts(desk, node)),
             Self::Not(inner) => !inner.accepts(desk, node),
             Self::Compare(comparison) => comparison.holds(desk, node),
+            Self::Window(window) => {
+                // Sums are differences of running totals, and carry their rounding.
+                let value = window.values.get(node.index()).map(|value| (value * 1e6).round() / 1e6);
+                window.operator.holds_for(value.and_then(|value| value.partial_cmp(&window.limit)))
+            }
+        }
+    }
+
+    fn fill_windows(&mut self, desk: &Desk) {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter_mut().for_each(|part| part.fill_windows(desk)),
+            Self::Not(inner) => inner.fill_windows(desk),
+            Self::Window(window) => {
+                window.values = window.sum.values(desk, |transfer| window.condition.accepts(desk, transfer))
+            }
+            Self::Everything | Self::Compare(_) => {}
         }
     }
 
     fn comparisons(&self) -> Vec<&Comparison> {
         match self {
-            Self::Everything => Vec::new(),
+            Self::Everything | Self::Window(_) => Vec::new(),
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::comparisons).collect(),
             Self::Not(inner) => inner.comparisons(),
             Self::Compare(comparison) => vec![comparison],
@@ -159,6 +197,20 @@ impl Expression {
 
 impl Comparison {
     fn holds(&self, desk: &Desk, node: Node) -> bool {
+        let among_several = match (&self.operand, self.operator) {
+            (Operand::Text(wanted), Operator::Equal | Operator::Unequal) => {
+                self.column.has_value(desk, node, wanted)
+            }
+            (&Operand::Number(number), Operator::Equal | Operator::Unequal)
+                if self.column == Column::Finding && number >= 1.0 =>
+            {
+                Some(desk.signals.patterns.places_of(desk.data(), node).contains(&(number as u32 - 1)))
+            }
+            _ => None,
+        };
+        if let Some(has_it) = among_several {
+            return has_it == (self.operator == Operator::Equal);
+        }
         let order = match (self.column.value(desk, node), &self.operand) {
             (Value::Text(text), Operand::Text(wanted)) => self.order_texts(text, wanted),
             (Value::Time(clock, time), Operand::Text(wanted)) => self.order_texts(&clock.show(time), wanted),
@@ -183,14 +235,7 @@ impl Comparison {
             },
             _ => None,
         };
-        match self.operator {
-            Operator::Equal | Operator::Contains => order == Some(Ordering::Equal),
-            Operator::Unequal => order != Some(Ordering::Equal),
-            Operator::Below => order.is_some_and(Ordering::is_lt),
-            Operator::AtMost => order.is_some_and(Ordering::is_le),
-            Operator::Above => order.is_some_and(Ordering::is_gt),
-            Operator::AtLeast => order.is_some_and(Ordering::is_ge),
-        }
+        self.operator.holds_for(order)
     }
 
     fn order_texts(&self, text: &str, wanted: &str) -> Option<Ordering> {

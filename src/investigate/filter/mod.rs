@@ -7,6 +7,7 @@ mod expression;
 mod operands;
 mod parse;
 mod tokens;
+mod window;
 
 pub use completion::completions;
 pub use expression::{Filter, Mistake, contains};

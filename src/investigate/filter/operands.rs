@@ -72,7 +72,18 @@ fn text_operand(column: Column, text: &str) -> Result<Operand, String> {
         (Column::Label, "illicit" | "1") => "fraud".to_owned(),
         (Column::Label, "licit" | "0") => "honest".to_owned(),
         (Column::Label, "none") => "unknown".to_owned(),
-        (Column::Note | Column::Step | Column::AlertModel | Column::Text(_), "none") => String::new(),
+        (Column::Pattern, "none") => return Ok(Operand::Text(String::new())),
+        (
+            Column::Note
+            | Column::Step
+            | Column::AlertModel
+            | Column::Text(_)
+            | Column::Detail(_)
+            | Column::List
+            | Column::ListedAs
+            | Column::RaisedBy,
+            "none",
+        ) => String::new(),
         _ => text.to_owned(),
     };
     if column.words().is_empty() || column.words().contains(&text.to_lowercase().as_str()) {
@@ -80,6 +91,15 @@ fn text_operand(column: Column, text: &str) -> Result<Operand, String> {
     } else {
         Err(format!("one of {} is expected here", column.words().join(", ")))
     }
+}
+
+/// `9000`, `9e3` or `9,000`.
+pub fn plain_number(text: &str) -> Option<f64> {
+    let whole = text.split('.').next()?;
+    let has_thousands =
+        !whole.starts_with(['0', ',']) && whole.split(',').skip(1).all(|group| group.len() == 3);
+    let digits = if has_thousands { text.replace(',', "") } else { text.to_owned() };
+    digits.parse().ok().filter(|number: &f64| !number.is_nan())
 }
 
 fn number_operand(desk: &Desk, column: Column, operator: Operator, text: &str) -> Result<f64, String> {
@@ -94,7 +114,7 @@ fn number_operand(desk: &Desk, column: Column, operator: Operator, text: &str) -
         ("none", _) => return Ok(f64::NAN),
         (_, Some(span)) if counts_hours() => Clock::Calendar.duration(span.length),
         (_, Some(_)) => return Err(format!("{} is no length of time, so a plain number is expected", column.name(desk))),
-        _ => text.parse().ok().filter(|number: &f64| !number.is_nan()).ok_or(
+        _ => plain_number(text).ok_or(
             "a number is expected here, such as 0.9 or 1500, or another column, or `none` for a missing value",
         )?,
     };

@@ -2,12 +2,15 @@
 //! any  = all { "or" all }
 //! all  = term { "and" term }
 //! term = "not" term | "(" any ")" | COLUMN OPERATOR OPERAND | "flagged" | "is_new" | PART-OF-AN-ID
+//!      | ("count" | "sum") "(" ("sent" | "received") ["in" SPAN] ["where" any] ")" OPERATOR NUMBER
 //! ```
 
-use super::expression::{Comparison, Expression, Filter, Mistake, Operand};
+use super::expression::{Comparison, Expression, Filter, Mistake, Operand, WindowComparison};
 use super::operands;
 use super::tokens::{self, Fault, Kind, Operator, Token};
-use crate::data::canonical_id;
+use super::window::WindowSum;
+use crate::data::{Clock, DAY, TimeSpan, canonical_id};
+use crate::features::history::Window;
 use crate::investigate::column::Column;
 use crate::investigate::desk::Desk;
 
@@ -19,6 +22,9 @@ struct Parser<'a> {
     /// Those not yet read.
     tokens: &'a [Token],
     end: usize,
+    /// Those that can be named: the rows' own, or inside a window those of transfers.
+    columns: Vec<Column>,
+    is_in_window: bool,
 }
 
 pub fn parse(text: &str, desk: &Desk) -> Result<Filter, Mistake> {
@@ -38,7 +44,8 @@ fn expression(text: &str, desk: &Desk) -> Result<Expression, Fault> {
             format!("the filter is longer than the limit of {MOST_TOKENS} words"),
         ));
     }
-    let mut parser = Parser { desk, tokens: &tokens, end: text.len() };
+    let mut parser =
+        Parser { desk, tokens: &tokens, end: text.len(), columns: Column::all(desk), is_in_window: false };
     let filter = parser.any(0)?;
     match parser.tokens.first() {
         None => Ok(filter),
@@ -88,7 +95,13 @@ impl<'a> Parser<'a> {
         }
         let name =
             self.take(is_text).ok_or_else(|| self.fault("a column or a part of an id is expected here"))?;
-        let column = Column::named(self.desk, &name.text);
+        if name.kind == Kind::Word
+            && ["count", "sum"].contains(&name.text.as_str())
+            && self.take(|kind| kind == Kind::Open).is_some()
+        {
+            return self.window(name, depth);
+        }
+        let column = Column::named_among(&self.columns, self.desk, &name.text);
         let Some(&Token { kind: Kind::Operator(operator), .. }) =
             self.take(|kind| matches!(kind, Kind::Operator(_)))
         else {
@@ -99,6 +112,9 @@ impl<'a> Parser<'a> {
                     Ok(Expression::Compare(compare(column, Operator::Equal, Operand::Number(1.0))))
                 }
                 Some(_) => Err(self.fault(format!("a comparison is expected, as in `{} = …`", name.text))),
+                None if self.is_in_window => {
+                    Err(self.fault("a comparison is expected, as in `amount > 9000`"))
+                }
                 None => {
                     let part = Operand::Text(canonical_id(&name.text).into_owned());
                     let searched = [Column::Id, Column::Sender, Column::Receiver];
@@ -111,7 +127,8 @@ impl<'a> Parser<'a> {
                 }
             };
         };
-        let column = column.ok_or_else(|| (name.span.clone(), no_such_column(self.desk, &name.text)))?;
+        let column =
+            column.ok_or_else(|| (name.span.clone(), not_among(&self.columns, self.desk, &name.text)))?;
         // A date with its time, `today - 7d` and `3 * amount` are several words.
         let words: Vec<&Token> = std::iter::from_fn(|| self.take(is_text)).collect();
         let (Some(first), Some(last)) = (words.first(), words.last()) else {
@@ -119,6 +136,9 @@ impl<'a> Parser<'a> {
         };
         let span = first.span.start..last.span.end;
         match operands::read(self.desk, column, operator, &words) {
+            Ok(Operand::Column(other, _)) if !self.columns.contains(&other) => {
+                Err((span, "a transfer has no such column".to_owned()))
+            }
             Ok(operand) => Ok(Expression::Compare(Comparison { column, operator, operand, span })),
             Err(_) if operands::read(self.desk, column, operator, &words[..1]).is_ok() => Err((
                 words[1].span.clone(),
@@ -127,6 +147,59 @@ impl<'a> Parser<'a> {
             Err(cause) => Err((span, cause)),
         }
     }
+
+    fn take_word(&mut self, word: &str) -> bool {
+        self.tokens.first().is_some_and(|token| token.text.eq_ignore_ascii_case(word))
+            && self.take(|kind| kind == Kind::Word).is_some()
+    }
+
+    /// What follows `count(` or `sum(`.
+    fn window(&mut self, name: &Token, depth: usize) -> Result<Expression, Fault> {
+        let is_count = name.text == "count";
+        match &self.desk.data().ledger {
+            _ if self.is_in_window => {
+                return Err((name.span.clone(), "one window cannot hold another".to_owned()));
+            }
+            Some(ledger) if is_count || ledger.amounts.is_some() => {}
+            _ => return Err((name.span.clone(), format!("this data has no transfers to {}", name.text))),
+        }
+        let is_sent = self.take_word("sent");
+        if !is_sent && !self.take_word("received") {
+            return Err(self.fault("`sent` or `received` is expected here, as in `count(sent in 7d)`"));
+        }
+        let mut window = Window::All;
+        if self.take_word("in") {
+            let fault = self.fault("a window is 1h, 1d, 7d or 30d; without `in`, it is all time");
+            let span = self.take(is_text).and_then(|word| word.text.parse::<TimeSpan>().ok());
+            window = span
+                .filter(|span| span.clock == Clock::Calendar)
+                .and_then(|span| Window::of_days(span.length / DAY))
+                .ok_or(fault)?;
+        }
+        let mut condition = Expression::Everything;
+        if self.take_word("where") {
+            let mut inner = Parser { columns: Column::of_transfers(self.desk), is_in_window: true, ..*self };
+            condition = inner.any(depth + 1)?;
+            self.tokens = inner.tokens;
+        }
+        self.take(|kind| kind == Kind::Close)
+            .ok_or_else(|| self.fault("`in`, `where` or `)` is expected here"))?;
+        let fault = self.fault("a comparison with a number is expected here, such as `>= 3`");
+        let operator =
+            self.take(|kind| matches!(kind, Kind::Operator(operator) if operator != Operator::Contains));
+        let limit = self.take(is_text).and_then(|word| operands::plain_number(&word.text));
+        let (Some(&Token { kind: Kind::Operator(operator), .. }), Some(limit)) = (operator, limit) else {
+            return Err(fault);
+        };
+        let sum = WindowSum::new(is_count, is_sent, window);
+        Ok(Expression::Window(Box::new(WindowComparison {
+            sum,
+            condition,
+            operator,
+            limit,
+            values: Default::default(),
+        })))
+    }
 }
 
 fn is_text(kind: Kind) -> bool {
@@ -134,7 +207,11 @@ fn is_text(kind: Kind) -> bool {
 }
 
 pub fn no_such_column(desk: &Desk, name: &str) -> String {
-    let names = Column::all(desk).into_iter().map(|column| column.name(desk));
+    not_among(&Column::all(desk), desk, name)
+}
+
+fn not_among(columns: &[Column], desk: &Desk, name: &str) -> String {
+    let names = columns.iter().map(|column| column.name(desk));
     let closest = names
         .map(|own| (strsim::jaro(&own.to_lowercase(), &name.to_lowercase()), own))
         .max_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,5 +1,6 @@
 //! Cuts a filter into words, quoted texts, operators and brackets.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,6 +12,20 @@ pub enum Operator {
     Above,
     AtLeast,
     Contains,
+}
+
+impl Operator {
+    /// `order` is that of the value to what it is compared with; `None` if one is missing.
+    pub fn holds_for(self, order: Option<Ordering>) -> bool {
+        match self {
+            Self::Equal | Self::Contains => order == Some(Ordering::Equal),
+            Self::Unequal => order != Some(Ordering::Equal),
+            Self::Below => order.is_some_and(Ordering::is_lt),
+            Self::AtMost => order.is_some_and(Ordering::is_le),
+            Self::Above => order.is_some_and(Ordering::is_gt),
+            Self::AtLeast => order.is_some_and(Ordering::is_ge),
+        }
+    }
 }
 
 /// The place and cause of a mistake.

@@ -89,7 +89,7 @@ pub fn draw(desk: &Desk, centre: Node, explanation: Option<&Explanation>) -> Dra
                 let text = format!(
                     "{} {} {}{cycle}",
                     desk.known(node).glyph(),
-                    cut_middle(data.id(node), 11),
+                    cut_middle(desk.name_of(node), 11),
                     score_text(score, 2)
                 );
                 (

@@ -1,11 +1,11 @@
-//! How much of a node's money is known fraud's.
+//! How much of a node's money is that of known fraud or of listed risks.
 
 use std::fmt;
 
 use hashbrown::HashMap;
 use serde::Serialize;
 
-use super::paths::{Hop, onward};
+use super::moves::{Move, Moves};
 use crate::data::{AccountId, Total, TransferId};
 use crate::graph::{Direction, Node};
 use crate::investigate::Desk;
@@ -59,32 +59,28 @@ impl fmt::Display for Exposure {
 }
 
 /// Each hop's money, less what its party was refunded. `None` if an amount is unknown, since that could be the largest.
-fn sizes(hops: &[Hop]) -> Option<Vec<f64>> {
+fn sizes(hops: &[Move]) -> Option<Vec<f64>> {
     let amounts: Vec<f64> = hops.iter().map(|hop| hop.amount).collect::<Option<_>>()?;
     if amounts.iter().all(|&amount| amount >= 0.0) {
         return Some(amounts);
     }
     let mut by_party: HashMap<Node, (f64, f64)> = HashMap::new();
     for (hop, amount) in hops.iter().zip(&amounts) {
-        let (net, gross) = by_party.entry(hop.node).or_default();
+        let (net, gross) = by_party.entry(hop.place).or_default();
         (*net, *gross) = (*net + amount, *gross + amount.abs());
     }
-    let size = |(hop, amount): (&Hop, f64)| {
-        let (net, gross) = by_party[&hop.node];
+    let size = |(hop, amount): (&Move, f64)| {
+        let (net, gross) = by_party[&hop.place];
         if gross > 0.0 { (amount * net / gross).abs() } else { 0.0 }
     };
     Some(hops.iter().zip(amounts).map(size).collect())
 }
 
-pub(super) fn exposure(desk: &Desk, start: Node, direction: Direction) -> Exposure {
-    let (data, onward) = (desk.data(), onward(desk.data(), start, direction));
+pub(super) fn exposure(desk: &Desk, moves: &Moves) -> Exposure {
+    let (data, start, direction) = (desk.data(), moves.start.place, moves.direction);
     let ledger = data.account_ledger();
-    let link_count = |node: Node| match ledger {
-        Some(ledger) => ledger.transfers_of(AccountId::of_node(node)).len(),
-        None => data.graph.towards(direction).of(node).len(),
-    };
-    let total_amount =
-        sizes(&onward(Hop::start(start))).map(|sizes| sizes.iter().sum()).filter(|&total: &f64| total > 0.0);
+    let first = moves.from(start, moves.start.clock, None);
+    let total_amount = sizes(&first).map(|sizes| sizes.iter().sum()).filter(|&total: &f64| total > 0.0);
     let by_currency = ledger
         .filter(|ledger| total_amount.is_none() && ledger.converted.is_some())
         .map(|ledger| {
@@ -96,28 +92,33 @@ pub(super) fn exposure(desk: &Desk, start: Node, direction: Direction) -> Exposu
             ledger.total(ledger.transfers_of(AccountId::of_node(start)).iter().copied().filter(is_on_side))
         })
         .filter(|total| *total != Total::default());
-    let (mut reached, mut unfollowed, mut shares) = ([0.0; HOPS], 0.0, vec![(Hop::start(start), 1.0)]);
+    let mut reached = [0.0; HOPS];
+    let mut unfollowed = 0.0;
+    let mut arrivals: HashMap<Node, Vec<Arrival>> =
+        HashMap::from([(start, vec![Arrival { clock: moves.start.clock, share: 1.0 }])]);
     for reached in &mut reached {
+        let whole = |arrivals: &[Arrival]| arrivals.iter().map(|arrival| arrival.share).sum::<f64>();
+        let mut places: Vec<(f64, Node, Vec<Arrival>)> =
+            arrivals.drain().map(|(place, own)| (whole(&own), place, own)).collect();
+        places.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         let mut looked_at = 0;
-        for (hop, share) in merged(std::mem::take(&mut shares)) {
-            looked_at += link_count(hop.node);
+        for (share, place, own) in places {
+            looked_at += moves.count_at(place);
             if share < DUST && looked_at > LINKS_PER_HOP {
                 unfollowed += share;
                 continue;
             }
-            let next = onward(hop);
-            let Some(sizes) = total_amount.map_or_else(|| Some(vec![1.0; next.len()]), |_| sizes(&next))
-            else {
+            let Some(onward) = pass_on(moves, place, own, total_amount.is_some()) else {
                 unfollowed += share;
                 continue;
             };
-            let all: f64 = sizes.iter().sum();
-            for (hop, size) in next.iter().zip(sizes).filter(|(hop, size)| hop.node != start && *size > 0.0) {
-                let part = share * size / all;
-                if desk.known(hop.node).is_fraud() {
-                    *reached += part;
-                } else {
-                    shares.push((*hop, part));
+            for (step, share) in
+                onward.into_iter().filter(|(step, share)| step.node != moves.start.node && *share > 0.0)
+            {
+                if moves.is_risk(&step) {
+                    *reached += share;
+                } else if !moves.ends_trace(&step) {
+                    arrivals.entry(step.place).or_default().push(Arrival { clock: step.clock, share });
                 }
             }
         }
@@ -132,12 +133,34 @@ pub(super) fn exposure(desk: &Desk, start: Node, direction: Direction) -> Exposu
     }
 }
 
-/// Shares that arrive at one node at one time go on as one. The largest come first.
-fn merged(mut shares: Vec<(Hop, f64)>) -> Vec<(Hop, f64)> {
-    let place = |(hop, _): &(Hop, f64)| (hop.node, hop.clock.to_bits());
-    shares.sort_by_key(place);
-    let joined = |alike: &[(Hop, f64)]| (alike[0].0, alike.iter().map(|(_, share)| share).sum::<f64>());
-    let mut shares: Vec<_> = shares.chunk_by(|a, b| place(a) == place(b)).map(joined).collect();
-    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-    shares
+struct Arrival {
+    clock: f64,
+    share: f64,
+}
+
+/// Spreads each arrival over the moves that are open after it, in one sweep however many there are of both.
+/// `None` if an amount is unknown.
+fn pass_on(
+    moves: &Moves,
+    place: Node,
+    mut arrivals: Vec<Arrival>,
+    by_amount: bool,
+) -> Option<Vec<(Move, f64)>> {
+    arrivals.sort_by(|a, b| a.clock.total_cmp(&b.clock));
+    let earliest = arrivals.first()?.clock;
+    let steps = moves.from(place, earliest, None);
+    let sizes = if by_amount { sizes(&steps)? } else { vec![1.0; steps.len()] };
+    let mut still_open = vec![0.0; steps.len() + 1];
+    (0..steps.len()).rev().for_each(|index| still_open[index] = still_open[index + 1] + sizes[index]);
+    let mut waiting = arrivals.iter().peekable();
+    let mut share_per_size = 0.0;
+    let spread = |(index, step): (usize, Move)| {
+        while let Some(arrival) =
+            waiting.next_if(|arrival| step.clock.is_nan() || arrival.clock <= step.clock)
+        {
+            share_per_size += if still_open[index] > 0.0 { arrival.share / still_open[index] } else { 0.0 };
+        }
+        (Move { clock: step.clock.max(earliest), ..step }, share_per_size * sizes[index])
+    };
+    Some(steps.into_iter().enumerate().map(spread).collect())
 }

@@ -1,11 +1,13 @@
 //! Where money came from and went: paths to known fraud, exposure, and the shapes that a node is part of.
 
 mod exposure;
+mod moves;
 mod paths;
 mod shapes;
 
 pub use self::exposure::Exposure;
 use self::exposure::exposure;
+use self::moves::Moves;
 use self::paths::search;
 pub use self::paths::{Hop, Path, path_between};
 pub use self::shapes::Shape;
@@ -16,6 +18,8 @@ use crate::graph::{Direction, Node};
 
 const MOST_HOPS: usize = 10;
 const MOST_PATHS: usize = 5;
+/// A path is looked for with the money, and only then against it.
+pub const BOTH_WAYS: [Direction; 2] = [Direction::Downstream, Direction::Upstream];
 pub const NO_PATH: &str = "no path leads there, with the flow or against it";
 
 pub struct Side {
@@ -34,16 +38,15 @@ pub struct Trace {
 impl Trace {
     pub fn new(desk: &Desk, node: Node) -> Self {
         let data = desk.data();
-        let side = |&direction: &Direction| Side {
-            direction,
-            exposure: exposure(desk, node, direction),
-            paths: search(data, node, direction, [MOST_HOPS, MOST_PATHS], |other| {
-                other != node && desk.known(other).is_fraud()
-            }),
+        let side = |&direction: &Direction| {
+            let moves = Moves::new(desk, node, direction);
+            let paths =
+                search(&moves, [MOST_HOPS, MOST_PATHS], |step| step.node != node && moves.is_risk(step));
+            Side { direction, exposure: exposure(desk, &moves), paths }
         };
         let directions =
             &[Direction::Upstream, Direction::Downstream][usize::from(data.graph.is_undirected())..];
-        Self { node, sides: directions.iter().map(side).collect(), shapes: shapes(data, node) }
+        Self { node, sides: directions.iter().map(side).collect(), shapes: shapes(desk, node) }
     }
 }
 
@@ -66,6 +69,7 @@ pub fn describe_hop(data: &Dataset, direction: Direction, hop: &Hop, with_time: 
     let parts = [
         Some(arrow.to_owned()),
         hop.amount.map(crate::text::number),
+        (hop.transfers > 1).then(|| format!("×{}", crate::text::count(hop.transfers))),
         hop.time(data).filter(|_| with_time).map(|time| format!("at {time}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")

@@ -1,109 +1,57 @@
-//! Shortest paths with or against the money. In a ledger with times, money can move on only after it has arrived.
+//! Shortest paths with or against the money.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
-use crate::data::{AccountId, Dataset, TransferId};
-use crate::features::MONEY_LINKS;
-use crate::graph::{Direction, Graph, Node};
+use super::moves::{Move, Moves};
+use crate::data::{Dataset, TransferId};
+use crate::graph::{Direction, Node};
+use crate::investigate::Desk;
 
-/// One move along an edge, or in a ledger along one transfer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hop {
-    /// Where the move arrives, in the direction of the search.
     pub node: Node,
+    /// Between two accounts, all that moved once the money had come; and so many transfers.
     pub amount: Option<f64>,
+    pub transfers: usize,
+    /// The first of those.
     pub transfer: Option<TransferId>,
-    /// The transfer's time, negated upstream, so that it never falls along a path.
-    pub(super) clock: f64,
 }
 
 impl Hop {
-    pub(super) fn start(node: Node) -> Self {
-        Self { node, amount: None, transfer: None, clock: f64::MIN }
-    }
-
     pub fn time(&self, data: &Dataset) -> Option<String> {
-        data.account_ledger()?.show_time(self.transfer?)
+        data.ledger.as_ref()?.show_time(self.transfer?)
     }
 }
 
-/// The links to follow from a node. For a transfer, those along which money moves on; or, if it has none, as a
-/// card payment has none, those to its parties' other transfers.
-pub(super) fn traced_graph(data: &Dataset, start: Node) -> &Graph {
-    let money = data
-        .relations
-        .iter()
-        .find(|relation| data.transfer_ledger().is_some() && relation.name == MONEY_LINKS);
-    let has_links =
-        |graph: &&Graph| !graph.outgoing().of(start).is_empty() || !graph.incoming().of(start).is_empty();
-    money.map(|money| &money.graph).filter(has_links).unwrap_or(&data.graph)
-}
-
-/// The moves that can follow any one, in this direction.
-pub(super) fn onward(data: &Dataset, start: Node, direction: Direction) -> impl Fn(Hop) -> Vec<Hop> {
-    let graph = traced_graph(data, start);
-    let between = data.amounts();
-    move |last| {
-        let Some(transfers) = data.account_ledger() else {
-            let hop = |&node: &Node| {
-                let (from, to) = direction.orient(last.node, node);
-                Hop { amount: between(from, to), ..Hop::start(node) }
-            };
-            return graph.towards(direction).of(last.node).iter().map(hop).collect();
-        };
-        let hop = |&row: &TransferId| {
-            let (from, to) = transfers.ends(row);
-            let is_directed = !data.graph.is_undirected();
-            let direction = if is_directed {
-                direction
-            } else if from == last.node {
-                Direction::Downstream
-            } else {
-                Direction::Upstream
-            };
-            let (own, node) = direction.orient(from, to);
-            let time = transfers.time(row).filter(|_| is_directed);
-            let clock =
-                time.map_or(last.clock, |time| if direction == Direction::Downstream { time } else { -time });
-            let is_open =
-                own == last.node && node != own && clock >= last.clock && !transfers.has_failed(row);
-            is_open.then(|| Hop { node, amount: transfers.moved(row), transfer: Some(row), clock })
-        };
-        transfers.transfers_of(AccountId::of_node(last.node)).iter().filter_map(hop).collect()
-    }
-}
-
-/// The moves from a start, which is not among them.
+/// The hops from a start, which is not among them.
 pub type Path = Vec<Hop>;
 
-/// Shortest paths to up to `most` different goals, nearest first. A path ends at its first goal.
-pub(super) fn search(
-    data: &Dataset,
-    start: Node,
-    direction: Direction,
-    [hops, most]: [usize; 2],
-    is_goal: impl Fn(Node) -> bool,
-) -> Vec<Path> {
-    // A node is taken up again when a longer path gets there sooner, since that may open more transfers.
-    let mut soonest: HashMap<Node, f64> = HashMap::new();
-    let (mut tree, mut level, mut paths) = (vec![(Hop::start(start), 0)], 0..1, Vec::new());
-    let onward = onward(data, start, direction);
+/// Shortest paths to up to `most` different goals, nearest first. A path ends at its first goal, and passes no service.
+pub(super) fn search(moves: &Moves, [hops, most]: [usize; 2], is_goal: impl Fn(&Move) -> bool) -> Vec<Path> {
+    // A place is taken up again when a longer path gets there sooner, but only for the transfers which that opens.
+    let mut soonest: HashMap<Node, f64> = HashMap::from([(moves.start.place, moves.start.clock)]);
+    let mut searched_from: HashMap<Node, f64> = HashMap::new();
+    let mut goals = HashSet::new();
+    let mut tree = vec![(moves.start, 0)];
+    let mut level = 0..1;
+    let mut paths = Vec::new();
     for _ in 0..hops {
         for parent in level.clone() {
-            let mut next = onward(tree[parent].0);
-            next.sort_by(|a, b| a.clock.total_cmp(&b.clock));
-            for hop in next {
-                if soonest.get(&hop.node).is_some_and(|&clock| clock <= hop.clock) {
-                    continue;
-                } else if is_goal(hop.node) {
-                    soonest.insert(hop.node, f64::MIN);
-                    let way_back = std::iter::successors(Some((hop, parent)), |&(_, place)| {
-                        (place > 0).then(|| tree[place])
-                    });
-                    paths.push(way_back.map(|(hop, _)| hop).collect::<Path>().into_iter().rev().collect());
-                } else if hop.node != start {
-                    soonest.insert(hop.node, hop.clock);
-                    tree.push((hop, parent));
+            let Move { place, clock, .. } = tree[parent].0;
+            let earlier = searched_from.get(&place).copied();
+            if earlier.is_some_and(|earlier| earlier <= clock) {
+                continue;
+            }
+            searched_from.insert(place, clock);
+            for step in moves.from(place, clock, earlier) {
+                let step = Move { clock: step.clock.max(clock), ..step };
+                if is_goal(&step) {
+                    paths.extend(goals.insert(step.node).then(|| path_to(moves, &tree, step, parent)));
+                } else if !moves.ends_trace(&step)
+                    && soonest.get(&step.place).is_none_or(|&known| step.clock < known)
+                {
+                    soonest.insert(step.place, step.clock);
+                    tree.push((step, parent));
                 }
                 if paths.len() == most {
                     return paths;
@@ -118,13 +66,30 @@ pub(super) fn search(
     paths
 }
 
-/// The shortest path from `start` to `goal`, with the money or else against it.
-pub fn path_between(data: &Dataset, start: Node, goal: Node) -> Option<(Direction, Path)> {
-    let find = |direction| {
-        Some((direction, search(data, start, direction, [usize::MAX, 1], |node| node == goal).pop()?))
+fn path_to(moves: &Moves, tree: &[(Move, usize)], last: Move, parent: usize) -> Path {
+    let steps = std::iter::successors(Some((last, parent)), |&(_, place)| (place > 0).then(|| tree[place]));
+    let hop = |(step, parent): (Move, usize)| {
+        let Move { place, clock, .. } = tree[parent].0;
+        let alike: Vec<Move> =
+            moves.from(place, clock, None).into_iter().filter(|other| other.node == step.node).collect();
+        let amount = alike.iter().filter_map(|other| other.amount).reduce(|sum, more| sum + more);
+        Hop { node: step.node, amount, transfers: alike.len(), transfer: step.transfer }
     };
-    [Direction::Downstream, Direction::Upstream]
-        .into_iter()
-        .filter_map(find)
-        .min_by_key(|(_, path)| path.len())
+    let mut path: Path = steps.map(hop).collect();
+    path.reverse();
+    path
+}
+
+/// The shortest path in the first of these directions that has one.
+pub fn path_between(
+    desk: &Desk,
+    start: Node,
+    goal: Node,
+    directions: &[Direction],
+) -> Option<(Direction, Path)> {
+    let find = |&direction: &Direction| {
+        let moves = Moves::new(desk, start, direction);
+        Some((direction, search(&moves, [usize::MAX, 1], |step| step.node == goal).pop()?))
+    };
+    directions.iter().find_map(find)
 }

@@ -1,60 +1,74 @@
-//! The patterns of laundering that a node is part of.
+//! The shapes that a node is part of: on a ledger its findings, and on a graph without times what its links show.
 
 use std::fmt;
 
 use serde::Serialize;
 
-use super::paths::{search, traced_graph};
-use crate::data::Dataset;
+use super::moves::Moves;
+use super::paths::search;
+use crate::features::patterns::{Finding, PatternKind};
 use crate::graph::{Direction, Graph, Node};
+use crate::investigate::Desk;
 
+const MOST_FINDINGS: usize = 5;
 const LEAST_FAN: usize = 5;
 const LEAST_CHAIN: usize = 4;
 const LONGEST_CYCLE: usize = 6;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(tag = "shape", content = "size", rename_all = "kebab-case")]
-pub enum Shape {
-    Chain(usize),
-    FanIn(usize),
-    FanOut(usize),
-    Cycle(usize),
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Shape {
+    /// The kind of pattern, or `chain`.
+    pub shape: &'static str,
+    pub size: usize,
+    /// Its number among the ledger's findings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finding: Option<u32>,
+    #[serde(skip)]
+    summary: String,
 }
 
 impl fmt::Display for Shape {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (name, size) = match *self {
-            Self::Chain(size) => ("chain of", size),
-            Self::FanIn(size) => ("fan-in from", size),
-            Self::FanOut(size) => ("fan-out to", size),
-            Self::Cycle(size) => ("cycle of", size),
-        };
-        write!(out, "{name} {}", crate::text::count(size))
+        out.write_str(&self.summary)
     }
 }
 
-/// All of them need a direction.
-pub fn shapes(data: &Dataset, node: Node) -> Vec<Shape> {
-    if data.graph.is_undirected() {
+pub fn shapes(desk: &Desk, node: Node) -> Vec<Shape> {
+    let (data, patterns) = (desk.data(), &desk.signals.patterns);
+    if data.ledger.is_some() {
+        let shape = |(&place, finding): (&u32, &Finding)| Shape {
+            shape: finding.kind.name(),
+            size: finding.size,
+            finding: Some(place + 1),
+            summary: finding.summary(),
+        };
+        return patterns
+            .places_of(data, node)
+            .iter()
+            .zip(patterns.of(data, node))
+            .take(MOST_FINDINGS)
+            .map(shape)
+            .collect();
+    } else if data.graph.is_undirected() {
         return Vec::new();
     }
-    let graph = traced_graph(data, node);
-    let (senders, receivers) = (graph.incoming().of(node).len(), graph.outgoing().of(node).len());
-    let cycle = search(
-        data,
-        node,
-        Direction::Downstream,
-        [if senders > 0 { LONGEST_CYCLE } else { 0 }, 1],
-        |other| other == node,
-    )
-    .pop();
-    let shapes = [
-        Some(chain_length(graph, node)).filter(|&length| length >= LEAST_CHAIN).map(Shape::Chain),
-        (senders >= LEAST_FAN).then_some(Shape::FanIn(senders)),
-        (receivers >= LEAST_FAN).then_some(Shape::FanOut(receivers)),
-        cycle.map(|path| Shape::Cycle(path.len())),
+    let [senders, receivers] = [data.graph.incoming(), data.graph.outgoing()].map(|side| side.of(node).len());
+    let moves = Moves::new(desk, node, Direction::Downstream);
+    let cycle =
+        search(&moves, [if senders > 0 { LONGEST_CYCLE } else { 0 }, 1], |step| step.node == node).pop();
+    let sizes = [
+        ("chain", "of", chain_length(&data.graph, node), LEAST_CHAIN),
+        (PatternKind::FanIn.name(), "from", senders, LEAST_FAN),
+        (PatternKind::FanOut.name(), "to", receivers, LEAST_FAN),
+        (PatternKind::Cycle.name(), "of", cycle.map_or(0, |path| path.len()), 1),
     ];
-    shapes.into_iter().flatten().collect()
+    let shape = |(shape, word, size, _)| Shape {
+        shape,
+        size,
+        finding: None,
+        summary: format!("{shape} {word} {}", crate::text::count(size)),
+    };
+    sizes.into_iter().filter(|&(_, _, size, least)| size >= least).map(shape).collect()
 }
 
 /// The longest run through the node in which each link has one sender and at most two receivers, as a peel chain has.

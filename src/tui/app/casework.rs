@@ -1,17 +1,18 @@
 //! The keys that work a case, which the Queue, Graph and Account views share.
 
 use super::saving::Write;
-use super::state::{App, TerminalRequest};
+use super::state::App;
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::investigate::queue::total_at_stake;
 use crate::investigate::why::Hidden;
 use crate::session::Change;
 use crate::tui::action::{Action, View};
-use crate::tui::message::Message;
+use crate::tui::message::{Message, Purpose};
 use crate::tui::overlays::confirm::Confirm;
-use crate::tui::overlays::prompt::{Prompt, Purpose, free_name};
+use crate::tui::overlays::prompt::{Prompt, free_name};
 use crate::tui::overlays::search::{Goal, Search};
+use crate::workspace::cases::Item;
 use crate::workspace::verdicts::Verdict;
 
 impl App {
@@ -20,6 +21,7 @@ impl App {
         let cx = &self.shared.context();
         let nodes = self.views.get(self.view).nodes_in_hand(cx);
         let node = self.views.get(self.view).node_in_hand(cx);
+        let members = self.views.get(self.view).members_in_hand(cx);
         match (action, node) {
             (Action::Undo, _) => self.background.saver.push(Write::Undo),
             (Action::Back | Action::Forward, _) if self.view != View::Account => {
@@ -48,10 +50,14 @@ impl App {
                 free_name(&format!("case-{}", cx.data().id(node)), "html"),
             )),
             (Action::Copy, Some(node)) => {
-                let id = cx.data().id(node).to_owned();
-                self.say(format!("Copied {id}"));
-                self.input.requests.push(TerminalRequest::Copy(id));
+                self.carry_out(Message::Copy(cx.data().id(node).to_owned()));
             }
+            (Action::FollowFunds, _) if !members.is_empty() => {
+                self.carry_out(Message::follow_funds(members[0]))
+            }
+            (Action::AddToCase, _) if !members.is_empty() => self.carry_out(Message::AddToCase(
+                members.into_iter().map(|member| Item::of(cx.data(), member)).collect(),
+            )),
             (Action::Trace, Some(_)) => {
                 self.show(View::Queue);
                 self.views.queue.show_trace(None, &self.shared.context());
@@ -75,7 +81,8 @@ impl App {
         let change = Change { verdict: Some(verdict), ..Change::default() };
         // A marked row may be out of sight.
         let in_hand = self.views.get(self.view).node_in_hand(&self.shared.context());
-        if in_hand.is_some_and(|node| nodes == [node]) {
+        let has_left = self.view == View::Queue && self.views.queue.has_lost_subject(&self.shared.context());
+        if in_hand.is_some_and(|node| nodes == [node]) && !has_left {
             return self.record(nodes, change);
         }
         let cx = self.shared.context();
@@ -87,6 +94,8 @@ impl App {
             cx.name_of(&nodes),
             money.unwrap_or_default()
         );
+        let question =
+            if has_left { format!("The selected row has left the list. {question}") } else { question };
         self.open(Confirm { question, on_yes: Message::Record(nodes, change) });
     }
 
@@ -100,7 +109,10 @@ impl App {
             self.views.queue.move_past(&nodes, &self.shared.context());
             self.input.just_judged = Some(nodes.clone());
         }
-        let name = self.shared.context().name_of(&nodes);
+        let mut name = self.shared.context().name_of(&nodes);
+        if let (Some(ledger), &[node]) = (self.shared.desk.data().transfer_ledger(), &nodes[..]) {
+            name += &format!(" ({})", ledger.describe(TransferId::of_node(node)));
+        }
         self.background.saver.push(Write::Record {
             desk: Box::new(self.shared.desk.clone()),
             nodes,

@@ -25,6 +25,7 @@ pub struct Chrome<'a> {
     /// What following the data is busy with, and how far it is.
     pub activity: Option<(String, f64)>,
     pub is_unreadable: bool,
+    pub unread_files: usize,
     pub unsaved: usize,
 }
 
@@ -88,6 +89,12 @@ impl Chrome<'_> {
                 Warning,
                 cx.drift.and_then(|drift| drift.warning()).map(|text| format!(" · {text}")),
                 WARNING.patch(STRONG),
+            ),
+            part(
+                Warning,
+                (self.unread_files > 0)
+                    .then(|| format!(" · {} not read", counted(self.unread_files, "file"))),
+                WARNING,
             ),
             part(
                 Warning,

@@ -7,10 +7,10 @@ use super::state::{App, TerminalRequest};
 use crate::investigate::Column;
 use crate::tui::action::{Action, Motion, Scope, View};
 use crate::tui::keys;
-use crate::tui::message::Message;
+use crate::tui::message::{Message, Purpose};
 use crate::tui::overlays::menu::Menu;
 use crate::tui::overlays::page::Page;
-use crate::tui::overlays::prompt::{Prompt, Purpose};
+use crate::tui::overlays::prompt::Prompt;
 use crate::tui::overlays::search::{Goal, Search};
 use crate::tui::overlays::{Outcome, Overlay};
 
@@ -18,8 +18,10 @@ impl App {
     /// A key about the selection waits while that is about to change, and so do all keys after it.
     pub fn handle(&mut self, event: Event) {
         let action = event.as_key_press_event().and_then(|key| keys::action_for(key, &self.scopes()));
-        let must_wait =
-            self.is_waiting() && (self.overlay.is_some() || action.is_some_and(Action::needs_selection));
+        let must_wait = self.is_waiting()
+            && (self.overlay.is_some()
+                || self.background.saver.is_editing()
+                || action.is_some_and(Action::needs_selection));
         if matches!(event, Event::Key(_) | Event::Paste(_))
             && (must_wait || !self.input.typed_ahead.is_empty())
         {

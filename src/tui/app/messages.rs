@@ -1,17 +1,45 @@
 //! Carries out what components ask for.
 
 use super::saving::Write;
-use super::state::App;
+use super::state::{App, TerminalRequest};
 use crate::graph::Node;
+use crate::investigate::cases::Case;
+use crate::investigate::funds::{self, Request};
 use crate::session::Export;
 use crate::tui::action::View;
 use crate::tui::feed::Command;
-use crate::tui::message::Message;
+use crate::tui::message::{Edit, Message, Purpose};
+use crate::tui::overlays::confirm::Confirm;
+use crate::tui::overlays::menu::Menu;
+use crate::tui::overlays::prompt::Prompt;
+use crate::workspace::cases::{CaseChange, CaseStatus, Item};
 
 impl App {
     pub(super) fn carry_out(&mut self, message: Message) {
         let desk = &self.shared.desk;
         match message {
+            Message::Ask(purpose, text) => self.open(Prompt::new(purpose, text)),
+            Message::Confirm(question, on_yes) => self.open(Confirm { question, on_yes: *on_yes }),
+            Message::Choose(title, choices) => self.open(Menu::of_choices(title, choices)),
+            Message::Edit(edit) => self.background.saver.push(Write::Edit(edit)),
+            Message::AddToCase(items) => self.ask_for_case(items),
+            Message::NoteInEditor(case) => self.input.requests.push(TerminalRequest::RunEditor(case)),
+            Message::WriteCaseReport(case, path) => self.write_file(Export::Case(case), path),
+            Message::FollowFunds { from, method, is_backward } => {
+                match funds::ledger_of(desk.data())
+                    .and_then(|_| Request::from_member(from, method, is_backward))
+                {
+                    Ok(request) => {
+                        self.views.funds.open(from, request, self.view);
+                        self.view = View::Funds;
+                    }
+                    Err(error) => self.warn(format!("{error:#}")),
+                }
+            }
+            Message::Copy(id) => {
+                self.say(format!("Copied {id}"));
+                self.input.requests.push(TerminalRequest::Copy(id));
+            }
             Message::Say(text) => self.say(text),
             Message::Warn(text) => self.warn(text),
             Message::Act(action) => self.act(action),
@@ -23,7 +51,7 @@ impl App {
                 self.view = view;
             }
             Message::OpenAccount(account, marked) => {
-                self.views.account.open(account, marked, self.view == View::Account);
+                self.views.account.open(account, marked, self.view);
                 self.view = View::Account;
             }
             Message::VisitAccount(account) => {
@@ -82,6 +110,29 @@ impl App {
                 self.shared.revision.any += 1;
             }
         }
+    }
+
+    /// The case that was worked on last comes first.
+    fn ask_for_case(&mut self, items: Vec<Item>) {
+        let mut cases = Vec::from_iter(
+            self.shared.desk.cases.all.iter().filter(|case| case.status != CaseStatus::Closed),
+        );
+        cases.sort_by_key(|case| {
+            std::cmp::Reverse((case.history.last().map(|event| &event.time), case.number))
+        });
+        let add_to = |case: &&Case| {
+            (
+                format!("Case {}: {}", case.number, case.title),
+                Message::Edit(Edit::Case(Some(case.number), vec![CaseChange::Add(items.clone())])),
+            )
+        };
+        let mut choices: Vec<(String, Message)> = cases.iter().map(add_to).collect();
+        let new_case = Message::Ask(Purpose::NewCase(items), String::new());
+        if choices.is_empty() {
+            return self.carry_out(new_case);
+        }
+        choices.push(("New case".to_owned(), new_case));
+        self.open(Menu::of_choices("Add to", choices));
     }
 
     pub(super) fn visit(&mut self, node: Node) {

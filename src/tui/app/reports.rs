@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::saving::{Write, Written};
 use super::state::App;
 use crate::data::Note;
-use crate::investigate::{Casebook, Desk};
+use crate::investigate::{Casebook, Desk, ScoreSource};
 use crate::session::{Renumbering, Update};
 use crate::text::counted;
 use crate::train::overview;
@@ -27,6 +27,7 @@ impl App {
             match report {
                 WorkspaceReport::Runs { all, in_use } => self.take_in_runs(all, in_use),
                 WorkspaceReport::VerdictsChanged => self.background.saver.push(Write::Reload),
+                WorkspaceReport::CasesChanged => self.background.saver.push(Write::ReloadCases),
             }
         }
         self.use_awaited_run();
@@ -59,6 +60,15 @@ impl App {
                     self.visit(nodes[0]);
                 }
             }
+            Written::Cases { cases, changed, acknowledgement } => {
+                if cases.events > self.shared.desk.cases.events {
+                    self.shared.desk.cases = Arc::new(cases);
+                    self.shared.revision.any += 1;
+                }
+                changed.into_iter().for_each(|case| self.views.cases.show(case));
+                acknowledgement.into_iter().for_each(|text| self.say(text));
+            }
+            Written::Answer(message) => self.carry_out(*message),
             Written::Other(text) => self.say(text),
             Written::ReadyToTrain(job) => self.start_trainer(&job),
         }
@@ -100,9 +110,12 @@ impl App {
         if desk.generation == old.generation && desk.casebook.history.len() < old.casebook.history.len() {
             desk.casebook = old.casebook.clone();
         }
+        if desk.generation == old.generation && desk.cases.events < old.cases.events {
+            desk.cases = old.cases.clone();
+        }
         desk.last_seen_alert = old.last_seen_alert;
         self.shared.revision.any += 1;
-        self.shared.ids.measure(desk.data());
+        self.shared.ids.measure(&desk);
         let old = std::mem::replace(&mut self.shared.desk, desk);
         self.note_first_alerts();
         old
@@ -111,7 +124,11 @@ impl App {
     /// At a first visit, only the alerts that come later are new.
     pub(super) fn note_first_alerts(&mut self) {
         let desk = &mut self.shared.desk;
-        if desk.last_seen_alert.is_none() && desk.scoring().is_final() && desk.keeps_alerts {
+        if desk.last_seen_alert.is_none()
+            && !matches!(desk.scoring().source, ScoreSource::Awaited)
+            && (desk.scoring().is_final() || !desk.scoring().has_model())
+            && desk.keeps_alerts
+        {
             desk.last_seen_alert = Some(desk.alerts.last_number);
         }
     }
@@ -132,11 +149,16 @@ impl App {
                 self.view = View::Queue;
                 self.warn("The selected row is no longer in the data");
             }
-            if self.view == View::Account && !self.views.account.has_account() {
+            let is_gone = (self.view == View::Account && !self.views.account.has_account())
+                || (self.view == View::Funds && !self.views.funds.has_start());
+            if is_gone {
                 self.view = View::Queue;
             }
         }
         let desk = &self.shared.desk;
+        if desk.signals.raised().len() > 0 && old.signals.raised().len() == 0 && !desk.scoring().has_model() {
+            self.views.queue.take_in_model(desk, false, false);
+        }
         let raised = desk.alerts.last_number - old.alerts.last_number;
         if desk.data().notes != old.data().notes {
             self.list_notes(Vec::new());
@@ -180,7 +202,11 @@ impl App {
                 && !self.notes.contains(note)
                 && (opened.freshly_read || !opened.data.notes.contains(note))
         };
-        if let Some(note) = notes.iter().rfind(is_news).filter(|_| self.input.status.is_none()) {
+        if let Some(note) = notes
+            .iter()
+            .rfind(is_news)
+            .filter(|_| self.input.status.as_ref().is_none_or(|status| !status.is_warning))
+        {
             self.warn(format!("{note}. Press i for all notes"));
         }
         self.notes = notes;

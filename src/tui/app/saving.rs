@@ -7,9 +7,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::graph::Node;
+use crate::investigate::cases::Cases;
+use crate::investigate::signals::{Replay, parse_rule};
 use crate::investigate::{Casebook, Desk};
 use crate::session::{self, Change, Export, TrainerJob, VerdictRecorder};
 use crate::tui::jobs::{Jobs, Task, guarded};
+use crate::tui::message::{Edit, Message};
+use crate::workspace::cases::CaseChange;
 use crate::workspace::inbox::SavedView;
 
 pub enum Write {
@@ -23,6 +27,8 @@ pub enum Write {
     Undo,
     /// Only reads what others have written.
     Reload,
+    ReloadCases,
+    Edit(Edit),
     View(String, Option<SavedView>),
     File(Export, PathBuf),
     /// Only waits for its turn.
@@ -30,8 +36,21 @@ pub enum Write {
 }
 
 pub enum Written {
-    Verdicts { casebook: Casebook, acknowledgement: Option<String> },
-    Undone { casebook: Casebook, nodes: Vec<Node> },
+    Verdicts {
+        casebook: Casebook,
+        acknowledgement: Option<String>,
+    },
+    Undone {
+        casebook: Casebook,
+        nodes: Vec<Node>,
+    },
+    /// With the number of the one that was changed.
+    Cases {
+        cases: Cases,
+        changed: Option<u32>,
+        acknowledgement: Option<String>,
+    },
+    Answer(Box<Message>),
     Other(String),
     ReadyToTrain(Box<TrainerJob>),
 }
@@ -46,6 +65,7 @@ pub struct Saver {
     running: Option<(Task<Returned>, Option<String>)>,
     waiting: VecDeque<Write>,
     failures: Vec<String>,
+    is_editing: bool,
 }
 
 impl Saver {
@@ -57,6 +77,12 @@ impl Saver {
         self.running.is_some() || !self.waiting.is_empty()
     }
 
+    /// Whether a case, a list or a rule is being changed. Keys wait for that, since the next may be about it.
+    pub fn is_editing(&self) -> bool {
+        (self.is_editing && self.running.is_some())
+            || self.waiting.iter().any(|write| matches!(write, Write::Edit(_)))
+    }
+
     /// Why verdicts or notes were not saved. They are counted on screen, and told again at the end.
     pub fn failures(&self) -> &[String] {
         &self.failures
@@ -65,7 +91,12 @@ impl Saver {
     /// Starts the next write, if it is its turn.
     pub fn start(&mut self, desk: &Desk, jobs: &Jobs) {
         let Some(write) = self.waiting.pop_front_if(|_| self.running.is_none()) else { return };
-        let about = if let Write::Record { name, .. } = &write { Some(name.clone()) } else { None };
+        self.is_editing = matches!(write, Write::Edit(_));
+        let about = match &write {
+            Write::Record { name, .. } => Some(name.clone()),
+            Write::Edit(Edit::Case(_, changes)) => Some(format!("{changes:?}")),
+            _ => None,
+        };
         let (mut recorder, desk) = (std::mem::take(&mut self.recorder), desk.clone());
         let task = jobs.spawn(move || {
             let written = guarded(|| perform(write, &desk, &mut recorder));
@@ -99,6 +130,10 @@ fn perform(write: Write, desk: &Desk, recorder: &mut VerdictRecorder) -> Result<
         }
         Write::Undo => Written::Undone { nodes: recorder.undo(desk)?, casebook: casebook()? },
         Write::Reload => Written::Verdicts { casebook: casebook()?, acknowledgement: None },
+        Write::ReloadCases => {
+            Written::Cases { cases: Cases::read(&desk.opened)?, changed: None, acknowledgement: None }
+        }
+        Write::Edit(edit) => perform_edit(edit, desk)?,
         Write::View(name, view) => {
             desk.opened.workspace.save_view(&name, view.as_ref())?;
             Written::Other(format!("{} the view {name:?}", if view.is_some() { "Saved" } else { "Deleted" }))
@@ -107,5 +142,35 @@ fn perform(write: Write, desk: &Desk, recorder: &mut VerdictRecorder) -> Result<
             Written::Other(format!("Wrote {} to {}", session::export(desk, &what, &path)?, path.display()))
         }
         Write::Train(job) => Written::ReadyToTrain(job),
+    })
+}
+
+fn perform_edit(edit: Edit, desk: &Desk) -> Result<Written> {
+    let workspace = &desk.opened.workspace;
+    Ok(match edit {
+        Edit::Case(case, changes) => {
+            let number = session::change_case(desk, case, &changes)?;
+            let text = format!(
+                "Saved case {number}: {}",
+                Vec::from_iter(changes.iter().map(CaseChange::describe)).join("; ")
+            );
+            Written::Cases {
+                cases: Cases::read(&desk.opened)?,
+                changed: Some(number),
+                acknowledgement: Some(text),
+            }
+        }
+        Edit::AddList(list) => Written::Other(session::add_list(workspace, &list)?),
+        Edit::RemoveList(name) => Written::Other(session::remove_list(workspace, &name)?),
+        Edit::TryRule { name, filter } => {
+            let figures = Replay::of(&parse_rule(&filter, desk)?, desk).sentences().join(" ");
+            let question = format!("{figures}\nSave the rule {name:?}?");
+            Written::Answer(Box::new(Message::Confirm(
+                question,
+                Box::new(Message::Edit(Edit::AddRule { name, filter })),
+            )))
+        }
+        Edit::AddRule { name, filter } => Written::Other(session::add_rule(desk, &name, &filter)?),
+        Edit::RemoveRule(name) => Written::Other(session::remove_rule(workspace, &name)?),
     })
 }

@@ -20,6 +20,7 @@ use crate::tui::context::{Context, Ids};
 use crate::tui::feed::Feed;
 use crate::tui::jobs::{Derived, Jobs, Task};
 use crate::tui::launch::Launch;
+use crate::tui::message::{Edit, Message};
 use crate::tui::opening::load::Session;
 use crate::tui::overlays::Overlay;
 use crate::tui::runs::{self, Runs, WorkspaceReport};
@@ -27,6 +28,7 @@ use crate::tui::selection::{Revision, Selection, with};
 use crate::tui::theme::Look;
 use crate::tui::views::Views;
 use crate::tui::widgets::Canvas;
+use crate::workspace::cases::CaseChange;
 use crate::workspace::inbox::{LastVisit, SavedView};
 use crate::workspace::verdicts::author;
 
@@ -38,6 +40,8 @@ pub enum TerminalRequest {
     Copy(String),
     Mouse(bool),
     Suspend,
+    /// For a note on this case.
+    RunEditor(u32),
 }
 
 /// What components see, through a [`Context`].
@@ -137,7 +141,7 @@ impl App {
             overlay: None,
             notes: Vec::new(),
         };
-        app.shared.ids.measure(app.shared.desk.data());
+        app.shared.ids.measure(&app.shared.desk);
         app.note_first_alerts();
         app.list_notes(notes);
         last_visit.into_iter().for_each(|visit| app.return_to(&visit, last_subject));
@@ -186,6 +190,15 @@ impl App {
         std::mem::take(&mut self.input.requests)
     }
 
+    /// Takes what the editor has left.
+    pub fn take_in_note(&mut self, case: u32, note: Result<String>) {
+        match note {
+            Ok(note) if note.is_empty() => self.say("The note was empty, so nothing was saved"),
+            Ok(note) => self.carry_out(Message::Edit(Edit::Case(Some(case), vec![CaseChange::Note(note)]))),
+            Err(error) => self.warn(format!("{error:#}")),
+        }
+    }
+
     pub fn is_saving(&self) -> bool {
         self.background.saver.is_busy() || !self.input.typed_ahead.is_empty()
     }
@@ -194,7 +207,7 @@ impl App {
     pub fn is_waiting(&self) -> bool {
         match &self.overlay {
             Some(overlay) => overlay.is_closing(),
-            None => self.view == View::Queue && self.views.queue.is_in_flux(),
+            None => self.background.saver.is_editing() || self.views.get(self.view).is_in_flux(),
         }
     }
 
@@ -230,8 +243,8 @@ impl App {
 
     /// The queue's row becomes the subject, but never by itself while another view is about the old one.
     pub(super) fn take_in_choice(&mut self) {
-        let is_about_subject =
-            matches!(self.view, View::Graph | View::Account | View::Trees) && self.input.has_begun;
+        let is_about_subject = matches!(self.view, View::Graph | View::Account | View::Trees | View::Funds)
+            && self.input.has_begun;
         if !is_about_subject && let Some(node) = self.views.queue.take_choice() {
             self.shared.selection.select(node);
         }
@@ -270,6 +283,7 @@ impl App {
             status: self.input.status.as_ref(),
             activity: self.background.feed.activity(),
             is_unreadable: self.background.unreadable.is_some(),
+            unread_files: self.notes.iter().filter(|note| note.notice && note.subject == "not read").count(),
             unsaved: self.background.saver.failures().len(),
         };
         let body = chrome.draw(cx, canvas, screen);

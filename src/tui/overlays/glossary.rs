@@ -1,7 +1,9 @@
 //! What the terms on each screen mean.
 
 use crate::data::Dataset;
-use crate::tui::action::View::{self, Account, Graph, Models, Queue, Scores, Training, Trees};
+use crate::tui::action::View::{
+    self, Account, Cases, Funds, Graph, Models, Patterns, Queue, Scores, Screening, Training, Trees,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Where {
@@ -26,7 +28,7 @@ const TERMS: &[(&[View], Where, &str, &str)] = &[
     (&[Queue, Models], Anywhere, "held out", "A labelled row that the model was measured on and did not learn from: split val or test."),
     (&[Queue], Anywhere, "victim, service", "Verdicts for one who was harmed, and for an exchange or a shop. Models learn both as honest."),
     (&[Queue, Graph], Anywhere, "exposure", "The share of the money, or of the links, that comes from or goes to known fraud, directly or through others."),
-    (&[Queue, Graph], Anywhere, "ring", "Flags that are linked to each other."),
+    (&[Queue, Graph], Anywhere, "ring", "Flags that share a finding or a device, or between which much of their money moved."),
     (&[Queue], OnLedgers, "following", "New rows are read and scored as they arrive."),
     (&[Queue, Account], OnLedgers, "timeline", "Each bar is the largest transfer of its stretch of time. Fraud and flags have their colours, and ↑ marks the transfer at hand."),
     (&[Account], Anywhere, "usually", "The median amount."),
@@ -43,6 +45,21 @@ const TERMS: &[(&[View], Where, &str, &str)] = &[
     (&[Queue, Scores], OnGraphs, "contrast", "How much better it fits a random neighbourhood than its own."),
     (&[Scores], Anywhere, "◆", "The selected row's value."),
     (&[Scores], Anywhere, "log", "A logarithmic axis, on which rare values stay visible beside common ones."),
+    (&[Queue, Screening], Anywhere, "raised by", "What caused an alert: the model, a list, a rule or a pattern."),
+    (&[Funds, Graph, Screening], Anywhere, "◆ service", "An exchange, a bank or a shop, by a list or a verdict. Money is not followed through one."),
+    (&[Funds], Anywhere, "fifo", "An account pays out its oldest receipts first. Under proportional it pays the same share of all that it holds."),
+    (&[Funds], Anywhere, "rests", "What an account still holds of the money at the end of the data. Backwards, what it is the source of."),
+    (&[Funds], Anywhere, "joins", "More of this account's money came by another route, and its branches are drawn there."),
+    (&[Patterns], Anywhere, "surprise", "How unlikely it is by chance in this ledger; each point is a factor of e. ● marks those that raise alerts."),
+    (&[Patterns], Anywhere, "fan-in, fan-out", "Five or more strangers pay one account, or are paid by it, at once or at nearly one amount."),
+    (&[Patterns], Anywhere, "gather-scatter", "A fan-in, and then a fan-out from the same account."),
+    (&[Patterns], Anywhere, "scatter-gather", "Money leaves by three or more go-betweens, and meets again."),
+    (&[Patterns], Anywhere, "peel chain", "At each account a small part is paid aside, and the rest goes on."),
+    (&[Patterns], Anywhere, "pass-through", "Nearly all of a receipt goes on within a day."),
+    (&[Patterns], Anywhere, "structuring", "Three or more amounts just under a round limit."),
+    (&[Screening], Anywhere, "rule", "A named filter whose rows get alerts. It can count and sum what a party sent or received in 1h, 1d, 7d or 30d."),
+    (&[Cases], Anywhere, "victim", "An account whose payments are listed in the report, and whose own money is not traced."),
+    (&[Cases], Anywhere, "alert", "One that was raised on a member's later transfer, and so has joined the case."),
     (&[Training], Anywhere, "member", "One of the models whose scores auto blends. Each has its own charts, under its number and name."),
     (&[Training], Anywhere, "loss", "How wrong the model is. Where it rises on validation, the model has begun to memorise."),
     (&[Training], Anywhere, "second fit", "Once its figures are measured, a model is trained again with the held-out rows too."),

@@ -62,6 +62,10 @@ impl Menu {
         Self::new("Commands", keys::of(scopes).filter(is_command).map(command).chain(views))
     }
 
+    pub fn of_choices(title: &'static str, choices: Vec<(String, Message)>) -> Self {
+        Self::new(title, choices.into_iter().map(|(text, message)| MenuEntry::new(text, "", message)))
+    }
+
     pub fn saved_views(views: &BTreeMap<String, SavedView>) -> Self {
         Self::new(
             "Saved views; ctrl-x deletes one",
@@ -100,7 +104,13 @@ impl Menu {
         let text = |place: usize| self.entries[place].text.to_lowercase();
         let has_words = |&place: &usize| typed.split_whitespace().all(|word| text(place).contains(word));
         let mut places: Vec<usize> = (0..self.entries.len()).filter(has_words).collect();
-        places.sort_by_key(|&place| (text(place) != typed, !text(place).starts_with(&typed)));
+        places.sort_by_key(|&place| {
+            (
+                text(place) != typed,
+                !text(place).starts_with(&typed),
+                !typed.is_empty() && text(place).contains('='),
+            )
+        });
         places
     }
 }

@@ -10,24 +10,17 @@ use super::field::Field;
 use super::overlay::{Outcome, Overlay};
 use crate::data::Clock;
 use crate::graph::Node;
+use crate::investigate::signals::parse_rule;
 use crate::investigate::{Column, filter};
+use crate::session::NewList;
 use crate::session::{self, Change};
 use crate::text::printable;
 use crate::tui::action::Action;
 use crate::tui::context::Context;
-use crate::tui::message::Message;
+use crate::tui::message::{Edit, Message, Purpose};
 use crate::tui::theme::{FAINT, WARNING};
 use crate::tui::widgets::Canvas;
-
-pub enum Purpose {
-    Filter,
-    /// On the first of these. Tab moves it to the other, if there is one.
-    Note(Vec<Vec<Node>>),
-    Snooze(Vec<Node>),
-    SaveView,
-    Report(Node),
-    Export,
-}
+use crate::workspace::cases::CaseChange;
 
 pub struct Prompt {
     purpose: Purpose,
@@ -46,6 +39,25 @@ pub fn free_name(stem: &str, ending: &str) -> String {
         .chain(numbered)
         .find(|name| !Path::new(name).exists())
         .unwrap_or_default()
+}
+
+fn with_home(text: &str) -> PathBuf {
+    let in_home = text.strip_prefix("~/").zip(std::env::home_dir());
+    in_home.map_or(PathBuf::from(text), |(rest, home)| home.join(rest))
+}
+
+/// Where the last part of a path begins, and the names that it could become.
+fn file_completions(text: &str) -> (usize, Vec<String>) {
+    let start = text.rfind('/').map_or(0, |slash| slash + 1);
+    let entries =
+        with_home(if start == 0 { "." } else { &text[..start] }).read_dir().into_iter().flatten().flatten();
+    let name = |entry: std::fs::DirEntry| {
+        entry.file_name().to_string_lossy().into_owned() + if entry.path().is_dir() { "/" } else { "" }
+    };
+    let mut names: Vec<String> =
+        entries.take(5000).map(name).filter(|name| name.starts_with(&text[start..])).collect();
+    names.sort();
+    (start, names)
 }
 
 impl Prompt {
@@ -69,7 +81,35 @@ impl Prompt {
             Purpose::Note(targets) => {
                 Message::Record(targets[0].clone(), Change { note: Some(text), ..Change::default() })
             }
+            Purpose::CaseAssignee(case) => {
+                Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Assignee(text)]))
+            }
             _ if text.is_empty() => return Ok(None),
+            Purpose::NewCase(items) => {
+                let added = (!items.is_empty()).then(|| CaseChange::Add(items.clone()));
+                Message::Edit(Edit::Case(None, [CaseChange::Title(text)].into_iter().chain(added).collect()))
+            }
+            Purpose::CaseTitle(case) => Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Title(text)])),
+            Purpose::CaseNote(case) => Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Note(text)])),
+            Purpose::CaseReport(case) => Message::WriteCaseReport(*case, self.path(&text)?),
+            Purpose::List(kind) => {
+                let file = Some(with_home(&text))
+                    .filter(|file| file.is_file())
+                    .ok_or("There is no such file. Tab completes its name.")?;
+                Message::Edit(Edit::AddList(NewList { file, kind: *kind, name: None, id_column: None }))
+            }
+            Purpose::Rule => {
+                let (name, filter) = text
+                    .split_once(':')
+                    .filter(|(name, _)| !name.contains(['=', '(', '<', '>']))
+                    .ok_or("Begin with the rule's name and a colon.")?;
+                parse_rule(filter, cx.desk)
+                    .map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())?;
+                Message::Edit(Edit::TryRule {
+                    name: name.trim().to_owned(),
+                    filter: filter.trim().to_owned(),
+                })
+            }
             Purpose::Snooze(nodes) => {
                 let until = session::snooze_until(cx.desk, &text).map_err(|error| error.to_string())?;
                 Message::Record(nodes.clone(), Change { snoozed_until: Some(until), ..Change::default() })
@@ -81,8 +121,7 @@ impl Prompt {
     }
 
     fn path(&self, text: &str) -> Result<PathBuf, String> {
-        let in_home = text.strip_prefix("~/").zip(std::env::home_dir());
-        let path = in_home.map_or(PathBuf::from(text), |(rest, home)| home.join(rest));
+        let path = with_home(text);
         if path.exists() && self.objection.is_none() {
             return Err("That file exists. Enter again replaces it.".to_owned());
         }
@@ -90,12 +129,18 @@ impl Prompt {
     }
 
     fn complete(&mut self, cx: &Context) {
-        let (start, names) = filter::completions(self.field.text(), cx.desk);
+        let is_path = matches!(self.purpose, Purpose::List(_));
+        let (start, names) = if is_path {
+            file_completions(self.field.text())
+        } else {
+            filter::completions(self.field.text(), cx.desk)
+        };
+        self.objection = (is_path && names.len() > 1).then(|| names.join("  "));
         let shared = |a: String, b: &String| {
             a.chars().zip(b.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a).collect()
         };
         let word = match &names[..] {
-            [only] => format!("{only} "),
+            [only] if !is_path => format!("{only} "),
             _ => names.iter().fold(names.first().cloned().unwrap_or_default(), shared),
         };
         if start + word.len() >= self.field.text().len() {
@@ -141,6 +186,19 @@ impl Prompt {
     fn title_and_advice(&self, cx: &Context) -> (String, String) {
         match &self.purpose {
             Purpose::Filter => ("Filter".to_owned(), String::new()),
+            Purpose::NewCase(_) => ("The title of the new case".to_owned(), String::new()),
+            Purpose::CaseTitle(case) => (format!("The title of case {case}"), String::new()),
+            Purpose::CaseAssignee(case) => (format!("Assign case {case} to"), String::new()),
+            Purpose::CaseNote(case) => (format!("Note on case {case}"), String::new()),
+            Purpose::CaseReport(case) => (format!("Write the report on case {case} to"), String::new()),
+            Purpose::List(kind) => (
+                format!("Add a list of {}s from the file", kind.name()),
+                "A TagPack, sdn.csv, JSON, a table or one id to a line. Tab completes.".to_owned(),
+            ),
+            Purpose::Rule => (
+                "A rule, to be tried on the history first".to_owned(),
+                "smurfs: count(received in 7d where amount >= 9000 and amount < 10000) >= 3".to_owned(),
+            ),
             Purpose::Note(targets) => {
                 let other =
                     targets.get(1).map(|other| format!("Tab moves the note to {}.", cx.name_of(other)));
@@ -177,6 +235,7 @@ impl Overlay for Prompt {
                 return Outcome::Close(Some(Message::SetFilter(self.original.clone())));
             }
             (Action::Cancel, _) => return Outcome::CLOSE,
+            (Action::Complete, Purpose::List(_) | Purpose::Rule) => self.complete(cx),
             (Action::Complete, Purpose::Filter) => {
                 self.complete(cx);
                 return Outcome::Stay(self.preview(cx));

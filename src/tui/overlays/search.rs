@@ -97,9 +97,8 @@ impl Overlay for Search {
     fn update(&mut self, cx: &Context, jobs: &Jobs) -> Outcome {
         let text = self.field.text().trim().to_owned();
         if !text.is_empty() {
-            self.found.want(text.clone(), jobs, || {
-                with(cx.desk, move |desk| Ok(search(desk.data(), &text, MOST_ROWS)))
-            });
+            self.found
+                .want(text.clone(), jobs, || with(cx.desk, move |desk| Ok(search(desk, &text, MOST_ROWS))));
         }
         if self.is_accepted && self.found.result().is_some() {
             Outcome::Close(Some(self.message(cx)))

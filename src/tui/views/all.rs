@@ -1,11 +1,15 @@
 //! One of each view.
 
 use super::account::AccountView;
+use super::cases::CasesView;
 use super::component::Component;
+use super::funds::FundsView;
 use super::graph::GraphView;
 use super::models::ModelsView;
+use super::patterns::PatternsView;
 use super::queue::QueueView;
 use super::scores::ScoresView;
+use super::screening::ScreeningView;
 use super::training::TrainingView;
 use super::trees::TreesView;
 use crate::investigate::Desk;
@@ -21,6 +25,10 @@ pub struct Views {
     pub account: AccountView,
     models: ModelsView,
     trees: TreesView,
+    pub funds: FundsView,
+    pub cases: CasesView,
+    patterns: PatternsView,
+    screening: ScreeningView,
 }
 
 impl Views {
@@ -33,6 +41,10 @@ impl Views {
             account: AccountView::default(),
             models: ModelsView::default(),
             trees: TreesView::default(),
+            funds: FundsView::default(),
+            cases: CasesView::default(),
+            patterns: PatternsView::default(),
+            screening: ScreeningView::default(),
         }
     }
 
@@ -45,6 +57,10 @@ impl Views {
             View::Models => &self.models,
             View::Account => &self.account,
             View::Trees => &self.trees,
+            View::Funds => &self.funds,
+            View::Cases => &self.cases,
+            View::Patterns => &self.patterns,
+            View::Screening => &self.screening,
         }
     }
 
@@ -57,6 +73,10 @@ impl Views {
             View::Models => &mut self.models,
             View::Account => &mut self.account,
             View::Trees => &mut self.trees,
+            View::Funds => &mut self.funds,
+            View::Cases => &mut self.cases,
+            View::Patterns => &mut self.patterns,
+            View::Screening => &mut self.screening,
         }
     }
 
@@ -69,5 +89,9 @@ impl Views {
         self.scores.renumber(old, new);
         self.account.renumber(renumbering);
         self.trees.renumber(renumbering);
+        self.funds.renumber(renumbering);
+        self.patterns.renumber(renumbering);
+        self.screening = ScreeningView::default();
+        self.cases.forget_nodes();
     }
 }

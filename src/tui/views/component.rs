@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 
 use crate::graph::Node;
+use crate::investigate::member::Member;
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::jobs::Jobs;
@@ -20,6 +21,11 @@ pub trait Component {
 
     fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect);
 
+    /// Whether what the keys act on is about to change.
+    fn is_in_flux(&self) -> bool {
+        false
+    }
+
     /// The neighbour under the cursor, and the node that it hangs on.
     fn link_in_hand(&self, _cx: &Context) -> Option<(Node, Node)> {
         None
@@ -28,6 +34,11 @@ pub trait Component {
     /// The node that a report or a copy is about.
     fn node_in_hand(&self, _cx: &Context) -> Option<Node> {
         None
+    }
+
+    /// Those that funds are followed from, or that go into a case.
+    fn members_in_hand(&self, cx: &Context) -> Vec<Member> {
+        self.nodes_in_hand(cx).into_iter().map(|node| Member::of_node(cx.data(), node)).collect()
     }
 
     /// Those that a verdict or a note covers.

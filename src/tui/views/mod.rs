@@ -2,12 +2,16 @@
 
 mod account;
 mod all;
+mod cases;
 mod component;
+mod funds;
 mod graph;
 mod models;
 mod parts;
+mod patterns;
 mod queue;
 mod scores;
+mod screening;
 mod training;
 mod trees;
 

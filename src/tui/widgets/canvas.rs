@@ -108,12 +108,23 @@ impl<'a> Canvas<'a> {
         focused: bool,
         line: impl Fn(usize) -> Line<'t>,
     ) {
-        for (offset, index) in (0..).zip(cursor.window(length, area.height.into())) {
+        let window = cursor.window(length, area.height.into());
+        let offset = window.contains(&cursor.at).then(|| (cursor.at - window.start) as u16);
+        self.rows(area, pane, window, line);
+        offset.into_iter().for_each(|offset| self.highlight(row(area, offset), focused));
+    }
+
+    /// These rows of a list, without a cursor.
+    pub fn rows<'t>(
+        &mut self,
+        area: Rect,
+        pane: Scope,
+        window: std::ops::Range<usize>,
+        line: impl Fn(usize) -> Line<'t>,
+    ) {
+        for (offset, index) in (0..).zip(window) {
             self.line(row(area, offset), line(index));
             self.targets.push((row(area, offset), Action::Point(pane, Some(index))));
-            if index == cursor.at {
-                self.highlight(row(area, offset), focused);
-            }
         }
     }
 

@@ -49,6 +49,7 @@ impl Pane<'_> {
         let text = self
             .ledger
             .name_of(id)
+            .filter(|_| cx.desk.hit_of(id).is_none())
             .map_or_else(|| cx.account(self.ledger, id, width), |name| cut(name, width));
         Span::raw(pad(&text, width))
     }

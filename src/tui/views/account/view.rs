@@ -4,18 +4,23 @@ use std::cell::Cell;
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
+use ratatui::text::Line;
+
 use super::overview;
 use super::tables::{self, Pane};
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::investigate::account::{self, Account, Activity, StatementOrder};
+use crate::investigate::member::Member;
 use crate::session::Renumbering;
+use crate::text::printable;
 use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::message::Message;
 use crate::tui::selection::{Revision, with};
+use crate::tui::theme::WARNING;
 use crate::tui::views::component::Component;
 use crate::tui::widgets::Canvas;
 
@@ -36,6 +41,8 @@ struct Sheet {
     account: Account,
     statement: Vec<TransferId>,
     activity: Option<Activity>,
+    /// What it shares with others, and its findings, in words.
+    remarks: Vec<String>,
 }
 
 #[derive(Default)]
@@ -43,6 +50,7 @@ pub struct AccountView {
     /// The last is on screen.
     back: Vec<Place>,
     forward: Vec<Place>,
+    came_from: Option<View>,
     order: StatementOrder,
     is_reversed: bool,
     is_on_counterparties: bool,
@@ -54,9 +62,11 @@ pub struct AccountView {
 }
 
 impl AccountView {
-    /// `from_account` says that Back is to return to the account on screen.
-    pub fn open(&mut self, account: AccountId, marked: Option<TransferId>, from_account: bool) {
-        if !from_account {
+    /// `from` is the view on screen, to which Back returns.
+    pub fn open(&mut self, account: AccountId, marked: Option<TransferId>, from: View) {
+        if from != View::Account {
+            self.came_from = Some(from)
+                .filter(|from| matches!(from, View::Funds | View::Patterns | View::Screening | View::Cases));
             self.back.clear();
         }
         self.back.pop_if(|place| place.account == account);
@@ -144,8 +154,8 @@ impl Component for AccountView {
 
     fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {
         match action {
-            Action::Cancel => return Some(Message::Show(View::Queue)),
-            Action::Back if self.back.len() == 1 => return Some(Message::Show(View::Queue)),
+            Action::Cancel => return Some(Message::Show(self.came_from.unwrap_or(View::Queue))),
+            Action::Back if self.back.len() == 1 => return self.act(Action::Cancel, cx),
             Action::Back => self.forward.extend(self.back.pop()),
             Action::Forward => self.back.extend(self.forward.pop()),
             Action::Open => return self.open_counterparty(cx),
@@ -189,6 +199,7 @@ impl Component for AccountView {
                     account: Account::new(desk, ledger, id),
                     statement: account::statement(desk, ledger, id, order, is_reversed),
                     activity: Activity::new(desk, ledger, id, bins, None),
+                    remarks: overview::remarks(desk, ledger, id),
                 })
             })
         });
@@ -202,12 +213,15 @@ impl Component for AccountView {
     fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
         let Some((place, ledger)) = self.back.last().zip(cx.data().any_ledger()) else { return };
         let sheet = self.sheet.latest_if(|(account, ..)| *account == place.account);
-        let top_height = overview::height(cx, ledger, area.height);
+        let remarks = sheet.map_or(&[][..], |sheet| &sheet.remarks);
+        let top_height = overview::height(cx, ledger, area.height) + remarks.len() as u16;
         let [top, below] =
             Layout::vertical([Constraint::Length(top_height), Constraint::Fill(1)]).areas(area);
         let inner =
             canvas.panel(top, overview::title(cx, ledger, place.account, area.width.into()), None, false);
         self.bins.set(overview::bins(inner));
+        let inner = canvas
+            .lines(inner, remarks.iter().map(|text| Line::styled(printable(text).into_owned(), WARNING)));
         let Some(sheet) = sheet else { return };
         let pointed_at = place.transfer.filter(|_| !self.is_on_counterparties).or(place.marked);
         overview::draw(cx, canvas, inner, &sheet.account, sheet.activity.as_ref(), pointed_at);
@@ -236,6 +250,10 @@ impl Component for AccountView {
         let counterparties =
             Pane { cursor: &self.counterparty_cursor, focused: self.is_on_counterparties, ..statement };
         counterparties.draw_counterparties(cx, canvas, right);
+    }
+
+    fn members_in_hand(&self, _: &Context) -> Vec<Member> {
+        Vec::from_iter(self.back.last().map(|place| Member::Account(place.account)))
     }
 
     /// The account where accounts are scored, and otherwise the transfer under the cursor.

@@ -23,13 +23,6 @@ pub struct Row {
     pub continues: u64,
 }
 
-/// The lines to a row's ancestors. Where there is no room for all `levels`, the innermost fold into a dotted one.
-pub fn guide_text(row: Row, levels: usize, room: usize) -> String {
-    let continues = |up: usize| row.continues.checked_shr(up as u32).unwrap_or(0) as usize & 1;
-    let outer = (1..levels).rev().take(room - 1).map(|up| ["  ", "│ "][continues(up)]);
-    outer.chain((levels > 0).then(|| if levels > room { "··" } else { ["└─", "├─"][continues(0)] })).collect()
-}
-
 pub fn row_line(
     cx: &Context,
     grown: &RankedTree,

@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
-use super::tree_lines::{Row, draw_levels, guide_text, money_line, money_width, row_line};
+use super::tree_lines::{Row, draw_levels, money_line, money_width, row_line};
 use crate::graph::{Direction, Node};
 use crate::investigate::trace::side_name;
 use crate::investigate::trees::RankedTree;
@@ -15,6 +15,7 @@ use crate::tui::cursor::Cursor;
 use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::selection::with;
 use crate::tui::theme::{FAINT, STRONG};
+use crate::tui::views::parts::guides::guide_text;
 use crate::tui::views::parts::reasons::what_if_line;
 use crate::tui::widgets::Canvas;
 
@@ -228,7 +229,7 @@ impl TreePane {
                 grown,
                 row,
                 is_open,
-                guide_text(row, row.depth.saturating_sub(hidden_levels), guides),
+                guide_text(row.continues, row.depth.saturating_sub(hidden_levels), guides),
                 (id_width, branches.width.into()),
             )
         });

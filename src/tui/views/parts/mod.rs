@@ -2,6 +2,7 @@
 
 pub mod entry;
 pub mod flow;
+pub mod guides;
 pub mod money;
 pub mod reasons;
 pub mod trace;

@@ -55,9 +55,9 @@ pub fn path_entries(cx: &Context, direction: Direction, path: &Path, width: usiz
         let step_width = if hop.amount.is_none() && hop.transfer.is_none() {
             2
         } else if width < DATED {
-            10
+            14
         } else {
-            31
+            35
         };
         let before = vec![
             Span::styled(format!("{:>2} ", depth + 1), if depth == 0 { STRONG } else { FAINT }),

@@ -49,6 +49,7 @@ fn usual(desk: &Desk, query: &Query) -> Vec<(Column, u8)> {
     } else {
         vec![(Id, 0), (Score, 0), (RingSize, 7), (Step, 6), (Subscore(self::Subscore::BfsSize), 8)]
     };
+    columns.extend((desk.signals.raised().len() > 0).then_some((RaisedBy, 2)));
     if query.by_ring {
         columns.retain(|(column, _)| *column != RingSize);
         columns.insert(2, (RingSize, 1));
@@ -94,6 +95,7 @@ fn widths(cx: &Context, column: Column) -> (usize, usize) {
         (Column::Label, _) => (9, 9),
         (Column::Verdict, _) => (7, 7),
         (Column::Split, _) => (5, 5),
+        (Column::RaisedBy, _) => (14, 22),
         (_, Kind::Time(clock)) => (time_width(clock), 0),
         (_, Kind::Number) => (9, 9),
         (_, Kind::Text) => (10, 30),

@@ -193,7 +193,17 @@ impl Details {
         let noun =
             if cx.data().transfer_ledger().is_some() { format!("{} ", cx.noun()) } else { String::new() };
         let id = cx.id(cx.subject(), usize::from(area.width).saturating_sub(4 + noun.len()));
-        let title = Line::from(vec![Span::styled(noun, FAINT), Span::styled(id, STRONG)]);
+        let bare_id = cx.data().id(cx.subject());
+        let after_name = if id == bare_id || cx.desk.name_of(cx.subject()) == bare_id {
+            String::new()
+        } else {
+            format!(" {}", crate::text::printable(bare_id))
+        };
+        let title = Line::from(vec![
+            Span::styled(noun, FAINT),
+            Span::styled(id, STRONG),
+            Span::styled(after_name, FAINT),
+        ]);
         let inner = canvas.panel(area, title, Some(Scope::Details), focused);
         self.width.set(inner.width.into());
         self.draw_tabs(cx, canvas, row(inner, 0));

@@ -73,6 +73,13 @@ impl Rows {
         !self.queue.rows.is_empty() || self.is_detached
     }
 
+    pub fn has_lost(&self, subject: Node) -> bool {
+        !self.is_detached
+            && self.to_select.is_none()
+            && !self.under_cursor().contains(&subject)
+            && !self.leaving.contains(&subject)
+    }
+
     /// The nodes of the row under the cursor.
     pub fn under_cursor(&self) -> &[Node] {
         self.queue.members(self.cursor.at)

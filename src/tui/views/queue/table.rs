@@ -56,7 +56,7 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &Rows, focused:
     let below = canvas.lines(inner, [Line::default()]);
     let has_verdict_column = columns.iter().any(|(column, _)| *column == Column::Verdict);
     let is_on_subject = rows.under_cursor().contains(&cx.subject());
-    canvas.list(below, Scope::Rows, &rows.cursor, queue.rows.len(), focused && is_on_subject, |place| {
+    let line = |place: usize| {
         let members = queue.members(place);
         let is_judged = cx.desk.casebook.verdict(members[0]) != Verdict::None;
         let mut spans = vec![mark(cx, rows, members)];
@@ -72,7 +72,13 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &Rows, focused:
             spans.push(Span::styled(align(cx, column, &cut(&text, width), width), style));
         }
         Line::from(spans)
-    });
+    };
+    // No row is highlighted unless the keys act on it.
+    if is_on_subject {
+        canvas.list(below, Scope::Rows, &rows.cursor, queue.rows.len(), focused, line);
+    } else {
+        canvas.rows(below, Scope::Rows, rows.cursor.window(queue.rows.len(), below.height.into()), line);
+    }
 }
 
 fn mark(cx: &Context, rows: &Rows, members: &[Node]) -> Span<'static> {
@@ -189,7 +195,11 @@ fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String
             (sum(cx, members, width), plain.patch(STRONG))
         }
         (_, Value::Money(money)) => (fitted_amount(money, width), plain.patch(STRONG)),
-        (Column::Sender | Column::Receiver, Value::Text(party)) => {
+        (Column::Sender | Column::Receiver, Value::Text(id)) => {
+            let party = cx.data().transfer_ledger().map_or(id, |ledger| {
+                let of_side = if column == Column::Sender { &ledger.senders } else { &ledger.receivers };
+                desk.account_name(ledger, of_side[node.index()])
+            });
             (parties(cx, column, members).unwrap_or_else(|| cx.ids.short(party, width)), plain)
         }
         (_, Value::Time(clock, _)) => {

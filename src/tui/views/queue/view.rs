@@ -30,9 +30,9 @@ pub struct QueueView {
     focus: Scope,
 }
 
-/// Without a model nothing is flagged, so all rows are listed.
+/// Where neither a model nor anything else raises alerts, all rows are listed.
 fn usual_rows(desk: &Desk) -> RowSet {
-    if desk.scoring().has_model() { RowSet::Open } else { RowSet::All }
+    if desk.scoring().has_model() || desk.signals.raised().len() > 0 { RowSet::Open } else { RowSet::All }
 }
 
 impl QueueView {
@@ -106,8 +106,9 @@ impl QueueView {
         self.rows.has_listed()
     }
 
-    pub fn is_in_flux(&self) -> bool {
-        self.rows.is_in_flux()
+    /// Whether the subject has left the list by no act of the user's.
+    pub fn has_lost_subject(&self, cx: &Context) -> bool {
+        self.rows.has_lost(cx.subject())
     }
 
     /// Whether the subject is the row under the cursor.
@@ -287,6 +288,7 @@ impl Component for QueueView {
             }),
             Action::MarkRing => return Some(self.mark_ring(cx)),
             Action::Mark => self.mark(),
+            Action::Move(Motion::Up | Motion::Down) if is_on_list && !self.lists(cx) => self.rows.choose(),
             Action::Move(motion) if is_on_list => self.go(motion),
             Action::Open if is_on_list => return self.open_row(cx),
             _ => return self.details.act(action, &mut self.focus, cx),
@@ -319,6 +321,10 @@ impl Component for QueueView {
         } else {
             canvas.panel(details, Default::default(), None, false);
         }
+    }
+
+    fn is_in_flux(&self) -> bool {
+        self.rows.is_in_flux()
     }
 
     fn link_in_hand(&self, cx: &Context) -> Option<(Node, Node)> {

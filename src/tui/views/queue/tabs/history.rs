@@ -34,7 +34,15 @@ pub fn history(cx: &Context, width: usize) -> Vec<Entry> {
     for alert in cx.desk.alerts.of(cx.subject()).iter().rev() {
         let time = Span::raw(format!("{} UTC", Clock::Calendar.show(alert.time as f64)));
         entries.push(Line::from(vec![Span::styled("alert   ", WARNING), time]).into());
-        entries.extend(remark(&format!("score {} by {}", fine_score(alert.score), alert.model), width));
+        entries.extend(remark(
+            &format!(
+                "raised by {}; score {} under {}",
+                alert.raised_by,
+                fine_score(alert.score),
+                alert.model
+            ),
+            width,
+        ));
     }
     entries
 }

@@ -59,6 +59,10 @@ pub fn standing_lines(cx: &Context, width: usize) -> Vec<Line<'static>> {
         70.. => vec![Line::from([headline, standing].concat())],
         _ => vec![Line::from(headline), Line::from(standing)],
     };
+    let case = desk.cases.of_node(cx.data(), node).map(|case| format!("in case {case}"));
+    let causes = desk.signals.raises(node).then(|| format!("raised by {}", desk.raised_by(node)));
+    let others = Vec::from_iter(causes.into_iter().chain(case)).join(" · ");
+    lines.extend((!others.is_empty()).then(|| Line::styled(printable(&others).into_owned(), WARNING)));
     let note = Column::Note.show(desk, node);
     lines.extend(wrap(&note, width).into_iter().take(2).map(|line| Line::styled(line, WARNING.italic())));
     lines

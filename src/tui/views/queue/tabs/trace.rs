@@ -21,7 +21,7 @@ impl TraceTab {
         let start = cx.subject();
         if let Some(goal) = self.goal {
             self.path.want((start, goal), jobs, || {
-                with(cx.desk, move |desk| Ok(path_between(desk.data(), start, goal)))
+                with(cx.desk, move |desk| Ok(path_between(desk, start, goal, &trace::BOTH_WAYS)))
             });
         }
     }

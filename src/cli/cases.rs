@@ -1,0 +1,206 @@
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::shared::output::{self, row};
+use super::shared::{DataArgs, ScoreArgs};
+use crate::investigate::Desk;
+use crate::investigate::cases::{Case, CaseItem, Cases};
+use crate::investigate::member::Member;
+use crate::session;
+use crate::workspace::cases::{CaseChange, CaseStatus, FundsMethod, Item};
+
+/// Gather accounts, transfers, findings and traces into cases, change one, or show them
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("which"))]
+pub struct Args {
+    /// Open a case with this title, and with the ids that follow
+    #[arg(long, num_args = 1.., value_names = ["TITLE", "ID"], group = "which")]
+    new: Vec<String>,
+    /// Show this case, or change it as the other flags say
+    #[arg(long, value_name = "N", group = "which")]
+    case: Option<u32>,
+    /// Add accounts or transfers
+    #[arg(long, num_args = 1.., value_name = "ID", requires = "which")]
+    add: Vec<String>,
+    /// Add accounts as victims
+    #[arg(long, num_args = 1.., value_name = "ID", requires = "which")]
+    victim: Vec<String>,
+    /// Add all who paid this account as victims, except services and known fraud
+    #[arg(long, num_args = 1.., value_name = "ID", requires = "which")]
+    victims_of: Vec<String>,
+    /// Add a finding and its accounts, by its number in `txlens patterns`
+    #[arg(long, num_args = 1.., value_name = "N", requires = "which")]
+    finding: Vec<usize>,
+    /// Add the trace of this account's or transfer's funds
+    #[arg(long, value_name = "ID", requires = "which")]
+    trace: Option<String>,
+    /// The method of that trace
+    #[arg(long, default_value = "fifo", requires = "trace")]
+    method: FundsMethod,
+    /// Trace it back to its sources
+    #[arg(long, requires = "trace")]
+    back: bool,
+    /// Remove items, named as the case shows them
+    #[arg(long, num_args = 1.., value_name = "ID", requires = "case")]
+    remove: Vec<String>,
+    /// Give it another title
+    #[arg(long, requires = "case")]
+    title: Option<String>,
+    /// Set its status
+    #[arg(long, value_name = "STATUS", requires = "which")]
+    set_status: Option<CaseStatus>,
+    /// Assign it to someone
+    #[arg(long, value_name = "NAME", requires = "which")]
+    assign: Option<String>,
+    /// Add a note
+    #[arg(long, value_name = "TEXT", requires = "which")]
+    note: Option<String>,
+    /// Write a note in $EDITOR
+    #[arg(long, requires = "which")]
+    edit: bool,
+    /// Print JSON, with each case's items and history
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    scores: ScoreArgs,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let mut desk = self.scores.desk(&self.data)?;
+        let no_case = Case::default();
+        let case = self.case.map_or(Ok(&no_case), |number| desk.cases.get(number))?;
+        let changes = self.changes(&desk, case)?;
+        let mut number = self.case;
+        if !changes.is_empty() {
+            let saved = session::change_case(&desk, number, &changes)?;
+            output::tell(&format!(
+                "Saved case {saved}: {}.",
+                Vec::from_iter(changes.iter().map(CaseChange::describe)).join("; ")
+            ));
+            desk.cases = Cases::read(&desk.opened)?.into();
+            number = Some(saved);
+        }
+        let shown: Vec<&Case> =
+            desk.cases.all.iter().filter(|case| number.is_none_or(|number| number == case.number)).collect();
+        match (self.json, &shown[..]) {
+            (true, [case]) if number.is_some() => output::json(&object(&desk, case)),
+            (true, _) => output::json(&Vec::from_iter(shown.iter().map(|case| object(&desk, case)))),
+            (false, [case]) if number.is_some() && changes.is_empty() => {
+                output::print(&in_words(&desk, case))
+            }
+            (false, _) => {
+                let header = ["case", "title", "status", "assignee", "items", "alerts", "opened", "changed"];
+                output::csv(&header, shown.iter().map(|case| cells(&desk, case)))
+            }
+        }
+    }
+
+    fn changes(&self, desk: &Desk, case: &Case) -> Result<Vec<CaseChange>> {
+        let mut changes =
+            Vec::from_iter(self.new.first().or(self.title.as_ref()).cloned().map(CaseChange::Title));
+        let added = self.added(desk, case)?;
+        changes.extend((!added.is_empty()).then_some(CaseChange::Add(added)));
+        let held = |label: &String| {
+            let found = case.items.iter().find(|own| own.item.label().eq_ignore_ascii_case(label));
+            Ok(found.with_context(|| format!("case {} holds no {label:?}", case.number))?.item.clone())
+        };
+        let removed = self.remove.iter().map(held).collect::<Result<Vec<Item>>>()?;
+        changes.extend((!removed.is_empty()).then_some(CaseChange::Remove(removed)));
+        changes.extend(self.set_status.map(CaseChange::Status));
+        changes.extend(self.assign.clone().map(CaseChange::Assignee));
+        let written = self.edit.then(session::note_from_editor).transpose()?;
+        changes.extend(
+            self.note
+                .clone()
+                .into_iter()
+                .chain(written)
+                .filter(|note| !note.is_empty())
+                .map(CaseChange::Note),
+        );
+        Ok(changes)
+    }
+
+    fn added(&self, desk: &Desk, case: &Case) -> Result<Vec<Item>> {
+        let data = desk.data();
+        let account = |id: &String| match Member::find(data, id, true)? {
+            Member::Account(account) => Ok(account),
+            _ => Err(anyhow::anyhow!("{id:?} is no account")),
+        };
+        let mut items = Vec::new();
+        for id in self.new.iter().skip(1).chain(&self.add) {
+            items.push(Item::of(data, Member::find(data, id, false)?));
+        }
+        for &number in &self.finding {
+            let found = desk.signals.patterns.findings.all.get(number.wrapping_sub(1)).zip(data.any_ledger());
+            let (finding, ledger) = found.with_context(|| format!("there is no finding {number}"))?;
+            items.extend(Item::of_finding(data, ledger, finding));
+        }
+        let paid = self.victims_of.iter().map(account).collect::<Result<Vec<_>>>()?;
+        let is_added = |victim: &Item| items.iter().any(|item| item.label() == victim.label());
+        let payers: Vec<Item> =
+            case.payers_as_victims(desk, &paid).into_iter().filter(|victim| !is_added(victim)).collect();
+        items.extend(payers);
+        for id in &self.victim {
+            items.push(Item::Victim { id: Member::Account(account(id)?).id(data).to_owned() });
+        }
+        if let Some(id) = &self.trace {
+            let member = Member::find(data, id, true)?;
+            ensure!(
+                !matches!(member, Member::Row(_)),
+                "funds are followed from an account or a transfer of a ledger"
+            );
+            items.push(Item::Trace {
+                from: Box::new(Item::of(data, member)),
+                method: self.method,
+                is_backward: self.back,
+            });
+        }
+        Ok(items)
+    }
+}
+
+fn cells(desk: &Desk, case: &Case) -> Vec<String> {
+    let [opened, changed] =
+        [case.history.first(), case.history.last()].map(|event| event.map_or("", |event| &event.time));
+    row![
+        case.number,
+        case.title,
+        case.status.name(),
+        case.assignee,
+        case.items.len(),
+        case.joined_alerts(desk).len(),
+        opened,
+        changed
+    ]
+}
+
+fn object(desk: &Desk, case: &Case) -> Value {
+    let alerts = Vec::from_iter(case.joined_alerts(desk).into_iter().map(|node| desk.data().id(node)));
+    json!({
+        "case": case.number, "title": case.title, "status": case.status, "assignee": case.assignee,
+        "items": Vec::from_iter(case.items.iter().map(|own| &own.item)), "alerts": alerts, "history": case.history,
+    })
+}
+
+fn in_words(desk: &Desk, case: &Case) -> String {
+    let assignee =
+        if case.assignee.is_empty() { String::new() } else { format!(", assigned to {}", case.assignee) };
+    let item = |own: &CaseItem| {
+        row![
+            own.item.kind(),
+            own.item.label(),
+            if own.members.is_empty() { "no longer in the data" } else { "" }
+        ]
+    };
+    let alerts = case
+        .joined_alerts(desk)
+        .into_iter()
+        .map(|node| row!["alert", desk.data().id(node), desk.raised_by(node)]);
+    let items = output::table(&Vec::from_iter(case.items.iter().map(item).chain(alerts)));
+    let notes: String =
+        case.notes().map(|(event, text)| format!("\n{} {}\n{text}\n", event.time, event.author)).collect();
+    format!("Case {}: {} ({}{assignee})\n\n{items}{notes}", case.number, case.title, case.status.name())
+}

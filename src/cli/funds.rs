@@ -1,0 +1,135 @@
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::shared::output::{self, row};
+use super::shared::{DataArgs, desk_without_scores};
+use crate::data::{AccountId, Ledger, TransferId};
+use crate::investigate::Desk;
+use crate::investigate::funds::{self, Funds, Link, Place, Request};
+use crate::investigate::member::Member;
+use crate::investigate::signals::looks_like_service;
+use crate::text::{counted, money, tidy};
+use crate::workspace::cases::FundsMethod;
+
+/// Follow the money of an account or of one transfer to where it came to rest, or back to its sources
+#[derive(clap::Args)]
+pub struct Args {
+    /// How an account pays out of what it holds
+    #[arg(long, default_value = "fifo")]
+    method: FundsMethod,
+    /// Say what its receipts were made of instead
+    #[arg(long)]
+    back: bool,
+    /// Print one JSON object, which also has the money on each link
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    data: DataArgs,
+    /// The id of an account or of a transfer
+    #[arg(help_heading = None)]
+    id: String,
+}
+
+struct Printer<'a> {
+    desk: &'a Desk,
+    ledger: &'a Ledger,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let desk = &desk_without_scores(&self.data)?;
+        let ledger = funds::ledger_of(desk.data())?;
+        let member = Member::find(desk.data(), &self.id, true)?;
+        let request = Request::from_member(member, self.method, self.back)?;
+        let all = funds::follow(ledger, &request, |account| desk.is_service(account));
+        let printer = Printer { desk, ledger };
+        if self.json {
+            let direction = if self.back { "back" } else { "forward" };
+            let funds = Vec::from_iter(all.iter().map(|funds| printer.object(funds)));
+            let object = json!({"id": member.id(desk.data()), "method": self.method, "direction": direction, "funds": funds});
+            return output::json_about(desk.data(), &object);
+        }
+        for funds in &all {
+            let verb = if self.back { "came from" } else { "rests in" };
+            let places = counted(funds.places.len(), "account");
+            output::tell(&format!(
+                "{} {verb} {places}, where {}.",
+                money(funds.total, &funds.currency),
+                request.method_in_words()
+            ));
+        }
+        if all.is_empty() {
+            output::notice(if self.back { "it has received no money" } else { "it has sent no money" });
+        }
+        let places = all.iter().flat_map(|funds| funds.places.iter().map(move |place| (funds, place)));
+        let header = [
+            "account", "amount", "currency", "share", "name", "known_as", "first", "last", "route", "method",
+        ];
+        output::csv(
+            &header,
+            places.map(|(funds, place)| [printer.cells(funds, place), row![self.method.name()]].concat()),
+        )
+    }
+}
+
+impl Printer<'_> {
+    fn id(&self, account: AccountId) -> &str {
+        self.ledger.accounts.get(account.index())
+    }
+
+    fn name(&self, account: AccountId) -> &str {
+        self.desk
+            .hit_of(account)
+            .map(|hit| hit.name.as_str())
+            .or(self.ledger.name_of(account))
+            .unwrap_or_default()
+    }
+
+    fn standing(&self, account: AccountId) -> String {
+        if looks_like_service(self.desk, self.ledger, account) {
+            "like a service".to_owned()
+        } else {
+            self.desk.account_standing(account)
+        }
+    }
+
+    fn time(&self, transfer: TransferId) -> Option<String> {
+        self.ledger.time(transfer).map(|time| self.ledger.clock().show_exactly(time))
+    }
+
+    fn route(&self, funds: &Funds, place: &Place) -> Vec<&str> {
+        funds.route_to(place.account).into_iter().map(|account| self.id(account)).collect()
+    }
+
+    fn cells(&self, funds: &Funds, place: &Place) -> Vec<String> {
+        row![
+            self.id(place.account),
+            tidy(place.amount),
+            funds.currency,
+            (place.amount / funds.total) as f32,
+            self.name(place.account),
+            self.standing(place.account),
+            self.time(place.first).unwrap_or_default(),
+            self.time(place.last).unwrap_or_default(),
+            self.route(funds, place).join(" > "),
+        ]
+    }
+
+    fn object(&self, funds: &Funds) -> Value {
+        let place = |place: &Place| {
+            json!({
+                "account": self.id(place.account), "amount": tidy(place.amount), "name": self.name(place.account),
+                "known_as": self.standing(place.account), "first": self.time(place.first), "last": self.time(place.last),
+                "route": self.route(funds, place),
+            })
+        };
+        let link = |link: &Link| {
+            json!({
+                "from": self.id(link.from), "to": self.id(link.to), "amount": tidy(link.amount), "transfers": link.transfers,
+                "first": self.time(link.first), "last": self.time(link.last),
+            })
+        };
+        let places = Vec::from_iter(funds.places.iter().map(place));
+        json!({"currency": funds.currency, "total": tidy(funds.total), "places": places, "links": Vec::from_iter(funds.links.iter().map(link))})
+    }
+}

@@ -1,0 +1,87 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::shared::output::{self, row};
+use super::shared::{DataArgs, desk_without_scores};
+use crate::investigate::Desk;
+use crate::investigate::signals::{ListHits, ListSummary, Suggestion, suggest_services};
+use crate::progress::Progress;
+use crate::session::{self, NewList};
+use crate::text::count;
+use crate::workspace::screening::ListKind;
+
+/// Add lists of risky accounts or of services, or show them
+#[derive(clap::Args)]
+pub struct Args {
+    /// A TagPack, OFAC's sdn.csv, JSON, any table, or one id to a line. It replaces a list of the same name
+    #[arg(long, value_name = "FILE", requires = "kind", group = "action")]
+    add: Option<PathBuf>,
+    /// What its accounts are
+    #[arg(long = "as", value_name = "KIND", requires = "add")]
+    kind: Option<ListKind>,
+    /// What to call it [default: its file's name]
+    #[arg(long, requires = "add")]
+    name: Option<String>,
+    /// The column of a table that holds the ids
+    #[arg(long, requires = "add")]
+    column: Option<String>,
+    /// Remove this list
+    #[arg(long, value_name = "NAME", group = "action")]
+    remove: Option<String>,
+    /// Show the accounts that behave like a service and are on no list
+    #[arg(long, group = "action")]
+    suggest: bool,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        if self.suggest {
+            return print_suggestions(&desk_without_scores(&self.data)?, self.json);
+        }
+        let opened = self.data.without_list(self.add.clone()).open(&Progress::on_stderr())?;
+        if let Some((file, kind)) = self.add.zip(self.kind) {
+            output::tell(
+                &(session::add_list(
+                    &opened.workspace,
+                    &NewList { file, kind, name: self.name, id_column: self.column },
+                )? + "."),
+            );
+        } else if let Some(name) = &self.remove {
+            output::tell(&(session::remove_list(&opened.workspace, name)? + "."));
+        }
+        let lists = ListHits::new(opened.workspace.lists()?, &opened.data).lists;
+        if self.json {
+            return output::json(&lists);
+        }
+        let line = |list: &ListSummary| {
+            row![list.name, list.kind.name(), list.entries, list.hits, list.source, list.date, list.added]
+        };
+        output::csv(&["name", "kind", "entries", "hits", "source", "date", "added"], lists.iter().map(line))
+    }
+}
+
+fn print_suggestions(desk: &Desk, as_json: bool) -> Result<()> {
+    let found = suggest_services(desk);
+    let id = |one: &Suggestion| {
+        desk.data().any_ledger().map_or("", |ledger| ledger.accounts.get(one.account.index()))
+    };
+    output::tell(&format!(
+        "{} behave like a service. Save those that are one to a file, and add it with --as service.",
+        count(found.len())
+    ));
+    if as_json {
+        let object = |one| json!({"account": id(one), "senders": one.senders, "receivers": one.receivers, "active_days": one.active_days});
+        return output::json(&Vec::from_iter(found.iter().map(object)));
+    }
+    output::csv(
+        &["account", "senders", "receivers", "active_days"],
+        found.iter().map(|one| row![id(one), one.senders, one.receivers, one.active_days]),
+    )
+}

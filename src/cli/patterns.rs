@@ -1,0 +1,148 @@
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use super::shared::output::{self, row};
+use super::shared::{DataArgs, desk_without_scores};
+use crate::data::{Ledger, TimeSpan};
+use crate::features::patterns::{Finding, PatternKind};
+use crate::investigate::member::Member;
+use crate::investigate::signals::Patterns;
+use crate::progress::Progress;
+use crate::session;
+use crate::text::tidy;
+
+/// Find patterns of laundering in a ledger, without labels. The most unusual come first
+#[derive(clap::Args)]
+pub struct Args {
+    /// The time within which a pattern must lie [default: 10d]. Alerts always go by the default
+    #[arg(long, value_name = "SPAN")]
+    window: Option<TimeSpan>,
+    /// Only findings of this kind
+    #[arg(long)]
+    kind: Option<PatternKind>,
+    /// Only those that this account or transfer is in
+    #[arg(long, value_name = "ID")]
+    with: Option<String>,
+    /// At most this many
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Print a JSON array, with the ids of each finding's transfers too
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+#[derive(Serialize)]
+struct Printed<'a> {
+    finding: usize,
+    kind: PatternKind,
+    summary: String,
+    surprise: f32,
+    raises_alerts: bool,
+    accounts: Vec<&'a str>,
+    transfers: Vec<&'a str>,
+    /// In the commonest of its currencies, which `total` has all of.
+    amount: Option<f64>,
+    currency: String,
+    total: String,
+    start: Option<String>,
+    end: Option<String>,
+}
+
+impl<'a> Printed<'a> {
+    fn new(ledger: &'a Ledger, place: usize, finding: &Finding, raises_alerts: bool) -> Self {
+        let total = finding.total(ledger);
+        let (start, end) = finding
+            .times(ledger)
+            .map(|(start, end)| (ledger.clock().show_exactly(start), ledger.clock().show_exactly(end)))
+            .unzip();
+        Self {
+            finding: place + 1,
+            kind: finding.kind,
+            summary: finding.summary(),
+            surprise: (finding.surprise * 10.0).round() / 10.0,
+            raises_alerts,
+            accounts: finding.accounts.iter().map(|account| ledger.accounts.get(account.index())).collect(),
+            transfers: finding.transfers.iter().map(|transfer| ledger.ids.get(transfer.index())).collect(),
+            amount: total.in_commonest_currency().map(|(_, amount)| tidy(amount)),
+            currency: total
+                .in_commonest_currency()
+                .map(|(currency, _)| currency.to_owned())
+                .unwrap_or_default(),
+            total: total.to_string(),
+            start,
+            end,
+        }
+    }
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let desk = desk_without_scores(&self.data)?;
+        let data = desk.data();
+        let ledger = data.any_ledger().with_context(|| {
+            format!("{} is a graph without transfers; `txlens trace` names a node's shapes", data.name)
+        })?;
+        let mut patterns = desk.signals.patterns.clone();
+        if let Some(window) = self.window {
+            ensure!(
+                window.clock == ledger.clock() && window.length > 0.0,
+                "the ledger's times are {}, and --window must be a span of those",
+                ledger.clock().noun()
+            );
+            let progress = Progress::on_stderr();
+            patterns = Patterns::new(
+                session::find_patterns(data, &desk.signals.lists, Some(window.length), &progress),
+                data,
+            )
+            .into();
+            progress.clear();
+        }
+        let member = self.with.map(|id| Member::find(data, &id, true)).transpose()?;
+        let is_wanted = |(_, finding): &(usize, &Finding)| {
+            let has_member = member.is_none_or(|member| match member {
+                Member::Account(account) => finding.accounts.contains(&account),
+                Member::Transfer(transfer) => finding.transfers.contains(&transfer),
+                Member::Row(_) => false,
+            });
+            has_member && self.kind.is_none_or(|kind| kind == finding.kind)
+        };
+        let wanted =
+            patterns.findings.all.iter().enumerate().filter(is_wanted).take(self.limit.unwrap_or(usize::MAX));
+        let printed = wanted.map(|(place, finding)| {
+            Printed::new(ledger, place, finding, self.window.is_none() && patterns.raises_alerts(place))
+        });
+        if self.json {
+            return output::json(&Vec::from_iter(printed));
+        }
+        let line = |one: Printed| {
+            let [start, end] = [one.start, one.end].map(Option::unwrap_or_default);
+            row![
+                one.finding,
+                one.kind.name(),
+                one.surprise,
+                u8::from(one.raises_alerts),
+                one.total,
+                start,
+                end,
+                one.transfers.len(),
+                one.accounts.join(" ")
+            ]
+        };
+        output::csv(
+            &[
+                "finding",
+                "kind",
+                "surprise",
+                "raises_alerts",
+                "total",
+                "start",
+                "end",
+                "transfers",
+                "accounts",
+            ],
+            printed.map(line),
+        )
+    }
+}

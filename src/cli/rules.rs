@@ -1,0 +1,65 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::WrongUsage;
+use super::shared::output::{self, row};
+use super::shared::{DataArgs, ScoreArgs};
+use crate::investigate::signals::{Replay, RuleHits, parse_rule};
+use crate::session;
+
+/// Add rules that raise alerts beside the model, try one on the history, or show them
+#[derive(clap::Args)]
+pub struct Args {
+    /// Save a rule, such as 'count(received in 7d where amount >= 9000 and amount < 10000) >= 3'
+    #[arg(long, num_args = 2, value_names = ["NAME", "EXPR"], group = "action")]
+    add: Vec<String>,
+    /// Say what this would have raised, and save nothing
+    #[arg(long, value_name = "EXPR", group = "action")]
+    test: Option<String>,
+    /// Remove this rule, and with it its open alerts
+    #[arg(long, value_name = "NAME", group = "action")]
+    remove: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    scores: ScoreArgs,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let desk = self.scores.desk(&self.data)?;
+        let mut rules = desk.signals.rules.clone();
+        if let Some(text) = self.test.as_ref().or(self.add.get(1)) {
+            let filter = parse_rule(text, &desk).map_err(|error| WrongUsage(error.to_string()))?;
+            let replay = Replay::of(&filter, &desk);
+            let [name, _] = &self.add[..] else {
+                return if self.json {
+                    output::json(&replay)
+                } else {
+                    output::print(&replay.sentences().join("\n"))
+                };
+            };
+            output::tell(&format!(
+                "{}. {}",
+                session::add_rule(&desk, name, text)?,
+                replay.sentences().join(" ")
+            ));
+            rules.retain(|rule| rule.name != *name);
+            rules.push(RuleHits::new(name.clone(), text.trim().to_owned(), &desk));
+        } else if let Some(name) = &self.remove {
+            output::tell(&(session::remove_rule(&desk.opened.workspace, name)? + "."));
+            rules.retain(|rule| rule.name != *name);
+        }
+        if self.json {
+            let object = |rule: &RuleHits| json!({"name": rule.name, "rule": rule.text, "hits": rule.nodes.len(), "problem": rule.filter.as_ref().err()});
+            return output::json(&Vec::from_iter(rules.iter().map(object)));
+        }
+        output::csv(
+            &["name", "rule", "hits"],
+            rules.iter().map(|rule| row![rule.name, rule.text, rule.nodes.len()]),
+        )
+    }
+}

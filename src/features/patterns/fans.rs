@@ -1,0 +1,174 @@
+//! Fan-in, fan-out and gather-scatter: an account deals with many strangers at once, or with several at nearly one amount.
+
+use hashbrown::HashSet;
+use rayon::prelude::*;
+
+use super::bursts::{Burst, bursts};
+use super::chance::Chance;
+use super::edges::{Edge, Edges};
+use super::finding::{Finding, PatternKind};
+use crate::data::AccountId;
+
+const LEAST_FAN: usize = 5;
+/// On each side of a gather-scatter.
+const LEAST_SIDE: usize = 2;
+/// Amounts are near each other within stretches of these relative widths. Each width is tried at two offsets.
+const BAND_WIDTHS: [f32; 3] = [0.02, 0.08, 0.3];
+/// The price of having tried those six.
+const BAND_PENALTY: f64 = 1.8;
+/// The most that it counts for to have so many counterparties at all.
+const MOST_RARITY: f64 = 4.0;
+/// More payments than this in one batch are a payment run, such as a first payroll.
+const LARGEST_BATCH: f64 = 30.0;
+
+/// An account's dealings on one side with those that it has no routine with.
+struct Side<'a> {
+    kind: PatternKind,
+    edges: &'a [Edge],
+    /// The first with each counterparty.
+    firsts: Vec<Edge>,
+}
+
+impl<'a> Side<'a> {
+    fn new(kind: PatternKind, edges: &'a [Edge]) -> Self {
+        let mut side = Self { kind, edges, firsts: Vec::new() };
+        if edges.len() >= LEAST_SIDE {
+            let mut seen = HashSet::new();
+            side.firsts = edges
+                .iter()
+                .filter(|edge| !edge.is_routine && seen.insert(side.other(edge)))
+                .copied()
+                .collect();
+        }
+        side
+    }
+
+    fn other(&self, edge: &Edge) -> AccountId {
+        if self.kind == PatternKind::FanIn { edge.sender } else { edge.receiver }
+    }
+
+    /// All with the counterparties of these, up to a time.
+    fn with_repeats(&self, firsts: &[Edge], until: f64) -> Vec<Edge> {
+        let others: HashSet<AccountId> = firsts.iter().map(|edge| self.other(edge)).collect();
+        let later = &self.edges[self.edges.partition_point(|edge| edge.transfer < firsts[0].transfer)..];
+        later
+            .iter()
+            .take_while(|edge| edge.time <= until)
+            .filter(|edge| others.contains(&self.other(edge)))
+            .copied()
+            .collect()
+    }
+
+    fn fan(&self, hub: AccountId, firsts: &[Edge], surprise: f64, chance: &Chance) -> Finding {
+        let is_batch = firsts[firsts.len() - 1].time - firsts[0].time < chance.shortest_span();
+        let weight = if is_batch && self.kind == PatternKind::FanOut {
+            (LARGEST_BATCH / firsts.len() as f64).min(1.0)
+        } else {
+            1.0
+        };
+        let edges = self.with_repeats(firsts, firsts[0].time + chance.window);
+        Finding::new(self.kind, hub, edges, firsts.len(), weight * weight * surprise)
+    }
+
+    fn bursts(&self, least: usize, chance: &Chance) -> Vec<Burst> {
+        bursts(&self.firsts, self.firsts.len(), 1.0, least, chance)
+    }
+
+    /// The bursts among nearly equal amounts, each with its events.
+    fn bursts_by_amount(&self, chance: &Chance) -> Vec<(Vec<Edge>, f64)> {
+        let known = self.firsts.iter().filter(|edge| !edge.amount.is_nan());
+        let mut by_amount: Vec<(u32, f32, &Edge)> =
+            known.map(|edge| (edge.unit, edge.amount.ln(), edge)).collect();
+        by_amount.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        let mut found = Vec::new();
+        for (width, offset) in BAND_WIDTHS.into_iter().flat_map(|width| [(width, 0.0), (width, 0.5)]) {
+            let band = |&(unit, size, _): &(u32, f32, &Edge)| (unit, (size / width + offset).floor());
+            for members in
+                by_amount.chunk_by(|a, b| band(a) == band(b)).filter(|members| members.len() >= LEAST_FAN)
+            {
+                let low = (band(&members[0]).1 - offset) * width;
+                let share = chance.share_between(low.exp(), (low + width).exp());
+                let mut events: Vec<Edge> = members.iter().map(|(.., edge)| **edge).collect();
+                events.sort_unstable_by_key(|edge| edge.transfer);
+                let in_band = bursts(&events, self.firsts.len(), share, LEAST_FAN, chance).into_iter();
+                found.extend(
+                    in_band.map(|burst| (events[burst.events].to_vec(), burst.surprise - BAND_PENALTY)),
+                );
+            }
+        }
+        found
+    }
+}
+
+pub fn find(
+    edges: &Edges,
+    chance: &Chance,
+    is_service: &(impl Fn(AccountId) -> bool + Sync),
+    least: f64,
+) -> Vec<Finding> {
+    let rarity = |side: fn(&Edges, AccountId) -> &[Edge]| {
+        let is_busy = |&account: &AccountId| {
+            side(edges, account).iter().filter(|edge| !edge.is_routine).nth(LEAST_FAN - 1).is_some()
+        };
+        let busy = edges.accounts().filter(is_busy).count();
+        (edges.accounts().len() as f64 / busy.max(1) as f64).ln().min(MOST_RARITY)
+    };
+    let rarities = [rarity(Edges::receipts), rarity(Edges::payments)];
+    let of_hub = |hub: AccountId| {
+        let sides = [
+            Side::new(PatternKind::FanIn, edges.receipts(hub)),
+            Side::new(PatternKind::FanOut, edges.payments(hub)),
+        ];
+        let mut found = gather_scatters(hub, &sides, rarities[0].min(rarities[1]), chance);
+        for (side, rarity) in sides.iter().zip(rarities).filter(|(side, _)| side.firsts.len() >= LEAST_FAN) {
+            let by_time = side
+                .bursts(LEAST_FAN, chance)
+                .into_iter()
+                .map(|burst| (side.firsts[burst.events].to_vec(), burst.surprise));
+            let all = by_time
+                .chain(side.bursts_by_amount(chance))
+                .filter(|(_, surprise)| surprise + rarity >= least);
+            found.extend(all.map(|(firsts, surprise)| side.fan(hub, &firsts, surprise + rarity, chance)));
+        }
+        found
+    };
+    let may_be_hub = |&hub: &AccountId| {
+        edges.receipts(hub).len() + edges.payments(hub).len() >= LEAST_FAN && !is_service(hub)
+    };
+    edges.accounts().filter(may_be_hub).flat_map_iter(of_hub).collect()
+}
+
+/// A burst of receipts, and then one of payments, both within one window.
+fn gather_scatters(
+    hub: AccountId,
+    [receipts, payments]: &[Side; 2],
+    rarity: f64,
+    chance: &Chance,
+) -> Vec<Finding> {
+    if receipts.firsts.len().min(payments.firsts.len()) < LEAST_SIDE {
+        return Vec::new();
+    }
+    let scatters = payments.bursts(LEAST_SIDE, chance);
+    let mut found = Vec::new();
+    for gather in receipts.bursts(LEAST_SIDE, chance) {
+        let gathered = &receipts.firsts[gather.events.clone()];
+        let until = gathered[0].time + chance.window;
+        let first = scatters
+            .partition_point(|scatter| payments.firsts[scatter.events.start].transfer < gathered[0].transfer);
+        let fitting = scatters[first..]
+            .iter()
+            .take_while(|scatter| payments.firsts[scatter.events.end - 1].time <= until);
+        let Some(scatter) = fitting.max_by(|a, b| a.surprise.total_cmp(&b.surprise)) else { continue };
+        let scattered = &payments.firsts[scatter.events.clone()];
+        let size = gathered.len() + scattered.len();
+        let is_in_order = gathered[gathered.len() - 1].transfer < scattered[scattered.len() - 1].transfer;
+        if size >= LEAST_FAN && is_in_order && gather.surprise.min(scatter.surprise) >= 0.0 {
+            let both =
+                [receipts.with_repeats(gathered, until), payments.with_repeats(scattered, until)].concat();
+            // A little more than the sum, so that it outranks each of its halves.
+            let surprise = gather.surprise + scatter.surprise + rarity + 0.5;
+            found.push(Finding::new(PatternKind::GatherScatter, hub, both, size, surprise));
+        }
+    }
+    found
+}

@@ -1,0 +1,87 @@
+//! Runs all searches over a ledger, and keeps the best explanation of each transfer.
+
+use fixedbitset::FixedBitSet;
+use serde::{Deserialize, Serialize};
+
+use super::chance::Chance;
+use super::edges::Edges;
+use super::finding::{Finding, PatternKind};
+use super::{cycles, fans, pass_through, peel_chains, scatter_gather, structuring};
+use crate::data::{AccountId, Clock, DAY, DELAY_SHARE_OF_SPAN, Dataset, Ledger};
+use crate::progress::Progress;
+
+pub const WINDOW_IN_DAYS: f64 = 10.0;
+/// Less than this is not worth listing, except in a tiny ledger.
+const LEAST_SURPRISE: f64 = 3.0;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Findings {
+    /// The most surprising first.
+    pub all: Vec<Finding>,
+    /// From this surprise up, chance would give about one finding in a ledger of this size.
+    pub unusual_from: f32,
+    pub window: f64,
+    /// How many transfers the ledger had.
+    pub transfers: usize,
+}
+
+/// A day on a ledger's clock. In ticks it is a seventh of the label delay, and at least one tick.
+pub fn day_of(data: &Dataset, ledger: &Ledger) -> f64 {
+    if ledger.clock() == Clock::Calendar {
+        return DAY;
+    }
+    let span = ledger.time_range().map_or(0.0, |(first, last)| last - first);
+    (data.label_delay.map_or(span * DELAY_SHARE_OF_SPAN, |delay| delay.length) / 7.0).max(1.0)
+}
+
+/// No pattern turns on a service or passes through one.
+pub fn find(
+    ledger: &Ledger,
+    window: f64,
+    is_service: &(impl Fn(AccountId) -> bool + Sync),
+    progress: &Progress,
+) -> Findings {
+    progress.stage("Finding patterns", 7);
+    let edges = Edges::with_hindsight(ledger, window);
+    let chance = Chance::new(&edges);
+    let unusual_from = chance.edges.max(1.0).ln();
+    let least = LEAST_SURPRISE.min(unusual_from / 2.0);
+    let searches: [&dyn Fn() -> Vec<Finding>; 6] = [
+        &|| scatter_gather::find(&edges, &chance, is_service),
+        &|| cycles::find(&edges, &chance, is_service),
+        &|| peel_chains::find(&edges, &chance, is_service),
+        &|| structuring::find(ledger, &edges, &chance, is_service),
+        &|| fans::find(&edges, &chance, is_service, least),
+        &|| pass_through::find(&edges, &chance, is_service),
+    ];
+    let mut candidates = Vec::new();
+    for search in searches {
+        progress.advance(1);
+        candidates.extend(search().into_iter().filter(|finding| f64::from(finding.surprise) >= least));
+    }
+
+    // A fan that is half of a scatter-gather is no finding of its own, and neither is a pass-through on a cycle.
+    let precedence = |finding: &Finding| match finding.kind {
+        PatternKind::ScatterGather | PatternKind::Cycle | PatternKind::PeelChain => 0,
+        PatternKind::Structuring if finding.limit.is_some_and(|limit| limit.log10().fract() == 0.0) => 1,
+        PatternKind::PassThrough => 3,
+        _ => 2,
+    };
+    let by_surprise =
+        |a: &Finding, b: &Finding| b.surprise.total_cmp(&a.surprise).then(a.transfers.cmp(&b.transfers));
+    candidates.sort_by(|a, b| precedence(a).cmp(&precedence(b)).then(by_surprise(a, b)));
+    let mut explained = FixedBitSet::with_capacity(ledger.transfer_count());
+    candidates.retain(|finding| {
+        let taken = finding.transfers.iter().filter(|transfer| explained.contains(transfer.index())).count();
+        let is_new = 2 * taken < finding.transfers.len();
+        explained.extend(finding.transfers.iter().map(|transfer| transfer.index()).filter(|_| is_new));
+        is_new
+    });
+    candidates.sort_by(by_surprise);
+    Findings {
+        all: candidates,
+        unusual_from: unusual_from as f32,
+        window,
+        transfers: ledger.transfer_count(),
+    }
+}

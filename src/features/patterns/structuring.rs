@@ -1,0 +1,79 @@
+//! Structuring: several amounts of one account lie just under a round limit.
+
+use rayon::prelude::*;
+
+use super::bursts::bursts;
+use super::chance::Chance;
+use super::edges::{Edge, Edges};
+use super::finding::{Finding, PatternKind};
+use crate::data::{AccountId, Ledger};
+
+const LEAST_AMOUNTS: usize = 3;
+const LEAST_LIMIT: f64 = 1000.0;
+/// A limit is one of these times a power of ten. Each has its surprise: a power of ten is the likeliest to be meant.
+const LIMITS: [(f64, f64); 5] = [(1.5, -1.5), (2.0, -1.5), (3.0, -1.5), (5.0, -0.5), (10.0, 1.5)];
+const JUST_UNDER: f64 = 0.9;
+
+/// The limit that an amount lies just under, and its surprise.
+fn limit_above(amount: f64) -> Option<(f64, f64)> {
+    let power = (amount >= JUST_UNDER * LEAST_LIMIT).then(|| 10f64.powi(amount.log10().floor() as i32))?;
+    let mut limits = LIMITS.into_iter().map(|(multiple, surprise)| (multiple * power, surprise));
+    limits.find(|(limit, _)| (JUST_UNDER * limit..*limit).contains(&amount))
+}
+
+/// Wages and rent recur too, but not three times between two parties in one window.
+fn without_routine(events: &mut Vec<Edge>, window: f64) {
+    events.sort_by_key(|edge| (edge.sender, edge.receiver, edge.transfer));
+    let is_run = |run: &[Edge]| {
+        let (first, last) = (run[0], run[run.len() - 1]);
+        (first.sender, first.receiver) == (last.sender, last.receiver) && last.time - first.time <= window
+    };
+    let is_kept = |place: usize| {
+        let around =
+            &events[place.saturating_sub(LEAST_AMOUNTS - 1)..events.len().min(place + LEAST_AMOUNTS)];
+        !events[place].is_routine || around.windows(LEAST_AMOUNTS).any(is_run)
+    };
+    *events = (0..events.len()).filter(|&place| is_kept(place)).map(|place| events[place]).collect();
+    events.sort_by_key(|edge| edge.transfer);
+}
+
+pub fn find(
+    ledger: &Ledger,
+    edges: &Edges,
+    chance: &Chance,
+    is_service: &(impl Fn(AccountId) -> bool + Sync),
+) -> Vec<Finding> {
+    let of_side = |(account, own): (AccountId, &[Edge])| {
+        let with_limit = |edge: &Edge| Some((limit_above(ledger.written_amount(edge.transfer)?)?, *edge));
+        let mut near: Vec<((f64, f64), Edge)> = own.iter().filter_map(with_limit).collect();
+        let band = |((limit, _), edge): &((f64, f64), Edge)| (*limit as u64, ledger.unit(edge.transfer));
+        near.sort_by_key(band);
+        let mut found = Vec::new();
+        for members in
+            near.chunk_by(|a, b| band(a) == band(b)).filter(|members| members.len() >= LEAST_AMOUNTS)
+        {
+            let ((limit, roundness), example) = members[0];
+            let rate =
+                f64::from(example.amount) / ledger.written_amount(example.transfer).unwrap_or(f64::NAN);
+            let share = chance.share_between((JUST_UNDER * limit * rate) as f32, (limit * rate) as f32);
+            let mut events: Vec<Edge> = members.iter().map(|(_, edge)| *edge).collect();
+            without_routine(&mut events, edges.window);
+            for burst in bursts(&events, own.len(), share, LEAST_AMOUNTS, chance) {
+                let size = burst.events.len();
+                let finding = Finding::new(
+                    PatternKind::Structuring,
+                    account,
+                    events[burst.events].to_vec(),
+                    size,
+                    burst.surprise + roundness,
+                );
+                found.push(Finding { limit: Some(limit), ..finding });
+            }
+        }
+        found
+    };
+    let accounts = edges.accounts().filter(|&account| !is_service(account));
+    let sides = accounts
+        .flat_map_iter(|account| [(account, edges.payments(account)), (account, edges.receipts(account))]);
+    sides.filter(|(_, own)| own.len() >= LEAST_AMOUNTS).flat_map_iter(of_side).collect()
+}

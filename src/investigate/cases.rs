@@ -1,0 +1,316 @@
+//! The cases as their history has left them, with their items found in the data.
+
+use anyhow::Result;
+use hashbrown::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::desk::Desk;
+use super::member::Member;
+use crate::data::{AccountId, Dataset, Ledger, Strings, TransferId};
+use crate::features::patterns::Finding;
+use crate::graph::Node;
+use crate::workspace::Opened;
+use crate::workspace::cases::{CaseChange, CaseEvent, CaseStatus, Item, NamedTransfer};
+
+#[derive(Default)]
+pub struct Cases {
+    /// Case 1 first.
+    pub all: Vec<Case>,
+    pub events: usize,
+    /// The latest case of each.
+    by_member: HashMap<Member, u32>,
+}
+
+#[derive(Default)]
+pub struct Case {
+    pub number: u32,
+    pub title: String,
+    pub status: CaseStatus,
+    pub assignee: String,
+    pub items: Vec<CaseItem>,
+    pub history: Vec<CaseEvent>,
+    /// The ledger's time when it was closed, from which no alert joins it.
+    closed_at: Option<f64>,
+}
+
+pub struct CaseItem {
+    pub item: Item,
+    /// What it names, or a finding's transfers, as far as the data has them.
+    pub members: Vec<Member>,
+    /// The ledger's time when it was added.
+    since: Option<f64>,
+}
+
+impl Item {
+    pub fn of(data: &Dataset, member: Member) -> Self {
+        let id = member.id(data).to_owned();
+        match (member, data.any_ledger()) {
+            (Member::Account(_), _) => Self::Account { id },
+            (Member::Transfer(transfer), Some(ledger)) => Self::Transfer(named(ledger, transfer)),
+            _ => Self::Row { id },
+        }
+    }
+
+    /// The finding itself, and its accounts.
+    pub fn of_finding(data: &Dataset, ledger: &Ledger, finding: &Finding) -> Vec<Self> {
+        let transfers = finding.transfers.iter().map(|&transfer| named(ledger, transfer)).collect();
+        let accounts = finding.accounts.iter().map(|&account| Self::of(data, Member::Account(account)));
+        [Self::Finding { summary: finding.summary(), transfers }].into_iter().chain(accounts).collect()
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Account { .. } => "account",
+            Self::Victim { .. } => "victim",
+            Self::Transfer(_) => "transfer",
+            Self::Row { .. } => "row",
+            Self::Finding { .. } => "finding",
+            Self::Trace { .. } => "trace",
+        }
+    }
+
+    /// Its id, or a few words where it has none.
+    pub fn label(&self) -> String {
+        match self {
+            Self::Account { id }
+            | Self::Victim { id }
+            | Self::Row { id }
+            | Self::Transfer(NamedTransfer { id, .. }) => id.clone(),
+            Self::Finding { summary, .. } => summary.clone(),
+            Self::Trace { from, method, is_backward } => {
+                format!(
+                    "{} {}, by {}",
+                    if *is_backward { "sources of" } else { "funds of" },
+                    from.label(),
+                    method.name()
+                )
+            }
+        }
+    }
+
+    /// An account is either a suspect or a victim, whichever was said last.
+    fn replaces(&self, other: &Self) -> bool {
+        match (self, other) {
+            (
+                Self::Account { id } | Self::Victim { id },
+                Self::Account { id: other } | Self::Victim { id: other },
+            ) => id == other,
+            _ => self == other,
+        }
+    }
+
+    /// The ids that it names, each with its transfer's description if it is one.
+    fn names(&self) -> Vec<(&str, Option<&str>)> {
+        match self {
+            Self::Account { id } | Self::Victim { id } | Self::Row { id } => vec![(id, None)],
+            Self::Transfer(transfer) => vec![(&transfer.id, Some(&transfer.description))],
+            Self::Finding { transfers, .. } => {
+                transfers.iter().map(|own| (own.id.as_str(), Some(own.description.as_str()))).collect()
+            }
+            Self::Trace { from, .. } => from.names(),
+        }
+    }
+}
+
+fn named(ledger: &Ledger, transfer: TransferId) -> NamedTransfer {
+    NamedTransfer { id: ledger.ids.get(transfer.index()).to_owned(), description: ledger.describe(transfer) }
+}
+
+impl Cases {
+    pub fn read(opened: &Opened) -> Result<Self> {
+        let history = opened.workspace.case_history()?;
+        let mut cases = Self { events: history.len(), ..Self::default() };
+        for event in history {
+            cases.all.resize_with(cases.all.len().max(event.case as usize), Case::default);
+            if let Some(case) = cases.all.get_mut((event.case as usize).wrapping_sub(1)) {
+                case.apply(event);
+            }
+        }
+        cases.find_members(&opened.data);
+        Ok(cases)
+    }
+
+    fn find_members(&mut self, data: &Dataset) {
+        let items = self.all.iter().flat_map(|case| &case.items);
+        let wanted: HashSet<String> =
+            items.flat_map(|own| own.item.names()).map(|(id, _)| id.to_owned()).collect();
+        let places = |ids: Option<&Strings>| -> HashMap<String, usize> {
+            let Some(ids) = ids.filter(|_| !wanted.is_empty()) else { return HashMap::new() };
+            let found: Vec<usize> =
+                (0..ids.len()).into_par_iter().filter(|&place| wanted.contains(ids.get(place))).collect();
+            found.into_iter().map(|place| (ids.get(place).to_owned(), place)).collect()
+        };
+        let ledger = data.any_ledger();
+        let accounts = places(ledger.map(|ledger| &ledger.accounts));
+        let transfers = places(ledger.map(|ledger| &ledger.ids));
+        let rows = places(data.ledger.is_none().then_some(&data.ids));
+        for case in &mut self.all {
+            for CaseItem { item, members, .. } in &mut case.items {
+                let find = |(id, description): (&str, Option<&str>)| match (description, &*item) {
+                    (Some(description), _) => {
+                        let transfer = TransferId::new(*transfers.get(id)?);
+                        (ledger?.describe(transfer) == description).then_some(Member::Transfer(transfer))
+                    }
+                    (None, Item::Row { .. }) => Some(Member::Row(Node::new(*rows.get(id)?))),
+                    (None, _) => Some(Member::Account(AccountId::new(*accounts.get(id)?))),
+                };
+                *members = item.names().into_iter().filter_map(find).collect();
+                self.by_member.extend(members.iter().map(|&member| (member, case.number)));
+            }
+        }
+    }
+
+    pub fn get(&self, number: u32) -> Result<&Case> {
+        let found = self.all.get((number as usize).wrapping_sub(1));
+        found.ok_or_else(|| anyhow::anyhow!("there is no case {number}; `txlens cases DATA` lists them"))
+    }
+
+    /// The case that holds a row, or one of a transfer's parties.
+    pub fn of_node(&self, data: &Dataset, node: Node) -> Option<u32> {
+        let parties = data.transfer_ledger().map(|ledger| ledger.parties(TransferId::of_node(node)));
+        let parties =
+            parties.into_iter().flat_map(|(sender, receiver)| [sender, receiver]).map(Member::Account);
+        [Member::of_node(data, node)]
+            .into_iter()
+            .chain(parties)
+            .find_map(|member| self.by_member.get(&member).copied())
+    }
+}
+
+impl Case {
+    fn apply(&mut self, event: CaseEvent) {
+        self.number = event.case;
+        match &event.change {
+            CaseChange::Title(title) => self.title = title.clone(),
+            CaseChange::Assignee(assignee) => self.assignee = assignee.clone(),
+            CaseChange::Status(status) => {
+                self.status = *status;
+                self.closed_at = event.ledger_time.filter(|_| *status == CaseStatus::Closed);
+            }
+            CaseChange::Note(_) => {}
+            CaseChange::Add(items) => {
+                for item in items {
+                    match self.items.iter_mut().find(|own| item.replaces(&own.item)) {
+                        Some(own) => own.item = item.clone(),
+                        None => self.items.push(CaseItem {
+                            item: item.clone(),
+                            members: Vec::new(),
+                            since: event.ledger_time,
+                        }),
+                    }
+                }
+            }
+            CaseChange::Remove(items) => {
+                self.items.retain(|own| !items.iter().any(|item| item.replaces(&own.item)))
+            }
+        }
+        self.history.push(event);
+    }
+
+    fn accounts_where(&self, is_wanted: fn(&Item) -> bool) -> Vec<AccountId> {
+        let members = self.items.iter().filter(|own| is_wanted(&own.item)).flat_map(|own| &own.members);
+        members
+            .filter_map(|member| if let Member::Account(account) = member { Some(*account) } else { None })
+            .collect()
+    }
+
+    /// Its accounts that are not victims.
+    pub fn suspects(&self) -> Vec<AccountId> {
+        self.accounts_where(|item| matches!(item, Item::Account { .. }))
+    }
+
+    pub fn victims(&self) -> Vec<AccountId> {
+        self.accounts_where(|item| matches!(item, Item::Victim { .. }))
+    }
+
+    /// Those that were added, alone or in a finding, and those that have joined. Ascending.
+    pub fn transfers(&self, desk: &Desk) -> Vec<TransferId> {
+        let joined = self.joined_alerts(desk).into_iter().map(|node| Member::of_node(desk.data(), node));
+        let members = self.items.iter().flat_map(|own| own.members.iter().copied()).chain(joined);
+        let mut transfers: Vec<TransferId> = members
+            .filter_map(|member| if let Member::Transfer(transfer) = member { Some(transfer) } else { None })
+            .collect();
+        transfers.sort();
+        transfers.dedup();
+        transfers
+    }
+
+    /// The alerts on its accounts from transfers that have come since each was added: those transfers where they are
+    /// scored, and otherwise the account itself.
+    pub fn joined_alerts(&self, desk: &Desk) -> Vec<Node> {
+        let Some(ledger) = &desk.data().ledger else { return Vec::new() };
+        let mut alerts = Vec::new();
+        for own in &self.items {
+            let (Item::Account { .. } | Item::Victim { .. }, &[Member::Account(account)]) =
+                (&own.item, &own.members[..])
+            else {
+                continue;
+            };
+            let is_new =
+                |&&transfer: &&TransferId| own.since.is_some_and(|since| ledger.moment(transfer) > since);
+            let later = ledger.transfers_of(account).iter().rev().take_while(is_new);
+            let while_open = later
+                .filter(|&&transfer| self.closed_at.is_none_or(|closed| ledger.moment(transfer) <= closed));
+            let nodes = while_open
+                .map(|&transfer| Member::Transfer(transfer).node(desk.data()).unwrap_or(account.node()));
+            alerts.extend(nodes.filter(|&node| desk.is_raised(node)));
+        }
+        alerts.sort();
+        alerts.dedup();
+        alerts
+    }
+
+    pub fn notes(&self) -> impl DoubleEndedIterator<Item = (&CaseEvent, &str)> {
+        self.history.iter().filter_map(|event| {
+            if let CaseChange::Note(text) = &event.change { Some((event, text.as_str())) } else { None }
+        })
+    }
+
+    /// All who paid one of these accounts and are neither in the case nor a service.
+    pub fn payers_as_victims(&self, desk: &Desk, paid: &[AccountId]) -> Vec<Item> {
+        let Some(ledger) = desk.data().any_ledger() else { return Vec::new() };
+        let mut seen: HashSet<AccountId> =
+            self.suspects().into_iter().chain(self.victims()).chain(paid.iter().copied()).collect();
+        let receipts = |&account: &AccountId| {
+            let own = ledger
+                .transfers_of(account)
+                .iter()
+                .filter(move |transfer| ledger.receivers[transfer.index()] == account);
+            own.filter(|&&transfer| {
+                !ledger.has_failed(transfer) && ledger.written_amount(transfer) != Some(0.0)
+            })
+        };
+        let is_suspect =
+            |payer: AccountId| desk.data().account_ledger().is_some() && desk.is_risk(payer.node());
+        let payers = paid.iter().flat_map(receipts).map(|transfer| ledger.senders[transfer.index()]);
+        let victims =
+            payers.filter(|&payer| seen.insert(payer) && !desk.is_service(payer) && !is_suspect(payer));
+        victims.map(|payer| Item::Victim { id: ledger.accounts.get(payer.index()).to_owned() }).collect()
+    }
+}
+
+impl CaseChange {
+    /// `added 3 accounts`.
+    pub fn describe(&self) -> String {
+        let items = |items: &[Item]| match items {
+            [only] => format!("the {} {}", only.kind(), only.label()),
+            _ => {
+                let mut kinds: Vec<&str> = items.iter().map(Item::kind).collect();
+                kinds.sort_unstable();
+                Vec::from_iter(
+                    kinds.chunk_by(|a, b| a == b).map(|alike| crate::text::counted(alike.len(), alike[0])),
+                )
+                .join(", ")
+            }
+        };
+        match self {
+            Self::Title(title) => format!("named it {title:?}"),
+            Self::Status(status) => format!("set it to {}", status.name()),
+            Self::Assignee(assignee) if assignee.is_empty() => "took its assignee off".to_owned(),
+            Self::Assignee(assignee) => format!("assigned it to {assignee}"),
+            Self::Note(_) => "wrote a note".to_owned(),
+            Self::Add(added) => format!("added {}", items(added)),
+            Self::Remove(removed) => format!("removed {}", items(removed)),
+        }
+    }
+}

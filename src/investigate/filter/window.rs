@@ -1,0 +1,75 @@
+//! `count(received in 7d where amount >= 9000) >= 3`: a count or a sum over a party's recent transfers.
+//!
+//! For a transfer it is that of its sender's payments or its receiver's receipts, up to and with itself. For an account it is
+//! the highest that it has ever been.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::array::Array;
+use crate::data::{Ledger, TransferId};
+use crate::features::history::{PartyWindows, Window};
+use crate::features::patterns::day_of;
+use crate::graph::Node;
+use crate::investigate::desk::Desk;
+
+#[derive(Clone)]
+pub struct WindowSum {
+    pub is_count: bool,
+    pub is_sent: bool,
+    pub window: Window,
+    /// Shared by all copies of a filter, so that a ledger that grows is gone through only once.
+    running: Arc<Mutex<Option<Running>>>,
+}
+
+struct Running {
+    generation: u32,
+    windows: PartyWindows,
+    /// For each transfer so far.
+    sums: Array<f64>,
+}
+
+impl fmt::Debug for WindowSum {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} in {:?}", if self.is_count { "count" } else { "sum" }, self.window)
+    }
+}
+
+impl WindowSum {
+    pub fn new(is_count: bool, is_sent: bool, window: Window) -> Self {
+        Self { is_count, is_sent, window, running: Arc::default() }
+    }
+
+    /// One for each row. `counts` says whether a transfer, given as a node, is among those to count.
+    pub fn values(&self, desk: &Desk, counts: impl Fn(Node) -> bool) -> Array<f64> {
+        let data = desk.data();
+        let Some(ledger) = &data.ledger else { return Array::default() };
+        let mut guard = self.running.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = guard.take().filter(|running| running.generation == desk.generation);
+        let running = guard.insert(earlier.unwrap_or_else(|| Running {
+            generation: desk.generation,
+            windows: PartyWindows::new(self.window, day_of(data, ledger)),
+            sums: Array::default(),
+        }));
+        let parties = if self.is_sent { &ledger.senders } else { &ledger.receivers };
+        let sum = |transfer: TransferId| {
+            let value = self.value_of(ledger, transfer).filter(|_| counts(transfer.node()));
+            running.windows.advance(parties[transfer.index()], ledger.moment(transfer), value)
+        };
+        let new: Vec<f64> =
+            (running.sums.len()..ledger.transfer_count()).map(TransferId::new).map(sum).collect();
+        running.sums = running.sums.extended(&new);
+        if data.transfer_ledger().is_some() {
+            return running.sums.clone();
+        }
+        let mut highest = vec![0.0f64; data.node_count()];
+        for (party, &sum) in parties.iter().zip(running.sums.iter()) {
+            highest[party.index()] = highest[party.index()].max(sum);
+        }
+        highest.into()
+    }
+
+    fn value_of(&self, ledger: &Ledger, transfer: TransferId) -> Option<f64> {
+        if self.is_count { (!ledger.has_failed(transfer)).then_some(1.0) } else { ledger.moved(transfer) }
+    }
+}

@@ -1,0 +1,162 @@
+//! Follows marked money through a ledger, forwards or backwards.
+//!
+//! Backwards is the same bookkeeping in a mirror. A receipt takes its lots out of the account, and a payment puts them back,
+//! except for the part that the account paid beyond its holdings: of that it is the source.
+
+use std::collections::BTreeSet;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::outcome::{Funds, Tally};
+use super::purse::{Purse, marked};
+use super::request::{Request, Start};
+use crate::data::{AccountId, Ledger, TransferId};
+
+/// A transfer that moved money, with what its two parties held just before.
+struct Movement {
+    transfer: TransferId,
+    sender: AccountId,
+    receiver: AccountId,
+    amount: f64,
+    sender_held: f64,
+    receiver_held: f64,
+}
+
+/// Its sender, receiver and amount, and the currency in which it is followed. A negative amount went the other way.
+fn money(ledger: &Ledger, transfer: TransferId) -> Option<(AccountId, AccountId, f64, &str)> {
+    let (sender, receiver) = ledger.parties(transfer);
+    let converted =
+        ledger.worth(transfer).map(|worth| (worth, ledger.currency.as_deref().unwrap_or_default()));
+    let (amount, currency) =
+        converted.or_else(|| Some((ledger.written_amount(transfer)?, ledger.unit(transfer))))?;
+    let moves = sender != receiver && amount != 0.0 && !ledger.has_failed(transfer);
+    moves.then_some(if amount > 0.0 {
+        (sender, receiver, amount, currency)
+    } else {
+        (receiver, sender, -amount, currency)
+    })
+}
+
+fn movements(ledger: &Ledger, currency: &str) -> Vec<Movement> {
+    let mut held = vec![0.0f64; ledger.accounts.len()];
+    let movement = |transfer: TransferId| {
+        let (sender, receiver, amount, _) = money(ledger, transfer).filter(|(.., own)| *own == currency)?;
+        let (sender_held, receiver_held) = (held[sender.index()], held[receiver.index()]);
+        held[sender.index()] = (sender_held - amount).max(0.0);
+        held[receiver.index()] += amount;
+        Some(Movement { transfer, sender, receiver, amount, sender_held, receiver_held })
+    };
+    ledger.transfers().filter_map(movement).collect()
+}
+
+/// One result for each currency in which anything is marked.
+pub fn follow(ledger: &Ledger, request: &Request, is_service: impl Fn(AccountId) -> bool) -> Vec<Funds> {
+    let (origins, singles): (&[AccountId], &[TransferId]) = match &request.start {
+        Start::Accounts(accounts) => (accounts, &[]),
+        Start::Transfers(transfers) => (&[], transfers),
+    };
+    let books = Books {
+        request,
+        origins: origins.iter().copied().collect(),
+        singles: singles.iter().copied().collect(),
+        is_service,
+    };
+    let candidates = origins.iter().flat_map(|&origin| ledger.transfers_of(origin)).chain(singles);
+    let starts = candidates.filter_map(|&transfer| {
+        let (sender, receiver, _, currency) = money(ledger, transfer)?;
+        books
+            .is_marked(transfer, sender, receiver)
+            .then_some((currency, if request.is_backward { receiver } else { sender }))
+    });
+    let starts: BTreeSet<(&str, AccountId)> = starts.collect();
+    let currencies: BTreeSet<&str> = starts.iter().map(|(currency, _)| *currency).collect();
+    let of_currency = |currency: &str| {
+        let movements = movements(ledger, currency);
+        let tally =
+            if request.is_backward { books.backwards(&movements) } else { books.forwards(&movements) };
+        let roots = starts.iter().filter(|(own, _)| *own == currency).map(|(_, root)| *root);
+        Funds::new(currency, roots.collect(), tally)
+    };
+    let mut all: Vec<Funds> = currencies.into_iter().map(of_currency).collect();
+    all.sort_by_key(|funds| Some(&funds.currency) != ledger.currency.as_ref());
+    all
+}
+
+struct Books<'a, F> {
+    request: &'a Request,
+    origins: HashSet<AccountId>,
+    singles: HashSet<TransferId>,
+    is_service: F,
+}
+
+impl<F: Fn(AccountId) -> bool> Books<'_, F> {
+    fn is_marked(&self, transfer: TransferId, sender: AccountId, receiver: AccountId) -> bool {
+        self.singles.contains(&transfer)
+            || self.origins.contains(if self.request.is_backward { &receiver } else { &sender })
+    }
+
+    fn forwards(&self, movements: &[Movement]) -> Tally {
+        // Only an account that marked money has reached has a purse. Until then its balance says all.
+        let mut purses: HashMap<AccountId, Purse> = HashMap::new();
+        let mut tally = Tally::default();
+        for &Movement { transfer, sender, receiver, amount, receiver_held, .. } in movements {
+            let is_marked = self.is_marked(transfer, sender, receiver);
+            if !is_marked && !purses.contains_key(&sender) && !purses.contains_key(&receiver) {
+                continue;
+            }
+            let mut moved = purses
+                .get_mut(&sender)
+                .map_or_else(|| Purse::unmarked(amount), |purse| purse.withdraw(amount));
+            if is_marked {
+                let from_others = if self.origins.len() > 1 { tally.take_back(sender, amount) } else { 0.0 };
+                tally.total += amount - marked(moved.lots()) - from_others;
+                moved = Purse::unmarked(amount);
+                moved.raise_shares(1.0);
+            }
+            let part = marked(moved.lots());
+            tally.add_link(sender, receiver, transfer, part);
+            if self.origins.contains(&receiver) || (self.is_service)(receiver) {
+                tally.add_rest(receiver, part);
+            } else if part > 0.0 || purses.contains_key(&receiver) {
+                purses
+                    .entry(receiver)
+                    .or_insert_with(|| Purse::unmarked(receiver_held))
+                    .deposit(moved, self.request.method);
+            }
+        }
+        purses.iter().for_each(|(&account, purse)| tally.add_rest(account, marked(purse.lots())));
+        tally
+    }
+
+    fn backwards(&self, movements: &[Movement]) -> Tally {
+        let mut purses: HashMap<AccountId, Purse> = HashMap::new();
+        let mut tally = Tally::default();
+        for &Movement { transfer, sender, receiver, amount, sender_held, .. } in movements.iter().rev() {
+            let is_marked = self.is_marked(transfer, sender, receiver);
+            if !is_marked && !purses.contains_key(&sender) && !purses.contains_key(&receiver) {
+                continue;
+            }
+            let mut moved = purses
+                .get_mut(&receiver)
+                .map_or_else(|| Purse::unmarked(amount), |purse| purse.withdraw(amount));
+            if is_marked {
+                moved.raise_shares(1.0);
+                tally.total += amount;
+            }
+            let part = marked(moved.lots());
+            tally.add_link(receiver, sender, transfer, part);
+            let own = if (self.is_service)(sender) { amount } else { (amount - sender_held).max(0.0) };
+            tally.add_rest(sender, marked(moved.withdraw(own).lots()));
+            if marked(moved.lots()) > 0.0 || purses.contains_key(&sender) {
+                let left = (sender_held - amount).max(0.0);
+                purses
+                    .entry(sender)
+                    .or_insert_with(|| Purse::unmarked(left))
+                    .deposit(moved, self.request.method);
+            }
+        }
+        // Only what rounding has left is still in a purse.
+        purses.iter().for_each(|(&account, purse)| tally.add_rest(account, marked(purse.lots())));
+        tally
+    }
+}

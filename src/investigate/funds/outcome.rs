@@ -1,0 +1,159 @@
+//! What following one currency has found.
+
+use std::collections::BinaryHeap;
+
+use hashbrown::HashMap;
+
+use crate::data::{AccountId, TransferId};
+
+/// Less than this, or than this share of a total below 1, is left out.
+const DUST: f64 = 1e-6;
+
+/// The marked money between two accounts. `from` is the one nearer to the start, so backwards it is the receiver.
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub from: AccountId,
+    pub to: AccountId,
+    pub amount: f64,
+    pub transfers: usize,
+    pub first: TransferId,
+    pub last: TransferId,
+}
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub account: AccountId,
+    /// What rests here; or backwards, what it is the source of.
+    pub amount: f64,
+    /// The earliest and the latest transfer by which marked money got here.
+    pub first: TransferId,
+    pub last: TransferId,
+}
+
+#[derive(Default)]
+pub(super) struct Tally {
+    pub total: f64,
+    links: HashMap<(AccountId, AccountId), Link>,
+    rests: HashMap<AccountId, f64>,
+}
+
+impl Tally {
+    pub fn add_link(&mut self, from: AccountId, to: AccountId, transfer: TransferId, amount: f64) {
+        if amount > 0.0 {
+            let link = self.links.entry((from, to)).or_insert(Link {
+                from,
+                to,
+                amount: 0.0,
+                transfers: 0,
+                first: transfer,
+                last: transfer,
+            });
+            link.amount += amount;
+            link.transfers += 1;
+            link.first = link.first.min(transfer);
+            link.last = link.last.max(transfer);
+        }
+    }
+
+    pub fn add_rest(&mut self, account: AccountId, amount: f64) {
+        if amount > 0.0 {
+            *self.rests.entry(account).or_default() += amount;
+        }
+    }
+
+    /// Takes up to this much of what rests at an account, and says how much that was.
+    pub fn take_back(&mut self, account: AccountId, most: f64) -> f64 {
+        let Some(rest) = self.rests.get_mut(&account) else { return 0.0 };
+        let taken = rest.min(most);
+        *rest -= taken;
+        taken
+    }
+}
+
+pub struct Funds {
+    /// Empty where the ledger names none.
+    pub currency: String,
+    pub total: f64,
+    pub roots: Vec<AccountId>,
+    /// The largest first. They add up to the total.
+    pub places: Vec<Place>,
+    /// By the account that they leave, and then the largest first.
+    pub links: Vec<Link>,
+    /// For each account but the roots, the last link of its widest route.
+    main_links: HashMap<AccountId, Link>,
+    rests: HashMap<AccountId, f64>,
+}
+
+impl Funds {
+    pub(super) fn new(currency: &str, roots: Vec<AccountId>, tally: Tally) -> Self {
+        let Tally { total, links, mut rests } = tally;
+        let dust = DUST * total.min(1.0);
+        rests.retain(|_, amount| *amount > dust);
+        let mut links: Vec<Link> = links.into_values().collect();
+        links.sort_by(|a, b| a.from.cmp(&b.from).then(b.amount.total_cmp(&a.amount)).then(a.to.cmp(&b.to)));
+        let mut places: HashMap<AccountId, Place> = HashMap::new();
+        for &Link { to, first, last, .. } in &links {
+            if let Some(&amount) = rests.get(&to) {
+                let place = places.entry(to).or_insert(Place { account: to, amount, first, last });
+                place.first = place.first.min(first);
+                place.last = place.last.max(last);
+            }
+        }
+        let mut places: Vec<Place> = places.into_values().collect();
+        places.sort_by(|a, b| b.amount.total_cmp(&a.amount).then(a.account.cmp(&b.account)));
+        let mut funds = Self {
+            currency: currency.to_owned(),
+            total,
+            roots,
+            places,
+            links,
+            main_links: HashMap::new(),
+            rests,
+        };
+        funds.main_links = funds.widest_routes();
+        funds.links.retain(|link| link.amount > dust);
+        funds
+    }
+
+    fn widest_routes(&self) -> HashMap<AccountId, Link> {
+        let onward = |account: AccountId| {
+            self.range_from(account).map(|place| (self.links[place].amount.to_bits(), place))
+        };
+        let mut widest: BinaryHeap<(u64, usize)> = self.roots.iter().flat_map(|&root| onward(root)).collect();
+        let mut main_links = HashMap::new();
+        while let Some((_, place)) = widest.pop() {
+            let link = self.links[place];
+            if self.roots.binary_search(&link.to).is_err() && main_links.try_insert(link.to, link).is_ok() {
+                widest.extend(onward(link.to));
+            }
+        }
+        main_links
+    }
+
+    fn range_from(&self, account: AccountId) -> std::ops::Range<usize> {
+        self.links.partition_point(|link| link.from < account)
+            ..self.links.partition_point(|link| link.from <= account)
+    }
+
+    /// The largest first.
+    pub fn links_from(&self, account: AccountId) -> &[Link] {
+        &self.links[self.range_from(account)]
+    }
+
+    pub fn rest_at(&self, account: AccountId) -> f64 {
+        self.rests.get(&account).copied().unwrap_or(0.0)
+    }
+
+    /// Whether the account's own branches are drawn under this link.
+    pub fn is_main(&self, link: &Link) -> bool {
+        self.main_links.get(&link.to).is_some_and(|main| main.from == link.from)
+    }
+
+    /// The accounts of the widest route from a root to this one, with both.
+    pub fn route_to(&self, account: AccountId) -> Vec<AccountId> {
+        let mut route: Vec<AccountId> =
+            std::iter::successors(Some(account), |own| Some(self.main_links.get(own)?.from)).collect();
+        route.reverse();
+        route
+    }
+}

@@ -1,0 +1,57 @@
+//! What is to be followed.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::data::{AccountId, Dataset, Ledger, TransferId};
+use crate::investigate::member::Member;
+use crate::workspace::cases::FundsMethod;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Start {
+    /// All that these send, or backwards all that they receive. What one has from another is marked only once.
+    Accounts(Vec<AccountId>),
+    Transfers(Vec<TransferId>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    pub start: Start,
+    pub method: FundsMethod,
+    pub is_backward: bool,
+}
+
+impl Request {
+    pub fn from_member(member: Member, method: FundsMethod, is_backward: bool) -> Result<Self> {
+        let start = match member {
+            Member::Account(account) => Start::Accounts(vec![account]),
+            Member::Transfer(transfer) => Start::Transfers(vec![transfer]),
+            Member::Row(_) => bail!(
+                "funds are followed from an account or a transfer of a ledger, and this is a node of a graph"
+            ),
+        };
+        Ok(Self { start, method, is_backward })
+    }
+
+    /// `oldest receipts first (fifo)`.
+    pub fn method_in_words(&self) -> &'static str {
+        match self.method {
+            FundsMethod::Fifo => "each account pays its oldest receipts first (fifo)",
+            FundsMethod::Proportional => {
+                "each account pays the same share of all that it holds (proportional)"
+            }
+        }
+    }
+}
+
+/// The ledger on which funds can be followed.
+pub fn ledger_of(data: &Dataset) -> Result<&Ledger> {
+    let ledger = data.any_ledger().with_context(|| {
+        format!("{} is a graph without transfers, so it has no funds to follow", data.name)
+    })?;
+    ensure!(
+        ledger.amounts.is_some(),
+        "the transfers of {} have no amounts; --amount COLUMN names them",
+        data.name
+    );
+    Ok(ledger)
+}

@@ -1,0 +1,58 @@
+//! The links of some funds as the rows of a tree.
+
+use hashbrown::HashSet;
+
+use super::outcome::{Funds, Link};
+use crate::data::AccountId;
+
+#[derive(Clone, Copy)]
+pub struct Branch {
+    pub account: AccountId,
+    /// `None` at a root.
+    pub link: Option<Link>,
+    /// That of the link; at a root, all that leaves it.
+    pub amount: f64,
+    pub depth: usize,
+    /// Bit k says that the ancestor k levels up is not its parent's last child.
+    pub continues: u64,
+    /// Whether the account's own branches belong here. Otherwise more of its money came by another route.
+    pub is_main: bool,
+    pub has_branches: bool,
+}
+
+impl Funds {
+    /// From the top down. `shows` says which links to list, and is asked only of those whose start is listed.
+    pub fn branches(&self, shows: impl Fn(&Link) -> bool) -> Vec<Branch> {
+        let branch = |account: AccountId, link: Option<Link>, depth: usize, continues: u64| {
+            let is_main = link.is_none_or(|link| self.is_main(&link));
+            let onward = self.links_from(account);
+            let amount = link.map_or_else(|| onward.iter().map(|link| link.amount).sum(), |link| link.amount);
+            Branch {
+                account,
+                link,
+                amount,
+                depth,
+                continues,
+                is_main,
+                has_branches: is_main && !onward.is_empty(),
+            }
+        };
+        let mut pending: Vec<Branch> = self.roots.iter().map(|&root| branch(root, None, 0, 0)).collect();
+        pending.sort_by(|a, b| a.amount.total_cmp(&b.amount));
+        let mut rows = Vec::new();
+        while let Some(row) = pending.pop() {
+            rows.push(row);
+            let shown = self.links_from(row.account).iter().filter(|link| row.has_branches && shows(link));
+            let child = |(index, link): (usize, &Link)| {
+                branch(link.to, Some(*link), row.depth + 1, row.continues << 1 | u64::from(index > 0))
+            };
+            pending.extend(shown.rev().enumerate().map(child));
+        }
+        rows
+    }
+
+    /// The accounts on the routes to so many of the largest places.
+    pub fn on_largest_routes(&self, places: usize) -> HashSet<AccountId> {
+        self.places.iter().take(places).flat_map(|place| self.route_to(place.account)).collect()
+    }
+}

@@ -1,0 +1,328 @@
+//! The report on a case, for a reader who knows neither txlens nor the data.
+
+use std::io::Write;
+
+use anyhow::Result;
+use askama::Template;
+
+use super::case_facts::{CaseFacts, Traced};
+use super::pictures::{self, Picture, WIDTH};
+use super::provenance::provenance;
+use super::summary;
+use super::table::{Cell, Table, account_cell, cell};
+use crate::data::{AccountId, TransferId};
+use crate::graph::Node;
+use crate::investigate::Desk;
+use crate::investigate::cases::{Case, CaseItem};
+use crate::investigate::funds::{Funds, Place};
+use crate::investigate::member::Member;
+use crate::text::{count, counted, cut_middle, fine_score, money, share};
+use crate::workspace::cases::{CaseEvent, Item};
+
+const MOST_ACCOUNTS: usize = 200;
+const MOST_PLACES: usize = 60;
+const MOST_TRANSFERS: usize = 1000;
+const MOST_EXPLAINED: usize = 6;
+const MOST_REASONS: usize = 4;
+
+#[derive(Template)]
+#[template(path = "case.html")]
+struct Report<'a> {
+    case: &'a Case,
+    is_synthetic: bool,
+    head: Vec<(&'static str, String)>,
+    summary: Vec<String>,
+    sections: Vec<Section>,
+    methods: Vec<String>,
+    provenance: Vec<(&'static str, String)>,
+}
+
+#[derive(Default)]
+struct Section {
+    title: String,
+    text: String,
+    table: Table,
+    picture: Option<Picture>,
+}
+
+fn section(title: &str, table: Table) -> Section {
+    Section { title: title.to_owned(), table, ..Section::default() }
+}
+
+pub fn write_case(desk: &Desk, number: u32, mut out: impl Write) -> Result<()> {
+    let case = desk.cases.get(number)?;
+    let facts = desk.data().any_ledger().map(|ledger| CaseFacts::new(desk, ledger, case));
+    let mut sections = facts.as_ref().map(|facts| of_ledger(facts, case)).unwrap_or_default();
+    sections.push(section("Items that the data no longer has", missing_items(case)));
+    sections.push(section("Notes and history", history(case)));
+    sections.push(section("Why the alerts were raised", reasons(desk, case)));
+    sections.retain(|section| !section.table.rows.is_empty() || section.picture.is_some());
+    let opened = case.history.first().map(|event| format!("{} by {}", readable(&event.time), event.author));
+    let head = [
+        ("Status", case.status.name().to_owned()),
+        ("Assignee", case.assignee.clone()),
+        ("Opened", opened.unwrap_or_default()),
+    ];
+    let without_ledger =
+        || vec![format!("This case concerns {}.", counted(case.items.len(), desk.data().entity.noun()))];
+    let report = Report {
+        case,
+        is_synthetic: desk.data().synthetic,
+        head: head.into_iter().filter(|(_, text)| !text.is_empty()).collect(),
+        summary: facts.as_ref().map_or_else(without_ledger, |facts| summary::sentences(facts, case)),
+        sections,
+        methods: facts.as_ref().map(methods).unwrap_or_default(),
+        provenance: provenance(desk),
+    };
+    Ok(report.write_into(&mut out)?)
+}
+
+fn readable(time: &str) -> String {
+    time.replace('T', " ").replace('Z', " UTC")
+}
+
+fn of_ledger(facts: &CaseFacts, case: &Case) -> Vec<Section> {
+    let (own, added) = facts.traces.split_at(1);
+    let mut sections = vec![section("The accounts", suspects(facts)), section("Who paid in", payers(facts))];
+    sections.extend(own[0].funds.iter().map(|funds| places(facts, &own[0], funds)));
+    sections.push(section("Timeline", summary::timeline(facts)));
+    let flow = |funds: &Funds| Section {
+        text:
+            "Each branch is as wide as its money. The routes to the largest places and to services are drawn."
+                .to_owned(),
+        picture: Some(pictures::flow(facts.desk, facts.ledger, funds)),
+        ..section("The flow", Table::default())
+    };
+    sections.extend(own[0].funds.iter().map(flow));
+    for traced in added {
+        let with_flow =
+            |funds: &Funds| Section { picture: flow(funds).picture, ..places(facts, traced, funds) };
+        sections.extend(traced.funds.iter().map(with_flow));
+    }
+    sections.extend(case.items.iter().filter_map(|own| finding(facts, own)));
+    sections.push(section("The transfers", transfers(facts)));
+    sections
+}
+
+fn suspects(facts: &CaseFacts) -> Table {
+    let ledger = facts.ledger;
+    let row = |&account: &AccountId| {
+        let own = ledger.transfers_of(account);
+        let (sent, received): (Vec<TransferId>, Vec<TransferId>) =
+            own.iter().partition(|transfer| ledger.senders[transfer.index()] == account);
+        let days =
+            own.first().and_then(|&first| facts.day(first)).zip(own.last().and_then(|&last| facts.day(last)));
+        let side = |own: &[TransferId]| Cell {
+            detail: counted(own.len(), "transfer"),
+            ..cell("number", facts.total(own))
+        };
+        let active = days.map(|(first, last)| Cell { detail: format!("to {last}"), ..cell("time", first) });
+        vec![
+            account_cell(facts.desk, ledger, account),
+            cell("text", facts.desk.account_standing(account)),
+            side(&received),
+            side(&sent),
+            active.unwrap_or_default(),
+        ]
+    };
+    let rows = facts.suspects.iter().map(row).collect();
+    Table { header: vec!["Account", "Known as", "Received", "Sent", "Active"], rows, remark: String::new() }
+}
+
+fn payers(facts: &CaseFacts) -> Table {
+    let row = |(payer, own): &(AccountId, Vec<TransferId>)| {
+        vec![
+            account_cell(facts.desk, facts.ledger, *payer),
+            cell("text", facts.standing(*payer)),
+            cell("number", facts.total(own)),
+            cell("number", count(own.len())),
+            cell("time", facts.time(own[0])),
+        ]
+    };
+    Table::of_largest(
+        &["Account", "Known as", "Paid", "Transfers", "First"],
+        facts.payers.iter().map(row),
+        MOST_ACCOUNTS.max(facts.victims.len()),
+    )
+}
+
+fn places(facts: &CaseFacts, traced: &Traced, funds: &Funds) -> Section {
+    let row = |place: &Place| {
+        let route = funds.route_to(place.account);
+        let names = Vec::from_iter(route.iter().map(|&account| cut_middle(facts.name(account), 13)));
+        vec![
+            account_cell(facts.desk, facts.ledger, place.account),
+            cell("text", facts.standing(place.account)),
+            Cell {
+                detail: share(place.amount / funds.total),
+                ..cell("number", money(place.amount, &funds.currency))
+            },
+            cell("time", facts.day(place.last).unwrap_or_default()),
+            cell("route", names[..names.len() - 1].join(" → ")),
+        ]
+    };
+    // A service is where the reader can act, however little reached it.
+    let is_shown =
+        |(rank, place): &(usize, &Place)| *rank < MOST_PLACES || facts.desk.is_service(place.account);
+    let (shown, rest): (Vec<_>, Vec<_>) = funds.places.iter().enumerate().partition(is_shown);
+    let left_out = money(rest.iter().map(|(_, place)| place.amount).sum(), &funds.currency);
+    let remark = if rest.is_empty() {
+        String::new()
+    } else {
+        format!("Another {left_out} is spread over {}.", counted(rest.len(), "account"))
+    };
+    let rows = shown.into_iter().map(|(_, place)| row(place)).collect();
+    Section {
+        text: format!(
+            "{} in all, where {}.",
+            money(funds.total, &funds.currency),
+            traced.request.method_in_words()
+        ),
+        ..section(
+            &traced.title,
+            Table { header: vec!["Account", "Known as", "Amount", "Last", "Main route"], rows, remark },
+        )
+    }
+}
+
+/// It is drawn if the ledger still has such a finding.
+fn finding(facts: &CaseFacts, own: &CaseItem) -> Option<Section> {
+    let Item::Finding { summary, .. } = &own.item else { return None };
+    let transfers: Vec<TransferId> = own
+        .members
+        .iter()
+        .filter_map(|member| if let Member::Transfer(transfer) = member { Some(*transfer) } else { None })
+        .collect();
+    let found =
+        facts.desk.signals.patterns.findings.all.iter().find(|finding| finding.transfers == transfers)?;
+    let (first, last) = (*transfers.first()?, *transfers.last()?);
+    Some(Section {
+        text: format!(
+            "{} in {}, from {} to {}.",
+            facts.total(&transfers),
+            counted(transfers.len(), "transfer"),
+            facts.time(first),
+            facts.time(last)
+        ),
+        picture: Some(pictures::finding(facts.desk, facts.ledger, found)),
+        ..section(&format!("Pattern: {summary}"), Table::default())
+    })
+}
+
+fn transfers(facts: &CaseFacts) -> Table {
+    let ledger = facts.ledger;
+    let mut shown = facts.transfers.clone();
+    shown.sort_by(|&a, &b| ledger.worth(b).unwrap_or(0.0).total_cmp(&ledger.worth(a).unwrap_or(0.0)));
+    let listed = shown.len().min(MOST_TRANSFERS);
+    shown[..listed].sort();
+    let row = |transfer: TransferId| {
+        let (sender, receiver) = ledger.parties(transfer);
+        let amount = ledger
+            .written_amount(transfer)
+            .map(|amount| format!("{} {}", crate::text::amount(amount), ledger.unit(transfer)));
+        let failure = if ledger.has_failed(transfer) { "failed" } else { "" };
+        let id = Some(ledger.ids.get(transfer.index())).filter(|id| !crate::data::Ledger::is_content_id(id));
+        let details = ledger.details.iter().filter(|detail| crate::read::names::is_identifier(&detail.name));
+        let ids =
+            Vec::from_iter(id.into_iter().chain(details.map(|detail| detail.values.get(transfer.index()))));
+        vec![
+            cell("time", facts.time(transfer)),
+            Cell {
+                detail: ids.join(" "),
+                ..cell("id", format!("{} → {}", facts.name(sender), facts.name(receiver)))
+            },
+            Cell { detail: failure.to_owned(), ..cell("number", amount.unwrap_or_default().trim_end()) },
+        ]
+    };
+    Table::of_largest(&["Time", "From and to", "Amount"], shown.into_iter().map(row), MOST_TRANSFERS)
+}
+
+fn missing_items(case: &Case) -> Table {
+    let row = |own: &CaseItem| {
+        let detail = if let Item::Transfer(transfer) = &own.item {
+            transfer.description.clone()
+        } else {
+            String::new()
+        };
+        vec![cell("text", own.item.kind()), Cell { detail, ..cell("id", own.item.label()) }]
+    };
+    Table {
+        header: vec!["Kind", "Item"],
+        rows: case.items.iter().filter(|own| own.members.is_empty()).map(row).collect(),
+        remark: String::new(),
+    }
+}
+
+fn history(case: &Case) -> Table {
+    let row = |event: &CaseEvent| {
+        let text = if let crate::workspace::cases::CaseChange::Note(note) = &event.change {
+            note.clone()
+        } else {
+            event.change.describe()
+        };
+        vec![cell("time", readable(&event.time)), cell("text", &event.author), cell("text", text)]
+    };
+    Table {
+        header: vec!["Time", "Who", "What"],
+        rows: case.history.iter().map(row).collect(),
+        remark: String::new(),
+    }
+}
+
+/// For the members with the highest scores.
+fn reasons(desk: &Desk, case: &Case) -> Table {
+    let data = desk.data();
+    let items = case.items.iter().filter(|own| !matches!(own.item, Item::Victim { .. }));
+    let mut nodes: Vec<Node> = items
+        .flat_map(|own| &own.members)
+        .filter_map(|member| member.node(data))
+        .chain(case.joined_alerts(desk))
+        .collect();
+    nodes.sort();
+    nodes.dedup();
+    nodes.retain(|&node| desk.is_raised(node) || data.any_ledger().is_none());
+    nodes.sort_by(|&a, &b| desk.scoring().score(b).total_cmp(&desk.scoring().score(a)));
+    let row = |(rank, &node): (usize, &Node)| {
+        let explanation = (rank < MOST_EXPLAINED).then(|| desk.explain(node).ok()).flatten();
+        let sentences = explanation
+            .iter()
+            .flat_map(|found| found.sentences())
+            .filter(|(_, effect)| *effect > 0.0)
+            .take(MOST_REASONS);
+        let score =
+            if desk.scoring().has_model() { fine_score(desk.scoring().score(node)) } else { String::new() };
+        let why = Vec::from_iter(sentences.map(|(sentence, _)| sentence.to_owned())).join("\n");
+        vec![
+            Cell { detail: desk.raised_by(node).to_owned(), ..cell("id", desk.name_of(node)) },
+            cell("number", score),
+            cell("text", why),
+        ]
+    };
+    Table::of_largest(
+        &["Row, and what raised it", "Score", "The model's main reasons"],
+        nodes.iter().enumerate().map(row),
+        MOST_PLACES,
+    )
+}
+
+fn methods(facts: &CaseFacts) -> Vec<String> {
+    let ledger = facts.ledger;
+    let range = ledger.time_range().filter(|_| ledger.times.is_some());
+    let period = range.map(|(first, last)| {
+        format!(" from {} to {}", ledger.clock().show(first), ledger.clock().show(last))
+    });
+    vec![
+        format!(
+            "The data holds {}{}. Money that left it by a transfer that it lacks is shown where it was last seen. Dates are in UTC where the data names a zone.",
+            counted(ledger.transfer_count(), "transfer"),
+            period.unwrap_or_default()
+        ),
+        "Funds are followed by taking all transfers in order, without failed ones. All that the accounts of this case send is marked, \
+         and counted once where it goes from one of them to another. What an account pays beyond its holdings is not marked. \
+         Marked money stops at a service. Each currency is followed on its own, unless rates convert them."
+            .to_owned(),
+        "Money in one account cannot be told apart, so any method is a convention, and another gives other shares. \
+         A score or a pattern is a reason to look, and no proof of wrongdoing."
+            .to_owned(),
+    ]
+}

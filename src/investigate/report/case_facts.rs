@@ -1,0 +1,115 @@
+//! What the ledger says about a case: who paid in, which transfers matter, and where the money went.
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::data::{AccountId, Ledger, TransferId};
+use crate::investigate::Desk;
+use crate::investigate::cases::Case;
+use crate::investigate::funds::{Funds, Request, Start, follow};
+use crate::workspace::cases::{FundsMethod, Item};
+
+pub struct Traced {
+    pub title: String,
+    pub request: Request,
+    pub funds: Vec<Funds>,
+}
+
+pub struct CaseFacts<'a> {
+    pub desk: &'a Desk,
+    pub ledger: &'a Ledger,
+    pub suspects: Vec<AccountId>,
+    pub victims: HashSet<AccountId>,
+    /// From outside to the suspects; or where there are none, the case's own transfers. Ascending.
+    pub paid_in: Vec<TransferId>,
+    /// Those who sent them, each with its own, and the largest first.
+    pub payers: Vec<(AccountId, Vec<TransferId>)>,
+    /// The suspects' and the case's own. Ascending.
+    pub transfers: Vec<TransferId>,
+    /// That of all members, and then those that were added to the case and differ from it.
+    pub traces: Vec<Traced>,
+}
+
+impl<'a> CaseFacts<'a> {
+    pub fn new(desk: &'a Desk, ledger: &'a Ledger, case: &Case) -> Self {
+        let suspects = case.suspects();
+        let own = case.transfers(desk);
+        let is_suspect: HashSet<AccountId> = suspects.iter().copied().collect();
+        let mut transfers = own.clone();
+        transfers.extend(suspects.iter().flat_map(|&account| ledger.transfers_of(account)));
+        transfers.sort();
+        transfers.dedup();
+        let comes_in = |&transfer: &TransferId| {
+            let (sender, receiver) = ledger.parties(transfer);
+            let is_inward =
+                suspects.is_empty() || (is_suspect.contains(&receiver) && !is_suspect.contains(&sender));
+            is_inward && !ledger.has_failed(transfer) && ledger.written_amount(transfer) != Some(0.0)
+        };
+        let paid_in: Vec<TransferId> = transfers.iter().copied().filter(comes_in).collect();
+        let mut by_payer: HashMap<AccountId, Vec<TransferId>> = HashMap::new();
+        paid_in
+            .iter()
+            .for_each(|&transfer| by_payer.entry(ledger.parties(transfer).0).or_default().push(transfer));
+        let mut payers = Vec::from_iter(by_payer);
+        let worth =
+            |own: &[TransferId]| own.iter().filter_map(|&transfer| ledger.worth(transfer)).sum::<f64>();
+        payers.sort_by(|a, b| worth(&b.1).total_cmp(&worth(&a.1)).then(a.0.cmp(&b.0)));
+
+        let start =
+            if suspects.is_empty() { Start::Transfers(own) } else { Start::Accounts(suspects.clone()) };
+        let mut requests = vec![(
+            "Where the money came to rest".to_owned(),
+            Request { start, method: FundsMethod::Fifo, is_backward: false },
+        )];
+        for added in &case.items {
+            if let (Item::Trace { method, is_backward, .. }, &[member]) = (&added.item, &added.members[..])
+                && let Ok(request) = Request::from_member(member, *method, *is_backward)
+                && request != requests[0].1
+            {
+                requests.push((format!("Trace: {}", added.item.label()), request));
+            }
+        }
+        let traced = |(title, request): (String, Request)| Traced {
+            title,
+            funds: follow(ledger, &request, |account| desk.is_service(account)),
+            request,
+        };
+        let traces = requests.into_iter().map(traced).collect();
+        Self {
+            desk,
+            ledger,
+            suspects,
+            victims: case.victims().into_iter().collect(),
+            paid_in,
+            payers,
+            transfers,
+            traces,
+        }
+    }
+
+    pub fn name(&self, account: AccountId) -> &'a str {
+        self.desk.account_name(self.ledger, account)
+    }
+
+    /// Its role in the case, and what else is known of it.
+    pub fn standing(&self, account: AccountId) -> String {
+        let role = match (self.victims.contains(&account), self.suspects.contains(&account)) {
+            (true, _) => "victim",
+            (_, true) => "in this case",
+            _ => "",
+        };
+        let known = self.desk.account_standing(account);
+        Vec::from_iter([role, &known].into_iter().filter(|part| !part.is_empty())).join(", ")
+    }
+
+    pub fn time(&self, transfer: TransferId) -> String {
+        self.ledger.show_time(transfer).unwrap_or_default()
+    }
+
+    pub fn day(&self, transfer: TransferId) -> Option<String> {
+        Some(self.ledger.clock().show_day(self.ledger.time(transfer)?))
+    }
+
+    pub fn total(&self, transfers: &[TransferId]) -> String {
+        self.ledger.total(transfers.iter().copied()).to_cents().to_string()
+    }
+}

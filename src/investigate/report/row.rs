@@ -1,0 +1,198 @@
+//! The report on one row: its score, its reasons and its surroundings.
+
+use std::io::Write;
+
+use anyhow::Result;
+use askama::Template;
+
+use super::drawing::{Drawing, HALF_BOX, draw};
+use super::provenance::provenance;
+use crate::data::{AccountId, Clock, TransferId};
+use crate::graph::Node;
+use crate::graph::subscores::Subscore;
+use crate::investigate::trace::{self, Trace};
+use crate::investigate::why::Explanation;
+use crate::investigate::{Column, Desk};
+use crate::text::{count, counted, number};
+use crate::workspace::inbox::Alert;
+use crate::workspace::verdicts::Entry;
+
+const MOST_BARS: usize = 10;
+const MOST_TRANSFERS: usize = 500;
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Report<'a> {
+    desk: &'a Desk,
+    id: &'a str,
+    score: String,
+    flagged: bool,
+    facts: Vec<(&'static str, String)>,
+    /// Or why there are none.
+    bars: Result<[Vec<Bar>; 2], String>,
+    drawing: Drawing,
+    sides: Vec<TracedSide>,
+    transfers: Option<TransferTable>,
+    history: Vec<&'a Entry>,
+    provenance: Vec<(&'static str, String)>,
+}
+
+struct Bar {
+    effect: String,
+    /// In percent of the longest.
+    length: f32,
+    raises: bool,
+    statement: String,
+    comparison: String,
+}
+
+struct TracedSide {
+    name: &'static str,
+    exposure: String,
+    /// Each hop's arrow, id and standing.
+    paths: Vec<Vec<[String; 3]>>,
+}
+
+struct TransferTable {
+    caption: String,
+    header: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+pub fn write(desk: &Desk, node: Node, mut out: impl Write) -> Result<()> {
+    let (data, trace) = (desk.data(), Trace::new(desk, node));
+    let explanation = desk.explain(node);
+    let side = |side: &trace::Side| TracedSide {
+        name: trace::side_name(data, side.direction),
+        exposure: side.exposure.to_string(),
+        paths: side
+            .paths
+            .iter()
+            .map(|path| {
+                path.iter()
+                    .map(|hop| {
+                        [
+                            trace::describe_hop(data, side.direction, hop, true),
+                            desk.name_of(hop.node).to_owned(),
+                            desk.standing(hop.node),
+                        ]
+                    })
+                    .collect()
+            })
+            .collect(),
+    };
+    let report = Report {
+        desk,
+        id: data.id(node),
+        score: number(desk.scoring().score(node).into()),
+        flagged: desk.scoring().is_flagged(node),
+        facts: facts(desk, node, &trace),
+        bars: explanation.as_ref().map(|explanation| bars(desk, explanation)).map_err(ToString::to_string),
+        drawing: draw(desk, node, explanation.as_ref().ok()),
+        sides: trace.sides.iter().map(side).collect(),
+        transfers: transfers(desk, node),
+        history: desk.history_of(node).collect(),
+        provenance: provenance(desk),
+    };
+    Ok(report.write_into(&mut out)?)
+}
+
+fn facts(desk: &Desk, node: Node, trace: &Trace) -> Vec<(&'static str, String)> {
+    let (data, scoring, ring) = (desk.data(), desk.scoring(), desk.rings().members(node).len());
+    desk.subscores();
+    let subscores = Subscore::ALL
+        .map(|subscore| format!("{} {}", subscore.name(), Column::Subscore(subscore).show(desk, node)));
+    let texts: Vec<String> =
+        data.texts.iter().map(|text| format!("{}: {}", text.name, text.values.get(node.index()))).collect();
+    let raised = |alert: &Alert| {
+        let time = Clock::Calendar.show(alert.time as f64);
+        format!("raised {time} UTC under {}, with the score {}", alert.model, number(alert.score.into()))
+    };
+    let transfer = data.transfer_ledger().map(|ledger| ledger.describe(TransferId::of_node(node)));
+    let facts = [
+        ("Name", Column::ListedAs.show(desk, node)),
+        ("Lists", Column::List.show(desk, node)),
+        ("Transfer", transfer.unwrap_or_default()),
+        ("Raised by", desk.raised_by(node).to_owned()),
+        ("Alert", desk.alert(node).map(raised).unwrap_or_default()),
+        ("Verdict", desk.casebook.verdict(node).name().to_owned()),
+        ("Note", Column::Note.show(desk, node)),
+        ("Rank", scoring.rank(node)),
+        ("Label in the data", Column::Label.show(desk, node)),
+        (
+            "In the model's split",
+            Some(scoring.role(node).name()).filter(|&role| role != "none").unwrap_or_default().to_owned(),
+        ),
+        ("Period", Column::Step.show(desk, node)),
+        ("Shapes", trace.shapes.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")),
+        ("Ring", if ring > 0 { format!("one of {} linked flags", count(ring)) } else { String::new() }),
+        ("Subscores", subscores.join(", ")),
+        ("Details", texts.join("; ")),
+    ];
+    facts.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+}
+
+fn bars(desk: &Desk, explanation: &Explanation) -> [Vec<Bar>; 2] {
+    let effects = explanation
+        .reasons
+        .iter()
+        .map(|reason| reason.effect)
+        .chain(explanation.neighbours.iter().map(|neighbour| neighbour.1));
+    let longest = effects.map(f32::abs).fold(f32::MIN_POSITIVE, f32::max);
+    let bar = |effect: f32, statement, comparison| Bar {
+        effect: format!("{effect:+.2}"),
+        length: 100.0 * effect.abs() / longest,
+        raises: effect > 0.0,
+        statement,
+        comparison,
+    };
+    let reasons = explanation.reasons.iter().map(|reason| {
+        let raw = format!(
+            "{}; the median of honest is {}",
+            reason.statement(),
+            number(reason.honest_median.into())
+        );
+        bar(reason.effect, reason.sentence.clone(), if reason.value.is_nan() { String::new() } else { raw })
+    });
+    let neighbours = explanation.neighbours.iter().map(|&(other, effect)| {
+        bar(
+            effect,
+            desk.name_of(other).to_owned(),
+            format!("{}, score {}", desk.standing(other), number(desk.scoring().score(other).into())),
+        )
+    });
+    [reasons.take(MOST_BARS).collect(), neighbours.take(MOST_BARS / 2).collect()]
+}
+
+/// An account's latest transfers, oldest first.
+fn transfers(desk: &Desk, account: Node) -> Option<TransferTable> {
+    let transfers = desk.data().account_ledger()?;
+    let all = transfers.transfers_of(AccountId::of_node(account));
+    let shown = &all[all.len().saturating_sub(MOST_TRANSFERS)..];
+    let cells = |&row: &TransferId| {
+        let (from, to) = transfers.ends(row);
+        let (way, other) = if from == account { ("to", to) } else { ("from", from) };
+        let amount = transfers
+            .written_amount(row)
+            .map(|amount| format!("{amount} {}", transfers.unit(row)).trim_end().to_owned());
+        let own = [
+            transfers.show_time(row).unwrap_or_default(),
+            amount.unwrap_or_default(),
+            if transfers.has_failed(row) { format!("failed, {way}") } else { way.to_owned() },
+            desk.name_of(other).to_owned(),
+            desk.standing(other),
+        ];
+        own.into_iter()
+            .chain(transfers.details.iter().map(|detail| detail.values.get(row.index()).to_owned()))
+            .collect()
+    };
+    let header = ["time", "amount", "way", "counterparty", "known as"]
+        .into_iter()
+        .chain(transfers.details.iter().map(|detail| detail.name.as_str()));
+    let part = if shown.len() < all.len() { format!("the last {MOST_TRANSFERS} of ") } else { String::new() };
+    Some(TransferTable {
+        caption: part + &counted(all.len(), "transfer"),
+        header: header.map(str::to_owned).collect(),
+        rows: shown.iter().map(cells).collect(),
+    })
+}

@@ -1,0 +1,55 @@
+//! A report's tables, whose cells are all text.
+
+use crate::data::{AccountId, Ledger};
+use crate::investigate::Desk;
+use crate::text::count;
+
+#[derive(Clone, Default)]
+pub struct Cell {
+    pub text: String,
+    /// Shown small, under the text.
+    pub detail: String,
+    /// `id`, `number`, `time` or `text`.
+    pub class: &'static str,
+}
+
+#[derive(Default)]
+pub struct Table {
+    pub header: Vec<&'static str>,
+    pub rows: Vec<Vec<Cell>>,
+    /// What was left out, if anything.
+    pub remark: String,
+}
+
+impl Table {
+    /// With at most so many of the rows, of which the first are the largest.
+    pub fn of_largest(
+        header: &[&'static str],
+        rows: impl ExactSizeIterator<Item = Vec<Cell>>,
+        most: usize,
+    ) -> Self {
+        let remark = (rows.len() > most)
+            .then(|| format!("These are the largest {} of {}.", count(most), count(rows.len())));
+        Self { header: header.to_vec(), rows: rows.take(most).collect(), remark: remark.unwrap_or_default() }
+    }
+
+    pub fn class_of(&self, column: &usize) -> &'static str {
+        self.rows
+            .first()
+            .and_then(|row| row.get(*column))
+            .map_or("", |cell| if cell.class == "number" { "number" } else { "" })
+    }
+}
+
+pub fn cell(class: &'static str, text: impl Into<String>) -> Cell {
+    Cell { text: text.into(), detail: String::new(), class }
+}
+
+/// Its name with its whole id under it, or only the id.
+pub fn account_cell(desk: &Desk, ledger: &Ledger, account: AccountId) -> Cell {
+    let id = ledger.accounts.get(account.index());
+    match Some(desk.account_name(ledger, account)).filter(|&name| name != id).or(ledger.name_of(account)) {
+        Some(name) => Cell { detail: id.to_owned(), ..cell("text", name) },
+        None => cell("id", id),
+    }
+}

@@ -1,0 +1,14 @@
+//! What raises alerts beside the model: lists, rules and patterns.
+//!
+//! [`ListHits`] are the listed accounts that the data has, [`RuleHits`] the rows that pass one rule, and [`Patterns`] the
+//! findings with the rows that belong to each. [`Signals`] holds all three, and knows why each row is raised.
+
+mod causes;
+mod lists;
+mod patterns;
+mod rules;
+
+pub use causes::Signals;
+pub use lists::{ListHit, ListHits, ListSummary, Suggestion, looks_like_service, suggest_services};
+pub use patterns::Patterns;
+pub use rules::{Replay, RuleHits, parse_rule};

@@ -1,0 +1,102 @@
+//! A ledger's findings, the rows that belong to each, and those that they raise alerts on.
+
+use hashbrown::HashMap;
+
+use crate::data::{AccountId, Dataset, Ledger, TransferId};
+use crate::features::patterns::{Finding, Findings};
+use crate::graph::Node;
+
+/// A larger crowd around one account is its victims or its customers, and then only the centre is raised.
+const MOST_RAISED: usize = 50;
+/// Findings raise alerts, from the most unusual down, until so many rows have one; or one row in so many, if that is more.
+const BUDGET: (usize, usize) = (1000, 100);
+
+#[derive(Default)]
+pub struct Patterns {
+    pub findings: Findings,
+    /// The places of their findings, ascending.
+    by_account: HashMap<AccountId, Vec<u32>>,
+    by_transfer: HashMap<TransferId, Vec<u32>>,
+    /// For each raised row, the place of the best finding that raises it.
+    pub(super) raised: HashMap<Node, u32>,
+    raises_alerts: Vec<bool>,
+}
+
+impl Patterns {
+    pub fn new(findings: Findings, data: &Dataset) -> Self {
+        let mut patterns = Self::default();
+        let budget = BUDGET.0.max(data.node_count() / BUDGET.1);
+        let mut spent = 0;
+        for (place, finding) in (0..).zip(&findings.all) {
+            finding
+                .accounts
+                .iter()
+                .for_each(|&account| patterns.by_account.entry(account).or_default().push(place));
+            finding
+                .transfers
+                .iter()
+                .for_each(|&transfer| patterns.by_transfer.entry(transfer).or_default().push(place));
+            let may_raise = finding.surprise >= findings.unusual_from && spent < budget;
+            let raised = data
+                .ledger
+                .as_ref()
+                .filter(|_| may_raise)
+                .map(|ledger| raised_by(finding, data, ledger))
+                .unwrap_or_default();
+            patterns.raises_alerts.push(!raised.is_empty());
+            for node in raised {
+                if patterns.raised.try_insert(node, place).is_ok() && !data.label(node).is_known() {
+                    spent += 1;
+                }
+            }
+        }
+        Self { findings, ..patterns }
+    }
+
+    pub fn raises_alerts(&self, place: usize) -> bool {
+        self.raises_alerts[place]
+    }
+
+    pub fn places_of_account(&self, account: AccountId) -> &[u32] {
+        self.by_account.get(&account).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn places_of(&self, data: &Dataset, node: Node) -> &[u32] {
+        match (data.account_ledger(), data.transfer_ledger()) {
+            (Some(_), _) => self.places_of_account(AccountId::of_node(node)),
+            (_, Some(_)) => self.by_transfer.get(&TransferId::of_node(node)).map_or(&[], Vec::as_slice),
+            _ => &[],
+        }
+    }
+
+    /// The most unusual first.
+    pub fn of(&self, data: &Dataset, node: Node) -> impl Iterator<Item = &Finding> {
+        self.places_of(data, node).iter().map(|&place| &self.findings.all[place as usize])
+    }
+
+    /// A score for each row, for want of a model: a half or more where it is raised, and higher the more unusual its
+    /// finding is. `None` if no row is raised.
+    pub fn scores(&self, data: &Dataset) -> Option<Vec<f32>> {
+        let level = |finding: &Finding| finding.surprise / (finding.surprise + self.findings.unusual_from);
+        let score = |node: Node| match self.raised.get(&node) {
+            Some(&place) => level(&self.findings.all[place as usize]),
+            None => self.of(data, node).next().map_or(0.0, |finding| level(finding).min(0.49)),
+        };
+        (!self.raised.is_empty()).then(|| data.nodes().map(score).collect())
+    }
+}
+
+fn raised_by(finding: &Finding, data: &Dataset, ledger: &Ledger) -> Vec<Node> {
+    if data.transfer_ledger().is_some() {
+        let mut largest = finding.transfers.clone();
+        largest.sort_by(|&a, &b| ledger.worth(b).unwrap_or(0.0).total_cmp(&ledger.worth(a).unwrap_or(0.0)));
+        return largest.into_iter().take(MOST_RAISED).map(TransferId::node).collect();
+    }
+    // A label on the centre has explained the finding already.
+    let members = match finding.accounts.len() {
+        _ if data.label(finding.centre.node()).is_known() => 0,
+        ..=MOST_RAISED => finding.accounts.len(),
+        _ => 1,
+    };
+    finding.accounts[..members].iter().map(|account| account.node()).collect()
+}

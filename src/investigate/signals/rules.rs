@@ -1,0 +1,156 @@
+//! Rules: named filters that raise alerts, and what one would have done over the whole history.
+
+use anyhow::{Result, anyhow, ensure};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::array::Array;
+use crate::data::{Clock, DAY};
+use crate::graph::Node;
+use crate::investigate::column::Column;
+use crate::investigate::desk::Desk;
+use crate::investigate::filter::{self, Filter};
+use crate::text::{count, counted, number, share};
+
+#[derive(Clone)]
+pub struct RuleHits {
+    pub name: String,
+    pub text: String,
+    /// Or why it no longer fits the data.
+    pub filter: Result<Filter, String>,
+    /// Ascending.
+    pub nodes: Array<Node>,
+    searched: usize,
+}
+
+/// A filter that may be a rule.
+pub fn parse_rule(text: &str, desk: &Desk) -> Result<Filter> {
+    ensure!(!text.trim().is_empty(), "a rule needs a condition, such as `amount > 10000`");
+    let filter = filter::parse(text, desk)?;
+    match filter.columns().into_iter().find(|column| column.follows_from_alerts()) {
+        Some(column) => {
+            Err(anyhow!("a rule cannot use `{}`, which itself depends on the alerts", column.name(desk)))
+        }
+        None => Ok(filter),
+    }
+}
+
+fn passing(filter: &Filter, desk: &Desk, first_row: usize) -> Vec<Node> {
+    let filter = filter.prepared(desk);
+    desk.data().par_nodes().skip(first_row).filter(|&node| filter.accepts(desk, node)).collect()
+}
+
+impl RuleHits {
+    pub fn new(name: String, text: String, desk: &Desk) -> Self {
+        let filter = parse_rule(&text, desk)
+            .map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned());
+        Self { name, text, filter, nodes: Array::default(), searched: 0 }.with_new_rows(desk)
+    }
+
+    /// For a ledger that has only gained transfers.
+    pub fn with_new_rows(mut self, desk: &Desk) -> Self {
+        if let Ok(filter) = &self.filter {
+            let may_change = |column: &Column| {
+                matches!(column, Column::Label | Column::Verdict | Column::Pattern | Column::Finding)
+            };
+            if filter.columns().iter().any(may_change) {
+                self.nodes = Array::default();
+                self.searched = 0;
+            }
+            self.nodes = self.nodes.extended(&passing(filter, desk, self.searched));
+            self.searched = desk.data().node_count();
+        }
+        self
+    }
+}
+
+/// What a rule would have raised. The figures that need labels are of the labelled rows.
+#[derive(Serialize)]
+pub struct Replay {
+    pub alerts: usize,
+    pub alerts_per_day: Option<f64>,
+    pub labelled: usize,
+    pub frauds: usize,
+    pub precision: Option<f64>,
+    pub recall: Option<f64>,
+    /// The share of the fraud's money at stake.
+    pub money_caught: Option<f64>,
+    /// Among the rows that the model has not learned from, those that it does not flag.
+    pub beyond_model: Option<BeyondModel>,
+}
+
+#[derive(Serialize)]
+pub struct BeyondModel {
+    pub alerts: usize,
+    pub labelled: usize,
+    pub frauds: usize,
+    /// All frauds that the model misses there.
+    pub missed: usize,
+}
+
+impl Replay {
+    pub fn of(filter: &Filter, desk: &Desk) -> Self {
+        let (data, scoring) = (desk.data(), desk.scoring());
+        let hits = passing(filter, desk, 0);
+        let all_frauds: Vec<Node> = data.par_nodes().filter(|&node| desk.known(node).is_fraud()).collect();
+        let frauds: Vec<Node> = hits.iter().copied().filter(|&node| desk.known(node).is_fraud()).collect();
+        let labelled = hits.iter().filter(|&&node| desk.known(node).is_known()).count();
+        let money = |nodes: &[Node]| nodes.iter().filter_map(|&node| data.money_at_stake(node)).sum::<f64>();
+        let ratio = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
+        let times = data
+            .any_ledger()
+            .filter(|ledger| ledger.clock() == Clock::Calendar)
+            .and_then(|ledger| ledger.time_range());
+        let is_missed = |node: &&Node| {
+            !scoring.is_flagged(**node) && scoring.role(**node) != crate::workspace::record::Role::TRAIN
+        };
+        let beyond_model = || BeyondModel {
+            alerts: hits.iter().filter(is_missed).count(),
+            labelled: hits.iter().filter(is_missed).filter(|&&node| desk.known(node).is_known()).count(),
+            frauds: frauds.iter().filter(is_missed).count(),
+            missed: all_frauds.iter().filter(is_missed).count(),
+        };
+        Self {
+            alerts: hits.len(),
+            alerts_per_day: times.map(|(first, last)| hits.len() as f64 / ((last - first) / DAY).max(1.0)),
+            labelled,
+            frauds: frauds.len(),
+            precision: ratio(frauds.len() as f64, labelled as f64),
+            recall: ratio(frauds.len() as f64, all_frauds.len() as f64),
+            money_caught: ratio(money(&frauds), money(&all_frauds)),
+            beyond_model: scoring.has_model().then(beyond_model),
+        }
+    }
+
+    pub fn sentences(&self) -> Vec<String> {
+        let pace =
+            self.alerts_per_day.map(|alerts| format!(", or {} a day", number(alerts))).unwrap_or_default();
+        let mut sentences =
+            vec![format!("Over the whole history it raises {}{pace}.", counted(self.alerts, "alert"))];
+        sentences.push(match self.precision {
+            Some(precision) => format!(
+                "Of the {} with a label, {} are fraud: a precision of {}.",
+                count(self.labelled),
+                count(self.frauds),
+                share(precision)
+            ),
+            None => "None of them has a label, so its precision is not known.".to_owned(),
+        });
+        let money = self
+            .money_caught
+            .map(|money| format!(", and {} of their money", share(money)))
+            .unwrap_or_default();
+        sentences.extend(
+            self.recall.map(|recall| format!("It catches {} of the known frauds{money}.", share(recall))),
+        );
+        sentences.extend(self.beyond_model.as_ref().map(|BeyondModel { alerts, frauds, missed, .. }| {
+            format!(
+                "Outside the training rows it adds {} to the model's, and finds {} of the {} that the model misses.",
+                counted(*alerts, "alert"),
+                count(*frauds),
+                counted(*missed, "fraud")
+            )
+        }));
+        sentences
+    }
+}

@@ -1,0 +1,147 @@
+//! The ways in which money can go on from somewhere. In a ledger with times, it can do so only after it has arrived.
+
+use crate::data::{AccountId, Dataset, Ledger, TransferId};
+use crate::graph::{Direction, Node};
+use crate::investigate::Desk;
+
+/// One move along an edge, or in a ledger along one transfer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Move {
+    /// Where it arrives, in the direction of the search: an account, or else a node.
+    pub place: Node,
+    /// The row that it reaches: that place, or the transfer where transfers are scored.
+    pub node: Node,
+    pub amount: Option<f64>,
+    pub transfer: Option<TransferId>,
+    /// The transfer's time, negated upstream, so that it never falls along a path. NaN for a move that is always open.
+    pub clock: f64,
+}
+
+pub struct Moves<'a> {
+    desk: &'a Desk,
+    /// `None` where the graph is followed.
+    ledger: Option<&'a Ledger>,
+    pub direction: Direction,
+    pub start: Move,
+}
+
+/// Whether money can get to or go on from a transfer. A card payment's cannot, so its links to its parties' other
+/// payments are followed instead.
+fn moves_on(ledger: &Ledger, transfer: TransferId) -> bool {
+    let (sender, receiver) = ledger.parties(transfer);
+    let has_role = |account: AccountId, side: &[AccountId]| {
+        ledger.transfers_of(account).iter().any(|own| side[own.index()] == account)
+    };
+    !ledger.accounts_have_kinds
+        && (has_role(sender, &ledger.receivers) || has_role(receiver, &ledger.senders))
+}
+
+impl<'a> Moves<'a> {
+    pub fn new(desk: &'a Desk, node: Node, direction: Direction) -> Self {
+        let data = desk.data();
+        let transfer = TransferId::of_node(node);
+        let of_transfers =
+            data.transfer_ledger().filter(|ledger| !data.graph.is_undirected() && moves_on(ledger, transfer));
+        let start = Move { place: node, node, amount: None, transfer: None, clock: f64::MIN };
+        let mut moves = Self { desk, ledger: data.account_ledger().or(of_transfers), direction, start };
+        if let Some(ledger) = of_transfers {
+            let (sender, receiver) = ledger.ends(transfer);
+            moves.start.place = direction.orient(sender, receiver).1;
+            moves.start.clock = moves.clock(ledger, transfer).max(f64::MIN);
+        }
+        moves
+    }
+
+    fn data(&self) -> &'a Dataset {
+        self.desk.data()
+    }
+
+    fn clock(&self, ledger: &Ledger, transfer: TransferId) -> f64 {
+        let time = ledger.time(transfer).filter(|_| !self.data().graph.is_undirected()).unwrap_or(f64::NAN);
+        if self.direction == Direction::Downstream { time } else { -time }
+    }
+
+    /// Whether the places are accounts although the rows are transfers.
+    fn goes_by_transfers(&self) -> bool {
+        self.ledger.is_some() && self.data().transfer_ledger().is_some()
+    }
+
+    /// Whether it reaches known fraud, or an account on a list of risks.
+    pub fn is_risk(&self, step: &Move) -> bool {
+        let reaches_listed =
+            || self.desk.hit_of(AccountId::of_node(step.place)).is_some_and(|hit| !hit.risk_lists.is_empty());
+        self.desk.is_risk(step.node) || (self.goes_by_transfers() && reaches_listed())
+    }
+
+    /// Whether it arrives at a service, where every trace ends.
+    pub fn ends_trace(&self, step: &Move) -> bool {
+        if self.ledger.is_some() {
+            self.desk.is_service(AccountId::of_node(step.place))
+        } else {
+            self.desk.is_service_node(step.node)
+        }
+    }
+
+    pub fn count_at(&self, place: Node) -> usize {
+        match self.ledger {
+            Some(ledger) => ledger.transfers_of(AccountId::of_node(place)).len(),
+            None => self.data().graph.towards(self.direction).of(place).len(),
+        }
+    }
+
+    /// Those that are open from `clock` on, in its order, but were not yet from `earlier` on.
+    pub fn from(&self, place: Node, clock: f64, earlier: Option<f64>) -> Vec<Move> {
+        let data = self.data();
+        let Some(ledger) = self.ledger else {
+            let between = data.amounts();
+            let step = |&node: &Node| {
+                let (from, to) = self.direction.orient(place, node);
+                Move { place: node, node, amount: between(from, to), transfer: None, clock: f64::NAN }
+            };
+            return data
+                .graph
+                .towards(self.direction)
+                .of(place)
+                .iter()
+                .filter(|_| earlier.is_none())
+                .map(step)
+                .collect();
+        };
+        let all = ledger.transfers_of(AccountId::of_node(place));
+        let (always, dated) =
+            all.split_at(all.partition_point(|&transfer| self.clock(ledger, transfer).is_nan()));
+        let is_open = |transfer: &TransferId, from: f64| self.clock(ledger, *transfer) >= from;
+        let until = earlier.unwrap_or(f64::INFINITY);
+        let opened: Vec<TransferId> = match self.direction {
+            Direction::Downstream => {
+                let place_of = |from: f64| dated.partition_point(|transfer| !is_open(transfer, from));
+                dated[place_of(clock)..place_of(until)].to_vec()
+            }
+            Direction::Upstream => {
+                let place_of = |from: f64| dated.partition_point(|transfer| is_open(transfer, from));
+                dated[place_of(until)..place_of(clock)].iter().rev().copied().collect()
+            }
+        };
+        let step = |transfer: TransferId| {
+            let (sender, receiver) = ledger.ends(transfer);
+            let (own, other) = match data.graph.is_undirected() {
+                true => (place, if sender == place { receiver } else { sender }),
+                false => self.direction.orient(sender, receiver),
+            };
+            let node = if self.goes_by_transfers() { transfer.node() } else { other };
+            let step = Move {
+                place: other,
+                node,
+                amount: ledger.moved(transfer),
+                transfer: Some(transfer),
+                clock: self.clock(ledger, transfer),
+            };
+            (own == place && other != own && !ledger.has_failed(transfer)).then_some(step)
+        };
+        opened
+            .into_iter()
+            .chain(always.iter().copied().filter(|_| earlier.is_none()))
+            .filter_map(step)
+            .collect()
+    }
+}

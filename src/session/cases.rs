@@ -1,0 +1,42 @@
+//! Changes cases, and takes a note from the user's editor.
+
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::investigate::Desk;
+use crate::workspace::cases::CaseChange;
+
+/// Changes a case, or a new one, and gives its number.
+pub fn change_case(desk: &Desk, case: Option<u32>, changes: &[CaseChange]) -> Result<u32> {
+    let titles = || {
+        changes
+            .iter()
+            .filter_map(|change| if let CaseChange::Title(title) = change { Some(title) } else { None })
+    };
+    ensure!(
+        titles().all(|title| !title.trim().is_empty()) && (case.is_some() || titles().next().is_some()),
+        "a case needs a title"
+    );
+    let latest = desk.data().any_ledger().and_then(|ledger| ledger.time_range()).map(|(_, latest)| latest);
+    desk.opened.workspace.change_case(case, changes, latest)
+}
+
+/// Runs `$VISUAL` or `$EDITOR` on an empty file, and gives what was saved in it.
+pub fn note_from_editor() -> Result<String> {
+    let named = ["VISUAL", "EDITOR"]
+        .into_iter()
+        .filter_map(|name| std::env::var(name).ok())
+        .find(|editor| !editor.is_empty());
+    let editor = named.unwrap_or_else(|| "vi".to_owned());
+    let file = tempfile::Builder::new().prefix("txlens-note-").suffix(".txt").tempfile()?;
+    // The variable may hold arguments, as git allows.
+    let status =
+        Command::new("/bin/sh").args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(file.path()).status();
+    let status = status.with_context(|| format!("cannot run the editor {editor:?}"))?;
+    ensure!(
+        status.success(),
+        "the editor {editor:?} ended with an error, so no note was saved; $EDITOR names another"
+    );
+    Ok(String::from_utf8_lossy(&std::fs::read(file.path())?).trim().to_owned())
+}

@@ -1,0 +1,53 @@
+//! Finds a growing ledger's patterns anew now and then, on one core and beside the scoring of new rows.
+
+use std::thread::JoinHandle;
+use std::time::Instant;
+
+use super::signals::find_patterns;
+use crate::investigate::Desk;
+use crate::investigate::signals::Patterns;
+use crate::progress::Progress;
+
+/// The pause after a search, as a multiple of the time that it took.
+const REST: u32 = 9;
+
+pub(super) struct PatternRefresh {
+    /// With when it began, and the desk's generation and services then.
+    running: Option<(JoinHandle<Option<Patterns>>, Instant, u32, Vec<usize>)>,
+    due: Instant,
+}
+
+impl PatternRefresh {
+    pub fn new() -> Self {
+        Self { running: None, due: Instant::now() }
+    }
+
+    /// Gives the findings of a search that has just ended, and starts the next when it is due.
+    pub fn poll(&mut self, desk: &Desk) -> Option<Patterns> {
+        if let Some((thread, began, generation, services)) =
+            self.running.take_if(|(thread, ..)| thread.is_finished())
+        {
+            self.due = Instant::now() + REST * began.elapsed();
+            let still_holds = generation == desk.generation && services == desk.signals.lists.services();
+            return thread.join().ok().flatten().filter(|_| still_holds);
+        }
+        let is_outdated = desk
+            .data()
+            .ledger
+            .as_ref()
+            .is_some_and(|ledger| ledger.transfer_count() > desk.signals.patterns.findings.transfers);
+        if is_outdated && self.running.is_none() && Instant::now() >= self.due {
+            let (opened, lists) = (desk.opened.clone(), desk.signals.lists.clone());
+            let thread = std::thread::spawn(move || {
+                // The keys and the new rows come first.
+                let _ = rustix::process::nice(15);
+                let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build().ok()?;
+                let findings =
+                    one_core.install(|| find_patterns(&opened.data, &lists, None, &Progress::hidden()));
+                Some(Patterns::new(findings, &opened.data))
+            });
+            self.running = Some((thread, Instant::now(), desk.generation, desk.signals.lists.services()));
+        }
+        None
+    }
+}

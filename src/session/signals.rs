@@ -1,0 +1,157 @@
+//! Gives a desk its lists, rules and patterns, and changes the stored ones.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use twox_hash::XxHash3_64;
+
+use crate::data::{AccountId, Dataset};
+use crate::features::patterns::{self, Findings, WINDOW_IN_DAYS, day_of};
+use crate::investigate::signals::{ListHits, Patterns, RuleHits, Signals, parse_rule};
+use crate::investigate::{Desk, ScoreSource, Scoring};
+use crate::progress::Progress;
+use crate::read::watchlist;
+use crate::text::counted;
+use crate::workspace::screening::{ListKind, Rule, Watchlist};
+use crate::workspace::verdicts::Entry;
+use crate::workspace::{Opened, Origin, Workspace};
+
+/// Within `window` on the ledger's clock, or by default ten days.
+pub fn find_patterns(data: &Dataset, lists: &ListHits, window: Option<f64>, progress: &Progress) -> Findings {
+    let Some(ledger) = data.any_ledger() else { return Findings::default() };
+    let is_service = |account: AccountId| lists.of(account.index()).is_some_and(|hit| hit.is_service);
+    patterns::find(ledger, window.unwrap_or(WINDOW_IN_DAYS * day_of(data, ledger)), &is_service, progress)
+}
+
+fn cached_patterns(opened: &Opened, lists: &ListHits, progress: &Progress) -> Result<Patterns> {
+    let Some(ledger) = opened.data.any_ledger() else { return Ok(Patterns::default()) };
+    let about = format!("{:?} {} {:?}", lists.services(), day_of(&opened.data, ledger), opened.options.as_of);
+    let key = XxHash3_64::oneshot_with_seed(opened.digest, about.as_bytes());
+    let findings = opened.workspace.cached("patterns", key, progress, || {
+        anyhow::Ok(find_patterns(&opened.data, lists, None, progress))
+    })?;
+    Ok(Patterns::new(findings, &opened.data))
+}
+
+/// Reads the lists and finds the patterns. The rules come with [`apply_rules`], as they may read the scores.
+pub(super) fn load(desk: &mut Desk, progress: &Progress) -> Result<()> {
+    let workspace = &desk.opened.workspace;
+    let stamp = workspace.screening_stamp();
+    let lists = ListHits::new(workspace.lists()?, desk.data());
+    let earlier = &desk.signals;
+    let patterns =
+        match earlier.patterns.findings.transfers > 0 && earlier.lists.services() == lists.services() {
+            true => earlier.patterns.clone(),
+            false => Arc::new(cached_patterns(&desk.opened, &lists, progress)?),
+        };
+    desk.set_signals(Signals::new(desk.data(), Arc::new(lists), patterns, Vec::new(), stamp));
+    Ok(())
+}
+
+pub(super) fn apply_rules(desk: &mut Desk) -> Result<()> {
+    let stored = desk.opened.workspace.rules()?.into_iter();
+    let rules = stored.map(|(name, rule)| RuleHits::new(name, rule.filter, desk)).collect();
+    let Signals { lists, patterns, stamp, .. } = &*desk.signals;
+    desk.set_signals(Signals::new(desk.data(), lists.clone(), patterns.clone(), rules, *stamp));
+    Ok(())
+}
+
+/// For a ledger that has only gained transfers since the desk's signals were made, or for newer findings.
+pub(super) fn extend(desk: &mut Desk, patterns: Arc<Patterns>) {
+    let earlier = desk.signals.clone();
+    let lists = Arc::new((*earlier.lists).clone().with_new_accounts(desk.data()));
+    let signals = Arc::make_mut(&mut desk.signals);
+    signals.lists = lists.clone();
+    signals.patterns = patterns.clone();
+    let rules = earlier.rules.iter().map(|rule| rule.clone().with_new_rows(desk)).collect();
+    desk.set_signals(Signals::new(desk.data(), lists, patterns, rules, earlier.stamp));
+}
+
+/// Gives a desk without a model its scores: by its patterns if any is unusual, and otherwise by its subscores.
+pub(super) fn rank_without_model(desk: &mut Desk, progress: &Progress) {
+    let by_patterns = desk.signals.patterns.scores(desk.data()).map(Scoring::of_patterns);
+    desk.set_scoring(by_patterns.unwrap_or_else(|| Scoring::of_subscores(desk.subscores_with(progress))));
+}
+
+pub(super) fn is_ranked_without_model(desk: &Desk) -> bool {
+    matches!(desk.scoring().source, ScoreSource::Subscores | ScoreSource::Patterns)
+}
+
+#[derive(Clone)]
+pub struct NewList {
+    pub file: std::path::PathBuf,
+    pub kind: ListKind,
+    /// By default, that of its file.
+    pub name: Option<String>,
+    pub id_column: Option<String>,
+}
+
+/// Whether a file lies in the data's folder, where it must not be read as data.
+pub fn lies_in_data(origin: &Origin, file: &Path) -> bool {
+    let folder = origin.path().and_then(|path| path.canonicalize().ok()).filter(|path| path.is_dir());
+    folder.zip(file.canonicalize().ok()).is_some_and(|(folder, file)| file.starts_with(folder))
+}
+
+fn check_name(name: &str, of: &str) -> Result<()> {
+    ensure!(
+        !name.trim().is_empty() && !name.contains(';'),
+        "the name of a {of} must not be empty or have a `;` in it"
+    );
+    Ok(())
+}
+
+/// It replaces one of the same name. Says what was done.
+pub fn add_list(workspace: &Workspace, new: &NewList) -> Result<String> {
+    let list = watchlist::read(&new.file, new.id_column.as_deref())?;
+    let file_name = new.file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name = new.name.clone().unwrap_or_else(|| {
+        file_name.trim_start_matches('.').split('.').next().unwrap_or_default().to_owned()
+    });
+    check_name(&name, "list")?;
+    let changed = new
+        .file
+        .metadata()
+        .and_then(|about| about.modified())
+        .with_context(|| format!("cannot read {}", new.file.display()))?;
+    let list = Watchlist {
+        kind: new.kind,
+        source: list.publisher.map_or(file_name.clone(), |publisher| format!("{file_name}, by {publisher}")),
+        date: list
+            .date
+            .unwrap_or_else(|| chrono::DateTime::<chrono::Utc>::from(changed).date_naive().to_string()),
+        added: Entry::now(None).time,
+        entries: list.entries,
+    };
+    let verb = if workspace.lists()?.contains_key(&name) { "Updated" } else { "Added" };
+    workspace.save_list(&name, Some(&list))?;
+    Ok(format!("{verb} the {} list {name:?}, with {}", new.kind.name(), counted(list.entries.len(), "id")))
+}
+
+fn check_exists(name: &str, names: Vec<String>, of: &str) -> Result<()> {
+    ensure!(names.iter().any(|own| own == name), "there is no {of} {name:?}; there are {names:?}");
+    Ok(())
+}
+
+pub fn remove_list(workspace: &Workspace, name: &str) -> Result<String> {
+    check_exists(name, workspace.lists()?.into_keys().collect(), "list")?;
+    workspace.save_list(name, None)?;
+    Ok(format!("Removed the list {name:?}"))
+}
+
+/// It replaces one of the same name.
+pub fn add_rule(desk: &Desk, name: &str, filter: &str) -> Result<String> {
+    check_name(name, "rule")?;
+    parse_rule(filter, desk)?;
+    let Entry { time, author, .. } = Entry::now(None);
+    desk.opened
+        .workspace
+        .save_rule(name, Some(&Rule { filter: filter.trim().to_owned(), author, added: time }))?;
+    Ok(format!("Saved the rule {name:?}"))
+}
+
+pub fn remove_rule(workspace: &Workspace, name: &str) -> Result<String> {
+    check_exists(name, workspace.rules()?.into_keys().collect(), "rule")?;
+    workspace.save_rule(name, None)?;
+    Ok(format!("Removed the rule {name:?}"))
+}

@@ -1,0 +1,331 @@
+//! Which funds are followed, which branches are open, and the two cursors.
+
+use hashbrown::HashSet;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::{Line, Span};
+
+use super::lines::Lines;
+use crate::data::AccountId;
+use crate::investigate::funds::{self, Branch, Funds, Request};
+use crate::investigate::member::Member;
+use crate::investigate::signals::looks_like_service;
+use crate::session::Renumbering;
+use crate::text::{count, money, printable};
+use crate::tui::action::{Action, Scope, View};
+use crate::tui::context::Context;
+use crate::tui::cursor::Cursor;
+use crate::tui::jobs::{Derived, Jobs};
+use crate::tui::message::Message;
+use crate::tui::selection::{Revision, with};
+use crate::tui::theme::{FAINT, STRONG};
+use crate::tui::views::component::Component;
+use crate::tui::widgets::Canvas;
+use crate::workspace::cases::{FundsMethod, Item};
+
+/// At first, the routes to so many of the largest places are open, and to the largest service.
+const OPEN_PLACES: usize = 3;
+/// Whether an account behaves like a service is asked of those that got at least this share.
+const NOTABLE: f64 = 0.001;
+const BOTH_FIT: u16 = 130;
+/// The names by which a click tells the two panes apart.
+const FLOW: Scope = Scope::Funds;
+const PLACES: Scope = Scope::Details;
+
+struct Followed {
+    by_currency: Vec<Funds>,
+    like_services: HashSet<AccountId>,
+}
+
+#[derive(Default)]
+pub struct FundsView {
+    /// The last is on screen, and Esc returns to the one before.
+    starts: Vec<(Member, Request)>,
+    came_from: Option<View>,
+    followed: Derived<(Request, Revision), Followed>,
+    /// What `open`, `branches` and the cursors belong to.
+    laid_out: Option<(Request, usize)>,
+    currency: usize,
+    open: HashSet<AccountId>,
+    branches: Vec<Branch>,
+    is_on_places: bool,
+    flow_cursor: Cursor,
+    place_cursor: Cursor,
+}
+
+impl FundsView {
+    pub fn open(&mut self, from: Member, request: Request, came_from: View) {
+        if came_from != View::Funds {
+            self.starts.clear();
+            self.came_from = Some(came_from);
+        }
+        self.starts.push((from, request));
+        self.currency = 0;
+    }
+
+    pub fn has_start(&self) -> bool {
+        !self.starts.is_empty()
+    }
+
+    pub fn renumber(&mut self, renumbering: &Renumbering) {
+        if renumbering.keeps_numbers() {
+            return;
+        }
+        let start = |(from, request): (Member, Request)| {
+            let from = match from {
+                Member::Account(account) => Member::Account(renumbering.account(account)?),
+                Member::Transfer(transfer) => Member::Transfer(renumbering.transfer(transfer)?),
+                Member::Row(_) => return None,
+            };
+            Some((from, Request::from_member(from, request.method, request.is_backward).ok()?))
+        };
+        *self = Self { starts: self.starts.drain(..).filter_map(start).collect(), ..Self::default() };
+    }
+
+    fn request(&self) -> Option<&Request> {
+        self.starts.last().map(|(_, request)| request)
+    }
+
+    fn followed(&self) -> Option<&Followed> {
+        self.followed.latest_if(|(request, _)| Some(request) == self.request())
+    }
+
+    fn funds(&self) -> Option<&Funds> {
+        self.followed()?.by_currency.get(self.currency)
+    }
+
+    fn account_in_hand(&self) -> Option<AccountId> {
+        let place = self.funds()?.places.get(self.place_cursor.at).map(|place| place.account);
+        if self.is_on_places {
+            place
+        } else {
+            self.branches.get(self.flow_cursor.at).map(|branch| branch.account)
+        }
+    }
+
+    /// The cursor goes to this link, if it is listed.
+    fn list_branches(&mut self, pointed_at: Option<(Option<AccountId>, AccountId)>) {
+        self.branches = self
+            .funds()
+            .map(|funds| funds.branches(|link| self.open.contains(&link.from)))
+            .unwrap_or_default();
+        let row = self.branches.iter().position(|branch| Some(link_of(branch)) == pointed_at);
+        self.flow_cursor.at = row.unwrap_or(self.flow_cursor.at).min(self.branches.len().saturating_sub(1));
+    }
+
+    fn toggle(&mut self, branch: Branch) {
+        if !self.open.remove(&branch.account) {
+            self.open.insert(branch.account);
+        }
+        self.list_branches(Some(link_of(&branch)));
+    }
+
+    /// Opens the main route to an account, and puts the cursor on it.
+    fn reveal(&mut self, account: AccountId) -> Option<()> {
+        let route = self.funds()?.route_to(account);
+        self.open.extend(&route[..route.len() - 1]);
+        self.list_branches(Some((route.iter().rev().nth(1).copied(), account)));
+        self.is_on_places = false;
+        Some(())
+    }
+
+    fn act_on_flow(&mut self, action: Action) -> Option<()> {
+        let branch = *self.branches.get(self.flow_cursor.at)?;
+        let is_open = branch.has_branches && self.open.contains(&branch.account);
+        match action {
+            Action::Move(motion) => self.flow_cursor.go(motion, self.branches.len()),
+            Action::Open | Action::Right if !branch.is_main => self.reveal(branch.account)?,
+            Action::Right if is_open => self.flow_cursor.at += 1,
+            Action::Open | Action::Right if branch.has_branches => self.toggle(branch),
+            Action::Left if is_open => self.toggle(branch),
+            Action::Left => {
+                self.flow_cursor.at = self.branches[..self.flow_cursor.at]
+                    .iter()
+                    .rposition(|above| above.depth < branch.depth)?
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// The trace, its start, and forwards the accounts on the route to the cursor that are no services.
+    fn case_items(&self, cx: &Context) -> Option<Vec<Item>> {
+        let (from, request) = self.starts.last()?;
+        let start = Item::of(cx.data(), *from);
+        let trace = Item::Trace {
+            from: Box::new(start.clone()),
+            method: request.method,
+            is_backward: request.is_backward,
+        };
+        let route = self
+            .account_in_hand()
+            .zip(self.funds())
+            .map(|(account, funds)| funds.route_to(account))
+            .unwrap_or_default();
+        let chain =
+            route.into_iter().skip(1).filter(|&account| !request.is_backward && !cx.desk.is_service(account));
+        Some(
+            [start]
+                .into_iter()
+                .chain(chain.map(|account| Item::of(cx.data(), Member::Account(account))))
+                .chain([trace])
+                .collect(),
+        )
+    }
+}
+
+fn link_of(branch: &Branch) -> (Option<AccountId>, AccountId) {
+    (branch.link.map(|link| link.from), branch.account)
+}
+
+impl Component for FundsView {
+    fn scopes(&self) -> Vec<Scope> {
+        vec![Scope::Funds]
+    }
+
+    fn is_in_flux(&self) -> bool {
+        self.has_start() && self.followed.result_if(|(request, _)| Some(request) == self.request()).is_none()
+    }
+
+    fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {
+        let (_, request) = self.starts.last_mut()?;
+        match action {
+            Action::TurnAround => request.is_backward = !request.is_backward,
+            Action::NextMethod if request.method == FundsMethod::Fifo => {
+                request.method = FundsMethod::Proportional
+            }
+            Action::NextMethod => request.method = FundsMethod::Fifo,
+            Action::FollowFunds => {
+                let (method, is_backward) = (request.method, request.is_backward);
+                return Some(Message::FollowFunds {
+                    from: Member::Account(self.account_in_hand()?),
+                    method,
+                    is_backward,
+                });
+            }
+            Action::Cancel if self.starts.len() > 1 => _ = self.starts.pop(),
+            Action::Cancel => return Some(Message::Show(self.came_from.unwrap_or(View::Queue))),
+            Action::NextRelation => {
+                self.currency = (self.currency + 1) % self.followed()?.by_currency.len().max(1)
+            }
+            Action::NextPane => self.is_on_places = !self.is_on_places,
+            Action::OpenSender => return Some(Message::OpenAccount(self.account_in_hand()?, None)),
+            Action::Copy => {
+                return Some(Message::Copy(Member::Account(self.account_in_hand()?).id(cx.data()).to_owned()));
+            }
+            Action::AddToCase => return self.case_items(cx).map(Message::AddToCase),
+            Action::Point(pane, row) => {
+                self.is_on_places = pane == PLACES;
+                let cursor = if self.is_on_places { &mut self.place_cursor } else { &mut self.flow_cursor };
+                return (std::mem::replace(&mut cursor.at, row?) == row?)
+                    .then_some(Message::Act(Action::Open));
+            }
+            Action::Move(motion) if self.is_on_places => {
+                self.place_cursor.go(motion, self.funds()?.places.len())
+            }
+            Action::Open if self.is_on_places => self.reveal(self.account_in_hand()?)?,
+            _ if self.is_on_places => {}
+            _ => self.act_on_flow(action)?,
+        }
+        None
+    }
+
+    fn update(&mut self, cx: &Context, jobs: &Jobs) {
+        let Some(request) = self.request().cloned() else { return };
+        let has_arrived = self.followed.want((request.clone(), cx.revision), jobs, || {
+            let request = request.clone();
+            with(cx.desk, move |desk| {
+                let ledger = funds::ledger_of(desk.data())?;
+                let by_currency = funds::follow(ledger, &request, |account| desk.is_service(account));
+                let notable = by_currency
+                    .iter()
+                    .flat_map(|funds| funds.links.iter().filter(|link| link.amount >= NOTABLE * funds.total));
+                let mut like_services: HashSet<AccountId> = notable.map(|link| link.to).collect();
+                like_services.retain(|&account| looks_like_service(desk, ledger, account));
+                Ok(Followed { by_currency, like_services })
+            })
+        });
+        let shown = Some((request, self.currency));
+        if let Some(funds) = self.funds().filter(|_| self.laid_out != shown) {
+            let service = funds.places.iter().find(|place| cx.desk.is_service(place.account));
+            let places = funds.places.iter().take(OPEN_PLACES).chain(service);
+            let routes = places.flat_map(|place| funds.route_to(place.account).into_iter().rev().skip(1));
+            self.open = routes.chain(funds.roots.iter().copied()).collect();
+            self.laid_out = shown;
+            self.flow_cursor.at = 0;
+            self.place_cursor.at = 0;
+            self.list_branches(None);
+        } else if has_arrived || self.funds().is_none() {
+            self.list_branches(self.branches.get(self.flow_cursor.at).map(link_of));
+            self.laid_out.take_if(|laid_out| Some(&*laid_out) != shown.as_ref());
+        }
+    }
+
+    fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
+        let (Some((from, request)), Some(ledger)) = (self.starts.last(), cx.data().any_ledger()) else {
+            return;
+        };
+        let start = if let Member::Account(account) = from {
+            cx.account(ledger, *account, 20)
+        } else {
+            cx.ids.short(from.id(cx.data()), 20)
+        };
+        let total = self
+            .funds()
+            .map(|funds| format!("{} ", printable(&money(funds.total, &funds.currency))))
+            .unwrap_or_default();
+        let title = format!("{total}{} {start}", if request.is_backward { "to" } else { "from" });
+        let currencies =
+            self.followed().map(|followed| followed.by_currency.len()).filter(|&currencies| currencies > 1);
+        let more = currencies
+            .map(|currencies| format!(" · r: currency {} of {currencies}", self.currency + 1))
+            .unwrap_or_default();
+        let title = Line::from(vec![
+            Span::styled(title, STRONG),
+            Span::styled(format!(" · {}{more}", request.method.name()), FAINT),
+        ]);
+        let [left, right] = match area.width {
+            BOTH_FIT.. => Layout::horizontal([Constraint::Fill(3), Constraint::Fill(2)]).areas(area),
+            _ => Layout::vertical([
+                Constraint::Fill(if self.is_on_places { 1 } else { 2 }),
+                Constraint::Fill(1),
+            ])
+            .areas(area),
+        };
+        let flow = canvas.panel(left, title, Some(FLOW), !self.is_on_places);
+        let heading = if request.is_backward { "Where it came from" } else { "Where it came to rest" };
+        let places = canvas.panel(right, Line::styled(heading, STRONG), Some(PLACES), self.is_on_places);
+        let Some((followed, funds)) = self.followed().zip(self.funds()) else {
+            let nothing = if request.is_backward {
+                "It has received nothing. d follows what it sent."
+            } else {
+                "It has sent nothing. d follows what it received."
+            };
+            return canvas
+                .placeholder(flow, if self.followed().is_some() { nothing } else { "Following the money…" });
+        };
+        let lines = Lines {
+            cx,
+            ledger,
+            funds,
+            like_services: &followed.like_services,
+            is_backward: request.is_backward,
+        };
+        let flow = canvas.lines(flow, [lines.outcome()]);
+        canvas.list(flow, FLOW, &self.flow_cursor, self.branches.len(), !self.is_on_places, |row| {
+            lines.branch(
+                &self.branches[row],
+                self.open.contains(&self.branches[row].account),
+                flow.width.into(),
+            )
+        });
+        canvas.list(places, PLACES, &self.place_cursor, funds.places.len(), self.is_on_places, |row| {
+            lines.place(&funds.places[row], places.width.into())
+        });
+        canvas
+            .footnote(left, self.account_in_hand().map(|account| lines.caption(account)).unwrap_or_default());
+        canvas.footnote(
+            right,
+            Line::styled(format!("{}/{}", count(self.place_cursor.at + 1), count(funds.places.len())), FAINT),
+        );
+    }
+}

@@ -1,0 +1,166 @@
+//! The lists and the rules, and the accounts that behave like a service.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::component::Component;
+use super::parts::entry::{Entry, heading, remark};
+use crate::investigate::filter::quoted;
+use crate::investigate::signals::{ListSummary, RuleHits, Suggestion, suggest_services};
+use crate::text::{count, counted, cut, pad, printable};
+use crate::tui::action::{Action, Scope, View};
+use crate::tui::context::Context;
+use crate::tui::cursor::Cursor;
+use crate::tui::jobs::{Derived, Jobs};
+use crate::tui::message::{Edit, Message, Purpose};
+use crate::tui::selection::with;
+use crate::tui::theme::{FAINT, STRONG, WARNING};
+use crate::tui::widgets::Canvas;
+use crate::workspace::FileStamp;
+use crate::workspace::screening::ListKind;
+
+const MOST_SUGGESTIONS: usize = 100;
+const NAME_WIDTH: usize = 22;
+
+#[derive(Default)]
+pub struct ScreeningView {
+    cursor: Cursor,
+    /// By the lists' stamp and the number of verdicts.
+    suggestions: Derived<(FileStamp, usize), Vec<Suggestion>>,
+}
+
+/// A line, with the question and the edit that remove what it shows.
+type Row = (Entry, Option<(String, Edit)>);
+
+fn list_row(cx: &Context, list: &ListSummary) -> Row {
+    let style = if list.kind == ListKind::Risk { cx.look.fraud() } else { cx.look.honest() };
+    let line = Line::from(vec![
+        Span::styled(pad(&cut(&list.name, NAME_WIDTH), NAME_WIDTH + 1), STRONG),
+        Span::styled(pad(list.kind.name(), 8), style),
+        Span::raw(format!("{:>6} of {:<7}", count(list.hits), count(list.entries))),
+        Span::styled(printable(&format!(" {}  {}", list.date, list.source)).into_owned(), FAINT),
+    ]);
+    let entry =
+        Entry { on_open: Some(Message::ListRows(format!("list = {}", quoted(&list.name)))), ..line.into() };
+    (entry, Some((format!("Remove the list {:?}?", list.name), Edit::RemoveList(list.name.clone()))))
+}
+
+fn rule_row(rule: &RuleHits) -> Row {
+    let line = Line::from(vec![
+        Span::styled(pad(&cut(&rule.name, NAME_WIDTH), NAME_WIDTH + 1), STRONG),
+        match &rule.filter {
+            Ok(_) => Span::raw(pad(&counted(rule.nodes.len(), "hit"), 12)),
+            Err(cause) => Span::styled(format!("{}: ", printable(cause)), WARNING),
+        },
+        Span::styled(printable(&rule.text).into_owned(), FAINT),
+    ]);
+    let entry = Entry { on_open: Some(Message::ListRows(rule.text.clone())), ..line.into() };
+    (
+        entry,
+        Some((
+            format!("Remove the rule {:?}, and with it its open alerts?", rule.name),
+            Edit::RemoveRule(rule.name.clone()),
+        )),
+    )
+}
+
+impl ScreeningView {
+    fn rows(&self, cx: &Context) -> Vec<Row> {
+        let signals = &cx.desk.signals;
+        let section = |title: &str, mut rows: Vec<Row>, when_empty: &str| {
+            if rows.is_empty() {
+                rows.extend(remark(when_empty, 200).into_iter().map(|entry| (entry, None)));
+            }
+            [(heading(title), None)]
+                .into_iter()
+                .chain(rows)
+                .chain([(Line::default().into(), None)])
+                .collect::<Vec<Row>>()
+        };
+        let suggestion = |one: &Suggestion| {
+            let width = cx.ids.account_width.min(42);
+            let name = Span::raw(pad(&cx.account(cx.data().any_ledger()?, one.account, width), width));
+            let figures = format!(
+                " {:>6} in {:>6} out {:>5} days",
+                count(one.senders),
+                count(one.receivers),
+                count(one.active_days)
+            );
+            let entry = Entry {
+                on_open: Some(Message::VisitAccount(one.account)),
+                ..Line::from(vec![name, Span::styled(figures, FAINT)]).into()
+            };
+            Some((entry, None))
+        };
+        let suggestions =
+            self.suggestions.latest().into_iter().flatten().take(MOST_SUGGESTIONS).filter_map(suggestion);
+        [
+            section(
+                "Lists, with how many of their ids the data has",
+                signals.lists.lists.iter().map(|list| list_row(cx, list)).collect(),
+                "None yet. r adds risks, and s services.",
+            ),
+            section(
+                "Rules",
+                signals.rules.iter().map(rule_row).collect(),
+                "None yet. n tries one on the history.",
+            ),
+            section(
+                "Not listed, but behaving like a service, by counterparties",
+                suggestions.collect(),
+                "None.",
+            ),
+        ]
+        .concat()
+    }
+}
+
+impl Component for ScreeningView {
+    fn scopes(&self) -> Vec<Scope> {
+        vec![Scope::Screening]
+    }
+
+    fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {
+        let rows = self.rows(cx);
+        match action {
+            Action::Cancel => return Some(Message::Show(View::Queue)),
+            Action::AddList(kind) => return Some(Message::Ask(Purpose::List(kind), String::new())),
+            Action::AddRule => return Some(Message::Ask(Purpose::Rule, String::new())),
+            Action::Open => return rows.get(self.cursor.at)?.0.on_open.clone(),
+            Action::Delete => {
+                let (question, edit) = rows.get(self.cursor.at)?.1.clone()?;
+                return Some(Message::Confirm(question, Box::new(Message::Edit(edit))));
+            }
+            Action::Point(_, Some(row)) => self.cursor.at = row,
+            Action::Move(motion) => {
+                let stops: Vec<usize> =
+                    (0..rows.len()).filter(|&row| rows[row].0.on_open.is_some()).collect();
+                let before = self.cursor.at;
+                self.cursor.go(motion, rows.len());
+                let ahead = stops
+                    .partition_point(|&stop| stop < self.cursor.at + usize::from(self.cursor.at < before));
+                let stop = if self.cursor.at < before {
+                    stops.get(ahead.saturating_sub(1))
+                } else {
+                    stops.get(ahead).or(stops.last())
+                };
+                self.cursor.at = stop.copied().unwrap_or(1);
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn update(&mut self, cx: &Context, jobs: &Jobs) {
+        self.suggestions.want((cx.desk.signals.stamp, cx.desk.casebook.history.len()), jobs, || {
+            with(cx.desk, |desk| Ok(suggest_services(desk)))
+        });
+        self.cursor.at = self.cursor.at.max(1);
+    }
+
+    fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
+        let inner = canvas.panel(area, Line::styled("Lists and rules", STRONG), Some(Scope::Screening), true);
+        let rows = self.rows(cx);
+        canvas.list(inner, Scope::Screening, &self.cursor, rows.len(), true, |row| rows[row].0.line.clone());
+    }
+}
