@@ -62,7 +62,7 @@ def patterns(bench: Bench) -> None:
     truth["size"] = truth.groupby("attempt").id.transform("size")
     truth = truth[(truth["size"] >= LEAST_TRANSFERS) & truth["shape"].isin(SHAPES)]
     run_on(bench, "attempts", attempts, truth)
-    for name, rows, shares in (("mixed", 10**6, False), ("mixed-accounts", 10**6, True), ("mixed-4m", 4 * 10**6, False)):
+    for name, rows, shares in (("mixed", 10**6, False), ("mixed-accounts", 10**6, True), ("mixed-3m", 3 * 10**6, False)):
         run_on(bench, name, pd.concat([attempts, honest(attempts, rows, shares)]), truth)
 
     alone = bench.work / "amlsim-alone.csv"

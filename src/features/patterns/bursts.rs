@@ -13,6 +13,11 @@ const PREFERENCE_FOR_MORE: f64 = 0.3;
 /// so many of its events.
 const MOST_COUNTED: f64 = 20.0;
 
+/// Amounts are near each other within stretches of these relative widths. Each width is tried at two offsets.
+const BAND_WIDTHS: [f32; 3] = [0.02, 0.12, 0.7];
+/// The price of having tried those six.
+const BAND_PENALTY: f64 = 1.8;
+
 pub struct Burst {
     pub events: Range<usize>,
     pub surprise: f64,
@@ -38,8 +43,11 @@ pub fn bursts(events: &[Edge], total: usize, share: f64, least: usize, chance: &
         }
         let ends = (start + least..end.min(start + MOST_TRIED)).chain((end >= start + least).then_some(end));
         let tried = ends.map(|end| Burst { surprise: surprise(&(start..end)), events: start..end });
-        candidates
-            .extend(tried.max_by(|a, b| merit(a).total_cmp(&merit(b))).filter(|best| best.surprise > -1.0));
+        candidates.extend(
+            tried
+                .max_by(|a, b| merit(a).total_cmp(&merit(b)))
+                .filter(|best| best.surprise > 0.0 || best.events.len() == total),
+        );
     }
     candidates.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
     let mut taken: std::collections::BTreeMap<usize, Burst> = Default::default();
@@ -51,4 +59,34 @@ pub fn bursts(events: &[Edge], total: usize, share: f64, least: usize, chance: &
         }
     }
     taken.into_values().collect()
+}
+
+/// The bursts among nearly equal amounts, each with its events and its surprise. They may overlap.
+///
+/// Amounts that are exactly equal are a price or a fee, and count as one.
+pub fn bursts_by_amount(
+    events: &[Edge],
+    total: usize,
+    least: usize,
+    chance: &Chance,
+) -> Vec<(Vec<Edge>, f64)> {
+    let known = events.iter().filter(|edge| !edge.amount.is_nan());
+    let mut by_amount: Vec<(u32, f32, &Edge)> =
+        known.map(|edge| (edge.unit, edge.amount.ln(), edge)).collect();
+    by_amount.sort_by(|a, b| a.0.cmp(&b.0).then(a.2.amount.total_cmp(&b.2.amount)));
+    by_amount.dedup_by_key(|(unit, _, edge)| (*unit, edge.amount));
+    let mut found = Vec::new();
+    for (width, offset) in BAND_WIDTHS.into_iter().flat_map(|width| [(width, 0.0), (width, 0.5)]) {
+        let band = |&(unit, size, _): &(u32, f32, &Edge)| (unit, (size / width + offset).floor());
+        for members in by_amount.chunk_by(|a, b| band(a) == band(b)).filter(|members| members.len() >= least)
+        {
+            let low = (band(&members[0]).1 - offset) * width;
+            let share = chance.share_between(low.exp(), (low + width).exp());
+            let mut alike: Vec<Edge> = members.iter().map(|(.., edge)| **edge).collect();
+            alike.sort_unstable_by_key(|edge| edge.transfer);
+            let in_band = bursts(&alike, total, share, least, chance).into_iter();
+            found.extend(in_band.map(|burst| (alike[burst.events].to_vec(), burst.surprise - BAND_PENALTY)));
+        }
+    }
+    found
 }

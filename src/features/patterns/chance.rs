@@ -51,7 +51,10 @@ impl Chance {
     /// That of so many of an account's events falling into a stretch of time and of amounts, of which each event has
     /// this chance. The first only says where the stretch lies.
     pub fn surprise(inside: usize, events: usize, chance: f64) -> f64 {
-        -((inside - 1) as f64) * chance.ln() - ln_choose(events, inside) + (events - inside) as f64 * chance
+        let surprise = -((inside - 1) as f64) * chance.ln() - ln_choose(events, inside)
+            + (events - inside) as f64 * chance;
+        // Fewer than expected are unlikely too, but they are no crowd.
+        if (inside - 1) as f64 > (events - 1) as f64 * chance { surprise } else { surprise.min(0.0) }
     }
 }
 

@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 use rayon::prelude::*;
 
-use super::bursts::{Burst, bursts};
+use super::bursts::{Burst, bursts, bursts_by_amount};
 use super::chance::Chance;
 use super::edges::{Edge, Edges};
 use super::finding::{Finding, PatternKind};
@@ -12,10 +12,6 @@ use crate::data::AccountId;
 const LEAST_FAN: usize = 5;
 /// On each side of a gather-scatter.
 const LEAST_SIDE: usize = 2;
-/// Amounts are near each other within stretches of these relative widths. Each width is tried at two offsets.
-const BAND_WIDTHS: [f32; 3] = [0.02, 0.08, 0.3];
-/// The price of having tried those six.
-const BAND_PENALTY: f64 = 1.8;
 /// The most that it counts for to have so many counterparties at all.
 const MOST_RARITY: f64 = 4.0;
 /// More payments than this in one batch are a payment run, such as a first payroll.
@@ -74,29 +70,27 @@ impl<'a> Side<'a> {
         bursts(&self.firsts, self.firsts.len(), 1.0, least, chance)
     }
 
-    /// The bursts among nearly equal amounts, each with its events.
-    fn bursts_by_amount(&self, chance: &Chance) -> Vec<(Vec<Edge>, f64)> {
-        let known = self.firsts.iter().filter(|edge| !edge.amount.is_nan());
-        let mut by_amount: Vec<(u32, f32, &Edge)> =
-            known.map(|edge| (edge.unit, edge.amount.ln(), edge)).collect();
-        by_amount.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let mut found = Vec::new();
-        for (width, offset) in BAND_WIDTHS.into_iter().flat_map(|width| [(width, 0.0), (width, 0.5)]) {
-            let band = |&(unit, size, _): &(u32, f32, &Edge)| (unit, (size / width + offset).floor());
-            for members in
-                by_amount.chunk_by(|a, b| band(a) == band(b)).filter(|members| members.len() >= LEAST_FAN)
-            {
-                let low = (band(&members[0]).1 - offset) * width;
-                let share = chance.share_between(low.exp(), (low + width).exp());
-                let mut events: Vec<Edge> = members.iter().map(|(.., edge)| **edge).collect();
-                events.sort_unstable_by_key(|edge| edge.transfer);
-                let in_band = bursts(&events, self.firsts.len(), share, LEAST_FAN, chance).into_iter();
-                found.extend(
-                    in_band.map(|burst| (events[burst.events].to_vec(), burst.surprise - BAND_PENALTY)),
-                );
-            }
-        }
-        found
+    /// The bursts by time and those by amount. One by amount within a strong one by time only adds to its surprise.
+    fn fans(&self, chance: &Chance) -> Vec<(Vec<Edge>, f64)> {
+        let mut by_time = self.bursts(LEAST_FAN, chance);
+        let own_surprises: Vec<f64> = by_time.iter().map(|burst| burst.surprise).collect();
+        let mut by_amount = bursts_by_amount(&self.firsts, self.firsts.len(), LEAST_FAN, chance);
+        by_amount.retain(|(alike, surprise)| {
+            let place = by_time.partition_point(|burst| {
+                self.firsts[burst.events.end - 1].transfer < alike[alike.len() - 1].transfer
+            });
+            let holds = |burst: &&mut Burst| {
+                self.firsts[burst.events.start].transfer <= alike[0].transfer
+                    && own_surprises[place] >= surprise / 2.0
+            };
+            let whole = by_time.get_mut(place).filter(holds);
+            whole.map(|whole| whole.surprise = whole.surprise.max(*surprise)).is_none()
+        });
+        by_time
+            .into_iter()
+            .map(|burst| (self.firsts[burst.events].to_vec(), burst.surprise))
+            .chain(by_amount)
+            .collect()
     }
 }
 
@@ -121,13 +115,7 @@ pub fn find(
         ];
         let mut found = gather_scatters(hub, &sides, rarities[0].min(rarities[1]), chance);
         for (side, rarity) in sides.iter().zip(rarities).filter(|(side, _)| side.firsts.len() >= LEAST_FAN) {
-            let by_time = side
-                .bursts(LEAST_FAN, chance)
-                .into_iter()
-                .map(|burst| (side.firsts[burst.events].to_vec(), burst.surprise));
-            let all = by_time
-                .chain(side.bursts_by_amount(chance))
-                .filter(|(_, surprise)| surprise + rarity >= least);
+            let all = side.fans(chance).into_iter().filter(|(_, surprise)| surprise + rarity >= least);
             found.extend(all.map(|(firsts, surprise)| side.fan(hub, &firsts, surprise + rarity, chance)));
         }
         found

@@ -86,13 +86,10 @@ impl Finding {
             PatternKind::Cycle => format!("cycle of {}", counted(size, "hop")),
             PatternKind::PeelChain => format!("peel chain with {}", counted(size, "peel")),
             PatternKind::PassThrough => format!("pass-through of {}", counted(size, "receipt")),
-            PatternKind::Structuring => {
-                format!(
-                    "structuring: {} amounts just under {}",
-                    count(size),
-                    amount(self.limit.unwrap_or(f64::NAN))
-                )
-            }
+            PatternKind::Structuring => match self.limit {
+                Some(limit) => format!("structuring: {} amounts just under {}", count(size), amount(limit)),
+                None => format!("structuring: {} nearly equal amounts", count(size)),
+            },
         }
     }
 

@@ -1,5 +1,6 @@
 //! Scatter-gather: money leaves one account by several go-betweens, and meets again in another.
 
+use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::chance::{Chance, ln_choose};
@@ -91,6 +92,34 @@ fn finding(edges: &Edges, chance: &Chance, routes: &[&Route]) -> Finding {
         routes[1..].iter().map(|route| -(route.choices as f64 * source_share).min(1.0).ln()).sum();
     let senders = edges.receipts_between(last.receiver, first.time, last.transfer).len() + 1;
     let surprise = 1.0 + coincidences - ln_choose(senders, routes.len());
-    let all = routes.iter().flat_map(|route| [route.first, route.second]).collect();
-    Finding::new(PatternKind::ScatterGather, first.sender, all, routes.len(), surprise)
+    let mut all: Vec<Edge> = routes.iter().flat_map(|route| [route.first, route.second]).collect();
+    if surprise > 0.0 {
+        all.extend(advances(edges, &first, &last));
+    }
+    let mut finding = Finding::new(PatternKind::ScatterGather, first.sender, all, 0, surprise);
+    finding.size = finding
+        .accounts
+        .iter()
+        .filter(|&&account| account != first.sender && account != last.receiver)
+        .count();
+    finding
+}
+
+/// Once the routes in order of time have shown the scheme, it also has those go-betweens who paid before they were paid.
+fn advances(edges: &Edges, first: &Edge, last: &Edge) -> Vec<Edge> {
+    let margin = (edges.window - (last.time - first.time)) / 2.0;
+    let within = |own: &[Edge]| {
+        let start = own.partition_point(|edge| edge.time < first.time - margin);
+        Vec::from_iter(
+            own[start..]
+                .iter()
+                .take_while(|edge| edge.time <= last.time + margin)
+                .filter(|edge| !edge.is_routine)
+                .copied(),
+        )
+    };
+    let paid: HashMap<AccountId, Edge> =
+        within(edges.payments(first.sender)).into_iter().map(|edge| (edge.receiver, edge)).collect();
+    let route = |second: Edge| Some([*paid.get(&second.sender)?, second]);
+    within(edges.receipts(last.receiver)).into_iter().filter_map(route).flatten().collect()
 }

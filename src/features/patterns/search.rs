@@ -11,8 +11,8 @@ use crate::data::{AccountId, Clock, DAY, DELAY_SHARE_OF_SPAN, Dataset, Ledger};
 use crate::progress::Progress;
 
 pub const WINDOW_IN_DAYS: f64 = 10.0;
-/// Less than this is not worth listing, except in a tiny ledger.
-const LEAST_SURPRISE: f64 = 3.0;
+/// A finding is listed from this part of the surprise at which it is unusual.
+const LISTED_FROM: f64 = 0.4;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Findings {
@@ -45,7 +45,7 @@ pub fn find(
     let edges = Edges::with_hindsight(ledger, window);
     let chance = Chance::new(&edges);
     let unusual_from = chance.edges.max(1.0).ln();
-    let least = LEAST_SURPRISE.min(unusual_from / 2.0);
+    let least = LISTED_FROM * unusual_from;
     let searches: [&dyn Fn() -> Vec<Finding>; 6] = [
         &|| scatter_gather::find(&edges, &chance, is_service),
         &|| cycles::find(&edges, &chance, is_service),

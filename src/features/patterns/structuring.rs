@@ -1,14 +1,16 @@
-//! Structuring: several amounts of one account lie just under a round limit.
+//! Structuring: several amounts of one account lie just under a round limit. A limit need not be round or known, so
+//! several nearly equal amounts between two accounts count too.
 
 use rayon::prelude::*;
 
-use super::bursts::bursts;
+use super::bursts::{bursts, bursts_by_amount};
 use super::chance::Chance;
 use super::edges::{Edge, Edges};
 use super::finding::{Finding, PatternKind};
 use crate::data::{AccountId, Ledger};
 
 const LEAST_AMOUNTS: usize = 3;
+const LEAST_PARTS: usize = 4;
 const LEAST_LIMIT: f64 = 1000.0;
 /// A limit is one of these times a power of ten. Each has its surprise: a power of ten is the likeliest to be meant.
 const LIMITS: [(f64, f64); 5] = [(1.5, -1.5), (2.0, -1.5), (3.0, -1.5), (5.0, -0.5), (10.0, 1.5)];
@@ -72,8 +74,29 @@ pub fn find(
         }
         found
     };
+    let receivers = edges.accounts().filter(|&account| edges.receipts(account).len() >= LEAST_PARTS);
+    let splits = receivers
+        .flat_map_iter(|account| splits_into(edges, chance, account))
+        .filter(|finding| !is_service(finding.centre));
     let accounts = edges.accounts().filter(|&account| !is_service(account));
     let sides = accounts
         .flat_map_iter(|account| [(account, edges.payments(account)), (account, edges.receipts(account))]);
-    sides.filter(|(_, own)| own.len() >= LEAST_AMOUNTS).flat_map_iter(of_side).collect()
+    sides.filter(|(_, own)| own.len() >= LEAST_AMOUNTS).flat_map_iter(of_side).chain(splits).collect()
+}
+
+fn splits_into(edges: &Edges, chance: &Chance, account: AccountId) -> Vec<Finding> {
+    let mut receipts = edges.receipts(account).to_vec();
+    receipts.sort_unstable_by_key(|edge| (edge.sender, edge.transfer));
+    let pairs = receipts.chunk_by(|a, b| a.sender == b.sender).filter(|own| own.len() >= LEAST_PARTS);
+    let finding = |(parts, surprise): (Vec<Edge>, f64)| {
+        let (sender, size) = (parts[0].sender, parts.len());
+        Finding::new(PatternKind::Structuring, sender, parts, size, surprise)
+    };
+    // It is set against whichever of the two is less busy, as that one has chosen the amounts.
+    let total = |own: &[Edge]| receipts.len().min(edges.payments(own[0].sender).len());
+    pairs
+        .flat_map(|own| bursts_by_amount(own, total(own), LEAST_PARTS, chance))
+        .filter(|(_, surprise)| *surprise > 0.0)
+        .map(finding)
+        .collect()
 }

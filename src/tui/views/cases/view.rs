@@ -144,7 +144,9 @@ impl CasesView {
             }
             Action::GatherVictims => return self.gather_victims(cx, case),
             Action::FollowFunds => {
-                return Some(Message::follow_funds(*self.item(case).or(case.items.first())?.members.first()?));
+                return Some(Message::follow_funds(
+                    *self.item(case).or(case.items.first())?.members.first()?,
+                ));
             }
             Action::Delete | Action::ToggleVictim if !self.is_on_items => {
                 return Some(Message::Say("Tab moves to the items".to_owned()));

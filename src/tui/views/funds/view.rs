@@ -210,7 +210,9 @@ impl Component for FundsView {
             Action::NextPane => self.is_on_places = !self.is_on_places,
             Action::OpenSender => return Some(Message::OpenAccount(self.account_in_hand()?, None)),
             Action::Copy => {
-                return Some(Message::Copy(Member::Account(self.account_in_hand()?).id(cx.data()).to_owned()));
+                return Some(Message::Copy(
+                    Member::Account(self.account_in_hand()?).id(cx.data()).to_owned(),
+                ));
             }
             Action::AddToCase => return self.case_items(cx).map(Message::AddToCase),
             Action::Point(pane, row) => {
