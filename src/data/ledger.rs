@@ -147,6 +147,15 @@ impl Ledger {
         total
     }
 
+    /// Whether any account pays after it has received. Between cards and shops none does.
+    pub fn money_moves_on(&self) -> bool {
+        let mut has_received = vec![false; self.accounts.len()];
+        self.senders.iter().zip(&*self.receivers).any(|(sender, receiver)| {
+            has_received[receiver.index()] |= sender != receiver;
+            has_received[sender.index()]
+        })
+    }
+
     /// Whether some money is in a currency that no rate converts.
     pub fn lacks_rates(&self) -> bool {
         self.converted.is_some()

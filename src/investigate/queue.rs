@@ -148,6 +148,10 @@ impl Query {
             _ => desk.flagged_or_raised().into_par_iter().filter(passes).map(key).collect(),
         };
         keys.par_sort_unstable();
+        if row_set == RowSet::Open && self.sort == Column::Score && self.descending {
+            // A sanctioned account must not wait at the end of the queue for its low score.
+            keys.sort_by_cached_key(|&key| !desk.signals.is_listed(Node(key as u32)));
+        }
         if self.sort.kind(desk) == Kind::Text && self.sort.words().is_empty() && self.sort != Column::Step {
             self.order_long_texts(desk, &mut keys);
         }

@@ -147,7 +147,9 @@ fn json(text: &str) -> Result<ListFile> {
             .collect(),
         _ => Vec::new(),
     };
-    let date = array.into_iter().flatten().filter_map(|value| field(value, "date")).max();
+    let dates = array.into_iter().flatten().filter_map(|value| field(value, "date"));
+    let date =
+        dates.filter_map(|date| date.parse::<chrono::NaiveDate>().ok()).max().map(|date| date.to_string());
     Ok(ListFile { entries, publisher: None, date })
 }
 

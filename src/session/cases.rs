@@ -3,9 +3,10 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use hashbrown::HashSet;
 
 use crate::investigate::Desk;
-use crate::workspace::cases::CaseChange;
+use crate::workspace::cases::{CaseChange, Item};
 
 /// Changes a case, or a new one, and gives its number.
 pub fn change_case(desk: &Desk, case: Option<u32>, changes: &[CaseChange]) -> Result<u32> {
@@ -18,8 +19,19 @@ pub fn change_case(desk: &Desk, case: Option<u32>, changes: &[CaseChange]) -> Re
         titles().all(|title| !title.trim().is_empty()) && (case.is_some() || titles().next().is_some()),
         "a case needs a title"
     );
+    let held = case.and_then(|case| desk.cases.get(case).ok()).map_or(&[][..], |case| &case.items);
+    let held: HashSet<&Item> = held.iter().map(|own| &own.item).collect();
+    let mut changes = changes.to_vec();
+    for change in &mut changes {
+        // The history says what was new, unless nothing was.
+        if let CaseChange::Add(items) = change
+            && !items.iter().all(|item| held.contains(item))
+        {
+            items.retain(|item| !held.contains(item));
+        }
+    }
     let latest = desk.data().any_ledger().and_then(|ledger| ledger.time_range()).map(|(_, latest)| latest);
-    desk.opened.workspace.change_case(case, changes, latest)
+    desk.opened.workspace.change_case(case, &changes, latest)
 }
 
 /// Runs `$VISUAL` or `$EDITOR` on an empty file, and gives what was saved in it.

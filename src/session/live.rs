@@ -127,12 +127,21 @@ impl Live {
         if self.desk.signals.stamp != self.desk.opened.workspace.screening_stamp() {
             signals::load(&mut self.desk, progress)?;
             return self.after_new_findings(progress).map(Some);
-        } else if let Some(patterns) = self.patterns.poll(&self.desk) {
-            signals::extend(&mut self.desk, Arc::new(patterns));
-            return self.after_new_findings(progress).map(Some);
         } else if self.desk.opened.options.as_of.is_some() {
             return Ok(None);
         }
+        let new_rows = self.take_new_rows(progress)?;
+        match self.patterns.poll(&self.desk) {
+            Some(patterns) => {
+                signals::extend(&mut self.desk, Arc::new(patterns));
+                let renumbering = new_rows.and_then(|update| update.renumbering);
+                Ok(Some(Update { renumbering, ..self.after_new_findings(progress)? }))
+            }
+            None => Ok(new_rows),
+        }
+    }
+
+    fn take_new_rows(&mut self, progress: &Progress) -> Result<Option<Update>> {
         let retry = self
             .stranded
             .as_ref()

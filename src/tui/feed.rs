@@ -21,6 +21,8 @@ pub enum Command {
     UseRun(Run),
     ShowFirstMember(Run),
     RankBySubscores,
+    /// Look for changes at once.
+    Look,
 }
 
 pub enum FeedReport {
@@ -116,6 +118,7 @@ impl Worker {
         let mut pause = PAUSE;
         loop {
             match commands.recv_timeout(pause) {
+                Ok((Command::Look, _busy)) => pause = self.poll(),
                 Ok((command, _busy)) => self.obey(command),
                 Err(RecvTimeoutError::Timeout) => pause = self.poll(),
                 Err(RecvTimeoutError::Disconnected) => return,
@@ -131,6 +134,7 @@ impl Worker {
                 self.live.score_with(ModelSource::Early(run), progress).or_else(|_| self.live.raise_alerts())
             }
             Command::RankBySubscores => self.live.rank_by_subscores(progress),
+            Command::Look => self.live.raise_alerts(),
         });
         self.report(result.map_or_else(FeedReport::CommandFailed, FeedReport::Scores));
         self.warm_up();

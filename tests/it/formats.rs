@@ -64,6 +64,11 @@ fn stored_workspaces_and_models_open_whole() {
             assert_eq!(run("flagged data --view kept"), sandbox.read("expected/view.csv"));
             assert_eq!(run("watch data --once"), "", "{folder}: alerts are not printed again");
         }
+        if sandbox.path("workspace/cases.sqlite").exists() {
+            for command in ["lists data", "rules data", "cases data --json"] {
+                assert_eq!(run(command), sandbox.read(&format!("expected/{}.txt", &command[..5])));
+            }
+        }
         let exported = ["exported-scores", "scores-1"].map(|name| format!("expected/{name}.csv"));
         let expected = sandbox.read(exported.iter().find(|name| sandbox.path(name).exists()).unwrap());
         assert_same_scores(

@@ -1,12 +1,12 @@
 //! One binary for all tests of the whole program, since each further one would link libtorch again.
 
 mod cards;
-mod cases;
 mod docs;
 mod explorer;
 mod faults;
 mod fetch;
 mod formats;
+mod investigation;
 mod pty;
 mod readers;
 mod real_data;

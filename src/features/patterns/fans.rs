@@ -14,6 +14,8 @@ const LEAST_FAN: usize = 5;
 const LEAST_SIDE: usize = 2;
 /// The most that it counts for to have so many counterparties at all.
 const MOST_RARITY: f64 = 4.0;
+/// A gather-scatter ranks this much above the fans that it is made of.
+const LEAD_OVER_HALVES: f64 = 0.5;
 /// More payments than this in one batch are a payment run, such as a first payroll.
 const LARGEST_BATCH: f64 = 30.0;
 
@@ -70,7 +72,8 @@ impl<'a> Side<'a> {
         bursts(&self.firsts, self.firsts.len(), 1.0, least, chance)
     }
 
-    /// The bursts by time and those by amount. One by amount within a strong one by time only adds to its surprise.
+    /// The bursts by time and those by amount. One by amount only adds to the surprise of the one by time that it lies in,
+    /// if that is strong by itself or is mostly made of it.
     fn fans(&self, chance: &Chance) -> Vec<(Vec<Edge>, f64)> {
         let mut by_time = self.bursts(LEAST_FAN, chance);
         let own_surprises: Vec<f64> = by_time.iter().map(|burst| burst.surprise).collect();
@@ -81,7 +84,7 @@ impl<'a> Side<'a> {
             });
             let holds = |burst: &&mut Burst| {
                 self.firsts[burst.events.start].transfer <= alike[0].transfer
-                    && own_surprises[place] >= surprise / 2.0
+                    && (own_surprises[place] >= surprise / 2.0 || 2 * alike.len() >= burst.events.len())
             };
             let whole = by_time.get_mut(place).filter(holds);
             whole.map(|whole| whole.surprise = whole.surprise.max(*surprise)).is_none()
@@ -113,17 +116,31 @@ pub fn find(
             Side::new(PatternKind::FanIn, edges.receipts(hub)),
             Side::new(PatternKind::FanOut, edges.payments(hub)),
         ];
-        let mut found = gather_scatters(hub, &sides, rarities[0].min(rarities[1]), chance);
+        let mut fans = Vec::new();
         for (side, rarity) in sides.iter().zip(rarities).filter(|(side, _)| side.firsts.len() >= LEAST_FAN) {
             let all = side.fans(chance).into_iter().filter(|(_, surprise)| surprise + rarity >= least);
-            found.extend(all.map(|(firsts, surprise)| side.fan(hub, &firsts, surprise + rarity, chance)));
+            fans.extend(all.map(|(firsts, surprise)| side.fan(hub, &firsts, surprise + rarity, chance)));
         }
+        let mut found = gather_scatters(hub, &sides, rarities[0].min(rarities[1]), chance);
+        for whole in found.iter_mut().filter(|whole| f64::from(whole.surprise) >= least) {
+            outrank_halves(whole, &fans);
+        }
+        found.extend(fans);
         found
     };
     let may_be_hub = |&hub: &AccountId| {
         edges.receipts(hub).len() + edges.payments(hub).len() >= LEAST_FAN && !is_service(hub)
     };
     edges.accounts().filter(may_be_hub).flat_map_iter(of_hub).collect()
+}
+
+/// A fan that is a large part of a gather-scatter lends it the surprise of its amounts, and is then explained by it.
+fn outrank_halves(whole: &mut Finding, fans: &[Finding]) {
+    for fan in fans.iter().filter(|fan| 3 * fan.transfers.len() >= whole.transfers.len()) {
+        if fan.transfers.iter().all(|transfer| whole.transfers.binary_search(transfer).is_ok()) {
+            whole.surprise = whole.surprise.max(fan.surprise + LEAD_OVER_HALVES as f32);
+        }
+    }
 }
 
 /// A burst of receipts, and then one of payments, both within one window.
@@ -153,8 +170,7 @@ fn gather_scatters(
         if size >= LEAST_FAN && is_in_order && gather.surprise.min(scatter.surprise) >= 0.0 {
             let both =
                 [receipts.with_repeats(gathered, until), payments.with_repeats(scattered, until)].concat();
-            // A little more than the sum, so that it outranks each of its halves.
-            let surprise = gather.surprise + scatter.surprise + rarity + 0.5;
+            let surprise = gather.surprise + scatter.surprise + rarity + LEAD_OVER_HALVES;
             found.push(Finding::new(PatternKind::GatherScatter, hub, both, size, surprise));
         }
     }

@@ -31,11 +31,7 @@ pub struct PatternFeature {
 impl PatternFeature {
     /// None where money never moves on, as between cards and shops.
     pub fn all_for(ledger: &Ledger, window: f64) -> Vec<Self> {
-        let mut has_received = vec![false; ledger.accounts.len()];
-        let moves_on = ledger.senders.iter().zip(&*ledger.receivers).any(|(sender, receiver)| {
-            has_received[receiver.index()] |= sender != receiver;
-            has_received[sender.index()]
-        });
+        let moves_on = ledger.money_moves_on();
         let measures =
             [PatternMeasure::CycleHops, PatternMeasure::GoBetweens, PatternMeasure::PassThroughDepth];
         measures.into_iter().filter(|_| moves_on).map(|measure| Self { measure, window }).collect()

@@ -58,7 +58,10 @@ pub fn find(
 ) -> Vec<Finding> {
     let into = |sink: AccountId| {
         let mut routes = routes(edges, edges.receipts(sink), |second| second.time - edges.window);
-        routes.retain(|route| !is_service(route.first.receiver) && !is_service(route.first.sender));
+        // An account that is paid back by those it paid is a lender or a game, and has moved nothing anywhere.
+        routes.retain(|Route { first, .. }| {
+            first.sender != sink && !is_service(first.receiver) && !is_service(first.sender)
+        });
         let mut found = Vec::new();
         for of_source in routes
             .chunk_by_mut(|a, b| a.first.sender == b.first.sender)

@@ -56,6 +56,10 @@ fn other_column(desk: &Desk, column: Column, words: &[&Token], text: &str) -> Op
     if !column.words().is_empty() || (kind == Kind::Text && is_quoted) || text.parse::<f64>().is_ok() {
         return None;
     }
+    // `raised_by ~ list` asks for the word, although a column has that name too.
+    if column == Column::RaisedBy {
+        return None;
+    }
     let named = |name: &str| Column::named(desk, name.trim()).filter(|other| other.kind(desk) == kind);
     let scaled = || {
         let (first, second) = text.split_once('*').filter(|_| kind == Kind::Number)?;

@@ -74,8 +74,8 @@ pub fn follow(ledger: &Ledger, request: &Request, is_service: impl Fn(AccountId)
         let movements = movements(ledger, currency);
         let tally =
             if request.is_backward { books.backwards(&movements) } else { books.forwards(&movements) };
-        let roots = starts.iter().filter(|(own, _)| *own == currency).map(|(_, root)| *root);
-        Funds::new(currency, roots.collect(), tally)
+        let own_starts = starts.iter().filter(|(own, _)| *own == currency).map(|(_, start)| *start);
+        Funds::new(currency, &Vec::from_iter(own_starts), tally)
     };
     let mut all: Vec<Funds> = currencies.into_iter().map(of_currency).collect();
     all.sort_by_key(|funds| Some(&funds.currency) != ledger.currency.as_ref());

@@ -74,6 +74,7 @@ pub struct Funds {
     /// Empty where the ledger names none.
     pub currency: String,
     pub total: f64,
+    /// Ascending. A start that mostly passes on the money of another is none, so that a chain stays one tree.
     pub roots: Vec<AccountId>,
     /// The largest first. They add up to the total.
     pub places: Vec<Place>,
@@ -85,7 +86,7 @@ pub struct Funds {
 }
 
 impl Funds {
-    pub(super) fn new(currency: &str, roots: Vec<AccountId>, tally: Tally) -> Self {
+    pub(super) fn new(currency: &str, starts: &[AccountId], tally: Tally) -> Self {
         let Tally { total, links, mut rests } = tally;
         let dust = DUST * total.min(1.0);
         rests.retain(|_, amount| *amount > dust);
@@ -104,15 +105,30 @@ impl Funds {
         let mut funds = Self {
             currency: currency.to_owned(),
             total,
-            roots,
+            roots: Vec::new(),
             places,
             links,
             main_links: HashMap::new(),
             rests,
         };
-        funds.main_links = funds.widest_routes();
+        funds.find_routes(starts);
         funds.links.retain(|link| link.amount > dust);
         funds
+    }
+
+    fn find_routes(&mut self, starts: &[AccountId]) {
+        let mut received: HashMap<AccountId, f64> = HashMap::new();
+        self.links.iter().for_each(|link| *received.entry(link.to).or_default() += link.amount);
+        let is_source = |start: &AccountId| {
+            let sent: f64 = self.links_from(*start).iter().map(|link| link.amount).sum();
+            2.0 * received.get(start).unwrap_or(&0.0) < sent
+        };
+        self.roots = starts.iter().copied().filter(is_source).collect();
+        self.main_links = self.widest_routes();
+        // Where the money goes round in a circle, no start is its source.
+        let unreached = starts.iter().filter(|start| !self.main_links.contains_key(*start));
+        self.roots = unreached.copied().collect();
+        self.main_links = self.widest_routes();
     }
 
     fn widest_routes(&self) -> HashMap<AccountId, Link> {

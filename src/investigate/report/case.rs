@@ -19,8 +19,10 @@ use crate::investigate::member::Member;
 use crate::text::{count, counted, cut_middle, fine_score, money, share};
 use crate::workspace::cases::{CaseEvent, Item};
 
-const MOST_ACCOUNTS: usize = 200;
-const MOST_PLACES: usize = 60;
+/// Those who paid less are listed after the transfers.
+const MAIN_PAYERS: usize = 20;
+const MOST_PAYERS: usize = 2000;
+const MOST_PLACES: usize = 25;
 const MOST_TRANSFERS: usize = 1000;
 const MOST_EXPLAINED: usize = 6;
 const MOST_REASONS: usize = 4;
@@ -83,7 +85,8 @@ fn readable(time: &str) -> String {
 
 fn of_ledger(facts: &CaseFacts, case: &Case) -> Vec<Section> {
     let (own, added) = facts.traces.split_at(1);
-    let mut sections = vec![section("The accounts", suspects(facts)), section("Who paid in", payers(facts))];
+    let mut sections =
+        vec![section("The accounts", suspects(facts)), section("Who paid in", payers(facts, MAIN_PAYERS))];
     sections.extend(own[0].funds.iter().map(|funds| places(facts, &own[0], funds)));
     sections.push(section("Timeline", summary::timeline(facts)));
     let flow = |funds: &Funds| Section {
@@ -101,6 +104,10 @@ fn of_ledger(facts: &CaseFacts, case: &Case) -> Vec<Section> {
     }
     sections.extend(case.items.iter().filter_map(|own| finding(facts, own)));
     sections.push(section("The transfers", transfers(facts)));
+    if facts.payers.len() > MAIN_PAYERS {
+        sections[1].table.remark += " The others are listed after the transfers.";
+        sections.push(section("All who paid in", payers(facts, MOST_PAYERS.max(facts.victims.len()))));
+    }
     sections
 }
 
@@ -129,7 +136,7 @@ fn suspects(facts: &CaseFacts) -> Table {
     Table { header: vec!["Account", "Known as", "Received", "Sent", "Active"], rows, remark: String::new() }
 }
 
-fn payers(facts: &CaseFacts) -> Table {
+fn payers(facts: &CaseFacts, most: usize) -> Table {
     let row = |(payer, own): &(AccountId, Vec<TransferId>)| {
         vec![
             account_cell(facts.desk, facts.ledger, *payer),
@@ -142,7 +149,7 @@ fn payers(facts: &CaseFacts) -> Table {
     Table::of_largest(
         &["Account", "Known as", "Paid", "Transfers", "First"],
         facts.payers.iter().map(row),
-        MOST_ACCOUNTS.max(facts.victims.len()),
+        most,
     )
 }
 

@@ -2,13 +2,14 @@
 
 use hashbrown::HashMap;
 
-use crate::data::{AccountId, Dataset, Ledger, TransferId};
-use crate::features::patterns::{Finding, Findings};
+use crate::data::{AccountId, Dataset, Label, Ledger, TransferId};
+use crate::features::patterns::{Finding, Findings, PatternKind};
 use crate::graph::Node;
 
 /// A larger crowd around one account is its victims or its customers, and then only the centre is raised.
 const MOST_RAISED: usize = 50;
-/// Findings raise alerts, from the most unusual down, until so many rows have one; or one row in so many, if that is more.
+/// Where there are labels, findings must not drown the model's alerts. They then raise theirs, from the most unusual down,
+/// until so many rows have one; or one row in so many, if that is more.
 const BUDGET: (usize, usize) = (1000, 100);
 
 #[derive(Default)]
@@ -25,7 +26,11 @@ pub struct Patterns {
 impl Patterns {
     pub fn new(findings: Findings, data: &Dataset) -> Self {
         let mut patterns = Self::default();
-        let budget = BUDGET.0.max(data.node_count() / BUDGET.1);
+        let has_labels = data.count(Label::FRAUD) > 0;
+        let budget = if has_labels { BUDGET.0.max(data.node_count() / BUDGET.1) } else { usize::MAX };
+        // Between cards and shops, a fan is a busy day. A model judges those far better.
+        let fans_are_shopping =
+            has_labels && data.any_ledger().is_some_and(|ledger| !ledger.money_moves_on());
         let mut spent = 0;
         for (place, finding) in (0..).zip(&findings.all) {
             finding
@@ -36,7 +41,9 @@ impl Patterns {
                 .transfers
                 .iter()
                 .for_each(|&transfer| patterns.by_transfer.entry(transfer).or_default().push(place));
-            let may_raise = finding.surprise >= findings.unusual_from && spent < budget;
+            let is_shopping =
+                fans_are_shopping && matches!(finding.kind, PatternKind::FanIn | PatternKind::FanOut);
+            let may_raise = finding.surprise >= findings.unusual_from && spent < budget && !is_shopping;
             let raised = data
                 .ledger
                 .as_ref()

@@ -69,6 +69,10 @@ impl App {
                 acknowledgement.into_iter().for_each(|text| self.say(text));
             }
             Written::Answer(message) => self.carry_out(*message),
+            Written::Screening(text) => {
+                self.background.feed.send(crate::tui::feed::Command::Look);
+                self.say(text);
+            }
             Written::Other(text) => self.say(text),
             Written::ReadyToTrain(job) => self.start_trainer(&job),
         }

@@ -51,6 +51,8 @@ pub enum Written {
         acknowledgement: Option<String>,
     },
     Answer(Box<Message>),
+    /// A list or a rule has changed.
+    Screening(String),
     Other(String),
     ReadyToTrain(Box<TrainerJob>),
 }
@@ -160,8 +162,8 @@ fn perform_edit(edit: Edit, desk: &Desk) -> Result<Written> {
                 acknowledgement: Some(text),
             }
         }
-        Edit::AddList(list) => Written::Other(session::add_list(workspace, &list)?),
-        Edit::RemoveList(name) => Written::Other(session::remove_list(workspace, &name)?),
+        Edit::AddList(list) => Written::Screening(session::add_list(workspace, &list)?),
+        Edit::RemoveList(name) => Written::Screening(session::remove_list(workspace, &name)?),
         Edit::TryRule { name, filter } => {
             let figures = Replay::of(&parse_rule(&filter, desk)?, desk).sentences().join(" ");
             let question = format!("{figures}\nSave the rule {name:?}?");
@@ -170,7 +172,7 @@ fn perform_edit(edit: Edit, desk: &Desk) -> Result<Written> {
                 Box::new(Message::Edit(Edit::AddRule { name, filter })),
             )))
         }
-        Edit::AddRule { name, filter } => Written::Other(session::add_rule(desk, &name, &filter)?),
-        Edit::RemoveRule(name) => Written::Other(session::remove_rule(workspace, &name)?),
+        Edit::AddRule { name, filter } => Written::Screening(session::add_rule(desk, &name, &filter)?),
+        Edit::RemoveRule(name) => Written::Screening(session::remove_rule(workspace, &name)?),
     })
 }

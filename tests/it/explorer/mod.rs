@@ -1,6 +1,6 @@
 //! The whole explorer, driven by keys and clicks, on a screen in memory.
 
-mod driver;
+pub mod driver;
 mod inbox;
 mod live;
 mod snapshots;

@@ -107,10 +107,7 @@ fn the_graph_opens_folds_hubs_and_answers_what_if() {
     );
     sandbox.run("train data --model trees --epochs 30");
     let mut driver = Driver::on(&sandbox, "data");
-    assert_has(
-        &driver.press(":hub\n2"),
-        &["Downstream tree · 3,003 nodes", "×3001.0", "more", "77.5", "↺", "fan-out to 3,001"],
-    );
+    assert_has(&driver.press(":hub\n2"), &["Downstream tree · 3,003 nodes", "×3001.0", "more", "77.5", "↺"]);
     assert_has(&driver.press("G"), &["3,002/3,002"]);
     assert_has(&driver.press("hh"), &["1/1 "]);
     assert_has(&driver.press("e"), &["1/3,003"]);

@@ -82,7 +82,7 @@ impl Lines<'_> {
         };
         let mut spans = vec![
             Span::styled(bar((branch.amount / self.funds.total) as f32, bar_width), style),
-            Span::styled(format!("{} ", self.amount(branch.amount)), STRONG),
+            Span::styled(format!(" {} ", self.amount(branch.amount)), STRONG),
             Span::styled(guide_text(branch.continues, branch.depth, levels), BORDER),
             handle,
             Span::styled(glyph, style),

@@ -341,5 +341,7 @@ fn unlabelled_data_is_ranked_by_subscores_or_by_outside_scores() {
     );
     assert_has(&sandbox.fail("train t.csv"), &["no labels"]);
     sandbox.write("risk.csv", "account;risk\n7;0,9\n007;0,2\n");
-    assert_eq!(sandbox.run("flagged t.csv --scores risk.csv --columns id,score"), "id,score\n7,0.9\n");
+    let by_model =
+        sandbox.run("flagged t.csv --scores risk.csv --columns id,score --where 'raised_by ~ model'");
+    assert_eq!(by_model, "id,score\n7,0.9\n");
 }

@@ -1,0 +1,98 @@
+use crate::cards::Cards;
+use crate::explorer::driver::Driver;
+use crate::support::{Sandbox, assert_has, rows};
+
+const FILE: &str = "d/transfers.csv";
+
+fn phishing() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let transfers = "from,to,amount,currency,time\nann,thief,300,ETH,2024-01-01\n<i>bob</i>,thief,200,ETH,2024-01-02\n\
+        thief,mule,500,ETH,2024-01-03\nmule,0xe,450,ETH,2024-01-04\n";
+    sandbox.write(FILE, transfers);
+    sandbox.write("exchanges.csv", "address,name\n0xe,<script>Big</script>\n");
+    sandbox.run("lists d --add exchanges.csv --as service");
+    sandbox
+}
+
+#[test]
+fn a_report_needs_no_model_and_keeps_text_as_text() {
+    let sandbox = phishing();
+    sandbox.run("cases d --new '<b>Theft</b>' thief mule");
+    sandbox
+        .run("cases d --case 1 --victims-of thief --assign Kim --set-status reported --note '<img src=x>'");
+    assert!(
+        sandbox
+            .command("cases d --case 1 --edit")
+            .env("EDITOR", "echo Called the bank >")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    sandbox.run("report d --case 1 --out case.html");
+    let page = sandbox.read("case.html");
+    assert_has(
+        &page,
+        &["2 accounts paid in 500 ETH", "450 ETH", "50 ETH", "Big", "Called the bank", "Kim", "fifo", "<svg"],
+    );
+    assert!(["<b>Theft", "<script>", "<img", "<i>bob"].iter().all(|markup| !page.contains(markup)));
+    let listed = &rows(&sandbox.run("cases d"))[0];
+    assert_eq!([&listed["case"], &listed["title"], &listed["status"]], ["1", "<b>Theft</b>", "reported"]);
+    assert_has(&sandbox.fail("report d --case 2 --out other.html"), &["no case 2"]);
+    assert_has(&sandbox.fail("cases d --new Other nobody"), &["nobody"]);
+    assert_eq!(rows(&sandbox.run("cases d")).len(), 1);
+}
+
+#[test]
+fn concurrent_writers_lose_nothing() {
+    let sandbox = phishing();
+    sandbox.run("cases d --new First thief");
+    std::thread::scope(|scope| {
+        for writer in 0..4 {
+            let sandbox = &sandbox;
+            scope.spawn(move || sandbox.run(&format!("cases d --case 1 --note note-{writer}")));
+            scope.spawn(move || sandbox.run(&format!("cases d --new title-{writer} mule")));
+        }
+    });
+    assert_eq!(rows(&sandbox.run("cases d")).len(), 5);
+    let all = sandbox.run("cases d --json");
+    (0..4).for_each(|writer| assert_has(&all, &[&format!("note-{writer}"), &format!("title-{writer}")]));
+}
+
+#[test]
+fn new_alerts_on_a_member_join_its_case() {
+    let cards = Cards::trained("trees");
+    cards.sandbox.run("rules cards --add huge 'amount > 90000'");
+    cards.sandbox.run("cases cards --new 'Stolen card' C7");
+    cards.sandbox.append(
+        crate::cards::FILE,
+        "own,2025-03-30 00:00:00,C7,S1,99000,\nother,2025-03-30 00:00:01,C8,S1,99000,\n",
+    );
+    assert_eq!(rows(&cards.sandbox.run("cases cards"))[0]["alerts"], "1");
+    assert_eq!(
+        cards.sandbox.run("flagged cards --where 'case = 1 and amount > 90000' --columns id"),
+        "id\nown\n"
+    );
+}
+
+#[test]
+fn by_keyboard_alone_from_a_list_to_a_report_on_the_demo_ledger() {
+    let cards = Cards::trained("trees");
+    let sandbox = &cards.sandbox;
+    let alert = &rows(&sandbox.run("flagged cards --columns sender,receiver"))[0];
+    sandbox.write("shops.csv", format!("id,name\n{},Corner Shop\n", alert["receiver"]));
+    let mut driver = Driver::on(sandbox, "cards");
+    assert_has(
+        &driver.press(&format!("!s{}\n", sandbox.path("shops.csv").display())),
+        &["service", "1 of 1"],
+    );
+    assert_has(&driver.press(&format!(":{}\n", alert["sender"])), &["Counterparties", "Corner Shop"]);
+    assert_has(&driver.press("W"), &["reached 1 service", "◆ Corner Shop", "fifo"]);
+    driver.press("@Stolen card\n");
+    assert_has(&driver.press("6nAsked the shop\n"), &["Stolen card", "Asked the shop", &alert["sender"]]);
+    driver.press(&format!("w\x15{}\n", sandbox.path("case.html").display()));
+    assert_has(
+        &sandbox.read("case.html"),
+        &["Stolen card", "Corner Shop", "Asked the shop", "Where the money came to rest"],
+    );
+}

@@ -1,0 +1,7 @@
+//! From an alert to a case.
+
+mod cases;
+mod funds;
+mod patterns;
+mod reasons;
+mod screening;
