@@ -8,6 +8,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tempfile::Builder;
 
+use crate::array::LARGEST_CHECKED;
+
 /// Unfinished files begin with this, so that they can be swept up after a crash.
 const UNFINISHED: &str = ".txlens-part-";
 
@@ -40,7 +42,7 @@ pub fn write<T>(path: &Path, keep: Keep, fill: impl FnOnce(&mut dyn Write) -> Re
             let _ = file.as_file().set_permissions(replaced.permissions());
         }
         let value = fill(file.as_file())?;
-        if keep == Keep::Durably {
+        if keep == Keep::Durably || file.as_file().metadata()?.len() > LARGEST_CHECKED as u64 {
             file.as_file().sync_all()?;
         }
         file.persist(&target).map_err(|failed| failed.error)?;

@@ -9,6 +9,7 @@ pub mod array;
 pub mod atomic_file;
 pub mod cli;
 pub mod data;
+pub mod deferred;
 pub mod features;
 pub mod graph;
 mod index;

@@ -1,5 +1,7 @@
 //! How much memory there is to work with.
 
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit};
@@ -53,6 +55,29 @@ impl Room {
 /// Bytes that can be taken without swapping or passing a limit.
 pub fn available() -> usize {
     Room::measure().map_or(MODEST, |room| room.free) as usize
+}
+
+static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+/// For the whole process, as `--memory` asks.
+pub fn limit_to(bytes: usize) {
+    LIMIT.store(bytes, Ordering::Relaxed);
+}
+
+/// What the whole job may take: what was free when this was first asked, and no more than the user's limit.
+pub fn budget() -> usize {
+    static AT_FIRST: LazyLock<usize> = LazyLock::new(available);
+    LIMIT.load(Ordering::Relaxed).min(*AT_FIRST)
+}
+
+/// Hands freed memory back to the system. The allocator would keep it for small pieces, which large arrays cannot use.
+#[allow(unsafe_code)]
+pub fn give_back() {
+    // SAFETY: it only releases pages that the allocator knows to be free, under the allocator's own locks.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }
 
 /// Returns what we hold, once memory is about to run out. Linux refuses no allocation then, but kills without a word.

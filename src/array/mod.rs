@@ -12,14 +12,17 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use bytemuck::Pod;
-use memmap2::Mmap;
+use memmap2::{Mmap, UncheckedAdvice};
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use twox_hash::XxHash3_64;
 
 use self::buffer::Prefix;
+use crate::deferred::Deferred;
 
 const ALIGNMENT: usize = 64;
+/// Checking a larger file would read all of it at every opening. Such a file is synced before it appears, so it is never half written.
+pub const LARGEST_CHECKED: usize = 256 << 20;
 /// Where the JSON begins, then a checksum of all that comes before.
 const FOOTER_BYTES: usize = 16;
 
@@ -32,6 +35,7 @@ enum Storage<T> {
     Heap(Arc<Vec<T>>),
     Mapped(Arc<Mmap>, Range<usize>),
     Growing(Prefix<T>),
+    Deferred(Deferred<Array<T>>),
 }
 
 impl<T: Pod> Deref for Array<T> {
@@ -43,7 +47,21 @@ impl<T: Pod> Deref for Array<T> {
             Storage::Heap(values) => values,
             Storage::Mapped(map, bytes) => bytemuck::cast_slice(&map[bytes.clone()]),
             Storage::Growing(prefix) => prefix.values(),
+            Storage::Deferred(array) => made(array),
         }
+    }
+}
+
+/// Apart, so that the other cases can be inlined.
+#[inline(never)]
+fn made<T: Pod>(array: &Deferred<Array<T>>) -> &[T] {
+    array
+}
+
+impl<T: Pod + Send + Sync> Array<T> {
+    /// One that is made when it is first read.
+    pub fn deferred(make: impl FnOnce() -> Self + Send + 'static) -> Self {
+        Self(Storage::Deferred(Deferred::new(make)))
     }
 }
 
@@ -66,6 +84,16 @@ impl<T: Pod> Array<T> {
     pub fn begins_with(&self, start: &Self) -> bool {
         let (own, start) = (self.bytes(), start.bytes());
         own.len() >= start.len() && (own.as_ptr() == start.as_ptr() || own.starts_with(start))
+    }
+
+    /// Lets the system take back the pages of a mapped array. They are read again when they are next needed.
+    #[allow(unsafe_code)]
+    pub fn release(&self) {
+        if let Storage::Mapped(map, bytes) = &self.0 {
+            // SAFETY: the map is of a file and is never written, so a page that is read again has the same bytes.
+            let _ =
+                unsafe { map.unchecked_advise_range(UncheckedAdvice::DontNeed, bytes.start, bytes.len()) };
+        }
     }
 
     pub fn truncated(&self, length: usize) -> Self {
@@ -190,7 +218,10 @@ pub fn unpack<T: DeserializeOwned>(file: &File) -> Result<T> {
     let map = Arc::new(map(file)?);
     let json_end = map.len().checked_sub(FOOTER_BYTES).context("the file is cut short")?;
     let [json_start, checksum]: [u64; 2] = bytemuck::pod_read_unaligned(&map[json_end..]);
-    ensure!(XxHash3_64::oneshot(&map[..json_end + 8]) == checksum, "the file is damaged");
+    ensure!(
+        map.len() > LARGEST_CHECKED || XxHash3_64::oneshot(&map[..json_end + 8]) == checksum,
+        "the file is damaged"
+    );
     let json = map.get(json_start as usize..json_end).context("the file is damaged")?;
     UNPACKING.set(Some(map.clone()));
     let value = serde_json::from_slice(json);

@@ -40,7 +40,7 @@ pub struct Args {
     /// Trace it back to its sources
     #[arg(long, requires = "trace")]
     back: bool,
-    /// Remove items, named as the case shows them
+    /// Remove items, named as the case shows them, or as `finding N`
     #[arg(long, num_args = 1.., value_name = "ID", requires = "case")]
     remove: Vec<String>,
     /// Give it another title
@@ -75,11 +75,8 @@ impl Args {
         let changes = self.changes(&desk, case)?;
         let mut number = self.case;
         if !changes.is_empty() {
-            let saved = session::change_case(&desk, number, &changes)?;
-            output::tell(&format!(
-                "Saved case {saved}: {}.",
-                Vec::from_iter(changes.iter().map(CaseChange::describe)).join("; ")
-            ));
+            let (saved, text) = session::change_case(&desk, number, &changes)?;
+            output::tell(&format!("{text}."));
             desk.cases = Cases::read(&desk.opened)?.into();
             number = Some(saved);
         }
@@ -104,7 +101,15 @@ impl Args {
         let added = self.added(desk, case)?;
         changes.extend((!added.is_empty()).then_some(CaseChange::Add(added)));
         let held = |label: &String| {
-            let found = case.items.iter().find(|own| own.item.label().eq_ignore_ascii_case(label));
+            let number = label.strip_prefix("finding ").and_then(|number| number.parse::<usize>().ok());
+            let finding = number
+                .and_then(|number| desk.signals.patterns.findings.all.get(number.wrapping_sub(1)))
+                .zip(desk.data().any_ledger());
+            let finding =
+                finding.map(|(finding, ledger)| Item::of_finding(desk.data(), ledger, finding).remove(0));
+            let found = case.items.iter().find(|own| {
+                own.item.label().eq_ignore_ascii_case(label) || Some(&own.item) == finding.as_ref()
+            });
             Ok(found.with_context(|| format!("case {} holds no {label:?}", case.number))?.item.clone())
         };
         let removed = self.remove.iter().map(held).collect::<Result<Vec<Item>>>()?;
@@ -142,6 +147,11 @@ impl Args {
         let is_added = |victim: &Item| items.iter().any(|item| item.label() == victim.label());
         let payers: Vec<Item> =
             case.payers_as_victims(desk, &paid).into_iter().filter(|victim| !is_added(victim)).collect();
+        if payers.is_empty() && !paid.is_empty() {
+            output::notice(
+                "no victim was added: each payer is in the case already, is known fraud, or is like a service; `txlens funds --back` shows where the money came from",
+            );
+        }
         items.extend(payers);
         for id in &self.victim {
             items.push(Item::Victim { id: Member::Account(account(id)?).id(data).to_owned() });

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::array::Array;
+use crate::deferred::Deferred;
 use crate::graph::Node;
 
 /// Named columns of numbers, stored row by row. NaN is a missing value; there are no infinities.
@@ -74,6 +75,16 @@ fn span(ends: &[u64], index: usize) -> std::ops::Range<usize> {
 }
 
 impl Strings {
+    /// Texts that are made when one is first read.
+    pub fn deferred(make: impl FnOnce() -> Self + Send + 'static) -> Self {
+        let made = Deferred::new(make);
+        let shared = made.clone();
+        Self {
+            bytes: Array::deferred(move || made.bytes.clone()),
+            ends: Array::deferred(move || shared.ends.clone()),
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -107,6 +118,12 @@ impl Strings {
 
     pub fn begins_with(&self, start: &Self) -> bool {
         self.ends.begins_with(&start.ends) && self.bytes.begins_with(&start.bytes)
+    }
+
+    /// See [`Array::release`].
+    pub fn release(&self) {
+        self.bytes.release();
+        self.ends.release();
     }
 
     pub fn prefixed(&self, prefix: &str) -> Self {
@@ -143,12 +160,21 @@ impl StringsBuilder {
         self.ends.push(self.text.len() as u64);
     }
 
+    pub fn with_capacity(texts: usize) -> Self {
+        Self { text: String::new(), ends: Vec::with_capacity(texts) }
+    }
+
     pub fn count(&self) -> usize {
         self.ends.len()
     }
 
     pub fn get(&self, index: usize) -> &str {
         &self.text[span(&self.ends, index)]
+    }
+
+    #[inline]
+    pub fn holds_at(&self, index: usize, text: &str) -> bool {
+        self.text.as_bytes()[span(&self.ends, index)] == *text.as_bytes()
     }
 
     pub fn append(&mut self, more: Self) {

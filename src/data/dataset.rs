@@ -8,6 +8,7 @@ use super::{
     AccountId, Attributes, ColumnSource, Label, Labels, Ledger, Matrix, Strings, TextColumn, TimeSpan,
     Timeline, TransferId,
 };
+use crate::array::Array;
 use crate::graph::{Graph, Node};
 use crate::text::count;
 
@@ -132,7 +133,7 @@ impl Dataset {
             feature_sources: Vec::new(),
             texts: Vec::new(),
             timeline: None,
-            graph: Graph::new(ids.len(), &[], false),
+            graph: Graph::without_edges(ids.len(), false),
             relations: Vec::new(),
             edge_attributes: Matrix::default(),
             amount_attribute: None,
@@ -172,9 +173,23 @@ impl Dataset {
         self.feature_sources.get(column).unwrap_or(&ColumnSource::Given)
     }
 
+    /// Looks up one feature by row. A ledger's own column is read where it lies, so that the others need not be computed.
+    pub fn feature_column(&self, column: usize) -> impl Fn(usize) -> f32 + Sync + '_ {
+        let own = self
+            .transfer_ledger()
+            .filter(|_| *self.feature_source(column) != ColumnSource::Computed)
+            .and_then(|ledger| {
+                ledger.attributes.numbers.iter().find(|own| own.name == self.features.names[column])
+            });
+        move |row| own.map_or_else(|| self.features.row(row)[column], |own| own.values[row])
+    }
+
     pub fn keep_features(&mut self, columns: &[usize]) {
         self.feature_sources = columns.iter().map(|&column| self.feature_source(column).clone()).collect();
-        self.features = self.features.select_columns(columns);
+        let names = columns.iter().map(|&column| self.features.names[column].clone()).collect();
+        let (all, columns) = (self.features.clone(), columns.to_vec());
+        self.features =
+            Matrix { names, values: Array::deferred(move || all.select_columns(&columns).values) };
     }
 
     pub fn text(&self, name: &str) -> Option<&Strings> {

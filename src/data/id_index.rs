@@ -67,7 +67,7 @@ impl IdIndex {
 
     pub fn get(&self, id: &str) -> Option<Node> {
         let id = canonical_id(id);
-        self.nodes.find(self.hasher.hash_one(&*id), |&node| self.ids.get(node.index()) == id).copied()
+        self.nodes.find(self.hasher.hash_one(&*id), |&node| self.ids.holds_at(node.index(), &id)).copied()
     }
 
     /// The id's node, which is the next free one if the id is new.

@@ -1,5 +1,7 @@
 //! The record of who paid whom. Accounts and transfers, as they are scored, are two views of it.
 
+use std::sync::LazyLock;
+
 use bytemuck::Pod;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
@@ -86,6 +88,11 @@ impl Ledger {
             [(sender.node(), transfer.node()), (receiver.node(), transfer.node())]
         });
         Self { by_account: Adjacency::new(self.accounts.len(), parties), ..self }
+    }
+
+    /// Whether it has too many transfers to keep links between them, or a column of history for each.
+    pub fn is_large(&self) -> bool {
+        self.transfer_count() > large_from()
     }
 
     pub fn transfer_count(&self) -> usize {
@@ -207,6 +214,14 @@ impl Ledger {
         present(self.converted.as_ref().or(self.amounts.as_ref())?[transfer.index()])
     }
 
+    /// [`Self::worth`] for many, with NaN where it is unknown.
+    pub fn amounts_of(&self, transfers: &[TransferId]) -> Vec<f64> {
+        match self.converted.as_deref().or(self.amounts.as_deref()) {
+            Some(amounts) => transfers.iter().map(|transfer| amounts[transfer.index()]).collect(),
+            None => vec![f64::NAN; transfers.len()],
+        }
+    }
+
     /// What it adds to totals.
     pub fn moved(&self, transfer: TransferId) -> Option<f64> {
         self.worth(transfer).filter(|_| !self.has_failed(transfer))
@@ -250,6 +265,52 @@ impl Ledger {
             self.transfers().map(|transfer| self.moment(transfer)).filter(|time| !time.is_nan());
         let first = moments.next()?;
         Some((first, moments.next_back().unwrap_or(first)))
+    }
+
+    /// All that history features read of these transfers, which ascend. Their parties get new numbers, and no ids.
+    pub fn excerpt(&self, transfers: &[TransferId]) -> Self {
+        let mut numbers: HashMap<AccountId, AccountId> = HashMap::new();
+        let mut renumber = |parties: &[AccountId]| -> Array<AccountId> {
+            let number = |transfer: &TransferId| {
+                let next = AccountId::new(numbers.len());
+                *numbers.entry(parties[transfer.index()]).or_insert(next)
+            };
+            transfers.iter().map(number).collect()
+        };
+        let pick = |values: &Array<f64>| transfers.iter().map(|transfer| values[transfer.index()]).collect();
+        let places = TransferId::range(transfers.len()).zip(transfers);
+        Self {
+            amounts: self.amounts.as_ref().map(pick),
+            converted: self.converted.as_ref().map(pick),
+            failed: places
+                .filter(|(_, transfer)| self.has_failed(**transfer))
+                .map(|(place, _)| place)
+                .collect(),
+            times: Some((self.clock(), transfers.iter().map(|&transfer| self.moment(transfer)).collect())),
+            ..Self::of_parties(renumber(&self.senders), renumber(&self.receivers))
+        }
+    }
+
+    /// One that says who paid whom, and nothing else yet.
+    pub fn of_parties(senders: Array<AccountId>, receivers: Array<AccountId>) -> Self {
+        Self {
+            accounts: Strings::default(),
+            accounts_have_kinds: false,
+            account_attributes: Attributes::default(),
+            ids: Strings::default(),
+            senders,
+            receivers,
+            amounts: None,
+            units: None,
+            converted: None,
+            currency: None,
+            failed: Array::default(),
+            times: None,
+            file_rows: Array::default(),
+            attributes: Attributes::default(),
+            details: Vec::new(),
+            by_account: Adjacency::empty(0),
+        }
     }
 
     /// Only these transfers, which ascend. All accounts stay.
@@ -311,11 +372,35 @@ impl Ledger {
             && self.failed[..failed_before] == *start.failed
     }
 
-    /// What a table of accounts calls this one, if it has a column of names.
+    /// What a table of accounts calls this one, or else its latest transfer does, in a column such as `sender_name`.
     pub fn name_of(&self, account: AccountId) -> Option<&str> {
         let names =
             self.account_attributes.texts.iter().filter(|text| text.name.to_lowercase().contains("name"));
-        names.map(|names| names.values.get(account.index())).find(|name| !name.is_empty())
+        let on_transfer = || {
+            let transfer = *self.transfers_of(account).last()?;
+            let side = usize::from(self.senders[transfer.index()] != account);
+            Some(self.party_names(side)?.get(transfer.index()))
+        };
+        names
+            .map(|names| names.values.get(account.index()))
+            .chain(on_transfer())
+            .find(|name| !name.is_empty())
+    }
+
+    /// The column that has the name of each transfer's sender (0) or receiver (1), if there is one.
+    pub fn party_names(&self, side: usize) -> Option<&Strings> {
+        const WORDS: [&[&str]; 2] = [
+            &["sender", "payer", "debtor", "from", "originator"],
+            &["receiver", "recipient", "payee", "creditor", "beneficiary", "to"],
+        ];
+        let names_side = |column: &&TextColumn| {
+            let name: String =
+                column.name.to_lowercase().chars().filter(|letter| letter.is_alphabetic()).collect();
+            name.strip_suffix("name")
+                .or(name.strip_prefix("name"))
+                .is_some_and(|party| WORDS[side].contains(&party))
+        };
+        self.details.iter().chain(&self.attributes.texts).find(names_side).map(|column| &column.values)
     }
 
     /// `12.50 EUR`, as the transfer has it.
@@ -328,6 +413,13 @@ impl Ledger {
     pub fn made_by(&self, time: f64) -> Vec<TransferId> {
         self.transfers().filter(|&transfer| self.moment(transfer) <= time).collect()
     }
+}
+
+/// `TXLENS_LARGE_LEDGER` sets another number of transfers.
+pub fn large_from() -> usize {
+    static LIMIT: LazyLock<Option<usize>> =
+        LazyLock::new(|| std::env::var("TXLENS_LARGE_LEDGER").ok()?.parse().ok());
+    LIMIT.unwrap_or(12_000_000)
 }
 
 fn present(value: f64) -> Option<f64> {

@@ -22,7 +22,7 @@ pub use columns::{Matrix, Strings, StringsBuilder, TextColumn, narrow};
 pub use dataset::{Dataset, Entity, Note, Part, Relation};
 pub use id_index::{IdIndex, canonical_id, find_id};
 pub use labels::{Label, LabelEvent, Labels};
-pub use ledger::{AccountId, Ledger, TransferId};
+pub use ledger::{AccountId, Ledger, TransferId, large_from};
 pub use time::{Clock, DAY, DELAY_SHARE_OF_SPAN, TimeSpan};
 pub use timeline::Timeline;
 pub use total::Total;

@@ -1,6 +1,7 @@
 //! The period that each node belongs to. It orders splits and reports, and is not learned from.
 
 use chrono::DateTime;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Clock;
@@ -56,7 +57,8 @@ impl Timeline {
 
     /// Groups times into a number of periods that can be shown.
     pub fn new(clock: Clock, times: &[f64]) -> Option<Self> {
-        let mut distinct: Vec<f64> = times.iter().copied().filter(|time| !time.is_nan()).collect();
+        let mut distinct: Vec<f64> =
+            times.chunk_by(|a, b| a == b).map(|same| same[0]).filter(|time| !time.is_nan()).collect();
         distinct.sort_unstable_by(f64::total_cmp);
         distinct.dedup();
         // A placeholder such as 1970-01-01 must not make the periods years long.
@@ -84,7 +86,7 @@ impl Timeline {
             0 => Self::UNDATED,
             started => started as u32 - 1,
         };
-        Some(Self { steps: times.iter().map(step).collect(), names, rule })
+        Some(Self { steps: Vec::from_par_iter(times.par_iter().map(step)).into(), names, rule })
     }
 
     /// With later nodes, whose times ascend.

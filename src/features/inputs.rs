@@ -1,28 +1,31 @@
 //! A data set as one model sees it: its columns in the model's order, and the labels that it may look at.
 
-use std::ops::Range;
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use anyhow::{Result, bail, ensure};
-use rayon::prelude::*;
 
-use super::history::{ColumnFold, TransferFeature};
+use super::history::BLOCK;
 use super::links::Links;
-use super::patterns::PatternFeature;
+use super::rows::{RowMaker, locate};
 use super::{Feature, FeatureSpec, LabelTiming, LinkRule, Neighbourhood, SubscoreSet, structure};
 use crate::array::Array;
-use crate::data::{AccountId, Dataset, Entity, Label, LabelEvent, Ledger, Matrix, Strings, TransferId};
+use crate::data::{Dataset, Entity, Label, Matrix, TransferId, large_from};
 use crate::graph::subscores::{Subscore, Subscores};
 use crate::graph::{Graph, Node};
+use crate::memory;
 use crate::progress::Progress;
 use crate::text::counted;
 
+#[derive(Clone)]
 pub struct Inputs {
     /// With the graph that the spec asks for.
     pub data: Dataset,
     pub spec: FeatureSpec,
-    /// The spec's features, then its subscores.
+    /// The spec's features, then its subscores. Where they are streamed, it has only the `held` rows.
     pub own: Matrix,
+    /// Ascending; `None` stands for all.
+    held: Option<Vec<Node>>,
     /// The labels that may be seen on neighbours.
     pub known: Vec<Label>,
     pub relations: Vec<Graph>,
@@ -30,51 +33,116 @@ pub struct Inputs {
     structure: OnceLock<Matrix>,
 }
 
-/// Where a feature's values are found.
-pub(super) enum Source<'a> {
-    Column(usize),
-    /// A category's value that is too rare in this data to have a column of its own.
-    Equals(&'a Strings, &'a str),
-    /// The same for a ledger's column, as a share of each account's transfers.
-    Share(&'a Ledger, &'a Strings, &'a str),
-    /// The fold writes it.
-    History(&'a TransferFeature),
-    Pattern(PatternFeature),
-}
-
 impl Inputs {
     /// The model sees the labels that `data` has. Refuses data that lacks what the spec names.
     pub fn new(data: &Dataset, spec: &FeatureSpec, progress: &Progress) -> Result<Self> {
-        let own_features = |sources: &[Source]| {
+        if Self::are_streamed(data, spec) {
+            return Ok(
+                Self::with_own(data, spec, Array::default, progress)?.with_rows(Vec::new(), Array::default())
+            );
+        }
+        let own_features = || {
             if spec.links.is_none() && spec.features.iter().map(Feature::name).eq(data.features.names.clone())
             {
                 return data.features.values.clone();
             }
-            let mut fold = fold_of(spec, sources);
-            if let Some(ledger) = data.transfer_ledger() {
-                progress.stage("Computing history features", data.node_count() as u64);
-                fold.fold.expect_labels(
-                    ledger,
-                    &[],
-                    &label_events(data, spec, &Vec::from_iter(data.nodes())),
-                );
-            }
-            own_rows(data, sources, &mut fold, 0..data.node_count(), progress).into()
+            let maker = RowMaker::new(data, spec);
+            let mut fold = data.transfer_ledger().map(|ledger| maker.fold(ledger));
+            progress.stage("Computing features", data.node_count() as u64);
+            maker.range(0..data.node_count(), fold.as_mut(), progress).into()
         };
         Self::with_own(data, spec, own_features, progress)
+    }
+
+    /// Whether rows are computed as they are needed. A small table is held instead, which spares going through the ledger again.
+    pub fn are_streamed(data: &Dataset, spec: &FeatureSpec) -> bool {
+        let bytes = data.node_count() * spec.features.len() * size_of::<f32>();
+        spec.is_local && (data.node_count() > large_from() / 15 || bytes > memory::budget() / 4)
+    }
+
+    pub fn holds_all(&self) -> bool {
+        self.held.is_none()
+    }
+
+    fn holds(&self, nodes: &[Node]) -> bool {
+        self.held.as_ref().is_none_or(|held| {
+            nodes.len() <= held.len() && nodes.iter().all(|node| held.binary_search(node).is_ok())
+        })
+    }
+
+    pub(super) fn with_rows(&self, nodes: Vec<Node>, values: Array<f32>) -> Self {
+        Self {
+            own: Matrix { names: self.own.names.clone(), values },
+            held: Some(nodes),
+            data: self.data.clone(),
+            spec: self.spec.clone(),
+            known: Vec::new(),
+            relations: Vec::new(),
+            edge_attributes: Matrix::default(),
+            structure: OnceLock::new(),
+        }
+    }
+
+    /// Inputs that have the rows of these nodes, which ascend. A few are made from their parties' histories alone.
+    pub fn holding(&self, nodes: &[Node], progress: &Progress) -> Cow<'_, Self> {
+        let Some(ledger) = self.data.transfer_ledger().filter(|_| !self.holds(nodes)) else {
+            return Cow::Borrowed(self);
+        };
+        let maker = RowMaker::new(&self.data, &self.spec);
+        let end = nodes.last().map_or(0, |last| last.index() + 1);
+        let few = (nodes.len() <= BLOCK).then(|| maker.histories_of(ledger, nodes, end / 8)).flatten();
+        let values = few.map(|transfers| maker.among(ledger, &transfers, nodes)).unwrap_or_else(|| {
+            progress.stage("Computing features", end as u64);
+            let mut values = Vec::with_capacity(nodes.len() * self.own.width());
+            maker.advance(ledger, &mut maker.fold(ledger), end, nodes, &mut values, progress);
+            values
+        });
+        Cow::Owned(self.with_rows(nodes.to_vec(), values.into()))
+    }
+
+    /// Under a local spec, inputs with this transfer's row as it would be without some others.
+    pub fn without(&self, node: Node, gone: &[Node]) -> Option<Self> {
+        let ledger = self.data.transfer_ledger().filter(|_| self.spec.is_local)?;
+        let maker = RowMaker::new(&self.data, &self.spec);
+        let mut transfers = maker.histories_of(ledger, &[node], usize::MAX)?;
+        transfers.retain(|transfer: &TransferId| !gone.contains(&transfer.node()));
+        Some(self.with_rows(vec![node], maker.among(ledger, &transfers, &[node]).into()))
+    }
+
+    /// Gives `visit` the nodes, which ascend, a part at a time, with inputs that hold that part.
+    pub fn in_parts(
+        &self,
+        mut nodes: impl ExactSizeIterator<Item = Node>,
+        progress: &Progress,
+        mut visit: impl FnMut(&Self, &[Node], &Progress) -> Result<()>,
+    ) -> Result<()> {
+        let is_many = nodes.len() > self.held.as_ref().map_or(usize::MAX, |held| held.len().max(BLOCK));
+        let Some(ledger) = self.data.transfer_ledger().filter(|_| is_many) else {
+            let nodes = Vec::from_iter(nodes);
+            return visit(&self.holding(&nodes, progress), &nodes, progress);
+        };
+        let maker = RowMaker::new(&self.data, &self.spec);
+        let mut fold = maker.fold(ledger);
+        progress.stage("Scoring", ledger.transfer_count() as u64);
+        loop {
+            let part = Vec::from_iter(nodes.by_ref().take(4 * BLOCK));
+            let Some(last) = part.last() else { return Ok(()) };
+            let mut values = Vec::with_capacity(part.len() * self.own.width());
+            maker.advance(ledger, &mut fold, last.index() + 1, &part, &mut values, progress);
+            visit(&self.with_rows(part.clone(), values.into()), &part, &Progress::hidden())?;
+        }
     }
 
     /// `own_features` gives the values of the spec's features for all rows.
     pub(super) fn with_own(
         data: &Dataset,
         spec: &FeatureSpec,
-        own_features: impl FnOnce(&[Source]) -> Array<f32>,
+        own_features: impl FnOnce() -> Array<f32>,
         progress: &Progress,
     ) -> Result<Self> {
         check_kind(data, spec)?;
         let mut lacking = Vec::new();
-        let sources =
-            find_all(&spec.features, Feature::name, "column", &mut lacking, |feature| locate(data, feature));
+        find_all(&spec.features, Feature::name, "column", &mut lacking, |feature| locate(data, feature));
         let attributes =
             find_all(&spec.edge_attributes, String::clone, "edge column", &mut lacking, |name| {
                 data.edge_attributes.position(name)
@@ -98,19 +166,17 @@ impl Inputs {
             }
             _ => data.graph.clone(),
         };
-        let own = Matrix {
-            names: spec.features.iter().map(Feature::name).collect(),
-            values: own_features(&sources),
-        };
+        let own = Matrix { names: spec.features.iter().map(Feature::name).collect(), values: own_features() };
         let own = with_subscores(own, &graph, spec.subscores, progress);
-        if spec.neighbourhood == Neighbourhood::Earlier {
+        if spec.neighbourhood == Neighbourhood::Earlier && !spec.is_local {
             graph = graph.senders_only();
         }
         Ok(Self {
             own,
             data: Dataset { graph, ..data.clone() },
             spec: spec.clone(),
-            known: data.labels.to_vec(),
+            held: None,
+            known: if spec.is_local { Vec::new() } else { data.labels.to_vec() },
             relations,
             edge_attributes: data.edge_attributes.select_columns(&attributes),
             structure: OnceLock::new(),
@@ -123,6 +189,7 @@ impl Inputs {
             data: self.data.clone(),
             spec: self.spec.clone(),
             own: self.own.clone(),
+            held: self.held.clone(),
             known,
             relations: self.relations.clone(),
             edge_attributes: self.edge_attributes.clone(),
@@ -135,8 +202,15 @@ impl Inputs {
         self.structure.get_or_init(|| structure::compute(self))
     }
 
+    /// It must be held.
     pub fn row(&self, node: Node) -> &[f32] {
-        self.own.row(node.index())
+        let Some(held) = &self.held else { return self.own.row(node.index()) };
+        let in_a_run = node.index().wrapping_sub(held[0].index());
+        self.own.row(if held.get(in_a_run) == Some(&node) {
+            in_a_run
+        } else {
+            held.partition_point(|own| *own < node)
+        })
     }
 }
 
@@ -147,6 +221,10 @@ fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
         spec.links.is_none() || data.entity == Entity::Transfer,
         "the model does not fit {name}: it scores transfers, and there the {}s are scored",
         data.entity.noun()
+    );
+    ensure!(
+        spec.is_local || !data.transfer_ledger().is_some_and(|ledger| ledger.is_large()),
+        "the model needs links between transfers, and {name} has too many for that; train again with --model trees"
     );
     if spec.undirected != data.graph.is_undirected() {
         let (kind, flag) =
@@ -164,91 +242,6 @@ fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
         );
     }
     Ok(())
-}
-
-pub(super) fn fold_of(spec: &FeatureSpec, sources: &[Source]) -> ColumnFold {
-    let folded = sources.iter().enumerate().filter_map(|(column, source)| match *source {
-        Source::History(feature) => Some((column, feature)),
-        _ => None,
-    });
-    ColumnFold::new(folded, spec.label_timing)
-}
-
-/// When the model learns of the labels of these transfers, which ascend.
-pub(super) fn label_events(data: &Dataset, spec: &FeatureSpec, nodes: &[Node]) -> Vec<LabelEvent> {
-    match (spec.label_timing, data.transfer_ledger()) {
-        (LabelTiming::Delayed { delay, .. }, Some(ledger)) => {
-            data.labels.events_of(nodes, |node| ledger.moment(TransferId::of_node(node)) + delay.length)
-        }
-        _ => Vec::new(),
-    }
-}
-
-/// The features of the next rows that the fold has not seen.
-pub(super) fn own_rows(
-    data: &Dataset,
-    sources: &[Source],
-    fold: &mut ColumnFold,
-    rows: Range<usize>,
-    progress: &Progress,
-) -> Vec<f32> {
-    let mut values = vec![0.0; rows.len() * sources.len()];
-    let copied: Vec<(usize, &Source)> = sources
-        .iter()
-        .enumerate()
-        .filter(|(_, source)| !matches!(source, Source::History(_) | Source::Pattern(_)))
-        .collect();
-    values.par_chunks_mut(sources.len().max(1)).zip(rows.clone()).with_min_len(1024).for_each(
-        |(cells, row)| {
-            for &(column, source) in &copied {
-                cells[column] = match *source {
-                    Source::Column(index) => data.features.row(row)[index],
-                    Source::Equals(texts, value) => f32::from(texts.get(row) == value),
-                    Source::Share(ledger, texts, value) => {
-                        let own = ledger.transfers_of(AccountId::new(row));
-                        own.iter().filter(|transfer| texts.get(transfer.index()) == value).count() as f32
-                            / own.len() as f32
-                    }
-                    Source::History(_) | Source::Pattern(_) => continue,
-                };
-            }
-        },
-    );
-    let pattern = |(column, source): (usize, &Source)| {
-        if let Source::Pattern(feature) = source { Some((column, *feature)) } else { None }
-    };
-    let (columns, patterns): (Vec<usize>, Vec<PatternFeature>) =
-        sources.iter().enumerate().filter_map(pattern).unzip();
-    for (column, own) in columns.into_iter().zip(PatternFeature::columns(&patterns, data, rows.clone())) {
-        values
-            .iter_mut()
-            .skip(column)
-            .step_by(sources.len())
-            .zip(own)
-            .for_each(|(cell, value)| *cell = value);
-    }
-    if let Some(ledger) = data.transfer_ledger() {
-        fold.fill(ledger, &data.texts, rows, &mut values, progress);
-    }
-    values
-}
-
-fn locate<'a>(data: &'a Dataset, feature: &'a Feature) -> Option<Source<'a>> {
-    let stored = || data.features.position(&feature.name()).map(Source::Column);
-    match feature {
-        Feature::Column(_) => stored(),
-        Feature::Category { column, value } => {
-            stored().or_else(|| Some(Source::Equals(data.text(column)?, value)))
-        }
-        Feature::Share { column, value } => stored().or_else(|| {
-            let ledger = data.account_ledger()?;
-            let detail = ledger.details.iter().find(|detail| detail.name == *column)?;
-            Some(Source::Share(ledger, &detail.values, value))
-        }),
-        Feature::Pattern(feature) => data.ledger.as_ref().map(|_| Source::Pattern(*feature)),
-        // A ledger in ticks may bring its own `hour_of_day`.
-        Feature::Transfer(feature) => feature.fits(data).then_some(Source::History(feature)).or_else(stored),
-    }
 }
 
 fn find_all<'a, Wanted, Found>(

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Dataset, Ledger, Relation, TransferId};
+use crate::deferred::Deferred;
 use crate::graph::{Graph, Node};
 
 /// The bound at hubs: a payment follows its sender's last few receipts, and a receipt leads to a few payments.
@@ -30,8 +31,6 @@ pub enum LinkRule {
 pub struct Links {
     money: Vec<(Node, Node)>,
     parties: Vec<(Node, Node)>,
-    /// The links that the bound at hubs left out.
-    pub skipped: usize,
 }
 
 /// What must be remembered of a ledger's transfers so far, to link the next.
@@ -53,7 +52,7 @@ impl Linker {
         let Self { rule, receipts, last } = self;
         receipts.resize(ledger.accounts.len(), VecDeque::new());
         last.resize(ledger.accounts.len(), [None; 2]);
-        let mut links = Links { money: Vec::new(), parties: Vec::new(), skipped: 0 };
+        let mut links = Links { money: Vec::new(), parties: Vec::new() };
         let receipt = usize::from(*rule == LinkRule::ReceiptsAndParties);
         let has_place = |&transfer: &TransferId| {
             *rule == LinkRule::ReceiptsElseParties || !ledger.moment(transfer).is_nan()
@@ -64,8 +63,6 @@ impl Linker {
                 *payments += 1;
                 if *payments <= PAYMENTS_LINKED {
                     links.money.push((earlier.node(), transfer.node()));
-                } else {
-                    links.skipped += 1;
                 }
             }
             if !ledger.has_failed(transfer) {
@@ -109,11 +106,20 @@ impl Links {
         Graph::new(transfers, &[&self.money[..], &self.parties].concat(), undirected)
     }
 
-    pub fn relations(&self, transfers: usize, undirected: bool) -> Vec<Relation> {
-        let relation = |name: &str, links: &[(Node, Node)]| Relation {
-            name: name.to_owned(),
-            graph: Graph::new(transfers, links, undirected),
+    /// Gives a view of transfers its graph and its relations, each of which is built when it is first read.
+    pub fn attach(links: Deferred<Self>, data: &mut Dataset, undirected: bool) {
+        let transfers = data.node_count();
+        let relation = |name: &str, of: fn(&Self) -> &[(Node, Node)]| {
+            let links = links.clone();
+            Relation {
+                name: name.to_owned(),
+                graph: Graph::deferred(transfers, undirected, move || {
+                    Graph::new(transfers, of(&links), undirected)
+                }),
+            }
         };
-        vec![relation(MONEY_LINKS, &self.money), relation(PARTY_LINKS, &self.parties)]
+        data.relations =
+            vec![relation(MONEY_LINKS, |links| &links.money), relation(PARTY_LINKS, |links| &links.parties)];
+        data.graph = Graph::deferred(transfers, undirected, move || links.graph(transfers, undirected));
     }
 }

@@ -7,6 +7,8 @@ use super::{Inputs, structure};
 use crate::data::Matrix;
 use crate::graph::{Adjacency, Node};
 
+const CHUNK_ROWS: usize = 64;
+
 /// Where a column of the table comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ColumnKind {
@@ -35,6 +37,9 @@ pub fn columns(inputs: &Inputs) -> Vec<(String, ColumnKind)> {
     let mut columns: Vec<(String, ColumnKind)> =
         inputs.own.names.iter().map(|name| (name.clone(), ColumnKind::Own)).collect();
     columns.extend(inputs.structure().names.iter().map(|name| (name.clone(), placed(name))));
+    if inputs.spec.aggregated == 0 {
+        return columns;
+    }
     for (side, (who, _)) in structure::sides(&inputs.data.graph).into_iter().enumerate() {
         columns.extend(
             aggregated()
@@ -65,10 +70,23 @@ pub struct GraphFeatures<'a> {
 
 impl<'a> GraphFeatures<'a> {
     pub fn new(inputs: &'a Inputs, nodes: &[Node]) -> Self {
-        let (either, aggregated) =
-            (inputs.data.graph.either(), inputs.own.width().min(inputs.spec.aggregated));
-        let nodes = if aggregated == 0 { &[] } else { nodes };
-        let (mut slots, mut near) = (vec![u32::MAX; inputs.data.node_count()], Vec::new());
+        let aggregated = inputs.own.width().min(inputs.spec.aggregated);
+        let structure = inputs.structure();
+        let width = columns(inputs).len();
+        if aggregated == 0 {
+            return Self {
+                inputs,
+                structure,
+                sides: Vec::new(),
+                aggregated,
+                first_hop: Vec::new(),
+                slots: Vec::new(),
+                width,
+            };
+        }
+        let either = inputs.data.graph.either();
+        let mut slots = vec![u32::MAX; inputs.data.node_count()];
+        let mut near = Vec::new();
         for other in nodes.iter().flat_map(|&node| either.of(node).iter().copied().chain([node])) {
             if slots[other.index()] == u32::MAX {
                 slots[other.index()] = near.len() as u32;
@@ -76,7 +94,7 @@ impl<'a> GraphFeatures<'a> {
             }
         }
         let mut first_hop = vec![0.0; near.len() * aggregated];
-        first_hop.par_chunks_mut(aggregated.max(1)).zip(&near).for_each_init(
+        first_hop.par_chunks_mut(aggregated).zip(&near).for_each_init(
             Moments::default,
             |moments, (means, &node)| {
                 moments.gather(
@@ -87,23 +105,21 @@ impl<'a> GraphFeatures<'a> {
             },
         );
         let sides = structure::sides(&inputs.data.graph).into_iter().map(|(_, side)| side).collect();
-        Self {
-            inputs,
-            structure: inputs.structure(),
-            sides,
-            aggregated,
-            first_hop,
-            slots,
-            width: columns(inputs).len(),
-        }
+        Self { inputs, structure, sides, aggregated, first_hop, slots, width }
     }
 
     /// The rows of `nodes`, which must be among those given to `new`.
     pub fn rows(&self, nodes: &[Node]) -> Vec<f32> {
         let mut table = vec![0.0; nodes.len() * self.width];
-        let rows = table.par_chunks_mut(self.width).zip(nodes);
-        rows.for_each_init(Moments::default, |moments, (row, &node)| self.fill(node, row, moments));
+        let chunks = table.par_chunks_mut(CHUNK_ROWS * self.width).zip(nodes.par_chunks(CHUNK_ROWS));
+        chunks.for_each(|(rows, nodes)| self.write_rows(nodes, rows));
         table
+    }
+
+    /// The same on this thread, into the start of `table`.
+    pub fn write_rows(&self, nodes: &[Node], table: &mut [f32]) {
+        let mut moments = Moments::default();
+        table.chunks_mut(self.width).zip(nodes).for_each(|(row, &node)| self.fill(node, row, &mut moments));
     }
 
     fn fill(&self, node: Node, row: &mut [f32], moments: &mut Moments) {

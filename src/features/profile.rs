@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Feature, Inputs};
+use crate::data::Dataset;
 use crate::graph::Node;
+use crate::progress::Progress;
 
 const SAMPLE: usize = 20_000;
 const BINS: usize = 10;
@@ -34,8 +36,9 @@ impl Profile {
     /// Of a ledger's latest fifth, which the next transfers should resemble; or of all rows of other data.
     pub fn new(inputs: &Inputs, scores: &[f32], threshold: f32) -> Self {
         let ledger = inputs.data.transfer_ledger();
-        let first = if ledger.is_some() { scores.len() * 4 / 5 } else { 0 };
-        let sample: Vec<Node> = Self::sample(first..scores.len());
+        let first = Self::rows(&inputs.data).start;
+        let sample: Vec<Node> = Self::sample(Self::rows(&inputs.data));
+        let inputs = inputs.holding(&sample, &Progress::hidden());
         let values = |column: usize| Vec::from_iter(sample.iter().map(|&node| inputs.row(node)[column]));
         let steady = inputs.spec.features.iter().enumerate().filter(|(_, feature)| match feature {
             Feature::Transfer(feature) => feature.is_steady(),
@@ -48,6 +51,11 @@ impl Profile {
             scores: Distribution::with_cuts(SCORE_CUTS.to_vec(), &scores[first..]),
             features: steady.map(|(column, _)| (column, Distribution::by_deciles(&values(column)))).collect(),
         }
+    }
+
+    pub fn rows(data: &Dataset) -> std::ops::Range<usize> {
+        let first = if data.transfer_ledger().is_some() { data.node_count() * 4 / 5 } else { 0 };
+        first..data.node_count()
     }
 
     pub fn sample(rows: std::ops::Range<usize>) -> Vec<Node> {

@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 
-use super::history::ColumnFold;
-use super::inputs::{Source, fold_of, label_events, own_rows};
+use super::rows::{LabelledFold, RowMaker};
 use super::{FeatureSpec, Inputs};
 use crate::array::Array;
 use crate::data::Dataset;
@@ -12,6 +11,9 @@ use crate::progress::Progress;
 
 /// Rows that are computed before they are appended to the rest.
 const CHUNK_ROWS: usize = 1 << 15;
+/// Where features are streamed, at least so many of the latest rows are held, and at most so many new ones.
+pub const RECENT_ROWS: usize = 2000;
+const MOST_NEW_ROWS: usize = 2_000_000;
 
 #[derive(Default)]
 pub struct RunningInputs(Option<State>);
@@ -19,11 +21,17 @@ pub struct RunningInputs(Option<State>);
 struct State {
     /// All that the fold has seen.
     data: Dataset,
-    fold: ColumnFold,
+    fold: LabelledFold,
+    /// The rows from `first_held` on.
     own: Array<f32>,
+    first_held: usize,
 }
 
 impl RunningInputs {
+    pub fn has_begun(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// What [`Inputs::new`] gives, and how many of the first rows are just as they were at the last call.
     pub fn advance(
         &mut self,
@@ -36,35 +44,54 @@ impl RunningInputs {
         let Some(ledger) = data.transfer_ledger().filter(|_| can_run) else {
             return Ok((Inputs::new(data, spec, progress)?, 0));
         };
+        let maker = RowMaker::new(data, spec);
         let take_new_labels = |mut state: State| {
             let relabelled = data.labels.changed_since(&state.data.labels);
-            let [then, now] = [&state.data, data].map(|data| label_events(data, spec, &relabelled));
-            state.fold.fold.expect_labels(ledger, &then, &now).then_some(state)
+            let then = RowMaker::new(&state.data, spec).label_events(&relabelled);
+            state.fold.fold.expect_labels(ledger, &then, &maker.label_events(&relabelled)).then_some(state)
         };
         let earlier = earlier.filter(|state| data.continues(&state.data)).and_then(take_new_labels);
         let unchanged = earlier.as_ref().map_or(0, |state| state.data.node_count());
+        let (rows, width) = (data.node_count(), spec.features.len());
+        let is_streamed =
+            earlier.as_ref().is_some_and(|state| state.first_held > 0) || Inputs::are_streamed(data, spec);
+        let recent = rows.saturating_sub(RECENT_ROWS);
+        let first_held = match &earlier {
+            _ if !is_streamed => 0,
+            Some(state) if rows - unchanged <= MOST_NEW_ROWS => unchanged.min(recent).max(state.first_held),
+            _ => recent,
+        };
 
-        let own_features = |sources: &[Source]| {
-            let rows = data.node_count();
+        let own_features = || {
             let (mut fold, mut own) = match earlier {
-                Some(state) => (state.fold, state.own),
-                None => (fold_of(spec, sources), Array::with_capacity(2 * rows * sources.len())),
+                Some(state) if !is_streamed => (state.fold, state.own),
+                Some(state) => (
+                    state.fold,
+                    state
+                        .own
+                        .get((first_held - state.first_held) * width..)
+                        .unwrap_or_default()
+                        .to_vec()
+                        .into(),
+                ),
+                None => (maker.fold(ledger), Array::with_capacity(2 * (rows - first_held) * width)),
             };
-            progress.stage("Computing history features", (rows - unchanged) as u64);
-            let new: Vec<Node> = (unchanged..rows).map(Node::new).collect();
-            fold.fold.expect_labels(ledger, &[], &label_events(data, spec, &new));
-            for start in (unchanged..rows).step_by(CHUNK_ROWS) {
-                own = own.extended(&own_rows(
-                    data,
-                    sources,
-                    &mut fold,
+            progress.stage("Computing features", (rows - unchanged) as u64);
+            maker.advance(ledger, &mut fold, first_held, &[], &mut Vec::new(), progress);
+            for start in (unchanged.max(first_held)..rows).step_by(CHUNK_ROWS) {
+                own = own.extended(&maker.range(
                     start..rows.min(start + CHUNK_ROWS),
+                    Some(&mut fold),
                     progress,
                 ));
             }
-            self.0 = Some(State { data: data.clone(), fold, own: own.clone() });
+            self.0 = Some(State { data: data.clone(), fold, own: own.clone(), first_held });
             own
         };
-        Ok((Inputs::with_own(data, spec, own_features, progress)?, unchanged))
+        let mut inputs = Inputs::with_own(data, spec, own_features, progress)?;
+        if is_streamed {
+            inputs = inputs.with_rows((first_held..rows).map(Node::new).collect(), inputs.own.values.clone());
+        }
+        Ok((inputs, unchanged))
     }
 }

@@ -82,6 +82,10 @@ pub struct FeatureSpec {
     pub aggregated: usize,
     /// Whether the labels of neighbours are features.
     pub neighbour_labels: bool,
+    /// Whether a transfer's score needs only the histories of its own parties and categories, and no links. Its features
+    /// can then be streamed, or computed on a cluster.
+    #[serde(default)]
+    pub is_local: bool,
     pub label_timing: LabelTiming,
     pub relations: Vec<String>,
     pub edge_attributes: Vec<String>,

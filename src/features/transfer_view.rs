@@ -1,59 +1,215 @@
 //! A ledger's transfers as the nodes of a graph, made at once or extended as the ledger grows.
 
-use super::LinkRule;
-use super::history::Overview;
+use serde::{Deserialize, Serialize};
+
+use super::history::{self, BLOCK, Fold, TransferFeature};
 use super::links::{Linker, Links, PAYMENTS_LINKED, RECEIPTS_LINKED};
+use super::{LabelTiming, LinkRule};
+use crate::array::Array;
 use crate::data::{
-    Attributes, Dataset, Labels, Ledger, Matrix, Note, NumberColumn, TextColumn, Timeline, TransferId,
+    AccountId, Attributes, ColumnSource, Dataset, Labels, Ledger, Matrix, Note, NumberColumn, Strings,
+    TextColumn, Timeline, TransferId, large_from,
 };
-use crate::progress::Progress;
+use crate::deferred::Deferred;
+use crate::graph::Graph;
 use crate::text::count;
 
-/// Transfers whose features are held at a time, while a view catches up with its ledger.
-const CATCH_UP_ROWS: usize = 1 << 16;
-
-pub(super) fn add(data: &mut Dataset, ledger: &Ledger, undirected: bool, progress: &Progress) {
-    let transfers = ledger.transfer_count();
+pub(super) fn add(data: &mut Dataset, ledger: &Ledger, undirected: bool) {
     data.timeline = ledger.times.as_ref().and_then(|(clock, times)| Timeline::new(*clock, times));
-    progress.stage("Computing history features", transfers as u64);
-    let (overview, links) = rayon::join(
-        || Overview::new(ledger).columns(ledger, 0..transfers, progress),
-        || Links::new(ledger, LinkRule::ReceiptsAndParties),
-    );
-    data.set_attributes(attributes(ledger, overview));
-
-    data.graph = links.graph(transfers, undirected);
-    data.relations = links.relations(transfers, undirected);
-    let rule = format!(
-        "each transfer follows the last {RECEIPTS_LINKED} that its sender received, its sender's previous payment and its receiver's previous receipt"
-    );
+    derive(data, ledger, undirected);
+    let rule = if ledger.is_large() {
+        format!("none, since transfers are linked only in a ledger of up to {}", count(large_from()))
+    } else {
+        format!(
+            "each transfer follows the last {RECEIPTS_LINKED} that its sender received, its sender's previous payment and its receiver's previous receipt; a receipt leads to at most {PAYMENTS_LINKED} payments"
+        )
+    };
     data.notes.push(Note::fact("edges", rule));
-    if links.skipped > 0 {
-        let skipped = count(links.skipped);
-        let text = format!(
-            "a receipt is linked to at most {PAYMENTS_LINKED} later payments; {skipped} further links were skipped"
+}
+
+/// Gives the data its columns and links. Training trees needs none of them, so each is computed only when it is read.
+fn derive(data: &mut Dataset, ledger: &Ledger, undirected: bool) {
+    let transfers = ledger.transfer_count();
+    let own = ledger.clone();
+    let overview = Deferred::new(move || Overview::new(&own).columns(&own));
+    let column = |(place, feature): (usize, TransferFeature)| {
+        let overview = overview.clone();
+        NumberColumn {
+            name: feature.name(),
+            source: ColumnSource::Computed,
+            values: Array::deferred(move || overview[place].values.clone()),
+        }
+    };
+    let Attributes { numbers, texts } =
+        attributes(ledger, Overview::features(ledger).into_iter().enumerate().map(column).collect());
+    data.feature_sources = numbers.iter().map(|column| column.source.clone()).collect();
+    data.features = Matrix {
+        names: numbers.iter().map(|column| column.name.clone()).collect(),
+        values: Array::deferred(|| {
+            Matrix::from_columns(numbers.into_iter().map(|column| (column.name, column.values)).collect())
+                .values
+        }),
+    };
+    data.texts = texts;
+    if ledger.is_large() {
+        data.graph = Graph::without_edges(transfers, undirected);
+        data.relations.clear();
+    } else {
+        let own = ledger.clone();
+        Links::attach(
+            Deferred::new(move || Links::new(&own, LinkRule::ReceiptsAndParties)),
+            data,
+            undirected,
         );
-        data.notes.push(Note::fact("bound at hubs", text));
+    }
+}
+
+/// What a view of transfers derives from its ledger, which a cache keeps apart from the ledger.
+#[derive(Serialize, Deserialize)]
+pub struct DerivedParts {
+    features: Array<f32>,
+    texts: Vec<Strings>,
+    graph: Graph,
+    relations: Vec<Graph>,
+}
+
+impl DerivedParts {
+    /// The same data with these parts left empty, if it is a view of transfers.
+    pub fn left_out_of(data: &Dataset) -> Dataset {
+        let mut bare = data.clone();
+        if data.transfer_ledger().is_some() {
+            bare.features.values = Array::default();
+            bare.texts.clear();
+            bare.graph = Graph::without_edges(0, data.graph.is_undirected());
+            bare.relations.clear();
+        }
+        bare
+    }
+
+    /// Gives them back. When one is first read, `through_cache` gets them uncomputed, and may answer with stored ones.
+    pub fn restore(data: &mut Dataset, through_cache: impl FnOnce(Self) -> Self + Send + 'static) {
+        let Some(ledger) = data.transfer_ledger().cloned() else { return };
+        let names = data.features.names.clone();
+        let undirected = data.graph.is_undirected();
+        derive(data, &ledger, undirected);
+        if names != data.features.names {
+            data.keep_features(&Vec::from_iter(names.iter().filter_map(|name| data.features.position(name))));
+        }
+        let is_derived = |text: &TextColumn| ledger.attributes.texts.iter().all(|own| own.name != text.name);
+        let (graph, relations) = match ledger.is_large() {
+            true => (Graph::without_edges(0, undirected), Vec::new()),
+            false => {
+                (data.graph.clone(), data.relations.iter().map(|relation| relation.graph.clone()).collect())
+            }
+        };
+        let texts =
+            data.texts.iter().filter(|text| is_derived(text)).map(|text| text.values.clone()).collect();
+        let fresh = Self { features: data.features.values.clone(), texts, graph, relations };
+        let parts = Deferred::new(|| through_cache(fresh));
+
+        let shared = parts.clone();
+        data.features.values = Array::deferred(move || shared.features.clone());
+        for (place, text) in data.texts.iter_mut().filter(|text| is_derived(text)).enumerate() {
+            let shared = parts.clone();
+            text.values = Strings::deferred(move || shared.texts[place].clone());
+        }
+        for (place, relation) in data.relations.iter_mut().enumerate() {
+            let shared = parts.clone();
+            relation.graph =
+                Graph::deferred(ledger.transfer_count(), undirected, move || shared.relations[place].clone());
+        }
+        if !ledger.is_large() {
+            data.graph = Graph::deferred(ledger.transfer_count(), undirected, move || parts.graph.clone());
+        }
     }
 }
 
 /// The overview of each transfer's history, its own columns, and those of its parties.
 fn attributes(ledger: &Ledger, overview: Vec<NumberColumn>) -> Attributes {
-    let rows = ledger.file_rows.iter().map(|row| (row + 1).to_string());
-    let mut texts = vec![TextColumn::new("row", rows.collect())];
+    let text = |name: &str, cell: fn(&Ledger, TransferId) -> String| {
+        let own = ledger.clone();
+        TextColumn::new(
+            name,
+            Strings::deferred(move || own.transfers().map(|transfer| cell(&own, transfer)).collect()),
+        )
+    };
+    let mut texts = Vec::new();
+    if !ledger.is_large() {
+        texts.push(text("row", |ledger, transfer| (ledger.file_rows[transfer.index()] + 1).to_string()));
+    }
     if ledger.converted.is_some() {
-        let written =
-            |transfer| ledger.written_amount(transfer).map(|amount| amount.to_string()).unwrap_or_default();
-        texts.push(TextColumn::new("amount_as_written", ledger.transfers().map(written).collect()));
+        texts.push(text("amount_as_written", |ledger, transfer| {
+            ledger.written_amount(transfer).map(|amount| amount.to_string()).unwrap_or_default()
+        }));
         texts.extend(ledger.details.iter().cloned());
     }
     let mut all = Attributes { numbers: overview, texts };
     all.extend(ledger.attributes.clone(), "ledger");
-    for (side, accounts) in [("sender", &ledger.senders), ("receiver", &ledger.receivers)] {
-        let rows: Vec<Option<usize>> = accounts.iter().map(|account| Some(account.index())).collect();
-        all.extend(ledger.account_attributes.gather(&rows).prefixed(side), side);
+    for (side, parties) in [("sender", &ledger.senders), ("receiver", &ledger.receivers)] {
+        all.extend(of_parties(&ledger.account_attributes, parties).prefixed(side), side);
     }
     all
+}
+
+/// The accounts' columns, with a row for each of the parties.
+fn of_parties(accounts: &Attributes, parties: &Array<AccountId>) -> Attributes {
+    let numbers = |column: &NumberColumn| {
+        let (values, parties) = (column.values.clone(), parties.clone());
+        NumberColumn {
+            values: Array::deferred(move || parties.iter().map(|party| values[party.index()]).collect()),
+            ..column.clone()
+        }
+    };
+    let texts = |column: &TextColumn| {
+        let (values, parties) = (column.values.clone(), parties.clone());
+        TextColumn::new(
+            &column.name,
+            Strings::deferred(move || parties.iter().map(|party| values.get(party.index())).collect()),
+        )
+    };
+    Attributes {
+        numbers: accounts.numbers.iter().map(numbers).collect(),
+        texts: accounts.texts.iter().map(texts).collect(),
+    }
+}
+
+/// The few features without labels or windows that are shown beside every transfer.
+struct Overview {
+    features: Vec<TransferFeature>,
+    fold: Fold,
+}
+
+impl Overview {
+    fn features(ledger: &Ledger) -> Vec<TransferFeature> {
+        let all = if ledger.is_large() {
+            vec![TransferFeature::Amount, TransferFeature::SelfTransfer]
+        } else {
+            history::overview()
+        };
+        all.into_iter().filter(|feature| feature.fits_ledger(ledger)).collect()
+    }
+
+    fn new(ledger: &Ledger) -> Self {
+        let features = Self::features(ledger);
+        Self { fold: Fold::new(ledger, &Vec::from_iter(&features), LabelTiming::Timeless), features }
+    }
+
+    /// Those of the transfers that it has not seen.
+    fn columns(&mut self, ledger: &Ledger) -> Vec<NumberColumn> {
+        let end = ledger.transfer_count();
+        let mut columns =
+            Vec::from_iter(self.features.iter().map(|_| Vec::with_capacity(end - self.fold.taken())));
+        while self.fold.taken() < end {
+            let block = self.fold.advance(ledger, &[], end.min(self.fold.taken() + BLOCK));
+            columns.iter_mut().zip(block).for_each(|(column, values)| column.extend(values));
+        }
+        let column = |(feature, values): (&TransferFeature, Vec<f32>)| NumberColumn {
+            name: feature.name(),
+            source: ColumnSource::Computed,
+            values: values.into(),
+        };
+        self.features.iter().zip(columns).map(column).collect()
+    }
 }
 
 /// The running state behind a directed view of transfers.
@@ -64,14 +220,16 @@ pub struct GrowingView {
 
 impl GrowingView {
     /// Goes through all transfers that the ledger has so far.
-    pub fn new(ledger: &Ledger, progress: &Progress) -> Self {
+    pub fn new(ledger: &Ledger) -> Self {
         let mut view =
             Self { overview: Overview::new(ledger), linker: Linker::new(LinkRule::ReceiptsAndParties) };
         let transfers = ledger.transfer_count();
-        for start in (0..transfers).step_by(CATCH_UP_ROWS) {
-            let rows = start..transfers.min(start + CATCH_UP_ROWS);
-            view.linker.link(ledger, rows.clone());
-            view.overview.columns(ledger, rows, progress);
+        for start in (0..transfers).step_by(BLOCK) {
+            let end = transfers.min(start + BLOCK);
+            view.overview.fold.take(ledger, &[], end);
+            if !ledger.is_large() {
+                view.linker.link(ledger, start..end);
+            }
         }
         view
     }
@@ -79,24 +237,33 @@ impl GrowingView {
     /// The view of a ledger that has grown from that of `data`. `None` if its features cannot be continued.
     pub fn extend(&mut self, data: &Dataset, ledger: Ledger, labels: Labels) -> Option<Dataset> {
         let rows = data.node_count()..ledger.transfer_count();
-        let overview = self.overview.columns(&ledger, rows.clone(), &Progress::hidden());
+        if ledger.is_large() != data.transfer_ledger()?.is_large() {
+            return None;
+        }
+        let overview = self.overview.columns(&ledger);
         let more = attributes(&ledger.select(&Vec::from_iter(rows.clone().map(TransferId::new))), overview);
         let column = |name: &String| {
             let found = more.numbers.iter().find(|column| column.name == *name)?;
             Some((name.clone(), &*found.values))
         };
         let features = Matrix::from_columns(data.features.names.iter().map(column).collect::<Option<_>>()?);
-        let extend_text = |(text, more): (&TextColumn, &TextColumn)| text.extended(more.values.iter());
+        let extend_text = |text: &TextColumn| {
+            Some(text.extended(more.texts.iter().find(|more| more.name == text.name)?.values.iter()))
+        };
         let timeline = data.timeline.as_ref().zip(ledger.times.as_ref());
         let mut grown = Dataset {
             ids: ledger.ids.clone(),
             labels,
             features: Matrix { values: data.features.values.extended(&features.values), ..features },
-            texts: data.texts.iter().zip(&more.texts).map(extend_text).collect(),
+            texts: data.texts.iter().map(extend_text).collect::<Option<_>>()?,
             timeline: timeline.map(|(timeline, (_, times))| timeline.extended(&times[rows.clone()])),
             ..data.clone()
         };
-        self.linker.link(&ledger, rows).add_to(&mut grown);
+        if ledger.is_large() {
+            grown.graph = Graph::without_edges(rows.end, false);
+        } else {
+            self.linker.link(&ledger, rows).add_to(&mut grown);
+        }
         grown.ledger = Some(ledger);
         Some(grown)
     }

@@ -64,7 +64,7 @@ pub(super) fn bare_selection(data: &Dataset, ledger: &Ledger, transfers: &[Trans
 
 fn add_view(data: &mut Dataset, undirected: bool, progress: &Progress) {
     match (data.ledger.clone(), data.entity) {
-        (Some(ledger), Entity::Transfer) => transfer_view::add(data, &ledger, undirected, progress),
+        (Some(ledger), Entity::Transfer) => transfer_view::add(data, &ledger, undirected),
         (Some(ledger), _) => add_account_view(data, &ledger, undirected, progress),
         (None, _) => {}
     }

@@ -13,20 +13,19 @@ pub struct Adjacency {
 
 impl Adjacency {
     /// Groups `(node, neighbour)` pairs by node. Repeated pairs count once.
-    pub fn new(nodes: usize, pairs: impl Iterator<Item = (Node, Node)>) -> Self {
-        let pairs: Vec<(Node, Node)> = pairs.collect();
+    pub fn new(nodes: usize, pairs: impl Iterator<Item = (Node, Node)> + Clone) -> Self {
         // A counting sort by node leaves only short rows to sort, and most come sorted.
         let mut ends = vec![0; nodes];
-        pairs.iter().for_each(|(node, _)| ends[node.index()] += 1);
+        pairs.clone().for_each(|(node, _)| ends[node.index()] += 1);
         let mut total = 0;
         for end in &mut ends {
             total += std::mem::replace(end, total);
         }
-        let mut neighbours = vec![Node(0); pairs.len()];
-        for (node, neighbour) in pairs {
+        let mut neighbours = vec![Node(0); total];
+        pairs.for_each(|(node, neighbour)| {
             neighbours[ends[node.index()]] = neighbour;
             ends[node.index()] += 1;
-        }
+        });
 
         let mut starts = Vec::with_capacity(nodes + 1);
         let (mut start, mut kept) = (0, 0);
@@ -125,7 +124,7 @@ impl Adjacency {
     }
 
     /// Every `(node, neighbour)`, ascending.
-    pub fn pairs(&self) -> impl Iterator<Item = (Node, Node)> + '_ {
+    pub fn pairs(&self) -> impl Iterator<Item = (Node, Node)> + Clone + '_ {
         Node::range(self.node_count()).flat_map(|node| self.of(node).iter().map(move |&other| (node, other)))
     }
 

@@ -14,6 +14,7 @@ pub use cliques::closed_triangle_share;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::deferred::Deferred;
 use crate::index::index_type;
 
 index_type! {
@@ -54,14 +55,42 @@ impl Direction {
 /// A graph without repeated edges or self-loops. An undirected one holds each edge both ways.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Graph {
-    outgoing: Adjacency,
-    /// `None` in an undirected graph.
-    incoming: Option<Adjacency>,
+    nodes: usize,
+    is_undirected: bool,
+    /// The outgoing edges, and in a directed graph the incoming ones.
+    sides: Deferred<(Adjacency, Option<Adjacency>)>,
     #[serde(skip)]
     either: Arc<OnceLock<Adjacency>>,
 }
 
 impl Graph {
+    fn of(outgoing: Adjacency, incoming: Option<Adjacency>) -> Self {
+        Self {
+            nodes: outgoing.node_count(),
+            is_undirected: incoming.is_none(),
+            sides: Deferred::of((outgoing, incoming)),
+            either: Arc::default(),
+        }
+    }
+
+    /// One whose edges are found when they are first read.
+    pub fn deferred(nodes: usize, is_undirected: bool, make: impl FnOnce() -> Self + Send + 'static) -> Self {
+        Self {
+            nodes,
+            is_undirected,
+            sides: Deferred::new(|| (*make().sides).clone()),
+            either: Arc::default(),
+        }
+    }
+
+    pub fn without_edges(nodes: usize, is_undirected: bool) -> Self {
+        let none = Adjacency::empty(nodes);
+        Self {
+            either: Arc::new(none.clone().into()),
+            ..Self::of(none.clone(), (!is_undirected).then_some(none))
+        }
+    }
+
     /// Repeated edges count once, and self-loops are left out.
     pub fn new(nodes: usize, edges: &[(Node, Node)], undirected: bool) -> Self {
         let forward = edges.iter().copied().filter(|(from, to)| from != to);
@@ -71,7 +100,7 @@ impl Graph {
         } else {
             rayon::join(|| Adjacency::new(nodes, forward), || Some(Adjacency::new(nodes, backward)))
         };
-        Self { outgoing, incoming, either: Arc::default() }
+        Self::of(outgoing, incoming)
     }
 
     /// A graph in which a node may list a neighbour that does not list it. Each pair is a node and its neighbour.
@@ -86,49 +115,49 @@ impl Graph {
         } else {
             (Adjacency::new(nodes, outgoing.into_iter()), Some(Adjacency::new(nodes, incoming.into_iter())))
         };
-        Self { outgoing, incoming, either: Arc::default() }
+        Self::of(outgoing, incoming)
     }
 
     /// The same nodes, each of which lists its senders and none of its receivers.
     pub fn senders_only(&self) -> Self {
         let either = Arc::new(OnceLock::from(self.incoming().clone()));
         let outgoing = Adjacency::empty(self.node_count());
-        Self { outgoing, incoming: Some(self.incoming().clone()), either }
+        Self { either, ..Self::of(outgoing, Some(self.incoming().clone())) }
     }
 
     /// A directed graph with more nodes, and with edges that each lead from an earlier node to one of those.
     pub fn extended(&self, nodes: usize, edges: &[(Node, Node)]) -> Self {
         let (outgoing, incoming) = rayon::join(
-            || self.outgoing.extended(nodes, edges.iter().copied()),
+            || self.outgoing().extended(nodes, edges.iter().copied()),
             || self.incoming().extended(nodes, edges.iter().map(|&(from, to)| (to, from))),
         );
-        Self { outgoing, incoming: Some(incoming), either: Arc::default() }
+        Self::of(outgoing, Some(incoming))
     }
 
     /// Whether there is an edge between two nodes, either way.
     pub fn are_linked(&self, first: Node, second: Node) -> bool {
-        self.outgoing.position(first, second).or(self.outgoing.position(second, first)).is_some()
+        self.outgoing().position(first, second).or(self.outgoing().position(second, first)).is_some()
     }
 
     pub fn node_count(&self) -> usize {
-        self.outgoing.node_count()
+        self.nodes
     }
 
     /// An undirected edge counts once.
     pub fn edge_count(&self) -> usize {
-        self.outgoing.entry_count() / if self.is_undirected() { 2 } else { 1 }
+        self.outgoing().entry_count() / if self.is_undirected() { 2 } else { 1 }
     }
 
     pub fn is_undirected(&self) -> bool {
-        self.incoming.is_none()
+        self.is_undirected
     }
 
     pub fn outgoing(&self) -> &Adjacency {
-        &self.outgoing
+        &self.sides.0
     }
 
     pub fn incoming(&self) -> &Adjacency {
-        self.incoming.as_ref().unwrap_or(&self.outgoing)
+        self.sides.1.as_ref().unwrap_or(self.outgoing())
     }
 
     pub fn towards(&self, direction: Direction) -> &Adjacency {
@@ -140,18 +169,18 @@ impl Graph {
 
     /// An edge's places in `outgoing().pairs()`: two, if the graph is undirected.
     pub fn positions(&self, from: Node, to: Node) -> impl Iterator<Item = usize> {
-        let back = self.is_undirected().then(|| self.outgoing.position(to, from)).flatten();
-        self.outgoing.position(from, to).into_iter().chain(back)
+        let back = self.is_undirected().then(|| self.outgoing().position(to, from)).flatten();
+        self.outgoing().position(from, to).into_iter().chain(back)
     }
 
     /// Neighbours with direction ignored. Built at first use.
     pub fn either(&self) -> &Adjacency {
         if self.is_undirected() {
-            return &self.outgoing;
+            return self.outgoing();
         }
         // Built outside the cell: a pool thread that waits for the build may pick up work that asks again.
         self.either.get().unwrap_or_else(|| {
-            let both_ways = self.outgoing.pairs().chain(self.incoming().pairs());
+            let both_ways = self.outgoing().pairs().chain(self.incoming().pairs());
             let built = Adjacency::new(self.node_count(), both_ways);
             self.either.get_or_init(|| built)
         })
@@ -159,11 +188,8 @@ impl Graph {
 
     /// The same nodes, with the edges that `keep` accepts. In an undirected graph it must accept both ways.
     pub fn retain_edges(&self, keep: impl Fn(Node, Node) -> bool) -> Self {
-        Self {
-            outgoing: self.outgoing.retain(&keep),
-            incoming: self.incoming.as_ref().map(|incoming| incoming.retain(|to, from| keep(from, to))),
-            either: Arc::default(),
-        }
+        let incoming = self.sides.1.as_ref().map(|incoming| incoming.retain(|to, from| keep(from, to)));
+        Self::of(self.outgoing().retain(&keep), incoming)
     }
 
     /// The graph among `nodes`, which ascend, numbered by their place in that list.
@@ -173,7 +199,7 @@ impl Graph {
             place[old.index()] = Some(Node::new(new));
         }
         let renumber = |(from, to): (Node, Node)| place[from.index()].zip(place[to.index()]);
-        let edges: Vec<_> = self.outgoing.pairs().filter_map(renumber).collect();
+        let edges: Vec<_> = self.outgoing().pairs().filter_map(renumber).collect();
         Self::new(nodes.len(), &edges, self.is_undirected())
     }
 }

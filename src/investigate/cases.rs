@@ -4,13 +4,18 @@ use anyhow::Result;
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::account::counterparty;
 use super::desk::Desk;
 use super::member::Member;
+use super::signals::looks_like_service;
 use crate::data::{AccountId, Dataset, Ledger, Strings, TransferId};
-use crate::features::patterns::Finding;
+use crate::features::patterns::{Finding, PatternKind};
 use crate::graph::Node;
 use crate::workspace::Opened;
 use crate::workspace::cases::{CaseChange, CaseEvent, CaseStatus, Item, NamedTransfer};
+
+/// An account that deals with more others than this, outside a finding, is busy.
+const MOST_OUTSIDE: usize = 20;
 
 #[derive(Default)]
 pub struct Cases {
@@ -52,9 +57,35 @@ impl Item {
     }
 
     /// The finding itself, and its accounts.
+    /// The finding and its suspects. Those who only pay in may be its victims, and a busy account is a bank or a shop.
     pub fn of_finding(data: &Dataset, ledger: &Ledger, finding: &Finding) -> Vec<Self> {
         let transfers = finding.transfers.iter().map(|&transfer| named(ledger, transfer)).collect();
-        let accounts = finding.accounts.iter().map(|&account| Self::of(data, Member::Account(account)));
+        let members: HashSet<AccountId> = finding.accounts.iter().copied().collect();
+        let receivers: HashSet<AccountId> =
+            finding.transfers.iter().map(|transfer| ledger.receivers[transfer.index()]).collect();
+        let is_busy = |account: AccountId| {
+            let others = ledger
+                .transfers_of(account)
+                .iter()
+                .map(|&transfer| counterparty(ledger, account, transfer).0);
+            let mut outside = HashSet::new();
+            others
+                .filter(|other| !members.contains(other) && outside.insert(*other))
+                .nth(MOST_OUTSIDE)
+                .is_some()
+        };
+        let is_suspect = |&&account: &&AccountId| match (account == finding.centre, finding.kind) {
+            (true, PatternKind::Structuring) => !is_busy(account),
+            (true, PatternKind::PassThrough) | (false, _) => {
+                receivers.contains(&account) && !is_busy(account)
+            }
+            (true, _) => true,
+        };
+        let accounts = finding
+            .accounts
+            .iter()
+            .filter(is_suspect)
+            .map(|&account| Self::of(data, Member::Account(account)));
         [Self::Finding { summary: finding.summary(), transfers }].into_iter().chain(accounts).collect()
     }
 
@@ -266,7 +297,7 @@ impl Case {
         })
     }
 
-    /// All who paid one of these accounts and are neither in the case nor a service.
+    /// All who paid one of these accounts and are not in the case, no known fraud, and nothing like a service.
     pub fn payers_as_victims(&self, desk: &Desk, paid: &[AccountId]) -> Vec<Item> {
         let Some(ledger) = desk.data().any_ledger() else { return Vec::new() };
         let mut seen: HashSet<AccountId> =
@@ -283,8 +314,12 @@ impl Case {
         let is_suspect =
             |payer: AccountId| desk.data().account_ledger().is_some() && desk.is_risk(payer.node());
         let payers = paid.iter().flat_map(receipts).map(|transfer| ledger.senders[transfer.index()]);
-        let victims =
-            payers.filter(|&payer| seen.insert(payer) && !desk.is_service(payer) && !is_suspect(payer));
+        let victims = payers.filter(|&payer| {
+            seen.insert(payer)
+                && !desk.is_service(payer)
+                && !is_suspect(payer)
+                && !looks_like_service(desk, ledger, payer)
+        });
         victims.map(|payer| Item::Victim { id: ledger.accounts.get(payer.index()).to_owned() }).collect()
     }
 }

@@ -28,6 +28,8 @@ pub enum Column {
     Useful,
     Time,
     Amount,
+    /// In the transfer's own currency.
+    WrittenAmount,
     Sender,
     Receiver,
     /// The time of an account's latest transfer.
@@ -92,6 +94,7 @@ impl Column {
         let of_ledger = [
             (Self::Time, has(has_times, data.transfer_ledger())),
             (Self::Amount, has(has_amounts, data.transfer_ledger())),
+            (Self::WrittenAmount, data.transfer_ledger().is_some_and(|ledger| ledger.converted.is_some())),
             (Self::Sender, data.transfer_ledger().is_some()),
             (Self::Receiver, data.transfer_ledger().is_some()),
             (Self::LastActive, has(has_times, data.account_ledger())),
@@ -173,6 +176,7 @@ impl Column {
             Self::Useful => "useful",
             Self::Time => "time",
             Self::Amount => "amount",
+            Self::WrittenAmount => "written_amount",
             Self::Sender => "sender",
             Self::Receiver => "receiver",
             Self::LastActive => "last_active",
@@ -218,6 +222,7 @@ impl Column {
         let mut columns = vec![Self::Sender, Self::Receiver];
         columns.extend(ledger.times.as_ref().map(|_| Self::Time));
         columns.extend(ledger.amounts.as_ref().map(|_| Self::Amount));
+        columns.extend(ledger.converted.as_ref().map(|_| Self::WrittenAmount));
         match desk.data().transfer_ledger() {
             Some(_) => columns.extend(
                 Self::all(desk)
@@ -343,6 +348,7 @@ impl Column {
             Self::Useful => Value::Number(usefulness(desk, node)),
             Self::Feature(index) => Value::Number(data.features.row(node.index())[index]),
             Self::Amount => Value::Money(of_ledger(&|ledger| ledger.worth(transfer))),
+            Self::WrittenAmount => Value::Money(of_ledger(&|ledger| ledger.written_amount(transfer))),
             Self::AtStake => Value::Money(data.money_at_stake(node).map_or(f64::NAN, crate::text::tidy)),
             Self::Time => time(of_ledger(&|ledger| ledger.time(transfer))),
             Self::LastActive => {

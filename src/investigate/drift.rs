@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::desk::Desk;
 use crate::data::{Clock, DAY};
-use crate::features::{Distribution, Profile};
+use crate::features::{self, Distribution, Profile};
+use crate::progress::Progress;
 use crate::statistics::wilson_interval;
 use crate::text::share;
 use crate::train::metrics::Ranking;
@@ -78,7 +79,14 @@ impl Drift {
             let now = then.of_other(values);
             Shift { name, distance: then.distance(&now), then: then.clone(), now }
         };
-        let (inputs, sample) = (desk.inputs()?, Profile::sample(rows));
+        let inputs = desk.inputs()?;
+        let first = if inputs.holds_all() {
+            rows.start
+        } else {
+            rows.start.max(rows.end.saturating_sub(features::RECENT_ROWS))
+        };
+        let sample = Profile::sample(first..rows.end);
+        let inputs = inputs.holding(&sample, &Progress::hidden());
         for (column, then) in &profile.features {
             let values = Vec::from_iter(sample.iter().map(|&node| inputs.row(node)[*column]));
             drift.shifts.push(shift(inputs.own.names[*column].clone(), then, &values));

@@ -113,7 +113,7 @@ impl Scoring {
         compute: Compute,
         progress: &Progress,
     ) -> Result<Self> {
-        let (inputs, unchanged) = scorer.inputs(grown, history, &self.roles, progress)?;
+        let (inputs, unchanged) = scorer.advance(grown, history, &self.roles, progress)?;
         let kept = if unchanged == self.values.len() { self.values.clone() } else { Array::default() };
         let values = kept.extended(&scorer.score(&inputs, &self.roles, kept.len(), compute, progress)?);
         Ok(Self { values, inputs: Arc::new(Lazy::of(inputs)), ..self.clone() })
@@ -279,7 +279,16 @@ impl Scoring {
 
     pub(super) fn inputs(&self, opened: &Opened, history: &[Entry]) -> Result<&Inputs> {
         let scorer = self.scorer_to_question()?;
-        self.inputs.get_or(|| Ok(scorer.inputs(opened, history, &self.roles, &Progress::hidden())?.0))
+        self.inputs.get_or(|| scorer.inputs(opened, history, &self.roles, &Progress::hidden()))
+    }
+
+    /// Builds the model's running state, unless it has one.
+    pub fn prepare_to_follow(&self, opened: &Opened, history: &[Entry], progress: &Progress) -> Result<()> {
+        let scorer = self.scorer_to_question()?;
+        if !self.inputs(opened, history)?.holds_all() && !scorer.has_running_state() {
+            scorer.advance(opened, history, &self.roles, progress)?;
+        }
+        Ok(())
     }
 
     /// The fit behind this node's score, loaded at first use.

@@ -27,6 +27,14 @@ pub fn search(desk: &Desk, text: &str, most: usize) -> Vec<Found> {
                 accounts.map(|(closeness, place)| (closeness, false, Found::Account(AccountId::new(place)))),
             );
         }
+        for (side, parties) in [&ledger.senders, &ledger.receivers].into_iter().enumerate() {
+            // One account has its name on many transfers.
+            let transfers =
+                ledger.party_names(side).into_iter().flat_map(|names| matches(names, wanted, 100 * most));
+            found.extend(
+                transfers.map(|(closeness, place)| (closeness, false, Found::Account(parties[place]))),
+            );
+        }
     }
     let (places, names): (Vec<usize>, Vec<&str>) =
         desk.signals.lists.all().map(|(place, hit)| (place, hit.name.as_str())).unzip();

@@ -129,6 +129,7 @@ impl Reasoner {
     }
 
     pub fn explain(&self, inputs: &Inputs, node: Node, words: &Vocabulary) -> Result<Explanation> {
+        let inputs = &*inputs.holding(&[node], &Progress::hidden());
         let found = self.explainer.attribute(inputs, node)?;
         let row = self.explainer.table(inputs, &[node]);
         let mut effects: Vec<(usize, f32)> =
@@ -166,8 +167,11 @@ impl Reasoner {
 
     pub fn score_without(&self, inputs: &Inputs, node: Node, hidden: &[Hidden]) -> Result<f32> {
         let Explainer { model, compute, .. } = &self.explainer;
-        let (data, node) = without(&inputs.data, node, hidden);
         let quiet = Progress::hidden();
+        if let Some(local) = inputs.without(node, &hidden_transfers(&inputs.data, node, hidden)) {
+            return Ok(model.score(&local, &[node], *compute, &quiet)?[0]);
+        }
+        let (data, node) = without(&inputs.data, node, hidden);
         Ok(model.score(&Inputs::new(&data, &inputs.spec, &quiet)?, &[node], *compute, &quiet)?[0])
     }
 }
@@ -183,16 +187,20 @@ fn without(data: &Dataset, node: Node, hidden: &[Hidden]) -> (Dataset, Node) {
         };
         return (view_of_transfers(data, ledger, &Vec::from_iter(ledger.transfers().filter(is_kept))), node);
     }
-    // Two transfers are linked by what they are, so a link goes only with the earlier of them.
+    let gone = hidden_transfers(data, node, hidden);
+    let kept: Vec<TransferId> =
+        ledger.transfers().filter(|transfer| !gone.contains(&transfer.node())).collect();
+    let place = kept.partition_point(|transfer| transfer.node() < node);
+    (view_of_transfers(data, ledger, &kept), Node::new(place))
+}
+
+/// Two transfers are linked by what they are, so a link goes only with the earlier of them.
+fn hidden_transfers(data: &Dataset, node: Node, hidden: &[Hidden]) -> Vec<Node> {
     let gone = |hidden: &Hidden| match *hidden {
         Hidden::Link(a, b) if a.min(b) == node => vec![a.max(b)],
         Hidden::Link(a, b) => vec![a.min(b)],
         Hidden::Node(own) if own == node => data.graph.either().of(node).to_vec(),
         Hidden::Node(other) => vec![other],
     };
-    let gone: Vec<Node> = hidden.iter().flat_map(gone).collect();
-    let kept: Vec<TransferId> =
-        ledger.transfers().filter(|transfer| !gone.contains(&transfer.node())).collect();
-    let place = kept.partition_point(|transfer| transfer.node() < node);
-    (view_of_transfers(data, ledger, &kept), Node::new(place))
+    hidden.iter().flat_map(gone).collect()
 }

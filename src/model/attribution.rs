@@ -11,6 +11,7 @@ use crate::data::{Label, Matrix};
 use crate::features::neighbours::{self, ColumnKind, GraphFeatures};
 use crate::features::{Inputs, structure};
 use crate::graph::Node;
+use crate::progress::Progress;
 use crate::statistics::median;
 
 /// Effects are in log-odds, and positive towards fraud.
@@ -42,7 +43,7 @@ impl Explainer {
         });
         let sample = inputs.data.nodes().step_by(inputs.data.node_count().div_ceil(2000));
         let usual = |column: usize| median(sample.clone().map(|node| inputs.row(node)[column])) as f32;
-        let usual = (0..inputs.own.width()).map(usual).collect();
+        let usual = (0..inputs.own.width().min(inputs.spec.aggregated)).map(usual).collect();
         Ok(Self {
             shap: shap.collect::<Result<_>>()?,
             columns: neighbours::columns(inputs),
@@ -55,7 +56,8 @@ impl Explainer {
     /// Every value that a reason can name. The node's own features come first.
     pub fn table(&self, inputs: &Inputs, nodes: &[Node]) -> Matrix {
         let names = self.columns.iter().map(|(name, _)| name.clone()).collect();
-        Matrix { names, values: GraphFeatures::new(inputs, nodes).rows(nodes).into() }
+        let inputs = inputs.holding(nodes, &Progress::hidden());
+        Matrix { names, values: GraphFeatures::new(&inputs, nodes).rows(nodes).into() }
     }
 
     pub fn attribute(&self, inputs: &Inputs, node: Node) -> Result<Attribution> {

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 /// How many labels' worth of evidence it takes to move a member's weight far from an even blend.
 const PULL_TO_EVEN: f64 = 20.0;
 const SWEEPS: usize = 200;
+/// A sweep whose steps are all smaller is the last.
+const SETTLED: f64 = 1e-4;
 
 pub fn probability(logit: f32) -> f32 {
     1.0 / (1.0 + (-logit).exp())
@@ -70,8 +72,13 @@ fn scaled(logits: &[f32], slope: f64) -> Vec<f64> {
 
 /// Logistic regression by coordinate descent, with weights that are not negative and are pulled to `prior`.
 fn regress(columns: &[Vec<f64>], targets: &[f64], prior: f64, pull: f64) -> (Vec<f64>, f64) {
-    let means: Vec<f64> =
-        columns.iter().map(|column| column.iter().sum::<f64>() / column.len().max(1) as f64).collect();
+    // Each class counts alike in the centre, which puts it near where the two meet. Weight and bias then hardly disturb each other.
+    let frauds: f64 = targets.iter().sum();
+    let share = |target: &f64| 0.5 * (target / frauds + (1.0 - target) / (targets.len() as f64 - frauds));
+    let means: Vec<f64> = columns
+        .iter()
+        .map(|column| column.iter().zip(targets).map(|(value, target)| value * share(target)).sum())
+        .collect();
     let (mut weights, mut bias, mut fitted) = (vec![0.0; columns.len()], 0.0, vec![0.0; targets.len()]);
     // Moves the fit along `direction` by one damped Newton step, no further back than `floor`.
     let mut descend = |direction: &dyn Fn(usize) -> f64, pull: f64, off_prior: f64, floor: f64| {
@@ -90,9 +97,15 @@ fn regress(columns: &[Vec<f64>], targets: &[f64], prior: f64, pull: f64) -> (Vec
         step
     };
     for _ in 0..SWEEPS {
-        bias += descend(&|_| 1.0, 0.0, 0.0, f64::MIN);
+        let mut moved = descend(&|_| 1.0, 0.0, 0.0, f64::MIN);
+        bias += moved;
         for ((weight, column), mean) in weights.iter_mut().zip(columns).zip(&means) {
-            *weight += descend(&|row| column[row] - mean, pull, *weight - prior, -*weight);
+            let step = descend(&|row| column[row] - mean, pull, *weight - prior, -*weight);
+            *weight += step;
+            moved = moved.abs().max(step.abs());
+        }
+        if moved < SETTLED {
+            break;
         }
     }
     let shift: f64 = weights.iter().zip(&means).map(|(weight, mean)| weight * mean).sum();

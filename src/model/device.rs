@@ -32,6 +32,7 @@ impl Compute {
         if request == Request::Cuda {
             cuda::free_memory().context("--device cuda cannot be used")?;
         }
+        most_memory.into_iter().for_each(memory::limit_to);
         Ok(Self { request, most_memory, cpu_memory: memory::available() })
     }
 

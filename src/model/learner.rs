@@ -113,7 +113,7 @@ impl Stage {
             Self::Net(if spec.links.is_some() { Architecture::BinnedSage } else { Architecture::Sage });
         match model {
             // With unlabelled rows the network would hear the whole graph in every epoch, and take most of the time.
-            ModelKind::Auto if with_unlabelled => vec![Self::Boosting, Self::Forest],
+            ModelKind::Auto if with_unlabelled || spec.is_local => vec![Self::Boosting, Self::Forest],
             ModelKind::Auto => vec![Self::Boosting, Self::Forest, sage],
             ModelKind::Sage => vec![sage],
             ModelKind::Trees => vec![Self::Boosting],

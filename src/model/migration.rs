@@ -51,6 +51,7 @@ pub fn from_format_1(description: &mut Value) -> Result<()> {
         neighbourhood: Neighbourhood::All,
         aggregated: MOST_AGGREGATED,
         neighbour_labels: schema.neighbour_labels,
+        is_local: false,
         label_timing: if of_transfers || of_accounts {
             LabelTiming::Undelayed
         } else {

@@ -131,7 +131,7 @@ pub struct Model {
 }
 
 impl Model {
-    /// Calibrated probabilities of fraud.
+    /// Calibrated probabilities of fraud. Where the inputs are streamed, the nodes must ascend.
     pub fn score(
         &self,
         inputs: &Inputs,
@@ -139,7 +139,12 @@ impl Model {
         compute: Compute,
         progress: &Progress,
     ) -> Result<Vec<f32>> {
-        let logits = self.members.iter().map(|member| member.logits(inputs, nodes, compute, progress));
-        Ok(self.calibration.probabilities(&logits.collect::<Result<Vec<_>>>()?))
+        let mut scores = Vec::with_capacity(nodes.len());
+        inputs.in_parts(nodes.iter().copied(), progress, |inputs, nodes, progress| {
+            let logits = self.members.iter().map(|member| member.logits(inputs, nodes, compute, progress));
+            scores.extend(self.calibration.probabilities(&logits.collect::<Result<Vec<_>>>()?));
+            Ok(())
+        })?;
+        Ok(scores)
     }
 }

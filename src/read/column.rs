@@ -14,6 +14,7 @@ use crate::data::categories::is_missing;
 use crate::data::{DAY, Strings, StringsBuilder};
 
 const SAMPLE_CELLS: usize = 500;
+const CHUNKS_AT_ONCE: usize = 64;
 
 /// What a source says that its values are. Text says nothing, and has to be parsed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,7 +97,7 @@ impl Column {
     /// Every cell as trimmed text, which is what ids, labels and categories are.
     pub fn texts(&self) -> &Strings {
         self.texts.get_or_init(|| {
-            let mut texts = StringsBuilder::default();
+            let mut texts = StringsBuilder::with_capacity(self.rows);
             for chunk in &self.chunks {
                 as_text(chunk).iter().for_each(|cell| texts.push(cell.unwrap_or_default().trim()));
             }
@@ -167,10 +168,12 @@ impl Column {
             };
             as_numbers(chunk).into_iter().enumerate().map(value).collect()
         };
-        let mut values = Vec::new();
-        for parsed in self.chunks.par_iter().map(parse_chunk).collect::<Vec<_>>() {
-            let parsed = parsed.map_err(|row| values.len() + row)?;
-            values.extend(parsed);
+        let mut values = Vec::with_capacity(self.rows);
+        for chunks in self.chunks.chunks(CHUNKS_AT_ONCE) {
+            for parsed in chunks.par_iter().map(parse_chunk).collect::<Vec<_>>() {
+                let parsed = parsed.map_err(|row| values.len() + row)?;
+                values.extend(parsed);
+            }
         }
         Ok(values)
     }

@@ -119,7 +119,7 @@ fn read_columns(table: &Table, reader: &mut Reader) -> Result<(Rows, Vec<String>
     let mut all = Rows {
         steps: numbers::read(table, &columns[1], reader)?,
         values: vec![0.0; table.rows() * names.len()],
-        places: table.places().to_vec(),
+        places: (0..table.rows()).map(|row| table.places().of(row)).collect(),
         ..Rows::default()
     };
     ids::read(table, &columns[0], reader)?.iter().for_each(|id| all.ids.push(id));

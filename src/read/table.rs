@@ -8,7 +8,7 @@ use super::column::Column;
 use super::names;
 use super::reader::Reader;
 use super::schema::CellFormat;
-use super::sheet::{Batch, Place, Sheet};
+use super::sheet::{Batch, Places, Sheet};
 use crate::text::count;
 
 pub const MOST_ROWS: usize = 500_000_000;
@@ -21,7 +21,7 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// The columns that the user has dropped. One may still say how to count an amount.
     pub dropped: Vec<Column>,
-    places: Vec<Place>,
+    places: Places,
 }
 
 impl Table {
@@ -33,7 +33,8 @@ impl Table {
     /// Columns are joined by their names. Where a batch lacks one, its values are missing.
     pub fn of_batches(sheet: Sheet, batches: Vec<Batch>, reader: &mut Reader) -> Result<Self> {
         let key = sheet.table_name();
-        let mut table = Self { sheet, key, columns: Vec::new(), dropped: Vec::new(), places: Vec::new() };
+        let mut table =
+            Self { sheet, key, columns: Vec::new(), dropped: Vec::new(), places: Places::default() };
         let mut positions = hashbrown::HashMap::new();
         for batch in batches {
             let rows = table.rows();
@@ -45,7 +46,7 @@ impl Table {
                 table.columns[position].pad(rows);
                 table.columns[position].push(array);
             }
-            table.places.extend(batch.places);
+            table.places.append(batch.places, 0);
             let path = table.sheet.path();
             ensure!(table.rows() <= MOST_ROWS, "{path}: more than the limit of {} rows", count(MOST_ROWS));
         }
@@ -74,16 +75,14 @@ impl Table {
             }
             self.columns[position].append(column);
         }
-        self.places.extend(
-            other.places.iter().map(|place| Place { part: place.part + first_part as u32, ..*place }),
-        );
+        self.places.append(other.places, first_part as u32);
         self.sheet.append(other.sheet);
         let rows = self.rows();
         self.columns.iter_mut().for_each(|column| column.pad(rows));
     }
 
     pub fn rows(&self) -> usize {
-        self.places.len()
+        self.places.rows()
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
@@ -104,35 +103,29 @@ impl Table {
         self.position(name).map(|position| self.columns.remove(position))
     }
 
-    pub fn places(&self) -> &[Place] {
+    pub fn places(&self) -> &Places {
         &self.places
     }
 
     /// The number of each file that has rows, and those rows.
     pub fn rows_by_part(&self) -> Vec<(usize, Range<usize>)> {
-        let mut parts = Vec::new();
-        let mut start = 0;
-        while let Some(first) = self.places.get(start) {
-            let end = self.places.partition_point(|place| place.part <= first.part);
-            parts.push((first.part as usize, start..end));
-            start = end;
-        }
-        parts
+        let rows_of = |part: usize| (part, self.places.rows_before(part)..self.places.rows_before(part + 1));
+        (0..self.sheet.part_count()).map(rows_of).filter(|(_, rows)| !rows.is_empty()).collect()
     }
 
     /// The number of the file that a row is in.
     pub fn part_of(&self, row: usize) -> usize {
-        self.places[row].part as usize
+        self.places.of(row).part as usize
     }
 
     pub fn locate(&self, row: usize) -> String {
-        self.sheet.locate(self.places[row])
+        self.sheet.locate(self.places.of(row))
     }
 
     /// An error about one cell: `file, line 3, column "amount": "12x" is not a number`.
     pub fn bad_cell(&self, column: &Column, row: usize, cause: impl AsRef<str>) -> Error {
         let cell = crate::text::cut(&column.cell(row), 60);
-        let encoding = self.sheet.legacy_encoding(self.places[row]).filter(|_| !cell.is_ascii());
+        let encoding = self.sheet.legacy_encoding(self.places.of(row)).filter(|_| !cell.is_ascii());
         let doubt =
             encoding.map(|name| format!(" (the file was read as {name}; --encoding NAME names another)"));
         let place = self.locate(row);

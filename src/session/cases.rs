@@ -8,8 +8,8 @@ use hashbrown::HashSet;
 use crate::investigate::Desk;
 use crate::workspace::cases::{CaseChange, Item};
 
-/// Changes a case, or a new one, and gives its number.
-pub fn change_case(desk: &Desk, case: Option<u32>, changes: &[CaseChange]) -> Result<u32> {
+/// Changes a case, or a new one. Gives its number, and a sentence that says what was saved.
+pub fn change_case(desk: &Desk, case: Option<u32>, changes: &[CaseChange]) -> Result<(u32, String)> {
     let titles = || {
         changes
             .iter()
@@ -20,18 +20,25 @@ pub fn change_case(desk: &Desk, case: Option<u32>, changes: &[CaseChange]) -> Re
         "a case needs a title"
     );
     let held = case.and_then(|case| desk.cases.get(case).ok()).map_or(&[][..], |case| &case.items);
-    let held: HashSet<&Item> = held.iter().map(|own| &own.item).collect();
+    let mut held: HashSet<Item> = held.iter().map(|own| own.item.clone()).collect();
     let mut changes = changes.to_vec();
     for change in &mut changes {
         // The history says what was new, unless nothing was.
         if let CaseChange::Add(items) = change
             && !items.iter().all(|item| held.contains(item))
         {
-            items.retain(|item| !held.contains(item));
+            items.retain(|item| held.insert(item.clone()));
         }
     }
     let latest = desk.data().any_ledger().and_then(|ledger| ledger.time_range()).map(|(_, latest)| latest);
-    desk.opened.workspace.change_case(case, &changes, latest)
+    let number = desk.opened.workspace.change_case(case, &changes, latest)?;
+    Ok((
+        number,
+        format!(
+            "Saved case {number}: {}",
+            Vec::from_iter(changes.iter().map(CaseChange::describe)).join("; ")
+        ),
+    ))
 }
 
 /// Runs `$VISUAL` or `$EDITOR` on an empty file, and gives what was saved in it.

@@ -114,10 +114,17 @@ impl Live {
         let has_scorer = self.desk.scoring().scorer().is_some();
         let stands_still = self.desk.opened.options.as_of.is_some();
         // While the first model trains, the cores are better spent on that, unless rows are coming in.
-        if self.desk.data().transfer_ledger().is_none() || stands_still || !(has_scorer || self.has_changed) {
+        // The running state of a large ledger takes gigabytes, which one that never grows can do without.
+        let is_worth_it =
+            self.desk.data().transfer_ledger().is_some_and(|ledger| self.has_changed || !ledger.is_large());
+        if !is_worth_it || stands_still || !(has_scorer || self.has_changed) {
             return Ok(None);
         } else if has_scorer {
-            self.desk.inputs()?;
+            self.desk.scoring().prepare_to_follow(
+                &self.desk.opened,
+                &self.desk.casebook.history,
+                &Progress::hidden(),
+            )?;
         }
         self.follower.prepare().map(|roomy| self.take_in(roomy, &Progress::hidden())).transpose()
     }
@@ -209,7 +216,7 @@ impl Live {
         };
         let scoring = match &old.scoring().source {
             ScoreSource::Model(scorer) if continues => {
-                old.inputs()?;
+                old.scoring().prepare_to_follow(&old.opened, &old.casebook.history, progress)?;
                 old.scoring().continued(scorer, &opened, &casebook.history, old.compute, progress)?
             }
             ScoreSource::Model(scorer) => {

@@ -123,13 +123,19 @@ pub fn add_list(workspace: &Workspace, new: &NewList) -> Result<String> {
         added: Entry::now(None).time,
         entries: list.entries,
     };
-    let verb = if workspace.lists()?.contains_key(&name) { "Updated" } else { "Added" };
+    let earlier = workspace.lists()?.get(&name).map(|earlier| earlier.kind);
+    ensure!(
+        earlier.is_none_or(|kind| kind == new.kind),
+        "there is already a list {name:?} of the other kind; remove it first, or give this one another name with --name"
+    );
+    let verb = if earlier.is_some() { "Updated" } else { "Added" };
     workspace.save_list(&name, Some(&list))?;
     Ok(format!("{verb} the {} list {name:?}, with {}", new.kind.name(), counted(list.entries.len(), "id")))
 }
 
 fn check_exists(name: &str, names: Vec<String>, of: &str) -> Result<()> {
-    ensure!(names.iter().any(|own| own == name), "there is no {of} {name:?}; there are {names:?}");
+    let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    ensure!(names.iter().any(|own| own == name), "there is no {of} {name:?}; this data has {known}");
     Ok(())
 }
 

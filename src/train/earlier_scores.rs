@@ -29,11 +29,12 @@ pub(super) struct EarlierScores<'a> {
 }
 
 impl<'a> EarlierScores<'a> {
-    /// `None` where later rows can change a score.
+    /// `None` where later rows can change a score, and where trees alone score about as fast as rows can be compared.
     pub fn new(workspace: &'a Workspace, run: &'a Run, inputs: &Inputs, roles: &[Role]) -> Option<Self> {
         let is_causal = inputs.spec.links.is_some()
             && inputs.spec.look_ahead().is_none()
-            && !inputs.spec.neighbour_labels;
+            && !inputs.spec.neighbour_labels
+            && !inputs.spec.is_local;
         let ledger = inputs.data.transfer_ledger().filter(|_| is_causal)?;
         let width = inputs.own.width();
         let digest = |block: usize| {

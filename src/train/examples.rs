@@ -1,5 +1,6 @@
 //! The data as a fit may see it. This is where later periods and test labels are kept out.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -34,16 +35,26 @@ impl Examples {
         if let Some((dates, ledger)) = split.dates.as_ref().zip(data.account_ledger()) {
             return part(&at_label_dates(data, ledger, rows, dates, progress), rows.to_vec());
         }
+        if data.transfer_ledger().is_some() && spec.look_ahead().is_none() {
+            return Ok(Self { inputs: whole()?, rows: None });
+        }
         let past = split.up_to_latest(rows);
         match data.transfer_ledger() {
             _ if past.len() == data.node_count() => Ok(Self { inputs: whole()?, rows: None }),
-            Some(_) if spec.look_ahead().is_none() => Ok(Self { inputs: whole()?, rows: None }),
             Some(ledger) => {
                 let transfers: Vec<TransferId> = past.iter().map(|&node| TransferId::of_node(node)).collect();
                 part(&view_of_transfers(data, ledger, &transfers), past)
             }
             None => part(&data.subset(&past), past),
         }
+    }
+
+    /// The same, with these rows at hand where features are streamed.
+    pub fn holding(mut self, rows: &[Node], progress: &Progress) -> Self {
+        if let Cow::Owned(inputs) = self.inputs.holding(rows, progress) {
+            self.inputs = Arc::new(inputs);
+        }
+        self
     }
 
     /// The nodes that stand for these rows of the data. Rows that are not here are left out.

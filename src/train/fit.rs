@@ -13,7 +13,7 @@ use super::split::Split;
 use super::steps::{Task, Validation, train_members};
 use super::unlike;
 use crate::data::Dataset;
-use crate::features::{FeatureSpec, Inputs};
+use crate::features::{FeatureSpec, Inputs, Profile};
 use crate::graph::Node;
 use crate::model::{Calibration, Compute, FOLDS, Member, Model, Stage, TrainingSet, fold_of};
 use crate::read::Schema;
@@ -45,8 +45,37 @@ impl Fitter<'_> {
         Ok(self.whole.get_or_init(|| Arc::new(inputs)).clone())
     }
 
+    /// Where features are streamed, gathers in one pass all rows that the fits are likely to ask for.
+    pub fn gather_rows(
+        &self,
+        measured: &Split,
+        split: &Split,
+        learned: impl FnOnce() -> Vec<Node>,
+    ) -> Result<()> {
+        if !Inputs::are_streamed(self.data, &self.spec) {
+            return Ok(());
+        }
+        self.log.working("Sampling the rows to learn from")?;
+        let sampler = Sampler::new(self.data, measured, &self.job.recipe, false);
+        let mut rows = sampler.second_fit(split, &learned()).train;
+        rows.extend(sampler.first_fit(measured).all());
+        rows.extend(Profile::sample(Profile::rows(self.data)));
+        rows.sort_unstable();
+        rows.dedup();
+        // Rows are drawn by their ids, which nothing else in a fit reads.
+        self.data.ids.release();
+        let inputs = Inputs::new(self.data, &self.spec, self.log.progress())?;
+        self.whole.get_or_init(|| Arc::new(inputs.holding(&rows, self.log.progress()).into_owned()));
+        Ok(())
+    }
+
     /// `rows` ascend.
     pub fn examples(&self, split: &Split, rows: &[Node]) -> Result<Examples> {
+        Ok(self.unheld_examples(split, rows)?.holding(rows, self.log.progress()))
+    }
+
+    /// For rows that are only scored, which can be too many to hold.
+    pub fn unheld_examples(&self, split: &Split, rows: &[Node]) -> Result<Examples> {
         Examples::new(self.data, &self.spec, split, rows, || self.whole(), self.log.progress())
     }
 
@@ -209,7 +238,11 @@ impl Fitter<'_> {
             train: &[],
             with_unlabelled: !rows.unlabelled.is_empty(),
             val: &examples.nodes(&rows.stopping),
-            population: &examples.nodes(&split.up_to_latest(&rows.train)),
+            population: &if self.spec.is_local {
+                Vec::new()
+            } else {
+                examples.nodes(&split.up_to_latest(&rows.train))
+            },
             compute: self.compute,
         };
         let fraud = rows.stopping.iter().map(|&node| split.is_fraud(node)).collect();

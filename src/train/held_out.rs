@@ -6,7 +6,7 @@ use super::fit::Fitter;
 use super::split::Split;
 use crate::array::Array;
 use crate::data::TransferId;
-use crate::features::LabelTiming;
+use crate::features::{Inputs, LabelTiming};
 use crate::graph::Node;
 use crate::model::Model;
 use crate::workspace::record::{HeldOut, Sample};
@@ -14,6 +14,22 @@ use crate::workspace::record::{HeldOut, Sample};
 impl Fitter<'_> {
     /// `model` has not learned from `part`, which ascends. Its rows are seen as they were at their time.
     pub fn sample(&self, model: &Model, split: &Split, part: &[Node]) -> Result<Sample> {
+        if part.is_empty() {
+            return Ok(Sample::default());
+        }
+        let examples = self.unheld_examples(split, part)?;
+        let inputs = examples.knowing(split, &[&split.train, &split.val]);
+        self.sample_by(split, part, |rows| {
+            model.score(&inputs, &examples.nodes(rows), self.compute, self.log.progress())
+        })
+    }
+
+    fn sample_by(
+        &self,
+        split: &Split,
+        part: &[Node],
+        score: impl Fn(&[Node]) -> Result<Vec<f32>>,
+    ) -> Result<Sample> {
         let (Some(&first), Some(&last)) = (part.first(), part.last()) else { return Ok(Sample::default()) };
         let data = self.data;
         let mut days = Array::default();
@@ -31,10 +47,6 @@ impl Fitter<'_> {
                     .filter(|&node| !data.labels.own(node).is_known()),
             );
         }
-        let examples = self.examples(split, part)?;
-        let inputs = examples.knowing(split, &[&split.train, &split.val]);
-        let score =
-            |rows: &[Node]| model.score(&inputs, &examples.nodes(rows), self.compute, self.log.progress());
         let periods =
             split.timeline.iter().flat_map(|timeline| part.iter().map(|&node| timeline.steps[node.index()]));
         Ok(Sample {
@@ -49,9 +61,23 @@ impl Fitter<'_> {
 
     pub fn held_out(&self, model: &Model, split: &Split, digest: u64) -> Result<HeldOut> {
         self.log.working("Scoring the held-out rows")?;
+        let parts = [&split.val, &split.test];
+        let [val, test] = if Inputs::are_streamed(self.data, &self.spec) {
+            // One pass through the ledger serves both parts.
+            let first = parts.iter().filter_map(|part| part.first()).min().map_or(0, |node| node.index());
+            let rows = Vec::from_iter(self.data.nodes().skip(first));
+            let scores = model.score(&*self.whole()?, &rows, self.compute, self.log.progress())?;
+            parts.map(|part| {
+                self.sample_by(split, part, |rows| {
+                    Ok(rows.iter().map(|row| scores[row.index() - first]).collect())
+                })
+            })
+        } else {
+            parts.map(|part| self.sample(model, split, part))
+        };
         Ok(HeldOut {
-            val: self.sample(model, split, &split.val)?,
-            test: self.sample(model, split, &split.test)?,
+            val: val?,
+            test: test?,
             threshold: model.threshold,
             periods: split.timeline.as_ref().map(|timeline| timeline.names.clone()).unwrap_or_default(),
             digest,

@@ -31,7 +31,8 @@ pub struct Leak {
 pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
     let (fraud, honest): (Vec<_>, Vec<_>) = split.train.iter().partition(|&&node| split.is_fraud(node));
     let marked = |column: usize| {
-        let value = |node: &Node| data.features.row(node.index())[column];
+        let values = data.feature_column(column);
+        let value = |node: &Node| values(node.index());
         let usual = value(honest.first()?);
         let differs = |node: &&Node| value(node) != usual && !(value(node).is_nan() && usual.is_nan());
         let range = |nodes: &[Node]| {
@@ -67,7 +68,8 @@ pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
             marked(column).max(marked_by_values(split, |node| cells.get(node.index()), usize::MAX))
         }
         ColumnSource::Given => marked(column).or_else(|| {
-            let value = |node: Node| data.features.row(node.index())[column];
+            let values = data.feature_column(column);
+            let value = |node: Node| values(node.index());
             let is_code = split.train.iter().all(|&node| value(node).is_nan() || value(node).fract() == 0.0);
             is_code.then(|| marked_by_values(split, |node| value(node).to_bits(), MOST_CODES)).flatten()
         }),

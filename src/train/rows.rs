@@ -8,6 +8,10 @@ use crate::statistics::lottery;
 
 /// Our own models learn from about so many of the honest training rows, however many there are.
 const MOST_HONEST: usize = 60_000;
+/// The same for frauds, of which only a very large ledger has more.
+const MOST_FRAUDS: usize = 30_000;
+/// The validation rows that set the probabilities and the threshold.
+const MOST_CALIBRATING: usize = 400_000;
 /// And from about so many unlabelled ones in each fold, where they learn from those.
 const MOST_UNLABELLED: usize = 50_000;
 /// The unlabelled rows that stand beside the validation rows when the threshold is set.
@@ -23,7 +27,7 @@ pub struct Rows {
     pub stopping: Vec<Node>,
     /// How many honest validation rows each of those in `stopping` stands for.
     pub honest_weight: f64,
-    /// All validation rows, which set the probabilities and the threshold.
+    /// The validation rows that set the probabilities and the threshold.
     pub calibration: Vec<Node>,
 }
 
@@ -33,6 +37,7 @@ pub struct Sampler<'a> {
     data: &'a Dataset,
     seed: u64,
     honest_rate: f64,
+    fraud_rate: f64,
     /// 0 where unlabelled rows are not learned from.
     unlabelled_rate: f64,
 }
@@ -44,20 +49,27 @@ fn sorted(nodes: impl Iterator<Item = Node>) -> Vec<Node> {
 }
 
 /// The rows without a label or a verdict, up to the period of the latest of `labelled`.
-pub fn unlabelled_beside(data: &Dataset, split: &Split, labelled: &[Node]) -> Vec<Node> {
+pub fn unlabelled_beside(data: &Dataset, split: &Split, labelled: &[&[Node]]) -> Vec<Node> {
     let is_unlabelled = |&node: &Node| !data.label(node).is_known() && is_learnable(data, node);
-    split.up_to_latest(labelled).into_iter().filter(is_unlabelled).collect()
+    let mut nodes = split.up_to_latest(labelled.iter().copied().flatten());
+    nodes.retain(is_unlabelled);
+    nodes
 }
 
 impl<'a> Sampler<'a> {
     pub fn new(data: &'a Dataset, split: &Split, recipe: &Recipe, with_unlabelled: bool) -> Self {
         let rate = |most: usize, rows: usize| (most as f64 / rows.max(1) as f64).min(1.0);
         let honest = split.train.iter().filter(|&&node| !split.is_fraud(node)).count();
-        let unlabelled = || unlabelled_beside(data, split, &[&split.train[..], &split.val].concat()).len();
+        let unlabelled = || unlabelled_beside(data, split, &[&split.train, &split.val]).len();
         Self {
             data,
             seed: recipe.seed,
             honest_rate: if recipe.model.is_own() { rate(MOST_HONEST, honest) } else { 1.0 },
+            fraud_rate: if recipe.model.is_own() {
+                rate(MOST_FRAUDS, split.train.len() - honest)
+            } else {
+                1.0
+            },
             unlabelled_rate: if with_unlabelled {
                 rate(MOST_UNLABELLED * usize::from(FOLDS), unlabelled())
             } else {
@@ -71,23 +83,19 @@ impl<'a> Sampler<'a> {
     }
 
     fn labelled(&self, split: &Split, nodes: &[Node]) -> Vec<Node> {
-        sorted(
-            nodes
-                .iter()
-                .copied()
-                .filter(|&node| split.is_fraud(node) || self.draws(node, self.honest_rate, 1)),
-        )
+        sorted(nodes.iter().copied().filter(|&node| {
+            self.draws(node, if split.is_fraud(node) { self.fraud_rate } else { self.honest_rate }, 1)
+        }))
     }
 
-    fn unlabelled(&self, split: &Split, labelled: &[Node]) -> Vec<Node> {
+    fn unlabelled(&self, split: &Split, labelled: &[&[Node]]) -> Vec<Node> {
         if self.unlabelled_rate > 0.0 { unlabelled_beside(self.data, split, labelled) } else { Vec::new() }
     }
 
     /// For a fit that is validated.
     pub fn first_fit(&self, split: &Split) -> Rows {
-        let labelled = [&split.train[..], &split.val].concat();
-        let unlabelled = self.unlabelled(split, &labelled);
-        let val_share = (split.val.len() as f64 / labelled.len() as f64)
+        let unlabelled = self.unlabelled(split, &[&split.train, &split.val]);
+        let val_share = (split.val.len() as f64 / (split.train.len() + split.val.len()) as f64)
             .min(MOST_UNLABELLED_IN_VALIDATION as f64 / unlabelled.len() as f64);
         let (beside_val, mut beside_train): (Vec<Node>, Vec<Node>) =
             unlabelled.iter().partition(|&&node| self.draws(node, val_share, 2));
@@ -95,13 +103,18 @@ impl<'a> Sampler<'a> {
         let rate_in_fold = self.unlabelled_rate / f64::from(FOLDS);
         let sampled = beside_val.iter().copied().filter(|&node| self.draws(node, rate_in_fold, 3));
         let stopping = sorted(self.labelled(split, &split.val).into_iter().chain(sampled));
-        let calibration = sorted(split.val.iter().copied().chain(beside_val));
-        let honest =
-            |nodes: &[Node]| nodes.iter().filter(|&&node| !split.is_fraud(node)).count().max(1) as f64;
+        let frauds_in_val = split.val.iter().filter(|&&node| split.is_fraud(node)).count();
+        // Both classes are thinned alike, so only where there is fraud to spare.
+        let stride = (split.val.len() / MOST_CALIBRATING).min(frauds_in_val / 2000).max(1);
+        let calibration = sorted(split.val.iter().copied().chain(beside_val).step_by(stride));
+        let honest_per_fraud = |nodes: &[Node]| {
+            let frauds = nodes.iter().filter(|&&node| split.is_fraud(node)).count();
+            (nodes.len() - frauds).max(1) as f64 / frauds.max(1) as f64
+        };
         Rows {
             train: self.labelled(split, &split.train),
             unlabelled: beside_train,
-            honest_weight: honest(&calibration) / honest(&stopping),
+            honest_weight: honest_per_fraud(&calibration) / honest_per_fraud(&stopping),
             stopping,
             calibration,
         }
@@ -109,7 +122,7 @@ impl<'a> Sampler<'a> {
 
     /// For a fit to all of `labelled`, with nothing held out.
     pub fn second_fit(&self, split: &Split, labelled: &[Node]) -> Rows {
-        let mut unlabelled = self.unlabelled(split, labelled);
+        let mut unlabelled = self.unlabelled(split, &[labelled]);
         unlabelled.retain(|&node| self.draws(node, self.unlabelled_rate, 3));
         Rows { train: self.labelled(split, labelled), unlabelled, ..Rows::default() }
     }
@@ -117,6 +130,10 @@ impl<'a> Sampler<'a> {
 
 impl Rows {
     pub fn all(&self) -> Vec<Node> {
-        sorted([&self.train[..], &self.unlabelled, &self.calibration].concat().into_iter())
+        let mut all = sorted(
+            [&self.train[..], &self.unlabelled, &self.stopping, &self.calibration].concat().into_iter(),
+        );
+        all.dedup();
+        all
     }
 }

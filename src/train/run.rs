@@ -17,7 +17,7 @@ use super::{leaks, spec, unlike};
 use crate::data::Dataset;
 use crate::features::{Inputs, Profile};
 use crate::graph::Node;
-use crate::model::{Model, OwnLabels, Saved};
+use crate::model::{Model, ModelKind, OwnLabels, Saved};
 use crate::text::{count, counted};
 use crate::workspace::record::{
     Event, Flagging, HeldOut, Job, Measurement, Outcome, Refit, Role, Scores, SplitChoice,
@@ -92,12 +92,17 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
         Some(earlier) => earlier.model.spec.clone(),
         None => spec::choose(data, measured, &job.recipe, &leaks, &opened.options)?,
     };
+    if spec.is_local && job.recipe.model == ModelKind::Auto {
+        log.notice("on so many transfers, `auto` leaves out its network and the features that look beyond a transfer's parties".to_owned())?;
+    }
     let fitter = Fitter { data, spec, job, compute: *compute, log, digest: *digest, whole: OnceLock::new() };
+    fitter.gather_rows(measured, split, || learned_in_second_fit(data, split, job))?;
     let mut first = match earlier {
         Some(earlier) => earlier,
         None => {
             let save_early = |model: Model| save_early_scores(opened, &fitter, measured, model);
-            let wants_early = job.early_scores && job.recipe.model.is_own();
+            let wants_early =
+                job.early_scores && job.recipe.model.is_own() && !Inputs::are_streamed(data, &fitter.spec);
             let model = fitter.fit(measured, wants_early.then_some(&save_early))?;
             FirstFit { held_out: fitter.held_out(&model, measured, *digest)?, model, from: None }
         }
@@ -185,7 +190,11 @@ fn stored_scores(opened: &Opened, data: &Dataset, values: Vec<f32>, roles: Vec<R
     Scores {
         digest: scorer::digest(opened, &data.labels),
         values: values.into(),
-        ids_with_role: with_role.map(|node| data.id(node)).collect(),
+        ids_with_role: if roles.contains(&Role::NONE) {
+            with_role.map(|node| data.id(node)).collect()
+        } else {
+            data.ids.clone()
+        },
         roles: roles.into(),
     }
 }
@@ -223,17 +232,25 @@ fn second_fit(fitter: &Fitter, prepared: &Prepared, first: &FirstFit) -> Result<
         return Ok((Some(fitter.fit(split, None)?), Refit::None));
     }
 
-    let refit = if job.split == SplitChoice::Default { Refit::All } else { Refit::Validation };
-    let roles = roles(data, split, refit);
-    let is_learned =
-        |&node: &Node| roles[node.index()] == Role::TRAIN || refit.has_learned(roles[node.index()]);
-    match fitter.refit(&first.model, measured, split, &Vec::from_iter(data.nodes().filter(is_learned)))? {
-        Some(model) => Ok((Some(model), refit)),
+    match fitter.refit(&first.model, measured, split, &learned_in_second_fit(data, split, job))? {
+        Some(model) => Ok((Some(model), refit_of(job))),
         None => {
             log.notice("the second fit did not finish, so the first is kept; it has not learned from the held-out rows".to_owned())?;
             Ok((None, Refit::None))
         }
     }
+}
+
+fn refit_of(job: &Job) -> Refit {
+    if job.split == SplitChoice::Default { Refit::All } else { Refit::Validation }
+}
+
+fn learned_in_second_fit(data: &Dataset, split: &Split, job: &Job) -> Vec<Node> {
+    let refit = refit_of(job);
+    let roles = roles(data, split, refit);
+    data.nodes()
+        .filter(|node| roles[node.index()] == Role::TRAIN || refit.has_learned(roles[node.index()]))
+        .collect()
 }
 
 /// A fit to all labels also learns from the rows between validation and test, whose labels came too late for the first.

@@ -8,7 +8,7 @@ use twox_hash::XxHash3_64;
 
 use super::earlier_scores::EarlierScores;
 use crate::data::{Dataset, IdIndex, Labels, Ledger, Strings};
-use crate::features::{Inputs, LabelTiming, RunningInputs};
+use crate::features::{FeatureSpec, Inputs, LabelTiming, RunningInputs};
 use crate::graph::Node;
 use crate::model::{Compute, Model, Saved};
 use crate::progress::Progress;
@@ -35,16 +35,19 @@ impl Fits<'_> {
     ) -> Result<Vec<f32>> {
         let rows = first_row..inputs.data.node_count();
         let mut scores = vec![0.0; rows.len()];
-        let (held_out, rest): (Vec<Node>, Vec<Node>) =
-            rows.map(Node::new).partition(|&node| self.refit.has_learned(Role::of(roles, node)));
-        for (model, nodes) in [(self.first, held_out), (self.model, rest)] {
-            if nodes.is_empty() {
-                continue;
+        inputs.in_parts(rows.map(Node::new), progress, |inputs, nodes, progress| {
+            let (held_out, rest): (Vec<Node>, Vec<Node>) =
+                nodes.iter().partition(|&&node| self.refit.has_learned(Role::of(roles, node)));
+            for (model, nodes) in [(self.first, held_out), (self.model, rest)]
+                .into_iter()
+                .filter(|(_, nodes)| !nodes.is_empty())
+            {
+                for (node, score) in nodes.iter().zip(model.score(inputs, &nodes, compute, progress)?) {
+                    scores[node.index() - first_row] = score;
+                }
             }
-            for (node, score) in nodes.iter().zip(model.score(inputs, &nodes, compute, progress)?) {
-                scores[node.index() - first_row] = score;
-            }
-        }
+            Ok(())
+        })?;
         Ok(scores)
     }
 }
@@ -137,14 +140,39 @@ impl Scorer {
         Ok(opened.data.labels.with_verdicts(opened.verdict_events(&history[..seen.min(history.len())])))
     }
 
-    /// Also says how many of the first rows have the inputs that they had at the last call.
+    /// Streamed inputs are ready at once. Others leave the running state behind, which costs them nothing more.
     pub fn inputs(
         &self,
         opened: &Opened,
         history: &[Entry],
         roles: &[Role],
         progress: &Progress,
+    ) -> Result<Inputs> {
+        if !Inputs::are_streamed(&opened.data, &self.model()?.spec) {
+            return Ok(self.advance(opened, history, roles, progress)?.0);
+        }
+        let (data, spec) = self.as_seen(opened, history, roles)?;
+        Inputs::new(&data, &spec, progress)
+    }
+
+    pub fn has_running_state(&self) -> bool {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner).has_begun()
+    }
+
+    /// Brings the running state up to this data. Also says how many of the first rows have the inputs that they had before.
+    pub fn advance(
+        &self,
+        opened: &Opened,
+        history: &[Entry],
+        roles: &[Role],
+        progress: &Progress,
     ) -> Result<(Inputs, usize)> {
+        let (data, spec) = self.as_seen(opened, history, roles)?;
+        self.running.lock().unwrap_or_else(PoisonError::into_inner).advance(&data, &spec, progress)
+    }
+
+    /// The data with the labels that the model may see, and its spec.
+    fn as_seen(&self, opened: &Opened, history: &[Entry], roles: &[Role]) -> Result<(Dataset, FeatureSpec)> {
         let model = self.model()?;
         let mut data = Dataset { labels: self.labels(opened, history)?, ..opened.data.clone() };
         let mut spec = model.spec.clone();
@@ -156,7 +184,7 @@ impl Scorer {
             let without_test = || data.labels.hiding(|node| Role::of(roles, node) == Role::TEST);
             data.labels = own_labels.on(&data).unwrap_or_else(without_test);
         }
-        self.running.lock().unwrap_or_else(PoisonError::into_inner).advance(&data, &spec, progress)
+        Ok((data, spec))
     }
 
     /// The scores of all rows from `first_row` on.
@@ -194,7 +222,7 @@ impl Scorer {
         let mut made = None;
         let mut score = || {
             let roles = stored.as_ref().map(|stored| follow_roles(stored, &opened.data)).unwrap_or_default();
-            let inputs = made.insert(self.inputs(opened, history, &roles, progress)?.0);
+            let inputs = made.insert(self.inputs(opened, history, &roles, progress)?);
             let earlier = match &self.source {
                 ModelSource::Run(run) => EarlierScores::new(&opened.workspace, run, inputs, &roles),
                 _ => None,
@@ -234,8 +262,16 @@ pub(super) fn digest(opened: &Opened, labels: &Labels) -> u64 {
 
 /// Roles follow their ids into data that has changed.
 fn follow_roles(stored: &Scores, data: &Dataset) -> Vec<Role> {
-    let index = IdIndex::of(&data.ids);
     let mut roles = vec![Role::NONE; data.node_count()];
+    // Mostly the rows are where they were, and then no index of all ids is needed.
+    let had_role = (0..stored.roles.len()).filter(|&row| stored.roles[row] != Role::NONE);
+    if stored.roles.len() <= roles.len()
+        && had_role.map(|row| data.ids.get(row)).eq(stored.ids_with_role.iter())
+    {
+        roles[..stored.roles.len()].copy_from_slice(&stored.roles);
+        return roles;
+    }
+    let index = IdIndex::of(&data.ids);
     for (id, &role) in
         stored.ids_with_role.iter().zip(stored.roles.iter().filter(|&&role| role != Role::NONE))
     {

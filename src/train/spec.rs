@@ -1,19 +1,29 @@
 //! Chooses what a new model learns from. Only rows up to the end of validation have a say.
 
+use std::cell::LazyCell;
+
 use anyhow::{Result, ensure};
 
 use super::leaks::{self, Leak};
 use super::split::Split;
-use crate::data::{Clock, ColumnSource, DAY, DELAY_SHARE_OF_SPAN, Dataset, categories};
+use crate::data::{Clock, ColumnSource, DAY, DELAY_SHARE_OF_SPAN, Dataset, Ledger, categories, large_from};
 use crate::features::history;
 use crate::features::patterns::{self, PatternFeature};
-use crate::features::{Feature, FeatureSpec, LabelTiming, LinkRule, MOST_AGGREGATED, Neighbourhood};
+use crate::features::{
+    Feature, FeatureSpec, LabelTiming, LinkRule, MOST_AGGREGATED, Neighbourhood, SubscoreSet,
+};
 use crate::graph::Node;
+use crate::memory;
 use crate::model::{ModelKind, Recipe};
 use crate::read::ReadOptions;
+use crate::text::count;
 
 /// Columns that get histories of their own. Each adds eight features.
 const MOST_HISTORY_CATEGORIES: usize = 4;
+
+/// What `auto` holds for each transfer while it has a network.
+const BYTES_WITH_NETWORK: usize = 3000;
+const SURELY_FIT: usize = 100_000;
 
 /// The features that trees average over a transfer's neighbours under `--undirected`.
 const AGGREGATED_FOR_TRANSFERS: usize = 20;
@@ -29,8 +39,18 @@ pub fn choose(
         !leaks.iter().any(|leak| leak.column == column)
             && !data.label_columns.iter().any(|name| name == column)
     };
-    let past = split.up_to_latest(split.train.iter().chain(&split.val));
+    let past = LazyCell::new(|| split.up_to_latest(split.train.iter().chain(&split.val)));
     let of_transfers = data.transfer_ledger().is_some();
+    let undirected = data.graph.is_undirected();
+    let is_large = data.transfer_ledger().is_some_and(Ledger::is_large);
+    let trees_only =
+        recipe.model == ModelKind::Trees || (recipe.model == ModelKind::Auto && !has_room_for_network(data));
+    let is_local = of_transfers && trees_only && !undirected && recipe.subscores == SubscoreSet::None;
+    ensure!(
+        is_local || !is_large,
+        "a ledger of more than {} transfers can be learned only by `trees` or `auto`, without --undirected or --subscores",
+        count(large_from())
+    );
     let mut features = Vec::new();
     let mut categories: Vec<String> = Vec::new();
     for (index, name) in data.features.names.iter().enumerate() {
@@ -58,13 +78,15 @@ pub fn choose(
         categories.retain(is_on_transfers);
         categories.truncate(MOST_HISTORY_CATEGORIES);
         let mut wanted = history::of_parties(&categories);
-        if recipe.model != ModelKind::Trees {
+        if !trees_only {
             wanted.extend(history::of_counterparties());
         }
         features.splice(0..0, wanted.into_iter().filter(|feature| feature.fits(data)).map(Feature::Transfer));
     }
-    if let Some(ledger) =
-        data.ledger.as_ref().filter(|_| recipe.model == ModelKind::Auto && !features.is_empty())
+    if let Some(ledger) = data
+        .ledger
+        .as_ref()
+        .filter(|_| recipe.model == ModelKind::Auto && !trees_only && !features.is_empty())
     {
         let window = patterns::WINDOW_IN_DAYS * patterns::day_of(data, ledger);
         features.extend(PatternFeature::all_for(ledger, window).into_iter().map(Feature::Pattern));
@@ -75,7 +97,6 @@ pub fn choose(
         "every feature gives the label away, so none is left; --keep COLUMN keeps one"
     );
 
-    let undirected = data.graph.is_undirected();
     let uses_relations = !of_transfers
         && (recipe.model.is_own() || matches!(recipe.model, ModelKind::Hybrid | ModelKind::ErGnn));
     let uses_edge_attributes = recipe.model == ModelKind::Hybrid && split.dates.is_none();
@@ -90,6 +111,7 @@ pub fn choose(
             (true, false) => 0,
         },
         neighbour_labels: !of_transfers && recipe.model.is_own() && labels_reach_validation(data, split),
+        is_local,
         label_timing: data
             .label_delay
             .zip(day_length(data))
@@ -104,6 +126,15 @@ pub fn choose(
         undirected,
         currency: data.currency().cloned(),
     })
+}
+
+/// A network hears each transfer's neighbours, so it needs the features of all rows at once.
+fn has_room_for_network(data: &Dataset) -> bool {
+    let fits = |ledger: &Ledger| {
+        ledger.transfer_count()
+            <= (large_from() / 4).min(memory::budget() / BYTES_WITH_NETWORK).max(SURELY_FIT.min(large_from()))
+    };
+    data.transfer_ledger().is_none_or(fits)
 }
 
 /// In the units of a ledger whose transfers are scored. Where those are ticks, the label delay counts as a week.

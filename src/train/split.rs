@@ -1,6 +1,5 @@
 //! Divides the labelled nodes into training, validation and test.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
@@ -245,14 +244,16 @@ Some(format!("from {first} on, frauds have labels but honest transfers do not ye
     /// Whether the rows that are judged are all at least as late as those that are learned from.
     pub fn is_by_time(&self) -> bool {
         let Some(timeline) = &self.timeline else { return false };
-        let steps =
-            |nodes: &[Node]| nodes.iter().map(|&node| timeline.steps[node.index()]).collect::<BTreeSet<_>>();
-        let (learned, judged) = if self.test.is_empty() {
-            (steps(&self.train), steps(&self.val))
-        } else {
-            (&steps(&self.train) | &steps(&self.val), steps(&self.test))
+        let steps = |parts: &[&Vec<Node>]| {
+            let all = || parts.iter().copied().flatten().map(|&node| timeline.steps[node.index()]);
+            [all().min(), all().max()]
         };
-        learned.last() <= judged.first() && learned.first() < judged.last()
+        let ([first_learned, last_learned], [first_judged, last_judged]) = if self.test.is_empty() {
+            (steps(&[&self.train]), steps(&[&self.val]))
+        } else {
+            (steps(&[&self.train, &self.val]), steps(&[&self.test]))
+        };
+        last_learned <= first_judged && first_learned < last_judged
     }
 
     /// When the test began, if the rows are a ledger's and are split by time.

@@ -29,9 +29,9 @@ fn spread_sample(nodes: &[Node]) -> Vec<Node> {
 
 /// The labelled rows and the unlabelled ones to compare, if most rows are unlabelled.
 pub fn samples(data: &Dataset, split: &Split) -> Option<[Vec<Node>; 2]> {
-    let labelled = [&split.train[..], &split.val].concat();
-    let unlabelled = rows::unlabelled_beside(data, split, &labelled);
-    (unlabelled.len() > labelled.len()).then(|| [spread_sample(&split.train), spread_sample(&unlabelled)])
+    let unlabelled = rows::unlabelled_beside(data, split, &[&split.train, &split.val]);
+    (unlabelled.len() > split.train.len() + split.val.len())
+        .then(|| [spread_sample(&split.train), spread_sample(&unlabelled)])
 }
 
 /// Whether the labels would make an implausible share of the rest fraud, and the two can be told apart.

@@ -15,14 +15,16 @@ use super::stamp::Stamp;
 use super::{Opened, Origin, SETTINGS, Settings, SourceState, Workspace, changes};
 use crate::atomic_file::{self, Keep};
 use crate::data::{Dataset, Labels, Ledger};
+use crate::features::DerivedParts;
 use crate::graph::subscores::Subscores;
 use crate::progress::Progress;
 use crate::read::{self, ColumnPreview, Contents, Extent, ReadOptions, Schema, database, demo};
-use crate::{array, features};
+use crate::{array, features, memory};
 
 /// Raised whenever a reader or a subscore changes what it yields.
-const CACHE_VERSION: u32 = 5;
+const CACHE_VERSION: u32 = 6;
 const CACHE: &str = "cache";
+const VIEW: &str = "view";
 /// How the files begin in which the readers keep parsed rows.
 const ROWS: &str = "rows-";
 /// Another process may still be writing a file that is younger.
@@ -58,7 +60,7 @@ impl Reading {
         }
         let preview = std::mem::take(&mut contents.preview);
         let extents = std::mem::take(&mut contents.extents);
-        let data = features::complete(contents, options, progress)?;
+        let data = DerivedParts::left_out_of(&features::complete(contents, options, progress)?);
         let seen_by_models =
             Dataset { name: String::new(), labels: Labels::default(), notes: Vec::new(), ..data.clone() };
         let digest = array::pack(&seen_by_models, std::io::sink())?;
@@ -81,8 +83,14 @@ impl Workspace {
         if found.is_err() {
             self.discard_if_unsettled();
         }
-        let (Reading { data, digest, latest_time, first, preview, extents, .. }, source, freshly_read) =
+        let (Reading { mut data, digest, latest_time, first, preview, extents, .. }, source, freshly_read) =
             found?;
+        let workspace = self.clone();
+        DerivedParts::restore(&mut data, move |fresh| {
+            let Ok(parts) =
+                workspace.cached::<_, Infallible>(VIEW, digest, &Progress::hidden(), || Ok(fresh));
+            parts
+        });
         Ok(Opened {
             workspace: self,
             origin,
@@ -101,7 +109,7 @@ impl Workspace {
     /// Data that was never opened leaves no copy of its rows behind.
     pub fn discard_if_unsettled(&self) {
         if !self.root.join(SETTINGS).exists() && !self.has_stored_work() {
-            let _ = self.remove_cache_files(|name| name == "data" || name.starts_with(ROWS));
+            let _ = self.remove_cache_files(|name| name == "data" || name == VIEW || name.starts_with(ROWS));
             let _ = fs::remove_dir(self.root.join(CACHE)).and_then(|()| fs::remove_dir(&self.root));
         }
     }
@@ -155,7 +163,12 @@ impl Workspace {
             reading.data.notes.extend(notes);
         }
         if is_whole {
-            self.save_cached(name, key_of(digest, options), &reading, progress);
+            let key = key_of(digest, options);
+            self.save_cached(name, key, &reading, progress);
+            // In the file, the columns that nobody reads take no memory.
+            let stored = self.load_cached(name).filter(|(stored_key, _)| *stored_key == key);
+            reading = stored.map_or(reading, |(_, stored)| stored);
+            memory::give_back();
         }
         Ok((reading, source, true))
     }

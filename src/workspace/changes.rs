@@ -15,9 +15,10 @@ pub fn between(earlier: &Dataset, now: &Dataset) -> Vec<Note> {
         place if place < in_place => Some((transfer, transfer)),
         place => Some((*moved.get(new.ids.get(place))?, transfer)),
     };
-    let kept: Vec<(TransferId, TransferId)> = new.transfers().filter_map(find_old).collect();
-    let added = new.transfer_count() - kept.len();
-    let gone = old.transfer_count().saturating_sub(kept.len());
+    let kept = || new.transfers().filter_map(find_old);
+    let kept_count = kept().count();
+    let added = new.transfer_count() - kept_count;
+    let gone = old.transfer_count().saturating_sub(kept_count);
     let mut notes = Vec::new();
     if added + gone > 0 {
         notes.push(Note::fact(
@@ -25,8 +26,8 @@ pub fn between(earlier: &Dataset, now: &Dataset) -> Vec<Note> {
             format!("{} new, {} gone", counted(added, "transfer"), count(gone)),
         ));
     }
-    let mut changed = kept.iter().filter(|&&(then, now)| facts(old, then) != facts(new, now));
-    if let Some(&(then, now)) = changed.next() {
+    let mut changed = kept().filter(|&(then, now)| facts(old, then) != facts(new, now));
+    if let Some((then, now)) = changed.next() {
         let example = format!(
             "{:?} was {}, and is now {}",
             new.ids.get(now.index()),

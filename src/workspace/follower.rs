@@ -62,8 +62,7 @@ impl Follower {
         let Opened { data, options, extents, .. } = &*self.opened;
         let can_grow = !extents.is_empty() && options.labels.is_none() && !options.undirected;
         let ledger = data.transfer_ledger().filter(|_| can_grow && self.growth.is_none())?;
-        let mut growth =
-            Growth { appender: Appender::new(ledger), view: GrowingView::new(ledger, &Progress::hidden()) };
+        let mut growth = Growth { appender: Appender::new(ledger), view: GrowingView::new(ledger) };
         let placement = RowPlacement { rows_before: 0, twins_from: 0 };
         let roomy = growth.append(data, &ledger.select(&[]), &Labels::default(), placement);
         self.growth = roomy.is_some().then_some(growth);
@@ -106,6 +105,9 @@ impl Follower {
             wait_until_settled(stamp);
         }
         self.due = Instant::now() + LINE_WAIT;
+        if has_only_grown {
+            self.prepare();
+        }
         let appended = has_only_grown.then(|| self.read_new_rows(&files)).flatten();
         let next = appended.map_or_else(|| self.read_again(progress), Ok);
         self.unreadable = next.is_err().then_some(files);

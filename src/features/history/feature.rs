@@ -95,6 +95,19 @@ pub enum Window {
 /// The length in days of each window but the last.
 pub const WINDOW_DAYS: [f64; 4] = [1.0 / 24.0, 1.0, 7.0, 30.0];
 
+impl Window {
+    /// That of this many days, if there is one.
+    pub fn of_days(days: f64) -> Option<Self> {
+        let place = WINDOW_DAYS.iter().position(|own| (own - days).abs() < 1e-9)?;
+        Some([Self::Hour, Self::Day, Self::Week, Self::Month][place])
+    }
+
+    /// On a clock whose day has this length.
+    pub fn length(self, day: f64) -> Option<f64> {
+        WINDOW_DAYS.get(self as usize).map(|days| days * day)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Statistic {
@@ -269,6 +282,18 @@ impl TransferFeature {
         }
     }
 
+    /// The column whose values are its keys, if it is about all transfers of one category.
+    pub fn shared_category(&self) -> Option<&str> {
+        match self {
+            Self::History(HistoryFeature { key: Key::Category(column), .. }) => Some(column),
+            _ => None,
+        }
+    }
+
+    pub fn reads_column(&self, name: &str) -> bool {
+        matches!(self, Self::History(feature) if feature.columns().any(|column| column == name))
+    }
+
     /// Whether it measures known fraud, so that more of it should never lower a score.
     pub fn measures_fraud(&self) -> bool {
         use Statistic::{FraudRun, FraudShare, KnownFrauds, LastLabel};
@@ -302,7 +327,7 @@ impl TransferFeature {
     }
 
     /// Whether a ledger has the amounts and the clock that it needs.
-    pub(super) fn fits_ledger(&self, ledger: &Ledger) -> bool {
+    pub fn fits_ledger(&self, ledger: &Ledger) -> bool {
         match self {
             Self::Amount | Self::AmountIsRound | Self::SenderNetFlow => ledger.amounts.is_some(),
             Self::HourOfDay | Self::DayOfWeek => ledger.clock() == Clock::Calendar,

@@ -1,8 +1,11 @@
 //! How each [`Mark`] is made from a transfer's own row and its plain history features.
 
+use fixedbitset::FixedBitSet;
+
 use super::Orientation::{Same, Swapped};
 use super::Statistic::{AmountToHonestMean, Count, KnownFrauds, KnownLabels};
 use super::{HistoryFeature, Key, Mark, Window};
+use crate::data::{Ledger, TransferId};
 
 /// An amount is unusual from this many times its sender's mean.
 const UNUSUAL_RATIO: f64 = 2.5;
@@ -26,17 +29,48 @@ impl Mark {
                 .into(),
         }
     }
+}
 
-    /// `ingredient` gives the value of one of [`Self::ingredients`] by its place.
-    #[inline]
-    pub(super) fn value(self, amount: f64, ingredient: impl Fn(usize) -> f64) -> f64 {
-        match self {
-            Self::Unusual => f64::from(ingredient(0) > UNUSUAL_RATIO),
-            Self::Reply => f64::from(ingredient(0) > 0.0),
-            Self::NewSender | Self::NewPair => f64::from(ingredient(0) == 0.0),
-            Self::ZeroAmount => f64::from(amount == 0.0),
-            Self::LogAmount => amount.abs().ln_1p(),
-            Self::SenderRisk | Self::ReceiverRisk => (ingredient(0) + PRIOR[0]) / (ingredient(1) + PRIOR[1]),
+/// One mark of all transfers so far.
+pub struct MarkValues {
+    pub mark: Mark,
+    flags: FixedBitSet,
+    numbers: Vec<f64>,
+}
+
+impl MarkValues {
+    pub fn new(mark: Mark) -> Self {
+        Self { mark, flags: FixedBitSet::new(), numbers: Vec::new() }
+    }
+
+    /// Takes the values of [`Mark::ingredients`] for the transfers from `first` on.
+    pub fn extend(&mut self, first: usize, ingredients: &[Vec<f64>]) {
+        let holds: fn(f64) -> bool = match self.mark {
+            Mark::Unusual => |ratio| ratio > UNUSUAL_RATIO,
+            Mark::Reply => |count| count > 0.0,
+            Mark::NewSender | Mark::NewPair => |count| count == 0.0,
+            Mark::ZeroAmount | Mark::LogAmount => return,
+            Mark::SenderRisk | Mark::ReceiverRisk => {
+                let risk = |(frauds, labels): (&f64, &f64)| (frauds + PRIOR[0]) / (labels + PRIOR[1]);
+                self.numbers.resize(first, 0.0);
+                return self.numbers.extend(ingredients[0].iter().zip(&ingredients[1]).map(risk));
+            }
+        };
+        self.flags.grow(first + ingredients[0].len());
+        (first..).zip(&ingredients[0]).for_each(|(transfer, &value)| self.flags.set(transfer, holds(value)));
+    }
+
+    pub fn of(&self, ledger: &Ledger, transfers: &[TransferId]) -> Vec<f64> {
+        let places = transfers.iter().map(|transfer| transfer.index());
+        match self.mark {
+            Mark::ZeroAmount => {
+                ledger.amounts_of(transfers).into_iter().map(|amount| f64::from(amount == 0.0)).collect()
+            }
+            Mark::LogAmount => {
+                ledger.amounts_of(transfers).into_iter().map(|amount| amount.abs().ln_1p()).collect()
+            }
+            Mark::SenderRisk | Mark::ReceiverRisk => places.map(|place| self.numbers[place]).collect(),
+            _ => places.map(|place| self.flags.contains(place).into()).collect(),
         }
     }
 }

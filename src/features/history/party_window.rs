@@ -1,40 +1,57 @@
 //! Counts and sums over each party's recent transfers, for rules. The windows are those of the features.
 
-use super::Window;
-use super::feature::WINDOW_DAYS;
-use super::windows::Sums;
-use crate::data::AccountId;
+use std::ops::Range;
+
+use super::feature::Window;
+use super::schedule::{SKIP, Schedule, Totals, due_with_lag};
+use crate::data::{AccountId, Ledger, TransferId};
 
 pub struct PartyWindows {
-    window: Window,
-    day: f64,
-    by_party: Vec<Sums<1>>,
+    /// On the ledger's clock; `None` for all history.
+    length: Option<f64>,
+    entered: Totals,
+    left: Totals,
+    /// The first transfer that has not left the window.
+    oldest: usize,
 }
 
 impl PartyWindows {
     /// `day` is its length on the ledger's clock.
     pub fn new(window: Window, day: f64) -> Self {
-        Self { window, day, by_party: Vec::new() }
+        Self { length: window.length(day), entered: Totals::default(), left: Totals::default(), oldest: 0 }
     }
 
-    /// Takes a party's next transfer, which adds `value` if it has one, and gives the sum within the window up to it.
-    pub fn advance(&mut self, party: AccountId, time: f64, value: Option<f64>) -> f64 {
-        if party.index() >= self.by_party.len() {
-            self.by_party.resize(party.index() + 1, Sums::default());
-        }
-        let sums = &mut self.by_party[party.index()];
-        sums.slide(&WINDOW_DAYS.map(|days| time - days * self.day));
-        if let Some(value) = value {
-            sums.add(Some(time).filter(|time| !time.is_nan() && self.window != Window::All), [value]);
-        }
-        if time.is_nan() && self.window != Window::All { 0.0 } else { sums.within(self.window)[0] }
-    }
-}
-
-impl Window {
-    /// That of this many days, if there is one.
-    pub fn of_days(days: f64) -> Option<Self> {
-        let place = WINDOW_DAYS.iter().position(|own| (own - days).abs() < 1e-9)?;
-        Some([Self::Hour, Self::Day, Self::Week, Self::Month][place])
+    /// For each of the next transfers, the sum of its party's values within the window, up to and with its own.
+    /// `parties` has one for every transfer. A transfer without a time is in no window.
+    pub fn advance(
+        &mut self,
+        ledger: &Ledger,
+        parties: &[AccountId],
+        rows: Range<usize>,
+        value: impl Fn(TransferId) -> Option<f64>,
+    ) -> Vec<f64> {
+        let slots: &[u32] = bytemuck::cast_slice(parties);
+        let moment = |row: usize| ledger.moment(TransferId::new(row));
+        let input = |row: usize| {
+            value(TransferId::new(row))
+                .filter(|_| self.length.is_none() || !moment(row).is_nan())
+                .unwrap_or(SKIP)
+        };
+        let run = |totals: &mut Totals, events: Range<usize>, due: &[u32]| {
+            let mut schedule = Schedule::default();
+            schedule.plan(&[&slots[rows.clone()]], &slots[events.clone()], due);
+            totals.run(&schedule, 0.0, events.map(input), |total, input, _| total + input);
+            totals.read(0, rows.len()).to_vec()
+        };
+        let entered = run(&mut self.entered, rows.clone(), &Vec::from_iter(1..=rows.len() as u32));
+        let Some(length) = self.length else { return entered };
+        let oldest = self.oldest;
+        let times: Vec<f64> = rows.clone().map(moment).collect();
+        let due =
+            due_with_lag(&times, length, rows.end - oldest, |event| moment(oldest + event).max(f64::MIN));
+        let end = oldest + due.last().map_or(0, |&due| due as usize);
+        let left = run(&mut self.left, oldest..end, &due);
+        self.oldest = end;
+        entered.into_iter().zip(left).map(|(entered, left)| entered - left).collect()
     }
 }

@@ -2,7 +2,8 @@ use proptest::prelude::*;
 
 use super::Orientation::{Same, Swapped};
 use super::*;
-use crate::data::{AccountId, Attributes, Clock, Label, Labels, Strings, TimeSpan};
+use crate::data::{AccountId, Attributes, Clock, Label, Labels, Ledger, Strings, TextColumn, TimeSpan};
+use crate::features::LabelTiming;
 use crate::graph::Adjacency;
 
 const DAY: f64 = 10.0;
@@ -41,14 +42,16 @@ fn fold(transfers: &[Transfer], features: &[TransferFeature], delay: f64, block:
     let events = labels.events(|node| transfers[node.index()].0 + delay);
     let timing = LabelTiming::Delayed { delay: TimeSpan { clock: Clock::Ticks, length: delay }, day: DAY };
     let texts = [TextColumn::new("kind", kinds)];
-    let mut fold = Fold::new(&Vec::from_iter(features), timing);
+    let mut fold = Fold::new(&ledger, &Vec::from_iter(features), timing);
     fold.expect_labels(&ledger, &[], &events);
-    let mut values = vec![0.0; transfers.len() * features.len()];
-    let all = Vec::from_iter(ledger.transfers());
-    for (transfers, rows) in all.chunks(block).zip(values.chunks_mut(block * features.len())) {
-        fold.advance(&ledger, &texts, transfers, rows, &Vec::from_iter(0..features.len()));
+    let mut rows = Vec::new();
+    while rows.len() < transfers.len() {
+        let columns = fold.advance(&ledger, &texts, transfers.len().min(rows.len() + block));
+        rows.extend(
+            (0..columns[0].len()).map(|row| columns.iter().map(|column| column[row]).collect::<Vec<f32>>()),
+        );
     }
-    values.chunks(features.len()).map(<[f32]>::to_vec).collect()
+    rows
 }
 
 /// As bits, so that missing values compare equal.

@@ -211,7 +211,14 @@ impl Comparison {
         if let Some(has_it) = among_several {
             return has_it == (self.operator == Operator::Equal);
         }
-        let order = match (self.column.value(desk, node), &self.operand) {
+        let value = match self.column.value(desk, node) {
+            // Money that no rate converts must not slip past every rule.
+            Value::Money(amount) if amount.is_nan() && self.column == Column::Amount => {
+                Column::WrittenAmount.value(desk, node)
+            }
+            value => value,
+        };
+        let order = match (value, &self.operand) {
             (Value::Text(text), Operand::Text(wanted)) => self.order_texts(text, wanted),
             (Value::Time(clock, time), Operand::Text(wanted)) => self.order_texts(&clock.show(time), wanted),
             (value, Operand::Number(wanted)) if wanted.is_nan() => {

@@ -211,6 +211,11 @@ pub fn no_such_column(desk: &Desk, name: &str) -> String {
 }
 
 fn not_among(columns: &[Column], desk: &Desk, name: &str) -> String {
+    if Column::of_transfers(desk).iter().any(|column| column.name(desk).eq_ignore_ascii_case(name)) {
+        return format!(
+            "{name:?} is a column of the transfers, and the rows here are accounts; write `count(sent where {name} …) >= 1`"
+        );
+    }
     let names = columns.iter().map(|column| column.name(desk));
     let closest = names
         .map(|own| (strsim::jaro(&own.to_lowercase(), &name.to_lowercase()), own))

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::array::Array;
 use crate::data::{Ledger, TransferId};
-use crate::features::history::{PartyWindows, Window};
+use crate::features::history::{BLOCK, PartyWindows, Window};
 use crate::features::patterns::day_of;
 use crate::graph::Node;
 use crate::investigate::desk::Desk;
@@ -52,13 +52,12 @@ impl WindowSum {
             sums: Array::default(),
         }));
         let parties = if self.is_sent { &ledger.senders } else { &ledger.receivers };
-        let sum = |transfer: TransferId| {
-            let value = self.value_of(ledger, transfer).filter(|_| counts(transfer.node()));
-            running.windows.advance(parties[transfer.index()], ledger.moment(transfer), value)
-        };
-        let new: Vec<f64> =
-            (running.sums.len()..ledger.transfer_count()).map(TransferId::new).map(sum).collect();
-        running.sums = running.sums.extended(&new);
+        let value =
+            |transfer: TransferId| self.value_of(ledger, transfer).filter(|_| counts(transfer.node()));
+        for start in (running.sums.len()..ledger.transfer_count()).step_by(BLOCK) {
+            let rows = start..ledger.transfer_count().min(start + BLOCK);
+            running.sums = running.sums.extended(&running.windows.advance(ledger, parties, rows, value));
+        }
         if data.transfer_ledger().is_some() {
             return running.sums.clone();
         }
@@ -70,6 +69,11 @@ impl WindowSum {
     }
 
     fn value_of(&self, ledger: &Ledger, transfer: TransferId) -> Option<f64> {
-        if self.is_count { (!ledger.has_failed(transfer)).then_some(1.0) } else { ledger.moved(transfer) }
+        let value = if self.is_count {
+            Some(1.0)
+        } else {
+            ledger.worth(transfer).or(ledger.written_amount(transfer))
+        };
+        value.filter(|_| !ledger.has_failed(transfer))
     }
 }

@@ -52,7 +52,8 @@ fn movements(ledger: &Ledger, currency: &str) -> Vec<Movement> {
 /// One result for each currency in which anything is marked.
 pub fn follow(ledger: &Ledger, request: &Request, is_service: impl Fn(AccountId) -> bool) -> Vec<Funds> {
     let (origins, singles): (&[AccountId], &[TransferId]) = match &request.start {
-        Start::Accounts(accounts) => (accounts, &[]),
+        Start::Account(account) => (std::slice::from_ref(account), &[]),
+        Start::Group(accounts) => (accounts, &[]),
         Start::Transfers(transfers) => (&[], transfers),
     };
     let books = Books {
@@ -108,7 +109,11 @@ impl<F: Fn(AccountId) -> bool> Books<'_, F> {
                 .get_mut(&sender)
                 .map_or_else(|| Purse::unmarked(amount), |purse| purse.withdraw(amount));
             if is_marked {
-                let from_others = if self.origins.len() > 1 { tally.take_back(sender, amount) } else { 0.0 };
+                let from_others = if matches!(self.request.start, Start::Group(_)) {
+                    tally.take_back(sender, amount)
+                } else {
+                    0.0
+                };
                 tally.total += amount - marked(moved.lots()) - from_others;
                 moved = Purse::unmarked(amount);
                 moved.raise_shares(1.0);

@@ -8,8 +8,10 @@ use crate::workspace::cases::FundsMethod;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Start {
-    /// All that these send, or backwards all that they receive. What one has from another is marked only once.
-    Accounts(Vec<AccountId>),
+    /// All that it sends, or backwards all that it receives.
+    Account(AccountId),
+    /// The same for several, but money that one has from another, or has got back, counts only once when it moves on.
+    Group(Vec<AccountId>),
     Transfers(Vec<TransferId>),
 }
 
@@ -23,7 +25,7 @@ pub struct Request {
 impl Request {
     pub fn from_member(member: Member, method: FundsMethod, is_backward: bool) -> Result<Self> {
         let start = match member {
-            Member::Account(account) => Start::Accounts(vec![account]),
+            Member::Account(account) => Start::Account(account),
             Member::Transfer(transfer) => Start::Transfers(vec![transfer]),
             Member::Row(_) => bail!(
                 "funds are followed from an account or a transfer of a ledger, and this is a node of a graph"

@@ -14,7 +14,7 @@ use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::investigate::Desk;
 use crate::investigate::cases::{Case, CaseItem};
-use crate::investigate::funds::{Funds, Place};
+use crate::investigate::funds::{Funds, Place, Start};
 use crate::investigate::member::Member;
 use crate::text::{count, counted, cut_middle, fine_score, money, share};
 use crate::workspace::cases::{CaseEvent, Item};
@@ -88,6 +88,11 @@ fn of_ledger(facts: &CaseFacts, case: &Case) -> Vec<Section> {
     let mut sections =
         vec![section("The accounts", suspects(facts)), section("Who paid in", payers(facts, MAIN_PAYERS))];
     sections.extend(own[0].funds.iter().map(|funds| places(facts, &own[0], funds)));
+    sections.push(Section {
+        text: "A service can find its customer by these transfers. Some may also hold other money."
+            .to_owned(),
+        ..section("Deposits at services", transfers(facts, facts.deposits()))
+    });
     sections.push(section("Timeline", summary::timeline(facts)));
     let flow = |funds: &Funds| Section {
         text:
@@ -103,7 +108,7 @@ fn of_ledger(facts: &CaseFacts, case: &Case) -> Vec<Section> {
         sections.extend(traced.funds.iter().map(with_flow));
     }
     sections.extend(case.items.iter().filter_map(|own| finding(facts, own)));
-    sections.push(section("The transfers", transfers(facts)));
+    sections.push(section("The transfers", transfers(facts, facts.transfers.clone())));
     if facts.payers.len() > MAIN_PAYERS {
         sections[1].table.remark += " The others are listed after the transfers.";
         sections.push(section("All who paid in", payers(facts, MOST_PAYERS.max(facts.victims.len()))));
@@ -159,7 +164,14 @@ fn places(facts: &CaseFacts, traced: &Traced, funds: &Funds) -> Section {
         let names = Vec::from_iter(route.iter().map(|&account| cut_middle(facts.name(account), 13)));
         vec![
             account_cell(facts.desk, facts.ledger, place.account),
-            cell("text", facts.standing(place.account)),
+            cell(
+                "text",
+                if traced.request.start == Start::Account(place.account) {
+                    "came back here".to_owned()
+                } else {
+                    facts.standing(place.account)
+                },
+            ),
             Cell {
                 detail: share(place.amount / funds.total),
                 ..cell("number", money(place.amount, &funds.currency))
@@ -216,9 +228,8 @@ fn finding(facts: &CaseFacts, own: &CaseItem) -> Option<Section> {
     })
 }
 
-fn transfers(facts: &CaseFacts) -> Table {
+fn transfers(facts: &CaseFacts, mut shown: Vec<TransferId>) -> Table {
     let ledger = facts.ledger;
-    let mut shown = facts.transfers.clone();
     shown.sort_by(|&a, &b| ledger.worth(b).unwrap_or(0.0).total_cmp(&ledger.worth(a).unwrap_or(0.0)));
     let listed = shown.len().min(MOST_TRANSFERS);
     shown[..listed].sort();
@@ -230,8 +241,9 @@ fn transfers(facts: &CaseFacts) -> Table {
         let failure = if ledger.has_failed(transfer) { "failed" } else { "" };
         let id = Some(ledger.ids.get(transfer.index())).filter(|id| !crate::data::Ledger::is_content_id(id));
         let details = ledger.details.iter().filter(|detail| crate::read::names::is_identifier(&detail.name));
-        let ids =
+        let mut ids =
             Vec::from_iter(id.into_iter().chain(details.map(|detail| detail.values.get(transfer.index()))));
+        ids.dedup();
         vec![
             cell("time", facts.time(transfer)),
             Cell {

@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use crate::data::{AccountId, Ledger, TransferId};
 use crate::investigate::Desk;
 use crate::investigate::cases::Case;
-use crate::investigate::funds::{Funds, Request, Start, follow};
+use crate::investigate::funds::{Funds, Link, Request, Start, follow};
 use crate::workspace::cases::{FundsMethod, Item};
 
 pub struct Traced {
@@ -27,6 +27,16 @@ pub struct CaseFacts<'a> {
     pub transfers: Vec<TransferId>,
     /// That of all members, and then those that were added to the case and differ from it.
     pub traces: Vec<Traced>,
+}
+
+/// Whether a trace that was added to a case says what the case's own does.
+fn repeats_own(added: &Request, own: &Request) -> bool {
+    let start = if let Start::Account(account) = added.start {
+        Start::Group(vec![account])
+    } else {
+        added.start.clone()
+    };
+    Request { start, ..added.clone() } == *own
 }
 
 impl<'a> CaseFacts<'a> {
@@ -54,8 +64,7 @@ impl<'a> CaseFacts<'a> {
             |own: &[TransferId]| own.iter().filter_map(|&transfer| ledger.worth(transfer)).sum::<f64>();
         payers.sort_by(|a, b| worth(&b.1).total_cmp(&worth(&a.1)).then(a.0.cmp(&b.0)));
 
-        let start =
-            if suspects.is_empty() { Start::Transfers(own) } else { Start::Accounts(suspects.clone()) };
+        let start = if suspects.is_empty() { Start::Transfers(own) } else { Start::Group(suspects.clone()) };
         let mut requests = vec![(
             "Where the money came to rest".to_owned(),
             Request { start, method: FundsMethod::Fifo, is_backward: false },
@@ -63,7 +72,7 @@ impl<'a> CaseFacts<'a> {
         for added in &case.items {
             if let (Item::Trace { method, is_backward, .. }, &[member]) = (&added.item, &added.members[..])
                 && let Ok(request) = Request::from_member(member, *method, *is_backward)
-                && request != requests[0].1
+                && !repeats_own(&request, &requests[0].1)
             {
                 requests.push((format!("Trace: {}", added.item.label()), request));
             }
@@ -88,6 +97,37 @@ impl<'a> CaseFacts<'a> {
 
     pub fn name(&self, account: AccountId) -> &'a str {
         self.desk.account_name(self.ledger, account)
+    }
+
+    /// Its name with its id, for a reader who must look it up.
+    pub fn full_name(&self, account: AccountId) -> String {
+        let id = self.ledger.accounts.get(account.index());
+        Some(self.name(account))
+            .filter(|&name| name != id)
+            .or(self.ledger.name_of(account))
+            .map_or(id.to_owned(), |name| format!("{name} ({id})"))
+    }
+
+    /// The transfers by which the case's money may have entered a service. Ascending.
+    pub fn deposits(&self) -> Vec<TransferId> {
+        let links = self.traces[0]
+            .funds
+            .iter()
+            .flat_map(|funds| &funds.links)
+            .filter(|link| self.desk.is_service(link.to));
+        let of_link = |link: &Link| {
+            let own = self.ledger.transfers_of(link.from).iter().copied();
+            let is_on_link = |&transfer: &TransferId| {
+                (link.first..=link.last).contains(&transfer)
+                    && self.ledger.parties(transfer) == (link.from, link.to)
+                    && !self.ledger.has_failed(transfer)
+            };
+            Vec::from_iter(own.filter(is_on_link))
+        };
+        let mut deposits: Vec<TransferId> = links.flat_map(of_link).collect();
+        deposits.sort();
+        deposits.dedup();
+        deposits
     }
 
     /// Its role in the case, and what else is known of it.

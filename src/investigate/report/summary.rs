@@ -24,7 +24,7 @@ fn enumerate(parts: Vec<String>) -> String {
 
 pub fn sentences(facts: &CaseFacts, case: &Case) -> Vec<String> {
     let names = |accounts: &[AccountId]| {
-        enumerate(accounts.iter().map(|&account| facts.name(account).to_owned()).collect())
+        enumerate(accounts.iter().map(|&account| facts.full_name(account)).collect())
     };
     let mut sentences = vec![match &facts.suspects[..] {
         [] => format!("This case concerns {}.", counted(facts.transfers.len(), "transfer")),
@@ -37,7 +37,8 @@ pub fn sentences(facts: &CaseFacts, case: &Case) -> Vec<String> {
         sentences.extend(resting(facts, funds));
     }
     if !facts.suspects.is_empty() && facts.traces[0].funds.is_empty() && facts.ledger.amounts.is_some() {
-        sentences.push("The data shows no money leaving.".to_owned());
+        sentences
+            .push("The data shows no money leaving, so what was paid in should still be there.".to_owned());
     }
     let lists_of = |&account: &AccountId| {
         let lists = &facts.desk.hit_of(account).filter(|hit| !hit.risk_lists.is_empty())?.risk_lists;
@@ -78,8 +79,21 @@ fn paid_in(facts: &CaseFacts) -> Vec<String> {
         counted(facts.paid_in.len(), "transfer")
     )];
     if facts.payers.len() > 1 && facts.ledger.amounts.is_some() {
-        sentences.push(format!("The most, {}, came from {}.", facts.total(its_own), facts.name(*largest)));
+        sentences.push(format!(
+            "The most, {}, came from {}.",
+            facts.total(its_own),
+            facts.full_name(*largest)
+        ));
     }
+    let services = Vec::from_iter(facts.payers.iter().filter(|(payer, _)| facts.desk.is_service(*payer)));
+    let through_services: Vec<TransferId> = services.iter().flat_map(|(_, own)| own).copied().collect();
+    sentences.extend((!services.is_empty()).then(|| {
+        let names = enumerate(services.iter().map(|(payer, _)| facts.name(*payer).to_owned()).collect());
+        format!(
+            "{} came from services, which may know whose money it was: {names}.",
+            facts.total(&through_services)
+        )
+    }));
     let of_victims = facts.payers.iter().filter(|(payer, _)| facts.victims.contains(payer));
     let lost: Vec<TransferId> = of_victims.clone().flat_map(|(_, own)| own).copied().collect();
     sentences.extend((!lost.is_empty()).then(|| {
@@ -99,7 +113,7 @@ fn resting(facts: &CaseFacts, funds: &Funds) -> Vec<String> {
     let part = |places: &[&Place], what: String| {
         let whole: f64 = places.iter().map(|place| place.amount).sum();
         let each =
-            places.iter().map(|place| format!("{} at {}", sum(place.amount), facts.name(place.account)));
+            places.iter().map(|place| format!("{} at {}", sum(place.amount), facts.full_name(place.account)));
         (!places.is_empty()).then(|| {
             format!(
                 "{}, or {}, {what}: {}.",
@@ -120,6 +134,9 @@ fn resting(facts: &CaseFacts, funds: &Funds) -> Vec<String> {
                 counted(services.len(), "service")
             ),
         ),
+        services
+            .is_empty()
+            .then(|| "None of it reached a known service, such as a listed exchange.".to_owned()),
         part(&others, format!("was last seen in {}", counted(others.len(), "account"))),
     ];
     sentences.into_iter().flatten().collect()

@@ -1,5 +1,6 @@
 //! The accounts of the data that are on a list, and those that behave like a service but are on none.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -49,6 +50,16 @@ pub struct ListHits {
     searched: usize,
 }
 
+/// An IBAN is the same in print, with its spaces, and in either letter case.
+fn comparable(id: &str) -> Cow<'_, str> {
+    let begins_so = matches!(id.as_bytes(), [a, b, c, d, ..] if [a, b].iter().all(|byte| byte.is_ascii_alphabetic()) && [c, d].iter().all(|byte| byte.is_ascii_digit()));
+    let compact = begins_so.then(|| id.replace(' ', "").to_ascii_uppercase());
+    let is_iban = |compact: &String| {
+        (15..=34).contains(&compact.len()) && compact.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
+    compact.filter(is_iban).map_or(id.into(), Cow::Owned)
+}
+
 impl ListHits {
     pub fn new(lists: BTreeMap<String, Watchlist>, data: &Dataset) -> Self {
         let mut entries: HashMap<String, Vec<(usize, String)>> = HashMap::new();
@@ -57,7 +68,9 @@ impl ListHits {
             lists.into_iter().enumerate()
         {
             summaries.push(ListSummary { name, kind, entries: own.len(), hits: 0, source, date, added });
-            own.into_iter().for_each(|entry| entries.entry(entry.id).or_default().push((place, entry.name)));
+            own.into_iter().for_each(|entry| {
+                entries.entry(comparable(&entry.id).into_owned()).or_default().push((place, entry.name))
+            });
         }
         Self { lists: summaries, entries: Arc::new(entries), ..Self::default() }.with_new_accounts(data)
     }
@@ -68,8 +81,8 @@ impl ListHits {
         let first = std::mem::replace(&mut self.searched, ids.len());
         for place in (first..ids.len()).take_while(|_| !self.entries.is_empty()) {
             let id = ids.get(place);
-            let bare = || self.entries.get(ledger?.written_id(AccountId::new(place)));
-            let Some(listed) = self.entries.get(id).or_else(bare) else { continue };
+            let bare = || self.entries.get(&*comparable(ledger?.written_id(AccountId::new(place))));
+            let Some(listed) = self.entries.get(&*comparable(id)).or_else(bare) else { continue };
             let mut name =
                 listed.iter().map(|(_, name)| name.clone()).find(|name| !name.is_empty()).unwrap_or_default();
             if !name.is_empty() && self.hits.values().any(|other| other.name == name) {

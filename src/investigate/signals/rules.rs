@@ -12,6 +12,8 @@ use crate::investigate::desk::Desk;
 use crate::investigate::filter::{self, Filter};
 use crate::text::{count, counted, number, share};
 
+const EXAMPLES: usize = 3;
+
 #[derive(Clone)]
 pub struct RuleHits {
     pub name: String,
@@ -68,6 +70,8 @@ impl RuleHits {
 #[derive(Serialize)]
 pub struct Replay {
     pub alerts: usize,
+    /// The ids of the last few.
+    pub examples: Vec<String>,
     pub alerts_per_day: Option<f64>,
     pub labelled: usize,
     pub frauds: usize,
@@ -112,6 +116,7 @@ impl Replay {
         };
         Self {
             alerts: hits.len(),
+            examples: hits.iter().rev().take(EXAMPLES).map(|&node| data.id(node).to_owned()).collect(),
             alerts_per_day: times.map(|(first, last)| hits.len() as f64 / ((last - first) / DAY).max(1.0)),
             labelled,
             frauds: frauds.len(),
@@ -127,6 +132,9 @@ impl Replay {
             self.alerts_per_day.map(|alerts| format!(", or {} a day", number(alerts))).unwrap_or_default();
         let mut sentences =
             vec![format!("Over the whole history it raises {}{pace}.", counted(self.alerts, "alert"))];
+        sentences.extend(
+            (!self.examples.is_empty()).then(|| format!("Among them: {}.", self.examples.join(", "))),
+        );
         sentences.push(match self.precision {
             Some(precision) => format!(
                 "Of the {} with a label, {} are fraud: a precision of {}.",

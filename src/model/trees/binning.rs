@@ -1,56 +1,61 @@
-//! Cuts each column into the bins that forust grows trees on.
+//! Cuts each column into the bins that trees are grown on.
 //!
-//! forust's own cuts are row percentiles, which put none into a long tail, nor among the values of a column
-//! that is nearly always zero. Both are where fraud is.
+//! Percentiles alone would put no cut into a long tail, nor among the values of a column that is nearly always zero.
+//! Both are where fraud is.
 
-use forust_ml::data::JaggedMatrix;
 use rayon::prelude::*;
 
-/// Where a larger share of a column is missing, every part of a tree is taken to have met a blank.
-const RARELY_MISSING: f64 = 0.05;
+use super::tiles::Tiles;
 
-pub struct BinnedTable {
-    /// The table's columns that vary. All that follows is about those.
-    pub columns: Vec<usize>,
-    pub cuts: JaggedMatrix<f64>,
-    /// Column by column. Bin 0 holds the missing values.
-    pub bins: Vec<u16>,
-    pub blanks: Vec<Blanks>,
-}
+/// Bin 0 holds the missing values, and a bin's number fits into a byte.
+const MOST_CUTS: usize = 255;
 
-/// How one column is missing.
-pub struct Blanks {
+pub struct BinnedColumn {
+    /// Its place in the table.
+    pub place: usize,
+    /// Bin `n` begins at cut `n - 1`.
+    pub cuts: Vec<f32>,
+    pub bins: Vec<u8>,
     /// The median, which a blank is treated as where training met none.
     pub usual: f32,
-    /// The rows where it is missing, if those are few.
-    pub rows: Option<Vec<usize>>,
 }
 
-impl BinnedTable {
-    /// `table` holds rows of `width` values.
-    pub fn new(table: &[f32], width: usize, bins: usize) -> Self {
-        let bin_column = |column: usize| {
-            let values: Vec<f32> = table.iter().copied().skip(column).step_by(width).collect();
-            let mut sorted: Vec<f32> = values.iter().copied().filter(|value| !value.is_nan()).collect();
-            sorted.sort_unstable_by(f32::total_cmp);
-            let varies = sorted.first()? != sorted.last()? || sorted.len() < values.len();
-            let cuts = cuts(&sorted, bins);
-            let bin = |value: &f32| cuts.partition_point(|&cut| cut <= f64::from(*value)) as u16;
-            let binned: Vec<u16> = values.iter().map(bin).collect();
-            let is_rare = ((values.len() - sorted.len()) as f64) < RARELY_MISSING * values.len() as f64;
-            let rows = is_rare.then(|| (0..values.len()).filter(|&row| values[row].is_nan()).collect());
-            varies.then_some((column, cuts, binned, Blanks { usual: sorted[sorted.len() / 2], rows }))
+/// The table's columns that vary, each in about so many bins.
+pub fn bin_columns(table: &Tiles, bins: usize) -> Vec<BinnedColumn> {
+    let bin_column = |place: usize| {
+        let values = table.column(place);
+        // Sorting each value with its row gives the bins without a search.
+        let key = |(row, value): (u64, &f32)| {
+            (!value.is_nan()).then(|| u64::from(ordered(value + 0.0)) << 32 | row)
         };
-        let found: Vec<_> = (0..width).into_par_iter().filter_map(bin_column).collect();
-        let (columns, cuts, bins, blanks): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = found.into_iter().collect();
-        let mut cuts = JaggedMatrix::from_vecs(&cuts);
-        cuts.n_records = cuts.data.len();
-        Self { columns, cuts, bins: bins.concat(), blanks }
-    }
+        let mut keys: Vec<u64> = (0..).zip(&values).filter_map(key).collect();
+        radsort::sort_by_key(&mut keys, |key| (key >> 32) as u32);
+        let sorted: Vec<f32> = keys.iter().map(|&key| values[key as u32 as usize]).collect();
+        if sorted.first()? == sorted.last()? && sorted.len() == values.len() {
+            return None;
+        }
+        let cuts = cuts(&sorted, bins);
+        let mut binned = vec![0; values.len()];
+        let mut bin = 0;
+        for (&key, &value) in keys.iter().zip(&sorted) {
+            while cuts.get(bin).is_some_and(|&cut| cut <= value) {
+                bin += 1;
+            }
+            binned[key as u32 as usize] = bin as u8;
+        }
+        Some(BinnedColumn { place, cuts, bins: binned, usual: sorted[sorted.len() / 2] })
+    };
+    (0..table.width).into_par_iter().filter_map(bin_column).collect()
 }
 
-/// Ascending, from the lowest possible value to the highest. The others lie halfway between two values.
-fn cuts(sorted: &[f32], bins: usize) -> Vec<f64> {
+/// Bits that order as the numbers do.
+fn ordered(number: f32) -> u32 {
+    let bits = number.to_bits();
+    if bits >> 31 == 0 { bits | 1 << 31 } else { !bits }
+}
+
+/// Ascending, from the lowest possible value. The others lie halfway between two values.
+fn cuts(sorted: &[f32], bins: usize) -> Vec<f32> {
     let mut distinct = sorted.to_vec();
     distinct.dedup();
     let evenly = |length: usize, parts: usize| (1..parts).map(move |part| length * part / parts);
@@ -73,8 +78,8 @@ fn cuts(sorted: &[f32], bins: usize) -> Vec<f64> {
     places.dedup();
     let between =
         |&place: &usize| distinct[place - 1].midpoint(distinct[place]).max(distinct[place - 1].next_up());
-    let inner = places.iter().map(between).map(f64::from);
-    [f32::MIN.into()].into_iter().chain(inner).chain([f64::MAX]).collect()
+    let inner = places.iter().step_by(places.len().div_ceil(MOST_CUTS - 1).max(1)).map(between);
+    [f32::MIN].into_iter().chain(inner).collect()
 }
 
 #[cfg(test)]

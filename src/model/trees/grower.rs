@@ -1,20 +1,18 @@
 //! Grows trees one step at a time, so that training can be watched, stopped and resumed.
 
 use anyhow::{Result, ensure};
-use forust_ml::binning::TiledBins;
-use forust_ml::constraints::{Constraint, ConstraintMap};
-use forust_ml::gradientbooster::GrowPolicy;
-use forust_ml::sampler::SampleMethod;
-use forust_ml::splitter::MissingImputerSplitter;
-use forust_ml::tree::Tree;
-use rand::RngExt;
 use rand::seq::index;
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
-use super::binning::BinnedTable;
+use super::binning::{BinnedColumn, bin_columns};
+use super::builder::TreeBuilder;
+use super::design::Design;
+use super::fork::{Fork, stored_trees};
+use super::histogram::{Derivatives, GROUP, Limits};
 use super::settings::Settings;
-use super::{Design, FORK_FIELDS, Fork, accumulate, compact, descend, stored_trees};
+use super::tiles::{LANES, Lanes, Router, Tiles, add_leaves};
 use crate::features::Feature;
 use crate::features::neighbours::{self, ColumnKind, GraphFeatures};
 use crate::graph::Node;
@@ -26,13 +24,36 @@ use crate::text::count;
 const BLINDED_EVERY: usize = 5;
 /// The share of fraud below which leaves may be lighter.
 const RARE_FRAUD: f32 = 0.03;
-/// A cell as a float, and up to three times as a bin.
-const BYTES_PER_CELL: usize = 4 + 3 * 2;
+/// A cell as a float, twice while it is rearranged, and as a bin.
+const BYTES_PER_CELL: usize = 2 * 4 + 1;
+/// Rows that one thread takes at a time.
+const CHUNK_ROWS: usize = 64 * LANES;
+/// The training loss is only shown, so it is taken from about so many rows.
+const ROWS_FOR_LOSS: usize = 2000;
 
 /// Rows of the table, with the sum of the trees' leaves so far.
 struct Rows {
-    table: Vec<f32>,
-    sums: Vec<f32>,
+    tiles: Tiles,
+    sums: Vec<Lanes>,
+}
+
+impl Rows {
+    fn new(table: Vec<f32>, width: usize) -> Self {
+        let tiles = Tiles::new(&table, width);
+        Self { sums: vec![[0.0; LANES]; tiles.rows.div_ceil(LANES)], tiles }
+    }
+
+    fn add(&mut self, trees: &[Router]) {
+        let tiles = self.tiles.cells.par_chunks(CHUNK_ROWS / LANES * self.tiles.width);
+        self.sums
+            .par_chunks_mut(CHUNK_ROWS / LANES)
+            .zip(tiles)
+            .for_each(|(sums, tiles)| add_leaves(trees, tiles, sums));
+    }
+
+    fn sums(&self) -> &[f32] {
+        &self.sums.as_flattened()[..self.tiles.rows]
+    }
 }
 
 pub struct Grower<'a> {
@@ -44,8 +65,9 @@ pub struct Grower<'a> {
     train: Rows,
     val: Rows,
     fraud: Vec<bool>,
-    binned: BinnedTable,
-    tiles: TiledBins,
+    columns: Vec<BinnedColumn>,
+    /// For each of the table's columns. More known fraud never lowers a score, which keeps trees from learning a chance dip in it.
+    must_rise: Vec<bool>,
     notice: Option<String>,
 }
 
@@ -73,23 +95,20 @@ impl<'a> Grower<'a> {
             }
         }
 
-        let binned = BinnedTable::new(&table, width, settings.bins);
+        let train = Rows::new(table, width);
+        let columns = bin_columns(&train.tiles, settings.bins);
         ensure!(
-            !binned.columns.is_empty(),
+            !columns.is_empty(),
             "all training rows have the same features and neighbours, so there is nothing to learn"
         );
-        let tiles = TiledBins::new(
-            &forust_ml::Matrix::new(&binned.bins, fraud.len(), binned.columns.len()),
-            &binned.cuts,
-            true,
-        );
+        let measures_fraud = |column: usize| matches!(set.inputs.spec.features.get(column), Some(Feature::Transfer(feature)) if feature.measures_fraud());
+        let must_rise = (0..width).map(measures_fraud).collect();
 
         let weight_of = |class: bool| {
             fraud.iter().filter(|&&own| own == class).count() as f32 * set.class_weight(class, 0.5)
         };
         let base = (stage == Stage::Boosting).then(|| (weight_of(true) / weight_of(false)).ln());
-        let train = Rows { table, sums: vec![0.0; fraud.len()] };
-        let val = Rows { table: features.rows(set.val), sums: vec![0.0; set.val.len()] };
+        let val = Rows::new(features.rows(set.val), width);
         let design = Design { base, width };
         let mut grower = Self {
             stage,
@@ -100,8 +119,8 @@ impl<'a> Grower<'a> {
             train,
             val,
             fraud,
-            binned,
-            tiles,
+            columns,
+            must_rise,
             notice,
         };
         if let Some(weights) = resume {
@@ -111,14 +130,13 @@ impl<'a> Grower<'a> {
     }
 
     fn plant(&mut self, trees: Vec<Vec<Fork>>) {
-        for rows in [&mut self.train, &mut self.val] {
-            accumulate(&trees.iter().map(Vec::as_slice).collect::<Vec<_>>(), &rows.table, &mut rows.sums);
-        }
+        let routers: Vec<Router> = trees.iter().map(|tree| Router::new(tree)).collect();
+        rayon::join(|| self.train.add(&routers), || self.val.add(&routers));
         self.trees.extend(trees);
     }
 
-    fn logits(&self, rows: &Rows) -> Vec<f32> {
-        rows.sums.iter().map(|&sum| self.design.logit(sum, self.trees.len())).collect()
+    fn logit(&self, sum: f32) -> f32 {
+        self.design.logit(sum, self.trees.len())
     }
 
     /// A row starts with a weight about as small as the share of fraud. Where that is tiny, a leaf would otherwise
@@ -128,79 +146,72 @@ impl<'a> Grower<'a> {
         self.settings.least_leaf_weight * scale
     }
 
-    /// More known fraud never lowers a score, which keeps trees from learning a chance dip in it.
-    fn constraints(&self) -> ConstraintMap {
-        let features = &self.set.inputs.spec.features;
-        let measures_fraud = |column: usize| matches!(features.get(column), Some(Feature::Transfer(feature)) if feature.measures_fraud());
-        let rising = self.binned.columns.iter().enumerate().filter(|(_, column)| measures_fraud(**column));
-        rising.map(|(place, _)| (place, Constraint::Positive)).collect()
+    /// A forest's trees each fit the labels by least squares. Boosting fits what is left of the log loss.
+    fn derivatives(&self) -> Vec<Derivatives> {
+        let class_weights = [false, true].map(|fraud| self.set.class_weight(fraud, 0.5));
+        let of_row = |(&fraud, &sum): (&bool, &f32)| {
+            let chance = self.design.base.map(|base| probability(base + sum));
+            let curvature = chance.map_or(1.0, |chance| (chance * (1.0 - chance)).max(1e-6));
+            let weight = class_weights[usize::from(fraud)];
+            Derivatives {
+                gradient: weight * (chance.unwrap_or(0.0) - f32::from(fraud)),
+                weight: weight * curvature,
+            }
+        };
+        self.fraud.par_iter().zip(self.train.sums()).with_min_len(CHUNK_ROWS).map(of_row).collect()
     }
 
-    fn grow(&self, gradients: &[f32], curvatures: &[f32], random: &mut Pcg64Mcg) -> Vec<Fork> {
+    /// Rows that are already fitted well say little. Boosting draws each in proportion to its gradient, and weighs it up
+    /// to make good for the others (minimal variance sampling, Ibragimov and Gusev 2019).
+    fn sample(&self, all: &[Derivatives], seed: u64) -> (Vec<u32>, Vec<Derivatives>) {
+        let Settings { row_share, sampled_rows, .. } = *self.settings;
+        let sure_from = sampled_rows.filter(|&wanted| wanted < all.len()).map(|wanted| {
+            let of_chunk = |rows: &[Derivatives]| rows.iter().map(|row| row.gradient.abs()).sum::<f32>();
+            Vec::from_par_iter(all.par_chunks(CHUNK_ROWS).map(of_chunk)).iter().sum::<f32>() / wanted as f32
+        });
+        let of_chunk = |(chunk, rows): (usize, &[Derivatives])| {
+            let mut random = Pcg64Mcg::seed_from_u64(seed ^ chunk as u64);
+            let draw = |(row, own): (u32, &Derivatives)| {
+                let chance = sure_from.map_or(1.0, |sure_from| (own.gradient.abs() / sure_from).min(1.0));
+                let is_drawn = random.random::<f32>() < row_share * chance;
+                is_drawn.then(|| {
+                    (row, Derivatives { gradient: own.gradient / chance, weight: own.weight / chance })
+                })
+            };
+            Vec::from_iter(((chunk * CHUNK_ROWS) as u32..).zip(rows).filter_map(draw))
+        };
+        Vec::from_par_iter(all.par_chunks(CHUNK_ROWS).enumerate().map(of_chunk)).into_iter().flatten().unzip()
+    }
+
+    fn grow(&self, all: &[Derivatives], random: &mut Pcg64Mcg) -> Vec<Fork> {
         let settings = self.settings;
-        let mut rows: Vec<usize> =
-            (0..self.fraud.len()).filter(|_| random.random_bool(settings.row_share)).collect();
+        let (mut rows, mut derivatives) = self.sample(all, random.random());
         if rows.is_empty() {
             rows.push(0);
+            derivatives.push(all[0]);
         }
-        let wanted = ((self.binned.columns.len() as f64 * settings.column_share) as usize)
-            .max(12)
-            .min(self.binned.columns.len());
-        let mut columns = index::sample(random, self.binned.columns.len(), wanted).into_vec();
-        columns.sort_unstable();
+        let wanted =
+            ((self.columns.len() as f64 * settings.column_share) as usize).clamp(12, settings.most_columns);
+        let mut places =
+            index::sample(random, self.columns.len(), wanted.next_multiple_of(GROUP).min(self.columns.len()))
+                .into_vec();
+        // Columns with few bins share groups, which then have few bins to scan.
+        places.sort_by_key(|&place| self.columns[place].cuts.len());
+        let columns: Vec<&BinnedColumn> = places.into_iter().map(|place| &self.columns[place]).collect();
         let rate = self.set.recipe.learning_rate.filter(|_| self.stage == Stage::Boosting);
-        let splitter = MissingImputerSplitter {
-            l1: 0.0,
+        let limits = Limits {
             l2: settings.l2,
-            max_delta_step: 0.0,
-            // Keeps a forest from splitting pure nodes on rounding errors.
-            gamma: 1e-3,
-            min_leaf_weight: self.least_leaf_weight(),
-            learning_rate: rate.map_or(settings.rate, |rate| rate as f32),
-            allow_missing_splits: true,
-            constraints_map: self.constraints(),
+            least_weight: self.least_leaf_weight(),
+            lowest: f32::MIN,
+            highest: f32::MAX,
         };
-        let bins = forust_ml::Matrix::new(&self.binned.bins, self.fraud.len(), self.binned.columns.len());
-        let (mut tree, parallel) = (Tree::new(), settings.trees_per_step == 1);
-        let (cuts, sampling, policy) = (&self.binned.cuts, &SampleMethod::Random, &GrowPolicy::DepthWise);
-        tree.fit_with_tiles(
-            &bins,
-            rows,
+        let builder = TreeBuilder::new(
             &columns,
-            cuts,
-            gradients,
-            curvatures,
-            &splitter,
-            usize::MAX,
-            settings.depth,
-            parallel,
-            sampling,
-            policy,
-            Some(&self.tiles),
+            &rows,
+            &self.must_rise,
+            rate.map_or(settings.rate, |rate| rate as f32),
         );
-        let mut tree = compact(&tree, &self.binned.columns);
-        self.route_unmet_blanks(&mut tree, &columns);
-        tree
-    }
-
-    /// forust sends a blank to the right wherever it has met none. It goes where the usual value goes instead.
-    fn route_unmet_blanks(&self, tree: &mut [Fork], columns: &[usize]) {
-        for &column in columns {
-            let (feature, blanks) = (self.binned.columns[column] as f32, &self.binned.blanks[column]);
-            let Some(rows) = blanks.rows.as_ref().filter(|_| tree.iter().any(|fork| fork.feature == feature))
-            else {
-                continue;
-            };
-            let mut is_met = vec![false; tree.len()];
-            for &row in rows {
-                descend(tree, &self.train.table[row * self.design.width..], |place| is_met[place] = true);
-            }
-            for (fork, _) in
-                tree.iter_mut().zip(is_met).filter(|(fork, is_met)| fork.feature == feature && !is_met)
-            {
-                fork.children[2] = fork.children[usize::from(blanks.usual >= fork.threshold)];
-            }
-        }
+        builder.grow(derivatives, limits, settings.depth)
     }
 }
 
@@ -219,30 +230,26 @@ impl Learner for Grower<'_> {
     }
 
     fn step(&mut self, _: usize) -> Result<f64> {
-        let weights = [false, true].map(|fraud| self.set.class_weight(fraud, 0.5));
-        let derivatives = |(&fraud, &sum): (&bool, &f32)| {
-            // A forest's trees each fit the labels by least squares; boosting fits what is left of the log loss.
-            let chance = self.design.base.map(|base| probability(base + sum));
-            let curvature = chance.map_or(1.0, |chance| (chance * (1.0 - chance)).max(1e-6));
-            let weight = weights[usize::from(fraud)];
-            (weight * (chance.unwrap_or(0.0) - f32::from(fraud)), weight * curvature)
-        };
-        let (gradients, curvatures): (Vec<f32>, Vec<f32>) =
-            self.fraud.iter().zip(&self.train.sums).map(derivatives).unzip();
-        let numbers = self.trees.len()..self.trees.len() + self.settings.trees_per_step;
-        let grow = |number| self.grow(&gradients, &curvatures, &mut self.set.random(self.stage, number));
-        // From inside the pool, forust's many small parallel loops need not wake it each time.
-        let trees = rayon::scope(|_| numbers.into_par_iter().map(grow).collect());
-        self.plant(trees);
-        Ok(log_loss(&self.logits(&self.train), &self.fraud))
+        // From inside the pool, the many small parallel loops need not wake it each time.
+        rayon::scope(|_| {
+            let derivatives = self.derivatives();
+            let numbers = self.trees.len()..self.trees.len() + self.settings.trees_per_step;
+            let grow = |number| self.grow(&derivatives, &mut self.set.random(self.stage, number));
+            self.plant(numbers.into_par_iter().map(grow).collect());
+        });
+        let rows =
+            self.train.sums().iter().zip(&self.fraud).step_by(self.fraud.len().div_ceil(ROWS_FOR_LOSS));
+        let (logits, fraud): (Vec<f32>, Vec<bool>) =
+            rows.map(|(&sum, &fraud)| (self.logit(sum), fraud)).unzip();
+        Ok(log_loss(&logits, &fraud))
     }
 
     fn validate(&mut self) -> Result<Vec<f32>> {
-        Ok(self.logits(&self.val))
+        Ok(self.val.sums().iter().map(|&sum| self.logit(sum)).collect())
     }
 
     fn snapshot(&self) -> Result<Member> {
-        let tensor = |tree: &Vec<Fork>| (vec![tree.len(), FORK_FIELDS], bytemuck::cast_slice(tree).to_vec());
+        let tensor = |tree: &Vec<Fork>| (vec![tree.len(), Fork::FIELDS], bytemuck::cast_slice(tree).to_vec());
         let weights = self
             .trees
             .iter()

@@ -8,8 +8,11 @@ pub struct Settings {
     pub rule: StopRule,
     pub bins: usize,
     pub depth: usize,
-    pub row_share: f64,
+    pub row_share: f32,
+    /// From a larger table, at most so many rows are drawn by their gradients.
+    pub sampled_rows: Option<usize>,
     pub column_share: f64,
+    pub most_columns: usize,
     pub rate: f32,
     pub l2: f32,
     pub least_leaf_weight: f32,
@@ -22,6 +25,8 @@ const BOOSTING: Settings = Settings {
     bins: 128,
     depth: 4,
     row_share: 0.6,
+    sampled_rows: Some(8000),
+    most_columns: 256,
     column_share: 0.3,
     rate: 0.02,
     l2: 2.0,
@@ -31,7 +36,7 @@ const BOOSTING: Settings = Settings {
 /// History features are fewer and stronger than a graph's, and come with more rows.
 const BOOSTING_ON_TRANSFERS: Settings = Settings {
     rule: StopRule::BestLoss { patience: 60 },
-    bins: 255,
+    bins: 192,
     row_share: 0.8,
     column_share: 0.25,
     rate: 0.04,
@@ -47,6 +52,8 @@ const FOREST: Settings = Settings {
     bins: 48,
     depth: 14,
     row_share: 0.4,
+    sampled_rows: None,
+    most_columns: 192,
     column_share: 0.5,
     rate: 1.0,
     l2: 0.0,
@@ -70,6 +77,17 @@ impl Settings {
         } else {
             (&BOOSTING, &FOREST)
         };
-        if stage == Stage::Forest { forest } else { boosting }
+        let base = if stage == Stage::Forest { forest } else { boosting }; /*TUNE*/
+        let pre = if stage == Stage::Forest { "F_" } else { "B_" };
+        let v = |n: &str| std::env::var(format!("{pre}{n}")).ok().and_then(|x| x.parse::<f64>().ok());
+        Box::leak(Box::new(Settings {
+            rate: v("RATE").map_or(base.rate, |x| x as f32),
+            sampled_rows: v("ROWS").map_or(base.sampled_rows, |x| Some(x as usize)),
+            most_columns: v("COLS").map_or(base.most_columns, |x| x as usize),
+            steps: v("STEPS").map_or(base.steps, |x| x as usize),
+            bins: v("BINS").map_or(base.bins, |x| x as usize),
+            rule: v("PAT").map_or(base.rule, |x| StopRule::BestLoss { patience: x as usize }),
+            ..*base
+        })) /*END*/
     }
 }

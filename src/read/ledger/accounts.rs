@@ -5,6 +5,7 @@ use hashbrown::HashSet;
 
 use super::rows::Rows;
 use crate::data::{AccountId, IdIndex, Strings};
+use crate::graph::Node;
 use crate::read::Setting;
 
 use crate::read::party_ids::{self, PartyIds};
@@ -16,8 +17,8 @@ use crate::read::tables::{NewIds, NodeTable};
 pub struct Accounts {
     pub ids: Strings,
     pub have_kinds: bool,
-    /// Each row's sender and receiver, unless the row is incomplete.
-    pub of_rows: Vec<Option<(AccountId, AccountId)>>,
+    /// Each row's sender and receiver. Those of an incomplete row mean nothing.
+    pub of_rows: Vec<[AccountId; 2]>,
     pub tables: Vec<NodeTable>,
 }
 
@@ -50,11 +51,21 @@ impl Accounts {
             .into_iter()
             .map(|sheet| NodeTable::read(sheet, &mut index, NewIds::Add, reader))
             .collect::<Result<_>>()?;
-        let mut of_rows = vec![None; rows.count()];
+        // Each side is numbered on its own first, side by side, since looking up ids is the slow part.
+        let number = |ids: &Strings| {
+            let mut own = IdIndex::default();
+            let numbers: Vec<Node> = ids.iter().map(|id| own.insert(id)).collect();
+            (own.ids(), numbers)
+        };
+        let sides = <[_; 2]>::from(rayon::join(|| number(&senders), || number(&receivers)));
+        let mut accounts = sides.each_ref().map(|(ids, _)| vec![None; ids.len()]);
+        let mut of_rows = vec![[AccountId(0); 2]; rows.count()];
         for row in complete() {
-            let [sender, receiver] =
-                [&senders, &receivers].map(|ids| AccountId::of_node(index.insert(ids.get(row))));
-            of_rows[row] = Some((sender, receiver));
+            for (side, (ids, numbers)) in sides.iter().enumerate() {
+                let number = numbers[row].index();
+                of_rows[row][side] = *accounts[side][number]
+                    .get_or_insert_with(|| AccountId::of_node(index.insert(ids.get(number))));
+            }
         }
         Ok(Self { ids: index.ids(), have_kinds: kinds.is_some(), of_rows, tables })
     }

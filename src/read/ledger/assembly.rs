@@ -1,14 +1,14 @@
 //! From a ledger's rows to its `Dataset`: each transfer once, in order of time, with its id, label and attributes.
 
+use std::cell::LazyCell;
+
 use super::accounts::Accounts;
 use super::rates::Money;
 use super::repeats::Repeats;
 use super::rows::Rows;
 use super::{moments, rates, repeats, sets};
-use crate::data::{
-    AccountId, Attributes, Clock, DAY, Dataset, Entity, Labels, Ledger, Strings, TextColumn, TransferId,
-};
-use crate::graph::Adjacency;
+use crate::array::Array;
+use crate::data::{AccountId, Clock, DAY, Dataset, Entity, Labels, Ledger, Strings, TextColumn, TransferId};
 use crate::read::cells::labels;
 use crate::read::column::Column;
 use crate::read::party_ids::PartyIds;
@@ -20,23 +20,23 @@ use crate::read::tables::{self, NodeTable};
 use crate::read::{Setting, attributes, label_times, names};
 use crate::text::{count, counted};
 use anyhow::{Result, ensure};
+use hashbrown::HashMap;
 
 pub fn assemble(
     mut table: Table,
-    rows: &Rows,
+    mut rows: Rows,
     roles: &Roles,
     account_sheets: Vec<Sheet>,
     reader: &mut Reader,
 ) -> Result<Dataset> {
-    let files = repeats::by_file(rows, &table);
-    ensure!(!files.is_empty(), "{}: no row is a transfer", table.sheet.path());
-    let repeats = repeats::find(rows, &table, &files, reader);
-    if repeats.replaced.is_empty() {
-        sets::ask_if_several(rows, &table, &files, reader)?;
-    }
-    let mut accounts = Accounts::read(rows, roles, account_sheets, reader)?;
-    let order = in_time_order(&table, rows, &repeats);
-    let mut ledger = build(&table, rows, &accounts, &order, reader)?;
+    let repeats = find_repeats(&rows, &table, reader)?;
+    let mut accounts = Accounts::read(&rows, roles, account_sheets, reader)?;
+    let order = in_time_order(&table, &rows, &repeats);
+    // From here on the parties go by their numbers, and a large ledger needs the room.
+    rows.senders = Strings::default();
+    rows.receivers = Strings::default();
+    let rows = &rows;
+    let mut ledger = build(&table, rows, &mut accounts, &order, reader)?;
     ledger.ids = transfer_ids(&ledger, rows, &repeats, &order);
     for listed in &accounts.tables {
         listed.check_use(|node| !ledger.transfers_of(AccountId::of_node(node)).is_empty(), reader)?;
@@ -45,7 +45,7 @@ pub fn assemble(
         moments::set_aside_other_clocks(&table, times, reader);
     }
 
-    let gathered: Vec<Option<usize>> = order.iter().copied().map(Some).collect();
+    let gathered = LazyCell::new(|| Vec::from_iter(order.iter().copied().map(Some)));
     let label = roles.label.as_ref().and_then(|name| table.remove(name));
     let entity = scored_entity(roles, &mut accounts.tables, reader);
     reader.note("layout", format!("a ledger; {}s are scored", entity.noun()));
@@ -70,8 +70,21 @@ pub fn assemble(
         ledger.details.insert(0, TextColumn::new("currency", units));
     }
     ledger.account_attributes = tables::join(accounts.tables, ledger.accounts.len(), None, reader)?;
-    ledger.attributes = attributes::read(&table, reader)?.gather(&gathered);
+    let attributes = attributes::read(&table, reader)?;
+    if !attributes.is_empty() {
+        ledger.attributes = attributes.gather(&gathered);
+    }
     Ok(Dataset::of_ledger(ledger, entity, labels))
+}
+
+fn find_repeats(rows: &Rows, table: &Table, reader: &mut Reader) -> Result<Repeats> {
+    let files = repeats::by_file(rows, table);
+    ensure!(!files.is_empty(), "{}: no row is a transfer", table.sheet.path());
+    let repeats = repeats::find(rows, table, &files, reader);
+    if repeats.replaced.is_empty() {
+        sets::ask_if_several(rows, table, &files, reader)?;
+    }
+    Ok(repeats)
 }
 
 /// The rows that count. Ties keep the order of the file; where that is an accident, they go by their ids.
@@ -106,11 +119,14 @@ fn in_time_order(table: &Table, rows: &Rows, repeats: &Repeats) -> Vec<usize> {
 fn build(
     table: &Table,
     rows: &Rows,
-    accounts: &Accounts,
+    accounts: &mut Accounts,
     order: &[usize],
     reader: &mut Reader,
 ) -> Result<Ledger> {
-    let in_order = |values: &Vec<f64>| order.iter().map(|&row| values[row]).collect();
+    let keeps_order = order.iter().copied().eq(0..rows.count());
+    let in_order = |values: &Array<f64>| {
+        if keeps_order { values.clone() } else { order.iter().map(|&row| values[row]).collect() }
+    };
     let missing = |values: &[f64]| order.iter().filter(|&&row| values[row].is_nan()).count();
     let mut money = Money::default();
     if let Some(amounts) = &rows.amounts {
@@ -136,27 +152,23 @@ fn build(
     let failed = order.iter().filter(|&&row| rows.failed[row]).count();
     reader.tally("failed transfers", failed, "listed and linked, but moved no money");
 
-    let parties = order.iter().filter_map(|&row| accounts.of_rows[row]);
+    let of_rows = std::mem::take(&mut accounts.of_rows);
+    let [senders, receivers] = [0, 1].map(|side| order.iter().map(|&row| of_rows[row][side]).collect());
+    drop(of_rows);
     let units = rows.units.as_ref().filter(|_| money.converted.is_some());
     let ledger = Ledger {
         accounts: accounts.ids.clone(),
         accounts_have_kinds: accounts.have_kinds,
-        account_attributes: Attributes::default(),
-        ids: Strings::default(),
-        senders: parties.clone().map(|(sender, _)| sender).collect(),
-        receivers: parties.map(|(_, receiver)| receiver).collect(),
         amounts: rows.amounts.as_ref().map(in_order),
         units: units.map(|units| order.iter().map(|&row| units.get(row)).collect()),
-        converted: money.converted.as_ref().map(in_order),
+        converted: money.converted.map(|converted| in_order(&converted.into())),
         currency: money.currency,
         failed: TransferId::range(order.len())
             .filter(|transfer| rows.failed[order[transfer.index()]])
             .collect(),
         times: rows.times.as_ref().map(|(clock, times)| (*clock, in_order(times))),
         file_rows: order.iter().map(|&row| row as u32).collect(),
-        attributes: Attributes::default(),
-        details: Vec::new(),
-        by_account: Adjacency::new(0, std::iter::empty()),
+        ..Ledger::of_parties(senders, receivers)
     };
     let ledger = ledger.indexed();
     if rows.amounts.is_some() {
@@ -171,6 +183,9 @@ fn transfer_ids(ledger: &Ledger, rows: &Rows, repeats: &Repeats, order: &[usize]
         return ledger.content_ids();
     };
     let lacks_some = order.iter().any(|&row| !repeats.has_usable_id[row]);
+    if !lacks_some && order.iter().copied().eq(0..rows.count()) {
+        return own.clone();
+    }
     let made = if lacks_some { ledger.content_ids() } else { Strings::default() };
     order
         .iter()
@@ -227,10 +242,11 @@ fn transfer_labels(
 ) -> Result<Labels> {
     let values = labels::read(table, column, None, reader)?;
     // A newer export without the label does not take it back.
-    let mut labelled_in: Vec<usize> = (0..rows.count()).collect();
+    let mut inherited: HashMap<usize, usize> = HashMap::new();
     for &(older, newer) in repeats.replaced.iter().filter(|&&(_, newer)| !values[newer].is_known()) {
-        labelled_in[newer] = labelled_in[older];
+        inherited.insert(newer, inherited.get(&older).copied().unwrap_or(older));
     }
+    let labelled_in = |row: usize| inherited.get(&row).copied().unwrap_or(row);
     let differ = |&&(older, newer): &&(usize, usize)| {
         values[older].is_known() && values[newer].is_known() && values[older] != values[newer]
     };
@@ -251,13 +267,13 @@ fn transfer_labels(
     let clock = rows.times.as_ref().map(|(clock, _)| *clock);
     let dates = label_times::read(table, clock, false, reader)?.map(|(column, dates)| {
         let known_from = |&row: &usize| {
-            let date = dates[labelled_in[row]];
-            let lacks_time = date % DAY == 0.0 && !column.texts().get(labelled_in[row]).contains(':');
+            let date = dates[labelled_in(row)];
+            let lacks_time = date % DAY == 0.0 && !column.texts().get(labelled_in(row)).contains(':');
             // Beside a transfer with a time of day, a bare date says only that the label came by that day's end.
             let is_vague = lacks_time && clock == Some(Clock::Calendar) && rows.time(row) % DAY != 0.0;
             if is_vague { date + DAY } else { date }
         };
         order.iter().map(known_from).collect()
     });
-    Ok(Labels::new(order.iter().map(|&row| values[labelled_in[row]]).collect(), dates))
+    Ok(Labels::new(order.iter().map(|&row| values[labelled_in(row)]).collect(), dates))
 }

@@ -31,6 +31,7 @@ use super::sheet::Sheet;
 use super::table::Table;
 use super::{Setting, names};
 use crate::data::Dataset;
+use crate::memory;
 
 const PREVIEWED_ROWS: usize = 5;
 
@@ -61,11 +62,12 @@ pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader)
         }
         let rows = Rows::read(&table, &mut roles, reader)?;
         reader.schema.ledgers[position] = roles.clone();
+        roles.used_up().into_iter().for_each(|(_, name)| _ = table.remove(name));
+        memory::give_back();
         // What the signs of a statement mean depends on all its rows.
         if is_alone && !roles.direction.is_statement() && roles.amount.len() < 2 {
             reader.extents = table.sheet.extents(table.places(), reader).unwrap_or_default();
         }
-        roles.used_up().into_iter().for_each(|(_, name)| _ = table.remove(name));
         joined = Some(match joined {
             None => (table, rows, roles),
             Some((mut all, earlier_rows, mut first_roles)) => {
@@ -84,7 +86,7 @@ pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader)
     }
     let (table, rows, roles) =
         joined.context("no table has a sender and a receiver; name the one to open with --table")?;
-    assembly::assemble(table, &rows, &roles, account_sheets, reader)
+    assembly::assemble(table, rows, &roles, account_sheets, reader)
 }
 
 /// Two exports may use one name for numbers and for words, as Etherscan's do with `Status`.

@@ -1,6 +1,9 @@
 //! Finds the rows that stand more than once, as where two exports overlap, so that each transfer counts once.
 
-use hashbrown::HashMap;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::overlaps;
 use super::rows::Rows;
@@ -21,10 +24,8 @@ pub struct Repeats {
 
 /// Each file's rows. The file that reaches furthest in time is taken for the newest, and comes last.
 pub fn by_file(rows: &Rows, table: &Table) -> Vec<Vec<usize>> {
-    let mut files = vec![Vec::new(); table.sheet.part_count()];
-    (0..rows.count())
-        .filter(|&row| rows.is_complete(row))
-        .for_each(|row| files[table.part_of(row)].push(row));
+    let complete = |(_, own): (usize, Range<usize>)| own.filter(|&row| rows.is_complete(row)).collect();
+    let mut files: Vec<Vec<usize>> = table.rows_by_part().into_iter().map(complete).collect();
     files.retain(|file| !file.is_empty());
     // In a file that has the newest first, an earlier row is the later word on a transfer.
     files
@@ -85,13 +86,20 @@ fn by_id(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: &mut Reader) 
     let is_hash = |row: usize| ids.get(row).len() >= 64;
     let is_same_row =
         |a: usize, b: usize| table.columns.iter().all(|column| column.cell(a) == column.cell(b));
-    let mut holders: HashMap<&str, usize> = HashMap::with_capacity(rows.count());
+    // Ids that count up cannot repeat, which spares looking each one up.
+    let count_up = !ids.is_blank(0) && ids.iter().is_sorted_by(|a, b| (a.len(), a) < (b.len(), b));
+    let files_to_search = if count_up { &[] } else { files };
+    let mut holders: HashTable<u32> = HashTable::with_capacity(if count_up { 0 } else { rows.count() });
+    let hasher = DefaultHashBuilder::default();
+    let hash = |row: &u32| hasher.hash_one(ids.get(*row as usize));
     let mut replaced = Vec::new();
     let mut changed = Vec::new();
     let mut unusable = Vec::new();
-    for &row in files.iter().flatten() {
-        let holder = holders.entry(ids.get(row)).or_insert(row);
-        let other = *holder;
+    for &row in files_to_search.iter().flatten() {
+        let has_id = |other: &u32| ids.get(*other as usize) == ids.get(row);
+        let holder = holders.entry(hash(&(row as u32)), has_id, hash).or_insert(row as u32).into_mut();
+        let other = *holder as usize;
+        let mut take_over = || std::mem::replace(holder, row as u32) as usize;
         if ids.is_blank(row) {
             unusable.push(row);
         } else if other != row {
@@ -103,11 +111,11 @@ fn by_id(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: &mut Reader) 
             let is_alike = own.0 == others.0
                 && (own.1[0] == others.1[0] || own.1[1] == others.1[1] || !all_digits(ids.get(row)));
             if is_repeat {
-                replaced.push((std::mem::replace(holder, row), row));
+                replaced.push((take_over(), row));
             } else if is_alike && is_other_file && !is_hash(row) {
-                changed.push((std::mem::replace(holder, row), row));
+                changed.push((take_over(), row));
             } else if rows.time(row) < rows.time(other) {
-                unusable.push(std::mem::replace(holder, row));
+                unusable.push(take_over());
             } else {
                 unusable.push(row);
             }

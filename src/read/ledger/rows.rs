@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use anyhow::{Result, bail, ensure};
 
 use super::{amounts, currencies, failures, moments, parties};
+use crate::array::Array;
 use crate::data::{Clock, Strings, canonical_id};
 use crate::read::cells::ids;
 use crate::read::reader::Reader;
@@ -18,10 +19,10 @@ pub struct Rows {
     /// Empty where one is missing, and then the row is left out.
     pub senders: Strings,
     pub receivers: Strings,
-    pub amounts: Option<Vec<f64>>,
+    pub amounts: Option<Array<f64>>,
     pub units: Option<Strings>,
     pub failed: Vec<bool>,
-    pub times: Option<(Clock, Vec<f64>)>,
+    pub times: Option<(Clock, Array<f64>)>,
     pub ids: Option<Strings>,
 }
 
@@ -40,10 +41,10 @@ impl Rows {
         Ok(Self {
             senders,
             receivers,
-            amounts,
+            amounts: amounts.map(Array::from),
             units: currencies::read_units(table, roles, reader),
             failed: failures::read(table, roles, reader)?,
-            times,
+            times: times.map(|(clock, times)| (clock, times.into())),
             ids: id_column.map(|column| ids::read(table, column, reader)).transpose()?,
         })
     }
@@ -90,13 +91,13 @@ impl Rows {
             });
             halves.iter().any(Option::is_some).then(|| cells.collect())
         };
-        let numbers = |halves: [Option<Vec<f64>>; 2]| -> Option<Vec<f64>> {
+        let numbers = |halves: [Option<Array<f64>>; 2]| -> Option<Array<f64>> {
             let is_given = halves.iter().any(Option::is_some);
             is_given.then(|| {
                 halves
                     .into_iter()
                     .zip(counts)
-                    .flat_map(|(half, rows)| half.unwrap_or_else(|| vec![f64::NAN; rows]))
+                    .flat_map(|(half, rows)| half.map_or_else(|| vec![f64::NAN; rows], |half| half.to_vec()))
                     .collect()
             })
         };

@@ -7,23 +7,16 @@ use arrow_array::types::UInt64Type;
 use arrow_array::{Array, ArrayRef, RecordBatch, StringArray, UInt32Array};
 use arrow_schema::{DataType, Field, Schema};
 
+use super::places::{Place, Places};
 use crate::read::column::Column;
 use crate::read::names;
 
 /// The column in which a source says where each row lies. Without it, rows are counted.
 pub const PLACE: &str = "\0place";
 
-/// Where a row lies. It becomes a line number only when a message needs one.
-#[derive(Clone, Copy, Debug)]
-pub struct Place {
-    pub part: u32,
-    /// In bytes of text, and otherwise in rows.
-    pub offset: u64,
-}
-
 pub struct Batch {
     pub columns: Vec<(String, ArrayRef)>,
-    pub places: Vec<Place>,
+    pub places: Places,
 }
 
 impl Batch {
@@ -34,12 +27,12 @@ impl Batch {
             let rows = records.num_rows();
             let counted = rows_before..rows_before + rows as u64;
             rows_before = counted.end;
-            let offsets: Vec<u64> = match records
+            let places = match records
                 .column_by_name(PLACE)
                 .and_then(|given| given.as_primitive_opt::<UInt64Type>())
             {
-                Some(given) => given.values().to_vec(),
-                None => counted.collect(),
+                Some(given) => Places::given(part, given.values().to_vec()),
+                None => Places::counted(part, counted),
             };
             let arrays = records.schema_ref().fields().iter().zip(records.columns());
             let arrays =
@@ -51,14 +44,14 @@ impl Batch {
                     columns.push((name.clone(), Arc::new(StringArray::new_repeated(value, rows))));
                 }
             }
-            Self { columns, places: offsets.into_iter().map(|offset| Place { part, offset }).collect() }
+            Self { columns, places }
         };
         records.into_iter().map(convert).collect()
     }
 
     /// Takes off the last row, if it is a total.
     pub fn pop_total(&mut self) -> Option<Place> {
-        let last = self.places.len().checked_sub(1)?;
+        let last = self.places.rows().checked_sub(1)?;
         let first_cell = self.columns.first()?.1.as_string_opt::<i32>()?.value(last);
         // A party may be called Total too, but its row has the other party beside it.
         let is_blank = |array: &ArrayRef| {
@@ -84,7 +77,9 @@ impl Batch {
             holders.resize(holders.len() + (span[1] - span[0]) as usize, row as u32);
             members.extend(span[0] as u32..span[1] as u32);
         }
-        let places = holders.iter().map(|&row| self.places[row as usize]).collect();
+        let part = holders.first().map_or(0, |_| self.places.of(0).part);
+        let places =
+            Places::given(part, holders.iter().map(|&row| self.places.of(row as usize).offset).collect());
         let [holders, members] = [holders, members].map(UInt32Array::from);
         let outer = kept.iter().filter_map(|name| column(name)).map(|(name, array)| (name, array, &holders));
         let inner = records

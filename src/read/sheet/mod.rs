@@ -7,6 +7,7 @@ mod delta;
 mod dialect;
 mod json;
 mod parquet;
+mod places;
 pub mod store;
 mod workbook;
 
@@ -15,10 +16,11 @@ use arrow_array::RecordBatch;
 use csv::StringRecord;
 use twox_hash::XxHash3_64;
 
-pub use self::batch::{Batch, Place};
+pub use self::batch::Batch;
 pub use self::delimited::Delimited;
 use self::dialect::Text;
 use self::parquet::Parquet;
+pub use self::places::{Place, Places};
 use super::reader::Reader;
 use super::source::{Content, Source};
 use super::{Extent, names};
@@ -268,8 +270,8 @@ impl Sheet {
     }
 
     /// What has been read once `places` have. `None` if a part is no file of its own, such as a worksheet.
-    pub fn extents(&self, places: &[Place], reader: &Reader) -> Option<Vec<Extent>> {
-        let rows_before = |part: usize| places.partition_point(|place| (place.part as usize) < part);
+    pub fn extents(&self, places: &Places, reader: &Reader) -> Option<Vec<Extent>> {
+        let rows_before = |part: usize| places.rows_before(part);
         let extent = |(index, part): (usize, &Part)| {
             let content = part.content()?;
             let earlier = part.earlier_extent(reader);
@@ -284,7 +286,13 @@ impl Sheet {
                 is_open: part.text().is_some() && !matches!(content.last(), Some(b'\n' | b'\r')),
             })
         };
-        self.parts.iter().enumerate().map(extent).collect()
+        let extents = self.parts.iter().enumerate().map(extent).collect();
+        for part in &self.parts {
+            if let Format::Parquet(file) = &part.format {
+                file.release();
+            }
+        }
+        extents
     }
 
     pub fn is_delimited(&self) -> bool {

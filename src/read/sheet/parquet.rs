@@ -22,20 +22,25 @@ const BATCH_ROWS: usize = 1 << 16;
 
 pub struct Parquet {
     pub bytes: Bytes,
+    file: Array<u8>,
     metadata: ArrowReaderMetadata,
 }
 
 impl Parquet {
-    pub fn open(bytes: Array<u8>) -> Result<Self> {
-        let bytes = Bytes::from_owner(bytes);
+    pub fn open(file: Array<u8>) -> Result<Self> {
+        let bytes = Bytes::from_owner(file.clone());
         // The writer's own idea of the types adds only dictionaries and extensions, which would be undone.
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
         let metadata = without_panic(|| ArrowReaderMetadata::load(&bytes, options)).context(DAMAGED)?;
-        Ok(Self { metadata: metadata.context(DAMAGED)?, bytes })
+        Ok(Self { metadata: metadata.context(DAMAGED)?, bytes, file })
     }
 
     pub fn schema(&self) -> &Schema {
         self.metadata.schema()
+    }
+
+    pub fn release(&self) {
+        self.file.release();
     }
 
     pub fn read(&self, path: &Path, progress: &Progress) -> Result<Vec<RecordBatch>> {
@@ -46,6 +51,7 @@ impl Parquet {
                 ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.clone(), self.metadata.clone());
             let batches = builder.with_row_groups(vec![group]).with_batch_size(BATCH_ROWS).build()?;
             let batches = batches.collect::<Result<_, _>>()?;
+            self.release();
             progress.advance(1);
             Ok(batches)
         };

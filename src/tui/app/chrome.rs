@@ -133,9 +133,9 @@ impl Chrome<'_> {
                 true => (format!(" {} {view:?} ", index + 1), view),
                 false => (format!(" {} ", index + 1), view),
             };
-            let other = Some(self.view)
-                .filter(|view| !View::NUMBERED.contains(view))
-                .map(|view| (format!(" {view:?} "), view));
+            let other = Some(self.view).filter(|view| !View::NUMBERED.contains(view)).map(|view| {
+                (if view == View::Screening { " Lists ".to_owned() } else { format!(" {view:?} ") }, view)
+            });
             Vec::from_iter(View::NUMBERED.into_iter().enumerate().map(tab).chain(other))
         };
         let tabs_width = |least| tabs(least).iter().map(|(text, _)| text.len()).sum::<usize>();

@@ -127,12 +127,15 @@ impl App {
             )
         };
         let mut choices: Vec<(String, Message)> = cases.iter().map(add_to).collect();
-        let new_case = Message::Ask(Purpose::NewCase(items), String::new());
+        let new_case = Message::Ask(Purpose::NewCase(items.clone()), String::new());
         if choices.is_empty() {
             return self.carry_out(new_case);
         }
         choices.push(("New case".to_owned(), new_case));
-        self.open(Menu::of_choices("Add to", choices));
+        self.open(
+            Menu::of_choices("Add to", choices)
+                .or_else(Purpose::NewCase(items), "Enter opens a new case with this title"),
+        );
     }
 
     pub(super) fn visit(&mut self, node: Node) {

@@ -13,7 +13,6 @@ use crate::investigate::{Casebook, Desk};
 use crate::session::{self, Change, Export, TrainerJob, VerdictRecorder};
 use crate::tui::jobs::{Jobs, Task, guarded};
 use crate::tui::message::{Edit, Message};
-use crate::workspace::cases::CaseChange;
 use crate::workspace::inbox::SavedView;
 
 pub enum Write {
@@ -151,11 +150,7 @@ fn perform_edit(edit: Edit, desk: &Desk) -> Result<Written> {
     let workspace = &desk.opened.workspace;
     Ok(match edit {
         Edit::Case(case, changes) => {
-            let number = session::change_case(desk, case, &changes)?;
-            let text = format!(
-                "Saved case {number}: {}",
-                Vec::from_iter(changes.iter().map(CaseChange::describe)).join("; ")
-            );
+            let (number, text) = session::change_case(desk, case, &changes)?;
             Written::Cases {
                 cases: Cases::read(&desk.opened)?,
                 changed: Some(number),

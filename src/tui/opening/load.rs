@@ -49,6 +49,11 @@ fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress)
     opened.remember()?;
     // The header names the device, and must not be the one to wait for CUDA.
     compute.name();
+    if opened.data.transfer_ledger().is_some_and(|ledger| !ledger.is_large()) {
+        // The screen must not be the first to read the links, which are made then.
+        progress.stage("Linking the transfers", 1);
+        opened.data.graph.edge_count();
+    }
     let (desk, mut notes) =
         session::investigate(opened, &launch.scores, Unscored::AwaitModel, compute, progress)?;
     let last_visit = desk.opened.workspace.last_visit(&author())?.filter(|_| desk.keeps_alerts);

@@ -32,7 +32,7 @@ impl Overlay for Confirm {
         let width = body.width.min(68);
         let mut lines: Vec<Line> =
             paragraph(&self.question, usize::from(width).saturating_sub(4), PLAIN).collect();
-        lines.push(Line::styled("Enter or y saves it, and Esc or n does not.", FAINT));
+        lines.push(Line::styled("Enter or y says yes, and Esc or n says no.", FAINT));
         let area = centred(body, width, lines.len() as u16 + 2);
         let inner = canvas.overlay(area, Line::styled("Are you sure?", STRONG), Scope::Confirm);
         canvas.lines(inner, lines);

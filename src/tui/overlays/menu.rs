@@ -14,7 +14,7 @@ use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
 use crate::tui::keys::{self, Binding};
-use crate::tui::message::Message;
+use crate::tui::message::{Message, Purpose};
 use crate::tui::theme::{ACCENT, FAINT};
 use crate::tui::widgets::Canvas;
 use crate::workspace::inbox::SavedView;
@@ -26,6 +26,8 @@ pub struct Menu {
     field: Field,
     entries: Vec<MenuEntry>,
     cursor: Cursor,
+    /// What Enter asks, with the typed text filled in, if no entry has that text. Also how to say so.
+    otherwise: Option<(Purpose, &'static str)>,
 }
 
 struct MenuEntry {
@@ -50,7 +52,13 @@ impl MenuEntry {
 
 impl Menu {
     fn new(title: &'static str, entries: impl Iterator<Item = MenuEntry>) -> Self {
-        Self { title, field: Field::default(), entries: entries.collect(), cursor: Cursor::default() }
+        Self {
+            title,
+            field: Field::default(),
+            entries: entries.collect(),
+            cursor: Cursor::default(),
+            otherwise: None,
+        }
     }
 
     /// All that the keys of these scopes do, and the saved views.
@@ -64,6 +72,10 @@ impl Menu {
 
     pub fn of_choices(title: &'static str, choices: Vec<(String, Message)>) -> Self {
         Self::new(title, choices.into_iter().map(|(text, message)| MenuEntry::new(text, "", message)))
+    }
+
+    pub fn or_else(self, purpose: Purpose, hint: &'static str) -> Self {
+        Self { otherwise: Some((purpose, hint)), ..self }
     }
 
     pub fn saved_views(views: &BTreeMap<String, SavedView>) -> Self {
@@ -124,6 +136,13 @@ impl Overlay for Menu {
         let place = matches.get(self.cursor.at).copied();
         match (action, place) {
             (Action::Cancel, _) => return Outcome::CLOSE,
+            (Action::Open, None) if self.otherwise.is_some() => {
+                return Outcome::Close(
+                    self.otherwise
+                        .take()
+                        .map(|(purpose, _)| Message::Ask(purpose, self.field.text().to_owned())),
+                );
+            }
             (Action::Move(motion), _) => self.cursor.go(motion, matches.len()),
             (Action::Delete, Some(place)) if self.entries[place].on_delete.is_some() => {
                 return Outcome::Close(self.entries[place].on_delete.take());
@@ -155,7 +174,13 @@ impl Overlay for Menu {
         let body = Rect { width: body.width.min(if has_details { 96 } else { 56 }), ..body };
         let area = self.field.draw(canvas, body, self.title, None, self.entries.len().clamp(1, MOST_ROWS));
         if matches.is_empty() {
-            return canvas.line(area, Line::styled("Nothing has that in its name", FAINT));
+            return canvas.line(
+                area,
+                Line::styled(
+                    self.otherwise.as_ref().map_or("Nothing has that in its name", |(_, hint)| hint),
+                    FAINT,
+                ),
+            );
         }
         let longest = self.entries.iter().map(|entry| Span::raw(&entry.text).width()).max().unwrap_or(0);
         let width = longest.min(usize::from(area.width).saturating_sub(if has_details { 12 } else { 2 }));

@@ -96,3 +96,33 @@ fn by_keyboard_alone_from_a_list_to_a_report_on_the_demo_ledger() {
         &["Stolen card", "Corner Shop", "Asked the shop", "Where the money came to rest"],
     );
 }
+
+#[test]
+fn a_report_counts_returned_money_once_and_lists_the_deposits() {
+    let sandbox = phishing();
+    sandbox.append(FILE, "mule,thief,50,ETH,2024-01-05\nthief,0xe,50,ETH,2024-01-06\n");
+    sandbox.run("cases d --new Theft thief");
+    sandbox.run("report d --case 1 --out case.html");
+    let page = sandbox.read("case.html");
+    assert_has(&page, &["sent 500 ETH", "500 ETH, or 100%, reached 1 service"]);
+    assert_has(
+        page.split("Deposits at services").nth(1).unwrap().split("Timeline").next().unwrap(),
+        &["mule →", "450 ETH", "thief →"],
+    );
+}
+
+#[test]
+fn those_who_only_pay_into_a_pattern_are_no_suspects() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", super::patterns::ledger());
+    let number = &sandbox.json("patterns t.csv --with collector")[0]["finding"];
+    let case = sandbox.json(&format!("cases t.csv --new Mule --finding {number}"));
+    assert_eq!((case["items"].as_array().unwrap().len(), &case["items"][1]["id"]), (2, &"collector".into()));
+    assert_eq!(
+        sandbox.json(&format!("cases t.csv --case 1 --remove 'finding {number}'"))["items"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+}

@@ -71,7 +71,7 @@ fn backwards_agrees_with_the_definition_and_all_traces_add_up() {
         sandbox.write("t.csv", format!("from,to,amount,time\n{}", lines.collect::<String>()));
         let desk = sandbox.desk("t.csv");
         let ledger = desk.data().any_ledger().unwrap();
-        let start = |id: &str| Start::Accounts(vec![AccountId::of_node(desk.data().find(id).unwrap())]);
+        let start = |id: &str| Start::Account(AccountId::of_node(desk.data().find(id).unwrap()));
         for method in [FundsMethod::Fifo, FundsMethod::Proportional] {
             let back =
                 &funds::follow(ledger, &Request { start: start("a0"), method, is_backward: true }, |_| false)

@@ -123,3 +123,29 @@ fn a_rule_raises_alerts_on_arrival_and_says_so() {
     cards.sandbox.append(crate::cards::FILE, "late,2025-03-30 00:00:00,C1,S1,12.34,\n");
     assert_has(&cards.sandbox.run("watch cards --once"), &["\"late\"", "rule odd"]);
 }
+
+#[test]
+fn a_bank_ledger_is_screened_in_every_currency_and_by_printed_ibans() {
+    let sandbox = Sandbox::new();
+    let euros: String = (0..9).map(|row| format!("a{row},Ann,b{row},10,EUR,2024-03-01\n")).collect();
+    let dollars: String =
+        (1..4).map(|day| format!("cash,Till,DE89370400440532013000,9{day}00,USD,2024-03-0{day}\n")).collect();
+    sandbox.write("t.csv", format!("from,sender_name,to,amount,currency,time\n{euros}{dollars}"));
+    let alerts = |rule: &str, flags: &str| {
+        sandbox.json(&format!("rules t.csv --test '{rule}' {flags}"))["alerts"].clone()
+    };
+    assert_eq!(alerts("count(received in 7d where currency = USD and amount >= 9000) >= 3", ""), 1);
+    assert_eq!(alerts("sum(received where currency = USD) > 27000", ""), 1);
+    assert_eq!(alerts("count(received where written_amount >= 9000) >= 3", "--rates EUR=1,USD=0.5"), 1);
+    assert_has(
+        &String::from_utf8(sandbox.output("rules t.csv --test 'amount > 5'").stderr).unwrap(),
+        &["count(sent where amount"],
+    );
+
+    sandbox.write("risks.txt", "de89 3704 0044 0532 0130 00\n");
+    assert_eq!(rows(&sandbox.run("lists t.csv --add risks.txt --as risk"))[0]["hits"], "1");
+    assert_has(&sandbox.fail("lists t.csv --add risks.txt --as service"), &["other kind"]);
+    sandbox.run("cases t.csv --new Cash DE89370400440532013000");
+    sandbox.run("report t.csv --case 1 --out case.html");
+    assert_has(&sandbox.read("case.html"), &["Till"]);
+}

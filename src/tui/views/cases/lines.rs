@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 use crate::graph::Node;
 use crate::investigate::cases::{Case, CaseItem};
 use crate::investigate::member::Member;
-use crate::text::{count, cut, pad, printable};
+use crate::text::{counted, cut, pad, printable};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::widgets::paragraph;
@@ -28,8 +28,8 @@ fn member_spans(cx: &Context, member: Member, width: usize) -> Vec<Span<'static>
     let (name, about) = match (member, cx.data().any_ledger()) {
         (Member::Account(account), Some(ledger)) => {
             let about = format!(
-                "{} transfers  {}",
-                count(ledger.transfers_of(account).len()),
+                "{}  {}",
+                counted(ledger.transfers_of(account).len(), "transfer"),
                 cx.desk.account_standing(account)
             );
             (cx.account(ledger, account, name_width), about)

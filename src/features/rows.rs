@@ -1,0 +1,255 @@
+//! Puts a model's features side by side, for any of the data's rows.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::history::{BLOCK, Fold, TransferFeature};
+use super::patterns::PatternFeature;
+use super::{Feature, FeatureSpec, LabelTiming};
+use crate::data::{AccountId, Dataset, LabelEvent, Ledger, Strings, TextColumn, TransferId};
+use crate::graph::Node;
+use crate::progress::Progress;
+
+/// Rows that are written while their cells stay in the cache.
+const TILE_ROWS: usize = 64;
+
+/// Where a feature's values are found.
+pub(super) enum Source<'a> {
+    Column(usize),
+    /// A category's value that is too rare in this data to have a column of its own.
+    Equals(&'a Strings, &'a str),
+    /// The same for a ledger's column, as a share of each account's transfers.
+    Share(&'a Ledger, &'a Strings, &'a str),
+    /// The fold writes it.
+    History(&'a TransferFeature),
+    Pattern(PatternFeature),
+}
+
+pub(super) fn locate<'a>(data: &'a Dataset, feature: &'a Feature) -> Option<Source<'a>> {
+    let stored = || data.features.position(&feature.name()).map(Source::Column);
+    match feature {
+        Feature::Column(_) => stored(),
+        Feature::Category { column, value } => {
+            stored().or_else(|| Some(Source::Equals(data.text(column)?, value)))
+        }
+        Feature::Share { column, value } => stored().or_else(|| {
+            let ledger = data.account_ledger()?;
+            let detail = ledger.details.iter().find(|detail| detail.name == *column)?;
+            Some(Source::Share(ledger, &detail.values, value))
+        }),
+        Feature::Pattern(feature) => data.ledger.as_ref().map(|_| Source::Pattern(*feature)),
+        // A ledger in ticks may bring its own `hour_of_day`.
+        Feature::Transfer(feature) => feature.fits(data).then_some(Source::History(feature)).or_else(stored),
+    }
+}
+
+/// A fold that is given the data's labels as it goes.
+pub(super) struct LabelledFold {
+    pub fold: Fold,
+    /// The transfers whose labels it has.
+    told: usize,
+}
+
+pub(super) struct RowMaker<'a> {
+    data: &'a Dataset,
+    spec: &'a FeatureSpec,
+    sources: Vec<Source<'a>>,
+}
+
+impl<'a> RowMaker<'a> {
+    /// The data must have all that the spec names.
+    pub fn new(data: &'a Dataset, spec: &'a FeatureSpec) -> Self {
+        Self {
+            data,
+            spec,
+            sources: spec.features.iter().filter_map(|feature| locate(data, feature)).collect(),
+        }
+    }
+
+    fn folded(&self) -> Vec<&'a TransferFeature> {
+        self.sources
+            .iter()
+            .filter_map(|source| if let Source::History(feature) = source { Some(*feature) } else { None })
+            .collect()
+    }
+
+    pub fn fold(&self, ledger: &Ledger) -> LabelledFold {
+        LabelledFold { fold: Fold::new(ledger, &self.folded(), self.spec.label_timing), told: 0 }
+    }
+
+    /// When the model learns of the labels of these transfers, which ascend.
+    pub fn label_events(&self, nodes: &[Node]) -> Vec<LabelEvent> {
+        match (self.spec.label_timing, self.data.transfer_ledger()) {
+            (LabelTiming::Delayed { delay, .. }, Some(ledger)) => self
+                .data
+                .labels
+                .events_of(nodes, |node| ledger.moment(TransferId::of_node(node)) + delay.length),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Has the fold take the transfers up to `end`, and appends the rows of `wanted` among them to `values`.
+    pub fn advance(
+        &self,
+        ledger: &Ledger,
+        fold: &mut LabelledFold,
+        end: usize,
+        mut wanted: &[Node],
+        values: &mut Vec<f32>,
+        progress: &Progress,
+    ) {
+        // From inside the pool, the many small parallel loops need not wake it each time.
+        rayon::scope(|_| {
+            while fold.fold.taken() < end {
+                let block = fold.fold.taken()..end.min(fold.fold.taken() + BLOCK);
+                // Labels with dates of their own come in any order, so they are sorted all at once.
+                let told = if self.data.labels.has_dates() { ledger.transfer_count() } else { block.end };
+                fold.fold.expect_labels(
+                    ledger,
+                    &[],
+                    &self.label_events(&Vec::from_iter((fold.told..told).map(Node::new))),
+                );
+                fold.told = told;
+                let nodes = wanted
+                    .split_off(..wanted.partition_point(|node| node.index() < block.end))
+                    .unwrap_or_default();
+                if nodes.is_empty() {
+                    fold.fold.take(ledger, &self.data.texts, block.end);
+                } else {
+                    let history = fold.fold.advance(ledger, &self.data.texts, block.end);
+                    let places = Vec::from_iter(nodes.iter().map(|node| node.index() - block.start));
+                    self.append(nodes, &history, &places, values);
+                }
+                progress.advance(block.len() as u64);
+            }
+        });
+    }
+
+    /// The rows of all nodes in this range. A ledger's `fold` must have come up to it.
+    pub fn range(
+        &self,
+        rows: Range<usize>,
+        fold: Option<&mut LabelledFold>,
+        progress: &Progress,
+    ) -> Vec<f32> {
+        let nodes = Vec::from_iter(rows.clone().map(Node::new));
+        let mut values = Vec::with_capacity(nodes.len() * self.sources.len());
+        match self.data.transfer_ledger().zip(fold) {
+            Some((ledger, fold)) => self.advance(ledger, fold, rows.end, &nodes, &mut values, progress),
+            None => self.append(&nodes, &[], &vec![0; nodes.len()], &mut values),
+        }
+        let pattern = |(column, source): (usize, &Source)| {
+            if let Source::Pattern(feature) = source { Some((column, *feature)) } else { None }
+        };
+        let (columns, patterns): (Vec<usize>, Vec<PatternFeature>) =
+            self.sources.iter().enumerate().filter_map(pattern).unzip();
+        for (column, own) in columns.into_iter().zip(PatternFeature::columns(&patterns, self.data, rows)) {
+            values
+                .iter_mut()
+                .skip(column)
+                .step_by(self.sources.len())
+                .zip(own)
+                .for_each(|(cell, value)| *cell = value);
+        }
+        values
+    }
+
+    /// The transfers that the rows of these nodes depend on under a local spec, ascending. `None` if those are more than `most`.
+    pub fn histories_of(&self, ledger: &Ledger, nodes: &[Node], most: usize) -> Option<Vec<TransferId>> {
+        let last = TransferId::of_node(*nodes.last()?);
+        let mut transfers = Vec::new();
+        for &node in nodes {
+            let (sender, receiver) = ledger.parties(TransferId::of_node(node));
+            for own in [sender, receiver].map(|party| ledger.transfers_of(party)) {
+                transfers.extend(&own[..own.partition_point(|transfer| transfer.node() <= node)]);
+            }
+            if transfers.len() > most {
+                return None;
+            }
+        }
+        let mut categories: Vec<&str> =
+            self.folded().into_iter().filter_map(TransferFeature::shared_category).collect();
+        categories.dedup();
+        for cells in categories.into_iter().filter_map(|column| self.data.text(column)) {
+            let values: hashbrown::HashSet<&str> = nodes.iter().map(|node| cells.get(node.index())).collect();
+            let alike = (0..last.index()).into_par_iter().filter(|&row| values.contains(cells.get(row)));
+            transfers.par_extend(alike.map(TransferId::new));
+        }
+        transfers.par_sort_unstable();
+        transfers.dedup();
+        (transfers.len() <= most).then_some(transfers)
+    }
+
+    /// The rows of `nodes` in a ledger that has only these `transfers`. Both ascend, and the nodes are among the transfers.
+    pub fn among(&self, ledger: &Ledger, transfers: &[TransferId], nodes: &[Node]) -> Vec<f32> {
+        let excerpt = ledger.excerpt(transfers);
+        let rows: &[Node] = bytemuck::cast_slice(transfers);
+        let features = self.folded();
+        let is_read = |text: &&TextColumn| features.iter().any(|feature| feature.reads_column(&text.name));
+        let texts = Vec::from_iter(
+            self.data
+                .texts
+                .iter()
+                .filter(is_read)
+                .map(|text| TextColumn::new(&text.name, text.values.select(rows))),
+        );
+        let place_of = |node: &Node| rows.partition_point(|row| row < node);
+        let mut events = self.label_events(rows);
+        events.iter_mut().for_each(|event| event.node = Node::new(place_of(&event.node)));
+        let mut fold = Fold::new(&excerpt, &features, self.spec.label_timing);
+        fold.expect_labels(&excerpt, &[], &events);
+        let mut values = Vec::new();
+        let mut rest = nodes;
+        while !rest.is_empty() {
+            let block = fold.taken()..rows.len().min(fold.taken() + BLOCK);
+            let nodes =
+                rest.split_off(..rest.partition_point(|node| place_of(node) < block.end)).unwrap_or_default();
+            if nodes.is_empty() {
+                fold.take(&excerpt, &texts, block.end);
+            } else {
+                let places = Vec::from_iter(nodes.iter().map(|node| place_of(node) - block.start));
+                self.append(nodes, &fold.advance(&excerpt, &texts, block.end), &places, &mut values);
+            }
+        }
+        values
+    }
+
+    /// `places` says where each node is in the columns of `history`.
+    fn append(&self, nodes: &[Node], history: &[Vec<f32>], places: &[usize], values: &mut Vec<f32>) {
+        let width = self.sources.len().max(1);
+        let start = values.len();
+        values.resize(start + nodes.len() * self.sources.len(), 0.0);
+        let tiles = values[start..]
+            .par_chunks_mut(TILE_ROWS * width)
+            .zip(nodes.par_chunks(TILE_ROWS).zip(places.par_chunks(TILE_ROWS)));
+        let stored = |source: &Source| {
+            if let Source::Column(index) = *source { Some(self.data.feature_column(index)) } else { None }
+        };
+        let stored: Vec<_> = self.sources.iter().map(stored).collect();
+        tiles.with_min_len(8).for_each(|(tile, (nodes, places))| {
+            let mut history = history.iter();
+            for (column, (source, stored)) in self.sources.iter().zip(&stored).enumerate() {
+                let cells = tile.chunks_exact_mut(width).map(|row| &mut row[column]);
+                let rows = nodes.iter().map(|node| node.index());
+                match (source, stored) {
+                    (_, Some(stored)) => cells.zip(rows).for_each(|(cell, row)| *cell = stored(row)),
+                    (Source::History(_), _) => {
+                        let own = history.next().map_or(&[][..], Vec::as_slice);
+                        cells.zip(places).for_each(|(cell, &place)| *cell = own[place]);
+                    }
+                    (Source::Equals(texts, value), _) => {
+                        cells.zip(rows).for_each(|(cell, row)| *cell = f32::from(texts.get(row) == *value))
+                    }
+                    (Source::Share(ledger, texts, value), _) => cells.zip(rows).for_each(|(cell, row)| {
+                        let own = ledger.transfers_of(AccountId::new(row));
+                        *cell = own.iter().filter(|transfer| texts.get(transfer.index()) == *value).count()
+                            as f32
+                            / own.len() as f32;
+                    }),
+                    _ => {}
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,58 @@
+//! From stored trees to log-odds.
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::fork::stored_trees;
+use super::tiles::{LANES, Router, add_leaves, fill_tile};
+use crate::features::Inputs;
+use crate::features::neighbours::GraphFeatures;
+use crate::graph::Node;
+use crate::model::Weights;
+use crate::progress::Progress;
+
+/// The tiles that go through one tree before the next tree is taken.
+const TILES_AT_ONCE: usize = 8;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Design {
+    /// The log-odds that boosting starts from. A forest has none: its leaves are shares of fraud, and are averaged.
+    pub(super) base: Option<f32>,
+    pub(super) width: usize,
+}
+
+impl Design {
+    pub(super) fn logit(&self, sum: f32, trees: usize) -> f32 {
+        // Half a vote each way keeps a unanimous forest finite.
+        self.base.map_or_else(
+            || ((sum.max(0.0) + 0.5) / ((trees as f32 - sum).max(0.0) + 0.5)).ln(),
+            |base| base + sum,
+        )
+    }
+
+    pub fn logits(
+        &self,
+        weights: &Weights,
+        inputs: &Inputs,
+        nodes: &[Node],
+        progress: &Progress,
+    ) -> Result<Vec<f32>> {
+        let trees: Vec<Router> = stored_trees(weights)?.into_iter().map(Router::new).collect();
+        let features = GraphFeatures::new(inputs, nodes);
+        let width = features.width;
+        ensure!(width == self.width, "the trees expect {} graph features, not {width}", self.width);
+        let mut sums = vec![[0.0; LANES]; nodes.len().div_ceil(LANES)];
+        let buffers = || (vec![0.0; LANES * width], vec![[0.0; LANES]; TILES_AT_ONCE * width]);
+        let groups = sums.par_chunks_mut(TILES_AT_ONCE).zip(nodes.par_chunks(TILES_AT_ONCE * LANES));
+        groups.for_each_init(buffers, |(rows, tiles), (sums, nodes)| {
+            for (tile, nodes) in tiles.chunks_mut(width).zip(nodes.chunks(LANES)) {
+                features.write_rows(nodes, rows);
+                fill_tile(tile, rows);
+            }
+            add_leaves(&trees, &tiles[..sums.len() * width], sums);
+            progress.advance(nodes.len() as u64);
+        });
+        Ok(sums.as_flattened()[..nodes.len()].iter().map(|&sum| self.logit(sum, trees.len())).collect())
+    }
+}

@@ -1,0 +1,161 @@
+//! Sends many rows through a tree at once.
+
+use rayon::prelude::*;
+
+use super::fork::Fork;
+
+/// The rows of one tile.
+pub const LANES: usize = 64;
+/// In a tree with no more nodes, it is quicker to decide every fork for all rows than to follow each row's path.
+const SMALL_TREE: usize = 64;
+
+/// One column of one tile.
+pub type Lanes = [f32; LANES];
+
+/// A table in tiles of rows, each of which is stored column by column. The last tile is filled up with zeros.
+pub struct Tiles {
+    pub cells: Vec<Lanes>,
+    pub width: usize,
+    pub rows: usize,
+}
+
+impl Tiles {
+    /// `table` holds rows of `width` values.
+    pub fn new(table: &[f32], width: usize) -> Self {
+        let rows = table.len() / width;
+        let mut cells = vec![[0.0; LANES]; rows.div_ceil(LANES) * width];
+        cells
+            .par_chunks_mut(width)
+            .zip(table.par_chunks(LANES * width))
+            .for_each(|(tile, rows)| fill_tile(tile, rows));
+        Self { cells, width, rows }
+    }
+
+    pub fn column(&self, column: usize) -> Vec<f32> {
+        let mut values = Vec::with_capacity(self.rows + LANES);
+        self.cells.chunks(self.width).for_each(|tile| values.extend_from_slice(&tile[column]));
+        values.truncate(self.rows);
+        values
+    }
+}
+
+pub fn fill_tile(tile: &mut [Lanes], rows: &[f32]) {
+    for (lane, row) in rows.chunks(tile.len()).take(LANES).enumerate() {
+        tile.iter_mut().zip(row).for_each(|(column, &value)| column[lane] = value);
+    }
+}
+
+/// A fork with its numbers as integers. A leaf leads to itself.
+struct Branch {
+    column: u32,
+    threshold: f32,
+    children: [u32; 3],
+    value: f32,
+}
+
+/// A tree, ready for rows.
+pub struct Router(Vec<Branch>);
+
+impl Router {
+    pub fn new(tree: &[Fork]) -> Self {
+        let branch = |(place, fork): (u32, &Fork)| Branch {
+            column: fork.feature.max(0.0) as u32,
+            threshold: fork.threshold,
+            children: if fork.is_leaf() { [place; 3] } else { fork.children.map(|child| child as u32) },
+            value: fork.value,
+        };
+        Self((0..).zip(tree).map(branch).collect())
+    }
+}
+
+/// Adds the trees' leaves to the sums of some tiles.
+#[multiversion::multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+pub fn add_leaves(trees: &[Router], tiles: &[Lanes], sums: &mut [Lanes]) {
+    let width = tiles.len() / sums.len().max(1);
+    let mut values = [[0.0; LANES]; SMALL_TREE];
+    for Router(tree) in trees {
+        for (tile, sums) in tiles.chunks(width).zip(&mut *sums) {
+            if tree.len() <= SMALL_TREE {
+                decide_all_forks(tree, tile, &mut values);
+            } else {
+                follow_paths(tree, tile, &mut values[0]);
+            }
+            sums.iter_mut().zip(&values[0]).for_each(|(sum, value)| *sum += value);
+        }
+    }
+}
+
+/// From the leaves up, gives each node the value that each row would get from there.
+#[inline(always)]
+fn decide_all_forks(tree: &[Branch], tile: &[Lanes], values: &mut [Lanes; SMALL_TREE]) {
+    for (place, branch) in tree.iter().enumerate().rev() {
+        let [left, right, missing] = branch.children.map(|child| child as usize);
+        if left == place {
+            values[place] = [branch.value; LANES];
+            continue;
+        }
+        let (before, after) = values.split_at_mut(place + 1);
+        let [if_left, if_right] = [&after[left - place - 1], &after[right - place - 1]];
+        // A comparison with a missing value is false.
+        let (column, threshold) = (&tile[branch.column as usize], branch.threshold);
+        if missing == left {
+            blend(&mut before[place], column, |value| value >= threshold, if_right, if_left);
+        } else {
+            blend(&mut before[place], column, |value| value < threshold, if_left, if_right);
+        }
+    }
+}
+
+/// By bits, since the compiler makes an `if` into a choice of addresses, one row at a time.
+#[inline(always)]
+fn blend(out: &mut Lanes, column: &Lanes, takes_first: impl Fn(f32) -> bool, first: &Lanes, second: &Lanes) {
+    for lane in 0..LANES {
+        let mask = u32::from(takes_first(column[lane])).wrapping_neg();
+        let differing = first[lane].to_bits() ^ second[lane].to_bits();
+        out[lane] = f32::from_bits(second[lane].to_bits() ^ (differing & mask));
+    }
+}
+
+/// All rows take each step together, so that none waits for the memory of the one before.
+#[inline(always)]
+fn follow_paths(tree: &[Branch], tile: &[Lanes], leaves: &mut Lanes) {
+    let mut places = [0u32; LANES];
+    let mut moving: [u8; LANES] = std::array::from_fn(|lane| lane as u8);
+    let mut count = LANES;
+    while count > 0 {
+        let mut kept = 0;
+        for index in 0..count {
+            let lane = usize::from(moving[index % LANES]) % LANES;
+            let branch = &tree[places[lane] as usize];
+            let value = tile[branch.column as usize][lane];
+            let next =
+                branch.children[usize::from(value >= branch.threshold) + 2 * usize::from(value.is_nan())];
+            moving[kept % LANES] = lane as u8;
+            kept += usize::from(next != places[lane]);
+            places[lane] = next;
+        }
+        count = kept;
+    }
+    *leaves = places.map(|place| tree[place as usize].value);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_send_low_high_and_missing_values_where_the_forks_say() {
+        let fork = |feature, children| Fork { feature, threshold: 5.0, children, value: 0.0, cover: 1.0 };
+        let leaf = |value| Fork::leaf(value, 1.0);
+        let tree =
+            [fork(0.0, [1.0, 2.0, 2.0]), leaf(10.0), fork(1.0, [3.0, 4.0, 3.0]), leaf(20.0), leaf(30.0)];
+        let tiles = Tiles::new(&[4.0, 9.0, 5.0, 4.0, 5.0, 5.0, f32::NAN, 9.0, 9.0, f32::NAN], 2);
+        let Router(branches) = Router::new(&tree);
+        let mut values = [[0.0; LANES]; SMALL_TREE];
+        decide_all_forks(&branches, &tiles.cells, &mut values);
+        assert_eq!(values[0][..5], [10.0, 20.0, 30.0, 30.0, 20.0]);
+        let mut by_paths = [0.0; LANES];
+        follow_paths(&branches, &tiles.cells, &mut by_paths);
+        assert_eq!(by_paths, values[0]);
+    }
+}
