@@ -1,11 +1,12 @@
 # `make run DATA=path` opens your own data. `make libtorch CUDA=1` adds the CUDA libraries.
-.PHONY: run build test test-postgres lint fuzz bench dist libtorch drivers
+.PHONY: run build test test-postgres test-spark lint fuzz bench dist libtorch drivers
 
 # The peers and real data that the benchmarks need; see docs/figures.md.
 SHARED ?= ../shared
-BENCH ?= ledgers unlabelled epochs dense opening formats subscores scale keys live patterns funds
+BENCH ?= training features large ledgers unlabelled epochs dense opening formats subscores scale keys live patterns funds
 FUZZ_SECONDS ?= 600
 PYTHON_TOOLS = target/python-tools
+SPARK = target/spark-tools
 PEERS ?= target/peers
 
 run: build
@@ -20,6 +21,10 @@ test: libtorch drivers
 
 test-postgres: libtorch drivers
 	scripts/with-postgres.sh cargo test --release --locked --test it postgresql -- --ignored
+
+# It needs Java 17 or later.
+test-spark: libtorch drivers $(SPARK)/ready
+	PATH="$(CURDIR)/$(SPARK)/bin:$$PATH" cargo test --release --locked --test it spark -- --ignored
 
 lint: libtorch $(PYTHON_TOOLS)/ready
 	cargo fmt --check
@@ -45,6 +50,9 @@ drivers:
 
 $(PYTHON_TOOLS)/ready:
 	python3 -m venv $(@D) && $(@D)/bin/pip install --quiet 'ruff==0.14.*' 'mypy==1.18.*' && touch $@
+
+$(SPARK)/ready:
+	python3 -m venv $(@D) && $(@D)/bin/pip install --quiet 'pyspark==4.3.*' pyarrow pandas && touch $@
 
 $(PEERS)/ready:
 	python3 -m venv $(@D) && $(@D)/bin/pip install -r "$(SHARED)/reference/requirements.txt" polars pyte && touch $@

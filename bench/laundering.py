@@ -24,7 +24,9 @@ def honest(attempts: pd.DataFrame, rows: int, shares_accounts: bool) -> pd.DataF
         names[-len(theirs) :] = theirs
     wages = np.arange(rows // 20)
     staff = wages % (len(wages) // 3)
-    payroll = pd.DataFrame({"sender": names[staff % 100], "receiver": names[1000 + staff], "amount": 500.0 + staff % 900})
+    payroll = pd.DataFrame(
+        {"sender": names[staff % 100], "receiver": names[1000 + staff], "amount": 500.0 + staff % 900}
+    )
     payroll["time"] = start + pd.to_timedelta(7 * (wages // (len(wages) // 3)), unit="D")
     others = rows - len(payroll)
     senders = random.integers(1000, people, others)
@@ -62,7 +64,11 @@ def patterns(bench: Bench) -> None:
     truth["size"] = truth.groupby("attempt").id.transform("size")
     truth = truth[(truth["size"] >= LEAST_TRANSFERS) & truth["shape"].isin(SHAPES)]
     run_on(bench, "attempts", attempts, truth)
-    for name, rows, shares in (("mixed", 10**6, False), ("mixed-accounts", 10**6, True), ("mixed-3m", 3 * 10**6, False)):
+    for name, rows, shares in (
+        ("mixed", 10**6, False),
+        ("mixed-accounts", 10**6, True),
+        ("mixed-3m", 3 * 10**6, False),
+    ):
         run_on(bench, name, pd.concat([attempts, honest(attempts, rows, shares)]), truth)
 
     alone = bench.work / "amlsim-alone.csv"

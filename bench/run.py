@@ -10,6 +10,7 @@ import ledgers
 import live
 import review
 import speed
+import whole_jobs
 from harness import PROGRAM, Bench
 
 UNDIRECTED = {"amazon-upu", "tolokers"}
@@ -27,7 +28,18 @@ def accuracy(bench: Bench) -> None:
 
 
 SPEED = [speed.epochs, speed.dense, speed.opening, formats.formats, speed.subscores, speed.scale, speed.keys]
-PARTS = [*SPEED, live.live, laundering.patterns, laundering.funds, accuracy, ledgers.ledgers, ledgers.unlabelled, review.review]
+WHOLE_JOBS = [whole_jobs.training, whole_jobs.features, whole_jobs.large, whole_jobs.spark]
+PARTS = [
+    *SPEED,
+    *WHOLE_JOBS,
+    live.live,
+    laundering.patterns,
+    laundering.funds,
+    accuracy,
+    ledgers.ledgers,
+    ledgers.unlabelled,
+    review.review,
+]
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}

@@ -1,6 +1,6 @@
 //! txlens finds and investigates fraud in transaction graphs.
 //!
-//! Imports point one way: `cli` and `tui`, `session`, `investigate`, `train`, `workspace`, `model`, `features`,
+//! Imports point one way: `cli` and `tui`, `session` and `cluster`, `investigate`, `train`, `workspace`, `model`, `features`,
 //! `read`, `data`, `graph`, and last the helpers that they share.
 
 #![deny(unsafe_code)]
@@ -8,6 +8,7 @@
 pub mod array;
 pub mod atomic_file;
 pub mod cli;
+pub mod cluster;
 pub mod data;
 pub mod deferred;
 pub mod features;

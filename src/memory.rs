@@ -70,6 +70,35 @@ pub fn budget() -> usize {
     LIMIT.load(Ordering::Relaxed).min(*AT_FIRST)
 }
 
+/// For a large table that is read at random places for long. With small pages, most of that time goes into finding them.
+#[allow(unsafe_code)]
+pub fn prefer_huge_pages<T>(table: &Vec<T>) {
+    let (block, bytes) = (table.as_ptr(), table.capacity() * size_of::<T>());
+    let offset = block.addr() % rustix::param::page_size();
+    if bytes >= 8 << 20 {
+        // SAFETY: this advice changes no contents. It covers whole pages, so the table's mapping stays one and can grow in place.
+        unsafe {
+            libc::madvise(
+                block.wrapping_byte_sub(offset).cast_mut().cast(),
+                bytes + offset,
+                libc::MADV_HUGEPAGE,
+            )
+        };
+    }
+}
+
+/// Asks the processor to fetch a value that is needed soon. The place may lie outside the table.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn prefetch<T>(table: &[T], place: usize) {
+    // SAFETY: a prefetch reads nothing and cannot fault, and every such processor has the instruction.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(table.as_ptr().wrapping_add(place).cast());
+    }
+}
+
 /// Hands freed memory back to the system. The allocator would keep it for small pieces, which large arrays cannot use.
 #[allow(unsafe_code)]
 pub fn give_back() {

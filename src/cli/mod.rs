@@ -21,6 +21,7 @@ mod rules;
 mod runs;
 mod score;
 mod shared;
+mod spark;
 mod subscores;
 mod sweep;
 mod trace;
@@ -40,7 +41,7 @@ use clap::{Parser, Subcommand};
 
 use self::shared::output;
 use crate::read::database::Database;
-use crate::{memory, tui};
+use crate::{cluster, memory, tui};
 
 #[derive(Parser)]
 #[command(name = "txlens", version, about, long_about = None, args_conflicts_with_subcommands = true)]
@@ -59,6 +60,7 @@ enum Command {
     Score(score::Args),
     Flagged(flagged::Args),
     Watch(watch::Args),
+    Spark(spark::Args),
     Subscores(subscores::Args),
     Runs(runs::Args),
     Compare(compare::Args),
@@ -83,6 +85,8 @@ enum Command {
     Man(man::Args),
     #[command(name = crate::session::TRAINER_COMMAND, hide = true)]
     Trainer(trainer::Args),
+    #[command(name = cluster::STEP_COMMAND, hide = true, subcommand)]
+    SparkStep(cluster::Step),
 }
 
 impl Cli {
@@ -113,7 +117,8 @@ impl Cli {
             Command::Lists(args) => args.run(),
             Command::Rules(args) => args.run(),
             Command::Cases(args) => args.run(),
-
+            Command::Spark(args) => args.run(),
+            Command::SparkStep(step) => step.take(std::io::stdin().lock(), output::stdout()),
             Command::Verdicts(args) => args.run(),
             Command::Report(args) => args.run(),
             Command::Neighbourhood(args) => args.run(),

@@ -211,6 +211,11 @@ impl Dataset {
         self.ledger.as_ref().filter(|_| self.entity == Entity::Transfer)
     }
 
+    /// False only for the transfers of a large ledger.
+    pub fn has_links(&self) -> bool {
+        !self.transfer_ledger().is_some_and(Ledger::is_large)
+    }
+
     /// That of a ledger's totals and features, if it names any.
     pub fn currency(&self) -> Option<&String> {
         self.ledger.as_ref()?.currency.as_ref()

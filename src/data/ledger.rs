@@ -196,12 +196,17 @@ impl Ledger {
                 content.extend_from_slice(bytes);
             }
             let hash = XxHash3_64::oneshot(&content) >> 20;
-            match *twins.entry(hash).and_modify(|count| *count += 1).or_insert(1) {
-                1 => format!("t{hash:011x}"),
-                count => format!("t{hash:011x}-{count}"),
-            }
+            Self::twin_id(
+                &format!("t{hash:011x}"),
+                *twins.entry(hash).and_modify(|count| *count += 1).or_insert(1),
+            )
         };
         self.transfers().map(id).collect()
+    }
+
+    /// That of the so-manyth of some equal transfers, counted from 1.
+    pub fn twin_id(first: &str, number: usize) -> String {
+        if number == 1 { first.to_owned() } else { format!("{first}-{number}") }
     }
 
     pub fn is_content_id(id: &str) -> bool {

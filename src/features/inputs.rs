@@ -54,6 +54,25 @@ impl Inputs {
         Self::with_own(data, spec, own_features, progress)
     }
 
+    /// For a local spec whose features were computed elsewhere.
+    pub fn of_rows(data: Dataset, spec: FeatureSpec, values: Vec<f32>) -> Self {
+        let own = Matrix { names: spec.features.iter().map(Feature::name).collect(), values: values.into() };
+        Self::bare(data, spec, own, None)
+    }
+
+    fn bare(data: Dataset, spec: FeatureSpec, own: Matrix, held: Option<Vec<Node>>) -> Self {
+        Self {
+            data,
+            spec,
+            own,
+            held,
+            known: Vec::new(),
+            relations: Vec::new(),
+            edge_attributes: Matrix::default(),
+            structure: OnceLock::new(),
+        }
+    }
+
     /// Whether rows are computed as they are needed. A small table is held instead, which spares going through the ledger again.
     pub fn are_streamed(data: &Dataset, spec: &FeatureSpec) -> bool {
         let bytes = data.node_count() * spec.features.len() * size_of::<f32>();
@@ -71,16 +90,12 @@ impl Inputs {
     }
 
     pub(super) fn with_rows(&self, nodes: Vec<Node>, values: Array<f32>) -> Self {
-        Self {
-            own: Matrix { names: self.own.names.clone(), values },
-            held: Some(nodes),
-            data: self.data.clone(),
-            spec: self.spec.clone(),
-            known: Vec::new(),
-            relations: Vec::new(),
-            edge_attributes: Matrix::default(),
-            structure: OnceLock::new(),
-        }
+        Self::bare(
+            self.data.clone(),
+            self.spec.clone(),
+            Matrix { names: self.own.names.clone(), values },
+            Some(nodes),
+        )
     }
 
     /// Inputs that have the rows of these nodes, which ascend. A few are made from their parties' histories alone.
@@ -90,7 +105,7 @@ impl Inputs {
         };
         let maker = RowMaker::new(&self.data, &self.spec);
         let end = nodes.last().map_or(0, |last| last.index() + 1);
-        let few = (nodes.len() <= BLOCK).then(|| maker.histories_of(ledger, nodes, end / 8)).flatten();
+        let few = (nodes.len() <= 2 * BLOCK).then(|| maker.histories_of(ledger, nodes, end / 8)).flatten();
         let values = few.map(|transfers| maker.among(ledger, &transfers, nodes)).unwrap_or_else(|| {
             progress.stage("Computing features", end as u64);
             let mut values = Vec::with_capacity(nodes.len() * self.own.width());
@@ -125,7 +140,7 @@ impl Inputs {
         let mut fold = maker.fold(ledger);
         progress.stage("Scoring", ledger.transfer_count() as u64);
         loop {
-            let part = Vec::from_iter(nodes.by_ref().take(4 * BLOCK));
+            let part = Vec::from_iter(nodes.by_ref().take(2 * BLOCK));
             let Some(last) = part.last() else { return Ok(()) };
             let mut values = Vec::with_capacity(part.len() * self.own.width());
             maker.advance(ledger, &mut fold, last.index() + 1, &part, &mut values, progress);
@@ -223,7 +238,7 @@ fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
         data.entity.noun()
     );
     ensure!(
-        spec.is_local || !data.transfer_ledger().is_some_and(|ledger| ledger.is_large()),
+        spec.is_local || data.has_links(),
         "the model needs links between transfers, and {name} has too many for that; train again with --model trees"
     );
     if spec.undirected != data.graph.is_undirected() {

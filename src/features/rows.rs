@@ -114,13 +114,13 @@ impl<'a> RowMaker<'a> {
                 let nodes = wanted
                     .split_off(..wanted.partition_point(|node| node.index() < block.end))
                     .unwrap_or_default();
-                if nodes.is_empty() {
-                    fold.fold.take(ledger, &self.data.texts, block.end);
-                } else {
-                    let history = fold.fold.advance(ledger, &self.data.texts, block.end);
-                    let places = Vec::from_iter(nodes.iter().map(|node| node.index() - block.start));
-                    self.append(nodes, &history, &places, values);
-                }
+                let history = fold.fold.advance(
+                    ledger,
+                    &self.data.texts,
+                    block.end,
+                    nodes.iter().map(|node| node.index()),
+                );
+                self.append(nodes, &history, values);
                 progress.advance(block.len() as u64);
             }
         });
@@ -137,7 +137,7 @@ impl<'a> RowMaker<'a> {
         let mut values = Vec::with_capacity(nodes.len() * self.sources.len());
         match self.data.transfer_ledger().zip(fold) {
             Some((ledger, fold)) => self.advance(ledger, fold, rows.end, &nodes, &mut values, progress),
-            None => self.append(&nodes, &[], &vec![0; nodes.len()], &mut values),
+            None => self.append(&nodes, &[], &mut values),
         }
         let pattern = |(column, source): (usize, &Source)| {
             if let Source::Pattern(feature) = source { Some((column, *feature)) } else { None }
@@ -205,29 +205,27 @@ impl<'a> RowMaker<'a> {
             let block = fold.taken()..rows.len().min(fold.taken() + BLOCK);
             let nodes =
                 rest.split_off(..rest.partition_point(|node| place_of(node) < block.end)).unwrap_or_default();
-            if nodes.is_empty() {
-                fold.take(&excerpt, &texts, block.end);
-            } else {
-                let places = Vec::from_iter(nodes.iter().map(|node| place_of(node) - block.start));
-                self.append(nodes, &fold.advance(&excerpt, &texts, block.end), &places, &mut values);
-            }
+            self.append(
+                nodes,
+                &fold.advance(&excerpt, &texts, block.end, nodes.iter().map(place_of)),
+                &mut values,
+            );
         }
         values
     }
 
-    /// `places` says where each node is in the columns of `history`.
-    fn append(&self, nodes: &[Node], history: &[Vec<f32>], places: &[usize], values: &mut Vec<f32>) {
+    /// The columns of `history` have a value for each of the nodes.
+    fn append(&self, nodes: &[Node], history: &[Vec<f32>], values: &mut Vec<f32>) {
         let width = self.sources.len().max(1);
         let start = values.len();
         values.resize(start + nodes.len() * self.sources.len(), 0.0);
-        let tiles = values[start..]
-            .par_chunks_mut(TILE_ROWS * width)
-            .zip(nodes.par_chunks(TILE_ROWS).zip(places.par_chunks(TILE_ROWS)));
+        let tiles =
+            values[start..].par_chunks_mut(TILE_ROWS * width).zip(nodes.par_chunks(TILE_ROWS).enumerate());
         let stored = |source: &Source| {
             if let Source::Column(index) = *source { Some(self.data.feature_column(index)) } else { None }
         };
         let stored: Vec<_> = self.sources.iter().map(stored).collect();
-        tiles.with_min_len(8).for_each(|(tile, (nodes, places))| {
+        tiles.with_min_len(8).for_each(|(tile, (number, nodes))| {
             let mut history = history.iter();
             for (column, (source, stored)) in self.sources.iter().zip(&stored).enumerate() {
                 let cells = tile.chunks_exact_mut(width).map(|row| &mut row[column]);
@@ -236,7 +234,7 @@ impl<'a> RowMaker<'a> {
                     (_, Some(stored)) => cells.zip(rows).for_each(|(cell, row)| *cell = stored(row)),
                     (Source::History(_), _) => {
                         let own = history.next().map_or(&[][..], Vec::as_slice);
-                        cells.zip(places).for_each(|(cell, &place)| *cell = own[place]);
+                        cells.zip(&own[number * TILE_ROWS..]).for_each(|(cell, &value)| *cell = value);
                     }
                     (Source::Equals(texts, value), _) => {
                         cells.zip(rows).for_each(|(cell, row)| *cell = f32::from(texts.get(row) == *value))

@@ -95,6 +95,13 @@ pub struct FeatureSpec {
 }
 
 impl FeatureSpec {
+    /// A model brings its own delay, but never knows a label sooner than the user says that it comes.
+    pub fn delay_labels_by(&mut self, named: Option<TimeSpan>) {
+        if let (LabelTiming::Delayed { delay, .. }, Some(named)) = (&mut self.label_timing, named) {
+            delay.length = delay.length.max(named.length);
+        }
+    }
+
     /// Why a ledger's row may be scored from what was not known at its time, if it may.
     pub fn look_ahead(&self) -> Option<&'static str> {
         if self.label_timing == LabelTiming::Undelayed {

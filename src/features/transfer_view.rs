@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::history::{self, BLOCK, Fold, TransferFeature};
 use super::links::{Linker, Links, PAYMENTS_LINKED, RECEIPTS_LINKED};
-use super::{LabelTiming, LinkRule};
+use super::{LabelTiming, LinkRule, patterns};
 use crate::array::Array;
 use crate::data::{
     AccountId, Attributes, ColumnSource, Dataset, Labels, Ledger, Matrix, Note, NumberColumn, Strings,
@@ -25,6 +25,10 @@ pub(super) fn add(data: &mut Dataset, ledger: &Ledger, undirected: bool) {
         )
     };
     data.notes.push(Note::fact("edges", rule));
+    if ledger.is_large() {
+        let searched = count(patterns::searched(ledger).len());
+        data.notes.push(Note::notice("large ledger", format!("transfers are not linked and have no columns of history, and patterns are sought in the latest {searched}")));
+    }
 }
 
 /// Gives the data its columns and links. Training trees needs none of them, so each is computed only when it is read.
@@ -200,7 +204,8 @@ impl Overview {
         let mut columns =
             Vec::from_iter(self.features.iter().map(|_| Vec::with_capacity(end - self.fold.taken())));
         while self.fold.taken() < end {
-            let block = self.fold.advance(ledger, &[], end.min(self.fold.taken() + BLOCK));
+            let rows = self.fold.taken()..end.min(self.fold.taken() + BLOCK);
+            let block = self.fold.advance(ledger, &[], rows.end, rows);
             columns.iter_mut().zip(block).for_each(|(column, values)| column.extend(values));
         }
         let column = |(feature, values): (&TransferFeature, Vec<f32>)| NumberColumn {
@@ -226,7 +231,7 @@ impl GrowingView {
         let transfers = ledger.transfer_count();
         for start in (0..transfers).step_by(BLOCK) {
             let end = transfers.min(start + BLOCK);
-            view.overview.fold.take(ledger, &[], end);
+            view.overview.fold.advance(ledger, &[], end, 0..0);
             if !ledger.is_large() {
                 view.linker.link(ledger, start..end);
             }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{accounts, history, transfer_view};
+use super::{accounts, history, patterns, transfer_view};
 use crate::data::{
     AccountId, Attributes, ColumnSource, Dataset, Entity, Ledger, Matrix, Note, NumberColumn, TextColumn,
     TransferId, narrow,
@@ -10,6 +10,7 @@ use crate::data::{
 use crate::graph::{Adjacency, Graph, Node};
 use crate::progress::Progress;
 use crate::read::{Contents, ReadOptions};
+use crate::text::count;
 
 /// Builds a ledger's view, applies `--drop` to the features, and gives data without any features its degrees.
 pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) -> Result<Dataset> {
@@ -84,6 +85,13 @@ fn use_degrees(data: &mut Dataset) {
 }
 
 fn add_account_view(data: &mut Dataset, ledger: &Ledger, undirected: bool, progress: &Progress) {
+    if ledger.is_large() {
+        let searched = count(patterns::searched(ledger).len());
+        data.notes.push(Note::notice(
+            "large ledger",
+            format!("patterns are sought in the latest {searched} transfers"),
+        ));
+    }
     let pairs: Vec<(Node, Node)> = ledger.transfers().map(|transfer| ledger.ends(transfer)).collect();
     let flow = Graph::new(data.node_count(), &pairs, false);
     let to_self = pairs.iter().filter(|(from, to)| from == to).count();

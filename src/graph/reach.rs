@@ -17,6 +17,7 @@ const BATCH: usize = WORDS * 64;
 pub const EXACT_BUDGET: usize = 1 << 30;
 /// Past that budget, each node's search stops after this many edges.
 const SEARCH_EDGES: usize = 256;
+const SEARCHES_AT_ONCE: usize = 2048;
 
 pub fn reach(graph: &Graph, budget: usize) -> Vec<Bounded> {
     let mut connected = UnionFind::<u32>::new(graph.node_count());
@@ -92,7 +93,8 @@ fn count_reached(successors: &Adjacency, owners: &[usize]) -> Vec<u32> {
 /// A short search from each component. Where it is cut off, the farthest-reaching successor adds to the bound.
 fn lower_bounds(successors: &Adjacency, components: &[Vec<Node>]) -> Vec<Bounded> {
     let search = |start: usize| {
-        let (mut seen, mut pending, mut edges) = (HashSet::new(), vec![Node::new(start)], 0);
+        let (mut seen, mut pending, mut edges) =
+            (HashSet::with_capacity(SEARCH_EDGES), vec![Node::new(start)], 0);
         let mut size = components[start].len();
         while let Some(component) = pending.pop() {
             for &next in successors.of(component) {
@@ -107,11 +109,30 @@ fn lower_bounds(successors: &Adjacency, components: &[Vec<Node>]) -> Vec<Bounded
         }
         Bounded { value: size as f32, exact: true }
     };
-    let mut sizes: Vec<Bounded> = (0..components.len()).into_par_iter().map(search).collect();
-    for (index, members) in components.iter().enumerate() {
-        let farthest =
-            successors.of(Node::new(index)).iter().map(|&next| sizes[next.index()].value).fold(0.0, f32::max);
-        sizes[index].value = sizes[index].value.max(farthest + members.len() as f32);
+    let mut sizes: Vec<Bounded> = Vec::with_capacity(components.len());
+    for start in (0..components.len()).step_by(SEARCHES_AT_ONCE) {
+        // A successor that is past what a search can count gives the better bound anyway.
+        let is_beyond = |next: &Node| {
+            sizes.get(next.index()).is_some_and(|size| !size.exact && size.value > SEARCH_EDGES as f32)
+        };
+        let bound = |index: usize| {
+            if successors.of(Node::new(index)).iter().any(is_beyond) {
+                Bounded::default()
+            } else {
+                search(index)
+            }
+        };
+        let found = Vec::from_par_iter(
+            (start..components.len().min(start + SEARCHES_AT_ONCE)).into_par_iter().map(bound),
+        );
+        for (index, own) in (start..).zip(found) {
+            let farthest = successors
+                .of(Node::new(index))
+                .iter()
+                .map(|&next| sizes[next.index()].value)
+                .fold(0.0, f32::max);
+            sizes.push(Bounded { value: own.value.max(farthest + components[index].len() as f32), ..own });
+        }
     }
     sizes
 }

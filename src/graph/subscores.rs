@@ -83,6 +83,11 @@ impl Subscores {
         }
     }
 
+    /// For nodes without links.
+    pub fn zeros(nodes: usize) -> Self {
+        Self { values: [(); 4].map(|()| vec![0.0; nodes].into()), bounded: Default::default() }
+    }
+
     pub fn values(&self, subscore: Subscore) -> &[f32] {
         &self.values[subscore as usize]
     }

@@ -103,8 +103,11 @@ impl Column {
         let mut columns =
             vec![Self::Id, Self::Score, Self::Flagged, Self::Label, Self::Split, Self::Verdict, Self::Note];
         columns.extend(data.timeline.as_ref().map(|_| Self::Step));
-        columns.extend(Subscore::ALL.map(Self::Subscore));
-        columns.extend([Self::Senders, Self::Receivers, Self::Ring, Self::RingSize, Self::Useful]);
+        if data.has_links() {
+            columns.extend(Subscore::ALL.map(Self::Subscore));
+            columns.extend([Self::Senders, Self::Receivers]);
+        }
+        columns.extend([Self::Ring, Self::RingSize, Self::Useful]);
         columns.extend(of_ledger.into_iter().filter(|(_, is_there)| *is_there).map(|(column, _)| column));
         columns.extend([
             Self::IsNew,

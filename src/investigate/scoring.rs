@@ -167,7 +167,7 @@ impl Scoring {
             ScoreSource::Model(scorer) => match &scorer.source {
                 ModelSource::Run(run) => format!("{} (run {})", run.start.job.recipe.name(), run.id),
                 ModelSource::Early(run) => format!("first member of run {}", run.id),
-                ModelSource::File(path) => {
+                ModelSource::File(path) | ModelSource::Cluster { model: path, .. } => {
                     let model = scorer.model().map(|model| model.recipe.name()).unwrap_or_default();
                     format!("{model} from {}", file(path))
                 }

@@ -60,9 +60,13 @@ impl Calibration {
     }
 
     pub fn probabilities(&self, logits: &[Vec<f32>]) -> Vec<f32> {
+        self.logits(logits).into_iter().map(probability).collect()
+    }
+
+    pub fn logits(&self, logits: &[Vec<f32>]) -> Vec<f32> {
         let blend =
             |row: usize| logits.iter().zip(&self.weights).map(|(own, weight)| weight * own[row]).sum::<f32>();
-        (0..logits.first().map_or(0, Vec::len)).map(|row| probability(self.bias + blend(row))).collect()
+        (0..logits.first().map_or(0, Vec::len)).map(|row| self.bias + blend(row)).collect()
     }
 }
 

@@ -34,6 +34,11 @@ impl TrainingSet<'_> {
         self.targets[node.index()].is_fraud()
     }
 
+    /// Both fits of a run get the same answer, since the second takes the first one's number of steps.
+    pub(super) fn is_large_graph(&self) -> bool {
+        self.inputs.data.node_count() > 100_000
+    }
+
     /// A class's weight in the loss, such that the two average 1.
     pub(super) fn class_weight(&self, fraud: bool, usual_honest_weight: f64) -> f32 {
         let honest = self.recipe.honest_weight.unwrap_or(usual_honest_weight);

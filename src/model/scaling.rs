@@ -33,7 +33,7 @@ impl Column {
     fn squashed(&self, value: f32) -> f32 {
         self.squash.map_or(value, |(centre, width)| {
             let relative = (value - centre) / width;
-            (relative.abs() + relative.mul_add(relative, 1.0).sqrt()).min(f32::MAX).ln().copysign(relative)
+            (relative.abs() + (relative * relative + 1.0).sqrt()).min(f32::MAX).ln().copysign(relative)
                 + 0.0 * value
         })
     }

@@ -5,6 +5,7 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use arrow_array::RecordBatch;
 
 use super::database::Fetched;
 use super::reader::{ColumnPreview, Reader};
@@ -89,6 +90,15 @@ pub fn read_fetched(fetched: Fetched, options: &ReadOptions, progress: &Progress
     let sheet = Sheet::open(&[Source::of_rows(&fetched.name, fetched.batches)], reader)?;
     let data = Dataset { name: fetched.name, ..ledger::read(vec![sheet], Vec::new(), reader)? };
     finish(data, reader)
+}
+
+/// Rows that another program has read, as a ledger.
+pub fn read_batches(name: &str, batches: Vec<RecordBatch>, options: &ReadOptions) -> Result<Contents> {
+    read_fetched(
+        Fetched { name: name.to_owned(), batches, digest: 0, note: None, stored: None },
+        options,
+        &Progress::hidden(),
+    )
 }
 
 /// Applies the options that all kinds of data share.

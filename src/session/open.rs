@@ -1,6 +1,6 @@
 //! Gives opened data the scores that were asked for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,8 +13,8 @@ use crate::model::{Compute, Model, Saved};
 use crate::progress::Progress;
 use crate::read::{ReadOptions, Schema};
 use crate::train::{ModelSource, Scorer};
-use crate::workspace::Opened;
 use crate::workspace::verdicts::author;
+use crate::workspace::{Opened, Origin};
 
 /// Which scores the user has asked for.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,15 +40,22 @@ pub enum Unscored {
 
 /// An exported model brings the schema of its own data to data that has none yet, so a day's file needs no
 /// answers and no column of labels.
-pub fn lend_schema(request: &ScoreRequest, options: &mut ReadOptions) -> Result<()> {
-    if let ScoreRequest::Exported(path) = request {
-        let model = Model::load(path)?;
+pub fn lend_schema(request: &ScoreRequest, origin: &Origin, options: &mut ReadOptions) -> Result<()> {
+    let exported = if let ScoreRequest::Exported(path) = request { Some(path.clone()) } else { None };
+    if let Some(path) = exported.or_else(|| Some(scored_on_cluster(origin.path()?)?.0)) {
+        let model = Model::load(&path)?;
         options.scores_transfers = model.spec.links.is_some();
         if options.schema == Schema::default() {
             options.schema = model.read_schema;
         }
     }
     Ok(())
+}
+
+/// The model and the scores that `spark score` has left in this folder of alerts.
+pub fn scored_on_cluster(folder: &Path) -> Option<(PathBuf, PathBuf)> {
+    let scored = folder.join(".scored");
+    Some((scored.join("model.txlens"), scored.join("scores"))).filter(|(model, _)| model.is_file())
 }
 
 /// `None` if the model in use was asked for and there is none. Also gives the notices about the scores.
@@ -63,7 +70,16 @@ pub fn scoring_for(
         ScoreRequest::Outside(path) => return Scoring::of_outside(opened, path).map(Some),
         ScoreRequest::Exported(path) => Some(ModelSource::File(path.clone())),
         ScoreRequest::Run(id) => Some(ModelSource::Run(opened.workspace.run(*id)?)),
-        ScoreRequest::InUse => opened.workspace.run_in_use()?.map(ModelSource::Run),
+        ScoreRequest::InUse => {
+            let from_cluster = || {
+                opened
+                    .origin
+                    .path()
+                    .and_then(scored_on_cluster)
+                    .map(|(model, scores)| ModelSource::Cluster { model, scores })
+            };
+            opened.workspace.run_in_use()?.map(ModelSource::Run).or_else(from_cluster)
+        }
         ScoreRequest::Nothing => None,
     };
     let Some(source) = source else { return Ok(None) };

@@ -71,7 +71,11 @@ pub(super) fn extend(desk: &mut Desk, patterns: Arc<Patterns>) {
 /// Gives a desk without a model its scores: by its patterns if any is unusual, and otherwise by its subscores.
 pub(super) fn rank_without_model(desk: &mut Desk, progress: &Progress) {
     let by_patterns = desk.signals.patterns.scores(desk.data()).map(Scoring::of_patterns);
-    desk.set_scoring(by_patterns.unwrap_or_else(|| Scoring::of_subscores(desk.subscores_with(progress))));
+    let by_subscores =
+        || desk.data().has_links().then(|| Scoring::of_subscores(desk.subscores_with(progress)));
+    desk.set_scoring(
+        by_patterns.or_else(by_subscores).unwrap_or_else(|| Scoring::awaited(desk.data().node_count())),
+    );
 }
 
 pub(super) fn is_ranked_without_model(desk: &Desk) -> bool {

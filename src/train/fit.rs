@@ -11,10 +11,11 @@ use super::metrics::Ranking;
 use super::rows::{Rows, Sampler};
 use super::split::Split;
 use super::steps::{Task, Validation, train_members};
-use super::unlike;
+use super::{blend, unlike};
 use crate::data::Dataset;
 use crate::features::{FeatureSpec, Inputs, Profile};
 use crate::graph::Node;
+use crate::memory;
 use crate::model::{Calibration, Compute, FOLDS, Member, Model, Stage, TrainingSet, fold_of};
 use crate::read::Schema;
 use crate::workspace::record::{Flagging, Job};
@@ -66,6 +67,7 @@ impl Fitter<'_> {
         self.data.ids.release();
         let inputs = Inputs::new(self.data, &self.spec, self.log.progress())?;
         self.whole.get_or_init(|| Arc::new(inputs.holding(&rows, self.log.progress()).into_owned()));
+        memory::give_back();
         Ok(())
     }
 
@@ -123,8 +125,19 @@ impl Fitter<'_> {
         let logits = |member: &Member| member.logits(&inputs, &nodes, self.compute, self.log.progress());
         let logits = members.iter().map(logits).collect::<Result<Vec<_>>>()?;
         let fraud: Vec<bool> = rows.calibration.iter().map(|&node| split.is_fraud(node)).collect();
-        let calibration =
-            Calibration::fit_folds(&logits, if with_unlabelled { FOLDS.into() } else { 1 }, &fraud);
+        let folds = if with_unlabelled { FOLDS.into() } else { 1 };
+        let kept = blend::useful_members(&logits, folds, &fraud);
+        for (member, _) in members.iter().zip(&kept).step_by(folds).filter(|(_, is_kept)| !**is_kept) {
+            self.log
+                .notice(format!("the {} adds nothing on validation, and is left out", member.stage.name()))?;
+        }
+        let (members, logits): (Vec<Member>, Vec<Vec<f32>>) = members
+            .into_iter()
+            .zip(logits)
+            .zip(kept)
+            .filter_map(|(own, is_kept)| is_kept.then_some(own))
+            .unzip();
+        let calibration = Calibration::fit_folds(&logits, folds, &fraud);
         let validation = Ranking::new(calibration.probabilities(&logits).into_iter().zip(fraud));
         let mut model = Model {
             recipe: recipe.clone(),

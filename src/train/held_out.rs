@@ -6,7 +6,7 @@ use super::fit::Fitter;
 use super::split::Split;
 use crate::array::Array;
 use crate::data::TransferId;
-use crate::features::{Inputs, LabelTiming};
+use crate::features::LabelTiming;
 use crate::graph::Node;
 use crate::model::Model;
 use crate::workspace::record::{HeldOut, Sample};
@@ -61,26 +61,30 @@ impl Fitter<'_> {
 
     pub fn held_out(&self, model: &Model, split: &Split, digest: u64) -> Result<HeldOut> {
         self.log.working("Scoring the held-out rows")?;
-        let parts = [&split.val, &split.test];
-        let [val, test] = if Inputs::are_streamed(self.data, &self.spec) {
-            // One pass through the ledger serves both parts.
-            let first = parts.iter().filter_map(|part| part.first()).min().map_or(0, |node| node.index());
-            let rows = Vec::from_iter(self.data.nodes().skip(first));
-            let scores = model.score(&*self.whole()?, &rows, self.compute, self.log.progress())?;
-            parts.map(|part| {
-                self.sample_by(split, part, |rows| {
-                    Ok(rows.iter().map(|row| scores[row.index() - first]).collect())
-                })
-            })
-        } else {
-            parts.map(|part| self.sample(model, split, part))
-        };
-        Ok(HeldOut {
-            val: val?,
-            test: test?,
-            threshold: model.threshold,
-            periods: split.timeline.as_ref().map(|timeline| timeline.names.clone()).unwrap_or_default(),
-            digest,
-        })
+        let [val, test] = [&split.val, &split.test].map(|part| self.sample(model, split, part));
+        Ok(HeldOut { val: val?, test: test?, ..without_rows(model, split, digest) })
+    }
+
+    /// The same from the scores of all rows, among which the held-out ones have theirs from `model`.
+    pub fn held_out_among(
+        &self,
+        scores: &[f32],
+        model: &Model,
+        split: &Split,
+        digest: u64,
+    ) -> Result<HeldOut> {
+        let look_up = |rows: &[Node]| Ok(rows.iter().map(|row| scores[row.index()]).collect());
+        let [val, test] = [&split.val, &split.test].map(|part| self.sample_by(split, part, look_up));
+        Ok(HeldOut { val: val?, test: test?, ..without_rows(model, split, digest) })
+    }
+}
+
+pub fn without_rows(model: &Model, split: &Split, digest: u64) -> HeldOut {
+    HeldOut {
+        val: Sample::default(),
+        test: Sample::default(),
+        threshold: model.threshold,
+        periods: split.timeline.as_ref().map(|timeline| timeline.names.clone()).unwrap_or_default(),
+        digest,
     }
 }

@@ -4,6 +4,7 @@
 //! learned from, as they looked at their time. `fit` trains and calibrates a model on them, and then fits it
 //! again on the rows that were held out. A [`Scorer`] applies stored models.
 
+mod blend;
 mod budget;
 mod earlier_scores;
 mod examples;
@@ -18,6 +19,7 @@ mod periods;
 mod prepare;
 mod rows;
 mod run;
+mod sample;
 mod scorer;
 mod spec;
 pub mod split;
@@ -28,4 +30,5 @@ pub use budget::threshold_for_budget;
 pub use log::Observer;
 pub use prepare::prepare;
 pub use run::execute;
+pub use sample::{fit_sample, spec_for_sample};
 pub use scorer::{Lazy, ModelSource, Scorer};

@@ -1,16 +1,24 @@
 //! Settles, before a run begins, which labels and verdicts it learns from and is measured on.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use twox_hash::XxHash3_64;
 
 use super::split::{Split, is_learnable};
 use crate::data::{Dataset, LabelEvent};
+use crate::memory;
 use crate::model::Compute;
+use crate::text::count;
 use crate::workspace::Opened;
 use crate::workspace::record::{Job, SplitChoice};
 
 /// Where the data's own labels are too few to split, this share of all labels validates, and none tests.
 const VERDICT_SHARES: [f64; 2] = [0.25, 0.0];
+
+/// What training trees takes at the least, with the mapped files.
+const BYTES_FOR_ANY_LEDGER: usize = 700_000_000;
+const BYTES_FOR_A_TRANSFER: usize = 120;
+/// On fewer transfers, `--memory` only sizes the batches and the samples.
+const ALWAYS_TRIED: usize = 1_000_000;
 
 /// A job that has passed every check that needs no training.
 pub struct Prepared {
@@ -29,6 +37,15 @@ pub struct Prepared {
 
 pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
     let compute = Compute::new(job.device, job.memory)?;
+    if let Some((ledger, most)) = opened.data.transfer_ledger().zip(job.memory) {
+        let needed = BYTES_FOR_ANY_LEDGER + ledger.transfer_count() * BYTES_FOR_A_TRANSFER;
+        ensure!(
+            needed <= most || ledger.transfer_count() < ALWAYS_TRIED,
+            "training on {} transfers needs about {}, which is more than --memory allows; `txlens spark train` spreads it over machines",
+            count(ledger.transfer_count()),
+            memory::show(needed)
+        );
+    }
     let history = if job.ignore_verdicts { Vec::new() } else { opened.verdict_history()? };
     let data = Dataset {
         labels: opened.data.labels.with_verdicts(opened.verdict_events(&history)),

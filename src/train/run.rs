@@ -13,10 +13,11 @@ use super::metrics::threshold_for_top;
 use super::prepare::Prepared;
 use super::scorer::{self, Fits};
 use super::split::Split;
-use super::{leaks, spec, unlike};
+use super::{held_out, leaks, spec, unlike};
 use crate::data::Dataset;
 use crate::features::{Inputs, Profile};
 use crate::graph::Node;
+use crate::memory;
 use crate::model::{Model, ModelKind, OwnLabels, Saved};
 use crate::text::{count, counted};
 use crate::workspace::record::{
@@ -97,6 +98,16 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
     }
     let fitter = Fitter { data, spec, job, compute: *compute, log, digest: *digest, whole: OnceLock::new() };
     fitter.gather_rows(measured, split, || learned_in_second_fit(data, split, job))?;
+    // Streamed features cost a pass through the ledger for each scoring, so the last one gives the figures too where it can.
+    let is_unbroken = |part: &[Node]| {
+        part.first().zip(part.last()).is_none_or(|(first, last)| last.index() - first.index() < part.len())
+    };
+    let is_measured_last = earlier.is_none()
+        && Inputs::are_streamed(data, &fitter.spec)
+        && refit_of(job) == Refit::All
+        && split.has_same_training(measured)
+        && is_unbroken(&measured.val)
+        && is_unbroken(&measured.test);
     let mut first = match earlier {
         Some(earlier) => earlier,
         None => {
@@ -104,7 +115,12 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
             let wants_early =
                 job.early_scores && job.recipe.model.is_own() && !Inputs::are_streamed(data, &fitter.spec);
             let model = fitter.fit(measured, wants_early.then_some(&save_early))?;
-            FirstFit { held_out: fitter.held_out(&model, measured, *digest)?, model, from: None }
+            let held_out = if is_measured_last {
+                held_out::without_rows(&model, measured, 0)
+            } else {
+                fitter.held_out(&model, measured, *digest)?
+            };
+            FirstFit { held_out, model, from: None }
         }
     };
     let (second, refit) = second_fit(&fitter, prepared, &first)?;
@@ -121,6 +137,8 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
 
     model.read_schema = opened.options.schema.portable();
 
+    data.ids.release();
+    memory::give_back();
     log.working("Scoring")?;
     let roles = roles(data, split, refit);
     let inputs = scoring_inputs(&fitter, &mut model, split, &roles)?;
@@ -131,6 +149,10 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
         *compute,
         log.progress(),
     )?;
+    memory::give_back();
+    if is_measured_last {
+        first.held_out = fitter.held_out_among(&scores, &first.model, measured, *digest)?;
+    }
     if let Flagging::Top(budget) = job.flagging {
         let threshold_for =
             |scores: &[f32]| threshold_for_budget(scores, &roles, |node| data.label(node).is_known(), budget);

@@ -8,10 +8,11 @@ use twox_hash::XxHash3_64;
 
 use super::earlier_scores::EarlierScores;
 use crate::data::{Dataset, IdIndex, Labels, Ledger, Strings};
-use crate::features::{FeatureSpec, Inputs, LabelTiming, RunningInputs};
+use crate::features::{FeatureSpec, Inputs, RunningInputs};
 use crate::graph::Node;
 use crate::model::{Compute, Model, Saved};
 use crate::progress::Progress;
+use crate::read::{ReadOptions, side_files};
 use crate::workspace::record::{Refit, Role, Scores};
 use crate::workspace::verdicts::Entry;
 use crate::workspace::{Opened, Run};
@@ -59,6 +60,11 @@ pub enum ModelSource {
     Early(Run),
     /// A file that `export` wrote.
     File(PathBuf),
+    /// The same, with the scores that it gave on a cluster. The rows here are only a part of those that it saw.
+    Cluster {
+        model: PathBuf,
+        scores: PathBuf,
+    },
 }
 
 /// A value that is made at first use, and keeps its error.
@@ -112,7 +118,7 @@ impl Scorer {
             Ok(Arc::new(match &self.source {
                 ModelSource::Run(run) => run.model()?,
                 ModelSource::Early(run) => Model::load(&run.early_model_path())?,
-                ModelSource::File(path) => Model::load(path)?,
+                ModelSource::File(path) | ModelSource::Cluster { model: path, .. } => Model::load(path)?,
             }))
         })
     }
@@ -176,10 +182,7 @@ impl Scorer {
         let model = self.model()?;
         let mut data = Dataset { labels: self.labels(opened, history)?, ..opened.data.clone() };
         let mut spec = model.spec.clone();
-        if let LabelTiming::Delayed { delay, .. } = &mut spec.label_timing {
-            // A model brings its own delay, but never knows a label sooner than the user says that it comes.
-            delay.length = delay.length.max(opened.options.label_delay.map_or(0.0, |named| named.length));
-        }
+        spec.delay_labels_by(opened.options.label_delay);
         if let Some(own_labels) = &model.own_labels {
             let without_test = || data.labels.hiding(|node| Role::of(roles, node) == Role::TEST);
             data.labels = own_labels.on(&data).unwrap_or_else(without_test);
@@ -215,6 +218,11 @@ impl Scorer {
             ModelSource::Run(run) => run.scores().ok(),
             ModelSource::Early(run) => run.early_scores().ok(),
             ModelSource::File(_) => None,
+            ModelSource::Cluster { scores, .. } => {
+                let (values, _) = side_files::read_scores(scores, &opened.data, &ReadOptions::default())?;
+                let values = values.into_iter().map(|score| score.unwrap_or(f32::NAN)).collect();
+                Some(Scores { digest, values, roles: Default::default(), ids_with_role: Strings::default() })
+            }
         };
         if let Some(scores) = stored.as_ref().filter(|scores| scores.digest == digest) {
             return Ok((scores.clone(), None));

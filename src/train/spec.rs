@@ -42,12 +42,11 @@ pub fn choose(
     let past = LazyCell::new(|| split.up_to_latest(split.train.iter().chain(&split.val)));
     let of_transfers = data.transfer_ledger().is_some();
     let undirected = data.graph.is_undirected();
-    let is_large = data.transfer_ledger().is_some_and(Ledger::is_large);
     let trees_only =
         recipe.model == ModelKind::Trees || (recipe.model == ModelKind::Auto && !has_room_for_network(data));
     let is_local = of_transfers && trees_only && !undirected && recipe.subscores == SubscoreSet::None;
     ensure!(
-        is_local || !is_large,
+        is_local || data.has_links(),
         "a ledger of more than {} transfers can be learned only by `trees` or `auto`, without --undirected or --subscores",
         count(large_from())
     );

@@ -256,6 +256,9 @@ impl Opened {
     }
 
     pub fn subscores(&self, progress: &Progress) -> Subscores {
+        if !self.data.has_links() {
+            return Subscores::zeros(self.data.node_count());
+        }
         let compute = || Ok(Subscores::compute(&self.data.graph, &self.data.features.values, progress));
         let Ok(subscores) =
             self.workspace.cached::<_, Infallible>("subscores", self.digest, progress, compute);

@@ -42,6 +42,12 @@ impl FirstReading {
     }
 }
 
+/// [`apply_label_delay`] for rows that have no workspace.
+pub fn settle_label_delay(contents: &mut Contents, options: &ReadOptions) -> Result<()> {
+    let first = FirstReading::settle(contents, options, None);
+    apply_label_delay(&mut contents.data, options.label_delay, first)
+}
+
 /// Gives a ledger of labelled transfers the delay that the user named, or else its default.
 pub(super) fn apply_label_delay(
     data: &mut Dataset,

@@ -36,6 +36,7 @@ use crate::atomic_file::{self, Keep};
 use crate::data::Dataset;
 use crate::read::{ColumnPreview, Extent, ReadOptions, Schema};
 
+pub use first_reading::settle_label_delay;
 pub use follower::Follower;
 pub use home::Origin;
 pub use run_writer::RunWriter;

@@ -10,6 +10,8 @@ mod investigation;
 mod pty;
 mod readers;
 mod real_data;
+mod scale;
+mod spark;
 mod support;
 mod terminal;
 mod time;

@@ -168,8 +168,26 @@ impl ReadingArgs {
     pub fn resolve(&self, origin: &Origin) -> Result<(Workspace, ReadOptions)> {
         let workspace = Workspace::find(origin, self.workspace.as_deref())?;
         let remembered = || workspace.settings().context("--forget starts the workspace's settings afresh");
-        let mut options =
-            if self.forget { ReadOptions::default() } else { remembered()?.options_for(origin) };
+        let mut options = self.on_top_of(if self.forget {
+            ReadOptions::default()
+        } else {
+            remembered()?.options_for(origin)
+        })?;
+        let rows = match origin {
+            Origin::Database(database) => [&database.table, &database.query],
+            _ => [&self.table, &None],
+        };
+        for (setting, answer) in [Setting::Table, Setting::Query].into_iter().zip(rows) {
+            match answer {
+                Some(answer) => _ = options.answers.insert(setting, answer.clone()),
+                None if matches!(origin, Origin::Database(_)) => _ = options.answers.remove(&setting),
+                None => {}
+            }
+        }
+        Ok((workspace, options))
+    }
+
+    pub fn on_top_of(&self, mut options: ReadOptions) -> Result<ReadOptions> {
         options.undirected = (options.undirected || self.undirected) && !self.directed;
         options.label_delay = self.label_delay.or(options.label_delay);
         options.as_of = self.as_of.clone();
@@ -208,18 +226,7 @@ impl ReadingArgs {
         options
             .answers
             .extend(answers.into_iter().filter_map(|(setting, answer)| Some((setting, answer.clone()?))));
-        let rows = match origin {
-            Origin::Database(database) => [&database.table, &database.query],
-            _ => [&self.table, &None],
-        };
-        for (setting, answer) in [Setting::Table, Setting::Query].into_iter().zip(rows) {
-            match answer {
-                Some(answer) => _ = options.answers.insert(setting, answer.clone()),
-                None if matches!(origin, Origin::Database(_)) => _ = options.answers.remove(&setting),
-                None => {}
-            }
-        }
-        Ok((workspace, options))
+        Ok(options)
     }
 }
 
@@ -257,7 +264,7 @@ impl DataArgs {
     pub fn open_quietly(&self, scores: &ScoreRequest, progress: &Progress) -> Result<Opened> {
         let origin = self.reading.origin(&self.path)?;
         let (workspace, mut options) = self.reading.resolve(&origin)?;
-        session::lend_schema(scores, &mut options)?;
+        session::lend_schema(scores, &origin, &mut options)?;
         options.is_followed = self.is_followed;
         let in_folder = self.list_file.as_ref().filter(|file| session::lies_in_data(&origin, file));
         options

@@ -8,8 +8,8 @@ use super::feature::{HistoryFeature, TransferFeature};
 use super::feed::Stream;
 use super::formula::{self, Block};
 use super::label_stream::{LabelChange, LabelStream};
-use super::lane::{Lane, Surroundings};
 use super::marks::MarkValues;
+use super::track::{Readers, Track};
 use super::wiring::{Answers, Planner, Readings, Wiring};
 use crate::data::{DAY, LabelEvent, Ledger, TextColumn, TransferId};
 use crate::features::{LabelTiming, stored};
@@ -29,7 +29,7 @@ pub struct Fold {
 }
 
 impl<'a> Block<'a> {
-    fn new(ledger: &'a Ledger, rows: Range<usize>) -> Self {
+    fn new(ledger: &'a Ledger, rows: impl Iterator<Item = usize>) -> Self {
         let transfers: Vec<TransferId> = rows.map(TransferId::new).collect();
         let times = transfers.iter().map(|&transfer| ledger.moment(transfer)).collect();
         Self { ledger, times, amounts: ledger.amounts_of(&transfers), transfers }
@@ -40,8 +40,8 @@ impl Fold {
     pub fn new(ledger: &Ledger, features: &[&TransferFeature], timing: LabelTiming) -> Self {
         let mut wiring = Wiring::default();
         let no_rows = Block::new(ledger, 0..0);
-        let mut plan = |feature: &TransferFeature| {
-            let mut planner = Planner { wiring: &mut wiring, answers: Vec::new() };
+        let mut plan = |feature: &TransferFeature, is_ingredient: bool| {
+            let mut planner = Planner { wiring: &mut wiring, answers: Vec::new(), is_ingredient };
             formula::of_transfers(feature, &no_rows, &mut planner);
             planner.answers
         };
@@ -54,13 +54,13 @@ impl Fold {
             }
         }
         let mut plan_ingredient =
-            |feature: HistoryFeature| (feature.clone(), plan(&TransferFeature::History(feature)));
+            |feature: HistoryFeature| (feature.clone(), plan(&TransferFeature::History(feature), true));
         let ingredients = marks
             .iter()
             .map(|values| values.mark.ingredients().into_iter().map(&mut plan_ingredient).collect())
             .collect();
         Self {
-            features: features.iter().map(|&feature| (feature.clone(), plan(feature))).collect(),
+            features: features.iter().map(|&feature| (feature.clone(), plan(feature, false))).collect(),
             wiring,
             marks,
             ingredients,
@@ -85,42 +85,49 @@ impl Fold {
         self.labels.replace(ledger, earlier, events, is_past)
     }
 
-    /// Takes the transfers up to `end`, and gives each feature's values for them. `texts` have the categories that features name.
-    pub fn advance(&mut self, ledger: &Ledger, texts: &[TextColumn], end: usize) -> Vec<Vec<f32>> {
-        let undated = self.take(ledger, texts, end);
-        let block = Block::new(ledger, undated.end..end);
-        let undated = Block::new(ledger, undated);
+    /// Takes the transfers up to `end`, and gives each feature's values for the `wanted` ones among them, which ascend.
+    /// `texts` have the categories that features name.
+    pub fn advance(
+        &mut self,
+        ledger: &Ledger,
+        texts: &[TextColumn],
+        end: usize,
+        wanted: impl Iterator<Item = usize>,
+    ) -> Vec<Vec<f32>> {
+        let is_undated = |&row: &usize| !self.undated_first && ledger.moment(TransferId::new(row)).is_nan();
+        let first = self.next + (self.next..end).take_while(is_undated).count();
+        if first > self.next {
+            self.wiring
+                .feeds
+                .iter_mut()
+                .filter(|feed| feed.stream == Stream::Transfers)
+                .for_each(|feed| feed.next = first);
+        }
+        let wanted = Vec::from_iter(wanted);
+        let (undated, dated) = wanted.split_at(wanted.partition_point(|&row| row < first));
+        let places = Vec::from_iter(dated.iter().map(|row| row - first));
+        let readers = Readers { first, count: end - first, wanted: &places };
+        self.take(ledger, texts, first..end, readers);
+
+        let [undated, dated] = [undated, dated].map(|rows| Block::new(ledger, rows.iter().copied()));
         let column = |(feature, answers): &(TransferFeature, Answers)| {
-            let mut readings =
-                Readings { lanes: &self.wiring.lanes, answers: [].iter(), rows: block.transfers.len() };
-            let mut values = formula::of_transfers(feature, &undated, &mut readings);
-            values.truncate(if answers.is_empty() { usize::MAX } else { 0 });
-            values.resize(undated.transfers.len(), f64::NAN);
-            readings.answers = answers.iter();
+            let mut readings = Readings { tracks: &self.wiring.tracks, answers: answers.iter(), readers };
+            let mut values = match answers.is_empty() {
+                true => Vec::from_iter(
+                    formula::of_transfers(feature, &undated, &mut readings).into_iter().map(stored),
+                ),
+                false => vec![f32::NAN; undated.transfers.len()],
+            };
+            values.extend(formula::of_transfers(feature, &dated, &mut readings).into_iter().map(stored));
             values
-                .into_iter()
-                .chain(formula::of_transfers(feature, &block, &mut readings))
-                .map(stored)
-                .collect()
         };
         self.features.par_iter().map(column).collect()
     }
 
-    /// The same where nobody wants their features. Gives the first of them that have no time.
-    pub fn take(&mut self, ledger: &Ledger, texts: &[TextColumn], end: usize) -> Range<usize> {
-        let is_undated = |&row: &usize| !self.undated_first && ledger.moment(TransferId::new(row)).is_nan();
-        let undated = self.next..self.next + (self.next..end).take_while(is_undated).count();
-        self.next = end;
-        let rows = undated.end..end;
+    fn take(&mut self, ledger: &Ledger, texts: &[TextColumn], rows: Range<usize>, readers: Readers) {
+        self.next = rows.end;
         let block = Block::new(ledger, rows.clone());
-        let Self { wiring: Wiring { keys, feeds, tracks, lanes }, marks, ingredients, labels, day, .. } =
-            self;
-        if !undated.is_empty() {
-            feeds
-                .iter_mut()
-                .filter(|feed| feed.stream == Stream::Transfers)
-                .for_each(|feed| feed.next = undated.end);
-        }
+        let Self { wiring: Wiring { keys, feeds, tracks }, marks, ingredients, labels, day, .. } = self;
         rayon::join(
             || keys.par_iter_mut().for_each(|keys| keys.advance(ledger, texts, rows.clone(), *day)),
             || {
@@ -131,30 +138,23 @@ impl Fold {
         );
         let label_feeds = feeds.iter().filter(|feed| feed.stream == Stream::Labels);
         labels.drop_before(label_feeds.map(|feed| feed.next).min().unwrap_or(usize::MAX));
-        tracks
-            .par_iter_mut()
-            .for_each(|track| track.plan(ledger, &keys[track.keys], &feeds[track.feed], rows.clone()));
 
-        // The lanes without marks go first, since marks are made from what they read.
-        let advance_lanes = |have_marks: bool, marks: &[MarkValues], lanes: &mut [Lane]| {
-            let around = Surroundings { ledger, keys, feeds, tracks, marks };
-            let lanes = lanes.par_iter_mut().with_max_len(1);
-            lanes
-                .filter(|lane| lane.series.mark().is_some() == have_marks)
-                .for_each(|lane| lane.advance(&around));
+        let advance_tracks = |tracks: &mut [Track], has_marks: bool, marks: &[MarkValues]| {
+            let due = tracks.par_iter_mut().with_max_len(1).filter(|track| track.has_marks == has_marks);
+            due.for_each(|track| track.advance(ledger, keys, feeds, marks, readers));
         };
-        advance_lanes(false, marks, lanes);
+        advance_tracks(tracks, false, marks);
+        let everyone = Readers { wanted: &Vec::from_iter(0..rows.len()), ..readers };
         marks.par_iter_mut().zip(&*ingredients).for_each(|(values, ingredients)| {
             let column = |(feature, answers): &(HistoryFeature, Answers)| {
                 formula::of_history(
                     feature,
                     &block,
-                    &mut Readings { lanes, answers: answers.iter(), rows: rows.len() },
+                    &mut Readings { tracks, answers: answers.iter(), readers: everyone },
                 )
             };
             values.extend(rows.start, &Vec::from_iter(ingredients.iter().map(column)));
         });
-        advance_lanes(true, marks, lanes);
-        undated
+        advance_tracks(tracks, true, marks);
     }
 }

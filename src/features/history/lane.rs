@@ -1,4 +1,4 @@
-//! One running number for each key, such as each sender's count of known frauds. Lanes share nothing.
+//! One running number for each key, such as each sender's count of known frauds.
 
 use hashbrown::HashSet;
 use twox_hash::XxHash3_64;
@@ -8,7 +8,7 @@ use super::feed::{Feed, Stream};
 use super::keys::Keys;
 use super::label_stream::LabelChange;
 use super::marks::MarkValues;
-use super::schedule::{SKIP, Schedule, Totals};
+use super::schedule::{SKIP, Schedule, Total, Totals};
 use crate::data::{Label, Ledger};
 
 /// In a recent mean, the weight of the latest row.
@@ -64,34 +64,12 @@ impl Quantity {
     }
 }
 
-/// One kind of key with one feed, and the schedule that their lanes follow.
-pub struct Track {
-    pub keys: usize,
-    pub feed: usize,
-    pub reads_swapped: bool,
-    pub schedule: Schedule,
-    event_slots: Vec<u32>,
-}
-
-impl Track {
-    pub fn new(keys: usize, feed: usize) -> Self {
-        Self { keys, feed, reads_swapped: false, schedule: Schedule::default(), event_slots: Vec::new() }
-    }
-
-    pub fn plan(&mut self, ledger: &Ledger, keys: &Keys, feed: &Feed, block: std::ops::Range<usize>) {
-        let slots = keys.slots(ledger);
-        self.event_slots = feed.transfers.iter().map(|transfer| slots[transfer.index()]).collect();
-        let swapped = keys.swapped.as_deref().filter(|_| self.reads_swapped);
-        let reads = Vec::from_iter([&slots[block]].into_iter().chain(swapped));
-        self.schedule.plan(&reads, &self.event_slots, &feed.due);
-    }
-}
-
 pub struct Lane {
-    pub track: usize,
     pub series: Series,
     pub quantity: Quantity,
-    pub totals: Totals,
+    /// Whether a mark is made from it, so that every transfer must read it.
+    pub is_ingredient: bool,
+    pub total: Total,
     /// A hash of each key with each of its amounts, where those are counted.
     amounts_seen: HashSet<u64>,
 }
@@ -100,56 +78,69 @@ pub struct Lane {
 pub struct Surroundings<'a> {
     pub ledger: &'a Ledger,
     pub keys: &'a [Keys],
-    pub feeds: &'a [Feed],
-    pub tracks: &'a [Track],
     pub marks: &'a [MarkValues],
+    pub feed: &'a Feed,
+    /// That of each of the feed's events.
+    pub slots: &'a [u32],
 }
 
 impl Lane {
-    pub fn new(track: usize, series: Series, quantity: Quantity) -> Self {
-        Self { track, series, quantity, totals: Totals::default(), amounts_seen: HashSet::new() }
+    pub fn new(series: Series, quantity: Quantity, totals: &mut Totals) -> Self {
+        use Quantity::*;
+        let starts_missing = matches!(
+            quantity,
+            RecentMean
+                | FirstTime
+                | LastTime
+                | LastMoney
+                | LastLabel
+                | FraudRunStart
+                | LastFraud
+                | LastHonest
+        );
+        let total = totals.add(if starts_missing { f64::NAN } else { 0.0 });
+        Self { series, quantity, is_ingredient: false, total, amounts_seen: HashSet::new() }
     }
 
-    pub fn advance(&mut self, around: &Surroundings) {
-        let track = &around.tracks[self.track];
-        let feed = &around.feeds[track.feed];
-        let inputs = self.inputs(around, track, feed).into_iter();
-        let (totals, schedule) = (&mut self.totals, &track.schedule);
+    pub fn advance(&mut self, totals: &mut Totals, schedule: &Schedule, around: &Surroundings) {
+        let inputs = self.inputs(around).into_iter();
+        let own = &mut self.total;
         match self.quantity {
-            Quantity::RecentMean => totals.run(schedule, f64::NAN, inputs, |mean, money, _| {
+            Quantity::RecentMean => totals.run(own, schedule, inputs, |mean, money, _| {
                 let before = if mean.is_nan() { money } else { mean };
                 before + LATEST_WEIGHT * (money - before)
             }),
-            Quantity::FirstTime => totals.run(schedule, f64::NAN, inputs, |first, time, _| first.min(time)),
-            Quantity::LastHonest => totals.run(schedule, f64::NAN, inputs, |last, time, _| last.max(time)),
+            Quantity::FirstTime => totals.run(own, schedule, inputs, |first, time, _| first.min(time)),
+            Quantity::LastHonest => totals.run(own, schedule, inputs, |last, time, _| last.max(time)),
             Quantity::LastTime | Quantity::LastMoney | Quantity::LastLabel => {
-                totals.run(schedule, f64::NAN, inputs, |_, input, _| input)
+                totals.run(own, schedule, inputs, |_, input, _| input)
             }
             Quantity::FraudRun => {
-                totals.run(schedule, 0.0, inputs, |run, is_fraud, _| (run + 1.0) * is_fraud)
+                totals.run(own, schedule, inputs, |run, is_fraud, _| (run + 1.0) * is_fraud)
             }
             Quantity::FraudRunStart => {
                 totals.run(
+                    own,
                     schedule,
-                    f64::NAN,
                     inputs,
                     |start, time, _| if time.is_nan() { time } else { start.min(time) },
                 )
             }
-            Quantity::LastFraud => totals.run(schedule, f64::NAN, inputs, |last, time, event| {
-                let is_taken_back = time != SKIP && !feed.changes[event].after.is_fraud();
+            Quantity::LastFraud => totals.run(own, schedule, inputs, |last, time, event| {
+                let is_taken_back = time != SKIP && !around.feed.changes[event].after.is_fraud();
                 match is_taken_back {
                     true if last == time => f64::NAN,
                     true => last,
                     false => last.max(time),
                 }
             }),
-            _ => totals.run(schedule, 0.0, inputs, |total, input, _| total + input),
+            _ => totals.run(own, schedule, inputs, |total, input, _| total + input),
         }
     }
 
     /// One for each event.
-    fn inputs(&mut self, around: &Surroundings, track: &Track, feed: &Feed) -> Vec<f64> {
+    fn inputs(&mut self, around: &Surroundings) -> Vec<f64> {
+        let feed = around.feed;
         let marks = around.marks.iter().find(|values| Some(values.mark) == self.series.mark());
         let marks = marks.map(|values| values.of(around.ledger, &feed.transfers)).unwrap_or_default();
         let money = if matches!(self.series, Series::Marks(_)) { &marks } else { &feed.money };
@@ -175,8 +166,7 @@ impl Lane {
                     let amount = around.ledger.written_amount(transfer).unwrap_or(0.0);
                     XxHash3_64::oneshot_with_seed(slot.into(), &amount.to_le_bytes())
                 };
-                let identities: Vec<u64> =
-                    feed.transfers.iter().zip(&track.event_slots).map(identity).collect();
+                let identities: Vec<u64> = feed.transfers.iter().zip(around.slots).map(identity).collect();
                 identities.into_iter().map(|identity| self.amounts_seen.insert(identity).into()).collect()
             }
             Quantity::Distinct { keys, window } => {

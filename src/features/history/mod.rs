@@ -2,7 +2,7 @@
 //!
 //! A [`TransferFeature`] says what is wanted, and `catalogue` which ones a new model gets. The [`Fold`] takes transfers in
 //! blocks. `keys` gives each its slots, a `Feed` lists the transfers or labels that are due, and a `Schedule` puts both in order.
-//! Each `Lane` then keeps one running number for each key, which a transfer reads before it joins it, so nothing later can
+//! Each `Lane` of a `Track` then keeps one running number for each key, which a transfer reads before it joins it, so nothing later can
 //! enter. A `formula` makes a feature from those numbers, and `wiring` finds the lanes that the formulas need.
 
 mod catalogue;
@@ -19,6 +19,7 @@ mod schedule;
 mod sentences;
 #[cfg(test)]
 mod tests;
+mod track;
 mod wiring;
 
 use crate::data::Dataset;
@@ -29,7 +30,7 @@ pub use fold::Fold;
 pub use party_window::PartyWindows;
 
 /// The transfers that should go through a fold at a time.
-pub const BLOCK: usize = 8192;
+pub const BLOCK: usize = 4096;
 
 /// Whether a model of this data could have a feature of this name.
 pub(super) fn names_a_feature(data: &Dataset, name: &str) -> bool {

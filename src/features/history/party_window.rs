@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use super::feature::Window;
-use super::schedule::{SKIP, Schedule, Totals, due_with_lag};
+use super::schedule::{SKIP, Schedule, Total, Totals, due_with_lag};
 use crate::data::{AccountId, Ledger, TransferId};
 
 pub struct PartyWindows {
     /// On the ledger's clock; `None` for all history.
     length: Option<f64>,
-    entered: Totals,
-    left: Totals,
+    totals: Totals,
+    entered: Total,
+    left: Total,
     /// The first transfer that has not left the window.
     oldest: usize,
 }
@@ -18,7 +19,14 @@ pub struct PartyWindows {
 impl PartyWindows {
     /// `day` is its length on the ledger's clock.
     pub fn new(window: Window, day: f64) -> Self {
-        Self { length: window.length(day), entered: Totals::default(), left: Totals::default(), oldest: 0 }
+        let mut totals = Totals::default();
+        Self {
+            length: window.length(day),
+            entered: totals.add(0.0),
+            left: totals.add(0.0),
+            totals,
+            oldest: 0,
+        }
     }
 
     /// For each of the next transfers, the sum of its party's values within the window, up to and with its own.
@@ -37,11 +45,11 @@ impl PartyWindows {
                 .filter(|_| self.length.is_none() || !moment(row).is_nan())
                 .unwrap_or(SKIP)
         };
-        let run = |totals: &mut Totals, events: Range<usize>, due: &[u32]| {
+        let mut run = |total: &mut Total, events: Range<usize>, due: &[u32]| {
             let mut schedule = Schedule::default();
             schedule.plan(&[&slots[rows.clone()]], &slots[events.clone()], due);
-            totals.run(&schedule, 0.0, events.map(input), |total, input, _| total + input);
-            totals.read(0, rows.len()).to_vec()
+            self.totals.run(total, &schedule, events.map(input), |total, input, _| total + input);
+            total.read(0, rows.len()).to_vec()
         };
         let entered = run(&mut self.entered, rows.clone(), &Vec::from_iter(1..=rows.len() as u32));
         let Some(length) = self.length else { return entered };

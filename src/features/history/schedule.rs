@@ -5,6 +5,10 @@
 
 use std::hint::select_unpredictable;
 
+use crate::memory;
+
+/// A total is fetched from memory so many steps before it is needed. A schedule ends in as many that are never taken.
+const LOOK_AHEAD: usize = 48;
 /// The input of a step that changes nothing.
 pub const SKIP: f64 = f64::NEG_INFINITY;
 
@@ -28,7 +32,7 @@ impl Schedule {
         self.reads = reads.len() * due.len();
         self.slots =
             reads.iter().copied().chain([events]).flatten().max().map_or(0, |&slot| slot as usize + 1);
-        self.steps.resize(self.reads + events.len(), Step::default());
+        self.steps.resize(self.reads + events.len() + LOOK_AHEAD, Step::default());
         // At first, the transfers that have just so many events before them.
         let mut rows_before = vec![0; events.len() + 1];
         for (row, &due) in due.iter().enumerate() {
@@ -47,46 +51,66 @@ impl Schedule {
     }
 }
 
-/// One running number for each key.
+/// Some running numbers for each key, side by side, so that one trip to memory fetches all of them.
 #[derive(Default)]
 pub struct Totals {
+    /// What each is before a key's first event.
+    initial: Vec<f64>,
     by_slot: Vec<f64>,
+}
+
+/// One of those numbers, with what transfers have read of it.
+pub struct Total {
+    place: usize,
     cells: Vec<f64>,
 }
 
 impl Totals {
+    /// All must be added before the first is run.
+    pub fn add(&mut self, initial: f64) -> Total {
+        self.initial.push(initial);
+        Total { place: self.initial.len() - 1, cells: Vec::new() }
+    }
+
     /// Takes the events' `inputs`. `combine` gets a total, an input, and the place of its event.
     #[inline]
     pub fn run(
         &mut self,
+        total: &mut Total,
         schedule: &Schedule,
-        initial: f64,
         inputs: impl Iterator<Item = f64>,
         combine: impl Fn(f64, f64, usize) -> f64,
     ) {
-        let Self { by_slot, cells } = self;
-        if schedule.slots > by_slot.capacity() {
-            // Doubling would waste as much memory as all totals take.
-            by_slot.reserve_exact(schedule.slots + schedule.slots / 8 - by_slot.len());
+        let width = self.initial.len();
+        if schedule.slots * width > self.by_slot.capacity() {
+            self.by_slot.reserve(schedule.slots * width - self.by_slot.len());
+            memory::prefer_huge_pages(&self.by_slot);
         }
-        by_slot.resize(by_slot.len().max(schedule.slots), initial);
-        cells.clear();
-        cells.resize(schedule.reads, SKIP);
-        cells.extend(inputs);
-        let (by_slot, cells) = (&mut by_slot[..], &mut cells[..]);
-        for &Step { slot, cell } in &schedule.steps {
-            let total = by_slot[slot as usize];
-            let input = std::mem::replace(&mut cells[cell as usize], total);
-            let combined = combine(total, input, (cell as usize).wrapping_sub(schedule.reads));
-            by_slot[slot as usize] = f64::from_bits(select_unpredictable(
+        while self.by_slot.len() < schedule.slots * width {
+            self.by_slot.extend_from_slice(&self.initial);
+        }
+        total.cells.clear();
+        total.cells.resize(schedule.reads, SKIP);
+        total.cells.extend(inputs);
+        let (by_slot, cells) =
+            (self.by_slot.get_mut(total.place..).unwrap_or_default(), &mut total.cells[..]);
+        let ahead = &schedule.steps[LOOK_AHEAD..];
+        for (&Step { slot, cell }, later) in schedule.steps.iter().zip(ahead) {
+            memory::prefetch(by_slot, later.slot as usize * width);
+            let own = &mut by_slot[slot as usize * width];
+            let input = std::mem::replace(&mut cells[cell as usize], *own);
+            let combined = combine(*own, input, (cell as usize).wrapping_sub(schedule.reads));
+            *own = f64::from_bits(select_unpredictable(
                 input.to_bits() == SKIP.to_bits(),
-                total.to_bits(),
+                own.to_bits(),
                 combined.to_bits(),
             ));
         }
     }
+}
 
-    /// What the block's `rows` transfers have read, on one of the schedule's sides.
+impl Total {
+    /// What so many transfers have read, on one of the schedule's sides.
     pub fn read(&self, side: usize, rows: usize) -> &[f64] {
         &self.cells[side * rows..][..rows]
     }

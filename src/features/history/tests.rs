@@ -46,7 +46,8 @@ fn fold(transfers: &[Transfer], features: &[TransferFeature], delay: f64, block:
     fold.expect_labels(&ledger, &[], &events);
     let mut rows = Vec::new();
     while rows.len() < transfers.len() {
-        let columns = fold.advance(&ledger, &texts, transfers.len().min(rows.len() + block));
+        let end = transfers.len().min(rows.len() + block);
+        let columns = fold.advance(&ledger, &texts, end, rows.len()..end);
         rows.extend(
             (0..columns[0].len()).map(|row| columns.iter().map(|column| column[row]).collect::<Vec<f32>>()),
         );

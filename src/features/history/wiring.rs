@@ -1,21 +1,26 @@
 //! The keys, feeds and lanes that some features need, each once.
 
+use std::borrow::Cow;
+
 use super::feature::{HistoryFeature, Key, Orientation, Series, Window};
 use super::feed::Feed;
 use super::formula::Lanes;
 use super::keys::{Keys, Recurrence};
-use super::lane::{Lane, Quantity, Track};
+use super::lane::{Lane, Quantity};
+use super::track::{Readers, Track};
 
 #[derive(Default)]
 pub struct Wiring {
     pub keys: Vec<Keys>,
     pub feeds: Vec<Feed>,
     pub tracks: Vec<Track>,
-    pub lanes: Vec<Lane>,
 }
 
-/// What one formula has asked for, in order: the place of some keys, or a lane with the lane that lags behind it.
-pub type Answers = Vec<(usize, Option<usize>)>;
+/// A track's place, and that of one of its lanes.
+type LanePlace = (usize, usize);
+
+/// What one formula has asked for, in order: a lane, and the lane that lags behind it.
+pub type Answers = Vec<(LanePlace, Option<LanePlace>)>;
 
 fn place_of<T>(list: &mut Vec<T>, is_wanted: impl Fn(&T) -> bool, new: impl FnOnce() -> T) -> usize {
     list.iter().position(is_wanted).unwrap_or_else(|| {
@@ -29,29 +34,28 @@ impl Wiring {
         place_of(&mut self.keys, |keys| keys.key == *key, || Keys::new(key.clone()))
     }
 
-    fn lane(&mut self, feature: &HistoryFeature, quantity: Quantity, lag: Window) -> usize {
-        let stream = quantity.stream();
+    fn lane(&mut self, feature: &HistoryFeature, quantity: Quantity, lag: Window) -> LanePlace {
+        let series = match feature.series {
+            Series::Marks(_) if !quantity.reads_money() => Series::Amounts,
+            series => series,
+        };
+        let (stream, has_marks) = (quantity.stream(), series.mark().is_some());
         let keys = self.keys_of(&feature.key);
         let feed = place_of(
             &mut self.feeds,
             |feed| (feed.stream, feed.lag) == (stream, lag),
             || Feed::new(stream, lag),
         );
-        let track = place_of(
-            &mut self.tracks,
-            |track| (track.keys, track.feed) == (keys, feed),
-            || Track::new(keys, feed),
-        );
+        let is_its_track =
+            |track: &Track| (track.keys, track.feed, track.has_marks) == (keys, feed, has_marks);
+        let place = place_of(&mut self.tracks, is_its_track, || Track::new(keys, feed, has_marks));
+        let track = &mut self.tracks[place];
         if feature.orientation == Orientation::Swapped {
-            self.tracks[track].reads_swapped = true;
+            track.reads_swapped = true;
             self.keys[keys].swapped = Some(Vec::new());
         }
-        let series = match feature.series {
-            Series::Marks(_) if !quantity.reads_money() => Series::Amounts,
-            series => series,
-        };
-        let is_wanted = |lane: &Lane| (lane.track, lane.series, lane.quantity) == (track, series, quantity);
-        place_of(&mut self.lanes, is_wanted, || Lane::new(track, series, quantity))
+        let is_wanted = |lane: &Lane| (lane.series, lane.quantity) == (series, quantity);
+        (place, place_of(&mut track.lanes, is_wanted, || Lane::new(series, quantity, &mut track.totals)))
     }
 }
 
@@ -59,43 +63,56 @@ impl Wiring {
 pub struct Planner<'a> {
     pub wiring: &'a mut Wiring,
     pub answers: Answers,
+    /// Whether the formula is an ingredient of a mark.
+    pub is_ingredient: bool,
 }
 
 impl Lanes for Planner<'_> {
     fn within(&mut self, feature: &HistoryFeature, quantity: Quantity, window: Window) -> Vec<f64> {
         let lagging = (window != Window::All).then(|| self.wiring.lane(feature, quantity, window));
-        self.answers.push((self.wiring.lane(feature, quantity, Window::All), lagging));
+        let leading = self.wiring.lane(feature, quantity, Window::All);
+        for (track, lane) in lagging.into_iter().chain([leading]) {
+            self.wiring.tracks[track].lanes[lane].is_ingredient |= self.is_ingredient;
+        }
+        self.answers.push((leading, lagging));
         Vec::new()
     }
 
     fn recurring(&mut self, key: Key) -> usize {
         let keys = self.wiring.keys_of(&key);
         self.wiring.keys[keys].recurrence = Some(Recurrence::default());
-        self.answers.push((keys, None));
         keys
     }
 }
 
-/// Gives a formula what the block's transfers have read.
+/// Gives a formula what the wanted transfers of a block have read.
 pub struct Readings<'a> {
-    pub lanes: &'a [Lane],
-    pub answers: std::slice::Iter<'a, (usize, Option<usize>)>,
-    pub rows: usize,
+    pub tracks: &'a [Track],
+    pub answers: std::slice::Iter<'a, (LanePlace, Option<LanePlace>)>,
+    pub readers: Readers<'a>,
 }
 
 impl Lanes for Readings<'_> {
     fn within(&mut self, feature: &HistoryFeature, _: Quantity, _: Window) -> Vec<f64> {
-        let read = |lane: usize| self.lanes[lane].totals.read(feature.orientation as usize, self.rows);
+        let Readers { count, wanted, .. } = self.readers;
+        let read = |(track, lane): LanePlace| {
+            let (lane, side) = (&self.tracks[track].lanes[lane], feature.orientation as usize);
+            match lane.is_ingredient && wanted.len() < count {
+                true => Cow::from_iter(wanted.iter().map(|&row| lane.total.read(side, count)[row])),
+                false => Cow::Borrowed(lane.total.read(side, wanted.len())),
+            }
+        };
         match self.answers.next() {
             Some(&(lane, Some(lagging))) => {
-                read(lane).iter().zip(read(lagging)).map(|(all, gone)| all - gone).collect()
+                read(lane).iter().zip(&*read(lagging)).map(|(all, gone)| all - gone).collect()
             }
-            Some(&(lane, None)) => read(lane).to_vec(),
+            Some(&(lane, None)) => read(lane).into_owned(),
             None => Vec::new(),
         }
     }
 
+    /// The lanes are found by now, so the place no longer matters.
     fn recurring(&mut self, _: Key) -> usize {
-        self.answers.next().map_or(0, |&(keys, _)| keys)
+        0
     }
 }

@@ -70,8 +70,8 @@ impl Edges {
     }
 
     /// Of the whole ledger, with the routine ones marked.
-    pub fn with_hindsight(ledger: &Ledger, window: f64) -> Self {
-        let mut all = edges_of(ledger, 0..ledger.transfer_count());
+    pub fn with_hindsight(ledger: &Ledger, transfers: Range<usize>, window: f64) -> Self {
+        let mut all = edges_of(ledger, transfers);
         let key = |(place, edge): (usize, &Edge)| (edge.sender, edge.receiver, place as u32);
         let mut by_pair: Vec<_> = all.par_iter().enumerate().map(key).collect();
         by_pair.par_sort_unstable();

@@ -20,4 +20,4 @@ mod structuring;
 
 pub use feature::{PatternFeature, PatternMeasure};
 pub use finding::{Finding, PatternKind};
-pub use search::{Findings, WINDOW_IN_DAYS, day_of, find};
+pub use search::{Findings, WINDOW_IN_DAYS, day_of, find, searched};

@@ -1,5 +1,7 @@
 //! Runs all searches over a ledger, and keeps the best explanation of each transfer.
 
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +9,7 @@ use super::chance::Chance;
 use super::edges::Edges;
 use super::finding::{Finding, PatternKind};
 use super::{cycles, fans, pass_through, peel_chains, scatter_gather, structuring};
-use crate::data::{AccountId, Clock, DAY, DELAY_SHARE_OF_SPAN, Dataset, Ledger};
+use crate::data::{AccountId, Clock, DAY, DELAY_SHARE_OF_SPAN, Dataset, Ledger, large_from};
 use crate::progress::Progress;
 
 pub const WINDOW_IN_DAYS: f64 = 10.0;
@@ -34,6 +36,12 @@ pub fn day_of(data: &Dataset, ledger: &Ledger) -> f64 {
     (data.label_delay.map_or(span * DELAY_SHARE_OF_SPAN, |delay| delay.length) / 7.0).max(1.0)
 }
 
+/// All transfers, or the latest of a large ledger. A search holds about a hundred bytes for each.
+pub fn searched(ledger: &Ledger) -> Range<usize> {
+    let count = ledger.transfer_count();
+    if ledger.is_large() { count - large_from() / 3..count } else { 0..count }
+}
+
 /// No pattern turns on a service or passes through one.
 pub fn find(
     ledger: &Ledger,
@@ -42,7 +50,7 @@ pub fn find(
     progress: &Progress,
 ) -> Findings {
     progress.stage("Finding patterns", 7);
-    let edges = Edges::with_hindsight(ledger, window);
+    let edges = Edges::with_hindsight(ledger, searched(ledger), window);
     let chance = Chance::new(&edges);
     let unusual_from = chance.edges.max(1.0).ln();
     let least = LISTED_FROM * unusual_from;

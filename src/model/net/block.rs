@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
+use hashbrown::HashMap;
 use rand::seq::index;
 use rand_pcg::Pcg64Mcg;
 use tch::{Device, Tensor};
@@ -75,24 +76,22 @@ pub struct Block {
 pub type Sampling<'a> = Option<(usize, &'a mut Pcg64Mcg)>;
 
 impl Block {
-    /// `targets` are distinct, and below `node_count`.
+    /// `targets` are distinct.
     pub fn new<'a>(
         targets: &[Node],
-        node_count: usize,
         neighbours: impl Fn(Node) -> &'a [Node],
         mut sampling: Sampling,
     ) -> Self {
         let mut nodes = targets.to_vec();
-        let mut places = vec![0u32; node_count];
-        targets.iter().zip(1..).for_each(|(&node, place)| places[node.index()] = place);
+        let mut places: HashMap<Node, u32> = targets.iter().copied().zip(0..).collect();
         let (mut starts, mut from) = (vec![0], Vec::new());
         for &target in targets {
             let mut link = |node: Node| {
-                if places[node.index()] == 0 {
+                let add = || {
                     nodes.push(node);
-                    places[node.index()] = nodes.len() as u32;
-                }
-                from.push(places[node.index()] - 1);
+                    nodes.len() as u32 - 1
+                };
+                from.push(*places.entry(node).or_insert_with(add));
             };
             link(target);
             let all = neighbours(target);

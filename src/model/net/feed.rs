@@ -58,7 +58,7 @@ impl<'a> Feed<'a> {
 
     pub fn block(&self, layer: usize, targets: &[Node], sampling: Sampling) -> Result<Block> {
         let neighbours = self.neighbours(layer);
-        let mut block = Block::new(targets, self.inputs.data.node_count(), &neighbours, sampling);
+        let mut block = Block::new(targets, &neighbours, sampling);
         let (nodes, edges) = (&block.nodes, &*block.edges);
         let drawn = |target: usize| (edges.of(target).len() - 1) as f32;
         let values: Vec<f32> = match self.design.architecture.wiring(layer, self.design.depth).1 {

@@ -13,6 +13,7 @@ mod layers;
 mod loss;
 mod params;
 mod pass;
+mod products;
 mod scoring;
 #[cfg(test)]
 mod tests;

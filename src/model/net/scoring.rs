@@ -13,6 +13,8 @@ use crate::progress::Progress;
 
 /// Larger pieces are no faster, and this keeps scoring from raising a run's peak memory.
 const MOST_PIECE_BYTES: usize = 1_000_000_000;
+/// A first layer that hears no neighbours works on pieces that stay in the processor's cache.
+const MOST_FIRST_LAYER_BYTES: usize = 30_000_000;
 
 impl Feed<'_> {
     pub fn logits(&self, nodes: &[Node], memory: usize, progress: &Progress) -> Result<Vec<f32>> {
@@ -27,6 +29,8 @@ impl Feed<'_> {
     /// One layer's output for `nodes`, from the layer below's for their sources. Halves what would not fit.
     fn outputs(&self, layer: usize, nodes: &[Node], budget: usize, progress: &Progress) -> Result<Tensor> {
         let (sources, edges) = self.measure(layer, nodes);
+        let has_no_edges = layer == 0 && edges == nodes.len();
+        let budget = if has_no_edges { budget.min(MOST_FIRST_LAYER_BYTES) } else { budget };
         if nodes.len() > 1
             && self.net.footprints()[layer].bytes(sources.len(), nodes.len(), edges, self.fused()) > budget
         {

@@ -21,7 +21,7 @@ type Results = BTreeMap<String, Tensor>;
 fn block(nodes: usize, edges: &[(Node, Node)], targets: &[Node]) -> Block {
     let mut senders = vec![Vec::new(); nodes];
     edges.iter().filter(|(from, to)| from != to).for_each(|&(from, to)| senders[to.index()].push(from));
-    let mut block = Block::new(targets, nodes, |node| &senders[node.index()], None);
+    let mut block = Block::new(targets, |node| &senders[node.index()], None);
     let degree = |place: usize| senders[block.nodes[place].index()].len() as f32 + 1.0;
     let weights: Vec<f32> =
         block.edges.ends().map(|(to, from)| (degree(to) * degree(from)).sqrt().recip()).collect();

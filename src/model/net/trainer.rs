@@ -43,7 +43,7 @@ pub struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     pub fn new(architecture: Architecture, set: TrainingSet<'a>, resume: Option<&Weights>) -> Result<Self> {
         let TrainingSet { inputs, recipe, compute, .. } = set;
-        let regime = architecture.regime(set.train.len());
+        let regime = architecture.regime(&set);
         let design = design(architecture, &set);
         let fresh = || Origin::Fresh(set.random(Stage::Net(architecture), usize::MAX));
         let mut builder = Builder::new(resume.map_or_else(fresh, Origin::Stored), compute.device(), true);

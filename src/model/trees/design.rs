@@ -5,15 +5,15 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::fork::stored_trees;
-use super::tiles::{LANES, Router, add_leaves, fill_tile};
+use super::tiles::{LANES, Lanes, Router, add_leaves, fill_tile};
 use crate::features::Inputs;
 use crate::features::neighbours::GraphFeatures;
 use crate::graph::Node;
 use crate::model::Weights;
 use crate::progress::Progress;
 
-/// The tiles that go through one tree before the next tree is taken.
-const TILES_AT_ONCE: usize = 8;
+/// The tiles that go through one tree before the next is taken must stay in the processor's cache.
+const TILE_BYTES_AT_ONCE: usize = 300_000;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Design {
@@ -43,8 +43,9 @@ impl Design {
         let width = features.width;
         ensure!(width == self.width, "the trees expect {} graph features, not {width}", self.width);
         let mut sums = vec![[0.0; LANES]; nodes.len().div_ceil(LANES)];
-        let buffers = || (vec![0.0; LANES * width], vec![[0.0; LANES]; TILES_AT_ONCE * width]);
-        let groups = sums.par_chunks_mut(TILES_AT_ONCE).zip(nodes.par_chunks(TILES_AT_ONCE * LANES));
+        let tiles_at_once = (TILE_BYTES_AT_ONCE / (width * size_of::<Lanes>())).clamp(1, 8);
+        let buffers = || (vec![0.0; LANES * width], vec![[0.0; LANES]; tiles_at_once * width]);
+        let groups = sums.par_chunks_mut(tiles_at_once).zip(nodes.par_chunks(tiles_at_once * LANES));
         groups.for_each_init(buffers, |(rows, tiles), (sums, nodes)| {
             for (tile, nodes) in tiles.chunks_mut(width).zip(nodes.chunks(LANES)) {
                 features.write_rows(nodes, rows);

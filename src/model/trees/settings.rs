@@ -37,6 +37,7 @@ const BOOSTING: Settings = Settings {
 const BOOSTING_ON_TRANSFERS: Settings = Settings {
     rule: StopRule::BestLoss { patience: 60 },
     bins: 192,
+    sampled_rows: Some(16_000),
     row_share: 0.8,
     column_share: 0.25,
     rate: 0.04,
@@ -64,6 +65,9 @@ const FOREST_ON_TRANSFERS: Settings =
     Settings { steps: 50, depth: 12, column_share: 0.2, least_leaf_weight: 3.5, ..FOREST };
 
 /// With so many rows, longer steps and fewer trees lose nothing.
+const BOOSTING_ON_LARGE_GRAPHS: Settings =
+    Settings { rule: StopRule::BestLoss { patience: 50 }, rate: 0.06, ..BOOSTING };
+const FOREST_ON_LARGE_GRAPHS: Settings = Settings { steps: 25, ..FOREST };
 const BOOSTING_WITH_UNLABELLED: Settings =
     Settings { rule: StopRule::BestLoss { patience: 50 }, column_share: 0.2, rate: 0.1, ..BOOSTING };
 const FOREST_WITH_UNLABELLED: Settings = Settings { steps: 25, column_share: 0.2, ..FOREST };
@@ -74,20 +78,11 @@ impl Settings {
             (&BOOSTING_ON_TRANSFERS, &FOREST_ON_TRANSFERS)
         } else if set.with_unlabelled {
             (&BOOSTING_WITH_UNLABELLED, &FOREST_WITH_UNLABELLED)
+        } else if set.is_large_graph() {
+            (&BOOSTING_ON_LARGE_GRAPHS, &FOREST_ON_LARGE_GRAPHS)
         } else {
             (&BOOSTING, &FOREST)
         };
-        let base = if stage == Stage::Forest { forest } else { boosting }; /*TUNE*/
-        let pre = if stage == Stage::Forest { "F_" } else { "B_" };
-        let v = |n: &str| std::env::var(format!("{pre}{n}")).ok().and_then(|x| x.parse::<f64>().ok());
-        Box::leak(Box::new(Settings {
-            rate: v("RATE").map_or(base.rate, |x| x as f32),
-            sampled_rows: v("ROWS").map_or(base.sampled_rows, |x| Some(x as usize)),
-            most_columns: v("COLS").map_or(base.most_columns, |x| x as usize),
-            steps: v("STEPS").map_or(base.steps, |x| x as usize),
-            bins: v("BINS").map_or(base.bins, |x| x as usize),
-            rule: v("PAT").map_or(base.rule, |x| StopRule::BestLoss { patience: x as usize }),
-            ..*base
-        })) /*END*/
+        if stage == Stage::Forest { forest } else { boosting }
     }
 }

@@ -40,8 +40,12 @@ impl Tiles {
 }
 
 pub fn fill_tile(tile: &mut [Lanes], rows: &[f32]) {
-    for (lane, row) in rows.chunks(tile.len()).take(LANES).enumerate() {
-        tile.iter_mut().zip(row).for_each(|(column, &value)| column[lane] = value);
+    let width = tile.len();
+    // A few columns at a time, whose cells then stay in the first cache.
+    for (first, columns) in (0..).step_by(16).zip(tile.chunks_mut(16)) {
+        for (lane, row) in rows.chunks(width).take(LANES).enumerate() {
+            columns.iter_mut().zip(&row[first..]).for_each(|(column, &value)| column[lane] = value);
+        }
     }
 }
 
@@ -120,21 +124,18 @@ fn blend(out: &mut Lanes, column: &Lanes, takes_first: impl Fn(f32) -> bool, fir
 #[inline(always)]
 fn follow_paths(tree: &[Branch], tile: &[Lanes], leaves: &mut Lanes) {
     let mut places = [0u32; LANES];
-    let mut moving: [u8; LANES] = std::array::from_fn(|lane| lane as u8);
-    let mut count = LANES;
-    while count > 0 {
-        let mut kept = 0;
-        for index in 0..count {
-            let lane = usize::from(moving[index % LANES]) % LANES;
-            let branch = &tree[places[lane] as usize];
+    loop {
+        let mut moved = 0;
+        for (lane, place) in places.iter_mut().enumerate() {
+            let branch = &tree[*place as usize];
             let value = tile[branch.column as usize][lane];
             let next =
                 branch.children[usize::from(value >= branch.threshold) + 2 * usize::from(value.is_nan())];
-            moving[kept % LANES] = lane as u8;
-            kept += usize::from(next != places[lane]);
-            places[lane] = next;
+            moved |= std::mem::replace(place, next) ^ next;
         }
-        count = kept;
+        if moved == 0 {
+            break;
+        }
     }
     *leaves = places.map(|place| tree[place as usize].value);
 }

@@ -18,6 +18,7 @@ use twox_hash::XxHash3_64;
 
 pub use self::batch::Batch;
 pub use self::delimited::Delimited;
+pub use self::delta::files as delta_files;
 use self::dialect::Text;
 use self::parquet::Parquet;
 pub use self::places::{Place, Places};

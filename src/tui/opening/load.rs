@@ -35,7 +35,7 @@ pub struct Session {
 
 pub fn open(target: Target, launch: &Launch, progress: &Progress) -> Result<Loaded> {
     let Target { origin, workspace, mut options } = target;
-    session::lend_schema(&launch.scores, &mut options)?;
+    session::lend_schema(&launch.scores, &origin, &mut options)?;
     let compute = Compute::new(launch.device, launch.memory)?;
     let is_first_opening = !options.schema.is_settled() && !options.schema.by_names_alone;
     let opened = workspace.read(origin, ReadOptions { is_followed: true, ..options }, progress)?;
@@ -49,7 +49,7 @@ fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress)
     opened.remember()?;
     // The header names the device, and must not be the one to wait for CUDA.
     compute.name();
-    if opened.data.transfer_ledger().is_some_and(|ledger| !ledger.is_large()) {
+    if opened.data.transfer_ledger().is_some() && opened.data.has_links() {
         // The screen must not be the first to read the links, which are made then.
         progress.stage("Linking the transfers", 1);
         opened.data.graph.edge_count();

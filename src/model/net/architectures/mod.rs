@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::params::Builder;
 use super::{Design, Net};
 use crate::features::Inputs;
-use crate::model::StopRule;
+use crate::model::{StopRule, TrainingSet};
 
 pub(super) use recipes::{Gat, Gcn};
 
@@ -83,7 +83,7 @@ impl Architecture {
         }
     }
 
-    pub(super) fn regime(self, training_nodes: usize) -> Regime {
+    pub(super) fn regime(self, set: &TrainingSet) -> Regime {
         let lee = Regime {
             epochs: 300,
             rule: StopRule::Last,
@@ -95,7 +95,7 @@ impl Architecture {
             balanced: false,
         };
         // Li et al. use the larger setting on YelpChi and the smaller on Amazon.
-        let (batch, rate) = if training_nodes >= 10_000 { (1024, 0.01) } else { (256, 0.005) };
+        let (batch, rate) = if set.train.len() >= 10_000 { (1024, 0.01) } else { (256, 0.005) };
         let li = Regime { epochs: 50, rule: StopRule::BestAuprc, rate, batch: Some(batch), ..lee };
         match self {
             Self::Gcn => lee,
@@ -109,6 +109,13 @@ impl Architecture {
                 rule: StopRule::BestLoss { patience: 4 },
                 rate: 0.001,
                 batch: Some(256),
+                ..lee
+            },
+            Self::Sage if set.is_large_graph() => Regime {
+                epochs: 80,
+                rule: StopRule::BestLoss { patience: 15 },
+                rate: 0.015,
+                decay: 3e-3,
                 ..lee
             },
             Self::Sage => Regime { rule: StopRule::BestLoss { patience: 50 }, decay: 3e-3, ..lee },

@@ -11,7 +11,7 @@ use super::mlp::Mlp;
 use crate::features::structure::KNOWN_FRAUD;
 use crate::model::net::layers::{Linear, aggregate};
 use crate::model::net::params::Builder;
-use crate::model::net::{Block, Footprint, Net, Pass};
+use crate::model::net::{Block, Footprint, Net, Pass, products};
 
 const WIDTH: usize = 64;
 const DROPOUT: f64 = 0.4;
@@ -59,7 +59,10 @@ impl Net for Sage {
         let (passed_on, labels) =
             (|x: &Tensor| x.f_narrow(1, 0, width), |x: &Tensor| x.f_narrow(1, width, self.labels));
         if index == 0 {
-            return Ok(Tensor::f_cat(&[self.first.forward(&passed_on(x)?)?.f_relu_()?, labels(x)?], 1)?);
+            // Weights of zero leave the labels out without copying all other columns.
+            let weight = self.first.weight.f_constant_pad_nd([0, self.labels])?;
+            let hidden = products::linear(x, &weight, Some(&self.first.bias))?.f_relu()?;
+            return Ok(Tensor::f_cat(&[hidden, labels(x)?], 1)?);
         }
         let (own, around) = (block.own_rows(x)?, aggregate(&passed_on(x)?, block.values()?, block, pass)?);
         let heard = pass.dropout(DROPOUT).apply(&Tensor::f_cat(&[passed_on(&own)?, around], 1)?)?;

@@ -7,12 +7,13 @@ use std::ops::Range;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
 use super::{LEAST_PARALLEL_WORK, blank, floats, floats_mut, pieces, runs, total, vectorised};
 use crate::model::net::block::{Block, Edges};
 use crate::model::net::layers::{ATTENTION_SLOPE, Linear};
 use crate::model::net::pass::{Dropout, Pass};
+use crate::model::net::products;
 
 const SLOPE: f32 = ATTENTION_SLOPE as f32;
 /// Wide heads are padded with zeros to a multiple of this, so that they have no scalar remainder.
@@ -79,8 +80,8 @@ pub fn attend(
     let (x, edges) = (x.f_detach()?, block.edges.clone());
     let [left_weight, right_weight, attention] =
         [weights[0].f_detach()?, weights[2].f_detach()?, weights[4].f_detach()?.f_contiguous()?];
-    let left = x.f_linear(&left_weight, Some(weights[1].f_reshape([-1])?))?;
-    let right = block.own_rows(&x)?.f_linear(&right_weight, Some(weights[3].f_reshape([-1])?))?;
+    let left = products::linear(&x, &left_weight, Some(&weights[1].f_reshape([-1])?))?;
+    let right = products::linear(&block.own_rows(&x)?, &right_weight, Some(&weights[3].f_reshape([-1])?))?;
     let tables = [left, right, attention];
     let operands = Operands::new(&edges, [heads, channels], &tables, dropout)?;
 
@@ -108,7 +109,13 @@ pub fn attend(
                 |which: usize| Tensor::f_cat(&parts.iter().map(|part| &part[which]).collect::<Vec<_>>(), 1);
             parts = vec![[join(0)?, join(1)?, join(2)?]];
         }
+        // Converting a wide `x` would cost more than its narrow products.
+        let kind =
+            if x.size2()?.1 as usize <= heads * padded { products::gradient_kind(&x) } else { Kind::Float };
+        let x = x.f_to_kind(kind)?;
         let own_rows = x.f_narrow(0, 0, edges.targets() as i64)?;
+        let of_weight =
+            |gradient: &Tensor, x: &Tensor| gradient.f_to_kind(kind)?.f_tr()?.f_mm(x)?.f_to_kind(Kind::Float);
         let stack = |gradient: &dyn Fn(&[Tensor; 3]) -> Result<Tensor, tch::TchError>| {
             wanted[1]
                 .then(|| Tensor::f_cat(&parts.iter().map(gradient).collect::<Result<Vec<_>, _>>()?, 0))
@@ -123,9 +130,9 @@ pub fn attend(
         };
         Ok(vec![
             wanted[0].then(of_x).transpose()?,
-            stack(&|part| part[0].f_tr()?.f_mm(&x))?,
+            stack(&|part| of_weight(&part[0], &x))?,
             stack(&|part| part[0].f_sum_dim_intlist(0, false, None))?,
-            stack(&|part| part[1].f_tr()?.f_mm(&own_rows))?,
+            stack(&|part| of_weight(&part[1], &own_rows))?,
             stack(&|part| part[1].f_sum_dim_intlist(0, false, None))?,
             stack(&|part| part[2].f_reshape([-1]))?,
             Some(of_bias),

@@ -8,6 +8,7 @@ use super::{InputNorm, aggregate};
 use crate::model::net::block::Block;
 use crate::model::net::params::{Builder, Init};
 use crate::model::net::pass::Pass;
+use crate::model::net::products;
 
 pub struct GcnConv {
     /// Outputs × inputs.
@@ -39,6 +40,6 @@ impl GcnConv {
         let folded = norm.then_weight(&self.weight)?;
         let weight =
             Tensor::f_cat(&[folded.weight, folded.bias.f_unsqueeze(1)?, self.bias.f_unsqueeze(1)?], 1)?;
-        Ok(presummed.f_mm(&weight.f_tr()?)?)
+        Ok(products::linear(presummed, &weight, None)?)
     }
 }

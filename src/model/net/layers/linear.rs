@@ -4,6 +4,7 @@ use anyhow::Result;
 use tch::Tensor;
 
 use crate::model::net::params::{Builder, Init};
+use crate::model::net::products;
 
 pub struct Linear {
     /// Outputs × inputs.
@@ -20,6 +21,6 @@ impl Linear {
     }
 
     pub fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        Ok(x.f_linear(&self.weight, Some(&self.bias))?)
+        Ok(products::linear(x, &self.weight, Some(&self.bias))?)
     }
 }

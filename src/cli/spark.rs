@@ -1,0 +1,162 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde_json::{Map, Value};
+
+use super::shared::{ReadingArgs, output};
+use crate::cluster::{self, Cluster, Report, Request, Source, Task};
+use crate::model::{Model, Saved};
+use crate::progress::Progress;
+use crate::read::ReadOptions;
+use crate::session;
+use crate::text::count;
+
+/// Train or score on a Spark cluster, for a ledger in Parquet or Delta that is too large for one machine
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Train `trees` on the fraud and a sample of the rest, and write the model
+    Train {
+        /// The file to write, for `spark score`, `score --from` and the explorer
+        #[arg(long, value_name = "FILE", default_value = "model.txlens")]
+        out: PathBuf,
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+        #[command(flatten)]
+        job: JobArgs,
+    },
+    /// Write id,score as Parquet to DIR/scores, and the alerts with their parties' histories to DIR/alerts
+    Score {
+        /// A model of `trees`, from `spark train` or `export`
+        #[arg(long, value_name = "FILE")]
+        from: PathBuf,
+        /// A folder or a URL that all workers can write to
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        #[command(flatten)]
+        job: JobArgs,
+    },
+}
+
+#[derive(clap::Args)]
+struct JobArgs {
+    /// A Parquet file, a folder of them or a Delta table that all workers can reach, or a URL that Spark can read
+    #[arg(value_name = "DATA")]
+    path: PathBuf,
+    /// Spark's master, such as spark://host:7077, yarn or 'local[*]'
+    #[arg(long, value_name = "URL")]
+    master: String,
+    /// The table at the URL is in Delta, which Spark must have the package for
+    #[arg(long)]
+    delta: bool,
+    /// Of each shuffle [default: one for each million transfers]
+    #[arg(long, value_name = "N", value_parser = super::shared::values::at_least_one)]
+    partitions: Option<usize>,
+    /// Where txlens lies on the workers [default: where it lies here]
+    #[arg(long, value_name = "PATH")]
+    worker_program: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Words for spark-submit, such as `-- --executor-memory 8g`
+    #[arg(last = true, value_name = "SPARK")]
+    arguments: Vec<String>,
+    #[command(flatten)]
+    reading: ReadingArgs,
+}
+
+fn as_url(path: &Path) -> Option<String> {
+    path.to_str().filter(|text| text.contains("://")).map(str::to_owned)
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        match self.command {
+            Command::Train { out, seed, job } => {
+                ensure!(
+                    !out.exists() || Model::load(&out).is_ok(),
+                    "{} exists and is no model; name another file with --out",
+                    out.display()
+                );
+                let figures = job.submit(Task::Train { out: std::path::absolute(&out)?, seed })?;
+                let auprc = figures["test_auprc"]
+                    .as_f64()
+                    .map(|auprc| format!(" Its test AUPRC, estimated from the sample, is {auprc:.3}."));
+                let [learned, all] = ["learned_from", "transfers"].map(|name| number(&figures, name));
+                job.print(
+                    &figures,
+                    format!(
+                        "Wrote {}, trained on {learned} of {all} transfers.{}\n",
+                        out.display(),
+                        auprc.unwrap_or_default()
+                    ),
+                )
+            }
+            Command::Score { from, out, job } => {
+                Model::load(&from)?;
+                let may_replace = session::scored_on_cluster(&out.join("alerts")).is_some();
+                let is_taken = ["scores", "alerts"].iter().any(|name| out.join(name).exists());
+                ensure!(
+                    may_replace || !is_taken,
+                    "{} has `scores` or `alerts` that no finished job has written; remove them, or name another folder",
+                    out.display()
+                );
+                let url = as_url(&out).map_or_else(|| Source::url_of(&out), Ok)?;
+                let figures =
+                    job.submit(Task::Score { model: std::path::absolute(from)?, out: url, may_replace })?;
+                let [all, alerts] = ["transfers", "alerts"].map(|name| number(&figures, name));
+                let folder = out.display();
+                job.print(&figures, format!("Wrote the scores of {all} transfers to {folder}/scores. {alerts} are alerts, which `txlens {folder}/alerts` opens.\n"))
+            }
+        }
+    }
+}
+
+fn number(figures: &Map<String, Value>, name: &str) -> String {
+    count(figures.get(name).and_then(Value::as_u64).unwrap_or(0) as usize)
+}
+
+impl JobArgs {
+    fn submit(&self, task: Task) -> Result<Map<String, Value>> {
+        let (source, options) = match as_url(&self.path) {
+            Some(root) => (
+                Source { root, files: Vec::new(), is_delta: self.delta },
+                self.reading.on_top_of(ReadOptions::default())?,
+            ),
+            None => (Source::local(&self.path)?, self.reading.resolve(&self.reading.origin(&self.path)?)?.1),
+        };
+        ensure!(
+            options.labels.is_none() && options.as_of.is_none() && !options.undirected,
+            "--labels, --as-of and --undirected cannot be used on Spark"
+        );
+        let program = std::env::current_exe()?;
+        let worker_program = self.worker_program.clone().unwrap_or(program.clone());
+        let request = Request { task, source, options, program, worker_program, partitions: self.partitions };
+        let progress = Progress::on_stderr();
+        progress.stage("Starting Spark", 1);
+        let hear = |report: Report| match report {
+            Report::Stage(name) => progress.stage(name, 1),
+            Report::Notice(text) => {
+                progress.clear();
+                output::notice(&text);
+            }
+            Report::Failed(_) | Report::Done(_) => {}
+        };
+        let figures = cluster::submit(
+            &request,
+            &Cluster { master: self.master.clone(), arguments: self.arguments.clone() },
+            hear,
+        );
+        progress.clear();
+        figures
+    }
+
+    fn print(&self, figures: &Map<String, Value>, in_words: String) -> Result<()> {
+        if self.json { output::json(figures) } else { output::print(&in_words) }
+    }
+}

@@ -1,0 +1,84 @@
+//! The steps that the driver and the workers have this program take. Rows come and go as Arrow streams.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::plan::Plan;
+use super::request::{Request, Task};
+use super::wire::{self, Output, PLACE};
+use super::{assembly, histories, reading};
+use crate::model::{Model, Saved};
+use crate::text::write_json_line;
+use crate::train;
+
+pub const STEP_COMMAND: &str = "spark-step";
+
+#[derive(clap::Subcommand)]
+pub enum Step {
+    /// From a sample of raw rows, print the plan and the notices
+    Plan { request: PathBuf },
+    /// From raw rows to transfers
+    Read { plan: PathBuf },
+    /// From transfers, grouped by account or by a category's value, to parts of their features
+    Histories { plan: PathBuf, category: Option<usize> },
+    /// From parts, grouped by transfer, to scores
+    Score { plan: PathBuf, model: PathBuf },
+    /// From the parts of a sample, in which an honest transfer stands for so many times as many as a fraud does, to a model
+    Fit { request: PathBuf, plan: PathBuf, honest_weight: f64 },
+}
+
+fn load<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let read = || anyhow::Ok(serde_json::from_slice(&std::fs::read(path)?)?);
+    read().with_context(|| {
+        format!("cannot read {}; the workers need the same version of txlens", path.display())
+    })
+}
+
+impl Step {
+    pub fn take(self, input: impl Read, mut out: impl Write) -> Result<()> {
+        let mut rows = Output::new(&mut out);
+        match self {
+            Self::Plan { request } => {
+                let (plan, notes) = Plan::settle(&load(&request)?, wire::all_batches(input)?)?;
+                // As text, so that the driver hands it on without changing a number.
+                let answer = json!({
+                    "plan": serde_json::to_string(&plan)?, "notices": Vec::from_iter(notes.iter().map(ToString::to_string)),
+                });
+                return Ok(write_json_line(&answer, out)?);
+            }
+            Self::Fit { request, plan, honest_weight } => {
+                let (request, plan): (Request, Plan) = (load(&request)?, load(&plan)?);
+                let Task::Train { out: path, seed } = request.task else {
+                    bail!("the job is not one of training")
+                };
+                let (inputs, _) = assembly::assemble(&plan, &wire::joined(&wire::all_batches(input)?)?)?;
+                let (mut model, figures) = train::fit_sample(inputs, honest_weight, seed, &plan.options)?;
+                model.read_schema = plan.options.schema.portable();
+                model.save(&path)?;
+                return Ok(write_json_line(&figures, out)?);
+            }
+            Self::Read { plan } => {
+                let plan = load(&plan)?;
+                wire::for_each_piece(input, PLACE, |raw| reading::read(&plan, raw, &mut rows))?;
+            }
+            Self::Histories { plan, category } => {
+                let plan = load(&plan)?;
+                wire::for_each_piece(input, histories::KEY, |piece| {
+                    histories::compute(&plan, category, &piece, &mut rows)
+                })?;
+            }
+            Self::Score { plan, model } => {
+                let (plan, model) = (load(&plan)?, Model::load(&model)?);
+                wire::for_each_piece(input, PLACE, |parts| {
+                    assembly::score(&plan, &model, &parts, &mut rows)
+                })?;
+            }
+        }
+        rows.finish()?;
+        Ok(out.flush()?)
+    }
+}

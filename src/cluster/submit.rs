@@ -1,0 +1,95 @@
+//! Runs the driver through `spark-submit`, and hears what it says.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::request::Request;
+
+const DRIVER: &str = include_str!("../../assets/spark_driver.py");
+const LOG_LINES_SHOWN: usize = 12;
+
+pub struct Cluster {
+    pub master: String,
+    /// Further words for `spark-submit`.
+    pub arguments: Vec<String>,
+}
+
+/// A line from the driver.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Report {
+    Stage(String),
+    Notice(String),
+    Failed(String),
+    Done(Map<String, Value>),
+}
+
+/// Gives the job's figures. `hear` gets its stages and notices.
+pub fn submit(request: &Request, cluster: &Cluster, hear: impl Fn(Report)) -> Result<Map<String, Value>> {
+    let folder = tempfile::Builder::new().prefix("txlens-spark-").tempdir()?;
+    let [script, job, log] =
+        ["spark_driver.py", "request.json", "spark.log"].map(|name| folder.path().join(name));
+    fs::write(&script, DRIVER)?;
+    fs::write(&job, serde_json::to_vec(request)?)?;
+
+    let program = spark_submit().context("cannot find spark-submit on the PATH or under SPARK_HOME; `pip install pyspark pyarrow pandas` brings it, and it needs Java 17")?;
+    let mut command = Command::new(&program);
+    // Spark from a virtual environment must run with that environment's Python.
+    let python = Some(program.with_file_name("python")).filter(|python| python.exists());
+    command.envs(
+        python
+            .filter(|_| std::env::var_os("PYSPARK_PYTHON").is_none())
+            .map(|python| ("PYSPARK_PYTHON", python)),
+    );
+    command
+        .args(["--master", &cluster.master, "--name", "txlens"])
+        .args(&cluster.arguments)
+        .args([&script, &job]);
+    let running = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(File::create(&log)?).spawn();
+    let mut running = running.with_context(|| format!("cannot run {}", program.display()))?;
+
+    let mut outcome = None;
+    let mut other_lines = Vec::new();
+    for line in
+        running.stdout.take().into_iter().flat_map(|out| BufReader::new(out).lines()).map_while(Result::ok)
+    {
+        match serde_json::from_str(&line) {
+            Ok(last @ (Report::Done(_) | Report::Failed(_))) => outcome = Some(last),
+            Ok(report) => hear(report),
+            Err(_) => other_lines.push(line),
+        }
+    }
+    running.wait()?;
+    match outcome {
+        Some(Report::Done(figures)) => Ok(figures),
+        Some(Report::Failed(cause)) => bail!(cause),
+        _ => {
+            let logged = String::from_utf8_lossy(&fs::read(&log)?).into_owned();
+            let lines = logged
+                .lines()
+                .chain(other_lines.iter().map(String::as_str))
+                .filter(|line| !line.starts_with("\tat "));
+            let lines = Vec::from_iter(lines);
+            let last = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n");
+            bail!(
+                "Spark ended without a result. Its whole log is {}, which ends:\n{last}",
+                folder.keep().join("spark.log").display()
+            )
+        }
+    }
+}
+
+fn spark_submit() -> Option<PathBuf> {
+    let in_home = std::env::var_os("SPARK_HOME").map(|home| PathBuf::from(home).join("bin"));
+    let on_path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&on_path)
+        .chain(in_home)
+        .map(|folder| folder.join("spark-submit"))
+        .find(|path| path.is_file())
+}

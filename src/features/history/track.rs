@@ -1,0 +1,81 @@
+//! The lanes of one kind of key that take one feed. Tracks share nothing, so they run side by side.
+
+use super::feed::Feed;
+use super::keys::Keys;
+use super::lane::{Lane, Surroundings};
+use super::marks::MarkValues;
+use super::schedule::{Schedule, Totals};
+use crate::data::Ledger;
+
+pub struct Track {
+    pub keys: usize,
+    pub feed: usize,
+    /// Those with marks must wait for the others, from which the marks are made.
+    pub has_marks: bool,
+    pub reads_swapped: bool,
+    pub lanes: Vec<Lane>,
+    pub totals: Totals,
+    schedule: Schedule,
+}
+
+/// The transfers of a block that read totals.
+#[derive(Clone, Copy)]
+pub struct Readers<'a> {
+    pub first: usize,
+    pub count: usize,
+    /// The places in the block of those whose features are wanted, ascending.
+    pub wanted: &'a [usize],
+}
+
+impl Track {
+    pub fn new(keys: usize, feed: usize, has_marks: bool) -> Self {
+        Self {
+            keys,
+            feed,
+            has_marks,
+            reads_swapped: false,
+            lanes: Vec::new(),
+            totals: Totals::default(),
+            schedule: Schedule::default(),
+        }
+    }
+
+    pub fn advance(
+        &mut self,
+        ledger: &Ledger,
+        keys: &[Keys],
+        feeds: &[Feed],
+        marks: &[MarkValues],
+        readers: Readers,
+    ) {
+        let (own_keys, feed) = (&keys[self.keys], &feeds[self.feed]);
+        let by_transfer = own_keys.slots(ledger);
+        let slots = Vec::from_iter(feed.transfers.iter().map(|transfer| by_transfer[transfer.index()]));
+        let around = Surroundings { ledger, keys, marks, feed, slots: &slots };
+        let swapped = own_keys.swapped.as_deref().filter(|_| self.reads_swapped);
+        let sides =
+            Vec::from_iter([&by_transfer[readers.first..][..readers.count]].into_iter().chain(swapped));
+
+        let all_are_wanted = readers.wanted.len() == readers.count;
+        for is_read_by_all in [true, false] {
+            let mut lanes = self
+                .lanes
+                .iter_mut()
+                .filter(|lane| (all_are_wanted || lane.is_ingredient) == is_read_by_all)
+                .peekable();
+            if lanes.peek().is_some() && is_read_by_all {
+                self.schedule.plan(&sides, &slots, &feed.due);
+            } else if lanes.peek().is_some() {
+                let of_wanted =
+                    |values: &[u32]| Vec::from_iter(readers.wanted.iter().map(|&row| values[row]));
+                let sides = Vec::from_iter(sides.iter().map(|side| of_wanted(side)));
+                self.schedule.plan(
+                    &Vec::from_iter(sides.iter().map(Vec::as_slice)),
+                    &slots,
+                    &of_wanted(&feed.due),
+                );
+            }
+            lanes.for_each(|lane| lane.advance(&mut self.totals, &self.schedule, &around));
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Which members of a blend are worth their second fit and their time in scoring.
+
+use super::metrics::Ranking;
+use crate::model::Calibration;
+
+/// A member must raise the AUPRC on validation by this much.
+const LEAST_GAIN: f64 = 0.002;
+/// With fewer frauds, validation cannot tell, and a blend is the safer bet.
+const LEAST_FRAUDS: usize = 300;
+
+/// For each member, whether it stays. The first always does. They come in runs of `folds`, which stay or go together.
+pub fn useful_members(logits: &[Vec<f32>], folds: usize, fraud: &[bool]) -> Vec<bool> {
+    let mut kept = vec![true; logits.len()];
+    if logits.len() == folds || fraud.iter().filter(|&&fraud| fraud).count() < LEAST_FRAUDS {
+        return kept;
+    }
+    let quality_of = |kept: &[bool]| {
+        let own = Vec::from_iter(
+            logits.iter().zip(kept).filter(|(_, is_kept)| **is_kept).map(|(own, _)| own.clone()),
+        );
+        let blended = Calibration::fit_folds(&own, folds, fraud).logits(&own);
+        Ranking::new(blended.into_iter().zip(fraud.iter().copied())).auprc().unwrap_or(0.0)
+    };
+    let whole = quality_of(&kept);
+    for first in (folds..logits.len()).step_by(folds).rev() {
+        kept[first..first + folds].fill(false);
+        let is_useful = quality_of(&kept) < whole - LEAST_GAIN;
+        kept[first..first + folds].fill(is_useful);
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::model::probability;
+
+    #[test]
+    fn a_member_that_knows_something_else_stays_and_noise_goes() {
+        let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(1);
+        let logits = [(); 3].map(|()| Vec::from_iter((0..5000).map(|_| random.random_range(-3.0..3.0f32))));
+        let fraud = Vec::from_iter(
+            (0..5000).map(|row| random.random::<f32>() < probability(logits[0][row] + logits[2][row])),
+        );
+        assert_eq!(useful_members(&logits, 1, &fraud), [true, false, true]);
+    }
+}

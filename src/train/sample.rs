@@ -1,0 +1,101 @@
+//! Trains on a sample of a ledger that is too large for one machine. The sample comes with its features.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::fit::Fitter;
+use super::log::{Observer, RunLog};
+use super::metrics::Ranking;
+use super::split::{Split, is_learnable};
+use super::{leaks, spec};
+use crate::data::{Dataset, Note};
+use crate::features::{FeatureSpec, Inputs};
+use crate::graph::Node;
+use crate::model::{Compute, Model, ModelKind, Recipe, device};
+use crate::progress::Progress;
+use crate::read::ReadOptions;
+use crate::workspace::Workspace;
+use crate::workspace::record::{Job, SplitChoice};
+
+/// Estimates for the whole ledger, from a fit that has not seen these rows.
+#[derive(Serialize)]
+pub struct SampleFigures {
+    learned_from: usize,
+    split: String,
+    threshold: f32,
+    val_auprc: Option<f64>,
+    test_auprc: Option<f64>,
+}
+
+fn recipe(seed: u64) -> Recipe {
+    Recipe { model: ModelKind::Trees, seed, ..Recipe::default() }
+}
+
+/// The features that `trees` would learn from on data like this. What is left out is added to `notes`.
+pub fn spec_for_sample(data: &Dataset, options: &ReadOptions, notes: &mut Vec<Note>) -> Result<FeatureSpec> {
+    let split = Split::new(data, &SplitChoice::Default, 0, options)?;
+    let leaks = leaks::find(data, &split, options);
+    notes.extend(leaks.iter().map(|leak| Note::notice("left out", &leak.notice)));
+    spec::choose(data, &split, &recipe(0), &leaks, options)
+}
+
+/// In the sample, an honest transfer stands for `honest_weight` times as many as a fraud does.
+pub fn fit_sample(
+    inputs: Inputs,
+    honest_weight: f64,
+    seed: u64,
+    options: &ReadOptions,
+) -> Result<(Model, SampleFigures)> {
+    let inputs = Arc::new(inputs);
+    let data = &inputs.data;
+    let split = Split::new(data, &SplitChoice::Default, seed, options)?;
+    split.check()?;
+    let job = Job { recipe: recipe(seed), ..Job::default() };
+    let folder = tempfile::tempdir()?;
+    let writer = Workspace { root: folder.path().to_owned() }.begin_run(job.clone())?;
+    let progress = &Progress::hidden();
+    let log = &RunLog {
+        writer: &writer,
+        observer: &Observer { progress, stop: &AtomicBool::new(false), on_event: &|_| () },
+    };
+    let compute = Compute::new(device::Request::Cpu, None)?;
+    let fitter = Fitter {
+        data,
+        spec: inputs.spec.clone(),
+        job: &job,
+        compute,
+        log,
+        digest: 0,
+        whole: OnceLock::from(inputs.clone()),
+    };
+
+    let mut first = fitter.fit(&split, None)?;
+    // Fraud is rarer in the ledger than in the sample by this factor, and so are its odds.
+    first.calibration.bias -= honest_weight.ln() as f32;
+    let ranking = |part: &[Node]| {
+        let scores = first.score(&inputs, part, compute, progress)?;
+        anyhow::Ok(
+            Ranking::new(scores.into_iter().zip(part.iter().map(|&node| split.is_fraud(node))))
+                .with_honest_weight(honest_weight),
+        )
+    };
+    let (val, test) = (ranking(&split.val)?, ranking(&split.test)?);
+    first.threshold = val.best_f1().0;
+
+    writer.drop_checkpoint();
+    let all = Vec::from_iter(
+        data.nodes().filter(|&node| split.labels[node.index()].is_known() && is_learnable(data, node)),
+    );
+    let model = fitter.refit(&first, &split, &split, &all)?.context("the second fit did not finish")?;
+    let figures = SampleFigures {
+        learned_from: all.len(),
+        split: split.name.clone(),
+        threshold: model.threshold,
+        val_auprc: val.auprc(),
+        test_auprc: test.auprc(),
+    };
+    Ok((model, figures))
+}

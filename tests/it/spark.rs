@@ -1,0 +1,116 @@
+//! Spark with two worker processes on the loopback address.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Output};
+
+use crate::scale::{HEADER, assert_same_scores, transfers};
+use crate::support::{PROGRAM, Sandbox, assert_has, rows};
+
+const CLUSTER: &str = "--master 'local-cluster[2,1,1024]' --partitions 3";
+
+/// Writes `t.csv` as three Parquet files, and as a Delta table without ids whose log has removed a fourth.
+const WRITE_TABLES: &str = r#"
+import json, os, pyarrow, pyarrow.csv, pyarrow.parquet
+table = pyarrow.csv.read_csv("t.csv")
+table = table.set_column(1, "time", table["time"].cast(pyarrow.timestamp("s", "UTC")).cast(pyarrow.timestamp("us", "UTC")))
+os.makedirs("delta/_delta_log"), os.mkdir("t")
+bare, third = table.drop(["id"]), len(table) // 3 + 1
+for part in range(3):
+    pyarrow.parquet.write_table(table.slice(part * third, third), f"t/part-{part}.parquet")
+for name, rows in [("a", bare.slice(0, third)), ("b", bare.slice(third - 1)), ("gone", bare.slice(0, 500))]:
+    pyarrow.parquet.write_table(rows, f"delta/{name}.parquet")
+types = {"int64": "long", "string": "string", "double": "double"}
+fields = [{"name": f.name, "type": types.get(str(f.type), "timestamp"), "nullable": True, "metadata": {}} for f in bare.schema]
+about = {"id": "1", "format": {"provider": "parquet", "options": {}}, "partitionColumns": [], "configuration": {},
+         "schemaString": json.dumps({"type": "struct", "fields": fields})}
+add = lambda name: {"add": {"path": name, "partitionValues": {}, "size": os.path.getsize(f"delta/{name}"), "modificationTime": 0, "dataChange": True}}
+first = [{"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}}, {"metaData": about}, *(add(f"{n}.parquet") for n in ["a", "b", "gone"])]
+for version, actions in enumerate([first, [{"remove": {"path": "gone.parquet", "dataChange": True}}]]):
+    open(f"delta/_delta_log/{version:020}.json", "w").write("".join(json.dumps(action) + "\n" for action in actions))
+"#;
+
+/// Stands in for txlens on the workers. The first to compute histories kills the executor that has started it.
+const SABOTEUR: &str = r#"#!/bin/sh
+if [ "$2" = histories ] && mkdir "$(dirname "$0")/killed" 2>/dev/null; then
+  process=$$
+  until grep -qa CoarseGrainedExecutorBackend /proc/$process/cmdline; do process=$(awk '/^PPid/ {print $2}' /proc/$process/status); done
+  kill -9 $process
+  exit 1
+fi
+"#;
+
+fn python(sandbox: &Sandbox, script: &str) -> String {
+    let output = Command::new("python").args(["-c", script]).current_dir(sandbox.path("")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn try_spark(sandbox: &Sandbox, arguments: &str) -> Output {
+    let mut command = sandbox.command(&format!("spark {arguments}"));
+    command
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .env("SPARK_LOCAL_IP", "127.0.0.1")
+        .env("HOME", sandbox.path(""));
+    command
+        .args(["--", "--conf", "spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=3"])
+        .output()
+        .unwrap()
+}
+
+fn spark(sandbox: &Sandbox, arguments: &str) -> serde_json::Value {
+    let output = try_spark(sandbox, &format!("{arguments} --json"));
+    assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+fn scores_in(sandbox: &Sandbox, folder: &str) -> String {
+    let script = "import sys, pyarrow.csv, pyarrow.parquet; pyarrow.csv.write_csv(pyarrow.parquet.read_table('FOLDER/scores'), sys.stdout.buffer)";
+    python(sandbox, &script.replace("FOLDER", folder))
+}
+
+#[test]
+#[ignore = "needs Java and Spark; `make test-spark` installs Spark and runs it"]
+fn a_cluster_gives_the_scores_of_one_machine_even_if_a_worker_is_killed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", format!("{HEADER}{}", transfers(250_000).concat()));
+    python(&sandbox, WRITE_TABLES);
+    let trained = spark(&sandbox, &format!("train t {CLUSTER} --out model"));
+    assert!(
+        trained["test_auprc"].as_f64().unwrap() > 0.3 && trained["learned_from"].as_u64().unwrap() < 225_000,
+        "{trained}"
+    );
+
+    sandbox.write("worker", format!("{SABOTEUR}exec {PROGRAM} \"$@\"\n"));
+    std::fs::set_permissions(sandbox.path("worker"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    let worker = sandbox.path("worker");
+    let scored = spark(
+        &sandbox,
+        &format!("score t {CLUSTER} --from model --out out --worker-program {}", worker.display()),
+    );
+    assert!(sandbox.path("killed").exists());
+    assert_same_scores(&scores_in(&sandbox, "out"), &sandbox.run("score t --from model"));
+
+    let listing = "--where 'raised_by ~ model' --columns id,score,sender,amount";
+    let alerts = sandbox.run(&format!("flagged out/alerts {listing}"));
+    assert_eq!(alerts, sandbox.run(&format!("flagged t --from model {listing}")));
+    assert!(scored["alerts"] == rows(&alerts).len() && scored["alerts"] != 0);
+    assert_has(
+        &crate::explorer::driver::Driver::on(&sandbox, "out/alerts").settle(),
+        &[" open", "Why", "trees from model.txlens"],
+    );
+
+    spark(&sandbox, "score delta --master 'local[2]' --from model --out out");
+    assert_same_scores(&scores_in(&sandbox, "out"), &sandbox.run("score delta --from model"));
+    let refused = try_spark(&sandbox, "train t --master 'local[1]' --sender nobody");
+    assert_has(&String::from_utf8_lossy(&refused.stderr), &["txlens: ", "nobody"]);
+}
+
+#[test]
+fn what_a_cluster_cannot_do_is_refused_before_it_starts() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", format!("{HEADER}{}", transfers(50).concat()));
+    assert_has(&sandbox.fail("spark train t.csv --master local"), &["t.csv is not Parquet"]);
+    sandbox.run("demo --ledger --transfers 1000 --out cards");
+    assert_has(&sandbox.fail("spark train cards --master local --out t.csv"), &["is no model"]);
+    assert_has(&sandbox.fail("spark train cards --master local"), &["cannot find spark-submit"]);
+}
