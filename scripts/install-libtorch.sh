@@ -9,7 +9,14 @@ version=2.11.0
 home="${XDG_CACHE_HOME:-$HOME/.cache}/txlens/libtorch-$version"
 
 if [ -z "${CUDA:-}" ]; then
-  if nvidia-smi -L 2>/dev/null | grep -q '^GPU'; then CUDA=1; else CUDA=0; fi
+  CUDA=0
+  if gpu=$(nvidia-smi --id=0 --query-gpu=driver_version,compute_cap --format=csv,noheader 2>/dev/null); then
+    if awk -F, '{ exit !($1 + 0 >= 580 && $2 + 0 >= 7.5) }' <<<"$gpu"; then
+      CUDA=1
+    else
+      echo "txlens will use the CPU. CUDA needs driver 580 and compute capability 7.5 (Turing) or newer, and this GPU has $gpu." >&2
+    fi
+  fi
 fi
 
 if [ "$CUDA" = 1 ] && [ ! -d "$home/nvidia/cudnn" ]; then

@@ -32,9 +32,9 @@ impl Room {
             false,
             ProcessRefreshKind::nothing(),
         );
-        let in_group =
-            system.process(us)?.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
-        let physical = system.available_memory().min(in_group.unwrap_or(u64::MAX));
+        let group =
+            system.process(us)?.cgroup_limits().filter(|group| group.total_memory < system.total_memory());
+        let in_group = group.map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
 
         let pages = std::fs::read_to_string("/proc/self/statm").ok()?;
         let mut sizes = pages
@@ -43,12 +43,13 @@ impl Room {
         let (mapped, held) = (sizes.next()??, sizes.next()??.saturating_sub(sizes.next()??));
         let under =
             |resource, used| getrlimit(resource).current.map_or(u64::MAX, |limit| limit.saturating_sub(used));
-        let allowed = under(Resource::As, mapped).min(under(Resource::Rss, held));
-        Some(Self {
-            held,
-            free: physical.min(allowed),
-            free_with_swap: (physical + system.free_swap()).min(allowed),
-        })
+        let allowed = in_group.min(under(Resource::As, mapped)).min(under(Resource::Rss, held));
+        Some(Self::new(held, system.available_memory(), system.free_swap(), allowed))
+    }
+
+    /// The machine's swap does not raise a limit, since a container or a job may have none of it.
+    fn new(held: u64, physical: u64, swap: u64, allowed: u64) -> Self {
+        Self { held, free: physical.min(allowed), free_with_swap: (physical + swap).min(allowed) }
     }
 }
 
@@ -124,4 +125,15 @@ pub fn wait_for_exhaustion() -> Option<usize> {
 
 pub fn show(bytes: usize) -> String {
     indicatif::DecimalBytes(bytes as u64).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn swap_counts_only_within_a_limit() {
+        assert_eq!(Room::new(1, 8, 100, u64::MAX).free_with_swap, 108);
+        assert_eq!(Room::new(1, 8, 100, 2).free_with_swap, 2);
+    }
 }

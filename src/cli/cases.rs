@@ -132,7 +132,7 @@ impl Args {
         let data = desk.data();
         let account = |id: &String| match Member::find(data, id, true)? {
             Member::Account(account) => Ok(account),
-            _ => Err(anyhow::anyhow!("{id:?} is no account")),
+            _ => Err(anyhow::anyhow!("{id:?} is not an account")),
         };
         let mut items = Vec::new();
         for id in self.new.iter().skip(1).chain(&self.add) {

@@ -11,7 +11,7 @@ const PLOT_WIDTH: usize = 50;
 /// Train several models over several seeds, and print mean and spread
 #[derive(clap::Args)]
 pub struct Args {
-    /// Separated by commas, each with optional subscores, as in gcn,gat+branch
+    /// The models, separated by commas, each with optional subscores, as in gcn,gat+branch
     #[arg(long, value_delimiter = ',', value_parser = model_and_subscores, default_value = "auto,trees,gcn,gat")]
     models: Vec<(ModelKind, SubscoreSet)>,
     #[command(flatten)]

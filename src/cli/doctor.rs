@@ -2,7 +2,8 @@ use anyhow::Result;
 
 use super::shared::output::{self, row};
 use crate::memory;
-use crate::model::cuda;
+use crate::model::{cuda, device, threads};
+use crate::text::counted;
 use crate::workspace::home;
 
 /// Say which libtorch was loaded, and why CUDA is or is not usable
@@ -14,7 +15,11 @@ impl Args {
         let shown = |path: std::path::PathBuf| path.display().to_string();
         let cuda = cuda::free_memory().map_or_else(
             |why| format!("not usable: {why}"),
-            |free| format!("usable, with {} free", memory::show(free)),
+            |free| {
+                let state =
+                    if free < device::LEAST_GPU_MEMORY { "too full for --device auto" } else { "usable" };
+                format!("{state}, with {} free", memory::show(free))
+            },
         );
         output::print(&output::table(&[
             row!["txlens", env!("CARGO_PKG_VERSION")],
@@ -23,8 +28,9 @@ impl Args {
             row![
                 "CPU",
                 format!(
-                    "{} threads, {} of memory free",
-                    rayon::current_num_threads(),
+                    "{} ({} for networks), {} of memory free",
+                    counted(rayon::current_num_threads(), "thread"),
+                    threads::keep_to_our_cores(),
                     memory::show(memory::available())
                 )
             ],

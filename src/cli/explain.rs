@@ -82,7 +82,7 @@ impl Args {
             number(scoring.score(node).into()),
             scoring.name()
         );
-        text.extend(what_if.map(|score| format!("with that hidden: {}\n", number(score.into()))));
+        text.extend(what_if.map(|score| format!("with those links hidden: {}\n", number(score.into()))));
         text +=
             &format!("\nWhat moved the score, in log-odds\n{}", output::table(&reasons.collect::<Vec<_>>()));
         if !found.neighbours.is_empty() {

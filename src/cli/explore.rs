@@ -10,7 +10,7 @@ pub struct Args {
     /// A folder, a file, an archive or a database's URL to explore; without it, a list to choose from
     #[arg(value_name = "DATA")]
     path: Option<PathBuf>,
-    /// The colours
+    /// The colour theme
     #[arg(long, env = "TXLENS_THEME")]
     theme: Option<Palette>,
     /// Draw with ASCII alone, for fonts without Braille or box characters

@@ -11,7 +11,7 @@ pub struct Args {
     /// The file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// By default, the model in use
+    /// The run to export; by default, the model in use
     #[arg(long)]
     run: Option<u32>,
     #[command(flatten)]

@@ -137,6 +137,6 @@ impl Args {
     }
 }
 
-fn wrong_filter(mistake: Mistake) -> super::WrongUsage {
-    super::WrongUsage(format!("--where: {mistake}"))
+fn wrong_filter(mistake: Mistake) -> super::shared::WrongUsage {
+    super::shared::WrongUsage(format!("--where: {mistake}"))
 }

@@ -17,7 +17,7 @@ pub struct Args {
     /// How an account pays out of what it holds
     #[arg(long, default_value = "fifo")]
     method: FundsMethod,
-    /// Say what its receipts were made of instead
+    /// Follow the money backwards, to its sources
     #[arg(long)]
     back: bool,
     /// Print one JSON object, which also has the money on each link

@@ -18,7 +18,7 @@ pub struct Args {
     /// A TagPack, OFAC's sdn.csv, JSON, any table, or one id to a line. It replaces a list of the same name
     #[arg(long, value_name = "FILE", requires = "kind", group = "action")]
     add: Option<PathBuf>,
-    /// What its accounts are
+    /// Whether its accounts are risks or services
     #[arg(long = "as", value_name = "KIND", requires = "add")]
     kind: Option<ListKind>,
     /// What to call it [default: its file's name]
@@ -73,7 +73,7 @@ fn print_suggestions(desk: &Desk, as_json: bool) -> Result<()> {
         desk.data().any_ledger().map_or("", |ledger| ledger.accounts.get(one.account.index()))
     };
     output::tell(&format!(
-        "{} behave like a service. Save those that are one to a file, and add it with --as service.",
+        "{} behave like a service. Save the ids of those that really are services to a file, and add it with --as service.",
         count(found.len())
     ));
     if as_json {

@@ -1,4 +1,7 @@
 //! The commands. Results go to standard output; progress and notices to standard error.
+//!
+//! [`Cli`] is the whole command line. Each command has a file with a struct of its flags, whose `run` calls into
+//! `session` and prints the result. [`main`] turns an error into a message and an exit status.
 
 mod cases;
 mod compare;
@@ -13,6 +16,7 @@ mod flagged;
 mod funds;
 mod info;
 mod lists;
+mod log;
 mod man;
 mod neighbourhood;
 mod patterns;
@@ -39,7 +43,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use self::shared::output;
+use self::shared::{WrongUsage, output};
 use crate::read::database::Database;
 use crate::{cluster, memory, tui};
 
@@ -91,13 +95,15 @@ enum Command {
 
 impl Cli {
     fn run(self) -> Result<()> {
-        let Some(command) = self.command else { return self.explore.run() };
         if matches!(
-            command,
-            Command::Train(_) | Command::Trainer(_) | Command::Compare(_) | Command::Sweep(_)
+            self.command,
+            Some(Command::Train(_) | Command::Trainer(_) | Command::Compare(_) | Command::Sweep(_))
         ) {
             crate::model::threads::restart_with_yielding_threads();
         }
+        log::start()?;
+        let _whole_command = tracing::info_span!("command").entered();
+        let Some(command) = self.command else { return self.explore.run() };
         match command {
             Command::Info(args) => args.run(),
             Command::Transfers(args) => args.run(),
@@ -169,18 +175,6 @@ fn end_when_memory_runs_out() {
     ));
     signal_hook::low_level::exit(1)
 }
-
-/// A mistake in the command line that clap cannot see.
-#[derive(Debug)]
-struct WrongUsage(String);
-
-impl std::fmt::Display for WrongUsage {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for WrongUsage {}
 
 fn io_kind(cause: &(dyn std::error::Error + 'static)) -> Option<ErrorKind> {
     match cause.downcast_ref::<csv::Error>().map(csv::Error::kind) {

@@ -7,7 +7,7 @@ use crate::text::count;
 /// Print a node's neighbourhood as GraphML, for Gephi, yEd or NetworkX
 #[derive(clap::Args)]
 pub struct Args {
-    /// How far it reaches, in either direction
+    /// How many hops to include, in either direction
     #[arg(long, value_name = "N", default_value_t = 2)]
     hops: usize,
     #[command(flatten)]

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::WrongUsage;
+use super::shared::WrongUsage;
 use super::shared::output::{self, row};
 use super::shared::{DataArgs, ScoreArgs};
 use crate::investigate::signals::{Replay, RuleHits, parse_rule};

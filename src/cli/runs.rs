@@ -110,7 +110,7 @@ fn as_row(run: &Run, in_use: Option<u32>, threshold: Option<f32>) -> Vec<String>
     let remark = match &state {
         RunState::Finished(outcome) => outcome.describe_split(),
         RunState::Failed(error) => error.clone(),
-        RunState::Interrupted => format!("(train --resume {} goes on with it)", run.id),
+        RunState::Interrupted => format!("(train --resume {} resumes it)", run.id),
         RunState::Running => String::new(),
     };
     row![

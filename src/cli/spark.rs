@@ -54,7 +54,7 @@ struct JobArgs {
     /// The table at the URL is in Delta, which Spark must have the package for
     #[arg(long)]
     delta: bool,
-    /// Of each shuffle [default: one for each million transfers]
+    /// The number of partitions in each shuffle [default: one for each million transfers]
     #[arg(long, value_name = "N", value_parser = super::shared::values::at_least_one)]
     partitions: Option<usize>,
     /// Where txlens lies on the workers [default: where it lies here]
@@ -63,7 +63,7 @@ struct JobArgs {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-    /// Words for spark-submit, such as `-- --executor-memory 8g`
+    /// Arguments for spark-submit, such as `-- --executor-memory 8g`
     #[arg(last = true, value_name = "SPARK")]
     arguments: Vec<String>,
     #[command(flatten)]
@@ -80,7 +80,7 @@ impl Args {
             Command::Train { out, seed, job } => {
                 ensure!(
                     !out.exists() || Model::load(&out).is_ok(),
-                    "{} exists and is no model; name another file with --out",
+                    "{} already exists and is not a model; name another file with --out",
                     out.display()
                 );
                 let figures = job.submit(Task::Train { out: std::path::absolute(&out)?, seed })?;

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::WrongUsage;
+use super::shared::WrongUsage;
 use super::shared::study::{Group, MEASURES, Study, model_and_subscores};
 use super::shared::values::{at_least_one, class_weight, positive};
 use crate::features::SubscoreSet;

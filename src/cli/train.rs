@@ -24,7 +24,7 @@ pub struct Args {
     /// `temporal`, `random` or an id,split file; by default by time where the data has it
     #[arg(long, value_parser = split_choice)]
     split: Option<SplitChoice>,
-    /// Go on with an interrupted run, under its own settings
+    /// Resume an interrupted run, with its own settings
     #[arg(long, value_name = "RUN", conflicts_with_all = ["model", "subscores", "seed", "split", "TuningArgs"])]
     resume: Option<u32>,
     /// Print one JSON object

@@ -36,7 +36,7 @@ impl Args {
         let data = self.data.open(&Progress::on_stderr())?.data;
         let ledger = data
             .any_ledger()
-            .with_context(|| format!("{} is no ledger, so it has no transfers", data.name))?;
+            .with_context(|| format!("{} is not a ledger, so it has no transfers", data.name))?;
         let mut transfers: Vec<TransferId> = match &self.account {
             Some(id) => {
                 let found = find_id(&ledger.accounts, ledger.accounts_have_kinds, id);

@@ -7,7 +7,7 @@ use crate::workspace::verdicts::Verdict;
 /// Record a verdict. The next run learns from it
 #[derive(clap::Args)]
 pub struct Args {
-    /// Replaces the earlier note; without it, that one stays
+    /// A note, which replaces any earlier one
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
     /// Keep the row out of the queue until this date, or for a span such as 7d; a verdict is then optional
@@ -18,7 +18,7 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     case: CaseArgs,
-    /// What it is
+    /// The verdict
     #[arg(help_heading = None, required_unless_present_any = ["snooze", "note"])]
     verdict: Option<Verdict>,
 }

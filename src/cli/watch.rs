@@ -51,7 +51,7 @@ impl Args {
         ensure!(desk.scoring().has_model() || screens || has_no_labels, NO_RUN);
         ensure!(
             desk.opened.options.as_of.is_none(),
-            "--as-of shows a ledger that stands still, so there is nothing to watch"
+            "--as-of fixes the ledger at one time, so there is nothing to watch; leave it out"
         );
         let mut watcher = Watcher {
             printed: desk.opened.workspace.printed_alerts()?,

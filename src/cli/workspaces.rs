@@ -3,9 +3,9 @@ use serde_json::json;
 
 use super::shared::output::{self, row};
 use crate::memory;
-use crate::workspace::{Settings, Workspace, home};
+use crate::workspace::{Settings, Workspace};
 
-/// List the workspaces in the user's data directory, with the room that they take
+/// List the workspaces in the user's data directory, with their size on disk
 #[derive(clap::Args)]
 pub struct Args {
     /// Delete their caches, which are made again when needed. Runs and verdicts stay
@@ -18,7 +18,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let all = home::all_workspaces()?;
+        let all = crate::workspace::all_workspaces()?;
         all.iter().filter(|_| self.clear_caches).try_for_each(|(workspace, _)| workspace.clear_cache())?;
         let facts = |(workspace, settings): &(Workspace, Settings)| {
             let data = settings.data.as_ref().map_or("demo".to_owned(), |path| path.display().to_string());

@@ -39,7 +39,7 @@ pub fn assemble(plan: &Plan, parts: &RecordBatch) -> Result<(Inputs, RecordBatch
     for own in order.chunk_by(|&a, &b| places[a] == places[b]) {
         ensure!(
             own.len() == columns.len(),
-            "a transfer stands twice under one id with other contents; on Spark, the table must have each once"
+            "two different transfers have the same id; on Spark, ids must be unique"
         );
         let start = values.len();
         values.resize(start + width, 0.0);

@@ -65,7 +65,7 @@ impl Plan {
         };
         ensure!(
             spec.is_local,
-            "this model looks beyond a transfer's own parties, which a cluster cannot; train one with --model trees"
+            "this model uses more than the history of a transfer's own parties, which cannot be computed on Spark; train one with --model trees"
         );
         spec.delay_labels_by(options.label_delay);
         Inputs::new(&data, &spec, &Progress::hidden())?;

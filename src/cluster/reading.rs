@@ -20,7 +20,7 @@ pub fn read(plan: &Plan, mut raw: RecordBatch, out: &mut Output<impl Write>) -> 
     raw.remove_column(raw.schema().index_of(PLACE)?);
     let contents = read_piece("a partition of the table", vec![raw], &plan.options)?;
     let data = features::complete(contents, &plan.options, &Progress::hidden())?;
-    let ledger = data.transfer_ledger().context("a partition of the table is no ledger")?;
+    let ledger = data.transfer_ledger().context("a partition of the table cannot be read as a ledger")?;
 
     let rows = || 0..ledger.transfer_count();
     let floats = |value: &dyn Fn(TransferId) -> Option<f64>| -> ArrayRef {

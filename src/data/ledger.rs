@@ -110,6 +110,12 @@ impl Ledger {
         bytemuck::cast_slice(self.by_account.of(account.node()))
     }
 
+    /// The other party of one of an account's transfers, and whether the account sent it.
+    pub fn counterparty(&self, account: AccountId, transfer: TransferId) -> (AccountId, bool) {
+        let (sender, receiver) = self.parties(transfer);
+        if sender == account { (receiver, true) } else { (sender, false) }
+    }
+
     /// The sender and the receiver.
     #[inline]
     pub fn parties(&self, transfer: TransferId) -> (AccountId, AccountId) {

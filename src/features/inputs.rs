@@ -35,6 +35,7 @@ pub struct Inputs {
 
 impl Inputs {
     /// The model sees the labels that `data` has. Refuses data that lacks what the spec names.
+    #[tracing::instrument(name = "features", skip_all)]
     pub fn new(data: &Dataset, spec: &FeatureSpec, progress: &Progress) -> Result<Self> {
         if Self::are_streamed(data, spec) {
             return Ok(
@@ -214,7 +215,8 @@ impl Inputs {
 
     /// Degrees, triangles and the labels nearby, for every node. The first call must not come from a pool thread.
     pub fn structure(&self) -> &Matrix {
-        self.structure.get_or_init(|| structure::compute(self))
+        self.structure
+            .get_or_init(|| structure::compute(&self.spec, &self.data.graph, &self.relations, &self.known))
     }
 
     /// It must be held.

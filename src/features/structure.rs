@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::{Inputs, Neighbourhood};
+use super::{FeatureSpec, Neighbourhood};
 use crate::data::{Label, Matrix};
 use crate::graph::{Adjacency, Graph, Node, closed_triangle_share};
 
@@ -23,20 +23,19 @@ pub fn sides(graph: &Graph) -> Vec<(&'static str, &Adjacency)> {
     all[..if graph.is_undirected() { 1 } else { 3 }].to_vec()
 }
 
-pub fn compute(inputs: &Inputs) -> Matrix {
-    if inputs.spec.neighbourhood == Neighbourhood::Earlier {
+/// `relations` are those that the spec names.
+pub fn compute(spec: &FeatureSpec, graph: &Graph, relations: &[Graph], known: &[Label]) -> Matrix {
+    if spec.neighbourhood == Neighbourhood::Earlier {
         return Matrix::default();
     }
-    let (graph, nodes) = (&inputs.data.graph, inputs.data.nodes().collect::<Vec<_>>());
+    let nodes: Vec<Node> = Node::range(graph.node_count()).collect();
     let either = graph.either();
     let mut sides: Vec<(String, &Adjacency)> =
         sides(graph).into_iter().map(|(name, side)| (name.to_owned(), side)).collect();
     sides.extend(
-        inputs
-            .spec
-            .relations
+        spec.relations
             .iter()
-            .zip(&inputs.relations)
+            .zip(relations)
             .map(|(name, graph)| (format!("{name} neighbours"), graph.either())),
     );
     let each = |value: &(dyn Fn(Node) -> f32 + Sync)| {
@@ -67,8 +66,8 @@ pub fn compute(inputs: &Inputs) -> Matrix {
     columns.push(("neighbours' most links".to_owned(), most));
     columns.push(("neighbours' closed triangles".to_owned(), mean_over(either, &triangles)));
     columns.push(("closed triangles".to_owned(), triangles));
-    if inputs.spec.neighbour_labels {
-        columns.extend(label_columns(either, &sides, &inputs.known));
+    if spec.neighbour_labels {
+        columns.extend(label_columns(either, &sides, known));
     }
     Matrix::from_columns(columns)
 }

@@ -13,6 +13,7 @@ use crate::read::{Contents, ReadOptions};
 use crate::text::count;
 
 /// Builds a ledger's view, applies `--drop` to the features, and gives data without any features its degrees.
+#[tracing::instrument(name = "build_view", skip_all)]
 pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) -> Result<Dataset> {
     let Contents { mut data, mut dropped, .. } = contents;
     add_view(&mut data, options.undirected, progress);
@@ -80,7 +81,7 @@ fn use_degrees(data: &mut Dataset) {
     data.set_attributes(Attributes { numbers, texts: data.texts.clone() });
     data.notes.push(Note::notice(
         "features",
-        "the data has none, so the numbers of senders and receivers stand in",
+        "the data has none, so the numbers of senders and receivers are used instead",
     ));
 }
 
@@ -97,7 +98,8 @@ fn add_account_view(data: &mut Dataset, ledger: &Ledger, undirected: bool, progr
     let to_self = pairs.iter().filter(|(from, to)| from == to).count();
     let repeated = pairs.len() - to_self - flow.edge_count();
     data.notes.extend(
-        Note::tally("self-transfers", to_self, "listed and counted, but make no edge").map(Note::into_fact),
+        Note::tally("self-transfers", to_self, "listed and counted, but not edges of the graph")
+            .map(Note::into_fact),
     );
     let merged = Note::tally(
         "repeated edges",

@@ -6,7 +6,7 @@
 
 use rayon::prelude::*;
 
-use super::subscores::Bounded;
+use super::bounded::Bounded;
 use super::{Adjacency, Node};
 use crate::progress::Progress;
 

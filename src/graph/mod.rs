@@ -1,6 +1,11 @@
-//! Adjacency, traversal and subscores. Nodes are row numbers.
+//! Adjacency, traversal and subscores.
+//!
+//! A [`Node`] is a row number. A [`Graph`] holds an [`Adjacency`], in compressed sparse rows, for each [`Direction`].
+//! `walk` makes BFS trees, and `subscores` computes the four anomaly subscores, with `cliques` and
+//! `reach` for the two that can be expensive.
 
 mod adjacency;
+mod bounded;
 mod cliques;
 mod reach;
 pub mod subscores;

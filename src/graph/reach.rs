@@ -8,7 +8,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 
-use super::subscores::Bounded;
+use super::bounded::Bounded;
 use super::{Adjacency, Graph, Node};
 
 const WORDS: usize = 8;

@@ -5,16 +5,10 @@ use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::bounded::Bounded;
 use super::{Graph, Node, cliques, reach};
 use crate::array::Array;
 use crate::progress::Progress;
-
-/// A count, or a lower bound on it where counting was not affordable.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Bounded {
-    pub value: f32,
-    pub exact: bool,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subscore {
@@ -41,6 +35,7 @@ pub struct Subscores {
 
 impl Subscores {
     /// `features` holds one row for each node. Missing values are left out of products and distances.
+    #[tracing::instrument(name = "subscores", skip_all)]
     pub fn compute(graph: &Graph, features: &[f32], progress: &Progress) -> Self {
         let nodes: Vec<Node> = Node::range(graph.node_count()).collect();
         progress.stage("Computing subscores", nodes.len() as u64);

@@ -69,16 +69,10 @@ pub struct ActivityBin {
     pub has_fraud: bool,
 }
 
-/// The other party of one of an account's transfers, and whether the account sent it.
-pub fn counterparty(ledger: &Ledger, account: AccountId, transfer: TransferId) -> (AccountId, bool) {
-    let (sender, receiver) = ledger.parties(transfer);
-    if sender == account { (receiver, true) } else { (sender, false) }
-}
-
 /// The node whose score and label speak for one of an account's transfers: itself, or else its other party.
 pub fn node_of(desk: &Desk, account: AccountId, transfer: TransferId) -> Option<Node> {
     let data = desk.data();
-    let other_party = |ledger| counterparty(ledger, account, transfer).0.node();
+    let other_party = |ledger: &Ledger| ledger.counterparty(account, transfer).0.node();
     data.transfer_ledger().map(|_| transfer.node()).or(data.account_ledger().map(other_party))
 }
 
@@ -102,7 +96,7 @@ impl Account {
         let transfers = ledger.transfers_of(id);
         let mut by_id: HashMap<AccountId, Counterparty> = HashMap::new();
         for &transfer in transfers {
-            let (other, is_sent) = counterparty(ledger, id, transfer);
+            let (other, is_sent) = ledger.counterparty(id, transfer);
             let blank =
                 Counterparty { id: other, paid_in: f64::NAN, paid_out: f64::NAN, ..Counterparty::default() };
             let entry = by_id.entry(other).or_insert(blank);
@@ -145,7 +139,7 @@ pub fn statement(
             sort_falling(&|transfer| Some(desk.scoring().score(node_of(desk, account, transfer)?).into()))
         }
         StatementOrder::Counterparty => transfers
-            .sort_by_key(|&transfer| ledger.accounts.get(counterparty(ledger, account, transfer).0.index())),
+            .sort_by_key(|&transfer| ledger.accounts.get(ledger.counterparty(account, transfer).0.index())),
     }
     if reversed {
         transfers.reverse();
@@ -171,7 +165,7 @@ impl Activity {
             let Some(place) = activity.bin_of(ledger.moment(transfer)) else { continue };
             let bin = &mut activity.bins[place];
             let size =
-                if counterparty(ledger, account, transfer).1 { &mut bin.paid_out } else { &mut bin.paid_in };
+                if ledger.counterparty(account, transfer).1 { &mut bin.paid_out } else { &mut bin.paid_in };
             *size = match ledger.amounts {
                 Some(_) => size.max(ledger.moved(transfer).map_or(0.0, f64::abs)).max(f64::MIN_POSITIVE),
                 None => *size + 1.0,

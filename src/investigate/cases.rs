@@ -4,10 +4,7 @@ use anyhow::Result;
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::account::counterparty;
-use super::desk::Desk;
 use super::member::Member;
-use super::signals::looks_like_service;
 use crate::data::{AccountId, Dataset, Ledger, Strings, TransferId};
 use crate::features::patterns::{Finding, PatternKind};
 use crate::graph::Node;
@@ -35,7 +32,7 @@ pub struct Case {
     pub items: Vec<CaseItem>,
     pub history: Vec<CaseEvent>,
     /// The ledger's time when it was closed, from which no alert joins it.
-    closed_at: Option<f64>,
+    pub(super) closed_at: Option<f64>,
 }
 
 pub struct CaseItem {
@@ -43,7 +40,7 @@ pub struct CaseItem {
     /// What it names, or a finding's transfers, as far as the data has them.
     pub members: Vec<Member>,
     /// The ledger's time when it was added.
-    since: Option<f64>,
+    pub(super) since: Option<f64>,
 }
 
 impl Item {
@@ -56,7 +53,6 @@ impl Item {
         }
     }
 
-    /// The finding itself, and its accounts.
     /// The finding and its suspects. Those who only pay in may be its victims, and a busy account is a bank or a shop.
     pub fn of_finding(data: &Dataset, ledger: &Ledger, finding: &Finding) -> Vec<Self> {
         let transfers = finding.transfers.iter().map(|&transfer| named(ledger, transfer)).collect();
@@ -64,10 +60,8 @@ impl Item {
         let receivers: HashSet<AccountId> =
             finding.transfers.iter().map(|transfer| ledger.receivers[transfer.index()]).collect();
         let is_busy = |account: AccountId| {
-            let others = ledger
-                .transfers_of(account)
-                .iter()
-                .map(|&transfer| counterparty(ledger, account, transfer).0);
+            let others =
+                ledger.transfers_of(account).iter().map(|&transfer| ledger.counterparty(account, transfer).0);
             let mut outside = HashSet::new();
             others
                 .filter(|other| !members.contains(other) && outside.insert(*other))
@@ -254,73 +248,10 @@ impl Case {
         self.accounts_where(|item| matches!(item, Item::Victim { .. }))
     }
 
-    /// Those that were added, alone or in a finding, and those that have joined. Ascending.
-    pub fn transfers(&self, desk: &Desk) -> Vec<TransferId> {
-        let joined = self.joined_alerts(desk).into_iter().map(|node| Member::of_node(desk.data(), node));
-        let members = self.items.iter().flat_map(|own| own.members.iter().copied()).chain(joined);
-        let mut transfers: Vec<TransferId> = members
-            .filter_map(|member| if let Member::Transfer(transfer) = member { Some(transfer) } else { None })
-            .collect();
-        transfers.sort();
-        transfers.dedup();
-        transfers
-    }
-
-    /// The alerts on its accounts from transfers that have come since each was added: those transfers where they are
-    /// scored, and otherwise the account itself.
-    pub fn joined_alerts(&self, desk: &Desk) -> Vec<Node> {
-        let Some(ledger) = &desk.data().ledger else { return Vec::new() };
-        let mut alerts = Vec::new();
-        for own in &self.items {
-            let (Item::Account { .. } | Item::Victim { .. }, &[Member::Account(account)]) =
-                (&own.item, &own.members[..])
-            else {
-                continue;
-            };
-            let is_new =
-                |&&transfer: &&TransferId| own.since.is_some_and(|since| ledger.moment(transfer) > since);
-            let later = ledger.transfers_of(account).iter().rev().take_while(is_new);
-            let while_open = later
-                .filter(|&&transfer| self.closed_at.is_none_or(|closed| ledger.moment(transfer) <= closed));
-            let nodes = while_open
-                .map(|&transfer| Member::Transfer(transfer).node(desk.data()).unwrap_or(account.node()));
-            alerts.extend(nodes.filter(|&node| desk.is_raised(node)));
-        }
-        alerts.sort();
-        alerts.dedup();
-        alerts
-    }
-
     pub fn notes(&self) -> impl DoubleEndedIterator<Item = (&CaseEvent, &str)> {
         self.history.iter().filter_map(|event| {
             if let CaseChange::Note(text) = &event.change { Some((event, text.as_str())) } else { None }
         })
-    }
-
-    /// All who paid one of these accounts and are not in the case, no known fraud, and nothing like a service.
-    pub fn payers_as_victims(&self, desk: &Desk, paid: &[AccountId]) -> Vec<Item> {
-        let Some(ledger) = desk.data().any_ledger() else { return Vec::new() };
-        let mut seen: HashSet<AccountId> =
-            self.suspects().into_iter().chain(self.victims()).chain(paid.iter().copied()).collect();
-        let receipts = |&account: &AccountId| {
-            let own = ledger
-                .transfers_of(account)
-                .iter()
-                .filter(move |transfer| ledger.receivers[transfer.index()] == account);
-            own.filter(|&&transfer| {
-                !ledger.has_failed(transfer) && ledger.written_amount(transfer) != Some(0.0)
-            })
-        };
-        let is_suspect =
-            |payer: AccountId| desk.data().account_ledger().is_some() && desk.is_risk(payer.node());
-        let payers = paid.iter().flat_map(receipts).map(|transfer| ledger.senders[transfer.index()]);
-        let victims = payers.filter(|&payer| {
-            seen.insert(payer)
-                && !desk.is_service(payer)
-                && !is_suspect(payer)
-                && !looks_like_service(desk, ledger, payer)
-        });
-        victims.map(|payer| Item::Victim { id: ledger.accounts.get(payer.index()).to_owned() }).collect()
     }
 }
 
@@ -341,7 +272,7 @@ impl CaseChange {
         match self {
             Self::Title(title) => format!("named it {title:?}"),
             Self::Status(status) => format!("set it to {}", status.name()),
-            Self::Assignee(assignee) if assignee.is_empty() => "took its assignee off".to_owned(),
+            Self::Assignee(assignee) if assignee.is_empty() => "removed its assignee".to_owned(),
             Self::Assignee(assignee) => format!("assigned it to {assignee}"),
             Self::Note(_) => "wrote a note".to_owned(),
             Self::Add(added) => format!("added {}", items(added)),

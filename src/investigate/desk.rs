@@ -44,7 +44,7 @@ pub struct Desk {
     pub scored_until: Arc<Mutex<Option<f64>>>,
     is_fully_labelled: bool,
     subscores: Arc<OnceLock<Subscores>>,
-    rings: Arc<OnceLock<Rings>>,
+    pub(super) rings: Arc<OnceLock<Rings>>,
     shared_values: Arc<OnceLock<SharedValues>>,
 }
 
@@ -347,13 +347,15 @@ impl Desk {
         self.subscores.get()
     }
 
-    /// Found at first use, which may take a moment.
-    pub fn rings(&self) -> &Rings {
-        self.rings.get_or_init(|| Rings::find(self))
-    }
-
     pub fn rings_if_ready(&self) -> Option<&Rings> {
         self.rings.get()
+    }
+
+    /// Where the model in use runs.
+    pub fn device_name(&self) -> &'static str {
+        let has_no_network =
+            self.scoring.run().is_some_and(|run| !run.start.job.recipe.model.may_have_network());
+        if has_no_network { self.compute.on_cpu().name() } else { self.compute.name() }
     }
 
     /// What the model sees, made at first use.
@@ -366,6 +368,7 @@ impl Desk {
     }
 
     /// By the fit that gave this node its score.
+    #[tracing::instrument(name = "explain", skip_all)]
     pub fn explain(&self, node: Node) -> Result<Explanation> {
         let inputs = self.inputs()?;
         let words = Vocabulary::new(self.data(), &self.opened.options.schema, Some(&inputs.spec));
@@ -373,6 +376,7 @@ impl Desk {
     }
 
     /// Runs the model again. With nothing hidden, this is the stored score.
+    #[tracing::instrument(name = "what_if", skip_all)]
     pub fn score_without(&self, node: Node, hidden: &[Hidden]) -> Result<f32> {
         let inputs = self.inputs()?;
         self.scoring.reasoner(inputs, node, self.compute)?.score_without(inputs, node, hidden)

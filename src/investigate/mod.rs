@@ -1,11 +1,17 @@
 //! What an analyst does with scores: filter, explain, trace, decide and report.
-//! Commands and the explorer both work through a [`Desk`].
+//!
+//! A [`Desk`] is one immutable state of that work: the data, its [`Scoring`], the verdicts ([`Casebook`]), the
+//! alerts, and the lists, rules and patterns. Commands and the explorer read everything through it. A [`Column`] is a
+//! value that each row has, by which the `queue` is sorted and a `filter` selects.
 
 pub mod account;
 pub mod alerts;
+mod case_alerts;
 mod casebook;
 pub mod cases;
 mod column;
+mod column_names;
+mod column_values;
 mod desk;
 pub mod drift;
 pub mod export;
@@ -17,6 +23,7 @@ pub mod layout;
 pub mod member;
 pub mod queue;
 pub mod report;
+mod ring_search;
 mod rings;
 mod scoring;
 pub mod search;

@@ -1,69 +1,17 @@
-//! Flags that belong together, so that a ring can be worked as one case.
-//!
-//! In a dense graph nearly all flags are linked somehow, and that is no piece of work. So two are joined only by a
-//! finding, by a shared device or the like, or by the link that matters most to one of them. A service joins nothing.
+//! Groups of flags that belong together. `ring_search` finds them.
 
 use hashbrown::HashMap;
-use petgraph::unionfind::UnionFind;
 
-use super::desk::Desk;
-use super::trees::money_on;
-use crate::data::{AccountId, TransferId};
-use crate::graph::{Direction, Node};
-
-/// A link that carries less of a flag's money joins it to nothing.
-const LEAST_SHARE: f64 = 0.05;
-/// One that carries so much joins it, even if another carries more.
-const LARGE_SHARE: f64 = 0.25;
+use crate::graph::Node;
 
 pub struct Rings {
     /// From 1.
-    numbers: HashMap<Node, u32>,
+    pub(super) numbers: HashMap<Node, u32>,
     /// Each ring's members, highest score first. The rings are in that order too.
-    members: Vec<Vec<Node>>,
+    pub(super) members: Vec<Vec<Node>>,
 }
 
 impl Rings {
-    pub fn find(desk: &Desk) -> Self {
-        let data = desk.data();
-        let mut flags = desk.flagged_or_raised();
-        flags.retain(|&node| !desk.is_service_node(node));
-        let score = |node: &Node| desk.scoring().score(*node).max(f32::MIN);
-        flags.sort_by(|a, b| score(b).total_cmp(&score(a)));
-        let places: HashMap<Node, usize> =
-            flags.iter().enumerate().map(|(place, &node)| (node, place)).collect();
-
-        let mut linked = UnionFind::<usize>::new(flags.len());
-        let mut first_of_finding: HashMap<u32, usize> = HashMap::new();
-        let mut first_of_value: HashMap<(&str, &str), usize> = HashMap::new();
-        for (place, &node) in flags.iter().enumerate() {
-            // Only its best, since an account in many findings would chain them all together.
-            for &finding in desk.signals.patterns.places_of(data, node).iter().take(1) {
-                linked.union(place, *first_of_finding.entry(finding).or_insert(place));
-            }
-            let owner = data
-                .transfer_ledger()
-                .map_or(AccountId::of_node(node), |ledger| ledger.parties(TransferId::of_node(node)).0);
-            for shared in desk.shared_values().of(owner).filter(|_| data.payments.is_none()) {
-                linked.union(place, *first_of_value.entry((&shared.column, &shared.value)).or_insert(place));
-            }
-            for other in strong_links(desk, node, |other| places.contains_key(&other)) {
-                linked.union(place, places[&other]);
-            }
-        }
-
-        let mut by_root: HashMap<usize, Vec<Node>> = HashMap::new();
-        flags
-            .iter()
-            .enumerate()
-            .for_each(|(place, &node)| by_root.entry(linked.find_mut(place)).or_default().push(node));
-        let mut members: Vec<Vec<Node>> = by_root.into_values().filter(|ring| ring.len() > 1).collect();
-        members.sort_by_key(|ring| places[&ring[0]]);
-        let numbers =
-            (1..).zip(&members).flat_map(|(number, ring)| ring.iter().map(move |&node| (node, number)));
-        Self { numbers: numbers.collect(), members }
-    }
-
     pub fn number(&self, node: Node) -> Option<u32> {
         self.numbers.get(&node).copied()
     }
@@ -72,27 +20,4 @@ impl Rings {
     pub fn members(&self, node: Node) -> &[Node] {
         self.number(node).map_or(&[], |number| &self.members[number as usize - 1])
     }
-}
-
-/// The flags that a node is joined to by its links. Without amounts, a link matters the more the fewer others the
-/// neighbour has.
-fn strong_links(desk: &Desk, node: Node, is_flag: impl Fn(Node) -> bool) -> Vec<Node> {
-    let data = desk.data();
-    let links = [Direction::Upstream, Direction::Downstream].into_iter().flat_map(|direction| {
-        data.graph
-            .towards(direction)
-            .of(node)
-            .iter()
-            .map(move |&other| (other, money_on(data, node, other, direction).map(f64::abs)))
-    });
-    let mut links: Vec<(Node, Option<f64>)> = links.collect();
-    let whole = links.iter().map(|(_, money)| *money).sum::<Option<f64>>().filter(|&whole| whole > 0.0);
-    let degree = |other: Node| data.graph.incoming().of(other).len() + data.graph.outgoing().of(other).len();
-    let even_share = 1.0 / links.len() as f64;
-    let share = |money: Option<f64>| money.zip(whole).map_or(even_share, |(money, whole)| money / whole);
-    links.retain(|&(other, money)| is_flag(other) && (whole.is_none() || share(money) >= LEAST_SHARE));
-    links.sort_by(|a, b| share(b.1).total_cmp(&share(a.1)).then(degree(a.0).cmp(&degree(b.0))));
-    let strong =
-        links.iter().enumerate().filter(|(rank, (_, money))| *rank == 0 || share(*money) >= LARGE_SHARE);
-    strong.map(|(_, (other, _))| *other).collect()
 }

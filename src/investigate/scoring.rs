@@ -166,7 +166,7 @@ impl Scoring {
         match &self.source {
             ScoreSource::Model(scorer) => match &scorer.source {
                 ModelSource::Run(run) => format!("{} (run {})", run.start.job.recipe.name(), run.id),
-                ModelSource::Early(run) => format!("first member of run {}", run.id),
+                ModelSource::Early(run) => format!("preliminary run {}", run.id),
                 ModelSource::File(path) | ModelSource::Cluster { model: path, .. } => {
                     let model = scorer.model().map(|model| model.recipe.name()).unwrap_or_default();
                     format!("{model} from {}", file(path))
@@ -199,8 +199,8 @@ impl Scoring {
     /// Why these scores are no probabilities, if they are none.
     pub fn caveat(&self) -> Option<&'static str> {
         match self.source {
-            ScoreSource::Subscores => Some("ranked by subscores: this is no fraud probability"),
-            ScoreSource::Patterns => Some("ranked by patterns: this is no fraud probability"),
+            ScoreSource::Subscores => Some("ranked by subscores: this is not a fraud probability"),
+            ScoreSource::Patterns => Some("ranked by patterns: this is not a fraud probability"),
             _ => self
                 .only_ranks
                 .then_some("ranked from a handful of labels: a score is a rank, not a fraud probability"),
@@ -269,10 +269,10 @@ impl Scoring {
         match &self.source {
             ScoreSource::Model(scorer) => Ok(scorer),
             ScoreSource::Outside(_) => {
-                bail!("these scores come from an outside model, which txlens cannot question")
+                bail!("these scores come from an outside model, which txlens cannot explain")
             }
             ScoreSource::Subscores | ScoreSource::Patterns | ScoreSource::Awaited => {
-                bail!("there is no model to question yet")
+                bail!("there is no model to explain yet; train one first")
             }
         }
     }

@@ -49,7 +49,8 @@ impl Explainer {
             columns: neighbours::columns(inputs),
             usual,
             model,
-            compute,
+            // A hub's neighbourhood cannot be split, and the CPU's kernels need far less memory for it.
+            compute: compute.on_cpu(),
         })
     }
 

@@ -4,13 +4,16 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use tch::Device;
 
-use super::cuda;
+use super::{Stage, cuda, threads};
 use crate::memory;
+
+/// `auto` leaves a GPU alone that has less than this free, since another program is then using it.
+pub const LEAST_GPU_MEMORY: usize = 2_000_000_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Request {
-    /// CUDA where it works, and otherwise the CPU
+    /// CUDA where it works and has 2 GB free, and otherwise the CPU
     #[default]
     Auto,
     Cpu,
@@ -36,21 +39,37 @@ impl Compute {
         Ok(Self { request, most_memory, cpu_memory: memory::available() })
     }
 
+    /// For work that the GPU would not speed up, such as trees or the reasons for one row.
+    pub fn on_cpu(self) -> Self {
+        Self { request: Request::Cpu, ..self }
+    }
+
+    /// Only networks use the GPU.
+    pub fn for_stages(self, stages: impl IntoIterator<Item = Stage>) -> Self {
+        let has_network = stages.into_iter().any(|stage| matches!(stage, Stage::Net(_)));
+        if has_network { self } else { self.on_cpu() }
+    }
+
     fn gpu_memory(self) -> Option<usize> {
-        (self.request != Request::Cpu).then(|| cuda::free_memory().ok()).flatten()
+        match self.request {
+            Request::Cpu => None,
+            Request::Cuda => cuda::free_memory().ok(),
+            Request::Auto => cuda::free_memory().ok().filter(|&free| free >= LEAST_GPU_MEMORY),
+        }
     }
 
     pub(super) fn device(self) -> Device {
+        threads::keep_to_our_cores();
         if self.gpu_memory().is_some() { Device::Cuda(0) } else { Device::Cpu }
     }
 
     /// How much of the device's memory a model may plan on. The rest is left for the allocator's slack and other programs.
     pub(super) fn memory(self) -> usize {
-        let spare = self.gpu_memory().unwrap_or(self.cpu_memory) / 10 * 6;
-        self.most_memory.map_or(spare, |asked| asked.min(spare))
+        let usable = self.gpu_memory().unwrap_or(self.cpu_memory) / 10 * 6;
+        self.most_memory.map_or(usable, |asked| asked.min(usable))
     }
 
     pub fn name(self) -> &'static str {
-        if self.device().is_cuda() { "cuda" } else { "cpu" }
+        if self.gpu_memory().is_some() { "cuda" } else { "cpu" }
     }
 }

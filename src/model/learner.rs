@@ -4,12 +4,10 @@ use anyhow::Result;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
-use serde::{Deserialize, Serialize};
 
-use super::net::{self, Architecture};
-use super::{Compute, Member, ModelKind, Recipe, baselines, trees};
+use super::{Compute, Member, Recipe, Stage};
 use crate::data::Label;
-use crate::features::{FeatureSpec, Inputs};
+use crate::features::Inputs;
 use crate::graph::Node;
 
 /// All that a learner may know.
@@ -98,61 +96,5 @@ pub trait Learner {
     /// The same, with all that is needed to go on training.
     fn checkpoint(&self) -> Result<Member> {
         self.snapshot()
-    }
-}
-
-/// One member of a model, in the making.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Stage {
-    Boosting,
-    Forest,
-    Net(Architecture),
-    Svm,
-    Bayes,
-}
-
-impl Stage {
-    pub fn all_of(model: ModelKind, spec: &FeatureSpec, with_unlabelled: bool) -> Vec<Self> {
-        let sage =
-            Self::Net(if spec.links.is_some() { Architecture::BinnedSage } else { Architecture::Sage });
-        match model {
-            // With unlabelled rows the network would hear the whole graph in every epoch, and take most of the time.
-            ModelKind::Auto if with_unlabelled || spec.is_local => vec![Self::Boosting, Self::Forest],
-            ModelKind::Auto => vec![Self::Boosting, Self::Forest, sage],
-            ModelKind::Sage => vec![sage],
-            ModelKind::Trees => vec![Self::Boosting],
-            ModelKind::Gcn => vec![Self::Net(Architecture::Gcn)],
-            ModelKind::Gat => vec![Self::Net(Architecture::Gat)],
-            ModelKind::Hybrid => vec![Self::Net(Architecture::Hybrid)],
-            ModelKind::ErGnn => vec![Self::Net(Architecture::ErGnn)],
-            ModelKind::Mlp => vec![Self::Net(Architecture::Mlp)],
-            ModelKind::Svm => vec![Self::Svm],
-            ModelKind::Bayes => vec![Self::Bayes],
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Boosting => "boosted trees",
-            Self::Forest => "forest",
-            Self::Net(architecture) => architecture.name(),
-            Self::Svm => "svm",
-            Self::Bayes => "bayes",
-        }
-    }
-
-    fn salt(self) -> u64 {
-        twox_hash::XxHash3_64::oneshot(self.name().as_bytes())
-    }
-
-    /// Starts afresh, or from a checkpoint.
-    pub fn learner<'a>(self, set: TrainingSet<'a>, resume: Option<&Member>) -> Result<Box<dyn Learner + 'a>> {
-        let weights = resume.map(|member| &member.weights);
-        Ok(match self {
-            Self::Boosting | Self::Forest => Box::new(trees::Grower::new(self, set, weights)?),
-            Self::Net(architecture) => Box::new(net::Trainer::new(architecture, set, weights)?),
-            Self::Svm | Self::Bayes => Box::new(baselines::Fitter::new(self, set)),
-        })
     }
 }

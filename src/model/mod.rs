@@ -1,13 +1,19 @@
 //! Layers, kernels and models. This is the only place that names tch.
 //!
-//! A [`Model`] is a calibrated blend of one or more [`Member`]s, each of which a [`Learner`] trains.
+//! A [`Model`] is a calibrated blend of one or more [`Member`]s, such as boosted trees and a network, together with
+//! the spec of its features. A [`Stage`] names a kind of member, and gives the [`Learner`] that trains one step by
+//! step on a [`TrainingSet`]. [`Compute`] says on which device and in how much memory that happens. An [`Explainer`]
+//! divides one row's score among its features and neighbours.
 
 mod attribution;
+mod baseline_learner;
 mod baselines;
 mod calibration;
 pub mod cuda;
 pub mod device;
 mod file;
+mod learners;
+mod stage;
 
 mod learner;
 mod migration;
@@ -34,9 +40,10 @@ pub use attribution::{Attribution, Explainer};
 pub use calibration::{Calibration, log_loss, probability};
 pub use device::Compute;
 pub use file::Saved;
-pub use learner::{Learner, Plan, Stage, StopRule, TrainingSet};
+pub use learner::{Learner, Plan, StopRule, TrainingSet};
 pub use own_labels::OwnLabels;
 pub use recipe::{ModelKind, Recipe};
+pub use stage::Stage;
 
 /// Named arrays of numbers, with their shapes.
 pub type Weights = BTreeMap<String, (Vec<usize>, Vec<f32>)>;
@@ -93,7 +100,9 @@ impl Member {
         let nodes: &Vec<Node> = &all.iter().copied().filter(|&node| self.scores(inputs, node)).collect();
         progress.stage(format!("Scoring with {}", self.stage.name()), nodes.len() as u64);
         let logits = match &self.design {
-            Design::Net(design) => design.logits(&self.weights, inputs, nodes, compute, progress)?,
+            Design::Net(design) => {
+                design.logits(&self.weights, inputs, nodes, compute, progress).map_err(cuda::explained)?
+            }
             Design::Trees(design) => design.logits(&self.weights, inputs, nodes, progress)?,
             Design::Baseline(baseline) => baseline.logits(inputs, nodes, progress),
         };
@@ -131,7 +140,12 @@ pub struct Model {
 }
 
 impl Model {
+    pub fn stages(&self) -> impl Iterator<Item = Stage> {
+        self.members.iter().map(|member| member.stage)
+    }
+
     /// Calibrated probabilities of fraud. Where the inputs are streamed, the nodes must ascend.
+    #[tracing::instrument(name = "score", skip_all)]
     pub fn score(
         &self,
         inputs: &Inputs,

@@ -34,6 +34,10 @@ pub enum ModelKind {
 }
 
 impl ModelKind {
+    pub fn may_have_network(self) -> bool {
+        !matches!(self, Self::Trees | Self::Svm | Self::Bayes)
+    }
+
     /// Whether it is one of our own, which may depart from a published recipe: by sampling honest rows, learning
     /// from unlabelled ones, and fitting again on the newest labels.
     pub fn is_own(self) -> bool {

@@ -1,6 +1,15 @@
-//! Keeps libtorch's threads from spinning.
+//! The threads on which libtorch works.
 
 use std::os::unix::process::CommandExt;
+
+/// libtorch counts the host's cores, while rayon also keeps to a container's CPU quota. Returns libtorch's threads.
+pub fn keep_to_our_cores() -> usize {
+    let ours = rayon::current_num_threads() as i32;
+    if tch::get_num_threads() > ours {
+        tch::set_num_threads(ours);
+    }
+    tch::get_num_threads() as usize
+}
 
 /// Starts this program again with OpenMP told not to spin for long. Its default makes training several times slower
 /// as soon as anything else wants a core, and it reads its settings only while it is loaded.

@@ -142,7 +142,7 @@ fn read_features(sheet: Sheet, reader: &mut Reader) -> Result<(Dataset, IdIndex)
         let first = index.insert(id).index();
         if first != row {
             bail!(
-                "{}: the id {id:?} already stands in {}",
+                "{}: the id {id:?} already appears in {}",
                 sheet.locate(all.places[row]),
                 sheet.locate(all.places[first])
             );

@@ -7,13 +7,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
+use ureq::Agent;
+use ureq::tls::{RootCerts, TlsConfig};
 
 use super::source;
 use crate::atomic_file::{self, Keep};
 use crate::progress::Progress;
 
-/// Tries in a row that may fail without gaining a byte.
-const ATTEMPTS: usize = 3;
+/// The pause before another try, by how many tries in a row have gained no byte. After one more, the download fails.
+const RETRY_PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_secs(1), Duration::from_secs(4)];
 const MOST_BYTES: u64 = 2_000_000_000;
 /// A connection is taken up anew after this long, so that a silent one cannot hang for ever.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -140,18 +142,23 @@ fn download(url: &str, path: &Path, progress: &Progress) -> Result<()> {
         let reached = file.metadata()?.len();
         failures = if reached > farthest { 0 } else { failures + 1 };
         farthest = farthest.max(reached);
-        if failures == ATTEMPTS {
+        if failures == RETRY_PAUSES.len() {
             return Err(error);
         }
+        progress.say(format!("{error:#}; trying again"));
+        std::thread::sleep(RETRY_PAUSES[failures]);
     }
 }
 
 fn continue_download(url: &str, file: &mut File, progress: &Progress) -> Result<()> {
     let mut have = file.metadata()?.len();
-    let request =
-        ureq::get(url).header("Range", format!("bytes={have}-")).header("Accept-Encoding", "identity");
+    // The system's certificates, or those in SSL_CERT_FILE, since many offices have an authority of their own.
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+    let agent =
+        Agent::config_builder().tls_config(tls).http_status_as_error(false).timeout_global(Some(PATIENCE));
+    let request = agent.build().new_agent().get(url);
     let response =
-        request.config().http_status_as_error(false).timeout_global(Some(PATIENCE)).build().call()?;
+        request.header("Range", format!("bytes={have}-")).header("Accept-Encoding", "identity").call()?;
     match response.status().as_u16() {
         // The server ignored the range and sends everything.
         200 => {

@@ -36,6 +36,7 @@ pub struct Contents {
 }
 
 /// `store` is a folder in which parsed rows are kept for the next reading.
+#[tracing::instrument(name = "read_files", skip_all)]
 pub fn read(
     path: &Path,
     options: &ReadOptions,
@@ -164,7 +165,7 @@ fn check_answers(reader: &Reader) -> Result<()> {
     if let Some(column) = reader.options.answer(Setting::LabelTime).filter(|&column| column != "none") {
         ensure!(
             reader.label_columns.iter().any(|name| names::same_name(name, column)),
-            "--label-time {column:?}: the column must stand beside the labels of a ledger, and have no other role"
+            "--label-time {column:?}: the column must be in the same table as the ledger's labels, and have no other role"
         );
     }
     Ok(())

@@ -101,7 +101,7 @@ pub fn connect(data: &mut Dataset, lists: &[EdgeList], undirected: bool, reader:
     if !undirected && one_way && all.len() > 5 * data.node_count() {
         reader.notice(
             "direction",
-            "every edge runs in row order; if edges have no direction, say --undirected",
+            "every edge goes from an earlier row to a later one, which suggests an undirected graph; if so, give --undirected",
         );
     }
     data.edge_attributes = average_attributes(&data.graph, lists);

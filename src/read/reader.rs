@@ -94,8 +94,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn tally_missing(&mut self, values: usize, file: &str) {
-        let handling =
-            format!("in {file} stay missing: trees branch on that, other models take the usual value");
+        let handling = format!(
+            "in {file} are kept as missing: trees split on that, and other models use the typical value"
+        );
         self.notes.extend(Note::tally("missing values", values, &handling).map(Note::into_fact));
     }
 

@@ -146,7 +146,7 @@ impl NodeTable {
             let differs = |column: &&Column| column.texts().get(first) != column.texts().get(row);
             if let Some(column) = self.table.columns.iter().filter(|_| first != row).find(differs) {
                 let cause =
-                    format!("stands twice, with another {:?} in {}", column.name, self.table.locate(first));
+                    format!("appears twice, with another {:?} in {}", column.name, self.table.locate(first));
                 bail!(self.table.bad_cell(&self.id, row, cause));
             }
         }

@@ -21,10 +21,15 @@ pub enum Export {
 }
 
 /// Says what was written, such as `12 rows`.
+#[tracing::instrument(name = "export", skip_all)]
 pub fn export(desk: &Desk, what: &Export, path: &Path) -> Result<String> {
     let data_files = desk.opened.origin.path().map(files_under).transpose()?.unwrap_or_default();
     let is_data = path.canonicalize().is_ok_and(|path| data_files.contains(&path));
-    ensure!(!is_data, "{} is part of the data, and stays as it is", path.display());
+    ensure!(
+        !is_data,
+        "{} is part of the data, so it was not overwritten; choose another file",
+        path.display()
+    );
     atomic_file::write(path, Keep::Durably, |out| match what {
         Export::Report(node) => report::write(desk, *node, out).map(|()| "the report".to_owned()),
         Export::Case(number) => report::write_case(desk, *number, out).map(|()| "the report".to_owned()),

@@ -1,5 +1,9 @@
-//! What the commands and the explorer both do: open data with its scores, follow it as it changes, train, choose the
-//! model in use, record verdicts, keep lists, rules and cases, and export. Typed requests go in, and typed results come out.
+//! What the commands and the explorer both do. Typed requests go in, and typed results come out.
+//!
+//! [`investigate`] gives opened data the scores that a [`ScoreRequest`] names. [`Live`] keeps that up to date as the
+//! data changes, and reports each [`Update`]. [`train`] runs a [`TrainRequest`], and [`start_trainer`] does so in a
+//! child process. A [`VerdictRecorder`] saves verdicts and undoes them. The other functions change lists, rules and
+//! cases, and [`export`] results.
 
 mod alerts;
 mod cases;

@@ -94,6 +94,7 @@ pub fn scoring_for(
 }
 
 /// The data with its scores, verdicts and alerts, and the notices about the scores.
+#[tracing::instrument(name = "investigate", skip_all)]
 pub fn investigate(
     opened: Opened,
     request: &ScoreRequest,

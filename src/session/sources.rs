@@ -22,7 +22,7 @@ const PAYMENTS_A_CALL: usize = 6;
 pub fn recent_data() -> Result<Vec<(Origin, SystemTime)>> {
     let demo = home::demo_ledger()?.canonicalize().ok();
     let mut recent = Vec::new();
-    for (workspace, settings) in home::all_workspaces()? {
+    for (workspace, settings) in crate::workspace::all_workspaces()? {
         let Some(name) = settings.data.as_ref().filter(|_| settings.data != demo) else { continue };
         let answer = |setting| settings.options.answer(setting).map(str::to_owned);
         let url = name.to_string_lossy();

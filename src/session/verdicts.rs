@@ -61,6 +61,7 @@ pub struct VerdictRecorder {
 impl VerdictRecorder {
     /// Returns what was written. What a change leaves as it was is read in the same transaction, so a note never
     /// takes back a verdict that someone else has just given.
+    #[tracing::instrument(name = "record_verdicts", skip_all)]
     pub fn record(&mut self, desk: &Desk, nodes: &[Node], change: &Change) -> Result<Vec<Entry>> {
         let (written, earlier) = append(desk, |history, now| {
             let latest = latest(&history);
@@ -147,7 +148,7 @@ fn latest(history: &[Entry]) -> BTreeMap<Node, &Entry> {
 pub fn take_verdicts(opened: &Opened, from: &Workspace) -> Result<Vec<Entry>> {
     ensure!(
         from.verdicts_stamp().is_some(),
-        "{} is no workspace with verdicts; `txlens workspaces` lists all",
+        "{} is not a workspace with verdicts; `txlens workspaces` lists all",
         from.root.display()
     );
     append_on_their_rows(opened, opened.verdicts_to_take(from, &opened.verdict_history()?)?)

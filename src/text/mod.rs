@@ -1,4 +1,8 @@
 //! Numbers and users' text, made fit for people to read.
+//!
+//! `figures` formats counts, amounts and shares. `inert` keeps users' text from acting as a terminal escape or a
+//! spreadsheet formula. `width` cuts and pads by display width, and [`ShortIds`] shortens long ids while keeping them
+//! distinct.
 
 pub mod box_plot;
 mod figures;

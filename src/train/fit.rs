@@ -47,6 +47,7 @@ impl Fitter<'_> {
     }
 
     /// Where features are streamed, gathers in one pass all rows that the fits are likely to ask for.
+    #[tracing::instrument(name = "gather_rows", skip_all)]
     pub fn gather_rows(
         &self,
         measured: &Split,
@@ -83,12 +84,13 @@ impl Fitter<'_> {
 
     /// Learns from the training rows. Validation says when to stop, and sets the probabilities and the threshold.
     /// `on_first_member` gets a model of that member alone, as soon as it is ready.
+    #[tracing::instrument(name = "first_fit", skip_all)]
     pub fn fit(&self, split: &Split, on_first_member: Option<&dyn Fn(Model) -> Result<()>>) -> Result<Model> {
         self.log.working("Preparing the data")?;
         let recipe = &self.job.recipe;
         let with_unlabelled = unlike::is_minded_by(recipe.model) && self.labels_are_unlike_the_rest(split)?;
         if with_unlabelled {
-            self.log.notice("the labelled rows are unlike the rest, so unlabelled rows are learned from too, as probably honest, and each is scored out of fold".to_owned())?;
+            self.log.notice("the labelled rows are unlike the rest of the data, so the model also learns from unlabelled rows, treating them as probably honest; each is scored out of fold".to_owned())?;
         }
         let rows = Sampler::new(self.data, split, recipe, with_unlabelled).first_fit(split);
         let examples = self.examples(split, &rows.all())?;
@@ -179,6 +181,7 @@ impl Fitter<'_> {
 
     /// Trains the members of `first`, which was fitted to `measured`, for as many steps again on `labelled`.
     /// `None` if that was stopped.
+    #[tracing::instrument(name = "second_fit", skip_all)]
     pub fn refit(
         &self,
         first: &Model,

@@ -28,6 +28,7 @@ pub struct Leak {
 }
 
 /// Judged on the training labels alone.
+#[tracing::instrument(name = "find_leaks", skip_all)]
 pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
     let (fraud, honest): (Vec<_>, Vec<_>) = split.train.iter().partition(|&&node| split.is_fraud(node));
     let marked = |column: usize| {

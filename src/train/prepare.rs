@@ -35,6 +35,7 @@ pub struct Prepared {
     pub(super) verdict_entries: usize,
 }
 
+#[tracing::instrument(name = "split", skip_all)]
 pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
     let compute = Compute::new(job.device, job.memory)?;
     if let Some((ledger, most)) = opened.data.transfer_ledger().zip(job.memory) {

@@ -75,6 +75,8 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
     let Prepared { compute, data, split, measured, digest, verdicts, verdict_entries } = prepared;
     let (run, began) = (log.run(), Instant::now());
     let job = &run.start.job;
+    // Starting CUDA takes seconds, so a model without a network never does.
+    let compute = &if job.recipe.model.may_have_network() { *compute } else { compute.on_cpu() };
     log.log(Event::Started { device: compute.name().to_owned(), split: split.name.clone() })?;
     split.notices.iter().try_for_each(|text| log.notice(text.clone()))?;
     if *verdicts > 0 {
@@ -94,7 +96,7 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
         None => spec::choose(data, measured, &job.recipe, &leaks, &opened.options)?,
     };
     if spec.is_local && job.recipe.model == ModelKind::Auto {
-        log.notice("on so many transfers, `auto` leaves out its network and the features that look beyond a transfer's parties".to_owned())?;
+        log.notice("the ledger is too large for a network, so `auto` uses only trees and the history of each transfer's own parties".to_owned())?;
     }
     let fitter = Fitter { data, spec, job, compute: *compute, log, digest: *digest, whole: OnceLock::new() };
     fitter.gather_rows(measured, split, || learned_in_second_fit(data, split, job))?;
@@ -176,7 +178,7 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
     }
 
     let outcome = Outcome {
-        device: compute.name().to_owned(),
+        device: compute.for_stages(model.stages()).name().to_owned(),
         split: split.name.clone()
             + &opened.options.as_of.as_ref().map_or(String::new(), |time| format!(", as of {time}")),
         epochs: first.from.as_ref().map_or_else(|| most_steps(run), |(_, earlier)| earlier.epochs),
@@ -224,7 +226,7 @@ fn stored_scores(opened: &Opened, data: &Dataset, values: Vec<f32>, roles: Vec<R
 /// Gives the explorer a queue while the other members and the second fit are still to come.
 fn save_early_scores(opened: &Opened, fitter: &Fitter, split: &Split, mut model: Model) -> Result<()> {
     let (data, log) = (fitter.data, fitter.log);
-    log.working("Scoring with the first member")?;
+    log.working("Scoring with the preliminary model")?;
     let roles = roles(data, split, Refit::None);
     let inputs = scoring_inputs(fitter, &mut model, split, &roles)?;
     let scores = model.score(&inputs, &Vec::from_iter(data.nodes()), fitter.compute, log.progress())?;
@@ -247,7 +249,7 @@ fn second_fit(fitter: &Fitter, prepared: &Prepared, first: &FirstFit) -> Result<
     if !is_own {
         if first.from.is_none() {
             log.notice(
-                "some verdicts concern the test or came after it began, so the figures come from a first fit without those"
+                "some verdicts are on test rows or were given after the test period began, so the figures come from a fit without them"
                     .to_owned(),
             )?;
         }

@@ -206,6 +206,7 @@ impl Scorer {
 
     /// A run's stored scores. If the data or its labels have changed since, or they are damaged, the model scores
     /// again, and its inputs are given too.
+    #[tracing::instrument(name = "load_scores", skip_all)]
     pub fn scores(
         &self,
         opened: &Opened,

@@ -82,11 +82,10 @@ pub fn choose(
         }
         features.splice(0..0, wanted.into_iter().filter(|feature| feature.fits(data)).map(Feature::Transfer));
     }
-    if let Some(ledger) = data
-        .ledger
-        .as_ref()
-        .filter(|_| recipe.model == ModelKind::Auto && !trees_only && !features.is_empty())
-    {
+    // An account with a dated label is learned from as it looked then, and findings are not rebuilt for each date.
+    let wants_patterns =
+        recipe.model == ModelKind::Auto && !trees_only && (of_transfers || split.dates.is_none());
+    if let Some(ledger) = data.ledger.as_ref().filter(|_| wants_patterns && !features.is_empty()) {
         let window = patterns::WINDOW_IN_DAYS * patterns::day_of(data, ledger);
         features.extend(PatternFeature::all_for(ledger, window).into_iter().map(Feature::Pattern));
     }

@@ -52,7 +52,7 @@ impl Split {
         let may_be_immature = data.transfer_ledger().is_some() && !matches!(choice, SplitChoice::File(_));
         let immature = timeline.as_ref().filter(|_| may_be_immature).and_then(|timeline| {
 let first = &timeline.names[blank_immature(timeline, &mut labels)? as usize];
-Some(format!("from {first} on, frauds have labels but honest transfers do not yet, so those labels serve only as history; --label-delay should be as long as honest labels take"))
+Some(format!("from {first} on, frauds have labels but honest transfers do not yet, so those rows are left out of training and testing; set --label-delay to the time that honest labels take to arrive"))
 });
         let usable =
             timeline.as_ref().filter(|timeline| labelled_periods(timeline, &labels).len() >= LEAST_PERIODS);
@@ -174,7 +174,7 @@ Some(format!("from {first} on, frauds have labels but honest transfers do not ye
             step if step >= val_step => Some(Part::Val),
             _ => Some(Part::Train),
         });
-        let notice = "the ledger is short beside the label delay, so the measured fit learns from labels that were not known yet when the test began";
+        let notice = "the ledger is short compared with the label delay, so the test figures are optimistic: the model learned from labels that were not known yet when the test began";
         split.notices.extend(is_flattering.then(|| notice.to_owned()));
         split
     }

@@ -54,6 +54,7 @@ pub struct Validation {
 
 /// If it is stopped, there may be fewer members than tasks, but never one fold without the others.
 /// `on_member` gets all that are finished, after each.
+#[tracing::instrument(name = "train_members", skip_all)]
 pub fn train_members(
     set: TrainingSet,
     tasks: &[Task],
@@ -154,7 +155,7 @@ pub fn train_members(
                 saved = Instant::now();
             }
         }
-        state.members.push(best.take().context("training took no step")?);
+        state.members.push(best.take().context("training ended before its first step")?);
         (state.steps_done, state.best) = (0, None);
         drop(learner);
         on_member(&state.members)?;

@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use crossterm::event::Event;
-use rustix::process::{Signal, getpgrp, kill_current_process_group};
+use rustix::process::{Signal, getpgrp, getpid, kill_current_process_group, kill_process};
 use rustix::termios::tcgetpgrp;
-use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
 use super::app::TerminalRequest;
+use super::clipboard;
 use super::explorer::Explorer;
 use super::launch::{Launch, Target};
 use super::terminal::{self, Screen};
@@ -44,6 +45,7 @@ pub fn run(target: Option<Target>, launch: Launch) -> Result<()> {
 async fn explore(target: Option<Target>, launch: Launch) -> Result<()> {
     let mut mouse = launch.mouse;
     let (mut ended, mut resumed) = (ending()?, signal(SignalKind::from_raw(SIGCONT))?);
+    let mut suspended = signal(SignalKind::from_raw(SIGTSTP))?;
     let mut screen = Screen::enter(mouse)?;
     let mut explorer = Explorer::new(target, launch, tokio::runtime::Handle::current());
     let is_paused = Arc::new(AtomicBool::new(false));
@@ -71,6 +73,12 @@ async fn explore(target: Option<Target>, launch: Launch) -> Result<()> {
             () = explorer.woken() => {}
             () = tokio::time::sleep(TICK), if is_animated => {}
             _ = resumed.recv() => was_stopped = true,
+            _ = suspended.recv() => {
+                terminal::leave();
+                while_stoppable(|| kill_process(getpid(), Signal::TSTP))?;
+                was_stopped = true;
+                continue;
+            }
             _ = ended.recv() => break,
         }
         while let Ok(event) = input.try_recv() {
@@ -79,7 +87,7 @@ async fn explore(target: Option<Target>, launch: Launch) -> Result<()> {
         explorer.update();
         for request in explorer.take_requests() {
             match request {
-                TerminalRequest::Copy(text) => terminal::copy(&text)?,
+                TerminalRequest::Copy(text) => clipboard::copy(text)?,
                 TerminalRequest::Mouse(on) => {
                     mouse = on;
                     terminal::set_mouse(on)?;
@@ -88,7 +96,7 @@ async fn explore(target: Option<Target>, launch: Launch) -> Result<()> {
                     is_paused.store(true, Ordering::SeqCst);
                     tokio::time::sleep(INPUT_POLL).await;
                     terminal::leave();
-                    explorer.take_in_note(case, crate::session::note_from_editor());
+                    explorer.take_in_note(case, while_stoppable(crate::session::note_from_editor));
                     screen = Screen::enter(mouse)?;
                     is_paused.store(false, Ordering::SeqCst);
                     explorer.update();
@@ -96,13 +104,24 @@ async fn explore(target: Option<Target>, launch: Launch) -> Result<()> {
                 TerminalRequest::Suspend => {
                     terminal::leave();
                     // The whole group, as the terminal itself would, so that a `make` above us stops too.
-                    kill_current_process_group(Signal::TSTP)?;
+                    while_stoppable(|| kill_current_process_group(Signal::TSTP))?;
                     was_stopped = true;
                 }
             }
         }
     }
     explorer.finish().await
+}
+
+/// Lets SIGTSTP stop the process in the usual way during `work`, which must have given the terminal back.
+#[allow(unsafe_code)]
+fn while_stoppable<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: a zeroed action is the default one, and the action that is put back is the one that was installed.
+    let mut ours: libc::sigaction = unsafe { std::mem::zeroed() };
+    unsafe { libc::sigaction(SIGTSTP, &std::mem::zeroed(), &mut ours) };
+    let result = work();
+    unsafe { libc::sigaction(SIGTSTP, &ours, std::ptr::null_mut()) };
+    result
 }
 
 async fn in_foreground() {

@@ -7,6 +7,7 @@
 
 mod action;
 mod app;
+mod clipboard;
 mod context;
 mod cursor;
 mod event_loop;

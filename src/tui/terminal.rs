@@ -4,7 +4,6 @@ use std::io::{self, BufWriter, Stdout, StdoutLock, Write};
 use std::mem::ManuallyDrop;
 use std::sync::Mutex;
 
-use crossterm::clipboard::CopyToClipboard;
 use crossterm::cursor::Show;
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste};
 use crossterm::style::Print;
@@ -83,11 +82,6 @@ pub fn abandon_screen() -> Option<StdoutLock<'static>> {
 
 pub fn set_mouse(on: bool) -> io::Result<()> {
     if on { execute!(io::stdout(), Print(ENABLE_MOUSE)) } else { execute!(io::stdout(), DisableMouseCapture) }
-}
-
-/// Through OSC 52, which also works over SSH.
-pub fn copy(text: &str) -> io::Result<()> {
-    execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
 }
 
 /// A panic on this thread gives the terminal back first, so that its message can be read.

@@ -78,6 +78,7 @@ impl Workspace {
     }
 
     /// Reads the data, from the cache if it has not changed. Nothing is settled until [`Opened::remember`].
+    #[tracing::instrument(name = "open_data", skip_all)]
     pub fn read(self, origin: Origin, mut options: ReadOptions, progress: &Progress) -> Result<Opened> {
         let found = self.find_or_read(&origin, &mut options, progress);
         if found.is_err() {
@@ -197,6 +198,7 @@ impl Workspace {
     }
 
     /// Without room for a cache, the next opening is only slower.
+    #[tracing::instrument(name = "save_cache", skip_all)]
     pub fn save_cached(&self, name: &str, key: u64, value: &impl Serialize, progress: &Progress) {
         progress.stage("Writing the cache", 1);
         let label = (CACHE_VERSION, env!("CARGO_PKG_VERSION"), key);

@@ -1,14 +1,18 @@
-//! What is kept on disk for one data set: how it is read, a cache of it, runs, verdicts, alerts, lists, rules and cases.
+//! What is kept on disk for one data set. Nothing is ever written beside the user's data.
 //!
-//! Nothing is ever written beside the user's data.
+//! A [`Workspace`] is that folder, and `lookup` finds it from the data's [`Origin`]. Opening the data through its
+//! cache gives an [`Opened`], which a [`Follower`] extends as the data grows. A [`Run`] is one training, written by a
+//! [`RunWriter`]. `verdicts`, `inbox`, `screening` and `cases` are the SQLite files that hold what users enter.
 
 mod cache;
 pub mod cases;
 mod changes;
+mod data_source;
 mod first_reading;
 mod follower;
 pub mod home;
 pub mod inbox;
+mod lookup;
 mod matcher;
 mod migration;
 mod named_values;
@@ -36,9 +40,10 @@ use crate::atomic_file::{self, Keep};
 use crate::data::Dataset;
 use crate::read::{ColumnPreview, Extent, ReadOptions, Schema};
 
+pub use data_source::Origin;
 pub use first_reading::settle_label_delay;
 pub use follower::Follower;
-pub use home::Origin;
+pub use lookup::all_workspaces;
 pub use run_writer::RunWriter;
 pub use runs::{EventReader, Run, RunState};
 
@@ -125,13 +130,6 @@ impl Opened {
 }
 
 impl Workspace {
-    /// The workspace in `folder`, or else the data's own in the user's data directory. It is created at first use.
-    pub fn find(origin: &Origin, folder: Option<&Path>) -> Result<Self> {
-        let root =
-            folder.map_or_else(|| home::workspace_of(origin), |folder| Ok(std::path::absolute(folder)?))?;
-        Ok(Self { root })
-    }
-
     pub fn settings(&self) -> Result<Settings> {
         let path = self.root.join(SETTINGS);
         let mut settings: Settings = if path.exists() { read_json(&path)? } else { Settings::default() };

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use super::matcher::matched;
 use super::subject::Subject;
 use super::verdicts::{Entry, Verdict, current};
-use super::{Opened, Workspace, home};
+use super::{Opened, Workspace};
 use crate::data::{Entity, LabelEvent, Ledger, Note};
 use crate::graph::Node;
 use crate::text::counted;
@@ -85,7 +85,7 @@ impl Opened {
             notes.push(Note::notice("verdicts", text));
         }
         let others = if history.is_empty() || self.freshly_read {
-            home::all_workspaces().unwrap_or_default()
+            crate::workspace::all_workspaces().unwrap_or_default()
         } else {
             Vec::new()
         };

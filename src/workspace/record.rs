@@ -153,7 +153,7 @@ impl Outcome {
         let sentences = [
             self.looks_ahead
                 .as_ref()
-                .map(|why| format!("This model looks ahead, so its figures flatter it: {why}.")),
+                .map(|why| format!("This model looks ahead, so its figures are too optimistic: {why}.")),
             self.only_ranks.then(|| {
                 "It learned from few frauds, so its scores are ranks, not probabilities.".to_owned()
             }),

@@ -1,26 +1,26 @@
 //! The trainer's hold on a run. It locks the run's log, so anyone can tell a live run from one that was killed.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::record::{Event, HeldOut, Outcome, Scores};
-use super::runs::{EARLY_SCORES, EVENTS, HELD_OUT, OUTCOME, Run, SCORES, STOP};
-use super::write_json;
+use super::record::{Event, HeldOut, Job, Outcome, Scores, Start};
+use super::runs::{EARLY_SCORES, EVENTS, HELD_OUT, OUTCOME, RUNS, Run, RunState, SCORES, START, STOP};
+use super::{Workspace, write_json};
 use crate::array;
 use crate::atomic_file::{self, Keep};
 use crate::model::{Model, Saved};
 
 pub struct RunWriter {
     pub run: Run,
-    pub(super) log: File,
+    log: File,
 }
 
 impl RunWriter {
-    pub(super) fn lock(run: Run) -> Result<Self> {
+    fn lock(run: Run) -> Result<Self> {
         let path = run.folder.join(EVENTS);
         let log = OpenOptions::new()
             .create(true)
@@ -60,6 +60,7 @@ impl RunWriter {
         let _ = fs::remove_file(self.run.first_fit_path());
     }
 
+    #[tracing::instrument(name = "save_run", skip_all)]
     pub fn finish(&self, model: &Model, scores: &Scores, outcome: &Outcome) -> Result<()> {
         model.save(&self.run.model_path())?;
         self.pack(SCORES, scores)?;
@@ -79,5 +80,45 @@ impl RunWriter {
         atomic_file::write(&self.run.folder.join(name), Keep::Durably, |out| {
             array::pack(value, out).map(drop)
         })
+    }
+}
+
+impl Workspace {
+    pub fn begin_run(&self, job: Job) -> Result<RunWriter> {
+        let runs = self.folder(RUNS)?;
+        let mut id = self.numbers_taken().max().map_or(1, |last| last + 1);
+        // Creating the folder is what claims the number.
+        while let Err(error) = fs::create_dir(self.run_folder(id)) {
+            ensure!(
+                error.kind() == ErrorKind::AlreadyExists,
+                "cannot create a run in {}: {error}",
+                runs.display()
+            );
+            id += 1;
+        }
+        let writer = RunWriter::lock(Run {
+            id,
+            start: Start { job, time: chrono::Utc::now() },
+            folder: self.run_folder(id),
+        })?;
+        write_json(&writer.run.folder.join(START), &writer.run.start)?;
+        Ok(writer)
+    }
+}
+
+impl Run {
+    pub fn resume(self) -> Result<RunWriter> {
+        let state = self.state();
+        ensure!(
+            !matches!(state, RunState::Finished(_) | RunState::Running),
+            "run {} is {}, so there is nothing to resume",
+            self.id,
+            state.name()
+        );
+        let mut writer = RunWriter::lock(self)?;
+        let _ = fs::remove_file(writer.run.folder.join(STOP));
+        // A kill may have cut the last line short.
+        writer.log.write_all(b"\n")?;
+        Ok(writer)
     }
 }

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::record::{Event, HeldOut, Job, Outcome, Scores, Start};
-use super::{RunWriter, Workspace, read_json, write_json};
+use super::record::{Event, HeldOut, Outcome, Scores, Start};
+use super::{Workspace, read_json, write_json};
 use crate::array;
 use crate::model::{Model, Saved};
 
-const RUNS: &str = "runs";
+pub(super) const RUNS: &str = "runs";
 const IN_USE: &str = "in-use.json";
-const START: &str = "run.json";
+pub(super) const START: &str = "run.json";
 pub(super) const EVENTS: &str = "events.jsonl";
 pub(super) const OUTCOME: &str = "outcome.json";
 pub(super) const SCORES: &str = "scores.bin";
@@ -58,12 +58,12 @@ struct InUse {
 }
 
 impl Workspace {
-    fn run_folder(&self, id: u32) -> PathBuf {
+    pub(super) fn run_folder(&self, id: u32) -> PathBuf {
         self.root.join(RUNS).join(id.to_string())
     }
 
     /// Those of deleted runs too.
-    fn numbers_taken(&self) -> impl Iterator<Item = u32> {
+    pub(super) fn numbers_taken(&self) -> impl Iterator<Item = u32> {
         let entries = fs::read_dir(self.root.join(RUNS)).into_iter().flatten().flatten();
         entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
     }
@@ -127,27 +127,6 @@ impl Workspace {
         }
         Ok(())
     }
-
-    pub fn begin_run(&self, job: Job) -> Result<RunWriter> {
-        let runs = self.folder(RUNS)?;
-        let mut id = self.numbers_taken().max().map_or(1, |last| last + 1);
-        // Creating the folder is what claims the number.
-        while let Err(error) = fs::create_dir(self.run_folder(id)) {
-            ensure!(
-                error.kind() == ErrorKind::AlreadyExists,
-                "cannot create a run in {}: {error}",
-                runs.display()
-            );
-            id += 1;
-        }
-        let writer = RunWriter::lock(Run {
-            id,
-            start: Start { job, time: chrono::Utc::now() },
-            folder: self.run_folder(id),
-        })?;
-        write_json(&writer.run.folder.join(START), &writer.run.start)?;
-        Ok(writer)
-    }
 }
 
 fn is_being_trained(folder: &Path) -> bool {
@@ -175,10 +154,9 @@ impl Run {
             RunState::Finished(outcome) => Ok(outcome),
             RunState::Failed(error) => anyhow::bail!("run {} failed: {error}", self.id),
             RunState::Running => anyhow::bail!("run {} is still training", self.id),
-            RunState::Interrupted => anyhow::bail!(
-                "run {0} was interrupted; `txlens train DATA --resume {0}` goes on with it",
-                self.id
-            ),
+            RunState::Interrupted => {
+                anyhow::bail!("run {0} was interrupted; `txlens train DATA --resume {0}` resumes it", self.id)
+            }
         }
     }
 
@@ -236,21 +214,6 @@ impl Run {
     /// Asks the trainer to finish with the best that it has.
     pub fn request_stop(&self) -> Result<()> {
         Ok(fs::write(self.folder.join(STOP), "")?)
-    }
-
-    pub fn resume(self) -> Result<RunWriter> {
-        let state = self.state();
-        ensure!(
-            !matches!(state, RunState::Finished(_) | RunState::Running),
-            "run {} is {}, so there is nothing to resume",
-            self.id,
-            state.name()
-        );
-        let mut writer = RunWriter::lock(self)?;
-        let _ = fs::remove_file(writer.run.folder.join(STOP));
-        // A kill may have cut the last line short.
-        writer.log.write_all(b"\n")?;
-        Ok(writer)
     }
 }
 

@@ -1,4 +1,4 @@
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
@@ -7,7 +7,7 @@ use txlens::progress::Progress;
 use txlens::read::fetch::{Download, PublicSet, fetch};
 
 use crate::readers::zip;
-use crate::support::{Sandbox, assert_has};
+use crate::support::{Sandbox, assert_has, eventually};
 
 const CONTENT: &[u8] = b"from,to,amount\na,b,1\nb,c,2\n";
 
@@ -78,4 +78,26 @@ fn a_wrong_checksum_leaves_nothing() {
         &["Source:", "Licence:", "checksum of Amazon.mat", "discarded"],
     );
     assert_eq!(txlens::workspace::size_on_disk(&sandbox.path("home")), 0);
+}
+
+#[test]
+fn a_socks_proxy_is_not_bypassed() {
+    let (address, asked) = serve(zip(&[("Amazon.mat", CONTENT)]), Arc::default());
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(&format!("fetch amazon --mirror {address}"));
+    command.env("ALL_PROXY", format!("socks5://{}", proxy.local_addr().unwrap()));
+    let mut child = command.stderr(std::process::Stdio::null()).spawn().unwrap();
+
+    proxy.set_nonblocking(true).unwrap();
+    let mut connection = None;
+    eventually(|| {
+        connection = proxy.accept().ok();
+        connection.is_some() || child.try_wait().unwrap().is_some()
+    });
+    let mut version = [0];
+    connection.unwrap().0.read_exact(&mut version).unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(version, [5]);
+    assert!(asked.lock().unwrap().is_empty());
 }

@@ -7,7 +7,7 @@ use crate::support::{Sandbox, assert_has, project, rows};
 fn shared() -> Option<String> {
     let folder = project("../shared").canonicalize().ok().filter(|folder| folder.join("data").exists());
     folder.map(|folder| folder.display().to_string()).or_else(|| {
-        eprintln!("skipped: there is no ../shared");
+        crate::support::skip("there is no ../shared");
         None
     })
 }

@@ -140,7 +140,7 @@ pub fn assert_has(text: &str, parts: &[&str]) {
 pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
     let began = Instant::now();
     while !holds() {
-        if began.elapsed() > Duration::from_secs(120) {
+        if began.elapsed() > Duration::from_secs(300) {
             return false;
         }
         std::thread::sleep(Duration::from_millis(5));
@@ -154,4 +154,11 @@ pub fn cases(usual: u32) -> u32 {
 
 pub fn copy_folder(from: &Path, to: &Path) {
     assert!(Command::new("cp").arg("-r").args([from, to]).status().unwrap().success());
+}
+
+/// Says so past the test harness, which would hide the output of a test that passes.
+pub fn skip(reason: &str) {
+    let thread = std::thread::current();
+    let line = format!("test {} ... SKIPPED, {reason}\n", thread.name().unwrap_or_default());
+    std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
 }

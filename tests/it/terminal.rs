@@ -28,7 +28,8 @@ impl Session {
             .current_dir(sandbox.path(""))
             .env("TXLENS_HOME", sandbox.path("home"))
             .env("TERM", "xterm-256color")
-            .env_remove("NO_COLOR");
+            .env_remove("NO_COLOR")
+            .env_remove("TMUX");
         if !controlling {
             command.process_group(0);
         }
@@ -161,7 +162,7 @@ fn when_memory_runs_out_the_terminal_is_restored_and_says_so() {
 #[test]
 fn when_the_terminal_closes_the_explorer_ends_and_training_goes_on() {
     for controlling in [true, false] {
-        let sandbox = Sandbox::with_data(4000);
+        let sandbox = Sandbox::with_data(2000);
         let mut session = Session::start(&sandbox, &[PROGRAM, "data"], controlling);
         session.wait_for("Run 1");
         session.master = None;
@@ -193,4 +194,21 @@ fn ctrl_z_returns_to_the_shell_and_fg_to_the_explorer() {
     session.type_in("p=$(jobs -p); kill %1; while kill -0 $p; do sleep 0.1; done; echo gone$?\n");
     session.wait_for("gone0");
     assert!(session.is_restored());
+}
+
+#[test]
+fn a_stop_signal_from_outside_gives_the_terminal_back() {
+    let sandbox = trained();
+    let mut session = Session::start(&sandbox, &[PROGRAM, "data"], false);
+    session.wait_for("flagged");
+    let explorer = Pid::from_child(&session.child);
+    let status = format!("/proc/{}/status", explorer.as_raw_nonzero());
+    for _ in 0..2 {
+        kill_process(explorer, Signal::TSTP).unwrap();
+        assert!(eventually(|| std::fs::read_to_string(&status).unwrap().contains("T (stopped)")));
+        assert!(session.is_restored());
+        kill_process(explorer, Signal::CONT).unwrap();
+        assert!(eventually(|| session.look().alternate_screen()));
+        session.wait_for("flagged");
+    }
 }

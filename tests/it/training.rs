@@ -358,7 +358,7 @@ fn wrong_usage_and_a_missing_gpu_have_their_statuses() {
 fn a_model_trained_on_one_device_scores_alike_on_the_other() {
     let sandbox = Sandbox::with_data(2500);
     if sandbox.run("doctor").contains("not usable") {
-        return eprintln!("skipped: there is no GPU");
+        return crate::support::skip("there is no GPU");
     }
     for (model, [trained, scored]) in
         MODELS.into_iter().flat_map(|model| [(model, ["cuda", "cpu"]), (model, ["cpu", "cuda"])])
@@ -375,4 +375,19 @@ fn a_model_trained_on_one_device_scores_alike_on_the_other() {
             );
         }
     }
+}
+
+#[test]
+fn networks_keep_to_the_threads_that_the_process_may_use() {
+    let sandbox = Sandbox::new();
+    let output = sandbox.command("doctor").env("RAYON_NUM_THREADS", "1").output().unwrap();
+    assert_has(&String::from_utf8_lossy(&output.stdout), &["1 thread (1 for networks)"]);
+}
+
+#[test]
+fn the_log_times_each_step() {
+    let sandbox = Sandbox::with_data(1500);
+    let mut train = sandbox.command("train data --model trees --epochs 3");
+    assert!(train.env("TXLENS_LOG", sandbox.path("log")).output().unwrap().status.success());
+    assert_has(&sandbox.read("log"), &["started", "open_data:read_files", "first_fit", "time.busy"]);
 }

@@ -10,7 +10,7 @@ use crate::progress::Progress;
 use crate::read::database::Database;
 use crate::read::{ReadOptions, Setting, files_under};
 use crate::session::{self, ScoreRequest};
-use crate::workspace::{Opened, Origin, Settings, Workspace, home};
+use crate::workspace::{Opened, Origin, Settings, Workspace};
 
 #[derive(clap::Args)]
 pub struct DataArgs {
@@ -43,7 +43,7 @@ pub struct ReadingArgs {
     /// Edges have no direction
     #[arg(long, overrides_with = "directed")]
     undirected: bool,
-    /// Takes --undirected back
+    /// Edges have a direction again, after --undirected was remembered
     #[arg(long)]
     directed: bool,
     /// Leave a column out
@@ -112,7 +112,7 @@ pub struct ReadingArgs {
     /// How to read a number such as 1,234
     #[arg(long, value_name = "MARK", value_parser = ["point", "comma"])]
     decimal: Option<String>,
-    /// Forget all that was said before about reading this data
+    /// Forget the remembered flags and column roles of this data
     #[arg(long)]
     forget: bool,
 }
@@ -138,7 +138,9 @@ impl ReadingArgs {
         if database.table.is_none() && database.query.is_none() {
             let all = match &self.workspace {
                 Some(root) => vec![Workspace { root: root.clone() }.settings()?],
-                None => home::all_workspaces()?.into_iter().map(|(_, settings)| settings).collect(),
+                None => {
+                    crate::workspace::all_workspaces()?.into_iter().map(|(_, settings)| settings).collect()
+                }
             };
             let url = format!("{} ", database.shown_url());
             let own: Vec<&Settings> = all
@@ -167,7 +169,7 @@ impl ReadingArgs {
     /// The data's workspace, and its remembered options with these flags on top.
     pub fn resolve(&self, origin: &Origin) -> Result<(Workspace, ReadOptions)> {
         let workspace = Workspace::find(origin, self.workspace.as_deref())?;
-        let remembered = || workspace.settings().context("--forget starts the workspace's settings afresh");
+        let remembered = || workspace.settings().context("--forget resets the workspace's settings");
         let mut options = self.on_top_of(if self.forget {
             ReadOptions::default()
         } else {

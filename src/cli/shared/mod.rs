@@ -1,4 +1,8 @@
 //! The flags and the output that several commands share.
+//!
+//! [`DataArgs`] names the data and how to read it, [`ScoreArgs`] the scores to use, and `training` the settings of a
+//! run. `study` repeats runs for `compare` and `sweep`, and `summary` prints one run's figures. `output` writes
+//! tables, CSV and JSON.
 
 mod data;
 pub mod output;
@@ -6,7 +10,9 @@ mod scores;
 pub mod study;
 pub mod summary;
 pub mod training;
+mod usage;
 pub mod values;
 
 pub use data::{DataArgs, ReadingArgs};
 pub use scores::{CaseArgs, DeviceArgs, ScoreArgs, ThresholdArgs, desk_without_scores};
+pub use usage::WrongUsage;

@@ -20,7 +20,7 @@ pub struct DeviceArgs {
     /// Where models run
     #[arg(long, default_value_t)]
     pub device: device::Request,
-    /// Plan on no more than this much memory; by default, on what is free
+    /// Use no more than this much memory; by default, what is free
     #[arg(long, value_name = "GB", value_parser = positive)]
     memory: Option<f64>,
 }
@@ -39,13 +39,13 @@ impl DeviceArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Scores")]
 pub struct ScoreArgs {
-    /// Those of this run; by default, those of the model in use
+    /// Use the scores of this run; by default, those of the model in use
     #[arg(long, group = "source")]
     run: Option<u32>,
-    /// Those of a model that `export` wrote
+    /// Use the scores of a model file that `export` wrote
     #[arg(long, value_name = "FILE", group = "source")]
     from: Option<PathBuf>,
-    /// Those of any outside model, as an id,score file
+    /// Use the scores of an outside model, from an id,score file
     #[arg(long, value_name = "FILE", group = "source")]
     scores: Option<PathBuf>,
     #[command(flatten)]

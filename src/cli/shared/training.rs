@@ -23,7 +23,7 @@ pub struct TuningArgs {
     /// Run exactly this many epochs, or rounds of trees
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     epochs: Option<usize>,
-    /// Of the optimiser, or of boosting
+    /// The learning rate of the optimiser, or of boosting
     #[arg(long, value_name = "RATE", value_parser = positive)]
     learning_rate: Option<f64>,
     /// Train a network in mini-batches of this size, with sampled neighbours

@@ -96,7 +96,7 @@ impl HistoryFeature {
         if value.is_nan() {
             return match self.statistic {
                 SinceKnownFraud | FraudRunAge | AmountToFraudMean => {
-                    format!("no standing fraud among {rows}")
+                    format!("no current fraud label among {rows}")
                 }
                 SinceKnownHonest => format!("no {transfer} {whose} is known to be honest"),
                 FraudShare | LastLabel => format!("no labels yet on {rows}"),
@@ -130,7 +130,7 @@ impl HistoryFeature {
             AmountDeviation => format!("{} standard deviations above {usual}", times(value)),
             AmountToLast => format!("{} times the last {transfer} {whose}", times(value)),
             AmountToFraudMean => format!("{} times the usual fraud {whose}", times(value)),
-            DistinctAmounts => format!("{} of {rows} had an amount of their own", share(value)),
+            DistinctAmounts => format!("{} of {rows} had a distinct amount", share(value)),
             Counterparties if self.key == Key::Receiver => format!("{} made the {rows}", counted(sender)),
             Counterparties => format!("{} got the {rows}", counted(receiver)),
             Values(column) => format!("{} of {column} in {rows}", counted("value")),
@@ -141,9 +141,9 @@ impl HistoryFeature {
             FraudShare => format!("{} of labelled {rows} were fraud", share(value)),
             LastLabel if value >= 0.5 => format!("the last labelled {transfer} {whose} was fraud"),
             LastLabel => format!("the last labelled {transfer} {whose} was honest"),
-            FraudRun if value == 0.0 => format!("no run of frauds among {rows}"),
+            FraudRun if value == 0.0 => format!("no streak of frauds among {rows}"),
             FraudRun => format!("{} in a row among {rows}", counted("fraud")),
-            FraudRunAge => format!("a run of frauds {whose} began {}", ago()),
+            FraudRunAge => format!("a streak of frauds {whose} began {}", ago()),
             SinceKnownFraud => format!("the last known fraud {whose} was {}", ago()),
             SinceKnownHonest => format!("the last known honest {transfer} {whose} was {}", ago()),
         }

@@ -43,6 +43,7 @@ pub fn searched(ledger: &Ledger) -> Range<usize> {
 }
 
 /// No pattern turns on a service or passes through one.
+#[tracing::instrument(name = "find_patterns", skip_all)]
 pub fn find(
     ledger: &Ledger,
     window: f64,

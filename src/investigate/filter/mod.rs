@@ -3,6 +3,7 @@
 //! `tokens` cuts the text up, `parse` makes a [`Filter`] of it, and `operands` reads what a column is compared with.
 
 mod completion;
+mod evaluate;
 mod expression;
 mod operands;
 mod parse;
@@ -10,7 +11,8 @@ mod tokens;
 mod window;
 
 pub use completion::completions;
-pub use expression::{Filter, Mistake, contains};
+pub use evaluate::contains;
+pub use expression::{Filter, Mistake};
 pub use operands::parse_time;
 pub use parse::{no_such_column, parse};
 pub use tokens::quoted;

@@ -117,7 +117,7 @@ fn number_operand(desk: &Desk, column: Column, operator: Operator, text: &str) -
         ("false" | "no", _) => 0.0,
         ("none", _) => return Ok(f64::NAN),
         (_, Some(span)) if counts_hours() => Clock::Calendar.duration(span.length),
-        (_, Some(_)) => return Err(format!("{} is no length of time, so a plain number is expected", column.name(desk))),
+        (_, Some(_)) => return Err(format!("{} is not a length of time, so a plain number is expected", column.name(desk))),
         _ => plain_number(text).ok_or(
             "a number is expected here, such as 0.9 or 1500, or another column, or `none` for a missing value",
         )?,

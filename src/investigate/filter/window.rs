@@ -7,11 +7,10 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::array::Array;
-use crate::data::{Ledger, TransferId};
+use crate::data::{Dataset, Ledger, TransferId};
 use crate::features::history::{BLOCK, PartyWindows, Window};
 use crate::features::patterns::day_of;
 use crate::graph::Node;
-use crate::investigate::desk::Desk;
 
 #[derive(Clone)]
 pub struct WindowSum {
@@ -40,14 +39,14 @@ impl WindowSum {
         Self { is_count, is_sent, window, running: Arc::default() }
     }
 
-    /// One for each row. `counts` says whether a transfer, given as a node, is among those to count.
-    pub fn values(&self, desk: &Desk, counts: impl Fn(Node) -> bool) -> Array<f64> {
-        let data = desk.data();
+    /// One for each row. A new `generation` says that the ledger has changed in more than its end.
+    /// `counts` says whether a transfer, given as a node, is among those to count.
+    pub fn values(&self, data: &Dataset, generation: u32, counts: impl Fn(Node) -> bool) -> Array<f64> {
         let Some(ledger) = &data.ledger else { return Array::default() };
         let mut guard = self.running.lock().unwrap_or_else(PoisonError::into_inner);
-        let earlier = guard.take().filter(|running| running.generation == desk.generation);
+        let earlier = guard.take().filter(|running| running.generation == generation);
         let running = guard.insert(earlier.unwrap_or_else(|| Running {
-            generation: desk.generation,
+            generation,
             windows: PartyWindows::new(self.window, day_of(data, ledger)),
             sums: Array::default(),
         }));

@@ -50,6 +50,7 @@ fn movements(ledger: &Ledger, currency: &str) -> Vec<Movement> {
 }
 
 /// One result for each currency in which anything is marked.
+#[tracing::instrument(name = "follow_funds", skip_all)]
 pub fn follow(ledger: &Ledger, request: &Request, is_service: impl Fn(AccountId) -> bool) -> Vec<Funds> {
     let (origins, singles): (&[AccountId], &[TransferId]) = match &request.start {
         Start::Account(account) => (std::slice::from_ref(account), &[]),

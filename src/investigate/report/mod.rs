@@ -1,4 +1,8 @@
-//! Reports as self-contained HTML pages: on one row, and on a case. The templates escape all that they are given.
+//! Reports as self-contained HTML pages. The templates escape all that they are given.
+//!
+//! [`write`] reports on one row, and [`write_case`] on a case. `case_facts` gathers a case's figures and `summary`
+//! puts them into sentences. `pictures` and `drawing` make the SVG, and `provenance` says which data, model and lists
+//! were used.
 
 mod case;
 mod case_facts;

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::lists::ListHits;
 use super::patterns::Patterns;
-use super::rules::RuleHits;
+use super::rule_hits::RuleHits;
 use crate::data::{AccountId, Dataset};
 use crate::graph::Node;
 use crate::workspace::FileStamp;

@@ -6,9 +6,13 @@
 mod causes;
 mod lists;
 mod patterns;
+mod rule_hits;
 mod rules;
+mod services;
 
 pub use causes::Signals;
-pub use lists::{ListHit, ListHits, ListSummary, Suggestion, looks_like_service, suggest_services};
+pub use lists::{ListHit, ListHits, ListSummary};
 pub use patterns::Patterns;
-pub use rules::{Replay, RuleHits, parse_rule};
+pub use rule_hits::RuleHits;
+pub use rules::{Replay, parse_rule};
+pub use services::{Suggestion, looks_like_service, suggest_services};

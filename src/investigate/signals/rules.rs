@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::RuleHits;
 use crate::array::Array;
 use crate::data::{Clock, DAY};
 use crate::graph::Node;
@@ -13,17 +14,6 @@ use crate::investigate::filter::{self, Filter};
 use crate::text::{count, counted, number, share};
 
 const EXAMPLES: usize = 3;
-
-#[derive(Clone)]
-pub struct RuleHits {
-    pub name: String,
-    pub text: String,
-    /// Or why it no longer fits the data.
-    pub filter: Result<Filter, String>,
-    /// Ascending.
-    pub nodes: Array<Node>,
-    searched: usize,
-}
 
 /// A filter that may be a rule.
 pub fn parse_rule(text: &str, desk: &Desk) -> Result<Filter> {

@@ -54,7 +54,7 @@ impl fmt::Display for Exposure {
         let basis =
             if self.total_amount.is_some() { format!("amount {}", self.basis()) } else { self.basis() };
         let [direct, indirect] = [self.direct, self.indirect].map(share);
-        write!(out, "{direct} direct, {}{indirect} indirect, of {basis}", self.bound_mark())
+        write!(out, "{direct} direct and {}{indirect} indirect, as a share of the {basis}", self.bound_mark())
     }
 }
 

@@ -1,4 +1,8 @@
-//! Where money came from and went: paths to known fraud, exposure, and the shapes that a node is part of.
+//! Where money came from and went, in the graph.
+//!
+//! A [`Path`] leads hop by hop to known fraud or to another node. [`Exposure`] is the share of a node's money that
+//! touches known fraud, and a [`Shape`] a pattern that the node is part of. `moves` gives all of them the money and
+//! the time on each link.
 
 mod exposure;
 mod moves;

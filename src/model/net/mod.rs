@@ -7,6 +7,7 @@ mod adam;
 mod architectures;
 mod block;
 mod feed;
+mod hyperparameters;
 mod integration;
 mod kernels;
 mod layers;

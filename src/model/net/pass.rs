@@ -42,8 +42,12 @@ impl Dropout {
         if self.threshold == 0 {
             return Ok(x.shallow_clone());
         }
+        if x.device().is_cuda() {
+            tch::Cuda::manual_seed(self.seed);
+            return Ok(x.f_dropout(f64::from(self.threshold) / f64::from(u32::MAX), true)?);
+        }
         let factors: Vec<f32> = (0..x.numel()).map(|index| self.factor(index)).collect();
-        Ok(x.f_mul(&Tensor::f_from_slice(&factors)?.f_reshape(x.size())?.f_to_device(x.device())?)?)
+        Ok(x.f_mul(&Tensor::f_from_slice(&factors)?.f_reshape(x.size())?)?)
     }
 }
 

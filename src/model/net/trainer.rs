@@ -6,8 +6,9 @@ use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
 use super::adam::Adam;
-use super::architectures::{Architecture, Regime};
+use super::architectures::Architecture;
 use super::feed::{Batch, Feed};
+use super::hyperparameters::Regime;
 use super::layers::BinEdges;
 use super::loss::weighted_loss;
 use super::params::{Builder, Origin, Params};
@@ -15,7 +16,7 @@ use super::{Design, Pass, kernels, to_vec};
 use crate::graph::Node;
 use crate::memory;
 use crate::model::scaling::Scaling;
-use crate::model::{self, Learner, Member, Plan, Stage, TrainingSet, Weights};
+use crate::model::{self, Learner, Member, Plan, Stage, TrainingSet, Weights, cuda};
 use crate::progress::Progress;
 use crate::text::count;
 
@@ -30,7 +31,7 @@ enum Batches {
 
 pub struct Trainer<'a> {
     set: TrainingSet<'a>,
-    regime: Regime,
+    hyperparameters: Regime,
     feed: Feed<'a>,
     params: Params,
     adam: Adam,
@@ -43,15 +44,19 @@ pub struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     pub fn new(architecture: Architecture, set: TrainingSet<'a>, resume: Option<&Weights>) -> Result<Self> {
         let TrainingSet { inputs, recipe, compute, .. } = set;
-        let regime = architecture.regime(&set);
+        let hyperparameters = architecture.hyperparameters(&set);
         let design = design(architecture, &set);
         let fresh = || Origin::Fresh(set.random(Stage::Net(architecture), usize::MAX));
         let mut builder = Builder::new(resume.map_or_else(fresh, Origin::Stored), compute.device(), true);
         let feed =
             Feed { net: design.build(inputs, &mut builder)?, design, inputs, device: compute.device() };
-        let adam = Adam::new(&mut builder, recipe.learning_rate.unwrap_or(regime.rate), regime.decay)?;
+        let adam = Adam::new(
+            &mut builder,
+            recipe.learning_rate.unwrap_or(hyperparameters.rate),
+            hyperparameters.decay,
+        )?;
 
-        let (wanted, whole) = (recipe.batch_size.or(regime.batch), feed.full_batch_bytes(set.train));
+        let (wanted, whole) = (recipe.batch_size.or(hyperparameters.batch), feed.full_batch_bytes(set.train));
         let mut notice = None;
         let batches = if wanted.is_none() && whole <= compute.memory() {
             Batches::Full(feed.batch(set.train, None)?)
@@ -59,17 +64,17 @@ impl<'a> Trainer<'a> {
             let halves = std::iter::successors(Some(wanted.unwrap_or(LARGE_BATCH)), |&size| {
                 (size > LEAST_BATCH).then_some(size / 2)
             });
-            let bytes = |size: usize| feed.sampled_bytes(size, regime.fan_out).min(whole);
+            let bytes = |size: usize| feed.sampled_bytes(size, hyperparameters.fan_out).min(whole);
             let size = halves.into_iter().find(|&size| bytes(size) <= compute.memory());
             let (needed, free) = (memory::show(bytes(LEAST_BATCH)), memory::show(compute.memory()));
             ensure!(
                 size.is_some(),
-                "{} needs {needed} even for its smallest batches, and only {free} can be spared",
+                "{} needs {needed} even for its smallest batches, and only {free} is available; free some memory or raise --memory",
                 architecture.name()
             );
             let sampled = |size| {
                 format!(
-                    "one batch would take {} of the {free} to spare, so training samples neighbours in batches of {}",
+                    "one batch would take {} and only {free} is available, so training samples neighbours in batches of {}",
                     memory::show(whole),
                     count(size)
                 )
@@ -80,7 +85,7 @@ impl<'a> Trainer<'a> {
         let has_room = !set.val.is_empty() && feed.full_batch_bytes(set.val) <= compute.memory() / 2;
         let validation = has_room.then(|| feed.batch(set.val, None)).transpose()?;
         kernels::reuse_large_buffers();
-        Ok(Self { set, regime, feed, params: builder.params, adam, batches, validation, notice })
+        Ok(Self { set, hyperparameters, feed, params: builder.params, adam, batches, validation, notice })
     }
 
     fn stage(&self) -> Stage {
@@ -92,7 +97,8 @@ impl<'a> Trainer<'a> {
         let fraud = nodes.iter().map(|&node| self.set.is_fraud(node)).collect();
         let mut pass = Pass::training(self.feed.fused(), Pcg64Mcg::new(random.random()), fraud);
         let logits = self.feed.net.forward(&batch.prepared, &batch.blocks, &mut pass)?;
-        let weights = [false, true].map(|fraud| self.set.class_weight(fraud, self.regime.honest_weight));
+        let weights =
+            [false, true].map(|fraud| self.set.class_weight(fraud, self.hyperparameters.honest_weight));
         let mut loss = weighted_loss(&logits, &pass.fraud, weights)?;
         let value = loss.f_double_value(&[])?;
         if let Some(extra) = pass.extra_loss.take() {
@@ -106,7 +112,7 @@ impl<'a> Trainer<'a> {
     fn epoch_nodes(&self, random: &mut Pcg64Mcg) -> Vec<Node> {
         let mut nodes = self.set.train.to_vec();
         nodes.shuffle(random);
-        if self.regime.balanced {
+        if self.hyperparameters.balanced {
             let (fraud, honest): (Vec<Node>, Vec<Node>) =
                 nodes.iter().partition(|&&node| self.set.is_fraud(node));
             nodes = fraud
@@ -159,12 +165,8 @@ fn design(architecture: Architecture, set: &TrainingSet) -> Design {
     Design { architecture, depth: set.recipe.depth.unwrap_or(1), features, structure, edge_attributes, bins }
 }
 
-impl Learner for Trainer<'_> {
-    fn plan(&self) -> Plan {
-        Plan { steps: self.regime.epochs, rule: self.regime.rule, notice: self.notice.clone() }
-    }
-
-    fn step(&mut self, index: usize) -> Result<f64> {
+impl Trainer<'_> {
+    fn train_epoch(&mut self, index: usize) -> Result<f64> {
         let random = &mut self.set.random(self.stage(), index);
         let mut losses = Vec::new();
         match self.batches {
@@ -176,7 +178,7 @@ impl Learner for Trainer<'_> {
                 let nodes = self.epoch_nodes(random);
                 // Batches of even size, since a tiny last one would give a noisy step.
                 for nodes in nodes.chunks(nodes.len().div_ceil(nodes.len().div_ceil(size))) {
-                    let batch = self.feed.batch(nodes, Some((self.regime.fan_out, random)))?;
+                    let batch = self.feed.batch(nodes, Some((self.hyperparameters.fan_out, random)))?;
                     losses.push(self.learn(&batch, nodes, random)?);
                     self.adam.update()?;
                 }
@@ -186,13 +188,31 @@ impl Learner for Trainer<'_> {
         Ok(losses.iter().sum::<f64>() / losses.len() as f64)
     }
 
-    fn validate(&mut self) -> Result<Vec<f32>> {
+    fn validation_logits(&self) -> Result<Vec<f32>> {
         let Some(Batch { prepared, blocks }) = &self.validation else {
             return self.feed.logits(self.set.val, self.set.compute.memory() / 2, &Progress::hidden());
         };
         tch::no_grad(|| {
             to_vec(&self.feed.net.forward(prepared, blocks, &mut Pass::scoring(self.feed.fused()))?)
         })
+    }
+}
+
+impl Learner for Trainer<'_> {
+    fn plan(&self) -> Plan {
+        Plan {
+            steps: self.hyperparameters.epochs,
+            rule: self.hyperparameters.rule,
+            notice: self.notice.clone(),
+        }
+    }
+
+    fn step(&mut self, index: usize) -> Result<f64> {
+        self.train_epoch(index).map_err(cuda::explained)
+    }
+
+    fn validate(&mut self) -> Result<Vec<f32>> {
+        self.validation_logits().map_err(cuda::explained)
     }
 
     fn snapshot(&self) -> Result<Member> {

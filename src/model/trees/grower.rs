@@ -217,8 +217,9 @@ impl<'a> Grower<'a> {
 
 /// The training nodes, less a random part of the honest ones where the table would not fit.
 fn affordable_rows(stage: Stage, set: &TrainingSet, width: usize) -> (Vec<Node>, Option<String>) {
-    let most =
-        (set.compute.memory().min(memory::available() / 2) / (width * BYTES_PER_CELL) * 2 / 3).max(1000);
+    let most = (set.compute.on_cpu().memory().min(memory::available() / 2) / (width * BYTES_PER_CELL) * 2
+        / 3)
+    .max(1000);
     let notice =
         format!("to fit into memory, the {} learn from {} of the training rows", stage.name(), count(most));
     (set.sample(stage, most), (set.train.len() > most).then_some(notice))

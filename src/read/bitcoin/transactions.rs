@@ -162,7 +162,7 @@ pub fn read_transactions(sources: &[Source], reader: &mut Reader) -> Result<(IdI
         let place = transaction(spenders.get(row), time, &mut transactions);
         transactions[place].inputs.push(made.get(&coin.origin).cloned().unwrap_or(coin));
     }
-    reader.tally("repeats", repeats, "inputs and outputs stand more than once, and count once");
+    reader.tally("repeats", repeats, "inputs and outputs appear more than once, and count once");
     let unknown = transactions
         .iter()
         .flat_map(|transaction| &transaction.inputs)

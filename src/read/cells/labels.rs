@@ -70,7 +70,7 @@ pub fn read(
             let foreign = |cell: &str| !["", values[0], values[1], "3"].contains(&plain(cell).as_str());
             if let Some(row) = column.texts().iter().position(foreign) {
                 let cause = format!(
-                    "is no class of this layout ({} illicit, {} licit, unknown); --fraud and --honest name others",
+                    "is not a class of this layout ({} illicit, {} licit, unknown); --fraud and --honest name others",
                     values[0], values[1]
                 );
                 bail!(table.bad_cell(column, row, cause));

@@ -1,4 +1,7 @@
-//! What the cells of a column mean: numbers, times, labels or ids.
+//! What the cells of a column mean.
+//!
+//! `numbers`, `times`, `labels` and `ids` each parse one kind of column. Where a column can be written in several
+//! ways, such as with a decimal comma, they find the one way that fits all cells, or else ask.
 
 pub mod ids;
 pub mod labels;

@@ -117,7 +117,7 @@ fn read_and_settle(sheet: Sheet, reader: &mut Reader) -> Result<(Table, Roles, u
     let position = settle::saved_position(&table, reader);
     let roles = settle::settle(&table, position.map(|position| &reader.schema.ledgers[position]), reader)?;
     if reader.schema.by_names_alone && settle::would_differ_by_values(&table, &roles, reader) {
-        let text = "the columns are read as they were when this workspace's runs and verdicts were made, which may be wrong for this file; --forget settles them anew";
+        let text = "the columns are read as they were when this workspace's runs and verdicts were made, which may be wrong for this file; --forget detects them again";
         reader.notice("schema", text);
     }
     let saved = position.map(|position| &reader.schema.ledgers[position]);

@@ -113,7 +113,10 @@ fn guess<'a>(
     let Some(&best) = named.first() else { return Ok(Vec::new()) };
     let rows = free.table.rows();
     if named.iter().any(|other| distance(best, other, rows) > SAME_EVENT) {
-        bail!(ask("the times disagree, so it is open which is", &named).or_none("there are no times"));
+        bail!(
+            ask("the time columns disagree, so txlens cannot tell which is", &named)
+                .or_none("there are no times")
+        );
     }
     // Beside a bare date, such as that of a partition, another column may have the same day's hour.
     let is_finer = |other: &&Column| has_time_of_day(other) && distance(best, other, rows) < DAY;
@@ -178,7 +181,10 @@ pub fn read(table: &Table, roles: &TimeColumns, reader: &mut Reader) -> Result<O
         reader.tally(
             "time",
             filled,
-            format!("[transfer has|transfers have] no {:?}, so {:?} stands in", date[0].name, column.name),
+            format!(
+                "[transfer has|transfers have] no {:?}, so {:?} is used instead",
+                date[0].name, column.name
+            ),
         );
     }
     if let Some(column) = beside(&roles.time_of_day) {

@@ -106,7 +106,7 @@ pub fn read(
         if roles.direction.is_statement() { ["account", "counterparty"] } else { ["sender", "receiver"] };
     let senders = read_party(table, &roles.sender, subjects[0], reader)?;
     let Some(receivers) = read_party(table, &roles.receiver, subjects[1], reader)? else {
-        bail!("{}: the receiver's column is gone; --forget settles the columns anew", table.sheet.path())
+        bail!("{}: the receiver's column is gone; --forget detects the columns again", table.sheet.path())
     };
     let (senders, amounts) = match (senders, amounts) {
         (accounts, Some(amounts)) if roles.direction.is_statement() => {

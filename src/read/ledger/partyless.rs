@@ -26,7 +26,7 @@ pub fn read(mut table: Table, roles: &Roles, reader: &mut Reader) -> Result<Data
     reader.tally(
         "repeats",
         repeats.len(),
-        "[row stands|rows stand] more than once under one id, counted once",
+        "[row appears|rows appear] more than once under one id, counted once",
     );
     let mut data = Dataset { labels: labels.into(), ..Dataset::new(Entity::Row, ids) };
     if let Some((clock, times)) = moments::read(&table, &roles.time, reader)? {

@@ -37,7 +37,7 @@ pub fn convert(
     let Some(units) = units else {
         if answer.is_some() && reader.answer(Setting::Currency) != Some(NONE) {
             bail!(
-                "{}: --rates is of no use, since no currency is named; say --currency COLUMN, or `--currency none`",
+                "{}: --rates cannot be applied, since no currency is named; give --currency COLUMN, or `--currency none`",
                 table.sheet.path()
             );
         }

@@ -74,7 +74,9 @@ pub fn find(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: &mut Reade
         reader.tally(
             "repeats",
             1 + exact.count(),
-            format!("[transfer stands|transfers stand] more than once, counted once; the first is {places}"),
+            format!(
+                "[transfer appears|transfers appear] more than once, counted once; the first is {places}"
+            ),
         );
     }
     repeats
@@ -141,7 +143,7 @@ fn by_id(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: &mut Reader) 
         reader.notice(
             "changed",
             format!(
-                "{} changed under the same id, and the newer file holds; the first is {places}",
+                "{} changed under the same id, and the newer file is used; the first is {places}",
                 counted(changed.len(), "transfer")
             ),
         );

@@ -195,7 +195,7 @@ fn guess_direction(
         choices: vec![
             Choice::new("positive-out", "the account paid it, as on a credit card's bill"),
             Choice::new("positive-in", "the account received it"),
-            Choice::new("as-written", "it is no statement: each row has a sender and a receiver"),
+            Choice::new("as-written", "it is not a statement: each row has a sender and a receiver"),
         ],
     })
 }

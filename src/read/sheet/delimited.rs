@@ -151,7 +151,7 @@ impl Delimited {
                 if self.swallows_rows(row) {
                     let line = self.text.line_at(offset);
                     return Err(anyhow!(
-                        "{}, line {line}: a quote is never closed, and takes in the rows below",
+                        "{}, line {line}: a quote is never closed, so the rows below it would be read as one value",
                         path.display()
                     ));
                 }

@@ -79,7 +79,7 @@ pub fn read(
         reader.tally(
             "misfits",
             misfits.len(),
-            format!("[line is|lines are] no JSON record, and left out; the first is {place}"),
+            format!("[line is|lines are] not valid JSON, and left out; the first is {place}"),
         );
     }
     Ok((batches.concat(), misfits.is_empty()))

@@ -110,7 +110,7 @@ impl Part {
             Format::Json(text) if has_only_grown && !earlier.is_open => {
                 Ok(json::read(text, earlier.length, path, reader)?.0)
             }
-            _ => bail!("{} has changed otherwise than by growing", path.display()),
+            _ => bail!("{} was edited, and not only appended to", path.display()),
         }
     }
 

@@ -1,9 +1,15 @@
 //! How good a ranking and a threshold are.
+//!
+//! A [`Ranking`] sorts labelled rows by score once, and gives AUPRC, AUROC and a [`Confusion`] matrix at any
+//! threshold. [`Quality`] gathers all figures at one threshold, and [`Workload`] adds what a team would see: alerts a
+//! day and money caught.
 
+mod confusion;
 mod quality;
 mod ranking;
 mod workload;
 
-pub use quality::{ClassQuality, Confusion, Intervals, Quality, by_period, quality};
+pub use confusion::{ClassQuality, Confusion};
+pub use quality::{Intervals, Quality, by_period, quality};
 pub use ranking::{Ranking, threshold_for_top};
 pub use workload::{OperatingPoint, Workload};

@@ -138,7 +138,11 @@ impl App {
     fn travel(&mut self, backwards: bool) {
         match self.shared.selection.travel(backwards) {
             Some(node) => self.views.queue.point_at(node),
-            None => self.say(if backwards { "This is where you began" } else { "There is nothing ahead" }),
+            None => self.say(if backwards {
+                "There is no earlier place to go back to"
+            } else {
+                "There is no later place to go forward to"
+            }),
         }
     }
 

@@ -84,7 +84,7 @@ impl Chrome<'_> {
             part(LatestTime, latest, FAINT),
             part(State, state.map(|state| format!(" {state}")), state_style),
             part(Model, Some(format!(" · {}", cut(&desk.scoring().name(), 32))), PLAIN),
-            part(Device, Some(format!(" · {}", desk.compute.name())), FAINT),
+            part(Device, Some(format!(" · {}", desk.device_name())), FAINT),
             part(
                 Warning,
                 cx.drift.and_then(|drift| drift.warning()).map(|text| format!(" · {text}")),

@@ -140,8 +140,8 @@ impl App {
         self.launch.mouse = !self.launch.mouse;
         self.input.requests.push(TerminalRequest::Mouse(self.launch.mouse));
         self.say(match self.launch.mouse {
-            true => "The mouse works in txlens",
-            false => "The mouse is the terminal's, for selecting text; M takes it back",
+            true => "The mouse now controls txlens",
+            false => "The mouse now selects text in the terminal; M takes it back",
         });
     }
 }

@@ -37,7 +37,7 @@ impl App {
                 }
             }
             Message::Copy(id) => {
-                self.say(format!("Copied {id}"));
+                self.say(crate::tui::clipboard::message(&id));
                 self.input.requests.push(TerminalRequest::Copy(id));
             }
             Message::Say(text) => self.say(text),

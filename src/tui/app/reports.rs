@@ -185,9 +185,7 @@ impl App {
         if scoring.is_final() {
             self.say(format!("The queue is now ranked by {}", scoring.name()));
         } else if scoring.has_model() {
-            self.say(
-                "The queue is ranked by the first member for now, and changes when the whole model is ready",
-            );
+            self.say("The queue is ranked by a preliminary model, and changes when training has finished");
         }
         self.background.jobs.drop_elsewhere(old);
     }

@@ -16,7 +16,8 @@ impl App {
     pub(super) fn train(&mut self, job: Job, resume: Option<u32>) {
         let runs = &mut self.shared.runs;
         if runs.is_starting || runs.awaited.is_some() {
-            return self.warn("A run is training already; x in view 4 stops it");
+            return self
+                .warn("A model is already being trained. To stop it, press x in the Training view (4)");
         }
         runs.is_starting = true;
         runs.failure = None;
@@ -51,7 +52,7 @@ impl App {
         {
             Some(Ok(())) => self.say("Stopping after this step; the best so far is kept"),
             Some(Err(error)) => self.warn(format!("{error:#}")),
-            None => self.say("Nothing is training"),
+            None => self.say("No model is being trained"),
         }
     }
 
@@ -126,12 +127,13 @@ impl App {
                     self.background.feed.send(Command::UseRun(info.run.clone()))
                 }
                 // Someone else's run must not change the queue under an analyst's hands.
-                RunState::Finished(_) => self
-                    .say(format!("Run {id} ({}) has finished; Enter on it in view 5 uses it", info.name())),
+                RunState::Finished(_) => self.say(format!(
+                    "Run {id} ({}) has finished. To use it, press Enter on it in the Models view (5)",
+                    info.name()
+                )),
                 RunState::Failed(error) => self.warn(format!("Run {id} failed: {error}")),
-                RunState::Interrupted => {
-                    self.warn(format!("Run {id} was interrupted; r in view 5 resumes it"))
-                }
+                RunState::Interrupted => self
+                    .warn(format!("Run {id} was interrupted. To resume it, press r in the Models view (5)")),
             }
             if is_awaited
                 && has_just_ended

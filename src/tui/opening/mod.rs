@@ -1,5 +1,8 @@
-//! The screens before the data is open: the choice of data, a question that the files leave open, and a new
-//! ledger's schema.
+//! The screens before the data is open.
+//!
+//! `start` offers the demos and recent data, and `picker` browses files. `load` reads the choice in the background.
+//! It may end in a `question` that the files leave open, or in `schema`, where the user confirms a new ledger's
+//! column roles.
 
 pub mod load;
 mod picker;

@@ -178,7 +178,7 @@ impl SchemaScreen {
             ]),
         );
         self.draw_columns(canvas, columns);
-        let inner = canvas.panel(below, Line::styled("Read so, it holds", STRONG), None, false);
+        let inner = canvas.panel(below, Line::styled("With these roles, it holds", STRONG), None, false);
         canvas.lines(inner, summary);
         canvas.hints(bar, keys::of(&[Scope::Schema]));
         if let Some(choice) = &self.choice {

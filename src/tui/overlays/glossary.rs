@@ -42,7 +42,7 @@ const TERMS: &[(&[View], Where, &str, &str)] = &[
     (&[Queue, Scores], OnGraphs, "bfs_size", "How many nodes lie downstream, with the node itself."),
     (&[Queue, Scores], OnGraphs, "clique", "The summed sizes of the largest fully linked groups that it is in."),
     (&[Queue, Scores], OnGraphs, "distance", "How far its features lie from those of its receivers."),
-    (&[Queue, Scores], OnGraphs, "contrast", "How much better it fits a random neighbourhood than its own."),
+    (&[Queue, Scores], OnGraphs, "contrast", "How much more its features resemble a random neighbourhood than its own."),
     (&[Scores], Anywhere, "◆", "The selected row's value."),
     (&[Scores], Anywhere, "log", "A logarithmic axis, on which rare values stay visible beside common ones."),
     (&[Queue, Screening], Anywhere, "raised by", "What caused an alert: the model, a list, a rule or a pattern."),
@@ -68,7 +68,7 @@ const TERMS: &[(&[View], Where, &str, &str)] = &[
     (&[Models], Anywhere, "precision", "The share of the flags that are fraud."),
     (&[Models], Anywhere, "recall", "The share of the fraud that is flagged."),
     (&[Models], Anywhere, "threshold", "The score from which a row is flagged. Moving it here lasts until the explorer closes."),
-    (&[Models], Anywhere, "drift, PSI", "How far recent rows differ from those of training, as the population stability index. From 0.25 up, R is due."),
+    (&[Models], Anywhere, "drift, PSI", "How far recent rows differ from those of training, as the population stability index. From 0.25 up, retrain with R."),
 ];
 
 /// Each term with its meaning.

@@ -1,4 +1,8 @@
-//! What lies over a view and takes all keys: a line to type, a menu, a search, a question, or a page of text.
+//! What lies over a view and takes all keys.
+//!
+//! Each is an [`Overlay`]: `prompt` is a line to type, `menu` a list to choose from, `search` finds an id, `confirm`
+//! asks a question, and `page` shows text such as the `glossary`. An overlay answers a key with an [`Outcome`], which
+//! tells the app whether to close it and what to do.
 
 pub mod confirm;
 mod field;

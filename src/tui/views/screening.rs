@@ -106,7 +106,7 @@ impl ScreeningView {
                 "None yet. n tries one on the history.",
             ),
             section(
-                "Not listed, but behaving like a service, by counterparties",
+                "Unlisted accounts that behave like a service, busiest first",
                 suggestions.collect(),
                 "None.",
             ),

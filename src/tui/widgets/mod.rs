@@ -1,4 +1,7 @@
 //! What all views draw with.
+//!
+//! A [`Canvas`] is an area of the frame with the theme at hand, and draws panels and lines in it. `marks` has bars
+//! and sparklines, `chart` line charts, and `activity` an account's transfers over time. None of them holds state.
 
 pub mod activity;
 mod canvas;

@@ -111,7 +111,7 @@ fn keys_act_on_what_is_under_the_cursor_while_rows_arrive() {
     let mut driver = Driver::on(&sandbox, "d");
     driver.press(":A1\n2j");
     let neighbour = driver.press("y").lines().last().unwrap().trim().to_owned();
-    assert!(neighbour.starts_with("Copied A") && neighbour != "Copied A1");
+    assert!(neighbour.starts_with("Sent A") && !neighbour.starts_with("Sent A1 "));
     sandbox.append("d/transfers.csv", "X,Y,1,2024-02-05 00:00\n");
     driver.wait_for("503 accounts");
     assert_has(&driver.press("y"), &[&neighbour]);

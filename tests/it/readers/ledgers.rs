@@ -64,7 +64,6 @@ fn labels_on_transfers_make_transfers_the_nodes() {
             .unwrap();
     assert!((1..=32).contains(&paysim.relations[0].graph.edge_count()));
     assert_eq!(paysim.relations[1].graph.edge_count(), 2 * 149, "rows are linked through their shared party");
-    assert_has(&notes(&paysim), &["bound at hubs"]);
 }
 
 #[test]

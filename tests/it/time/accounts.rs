@@ -154,3 +154,9 @@ fn an_account_is_learned_from_as_it_looked_on_the_date_of_its_label() {
     let undated = sandbox.json("train data --model trees --epochs 30 --label-time none --drop date");
     assert!(undated["by_time"] == false && undated["test"]["auroc"].as_f64().unwrap() > 0.99);
 }
+
+#[test]
+fn auto_learns_accounts_with_dated_labels_without_findings_of_a_later_day() {
+    let sandbox = crate::formats::stored("2-accounts");
+    assert_eq!(sandbox.json("train data --model auto --epochs 6")["by_time"], true);
+}

@@ -1,4 +1,8 @@
-//! The networks, and how each is wired to the graph and trained.
+//! The networks.
+//!
+//! An [`Architecture`] names one, and says which neighbours each of its layers hears ([`Reach`]) and what it needs to
+//! know of each edge ([`EdgeValues`]). Each network has a file that builds it from `layers`; `recipes` holds the two
+//! of Lee, Shan and Ju.
 
 mod binned_sage;
 mod er_gnn;
@@ -13,7 +17,6 @@ use serde::{Deserialize, Serialize};
 use super::params::Builder;
 use super::{Design, Net};
 use crate::features::Inputs;
-use crate::model::{StopRule, TrainingSet};
 
 pub(super) use recipes::{Gat, Gcn};
 
@@ -50,21 +53,6 @@ pub enum EdgeValues {
     Attributes,
 }
 
-/// How an architecture trains unless the user says otherwise.
-pub struct Regime {
-    pub epochs: usize,
-    pub rule: StopRule,
-    pub rate: f64,
-    pub decay: f64,
-    /// `None` for the full batch.
-    pub batch: Option<usize>,
-    /// Neighbours drawn for each node when training in mini-batches.
-    pub fan_out: usize,
-    pub honest_weight: f64,
-    /// Each epoch takes as many honest nodes as there are fraudulent ones.
-    pub balanced: bool,
-}
-
 impl Architecture {
     pub fn name(self) -> &'static str {
         ["gcn", "gat", "hybrid", "er-gnn", "mlp", "sage", "sage"][self as usize]
@@ -80,45 +68,6 @@ impl Architecture {
             Self::Mlp => (Reach::Nobody, EdgeValues::None),
             Self::BinnedSage if layer == 0 => (Reach::Nobody, EdgeValues::None),
             Self::Sage | Self::BinnedSage => (Reach::Neighbours, EdgeValues::Mean),
-        }
-    }
-
-    pub(super) fn regime(self, set: &TrainingSet) -> Regime {
-        let lee = Regime {
-            epochs: 300,
-            rule: StopRule::Last,
-            rate: 0.005,
-            decay: 1e-4,
-            batch: None,
-            fan_out: 15,
-            honest_weight: 0.5,
-            balanced: false,
-        };
-        // Li et al. use the larger setting on YelpChi and the smaller on Amazon.
-        let (batch, rate) = if set.train.len() >= 10_000 { (1024, 0.01) } else { (256, 0.005) };
-        let li = Regime { epochs: 50, rule: StopRule::BestAuprc, rate, batch: Some(batch), ..lee };
-        match self {
-            Self::Gcn => lee,
-            // With a thousand channels it overfits small data long before its last epoch.
-            Self::Gat => Regime { rule: StopRule::BestAuprc, ..lee },
-            Self::Hybrid => Regime { honest_weight: 0.35, ..li },
-            Self::ErGnn => Regime { balanced: true, fan_out: 1000, ..li },
-            Self::Mlp => li,
-            Self::BinnedSage => Regime {
-                epochs: 30,
-                rule: StopRule::BestLoss { patience: 4 },
-                rate: 0.001,
-                batch: Some(256),
-                ..lee
-            },
-            Self::Sage if set.is_large_graph() => Regime {
-                epochs: 80,
-                rule: StopRule::BestLoss { patience: 15 },
-                rate: 0.015,
-                decay: 3e-3,
-                ..lee
-            },
-            Self::Sage => Regime { rule: StopRule::BestLoss { patience: 50 }, decay: 3e-3, ..lee },
         }
     }
 }

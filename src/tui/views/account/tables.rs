@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use crate::data::{AccountId, Clock, Ledger, TransferId};
 use crate::graph::Node;
-use crate::investigate::account::{Account, StatementOrder, counterparty, node_of};
+use crate::investigate::account::{Account, StatementOrder, node_of};
 use crate::text::{count, cut, fitted_amount, pad};
 use crate::tui::action::Scope;
 use crate::tui::context::Context;
@@ -94,7 +94,7 @@ impl Pane<'_> {
         let below = canvas.lines(inner, [Line::styled(heading, FAINT)]);
         canvas.list(below, STATEMENT, self.cursor, transfers.len(), self.focused, |row| {
             let transfer = transfers[row];
-            let (other, is_sent) = counterparty(ledger, self.account.id, transfer);
+            let (other, is_sent) = ledger.counterparty(self.account.id, transfer);
             let amount = ledger
                 .amounts
                 .as_ref()

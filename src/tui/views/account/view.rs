@@ -142,7 +142,7 @@ impl AccountView {
         if self.is_on_counterparties {
             return Some(Message::OpenAccount(place.counterparty?, None));
         }
-        let (other, _) = account::counterparty(cx.data().any_ledger()?, place.account, place.transfer?);
+        let (other, _) = cx.data().any_ledger()?.counterparty(place.account, place.transfer?);
         Some(Message::OpenAccount(other, place.transfer))
     }
 }

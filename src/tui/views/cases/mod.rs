@@ -1,4 +1,7 @@
-//! The cases, and the items, alerts and notes of the chosen one.
+//! The cases.
+//!
+//! [`CasesView`] lists them, and turns keys into changes to the chosen one. `lines` draws its items, the alerts that
+//! have joined it, and its notes and history.
 
 mod lines;
 mod view;

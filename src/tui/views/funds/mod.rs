@@ -1,4 +1,7 @@
-//! Where the money of an account or a transfer came to rest: as a flow whose branches open, and as a table.
+//! Where the money of an account or a transfer came to rest.
+//!
+//! [`FundsView`] owns the request and which branches are open, and has the funds followed in the background. `lines`
+//! draws the result, as a flow whose widths are money and as a table of resting places.
 
 mod lines;
 mod view;

@@ -97,12 +97,12 @@ fn workload_lines(workload: &Workload, threshold: f32) -> Vec<Line<'static>> {
     let line = |figure: String, text: String| Line::from(vec![Span::styled(figure, STRONG), Span::raw(text)]);
     let alerts = point
         .alerts_per_day
-        .map(|alerts| line(number(alerts), format!(" alerts a day, {} right", percent(point.precision))));
+        .map(|alerts| line(number(alerts), format!(" alerts a day, {} fraud", percent(point.precision))));
     let money =
         point.money_caught.map(|share| line(percent(Some(share)), " of fraudulent money caught".to_owned()));
     let in_top = |top: usize| {
         let precision = *workload.precision_in_daily_top.get(&top)?;
-        Some(line(percent(Some(precision)), format!(" right in each day's top {top}")))
+        Some(line(percent(Some(precision)), format!(" fraud in each day's top {top}")))
     };
     [alerts, money, in_top(10), in_top(100)].into_iter().flatten().collect()
 }

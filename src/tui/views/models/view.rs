@@ -112,7 +112,9 @@ impl Component for ModelsView {
         let Some(info) = self.choice.selected(cx) else {
             return match cx.drift.filter(|drift| drift.rows > 0) {
                 Some(_) => drift::draw(&self.choice, cx, canvas, below),
-                None => canvas.placeholder(below, "There are no runs yet. View 4 starts one."),
+                None => {
+                    canvas.placeholder(below, "There are no runs yet. Start one in the Training view (4).")
+                }
             };
         };
         let [left, right] = Layout::horizontal([Constraint::Length(38), Constraint::Fill(1)]).areas(below);

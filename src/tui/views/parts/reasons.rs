@@ -68,7 +68,7 @@ pub fn reason_lines(cx: &Context, found: &Explanation, width: usize, wording: Wo
 
 pub fn why(cx: &Context, width: usize, wording: Wording) -> Vec<Entry> {
     let found = match cx.selection.explanation() {
-        None => return remark("Working it out…", width),
+        None => return remark("Computing the reasons…", width),
         Some(Err(error)) => return remark(&format!("{error:#}"), width),
         Some(Ok(found)) => found,
     };
@@ -78,7 +78,7 @@ pub fn why(cx: &Context, width: usize, wording: Wording) -> Vec<Entry> {
     })];
     entries.extend(reason_lines(cx, found, width, wording).into_iter().map(Entry::from));
     let Some(&(_, strongest)) = found.neighbours.first() else { return entries };
-    entries.extend([Line::default().into(), heading("Who brings it; H hides one")]);
+    entries.extend([Line::default().into(), heading("Neighbours behind this score; H hides one")]);
     for &(other, effect) in found.neighbours.iter().take(MOST_REASONS) {
         let effect = effect_span(cx, effect, strongest.abs(), width, Wording::RawValues);
         let after = found.attention_on(other).unwrap_or_else(|| cx.desk.standing(other));

@@ -133,7 +133,7 @@ fn caveats(cx: &Context) -> Vec<String> {
     let looks_ahead =
         scoring.looks_ahead.as_ref().map(|_| match has_subscores || cx.data().graph.is_undirected() {
             true => "This model looks ahead, as --undirected and --subscores do.",
-            false => "This model looks ahead, using what was not known yet. R trains it again.",
+            false => "This model looks ahead: it uses later transfers and labels. Press R to retrain.",
         });
     [awaited, scoring.caveat(), looks_ahead].into_iter().flatten().map(str::to_owned).collect()
 }

@@ -216,7 +216,9 @@ impl QueueView {
 
     fn next_folding(&mut self, cx: &Context) -> Message {
         if cx.data().transfer_ledger().is_none() {
-            return Message::Say("Only the transfers of a ledger fold; o groups linked flags".to_owned());
+            return Message::Say(
+                "Only a ledger's transfers can be folded by party. Press o to group linked flags".to_owned(),
+            );
         }
         let words = cx.desk.vocabulary();
         let (folding, text) = match self.query().folding {

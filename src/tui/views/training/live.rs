@@ -86,12 +86,12 @@ fn queue_forecast(cx: &Context, info: Option<&RunInfo>) -> Option<String> {
     if scoring.is_final() || !(cx.runs.is_starting || cx.runs.awaited.is_some()) {
         return None;
     } else if scoring.has_model() {
-        return Some("The queue is ready in view 1, ranked by the first member.".to_owned());
+        return Some("The queue is ready in view 1, ranked by a preliminary model.".to_owned());
     }
     let first = info.filter(|info| info.stages.len() == 1).and_then(|info| info.stages.first());
     Some(match first.and_then(|stage| Some((&stage.name, stage.time_left()?))) {
         Some((name, left)) => format!("The queue fills when {name} is done, in {left} at most."),
-        None => "The queue fills as soon as the first member is trained.".to_owned(),
+        None => "The queue fills as soon as a preliminary model is trained.".to_owned(),
     })
 }
 

@@ -1,4 +1,7 @@
-//! The settings of the next run, and the curves of the current one.
+//! Starting and watching a run.
+//!
+//! [`TrainingView`] joins two parts: `form` holds the settings of the next run, and `live` draws the progress and
+//! curves of the current one. [`training_status`] is the short form of that, for the header.
 
 mod form;
 mod live;

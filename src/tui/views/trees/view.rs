@@ -71,7 +71,7 @@ impl TreesView {
     fn draw_gallery(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
         let cards = self.cards.get();
         let Some(gallery) = self.gallery.latest() else {
-            return canvas.placeholder(area, "Growing the trees…");
+            return canvas.placeholder(area, "Building the trees…");
         };
         for (row, place) in
             Layout::vertical([Constraint::Fill(1); 2]).areas::<2>(area).into_iter().enumerate()

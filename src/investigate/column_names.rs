@@ -1,0 +1,122 @@
+//! Which columns a data set has, and what they are called.
+
+use super::column::{Column, Kind};
+use super::desk::Desk;
+use crate::data::{Clock, ColumnSource, Ledger};
+use crate::graph::subscores::Subscore;
+
+impl Column {
+    /// Those that txlens itself supplies.
+    pub fn built_in(desk: &Desk) -> Vec<Self> {
+        let data = desk.data();
+        let has = |part: fn(&Ledger) -> bool, ledger: Option<&Ledger>| ledger.is_some_and(part);
+        let has_times: fn(&Ledger) -> bool = |ledger| ledger.times.is_some();
+        let has_amounts: fn(&Ledger) -> bool = |ledger| ledger.amounts.is_some();
+        let of_ledger = [
+            (Self::Time, has(has_times, data.transfer_ledger())),
+            (Self::Amount, has(has_amounts, data.transfer_ledger())),
+            (Self::WrittenAmount, data.transfer_ledger().is_some_and(|ledger| ledger.converted.is_some())),
+            (Self::Sender, data.transfer_ledger().is_some()),
+            (Self::Receiver, data.transfer_ledger().is_some()),
+            (Self::LastActive, has(has_times, data.account_ledger())),
+            (Self::AtStake, has(has_amounts, data.ledger.as_ref())),
+        ];
+        let mut columns =
+            vec![Self::Id, Self::Score, Self::Flagged, Self::Label, Self::Split, Self::Verdict, Self::Note];
+        columns.extend(data.timeline.as_ref().map(|_| Self::Step));
+        if data.has_links() {
+            columns.extend(Subscore::ALL.map(Self::Subscore));
+            columns.extend([Self::Senders, Self::Receivers]);
+        }
+        columns.extend([Self::Ring, Self::RingSize, Self::Useful]);
+        columns.extend(of_ledger.into_iter().filter(|(_, is_there)| *is_there).map(|(column, _)| column));
+        columns.extend([
+            Self::IsNew,
+            Self::AlertTime,
+            Self::AlertScore,
+            Self::AlertModel,
+            Self::SnoozedUntil,
+            Self::RaisedBy,
+        ]);
+        columns.extend([Self::Pattern, Self::Finding].into_iter().filter(|_| data.ledger.is_some()));
+        columns.extend(
+            [Self::List, Self::ListedAs].into_iter().filter(|_| !desk.signals.lists.lists.is_empty()),
+        );
+        columns.extend((!desk.cases.all.is_empty()).then_some(Self::Case));
+        columns
+    }
+
+    pub fn all(desk: &Desk) -> Vec<Self> {
+        let data = desk.data();
+        // `Amount` is the same with all its digits.
+        let is_amount = |&index: &usize| {
+            data.transfer_ledger().is_some()
+                && data.features.names[index] == "amount"
+                && *data.feature_source(index) == ColumnSource::Computed
+        };
+        let features = (0..data.features.width()).filter(|index| !is_amount(index)).map(Self::Feature);
+        Self::built_in(desk)
+            .into_iter()
+            .chain(features)
+            .chain((0..data.texts.len()).map(Self::Text))
+            .collect()
+    }
+
+    /// A column of the data's that shares a name with one of ours is `data.NAME`.
+    pub fn name(self, desk: &Desk) -> String {
+        let own = match self {
+            Self::Feature(index) => &desk.data().features.names[index],
+            Self::Text(index) => &desk.data().texts[index].name,
+            Self::Detail(index) => {
+                return desk
+                    .data()
+                    .ledger
+                    .as_ref()
+                    .map(|ledger| ledger.details[index].name.clone())
+                    .unwrap_or_default();
+            }
+            built_in => return built_in.built_in_name().to_owned(),
+        };
+        let taken =
+            Self::built_in(desk).iter().any(|column| column.built_in_name().eq_ignore_ascii_case(own));
+        if taken { format!("data.{own}") } else { own.clone() }
+    }
+
+    pub fn named(desk: &Desk, name: &str) -> Option<Self> {
+        Self::named_among(&Self::all(desk), desk, name)
+    }
+
+    pub fn named_among(all: &[Self], desk: &Desk, name: &str) -> Option<Self> {
+        let exact = all.iter().find(|column| column.name(desk) == name);
+        exact.or_else(|| all.iter().find(|column| column.name(desk).eq_ignore_ascii_case(name))).copied()
+    }
+
+    /// Those that a window over a party's transfers can read.
+    pub fn of_transfers(desk: &Desk) -> Vec<Self> {
+        let Some(ledger) = &desk.data().ledger else { return Vec::new() };
+        let mut columns = vec![Self::Sender, Self::Receiver];
+        columns.extend(ledger.times.as_ref().map(|_| Self::Time));
+        columns.extend(ledger.amounts.as_ref().map(|_| Self::Amount));
+        columns.extend(ledger.converted.as_ref().map(|_| Self::WrittenAmount));
+        match desk.data().transfer_ledger() {
+            Some(_) => columns.extend(
+                Self::all(desk)
+                    .into_iter()
+                    .filter(|column| matches!(column, Self::Feature(_) | Self::Text(_))),
+            ),
+            None => columns.extend((0..ledger.details.len()).map(Self::Detail)),
+        }
+        columns
+    }
+
+    pub fn kind(self, desk: &Desk) -> Kind {
+        use Column::*;
+        match self {
+            Id | Label | Split | Verdict | Note | Step | Sender | Receiver | AlertModel | Text(_)
+            | RaisedBy | Pattern | List | ListedAs | Detail(_) => Kind::Text,
+            Time | LastActive => Kind::Time(desk.data().ledger.as_ref().map_or(Clock::Ticks, Ledger::clock)),
+            AlertTime | SnoozedUntil => Kind::Time(Clock::Calendar),
+            _ => Kind::Number,
+        }
+    }
+}

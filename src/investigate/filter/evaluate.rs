@@ -1,0 +1,184 @@
+//! Which rows a filter lets through.
+
+use super::expression::{Comparison, Expression, Filter, Mistake, Operand};
+use super::tokens::Operator;
+use crate::graph::Node;
+use crate::investigate::column::{Column, Value};
+use crate::investigate::desk::Desk;
+use rayon::prelude::*;
+use std::cmp::Ordering;
+
+impl Filter {
+    /// A copy for which all slow work on this data is done. Only such a one can say what it accepts.
+    pub fn prepared(&self, desk: &Desk) -> Self {
+        self.columns().into_iter().for_each(|column| column.prepare(desk));
+        let mut filter = self.clone();
+        filter.expression.fill_windows(desk);
+        filter
+    }
+
+    #[inline]
+    pub fn accepts(&self, desk: &Desk, node: Node) -> bool {
+        self.expression.accepts(desk, node)
+    }
+
+    /// All that it reads.
+    pub fn columns(&self) -> Vec<Column> {
+        let of = |comparison: &Comparison| match comparison.operand {
+            Operand::Column(other, _) => vec![comparison.column, other],
+            _ => vec![comparison.column],
+        };
+        self.expression.comparisons().into_iter().flat_map(of).collect()
+    }
+
+    /// Refuses `column = text` where no row has that text. It goes through all rows, as parsing does not.
+    pub fn check_values(&self, desk: &Desk) -> Result<(), Mistake> {
+        for comparison in self.expression.comparisons() {
+            let Comparison { column, operator: Operator::Equal, operand: Operand::Text(wanted), span } =
+                comparison
+            else {
+                continue;
+            };
+            let is_of_data = matches!(
+                column,
+                Column::Id | Column::Sender | Column::Receiver | Column::Step | Column::Text(_)
+            );
+            if !is_of_data
+                || wanted.is_empty()
+                || desk.data().par_nodes().any(|node| comparison.holds(desk, node))
+            {
+                continue;
+            }
+            let hint = closest_value(desk, *column, wanted).map(|value| format!("; did you mean {value:?}?"));
+            let cause =
+                format!("no row has the {} {wanted:?}{}", column.name(desk), hint.unwrap_or_default());
+            return Err(Mistake { filter: self.text.clone(), span: span.clone(), cause });
+        }
+        Ok(())
+    }
+}
+
+fn closest_value<'a>(desk: &'a Desk, column: Column, wanted: &str) -> Option<&'a str> {
+    let sample = desk.data().nodes().step_by(desk.data().node_count().div_ceil(100_000));
+    let texts = sample
+        .filter_map(|node| if let Value::Text(text) = column.value(desk, node) { Some(text) } else { None });
+    let wanted = wanted.to_lowercase();
+    let likeness = |text: &str| match text.split_once(':') {
+        Some((_, number)) if number == wanted => 1.0,
+        _ => strsim::jaro(&text.to_lowercase(), &wanted),
+    };
+    let scored = hashbrown::HashSet::<&str>::from_iter(texts).into_iter().map(|text| (likeness(text), text));
+    scored
+        .filter(|(likeness, _)| *likeness > 0.5)
+        .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1)))
+        .map(|(_, text)| text)
+}
+
+impl Expression {
+    fn accepts(&self, desk: &Desk, node: Node) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::All(parts) => parts.iter().all(|part| part.accepts(desk, node)),
+            Self::Any(parts) => parts.iter().any(|part| part.accepts(desk, node)),
+            Self::Not(inner) => !inner.accepts(desk, node),
+            Self::Compare(comparison) => comparison.holds(desk, node),
+            Self::Window(window) => {
+                // Sums are differences of running totals, and carry their rounding.
+                let value = window.values.get(node.index()).map(|value| (value * 1e6).round() / 1e6);
+                window.operator.holds_for(value.and_then(|value| value.partial_cmp(&window.limit)))
+            }
+        }
+    }
+
+    fn fill_windows(&mut self, desk: &Desk) {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter_mut().for_each(|part| part.fill_windows(desk)),
+            Self::Not(inner) => inner.fill_windows(desk),
+            Self::Window(window) => {
+                window.values = window
+                    .sum
+                    .values(desk.data(), desk.generation, |transfer| window.condition.accepts(desk, transfer))
+            }
+            Self::Everything | Self::Compare(_) => {}
+        }
+    }
+
+    fn comparisons(&self) -> Vec<&Comparison> {
+        match self {
+            Self::Everything | Self::Window(_) => Vec::new(),
+            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::comparisons).collect(),
+            Self::Not(inner) => inner.comparisons(),
+            Self::Compare(comparison) => vec![comparison],
+        }
+    }
+}
+
+impl Comparison {
+    fn holds(&self, desk: &Desk, node: Node) -> bool {
+        let among_several = match (&self.operand, self.operator) {
+            (Operand::Text(wanted), Operator::Equal | Operator::Unequal) => {
+                self.column.has_value(desk, node, wanted)
+            }
+            (&Operand::Number(number), Operator::Equal | Operator::Unequal)
+                if self.column == Column::Finding && number >= 1.0 =>
+            {
+                Some(desk.signals.patterns.places_of(desk.data(), node).contains(&(number as u32 - 1)))
+            }
+            _ => None,
+        };
+        if let Some(has_it) = among_several {
+            return has_it == (self.operator == Operator::Equal);
+        }
+        let value = match self.column.value(desk, node) {
+            // Money that no rate converts must not slip past every rule.
+            Value::Money(amount) if amount.is_nan() && self.column == Column::Amount => {
+                Column::WrittenAmount.value(desk, node)
+            }
+            value => value,
+        };
+        let order = match (value, &self.operand) {
+            (Value::Text(text), Operand::Text(wanted)) => self.order_texts(text, wanted),
+            (Value::Time(clock, time), Operand::Text(wanted)) => self.order_texts(&clock.show(time), wanted),
+            (value, Operand::Number(wanted)) if wanted.is_nan() => {
+                value.number().is_some_and(f64::is_nan).then_some(Ordering::Equal)
+            }
+            // A feature has single precision, and must equal the number that it is printed as.
+            (Value::Number(number), Operand::Number(wanted)) => number.partial_cmp(&(*wanted as f32)),
+            (value, Operand::Number(wanted)) => value.number().and_then(|number| number.partial_cmp(wanted)),
+            (Value::Time(_, time), Operand::Period(period)) if period.contains(&time) => {
+                Some(Ordering::Equal)
+            }
+            (Value::Time(_, time), Operand::Period(period)) => time.partial_cmp(&period.start),
+            (value, Operand::Column(other, factor)) => match (value, other.value(desk, node)) {
+                (Value::Text(text), Value::Text(other)) => self.order_texts(text, other),
+                (Value::Time(_, time), Value::Time(_, other)) => time.partial_cmp(&other),
+                (value, other) => {
+                    let numbers = value.number().zip(other.number());
+                    numbers
+                        .and_then(|(number, other)| (number as f32).partial_cmp(&((factor * other) as f32)))
+                }
+            },
+            _ => None,
+        };
+        self.operator.holds_for(order)
+    }
+
+    fn order_texts(&self, text: &str, wanted: &str) -> Option<Ordering> {
+        match self.operator {
+            Operator::Contains => contains(text, wanted).then_some(Ordering::Equal),
+            Operator::Equal | Operator::Unequal if self.column == Column::Id => Some(text.cmp(wanted)),
+            _ if text.eq_ignore_ascii_case(wanted) => Some(Ordering::Equal),
+            Operator::Equal | Operator::Unequal => None,
+            _ => {
+                let as_numbers = || text.parse::<f64>().ok()?.partial_cmp(&wanted.parse().ok()?);
+                as_numbers().or(Some(text.cmp(wanted)))
+            }
+        }
+    }
+}
+
+/// Whatever the case of ASCII letters.
+pub fn contains(text: &str, part: &str) -> bool {
+    part.is_empty()
+        || text.as_bytes().windows(part.len()).any(|own| own.eq_ignore_ascii_case(part.as_bytes()))
+}

@@ -1,0 +1,20 @@
+//! Which learner trains which kind of member.
+
+use anyhow::Result;
+
+use super::baseline_learner::Fitter;
+use super::{Learner, Member, Stage, TrainingSet, cuda, net, trees};
+
+impl Stage {
+    /// Starts afresh, or from a checkpoint.
+    pub fn learner<'a>(self, set: TrainingSet<'a>, resume: Option<&Member>) -> Result<Box<dyn Learner + 'a>> {
+        let weights = resume.map(|member| &member.weights);
+        Ok(match self {
+            Self::Boosting | Self::Forest => Box::new(trees::Grower::new(self, set, weights)?),
+            Self::Net(architecture) => {
+                Box::new(net::Trainer::new(architecture, set, weights).map_err(cuda::explained)?)
+            }
+            Self::Svm | Self::Bayes => Box::new(Fitter::new(self, set)),
+        })
+    }
+}

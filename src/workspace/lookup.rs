@@ -1,0 +1,70 @@
+//! Which workspace belongs to which data.
+
+use super::home::root;
+use super::{Origin, Settings, Workspace};
+use anyhow::{Context, Result};
+use std::fs::{self};
+use std::path::{Path, PathBuf};
+use twox_hash::XxHash3_64;
+
+impl Workspace {
+    /// The workspace in `folder`, or else the data's own in the user's data directory. It is created at first use.
+    pub fn find(origin: &Origin, folder: Option<&Path>) -> Result<Self> {
+        let root = folder.map_or_else(|| workspace_of(origin), |folder| Ok(std::path::absolute(folder)?))?;
+        Ok(Self { root })
+    }
+}
+
+pub fn all_workspaces() -> Result<Vec<(Workspace, Settings)>> {
+    let entries = fs::read_dir(root()?.join("workspaces")).into_iter().flatten().flatten();
+    let mut all: Vec<Workspace> = entries.map(|entry| Workspace { root: entry.path() }).collect();
+    all.retain(|workspace| workspace.root.join(super::SETTINGS).exists());
+    all.sort_by(|a, b| a.root.cmp(&b.root));
+    Ok(all
+        .into_iter()
+        .filter_map(|workspace| Some((workspace.settings().ok()?, workspace)))
+        .map(|(settings, workspace)| (workspace, settings))
+        .collect())
+}
+
+/// The workspace that knows this data; or one whose data has vanished and was just like this; or a new one.
+/// An empty workspace gives way to the second kind, since a copy whose original is then deleted has been moved.
+fn workspace_of(origin: &Origin) -> Result<PathBuf> {
+    let folder = root()?.join("workspaces");
+    let Some(path) = &origin.identity() else { return Ok(folder.join("demo")) };
+    let all = all_workspaces()?;
+    let own = all.iter().filter(|(_, settings)| settings.data.as_ref() == Some(path));
+    let known = own.map(|(workspace, _)| workspace).max_by_key(|workspace| workspace.has_stored_work());
+    if let Some(known) = known.filter(|known| known.has_stored_work()) {
+        return Ok(known.root.clone());
+    }
+    let fingerprint = origin.path().map(|_| origin.fingerprint()).transpose()?;
+    let was_moved = |(workspace, settings): &&(Workspace, Settings)| {
+        Some(settings.fingerprint) == fingerprint
+            && settings.data_is_gone()
+            && (known.is_none() || workspace.has_stored_work())
+    };
+    let moved = all
+        .iter()
+        .filter(was_moved)
+        .map(|(workspace, _)| workspace)
+        .max_by_key(|workspace| workspace.has_stored_work());
+    if let Some(found) = moved.or(known) {
+        return Ok(found.root.clone());
+    }
+    let name = match origin {
+        Origin::Database(database) => database.name(),
+        _ => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+    };
+    let name: String = name.chars().filter(|c| c.is_alphanumeric() || *c == '-').take(40).collect();
+    let candidate = |seed: u64| {
+        folder.join(format!(
+            "{name}-{:08x}",
+            XxHash3_64::oneshot_with_seed(seed, path.as_os_str().as_encoded_bytes()) as u32
+        ))
+    };
+    // The first may have followed earlier data of this path to another place.
+    let is_free =
+        |root: &PathBuf| !all.iter().any(|(taken, settings)| taken.root == *root && settings.data.is_some());
+    (0..).map(candidate).find(is_free).context("no name is free for the workspace")
+}
