@@ -1,9 +1,9 @@
 # `make run DATA=path` opens your own data. `make libtorch CUDA=1` adds the CUDA libraries.
-.PHONY: run build test test-postgres test-spark lint fuzz bench dist libtorch drivers
+.PHONY: run build test test-accuracy test-postgres test-spark lint fuzz bench dist libtorch drivers
 
 # The peers and real data that the benchmarks need; see docs/figures.md.
 SHARED ?= ../shared
-BENCH ?= training features large ledgers unlabelled epochs dense opening formats subscores scale keys live patterns funds
+BENCH ?= training features large commands ledgers unlabelled epochs dense opening formats subscores scale keys live patterns funds
 FUZZ_SECONDS ?= 600
 PYTHON_TOOLS = target/python-tools
 SPARK = target/spark-tools
@@ -18,6 +18,9 @@ build: libtorch drivers
 # In the release profile, so that running and testing share one build of the dependencies.
 test: libtorch drivers
 	cargo test --release --locked
+
+test-accuracy: libtorch drivers
+	cargo test --release --locked --test it accuracy_on_elliptic -- --ignored
 
 test-postgres: libtorch drivers
 	scripts/with-postgres.sh cargo test --release --locked --test it postgresql -- --ignored
@@ -40,7 +43,7 @@ bench: build $(PEERS)/ready
 	$(PEERS)/bin/python -B bench/run.py --shared "$(SHARED)" $(BENCH)
 
 dist: libtorch
-	python3 -m pip wheel --no-deps --wheel-dir dist .
+	scripts/build-wheel.sh
 
 libtorch:
 	@scripts/install-libtorch.sh

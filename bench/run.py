@@ -28,7 +28,7 @@ def accuracy(bench: Bench) -> None:
 
 
 SPEED = [speed.epochs, speed.dense, speed.opening, formats.formats, speed.subscores, speed.scale, speed.keys]
-WHOLE_JOBS = [whole_jobs.training, whole_jobs.features, whole_jobs.large, whole_jobs.spark]
+WHOLE_JOBS = [whole_jobs.training, whole_jobs.features, whole_jobs.large, whole_jobs.commands, whole_jobs.spark]
 PARTS = [
     *SPEED,
     *WHOLE_JOBS,

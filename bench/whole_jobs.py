@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 from statistics import median, quantiles
 
+import polars
 from harness import PROGRAM, Bench, Word, measure
 from screen import Explorer
 
@@ -50,8 +51,11 @@ def training(bench: Bench) -> None:
     explorer = Explorer(data, bench.workspace(data))
     began = explorer.wait_for(lambda screen: "accept" in screen.lower())
     explorer.press("\r")
-    waited = explorer.wait_for(lambda screen: "usually pays" in screen)
-    print(f"handbook, never opened, to a queue with reasons in the explorer: {began + waited:.1f} s")
+    queue = began + explorer.wait_for(lambda screen: "ranked by" in screen and " open" in screen)
+    reasons = began + explorer.wait_for(lambda screen: "usually pays" in screen)
+    print(f"handbook, never opened, in the explorer: the queue after {queue:.1f} s, its reasons after {reasons:.1f} s")
+    explorer.press("4x")
+    explorer.wait_for(lambda screen: "stopped" in screen.lower() or "finished" in screen.lower())
     explorer.close()
 
 
@@ -79,21 +83,26 @@ def large(bench: Bench) -> None:
             print(f"{transfers:,}, {command}: {run.seconds:.1f} s, peak {run.peak_gb:.2f} GB", flush=True)
         run = bench.txlens("explain", data, run.output.split()[1])
         print(f"{transfers:,}, explain: {run.seconds:.1f} s, peak {run.peak_gb:.2f} GB")
+        explore(bench, data, transfers)
 
-        explorer = Explorer(data, bench.workspace(data))
-        opening = explorer.wait_for(lambda screen: "Why" in screen, limit=600)
-        for _, frame in explorer.frames(quiet=4, longest=60):
+
+def explore(bench: Bench, data: Path, transfers: int) -> None:
+    explorer = Explorer(data, bench.workspace(data))
+    opening = explorer.wait_for(lambda screen: "Why" in screen, limit=600)
+    for _, frame in explorer.frames(quiet=4, longest=60):
+        explorer.stream.feed(frame)
+    latencies = []
+    for key in "j" * 150 + "llllll" * 5 + "\rjjjj\x1bj" * 5:
+        explorer.press(key)
+        latencies.append(explorer.wait_for(bool) * 1000)
+        for _, frame in explorer.frames(quiet=0.02, longest=0.1):
             explorer.stream.feed(frame)
-        latencies = []
-        for key in "j" * 150 + "llllll" * 5 + "\rjjjj\x1bj" * 5:
-            explorer.press(key)
-            latencies.append(explorer.seconds_until(quiet=0.04) * 1000)
-        slowest = quantiles(latencies, n=100)[98]
-        print(
-            f"{transfers:,}, explorer: open in {opening:.1f} s; keys {median(latencies):.1f} ms, 99% {slowest:.1f} ms"
-        )
-        print(f"{transfers:,}, explorer: peak {explorer.peak_gb():.2f} GB", flush=True)
-        explorer.close()
+    slowest = quantiles(latencies, n=100)[98]
+    print(
+        f"{transfers:,}, explorer: open in {opening:.1f} s; keys {median(latencies):.1f} ms, 99% {slowest:.1f} ms"
+    )
+    print(f"{transfers:,}, explorer: peak {explorer.peak_gb():.2f} GB", flush=True)
+    explorer.close()
 
 
 def spark(bench: Bench) -> None:
@@ -108,3 +117,41 @@ def spark(bench: Bench) -> None:
         print(
             f"{transfers:,}: train {trained.seconds:.0f} s, score {scored.seconds:.0f} s, {json.loads(scored.output)}"
         )
+
+
+def with_hub(bench: Bench, transfers: int) -> Path:
+    """A demo ledger in which one shop receives a tenth of all payments."""
+    data = bench.work / f"hub-{transfers}"
+    if not data.exists():
+        ledger = polars.read_parquet(demo(bench, transfers) / "**/*.parquet")
+        is_to_hub = polars.int_range(polars.len()) % 10 == 0
+        receivers = polars.when(is_to_hub).then(polars.lit("HUB")).otherwise("merchant")
+        data.mkdir()
+        ledger.with_columns(merchant=receivers).write_parquet(data / "transfers.parquet")
+    return data
+
+
+def commands(bench: Bench) -> None:
+    """Each of an analyst's commands at its first use and again, on a hub and on one of its transfers."""
+    for transfers in (200_000, 2_000_000):
+        data = with_hub(bench, transfers)
+        bench.forget(data)
+        bench.txlens("train", data, "--model=trees")
+        row = bench.txlens("transfers", data, "HUB").output.splitlines()[-1].split(",")[0]
+        report = bench.work / "report.html"
+        jobs: list[list[Word]] = [
+            ["info"],
+            ["flagged"],
+            ["explain", row],
+            ["trace", row],
+            ["funds", "HUB", "--back"],
+            ["patterns"],
+            ["rules", "--test", "count(received in 1h) > 50"],
+            ["report", row, "--out", report],
+            ["verdict", row, "fraud"],
+            ["cases", "--new", "Hub", "HUB"],
+            ["report", "--case=1", "--out", report],
+        ]
+        for command, *words in jobs:
+            first, again = (bench.txlens(str(command), data, *words).seconds for _ in range(2))
+            print(f"{transfers:,}, {command} {words[:1]}: {first:.1f} s, and again {again:.1f} s", flush=True)

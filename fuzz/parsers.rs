@@ -9,14 +9,14 @@ use std::sync::LazyLock;
 
 use tempfile::TempDir;
 use txlens::graph::Node;
-use txlens::investigate::Desk;
+use txlens::investigate::Investigation;
 use txlens::investigate::filter::{completions, parse};
 use txlens::model::Compute;
-use txlens::model::device::Request;
+use txlens::model::device::DeviceChoice;
 use txlens::progress::Progress;
 use txlens::read::ReadOptions;
 use txlens::session::ScoreRequest;
-use txlens::workspace::{Origin, Workspace};
+use txlens::workspace::{DataSource, Workspace};
 
 /// Only these are written, so that an input cannot name a place outside its folder.
 const NAMES: [&str; 15] = [
@@ -37,14 +37,15 @@ const NAMES: [&str; 15] = [
     "outputs.csv",
 ];
 
-static DESK: LazyLock<Desk> = LazyLock::new(|| {
+static DESK: LazyLock<Investigation> = LazyLock::new(|| {
     let (folder, quiet) = (TempDir::new().unwrap(), Progress::hidden());
-    let opened = Workspace { root: folder.path().into() }.open(Origin::Demo, ReadOptions::default(), &quiet);
+    let opened =
+        Workspace { root: folder.path().into() }.open(DataSource::Demo, ReadOptions::default(), &quiet);
     txlens::session::investigate(
         opened.unwrap(),
         &ScoreRequest::InUse,
         txlens::session::Unscored::Rank,
-        Compute::new(Request::Cpu, None).unwrap(),
+        Compute::new(DeviceChoice::Cpu, None).unwrap(),
         &quiet,
     )
     .unwrap()

@@ -5,9 +5,9 @@ use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-type Recipe<T> = Box<dyn FnOnce() -> T + Send>;
+type Initialiser<T> = Box<dyn FnOnce() -> T + Send>;
 
-pub struct Deferred<T>(Arc<LazyLock<T, Recipe<T>>>);
+pub struct Deferred<T>(Arc<LazyLock<T, Initialiser<T>>>);
 
 impl<T: Send + 'static> Deferred<T> {
     pub fn new(make: impl FnOnce() -> T + Send + 'static) -> Self {

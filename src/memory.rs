@@ -14,7 +14,7 @@ const RESERVE: u64 = 200_000_000;
 /// Bytes in a second: as fast as we can take memory, which says how soon to look again.
 const FASTEST_GROWTH: f64 = 8e9;
 
-struct Room {
+struct MemoryStatus {
     /// Ours, without the pages of mapped files, which the system can take back.
     held: u64,
     /// Within the machine's memory, a container's or a job's limit, and `ulimit`.
@@ -23,9 +23,10 @@ struct Room {
     free_with_swap: u64,
 }
 
-impl Room {
+impl MemoryStatus {
     fn measure() -> Option<Self> {
-        let (mut system, us) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+        let mut system = System::new().ok()?;
+        let us = sysinfo::get_current_pid().ok()?;
         system.refresh_memory();
         system.refresh_processes_specifics(
             ProcessesToUpdate::Some(&[us]),
@@ -40,7 +41,8 @@ impl Room {
         let mut sizes = pages
             .split(' ')
             .map(|pages| Some(pages.parse::<u64>().ok()? * rustix::param::page_size() as u64));
-        let (mapped, held) = (sizes.next()??, sizes.next()??.saturating_sub(sizes.next()??));
+        let mapped = sizes.next()??;
+        let held = sizes.next()??.saturating_sub(sizes.next()??);
         let under =
             |resource, used| getrlimit(resource).current.map_or(u64::MAX, |limit| limit.saturating_sub(used));
         let allowed = in_group.min(under(Resource::As, mapped)).min(under(Resource::Rss, held));
@@ -55,7 +57,7 @@ impl Room {
 
 /// Bytes that can be taken without swapping or passing a limit.
 pub fn available() -> usize {
-    Room::measure().map_or(MODEST, |room| room.free) as usize
+    MemoryStatus::measure().map_or(MODEST, |room| room.free) as usize
 }
 
 static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
@@ -74,7 +76,8 @@ pub fn budget() -> usize {
 /// For a large table that is read at random places for long. With small pages, most of that time goes into finding them.
 #[allow(unsafe_code)]
 pub fn prefer_huge_pages<T>(table: &Vec<T>) {
-    let (block, bytes) = (table.as_ptr(), table.capacity() * size_of::<T>());
+    let block = table.as_ptr();
+    let bytes = table.capacity() * size_of::<T>();
     let offset = block.addr() % rustix::param::page_size();
     if bytes >= 8 << 20 {
         // SAFETY: this advice changes no contents. It covers whole pages, so the table's mapping stays one and can grow in place.
@@ -113,7 +116,7 @@ pub fn give_back() {
 /// Returns what we hold, once memory is about to run out. Linux refuses no allocation then, but kills without a word.
 pub fn wait_for_exhaustion() -> Option<usize> {
     loop {
-        let Room { held, free_with_swap, .. } = Room::measure()?;
+        let MemoryStatus { held, free_with_swap, .. } = MemoryStatus::measure()?;
         if free_with_swap < RESERVE.min(held / 8) {
             return Some(held as usize);
         }
@@ -133,7 +136,7 @@ mod tests {
 
     #[test]
     fn swap_counts_only_within_a_limit() {
-        assert_eq!(Room::new(1, 8, 100, u64::MAX).free_with_swap, 108);
-        assert_eq!(Room::new(1, 8, 100, 2).free_with_swap, 2);
+        assert_eq!(MemoryStatus::new(1, 8, 100, u64::MAX).free_with_swap, 108);
+        assert_eq!(MemoryStatus::new(1, 8, 100, 2).free_with_swap, 2);
     }
 }

@@ -82,7 +82,8 @@ impl<T: Pod> Array<T> {
 
     /// By their bits, so that NaN equals NaN. It is quick for an array that was extended from the other.
     pub fn begins_with(&self, start: &Self) -> bool {
-        let (own, start) = (self.bytes(), start.bytes());
+        let own = self.bytes();
+        let start = start.bytes();
         own.len() >= start.len() && (own.as_ptr() == start.as_ptr() || own.starts_with(start))
     }
 
@@ -235,7 +236,7 @@ mod tests {
 
     use super::*;
 
-    type Sample = (String, Array<u8>, Array<f64>);
+    type Packed = (String, Array<u8>, Array<f64>);
 
     #[test]
     fn extending_shares_the_values_and_changes_no_other_array() {
@@ -251,13 +252,13 @@ mod tests {
     #[test]
     fn packed_values_come_back_and_damage_is_noticed() {
         let file = tempfile::tempfile().unwrap();
-        let sample: Sample = ("name".into(), vec![1, 2, 3].into(), vec![0.5, -1.0].into());
+        let sample: Packed = ("name".into(), vec![1, 2, 3].into(), vec![0.5, -1.0].into());
         pack(&sample, &file).unwrap();
-        let (name, bytes, floats): Sample = unpack(&file).unwrap();
+        let (name, bytes, floats): Packed = unpack(&file).unwrap();
         assert_eq!((name.as_str(), &*bytes, &*floats), ("name", &[1, 2, 3][..], &[0.5, -1.0][..]));
         drop((bytes, floats));
 
         file.write_all_at(&[9], 1).unwrap();
-        assert!(unpack::<Sample>(&file).unwrap_err().to_string().contains("damaged"));
+        assert!(unpack::<Packed>(&file).unwrap_err().to_string().contains("damaged"));
     }
 }

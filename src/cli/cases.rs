@@ -3,16 +3,16 @@ use serde_json::{Value, json};
 
 use super::shared::output::{self, row};
 use super::shared::{DataArgs, ScoreArgs};
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::cases::{Case, CaseItem, Cases};
-use crate::investigate::member::Member;
+use crate::investigate::member::LedgerItem;
 use crate::session;
-use crate::workspace::cases::{CaseChange, CaseStatus, FundsMethod, Item};
+use crate::workspace::cases::{CaseChange, CaseStatus, Evidence, FundsMethod};
 
 /// Gather accounts, transfers, findings and traces into cases, change one, or show them
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("which"))]
-pub struct Args {
+pub struct CasesCommand {
     /// Open a case with this title, and with the ids that follow
     #[arg(long, num_args = 1.., value_names = ["TITLE", "ID"], group = "which")]
     new: Vec<String>,
@@ -67,52 +67,57 @@ pub struct Args {
     data: DataArgs,
 }
 
-impl Args {
+impl CasesCommand {
     pub fn run(self) -> Result<()> {
-        let mut desk = self.scores.desk(&self.data)?;
+        let mut investigation = self.scores.investigation(&self.data)?;
         let no_case = Case::default();
-        let case = self.case.map_or(Ok(&no_case), |number| desk.cases.get(number))?;
-        let changes = self.changes(&desk, case)?;
+        let case = self.case.map_or(Ok(&no_case), |number| investigation.cases.get(number))?;
+        let changes = self.changes(&investigation, case)?;
         let mut number = self.case;
         if !changes.is_empty() {
-            let (saved, text) = session::change_case(&desk, number, &changes)?;
+            let (saved, text) = session::change_case(&investigation, number, &changes)?;
             output::tell(&format!("{text}."));
-            desk.cases = Cases::read(&desk.opened)?.into();
+            investigation.cases = Cases::read(&investigation.opened)?.into();
             number = Some(saved);
         }
-        let shown: Vec<&Case> =
-            desk.cases.all.iter().filter(|case| number.is_none_or(|number| number == case.number)).collect();
+        let shown: Vec<&Case> = investigation
+            .cases
+            .all
+            .iter()
+            .filter(|case| number.is_none_or(|number| number == case.number))
+            .collect();
         match (self.json, &shown[..]) {
-            (true, [case]) if number.is_some() => output::json(&object(&desk, case)),
-            (true, _) => output::json(&Vec::from_iter(shown.iter().map(|case| object(&desk, case)))),
+            (true, [case]) if number.is_some() => output::json(&object(&investigation, case)),
+            (true, _) => output::json(&Vec::from_iter(shown.iter().map(|case| object(&investigation, case)))),
             (false, [case]) if number.is_some() && changes.is_empty() => {
-                output::print(&in_words(&desk, case))
+                output::print(&in_words(&investigation, case))
             }
             (false, _) => {
                 let header = ["case", "title", "status", "assignee", "items", "alerts", "opened", "changed"];
-                output::csv(&header, shown.iter().map(|case| cells(&desk, case)))
+                output::csv(&header, shown.iter().map(|case| cells(&investigation, case)))
             }
         }
     }
 
-    fn changes(&self, desk: &Desk, case: &Case) -> Result<Vec<CaseChange>> {
+    fn changes(&self, investigation: &Investigation, case: &Case) -> Result<Vec<CaseChange>> {
         let mut changes =
             Vec::from_iter(self.new.first().or(self.title.as_ref()).cloned().map(CaseChange::Title));
-        let added = self.added(desk, case)?;
+        let added = self.added(investigation, case)?;
         changes.extend((!added.is_empty()).then_some(CaseChange::Add(added)));
         let held = |label: &String| {
             let number = label.strip_prefix("finding ").and_then(|number| number.parse::<usize>().ok());
             let finding = number
-                .and_then(|number| desk.signals.patterns.findings.all.get(number.wrapping_sub(1)))
-                .zip(desk.data().any_ledger());
-            let finding =
-                finding.map(|(finding, ledger)| Item::of_finding(desk.data(), ledger, finding).remove(0));
+                .and_then(|number| investigation.signals.patterns.findings.all.get(number.wrapping_sub(1)))
+                .zip(investigation.data().any_ledger());
+            let finding = finding.map(|(finding, ledger)| {
+                Evidence::of_finding(investigation.data(), ledger, finding).remove(0)
+            });
             let found = case.items.iter().find(|own| {
                 own.item.label().eq_ignore_ascii_case(label) || Some(&own.item) == finding.as_ref()
             });
             Ok(found.with_context(|| format!("case {} holds no {label:?}", case.number))?.item.clone())
         };
-        let removed = self.remove.iter().map(held).collect::<Result<Vec<Item>>>()?;
+        let removed = self.remove.iter().map(held).collect::<Result<Vec<Evidence>>>()?;
         changes.extend((!removed.is_empty()).then_some(CaseChange::Remove(removed)));
         changes.extend(self.set_status.map(CaseChange::Status));
         changes.extend(self.assign.clone().map(CaseChange::Assignee));
@@ -128,25 +133,34 @@ impl Args {
         Ok(changes)
     }
 
-    fn added(&self, desk: &Desk, case: &Case) -> Result<Vec<Item>> {
-        let data = desk.data();
-        let account = |id: &String| match Member::find(data, id, true)? {
-            Member::Account(account) => Ok(account),
+    fn added(&self, investigation: &Investigation, case: &Case) -> Result<Vec<Evidence>> {
+        let data = investigation.data();
+        let account = |id: &String| match LedgerItem::find(data, id, true)? {
+            LedgerItem::Account(account) => Ok(account),
             _ => Err(anyhow::anyhow!("{id:?} is not an account")),
         };
         let mut items = Vec::new();
         for id in self.new.iter().skip(1).chain(&self.add) {
-            items.push(Item::of(data, Member::find(data, id, false)?));
+            items.push(Evidence::of(data, LedgerItem::find(data, id, false)?));
         }
         for &number in &self.finding {
-            let found = desk.signals.patterns.findings.all.get(number.wrapping_sub(1)).zip(data.any_ledger());
+            let found = investigation
+                .signals
+                .patterns
+                .findings
+                .all
+                .get(number.wrapping_sub(1))
+                .zip(data.any_ledger());
             let (finding, ledger) = found.with_context(|| format!("there is no finding {number}"))?;
-            items.extend(Item::of_finding(data, ledger, finding));
+            items.extend(Evidence::of_finding(data, ledger, finding));
         }
         let paid = self.victims_of.iter().map(account).collect::<Result<Vec<_>>>()?;
-        let is_added = |victim: &Item| items.iter().any(|item| item.label() == victim.label());
-        let payers: Vec<Item> =
-            case.payers_as_victims(desk, &paid).into_iter().filter(|victim| !is_added(victim)).collect();
+        let is_added = |victim: &Evidence| items.iter().any(|item| item.label() == victim.label());
+        let payers: Vec<Evidence> = case
+            .payers_as_victims(investigation, &paid)
+            .into_iter()
+            .filter(|victim| !is_added(victim))
+            .collect();
         if payers.is_empty() && !paid.is_empty() {
             output::notice(
                 "no victim was added: each payer is in the case already, is known fraud, or is like a service; `txlens funds --back` shows where the money came from",
@@ -154,16 +168,16 @@ impl Args {
         }
         items.extend(payers);
         for id in &self.victim {
-            items.push(Item::Victim { id: Member::Account(account(id)?).id(data).to_owned() });
+            items.push(Evidence::Victim { id: LedgerItem::Account(account(id)?).id(data).to_owned() });
         }
         if let Some(id) = &self.trace {
-            let member = Member::find(data, id, true)?;
+            let member = LedgerItem::find(data, id, true)?;
             ensure!(
-                !matches!(member, Member::Row(_)),
+                !matches!(member, LedgerItem::Row(_)),
                 "funds are followed from an account or a transfer of a ledger"
             );
-            items.push(Item::Trace {
-                from: Box::new(Item::of(data, member)),
+            items.push(Evidence::Trace {
+                from: Box::new(Evidence::of(data, member)),
                 method: self.method,
                 is_backward: self.back,
             });
@@ -172,7 +186,7 @@ impl Args {
     }
 }
 
-fn cells(desk: &Desk, case: &Case) -> Vec<String> {
+fn cells(investigation: &Investigation, case: &Case) -> Vec<String> {
     let [opened, changed] =
         [case.history.first(), case.history.last()].map(|event| event.map_or("", |event| &event.time));
     row![
@@ -181,21 +195,23 @@ fn cells(desk: &Desk, case: &Case) -> Vec<String> {
         case.status.name(),
         case.assignee,
         case.items.len(),
-        case.joined_alerts(desk).len(),
+        case.joined_alerts(investigation).len(),
         opened,
         changed
     ]
 }
 
-fn object(desk: &Desk, case: &Case) -> Value {
-    let alerts = Vec::from_iter(case.joined_alerts(desk).into_iter().map(|node| desk.data().id(node)));
+fn object(investigation: &Investigation, case: &Case) -> Value {
+    let alerts = Vec::from_iter(
+        case.joined_alerts(investigation).into_iter().map(|node| investigation.data().id(node)),
+    );
     json!({
         "case": case.number, "title": case.title, "status": case.status, "assignee": case.assignee,
         "items": Vec::from_iter(case.items.iter().map(|own| &own.item)), "alerts": alerts, "history": case.history,
     })
 }
 
-fn in_words(desk: &Desk, case: &Case) -> String {
+fn in_words(investigation: &Investigation, case: &Case) -> String {
     let assignee =
         if case.assignee.is_empty() { String::new() } else { format!(", assigned to {}", case.assignee) };
     let item = |own: &CaseItem| {
@@ -206,9 +222,9 @@ fn in_words(desk: &Desk, case: &Case) -> String {
         ]
     };
     let alerts = case
-        .joined_alerts(desk)
+        .joined_alerts(investigation)
         .into_iter()
-        .map(|node| row!["alert", desk.data().id(node), desk.raised_by(node)]);
+        .map(|node| row!["alert", investigation.data().id(node), investigation.raised_by(node)]);
     let items = output::table(&Vec::from_iter(case.items.iter().map(item).chain(alerts)));
     let notes: String =
         case.notes().map(|(event, text)| format!("\n{} {}\n{text}\n", event.time, event.author)).collect();

@@ -5,12 +5,12 @@ use clap::CommandFactory;
 
 /// Print the script that completes txlens's commands in a shell
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CompletionsCommand {
     /// The shell
     shell: clap_complete::Shell,
 }
 
-impl Args {
+impl CompletionsCommand {
     pub fn run(self) -> Result<()> {
         // Into memory first, since clap_complete panics when a pipe closes.
         let mut script = Vec::new();

@@ -9,7 +9,7 @@ use crate::text::count;
 
 /// Write synthetic data: a graph in Elliptic's layout, or a ledger of card payments
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DemoCommand {
     /// The folder to write
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -30,7 +30,7 @@ pub struct Args {
     seed: u64,
 }
 
-impl Args {
+impl DemoCommand {
     pub fn run(self) -> Result<()> {
         let progress = Progress::on_stderr();
         let written = if self.ledger {

@@ -8,9 +8,9 @@ use crate::workspace::home;
 
 /// Say which libtorch was loaded, and why CUDA is or is not usable
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct DoctorCommand {}
 
-impl Args {
+impl DoctorCommand {
     pub fn run(self) -> Result<()> {
         let shown = |path: std::path::PathBuf| path.display().to_string();
         let cuda = cuda::free_memory().map_or_else(

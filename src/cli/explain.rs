@@ -9,7 +9,7 @@ use crate::text::number;
 
 /// Say why one node scored as it did, and what it would score without some of its links
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ExplainCommand {
     /// At most this many reasons, and as many neighbours
     #[arg(long, value_name = "N", default_value_t = 10)]
     limit: usize,
@@ -26,24 +26,26 @@ pub struct Args {
     case: CaseArgs,
 }
 
-impl Args {
+impl ExplainCommand {
     pub fn run(self) -> Result<()> {
-        let (desk, node) = self.case.open()?;
-        let (data, scoring) = (desk.data(), desk.scoring());
+        let (investigation, node) = self.case.open()?;
+        let data = investigation.data();
+        let scoring = investigation.scoring();
         let mut hidden =
             self.hide.iter().map(|id| data.find(id).map(Hidden::Node)).collect::<Result<Vec<_>>>()?;
         for [a, b] in self.hide_link.as_chunks().0 {
-            let (from, to) = (data.find(a)?, data.find(b)?);
+            let from = data.find(a)?;
+            let to = data.find(b)?;
             ensure!(data.graph.are_linked(from, to), "there is no link between {a:?} and {b:?}");
             hidden.push(Hidden::Link(from, to));
         }
-        let mut found = desk.explain(node)?;
+        let mut found = investigation.explain(node)?;
         found.reasons.truncate(self.limit);
         found.neighbours.truncate(self.limit);
-        let what_if = (!hidden.is_empty()).then(|| desk.score_without(node, &hidden)).transpose()?;
+        let what_if = (!hidden.is_empty()).then(|| investigation.score_without(node, &hidden)).transpose()?;
 
         if self.json {
-            let neighbour = |&(other, effect): &(Node, f32)| json!({"id": data.id(other), "effect": effect, "score": scoring.score(other), "known_as": desk.known(other).name(), "attention": found.attention.get(&other)});
+            let neighbour = |&(other, effect): &(Node, f32)| json!({"id": data.id(other), "effect": effect, "score": scoring.score(other), "known_as": investigation.known(other).name(), "attention": found.attention.get(&other)});
             return output::json_about(
                 data,
                 &json!({
@@ -71,7 +73,11 @@ impl Args {
                 format!("{effect:+.2}"),
                 bar(effect),
                 data.id(other),
-                format!("{}, score {}{attention}", desk.standing(other), number(scoring.score(other).into()))
+                format!(
+                    "{}, score {}{attention}",
+                    investigation.standing(other),
+                    number(scoring.score(other).into())
+                )
             ]
         });
         let flag = if scoring.is_flagged(node) { "flagged" } else { "not flagged" };

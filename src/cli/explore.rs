@@ -6,7 +6,7 @@ use super::shared::{ReadingArgs, ScoreArgs};
 use crate::tui::{self, Launch, Look, Palette, Target};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ExploreCommand {
     /// A folder, a file, an archive or a database's URL to explore; without it, a list to choose from
     #[arg(value_name = "DATA")]
     path: Option<PathBuf>,
@@ -25,7 +25,7 @@ pub struct Args {
     reading: ReadingArgs,
 }
 
-impl Args {
+impl ExploreCommand {
     pub fn run(self) -> Result<()> {
         let target = |path: &Path| {
             let origin = self.reading.origin(path)?;
@@ -42,8 +42,11 @@ impl Args {
         };
         // The palette has settled it. Left to itself, crossterm would swap colours for a code that also ends reverse video.
         crossterm::style::force_color_output(true);
-        let (device, memory) = (self.scores.device.device, self.scores.device.memory());
-        let (scores, mouse, program) = (self.scores.request(), !self.no_mouse, std::env::current_exe()?);
+        let device = self.scores.device.device;
+        let memory = self.scores.device.memory();
+        let scores = self.scores.request();
+        let mouse = !self.no_mouse;
+        let program = std::env::current_exe()?;
         tui::run(target, Launch { scores, device, memory, look, mouse, program })?;
         // Background work may still be inside libtorch, which the usual clean-up would pull from under it.
         signal_hook::low_level::exit(0)

@@ -7,7 +7,7 @@ use crate::session;
 
 /// Write a run's model as one portable file, for `score --from` and the explorer
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ExportCommand {
     /// The file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -18,9 +18,9 @@ pub struct Args {
     data: DataArgs,
 }
 
-impl Args {
+impl ExportCommand {
     pub fn run(self) -> Result<()> {
-        self.data.spare(&self.out)?;
+        self.data.refuse_overwrite(&self.out)?;
         let run = session::export_model(&self.data.workspace()?, self.run, &self.out)?;
         output::tell(&format!(
             "Wrote {} of run {} to {}.",

@@ -8,7 +8,7 @@ use crate::workspace::home;
 
 /// Download a public data set, which then opens by its name
 #[derive(clap::Args)]
-pub struct Args {
+pub struct FetchCommand {
     /// The set to download
     #[arg(value_parser = SETS.map(|set| set.name))]
     name: String,
@@ -17,7 +17,7 @@ pub struct Args {
     mirror: Option<String>,
 }
 
-impl Args {
+impl FetchCommand {
     pub fn run(self) -> Result<()> {
         let set = SETS.iter().find(|set| set.name == self.name).context("there is no such set")?;
         let set = PublicSet { address: self.mirror.as_deref().unwrap_or(set.address), ..*set };

@@ -4,14 +4,14 @@ use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
 use crate::data::Label;
 use crate::investigate::filter::{self, Mistake, no_such_column};
 use crate::investigate::queue::Query;
-use crate::investigate::{Column, Desk, export};
+use crate::investigate::{Column, Investigation, export};
 use crate::progress::Progress;
 use crate::session::NO_RUN;
 use crate::workspace::inbox::RowSet;
 
 /// Print the open alerts as CSV or JSON: the flagged rows that have no label and no verdict
 #[derive(clap::Args)]
-pub struct Args {
+pub struct FlaggedCommand {
     /// Only rows that pass this filter, such as 'score > 0.9 and time >= today - 2d'
     #[arg(long = "where", value_name = "EXPR")]
     filter: Option<String>,
@@ -53,75 +53,83 @@ pub struct Args {
     data: DataArgs,
 }
 
-impl Args {
+impl FlaggedCommand {
     pub fn run(self) -> Result<()> {
-        let mut desk = self.scores.desk(&self.data)?;
-        desk.set_threshold(self.threshold.for_scoring(desk.scoring(), &desk.opened, &desk.casebook));
-        let query = self.query(&desk)?;
+        let mut investigation = self.scores.investigation(&self.data)?;
+        investigation.set_threshold(self.threshold.for_scoring(
+            investigation.scoring(),
+            &investigation.opened,
+            &investigation.verdict_index,
+        ));
+        let query = self.query(&investigation)?;
         let mut columns =
-            if query.columns.is_empty() { Column::built_in(&desk) } else { query.columns.clone() };
+            if query.columns.is_empty() { Column::built_in(&investigation) } else { query.columns.clone() };
         // A total that lacks the money without a rate never stands alone.
         for side in ["sent", "received"] {
             let is_asked_for =
                 |ending: &str| self.columns.iter().any(|name| name.trim() == format!("{side}_{ending}"));
-            let whole = Column::named(&desk, &format!("{side}_by_currency"));
+            let whole = Column::named(&investigation, &format!("{side}_by_currency"));
             columns.extend(whole.filter(|_| is_asked_for("total") && !is_asked_for("by_currency")));
         }
-        if let Some(caveat) = desk.scoring().caveat().filter(|_| !desk.scoring().has_model()) {
+        if let Some(caveat) =
+            investigation.scoring().caveat().filter(|_| !investigation.scoring().has_model())
+        {
             // A script must not take this ranking for a model's queue.
             ensure!(
-                matches!(desk.opened.workspace.run_in_use(), Ok(None)),
+                matches!(investigation.opened.workspace.run_in_use(), Ok(None)),
                 "the model in use cannot score this data; name another with --run, or train a new one"
             );
-            let screens = !desk.signals.rules.is_empty() || !desk.signals.lists.lists.is_empty();
-            ensure!(self.all || screens || desk.data().count(Label::FRAUD) == 0, NO_RUN);
+            let screens =
+                !investigation.signals.rules.is_empty() || !investigation.signals.lists.lists.is_empty();
+            ensure!(self.all || screens || investigation.data().count(Label::FRAUD) == 0, NO_RUN);
             output::notice(&format!(
                 "there is no model yet, so rows are {caveat}; `txlens train DATA` makes one"
             ));
         }
         if columns.iter().any(|column| matches!(column, Column::Subscore(_))) {
-            desk.subscores_with(&Progress::on_stderr());
+            investigation.subscores_with(&Progress::on_stderr());
         }
-        let mut rows = query.nodes(&desk).map_err(wrong_filter)?;
-        if query.row_set() == RowSet::Open && desk.is_fully_labelled() {
+        let mut rows = query.nodes(&investigation).map_err(wrong_filter)?;
+        if query.row_set() == RowSet::Open && investigation.is_fully_labelled() {
             output::notice(
                 "every row has a label, so these are the flags among the rows that were not trained on; --known adds the rest",
             );
         }
         if let Some(name) = &self.save_view {
-            desk.opened.workspace.save_view(name, Some(&query.to_saved(&desk)))?;
+            investigation.opened.workspace.save_view(name, Some(&query.to_saved(&investigation)))?;
         }
         rows.truncate(self.limit.unwrap_or(usize::MAX));
         if self.json {
-            export::write_json(&desk, &columns, &rows, output::stdout())
+            export::write_json(&investigation, &columns, &rows, output::stdout())
         } else {
-            export::write_csv(&desk, &columns, &rows, output::stdout())
+            export::write_csv(&investigation, &columns, &rows, output::stdout())
         }
     }
 
     /// The flags count for more than a saved view.
-    fn query(&self, desk: &Desk) -> Result<Query> {
+    fn query(&self, investigation: &Investigation) -> Result<Query> {
         let mut query = Query::default();
         if let Some(name) = &self.view {
-            let views = desk.opened.workspace.saved_views()?;
+            let views = investigation.opened.workspace.saved_views()?;
             let names = || Vec::from_iter(views.keys().map(|name| format!("{name:?}"))).join(", ");
             let view = views
                 .get(name)
                 .with_context(|| format!("no view is saved as {name:?}; there are [{}]", names()))?;
-            query = Query::from_saved(view, desk)
+            query = Query::from_saved(view, investigation)
                 .with_context(|| format!("the view {name:?} no longer fits the data"))?;
             // On screen the id stands in the details, but a script needs it in each row.
             if !query.columns.is_empty() && !query.columns.contains(&Column::Id) {
                 query.columns.insert(0, Column::Id);
             }
         }
-        let column =
-            |name: &String| Column::named(desk, name.trim()).with_context(|| no_such_column(desk, name));
+        let column = |name: &String| {
+            Column::named(investigation, name.trim()).with_context(|| no_such_column(investigation, name))
+        };
         if let Some(text) = &self.filter {
-            query.filter = filter::parse(text, desk).map_err(wrong_filter)?;
+            query.filter = filter::parse(text, investigation).map_err(wrong_filter)?;
         }
         if let Some(name) = &self.sort {
-            query.sort_by(column(name)?, desk);
+            query.sort_by(column(name)?, investigation);
         }
         if !self.columns.is_empty() {
             query.columns = self.columns.iter().map(column).collect::<Result<_>>()?;

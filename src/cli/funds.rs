@@ -2,18 +2,18 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::shared::output::{self, row};
-use super::shared::{DataArgs, desk_without_scores};
+use super::shared::{DataArgs, investigation_without_scores};
 use crate::data::{AccountId, Ledger, TransferId};
-use crate::investigate::Desk;
-use crate::investigate::funds::{self, Funds, Link, Place, Request};
-use crate::investigate::member::Member;
+use crate::investigate::Investigation;
+use crate::investigate::funds::{self, Funds, FundsRequest, Link, RestingPlace};
+use crate::investigate::member::LedgerItem;
 use crate::investigate::signals::looks_like_service;
 use crate::text::{counted, money, tidy};
 use crate::workspace::cases::FundsMethod;
 
 /// Follow the money of an account or of one transfer to where it came to rest, or back to its sources
 #[derive(clap::Args)]
-pub struct Args {
+pub struct FundsCommand {
     /// How an account pays out of what it holds
     #[arg(long, default_value = "fifo")]
     method: FundsMethod,
@@ -31,23 +31,23 @@ pub struct Args {
 }
 
 struct Printer<'a> {
-    desk: &'a Desk,
+    investigation: &'a Investigation,
     ledger: &'a Ledger,
 }
 
-impl Args {
+impl FundsCommand {
     pub fn run(self) -> Result<()> {
-        let desk = &desk_without_scores(&self.data)?;
-        let ledger = funds::ledger_of(desk.data())?;
-        let member = Member::find(desk.data(), &self.id, true)?;
-        let request = Request::from_member(member, self.method, self.back)?;
-        let all = funds::follow(ledger, &request, |account| desk.is_service(account));
-        let printer = Printer { desk, ledger };
+        let investigation = &investigation_without_scores(&self.data)?;
+        let ledger = funds::ledger_of(investigation.data())?;
+        let member = LedgerItem::find(investigation.data(), &self.id, true)?;
+        let request = FundsRequest::from_member(member, self.method, self.back)?;
+        let all = funds::follow(ledger, &request, |account| investigation.is_service(account));
+        let printer = Printer { investigation, ledger };
         if self.json {
             let direction = if self.back { "back" } else { "forward" };
             let funds = Vec::from_iter(all.iter().map(|funds| printer.object(funds)));
-            let object = json!({"id": member.id(desk.data()), "method": self.method, "direction": direction, "funds": funds});
-            return output::json_about(desk.data(), &object);
+            let object = json!({"id": member.id(investigation.data()), "method": self.method, "direction": direction, "funds": funds});
+            return output::json_about(investigation.data(), &object);
         }
         for funds in &all {
             let verb = if self.back { "came from" } else { "rests in" };
@@ -78,7 +78,7 @@ impl Printer<'_> {
     }
 
     fn name(&self, account: AccountId) -> &str {
-        self.desk
+        self.investigation
             .hit_of(account)
             .map(|hit| hit.name.as_str())
             .or(self.ledger.name_of(account))
@@ -86,10 +86,10 @@ impl Printer<'_> {
     }
 
     fn standing(&self, account: AccountId) -> String {
-        if looks_like_service(self.desk, self.ledger, account) {
+        if looks_like_service(self.investigation, self.ledger, account) {
             "like a service".to_owned()
         } else {
-            self.desk.account_standing(account)
+            self.investigation.account_standing(account)
         }
     }
 
@@ -97,11 +97,11 @@ impl Printer<'_> {
         self.ledger.time(transfer).map(|time| self.ledger.clock().show_exactly(time))
     }
 
-    fn route(&self, funds: &Funds, place: &Place) -> Vec<&str> {
+    fn route(&self, funds: &Funds, place: &RestingPlace) -> Vec<&str> {
         funds.route_to(place.account).into_iter().map(|account| self.id(account)).collect()
     }
 
-    fn cells(&self, funds: &Funds, place: &Place) -> Vec<String> {
+    fn cells(&self, funds: &Funds, place: &RestingPlace) -> Vec<String> {
         row![
             self.id(place.account),
             tidy(place.amount),
@@ -116,7 +116,7 @@ impl Printer<'_> {
     }
 
     fn object(&self, funds: &Funds) -> Value {
-        let place = |place: &Place| {
+        let place = |place: &RestingPlace| {
             json!({
                 "account": self.id(place.account), "amount": tidy(place.amount), "name": self.name(place.account),
                 "known_as": self.standing(place.account), "first": self.time(place.first), "last": self.time(place.last),

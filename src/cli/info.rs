@@ -9,7 +9,7 @@ use crate::train::overview;
 
 /// Show what was read, and how
 #[derive(clap::Args)]
-pub struct Args {
+pub struct InfoCommand {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -17,10 +17,11 @@ pub struct Args {
     data: DataArgs,
 }
 
-impl Args {
+impl InfoCommand {
     pub fn run(self) -> Result<()> {
         let opened = self.data.open_quietly(&Default::default(), &Progress::on_stderr())?;
-        let (data, notes) = (&opened.data, overview::notes(&opened));
+        let data = &opened.data;
+        let notes = overview::notes(&opened);
         if !self.json {
             let lines =
                 overview::totals(&opened).into_iter().chain(notes).map(|note| row![note.subject, note.text]);

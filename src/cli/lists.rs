@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::shared::output::{self, row};
-use super::shared::{DataArgs, desk_without_scores};
-use crate::investigate::Desk;
+use super::shared::{DataArgs, investigation_without_scores};
+use crate::investigate::Investigation;
 use crate::investigate::signals::{ListHits, ListSummary, Suggestion, suggest_services};
 use crate::progress::Progress;
 use crate::session::{self, NewList};
@@ -14,7 +14,7 @@ use crate::workspace::screening::ListKind;
 
 /// Add lists of risky accounts or of services, or show them
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ListsCommand {
     /// A TagPack, OFAC's sdn.csv, JSON, any table, or one id to a line. It replaces a list of the same name
     #[arg(long, value_name = "FILE", requires = "kind", group = "action")]
     add: Option<PathBuf>,
@@ -40,10 +40,10 @@ pub struct Args {
     data: DataArgs,
 }
 
-impl Args {
+impl ListsCommand {
     pub fn run(self) -> Result<()> {
         if self.suggest {
-            return print_suggestions(&desk_without_scores(&self.data)?, self.json);
+            return print_suggestions(&investigation_without_scores(&self.data)?, self.json);
         }
         let opened = self.data.without_list(self.add.clone()).open(&Progress::on_stderr())?;
         if let Some((file, kind)) = self.add.zip(self.kind) {
@@ -67,10 +67,10 @@ impl Args {
     }
 }
 
-fn print_suggestions(desk: &Desk, as_json: bool) -> Result<()> {
-    let found = suggest_services(desk);
+fn print_suggestions(investigation: &Investigation, as_json: bool) -> Result<()> {
+    let found = suggest_services(investigation);
     let id = |one: &Suggestion| {
-        desk.data().any_ledger().map_or("", |ledger| ledger.accounts.get(one.account.index()))
+        investigation.data().any_ledger().map_or("", |ledger| ledger.accounts.get(one.account.index()))
     };
     output::tell(&format!(
         "{} behave like a service. Save the ids of those that really are services to a file, and add it with --as service.",

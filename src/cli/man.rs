@@ -5,13 +5,13 @@ use clap::CommandFactory;
 
 /// Print the man page, or write one for each command
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ManCommand {
     /// Write all pages into this folder, such as ~/.local/share/man/man1
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
-impl Args {
+impl ManCommand {
     pub fn run(self) -> Result<()> {
         let command = super::Cli::command().disable_help_subcommand(true);
         let Some(folder) = self.out else {

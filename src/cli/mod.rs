@@ -53,53 +53,54 @@ pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    explore: explore::Args,
+    explore: explore::ExploreCommand,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    Info(info::Args),
-    Transfers(transfers::Args),
-    Train(train::Args),
-    Score(score::Args),
-    Flagged(flagged::Args),
-    Watch(watch::Args),
-    Spark(spark::Args),
-    Subscores(subscores::Args),
-    Runs(runs::Args),
-    Compare(compare::Args),
-    Sweep(sweep::Args),
-    Export(export::Args),
-    Explain(explain::Args),
-    Trace(trace::Args),
-    Funds(funds::Args),
-    Patterns(patterns::Args),
-    Lists(lists::Args),
-    Rules(rules::Args),
-    Cases(cases::Args),
-    Verdict(verdict::Args),
-    Verdicts(verdicts::Args),
-    Report(report::Args),
-    Neighbourhood(neighbourhood::Args),
-    Fetch(fetch::Args),
-    Demo(demo::Args),
-    Workspaces(workspaces::Args),
-    Doctor(doctor::Args),
-    Completions(completions::Args),
-    Man(man::Args),
+    Info(info::InfoCommand),
+    Transfers(transfers::TransfersCommand),
+    Train(train::TrainCommand),
+    Score(score::ScoreCommand),
+    Flagged(flagged::FlaggedCommand),
+    Watch(watch::WatchCommand),
+    Spark(spark::SparkCommand),
+    Subscores(subscores::SubscoresCommand),
+    Runs(runs::RunsCommand),
+    Compare(compare::CompareCommand),
+    Sweep(sweep::SweepCommand),
+    Export(export::ExportCommand),
+    Explain(explain::ExplainCommand),
+    Trace(trace::TraceCommand),
+    Funds(funds::FundsCommand),
+    Patterns(patterns::PatternsCommand),
+    Lists(lists::ListsCommand),
+    Rules(rules::RulesCommand),
+    Cases(cases::CasesCommand),
+    Verdict(verdict::VerdictCommand),
+    Verdicts(verdicts::VerdictsCommand),
+    Report(report::ReportCommand),
+    Neighbourhood(neighbourhood::NeighbourhoodCommand),
+    Fetch(fetch::FetchCommand),
+    Demo(demo::DemoCommand),
+    Workspaces(workspaces::WorkspacesCommand),
+    Doctor(doctor::DoctorCommand),
+    Completions(completions::CompletionsCommand),
+    Man(man::ManCommand),
     #[command(name = crate::session::TRAINER_COMMAND, hide = true)]
-    Trainer(trainer::Args),
+    Trainer(trainer::TrainerCommand),
     #[command(name = cluster::STEP_COMMAND, hide = true, subcommand)]
-    SparkStep(cluster::Step),
+    SparkStep(cluster::ClusterStep),
 }
 
 impl Cli {
     fn run(self) -> Result<()> {
-        if matches!(
-            self.command,
-            Some(Command::Train(_) | Command::Trainer(_) | Command::Compare(_) | Command::Sweep(_))
-        ) {
-            crate::model::threads::restart_with_yielding_threads();
+        let may_train_network = match &self.command {
+            Some(Command::Train(train)) => train.may_train_network(),
+            command => matches!(command, Some(Command::Compare(_) | Command::Sweep(_))),
+        };
+        if may_train_network {
+            crate::model::threads::restart_with_short_spin();
         }
         log::start()?;
         let _whole_command = tracing::info_span!("command").entered();

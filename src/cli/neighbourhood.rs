@@ -6,7 +6,7 @@ use crate::text::count;
 
 /// Print a node's neighbourhood as GraphML, for Gephi, yEd or NetworkX
 #[derive(clap::Args)]
-pub struct Args {
+pub struct NeighbourhoodCommand {
     /// How many hops to include, in either direction
     #[arg(long, value_name = "N", default_value_t = 2)]
     hops: usize,
@@ -14,10 +14,10 @@ pub struct Args {
     case: CaseArgs,
 }
 
-impl Args {
+impl NeighbourhoodCommand {
     pub fn run(self) -> Result<()> {
-        let ((desk, node), mut out) = (self.case.open()?, output::stdout());
-        if write_graphml(&desk, node, self.hops, &mut out)? == MOST_GRAPH_NODES {
+        let ((investigation, node), mut out) = (self.case.open()?, output::stdout());
+        if write_graphml(&investigation, node, self.hops, &mut out)? == MOST_GRAPH_NODES {
             output::notice(&format!(
                 "the neighbourhood is cut to its {} nearest nodes",
                 count(MOST_GRAPH_NODES)

@@ -2,10 +2,10 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::shared::output::{self, row};
-use super::shared::{DataArgs, desk_without_scores};
+use super::shared::{DataArgs, investigation_without_scores};
 use crate::data::{Ledger, TimeSpan};
 use crate::features::patterns::{Finding, PatternKind};
-use crate::investigate::member::Member;
+use crate::investigate::member::LedgerItem;
 use crate::investigate::signals::Patterns;
 use crate::progress::Progress;
 use crate::session;
@@ -13,7 +13,7 @@ use crate::text::tidy;
 
 /// Find patterns of laundering in a ledger, without labels. The most unusual come first
 #[derive(clap::Args)]
-pub struct Args {
+pub struct PatternsCommand {
     /// The time within which a pattern must lie [default: 10d]. Alerts always go by the default
     #[arg(long, value_name = "SPAN")]
     window: Option<TimeSpan>,
@@ -77,14 +77,14 @@ impl<'a> Printed<'a> {
     }
 }
 
-impl Args {
+impl PatternsCommand {
     pub fn run(self) -> Result<()> {
-        let desk = desk_without_scores(&self.data)?;
-        let data = desk.data();
+        let investigation = investigation_without_scores(&self.data)?;
+        let data = investigation.data();
         let ledger = data.any_ledger().with_context(|| {
             format!("{} is a graph without transfers; `txlens trace` names a node's shapes", data.name)
         })?;
-        let mut patterns = desk.signals.patterns.clone();
+        let mut patterns = investigation.signals.patterns.clone();
         if let Some(window) = self.window {
             ensure!(
                 window.clock == ledger.clock() && window.length > 0.0,
@@ -93,18 +93,18 @@ impl Args {
             );
             let progress = Progress::on_stderr();
             patterns = Patterns::new(
-                session::find_patterns(data, &desk.signals.lists, Some(window.length), &progress),
+                session::find_patterns(data, &investigation.signals.lists, Some(window.length), &progress),
                 data,
             )
             .into();
             progress.clear();
         }
-        let member = self.with.map(|id| Member::find(data, &id, true)).transpose()?;
+        let member = self.with.map(|id| LedgerItem::find(data, &id, true)).transpose()?;
         let is_wanted = |(_, finding): &(usize, &Finding)| {
             let has_member = member.is_none_or(|member| match member {
-                Member::Account(account) => finding.accounts.contains(&account),
-                Member::Transfer(transfer) => finding.transfers.contains(&transfer),
-                Member::Row(_) => false,
+                LedgerItem::Account(account) => finding.accounts.contains(&account),
+                LedgerItem::Transfer(transfer) => finding.transfers.contains(&transfer),
+                LedgerItem::Row(_) => false,
             });
             has_member && self.kind.is_none_or(|kind| kind == finding.kind)
         };

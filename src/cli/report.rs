@@ -9,7 +9,7 @@ use crate::investigate::report;
 
 /// Write a report on one row or on a case, as a self-contained HTML file
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ReportCommand {
     /// The file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -28,19 +28,21 @@ pub struct Args {
     id: Option<String>,
 }
 
-impl Args {
+impl ReportCommand {
     pub fn run(self) -> Result<()> {
-        self.data.spare(&self.out)?;
-        let desk = self.scores.desk(&self.data)?;
+        self.data.refuse_overwrite(&self.out)?;
+        let investigation = self.scores.investigation(&self.data)?;
         let file = self.out.to_string_lossy();
         let written = if let Some(number) = self.case {
-            desk.cases.get(number)?;
-            atomic_file::write(&self.out, Keep::Durably, |out| report::write_case(&desk, number, out))?;
+            investigation.cases.get(number)?;
+            atomic_file::write(&self.out, Keep::Durably, |out| {
+                report::write_case(&investigation, number, out)
+            })?;
             json!({"case": number, "file": file})
         } else {
-            let node = desk.data().find(self.id.as_deref().unwrap_or_default())?;
-            atomic_file::write(&self.out, Keep::Durably, |out| report::write(&desk, node, out))?;
-            json!({"id": desk.data().id(node), "file": file})
+            let node = investigation.data().find(self.id.as_deref().unwrap_or_default())?;
+            atomic_file::write(&self.out, Keep::Durably, |out| report::write(&investigation, node, out))?;
+            json!({"id": investigation.data().id(node), "file": file})
         };
         output::tell(&format!("Wrote the report to {file}."));
         if self.json { output::json(&written) } else { Ok(()) }

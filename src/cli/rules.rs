@@ -9,7 +9,7 @@ use crate::session;
 
 /// Add rules that raise alerts beside the model, try one on the history, or show them
 #[derive(clap::Args)]
-pub struct Args {
+pub struct RulesCommand {
     /// Save a rule, such as 'count(received in 7d where amount >= 9000 and amount < 10000) >= 3'
     #[arg(long, num_args = 2, value_names = ["NAME", "EXPR"], group = "action")]
     add: Vec<String>,
@@ -28,13 +28,13 @@ pub struct Args {
     data: DataArgs,
 }
 
-impl Args {
+impl RulesCommand {
     pub fn run(self) -> Result<()> {
-        let desk = self.scores.desk(&self.data)?;
-        let mut rules = desk.signals.rules.clone();
+        let investigation = self.scores.investigation(&self.data)?;
+        let mut rules = investigation.signals.rules.clone();
         if let Some(text) = self.test.as_ref().or(self.add.get(1)) {
-            let filter = parse_rule(text, &desk).map_err(|error| WrongUsage(error.to_string()))?;
-            let replay = Replay::of(&filter, &desk);
+            let filter = parse_rule(text, &investigation).map_err(|error| WrongUsage(error.to_string()))?;
+            let replay = Replay::of(&filter, &investigation);
             let [name, _] = &self.add[..] else {
                 return if self.json {
                     output::json(&replay)
@@ -44,13 +44,13 @@ impl Args {
             };
             output::tell(&format!(
                 "{}. {}",
-                session::add_rule(&desk, name, text)?,
+                session::add_rule(&investigation, name, text)?,
                 replay.sentences().join(" ")
             ));
             rules.retain(|rule| rule.name != *name);
-            rules.push(RuleHits::new(name.clone(), text.trim().to_owned(), &desk));
+            rules.push(RuleHits::new(name.clone(), text.trim().to_owned(), &investigation));
         } else if let Some(name) = &self.remove {
-            output::tell(&(session::remove_rule(&desk.opened.workspace, name)? + "."));
+            output::tell(&(session::remove_rule(&investigation.opened.workspace, name)? + "."));
             rules.retain(|rule| rule.name != *name);
         }
         if self.json {

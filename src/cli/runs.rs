@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::shared::DataArgs;
 use super::shared::output::{self, row};
-use super::shared::summary::Summary;
+use super::shared::summary::RunSummary;
 use crate::model::{Compute, device};
 use crate::progress::Progress;
 use crate::text::figure;
@@ -12,7 +12,7 @@ use crate::{memory, session};
 
 /// List past runs, choose the model in use, or delete some
 #[derive(clap::Args)]
-pub struct Args {
+pub struct RunsCommand {
     /// Make this run the model in use
     #[arg(long = "use", value_name = "RUN")]
     use_run: Option<u32>,
@@ -32,12 +32,13 @@ pub struct Args {
     data: DataArgs,
 }
 
-impl Args {
+impl RunsCommand {
     pub fn run(self) -> Result<()> {
         let workspace = self.data.workspace()?;
         if let Some(id) = self.use_run {
-            let (run, progress) = (workspace.run(id)?, Progress::on_stderr());
-            let compute = Compute::new(device::Request::Auto, None)?;
+            let run = workspace.run(id)?;
+            let progress = Progress::on_stderr();
+            let compute = Compute::new(device::DeviceChoice::Auto, None)?;
             let scoring = session::use_run(&self.data.open(&progress)?, run, compute, &progress)?;
             progress.clear();
             output::tell(&format!("The model in use is now {}.", scoring.name()));
@@ -45,7 +46,7 @@ impl Args {
         workspace.delete_runs(&self.delete)?;
         let in_use = workspace.run_in_use().ok().flatten().map(|run| run.id);
         if let Some(run) = self.show.map(|id| workspace.run(id)).transpose()? {
-            let mut summary = Summary::at_threshold(&run, self.threshold)?;
+            let mut summary = RunSummary::at_threshold(&run, self.threshold)?;
             summary.outcome.threshold = self.threshold.unwrap_or(summary.outcome.threshold);
             return if self.json {
                 output::json(&summary)
@@ -92,7 +93,7 @@ fn as_json(run: &Run, in_use: Option<u32>, threshold: Option<f32>) -> serde_json
     let recipe = &run.start.job.recipe;
     let unfinished = || json!({"run": run.id.to_string(), "model": recipe.model, "subscores": recipe.subscores, "seed": recipe.seed});
     let mut object =
-        Summary::at_threshold(run, threshold).map_or_else(|_| unfinished(), |summary| json!(summary));
+        RunSummary::at_threshold(run, threshold).map_or_else(|_| unfinished(), |summary| json!(summary));
     let state = run.state();
     (object["started"], object["state"]) = (json!(run.start.time), json!(state.name()));
     object["in_use"] = json!(in_use == Some(run.id));
@@ -103,8 +104,9 @@ fn as_json(run: &Run, in_use: Option<u32>, threshold: Option<f32>) -> serde_json
 }
 
 fn as_row(run: &Run, in_use: Option<u32>, threshold: Option<f32>) -> Vec<String> {
-    let (summary, recipe, state) =
-        (Summary::at_threshold(run, threshold).ok(), &run.start.job.recipe, run.state());
+    let summary = RunSummary::at_threshold(run, threshold).ok();
+    let recipe = &run.start.job.recipe;
+    let state = run.state();
     let (val, test) =
         summary.as_ref().map_or((None, None), |summary| (summary.val.as_ref(), summary.test.as_ref()));
     let remark = match &state {

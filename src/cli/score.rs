@@ -1,14 +1,14 @@
 use anyhow::{Context, Result};
 
 use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
-use crate::investigate::Casebook;
+use crate::investigate::VerdictIndex;
 use crate::progress::Progress;
 use crate::session::{self, NO_RUN};
 use crate::text::inert_cell;
 
 /// Print every node's score as CSV: id,score,flagged
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ScoreCommand {
     #[command(flatten)]
     threshold: ThresholdArgs,
     #[command(flatten)]
@@ -17,15 +17,17 @@ pub struct Args {
     data: DataArgs,
 }
 
-impl Args {
+impl ScoreCommand {
     pub fn run(self) -> Result<()> {
-        let (compute, progress) = (self.scores.device.compute()?, Progress::on_stderr());
+        let compute = self.scores.device.compute()?;
+        let progress = Progress::on_stderr();
         let opened = self.data.open_for(&self.scores.request(), &progress)?;
-        let casebook = Casebook::new(&opened)?;
-        let found = session::scoring_for(&opened, &casebook, &self.scores.request(), compute, &progress)?;
+        let verdict_index = VerdictIndex::new(&opened)?;
+        let found =
+            session::scoring_for(&opened, &verdict_index, &self.scores.request(), compute, &progress)?;
         let (mut scoring, notes) =
             found.with_context(|| format!("{NO_RUN}, and --from FILE applies an exported model"))?;
-        scoring.threshold = self.threshold.for_scoring(&scoring, &opened, &casebook);
+        scoring.threshold = self.threshold.for_scoring(&scoring, &opened, &verdict_index);
         progress.clear();
         output::notices(&notes);
         let mut csv = csv::Writer::from_writer(output::stdout());

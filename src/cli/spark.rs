@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 
 use super::shared::{ReadingArgs, output};
-use crate::cluster::{self, Cluster, Report, Request, Source, Task};
+use crate::cluster::{self, Cluster, ClusterRequest, ClusterTable, ClusterTask, DriverReport};
 use crate::model::{Model, Saved};
 use crate::progress::Progress;
 use crate::read::ReadOptions;
@@ -13,13 +13,13 @@ use crate::text::count;
 
 /// Train or score on a Spark cluster, for a ledger in Parquet or Delta that is too large for one machine
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SparkCommand {
     #[command(subcommand)]
-    command: Command,
+    command: SparkAction,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum SparkAction {
     /// Train `trees` on the fraud and a sample of the rest, and write the model
     Train {
         /// The file to write, for `spark score`, `score --from` and the explorer
@@ -74,16 +74,16 @@ fn as_url(path: &Path) -> Option<String> {
     path.to_str().filter(|text| text.contains("://")).map(str::to_owned)
 }
 
-impl Args {
+impl SparkCommand {
     pub fn run(self) -> Result<()> {
         match self.command {
-            Command::Train { out, seed, job } => {
+            SparkAction::Train { out, seed, job } => {
                 ensure!(
                     !out.exists() || Model::load(&out).is_ok(),
                     "{} already exists and is not a model; name another file with --out",
                     out.display()
                 );
-                let figures = job.submit(Task::Train { out: std::path::absolute(&out)?, seed })?;
+                let figures = job.submit(ClusterTask::Train { out: std::path::absolute(&out)?, seed })?;
                 let auprc = figures["test_auprc"]
                     .as_f64()
                     .map(|auprc| format!(" Its test AUPRC, estimated from the sample, is {auprc:.3}."));
@@ -97,7 +97,7 @@ impl Args {
                     ),
                 )
             }
-            Command::Score { from, out, job } => {
+            SparkAction::Score { from, out, job } => {
                 Model::load(&from)?;
                 let may_replace = session::scored_on_cluster(&out.join("alerts")).is_some();
                 let is_taken = ["scores", "alerts"].iter().any(|name| out.join(name).exists());
@@ -106,9 +106,12 @@ impl Args {
                     "{} has `scores` or `alerts` that no finished job has written; remove them, or name another folder",
                     out.display()
                 );
-                let url = as_url(&out).map_or_else(|| Source::url_of(&out), Ok)?;
-                let figures =
-                    job.submit(Task::Score { model: std::path::absolute(from)?, out: url, may_replace })?;
+                let url = as_url(&out).map_or_else(|| ClusterTable::url_of(&out), Ok)?;
+                let figures = job.submit(ClusterTask::Score {
+                    model: std::path::absolute(from)?,
+                    out: url,
+                    may_replace,
+                })?;
                 let [all, alerts] = ["transfers", "alerts"].map(|name| number(&figures, name));
                 let folder = out.display();
                 job.print(&figures, format!("Wrote the scores of {all} transfers to {folder}/scores. {alerts} are alerts, which `txlens {folder}/alerts` opens.\n"))
@@ -122,13 +125,15 @@ fn number(figures: &Map<String, Value>, name: &str) -> String {
 }
 
 impl JobArgs {
-    fn submit(&self, task: Task) -> Result<Map<String, Value>> {
+    fn submit(&self, task: ClusterTask) -> Result<Map<String, Value>> {
         let (source, options) = match as_url(&self.path) {
             Some(root) => (
-                Source { root, files: Vec::new(), is_delta: self.delta },
+                ClusterTable { root, files: Vec::new(), is_delta: self.delta },
                 self.reading.on_top_of(ReadOptions::default())?,
             ),
-            None => (Source::local(&self.path)?, self.reading.resolve(&self.reading.origin(&self.path)?)?.1),
+            None => {
+                (ClusterTable::local(&self.path)?, self.reading.resolve(&self.reading.origin(&self.path)?)?.1)
+            }
         };
         ensure!(
             options.labels.is_none() && options.as_of.is_none() && !options.undirected,
@@ -136,16 +141,17 @@ impl JobArgs {
         );
         let program = std::env::current_exe()?;
         let worker_program = self.worker_program.clone().unwrap_or(program.clone());
-        let request = Request { task, source, options, program, worker_program, partitions: self.partitions };
+        let request =
+            ClusterRequest { task, source, options, program, worker_program, partitions: self.partitions };
         let progress = Progress::on_stderr();
         progress.stage("Starting Spark", 1);
-        let hear = |report: Report| match report {
-            Report::Stage(name) => progress.stage(name, 1),
-            Report::Notice(text) => {
+        let hear = |report: DriverReport| match report {
+            DriverReport::Stage(name) => progress.stage(name, 1),
+            DriverReport::Notice(text) => {
                 progress.clear();
                 output::notice(&text);
             }
-            Report::Failed(_) | Report::Done(_) => {}
+            DriverReport::Failed(_) | DriverReport::Done(_) => {}
         };
         let figures = cluster::submit(
             &request,

@@ -11,7 +11,7 @@ use crate::text::{counted, inert_cell};
 
 /// Print the four subscores as CSV
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SubscoresCommand {
     /// Add a column that names the subscores which are only lower bounds in that row
     #[arg(long)]
     bounds: bool,
@@ -19,7 +19,7 @@ pub struct Args {
     data: DataArgs,
 }
 
-impl Args {
+impl SubscoresCommand {
     pub fn run(self) -> Result<()> {
         let progress = Progress::on_stderr();
         let opened = self.data.open(&progress)?;

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use super::shared::WrongUsage;
-use super::shared::study::{Group, MEASURES, Study, model_and_subscores};
+use super::shared::study::{MEASURES, RunGroup, Study, model_and_subscores};
 use super::shared::values::{at_least_one, class_weight, positive};
 use crate::features::SubscoreSet;
 use crate::model::ModelKind;
@@ -13,13 +13,13 @@ const COLUMN_WIDTH: usize = 8;
 
 /// Train one model over a range of one setting; by default, the hybrid over the honest class's loss weight
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SweepCommand {
     /// The model, with optional subscores as in gat+branch
     #[arg(long, value_parser = model_and_subscores, default_value = "hybrid")]
     model: (ModelKind, SubscoreSet),
     /// The setting to vary
     #[arg(long, default_value = "honest-weight")]
-    setting: Setting,
+    setting: SweptSetting,
     /// Its values, separated by commas
     #[arg(long, value_delimiter = ',')]
     values: Vec<String>,
@@ -28,21 +28,21 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Setting {
+enum SweptSetting {
     HonestWeight,
     LearningRate,
     Epochs,
     BatchSize,
 }
 
-impl Args {
+impl SweepCommand {
     fn job(&self, value: &str) -> Result<(String, Job), &'static str> {
         let mut job = self.study.job(self.model);
         match self.setting {
-            Setting::HonestWeight => job.recipe.honest_weight = Some(class_weight(value)?),
-            Setting::LearningRate => job.recipe.learning_rate = Some(positive(value)?),
-            Setting::Epochs => job.recipe.epochs = Some(at_least_one(value)?),
-            Setting::BatchSize => job.recipe.batch_size = Some(at_least_one(value)?),
+            SweptSetting::HonestWeight => job.recipe.honest_weight = Some(class_weight(value)?),
+            SweptSetting::LearningRate => job.recipe.learning_rate = Some(positive(value)?),
+            SweptSetting::Epochs => job.recipe.epochs = Some(at_least_one(value)?),
+            SweptSetting::BatchSize => job.recipe.batch_size = Some(at_least_one(value)?),
         }
         Ok((value.to_owned(), job))
     }
@@ -66,7 +66,7 @@ impl Args {
 }
 
 /// Each measure has its letter, and its own place within a value's column so that none hides another.
-fn curves(groups: &[Group]) -> String {
+fn curves(groups: &[RunGroup]) -> String {
     let drawn = [('A', MEASURES[0]), ('F', MEASURES[2]), ('R', MEASURES[4]), ('C', MEASURES[6])];
     let means: Vec<[f64; 4]> =
         groups.iter().map(|group| drawn.map(|(_, measure)| mean(&group.values(measure)))).collect();

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::shared::summary::Summary;
+use super::shared::summary::RunSummary;
 use super::shared::training::{TuningArgs, stop_flag, train_with_progress};
 use super::shared::values::split_choice;
 use super::shared::{DataArgs, DeviceArgs, output};
@@ -11,7 +11,7 @@ use crate::workspace::record::{Job, SplitChoice};
 
 /// Train a model and save it as a run. Ctrl-C stops early and keeps the best so far
 #[derive(clap::Args)]
-pub struct Args {
+pub struct TrainCommand {
     /// The model to train
     #[arg(long, default_value_t)]
     model: ModelKind,
@@ -38,7 +38,11 @@ pub struct Args {
     data: DataArgs,
 }
 
-impl Args {
+impl TrainCommand {
+    pub fn may_train_network(&self) -> bool {
+        self.resume.is_some() || self.model.may_have_network()
+    }
+
     pub fn run(self) -> Result<()> {
         self.device.compute()?;
         let opened = self.data.open(&Progress::on_stderr())?;
@@ -54,7 +58,7 @@ impl Args {
             ),
         };
         let run = train_with_progress(&opened, job, resumed, &*stop_flag()?)?;
-        let summary = Summary::of(&run)?;
+        let summary = RunSummary::of(&run)?;
         if opened.data.synthetic {
             output::notice("the data is synthetic, so these figures say nothing about real fraud");
         }

@@ -9,9 +9,9 @@ use crate::train::Observer;
 
 /// Train for the explorer, which gives the job as JSON on standard input
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct TrainerCommand {}
 
-impl Args {
+impl TrainerCommand {
     pub fn run(self) -> Result<()> {
         let job: TrainerJob =
             serde_json::from_reader(std::io::stdin().lock()).context("the job is not valid")?;

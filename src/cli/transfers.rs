@@ -8,7 +8,7 @@ use crate::text::inert_cell;
 
 /// Print the ledger as it was understood, as CSV: id,time,sender,receiver,amount,currency,failed,label
 #[derive(clap::Args)]
-pub struct Args {
+pub struct TransfersCommand {
     /// Print a JSON array
     #[arg(long)]
     json: bool,
@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct PrintedTransfer<'a> {
     id: &'a str,
     time: Option<String>,
     sender: &'a str,
@@ -31,7 +31,7 @@ struct Row<'a> {
     label: &'static str,
 }
 
-impl Args {
+impl TransfersCommand {
     pub fn run(self) -> Result<()> {
         let data = self.data.open(&Progress::on_stderr())?.data;
         let ledger = data
@@ -47,13 +47,13 @@ impl Args {
             None => ledger.transfers().collect(),
         };
         transfers.dedup();
-        let rows = transfers.into_iter().map(|transfer| Row::of(&data, ledger, transfer));
+        let rows = transfers.into_iter().map(|transfer| PrintedTransfer::of(&data, ledger, transfer));
         if self.json {
             return output::json(&Vec::from_iter(rows));
         }
         let mut csv = csv::Writer::from_writer(output::stdout());
         csv.write_record(["id", "time", "sender", "receiver", "amount", "currency", "failed", "label"])?;
-        for Row { id, time, sender, receiver, amount, currency, failed, label } in rows {
+        for PrintedTransfer { id, time, sender, receiver, amount, currency, failed, label } in rows {
             let amount = amount.map(|amount| amount.to_string()).unwrap_or_default();
             let cells = [
                 id,
@@ -71,7 +71,7 @@ impl Args {
     }
 }
 
-impl<'a> Row<'a> {
+impl<'a> PrintedTransfer<'a> {
     fn of(data: &Dataset, ledger: &'a Ledger, transfer: TransferId) -> Self {
         let (sender, receiver) = ledger.parties(transfer);
         let spell = |time: f64| ledger.clock().show_exactly(time);

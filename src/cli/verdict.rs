@@ -6,7 +6,7 @@ use crate::workspace::verdicts::Verdict;
 
 /// Record a verdict. The next run learns from it
 #[derive(clap::Args)]
-pub struct Args {
+pub struct VerdictCommand {
     /// A note, which replaces any earlier one
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
@@ -23,17 +23,20 @@ pub struct Args {
     verdict: Option<Verdict>,
 }
 
-impl Args {
+impl VerdictCommand {
     pub fn run(self) -> Result<()> {
-        let (desk, node) = self.case.open()?;
-        let snoozed_until =
-            self.snooze.map(|text| session::snooze_until(&desk, &text)).transpose().context("--snooze")?;
+        let (investigation, node) = self.case.open()?;
+        let snoozed_until = self
+            .snooze
+            .map(|text| session::snooze_until(&investigation, &text))
+            .transpose()
+            .context("--snooze")?;
         let change = Change { verdict: self.verdict, note: self.note, snoozed_until };
-        let written = VerdictRecorder::default().record(&desk, &[node], &change)?;
+        let written = VerdictRecorder::default().record(&investigation, &[node], &change)?;
         if self.json {
             output::json(&written.first())
         } else {
-            output::print(&format!("Saved: {} for {}", change.describe(), desk.data().id(node)))
+            output::print(&format!("Saved: {} for {}", change.describe(), investigation.data().id(node)))
         }
     }
 }

@@ -7,12 +7,12 @@ use super::shared::{DataArgs, output};
 use crate::progress::Progress;
 use crate::session::{self, ScoreRequest};
 use crate::text::{counted, inert_cell};
-use crate::workspace::verdicts::{Entry, current};
+use crate::workspace::verdicts::{VerdictEntry, current};
 use crate::workspace::{Opened, Workspace};
 
 /// Print the current verdicts as CSV: id,verdict,note,author,time
 #[derive(clap::Args)]
-pub struct Args {
+pub struct VerdictsCommand {
     /// Every entry ever made, oldest first, with the run and score that were seen
     #[arg(long, group = "which")]
     history: bool,
@@ -35,11 +35,11 @@ pub struct Args {
 #[derive(Serialize)]
 struct Listed<'a> {
     #[serde(flatten)]
-    entry: &'a Entry,
+    entry: &'a VerdictEntry,
     about: &'a str,
 }
 
-impl Args {
+impl VerdictsCommand {
     pub fn run(self) -> Result<()> {
         let needs_data = self.unmatched || self.attach || self.take_from.is_some();
         let opened = match self.data.open_quietly(&ScoreRequest::InUse, &Progress::on_stderr()) {
@@ -61,7 +61,7 @@ impl Args {
             return self.print(unmatched);
         }
         output::notices(&opened.verdict_notices()?);
-        let is_listed = |entry: &&Entry| {
+        let is_listed = |entry: &&VerdictEntry| {
             entry.node.is_some() || opened.options.as_of.is_some() || unmatched.contains(entry)
         };
         self.print(if self.history {
@@ -85,7 +85,7 @@ impl Args {
         Ok(())
     }
 
-    fn print(&self, entries: Vec<&Entry>) -> Result<()> {
+    fn print(&self, entries: Vec<&VerdictEntry>) -> Result<()> {
         let listed = entries.into_iter().map(|entry| Listed {
             entry,
             about: entry.subject.as_ref().map_or("", |subject| &subject.description),

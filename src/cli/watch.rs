@@ -10,7 +10,7 @@ use crate::data::Note;
 use crate::graph::Node;
 use crate::investigate::drift::Drift;
 use crate::investigate::export::Record;
-use crate::investigate::{Column, Desk};
+use crate::investigate::{Column, Investigation};
 use crate::progress::Progress;
 use crate::session::{Live, NO_RUN, ScoreRequest};
 use crate::text::{counted, write_json_line};
@@ -22,7 +22,7 @@ const DRIFT_PAUSE: Duration = Duration::from_secs(30);
 
 /// Follow the data, and print a JSON line for each new alert. After a restart it goes on where it stopped
 #[derive(clap::Args)]
-pub struct Args {
+pub struct WatchCommand {
     /// Print the alerts that are due now, and end
     #[arg(long)]
     once: bool,
@@ -43,25 +43,27 @@ struct Line<'a> {
     alert: i64,
 }
 
-impl Args {
+impl WatchCommand {
     pub fn run(self) -> Result<()> {
-        let desk = self.scores.desk(&self.data.followed())?;
-        let screens = !desk.signals.rules.is_empty() || !desk.signals.lists.lists.is_empty();
-        let has_no_labels = desk.data().ledger.is_some() && !crate::session::can_train(&desk);
-        ensure!(desk.scoring().has_model() || screens || has_no_labels, NO_RUN);
+        let investigation = self.scores.investigation(&self.data.followed())?;
+        let screens =
+            !investigation.signals.rules.is_empty() || !investigation.signals.lists.lists.is_empty();
+        let has_no_labels =
+            investigation.data().ledger.is_some() && !crate::session::can_train(&investigation);
+        ensure!(investigation.scoring().has_model() || screens || has_no_labels, NO_RUN);
         ensure!(
-            desk.opened.options.as_of.is_none(),
+            investigation.opened.options.as_of.is_none(),
             "--as-of fixes the ledger at one time, so there is nothing to watch; leave it out"
         );
         let mut watcher = Watcher {
-            printed: desk.opened.workspace.printed_alerts()?,
-            told: desk.data().notices().cloned().collect(),
+            printed: investigation.opened.workspace.printed_alerts()?,
+            told: investigation.data().notices().cloned().collect(),
             follows_model: self.scores.request() == ScoreRequest::InUse,
-            tried_run: desk.scoring().run_id(),
+            tried_run: investigation.scoring().run_id(),
             threshold: self.threshold,
             drift: None,
             drift_due: Instant::now(),
-            live: Live::new(desk),
+            live: Live::new(investigation),
         };
         // From here on, a signal ends it between two lines.
         let stop = stop_flag()?;
@@ -70,7 +72,7 @@ impl Args {
             return Ok(());
         }
         watcher.warm_up();
-        let data = watcher.live.desk().data();
+        let data = watcher.live.investigation().data();
         output::tell(&format!(
             "Following {}, which has {}.",
             data.name,
@@ -101,8 +103,15 @@ impl Watcher {
     /// Whether anything had changed. Data that cannot be read is named, and waited for.
     fn step(&mut self) -> Result<bool> {
         let quiet = Progress::hidden();
-        let in_use =
-            self.live.desk().opened.workspace.run_in_use().ok().flatten().filter(|_| self.follows_model);
+        let in_use = self
+            .live
+            .investigation()
+            .opened
+            .workspace
+            .run_in_use()
+            .ok()
+            .flatten()
+            .filter(|_| self.follows_model);
         let update = match in_use.filter(|run| self.tried_run.replace(run.id) != Some(run.id)) {
             Some(run) => {
                 output::notice(&format!("run {} is now the model in use", run.id));
@@ -129,15 +138,19 @@ impl Watcher {
     }
 
     fn raise_and_print(&mut self) -> Result<()> {
-        self.live.raise_from(self.threshold.unwrap_or(self.live.desk().scoring().threshold));
-        let desk = self.live.raise_alerts()?.desk;
-        let alerts = desk.alerts.nodes().filter_map(|node| Some((desk.alert(node)?, node)));
-        let mut due: Vec<(&Alert, Node)> =
-            alerts.filter(|&(alert, node)| !self.printed.contains(alert) && desk.is_open(node)).collect();
+        self.live.raise_from(self.threshold.unwrap_or(self.live.investigation().scoring().threshold));
+        let investigation = self.live.raise_alerts()?.investigation;
+        let alerts = investigation.alerts.nodes().filter_map(|node| Some((investigation.alert(node)?, node)));
+        let mut due: Vec<(&Alert, Node)> = alerts
+            .filter(|&(alert, node)| !self.printed.contains(alert) && investigation.is_open(node))
+            .collect();
         due.sort_by_key(|(alert, _)| alert.number);
-        let columns = printed_columns(&desk);
+        let columns = printed_columns(&investigation);
         for (alert, node) in due {
-            let line = Line { row: Record { desk: &desk, columns: &columns, node }, alert: alert.number };
+            let line = Line {
+                row: Record { investigation: &investigation, columns: &columns, node },
+                alert: alert.number,
+            };
             write_json_line(&line, std::io::stdout().lock())?;
             self.printed.insert(alert)?;
         }
@@ -145,14 +158,14 @@ impl Watcher {
     }
 
     fn tell_news(&mut self) {
-        let desk = self.live.desk();
+        let investigation = self.live.investigation();
         let news: Vec<Note> =
-            desk.data().notices().filter(|note| !self.told.contains(note)).cloned().collect();
+            investigation.data().notices().filter(|note| !self.told.contains(note)).cloned().collect();
         output::notices(&news);
         self.told.extend(news);
         if Instant::now() >= self.drift_due {
             self.drift_due = Instant::now() + DRIFT_PAUSE;
-            let drift = Drift::measure(desk).ok().and_then(|drift| drift.warning());
+            let drift = Drift::measure(investigation).ok().and_then(|drift| drift.warning());
             if let Some(warning) = drift.as_ref().filter(|_| drift != self.drift) {
                 output::notice(&format!("{warning}; the explorer's Models view shows where"));
             }
@@ -161,9 +174,9 @@ impl Watcher {
     }
 }
 
-fn printed_columns(desk: &Desk) -> Vec<(String, Column)> {
+fn printed_columns(investigation: &Investigation) -> Vec<(String, Column)> {
     use Column::*;
-    let mut columns = Column::built_in(desk);
+    let mut columns = Column::built_in(investigation);
     columns.retain(|column| {
         matches!(
             column,
@@ -180,5 +193,5 @@ fn printed_columns(desk: &Desk) -> Vec<(String, Column)> {
                 | Case
         )
     });
-    columns.into_iter().map(|column| (column.name(desk), column)).collect()
+    columns.into_iter().map(|column| (column.name(investigation), column)).collect()
 }

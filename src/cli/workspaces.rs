@@ -3,11 +3,11 @@ use serde_json::json;
 
 use super::shared::output::{self, row};
 use crate::memory;
-use crate::workspace::{Settings, Workspace};
+use crate::workspace::{Workspace, WorkspaceSettings};
 
 /// List the workspaces in the user's data directory, with their size on disk
 #[derive(clap::Args)]
-pub struct Args {
+pub struct WorkspacesCommand {
     /// Delete their caches, which are made again when needed. Runs and verdicts stay
     #[arg(long)]
     clear_caches: bool,
@@ -16,11 +16,11 @@ pub struct Args {
     json: bool,
 }
 
-impl Args {
+impl WorkspacesCommand {
     pub fn run(self) -> Result<()> {
         let all = crate::workspace::all_workspaces()?;
         all.iter().filter(|_| self.clear_caches).try_for_each(|(workspace, _)| workspace.clear_cache())?;
-        let facts = |(workspace, settings): &(Workspace, Settings)| {
+        let facts = |(workspace, settings): &(Workspace, WorkspaceSettings)| {
             let data = settings.data.as_ref().map_or("demo".to_owned(), |path| path.display().to_string());
 
             (

@@ -10,16 +10,17 @@ use arrow_array::{ArrayRef, BooleanArray, Float32Array, RecordBatch, UInt32Array
 use arrow_select::take::take_record_batch;
 
 use super::histories::labels_of;
-use super::plan::{Plan, SENDER_PART};
-use super::wire::{self, Output, PLACE, numbers, texts};
+use super::plan::{ClusterPlan, SENDER_PART};
+use super::wire::{self, ArrowOutput, PLACE, numbers, texts};
 use crate::data::{AccountId, Dataset, Entity, Ledger, Timeline};
 use crate::features::{Inputs, LabelTiming};
 use crate::model::{Compute, Model, device};
 use crate::progress::Progress;
 
 /// The transfers of these parts in order of time, as a model's inputs and as the rows that came from their senders.
-pub fn assemble(plan: &Plan, parts: &RecordBatch) -> Result<(Inputs, RecordBatch)> {
-    let (places, kinds) = (numbers::<Int64Type>(parts, PLACE)?, numbers::<Int32Type>(parts, "part")?);
+pub fn assemble(plan: &ClusterPlan, parts: &RecordBatch) -> Result<(Inputs, RecordBatch)> {
+    let places = numbers::<Int64Type>(parts, PLACE)?;
+    let kinds = numbers::<Int32Type>(parts, "part")?;
     let times = numbers::<Float64Type>(parts, "time")?;
     let cells = wire::column(parts, "values")?
         .as_binary_opt::<i32>()
@@ -70,9 +71,14 @@ pub fn assemble(plan: &Plan, parts: &RecordBatch) -> Result<(Inputs, RecordBatch
     Ok((Inputs::of_rows(data, plan.spec.clone(), values), rows))
 }
 
-pub fn score(plan: &Plan, model: &Model, parts: &RecordBatch, out: &mut Output<impl Write>) -> Result<()> {
+pub fn score(
+    plan: &ClusterPlan,
+    model: &Model,
+    parts: &RecordBatch,
+    out: &mut ArrowOutput<impl Write>,
+) -> Result<()> {
     let (inputs, rows) = assemble(plan, parts)?;
-    let compute = Compute::new(device::Request::Cpu, None)?;
+    let compute = Compute::new(device::DeviceChoice::Cpu, None)?;
     let scores = model.score(&inputs, &Vec::from_iter(inputs.data.nodes()), compute, &Progress::hidden())?;
     let flags = BooleanArray::from(Vec::from_iter(scores.iter().map(|&score| score >= model.threshold)));
     let copied = |name: &'static str| anyhow::Ok((name, wire::column(&rows, name)?.clone()));

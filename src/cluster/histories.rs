@@ -9,8 +9,8 @@ use arrow_array::{ArrayRef, BinaryArray, Int32Array, RecordBatch, StringArray, U
 use arrow_select::take::{take, take_record_batch};
 use hashbrown::{HashMap, HashSet};
 
-use super::plan::{Plan, RECEIVER_PART, SENDER_PART};
-use super::wire::{self, Output, PLACE, numbers, texts};
+use super::plan::{ClusterPlan, RECEIVER_PART, SENDER_PART};
+use super::wire::{self, ArrowOutput, PLACE, numbers, texts};
 use crate::array::Array;
 use crate::data::{AccountId, Dataset, Entity, Labels, Ledger, Matrix, Strings, TextColumn, TransferId};
 use crate::features::{FeatureSpec, Inputs};
@@ -22,10 +22,10 @@ pub const KEY: &str = "key";
 
 /// `category` is a place among the plan's, or `None` where the keys are accounts.
 pub fn compute(
-    plan: &Plan,
+    plan: &ClusterPlan,
     category: Option<usize>,
     piece: &RecordBatch,
-    out: &mut Output<impl Write>,
+    out: &mut ArrowOutput<impl Write>,
 ) -> Result<()> {
     let piece = take_record_batch(piece, &UInt32Array::from(in_time_order(plan, piece)?))?;
     let data = ledger_of(plan, &piece)?;
@@ -35,7 +35,8 @@ pub fn compute(
     let features = columns.iter().flatten().map(|&column| plan.spec.features[column].clone()).collect();
     let inputs = Inputs::new(&data, &FeatureSpec { features, ..plan.spec.clone() }, &Progress::hidden())?;
 
-    let (keys, is_wanted) = (texts(&piece, KEY)?, wire::flags(&piece, "is_wanted")?);
+    let keys = texts(&piece, KEY)?;
+    let is_wanted = wire::flags(&piece, "is_wanted")?;
     let owners = [texts(&piece, "sender")?, texts(&piece, "receiver")?];
     let ids = own_ids(plan, &piece)?;
     let wanted = Vec::from_iter(data.nodes().filter(|node| is_wanted.value(node.index())));
@@ -71,8 +72,9 @@ pub fn compute(
 }
 
 /// The rows in the order that one machine would give them. A transfer that stands twice under its id counts once.
-fn in_time_order(plan: &Plan, piece: &RecordBatch) -> Result<Vec<u32>> {
-    let (times, amounts) = (numbers::<Float64Type>(piece, "time")?, numbers::<Float64Type>(piece, "amount")?);
+fn in_time_order(plan: &ClusterPlan, piece: &RecordBatch) -> Result<Vec<u32>> {
+    let times = numbers::<Float64Type>(piece, "time")?;
+    let amounts = numbers::<Float64Type>(piece, "amount")?;
     let places = numbers::<Int64Type>(piece, PLACE)?;
     let [keys, ids, senders, receivers] =
         [texts(piece, KEY)?, texts(piece, "id")?, texts(piece, "sender")?, texts(piece, "receiver")?];
@@ -97,7 +99,7 @@ fn in_time_order(plan: &Plan, piece: &RecordBatch) -> Result<Vec<u32>> {
 }
 
 /// Each key's transfers get accounts of their own, so a transfer that is here for both its parties is not seen twice.
-fn ledger_of(plan: &Plan, piece: &RecordBatch) -> Result<Dataset> {
+fn ledger_of(plan: &ClusterPlan, piece: &RecordBatch) -> Result<Dataset> {
     let keys = texts(piece, KEY)?;
     let mut accounts: HashMap<(&str, &str), AccountId> = HashMap::new();
     let [senders, receivers] = [texts(piece, "sender")?, texts(piece, "receiver")?].map(|parties| {
@@ -132,7 +134,7 @@ fn ledger_of(plan: &Plan, piece: &RecordBatch) -> Result<Dataset> {
     Ok(data)
 }
 
-pub fn labels_of(plan: &Plan, rows: &RecordBatch) -> Result<Labels> {
+pub fn labels_of(plan: &ClusterPlan, rows: &RecordBatch) -> Result<Labels> {
     let dates = numbers::<Float64Type>(rows, "label_time")?;
     Ok(Labels::new(
         bytemuck::cast_slice(numbers::<Int8Type>(rows, "label")?).to_vec(),
@@ -141,7 +143,7 @@ pub fn labels_of(plan: &Plan, rows: &RecordBatch) -> Result<Labels> {
 }
 
 /// Equal transfers without ids are numbered. They may have been read apart, but all meet at their sender.
-fn own_ids(plan: &Plan, piece: &RecordBatch) -> Result<Strings> {
+fn own_ids(plan: &ClusterPlan, piece: &RecordBatch) -> Result<Strings> {
     let [keys, ids] = [texts(piece, KEY)?, texts(piece, "id")?];
     if plan.has_own_ids {
         return Ok(ids.iter().map(Option::unwrap_or_default).collect());

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use arrow_array::RecordBatch;
 use serde::{Deserialize, Serialize};
 
-use super::request::{Request, Task};
+use super::request::{ClusterRequest, ClusterTask};
 use crate::data::{Clock, Dataset, Note};
 use crate::features::history::{Key, Orientation, TransferFeature};
 use crate::features::{self, Feature, FeatureSpec, Inputs};
@@ -18,7 +18,7 @@ pub const SENDER_PART: usize = 0;
 pub const RECEIVER_PART: usize = 1;
 
 #[derive(Serialize, Deserialize)]
-pub struct Plan {
+pub struct ClusterPlan {
     /// With the settled schema.
     pub options: ReadOptions,
     pub spec: FeatureSpec,
@@ -40,12 +40,15 @@ pub fn read_piece(name: &str, batches: Vec<RecordBatch>, options: &ReadOptions) 
     read::read_batches(name, batches, &ReadOptions { scores_transfers: true, ..options.clone() })
 }
 
-impl Plan {
+impl ClusterPlan {
     /// Also gives the notices about the sample.
-    pub fn settle(request: &Request, sample: Vec<RecordBatch>) -> Result<(Self, Vec<Note>)> {
+    pub fn settle(request: &ClusterRequest, sample: Vec<RecordBatch>) -> Result<(Self, Vec<Note>)> {
         let mut options = request.options.clone();
-        let model =
-            if let Task::Score { model, .. } = &request.task { Some(Model::load(model)?) } else { None };
+        let model = if let ClusterTask::Score { model, .. } = &request.task {
+            Some(Model::load(model)?)
+        } else {
+            None
+        };
         if let Some(model) = model.as_ref().filter(|_| !options.schema.is_settled()) {
             options.schema = model.read_schema.clone();
         }

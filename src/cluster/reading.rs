@@ -9,13 +9,13 @@ use arrow_array::{
     ArrayRef, BooleanArray, Float32Array, Float64Array, Int8Array, Int64Array, RecordBatch, StringArray,
 };
 
-use super::plan::{Plan, read_piece};
-use super::wire::{self, Output, PLACE};
+use super::plan::{ClusterPlan, read_piece};
+use super::wire::{self, ArrowOutput, PLACE};
 use crate::data::{AccountId, TransferId};
 use crate::features;
 use crate::progress::Progress;
 
-pub fn read(plan: &Plan, mut raw: RecordBatch, out: &mut Output<impl Write>) -> Result<()> {
+pub fn read(plan: &ClusterPlan, mut raw: RecordBatch, out: &mut ArrowOutput<impl Write>) -> Result<()> {
     let places = wire::numbers::<Int64Type>(&raw, PLACE)?.to_vec();
     raw.remove_column(raw.schema().index_of(PLACE)?);
     let contents = read_piece("a partition of the table", vec![raw], &plan.options)?;

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::read::{self, ReadOptions};
 
 #[derive(Serialize, Deserialize)]
-pub struct Request {
-    pub task: Task,
-    pub source: Source,
+pub struct ClusterRequest {
+    pub task: ClusterTask,
+    pub source: ClusterTable,
     pub options: ReadOptions,
     /// This program, on the machine that submits the job and on the workers.
     pub program: PathBuf,
@@ -21,7 +21,7 @@ pub struct Request {
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Task {
+pub enum ClusterTask {
     Train {
         out: PathBuf,
         seed: u64,
@@ -35,7 +35,7 @@ pub enum Task {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Source {
+pub struct ClusterTable {
     /// The table's URL.
     pub root: String,
     /// Its Parquet files in order, as URLs. Empty where only Spark can reach the table, and lists them itself.
@@ -43,7 +43,7 @@ pub struct Source {
     pub is_delta: bool,
 }
 
-impl Source {
+impl ClusterTable {
     pub fn local(path: &Path) -> Result<Self> {
         let table = read::parquet_files(path)?;
         Ok(Self {

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::plan::Plan;
-use super::request::{Request, Task};
-use super::wire::{self, Output, PLACE};
+use super::plan::ClusterPlan;
+use super::request::{ClusterRequest, ClusterTask};
+use super::wire::{self, ArrowOutput, PLACE};
 use super::{assembly, histories, reading};
 use crate::model::{Model, Saved};
 use crate::text::write_json_line;
@@ -18,7 +18,7 @@ use crate::train;
 pub const STEP_COMMAND: &str = "spark-step";
 
 #[derive(clap::Subcommand)]
-pub enum Step {
+pub enum ClusterStep {
     /// From a sample of raw rows, print the plan and the notices
     Plan { request: PathBuf },
     /// From raw rows to transfers
@@ -38,12 +38,12 @@ fn load<T: DeserializeOwned>(path: &Path) -> Result<T> {
     })
 }
 
-impl Step {
+impl ClusterStep {
     pub fn take(self, input: impl Read, mut out: impl Write) -> Result<()> {
-        let mut rows = Output::new(&mut out);
+        let mut rows = ArrowOutput::new(&mut out);
         match self {
             Self::Plan { request } => {
-                let (plan, notes) = Plan::settle(&load(&request)?, wire::all_batches(input)?)?;
+                let (plan, notes) = ClusterPlan::settle(&load(&request)?, wire::all_batches(input)?)?;
                 // As text, so that the driver hands it on without changing a number.
                 let answer = json!({
                     "plan": serde_json::to_string(&plan)?, "notices": Vec::from_iter(notes.iter().map(ToString::to_string)),
@@ -51,8 +51,8 @@ impl Step {
                 return Ok(write_json_line(&answer, out)?);
             }
             Self::Fit { request, plan, honest_weight } => {
-                let (request, plan): (Request, Plan) = (load(&request)?, load(&plan)?);
-                let Task::Train { out: path, seed } = request.task else {
+                let (request, plan): (ClusterRequest, ClusterPlan) = (load(&request)?, load(&plan)?);
+                let ClusterTask::Train { out: path, seed } = request.task else {
                     bail!("the job is not one of training")
                 };
                 let (inputs, _) = assembly::assemble(&plan, &wire::joined(&wire::all_batches(input)?)?)?;
@@ -72,7 +72,8 @@ impl Step {
                 })?;
             }
             Self::Score { plan, model } => {
-                let (plan, model) = (load(&plan)?, Model::load(&model)?);
+                let plan = load(&plan)?;
+                let model = Model::load(&model)?;
                 wire::for_each_piece(input, PLACE, |parts| {
                     assembly::score(&plan, &model, &parts, &mut rows)
                 })?;

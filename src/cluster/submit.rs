@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::request::Request;
+use super::request::ClusterRequest;
 
 const DRIVER: &str = include_str!("../../assets/spark_driver.py");
 const LOG_LINES_SHOWN: usize = 12;
@@ -23,7 +23,7 @@ pub struct Cluster {
 /// A line from the driver.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Report {
+pub enum DriverReport {
     Stage(String),
     Notice(String),
     Failed(String),
@@ -31,7 +31,11 @@ pub enum Report {
 }
 
 /// Gives the job's figures. `hear` gets its stages and notices.
-pub fn submit(request: &Request, cluster: &Cluster, hear: impl Fn(Report)) -> Result<Map<String, Value>> {
+pub fn submit(
+    request: &ClusterRequest,
+    cluster: &Cluster,
+    hear: impl Fn(DriverReport),
+) -> Result<Map<String, Value>> {
     let folder = tempfile::Builder::new().prefix("txlens-spark-").tempdir()?;
     let [script, job, log] =
         ["spark_driver.py", "request.json", "spark.log"].map(|name| folder.path().join(name));
@@ -60,15 +64,15 @@ pub fn submit(request: &Request, cluster: &Cluster, hear: impl Fn(Report)) -> Re
         running.stdout.take().into_iter().flat_map(|out| BufReader::new(out).lines()).map_while(Result::ok)
     {
         match serde_json::from_str(&line) {
-            Ok(last @ (Report::Done(_) | Report::Failed(_))) => outcome = Some(last),
+            Ok(last @ (DriverReport::Done(_) | DriverReport::Failed(_))) => outcome = Some(last),
             Ok(report) => hear(report),
             Err(_) => other_lines.push(line),
         }
     }
     running.wait()?;
     match outcome {
-        Some(Report::Done(figures)) => Ok(figures),
-        Some(Report::Failed(cause)) => bail!(cause),
+        Some(DriverReport::Done(figures)) => Ok(figures),
+        Some(DriverReport::Failed(cause)) => bail!(cause),
         _ => {
             let logged = String::from_utf8_lossy(&fs::read(&log)?).into_owned();
             let lines = logged

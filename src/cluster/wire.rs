@@ -73,12 +73,12 @@ pub fn for_each_piece(
 }
 
 /// A stream that takes its schema from its first batch. Without any, it stays empty.
-pub struct Output<W: Write> {
+pub struct ArrowOutput<W: Write> {
     unused: Option<W>,
     writer: Option<StreamWriter<W>>,
 }
 
-impl<W: Write> Output<W> {
+impl<W: Write> ArrowOutput<W> {
     pub fn new(out: W) -> Self {
         Self { unused: Some(out), writer: None }
     }

@@ -48,7 +48,8 @@ impl Appender {
         let shift = |transfer: TransferId| TransferId::new(first + transfer.index());
         let renumber =
             |parties: &[AccountId]| Vec::from_iter(parties.iter().map(|party| accounts[party.index()]));
-        let (senders, receivers) = (renumber(&more.senders), renumber(&more.receivers));
+        let senders = renumber(&more.senders);
+        let receivers = renumber(&more.receivers);
         let parties = senders.iter().zip(more.transfers()).chain(receivers.iter().zip(more.transfers()));
         let by_account = parties.map(|(account, transfer)| (account.node(), shift(transfer).node()));
         let numbers = |old: &Array<f64>, value: fn(&Ledger, TransferId) -> Option<f64>| {

@@ -14,7 +14,7 @@ use crate::text::count;
 
 /// The part of a split that a labelled node is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
+pub enum SplitPart {
     Train,
     Val,
     Test,
@@ -187,7 +187,8 @@ impl Dataset {
     pub fn keep_features(&mut self, columns: &[usize]) {
         self.feature_sources = columns.iter().map(|&column| self.feature_source(column).clone()).collect();
         let names = columns.iter().map(|&column| self.features.names[column].clone()).collect();
-        let (all, columns) = (self.features.clone(), columns.to_vec());
+        let all = self.features.clone();
+        let columns = columns.to_vec();
         self.features =
             Matrix { names, values: Array::deferred(move || all.select_columns(&columns).values) };
     }

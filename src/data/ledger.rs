@@ -143,7 +143,8 @@ impl Ledger {
     /// All the money that these transfers moved. What no rate converts is summed in its own currency.
     pub fn total(&self, transfers: impl Iterator<Item = TransferId>) -> Total {
         let mut total = Total::default();
-        let (mut converted, mut count) = (0.0, 0);
+        let mut converted = 0.0;
+        let mut count = 0;
         for transfer in transfers.filter(|&transfer| !self.has_failed(transfer)) {
             match (self.worth(transfer), self.written_amount(transfer)) {
                 (Some(worth), _) => {

@@ -19,7 +19,7 @@ mod total;
 pub use appender::{Appender, RowPlacement};
 pub use attributes::{Attributes, ColumnSource, NumberColumn};
 pub use columns::{Matrix, Strings, StringsBuilder, TextColumn, narrow};
-pub use dataset::{Dataset, Entity, Note, Part, Relation};
+pub use dataset::{Dataset, Entity, Note, Relation, SplitPart};
 pub use id_index::{IdIndex, canonical_id, find_id};
 pub use labels::{Label, LabelEvent, Labels};
 pub use ledger::{AccountId, Ledger, TransferId, large_from};

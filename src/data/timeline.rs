@@ -75,7 +75,9 @@ impl Timeline {
             Clock::Ticks => PeriodRule::Ticks(10f64.powf((span / MOST_PERIODS as f64).log10().ceil())),
         };
 
-        let (mut starts, mut names, mut rest) = (Vec::new(), Vec::new(), &distinct[..]);
+        let mut starts = Vec::new();
+        let mut names = Vec::new();
+        let mut rest = &distinct[..];
         while let Some(&start) = rest.first() {
             let name = rule.name_of(start);
             rest = &rest[rest.partition_point(|&time| rule.name_of(time) == name).max(1)..];

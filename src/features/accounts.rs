@@ -15,7 +15,7 @@ const FORWARD_TOLERANCE: f64 = 0.1;
 const FORWARD_WINDOW: usize = 8;
 
 /// One account's features, each under a name in two parts.
-pub type Row = Vec<((&'static str, &'static str), f64)>;
+pub type AccountRow = Vec<((&'static str, &'static str), f64)>;
 
 pub fn compute(ledger: &Ledger, flow: &Graph, progress: &Progress) -> Vec<NumberColumn> {
     progress.stage("Computing account features", flow.node_count() as u64);
@@ -50,7 +50,7 @@ pub fn counterparties(ledger: &Ledger, transfers: &[TransferId], account: Node) 
 }
 
 /// The features of an account that has made just the transfers in `all`. `flow` says who else paid whom.
-pub fn describe(ledger: &Ledger, all: &[TransferId], flow: &Graph, account: Node) -> Row {
+pub fn describe(ledger: &Ledger, all: &[TransferId], flow: &Graph, account: Node) -> AccountRow {
     let side = |ends: fn((Node, Node)) -> (Node, Node)| -> Vec<TransferId> {
         all.iter()
             .copied()
@@ -59,11 +59,13 @@ pub fn describe(ledger: &Ledger, all: &[TransferId], flow: &Graph, account: Node
             )
             .collect()
     };
-    let (sent, received) = (side(|ends| ends), side(|(from, to)| (to, from)));
+    let sent = side(|ends| ends);
+    let received = side(|(from, to)| (to, from));
     let [receivers, senders] = [&sent, &received].map(|transfers| counterparties(ledger, transfers, account));
-    let (receivers, senders) = (&receivers[..], &senders[..]);
+    let receivers = &receivers[..];
+    let senders = &senders[..];
 
-    let mut row = Row::new();
+    let mut row = AccountRow::new();
     for (name, rows, partners) in [("sent_", &sent, receivers), ("received_", &received, senders)] {
         let mut push = |feature, value| row.push(((name, feature), value));
         push("count", rows.len() as f64);
@@ -133,7 +135,8 @@ fn describe_pass_through(
     let receipts_before = |row: TransferId| &received[..received.partition_point(|&earlier| earlier < row)];
     if ledger.amounts.is_some() {
         let total = |rows: &[TransferId]| rows.iter().filter_map(|&row| ledger.moved(row)).sum::<f64>();
-        let (paid, got) = (total(sent), total(received));
+        let paid = total(sent);
+        let got = total(received);
         let forwards = |&&row: &&TransferId| {
             let recent = receipts_before(row)
                 .iter()
@@ -153,8 +156,8 @@ fn describe_pass_through(
             Some(clock.duration(ledger.time(*to?)? - ledger.time(*from?)?))
         };
         let waits = sent.iter().filter_map(|row| between(receipts_before(*row).last(), Some(row)));
-        let (first, last) =
-            (sent.first().into_iter().chain(received.first()).min(), sent.last().max(received.last()));
+        let first = sent.first().into_iter().chain(received.first()).min();
+        let last = sent.last().max(received.last());
         push("median_hold", median(waits));
         push("first_in_to_first_out", between(received.first(), sent.first()).unwrap_or(f64::NAN));
         push("last_in_to_last_out", between(received.last(), sent.last()).unwrap_or(f64::NAN));

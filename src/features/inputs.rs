@@ -249,7 +249,8 @@ fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
         bail!("the model was trained on {kind} edges; open {name} with {flag}");
     }
     if let (LabelTiming::Delayed { delay, .. }, Some(ledger)) = (spec.label_timing, &data.ledger) {
-        let (then, now) = (delay.clock.noun(), ledger.clock().noun());
+        let then = delay.clock.noun();
+        let now = ledger.clock().noun();
         ensure!(then == now, "the model was trained on times that are {then}, and those of {name} are {now}");
     }
     if let (Some(then), Some(now)) = (&spec.currency, data.currency()) {

@@ -92,7 +92,8 @@ impl Distribution {
     /// The population stability index. From 0.25 up, a shift is usually called large.
     pub fn distance(&self, other: &Self) -> f64 {
         let term = |(then, now): (&f64, &f64)| {
-            let (then, now) = (then.max(LEAST_SHARE), now.max(LEAST_SHARE));
+            let then = then.max(LEAST_SHARE);
+            let now = now.max(LEAST_SHARE);
             (now - then) * (now / then).ln()
         };
         self.shares.iter().zip(&other.shares).map(term).sum()

@@ -15,7 +15,7 @@ use crate::progress::Progress;
 const TILE_ROWS: usize = 64;
 
 /// Where a feature's values are found.
-pub(super) enum Source<'a> {
+pub(super) enum FeatureSource<'a> {
     Column(usize),
     /// A category's value that is too rare in this data to have a column of its own.
     Equals(&'a Strings, &'a str),
@@ -26,21 +26,23 @@ pub(super) enum Source<'a> {
     Pattern(PatternFeature),
 }
 
-pub(super) fn locate<'a>(data: &'a Dataset, feature: &'a Feature) -> Option<Source<'a>> {
-    let stored = || data.features.position(&feature.name()).map(Source::Column);
+pub(super) fn locate<'a>(data: &'a Dataset, feature: &'a Feature) -> Option<FeatureSource<'a>> {
+    let stored = || data.features.position(&feature.name()).map(FeatureSource::Column);
     match feature {
         Feature::Column(_) => stored(),
         Feature::Category { column, value } => {
-            stored().or_else(|| Some(Source::Equals(data.text(column)?, value)))
+            stored().or_else(|| Some(FeatureSource::Equals(data.text(column)?, value)))
         }
         Feature::Share { column, value } => stored().or_else(|| {
             let ledger = data.account_ledger()?;
             let detail = ledger.details.iter().find(|detail| detail.name == *column)?;
-            Some(Source::Share(ledger, &detail.values, value))
+            Some(FeatureSource::Share(ledger, &detail.values, value))
         }),
-        Feature::Pattern(feature) => data.ledger.as_ref().map(|_| Source::Pattern(*feature)),
+        Feature::Pattern(feature) => data.ledger.as_ref().map(|_| FeatureSource::Pattern(*feature)),
         // A ledger in ticks may bring its own `hour_of_day`.
-        Feature::Transfer(feature) => feature.fits(data).then_some(Source::History(feature)).or_else(stored),
+        Feature::Transfer(feature) => {
+            feature.fits(data).then_some(FeatureSource::History(feature)).or_else(stored)
+        }
     }
 }
 
@@ -54,7 +56,7 @@ pub(super) struct LabelledFold {
 pub(super) struct RowMaker<'a> {
     data: &'a Dataset,
     spec: &'a FeatureSpec,
-    sources: Vec<Source<'a>>,
+    sources: Vec<FeatureSource<'a>>,
 }
 
 impl<'a> RowMaker<'a> {
@@ -70,7 +72,9 @@ impl<'a> RowMaker<'a> {
     fn folded(&self) -> Vec<&'a TransferFeature> {
         self.sources
             .iter()
-            .filter_map(|source| if let Source::History(feature) = source { Some(*feature) } else { None })
+            .filter_map(
+                |source| if let FeatureSource::History(feature) = source { Some(*feature) } else { None },
+            )
             .collect()
     }
 
@@ -139,8 +143,8 @@ impl<'a> RowMaker<'a> {
             Some((ledger, fold)) => self.advance(ledger, fold, rows.end, &nodes, &mut values, progress),
             None => self.append(&nodes, &[], &mut values),
         }
-        let pattern = |(column, source): (usize, &Source)| {
-            if let Source::Pattern(feature) = source { Some((column, *feature)) } else { None }
+        let pattern = |(column, source): (usize, &FeatureSource)| {
+            if let FeatureSource::Pattern(feature) = source { Some((column, *feature)) } else { None }
         };
         let (columns, patterns): (Vec<usize>, Vec<PatternFeature>) =
             self.sources.iter().enumerate().filter_map(pattern).unzip();
@@ -221,8 +225,12 @@ impl<'a> RowMaker<'a> {
         values.resize(start + nodes.len() * self.sources.len(), 0.0);
         let tiles =
             values[start..].par_chunks_mut(TILE_ROWS * width).zip(nodes.par_chunks(TILE_ROWS).enumerate());
-        let stored = |source: &Source| {
-            if let Source::Column(index) = *source { Some(self.data.feature_column(index)) } else { None }
+        let stored = |source: &FeatureSource| {
+            if let FeatureSource::Column(index) = *source {
+                Some(self.data.feature_column(index))
+            } else {
+                None
+            }
         };
         let stored: Vec<_> = self.sources.iter().map(stored).collect();
         tiles.with_min_len(8).for_each(|(tile, (number, nodes))| {
@@ -232,19 +240,22 @@ impl<'a> RowMaker<'a> {
                 let rows = nodes.iter().map(|node| node.index());
                 match (source, stored) {
                     (_, Some(stored)) => cells.zip(rows).for_each(|(cell, row)| *cell = stored(row)),
-                    (Source::History(_), _) => {
+                    (FeatureSource::History(_), _) => {
                         let own = history.next().map_or(&[][..], Vec::as_slice);
                         cells.zip(&own[number * TILE_ROWS..]).for_each(|(cell, &value)| *cell = value);
                     }
-                    (Source::Equals(texts, value), _) => {
+                    (FeatureSource::Equals(texts, value), _) => {
                         cells.zip(rows).for_each(|(cell, row)| *cell = f32::from(texts.get(row) == *value))
                     }
-                    (Source::Share(ledger, texts, value), _) => cells.zip(rows).for_each(|(cell, row)| {
-                        let own = ledger.transfers_of(AccountId::new(row));
-                        *cell = own.iter().filter(|transfer| texts.get(transfer.index()) == *value).count()
-                            as f32
-                            / own.len() as f32;
-                    }),
+                    (FeatureSource::Share(ledger, texts, value), _) => {
+                        cells.zip(rows).for_each(|(cell, row)| {
+                            let own = ledger.transfers_of(AccountId::new(row));
+                            *cell =
+                                own.iter().filter(|transfer| texts.get(transfer.index()) == *value).count()
+                                    as f32
+                                    / own.len() as f32;
+                        })
+                    }
                     _ => {}
                 }
             }

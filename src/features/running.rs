@@ -52,7 +52,8 @@ impl RunningInputs {
         };
         let earlier = earlier.filter(|state| data.continues(&state.data)).and_then(take_new_labels);
         let unchanged = earlier.as_ref().map_or(0, |state| state.data.node_count());
-        let (rows, width) = (data.node_count(), spec.features.len());
+        let rows = data.node_count();
+        let width = spec.features.len();
         let is_streamed =
             earlier.as_ref().is_some_and(|state| state.first_held > 0) || Inputs::are_streamed(data, spec);
         let recent = rows.saturating_sub(RECENT_ROWS);

@@ -14,7 +14,7 @@ const FOLDS: usize = 8;
 pub const KNOWN_FRAUD: &str = "known fraud";
 
 /// Fraud and all known labels, by fold.
-type Tally = [[f32; FOLDS]; 2];
+type LabelCounts = [[f32; FOLDS]; 2];
 
 /// The sets of neighbours that features are taken over.
 pub fn sides(graph: &Graph) -> Vec<(&'static str, &Adjacency)> {
@@ -47,8 +47,8 @@ pub fn compute(spec: &FeatureSpec, graph: &Graph, relations: &[Graph], known: &[
         })
     };
 
-    let (degree, triangles) =
-        (each(&|node| either.of(node).len() as f32), closed_triangle_share(either, &nodes));
+    let degree = each(&|node| either.of(node).len() as f32);
+    let triangles = closed_triangle_share(either, &nodes);
     let log_degree = each(&|node| degree[node.index()].ln_1p());
     let mut columns = Vec::new();
     for (name, side) in &sides {
@@ -89,27 +89,28 @@ fn label_columns(
 ) -> Vec<(String, Vec<f32>)> {
     let folds = folds(known);
     let nodes = || Node::par_range(known.len());
-    let tally = |side: &Adjacency, weight: &(dyn Fn(Node) -> f32 + Sync)| -> Vec<Tally> {
-        let count = |mut tally: Tally, &other: &Node| {
+    let tally = |side: &Adjacency, weight: &(dyn Fn(Node) -> f32 + Sync)| -> Vec<LabelCounts> {
+        let count = |mut tally: LabelCounts, &other: &Node| {
             if let Some(fold) = folds[other.index()] {
                 tally[0][fold] += weight(other) * f32::from(known[other.index()].is_fraud());
                 tally[1][fold] += weight(other);
             }
             tally
         };
-        nodes().map(|node| side.of(node).iter().fold(Tally::default(), count)).collect()
+        nodes().map(|node| side.of(node).iter().fold(LabelCounts::default(), count)).collect()
     };
     // A hub says little about any one of its neighbours.
     let closeness = |node: Node| 1.0 / either.of(node).len() as f32;
-    let spread = |near: &[Tally], weight: &(dyn Fn(Node) -> f32 + Sync)| -> Vec<Tally> {
-        let add = |mut tally: Tally, &other: &Node| {
-            let (weight, more) = (weight(other), near[other.index()].as_flattened());
+    let spread = |near: &[LabelCounts], weight: &(dyn Fn(Node) -> f32 + Sync)| -> Vec<LabelCounts> {
+        let add = |mut tally: LabelCounts, &other: &Node| {
+            let weight = weight(other);
+            let more = near[other.index()].as_flattened();
             tally.as_flattened_mut().iter_mut().zip(more).for_each(|(sum, more)| *sum += weight * more);
             tally
         };
-        nodes().map(|node| either.of(node).iter().fold(Tally::default(), add)).collect()
+        nodes().map(|node| either.of(node).iter().fold(LabelCounts::default(), add)).collect()
     };
-    let visible = |tallies: &[Tally]| -> Vec<[f32; 2]> {
+    let visible = |tallies: &[LabelCounts]| -> Vec<[f32; 2]> {
         let other_folds = |by_fold: [f32; FOLDS], own| {
             (0..FOLDS).filter(|&fold| Some(fold) != own).fold(0.0, |sum, fold| sum + by_fold[fold])
         };

@@ -158,14 +158,16 @@ fn attributes(ledger: &Ledger, overview: Vec<NumberColumn>) -> Attributes {
 /// The accounts' columns, with a row for each of the parties.
 fn of_parties(accounts: &Attributes, parties: &Array<AccountId>) -> Attributes {
     let numbers = |column: &NumberColumn| {
-        let (values, parties) = (column.values.clone(), parties.clone());
+        let values = column.values.clone();
+        let parties = parties.clone();
         NumberColumn {
             values: Array::deferred(move || parties.iter().map(|party| values[party.index()]).collect()),
             ..column.clone()
         }
     };
     let texts = |column: &TextColumn| {
-        let (values, parties) = (column.values.clone(), parties.clone());
+        let values = column.values.clone();
+        let parties = parties.clone();
         TextColumn::new(
             &column.name,
             Strings::deferred(move || parties.iter().map(|party| values.get(party.index())).collect()),

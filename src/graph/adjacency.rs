@@ -28,7 +28,8 @@ impl Adjacency {
         });
 
         let mut starts = Vec::with_capacity(nodes + 1);
-        let (mut start, mut kept) = (0, 0);
+        let mut start = 0;
+        let mut kept = 0;
         for end in ends {
             starts.push(kept as u32);
             neighbours[start..end].sort_unstable();

@@ -18,14 +18,14 @@ const MOST_NEIGHBOURS: usize = 8192;
 const TRIANGLE_SAMPLE: usize = 32;
 
 /// Finds which of one node's neighbours are linked to another node.
-struct Neighbourhood<'a> {
+struct NeighbourSet<'a> {
     adjacency: &'a Adjacency,
     members: &'a [Node],
     /// For every node of the graph, its place in `members` plus one, or zero.
     places: Vec<u32>,
 }
 
-impl<'a> Neighbourhood<'a> {
+impl<'a> NeighbourSet<'a> {
     fn new(adjacency: &'a Adjacency) -> Self {
         Self { adjacency, members: &[], places: vec![0; adjacency.node_count()] }
     }
@@ -51,15 +51,16 @@ impl<'a> Neighbourhood<'a> {
     }
 }
 
-/// Maps every node, in parallel, with one scratch `Neighbourhood` for each run of nodes.
+/// Maps every node, in parallel, with one scratch `NeighbourSet` for each run of nodes.
 fn map_nodes<'a, T: Send>(
     adjacency: &'a Adjacency,
     nodes: &[Node],
-    measure: impl Fn(&mut Neighbourhood<'a>, Node) -> T + Sync,
+    measure: impl Fn(&mut NeighbourSet<'a>, Node) -> T + Sync,
 ) -> Vec<T> {
     let run = nodes.len().div_ceil(8 * rayon::current_num_threads()).max(1);
     let runs = nodes.par_chunks(run).flat_map_iter(|nodes| {
-        let (mut around, measure) = (Neighbourhood::new(adjacency), &measure);
+        let mut around = NeighbourSet::new(adjacency);
+        let measure = &measure;
         nodes.iter().map(move |&node| measure(&mut around, node))
     });
     runs.collect()
@@ -74,7 +75,8 @@ pub fn closed_triangle_share(adjacency: &Adjacency, nodes: &[Node]) -> Vec<f32> 
         }
         around.set(members);
         let sample = members.iter().step_by(members.len().div_ceil(TRIANGLE_SAMPLE));
-        let (pairs, mut linked) = (sample.len() * (members.len() - 1), 0);
+        let pairs = sample.len() * (members.len() - 1);
+        let mut linked = 0;
         sample.for_each(|&member| around.for_each_linked(member, |_| linked += 1));
         linked as f32 / pairs as f32
     })
@@ -91,7 +93,7 @@ pub fn clique_sums(adjacency: &Adjacency, nodes: &[Node], progress: &Progress) -
     })
 }
 
-fn clique_sum(around: &mut Neighbourhood, node: Node, budget: usize) -> Bounded {
+fn clique_sum(around: &mut NeighbourSet, node: Node, budget: usize) -> Bounded {
     let all = around.adjacency.of(node);
     let members = &all[..all.len().min(MOST_NEIGHBOURS)];
     let words = members.len().div_ceil(64);
@@ -103,12 +105,12 @@ fn clique_sum(around: &mut Neighbourhood, node: Node, budget: usize) -> Bounded 
         around.for_each_linked(member, |other| row[other / 64] |= 1 << (other % 64));
         candidates[place / 64] |= u64::from(row.iter().any(|&word| word != 0)) << (place % 64);
     }
-    let mut search = Search { links: &links, words, budget: budget + 8 * links.len(), sum: 0 };
+    let mut search = CliqueSearch { links: &links, words, budget: budget + 8 * links.len(), sum: 0 };
     let finished = is_empty(&candidates) || expand(&mut search, 1, candidates, vec![0; words]);
     Bounded { value: search.sum as f32, exact: finished && members.len() == all.len() }
 }
 
-struct Search<'a> {
+struct CliqueSearch<'a> {
     links: &'a [u64],
     words: usize,
     budget: usize,
@@ -117,11 +119,13 @@ struct Search<'a> {
 
 /// Adds every maximal clique that extends one of `size` nodes. False if the budget ran out.
 #[multiversion::multiversion(targets("x86_64+avx2+popcnt+bmi1"))]
-fn expand(search: &mut Search, mut size: usize, mut candidates: Vec<u64>, mut done: Vec<u64>) -> bool {
-    let (links, words) = (search.links, search.words);
+fn expand(search: &mut CliqueSearch, mut size: usize, mut candidates: Vec<u64>, mut done: Vec<u64>) -> bool {
+    let links = search.links;
+    let words = search.words;
     let row = |place: usize| &links[place * words..][..words];
     let candidate_count: u32 = candidates.iter().map(|word| word.count_ones()).sum();
-    let (mut pivot, mut universal) = (None, Vec::new());
+    let mut pivot = None;
+    let mut universal = Vec::new();
     for place in bits(&candidates).chain(bits(&done)) {
         let shared: u32 = row(place).iter().zip(&candidates).map(|(a, b)| (a & b).count_ones()).sum();
         search.budget = search.budget.saturating_sub(words + 2);

@@ -93,8 +93,9 @@ fn count_reached(successors: &Adjacency, owners: &[usize]) -> Vec<u32> {
 /// A short search from each component. Where it is cut off, the farthest-reaching successor adds to the bound.
 fn lower_bounds(successors: &Adjacency, components: &[Vec<Node>]) -> Vec<Bounded> {
     let search = |start: usize| {
-        let (mut seen, mut pending, mut edges) =
-            (HashSet::with_capacity(SEARCH_EDGES), vec![Node::new(start)], 0);
+        let mut seen = HashSet::with_capacity(SEARCH_EDGES);
+        let mut pending = vec![Node::new(start)];
+        let mut edges = 0;
         let mut size = components[start].len();
         while let Some(component) = pending.pop() {
             for &next in successors.of(component) {
@@ -150,7 +151,8 @@ mod tests {
         #[test]
         fn equals_a_search_from_each_node(edges in prop::collection::vec((0..1200u32, 0..1200u32), 900..1800)) {
             let graph = Graph::new(1200, &numbered(&edges), false);
-            let (exact, bounded) = (reach(&graph, EXACT_BUDGET), reach(&graph, 0));
+            let exact = reach(&graph, EXACT_BUDGET);
+            let bounded = reach(&graph, 0);
             for node in 0..1200 {
                 let size = BfsTree::new(graph.outgoing(), Node::new(node)).nodes.len() as f32;
                 prop_assert_eq!(exact[node], Bounded { value: size, exact: true });

@@ -2,20 +2,20 @@
 
 use hashbrown::HashMap;
 
-use super::desk::Desk;
+use super::investigation::Investigation;
 use crate::data::{AccountId, Label, Ledger, Total, TransferId};
 use crate::graph::Node;
 use crate::statistics::median;
 
 pub struct Account {
     pub id: AccountId,
-    pub received: Side,
-    pub sent: Side,
+    pub received: MoneySide,
+    pub sent: MoneySide,
     /// Those that most money went to or came from first.
     pub counterparties: Vec<Counterparty>,
 }
 
-pub struct Side {
+pub struct MoneySide {
     pub total: Total,
     pub transfers: usize,
     /// NaN where there is none.
@@ -70,13 +70,13 @@ pub struct ActivityBin {
 }
 
 /// The node whose score and label speak for one of an account's transfers: itself, or else its other party.
-pub fn node_of(desk: &Desk, account: AccountId, transfer: TransferId) -> Option<Node> {
-    let data = desk.data();
+pub fn node_of(investigation: &Investigation, account: AccountId, transfer: TransferId) -> Option<Node> {
+    let data = investigation.data();
     let other_party = |ledger: &Ledger| ledger.counterparty(account, transfer).0.node();
     data.transfer_ledger().map(|_| transfer.node()).or(data.account_ledger().map(other_party))
 }
 
-impl Side {
+impl MoneySide {
     /// What an account received, and what it sent.
     pub fn both(ledger: &Ledger, id: AccountId) -> [Self; 2] {
         [&ledger.receivers, &ledger.senders].map(|parties| {
@@ -92,7 +92,7 @@ impl Side {
 }
 
 impl Account {
-    pub fn new(desk: &Desk, ledger: &Ledger, id: AccountId) -> Self {
+    pub fn new(investigation: &Investigation, ledger: &Ledger, id: AccountId) -> Self {
         let transfers = ledger.transfers_of(id);
         let mut by_id: HashMap<AccountId, Counterparty> = HashMap::new();
         for &transfer in transfers {
@@ -106,7 +106,8 @@ impl Account {
             }
             entry.transfers += 1;
             entry.frauds += usize::from(
-                desk.data().transfer_ledger().is_some() && desk.known(transfer.node()).is_fraud(),
+                investigation.data().transfer_ledger().is_some()
+                    && investigation.known(transfer.node()).is_fraud(),
             );
         }
         let mut counterparties: Vec<Counterparty> = by_id.into_values().collect();
@@ -114,14 +115,14 @@ impl Account {
         counterparties.sort_by(|a, b| {
             money(b).total_cmp(&money(a)).then(b.transfers.cmp(&a.transfers)).then(a.id.cmp(&b.id))
         });
-        let [received, sent] = Side::both(ledger, id);
+        let [received, sent] = MoneySide::both(ledger, id);
         Self { id, received, sent, counterparties }
     }
 }
 
 /// The latest, the largest and the highest score come first, and counterparties go by their ids.
 pub fn statement(
-    desk: &Desk,
+    investigation: &Investigation,
     ledger: &Ledger,
     account: AccountId,
     order: StatementOrder,
@@ -135,9 +136,9 @@ pub fn statement(
     match order {
         StatementOrder::Time => {}
         StatementOrder::Amount => sort_falling(&|transfer| ledger.worth(transfer).map(f64::abs)),
-        StatementOrder::Score => {
-            sort_falling(&|transfer| Some(desk.scoring().score(node_of(desk, account, transfer)?).into()))
-        }
+        StatementOrder::Score => sort_falling(&|transfer| {
+            Some(investigation.scoring().score(node_of(investigation, account, transfer)?).into())
+        }),
         StatementOrder::Counterparty => transfers
             .sort_by_key(|&transfer| ledger.accounts.get(ledger.counterparty(account, transfer).0.index())),
     }
@@ -150,7 +151,7 @@ pub fn statement(
 impl Activity {
     /// From the account's first transfer to its last, or over just the `span` before its last.
     pub fn new(
-        desk: &Desk,
+        investigation: &Investigation,
         ledger: &Ledger,
         account: AccountId,
         bins: usize,
@@ -170,9 +171,10 @@ impl Activity {
                 Some(_) => size.max(ledger.moved(transfer).map_or(0.0, f64::abs)).max(f64::MIN_POSITIVE),
                 None => *size + 1.0,
             };
-            if let Some(node) = node_of(desk, account, transfer) {
-                bin.has_flag |= desk.scoring().is_flagged(node) && desk.known(node) != Label::HONEST;
-                bin.has_fraud |= desk.known(node).is_fraud();
+            if let Some(node) = node_of(investigation, account, transfer) {
+                bin.has_flag |=
+                    investigation.scoring().is_flagged(node) && investigation.known(node) != Label::HONEST;
+                bin.has_fraud |= investigation.known(node).is_fraud();
             }
         }
         Some(activity)

@@ -1,22 +1,26 @@
 //! What a case gains from the data around it: alerts that join it, and payers who may be its victims.
 
 use super::cases::Case;
-use super::desk::Desk;
-use super::member::Member;
+use super::investigation::Investigation;
+use super::member::LedgerItem;
 use super::signals::looks_like_service;
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
-use crate::workspace::cases::Item;
+use crate::workspace::cases::Evidence;
 use hashbrown::HashSet;
-use rayon::prelude::*;
 
 impl Case {
     /// Those that were added, alone or in a finding, and those that have joined. Ascending.
-    pub fn transfers(&self, desk: &Desk) -> Vec<TransferId> {
-        let joined = self.joined_alerts(desk).into_iter().map(|node| Member::of_node(desk.data(), node));
+    pub fn transfers(&self, investigation: &Investigation) -> Vec<TransferId> {
+        let joined = self
+            .joined_alerts(investigation)
+            .into_iter()
+            .map(|node| LedgerItem::of_node(investigation.data(), node));
         let members = self.items.iter().flat_map(|own| own.members.iter().copied()).chain(joined);
         let mut transfers: Vec<TransferId> = members
-            .filter_map(|member| if let Member::Transfer(transfer) = member { Some(transfer) } else { None })
+            .filter_map(
+                |member| if let LedgerItem::Transfer(transfer) = member { Some(transfer) } else { None },
+            )
             .collect();
         transfers.sort();
         transfers.dedup();
@@ -25,11 +29,11 @@ impl Case {
 
     /// The alerts on its accounts from transfers that have come since each was added: those transfers where they are
     /// scored, and otherwise the account itself.
-    pub fn joined_alerts(&self, desk: &Desk) -> Vec<Node> {
-        let Some(ledger) = &desk.data().ledger else { return Vec::new() };
+    pub fn joined_alerts(&self, investigation: &Investigation) -> Vec<Node> {
+        let Some(ledger) = &investigation.data().ledger else { return Vec::new() };
         let mut alerts = Vec::new();
         for own in &self.items {
-            let (Item::Account { .. } | Item::Victim { .. }, &[Member::Account(account)]) =
+            let (Evidence::Account { .. } | Evidence::Victim { .. }, &[LedgerItem::Account(account)]) =
                 (&own.item, &own.members[..])
             else {
                 continue;
@@ -39,9 +43,10 @@ impl Case {
             let later = ledger.transfers_of(account).iter().rev().take_while(is_new);
             let while_open = later
                 .filter(|&&transfer| self.closed_at.is_none_or(|closed| ledger.moment(transfer) <= closed));
-            let nodes = while_open
-                .map(|&transfer| Member::Transfer(transfer).node(desk.data()).unwrap_or(account.node()));
-            alerts.extend(nodes.filter(|&node| desk.is_raised(node)));
+            let nodes = while_open.map(|&transfer| {
+                LedgerItem::Transfer(transfer).node(investigation.data()).unwrap_or(account.node())
+            });
+            alerts.extend(nodes.filter(|&node| investigation.is_raised(node)));
         }
         alerts.sort();
         alerts.dedup();
@@ -49,8 +54,8 @@ impl Case {
     }
 
     /// All who paid one of these accounts and are not in the case, no known fraud, and nothing like a service.
-    pub fn payers_as_victims(&self, desk: &Desk, paid: &[AccountId]) -> Vec<Item> {
-        let Some(ledger) = desk.data().any_ledger() else { return Vec::new() };
+    pub fn payers_as_victims(&self, investigation: &Investigation, paid: &[AccountId]) -> Vec<Evidence> {
+        let Some(ledger) = investigation.data().any_ledger() else { return Vec::new() };
         let mut seen: HashSet<AccountId> =
             self.suspects().into_iter().chain(self.victims()).chain(paid.iter().copied()).collect();
         let receipts = |&account: &AccountId| {
@@ -62,15 +67,16 @@ impl Case {
                 !ledger.has_failed(transfer) && ledger.written_amount(transfer) != Some(0.0)
             })
         };
-        let is_suspect =
-            |payer: AccountId| desk.data().account_ledger().is_some() && desk.is_risk(payer.node());
+        let is_suspect = |payer: AccountId| {
+            investigation.data().account_ledger().is_some() && investigation.is_risk(payer.node())
+        };
         let payers = paid.iter().flat_map(receipts).map(|transfer| ledger.senders[transfer.index()]);
         let victims = payers.filter(|&payer| {
             seen.insert(payer)
-                && !desk.is_service(payer)
+                && !investigation.is_service(payer)
                 && !is_suspect(payer)
-                && !looks_like_service(desk, ledger, payer)
+                && !looks_like_service(investigation, ledger, payer)
         });
-        victims.map(|payer| Item::Victim { id: ledger.accounts.get(payer.index()).to_owned() }).collect()
+        victims.map(|payer| Evidence::Victim { id: ledger.accounts.get(payer.index()).to_owned() }).collect()
     }
 }

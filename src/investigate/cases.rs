@@ -4,12 +4,12 @@ use anyhow::Result;
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::member::Member;
+use super::member::LedgerItem;
 use crate::data::{AccountId, Dataset, Ledger, Strings, TransferId};
 use crate::features::patterns::{Finding, PatternKind};
 use crate::graph::Node;
 use crate::workspace::Opened;
-use crate::workspace::cases::{CaseChange, CaseEvent, CaseStatus, Item, NamedTransfer};
+use crate::workspace::cases::{CaseChange, CaseEvent, CaseStatus, Evidence, NamedTransfer};
 
 /// An account that deals with more others than this, outside a finding, is busy.
 const MOST_OUTSIDE: usize = 20;
@@ -20,7 +20,7 @@ pub struct Cases {
     pub all: Vec<Case>,
     pub events: usize,
     /// The latest case of each.
-    by_member: HashMap<Member, u32>,
+    by_member: HashMap<LedgerItem, u32>,
 }
 
 #[derive(Default)]
@@ -36,19 +36,19 @@ pub struct Case {
 }
 
 pub struct CaseItem {
-    pub item: Item,
+    pub item: Evidence,
     /// What it names, or a finding's transfers, as far as the data has them.
-    pub members: Vec<Member>,
+    pub members: Vec<LedgerItem>,
     /// The ledger's time when it was added.
     pub(super) since: Option<f64>,
 }
 
-impl Item {
-    pub fn of(data: &Dataset, member: Member) -> Self {
+impl Evidence {
+    pub fn of(data: &Dataset, member: LedgerItem) -> Self {
         let id = member.id(data).to_owned();
         match (member, data.any_ledger()) {
-            (Member::Account(_), _) => Self::Account { id },
-            (Member::Transfer(transfer), Some(ledger)) => Self::Transfer(named(ledger, transfer)),
+            (LedgerItem::Account(_), _) => Self::Account { id },
+            (LedgerItem::Transfer(transfer), Some(ledger)) => Self::Transfer(named(ledger, transfer)),
             _ => Self::Row { id },
         }
     }
@@ -79,7 +79,7 @@ impl Item {
             .accounts
             .iter()
             .filter(is_suspect)
-            .map(|&account| Self::of(data, Member::Account(account)));
+            .map(|&account| Self::of(data, LedgerItem::Account(account)));
         [Self::Finding { summary: finding.summary(), transfers }].into_iter().chain(accounts).collect()
     }
 
@@ -174,10 +174,10 @@ impl Cases {
                 let find = |(id, description): (&str, Option<&str>)| match (description, &*item) {
                     (Some(description), _) => {
                         let transfer = TransferId::new(*transfers.get(id)?);
-                        (ledger?.describe(transfer) == description).then_some(Member::Transfer(transfer))
+                        (ledger?.describe(transfer) == description).then_some(LedgerItem::Transfer(transfer))
                     }
-                    (None, Item::Row { .. }) => Some(Member::Row(Node::new(*rows.get(id)?))),
-                    (None, _) => Some(Member::Account(AccountId::new(*accounts.get(id)?))),
+                    (None, Evidence::Row { .. }) => Some(LedgerItem::Row(Node::new(*rows.get(id)?))),
+                    (None, _) => Some(LedgerItem::Account(AccountId::new(*accounts.get(id)?))),
                 };
                 *members = item.names().into_iter().filter_map(find).collect();
                 self.by_member.extend(members.iter().map(|&member| (member, case.number)));
@@ -194,8 +194,8 @@ impl Cases {
     pub fn of_node(&self, data: &Dataset, node: Node) -> Option<u32> {
         let parties = data.transfer_ledger().map(|ledger| ledger.parties(TransferId::of_node(node)));
         let parties =
-            parties.into_iter().flat_map(|(sender, receiver)| [sender, receiver]).map(Member::Account);
-        [Member::of_node(data, node)]
+            parties.into_iter().flat_map(|(sender, receiver)| [sender, receiver]).map(LedgerItem::Account);
+        [LedgerItem::of_node(data, node)]
             .into_iter()
             .chain(parties)
             .find_map(|member| self.by_member.get(&member).copied())
@@ -232,20 +232,22 @@ impl Case {
         self.history.push(event);
     }
 
-    fn accounts_where(&self, is_wanted: fn(&Item) -> bool) -> Vec<AccountId> {
+    fn accounts_where(&self, is_wanted: fn(&Evidence) -> bool) -> Vec<AccountId> {
         let members = self.items.iter().filter(|own| is_wanted(&own.item)).flat_map(|own| &own.members);
         members
-            .filter_map(|member| if let Member::Account(account) = member { Some(*account) } else { None })
+            .filter_map(
+                |member| if let LedgerItem::Account(account) = member { Some(*account) } else { None },
+            )
             .collect()
     }
 
     /// Its accounts that are not victims.
     pub fn suspects(&self) -> Vec<AccountId> {
-        self.accounts_where(|item| matches!(item, Item::Account { .. }))
+        self.accounts_where(|item| matches!(item, Evidence::Account { .. }))
     }
 
     pub fn victims(&self) -> Vec<AccountId> {
-        self.accounts_where(|item| matches!(item, Item::Victim { .. }))
+        self.accounts_where(|item| matches!(item, Evidence::Victim { .. }))
     }
 
     pub fn notes(&self) -> impl DoubleEndedIterator<Item = (&CaseEvent, &str)> {
@@ -258,10 +260,10 @@ impl Case {
 impl CaseChange {
     /// `added 3 accounts`.
     pub fn describe(&self) -> String {
-        let items = |items: &[Item]| match items {
+        let items = |items: &[Evidence]| match items {
             [only] => format!("the {} {}", only.kind(), only.label()),
             _ => {
-                let mut kinds: Vec<&str> = items.iter().map(Item::kind).collect();
+                let mut kinds: Vec<&str> = items.iter().map(Evidence::kind).collect();
                 kinds.sort_unstable();
                 Vec::from_iter(
                     kinds.chunk_by(|a, b| a == b).map(|alike| crate::text::counted(alike.len(), alike[0])),

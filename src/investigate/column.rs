@@ -62,7 +62,7 @@ pub enum Value<'a> {
 
 /// What a column's values can be compared with.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum ColumnType {
     Number,
     Time(Clock),
     Text,

@@ -1,14 +1,14 @@
 //! Which columns a data set has, and what they are called.
 
-use super::column::{Column, Kind};
-use super::desk::Desk;
+use super::column::{Column, ColumnType};
+use super::investigation::Investigation;
 use crate::data::{Clock, ColumnSource, Ledger};
 use crate::graph::subscores::Subscore;
 
 impl Column {
     /// Those that txlens itself supplies.
-    pub fn built_in(desk: &Desk) -> Vec<Self> {
-        let data = desk.data();
+    pub fn built_in(investigation: &Investigation) -> Vec<Self> {
+        let data = investigation.data();
         let has = |part: fn(&Ledger) -> bool, ledger: Option<&Ledger>| ledger.is_some_and(part);
         let has_times: fn(&Ledger) -> bool = |ledger| ledger.times.is_some();
         let has_amounts: fn(&Ledger) -> bool = |ledger| ledger.amounts.is_some();
@@ -40,14 +40,16 @@ impl Column {
         ]);
         columns.extend([Self::Pattern, Self::Finding].into_iter().filter(|_| data.ledger.is_some()));
         columns.extend(
-            [Self::List, Self::ListedAs].into_iter().filter(|_| !desk.signals.lists.lists.is_empty()),
+            [Self::List, Self::ListedAs]
+                .into_iter()
+                .filter(|_| !investigation.signals.lists.lists.is_empty()),
         );
-        columns.extend((!desk.cases.all.is_empty()).then_some(Self::Case));
+        columns.extend((!investigation.cases.all.is_empty()).then_some(Self::Case));
         columns
     }
 
-    pub fn all(desk: &Desk) -> Vec<Self> {
-        let data = desk.data();
+    pub fn all(investigation: &Investigation) -> Vec<Self> {
+        let data = investigation.data();
         // `Amount` is the same with all its digits.
         let is_amount = |&index: &usize| {
             data.transfer_ledger().is_some()
@@ -55,7 +57,7 @@ impl Column {
                 && *data.feature_source(index) == ColumnSource::Computed
         };
         let features = (0..data.features.width()).filter(|index| !is_amount(index)).map(Self::Feature);
-        Self::built_in(desk)
+        Self::built_in(investigation)
             .into_iter()
             .chain(features)
             .chain((0..data.texts.len()).map(Self::Text))
@@ -63,12 +65,12 @@ impl Column {
     }
 
     /// A column of the data's that shares a name with one of ours is `data.NAME`.
-    pub fn name(self, desk: &Desk) -> String {
+    pub fn name(self, investigation: &Investigation) -> String {
         let own = match self {
-            Self::Feature(index) => &desk.data().features.names[index],
-            Self::Text(index) => &desk.data().texts[index].name,
+            Self::Feature(index) => &investigation.data().features.names[index],
+            Self::Text(index) => &investigation.data().texts[index].name,
             Self::Detail(index) => {
-                return desk
+                return investigation
                     .data()
                     .ledger
                     .as_ref()
@@ -77,30 +79,33 @@ impl Column {
             }
             built_in => return built_in.built_in_name().to_owned(),
         };
-        let taken =
-            Self::built_in(desk).iter().any(|column| column.built_in_name().eq_ignore_ascii_case(own));
+        let taken = Self::built_in(investigation)
+            .iter()
+            .any(|column| column.built_in_name().eq_ignore_ascii_case(own));
         if taken { format!("data.{own}") } else { own.clone() }
     }
 
-    pub fn named(desk: &Desk, name: &str) -> Option<Self> {
-        Self::named_among(&Self::all(desk), desk, name)
+    pub fn named(investigation: &Investigation, name: &str) -> Option<Self> {
+        Self::named_among(&Self::all(investigation), investigation, name)
     }
 
-    pub fn named_among(all: &[Self], desk: &Desk, name: &str) -> Option<Self> {
-        let exact = all.iter().find(|column| column.name(desk) == name);
-        exact.or_else(|| all.iter().find(|column| column.name(desk).eq_ignore_ascii_case(name))).copied()
+    pub fn named_among(all: &[Self], investigation: &Investigation, name: &str) -> Option<Self> {
+        let exact = all.iter().find(|column| column.name(investigation) == name);
+        exact
+            .or_else(|| all.iter().find(|column| column.name(investigation).eq_ignore_ascii_case(name)))
+            .copied()
     }
 
     /// Those that a window over a party's transfers can read.
-    pub fn of_transfers(desk: &Desk) -> Vec<Self> {
-        let Some(ledger) = &desk.data().ledger else { return Vec::new() };
+    pub fn of_transfers(investigation: &Investigation) -> Vec<Self> {
+        let Some(ledger) = &investigation.data().ledger else { return Vec::new() };
         let mut columns = vec![Self::Sender, Self::Receiver];
         columns.extend(ledger.times.as_ref().map(|_| Self::Time));
         columns.extend(ledger.amounts.as_ref().map(|_| Self::Amount));
         columns.extend(ledger.converted.as_ref().map(|_| Self::WrittenAmount));
-        match desk.data().transfer_ledger() {
+        match investigation.data().transfer_ledger() {
             Some(_) => columns.extend(
-                Self::all(desk)
+                Self::all(investigation)
                     .into_iter()
                     .filter(|column| matches!(column, Self::Feature(_) | Self::Text(_))),
             ),
@@ -109,14 +114,16 @@ impl Column {
         columns
     }
 
-    pub fn kind(self, desk: &Desk) -> Kind {
+    pub fn kind(self, investigation: &Investigation) -> ColumnType {
         use Column::*;
         match self {
             Id | Label | Split | Verdict | Note | Step | Sender | Receiver | AlertModel | Text(_)
-            | RaisedBy | Pattern | List | ListedAs | Detail(_) => Kind::Text,
-            Time | LastActive => Kind::Time(desk.data().ledger.as_ref().map_or(Clock::Ticks, Ledger::clock)),
-            AlertTime | SnoozedUntil => Kind::Time(Clock::Calendar),
-            _ => Kind::Number,
+            | RaisedBy | Pattern | List | ListedAs | Detail(_) => ColumnType::Text,
+            Time | LastActive => {
+                ColumnType::Time(investigation.data().ledger.as_ref().map_or(Clock::Ticks, Ledger::clock))
+            }
+            AlertTime | SnoozedUntil => ColumnType::Time(Clock::Calendar),
+            _ => ColumnType::Number,
         }
     }
 }

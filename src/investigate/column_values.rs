@@ -1,7 +1,7 @@
 //! Reads a column's value in one row.
 
 use super::column::{Column, Value};
-use super::desk::Desk;
+use super::investigation::Investigation;
 use super::signals::ListHit;
 use crate::data::{AccountId, Clock, Ledger, TransferId};
 use crate::graph::Node;
@@ -10,14 +10,16 @@ use crate::workspace::verdicts::Verdict;
 
 impl Column {
     /// For a column in which a row can have several values, whether it has this one. `=` asks for any of them.
-    pub fn has_value(self, desk: &Desk, node: Node, wanted: &str) -> Option<bool> {
+    pub fn has_value(self, investigation: &Investigation, node: Node, wanted: &str) -> Option<bool> {
         let is_among = |texts: &str| texts.split("; ").any(|text| text.eq_ignore_ascii_case(wanted));
-        let patterns = &desk.signals.patterns;
+        let patterns = &investigation.signals.patterns;
         Some(match self {
             _ if wanted.is_empty() => return None,
-            Self::Pattern => patterns.of(desk.data(), node).any(|finding| is_among(finding.kind.name())),
-            Self::List => hits(desk, node).any(|hit| is_among(&hit.lists)),
-            Self::RaisedBy => desk
+            Self::Pattern => {
+                patterns.of(investigation.data(), node).any(|finding| is_among(finding.kind.name()))
+            }
+            Self::List => hits(investigation, node).any(|hit| is_among(&hit.lists)),
+            Self::RaisedBy => investigation
                 .raised_by(node)
                 .split("; ")
                 .any(|cause| is_among(cause) || cause.splitn(2, ' ').any(is_among)),
@@ -26,26 +28,26 @@ impl Column {
     }
 
     /// Does the slow work that its values need, if any. This must come before they are read in parallel.
-    pub fn prepare(self, desk: &Desk) {
+    pub fn prepare(self, investigation: &Investigation) {
         match self {
-            Self::Subscore(_) => _ = desk.subscores(),
-            Self::Ring | Self::RingSize => _ = desk.rings(),
+            Self::Subscore(_) => _ = investigation.subscores(),
+            Self::Ring | Self::RingSize => _ = investigation.rings(),
             _ => {}
         }
     }
 
-    pub fn is_ready(self, desk: &Desk) -> bool {
+    pub fn is_ready(self, investigation: &Investigation) -> bool {
         match self {
-            Self::Subscore(_) => desk.subscores_if_ready().is_some(),
-            Self::Ring | Self::RingSize => desk.rings_if_ready().is_some(),
+            Self::Subscore(_) => investigation.subscores_if_ready().is_some(),
+            Self::Ring | Self::RingSize => investigation.rings_if_ready().is_some(),
             _ => true,
         }
     }
 
     #[inline]
-    pub fn value(self, desk: &Desk, node: Node) -> Value<'_> {
-        let data = desk.data();
-        let scoring = desk.scoring();
+    pub fn value(self, investigation: &Investigation, node: Node) -> Value<'_> {
+        let data = investigation.data();
+        let scoring = investigation.scoring();
         let transfer = TransferId::of_node(node);
         let of_ledger =
             |value: &dyn Fn(&Ledger) -> Option<f64>| data.ledger.as_ref().and_then(value).unwrap_or(f64::NAN);
@@ -62,44 +64,58 @@ impl Column {
             Self::Id => Value::Text(data.id(node)),
             Self::Label => Value::Text(data.label(node).name()),
             Self::Split => Value::Text(scoring.role(node).name()),
-            Self::Verdict => Value::Text(desk.casebook.verdict(node).name()),
-            Self::Note => Value::Text(desk.casebook.entry(node).map_or("", |entry| &entry.note)),
+            Self::Verdict => Value::Text(investigation.verdict_index.verdict(node).name()),
+            Self::Note => {
+                Value::Text(investigation.verdict_index.entry(node).map_or("", |entry| &entry.note))
+            }
             Self::Step => Value::Text(data.timeline.as_ref().map_or("", |timeline| timeline.name_of(node))),
             Self::Text(index) => Value::Text(data.texts[index].values.get(node.index())),
             Self::Sender => party(|(sender, _)| sender),
             Self::Receiver => party(|(_, receiver)| receiver),
-            Self::AlertModel => Value::Text(desk.alert(node).map_or("", |alert| &alert.model)),
-            Self::RaisedBy => Value::Text(desk.raised_by(node)),
+            Self::AlertModel => Value::Text(investigation.alert(node).map_or("", |alert| &alert.model)),
+            Self::RaisedBy => Value::Text(investigation.raised_by(node)),
             Self::Pattern => Value::Text(
-                desk.signals.patterns.of(data, node).next().map_or("", |finding| finding.kind.name()),
+                investigation
+                    .signals
+                    .patterns
+                    .of(data, node)
+                    .next()
+                    .map_or("", |finding| finding.kind.name()),
             ),
             Self::Finding => Value::Number(
-                desk.signals
+                investigation
+                    .signals
                     .patterns
                     .places_of(data, node)
                     .first()
                     .map_or(f32::NAN, |&place| place as f32 + 1.0),
             ),
-            Self::List => Value::Text(hits(desk, node).next().map_or("", |hit| &hit.lists)),
-            Self::ListedAs => Value::Text(hits(desk, node).next().map_or("", |hit| &hit.name)),
-            Self::Case => {
-                Value::Number(desk.cases.of_node(data, node).map_or(f32::NAN, |number| number as f32))
-            }
+            Self::List => Value::Text(hits(investigation, node).next().map_or("", |hit| &hit.lists)),
+            Self::ListedAs => Value::Text(hits(investigation, node).next().map_or("", |hit| &hit.name)),
+            Self::Case => Value::Number(
+                investigation.cases.of_node(data, node).map_or(f32::NAN, |number| number as f32),
+            ),
             Self::Detail(index) => Value::Text(
                 data.ledger.as_ref().map_or("", |ledger| ledger.details[index].values.get(node.index())),
             ),
             Self::Score => Value::Number(scoring.score(node)),
             Self::Flagged => Value::Number(scoring.is_flagged(node).into()),
-            Self::IsNew => Value::Number(desk.is_new(node).into()),
-            Self::AlertScore => Value::Number(desk.alert(node).map_or(f32::NAN, |alert| alert.score)),
-            Self::Subscore(subscore) => Value::Number(desk.subscores().values(subscore)[node.index()]),
+            Self::IsNew => Value::Number(investigation.is_new(node).into()),
+            Self::AlertScore => {
+                Value::Number(investigation.alert(node).map_or(f32::NAN, |alert| alert.score))
+            }
+            Self::Subscore(subscore) => {
+                Value::Number(investigation.subscores().values(subscore)[node.index()])
+            }
             Self::Senders => Value::Number(data.graph.incoming().of(node).len() as f32),
             Self::Receivers => Value::Number(data.graph.outgoing().of(node).len() as f32),
-            Self::Ring => Value::Number(desk.rings().number(node).map_or(f32::NAN, |number| number as f32)),
-            Self::RingSize => {
-                Value::Number(desk.rings().members(node).len().max(scoring.is_flagged(node).into()) as f32)
+            Self::Ring => {
+                Value::Number(investigation.rings().number(node).map_or(f32::NAN, |number| number as f32))
             }
-            Self::Useful => Value::Number(usefulness(desk, node)),
+            Self::RingSize => Value::Number(
+                investigation.rings().members(node).len().max(scoring.is_flagged(node).into()) as f32,
+            ),
+            Self::Useful => Value::Number(usefulness(investigation, node)),
             Self::Feature(index) => Value::Number(data.features.row(node.index())[index]),
             Self::Amount => Value::Money(of_ledger(&|ledger| ledger.worth(transfer))),
             Self::WrittenAmount => Value::Money(of_ledger(&|ledger| ledger.written_amount(transfer))),
@@ -108,27 +124,29 @@ impl Column {
             Self::LastActive => {
                 time(of_ledger(&|ledger| ledger.time(*ledger.transfers_of(AccountId::of_node(node)).last()?)))
             }
-            Self::AlertTime => date(desk.alert(node).map(|alert| alert.time as f64)),
-            Self::SnoozedUntil => date(desk.snoozed_until(node)),
+            Self::AlertTime => date(investigation.alert(node).map(|alert| alert.time as f64)),
+            Self::SnoozedUntil => date(investigation.snoozed_until(node)),
         }
     }
 
     /// NaN for a column of text.
     #[inline]
-    pub fn number(self, desk: &Desk, node: Node) -> f32 {
-        self.value(desk, node).number().map_or(f32::NAN, |number| number as f32)
+    pub fn number(self, investigation: &Investigation, node: Node) -> f32 {
+        self.value(investigation, node).number().map_or(f32::NAN, |number| number as f32)
     }
 
     /// For people: rounded, and marked where it is only a bound. It never waits for slow work.
-    pub fn show(self, desk: &Desk, node: Node) -> String {
-        if !self.is_ready(desk) {
+    pub fn show(self, investigation: &Investigation, node: Node) -> String {
+        if !self.is_ready(investigation) {
             return "…".to_owned();
         }
-        match (self, self.value(desk, node)) {
-            (Self::Subscore(subscore), Value::Number(value)) if desk.subscores().is_bound(subscore, node) => {
+        match (self, self.value(investigation, node)) {
+            (Self::Subscore(subscore), Value::Number(value))
+                if investigation.subscores().is_bound(subscore, node) =>
+            {
                 format!("≥{}", number(value.into()))
             }
-            (Self::Label, _) => desk.data().label_name(desk.data().label(node)).to_owned(),
+            (Self::Label, _) => investigation.data().label_name(investigation.data().label(node)).to_owned(),
             (_, Value::Number(value)) => number(value.into()),
             (_, Value::Money(value)) => amount(value),
             (_, Value::Time(clock, time)) => clock.show(time),
@@ -138,22 +156,25 @@ impl Column {
 }
 
 /// The row's own, or those of a transfer's parties.
-fn hits(desk: &Desk, node: Node) -> impl Iterator<Item = &ListHit> {
-    let parties = desk.data().transfer_ledger().map(|ledger| ledger.parties(TransferId::of_node(node)));
+fn hits(investigation: &Investigation, node: Node) -> impl Iterator<Item = &ListHit> {
+    let parties =
+        investigation.data().transfer_ledger().map(|ledger| ledger.parties(TransferId::of_node(node)));
     let parties = parties.into_iter().flat_map(|(sender, receiver)| [sender, receiver]);
-    desk.hit_of_node(node).into_iter().chain(parties.filter_map(|party| desk.hit_of(party)))
+    investigation.hit_of_node(node).into_iter().chain(parties.filter_map(|party| investigation.hit_of(party)))
 }
 
 /// Missing for what is already labelled or judged. With a model, it is highest where the model is least sure.
 /// Without one, it shuffles the rows with a lean to the odd ones, since a first model needs some of every kind.
-fn usefulness(desk: &Desk, node: Node) -> f32 {
-    let scoring = desk.scoring();
+fn usefulness(investigation: &Investigation, node: Node) -> f32 {
+    let scoring = investigation.scoring();
     let level = scoring.level(scoring.score(node));
-    if desk.data().label(node).is_known() || desk.casebook.verdict(node) != Verdict::None {
+    if investigation.data().label(node).is_known()
+        || investigation.verdict_index.verdict(node) != Verdict::None
+    {
         f32::NAN
     } else if !scoring.has_model() {
-        let lot =
-            twox_hash::XxHash3_64::oneshot(desk.data().id(node).as_bytes()) as u32 as f32 / u32::MAX as f32;
+        let lot = twox_hash::XxHash3_64::oneshot(investigation.data().id(node).as_bytes()) as u32 as f32
+            / u32::MAX as f32;
         lot.powf(1.0 / (0.5 + level))
     } else {
         4.0 * level * (1.0 - level)

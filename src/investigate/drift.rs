@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::desk::Desk;
+use super::investigation::Investigation;
 use crate::data::{Clock, DAY};
 use crate::features::{self, Distribution, Profile};
 use crate::progress::Progress;
@@ -57,16 +57,16 @@ impl Rate {
 }
 
 impl Drift {
-    pub fn measure(desk: &Desk) -> Result<Self> {
-        let mut drift = Self { precision: precision_on_verdicts(desk), ..Self::default() };
-        let Some(scorer) = desk.scoring().scorer() else { return Ok(drift) };
+    pub fn measure(investigation: &Investigation) -> Result<Self> {
+        let mut drift = Self { precision: precision_on_verdicts(investigation), ..Self::default() };
+        let Some(scorer) = investigation.scoring().scorer() else { return Ok(drift) };
         let model = scorer.model()?;
         let Some(profile) = &model.profile else { return Ok(drift) };
-        let rows = first_recent_row(desk, profile)..desk.data().node_count();
+        let rows = first_recent_row(investigation, profile)..investigation.data().node_count();
         if rows.len() < LEAST_ROWS {
             return Ok(drift);
         }
-        let scores = &desk.scoring().values[rows.clone()];
+        let scores = &investigation.scoring().values[rows.clone()];
         let flagged = scores.iter().filter(|&&score| score >= model.threshold).count();
         drift.rows = rows.len();
         drift.flag_rate = Some(Rate {
@@ -79,7 +79,7 @@ impl Drift {
             let now = then.of_other(values);
             Shift { name, distance: then.distance(&now), then: then.clone(), now }
         };
-        let inputs = desk.inputs()?;
+        let inputs = investigation.inputs()?;
         let first = if inputs.holds_all() {
             rows.start
         } else {
@@ -122,24 +122,25 @@ impl Drift {
 }
 
 /// Accounts and the nodes of a graph are all scored as they are now.
-fn first_recent_row(desk: &Desk, profile: &Profile) -> usize {
-    let Some((ledger, until)) = desk.data().transfer_ledger().zip(profile.until) else { return 0 };
+fn first_recent_row(investigation: &Investigation, profile: &Profile) -> usize {
+    let Some((ledger, until)) = investigation.data().transfer_ledger().zip(profile.until) else { return 0 };
     let first_after = |time: f64| match &ledger.times {
         Some((_, times)) => times.partition_point(|own| own.is_nan() || *own <= time),
         None => ledger.transfer_count().min(time as usize + 1),
     };
-    let last_day = if ledger.clock() == Clock::Calendar { first_after(desk.now() - DAY) } else { usize::MAX };
+    let last_day =
+        if ledger.clock() == Clock::Calendar { first_after(investigation.now() - DAY) } else { usize::MAX };
     last_day.min(ledger.transfer_count().saturating_sub(RECENT_ROWS)).max(first_after(until))
 }
 
 /// Of the latest verdicts on this run's flags, beside its precision on held-out rows.
-fn precision_on_verdicts(desk: &Desk) -> Option<Rate> {
-    let run = desk.scoring().run()?;
+fn precision_on_verdicts(investigation: &Investigation) -> Option<Rate> {
+    let run = investigation.scoring().run()?;
     let threshold = run.outcome().ok()?.threshold;
-    let standing = desk.casebook.history.iter().rev().filter(|entry| {
+    let standing = investigation.verdict_index.history.iter().rev().filter(|entry| {
         let is_latest = entry
             .node
-            .and_then(|node| desk.casebook.entry(node))
+            .and_then(|node| investigation.verdict_index.entry(node))
             .is_some_and(|own| own.number == entry.number);
         let was_flagged = entry.run == Some(run.id) && entry.score.is_some_and(|score| score >= threshold);
         is_latest && was_flagged && entry.verdict.label().is_known()

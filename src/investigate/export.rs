@@ -6,7 +6,7 @@ use anyhow::Result;
 use askama::Template;
 use serde::ser::{Serialize, Serializer};
 
-use super::{Column, Desk, Value};
+use super::{Column, Investigation, Value};
 use crate::data::Clock;
 use crate::graph::Node;
 use crate::graph::walk::BfsTree;
@@ -15,13 +15,18 @@ use crate::text::{inert_cell, printable};
 /// Beyond this, a neighbourhood is cut to its nearest nodes.
 pub const MOST_GRAPH_NODES: usize = 20_000;
 
-pub fn write_csv(desk: &Desk, columns: &[Column], rows: &[Node], out: impl Write) -> Result<()> {
-    columns.iter().for_each(|column| column.prepare(desk));
+pub fn write_csv(
+    investigation: &Investigation,
+    columns: &[Column],
+    rows: &[Node],
+    out: impl Write,
+) -> Result<()> {
+    columns.iter().for_each(|column| column.prepare(investigation));
     let mut csv = csv::Writer::from_writer(out);
-    csv.write_record(columns.iter().map(|column| inert_cell(&column.name(desk)).into_owned()))?;
+    csv.write_record(columns.iter().map(|column| inert_cell(&column.name(investigation)).into_owned()))?;
     for &node in rows {
         for column in columns {
-            match column.value(desk, node) {
+            match column.value(investigation, node) {
                 value if value.number().is_some_and(f64::is_nan) => csv.write_field("")?,
                 Value::Money(number) | Value::Time(Clock::Ticks, number) => {
                     csv.write_field(number.to_string())?
@@ -38,7 +43,7 @@ pub fn write_csv(desk: &Desk, columns: &[Column], rows: &[Node], out: impl Write
 
 /// Serialises as one JSON object.
 pub struct Record<'a> {
-    pub desk: &'a Desk,
+    pub investigation: &'a Investigation,
     pub columns: &'a [(String, Column)],
     pub node: Node,
 }
@@ -47,7 +52,7 @@ impl Serialize for Record<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(serde::Serialize)]
         #[serde(untagged)]
-        enum Cell<'a> {
+        enum ExportValue<'a> {
             Flag(bool),
             Whole(i64),
             Number(f32),
@@ -55,52 +60,64 @@ impl Serialize for Record<'_> {
             Text(&'a str),
             Date(Option<String>),
         }
-        let cell = |column: Column| match column.value(self.desk, self.node) {
-            Value::Number(number) if column.is_flag() => Cell::Flag(number > 0.0),
+        let cell = |column: Column| match column.value(self.investigation, self.node) {
+            Value::Number(number) if column.is_flag() => ExportValue::Flag(number > 0.0),
             Value::Number(number)
                 if number.fract() == 0.0
                     && number.abs() < 1e15
                     && !matches!(column, Column::Score | Column::AlertScore) =>
             {
-                Cell::Whole(number as i64)
+                ExportValue::Whole(number as i64)
             }
-            Value::Number(number) => Cell::Number(number),
+            Value::Number(number) => ExportValue::Number(number),
             Value::Money(number) if number.fract() == 0.0 && number.abs() < 1e15 => {
-                Cell::Whole(number as i64)
+                ExportValue::Whole(number as i64)
             }
-            Value::Money(number) | Value::Time(Clock::Ticks, number) => Cell::Precise(number),
-            Value::Time(clock, time) => Cell::Date((!time.is_nan()).then(|| clock.show(time))),
-            Value::Text(text) => Cell::Text(text),
+            Value::Money(number) | Value::Time(Clock::Ticks, number) => ExportValue::Precise(number),
+            Value::Time(clock, time) => ExportValue::Date((!time.is_nan()).then(|| clock.show(time))),
+            Value::Text(text) => ExportValue::Text(text),
         };
         serializer.collect_map(self.columns.iter().map(|(name, column)| (name, cell(*column))))
     }
 }
 
-pub fn write_json(desk: &Desk, columns: &[Column], rows: &[Node], out: impl Write) -> Result<()> {
-    let columns: Vec<(String, Column)> = columns.iter().map(|&column| (column.name(desk), column)).collect();
+pub fn write_json(
+    investigation: &Investigation,
+    columns: &[Column],
+    rows: &[Node],
+    out: impl Write,
+) -> Result<()> {
+    let columns: Vec<(String, Column)> =
+        columns.iter().map(|&column| (column.name(investigation), column)).collect();
     crate::text::write_json(
-        &rows.iter().map(|&node| Record { desk, columns: &columns, node }).collect::<Vec<_>>(),
+        &rows.iter().map(|&node| Record { investigation, columns: &columns, node }).collect::<Vec<_>>(),
         out,
     )
 }
 
 #[derive(Template)]
 #[template(path = "neighbourhood.graphml", escape = "xml")]
-struct Neighbourhood<'a> {
-    desk: &'a Desk,
+struct GraphMlDocument<'a> {
+    investigation: &'a Investigation,
     nodes: Vec<Node>,
     edges: Vec<(Node, Node, Option<f64>)>,
 }
 
-impl Neighbourhood<'_> {
+impl GraphMlDocument<'_> {
     fn id(&self, node: &Node) -> String {
-        printable(self.desk.data().id(*node)).into_owned()
+        printable(self.investigation.data().id(*node)).into_owned()
     }
 }
 
 /// All within `hops` of the centre in either direction, and all edges among them. Returns the number of nodes.
-pub fn write_graphml(desk: &Desk, centre: Node, hops: usize, mut out: impl Write) -> Result<usize> {
-    let (data, tree) = (desk.data(), BfsTree::new(desk.data().graph.either(), centre));
+pub fn write_graphml(
+    investigation: &Investigation,
+    centre: Node,
+    hops: usize,
+    mut out: impl Write,
+) -> Result<usize> {
+    let data = investigation.data();
+    let tree = BfsTree::new(investigation.data().graph.either(), centre);
     let within = tree.levels.get(hops).map_or(tree.nodes.len(), |level| level.end).min(MOST_GRAPH_NODES);
     let (nodes, members): (Vec<Node>, hashbrown::HashSet<Node>) =
         tree.nodes[..within].iter().map(|&node| (node, node)).unzip();
@@ -110,6 +127,6 @@ pub fn write_graphml(desk: &Desk, centre: Node, hops: usize, mut out: impl Write
         pairs.filter(|(from, to)| members.contains(to) && (from < to || !data.graph.is_undirected()));
     let between = data.amounts();
     let edges = inside.map(|(from, to)| (from, to, between(from, to))).collect();
-    Neighbourhood { desk, nodes, edges }.write_into(&mut out)?;
+    GraphMlDocument { investigation, nodes, edges }.write_into(&mut out)?;
     Ok(within)
 }

@@ -6,7 +6,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Desk;
+use super::Investigation;
 use super::trees::money_on;
 use crate::features::patterns::PatternKind;
 use crate::graph::{Direction, Graph, Node};
@@ -15,7 +15,7 @@ use crate::graph::{Direction, Graph, Node};
 const MOST_FAR_PARTNERS: usize = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Content {
+pub enum FlowContent {
     Node(Node),
     /// So many partners of the parent that are not shown, and the known frauds among them.
     Fold {
@@ -25,8 +25,8 @@ pub enum Content {
 }
 
 #[derive(Clone, Debug)]
-pub struct Item {
-    pub content: Content,
+pub struct FlowItem {
+    pub content: FlowContent,
     /// Hops from the centre; negative on the senders' side.
     pub column: isize,
     pub row: usize,
@@ -48,30 +48,31 @@ pub struct Framing {
 }
 
 pub struct Flow {
-    pub items: Vec<Item>,
+    pub items: Vec<FlowItem>,
     pub rows: usize,
 }
 
-struct Planner<'a> {
-    desk: &'a Desk,
+struct FlowPlanner<'a> {
+    investigation: &'a Investigation,
     graph: &'a Graph,
     framing: &'a Framing,
-    items: Vec<Item>,
+    items: Vec<FlowItem>,
     shown: HashSet<Node>,
 }
 
 impl Flow {
-    pub fn new(desk: &Desk, centre: Node, framing: &Framing) -> Self {
-        let graph = desk.data().graph_of(framing.relation);
-        let centre_item = Item {
-            content: Content::Node(centre),
+    pub fn new(investigation: &Investigation, centre: Node, framing: &Framing) -> Self {
+        let graph = investigation.data().graph_of(framing.relation);
+        let centre_item = FlowItem {
+            content: FlowContent::Node(centre),
             column: 0,
             row: 0,
             parent: 0,
             amount: None,
             closes_cycle: false,
         };
-        let mut planner = Planner { desk, graph, framing, items: vec![centre_item], shown: HashSet::new() };
+        let mut planner =
+            FlowPlanner { investigation, graph, framing, items: vec![centre_item], shown: HashSet::new() };
         let sides = [Direction::Upstream, Direction::Downstream].map(|direction| {
             let first = planner.items.len();
             if !graph.is_undirected() {
@@ -84,7 +85,7 @@ impl Flow {
         });
         // Both sides meet at the centre's row, as far as there is room to move them.
         let mut items = planner.items;
-        let height = |items: &[Item]| items.iter().map(|item| item.row + 1).max().unwrap_or(1);
+        let height = |items: &[FlowItem]| items.iter().map(|item| item.row + 1).max().unwrap_or(1);
         let tallest = sides.iter().max_by_key(|(span, _)| height(&items[span.clone()]));
         let (rows, middle) = tallest.map_or((1, 0), |(span, middle)| (height(&items[span.clone()]), *middle));
         for (span, own_middle) in sides {
@@ -96,7 +97,7 @@ impl Flow {
     }
 
     pub fn node(&self, item: usize) -> Option<Node> {
-        if let Content::Node(node) = self.items.get(item)?.content { Some(node) } else { None }
+        if let FlowContent::Node(node) = self.items.get(item)?.content { Some(node) } else { None }
     }
 
     /// The lowest and the highest column.
@@ -105,17 +106,17 @@ impl Flow {
     }
 }
 
-impl Item {
+impl FlowItem {
     pub fn direction(&self) -> Direction {
         if self.column < 0 { Direction::Upstream } else { Direction::Downstream }
     }
 }
 
-impl Planner<'_> {
+impl FlowPlanner<'_> {
     /// Places what lies beyond an item in at most `room` rows from `top`, and returns how many it took.
     fn branch(&mut self, item: usize, node: Node, direction: Direction, top: usize, room: usize) -> usize {
         let depth = self.items[item].column.unsigned_abs();
-        let goes_on = depth == 0 || !self.desk.is_service_node(node);
+        let goes_on = depth == 0 || !self.investigation.is_service_node(node);
         let partners = if depth < self.framing.hops && goes_on {
             self.ranked_partners(node, direction, depth)
         } else {
@@ -142,27 +143,30 @@ impl Planner<'_> {
         self.shown.extend(chosen.iter().map(|&(partner, _)| partner));
 
         let column = if direction == Direction::Upstream { -1 } else { 1 } * (depth as isize + 1);
-        let (mut used, mut child_rows) = (0, Vec::new());
+        let mut used = 0;
+        let mut child_rows = Vec::new();
         for (index, &(partner, amount)) in chosen.iter().enumerate() {
             let closes_cycle = self.closes_cycle(item, partner, direction);
-            self.items.push(Item {
-                content: Content::Node(partner),
+            self.items.push(FlowItem {
+                content: FlowContent::Node(partner),
                 column,
                 row: 0,
                 parent: item,
                 amount,
                 closes_cycle,
             });
-            let (child, share) =
-                (self.items.len() - 1, (room - used - usize::from(folded > 0)) / (chosen.len() - index));
+            let child = self.items.len() - 1;
+            let share = (room - used - usize::from(folded > 0)) / (chosen.len() - index);
             used += self.branch(child, partner, direction, top + used, share.max(1));
             child_rows.push(self.items[child].row);
         }
         if folded > 0 {
-            self.items.push(Item {
-                content: Content::Fold {
+            self.items.push(FlowItem {
+                content: FlowContent::Fold {
                     partners: folded,
-                    frauds: unseen().filter(|(partner, _)| self.desk.known(*partner).is_fraud()).count(),
+                    frauds: unseen()
+                        .filter(|(partner, _)| self.investigation.known(*partner).is_fraud())
+                        .count(),
                 },
                 column,
                 row: top + used,
@@ -180,7 +184,8 @@ impl Planner<'_> {
 
     /// By money; and where that is equal or unknown, known fraud first and then by score.
     fn ranked_partners(&self, node: Node, direction: Direction, depth: usize) -> Vec<(Node, Option<f64>)> {
-        let (data, scoring) = (self.desk.data(), self.desk.scoring());
+        let data = self.investigation.data();
+        let scoring = self.investigation.scoring();
         let amount = |other| money_on(data, node, other, direction);
         let sharing_centre = self.graph.is_undirected() && depth == 0;
         let partners = self
@@ -192,7 +197,7 @@ impl Planner<'_> {
         let rank = |other: Node, amount: Option<f64>| {
             (
                 amount.map_or(0.0, f64::abs),
-                self.desk.known(other).is_fraud(),
+                self.investigation.known(other).is_fraud(),
                 scoring.score(other).max(f32::MIN),
             )
         };
@@ -209,8 +214,9 @@ impl Planner<'_> {
 
     /// On a ledger, the findings say so, since they heed the order of time.
     fn closes_cycle(&self, parent: usize, node: Node, direction: Direction) -> bool {
-        let (data, patterns) = (self.desk.data(), &self.desk.signals.patterns);
-        let (Content::Node(centre), Some(_)) = (self.items[0].content, &data.ledger) else {
+        let data = self.investigation.data();
+        let patterns = &self.investigation.signals.patterns;
+        let (FlowContent::Node(centre), Some(_)) = (self.items[0].content, &data.ledger) else {
             return self.leads_back(parent, node, direction);
         };
         let is_shared_cycle = |place: &u32| {
@@ -223,7 +229,7 @@ impl Planner<'_> {
     fn leads_back(&self, parent: usize, node: Node, direction: Direction) -> bool {
         let mut ancestors =
             std::iter::successors(Some(parent), |&item| (item > 0).then(|| self.items[item].parent));
-        let follows = |item: usize| matches!(self.items[item].content, Content::Node(earlier) if self.graph.towards(direction).position(node, earlier).is_some());
+        let follows = |item: usize| matches!(self.items[item].content, FlowContent::Node(earlier) if self.graph.towards(direction).position(node, earlier).is_some());
         !self.graph.is_undirected() && ancestors.any(follows)
     }
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Column, Desk, filter};
+use super::{Column, Investigation, filter};
 use crate::data::Label;
 use crate::statistics::{mean, median};
 
@@ -28,20 +28,27 @@ pub struct ClassHistogram {
 
 impl Histogram {
     /// Without a choice of axis, it takes the one on which the values spread over more bins.
-    pub fn new(desk: &Desk, column: Column, most_bins: usize, logarithmic: Option<bool>) -> Self {
-        column.prepare(desk);
-        let values: Vec<f32> = desk.data().par_nodes().map(|node| column.number(desk, node)).collect();
+    pub fn new(
+        investigation: &Investigation,
+        column: Column,
+        most_bins: usize,
+        logarithmic: Option<bool>,
+    ) -> Self {
+        column.prepare(investigation);
+        let values: Vec<f32> =
+            investigation.data().par_nodes().map(|node| column.number(investigation, node)).collect();
         let logarithmic =
             logarithmic.unwrap_or_else(|| column != Column::Score && has_long_tail(&values, most_bins));
         let (starts, highest) = bin_starts(&values, most_bins, logarithmic);
         let of_class = |class: Label| {
             let members = values
                 .iter()
-                .zip(&*desk.data().labels)
+                .zip(&*investigation.data().labels)
                 .filter(|(_, label)| **label == class)
                 .map(|(&value, _)| value);
             let present: Vec<f64> = members.clone().filter(|value| !value.is_nan()).map(f64::from).collect();
-            let (mut counts, total) = (vec![0; starts.len()], present.len());
+            let mut counts = vec![0; starts.len()];
+            let total = present.len();
             present.iter().for_each(|&value| counts[bin_of(&starts, value as f32)] += 1);
             ClassHistogram {
                 counts,
@@ -68,8 +75,9 @@ impl Histogram {
     }
 
     /// The filter that lists exactly one bin's rows.
-    pub fn filter_for(&self, desk: &Desk, bin: usize) -> String {
-        let (name, start) = (filter::quoted(&self.column.name(desk)), self.starts[bin]);
+    pub fn filter_for(&self, investigation: &Investigation, bin: usize) -> String {
+        let name = filter::quoted(&self.column.name(investigation));
+        let start = self.starts[bin];
         match self.starts.get(bin + 1) {
             Some(end) => format!("{name} >= {start} and {name} < {end}"),
             None => format!("{name} >= {start}"),
@@ -97,10 +105,8 @@ fn bin_of(starts: &[f32], value: f32) -> usize {
 /// The logarithmic axis is linear near zero, so that it can hold zero and negative values.
 fn bin_starts(values: &[f32], most_bins: usize, logarithmic: bool) -> (Vec<f32>, f32) {
     let present = || values.iter().copied().filter(|value| !value.is_nan());
-    let (low, high) = (
-        f64::from(present().reduce(f32::min).unwrap_or(0.0)),
-        f64::from(present().reduce(f32::max).unwrap_or(0.0)),
-    );
+    let low = f64::from(present().reduce(f32::min).unwrap_or(0.0));
+    let high = f64::from(present().reduce(f32::max).unwrap_or(0.0));
     let whole = present().all(|value| value.fract() == 0.0);
     if whole && high - low < most_bins as f64 {
         return ((0..=(high - low) as usize).map(|step| (low + step as f64) as f32).collect(), high as f32);
@@ -114,7 +120,8 @@ fn bin_starts(values: &[f32], most_bins: usize, logarithmic: bool) -> (Vec<f32>,
         false => low * (1.0 - share) + high * share,
     };
     let start = |bin: usize| {
-        let (exact, next) = (at(bin as f64 / most_bins as f64), at((bin + 1) as f64 / most_bins as f64));
+        let exact = at(bin as f64 / most_bins as f64);
+        let next = at((bin + 1) as f64 / most_bins as f64);
         // Rounded to a small part of the bin's width, so that its filter is easy to read.
         let grain = 10f64.powf(((next - exact) / 8.0).log10().floor()).max(if whole { 1.0 } else { 1e-30 });
         ((exact / grain).floor() * grain) as f32

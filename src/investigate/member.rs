@@ -6,13 +6,13 @@ use crate::data::{AccountId, Dataset, TransferId, find_id};
 use crate::graph::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Member {
+pub enum LedgerItem {
     Account(AccountId),
     Transfer(TransferId),
     Row(Node),
 }
 
-impl Member {
+impl LedgerItem {
     pub fn of_node(data: &Dataset, node: Node) -> Self {
         match (data.account_ledger(), data.transfer_ledger()) {
             (Some(_), _) => Self::Account(AccountId::of_node(node)),

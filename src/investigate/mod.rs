@@ -1,24 +1,23 @@
 //! What an analyst does with scores: filter, explain, trace, decide and report.
 //!
-//! A [`Desk`] is one immutable state of that work: the data, its [`Scoring`], the verdicts ([`Casebook`]), the
+//! An [`Investigation`] is one immutable state of that work: the data, its [`Scoring`], the verdicts ([`VerdictIndex`]), the
 //! alerts, and the lists, rules and patterns. Commands and the explorer read everything through it. A [`Column`] is a
 //! value that each row has, by which the `queue` is sorted and a `filter` selects.
 
 pub mod account;
 pub mod alerts;
 mod case_alerts;
-mod casebook;
 pub mod cases;
 mod column;
 mod column_names;
 mod column_values;
-mod desk;
 pub mod drift;
 pub mod export;
 pub mod filter;
 pub mod flow;
 pub mod funds;
 pub mod histogram;
+mod investigation;
 pub mod layout;
 pub mod member;
 pub mod queue;
@@ -31,9 +30,10 @@ pub mod shared_values;
 pub mod signals;
 pub mod trace;
 pub mod trees;
+mod verdict_index;
 pub mod why;
 
-pub use casebook::Casebook;
-pub use column::{Column, Kind, Value};
-pub use desk::Desk;
+pub use column::{Column, ColumnType, Value};
+pub use investigation::Investigation;
 pub use scoring::{ScoreSource, Scoring};
+pub use verdict_index::VerdictIndex;

@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::column::{Column, Kind, Value};
-use super::desk::Desk;
+use super::column::{Column, ColumnType, Value};
 use super::filter::{self, Filter, Mistake};
+use super::investigation::Investigation;
 use crate::data::{AccountId, Ledger, Total, TransferId};
 use crate::graph::Node;
 use crate::workspace::inbox::{Folding, RowSet, SavedView};
@@ -80,12 +80,13 @@ impl Queue {
 }
 
 impl Query {
-    pub fn from_saved(view: &SavedView, desk: &Desk) -> Result<Self> {
-        let column =
-            |name: &String| Column::named(desk, name).with_context(|| filter::no_such_column(desk, name));
+    pub fn from_saved(view: &SavedView, investigation: &Investigation) -> Result<Self> {
+        let column = |name: &String| {
+            Column::named(investigation, name).with_context(|| filter::no_such_column(investigation, name))
+        };
         Ok(Self {
             rows: view.rows,
-            filter: filter::parse(&view.filter, desk)?,
+            filter: filter::parse(&view.filter, investigation)?,
             sort: column(&view.sort)?,
             descending: view.descending,
             by_ring: view.by_ring,
@@ -95,22 +96,22 @@ impl Query {
         })
     }
 
-    pub fn to_saved(&self, desk: &Desk) -> SavedView {
+    pub fn to_saved(&self, investigation: &Investigation) -> SavedView {
         SavedView {
             filter: self.filter.text.clone(),
             rows: self.rows,
-            sort: self.sort.name(desk),
+            sort: self.sort.name(investigation),
             descending: self.descending,
-            columns: self.columns.iter().map(|column| column.name(desk)).collect(),
+            columns: self.columns.iter().map(|column| column.name(investigation)).collect(),
             folding: self.folding,
             by_ring: self.by_ring,
         }
     }
 
     /// Numbers and times start with the highest, texts and rings with the first.
-    pub fn sort_by(&mut self, column: Column, desk: &Desk) {
+    pub fn sort_by(&mut self, column: Column, investigation: &Investigation) {
         self.sort = column;
-        self.descending = column.kind(desk) != Kind::Text && column != Column::Ring;
+        self.descending = column.kind(investigation) != ColumnType::Text && column != Column::Ring;
     }
 
     /// A filter on what closes an alert asks for the closed ones too.
@@ -122,57 +123,61 @@ impl Query {
     }
 
     /// Unfolded. Missing values come last either way, and ties go to the higher score.
-    pub fn nodes(&self, desk: &Desk) -> Result<Vec<Node>, Mistake> {
-        self.sort.prepare(desk);
-        let filter = self.filter.prepared(desk);
-        filter.check_values(desk)?;
-        let scoring = desk.scoring();
+    pub fn nodes(&self, investigation: &Investigation) -> Result<Vec<Node>, Mistake> {
+        self.sort.prepare(investigation);
+        let filter = self.filter.prepared(investigation);
+        filter.check_values(investigation)?;
+        let scoring = investigation.scoring();
         let row_set = self.row_set();
         let passes = |&node: &Node| {
             let is_in_set = match row_set {
-                RowSet::Open => desk.is_open(node),
-                RowSet::Flagged => scoring.is_flagged(node) || desk.is_raised(node),
+                RowSet::Open => investigation.is_open(node),
+                RowSet::Flagged => scoring.is_flagged(node) || investigation.is_raised(node),
                 RowSet::All => true,
             };
-            is_in_set && filter.accepts(desk, node)
+            is_in_set && filter.accepts(investigation, node)
         };
         let key = |node: Node| {
             let primary = self
-                .primary_key(desk, node)
+                .primary_key(investigation, node)
                 .map_or(u64::MAX, |key| if self.descending { u64::MAX - 1 - key } else { key });
             let score = ordered_bits(scoring.score(node)).map_or(u32::MAX, |bits| !bits);
             u128::from(primary) << 64 | u128::from(score) << 32 | u128::from(node.0)
         };
         let mut keys: Vec<u128> = match row_set {
-            RowSet::All => desk.data().par_nodes().filter(passes).map(key).collect(),
-            _ => desk.flagged_or_raised().into_par_iter().filter(passes).map(key).collect(),
+            RowSet::All => investigation.data().par_nodes().filter(passes).map(key).collect(),
+            _ => investigation.flagged_or_raised().into_par_iter().filter(passes).map(key).collect(),
         };
         keys.par_sort_unstable();
         if row_set == RowSet::Open && self.sort == Column::Score && self.descending {
             // A sanctioned account must not wait at the end of the queue for its low score.
-            keys.sort_by_cached_key(|&key| !desk.signals.is_listed(Node(key as u32)));
+            keys.sort_by_cached_key(|&key| !investigation.signals.is_listed(Node(key as u32)));
         }
-        if self.sort.kind(desk) == Kind::Text && self.sort.words().is_empty() && self.sort != Column::Step {
-            self.order_long_texts(desk, &mut keys);
+        if self.sort.kind(investigation) == ColumnType::Text
+            && self.sort.words().is_empty()
+            && self.sort != Column::Step
+        {
+            self.order_long_texts(investigation, &mut keys);
         }
         let mut seen = HashSet::new();
-        let leads =
-            |node: &Node| !self.by_ring || desk.rings().number(*node).is_none_or(|ring| seen.insert(ring));
+        let leads = |node: &Node| {
+            !self.by_ring || investigation.rings().number(*node).is_none_or(|ring| seen.insert(ring))
+        };
         Ok(keys.into_iter().map(|key| Node(key as u32)).filter(leads).collect())
     }
 
-    pub fn run(&self, desk: &Desk) -> Result<Queue, Mistake> {
-        let nodes = self.nodes(desk)?;
+    pub fn run(&self, investigation: &Investigation) -> Result<Queue, Mistake> {
+        let nodes = self.nodes(investigation)?;
         let row_set = self.row_set();
         let mut queue = Queue { row_set, total: nodes.len(), ..Queue::default() };
         if row_set == RowSet::All {
             return Ok(Queue { rows: nodes, ..queue });
         }
-        queue.new = nodes.iter().filter(|&&node| desk.is_new(node)).count();
-        queue.at_stake = total_at_stake(desk, &nodes);
+        queue.new = nodes.iter().filter(|&&node| investigation.is_new(node)).count();
+        queue.at_stake = total_at_stake(investigation, &nodes);
         let mut firsts: HashMap<AccountId, Node> = HashMap::new();
         for node in nodes {
-            let party = self.folding_party(desk, node);
+            let party = self.folding_party(investigation, node);
             match party.map(|party| *firsts.entry(party).or_insert(node)) {
                 Some(first) if first != node => {
                     queue.folds.entry(first).or_insert_with(|| vec![first]).push(node)
@@ -181,11 +186,11 @@ impl Query {
             }
         }
         if matches!(self.sort, Column::Amount | Column::AtStake) && !queue.folds.is_empty() {
-            self.order_by_sums(desk, &mut queue);
+            self.order_by_sums(investigation, &mut queue);
         }
         if !self.unfolded.is_empty() {
             let is_unfolded = |first: Node| {
-                self.folding_party(desk, first).is_some_and(|party| self.unfolded.contains(&party))
+                self.folding_party(investigation, first).is_some_and(|party| self.unfolded.contains(&party))
             };
             let rows_of = |first: Node| {
                 is_unfolded(first).then(|| queue.folds.remove(&first)).flatten().unwrap_or(vec![first])
@@ -196,8 +201,8 @@ impl Query {
     }
 
     /// The card or account that a transfer folds under. The owner of a statement is in nearly all, and is none.
-    pub fn folding_party(&self, desk: &Desk, node: Node) -> Option<AccountId> {
-        let ledger = desk.data().transfer_ledger().filter(|_| !self.by_ring)?;
+    pub fn folding_party(&self, investigation: &Investigation, node: Node) -> Option<AccountId> {
+        let ledger = investigation.data().transfer_ledger().filter(|_| !self.by_ring)?;
         let (sender, receiver) = ledger.parties(TransferId::of_node(node));
         let party = match self.folding {
             Folding::Sender => sender,
@@ -207,10 +212,10 @@ impl Query {
         (2 * ledger.transfers_of(party).len() <= ledger.transfer_count()).then_some(party)
     }
 
-    fn order_by_sums(&self, desk: &Desk, queue: &mut Queue) {
+    fn order_by_sums(&self, investigation: &Investigation, queue: &mut Queue) {
         let sum = |place: usize| {
             let amounts =
-                queue.members(place).iter().filter_map(|&node| self.sort.value(desk, node).number());
+                queue.members(place).iter().filter_map(|&node| self.sort.value(investigation, node).number());
             amounts.filter(|amount| !amount.is_nan()).sum::<f64>()
         };
         let sign = if self.descending { -1.0 } else { 1.0 };
@@ -221,8 +226,8 @@ impl Query {
     }
 
     /// Orders as the values do, but sees only the start of a text. Whole numbers come first, by size.
-    fn primary_key(&self, desk: &Desk, node: Node) -> Option<u64> {
-        match (self.sort.value(desk, node), &desk.data().timeline) {
+    fn primary_key(&self, investigation: &Investigation, node: Node) -> Option<u64> {
+        match (self.sort.value(investigation, node), &investigation.data().timeline) {
             (_, Some(timeline)) if self.sort == Column::Step => Some(timeline.steps[node.index()].into()),
             (Value::Number(number), _) => ordered_bits(number).map(u64::from),
             (Value::Money(number) | Value::Time(_, number), _) => {
@@ -240,9 +245,9 @@ impl Query {
         }
     }
 
-    fn order_long_texts(&self, desk: &Desk, keys: &mut [u128]) {
+    fn order_long_texts(&self, investigation: &Investigation, keys: &mut [u128]) {
         let text = |key: &u128| {
-            if let Value::Text(text) = self.sort.value(desk, Node(*key as u32)) { text } else { "" }
+            if let Value::Text(text) = self.sort.value(investigation, Node(*key as u32)) { text } else { "" }
         };
         let order =
             |a: &u128, b: &u128| if self.descending { text(b).cmp(text(a)) } else { text(a).cmp(text(b)) };
@@ -259,8 +264,8 @@ fn ordered_bits(number: f32) -> Option<u32> {
 }
 
 /// The money of these transfers, or all that these accounts received.
-pub fn total_at_stake(desk: &Desk, nodes: &[Node]) -> Option<Total> {
-    let data = desk.data();
+pub fn total_at_stake(investigation: &Investigation, nodes: &[Node]) -> Option<Total> {
+    let data = investigation.data();
     let ledger: &Ledger = data.ledger.as_ref().filter(|ledger| ledger.amounts.is_some())?;
     if data.transfer_ledger().is_some() {
         return Some(ledger.total(nodes.iter().copied().map(TransferId::of_node)));

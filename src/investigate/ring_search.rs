@@ -3,7 +3,7 @@
 //! In a dense graph nearly all flags are linked somehow, and that is no piece of work. So two are joined only by a
 //! finding, by a shared device or the like, or by the link that matters most to one of them. A service joins nothing.
 
-use super::desk::Desk;
+use super::investigation::Investigation;
 use super::rings::Rings;
 use super::trees::money_on;
 use crate::data::{AccountId, TransferId};
@@ -17,7 +17,7 @@ const LEAST_SHARE: f64 = 0.05;
 /// One that carries so much joins it, even if another carries more.
 const LARGE_SHARE: f64 = 0.25;
 
-impl Desk {
+impl Investigation {
     /// Found at first use, which may take a moment.
     pub fn rings(&self) -> &Rings {
         self.rings.get_or_init(|| Rings::find(self))
@@ -25,11 +25,11 @@ impl Desk {
 }
 
 impl Rings {
-    fn find(desk: &Desk) -> Self {
-        let data = desk.data();
-        let mut flags = desk.flagged_or_raised();
-        flags.retain(|&node| !desk.is_service_node(node));
-        let score = |node: &Node| desk.scoring().score(*node).max(f32::MIN);
+    fn find(investigation: &Investigation) -> Self {
+        let data = investigation.data();
+        let mut flags = investigation.flagged_or_raised();
+        flags.retain(|&node| !investigation.is_service_node(node));
+        let score = |node: &Node| investigation.scoring().score(*node).max(f32::MIN);
         flags.sort_by(|a, b| score(b).total_cmp(&score(a)));
         let places: HashMap<Node, usize> =
             flags.iter().enumerate().map(|(place, &node)| (node, place)).collect();
@@ -39,16 +39,16 @@ impl Rings {
         let mut first_of_value: HashMap<(&str, &str), usize> = HashMap::new();
         for (place, &node) in flags.iter().enumerate() {
             // Only its best, since an account in many findings would chain them all together.
-            for &finding in desk.signals.patterns.places_of(data, node).iter().take(1) {
+            for &finding in investigation.signals.patterns.places_of(data, node).iter().take(1) {
                 linked.union(place, *first_of_finding.entry(finding).or_insert(place));
             }
             let owner = data
                 .transfer_ledger()
                 .map_or(AccountId::of_node(node), |ledger| ledger.parties(TransferId::of_node(node)).0);
-            for shared in desk.shared_values().of(owner).filter(|_| data.payments.is_none()) {
+            for shared in investigation.shared_values().of(owner).filter(|_| data.payments.is_none()) {
                 linked.union(place, *first_of_value.entry((&shared.column, &shared.value)).or_insert(place));
             }
-            for other in strong_links(desk, node, |other| places.contains_key(&other)) {
+            for other in strong_links(investigation, node, |other| places.contains_key(&other)) {
                 linked.union(place, places[&other]);
             }
         }
@@ -68,8 +68,8 @@ impl Rings {
 
 /// The flags that a node is joined to by its links. Without amounts, a link matters the more the fewer others the
 /// neighbour has.
-fn strong_links(desk: &Desk, node: Node, is_flag: impl Fn(Node) -> bool) -> Vec<Node> {
-    let data = desk.data();
+fn strong_links(investigation: &Investigation, node: Node, is_flag: impl Fn(Node) -> bool) -> Vec<Node> {
+    let data = investigation.data();
     let links = [Direction::Upstream, Direction::Downstream].into_iter().flat_map(|direction| {
         data.graph
             .towards(direction)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use super::casebook::Casebook;
+use super::verdict_index::VerdictIndex;
 use super::why::Reasoner;
 use crate::array::Array;
 use crate::data::Note;
@@ -19,7 +19,7 @@ use crate::read::side_files;
 use crate::train::metrics::threshold_for_top;
 use crate::train::{Lazy, ModelSource, Scorer, threshold_for_budget};
 use crate::workspace::record::Role;
-use crate::workspace::verdicts::{Entry, Verdict};
+use crate::workspace::verdicts::{Verdict, VerdictEntry};
 use crate::workspace::{Opened, Run};
 
 /// Scores that are no probabilities flag one in so many.
@@ -83,7 +83,7 @@ impl Scoring {
     pub fn of_model(
         opened: &Opened,
         scorer: Scorer,
-        history: &[Entry],
+        history: &[VerdictEntry],
         compute: Compute,
         progress: &Progress,
     ) -> Result<Self> {
@@ -109,7 +109,7 @@ impl Scoring {
         &self,
         scorer: &Scorer,
         grown: &Opened,
-        history: &[Entry],
+        history: &[VerdictEntry],
         compute: Compute,
         progress: &Progress,
     ) -> Result<Self> {
@@ -213,9 +213,9 @@ impl Scoring {
     }
 
     /// The threshold that flags at most `budget` of the rows without a label or a verdict.
-    pub fn threshold_for_budget(&self, opened: &Opened, casebook: &Casebook, budget: usize) -> f32 {
+    pub fn threshold_for_budget(&self, opened: &Opened, verdict_index: &VerdictIndex, budget: usize) -> f32 {
         let is_settled =
-            |node: Node| opened.data.label(node).is_known() || casebook.verdict(node) != Verdict::None;
+            |node: Node| opened.data.label(node).is_known() || verdict_index.verdict(node) != Verdict::None;
         threshold_for_budget(&self.values, &self.roles, is_settled, budget)
     }
 
@@ -249,10 +249,8 @@ impl Scoring {
 
     /// A score as a share of the scale, which is 0 to 1 unless outside scores pass that.
     pub fn level(&self, score: f32) -> f32 {
-        let (low, high) = (
-            self.quantiles.first().map_or(0.0, |low| low.min(0.0)),
-            self.quantiles.last().map_or(1.0, |high| high.max(1.0)),
-        );
+        let low = self.quantiles.first().map_or(0.0, |low| low.min(0.0));
+        let high = self.quantiles.last().map_or(1.0, |high| high.max(1.0));
         (score - low) / (high - low)
     }
 
@@ -277,13 +275,18 @@ impl Scoring {
         }
     }
 
-    pub(super) fn inputs(&self, opened: &Opened, history: &[Entry]) -> Result<&Inputs> {
+    pub(super) fn inputs(&self, opened: &Opened, history: &[VerdictEntry]) -> Result<&Inputs> {
         let scorer = self.scorer_to_question()?;
         self.inputs.get_or(|| scorer.inputs(opened, history, &self.roles, &Progress::hidden()))
     }
 
     /// Builds the model's running state, unless it has one.
-    pub fn prepare_to_follow(&self, opened: &Opened, history: &[Entry], progress: &Progress) -> Result<()> {
+    pub fn prepare_to_follow(
+        &self,
+        opened: &Opened,
+        history: &[VerdictEntry],
+        progress: &Progress,
+    ) -> Result<()> {
         let scorer = self.scorer_to_question()?;
         if !self.inputs(opened, history)?.holds_all() && !scorer.has_running_state() {
             scorer.advance(opened, history, &self.roles, progress)?;

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::desk::Desk;
 use super::filter::contains;
+use super::investigation::Investigation;
 use crate::data::{AccountId, Entity, Strings, canonical_id};
 use crate::graph::Node;
 
@@ -15,8 +15,8 @@ pub enum Found {
 }
 
 /// The best matches: whole ids first, then those that begin so, and among equals accounts and the shorter.
-pub fn search(desk: &Desk, text: &str, most: usize) -> Vec<Found> {
-    let data = desk.data();
+pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<Found> {
+    let data = investigation.data();
     let wanted = &*canonical_id(text.trim());
     let mut found: Vec<(Closeness, bool, Found)> = Vec::new();
     if let Some(ledger) = data.any_ledger() {
@@ -37,7 +37,7 @@ pub fn search(desk: &Desk, text: &str, most: usize) -> Vec<Found> {
         }
     }
     let (places, names): (Vec<usize>, Vec<&str>) =
-        desk.signals.lists.all().map(|(place, hit)| (place, hit.name.as_str())).unzip();
+        investigation.signals.lists.all().map(|(place, hit)| (place, hit.name.as_str())).unzip();
     for (closeness, hit) in matches(&names.into_iter().collect(), wanted, most) {
         let own = if data.any_ledger().is_some() {
             Found::Account(AccountId::new(places[hit]))

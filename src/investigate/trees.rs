@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::desk::Desk;
+use super::investigation::Investigation;
 use crate::data::{AccountId, Dataset, Label, TransferId};
 use crate::graph::walk::BfsTree;
 use crate::graph::{Direction, Node};
@@ -20,14 +20,19 @@ pub struct RankedTree {
 }
 
 impl RankedTree {
-    pub fn new(desk: &Desk, root: Node, direction: Direction, relation: Option<usize>) -> Self {
-        let scoring = desk.scoring();
-        let tree = BfsTree::new(desk.data().graph_of(relation).towards(direction), root);
+    pub fn new(
+        investigation: &Investigation,
+        root: Node,
+        direction: Direction,
+        relation: Option<usize>,
+    ) -> Self {
+        let scoring = investigation.scoring();
+        let tree = BfsTree::new(investigation.data().graph_of(relation).towards(direction), root);
         let key = |place: usize| {
             let node = tree.nodes[place];
             let money = tree
                 .parent(place)
-                .and_then(|parent| money_on(desk.data(), tree.nodes[parent], node, direction));
+                .and_then(|parent| money_on(investigation.data(), tree.nodes[parent], node, direction));
             (money.map_or(0.0, f64::abs), scoring.score(node).max(f32::MIN))
         };
         let keys: Vec<(f64, f32)> = (0..tree.nodes.len()).map(key).collect();
@@ -85,10 +90,10 @@ pub fn time_on(data: &Dataset, own: Node, other: Node, direction: Direction) -> 
 }
 
 /// So many nodes of one class, drawn at random. Another seed draws others.
-pub fn sample(desk: &Desk, class: Label, count: usize, seed: u64) -> Vec<Node> {
-    let members = desk.data().nodes().filter(|&node| desk.known(node) == class);
+pub fn sample(investigation: &Investigation, class: Label, count: usize, seed: u64) -> Vec<Node> {
+    let members = investigation.data().nodes().filter(|&node| investigation.known(node) == class);
     let mut drawn: Vec<(u64, Node)> =
-        members.map(|node| (lottery(desk.data().id(node), seed).to_bits(), node)).collect();
+        members.map(|node| (lottery(investigation.data().id(node), seed).to_bits(), node)).collect();
     if drawn.len() > count {
         drawn.select_nth_unstable(count);
         drawn.truncate(count);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::trees::Shap;
-use super::{Compute, Design, Model};
+use super::{Compute, MemberDesign, Model};
 use crate::data::{Label, Matrix};
 use crate::features::neighbours::{self, ColumnKind, GraphFeatures};
 use crate::features::{Inputs, structure};
@@ -38,7 +38,7 @@ pub struct Explainer {
 impl Explainer {
     pub fn new(model: Arc<Model>, inputs: &Inputs, compute: Compute) -> Result<Self> {
         let shap = model.members.iter().map(|member| match &member.design {
-            Design::Trees(design) => Shap::new(design, &member.weights).map(Some),
+            MemberDesign::Trees(design) => Shap::new(design, &member.weights).map(Some),
             _ => Ok(None),
         });
         let sample = inputs.data.nodes().step_by(inputs.data.node_count().div_ceil(2000));
@@ -97,7 +97,7 @@ impl Explainer {
                         );
                     }
                 }
-                (Design::Net(design), _) => {
+                (MemberDesign::Net(design), _) => {
                     let found = design.integrate_gradients(&member.weights, inputs, node, self.compute)?;
                     let mut rows = found.effects.chunks(found.effects.len() / found.nodes.len());
                     add(rows.next().unwrap_or_default(), 0);
@@ -115,8 +115,8 @@ impl Explainer {
                     }
                     all.attention.extend(found.attention);
                 }
-                (Design::Baseline(baseline), _) => add(&baseline.effects(inputs, node), 0),
-                (Design::Trees(_), None) => {}
+                (MemberDesign::Baseline(baseline), _) => add(&baseline.effects(inputs, node), 0),
+                (MemberDesign::Trees(_), None) => {}
             }
         }
         Ok(all)

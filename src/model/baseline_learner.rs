@@ -2,7 +2,7 @@
 
 use super::baselines::{Baseline, Classifier};
 use super::scaling::Scaling;
-use super::{Design, Learner, Member, Plan, Stage, StopRule, TrainingSet, Weights};
+use super::{Learner, Member, MemberDesign, Stage, StopRule, TrainingPlan, TrainingSet, Weights};
 use crate::graph::Node;
 use crate::progress::Progress;
 use crate::text::count;
@@ -12,19 +12,18 @@ use linfa::traits::Fit;
 use linfa_bayes::GaussianNb;
 use linfa_svm::Svm;
 use ndarray::{Array1, Array2};
-use rayon::prelude::*;
 use std::sync::Arc;
 
 /// The SVM's kernel matrix is quadratic in its rows.
 const MOST_SVM_ROWS: usize = 5_000;
 
-pub struct Fitter<'a> {
+pub struct BaselineLearner<'a> {
     stage: Stage,
     set: TrainingSet<'a>,
     fitted: Option<Arc<Baseline>>,
 }
 
-impl<'a> Fitter<'a> {
+impl<'a> BaselineLearner<'a> {
     pub fn new(stage: Stage, set: TrainingSet<'a>) -> Self {
         Self { stage, set, fitted: None }
     }
@@ -38,12 +37,12 @@ impl<'a> Fitter<'a> {
     }
 }
 
-impl Learner for Fitter<'_> {
-    fn plan(&self) -> Plan {
+impl Learner for BaselineLearner<'_> {
+    fn plan(&self) -> TrainingPlan {
         let sampled = self.stage == Stage::Svm && self.set.train.len() > MOST_SVM_ROWS;
         let notice = sampled
             .then(|| format!("the SVM learns from a sample of {} training rows", count(MOST_SVM_ROWS)));
-        Plan { steps: 1, rule: StopRule::Last, notice }
+        TrainingPlan { steps: 1, rule: StopRule::Last, notice }
     }
 
     fn step(&mut self, _: usize) -> Result<f64> {
@@ -82,6 +81,6 @@ impl Learner for Fitter<'_> {
     }
 
     fn snapshot(&self) -> Result<Member> {
-        Ok(Member::new(self.stage, Design::Baseline(self.fitted()?.clone()), Weights::new()))
+        Ok(Member::new(self.stage, MemberDesign::Baseline(self.fitted()?.clone()), Weights::new()))
     }
 }

@@ -83,10 +83,14 @@ fn regress(columns: &[Vec<f64>], targets: &[f64], prior: f64, pull: f64) -> (Vec
         .iter()
         .map(|column| column.iter().zip(targets).map(|(value, target)| value * share(target)).sum())
         .collect();
-    let (mut weights, mut bias, mut fitted) = (vec![0.0; columns.len()], 0.0, vec![0.0; targets.len()]);
+    let mut weights = vec![0.0; columns.len()];
+    let mut bias = 0.0;
+    let mut fitted = vec![0.0; targets.len()];
     // Moves the fit along `direction` by one damped Newton step, no further back than `floor`.
     let mut descend = |direction: &dyn Fn(usize) -> f64, pull: f64, off_prior: f64, floor: f64| {
-        let (mut slope, mut curvature, mut spread) = (pull * off_prior, pull + 1e-9, 1e-9);
+        let mut slope = pull * off_prior;
+        let mut curvature = pull + 1e-9;
+        let mut spread = 1e-9;
         for (row, (&logit, target)) in fitted.iter().zip(targets).enumerate() {
             let (chance, value): (f64, f64) = (probability(logit as f32).into(), direction(row));
             slope += (chance - target) * value;

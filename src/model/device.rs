@@ -12,7 +12,7 @@ pub const LEAST_GPU_MEMORY: usize = 2_000_000_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub enum Request {
+pub enum DeviceChoice {
     /// CUDA where it works and has 2 GB free, and otherwise the CPU
     #[default]
     Auto,
@@ -23,7 +23,7 @@ pub enum Request {
 /// The device and the memory that were asked for. Starting CUDA takes seconds, so it waits until a model runs.
 #[derive(Clone, Copy, Debug)]
 pub struct Compute {
-    request: Request,
+    request: DeviceChoice,
     most_memory: Option<usize>,
     /// What was free at the start, so that a plan does not shrink as the allocator keeps what we have freed.
     cpu_memory: usize,
@@ -31,8 +31,8 @@ pub struct Compute {
 
 impl Compute {
     /// `most_memory` lowers the plan below what is free.
-    pub fn new(request: Request, most_memory: Option<usize>) -> Result<Self> {
-        if request == Request::Cuda {
+    pub fn new(request: DeviceChoice, most_memory: Option<usize>) -> Result<Self> {
+        if request == DeviceChoice::Cuda {
             cuda::free_memory().context("--device cuda cannot be used")?;
         }
         most_memory.into_iter().for_each(memory::limit_to);
@@ -41,7 +41,7 @@ impl Compute {
 
     /// For work that the GPU would not speed up, such as trees or the reasons for one row.
     pub fn on_cpu(self) -> Self {
-        Self { request: Request::Cpu, ..self }
+        Self { request: DeviceChoice::Cpu, ..self }
     }
 
     /// Only networks use the GPU.
@@ -52,9 +52,9 @@ impl Compute {
 
     fn gpu_memory(self) -> Option<usize> {
         match self.request {
-            Request::Cpu => None,
-            Request::Cuda => cuda::free_memory().ok(),
-            Request::Auto => cuda::free_memory().ok().filter(|&free| free >= LEAST_GPU_MEMORY),
+            DeviceChoice::Cpu => None,
+            DeviceChoice::Cuda => cuda::free_memory().ok(),
+            DeviceChoice::Auto => cuda::free_memory().ok().filter(|&free| free >= LEAST_GPU_MEMORY),
         }
     }
 

@@ -19,7 +19,7 @@ const DESCRIPTION: &str = "description";
 const KEY: &str = "txlens";
 
 #[derive(Serialize, Deserialize)]
-struct Seal {
+struct FileHeader {
     version: u32,
     checksum: u64,
 }
@@ -51,7 +51,7 @@ pub trait Saved: Serialize + DeserializeOwned {
                 ));
             }
         }
-        let seal = Seal { version: FORMAT_VERSION, checksum: checksum(&description, self.members()) };
+        let seal = FileHeader { version: FORMAT_VERSION, checksum: checksum(&description, self.members()) };
         let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&seal)?)]);
         let bytes = safetensors::serialize(tensors.iter().map(|(name, view)| (name, view)), &Some(metadata))?;
         atomic_file::write(path, Keep::Durably, |out| Ok(out.write_all(&bytes)?))
@@ -63,7 +63,7 @@ pub trait Saved: Serialize + DeserializeOwned {
             let bytes = fs::read(path)?;
             let (_, header) = SafeTensors::read_metadata(&bytes).ok().context(FOREIGN)?;
             let seal = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY)).context(FOREIGN)?;
-            let Seal { version, checksum: expected } = serde_json::from_str(seal).context(FOREIGN)?;
+            let FileHeader { version, checksum: expected } = serde_json::from_str(seal).context(FOREIGN)?;
             ensure!(version <= FORMAT_VERSION, "it has format {version}, from a newer txlens");
             let tensors = SafeTensors::deserialize(&bytes).ok().context(FOREIGN)?;
             let description = tensors.tensor(DESCRIPTION).ok().context(FOREIGN)?;

@@ -74,7 +74,7 @@ pub enum StopRule {
     },
 }
 
-pub struct Plan {
+pub struct TrainingPlan {
     pub steps: usize,
     pub rule: StopRule,
     /// How it departs from the usual, to fit into memory.
@@ -82,7 +82,7 @@ pub struct Plan {
 }
 
 pub trait Learner {
-    fn plan(&self) -> Plan;
+    fn plan(&self) -> TrainingPlan;
 
     /// One epoch or boosting round. Returns the training loss.
     fn step(&mut self, index: usize) -> Result<f64>;

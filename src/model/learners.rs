@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::baseline_learner::Fitter;
+use super::baseline_learner::BaselineLearner;
 use super::{Learner, Member, Stage, TrainingSet, cuda, net, trees};
 
 impl Stage {
@@ -10,11 +10,11 @@ impl Stage {
     pub fn learner<'a>(self, set: TrainingSet<'a>, resume: Option<&Member>) -> Result<Box<dyn Learner + 'a>> {
         let weights = resume.map(|member| &member.weights);
         Ok(match self {
-            Self::Boosting | Self::Forest => Box::new(trees::Grower::new(self, set, weights)?),
+            Self::Boosting | Self::Forest => Box::new(trees::TreeLearner::new(self, set, weights)?),
             Self::Net(architecture) => {
                 Box::new(net::Trainer::new(architecture, set, weights).map_err(cuda::explained)?)
             }
-            Self::Svm | Self::Bayes => Box::new(Fitter::new(self, set)),
+            Self::Svm | Self::Bayes => Box::new(BaselineLearner::new(self, set)),
         })
     }
 }

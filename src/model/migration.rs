@@ -10,7 +10,7 @@ use crate::features::{
 };
 
 #[derive(Deserialize)]
-struct Schema {
+struct OldSpec {
     features: Vec<String>,
     subscores: SubscoreSet,
     relations: Vec<String>,
@@ -27,7 +27,7 @@ const OF_ACCOUNTS: [&str; 4] = ["sent_per_partner", "received_per_partner", "cyc
 
 pub fn from_format_1(description: &mut Value) -> Result<()> {
     let schema = description.get("schema").context("it is a checkpoint of an earlier txlens")?;
-    let schema = Schema::deserialize(schema)?;
+    let schema = OldSpec::deserialize(schema)?;
     let has_most =
         |names: [&str; 4]| schema.features.iter().filter(|name| names.contains(&name.as_str())).count() >= 3;
     let of_transfers = has_most(OF_TRANSFERS);

@@ -40,7 +40,7 @@ pub use attribution::{Attribution, Explainer};
 pub use calibration::{Calibration, log_loss, probability};
 pub use device::Compute;
 pub use file::Saved;
-pub use learner::{Learner, Plan, StopRule, TrainingSet};
+pub use learner::{Learner, StopRule, TrainingPlan, TrainingSet};
 pub use own_labels::OwnLabels;
 pub use recipe::{ModelKind, Recipe};
 pub use stage::Stage;
@@ -66,7 +66,7 @@ pub struct Member {
     /// The epochs or rounds that it was trained for.
     #[serde(default)]
     pub steps: usize,
-    design: Design,
+    design: MemberDesign,
     /// Stored as tensors beside the JSON.
     #[serde(skip)]
     weights: Weights,
@@ -74,14 +74,14 @@ pub struct Member {
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Design {
-    Net(net::Design),
-    Trees(trees::Design),
+enum MemberDesign {
+    Net(net::NetworkDesign),
+    Trees(trees::TreeEnsemble),
     Baseline(std::sync::Arc<baselines::Baseline>),
 }
 
 impl Member {
-    fn new(stage: Stage, design: Design, weights: Weights) -> Self {
+    fn new(stage: Stage, design: MemberDesign, weights: Weights) -> Self {
         Self { stage, fold: None, steps: 0, design, weights }
     }
 
@@ -100,11 +100,11 @@ impl Member {
         let nodes: &Vec<Node> = &all.iter().copied().filter(|&node| self.scores(inputs, node)).collect();
         progress.stage(format!("Scoring with {}", self.stage.name()), nodes.len() as u64);
         let logits = match &self.design {
-            Design::Net(design) => {
+            MemberDesign::Net(design) => {
                 design.logits(&self.weights, inputs, nodes, compute, progress).map_err(cuda::explained)?
             }
-            Design::Trees(design) => design.logits(&self.weights, inputs, nodes, progress)?,
-            Design::Baseline(baseline) => baseline.logits(inputs, nodes, progress),
+            MemberDesign::Trees(design) => design.logits(&self.weights, inputs, nodes, progress)?,
+            MemberDesign::Baseline(baseline) => baseline.logits(inputs, nodes, progress),
         };
         ensure!(
             logits.iter().all(|logit| !logit.is_nan()),
@@ -145,7 +145,6 @@ impl Model {
     }
 
     /// Calibrated probabilities of fraud. Where the inputs are streamed, the nodes must ascend.
-    #[tracing::instrument(name = "score", skip_all)]
     pub fn score(
         &self,
         inputs: &Inputs,

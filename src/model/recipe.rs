@@ -54,7 +54,7 @@ macro_rules! display_as_value {
         }
     )*};
 }
-display_as_value!(ModelKind, SubscoreSet, super::device::Request);
+display_as_value!(ModelKind, SubscoreSet, super::device::DeviceChoice);
 
 /// A setting that is `None` takes the model's own default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ pub const EPSILON: f64 = 1e-5;
 const SAMPLE_ROWS: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Column {
+struct ColumnScaling {
     /// The centre and width of an `asinh` that pulls heavy tails in.
     squash: Option<(f32, f32)>,
     mean: f32,
@@ -22,7 +22,7 @@ struct Column {
     missing: f32,
 }
 
-impl Column {
+impl ColumnScaling {
     #[inline]
     fn scaled(&self, value: f32) -> f32 {
         let value = (self.squashed(value) - self.mean) / self.deviation;
@@ -40,7 +40,7 @@ impl Column {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Scaling(Vec<Column>);
+pub struct Scaling(Vec<ColumnScaling>);
 
 impl Scaling {
     /// Plain standardising, as a first batch normalisation does.
@@ -67,9 +67,9 @@ impl Scaling {
     }
 
     fn fit(table: &Matrix, rows: impl Iterator<Item = usize>, squashes: Vec<Option<(f32, f32)>>) -> Self {
-        let mut columns: Vec<Column> = squashes
+        let mut columns: Vec<ColumnScaling> = squashes
             .into_iter()
-            .map(|squash| Column { squash, mean: 0.0, deviation: 1.0, missing: 0.0 })
+            .map(|squash| ColumnScaling { squash, mean: 0.0, deviation: 1.0, missing: 0.0 })
             .collect();
         let mut sums = vec![[0.0f64; 3]; columns.len()];
         for row in rows {
@@ -130,10 +130,8 @@ mod tests {
     fn robust_scaling_keeps_small_values_apart_beside_a_huge_one() {
         let table = Matrix::from_columns(vec![("amount".into(), vec![1.0, 2.0, 3.0, 4.0, 1e9, f32::NAN])]);
         let rows = [0, 1, 2, 3, 4, 5].map(Node);
-        let (plain, robust) = (
-            Scaling::standard(&table, &rows).rows(&table, &rows),
-            Scaling::robust(&table, &rows).rows(&table, &rows),
-        );
+        let plain = Scaling::standard(&table, &rows).rows(&table, &rows);
+        let robust = Scaling::robust(&table, &rows).rows(&table, &rows);
         assert!(plain[3] - plain[0] < 1e-6 && robust[3] - robust[0] > 0.1);
         assert_eq!((plain[5], robust[5]), (0.0, 0.0));
     }

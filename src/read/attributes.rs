@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 
 use super::cells::{ids, is_missing, numbers, tally, times};
-use super::column::Column;
+use super::column::RawColumn;
 use super::names;
 use super::reader::Reader;
 use super::schema::CellFormat;
@@ -15,7 +15,9 @@ const MOST_CODES: usize = 24;
 /// Reads all columns that are left in `table`.
 pub fn read(table: &Table, reader: &mut Reader) -> Result<Attributes> {
     let mut all = Attributes::default();
-    let (mut encoded_names, mut identifiers, mut missing) = (Vec::new(), Vec::new(), 0);
+    let mut encoded_names = Vec::new();
+    let mut identifiers = Vec::new();
+    let mut missing = 0;
     reader
         .progress
         .stage(format!("Reading the columns of {}", table.sheet.file_name()), table.columns.len() as u64);
@@ -61,7 +63,7 @@ pub fn read(table: &Table, reader: &mut Reader) -> Result<Attributes> {
 }
 
 /// Numbers, or dates as a spreadsheet numbers its days, so that both forms agree. `None` for a column of other text.
-fn numeric_values(table: &Table, column: &Column, reader: &mut Reader) -> Result<Option<Vec<f64>>> {
+fn numeric_values(table: &Table, column: &RawColumn, reader: &mut Reader) -> Result<Option<Vec<f64>>> {
     if column.sample().is_empty() {
         return Ok(Some(vec![f64::NAN; table.rows()]));
     }
@@ -89,7 +91,7 @@ fn numeric_values(table: &Table, column: &Column, reader: &mut Reader) -> Result
 }
 
 /// Whether it is a few short codes, most of which happen to be digits, such as age groups 1 to 6 and `U`.
-fn holds_codes(column: &Column) -> bool {
+fn holds_codes(column: &RawColumn) -> bool {
     let is_code = |cell: &str| {
         is_missing(cell)
             || (cell.len() <= 12 && cell.chars().all(char::is_alphabetic))

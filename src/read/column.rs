@@ -40,7 +40,7 @@ impl ValueType {
 }
 
 #[derive(Clone)]
-pub struct Column {
+pub struct RawColumn {
     pub name: String,
     /// They may differ in type, as when a CSV file joins Parquet files. All text is `Utf8`.
     chunks: Vec<ArrayRef>,
@@ -49,7 +49,7 @@ pub struct Column {
     sample: OnceLock<Vec<String>>,
 }
 
-impl Column {
+impl RawColumn {
     /// Begins with so many missing values.
     pub fn new(name: &str, missing: usize) -> Self {
         let mut column = Self {

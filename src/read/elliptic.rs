@@ -11,7 +11,7 @@ use super::links::{self, EdgeList};
 use super::names;
 use super::reader::Reader;
 use super::schema::DecimalMark;
-use super::sheet::{Place, Sheet};
+use super::sheet::{RowLocation, Sheet};
 use super::source::Source;
 use super::table::Table;
 use super::tables::{NewIds, NodeTable};
@@ -45,7 +45,8 @@ pub fn read(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Data
         );
         Ok(parts)
     };
-    let (features, edges) = (parts_of(FEATURES)?, parts_of(EDGES)?);
+    let features = parts_of(FEATURES)?;
+    let edges = parts_of(EDGES)?;
     let classes = if reader.options.labels.is_some() { None } else { Some(parts_of(CLASSES)?) };
     reader.note("layout", if plus_plus { "Elliptic++ transactions" } else { "Elliptic" });
 
@@ -67,15 +68,15 @@ pub fn read(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Data
 }
 
 #[derive(Default)]
-struct Rows {
+struct FeatureRows {
     ids: StringsBuilder,
-    places: Vec<Place>,
+    places: Vec<RowLocation>,
     steps: Vec<f64>,
     values: Vec<f32>,
 }
 
 /// As text, the large file goes straight into numbers, without the detour through columns.
-fn scan_text(sheet: &Sheet, reader: &Reader) -> Result<(Rows, Vec<String>)> {
+fn scan_text(sheet: &Sheet, reader: &Reader) -> Result<(FeatureRows, Vec<String>)> {
     let first_row: Vec<String> = sheet.sample()[0].iter().map(|cell| cell.trim().to_owned()).collect();
     let Header { skipped, names, is_present } = Header::of(&first_row, sheet)?;
     let mark = DecimalMark::of(sheet, reader).unwrap_or(DecimalMark::Point);
@@ -88,7 +89,7 @@ fn scan_text(sheet: &Sheet, reader: &Reader) -> Result<(Rows, Vec<String>)> {
         parsed
             .ok_or_else(|| anyhow!("field {}, {:?}, is not a number", field + 1, crate::text::cut(cell, 60)))
     };
-    let runs = sheet.scan(is_present, reader, |rows: &mut Rows, row, place| {
+    let runs = sheet.scan(is_present, reader, |rows: &mut FeatureRows, row, place| {
         let id = row[skipped].trim();
         ensure!(!id.is_empty(), "the id is missing");
         ensure!(!ids::is_rounded(id), "{id:?} {}", ids::ROUNDED);
@@ -101,7 +102,7 @@ fn scan_text(sheet: &Sheet, reader: &Reader) -> Result<(Rows, Vec<String>)> {
         Ok(())
     })?;
 
-    let mut all = Rows::default();
+    let mut all = FeatureRows::default();
     all.values.reserve_exact(runs.iter().map(|run| run.values.len()).sum());
     for run in runs {
         all.ids.append(run.ids);
@@ -112,15 +113,15 @@ fn scan_text(sheet: &Sheet, reader: &Reader) -> Result<(Rows, Vec<String>)> {
     Ok((all, names))
 }
 
-fn read_columns(table: &Table, reader: &mut Reader) -> Result<(Rows, Vec<String>)> {
+fn read_columns(table: &Table, reader: &mut Reader) -> Result<(FeatureRows, Vec<String>)> {
     let header: Vec<String> = table.columns.iter().map(|column| column.name.clone()).collect();
     let Header { skipped, names, .. } = Header::of(&header, &table.sheet)?;
     let columns = &table.columns[skipped..];
-    let mut all = Rows {
+    let mut all = FeatureRows {
         steps: numbers::read(table, &columns[1], reader)?,
         values: vec![0.0; table.rows() * names.len()],
         places: (0..table.rows()).map(|row| table.places().of(row)).collect(),
-        ..Rows::default()
+        ..FeatureRows::default()
     };
     ids::read(table, &columns[0], reader)?.iter().for_each(|id| all.ids.push(id));
     for (feature, column) in columns[2..].iter().take(names.len()).enumerate() {

@@ -86,7 +86,8 @@ pub const SETS: [PublicSet; 3] = [
 /// Fetches a set into `home/NAME`, which appears only once all its files are verified.
 /// Until then the work lies in `home/.NAME.part`, where another call takes it up.
 pub fn fetch(set: &PublicSet, home: &Path, progress: &Progress) -> Result<()> {
-    let (finished, staging) = (home.join(set.name), home.join(format!(".{}.part", set.name)));
+    let finished = home.join(set.name);
+    let staging = home.join(format!(".{}.part", set.name));
     let intact = |folder: &Path, wanted: &Download| {
         fs::read(folder.join(wanted.file)).is_ok_and(|bytes| sha256(&bytes) == wanted.sha256)
     };
@@ -97,10 +98,8 @@ pub fn fetch(set: &PublicSet, home: &Path, progress: &Progress) -> Result<()> {
     let lock = File::open(&staging)?;
     ensure!(lock.try_lock().is_ok(), "another `txlens fetch {}` is running", set.name);
     for wanted in set.files.iter().filter(|wanted| !intact(&staging, wanted)) {
-        let (url, archive) = (
-            format!("{}/{}", set.address.trim_end_matches('/'), wanted.archive),
-            staging.join(wanted.archive),
-        );
+        let url = format!("{}/{}", set.address.trim_end_matches('/'), wanted.archive);
+        let archive = staging.join(wanted.archive);
         download(&url, &archive, progress)
             .with_context(|| format!("cannot download {url}; run the command again to resume"))?;
         progress.stage(format!("Verifying {}", wanted.file), 1);
@@ -136,7 +135,8 @@ fn extract(archive: &Path, wanted: &Download, folder: &Path) -> Result<()> {
 
 fn download(url: &str, path: &Path, progress: &Progress) -> Result<()> {
     let mut file = OpenOptions::new().create(true).append(true).open(path)?;
-    let (mut farthest, mut failures) = (file.metadata()?.len(), 0);
+    let mut farthest = file.metadata()?.len();
+    let mut failures = 0;
     loop {
         let Err(error) = continue_download(url, &mut file, progress) else { return Ok(()) };
         let reached = file.metadata()?.len();

@@ -3,14 +3,14 @@
 use anyhow::{Result, anyhow, ensure};
 
 use super::cells::times;
-use super::column::Column;
+use super::column::RawColumn;
 use super::reader::Reader;
 use super::table::Table;
 use super::{Question, Setting, names};
 use crate::data::Clock;
 
 /// The columns whose names say that they date labels.
-pub fn named_so(table: &Table) -> impl Iterator<Item = &Column> {
+pub fn named_so(table: &Table) -> impl Iterator<Item = &RawColumn> {
     table
         .columns
         .iter()
@@ -24,13 +24,13 @@ pub fn read<'a>(
     clock: Option<Clock>,
     only_labels: bool,
     reader: &mut Reader,
-) -> Result<Option<(&'a Column, Vec<f64>)>> {
+) -> Result<Option<(&'a RawColumn, Vec<f64>)>> {
     let answer = reader.options.answer(Setting::LabelTime);
     if answer == Some("none") {
         return Ok(None);
     }
     let is_time =
-        |column: &&Column| only_labels && names::offers(std::slice::from_ref(&column.name), Setting::Time);
+        |column: &&RawColumn| only_labels && names::offers(std::slice::from_ref(&column.name), Setting::Time);
     let named = answer.and_then(|name| table.position(name)).map(|place| &table.columns[place]);
     let Some(column) =
         named.or_else(|| named_so(table).next()).or_else(|| table.columns.iter().find(is_time))

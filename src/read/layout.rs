@@ -10,7 +10,7 @@ use arrow_array::RecordBatch;
 use super::database::Fetched;
 use super::reader::{ColumnPreview, Reader};
 use super::roles::{NONE, OWN};
-use super::selection::{self, Selection};
+use super::selection::{self, TableSelection};
 use super::sheet::Sheet;
 use super::source::{self, Source};
 use super::tables::{self, NewIds, NodeTable};
@@ -70,7 +70,8 @@ pub fn read_new_rows(
     options: &ReadOptions,
     since: &[Extent],
 ) -> Result<(Option<Contents>, bool)> {
-    let (options, quiet) = (ReadOptions { scores_transfers: true, ..options.clone() }, Progress::hidden());
+    let options = ReadOptions { scores_transfers: true, ..options.clone() };
+    let quiet = Progress::hidden();
     let reader = &mut Reader { since: Some(since), ..Reader::new(&options, &quiet) };
     let ledgers = selection::select(path, &source::find(path)?, reader)?.ledgers;
     ensure!(ledgers.len() == 1, "the files are no longer one ledger");
@@ -122,7 +123,7 @@ pub(super) fn finish(mut data: Dataset, reader: &mut Reader) -> Result<Contents>
 }
 
 fn read_tables(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Dataset> {
-    let Selection { nodes, lists_nodes, edges, mut ledgers } = selection::select(path, sources, reader)?;
+    let TableSelection { nodes, lists_nodes, edges, mut ledgers } = selection::select(path, sources, reader)?;
     if lists_nodes && !edges.is_empty() {
         for sheet in ledgers {
             reader.notice("not read", format!("{}, since there are edge tables", sheet.file_name()));

@@ -25,9 +25,11 @@ impl EdgeList {
     /// Reads a table of edges between listed nodes.
     pub fn read(mut table: Table, index: &IdIndex, reader: &mut Reader) -> Result<Self> {
         table.columns.retain(|column| !names::is_row_index(&column.name));
-        let (from, to) = (table.require(Setting::Sender, reader)?, table.require(Setting::Receiver, reader)?);
+        let from = table.require(Setting::Sender, reader)?;
+        let to = table.require(Setting::Receiver, reader)?;
         rayon::join(|| from.texts(), || to.texts());
-        let (sources, targets) = (ids::read(&table, &from, reader)?, ids::read(&table, &to, reader)?);
+        let sources = ids::read(&table, &from, reader)?;
+        let targets = ids::read(&table, &to, reader)?;
         let ends = |row: usize| index.get(sources.get(row)).zip(index.get(targets.get(row)));
         let found: Vec<Option<(Node, Node)>> = (0..table.rows()).into_par_iter().map(ends).collect();
         let file = table.sheet.file_name();

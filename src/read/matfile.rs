@@ -111,7 +111,8 @@ impl<'a> Elements<'a> {
             return Ok(None);
         }
         let [rows, columns] = self.numbers()?[..] else { return Ok(None) };
-        let (rows, columns) = (rows as u32 as usize, columns as u32 as usize);
+        let rows = rows as u32 as usize;
+        let columns = columns as u32 as usize;
         let name = String::from_utf8_lossy(self.next()?.1).into_owned();
         let mut entries = Vec::new();
         if class == SPARSE_CLASS {

@@ -1,7 +1,7 @@
 //! The ids of a table of nodes or accounts, spelled as the ledger spells them.
 
 use super::cells::ids;
-use super::column::Column;
+use super::column::RawColumn;
 use super::names;
 use super::party_ids::{PartyIds, with_bank};
 use super::reader::Reader;
@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 use hashbrown::HashMap;
 
 /// Takes a node table's column of ids, and spells them as the ledger does.
-pub fn take(table: &mut Table, reader: &mut Reader) -> Result<(Column, Strings)> {
+pub fn take(table: &mut Table, reader: &mut Reader) -> Result<(RawColumn, Strings)> {
     let called = |cores: &str| {
         let column =
             Candidates::of(table).first(|column| names::is_called(&column.name, cores, "id number no code"));
@@ -45,7 +45,7 @@ pub fn take(table: &mut Table, reader: &mut Reader) -> Result<(Column, Strings)>
 /// The kind is the one that the column or the table is named after, or else the only one that has the number.
 fn with_kinds(
     table: &Table,
-    column: &Column,
+    column: &RawColumn,
     ids: &Strings,
     known: &HashMap<String, Vec<String>>,
 ) -> Result<Strings> {

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::cells::{labels, numbers, times};
-use super::column::Column;
+use super::column::RawColumn;
 use super::reader::Reader;
 use super::table::Table;
 use super::{Choice, Question, Setting, names};
@@ -16,7 +16,7 @@ pub const OWN: &str = "own";
 /// The columns of a table that have no role yet.
 pub struct Candidates<'a> {
     pub table: &'a Table,
-    pub columns: Vec<&'a Column>,
+    pub columns: Vec<&'a RawColumn>,
 }
 
 impl<'a> Candidates<'a> {
@@ -28,28 +28,28 @@ impl<'a> Candidates<'a> {
         names.into_iter().for_each(|name| self.columns.retain(|column| column.name != *name));
     }
 
-    pub fn named(&self, name: &str) -> Option<&'a Column> {
+    pub fn named(&self, name: &str) -> Option<&'a RawColumn> {
         let exact = self.first(|column| column.name == name);
         exact.or_else(|| self.first(|column| names::same_name(&column.name, name)))
     }
 
-    pub fn first(&self, accepts: impl Fn(&Column) -> bool) -> Option<&'a Column> {
+    pub fn first(&self, accepts: impl Fn(&RawColumn) -> bool) -> Option<&'a RawColumn> {
         self.columns.iter().copied().find(|column| accepts(column))
     }
 
-    pub fn all(&self, accepts: impl Fn(&Column) -> bool) -> Vec<&'a Column> {
+    pub fn all(&self, accepts: impl Fn(&RawColumn) -> bool) -> Vec<&'a RawColumn> {
         self.columns.iter().copied().filter(|column| accepts(column)).collect()
     }
 
     /// What the user has said about this role, if it concerns this table. `Some(None)` is the answer `none`.
-    pub fn answered(&self, role: Setting, reader: &Reader) -> Option<Option<&'a Column>> {
+    pub fn answered(&self, role: Setting, reader: &Reader) -> Option<Option<&'a RawColumn>> {
         let answer = reader.answer(role)?;
         self.named(answer).map(Some).or((answer == NONE).then_some(None))
     }
 
     /// The columns whose names fit the role and whose values do not speak against it, with their ranks, best first.
-    pub fn ranked(&self, role: Setting, reader: &Reader) -> Vec<(usize, &'a Column)> {
-        let rank = |column: &'a Column| {
+    pub fn ranked(&self, role: Setting, reader: &Reader) -> Vec<(usize, &'a RawColumn)> {
+        let rank = |column: &'a RawColumn| {
             let usual = names::usual_rank(role, &column.name);
             let rank = if reader.schema.by_names_alone {
                 usual
@@ -64,12 +64,12 @@ impl<'a> Candidates<'a> {
     }
 
     /// The column that plays a role, if one does. Several that fit equally well make a question.
-    pub fn find(&self, role: Setting, reader: &Reader) -> Result<Option<&'a Column>> {
+    pub fn find(&self, role: Setting, reader: &Reader) -> Result<Option<&'a RawColumn>> {
         if let Some(answered) = self.answered(role, reader) {
             return Ok(answered);
         }
         let ranked = self.ranked(role, reader);
-        let best: Vec<&Column> =
+        let best: Vec<&RawColumn> =
             ranked.iter().filter(|(rank, _)| *rank == ranked[0].0).map(|(_, column)| *column).collect();
         match best[..] {
             [] if role == Setting::Label && !reader.schema.by_names_alone => self.label_by_values(reader),
@@ -80,7 +80,7 @@ impl<'a> Candidates<'a> {
     }
 
     /// A column that says `fraud` or `genuine` is the label whatever its name. One that only may be gets a question.
-    fn label_by_values(&self, reader: &Reader) -> Result<Option<&'a Column>> {
+    fn label_by_values(&self, reader: &Reader) -> Result<Option<&'a RawColumn>> {
         // The answer may name a column of another table.
         if reader.answer(Setting::Label).is_some() {
             return Ok(None);
@@ -88,7 +88,7 @@ impl<'a> Candidates<'a> {
         if let [only] = self.all(labels::speaks_of_fraud)[..] {
             return Ok(Some(only));
         }
-        let may_be_label = |column: &Column| {
+        let may_be_label = |column: &RawColumn| {
             let is_named_so = names::has_word(&column.name, "fraud fraudulent laundering illicit phishing");
             !reader.options.keeps(&column.name)
                 && (labels::speaks_of_fraud(column) || is_named_so && labels::is_flag(column))
@@ -103,7 +103,7 @@ impl<'a> Candidates<'a> {
     }
 
     /// The column that plays a role. If none seems to, the user is asked.
-    pub fn require(&self, role: Setting, reader: &Reader) -> Result<&'a Column> {
+    pub fn require(&self, role: Setting, reader: &Reader) -> Result<&'a RawColumn> {
         if let Some(column) = self.find(role, reader)? {
             return Ok(column);
         }
@@ -115,8 +115,8 @@ impl<'a> Candidates<'a> {
         bail!(self.question(role, "cannot tell which column is", &possible))
     }
 
-    pub fn question(&self, role: Setting, doubt: &str, columns: &[&Column]) -> Question {
-        let choice = |column: &&Column| {
+    pub fn question(&self, role: Setting, doubt: &str, columns: &[&RawColumn]) -> Question {
+        let choice = |column: &&RawColumn| {
             let examples: Vec<_> =
                 column.sample().iter().take(2).map(|cell| crate::text::cut(cell, 24)).collect();
             Choice::new(&column.name, format!("{}, …", examples.join(", ")))
@@ -134,7 +134,7 @@ impl Question {
 }
 
 /// A usual name is trusted, so that a bad cell in such a column is named, rather than the column passed over.
-fn values_fit(role: Setting, column: &Column, has_usual_name: bool) -> bool {
+fn values_fit(role: Setting, column: &RawColumn, has_usual_name: bool) -> bool {
     let is_blank = || column.sample().is_empty();
     match role {
         Setting::Sender | Setting::Receiver => {
@@ -154,7 +154,7 @@ fn values_fit(role: Setting, column: &Column, has_usual_name: bool) -> bool {
 }
 
 /// Whether nothing in a column's name or values speaks against it as a party.
-pub fn may_be_party(column: &Column) -> bool {
+pub fn may_be_party(column: &RawColumn) -> bool {
     let has_other_role = [Setting::Amount, Setting::Time, Setting::Label, Setting::Currency]
         .iter()
         .any(|&role| names::rank(role, &column.name).is_some());
@@ -171,20 +171,20 @@ impl Table {
         !matches!(Candidates::of(self).find(role, reader), Ok(None))
     }
 
-    pub fn take(&mut self, role: Setting, reader: &Reader) -> Result<Option<Column>> {
+    pub fn take(&mut self, role: Setting, reader: &Reader) -> Result<Option<RawColumn>> {
         let name = Candidates::of(self).find(role, reader)?.map(|column| column.name.clone());
         Ok(name.and_then(|name| self.remove(&name)))
     }
 
     /// Takes the column that plays a role, and asks if none seems to.
-    pub fn require(&mut self, role: Setting, reader: &Reader) -> Result<Column> {
+    pub fn require(&mut self, role: Setting, reader: &Reader) -> Result<RawColumn> {
         let column = Candidates::of(self).require(role, reader)?.clone();
         self.remove(&column.name);
         Ok(column)
     }
 
     /// The id column. Row numbers that pandas wrote serve only where there is no other.
-    pub fn require_id(&mut self, reader: &Reader) -> Result<Column> {
+    pub fn require_id(&mut self, reader: &Reader) -> Result<RawColumn> {
         let named = self.take(Setting::Id, reader)?;
         let has_index = self.columns.first().is_some_and(|first| names::is_row_index(&first.name));
         let index = has_index.then(|| self.columns.remove(0));

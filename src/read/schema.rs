@@ -117,10 +117,10 @@ pub struct Roles {
     pub columns: Vec<String>,
     pub answers: BTreeMap<Setting, String>,
     /// In a statement, the account itself, for which there may be no column.
-    pub sender: Party,
+    pub sender: PartyColumns,
     /// In a statement, the counterparty.
-    pub receiver: Party,
-    pub direction: Direction,
+    pub receiver: PartyColumns,
+    pub direction: SignConvention,
     /// One column, or that of money in and that of money out.
     pub amount: Vec<String>,
     pub time: TimeColumns,
@@ -134,7 +134,7 @@ pub struct Roles {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Party {
+pub struct PartyColumns {
     /// Where an account is a bank and a number.
     pub bank: Option<String>,
     /// The first that has a value names the party.
@@ -143,7 +143,7 @@ pub struct Party {
 
 /// Which way a row's money went.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Direction {
+pub enum SignConvention {
     /// From sender to receiver. What a negative amount means is open until there is one.
     #[default]
     Open,
@@ -161,7 +161,7 @@ pub enum Direction {
     AmountColumns,
 }
 
-impl Direction {
+impl SignConvention {
     pub fn is_statement(&self) -> bool {
         !matches!(self, Self::Open | Self::AsWritten | Self::Unsigned)
     }
@@ -189,7 +189,7 @@ impl Roles {
         for (role, party) in [(Setting::Sender, &self.sender), (Setting::Receiver, &self.receiver)] {
             used.extend(party.bank.iter().chain(party.columns.first()).map(|name| (role, name)));
         }
-        if let Direction::Flag(name) = &self.direction {
+        if let SignConvention::Flag(name) = &self.direction {
             used.push((Setting::Direction, name));
         }
         used.extend(self.amount.iter().map(|name| (Setting::Amount, name)));

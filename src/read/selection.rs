@@ -16,7 +16,7 @@ use super::{Choice, Question, Setting, names, token_list, watchlist};
 const ALL: &str = "all";
 
 #[derive(Default)]
-pub struct Selection {
+pub struct TableSelection {
     /// Tables with a row for each node or account.
     pub nodes: Vec<Sheet>,
     /// Whether the first of those lists all nodes, and not just the labelled ones.
@@ -26,7 +26,7 @@ pub struct Selection {
     pub ledgers: Vec<Sheet>,
 }
 
-pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Selection> {
+pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<TableSelection> {
     let mut tables: BTreeMap<&str, Vec<Source>> = BTreeMap::new();
     let chosen = chosen_table(root, sources, reader)?;
     for source in sources.iter().filter(|source| source.file_name() != super::elliptic::SYNTHETIC_MARK) {
@@ -43,7 +43,7 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Se
         }
     }
     let is_alone = tables.len() == 1;
-    let mut selection = Selection::default();
+    let mut selection = TableSelection::default();
     let mut nodes = Vec::new();
     let mut named = Vec::new();
     let mut unfamiliar = Vec::new();

@@ -5,25 +5,25 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::cells::{is_missing, numbers};
-use super::column::Column;
+use super::column::RawColumn;
 use super::reader::Reader;
 use super::sheet::Sheet;
 use super::table::Table;
 use super::tables::{NewIds, NodeTable};
 use super::{ReadOptions, Setting, source};
-use crate::data::{Dataset, IdIndex, Note, Part, narrow};
+use crate::data::{Dataset, IdIndex, Note, SplitPart, narrow};
 use crate::progress::Progress;
 
 /// One value for each node that the file lists, and the notices about its rows.
 pub type ByNode<T> = (Vec<Option<T>>, Vec<Note>);
 
 /// An `id,split` file.
-pub fn read_split(path: &Path, data: &Dataset, options: &ReadOptions) -> Result<ByNode<Part>> {
+pub fn read_split(path: &Path, data: &Dataset, options: &ReadOptions) -> Result<ByNode<SplitPart>> {
     read_column(path, data, options, &["split", "part", "set"], |table, column, _| {
         let part = |(row, cell): (usize, &str)| match cell.to_lowercase().as_str() {
-            "train" | "training" => Ok(Some(Part::Train)),
-            "val" | "valid" | "validation" | "dev" => Ok(Some(Part::Val)),
-            "test" | "testing" => Ok(Some(Part::Test)),
+            "train" | "training" => Ok(Some(SplitPart::Train)),
+            "val" | "valid" | "validation" | "dev" => Ok(Some(SplitPart::Val)),
+            "test" | "testing" => Ok(Some(SplitPart::Test)),
             cell if is_missing(cell) => Ok(None),
             _ => Err(table.bad_cell(column, row, "is not train, val or test")),
         };
@@ -46,7 +46,7 @@ fn read_column<T: Copy>(
     data: &Dataset,
     options: &ReadOptions,
     names: &[&str],
-    parse: impl Fn(&Table, &Column, &mut Reader) -> Result<Vec<Option<T>>>,
+    parse: impl Fn(&Table, &RawColumn, &mut Reader) -> Result<Vec<Option<T>>>,
 ) -> Result<ByNode<T>> {
     let answers = options
         .answers

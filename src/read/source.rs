@@ -33,18 +33,18 @@ pub struct Source {
     pub path: PathBuf,
     /// The table's name in lower case, without endings.
     pub table: String,
-    storage: Storage,
+    storage: SourceStorage,
 }
 
 #[derive(Clone)]
-enum Storage {
+enum SourceStorage {
     Disk,
     Zip(ZipArchive<Cursor<Array<u8>>>, usize),
     Worksheet(Array<u8>, String),
     Rows(Vec<RecordBatch>),
 }
 
-pub enum Content {
+pub enum SourceContent {
     Bytes(Array<u8>),
     /// A workbook, and which sheet of it if it has several.
     Worksheet(Array<u8>, Option<String>),
@@ -55,17 +55,17 @@ pub enum Content {
 impl Source {
     /// The rows that a database gave.
     pub fn of_rows(name: &str, batches: Vec<RecordBatch>) -> Self {
-        Self { path: name.into(), table: "transfers".to_owned(), storage: Storage::Rows(batches) }
+        Self { path: name.into(), table: "transfers".to_owned(), storage: SourceStorage::Rows(batches) }
     }
 
     /// Whether the order of its rows is an accident, as a database's is.
     pub fn is_unordered(&self) -> bool {
-        matches!(self.storage, Storage::Rows(_)) || is_delta_table(&self.path)
+        matches!(self.storage, SourceStorage::Rows(_)) || is_delta_table(&self.path)
     }
 
     /// Where it lies, if it is a file of its own.
     pub fn file(&self) -> Option<PathBuf> {
-        self.path.canonicalize().ok().filter(|_| matches!(self.storage, Storage::Disk))
+        self.path.canonicalize().ok().filter(|_| matches!(self.storage, SourceStorage::Disk))
     }
 
     /// Whether it is plain text on disk that was written a moment ago.
@@ -85,7 +85,8 @@ impl Source {
 
     /// Whether both may be one table in two forms: `a.csv` beside `a.csv.gz`, or beside the archive that it came from.
     pub fn is_twin_of(&self, other: &Self) -> bool {
-        let one_is_unpacked = matches!(self.storage, Storage::Disk) != matches!(other.storage, Storage::Disk);
+        let one_is_unpacked =
+            matches!(self.storage, SourceStorage::Disk) != matches!(other.storage, SourceStorage::Disk);
         (one_is_unpacked || self.path.parent() == other.path.parent()) && self.stem() == other.stem()
     }
 
@@ -102,13 +103,19 @@ impl Source {
         self.path.ancestors().skip(1).map_while(pair).collect()
     }
 
-    pub fn content(&self) -> Result<Content> {
+    pub fn content(&self) -> Result<SourceContent> {
         match &self.storage {
-            Storage::Rows(batches) => Ok(Content::Rows(batches.clone())),
-            Storage::Worksheet(bytes, name) => Ok(Content::Worksheet(bytes.clone(), Some(name.clone()))),
-            Storage::Disk if is_delta_table(&self.path) => Ok(Content::Delta),
+            SourceStorage::Rows(batches) => Ok(SourceContent::Rows(batches.clone())),
+            SourceStorage::Worksheet(bytes, name) => {
+                Ok(SourceContent::Worksheet(bytes.clone(), Some(name.clone())))
+            }
+            SourceStorage::Disk if is_delta_table(&self.path) => Ok(SourceContent::Delta),
             _ => self.bytes().map(|bytes| {
-                if is_workbook(&bytes) { Content::Worksheet(bytes, None) } else { Content::Bytes(bytes) }
+                if is_workbook(&bytes) {
+                    SourceContent::Worksheet(bytes, None)
+                } else {
+                    SourceContent::Bytes(bytes)
+                }
             }),
         }
     }
@@ -127,7 +134,7 @@ impl Source {
     }
 
     fn stored_bytes(&self) -> Result<Array<u8>> {
-        if let Storage::Zip(archive, index) = &self.storage {
+        if let SourceStorage::Zip(archive, index) = &self.storage {
             let mut archive = archive.clone();
             let entry = archive.by_index(*index)?;
             let packed = entry.compressed_size() as usize;
@@ -146,13 +153,13 @@ impl Source {
     /// This file, or what it holds if it is a zip archive or a workbook of several sheets.
     fn expand(self, root: &Path, nesting: usize, sources: &mut Vec<Source>) -> Result<()> {
         let file_name = self.file_name().to_lowercase();
-        let inner = |name: &Path, storage: Storage| {
+        let inner = |name: &Path, storage: SourceStorage| {
             let path = self.path.join(name);
             Self { table: folders::table_name(&path, root), path, storage }
         };
         if let Some((bytes, sheets)) = file_name.ends_with(".xlsx").then(|| self.several_sheets()).flatten() {
             let sheet = |name: String| {
-                inner(name.replace(['/', '.'], " ").as_ref(), Storage::Worksheet(bytes.clone(), name))
+                inner(name.replace(['/', '.'], " ").as_ref(), SourceStorage::Worksheet(bytes.clone(), name))
             };
             sources.extend(sheets.into_iter().map(sheet));
             return Ok(());
@@ -178,7 +185,11 @@ impl Source {
                 "{name} holds a Delta table; unpack it first"
             );
             if may_hold_data(&path) {
-                inner(&path, Storage::Zip(archive.clone(), index)).expand(root, nesting + 1, sources)?;
+                inner(&path, SourceStorage::Zip(archive.clone(), index)).expand(
+                    root,
+                    nesting + 1,
+                    sources,
+                )?;
             }
         }
         Ok(())
@@ -198,7 +209,7 @@ impl Source {
 pub fn find(root: &Path) -> Result<Vec<Source>> {
     let mut sources = Vec::new();
     for path in folders::tables_under(root)? {
-        Source { table: folders::table_name(&path, root), path, storage: Storage::Disk }.expand(
+        Source { table: folders::table_name(&path, root), path, storage: SourceStorage::Disk }.expand(
             root,
             0,
             &mut sources,
@@ -227,7 +238,8 @@ pub fn unpack(stream: impl Read, packed: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = stream.take(limit as u64 + 1).read_to_end(&mut bytes);
     read.context("the packed data is cut short or damaged; download or copy it again")?;
-    let (packed, most) = (memory::show(packed), memory::show(limit));
+    let packed = memory::show(packed);
+    let most = memory::show(limit);
     ensure!(
         bytes.len() <= limit,
         "{packed} unpack to more than the limit of {most}; if that is meant, unpack it first"

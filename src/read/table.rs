@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use anyhow::{Error, Result, anyhow, ensure};
 
-use super::column::Column;
+use super::column::RawColumn;
 use super::names;
 use super::reader::Reader;
 use super::schema::CellFormat;
-use super::sheet::{Batch, Places, Sheet};
+use super::sheet::{Batch, RowLocations, Sheet};
 use crate::text::count;
 
 pub const MOST_ROWS: usize = 500_000_000;
@@ -18,10 +18,10 @@ pub struct Table {
     /// What the schema calls this table.
     pub key: String,
     /// The columns that nobody has taken yet.
-    pub columns: Vec<Column>,
+    pub columns: Vec<RawColumn>,
     /// The columns that the user has dropped. One may still say how to count an amount.
-    pub dropped: Vec<Column>,
-    places: Places,
+    pub dropped: Vec<RawColumn>,
+    places: RowLocations,
 }
 
 impl Table {
@@ -34,14 +34,14 @@ impl Table {
     pub fn of_batches(sheet: Sheet, batches: Vec<Batch>, reader: &mut Reader) -> Result<Self> {
         let key = sheet.table_name();
         let mut table =
-            Self { sheet, key, columns: Vec::new(), dropped: Vec::new(), places: Places::default() };
+            Self { sheet, key, columns: Vec::new(), dropped: Vec::new(), places: RowLocations::default() };
         let mut positions = hashbrown::HashMap::new();
         for batch in batches {
             let rows = table.rows();
             for (name, array) in batch.columns {
                 let position = *positions.entry(names::squeezed(&name)).or_insert(table.columns.len());
                 if position == table.columns.len() {
-                    table.columns.push(Column::new(&name, 0));
+                    table.columns.push(RawColumn::new(&name, 0));
                 }
                 table.columns[position].pad(rows);
                 table.columns[position].push(array);
@@ -53,7 +53,7 @@ impl Table {
         // New rows may lack a column that the old ones have, as an unlabelled day does.
         for name in table.sheet.all_names().filter(|_| reader.since.is_some()) {
             if positions.insert(names::squeezed(name), 0).is_none() {
-                table.columns.push(Column::new(name, 0));
+                table.columns.push(RawColumn::new(name, 0));
             }
         }
         let rows = table.rows();
@@ -71,7 +71,7 @@ impl Table {
         for column in other.columns {
             let position = self.position(&column.name).unwrap_or(self.columns.len());
             if position == self.columns.len() {
-                self.columns.push(Column::new(&column.name, rows));
+                self.columns.push(RawColumn::new(&column.name, rows));
             }
             self.columns[position].append(column);
         }
@@ -90,20 +90,20 @@ impl Table {
         exact.or_else(|| self.columns.iter().position(|column| names::same_name(&column.name, name)))
     }
 
-    pub fn column(&self, name: &str) -> Option<&Column> {
+    pub fn column(&self, name: &str) -> Option<&RawColumn> {
         self.position(name).map(|position| &self.columns[position])
     }
 
     /// The same, even if the user has dropped it.
-    pub fn any_column(&self, name: &str) -> Option<&Column> {
+    pub fn any_column(&self, name: &str) -> Option<&RawColumn> {
         self.column(name).or_else(|| self.dropped.iter().find(|column| names::same_name(&column.name, name)))
     }
 
-    pub fn remove(&mut self, name: &str) -> Option<Column> {
+    pub fn remove(&mut self, name: &str) -> Option<RawColumn> {
         self.position(name).map(|position| self.columns.remove(position))
     }
 
-    pub fn places(&self) -> &Places {
+    pub fn places(&self) -> &RowLocations {
         &self.places
     }
 
@@ -123,7 +123,7 @@ impl Table {
     }
 
     /// An error about one cell: `file, line 3, column "amount": "12x" is not a number`.
-    pub fn bad_cell(&self, column: &Column, row: usize, cause: impl AsRef<str>) -> Error {
+    pub fn bad_cell(&self, column: &RawColumn, row: usize, cause: impl AsRef<str>) -> Error {
         let cell = crate::text::cut(&column.cell(row), 60);
         let encoding = self.sheet.legacy_encoding(self.places.of(row)).filter(|_| !cell.is_ascii());
         let doubt =
@@ -133,19 +133,19 @@ impl Table {
     }
 
     /// `column "from" of transfers.csv`.
-    pub fn describe(&self, column: &Column) -> String {
+    pub fn describe(&self, column: &RawColumn) -> String {
         format!("column {:?} of {}", column.name, self.sheet.file_name())
     }
 
-    pub fn saved_format(&self, column: &Column, reader: &Reader) -> Option<CellFormat> {
+    pub fn saved_format(&self, column: &RawColumn, reader: &Reader) -> Option<CellFormat> {
         reader.schema.formats.get(&self.schema_key(column)).cloned()
     }
 
-    pub fn save_format(&self, column: &Column, format: CellFormat, reader: &mut Reader) {
+    pub fn save_format(&self, column: &RawColumn, format: CellFormat, reader: &mut Reader) {
         reader.schema.formats.insert(self.schema_key(column), format);
     }
 
-    pub fn schema_key(&self, column: &Column) -> String {
+    pub fn schema_key(&self, column: &RawColumn) -> String {
         format!("{}/{}", self.key, column.name)
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use super::cells::{labels, numbers, times};
-use super::column::Column;
+use super::column::RawColumn;
 use super::links::{self, EdgeList};
 use super::reader::Reader;
 use super::sheet::Sheet;
@@ -16,7 +16,7 @@ use crate::text::counted;
 /// A table with a row for each node: its id, and perhaps a label and attributes.
 pub struct NodeTable {
     table: Table,
-    id: Column,
+    id: RawColumn,
     /// Each row's node, or `None` for an id that is not in the data.
     nodes: Vec<Option<Node>>,
 }
@@ -139,11 +139,12 @@ impl NodeTable {
 
     /// Each node's row. A node may stand twice only if the columns that are left agree.
     pub fn rows_by_node(&self, node_count: usize, reader: &mut Reader) -> Result<Vec<Option<usize>>> {
-        let (mut rows, mut repeats) = (vec![None; node_count], 0);
+        let mut rows = vec![None; node_count];
+        let mut repeats = 0;
         for (row, node) in self.nodes.iter().enumerate().filter_map(|(row, node)| Some((row, (*node)?))) {
             let first = *rows[node.index()].get_or_insert(row);
             repeats += usize::from(first != row);
-            let differs = |column: &&Column| column.texts().get(first) != column.texts().get(row);
+            let differs = |column: &&RawColumn| column.texts().get(first) != column.texts().get(row);
             if let Some(column) = self.table.columns.iter().filter(|_| first != row).find(differs) {
                 let cause =
                     format!("appears twice, with another {:?} in {}", column.name, self.table.locate(first));
@@ -228,7 +229,8 @@ pub fn take_timeline(
 }
 
 pub fn read(node_sheets: Vec<Sheet>, edge_sheets: Vec<Sheet>, reader: &mut Reader) -> Result<Dataset> {
-    let (mut index, mut tables) = (IdIndex::default(), Vec::new());
+    let mut index = IdIndex::default();
+    let mut tables = Vec::new();
     for sheet in node_sheets {
         let new_ids = if tables.is_empty() { NewIds::Add } else { NewIds::LeaveOut };
         tables.push(NodeTable::read(sheet, &mut index, new_ids, reader)?);

@@ -4,7 +4,7 @@ use super::cells::numbers;
 use super::reader::Reader;
 use super::sheet::Sheet;
 use super::table::Table;
-use super::tokens::Token;
+use super::tokens::CryptoToken;
 use super::{Setting, names};
 use anyhow::Result;
 
@@ -26,7 +26,7 @@ pub fn read(sheet: Sheet, reader: &mut Reader) -> Result<()> {
         return Ok(());
     };
     for (row, decimals) in numbers::read(&table, decimals, reader)?.into_iter().enumerate() {
-        let token = Token { symbol: symbols.texts().get(row).to_uppercase(), decimals };
+        let token = CryptoToken { symbol: symbols.texts().get(row).to_uppercase(), decimals };
         reader.tokens.insert(addresses.texts().get(row), token);
     }
     reader.note("tokens", format!("symbols and decimals from {}", table.sheet.file_name()));

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use crate::data::canonical_id;
 
-pub struct Token {
+pub struct CryptoToken {
     pub symbol: String,
     /// NaN where the list does not say.
     pub decimals: f64,
@@ -12,14 +12,14 @@ pub struct Token {
 
 /// By their contracts.
 #[derive(Default)]
-pub struct Tokens(HashMap<String, Token>);
+pub struct Tokens(HashMap<String, CryptoToken>);
 
 impl Tokens {
-    pub fn get(&self, contract: &str) -> Option<&Token> {
+    pub fn get(&self, contract: &str) -> Option<&CryptoToken> {
         self.0.get(&*canonical_id(contract))
     }
 
-    pub fn insert(&mut self, contract: &str, token: Token) {
+    pub fn insert(&mut self, contract: &str, token: CryptoToken) {
         self.0.insert(canonical_id(contract).into_owned(), token);
     }
 

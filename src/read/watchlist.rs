@@ -171,7 +171,8 @@ fn specially_designated(text: &str) -> Result<ListFile> {
 }
 
 fn table(sources: &[Source], id_column: Option<&str>) -> Result<ListFile> {
-    let (options, progress) = (ReadOptions::default(), Progress::hidden());
+    let options = ReadOptions::default();
+    let progress = Progress::hidden();
     let reader = &mut Reader::new(&options, &progress);
     let table = Table::read(Sheet::open(sources, reader)?, reader)?;
     let filled = || table.columns.iter().filter(|column| column.texts().iter().any(|cell| !cell.is_empty()));

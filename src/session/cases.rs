@@ -5,11 +5,15 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use hashbrown::HashSet;
 
-use crate::investigate::Desk;
-use crate::workspace::cases::{CaseChange, Item};
+use crate::investigate::Investigation;
+use crate::workspace::cases::{CaseChange, Evidence};
 
 /// Changes a case, or a new one. Gives its number, and a sentence that says what was saved.
-pub fn change_case(desk: &Desk, case: Option<u32>, changes: &[CaseChange]) -> Result<(u32, String)> {
+pub fn change_case(
+    investigation: &Investigation,
+    case: Option<u32>,
+    changes: &[CaseChange],
+) -> Result<(u32, String)> {
     let titles = || {
         changes
             .iter()
@@ -19,8 +23,8 @@ pub fn change_case(desk: &Desk, case: Option<u32>, changes: &[CaseChange]) -> Re
         titles().all(|title| !title.trim().is_empty()) && (case.is_some() || titles().next().is_some()),
         "a case needs a title"
     );
-    let held = case.and_then(|case| desk.cases.get(case).ok()).map_or(&[][..], |case| &case.items);
-    let mut held: HashSet<Item> = held.iter().map(|own| own.item.clone()).collect();
+    let held = case.and_then(|case| investigation.cases.get(case).ok()).map_or(&[][..], |case| &case.items);
+    let mut held: HashSet<Evidence> = held.iter().map(|own| own.item.clone()).collect();
     let mut changes = changes.to_vec();
     for change in &mut changes {
         // The history says what was new, unless nothing was.
@@ -30,8 +34,9 @@ pub fn change_case(desk: &Desk, case: Option<u32>, changes: &[CaseChange]) -> Re
             items.retain(|item| held.insert(item.clone()));
         }
     }
-    let latest = desk.data().any_ledger().and_then(|ledger| ledger.time_range()).map(|(_, latest)| latest);
-    let number = desk.opened.workspace.change_case(case, &changes, latest)?;
+    let latest =
+        investigation.data().any_ledger().and_then(|ledger| ledger.time_range()).map(|(_, latest)| latest);
+    let number = investigation.opened.workspace.change_case(case, &changes, latest)?;
     Ok((
         number,
         format!(

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::atomic_file::{self, Keep};
 use crate::graph::Node;
 use crate::investigate::queue::Query;
-use crate::investigate::{Column, Desk, export as formats, report};
+use crate::investigate::{Column, Investigation, export as formats, report};
 use crate::read::files_under;
 use crate::text::counted;
 
@@ -22,8 +22,8 @@ pub enum Export {
 
 /// Says what was written, such as `12 rows`.
 #[tracing::instrument(name = "export", skip_all)]
-pub fn export(desk: &Desk, what: &Export, path: &Path) -> Result<String> {
-    let data_files = desk.opened.origin.path().map(files_under).transpose()?.unwrap_or_default();
+pub fn export(investigation: &Investigation, what: &Export, path: &Path) -> Result<String> {
+    let data_files = investigation.opened.origin.path().map(files_under).transpose()?.unwrap_or_default();
     let is_data = path.canonicalize().is_ok_and(|path| data_files.contains(&path));
     ensure!(
         !is_data,
@@ -31,18 +31,23 @@ pub fn export(desk: &Desk, what: &Export, path: &Path) -> Result<String> {
         path.display()
     );
     atomic_file::write(path, Keep::Durably, |out| match what {
-        Export::Report(node) => report::write(desk, *node, out).map(|()| "the report".to_owned()),
-        Export::Case(number) => report::write_case(desk, *number, out).map(|()| "the report".to_owned()),
+        Export::Report(node) => report::write(investigation, *node, out).map(|()| "the report".to_owned()),
+        Export::Case(number) => {
+            report::write_case(investigation, *number, out).map(|()| "the report".to_owned())
+        }
         Export::Neighbourhood(node, hops) => {
-            Ok(counted(formats::write_graphml(desk, *node, *hops, out)?, "node"))
+            Ok(counted(formats::write_graphml(investigation, *node, *hops, out)?, "node"))
         }
         Export::Queue(query) => {
-            let columns =
-                if query.columns.is_empty() { Column::built_in(desk) } else { query.columns.clone() };
-            let rows = query.nodes(desk)?;
+            let columns = if query.columns.is_empty() {
+                Column::built_in(investigation)
+            } else {
+                query.columns.clone()
+            };
+            let rows = query.nodes(investigation)?;
             match path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
-                true => formats::write_json(desk, &columns, &rows, out)?,
-                false => formats::write_csv(desk, &columns, &rows, out)?,
+                true => formats::write_json(investigation, &columns, &rows, out)?,
+                false => formats::write_csv(investigation, &columns, &rows, out)?,
             }
             Ok(counted(rows.len(), "row"))
         }

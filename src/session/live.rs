@@ -1,4 +1,4 @@
-//! Keeps a desk up to date with its data: new transfers are scored from the running state, and raise their alerts.
+//! Keeps an investigation up to date with its data: new transfers are scored from the running state, and raise their alerts.
 
 use std::sync::{Arc, PoisonError};
 
@@ -11,7 +11,7 @@ use super::{alerts, signals};
 use crate::data::{AccountId, Dataset, IdIndex, Strings, TransferId};
 use crate::graph::Node;
 use crate::investigate::cases::Cases;
-use crate::investigate::{Casebook, Desk, ScoreSource, Scoring};
+use crate::investigate::{Investigation, ScoreSource, Scoring, VerdictIndex};
 use crate::progress::Progress;
 use crate::train::{ModelSource, Scorer};
 use crate::workspace::{Follower, Opened, Run};
@@ -20,7 +20,7 @@ const RETRY_PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Live {
     follower: Follower,
-    desk: Desk,
+    investigation: Investigation,
     has_changed: bool,
     patterns: PatternRefresh,
     /// Data that has been read but could not be scored or have its alerts saved, and when to try again.
@@ -28,8 +28,8 @@ pub struct Live {
 }
 
 pub struct Update {
-    pub desk: Desk,
-    /// Present if the desk is of a new generation.
+    pub investigation: Investigation,
+    /// Present if the investigation is of a new generation.
     pub renumbering: Option<Renumbering>,
 }
 
@@ -84,45 +84,48 @@ impl Renumbering {
 }
 
 impl Live {
-    pub fn new(desk: Desk) -> Self {
+    pub fn new(investigation: Investigation) -> Self {
         Self {
-            follower: Follower::new(desk.opened.clone()),
-            desk,
+            follower: Follower::new(investigation.opened.clone()),
+            investigation,
             has_changed: false,
             patterns: PatternRefresh::new(),
             stranded: None,
         }
     }
 
-    pub fn desk(&self) -> &Desk {
-        &self.desk
+    pub fn investigation(&self) -> &Investigation {
+        &self.investigation
     }
 
     /// Raises the alerts that are due under the verdicts as they are now.
     pub fn raise_alerts(&mut self) -> Result<Update> {
-        if !self.desk.casebook.holds_for(&self.desk.opened) {
-            self.desk.casebook = Arc::new(Casebook::new(&self.desk.opened)?);
+        if !self.investigation.verdict_index.holds_for(&self.investigation.opened) {
+            self.investigation.verdict_index = Arc::new(VerdictIndex::new(&self.investigation.opened)?);
         }
-        if self.desk.keeps_alerts {
-            alerts::raise(&mut self.desk)?;
+        if self.investigation.keeps_alerts {
+            alerts::raise(&mut self.investigation)?;
         }
-        Ok(Update { desk: self.desk.clone(), renumbering: None })
+        Ok(Update { investigation: self.investigation.clone(), renumbering: None })
     }
 
     /// Builds the running state, if it is lacking, so that the next rows are scored at once. That takes a while.
     pub fn warm_up(&mut self) -> Result<Option<Update>> {
-        let has_scorer = self.desk.scoring().scorer().is_some();
-        let stands_still = self.desk.opened.options.as_of.is_some();
+        let has_scorer = self.investigation.scoring().scorer().is_some();
+        let stands_still = self.investigation.opened.options.as_of.is_some();
         // While the first model trains, the cores are better spent on that, unless rows are coming in.
         // The running state of a large ledger takes gigabytes, which one that never grows can do without.
-        let is_worth_it =
-            self.desk.data().transfer_ledger().is_some_and(|ledger| self.has_changed || !ledger.is_large());
+        let is_worth_it = self
+            .investigation
+            .data()
+            .transfer_ledger()
+            .is_some_and(|ledger| self.has_changed || !ledger.is_large());
         if !is_worth_it || stands_still || !(has_scorer || self.has_changed) {
             return Ok(None);
         } else if has_scorer {
-            self.desk.scoring().prepare_to_follow(
-                &self.desk.opened,
-                &self.desk.casebook.history,
+            self.investigation.scoring().prepare_to_follow(
+                &self.investigation.opened,
+                &self.investigation.verdict_index.history,
                 &Progress::hidden(),
             )?;
         }
@@ -131,16 +134,16 @@ impl Live {
 
     /// `None` if nothing has changed.
     pub fn poll(&mut self, progress: &Progress) -> Result<Option<Update>> {
-        if self.desk.signals.stamp != self.desk.opened.workspace.screening_stamp() {
-            signals::load(&mut self.desk, progress)?;
+        if self.investigation.signals.stamp != self.investigation.opened.workspace.screening_stamp() {
+            signals::load(&mut self.investigation, progress)?;
             return self.after_new_findings(progress).map(Some);
-        } else if self.desk.opened.options.as_of.is_some() {
+        } else if self.investigation.opened.options.as_of.is_some() {
             return Ok(None);
         }
         let new_rows = self.take_new_rows(progress)?;
-        match self.patterns.poll(&self.desk) {
+        match self.patterns.poll(&self.investigation) {
             Some(patterns) => {
-                signals::extend(&mut self.desk, Arc::new(patterns));
+                signals::extend(&mut self.investigation, Arc::new(patterns));
                 let renumbering = new_rows.and_then(|update| update.renumbering);
                 Ok(Some(Update { renumbering, ..self.after_new_findings(progress)? }))
             }
@@ -161,31 +164,31 @@ impl Live {
     }
 
     fn after_new_findings(&mut self, progress: &Progress) -> Result<Update> {
-        if signals::is_ranked_without_model(&self.desk) {
-            signals::rank_without_model(&mut self.desk, progress);
+        if signals::is_ranked_without_model(&self.investigation) {
+            signals::rank_without_model(&mut self.investigation, progress);
         }
-        if self.desk.signals.rules.is_empty() {
-            signals::apply_rules(&mut self.desk)?;
+        if self.investigation.signals.rules.is_empty() {
+            signals::apply_rules(&mut self.investigation)?;
         }
         self.raise_alerts()
     }
 
     fn take_in_scoring(&mut self, scoring: Scoring) -> Result<Update> {
-        self.desk.set_scoring(scoring);
-        signals::apply_rules(&mut self.desk)?;
+        self.investigation.set_scoring(scoring);
+        signals::apply_rules(&mut self.investigation)?;
         self.raise_alerts()
     }
 
     /// Makes a finished run the model in use.
     pub fn use_run(&mut self, run: Run, progress: &Progress) -> Result<Update> {
-        let scoring = super::use_run(&self.desk.opened, run, self.desk.compute, progress)?;
-        self.desk.keeps_alerts = self.desk.opened.options.as_of.is_none();
+        let scoring = super::use_run(&self.investigation.opened, run, self.investigation.compute, progress)?;
+        self.investigation.keeps_alerts = self.investigation.opened.options.as_of.is_none();
         self.take_in_scoring(scoring)
     }
 
     /// Takes another model's scores, and leaves the stored choice as it is.
     pub fn score_with(&mut self, source: ModelSource, progress: &Progress) -> Result<Update> {
-        let Desk { opened, compute, .. } = &self.desk;
+        let Investigation { opened, compute, .. } = &self.investigation;
         let scoring =
             Scoring::of_model(opened, Scorer::new(source)?, &opened.verdict_history()?, *compute, progress)?;
         self.take_in_scoring(scoring)
@@ -193,34 +196,34 @@ impl Live {
 
     /// For when the model that was awaited does not come.
     pub fn rank_by_subscores(&mut self, progress: &Progress) -> Result<Update> {
-        if matches!(self.desk.scoring().source, ScoreSource::Awaited) {
-            signals::rank_without_model(&mut self.desk, progress);
+        if matches!(self.investigation.scoring().source, ScoreSource::Awaited) {
+            signals::rank_without_model(&mut self.investigation, progress);
         }
         self.raise_alerts()
     }
 
     /// Has `watch` raise alerts whichever scores it was given, and from this threshold.
     pub fn raise_from(&mut self, threshold: f32) {
-        self.desk.keeps_alerts = true;
-        self.desk.set_threshold(threshold);
+        self.investigation.keeps_alerts = true;
+        self.investigation.set_threshold(threshold);
     }
 
     fn take_in(&mut self, opened: Arc<Opened>, progress: &Progress) -> Result<Update> {
-        let old = &self.desk;
+        let old = &self.investigation;
         let continues = opened.data.continues(old.data());
         // First, so that every verdict is either read here or dated after these rows.
         *old.scored_until.lock().unwrap_or_else(PoisonError::into_inner) = opened.latest_time;
-        let casebook = match continues && old.casebook.holds_for(&opened) {
-            true => old.casebook.clone(),
-            false => Arc::new(Casebook::new(&opened)?),
+        let verdict_index = match continues && old.verdict_index.holds_for(&opened) {
+            true => old.verdict_index.clone(),
+            false => Arc::new(VerdictIndex::new(&opened)?),
         };
         let scoring = match &old.scoring().source {
             ScoreSource::Model(scorer) if continues => {
-                old.scoring().prepare_to_follow(&old.opened, &old.casebook.history, progress)?;
-                old.scoring().continued(scorer, &opened, &casebook.history, old.compute, progress)?
+                old.scoring().prepare_to_follow(&old.opened, &old.verdict_index.history, progress)?;
+                old.scoring().continued(scorer, &opened, &verdict_index.history, old.compute, progress)?
             }
             ScoreSource::Model(scorer) => {
-                Scoring::of_model(&opened, scorer.afresh()?, &casebook.history, old.compute, progress)?
+                Scoring::of_model(&opened, scorer.afresh()?, &verdict_index.history, old.compute, progress)?
             }
             ScoreSource::Outside(path) => Scoring::of_outside(&opened, path)?.0,
             ScoreSource::Subscores | ScoreSource::Patterns | ScoreSource::Awaited => {
@@ -228,35 +231,35 @@ impl Live {
             }
         };
         let renumbering = (!continues).then(|| Renumbering::between(old.data(), &opened.data));
-        let mut desk = Desk::new(opened, scoring, casebook, old.compute);
-        desk.keeps_alerts = old.keeps_alerts;
-        desk.last_seen_alert = old.last_seen_alert;
-        desk.scored_until = old.scored_until.clone();
-        desk.generation = old.generation + u32::from(!continues);
+        let mut investigation = Investigation::new(opened, scoring, verdict_index, old.compute);
+        investigation.keeps_alerts = old.keeps_alerts;
+        investigation.last_seen_alert = old.last_seen_alert;
+        investigation.scored_until = old.scored_until.clone();
+        investigation.generation = old.generation + u32::from(!continues);
         if continues {
-            desk.alerts = old.alerts.clone();
-            desk.signals = old.signals.clone();
-            desk.cases = old.cases.clone();
+            investigation.alerts = old.alerts.clone();
+            investigation.signals = old.signals.clone();
+            investigation.cases = old.cases.clone();
         } else {
-            signals::load(&mut desk, progress)?;
-            desk.cases = Arc::new(Cases::read(&desk.opened)?);
+            signals::load(&mut investigation, progress)?;
+            investigation.cases = Arc::new(Cases::read(&investigation.opened)?);
         }
         if signals::is_ranked_without_model(old) {
-            signals::rank_without_model(&mut desk, progress);
+            signals::rank_without_model(&mut investigation, progress);
         }
         if !old.scoring().has_own_threshold() {
-            desk.set_threshold(old.scoring().threshold);
+            investigation.set_threshold(old.scoring().threshold);
         }
         if continues {
-            signals::extend(&mut desk, old.signals.patterns.clone());
+            signals::extend(&mut investigation, old.signals.patterns.clone());
         } else {
-            signals::apply_rules(&mut desk)?;
+            signals::apply_rules(&mut investigation)?;
         }
-        if desk.keeps_alerts {
-            alerts::raise(&mut desk)?;
+        if investigation.keeps_alerts {
+            alerts::raise(&mut investigation)?;
         }
-        self.desk = desk.clone();
+        self.investigation = investigation.clone();
         self.has_changed = true;
-        Ok(Update { desk, renumbering })
+        Ok(Update { investigation, renumbering })
     }
 }

@@ -8,13 +8,13 @@ use anyhow::Result;
 use super::{alerts, signals};
 use crate::data::{Label, Note};
 use crate::investigate::cases::Cases;
-use crate::investigate::{Casebook, Desk, Scoring};
+use crate::investigate::{Investigation, Scoring, VerdictIndex};
 use crate::model::{Compute, Model, Saved};
 use crate::progress::Progress;
 use crate::read::{ReadOptions, Schema};
 use crate::train::{ModelSource, Scorer};
 use crate::workspace::verdicts::author;
-use crate::workspace::{Opened, Origin};
+use crate::workspace::{DataSource, Opened};
 
 /// Which scores the user has asked for.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,7 +40,7 @@ pub enum Unscored {
 
 /// An exported model brings the schema of its own data to data that has none yet, so a day's file needs no
 /// answers and no column of labels.
-pub fn lend_schema(request: &ScoreRequest, origin: &Origin, options: &mut ReadOptions) -> Result<()> {
+pub fn lend_schema(request: &ScoreRequest, origin: &DataSource, options: &mut ReadOptions) -> Result<()> {
     let exported = if let ScoreRequest::Exported(path) = request { Some(path.clone()) } else { None };
     if let Some(path) = exported.or_else(|| Some(scored_on_cluster(origin.path()?)?.0)) {
         let model = Model::load(&path)?;
@@ -61,7 +61,7 @@ pub fn scored_on_cluster(folder: &Path) -> Option<(PathBuf, PathBuf)> {
 /// `None` if the model in use was asked for and there is none. Also gives the notices about the scores.
 pub fn scoring_for(
     opened: &Opened,
-    casebook: &Casebook,
+    verdict_index: &VerdictIndex,
     request: &ScoreRequest,
     compute: Compute,
     progress: &Progress,
@@ -83,7 +83,7 @@ pub fn scoring_for(
         ScoreRequest::Nothing => None,
     };
     let Some(source) = source else { return Ok(None) };
-    let scoring = Scoring::of_model(opened, Scorer::new(source)?, &casebook.history, compute, progress)?;
+    let scoring = Scoring::of_model(opened, Scorer::new(source)?, &verdict_index.history, compute, progress)?;
     let looks_ahead = scoring
         .looks_ahead
         .iter()
@@ -101,9 +101,9 @@ pub fn investigate(
     unscored: Unscored,
     compute: Compute,
     progress: &Progress,
-) -> Result<(Desk, Vec<Note>)> {
-    let casebook = Casebook::new(&opened)?;
-    let (found, mut notes) = match scoring_for(&opened, &casebook, request, compute, progress) {
+) -> Result<(Investigation, Vec<Note>)> {
+    let verdict_index = VerdictIndex::new(&opened)?;
+    let (found, mut notes) = match scoring_for(&opened, &verdict_index, request, compute, progress) {
         Ok(Some((scoring, notes))) => (Some(scoring), notes),
         Ok(None) => (None, Vec::new()),
         // A run that is damaged, or no longer fits the data, must not lock the user out of their verdicts.
@@ -113,33 +113,36 @@ pub fn investigate(
         Err(error) => return Err(error),
     };
     let scoring = found.unwrap_or_else(|| Scoring::awaited(opened.data.node_count()));
-    let mut desk = Desk::new(Arc::new(opened), scoring, Arc::new(casebook), compute);
-    signals::load(&mut desk, progress)?;
-    desk.cases = Arc::new(Cases::read(&desk.opened)?);
+    let mut investigation = Investigation::new(Arc::new(opened), scoring, Arc::new(verdict_index), compute);
+    signals::load(&mut investigation, progress)?;
+    investigation.cases = Arc::new(Cases::read(&investigation.opened)?);
     let wants_ranking = match unscored {
         Unscored::Rank => true,
-        Unscored::AwaitModel => !can_train(&desk),
+        Unscored::AwaitModel => !can_train(&investigation),
     };
-    if !desk.scoring().has_model() && wants_ranking && *request != ScoreRequest::Nothing {
-        signals::rank_without_model(&mut desk, progress);
+    if !investigation.scoring().has_model() && wants_ranking && *request != ScoreRequest::Nothing {
+        signals::rank_without_model(&mut investigation, progress);
     }
-    signals::apply_rules(&mut desk)?;
-    let broken = desk.signals.rules.iter().filter_map(|rule| Some((&rule.name, rule.filter.as_ref().err()?)));
+    signals::apply_rules(&mut investigation)?;
+    let broken =
+        investigation.signals.rules.iter().filter_map(|rule| Some((&rule.name, rule.filter.as_ref().err()?)));
     notes.extend(
         broken.map(|(name, cause)| Note::notice("rule", format!("{name:?} raises no alerts, since {cause}"))),
     );
-    desk.keeps_alerts = *request == ScoreRequest::InUse && desk.opened.options.as_of.is_none();
-    if desk.keeps_alerts {
-        desk.last_seen_alert =
-            desk.opened.workspace.last_visit(&author())?.and_then(|visit| visit.last_alert);
-        alerts::load(&mut desk)?;
+    investigation.keeps_alerts =
+        *request == ScoreRequest::InUse && investigation.opened.options.as_of.is_none();
+    if investigation.keeps_alerts {
+        investigation.last_seen_alert =
+            investigation.opened.workspace.last_visit(&author())?.and_then(|visit| visit.last_alert);
+        alerts::load(&mut investigation)?;
     }
-    Ok((desk, notes))
+    Ok((investigation, notes))
 }
 
 /// Whether labels and verdicts give at least two rows of each class.
-pub fn can_train(desk: &Desk) -> bool {
-    let has_two =
-        |class: Label| desk.data().nodes().filter(|&node| desk.known(node) == class).nth(1).is_some();
+pub fn can_train(investigation: &Investigation) -> bool {
+    let has_two = |class: Label| {
+        investigation.data().nodes().filter(|&node| investigation.known(node) == class).nth(1).is_some()
+    };
     has_two(Label::FRAUD) && has_two(Label::HONEST)
 }

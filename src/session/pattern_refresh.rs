@@ -4,7 +4,7 @@ use std::thread::JoinHandle;
 use std::time::Instant;
 
 use super::signals::find_patterns;
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::signals::Patterns;
 use crate::progress::Progress;
 
@@ -12,7 +12,7 @@ use crate::progress::Progress;
 const REST: u32 = 9;
 
 pub(super) struct PatternRefresh {
-    /// With when it began, and the desk's generation and services then.
+    /// With when it began, and the investigation's generation and services then.
     running: Option<(JoinHandle<Option<Patterns>>, Instant, u32, Vec<usize>)>,
     due: Instant,
 }
@@ -23,21 +23,21 @@ impl PatternRefresh {
     }
 
     /// Gives the findings of a search that has just ended, and starts the next when it is due.
-    pub fn poll(&mut self, desk: &Desk) -> Option<Patterns> {
+    pub fn poll(&mut self, investigation: &Investigation) -> Option<Patterns> {
         if let Some((thread, began, generation, services)) =
             self.running.take_if(|(thread, ..)| thread.is_finished())
         {
             self.due = Instant::now() + REST * began.elapsed();
-            let still_holds = generation == desk.generation && services == desk.signals.lists.services();
+            let still_holds =
+                generation == investigation.generation && services == investigation.signals.lists.services();
             return thread.join().ok().flatten().filter(|_| still_holds);
         }
-        let is_outdated = desk
-            .data()
-            .ledger
-            .as_ref()
-            .is_some_and(|ledger| ledger.transfer_count() > desk.signals.patterns.findings.transfers);
+        let is_outdated = investigation.data().ledger.as_ref().is_some_and(|ledger| {
+            ledger.transfer_count() > investigation.signals.patterns.findings.transfers
+        });
         if is_outdated && self.running.is_none() && Instant::now() >= self.due {
-            let (opened, lists) = (desk.opened.clone(), desk.signals.lists.clone());
+            let opened = investigation.opened.clone();
+            let lists = investigation.signals.lists.clone();
             let thread = std::thread::spawn(move || {
                 // The keys and the new rows come first.
                 let _ = rustix::process::nice(15);
@@ -46,7 +46,12 @@ impl PatternRefresh {
                     one_core.install(|| find_patterns(&opened.data, &lists, None, &Progress::hidden()));
                 Some(Patterns::new(findings, &opened.data))
             });
-            self.running = Some((thread, Instant::now(), desk.generation, desk.signals.lists.services()));
+            self.running = Some((
+                thread,
+                Instant::now(),
+                investigation.generation,
+                investigation.signals.lists.services(),
+            ));
         }
         None
     }

@@ -1,4 +1,4 @@
-//! Gives a desk its lists, rules and patterns, and changes the stored ones.
+//! Gives an investigation its lists, rules and patterns, and changes the stored ones.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,13 +9,13 @@ use twox_hash::XxHash3_64;
 use crate::data::{AccountId, Dataset};
 use crate::features::patterns::{self, Findings, WINDOW_IN_DAYS, day_of};
 use crate::investigate::signals::{ListHits, Patterns, RuleHits, Signals, parse_rule};
-use crate::investigate::{Desk, ScoreSource, Scoring};
+use crate::investigate::{Investigation, ScoreSource, Scoring};
 use crate::progress::Progress;
 use crate::read::watchlist;
 use crate::text::counted;
 use crate::workspace::screening::{ListKind, Rule, Watchlist};
-use crate::workspace::verdicts::Entry;
-use crate::workspace::{Opened, Origin, Workspace};
+use crate::workspace::verdicts::VerdictEntry;
+use crate::workspace::{DataSource, Opened, Workspace};
 
 /// Within `window` on the ledger's clock, or by default ten days.
 pub fn find_patterns(data: &Dataset, lists: &ListHits, window: Option<f64>, progress: &Progress) -> Findings {
@@ -35,51 +35,69 @@ fn cached_patterns(opened: &Opened, lists: &ListHits, progress: &Progress) -> Re
 }
 
 /// Reads the lists and finds the patterns. The rules come with [`apply_rules`], as they may read the scores.
-pub(super) fn load(desk: &mut Desk, progress: &Progress) -> Result<()> {
-    let workspace = &desk.opened.workspace;
+pub(super) fn load(investigation: &mut Investigation, progress: &Progress) -> Result<()> {
+    let workspace = &investigation.opened.workspace;
     let stamp = workspace.screening_stamp();
-    let lists = ListHits::new(workspace.lists()?, desk.data());
-    let earlier = &desk.signals;
+    let lists = ListHits::new(workspace.lists()?, investigation.data());
+    let earlier = &investigation.signals;
     let patterns =
         match earlier.patterns.findings.transfers > 0 && earlier.lists.services() == lists.services() {
             true => earlier.patterns.clone(),
-            false => Arc::new(cached_patterns(&desk.opened, &lists, progress)?),
+            false => Arc::new(cached_patterns(&investigation.opened, &lists, progress)?),
         };
-    desk.set_signals(Signals::new(desk.data(), Arc::new(lists), patterns, Vec::new(), stamp));
+    investigation.set_signals(Signals::new(
+        investigation.data(),
+        Arc::new(lists),
+        patterns,
+        Vec::new(),
+        stamp,
+    ));
     Ok(())
 }
 
-pub(super) fn apply_rules(desk: &mut Desk) -> Result<()> {
-    let stored = desk.opened.workspace.rules()?.into_iter();
-    let rules = stored.map(|(name, rule)| RuleHits::new(name, rule.filter, desk)).collect();
-    let Signals { lists, patterns, stamp, .. } = &*desk.signals;
-    desk.set_signals(Signals::new(desk.data(), lists.clone(), patterns.clone(), rules, *stamp));
+pub(super) fn apply_rules(investigation: &mut Investigation) -> Result<()> {
+    let stored = investigation.opened.workspace.rules()?.into_iter();
+    let rules = stored.map(|(name, rule)| RuleHits::new(name, rule.filter, investigation)).collect();
+    let Signals { lists, patterns, stamp, .. } = &*investigation.signals;
+    investigation.set_signals(Signals::new(
+        investigation.data(),
+        lists.clone(),
+        patterns.clone(),
+        rules,
+        *stamp,
+    ));
     Ok(())
 }
 
-/// For a ledger that has only gained transfers since the desk's signals were made, or for newer findings.
-pub(super) fn extend(desk: &mut Desk, patterns: Arc<Patterns>) {
-    let earlier = desk.signals.clone();
-    let lists = Arc::new((*earlier.lists).clone().with_new_accounts(desk.data()));
-    let signals = Arc::make_mut(&mut desk.signals);
+/// For a ledger that has only gained transfers since the investigation's signals were made, or for newer findings.
+pub(super) fn extend(investigation: &mut Investigation, patterns: Arc<Patterns>) {
+    let earlier = investigation.signals.clone();
+    let lists = Arc::new((*earlier.lists).clone().with_new_accounts(investigation.data()));
+    let signals = Arc::make_mut(&mut investigation.signals);
     signals.lists = lists.clone();
     signals.patterns = patterns.clone();
-    let rules = earlier.rules.iter().map(|rule| rule.clone().with_new_rows(desk)).collect();
-    desk.set_signals(Signals::new(desk.data(), lists, patterns, rules, earlier.stamp));
+    let rules = earlier.rules.iter().map(|rule| rule.clone().with_new_rows(investigation)).collect();
+    investigation.set_signals(Signals::new(investigation.data(), lists, patterns, rules, earlier.stamp));
 }
 
-/// Gives a desk without a model its scores: by its patterns if any is unusual, and otherwise by its subscores.
-pub(super) fn rank_without_model(desk: &mut Desk, progress: &Progress) {
-    let by_patterns = desk.signals.patterns.scores(desk.data()).map(Scoring::of_patterns);
-    let by_subscores =
-        || desk.data().has_links().then(|| Scoring::of_subscores(desk.subscores_with(progress)));
-    desk.set_scoring(
-        by_patterns.or_else(by_subscores).unwrap_or_else(|| Scoring::awaited(desk.data().node_count())),
+/// Gives an investigation without a model its scores: by its patterns if any is unusual, and otherwise by its subscores.
+pub(super) fn rank_without_model(investigation: &mut Investigation, progress: &Progress) {
+    let by_patterns = investigation.signals.patterns.scores(investigation.data()).map(Scoring::of_patterns);
+    let by_subscores = || {
+        investigation
+            .data()
+            .has_links()
+            .then(|| Scoring::of_subscores(investigation.subscores_with(progress)))
+    };
+    investigation.set_scoring(
+        by_patterns
+            .or_else(by_subscores)
+            .unwrap_or_else(|| Scoring::awaited(investigation.data().node_count())),
     );
 }
 
-pub(super) fn is_ranked_without_model(desk: &Desk) -> bool {
-    matches!(desk.scoring().source, ScoreSource::Subscores | ScoreSource::Patterns)
+pub(super) fn is_ranked_without_model(investigation: &Investigation) -> bool {
+    matches!(investigation.scoring().source, ScoreSource::Subscores | ScoreSource::Patterns)
 }
 
 #[derive(Clone)]
@@ -92,7 +110,7 @@ pub struct NewList {
 }
 
 /// Whether a file lies in the data's folder, where it must not be read as data.
-pub fn lies_in_data(origin: &Origin, file: &Path) -> bool {
+pub fn lies_in_data(origin: &DataSource, file: &Path) -> bool {
     let folder = origin.path().and_then(|path| path.canonicalize().ok()).filter(|path| path.is_dir());
     folder.zip(file.canonicalize().ok()).is_some_and(|(folder, file)| file.starts_with(folder))
 }
@@ -124,7 +142,7 @@ pub fn add_list(workspace: &Workspace, new: &NewList) -> Result<String> {
         date: list
             .date
             .unwrap_or_else(|| chrono::DateTime::<chrono::Utc>::from(changed).date_naive().to_string()),
-        added: Entry::now(None).time,
+        added: VerdictEntry::now(None).time,
         entries: list.entries,
     };
     let earlier = workspace.lists()?.get(&name).map(|earlier| earlier.kind);
@@ -150,11 +168,12 @@ pub fn remove_list(workspace: &Workspace, name: &str) -> Result<String> {
 }
 
 /// It replaces one of the same name.
-pub fn add_rule(desk: &Desk, name: &str, filter: &str) -> Result<String> {
+pub fn add_rule(investigation: &Investigation, name: &str, filter: &str) -> Result<String> {
     check_name(name, "rule")?;
-    parse_rule(filter, desk)?;
-    let Entry { time, author, .. } = Entry::now(None);
-    desk.opened
+    parse_rule(filter, investigation)?;
+    let VerdictEntry { time, author, .. } = VerdictEntry::now(None);
+    investigation
+        .opened
         .workspace
         .save_rule(name, Some(&Rule { filter: filter.trim().to_owned(), author, added: time }))?;
     Ok(format!("Saved the rule {name:?}"))

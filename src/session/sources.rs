@@ -12,14 +12,14 @@ use crate::progress::Progress;
 use crate::read::database::Database;
 use crate::read::demo::{self, LedgerFormat, Payments};
 use crate::read::{ReadOptions, Setting};
-use crate::workspace::{Origin, Workspace, home};
+use crate::workspace::{DataSource, Workspace, home};
 
 const DEMO_PAYMENTS: usize = 60_000;
 /// The demo's payments come at this pace, far faster than its own clock says.
 const PAYMENTS_A_CALL: usize = 6;
 
 /// The latest first. Each has the time of its last use. Files that are gone and the demos are left out.
-pub fn recent_data() -> Result<Vec<(Origin, SystemTime)>> {
+pub fn recent_data() -> Result<Vec<(DataSource, SystemTime)>> {
     let demo = home::demo_ledger()?.canonicalize().ok();
     let mut recent = Vec::new();
     for (workspace, settings) in crate::workspace::all_workspaces()? {
@@ -31,7 +31,7 @@ pub fn recent_data() -> Result<Vec<(Origin, SystemTime)>> {
             answer(Setting::Table),
             answer(Setting::Query),
         );
-        let origin = database.map(Origin::Database).or_else(|| Origin::resolve(name).ok());
+        let origin = database.map(DataSource::Database).or_else(|| DataSource::resolve(name).ok());
         recent.extend(origin.zip(workspace.last_used()));
     }
     recent.sort_by_key(|(_, used)| std::cmp::Reverse(*used));
@@ -40,7 +40,7 @@ pub fn recent_data() -> Result<Vec<(Origin, SystemTime)>> {
 }
 
 /// The data's own workspace, and the options that it remembers.
-pub fn settings_for(origin: &Origin) -> Result<(Workspace, ReadOptions)> {
+pub fn settings_for(origin: &DataSource) -> Result<(Workspace, ReadOptions)> {
     let workspace = Workspace::find(origin, None)?;
     let options = workspace.settings()?.options_for(origin);
     Ok((workspace, options))

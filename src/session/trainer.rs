@@ -13,10 +13,11 @@ use rustix::process::{Pid, setpriority_process};
 use serde::{Deserialize, Serialize};
 
 use super::training::{TrainRequest, train};
+use crate::model::threads;
 use crate::read::ReadOptions;
 use crate::train::Observer;
 use crate::workspace::record::Job;
-use crate::workspace::{Opened, Origin, Run, Workspace};
+use crate::workspace::{DataSource, Opened, Run, Workspace};
 
 /// The hidden command that runs [`TrainerJob::run`].
 pub const TRAINER_COMMAND: &str = "trainer";
@@ -25,7 +26,7 @@ const NICENESS: i32 = 5;
 
 #[derive(Serialize, Deserialize)]
 pub struct TrainerJob {
-    origin: Origin,
+    origin: DataSource,
     workspace: PathBuf,
     options: ReadOptions,
     /// The options that are never stored.
@@ -80,6 +81,7 @@ pub fn start_trainer(
     let mut command = Command::new(program);
     command
         .arg(TRAINER_COMMAND)
+        .envs(threads::short_spin())
         .process_group(0)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::data::{Clock, IdIndex, TimeSpan};
 use crate::graph::Node;
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::filter::parse_time;
-use crate::workspace::verdicts::{Entry, Subject, Verdict};
+use crate::workspace::verdicts::{Subject, Verdict, VerdictEntry};
 use crate::workspace::{Opened, Workspace};
 
 /// What is `None` stays as it was. A verdict ends a snooze.
@@ -32,66 +32,76 @@ impl Change {
 }
 
 /// The time that a date or a span such as `7d` means for a snooze. It must lie ahead.
-pub fn snooze_until(desk: &Desk, text: &str) -> Result<f64> {
+pub fn snooze_until(investigation: &Investigation, text: &str) -> Result<f64> {
     let is_span = text.parse::<TimeSpan>().is_ok_and(|span| span.clock == Clock::Calendar);
     let text = if is_span { format!("now + {text}") } else { text.to_owned() };
-    let Ok(period) = parse_time(&text, Clock::Calendar, desk.now()) else {
+    let Ok(period) = parse_time(&text, Clock::Calendar, investigation.now()) else {
         bail!("a date such as 2024-03-25 is expected, or a span such as 7d, or tomorrow")
     };
     ensure!(
-        period.start > desk.now(),
+        period.start > investigation.now(),
         "that time has passed; it is {} now",
-        Clock::Calendar.show(desk.now())
+        Clock::Calendar.show(investigation.now())
     );
     Ok(period.start)
 }
 
 /// An entry that was written, and the one that its row had before.
-struct Step {
-    written: Entry,
-    before: Entry,
+struct UndoStep {
+    written: VerdictEntry,
+    before: VerdictEntry,
 }
 
 #[derive(Default)]
 pub struct VerdictRecorder {
     /// For each recording, its steps.
-    undo: Vec<Vec<Step>>,
+    undo: Vec<Vec<UndoStep>>,
 }
 
 impl VerdictRecorder {
     /// Returns what was written. What a change leaves as it was is read in the same transaction, so a note never
     /// takes back a verdict that someone else has just given.
     #[tracing::instrument(name = "record_verdicts", skip_all)]
-    pub fn record(&mut self, desk: &Desk, nodes: &[Node], change: &Change) -> Result<Vec<Entry>> {
-        let (written, earlier) = append(desk, |history, now| {
+    pub fn record(
+        &mut self,
+        investigation: &Investigation,
+        nodes: &[Node],
+        change: &Change,
+    ) -> Result<Vec<VerdictEntry>> {
+        let (written, earlier) = append(investigation, |history, now| {
             let latest = latest(&history);
             let step = |&node: &Node| {
                 let before = latest.get(&node).copied().unwrap_or(now);
                 let is_verdict = change.verdict.is_some();
-                let written = Entry {
+                let written = VerdictEntry {
                     verdict: change.verdict.unwrap_or(before.verdict),
                     note: change.note.clone().unwrap_or_else(|| before.note.clone()),
                     snoozed_until: change.snoozed_until.or(before.snoozed_until.filter(|_| !is_verdict)),
                     ledger_time: if is_verdict { now.ledger_time } else { before.ledger_time },
-                    ..about(desk, node, now)
+                    ..about(investigation, node, now)
                 };
                 (written, before.clone())
             };
-            Ok(nodes.iter().map(step).unzip::<_, _, _, Vec<Entry>>())
+            Ok(nodes.iter().map(step).unzip::<_, _, _, Vec<VerdictEntry>>())
         })?;
         self.undo.push(
-            written.iter().cloned().zip(earlier).map(|(written, before)| Step { written, before }).collect(),
+            written
+                .iter()
+                .cloned()
+                .zip(earlier)
+                .map(|(written, before)| UndoStep { written, before })
+                .collect(),
         );
         Ok(written)
     }
 
     /// The nodes that were restored; none if there is nothing to undo. What someone has changed since stays theirs.
-    pub fn undo(&mut self, desk: &Desk) -> Result<Vec<Node>> {
+    pub fn undo(&mut self, investigation: &Investigation) -> Result<Vec<Node>> {
         let Some(steps) = self.undo.pop() else { return Ok(Vec::new()) };
-        let (restored, ()) = append(desk, |history, now| {
+        let (restored, ()) = append(investigation, |history, now| {
             let latest = latest(&history);
-            let own = desk.opened.matched(steps.iter().map(|step| step.written.clone()).collect());
-            let restore = |(own, Step { before, .. }): (&Entry, &Step)| {
+            let own = investigation.opened.matched(steps.iter().map(|step| step.written.clone()).collect());
+            let restore = |(own, UndoStep { before, .. }): (&VerdictEntry, &UndoStep)| {
                 let node =
                     own.node.with_context(|| format!("Not undone: {} is no longer in the data", own.id))?;
                 if let Some(later) =
@@ -100,13 +110,14 @@ impl VerdictRecorder {
                     bail!("Not undone: {} has changed {} since", later.author, later.id);
                 }
                 // Transfers that were scored meanwhile have known of what is undone.
-                let is_new_label = desk.data().transfer_ledger().is_some() && before.verdict != own.verdict;
-                Ok(Entry {
+                let is_new_label =
+                    investigation.data().transfer_ledger().is_some() && before.verdict != own.verdict;
+                Ok(VerdictEntry {
                     verdict: before.verdict,
                     note: before.note.clone(),
                     snoozed_until: before.snoozed_until,
                     ledger_time: if is_new_label { now.ledger_time } else { before.ledger_time },
-                    ..about(desk, node, now)
+                    ..about(investigation, node, now)
                 })
             };
             Ok((own.iter().zip(&steps).map(restore).collect::<Result<_>>()?, ()))
@@ -117,35 +128,42 @@ impl VerdictRecorder {
 
 /// `decide` gets the history as it is in the store, and a blank entry of this moment.
 fn append<T>(
-    desk: &Desk,
-    decide: impl FnOnce(Vec<Entry>, &Entry) -> Result<(Vec<Entry>, T)>,
-) -> Result<(Vec<Entry>, T)> {
-    let scored_until = desk.scored_until.lock().unwrap_or_else(PoisonError::into_inner);
+    investigation: &Investigation,
+    decide: impl FnOnce(Vec<VerdictEntry>, &VerdictEntry) -> Result<(Vec<VerdictEntry>, T)>,
+) -> Result<(Vec<VerdictEntry>, T)> {
+    let scored_until = investigation.scored_until.lock().unwrap_or_else(PoisonError::into_inner);
     // An account is judged on what the analyst saw of it.
-    let ledger_time =
-        if desk.data().transfer_ledger().is_some() { *scored_until } else { desk.opened.latest_time };
-    let now = Entry { ledger_time, ..Entry::now(desk.scoring().run_id()) };
-    desk.opened.workspace.verdicts()?.append(|stored| decide(desk.opened.matched(stored), &now))
+    let ledger_time = if investigation.data().transfer_ledger().is_some() {
+        *scored_until
+    } else {
+        investigation.opened.latest_time
+    };
+    let now = VerdictEntry { ledger_time, ..VerdictEntry::now(investigation.scoring().run_id()) };
+    investigation
+        .opened
+        .workspace
+        .verdicts()?
+        .append(|stored| decide(investigation.opened.matched(stored), &now))
 }
 
 /// An entry on this row that says nothing yet.
-fn about(desk: &Desk, node: Node, now: &Entry) -> Entry {
-    let scoring = desk.scoring();
-    Entry {
-        id: desk.data().id(node).to_owned(),
+fn about(investigation: &Investigation, node: Node, now: &VerdictEntry) -> VerdictEntry {
+    let scoring = investigation.scoring();
+    VerdictEntry {
+        id: investigation.data().id(node).to_owned(),
         score: Some(scoring.score(node)).filter(|score| !score.is_nan() && scoring.has_model()),
-        subject: Some(Subject::of(desk.data(), node)),
+        subject: Some(Subject::of(investigation.data(), node)),
         node: Some(node),
         ..now.clone()
     }
 }
 
-fn latest(history: &[Entry]) -> BTreeMap<Node, &Entry> {
+fn latest(history: &[VerdictEntry]) -> BTreeMap<Node, &VerdictEntry> {
     history.iter().filter_map(|entry| Some((entry.node?, entry))).collect()
 }
 
 /// Copies another workspace's verdicts on rows of this data, with their history, and returns those entries.
-pub fn take_verdicts(opened: &Opened, from: &Workspace) -> Result<Vec<Entry>> {
+pub fn take_verdicts(opened: &Opened, from: &Workspace) -> Result<Vec<VerdictEntry>> {
     ensure!(
         from.verdicts_stamp().is_some(),
         "{} is not a workspace with verdicts; `txlens workspaces` lists all",
@@ -155,12 +173,12 @@ pub fn take_verdicts(opened: &Opened, from: &Workspace) -> Result<Vec<Entry>> {
 }
 
 /// Gives each verdict that matches no row to the row that has its id, unless that has a verdict. Returns those.
-pub fn attach_verdicts(opened: &Opened) -> Result<Vec<Entry>> {
+pub fn attach_verdicts(opened: &Opened) -> Result<Vec<VerdictEntry>> {
     let history = opened.verdict_history()?;
     let judged = latest(&history);
     let index = IdIndex::of(&opened.data.ids);
-    let attach = |entry: &Entry| {
-        Some(Entry {
+    let attach = |entry: &VerdictEntry| {
+        Some(VerdictEntry {
             node: Some(index.get(&entry.id).filter(|node| !judged.contains_key(node))?),
             ..entry.clone()
         })
@@ -168,7 +186,7 @@ pub fn attach_verdicts(opened: &Opened) -> Result<Vec<Entry>> {
     append_on_their_rows(opened, opened.unmatched(&history).into_iter().filter_map(attach).collect())
 }
 
-fn append_on_their_rows(opened: &Opened, mut entries: Vec<Entry>) -> Result<Vec<Entry>> {
+fn append_on_their_rows(opened: &Opened, mut entries: Vec<VerdictEntry>) -> Result<Vec<VerdictEntry>> {
     for entry in &mut entries {
         entry.subject = entry.node.map(|node| Subject::of(&opened.data, node));
     }

@@ -29,7 +29,8 @@ impl Axis {
         sorted.sort_by(f64::total_cmp);
         let cell = |share: f64| {
             let rank = share * sorted.len().saturating_sub(1) as f64;
-            let (below, above) = (sorted.get(rank.floor() as usize)?, sorted.get(rank.ceil() as usize)?);
+            let below = sorted.get(rank.floor() as usize)?;
+            let above = sorted.get(rank.ceil() as usize)?;
             let value = below + (above - below) * rank.fract();
             Some(((value - self.low) / (self.high - self.low) * width.saturating_sub(1) as f64).round()
                 as usize)

@@ -80,7 +80,8 @@ impl<'a> EarlierScores<'a> {
     }
 
     pub fn keep(self, scores: &[f32]) {
-        let (name, key) = (self.name(), self.key());
+        let name = self.name();
+        let key = self.key();
         let kept = Kept { digests: self.digests, scores: scores.to_vec().into() };
         self.workspace.save_cached(&name, key, &kept, &Progress::hidden());
     }

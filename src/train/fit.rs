@@ -8,9 +8,9 @@ use twox_hash::XxHash3_64;
 use super::examples::Examples;
 use super::log::RunLog;
 use super::metrics::Ranking;
-use super::rows::{Rows, Sampler};
+use super::rows::{Sampler, TrainingRows};
 use super::split::Split;
-use super::steps::{Task, Validation, train_members};
+use super::steps::{MemberTask, Validation, train_members};
 use super::{blend, unlike};
 use crate::data::Dataset;
 use crate::features::{FeatureSpec, Inputs, Profile};
@@ -116,7 +116,7 @@ impl Fitter<'_> {
         members: Vec<Member>,
         examples: &Examples,
         split: &Split,
-        rows: &Rows,
+        rows: &TrainingRows,
     ) -> Result<Model> {
         let recipe = &self.job.recipe;
         let with_unlabelled = members.iter().any(|member| member.fold.is_some());
@@ -196,7 +196,7 @@ impl Fitter<'_> {
         let examples = self.examples(split, &rows.all())?;
         let task =
             |member: &Member| self.task(&examples, &rows, member.stage, member.fold, Some(member.steps));
-        let tasks: Vec<Task> = first.members.iter().map(task).collect();
+        let tasks: Vec<MemberTask> = first.members.iter().map(task).collect();
         let members = self.train(
             &examples,
             &examples.knowing(split, &[&split.train, &split.val]),
@@ -223,14 +223,14 @@ impl Fitter<'_> {
     fn task(
         &self,
         examples: &Examples,
-        rows: &Rows,
+        rows: &TrainingRows,
         stage: Stage,
         fold: Option<u8>,
         steps: Option<usize>,
-    ) -> Task {
+    ) -> MemberTask {
         let unlabelled = rows.unlabelled.iter().filter(|&&node| Some(fold_of(self.data.id(node))) != fold);
         let train: Vec<Node> = rows.train.iter().chain(unlabelled).copied().collect();
-        Task { stage, fold, train: examples.nodes(&train), steps }
+        MemberTask { stage, fold, train: examples.nodes(&train), steps }
     }
 
     fn train(
@@ -238,8 +238,8 @@ impl Fitter<'_> {
         examples: &Examples,
         inputs: &Inputs,
         split: &Split,
-        rows: &Rows,
-        tasks: &[Task],
+        rows: &TrainingRows,
+        tasks: &[MemberTask],
         on_member: &dyn Fn(&[Member]) -> Result<()>,
     ) -> Result<Vec<Member>> {
         let targets = split.known(&[&rows.train]);

@@ -9,13 +9,13 @@ use crate::data::TransferId;
 use crate::features::LabelTiming;
 use crate::graph::Node;
 use crate::model::Model;
-use crate::workspace::record::{HeldOut, Sample};
+use crate::workspace::record::{HeldOut, HeldOutPart};
 
 impl Fitter<'_> {
     /// `model` has not learned from `part`, which ascends. Its rows are seen as they were at their time.
-    pub fn sample(&self, model: &Model, split: &Split, part: &[Node]) -> Result<Sample> {
+    pub fn sample(&self, model: &Model, split: &Split, part: &[Node]) -> Result<HeldOutPart> {
         if part.is_empty() {
-            return Ok(Sample::default());
+            return Ok(HeldOutPart::default());
         }
         let examples = self.unheld_examples(split, part)?;
         let inputs = examples.knowing(split, &[&split.train, &split.val]);
@@ -29,8 +29,10 @@ impl Fitter<'_> {
         split: &Split,
         part: &[Node],
         score: impl Fn(&[Node]) -> Result<Vec<f32>>,
-    ) -> Result<Sample> {
-        let (Some(&first), Some(&last)) = (part.first(), part.last()) else { return Ok(Sample::default()) };
+    ) -> Result<HeldOutPart> {
+        let (Some(&first), Some(&last)) = (part.first(), part.last()) else {
+            return Ok(HeldOutPart::default());
+        };
         let data = self.data;
         let mut days = Array::default();
         let mut unlabelled = Vec::new();
@@ -49,7 +51,7 @@ impl Fitter<'_> {
         }
         let periods =
             split.timeline.iter().flat_map(|timeline| part.iter().map(|&node| timeline.steps[node.index()]));
-        Ok(Sample {
+        Ok(HeldOutPart {
             scores: score(part)?.into(),
             fraud: part.iter().map(|&node| u8::from(split.is_fraud(node))).collect(),
             periods: periods.collect(),
@@ -81,8 +83,8 @@ impl Fitter<'_> {
 
 pub fn without_rows(model: &Model, split: &Split, digest: u64) -> HeldOut {
     HeldOut {
-        val: Sample::default(),
-        test: Sample::default(),
+        val: HeldOutPart::default(),
+        test: HeldOutPart::default(),
         threshold: model.threshold,
         periods: split.timeline.as_ref().map(|timeline| timeline.names.clone()).unwrap_or_default(),
         digest,

@@ -82,7 +82,8 @@ pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
         .collect();
     let leak = |(column, marked): (usize, usize)| {
         let column = source_column(data, column).to_owned();
-        let (marked, all) = (count(marked), count(fraud.len()));
+        let marked = count(marked);
+        let all = count(fraud.len());
         let notice = format!(
             "{column:?} gives the label away: it marks {marked} of {all} training frauds without one mistake. It is left out; `--keep {column}` keeps it"
         );

@@ -19,7 +19,7 @@ const MOST_UNLABELLED_IN_VALIDATION: usize = 200_000;
 
 /// Each list ascends.
 #[derive(Clone, Default)]
-pub struct Rows {
+pub struct TrainingRows {
     pub train: Vec<Node>,
     /// Unlabelled rows to learn as honest. A member takes those that are not in the fold that it scores.
     pub unlabelled: Vec<Node>,
@@ -93,7 +93,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// For a fit that is validated.
-    pub fn first_fit(&self, split: &Split) -> Rows {
+    pub fn first_fit(&self, split: &Split) -> TrainingRows {
         let unlabelled = self.unlabelled(split, &[&split.train, &split.val]);
         let val_share = (split.val.len() as f64 / (split.train.len() + split.val.len()) as f64)
             .min(MOST_UNLABELLED_IN_VALIDATION as f64 / unlabelled.len() as f64);
@@ -111,7 +111,7 @@ impl<'a> Sampler<'a> {
             let frauds = nodes.iter().filter(|&&node| split.is_fraud(node)).count();
             (nodes.len() - frauds).max(1) as f64 / frauds.max(1) as f64
         };
-        Rows {
+        TrainingRows {
             train: self.labelled(split, &split.train),
             unlabelled: beside_train,
             honest_weight: honest_per_fraud(&calibration) / honest_per_fraud(&stopping),
@@ -121,14 +121,14 @@ impl<'a> Sampler<'a> {
     }
 
     /// For a fit to all of `labelled`, with nothing held out.
-    pub fn second_fit(&self, split: &Split, labelled: &[Node]) -> Rows {
+    pub fn second_fit(&self, split: &Split, labelled: &[Node]) -> TrainingRows {
         let mut unlabelled = self.unlabelled(split, &[labelled]);
         unlabelled.retain(|&node| self.draws(node, self.unlabelled_rate, 3));
-        Rows { train: self.labelled(split, labelled), unlabelled, ..Rows::default() }
+        TrainingRows { train: self.labelled(split, labelled), unlabelled, ..TrainingRows::default() }
     }
 }
 
-impl Rows {
+impl TrainingRows {
     pub fn all(&self) -> Vec<Node> {
         let mut all = sorted(
             [&self.train[..], &self.unlabelled, &self.stopping, &self.calibration].concat().into_iter(),

@@ -21,7 +21,7 @@ use crate::memory;
 use crate::model::{Model, ModelKind, OwnLabels, Saved};
 use crate::text::{count, counted};
 use crate::workspace::record::{
-    Event, Flagging, HeldOut, Job, Measurement, Outcome, Refit, Role, Scores, SplitChoice,
+    Event, Flagging, HeldOut, Job, Measurement, Refit, Role, RunOutcome, Scores, SplitChoice,
 };
 use crate::workspace::{Opened, Run, RunWriter};
 
@@ -42,7 +42,7 @@ struct FirstFit {
     model: Model,
     held_out: HeldOut,
     /// The earlier run that it was taken from.
-    from: Option<(Measurement, Outcome)>,
+    from: Option<(Measurement, RunOutcome)>,
 }
 
 impl FirstFit {
@@ -73,7 +73,8 @@ impl FirstFit {
 
 fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
     let Prepared { compute, data, split, measured, digest, verdicts, verdict_entries } = prepared;
-    let (run, began) = (log.run(), Instant::now());
+    let run = log.run();
+    let began = Instant::now();
     let job = &run.start.job;
     // Starting CUDA takes seconds, so a model without a network never does.
     let compute = &if job.recipe.model.may_have_network() { *compute } else { compute.on_cpu() };
@@ -177,7 +178,7 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
         earlier.keep(&scores);
     }
 
-    let outcome = Outcome {
+    let outcome = RunOutcome {
         device: compute.for_stages(model.stages()).name().to_owned(),
         split: split.name.clone()
             + &opened.options.as_of.as_ref().map_or(String::new(), |time| format!(", as of {time}")),
@@ -200,7 +201,8 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
 
 /// Where neighbours' labels are features, the model is made to keep those of the test rows out of sight.
 fn scoring_inputs(fitter: &Fitter, model: &mut Model, split: &Split, roles: &[Role]) -> Result<Arc<Inputs>> {
-    let (data, inputs) = (fitter.data, fitter.whole()?);
+    let data = fitter.data;
+    let inputs = fitter.whole()?;
     if !model.spec.neighbour_labels || split.dates.is_some() {
         model.own_labels = None;
         return Ok(inputs);
@@ -225,7 +227,8 @@ fn stored_scores(opened: &Opened, data: &Dataset, values: Vec<f32>, roles: Vec<R
 
 /// Gives the explorer a queue while the other members and the second fit are still to come.
 fn save_early_scores(opened: &Opened, fitter: &Fitter, split: &Split, mut model: Model) -> Result<()> {
-    let (data, log) = (fitter.data, fitter.log);
+    let data = fitter.data;
+    let log = fitter.log;
     log.working("Scoring with the preliminary model")?;
     let roles = roles(data, split, Refit::None);
     let inputs = scoring_inputs(fitter, &mut model, split, &roles)?;

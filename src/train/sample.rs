@@ -61,7 +61,7 @@ pub fn fit_sample(
         writer: &writer,
         observer: &Observer { progress, stop: &AtomicBool::new(false), on_event: &|_| () },
     };
-    let compute = Compute::new(device::Request::Cpu, None)?;
+    let compute = Compute::new(device::DeviceChoice::Cpu, None)?;
     let fitter = Fitter {
         data,
         spec: inputs.spec.clone(),
@@ -82,7 +82,8 @@ pub fn fit_sample(
                 .with_honest_weight(honest_weight),
         )
     };
-    let (val, test) = (ranking(&split.val)?, ranking(&split.test)?);
+    let val = ranking(&split.val)?;
+    let test = ranking(&split.test)?;
     first.threshold = val.best_f1().0;
 
     writer.drop_checkpoint();

@@ -14,7 +14,7 @@ use crate::model::{Compute, Model, Saved};
 use crate::progress::Progress;
 use crate::read::{ReadOptions, side_files};
 use crate::workspace::record::{Refit, Role, Scores};
-use crate::workspace::verdicts::Entry;
+use crate::workspace::verdicts::VerdictEntry;
 use crate::workspace::{Opened, Run};
 
 /// A run's model, and the first fit that scores the held-out rows which the model has since learned from.
@@ -26,6 +26,7 @@ pub(super) struct Fits<'a> {
 
 impl Fits<'_> {
     /// The scores of all rows from `first_row` on.
+    #[tracing::instrument(name = "score", skip_all)]
     pub fn score(
         &self,
         inputs: &Inputs,
@@ -135,7 +136,7 @@ impl Scorer {
 
     /// A verdict on a transfer enters the history of all later ones. Any other enters only with the next run, so
     /// that the queue does not shift while it is worked. A model from a file sees all verdicts.
-    fn labels(&self, opened: &Opened, history: &[Entry]) -> Result<Labels> {
+    fn labels(&self, opened: &Opened, history: &[VerdictEntry]) -> Result<Labels> {
         let seen = match &self.source {
             ModelSource::Run(run) | ModelSource::Early(run) if run.start.job.ignore_verdicts => 0,
             ModelSource::Run(run) if opened.data.transfer_ledger().is_none() => {
@@ -150,7 +151,7 @@ impl Scorer {
     pub fn inputs(
         &self,
         opened: &Opened,
-        history: &[Entry],
+        history: &[VerdictEntry],
         roles: &[Role],
         progress: &Progress,
     ) -> Result<Inputs> {
@@ -169,7 +170,7 @@ impl Scorer {
     pub fn advance(
         &self,
         opened: &Opened,
-        history: &[Entry],
+        history: &[VerdictEntry],
         roles: &[Role],
         progress: &Progress,
     ) -> Result<(Inputs, usize)> {
@@ -178,7 +179,12 @@ impl Scorer {
     }
 
     /// The data with the labels that the model may see, and its spec.
-    fn as_seen(&self, opened: &Opened, history: &[Entry], roles: &[Role]) -> Result<(Dataset, FeatureSpec)> {
+    fn as_seen(
+        &self,
+        opened: &Opened,
+        history: &[VerdictEntry],
+        roles: &[Role],
+    ) -> Result<(Dataset, FeatureSpec)> {
         let model = self.model()?;
         let mut data = Dataset { labels: self.labels(opened, history)?, ..opened.data.clone() };
         let mut spec = model.spec.clone();
@@ -210,7 +216,7 @@ impl Scorer {
     pub fn scores(
         &self,
         opened: &Opened,
-        history: &[Entry],
+        history: &[VerdictEntry],
         compute: Compute,
         progress: &Progress,
     ) -> Result<(Scores, Option<Inputs>)> {

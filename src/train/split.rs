@@ -9,7 +9,7 @@ use rand_pcg::Pcg64Mcg;
 
 use super::label_dates;
 use super::periods::{blank_immature, labelled_periods};
-use crate::data::{Dataset, Label, LabelEvent, Part, Timeline, TransferId};
+use crate::data::{Dataset, Label, LabelEvent, SplitPart, Timeline, TransferId};
 use crate::graph::Node;
 use crate::read::{ReadOptions, side_files};
 use crate::text::count;
@@ -75,7 +75,7 @@ Some(format!("from {first} on, frauds have labels but honest transfers do not ye
         Ok(Self { dates, timeline, ..split })
     }
 
-    fn assign(labels: Vec<Label>, name: String, part_of: impl Fn(usize) -> Option<Part>) -> Self {
+    fn assign(labels: Vec<Label>, name: String, part_of: impl Fn(usize) -> Option<SplitPart>) -> Self {
         let nodes = |part| {
             (0..labels.len())
                 .filter(|&row| labels[row].is_known() && part_of(row) == Some(part))
@@ -83,9 +83,9 @@ Some(format!("from {first} on, frauds have labels but honest transfers do not ye
                 .collect()
         };
         Self {
-            train: nodes(Part::Train),
-            val: nodes(Part::Val),
-            test: nodes(Part::Test),
+            train: nodes(SplitPart::Train),
+            val: nodes(SplitPart::Val),
+            test: nodes(SplitPart::Test),
             labels,
             dates: None,
             timeline: None,
@@ -96,7 +96,8 @@ Some(format!("from {first} on, frauds have labels but honest transfers do not ye
 
     /// Stratified. A class of two already gives one to validation.
     pub fn random(labels: Vec<Label>, [val_share, test_share]: [f64; 2], seed: u64) -> Self {
-        let (mut parts, mut random) = (vec![None; labels.len()], Pcg64Mcg::seed_from_u64(seed));
+        let mut parts = vec![None; labels.len()];
+        let mut random = Pcg64Mcg::seed_from_u64(seed);
         for class in [Label::HONEST, Label::FRAUD] {
             let mut rows: Vec<usize> = (0..labels.len()).filter(|&row| labels[row] == class).collect();
             rows.shuffle(&mut random);
@@ -104,11 +105,11 @@ Some(format!("from {first} on, frauds have labels but honest transfers do not ye
             let test = (rows.len() as f64 * test_share).round() as usize;
             for (place, row) in rows.into_iter().enumerate() {
                 parts[row] = Some(if place < val {
-                    Part::Val
+                    SplitPart::Val
                 } else if place < val + test {
-                    Part::Test
+                    SplitPart::Test
                 } else {
-                    Part::Train
+                    SplitPart::Train
                 });
             }
         }
@@ -169,10 +170,10 @@ Some(format!("from {first} on, frauds have labels but honest transfers do not ye
         let named = |step: u32| &timeline.names[step as usize];
         let name = format!("by time: val from {}, test from {}", named(val_step), named(test_step));
         let mut split = Self::assign(labels, name, |row| match timeline.period_of(Node::new(row))? {
-            step if step >= test_step => Some(Part::Test),
+            step if step >= test_step => Some(SplitPart::Test),
             _ if !in_time[row].is_known() => None,
-            step if step >= val_step => Some(Part::Val),
-            _ => Some(Part::Train),
+            step if step >= val_step => Some(SplitPart::Val),
+            _ => Some(SplitPart::Train),
         });
         let notice = "the ledger is short compared with the label delay, so the test figures are optimistic: the model learned from labels that were not known yet when the test began";
         split.notices.extend(is_flattering.then(|| notice.to_owned()));

@@ -9,7 +9,7 @@ use super::log::RunLog;
 use super::metrics::Ranking;
 use crate::graph::Node;
 use crate::model::{Learner, Member, Saved, Stage, StopRule, TrainingSet, log_loss};
-use crate::workspace::record::{Event, Step};
+use crate::workspace::record::{Event, TrainingStep};
 
 /// Seconds between checkpoints, unless `TXLENS_CHECKPOINT_SECONDS` says otherwise.
 const CHECKPOINT_EVERY: f64 = 10.0;
@@ -37,7 +37,7 @@ impl Saved for Checkpoint {
 }
 
 /// One member to train.
-pub struct Task {
+pub struct MemberTask {
     pub stage: Stage,
     pub fold: Option<u8>,
     pub train: Vec<Node>,
@@ -57,7 +57,7 @@ pub struct Validation {
 #[tracing::instrument(name = "train_members", skip_all)]
 pub fn train_members(
     set: TrainingSet,
-    tasks: &[Task],
+    tasks: &[MemberTask],
     validation: &Validation,
     digest: u64,
     log: &RunLog,
@@ -73,7 +73,8 @@ pub fn train_members(
         state.digest == digest,
         "the data, labels or verdicts have changed since the run began; train a new one"
     );
-    let (mut latest, mut best) = (state.members.pop(), state.members.pop());
+    let mut latest = state.members.pop();
+    let mut best = state.members.pop();
     let mut saved = Instant::now();
     let interval = std::env::var("TXLENS_CHECKPOINT_SECONDS")
         .ok()
@@ -164,12 +165,17 @@ pub fn train_members(
 }
 
 /// `None` if the numbers have run away.
-fn take_step(learner: &mut dyn Learner, index: usize, validation: &Validation) -> Result<Option<Step>> {
+fn take_step(
+    learner: &mut dyn Learner,
+    index: usize,
+    validation: &Validation,
+) -> Result<Option<TrainingStep>> {
     let began = Instant::now();
-    let (loss, logits) = (learner.step(index)?, learner.validate()?);
+    let loss = learner.step(index)?;
+    let logits = learner.validate()?;
     let ranking = Ranking::new(logits.iter().copied().zip(validation.fraud.iter().copied()))
         .with_honest_weight(validation.honest_weight);
-    let step = Step {
+    let step = TrainingStep {
         step: index + 1,
         loss,
         val_loss: log_loss(&logits, &validation.fraud),

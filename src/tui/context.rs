@@ -7,7 +7,7 @@ use super::selection::{Revision, Selection};
 use super::theme::{ACCENT, Look, PLAIN};
 use crate::data::{AccountId, Dataset, Ledger};
 use crate::graph::Node;
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::drift::Drift;
 use crate::investigate::why::Explanation;
 use crate::text::{ShortIds, counted, pad, score_text};
@@ -15,7 +15,7 @@ use crate::text::{ShortIds, counted, pad, score_text};
 const MOST_NAME_WIDTH: usize = 24;
 
 pub struct Context<'a> {
-    pub desk: &'a Desk,
+    pub investigation: &'a Investigation,
     pub revision: Revision,
     pub selection: &'a Selection,
     pub runs: &'a Runs,
@@ -34,10 +34,15 @@ pub struct Ids {
 }
 
 impl Ids {
-    pub fn measure(&mut self, desk: &Desk) {
-        let data = desk.data();
-        let names =
-            desk.signals.lists.all().map(|(_, hit)| hit.name.len().min(MOST_NAME_WIDTH)).max().unwrap_or(0);
+    pub fn measure(&mut self, investigation: &Investigation) {
+        let data = investigation.data();
+        let names = investigation
+            .signals
+            .lists
+            .all()
+            .map(|(_, hit)| hit.name.len().min(MOST_NAME_WIDTH))
+            .max()
+            .unwrap_or(0);
         self.account_width = self.account_width.max(names);
         self.node_width = self.node_width.max(if data.transfer_ledger().is_some() { 0 } else { names });
         let width = |ids: &crate::data::Strings| {
@@ -57,7 +62,7 @@ impl Ids {
 
 impl<'a> Context<'a> {
     pub fn data(&self) -> &'a Dataset {
-        self.desk.data()
+        self.investigation.data()
     }
 
     pub fn subject(&self) -> Node {
@@ -69,17 +74,17 @@ impl<'a> Context<'a> {
     }
 
     pub fn id(&self, node: Node, width: usize) -> String {
-        self.ids.short(self.desk.name_of(node), width)
+        self.ids.short(self.investigation.name_of(node), width)
     }
 
     pub fn account(&self, ledger: &Ledger, account: AccountId, width: usize) -> String {
-        self.ids.short(self.desk.account_name(ledger, account), width)
+        self.ids.short(self.investigation.account_name(ledger, account), width)
     }
 
     /// What the scored rows are called here: `payment`, `account`.
     pub fn noun(&self) -> &'static str {
         if self.data().transfer_ledger().is_some() {
-            self.desk.vocabulary().transfer
+            self.investigation.vocabulary().transfer
         } else {
             self.data().entity.noun()
         }
@@ -92,10 +97,10 @@ impl<'a> Context<'a> {
 
     /// `▲ 0x12…ab .97`: the shape is what is known of the node, and the colour of the score is its height.
     pub fn node_spans(&self, node: Node, id_width: usize) -> Vec<Span<'static>> {
-        let known = self.desk.known(node);
+        let known = self.investigation.known(node);
         let glyph = match () {
-            () if self.desk.is_risk(node) => Span::styled("▲ ", self.look.fraud()),
-            () if self.desk.is_service_node(node) => Span::styled("◆ ", ACCENT),
+            () if self.investigation.is_risk(node) => Span::styled("▲ ", self.look.fraud()),
+            () if self.investigation.is_service_node(node) => Span::styled("◆ ", ACCENT),
             () => Span::styled(format!("{} ", known.glyph()), self.look.label(known)),
         };
         vec![glyph, Span::styled(pad(&self.id(node, id_width), id_width), PLAIN), self.score_span(node)]
@@ -103,7 +108,7 @@ impl<'a> Context<'a> {
 
     /// ` .97`, with its space.
     pub fn score_span(&self, node: Node) -> Span<'static> {
-        let scoring = self.desk.scoring();
+        let scoring = self.investigation.scoring();
         let score = scoring.score(node);
         Span::styled(format!(" {}", score_text(score, 2)), self.look.heat(scoring.level(score)))
     }

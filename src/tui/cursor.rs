@@ -15,7 +15,8 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn go(&mut self, motion: Motion, length: usize) {
-        let (page, last) = (self.height.get().max(2) - 1, length.saturating_sub(1));
+        let page = self.height.get().max(2) - 1;
+        let last = length.saturating_sub(1);
         let at = self.at.min(last);
         self.at = match motion {
             Motion::Up => at.saturating_sub(1),

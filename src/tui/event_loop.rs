@@ -44,7 +44,8 @@ pub fn run(target: Option<Target>, launch: Launch) -> Result<()> {
 
 async fn explore(target: Option<Target>, launch: Launch) -> Result<()> {
     let mut mouse = launch.mouse;
-    let (mut ended, mut resumed) = (ending()?, signal(SignalKind::from_raw(SIGCONT))?);
+    let mut ended = ending()?;
+    let mut resumed = signal(SignalKind::from_raw(SIGCONT))?;
     let mut suspended = signal(SignalKind::from_raw(SIGTSTP))?;
     let mut screen = Screen::enter(mouse)?;
     let mut explorer = Explorer::new(target, launch, tokio::runtime::Handle::current());
@@ -147,7 +148,8 @@ fn read_input(is_paused: Arc<AtomicBool>) -> mpsc::UnboundedReceiver<Event> {
 /// Yields when a signal or a closed terminal tells us to go.
 fn ending() -> io::Result<mpsc::UnboundedReceiver<()>> {
     let (on_signal, ended) = mpsc::unbounded_channel();
-    let (on_hangup, mut signals) = (on_signal.clone(), Signals::new(ENDING_SIGNALS)?);
+    let on_hangup = on_signal.clone();
+    let mut signals = Signals::new(ENDING_SIGNALS)?;
     std::thread::spawn(move || signals.forever().for_each(|_| _ = on_signal.send(())));
     std::thread::spawn(move || {
         terminal::wait_for_hangup();

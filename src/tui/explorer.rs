@@ -11,13 +11,13 @@ use tokio::sync::mpsc::{self, UnboundedReceiver};
 use super::action::{Action, Scope};
 use super::app::{App, TerminalRequest};
 use super::cursor::Cursor;
-use super::jobs::{Jobs, Task};
+use super::jobs::{BackgroundTask, Jobs};
 use super::keys;
 use super::launch::{Launch, Target};
 use super::opening::load::{self, Loaded};
 use super::opening::question;
 use super::opening::schema::{Decision, SchemaScreen};
-use super::opening::start::{Choice, StartScreen};
+use super::opening::start::{StartChoice, StartScreen};
 use super::theme::{FAINT, STRONG};
 use super::widgets::{Canvas, centred, gauge};
 use crate::progress::Progress;
@@ -26,7 +26,7 @@ use crate::session;
 
 enum Phase {
     Choosing(Box<StartScreen>),
-    Loading(Progress, Task<Loaded>),
+    Loading(Progress, BackgroundTask<Loaded>),
     Confirming(Box<SchemaScreen>),
     Asking(Question, Cursor),
     Ready(Box<App>),
@@ -170,16 +170,16 @@ impl Explorer {
         Phase::Choosing(start)
     }
 
-    fn on_choice(&mut self, choice: Choice) {
+    fn on_choice(&mut self, choice: StartChoice) {
         let Phase::Choosing(start) = std::mem::replace(&mut self.phase, Phase::Over(None)) else { return };
         self.start = Some(start);
         self.phase = match choice {
-            Choice::Quit => Phase::Over(None),
-            Choice::GrowingDemo => {
+            StartChoice::Quit => Phase::Over(None),
+            StartChoice::GrowingDemo => {
                 let jobs = self.jobs.clone();
                 self.start_loading(move |launch, progress| load::open_growing_demo(launch, progress, jobs))
             }
-            Choice::Data(origin) => match load::target_of(origin) {
+            StartChoice::Data(origin) => match load::target_of(origin) {
                 Ok(target) => {
                     self.target = Some(target);
                     self.load()

@@ -17,7 +17,7 @@ const PAUSE: Duration = Duration::from_millis(80);
 /// Work that takes longer is named in the header.
 const NOTICEABLE: Duration = Duration::from_millis(700);
 
-pub enum Command {
+pub enum FeedCommand {
     UseRun(Run),
     ShowFirstMember(Run),
     RankBySubscores,
@@ -34,22 +34,22 @@ pub enum FeedReport {
     CommandFailed(String),
 }
 
-pub struct Feed {
-    commands: Sender<(Command, Busy)>,
+pub struct LiveFeed {
+    commands: Sender<(FeedCommand, Busy)>,
     reports: Receiver<FeedReport>,
     next: Option<FeedReport>,
-    activity: Activity,
+    activity: FeedStatus,
     jobs: Jobs,
 }
 
 /// What the thread is doing, and since when.
 #[derive(Clone)]
-struct Activity {
+struct FeedStatus {
     progress: Progress,
     since: Arc<Mutex<Option<Instant>>>,
 }
 
-impl Activity {
+impl FeedStatus {
     fn during<T>(&self, name: &str, work: impl FnOnce(&Progress) -> Result<T>) -> Result<T, String> {
         let set = |since| self.since.lock().map(|mut own| *own = since).unwrap_or_default();
         self.progress.stage(name, 1);
@@ -64,16 +64,17 @@ impl Activity {
     }
 }
 
-impl Feed {
+impl LiveFeed {
     pub fn start(live: Live, jobs: &Jobs) -> Self {
         let (commands, received) = mpsc::channel();
         // The thread waits while the screen has not taken a state, so that none pile up.
         let (sender, reports) = mpsc::sync_channel(1);
-        let activity = Activity { progress: Progress::hidden(), since: Arc::default() };
+        let activity = FeedStatus { progress: Progress::hidden(), since: Arc::default() };
         let worker = Worker { live, reports: sender, activity: activity.clone(), jobs: jobs.clone() };
         let busy = jobs.busy();
         std::thread::spawn(move || worker.run(&received, busy));
-        let (watched, waker) = (activity.clone(), jobs.clone());
+        let watched = activity.clone();
+        let waker = jobs.clone();
         std::thread::spawn(move || {
             let mut was_noticeable = false;
             while !waker.is_closed() {
@@ -86,7 +87,7 @@ impl Feed {
         Self { commands, reports, next: None, activity, jobs: jobs.clone() }
     }
 
-    pub fn send(&self, command: Command) {
+    pub fn send(&self, command: FeedCommand) {
         let _ = self.commands.send((command, self.jobs.busy()));
     }
 
@@ -107,18 +108,18 @@ impl Feed {
 struct Worker {
     live: Live,
     reports: SyncSender<FeedReport>,
-    activity: Activity,
+    activity: FeedStatus,
     jobs: Jobs,
 }
 
 impl Worker {
-    fn run(mut self, commands: &Receiver<(Command, Busy)>, busy: Busy) {
+    fn run(mut self, commands: &Receiver<(FeedCommand, Busy)>, busy: Busy) {
         self.warm_up();
         drop(busy);
         let mut pause = PAUSE;
         loop {
             match commands.recv_timeout(pause) {
-                Ok((Command::Look, _busy)) => pause = self.poll(),
+                Ok((FeedCommand::Look, _busy)) => pause = self.poll(),
                 Ok((command, _busy)) => self.obey(command),
                 Err(RecvTimeoutError::Timeout) => pause = self.poll(),
                 Err(RecvTimeoutError::Disconnected) => return,
@@ -126,15 +127,15 @@ impl Worker {
         }
     }
 
-    fn obey(&mut self, command: Command) {
+    fn obey(&mut self, command: FeedCommand) {
         let result = self.activity.during("Scoring", |progress| match command {
-            Command::UseRun(run) => self.live.use_run(run, progress),
+            FeedCommand::UseRun(run) => self.live.use_run(run, progress),
             // Its files are gone once the run has finished, and then the whole model comes anyway.
-            Command::ShowFirstMember(run) => {
+            FeedCommand::ShowFirstMember(run) => {
                 self.live.score_with(ModelSource::Early(run), progress).or_else(|_| self.live.raise_alerts())
             }
-            Command::RankBySubscores => self.live.rank_by_subscores(progress),
-            Command::Look => self.live.raise_alerts(),
+            FeedCommand::RankBySubscores => self.live.rank_by_subscores(progress),
+            FeedCommand::Look => self.live.raise_alerts(),
         });
         self.report(result.map_or_else(FeedReport::CommandFailed, FeedReport::Scores));
         self.warm_up();

@@ -26,9 +26,9 @@ impl Drop for Busy {
 }
 
 /// One piece of work, whose result is picked up at the next update.
-pub struct Task<T>(oneshot::Receiver<Result<T>>);
+pub struct BackgroundTask<T>(oneshot::Receiver<Result<T>>);
 
-impl<T> Task<T> {
+impl<T> BackgroundTask<T> {
     pub fn take(&mut self) -> Option<Result<T>> {
         self.0.try_recv().ok()
     }
@@ -64,15 +64,19 @@ impl Jobs {
     }
 
     /// Runs `work` on the blocking pool.
-    pub fn spawn<T: Send + 'static>(&self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Task<T> {
+    pub fn spawn<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> BackgroundTask<T> {
         let (sender, receiver) = oneshot::channel();
-        let (jobs, busy) = (self.clone(), self.busy());
+        let jobs = self.clone();
+        let busy = self.busy();
         self.runtime.spawn_blocking(move || {
             let _ = sender.send(guarded(work));
             jobs.wake();
             drop(busy);
         });
-        Task(receiver)
+        BackgroundTask(receiver)
     }
 
     /// Giving back a large data set's memory takes longer than a frame may.
@@ -85,7 +89,7 @@ impl Jobs {
 /// so holding an arrow key down builds up no backlog.
 pub struct Derived<K, T> {
     wanted: Option<K>,
-    pending: Option<(K, Task<T>)>,
+    pending: Option<(K, BackgroundTask<T>)>,
     value: Option<(K, Result<T>)>,
 }
 

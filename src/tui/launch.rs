@@ -6,11 +6,11 @@ use super::theme::Look;
 use crate::model::device;
 use crate::read::ReadOptions;
 use crate::session::ScoreRequest;
-use crate::workspace::{Origin, Workspace};
+use crate::workspace::{DataSource, Workspace};
 
 #[derive(Clone)]
 pub struct Target {
-    pub origin: Origin,
+    pub origin: DataSource,
     pub workspace: Workspace,
     pub options: ReadOptions,
 }
@@ -18,7 +18,7 @@ pub struct Target {
 #[derive(Clone)]
 pub struct Launch {
     pub scores: ScoreRequest,
-    pub device: device::Request,
+    pub device: device::DeviceChoice,
     pub memory: Option<usize>,
     pub look: Look,
     pub mouse: bool,

@@ -4,10 +4,10 @@ use super::action::{Action, View};
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::investigate::Column;
-use crate::investigate::member::Member;
+use crate::investigate::member::LedgerItem;
 use crate::session::{Change, NewList};
 use crate::workspace::Run;
-use crate::workspace::cases::{CaseChange, FundsMethod, Item};
+use crate::workspace::cases::{CaseChange, Evidence, FundsMethod};
 use crate::workspace::inbox::SavedView;
 use crate::workspace::record::Job;
 use crate::workspace::screening::ListKind;
@@ -22,7 +22,7 @@ pub enum Purpose {
     SaveView,
     Report(Node),
     Export,
-    NewCase(Vec<Item>),
+    NewCase(Vec<Evidence>),
     CaseTitle(u32),
     CaseAssignee(u32),
     CaseNote(u32),
@@ -58,11 +58,11 @@ pub enum Message {
     Choose(&'static str, Vec<(String, Message)>),
     Edit(Edit),
     /// Asks which case.
-    AddToCase(Vec<Item>),
+    AddToCase(Vec<Evidence>),
     NoteInEditor(u32),
     WriteCaseReport(u32, std::path::PathBuf),
     FollowFunds {
-        from: Member,
+        from: LedgerItem,
         method: FundsMethod,
         is_backward: bool,
     },
@@ -102,7 +102,7 @@ pub enum Message {
 
 impl Message {
     /// Forwards, and by the usual method.
-    pub fn follow_funds(from: Member) -> Self {
+    pub fn follow_funds(from: LedgerItem) -> Self {
         Self::FollowFunds { from, method: FundsMethod::default(), is_backward: false }
     }
 }

@@ -23,12 +23,13 @@ mod runs;
 mod selection;
 mod terminal;
 mod theme;
-mod undertaker;
 mod views;
+mod watchdog;
 mod widgets;
 
 pub use event_loop::run;
 pub use explorer::Explorer;
 pub use launch::{Launch, Target};
+pub use overlays::glossary::markdown as glossary_markdown;
 pub use terminal::abandon_screen;
 pub use theme::{Look, Palette};

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::jobs::Jobs;
 use crate::train::metrics::{Ranking, Workload, by_period};
-use crate::workspace::record::{Event, Step};
+use crate::workspace::record::{Event, TrainingStep};
 use crate::workspace::{EventReader, Run, RunState, Workspace};
 
 /// A look costs one directory listing, and causes a frame only if something has changed.
@@ -67,7 +67,7 @@ pub struct RunInfo {
 pub struct StageCurve {
     pub name: String,
     pub planned: usize,
-    pub steps: Vec<Step>,
+    pub steps: Vec<TrainingStep>,
 }
 
 pub struct Figures {
@@ -174,12 +174,15 @@ pub fn watch(workspace: Workspace, jobs: Jobs) -> Receiver<WorkspaceReport> {
 
 /// True if anything has changed.
 fn look(workspace: &Workspace, tracked: &mut BTreeMap<u32, (Arc<RunInfo>, EventReader)>) -> bool {
-    let (ids, known) = (workspace.run_ids(), tracked.len());
+    let ids = workspace.run_ids();
+    let known = tracked.len();
     tracked.retain(|id, _| ids.binary_search(id).is_ok());
     let mut changed = tracked.len() < known;
     for id in ids {
         if let Some(run) = (!tracked.contains_key(&id)).then(|| workspace.run(id).ok()).flatten() {
-            let (events, state, none) = (run.events(), RunState::Running, String::new);
+            let events = run.events();
+            let state = RunState::Running;
+            let none = String::new;
             let info = RunInfo {
                 run,
                 state,

@@ -2,7 +2,7 @@
 
 use super::jobs::{Derived, Jobs};
 use crate::graph::Node;
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::trace::Trace;
 use crate::investigate::why::{Explanation, Hidden};
 use crate::session::Renumbering;
@@ -28,10 +28,13 @@ pub struct Selection {
     what_if: Derived<(Node, u32, Vec<Hidden>), f32>,
 }
 
-/// Work on a copy of the desk.
-pub fn with<T, W: FnOnce(&Desk) -> T + Send>(desk: &Desk, work: W) -> impl FnOnce() -> T + Send + use<T, W> {
-    let desk = desk.clone();
-    move || work(&desk)
+/// Work on a copy of the investigation.
+pub fn with<T, W: FnOnce(&Investigation) -> T + Send>(
+    investigation: &Investigation,
+    work: W,
+) -> impl FnOnce() -> T + Send + use<T, W> {
+    let investigation = investigation.clone();
+    move || work(&investigation)
 }
 
 impl Selection {
@@ -97,16 +100,19 @@ impl Selection {
         self.what_if.result()
     }
 
-    pub fn update(&mut self, desk: &Desk, revision: Revision, jobs: &Jobs) {
+    pub fn update(&mut self, investigation: &Investigation, revision: Revision, jobs: &Jobs) {
         let node = self.subject;
-        let score = desk.scoring().score(node).to_bits();
-        self.trace.want((node, revision), jobs, || with(desk, move |desk| Ok(Trace::new(desk, node))));
-        self.explanation
-            .want((node, revision.model, score), jobs, || with(desk, move |desk| desk.explain(node)));
+        let score = investigation.scoring().score(node).to_bits();
+        self.trace.want((node, revision), jobs, || {
+            with(investigation, move |investigation| Ok(Trace::new(investigation, node)))
+        });
+        self.explanation.want((node, revision.model, score), jobs, || {
+            with(investigation, move |investigation| investigation.explain(node))
+        });
         if !self.hidden.is_empty() {
             self.what_if.want((node, revision.model, self.hidden.clone()), jobs, || {
                 let hidden = self.hidden.clone();
-                with(desk, move |desk| desk.score_without(node, &hidden))
+                with(investigation, move |investigation| investigation.score_without(node, &hidden))
             });
         }
     }

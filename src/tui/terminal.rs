@@ -13,7 +13,7 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
 use rustix::event::{PollFd, PollFlags, poll};
 
-use super::undertaker::Undertaker;
+use super::watchdog::Watchdog;
 
 /// Clicks and the wheel. crossterm's own command also reports every movement, which would cause a frame each.
 const ENABLE_MOUSE: &str = "\x1b[?1000h\x1b[?1006h";
@@ -22,7 +22,7 @@ const ENABLE_MOUSE: &str = "\x1b[?1000h\x1b[?1006h";
 static HELD_BACK: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// Present while we have the terminal.
-static UNDERTAKER: Mutex<Option<Undertaker>> = Mutex::new(None);
+static WATCHDOG: Mutex<Option<Watchdog>> = Mutex::new(None);
 
 pub struct Screen {
     /// ratatui's own clean-up prints an error, and so panics, if the terminal has gone.
@@ -34,8 +34,8 @@ impl Screen {
         // The shell may have reset the mode while we were stopped, unknown to crossterm.
         terminal::disable_raw_mode()?;
         terminal::enable_raw_mode()?;
-        if let Ok(mut undertaker) = UNDERTAKER.lock() {
-            undertaker.get_or_insert_with(|| Undertaker::engage(&restoring()));
+        if let Ok(mut watchdog) = WATCHDOG.lock() {
+            watchdog.get_or_insert_with(|| Watchdog::start(&restoring()));
         }
         execute!(io::stdout(), terminal::EnterAlternateScreen, Clear(ClearType::All), EnableBracketedPaste)?;
         set_mouse(mouse)?;
@@ -65,7 +65,7 @@ fn restoring() -> String {
 }
 
 pub fn leave() {
-    if UNDERTAKER.lock().map_or(true, |mut undertaker| undertaker.take().is_some()) {
+    if WATCHDOG.lock().map_or(true, |mut watchdog| watchdog.take().is_some()) {
         let _ = execute!(io::stdout(), Print(restoring()));
         let _ = terminal::disable_raw_mode();
     }
@@ -76,7 +76,7 @@ pub fn leave() {
 
 /// Gives the terminal back from any thread, if we have it. Nothing is drawn while the result is held.
 pub fn abandon_screen() -> Option<StdoutLock<'static>> {
-    let is_entered = UNDERTAKER.lock().is_ok_and(|undertaker| undertaker.is_some());
+    let is_entered = WATCHDOG.lock().is_ok_and(|watchdog| watchdog.is_some());
     is_entered.then(|| io::stdout().lock()).inspect(|_| leave())
 }
 
@@ -86,7 +86,8 @@ pub fn set_mouse(on: bool) -> io::Result<()> {
 
 /// A panic on this thread gives the terminal back first, so that its message can be read.
 pub fn guard_against_panics() {
-    let (screen_thread, usual) = (std::thread::current().id(), std::panic::take_hook());
+    let screen_thread = std::thread::current().id();
+    let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         if std::thread::current().id() == screen_thread {
             leave();

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::first_reading::{self, FirstReading};
-use super::stamp::Stamp;
-use super::{Opened, Origin, SETTINGS, Settings, SourceState, Workspace, changes};
+use super::stamp::SourceStamp;
+use super::{DataSource, Opened, SETTINGS, SourceState, Workspace, WorkspaceSettings, changes};
 use crate::atomic_file::{self, Keep};
 use crate::data::{Dataset, Labels, Ledger};
 use crate::features::DerivedParts;
@@ -71,7 +71,7 @@ impl Reading {
 
 impl Workspace {
     /// Reads the data, and remembers `options` and the schema if that works.
-    pub fn open(self, origin: Origin, options: ReadOptions, progress: &Progress) -> Result<Opened> {
+    pub fn open(self, origin: DataSource, options: ReadOptions, progress: &Progress) -> Result<Opened> {
         let opened = self.read(origin, options, progress)?;
         opened.remember()?;
         Ok(opened)
@@ -79,7 +79,7 @@ impl Workspace {
 
     /// Reads the data, from the cache if it has not changed. Nothing is settled until [`Opened::remember`].
     #[tracing::instrument(name = "open_data", skip_all)]
-    pub fn read(self, origin: Origin, mut options: ReadOptions, progress: &Progress) -> Result<Opened> {
+    pub fn read(self, origin: DataSource, mut options: ReadOptions, progress: &Progress) -> Result<Opened> {
         let found = self.find_or_read(&origin, &mut options, progress);
         if found.is_err() {
             self.discard_if_unsettled();
@@ -118,14 +118,14 @@ impl Workspace {
     /// Also says whether it was read anew, and leaves the schema that it was read by in `options`.
     fn find_or_read(
         &self,
-        origin: &Origin,
+        origin: &DataSource,
         options: &mut ReadOptions,
         progress: &Progress,
     ) -> Result<(Reading, SourceState, bool)> {
         let store = self.folder(CACHE).ok();
         let fetch = |database| database::fetch(database, options, store.as_deref(), progress);
-        let fetched = if let Origin::Database(database) = origin { Some(fetch(database)?) } else { None };
-        let files = Stamp::take(origin, options)?;
+        let fetched = if let DataSource::Database(database) = origin { Some(fetch(database)?) } else { None };
+        let files = SourceStamp::take(origin, options)?;
         let digest = files.digest() ^ fetched.as_ref().map_or(0, |fetched| fetched.digest);
         let mut source = SourceState { files, digest, has_waiting_line: false };
         let took_open_line =
@@ -140,10 +140,10 @@ impl Workspace {
 
         let mut contents = match (origin, fetched) {
             (_, Some(fetched)) => read::read_fetched(fetched, options, progress)?,
-            (Origin::Files { given, .. }, _) => read::read(given, options, store.as_deref(), progress)?,
+            (DataSource::Files { given, .. }, _) => read::read(given, options, store.as_deref(), progress)?,
             _ => demo::read(options, progress)?,
         };
-        let files_after = Stamp::take(origin, options)?;
+        let files_after = SourceStamp::take(origin, options)?;
         source.has_waiting_line = contents.has_waiting_line;
         let is_whole = files_after == source.files
             && !contents.has_waiting_line
@@ -232,7 +232,7 @@ impl Workspace {
 impl Opened {
     /// Saves the answers and the schema that the data was read by, for all later readings.
     pub fn remember(&self) -> Result<()> {
-        self.workspace.remember(&Settings {
+        self.workspace.remember(&WorkspaceSettings {
             data: self.origin.identity(),
             fingerprint: self.origin.fingerprint()?,
             options: ReadOptions {

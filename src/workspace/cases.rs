@@ -5,7 +5,7 @@ use rusqlite::{TransactionBehavior, params};
 use rusqlite_migration::M;
 use serde::{Deserialize, Serialize};
 
-use super::verdicts::Entry;
+use super::verdicts::VerdictEntry;
 use super::{FileStamp, Workspace};
 
 const FILE: &str = "cases.sqlite";
@@ -65,7 +65,7 @@ pub struct NamedTransfer {
 /// Something that a case holds. All go by ids, so they outlive changes of the data.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Item {
+pub enum Evidence {
     Account {
         id: String,
     },
@@ -83,7 +83,7 @@ pub enum Item {
         transfers: Vec<NamedTransfer>,
     },
     Trace {
-        from: Box<Item>,
+        from: Box<Evidence>,
         method: FundsMethod,
         is_backward: bool,
     },
@@ -96,8 +96,8 @@ pub enum CaseChange {
     Status(CaseStatus),
     Assignee(String),
     Note(String),
-    Add(Vec<Item>),
-    Remove(Vec<Item>),
+    Add(Vec<Evidence>),
+    Remove(Vec<Evidence>),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -159,7 +159,7 @@ impl Workspace {
                     .query_row("SELECT coalesce(max(case_number), 0) FROM history", [], |row| row.get(0))?;
             let number = case.unwrap_or(last + 1);
             ensure!(case.is_none() || (1..=last).contains(&number), "there is no case {number}");
-            let Entry { time, author, .. } = Entry::now(None);
+            let VerdictEntry { time, author, .. } = VerdictEntry::now(None);
             for change in changes {
                 transaction.execute(
                     "INSERT INTO history (case_number, time, author, ledger_time, change) VALUES (?, ?, ?, ?, ?)",

@@ -17,7 +17,7 @@ const PROBES: u64 = 16;
 const PROBE_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Origin {
+pub enum DataSource {
     Demo,
     Files {
         /// As the user wrote it, for messages.
@@ -27,7 +27,7 @@ pub enum Origin {
     Database(Database),
 }
 
-impl Origin {
+impl DataSource {
     /// A path, or where there is none of that name, `demo` or a set that `txlens fetch` has brought.
     pub fn resolve(name: &Path) -> Result<Self> {
         let mut given = name.to_owned();
@@ -68,7 +68,8 @@ impl Origin {
         let files = self.path().map(files_under).transpose()?.unwrap_or_default();
         for path in files.iter().filter(|path| path.is_file()) {
             let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
-            let (length, mut probe) = (file.metadata()?.len(), vec![0; PROBE_BYTES]);
+            let length = file.metadata()?.len();
+            let mut probe = vec![0; PROBE_BYTES];
             hasher.write_u64(length);
             for index in 0..=PROBES {
                 let read =

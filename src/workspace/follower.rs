@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use twox_hash::XxHash3_64;
 
-use super::stamp::Stamp;
-use super::{Opened, Origin, SourceState};
+use super::stamp::SourceStamp;
+use super::{DataSource, Opened, SourceState};
 use crate::data::{Appender, Dataset, Labels, Ledger, Note, RowPlacement};
 use crate::features::GrowingView;
 use crate::progress::Progress;
@@ -27,7 +27,7 @@ pub struct Follower {
     opened: Arc<Opened>,
     growth: Option<Growth>,
     /// The files as they were when they last could not be read.
-    unreadable: Option<Stamp>,
+    unreadable: Option<SourceStamp>,
     /// When the database is to be asked, or a waiting line to be looked at, again.
     due: Instant,
 }
@@ -76,15 +76,15 @@ impl Follower {
     /// The data as it is now, if that may differ. An error is given once, until the files change again.
     pub fn poll(&mut self, progress: &Progress) -> Result<Option<Arc<Opened>>> {
         let next = match &self.opened.origin {
-            Origin::Demo => None,
-            Origin::Database(_) if Instant::now() < self.due => None,
-            Origin::Database(database) => {
+            DataSource::Demo => None,
+            DataSource::Database(_) if Instant::now() < self.due => None,
+            DataSource::Database(database) => {
                 let began = Instant::now();
                 let has_changed = self.opened.has_other_rows(database);
                 self.due = Instant::now() + DATABASE_PAUSE.max(4 * began.elapsed());
                 has_changed?.then(|| self.read_again(progress)).transpose()?
             }
-            Origin::Files { .. } => self.poll_files(progress)?,
+            DataSource::Files { .. } => self.poll_files(progress)?,
         };
         Ok(next.map(|opened| {
             self.opened = Arc::new(opened);
@@ -93,7 +93,7 @@ impl Follower {
     }
 
     fn poll_files(&mut self, progress: &Progress) -> Result<Option<Opened>> {
-        let stamp = || Stamp::take(&self.opened.origin, &self.opened.options).unwrap_or_default();
+        let stamp = || SourceStamp::take(&self.opened.origin, &self.opened.options).unwrap_or_default();
         let files = stamp();
         let has_waited = self.opened.has_waiting_line() && Instant::now() >= self.due;
         let is_as_read = files == self.opened.source.files && self.unreadable.is_none();
@@ -127,9 +127,9 @@ impl Follower {
     }
 
     /// `None` where only a reading of all rows is sure to be right.
-    fn read_new_rows(&mut self, files: &Stamp) -> Option<Opened> {
+    fn read_new_rows(&mut self, files: &SourceStamp) -> Option<Opened> {
         let old = self.opened.clone();
-        let Origin::Files { given, .. } = &old.origin else { return None };
+        let DataSource::Files { given, .. } = &old.origin else { return None };
         self.growth.as_ref()?;
         let (contents, has_waiting_line) = read::read_new_rows(given, &old.options, &old.extents).ok()?;
         let extents = contents.as_ref().map_or(&old.extents, |contents| &contents.extents).clone();
@@ -170,7 +170,7 @@ fn is_routine(contents: &Contents, old: &Opened) -> bool {
         && contents.data.notices().all(has_been_given)
 }
 
-fn wait_until_settled(stamp: impl Fn() -> Stamp) {
+fn wait_until_settled(stamp: impl Fn() -> SourceStamp) {
     for _ in 0..SETTLING_TRIES {
         let before = stamp();
         std::thread::sleep(SETTLING);

@@ -1,7 +1,7 @@
 //! Which workspace belongs to which data.
 
 use super::home::root;
-use super::{Origin, Settings, Workspace};
+use super::{DataSource, Workspace, WorkspaceSettings};
 use anyhow::{Context, Result};
 use std::fs::{self};
 use std::path::{Path, PathBuf};
@@ -9,13 +9,13 @@ use twox_hash::XxHash3_64;
 
 impl Workspace {
     /// The workspace in `folder`, or else the data's own in the user's data directory. It is created at first use.
-    pub fn find(origin: &Origin, folder: Option<&Path>) -> Result<Self> {
+    pub fn find(origin: &DataSource, folder: Option<&Path>) -> Result<Self> {
         let root = folder.map_or_else(|| workspace_of(origin), |folder| Ok(std::path::absolute(folder)?))?;
         Ok(Self { root })
     }
 }
 
-pub fn all_workspaces() -> Result<Vec<(Workspace, Settings)>> {
+pub fn all_workspaces() -> Result<Vec<(Workspace, WorkspaceSettings)>> {
     let entries = fs::read_dir(root()?.join("workspaces")).into_iter().flatten().flatten();
     let mut all: Vec<Workspace> = entries.map(|entry| Workspace { root: entry.path() }).collect();
     all.retain(|workspace| workspace.root.join(super::SETTINGS).exists());
@@ -29,7 +29,7 @@ pub fn all_workspaces() -> Result<Vec<(Workspace, Settings)>> {
 
 /// The workspace that knows this data; or one whose data has vanished and was just like this; or a new one.
 /// An empty workspace gives way to the second kind, since a copy whose original is then deleted has been moved.
-fn workspace_of(origin: &Origin) -> Result<PathBuf> {
+fn workspace_of(origin: &DataSource) -> Result<PathBuf> {
     let folder = root()?.join("workspaces");
     let Some(path) = &origin.identity() else { return Ok(folder.join("demo")) };
     let all = all_workspaces()?;
@@ -39,7 +39,7 @@ fn workspace_of(origin: &Origin) -> Result<PathBuf> {
         return Ok(known.root.clone());
     }
     let fingerprint = origin.path().map(|_| origin.fingerprint()).transpose()?;
-    let was_moved = |(workspace, settings): &&(Workspace, Settings)| {
+    let was_moved = |(workspace, settings): &&(Workspace, WorkspaceSettings)| {
         Some(settings.fingerprint) == fingerprint
             && settings.data_is_gone()
             && (known.is_none() || workspace.has_stored_work())
@@ -53,7 +53,7 @@ fn workspace_of(origin: &Origin) -> Result<PathBuf> {
         return Ok(found.root.clone());
     }
     let name = match origin {
-        Origin::Database(database) => database.name(),
+        DataSource::Database(database) => database.name(),
         _ => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
     };
     let name: String = name.chars().filter(|c| c.is_alphanumeric() || *c == '-').take(40).collect();

@@ -1,7 +1,7 @@
 //! Finds the row that a verdict was about, in the data as it is now.
 
 use super::subject::{self, Subject, TransferFacts};
-use super::verdicts::Entry;
+use super::verdicts::VerdictEntry;
 use crate::data::{AccountId, Dataset, Entity, Ledger, TransferId};
 use crate::graph::Node;
 use hashbrown::{HashMap, HashSet};
@@ -14,7 +14,7 @@ const UNIQUE_ID_LENGTH: usize = 14;
 const FEW_ACCOUNTS: usize = 50;
 
 /// Gives each entry that concerns a row of the data that row, and its present id.
-pub fn matched(data: &Dataset, mut history: Vec<Entry>) -> Vec<Entry> {
+pub fn matched(data: &Dataset, mut history: Vec<VerdictEntry>) -> Vec<VerdictEntry> {
     if history.is_empty() {
         return history;
     }
@@ -36,7 +36,7 @@ struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    fn new(data: &'a Dataset, history: &[Entry]) -> Self {
+    fn new(data: &'a Dataset, history: &[VerdictEntry]) -> Self {
         let beside = history.iter().flat_map(|entry| &entry.subject).flat_map(|subject| &subject.beside);
         let ids: HashSet<&str> = history
             .iter()
@@ -47,7 +47,7 @@ impl<'a> Matcher<'a> {
         let with_id = data.par_nodes().filter(|&node| ids.contains(data.id(node)));
         let mut by_id: HashMap<String, Node> =
             with_id.map(|node| (data.id(node).to_owned(), node)).collect::<Vec<_>>().into_iter().collect();
-        let is_lost = |entry: &Entry| entry.subject.is_none() && !by_id.contains_key(&entry.id);
+        let is_lost = |entry: &VerdictEntry| entry.subject.is_none() && !by_id.contains_key(&entry.id);
         if let Some(ledger) = data.transfer_ledger().filter(|_| history.iter().any(is_lost)) {
             // Format 1 made all ids from content as soon as one of the ledger's own was repeated.
             for (id, transfer) in
@@ -71,7 +71,7 @@ impl<'a> Matcher<'a> {
         Self { data, by_id, accounts }
     }
 
-    fn find(&self, entry: &Entry) -> Option<Node> {
+    fn find(&self, entry: &VerdictEntry) -> Option<Node> {
         let with_id = self.by_id.get(&entry.id).copied();
         let Some(subject) = &entry.subject else { return with_id };
         let is_unique = entry.id.len() >= UNIQUE_ID_LENGTH

@@ -6,10 +6,10 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::read_json;
-use super::record::{Outcome, Refit};
+use super::record::{Refit, RunOutcome};
 use crate::model::{Model, Saved};
 
-pub(super) fn read_outcome(path: &Path, model: &Path) -> Result<Outcome> {
+pub(super) fn read_outcome(path: &Path, model: &Path) -> Result<RunOutcome> {
     let mut fields: Value = read_json(path)?;
     if fields.is_object() && fields.get("refit").is_none() {
         let by_time = fields["split"].as_str().is_some_and(|split| split.starts_with("by time"));

@@ -1,6 +1,6 @@
 //! What is kept on disk for one data set. Nothing is ever written beside the user's data.
 //!
-//! A [`Workspace`] is that folder, and `lookup` finds it from the data's [`Origin`]. Opening the data through its
+//! A [`Workspace`] is that folder, and `lookup` finds it from the data's [`DataSource`]. Opening the data through its
 //! cache gives an [`Opened`], which a [`Follower`] extends as the data grows. A [`Run`] is one training, written by a
 //! [`RunWriter`]. `verdicts`, `inbox`, `screening` and `cases` are the SQLite files that hold what users enter.
 
@@ -40,7 +40,7 @@ use crate::atomic_file::{self, Keep};
 use crate::data::Dataset;
 use crate::read::{ColumnPreview, Extent, ReadOptions, Schema};
 
-pub use data_source::Origin;
+pub use data_source::DataSource;
 pub use first_reading::settle_label_delay;
 pub use follower::Follower;
 pub use lookup::all_workspaces;
@@ -55,7 +55,7 @@ const SETTINGS: &str = "workspace.json";
 pub type FileStamp = Option<(u64, std::time::SystemTime)>;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Settings {
+pub struct WorkspaceSettings {
     /// Where the data last lay, or a database's URL without its password; `None` for the demo.
     pub data: Option<PathBuf>,
     /// Recognises the data after a move.
@@ -66,14 +66,14 @@ pub struct Settings {
     first_reading: Option<first_reading::FirstReading>,
 }
 
-impl Settings {
+impl WorkspaceSettings {
     /// Whether it was a file or a folder, and is no longer there.
     pub fn data_is_gone(&self) -> bool {
         self.data.as_ref().is_some_and(|path| path.is_absolute() && !path.exists())
     }
 
     /// The options, with a labels file that has moved along with the data at its new place.
-    pub fn options_for(mut self, origin: &Origin) -> ReadOptions {
+    pub fn options_for(mut self, origin: &DataSource) -> ReadOptions {
         if let (Some(labels), Some(old), Some(new)) =
             (self.options.labels.clone().filter(|file| !file.exists()), &self.data, origin.path())
         {
@@ -96,7 +96,7 @@ pub struct Workspace {
 #[derive(Clone)]
 pub struct Opened {
     pub workspace: Workspace,
-    pub origin: Origin,
+    pub origin: DataSource,
     pub options: ReadOptions,
     pub data: Dataset,
     /// Of all that a model can see of the data, labels aside.
@@ -116,7 +116,7 @@ pub struct Opened {
 /// What the data was like just before it was read.
 #[derive(Clone)]
 struct SourceState {
-    files: stamp::Stamp,
+    files: stamp::SourceStamp,
     /// Of those, and of a database's rows.
     digest: u64,
     has_waiting_line: bool,
@@ -130,9 +130,10 @@ impl Opened {
 }
 
 impl Workspace {
-    pub fn settings(&self) -> Result<Settings> {
+    pub fn settings(&self) -> Result<WorkspaceSettings> {
         let path = self.root.join(SETTINGS);
-        let mut settings: Settings = if path.exists() { read_json(&path)? } else { Settings::default() };
+        let mut settings: WorkspaceSettings =
+            if path.exists() { read_json(&path)? } else { WorkspaceSettings::default() };
         // Where nothing was stored under format 1's reading of the columns, nothing depends on it.
         if settings.options.schema == Schema::of_format_1() && !self.has_stored_work() {
             settings.options.schema = Schema::default();
@@ -150,7 +151,7 @@ impl Workspace {
         Some((about.len(), about.modified().ok()?))
     }
 
-    fn remember(&self, settings: &Settings) -> Result<()> {
+    fn remember(&self, settings: &WorkspaceSettings) -> Result<()> {
         if self.root.join(SETTINGS).exists() && self.settings().is_ok_and(|stored| stored == *settings) {
             return Ok(());
         }

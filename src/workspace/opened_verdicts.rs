@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 
 use super::matcher::matched;
 use super::subject::Subject;
-use super::verdicts::{Entry, Verdict, current};
+use super::verdicts::{Verdict, VerdictEntry, current};
 use super::{Opened, Workspace};
 use crate::data::{Entity, LabelEvent, Ledger, Note};
 use crate::graph::Node;
@@ -13,22 +13,22 @@ use crate::text::counted;
 
 impl Opened {
     /// Oldest first. An entry that concerns a row of the data has that row, and its present id.
-    pub fn verdict_history(&self) -> Result<Vec<Entry>> {
+    pub fn verdict_history(&self) -> Result<Vec<VerdictEntry>> {
         Ok(self.matched(self.workspace.verdict_history()?))
     }
 
-    pub fn matched(&self, stored: Vec<Entry>) -> Vec<Entry> {
+    pub fn matched(&self, stored: Vec<VerdictEntry>) -> Vec<VerdictEntry> {
         matched(&self.data, stored)
     }
 
     /// The ledger's latest time when the entry was written. Format 1 did not keep that.
-    pub fn ledger_time_of(&self, entry: &Entry) -> Option<f64> {
+    pub fn ledger_time_of(&self, entry: &VerdictEntry) -> Option<f64> {
         entry.ledger_time.or(self.first_reading.map(|first| first.latest_time))
     }
 
     /// The entries that concern a row of the data, as changes of its label.
-    pub fn verdict_events(&self, history: &[Entry]) -> Vec<LabelEvent> {
-        let event = |entry: &Entry| {
+    pub fn verdict_events(&self, history: &[VerdictEntry]) -> Vec<LabelEvent> {
+        let event = |entry: &VerdictEntry| {
             // Just after, so that a verdict changes no score that was there when it was given.
             let time = self.ledger_time_of(entry).map_or(f64::MIN, f64::next_up);
             Some(LabelEvent { node: entry.node?, label: entry.verdict.label(), time })
@@ -47,7 +47,7 @@ impl Opened {
         let due =
             history.iter().filter(|entry| entry.subject.is_none() || self.data.entity == Entity::Account);
         let fresh = due.filter_map(|entry| Some((entry, Subject::of(&self.data, entry.node?))));
-        let is_news = |(entry, fresh): &(&Entry, Subject)| {
+        let is_news = |(entry, fresh): &(&VerdictEntry, Subject)| {
             entry.subject.as_ref().is_none_or(|old| old != fresh && !fresh.transfers.is_empty())
         };
         let subjects: Vec<(i64, Subject)> =
@@ -56,20 +56,24 @@ impl Opened {
     }
 
     /// The standing verdicts and notes that match no row. Under `--as-of`, their rows may just not be there yet.
-    pub fn unmatched<'a>(&self, history: &'a [Entry]) -> Vec<&'a Entry> {
+    pub fn unmatched<'a>(&self, history: &'a [VerdictEntry]) -> Vec<&'a VerdictEntry> {
         let attached: HashSet<_> =
-            history.iter().filter(|entry| entry.node.is_some()).map(Entry::act).collect();
-        let is_unmatched = |entry: &&Entry| entry.node.is_none() && !attached.contains(&entry.act());
+            history.iter().filter(|entry| entry.node.is_some()).map(VerdictEntry::act).collect();
+        let is_unmatched = |entry: &&VerdictEntry| entry.node.is_none() && !attached.contains(&entry.act());
         current(history).into_iter().filter(is_unmatched).filter(|_| self.options.as_of.is_none()).collect()
     }
 
     /// Another workspace's entries that concern this data and are not here yet, as entries for this one.
     /// A row that has been judged here keeps its verdict.
-    pub fn verdicts_to_take(&self, other: &Workspace, own_history: &[Entry]) -> Result<Vec<Entry>> {
+    pub fn verdicts_to_take(
+        &self,
+        other: &Workspace,
+        own_history: &[VerdictEntry],
+    ) -> Result<Vec<VerdictEntry>> {
         let judged: HashSet<Node> = own_history.iter().filter_map(|entry| entry.node).collect();
         let mut entries = matched(&self.data, other.verdict_history()?);
         entries.retain(|entry| entry.node.is_some_and(|node| !judged.contains(&node)));
-        Ok(entries.into_iter().map(|entry| Entry { run: None, ..entry }).collect())
+        Ok(entries.into_iter().map(|entry| VerdictEntry { run: None, ..entry }).collect())
     }
 
     /// Counts the verdicts that match no row, and offers those of data that has vanished and that this continues.
@@ -91,7 +95,7 @@ impl Opened {
         };
         for (other, settings) in others.iter().filter(|(other, _)| other.root != self.workspace.root) {
             let Some(name) = &settings.data else { continue };
-            let is_same_database = matches!(&self.origin, super::Origin::Database(database) if name.to_string_lossy().starts_with(&database.shown_url()));
+            let is_same_database = matches!(&self.origin, super::DataSource::Database(database) if name.to_string_lossy().starts_with(&database.shown_url()));
             if !settings.data_is_gone() && !is_same_database {
                 continue;
             }

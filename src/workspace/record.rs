@@ -19,7 +19,7 @@ pub struct Job {
     pub recipe: Recipe,
     pub split: SplitChoice,
     pub flagging: Flagging,
-    pub device: device::Request,
+    pub device: device::DeviceChoice,
     /// Bytes that the model may plan on.
     pub memory: Option<usize>,
     pub ignore_verdicts: bool,
@@ -52,7 +52,7 @@ pub enum Flagging {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Start {
+pub struct RunStart {
     pub job: Job,
     pub time: DateTime<Utc>,
 }
@@ -73,7 +73,7 @@ pub enum Event {
         first_step: usize,
         steps: usize,
     },
-    Step(Step),
+    Step(TrainingStep),
     /// The first member has scored all rows.
     EarlyScores,
     /// Work that has no steps, such as scoring.
@@ -89,7 +89,7 @@ pub enum Event {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step {
+pub struct TrainingStep {
     /// From 1.
     pub step: usize,
     pub loss: f64,
@@ -105,7 +105,7 @@ pub struct Step {
 
 /// Written last, so a run that has one is whole.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct RunOutcome {
     pub device: String,
     /// In words, such as `by time: test 35 to 49`.
     pub split: String,
@@ -131,7 +131,7 @@ pub struct Outcome {
     pub verdict_entries: usize,
 }
 
-impl Outcome {
+impl RunOutcome {
     /// The split, with all that must be said beside its figures.
     pub fn describe_split(&self) -> String {
         let marks = [(!self.by_time, "; not by time"), (self.looks_ahead.is_some(), "; looks ahead")];
@@ -227,8 +227,8 @@ pub struct Scores {
 /// Scores and labels from which every figure of a run can be worked out, whatever becomes of the data.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct HeldOut {
-    pub val: Sample,
-    pub test: Sample,
+    pub val: HeldOutPart,
+    pub test: HeldOutPart,
     /// The threshold of the fit that was measured.
     pub threshold: f32,
     pub periods: Vec<String>,
@@ -239,7 +239,7 @@ pub struct HeldOut {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Sample {
+pub struct HeldOutPart {
     pub scores: Array<f32>,
     /// 1 or 0.
     pub fraud: Array<u8>,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::record::{Event, HeldOut, Job, Outcome, Scores, Start};
+use super::record::{Event, HeldOut, Job, RunOutcome, RunStart, Scores};
 use super::runs::{EARLY_SCORES, EVENTS, HELD_OUT, OUTCOME, RUNS, Run, RunState, SCORES, START, STOP};
 use super::{Workspace, write_json};
 use crate::array;
@@ -61,7 +61,7 @@ impl RunWriter {
     }
 
     #[tracing::instrument(name = "save_run", skip_all)]
-    pub fn finish(&self, model: &Model, scores: &Scores, outcome: &Outcome) -> Result<()> {
+    pub fn finish(&self, model: &Model, scores: &Scores, outcome: &RunOutcome) -> Result<()> {
         model.save(&self.run.model_path())?;
         self.pack(SCORES, scores)?;
         write_json(&self.run.folder.join(OUTCOME), outcome)?;
@@ -98,7 +98,7 @@ impl Workspace {
         }
         let writer = RunWriter::lock(Run {
             id,
-            start: Start { job, time: chrono::Utc::now() },
+            start: RunStart { job, time: chrono::Utc::now() },
             folder: self.run_folder(id),
         })?;
         write_json(&writer.run.folder.join(START), &writer.run.start)?;

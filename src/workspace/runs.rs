@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::record::{Event, HeldOut, Outcome, Scores, Start};
+use super::record::{Event, HeldOut, RunOutcome, RunStart, Scores};
 use super::{Workspace, read_json, write_json};
 use crate::array;
 use crate::model::{Model, Saved};
@@ -28,14 +28,14 @@ pub(super) const STOP: &str = "stop";
 pub struct Run {
     /// Runs are numbered from 1, and a number is never used again.
     pub id: u32,
-    pub start: Start,
+    pub start: RunStart,
     pub(super) folder: PathBuf,
 }
 
 #[derive(Clone, Debug)]
 pub enum RunState {
     Running,
-    Finished(Outcome),
+    Finished(RunOutcome),
     Failed(String),
     Interrupted,
 }
@@ -149,7 +149,7 @@ impl Run {
         }
     }
 
-    pub fn outcome(&self) -> Result<Outcome> {
+    pub fn outcome(&self) -> Result<RunOutcome> {
         match self.state() {
             RunState::Finished(outcome) => Ok(outcome),
             RunState::Failed(error) => anyhow::bail!("run {} failed: {error}", self.id),

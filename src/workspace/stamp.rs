@@ -9,29 +9,29 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 use twox_hash::XxHash3_64;
 
-use super::Origin;
+use super::DataSource;
 use crate::read::{Extent, ReadOptions, files_under};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Stamp(BTreeMap<PathBuf, FileStamp>);
+pub(super) struct SourceStamp(BTreeMap<PathBuf, SourceFileState>);
 
 #[derive(Clone, Debug, PartialEq)]
-struct FileStamp {
+struct SourceFileState {
     inode: u64,
     length: u64,
     /// A file's change time cannot be set back, as its modification time can.
     times: [i64; 4],
 }
 
-impl Stamp {
-    pub fn take(origin: &Origin, options: &ReadOptions) -> Result<Self> {
+impl SourceStamp {
+    pub fn take(origin: &DataSource, options: &ReadOptions) -> Result<Self> {
         let mut files = BTreeMap::new();
         for path in origin.path().into_iter().chain(options.labels.as_deref()) {
             for path in files_under(path)? {
                 let about = fs::metadata(&path).with_context(|| format!("cannot open {}", path.display()))?;
                 wait_out_clock_tick(&about);
                 let times = [about.mtime(), about.mtime_nsec(), about.ctime(), about.ctime_nsec()];
-                files.insert(path, FileStamp { inode: about.ino(), length: about.len(), times });
+                files.insert(path, SourceFileState { inode: about.ino(), length: about.len(), times });
             }
         }
         Ok(Self(files))
@@ -43,7 +43,7 @@ impl Stamp {
 
     /// Whether every file that was there is as it was, or longer.
     pub fn has_only_grown_from(&self, earlier: &Self) -> bool {
-        let has_grown = |(path, then): (&PathBuf, &FileStamp)| {
+        let has_grown = |(path, then): (&PathBuf, &SourceFileState)| {
             self.0
                 .get(path)
                 .is_some_and(|now| now == then || (now.inode == then.inode && now.length > then.length))

@@ -82,7 +82,7 @@ impl Verdict {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Entry {
+pub struct VerdictEntry {
     pub id: String,
     pub verdict: Verdict,
     pub note: String,
@@ -113,7 +113,7 @@ fn as_date<S: Serializer>(time: &Option<f64>, serializer: S) -> Result<S::Ok, S:
     time.map(|time| Clock::Calendar.show(time)).serialize(serializer)
 }
 
-impl Entry {
+impl VerdictEntry {
     /// An entry by this user at this moment, that says nothing yet.
     pub fn now(run: Option<u32>) -> Self {
         let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
@@ -163,7 +163,7 @@ fn unreadable(error: anyhow::Error, path: &Path) -> anyhow::Error {
 
 impl Workspace {
     /// As it is stored, matched with no data. Creates nothing where there are no verdicts yet.
-    pub fn verdict_history(&self) -> Result<Vec<Entry>> {
+    pub fn verdict_history(&self) -> Result<Vec<VerdictEntry>> {
         if self.root.join(FILE).exists() { self.verdicts()?.history() } else { Ok(Vec::new()) }
     }
 
@@ -183,8 +183,8 @@ impl Verdicts {
     /// It is all or none, and on the disk when this returns.
     pub fn append<T>(
         &mut self,
-        decide: impl FnOnce(Vec<Entry>) -> Result<(Vec<Entry>, T)>,
-    ) -> Result<(Vec<Entry>, T)> {
+        decide: impl FnOnce(Vec<VerdictEntry>) -> Result<(Vec<VerdictEntry>, T)>,
+    ) -> Result<(Vec<VerdictEntry>, T)> {
         let not_saved = || format!("the verdict was not saved in {}", self.path.display());
         let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)
             .with_context(not_saved)?;
@@ -201,14 +201,14 @@ impl Verdicts {
     }
 
     /// Oldest first.
-    pub fn history(&self) -> Result<Vec<Entry>> {
+    pub fn history(&self) -> Result<Vec<VerdictEntry>> {
         let read = || {
             let mut query = self
                 .connection
                 .prepare("SELECT id, verdict, note, author, time, run, score, ledger_time, subject, number, snoozed_until FROM history LEFT JOIN subjects USING (number) ORDER BY number")?;
             let entries = query.query_map([], |row| {
                 let verdict = Verdict::from_str(&row.get::<_, String>(1)?, false).unwrap_or_default();
-                Ok(Entry {
+                Ok(VerdictEntry {
                     id: row.get(0)?,
                     verdict,
                     note: row.get(2)?,
@@ -231,9 +231,10 @@ impl Verdicts {
     }
 }
 
-fn insert(connection: &Connection, entry: &Entry) -> Result<()> {
-    let Entry { id, verdict, note, author, time, run, score, ledger_time, snoozed_until, subject, .. } =
-        entry;
+fn insert(connection: &Connection, entry: &VerdictEntry) -> Result<()> {
+    let VerdictEntry {
+        id, verdict, note, author, time, run, score, ledger_time, snoozed_until, subject, ..
+    } = entry;
     let mut insert = connection.prepare_cached(
         "INSERT INTO history (id, verdict, note, author, time, run, score, ledger_time, snoozed_until)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -260,12 +261,12 @@ fn set_subject(connection: &Connection, number: i64, subject: &Subject) -> Resul
 }
 
 /// Each row's latest entry, and each id's among those that match no row.
-fn latest(history: &[Entry]) -> BTreeMap<(&str, Option<Node>), &Entry> {
+fn latest(history: &[VerdictEntry]) -> BTreeMap<(&str, Option<Node>), &VerdictEntry> {
     history.iter().map(|entry| ((entry.id.as_str(), entry.node), entry)).collect()
 }
 
 /// The same, without those that say nothing.
-pub fn current(history: &[Entry]) -> Vec<&Entry> {
+pub fn current(history: &[VerdictEntry]) -> Vec<&VerdictEntry> {
     latest(history)
         .into_values()
         .filter(|entry| {

@@ -2,23 +2,31 @@ use std::fs;
 
 use crate::support::{Sandbox, project, rows};
 
-const KEYS_BEGIN: &str = "<!-- From the key table. UPDATE_DOCS=1 make test rewrites what follows. -->\n";
+const GENERATED: &str =
+    "<!-- From the explorer's own table. UPDATE_DOCS=1 make test rewrites what follows. -->\n";
 
 #[test]
-fn the_key_reference_comes_from_the_key_table() {
-    let page = fs::read_to_string(project("docs/keys.md")).unwrap();
-    let current =
-        format!("{}{KEYS_BEGIN}{}", page.split_once(KEYS_BEGIN).unwrap().0, txlens::tui::keys::markdown());
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        return fs::write(project("docs/keys.md"), current).unwrap();
+fn the_keys_and_the_glossary_come_from_the_explorers_tables() {
+    let pages = [
+        ("docs/keys.md", txlens::tui::keys::markdown()),
+        ("docs/glossary.md", txlens::tui::glossary_markdown()),
+    ];
+    for (path, table) in pages {
+        let page = fs::read_to_string(project(path)).unwrap();
+        let current = format!("{}{GENERATED}{table}", page.split_once(GENERATED).unwrap().0);
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            fs::write(project(path), current).unwrap();
+        } else {
+            assert_eq!(page, current);
+        }
     }
-    assert_eq!(page, current);
 }
 
 /// `ID` stands for the top of the queue.
 #[test]
 fn the_readmes_commands_run() {
-    let (sandbox, readme) = (Sandbox::new(), fs::read_to_string(project("README.md")).unwrap());
+    let sandbox = Sandbox::new();
+    let readme = fs::read_to_string(project("README.md")).unwrap();
     let commands: Vec<&str> = readme
         .split("```")
         .skip(1)
@@ -34,5 +42,43 @@ fn the_readmes_commands_run() {
         } else {
             command.to_owned()
         });
+    }
+}
+
+#[test]
+fn the_manual_names_each_field_of_each_json_output() {
+    let sandbox = crate::formats::stored("2-transfers");
+    let page = fs::read_to_string(project("docs/json.md")).unwrap();
+    let run = |arguments: &str| sandbox.run(&format!("{arguments} --workspace workspace"));
+    let id = rows(&run("flagged data --all --limit 1 --columns id"))[0]["id"].clone();
+    let commands = [
+        "info data",
+        "transfers data",
+        "runs data",
+        "explain data ID",
+        "trace data ID",
+        "funds data ID",
+        "patterns data",
+        "lists data",
+        "rules data",
+        "rules data --test 'amount > 100'",
+        "cases data",
+        "verdict data ID fraud",
+        "verdicts data",
+        "report data ID --out report.html",
+        "train data --model bayes",
+        "compare data --models bayes --seeds 1",
+    ];
+    for command in commands {
+        let output: serde_json::Value =
+            serde_json::from_str(&run(&(command.replace("ID", &id) + " --json"))).unwrap();
+        let object = output.get(0).unwrap_or(&output).as_object().unwrap();
+        let name = format!("`{}", command.split(' ').next().unwrap());
+        let is_about = |line: &&str| line.split('|').nth(1).is_some_and(|first| first.contains(&name));
+        let described: String = page.lines().filter(is_about).collect();
+        for field in object.keys().filter(|field| *field != "notices") {
+            let is_of_run = described.contains("a run") && page.contains(&format!("`{field}`"));
+            assert!(is_of_run || described.contains(&format!("`{field}`")), "{command}: {field}");
+        }
     }
 }

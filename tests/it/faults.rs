@@ -40,7 +40,8 @@ fn a_kill_at_any_moment_of_reading_training_or_saving_loses_no_finished_run() {
     let sandbox = Sandbox::with_data(6000);
     let began = std::time::Instant::now();
     sandbox.run("train data --model mlp --epochs 2");
-    let (whole_run, scores) = (began.elapsed(), sandbox.run("score data"));
+    let whole_run = began.elapsed();
+    let scores = sandbox.run("score data");
     for moment in 4..16 {
         sandbox.run("workspaces --clear-caches");
         let mut trainer =
@@ -106,10 +107,8 @@ fn verdicts_outlive_concurrent_writers_kills_caches_updates_and_moves() {
 fn a_change_that_keeps_size_and_time_is_noticed_and_rescored() {
     let sandbox = Sandbox::with_data(1000);
     sandbox.run("train data --model bayes");
-    let (before, modified) = (
-        sandbox.run("score data"),
-        fs::metadata(sandbox.path("data/nodes.csv")).unwrap().modified().unwrap(),
-    );
+    let before = sandbox.run("score data");
+    let modified = fs::metadata(sandbox.path("data/nodes.csv")).unwrap().modified().unwrap();
     sandbox.write("data/nodes.csv", sandbox.read("data/nodes.csv").replacen(",80,", ",11,", 1));
     File::open(sandbox.path("data/nodes.csv"))
         .unwrap()
@@ -123,7 +122,8 @@ fn a_change_that_keeps_size_and_time_is_noticed_and_rescored() {
 fn damage_is_repaired_or_named() {
     let sandbox = Sandbox::with_data(1500);
     sandbox.run("train data --model mlp --epochs 3");
-    let (workspace, queue) = (sandbox.workspace("data"), sandbox.run("flagged data"));
+    let workspace = sandbox.workspace("data");
+    let queue = sandbox.run("flagged data");
     ["cache/data", "cache/subscores", "runs/1/scores.bin"]
         .iter()
         .for_each(|file| damage(&workspace.root.join(file)));
@@ -154,7 +154,8 @@ fn a_damaged_run_is_named_never_passed_over_and_can_be_deleted() {
 fn a_run_with_a_damaged_checkpoint_resumes_from_its_start() {
     let sandbox = Sandbox::with_data(1000);
     sandbox.run("train data --model mlp --epochs 3");
-    let (scores, folder) = (sandbox.run("score data"), sandbox.workspace("data").root.join("runs/1"));
+    let scores = sandbox.run("score data");
+    let folder = sandbox.workspace("data").root.join("runs/1");
     fs::rename(folder.join("outcome.json"), folder.join("checkpoint.safetensors")).unwrap();
     fs::write(folder.join(".txlens-part-left"), "").unwrap();
     sandbox.run("train data --resume 1");
@@ -246,4 +247,27 @@ fn a_closed_pipe_ends_quietly_and_the_explorer_asks_for_a_terminal() {
         );
     }
     assert_has(&sandbox.fail("data"), &["needs a terminal", "txlens flagged"]);
+}
+
+#[test]
+fn a_kill_while_a_case_is_changed_loses_no_acknowledged_change() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to,amount\na,b,1\nb,c,2\n");
+    sandbox.run("cases t.csv --new Mules a");
+    let began = std::time::Instant::now();
+    sandbox.run("cases t.csv --case 1 --note first");
+    let whole_change = began.elapsed();
+    let mut acknowledged = vec!["first".to_owned()];
+    for moment in 10..30 {
+        let note = format!("note-{moment}");
+        let mut command = sandbox.command(&format!("cases t.csv --case 1 --note {note}"));
+        let mut writer = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        std::thread::sleep(whole_change * moment / 22);
+        writer.kill().unwrap();
+        let said = String::from_utf8(writer.wait_with_output().unwrap().stderr).unwrap();
+        acknowledged.extend(said.contains("Saved").then_some(note));
+    }
+    sandbox.run("cases t.csv --case 1 --note last");
+    acknowledged.push("last".to_owned());
+    assert_has(&sandbox.run("cases t.csv --json"), &Vec::from_iter(acknowledged.iter().map(String::as_str)));
 }

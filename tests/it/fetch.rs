@@ -13,7 +13,8 @@ const CONTENT: &[u8] = b"from,to,amount\na,b,1\nb,c,2\n";
 
 /// Redirects once, honours ranges, and cuts each answer off after `most_bytes`. Also gives the offsets asked for.
 fn serve(archive: Vec<u8>, most_bytes: Arc<Mutex<Vec<usize>>>) -> (String, Arc<Mutex<Vec<usize>>>) {
-    let (listener, asked) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let asked = Arc::new(Mutex::new(Vec::new()));
     let (address, log) = (format!("http://{}", listener.local_addr().unwrap()), asked.clone());
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
@@ -37,7 +38,8 @@ fn serve(archive: Vec<u8>, most_bytes: Arc<Mutex<Vec<usize>>>) -> (String, Arc<M
                 })
                 .unwrap();
             log.lock().unwrap().push(from);
-            let (rest, most) = (&archive[from..], most_bytes.lock().unwrap().pop().unwrap_or(usize::MAX));
+            let rest = &archive[from..];
+            let most = most_bytes.lock().unwrap().pop().unwrap_or(usize::MAX);
             write!(
                 stream,
                 "HTTP/1.1 206 Partial Content\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
@@ -56,10 +58,8 @@ fn a_cut_download_resumes_and_then_opens_by_name() {
         serve(zip(&[("inner/transfers.csv", CONTENT)]), Arc::new(Mutex::new(vec![30, 0, 0, 0, 40])));
     let sha256: String = Sha256::digest(CONTENT).iter().map(|byte| format!("{byte:02x}")).collect();
     let files = [Download { archive: "set.zip", file: "transfers.csv", sha256: &sha256 }];
-    let (set, sandbox) = (
-        PublicSet { name: "amazon", credit: "", licence: "", address: &address, files: &files },
-        Sandbox::new(),
-    );
+    let set = PublicSet { name: "amazon", credit: "", licence: "", address: &address, files: &files };
+    let sandbox = Sandbox::new();
     let attempt = || fetch(&set, &sandbox.path("home/fetched"), &Progress::hidden());
 
     assert_has(&format!("{:#}", attempt().unwrap_err()), &["again to resume"]);

@@ -79,6 +79,7 @@ fn every_set_opens_with_no_flags_and_its_published_counts() {
 
 /// The floors are those of the recipes in PyTorch Geometric less 0.05, and of XGB-Graph.
 #[test]
+#[ignore = "takes a minute; `make test-accuracy` runs it"]
 fn models_keep_their_accuracy_on_elliptic() {
     let (Some(shared), sandbox) = (shared(), Sandbox::new()) else { return };
     let splits: String =

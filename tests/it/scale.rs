@@ -42,7 +42,8 @@ pub fn assert_same_scores(found: &str, expected: &str) {
         scores.collect::<std::collections::BTreeMap<_, _>>()
     };
     assert_eq!(found.lines().count(), expected.lines().count());
-    let (found, expected) = (by_id(found), by_id(expected));
+    let found = by_id(found);
+    let expected = by_id(expected);
     assert!(expected.values().any(|&score| score > 0.5) && expected.values().any(|&score| score < 0.01));
     assert_eq!(found.iter().find(|(id, score)| expected.get(*id) != Some(score)), None);
 }

@@ -111,6 +111,6 @@ fn what_a_cluster_cannot_do_is_refused_before_it_starts() {
     sandbox.write("t.csv", format!("{HEADER}{}", transfers(50).concat()));
     assert_has(&sandbox.fail("spark train t.csv --master local"), &["t.csv is not Parquet"]);
     sandbox.run("demo --ledger --transfers 1000 --out cards");
-    assert_has(&sandbox.fail("spark train cards --master local --out t.csv"), &["is no model"]);
+    assert_has(&sandbox.fail("spark train cards --master local --out t.csv"), &["is not a model"]);
     assert_has(&sandbox.fail("spark train cards --master local"), &["cannot find spark-submit"]);
 }

@@ -8,12 +8,12 @@ use serde_json::Value;
 use tempfile::TempDir;
 use txlens::data::Dataset;
 use txlens::graph::Node;
-use txlens::investigate::Desk;
+use txlens::investigate::Investigation;
 use txlens::model::{Compute, device};
 use txlens::progress::Progress;
 use txlens::read::{ReadOptions, demo};
 use txlens::session::{ScoreRequest, Unscored};
-use txlens::workspace::{Origin, Workspace};
+use txlens::workspace::{DataSource, Workspace};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_txlens");
 
@@ -106,18 +106,19 @@ impl Sandbox {
         Workspace { root: self.json(&format!("info {data}"))["workspace"].as_str().unwrap().into() }
     }
 
-    pub fn desk(&self, data: &str) -> Desk {
-        self.desk_with(data, ReadOptions::default())
+    pub fn investigation(&self, data: &str) -> Investigation {
+        self.investigation_with(data, ReadOptions::default())
     }
 
-    pub fn desk_with(&self, data: &str, options: ReadOptions) -> Desk {
-        let (origin, quiet) = (Origin::resolve(&self.path(data)).unwrap(), Progress::hidden());
+    pub fn investigation_with(&self, data: &str, options: ReadOptions) -> Investigation {
+        let origin = DataSource::resolve(&self.path(data)).unwrap();
+        let quiet = Progress::hidden();
         let opened = self.workspace(data).open(origin, options, &quiet).unwrap();
         txlens::session::investigate(
             opened,
             &ScoreRequest::InUse,
             Unscored::Rank,
-            Compute::new(device::Request::Cpu, None).unwrap(),
+            Compute::new(device::DeviceChoice::Cpu, None).unwrap(),
             &quiet,
         )
         .unwrap()
@@ -140,7 +141,7 @@ pub fn assert_has(text: &str, parts: &[&str]) {
 pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
     let began = Instant::now();
     while !holds() {
-        if began.elapsed() > Duration::from_secs(300) {
+        if began.elapsed() > Duration::from_secs(180) {
             return false;
         }
         std::thread::sleep(Duration::from_millis(5));

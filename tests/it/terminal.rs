@@ -162,9 +162,12 @@ fn when_memory_runs_out_the_terminal_is_restored_and_says_so() {
 #[test]
 fn when_the_terminal_closes_the_explorer_ends_and_training_goes_on() {
     for controlling in [true, false] {
-        let sandbox = Sandbox::with_data(2000);
+        let sandbox = Sandbox::with_data(4000);
         let mut session = Session::start(&sandbox, &[PROGRAM, "data"], controlling);
-        session.wait_for("Run 1");
+        assert!(eventually(|| {
+            session.look();
+            sandbox.workspace("data").run(1).is_ok()
+        }));
         session.master = None;
         session.wait_for_exit();
         Session::start(&sandbox, &[PROGRAM, "data"], true).wait_for("auto (run 1)");

@@ -72,7 +72,8 @@ fn every_model_learns_is_saved_and_travels() {
 /// Which also shows that one seed gives one result.
 #[test]
 fn flipping_the_test_labels_changes_no_score_or_flag() {
-    let (sandbox, data) = (Sandbox::with_data(2500), demo::generate(2500, 0));
+    let sandbox = Sandbox::with_data(2500);
+    let data = demo::generate(2500, 0);
     let labels = data
         .nodes()
         .map(|node| if node.index() % 4 == 3 { flipped(data.label(node)) } else { data.label(node) })
@@ -92,7 +93,8 @@ fn flipping_the_test_labels_changes_no_score_or_flag() {
 
 #[test]
 fn under_a_split_by_time_later_periods_change_no_weight() {
-    let (sandbox, data) = (Sandbox::with_data(4000), demo::generate(4000, 0));
+    let sandbox = Sandbox::with_data(4000);
+    let data = demo::generate(4000, 0);
     let is_late = |node: Node| data.timeline.as_ref().unwrap().steps[node.index()] >= 7;
     let mut changed = data.clone();
     changed.labels = data
@@ -170,7 +172,8 @@ fn later_periods_do_not_choose_which_values_of_a_category_are_learned_from() {
 
 #[test]
 fn a_column_that_gives_the_label_away_is_left_out_and_a_strong_one_stays() {
-    let (sandbox, mut data) = (Sandbox::new(), demo::generate(4000, 0));
+    let sandbox = Sandbox::new();
+    let mut data = demo::generate(4000, 0);
     let fraud = |node: Node| data.label(node).is_fraud();
     let column = |name: &str, value: &dyn Fn(Node) -> f32| {
         (name.to_owned(), data.nodes().map(value).collect::<Vec<_>>())
@@ -276,7 +279,8 @@ fn a_model_takes_another_day_only_in_its_own_currency() {
     let sandbox = Sandbox::new();
     let day = |in_yen: fn(usize) -> bool| {
         let row = |row: usize| {
-            let (euros, label) = (1 + row % 50, u8::from(row % 50 > 40));
+            let euros = 1 + row % 50;
+            let label = u8::from(row % 50 > 40);
             let amount = if in_yen(row) { format!("¥{}", euros * 128) } else { format!("€{euros}") };
             format!("{row},a{},b{row},{amount},{label}\n", row % 80)
         };

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use serde_json::Value;
-use txlens::investigate::Desk;
+use txlens::investigate::Investigation;
 use txlens::investigate::drift::Drift;
 use txlens::progress::Progress;
 use txlens::read::ReadOptions;
@@ -15,24 +15,26 @@ use crate::cards::{Cards, FILE, HEADER};
 use crate::support::{Sandbox, assert_has, rows};
 
 fn follow(sandbox: &Sandbox, data: &str) -> Live {
-    let mut live =
-        Live::new(sandbox.desk_with(data, ReadOptions { is_followed: true, ..ReadOptions::default() }));
+    let mut live = Live::new(
+        sandbox.investigation_with(data, ReadOptions { is_followed: true, ..ReadOptions::default() }),
+    );
     live.warm_up().unwrap();
     live
 }
 
-fn catch_up(live: &mut Live) -> Desk {
-    let desk = live.poll(&Progress::hidden()).unwrap().expect("the change is noticed").desk;
+fn catch_up(live: &mut Live) -> Investigation {
+    let investigation = live.poll(&Progress::hidden()).unwrap().expect("the change is noticed").investigation;
     live.warm_up().unwrap();
-    desk
+    investigation
 }
 
 /// Scored again from the first row, with no cache.
 #[track_caller]
-fn assert_is_as_read_afresh(followed: &Desk, sandbox: &Sandbox) {
+fn assert_is_as_read_afresh(followed: &Investigation, sandbox: &Sandbox) {
     sandbox.workspace("cards").clear_cache().unwrap();
-    let fresh = sandbox.desk("cards");
-    let (now, then) = (followed.data(), fresh.data());
+    let fresh = sandbox.investigation("cards");
+    let now = followed.data();
+    let then = fresh.data();
     assert!(now.ids.iter().eq(then.ids.iter()) && now.labels.iter().eq(then.labels.iter()));
     assert!(now.graph.outgoing().pairs().eq(then.graph.outgoing().pairs()));
     assert_eq!(followed.scoring().values.len(), then.node_count());
@@ -47,7 +49,7 @@ fn rows_files_and_labels_that_arrive_give_the_scores_of_a_fresh_reading() {
     for model in ["trees", "auto"] {
         let mut cards = Cards::trained(model);
         let mut live = follow(&cards.sandbox, "cards");
-        let cache = live.desk().opened.workspace.root.join("cache/data");
+        let cache = live.investigation().opened.workspace.root.join("cache/data");
         let written = std::fs::metadata(&cache).unwrap().modified().unwrap();
         for count in [1, 700] {
             cards.grow(count);
@@ -55,15 +57,15 @@ fn rows_files_and_labels_that_arrive_give_the_scores_of_a_fresh_reading() {
         }
         let next_day = cards.next(600, false);
         cards.sandbox.write("cards/2.csv", format!("{HEADER}{next_day}"));
-        let desk = catch_up(&mut live);
-        assert_eq!((desk.data().node_count(), desk.generation), (19_301, 0));
+        let investigation = catch_up(&mut live);
+        assert_eq!((investigation.data().node_count(), investigation.generation), (19_301, 0));
         assert_eq!(
             std::fs::metadata(cache).unwrap().modified().unwrap(),
             written,
             "only the new rows were read"
         );
-        let reopened = cards.sandbox.desk("cards");
-        assert_is_as_read_afresh(&desk, &cards.sandbox);
+        let reopened = cards.sandbox.investigation("cards");
+        assert_is_as_read_afresh(&investigation, &cards.sandbox);
         assert_is_as_read_afresh(&reopened, &cards.sandbox);
 
         let flagged = cards.open_ids().remove(0);
@@ -75,9 +77,9 @@ fn rows_files_and_labels_that_arrive_give_the_scores_of_a_fresh_reading() {
         // An export that brings the labels of earlier rows, some of which were due long ago.
         let relabelled = cards.sandbox.read(FILE).replace(",\n", ",1\n");
         cards.sandbox.write(FILE, relabelled);
-        let desk = catch_up(&mut live);
-        let reopened = cards.sandbox.desk("cards");
-        assert_is_as_read_afresh(&desk, &cards.sandbox);
+        let investigation = catch_up(&mut live);
+        let reopened = cards.sandbox.investigation("cards");
+        assert_is_as_read_afresh(&investigation, &cards.sandbox);
         assert_is_as_read_afresh(&reopened, &cards.sandbox);
     }
 }
@@ -89,15 +91,15 @@ fn a_half_written_line_waits_and_a_row_out_of_order_finds_its_place() {
     let line = cards.next(1, false);
     let (start, end) = line.split_at(line.len() - 6);
     cards.sandbox.append(FILE, start);
-    let desk = catch_up(&mut live);
-    assert!(desk.data().node_count() == 18_000 && desk.opened.has_waiting_line());
+    let investigation = catch_up(&mut live);
+    assert!(investigation.data().node_count() == 18_000 && investigation.opened.has_waiting_line());
     cards.sandbox.append(FILE, end);
     assert_eq!(catch_up(&mut live).data().node_count(), 18_001);
 
     cards.sandbox.append(FILE, "999999,2025-02-20 12:00:00,C1,S1,900.00,\n");
-    let desk = catch_up(&mut live);
-    assert_eq!(desk.generation, 1);
-    assert_is_as_read_afresh(&desk, &cards.sandbox);
+    let investigation = catch_up(&mut live);
+    assert_eq!(investigation.generation, 1);
+    assert_is_as_read_afresh(&investigation, &cards.sandbox);
 }
 
 fn ids(lines: &str) -> Vec<String> {
@@ -158,7 +160,7 @@ fn an_alert_is_kept_with_its_score_and_model_when_another_model_comes() {
 #[test]
 fn drift_is_named_when_amounts_change_their_scale_and_not_before() {
     let mut cards = Cards::trained("trees");
-    let warning = |cards: &Cards| Drift::measure(&cards.sandbox.desk("cards")).unwrap();
+    let warning = |cards: &Cards| Drift::measure(&cards.sandbox.investigation("cards")).unwrap();
     cards.grow(2000);
     let drift = warning(&cards);
     assert_eq!((drift.rows, drift.warning()), (2000, None));
@@ -168,4 +170,24 @@ fn drift_is_named_when_amounts_change_their_scale_and_not_before() {
     let drift = warning(&cards);
     assert!(drift.warning().is_some());
     assert!(drift.shifts.iter().any(|shift| shift.name == "amount" && shift.distance > 1.0));
+}
+
+#[test]
+fn a_kill_while_rows_arrive_skips_no_alert() {
+    let mut cards = Cards::trained("trees");
+    let began = std::time::Instant::now();
+    let mut printed = ids(&cards.sandbox.run("watch cards --once"));
+    let whole_look = began.elapsed();
+    for moment in 4..14 {
+        cards.grow(300);
+        let mut command = cards.sandbox.command("watch cards");
+        let mut watcher = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(whole_look * moment / 8);
+        watcher.kill().unwrap();
+        printed.extend(ids(&String::from_utf8(watcher.wait_with_output().unwrap().stdout).unwrap()));
+    }
+    printed.extend(ids(&cards.sandbox.run("watch cards --once")));
+    let distinct = BTreeSet::from_iter(&printed);
+    assert!(!distinct.is_empty() && printed.len() <= distinct.len() + 10, "a kill repeats one line at most");
+    assert_eq!(distinct, BTreeSet::from_iter(&cards.open_ids()));
 }

@@ -10,7 +10,7 @@ use crate::progress::Progress;
 use crate::read::database::Database;
 use crate::read::{ReadOptions, Setting, files_under};
 use crate::session::{self, ScoreRequest};
-use crate::workspace::{Opened, Origin, Settings, Workspace};
+use crate::workspace::{DataSource, Opened, Workspace, WorkspaceSettings};
 
 #[derive(clap::Args)]
 pub struct DataArgs {
@@ -123,7 +123,7 @@ impl ReadingArgs {
     }
 
     /// A database that has one workspace needs no `--table` or `--query` again.
-    pub fn origin(&self, name: &Path) -> Result<Origin> {
+    pub fn origin(&self, name: &Path) -> Result<DataSource> {
         let Some(mut database) =
             Database::parse(&name.to_string_lossy(), self.table.clone(), self.query.clone())
         else {
@@ -133,7 +133,7 @@ impl ReadingArgs {
             );
             let has_password = name.to_string_lossy().to_lowercase().contains("password=") && !name.exists();
             ensure!(!has_password, "a database is named by a URL, such as postgresql://user@host/name");
-            return Origin::resolve(name);
+            return DataSource::resolve(name);
         };
         if database.table.is_none() && database.query.is_none() {
             let all = match &self.workspace {
@@ -143,7 +143,7 @@ impl ReadingArgs {
                 }
             };
             let url = format!("{} ", database.shown_url());
-            let own: Vec<&Settings> = all
+            let own: Vec<&WorkspaceSettings> = all
                 .iter()
                 .filter(|settings| {
                     settings.data.as_ref().is_some_and(|data| data.to_string_lossy().starts_with(&url))
@@ -163,11 +163,11 @@ impl ReadingArgs {
                 database.query = only.options.answer(Setting::Query).map(str::to_owned);
             }
         }
-        Ok(Origin::Database(database))
+        Ok(DataSource::Database(database))
     }
 
     /// The data's workspace, and its remembered options with these flags on top.
-    pub fn resolve(&self, origin: &Origin) -> Result<(Workspace, ReadOptions)> {
+    pub fn resolve(&self, origin: &DataSource) -> Result<(Workspace, ReadOptions)> {
         let workspace = Workspace::find(origin, self.workspace.as_deref())?;
         let remembered = || workspace.settings().context("--forget resets the workspace's settings");
         let mut options = self.on_top_of(if self.forget {
@@ -176,13 +176,13 @@ impl ReadingArgs {
             remembered()?.options_for(origin)
         })?;
         let rows = match origin {
-            Origin::Database(database) => [&database.table, &database.query],
+            DataSource::Database(database) => [&database.table, &database.query],
             _ => [&self.table, &None],
         };
         for (setting, answer) in [Setting::Table, Setting::Query].into_iter().zip(rows) {
             match answer {
                 Some(answer) => _ = options.answers.insert(setting, answer.clone()),
-                None if matches!(origin, Origin::Database(_)) => _ = options.answers.remove(&setting),
+                None if matches!(origin, DataSource::Database(_)) => _ = options.answers.remove(&setting),
                 None => {}
             }
         }
@@ -239,11 +239,11 @@ impl DataArgs {
     }
 
     /// Refuses to have a result written over one of the data's own files.
-    pub fn spare(&self, out: &Path) -> Result<()> {
+    pub fn refuse_overwrite(&self, out: &Path) -> Result<()> {
         let Ok(existing) = out.canonicalize() else { return Ok(()) };
         let origin = self.reading.origin(&self.path)?;
         let mut files = origin.path().map(files_under).transpose()?.unwrap_or_default();
-        if let Origin::Database(database) = &origin {
+        if let DataSource::Database(database) = &origin {
             files.extend(database.shown_url().strip_prefix("sqlite://").map(PathBuf::from));
         }
         files.extend(self.reading.resolve(&origin)?.1.labels);

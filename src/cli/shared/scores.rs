@@ -8,7 +8,7 @@ use super::data::DataArgs;
 use super::output;
 use super::values::positive;
 use crate::graph::Node;
-use crate::investigate::{Casebook, Desk, Scoring};
+use crate::investigate::{Investigation, Scoring, VerdictIndex};
 use crate::model::{Compute, device};
 use crate::progress::Progress;
 use crate::session::{self, ScoreRequest, Unscored};
@@ -19,7 +19,7 @@ use crate::workspace::Opened;
 pub struct DeviceArgs {
     /// Where models run
     #[arg(long, default_value_t)]
-    pub device: device::Request,
+    pub device: device::DeviceChoice,
     /// Use no more than this much memory; by default, what is free
     #[arg(long, value_name = "GB", value_parser = positive)]
     memory: Option<f64>,
@@ -60,23 +60,23 @@ impl ScoreArgs {
     }
 
     /// Opens the data with these scores, and says what must be known about them.
-    pub fn desk(&self, data: &DataArgs) -> Result<Desk> {
-        open_desk(data, &self.request(), self.device.compute()?)
+    pub fn investigation(&self, data: &DataArgs) -> Result<Investigation> {
+        open_investigation(data, &self.request(), self.device.compute()?)
     }
 }
 
 /// For commands that need no scores.
-pub fn desk_without_scores(data: &DataArgs) -> Result<Desk> {
-    open_desk(data, &ScoreRequest::Nothing, Compute::new(device::Request::Cpu, None)?)
+pub fn investigation_without_scores(data: &DataArgs) -> Result<Investigation> {
+    open_investigation(data, &ScoreRequest::Nothing, Compute::new(device::DeviceChoice::Cpu, None)?)
 }
 
-fn open_desk(data: &DataArgs, request: &ScoreRequest, compute: Compute) -> Result<Desk> {
+fn open_investigation(data: &DataArgs, request: &ScoreRequest, compute: Compute) -> Result<Investigation> {
     let progress = Progress::on_stderr();
     let opened = data.open_for(request, &progress)?;
-    let (desk, notes) = session::investigate(opened, request, Unscored::Rank, compute, &progress)?;
+    let (investigation, notes) = session::investigate(opened, request, Unscored::Rank, compute, &progress)?;
     progress.clear();
     output::notices(&notes);
-    Ok(desk)
+    Ok(investigation)
 }
 
 /// One node, with the data and scores around it.
@@ -92,10 +92,10 @@ pub struct CaseArgs {
 }
 
 impl CaseArgs {
-    pub fn open(&self) -> Result<(Desk, Node)> {
-        let desk = self.scores.desk(&self.data)?;
-        let node = desk.data().find(&self.id)?;
-        Ok((desk, node))
+    pub fn open(&self) -> Result<(Investigation, Node)> {
+        let investigation = self.scores.investigation(&self.data)?;
+        let node = investigation.data().find(&self.id)?;
+        Ok((investigation, node))
     }
 }
 
@@ -111,9 +111,9 @@ pub struct ThresholdArgs {
 }
 
 impl ThresholdArgs {
-    pub fn for_scoring(&self, scoring: &Scoring, opened: &Opened, casebook: &Casebook) -> f32 {
+    pub fn for_scoring(&self, scoring: &Scoring, opened: &Opened, verdict_index: &VerdictIndex) -> f32 {
         match self.top {
-            Some(budget) => scoring.threshold_for_budget(opened, casebook, budget),
+            Some(budget) => scoring.threshold_for_budget(opened, verdict_index, budget),
             None => self.threshold.unwrap_or(scoring.threshold),
         }
     }

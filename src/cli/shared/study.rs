@@ -11,7 +11,7 @@ use serde_json::json;
 use super::data::DataArgs;
 use super::output::{self, row};
 use super::scores::DeviceArgs;
-use super::summary::Summary;
+use super::summary::RunSummary;
 use super::training::{TuningArgs, stop_flag, train_with_progress};
 use super::values::{at_least_one, split_choice};
 use crate::atomic_file::{self, Keep};
@@ -55,10 +55,10 @@ pub fn model_and_subscores(text: &str) -> Result<(ModelKind, SubscoreSet), Strin
     ))
 }
 
-type Measure = (&'static str, &'static str, fn(&Quality) -> Option<f64>);
+type StudyMetric = (&'static str, &'static str, fn(&Quality) -> Option<f64>);
 
 /// Each with its heading and its key in JSON.
-pub const MEASURES: [Measure; 7] = [
+pub const MEASURES: [StudyMetric; 7] = [
     ("AUPRC", "auprc", |quality| quality.auprc),
     ("AUROC", "auroc", |quality| quality.auroc),
     ("F1", "f1", |quality| Some(quality.fraud.f1)),
@@ -70,14 +70,14 @@ pub const MEASURES: [Measure; 7] = [
 
 /// The repetitions of one job.
 #[derive(Serialize)]
-pub struct Group {
+pub struct RunGroup {
     pub name: String,
-    runs: Vec<Summary>,
+    runs: Vec<RunSummary>,
 }
 
-impl Group {
+impl RunGroup {
     /// On the test part, or on validation where there is none.
-    pub fn values(&self, (.., measure): Measure) -> Vec<f64> {
+    pub fn values(&self, (.., measure): StudyMetric) -> Vec<f64> {
         self.runs.iter().filter_map(|run| measure(run.test.as_ref().or(run.val.as_ref())?)).collect()
     }
 
@@ -97,17 +97,24 @@ impl Study {
     }
 
     /// Runs them all, and prints a table and then `picture`.
-    pub fn conduct(&self, jobs: Vec<(String, Job)>, picture: impl FnOnce(&[Group]) -> String) -> Result<()> {
-        self.out.iter().try_for_each(|out| self.data.spare(out))?;
-        let (opened, stop) = (self.data.open(&Progress::on_stderr())?, stop_flag()?);
+    pub fn conduct(
+        &self,
+        jobs: Vec<(String, Job)>,
+        picture: impl FnOnce(&[RunGroup]) -> String,
+    ) -> Result<()> {
+        self.out.iter().try_for_each(|out| self.data.refuse_overwrite(out))?;
+        let opened = self.data.open(&Progress::on_stderr())?;
+        let stop = stop_flag()?;
         let splits = if self.split.is_empty() { &[SplitChoice::Default][..] } else { &self.split };
         let seeds = self.seeds.unwrap_or(if splits.len() > 1 { 1 } else { 3 }) as u64;
-        let (mut groups, mut done, total) = (Vec::new(), 0, jobs.len() * splits.len() * seeds as usize);
+        let mut groups = Vec::new();
+        let mut done = 0;
+        let total = jobs.len() * splits.len() * seeds as usize;
         for (name, mut job) in jobs {
             let mut runs = Vec::new();
             for (split, seed) in splits.iter().flat_map(|split| (0..seeds).map(move |seed| (split, seed))) {
                 (job.split, job.recipe.seed, done) = (split.clone(), seed, done + 1);
-                let summary = Summary::of(&train_with_progress(&opened, job.clone(), None, &stop)?)?;
+                let summary = RunSummary::of(&train_with_progress(&opened, job.clone(), None, &stop)?)?;
                 ensure!(
                     !stop.load(Ordering::Relaxed),
                     "stopped in run {done} of {total}; `txlens runs` lists those that were made"
@@ -119,7 +126,7 @@ impl Study {
                 ));
                 runs.push(summary);
             }
-            groups.push(Group { name, runs });
+            groups.push(RunGroup { name, runs });
         }
 
         let first_runs = groups.first().map_or(&[][..], |group| &group.runs);
@@ -128,14 +135,14 @@ impl Study {
             first_runs.iter().filter_map(|run| run.outcome.split.split(", seed").next()).collect();
         split_names.dedup();
         let by_time = first_runs.iter().all(|run| run.outcome.by_time);
-        let result = json!({"data": opened.data.name, "synthetic": opened.data.synthetic, "part": part, "splits": split_names, "by_time": by_time, "results": groups.iter().map(Group::as_json).collect::<Vec<_>>()});
+        let result = json!({"data": opened.data.name, "synthetic": opened.data.synthetic, "part": part, "splits": split_names, "by_time": by_time, "results": groups.iter().map(RunGroup::as_json).collect::<Vec<_>>()});
         self.out.iter().try_for_each(|path| {
             atomic_file::write(path, Keep::Durably, |out| crate::text::write_json(&result, out))
         })?;
         if self.json {
             return output::json_about(&opened.data, &result);
         }
-        let cell = |group: &Group, measure| {
+        let cell = |group: &RunGroup, measure| {
             let values = group.values(measure);
             format!("{:.3}±{:.3}", mean(&values), sample_deviation(&values))
         };

@@ -9,21 +9,21 @@ use crate::model::{ModelKind, Recipe};
 use crate::text::{clock, count, counted, figure, interval, number, percent};
 use crate::train::metrics::{Intervals, Quality, quality};
 use crate::workspace::Run;
-use crate::workspace::record::Outcome;
+use crate::workspace::record::RunOutcome;
 
 #[derive(Serialize)]
-pub struct Summary {
+pub struct RunSummary {
     pub run: String,
     pub model: ModelKind,
     pub subscores: SubscoreSet,
     pub seed: u64,
     #[serde(flatten)]
-    pub outcome: Outcome,
+    pub outcome: RunOutcome,
     pub val: Option<Quality>,
     pub test: Option<Quality>,
 }
 
-impl Summary {
+impl RunSummary {
     pub fn of(run: &Run) -> Result<Self> {
         Self::at_threshold(run, None)
     }
@@ -38,7 +38,7 @@ impl Summary {
     }
 
     pub fn describe(&self, name: &str) -> String {
-        let Outcome { device, epochs, seconds, threshold, .. } = &self.outcome;
+        let RunOutcome { device, epochs, seconds, threshold, .. } = &self.outcome;
         let split = self.outcome.describe_split();
         let mut rows = vec![row![
             "",

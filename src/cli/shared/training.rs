@@ -106,7 +106,8 @@ pub fn train_with_progress(
     stop: &AtomicBool,
 ) -> Result<Run> {
     let progress = Progress::on_stderr();
-    let (name, stage) = (job.recipe.name(), std::cell::RefCell::new(String::new()));
+    let name = job.recipe.name();
+    let stage = std::cell::RefCell::new(String::new());
     let on_event = |event: &Event| match event {
         Event::Stage { name: member, first_step, steps, .. } => {
             stage.replace(if name.starts_with(member) { name.clone() } else { format!("{name}, {member}") });

@@ -13,7 +13,7 @@ pub enum Stream {
     Labels,
 }
 
-pub struct Feed {
+pub struct EventFeed {
     pub stream: Stream,
     /// Each event comes this much later. `Window::All` stands for no lag.
     pub lag: Window,
@@ -30,7 +30,7 @@ pub struct Feed {
     pub changes: Vec<LabelChange>,
 }
 
-impl Feed {
+impl EventFeed {
     pub fn new(stream: Stream, lag: Window) -> Self {
         Self {
             stream,

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use super::feature::{HistoryFeature, TransferFeature};
 use super::feed::Stream;
-use super::formula::{self, Block};
+use super::formula::{self, TransferBlock};
 use super::label_stream::{LabelChange, LabelStream};
 use super::marks::MarkValues;
 use super::track::{Readers, Track};
-use super::wiring::{Answers, Planner, Readings, Wiring};
+use super::wiring::{Answers, LanePlanner, Readings, Wiring};
 use crate::data::{DAY, LabelEvent, Ledger, TextColumn, TransferId};
 use crate::features::{LabelTiming, stored};
 
@@ -28,7 +28,7 @@ pub struct Fold {
     undated_first: bool,
 }
 
-impl<'a> Block<'a> {
+impl<'a> TransferBlock<'a> {
     fn new(ledger: &'a Ledger, rows: impl Iterator<Item = usize>) -> Self {
         let transfers: Vec<TransferId> = rows.map(TransferId::new).collect();
         let times = transfers.iter().map(|&transfer| ledger.moment(transfer)).collect();
@@ -39,9 +39,9 @@ impl<'a> Block<'a> {
 impl Fold {
     pub fn new(ledger: &Ledger, features: &[&TransferFeature], timing: LabelTiming) -> Self {
         let mut wiring = Wiring::default();
-        let no_rows = Block::new(ledger, 0..0);
+        let no_rows = TransferBlock::new(ledger, 0..0);
         let mut plan = |feature: &TransferFeature, is_ingredient: bool| {
-            let mut planner = Planner { wiring: &mut wiring, answers: Vec::new(), is_ingredient };
+            let mut planner = LanePlanner { wiring: &mut wiring, answers: Vec::new(), is_ingredient };
             formula::of_transfers(feature, &no_rows, &mut planner);
             planner.answers
         };
@@ -109,7 +109,7 @@ impl Fold {
         let readers = Readers { first, count: end - first, wanted: &places };
         self.take(ledger, texts, first..end, readers);
 
-        let [undated, dated] = [undated, dated].map(|rows| Block::new(ledger, rows.iter().copied()));
+        let [undated, dated] = [undated, dated].map(|rows| TransferBlock::new(ledger, rows.iter().copied()));
         let column = |(feature, answers): &(TransferFeature, Answers)| {
             let mut readings = Readings { tracks: &self.wiring.tracks, answers: answers.iter(), readers };
             let mut values = match answers.is_empty() {
@@ -126,7 +126,7 @@ impl Fold {
 
     fn take(&mut self, ledger: &Ledger, texts: &[TextColumn], rows: Range<usize>, readers: Readers) {
         self.next = rows.end;
-        let block = Block::new(ledger, rows.clone());
+        let block = TransferBlock::new(ledger, rows.clone());
         let Self { wiring: Wiring { keys, feeds, tracks }, marks, ingredients, labels, day, .. } = self;
         rayon::join(
             || keys.par_iter_mut().for_each(|keys| keys.advance(ledger, texts, rows.clone(), *day)),

@@ -6,7 +6,7 @@ use crate::data::{DAY, Ledger, TransferId};
 use crate::features::is_round;
 
 /// A block's transfers, with their own values.
-pub struct Block<'a> {
+pub struct TransferBlock<'a> {
     pub ledger: &'a Ledger,
     pub transfers: Vec<TransferId>,
     pub times: Vec<f64>,
@@ -14,7 +14,7 @@ pub struct Block<'a> {
 }
 
 /// Where a formula gets its totals. The fold's first block is empty, and only notes which lanes are asked for.
-pub trait Lanes {
+pub trait LaneSource {
     /// What each transfer has read in the feature's history, within a window.
     fn within(&mut self, feature: &HistoryFeature, quantity: Quantity, window: Window) -> Vec<f64>;
 
@@ -31,7 +31,11 @@ fn ratio(above: Vec<f64>, below: &[f64]) -> Vec<f64> {
     combined(above, below, |above, below| above / below)
 }
 
-pub fn of_transfers(feature: &TransferFeature, block: &Block, lanes: &mut impl Lanes) -> Vec<f64> {
+pub fn of_transfers(
+    feature: &TransferFeature,
+    block: &TransferBlock,
+    lanes: &mut impl LaneSource,
+) -> Vec<f64> {
     let ledger = block.ledger;
     let each = |holds: &dyn Fn(TransferId) -> bool| {
         block.transfers.iter().map(|&transfer| holds(transfer).into()).collect()
@@ -76,8 +80,8 @@ pub fn of_transfers(feature: &TransferFeature, block: &Block, lanes: &mut impl L
     }
 }
 
-pub fn of_history(feature: &HistoryFeature, block: &Block, lanes: &mut impl Lanes) -> Vec<f64> {
-    let mut reader = Reader { feature, lanes };
+pub fn of_history(feature: &HistoryFeature, block: &TransferBlock, lanes: &mut impl LaneSource) -> Vec<f64> {
+    let mut reader = HistoryReader { feature, lanes };
     let amounts = || block.amounts.clone();
     let clock = block.ledger.clock();
     let since = |then: Vec<f64>| combined(then, &block.times, |then, now| clock.duration(now - then));
@@ -135,12 +139,12 @@ pub fn of_history(feature: &HistoryFeature, block: &Block, lanes: &mut impl Lane
     }
 }
 
-struct Reader<'a, L> {
+struct HistoryReader<'a, L> {
     feature: &'a HistoryFeature,
     lanes: &'a mut L,
 }
 
-impl<L: Lanes> Reader<'_, L> {
+impl<L: LaneSource> HistoryReader<'_, L> {
     fn sum(&mut self, quantity: Quantity) -> Vec<f64> {
         self.lanes.within(self.feature, quantity, self.feature.window)
     }

@@ -4,11 +4,11 @@ use hashbrown::HashSet;
 use twox_hash::XxHash3_64;
 
 use super::feature::{Series, Window};
-use super::feed::{Feed, Stream};
+use super::feed::{EventFeed, Stream};
 use super::keys::Keys;
 use super::label_stream::LabelChange;
 use super::marks::MarkValues;
-use super::schedule::{SKIP, Schedule, Total, Totals};
+use super::schedule::{RunningTotal, RunningTotals, SKIP, Schedule};
 use crate::data::{Label, Ledger};
 
 /// In a recent mean, the weight of the latest row.
@@ -69,23 +69,23 @@ pub struct Lane {
     pub quantity: Quantity,
     /// Whether a mark is made from it, so that every transfer must read it.
     pub is_ingredient: bool,
-    pub total: Total,
+    pub total: RunningTotal,
     /// A hash of each key with each of its amounts, where those are counted.
     amounts_seen: HashSet<u64>,
 }
 
 /// What the lanes read while they take a block.
-pub struct Surroundings<'a> {
+pub struct LaneContext<'a> {
     pub ledger: &'a Ledger,
     pub keys: &'a [Keys],
     pub marks: &'a [MarkValues],
-    pub feed: &'a Feed,
+    pub feed: &'a EventFeed,
     /// That of each of the feed's events.
     pub slots: &'a [u32],
 }
 
 impl Lane {
-    pub fn new(series: Series, quantity: Quantity, totals: &mut Totals) -> Self {
+    pub fn new(series: Series, quantity: Quantity, totals: &mut RunningTotals) -> Self {
         use Quantity::*;
         let starts_missing = matches!(
             quantity,
@@ -102,7 +102,7 @@ impl Lane {
         Self { series, quantity, is_ingredient: false, total, amounts_seen: HashSet::new() }
     }
 
-    pub fn advance(&mut self, totals: &mut Totals, schedule: &Schedule, around: &Surroundings) {
+    pub fn advance(&mut self, totals: &mut RunningTotals, schedule: &Schedule, around: &LaneContext) {
         let inputs = self.inputs(around).into_iter();
         let own = &mut self.total;
         match self.quantity {
@@ -139,7 +139,7 @@ impl Lane {
     }
 
     /// One for each event.
-    fn inputs(&mut self, around: &Surroundings) -> Vec<f64> {
+    fn inputs(&mut self, around: &LaneContext) -> Vec<f64> {
         let feed = around.feed;
         let marks = around.marks.iter().find(|values| Some(values.mark) == self.series.mark());
         let marks = marks.map(|values| values.of(around.ledger, &feed.transfers)).unwrap_or_default();

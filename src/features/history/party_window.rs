@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use super::feature::Window;
-use super::schedule::{SKIP, Schedule, Total, Totals, due_with_lag};
+use super::schedule::{RunningTotal, RunningTotals, SKIP, Schedule, due_with_lag};
 use crate::data::{AccountId, Ledger, TransferId};
 
 pub struct PartyWindows {
     /// On the ledger's clock; `None` for all history.
     length: Option<f64>,
-    totals: Totals,
-    entered: Total,
-    left: Total,
+    totals: RunningTotals,
+    entered: RunningTotal,
+    left: RunningTotal,
     /// The first transfer that has not left the window.
     oldest: usize,
 }
@@ -19,7 +19,7 @@ pub struct PartyWindows {
 impl PartyWindows {
     /// `day` is its length on the ledger's clock.
     pub fn new(window: Window, day: f64) -> Self {
-        let mut totals = Totals::default();
+        let mut totals = RunningTotals::default();
         Self {
             length: window.length(day),
             entered: totals.add(0.0),
@@ -45,7 +45,7 @@ impl PartyWindows {
                 .filter(|_| self.length.is_none() || !moment(row).is_nan())
                 .unwrap_or(SKIP)
         };
-        let mut run = |total: &mut Total, events: Range<usize>, due: &[u32]| {
+        let mut run = |total: &mut RunningTotal, events: Range<usize>, due: &[u32]| {
             let mut schedule = Schedule::default();
             schedule.plan(&[&slots[rows.clone()]], &slots[events.clone()], due);
             self.totals.run(total, &schedule, events.map(input), |total, input, _| total + input);

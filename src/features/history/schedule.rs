@@ -14,14 +14,14 @@ pub const SKIP: f64 = f64::NEG_INFINITY;
 
 /// A lane's cells are first those that transfers read, and then one for each event.
 #[derive(Clone, Copy, Default)]
-struct Step {
+struct ScheduleStep {
     slot: u32,
     cell: u32,
 }
 
 #[derive(Default)]
 pub struct Schedule {
-    steps: Vec<Step>,
+    steps: Vec<ScheduleStep>,
     reads: usize,
     slots: usize,
 }
@@ -32,7 +32,7 @@ impl Schedule {
         self.reads = reads.len() * due.len();
         self.slots =
             reads.iter().copied().chain([events]).flatten().max().map_or(0, |&slot| slot as usize + 1);
-        self.steps.resize(self.reads + events.len() + LOOK_AHEAD, Step::default());
+        self.steps.resize(self.reads + events.len() + LOOK_AHEAD, ScheduleStep::default());
         // At first, the transfers that have just so many events before them.
         let mut rows_before = vec![0; events.len() + 1];
         for (row, &due) in due.iter().enumerate() {
@@ -40,43 +40,43 @@ impl Schedule {
             for (side, slots) in reads.iter().enumerate() {
                 let cell = side * slots.len() + row;
                 self.steps[due as usize + row * reads.len() + side] =
-                    Step { slot: slots[row], cell: cell as u32 };
+                    ScheduleStep { slot: slots[row], cell: cell as u32 };
             }
         }
         let mut rows = 0;
         for (event, &slot) in events.iter().enumerate() {
             rows = rows.max(rows_before[event]);
-            self.steps[event + rows * reads.len()] = Step { slot, cell: (self.reads + event) as u32 };
+            self.steps[event + rows * reads.len()] = ScheduleStep { slot, cell: (self.reads + event) as u32 };
         }
     }
 }
 
 /// Some running numbers for each key, side by side, so that one trip to memory fetches all of them.
 #[derive(Default)]
-pub struct Totals {
+pub struct RunningTotals {
     /// What each is before a key's first event.
     initial: Vec<f64>,
     by_slot: Vec<f64>,
 }
 
 /// One of those numbers, with what transfers have read of it.
-pub struct Total {
+pub struct RunningTotal {
     place: usize,
     cells: Vec<f64>,
 }
 
-impl Totals {
+impl RunningTotals {
     /// All must be added before the first is run.
-    pub fn add(&mut self, initial: f64) -> Total {
+    pub fn add(&mut self, initial: f64) -> RunningTotal {
         self.initial.push(initial);
-        Total { place: self.initial.len() - 1, cells: Vec::new() }
+        RunningTotal { place: self.initial.len() - 1, cells: Vec::new() }
     }
 
     /// Takes the events' `inputs`. `combine` gets a total, an input, and the place of its event.
     #[inline]
     pub fn run(
         &mut self,
-        total: &mut Total,
+        total: &mut RunningTotal,
         schedule: &Schedule,
         inputs: impl Iterator<Item = f64>,
         combine: impl Fn(f64, f64, usize) -> f64,
@@ -92,10 +92,10 @@ impl Totals {
         total.cells.clear();
         total.cells.resize(schedule.reads, SKIP);
         total.cells.extend(inputs);
-        let (by_slot, cells) =
-            (self.by_slot.get_mut(total.place..).unwrap_or_default(), &mut total.cells[..]);
+        let by_slot = self.by_slot.get_mut(total.place..).unwrap_or_default();
+        let cells = &mut total.cells[..];
         let ahead = &schedule.steps[LOOK_AHEAD..];
-        for (&Step { slot, cell }, later) in schedule.steps.iter().zip(ahead) {
+        for (&ScheduleStep { slot, cell }, later) in schedule.steps.iter().zip(ahead) {
             memory::prefetch(by_slot, later.slot as usize * width);
             let own = &mut by_slot[slot as usize * width];
             let input = std::mem::replace(&mut cells[cell as usize], *own);
@@ -109,7 +109,7 @@ impl Totals {
     }
 }
 
-impl Total {
+impl RunningTotal {
     /// What so many transfers have read, on one of the schedule's sides.
     pub fn read(&self, side: usize, rows: usize) -> &[f64] {
         &self.cells[side * rows..][..rows]

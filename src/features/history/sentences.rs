@@ -80,7 +80,8 @@ impl HistoryFeature {
     fn sentence(&self, value: f64, words: &Vocabulary) -> String {
         use Statistic::*;
         let Vocabulary { sender, receiver, transfer, clock, .. } = words;
-        let (whose, within) = (self.whose(words), self.within(words));
+        let whose = self.whose(words);
+        let within = self.within(words);
         let rows = format!("{transfer}s {whose}{within}");
         let counted = |noun: &str| match value {
             0.0 => format!("no {noun}"),

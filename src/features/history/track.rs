@@ -1,10 +1,10 @@
 //! The lanes of one kind of key that take one feed. Tracks share nothing, so they run side by side.
 
-use super::feed::Feed;
+use super::feed::EventFeed;
 use super::keys::Keys;
-use super::lane::{Lane, Surroundings};
+use super::lane::{Lane, LaneContext};
 use super::marks::MarkValues;
-use super::schedule::{Schedule, Totals};
+use super::schedule::{RunningTotals, Schedule};
 use crate::data::Ledger;
 
 pub struct Track {
@@ -14,7 +14,7 @@ pub struct Track {
     pub has_marks: bool,
     pub reads_swapped: bool,
     pub lanes: Vec<Lane>,
-    pub totals: Totals,
+    pub totals: RunningTotals,
     schedule: Schedule,
 }
 
@@ -35,7 +35,7 @@ impl Track {
             has_marks,
             reads_swapped: false,
             lanes: Vec::new(),
-            totals: Totals::default(),
+            totals: RunningTotals::default(),
             schedule: Schedule::default(),
         }
     }
@@ -44,14 +44,15 @@ impl Track {
         &mut self,
         ledger: &Ledger,
         keys: &[Keys],
-        feeds: &[Feed],
+        feeds: &[EventFeed],
         marks: &[MarkValues],
         readers: Readers,
     ) {
-        let (own_keys, feed) = (&keys[self.keys], &feeds[self.feed]);
+        let own_keys = &keys[self.keys];
+        let feed = &feeds[self.feed];
         let by_transfer = own_keys.slots(ledger);
         let slots = Vec::from_iter(feed.transfers.iter().map(|transfer| by_transfer[transfer.index()]));
-        let around = Surroundings { ledger, keys, marks, feed, slots: &slots };
+        let around = LaneContext { ledger, keys, marks, feed, slots: &slots };
         let swapped = own_keys.swapped.as_deref().filter(|_| self.reads_swapped);
         let sides =
             Vec::from_iter([&by_transfer[readers.first..][..readers.count]].into_iter().chain(swapped));

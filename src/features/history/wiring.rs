@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::feature::{HistoryFeature, Key, Orientation, Series, Window};
-use super::feed::Feed;
-use super::formula::Lanes;
+use super::feed::EventFeed;
+use super::formula::LaneSource;
 use super::keys::{Keys, Recurrence};
 use super::lane::{Lane, Quantity};
 use super::track::{Readers, Track};
@@ -12,7 +12,7 @@ use super::track::{Readers, Track};
 #[derive(Default)]
 pub struct Wiring {
     pub keys: Vec<Keys>,
-    pub feeds: Vec<Feed>,
+    pub feeds: Vec<EventFeed>,
     pub tracks: Vec<Track>,
 }
 
@@ -39,12 +39,13 @@ impl Wiring {
             Series::Marks(_) if !quantity.reads_money() => Series::Amounts,
             series => series,
         };
-        let (stream, has_marks) = (quantity.stream(), series.mark().is_some());
+        let stream = quantity.stream();
+        let has_marks = series.mark().is_some();
         let keys = self.keys_of(&feature.key);
         let feed = place_of(
             &mut self.feeds,
             |feed| (feed.stream, feed.lag) == (stream, lag),
-            || Feed::new(stream, lag),
+            || EventFeed::new(stream, lag),
         );
         let is_its_track =
             |track: &Track| (track.keys, track.feed, track.has_marks) == (keys, feed, has_marks);
@@ -60,14 +61,14 @@ impl Wiring {
 }
 
 /// Makes what a formula asks for.
-pub struct Planner<'a> {
+pub struct LanePlanner<'a> {
     pub wiring: &'a mut Wiring,
     pub answers: Answers,
     /// Whether the formula is an ingredient of a mark.
     pub is_ingredient: bool,
 }
 
-impl Lanes for Planner<'_> {
+impl LaneSource for LanePlanner<'_> {
     fn within(&mut self, feature: &HistoryFeature, quantity: Quantity, window: Window) -> Vec<f64> {
         let lagging = (window != Window::All).then(|| self.wiring.lane(feature, quantity, window));
         let leading = self.wiring.lane(feature, quantity, Window::All);
@@ -92,11 +93,12 @@ pub struct Readings<'a> {
     pub readers: Readers<'a>,
 }
 
-impl Lanes for Readings<'_> {
+impl LaneSource for Readings<'_> {
     fn within(&mut self, feature: &HistoryFeature, _: Quantity, _: Window) -> Vec<f64> {
         let Readers { count, wanted, .. } = self.readers;
         let read = |(track, lane): LanePlace| {
-            let (lane, side) = (&self.tracks[track].lanes[lane], feature.orientation as usize);
+            let lane = &self.tracks[track].lanes[lane];
+            let side = feature.orientation as usize;
             match lane.is_ingredient && wanted.len() < count {
                 true => Cow::from_iter(wanted.iter().map(|&row| lane.total.read(side, count)[row])),
                 false => Cow::Borrowed(lane.total.read(side, wanted.len())),

@@ -1,6 +1,6 @@
 //! What is usual in one ledger, against which a pattern's surprise is measured. All surprises are in nats.
 
-use super::edges::Edges;
+use super::edges::TransferIndex;
 
 const SAMPLE: usize = 4096;
 /// No stretch of amounts counts as rarer than this.
@@ -18,7 +18,7 @@ pub struct Chance {
 }
 
 impl Chance {
-    pub fn new(edges: &Edges) -> Self {
+    pub fn new(edges: &TransferIndex) -> Self {
         let sample = edges.all.iter().step_by(edges.all.len().div_ceil(SAMPLE).max(1));
         let mut amounts: Vec<f32> =
             sample.map(|edge| edge.amount).filter(|amount| !amount.is_nan()).collect();

@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::chance::Chance;
-use super::edges::{Edge, Edges};
+use super::edges::{Edge, TransferIndex};
 use super::finding::{Finding, PatternKind};
 use crate::data::AccountId;
 
@@ -22,8 +22,8 @@ const UNLIKE: f64 = 1.25;
 /// A payment is like the receipt before it within these multiples.
 const LIKE: std::ops::RangeInclusive<f32> = 0.7..=1.1;
 
-struct Search<'a, F> {
-    edges: &'a Edges,
+struct CycleSearch<'a, F> {
+    edges: &'a TransferIndex,
     is_service: &'a F,
     /// From the last edge back.
     path: Vec<Edge>,
@@ -34,10 +34,11 @@ fn is_like(payment: &Edge, receipt: &Edge) -> bool {
     payment.ratio_to(receipt).is_none_or(|ratio| LIKE.contains(&ratio))
 }
 
-impl<F: Fn(AccountId) -> bool> Search<'_, F> {
+impl<F: Fn(AccountId) -> bool> CycleSearch<'_, F> {
     /// Completes the path, and gives its number of ways.
     fn close(&mut self, ways: f64) -> Option<f64> {
-        let (last, latest) = (self.path[0], self.path[self.path.len() - 1]);
+        let last = self.path[0];
+        let latest = self.path[self.path.len() - 1];
         self.steps += 1;
         if (self.is_service)(latest.sender) {
             return None;
@@ -73,20 +74,20 @@ impl<F: Fn(AccountId) -> bool> Search<'_, F> {
 
 /// The cycle that this edge closes, from it back, and the number of ways that there were to go.
 pub fn closed_by(
-    edges: &Edges,
+    edges: &TransferIndex,
     last: &Edge,
     is_service: &impl Fn(AccountId) -> bool,
 ) -> Option<(Vec<Edge>, f64)> {
     let payments = edges.payments(last.receiver);
     let earlier = &payments[..payments.partition_point(|payment| payment.transfer < last.transfer)];
     earlier.last().filter(|payment| payment.time >= last.time - edges.window)?;
-    let mut search = Search { edges, is_service, path: vec![*last], steps: 0 };
+    let mut search = CycleSearch { edges, is_service, path: vec![*last], steps: 0 };
     let ways = search.close(1.0)?;
     Some((search.path, ways))
 }
 
 pub fn find(
-    edges: &Edges,
+    edges: &TransferIndex,
     chance: &Chance,
     is_service: &(impl Fn(AccountId) -> bool + Sync),
 ) -> Vec<Finding> {

@@ -55,7 +55,7 @@ impl ByAccount {
     }
 }
 
-pub struct Edges {
+pub struct TransferIndex {
     /// In order of time.
     pub all: Vec<Edge>,
     pub window: f64,
@@ -63,7 +63,7 @@ pub struct Edges {
     payments: ByAccount,
 }
 
-impl Edges {
+impl TransferIndex {
     /// Of these rows of the ledger. None is marked as routine, since that takes hindsight.
     pub fn new(ledger: &Ledger, rows: Range<usize>, window: f64) -> Self {
         Self::indexed(ledger.accounts.len(), edges_of(ledger, rows), window)

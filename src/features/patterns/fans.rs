@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::bursts::{Burst, bursts, bursts_by_amount};
 use super::chance::Chance;
-use super::edges::{Edge, Edges};
+use super::edges::{Edge, TransferIndex};
 use super::finding::{Finding, PatternKind};
 use crate::data::AccountId;
 
@@ -20,14 +20,14 @@ const LEAD_OVER_HALVES: f64 = 0.5;
 const LARGEST_BATCH: f64 = 30.0;
 
 /// An account's dealings on one side with those that it has no routine with.
-struct Side<'a> {
+struct FanSide<'a> {
     kind: PatternKind,
     edges: &'a [Edge],
     /// The first with each counterparty.
     firsts: Vec<Edge>,
 }
 
-impl<'a> Side<'a> {
+impl<'a> FanSide<'a> {
     fn new(kind: PatternKind, edges: &'a [Edge]) -> Self {
         let mut side = Self { kind, edges, firsts: Vec::new() };
         if edges.len() >= LEAST_SIDE {
@@ -98,23 +98,23 @@ impl<'a> Side<'a> {
 }
 
 pub fn find(
-    edges: &Edges,
+    edges: &TransferIndex,
     chance: &Chance,
     is_service: &(impl Fn(AccountId) -> bool + Sync),
     least: f64,
 ) -> Vec<Finding> {
-    let rarity = |side: fn(&Edges, AccountId) -> &[Edge]| {
+    let rarity = |side: fn(&TransferIndex, AccountId) -> &[Edge]| {
         let is_busy = |&account: &AccountId| {
             side(edges, account).iter().filter(|edge| !edge.is_routine).nth(LEAST_FAN - 1).is_some()
         };
         let busy = edges.accounts().filter(is_busy).count();
         (edges.accounts().len() as f64 / busy.max(1) as f64).ln().min(MOST_RARITY)
     };
-    let rarities = [rarity(Edges::receipts), rarity(Edges::payments)];
+    let rarities = [rarity(TransferIndex::receipts), rarity(TransferIndex::payments)];
     let of_hub = |hub: AccountId| {
         let sides = [
-            Side::new(PatternKind::FanIn, edges.receipts(hub)),
-            Side::new(PatternKind::FanOut, edges.payments(hub)),
+            FanSide::new(PatternKind::FanIn, edges.receipts(hub)),
+            FanSide::new(PatternKind::FanOut, edges.payments(hub)),
         ];
         let mut fans = Vec::new();
         for (side, rarity) in sides.iter().zip(rarities).filter(|(side, _)| side.firsts.len() >= LEAST_FAN) {
@@ -146,7 +146,7 @@ fn outrank_halves(whole: &mut Finding, fans: &[Finding]) {
 /// A burst of receipts, and then one of payments, both within one window.
 fn gather_scatters(
     hub: AccountId,
-    [receipts, payments]: &[Side; 2],
+    [receipts, payments]: &[FanSide; 2],
     rarity: f64,
     chance: &Chance,
 ) -> Vec<Finding> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::edges::{Edge, Edges};
+use super::edges::{Edge, TransferIndex};
 use super::{cycles, pass_through, scatter_gather};
 use crate::data::{Dataset, Ledger};
 
@@ -53,7 +53,7 @@ impl PatternFeature {
         }
     }
 
-    fn of_edge(self, edges: &Edges, edge: &Edge) -> usize {
+    fn of_edge(self, edges: &TransferIndex, edge: &Edge) -> usize {
         match self.measure {
             PatternMeasure::CycleHops => {
                 cycles::closed_by(edges, edge, &|_| false).map_or(0, |(path, _)| path.len())
@@ -76,7 +76,7 @@ impl PatternFeature {
             _ if are_transfers => 0..rows.end,
             _ => 0..ledger.transfer_count(),
         };
-        let edges = Edges::new(ledger, transfers, first.window);
+        let edges = TransferIndex::new(ledger, transfers, first.window);
         let wanted = &edges.all
             [edges.all.partition_point(|edge| are_transfers && edge.transfer.index() < rows.start)..];
         let column = |feature: &Self| {

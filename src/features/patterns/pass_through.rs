@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::chance::{Chance, ln_choose};
-use super::edges::{Edge, Edges};
+use super::edges::{Edge, TransferIndex};
 use super::finding::{Finding, PatternKind};
 use crate::data::{AccountId, TransferId};
 
@@ -23,7 +23,7 @@ fn passes_on(receipt: &Edge, payment: &Edge) -> bool {
 }
 
 /// Through how many accounts in a row this edge's money has just passed.
-pub fn depth(edges: &Edges, last: &Edge) -> usize {
+pub fn depth(edges: &TransferIndex, last: &Edge) -> usize {
     let source = |payment: &Edge| {
         let receipts = edges.receipts_between(
             payment.sender,
@@ -41,7 +41,7 @@ struct Spell {
     surprise: f64,
 }
 
-fn spells(edges: &Edges, chance: &Chance, account: AccountId) -> Vec<Spell> {
+fn spells(edges: &TransferIndex, chance: &Chance, account: AccountId) -> Vec<Spell> {
     let payments = edges.payments(account);
     let mut used = HashSet::new();
     let mut spells: Vec<Spell> = Vec::new();
@@ -83,7 +83,7 @@ fn spells(edges: &Edges, chance: &Chance, account: AccountId) -> Vec<Spell> {
 
 /// Where one account passes money on to the next, their spells are one finding.
 pub fn find(
-    edges: &Edges,
+    edges: &TransferIndex,
     chance: &Chance,
     is_service: &(impl Fn(AccountId) -> bool + Sync),
 ) -> Vec<Finding> {

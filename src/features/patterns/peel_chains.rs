@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::chance::Chance;
-use super::edges::{Edge, Edges};
+use super::edges::{Edge, TransferIndex};
 use super::finding::{Finding, PatternKind};
 use crate::data::{AccountId, TransferId};
 
@@ -24,7 +24,7 @@ struct Peel {
     surprise: f64,
 }
 
-fn peel_after(edges: &Edges, chance: &Chance, receipt: &Edge) -> Option<Peel> {
+fn peel_after(edges: &TransferIndex, chance: &Chance, receipt: &Edge) -> Option<Peel> {
     let later = edges.payments_after(receipt, edges.window);
     let choices = || later.iter().take(MOST_CHOICES).filter(|payment| !payment.is_routine);
     let part = |payment: &Edge| payment.ratio_to(receipt).unwrap_or(f32::NAN);
@@ -50,7 +50,7 @@ fn peel_after(edges: &Edges, chance: &Chance, receipt: &Edge) -> Option<Peel> {
 }
 
 pub fn find(
-    edges: &Edges,
+    edges: &TransferIndex,
     chance: &Chance,
     is_service: &(impl Fn(AccountId) -> bool + Sync),
 ) -> Vec<Finding> {

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::chance::{Chance, ln_choose};
-use super::edges::{Edge, Edges};
+use super::edges::{Edge, TransferIndex};
 use super::finding::{Finding, PatternKind};
 use crate::data::AccountId;
 
@@ -22,7 +22,7 @@ struct Route {
 }
 
 /// The routes that end in these receipts, by their source and then by their go-between. Each pair of those has one.
-fn routes(edges: &Edges, receipts: &[Edge], since: impl Fn(&Edge) -> f64) -> Vec<Route> {
+fn routes(edges: &TransferIndex, receipts: &[Edge], since: impl Fn(&Edge) -> f64) -> Vec<Route> {
     let mut routes = Vec::new();
     for second in receipts.iter().filter(|edge| !edge.is_routine) {
         let earlier = edges.receipts_between(second.sender, since(second), second.transfer);
@@ -35,7 +35,7 @@ fn routes(edges: &Edges, receipts: &[Edge], since: impl Fn(&Edge) -> f64) -> Vec
 }
 
 /// Through how many go-betweens, this edge's sender among them, one source's money has reached its receiver.
-pub fn go_betweens(edges: &Edges, last: &Edge) -> usize {
+pub fn go_betweens(edges: &TransferIndex, last: &Edge) -> usize {
     let since = last.time - edges.window;
     if edges.receipts_between(last.sender, since, last.transfer).is_empty() {
         return 0;
@@ -52,7 +52,7 @@ pub fn go_betweens(edges: &Edges, last: &Edge) -> usize {
 }
 
 pub fn find(
-    edges: &Edges,
+    edges: &TransferIndex,
     chance: &Chance,
     is_service: &(impl Fn(AccountId) -> bool + Sync),
 ) -> Vec<Finding> {
@@ -87,7 +87,7 @@ pub fn find(
 }
 
 /// Any sender to the sink may have been paid by the source, the more likely the more the source pays.
-fn finding(edges: &Edges, chance: &Chance, routes: &[&Route]) -> Finding {
+fn finding(edges: &TransferIndex, chance: &Chance, routes: &[&Route]) -> Finding {
     let first = routes[0].first;
     let last = routes.iter().map(|route| route.second).max_by_key(|edge| edge.transfer).unwrap_or(first);
     let source_share = edges.payments(first.sender).len() as f64 / chance.edges;
@@ -109,7 +109,7 @@ fn finding(edges: &Edges, chance: &Chance, routes: &[&Route]) -> Finding {
 }
 
 /// Once the routes in order of time have shown the scheme, it also has those go-betweens who paid before they were paid.
-fn advances(edges: &Edges, first: &Edge, last: &Edge) -> Vec<Edge> {
+fn advances(edges: &TransferIndex, first: &Edge, last: &Edge) -> Vec<Edge> {
     let margin = (edges.window - (last.time - first.time)) / 2.0;
     let within = |own: &[Edge]| {
         let start = own.partition_point(|edge| edge.time < first.time - margin);

@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 use super::chance::Chance;
-use super::edges::Edges;
+use super::edges::TransferIndex;
 use super::finding::{Finding, PatternKind};
 use super::{cycles, fans, pass_through, peel_chains, scatter_gather, structuring};
 use crate::data::{AccountId, Clock, DAY, DELAY_SHARE_OF_SPAN, Dataset, Ledger, large_from};
@@ -51,7 +51,7 @@ pub fn find(
     progress: &Progress,
 ) -> Findings {
     progress.stage("Finding patterns", 7);
-    let edges = Edges::with_hindsight(ledger, searched(ledger), window);
+    let edges = TransferIndex::with_hindsight(ledger, searched(ledger), window);
     let chance = Chance::new(&edges);
     let unusual_from = chance.edges.max(1.0).ln();
     let least = LISTED_FROM * unusual_from;

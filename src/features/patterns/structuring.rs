@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::bursts::{bursts, bursts_by_amount};
 use super::chance::Chance;
-use super::edges::{Edge, Edges};
+use super::edges::{Edge, TransferIndex};
 use super::finding::{Finding, PatternKind};
 use crate::data::{AccountId, Ledger};
 
@@ -27,7 +27,8 @@ fn limit_above(amount: f64) -> Option<(f64, f64)> {
 fn without_routine(events: &mut Vec<Edge>, window: f64) {
     events.sort_by_key(|edge| (edge.sender, edge.receiver, edge.transfer));
     let is_run = |run: &[Edge]| {
-        let (first, last) = (run[0], run[run.len() - 1]);
+        let first = run[0];
+        let last = run[run.len() - 1];
         (first.sender, first.receiver) == (last.sender, last.receiver) && last.time - first.time <= window
     };
     let is_kept = |place: usize| {
@@ -41,7 +42,7 @@ fn without_routine(events: &mut Vec<Edge>, window: f64) {
 
 pub fn find(
     ledger: &Ledger,
-    edges: &Edges,
+    edges: &TransferIndex,
     chance: &Chance,
     is_service: &(impl Fn(AccountId) -> bool + Sync),
 ) -> Vec<Finding> {
@@ -84,12 +85,13 @@ pub fn find(
     sides.filter(|(_, own)| own.len() >= LEAST_AMOUNTS).flat_map_iter(of_side).chain(splits).collect()
 }
 
-fn splits_into(edges: &Edges, chance: &Chance, account: AccountId) -> Vec<Finding> {
+fn splits_into(edges: &TransferIndex, chance: &Chance, account: AccountId) -> Vec<Finding> {
     let mut receipts = edges.receipts(account).to_vec();
     receipts.sort_unstable_by_key(|edge| (edge.sender, edge.transfer));
     let pairs = receipts.chunk_by(|a, b| a.sender == b.sender).filter(|own| own.len() >= LEAST_PARTS);
     let finding = |(parts, surprise): (Vec<Edge>, f64)| {
-        let (sender, size) = (parts[0].sender, parts.len());
+        let sender = parts[0].sender;
+        let size = parts.len();
         Finding::new(PatternKind::Structuring, sender, parts, size, surprise)
     };
     // It is set against whichever of the two is less busy, as that one has chosen the amounts.

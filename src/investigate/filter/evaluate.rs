@@ -4,22 +4,22 @@ use super::expression::{Comparison, Expression, Filter, Mistake, Operand};
 use super::tokens::Operator;
 use crate::graph::Node;
 use crate::investigate::column::{Column, Value};
-use crate::investigate::desk::Desk;
+use crate::investigate::investigation::Investigation;
 use rayon::prelude::*;
 use std::cmp::Ordering;
 
 impl Filter {
     /// A copy for which all slow work on this data is done. Only such a one can say what it accepts.
-    pub fn prepared(&self, desk: &Desk) -> Self {
-        self.columns().into_iter().for_each(|column| column.prepare(desk));
+    pub fn prepared(&self, investigation: &Investigation) -> Self {
+        self.columns().into_iter().for_each(|column| column.prepare(investigation));
         let mut filter = self.clone();
-        filter.expression.fill_windows(desk);
+        filter.expression.fill_windows(investigation);
         filter
     }
 
     #[inline]
-    pub fn accepts(&self, desk: &Desk, node: Node) -> bool {
-        self.expression.accepts(desk, node)
+    pub fn accepts(&self, investigation: &Investigation, node: Node) -> bool {
+        self.expression.accepts(investigation, node)
     }
 
     /// All that it reads.
@@ -32,7 +32,7 @@ impl Filter {
     }
 
     /// Refuses `column = text` where no row has that text. It goes through all rows, as parsing does not.
-    pub fn check_values(&self, desk: &Desk) -> Result<(), Mistake> {
+    pub fn check_values(&self, investigation: &Investigation) -> Result<(), Mistake> {
         for comparison in self.expression.comparisons() {
             let Comparison { column, operator: Operator::Equal, operand: Operand::Text(wanted), span } =
                 comparison
@@ -45,23 +45,28 @@ impl Filter {
             );
             if !is_of_data
                 || wanted.is_empty()
-                || desk.data().par_nodes().any(|node| comparison.holds(desk, node))
+                || investigation.data().par_nodes().any(|node| comparison.holds(investigation, node))
             {
                 continue;
             }
-            let hint = closest_value(desk, *column, wanted).map(|value| format!("; did you mean {value:?}?"));
-            let cause =
-                format!("no row has the {} {wanted:?}{}", column.name(desk), hint.unwrap_or_default());
+            let hint = closest_value(investigation, *column, wanted)
+                .map(|value| format!("; did you mean {value:?}?"));
+            let cause = format!(
+                "no row has the {} {wanted:?}{}",
+                column.name(investigation),
+                hint.unwrap_or_default()
+            );
             return Err(Mistake { filter: self.text.clone(), span: span.clone(), cause });
         }
         Ok(())
     }
 }
 
-fn closest_value<'a>(desk: &'a Desk, column: Column, wanted: &str) -> Option<&'a str> {
-    let sample = desk.data().nodes().step_by(desk.data().node_count().div_ceil(100_000));
-    let texts = sample
-        .filter_map(|node| if let Value::Text(text) = column.value(desk, node) { Some(text) } else { None });
+fn closest_value<'a>(investigation: &'a Investigation, column: Column, wanted: &str) -> Option<&'a str> {
+    let sample = investigation.data().nodes().step_by(investigation.data().node_count().div_ceil(100_000));
+    let texts = sample.filter_map(|node| {
+        if let Value::Text(text) = column.value(investigation, node) { Some(text) } else { None }
+    });
     let wanted = wanted.to_lowercase();
     let likeness = |text: &str| match text.split_once(':') {
         Some((_, number)) if number == wanted => 1.0,
@@ -75,13 +80,13 @@ fn closest_value<'a>(desk: &'a Desk, column: Column, wanted: &str) -> Option<&'a
 }
 
 impl Expression {
-    fn accepts(&self, desk: &Desk, node: Node) -> bool {
+    fn accepts(&self, investigation: &Investigation, node: Node) -> bool {
         match self {
             Self::Everything => true,
-            Self::All(parts) => parts.iter().all(|part| part.accepts(desk, node)),
-            Self::Any(parts) => parts.iter().any(|part| part.accepts(desk, node)),
-            Self::Not(inner) => !inner.accepts(desk, node),
-            Self::Compare(comparison) => comparison.holds(desk, node),
+            Self::All(parts) => parts.iter().all(|part| part.accepts(investigation, node)),
+            Self::Any(parts) => parts.iter().any(|part| part.accepts(investigation, node)),
+            Self::Not(inner) => !inner.accepts(investigation, node),
+            Self::Compare(comparison) => comparison.holds(investigation, node),
             Self::Window(window) => {
                 // Sums are differences of running totals, and carry their rounding.
                 let value = window.values.get(node.index()).map(|value| (value * 1e6).round() / 1e6);
@@ -90,14 +95,17 @@ impl Expression {
         }
     }
 
-    fn fill_windows(&mut self, desk: &Desk) {
+    fn fill_windows(&mut self, investigation: &Investigation) {
         match self {
-            Self::All(parts) | Self::Any(parts) => parts.iter_mut().for_each(|part| part.fill_windows(desk)),
-            Self::Not(inner) => inner.fill_windows(desk),
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter_mut().for_each(|part| part.fill_windows(investigation))
+            }
+            Self::Not(inner) => inner.fill_windows(investigation),
             Self::Window(window) => {
-                window.values = window
-                    .sum
-                    .values(desk.data(), desk.generation, |transfer| window.condition.accepts(desk, transfer))
+                window.values =
+                    window.sum.values(investigation.data(), investigation.generation, |transfer| {
+                        window.condition.accepts(investigation, transfer)
+                    })
             }
             Self::Everything | Self::Compare(_) => {}
         }
@@ -114,25 +122,31 @@ impl Expression {
 }
 
 impl Comparison {
-    fn holds(&self, desk: &Desk, node: Node) -> bool {
+    fn holds(&self, investigation: &Investigation, node: Node) -> bool {
         let among_several = match (&self.operand, self.operator) {
             (Operand::Text(wanted), Operator::Equal | Operator::Unequal) => {
-                self.column.has_value(desk, node, wanted)
+                self.column.has_value(investigation, node, wanted)
             }
             (&Operand::Number(number), Operator::Equal | Operator::Unequal)
                 if self.column == Column::Finding && number >= 1.0 =>
             {
-                Some(desk.signals.patterns.places_of(desk.data(), node).contains(&(number as u32 - 1)))
+                Some(
+                    investigation
+                        .signals
+                        .patterns
+                        .places_of(investigation.data(), node)
+                        .contains(&(number as u32 - 1)),
+                )
             }
             _ => None,
         };
         if let Some(has_it) = among_several {
             return has_it == (self.operator == Operator::Equal);
         }
-        let value = match self.column.value(desk, node) {
+        let value = match self.column.value(investigation, node) {
             // Money that no rate converts must not slip past every rule.
             Value::Money(amount) if amount.is_nan() && self.column == Column::Amount => {
-                Column::WrittenAmount.value(desk, node)
+                Column::WrittenAmount.value(investigation, node)
             }
             value => value,
         };
@@ -149,7 +163,7 @@ impl Comparison {
                 Some(Ordering::Equal)
             }
             (Value::Time(_, time), Operand::Period(period)) => time.partial_cmp(&period.start),
-            (value, Operand::Column(other, factor)) => match (value, other.value(desk, node)) {
+            (value, Operand::Column(other, factor)) => match (value, other.value(investigation, node)) {
                 (Value::Text(text), Value::Text(other)) => self.order_texts(text, other),
                 (Value::Time(_, time), Value::Time(_, other)) => time.partial_cmp(&other),
                 (value, other) => {

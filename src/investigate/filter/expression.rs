@@ -3,7 +3,6 @@
 use std::fmt;
 use std::ops::Range;
 
-use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
 use super::tokens::Operator;

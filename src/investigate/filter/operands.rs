@@ -8,38 +8,49 @@ use super::expression::Operand;
 use super::tokens::{self, Operator, Token};
 use crate::data::{Clock, DAY, TimeSpan, canonical_id};
 use crate::features::sentences::is_duration;
-use crate::investigate::column::{Column, Kind};
-use crate::investigate::desk::Desk;
+use crate::investigate::column::{Column, ColumnType};
+use crate::investigate::investigation::Investigation;
 use crate::investigate::scoring::ScoreSource;
 use crate::read::parse_moment;
 
 /// The error says why no row could match.
-pub fn read(desk: &Desk, column: Column, operator: Operator, words: &[&Token]) -> Result<Operand, String> {
+pub fn read(
+    investigation: &Investigation,
+    column: Column,
+    operator: Operator,
+    words: &[&Token],
+) -> Result<Operand, String> {
     let text = Vec::from_iter(words.iter().map(|word| word.text.as_str())).join(" ");
-    let kind = column.kind(desk);
+    let kind = column.kind(investigation);
     let is_ordering = !matches!(operator, Operator::Equal | Operator::Unequal | Operator::Contains);
     if text.eq_ignore_ascii_case("none") && is_ordering {
         return Err("`none` is a missing value, so it goes only with = and !=".to_owned());
-    } else if kind == Kind::Number && operator == Operator::Contains {
+    } else if kind == ColumnType::Number && operator == Operator::Contains {
         return Err("`~` searches text, and this column holds numbers".to_owned());
-    } else if let Some(other) = other_column(desk, column, words, &text) {
+    } else if let Some(other) = other_column(investigation, column, words, &text) {
         return Ok(other);
     }
     match kind {
-        Kind::Text if words.len() > 1 => Err("a text with spaces needs quotes".to_owned()),
-        Kind::Text if is_ordering && !column.words().is_empty() => {
+        ColumnType::Text if words.len() > 1 => Err("a text with spaces needs quotes".to_owned()),
+        ColumnType::Text if is_ordering && !column.words().is_empty() => {
             Err("this column goes only with = and !=".to_owned())
         }
-        Kind::Text => text_operand(column, &text),
-        Kind::Number => number_operand(desk, column, operator, &text).map(Operand::Number),
-        Kind::Time(_) if operator == Operator::Contains => Ok(Operand::Text(text)),
-        Kind::Time(_) if text.eq_ignore_ascii_case("none") => Ok(Operand::Number(f64::NAN)),
-        Kind::Time(clock) => {
+        ColumnType::Text => text_operand(column, &text),
+        ColumnType::Number => number_operand(investigation, column, operator, &text).map(Operand::Number),
+        ColumnType::Time(_) if operator == Operator::Contains => Ok(Operand::Text(text)),
+        ColumnType::Time(_) if text.eq_ignore_ascii_case("none") => Ok(Operand::Number(f64::NAN)),
+        ColumnType::Time(clock) => {
             let now = match (column, clock) {
                 (Column::AlertTime, _) => chrono::Utc::now().timestamp() as f64,
-                (_, Clock::Calendar) => desk.now(),
+                (_, Clock::Calendar) => investigation.now(),
                 (_, Clock::Ticks) => {
-                    desk.data().ledger.as_ref().and_then(|ledger| ledger.time_range()).unwrap_or_default().1
+                    investigation
+                        .data()
+                        .ledger
+                        .as_ref()
+                        .and_then(|ledger| ledger.time_range())
+                        .unwrap_or_default()
+                        .1
                 }
             };
             let bare_span = text.parse::<TimeSpan>().ok().filter(|span| span.clock == Clock::Calendar);
@@ -50,19 +61,26 @@ pub fn read(desk: &Desk, column: Column, operator: Operator, words: &[&Token]) -
 }
 
 /// `sent_total`, or `3 * sent_total`. Beside a column of text, what stands in quotes is a text.
-fn other_column(desk: &Desk, column: Column, words: &[&Token], text: &str) -> Option<Operand> {
-    let kind = column.kind(desk);
-    let is_quoted = words.iter().any(|word| word.kind == tokens::Kind::Quoted);
-    if !column.words().is_empty() || (kind == Kind::Text && is_quoted) || text.parse::<f64>().is_ok() {
+fn other_column(
+    investigation: &Investigation,
+    column: Column,
+    words: &[&Token],
+    text: &str,
+) -> Option<Operand> {
+    let kind = column.kind(investigation);
+    let is_quoted = words.iter().any(|word| word.kind == tokens::TokenKind::Quoted);
+    if !column.words().is_empty() || (kind == ColumnType::Text && is_quoted) || text.parse::<f64>().is_ok() {
         return None;
     }
     // `raised_by ~ list` asks for the word, although a column has that name too.
     if column == Column::RaisedBy {
         return None;
     }
-    let named = |name: &str| Column::named(desk, name.trim()).filter(|other| other.kind(desk) == kind);
+    let named = |name: &str| {
+        Column::named(investigation, name.trim()).filter(|other| other.kind(investigation) == kind)
+    };
     let scaled = || {
-        let (first, second) = text.split_once('*').filter(|_| kind == Kind::Number)?;
+        let (first, second) = text.split_once('*').filter(|_| kind == ColumnType::Number)?;
         let [factor_first, factor_last] = [(second, first), (first, second)]
             .map(|(name, factor)| Some(Operand::Column(named(name)?, factor.trim().parse().ok()?)));
         factor_first.or(factor_last)
@@ -106,25 +124,31 @@ pub fn plain_number(text: &str) -> Option<f64> {
     digits.parse().ok().filter(|number: &f64| !number.is_nan())
 }
 
-fn number_operand(desk: &Desk, column: Column, operator: Operator, text: &str) -> Result<f64, String> {
+fn number_operand(
+    investigation: &Investigation,
+    column: Column,
+    operator: Operator,
+    text: &str,
+) -> Result<f64, String> {
     let span = text.parse::<TimeSpan>().ok().filter(|span| span.clock == Clock::Calendar);
     let counts_hours = || {
-        let has_dates = desk.data().ledger.as_ref().is_some_and(|ledger| ledger.clock() == Clock::Calendar);
-        has_dates && is_duration(desk.data(), &column.name(desk))
+        let has_dates =
+            investigation.data().ledger.as_ref().is_some_and(|ledger| ledger.clock() == Clock::Calendar);
+        has_dates && is_duration(investigation.data(), &column.name(investigation))
     };
     let number = match (text.to_lowercase().as_str(), span) {
         ("true" | "yes", _) => 1.0,
         ("false" | "no", _) => 0.0,
         ("none", _) => return Ok(f64::NAN),
         (_, Some(span)) if counts_hours() => Clock::Calendar.duration(span.length),
-        (_, Some(_)) => return Err(format!("{} is not a length of time, so a plain number is expected", column.name(desk))),
+        (_, Some(_)) => return Err(format!("{} is not a length of time, so a plain number is expected", column.name(investigation))),
         _ => plain_number(text).ok_or(
             "a number is expected here, such as 0.9 or 1500, or another column, or `none` for a missing value",
         )?,
     };
     let is_share = column.is_flag()
         || column == Column::Useful
-        || (column == Column::Score && !matches!(desk.scoring().source, ScoreSource::Outside(_)));
+        || (column == Column::Score && !matches!(investigation.scoring().source, ScoreSource::Outside(_)));
     let can_match = match operator {
         Operator::Equal if column.is_flag() => number == 0.0 || number == 1.0,
         Operator::Equal => (0.0..=1.0).contains(&number),
@@ -136,7 +160,9 @@ fn number_operand(desk: &Desk, column: Column, operator: Operator, text: &str) -
     };
     match (is_share && !can_match, column.is_flag()) {
         (true, true) => Err("this is yes or no, so nothing can match".to_owned()),
-        (true, false) => Err(format!("{} runs from 0 to 1, so nothing can match", column.name(desk))),
+        (true, false) => {
+            Err(format!("{} runs from 0 to 1, so nothing can match", column.name(investigation)))
+        }
         (false, _) => Ok(number),
     }
 }

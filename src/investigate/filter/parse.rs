@@ -7,18 +7,18 @@
 
 use super::expression::{Comparison, Expression, Filter, Mistake, Operand, WindowComparison};
 use super::operands;
-use super::tokens::{self, Fault, Kind, Operator, Token};
+use super::tokens::{self, Fault, Operator, Token, TokenKind};
 use super::window::WindowSum;
 use crate::data::{Clock, DAY, TimeSpan, canonical_id};
 use crate::features::history::Window;
 use crate::investigate::column::Column;
-use crate::investigate::desk::Desk;
+use crate::investigate::investigation::Investigation;
 
 const MOST_NESTING: usize = 32;
 const MOST_TOKENS: usize = 2000;
 
 struct Parser<'a> {
-    desk: &'a Desk,
+    investigation: &'a Investigation,
     /// Those not yet read.
     tokens: &'a [Token],
     end: usize,
@@ -27,14 +27,14 @@ struct Parser<'a> {
     is_in_window: bool,
 }
 
-pub fn parse(text: &str, desk: &Desk) -> Result<Filter, Mistake> {
-    match expression(text, desk) {
+pub fn parse(text: &str, investigation: &Investigation) -> Result<Filter, Mistake> {
+    match expression(text, investigation) {
         Ok(expression) => Ok(Filter { text: text.to_owned(), expression }),
         Err((span, cause)) => Err(Mistake { filter: text.to_owned(), span, cause }),
     }
 }
 
-fn expression(text: &str, desk: &Desk) -> Result<Expression, Fault> {
+fn expression(text: &str, investigation: &Investigation) -> Result<Expression, Fault> {
     let tokens = tokens::split(text)?;
     if tokens.is_empty() {
         return Ok(Expression::default());
@@ -44,12 +44,17 @@ fn expression(text: &str, desk: &Desk) -> Result<Expression, Fault> {
             format!("the filter is longer than the limit of {MOST_TOKENS} words"),
         ));
     }
-    let mut parser =
-        Parser { desk, tokens: &tokens, end: text.len(), columns: Column::all(desk), is_in_window: false };
+    let mut parser = Parser {
+        investigation,
+        tokens: &tokens,
+        end: text.len(),
+        columns: Column::all(investigation),
+        is_in_window: false,
+    };
     let filter = parser.any(0)?;
     match parser.tokens.first() {
         None => Ok(filter),
-        Some(Token { kind: Kind::Close, .. }) => Err(parser.fault("this bracket was never opened")),
+        Some(Token { kind: TokenKind::Close, .. }) => Err(parser.fault("this bracket was never opened")),
         Some(_) => Err(parser.fault("`and` or `or` is expected here")),
     }
 }
@@ -59,14 +64,14 @@ impl<'a> Parser<'a> {
         (self.tokens.first().map_or(self.end..self.end, |token| token.span.clone()), cause.into())
     }
 
-    fn take(&mut self, wanted: impl Fn(Kind) -> bool) -> Option<&'a Token> {
+    fn take(&mut self, wanted: impl Fn(TokenKind) -> bool) -> Option<&'a Token> {
         self.tokens.first().filter(|token| wanted(token.kind))?;
         self.tokens.split_off_first()
     }
 
     fn list(
         &mut self,
-        separator: Kind,
+        separator: TokenKind,
         part: impl Fn(&mut Self) -> Result<Expression, Fault>,
     ) -> Result<Vec<Expression>, Fault> {
         let mut parts = vec![part(self)?];
@@ -77,37 +82,39 @@ impl<'a> Parser<'a> {
     }
 
     fn any(&mut self, depth: usize) -> Result<Expression, Fault> {
-        self.list(Kind::Or, |parser| parser.list(Kind::And, |parser| parser.term(depth)).map(Expression::All))
-            .map(Expression::Any)
+        self.list(TokenKind::Or, |parser| {
+            parser.list(TokenKind::And, |parser| parser.term(depth)).map(Expression::All)
+        })
+        .map(Expression::Any)
     }
 
     fn term(&mut self, depth: usize) -> Result<Expression, Fault> {
         if depth > MOST_NESTING {
             return Err(self.fault(format!("the filter is nested deeper than the limit of {MOST_NESTING}")));
-        } else if self.take(|kind| kind == Kind::Not).is_some() {
+        } else if self.take(|kind| kind == TokenKind::Not).is_some() {
             return Ok(Expression::Not(Box::new(self.term(depth + 1)?)));
-        } else if let Some(open) = self.take(|kind| kind == Kind::Open) {
+        } else if let Some(open) = self.take(|kind| kind == TokenKind::Open) {
             let inner = self.any(depth + 1)?;
             return self
-                .take(|kind| kind == Kind::Close)
+                .take(|kind| kind == TokenKind::Close)
                 .map(|_| inner)
                 .ok_or((open.span.clone(), "this bracket is never closed".to_owned()));
         }
         let name =
             self.take(is_text).ok_or_else(|| self.fault("a column or a part of an id is expected here"))?;
-        if name.kind == Kind::Word
+        if name.kind == TokenKind::Word
             && ["count", "sum"].contains(&name.text.as_str())
-            && self.take(|kind| kind == Kind::Open).is_some()
+            && self.take(|kind| kind == TokenKind::Open).is_some()
         {
             return self.window(name, depth);
         }
-        let column = Column::named_among(&self.columns, self.desk, &name.text);
-        let Some(&Token { kind: Kind::Operator(operator), .. }) =
-            self.take(|kind| matches!(kind, Kind::Operator(_)))
+        let column = Column::named_among(&self.columns, self.investigation, &name.text);
+        let Some(&Token { kind: TokenKind::Operator(operator), .. }) =
+            self.take(|kind| matches!(kind, TokenKind::Operator(_)))
         else {
             let compare =
                 |column, operator, operand| Comparison { column, operator, operand, span: name.span.clone() };
-            return match column.filter(|_| name.kind == Kind::Word) {
+            return match column.filter(|_| name.kind == TokenKind::Word) {
                 Some(column) if column.is_flag() => {
                     Ok(Expression::Compare(compare(column, Operator::Equal, Operand::Number(1.0))))
                 }
@@ -118,8 +125,8 @@ impl<'a> Parser<'a> {
                 None => {
                     let part = Operand::Text(canonical_id(&name.text).into_owned());
                     let searched = [Column::Id, Column::Sender, Column::Receiver];
-                    let searched =
-                        &searched[..if self.desk.data().transfer_ledger().is_some() { 3 } else { 1 }];
+                    let searched = &searched
+                        [..if self.investigation.data().transfer_ledger().is_some() { 3 } else { 1 }];
                     let search = |&column: &Column| {
                         Expression::Compare(compare(column, Operator::Contains, part.clone()))
                     };
@@ -127,20 +134,20 @@ impl<'a> Parser<'a> {
                 }
             };
         };
-        let column =
-            column.ok_or_else(|| (name.span.clone(), not_among(&self.columns, self.desk, &name.text)))?;
+        let column = column
+            .ok_or_else(|| (name.span.clone(), not_among(&self.columns, self.investigation, &name.text)))?;
         // A date with its time, `today - 7d` and `3 * amount` are several words.
         let words: Vec<&Token> = std::iter::from_fn(|| self.take(is_text)).collect();
         let (Some(first), Some(last)) = (words.first(), words.last()) else {
             return Err(self.fault("a value is expected here"));
         };
         let span = first.span.start..last.span.end;
-        match operands::read(self.desk, column, operator, &words) {
+        match operands::read(self.investigation, column, operator, &words) {
             Ok(Operand::Column(other, _)) if !self.columns.contains(&other) => {
                 Err((span, "a transfer has no such column".to_owned()))
             }
             Ok(operand) => Ok(Expression::Compare(Comparison { column, operator, operand, span })),
-            Err(_) if operands::read(self.desk, column, operator, &words[..1]).is_ok() => Err((
+            Err(_) if operands::read(self.investigation, column, operator, &words[..1]).is_ok() => Err((
                 words[1].span.clone(),
                 "`and` or `or` is expected here, or quotes around the value".to_owned(),
             )),
@@ -150,13 +157,13 @@ impl<'a> Parser<'a> {
 
     fn take_word(&mut self, word: &str) -> bool {
         self.tokens.first().is_some_and(|token| token.text.eq_ignore_ascii_case(word))
-            && self.take(|kind| kind == Kind::Word).is_some()
+            && self.take(|kind| kind == TokenKind::Word).is_some()
     }
 
     /// What follows `count(` or `sum(`.
     fn window(&mut self, name: &Token, depth: usize) -> Result<Expression, Fault> {
         let is_count = name.text == "count";
-        match &self.desk.data().ledger {
+        match &self.investigation.data().ledger {
             _ if self.is_in_window => {
                 return Err((name.span.clone(), "one window cannot hold another".to_owned()));
             }
@@ -178,17 +185,19 @@ impl<'a> Parser<'a> {
         }
         let mut condition = Expression::Everything;
         if self.take_word("where") {
-            let mut inner = Parser { columns: Column::of_transfers(self.desk), is_in_window: true, ..*self };
+            let mut inner =
+                Parser { columns: Column::of_transfers(self.investigation), is_in_window: true, ..*self };
             condition = inner.any(depth + 1)?;
             self.tokens = inner.tokens;
         }
-        self.take(|kind| kind == Kind::Close)
+        self.take(|kind| kind == TokenKind::Close)
             .ok_or_else(|| self.fault("`in`, `where` or `)` is expected here"))?;
         let fault = self.fault("a comparison with a number is expected here, such as `>= 3`");
         let operator =
-            self.take(|kind| matches!(kind, Kind::Operator(operator) if operator != Operator::Contains));
+            self.take(|kind| matches!(kind, TokenKind::Operator(operator) if operator != Operator::Contains));
         let limit = self.take(is_text).and_then(|word| operands::plain_number(&word.text));
-        let (Some(&Token { kind: Kind::Operator(operator), .. }), Some(limit)) = (operator, limit) else {
+        let (Some(&Token { kind: TokenKind::Operator(operator), .. }), Some(limit)) = (operator, limit)
+        else {
             return Err(fault);
         };
         let sum = WindowSum::new(is_count, is_sent, window);
@@ -202,21 +211,24 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn is_text(kind: Kind) -> bool {
-    matches!(kind, Kind::Word | Kind::Quoted)
+fn is_text(kind: TokenKind) -> bool {
+    matches!(kind, TokenKind::Word | TokenKind::Quoted)
 }
 
-pub fn no_such_column(desk: &Desk, name: &str) -> String {
-    not_among(&Column::all(desk), desk, name)
+pub fn no_such_column(investigation: &Investigation, name: &str) -> String {
+    not_among(&Column::all(investigation), investigation, name)
 }
 
-fn not_among(columns: &[Column], desk: &Desk, name: &str) -> String {
-    if Column::of_transfers(desk).iter().any(|column| column.name(desk).eq_ignore_ascii_case(name)) {
+fn not_among(columns: &[Column], investigation: &Investigation, name: &str) -> String {
+    if Column::of_transfers(investigation)
+        .iter()
+        .any(|column| column.name(investigation).eq_ignore_ascii_case(name))
+    {
         return format!(
             "{name:?} is a column of the transfers, and the rows here are accounts; write `count(sent where {name} …) >= 1`"
         );
     }
-    let names = columns.iter().map(|column| column.name(desk));
+    let names = columns.iter().map(|column| column.name(investigation));
     let closest = names
         .map(|own| (strsim::jaro(&own.to_lowercase(), &name.to_lowercase()), own))
         .max_by(|a, b| a.0.total_cmp(&b.0));

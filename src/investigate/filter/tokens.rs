@@ -32,25 +32,25 @@ impl Operator {
 pub type Fault = (Range<usize>, String);
 
 /// Longer ones first, so that `<=` is not read as `<`.
-const SYMBOLS: [(&str, Kind); 14] = [
-    ("<=", Kind::Operator(Operator::AtMost)),
-    (">=", Kind::Operator(Operator::AtLeast)),
-    ("!=", Kind::Operator(Operator::Unequal)),
-    ("<>", Kind::Operator(Operator::Unequal)),
-    ("==", Kind::Operator(Operator::Equal)),
-    ("&&", Kind::And),
-    ("||", Kind::Or),
-    ("=", Kind::Operator(Operator::Equal)),
-    ("<", Kind::Operator(Operator::Below)),
-    (">", Kind::Operator(Operator::Above)),
-    ("~", Kind::Operator(Operator::Contains)),
-    ("!", Kind::Not),
-    ("(", Kind::Open),
-    (")", Kind::Close),
+const SYMBOLS: [(&str, TokenKind); 14] = [
+    ("<=", TokenKind::Operator(Operator::AtMost)),
+    (">=", TokenKind::Operator(Operator::AtLeast)),
+    ("!=", TokenKind::Operator(Operator::Unequal)),
+    ("<>", TokenKind::Operator(Operator::Unequal)),
+    ("==", TokenKind::Operator(Operator::Equal)),
+    ("&&", TokenKind::And),
+    ("||", TokenKind::Or),
+    ("=", TokenKind::Operator(Operator::Equal)),
+    ("<", TokenKind::Operator(Operator::Below)),
+    (">", TokenKind::Operator(Operator::Above)),
+    ("~", TokenKind::Operator(Operator::Contains)),
+    ("!", TokenKind::Not),
+    ("(", TokenKind::Open),
+    (")", TokenKind::Close),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum TokenKind {
     Word,
     Quoted,
     Operator(Operator),
@@ -63,7 +63,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug)]
 pub struct Token {
-    pub kind: Kind,
+    pub kind: TokenKind,
     /// Without quotes.
     pub text: String,
     pub span: Range<usize>,
@@ -74,7 +74,8 @@ pub fn ends_word(c: char) -> bool {
 }
 
 pub fn split(filter: &str) -> Result<Vec<Token>, Fault> {
-    let (mut tokens, mut rest) = (Vec::new(), filter.trim_start());
+    let mut tokens = Vec::new();
+    let mut rest = filter.trim_start();
     while let Some(first) = rest.chars().next() {
         let start = filter.len() - rest.len();
         let (kind, text, length) =
@@ -84,15 +85,15 @@ pub fn split(filter: &str) -> Result<Vec<Token>, Fault> {
                 let (text, _) = rest[1..]
                     .split_once(first)
                     .ok_or((start..start + 1, "this quote is never closed".to_owned()))?;
-                (Kind::Quoted, text, text.len() + 2)
+                (TokenKind::Quoted, text, text.len() + 2)
             } else {
                 let word = &rest[..rest.find(ends_word).unwrap_or(rest.len())];
                 let kind = match word.to_lowercase().as_str() {
                     "" => return Err((start..start + 1, "write `and` or `or`".to_owned())),
-                    "and" => Kind::And,
-                    "or" => Kind::Or,
-                    "not" => Kind::Not,
-                    _ => Kind::Word,
+                    "and" => TokenKind::And,
+                    "or" => TokenKind::Or,
+                    "not" => TokenKind::Not,
+                    _ => TokenKind::Word,
                 };
                 (kind, word, word.len())
             };

@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::outcome::{Funds, Tally};
-use super::purse::{Purse, marked};
-use super::request::{Request, Start};
+use super::holdings::{Holdings, marked};
+use super::outcome::{Funds, FundsTally};
+use super::request::{FundsRequest, FundsStart};
 use crate::data::{AccountId, Ledger, TransferId};
 
 /// A transfer that moved money, with what its two parties held just before.
@@ -41,7 +41,8 @@ fn movements(ledger: &Ledger, currency: &str) -> Vec<Movement> {
     let mut held = vec![0.0f64; ledger.accounts.len()];
     let movement = |transfer: TransferId| {
         let (sender, receiver, amount, _) = money(ledger, transfer).filter(|(.., own)| *own == currency)?;
-        let (sender_held, receiver_held) = (held[sender.index()], held[receiver.index()]);
+        let sender_held = held[sender.index()];
+        let receiver_held = held[receiver.index()];
         held[sender.index()] = (sender_held - amount).max(0.0);
         held[receiver.index()] += amount;
         Some(Movement { transfer, sender, receiver, amount, sender_held, receiver_held })
@@ -51,13 +52,13 @@ fn movements(ledger: &Ledger, currency: &str) -> Vec<Movement> {
 
 /// One result for each currency in which anything is marked.
 #[tracing::instrument(name = "follow_funds", skip_all)]
-pub fn follow(ledger: &Ledger, request: &Request, is_service: impl Fn(AccountId) -> bool) -> Vec<Funds> {
+pub fn follow(ledger: &Ledger, request: &FundsRequest, is_service: impl Fn(AccountId) -> bool) -> Vec<Funds> {
     let (origins, singles): (&[AccountId], &[TransferId]) = match &request.start {
-        Start::Account(account) => (std::slice::from_ref(account), &[]),
-        Start::Group(accounts) => (accounts, &[]),
-        Start::Transfers(transfers) => (&[], transfers),
+        FundsStart::Account(account) => (std::slice::from_ref(account), &[]),
+        FundsStart::Group(accounts) => (accounts, &[]),
+        FundsStart::Transfers(transfers) => (&[], transfers),
     };
-    let books = Books {
+    let books = FundsTracer {
         request,
         origins: origins.iter().copied().collect(),
         singles: singles.iter().copied().collect(),
@@ -84,67 +85,67 @@ pub fn follow(ledger: &Ledger, request: &Request, is_service: impl Fn(AccountId)
     all
 }
 
-struct Books<'a, F> {
-    request: &'a Request,
+struct FundsTracer<'a, F> {
+    request: &'a FundsRequest,
     origins: HashSet<AccountId>,
     singles: HashSet<TransferId>,
     is_service: F,
 }
 
-impl<F: Fn(AccountId) -> bool> Books<'_, F> {
+impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
     fn is_marked(&self, transfer: TransferId, sender: AccountId, receiver: AccountId) -> bool {
         self.singles.contains(&transfer)
             || self.origins.contains(if self.request.is_backward { &receiver } else { &sender })
     }
 
-    fn forwards(&self, movements: &[Movement]) -> Tally {
-        // Only an account that marked money has reached has a purse. Until then its balance says all.
-        let mut purses: HashMap<AccountId, Purse> = HashMap::new();
-        let mut tally = Tally::default();
+    fn forwards(&self, movements: &[Movement]) -> FundsTally {
+        // Only an account that marked money has reached has holdings. Until then its balance says all.
+        let mut holdings: HashMap<AccountId, Holdings> = HashMap::new();
+        let mut tally = FundsTally::default();
         for &Movement { transfer, sender, receiver, amount, receiver_held, .. } in movements {
             let is_marked = self.is_marked(transfer, sender, receiver);
-            if !is_marked && !purses.contains_key(&sender) && !purses.contains_key(&receiver) {
+            if !is_marked && !holdings.contains_key(&sender) && !holdings.contains_key(&receiver) {
                 continue;
             }
-            let mut moved = purses
+            let mut moved = holdings
                 .get_mut(&sender)
-                .map_or_else(|| Purse::unmarked(amount), |purse| purse.withdraw(amount));
+                .map_or_else(|| Holdings::unmarked(amount), |held| held.withdraw(amount));
             if is_marked {
-                let from_others = if matches!(self.request.start, Start::Group(_)) {
+                let from_others = if matches!(self.request.start, FundsStart::Group(_)) {
                     tally.take_back(sender, amount)
                 } else {
                     0.0
                 };
                 tally.total += amount - marked(moved.lots()) - from_others;
-                moved = Purse::unmarked(amount);
+                moved = Holdings::unmarked(amount);
                 moved.raise_shares(1.0);
             }
             let part = marked(moved.lots());
             tally.add_link(sender, receiver, transfer, part);
             if self.origins.contains(&receiver) || (self.is_service)(receiver) {
                 tally.add_rest(receiver, part);
-            } else if part > 0.0 || purses.contains_key(&receiver) {
-                purses
+            } else if part > 0.0 || holdings.contains_key(&receiver) {
+                holdings
                     .entry(receiver)
-                    .or_insert_with(|| Purse::unmarked(receiver_held))
+                    .or_insert_with(|| Holdings::unmarked(receiver_held))
                     .deposit(moved, self.request.method);
             }
         }
-        purses.iter().for_each(|(&account, purse)| tally.add_rest(account, marked(purse.lots())));
+        holdings.iter().for_each(|(&account, held)| tally.add_rest(account, marked(held.lots())));
         tally
     }
 
-    fn backwards(&self, movements: &[Movement]) -> Tally {
-        let mut purses: HashMap<AccountId, Purse> = HashMap::new();
-        let mut tally = Tally::default();
+    fn backwards(&self, movements: &[Movement]) -> FundsTally {
+        let mut holdings: HashMap<AccountId, Holdings> = HashMap::new();
+        let mut tally = FundsTally::default();
         for &Movement { transfer, sender, receiver, amount, sender_held, .. } in movements.iter().rev() {
             let is_marked = self.is_marked(transfer, sender, receiver);
-            if !is_marked && !purses.contains_key(&sender) && !purses.contains_key(&receiver) {
+            if !is_marked && !holdings.contains_key(&sender) && !holdings.contains_key(&receiver) {
                 continue;
             }
-            let mut moved = purses
+            let mut moved = holdings
                 .get_mut(&receiver)
-                .map_or_else(|| Purse::unmarked(amount), |purse| purse.withdraw(amount));
+                .map_or_else(|| Holdings::unmarked(amount), |held| held.withdraw(amount));
             if is_marked {
                 moved.raise_shares(1.0);
                 tally.total += amount;
@@ -153,16 +154,16 @@ impl<F: Fn(AccountId) -> bool> Books<'_, F> {
             tally.add_link(receiver, sender, transfer, part);
             let own = if (self.is_service)(sender) { amount } else { (amount - sender_held).max(0.0) };
             tally.add_rest(sender, marked(moved.withdraw(own).lots()));
-            if marked(moved.lots()) > 0.0 || purses.contains_key(&sender) {
+            if marked(moved.lots()) > 0.0 || holdings.contains_key(&sender) {
                 let left = (sender_held - amount).max(0.0);
-                purses
+                holdings
                     .entry(sender)
-                    .or_insert_with(|| Purse::unmarked(left))
+                    .or_insert_with(|| Holdings::unmarked(left))
                     .deposit(moved, self.request.method);
             }
         }
-        // Only what rounding has left is still in a purse.
-        purses.iter().for_each(|(&account, purse)| tally.add_rest(account, marked(purse.lots())));
+        // Only what rounding has left is still held.
+        holdings.iter().for_each(|(&account, held)| tally.add_rest(account, marked(held.lots())));
         tally
     }
 }

@@ -1,16 +1,16 @@
 //! Where money came to rest, or where it came from.
 //!
-//! A [`Request`] marks some transfers. `bookkeeping` takes the ledger in order, and has each account pay out of what it
+//! A [`FundsRequest`] marks some transfers. `bookkeeping` takes the ledger in order, and has each account pay out of what it
 //! holds. The result is [`Funds`] for each currency: what rests where, and what went along each link. `tree` lays those
 //! links out as branches, with each account's own under the route that brought it most.
 
 mod bookkeeping;
+mod holdings;
 mod outcome;
-mod purse;
 mod request;
 mod tree;
 
 pub use bookkeeping::follow;
-pub use outcome::{Funds, Link, Place};
-pub use request::{Request, Start, ledger_of};
+pub use outcome::{Funds, Link, RestingPlace};
+pub use request::{FundsRequest, FundsStart, ledger_of};
 pub use tree::Branch;

@@ -21,7 +21,7 @@ pub struct Link {
 }
 
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct RestingPlace {
     pub account: AccountId,
     /// What rests here; or backwards, what it is the source of.
     pub amount: f64,
@@ -31,13 +31,13 @@ pub struct Place {
 }
 
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct FundsTally {
     pub total: f64,
     links: HashMap<(AccountId, AccountId), Link>,
     rests: HashMap<AccountId, f64>,
 }
 
-impl Tally {
+impl FundsTally {
     pub fn add_link(&mut self, from: AccountId, to: AccountId, transfer: TransferId, amount: f64) {
         if amount > 0.0 {
             let link = self.links.entry((from, to)).or_insert(Link {
@@ -77,7 +77,7 @@ pub struct Funds {
     /// Ascending. A start that mostly passes on the money of another is none, so that a chain stays one tree.
     pub roots: Vec<AccountId>,
     /// The largest first. They add up to the total.
-    pub places: Vec<Place>,
+    pub places: Vec<RestingPlace>,
     /// By the account that they leave, and then the largest first.
     pub links: Vec<Link>,
     /// For each account but the roots, the last link of its widest route.
@@ -86,21 +86,21 @@ pub struct Funds {
 }
 
 impl Funds {
-    pub(super) fn new(currency: &str, starts: &[AccountId], tally: Tally) -> Self {
-        let Tally { total, links, mut rests } = tally;
+    pub(super) fn new(currency: &str, starts: &[AccountId], tally: FundsTally) -> Self {
+        let FundsTally { total, links, mut rests } = tally;
         let dust = DUST * total.min(1.0);
         rests.retain(|_, amount| *amount > dust);
         let mut links: Vec<Link> = links.into_values().collect();
         links.sort_by(|a, b| a.from.cmp(&b.from).then(b.amount.total_cmp(&a.amount)).then(a.to.cmp(&b.to)));
-        let mut places: HashMap<AccountId, Place> = HashMap::new();
+        let mut places: HashMap<AccountId, RestingPlace> = HashMap::new();
         for &Link { to, first, last, .. } in &links {
             if let Some(&amount) = rests.get(&to) {
-                let place = places.entry(to).or_insert(Place { account: to, amount, first, last });
+                let place = places.entry(to).or_insert(RestingPlace { account: to, amount, first, last });
                 place.first = place.first.min(first);
                 place.last = place.last.max(last);
             }
         }
-        let mut places: Vec<Place> = places.into_values().collect();
+        let mut places: Vec<RestingPlace> = places.into_values().collect();
         places.sort_by(|a, b| b.amount.total_cmp(&a.amount).then(a.account.cmp(&b.account)));
         let mut funds = Self {
             currency: currency.to_owned(),

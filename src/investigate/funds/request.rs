@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::data::{AccountId, Dataset, Ledger, TransferId};
-use crate::investigate::member::Member;
+use crate::investigate::member::LedgerItem;
 use crate::workspace::cases::FundsMethod;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Start {
+pub enum FundsStart {
     /// All that it sends, or backwards all that it receives.
     Account(AccountId),
     /// The same for several, but money that one has from another, or has got back, counts only once when it moves on.
@@ -16,18 +16,18 @@ pub enum Start {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Request {
-    pub start: Start,
+pub struct FundsRequest {
+    pub start: FundsStart,
     pub method: FundsMethod,
     pub is_backward: bool,
 }
 
-impl Request {
-    pub fn from_member(member: Member, method: FundsMethod, is_backward: bool) -> Result<Self> {
+impl FundsRequest {
+    pub fn from_member(member: LedgerItem, method: FundsMethod, is_backward: bool) -> Result<Self> {
         let start = match member {
-            Member::Account(account) => Start::Account(account),
-            Member::Transfer(transfer) => Start::Transfers(vec![transfer]),
-            Member::Row(_) => bail!(
+            LedgerItem::Account(account) => FundsStart::Account(account),
+            LedgerItem::Transfer(transfer) => FundsStart::Transfers(vec![transfer]),
+            LedgerItem::Row(_) => bail!(
                 "funds are followed from an account or a transfer of a ledger, and this is a node of a graph"
             ),
         };

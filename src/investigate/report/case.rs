@@ -9,15 +9,15 @@ use super::case_facts::{CaseFacts, Traced};
 use super::pictures::{self, Picture, WIDTH};
 use super::provenance::provenance;
 use super::summary;
-use super::table::{Cell, Table, account_cell, cell};
+use super::table::{Cell, ReportTable, account_cell, cell};
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::cases::{Case, CaseItem};
-use crate::investigate::funds::{Funds, Place, Start};
-use crate::investigate::member::Member;
+use crate::investigate::funds::{Funds, FundsStart, RestingPlace};
+use crate::investigate::member::LedgerItem;
 use crate::text::{count, counted, cut_middle, fine_score, money, share};
-use crate::workspace::cases::{CaseEvent, Item};
+use crate::workspace::cases::{CaseEvent, Evidence};
 
 /// Those who paid less are listed after the transfers.
 const MAIN_PAYERS: usize = 20;
@@ -29,7 +29,7 @@ const MOST_REASONS: usize = 4;
 
 #[derive(Template)]
 #[template(path = "case.html")]
-struct Report<'a> {
+struct CaseReport<'a> {
     case: &'a Case,
     is_synthetic: bool,
     head: Vec<(&'static str, String)>,
@@ -43,21 +43,21 @@ struct Report<'a> {
 struct Section {
     title: String,
     text: String,
-    table: Table,
+    table: ReportTable,
     picture: Option<Picture>,
 }
 
-fn section(title: &str, table: Table) -> Section {
+fn section(title: &str, table: ReportTable) -> Section {
     Section { title: title.to_owned(), table, ..Section::default() }
 }
 
-pub fn write_case(desk: &Desk, number: u32, mut out: impl Write) -> Result<()> {
-    let case = desk.cases.get(number)?;
-    let facts = desk.data().any_ledger().map(|ledger| CaseFacts::new(desk, ledger, case));
+pub fn write_case(investigation: &Investigation, number: u32, mut out: impl Write) -> Result<()> {
+    let case = investigation.cases.get(number)?;
+    let facts = investigation.data().any_ledger().map(|ledger| CaseFacts::new(investigation, ledger, case));
     let mut sections = facts.as_ref().map(|facts| of_ledger(facts, case)).unwrap_or_default();
     sections.push(section("Items that the data no longer has", missing_items(case)));
     sections.push(section("Notes and history", history(case)));
-    sections.push(section("Why the alerts were raised", reasons(desk, case)));
+    sections.push(section("Why the alerts were raised", reasons(investigation, case)));
     sections.retain(|section| !section.table.rows.is_empty() || section.picture.is_some());
     let opened = case.history.first().map(|event| format!("{} by {}", readable(&event.time), event.author));
     let head = [
@@ -65,16 +65,17 @@ pub fn write_case(desk: &Desk, number: u32, mut out: impl Write) -> Result<()> {
         ("Assignee", case.assignee.clone()),
         ("Opened", opened.unwrap_or_default()),
     ];
-    let without_ledger =
-        || vec![format!("This case concerns {}.", counted(case.items.len(), desk.data().entity.noun()))];
-    let report = Report {
+    let without_ledger = || {
+        vec![format!("This case concerns {}.", counted(case.items.len(), investigation.data().entity.noun()))]
+    };
+    let report = CaseReport {
         case,
-        is_synthetic: desk.data().synthetic,
+        is_synthetic: investigation.data().synthetic,
         head: head.into_iter().filter(|(_, text)| !text.is_empty()).collect(),
         summary: facts.as_ref().map_or_else(without_ledger, |facts| summary::sentences(facts, case)),
         sections,
         methods: facts.as_ref().map(methods).unwrap_or_default(),
-        provenance: provenance(desk),
+        provenance: provenance(investigation),
     };
     Ok(report.write_into(&mut out)?)
 }
@@ -98,8 +99,8 @@ fn of_ledger(facts: &CaseFacts, case: &Case) -> Vec<Section> {
         text:
             "Each branch is as wide as its money. The routes to the largest places and to services are drawn."
                 .to_owned(),
-        picture: Some(pictures::flow(facts.desk, facts.ledger, funds)),
-        ..section("The flow", Table::default())
+        picture: Some(pictures::flow(facts.investigation, facts.ledger, funds)),
+        ..section("The flow", ReportTable::default())
     };
     sections.extend(own[0].funds.iter().map(flow));
     for traced in added {
@@ -116,7 +117,7 @@ fn of_ledger(facts: &CaseFacts, case: &Case) -> Vec<Section> {
     sections
 }
 
-fn suspects(facts: &CaseFacts) -> Table {
+fn suspects(facts: &CaseFacts) -> ReportTable {
     let ledger = facts.ledger;
     let row = |&account: &AccountId| {
         let own = ledger.transfers_of(account);
@@ -130,28 +131,32 @@ fn suspects(facts: &CaseFacts) -> Table {
         };
         let active = days.map(|(first, last)| Cell { detail: format!("to {last}"), ..cell("time", first) });
         vec![
-            account_cell(facts.desk, ledger, account),
-            cell("text", facts.desk.account_standing(account)),
+            account_cell(facts.investigation, ledger, account),
+            cell("text", facts.investigation.account_standing(account)),
             side(&received),
             side(&sent),
             active.unwrap_or_default(),
         ]
     };
     let rows = facts.suspects.iter().map(row).collect();
-    Table { header: vec!["Account", "Known as", "Received", "Sent", "Active"], rows, remark: String::new() }
+    ReportTable {
+        header: vec!["Account", "Known as", "Received", "Sent", "Active"],
+        rows,
+        remark: String::new(),
+    }
 }
 
-fn payers(facts: &CaseFacts, most: usize) -> Table {
+fn payers(facts: &CaseFacts, most: usize) -> ReportTable {
     let row = |(payer, own): &(AccountId, Vec<TransferId>)| {
         vec![
-            account_cell(facts.desk, facts.ledger, *payer),
+            account_cell(facts.investigation, facts.ledger, *payer),
             cell("text", facts.standing(*payer)),
             cell("number", facts.total(own)),
             cell("number", count(own.len())),
             cell("time", facts.time(own[0])),
         ]
     };
-    Table::of_largest(
+    ReportTable::of_largest(
         &["Account", "Known as", "Paid", "Transfers", "First"],
         facts.payers.iter().map(row),
         most,
@@ -159,14 +164,14 @@ fn payers(facts: &CaseFacts, most: usize) -> Table {
 }
 
 fn places(facts: &CaseFacts, traced: &Traced, funds: &Funds) -> Section {
-    let row = |place: &Place| {
+    let row = |place: &RestingPlace| {
         let route = funds.route_to(place.account);
         let names = Vec::from_iter(route.iter().map(|&account| cut_middle(facts.name(account), 13)));
         vec![
-            account_cell(facts.desk, facts.ledger, place.account),
+            account_cell(facts.investigation, facts.ledger, place.account),
             cell(
                 "text",
-                if traced.request.start == Start::Account(place.account) {
+                if traced.request.start == FundsStart::Account(place.account) {
                     "came back here".to_owned()
                 } else {
                     facts.standing(place.account)
@@ -181,8 +186,9 @@ fn places(facts: &CaseFacts, traced: &Traced, funds: &Funds) -> Section {
         ]
     };
     // A service is where the reader can act, however little reached it.
-    let is_shown =
-        |(rank, place): &(usize, &Place)| *rank < MOST_PLACES || facts.desk.is_service(place.account);
+    let is_shown = |(rank, place): &(usize, &RestingPlace)| {
+        *rank < MOST_PLACES || facts.investigation.is_service(place.account)
+    };
     let (shown, rest): (Vec<_>, Vec<_>) = funds.places.iter().enumerate().partition(is_shown);
     let left_out = money(rest.iter().map(|(_, place)| place.amount).sum(), &funds.currency);
     let remark = if rest.is_empty() {
@@ -199,22 +205,29 @@ fn places(facts: &CaseFacts, traced: &Traced, funds: &Funds) -> Section {
         ),
         ..section(
             &traced.title,
-            Table { header: vec!["Account", "Known as", "Amount", "Last", "Main route"], rows, remark },
+            ReportTable { header: vec!["Account", "Known as", "Amount", "Last", "Main route"], rows, remark },
         )
     }
 }
 
 /// It is drawn if the ledger still has such a finding.
 fn finding(facts: &CaseFacts, own: &CaseItem) -> Option<Section> {
-    let Item::Finding { summary, .. } = &own.item else { return None };
+    let Evidence::Finding { summary, .. } = &own.item else { return None };
     let transfers: Vec<TransferId> = own
         .members
         .iter()
-        .filter_map(|member| if let Member::Transfer(transfer) = member { Some(*transfer) } else { None })
+        .filter_map(|member| if let LedgerItem::Transfer(transfer) = member { Some(*transfer) } else { None })
         .collect();
-    let found =
-        facts.desk.signals.patterns.findings.all.iter().find(|finding| finding.transfers == transfers)?;
-    let (first, last) = (*transfers.first()?, *transfers.last()?);
+    let found = facts
+        .investigation
+        .signals
+        .patterns
+        .findings
+        .all
+        .iter()
+        .find(|finding| finding.transfers == transfers)?;
+    let first = *transfers.first()?;
+    let last = *transfers.last()?;
     Some(Section {
         text: format!(
             "{} in {}, from {} to {}.",
@@ -223,12 +236,12 @@ fn finding(facts: &CaseFacts, own: &CaseItem) -> Option<Section> {
             facts.time(first),
             facts.time(last)
         ),
-        picture: Some(pictures::finding(facts.desk, facts.ledger, found)),
-        ..section(&format!("Pattern: {summary}"), Table::default())
+        picture: Some(pictures::finding(facts.investigation, facts.ledger, found)),
+        ..section(&format!("Pattern: {summary}"), ReportTable::default())
     })
 }
 
-fn transfers(facts: &CaseFacts, mut shown: Vec<TransferId>) -> Table {
+fn transfers(facts: &CaseFacts, mut shown: Vec<TransferId>) -> ReportTable {
     let ledger = facts.ledger;
     shown.sort_by(|&a, &b| ledger.worth(b).unwrap_or(0.0).total_cmp(&ledger.worth(a).unwrap_or(0.0)));
     let listed = shown.len().min(MOST_TRANSFERS);
@@ -253,26 +266,26 @@ fn transfers(facts: &CaseFacts, mut shown: Vec<TransferId>) -> Table {
             Cell { detail: failure.to_owned(), ..cell("number", amount.unwrap_or_default().trim_end()) },
         ]
     };
-    Table::of_largest(&["Time", "From and to", "Amount"], shown.into_iter().map(row), MOST_TRANSFERS)
+    ReportTable::of_largest(&["Time", "From and to", "Amount"], shown.into_iter().map(row), MOST_TRANSFERS)
 }
 
-fn missing_items(case: &Case) -> Table {
+fn missing_items(case: &Case) -> ReportTable {
     let row = |own: &CaseItem| {
-        let detail = if let Item::Transfer(transfer) = &own.item {
+        let detail = if let Evidence::Transfer(transfer) = &own.item {
             transfer.description.clone()
         } else {
             String::new()
         };
         vec![cell("text", own.item.kind()), Cell { detail, ..cell("id", own.item.label()) }]
     };
-    Table {
+    ReportTable {
         header: vec!["Kind", "Item"],
         rows: case.items.iter().filter(|own| own.members.is_empty()).map(row).collect(),
         remark: String::new(),
     }
 }
 
-fn history(case: &Case) -> Table {
+fn history(case: &Case) -> ReportTable {
     let row = |event: &CaseEvent| {
         let text = if let crate::workspace::cases::CaseChange::Note(note) = &event.change {
             note.clone()
@@ -281,7 +294,7 @@ fn history(case: &Case) -> Table {
         };
         vec![cell("time", readable(&event.time)), cell("text", &event.author), cell("text", text)]
     };
-    Table {
+    ReportTable {
         header: vec!["Time", "Who", "What"],
         rows: case.history.iter().map(row).collect(),
         remark: String::new(),
@@ -289,35 +302,41 @@ fn history(case: &Case) -> Table {
 }
 
 /// For the members with the highest scores.
-fn reasons(desk: &Desk, case: &Case) -> Table {
-    let data = desk.data();
-    let items = case.items.iter().filter(|own| !matches!(own.item, Item::Victim { .. }));
+fn reasons(investigation: &Investigation, case: &Case) -> ReportTable {
+    let data = investigation.data();
+    let items = case.items.iter().filter(|own| !matches!(own.item, Evidence::Victim { .. }));
     let mut nodes: Vec<Node> = items
         .flat_map(|own| &own.members)
         .filter_map(|member| member.node(data))
-        .chain(case.joined_alerts(desk))
+        .chain(case.joined_alerts(investigation))
         .collect();
     nodes.sort();
     nodes.dedup();
-    nodes.retain(|&node| desk.is_raised(node) || data.any_ledger().is_none());
-    nodes.sort_by(|&a, &b| desk.scoring().score(b).total_cmp(&desk.scoring().score(a)));
+    nodes.retain(|&node| investigation.is_raised(node) || data.any_ledger().is_none());
+    nodes.sort_by(|&a, &b| investigation.scoring().score(b).total_cmp(&investigation.scoring().score(a)));
     let row = |(rank, &node): (usize, &Node)| {
-        let explanation = (rank < MOST_EXPLAINED).then(|| desk.explain(node).ok()).flatten();
+        let explanation = (rank < MOST_EXPLAINED).then(|| investigation.explain(node).ok()).flatten();
         let sentences = explanation
             .iter()
             .flat_map(|found| found.sentences())
             .filter(|(_, effect)| *effect > 0.0)
             .take(MOST_REASONS);
-        let score =
-            if desk.scoring().has_model() { fine_score(desk.scoring().score(node)) } else { String::new() };
+        let score = if investigation.scoring().has_model() {
+            fine_score(investigation.scoring().score(node))
+        } else {
+            String::new()
+        };
         let why = Vec::from_iter(sentences.map(|(sentence, _)| sentence.to_owned())).join("\n");
         vec![
-            Cell { detail: desk.raised_by(node).to_owned(), ..cell("id", desk.name_of(node)) },
+            Cell {
+                detail: investigation.raised_by(node).to_owned(),
+                ..cell("id", investigation.name_of(node))
+            },
             cell("number", score),
             cell("text", why),
         ]
     };
-    Table::of_largest(
+    ReportTable::of_largest(
         &["Row, and what raised it", "Score", "The model's main reasons"],
         nodes.iter().enumerate().map(row),
         MOST_PLACES,

@@ -3,19 +3,19 @@
 use hashbrown::{HashMap, HashSet};
 
 use crate::data::{AccountId, Ledger, TransferId};
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::cases::Case;
-use crate::investigate::funds::{Funds, Link, Request, Start, follow};
-use crate::workspace::cases::{FundsMethod, Item};
+use crate::investigate::funds::{Funds, FundsRequest, FundsStart, Link, follow};
+use crate::workspace::cases::{Evidence, FundsMethod};
 
 pub struct Traced {
     pub title: String,
-    pub request: Request,
+    pub request: FundsRequest,
     pub funds: Vec<Funds>,
 }
 
 pub struct CaseFacts<'a> {
-    pub desk: &'a Desk,
+    pub investigation: &'a Investigation,
     pub ledger: &'a Ledger,
     pub suspects: Vec<AccountId>,
     pub victims: HashSet<AccountId>,
@@ -30,19 +30,19 @@ pub struct CaseFacts<'a> {
 }
 
 /// Whether a trace that was added to a case says what the case's own does.
-fn repeats_own(added: &Request, own: &Request) -> bool {
-    let start = if let Start::Account(account) = added.start {
-        Start::Group(vec![account])
+fn repeats_own(added: &FundsRequest, own: &FundsRequest) -> bool {
+    let start = if let FundsStart::Account(account) = added.start {
+        FundsStart::Group(vec![account])
     } else {
         added.start.clone()
     };
-    Request { start, ..added.clone() } == *own
+    FundsRequest { start, ..added.clone() } == *own
 }
 
 impl<'a> CaseFacts<'a> {
-    pub fn new(desk: &'a Desk, ledger: &'a Ledger, case: &Case) -> Self {
+    pub fn new(investigation: &'a Investigation, ledger: &'a Ledger, case: &Case) -> Self {
         let suspects = case.suspects();
-        let own = case.transfers(desk);
+        let own = case.transfers(investigation);
         let is_suspect: HashSet<AccountId> = suspects.iter().copied().collect();
         let mut transfers = own.clone();
         transfers.extend(suspects.iter().flat_map(|&account| ledger.transfers_of(account)));
@@ -64,27 +64,32 @@ impl<'a> CaseFacts<'a> {
             |own: &[TransferId]| own.iter().filter_map(|&transfer| ledger.worth(transfer)).sum::<f64>();
         payers.sort_by(|a, b| worth(&b.1).total_cmp(&worth(&a.1)).then(a.0.cmp(&b.0)));
 
-        let start = if suspects.is_empty() { Start::Transfers(own) } else { Start::Group(suspects.clone()) };
+        let start = if suspects.is_empty() {
+            FundsStart::Transfers(own)
+        } else {
+            FundsStart::Group(suspects.clone())
+        };
         let mut requests = vec![(
             "Where the money came to rest".to_owned(),
-            Request { start, method: FundsMethod::Fifo, is_backward: false },
+            FundsRequest { start, method: FundsMethod::Fifo, is_backward: false },
         )];
         for added in &case.items {
-            if let (Item::Trace { method, is_backward, .. }, &[member]) = (&added.item, &added.members[..])
-                && let Ok(request) = Request::from_member(member, *method, *is_backward)
+            if let (Evidence::Trace { method, is_backward, .. }, &[member]) =
+                (&added.item, &added.members[..])
+                && let Ok(request) = FundsRequest::from_member(member, *method, *is_backward)
                 && !repeats_own(&request, &requests[0].1)
             {
                 requests.push((format!("Trace: {}", added.item.label()), request));
             }
         }
-        let traced = |(title, request): (String, Request)| Traced {
+        let traced = |(title, request): (String, FundsRequest)| Traced {
             title,
-            funds: follow(ledger, &request, |account| desk.is_service(account)),
+            funds: follow(ledger, &request, |account| investigation.is_service(account)),
             request,
         };
         let traces = requests.into_iter().map(traced).collect();
         Self {
-            desk,
+            investigation,
             ledger,
             suspects,
             victims: case.victims().into_iter().collect(),
@@ -96,7 +101,7 @@ impl<'a> CaseFacts<'a> {
     }
 
     pub fn name(&self, account: AccountId) -> &'a str {
-        self.desk.account_name(self.ledger, account)
+        self.investigation.account_name(self.ledger, account)
     }
 
     /// Its name with its id, for a reader who must look it up.
@@ -114,7 +119,7 @@ impl<'a> CaseFacts<'a> {
             .funds
             .iter()
             .flat_map(|funds| &funds.links)
-            .filter(|link| self.desk.is_service(link.to));
+            .filter(|link| self.investigation.is_service(link.to));
         let of_link = |link: &Link| {
             let own = self.ledger.transfers_of(link.from).iter().copied();
             let is_on_link = |&transfer: &TransferId| {
@@ -137,7 +142,7 @@ impl<'a> CaseFacts<'a> {
             (_, true) => "in this case",
             _ => "",
         };
-        let known = self.desk.account_standing(account);
+        let known = self.investigation.account_standing(account);
         Vec::from_iter([role, &known].into_iter().filter(|part| !part.is_empty())).join(", ")
     }
 

@@ -1,8 +1,8 @@
 //! Where the lines and boxes of a report's neighbourhood lie, in SVG's units.
 
 use crate::graph::{Direction, Node};
-use crate::investigate::Desk;
-use crate::investigate::flow::{Content, Flow, Framing};
+use crate::investigate::Investigation;
+use crate::investigate::flow::{Flow, FlowContent, Framing};
 use crate::investigate::why::Explanation;
 use crate::text::{count, cut_middle, number, score_text};
 
@@ -38,9 +38,10 @@ pub struct DrawnBox {
     pub heat: f32,
 }
 
-pub fn draw(desk: &Desk, centre: Node, explanation: Option<&Explanation>) -> Drawing {
-    let (data, scoring) = (desk.data(), desk.scoring());
-    let flow = Flow::new(desk, centre, &Framing { hops: 2, rows: 16, ..Framing::default() });
+pub fn draw(investigation: &Investigation, centre: Node, explanation: Option<&Explanation>) -> Drawing {
+    let data = investigation.data();
+    let scoring = investigation.scoring();
+    let flow = Flow::new(investigation, centre, &Framing { hops: 2, rows: 16, ..Framing::default() });
     let (first, last) = flow.extent();
     let place = |item: usize| {
         (
@@ -49,10 +50,12 @@ pub fn draw(desk: &Desk, centre: Node, explanation: Option<&Explanation>) -> Dra
         )
     };
     let link = |index: usize| {
-        let (item, upstream) = (&flow.items[index], flow.items[index].direction() == Direction::Upstream);
+        let item = &flow.items[index];
+        let upstream = flow.items[index].direction() == Direction::Upstream;
         let (from, to) =
             if upstream { (place(index), place(item.parent)) } else { (place(item.parent), place(index)) };
-        let (start, end) = (from.0 + HALF_BOX, to.0 - HALF_BOX - 1.0);
+        let start = from.0 + HALF_BOX;
+        let end = to.0 - HALF_BOX - 1.0;
         // The bend lies near the parent, which leaves a straight stretch for the amount.
         let bend = if upstream { end - 24.0 } else { start + 16.0 };
         let curve = format!(
@@ -80,21 +83,21 @@ pub fn draw(desk: &Desk, centre: Node, explanation: Option<&Explanation>) -> Dra
     let drawn_box = |index: usize| {
         let (x, y) = place(index);
         let (text, title, class, heat) = match flow.items[index].content {
-            Content::Fold { partners: hidden, .. } => {
+            FlowContent::Fold { partners: hidden, .. } => {
                 (format!("+{} more", count(hidden)), String::new(), "fold", 0.0)
             }
-            Content::Node(node) => {
-                let (score, cycle) =
-                    (scoring.score(node), if flow.items[index].closes_cycle { " ↺" } else { "" });
+            FlowContent::Node(node) => {
+                let score = scoring.score(node);
+                let cycle = if flow.items[index].closes_cycle { " ↺" } else { "" };
                 let text = format!(
                     "{} {} {}{cycle}",
-                    desk.known(node).glyph(),
-                    cut_middle(desk.name_of(node), 11),
+                    investigation.known(node).glyph(),
+                    cut_middle(investigation.name_of(node), 11),
                     score_text(score, 2)
                 );
                 (
                     text,
-                    format!("{}: {}", data.id(node), desk.standing(node)),
+                    format!("{}: {}", data.id(node), investigation.standing(node)),
                     if index == 0 { "centre" } else { "node" },
                     scoring.level(score).max(0.0),
                 )

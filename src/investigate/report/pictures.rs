@@ -2,7 +2,7 @@
 
 use crate::data::Ledger;
 use crate::features::patterns::Finding;
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::funds::{Branch, Funds};
 use crate::investigate::layout::FindingLayout;
 use crate::text::{count, cut_middle, money};
@@ -19,7 +19,7 @@ const ROOM_FOR_BRANCHES: f64 = 260.0;
 pub struct Picture {
     pub height: f64,
     pub strokes: Vec<Stroke>,
-    pub labels: Vec<Label>,
+    pub labels: Vec<PictureLabel>,
     pub has_arrows: bool,
 }
 
@@ -28,7 +28,7 @@ pub struct Stroke {
     pub width: f64,
 }
 
-pub struct Label {
+pub struct PictureLabel {
     pub x: f64,
     pub y: f64,
     pub anchor: &'static str,
@@ -39,9 +39,10 @@ pub struct Label {
 }
 
 /// A tree from the top down, in which each branch is as wide as its money.
-pub fn flow(desk: &Desk, ledger: &Ledger, funds: &Funds) -> Picture {
+pub fn flow(investigation: &Investigation, ledger: &Ledger, funds: &Funds) -> Picture {
     let mut shown = funds.on_largest_routes(DRAWN_PLACES);
-    let services = funds.places.iter().filter(|place| desk.is_service(place.account)).take(DRAWN_PLACES);
+    let services =
+        funds.places.iter().filter(|place| investigation.is_service(place.account)).take(DRAWN_PLACES);
     shown.extend(services.flat_map(|place| funds.route_to(place.account)));
     let is_large = |amount: f64| amount >= funds.total / 20.0;
     let mut branches =
@@ -56,10 +57,12 @@ pub fn flow(desk: &Desk, ledger: &Ledger, funds: &Funds) -> Picture {
     let mut picture = Picture { height: branches.len() as f64 * ROW_HEIGHT, ..Picture::default() };
     let mut last_at_depth = vec![0.0; deepest + 1];
     for (row, branch) in branches.iter().enumerate() {
-        let (x, y) = (4.0 + branch.depth as f64 * indent, (row as f64 + 0.5) * ROW_HEIGHT);
+        let x = 4.0 + branch.depth as f64 * indent;
+        let y = (row as f64 + 0.5) * ROW_HEIGHT;
         last_at_depth[branch.depth] = y;
         if branch.depth > 0 {
-            let (left, top) = (x - indent + THICKEST / 2.0, last_at_depth[branch.depth - 1] + 10.0);
+            let left = x - indent + THICKEST / 2.0;
+            let top = last_at_depth[branch.depth - 1] + 10.0;
             let path = format!(
                 "M{left:.1} {top:.1}V{:.1}Q{left:.1} {y:.1} {:.1} {y:.1}H{:.1}",
                 y - 12.0,
@@ -75,15 +78,15 @@ pub fn flow(desk: &Desk, ledger: &Ledger, funds: &Funds) -> Picture {
             rests.map(|rest| format!("{} ends here", money(rest, &funds.currency))),
             (!branch.is_main).then(|| "goes on elsewhere in this picture".to_owned()),
         ];
-        let name = cut_middle(desk.account_name(ledger, branch.account), 24);
-        let class = if desk.is_service(branch.account) { "service" } else { "" };
+        let name = cut_middle(investigation.account_name(ledger, branch.account), 24);
+        let class = if investigation.is_service(branch.account) { "service" } else { "" };
         let detail = Vec::from_iter(details.into_iter().flatten()).join(" · ");
-        picture.labels.push(Label { x: x + 4.0, y: y + 4.0, anchor: "start", class, name, detail });
+        picture.labels.push(PictureLabel { x: x + 4.0, y: y + 4.0, anchor: "start", class, name, detail });
     }
     picture
 }
 
-pub fn finding(desk: &Desk, ledger: &Ledger, finding: &Finding) -> Picture {
+pub fn finding(investigation: &Investigation, ledger: &Ledger, finding: &Finding) -> Picture {
     const MARGIN: f64 = 70.0;
     let layout = FindingLayout::new(ledger, finding, 14);
     let height = (layout.rows as f64 * 26.0).max(90.0);
@@ -110,10 +113,10 @@ pub fn finding(desk: &Desk, ledger: &Ledger, finding: &Finding) -> Picture {
     };
     let label = |spot: usize| {
         let name = match layout.spots[spot].account {
-            Ok(account) => cut_middle(desk.account_name(ledger, account), name_width),
+            Ok(account) => cut_middle(investigation.account_name(ledger, account), name_width),
             Err(more) => format!("{} more", count(more)),
         };
-        Label {
+        PictureLabel {
             x: place(spot).0,
             y: place(spot).1 + 4.0,
             anchor: "middle",

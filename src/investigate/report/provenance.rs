@@ -2,18 +2,19 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::read::files_under;
 use crate::text::{counted, number};
 use crate::train::metrics::Ranking;
-use crate::workspace::verdicts::Entry;
+use crate::workspace::verdicts::VerdictEntry;
 
 /// Beyond these, checksums of the files would take long and fill pages.
 const MOST_FILES: usize = 40;
 const MOST_BYTES: u64 = 4_000_000_000;
 
-fn checksums(desk: &Desk) -> Vec<(&'static str, String)> {
-    let files = desk.opened.origin.path().and_then(|path| files_under(path).ok()).unwrap_or_default();
+fn checksums(investigation: &Investigation) -> Vec<(&'static str, String)> {
+    let files =
+        investigation.opened.origin.path().and_then(|path| files_under(path).ok()).unwrap_or_default();
     let bytes: u64 = files.iter().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
     let checksum = |file: &std::path::PathBuf| {
         let content = crate::array::Array::<u8>::of_file(&std::fs::File::open(file).ok()?).ok()?;
@@ -23,8 +24,9 @@ fn checksums(desk: &Desk) -> Vec<(&'static str, String)> {
     files.iter().filter(|_| files.len() <= MOST_FILES && bytes <= MOST_BYTES).filter_map(checksum).collect()
 }
 
-pub fn provenance(desk: &Desk) -> Vec<(&'static str, String)> {
-    let (data, scoring) = (desk.data(), desk.scoring());
+pub fn provenance(investigation: &Investigation) -> Vec<(&'static str, String)> {
+    let data = investigation.data();
+    let scoring = investigation.scoring();
 
     let mut lines = vec![
         (
@@ -36,7 +38,7 @@ pub fn provenance(desk: &Desk) -> Vec<(&'static str, String)> {
                 counted(data.graph.edge_count(), "edge")
             ),
         ),
-        ("Data digest", format!("{:016x}", desk.opened.digest)),
+        ("Data digest", format!("{:016x}", investigation.opened.digest)),
         (
             "Model",
             if scoring.has_model() {
@@ -63,7 +65,7 @@ pub fn provenance(desk: &Desk) -> Vec<(&'static str, String)> {
             ),
         ));
     }
-    lines.splice(2..2, checksums(desk));
+    lines.splice(2..2, checksums(investigation));
     let list = |list: &crate::investigate::signals::ListSummary| {
         format!(
             "{}: {} of {} from {}, dated {}",
@@ -74,10 +76,10 @@ pub fn provenance(desk: &Desk) -> Vec<(&'static str, String)> {
             list.date
         )
     };
-    lines.extend(desk.signals.lists.lists.iter().map(|own| ("List", list(own))));
+    lines.extend(investigation.signals.lists.lists.iter().map(|own| ("List", list(own))));
     lines.extend(scoring.looks_ahead.as_ref().map(|why| ("Looks ahead", why.clone())));
     lines.extend(data.notices().map(|note| ("Left out or assumed", note.to_string())));
-    let now = Entry::now(None);
+    let now = VerdictEntry::now(None);
     lines.push((
         "Written",
         format!("{} by {}, with txlens {}", now.time, now.author, env!("CARGO_PKG_VERSION")),

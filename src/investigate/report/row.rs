@@ -12,18 +12,18 @@ use crate::graph::Node;
 use crate::graph::subscores::Subscore;
 use crate::investigate::trace::{self, Trace};
 use crate::investigate::why::Explanation;
-use crate::investigate::{Column, Desk};
+use crate::investigate::{Column, Investigation};
 use crate::text::{count, counted, number};
 use crate::workspace::inbox::Alert;
-use crate::workspace::verdicts::Entry;
+use crate::workspace::verdicts::VerdictEntry;
 
 const MOST_BARS: usize = 10;
 const MOST_TRANSFERS: usize = 500;
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Report<'a> {
-    desk: &'a Desk,
+struct RowReport<'a> {
+    investigation: &'a Investigation,
     id: &'a str,
     score: String,
     flagged: bool,
@@ -33,7 +33,7 @@ struct Report<'a> {
     drawing: Drawing,
     sides: Vec<TracedSide>,
     transfers: Option<TransferTable>,
-    history: Vec<&'a Entry>,
+    history: Vec<&'a VerdictEntry>,
     provenance: Vec<(&'static str, String)>,
 }
 
@@ -59,10 +59,11 @@ struct TransferTable {
     rows: Vec<Vec<String>>,
 }
 
-pub fn write(desk: &Desk, node: Node, mut out: impl Write) -> Result<()> {
-    let (data, trace) = (desk.data(), Trace::new(desk, node));
-    let explanation = desk.explain(node);
-    let side = |side: &trace::Side| TracedSide {
+pub fn write(investigation: &Investigation, node: Node, mut out: impl Write) -> Result<()> {
+    let data = investigation.data();
+    let trace = Trace::new(investigation, node);
+    let explanation = investigation.explain(node);
+    let side = |side: &trace::TraceSide| TracedSide {
         name: trace::side_name(data, side.direction),
         exposure: side.exposure.to_string(),
         paths: side
@@ -73,35 +74,41 @@ pub fn write(desk: &Desk, node: Node, mut out: impl Write) -> Result<()> {
                     .map(|hop| {
                         [
                             trace::describe_hop(data, side.direction, hop, true),
-                            desk.name_of(hop.node).to_owned(),
-                            desk.standing(hop.node),
+                            investigation.name_of(hop.node).to_owned(),
+                            investigation.standing(hop.node),
                         ]
                     })
                     .collect()
             })
             .collect(),
     };
-    let report = Report {
-        desk,
+    let report = RowReport {
+        investigation,
         id: data.id(node),
-        score: number(desk.scoring().score(node).into()),
-        flagged: desk.scoring().is_flagged(node),
-        facts: facts(desk, node, &trace),
-        bars: explanation.as_ref().map(|explanation| bars(desk, explanation)).map_err(ToString::to_string),
-        drawing: draw(desk, node, explanation.as_ref().ok()),
+        score: number(investigation.scoring().score(node).into()),
+        flagged: investigation.scoring().is_flagged(node),
+        facts: facts(investigation, node, &trace),
+        bars: explanation
+            .as_ref()
+            .map(|explanation| bars(investigation, explanation))
+            .map_err(ToString::to_string),
+        drawing: draw(investigation, node, explanation.as_ref().ok()),
         sides: trace.sides.iter().map(side).collect(),
-        transfers: transfers(desk, node),
-        history: desk.history_of(node).collect(),
-        provenance: provenance(desk),
+        transfers: transfers(investigation, node),
+        history: investigation.history_of(node).collect(),
+        provenance: provenance(investigation),
     };
     Ok(report.write_into(&mut out)?)
 }
 
-fn facts(desk: &Desk, node: Node, trace: &Trace) -> Vec<(&'static str, String)> {
-    let (data, scoring, ring) = (desk.data(), desk.scoring(), desk.rings().members(node).len());
-    desk.subscores();
-    let subscores = Subscore::ALL
-        .map(|subscore| format!("{} {}", subscore.name(), Column::Subscore(subscore).show(desk, node)));
+fn facts(investigation: &Investigation, node: Node, trace: &Trace) -> Vec<(&'static str, String)> {
+    let data = investigation.data();
+    let scoring = investigation.scoring();
+    let ring = investigation.rings().members(node).len();
+    investigation.subscores();
+    let subscores = Subscore::ALL.map(|subscore| {
+        format!("{} {}", subscore.name(), Column::Subscore(subscore).show(investigation, node))
+    });
     let texts: Vec<String> =
         data.texts.iter().map(|text| format!("{}: {}", text.name, text.values.get(node.index()))).collect();
     let raised = |alert: &Alert| {
@@ -110,20 +117,20 @@ fn facts(desk: &Desk, node: Node, trace: &Trace) -> Vec<(&'static str, String)> 
     };
     let transfer = data.transfer_ledger().map(|ledger| ledger.describe(TransferId::of_node(node)));
     let facts = [
-        ("Name", Column::ListedAs.show(desk, node)),
-        ("Lists", Column::List.show(desk, node)),
+        ("Name", Column::ListedAs.show(investigation, node)),
+        ("Lists", Column::List.show(investigation, node)),
         ("Transfer", transfer.unwrap_or_default()),
-        ("Raised by", desk.raised_by(node).to_owned()),
-        ("Alert", desk.alert(node).map(raised).unwrap_or_default()),
-        ("Verdict", desk.casebook.verdict(node).name().to_owned()),
-        ("Note", Column::Note.show(desk, node)),
+        ("Raised by", investigation.raised_by(node).to_owned()),
+        ("Alert", investigation.alert(node).map(raised).unwrap_or_default()),
+        ("Verdict", investigation.verdict_index.verdict(node).name().to_owned()),
+        ("Note", Column::Note.show(investigation, node)),
         ("Rank", scoring.rank(node)),
-        ("Label in the data", Column::Label.show(desk, node)),
+        ("Label in the data", Column::Label.show(investigation, node)),
         (
             "In the model's split",
             Some(scoring.role(node).name()).filter(|&role| role != "none").unwrap_or_default().to_owned(),
         ),
-        ("Period", Column::Step.show(desk, node)),
+        ("Period", Column::Step.show(investigation, node)),
         ("Shapes", trace.shapes.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")),
         ("Ring", if ring > 0 { format!("one of {} linked flags", count(ring)) } else { String::new() }),
         ("Subscores", subscores.join(", ")),
@@ -132,7 +139,7 @@ fn facts(desk: &Desk, node: Node, trace: &Trace) -> Vec<(&'static str, String)> 
     facts.into_iter().filter(|(_, text)| !text.is_empty()).collect()
 }
 
-fn bars(desk: &Desk, explanation: &Explanation) -> [Vec<Bar>; 2] {
+fn bars(investigation: &Investigation, explanation: &Explanation) -> [Vec<Bar>; 2] {
     let effects = explanation
         .reasons
         .iter()
@@ -157,16 +164,20 @@ fn bars(desk: &Desk, explanation: &Explanation) -> [Vec<Bar>; 2] {
     let neighbours = explanation.neighbours.iter().map(|&(other, effect)| {
         bar(
             effect,
-            desk.name_of(other).to_owned(),
-            format!("{}, score {}", desk.standing(other), number(desk.scoring().score(other).into())),
+            investigation.name_of(other).to_owned(),
+            format!(
+                "{}, score {}",
+                investigation.standing(other),
+                number(investigation.scoring().score(other).into())
+            ),
         )
     });
     [reasons.take(MOST_BARS).collect(), neighbours.take(MOST_BARS / 2).collect()]
 }
 
 /// An account's latest transfers, oldest first.
-fn transfers(desk: &Desk, account: Node) -> Option<TransferTable> {
-    let transfers = desk.data().account_ledger()?;
+fn transfers(investigation: &Investigation, account: Node) -> Option<TransferTable> {
+    let transfers = investigation.data().account_ledger()?;
     let all = transfers.transfers_of(AccountId::of_node(account));
     let shown = &all[all.len().saturating_sub(MOST_TRANSFERS)..];
     let cells = |&row: &TransferId| {
@@ -179,8 +190,8 @@ fn transfers(desk: &Desk, account: Node) -> Option<TransferTable> {
             transfers.show_time(row).unwrap_or_default(),
             amount.unwrap_or_default(),
             if transfers.has_failed(row) { format!("failed, {way}") } else { way.to_owned() },
-            desk.name_of(other).to_owned(),
-            desk.standing(other),
+            investigation.name_of(other).to_owned(),
+            investigation.standing(other),
         ];
         own.into_iter()
             .chain(transfers.details.iter().map(|detail| detail.values.get(row.index()).to_owned()))

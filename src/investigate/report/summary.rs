@@ -1,12 +1,12 @@
 //! A case in plain sentences and as a timeline, both made only from its facts.
 
 use super::case_facts::CaseFacts;
-use super::table::{Table, cell};
+use super::table::{ReportTable, cell};
 use crate::data::{AccountId, TransferId};
 use crate::investigate::cases::Case;
-use crate::investigate::funds::{Funds, Place};
+use crate::investigate::funds::{Funds, RestingPlace};
 use crate::text::{count, counted, money, share};
-use crate::workspace::cases::Item;
+use crate::workspace::cases::Evidence;
 
 const MOST_NAMED: usize = 3;
 const MOST_LARGE_TRANSFERS: usize = 8;
@@ -41,7 +41,7 @@ pub fn sentences(facts: &CaseFacts, case: &Case) -> Vec<String> {
             .push("The data shows no money leaving, so what was paid in should still be there.".to_owned());
     }
     let lists_of = |&account: &AccountId| {
-        let lists = &facts.desk.hit_of(account).filter(|hit| !hit.risk_lists.is_empty())?.risk_lists;
+        let lists = &facts.investigation.hit_of(account).filter(|hit| !hit.risk_lists.is_empty())?.risk_lists;
         Some(format!("{} is on the list {}", facts.name(account), lists.join(", ")))
     };
     let listed: Vec<String> = facts.suspects.iter().filter_map(lists_of).collect();
@@ -49,7 +49,7 @@ pub fn sentences(facts: &CaseFacts, case: &Case) -> Vec<String> {
     let findings: Vec<String> = case
         .items
         .iter()
-        .filter(|own| matches!(own.item, Item::Finding { .. }))
+        .filter(|own| matches!(own.item, Evidence::Finding { .. }))
         .map(|own| format!("a {}", own.item.label()))
         .collect();
     sentences.extend((!findings.is_empty()).then(|| format!("The transfers form {}.", enumerate(findings))));
@@ -85,7 +85,8 @@ fn paid_in(facts: &CaseFacts) -> Vec<String> {
             facts.full_name(*largest)
         ));
     }
-    let services = Vec::from_iter(facts.payers.iter().filter(|(payer, _)| facts.desk.is_service(*payer)));
+    let services =
+        Vec::from_iter(facts.payers.iter().filter(|(payer, _)| facts.investigation.is_service(*payer)));
     let through_services: Vec<TransferId> = services.iter().flat_map(|(_, own)| own).copied().collect();
     sentences.extend((!services.is_empty()).then(|| {
         let names = enumerate(services.iter().map(|(payer, _)| facts.name(*payer).to_owned()).collect());
@@ -108,9 +109,9 @@ fn paid_in(facts: &CaseFacts) -> Vec<String> {
 
 fn resting(facts: &CaseFacts, funds: &Funds) -> Vec<String> {
     let sum = |amount: f64| money(amount, &funds.currency);
-    let (services, others): (Vec<&Place>, Vec<&Place>) =
-        funds.places.iter().partition(|place| facts.desk.is_service(place.account));
-    let part = |places: &[&Place], what: String| {
+    let (services, others): (Vec<&RestingPlace>, Vec<&RestingPlace>) =
+        funds.places.iter().partition(|place| facts.investigation.is_service(place.account));
+    let part = |places: &[&RestingPlace], what: String| {
         let whole: f64 = places.iter().map(|place| place.amount).sum();
         let each =
             places.iter().map(|place| format!("{} at {}", sum(place.amount), facts.full_name(place.account)));
@@ -143,13 +144,14 @@ fn resting(facts: &CaseFacts, funds: &Funds) -> Vec<String> {
 }
 
 /// The first and the last payment in, the largest transfers, and each service's first receipt of the money.
-pub fn timeline(facts: &CaseFacts) -> Table {
+pub fn timeline(facts: &CaseFacts) -> ReportTable {
     let ledger = facts.ledger;
     let mut events: Vec<(TransferId, &str)> = Vec::new();
     events.extend(facts.paid_in.first().map(|&transfer| (transfer, "First payment in")));
     events.extend(facts.paid_in.last().map(|&transfer| (transfer, "Last payment in")));
     let places = facts.traces.iter().take(1).flat_map(|traced| &traced.funds).flat_map(|funds| &funds.places);
-    let at_services = places.filter(|place| facts.desk.is_service(place.account)).take(MOST_ARRIVALS);
+    let at_services =
+        places.filter(|place| facts.investigation.is_service(place.account)).take(MOST_ARRIVALS);
     events.extend(at_services.map(|place| (place.first, "The money first reaches this service")));
     let mut largest = facts.transfers.clone();
     largest.retain(|&transfer| !ledger.has_failed(transfer));
@@ -171,7 +173,7 @@ pub fn timeline(facts: &CaseFacts) -> Table {
             super::table::Cell { detail: route, ..cell("text", what) },
         ]
     };
-    Table {
+    ReportTable {
         header: vec!["Time", "Amount", "Event"],
         rows: events.into_iter().map(row).collect(),
         remark: String::new(),

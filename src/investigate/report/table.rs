@@ -1,7 +1,7 @@
 //! A report's tables, whose cells are all text.
 
 use crate::data::{AccountId, Ledger};
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::text::count;
 
 #[derive(Clone, Default)]
@@ -14,14 +14,14 @@ pub struct Cell {
 }
 
 #[derive(Default)]
-pub struct Table {
+pub struct ReportTable {
     pub header: Vec<&'static str>,
     pub rows: Vec<Vec<Cell>>,
     /// What was left out, if anything.
     pub remark: String,
 }
 
-impl Table {
+impl ReportTable {
     /// With at most so many of the rows, of which the first are the largest.
     pub fn of_largest(
         header: &[&'static str],
@@ -46,9 +46,12 @@ pub fn cell(class: &'static str, text: impl Into<String>) -> Cell {
 }
 
 /// Its name with its whole id under it, or only the id.
-pub fn account_cell(desk: &Desk, ledger: &Ledger, account: AccountId) -> Cell {
+pub fn account_cell(investigation: &Investigation, ledger: &Ledger, account: AccountId) -> Cell {
     let id = ledger.accounts.get(account.index());
-    match Some(desk.account_name(ledger, account)).filter(|&name| name != id).or(ledger.name_of(account)) {
+    match Some(investigation.account_name(ledger, account))
+        .filter(|&name| name != id)
+        .or(ledger.name_of(account))
+    {
         Some(name) => Cell { detail: id.to_owned(), ..cell("text", name) },
         None => cell("id", id),
     }

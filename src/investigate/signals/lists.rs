@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::data::{AccountId, Dataset};

@@ -9,38 +9,44 @@ use crate::array::Array;
 use crate::data::{Clock, DAY};
 use crate::graph::Node;
 use crate::investigate::column::Column;
-use crate::investigate::desk::Desk;
 use crate::investigate::filter::{self, Filter};
+use crate::investigate::investigation::Investigation;
 use crate::text::{count, counted, number, share};
 
 const EXAMPLES: usize = 3;
 
 /// A filter that may be a rule.
-pub fn parse_rule(text: &str, desk: &Desk) -> Result<Filter> {
+pub fn parse_rule(text: &str, investigation: &Investigation) -> Result<Filter> {
     ensure!(!text.trim().is_empty(), "a rule needs a condition, such as `amount > 10000`");
-    let filter = filter::parse(text, desk)?;
+    let filter = filter::parse(text, investigation)?;
     match filter.columns().into_iter().find(|column| column.follows_from_alerts()) {
-        Some(column) => {
-            Err(anyhow!("a rule cannot use `{}`, which itself depends on the alerts", column.name(desk)))
-        }
+        Some(column) => Err(anyhow!(
+            "a rule cannot use `{}`, which itself depends on the alerts",
+            column.name(investigation)
+        )),
         None => Ok(filter),
     }
 }
 
-fn passing(filter: &Filter, desk: &Desk, first_row: usize) -> Vec<Node> {
-    let filter = filter.prepared(desk);
-    desk.data().par_nodes().skip(first_row).filter(|&node| filter.accepts(desk, node)).collect()
+fn passing(filter: &Filter, investigation: &Investigation, first_row: usize) -> Vec<Node> {
+    let filter = filter.prepared(investigation);
+    investigation
+        .data()
+        .par_nodes()
+        .skip(first_row)
+        .filter(|&node| filter.accepts(investigation, node))
+        .collect()
 }
 
 impl RuleHits {
-    pub fn new(name: String, text: String, desk: &Desk) -> Self {
-        let filter = parse_rule(&text, desk)
+    pub fn new(name: String, text: String, investigation: &Investigation) -> Self {
+        let filter = parse_rule(&text, investigation)
             .map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned());
-        Self { name, text, filter, nodes: Array::default(), searched: 0 }.with_new_rows(desk)
+        Self { name, text, filter, nodes: Array::default(), searched: 0 }.with_new_rows(investigation)
     }
 
     /// For a ledger that has only gained transfers.
-    pub fn with_new_rows(mut self, desk: &Desk) -> Self {
+    pub fn with_new_rows(mut self, investigation: &Investigation) -> Self {
         if let Ok(filter) = &self.filter {
             let may_change = |column: &Column| {
                 matches!(column, Column::Label | Column::Verdict | Column::Pattern | Column::Finding)
@@ -49,8 +55,8 @@ impl RuleHits {
                 self.nodes = Array::default();
                 self.searched = 0;
             }
-            self.nodes = self.nodes.extended(&passing(filter, desk, self.searched));
-            self.searched = desk.data().node_count();
+            self.nodes = self.nodes.extended(&passing(filter, investigation, self.searched));
+            self.searched = investigation.data().node_count();
         }
         self
     }
@@ -83,12 +89,15 @@ pub struct BeyondModel {
 }
 
 impl Replay {
-    pub fn of(filter: &Filter, desk: &Desk) -> Self {
-        let (data, scoring) = (desk.data(), desk.scoring());
-        let hits = passing(filter, desk, 0);
-        let all_frauds: Vec<Node> = data.par_nodes().filter(|&node| desk.known(node).is_fraud()).collect();
-        let frauds: Vec<Node> = hits.iter().copied().filter(|&node| desk.known(node).is_fraud()).collect();
-        let labelled = hits.iter().filter(|&&node| desk.known(node).is_known()).count();
+    pub fn of(filter: &Filter, investigation: &Investigation) -> Self {
+        let data = investigation.data();
+        let scoring = investigation.scoring();
+        let hits = passing(filter, investigation, 0);
+        let all_frauds: Vec<Node> =
+            data.par_nodes().filter(|&node| investigation.known(node).is_fraud()).collect();
+        let frauds: Vec<Node> =
+            hits.iter().copied().filter(|&node| investigation.known(node).is_fraud()).collect();
+        let labelled = hits.iter().filter(|&&node| investigation.known(node).is_known()).count();
         let money = |nodes: &[Node]| nodes.iter().filter_map(|&node| data.money_at_stake(node)).sum::<f64>();
         let ratio = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
         let times = data
@@ -100,7 +109,11 @@ impl Replay {
         };
         let beyond_model = || BeyondModel {
             alerts: hits.iter().filter(is_missed).count(),
-            labelled: hits.iter().filter(is_missed).filter(|&&node| desk.known(node).is_known()).count(),
+            labelled: hits
+                .iter()
+                .filter(is_missed)
+                .filter(|&&node| investigation.known(node).is_known())
+                .count(),
             frauds: frauds.iter().filter(is_missed).count(),
             missed: all_frauds.iter().filter(is_missed).count(),
         };

@@ -2,7 +2,7 @@
 
 use crate::data::{AccountId, Ledger};
 use crate::features::patterns::day_of;
-use crate::investigate::desk::Desk;
+use crate::investigate::investigation::Investigation;
 use hashbrown::HashSet;
 use rayon::prelude::*;
 
@@ -20,10 +20,16 @@ pub struct Suggestion {
 }
 
 /// `day` is its length on the ledger's clock.
-fn as_service(desk: &Desk, ledger: &Ledger, account: AccountId, day: f64) -> Option<Suggestion> {
+fn as_service(
+    investigation: &Investigation,
+    ledger: &Ledger,
+    account: AccountId,
+    day: f64,
+) -> Option<Suggestion> {
     let transfers = Some(ledger.transfers_of(account)).filter(|own| own.len() >= LEAST_COUNTERPARTIES)?;
-    let is_suspect = desk.data().account_ledger().is_some() && desk.known(account.node()).is_fraud();
-    if is_suspect || desk.is_service(account) || desk.hit_of(account).is_some() {
+    let is_suspect =
+        investigation.data().account_ledger().is_some() && investigation.known(account.node()).is_fraud();
+    if is_suspect || investigation.is_service(account) || investigation.hit_of(account).is_some() {
         return None;
     }
     let others: HashSet<(AccountId, bool)> =
@@ -37,17 +43,17 @@ fn as_service(desk: &Desk, ledger: &Ledger, account: AccountId, day: f64) -> Opt
         .then_some(found)
 }
 
-pub fn looks_like_service(desk: &Desk, ledger: &Ledger, account: AccountId) -> bool {
-    as_service(desk, ledger, account, day_of(desk.data(), ledger)).is_some()
+pub fn looks_like_service(investigation: &Investigation, ledger: &Ledger, account: AccountId) -> bool {
+    as_service(investigation, ledger, account, day_of(investigation.data(), ledger)).is_some()
 }
 
 /// Those with most counterparties first.
-pub fn suggest_services(desk: &Desk) -> Vec<Suggestion> {
-    let Some(ledger) = desk.data().any_ledger() else { return Vec::new() };
-    let day = day_of(desk.data(), ledger);
+pub fn suggest_services(investigation: &Investigation) -> Vec<Suggestion> {
+    let Some(ledger) = investigation.data().any_ledger() else { return Vec::new() };
+    let day = day_of(investigation.data(), ledger);
     let accounts = (0..ledger.accounts.len()).into_par_iter().map(AccountId::new);
     let mut found: Vec<Suggestion> =
-        accounts.filter_map(|account| as_service(desk, ledger, account, day)).collect();
+        accounts.filter_map(|account| as_service(investigation, ledger, account, day)).collect();
     found.sort_by_key(|one| std::cmp::Reverse(one.senders + one.receivers));
     found
 }

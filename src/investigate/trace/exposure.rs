@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::moves::{Move, Moves};
 use crate::data::{AccountId, Total, TransferId};
 use crate::graph::{Direction, Node};
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::text::{number, printable, share};
 
 const HOPS: usize = 4;
@@ -76,8 +76,10 @@ fn sizes(hops: &[Move]) -> Option<Vec<f64>> {
     Some(hops.iter().zip(amounts).map(size).collect())
 }
 
-pub(super) fn exposure(desk: &Desk, moves: &Moves) -> Exposure {
-    let (data, start, direction) = (desk.data(), moves.start.place, moves.direction);
+pub(super) fn exposure(investigation: &Investigation, moves: &Moves) -> Exposure {
+    let data = investigation.data();
+    let start = moves.start.place;
+    let direction = moves.direction;
     let ledger = data.account_ledger();
     let first = moves.from(start, moves.start.clock, None);
     let total_amount = sizes(&first).map(|sizes| sizes.iter().sum()).filter(|&total: &f64| total > 0.0);

@@ -16,7 +16,7 @@ use self::paths::search;
 pub use self::paths::{Hop, Path, path_between};
 pub use self::shapes::Shape;
 use self::shapes::shapes;
-use super::Desk;
+use super::Investigation;
 use crate::data::Dataset;
 use crate::graph::{Direction, Node};
 
@@ -26,7 +26,7 @@ const MOST_PATHS: usize = 5;
 pub const BOTH_WAYS: [Direction; 2] = [Direction::Downstream, Direction::Upstream];
 pub const NO_PATH: &str = "no path leads there, with the flow or against it";
 
-pub struct Side {
+pub struct TraceSide {
     pub direction: Direction,
     pub exposure: Exposure,
     pub paths: Vec<Path>,
@@ -35,22 +35,22 @@ pub struct Side {
 pub struct Trace {
     pub node: Node,
     /// Upstream and downstream; just one in an undirected graph.
-    pub sides: Vec<Side>,
+    pub sides: Vec<TraceSide>,
     pub shapes: Vec<Shape>,
 }
 
 impl Trace {
-    pub fn new(desk: &Desk, node: Node) -> Self {
-        let data = desk.data();
+    pub fn new(investigation: &Investigation, node: Node) -> Self {
+        let data = investigation.data();
         let side = |&direction: &Direction| {
-            let moves = Moves::new(desk, node, direction);
+            let moves = Moves::new(investigation, node, direction);
             let paths =
                 search(&moves, [MOST_HOPS, MOST_PATHS], |step| step.node != node && moves.is_risk(step));
-            Side { direction, exposure: exposure(desk, &moves), paths }
+            TraceSide { direction, exposure: exposure(investigation, &moves), paths }
         };
         let directions =
             &[Direction::Upstream, Direction::Downstream][usize::from(data.graph.is_undirected())..];
-        Self { node, sides: directions.iter().map(side).collect(), shapes: shapes(desk, node) }
+        Self { node, sides: directions.iter().map(side).collect(), shapes: shapes(investigation, node) }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::data::{AccountId, Dataset, Ledger, TransferId};
 use crate::graph::{Direction, Node};
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 
 /// One move along an edge, or in a ledger along one transfer.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,7 +18,7 @@ pub struct Move {
 }
 
 pub struct Moves<'a> {
-    desk: &'a Desk,
+    investigation: &'a Investigation,
     /// `None` where the graph is followed.
     ledger: Option<&'a Ledger>,
     pub direction: Direction,
@@ -37,13 +37,14 @@ fn moves_on(ledger: &Ledger, transfer: TransferId) -> bool {
 }
 
 impl<'a> Moves<'a> {
-    pub fn new(desk: &'a Desk, node: Node, direction: Direction) -> Self {
-        let data = desk.data();
+    pub fn new(investigation: &'a Investigation, node: Node, direction: Direction) -> Self {
+        let data = investigation.data();
         let transfer = TransferId::of_node(node);
         let of_transfers =
             data.transfer_ledger().filter(|ledger| !data.graph.is_undirected() && moves_on(ledger, transfer));
         let start = Move { place: node, node, amount: None, transfer: None, clock: f64::MIN };
-        let mut moves = Self { desk, ledger: data.account_ledger().or(of_transfers), direction, start };
+        let mut moves =
+            Self { investigation, ledger: data.account_ledger().or(of_transfers), direction, start };
         if let Some(ledger) = of_transfers {
             let (sender, receiver) = ledger.ends(transfer);
             moves.start.place = direction.orient(sender, receiver).1;
@@ -53,7 +54,7 @@ impl<'a> Moves<'a> {
     }
 
     fn data(&self) -> &'a Dataset {
-        self.desk.data()
+        self.investigation.data()
     }
 
     fn clock(&self, ledger: &Ledger, transfer: TransferId) -> f64 {
@@ -68,17 +69,20 @@ impl<'a> Moves<'a> {
 
     /// Whether it reaches known fraud, or an account on a list of risks.
     pub fn is_risk(&self, step: &Move) -> bool {
-        let reaches_listed =
-            || self.desk.hit_of(AccountId::of_node(step.place)).is_some_and(|hit| !hit.risk_lists.is_empty());
-        self.desk.is_risk(step.node) || (self.goes_by_transfers() && reaches_listed())
+        let reaches_listed = || {
+            self.investigation
+                .hit_of(AccountId::of_node(step.place))
+                .is_some_and(|hit| !hit.risk_lists.is_empty())
+        };
+        self.investigation.is_risk(step.node) || (self.goes_by_transfers() && reaches_listed())
     }
 
     /// Whether it arrives at a service, where every trace ends.
     pub fn ends_trace(&self, step: &Move) -> bool {
         if self.ledger.is_some() {
-            self.desk.is_service(AccountId::of_node(step.place))
+            self.investigation.is_service(AccountId::of_node(step.place))
         } else {
-            self.desk.is_service_node(step.node)
+            self.investigation.is_service_node(step.node)
         }
     }
 

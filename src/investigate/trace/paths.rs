@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use super::moves::{Move, Moves};
 use crate::data::{Dataset, TransferId};
 use crate::graph::{Direction, Node};
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hop {
@@ -82,13 +82,13 @@ fn path_to(moves: &Moves, tree: &[(Move, usize)], last: Move, parent: usize) -> 
 
 /// The shortest path in the first of these directions that has one.
 pub fn path_between(
-    desk: &Desk,
+    investigation: &Investigation,
     start: Node,
     goal: Node,
     directions: &[Direction],
 ) -> Option<(Direction, Path)> {
     let find = |&direction: &Direction| {
-        let moves = Moves::new(desk, start, direction);
+        let moves = Moves::new(investigation, start, direction);
         Some((direction, search(&moves, [usize::MAX, 1], |step| step.node == goal).pop()?))
     };
     directions.iter().find_map(find)

@@ -8,7 +8,7 @@ use super::moves::Moves;
 use super::paths::search;
 use crate::features::patterns::{Finding, PatternKind};
 use crate::graph::{Direction, Graph, Node};
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 
 const MOST_FINDINGS: usize = 5;
 const LEAST_FAN: usize = 5;
@@ -33,8 +33,9 @@ impl fmt::Display for Shape {
     }
 }
 
-pub fn shapes(desk: &Desk, node: Node) -> Vec<Shape> {
-    let (data, patterns) = (desk.data(), &desk.signals.patterns);
+pub fn shapes(investigation: &Investigation, node: Node) -> Vec<Shape> {
+    let data = investigation.data();
+    let patterns = &investigation.signals.patterns;
     if data.ledger.is_some() {
         let shape = |(&place, finding): (&u32, &Finding)| Shape {
             shape: finding.kind.name(),
@@ -53,7 +54,7 @@ pub fn shapes(desk: &Desk, node: Node) -> Vec<Shape> {
         return Vec::new();
     }
     let [senders, receivers] = [data.graph.incoming(), data.graph.outgoing()].map(|side| side.of(node).len());
-    let moves = Moves::new(desk, node, Direction::Downstream);
+    let moves = Moves::new(investigation, node, Direction::Downstream);
     let cycle =
         search(&moves, [if senders > 0 { LONGEST_CYCLE } else { 0 }, 1], |step| step.node == node).pop();
     let sizes = [

@@ -12,7 +12,7 @@ use tch::{Device, Tensor};
 use crate::graph::Node;
 
 /// Edges grouped by target. Each target's first edge is its one self-loop.
-pub struct Edges {
+pub struct BlockEdges {
     pub sources: usize,
     starts: Vec<u32>,
     /// Each edge's source.
@@ -26,7 +26,7 @@ pub struct BySource {
     pub edges: Vec<(u32, u32)>,
 }
 
-impl Edges {
+impl BlockEdges {
     pub fn targets(&self) -> usize {
         self.starts.len() - 1
     }
@@ -53,7 +53,8 @@ impl Edges {
             let mut starts = vec![0; self.sources + 1];
             self.from.iter().for_each(|&from| starts[from as usize + 1] += 1);
             (0..self.sources).for_each(|source| starts[source + 1] += starts[source]);
-            let (mut next, mut edges) = (starts.clone(), vec![(0, 0); self.from.len()]);
+            let mut next = starts.clone();
+            let mut edges = vec![(0, 0); self.from.len()];
             for (edge, (target, source)) in self.ends().enumerate() {
                 edges[next[source] as usize] = (edge as u32, target as u32);
                 next[source] += 1;
@@ -66,7 +67,7 @@ impl Edges {
 pub struct Block {
     /// The sources' nodes in the graph. The targets come first among them.
     pub nodes: Vec<Node>,
-    pub edges: Arc<Edges>,
+    pub edges: Arc<BlockEdges>,
     /// What the architecture wants to know of each edge: a fixed weight, attributes or relations.
     pub values: Option<Tensor>,
     indices: OnceLock<(Tensor, Tensor)>,
@@ -84,7 +85,8 @@ impl Block {
     ) -> Self {
         let mut nodes = targets.to_vec();
         let mut places: HashMap<Node, u32> = targets.iter().copied().zip(0..).collect();
-        let (mut starts, mut from) = (vec![0], Vec::new());
+        let mut starts = vec![0];
+        let mut from = Vec::new();
         for &target in targets {
             let mut link = |node: Node| {
                 let add = || {
@@ -103,7 +105,7 @@ impl Block {
             }
             starts.push(from.len() as u32);
         }
-        let edges = Arc::new(Edges { sources: nodes.len(), starts, from, by_source: OnceLock::new() });
+        let edges = Arc::new(BlockEdges { sources: nodes.len(), starts, from, by_source: OnceLock::new() });
         Self { nodes, edges, values: None, indices: OnceLock::new() }
     }
 

@@ -7,24 +7,24 @@ use tch::{Device, Tensor};
 
 use super::architectures::{EdgeValues, Reach};
 use super::block::{Block, Sampling};
-use super::{Design, Net, Pass, to_tensor};
+use super::{Net, NetworkDesign, Pass, to_tensor};
 use crate::features::Inputs;
 use crate::graph::Node;
 
-pub struct Feed<'a> {
-    pub design: Design,
+pub struct BatchLoader<'a> {
+    pub design: NetworkDesign,
     pub inputs: &'a Inputs,
     pub net: Box<dyn Net>,
     pub device: Device,
 }
 
 /// All that a forward pass needs for a set of nodes.
-pub struct Batch {
+pub struct NodeBatch {
     pub prepared: Tensor,
     pub blocks: Vec<Block>,
 }
 
-impl<'a> Feed<'a> {
+impl<'a> BatchLoader<'a> {
     pub fn fused(&self) -> bool {
         self.device == Device::Cpu
     }
@@ -41,7 +41,7 @@ impl<'a> Feed<'a> {
 
     /// Scaled features, and structure if the design takes it.
     pub fn rows(&self, nodes: &[Node]) -> Result<Tensor> {
-        let Design { features, structure, .. } = &self.design;
+        let NetworkDesign { features, structure, .. } = &self.design;
         let own =
             to_tensor(&features.rows(&self.inputs.own, nodes), nodes.len(), features.width(), self.device)?;
         if structure.width() == 0 {
@@ -59,7 +59,8 @@ impl<'a> Feed<'a> {
     pub fn block(&self, layer: usize, targets: &[Node], sampling: Sampling) -> Result<Block> {
         let neighbours = self.neighbours(layer);
         let mut block = Block::new(targets, &neighbours, sampling);
-        let (nodes, edges) = (&block.nodes, &*block.edges);
+        let nodes = &block.nodes;
+        let edges = &*block.edges;
         let drawn = |target: usize| (edges.of(target).len() - 1) as f32;
         let values: Vec<f32> = match self.design.architecture.wiring(layer, self.design.depth).1 {
             EdgeValues::None => return Ok(block),
@@ -90,7 +91,8 @@ impl<'a> Feed<'a> {
     /// A self-loop has none, and keeps zeros.
     fn attributes(&self, block: &Block) -> Vec<f32> {
         let Inputs { data, relations, edge_attributes, .. } = self.inputs;
-        let (scaling, nodes) = (&self.design.edge_attributes, &block.nodes);
+        let scaling = &self.design.edge_attributes;
+        let nodes = &block.nodes;
         let width = relations.len() + scaling.width();
         if width == 0 {
             return Vec::new();
@@ -127,16 +129,17 @@ impl<'a> Feed<'a> {
         Ok(blocks)
     }
 
-    pub fn batch(&self, targets: &[Node], sampling: Sampling) -> Result<Batch> {
+    pub fn batch(&self, targets: &[Node], sampling: Sampling) -> Result<NodeBatch> {
         let blocks = self.blocks(targets, sampling)?;
         let prepared =
             self.net.prepare(self.rows(&blocks[0].nodes)?, &blocks[0], &mut Pass::scoring(self.fused()))?;
-        Ok(Batch { prepared, blocks })
+        Ok(NodeBatch { prepared, blocks })
     }
 
     /// The distinct sources and the edges of a layer's block, counted without building it.
     pub fn measure(&self, layer: usize, targets: &[Node]) -> (Vec<Node>, usize) {
-        let (neighbours, mut seen) = (self.neighbours(layer), vec![false; self.inputs.data.node_count()]);
+        let neighbours = self.neighbours(layer);
+        let mut seen = vec![false; self.inputs.data.node_count()];
         let ends = || targets.iter().flat_map(|target| neighbours(*target).iter().chain([target])).copied();
         let sources = ends().filter(|&node| !std::mem::replace(&mut seen[node.index()], true)).collect();
         (sources, targets.iter().map(|&target| neighbours(target).len() + 1).sum())
@@ -144,7 +147,8 @@ impl<'a> Feed<'a> {
 
     /// The memory that training on these nodes in one batch would take.
     pub fn full_batch_bytes(&self, targets: &[Node]) -> usize {
-        let (mut targets, mut bytes) = (targets.to_vec(), 0);
+        let mut targets = targets.to_vec();
+        let mut bytes = 0;
         for (layer, footprint) in self.net.footprints().into_iter().enumerate().rev() {
             let (sources, edges) = self.measure(layer, &targets);
             bytes += footprint.bytes(sources.len(), targets.len(), edges, self.fused());
@@ -155,9 +159,10 @@ impl<'a> Feed<'a> {
 
     /// The most that a sampled batch of `size` nodes can take.
     pub fn sampled_bytes(&self, size: usize, fan_out: usize) -> usize {
-        let (nodes, all_edges) =
-            (self.inputs.data.node_count(), self.inputs.data.graph.either().entry_count());
-        let (mut targets, mut bytes) = (size, 0);
+        let nodes = self.inputs.data.node_count();
+        let all_edges = self.inputs.data.graph.either().entry_count();
+        let mut targets = size;
+        let mut bytes = 0;
         for footprint in self.net.footprints().into_iter().rev() {
             let edges = targets + (targets * fan_out).min(all_edges);
             bytes += footprint.bytes(edges.min(nodes), targets, edges, self.fused());

@@ -2,13 +2,16 @@
 
 use anyhow::Result;
 
-use super::{Design, Pass, to_vec};
+use super::{NetworkDesign, Pass, to_vec};
 use crate::features::Inputs;
 use crate::graph::Node;
 use crate::model::{Compute, Weights};
 
 /// Points on the way from the usual input to the real one.
-const INTEGRATION_STEPS: usize = 16;
+const MOST_STEPS: usize = 16;
+const FEWEST_STEPS: usize = 3;
+/// Edges times steps. Around a hub, one step already takes most of a second.
+const EDGE_BUDGET: usize = 2_000_000;
 
 /// A node's log-odds, less those with all inputs at their usual values, divided among the inputs.
 pub struct Integrated {
@@ -19,7 +22,7 @@ pub struct Integrated {
     pub attention: Vec<(Node, f32)>,
 }
 
-impl Design {
+impl NetworkDesign {
     /// Integrated gradients (Sundararajan, Taly and Yan, 2017).
     pub fn integrate_gradients(
         &self,
@@ -32,17 +35,16 @@ impl Design {
         let blocks = feed.blocks(&[node], None)?;
         let real = feed.rows(&blocks[0].nodes)?;
         let mut slopes = real.f_zeros_like()?;
-        for step in 0..INTEGRATION_STEPS {
-            let x = real
-                .f_mul_scalar((step as f64 + 0.5) / INTEGRATION_STEPS as f64)?
-                .f_set_requires_grad(true)?;
+        let steps = (EDGE_BUDGET / blocks[0].edges.from.len()).clamp(FEWEST_STEPS, MOST_STEPS);
+        for step in 0..steps {
+            let x = real.f_mul_scalar((step as f64 + 0.5) / steps as f64)?.f_set_requires_grad(true)?;
             let mut pass = Pass::explaining(feed.fused());
             let prepared = feed.net.prepare(x.shallow_clone(), &blocks[0], &mut pass)?;
             let logit = feed.net.forward(&prepared, &blocks, &mut pass)?.f_sum(None)?;
             pass.backward(logit)?;
             let _ = slopes.f_add_(&x.f_grad()?)?;
         }
-        let effects = to_vec(&slopes.f_mul(&real)?.f_div_scalar(INTEGRATION_STEPS as f64)?)?;
+        let effects = to_vec(&slopes.f_mul(&real)?.f_div_scalar(steps as f64)?)?;
 
         let pass = &mut Pass::scoring(feed.fused());
         let _ = feed.net.forward(&feed.net.prepare(real, &blocks[0], pass)?, &blocks, pass)?;

@@ -32,7 +32,7 @@ use super::scaling::Scaling;
 
 /// All that is needed to rebuild a network around its weights.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Design {
+pub struct NetworkDesign {
     architecture: Architecture,
     /// Layers of each kind, where the architecture leaves that open.
     depth: usize,

@@ -22,7 +22,7 @@ pub enum Init {
     Constant(f32),
 }
 
-pub enum Origin<'a> {
+pub enum ParameterSource<'a> {
     Fresh(Pcg64Mcg),
     Stored(&'a Weights),
 }
@@ -34,13 +34,13 @@ pub struct Params {
 
 /// Hands out the tensors that a network is built from.
 pub struct Builder<'a> {
-    origin: Origin<'a>,
+    origin: ParameterSource<'a>,
     trainable: bool,
     pub params: Params,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(origin: Origin<'a>, device: Device, trainable: bool) -> Self {
+    pub fn new(origin: ParameterSource<'a>, device: Device, trainable: bool) -> Self {
         Self { origin, trainable, params: Params { device, tensors: BTreeMap::new() } }
     }
 
@@ -48,7 +48,7 @@ impl<'a> Builder<'a> {
     pub fn buffer(&mut self, name: String, shape: &[usize], init: Init) -> Result<Tensor> {
         let size = shape.iter().product();
         let values = match (&mut self.origin, init) {
-            (Origin::Stored(weights), _) => {
+            (ParameterSource::Stored(weights), _) => {
                 let (_, values) =
                     weights.get(&name).with_context(|| format!("the model has no weight {name}"))?;
                 ensure!(
@@ -58,8 +58,8 @@ impl<'a> Builder<'a> {
                 );
                 values.clone()
             }
-            (Origin::Fresh(_), Init::Constant(value)) => vec![value; size],
-            (Origin::Fresh(random), Init::Glorot) => {
+            (ParameterSource::Fresh(_), Init::Constant(value)) => vec![value; size],
+            (ParameterSource::Fresh(random), Init::Glorot) => {
                 let bound = (6.0 / shape.iter().rev().take(2).sum::<usize>() as f32).sqrt();
                 (0..size).map(|_| random.random_range(-bound..bound)).collect()
             }

@@ -11,7 +11,7 @@ use tch::Tensor;
 /// From the output's gradient, which it may overwrite, to one for each input that wants it.
 type Backward = Box<dyn FnOnce(Tensor) -> Result<Vec<Option<Tensor>>>>;
 
-struct Entry {
+struct TapeEntry {
     inputs: Vec<Tensor>,
     output: Tensor,
     backward: Backward,
@@ -57,7 +57,7 @@ pub struct Pass {
     /// Present while training.
     random: Option<Pcg64Mcg>,
     /// Present while gradients are wanted.
-    tape: Option<Vec<Entry>>,
+    tape: Option<Vec<TapeEntry>>,
     /// Which of the last block's targets are fraud, while training.
     pub fraud: Vec<bool>,
     /// A loss that a layer adds to the classifier's.
@@ -85,7 +85,8 @@ impl Pass {
     }
 
     pub fn dropout(&mut self, share: f64) -> Dropout {
-        let (threshold, scale) = ((share * f64::from(u32::MAX)) as u32, 1.0 / (1.0 - share) as f32);
+        let threshold = (share * f64::from(u32::MAX)) as u32;
+        let scale = 1.0 / (1.0 - share) as f32;
         self.random.as_mut().map_or(Dropout::NONE, |random| Dropout {
             seed: random.random(),
             threshold,
@@ -106,7 +107,7 @@ impl Pass {
         };
         let output = output.f_set_requires_grad(true)?;
         let inputs = inputs.iter().map(|input| input.shallow_clone()).collect();
-        tape.push(Entry {
+        tape.push(TapeEntry {
             inputs,
             output: output.shallow_clone(),
             backward: Box::new(backward),
@@ -130,7 +131,7 @@ impl Pass {
         loss.f_backward()?;
         drop(loss);
         let mut tape = self.tape.unwrap_or_default();
-        while let Some(Entry { inputs, output, backward, handed }) = tape.pop() {
+        while let Some(TapeEntry { inputs, output, backward, handed }) = tape.pop() {
             let gathered = Some(output.f_grad()?).filter(Tensor::defined);
             drop(output);
             let Some(gradient) = sum(gathered, handed)? else { continue };

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use tch::Tensor;
 
-use super::feed::Feed;
-use super::params::{Builder, Origin};
-use super::{Design, Pass, to_vec};
+use super::feed::BatchLoader;
+use super::params::{Builder, ParameterSource};
+use super::{NetworkDesign, Pass, to_vec};
 use crate::features::Inputs;
 use crate::graph::Node;
 use crate::model::{Compute, Weights};
@@ -16,7 +16,7 @@ const MOST_PIECE_BYTES: usize = 1_000_000_000;
 /// A first layer that hears no neighbours works on pieces that stay in the processor's cache.
 const MOST_FIRST_LAYER_BYTES: usize = 30_000_000;
 
-impl Feed<'_> {
+impl BatchLoader<'_> {
     pub fn logits(&self, nodes: &[Node], memory: usize, progress: &Progress) -> Result<Vec<f32>> {
         if nodes.is_empty() {
             return Ok(Vec::new());
@@ -41,7 +41,8 @@ impl Feed<'_> {
             ];
             return Ok(Tensor::f_cat(&halves, 0)?);
         }
-        let (block, pass) = (self.block(layer, nodes, None)?, &mut Pass::scoring(self.fused()));
+        let block = self.block(layer, nodes, None)?;
+        let pass = &mut Pass::scoring(self.fused());
         let x = match layer.checked_sub(1) {
             Some(below) => self.outputs(below, &block.nodes, budget, &Progress::hidden())?,
             None => self.net.prepare(self.rows(&block.nodes)?, &block, pass)?,
@@ -51,15 +52,16 @@ impl Feed<'_> {
     }
 }
 
-impl Design {
+impl NetworkDesign {
     pub(super) fn feed<'a>(
         &self,
         weights: &Weights,
         inputs: &'a Inputs,
         compute: Compute,
-    ) -> Result<Feed<'a>> {
-        let net = self.build(inputs, &mut Builder::new(Origin::Stored(weights), compute.device(), false))?;
-        Ok(Feed { design: self.clone(), inputs, net, device: compute.device() })
+    ) -> Result<BatchLoader<'a>> {
+        let net =
+            self.build(inputs, &mut Builder::new(ParameterSource::Stored(weights), compute.device(), false))?;
+        Ok(BatchLoader { design: self.clone(), inputs, net, device: compute.device() })
     }
 
     pub fn logits(

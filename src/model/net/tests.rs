@@ -9,7 +9,7 @@ use tch::{Device, Tensor};
 
 use super::architectures::{Gat, Gcn};
 use super::layers::{GatConv, GatV2Conv, GcnConv, Heads};
-use super::params::{Builder, Origin};
+use super::params::{Builder, ParameterSource};
 use super::{Block, Net, Pass, to_tensor, to_vec};
 use crate::graph::{Node, numbered};
 use crate::model::Weights;
@@ -38,7 +38,8 @@ fn run(
     blocks: &[Block],
     pass: &mut Pass,
 ) -> anyhow::Result<Tensor> {
-    let (inputs, last) = (x.size()[1] as usize, &blocks[1]);
+    let inputs = x.size()[1] as usize;
+    let last = &blocks[1];
     let near = x.narrow(0, 0, last.nodes.len() as i64);
     let whole = |net: &dyn Net, pass: &mut Pass| {
         net.forward(&net.prepare(x.shallow_clone(), &blocks[0], pass)?, blocks, pass)
@@ -73,7 +74,8 @@ fn results(out: Tensor, upstream: &Tensor, x: &Tensor, builder: &Builder, pass: 
 
 fn assert_close(found: &Results, expected: &Results, tolerance: f32, context: &str) {
     for (name, found) in found {
-        let (found, expected) = (to_vec(found).unwrap(), to_vec(&expected[name]).unwrap());
+        let found = to_vec(found).unwrap();
+        let expected = to_vec(&expected[name]).unwrap();
         assert_eq!(found.len(), expected.len(), "{context}: {name}");
         let worst = found
             .iter()
@@ -106,8 +108,8 @@ fn layers_and_models_match_pytorch_geometric() {
             Some(mean) => (&x - mean) / (&fixture["param.norm1.running_var"] + 1e-5).sqrt(),
             None => x.shallow_clone(),
         };
-        let (mut builder, mut pass) =
-            (Builder::new(Origin::Stored(&weights), Device::Cpu, true), Pass::explaining(fused));
+        let mut builder = Builder::new(ParameterSource::Stored(&weights), Device::Cpu, true);
+        let mut pass = Pass::explaining(fused);
         let out = run(module, &mut builder, [3, 5], &standardised, &blocks, &mut pass).unwrap();
         let found = results(out, &fixture["upstream"], &x, &builder, pass);
         assert!(fixture.keys().filter(|name| name.starts_with("grad.")).all(|name| found.contains_key(name)));
@@ -141,7 +143,7 @@ proptest! {
                     Tensor::from_slice(&values).reshape(size).detach()
                 };
                 let x = noise(&[blocks[0].nodes.len() as i64, 9]).set_requires_grad(true);
-                let mut builder = Builder::new(Origin::Fresh(Pcg64Mcg::seed_from_u64(seed)), Device::Cpu, true);
+                let mut builder = Builder::new(ParameterSource::Fresh(Pcg64Mcg::seed_from_u64(seed)), Device::Cpu, true);
                 let mut pass = Pass::training(fused, Pcg64Mcg::seed_from_u64(seed), Vec::new());
                 let out = run(module, &mut builder, [heads, channels], &x, &blocks, &mut pass).unwrap();
                 let upstream = noise(&out.size());

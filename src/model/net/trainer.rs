@@ -7,16 +7,16 @@ use rand_pcg::Pcg64Mcg;
 
 use super::adam::Adam;
 use super::architectures::Architecture;
-use super::feed::{Batch, Feed};
-use super::hyperparameters::Regime;
+use super::feed::{BatchLoader, NodeBatch};
+use super::hyperparameters::Hyperparameters;
 use super::layers::BinEdges;
 use super::loss::weighted_loss;
-use super::params::{Builder, Origin, Params};
-use super::{Design, Pass, kernels, to_vec};
+use super::params::{Builder, ParameterSource, Params};
+use super::{NetworkDesign, Pass, kernels, to_vec};
 use crate::graph::Node;
 use crate::memory;
 use crate::model::scaling::Scaling;
-use crate::model::{self, Learner, Member, Plan, Stage, TrainingSet, Weights, cuda};
+use crate::model::{self, Learner, Member, Stage, TrainingPlan, TrainingSet, Weights, cuda};
 use crate::progress::Progress;
 use crate::text::count;
 
@@ -25,19 +25,19 @@ const LARGE_BATCH: usize = 4096;
 const LEAST_BATCH: usize = 8;
 
 enum Batches {
-    Full(Batch),
+    Full(NodeBatch),
     Sampled { size: usize },
 }
 
 pub struct Trainer<'a> {
     set: TrainingSet<'a>,
-    hyperparameters: Regime,
-    feed: Feed<'a>,
+    hyperparameters: Hyperparameters,
+    feed: BatchLoader<'a>,
     params: Params,
     adam: Adam,
     batches: Batches,
     /// Kept from epoch to epoch where there is room.
-    validation: Option<Batch>,
+    validation: Option<NodeBatch>,
     notice: Option<String>,
 }
 
@@ -46,17 +46,23 @@ impl<'a> Trainer<'a> {
         let TrainingSet { inputs, recipe, compute, .. } = set;
         let hyperparameters = architecture.hyperparameters(&set);
         let design = design(architecture, &set);
-        let fresh = || Origin::Fresh(set.random(Stage::Net(architecture), usize::MAX));
-        let mut builder = Builder::new(resume.map_or_else(fresh, Origin::Stored), compute.device(), true);
-        let feed =
-            Feed { net: design.build(inputs, &mut builder)?, design, inputs, device: compute.device() };
+        let fresh = || ParameterSource::Fresh(set.random(Stage::Net(architecture), usize::MAX));
+        let mut builder =
+            Builder::new(resume.map_or_else(fresh, ParameterSource::Stored), compute.device(), true);
+        let feed = BatchLoader {
+            net: design.build(inputs, &mut builder)?,
+            design,
+            inputs,
+            device: compute.device(),
+        };
         let adam = Adam::new(
             &mut builder,
             recipe.learning_rate.unwrap_or(hyperparameters.rate),
             hyperparameters.decay,
         )?;
 
-        let (wanted, whole) = (recipe.batch_size.or(hyperparameters.batch), feed.full_batch_bytes(set.train));
+        let wanted = recipe.batch_size.or(hyperparameters.batch);
+        let whole = feed.full_batch_bytes(set.train);
         let mut notice = None;
         let batches = if wanted.is_none() && whole <= compute.memory() {
             Batches::Full(feed.batch(set.train, None)?)
@@ -66,7 +72,8 @@ impl<'a> Trainer<'a> {
             });
             let bytes = |size: usize| feed.sampled_bytes(size, hyperparameters.fan_out).min(whole);
             let size = halves.into_iter().find(|&size| bytes(size) <= compute.memory());
-            let (needed, free) = (memory::show(bytes(LEAST_BATCH)), memory::show(compute.memory()));
+            let needed = memory::show(bytes(LEAST_BATCH));
+            let free = memory::show(compute.memory());
             ensure!(
                 size.is_some(),
                 "{} needs {needed} even for its smallest batches, and only {free} is available; free some memory or raise --memory",
@@ -93,7 +100,7 @@ impl<'a> Trainer<'a> {
     }
 
     /// Computes the gradients for one batch, and returns its loss.
-    fn learn(&self, batch: &Batch, nodes: &[Node], random: &mut Pcg64Mcg) -> Result<f64> {
+    fn learn(&self, batch: &NodeBatch, nodes: &[Node], random: &mut Pcg64Mcg) -> Result<f64> {
         let fraud = nodes.iter().map(|&node| self.set.is_fraud(node)).collect();
         let mut pass = Pass::training(self.feed.fused(), Pcg64Mcg::new(random.random()), fraud);
         let logits = self.feed.net.forward(&batch.prepared, &batch.blocks, &mut pass)?;
@@ -128,13 +135,13 @@ impl<'a> Trainer<'a> {
     fn member(&self, with_optimiser: bool) -> Result<Member> {
         Ok(Member::new(
             self.stage(),
-            model::Design::Net(self.feed.design.clone()),
+            model::MemberDesign::Net(self.feed.design.clone()),
             self.params.export(with_optimiser)?,
         ))
     }
 }
 
-fn design(architecture: Architecture, set: &TrainingSet) -> Design {
+fn design(architecture: Architecture, set: &TrainingSet) -> NetworkDesign {
     let TrainingSet { inputs, population, .. } = *set;
     let features = match architecture {
         Architecture::Gcn | Architecture::Gat => Scaling::standard(&inputs.own, population),
@@ -162,7 +169,14 @@ fn design(architecture: Architecture, set: &TrainingSet) -> Design {
     } else {
         BinEdges::default()
     };
-    Design { architecture, depth: set.recipe.depth.unwrap_or(1), features, structure, edge_attributes, bins }
+    NetworkDesign {
+        architecture,
+        depth: set.recipe.depth.unwrap_or(1),
+        features,
+        structure,
+        edge_attributes,
+        bins,
+    }
 }
 
 impl Trainer<'_> {
@@ -189,7 +203,7 @@ impl Trainer<'_> {
     }
 
     fn validation_logits(&self) -> Result<Vec<f32>> {
-        let Some(Batch { prepared, blocks }) = &self.validation else {
+        let Some(NodeBatch { prepared, blocks }) = &self.validation else {
             return self.feed.logits(self.set.val, self.set.compute.memory() / 2, &Progress::hidden());
         };
         tch::no_grad(|| {
@@ -199,8 +213,8 @@ impl Trainer<'_> {
 }
 
 impl Learner for Trainer<'_> {
-    fn plan(&self) -> Plan {
-        Plan {
+    fn plan(&self) -> TrainingPlan {
+        TrainingPlan {
             steps: self.hyperparameters.epochs,
             rule: self.hyperparameters.rule,
             notice: self.notice.clone(),

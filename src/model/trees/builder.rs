@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::binning::BinnedColumn;
-use super::fork::Fork;
-use super::histogram::{Derivatives, GROUP, Histogram, Limits, Row, Split};
+use super::histogram::{Derivatives, GROUP, GradientHistogram, Limits, NodeSplit, SampledRow};
+use super::node::TreeNode;
 
 /// Keeps a forest from splitting pure nodes on rounding errors.
 const LEAST_GAIN: f32 = 1e-3;
@@ -12,7 +12,7 @@ const LEAST_GAIN: f32 = 1e-3;
 const CELLS_FOR_A_THREAD: usize = 16_000;
 
 /// Some columns, with the bins of each sampled row side by side. The last group is filled up with blanks.
-struct Group<'a> {
+struct ColumnGroup<'a> {
     columns: &'a [&'a BinnedColumn],
     sample: Vec<[u8; GROUP]>,
     bins: usize,
@@ -20,7 +20,7 @@ struct Group<'a> {
 }
 
 pub struct TreeBuilder<'a> {
-    groups: Vec<Group<'a>>,
+    groups: Vec<ColumnGroup<'a>>,
     /// What the leaves' values are multiplied by.
     rate: f32,
 }
@@ -33,7 +33,7 @@ impl<'a> TreeBuilder<'a> {
             for (lane, column) in columns.iter().enumerate().take(GROUP) {
                 sample.iter_mut().zip(rows).for_each(|(bins, &row)| bins[lane] = column.bins[row as usize]);
             }
-            Group {
+            ColumnGroup {
                 columns,
                 sample,
                 bins: columns.iter().map(|column| column.cuts.len() + 1).max().unwrap_or(1),
@@ -46,23 +46,23 @@ impl<'a> TreeBuilder<'a> {
     }
 
     /// `derivatives` are those of the sampled rows.
-    pub fn grow(&self, derivatives: Vec<Derivatives>, limits: Limits, depth: usize) -> Vec<Fork> {
-        let rows: Vec<Row> = (0..).zip(derivatives).collect();
+    pub fn grow(&self, derivatives: Vec<Derivatives>, limits: Limits, depth: usize) -> Vec<TreeNode> {
+        let rows: Vec<SampledRow> = (0..).zip(derivatives).collect();
         self.subtree(&rows, self.histograms(&rows), limits, depth)
     }
 
-    fn histograms(&self, rows: &[Row]) -> Vec<Histogram> {
+    fn histograms(&self, rows: &[SampledRow]) -> Vec<GradientHistogram> {
         let groups =
             self.groups.par_iter().with_min_len(CELLS_FOR_A_THREAD.div_ceil(GROUP * rows.len().max(64)));
-        groups.map(|group| Histogram::new(&group.sample, rows, group.bins)).collect()
+        groups.map(|group| GradientHistogram::new(&group.sample, rows, group.bins)).collect()
     }
 
     fn best_split(
         &self,
-        histograms: &[Histogram],
+        histograms: &[GradientHistogram],
         total: Derivatives,
         limits: &Limits,
-    ) -> Option<(&Group<'a>, Split)> {
+    ) -> Option<(&ColumnGroup<'a>, NodeSplit)> {
         let unsplit = limits.best_value(total.gradient, total.weight).1;
         let groups = self.groups.par_iter().zip(histograms).with_min_len(16);
         let splits =
@@ -75,13 +75,14 @@ impl<'a> TreeBuilder<'a> {
 
     fn subtree(
         &self,
-        rows: &[Row],
-        mut histograms: Vec<Histogram>,
+        rows: &[SampledRow],
+        mut histograms: Vec<GradientHistogram>,
         limits: Limits,
         depth: usize,
-    ) -> Vec<Fork> {
+    ) -> Vec<TreeNode> {
         let total = total_of(rows);
-        let leaf = Fork::leaf(self.rate * limits.best_value(total.gradient, total.weight).0, total.weight);
+        let leaf =
+            TreeNode::leaf(self.rate * limits.best_value(total.gradient, total.weight).0, total.weight);
         let may_split = depth > 0 && total.weight >= 2.0 * limits.least_weight && total.gradient != 0.0;
         let Some((group, split)) = may_split.then(|| self.best_split(&histograms, total, &limits)).flatten()
         else {
@@ -114,28 +115,28 @@ impl<'a> TreeBuilder<'a> {
             of_smaller = self.histograms(&sides[smaller]);
             histograms.iter_mut().zip(&of_smaller).for_each(|(whole, part)| whole.subtract(part));
         }
-        let [of_left, of_right] =
+        let [left_histogram, right_histogram] =
             if smaller == 0 { [of_smaller, histograms] } else { [histograms, of_smaller] };
         let side =
             |side: usize, histograms| self.subtree(&sides[side], histograms, side_limits[side], depth - 1);
-        let (left, right) = rayon::join(|| side(0, of_left), || side(1, of_right));
+        let (left, right) = rayon::join(|| side(0, left_histogram), || side(1, right_histogram));
 
         let starts = [1.0, 1.0 + left.len() as f32];
         let children = [starts[0], starts[1], starts[usize::from(!missing_go_left)]];
-        let mut tree = vec![Fork { feature: column.place as f32, threshold, children, ..leaf }];
+        let mut tree = vec![TreeNode { feature: column.place as f32, threshold, children, ..leaf }];
         for (subtree, start) in [left, right].into_iter().zip(starts) {
             tree.extend(
                 subtree
                     .into_iter()
-                    .map(|fork| Fork { children: fork.children.map(|child| child + start), ..fork }),
+                    .map(|fork| TreeNode { children: fork.children.map(|child| child + start), ..fork }),
             );
         }
         tree
     }
 }
 
-fn total_of(rows: &[Row]) -> Derivatives {
-    let add = |[gradient, weight]: [f64; 2], (_, own): &Row| {
+fn total_of(rows: &[SampledRow]) -> Derivatives {
+    let add = |[gradient, weight]: [f64; 2], (_, own): &SampledRow| {
         [gradient + f64::from(own.gradient), weight + f64::from(own.weight)]
     };
     let [gradient, weight] = rows.iter().fold([0.0; 2], add);
@@ -143,7 +144,7 @@ fn total_of(rows: &[Row]) -> Derivatives {
 }
 
 /// Writes each row to both sides and keeps it on one, since a branch would be guessed wrong half of the time.
-fn partition(rows: &[Row], goes_right: impl Fn(u32) -> bool) -> [Vec<Row>; 2] {
+fn partition(rows: &[SampledRow], goes_right: impl Fn(u32) -> bool) -> [Vec<SampledRow>; 2] {
     let [mut left, mut right] = [rows.to_vec(), rows.to_vec()];
     let mut on_right = 0;
     for (done, &row) in rows.iter().enumerate() {

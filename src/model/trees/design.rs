@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::fork::stored_trees;
+use super::node::stored_trees;
 use super::tiles::{LANES, Lanes, Router, add_leaves, fill_tile};
 use crate::features::Inputs;
 use crate::features::neighbours::GraphFeatures;
@@ -16,13 +16,13 @@ use crate::progress::Progress;
 const TILE_BYTES_AT_ONCE: usize = 300_000;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Design {
+pub struct TreeEnsemble {
     /// The log-odds that boosting starts from. A forest has none: its leaves are shares of fraud, and are averaged.
     pub(super) base: Option<f32>,
     pub(super) width: usize,
 }
 
-impl Design {
+impl TreeEnsemble {
     pub(super) fn logit(&self, sum: f32, trees: usize) -> f32 {
         // Half a vote each way keeps a unanimous forest finite.
         self.base.map_or_else(

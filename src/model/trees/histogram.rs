@@ -34,7 +34,7 @@ impl Sub for Derivatives {
 }
 
 /// A row's place in the sample, and its derivatives.
-pub type Row = (u32, Derivatives);
+pub type SampledRow = (u32, Derivatives);
 
 /// What a node's value may be.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ impl Limits {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Split {
+pub struct NodeSplit {
     pub gain: f32,
     /// The column's place in its group.
     pub lane: usize,
@@ -69,11 +69,11 @@ pub struct Split {
 }
 
 /// By bin, and then by column.
-pub struct Histogram(Vec<[Derivatives; GROUP]>);
+pub struct GradientHistogram(Vec<[Derivatives; GROUP]>);
 
-impl Histogram {
+impl GradientHistogram {
     /// `sample` has the group's bins for each row of the sample. All are below `bins`.
-    pub fn new(sample: &[[u8; GROUP]], rows: &[Row], bins: usize) -> Self {
+    pub fn new(sample: &[[u8; GROUP]], rows: &[SampledRow], bins: usize) -> Self {
         let mut sums = vec![[Derivatives::default(); GROUP]; bins];
         for &(row, derivatives) in rows {
             for (lane, &bin) in sample[row as usize].iter().enumerate() {
@@ -90,17 +90,22 @@ impl Histogram {
     }
 
     /// In a column that `must_rise`, the right side's value must be at least the left's.
-    pub fn best_split(&self, total: Derivatives, limits: &Limits, must_rise: &[bool; GROUP]) -> Split {
+    pub fn best_split(&self, total: Derivatives, limits: &Limits, must_rise: &[bool; GROUP]) -> NodeSplit {
         let missing = self.0[0];
         let has_missing = missing.map(|sum| sum.weight > NO_WEIGHT);
-        let mut best = Split { gain: f32::MIN, ..Split::default() };
+        let mut best = NodeSplit { gain: f32::MIN, ..NodeSplit::default() };
         for go_left in [false, true].into_iter().filter(|&go_left| !go_left || has_missing.contains(&true)) {
             let start = if go_left { missing } else { Default::default() };
             let (gains, places) = scan(&self.0[1..], start, total, limits, must_rise);
             for lane in 0..GROUP {
                 if gains[lane] > best.gain {
                     let missing_go_left = has_missing[lane].then_some(go_left);
-                    best = Split { gain: gains[lane], lane, bin: places[lane] as usize + 1, missing_go_left };
+                    best = NodeSplit {
+                        gain: gains[lane],
+                        lane,
+                        bin: places[lane] as usize + 1,
+                        missing_go_left,
+                    };
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use crate::model::{Stage, StopRule, TrainingSet};
 
-pub struct Settings {
+pub struct TreeSettings {
     pub steps: usize,
     pub trees_per_step: usize,
     pub rule: StopRule,
@@ -18,7 +18,7 @@ pub struct Settings {
     pub least_leaf_weight: f32,
 }
 
-const BOOSTING: Settings = Settings {
+const BOOSTING: TreeSettings = TreeSettings {
     steps: 1500,
     trees_per_step: 1,
     rule: StopRule::BestLoss { patience: 120 },
@@ -34,7 +34,7 @@ const BOOSTING: Settings = Settings {
 };
 
 /// History features are fewer and stronger than a graph's, and come with more rows.
-const BOOSTING_ON_TRANSFERS: Settings = Settings {
+const BOOSTING_ON_TRANSFERS: TreeSettings = TreeSettings {
     rule: StopRule::BestLoss { patience: 60 },
     bins: 192,
     sampled_rows: Some(16_000),
@@ -46,7 +46,7 @@ const BOOSTING_ON_TRANSFERS: Settings = Settings {
     ..BOOSTING
 };
 
-const FOREST: Settings = Settings {
+const FOREST: TreeSettings = TreeSettings {
     steps: 75,
     trees_per_step: 4,
     rule: StopRule::Last,
@@ -61,18 +61,18 @@ const FOREST: Settings = Settings {
     least_leaf_weight: 2.5,
 };
 
-const FOREST_ON_TRANSFERS: Settings =
-    Settings { steps: 50, depth: 12, column_share: 0.2, least_leaf_weight: 3.5, ..FOREST };
+const FOREST_ON_TRANSFERS: TreeSettings =
+    TreeSettings { steps: 50, depth: 12, column_share: 0.2, least_leaf_weight: 3.5, ..FOREST };
 
 /// With so many rows, longer steps and fewer trees lose nothing.
-const BOOSTING_ON_LARGE_GRAPHS: Settings =
-    Settings { rule: StopRule::BestLoss { patience: 50 }, rate: 0.06, ..BOOSTING };
-const FOREST_ON_LARGE_GRAPHS: Settings = Settings { steps: 25, ..FOREST };
-const BOOSTING_WITH_UNLABELLED: Settings =
-    Settings { rule: StopRule::BestLoss { patience: 50 }, column_share: 0.2, rate: 0.1, ..BOOSTING };
-const FOREST_WITH_UNLABELLED: Settings = Settings { steps: 25, column_share: 0.2, ..FOREST };
+const BOOSTING_ON_LARGE_GRAPHS: TreeSettings =
+    TreeSettings { rule: StopRule::BestLoss { patience: 50 }, rate: 0.06, ..BOOSTING };
+const FOREST_ON_LARGE_GRAPHS: TreeSettings = TreeSettings { steps: 25, ..FOREST };
+const BOOSTING_WITH_UNLABELLED: TreeSettings =
+    TreeSettings { rule: StopRule::BestLoss { patience: 50 }, column_share: 0.2, rate: 0.1, ..BOOSTING };
+const FOREST_WITH_UNLABELLED: TreeSettings = TreeSettings { steps: 25, column_share: 0.2, ..FOREST };
 
-impl Settings {
+impl TreeSettings {
     pub fn of(stage: Stage, set: &TrainingSet) -> &'static Self {
         let (boosting, forest) = if set.inputs.spec.links.is_some() {
             (&BOOSTING_ON_TRANSFERS, &FOREST_ON_TRANSFERS)

@@ -6,27 +6,27 @@ use forust_ml::gradientbooster::ContributionsMethod;
 use forust_ml::tree::Tree;
 use rayon::prelude::*;
 
-use super::design::Design;
-use super::fork::{Fork, stored_trees};
+use super::design::TreeEnsemble;
+use super::node::{TreeNode, stored_trees};
 use crate::model::Weights;
 
 /// Trees in forust's own form, ready for TreeSHAP.
 pub struct Shap {
-    design: Design,
+    design: TreeEnsemble,
     booster: GradientBooster,
 }
 
 impl Shap {
-    pub fn new(design: &Design, weights: &Weights) -> Result<Self> {
+    pub fn new(design: &TreeEnsemble, weights: &Weights) -> Result<Self> {
         // forust keeps its node type private, so serde is the only way to make one.
-        let restore = |tree: &&[Fork]| {
+        let restore = |tree: &&[TreeNode]| {
             let mut depths = vec![0; tree.len()];
             let nodes = tree.iter().enumerate().map(|(place, fork)| {
                 let [left, right, missing] = fork.children.map(|child| child as usize);
                 if fork.feature >= 0.0 {
                     (depths[left], depths[right]) = (depths[place] + 1, depths[place] + 1);
                 }
-                let Fork { feature, threshold, value, cover, .. } = *fork;
+                let TreeNode { feature, threshold, value, cover, .. } = *fork;
                 (
                     place,
                     value,

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::fork::Fork;
+use super::node::TreeNode;
 
 /// The rows of one tile.
 pub const LANES: usize = 64;
@@ -50,7 +50,7 @@ pub fn fill_tile(tile: &mut [Lanes], rows: &[f32]) {
 }
 
 /// A fork with its numbers as integers. A leaf leads to itself.
-struct Branch {
+struct CompiledNode {
     column: u32,
     threshold: f32,
     children: [u32; 3],
@@ -58,11 +58,11 @@ struct Branch {
 }
 
 /// A tree, ready for rows.
-pub struct Router(Vec<Branch>);
+pub struct Router(Vec<CompiledNode>);
 
 impl Router {
-    pub fn new(tree: &[Fork]) -> Self {
-        let branch = |(place, fork): (u32, &Fork)| Branch {
+    pub fn new(tree: &[TreeNode]) -> Self {
+        let branch = |(place, fork): (u32, &TreeNode)| CompiledNode {
             column: fork.feature.max(0.0) as u32,
             threshold: fork.threshold,
             children: if fork.is_leaf() { [place; 3] } else { fork.children.map(|child| child as u32) },
@@ -91,7 +91,7 @@ pub fn add_leaves(trees: &[Router], tiles: &[Lanes], sums: &mut [Lanes]) {
 
 /// From the leaves up, gives each node the value that each row would get from there.
 #[inline(always)]
-fn decide_all_forks(tree: &[Branch], tile: &[Lanes], values: &mut [Lanes; SMALL_TREE]) {
+fn decide_all_forks(tree: &[CompiledNode], tile: &[Lanes], values: &mut [Lanes; SMALL_TREE]) {
     for (place, branch) in tree.iter().enumerate().rev() {
         let [left, right, missing] = branch.children.map(|child| child as usize);
         if left == place {
@@ -101,7 +101,8 @@ fn decide_all_forks(tree: &[Branch], tile: &[Lanes], values: &mut [Lanes; SMALL_
         let (before, after) = values.split_at_mut(place + 1);
         let [if_left, if_right] = [&after[left - place - 1], &after[right - place - 1]];
         // A comparison with a missing value is false.
-        let (column, threshold) = (&tile[branch.column as usize], branch.threshold);
+        let column = &tile[branch.column as usize];
+        let threshold = branch.threshold;
         if missing == left {
             blend(&mut before[place], column, |value| value >= threshold, if_right, if_left);
         } else {
@@ -122,7 +123,7 @@ fn blend(out: &mut Lanes, column: &Lanes, takes_first: impl Fn(f32) -> bool, fir
 
 /// All rows take each step together, so that none waits for the memory of the one before.
 #[inline(always)]
-fn follow_paths(tree: &[Branch], tile: &[Lanes], leaves: &mut Lanes) {
+fn follow_paths(tree: &[CompiledNode], tile: &[Lanes], leaves: &mut Lanes) {
     let mut places = [0u32; LANES];
     loop {
         let mut moved = 0;
@@ -146,8 +147,8 @@ mod tests {
 
     #[test]
     fn both_ways_send_low_high_and_missing_values_where_the_forks_say() {
-        let fork = |feature, children| Fork { feature, threshold: 5.0, children, value: 0.0, cover: 1.0 };
-        let leaf = |value| Fork::leaf(value, 1.0);
+        let fork = |feature, children| TreeNode { feature, threshold: 5.0, children, value: 0.0, cover: 1.0 };
+        let leaf = |value| TreeNode::leaf(value, 1.0);
         let tree =
             [fork(0.0, [1.0, 2.0, 2.0]), leaf(10.0), fork(1.0, [3.0, 4.0, 3.0]), leaf(20.0), leaf(30.0)];
         let tiles = Tiles::new(&[4.0, 9.0, 5.0, 4.0, 5.0, 5.0, f32::NAN, 9.0, 9.0, f32::NAN], 2);

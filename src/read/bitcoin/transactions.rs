@@ -2,7 +2,7 @@
 
 use crate::data::{IdIndex, Strings};
 use crate::read::cells::{ids, numbers, times};
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::folders::NODE_TABLES;
 use crate::read::names;
 use crate::read::reader::Reader;
@@ -75,12 +75,12 @@ fn read_side(sources: &[Source], side: &str, reader: &mut Reader) -> Result<Tabl
 }
 
 /// The columns of one side, under either publisher's names.
-struct Side<'a> {
+struct CoinSide<'a> {
     table: &'a Table,
 }
 
-impl Side<'_> {
-    fn column(&self, names: &[&str]) -> Option<&Column> {
+impl CoinSide<'_> {
+    fn column(&self, names: &[&str]) -> Option<&RawColumn> {
         names.iter().find_map(|name| self.table.column(name))
     }
 
@@ -120,7 +120,7 @@ pub fn read_transactions(sources: &[Source], reader: &mut Reader) -> Result<(IdI
     };
 
     let table = read_side(sources, "outputs", reader)?;
-    let outputs = Side { table: &table };
+    let outputs = CoinSide { table: &table };
     outputs
         .column(&["value"])
         .with_context(|| format!("{}: the outputs have no column \"value\"", table.sheet.path()))?;
@@ -142,7 +142,7 @@ pub fn read_transactions(sources: &[Source], reader: &mut Reader) -> Result<(IdI
     }
 
     let table = read_side(sources, "inputs", reader)?;
-    let inputs = Side { table: &table };
+    let inputs = CoinSide { table: &table };
     // Blockchair's row is the output that was spent, and bitcoin-etl's is the input that spent it.
     let (spender, time, origin): (&[&str], &[&str], [&[&str]; 2]) =
         match inputs.column(&["spending_transaction_hash"]) {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::is_missing;
 use crate::data::Strings;
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::table::Table;
 
@@ -23,7 +23,7 @@ pub fn is_rounded(id: &str) -> bool {
 pub const ROUNDED: &str = "is an id that a spreadsheet has rounded; export the column again as text";
 
 /// A missing id is empty. Each cell is mended on its own, so that no new row can change another's id.
-pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<Strings> {
+pub fn read(table: &Table, column: &RawColumn, reader: &mut Reader) -> Result<Strings> {
     let cells = column.texts();
     let is_whole = |id: &str| mended(id).len() == id.len();
     if (0..cells.len()).into_par_iter().with_min_len(4096).all(|row| is_whole(cells.get(row))) {

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::{NO, YES, ids, is_missing, tally};
 use crate::data::Label;
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::names::listed;
 use crate::read::reader::Reader;
 use crate::read::schema::CellFormat;
@@ -29,22 +29,22 @@ fn plain(cell: &str) -> String {
     cell.replace(',', ".").parse::<f64>().map_or(cell, |number| (number + 0.0).to_string())
 }
 
-fn sampled_values(column: &Column) -> std::collections::BTreeSet<String> {
+fn sampled_values(column: &RawColumn) -> std::collections::BTreeSet<String> {
     column.sample().iter().map(|cell| plain(cell)).filter(|value| !value.is_empty()).collect()
 }
 
-pub fn has_few_values(column: &Column) -> bool {
+pub fn has_few_values(column: &RawColumn) -> bool {
     sampled_values(column).len() <= MOST_VALUES
 }
 
 /// Whether it says only yes and no.
-pub fn is_flag(column: &Column) -> bool {
+pub fn is_flag(column: &RawColumn) -> bool {
     let values = sampled_values(column);
     !values.is_empty() && values.iter().all(|value| listed(YES, value) || listed(NO, value))
 }
 
 /// Whether all its values are words for fraud or for its absence. `ok` and `clear` alone could be a status.
-pub fn speaks_of_fraud(column: &Column) -> bool {
+pub fn speaks_of_fraud(column: &RawColumn) -> bool {
     let values = sampled_values(column);
     let is_telling =
         |value: &String| listed(FRAUD, value) || listed("honest licit legit legitimate genuine", value);
@@ -54,7 +54,7 @@ pub fn speaks_of_fraud(column: &Column) -> bool {
 /// `published` gives the fraud and honest values of a known layout, in which all others are unknown.
 pub fn read(
     table: &Table,
-    column: &Column,
+    column: &RawColumn,
     published: Option<[&str; 2]>,
     reader: &mut Reader,
 ) -> Result<Vec<Label>> {
@@ -99,7 +99,7 @@ pub fn read(
 /// Values keep the meaning that they were given. A new one whose meaning is not plain counts as unknown.
 fn settled_meanings(
     table: &Table,
-    column: &Column,
+    column: &RawColumn,
     counts: &BTreeMap<String, usize>,
     reader: &mut Reader,
 ) -> Result<[Vec<String>; 2]> {
@@ -156,7 +156,7 @@ fn settled_meanings(
 /// The values that mean fraud and those that mean honest.
 fn meanings(
     table: &Table,
-    column: &Column,
+    column: &RawColumn,
     counts: &BTreeMap<String, usize>,
     reader: &Reader,
 ) -> Result<[Vec<String>; 2]> {
@@ -194,7 +194,8 @@ fn meanings(
                 .collect(),
         }
     };
-    let (usual_fraud, usual_honest) = (among(&[YES, FRAUD]), among(&[NO, HONEST]));
+    let usual_fraud = among(&[YES, FRAUD]);
+    let usual_honest = among(&[NO, HONEST]);
     // One answer is enough where it leaves only one other value, and that could mean the other class.
     let the_rest = |setting: Setting, named: &[String]| {
         let rest: Vec<String> = counts.keys().filter(|value| !named.contains(value)).cloned().collect();

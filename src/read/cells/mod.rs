@@ -9,7 +9,7 @@ pub mod numbers;
 pub mod times;
 pub mod zones;
 
-use super::column::{Column, ValueType};
+use super::column::{RawColumn, ValueType};
 use super::reader::Reader;
 use super::schema::CellFormat;
 use super::table::Table;
@@ -23,7 +23,7 @@ pub const NO: &str = "0 false f no n";
 const MISFIT: f64 = f64::INFINITY;
 
 /// How the cells of a column are written.
-trait Format: Copy + Sync {
+trait CellParser: Copy + Sync {
     /// As in "is not a number".
     const EXPECTED: &str;
 
@@ -36,16 +36,16 @@ trait Format: Copy + Sync {
         Vec::new()
     }
 
-    fn read_all(self, column: &Column) -> Vec<f64> {
+    fn read_all(self, column: &RawColumn) -> Vec<f64> {
         let typed = |value_type, value| self.of_typed(value_type, value).or(Some(MISFIT));
         column.parse(typed, |cell| self.of_text(cell).or(Some(MISFIT))).unwrap_or_default()
     }
 }
 
 /// A new file in which some cells do not fit, and all fit another format, is in that one. That is saved for the file.
-fn read_foreign_files<F: Format>(
+fn read_foreign_files<F: CellParser>(
     table: &Table,
-    column: &Column,
+    column: &RawColumn,
     format: F,
     values: &mut [f64],
     reader: &mut Reader,
@@ -76,9 +76,9 @@ fn read_foreign_files<F: Format>(
 
 /// Reads a column in a format that is settled. A cell that does not fit is named, and counts as missing.
 /// `None` if the first cell and most others do not fit: the column has then been written anew in another format.
-fn read_leniently<F: Format>(
+fn read_leniently<F: CellParser>(
     table: &Table,
-    column: &Column,
+    column: &RawColumn,
     format: F,
     reader: &mut Reader,
 ) -> Option<Vec<f64>> {

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use super::{Format, first_difference, read_leniently};
-use crate::read::column::{Column, ValueType};
+use super::{CellParser, first_difference, read_leniently};
+use crate::read::column::{RawColumn, ValueType};
 use crate::read::reader::Reader;
 use crate::read::schema::{CellFormat, DecimalMark};
 use crate::read::sheet::Sheet;
@@ -110,16 +110,16 @@ pub fn peek(cell: &str) -> Option<f64> {
     DecimalMark::Point.parse(cell).or_else(|| DecimalMark::Comma.parse(cell))
 }
 
-pub fn looks_numeric(column: &Column) -> bool {
+pub fn looks_numeric(column: &RawColumn) -> bool {
     column.mostly(|cell| peek(cell).is_some())
 }
 
-pub fn are_whole(column: &Column) -> bool {
+pub fn are_whole(column: &RawColumn) -> bool {
     column.sample().iter().all(|cell| peek(cell).is_none_or(|number| number.fract() == 0.0))
 }
 
 /// Whether numbers have cents or a currency, as no id does.
-pub fn looks_like_money(column: &Column) -> bool {
+pub fn looks_like_money(column: &RawColumn) -> bool {
     let has_cents = |cell: &str| {
         let places = cell.rsplit_once(['.', ',']).map(|(_, fraction)| fraction.len());
         peek(cell)
@@ -129,7 +129,7 @@ pub fn looks_like_money(column: &Column) -> bool {
     looks_numeric(column) && 5 * with_cents >= column.sample().len()
 }
 
-impl Format for DecimalMark {
+impl CellParser for DecimalMark {
     const EXPECTED: &str = "a number";
 
     fn of_typed(self, value_type: ValueType, value: f64) -> Option<f64> {
@@ -151,7 +151,7 @@ impl Format for DecimalMark {
 }
 
 /// A whole column, under the one decimal mark that fits it.
-pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<Vec<f64>> {
+pub fn read(table: &Table, column: &RawColumn, reader: &mut Reader) -> Result<Vec<f64>> {
     let saved = match table.saved_format(column, reader) {
         Some(CellFormat::Number(mark)) => Some(mark),
         _ => None,
@@ -178,7 +178,7 @@ pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<Vec<f
     }
 }
 
-fn settle(table: &Table, column: &Column, reader: &Reader) -> Result<(DecimalMark, Vec<f64>)> {
+fn settle(table: &Table, column: &RawColumn, reader: &Reader) -> Result<(DecimalMark, Vec<f64>)> {
     use DecimalMark::{Comma, Point};
 
     let under = |mark: DecimalMark| {

@@ -3,9 +3,9 @@
 use anyhow::{Result, bail};
 use chrono::{Datelike, NaiveDate, NaiveTime, Utc};
 
-use super::{Format, first_difference, numbers, read_leniently, zones};
+use super::{CellParser, first_difference, numbers, read_leniently, zones};
 use crate::data::{Clock, DAY};
-use crate::read::column::{Column, ValueType};
+use crate::read::column::{RawColumn, ValueType};
 use crate::read::reader::Reader;
 use crate::read::schema::{CellFormat, DateOrder, TimeFormat};
 use crate::read::table::Table;
@@ -97,13 +97,13 @@ pub fn readings(cell: &str) -> Vec<f64> {
 }
 
 /// Dates that are written as such, or typed. `20240131` is a number.
-pub fn looks_like_dates(column: &Column) -> bool {
+pub fn looks_like_dates(column: &RawColumn) -> bool {
     column.value_type() == ValueType::Moment
         || column.mostly(|cell| numbers::peek(cell).is_none() && !readings(cell).is_empty())
 }
 
 /// Going by the years from 1995 to 2039, which few other numbers keep to.
-pub fn looks_like_unix_time(column: &Column) -> bool {
+pub fn looks_like_unix_time(column: &RawColumn) -> bool {
     let fits = |unit: &f64| {
         let is_recent =
             |cell: &&String| cell.parse().is_ok_and(|number: f64| (8e8..2.2e9).contains(&(number / unit)));
@@ -116,19 +116,19 @@ fn parse_time_of_day(cell: &str) -> Option<f64> {
     cell.contains(':').then(|| time_of_day(cell)).flatten()
 }
 
-pub fn looks_like_times_of_day(column: &Column) -> bool {
+pub fn looks_like_times_of_day(column: &RawColumn) -> bool {
     column.mostly(|cell| parse_time_of_day(cell).is_some())
 }
 
 /// Seconds since midnight.
-pub fn read_times_of_day(table: &Table, column: &Column, reader: &mut Reader) -> Option<Vec<f64>> {
+pub fn read_times_of_day(table: &Table, column: &RawColumn, reader: &mut Reader) -> Option<Vec<f64>> {
     read_leniently(table, column, TimeOfDay, reader)
 }
 
 #[derive(Clone, Copy)]
 struct TimeOfDay;
 
-impl Format for TimeOfDay {
+impl CellParser for TimeOfDay {
     const EXPECTED: &str = "a time of day";
 
     fn of_typed(self, value_type: ValueType, seconds: f64) -> Option<f64> {
@@ -165,7 +165,7 @@ impl TimeFormat {
     }
 }
 
-impl Format for TimeFormat {
+impl CellParser for TimeFormat {
     const EXPECTED: &str = "a time";
 
     fn alternatives(self) -> Vec<(Self, CellFormat, &'static str)> {
@@ -198,7 +198,7 @@ pub fn midnight(year: f64, month: f64, day: f64) -> Option<f64> {
 }
 
 /// A whole column of times, with NaN for the missing ones.
-pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<(Clock, Vec<f64>)> {
+pub fn read(table: &Table, column: &RawColumn, reader: &mut Reader) -> Result<(Clock, Vec<f64>)> {
     let answered =
         ORDERS.iter().find(|(name, _)| Some(*name) == reader.answer(Setting::Dates)).map(|(_, order)| *order);
     let saved = match table.saved_format(column, reader) {
@@ -240,7 +240,7 @@ pub fn read(table: &Table, column: &Column, reader: &mut Reader) -> Result<(Cloc
 
 fn settle_order(
     table: &Table,
-    column: &Column,
+    column: &RawColumn,
     answered: Option<DateOrder>,
 ) -> Result<(Option<DateOrder>, Vec<f64>)> {
     let under = |order: Option<DateOrder>| {
@@ -281,7 +281,7 @@ fn settle_order(
 
 /// Numbers are a calendar's where their size says so: Unix time in any unit, `20240131`, or a spreadsheet's days.
 /// A few may stray, as a 0 that stands for a missing time does.
-fn format_of_numbers(column: &Column, numbers: &[f64], by_names_alone: bool) -> TimeFormat {
+fn format_of_numbers(column: &RawColumn, numbers: &[f64], by_names_alone: bool) -> TimeFormat {
     let step = numbers.len().div_ceil(10_000).max(1);
     let given: Vec<f64> = numbers.iter().copied().step_by(step).filter(|&number| number > 0.0).collect();
     let name = names::squeezed(&column.name);

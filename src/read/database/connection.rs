@@ -9,7 +9,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::Database;
 use crate::progress::Progress;
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::text::count;
 
 /// What would end or change the path in SQLite's `file:` URI.
@@ -105,8 +105,8 @@ impl Connection {
             let answers = connection.columns(&format!("SELECT {}{ending}", asked.join(", ")))?;
             anyhow::Ok((names, answers))
         };
-        let casting = |names: &[String], answers: &[Column], to: &str| {
-            let select = |(name, is_due): (&String, &Column)| {
+        let casting = |names: &[String], answers: &[RawColumn], to: &str| {
+            let select = |(name, is_due): (&String, &RawColumn)| {
                 if is_due.cell(0) == "1" { format!("CAST({name} AS {to}) AS {name}") } else { name.clone() }
             };
             Vec::from_iter(names.iter().zip(answers).map(select)).join(", ")
@@ -134,10 +134,10 @@ impl Connection {
     }
 
     /// The result of a small query.
-    pub fn columns(&mut self, sql: &str) -> Result<Vec<Column>> {
+    pub fn columns(&mut self, sql: &str) -> Result<Vec<RawColumn>> {
         let batches = self.query(sql, None, None)?;
         let column = |index: usize| {
-            let mut column = Column::new("", 0);
+            let mut column = RawColumn::new("", 0);
             batches.iter().for_each(|batch| column.push(batch.column(index).clone()));
             column
         };

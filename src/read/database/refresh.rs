@@ -8,7 +8,7 @@ use super::connection::Connection;
 use crate::data::{Clock, DAY, DELAY_SHARE_OF_SPAN, Note};
 use crate::progress::Progress;
 use crate::read::cells::times;
-use crate::read::column::{Column, ValueType};
+use crate::read::column::{RawColumn, ValueType};
 use crate::read::reader::Reader;
 use crate::read::sheet::Sheet;
 use crate::read::source::Source;
@@ -17,7 +17,7 @@ use crate::read::{ReadOptions, names};
 use crate::text::{count, counted};
 
 /// For each combination of label and status, the number of its rows and the sum of their amounts.
-type Summary = BTreeMap<Vec<String>, (usize, f64)>;
+type TableSummary = BTreeMap<Vec<String>, (usize, f64)>;
 
 /// The rows that were kept, with the recent ones fetched again. `None` if all must be fetched: the ledger has no
 /// time to go by, or the database's own counts and sums show that an older row has changed.
@@ -49,8 +49,8 @@ pub fn with_recent_rows(
     let bound = literal(time, first_recent)?;
     let is_old: Vec<bool> = moments.iter().map(|&moment| moment < moments[first_recent]).collect();
 
-    let is_status = |column: &&Column| names::has_word(&column.name, "status state error failed");
-    let groups: Vec<&Column> = roles
+    let is_status = |column: &&RawColumn| names::has_word(&column.name, "status state error failed");
+    let groups: Vec<&RawColumn> = roles
         .label
         .iter()
         .filter_map(|name| table.column(name))
@@ -60,7 +60,7 @@ pub fn with_recent_rows(
     let amounts = amounts.and_then(|column| {
         Some((column, column.parse(|_, value| Some(value), |cell| cell.parse().ok()).ok()?))
     });
-    let mut expected = Summary::new();
+    let mut expected = TableSummary::new();
     for row in (0..is_old.len()).filter(|&row| is_old[row]) {
         let (rows, sum) = expected
             .entry(groups.iter().map(|column| column.texts().get(row).to_owned()).collect())
@@ -112,7 +112,7 @@ pub fn with_recent_rows(
 }
 
 /// `None` for a cell with any character that a time does not have, so that none can end the literal.
-fn literal(column: &Column, row: usize) -> Option<String> {
+fn literal(column: &RawColumn, row: usize) -> Option<String> {
     let cell = column.cell(row);
     let is_plain = cell.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -+:./".contains(&byte));
     is_plain.then(|| if column.value_type() == ValueType::Number { cell } else { format!("'{cell}'") })
@@ -121,9 +121,9 @@ fn literal(column: &Column, row: usize) -> Option<String> {
 fn summarise(
     connection: &mut Connection,
     rows: &str,
-    groups: &[&Column],
-    amounts: Option<&Column>,
-) -> Option<Summary> {
+    groups: &[&RawColumn],
+    amounts: Option<&RawColumn>,
+) -> Option<TableSummary> {
     let keys: Vec<String> = groups.iter().map(|column| connection.quote(&column.name)).collect();
     let sum = amounts.map_or("0".to_owned(), |column| {
         format!("sum(CAST({} AS DOUBLE PRECISION))", connection.quote(&column.name))
@@ -132,7 +132,7 @@ fn summarise(
     let grouping = if keys.is_empty() { String::new() } else { format!("GROUP BY {}", keys.join(", ")) };
     let columns =
         connection.columns(&format!("SELECT count(*), {sum}{selected} FROM {rows} {grouping}")).ok()?;
-    let mut summary = Summary::new();
+    let mut summary = TableSummary::new();
     for (row, rows) in columns[0].texts().iter().enumerate().filter(|(_, rows)| *rows != "0") {
         let (all_rows, sum) =
             summary.entry(columns[2..].iter().map(|column| column.cell(row)).collect()).or_default();

@@ -105,7 +105,8 @@ impl Iterator for Payments {
     type Item = Payment;
 
     fn next(&mut self) -> Option<Payment> {
-        let (id, time) = (self.next, self.time_of(self.next as usize));
+        let id = self.next;
+        let time = self.time_of(self.next as usize);
         let shops = self.customers / CUSTOMERS_A_SHOP;
         self.next += 1;
         if self.random.random_bool(THEFTS_A_PAYMENT) {

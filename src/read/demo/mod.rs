@@ -42,7 +42,7 @@ const FEATURES: [&str; 12] = [
 const STEPS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Shape {
+enum PlantedShape {
     Payment,
     Batch,
     Sweep,
@@ -50,8 +50,8 @@ enum Shape {
     Mix,
 }
 
-struct Transaction {
-    shape: Shape,
+struct DemoTransaction {
+    shape: PlantedShape,
     illicit: bool,
     amount: f64,
     step: usize,
@@ -61,7 +61,7 @@ struct Transaction {
 
 struct Chain {
     random: Pcg64Mcg,
-    transactions: Vec<Transaction>,
+    transactions: Vec<DemoTransaction>,
     edges: Vec<(Node, Node)>,
     step: usize,
     habits: [f64; 3],
@@ -74,9 +74,15 @@ impl Chain {
         self.random.sample(StandardNormal)
     }
 
-    fn add(&mut self, shape: Shape, illicit: bool, amount: f64, parents: &[Node]) -> Node {
+    fn add(&mut self, shape: PlantedShape, illicit: bool, amount: f64, parents: &[Node]) -> Node {
         let node = Node::new(self.transactions.len());
-        self.transactions.push(Transaction { shape, illicit, amount, step: self.step, habits: self.habits });
+        self.transactions.push(DemoTransaction {
+            shape,
+            illicit,
+            amount,
+            step: self.step,
+            habits: self.habits,
+        });
         self.edges.extend(parents.iter().map(|&parent| (parent, node)));
         node
     }
@@ -92,12 +98,12 @@ impl Chain {
     /// A few everyday payments in a row, which may end at an exchange.
     fn payments(&mut self, parent: Option<Node>, illicit: bool) -> Node {
         let amount = (1.3 * self.normal() - 2.0).exp();
-        let mut last = self.add(Shape::Payment, illicit, amount, parent.as_slice());
+        let mut last = self.add(PlantedShape::Payment, illicit, amount, parent.as_slice());
         while self.random.random_bool(0.4) {
             let rest = self.amount_of(last) * self.random.random_range(0.2..0.9);
-            let next = self.add(Shape::Payment, illicit, rest, &[last]);
+            let next = self.add(PlantedShape::Payment, illicit, rest, &[last]);
             if self.random.random_bool(0.1) {
-                self.add(Shape::Payment, illicit, rest / 2.0, &[last, next]);
+                self.add(PlantedShape::Payment, illicit, rest / 2.0, &[last, next]);
             }
             last = next;
         }
@@ -111,7 +117,7 @@ impl Chain {
 
     fn exchange(&mut self) {
         let amount = (self.normal() + 4.0).exp();
-        let batch = self.add(Shape::Batch, false, amount, &[]);
+        let batch = self.add(PlantedShape::Batch, false, amount, &[]);
         for _ in 0..self.random.random_range(8..60) {
             self.new_owner();
             self.payments(Some(batch), false);
@@ -123,10 +129,10 @@ impl Chain {
         let sources: Vec<Node> =
             (0..self.random.random_range(1..6)).map(|_| self.payments(None, false)).collect();
         let mut amount = sources.iter().map(|&source| self.amount_of(source)).sum::<f64>() + 1.0;
-        let mut last = self.add(Shape::Sweep, illicit, amount, &sources);
+        let mut last = self.add(PlantedShape::Sweep, illicit, amount, &sources);
         for _ in 0..self.random.random_range(3..12) {
             amount *= self.random.random_range(0.8..0.97);
-            last = self.add(Shape::Peel, illicit, amount, &[last]);
+            last = self.add(PlantedShape::Peel, illicit, amount, &[last]);
             if self.random.random_bool(0.45) {
                 let peeled = self.payments(Some(last), illicit);
                 if self.random.random_bool(0.5) {
@@ -138,7 +144,7 @@ impl Chain {
             let mut joined: Vec<Node> =
                 (0..self.random.random_range(2..6)).map(|_| self.payments(None, false)).collect();
             joined.push(last);
-            let mix = self.add(Shape::Mix, illicit, amount * joined.len() as f64, &joined);
+            let mix = self.add(PlantedShape::Mix, illicit, amount * joined.len() as f64, &joined);
             for output in 0..joined.len() {
                 self.payments(Some(mix), illicit && output < 2);
             }
@@ -146,17 +152,18 @@ impl Chain {
     }
 
     fn features(&mut self, node: Node, graph: &Graph) -> [f64; FEATURES.len()] {
-        let Transaction { shape, illicit, amount, habits, .. } = self.transactions[node.index()];
+        let DemoTransaction { shape, illicit, amount, habits, .. } = self.transactions[node.index()];
         let [fee, age, reuse] = habits.map(|habit| habit + self.normal() + if illicit { 1.05 } else { 0.0 });
         let inputs = (graph.incoming().of(node).len() + self.random.random_range(0..2)).max(1) as f64;
         let outputs = (graph.outgoing().of(node).len() + self.random.random_range(1..3)) as f64;
         let largest = match shape {
-            Shape::Peel | Shape::Sweep => self.random.random_range(0.75..1.0),
+            PlantedShape::Peel | PlantedShape::Sweep => self.random.random_range(0.75..1.0),
             _ => self.random.random_range(1.0 / outputs..=1.0),
         };
-        let equal = self.random.random_range(0.0..0.3) + if shape == Shape::Mix { 0.7 } else { 0.0 };
+        let equal = self.random.random_range(0.0..0.3) + if shape == PlantedShape::Mix { 0.7 } else { 0.0 };
         let size = 10.0 + 110.0 * inputs + 32.0 * outputs + self.random.random_range(0.0..40.0_f64).round();
-        let (hour, segwit) = (self.random.random_range(0..24).into(), self.random.random());
+        let hour = self.random.random_range(0..24).into();
+        let segwit = self.random.random();
         let change = self.random.random_range(0.0..outputs).floor();
         let planted = [(3.0 + 0.5 * fee).exp(), (3.0 - 1.2 * age).exp(), 1.0 / (1.0 + reuse.exp())];
         [
@@ -168,7 +175,8 @@ impl Chain {
 
 /// The demo that opens when no data is named.
 pub fn read(options: &ReadOptions, progress: &Progress) -> Result<Contents> {
-    let (mut data, reader) = (generate(DEFAULT_NODES, 0), &mut Reader::new(options, progress));
+    let mut data = generate(DEFAULT_NODES, 0);
+    let reader = &mut Reader::new(options, progress);
     reader.notes = std::mem::take(&mut data.notes);
     if options.undirected {
         data.graph = Graph::new(data.node_count(), &Vec::from_iter(data.graph.outgoing().pairs()), true);
@@ -190,7 +198,7 @@ pub fn generate(nodes: usize, seed: u64) -> Dataset {
     for step in 1..=steps {
         chain.step = step;
         chain.exchanges =
-            (0..=nodes / steps / 250).map(|_| chain.add(Shape::Sweep, false, 80.0, &[])).collect();
+            (0..=nodes / steps / 250).map(|_| chain.add(PlantedShape::Sweep, false, 80.0, &[])).collect();
         for turn in (0..).map(|turn: usize| turn % 40) {
             chain.new_owner();
             match turn {

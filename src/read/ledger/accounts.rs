@@ -3,7 +3,7 @@
 use anyhow::Result;
 use hashbrown::HashSet;
 
-use super::rows::Rows;
+use super::rows::LedgerRows;
 use crate::data::{AccountId, IdIndex, Strings};
 use crate::graph::Node;
 use crate::read::Setting;
@@ -24,7 +24,7 @@ pub struct Accounts {
 
 impl Accounts {
     /// Those that the sheets list come first.
-    pub fn read(rows: &Rows, roles: &Roles, sheets: Vec<Sheet>, reader: &mut Reader) -> Result<Self> {
+    pub fn read(rows: &LedgerRows, roles: &Roles, sheets: Vec<Sheet>, reader: &mut Reader) -> Result<Self> {
         let kinds = separate_kinds(rows, roles, reader);
         let prefixed = |ids: &Strings, side: usize| match &kinds {
             Some(kinds) => ids.prefixed(&format!("{}:", kinds[side])),
@@ -72,7 +72,7 @@ impl Accounts {
 }
 
 /// What to call senders and receivers, if they are two kinds of party that share numbers.
-fn separate_kinds(rows: &Rows, roles: &Roles, reader: &mut Reader) -> Option<[String; 2]> {
+fn separate_kinds(rows: &LedgerRows, roles: &Roles, reader: &mut Reader) -> Option<[String; 2]> {
     let columns = roles.sender.columns.first().zip(roles.receiver.columns.first());
     let (sender, receiver) = columns.filter(|_| !roles.direction.is_statement())?;
     let kinds = party_ids::kinds(sender, receiver);
@@ -82,7 +82,8 @@ fn separate_kinds(rows: &Rows, roles: &Roles, reader: &mut Reader) -> Option<[St
             let numbers = ids.iter().filter_map(|id| id.parse::<u64>().ok());
             numbers.fold([u64::MAX, 0], |[least, most], number| [least.min(number), most.max(number)])
         };
-        let (senders, receivers) = (range(&rows.senders), range(&rows.receivers));
+        let senders = range(&rows.senders);
+        let receivers = range(&rows.receivers);
         senders[0].max(receivers[0]) <= senders[1].min(receivers[1])
     };
     let are_separate = match roles.answers.get(&Setting::Parties) {

@@ -3,10 +3,10 @@
 use anyhow::{Result, bail};
 
 use crate::read::cells::{numbers, times};
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::roles::Candidates;
-use crate::read::schema::{Direction, Roles};
+use crate::read::schema::{Roles, SignConvention};
 use crate::read::table::Table;
 use crate::read::{Setting, names};
 
@@ -20,7 +20,7 @@ const OTHER_MONEY: &str = "fee fees balance bal gas tax limit rate avg average m
 /// The amount's column, or those of money in and money out.
 pub fn find(free: &Candidates, reader: &Reader) -> Result<Vec<String>> {
     let pair = in_and_out(free).filter(|_| !reader.schema.by_names_alone);
-    let names_of = |columns: &[&Column]| columns.iter().map(|column| column.name.clone()).collect();
+    let names_of = |columns: &[&RawColumn]| columns.iter().map(|column| column.name.clone()).collect();
     let is_named =
         free.ranked(Setting::Amount, reader).first().is_some_and(|(rank, _)| names::is_first_rank(*rank));
     match (free.answered(Setting::Amount, reader), pair) {
@@ -36,7 +36,7 @@ pub fn find(free: &Candidates, reader: &Reader) -> Result<Vec<String>> {
     if found.is_some() || reader.schema.by_names_alone {
         return Ok(names_of(found.as_slice()));
     }
-    let may_be_amount = |column: &Column| {
+    let may_be_amount = |column: &RawColumn| {
         let is_nameless = column.name.starts_with("column_");
         let has_currency = column.mostly(|cell| numbers::currency(cell).is_some());
         let sounds_so = names::has_word(&column.name, "amount amt value sum cost")
@@ -59,7 +59,7 @@ pub fn find(free: &Candidates, reader: &Reader) -> Result<Vec<String>> {
 }
 
 /// Two columns, such as `Value_IN` and `Value_OUT` or `Credit` and `Debit`, of which a row fills one.
-fn in_and_out<'a>(free: &Candidates<'a>) -> Option<[&'a Column; 2]> {
+fn in_and_out<'a>(free: &Candidates<'a>) -> Option<[&'a RawColumn; 2]> {
     let side = |way: &str| {
         free.first(|column| {
             let words = names::words(column.name.split(['(', '[']).next().unwrap_or_default());
@@ -78,7 +78,7 @@ fn in_and_out<'a>(free: &Candidates<'a>) -> Option<[&'a Column; 2]> {
         return None;
     }
     let rows = free.table.rows().min(200);
-    let fills = |column: &Column, row: usize| {
+    let fills = |column: &RawColumn, row: usize| {
         numbers::peek(&column.cell(row)).is_some_and(|number| number.abs() > 0.0)
     };
     let filling_both = (0..rows).filter(|&row| pair.iter().all(|column| fills(column, row))).count();
@@ -87,7 +87,7 @@ fn in_and_out<'a>(free: &Candidates<'a>) -> Option<[&'a Column; 2]> {
 
 /// In whole units of each row's currency. In a statement with two columns, money out is negative.
 pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Option<Vec<f64>>> {
-    let columns: Vec<&Column> = roles.amount.iter().filter_map(|name| table.column(name)).collect();
+    let columns: Vec<&RawColumn> = roles.amount.iter().filter_map(|name| table.column(name)).collect();
     let mut amounts = match columns[..] {
         [column] => {
             reader.note("amount", table.describe(column));
@@ -100,12 +100,12 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Option<
                     [money_in, money_out].map(|amount| if amount.is_nan() { 0.0 } else { amount });
                 match roles.direction {
                     _ if money_in.is_nan() && money_out.is_nan() => f64::NAN,
-                    Direction::AmountColumns => came - went,
+                    SignConvention::AmountColumns => came - went,
                     // A transfer to oneself stands in both.
                     _ => came.abs().max(went.abs()),
                 }
             };
-            let mut side = |column: &Column| {
+            let mut side = |column: &RawColumn| {
                 let amounts = numbers::read(table, column, reader)?;
                 let sign = usual_sign(amounts.iter().copied());
                 anyhow::Ok(amounts.into_iter().map(move |amount| sign * amount))
@@ -132,12 +132,12 @@ pub fn usual_sign(amounts: impl Iterator<Item = f64>) -> f64 {
 fn apply_decimals(
     table: &Table,
     roles: &Roles,
-    written: &Column,
+    written: &RawColumn,
     amounts: &mut [f64],
     reader: &mut Reader,
 ) -> Result<()> {
     let column = |name: &Option<String>| table.any_column(name.as_ref()?);
-    let contracts = column(&roles.contract).map(Column::texts);
+    let contracts = column(&roles.contract).map(RawColumn::texts);
     let decimals: Vec<f64> = match (column(&roles.decimals), contracts) {
         (Some(column), _) => {
             reader.note("decimals", table.describe(column));

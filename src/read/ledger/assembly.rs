@@ -5,12 +5,12 @@ use std::cell::LazyCell;
 use super::accounts::Accounts;
 use super::rates::Money;
 use super::repeats::Repeats;
-use super::rows::Rows;
+use super::rows::LedgerRows;
 use super::{moments, rates, repeats, sets};
 use crate::array::Array;
 use crate::data::{AccountId, Clock, DAY, Dataset, Entity, Labels, Ledger, Strings, TextColumn, TransferId};
 use crate::read::cells::labels;
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::party_ids::PartyIds;
 use crate::read::reader::Reader;
 use crate::read::schema::Roles;
@@ -24,7 +24,7 @@ use hashbrown::HashMap;
 
 pub fn assemble(
     mut table: Table,
-    mut rows: Rows,
+    mut rows: LedgerRows,
     roles: &Roles,
     account_sheets: Vec<Sheet>,
     reader: &mut Reader,
@@ -57,7 +57,7 @@ pub fn assemble(
         }
         tables::read_labels(&mut accounts.tables, ledger.accounts.len(), None, reader)?;
         reader.party_ids = PartyIds::Plain;
-        let read = |column: Column| transfer_labels(&table, &column, rows, &repeats, &order, reader);
+        let read = |column: RawColumn| transfer_labels(&table, &column, rows, &repeats, &order, reader);
         label.map_or_else(|| Ok(Labels::unknown(order.len())), read)?
     } else {
         let shown = table.columns.iter().filter(|column| !names::is_row_index(&column.name));
@@ -77,7 +77,7 @@ pub fn assemble(
     Ok(Dataset::of_ledger(ledger, entity, labels))
 }
 
-fn find_repeats(rows: &Rows, table: &Table, reader: &mut Reader) -> Result<Repeats> {
+fn find_repeats(rows: &LedgerRows, table: &Table, reader: &mut Reader) -> Result<Repeats> {
     let files = repeats::by_file(rows, table);
     ensure!(!files.is_empty(), "{}: no row is a transfer", table.sheet.path());
     let repeats = repeats::find(rows, table, &files, reader);
@@ -88,7 +88,7 @@ fn find_repeats(rows: &Rows, table: &Table, reader: &mut Reader) -> Result<Repea
 }
 
 /// The rows that count. Ties keep the order of the file; where that is an accident, they go by their ids.
-fn in_time_order(table: &Table, rows: &Rows, repeats: &Repeats) -> Vec<usize> {
+fn in_time_order(table: &Table, rows: &LedgerRows, repeats: &Repeats) -> Vec<usize> {
     let mut counts: Vec<bool> = (0..rows.count()).map(|row| rows.is_complete(row)).collect();
     repeats.replaced.iter().for_each(|&(older, _)| counts[older] = false);
     repeats.withdrawn.iter().for_each(|&row| counts[row] = false);
@@ -118,7 +118,7 @@ fn in_time_order(table: &Table, rows: &Rows, repeats: &Repeats) -> Vec<usize> {
 /// The ledger of these rows, without ids or attributes yet.
 fn build(
     table: &Table,
-    rows: &Rows,
+    rows: &LedgerRows,
     accounts: &mut Accounts,
     order: &[usize],
     reader: &mut Reader,
@@ -178,7 +178,7 @@ fn build(
 }
 
 /// Each transfer's own id, or else one that is made from its content.
-fn transfer_ids(ledger: &Ledger, rows: &Rows, repeats: &Repeats, order: &[usize]) -> Strings {
+fn transfer_ids(ledger: &Ledger, rows: &LedgerRows, repeats: &Repeats, order: &[usize]) -> Strings {
     let Some(own) = rows.ids.as_ref().filter(|_| !repeats.has_usable_id.is_empty()) else {
         return ledger.content_ids();
     };
@@ -234,8 +234,8 @@ fn scored_entity(roles: &Roles, account_tables: &mut [NodeTable], reader: &mut R
 
 fn transfer_labels(
     table: &Table,
-    column: &Column,
-    rows: &Rows,
+    column: &RawColumn,
+    rows: &LedgerRows,
     repeats: &Repeats,
     order: &[usize],
     reader: &mut Reader,

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::data::Strings;
 use crate::read::cells::{is_missing, numbers, tally};
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::roles::{Candidates, NONE};
 use crate::read::schema::Roles;
@@ -42,7 +42,7 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()>
         return Ok(());
     };
     // A `token` may also stand for a card.
-    let holds_names = |column: &&Column| {
+    let holds_names = |column: &&RawColumn| {
         let is_named_so = names::has_word(&column.name, "currency") && !reader.schema.by_names_alone;
         is_asked_for || is_named_so || column.sample().is_empty() || column.mostly(|cell| cell.len() < 16)
     };
@@ -54,7 +54,7 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()>
     if reader.schema.by_names_alone {
         return Ok(());
     }
-    let holds_addresses = |column: &Column| {
+    let holds_addresses = |column: &RawColumn| {
         column.sample().iter().all(|cell| cell.len() >= 26) && !numbers::looks_numeric(column)
     };
     let contract = free.first(|column| {

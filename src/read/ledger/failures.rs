@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use crate::read::cells::{NO, YES, is_missing, numbers, tally};
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::schema::Roles;
 use crate::read::table::Table;
@@ -108,8 +108,8 @@ fn is_error(cell: &str) -> bool {
 /// A status of 0 is a failure in one export and a success in the next. A column of errors beside it tells which.
 fn failing_codes(
     table: &Table,
-    column: &Column,
-    errors: Option<&Column>,
+    column: &RawColumn,
+    errors: Option<&RawColumn>,
     reader: &mut Reader,
 ) -> Result<Vec<String>> {
     let key = table.schema_key(column);
@@ -129,7 +129,7 @@ fn failing_codes(
     Ok(failing)
 }
 
-fn guess_failing_codes(table: &Table, column: &Column, errors: Option<&Column>) -> Result<Vec<String>> {
+fn guess_failing_codes(table: &Table, column: &RawColumn, errors: Option<&RawColumn>) -> Result<Vec<String>> {
     let counts = tally(column.texts().iter().filter(|cell| !is_missing(cell)));
     let mut codes: Vec<(String, usize)> =
         counts.into_iter().map(|(cell, rows)| (first_word(cell), rows)).collect();

@@ -22,7 +22,7 @@ mod statement;
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
-use self::rows::Rows;
+use self::rows::LedgerRows;
 pub use self::sets::set_name;
 use super::cells::{numbers, times};
 use super::reader::{ColumnPreview, Reader};
@@ -47,7 +47,7 @@ impl std::fmt::Display for NoNewRows {
 
 /// `sheets` has one for each kind of export, and at least one.
 pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader) -> Result<Dataset> {
-    let mut joined: Option<(Table, Rows, Roles)> = None;
+    let mut joined: Option<(Table, LedgerRows, Roles)> = None;
     let is_alone = sheets.len() == 1;
     for sheet in sheets {
         let (mut table, mut roles, position) = read_and_settle(sheet, reader)?;
@@ -60,7 +60,7 @@ pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader)
                 .notice("not read", format!("{}, which has no sender and receiver", table.sheet.file_name()));
             continue;
         }
-        let rows = Rows::read(&table, &mut roles, reader)?;
+        let rows = LedgerRows::read(&table, &mut roles, reader)?;
         reader.schema.ledgers[position] = roles.clone();
         roles.used_up().into_iter().for_each(|(_, name)| _ = table.remove(name));
         memory::give_back();

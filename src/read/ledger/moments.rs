@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use crate::data::{Clock, DAY};
 use crate::read::cells::{numbers, times, zones};
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::roles::Candidates;
 use crate::read::schema::{CellFormat, TimeColumns};
@@ -20,12 +20,12 @@ const OTHER_DATES: &str =
     "dob birth birthday birthdate born expiry expires expiration opened signup registered joined";
 
 pub fn find(free: &Candidates, reader: &Reader) -> Result<TimeColumns> {
-    let dates_labels = |column: &Column| {
+    let dates_labels = |column: &RawColumn| {
         let is_named =
             reader.answer(Setting::LabelTime).is_some_and(|name| names::same_name(name, &column.name));
         is_named || (names::rank(Setting::LabelTime, &column.name).is_some() && !reader.schema.by_names_alone)
     };
-    let is_time_of_day = |column: &Column| {
+    let is_time_of_day = |column: &RawColumn| {
         names::has_word(&column.name, "time uhrzeit zeit heure hora")
             && times::looks_like_times_of_day(column)
     };
@@ -41,7 +41,7 @@ pub fn find(free: &Candidates, reader: &Reader) -> Result<TimeColumns> {
     if date.is_empty() {
         return Ok(TimeColumns::default());
     }
-    let is_zone = |column: &Column| {
+    let is_zone = |column: &RawColumn| {
         let is_named_so = names::is_called(&column.name, "timezone tz utcoffset", "name");
         is_named_so && !reader.schema.by_names_alone
     };
@@ -51,7 +51,7 @@ pub fn find(free: &Candidates, reader: &Reader) -> Result<TimeColumns> {
             && !date[0].mostly(|cell| {
                 cell.ends_with('Z') || cell.get(11..).is_some_and(|time| time.contains(['+', '-']))
             }));
-    let stands_in = |other: &&Column| {
+    let stands_in = |other: &&RawColumn| {
         other.name != date[0].name
             && times::looks_like_dates(other)
             && distance(date[0], other, free.table.rows()) <= SAME_EVENT
@@ -75,7 +75,7 @@ fn guess<'a>(
     free: &Candidates<'a>,
     has_column_for_time_of_day: bool,
     reader: &Reader,
-) -> Result<Vec<&'a Column>> {
+) -> Result<Vec<&'a RawColumn>> {
     if reader.schema.by_names_alone {
         let dated = free.all(times::looks_like_dates);
         return Ok(Vec::from_iter(
@@ -83,12 +83,12 @@ fn guess<'a>(
         ));
     }
     let is_calendar =
-        |column: &Column| times::looks_like_dates(column) || times::looks_like_unix_time(column);
-    let ask = |doubt: &str, columns: &[&Column]| free.question(Setting::Time, doubt, columns);
-    let ranked: Vec<&Column> =
+        |column: &RawColumn| times::looks_like_dates(column) || times::looks_like_unix_time(column);
+    let ask = |doubt: &str, columns: &[&RawColumn]| free.question(Setting::Time, doubt, columns);
+    let ranked: Vec<&RawColumn> =
         free.ranked(Setting::Time, reader).into_iter().map(|(_, column)| column).collect();
-    let mut named: Vec<&Column> = ranked.iter().copied().filter(|column| is_calendar(column)).collect();
-    let is_other = |column: &Column| {
+    let mut named: Vec<&RawColumn> = ranked.iter().copied().filter(|column| is_calendar(column)).collect();
+    let is_other = |column: &RawColumn| {
         names::has_word(&column.name, OTHER_DATES)
             || names::is_identifier(&column.name) && !times::looks_like_dates(column)
     };
@@ -119,12 +119,12 @@ fn guess<'a>(
         );
     }
     // Beside a bare date, such as that of a partition, another column may have the same day's hour.
-    let is_finer = |other: &&Column| has_time_of_day(other) && distance(best, other, rows) < DAY;
+    let is_finer = |other: &&RawColumn| has_time_of_day(other) && distance(best, other, rows) < DAY;
     let is_coarse = !has_time_of_day(best) && !has_column_for_time_of_day;
     Ok(vec![dated.iter().copied().find(is_finer).filter(|_| is_coarse).unwrap_or(best)])
 }
 
-fn has_time_of_day(column: &Column) -> bool {
+fn has_time_of_day(column: &RawColumn) -> bool {
     column
         .sample()
         .iter()
@@ -137,7 +137,7 @@ fn spread_rows(rows: usize) -> impl Iterator<Item = usize> {
 }
 
 /// How far apart two columns' times usually are, if their dates are read so that they agree best.
-fn distance(first: &Column, second: &Column, rows: usize) -> f64 {
+fn distance(first: &RawColumn, second: &RawColumn, rows: usize) -> f64 {
     let nearest = |row: usize| {
         let others = times::readings(&second.cell(row));
         let gaps = times::readings(&first.cell(row))
@@ -151,15 +151,13 @@ fn distance(first: &Column, second: &Column, rows: usize) -> f64 {
 }
 
 pub fn read(table: &Table, roles: &TimeColumns, reader: &mut Reader) -> Result<Option<(Clock, Vec<f64>)>> {
-    let date: Vec<&Column> = roles.date.iter().filter_map(|name| table.column(name)).collect();
+    let date: Vec<&RawColumn> = roles.date.iter().filter_map(|name| table.column(name)).collect();
     let (clock, mut times) = match date[..] {
         [column] if roles.date.len() == 1 => times::read(table, column, reader)?,
         [year, month, day] => {
-            let (years, months, days) = (
-                numbers::read(table, year, reader)?,
-                numbers::read(table, month, reader)?,
-                numbers::read(table, day, reader)?,
-            );
+            let years = numbers::read(table, year, reader)?;
+            let months = numbers::read(table, month, reader)?;
+            let days = numbers::read(table, day, reader)?;
             let midnight = |row: usize| {
                 times::midnight(years[row], months[row], days[row]).filter(|_| years[row] >= 1000.0)
             };
@@ -167,7 +165,7 @@ pub fn read(table: &Table, roles: &TimeColumns, reader: &mut Reader) -> Result<O
         }
         _ => return Ok(None),
     };
-    let mut used: Vec<&Column> = date[1..].to_vec();
+    let mut used: Vec<&RawColumn> = date[1..].to_vec();
     let beside = |name: &Option<String>| table.column(name.as_ref()?).filter(|_| clock == Clock::Calendar);
     let blanks = times.iter().filter(|time| time.is_nan()).count();
     if let Some(column) = beside(&roles.otherwise).filter(|_| blanks > 0) {

@@ -6,7 +6,7 @@
 use hashbrown::HashMap;
 
 use super::failures;
-use super::rows::{Content, Rows};
+use super::rows::{LedgerRows, RowContent};
 use crate::read::cells::numbers;
 use crate::read::names;
 use crate::read::table::Table;
@@ -27,7 +27,7 @@ pub struct Overlaps {
 
 /// `files` go from old to new. `by_id` are the pairs that ids have shown already.
 pub fn find(
-    rows: &Rows,
+    rows: &LedgerRows,
     table: &Table,
     files: &[Vec<usize>],
     by_id: &[(usize, usize)],
@@ -73,7 +73,7 @@ pub fn find(
         let covered = related.iter().fold([f64::MAX, f64::MIN], |[first, last], &other| {
             [first.min(ranges[other][0]), last.max(ranges[other][1])]
         });
-        let mut twins: HashMap<Content, Vec<usize>> = HashMap::new();
+        let mut twins: HashMap<RowContent, Vec<usize>> = HashMap::new();
         earlier.iter().rev().for_each(|&row| twins.entry(rows.content(row)).or_default().push(row));
         let open = || own.iter().copied().filter(|&row| !is_matched[row] && !is_gone[row]);
         let take_twin = |row: usize| {

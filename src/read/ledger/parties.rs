@@ -5,10 +5,10 @@ use anyhow::{Result, bail, ensure};
 use super::statement;
 use crate::data::Strings;
 use crate::read::cells::{ids, tally};
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::roles::{Candidates, NONE, OWN, may_be_party};
-use crate::read::schema::{Direction, Party, Roles};
+use crate::read::schema::{PartyColumns, Roles, SignConvention};
 use crate::read::table::Table;
 use crate::read::{Choice, Question, Setting, names, party_ids};
 use crate::text::amount;
@@ -62,9 +62,9 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()>
         .columns
         .extend(created.filter(|_| !reader.schema.by_names_alone).map(|column| column.name.clone()));
     roles.direction = match reader.answer(Setting::Direction) {
-        Some("unsigned") => Direction::Unsigned,
-        None if !reader.schema.by_names_alone => Direction::Open,
-        _ => Direction::AsWritten,
+        Some("unsigned") => SignConvention::Unsigned,
+        None if !reader.schema.by_names_alone => SignConvention::Open,
+        _ => SignConvention::AsWritten,
     };
     Ok(())
 }
@@ -77,19 +77,19 @@ fn with_choice(mut error: anyhow::Error, choice: Option<Choice>) -> anyhow::Erro
 }
 
 /// In AMLworld's layout an account is a bank and the number in the next column.
-fn find_party(free: &Candidates, role: Setting, bank: &str, reader: &Reader) -> Result<Party> {
-    let is_bank_and_number = |pair: &&[&Column]| {
+fn find_party(free: &Candidates, role: Setting, bank: &str, reader: &Reader) -> Result<PartyColumns> {
+    let is_bank_and_number = |pair: &&[&RawColumn]| {
         names::same_name(&pair[0].name, bank) && names::squeezed(&pair[1].name).starts_with("account")
     };
     Ok(match free.columns.windows(2).find(is_bank_and_number).filter(|_| reader.answer(role).is_none()) {
-        Some(pair) => Party { bank: Some(pair[0].name.clone()), columns: vec![pair[1].name.clone()] },
+        Some(pair) => PartyColumns { bank: Some(pair[0].name.clone()), columns: vec![pair[1].name.clone()] },
         None => {
             let verb = if role == Setting::Sender { "paid" } else { "received" };
             let own = Choice::new(OWN, format!("the export's owner {verb} every amount"));
             let has_amounts = free.table.has(Setting::Amount, reader);
             let column =
                 free.require(role, reader).map_err(|error| with_choice(error, has_amounts.then_some(own)))?;
-            Party { bank: None, columns: vec![column.name.clone()] }
+            PartyColumns { bank: None, columns: vec![column.name.clone()] }
         }
     })
 }
@@ -117,14 +117,14 @@ pub fn read(
     };
 
     let negative = amounts.iter().filter(|&&amount| amount < 0.0).count();
-    if roles.direction == Direction::Open && negative > 0 {
+    if roles.direction == SignConvention::Open && negative > 0 {
         roles.direction = if signs_follow_owner(&senders, &receivers, amounts) {
-            Direction::Unsigned
+            SignConvention::Unsigned
         } else {
-            Direction::AsWritten
+            SignConvention::AsWritten
         };
     }
-    if roles.direction == Direction::Unsigned {
+    if roles.direction == SignConvention::Unsigned {
         amounts.iter_mut().for_each(|amount| *amount = amount.abs());
         reader.tally("negative amounts", negative, "only say that the export's owner paid, and count as positive; `--direction as-written` keeps the sign");
     } else {
@@ -152,7 +152,12 @@ pub fn read(
     Ok([senders, receivers])
 }
 
-fn read_party(table: &Table, party: &Party, subject: &str, reader: &mut Reader) -> Result<Option<Strings>> {
+fn read_party(
+    table: &Table,
+    party: &PartyColumns,
+    subject: &str,
+    reader: &mut Reader,
+) -> Result<Option<Strings>> {
     let mut columns = party.columns.iter().filter_map(|name| table.column(name));
     let Some(first) = columns.next() else { return Ok(None) };
     let mut ids = ids::read(table, first, reader)?;

@@ -3,7 +3,7 @@
 use super::currencies::{capitals, in_header, shortened};
 use crate::data::Strings;
 use crate::read::cells::numbers;
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::roles::NONE;
 use crate::read::table::Table;
@@ -100,7 +100,7 @@ pub fn convert(
                 )
             })
             .collect();
-        let is_converted = |column: &&Column| {
+        let is_converted = |column: &&RawColumn| {
             let is_other_unit = in_header(&column.name)
                 .is_some_and(|unit| !totals.contains_key(unit.as_str()) || unit == "USD");
             // A value at today's price is given only for the chain's own coin.
@@ -168,8 +168,8 @@ fn own_rates(
     else {
         return Ok(Rates::new());
     };
-    let (arrived, arrived_in) =
-        (numbers::read(table, &table.columns[arrived], reader)?, capitals(table.columns[currency].texts()));
+    let arrived = numbers::read(table, &table.columns[arrived], reader)?;
+    let arrived_in = capitals(table.columns[currency].texts());
     let mut seen: HashMap<&str, Vec<f64>> = HashMap::new();
     for ((from, to), (paid, got)) in units.iter().zip(arrived_in.iter()).zip(amounts.iter().zip(arrived)) {
         let (unit, rate) = if to == base { (from, got / paid) } else { (to, paid / got) };

@@ -6,7 +6,7 @@ use std::ops::Range;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::overlaps;
-use super::rows::Rows;
+use super::rows::LedgerRows;
 use crate::read::cells::ids::all_digits;
 use crate::read::reader::Reader;
 use crate::read::table::Table;
@@ -23,7 +23,7 @@ pub struct Repeats {
 }
 
 /// Each file's rows. The file that reaches furthest in time is taken for the newest, and comes last.
-pub fn by_file(rows: &Rows, table: &Table) -> Vec<Vec<usize>> {
+pub fn by_file(rows: &LedgerRows, table: &Table) -> Vec<Vec<usize>> {
     let complete = |(_, own): (usize, Range<usize>)| own.filter(|&row| rows.is_complete(row)).collect();
     let mut files: Vec<Vec<usize>> = table.rows_by_part().into_iter().map(complete).collect();
     files.retain(|file| !file.is_empty());
@@ -38,7 +38,7 @@ pub fn by_file(rows: &Rows, table: &Table) -> Vec<Vec<usize>> {
     dated.into_iter().map(|(_, file)| file).collect()
 }
 
-pub fn find(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: &mut Reader) -> Repeats {
+pub fn find(rows: &LedgerRows, table: &Table, files: &[Vec<usize>], reader: &mut Reader) -> Repeats {
     let mut repeats = by_id(rows, table, files, reader).unwrap_or_default();
     reader.schema.has_own_ids = rows.ids.as_ref().map(|_| !repeats.has_usable_id.is_empty());
     if files.len() > 1 {
@@ -83,7 +83,7 @@ pub fn find(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: &mut Reade
 }
 
 /// `None` if the ledger has no ids. If they had gaps or clashes at the first reading, they only serve to find repeats.
-fn by_id(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: &mut Reader) -> Option<Repeats> {
+fn by_id(rows: &LedgerRows, table: &Table, files: &[Vec<usize>], reader: &mut Reader) -> Option<Repeats> {
     let ids = rows.ids.as_ref()?;
     let is_hash = |row: usize| ids.get(row).len() >= 64;
     let is_same_row =
@@ -105,7 +105,8 @@ fn by_id(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: &mut Reader) 
         if ids.is_blank(row) {
             unusable.push(row);
         } else if other != row {
-            let (own, others) = (rows.content(row), rows.content(other));
+            let own = rows.content(row);
+            let others = rows.content(other);
             let is_other_file = table.part_of(row) != table.part_of(other);
             // One transaction on a chain may hold two equal transfers, which another column tells apart.
             let is_repeat = own == others && (is_other_file || !is_hash(row) || is_same_row(row, other));

@@ -13,9 +13,9 @@ use crate::read::schema::Roles;
 use crate::read::table::Table;
 
 /// The parties, and the bits of the time and the amount, and the currency.
-pub type Content<'a> = ([Cow<'a, str>; 2], [u64; 2], &'a str);
+pub type RowContent<'a> = ([Cow<'a, str>; 2], [u64; 2], &'a str);
 
-pub struct Rows {
+pub struct LedgerRows {
     /// Empty where one is missing, and then the row is left out.
     pub senders: Strings,
     pub receivers: Strings,
@@ -26,7 +26,7 @@ pub struct Rows {
     pub ids: Option<Strings>,
 }
 
-impl Rows {
+impl LedgerRows {
     pub fn read(table: &Table, roles: &mut Roles, reader: &mut Reader) -> Result<Self> {
         let mut amounts = amounts::read(table, roles, reader)?;
         let times = moments::read(table, &roles.time, reader)?;
@@ -66,7 +66,7 @@ impl Rows {
         self.amounts.as_ref().map_or(f64::NAN, |amounts| amounts[row])
     }
 
-    pub fn content(&self, row: usize) -> Content<'_> {
+    pub fn content(&self, row: usize) -> RowContent<'_> {
         let parties = [&self.senders, &self.receivers].map(|parties| canonical_id(parties.get(row)));
         (
             parties,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-use super::rows::Rows;
+use super::rows::LedgerRows;
 use crate::read::folders::{LEDGERS, NODE_TABLES};
 use crate::read::reader::Reader;
 use crate::read::table::Table;
@@ -19,7 +19,7 @@ pub fn set_name(table: &str) -> String {
 }
 
 /// Asks where files of two sets, which share no row, cover mostly the same time.
-pub fn ask_if_several(rows: &Rows, table: &Table, files: &[Vec<usize>], reader: &Reader) -> Result<()> {
+pub fn ask_if_several(rows: &LedgerRows, table: &Table, files: &[Vec<usize>], reader: &Reader) -> Result<()> {
     if files.len() < 2 || reader.answer(Setting::Table).is_some() || reader.schema.by_names_alone {
         return Ok(());
     }

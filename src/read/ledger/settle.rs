@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::{amounts, currencies, moments, parties};
 use crate::read::cells::ids::all_digits;
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::roles::Candidates;
 use crate::read::schema::Roles;
@@ -22,7 +22,8 @@ pub fn saved_position(table: &Table, reader: &Reader) -> Option<usize> {
 
 pub fn settle(table: &Table, saved: Option<&Roles>, reader: &Reader) -> Result<Roles> {
     let mut roles = saved.cloned().unwrap_or_default();
-    let is_known = |column: &&Column| roles.columns.iter().any(|name| names::same_name(name, &column.name));
+    let is_known =
+        |column: &&RawColumn| roles.columns.iter().any(|name| names::same_name(name, &column.name));
     let new_columns: Vec<String> =
         table.columns.iter().filter(|column| !is_known(column)).map(|column| column.name.clone()).collect();
     let has_new_answer = |setting: &Setting| {
@@ -34,7 +35,7 @@ pub fn settle(table: &Table, saved: Option<&Roles>, reader: &Reader) -> Result<R
     let is_open = |settings: &[Setting], is_empty: bool| {
         settings.iter().any(has_new_answer) || (is_empty && !new_columns.is_empty())
     };
-    let name = |column: Option<&Column>| column.map(|column| column.name.clone());
+    let name = |column: Option<&RawColumn>| column.map(|column| column.name.clone());
 
     let mut free = Candidates::of(table);
     // A column that the user has given to one role is no candidate for another.
@@ -96,7 +97,7 @@ pub fn would_differ_by_values(table: &Table, roles: &Roles, reader: &Reader) -> 
 }
 
 /// Of the columns that are named so, the first that has no repeats.
-fn find_id<'a>(free: &Candidates<'a>, reader: &Reader) -> Option<&'a Column> {
+fn find_id<'a>(free: &Candidates<'a>, reader: &Reader) -> Option<&'a RawColumn> {
     if let Some(answered) = free.answered(Setting::Id, reader) {
         return answered;
     }
@@ -105,14 +106,14 @@ fn find_id<'a>(free: &Candidates<'a>, reader: &Reader) -> Option<&'a Column> {
         return named.next();
     }
     // Such a column names a party or a place, even where its values do not repeat yet.
-    let names_no_transfer = |column: &&Column| {
+    let names_no_transfer = |column: &&RawColumn| {
         names::has_word(
             &column.name,
             "account acct address addr wallet iban user customer client terminal merchant",
         )
     };
-    let named: Vec<&Column> = named.filter(|column| !names_no_transfer(column)).collect();
-    let is_distinct = |column: &&Column| {
+    let named: Vec<&RawColumn> = named.filter(|column| !names_no_transfer(column)).collect();
+    let is_distinct = |column: &&RawColumn| {
         crate::read::cells::tally(column.sample().iter().map(String::as_str)).len() == column.sample().len()
     };
     named.iter().copied().find(is_distinct).or(named.first().copied())

@@ -5,10 +5,10 @@ use anyhow::{Result, bail};
 use super::amounts::usual_sign;
 use crate::data::Strings;
 use crate::read::cells::{is_missing, numbers, tally};
-use crate::read::column::Column;
+use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::roles::{Candidates, NONE, OWN};
-use crate::read::schema::{Direction, Party, Roles};
+use crate::read::schema::{PartyColumns, Roles, SignConvention};
 use crate::read::table::Table;
 use crate::read::{Choice, Question, Setting, names, party_ids};
 
@@ -31,7 +31,7 @@ fn is_incoming(flag: &str) -> Option<bool> {
     [OUTGOING, INCOMING].iter().position(|words| names::listed(words, &flag)).map(|way| way == 1)
 }
 
-fn names_own_account(column: &Column) -> bool {
+fn names_own_account(column: &RawColumn) -> bool {
     names::is_called(
         &column.name,
         "account acct iban rekening konto auftragskonto",
@@ -51,7 +51,7 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<boo
     }) {
         counterparties.insert(0, payer);
     }
-    let is_of_owner = |column: &Column| {
+    let is_of_owner = |column: &RawColumn| {
         names_own_account(column) && !counterparties.iter().any(|other| follows(free.table, column, other))
     };
     let account = match free.answered(Setting::Sender, reader) {
@@ -64,23 +64,23 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<boo
     counterparties.retain(|column| others.named(&column.name).is_some());
     let direction = match reader.answer(Setting::Direction) {
         Some("as-written" | "unsigned" | NONE) => None,
-        Some("positive-in") => Some(Direction::PositiveIn),
-        Some("positive-out") => Some(Direction::PositiveOut),
+        Some("positive-in") => Some(SignConvention::PositiveIn),
+        Some("positive-out") => Some(SignConvention::PositiveOut),
         Some(name) => match free.named(name) {
-            Some(column) => Some(Direction::Flag(column.name.clone())),
+            Some(column) => Some(SignConvention::Flag(column.name.clone())),
             None => bail!(
                 "--direction {name:?}: positive-in, positive-out, as-written, unsigned or a column is expected"
             ),
         },
-        None if is_own(Setting::Receiver) => Some(Direction::PositiveIn),
-        None if is_own(Setting::Sender) => Some(Direction::PositiveOut),
+        None if is_own(Setting::Receiver) => Some(SignConvention::PositiveIn),
+        None if is_own(Setting::Sender) => Some(SignConvention::PositiveOut),
         None => guess_direction(&others, account, counterparties.first().copied(), roles)?,
     };
     let Some(direction) = direction else { return Ok(false) };
     if counterparties.is_empty() {
         counterparties.push(others.require(other_role, reader)?);
     }
-    let party = |columns: &[&Column]| Party {
+    let party = |columns: &[&RawColumn]| PartyColumns {
         bank: None,
         columns: columns.iter().map(|column| column.name.clone()).collect(),
     };
@@ -91,7 +91,7 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<boo
 }
 
 /// In the order in which they stand in for each other.
-fn counterparty_columns<'a>(free: &Candidates<'a>, role: Setting, reader: &Reader) -> Vec<&'a Column> {
+fn counterparty_columns<'a>(free: &Candidates<'a>, role: Setting, reader: &Reader) -> Vec<&'a RawColumn> {
     let mut columns = Vec::from_iter(free.answered(role, reader).flatten());
     columns.extend(free.ranked(role, reader).into_iter().map(|(_, column)| column));
     for words in COUNTERPARTIES {
@@ -114,24 +114,24 @@ fn counterparty_columns<'a>(free: &Candidates<'a>, role: Setting, reader: &Reade
     columns
 }
 
-fn variety(column: &Column) -> usize {
+fn variety(column: &RawColumn) -> usize {
     tally(column.sample().iter().map(String::as_str)).len()
 }
 
 /// The first rows' cells of two columns, with the missing ones empty.
-fn pairs(table: &Table, first: &Column, second: &Column) -> Vec<[String; 2]> {
-    let cell = |column: &Column, row: usize| {
+fn pairs(table: &Table, first: &RawColumn, second: &RawColumn) -> Vec<[String; 2]> {
+    let cell = |column: &RawColumn, row: usize| {
         Some(column.cell(row)).filter(|cell| !is_missing(cell)).unwrap_or_default()
     };
     (0..table.rows().min(COMPARED_ROWS)).map(|row| [cell(first, row), cell(second, row)]).collect()
 }
 
-fn exclude_each_other(table: &Table, first: &Column, second: &Column) -> bool {
+fn exclude_each_other(table: &Table, first: &RawColumn, second: &RawColumn) -> bool {
     pairs(table, first, second).iter().all(|pair| pair.iter().any(String::is_empty))
 }
 
 /// Whether a column of account numbers changes with the counterparty's name, and so is the counterparty's.
-fn follows(table: &Table, accounts: &Column, counterparties: &Column) -> bool {
+fn follows(table: &Table, accounts: &RawColumn, counterparties: &RawColumn) -> bool {
     if accounts.name == counterparties.name || names::has_word(&accounts.name, "id own my") {
         return false;
     }
@@ -147,19 +147,19 @@ fn follows(table: &Table, accounts: &Column, counterparties: &Column) -> bool {
 
 fn guess_direction(
     free: &Candidates,
-    account: Option<&Column>,
-    counterparty: Option<&Column>,
+    account: Option<&RawColumn>,
+    counterparty: Option<&RawColumn>,
     roles: &Roles,
-) -> Result<Option<Direction>> {
+) -> Result<Option<SignConvention>> {
     let sender_rank = account.and_then(|column| names::rank(Setting::Sender, &column.name));
     let is_own = account.is_none_or(names_own_account);
     // A `customer` may own the rows, if something says which way each went. A `from` is the sender.
     if !is_own && sender_rank.is_none_or(names::is_first_rank) {
         return Ok(None);
     } else if roles.amount.len() == 2 {
-        return Ok(Some(Direction::AmountColumns));
+        return Ok(Some(SignConvention::AmountColumns));
     }
-    let is_flag = |column: &Column| {
+    let is_flag = |column: &RawColumn| {
         let is_named_so = names::has_word(
             &column.name,
             "direction dr cr dc drcr cdt dbt debit indicator af soll flow side",
@@ -168,7 +168,7 @@ fn guess_direction(
         (is_named_so || is_type) && column.mostly(|cell| is_incoming(cell).is_some())
     };
     if let Some(flag) = free.first(is_flag) {
-        return Ok(Some(Direction::Flag(flag.name.clone())));
+        return Ok(Some(SignConvention::Flag(flag.name.clone())));
     }
     let amounts = roles.amount.first().and_then(|name| free.table.column(name));
     let Some((amounts, counterparty)) = amounts.zip(counterparty).filter(|_| is_own) else { return Ok(None) };
@@ -176,13 +176,13 @@ fn guess_direction(
         amounts.sample().iter().filter(|cell| numbers::peek(cell).is_some_and(|amount| amount < 0.0)).count();
     let has_balance = free.first(|column| names::has_word(&column.name, "balance saldo")).is_some();
     if 4 * negative >= amounts.sample().len().max(1) || (has_balance && negative > 0) {
-        return Ok(Some(Direction::PositiveIn));
+        return Ok(Some(SignConvention::PositiveIn));
     } else if account.is_some() && (negative == 0 || party_ids::is_shop(&counterparty.name)) {
         return Ok(None);
     }
     // With another column that could be the sender, the question is better put about that.
     let may_be_sender =
-        |column: &Column| crate::read::roles::may_be_party(column) && column.name != counterparty.name;
+        |column: &RawColumn| crate::read::roles::may_be_party(column) && column.name != counterparty.name;
     if negative == 0 && !has_balance && free.first(may_be_sender).is_some() {
         return Ok(None);
     }
@@ -210,7 +210,7 @@ pub fn read(
     times: Option<&[f64]>,
     reader: &mut Reader,
 ) -> [Strings; 2] {
-    let others: Vec<&Column> =
+    let others: Vec<&RawColumn> =
         table.columns.iter().filter(|column| !roles.receiver.columns.contains(&column.name)).collect();
     // A closing balance has no amount or date either, but fills another cell.
     let has_only_words = |row: usize| others.iter().all(|column| numbers::peek(&column.cell(row)).is_none());
@@ -221,7 +221,7 @@ pub fn read(
             && has_only_words(row)
     };
     let continued: Vec<bool> = (0..amounts.len()).map(goes_on).collect();
-    let flags = if let Direction::Flag(name) = &roles.direction { table.column(name) } else { None };
+    let flags = if let SignConvention::Flag(name) = &roles.direction { table.column(name) } else { None };
     let flagged: Vec<Option<bool>> =
         flags.iter().flat_map(|flags| flags.texts().iter().map(is_incoming)).collect();
     let sign_of = |way: bool| {
@@ -241,7 +241,7 @@ pub fn read(
                 // Beside DEBIT and CREDIT there may be kinds such as ATM, which have only their sign.
                 None => (usual_signs[0] < 0.0).then_some(*amount >= 0.0),
             },
-            None => Some((*amount >= 0.0) != (roles.direction == Direction::PositiveOut)),
+            None => Some((*amount >= 0.0) != (roles.direction == SignConvention::PositiveOut)),
         };
         let lines =
             (row..continued.len()).take_while(|&line| line == row || incoming.is_some() && continued[line]);
@@ -265,19 +265,19 @@ pub fn read(
         *amount = amount.abs();
     }
     let rule = match &roles.direction {
-        Direction::Flag(name) => format!("{name:?} says which way each amount went"),
-        Direction::PositiveIn => {
+        SignConvention::Flag(name) => format!("{name:?} says which way each amount went"),
+        SignConvention::PositiveIn => {
             "a positive amount was paid to the account; `--direction positive-out` says the opposite"
                 .to_owned()
         }
-        Direction::PositiveOut => "a positive amount was paid by the account".to_owned(),
+        SignConvention::PositiveOut => "a positive amount was paid by the account".to_owned(),
         _ => format!(
             "{:?} is money in, and {:?} money out",
             roles.amount.first().cloned().unwrap_or_default(),
             roles.amount.last().cloned().unwrap_or_default()
         ),
     };
-    let is_assumed = roles.direction == Direction::PositiveIn
+    let is_assumed = roles.direction == SignConvention::PositiveIn
         && !roles.answers.contains_key(&Setting::Direction)
         && roles.answers.get(&Setting::Receiver).is_none_or(|answer| answer != OWN);
     if is_assumed {

@@ -7,8 +7,8 @@ use arrow_array::types::UInt64Type;
 use arrow_array::{Array, ArrayRef, RecordBatch, StringArray, UInt32Array};
 use arrow_schema::{DataType, Field, Schema};
 
-use super::places::{Place, Places};
-use crate::read::column::Column;
+use super::places::{RowLocation, RowLocations};
+use crate::read::column::RawColumn;
 use crate::read::names;
 
 /// The column in which a source says where each row lies. Without it, rows are counted.
@@ -16,7 +16,7 @@ pub const PLACE: &str = "\0place";
 
 pub struct Batch {
     pub columns: Vec<(String, ArrayRef)>,
-    pub places: Places,
+    pub places: RowLocations,
 }
 
 impl Batch {
@@ -31,8 +31,8 @@ impl Batch {
                 .column_by_name(PLACE)
                 .and_then(|given| given.as_primitive_opt::<UInt64Type>())
             {
-                Some(given) => Places::given(part, given.values().to_vec()),
-                None => Places::counted(part, counted),
+                Some(given) => RowLocations::given(part, given.values().to_vec()),
+                None => RowLocations::counted(part, counted),
             };
             let arrays = records.schema_ref().fields().iter().zip(records.columns());
             let arrays =
@@ -50,7 +50,7 @@ impl Batch {
     }
 
     /// Takes off the last row, if it is a total.
-    pub fn pop_total(&mut self) -> Option<Place> {
+    pub fn pop_total(&mut self) -> Option<RowLocation> {
         let last = self.places.rows().checked_sub(1)?;
         let first_cell = self.columns.first()?.1.as_string_opt::<i32>()?.value(last);
         // A party may be called Total too, but its row has the other party beside it.
@@ -78,8 +78,10 @@ impl Batch {
             members.extend(span[0] as u32..span[1] as u32);
         }
         let part = holders.first().map_or(0, |_| self.places.of(0).part);
-        let places =
-            Places::given(part, holders.iter().map(|&row| self.places.of(row as usize).offset).collect());
+        let places = RowLocations::given(
+            part,
+            holders.iter().map(|&row| self.places.of(row as usize).offset).collect(),
+        );
         let [holders, members] = [holders, members].map(UInt32Array::from);
         let outer = kept.iter().filter_map(|name| column(name)).map(|(name, array)| (name, array, &holders));
         let inner = records
@@ -130,7 +132,7 @@ fn leaves(array: &ArrayRef) -> Vec<ArrayRef> {
 /// Going by the first two columns, since two formats may spell the others' values differently.
 pub fn have_same_rows(first: &[Batch], second: &[Batch]) -> bool {
     let column = |batches: &[Batch], index: usize| {
-        let mut column = Column::new("", 0);
+        let mut column = RawColumn::new("", 0);
         batches
             .iter()
             .filter_map(|batch| batch.columns.get(index))

@@ -34,7 +34,7 @@ pub struct Delimited {
 
 /// The rows of one block, column by column.
 #[derive(Default)]
-struct Block {
+struct CsvChunk {
     columns: Vec<StringBuilder>,
     offsets: Vec<u64>,
     /// What is wrong with each row that was left out.
@@ -82,7 +82,7 @@ impl Delimited {
         let is_lenient = reader.was_settled();
         let may_be_cut = reader.is_following();
         let place = |offset: u64| format!("{}, line {}", path.display(), self.text.line_at(offset));
-        let visit = |block: &mut Block, row: &StringRecord, offset: u64| {
+        let visit = |block: &mut CsvChunk, row: &StringRecord, offset: u64| {
             // A statement's description may go on in a line of its own, which leaves the first cells empty.
             let goes_on = row.len() < width && row[0].is_empty() && self.text.ends_with(b"\n");
             if let Some(error) = self.check_width(row).err().filter(|_| !goes_on) {
@@ -125,7 +125,7 @@ impl Delimited {
             reader
                 .notice("last line", format!("{last} has no line end, so its last number may be cut short"));
         }
-        let finish = |mut block: Block| {
+        let finish = |mut block: CsvChunk| {
             block.columns.resize_with(width, StringBuilder::new);
             let arrays = block.columns.iter_mut().map(|column| Arc::new(column.finish()) as ArrayRef);
             let places: ArrayRef = Arc::new(UInt64Array::from(block.offsets));

@@ -29,7 +29,7 @@ pub fn recognises(file_name: &str, text: &[u8]) -> bool {
 
 pub fn first_schema(text: &Text) -> Result<SchemaRef> {
     let end = if is_in_lines(text) { text.line_end(1 << 16) } else { text.len() };
-    Ok(Block::parse(text, 0..end, Leniency::AnyLine)?.schema)
+    Ok(JsonChunk::parse(text, 0..end, Leniency::AnyLine)?.schema)
 }
 
 /// The rows from an offset on, and whether all lines fit.
@@ -57,7 +57,7 @@ pub fn read(
         false => Leniency::None,
     };
     let read_block = |bytes: Range<usize>| -> Result<(Vec<RecordBatch>, Vec<usize>)> {
-        let Block { schema, records, misfits } = Block::parse(text, bytes.clone(), leniency)?;
+        let JsonChunk { schema, records, misfits } = JsonChunk::parse(text, bytes.clone(), leniency)?;
         let builder = ReaderBuilder::new(schema)
             .with_batch_size(BATCH_ROWS)
             .with_coerce_primitive(true)
@@ -105,7 +105,7 @@ impl Leniency {
     }
 }
 
-struct Block {
+struct JsonChunk {
     schema: SchemaRef,
     /// The text of the valid records.
     records: Vec<u8>,
@@ -113,7 +113,7 @@ struct Block {
     misfits: Vec<usize>,
 }
 
-impl Block {
+impl JsonChunk {
     fn parse(text: &Text, bytes: Range<usize>, leniency: Leniency) -> Result<Self> {
         let is_in_lines = is_in_lines(text);
         let mut values = Vec::new();

@@ -21,15 +21,15 @@ pub use self::delimited::Delimited;
 pub use self::delta::files as delta_files;
 use self::dialect::Text;
 use self::parquet::Parquet;
-pub use self::places::{Place, Places};
+pub use self::places::{RowLocation, RowLocations};
 use super::reader::Reader;
-use super::source::{Content, Source};
+use super::source::{Source, SourceContent};
 use super::{Extent, names};
 use crate::array::Array;
 
 const MOST_COLUMNS: usize = 10_000;
 
-enum Format {
+enum FileFormat {
     Delimited(Delimited),
     Json(Text),
     Parquet(Parquet),
@@ -37,34 +37,40 @@ enum Format {
     Loaded(Vec<RecordBatch>),
 }
 
-struct Part {
+struct SheetPart {
     source: Source,
-    format: Format,
+    format: FileFormat,
     header: Vec<String>,
 }
 
-impl Part {
+impl SheetPart {
     fn open(source: &Source, reader: &mut Reader) -> Result<Self> {
         let path = source.path.display();
         let format = match source.content()? {
-            Content::Delta => delta::read(&source.path).map(Format::Loaded),
-            Content::Rows(batches) => Ok(Format::Loaded(batches)),
-            Content::Worksheet(bytes, name) => workbook::read(&bytes, name.as_deref()).map(Format::Loaded),
-            Content::Bytes(bytes) if bytes.starts_with(b"PAR1") => Parquet::open(bytes).map(Format::Parquet),
-            Content::Bytes(bytes) => Text::decode(whole_lines(bytes, source, reader), source, reader)
+            SourceContent::Delta => delta::read(&source.path).map(FileFormat::Loaded),
+            SourceContent::Rows(batches) => Ok(FileFormat::Loaded(batches)),
+            SourceContent::Worksheet(bytes, name) => {
+                workbook::read(&bytes, name.as_deref()).map(FileFormat::Loaded)
+            }
+            SourceContent::Bytes(bytes) if bytes.starts_with(b"PAR1") => {
+                Parquet::open(bytes).map(FileFormat::Parquet)
+            }
+            SourceContent::Bytes(bytes) => Text::decode(whole_lines(bytes, source, reader), source, reader)
                 .and_then(|text| {
                     if json::recognises(&source.file_name(), &text) {
-                        return Ok(Format::Json(text));
+                        return Ok(FileFormat::Json(text));
                     }
-                    Delimited::open(text, source, reader).map(Format::Delimited)
+                    Delimited::open(text, source, reader).map(FileFormat::Delimited)
                 }),
         };
         let format = format.with_context(|| path.to_string())?;
         let header = match &format {
-            Format::Delimited(file) => file.names(),
-            Format::Json(text) => batch::names(&*json::first_schema(text).with_context(|| path.to_string())?),
-            Format::Parquet(file) => batch::names(file.schema()),
-            Format::Loaded(batches) => {
+            FileFormat::Delimited(file) => file.names(),
+            FileFormat::Json(text) => {
+                batch::names(&*json::first_schema(text).with_context(|| path.to_string())?)
+            }
+            FileFormat::Parquet(file) => batch::names(file.schema()),
+            FileFormat::Loaded(batches) => {
                 batches.first().map(|first| batch::names(first.schema_ref())).unwrap_or_default()
             }
         };
@@ -78,18 +84,18 @@ impl Part {
             return self.records_after(earlier, reader);
         }
         match &self.format {
-            Format::Delimited(file) => {
+            FileFormat::Delimited(file) => {
                 store::read_growing(path, &file.text, file.digest(), reader, |from, reader| {
                     file.read(from, path, reader)
                 })
             }
-            Format::Json(text) => store::read_growing(path, text, 0, reader, |from, reader| {
+            FileFormat::Json(text) => store::read_growing(path, text, 0, reader, |from, reader| {
                 json::read(text, from, path, reader)
             }),
-            Format::Parquet(file) => {
+            FileFormat::Parquet(file) => {
                 file.read(path, reader.progress).with_context(|| path.display().to_string())
             }
-            Format::Loaded(batches) => Ok(batches.clone()),
+            FileFormat::Loaded(batches) => Ok(batches.clone()),
         }
     }
 
@@ -104,10 +110,10 @@ impl Part {
         let has_only_grown = content.get(..earlier.length).map(XxHash3_64::oneshot) == Some(earlier.digest);
         match &self.format {
             _ if has_only_grown && content.len() == earlier.length => Ok(Vec::new()),
-            Format::Delimited(file) if has_only_grown && !earlier.is_open => {
+            FileFormat::Delimited(file) if has_only_grown && !earlier.is_open => {
                 Ok(file.read(earlier.length, path, reader)?.0)
             }
-            Format::Json(text) if has_only_grown && !earlier.is_open => {
+            FileFormat::Json(text) if has_only_grown && !earlier.is_open => {
                 Ok(json::read(text, earlier.length, path, reader)?.0)
             }
             _ => bail!("{} was edited, and not only appended to", path.display()),
@@ -116,15 +122,15 @@ impl Part {
 
     fn content(&self) -> Option<&[u8]> {
         match &self.format {
-            Format::Parquet(file) => Some(&file.bytes),
+            FileFormat::Parquet(file) => Some(&file.bytes),
             _ => self.text().map(|text| &**text),
         }
     }
 
     fn text(&self) -> Option<&Text> {
         match &self.format {
-            Format::Delimited(file) => Some(&file.text),
-            Format::Json(text) => Some(text),
+            FileFormat::Delimited(file) => Some(&file.text),
+            FileFormat::Json(text) => Some(text),
             _ => None,
         }
     }
@@ -144,13 +150,14 @@ fn whole_lines(bytes: Array<u8>, source: &Source, reader: &mut Reader) -> Array<
 }
 
 pub struct Sheet {
-    parts: Vec<Part>,
+    parts: Vec<SheetPart>,
 }
 
 impl Sheet {
     /// Opens the parts of one table.
     pub fn open(sources: &[Source], reader: &mut Reader) -> Result<Self> {
-        let parts = sources.iter().map(|source| Part::open(source, reader)).collect::<Result<Vec<_>>>()?;
+        let parts =
+            sources.iter().map(|source| SheetPart::open(source, reader)).collect::<Result<Vec<_>>>()?;
         let sheet = Self { parts };
         let first = sheet.parts.first().context("there is no file to read")?;
         for part in &sheet.parts {
@@ -212,24 +219,24 @@ impl Sheet {
 
     /// Whether `1.234` can only be a fraction, because the file is not one that a decimal-comma locale writes.
     pub fn point_is_decimal(&self) -> bool {
-        !matches!(&self.parts[0].format, Format::Delimited(file) if file.dialect.delimiter == ';')
+        !matches!(&self.parts[0].format, FileFormat::Delimited(file) if file.dialect.delimiter == ';')
     }
 
     /// The first few rows, if they are delimited text.
     pub fn sample(&self) -> &[StringRecord] {
-        if let Format::Delimited(file) = &self.parts[0].format { &file.sample } else { &[] }
+        if let FileFormat::Delimited(file) = &self.parts[0].format { &file.sample } else { &[] }
     }
 
     /// The encoding of a row's file, unless it is one of Unicode's, which cannot be mistaken.
-    pub fn legacy_encoding(&self, place: Place) -> Option<&'static str> {
+    pub fn legacy_encoding(&self, place: RowLocation) -> Option<&'static str> {
         self.parts[place.part as usize].text()?.legacy_encoding()
     }
 
     /// `file, line 12`.
-    pub fn locate(&self, place: Place) -> String {
+    pub fn locate(&self, place: RowLocation) -> String {
         let part = &self.parts[place.part as usize];
         match &part.format {
-            Format::Delimited(file) => {
+            FileFormat::Delimited(file) => {
                 format!("{}, line {}", part.source.path.display(), file.text.line_at(place.offset))
             }
             _ => format!("{}, row {}", part.source.path.display(), place.offset + 1),
@@ -271,9 +278,9 @@ impl Sheet {
     }
 
     /// What has been read once `places` have. `None` if a part is no file of its own, such as a worksheet.
-    pub fn extents(&self, places: &Places, reader: &Reader) -> Option<Vec<Extent>> {
+    pub fn extents(&self, places: &RowLocations, reader: &Reader) -> Option<Vec<Extent>> {
         let rows_before = |part: usize| places.rows_before(part);
-        let extent = |(index, part): (usize, &Part)| {
+        let extent = |(index, part): (usize, &SheetPart)| {
             let content = part.content()?;
             let earlier = part.earlier_extent(reader);
             let is_unchanged = |earlier: &&Extent| earlier.length == content.len();
@@ -289,7 +296,7 @@ impl Sheet {
         };
         let extents = self.parts.iter().enumerate().map(extent).collect();
         for part in &self.parts {
-            if let Format::Parquet(file) = &part.format {
+            if let FileFormat::Parquet(file) = &part.format {
                 file.release();
             }
         }
@@ -297,7 +304,7 @@ impl Sheet {
     }
 
     pub fn is_delimited(&self) -> bool {
-        self.parts.iter().all(|part| matches!(part.format, Format::Delimited(_)))
+        self.parts.iter().all(|part| matches!(part.format, FileFormat::Delimited(_)))
     }
 
     /// Visits every row of delimited text, in parallel, for a reader that wants no columns. Each run of rows
@@ -306,15 +313,15 @@ impl Sheet {
         &self,
         has_header: bool,
         reader: &Reader,
-        visit: impl Fn(&mut T, &StringRecord, Place) -> Result<()> + Sync,
+        visit: impl Fn(&mut T, &StringRecord, RowLocation) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
         let mut runs = Vec::new();
         for (index, part) in self.parts.iter().enumerate() {
-            let Format::Delimited(file) = &part.format else {
+            let FileFormat::Delimited(file) = &part.format else {
                 bail!("{} is not text", part.source.path.display())
             };
             let visit_at = |state: &mut T, row: &StringRecord, offset: u64| {
-                let place = Place { part: index as u32, offset };
+                let place = RowLocation { part: index as u32, offset };
                 let visited = file.check_width(row).and_then(|()| visit(state, row, place));
                 visited.map_err(|error| anyhow!("{}: {error:#}", self.locate(place)))
             };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Place {
+pub struct RowLocation {
     pub part: u32,
     /// In bytes of text, and otherwise in rows.
     pub offset: u64,
@@ -15,7 +15,7 @@ enum Offsets {
 }
 
 /// Some rows of one part.
-struct Run {
+struct LocationRun {
     first_row: usize,
     part: u32,
     offsets: Offsets,
@@ -23,45 +23,51 @@ struct Run {
 
 /// One for each row, with the parts in order. Rows that are simply counted take no memory.
 #[derive(Default)]
-pub struct Places {
-    runs: Vec<Run>,
+pub struct RowLocations {
+    runs: Vec<LocationRun>,
     rows: usize,
 }
 
-impl Places {
+impl RowLocations {
     pub fn counted(part: u32, offsets: Range<u64>) -> Self {
         Self {
             rows: (offsets.end - offsets.start) as usize,
-            runs: vec![Run { first_row: 0, part, offsets: Offsets::Counted(offsets) }],
+            runs: vec![LocationRun { first_row: 0, part, offsets: Offsets::Counted(offsets) }],
         }
     }
 
     pub fn given(part: u32, offsets: Vec<u64>) -> Self {
-        Self { rows: offsets.len(), runs: vec![Run { first_row: 0, part, offsets: Offsets::Given(offsets) }] }
+        Self {
+            rows: offsets.len(),
+            runs: vec![LocationRun { first_row: 0, part, offsets: Offsets::Given(offsets) }],
+        }
     }
 
     pub fn rows(&self) -> usize {
         self.rows
     }
 
-    pub fn of(&self, row: usize) -> Place {
+    pub fn of(&self, row: usize) -> RowLocation {
         let run = &self.runs[self.runs.partition_point(|run| run.first_row <= row) - 1];
         let offset = match &run.offsets {
             Offsets::Counted(offsets) => offsets.start + (row - run.first_row) as u64,
             Offsets::Given(offsets) => offsets[row - run.first_row],
         };
-        Place { part: run.part, offset }
+        RowLocation { part: run.part, offset }
     }
 
-    pub fn pop(&mut self) -> Option<Place> {
+    pub fn pop(&mut self) -> Option<RowLocation> {
         self.rows = self.rows.checked_sub(1)?;
         Some(self.of(self.rows))
     }
 
     /// The other's parts are numbered from `first_part` on.
     pub fn append(&mut self, other: Self, first_part: u32) {
-        let shift =
-            |run: Run| Run { first_row: run.first_row + self.rows, part: run.part + first_part, ..run };
+        let shift = |run: LocationRun| LocationRun {
+            first_row: run.first_row + self.rows,
+            part: run.part + first_part,
+            ..run
+        };
         self.runs.extend(other.runs.into_iter().map(shift));
         self.rows += other.rows;
     }

@@ -18,7 +18,7 @@ use crate::text::counted;
 
 /// The stretch of a file that the stored rows came from.
 #[derive(Serialize, Deserialize)]
-struct Prefix {
+struct StoredRows {
     length: usize,
     digest: u64,
 }
@@ -42,7 +42,7 @@ pub fn read_growing(
     let file = reader.store.map(|folder| file_for(folder, path));
     let stored = file
         .as_deref()
-        .and_then(load::<Prefix>)
+        .and_then(load::<StoredRows>)
         .filter(|(prefix, _)| digest(prefix.length) == Some(prefix.digest));
     let (from, mut batches) = stored.map_or((0, Vec::new()), |(prefix, batches)| (prefix.length, batches));
     reader.stored.extend(file.clone());
@@ -60,7 +60,7 @@ pub fn read_growing(
     batches.extend(new);
     // A last line without its end may go on, and a row that was left out must be named again.
     if let (Some(file), Some(digest), true) = (file, digest(text.len()), all_fit && text.ends_with(b"\n")) {
-        save(&file, &Prefix { length: text.len(), digest }, &batches);
+        save(&file, &StoredRows { length: text.len(), digest }, &batches);
     }
     Ok(batches)
 }

@@ -22,7 +22,7 @@ const SAMPLE_ROWS: usize = 200;
 const MOST_CELLS: usize = 200_000_000;
 
 /// Each filled row's cells by their column. A sheet's own size can be far larger, through one stray cell.
-type Rows = BTreeMap<u32, BTreeMap<u32, Data>>;
+type WorksheetRows = BTreeMap<u32, BTreeMap<u32, Data>>;
 
 /// Without a name, the first sheet.
 pub fn read(bytes: &[u8], name: Option<&str>) -> Result<Vec<RecordBatch>> {
@@ -48,11 +48,11 @@ pub fn read(bytes: &[u8], name: Option<&str>) -> Result<Vec<RecordBatch>> {
     Ok(vec![RecordBatch::try_from_iter(arrays)?])
 }
 
-fn filled_cells(bytes: &[u8], name: Option<&str>) -> Result<Rows> {
+fn filled_cells(bytes: &[u8], name: Option<&str>) -> Result<WorksheetRows> {
     let mut workbook = Xlsx::new(Cursor::new(bytes))?;
     let first = workbook.sheet_names().into_iter().next().unwrap_or_default();
     let mut cells = workbook.worksheet_cells_reader(name.unwrap_or(&first))?;
-    let mut rows = Rows::new();
+    let mut rows = WorksheetRows::new();
     while let Some(cell) = cells.next_cell()? {
         let (row, column) = cell.get_position();
         let value = Data::from(cell.get_value().clone());

@@ -8,7 +8,7 @@ use super::confusion::share;
 use super::{ClassQuality, Confusion, OperatingPoint, Ranking, Workload};
 use crate::data::Timeline;
 use crate::statistics::wilson_interval;
-use crate::workspace::record::Sample;
+use crate::workspace::record::HeldOutPart;
 
 /// A figure that rests on fewer frauds is shown with its interval.
 const FEW_FRAUDS: usize = 100;
@@ -97,7 +97,7 @@ impl Ranking {
 }
 
 /// A ranking for each period that a sample has rows in.
-pub fn by_period(sample: &Sample) -> BTreeMap<u32, Ranking> {
+pub fn by_period(sample: &HeldOutPart) -> BTreeMap<u32, Ranking> {
     let mut rows: BTreeMap<u32, Vec<(f32, bool)>> = BTreeMap::new();
     for (row, &period) in
         sample.periods.iter().enumerate().filter(|(_, period)| **period != Timeline::UNDATED)
@@ -108,7 +108,7 @@ pub fn by_period(sample: &Sample) -> BTreeMap<u32, Ranking> {
 }
 
 /// All figures of a sample, or `None` if it is empty.
-pub fn quality(sample: &Sample, periods: &[String], threshold: f32) -> Option<Quality> {
+pub fn quality(sample: &HeldOutPart, periods: &[String], threshold: f32) -> Option<Quality> {
     let of_period = |(period, ranking): (u32, Ranking)| PeriodQuality {
         period: periods[period as usize].clone(),
         quality: ranking.quality(threshold),

@@ -2,7 +2,7 @@
 
 use super::Confusion;
 use crate::statistics::wilson_interval;
-use crate::workspace::record::Sample;
+use crate::workspace::record::HeldOutPart;
 
 /// The counts when everything from one score up is flagged.
 #[derive(Clone, Copy)]
@@ -29,7 +29,8 @@ impl Ranking {
     pub fn new(rows: impl Iterator<Item = (f32, bool)>) -> Self {
         let mut rows: Vec<(f32, bool)> = rows.collect();
         rows.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-        let (mut hits, mut flagged) = (0, 0);
+        let mut hits = 0;
+        let mut flagged = 0;
         let cut = |tied: &[(f32, bool)]| {
             hits += tied.iter().filter(|row| row.1).count();
             flagged += tied.len();
@@ -47,7 +48,7 @@ impl Ranking {
         self
     }
 
-    pub fn of(sample: &Sample) -> Self {
+    pub fn of(sample: &HeldOutPart) -> Self {
         Self::new(sample.scores.iter().zip(&*sample.fraud).map(|(&score, &fraud)| (score, fraud == 1)))
     }
 
@@ -111,7 +112,8 @@ impl Ranking {
     pub fn confusion(&self, threshold: f32) -> Confusion {
         let above = self.cuts.partition_point(|cut| cut.score >= threshold).checked_sub(1);
         let (hits, flagged) = above.map_or((0, 0), |index| (self.cuts[index].hits, self.cuts[index].flagged));
-        let (false_positives, false_negatives) = (flagged - hits, self.frauds - hits);
+        let false_positives = flagged - hits;
+        let false_negatives = self.frauds - hits;
         Confusion {
             true_positives: hits,
             false_positives,

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Ranking, threshold_for_top};
 use crate::statistics::mean;
-use crate::workspace::record::Sample;
+use crate::workspace::record::HeldOutPart;
 
 /// Sizes of a day's queue.
 const DAILY_TOPS: [usize; 4] = [10, 20, 50, 100];
@@ -26,14 +26,14 @@ pub struct OperatingPoint {
 }
 
 pub struct Workload {
-    sample: Sample,
+    sample: HeldOutPart,
     pub days: Option<usize>,
     /// For each K, the mean over days of the precision among that day's K highest scores.
     pub precision_in_daily_top: BTreeMap<usize, f64>,
 }
 
 impl Workload {
-    pub fn of(sample: &Sample) -> Self {
+    pub fn of(sample: &HeldOutPart) -> Self {
         let mut by_day: BTreeMap<i64, Vec<(f32, bool)>> = BTreeMap::new();
         for (row, &day) in sample.days.iter().enumerate() {
             by_day.entry(day).or_default().push((sample.scores[row], sample.fraud[row] == 1));
@@ -57,8 +57,10 @@ impl Workload {
     }
 
     pub fn at(&self, threshold: f32) -> OperatingPoint {
-        let Sample { scores, fraud, amounts, unlabelled, .. } = &self.sample;
-        let (scores, fraud, amounts) = (&**scores, &**fraud, &**amounts);
+        let HeldOutPart { scores, fraud, amounts, unlabelled, .. } = &self.sample;
+        let scores = &**scores;
+        let fraud = &**fraud;
+        let amounts = &**amounts;
         let flagged = |scores: &[f32]| scores.iter().filter(|&&score| score >= threshold).count();
         let frauds = || (0..scores.len()).filter(|&row| fraud[row] == 1);
         let caught = || frauds().filter(|&row| scores[row] >= threshold);
@@ -100,13 +102,13 @@ mod tests {
 
     #[test]
     fn alerts_money_and_daily_tops_have_the_values_worked_out_by_hand() {
-        let workload = Workload::of(&Sample {
+        let workload = Workload::of(&HeldOutPart {
             scores: vec![0.9, 0.8, 0.1, 0.7, 0.2].into(),
             fraud: vec![1, 0, 1, 1, 0].into(),
             amounts: vec![100.0, 5.0, 600.0, 300.0, 5.0].into(),
             days: vec![3, 3, 3, 6, 6].into(),
             unlabelled: vec![0.95, 0.3].into(),
-            ..Sample::default()
+            ..HeldOutPart::default()
         });
         let point = workload.at(0.5);
         assert_eq!(

@@ -11,8 +11,8 @@ use crate::tui::action::{Action, View};
 use crate::tui::message::{Message, Purpose};
 use crate::tui::overlays::confirm::Confirm;
 use crate::tui::overlays::prompt::{Prompt, free_name};
-use crate::tui::overlays::search::{Goal, Search};
-use crate::workspace::cases::Item;
+use crate::tui::overlays::search::{Goal, SearchBox};
+use crate::workspace::cases::Evidence;
 use crate::workspace::verdicts::Verdict;
 
 impl App {
@@ -56,13 +56,13 @@ impl App {
                 self.carry_out(Message::follow_funds(members[0]))
             }
             (Action::AddToCase, _) if !members.is_empty() => self.carry_out(Message::AddToCase(
-                members.into_iter().map(|member| Item::of(cx.data(), member)).collect(),
+                members.into_iter().map(|member| Evidence::of(cx.data(), member)).collect(),
             )),
             (Action::Trace, Some(_)) => {
                 self.show(View::Queue);
                 self.views.queue.show_trace(None, &self.shared.context());
             }
-            (Action::PathTo, Some(_)) => self.open(Search::new(Goal::PathFromSubject)),
+            (Action::PathTo, Some(_)) => self.open(SearchBox::new(Goal::PathFromSubject)),
             (
                 Action::Judge(_)
                 | Action::Note
@@ -86,8 +86,8 @@ impl App {
             return self.record(nodes, change);
         }
         let cx = self.shared.context();
-        let money =
-            total_at_stake(cx.desk, &nodes).map(|total| format!(", with {} at stake", total.rounded()));
+        let money = total_at_stake(cx.investigation, &nodes)
+            .map(|total| format!(", with {} at stake", total.rounded()));
         let question = format!(
             "Give the verdict {} to {}{}?",
             verdict.name(),
@@ -110,11 +110,11 @@ impl App {
             self.input.just_judged = Some(nodes.clone());
         }
         let mut name = self.shared.context().name_of(&nodes);
-        if let (Some(ledger), &[node]) = (self.shared.desk.data().transfer_ledger(), &nodes[..]) {
+        if let (Some(ledger), &[node]) = (self.shared.investigation.data().transfer_ledger(), &nodes[..]) {
             name += &format!(" ({})", ledger.describe(TransferId::of_node(node)));
         }
         self.background.saver.push(Write::Record {
-            desk: Box::new(self.shared.desk.clone()),
+            investigation: Box::new(self.shared.investigation.clone()),
             nodes,
             change,
             name,
@@ -122,7 +122,7 @@ impl App {
     }
 
     fn open_party(&mut self, node: Node, is_sender: bool) {
-        let data = self.shared.desk.data();
+        let data = self.shared.investigation.data();
         let transfer = TransferId::of_node(node);
         let message =
             match (data.transfer_ledger().map(|ledger| ledger.parties(transfer)), data.account_ledger()) {

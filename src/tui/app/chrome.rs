@@ -10,7 +10,7 @@ use crate::tui::keys::{self, Binding};
 use crate::tui::theme::{ACCENT, FAINT, HEADING, PLAIN, SELECTED, STRONG, WARNING};
 use crate::tui::views::training_status;
 use crate::tui::widgets::{Canvas, wrap};
-use crate::workspace::Origin;
+use crate::workspace::DataSource;
 
 /// Shown until the next key.
 pub struct StatusMessage {
@@ -63,13 +63,14 @@ impl Chrome<'_> {
 
     fn header_parts(&self, cx: &Context, width: usize) -> Vec<(Importance, Span<'static>)> {
         use Importance::*;
-        let (desk, data) = (cx.desk, cx.data());
+        let investigation = cx.investigation;
+        let data = cx.data();
         let part = |importance, text: Option<String>, style| Some((importance, Span::styled(text?, style)));
         let latest = data
             .any_ledger()
             .filter(|ledger| ledger.times.is_some())
             .and_then(|ledger| Some(format!(" · to {}", ledger.clock().show(ledger.time_range()?.1))));
-        let unmatched = Some(desk.casebook.unmatched.len()).filter(|&unmatched| unmatched > 0);
+        let unmatched = Some(investigation.verdict_index.unmatched.len()).filter(|&unmatched| unmatched > 0);
         let (state, state_style) = self.state(cx);
         let parts = [
             part(Always, Some(" txlens ".to_owned()), HEADING),
@@ -77,14 +78,14 @@ impl Chrome<'_> {
             part(Always, data.synthetic.then(|| " synthetic".to_owned()), WARNING),
             part(
                 Always,
-                desk.opened.options.as_of.as_ref().map(|time| format!(" as of {}", cut(time, 19))),
+                investigation.opened.options.as_of.as_ref().map(|time| format!(" as of {}", cut(time, 19))),
                 WARNING,
             ),
             part(Size, Some(format!(" · {}", counted(data.node_count(), cx.noun()))), FAINT),
             part(LatestTime, latest, FAINT),
             part(State, state.map(|state| format!(" {state}")), state_style),
-            part(Model, Some(format!(" · {}", cut(&desk.scoring().name(), 32))), PLAIN),
-            part(Device, Some(format!(" · {}", desk.device_name())), FAINT),
+            part(Model, Some(format!(" · {}", cut(&investigation.scoring().name(), 32))), PLAIN),
+            part(Device, Some(format!(" · {}", investigation.device_name())), FAINT),
             part(
                 Warning,
                 cx.drift.and_then(|drift| drift.warning()).map(|text| format!(" · {text}")),
@@ -106,7 +107,7 @@ impl Chrome<'_> {
     }
 
     fn state(&self, cx: &Context) -> (Option<String>, ratatui::style::Style) {
-        let opened = &cx.desk.opened;
+        let opened = &cx.investigation.opened;
         match &self.activity {
             Some((stage, share)) if *share > 0.0 => {
                 (Some(format!("○ {} {:.0}%", cut(stage, 26).to_lowercase(), (100.0 * share).floor())), ACCENT)
@@ -116,7 +117,7 @@ impl Chrome<'_> {
             None if opened.has_waiting_line() => (Some("● a line waits".to_owned()), WARNING),
             None if opened.data.any_ledger().is_none()
                 || opened.options.as_of.is_some()
-                || opened.origin == Origin::Demo =>
+                || opened.origin == DataSource::Demo =>
             {
                 (None, PLAIN)
             }

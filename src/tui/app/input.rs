@@ -11,8 +11,8 @@ use crate::tui::message::{Message, Purpose};
 use crate::tui::overlays::menu::Menu;
 use crate::tui::overlays::page::Page;
 use crate::tui::overlays::prompt::Prompt;
-use crate::tui::overlays::search::{Goal, Search};
-use crate::tui::overlays::{Outcome, Overlay};
+use crate::tui::overlays::search::{Goal, SearchBox};
+use crate::tui::overlays::{Overlay, OverlayResult};
 
 impl App {
     /// A key about the selection waits while that is about to change, and so do all keys after it.
@@ -80,11 +80,11 @@ impl App {
         self.overlay = Some(Box::new(overlay));
     }
 
-    pub(super) fn conclude(&mut self, outcome: Outcome) {
-        if matches!(outcome, Outcome::Close(_)) {
+    pub(super) fn conclude(&mut self, outcome: OverlayResult) {
+        if matches!(outcome, OverlayResult::Close(_)) {
             self.overlay = None;
         }
-        let (Outcome::Stay(message) | Outcome::Close(message)) = outcome;
+        let (OverlayResult::Stay(message) | OverlayResult::Close(message)) = outcome;
         message.into_iter().for_each(|message| self.carry_out(message));
     }
 
@@ -106,9 +106,9 @@ impl App {
             (Action::About, _) => self.open(Page::about(&self.all_notes(), cx)),
             (Action::Palette, _) => self.open(Menu::palette(&self.view_scopes(), &self.saved_views)),
             (Action::GoTo, view @ (View::Graph | View::Scores | View::Trees)) => {
-                self.open(Search::new(Goal::Open(view)))
+                self.open(SearchBox::new(Goal::Open(view)))
             }
-            (Action::GoTo, _) => self.open(Search::new(Goal::Open(View::Queue))),
+            (Action::GoTo, _) => self.open(SearchBox::new(Goal::Open(View::Queue))),
             (Action::Filter, _) => {
                 self.open(Prompt::new(Purpose::Filter, &self.views.queue.query().filter.text))
             }
@@ -120,7 +120,7 @@ impl App {
             (Action::ChooseColumns, _) => self.open(Menu::column_ticks(&self.views.queue.columns(cx), cx)),
             (Action::Sort, View::Queue) => {
                 let sort_by = |column| Message::Act(Action::SortBy(column));
-                self.open(Menu::of_columns("Sort by", &Column::all(cx.desk), cx, sort_by))
+                self.open(Menu::of_columns("Sort by", &Column::all(cx.investigation), cx, sort_by))
             }
             (Action::Sort, View::Scores) => self.open(Menu::of_columns(
                 "Show the column",

@@ -4,19 +4,19 @@ use super::saving::Write;
 use super::state::{App, TerminalRequest};
 use crate::graph::Node;
 use crate::investigate::cases::Case;
-use crate::investigate::funds::{self, Request};
+use crate::investigate::funds::{self, FundsRequest};
 use crate::session::Export;
 use crate::tui::action::View;
-use crate::tui::feed::Command;
+use crate::tui::feed::FeedCommand;
 use crate::tui::message::{Edit, Message, Purpose};
 use crate::tui::overlays::confirm::Confirm;
 use crate::tui::overlays::menu::Menu;
 use crate::tui::overlays::prompt::Prompt;
-use crate::workspace::cases::{CaseChange, CaseStatus, Item};
+use crate::workspace::cases::{CaseChange, CaseStatus, Evidence};
 
 impl App {
     pub(super) fn carry_out(&mut self, message: Message) {
-        let desk = &self.shared.desk;
+        let investigation = &self.shared.investigation;
         match message {
             Message::Ask(purpose, text) => self.open(Prompt::new(purpose, text)),
             Message::Confirm(question, on_yes) => self.open(Confirm { question, on_yes: *on_yes }),
@@ -26,8 +26,8 @@ impl App {
             Message::NoteInEditor(case) => self.input.requests.push(TerminalRequest::RunEditor(case)),
             Message::WriteCaseReport(case, path) => self.write_file(Export::Case(case), path),
             Message::FollowFunds { from, method, is_backward } => {
-                match funds::ledger_of(desk.data())
-                    .and_then(|_| Request::from_member(from, method, is_backward))
+                match funds::ledger_of(investigation.data())
+                    .and_then(|_| FundsRequest::from_member(from, method, is_backward))
                 {
                     Ok(request) => {
                         self.views.funds.open(from, request, self.view);
@@ -55,7 +55,7 @@ impl App {
                 self.view = View::Account;
             }
             Message::VisitAccount(account) => {
-                if desk.data().account_ledger().is_some() {
+                if investigation.data().account_ledger().is_some() {
                     self.visit(account.node());
                 }
                 self.carry_out(Message::OpenAccount(account, None));
@@ -65,22 +65,22 @@ impl App {
                 self.views.queue.show_trace(Some(goal), &self.shared.context());
             }
             Message::SetFilter(text) => {
-                if let Err(mistake) = self.views.queue.set_filter(&text, desk) {
+                if let Err(mistake) = self.views.queue.set_filter(&text, investigation) {
                     self.warn(mistake.cause);
                 }
             }
-            Message::ListRows(filter) => match self.views.queue.list_all(&filter, desk) {
+            Message::ListRows(filter) => match self.views.queue.list_all(&filter, investigation) {
                 Ok(()) => self.view = View::Queue,
                 Err(mistake) => self.warn(mistake.cause),
             },
             Message::ToggleColumn(column) => self.views.queue.toggle_column(column, &self.shared.context()),
             Message::ShowDistribution(column) => self.views.scores.show(column),
-            Message::OpenView(view) => match self.views.queue.open_view(&view, desk) {
+            Message::OpenView(view) => match self.views.queue.open_view(&view, investigation) {
                 Ok(()) => self.view = View::Queue,
                 Err(error) => self.warn(format!("This view no longer fits the data: {error:#}")),
             },
             Message::SaveView(name) => {
-                let view = self.views.queue.query().to_saved(desk);
+                let view = self.views.queue.query().to_saved(investigation);
                 self.saved_views.insert(name.clone(), view.clone());
                 self.background.saver.push(Write::View(name, Some(view)));
             }
@@ -103,19 +103,19 @@ impl App {
             Message::StopTraining => self.stop_training(),
             Message::UseRun(run, threshold) => {
                 self.background.coming_threshold = threshold;
-                self.background.feed.send(Command::UseRun(run));
+                self.background.feed.send(FeedCommand::UseRun(run));
             }
             Message::SetThreshold(threshold) => {
-                self.shared.desk.set_threshold(threshold);
+                self.shared.investigation.set_threshold(threshold);
                 self.shared.revision.any += 1;
             }
         }
     }
 
     /// The case that was worked on last comes first.
-    fn ask_for_case(&mut self, items: Vec<Item>) {
+    fn ask_for_case(&mut self, items: Vec<Evidence>) {
         let mut cases = Vec::from_iter(
-            self.shared.desk.cases.all.iter().filter(|case| case.status != CaseStatus::Closed),
+            self.shared.investigation.cases.all.iter().filter(|case| case.status != CaseStatus::Closed),
         );
         cases.sort_by_key(|case| {
             std::cmp::Reverse((case.history.last().map(|event| &event.time), case.number))

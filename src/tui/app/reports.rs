@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::saving::{Write, Written};
 use super::state::App;
 use crate::data::Note;
-use crate::investigate::{Casebook, Desk, ScoreSource};
+use crate::investigate::{Investigation, ScoreSource, VerdictIndex};
 use crate::session::{Renumbering, Update};
 use crate::text::counted;
 use crate::train::overview;
@@ -43,26 +43,26 @@ impl App {
     }
 
     pub(super) fn start_saving(&mut self) {
-        self.background.saver.start(&self.shared.desk, &self.background.jobs);
+        self.background.saver.start(&self.shared.investigation, &self.background.jobs);
     }
 
     fn take_in_written(&mut self, written: Written) {
         match written {
-            Written::Verdicts { casebook, acknowledgement } => {
-                self.take_in_casebook(casebook);
+            Written::Verdicts { verdict_index, acknowledgement } => {
+                self.take_in_verdict_index(verdict_index);
                 acknowledgement.into_iter().for_each(|text| self.say(text));
             }
             Written::Undone { nodes, .. } if nodes.is_empty() => self.say("There is nothing to undo"),
-            Written::Undone { casebook, nodes } => {
-                self.take_in_casebook(casebook);
+            Written::Undone { verdict_index, nodes } => {
+                self.take_in_verdict_index(verdict_index);
                 self.say(format!("Undone: {}", self.shared.context().name_of(&nodes)));
                 if self.view == View::Queue {
                     self.visit(nodes[0]);
                 }
             }
             Written::Cases { cases, changed, acknowledgement } => {
-                if cases.events > self.shared.desk.cases.events {
-                    self.shared.desk.cases = Arc::new(cases);
+                if cases.events > self.shared.investigation.cases.events {
+                    self.shared.investigation.cases = Arc::new(cases);
                     self.shared.revision.any += 1;
                 }
                 changed.into_iter().for_each(|case| self.views.cases.show(case));
@@ -70,7 +70,7 @@ impl App {
             }
             Written::Answer(message) => self.carry_out(*message),
             Written::Screening(text) => {
-                self.background.feed.send(crate::tui::feed::Command::Look);
+                self.background.feed.send(crate::tui::feed::FeedCommand::Look);
                 self.say(text);
             }
             Written::Other(text) => self.say(text),
@@ -78,26 +78,27 @@ impl App {
         }
     }
 
-    fn take_in_casebook(&mut self, casebook: Casebook) {
-        if casebook.history.len() > self.shared.desk.casebook.history.len() {
-            self.shared.desk.casebook = Arc::new(casebook);
+    fn take_in_verdict_index(&mut self, verdict_index: VerdictIndex) {
+        if verdict_index.history.len() > self.shared.investigation.verdict_index.history.len() {
+            self.shared.investigation.verdict_index = Arc::new(verdict_index);
             self.shared.revision.any += 1;
         }
     }
 
     fn take_in_feed_report(&mut self, report: FeedReport) {
         match report {
-            FeedReport::Rows(Update { mut desk, renumbering }) => {
+            FeedReport::Rows(Update { mut investigation, renumbering }) => {
                 self.background.unreadable = None;
-                if !self.shared.desk.scoring().has_own_threshold() {
-                    desk.set_threshold(self.shared.desk.scoring().threshold);
+                if !self.shared.investigation.scoring().has_own_threshold() {
+                    investigation.set_threshold(self.shared.investigation.scoring().threshold);
                 }
-                self.take_in_rows(desk, renumbering.as_ref());
+                self.take_in_rows(investigation, renumbering.as_ref());
             }
-            FeedReport::Scores(Update { mut desk, .. }) => {
-                let threshold = self.background.coming_threshold.take_if(|_| desk.scoring().is_final());
-                threshold.into_iter().for_each(|threshold| desk.set_threshold(threshold));
-                self.take_in_scores(desk);
+            FeedReport::Scores(Update { mut investigation, .. }) => {
+                let threshold =
+                    self.background.coming_threshold.take_if(|_| investigation.scoring().is_final());
+                threshold.into_iter().for_each(|threshold| investigation.set_threshold(threshold));
+                self.take_in_scores(investigation);
             }
             FeedReport::Unreadable(error) => {
                 if self.background.unreadable.replace(error.clone()).as_ref() != Some(&error) {
@@ -108,37 +109,39 @@ impl App {
         }
     }
 
-    /// Gives back the desk that was there before.
-    fn replace_desk(&mut self, mut desk: Desk) -> Desk {
-        let old = &self.shared.desk;
-        if desk.generation == old.generation && desk.casebook.history.len() < old.casebook.history.len() {
-            desk.casebook = old.casebook.clone();
+    /// Gives back the investigation that was there before.
+    fn replace_investigation(&mut self, mut investigation: Investigation) -> Investigation {
+        let old = &self.shared.investigation;
+        if investigation.generation == old.generation
+            && investigation.verdict_index.history.len() < old.verdict_index.history.len()
+        {
+            investigation.verdict_index = old.verdict_index.clone();
         }
-        if desk.generation == old.generation && desk.cases.events < old.cases.events {
-            desk.cases = old.cases.clone();
+        if investigation.generation == old.generation && investigation.cases.events < old.cases.events {
+            investigation.cases = old.cases.clone();
         }
-        desk.last_seen_alert = old.last_seen_alert;
+        investigation.last_seen_alert = old.last_seen_alert;
         self.shared.revision.any += 1;
-        self.shared.ids.measure(&desk);
-        let old = std::mem::replace(&mut self.shared.desk, desk);
+        self.shared.ids.measure(&investigation);
+        let old = std::mem::replace(&mut self.shared.investigation, investigation);
         self.note_first_alerts();
         old
     }
 
     /// At a first visit, only the alerts that come later are new.
     pub(super) fn note_first_alerts(&mut self) {
-        let desk = &mut self.shared.desk;
-        if desk.last_seen_alert.is_none()
-            && !matches!(desk.scoring().source, ScoreSource::Awaited)
-            && (desk.scoring().is_final() || !desk.scoring().has_model())
-            && desk.keeps_alerts
+        let investigation = &mut self.shared.investigation;
+        if investigation.last_seen_alert.is_none()
+            && !matches!(investigation.scoring().source, ScoreSource::Awaited)
+            && (investigation.scoring().is_final() || !investigation.scoring().has_model())
+            && investigation.keeps_alerts
         {
-            desk.last_seen_alert = Some(desk.alerts.last_number);
+            investigation.last_seen_alert = Some(investigation.alerts.last_number);
         }
     }
 
-    fn take_in_rows(&mut self, desk: Desk, renumbering: Option<&Renumbering>) {
-        let old = self.replace_desk(desk);
+    fn take_in_rows(&mut self, investigation: Investigation, renumbering: Option<&Renumbering>) {
+        let old = self.replace_investigation(investigation);
         if let Some(renumbering) = renumbering {
             let has_subject = self.shared.selection.renumber(renumbering);
             self.shared.revision.model += 1;
@@ -147,7 +150,7 @@ impl App {
                 .just_judged
                 .take()
                 .and_then(|nodes| nodes.into_iter().map(|node| renumbering.node(node)).collect());
-            self.views.renumber(renumbering, &old, &self.shared.desk, has_subject);
+            self.views.renumber(renumbering, &old, &self.shared.investigation, has_subject);
             self.background.saver.push(Write::Reload);
             if !has_subject && self.input.has_begun {
                 self.view = View::Queue;
@@ -159,12 +162,15 @@ impl App {
                 self.view = View::Queue;
             }
         }
-        let desk = &self.shared.desk;
-        if desk.signals.raised().len() > 0 && old.signals.raised().len() == 0 && !desk.scoring().has_model() {
-            self.views.queue.take_in_model(desk, false, false);
+        let investigation = &self.shared.investigation;
+        if investigation.signals.raised().len() > 0
+            && old.signals.raised().len() == 0
+            && !investigation.scoring().has_model()
+        {
+            self.views.queue.take_in_model(investigation, false, false);
         }
-        let raised = desk.alerts.last_number - old.alerts.last_number;
-        if desk.data().notes != old.data().notes {
+        let raised = investigation.alerts.last_number - old.alerts.last_number;
+        if investigation.data().notes != old.data().notes {
             self.list_notes(Vec::new());
         }
         if raised > 0 && self.input.status.is_none() && self.overlay.is_none() && self.view != View::Queue {
@@ -173,12 +179,12 @@ impl App {
         self.background.jobs.drop_elsewhere(old);
     }
 
-    fn take_in_scores(&mut self, desk: Desk) {
-        let old = self.replace_desk(desk);
-        let scoring = self.shared.desk.scoring();
+    fn take_in_scores(&mut self, investigation: Investigation) {
+        let old = self.replace_investigation(investigation);
+        let scoring = self.shared.investigation.scoring();
         self.shared.revision.model += 1;
         let is_reading = self.input.has_begun && old.scoring().has_model();
-        self.views.queue.take_in_model(&self.shared.desk, old.scoring().has_model(), is_reading);
+        self.views.queue.take_in_model(&self.shared.investigation, old.scoring().has_model(), is_reading);
         if !self.input.has_begun && scoring.has_model() {
             self.view = View::Queue;
         }
@@ -192,13 +198,13 @@ impl App {
 
     /// Finding the columns that give the label away takes a moment.
     pub(super) fn list_notes(&mut self, more: Vec<Note>) {
-        let opened = self.shared.desk.opened.clone();
+        let opened = self.shared.investigation.opened.clone();
         self.background.notes =
             Some(self.background.jobs.spawn(move || Ok([overview::notes(&opened), more].concat())));
     }
 
     fn take_in_notes(&mut self, notes: Vec<Note>) {
-        let opened = &self.shared.desk.opened;
+        let opened = &self.shared.investigation.opened;
         let is_news = |note: &&Note| {
             note.notice
                 && !self.notes.contains(note)

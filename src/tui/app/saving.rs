@@ -9,16 +9,16 @@ use anyhow::Result;
 use crate::graph::Node;
 use crate::investigate::cases::Cases;
 use crate::investigate::signals::{Replay, parse_rule};
-use crate::investigate::{Casebook, Desk};
+use crate::investigate::{Investigation, VerdictIndex};
 use crate::session::{self, Change, Export, TrainerJob, VerdictRecorder};
-use crate::tui::jobs::{Jobs, Task, guarded};
+use crate::tui::jobs::{BackgroundTask, Jobs, guarded};
 use crate::tui::message::{Edit, Message};
 use crate::workspace::inbox::SavedView;
 
 pub enum Write {
-    /// With the desk that the analyst was looking at, and what to call the rows.
+    /// With the investigation that the analyst was looking at, and what to call the rows.
     Record {
-        desk: Box<Desk>,
+        investigation: Box<Investigation>,
         nodes: Vec<Node>,
         change: Change,
         name: String,
@@ -36,11 +36,11 @@ pub enum Write {
 
 pub enum Written {
     Verdicts {
-        casebook: Casebook,
+        verdict_index: VerdictIndex,
         acknowledgement: Option<String>,
     },
     Undone {
-        casebook: Casebook,
+        verdict_index: VerdictIndex,
         nodes: Vec<Node>,
     },
     /// With the number of the one that was changed.
@@ -63,7 +63,7 @@ pub struct Saver {
     /// It is away while a task is running.
     recorder: VerdictRecorder,
     /// With the name of the rows, if it records something.
-    running: Option<(Task<Returned>, Option<String>)>,
+    running: Option<(BackgroundTask<Returned>, Option<String>)>,
     waiting: VecDeque<Write>,
     failures: Vec<String>,
     is_editing: bool,
@@ -90,7 +90,7 @@ impl Saver {
     }
 
     /// Starts the next write, if it is its turn.
-    pub fn start(&mut self, desk: &Desk, jobs: &Jobs) {
+    pub fn start(&mut self, investigation: &Investigation, jobs: &Jobs) {
         let Some(write) = self.waiting.pop_front_if(|_| self.running.is_none()) else { return };
         self.is_editing = matches!(write, Write::Edit(_));
         let about = match &write {
@@ -98,9 +98,10 @@ impl Saver {
             Write::Edit(Edit::Case(_, changes)) => Some(format!("{changes:?}")),
             _ => None,
         };
-        let (mut recorder, desk) = (std::mem::take(&mut self.recorder), desk.clone());
+        let mut recorder = std::mem::take(&mut self.recorder);
+        let investigation = investigation.clone();
         let task = jobs.spawn(move || {
-            let written = guarded(|| perform(write, &desk, &mut recorder));
+            let written = guarded(|| perform(write, &investigation, &mut recorder));
             Ok((recorder, written))
         });
         self.running = Some((task, about));
@@ -119,40 +120,46 @@ impl Saver {
     }
 }
 
-fn perform(write: Write, desk: &Desk, recorder: &mut VerdictRecorder) -> Result<Written> {
-    let casebook = || Casebook::new(&desk.opened);
+fn perform(write: Write, investigation: &Investigation, recorder: &mut VerdictRecorder) -> Result<Written> {
+    let verdict_index = || VerdictIndex::new(&investigation.opened);
     Ok(match write {
-        Write::Record { desk: seen, nodes, change, name } => {
+        Write::Record { investigation: seen, nodes, change, name } => {
             recorder.record(&seen, &nodes, &change)?;
             Written::Verdicts {
-                casebook: casebook()?,
+                verdict_index: verdict_index()?,
                 acknowledgement: Some(format!("Saved: {} for {name}", change.describe())),
             }
         }
-        Write::Undo => Written::Undone { nodes: recorder.undo(desk)?, casebook: casebook()? },
-        Write::Reload => Written::Verdicts { casebook: casebook()?, acknowledgement: None },
-        Write::ReloadCases => {
-            Written::Cases { cases: Cases::read(&desk.opened)?, changed: None, acknowledgement: None }
+        Write::Undo => {
+            Written::Undone { nodes: recorder.undo(investigation)?, verdict_index: verdict_index()? }
         }
-        Write::Edit(edit) => perform_edit(edit, desk)?,
+        Write::Reload => Written::Verdicts { verdict_index: verdict_index()?, acknowledgement: None },
+        Write::ReloadCases => Written::Cases {
+            cases: Cases::read(&investigation.opened)?,
+            changed: None,
+            acknowledgement: None,
+        },
+        Write::Edit(edit) => perform_edit(edit, investigation)?,
         Write::View(name, view) => {
-            desk.opened.workspace.save_view(&name, view.as_ref())?;
+            investigation.opened.workspace.save_view(&name, view.as_ref())?;
             Written::Other(format!("{} the view {name:?}", if view.is_some() { "Saved" } else { "Deleted" }))
         }
-        Write::File(what, path) => {
-            Written::Other(format!("Wrote {} to {}", session::export(desk, &what, &path)?, path.display()))
-        }
+        Write::File(what, path) => Written::Other(format!(
+            "Wrote {} to {}",
+            session::export(investigation, &what, &path)?,
+            path.display()
+        )),
         Write::Train(job) => Written::ReadyToTrain(job),
     })
 }
 
-fn perform_edit(edit: Edit, desk: &Desk) -> Result<Written> {
-    let workspace = &desk.opened.workspace;
+fn perform_edit(edit: Edit, investigation: &Investigation) -> Result<Written> {
+    let workspace = &investigation.opened.workspace;
     Ok(match edit {
         Edit::Case(case, changes) => {
-            let (number, text) = session::change_case(desk, case, &changes)?;
+            let (number, text) = session::change_case(investigation, case, &changes)?;
             Written::Cases {
-                cases: Cases::read(&desk.opened)?,
+                cases: Cases::read(&investigation.opened)?,
                 changed: Some(number),
                 acknowledgement: Some(text),
             }
@@ -160,14 +167,17 @@ fn perform_edit(edit: Edit, desk: &Desk) -> Result<Written> {
         Edit::AddList(list) => Written::Screening(session::add_list(workspace, &list)?),
         Edit::RemoveList(name) => Written::Screening(session::remove_list(workspace, &name)?),
         Edit::TryRule { name, filter } => {
-            let figures = Replay::of(&parse_rule(&filter, desk)?, desk).sentences().join(" ");
+            let figures =
+                Replay::of(&parse_rule(&filter, investigation)?, investigation).sentences().join(" ");
             let question = format!("{figures}\nSave the rule {name:?}?");
             Written::Answer(Box::new(Message::Confirm(
                 question,
                 Box::new(Message::Edit(Edit::AddRule { name, filter })),
             )))
         }
-        Edit::AddRule { name, filter } => Written::Screening(session::add_rule(desk, &name, &filter)?),
+        Edit::AddRule { name, filter } => {
+            Written::Screening(session::add_rule(investigation, &name, &filter)?)
+        }
         Edit::RemoveRule(name) => Written::Screening(session::remove_rule(workspace, &name)?),
     })
 }

@@ -12,13 +12,13 @@ use super::chrome::{Chrome, StatusMessage};
 use super::saving::Saver;
 use crate::data::Note;
 use crate::graph::Node;
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::drift::Drift;
 use crate::session::{TrainerReport, can_train};
 use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::{Context, Ids};
-use crate::tui::feed::Feed;
-use crate::tui::jobs::{Derived, Jobs, Task};
+use crate::tui::feed::LiveFeed;
+use crate::tui::jobs::{BackgroundTask, Derived, Jobs};
 use crate::tui::launch::Launch;
 use crate::tui::message::{Edit, Message};
 use crate::tui::opening::load::Session;
@@ -46,7 +46,7 @@ pub enum TerminalRequest {
 
 /// What components see, through a [`Context`].
 pub(super) struct Shared {
-    pub desk: Desk,
+    pub investigation: Investigation,
     pub revision: Revision,
     pub selection: Selection,
     pub runs: Runs,
@@ -58,20 +58,20 @@ pub(super) struct Shared {
 
 impl Shared {
     pub fn context(&self) -> Context<'_> {
-        let Self { desk, revision, selection, runs, drift, ids, look } = self;
+        let Self { investigation, revision, selection, runs, drift, ids, look } = self;
         let drift = drift.latest_if(|(model, ..)| *model == revision.model);
-        Context { desk, revision: *revision, selection, runs, drift, look: *look, ids }
+        Context { investigation, revision: *revision, selection, runs, drift, look: *look, ids }
     }
 }
 
 /// The other threads, and what they have said.
 pub(super) struct Background {
     pub jobs: Jobs,
-    pub feed: Feed,
+    pub feed: LiveFeed,
     pub workspace: Receiver<WorkspaceReport>,
     pub trainer: (Sender<TrainerReport>, Receiver<TrainerReport>),
     pub saver: Saver,
-    pub notes: Option<Task<Vec<Note>>>,
+    pub notes: Option<BackgroundTask<Vec<Note>>>,
     /// Why the data cannot be read as it is now.
     pub unreadable: Option<String>,
     pub has_seen_runs: bool,
@@ -110,10 +110,10 @@ pub struct App {
 impl App {
     pub fn new(session: Session, launch: Launch, jobs: Jobs) -> Self {
         let Session { live, notes, last_visit, last_subject } = session;
-        let desk = live.desk().clone();
+        let investigation = live.investigation().clone();
         let background = Background {
-            feed: Feed::start(live, &jobs),
-            workspace: runs::watch(desk.opened.workspace.clone(), jobs.clone()),
+            feed: LiveFeed::start(live, &jobs),
+            workspace: runs::watch(investigation.opened.workspace.clone(), jobs.clone()),
             trainer: mpsc::channel(),
             saver: Saver::default(),
             notes: None,
@@ -123,11 +123,11 @@ impl App {
             jobs,
         };
         let mut app = Self {
-            views: Views::new(&desk, &launch),
+            views: Views::new(&investigation, &launch),
             view: View::Queue,
-            saved_views: desk.opened.workspace.saved_views().unwrap_or_default(),
+            saved_views: investigation.opened.workspace.saved_views().unwrap_or_default(),
             shared: Shared {
-                desk,
+                investigation,
                 revision: Revision::default(),
                 selection: Selection::default(),
                 runs: Runs::default(),
@@ -141,7 +141,7 @@ impl App {
             overlay: None,
             notes: Vec::new(),
         };
-        app.shared.ids.measure(&app.shared.desk);
+        app.shared.ids.measure(&app.shared.investigation);
         app.note_first_alerts();
         app.list_notes(notes);
         last_visit.into_iter().for_each(|visit| app.return_to(&visit, last_subject));
@@ -149,9 +149,9 @@ impl App {
     }
 
     fn return_to(&mut self, visit: &LastVisit, subject: Option<Node>) {
-        if !self.shared.desk.scoring().has_model() && can_train(&self.shared.desk) {
+        if !self.shared.investigation.scoring().has_model() && can_train(&self.shared.investigation) {
             return;
-        } else if let Err(error) = self.views.queue.open_view(&visit.view, &self.shared.desk) {
+        } else if let Err(error) = self.views.queue.open_view(&visit.view, &self.shared.investigation) {
             self.warn(format!("Your last view no longer fits the data: {error:#}"));
         }
         if let Some(subject) = subject {
@@ -167,19 +167,19 @@ impl App {
 
     /// Remembers the place, and names what could not be saved.
     pub fn finish(&self) -> Result<()> {
-        let Shared { desk, selection, .. } = &self.shared;
+        let Shared { investigation, selection, .. } = &self.shared;
         let failures = self.background.saver.failures();
         ensure!(failures.is_empty(), "these were not saved:\n{}", failures.join("\n"));
-        if !desk.keeps_alerts {
+        if !investigation.keeps_alerts {
             return Ok(());
         }
         let visit = LastVisit {
-            view: self.views.queue.view_to_return_to(desk),
-            subject: Some(desk.data().id(selection.subject()).to_owned()),
+            view: self.views.queue.view_to_return_to(investigation),
+            subject: Some(investigation.data().id(selection.subject()).to_owned()),
             page: View::NUMBERED.iter().position(|&view| view == self.view).unwrap_or(0),
-            last_alert: desk.last_seen_alert.map(|seen| seen.max(desk.alerts.last_number)),
+            last_alert: investigation.last_seen_alert.map(|seen| seen.max(investigation.alerts.last_number)),
         };
-        desk.opened.workspace.save_visit(&author(), &visit)
+        investigation.opened.workspace.save_visit(&author(), &visit)
     }
 
     pub fn has_quit(&self) -> bool {
@@ -260,18 +260,18 @@ impl App {
         self.take_in_choice();
         self.views.get_mut(self.view).update(&self.shared.context(), &jobs);
 
-        let Shared { desk, revision, selection, drift, .. } = &mut self.shared;
+        let Shared { investigation, revision, selection, drift, .. } = &mut self.shared;
         if matches!(self.view, View::Queue | View::Graph) && self.views.queue.has_listed() {
-            selection.update(desk, *revision, &jobs);
+            selection.update(investigation, *revision, &jobs);
         }
-        if desk.scoring().is_final() {
+        if investigation.scoring().is_final() {
             let key = (
                 revision.model,
-                desk.generation,
-                desk.data().node_count() / DRIFT_ROWS,
-                desk.casebook.history.len(),
+                investigation.generation,
+                investigation.data().node_count() / DRIFT_ROWS,
+                investigation.verdict_index.history.len(),
             );
-            drift.want(key, &jobs, || with(desk, Drift::measure));
+            drift.want(key, &jobs, || with(investigation, Drift::measure));
         }
     }
 

@@ -6,7 +6,7 @@ use super::saving::Write;
 use super::state::App;
 use crate::session::{self, ScoreRequest, TrainerJob, TrainerReport};
 use crate::tui::action::View;
-use crate::tui::feed::Command;
+use crate::tui::feed::FeedCommand;
 use crate::tui::runs::RunInfo;
 use crate::workspace::record::Job;
 use crate::workspace::{Run, RunState};
@@ -21,9 +21,10 @@ impl App {
         }
         runs.is_starting = true;
         runs.failure = None;
-        let job = Job { early_scores: !self.shared.desk.scoring().has_model(), experiment: false, ..job };
+        let job =
+            Job { early_scores: !self.shared.investigation.scoring().has_model(), experiment: false, ..job };
         self.background.saver.push(Write::Train(Box::new(TrainerJob::new(
-            &self.shared.desk.opened,
+            &self.shared.investigation.opened,
             job,
             resume,
         ))));
@@ -31,7 +32,7 @@ impl App {
 
     /// The queue's own recipe again, or the form's where there is none.
     pub(super) fn retrain(&mut self) {
-        let job = match self.shared.desk.scoring().run() {
+        let job = match self.shared.investigation.scoring().run() {
             Some(run) => Job { ignore_verdicts: false, device: self.launch.device, ..run.start.job.clone() },
             None => self.views.training.job().clone(),
         };
@@ -83,8 +84,8 @@ impl App {
     fn give_up_on_run(&mut self) {
         self.shared.runs.is_starting = false;
         self.shared.runs.awaited = None;
-        if !self.shared.desk.scoring().has_model() {
-            self.background.feed.send(Command::RankBySubscores);
+        if !self.shared.investigation.scoring().has_model() {
+            self.background.feed.send(FeedCommand::RankBySubscores);
         }
     }
 
@@ -97,7 +98,7 @@ impl App {
         }
         if let Some(run) = finished {
             runs.awaited = None;
-            self.background.feed.send(Command::UseRun(run));
+            self.background.feed.send(FeedCommand::UseRun(run));
         }
     }
 
@@ -108,7 +109,7 @@ impl App {
         if is_first_look {
             self.train_if_there_is_no_model();
         }
-        let has_no_model = !self.shared.desk.scoring().has_model();
+        let has_no_model = !self.shared.investigation.scoring().has_model();
         for info in self.shared.runs.all.clone() {
             let id = info.run.id;
             let earlier = before.iter().find(|earlier| earlier.run.id == id);
@@ -118,13 +119,13 @@ impl App {
                 info.has_early_scores && earlier.is_none_or(|earlier| !earlier.has_early_scores);
             match &info.state {
                 RunState::Running if is_awaited && has_no_model && has_new_scores => {
-                    self.background.feed.send(Command::ShowFirstMember(info.run.clone()))
+                    self.background.feed.send(FeedCommand::ShowFirstMember(info.run.clone()))
                 }
                 RunState::Running => {}
                 _ if !has_just_ended => {}
                 RunState::Finished(_) if is_awaited || self.shared.runs.is_starting => {}
                 RunState::Finished(_) if has_no_model && !info.run.start.job.experiment => {
-                    self.background.feed.send(Command::UseRun(info.run.clone()))
+                    self.background.feed.send(FeedCommand::UseRun(info.run.clone()))
                 }
                 // Someone else's run must not change the queue under an analyst's hands.
                 RunState::Finished(_) => self.say(format!(
@@ -146,13 +147,13 @@ impl App {
 
     /// With no model, but labels of both kinds, training starts by itself.
     fn train_if_there_is_no_model(&mut self) {
-        if self.shared.desk.scoring().has_model() || self.launch.scores != ScoreRequest::InUse {
+        if self.shared.investigation.scoring().has_model() || self.launch.scores != ScoreRequest::InUse {
             return;
         }
         let mut runs = self.shared.runs.all.iter();
         match runs.find(|info| info.is_running() && !info.run.start.job.experiment) {
             Some(running) => self.shared.runs.awaited = Some(running.run.id),
-            None if session::can_train(&self.shared.desk) => {
+            None if session::can_train(&self.shared.investigation) => {
                 self.train(self.views.training.job().clone(), None)
             }
             None => {

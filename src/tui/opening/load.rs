@@ -15,7 +15,7 @@ use crate::tui::jobs::Jobs;
 use crate::tui::launch::{Launch, Target};
 use crate::workspace::inbox::LastVisit;
 use crate::workspace::verdicts::author;
-use crate::workspace::{Opened, Origin};
+use crate::workspace::{DataSource, Opened};
 
 const DEMO_PAUSE: Duration = Duration::from_millis(300);
 
@@ -49,16 +49,18 @@ fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress)
     opened.remember()?;
     // The header names the device, and must not be the one to wait for CUDA.
     compute.name();
-    if opened.data.transfer_ledger().is_some() && opened.data.has_links() {
-        // The screen must not be the first to read the links, which are made then.
-        progress.stage("Linking the transfers", 1);
+    if opened.data.transfer_ledger().is_some() {
+        // The screen must not be the first to read the links and overview columns, which are made then.
+        progress.stage("Preparing the transfers", 1);
         opened.data.graph.edge_count();
     }
-    let (desk, mut notes) =
+    let (investigation, mut notes) =
         session::investigate(opened, &launch.scores, Unscored::AwaitModel, compute, progress)?;
-    let last_visit = desk.opened.workspace.last_visit(&author())?.filter(|_| desk.keeps_alerts);
-    let last_subject = last_visit.as_ref().and_then(|visit| desk.data().find(visit.subject.as_ref()?).ok());
-    let mut live = Live::new(desk);
+    let last_visit =
+        investigation.opened.workspace.last_visit(&author())?.filter(|_| investigation.keeps_alerts);
+    let last_subject =
+        last_visit.as_ref().and_then(|visit| investigation.data().find(visit.subject.as_ref()?).ok());
+    let mut live = Live::new(investigation);
     if let Err(error) = live.raise_alerts() {
         notes.push(Note::notice("alerts", format!("{error:#}")));
     }
@@ -68,7 +70,7 @@ fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress)
 /// The synthetic ledger, which grows until the explorer closes.
 pub fn open_growing_demo(launch: &Launch, progress: &Progress, jobs: Jobs) -> Result<Loaded> {
     let mut demo = GrowingDemo::open(progress)?;
-    let loaded = open(target_of(Origin::resolve(&demo.folder)?)?, launch, progress)?;
+    let loaded = open(target_of(DataSource::resolve(&demo.folder)?)?, launch, progress)?;
     std::thread::spawn(move || {
         while !jobs.is_closed() && demo.grow().is_ok() {
             std::thread::sleep(DEMO_PAUSE);
@@ -77,7 +79,7 @@ pub fn open_growing_demo(launch: &Launch, progress: &Progress, jobs: Jobs) -> Re
     Ok(loaded)
 }
 
-pub fn target_of(origin: Origin) -> Result<Target> {
+pub fn target_of(origin: DataSource) -> Result<Target> {
     let (workspace, options) = session::settings_for(&origin)?;
     Ok(Target { origin, workspace, options })
 }

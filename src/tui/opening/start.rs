@@ -13,20 +13,20 @@ use crate::tui::cursor::Cursor;
 use crate::tui::keys;
 use crate::tui::theme::{FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, centred, paragraph};
-use crate::workspace::Origin;
+use crate::workspace::DataSource;
 
 const MOST_RECENT: usize = 9;
 
 #[derive(Clone)]
-pub enum Choice {
-    Data(Origin),
+pub enum StartChoice {
+    Data(DataSource),
     GrowingDemo,
     Quit,
 }
 
 pub struct StartScreen {
     /// Each with its two columns. No choice stands for the picker.
-    entries: Vec<(Option<Choice>, [String; 2])>,
+    entries: Vec<(Option<StartChoice>, [String; 2])>,
     cursor: Cursor,
     picker: Option<Picker>,
     /// Why the last choice did not open.
@@ -34,8 +34,8 @@ pub struct StartScreen {
 }
 
 impl StartScreen {
-    pub fn new(recent: Vec<(Origin, SystemTime)>) -> Self {
-        let of_recent = |(origin, used): (Origin, SystemTime)| {
+    pub fn new(recent: Vec<(DataSource, SystemTime)>) -> Self {
+        let of_recent = |(origin, used): (DataSource, SystemTime)| {
             let name = origin.identity().unwrap_or_default();
             let in_home = std::env::home_dir()
                 .and_then(|home| Some(format!("~/{}", name.strip_prefix(home).ok()?.display())));
@@ -44,11 +44,11 @@ impl StartScreen {
                 in_home.unwrap_or_else(|| name.display().to_string()),
                 format!("{} ago", Clock::Calendar.show_duration(hours)),
             ];
-            (Some(Choice::Data(origin)), texts)
+            (Some(StartChoice::Data(origin)), texts)
         };
         let fixed = [
-            (Some(Choice::GrowingDemo), ["Demo: card payments that keep coming", "synthetic"]),
-            (Some(Choice::Data(Origin::Demo)), ["Demo: a Bitcoin-like graph", "synthetic"]),
+            (Some(StartChoice::GrowingDemo), ["Demo: card payments that keep coming", "synthetic"]),
+            (Some(StartChoice::Data(DataSource::Demo)), ["Demo: a Bitcoin-like graph", "synthetic"]),
             (None, ["Open a file or a folder…", ""]),
         ];
         let mut entries: Vec<_> = recent.into_iter().take(MOST_RECENT).map(of_recent).collect();
@@ -56,16 +56,16 @@ impl StartScreen {
         Self { entries, cursor: Cursor::default(), picker: None, problem: None }
     }
 
-    pub fn act(&mut self, action: Action) -> Option<Choice> {
+    pub fn act(&mut self, action: Action) -> Option<StartChoice> {
         self.problem = None;
         match (&mut self.picker, action) {
             (Some(_), Action::Cancel) => self.picker = None,
-            (Some(picker), _) => match Origin::resolve(&picker.act(action)?) {
-                Ok(origin) => return Some(Choice::Data(origin)),
+            (Some(picker), _) => match DataSource::resolve(&picker.act(action)?) {
+                Ok(origin) => return Some(StartChoice::Data(origin)),
                 Err(error) => self.problem = Some(format!("{error:#}")),
             },
             (None, Action::Move(motion)) => self.cursor.go(motion, self.entries.len()),
-            (None, Action::Cancel) => return Some(Choice::Quit),
+            (None, Action::Cancel) => return Some(StartChoice::Quit),
             (None, Action::Open) => match &self.entries[self.cursor.at].0 {
                 None => {
                     self.picker = Some(Picker::new(std::env::current_dir().unwrap_or_else(|_| "/".into())))

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::overlay::{Outcome, Overlay};
+use super::overlay::{Overlay, OverlayResult};
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::message::Message;
@@ -20,11 +20,11 @@ impl Overlay for Confirm {
         &[Scope::Confirm]
     }
 
-    fn act(&mut self, action: Action, _: &Context) -> Outcome {
+    fn act(&mut self, action: Action, _: &Context) -> OverlayResult {
         match action {
-            Action::Open => Outcome::Close(Some(self.on_yes.clone())),
-            Action::Cancel => Outcome::Close(Some(Message::Say("Nothing was saved".to_owned()))),
-            _ => Outcome::STAY,
+            Action::Open => OverlayResult::Close(Some(self.on_yes.clone())),
+            Action::Cancel => OverlayResult::Close(Some(Message::Say("Nothing was saved".to_owned()))),
+            _ => OverlayResult::STAY,
         }
     }
 

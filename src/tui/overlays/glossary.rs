@@ -82,3 +82,13 @@ pub fn terms(view: View, data: &Dataset) -> impl Iterator<Item = (&'static str, 
     let shown = TERMS.iter().filter(|(views, place, ..)| views.contains(&view) && applies(*place));
     Vec::from_iter(shown.map(|&(_, _, term, meaning)| (term, meaning))).into_iter()
 }
+
+/// The terms that are words, in alphabetical order, as a table for the manual.
+pub fn markdown() -> String {
+    let is_word = |term: &str| term.starts_with(|first: char| first.is_ascii_alphabetic());
+    let mut terms: Vec<_> = TERMS.iter().map(|&(_, _, term, meaning)| (term, meaning)).collect();
+    terms.retain(|(term, _)| is_word(term));
+    terms.sort_by_key(|(term, _)| term.to_lowercase());
+    let rows = terms.iter().map(|(term, meaning)| format!("| {term} | {meaning} |\n"));
+    "\n| Term | Meaning |\n|---|---|\n".to_owned() + &rows.collect::<String>()
+}

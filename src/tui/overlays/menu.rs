@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::field::Field;
-use super::overlay::{Outcome, Overlay};
+use super::overlay::{Overlay, OverlayResult};
 use crate::investigate::Column;
 use crate::text::{cut, pad, printable};
 use crate::tui::action::{Action, Scope};
@@ -93,16 +93,18 @@ impl Menu {
     ) -> Self {
         Self::new(
             title,
-            columns.iter().map(|&column| MenuEntry::new(column.name(cx.desk), "", on_choice(column))),
+            columns
+                .iter()
+                .map(|&column| MenuEntry::new(column.name(cx.investigation), "", on_choice(column))),
         )
     }
 
     /// Those that are shown come first.
     pub fn column_ticks(shown: &[Column], cx: &Context) -> Self {
-        let others = Column::all(cx.desk).into_iter().filter(|column| !shown.contains(column));
+        let others = Column::all(cx.investigation).into_iter().filter(|column| !shown.contains(column));
         let entry = |column: Column| MenuEntry {
             is_ticked: Some(shown.contains(&column)),
-            ..MenuEntry::new(column.name(cx.desk), "", Message::ToggleColumn(column))
+            ..MenuEntry::new(column.name(cx.investigation), "", Message::ToggleColumn(column))
         };
         Self::new(
             "Columns; Enter adds or removes one, and Esc closes",
@@ -128,16 +130,16 @@ impl Menu {
 }
 
 impl Overlay for Menu {
-    fn act(&mut self, action: Action, _: &Context) -> Outcome {
+    fn act(&mut self, action: Action, _: &Context) -> OverlayResult {
         let matches = self.matches();
         if let Action::Point(Scope::Prompt, Some(row)) = action {
             self.cursor.at = row;
         }
         let place = matches.get(self.cursor.at).copied();
         match (action, place) {
-            (Action::Cancel, _) => return Outcome::CLOSE,
+            (Action::Cancel, _) => return OverlayResult::CLOSE,
             (Action::Open, None) if self.otherwise.is_some() => {
-                return Outcome::Close(
+                return OverlayResult::Close(
                     self.otherwise
                         .take()
                         .map(|(purpose, _)| Message::Ask(purpose, self.field.text().to_owned())),
@@ -145,20 +147,20 @@ impl Overlay for Menu {
             }
             (Action::Move(motion), _) => self.cursor.go(motion, matches.len()),
             (Action::Delete, Some(place)) if self.entries[place].on_delete.is_some() => {
-                return Outcome::Close(self.entries[place].on_delete.take());
+                return OverlayResult::Close(self.entries[place].on_delete.take());
             }
             (Action::Open | Action::Point(Scope::Prompt, Some(_)), Some(place)) => {
                 let MenuEntry { is_ticked, on_choice, .. } = &mut self.entries[place];
                 let message = Some(on_choice.clone());
-                let Some(is_ticked) = is_ticked else { return Outcome::Close(message) };
+                let Some(is_ticked) = is_ticked else { return OverlayResult::Close(message) };
                 *is_ticked = !*is_ticked;
                 self.field = Field::default();
                 self.cursor.at = place;
-                return Outcome::Stay(message);
+                return OverlayResult::Stay(message);
             }
             _ => {}
         }
-        Outcome::STAY
+        OverlayResult::STAY
     }
 
     fn edit(&mut self, event: &Event, _: &Context) -> Option<Message> {

@@ -9,12 +9,12 @@ use crate::tui::jobs::Jobs;
 use crate::tui::message::Message;
 use crate::tui::widgets::Canvas;
 
-pub enum Outcome {
+pub enum OverlayResult {
     Stay(Option<Message>),
     Close(Option<Message>),
 }
 
-impl Outcome {
+impl OverlayResult {
     pub const STAY: Self = Self::Stay(None);
     pub const CLOSE: Self = Self::Close(None);
 }
@@ -24,15 +24,15 @@ pub trait Overlay {
         &[Scope::Prompt]
     }
 
-    fn act(&mut self, action: Action, cx: &Context) -> Outcome;
+    fn act(&mut self, action: Action, cx: &Context) -> OverlayResult;
 
     /// For input that is no action, such as a letter.
     fn edit(&mut self, _event: &Event, _cx: &Context) -> Option<Message> {
         None
     }
 
-    fn update(&mut self, _cx: &Context, _jobs: &Jobs) -> Outcome {
-        Outcome::STAY
+    fn update(&mut self, _cx: &Context, _jobs: &Jobs) -> OverlayResult {
+        OverlayResult::STAY
     }
 
     /// Whether it has been accepted, and closes once its work is done. Further keys wait until then.

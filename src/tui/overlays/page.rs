@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::glossary;
-use super::overlay::{Outcome, Overlay};
+use super::overlay::{Overlay, OverlayResult};
 use crate::data::Note;
 use crate::train::overview;
 use crate::tui::action::{Action, Scope, View};
@@ -52,14 +52,17 @@ impl Page {
     }
 
     pub fn about(notes: &[Note], cx: &Context) -> Self {
-        let unmatched = cx.desk.casebook.unmatched.iter().map(|entry| {
+        let unmatched = cx.investigation.verdict_index.unmatched.iter().map(|entry| {
             let about = entry.subject.as_ref().map_or(&entry.id, |subject| &subject.description);
             Note::notice(
                 "unmatched",
                 format!("{} by {} on {about}. {}", entry.verdict.name(), entry.author, entry.note),
             )
         });
-        let all = overview::totals(&cx.desk.opened).into_iter().chain(notes.iter().cloned()).chain(unmatched);
+        let all = overview::totals(&cx.investigation.opened)
+            .into_iter()
+            .chain(notes.iter().cloned())
+            .chain(unmatched);
         Self::new("What was read", vec![("", all.collect())])
     }
 }
@@ -69,13 +72,13 @@ impl Overlay for Page {
         &[Scope::Popup, Scope::Moving]
     }
 
-    fn act(&mut self, action: Action, _: &Context) -> Outcome {
+    fn act(&mut self, action: Action, _: &Context) -> OverlayResult {
         match action {
             Action::Move(motion) => self.scroll.scroll(motion, self.length.get()),
             Action::Point(..) => {}
-            _ => return Outcome::CLOSE,
+            _ => return OverlayResult::CLOSE,
         }
-        Outcome::STAY
+        OverlayResult::STAY
     }
 
     fn holds_numbers(&self) -> bool {

@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::field::Field;
-use super::overlay::{Outcome, Overlay};
+use super::overlay::{Overlay, OverlayResult};
 use crate::data::Clock;
 use crate::graph::Node;
 use crate::investigate::signals::parse_rule;
@@ -67,16 +67,16 @@ impl Prompt {
     }
 
     pub fn note(targets: Vec<Vec<Node>>, cx: &Context) -> Self {
-        let text = Column::Note.show(cx.desk, targets[0][0]);
+        let text = Column::Note.show(cx.investigation, targets[0][0]);
         Self::new(Purpose::Note(targets), text)
     }
 
     fn accept(&self, cx: &Context) -> Result<Option<Message>, String> {
         let text = self.field.text().trim().to_owned();
         Ok(Some(match &self.purpose {
-            Purpose::Filter => {
-                Message::SetFilter(filter::parse(&text, cx.desk).map_err(|mistake| mistake.cause)?.text)
-            }
+            Purpose::Filter => Message::SetFilter(
+                filter::parse(&text, cx.investigation).map_err(|mistake| mistake.cause)?.text,
+            ),
             Purpose::Note(targets) if text == self.original && targets[0].len() == 1 => return Ok(None),
             Purpose::Note(targets) => {
                 Message::Record(targets[0].clone(), Change { note: Some(text), ..Change::default() })
@@ -103,7 +103,7 @@ impl Prompt {
                     .split_once(':')
                     .filter(|(name, _)| !name.contains(['=', '(', '<', '>']))
                     .ok_or("Begin with the rule's name and a colon.")?;
-                parse_rule(filter, cx.desk)
+                parse_rule(filter, cx.investigation)
                     .map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())?;
                 Message::Edit(Edit::TryRule {
                     name: name.trim().to_owned(),
@@ -111,7 +111,8 @@ impl Prompt {
                 })
             }
             Purpose::Snooze(nodes) => {
-                let until = session::snooze_until(cx.desk, &text).map_err(|error| error.to_string())?;
+                let until =
+                    session::snooze_until(cx.investigation, &text).map_err(|error| error.to_string())?;
                 Message::Record(nodes.clone(), Change { snoozed_until: Some(until), ..Change::default() })
             }
             Purpose::SaveView => Message::SaveView(text),
@@ -133,7 +134,7 @@ impl Prompt {
         let (start, names) = if is_path {
             file_completions(self.field.text())
         } else {
-            filter::completions(self.field.text(), cx.desk)
+            filter::completions(self.field.text(), cx.investigation)
         };
         self.objection = (is_path && names.len() > 1).then(|| names.join("  "));
         let shared = |a: String, b: &String| {
@@ -151,10 +152,11 @@ impl Prompt {
     /// The queue follows a filter while it is typed, but half a column's name is not taken for part of an id.
     fn preview(&self, cx: &Context) -> Option<Message> {
         let text = self.field.text();
-        let (start, names) = filter::completions(text, cx.desk);
+        let (start, names) = filter::completions(text, cx.investigation);
         let is_whole =
             start == text.len() || names.iter().all(|name| name.eq_ignore_ascii_case(&text[start..]));
-        (is_whole && filter::parse(text, cx.desk).is_ok()).then(|| Message::SetFilter(text.to_owned()))
+        (is_whole && filter::parse(text, cx.investigation).is_ok())
+            .then(|| Message::SetFilter(text.to_owned()))
     }
 
     /// The pointer at a mistake, and the line below it.
@@ -167,12 +169,12 @@ impl Prompt {
             };
             return (String::new(), Line::styled(example, FAINT));
         }
-        let names = filter::completions(text, cx.desk).1;
+        let names = filter::completions(text, cx.investigation).1;
         // A word that can still be completed is no mistake yet.
         let is_final = |mistake: &filter::Mistake| {
             self.objection.is_some() || names.is_empty() || mistake.span.end < text.len()
         };
-        match filter::parse(text, cx.desk).err().filter(is_final) {
+        match filter::parse(text, cx.investigation).err().filter(is_final) {
             Some(mistake) => {
                 (mistake.pointer(), Line::styled(printable(&mistake.cause).into_owned(), WARNING))
             }
@@ -203,12 +205,16 @@ impl Prompt {
                 let other =
                     targets.get(1).map(|other| format!("Tab moves the note to {}.", cx.name_of(other)));
                 (
-                    format!("Note on {} · {}", cx.name_of(&targets[0]), cx.desk.standing(targets[0][0])),
+                    format!(
+                        "Note on {} · {}",
+                        cx.name_of(&targets[0]),
+                        cx.investigation.standing(targets[0][0])
+                    ),
                     other.unwrap_or_default(),
                 )
             }
             Purpose::Snooze(nodes) => {
-                let now = Clock::Calendar.show(cx.desk.now());
+                let now = Clock::Calendar.show(cx.investigation.now());
                 (
                     format!("Snooze {} until", cx.name_of(nodes)),
                     format!("A date, tomorrow, or a span such as 7d from {now}."),
@@ -229,31 +235,32 @@ impl Prompt {
 }
 
 impl Overlay for Prompt {
-    fn act(&mut self, action: Action, cx: &Context) -> Outcome {
+    fn act(&mut self, action: Action, cx: &Context) -> OverlayResult {
         match (action, &mut self.purpose) {
             (Action::Cancel, Purpose::Filter) => {
-                return Outcome::Close(Some(Message::SetFilter(self.original.clone())));
+                return OverlayResult::Close(Some(Message::SetFilter(self.original.clone())));
             }
-            (Action::Cancel, _) => return Outcome::CLOSE,
+            (Action::Cancel, _) => return OverlayResult::CLOSE,
             (Action::Complete, Purpose::List(_) | Purpose::Rule) => self.complete(cx),
             (Action::Complete, Purpose::Filter) => {
                 self.complete(cx);
-                return Outcome::Stay(self.preview(cx));
+                return OverlayResult::Stay(self.preview(cx));
             }
             (Action::Complete, Purpose::Note(targets)) => {
                 targets.rotate_left(1);
-                let before = std::mem::replace(&mut self.original, Column::Note.show(cx.desk, targets[0][0]));
+                let before =
+                    std::mem::replace(&mut self.original, Column::Note.show(cx.investigation, targets[0][0]));
                 if self.field.text() == before {
                     self.field = Field::new(&self.original);
                 }
             }
             (Action::Open, _) => match self.accept(cx) {
-                Ok(message) => return Outcome::Close(message),
+                Ok(message) => return OverlayResult::Close(message),
                 Err(objection) => self.objection = Some(objection),
             },
             _ => {}
         }
-        Outcome::STAY
+        OverlayResult::STAY
     }
 
     fn edit(&mut self, event: &Event, cx: &Context) -> Option<Message> {

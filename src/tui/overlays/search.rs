@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::field::Field;
-use super::overlay::{Outcome, Overlay};
+use super::overlay::{Overlay, OverlayResult};
 use crate::data::TransferId;
 use crate::investigate::search::{Found, search};
 use crate::text::{counted, pad, printable};
@@ -27,7 +27,7 @@ pub enum Goal {
     PathFromSubject,
 }
 
-pub struct Search {
+pub struct SearchBox {
     goal: Goal,
     field: Field,
     found: Derived<String, Vec<Found>>,
@@ -35,7 +35,7 @@ pub struct Search {
     is_accepted: bool,
 }
 
-impl Search {
+impl SearchBox {
     pub fn new(goal: Goal) -> Self {
         Self {
             goal,
@@ -74,17 +74,17 @@ impl Search {
     }
 }
 
-impl Overlay for Search {
-    fn act(&mut self, action: Action, _: &Context) -> Outcome {
+impl Overlay for SearchBox {
+    fn act(&mut self, action: Action, _: &Context) -> OverlayResult {
         match action {
-            Action::Cancel => return Outcome::CLOSE,
-            Action::Open if self.field.text().trim().is_empty() => return Outcome::CLOSE,
+            Action::Cancel => return OverlayResult::CLOSE,
+            Action::Open if self.field.text().trim().is_empty() => return OverlayResult::CLOSE,
             Action::Move(motion) => self.cursor.go(motion, self.found().len()),
             Action::Point(Scope::Prompt, Some(row)) => (self.cursor.at, self.is_accepted) = (row, true),
             Action::Open => self.is_accepted = true,
             _ => {}
         }
-        Outcome::STAY
+        OverlayResult::STAY
     }
 
     fn edit(&mut self, event: &Event, _: &Context) -> Option<Message> {
@@ -94,16 +94,17 @@ impl Overlay for Search {
         None
     }
 
-    fn update(&mut self, cx: &Context, jobs: &Jobs) -> Outcome {
+    fn update(&mut self, cx: &Context, jobs: &Jobs) -> OverlayResult {
         let text = self.field.text().trim().to_owned();
         if !text.is_empty() {
-            self.found
-                .want(text.clone(), jobs, || with(cx.desk, move |desk| Ok(search(desk, &text, MOST_ROWS))));
+            self.found.want(text.clone(), jobs, || {
+                with(cx.investigation, move |investigation| Ok(search(investigation, &text, MOST_ROWS)))
+            });
         }
         if self.is_accepted && self.found.result().is_some() {
-            Outcome::Close(Some(self.message(cx)))
+            OverlayResult::Close(Some(self.message(cx)))
         } else {
-            Outcome::STAY
+            OverlayResult::STAY
         }
     }
 
@@ -132,7 +133,11 @@ impl Overlay for Search {
                 (Found::Node(node), _) => {
                     let transfer =
                         data.transfer_ledger().map(|ledger| ledger.describe(TransferId::of_node(node)));
-                    (cx.noun(), cx.id(node, width), transfer.unwrap_or_else(|| cx.desk.standing(node)))
+                    (
+                        cx.noun(),
+                        cx.id(node, width),
+                        transfer.unwrap_or_else(|| cx.investigation.standing(node)),
+                    )
                 }
                 (Found::Account(_), None) => Default::default(),
             };

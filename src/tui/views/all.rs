@@ -12,7 +12,7 @@ use super::scores::ScoresView;
 use super::screening::ScreeningView;
 use super::training::TrainingView;
 use super::trees::TreesView;
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::session::Renumbering;
 use crate::tui::action::View;
 use crate::tui::launch::Launch;
@@ -32,11 +32,11 @@ pub struct Views {
 }
 
 impl Views {
-    pub fn new(desk: &Desk, launch: &Launch) -> Self {
+    pub fn new(investigation: &Investigation, launch: &Launch) -> Self {
         Self {
-            queue: QueueView::new(desk),
+            queue: QueueView::new(investigation),
             graph: GraphView::default(),
-            scores: ScoresView::new(desk),
+            scores: ScoresView::new(investigation),
             training: TrainingView::new(launch),
             account: AccountView::default(),
             models: ModelsView::default(),
@@ -81,7 +81,13 @@ impl Views {
     }
 
     /// Carries the user's places over to data in which rows and columns may have other numbers.
-    pub fn renumber(&mut self, renumbering: &Renumbering, old: &Desk, new: &Desk, has_subject: bool) {
+    pub fn renumber(
+        &mut self,
+        renumbering: &Renumbering,
+        old: &Investigation,
+        new: &Investigation,
+        has_subject: bool,
+    ) {
         self.queue.renumber(renumbering, old, new, has_subject);
         if !renumbering.keeps_numbers() || old.data().relations.len() != new.data().relations.len() {
             self.graph.forget_nodes();

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use crate::graph::Node;
-use crate::investigate::member::Member;
+use crate::investigate::member::LedgerItem;
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::jobs::Jobs;
@@ -37,8 +37,8 @@ pub trait Component {
     }
 
     /// Those that funds are followed from, or that go into a case.
-    fn members_in_hand(&self, cx: &Context) -> Vec<Member> {
-        self.nodes_in_hand(cx).into_iter().map(|node| Member::of_node(cx.data(), node)).collect()
+    fn members_in_hand(&self, cx: &Context) -> Vec<LedgerItem> {
+        self.nodes_in_hand(cx).into_iter().map(|node| LedgerItem::of_node(cx.data(), node)).collect()
     }
 
     /// Those that a verdict or a note covers.

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::component::Component;
-use super::parts::entry::{Entry, heading, remark};
+use super::parts::entry::{PaneLine, heading, remark};
 use crate::investigate::filter::quoted;
 use crate::investigate::signals::{ListSummary, RuleHits, Suggestion, suggest_services};
 use crate::text::{count, counted, cut, pad, printable};
@@ -30,9 +30,9 @@ pub struct ScreeningView {
 }
 
 /// A line, with the question and the edit that remove what it shows.
-type Row = (Entry, Option<(String, Edit)>);
+type ScreeningRow = (PaneLine, Option<(String, Edit)>);
 
-fn list_row(cx: &Context, list: &ListSummary) -> Row {
+fn list_row(cx: &Context, list: &ListSummary) -> ScreeningRow {
     let style = if list.kind == ListKind::Risk { cx.look.fraud() } else { cx.look.honest() };
     let line = Line::from(vec![
         Span::styled(pad(&cut(&list.name, NAME_WIDTH), NAME_WIDTH + 1), STRONG),
@@ -40,12 +40,14 @@ fn list_row(cx: &Context, list: &ListSummary) -> Row {
         Span::raw(format!("{:>6} of {:<7}", count(list.hits), count(list.entries))),
         Span::styled(printable(&format!(" {}  {}", list.date, list.source)).into_owned(), FAINT),
     ]);
-    let entry =
-        Entry { on_open: Some(Message::ListRows(format!("list = {}", quoted(&list.name)))), ..line.into() };
+    let entry = PaneLine {
+        on_open: Some(Message::ListRows(format!("list = {}", quoted(&list.name)))),
+        ..line.into()
+    };
     (entry, Some((format!("Remove the list {:?}?", list.name), Edit::RemoveList(list.name.clone()))))
 }
 
-fn rule_row(rule: &RuleHits) -> Row {
+fn rule_row(rule: &RuleHits) -> ScreeningRow {
     let line = Line::from(vec![
         Span::styled(pad(&cut(&rule.name, NAME_WIDTH), NAME_WIDTH + 1), STRONG),
         match &rule.filter {
@@ -54,7 +56,7 @@ fn rule_row(rule: &RuleHits) -> Row {
         },
         Span::styled(printable(&rule.text).into_owned(), FAINT),
     ]);
-    let entry = Entry { on_open: Some(Message::ListRows(rule.text.clone())), ..line.into() };
+    let entry = PaneLine { on_open: Some(Message::ListRows(rule.text.clone())), ..line.into() };
     (
         entry,
         Some((
@@ -65,9 +67,9 @@ fn rule_row(rule: &RuleHits) -> Row {
 }
 
 impl ScreeningView {
-    fn rows(&self, cx: &Context) -> Vec<Row> {
-        let signals = &cx.desk.signals;
-        let section = |title: &str, mut rows: Vec<Row>, when_empty: &str| {
+    fn rows(&self, cx: &Context) -> Vec<ScreeningRow> {
+        let signals = &cx.investigation.signals;
+        let section = |title: &str, mut rows: Vec<ScreeningRow>, when_empty: &str| {
             if rows.is_empty() {
                 rows.extend(remark(when_empty, 200).into_iter().map(|entry| (entry, None)));
             }
@@ -75,7 +77,7 @@ impl ScreeningView {
                 .into_iter()
                 .chain(rows)
                 .chain([(Line::default().into(), None)])
-                .collect::<Vec<Row>>()
+                .collect::<Vec<ScreeningRow>>()
         };
         let suggestion = |one: &Suggestion| {
             let width = cx.ids.account_width.min(42);
@@ -86,7 +88,7 @@ impl ScreeningView {
                 count(one.receivers),
                 count(one.active_days)
             );
-            let entry = Entry {
+            let entry = PaneLine {
                 on_open: Some(Message::VisitAccount(one.account)),
                 ..Line::from(vec![name, Span::styled(figures, FAINT)]).into()
             };
@@ -152,9 +154,11 @@ impl Component for ScreeningView {
     }
 
     fn update(&mut self, cx: &Context, jobs: &Jobs) {
-        self.suggestions.want((cx.desk.signals.stamp, cx.desk.casebook.history.len()), jobs, || {
-            with(cx.desk, |desk| Ok(suggest_services(desk)))
-        });
+        self.suggestions.want(
+            (cx.investigation.signals.stamp, cx.investigation.verdict_index.history.len()),
+            jobs,
+            || with(cx.investigation, |investigation| Ok(suggest_services(investigation))),
+        );
         self.cursor.at = self.cursor.at.max(1);
     }
 

@@ -10,7 +10,7 @@ use super::canvas::Canvas;
 use crate::text::number;
 use crate::tui::theme::{BORDER, FAINT};
 
-pub struct Series {
+pub struct ChartSeries {
     /// Empty for one that the legend leaves out.
     pub name: String,
     pub style: Style,
@@ -32,14 +32,14 @@ fn span(values: impl Iterator<Item = f64> + Clone, [low, high]: [Option<f64>; 2]
     if high > low { [low, high] } else { [low - 0.1 * low.abs(), low + 0.1 * low.abs().max(1.0)] }
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect, mut series: Vec<Series>, bounds: Bounds) {
+pub fn draw(canvas: &mut Canvas, area: Rect, mut series: Vec<ChartSeries>, bounds: Bounds) {
     series.iter_mut().for_each(|series| series.points.retain(|(x, y)| x.is_finite() && y.is_finite()));
     let points = || series.iter().flat_map(|series| &series.points);
     if points().next().is_none() || area.width < 12 || area.height < 4 {
         return canvas.placeholder(area, if points().next().is_none() { "No points yet" } else { "No room" });
     }
-    let (x, y) =
-        (span(points().map(|point| point.0), bounds.x), span(points().map(|point| point.1), bounds.y));
+    let x = span(points().map(|point| point.0), bounds.x);
+    let y = span(points().map(|point| point.1), bounds.y);
     let legend = series
         .iter()
         .filter(|series| !series.name.is_empty())
@@ -51,7 +51,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, mut series: Vec<Series>, bounds: Bo
         .flat_map(|series| &mut series.points)
         .for_each(|point| point.1 = point.1.clamp(y[0], y[1]));
     let dataset = |series| {
-        let Series { style, points, .. }: &Series = series;
+        let ChartSeries { style, points, .. }: &ChartSeries = series;
         let (marker, kind) = if points.len() == 1 {
             (Marker::Dot, GraphType::Scatter)
         } else {
@@ -89,11 +89,12 @@ mod tests {
     fn flat_curves_and_those_with_gaps_are_drawn() {
         for values in [[0.0, 0.0, 0.0], [0.7, 0.7, 0.7], [0.3, f64::NAN, 0.5]] {
             let mut buffer = Buffer::empty(Rect::new(0, 0, 40, 10));
-            let (area, points) = (buffer.area, (1..).map(f64::from).zip(values).collect());
+            let area = buffer.area;
+            let points = (1..).map(f64::from).zip(values).collect();
             draw(
                 &mut Canvas::new(&mut buffer, Look::default()),
                 area,
-                vec![Series { name: String::new(), style: FAINT, points }],
+                vec![ChartSeries { name: String::new(), style: FAINT, points }],
                 Bounds::default(),
             );
             let dots = buffer

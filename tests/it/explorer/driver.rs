@@ -3,7 +3,7 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use txlens::session::ScoreRequest;
 use txlens::tui::{Explorer, Launch, Look, Target};
-use txlens::workspace::{Origin, Workspace};
+use txlens::workspace::{DataSource, Workspace};
 
 use crate::support::{PROGRAM, Sandbox, eventually};
 
@@ -14,12 +14,12 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn open(origin: Origin, workspace: Workspace, look: Look) -> Self {
+    pub fn open(origin: DataSource, workspace: Workspace, look: Look) -> Self {
         Self::launch(origin, workspace, look, ScoreRequest::InUse)
     }
 
     pub fn with_scores(sandbox: &Sandbox, data: &str, scores: &str) -> Self {
-        let origin = Origin::resolve(&sandbox.path(data)).unwrap();
+        let origin = DataSource::resolve(&sandbox.path(data)).unwrap();
         Self::launch(
             origin,
             sandbox.workspace(data),
@@ -28,10 +28,10 @@ impl Driver {
         )
     }
 
-    fn launch(origin: Origin, workspace: Workspace, look: Look, scores: ScoreRequest) -> Self {
+    fn launch(origin: DataSource, workspace: Workspace, look: Look, scores: ScoreRequest) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
         let target = Target { origin, options: workspace.settings().unwrap().options, workspace };
-        let device = txlens::model::device::Request::Cpu;
+        let device = txlens::model::device::DeviceChoice::Cpu;
         let launch = Launch { scores, device, memory: None, look, mouse: true, program: PROGRAM.into() };
         let mut driver = Self {
             explorer: Explorer::new(Some(target), launch, runtime.handle().clone()),
@@ -43,7 +43,11 @@ impl Driver {
     }
 
     pub fn on(sandbox: &Sandbox, data: &str) -> Self {
-        Self::open(Origin::resolve(&sandbox.path(data)).unwrap(), sandbox.workspace(data), Look::default())
+        Self::open(
+            DataSource::resolve(&sandbox.path(data)).unwrap(),
+            sandbox.workspace(data),
+            Look::default(),
+        )
     }
 
     pub fn draw(&mut self) -> String {

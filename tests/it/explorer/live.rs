@@ -27,7 +27,8 @@ fn the_place_returns_and_what_came_meanwhile_is_new() {
     let mut cards = Cards::trained("trees");
     let mut driver = Driver::on(&cards.sandbox, "cards");
     driver.press("/amount > 1\n$j");
-    let (being_read, before) = (driver.subject(), cards.open_ids().len());
+    let being_read = driver.subject();
+    let before = cards.open_ids().len();
     driver.quit();
     cards.grow(3000);
     let mut driver = Driver::on(&cards.sandbox, "cards");

@@ -8,7 +8,8 @@ use crate::support::Sandbox;
 pub fn small_ledger() -> Sandbox {
     let sandbox = Sandbox::new();
     let honest = |n: usize| {
-        let (day, hour) = (1 + n / 4, 8 + 3 * (n % 4));
+        let day = 1 + n / 4;
+        let hour = 8 + 3 * (n % 4);
         format!(
             "{n},2024-03-{day:02} {hour:02}:15,{},{},{}.{}0,EUR,0\n",
             1 + n % 3,

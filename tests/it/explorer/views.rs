@@ -4,7 +4,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use ratatui::style::{Color, Modifier};
 use txlens::tui::{Look, Palette};
-use txlens::workspace::{Origin, Workspace};
+use txlens::workspace::{DataSource, Workspace};
 use unicode_width::UnicodeWidthStr;
 
 use super::driver::Driver;
@@ -19,7 +19,7 @@ fn trained() -> Sandbox {
 #[test]
 fn from_first_run_to_a_closed_case_by_keyboard() {
     let sandbox = Sandbox::new();
-    let mut driver = Driver::open(Origin::Demo, sandbox.workspace("demo"), Look::default());
+    let mut driver = Driver::open(DataSource::Demo, sandbox.workspace("demo"), Look::default());
     assert_has(
         &driver.wait_for("boosted trees"),
         &["synthetic", "cpu", "1 boosted trees · loss", "The queue fills"],
@@ -161,7 +161,8 @@ fn training_starts_from_the_form_and_stops_with_the_best_so_far() {
 #[test]
 fn two_explorers_and_a_trainer_share_a_workspace() {
     let sandbox = trained();
-    let (mut first, mut second) = (Driver::on(&sandbox, "data"), Driver::on(&sandbox, "data"));
+    let mut first = Driver::on(&sandbox, "data");
+    let mut second = Driver::on(&sandbox, "data");
     let mut trainer = sandbox
         .command("train data --model gcn --epochs 1000000")
         .stdout(std::process::Stdio::null())
@@ -186,12 +187,12 @@ fn the_explorer_asks_what_a_file_leaves_open() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "from,to,date\na,b,01/02/2024\n");
     let mut driver = Driver::open(
-        Origin::resolve(&sandbox.path("t.csv")).unwrap(),
+        DataSource::resolve(&sandbox.path("t.csv")).unwrap(),
         Workspace { root: sandbox.path("w") },
         Look::default(),
     );
     assert_has(&driver.settle(), &["needs to know: dates", "day-first", "2024-02-01"]);
-    assert_has(&driver.press("j\n\n"), &["no fraud probability"]);
+    assert_has(&driver.press("j\n\n"), &["not a fraud probability"]);
     assert_has(&driver.press("i"), &["What was read", "2024-01-02"]);
     assert_has(&sandbox.run("info t.csv --workspace w"), &["2024-01-02"]);
 }
@@ -202,7 +203,7 @@ fn plain_looks_keep_the_selection_and_wide_ids_keep_the_columns() {
     sandbox.write("t.csv", format!("from,to\n{0}一,{0}二\nplain,{0}一\n", "口座".repeat(20)));
     let look = Look { palette: Palette::Mono, ascii: true };
     let mut driver =
-        Driver::open(Origin::resolve(&sandbox.path("t.csv")).unwrap(), sandbox.workspace("t.csv"), look);
+        Driver::open(DataSource::resolve(&sandbox.path("t.csv")).unwrap(), sandbox.workspace("t.csv"), look);
     for view in ["2", "3", "4", "5", "?", "\x1b1"] {
         assert!(
             driver.press(view).chars().all(|c| c.is_ascii() || "口座一二".contains(c)),
@@ -289,8 +290,9 @@ fn a_new_ledger_shows_its_roles_first_and_any_can_be_changed() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "from,to,amount,net,date\na,b,10.5,7,2024-03-01\nb,c,20,9,2024-03-02\n");
     let workspace = Workspace { root: sandbox.path("workspace") };
-    let open =
-        || Driver::open(Origin::resolve(&sandbox.path("t.csv")).unwrap(), workspace.clone(), Look::default());
+    let open = || {
+        Driver::open(DataSource::resolve(&sandbox.path("t.csv")).unwrap(), workspace.clone(), Look::default())
+    };
     let mut driver = open();
     assert_has(
         &driver.draw(),

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, VecDeque};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
 use txlens::data::AccountId;
-use txlens::investigate::funds::{self, Request, Start};
+use txlens::investigate::funds::{self, FundsRequest, FundsStart};
 use txlens::workspace::cases::FundsMethod;
 
 use crate::support::{Sandbox, assert_has, rows};
@@ -69,23 +69,27 @@ fn backwards_agrees_with_the_definition_and_all_traces_add_up() {
             .enumerate()
             .map(|(time, (from, to, sum))| format!("a{from},a{to},{sum},{}\n", time + 1));
         sandbox.write("t.csv", format!("from,to,amount,time\n{}", lines.collect::<String>()));
-        let desk = sandbox.desk("t.csv");
-        let ledger = desk.data().any_ledger().unwrap();
-        let start = |id: &str| Start::Account(AccountId::of_node(desk.data().find(id).unwrap()));
+        let investigation = sandbox.investigation("t.csv");
+        let ledger = investigation.data().any_ledger().unwrap();
+        let start =
+            |id: &str| FundsStart::Account(AccountId::of_node(investigation.data().find(id).unwrap()));
         for method in [FundsMethod::Fifo, FundsMethod::Proportional] {
-            let back =
-                &funds::follow(ledger, &Request { start: start("a0"), method, is_backward: true }, |_| false)
-                    [0];
+            let back = &funds::follow(
+                ledger,
+                &FundsRequest { start: start("a0"), method, is_backward: true },
+                |_| false,
+            )[0];
             let expected = sources_by_definition(&transfers, method);
             prop_assert_eq!(back.places.len(), expected.len());
             for place in &back.places {
                 let number = ledger.accounts.get(place.account.index())[1..].parse().unwrap();
                 prop_assert!((place.amount - expected[&number]).abs() < 1e-6);
             }
-            let on =
-                &funds::follow(ledger, &Request { start: start("a1"), method, is_backward: false }, |_| {
-                    false
-                })[0];
+            let on = &funds::follow(
+                ledger,
+                &FundsRequest { start: start("a1"), method, is_backward: false },
+                |_| false,
+            )[0];
             prop_assert!((on.places.iter().map(|place| place.amount).sum::<f64>() - on.total).abs() < 1e-4);
         }
         Ok(())
@@ -105,7 +109,7 @@ fn traces_sum_each_hop_and_keep_their_direction() {
 
     sandbox.write("g/nodes.csv", "id,label\nF,1\nH,0\nX,\n");
     sandbox.write("g/edges.csv", format!("src,dst,amount\n{}H,X,1000\n", "F,X,100\n".repeat(10)));
-    assert_has(&sandbox.run("trace g X"), &["50% direct", "of amount 2,000"]);
+    assert_has(&sandbox.run("trace g X"), &["50% direct", "of the amount 2,000"]);
 
     sandbox.write("t.csv", "id,from,to,amount,time,label\nF,thief,mule,9000,1,1\nA,x,mule,1,2,0\nB,y,mule,1,3,0\nOUT,mule,z,9000,4,\n");
     assert_has(&sandbox.run("trace t.csv OUT"), &["hop 1  ← 9,000"]);

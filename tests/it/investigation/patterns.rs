@@ -13,7 +13,8 @@ pub fn ledger() -> String {
     let mut random = Pcg64Mcg::seed_from_u64(0);
     let mut all: Vec<(i64, String, String, String, f64)> = Vec::new();
     for row in 0..12_000 {
-        let (person, amount) = (random.random_range(0..600), random.random_range(1.0..6.5f64).exp());
+        let person = random.random_range(0..600);
+        let amount = random.random_range(1.0..6.5f64).exp();
         let shop = format!("shop{}", (person + random.random_range(0..4) * 7) % 30);
         all.push((
             random.random_range(0..180 * 24 * HOUR),
@@ -117,11 +118,13 @@ fn a_pattern_is_a_feature_only_once_it_is_complete() {
         "part.csv",
         whole.lines().take(closing + 1).map(|line| format!("{line}\n")).collect::<String>(),
     );
-    let desks = ["whole.csv", "part.csv"].map(|name| sandbox.desk(name));
-    let features = PatternFeature::all_for(desks[0].data().any_ledger().unwrap(), 240.0 * HOUR as f64);
+    let investigations = ["whole.csv", "part.csv"].map(|name| sandbox.investigation(name));
+    let features =
+        PatternFeature::all_for(investigations[0].data().any_ledger().unwrap(), 240.0 * HOUR as f64);
     assert_eq!(features.len(), 3);
-    let [whole, part] =
-        desks.map(|desk| PatternFeature::columns(&features, desk.data(), 0..desk.data().node_count()));
+    let [whole, part] = investigations.map(|investigation| {
+        PatternFeature::columns(&features, investigation.data(), 0..investigation.data().node_count())
+    });
     for ((feature, whole), part) in features.iter().zip(whole).zip(part) {
         assert_eq!(whole[..closing], part[..], "{feature:?}");
         if feature.measure == PatternMeasure::CycleHops {

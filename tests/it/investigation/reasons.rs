@@ -3,8 +3,8 @@ use txlens::features::Inputs;
 use txlens::graph::Node;
 use txlens::investigate::histogram::Histogram;
 use txlens::investigate::queue::Query;
-use txlens::investigate::{Column, Desk};
-use txlens::investigate::{Kind, filter};
+use txlens::investigate::{Column, Investigation};
+use txlens::investigate::{ColumnType, filter};
 use txlens::progress::Progress;
 use txlens::read::demo;
 use txlens::session::{Change, VerdictRecorder};
@@ -18,17 +18,23 @@ fn logit(score: f32) -> f32 {
 }
 
 /// The score when the cells that `is_removed` picks, by row and feature, hold the usual value instead.
-fn score_without(desk: &Desk, node: Node, usual: &[f32], is_removed: impl Fn(Node, usize) -> bool) -> f32 {
-    let (mut data, width) = (desk.data().clone(), usual.len());
+fn score_without(
+    investigation: &Investigation,
+    node: Node,
+    usual: &[f32],
+    is_removed: impl Fn(Node, usize) -> bool,
+) -> f32 {
+    let mut data = investigation.data().clone();
+    let width = usual.len();
     let cell = |(index, &value): (usize, &f32)| {
         if is_removed(Node::new(index / width), index % width) { usual[index % width] } else { value }
     };
     data.features.values = data.features.values.iter().enumerate().map(cell).collect();
-    let (model, quiet) =
-        (desk.opened.workspace.run_in_use().unwrap().unwrap().model().unwrap(), Progress::hidden());
+    let model = investigation.opened.workspace.run_in_use().unwrap().unwrap().model().unwrap();
+    let quiet = Progress::hidden();
     data.labels = model.own_labels.as_ref().and_then(|own| own.on(&data)).unwrap_or(data.labels.clone());
     let inputs = Inputs::new(&data, &model.spec, &quiet).unwrap();
-    model.score(&inputs, &[node], desk.compute, &quiet).unwrap()[0]
+    model.score(&inputs, &[node], investigation.compute, &quiet).unwrap()[0]
 }
 
 #[test]
@@ -37,24 +43,29 @@ fn reasons_are_faithful_and_point_at_the_planted_pattern() {
     for model in ["auto", "trees", "gcn", "gat --subscores branch", "hybrid", "er-gnn", "mlp", "svm", "bayes"]
     {
         sandbox.run(&format!("train data --model {model} --epochs 40 --split random"));
-        let desk = sandbox.desk("data");
-        let names = &desk.data().features.names;
+        let investigation = sandbox.investigation("data");
+        let names = &investigation.data().features.names;
         let usual: Vec<f32> = (0..names.len())
             .map(|feature| {
-                Histogram::new(&desk, Column::Feature(feature), 4, Some(false)).classes[1].median as f32
+                Histogram::new(&investigation, Column::Feature(feature), 4, Some(false)).classes[1].median
+                    as f32
             })
             .collect();
         // Validation rows are scored by the first fit, and `score_without` takes the second.
-        let flagged =
-            Query { rows: RowSet::Flagged, ..Query::default() }.nodes(&desk).unwrap().into_iter().filter(
-                |&node| !["auto", "trees"].contains(&model) || desk.scoring().role(node).name() != "val",
-            );
+        let flagged = Query { rows: RowSet::Flagged, ..Query::default() }
+            .nodes(&investigation)
+            .unwrap()
+            .into_iter()
+            .filter(|&node| {
+                !["auto", "trees"].contains(&model) || investigation.scoring().role(node).name() != "val"
+            });
         let cases: Vec<Node> = flagged.step_by(12).take(12).collect();
         let ([mut top, mut random, mut top_neighbour, mut any_neighbour], mut planted) = ([0.0; 4], 0);
         for (case, &node) in cases.iter().enumerate() {
-            let (found, stored) = (desk.explain(node).unwrap(), desk.scoring().score(node));
+            let found = investigation.explain(node).unwrap();
+            let stored = investigation.scoring().score(node);
             assert!(
-                (desk.score_without(node, &[]).unwrap() - stored).abs() < 1e-5,
+                (investigation.score_without(node, &[]).unwrap() - stored).abs() < 1e-5,
                 "{model}: what-if with nothing hidden"
             );
             let source = |name: &str| names.iter().position(|own| name.rsplit(' ').next() == Some(own));
@@ -67,15 +78,16 @@ fn reasons_are_faithful_and_point_at_the_planted_pattern() {
                 .collect();
             planted += usize::from(demo::PLANTED.contains(&names[strongest[0]].as_str()));
             let fall_without = |features: &[usize]| {
-                logit(stored) - logit(score_without(&desk, node, &usual, |_, own| features.contains(&own)))
+                logit(stored)
+                    - logit(score_without(&investigation, node, &usual, |_, own| features.contains(&own)))
             };
             top += fall_without(&strongest);
             random += fall_without(&[case % names.len(), (5 * case + 7) % names.len()]);
 
             let fall = |other: Node| {
-                logit(stored) - logit(score_without(&desk, node, &usual, |row, _| row == other))
+                logit(stored) - logit(score_without(&investigation, node, &usual, |row, _| row == other))
             };
-            let around = desk.data().graph.either().of(node);
+            let around = investigation.data().graph.either().of(node);
             if let Some(&(strongest, _)) = found
                 .neighbours
                 .iter()
@@ -148,32 +160,44 @@ fn exposure_follows_money_that_was_split_finely_and_counts_links_where_an_amount
     let mules: String = (0..4000).map(|mule| format!("thief,m{mule},1\nm{mule},us,1\n")).collect();
     sandbox.write("data/transfers.csv", format!("from,to,amount\n{mules}thief,other,\nshop,other,5\nother,next,5\nthief,refunded,9\nthief,refunded,-9\nshop,refunded,2\n"));
     sandbox.write("data/labels.csv", "id,label\nthief,1\n");
-    assert_has(&sandbox.run("trace data us"), &["0% direct, 100% indirect, of amount 4,000"]);
-    assert_has(&sandbox.run("trace data other"), &["50% direct, 0% indirect, of links"]);
-    assert_has(&sandbox.run("trace data next"), &["≥0% indirect, of amount 5"]);
-    assert_has(&sandbox.run("trace data refunded"), &[": 0% direct, 0% indirect, of amount 2\n"]);
+    assert_has(
+        &sandbox.run("trace data us"),
+        &["0% direct and 100% indirect, as a share of the amount 4,000"],
+    );
+    assert_has(&sandbox.run("trace data other"), &["50% direct and 0% indirect, as a share of the links"]);
+    assert_has(&sandbox.run("trace data next"), &["≥0% indirect, as a share of the amount 5"]);
+    assert_has(
+        &sandbox.run("trace data refunded"),
+        &[": 0% direct and 0% indirect, as a share of the amount 2\n"],
+    );
 }
 
 #[test]
 fn an_undo_leaves_what_someone_else_has_changed_since() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "from,to\na,b\n");
-    let (desk, mut recorder) = (sandbox.desk("t.csv"), VerdictRecorder::default());
+    let investigation = sandbox.investigation("t.csv");
+    let mut recorder = VerdictRecorder::default();
     recorder
-        .record(&desk, &[Node(0), Node(1)], &Change { verdict: Some(Verdict::Unsure), ..Change::default() })
+        .record(
+            &investigation,
+            &[Node(0), Node(1)],
+            &Change { verdict: Some(Verdict::Unsure), ..Change::default() },
+        )
         .unwrap();
     recorder
-        .record(&desk, &[Node(1)], &Change { verdict: Some(Verdict::Fraud), ..Change::default() })
+        .record(&investigation, &[Node(1)], &Change { verdict: Some(Verdict::Fraud), ..Change::default() })
         .unwrap();
     sandbox.run("verdict t.csv a clear --note checked");
-    assert_eq!(recorder.undo(&desk).unwrap(), [Node(1)]);
-    assert_has(&recorder.undo(&desk).unwrap_err().to_string(), &["tester has changed a"]);
+    assert_eq!(recorder.undo(&investigation).unwrap(), [Node(1)]);
+    assert_has(&recorder.undo(&investigation).unwrap_err().to_string(), &["tester has changed a"]);
     assert_has(&sandbox.run("verdicts t.csv"), &["a,clear,checked", "b,unsure"]);
 }
 
 #[test]
 fn an_id_is_found_however_it_is_typed() {
-    let (sandbox, address) = (Sandbox::new(), "0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed");
+    let sandbox = Sandbox::new();
+    let address = "0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed";
     sandbox.write("t.csv", format!("from,to\n{address},Café\n"));
     for id in [address, "Cafe\u{301}"] {
         sandbox.run(&format!("verdict t.csv {id} fraud"));
@@ -193,13 +217,14 @@ fn filters_select_rows_and_point_at_mistakes() {
     );
     sandbox.write("data/edges.csv", "src,dst\n007,7\n7,ab7\n");
     sandbox.run("verdict data zz clear");
-    let desk = sandbox.desk("data");
+    let investigation = sandbox.investigation("data");
     let ids = |text: &str| {
-        let filter = filter::parse(text, &desk).unwrap();
-        desk.data()
+        let filter = filter::parse(text, &investigation).unwrap();
+        investigation
+            .data()
             .nodes()
-            .filter(|&node| filter.accepts(&desk, node))
-            .map(|node| desk.data().id(node))
+            .filter(|&node| filter.accepts(&investigation, node))
+            .map(|node| investigation.data().id(node))
             .collect::<Vec<_>>()
             .join(" ")
     };
@@ -214,11 +239,11 @@ fn filters_select_rows_and_point_at_mistakes() {
         ("'home town' = bern && receivers = 1 AND senders < 1", "007"),
     ];
     cases.into_iter().for_each(|(filter, expected)| assert_eq!(ids(filter), expected, "{filter}"));
-    let mistake = |text: &str| filter::parse(text, &desk).unwrap_err().to_string();
+    let mistake = |text: &str| filter::parse(text, &investigation).unwrap_err().to_string();
     assert_has(&mistake("age > 3 and bfs_sze > 2"), &["did you mean bfs_size", "\n              ^^^^^^^"]);
     assert_has(&mistake("verdict = guilty"), &["one of fraud, clear"]);
     assert_has(&mistake(&"(".repeat(500)), &["nested deeper"]);
-    assert_eq!(filter::completions("age > 3 and bf", &desk), (12, vec!["bfs_size".to_owned()]));
+    assert_eq!(filter::completions("age > 3 and bf", &investigation), (12, vec!["bfs_size".to_owned()]));
 
     let words = prop::sample::select(vec![
         "age", "id", "口", " ", "(", ")", "not ", " and ", " or ", "<", "=", "~", "!", "'", "\"", "1e9",
@@ -232,9 +257,9 @@ fn filters_select_rows_and_point_at_mistakes() {
     };
     proptest!(config, |(parts in prop::collection::vec(words, 1..9))| {
         let text = parts.concat();
-        prop_assert!(filter::completions(&text, &desk).0 <= text.len());
-        match filter::parse(&text, &desk) {
-            Ok(filter) if !text.trim().is_empty() => prop_assert_ne!(filter.accepts(&desk, Node(0)), filter::parse(&format!("not ({text})"), &desk).unwrap().accepts(&desk, Node(0))),
+        prop_assert!(filter::completions(&text, &investigation).0 <= text.len());
+        match filter::parse(&text, &investigation) {
+            Ok(filter) if !text.trim().is_empty() => prop_assert_ne!(filter.accepts(&investigation, Node(0)), filter::parse(&format!("not ({text})"), &investigation).unwrap().accepts(&investigation, Node(0))),
             Ok(_) => {}
             Err(mistake) => prop_assert!(mistake.pointer().contains('^')),
         }
@@ -243,21 +268,21 @@ fn filters_select_rows_and_point_at_mistakes() {
 
 #[test]
 fn each_bins_filter_lists_exactly_its_rows() {
-    let desk = Sandbox::with_data(1500).desk("data");
-    for (column, logarithmic) in Column::all(&desk)
+    let investigation = Sandbox::with_data(1500).investigation("data");
+    for (column, logarithmic) in Column::all(&investigation)
         .into_iter()
-        .filter(|column| column.kind(&desk) == Kind::Number)
+        .filter(|column| column.kind(&investigation) == ColumnType::Number)
         .flat_map(|column| [(column, true), (column, false)])
     {
-        let histogram = Histogram::new(&desk, column, 40, Some(logarithmic));
+        let histogram = Histogram::new(&investigation, column, 40, Some(logarithmic));
         for bin in 0..histogram.starts.len() {
             let query = Query {
                 rows: RowSet::All,
-                filter: filter::parse(&histogram.filter_for(&desk, bin), &desk).unwrap(),
+                filter: filter::parse(&histogram.filter_for(&investigation, bin), &investigation).unwrap(),
                 ..Query::default()
             };
             assert_eq!(
-                query.nodes(&desk).unwrap().len(),
+                query.nodes(&investigation).unwrap().len(),
                 histogram.classes.iter().map(|class| class.counts[bin]).sum::<usize>(),
                 "{column:?}"
             );
@@ -269,7 +294,8 @@ fn each_bins_filter_lists_exactly_its_rows() {
 fn verdicts_teach_the_next_run_but_never_its_test_figures() {
     let sandbox = Sandbox::with_data(4000);
     let train = || sandbox.json("train data --model trees --epochs 40");
-    let (before, scores) = (train(), sandbox.run("score data"));
+    let before = train();
+    let scores = sandbox.run("score data");
     let late = |filter: &str| rows(&sandbox.run(&format!("flagged data --all --limit 4 --where '{filter}'")));
     let judged = [late("split = test and label = fraud"), late("step >= 8 and label = unknown")].concat();
     judged.iter().for_each(|row| _ = sandbox.run(&format!("verdict data {} fraud", row["id"])));
@@ -281,7 +307,8 @@ fn verdicts_teach_the_next_run_but_never_its_test_figures() {
 
 #[test]
 fn verdicts_alone_are_enough_to_train() {
-    let (sandbox, truth) = (Sandbox::with_data(1500), demo::generate(1500, 0));
+    let sandbox = Sandbox::with_data(1500);
+    let truth = demo::generate(1500, 0);
     sandbox.run("info data --label none --drop label");
     for class in [txlens::data::Label::FRAUD, txlens::data::Label::HONEST] {
         for node in truth.nodes().filter(|&node| truth.label(node) == class).take(3) {
@@ -337,7 +364,7 @@ fn unlabelled_data_is_ranked_by_subscores_or_by_outside_scores() {
     sandbox.write("t.csv", crate::readers::LEDGER);
     assert_has(
         &String::from_utf8(sandbox.output("flagged t.csv").stderr).unwrap(),
-        &["no fraud probability"],
+        &["not a fraud probability"],
     );
     assert_has(&sandbox.fail("train t.csv"), &["no labels"]);
     sandbox.write("risk.csv", "account;risk\n7;0,9\n007;0,2\n");

@@ -17,7 +17,8 @@ fn wallets() -> Sandbox {
 
 #[test]
 fn lists_are_read_as_published_even_from_the_datas_folder() {
-    let (sandbox, mixed_case) = (wallets(), ADDRESS.replace('e', "E"));
+    let sandbox = wallets();
+    let mixed_case = ADDRESS.replace('e', "E");
     let blanks = "-0- ,".repeat(8);
     for (file, content, name) in [
         (

@@ -214,9 +214,8 @@ fn an_amount_in_a_new_currency_leaves_the_others_in_theirs() {
 
 #[test]
 fn a_line_that_is_no_json_is_named_once_the_schema_is_settled() {
-    let (sandbox, line) = (Sandbox::new(), |amount: &str| {
-        format!("{{\"from\": \"a\", \"to\": \"b\", \"amount\": {amount}}}\n")
-    });
+    let sandbox = Sandbox::new();
+    let line = |amount: &str| format!("{{\"from\": \"a\", \"to\": \"b\", \"amount\": {amount}}}\n");
     sandbox.write("t.jsonl", line("1"));
     sandbox.run("info t.jsonl");
     sandbox.write("t.jsonl", line("1") + &line("NaN") + &line("12345678901234567890123"));

@@ -13,7 +13,7 @@ fn faults_name_the_file_the_line_and_the_cause() {
     let broken: [(&[u8], &[&str]); 6] = [
         (b"11,1,0.5,1,3\n\n22,1,1.5,2,4\n33,2,2.5", &["line 4", "cut short", "3 of 5"]),
         (b"11,1,0.5,1,3\r\n22,1,1.5x,2,4\r\n", &["line 2", "field 3", "1.5x", "not a number"]),
-        (b"11,1,0.5,1,3\n11,1,1.5,2,4\n", &["line 2", "already stands", "line 1"]),
+        (b"11,1,0.5,1,3\n11,1,1.5,2,4\n", &["line 2", "already appears", "line 1"]),
         (pointer, &["Git LFS pointer"]),
         (b"<!DOCTYPE html>\n<title>404</title>", &["HTML"]),
         (&cut_download[..cut_download.len() / 2], &["cut short"]),
@@ -37,7 +37,8 @@ fn an_archive_that_unpacks_without_end_is_refused() {
 
 #[test]
 fn any_damaged_byte_of_a_parquet_file_is_read_or_named() {
-    let (sandbox, whole) = (Sandbox::new(), fixture("ledger.parquet"));
+    let sandbox = Sandbox::new();
+    let whole = fixture("ledger.parquet");
     for place in 4..400 {
         sandbox.write("t.parquet", [&whole[..place], &[8], &whole[place + 1..]].concat());
         assert!(

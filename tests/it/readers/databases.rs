@@ -84,7 +84,8 @@ fn sqlite_is_read_and_refreshed() {
 #[test]
 #[ignore = "needs a PostgreSQL server; `make test-postgres` starts one"]
 fn postgresql_is_read_and_refreshed_and_its_password_is_kept_nowhere() {
-    let (sandbox, url) = (Sandbox::new(), std::env::var("TXLENS_TEST_POSTGRES").unwrap());
+    let sandbox = Sandbox::new();
+    let url = std::env::var("TXLENS_TEST_POSTGRES").unwrap();
     let execute = |sql: &str| {
         assert!(Command::new("psql").args([&url, "--quiet", "--command", sql]).status().unwrap().success())
     };

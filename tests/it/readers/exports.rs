@@ -221,7 +221,8 @@ fn the_counterparty_of_a_statement_is_found_by_its_values() {
 
 #[test]
 fn a_list_of_tokens_gives_their_symbols_and_decimals() {
-    let (sandbox, contract) = (Sandbox::new(), format!("0x{}", "ab".repeat(20)));
+    let sandbox = Sandbox::new();
+    let contract = format!("0x{}", "ab".repeat(20));
     sandbox.write("d/tokens.csv", format!("address,symbol,decimals\n{contract},Usd,6\n"));
     sandbox.write(
         "d/token_transfers.csv",

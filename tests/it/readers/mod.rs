@@ -25,7 +25,8 @@ pub const LEDGER: &str = "sender,receiver,amount,date\n\
     007,7,1200,2024-04-13 08:15\n7,7,5,2024-04-20 11:45\n";
 
 fn read(sandbox: &Sandbox, path: &str) -> anyhow::Result<Dataset> {
-    let (options, quiet) = (ReadOptions::default(), Progress::hidden());
+    let options = ReadOptions::default();
+    let quiet = Progress::hidden();
     txlens::features::complete(
         txlens::read::read(&sandbox.path(path), &options, None, &quiet)?,
         &options,

@@ -11,7 +11,8 @@ fn judged(sandbox: &Sandbox, data: &str, column: &str) -> Vec<String> {
 #[test]
 fn other_data_at_the_same_path_does_not_inherit_verdicts() {
     for label in [",is_fraud", ""] {
-        let (sandbox, blank) = (Sandbox::new(), &label[..label.len().min(1)]);
+        let sandbox = Sandbox::new();
+        let blank = &label[..label.len().min(1)];
         let first = format!(
             "id,from,to,amount,time{label}\n1,1,2,10,2024-01-01{blank}\n2,2,3,90,2024-01-02{blank}\n"
         );

@@ -43,7 +43,8 @@ fn a_transfer_between_two_new_accounts_changes_no_other_score() {
 fn corrected_labels_rescore_at_once_and_test_labels_never_enter() {
     let sandbox = accounts();
     sandbox.run("train data --model trees --epochs 60");
-    let (before, labels) = (scores(&sandbox, "data"), sandbox.read("data/labels.csv"));
+    let before = scores(&sandbox, "data");
+    let labels = sandbox.read("data/labels.csv");
     let flip = |ids: Vec<String>| {
         let line = |line: &str| match line.split_once(',') {
             Some((id, label)) if ids.iter().any(|own| own == id) => {
@@ -121,7 +122,8 @@ fn write_dated(sandbox: &Sandbox, folder: &str) {
     let mut ledger = "from,to,amount,time\n".to_owned();
     let mut labels = "account,label,date\n".to_owned();
     for account in 0..600 {
-        let (is_fraud, date) = (account % 4 == 0, (10 + account / 10) * DAY);
+        let is_fraud = account % 4 == 0;
+        let date = (10 + account / 10) * DAY;
         labels += &format!("a{account},{},{}\n", u8::from(is_fraud), moment(date));
         for _ in 0..3 {
             let amount = random.random_range(10..100) + if is_fraud { 20 } else { 0 };

@@ -20,7 +20,8 @@ fn write_nodes(
 
 #[test]
 fn trees_see_a_rare_amount_and_take_a_blank_for_the_usual_value() {
-    let (sandbox, mut random) = (Sandbox::new(), Pcg64Mcg::seed_from_u64(0));
+    let sandbox = Sandbox::new();
+    let mut random = Pcg64Mcg::seed_from_u64(0);
     write_nodes(&sandbox, "data", "label,chargeback,noise", 20_000, |row| {
         let chargeback = if row % 200 == 0 { random.random_range(5.0..500.0) } else { 0.0 };
         format!("{},{chargeback},{}", u8::from(row % 200 == 0 && row % 1800 > 0), random.random::<f32>())
@@ -41,7 +42,8 @@ fn trees_see_a_rare_amount_and_take_a_blank_for_the_usual_value() {
 
 #[test]
 fn a_column_that_gives_the_label_away_over_many_values_is_left_out() {
-    let (sandbox, mut random) = (Sandbox::new(), Pcg64Mcg::seed_from_u64(0));
+    let sandbox = Sandbox::new();
+    let mut random = Pcg64Mcg::seed_from_u64(0);
     write_nodes(&sandbox, "data", "label,kind,scenario,country", 3000, |_| {
         let is_fraud = random.random_bool(0.04);
         let kind = if is_fraud { 2 * random.random_range(0..17) } else { 2 * random.random_range(0..11) + 1 };
@@ -53,7 +55,8 @@ fn a_column_that_gives_the_label_away_over_many_values_is_left_out() {
 
 #[test]
 fn where_labelled_rows_are_unlike_the_rest_the_rest_is_learned_from_too() {
-    let (sandbox, mut random) = (Sandbox::new(), Pcg64Mcg::seed_from_u64(0));
+    let sandbox = Sandbox::new();
+    let mut random = Pcg64Mcg::seed_from_u64(0);
     // The labelled honest rows are all old. Ordinary rows are as young as fraud, which alone is also greedy.
     let is_hidden_fraud = |row: usize| (400..430).contains(&row);
     write_nodes(&sandbox, "data", "label,age,greed", 6000, |row| {
@@ -77,7 +80,8 @@ fn where_labelled_rows_are_unlike_the_rest_the_rest_is_learned_from_too() {
 
 #[test]
 fn a_threshold_that_would_flood_the_queue_is_set_for_the_unlabelled_rows() {
-    let (sandbox, mut random) = (Sandbox::new(), Pcg64Mcg::seed_from_u64(0));
+    let sandbox = Sandbox::new();
+    let mut random = Pcg64Mcg::seed_from_u64(0);
     // Fraud is a minority at every risk, so no score is high. Half of the unlabelled rows have a middling risk.
     write_nodes(&sandbox, "data", "label,risk", 20_000, |row| {
         if row >= 8000 {
@@ -94,7 +98,8 @@ fn a_threshold_that_would_flood_the_queue_is_set_for_the_unlabelled_rows() {
 
 #[test]
 fn a_handful_of_labels_does_not_flag_half_of_all_rows() {
-    let (sandbox, mut random) = (Sandbox::new(), Pcg64Mcg::seed_from_u64(0));
+    let sandbox = Sandbox::new();
+    let mut random = Pcg64Mcg::seed_from_u64(0);
     write_nodes(&sandbox, "data", "label,first,second", 10_000, |row| {
         let label = if row < 36 { ["1", "0", "0", "0", "0"][row % 5] } else { "" };
         let lean = if label == "1" {

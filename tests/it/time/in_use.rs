@@ -57,20 +57,22 @@ fn a_held_out_row_is_explained_by_the_fit_that_scored_it() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", csv(&payments(1500, 0)));
     sandbox.run("train t.csv --model trees --epochs 30");
-    let desk = sandbox.desk("t.csv");
+    let investigation = sandbox.investigation("t.csv");
     for node in [100, 1400].map(Node) {
-        assert_eq!(desk.score_without(node, &[]).unwrap(), desk.scoring().score(node));
+        assert_eq!(investigation.score_without(node, &[]).unwrap(), investigation.scoring().score(node));
     }
-    assert_eq!([100, 1400].map(|node| desk.scoring().role(Node(node)).name()), ["train", "test"]);
+    assert_eq!([100, 1400].map(|node| investigation.scoring().role(Node(node)).name()), ["train", "test"]);
 }
 
 #[test]
 fn when_only_verdicts_have_changed_there_is_one_fit_and_the_figures_stay() {
-    let (sandbox, mut ledger) = (Sandbox::new(), payments(1500, 0));
+    let sandbox = Sandbox::new();
+    let mut ledger = payments(1500, 0);
     ledger[1400..].iter_mut().for_each(|payment| payment.label = None);
     sandbox.write("t.csv", csv(&ledger));
     let train = || sandbox.json("train t.csv --model trees --epochs 30");
-    let (first, before) = (train(), scores(&sandbox, "t.csv"));
+    let first = train();
+    let before = scores(&sandbox, "t.csv");
     for (run, row) in [(2, 1450), (3, 1460)] {
         sandbox.run(&format!("verdict t.csv {} fraud", before[row].0));
         let again = train();
@@ -95,7 +97,8 @@ fn when_only_verdicts_have_changed_there_is_one_fit_and_the_figures_stay() {
 
 #[test]
 fn days_on_which_only_fraud_has_labels_yet_are_neither_learned_nor_measured() {
-    let (sandbox, ledger) = (Sandbox::new(), payments(6000, 0));
+    let sandbox = Sandbox::new();
+    let ledger = payments(6000, 0);
     // Fraud is reported on the next day, and the rest counts as honest after ten.
     let line = |(line, payment): (&str, &super::Payment)| match payment.label {
         Some(true) => format!("{line},{}\n", super::moment(payment.time + DAY)),

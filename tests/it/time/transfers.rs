@@ -50,14 +50,16 @@ fn no_model_sees_later_rows_or_labels_that_are_not_known_yet() {
 
 #[test]
 fn a_growing_ledger_keeps_its_ids_features_scores_and_default_delay() {
-    let (sandbox, ledger) = (Sandbox::new(), payments(2000, 1));
+    let sandbox = Sandbox::new();
+    let ledger = payments(2000, 1);
     sandbox.write("t.csv", csv(&ledger[..1500]));
     let delay = sandbox.json("train t.csv --epochs 10")["label_delay"].clone();
     assert_eq!(delay["length"].as_f64(), Some(ledger[1499].time as f64 / 20.0));
     let table = || {
         sandbox.run("flagged t.csv --all --sort row --columns id,split,amount_to_sender_mean,receiver_fan_in")
     };
-    let (before, table_before) = (scores(&sandbox, "t.csv"), table());
+    let before = scores(&sandbox, "t.csv");
+    let table_before = table();
     sandbox.write("t.csv", csv(&ledger));
     append(&sandbox, "t.csv", ",card1,shop1,50,web,1");
     assert_eq!(changed(&before, &scores(&sandbox, "t.csv")), 0);
@@ -79,7 +81,8 @@ fn one_refund_adds_a_few_links_and_changes_no_score() {
     sandbox.write("t.csv", csv(&cards));
     sandbox.run("train t.csv --epochs 5");
     let edges = || sandbox.json("info t.csv")["edges"].as_u64().unwrap();
-    let (before, edges_before) = (scores(&sandbox, "t.csv"), edges());
+    let before = scores(&sandbox, "t.csv");
+    let edges_before = edges();
     assert!(edges_before as usize > cards.len());
     append(&sandbox, "t.csv", &format!("{},shop3,card5,12,web,0", moment(60 * DAY)));
     assert_eq!(changed(&before, &scores(&sandbox, "t.csv")), 0);
@@ -107,7 +110,8 @@ fn a_label_is_known_from_its_own_time_and_a_verdict_from_when_it_was_given() {
         );
         scores(&sandbox, "t.csv --from model --label-time told")
     };
-    let (never, on_day_six) = (write(9, None), write(9, Some(6)));
+    let never = write(9, None);
+    let on_day_six = write(9, Some(6));
     assert_eq!(changed(&never[..6], &on_day_six), 0);
     assert!(on_day_six[6].1 > never[6].1);
 
@@ -120,7 +124,8 @@ fn a_label_is_known_from_its_own_time_and_a_verdict_from_when_it_was_given() {
 
 #[test]
 fn as_of_shows_the_rows_and_labels_of_that_time_and_is_not_remembered() {
-    let (sandbox, ledger) = (Sandbox::new(), payments(1500, 3));
+    let sandbox = Sandbox::new();
+    let ledger = payments(1500, 3);
     sandbox.write("t.csv", csv(&ledger));
     sandbox.run("train t.csv --model trees --epochs 20 --label-delay 7d");
     let until = |day: i64| ledger.partition_point(|payment| payment.time <= day * DAY);
@@ -195,7 +200,8 @@ fn the_network_learns_that_large_amounts_are_fraud_and_figures_count_days_and_mo
 
 #[test]
 fn hiding_a_transfer_gives_the_score_of_a_ledger_without_it() {
-    let (sandbox, mut ledger) = (Sandbox::new(), payments(1000, 5));
+    let sandbox = Sandbox::new();
+    let mut ledger = payments(1000, 5);
     sandbox.write("t.csv", csv(&ledger));
     sandbox.run("train t.csv --epochs 20");
     sandbox.run("export t.csv --out model");

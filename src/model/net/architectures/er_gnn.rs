@@ -48,11 +48,14 @@ impl ErGnn {
 
     /// Each edge's weight, and for each relation the sum of fraudulent targets' mean distances to the kept.
     fn filter(&self, scores: &[f32], block: &Block, fraud: &[bool]) -> Result<(Vec<f32>, Vec<f32>)> {
-        let (edges, shares, relations) = (&*block.edges, to_vec(&self.kept_share)?, self.relations);
+        let edges = &*block.edges;
+        let shares = to_vec(&self.kept_share)?;
+        let relations = self.relations;
         let member = if relations == 0 { Vec::new() } else { to_vec(block.values()?)? };
         let filter_target = |target: usize| {
             let span = edges.of(target);
-            let (mut weights, mut distances) = (vec![0.0; span.len()], vec![0.0; shares.len()]);
+            let mut weights = vec![0.0; span.len()];
+            let mut distances = vec![0.0; shares.len()];
             weights[0] = 1.0;
             for (relation, &share) in shares.iter().enumerate() {
                 let related = span

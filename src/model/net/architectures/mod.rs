@@ -15,7 +15,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::params::Builder;
-use super::{Design, Net};
+use super::{Net, NetworkDesign};
 use crate::features::Inputs;
 
 pub(super) use recipes::{Gat, Gcn};
@@ -72,9 +72,10 @@ impl Architecture {
     }
 }
 
-impl Design {
+impl NetworkDesign {
     pub(super) fn build(&self, inputs: &Inputs, builder: &mut Builder) -> Result<Box<dyn Net>> {
-        let (features, relations) = (self.features.width(), inputs.relations.len());
+        let features = self.features.width();
+        let relations = inputs.relations.len();
         Ok(match self.architecture {
             Architecture::Gcn => Box::new(Gcn::new(builder, features, recipes::HIDDEN)?),
             Architecture::Gat => Box::new(Gat::new(builder, features, [recipes::HEADS, recipes::HIDDEN])?),

@@ -56,15 +56,16 @@ impl Net for Sage {
 
     fn layer(&self, index: usize, x: &Tensor, block: &Block, pass: &mut Pass) -> Result<Tensor> {
         let width = x.size2()?.1 - self.labels;
-        let (passed_on, labels) =
-            (|x: &Tensor| x.f_narrow(1, 0, width), |x: &Tensor| x.f_narrow(1, width, self.labels));
+        let passed_on = |x: &Tensor| x.f_narrow(1, 0, width);
+        let labels = |x: &Tensor| x.f_narrow(1, width, self.labels);
         if index == 0 {
             // Weights of zero leave the labels out without copying all other columns.
             let weight = self.first.weight.f_constant_pad_nd([0, self.labels])?;
             let hidden = products::linear(x, &weight, Some(&self.first.bias))?.f_relu()?;
             return Ok(Tensor::f_cat(&[hidden, labels(x)?], 1)?);
         }
-        let (own, around) = (block.own_rows(x)?, aggregate(&passed_on(x)?, block.values()?, block, pass)?);
+        let own = block.own_rows(x)?;
+        let around = aggregate(&passed_on(x)?, block.values()?, block, pass)?;
         let heard = pass.dropout(DROPOUT).apply(&Tensor::f_cat(&[passed_on(&own)?, around], 1)?)?;
         let sighted = pass.dropout(BLINDED).apply(&own.f_narrow(1, 0, 1)?.f_ones_like()?)?.f_sign()?;
         self.classifier.classify(&Tensor::f_cat(&[heard, labels(&own)?.f_mul(&sighted)?], 1)?, pass)

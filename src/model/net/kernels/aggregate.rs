@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use tch::Tensor;
 
 use super::{LEAST_PARALLEL_WORK, blank, floats, floats_mut, pieces, runs, total, vectorised};
-use crate::model::net::block::{Block, BySource, Edges};
+use crate::model::net::block::{Block, BlockEdges, BySource};
 use crate::model::net::pass::Pass;
 
 #[derive(Clone, Copy)]
-struct Shape {
+struct HeadShape {
     heads: usize,
     /// Of a whole row, all heads together.
     width: usize,
@@ -19,24 +19,30 @@ struct Shape {
 
 /// `values` is sources × (heads · channels), and `weights` edges × heads.
 pub fn aggregate(values: &Tensor, weights: &Tensor, block: &Block, pass: &mut Pass) -> Result<Tensor> {
-    let shape = Shape { heads: weights.size2()?.1 as usize, width: values.size2()?.1 as usize };
+    let shape = HeadShape { heads: weights.size2()?.1 as usize, width: values.size2()?.1 as usize };
     let wanted = [values.requires_grad(), weights.requires_grad()];
-    let (edges, inputs) = (block.edges.clone(), [values, weights]);
-    let (values, weights) = (values.f_detach()?.f_contiguous()?, weights.f_detach()?.f_contiguous()?);
+    let edges = block.edges.clone();
+    let inputs = [values, weights];
+    let values = values.f_detach()?.f_contiguous()?;
+    let weights = weights.f_detach()?.f_contiguous()?;
 
     let mut out = blank(edges.targets(), shape.width)?;
     let tasks = runs(&edges, shape.width);
     let rows = pieces(floats_mut(&mut out)?, tasks.iter().map(|run| run.len() * shape.width));
-    let (value_floats, weight_floats) = (floats(&values)?, floats(&weights)?);
+    let value_floats = floats(&values)?;
+    let weight_floats = floats(&weights)?;
     tasks
         .par_iter()
         .zip(rows)
         .for_each(|(run, rows)| sum_by_target(shape, &edges, run.clone(), value_floats, weight_floats, rows));
 
     pass.record(&inputs, out, move |upstream| {
-        let (upstream, values, weights) = (floats(&upstream)?, floats(&values)?, floats(&weights)?);
+        let upstream = floats(&upstream)?;
+        let values = floats(&values)?;
+        let weights = floats(&weights)?;
         let of_values = || {
-            let (mut gradient, by_source) = (blank(edges.sources, shape.width)?, edges.by_source());
+            let mut gradient = blank(edges.sources, shape.width)?;
+            let by_source = edges.by_source();
             let per_task =
                 (LEAST_PARALLEL_WORK / shape.width.max(8) * edges.sources / edges.from.len().max(1)).max(1);
             let tasks = floats_mut(&mut gradient)?.par_chunks_mut(per_task * shape.width).enumerate();
@@ -62,7 +68,7 @@ pub fn aggregate(values: &Tensor, weights: &Tensor, block: &Block, pass: &mut Pa
 }
 
 #[inline(always)]
-fn add_weighted(shape: Shape, channels: usize, sums: &mut [f32], row: &[f32], weights: &[f32]) {
+fn add_weighted(shape: HeadShape, channels: usize, sums: &mut [f32], row: &[f32], weights: &[f32]) {
     for (head, &weight) in weights[..shape.heads].iter().enumerate() {
         let span = head * channels..(head + 1) * channels;
         sums[span.clone()].iter_mut().zip(&row[span]).for_each(|(sum, value)| *sum += weight * value);
@@ -70,7 +76,7 @@ fn add_weighted(shape: Shape, channels: usize, sums: &mut [f32], row: &[f32], we
 }
 
 vectorised! {
-    fn sum_by_target(shape: Shape, edges: &Edges, targets: Range<usize>, values: &[f32], weights: &[f32], out: &mut [f32]) {
+    fn sum_by_target(shape: HeadShape, edges: &BlockEdges, targets: Range<usize>, values: &[f32], weights: &[f32], out: &mut [f32]) {
         let channels = shape.width / shape.heads;
         for (target, sums) in targets.zip(out.chunks_exact_mut(shape.width)) {
             sums.fill(0.0);
@@ -83,7 +89,7 @@ vectorised! {
 }
 
 vectorised! {
-    fn sum_by_source(shape: Shape, edges: &BySource, first: usize, upstream: &[f32], weights: &[f32], out: &mut [f32]) {
+    fn sum_by_source(shape: HeadShape, edges: &BySource, first: usize, upstream: &[f32], weights: &[f32], out: &mut [f32]) {
         let channels = shape.width / shape.heads;
         for (source, sums) in (first..).zip(out.chunks_exact_mut(shape.width)) {
             sums.fill(0.0);
@@ -96,8 +102,9 @@ vectorised! {
 }
 
 vectorised! {
-    fn dot_by_edge(shape: Shape, edges: &Edges, targets: Range<usize>, values: &[f32], upstream: &[f32], out: &mut [f32]) {
-        let (channels, first_edge) = (shape.width / shape.heads, edges.span(&targets).start);
+    fn dot_by_edge(shape: HeadShape, edges: &BlockEdges, targets: Range<usize>, values: &[f32], upstream: &[f32], out: &mut [f32]) {
+        let channels = shape.width / shape.heads;
+        let first_edge = edges.span(&targets).start;
         for target in targets {
             for edge in edges.of(target) {
                 for head in 0..shape.heads {

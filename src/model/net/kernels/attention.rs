@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use tch::{Kind, Tensor};
 
 use super::{LEAST_PARALLEL_WORK, blank, floats, floats_mut, pieces, runs, total, vectorised};
-use crate::model::net::block::{Block, Edges};
+use crate::model::net::block::{Block, BlockEdges};
 use crate::model::net::layers::{ATTENTION_SLOPE, Linear};
 use crate::model::net::pass::{Dropout, Pass};
 use crate::model::net::products;
@@ -22,7 +22,7 @@ const WIDE: usize = 16;
 /// What both passes read. Rows of `left` (by source) and `right` (by target) are heads × padded channels.
 #[derive(Clone, Copy)]
 struct Operands<'a> {
-    edges: &'a Edges,
+    edges: &'a BlockEdges,
     heads: usize,
     channels: usize,
     padded: usize,
@@ -38,7 +38,7 @@ fn padded(channels: usize) -> usize {
 
 impl<'a> Operands<'a> {
     fn new(
-        edges: &'a Edges,
+        edges: &'a BlockEdges,
         [heads, channels]: [usize; 2],
         tables: &'a [Tensor; 3],
         dropout: Dropout,
@@ -77,7 +77,8 @@ pub fn attend(
     let wanted = [x.requires_grad(), attention.requires_grad()];
 
     let outside_autograd = tch::no_grad_guard();
-    let (x, edges) = (x.f_detach()?, block.edges.clone());
+    let x = x.f_detach()?;
+    let edges = block.edges.clone();
     let [left_weight, right_weight, attention] =
         [weights[0].f_detach()?, weights[2].f_detach()?, weights[4].f_detach()?.f_contiguous()?];
     let left = products::linear(&x, &left_weight, Some(&weights[1].f_reshape([-1])?))?;
@@ -85,8 +86,10 @@ pub fn attend(
     let tables = [left, right, attention];
     let operands = Operands::new(&edges, [heads, channels], &tables, dropout)?;
 
-    let (mut out, mut shares) = (blank(edges.targets(), heads * channels)?, blank(edges.from.len(), heads)?);
-    let (tasks, bias_floats) = (runs(&edges, heads * padded), floats(bias)?);
+    let mut out = blank(edges.targets(), heads * channels)?;
+    let mut shares = blank(edges.from.len(), heads)?;
+    let tasks = runs(&edges, heads * padded);
+    let bias_floats = floats(bias)?;
     let out_rows = pieces(floats_mut(&mut out)?, tasks.iter().map(|run| run.len() * heads * channels));
     let share_rows = pieces(floats_mut(&mut shares)?, tasks.iter().map(|run| edges.span(run).len() * heads));
     let kernel = if padded.is_multiple_of(WIDE) { forward::<WIDE> } else { forward::<1> };
@@ -201,7 +204,8 @@ vectorised! {
                 }
             }
             for head in 0..heads {
-                let (sums, own) = (&sums[head * padded..], head * channels..(head + 1) * channels);
+                let sums = &sums[head * padded..];
+                let own = head * channels..(head + 1) * channels;
                 out[own.clone()].iter_mut().zip(sums).zip(&bias[own]).for_each(|((out, sum), bias)| *out = sum + bias);
             }
         }
@@ -228,19 +232,21 @@ fn softmax_by_head(logits: &mut [f32], heads: usize) {
 vectorised! {
     fn backward<const LANES: usize>(operands: Operands, group: Range<usize>, shares: &[f32], upstream: &[f32], gradients: [&mut [f32]; 3]) {
         let Operands { edges, heads, channels, padded, left, right, attention, dropout } = operands;
-        let [of_left, of_right, of_attention] = gradients.map(|gradient| gradient.as_chunks_mut::<LANES>().0);
-        let (per_head, per_row) = (padded / LANES, group.len() * padded / LANES);
-        of_left.fill([0.0; LANES]);
-        of_attention.fill([0.0; LANES]);
+        let [left_gradient, right_gradient, attention_gradient] = gradients.map(|gradient| gradient.as_chunks_mut::<LANES>().0);
+        let per_head = padded / LANES;
+        let per_row = group.len() * padded / LANES;
+        left_gradient.fill([0.0; LANES]);
+        attention_gradient.fill([0.0; LANES]);
         let mut arriving = vec![[0.0; LANES]; per_row];
-        let (mut of_shares, mut expected) = (Vec::new(), vec![0.0; group.len()]);
-        for (target, of_right) in of_right.chunks_exact_mut(per_row).enumerate() {
+        let mut share_gradients = Vec::new();
+        let mut expected = vec![0.0; group.len()];
+        for (target, right_gradient) in right_gradient.chunks_exact_mut(per_row).enumerate() {
             for (place, head) in group.clone().enumerate() {
                 let own = &upstream[(target * heads + head) * channels..][..channels];
                 arriving.as_flattened_mut()[place * padded..][..channels].copy_from_slice(own);
             }
-            of_right.fill([0.0; LANES]);
-            of_shares.clear();
+            right_gradient.fill([0.0; LANES]);
+            share_gradients.clear();
             expected.fill(0.0);
             for edge in edges.of(target) {
                 for (place, head) in group.clone().enumerate() {
@@ -248,25 +254,29 @@ vectorised! {
                     for (arriving, from) in arriving[place * per_head..].iter().zip(operands.head::<LANES>(left, edges.from[edge] as usize, head)) {
                         lanes = std::array::from_fn(|lane| lanes[lane] + arriving[lane] * from[lane]);
                     }
-                    let of_share = total(lanes) * dropout.factor(edge * heads + head);
-                    of_shares.push(of_share);
-                    expected[place] += shares[edge * heads + head] * of_share;
+                    let share_gradient = total(lanes) * dropout.factor(edge * heads + head);
+                    share_gradients.push(share_gradient);
+                    expected[place] += shares[edge * heads + head] * share_gradient;
                 }
             }
 
-            for (edge, of_shares) in edges.of(target).zip(of_shares.chunks_exact(group.len())) {
+            for (edge, share_gradients) in edges.of(target).zip(share_gradients.chunks_exact(group.len())) {
                 let source = edges.from[edge] as usize;
                 for (place, head) in group.clone().enumerate() {
                     let share = shares[edge * heads + head];
-                    let (kept, of_logit) = (share * dropout.factor(edge * heads + head), share * (of_shares[place] - expected[place]));
+                    let kept = share * dropout.factor(edge * heads + head);
+                    let logit_gradient = share * (share_gradients[place] - expected[place]);
                     let own = place * per_head..(place + 1) * per_head;
-                    let (from, to) = (operands.head::<LANES>(left, source, head), operands.head::<LANES>(right, target, head));
+                    let from = operands.head::<LANES>(left, source, head);
+                    let to = operands.head::<LANES>(right, target, head);
                     let read = from.iter().zip(to).zip(operands.head::<LANES>(attention, 0, head)).zip(&arriving[own.clone()]);
-                    let written = of_left[source * per_row..][own.clone()].iter_mut().zip(&mut of_right[own.clone()]).zip(&mut of_attention[own]);
+                    let written = left_gradient[source * per_row..][own.clone()].iter_mut().zip(&mut right_gradient[own.clone()]).zip(&mut attention_gradient[own]);
                     for ((((&from, &to), &weight), &arriving), ((of_from, of_to), of_weight)) in read.zip(written) {
                         let sum: [f32; LANES] = std::array::from_fn(|lane| from[lane] + to[lane]);
-                        let bent: [f32; LANES] = std::array::from_fn(|lane| if sum[lane] > 0.0 { of_logit } else { SLOPE * of_logit });
-                        let (old_from, old_to, old_weight) = (*of_from, *of_to, *of_weight);
+                        let bent: [f32; LANES] = std::array::from_fn(|lane| if sum[lane] > 0.0 { logit_gradient } else { SLOPE * logit_gradient });
+                        let old_from = *of_from;
+                        let old_to = *of_to;
+                        let old_weight = *of_weight;
                         *of_from = std::array::from_fn(|lane| old_from[lane] + kept * arriving[lane] + bent[lane] * weight[lane]);
                         *of_to = std::array::from_fn(|lane| old_to[lane] + bent[lane] * weight[lane]);
                         *of_weight = std::array::from_fn(|lane| old_weight[lane] + bent[lane] * sum[lane]);

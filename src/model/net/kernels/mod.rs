@@ -13,7 +13,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use tch::{Device, Kind, Tensor};
 
-use super::block::Edges;
+use super::block::BlockEdges;
 
 /// Below this many floats of work, waking another thread costs more than it saves.
 const LEAST_PARALLEL_WORK: usize = 1 << 18;
@@ -67,9 +67,10 @@ fn blank(rows: usize, columns: usize) -> Result<Tensor> {
 }
 
 /// Runs of targets with about equal numbers of edges, each a task for one thread.
-fn runs(edges: &Edges, width: usize) -> Vec<Range<usize>> {
+fn runs(edges: &BlockEdges, width: usize) -> Vec<Range<usize>> {
     let per_run = (LEAST_PARALLEL_WORK / width.max(8)).max(edges.from.len() / 256);
-    let (mut runs, mut start) = (Vec::new(), 0);
+    let mut runs = Vec::new();
+    let mut start = 0;
     for end in 1..=edges.targets() {
         if edges.span(&(start..end)).len() >= per_run || end == edges.targets() {
             runs.push(std::mem::replace(&mut start, end)..end);

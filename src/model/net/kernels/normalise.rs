@@ -63,9 +63,12 @@ pub fn normalise(
         .zip(&mean)
         .map(|((bias, scale), mean)| bias - scale * mean)
         .collect();
-    let (affine, task) = (Affine { scale, shift, slope: slope as f32 }, task_floats(width));
+    let affine = Affine { scale, shift, slope: slope as f32 };
+    let task = task_floats(width);
 
-    let (inputs, x, mut out) = ([x, weight, bias], x.f_detach()?, blank(rows, width)?);
+    let inputs = [x, weight, bias];
+    let x = x.f_detach()?;
+    let mut out = blank(rows, width)?;
     floats_mut(&mut out)?
         .par_chunks_mut(task)
         .zip(floats(&x)?.par_chunks(task))
@@ -95,7 +98,8 @@ pub fn normalise(
 
 vectorised! {
     fn sum_powers(rows: &[f32], origin: &[f32]) -> [Vec<f32>; 2] {
-        let (mut sums, mut squares) = (vec![0.0; origin.len()], vec![0.0; origin.len()]);
+        let mut sums = vec![0.0; origin.len()];
+        let mut squares = vec![0.0; origin.len()];
         for row in rows.chunks_exact(origin.len()) {
             for (((value, origin), sum), square) in row.iter().zip(origin).zip(&mut sums).zip(&mut squares) {
                 *sum += value - origin;
@@ -108,7 +112,8 @@ vectorised! {
 
 vectorised! {
     fn activate(affine: &Affine, x: &[f32], out: &mut [f32]) {
-        let (width, slope) = (affine.scale.len(), affine.slope);
+        let width = affine.scale.len();
+        let slope = affine.slope;
         for (x, out) in x.chunks_exact(width).zip(out.chunks_exact_mut(width)) {
             for (((x, out), scale), shift) in x.iter().zip(out).zip(&affine.scale).zip(&affine.shift) {
                 let y = scale * x + shift;
@@ -120,9 +125,12 @@ vectorised! {
 
 vectorised! {
     fn sum_gradients(affine: &Affine, mean: &[f32], x: &[f32], upstream: &[f32]) -> [Vec<f32>; 2] {
-        let (width, slope) = (mean.len(), affine.slope);
-        let (scale, shift) = (&affine.scale[..width], &affine.shift[..width]);
-        let (mut sums, mut products) = (vec![0.0; width], vec![0.0; width]);
+        let width = mean.len();
+        let slope = affine.slope;
+        let scale = &affine.scale[..width];
+        let shift = &affine.shift[..width];
+        let mut sums = vec![0.0; width];
+        let mut products = vec![0.0; width];
         for (x, upstream) in x.chunks_exact(width).zip(upstream.chunks_exact(width)) {
             for column in 0..width {
                 let gradient = upstream[column] * if scale[column] * x[column] + shift[column] > 0.0 { 1.0 } else { slope };
@@ -136,9 +144,13 @@ vectorised! {
 
 vectorised! {
     fn pull_back(affine: &Affine, by_column: [&[f32]; 3], x: &[f32], gradient: &mut [f32]) {
-        let (width, slope) = (affine.scale.len(), affine.slope);
-        let (scale, shift) = (&affine.scale[..width], &affine.shift[..width]);
-        let (mean, offset, tilt) = (&by_column[0][..width], &by_column[1][..width], &by_column[2][..width]);
+        let width = affine.scale.len();
+        let slope = affine.slope;
+        let scale = &affine.scale[..width];
+        let shift = &affine.shift[..width];
+        let mean = &by_column[0][..width];
+        let offset = &by_column[1][..width];
+        let tilt = &by_column[2][..width];
         for (x, gradient) in x.chunks_exact(width).zip(gradient.chunks_exact_mut(width)) {
             for column in 0..width {
                 let bent = gradient[column] * if scale[column] * x[column] + shift[column] > 0.0 { 1.0 } else { slope };

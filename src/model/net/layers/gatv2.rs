@@ -68,7 +68,8 @@ impl GatV2Conv {
         block: &Block,
         pass: &mut Pass,
     ) -> Result<Tensor> {
-        let (dropout, shape) = (pass.dropout(self.dropout), self.attention.size());
+        let dropout = pass.dropout(self.dropout);
+        let shape = self.attention.size();
         // The mean of the heads, each with the bias, is their mean plus the bias.
         let bias = if self.joined == Heads::Averaged {
             self.bias.f_repeat([shape[0]])?
@@ -79,7 +80,8 @@ impl GatV2Conv {
             attend(x, [left, right], &self.attention, &bias, dropout, block, pass)?
         } else {
             let (from, to) = block.indices(x.device())?;
-            let (sources, targets) = (left.forward(x)?, right.forward(&block.own_rows(x)?)?);
+            let sources = left.forward(x)?;
+            let targets = right.forward(&block.own_rows(x)?)?;
             let pairs = sources.f_index_select(0, from)?.f_add(&targets.f_index_select(0, to)?)?;
             let logits = leaky_relu(&pairs, ATTENTION_SLOPE)?
                 .f_unflatten(1, &shape)?

@@ -4,7 +4,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
 use crate::data::{AccountId, Ledger, TransferId};
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::account::{Account, Activity};
 use crate::investigate::signals::looks_like_service;
 use crate::text::{cut, fine_score, fitted_amount};
@@ -34,7 +34,8 @@ pub fn bins(inner: Rect) -> usize {
 pub fn title(cx: &Context, ledger: &Ledger, account: AccountId, width: usize) -> Line<'static> {
     let id =
         Span::styled(cx.ids.short(ledger.accounts.get(account.index()), width.saturating_sub(4)), STRONG);
-    let listed_as = cx.desk.hit_of(account).map(|hit| hit.name.as_str()).filter(|name| !name.is_empty());
+    let listed_as =
+        cx.investigation.hit_of(account).map(|hit| hit.name.as_str()).filter(|name| !name.is_empty());
     let name = listed_as
         .or(ledger.name_of(account))
         .map(|name| Span::styled(format!(" · {}", cut(name, 40)), ACCENT));
@@ -42,23 +43,24 @@ pub fn title(cx: &Context, ledger: &Ledger, account: AccountId, width: usize) ->
 }
 
 /// A line each for its lists, its findings, and what it shares with other accounts.
-pub fn remarks(desk: &Desk, ledger: &Ledger, account: AccountId) -> Vec<String> {
-    let patterns = &desk.signals.patterns;
+pub fn remarks(investigation: &Investigation, ledger: &Ledger, account: AccountId) -> Vec<String> {
+    let patterns = &investigation.signals.patterns;
     let findings = patterns
         .places_of_account(account)
         .iter()
         .take(3)
         .map(|&place| patterns.findings.all[place as usize].summary());
-    let shared = desk.shared_values().of(account).take(3).map(|shared| {
+    let shared = investigation.shared_values().of(account).take(3).map(|shared| {
         let others = shared
             .accounts
             .iter()
             .filter(|&&other| other != account)
-            .map(|&other| desk.account_name(ledger, other));
+            .map(|&other| investigation.account_name(ledger, other));
         format!("shares the {} {} with {}", shared.column, shared.value, Vec::from_iter(others).join(", "))
     });
-    let lists = desk.hit_of(account).map(|hit| format!("on the list {}", hit.lists));
-    let like_service = looks_like_service(desk, ledger, account).then(|| "behaves like a service".to_owned());
+    let lists = investigation.hit_of(account).map(|hit| format!("on the list {}", hit.lists));
+    let like_service =
+        looks_like_service(investigation, ledger, account).then(|| "behaves like a service".to_owned());
     let lines = [Vec::from_iter(lists.into_iter().chain(like_service).chain(findings)), shared.collect()];
     lines.into_iter().filter(|parts| !parts.is_empty()).map(|parts| parts.join(" · ")).collect()
 }
@@ -66,15 +68,16 @@ pub fn remarks(desk: &Desk, ledger: &Ledger, account: AccountId) -> Vec<String> 
 fn facts(cx: &Context, ledger: &Ledger, account: AccountId) -> Line<'static> {
     let mut spans = Vec::new();
     if cx.data().account_ledger().is_some() {
-        let (node, scoring) = (account.node(), cx.desk.scoring());
-        let known = cx.desk.known(node);
+        let node = account.node();
+        let scoring = cx.investigation.scoring();
+        let known = cx.investigation.known(node);
         let score = scoring.score(node);
         spans.push(Span::styled(fine_score(score), cx.look.heat(scoring.level(score)).patch(STRONG)));
         spans.extend(
             scoring.is_flagged(node).then(|| Span::styled(" flagged", cx.look.fraud().patch(STRONG))),
         );
         spans.push(Span::styled(
-            format!("  {} {}  ", known.glyph(), cx.desk.standing(node)),
+            format!("  {} {}  ", known.glyph(), cx.investigation.standing(node)),
             cx.look.label(known),
         ));
     }

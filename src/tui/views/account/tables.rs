@@ -30,9 +30,9 @@ pub struct Pane<'a> {
 
 /// ` .97 ▲ fraud`.
 fn standing(cx: &Context, node: Node) -> Vec<Span<'static>> {
-    let known = cx.desk.known(node);
-    let (word, style) = match cx.desk.casebook.verdict(node) {
-        Verdict::None if cx.desk.is_open(node) && !known.is_known() => ("alert".to_owned(), WARNING),
+    let known = cx.investigation.known(node);
+    let (word, style) = match cx.investigation.verdict_index.verdict(node) {
+        Verdict::None if cx.investigation.is_open(node) && !known.is_known() => ("alert".to_owned(), WARNING),
         Verdict::None if known.is_fraud() => (cx.data().label_name(known).to_owned(), cx.look.fraud()),
         Verdict::None => (String::new(), PLAIN),
         verdict => (verdict.name().to_uppercase(), cx.look.verdict(verdict)),
@@ -49,7 +49,7 @@ impl Pane<'_> {
         let text = self
             .ledger
             .name_of(id)
-            .filter(|_| cx.desk.hit_of(id).is_none())
+            .filter(|_| cx.investigation.hit_of(id).is_none())
             .map_or_else(|| cx.account(self.ledger, id, width), |name| cut(name, width));
         Span::raw(pad(&text, width))
     }
@@ -111,7 +111,9 @@ impl Pane<'_> {
                 self.party(cx, other, party_width),
             ];
             spans.extend(
-                node_of(cx.desk, self.account.id, transfer).into_iter().flat_map(|node| standing(cx, node)),
+                node_of(cx.investigation, self.account.id, transfer)
+                    .into_iter()
+                    .flat_map(|node| standing(cx, node)),
             );
             spans.extend(has_failed.then(|| Span::styled("failed ", WARNING)));
             let details = ledger

@@ -11,7 +11,7 @@ use super::tables::{self, Pane};
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::investigate::account::{self, Account, Activity, StatementOrder};
-use crate::investigate::member::Member;
+use crate::investigate::member::LedgerItem;
 use crate::session::Renumbering;
 use crate::text::printable;
 use crate::tui::action::{Action, Scope, View};
@@ -28,7 +28,7 @@ use crate::tui::widgets::Canvas;
 const BOTH_FIT: u16 = 130;
 
 #[derive(Clone, Copy)]
-struct Place {
+struct AccountPosition {
     account: AccountId,
     /// The transfer that the user came by.
     marked: Option<TransferId>,
@@ -37,7 +37,7 @@ struct Place {
     counterparty: Option<AccountId>,
 }
 
-struct Sheet {
+struct AccountSheet {
     account: Account,
     statement: Vec<TransferId>,
     activity: Option<Activity>,
@@ -48,15 +48,15 @@ struct Sheet {
 #[derive(Default)]
 pub struct AccountView {
     /// The last is on screen.
-    back: Vec<Place>,
-    forward: Vec<Place>,
+    back: Vec<AccountPosition>,
+    forward: Vec<AccountPosition>,
     came_from: Option<View>,
     order: StatementOrder,
     is_reversed: bool,
     is_on_counterparties: bool,
     statement_cursor: Cursor,
     counterparty_cursor: Cursor,
-    sheet: Derived<(AccountId, Revision, StatementOrder, bool, usize), Sheet>,
+    sheet: Derived<(AccountId, Revision, StatementOrder, bool, usize), AccountSheet>,
     /// As many as fitted when last drawn.
     bins: Cell<usize>,
 }
@@ -70,7 +70,7 @@ impl AccountView {
             self.back.clear();
         }
         self.back.pop_if(|place| place.account == account);
-        self.back.push(Place { account, marked, transfer: marked, counterparty: None });
+        self.back.push(AccountPosition { account, marked, transfer: marked, counterparty: None });
         self.forward.clear();
         // One from an earlier visit may lack the marked transfer.
         self.sheet = Derived::default();
@@ -83,10 +83,10 @@ impl AccountView {
 
     pub fn renumber(&mut self, renumbering: &Renumbering) {
         let transfer = |transfer: Option<TransferId>| renumbering.transfer(transfer?);
-        let place = |place: Place| {
+        let place = |place: AccountPosition| {
             let counterparty = place.counterparty.and_then(|party| renumbering.account(party));
             let account = renumbering.account(place.account)?;
-            Some(Place {
+            Some(AccountPosition {
                 account,
                 marked: transfer(place.marked),
                 transfer: transfer(place.transfer),
@@ -100,7 +100,7 @@ impl AccountView {
         }
     }
 
-    fn sheet(&self) -> Option<&Sheet> {
+    fn sheet(&self) -> Option<&AccountSheet> {
         let place = self.back.last()?;
         self.sheet.latest_if(|&(account, _, order, is_reversed, _)| {
             (account, order, is_reversed) == (place.account, self.order, self.is_reversed)
@@ -109,7 +109,8 @@ impl AccountView {
 
     /// Notes what the cursors are on, or else moves them to what was noted.
     fn settle_cursors(&mut self, have_moved: bool) -> Option<()> {
-        let (sheet, place) = (self.sheet()?, *self.back.last()?);
+        let sheet = self.sheet()?;
+        let place = *self.back.last()?;
         let parties = &sheet.account.counterparties;
         let (transfer_row, party_row) = match have_moved {
             true => (self.statement_cursor.at, self.counterparty_cursor.at),
@@ -120,7 +121,7 @@ impl AccountView {
         };
         let transfer = sheet.statement.get(transfer_row).copied();
         let counterparty = parties.get(party_row).map(|party| party.id);
-        *self.back.last_mut()? = Place { transfer, counterparty, ..place };
+        *self.back.last_mut()? = AccountPosition { transfer, counterparty, ..place };
         self.statement_cursor.at = transfer_row;
         self.counterparty_cursor.at = party_row;
         Some(())
@@ -190,16 +191,19 @@ impl Component for AccountView {
     }
 
     fn update(&mut self, cx: &Context, jobs: &Jobs) {
-        let Some(&Place { account: id, transfer, .. }) = self.back.last() else { return };
-        let (order, is_reversed, bins) = (self.order, self.is_reversed, self.bins.get());
+        let Some(&AccountPosition { account: id, transfer, .. }) = self.back.last() else { return };
+        let order = self.order;
+        let is_reversed = self.is_reversed;
+        let bins = self.bins.get();
         let has_arrived = self.sheet.want((id, cx.revision, order, is_reversed, bins), jobs, || {
-            with(cx.desk, move |desk| {
-                let ledger = anyhow::Context::context(desk.data().any_ledger(), "the data has no accounts")?;
-                Ok(Sheet {
-                    account: Account::new(desk, ledger, id),
-                    statement: account::statement(desk, ledger, id, order, is_reversed),
-                    activity: Activity::new(desk, ledger, id, bins, None),
-                    remarks: overview::remarks(desk, ledger, id),
+            with(cx.investigation, move |investigation| {
+                let ledger =
+                    anyhow::Context::context(investigation.data().any_ledger(), "the data has no accounts")?;
+                Ok(AccountSheet {
+                    account: Account::new(investigation, ledger, id),
+                    statement: account::statement(investigation, ledger, id, order, is_reversed),
+                    activity: Activity::new(investigation, ledger, id, bins, None),
+                    remarks: overview::remarks(investigation, ledger, id),
                 })
             })
         });
@@ -252,8 +256,8 @@ impl Component for AccountView {
         counterparties.draw_counterparties(cx, canvas, right);
     }
 
-    fn members_in_hand(&self, _: &Context) -> Vec<Member> {
-        Vec::from_iter(self.back.last().map(|place| Member::Account(place.account)))
+    fn members_in_hand(&self, _: &Context) -> Vec<LedgerItem> {
+        Vec::from_iter(self.back.last().map(|place| LedgerItem::Account(place.account)))
     }
 
     /// The account where accounts are scored, and otherwise the transfer under the cursor.

@@ -4,12 +4,12 @@ use ratatui::text::{Line, Span};
 
 use crate::graph::Node;
 use crate::investigate::cases::{Case, CaseItem};
-use crate::investigate::member::Member;
+use crate::investigate::member::LedgerItem;
 use crate::text::{counted, cut, pad, printable};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::widgets::paragraph;
-use crate::workspace::cases::{CaseChange, CaseStatus, Item};
+use crate::workspace::cases::{CaseChange, CaseStatus, Evidence};
 
 pub fn case_line(case: &Case, width: usize) -> Line<'static> {
     let title_width = width.saturating_sub(13);
@@ -23,26 +23,29 @@ pub fn case_line(case: &Case, width: usize) -> Line<'static> {
     ])
 }
 
-fn member_spans(cx: &Context, member: Member, width: usize) -> Vec<Span<'static>> {
+fn member_spans(cx: &Context, member: LedgerItem, width: usize) -> Vec<Span<'static>> {
     let name_width = width.saturating_sub(36).clamp(11, cx.ids.account_width.max(cx.ids.node_width).max(11));
     let (name, about) = match (member, cx.data().any_ledger()) {
-        (Member::Account(account), Some(ledger)) => {
+        (LedgerItem::Account(account), Some(ledger)) => {
             let about = format!(
                 "{}  {}",
                 counted(ledger.transfers_of(account).len(), "transfer"),
-                cx.desk.account_standing(account)
+                cx.investigation.account_standing(account)
             );
             (cx.account(ledger, account, name_width), about)
         }
-        (Member::Transfer(transfer), Some(ledger)) => {
+        (LedgerItem::Transfer(transfer), Some(ledger)) => {
             (cx.ids.short(member.id(cx.data()), 13), ledger.describe(transfer))
         }
         _ => (cx.ids.short(member.id(cx.data()), name_width), String::new()),
     };
     let mut spans =
-        vec![Span::raw(if let Member::Account(_) = member { pad(&name, name_width) } else { name })];
+        vec![Span::raw(if let LedgerItem::Account(_) = member { pad(&name, name_width) } else { name })];
     spans.extend(
-        member.node(cx.data()).filter(|_| cx.desk.scoring().has_model()).map(|node| cx.score_span(node)),
+        member
+            .node(cx.data())
+            .filter(|_| cx.investigation.scoring().has_model())
+            .map(|node| cx.score_span(node)),
     );
     spans.push(Span::styled(format!(" {}", printable(&about)), FAINT));
     spans
@@ -51,21 +54,23 @@ fn member_spans(cx: &Context, member: Member, width: usize) -> Vec<Span<'static>
 pub fn item_line(cx: &Context, own: &CaseItem, width: usize) -> Line<'static> {
     let kind = Span::styled(
         pad(own.item.kind(), 9),
-        if let Item::Victim { .. } = own.item { FAINT } else { ACCENT },
+        if let Evidence::Victim { .. } = own.item { FAINT } else { ACCENT },
     );
     let label = Span::raw(printable(&own.item.label()).into_owned());
     let rest = match (&own.item, &own.members[..]) {
         (_, []) => vec![label, Span::styled(" is no longer in the data", WARNING)],
-        (Item::Finding { .. } | Item::Trace { .. }, _) => vec![label],
+        (Evidence::Finding { .. } | Evidence::Trace { .. }, _) => vec![label],
         (_, [member, ..]) => member_spans(cx, *member, width),
     };
     Line::from([vec![kind], rest].concat())
 }
 
 pub fn alert_line(cx: &Context, node: Node, width: usize) -> Line<'static> {
-    let kind =
-        Span::styled(pad("alert", 9), if cx.desk.is_open(node) { WARNING.patch(STRONG) } else { FAINT });
-    Line::from([vec![kind], member_spans(cx, Member::of_node(cx.data(), node), width)].concat())
+    let kind = Span::styled(
+        pad("alert", 9),
+        if cx.investigation.is_open(node) { WARNING.patch(STRONG) } else { FAINT },
+    );
+    Line::from([vec![kind], member_spans(cx, LedgerItem::of_node(cx.data(), node), width)].concat())
 }
 
 /// The latest first.

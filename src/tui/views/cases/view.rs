@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::lines;
 use crate::graph::Node;
 use crate::investigate::cases::{Case, CaseItem};
-use crate::investigate::member::Member;
+use crate::investigate::member::LedgerItem;
 use crate::text::{counted, cut};
 use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;
@@ -19,7 +19,7 @@ use crate::tui::selection::{Revision, with};
 use crate::tui::theme::{FAINT, STRONG};
 use crate::tui::views::component::Component;
 use crate::tui::widgets::Canvas;
-use crate::workspace::cases::{CaseChange, CaseStatus, Item};
+use crate::workspace::cases::{CaseChange, CaseStatus, Evidence};
 
 /// The names by which a click tells the two panes apart.
 const CASES: Scope = Scope::Cases;
@@ -50,7 +50,7 @@ impl CasesView {
     }
 
     fn case<'a>(&self, cx: &Context<'a>) -> Option<&'a Case> {
-        cx.desk.cases.all.get(self.case_cursor.at)
+        cx.investigation.cases.all.get(self.case_cursor.at)
     }
 
     fn alerts(&self, case: &Case) -> &[Node] {
@@ -70,28 +70,28 @@ impl CasesView {
         };
         let member = *own.members.first()?;
         Some(match (&own.item, member) {
-            (&Item::Trace { method, is_backward, .. }, from) => {
+            (&Evidence::Trace { method, is_backward, .. }, from) => {
                 Message::FollowFunds { from, method, is_backward }
             }
-            (_, Member::Account(account)) => Message::VisitAccount(account),
-            (Item::Transfer(_), _) if cx.data().transfer_ledger().is_some() => {
+            (_, LedgerItem::Account(account)) => Message::VisitAccount(account),
+            (Evidence::Transfer(_), _) if cx.data().transfer_ledger().is_some() => {
                 Message::VisitIn(View::Queue, member.node(cx.data())?)
             }
-            (_, Member::Transfer(transfer)) => {
+            (_, LedgerItem::Transfer(transfer)) => {
                 Message::OpenAccount(cx.data().any_ledger()?.parties(transfer).1, Some(transfer))
             }
-            (_, Member::Row(node)) => Message::VisitIn(View::Queue, node),
+            (_, LedgerItem::Row(node)) => Message::VisitIn(View::Queue, node),
         })
     }
 
     fn gather_victims(&self, cx: &Context, case: &Case) -> Option<Message> {
         let under_cursor = self.item(case).and_then(|own| {
-            if let [Member::Account(account)] = own.members[..] { Some(account) } else { None }
+            if let [LedgerItem::Account(account)] = own.members[..] { Some(account) } else { None }
         });
         let Some(paid) = under_cursor.or(case.suspects().first().copied()) else {
             return Some(Message::Say("The case has no account yet".to_owned()));
         };
-        let victims = case.payers_as_victims(cx.desk, &[paid]);
+        let victims = case.payers_as_victims(cx.investigation, &[paid]);
         let name = cx.account(cx.data().any_ledger()?, paid, 24);
         Some(match victims.len() {
             0 => Message::Say(format!(
@@ -112,7 +112,7 @@ impl CasesView {
         match action {
             Action::Move(motion) if self.is_on_items => self.item_cursor.go(motion, length),
             Action::Move(motion) => {
-                self.case_cursor.go(motion, cx.desk.cases.all.len());
+                self.case_cursor.go(motion, cx.investigation.cases.all.len());
                 self.item_cursor.at = 0;
             }
             Action::Point(pane, row) => {
@@ -156,8 +156,8 @@ impl CasesView {
             }
             Action::ToggleVictim => {
                 let other = match self.item(case)?.item.clone() {
-                    Item::Account { id } => Item::Victim { id },
-                    Item::Victim { id } => Item::Account { id },
+                    Evidence::Account { id } => Evidence::Victim { id },
+                    Evidence::Victim { id } => Evidence::Account { id },
                     _ => return None,
                 };
                 return Some(change(case, CaseChange::Add(vec![other])));
@@ -185,14 +185,16 @@ impl Component for CasesView {
         let Some(case) = self.case(cx) else { return };
         let number = case.number;
         self.alerts.want((number, cx.revision), jobs, || {
-            with(cx.desk, move |desk| Ok(desk.cases.get(number)?.joined_alerts(desk)))
+            with(cx.investigation, move |investigation| {
+                Ok(investigation.cases.get(number)?.joined_alerts(investigation))
+            })
         });
         self.item_cursor.at =
             self.item_cursor.at.min((case.items.len() + self.alerts(case).len()).saturating_sub(1));
     }
 
     fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
-        let cases = &cx.desk.cases.all;
+        let cases = &cx.investigation.cases.all;
         let [list, rest] = match area.width {
             110.. => Layout::horizontal([Constraint::Length(44), Constraint::Fill(1)]).areas(area),
             _ => Layout::vertical([

@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::data::{AccountId, Ledger, TransferId};
-use crate::investigate::funds::{Branch, Funds, Place};
+use crate::investigate::funds::{Branch, Funds, RestingPlace};
 use crate::text::{counted, fitted_amount, money, pad, printable, share};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, BORDER, FAINT, PLAIN, STRONG, WARNING};
@@ -24,11 +24,12 @@ pub struct Lines<'a> {
 
 impl Lines<'_> {
     fn glyph(&self, account: AccountId) -> (&'static str, Style) {
-        let desk = self.cx.desk;
-        let is_known_risk = desk.data().account_ledger().is_some() && desk.is_risk(account.node());
-        if desk.is_service(account) {
+        let investigation = self.cx.investigation;
+        let is_known_risk =
+            investigation.data().account_ledger().is_some() && investigation.is_risk(account.node());
+        if investigation.is_service(account) {
             ("◆ ", self.cx.look.honest())
-        } else if is_known_risk || desk.hit_of(account).is_some() {
+        } else if is_known_risk || investigation.hit_of(account).is_some() {
             ("▲ ", self.cx.look.fraud())
         } else {
             ("○ ", ACCENT)
@@ -46,10 +47,10 @@ impl Lines<'_> {
 
     /// `500.09 ETH (4.6%) reached 3 services · 10,400 ETH rests in 87 accounts`.
     pub fn outcome(&self) -> Line<'static> {
-        let (services, others): (Vec<&Place>, Vec<&Place>) =
-            self.funds.places.iter().partition(|place| self.cx.desk.is_service(place.account));
+        let (services, others): (Vec<&RestingPlace>, Vec<&RestingPlace>) =
+            self.funds.places.iter().partition(|place| self.cx.investigation.is_service(place.account));
         let verbs = if self.is_backward { ["came from"; 2] } else { ["reached", "rests in"] };
-        let part = |places: &[&Place], verb: &str, noun: &str, style: Style| {
+        let part = |places: &[&RestingPlace], verb: &str, noun: &str, style: Style| {
             let sum: f64 = places.iter().map(|place| place.amount).sum();
             let text = format!(
                 "{} ({}) {verb} {}  ",
@@ -100,7 +101,7 @@ impl Lines<'_> {
         Line::from(spans)
     }
 
-    pub fn place(&self, place: &Place, width: usize) -> Line<'static> {
+    pub fn place(&self, place: &RestingPlace, width: usize) -> Line<'static> {
         let (glyph, style) = self.glyph(place.account);
         let name_width = width.saturating_sub(AMOUNT_WIDTH + 31).clamp(11, self.cx.ids.account_width.max(11));
         let hops = self.funds.route_to(place.account).len() - 1;
@@ -131,7 +132,7 @@ impl Lines<'_> {
         let text = format!(
             "{} {}",
             self.ledger.accounts.get(account.index()),
-            self.cx.desk.account_standing(account)
+            self.cx.investigation.account_standing(account)
         );
         Line::styled(printable(text.trim_end()).into_owned(), FAINT)
     }

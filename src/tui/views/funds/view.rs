@@ -6,8 +6,8 @@ use ratatui::text::{Line, Span};
 
 use super::lines::Lines;
 use crate::data::AccountId;
-use crate::investigate::funds::{self, Branch, Funds, Request};
-use crate::investigate::member::Member;
+use crate::investigate::funds::{self, Branch, Funds, FundsRequest};
+use crate::investigate::member::LedgerItem;
 use crate::investigate::signals::looks_like_service;
 use crate::session::Renumbering;
 use crate::text::{count, money, printable};
@@ -20,7 +20,7 @@ use crate::tui::selection::{Revision, with};
 use crate::tui::theme::{FAINT, STRONG};
 use crate::tui::views::component::Component;
 use crate::tui::widgets::Canvas;
-use crate::workspace::cases::{FundsMethod, Item};
+use crate::workspace::cases::{Evidence, FundsMethod};
 
 /// At first, the routes to so many of the largest places are open, and to the largest service.
 const OPEN_PLACES: usize = 3;
@@ -39,11 +39,11 @@ struct Followed {
 #[derive(Default)]
 pub struct FundsView {
     /// The last is on screen, and Esc returns to the one before.
-    starts: Vec<(Member, Request)>,
+    starts: Vec<(LedgerItem, FundsRequest)>,
     came_from: Option<View>,
-    followed: Derived<(Request, Revision), Followed>,
+    followed: Derived<(FundsRequest, Revision), Followed>,
     /// What `open`, `branches` and the cursors belong to.
-    laid_out: Option<(Request, usize)>,
+    laid_out: Option<(FundsRequest, usize)>,
     currency: usize,
     open: HashSet<AccountId>,
     branches: Vec<Branch>,
@@ -53,7 +53,7 @@ pub struct FundsView {
 }
 
 impl FundsView {
-    pub fn open(&mut self, from: Member, request: Request, came_from: View) {
+    pub fn open(&mut self, from: LedgerItem, request: FundsRequest, came_from: View) {
         if came_from != View::Funds {
             self.starts.clear();
             self.came_from = Some(came_from);
@@ -70,18 +70,18 @@ impl FundsView {
         if renumbering.keeps_numbers() {
             return;
         }
-        let start = |(from, request): (Member, Request)| {
+        let start = |(from, request): (LedgerItem, FundsRequest)| {
             let from = match from {
-                Member::Account(account) => Member::Account(renumbering.account(account)?),
-                Member::Transfer(transfer) => Member::Transfer(renumbering.transfer(transfer)?),
-                Member::Row(_) => return None,
+                LedgerItem::Account(account) => LedgerItem::Account(renumbering.account(account)?),
+                LedgerItem::Transfer(transfer) => LedgerItem::Transfer(renumbering.transfer(transfer)?),
+                LedgerItem::Row(_) => return None,
             };
-            Some((from, Request::from_member(from, request.method, request.is_backward).ok()?))
+            Some((from, FundsRequest::from_member(from, request.method, request.is_backward).ok()?))
         };
         *self = Self { starts: self.starts.drain(..).filter_map(start).collect(), ..Self::default() };
     }
 
-    fn request(&self) -> Option<&Request> {
+    fn request(&self) -> Option<&FundsRequest> {
         self.starts.last().map(|(_, request)| request)
     }
 
@@ -148,10 +148,10 @@ impl FundsView {
     }
 
     /// The trace, its start, and forwards the accounts on the route to the cursor that are no services.
-    fn case_items(&self, cx: &Context) -> Option<Vec<Item>> {
+    fn case_items(&self, cx: &Context) -> Option<Vec<Evidence>> {
         let (from, request) = self.starts.last()?;
-        let start = Item::of(cx.data(), *from);
-        let trace = Item::Trace {
+        let start = Evidence::of(cx.data(), *from);
+        let trace = Evidence::Trace {
             from: Box::new(start.clone()),
             method: request.method,
             is_backward: request.is_backward,
@@ -161,12 +161,14 @@ impl FundsView {
             .zip(self.funds())
             .map(|(account, funds)| funds.route_to(account))
             .unwrap_or_default();
-        let chain =
-            route.into_iter().skip(1).filter(|&account| !request.is_backward && !cx.desk.is_service(account));
+        let chain = route
+            .into_iter()
+            .skip(1)
+            .filter(|&account| !request.is_backward && !cx.investigation.is_service(account));
         Some(
             [start]
                 .into_iter()
-                .chain(chain.map(|account| Item::of(cx.data(), Member::Account(account))))
+                .chain(chain.map(|account| Evidence::of(cx.data(), LedgerItem::Account(account))))
                 .chain([trace])
                 .collect(),
         )
@@ -195,9 +197,10 @@ impl Component for FundsView {
             }
             Action::NextMethod => request.method = FundsMethod::Fifo,
             Action::FollowFunds => {
-                let (method, is_backward) = (request.method, request.is_backward);
+                let method = request.method;
+                let is_backward = request.is_backward;
                 return Some(Message::FollowFunds {
-                    from: Member::Account(self.account_in_hand()?),
+                    from: LedgerItem::Account(self.account_in_hand()?),
                     method,
                     is_backward,
                 });
@@ -211,7 +214,7 @@ impl Component for FundsView {
             Action::OpenSender => return Some(Message::OpenAccount(self.account_in_hand()?, None)),
             Action::Copy => {
                 return Some(Message::Copy(
-                    Member::Account(self.account_in_hand()?).id(cx.data()).to_owned(),
+                    LedgerItem::Account(self.account_in_hand()?).id(cx.data()).to_owned(),
                 ));
             }
             Action::AddToCase => return self.case_items(cx).map(Message::AddToCase),
@@ -235,20 +238,21 @@ impl Component for FundsView {
         let Some(request) = self.request().cloned() else { return };
         let has_arrived = self.followed.want((request.clone(), cx.revision), jobs, || {
             let request = request.clone();
-            with(cx.desk, move |desk| {
-                let ledger = funds::ledger_of(desk.data())?;
-                let by_currency = funds::follow(ledger, &request, |account| desk.is_service(account));
+            with(cx.investigation, move |investigation| {
+                let ledger = funds::ledger_of(investigation.data())?;
+                let by_currency =
+                    funds::follow(ledger, &request, |account| investigation.is_service(account));
                 let notable = by_currency
                     .iter()
                     .flat_map(|funds| funds.links.iter().filter(|link| link.amount >= NOTABLE * funds.total));
                 let mut like_services: HashSet<AccountId> = notable.map(|link| link.to).collect();
-                like_services.retain(|&account| looks_like_service(desk, ledger, account));
+                like_services.retain(|&account| looks_like_service(investigation, ledger, account));
                 Ok(Followed { by_currency, like_services })
             })
         });
         let shown = Some((request, self.currency));
         if let Some(funds) = self.funds().filter(|_| self.laid_out != shown) {
-            let service = funds.places.iter().find(|place| cx.desk.is_service(place.account));
+            let service = funds.places.iter().find(|place| cx.investigation.is_service(place.account));
             let places = funds.places.iter().take(OPEN_PLACES).chain(service);
             let routes = places.flat_map(|place| funds.route_to(place.account).into_iter().rev().skip(1));
             self.open = routes.chain(funds.roots.iter().copied()).collect();
@@ -266,7 +270,7 @@ impl Component for FundsView {
         let (Some((from, request)), Some(ledger)) = (self.starts.last(), cx.data().any_ledger()) else {
             return;
         };
-        let start = if let Member::Account(account) = from {
+        let start = if let LedgerItem::Account(account) = from {
             cx.account(ledger, *account, 20)
         } else {
             cx.ids.short(from.id(cx.data()), 20)

@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 
 use crate::data::TransferId;
 use crate::graph::{Direction, Node};
-use crate::investigate::flow::{Content, Flow, Framing};
+use crate::investigate::flow::{Flow, FlowContent, Framing};
 use crate::text::{count, counted, printable};
 use crate::tui::action::{Action, Motion, Scope};
 use crate::tui::context::Context;
@@ -87,8 +87,9 @@ impl FlowPane {
         let pointed_at =
             self.flow(cx).and_then(|flow| flow.items.get(self.item)).map(|item| (item.content, item.column));
         let key = (node, cx.revision, framing.clone());
-        if self.flow.want(key, jobs, || with(cx.desk, move |desk| Ok(Flow::new(desk, node, &framing))))
-            && let Some(flow) = self.flow(cx)
+        if self.flow.want(key, jobs, || {
+            with(cx.investigation, move |investigation| Ok(Flow::new(investigation, node, &framing)))
+        }) && let Some(flow) = self.flow(cx)
         {
             // The cursor stays with its node when a verdict, a new row or a wider view moves it.
             let same = flow.items.iter().position(|item| Some((item.content, item.column)) == pointed_at);
@@ -108,7 +109,7 @@ impl FlowPane {
     fn turn_page(&mut self, cx: &Context) -> Option<()> {
         let flow = self.flow(cx)?;
         let item = flow.items.get(self.item)?;
-        let Content::Fold { partners, .. } = item.content else { return None };
+        let FlowContent::Fold { partners, .. } = item.content else { return None };
         let shown = flow
             .items
             .iter()
@@ -138,8 +139,8 @@ impl FlowPane {
         let Some(flow) = self.flow(cx) else { return };
         flow::draw(cx, canvas, picture, flow, Some((self.item, focused)));
         let text = match flow.items.get(self.item).map(|item| item.content) {
-            Some(Content::Node(node)) => describe(cx, node),
-            Some(Content::Fold { partners, frauds }) => {
+            Some(FlowContent::Node(node)) => describe(cx, node),
+            Some(FlowContent::Fold { partners, frauds }) => {
                 format!(
                     "{} more, {} of them known fraud. Enter shows the next of these.",
                     count(partners),
@@ -161,7 +162,8 @@ fn describe(cx: &Context, node: Node) -> String {
         None => format!("{} in, {} out", count(senders), count(receivers)),
     };
     let attention = cx.explanation().and_then(|found| found.attention_on(node));
-    Vec::from_iter([cx.id(node, 44), cx.desk.standing(node), about].into_iter().chain(attention)).join(" · ")
+    Vec::from_iter([cx.id(node, 44), cx.investigation.standing(node), about].into_iter().chain(attention))
+        .join(" · ")
 }
 
 /// The item that an arrow key leads to.

@@ -16,7 +16,7 @@ use crate::tui::widgets::{Canvas, bar};
 const AMOUNT_WIDTH: usize = 8;
 
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct TreeRow {
     pub place: usize,
     pub depth: usize,
     /// Bit k says that the ancestor k levels up is not its parent's last child.
@@ -26,7 +26,7 @@ pub struct Row {
 pub fn row_line(
     cx: &Context,
     grown: &RankedTree,
-    row: Row,
+    row: TreeRow,
     is_open: bool,
     guides: String,
     (id_width, width): (usize, usize),
@@ -39,7 +39,7 @@ pub fn row_line(
     };
     let mut spans = vec![Span::styled(guides, BORDER), handle];
     spans.extend(cx.node_spans(node, id_width));
-    let flags = grown.flags[row.place].saturating_sub(cx.desk.scoring().is_flagged(node).into());
+    let flags = grown.flags[row.place].saturating_sub(cx.investigation.scoring().is_flagged(node).into());
     spans.extend((below > 0).then(|| Span::styled(format!(" +{}", count(below)), FAINT)));
     let flagged = Span::styled(format!(" {} flagged", count(flags as usize)), cx.look.fraud());
     let fits = spans.iter().map(Span::width).sum::<usize>() + flagged.width() <= width;
@@ -78,10 +78,12 @@ pub fn money_line(cx: &Context, grown: &RankedTree, place: usize) -> Line<'stati
 }
 
 pub fn draw_levels(canvas: &mut Canvas, area: Rect, grown: &RankedTree, current: usize) {
-    let (levels, look) = (&grown.tree.levels, canvas.look);
+    let levels = &grown.tree.levels;
+    let look = canvas.look;
     let widest = levels.iter().map(Range::len).max().unwrap_or(1) as f32;
     let line = |depth: usize| {
-        let (size, flags) = (levels[depth].len(), grown.flags_by_level[depth]);
+        let size = levels[depth].len();
+        let flags = grown.flags_by_level[depth];
         let branching = levels
             .get(depth + 1)
             .map(|next| format!("×{:.1}", next.len() as f64 / size as f64))

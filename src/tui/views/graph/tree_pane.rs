@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
-use super::tree_lines::{Row, draw_levels, money_line, money_width, row_line};
+use super::tree_lines::{TreeRow, draw_levels, money_line, money_width, row_line};
 use crate::graph::{Direction, Node};
 use crate::investigate::trace::side_name;
 use crate::investigate::trees::RankedTree;
@@ -25,16 +25,16 @@ const MOST_EXPANDED: usize = 200_000;
 const LEVELS_WIDTH: u16 = 32;
 
 /// The root, the direction and the relation.
-type Shape = (Node, Direction, Option<usize>);
+type TreeKey = (Node, Direction, Option<usize>);
 
 pub struct TreePane {
     direction: Direction,
     /// Also by the model's revision and the bits of the threshold. New rows do not change a tree that is being read.
-    grown: Derived<(Shape, u32, u32), RankedTree>,
+    grown: Derived<(TreeKey, u32, u32), RankedTree>,
     /// What `expanded` and the cursor belong to.
-    shape: Option<Shape>,
+    shape: Option<TreeKey>,
     expanded: HashSet<Node>,
-    rows: Vec<Row>,
+    rows: Vec<TreeRow>,
     cursor: Cursor,
 }
 
@@ -94,11 +94,11 @@ impl TreePane {
     fn list_rows(&mut self) {
         self.rows.clear();
         let Some(grown) = self.grown.latest() else { return };
-        let mut pending = vec![Row { place: 0, depth: 0, continues: 0 }];
+        let mut pending = vec![TreeRow { place: 0, depth: 0, continues: 0 }];
         while let Some(row) = pending.pop() {
             self.rows.push(row);
             if self.expanded.contains(&grown.tree.nodes[row.place]) {
-                let child = |(index, &place): (usize, &usize)| Row {
+                let child = |(index, &place): (usize, &usize)| TreeRow {
                     place,
                     depth: row.depth + 1,
                     continues: row.continues << 1 | u64::from(index > 0),
@@ -113,11 +113,15 @@ impl TreePane {
     }
 
     pub fn update(&mut self, cx: &Context, jobs: &Jobs, relation: Option<usize>) {
-        let (root, direction) = (cx.subject(), self.direction);
-        let key = ((root, direction, relation), cx.revision.model, cx.desk.scoring().threshold.to_bits());
+        let root = cx.subject();
+        let direction = self.direction;
+        let key =
+            ((root, direction, relation), cx.revision.model, cx.investigation.scoring().threshold.to_bits());
         let pointed_at = self.node_at(self.cursor.at);
         if !self.grown.want(key, jobs, || {
-            with(cx.desk, move |desk| Ok(RankedTree::new(desk, root, direction, relation)))
+            with(cx.investigation, move |investigation| {
+                Ok(RankedTree::new(investigation, root, direction, relation))
+            })
         }) {
             return;
         }

@@ -6,7 +6,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::choice::Choice;
+use super::choice::RunChoice;
 use crate::model::Recipe;
 use crate::statistics::mean;
 use crate::text::box_plot::Axis;
@@ -14,7 +14,7 @@ use crate::text::{count, cut, pad};
 use crate::tui::context::Context;
 use crate::tui::runs::{RunInfo, StageCurve};
 use crate::tui::theme::{ACCENT, FAINT, STRONG};
-use crate::tui::widgets::chart::{self, Bounds, Series, UNIT};
+use crate::tui::widgets::chart::{self, Bounds, ChartSeries, UNIT};
 use crate::tui::widgets::{Canvas, columns};
 use crate::workspace::RunState;
 use crate::workspace::record::SplitChoice;
@@ -23,7 +23,7 @@ fn panel(canvas: &mut Canvas, area: Rect, title: &str) -> Rect {
     canvas.panel(area, Line::styled(title.to_owned(), STRONG), None, false)
 }
 
-fn judged_part(choice: &Choice, cx: &Context) -> &'static str {
+fn judged_part(choice: &RunChoice, cx: &Context) -> &'static str {
     choice.selected(cx).and_then(|info| info.figures.as_ref()).map_or("test", |figures| figures.judged().0)
 }
 
@@ -31,18 +31,18 @@ fn short_name(info: &RunInfo) -> String {
     format!("{} {}", info.run.id, info.name())
 }
 
-pub fn precision_recall(choice: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect) {
+pub fn precision_recall(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     let inner = panel(canvas, area, &format!("Precision by recall, {}", judged_part(choice, cx)));
     let at_threshold = choice.selected(cx).and_then(|info| {
         Some(info.figures.as_ref()?.judged().1.confusion(choice.judged_threshold(cx, info)?).of_fraud())
     });
-    let point = at_threshold.map(|quality| Series {
+    let point = at_threshold.map(|quality| ChartSeries {
         name: String::new(),
         style: STRONG.reversed(),
         points: vec![(quality.recall, quality.precision)],
     });
     let curve = |(index, info): (usize, &RunInfo)| {
-        Some(Series {
+        Some(ChartSeries {
             name: short_name(info),
             style: cx.look.series(index),
             points: info.figures.as_ref()?.judged().1.curve(200),
@@ -53,13 +53,13 @@ pub fn precision_recall(choice: &Choice, cx: &Context, canvas: &mut Canvas, area
 }
 
 /// One series for each member, end to end. Only the first is named.
-fn curves(info: &RunInfo, style: Style) -> Vec<Series> {
+fn curves(info: &RunInfo, style: Style) -> Vec<ChartSeries> {
     let mut before = 0;
     let mut name = short_name(info);
     let series = |stage: &StageCurve| {
         let points = stage.steps.iter().map(|step| ((before + step.step) as f64, step.val_auprc)).collect();
         before += stage.steps.len();
-        Series { name: std::mem::take(&mut name), style, points }
+        ChartSeries { name: std::mem::take(&mut name), style, points }
     };
     info.stages.iter().map(series).collect()
 }
@@ -72,7 +72,7 @@ fn kind_of_split(info: &RunInfo) -> Option<(Option<&std::path::Path>, bool)> {
     Some((file, outcome.by_time))
 }
 
-pub fn training(choice: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect) {
+pub fn training(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     let inner = panel(canvas, area, "Validation AUPRC by step");
     let series = |(index, info): (usize, &RunInfo)| curves(info, cx.look.series(index));
     chart::draw(
@@ -84,7 +84,7 @@ pub fn training(choice: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect) 
 }
 
 /// One box for each set of runs that differ only in their seed, under the selected run's kind of split.
-pub fn seeds(choice: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect) {
+pub fn seeds(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     let inner = panel(canvas, area, &format!("AUPRC over seeds, {}", judged_part(choice, cx)));
     let Some(chosen) = choice.selected(cx) else { return };
 
@@ -125,7 +125,7 @@ pub fn seeds(choice: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect) {
 }
 
 /// Quality and flags period by period, where a collapse shows.
-pub fn periods(choice: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect) {
+pub fn periods(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     let inner = panel(canvas, area, "By period");
     let Some(timeline) = cx.data().timeline.as_ref().filter(|timeline| timeline.names.len() > 1) else {
         return canvas.placeholder(inner, "This data does not span several periods");
@@ -139,7 +139,8 @@ pub fn periods(choice: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect) {
         choice.selected(cx).and_then(|info| choice.judged_threshold(cx, info)).unwrap_or(threshold);
     // Where not all periods fit, the latest matter most.
     let first = timeline.names.len().saturating_sub(inner.width.into());
-    let (names, look) = (&timeline.names[first..], canvas.look);
+    let names = &timeline.names[first..];
+    let look = canvas.look;
     let Some(last) = names.last() else { return };
     let bar_width = (inner.width / names.len() as u16).clamp(1, 6);
     let [quality, flags, axis] =

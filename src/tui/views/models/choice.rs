@@ -12,7 +12,7 @@ const COMPARED: usize = 4;
 const MOST_COMPARED: usize = 6;
 
 #[derive(Default)]
-pub struct Choice {
+pub struct RunChoice {
     pub cursor: Cursor,
     /// The run under the cursor, so that it stays there when new runs arrive above it.
     pub selected: Option<u32>,
@@ -22,14 +22,14 @@ pub struct Choice {
     pub scores: Derived<(u32, u32), Vec<Vec<f32>>>,
 }
 
-impl Choice {
+impl RunChoice {
     pub fn selected<'a>(&self, cx: &Context<'a>) -> Option<&'a RunInfo> {
         cx.runs.get(self.selected?)
     }
 
     /// A run's threshold as the user has moved it.
     pub fn threshold(&self, cx: &Context, info: &RunInfo) -> Option<f32> {
-        let scoring = cx.desk.scoring();
+        let scoring = cx.investigation.scoring();
         let in_use = (scoring.run_id() == Some(info.run.id)).then_some(scoring.threshold);
         in_use.or(self.thresholds.get(&info.run.id).copied()).or(info.threshold())
     }

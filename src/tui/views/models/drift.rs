@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::choice::Choice;
+use super::choice::RunChoice;
 use crate::features::Distribution;
 use crate::investigate::drift::{LARGE_SHIFT, Rate, Shift};
 use crate::text::{counted, cut_middle, number, pad, share};
@@ -15,10 +15,10 @@ use crate::tui::widgets::{Canvas, sparkline};
 const PICTURES_FIT: usize = 56;
 const PICTURE_WIDTH: usize = 11;
 
-pub fn draw(_: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect) {
+pub fn draw(_: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     let inner = canvas.panel(
         area,
-        Line::styled(format!("Drift of {}", cx.desk.scoring().name()), STRONG),
+        Line::styled(format!("Drift of {}", cx.investigation.scoring().name()), STRONG),
         None,
         false,
     );

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::choice::Choice;
+use super::choice::RunChoice;
 use crate::data::Label;
 use crate::text::{count, counted, figure, interval, number, percent};
 use crate::train::metrics::{ClassQuality, Quality, Workload};
@@ -13,7 +13,7 @@ use crate::tui::theme::{ACCENT, FAINT, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, gauge, paragraph};
 use crate::workspace::RunState;
 
-pub fn draw(choice: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect, info: &RunInfo) {
+pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, info: &RunInfo) {
     let judged = info.figures.as_ref().map(|figures| figures.judged());
     let title = judged.map_or(format!("Run {}", info.run.id), |(part, _)| {
         format!("Run {} on its {part} part", info.run.id)
@@ -28,7 +28,8 @@ pub fn draw(choice: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect, info
     let judged_at = choice.judged_threshold(cx, info).unwrap_or(threshold);
     let quality = ranking.quality(judged_at);
     let Quality { confusion, fraud, honest, accuracy, ref precision_in_top, .. } = quality;
-    let (look, data) = (canvas.look, cx.data());
+    let look = canvas.look;
+    let data = cx.data();
     let class = |label: Label| Span::styled(format!("{:<10}", data.label_name(label)), look.label(label));
     let cell = |rows: usize, right: bool| {
         Span::styled(format!("{:>10}", count(rows)), if right { STRONG } else { WARNING })

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::choice::Choice;
+use super::choice::RunChoice;
 use crate::text::{clock, cut, figure};
 use crate::tui::action::Scope;
 use crate::tui::context::Context;
@@ -11,9 +11,11 @@ use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::widgets::Canvas;
 use crate::workspace::RunState;
 
-pub fn draw(choice: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect) {
+pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     let inner = canvas.panel(area, Line::styled("Runs", STRONG), Some(Scope::Models), true);
-    let (wide, compared, look) = (inner.width >= 110, choice.compared(cx), canvas.look);
+    let wide = inner.width >= 110;
+    let compared = choice.compared(cx);
+    let look = canvas.look;
     let columns = |cells: [String; 9]| {
         let [run, model, seed, val, auprc, f1, auroc, time, device] = cells;
         let more = if wide { format!("{auroc:>11} {time:>6} {device:<6} ") } else { String::new() };
@@ -52,7 +54,7 @@ pub fn draw(choice: &Choice, cx: &Context, canvas: &mut Canvas, area: Rect) {
         ]);
         let mark = match Some(info.run.id) {
             id if id == cx.runs.in_use => "▶",
-            id if id == cx.desk.scoring().run_id() => "▷",
+            id if id == cx.investigation.scoring().run_id() => "▷",
             _ => " ",
         };
         let colour = compared.iter().position(|own| own.run.id == info.run.id);

@@ -4,9 +4,9 @@ use anyhow::Result;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 
-use super::choice::Choice;
+use super::choice::RunChoice;
 use super::{charts, drift, figures, table};
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::progress::Progress;
 use crate::train::{ModelSource, Scorer};
 use crate::tui::action::{Action, Scope};
@@ -20,14 +20,14 @@ use crate::tui::views::component::Component;
 use crate::tui::widgets::Canvas;
 use crate::workspace::{Run, RunState};
 
-type Chart = fn(&Choice, &Context, &mut Canvas, Rect);
+type Chart = fn(&RunChoice, &Context, &mut Canvas, Rect);
 
 const CHARTS: [Chart; 5] =
     [charts::precision_recall, charts::training, charts::seeds, charts::periods, drift::draw];
 
 #[derive(Default)]
 pub struct ModelsView {
-    choice: Choice,
+    choice: RunChoice,
     /// The first chart on screen, once the user has chosen.
     chart: Option<usize>,
 }
@@ -41,7 +41,7 @@ impl ModelsView {
 
     fn set_threshold(&mut self, cx: &Context, info: &RunInfo, threshold: f32) -> Option<Message> {
         self.choice.thresholds.insert(info.run.id, threshold);
-        (cx.desk.scoring().run_id() == Some(info.run.id)).then_some(Message::SetThreshold(threshold))
+        (cx.investigation.scoring().run_id() == Some(info.run.id)).then_some(Message::SetThreshold(threshold))
     }
 
     fn select(&mut self, cx: &Context) {
@@ -49,7 +49,7 @@ impl ModelsView {
     }
 
     fn follow_selected_run(&mut self, cx: &Context) {
-        let wanted = self.choice.selected.or(cx.desk.scoring().run_id());
+        let wanted = self.choice.selected.or(cx.investigation.scoring().run_id());
         self.choice.cursor.at = cx.runs.all.iter().position(|info| Some(info.run.id) == wanted).unwrap_or(0);
         self.select(cx);
     }
@@ -98,8 +98,8 @@ impl Component for ModelsView {
         self.follow_selected_run(cx);
         if let Some(info) = self.choice.selected(cx).filter(|info| info.threshold().is_some()) {
             let run = info.run.clone();
-            self.choice.scores.want((run.id, cx.desk.generation), jobs, || {
-                with(cx.desk, |desk| scores_by_period(desk, run))
+            self.choice.scores.want((run.id, cx.investigation.generation), jobs, || {
+                with(cx.investigation, |investigation| scores_by_period(investigation, run))
             });
         }
     }
@@ -133,14 +133,22 @@ impl Component for ModelsView {
 }
 
 /// Each period's are sorted. Rows without a time come last.
-fn scores_by_period(desk: &Desk, run: Run) -> Result<Vec<Vec<f32>>> {
-    let scores = if desk.scoring().run_id() == Some(run.id) {
-        desk.scoring().values.clone()
+fn scores_by_period(investigation: &Investigation, run: Run) -> Result<Vec<Vec<f32>>> {
+    let scores = if investigation.scoring().run_id() == Some(run.id) {
+        investigation.scoring().values.clone()
     } else {
         let scorer = Scorer::new(ModelSource::Run(run))?;
-        scorer.scores(&desk.opened, &desk.casebook.history, desk.compute, &Progress::hidden())?.0.values
+        scorer
+            .scores(
+                &investigation.opened,
+                &investigation.verdict_index.history,
+                investigation.compute,
+                &Progress::hidden(),
+            )?
+            .0
+            .values
     };
-    let timeline = desk.data().timeline.as_ref();
+    let timeline = investigation.data().timeline.as_ref();
     let undated = timeline.map_or(0, |timeline| timeline.names.len());
     let mut periods = vec![Vec::new(); undated + 1];
     for (row, &score) in scores.iter().enumerate() {

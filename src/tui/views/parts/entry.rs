@@ -14,7 +14,7 @@ pub const WIDE: usize = 66;
 pub const DATED: usize = 52;
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct PaneLine {
     pub line: Line<'static>,
     /// If it is about a neighbour: that node, and the one that it hangs on.
     pub link: Option<(Node, Node)>,
@@ -22,7 +22,7 @@ pub struct Entry {
     pub on_open: Option<Message>,
 }
 
-impl<T: Into<Line<'static>>> From<T> for Entry {
+impl<T: Into<Line<'static>>> From<T> for PaneLine {
     fn from(line: T) -> Self {
         Self { line: line.into(), link: None, on_open: None }
     }
@@ -31,7 +31,7 @@ impl<T: Into<Line<'static>>> From<T> for Entry {
 /// A hub has too many entries to make them all, so each is made when it is asked for.
 pub struct Listing<'a> {
     pub length: usize,
-    pub entry: Box<dyn Fn(usize) -> Entry + 'a>,
+    pub entry: Box<dyn Fn(usize) -> PaneLine + 'a>,
 }
 
 impl<'a> Listing<'a> {
@@ -39,7 +39,7 @@ impl<'a> Listing<'a> {
         (0..self.length).map(|index| (self.entry)(index).line)
     }
 
-    pub fn after(self, first: Vec<Entry>) -> Listing<'a> {
+    pub fn after(self, first: Vec<PaneLine>) -> Listing<'a> {
         let length = first.len() + self.length;
         let entry = move |index: usize| {
             first.get(index).cloned().unwrap_or_else(|| (self.entry)(index - first.len()))
@@ -48,18 +48,18 @@ impl<'a> Listing<'a> {
     }
 }
 
-impl From<Vec<Entry>> for Listing<'_> {
-    fn from(entries: Vec<Entry>) -> Self {
+impl From<Vec<PaneLine>> for Listing<'_> {
+    fn from(entries: Vec<PaneLine>) -> Self {
         Self { length: entries.len(), entry: Box::new(move |index| entries[index].clone()) }
     }
 }
 
-pub fn heading(text: impl Into<String>) -> Entry {
+pub fn heading(text: impl Into<String>) -> PaneLine {
     Line::styled(text.into(), HEADING).into()
 }
 
-pub fn remark(text: &str, width: usize) -> Vec<Entry> {
-    paragraph(text, width, FAINT).map(Entry::from).collect()
+pub fn remark(text: &str, width: usize) -> Vec<PaneLine> {
+    paragraph(text, width, FAINT).map(PaneLine::from).collect()
 }
 
 /// A line about another node: `before`, the node in what room is left, and `after`.
@@ -69,7 +69,7 @@ pub fn neighbour(
     width: usize,
     before: Vec<Span<'static>>,
     after: String,
-) -> Entry {
+) -> PaneLine {
     let taken = before.iter().map(Span::width).sum::<usize>() + 6;
     let room_after = match width {
         WIDE.. => 18,
@@ -84,7 +84,7 @@ pub fn neighbour(
     } else {
         Span::styled(format!(" {after}"), FAINT)
     });
-    Entry {
+    PaneLine {
         line: Line::from(spans).style(if is_hidden { PLAIN.crossed_out() } else { PLAIN }),
         link: Some(link),
         on_open: Some(Message::Visit(link.0)),

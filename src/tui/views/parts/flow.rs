@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::money::has_amounts;
-use crate::investigate::flow::{Content, Flow, Item};
+use crate::investigate::flow::{Flow, FlowContent, FlowItem};
 use crate::text::{count, fitted_amount};
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
@@ -41,7 +41,8 @@ struct Grid {
 impl Grid {
     fn new(cx: &Context, flow: &Flow, area: Rect) -> Self {
         let (first, last) = flow.extent();
-        let (columns, width) = ((last - first).max(1) as usize, usize::from(area.width));
+        let columns = (last - first).max(1) as usize;
+        let width = usize::from(area.width);
         let has_amounts = flow.items.iter().any(|item| item.amount.is_some());
         let longest = cx.ids.node_width.min(MOST_ID);
         let least = longest.min(LEAST_ID);
@@ -71,7 +72,7 @@ impl Grid {
         (self.first..column).map(|earlier| self.label_width(earlier) + CONNECTOR + self.amount_width).sum()
     }
 
-    fn label(&self, item: &Item) -> Rect {
+    fn label(&self, item: &FlowItem) -> Rect {
         Rect::new(
             self.x(item.column) as u16,
             (item.row * self.row_height) as u16,
@@ -92,7 +93,8 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, flow: &Flow, cursor: 
     if flow.items.len() == 1 {
         return canvas.placeholder(area, "No links");
     }
-    let (grid, last) = (Grid::new(cx, flow, area), flow.extent().1);
+    let grid = Grid::new(cx, flow, area);
+    let last = flow.extent().1;
     let whole = Rect::new(
         0,
         0,
@@ -144,13 +146,13 @@ fn is_hidden(cx: &Context, flow: &Flow, index: usize) -> bool {
 fn label(cx: &Context, flow: &Flow, grid: &Grid, index: usize) -> Line<'static> {
     let item = &flow.items[index];
     match item.content {
-        Content::Fold { partners, frauds } => {
+        FlowContent::Fold { partners, frauds } => {
             let more = Span::styled(format!("+{} more", count(partners)), ACCENT);
             let frauds = (frauds > 0).then(|| Span::styled(format!(" {}▲", count(frauds)), cx.look.fraud()));
             Line::from_iter([more].into_iter().chain(frauds))
         }
-        Content::Node(_) if index == 0 && grid.centre_width == 1 => Line::styled("◆", ACCENT),
-        Content::Node(node) => {
+        FlowContent::Node(_) if index == 0 && grid.centre_width == 1 => Line::styled("◆", ACCENT),
+        FlowContent::Node(node) => {
             let mut spans = cx.node_spans(node, grid.id_width);
             spans.push(Span::styled(if item.closes_cycle { "↺" } else { "" }, WARNING));
             spans[1].style = if index == 0 {
@@ -166,12 +168,14 @@ fn label(cx: &Context, flow: &Flow, grid: &Grid, index: usize) -> Line<'static> 
 }
 
 fn draw_links(cx: &Context, sheet: &mut Canvas, flow: &Flow, grid: &Grid) {
-    let (whole, directed) = (sheet.buffer.area, !cx.data().graph.is_undirected());
+    let whole = sheet.buffer.area;
+    let directed = !cx.data().graph.is_undirected();
     let mut joints = vec![0u8; whole.area() as usize];
     let mut overlays: Vec<(u16, u16, String, Style)> = Vec::new();
     let attention = cx.explanation().map(|found| &found.attention).filter(|shares| shares.len() > 1);
     for (index, item) in flow.items.iter().enumerate().skip(1) {
-        let (own, parent) = (grid.label(item), grid.label(&flow.items[item.parent]));
+        let own = grid.label(item);
+        let parent = grid.label(&flow.items[item.parent]);
         let (from, mut to) = if item.column < 0 { (own, parent) } else { (parent, own) };
         to.x -= 1;
         // The upright stands near the parent, which leaves each child a stretch of its own for the amount.

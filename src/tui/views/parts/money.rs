@@ -3,7 +3,7 @@
 use ratatui::text::{Line, Span};
 
 use crate::data::{Clock, Ledger, TransferId};
-use crate::investigate::account::Side;
+use crate::investigate::account::MoneySide;
 use crate::text::{counted, cut, fitted_amount, printable};
 use crate::tui::context::Context;
 use crate::tui::theme::{FAINT, STRONG};
@@ -54,7 +54,7 @@ pub fn amount_width(ledger: &Ledger) -> usize {
 /// Times within the half year before the latest need no year, and older ones no hour.
 pub fn short_time(cx: &Context, clock: Clock, time: f64) -> String {
     const HALF_A_YEAR: f64 = 183.0 * crate::data::DAY;
-    if cx.desk.now() - time < HALF_A_YEAR { clock.show_short(time) } else { clock.show_day(time) }
+    if cx.investigation.now() - time < HALF_A_YEAR { clock.show_short(time) } else { clock.show_day(time) }
 }
 
 pub fn time_width(clock: Clock) -> usize {
@@ -62,8 +62,8 @@ pub fn time_width(clock: Clock) -> usize {
 }
 
 /// `Out 2,590 EUR in 35 payments, usually 74`.
-pub fn side_line(cx: &Context, ledger: &Ledger, name: &str, side: &Side) -> Line<'static> {
-    let transfers = counted(side.transfers, cx.desk.vocabulary().transfer);
+pub fn side_line(cx: &Context, ledger: &Ledger, name: &str, side: &MoneySide) -> Line<'static> {
+    let transfers = counted(side.transfers, cx.investigation.vocabulary().transfer);
     let name = Span::styled(format!("{name} "), FAINT);
     if side.transfers == 0 {
         return Line::from(vec![name, Span::styled("nothing", FAINT)]);

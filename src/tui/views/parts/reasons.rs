@@ -2,7 +2,7 @@
 
 use ratatui::text::{Line, Span};
 
-use super::entry::{Entry, WIDE, heading, neighbour, remark};
+use super::entry::{PaneLine, WIDE, heading, neighbour, remark};
 use crate::investigate::why::{Explanation, Reason};
 use crate::text::{cut_middle, fine_score, number, pad, printable};
 use crate::tui::context::Context;
@@ -66,7 +66,7 @@ pub fn reason_lines(cx: &Context, found: &Explanation, width: usize, wording: Wo
     lines
 }
 
-pub fn why(cx: &Context, width: usize, wording: Wording) -> Vec<Entry> {
+pub fn why(cx: &Context, width: usize, wording: Wording) -> Vec<PaneLine> {
     let found = match cx.selection.explanation() {
         None => return remark("Computing the reasons…", width),
         Some(Err(error)) => return remark(&format!("{error:#}"), width),
@@ -76,12 +76,12 @@ pub fn why(cx: &Context, width: usize, wording: Wording) -> Vec<Entry> {
         Wording::Sentences => "What moved the score; r shows raw values",
         Wording::RawValues => "What moved the score, in log-odds",
     })];
-    entries.extend(reason_lines(cx, found, width, wording).into_iter().map(Entry::from));
+    entries.extend(reason_lines(cx, found, width, wording).into_iter().map(PaneLine::from));
     let Some(&(_, strongest)) = found.neighbours.first() else { return entries };
     entries.extend([Line::default().into(), heading("Neighbours behind this score; H hides one")]);
     for &(other, effect) in found.neighbours.iter().take(MOST_REASONS) {
         let effect = effect_span(cx, effect, strongest.abs(), width, Wording::RawValues);
-        let after = found.attention_on(other).unwrap_or_else(|| cx.desk.standing(other));
+        let after = found.attention_on(other).unwrap_or_else(|| cx.investigation.standing(other));
         entries.push(neighbour(cx, (other, cx.subject()), width, vec![effect], after));
     }
     entries
@@ -89,7 +89,7 @@ pub fn why(cx: &Context, width: usize, wording: Wording) -> Vec<Entry> {
 
 pub fn what_if_line(cx: &Context) -> Option<Line<'static>> {
     let hidden = Some(cx.selection.hidden().len()).filter(|&hidden| hidden > 0)?;
-    let scoring = cx.desk.scoring();
+    let scoring = cx.investigation.scoring();
     let score =
         |score: f32| Span::styled(fine_score(score), cx.look.heat(scoring.level(score)).patch(STRONG));
     let now = match cx.selection.what_if() {

@@ -2,14 +2,14 @@
 
 use ratatui::text::{Line, Span};
 
-use super::entry::{DATED, Entry, WIDE, heading, neighbour, remark};
+use super::entry::{DATED, PaneLine, WIDE, heading, neighbour, remark};
 use crate::graph::{Direction, Node};
-use crate::investigate::trace::{self, Path, Side};
+use crate::investigate::trace::{self, Path, TraceSide};
 use crate::text::{count, counted, pad, share};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, FAINT, STRONG};
 
-pub fn exposure_line(cx: &Context, side: &Side, width: usize) -> Line<'static> {
+pub fn exposure_line(cx: &Context, side: &TraceSide, width: usize) -> Line<'static> {
     let share = |part: f64, mark: &str| {
         let text = format!("{mark}{}", share(part));
         Span::styled(format!("{text:>4}"), if part > 0.0 { cx.look.fraud() } else { FAINT })
@@ -38,7 +38,7 @@ pub fn exposure_line(cx: &Context, side: &Side, width: usize) -> Line<'static> {
 /// The shapes that the subject is part of, and its ring.
 pub fn shapes_line(cx: &Context) -> Line<'static> {
     let shapes = cx.selection.trace().into_iter().flat_map(|trace| &trace.shapes);
-    let ring = cx.desk.rings_if_ready().and_then(|rings| {
+    let ring = cx.investigation.rings_if_ready().and_then(|rings| {
         Some(format!(
             "ring {}: {} flags",
             rings.number(cx.subject())?,
@@ -48,7 +48,7 @@ pub fn shapes_line(cx: &Context) -> Line<'static> {
     Line::styled(shapes.map(ToString::to_string).chain(ring).collect::<Vec<_>>().join(" · "), ACCENT)
 }
 
-pub fn path_entries(cx: &Context, direction: Direction, path: &Path, width: usize) -> Vec<Entry> {
+pub fn path_entries(cx: &Context, direction: Direction, path: &Path, width: usize) -> Vec<PaneLine> {
     let parents = std::iter::once(cx.subject()).chain(path.iter().map(|hop| hop.node));
     let entry = |(depth, (hop, parent)): (usize, (&trace::Hop, Node))| {
         let step = trace::describe_hop(cx.data(), direction, hop, width >= DATED);
@@ -63,12 +63,12 @@ pub fn path_entries(cx: &Context, direction: Direction, path: &Path, width: usiz
             Span::styled(format!("{:>2} ", depth + 1), if depth == 0 { STRONG } else { FAINT }),
             Span::styled(pad(&step, step_width), FAINT),
         ];
-        neighbour(cx, (hop.node, parent), width, before, cx.desk.standing(hop.node))
+        neighbour(cx, (hop.node, parent), width, before, cx.investigation.standing(hop.node))
     };
     path.iter().zip(parents).enumerate().map(entry).collect()
 }
 
-pub fn paths_to_fraud(cx: &Context, side: &Side, width: usize) -> Vec<Entry> {
+pub fn paths_to_fraud(cx: &Context, side: &TraceSide, width: usize) -> Vec<PaneLine> {
     let mut entries =
         vec![heading(format!("{} to known fraud", trace::side_name(cx.data(), side.direction)))];
     entries.extend(remark(

@@ -59,7 +59,8 @@ fn draw_picture(
         canvas::Canvas::default().marker(Marker::Braille).x_bounds([0.0, 1.0]).y_bounds([-1.0, 0.0]).paint(
             |painter| {
                 for &(from, to) in layout.arrows.keys() {
-                    let (from, to) = (&layout.spots[from], &layout.spots[to]);
+                    let from = &layout.spots[from];
+                    let to = &layout.spots[to];
                     painter.draw(&canvas::Line::new(from.x, -from.y, to.x, -to.y, color));
                 }
             },

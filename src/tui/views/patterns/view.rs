@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use super::picture;
 use crate::data::TransferId;
 use crate::features::patterns::{Finding, PatternKind};
-use crate::investigate::member::Member;
+use crate::investigate::member::LedgerItem;
 use crate::session::Renumbering;
 use crate::text::{count, counted, cut, pad, printable};
 use crate::tui::action::{Action, Scope, View};
@@ -17,7 +17,7 @@ use crate::tui::message::Message;
 use crate::tui::theme::{FAINT, STRONG, WARNING};
 use crate::tui::views::component::Component;
 use crate::tui::widgets::Canvas;
-use crate::workspace::cases::Item;
+use crate::workspace::cases::Evidence;
 
 const BOTH_FIT: u16 = 130;
 
@@ -42,11 +42,11 @@ impl PatternsView {
     }
 
     fn finding<'a>(&self, cx: &Context<'a>) -> Option<&'a Finding> {
-        cx.desk.signals.patterns.findings.all.get(*self.listed.get(self.cursor.at)?)
+        cx.investigation.signals.patterns.findings.all.get(*self.listed.get(self.cursor.at)?)
     }
 
     fn list(&mut self, cx: &Context) {
-        let all = &cx.desk.signals.patterns.findings.all;
+        let all = &cx.investigation.signals.patterns.findings.all;
         self.listed = (0..all.len())
             .filter(|&place| self.kind == 0 || all[place].kind as usize + 1 == self.kind)
             .collect();
@@ -56,7 +56,7 @@ impl PatternsView {
     }
 
     fn line(&self, cx: &Context, place: usize, width: usize) -> Line<'static> {
-        let (patterns, Some(ledger)) = (&cx.desk.signals.patterns, cx.data().any_ledger()) else {
+        let (patterns, Some(ledger)) = (&cx.investigation.signals.patterns, cx.data().any_ledger()) else {
             return Line::default();
         };
         let finding = &patterns.findings.all[place];
@@ -107,10 +107,10 @@ impl Component for PatternsView {
                 ));
             }
             Action::FollowFunds => {
-                return Some(Message::follow_funds(Member::Account(self.finding(cx)?.centre)));
+                return Some(Message::follow_funds(LedgerItem::Account(self.finding(cx)?.centre)));
             }
             Action::AddToCase => {
-                return Some(Message::AddToCase(Item::of_finding(
+                return Some(Message::AddToCase(Evidence::of_finding(
                     cx.data(),
                     cx.data().any_ledger()?,
                     self.finding(cx)?,

@@ -1,9 +1,9 @@
 //! Which columns the queue shows, and how wide each is.
 
 use crate::graph::subscores::Subscore;
-use crate::investigate::Kind;
+use crate::investigate::ColumnType;
 use crate::investigate::queue::Query;
-use crate::investigate::{Column, Desk};
+use crate::investigate::{Column, Investigation};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::selection::{Revision, with};
@@ -20,11 +20,11 @@ pub struct SlowColumns(Derived<(Vec<Column>, Revision), ()>);
 
 impl SlowColumns {
     pub fn update(&mut self, cx: &Context, jobs: &Jobs, mut columns: Vec<Column>) {
-        columns.retain(|column| !column.is_ready(cx.desk));
+        columns.retain(|column| !column.is_ready(cx.investigation));
         if !columns.is_empty() {
             self.0.want((columns.clone(), cx.revision), jobs, || {
-                with(cx.desk, move |desk| {
-                    columns.iter().for_each(|column| column.prepare(desk));
+                with(cx.investigation, move |investigation| {
+                    columns.iter().for_each(|column| column.prepare(investigation));
                     Ok(())
                 })
             });
@@ -32,15 +32,15 @@ impl SlowColumns {
     }
 }
 
-pub fn money_column(desk: &Desk) -> Option<Column> {
-    let built_in = Column::built_in(desk);
+pub fn money_column(investigation: &Investigation) -> Option<Column> {
+    let built_in = Column::built_in(investigation);
     [Column::Amount, Column::AtStake].into_iter().find(|column| built_in.contains(column))
 }
 
 /// In the order of showing. Where there is no room for all, those with the highest number go first.
-fn usual(desk: &Desk, query: &Query) -> Vec<(Column, u8)> {
+fn usual(investigation: &Investigation, query: &Query) -> Vec<(Column, u8)> {
     use Column::*;
-    let data = desk.data();
+    let data = investigation.data();
     let shows_closed = query.row_set() != RowSet::Open;
     let mut columns = if data.transfer_ledger().is_some() {
         vec![(Score, 0), (Time, 3), (Amount, 1), (Sender, 1), (Receiver, 2)]
@@ -49,37 +49,37 @@ fn usual(desk: &Desk, query: &Query) -> Vec<(Column, u8)> {
     } else {
         vec![(Id, 0), (Score, 0), (RingSize, 7), (Step, 6), (Subscore(self::Subscore::BfsSize), 8)]
     };
-    columns.extend((desk.signals.raised().len() > 0).then_some((RaisedBy, 2)));
+    columns.extend((investigation.signals.raised().len() > 0).then_some((RaisedBy, 2)));
     if query.by_ring {
         columns.retain(|(column, _)| *column != RingSize);
         columns.insert(2, (RingSize, 1));
     }
-    if shows_closed || desk.is_fully_labelled() {
+    if shows_closed || investigation.is_fully_labelled() {
         columns.push((Label, 2));
-        columns.extend(desk.scoring().run().map(|_| (Split, 5)));
+        columns.extend(investigation.scoring().run().map(|_| (Split, 5)));
     }
     columns.extend(shows_closed.then_some((Verdict, 4)));
-    let built_in = Column::built_in(desk);
+    let built_in = Column::built_in(investigation);
     columns.retain(|(column, _)| built_in.contains(column));
     columns
 }
 
-fn ranked(desk: &Desk, query: &Query) -> Vec<(Column, u8)> {
+fn ranked(investigation: &Investigation, query: &Query) -> Vec<(Column, u8)> {
     match &query.columns[..] {
-        [] => usual(desk, query),
+        [] => usual(investigation, query),
         own => own.iter().map(|&column| (column, 1)).collect(),
     }
 }
 
-pub fn chosen(desk: &Desk, query: &Query) -> Vec<Column> {
-    ranked(desk, query).into_iter().map(|(column, _)| column).collect()
+pub fn chosen(investigation: &Investigation, query: &Query) -> Vec<Column> {
+    ranked(investigation, query).into_iter().map(|(column, _)| column).collect()
 }
 
 /// The least width that a column needs, and the most that it has use for.
 fn widths(cx: &Context, column: Column) -> (usize, usize) {
     let data = cx.data();
     let of_ids = |longest: usize| (longest.min(LEAST_ID_WIDTH), longest);
-    let (least, most) = match (column, column.kind(cx.desk)) {
+    let (least, most) = match (column, column.kind(cx.investigation)) {
         (Column::Score, _) => (SCORE_WIDTH, SCORE_WIDTH + 8),
         (Column::Id, _) => of_ids(cx.ids.node_width),
         (Column::Sender | Column::Receiver, _) => (cx.ids.account_width.clamp(12, 14), cx.ids.account_width),
@@ -96,9 +96,9 @@ fn widths(cx: &Context, column: Column) -> (usize, usize) {
         (Column::Verdict, _) => (7, 7),
         (Column::Split, _) => (5, 5),
         (Column::RaisedBy, _) => (14, 22),
-        (_, Kind::Time(clock)) => (time_width(clock), 0),
-        (_, Kind::Number) => (9, 9),
-        (_, Kind::Text) => (10, 30),
+        (_, ColumnType::Time(clock)) => (time_width(clock), 0),
+        (_, ColumnType::Number) => (9, 9),
+        (_, ColumnType::Text) => (10, 30),
     };
     let name = heading(cx, column).chars().count() + 1;
     (least.max(name.min(12)), most.max(least).max(name.min(24)))
@@ -111,14 +111,16 @@ pub fn heading(cx: &Context, column: Column) -> String {
         .filter(|_| cx.data().ledger.as_ref().is_some_and(|ledger| ledger.units.is_none()));
     match (column, currency) {
         (Column::RingSize, _) => "ring".to_owned(),
-        (Column::Amount | Column::AtStake, Some(currency)) => format!("{} {currency}", column.name(cx.desk)),
-        _ => column.name(cx.desk),
+        (Column::Amount | Column::AtStake, Some(currency)) => {
+            format!("{} {currency}", column.name(cx.investigation))
+        }
+        _ => column.name(cx.investigation),
     }
 }
 
 /// As many as fit, each with its width. The column that is sorted by is always among them.
 pub fn fitted(cx: &Context, query: &Query, room: usize) -> Vec<(Column, usize)> {
-    let mut columns = ranked(cx.desk, query);
+    let mut columns = ranked(cx.investigation, query);
     match columns.iter_mut().find(|(column, _)| *column == query.sort) {
         Some((_, rank)) => *rank = 0,
         None => columns.insert(columns.len().min(2), (query.sort, 0)),

@@ -7,14 +7,14 @@ use ratatui::text::{Line, Span};
 
 use super::tabs::{self, CaseTab, TraceTab};
 use crate::graph::Node;
-use crate::investigate::{Column, Desk};
+use crate::investigate::{Column, Investigation};
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::Jobs;
 use crate::tui::message::Message;
 use crate::tui::theme::{FAINT, HEADING, STRONG};
-use crate::tui::views::parts::entry::{Entry, Listing};
+use crate::tui::views::parts::entry::{Listing, PaneLine};
 use crate::tui::views::parts::reasons::{self, Wording};
 use crate::tui::widgets::{Canvas, row};
 
@@ -50,14 +50,18 @@ pub struct Details {
 }
 
 impl Details {
-    pub fn new(desk: &Desk) -> Self {
+    pub fn new(investigation: &Investigation) -> Self {
         Self {
             tab: Tab::Case,
             cursor: Cursor::default(),
             subject: None,
             pointed_at: None,
             // The features of other data have only names, which make poor sentences.
-            wording: if desk.data().ledger.is_some() { Wording::Sentences } else { Wording::RawValues },
+            wording: if investigation.data().ledger.is_some() {
+                Wording::Sentences
+            } else {
+                Wording::RawValues
+            },
             width: Cell::new(0),
             case: CaseTab::default(),
             trace: TraceTab::default(),
@@ -90,7 +94,7 @@ impl Details {
         }
     }
 
-    pub fn entry_under_cursor(&self, cx: &Context) -> Option<Entry> {
+    pub fn entry_under_cursor(&self, cx: &Context) -> Option<PaneLine> {
         let listing = self.listing(cx);
         // Keys can come faster than updates, and then the cursor is still that of the last subject.
         let at = if self.subject == Some(cx.subject()) { self.cursor.at } else { 0 };
@@ -194,7 +198,7 @@ impl Details {
             if cx.data().transfer_ledger().is_some() { format!("{} ", cx.noun()) } else { String::new() };
         let id = cx.id(cx.subject(), usize::from(area.width).saturating_sub(4 + noun.len()));
         let bare_id = cx.data().id(cx.subject());
-        let after_name = if id == bare_id || cx.desk.name_of(cx.subject()) == bare_id {
+        let after_name = if id == bare_id || cx.investigation.name_of(cx.subject()) == bare_id {
             String::new()
         } else {
             format!(" {}", crate::text::printable(bare_id))

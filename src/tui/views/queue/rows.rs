@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 
 use crate::graph::Node;
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::queue::{Query, Queue};
 use crate::session::Renumbering;
 use crate::tui::context::Context;
@@ -16,7 +16,7 @@ use crate::tui::selection::{Revision, with};
 use crate::workspace::inbox::RowSet;
 
 #[derive(Default)]
-pub struct Rows {
+pub struct QueueRows {
     query: Query,
     /// Counts changes of the query.
     asked: u32,
@@ -38,7 +38,7 @@ pub struct Rows {
     pub marked: BTreeSet<Node>,
 }
 
-impl Rows {
+impl QueueRows {
     pub fn new(query: Query) -> Self {
         Self { query, ..Self::default() }
     }
@@ -168,8 +168,8 @@ impl Rows {
         let query = &self.query;
         let has_arrived = self.ranking.want((self.asked, cx.revision), jobs, || {
             let query = query.clone();
-            with(cx.desk, move |desk| {
-                Ok(Arc::new(query.run(desk).map_err(|mistake| anyhow::anyhow!(mistake.cause))?))
+            with(cx.investigation, move |investigation| {
+                Ok(Arc::new(query.run(investigation).map_err(|mistake| anyhow::anyhow!(mistake.cause))?))
             })
         });
         let Some(result) = self.ranking.result_if(|(asked, _)| has_arrived && *asked == self.asked) else {
@@ -180,7 +180,8 @@ impl Rows {
         self.queue = result.as_ref().cloned().unwrap_or_default();
         let is_new_query = self.listed.replace(self.asked) != Some(self.asked);
         if self.queue.row_set == RowSet::Open {
-            self.leaving.retain(|&node| cx.desk.is_open(node) || self.queue.place_of(node).is_some());
+            self.leaving
+                .retain(|&node| cx.investigation.is_open(node) || self.queue.place_of(node).is_some());
         } else {
             self.leaving.clear();
         }
@@ -195,7 +196,13 @@ impl Rows {
         self.anchor = self.anchor.filter(|_| is_new_query).or(self.to_select);
     }
 
-    pub fn renumber(&mut self, renumbering: &Renumbering, old: &Desk, new: &Desk, has_subject: bool) {
+    pub fn renumber(
+        &mut self,
+        renumbering: &Renumbering,
+        old: &Investigation,
+        new: &Investigation,
+        has_subject: bool,
+    ) {
         let node = |node: Node| renumbering.node(node);
         let queue = self.queue.renumbered(node);
         let unfolded =

@@ -5,12 +5,12 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::columns::{self, SCORE_WIDTH};
-use super::rows::Rows;
+use super::rows::QueueRows;
 use crate::data::{Label, TransferId};
 use crate::features::SubscoreSet;
 use crate::graph::Node;
 use crate::investigate::{Column, ScoreSource};
-use crate::investigate::{Kind, Value};
+use crate::investigate::{ColumnType, Value};
 use crate::text::{count, counted, cut, fine_score, fitted_amount, pad, printable};
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
@@ -25,8 +25,9 @@ use crate::workspace::verdicts::Verdict;
 const MARK_WIDTH: usize = 2;
 const FOLD_WIDTH: usize = 4;
 
-pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &Rows, focused: bool) {
-    let (query, queue) = (rows.query(), rows.queue());
+pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &QueueRows, focused: bool) {
+    let query = rows.query();
+    let queue = rows.queue();
     let inner = canvas.panel(area, title(cx, rows), Some(Scope::Rows), focused);
     canvas.footnote(area, footnote(cx, rows));
     let inner =
@@ -58,7 +59,7 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &Rows, focused:
     let is_on_subject = rows.under_cursor().contains(&cx.subject());
     let line = |place: usize| {
         let members = queue.members(place);
-        let is_judged = cx.desk.casebook.verdict(members[0]) != Verdict::None;
+        let is_judged = cx.investigation.verdict_index.verdict(members[0]) != Verdict::None;
         let mut spans = vec![mark(cx, rows, members)];
         let fold = if members.len() > 1 { format!("×{}", members.len()) } else { String::new() };
         spans.push(Span::styled(pad(&fold, fold_width), ACCENT));
@@ -81,24 +82,29 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &Rows, focused:
     }
 }
 
-fn mark(cx: &Context, rows: &Rows, members: &[Node]) -> Span<'static> {
+fn mark(cx: &Context, rows: &QueueRows, members: &[Node]) -> Span<'static> {
     if rows.marked.contains(&members[0]) {
         Span::styled("✓ ", ACCENT.patch(STRONG))
-    } else if members.iter().any(|&node| cx.desk.is_new(node)) {
+    } else if members.iter().any(|&node| cx.investigation.is_new(node)) {
         Span::styled("● ", WARNING)
     } else {
         Span::raw("  ")
     }
 }
 
-fn title(cx: &Context, rows: &Rows) -> Line<'static> {
-    let (query, queue) = (rows.query(), rows.queue());
+fn title(cx: &Context, rows: &QueueRows) -> Line<'static> {
+    let query = rows.query();
+    let queue = rows.queue();
     if !rows.has_listed() {
         return Line::styled("Queue", STRONG);
     }
     let what = match queue.row_set {
         _ if query.by_ring => "rings and singles",
-        RowSet::Open if cx.desk.is_fully_labelled() && cx.desk.scoring().run().is_some() => "held-out flags",
+        RowSet::Open
+            if cx.investigation.is_fully_labelled() && cx.investigation.scoring().run().is_some() =>
+        {
+            "held-out flags"
+        }
         RowSet::Open => "open",
         RowSet::Flagged => "flagged",
         RowSet::All => "of all",
@@ -113,8 +119,8 @@ fn title(cx: &Context, rows: &Rows) -> Line<'static> {
     Line::from(spans)
 }
 
-fn footnote(cx: &Context, rows: &Rows) -> Line<'static> {
-    let tallies = [(rows.marked.len(), "marked"), (cx.desk.casebook.count(), "judged")];
+fn footnote(cx: &Context, rows: &QueueRows) -> Line<'static> {
+    let tallies = [(rows.marked.len(), "marked"), (cx.investigation.verdict_index.count(), "judged")];
     let tallies = tallies
         .into_iter()
         .filter(|(tally, _)| *tally > 0)
@@ -126,7 +132,7 @@ fn footnote(cx: &Context, rows: &Rows) -> Line<'static> {
 }
 
 fn caveats(cx: &Context) -> Vec<String> {
-    let scoring = cx.desk.scoring();
+    let scoring = cx.investigation.scoring();
     let awaited = matches!(scoring.source, ScoreSource::Awaited)
         .then_some("No row has a score until the first model is trained.");
     let has_subscores = scoring.run().is_some_and(|run| run.start.job.recipe.subscores != SubscoreSet::None);
@@ -138,7 +144,7 @@ fn caveats(cx: &Context) -> Vec<String> {
     [awaited, scoring.caveat(), looks_ahead].into_iter().flatten().map(str::to_owned).collect()
 }
 
-fn advice(cx: &Context, rows: &Rows) -> String {
+fn advice(cx: &Context, rows: &QueueRows) -> String {
     let has_filter = !rows.query().filter.text.is_empty();
     let text = match (rows.problem(), rows.queue().row_set) {
         (Some(problem), _) => return format!("{problem}. Esc clears the filter."),
@@ -161,7 +167,7 @@ fn advice(cx: &Context, rows: &Rows) -> String {
 
 /// With the space that parts it from the next.
 fn align(cx: &Context, column: Column, text: &str, width: usize) -> String {
-    if column.kind(cx.desk) == Kind::Number && column != Column::Score {
+    if column.kind(cx.investigation) == ColumnType::Number && column != Column::Score {
         format!("{text:>width$} ")
     } else {
         pad(text, width + 1)
@@ -170,16 +176,17 @@ fn align(cx: &Context, column: Column, text: &str, width: usize) -> String {
 
 /// A fold shows its sum, its latest time and how many other parties it has; and otherwise its first alert.
 fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String, Style) {
-    let (desk, node) = (cx.desk, members[0]);
-    let scoring = desk.scoring();
+    let investigation = cx.investigation;
+    let node = members[0];
+    let scoring = investigation.scoring();
     let label = cx.data().label(node);
-    let verdict = desk.casebook.verdict(node);
+    let verdict = investigation.verdict_index.verdict(node);
     let blank = (String::new(), PLAIN);
     let plain = if verdict == Verdict::None { PLAIN } else { FAINT };
-    if !column.is_ready(desk) {
+    if !column.is_ready(investigation) {
         return ("…".to_owned(), FAINT);
     }
-    match (column, column.value(desk, node)) {
+    match (column, column.value(investigation, node)) {
         (Column::Id, _) => (cx.id(node, width), plain),
         (Column::Score, _) => {
             let level = scoring.level(scoring.score(node));
@@ -198,28 +205,28 @@ fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String
         (Column::Sender | Column::Receiver, Value::Text(id)) => {
             let party = cx.data().transfer_ledger().map_or(id, |ledger| {
                 let of_side = if column == Column::Sender { &ledger.senders } else { &ledger.receivers };
-                desk.account_name(ledger, of_side[node.index()])
+                investigation.account_name(ledger, of_side[node.index()])
             });
             (parties(cx, column, members).unwrap_or_else(|| cx.ids.short(party, width)), plain)
         }
         (_, Value::Time(clock, _)) => {
-            let times = members.iter().filter_map(|&node| column.value(desk, node).number());
+            let times = members.iter().filter_map(|&node| column.value(investigation, node).number());
             (short_time(cx, clock, times.fold(f64::NAN, f64::max)), FAINT)
         }
         (Column::Label, _) if label == Label::UNKNOWN => (label.glyph().to_owned(), FAINT),
         (Column::Label, _) => {
             (format!("{} {}", label.glyph(), cx.data().label_name(label)), cx.look.label(label))
         }
-        (Column::Verdict, _) if desk.snoozed_until(node).is_some() => ("snoozed".to_owned(), FAINT),
+        (Column::Verdict, _) if investigation.snoozed_until(node).is_some() => ("snoozed".to_owned(), FAINT),
         (Column::Verdict, _) if verdict == Verdict::None => blank,
         (Column::Verdict, _) => (verdict.name().to_uppercase(), cx.look.verdict(verdict)),
         (Column::Split, _) => match scoring.role(node) {
             Role::NONE => blank,
             role => (role.to_string(), if role == Role::TRAIN { WARNING } else { FAINT }),
         },
-        (Column::Ring | Column::RingSize, _) if desk.rings().number(node).is_none() => blank,
-        (Column::RingSize, _) => (format!("×{}", column.show(desk, node)), ACCENT),
-        _ => (column.show(desk, node), PLAIN),
+        (Column::Ring | Column::RingSize, _) if investigation.rings().number(node).is_none() => blank,
+        (Column::RingSize, _) => (format!("×{}", column.show(investigation, node)), ACCENT),
+        _ => (column.show(investigation, node), PLAIN),
     }
 }
 
@@ -242,6 +249,6 @@ fn parties(cx: &Context, column: Column, members: &[Node]) -> Option<String> {
     let ledger = cx.data().transfer_ledger()?;
     let of_side = if column == Column::Sender { &ledger.senders } else { &ledger.receivers };
     let distinct: hashbrown::HashSet<_> = members.iter().map(|node| of_side[node.index()]).collect();
-    let words = (distinct.len() > 1).then(|| cx.desk.vocabulary())?;
+    let words = (distinct.len() > 1).then(|| cx.investigation.vocabulary())?;
     Some(counted(distinct.len(), if column == Column::Sender { &words.sender } else { &words.receiver }))
 }

@@ -4,12 +4,12 @@ use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::columns::{self, SlowColumns};
 use super::details::Details;
-use super::rows::Rows;
+use super::rows::QueueRows;
 use super::table;
 use crate::graph::Node;
 use crate::investigate::filter::{self, Mistake};
 use crate::investigate::queue::Query;
-use crate::investigate::{Column, Desk};
+use crate::investigate::{Column, Investigation};
 use crate::session::Renumbering;
 use crate::text::count;
 use crate::tui::action::{Action, Motion, Scope, View};
@@ -24,22 +24,26 @@ use crate::workspace::inbox::{Folding, RowSet, SavedView};
 const SIDE_BY_SIDE: u16 = 120;
 
 pub struct QueueView {
-    rows: Rows,
+    rows: QueueRows,
     details: Details,
     slow_columns: SlowColumns,
     focus: Scope,
 }
 
 /// Where neither a model nor anything else raises alerts, all rows are listed.
-fn usual_rows(desk: &Desk) -> RowSet {
-    if desk.scoring().has_model() || desk.signals.raised().len() > 0 { RowSet::Open } else { RowSet::All }
+fn usual_rows(investigation: &Investigation) -> RowSet {
+    if investigation.scoring().has_model() || investigation.signals.raised().len() > 0 {
+        RowSet::Open
+    } else {
+        RowSet::All
+    }
 }
 
 impl QueueView {
-    pub fn new(desk: &Desk) -> Self {
+    pub fn new(investigation: &Investigation) -> Self {
         Self {
-            rows: Rows::new(Query { rows: usual_rows(desk), ..Query::default() }),
-            details: Details::new(desk),
+            rows: QueueRows::new(Query { rows: usual_rows(investigation), ..Query::default() }),
+            details: Details::new(investigation),
             slow_columns: SlowColumns::default(),
             focus: Scope::Rows,
         }
@@ -50,7 +54,7 @@ impl QueueView {
     }
 
     pub fn columns(&self, cx: &Context) -> Vec<Column> {
-        columns::chosen(cx.desk, self.query())
+        columns::chosen(cx.investigation, self.query())
     }
 
     pub fn toggle_column(&mut self, column: Column, cx: &Context) {
@@ -61,8 +65,8 @@ impl QueueView {
         self.rows.set_columns(columns);
     }
 
-    pub fn set_filter(&mut self, text: &str, desk: &Desk) -> Result<(), Mistake> {
-        let filter = filter::parse(text, desk)?;
+    pub fn set_filter(&mut self, text: &str, investigation: &Investigation) -> Result<(), Mistake> {
+        let filter = filter::parse(text, investigation)?;
         if filter.text != self.query().filter.text {
             self.rows.change(|query| query.filter = filter);
             self.rows.cursor.at = 0;
@@ -71,8 +75,8 @@ impl QueueView {
     }
 
     /// Lists all rows that pass a filter, flagged or not.
-    pub fn list_all(&mut self, filter: &str, desk: &Desk) -> Result<(), Mistake> {
-        self.set_filter(filter, desk)?;
+    pub fn list_all(&mut self, filter: &str, investigation: &Investigation) -> Result<(), Mistake> {
+        self.set_filter(filter, investigation)?;
         self.rows.change(|query| {
             query.rows = RowSet::All;
             query.by_ring = false;
@@ -81,17 +85,18 @@ impl QueueView {
         Ok(())
     }
 
-    pub fn open_view(&mut self, view: &SavedView, desk: &Desk) -> anyhow::Result<()> {
-        let saved = Query::from_saved(view, desk)?;
-        self.rows.reorder(|query| *query = Query { rows: saved.rows.max(usual_rows(desk)), ..saved });
+    pub fn open_view(&mut self, view: &SavedView, investigation: &Investigation) -> anyhow::Result<()> {
+        let saved = Query::from_saved(view, investigation)?;
+        self.rows
+            .reorder(|query| *query = Query { rows: saved.rows.max(usual_rows(investigation)), ..saved });
         self.focus = Scope::Rows;
         Ok(())
     }
 
     /// All rows were listed only for want of a model, and the next visit may have one.
-    pub fn view_to_return_to(&self, desk: &Desk) -> SavedView {
-        let view = self.query().to_saved(desk);
-        if desk.scoring().has_model() { view } else { SavedView { rows: RowSet::Open, ..view } }
+    pub fn view_to_return_to(&self, investigation: &Investigation) -> SavedView {
+        let view = self.query().to_saved(investigation);
+        if investigation.scoring().has_model() { view } else { SavedView { rows: RowSet::Open, ..view } }
     }
 
     pub fn return_to(&mut self, node: Node) {
@@ -129,9 +134,9 @@ impl QueueView {
     }
 
     /// The first model's alerts are listed from the top, and so are a later one's unless the user is at work.
-    pub fn take_in_model(&mut self, desk: &Desk, had_model: bool, is_reading: bool) {
+    pub fn take_in_model(&mut self, investigation: &Investigation, had_model: bool, is_reading: bool) {
         if !had_model && self.query().sort != Column::Useful {
-            self.rows.reorder(|query| query.rows = usual_rows(desk));
+            self.rows.reorder(|query| query.rows = usual_rows(investigation));
         } else if !is_reading {
             self.rows.reorder(|_| {});
         }
@@ -147,7 +152,13 @@ impl QueueView {
         self.rows.take_choice()
     }
 
-    pub fn renumber(&mut self, renumbering: &Renumbering, old: &Desk, new: &Desk, has_subject: bool) {
+    pub fn renumber(
+        &mut self,
+        renumbering: &Renumbering,
+        old: &Investigation,
+        new: &Investigation,
+        has_subject: bool,
+    ) {
         self.rows.renumber(renumbering, old, new, has_subject);
         if !renumbering.keeps_numbers() {
             self.details.forget_nodes();
@@ -185,7 +196,7 @@ impl QueueView {
     }
 
     fn mark_ring(&mut self, cx: &Context) -> Message {
-        let members = cx.desk.rings().members(cx.subject());
+        let members = cx.investigation.rings().members(cx.subject());
         self.rows.marked.extend(members);
         Message::Say(match members.len() {
             0 => "This row is not linked to any other flag".to_owned(),
@@ -203,7 +214,7 @@ impl QueueView {
     }
 
     fn unfold(&mut self, cx: &Context) -> Option<Message> {
-        let Some(party) = self.query().folding_party(cx.desk, cx.subject()) else {
+        let Some(party) = self.query().folding_party(cx.investigation, cx.subject()) else {
             return Some(Message::Say("Nothing is folded here".to_owned()));
         };
         self.rows.change(|query| {
@@ -220,7 +231,7 @@ impl QueueView {
                 "Only a ledger's transfers can be folded by party. Press o to group linked flags".to_owned(),
             );
         }
-        let words = cx.desk.vocabulary();
+        let words = cx.investigation.vocabulary();
         let (folding, text) = match self.query().folding {
             Folding::Sender => (Folding::Receiver, format!("Alerts fold by {}", words.receiver)),
             Folding::Receiver => (Folding::None, "Each alert has its own row".to_owned()),
@@ -234,11 +245,12 @@ impl QueueView {
     }
 
     fn rank_by_money(&mut self, cx: &Context) -> Option<Message> {
-        let Some(money) = columns::money_column(cx.desk) else {
+        let Some(money) = columns::money_column(cx.investigation) else {
             return Some(Message::Say("This data has no amounts to rank by".to_owned()));
         };
-        self.rows
-            .reorder(|query| query.sort_by(if query.sort == money { Column::Score } else { money }, cx.desk));
+        self.rows.reorder(|query| {
+            query.sort_by(if query.sort == money { Column::Score } else { money }, cx.investigation)
+        });
         None
     }
 }
@@ -272,7 +284,7 @@ impl Component for QueueView {
             Action::Cancel if !self.rows.marked.is_empty() => self.rows.marked.clear(),
             Action::Cancel => return Some(Message::SetFilter(String::new())),
             Action::SortBy(column) if column != self.query().sort => {
-                self.rows.reorder(|query| query.sort_by(column, cx.desk))
+                self.rows.reorder(|query| query.sort_by(column, cx.investigation))
             }
             Action::SortBy(_) | Action::Reverse => {
                 self.rows.reorder(|query| query.descending = !query.descending)
@@ -285,8 +297,8 @@ impl Component for QueueView {
             Action::Unfold => return self.unfold(cx),
             Action::ReviewNext => self.rows.reorder(|query| {
                 let was_reviewing = query.sort == Column::Useful;
-                query.rows = if was_reviewing { usual_rows(cx.desk) } else { RowSet::All };
-                query.sort_by(if was_reviewing { Column::Score } else { Column::Useful }, cx.desk);
+                query.rows = if was_reviewing { usual_rows(cx.investigation) } else { RowSet::All };
+                query.sort_by(if was_reviewing { Column::Score } else { Column::Useful }, cx.investigation);
             }),
             Action::MarkRing => return Some(self.mark_ring(cx)),
             Action::Mark => self.mark(),

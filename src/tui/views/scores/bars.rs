@@ -21,9 +21,12 @@ pub struct Bars<'a> {
 
 impl Bars<'_> {
     pub fn draw(&self, cx: &Context, canvas: &mut Canvas, panel: Rect, inner: Rect) {
-        let (histogram, desk) = (self.histogram, cx.desk);
+        let histogram = self.histogram;
+        let investigation = cx.investigation;
         let width = usize::from(inner.width);
-        if let (Column::Subscore(subscore), Some(subscores)) = (histogram.column, desk.subscores_if_ready()) {
+        if let (Column::Subscore(subscore), Some(subscores)) =
+            (histogram.column, investigation.subscores_if_ready())
+        {
             let bounds = subscores.bounded(subscore).len();
             if bounds > 0 {
                 canvas.footnote(
@@ -52,7 +55,8 @@ impl Bars<'_> {
     }
 
     fn draw_class(&self, cx: &Context, canvas: &mut Canvas, area: Rect, class: usize, bar_width: u16) {
-        let (own, label) = (&self.histogram.classes[class], CLASSES[class]);
+        let own = &self.histogram.classes[class];
+        let label = CLASSES[class];
         let style = canvas.look.label(label);
         let mut figures =
             vec![("", count(own.total)), ("mean ", number(own.mean)), ("median ", number(own.median))];
@@ -79,7 +83,9 @@ impl Bars<'_> {
 
     fn draw_axis(&self, cx: &Context, canvas: &mut Canvas, area: Rect, bar_width: u16) {
         let histogram = self.histogram;
-        let (desk, starts, bin) = (cx.desk, &histogram.starts, self.bin.min(histogram.starts.len() - 1));
+        let investigation = cx.investigation;
+        let starts = &histogram.starts;
+        let bin = self.bin.min(histogram.starts.len() - 1);
         let length = (starts.len() as u16 * bar_width).min(area.width);
         canvas.line(area, Line::styled("─".repeat(length.into()), BORDER));
         let mut put = |line: u16, bin: usize, text: String, style: Style| {
@@ -96,8 +102,8 @@ impl Bars<'_> {
             put(0, tick, "┬".to_owned(), BORDER);
             put(1, tick, number(starts[tick].into()), FAINT);
         }
-        let value = if histogram.column.is_ready(desk) {
-            histogram.column.number(desk, cx.subject())
+        let value = if histogram.column.is_ready(investigation) {
+            histogram.column.number(investigation, cx.subject())
         } else {
             f32::NAN
         };
@@ -107,7 +113,7 @@ impl Bars<'_> {
         put(
             2,
             0,
-            format!("◆ {} = {}", cx.id(cx.subject(), 24), histogram.column.show(desk, cx.subject())),
+            format!("◆ {} = {}", cx.id(cx.subject(), 24), histogram.column.show(investigation, cx.subject())),
             WARNING,
         );
 
@@ -116,7 +122,7 @@ impl Bars<'_> {
             Span::styled(format!("{} to {}", number(starts[bin].into()), number(end.into())), HEADING);
         let counts = CLASSES.iter().zip(&histogram.classes).map(|(&label, class)| {
             Span::styled(
-                format!("  {} {}", count(class.counts[bin]), desk.data().label_name(label)),
+                format!("  {} {}", count(class.counts[bin]), investigation.data().label_name(label)),
                 cx.look.label(label),
             )
         });

@@ -7,9 +7,9 @@ use ratatui::text::{Line, Span};
 
 use super::bars::Bars;
 use crate::graph::subscores::Subscore;
-use crate::investigate::Kind;
+use crate::investigate::ColumnType;
 use crate::investigate::histogram::Histogram;
-use crate::investigate::{Column, Desk};
+use crate::investigate::{Column, Investigation};
 use crate::text::cut;
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
@@ -40,17 +40,16 @@ pub struct ScoresView {
 }
 
 impl ScoresView {
-    pub fn new(desk: &Desk) -> Self {
-        let all = Column::all(desk);
+    pub fn new(investigation: &Investigation) -> Self {
+        let all = Column::all(investigation);
         let money = [Column::Amount, Column::AtStake].into_iter().find(|column| all.contains(column));
-        let features = all
-            .iter()
-            .copied()
-            .filter(|column| matches!(column, Column::Feature(_)) && column.kind(desk) == Kind::Number);
+        let features = all.iter().copied().filter(|column| {
+            matches!(column, Column::Feature(_)) && column.kind(investigation) == ColumnType::Number
+        });
         let structure =
             Subscore::ALL.map(Column::Subscore).into_iter().chain([Column::Senders, Column::Receivers]);
         let mut columns = vec![Column::Score];
-        match desk.data().ledger {
+        match investigation.data().ledger {
             Some(_) => columns.extend(money.into_iter().chain(features).chain(structure)),
             None => columns.extend(structure.chain(features)),
         }
@@ -75,7 +74,7 @@ impl ScoresView {
         self.log_counts = None;
     }
 
-    pub fn renumber(&mut self, old: &Desk, new: &Desk) {
+    pub fn renumber(&mut self, old: &Investigation, new: &Investigation) {
         let column = Column::named(new, &self.column().name(old));
         *self = Self { bins: self.bins.clone(), ..Self::new(new) };
         self.show(column.unwrap_or(Column::Score));
@@ -120,7 +119,7 @@ impl Component for ScoresView {
             Action::LogValues => self.log_values = Some(!self.has_log_values()),
             Action::LogCounts => self.log_counts = Some(!self.has_log_counts()),
             Action::Open | Action::Pick(_) => {
-                return Some(Message::ListRows(self.histogram()?.filter_for(cx.desk, self.bin)));
+                return Some(Message::ListRows(self.histogram()?.filter_for(cx.investigation, self.bin)));
             }
             _ => {}
         }
@@ -131,15 +130,19 @@ impl Component for ScoresView {
         let binning @ (column, bins, logarithmic) = (self.column(), self.bins.get(), self.log_values);
         let size = (100.0 * (cx.data().node_count() as f64).ln()) as u32;
         let before = self.histogram.latest_key().map(|(binning, ..)| *binning);
-        let count = || with(cx.desk, move |desk| Ok(Histogram::new(desk, column, bins, logarithmic)));
+        let count = || {
+            with(cx.investigation, move |investigation| {
+                Ok(Histogram::new(investigation, column, bins, logarithmic))
+            })
+        };
         if bins > 0
             && self.histogram.want((binning, cx.revision.model, size), jobs, count)
             && let Some(histogram) = self.histogram.latest()
         {
             let own = || {
                 Some(histogram.column)
-                    .filter(|column| column.is_ready(cx.desk))
-                    .map(|column| column.number(cx.desk, cx.subject()))
+                    .filter(|column| column.is_ready(cx.investigation))
+                    .map(|column| column.number(cx.investigation, cx.subject()))
             };
             let bin = if before == Some(binning) {
                 Some(self.bin)
@@ -158,20 +161,20 @@ impl Component for ScoresView {
         canvas.list(inner, Scope::Scores, &self.cursor, self.columns.len(), true, |index| {
             let column = self.columns[index];
             let style = if let Column::Feature(_) = column { PLAIN } else { ACCENT };
-            Line::styled(cut(&column.name(cx.desk), inner.width.into()), style)
+            Line::styled(cut(&column.name(cx.investigation), inner.width.into()), style)
         });
 
         let scale = |logarithmic: bool| if logarithmic { "log" } else { "linear" };
         let scales =
             format!(" · {} values, {} counts", scale(self.has_log_values()), scale(self.has_log_counts()));
-        let name = Span::styled(cut(&self.column().name(cx.desk), 30), STRONG);
+        let name = Span::styled(cut(&self.column().name(cx.investigation), 30), STRONG);
         let inner = canvas.panel(right, Line::from(vec![name, Span::styled(scales, FAINT)]), None, true);
         let width = usize::from(inner.width);
         self.bins.set((width / width.div_ceil(MOST_BINS).max(1)).max(1));
         match self.histogram() {
             Some(histogram) => Bars { histogram, bin: self.bin, log_counts: self.has_log_counts() }
                 .draw(cx, canvas, right, inner),
-            None if self.column().is_ready(cx.desk) => {}
+            None if self.column().is_ready(cx.investigation) => {}
             None => canvas.placeholder(inner, "Computing the subscores…"),
         }
     }

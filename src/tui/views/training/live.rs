@@ -7,10 +7,10 @@ use crate::text::{clock, number};
 use crate::tui::context::Context;
 use crate::tui::runs::{RunInfo, Runs, StageCurve};
 use crate::tui::theme::{ACCENT, FAINT, STRONG, WARNING};
-use crate::tui::widgets::chart::{self, Bounds, Series, UNIT};
+use crate::tui::widgets::chart::{self, Bounds, ChartSeries, UNIT};
 use crate::tui::widgets::{Canvas, gauge, paragraph, sparkline};
 use crate::workspace::RunState;
-use crate::workspace::record::Step;
+use crate::workspace::record::TrainingStep;
 
 /// The steps that speed is measured over.
 const RECENT: usize = 20;
@@ -18,7 +18,7 @@ const RECENT: usize = 20;
 /// The least width of one member's charts.
 const CHART_WIDTH: u16 = 26;
 
-type Measure = fn(&Step) -> f64;
+type CurveMetric = fn(&TrainingStep) -> f64;
 
 impl StageCurve {
     fn seconds_per_step(&self) -> Option<f64> {
@@ -82,7 +82,7 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect) {
 
 /// When the first scores will come, while there are none or only one member's.
 fn queue_forecast(cx: &Context, info: Option<&RunInfo>) -> Option<String> {
-    let scoring = cx.desk.scoring();
+    let scoring = cx.investigation.scoring();
     if scoring.is_final() || !(cx.runs.is_starting || cx.runs.awaited.is_some()) {
         return None;
     } else if scoring.has_model() {
@@ -106,11 +106,15 @@ fn draw_member(canvas: &mut Canvas, area: Rect, info: &RunInfo, index: usize) {
             Line::from(vec![Span::styled(name.clone(), STRONG), Span::styled(format!(" · {what}"), FAINT)]);
         canvas.panel(area, title, None, false)
     });
-    let series = |colour: usize, name: &str, value: Measure| {
+    let series = |colour: usize, name: &str, value: CurveMetric| {
         let latest =
             stage.steps.last().filter(|_| area.width >= 36).map(|step| format!(" {:.3}", value(step)));
         let points = stage.steps.iter().map(|step| (step.step as f64, value(step))).collect();
-        Series { name: format!("{name}{}", latest.unwrap_or_default()), style: look.series(colour), points }
+        ChartSeries {
+            name: format!("{name}{}", latest.unwrap_or_default()),
+            style: look.series(colour),
+            points,
+        }
     };
     // A wild first step would flatten all the rest.
     let mut losses: Vec<f64> = stage.steps.iter().flat_map(|step| [step.loss, step.val_loss]).collect();

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::canvas;
 
 use crate::graph::{Direction, Node};
-use crate::investigate::Desk;
+use crate::investigate::Investigation;
 use crate::investigate::trees::RankedTree;
 use crate::text::{count, counted};
 use crate::tui::context::Context;
@@ -33,8 +33,8 @@ pub struct Sketch {
 }
 
 impl Sketch {
-    pub fn new(desk: &Desk, root: Node, direction: Direction) -> Self {
-        let grown = RankedTree::new(desk, root, direction, None);
+    pub fn new(investigation: &Investigation, root: Node, direction: Direction) -> Self {
+        let grown = RankedTree::new(investigation, root, direction, None);
         let levels: Vec<usize> = grown.tree.levels.iter().map(|level| level.len()).collect();
         let first_crowded = levels.iter().position(|&size| size > MOST_ON_A_LEVEL);
         let drawn_depth = first_crowded.unwrap_or(levels.len() - 1).min(MOST_LEVELS);
@@ -99,7 +99,7 @@ impl Sketch {
 
     /// The area's height stands for `depth` levels, so that two trees can share one scale.
     pub fn draw(&self, cx: &Context, sheet: &mut Canvas, area: Rect, depth: usize) {
-        let color = cx.look.label(cx.desk.known(self.root)).fg.unwrap_or(Color::Reset);
+        let color = cx.look.label(cx.investigation.known(self.root)).fg.unwrap_or(Color::Reset);
         let bottom = -(depth.clamp(1, MOST_LEVELS) as f64);
         let picture = canvas::Canvas::default()
             .marker(Marker::Braille)
@@ -109,7 +109,7 @@ impl Sketch {
                 for &(from, to, level) in &self.edges {
                     painter.draw(&canvas::Line::new(from, -(level as f64), to, -(level as f64) - 1.0, color));
                 }
-                painter.print(0.5, 0.0, Span::styled(cx.desk.known(self.root).glyph(), color));
+                painter.print(0.5, 0.0, Span::styled(cx.investigation.known(self.root).glyph(), color));
             });
         sheet.widget(area, picture);
     }

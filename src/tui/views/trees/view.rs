@@ -161,19 +161,21 @@ impl Component for TreesView {
     }
 
     fn update(&mut self, cx: &Context, jobs: &Jobs) {
-        let (seed, direction, cards) = (self.seed, self.direction, self.cards.get());
+        let seed = self.seed;
+        let direction = self.direction;
+        let cards = self.cards.get();
         let root = self.pinned.unwrap_or(cx.subject());
         self.reference.want((root, direction, cx.revision.model), jobs, || {
-            with(cx.desk, move |desk| Ok(Sketch::new(desk, root, direction)))
+            with(cx.investigation, move |investigation| Ok(Sketch::new(investigation, root, direction)))
         });
         if cards > 0 {
             self.gallery.want((seed, direction, cards, cx.revision.model), jobs, || {
                 let classes = classes(cx);
-                with(cx.desk, move |desk| {
+                with(cx.investigation, move |investigation| {
                     let sketches = |class| {
-                        sample(desk, class, cards, seed)
+                        sample(investigation, class, cards, seed)
                             .into_iter()
-                            .map(|root| Sketch::new(desk, root, direction))
+                            .map(|root| Sketch::new(investigation, root, direction))
                             .collect()
                     };
                     Ok(classes.map(sketches))

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::data::data;
 use super::links::links;
-use super::parties::{Party, parties_of};
+use super::parties::{PartySummary, parties_of};
 use super::summary::{fact_lines, standing_lines, transfer_line};
 use crate::data::{Ledger, TransferId};
 use crate::graph::Node;
@@ -31,7 +31,7 @@ const ROOMY: u16 = 30;
 #[derive(Default)]
 pub struct CaseTab {
     flow: Derived<(Node, Revision, usize), Flow>,
-    parties: Derived<(Node, Revision, usize), Vec<Party>>,
+    parties: Derived<(Node, Revision, usize), Vec<PartySummary>>,
     /// The room that there was for them when last drawn.
     flow_rows: Cell<usize>,
     bins: Cell<usize>,
@@ -56,13 +56,13 @@ impl CaseTab {
         if rows > 0 {
             let framing = Framing { hops: 1, rows, ..Framing::default() };
             self.flow.want((node, cx.revision, rows), jobs, || {
-                with(cx.desk, move |desk| Ok(Flow::new(desk, node, &framing)))
+                with(cx.investigation, move |investigation| Ok(Flow::new(investigation, node, &framing)))
             });
         }
         let bins = self.bins.get();
         if bins > 0 {
             self.parties.want((node, cx.revision, bins), jobs, || {
-                with(cx.desk, move |desk| Ok(parties_of(desk, node, bins)))
+                with(cx.investigation, move |investigation| Ok(parties_of(investigation, node, bins)))
             });
         }
     }
@@ -71,7 +71,7 @@ impl CaseTab {
         self.flow.latest_if(|(node, ..)| *node == cx.subject())
     }
 
-    fn parties(&self, cx: &Context) -> &[Party] {
+    fn parties(&self, cx: &Context) -> &[PartySummary] {
         self.parties.latest_if(|(node, ..)| *node == cx.subject()).map_or(&[], Vec::as_slice)
     }
 

@@ -18,12 +18,14 @@ pub const SUBSCORES: [Column; 4] = [
 
 /// A ledger's subscores come last, and only if something else has had them computed.
 pub fn data<'a>(cx: &'a Context, width: usize, with_subscores: bool) -> Listing<'a> {
-    let (desk, data) = (cx.desk, cx.data());
-    let features = Column::all(desk).into_iter().filter(|column| matches!(column, Column::Feature(_)));
+    let investigation = cx.investigation;
+    let data = cx.data();
+    let features =
+        Column::all(investigation).into_iter().filter(|column| matches!(column, Column::Feature(_)));
     let own = (0..data.texts.len()).map(Column::Text).chain(features);
     let derived = data.timeline.iter().map(|_| Column::Step).chain(SUBSCORES).filter(|_| with_subscores);
     let columns: Vec<Column> = match data.ledger {
-        Some(_) => own.chain(derived.filter(|column| column.is_ready(desk))).collect(),
+        Some(_) => own.chain(derived.filter(|column| column.is_ready(investigation))).collect(),
         None => derived.chain(own).collect(),
     };
     let length = columns.len();
@@ -31,8 +33,8 @@ pub fn data<'a>(cx: &'a Context, width: usize, with_subscores: bool) -> Listing<
     let entry = move |index: usize| {
         let column = columns[index];
         let style = if let Column::Subscore(_) = column { ACCENT } else { FAINT };
-        let name = Span::styled(pad(&cut(&column.name(desk), name_width), name_width + 1), style);
-        let value = cut(&column.show(desk, cx.subject()), width.saturating_sub(name_width + 1));
+        let name = Span::styled(pad(&cut(&column.name(investigation), name_width), name_width + 1), style);
+        let value = cut(&column.show(investigation, cx.subject()), width.saturating_sub(name_width + 1));
         Line::from(vec![name, Span::raw(value)]).into()
     };
     Listing { length, entry: Box::new(entry) }

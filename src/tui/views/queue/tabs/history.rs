@@ -6,12 +6,12 @@ use crate::data::Clock;
 use crate::text::{fine_score, pad};
 use crate::tui::context::Context;
 use crate::tui::theme::WARNING;
-use crate::tui::views::parts::entry::{Entry, remark};
+use crate::tui::views::parts::entry::{PaneLine, remark};
 use crate::tui::widgets::wrap;
 
-pub fn history(cx: &Context, width: usize) -> Vec<Entry> {
-    let mut entries: Vec<Entry> = Vec::new();
-    for entry in cx.desk.history_of(cx.subject()).rev() {
+pub fn history(cx: &Context, width: usize) -> Vec<PaneLine> {
+    let mut entries: Vec<PaneLine> = Vec::new();
+    for entry in cx.investigation.history_of(cx.subject()).rev() {
         let verdict = Span::styled(pad(entry.verdict.name(), 8), cx.look.verdict(entry.verdict));
         entries.push(
             Line::from(vec![verdict, Span::raw(entry.time.replace('T', " ").replace('Z', " UTC"))]).into(),
@@ -31,7 +31,7 @@ pub fn history(cx: &Context, width: usize) -> Vec<Entry> {
         entries = remark("No verdict yet. f is fraud, c is clear, x is unsure, and n writes a note.", width);
         entries.push(Line::default().into());
     }
-    for alert in cx.desk.alerts.of(cx.subject()).iter().rev() {
+    for alert in cx.investigation.alerts.of(cx.subject()).iter().rev() {
         let time = Span::raw(format!("{} UTC", Clock::Calendar.show(alert.time as f64)));
         entries.push(Line::from(vec![Span::styled("alert   ", WARNING), time]).into());
         entries.extend(remark(

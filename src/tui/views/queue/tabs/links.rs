@@ -9,7 +9,7 @@ use crate::text::{counted, cut, fitted_amount};
 use crate::tui::context::Context;
 use crate::tui::message::Message;
 use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
-use crate::tui::views::parts::entry::{Entry, Listing, heading, neighbour};
+use crate::tui::views::parts::entry::{Listing, PaneLine, heading, neighbour};
 use crate::tui::views::parts::money::{amount_of, amount_width, short_time, time_width};
 
 pub fn links<'a>(cx: &'a Context, width: usize) -> Listing<'a> {
@@ -24,7 +24,7 @@ fn arrow(is_sent: bool) -> Span<'static> {
     if is_sent { Span::styled("→ ", WARNING) } else { Span::styled("← ", ACCENT) }
 }
 
-fn parties(cx: &Context, ledger: &Ledger, width: usize) -> Vec<Entry> {
+fn parties(cx: &Context, ledger: &Ledger, width: usize) -> Vec<PaneLine> {
     let transfer = TransferId::of_node(cx.subject());
     let (sender, receiver) = ledger.parties(transfer);
     let entry = |way: &'static str, party: AccountId| {
@@ -32,7 +32,7 @@ fn parties(cx: &Context, ledger: &Ledger, width: usize) -> Vec<Entry> {
             Span::styled(way, FAINT),
             Span::raw(cx.account(ledger, party, width.saturating_sub(5))),
         ]);
-        Entry { on_open: Some(Message::OpenAccount(party, Some(transfer))), ..line.into() }
+        PaneLine { on_open: Some(Message::OpenAccount(party, Some(transfer))), ..line.into() }
     };
     vec![heading("Parties"), entry("from ", sender), entry("to   ", receiver), Line::default().into()]
 }
@@ -70,7 +70,8 @@ fn transfers<'a>(cx: &'a Context, ledger: &'a Ledger, width: usize) -> Listing<'
 }
 
 fn neighbours<'a>(cx: &'a Context, width: usize) -> Listing<'a> {
-    let (data, node) = (cx.data(), cx.subject());
+    let data = cx.data();
+    let node = cx.subject();
     let is_undirected = data.graph.is_undirected();
     let receivers = data.graph.outgoing().of(node);
     let senders = if is_undirected { &[] } else { data.graph.incoming().of(node) };
@@ -88,7 +89,7 @@ fn neighbours<'a>(cx: &'a Context, width: usize) -> Listing<'a> {
             money_on(data, node, other, direction).map(|amount| format!("{:>9} ", fitted_amount(amount, 9)));
         let mut before = vec![Span::styled(amount.unwrap_or_default(), STRONG)];
         before.extend((!is_undirected).then(|| arrow(direction == Direction::Downstream)));
-        neighbour(cx, (other, node), width, before, cx.desk.standing(other))
+        neighbour(cx, (other, node), width, before, cx.investigation.standing(other))
     };
     Listing { length: senders.len() + receivers.len(), entry: Box::new(entry) }.after(vec![heading(title)])
 }

@@ -5,8 +5,8 @@ use ratatui::text::{Line, Span};
 
 use crate::data::{AccountId, Clock, DAY, Ledger, TransferId};
 use crate::graph::Node;
-use crate::investigate::Desk;
-use crate::investigate::account::{Activity, Side};
+use crate::investigate::Investigation;
+use crate::investigate::account::{Activity, MoneySide};
 use crate::tui::context::Context;
 use crate::tui::theme::HEADING;
 use crate::tui::views::parts::money::side_line;
@@ -16,26 +16,26 @@ use crate::tui::widgets::activity::{Way, draw_axis, draw_bars};
 /// A transfer is set against this much of its party's past.
 const RECENT: f64 = 30.0 * DAY;
 
-pub struct Party {
+pub struct PartySummary {
     id: AccountId,
-    pub received: Side,
-    pub sent: Side,
+    pub received: MoneySide,
+    pub sent: MoneySide,
     activity: Option<Activity>,
     way: Way,
 }
 
 /// The account itself, or a transfer's sender and receiver.
-pub fn parties_of(desk: &Desk, node: Node, bins: usize) -> Vec<Party> {
-    let Some(ledger) = &desk.data().ledger else { return Vec::new() };
+pub fn parties_of(investigation: &Investigation, node: Node, bins: usize) -> Vec<PartySummary> {
+    let Some(ledger) = &investigation.data().ledger else { return Vec::new() };
     let party = |id: AccountId, way: Way, time: Option<f64>| {
-        let activity = |span| Activity::new(desk, ledger, id, bins, span);
+        let activity = |span| Activity::new(investigation, ledger, id, bins, span);
         let recent = time
             .filter(|_| ledger.clock() == Clock::Calendar)
             .and_then(|time| activity(Some(RECENT)).filter(|recent| recent.bin_of(time).is_some()));
-        let [received, sent] = Side::both(ledger, id);
-        Party { id, received, sent, activity: recent.or_else(|| activity(None)), way }
+        let [received, sent] = MoneySide::both(ledger, id);
+        PartySummary { id, received, sent, activity: recent.or_else(|| activity(None)), way }
     };
-    if desk.data().account_ledger().is_some() {
+    if investigation.data().account_ledger().is_some() {
         return vec![party(AccountId::of_node(node), Way::Both, None)];
     }
     let transfer = TransferId::of_node(node);
@@ -43,7 +43,7 @@ pub fn parties_of(desk: &Desk, node: Node, bins: usize) -> Vec<Party> {
     vec![party(sender, Way::Out, ledger.time(transfer)), party(receiver, Way::In, ledger.time(transfer))]
 }
 
-impl Party {
+impl PartySummary {
     /// A heading, bars, and an axis if there is room for it.
     pub fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect, ledger: &Ledger) {
         let name = Span::styled(cx.account(ledger, self.id, 20), HEADING);

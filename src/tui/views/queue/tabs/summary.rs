@@ -31,39 +31,44 @@ pub fn transfer_line(cx: &Context, ledger: &Ledger, width: usize) -> Line<'stati
 
 /// The score, the label or verdict, and any note. The first two share a line where it is long enough.
 pub fn standing_lines(cx: &Context, width: usize) -> Vec<Line<'static>> {
-    let (desk, node) = (cx.desk, cx.subject());
-    let scoring = desk.scoring();
+    let investigation = cx.investigation;
+    let node = cx.subject();
+    let scoring = investigation.scoring();
     let score = scoring.score(node);
     let mut headline = vec![
         Span::styled(fine_score(score), cx.look.heat(scoring.level(score)).patch(STRONG)),
         Span::styled(format!(" {}  ", scoring.rank(node)), FAINT),
     ];
-    headline.extend(match desk.alert(node) {
+    headline.extend(match investigation.alert(node) {
         _ if scoring.is_flagged(node) => Some(Span::styled("flagged  ", cx.look.fraud().patch(STRONG))),
         Some(alert) => Some(Span::styled(format!("raised at {}  ", fine_score(alert.score)), WARNING)),
         None => None,
     });
-    let known = desk.known(node);
-    let mut standing =
-        vec![Span::styled(format!("{} {}", known.glyph(), desk.standing(node)), cx.look.label(known))];
+    let known = investigation.known(node);
+    let mut standing = vec![Span::styled(
+        format!("{} {}", known.glyph(), investigation.standing(node)),
+        cx.look.label(known),
+    )];
     standing.extend(match scoring.role(node) {
         Role::TRAIN => Some(Span::styled(" · trained on", WARNING)),
         Role::NONE => None,
         held_out => Some(Span::styled(format!(" · held out ({held_out})"), FAINT)),
     });
-    standing.extend(desk.cleared_at(node).map(|_| Span::styled(" · active again", WARNING)));
-    let snooze =
-        desk.snoozed_until(node).map(|until| format!(" · snoozed until {}", Clock::Calendar.show_day(until)));
+    standing.extend(investigation.cleared_at(node).map(|_| Span::styled(" · active again", WARNING)));
+    let snooze = investigation
+        .snoozed_until(node)
+        .map(|until| format!(" · snoozed until {}", Clock::Calendar.show_day(until)));
     standing.extend(snooze.map(|text| Span::styled(text, WARNING)));
     let mut lines = match width {
         70.. => vec![Line::from([headline, standing].concat())],
         _ => vec![Line::from(headline), Line::from(standing)],
     };
-    let case = desk.cases.of_node(cx.data(), node).map(|case| format!("in case {case}"));
-    let causes = desk.signals.raises(node).then(|| format!("raised by {}", desk.raised_by(node)));
+    let case = investigation.cases.of_node(cx.data(), node).map(|case| format!("in case {case}"));
+    let causes =
+        investigation.signals.raises(node).then(|| format!("raised by {}", investigation.raised_by(node)));
     let others = Vec::from_iter(causes.into_iter().chain(case)).join(" · ");
     lines.extend((!others.is_empty()).then(|| Line::styled(printable(&others).into_owned(), WARNING)));
-    let note = Column::Note.show(desk, node);
+    let note = Column::Note.show(investigation, node);
     lines.extend(wrap(&note, width).into_iter().take(2).map(|line| Line::styled(line, WARNING.italic())));
     lines
 }
@@ -71,7 +76,8 @@ pub fn standing_lines(cx: &Context, width: usize) -> Vec<Line<'static>> {
 /// Its first columns of text, and the subscores where there is no money to show. The number of lines is the same for
 /// all nodes, so that what follows stays put from one case to the next.
 pub fn fact_lines(cx: &Context, width: usize) -> Vec<Line<'static>> {
-    let (desk, data) = (cx.desk, cx.data());
+    let investigation = cx.investigation;
+    let data = cx.data();
     let mut columns: Vec<Column> = (0..data.texts.len().min(3)).map(Column::Text).collect();
     let height = match data.ledger {
         Some(_) => columns.len().min(1),
@@ -83,8 +89,9 @@ pub fn fact_lines(cx: &Context, width: usize) -> Vec<Line<'static>> {
     }
     let mut lines: Vec<Line> = Vec::new();
     for column in columns {
-        let name = Span::styled(cut(&column.name(desk), 20) + " ", FAINT);
-        let fact = Line::from(vec![name, Span::raw(cut(&column.show(desk, cx.subject()), 44) + "  ")]);
+        let name = Span::styled(cut(&column.name(investigation), 20) + " ", FAINT);
+        let fact =
+            Line::from(vec![name, Span::raw(cut(&column.show(investigation, cx.subject()), 44) + "  ")]);
         match lines.last_mut().filter(|last| last.width() + fact.width() <= width + 2) {
             Some(last) => last.spans.extend(fact.spans),
             None => lines.push(fact),

@@ -7,7 +7,7 @@ use crate::investigate::trace::{self, Path, path_between};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::selection::with;
-use crate::tui::views::parts::entry::{Entry, heading, remark};
+use crate::tui::views::parts::entry::{PaneLine, heading, remark};
 use crate::tui::views::parts::trace::{path_entries, paths_to_fraud, shapes_line};
 
 #[derive(Default)]
@@ -21,12 +21,14 @@ impl TraceTab {
         let start = cx.subject();
         if let Some(goal) = self.goal {
             self.path.want((start, goal), jobs, || {
-                with(cx.desk, move |desk| Ok(path_between(desk, start, goal, &trace::BOTH_WAYS)))
+                with(cx.investigation, move |investigation| {
+                    Ok(path_between(investigation, start, goal, &trace::BOTH_WAYS))
+                })
             });
         }
     }
 
-    pub fn entries(&self, cx: &Context, width: usize) -> Vec<Entry> {
+    pub fn entries(&self, cx: &Context, width: usize) -> Vec<PaneLine> {
         let mut entries = Vec::new();
         if let Some(goal) = self.goal {
             entries.push(heading(format!("Path to {}", cx.id(goal, width.saturating_sub(8)))));

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use anyhow::Result;
 
 use super::alerts::Alerts;
-use super::casebook::Casebook;
 use super::cases::Cases;
 use super::rings::Rings;
 use super::scoring::Scoring;
 use super::shared_values::{SharedValue, SharedValues};
 use super::signals::{ListHit, Signals};
+use super::verdict_index::VerdictIndex;
 use super::why::{Explanation, Hidden};
 use crate::data::{AccountId, Clock, DAY, Dataset, Label, Ledger};
 use crate::features::Inputs;
@@ -22,14 +22,14 @@ use crate::progress::Progress;
 use crate::workspace::Opened;
 use crate::workspace::inbox::Alert;
 use crate::workspace::record::Flagging;
-use crate::workspace::verdicts::{Entry, Verdict};
+use crate::workspace::verdicts::{Verdict, VerdictEntry};
 
 #[derive(Clone)]
-pub struct Desk {
+pub struct Investigation {
     pub opened: Arc<Opened>,
     pub compute: Compute,
     scoring: Scoring,
-    pub casebook: Arc<Casebook>,
+    pub verdict_index: Arc<VerdictIndex>,
     pub alerts: Arc<Alerts>,
     pub signals: Arc<Signals>,
     pub cases: Arc<Cases>,
@@ -48,15 +48,20 @@ pub struct Desk {
     shared_values: Arc<OnceLock<SharedValues>>,
 }
 
-impl Desk {
-    pub fn new(opened: Arc<Opened>, scoring: Scoring, casebook: Arc<Casebook>, compute: Compute) -> Self {
+impl Investigation {
+    pub fn new(
+        opened: Arc<Opened>,
+        scoring: Scoring,
+        verdict_index: Arc<VerdictIndex>,
+        compute: Compute,
+    ) -> Self {
         Self {
             is_fully_labelled: opened.data.labels.iter().rev().all(|label| label.is_known()),
             scored_until: Arc::new(Mutex::new(opened.latest_time)),
             opened,
             compute,
             scoring,
-            casebook,
+            verdict_index,
             alerts: Arc::default(),
             signals: Arc::default(),
             cases: Arc::default(),
@@ -128,7 +133,7 @@ impl Desk {
             hit if self.data().account_ledger().is_some() => {
                 let is_known = hit.is_some()
                     || self.data().label(node).is_known()
-                    || self.casebook.verdict(node) != Verdict::None;
+                    || self.verdict_index.verdict(node) != Verdict::None;
                 if is_known { self.standing(node) } else { String::new() }
             }
             Some(hit) if hit.risk_lists.is_empty() => "service".to_owned(),
@@ -141,20 +146,21 @@ impl Desk {
     pub fn is_service(&self, account: AccountId) -> bool {
         let by_verdict = || {
             self.data().account_ledger().is_some()
-                && self.casebook.verdict(account.node()) == Verdict::Service
+                && self.verdict_index.verdict(account.node()) == Verdict::Service
         };
         self.hit_of(account).is_some_and(|hit| hit.is_service) || by_verdict()
     }
 
     pub fn is_service_node(&self, node: Node) -> bool {
         self.hit_of_node(node).is_some_and(|hit| hit.is_service)
-            || (self.data().transfer_ledger().is_none() && self.casebook.verdict(node) == Verdict::Service)
+            || (self.data().transfer_ledger().is_none()
+                && self.verdict_index.verdict(node) == Verdict::Service)
     }
 
     /// Whether it is known fraud, or on a list of risks and not cleared.
     pub fn is_risk(&self, node: Node) -> bool {
         let is_listed = || self.hit_of_node(node).is_some_and(|hit| !hit.risk_lists.is_empty());
-        self.known(node).is_fraud() || (is_listed() && !self.casebook.verdict(node).label().is_known())
+        self.known(node).is_fraud() || (is_listed() && !self.verdict_index.verdict(node).label().is_known())
     }
 
     /// What a row's account shares with others, and their ids.
@@ -185,14 +191,14 @@ impl Desk {
 
     /// The label, unless a verdict overrules it.
     pub fn known(&self, node: Node) -> Label {
-        Some(self.casebook.verdict(node).label())
+        Some(self.verdict_index.verdict(node).label())
             .filter(|label| label.is_known())
             .unwrap_or(self.data().label(node))
     }
 
     /// `fraud`, or `fraud (verdict)`.
     pub fn standing(&self, node: Node) -> String {
-        match self.casebook.verdict(node) {
+        match self.verdict_index.verdict(node) {
             Verdict::None => match self.hit_of_node(node) {
                 Some(hit) if !hit.risk_lists.is_empty() => {
                     format!("on the list {}", hit.risk_lists.join(", "))
@@ -204,8 +210,8 @@ impl Desk {
         }
     }
 
-    pub fn history_of(&self, node: Node) -> impl DoubleEndedIterator<Item = &Entry> {
-        self.casebook.history.iter().filter(move |entry| entry.node == Some(node))
+    pub fn history_of(&self, node: Node) -> impl DoubleEndedIterator<Item = &VerdictEntry> {
+        self.verdict_index.history.iter().filter(move |entry| entry.node == Some(node))
     }
 
     /// In seconds since 1970. A ledger with dates has its own: that of its latest transfer that is not in the future.
@@ -259,7 +265,8 @@ impl Desk {
             true => self.scoring.is_held_out(node),
             false => !label.is_known(),
         };
-        let has_no_verdict = self.casebook.verdict(node) == Verdict::None || self.cleared_at(node).is_some();
+        let has_no_verdict =
+            self.verdict_index.verdict(node) == Verdict::None || self.cleared_at(node).is_some();
         let is_raised_now =
             self.is_raised_by_score(node) || self.signals.raises(node) || self.alert(node).is_some();
         has_no_label && has_no_verdict && is_raised_now && self.snoozed_until(node).is_none()
@@ -299,7 +306,7 @@ impl Desk {
     pub fn alert(&self, node: Node) -> Option<&Alert> {
         let alerts = self.alerts.of(node);
         let found = match self.cleared_at(node) {
-            None if self.casebook.verdict(node) != Verdict::None => alerts.last(),
+            None if self.verdict_index.verdict(node) != Verdict::None => alerts.last(),
             cleared_at => alerts.iter().rfind(|alert| alert.cleared_at == cleared_at),
         };
         found.map(AsRef::as_ref)
@@ -308,14 +315,14 @@ impl Desk {
     /// For an account that was cleared and has had a transfer since, the ledger's time at that verdict.
     pub fn cleared_at(&self, node: Node) -> Option<f64> {
         let ledger = self.data().account_ledger()?;
-        let entry = self.casebook.entry(node).filter(|entry| entry.verdict == Verdict::Clear)?;
+        let entry = self.verdict_index.entry(node).filter(|entry| entry.verdict == Verdict::Clear)?;
         let latest = ledger.moment(*ledger.transfers_of(AccountId::of_node(node)).last()?);
         self.opened.ledger_time_of(entry).filter(|&cleared_at| latest > cleared_at)
     }
 
     /// `None` once that time has come.
     pub fn snoozed_until(&self, node: Node) -> Option<f64> {
-        self.casebook.entry(node)?.snoozed_until.filter(|&until| until > self.now())
+        self.verdict_index.entry(node)?.snoozed_until.filter(|&until| until > self.now())
     }
 
     /// Whether it is an open alert that has come since the analyst's last visit.
@@ -360,7 +367,7 @@ impl Desk {
 
     /// What the model sees, made at first use.
     pub fn inputs(&self) -> Result<&Inputs> {
-        self.scoring.inputs(&self.opened, &self.casebook.history)
+        self.scoring.inputs(&self.opened, &self.verdict_index.history)
     }
 
     pub fn vocabulary(&self) -> Vocabulary {

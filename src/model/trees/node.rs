@@ -8,7 +8,7 @@ use crate::model::Weights;
 /// A node of a tree, which comes before its children. All fields are floats, so that trees can be stored as tensors.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Fork {
+pub struct TreeNode {
     /// Negative in a leaf.
     pub feature: f32,
     pub threshold: f32,
@@ -19,7 +19,7 @@ pub struct Fork {
     pub cover: f32,
 }
 
-impl Fork {
+impl TreeNode {
     pub const FIELDS: usize = size_of::<Self>() / size_of::<f32>();
 
     pub fn leaf(value: f32, cover: f32) -> Self {
@@ -31,7 +31,7 @@ impl Fork {
     }
 }
 
-pub fn stored_trees(weights: &Weights) -> Result<Vec<&[Fork]>> {
+pub fn stored_trees(weights: &Weights) -> Result<Vec<&[TreeNode]>> {
     weights
         .values()
         .map(|(_, values)| bytemuck::try_cast_slice(values).ok().context("a tree is damaged"))

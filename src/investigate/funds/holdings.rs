@@ -17,9 +17,9 @@ pub fn marked(lots: impl IntoIterator<Item = Lot>) -> f64 {
 
 /// Oldest first.
 #[derive(Default)]
-pub struct Purse(VecDeque<Lot>);
+pub struct Holdings(VecDeque<Lot>);
 
-impl Purse {
+impl Holdings {
     pub fn unmarked(size: f64) -> Self {
         Self(Some(Lot { size, share: 0.0 }).filter(|_| size > 0.0).into_iter().collect())
     }

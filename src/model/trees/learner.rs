@@ -8,16 +8,16 @@ use rayon::prelude::*;
 
 use super::binning::{BinnedColumn, bin_columns};
 use super::builder::TreeBuilder;
-use super::design::Design;
-use super::fork::{Fork, stored_trees};
+use super::design::TreeEnsemble;
 use super::histogram::{Derivatives, GROUP, Limits};
-use super::settings::Settings;
+use super::node::{TreeNode, stored_trees};
+use super::settings::TreeSettings;
 use super::tiles::{LANES, Lanes, Router, Tiles, add_leaves};
 use crate::features::Feature;
 use crate::features::neighbours::{self, ColumnKind, GraphFeatures};
 use crate::graph::Node;
 use crate::memory;
-use crate::model::{self, Learner, Member, Plan, Stage, TrainingSet, Weights, log_loss, probability};
+use crate::model::{self, Learner, Member, Stage, TrainingPlan, TrainingSet, Weights, log_loss, probability};
 use crate::text::count;
 
 /// Every so-manyth row is learned a second time without the labels near it, as on data that has none.
@@ -32,12 +32,12 @@ const CHUNK_ROWS: usize = 64 * LANES;
 const ROWS_FOR_LOSS: usize = 2000;
 
 /// Rows of the table, with the sum of the trees' leaves so far.
-struct Rows {
+struct ScoredTable {
     tiles: Tiles,
     sums: Vec<Lanes>,
 }
 
-impl Rows {
+impl ScoredTable {
     fn new(table: Vec<f32>, width: usize) -> Self {
         let tiles = Tiles::new(&table, width);
         Self { sums: vec![[0.0; LANES]; tiles.rows.div_ceil(LANES)], tiles }
@@ -56,14 +56,14 @@ impl Rows {
     }
 }
 
-pub struct Grower<'a> {
+pub struct TreeLearner<'a> {
     stage: Stage,
-    settings: &'static Settings,
+    settings: &'static TreeSettings,
     set: TrainingSet<'a>,
-    design: Design,
-    trees: Vec<Vec<Fork>>,
-    train: Rows,
-    val: Rows,
+    design: TreeEnsemble,
+    trees: Vec<Vec<TreeNode>>,
+    train: ScoredTable,
+    val: ScoredTable,
     fraud: Vec<bool>,
     columns: Vec<BinnedColumn>,
     /// For each of the table's columns. More known fraud never lowers a score, which keeps trees from learning a chance dip in it.
@@ -71,9 +71,9 @@ pub struct Grower<'a> {
     notice: Option<String>,
 }
 
-impl<'a> Grower<'a> {
+impl<'a> TreeLearner<'a> {
     pub fn new(stage: Stage, set: TrainingSet<'a>, resume: Option<&Weights>) -> Result<Self> {
-        let settings = Settings::of(stage, &set);
+        let settings = TreeSettings::of(stage, &set);
         let kinds: Vec<ColumnKind> =
             neighbours::columns(set.inputs).into_iter().map(|(_, kind)| kind).collect();
         let width = kinds.len();
@@ -95,7 +95,7 @@ impl<'a> Grower<'a> {
             }
         }
 
-        let train = Rows::new(table, width);
+        let train = ScoredTable::new(table, width);
         let columns = bin_columns(&train.tiles, settings.bins);
         ensure!(
             !columns.is_empty(),
@@ -108,9 +108,9 @@ impl<'a> Grower<'a> {
             fraud.iter().filter(|&&own| own == class).count() as f32 * set.class_weight(class, 0.5)
         };
         let base = (stage == Stage::Boosting).then(|| (weight_of(true) / weight_of(false)).ln());
-        let val = Rows::new(features.rows(set.val), width);
-        let design = Design { base, width };
-        let mut grower = Self {
+        let val = ScoredTable::new(features.rows(set.val), width);
+        let design = TreeEnsemble { base, width };
+        let mut learner = Self {
             stage,
             settings,
             set,
@@ -124,12 +124,12 @@ impl<'a> Grower<'a> {
             notice,
         };
         if let Some(weights) = resume {
-            grower.plant(stored_trees(weights)?.into_iter().map(<[Fork]>::to_vec).collect());
+            learner.plant(stored_trees(weights)?.into_iter().map(<[TreeNode]>::to_vec).collect());
         }
-        Ok(grower)
+        Ok(learner)
     }
 
-    fn plant(&mut self, trees: Vec<Vec<Fork>>) {
+    fn plant(&mut self, trees: Vec<Vec<TreeNode>>) {
         let routers: Vec<Router> = trees.iter().map(|tree| Router::new(tree)).collect();
         rayon::join(|| self.train.add(&routers), || self.val.add(&routers));
         self.trees.extend(trees);
@@ -164,7 +164,7 @@ impl<'a> Grower<'a> {
     /// Rows that are already fitted well say little. Boosting draws each in proportion to its gradient, and weighs it up
     /// to make good for the others (minimal variance sampling, Ibragimov and Gusev 2019).
     fn sample(&self, all: &[Derivatives], seed: u64) -> (Vec<u32>, Vec<Derivatives>) {
-        let Settings { row_share, sampled_rows, .. } = *self.settings;
+        let TreeSettings { row_share, sampled_rows, .. } = *self.settings;
         let sure_from = sampled_rows.filter(|&wanted| wanted < all.len()).map(|wanted| {
             let of_chunk = |rows: &[Derivatives]| rows.iter().map(|row| row.gradient.abs()).sum::<f32>();
             Vec::from_par_iter(all.par_chunks(CHUNK_ROWS).map(of_chunk)).iter().sum::<f32>() / wanted as f32
@@ -183,7 +183,7 @@ impl<'a> Grower<'a> {
         Vec::from_par_iter(all.par_chunks(CHUNK_ROWS).enumerate().map(of_chunk)).into_iter().flatten().unzip()
     }
 
-    fn grow(&self, all: &[Derivatives], random: &mut Pcg64Mcg) -> Vec<Fork> {
+    fn grow(&self, all: &[Derivatives], random: &mut Pcg64Mcg) -> Vec<TreeNode> {
         let settings = self.settings;
         let (mut rows, mut derivatives) = self.sample(all, random.random());
         if rows.is_empty() {
@@ -225,9 +225,9 @@ fn affordable_rows(stage: Stage, set: &TrainingSet, width: usize) -> (Vec<Node>,
     (set.sample(stage, most), (set.train.len() > most).then_some(notice))
 }
 
-impl Learner for Grower<'_> {
-    fn plan(&self) -> Plan {
-        Plan { steps: self.settings.steps, rule: self.settings.rule, notice: self.notice.clone() }
+impl Learner for TreeLearner<'_> {
+    fn plan(&self) -> TrainingPlan {
+        TrainingPlan { steps: self.settings.steps, rule: self.settings.rule, notice: self.notice.clone() }
     }
 
     fn step(&mut self, _: usize) -> Result<f64> {
@@ -250,13 +250,14 @@ impl Learner for Grower<'_> {
     }
 
     fn snapshot(&self) -> Result<Member> {
-        let tensor = |tree: &Vec<Fork>| (vec![tree.len(), Fork::FIELDS], bytemuck::cast_slice(tree).to_vec());
+        let tensor =
+            |tree: &Vec<TreeNode>| (vec![tree.len(), TreeNode::FIELDS], bytemuck::cast_slice(tree).to_vec());
         let weights = self
             .trees
             .iter()
             .enumerate()
             .map(|(number, tree)| (format!("tree.{number:06}"), tensor(tree)))
             .collect();
-        Ok(Member::new(self.stage, model::Design::Trees(self.design.clone()), weights))
+        Ok(Member::new(self.stage, model::MemberDesign::Trees(self.design.clone()), weights))
     }
 }

@@ -4,19 +4,19 @@ use anyhow::Result;
 use hashbrown::HashMap;
 
 use crate::graph::Node;
-use crate::workspace::verdicts::{self, Entry, Verdict};
+use crate::workspace::verdicts::{self, Verdict, VerdictEntry};
 use crate::workspace::{FileStamp, Opened};
 
-pub struct Casebook {
+pub struct VerdictIndex {
     /// That of the store just before it was read.
     stamp: FileStamp,
-    pub history: Vec<Entry>,
-    current: HashMap<Node, Entry>,
+    pub history: Vec<VerdictEntry>,
+    current: HashMap<Node, VerdictEntry>,
     /// The standing verdicts that match no row.
-    pub unmatched: Vec<Entry>,
+    pub unmatched: Vec<VerdictEntry>,
 }
 
-impl Casebook {
+impl VerdictIndex {
     pub fn new(opened: &Opened) -> Result<Self> {
         let stamp = opened.workspace.verdicts_stamp();
         let history = opened.verdict_history()?;
@@ -36,7 +36,7 @@ impl Casebook {
     }
 
     #[inline]
-    pub fn entry(&self, node: Node) -> Option<&Entry> {
+    pub fn entry(&self, node: Node) -> Option<&VerdictEntry> {
         self.current.get(&node)
     }
 
