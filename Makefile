@@ -1,5 +1,5 @@
 # `make run DATA=path` opens your own data. `make libtorch CUDA=1` adds the CUDA libraries.
-.PHONY: run build test test-accuracy test-postgres test-spark lint fuzz bench dist libtorch drivers
+.PHONY: run build test test-accuracy test-postgres test-spark lint fuzz bench recording dist libtorch drivers
 
 # The peers and real data that the benchmarks need; see docs/figures.md.
 SHARED ?= ../shared
@@ -42,6 +42,9 @@ fuzz: libtorch
 bench: build $(PEERS)/ready
 	$(PEERS)/bin/python -B bench/run.py --shared "$(SHARED)" $(BENCH)
 
+recording: build $(PEERS)/ready
+	$(PEERS)/bin/python -B bench/recording.py
+
 dist: libtorch
 	scripts/build-wheel.sh
 
@@ -58,4 +61,4 @@ $(SPARK)/ready:
 	python3 -m venv $(@D) && $(@D)/bin/pip install --quiet 'pyspark==4.3.*' pyarrow pandas && touch $@
 
 $(PEERS)/ready:
-	python3 -m venv $(@D) && $(@D)/bin/pip install -r "$(SHARED)/reference/requirements.txt" polars pyte && touch $@
+	python3 -m venv $(@D) && $(@D)/bin/pip install -r "$(SHARED)/reference/requirements.txt" pillow polars pyte && touch $@

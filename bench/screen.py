@@ -13,15 +13,15 @@ from pathlib import Path
 import pyte
 from harness import PROGRAM
 
-COLUMNS, ROWS = 160, 50
 END_OF_FRAME = b"\x1b[?2026l"
 
 
 class Explorer:
-    def __init__(self, data: Path, workspace: Path) -> None:
+    def __init__(self, data: Path, workspace: Path, size: tuple[int, int] = (160, 50)) -> None:
+        columns, rows = size
         self.terminal, inner = os.openpty()
-        fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("HHHH", ROWS, COLUMNS, 0, 0))
-        self.screen = pyte.Screen(COLUMNS, ROWS)
+        fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
+        self.screen = pyte.Screen(columns, rows)
         self.stream = pyte.ByteStream(self.screen)
         self.pending = b""
         self.began = time.perf_counter()

@@ -95,3 +95,16 @@ fn models_keep_their_accuracy_on_elliptic() {
         );
     }
 }
+
+#[test]
+fn the_default_queue_on_ethereum_holds_few_accounts_and_hardly_an_exchange() {
+    let (Some(shared), sandbox) = (shared(), Sandbox::new()) else { return };
+    let data = format!("{shared}/data/ethereum-phishing");
+    sandbox.run(&format!("train {data} --model trees"));
+    let queue = rows(&sandbox.run(&format!("flagged {data} --columns id")));
+    let exchanges =
+        std::fs::read_to_string(format!("{shared}/data/watchlists/exchanges.tagpack.yaml")).unwrap();
+    let exchanges = exchanges.to_lowercase();
+    assert!((20..=2000).contains(&queue.len()), "{}", queue.len());
+    assert!(queue.iter().filter(|row| exchanges.contains(&row["id"])).count() <= 2);
+}

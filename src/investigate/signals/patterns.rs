@@ -99,9 +99,13 @@ fn raised_by(finding: &Finding, data: &Dataset, ledger: &Ledger) -> Vec<Node> {
         largest.sort_by(|&a, &b| ledger.worth(b).unwrap_or(0.0).total_cmp(&ledger.worth(a).unwrap_or(0.0)));
         return largest.into_iter().take(MOST_RAISED).map(TransferId::node).collect();
     }
-    // A label on the centre has explained the finding already.
+    // Labels can explain a finding: one on its centre, one on either of two accounts (the other is a customer or a
+    // victim), or honest ones on half of its accounts.
+    let label = |account: &AccountId| data.label(account.node());
+    let honest = finding.accounts.iter().filter(|account| label(account) == Label::HONEST).count();
     let members = match finding.accounts.len() {
-        _ if data.label(finding.centre.node()).is_known() => 0,
+        size if label(&finding.centre).is_known() || 2 * honest >= size => 0,
+        2 if finding.accounts.iter().any(|account| label(account).is_known()) => 0,
         ..=MOST_RAISED => finding.accounts.len(),
         _ => 1,
     };
