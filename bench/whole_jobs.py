@@ -110,7 +110,7 @@ def spark(bench: Bench) -> None:
     model, out = bench.work / "spark.txlens", bench.work / "spark-out"
     cluster: list[Word] = ["--master", "local-cluster[2,1,4096]", "--json", "--", "--executor-memory", "4g"]
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    for transfers in SIZES[:2]:
+    for transfers in (10**6, 3 * 10**6):
         data = demo(bench, transfers)
         trained = measure(PROGRAM, "spark", "train", data, "--out", model, *cluster)
         scored = measure(PROGRAM, "spark", "score", data, "--from", model, "--out", out, *cluster)
