@@ -13,9 +13,7 @@ SIZE = (140, 34)
 CELL_WIDTH, CELL_HEIGHT = 9, 18
 BACKGROUND, FOREGROUND = "#14161b", "#d5d9e0"
 NAMED_COLOURS = {"red": "#f2777a", "green": "#8fcf8f", "brown": "#e6c07b", "blue": "#7aa6f0", "cyan": "#6cc7d0"}
-REGULAR, BOLD, BRAILLE = (
-    ImageFont.truetype(f"DejaVu{name}.ttf", 15) for name in ("SansMono", "SansMono-Bold", "Sans")
-)
+REGULAR, BOLD, BRAILLE = (ImageFont.truetype(f"DejaVu{name}.ttf", 15) for name in ("SansMono", "SansMono-Bold", "Sans"))
 # The keys of each scene, and the milliseconds for which it is shown.
 SCENES = [("", 3000), ("j", 900), ("j", 900), ("l", 2500), ("h\r", 3500), ("\x1b", 700), ("f", 1500)]
 

@@ -98,9 +98,7 @@ def explore(bench: Bench, data: Path, transfers: int) -> None:
         for _, frame in explorer.frames(quiet=0.02, longest=0.1):
             explorer.stream.feed(frame)
     slowest = quantiles(latencies, n=100)[98]
-    print(
-        f"{transfers:,}, explorer: open in {opening:.1f} s; keys {median(latencies):.1f} ms, 99% {slowest:.1f} ms"
-    )
+    print(f"{transfers:,}, explorer: open in {opening:.1f} s; keys {median(latencies):.1f} ms, 99% {slowest:.1f} ms")
     print(f"{transfers:,}, explorer: peak {explorer.peak_gb():.2f} GB", flush=True)
     explorer.close()
 

@@ -48,7 +48,7 @@ impl ClusterStep {
                 let answer = json!({
                     "plan": serde_json::to_string(&plan)?, "notices": Vec::from_iter(notes.iter().map(ToString::to_string)),
                 });
-                return Ok(write_json_line(&answer, out)?);
+                return write_json_line(&answer, out);
             }
             Self::Fit { request, plan, honest_weight } => {
                 let (request, plan): (ClusterRequest, ClusterPlan) = (load(&request)?, load(&plan)?);
@@ -59,7 +59,7 @@ impl ClusterStep {
                 let (mut model, figures) = train::fit_sample(inputs, honest_weight, seed, &plan.options)?;
                 model.read_schema = plan.options.schema.portable();
                 model.save(&path)?;
-                return Ok(write_json_line(&figures, out)?);
+                return write_json_line(&figures, out);
             }
             Self::Read { plan } => {
                 let plan = load(&plan)?;

@@ -11,9 +11,16 @@ use crate::progress::Progress;
 /// The pause after a search, as a multiple of the time that it took.
 const REST: u32 = 9;
 
+struct PatternSearch {
+    thread: JoinHandle<Option<Patterns>>,
+    began: Instant,
+    /// Its findings hold only if the investigation still has this generation and these services.
+    generation: u32,
+    services: Vec<usize>,
+}
+
 pub(super) struct PatternRefresh {
-    /// With when it began, and the investigation's generation and services then.
-    running: Option<(JoinHandle<Option<Patterns>>, Instant, u32, Vec<usize>)>,
+    running: Option<PatternSearch>,
     due: Instant,
 }
 
@@ -24,8 +31,8 @@ impl PatternRefresh {
 
     /// Gives the findings of a search that has just ended, and starts the next when it is due.
     pub fn poll(&mut self, investigation: &Investigation) -> Option<Patterns> {
-        if let Some((thread, began, generation, services)) =
-            self.running.take_if(|(thread, ..)| thread.is_finished())
+        if let Some(PatternSearch { thread, began, generation, services }) =
+            self.running.take_if(|search| search.thread.is_finished())
         {
             self.due = Instant::now() + REST * began.elapsed();
             let still_holds =
@@ -46,12 +53,12 @@ impl PatternRefresh {
                     one_core.install(|| find_patterns(&opened.data, &lists, None, &Progress::hidden()));
                 Some(Patterns::new(findings, &opened.data))
             });
-            self.running = Some((
+            self.running = Some(PatternSearch {
                 thread,
-                Instant::now(),
-                investigation.generation,
-                investigation.signals.lists.services(),
-            ));
+                began: Instant::now(),
+                generation: investigation.generation,
+                services: investigation.signals.lists.services(),
+            });
         }
         None
     }
