@@ -176,6 +176,7 @@ fn table(sources: &[Source], id_column: Option<&str>) -> Result<ListFile> {
     let reader = &mut Reader::new(&options, &progress);
     let table = Table::read(Sheet::open(sources, reader)?, reader)?;
     let filled = || table.columns.iter().filter(|column| column.texts().iter().any(|cell| !cell.is_empty()));
+    ensure!(filled().next().is_some(), "it has a header but no rows");
     let named = |wanted: &str| filled().find(|column| names::squeezed(&column.name) == wanted);
     let usual = || {
         ID_NAMES
