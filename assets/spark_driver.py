@@ -32,7 +32,7 @@ TRANSFER_COLUMNS = (
     "failed boolean, label byte, label_time double"
 )
 PART_COLUMNS = f"{PLACE} long, part int, values binary, id string, time double, label byte, label_time double"
-SCORE_COLUMNS = f"{PLACE} long, id string, label byte, score float, is_flagged boolean"
+SCORE_COLUMNS = f"{PLACE} long, id string, label byte, score float, is_flagged boolean, features string"
 SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.legacy.parquet.nanosAsLong": "true",
@@ -205,6 +205,7 @@ class Job:
         rows = self.raw.join(kept.select(PLACE, sql.col("id").alias("txlens_id")), PLACE).orderBy(*order)
         rows.drop(PLACE, "txlens_id").write.parquet(f"{out}/alerts", mode)
         kept.select("id", "score").write.parquet(f"{out}/alerts/.scored/scores", mode)
+        kept.where("is_flagged").select("id", "features").write.parquet(f"{out}/alerts/.scored/features", mode)
         self.copy(model, f"{out}/alerts/.scored/model.txlens")
         return {"transfers": scores.count(), "alerts": alerts.count(), "histories": kept.count()}
 

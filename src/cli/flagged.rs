@@ -83,7 +83,7 @@ impl FlaggedCommand {
                 !investigation.signals.rules.is_empty() || !investigation.signals.lists.lists.is_empty();
             ensure!(self.all || screens || investigation.data().count(Label::FRAUD) == 0, NO_RUN);
             output::notice(&format!(
-                "there is no model yet, so rows are {caveat}; `txlens train DATA` makes one"
+                "there is no model yet, so rows are {caveat}; with labels or verdicts, `txlens train DATA` makes one"
             ));
         }
         if columns.iter().any(|column| matches!(column, Column::Subscore(_))) {

@@ -33,6 +33,7 @@ pub struct FundsCommand {
 struct Printer<'a> {
     investigation: &'a Investigation,
     ledger: &'a Ledger,
+    is_backward: bool,
 }
 
 impl FundsCommand {
@@ -42,7 +43,7 @@ impl FundsCommand {
         let member = LedgerItem::find(investigation.data(), &self.id, true)?;
         let request = FundsRequest::from_member(member, self.method, self.back)?;
         let all = funds::follow(ledger, &request, |account| investigation.is_service(account));
-        let printer = Printer { investigation, ledger };
+        let printer = Printer { investigation, ledger, is_backward: self.back };
         if self.json {
             let direction = if self.back { "back" } else { "forward" };
             let funds = Vec::from_iter(all.iter().map(|funds| printer.object(funds)));
@@ -97,8 +98,14 @@ impl Printer<'_> {
         self.ledger.time(transfer).map(|time| self.ledger.clock().show_exactly(time))
     }
 
+    /// In the order in which the money moved.
     fn route(&self, funds: &Funds, place: &RestingPlace) -> Vec<&str> {
-        funds.route_to(place.account).into_iter().map(|account| self.id(account)).collect()
+        let mut route: Vec<&str> =
+            funds.route_to(place.account).into_iter().map(|account| self.id(account)).collect();
+        if self.is_backward {
+            route.reverse();
+        }
+        route
     }
 
     fn cells(&self, funds: &Funds, place: &RestingPlace) -> Vec<String> {

@@ -9,7 +9,6 @@ use crate::investigate::Investigation;
 use crate::investigate::signals::{ListHits, ListSummary, Suggestion, suggest_services};
 use crate::progress::Progress;
 use crate::session::{self, NewList};
-use crate::text::count;
 use crate::workspace::screening::ListKind;
 
 /// Add lists of risky accounts or of services, or show them
@@ -72,10 +71,11 @@ fn print_suggestions(investigation: &Investigation, as_json: bool) -> Result<()>
     let id = |one: &Suggestion| {
         investigation.data().any_ledger().map_or("", |ledger| ledger.accounts.get(one.account.index()))
     };
-    output::tell(&format!(
-        "{} behave like a service. Save the ids of those that really are services to a file, and add it with --as service.",
-        count(found.len())
-    ));
+    output::tell(if found.is_empty() {
+        "No unlisted account behaves like a service."
+    } else {
+        "These accounts behave like services. Save the ids of the real ones to a file, and add it with --as service."
+    });
     if as_json {
         let object = |one| json!({"account": id(one), "senders": one.senders, "receivers": one.receivers, "active_days": one.active_days});
         return output::json(&Vec::from_iter(found.iter().map(object)));

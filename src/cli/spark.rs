@@ -114,7 +114,7 @@ impl SparkCommand {
                 })?;
                 let [all, alerts] = ["transfers", "alerts"].map(|name| number(&figures, name));
                 let folder = out.display();
-                job.print(&figures, format!("Wrote the scores of {all} transfers to {folder}/scores. {alerts} are alerts, which `txlens {folder}/alerts` opens.\n"))
+                job.print(&figures, format!("Wrote the scores of {all} transfers to {folder}/scores. The model has raised {alerts} alerts, which `txlens {folder}/alerts` opens.\n"))
             }
         }
     }

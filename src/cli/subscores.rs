@@ -23,6 +23,7 @@ impl SubscoresCommand {
     pub fn run(self) -> Result<()> {
         let progress = Progress::on_stderr();
         let opened = self.data.open(&progress)?;
+        opened.data.require_links()?;
         let subscores = opened.subscores(&progress);
         progress.clear();
         for subscore in Subscore::ALL.into_iter().filter(|&subscore| !subscores.bounded(subscore).is_empty())

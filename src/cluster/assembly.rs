@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type, Int64Type};
-use arrow_array::{ArrayRef, BooleanArray, Float32Array, RecordBatch, UInt32Array};
+use arrow_array::{ArrayRef, BooleanArray, Float32Array, RecordBatch, StringArray, UInt32Array};
 use arrow_select::take::take_record_batch;
 
 use super::histories::labels_of;
@@ -14,6 +14,7 @@ use super::plan::{ClusterPlan, SENDER_PART};
 use super::wire::{self, ArrowOutput, PLACE, numbers, texts};
 use crate::data::{AccountId, Dataset, Entity, Ledger, Timeline};
 use crate::features::{Inputs, LabelTiming};
+use crate::graph::Node;
 use crate::model::{Compute, Model, device};
 use crate::progress::Progress;
 
@@ -81,6 +82,10 @@ pub fn score(
     let compute = Compute::new(device::DeviceChoice::Cpu, None)?;
     let scores = model.score(&inputs, &Vec::from_iter(inputs.data.nodes()), compute, &Progress::hidden())?;
     let flags = BooleanArray::from(Vec::from_iter(scores.iter().map(|&score| score >= model.threshold)));
+    // The folder of alerts has too little of the ledger to compute their features again, so their reasons need these.
+    let features_of = |node: Node| Vec::from_iter(inputs.row(node).iter().map(f32::to_string)).join(" ");
+    let features: StringArray =
+        inputs.data.nodes().map(|node| flags.value(node.index()).then(|| features_of(node))).collect();
     let copied = |name: &'static str| anyhow::Ok((name, wire::column(&rows, name)?.clone()));
     out.write([
         copied(PLACE)?,
@@ -88,5 +93,6 @@ pub fn score(
         copied("label")?,
         ("score", Arc::new(Float32Array::from(scores)) as ArrayRef),
         ("is_flagged", Arc::new(flags)),
+        ("features", Arc::new(features)),
     ])
 }

@@ -99,6 +99,12 @@ impl Inputs {
         )
     }
 
+    /// Under a local spec, inputs with only this node's row, which was computed elsewhere.
+    pub fn with_row(&self, node: Node, values: &[f32]) -> Result<Self> {
+        ensure!(values.len() == self.own.width(), "the stored features are not those of this model");
+        Ok(self.with_rows(vec![node], values.to_vec().into()))
+    }
+
     /// Inputs that have the rows of these nodes, which ascend. A few are made from their parties' histories alone.
     pub fn holding(&self, nodes: &[Node], progress: &Progress) -> Cow<'_, Self> {
         let Some(ledger) = self.data.transfer_ledger().filter(|_| !self.holds(nodes)) else {

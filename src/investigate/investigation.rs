@@ -379,12 +379,21 @@ impl Investigation {
     pub fn explain(&self, node: Node) -> Result<Explanation> {
         let inputs = self.inputs()?;
         let words = Vocabulary::new(self.data(), &self.opened.options.schema, Some(&inputs.spec));
-        self.scoring.reasoner(inputs, node, self.compute)?.explain(inputs, node, &words)
+        let reasoner = self.scoring.reasoner(inputs, node, self.compute)?;
+        let on_cluster = self.scoring.scorer().map(|scorer| scorer.features_on_cluster(self.data(), node));
+        match on_cluster.transpose()?.flatten() {
+            Some(features) => reasoner.explain(&inputs.with_row(node, features)?, node, &words),
+            None => reasoner.explain(inputs, node, &words),
+        }
     }
 
     /// Runs the model again. With nothing hidden, this is the stored score.
     #[tracing::instrument(name = "what_if", skip_all)]
     pub fn score_without(&self, node: Node, hidden: &[Hidden]) -> Result<f32> {
+        anyhow::ensure!(
+            !self.scoring.is_from_cluster(),
+            "this folder has only a part of the ledger, so a row cannot be scored again"
+        );
         let inputs = self.inputs()?;
         self.scoring.reasoner(inputs, node, self.compute)?.score_without(inputs, node, hidden)
     }

@@ -41,7 +41,16 @@ pub fn read_scores(path: &Path, data: &Dataset, options: &ReadOptions) -> Result
     })
 }
 
-fn read_column<T: Copy>(
+/// The features that a cluster has kept for its alerts: numbers with spaces between them.
+pub fn read_features(path: &Path, data: &Dataset) -> Result<Vec<Option<Vec<f32>>>> {
+    let numbers = |text: &str| text.split(' ').map(|number| number.parse().ok()).collect();
+    let read = read_column(path, data, &ReadOptions::default(), &["features"], |_, column, _| {
+        Ok(column.texts().iter().map(numbers).collect())
+    });
+    Ok(read?.0)
+}
+
+fn read_column<T: Clone>(
     path: &Path,
     data: &Dataset,
     options: &ReadOptions,
@@ -71,5 +80,5 @@ fn read_column<T: Copy>(
     let values = parse(table, &table.columns[0], reader)?;
     let rows = nodes.rows_by_node(data.node_count(), reader)?;
     reader.notes.retain(|note| note.notice);
-    Ok((rows.into_iter().map(|row| values[row?]).collect(), std::mem::take(&mut reader.notes)))
+    Ok((rows.into_iter().map(|row| values[row?].clone()).collect(), std::mem::take(&mut reader.notes)))
 }

@@ -42,7 +42,11 @@ impl PatternRefresh {
         let is_outdated = investigation.data().ledger.as_ref().is_some_and(|ledger| {
             ledger.transfer_count() > investigation.signals.patterns.findings.transfers
         });
-        if is_outdated && self.running.is_none() && Instant::now() >= self.due {
+        if is_outdated
+            && !investigation.scoring().is_from_cluster()
+            && self.running.is_none()
+            && Instant::now() >= self.due
+        {
             let opened = investigation.opened.clone();
             let lists = investigation.signals.lists.clone();
             let thread = std::thread::spawn(move || {

@@ -25,7 +25,9 @@ pub fn find_patterns(data: &Dataset, lists: &ListHits, window: Option<f64>, prog
 }
 
 fn cached_patterns(opened: &Opened, lists: &ListHits, progress: &Progress) -> Result<Patterns> {
-    let Some(ledger) = opened.data.any_ledger() else { return Ok(Patterns::default()) };
+    // A cluster's folder of alerts lacks most transfers, which would make ordinary ones look like patterns.
+    let is_whole = opened.origin.path().and_then(super::scored_on_cluster).is_none();
+    let Some(ledger) = opened.data.any_ledger().filter(|_| is_whole) else { return Ok(Patterns::default()) };
     let about = format!("{:?} {} {:?}", lists.services(), day_of(&opened.data, ledger), opened.options.as_of);
     let key = XxHash3_64::oneshot_with_seed(opened.digest, about.as_bytes());
     let findings = opened.workspace.cached("patterns", key, progress, || {

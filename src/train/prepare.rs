@@ -15,10 +15,11 @@ use crate::workspace::record::{Job, SplitChoice};
 const VERDICT_SHARES: [f64; 2] = [0.25, 0.0];
 
 /// What training trees takes at the least, with the mapped files.
-const BYTES_FOR_ANY_LEDGER: usize = 700_000_000;
+const BYTES_FOR_ANY_LEDGER: usize = 300_000_000;
 const BYTES_FOR_A_TRANSFER: usize = 120;
-/// On fewer transfers, `--memory` only sizes the batches and the samples.
-const ALWAYS_TRIED: usize = 1_000_000;
+/// The sample that is learned from grows with a small ledger, and then no more.
+const BYTES_FOR_A_SAMPLED_ROW: usize = 1000;
+const BYTES_FOR_THE_SAMPLE: usize = 400_000_000;
 
 /// A job that has passed every check that needs no training.
 pub struct Prepared {
@@ -39,10 +40,12 @@ pub struct Prepared {
 pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
     let compute = Compute::new(job.device, job.memory)?;
     if let Some((ledger, most)) = opened.data.transfer_ledger().zip(job.memory) {
-        let needed = BYTES_FOR_ANY_LEDGER + ledger.transfer_count() * BYTES_FOR_A_TRANSFER;
+        let needed = BYTES_FOR_ANY_LEDGER
+            + (ledger.transfer_count() * BYTES_FOR_A_SAMPLED_ROW).min(BYTES_FOR_THE_SAMPLE)
+            + ledger.transfer_count() * BYTES_FOR_A_TRANSFER;
         ensure!(
-            needed <= most || ledger.transfer_count() < ALWAYS_TRIED,
-            "training on {} transfers needs about {}, which is more than --memory allows; `txlens spark train` spreads it over machines",
+            needed <= most,
+            "training on {} transfers needs about {}, which is more than --memory allows; raise it, or use `txlens spark train`",
             count(ledger.transfer_count()),
             memory::show(needed)
         );

@@ -95,6 +95,7 @@ pub struct Scorer {
     model: Lazy<Arc<Model>>,
     first_fit: Lazy<Arc<Model>>,
     running: Mutex<RunningInputs>,
+    cluster_features: Lazy<Vec<Option<Vec<f32>>>>,
 }
 
 impl Scorer {
@@ -106,6 +107,7 @@ impl Scorer {
             model: Lazy::default(),
             first_fit: Lazy::default(),
             running: Mutex::default(),
+            cluster_features: Lazy::default(),
         })
     }
 
@@ -145,6 +147,21 @@ impl Scorer {
             _ => history.len(),
         };
         Ok(opened.data.labels.with_verdicts(opened.verdict_events(&history[..seen.min(history.len())])))
+    }
+
+    pub fn is_from_cluster(&self) -> bool {
+        matches!(self.source, ModelSource::Cluster { .. })
+    }
+
+    /// The features with which a cluster scored this row. `None` where the scores are not a cluster's.
+    pub fn features_on_cluster(&self, data: &Dataset, node: Node) -> Result<Option<&[f32]>> {
+        let ModelSource::Cluster { scores, .. } = &self.source else { return Ok(None) };
+        let all = self
+            .cluster_features
+            .get_or(|| side_files::read_features(&scores.with_file_name("features"), data))?;
+        let own = all.get(node.index()).and_then(Option::as_deref);
+        own.map(Some)
+            .context("this folder has only a part of the ledger, so only the model's alerts have reasons")
     }
 
     /// Streamed inputs are ready at once. Others leave the running state behind, which costs them nothing more.

@@ -30,6 +30,11 @@ const ROWS: &str = "rows-";
 /// Another process may still be writing a file that is younger.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
+/// What is cached also depends on the size from which a ledger counts as large.
+fn cache_release() -> String {
+    format!("{} {}", env!("CARGO_PKG_VERSION"), crate::data::large_from())
+}
+
 /// What reading the files gave.
 #[derive(Serialize, Deserialize)]
 struct Reading {
@@ -194,14 +199,14 @@ impl Workspace {
     pub fn load_cached<T: DeserializeOwned>(&self, name: &str) -> Option<(u64, T)> {
         let file = File::open(self.root.join(CACHE).join(name)).ok()?;
         let ((version, release, key), value): ((u32, String, u64), T) = array::unpack(&file).ok()?;
-        (version == CACHE_VERSION && release == env!("CARGO_PKG_VERSION")).then_some((key, value))
+        (version == CACHE_VERSION && release == cache_release()).then_some((key, value))
     }
 
     /// Without room for a cache, the next opening is only slower.
     #[tracing::instrument(name = "save_cache", skip_all)]
     pub fn save_cached(&self, name: &str, key: u64, value: &impl Serialize, progress: &Progress) {
         progress.stage("Writing the cache", 1);
-        let label = (CACHE_VERSION, env!("CARGO_PKG_VERSION"), key);
+        let label = (CACHE_VERSION, cache_release(), key);
         let _ = self.folder(CACHE).and_then(|folder| {
             atomic_file::sweep(&folder, ABANDONED_AFTER);
             atomic_file::write(&folder.join(name), Keep::AsCache, |out| array::pack(&(label, value), out))

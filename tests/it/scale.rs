@@ -123,3 +123,13 @@ fn a_large_ledger_is_followed_and_says_what_it_lacks() {
         );
     }
 }
+
+#[test]
+fn a_memory_limit_that_cannot_be_kept_is_refused_and_a_large_ledger_has_no_subscores() {
+    let sandbox = Sandbox::new();
+    sandbox.run("demo --ledger --transfers 5000 --out t");
+    assert_has(&sandbox.fail("train t --model trees --memory 0.1"), &["needs about", "--memory"]);
+    let refused = sandbox.command("subscores t").env("TXLENS_LARGE_LEDGER", "1000").output().unwrap();
+    assert_has(&String::from_utf8_lossy(&refused.stderr), &["no subscores"]);
+    assert!(!sandbox.run("info t").contains("large ledger"), "the notice came from the cache");
+}

@@ -94,6 +94,17 @@ fn a_cluster_gives_the_scores_of_one_machine_even_if_a_worker_is_killed() {
     let alerts = sandbox.run(&format!("flagged out/alerts {listing}"));
     assert_eq!(alerts, sandbox.run(&format!("flagged t --from model {listing}")));
     assert!(scored["alerts"] == rows(&alerts).len() && scored["alerts"] != 0);
+    for alert in rows(&alerts).iter().step_by(rows(&alerts).len().div_ceil(3)) {
+        let reasons = |data: &str| {
+            let explained = sandbox.json(&format!("explain {data} {}", alert["id"]));
+            let reasons = explained["reasons"].as_array().unwrap().iter();
+            Vec::from_iter(
+                reasons.map(|reason| ["name", "value", "effect"].map(|field| reason[field].clone())),
+            )
+        };
+        assert!(!reasons("out/alerts").is_empty());
+        assert_eq!(reasons("out/alerts"), reasons("t --from model"));
+    }
     assert_has(
         &crate::explorer::driver::Driver::on(&sandbox, "out/alerts").settle(),
         &[" open", "Why", "trees from model.txlens"],

@@ -162,8 +162,8 @@ impl Study {
         }));
         let data = opened.data.title();
         let heading = format!(
-            "{data}: {part} figures, mean ± standard deviation of {} runs; split {}{}",
-            first_runs.len(),
+            "{data}: {part} figures, mean ± standard deviation of {}; split {}{}",
+            crate::text::counted(first_runs.len(), "run"),
             split_names.join(", "),
             if by_time { "" } else { "; not by time" }
         );

@@ -63,8 +63,11 @@ impl RunSummary {
             ));
         }
         let heading = format!("run {}: {name} on {device}, {epochs} epochs in {}", self.run, clock(*seconds));
-        let mut text =
-            format!("{heading}\nsplit {split}; flagged from {threshold:.3} up\n\n{}", output::table(&rows));
+        let mut text = format!(
+            "{heading}\nsplit {split}; flagged from {} up\n\n{}",
+            threshold_text(*threshold),
+            output::table(&rows)
+        );
         let parts =
             [("val", &self.val), ("test", &self.test)].map(|(part, quality)| Some((part, quality.as_ref()?)));
         let mut remarks: Vec<String> =
@@ -107,7 +110,7 @@ fn describe_workload(part: &str, quality: &Quality) -> Option<String> {
     rows.extend(workload.operating_points.iter().map(|point| {
         let alerts = number(point.alerts_per_day.unwrap_or(point.alerts as f64));
         row![
-            format!("{:.3}", point.threshold),
+            threshold_text(point.threshold),
             alerts,
             percent(point.precision),
             percent(point.recall),
@@ -124,4 +127,9 @@ fn describe_workload(part: &str, quality: &Quality) -> Option<String> {
         text += &format!("Precision in each day's {}\n", Vec::from_iter(tops).join(", "));
     }
     Some(text)
+}
+
+/// With all its digits where three would round it to 0 or 1.
+fn threshold_text(threshold: f32) -> String {
+    if (0.005..0.995).contains(&threshold) { format!("{threshold:.3}") } else { threshold.to_string() }
 }

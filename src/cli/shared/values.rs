@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use crate::workspace::record::SplitChoice;
 
 pub fn positive(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|&value: &f64| value > 0.0 && value.is_finite()).ok_or("give a number above 0")
+    text.parse()
+        .ok()
+        .filter(|&value: &f64| value > 0.0 && value.is_finite())
+        .ok_or("give a number above 0, without a unit")
 }
 
 pub fn share(text: &str) -> Result<f64, &'static str> {

@@ -112,7 +112,10 @@ impl HistoryFeature {
                     format!("{rows} went to {receiver}s with {} known fraud", share(value))
                 }
                 (Mark::LogAmount, _) => format!("{rows} vary by a factor of {}", times(value.exp())),
-                (_, Total) => format!("{} {whose}{within}: {}", counted(transfer), mark.descriptions()[0]),
+                (_, Total) => {
+                    let verb = if value == 1.0 { "was" } else { "were" };
+                    format!("{} {whose}{within} {verb} {}", counted(transfer), mark.descriptions()[0])
+                }
                 (_, RecentMean) => {
                     format!("{} of the latest {rows} were {}", share(value), mark.descriptions()[0])
                 }

@@ -59,7 +59,7 @@ const TERMS: &[(&[View], Where, &str, &str)] = &[
     (&[Patterns], Anywhere, "structuring", "Three or more amounts just under a round limit."),
     (&[Screening], Anywhere, "rule", "A named filter whose rows get alerts. It can count and sum what a party sent or received in 1h, 1d, 7d or 30d."),
     (&[Cases], Anywhere, "victim", "An account whose payments are listed in the report, and whose own money is not traced."),
-    (&[Cases], Anywhere, "alert", "One that was raised on a member's later transfer, and so has joined the case."),
+    (&[Cases], Anywhere, "joined alert", "An alert on a later transfer of one of the case's accounts."),
     (&[Training], Anywhere, "member", "One of the models whose scores auto blends. Each has its own charts, under its number and name."),
     (&[Training], Anywhere, "loss", "How wrong the model is. Where it rises on validation, the model has begun to memorise."),
     (&[Training], Anywhere, "second fit", "Once its figures are measured, a model is trained again with the held-out rows too."),

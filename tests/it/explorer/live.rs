@@ -127,3 +127,17 @@ fn keys_act_on_what_is_under_the_cursor_while_rows_arrive() {
     assert_has(&driver.press(":18000\n\nf"), &["Saved: fraud for 18000"]);
     assert_has(&driver.press("\x1bg f"), &["Give the verdict fraud"]);
 }
+
+#[test]
+fn a_verdict_asks_first_when_a_row_that_was_searched_for_has_left_the_list() {
+    let sandbox = accounts();
+    let mut driver = Driver::on(&sandbox, "d");
+    let open = rows(&sandbox.run("flagged d"));
+    let id = open.iter().map(|row| &row["id"]).max_by_key(|id| id.len()).unwrap();
+    driver.press(&format!(":{id}\n1"));
+    assert_eq!(driver.subject(), *id);
+    sandbox.append("d/labels.csv", &format!("{id},1\n"));
+    driver.wait_for(&format!("{} open", open.len() - 1));
+    assert_has(&driver.press("c"), &["has left the list"]);
+    assert!(rows(&sandbox.run("verdicts d")).is_empty());
+}

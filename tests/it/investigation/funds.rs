@@ -114,3 +114,15 @@ fn traces_sum_each_hop_and_keep_their_direction() {
     sandbox.write("t.csv", "id,from,to,amount,time,label\nF,thief,mule,9000,1,1\nA,x,mule,1,2,0\nB,y,mule,1,3,0\nOUT,mule,z,9000,4,\n");
     assert_has(&sandbox.run("trace t.csv OUT"), &["hop 1  ← 9,000"]);
 }
+
+#[test]
+fn a_route_is_printed_the_way_the_money_moved() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to,amount,time\nvictim,mule,5,1\nmule,thief,5,2\n");
+    for request in ["victim", "thief --back"] {
+        assert_eq!(
+            rows(&sandbox.run(&format!("funds t.csv {request}")))[0]["route"],
+            "victim > mule > thief"
+        );
+    }
+}

@@ -49,7 +49,13 @@ pub fn remarks(investigation: &Investigation, ledger: &Ledger, account: AccountI
         .places_of_account(account)
         .iter()
         .take(3)
-        .map(|&place| patterns.findings.all[place as usize].summary());
+        .map(|&place| &patterns.findings.all[place as usize])
+        .map(|finding| match finding.centre {
+            centre if centre == account => finding.summary(),
+            centre => {
+                format!("part of {}'s {}", investigation.account_name(ledger, centre), finding.kind.name())
+            }
+        });
     let shared = investigation.shared_values().of(account).take(3).map(|shared| {
         let others = shared
             .accounts

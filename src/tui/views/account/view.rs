@@ -161,7 +161,11 @@ impl Component for AccountView {
             Action::Forward => self.back.extend(self.forward.pop()),
             Action::Open => return self.open_counterparty(cx),
             Action::ShowInQueue => {
-                return self.node_in_hand(cx).map(|node| Message::VisitIn(View::Queue, node));
+                let no_row =
+                    || Message::Say("Select a transfer in the statement first; Tab goes there".to_owned());
+                return Some(
+                    self.node_in_hand(cx).map_or_else(no_row, |node| Message::VisitIn(View::Queue, node)),
+                );
             }
             Action::NextPane => self.is_on_counterparties = !self.is_on_counterparties,
             Action::Sort => self.reorder(self.order.next(), false),

@@ -199,7 +199,12 @@ impl TreePane {
 
         let depth = self.rows.get(self.cursor.at).map_or(0, |row| row.depth);
         self.draw_rows(cx, canvas, inner, grown, depth, focused);
-        if grown.tree.nodes.len() == 1 && !cx.data().graph.is_undirected() {
+        if !cx.data().has_links() {
+            canvas.placeholder(
+                inner,
+                "This ledger is too large to link its transfers. Enter in the queue opens the account.",
+            );
+        } else if grown.tree.nodes.len() == 1 && !cx.data().graph.is_undirected() {
             canvas.placeholder(inner, "There are no links in this direction. Press d for the other one.");
         }
         let place = format!("level {depth} · {}/{}", count(self.cursor.at + 1), count(self.rows.len()));

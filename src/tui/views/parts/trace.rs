@@ -15,15 +15,18 @@ pub fn exposure_line(cx: &Context, side: &TraceSide, width: usize) -> Line<'stat
         Span::styled(format!("{text:>4}"), if part > 0.0 { cx.look.fraud() } else { FAINT })
     };
     let name = format!("{:<11}", trace::side_name(cx.data(), side.direction));
-    let basis = side.exposure.basis();
+    let basis = match side.exposure.total_amount {
+        Some(_) => format!("out of {}", side.exposure.basis()),
+        None => "counting links".to_owned(),
+    };
     let nearest = side
         .paths
         .first()
         .map(|path| format!("; nearest {}", counted(path.len(), "hop")))
         .unwrap_or_default();
     let rest = match width {
-        WIDE.. => format!(" indirect, of {basis}{nearest}"),
-        DATED.. => format!(" indirect, of {basis}"),
+        WIDE.. => format!(" indirect, {basis}{nearest}"),
+        DATED.. => format!(" indirect, {basis}"),
         _ => " indirect".to_owned(),
     };
     Line::from(vec![

@@ -176,6 +176,7 @@ impl QueueRows {
             return;
         };
         let had_rows = !self.queue.rows.is_empty();
+        let was_listed = self.anchor.is_some_and(|anchor| self.queue.place_of(anchor).is_some());
         self.problem = result.as_ref().err().map(ToString::to_string);
         self.queue = result.as_ref().cloned().unwrap_or_default();
         let is_new_query = self.listed.replace(self.asked) != Some(self.asked);
@@ -188,6 +189,10 @@ impl QueueRows {
 
         let place = self.anchor.and_then(|anchor| self.queue.place_of(anchor));
         self.cursor.at = place.unwrap_or(self.cursor.at).min(self.queue.rows.len().saturating_sub(1));
+        if was_listed && place.is_none() {
+            // However the user came to it, it is now lost, and a verdict on it asks first.
+            self.is_detached = false;
+        }
         // A subject that leaves the list by no act of the user's stays on screen, so that no key lands on another.
         if self.is_detached || !(is_new_query || !had_rows || self.anchor.is_none()) {
             return;

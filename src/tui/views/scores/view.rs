@@ -48,6 +48,7 @@ impl ScoresView {
         });
         let structure =
             Subscore::ALL.map(Column::Subscore).into_iter().chain([Column::Senders, Column::Receivers]);
+        let structure = structure.filter(|_| investigation.data().has_links());
         let mut columns = vec![Column::Score];
         match investigation.data().ledger {
             Some(_) => columns.extend(money.into_iter().chain(features).chain(structure)),

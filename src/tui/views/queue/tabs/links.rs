@@ -76,6 +76,7 @@ fn neighbours<'a>(cx: &'a Context, width: usize) -> Listing<'a> {
     let receivers = data.graph.outgoing().of(node);
     let senders = if is_undirected { &[] } else { data.graph.incoming().of(node) };
     let title = match data.transfer_ledger() {
+        _ if !data.has_links() => "This ledger is too large to link its transfers".to_owned(),
         _ if is_undirected => counted(receivers.len(), "neighbour"),
         Some(_) => format!("Linked: ← {} earlier, → {} later", senders.len(), receivers.len()),
         None => format!("← {}, → {}", counted(senders.len(), "sender"), counted(receivers.len(), "receiver")),
