@@ -17,6 +17,10 @@ if command -v micromamba >/dev/null; then
   prefix="$work/toolchain/bin/x86_64-conda-linux-gnu"
   export CC="$prefix-gcc" CXX="$prefix-g++" AR="$prefix-ar" CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER="$prefix-gcc"
   export CARGO_TARGET_DIR="$work/target"
+  # This linker script takes the place of libstdc++.so, and adds the shim wherever that is linked.
+  "$CXX" -std=c++17 -O2 -fPIC -c packaging/libstdcxx_shim.cpp -o "$work/shim.o"
+  linked=$("$CXX" -print-file-name=libstdc++.so)
+  rm "$linked" && echo "INPUT(\"$work/shim.o\" libstdc++.so.6)" >"$linked"
 fi
 
 rm -rf "$work/untagged"

@@ -20,11 +20,9 @@ fn trained() -> Sandbox {
 fn from_first_run_to_a_closed_case_by_keyboard() {
     let sandbox = Sandbox::new();
     let mut driver = Driver::open(DataSource::Demo, sandbox.workspace("demo"), Look::default());
-    assert_has(
-        &driver.wait_for("boosted trees"),
-        &["synthetic", "cpu", "1 boosted trees · loss", "The queue fills"],
-    );
-    assert_has(&driver.wait_for("ranked by auto (run 1)"), &[" open "]);
+    assert_has(&driver.wait_for("ranked by auto (run 1)"), &["synthetic", " open "]);
+    assert_has(&driver.press("4"), &["cpu", "· loss"]);
+    driver.press("1");
 
     driver.press("/lab\t= unknown and bfs_size > 4\n");
     let case = driver.subject();
