@@ -9,8 +9,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytemuck::Pod;
 
+use crate::memory;
+
 struct Buffer<T> {
-    cells: Box<[MaybeUninit<UnsafeCell<T>>]>,
+    cells: Vec<MaybeUninit<UnsafeCell<T>>>,
     /// The cells before this place belong to some prefix, and are written at most once.
     claimed: AtomicUsize,
 }
@@ -28,7 +30,9 @@ pub struct Prefix<T> {
 impl<T: Pod> Prefix<T> {
     /// Room that is never written takes no memory.
     pub fn with_capacity(capacity: usize) -> Self {
-        let buffer = Buffer { cells: Box::new_uninit_slice(capacity), claimed: AtomicUsize::new(0) };
+        let cells = Box::new_uninit_slice(capacity).into_vec();
+        memory::prefer_huge_pages(&cells);
+        let buffer = Buffer { cells, claimed: AtomicUsize::new(0) };
         Self { buffer: Arc::new(buffer), length: 0 }
     }
 

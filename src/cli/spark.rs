@@ -8,8 +8,9 @@ use crate::cluster::{self, Cluster, ClusterRequest, ClusterTable, ClusterTask, D
 use crate::model::{Model, Saved};
 use crate::progress::Progress;
 use crate::read::ReadOptions;
-use crate::session;
+
 use crate::text::count;
+use crate::workspace::ClusterResults;
 
 /// Train or score on a Spark cluster, for a ledger in Parquet or Delta that is too large for one machine
 #[derive(clap::Args)]
@@ -99,7 +100,7 @@ impl SparkCommand {
             }
             SparkAction::Score { from, out, job } => {
                 Model::load(&from)?;
-                let may_replace = session::scored_on_cluster(&out.join("alerts")).is_some();
+                let may_replace = ClusterResults::in_folder(&out.join("alerts")).is_some();
                 let is_taken = ["scores", "alerts"].iter().any(|name| out.join(name).exists());
                 ensure!(
                     may_replace || !is_taken,

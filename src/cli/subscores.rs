@@ -1,13 +1,14 @@
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::shared::{DataArgs, output};
+use crate::data::large_from;
 use crate::graph::Node;
 use crate::graph::subscores::Subscore;
 use crate::progress::Progress;
-use crate::text::{counted, inert_cell};
+use crate::text::{count, counted, inert_cell};
 
 /// Print the four subscores as CSV
 #[derive(clap::Args)]
@@ -23,7 +24,11 @@ impl SubscoresCommand {
     pub fn run(self) -> Result<()> {
         let progress = Progress::on_stderr();
         let opened = self.data.open(&progress)?;
-        opened.data.require_links()?;
+        ensure!(
+            opened.data.has_links(),
+            "transfers are not linked in a ledger of over {}, so there are no subscores",
+            count(large_from())
+        );
         let subscores = opened.subscores(&progress);
         progress.clear();
         for subscore in Subscore::ALL.into_iter().filter(|&subscore| !subscores.bounded(subscore).is_empty())

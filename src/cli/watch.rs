@@ -132,7 +132,10 @@ impl Watcher {
     }
 
     fn warm_up(&mut self) {
-        if let Err(error) = self.live.warm_up() {
+        let progress = Progress::on_stderr();
+        let result = self.live.warm_up(&progress);
+        progress.clear();
+        if let Err(error) = result {
             output::notice(&format!("{error:#}"));
         }
     }

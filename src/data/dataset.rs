@@ -217,16 +217,6 @@ impl Dataset {
         !self.transfer_ledger().is_some_and(Ledger::is_large)
     }
 
-    /// For whatever would show missing links as none.
-    pub fn require_links(&self) -> Result<()> {
-        anyhow::ensure!(
-            self.has_links(),
-            "transfers are not linked in a ledger of over {}, so there is no graph and there are no subscores",
-            crate::text::count(super::large_from())
-        );
-        Ok(())
-    }
-
     /// That of a ledger's totals and features, if it names any.
     pub fn currency(&self) -> Option<&String> {
         self.ledger.as_ref()?.currency.as_ref()

@@ -9,6 +9,7 @@ use super::patterns::PatternFeature;
 use super::{Feature, FeatureSpec, LabelTiming};
 use crate::data::{AccountId, Dataset, LabelEvent, Ledger, Strings, TextColumn, TransferId};
 use crate::graph::Node;
+use crate::memory;
 use crate::progress::Progress;
 
 /// Rows that are written while their cells stay in the cache.
@@ -103,31 +104,41 @@ impl<'a> RowMaker<'a> {
         values: &mut Vec<f32>,
         progress: &Progress,
     ) {
+        memory::prefer_huge_pages(values);
         // From inside the pool, the many small parallel loops need not wake it each time.
         rayon::scope(|_| {
+            let mut folded: (&[Node], Vec<Vec<f32>>) = (&[], Vec::new());
             while fold.fold.taken() < end {
                 let block = fold.fold.taken()..end.min(fold.fold.taken() + BLOCK);
-                // Labels with dates of their own come in any order, so they are sorted all at once.
-                let told = if self.data.labels.has_dates() { ledger.transfer_count() } else { block.end };
-                fold.fold.expect_labels(
-                    ledger,
-                    &[],
-                    &self.label_events(&Vec::from_iter((fold.told..told).map(Node::new))),
-                );
-                fold.told = told;
                 let nodes = wanted
                     .split_off(..wanted.partition_point(|node| node.index() < block.end))
                     .unwrap_or_default();
-                let history = fold.fold.advance(
-                    ledger,
-                    &self.data.texts,
-                    block.end,
-                    nodes.iter().map(|node| node.index()),
+                // One block's rows are written while the next is folded, whose serial steps would leave cores idle.
+                let (history, ()) = rayon::join(
+                    || self.fold_block(ledger, fold, block.end, nodes),
+                    || self.append(folded.0, &folded.1, values),
                 );
-                self.append(nodes, &history, values);
+                folded = (nodes, history);
                 progress.advance(block.len() as u64);
             }
+            self.append(folded.0, &folded.1, values);
         });
+    }
+
+    /// Has the fold take the transfers up to `end` with their labels, and gives its columns for the `wanted` ones.
+    fn fold_block(
+        &self,
+        ledger: &Ledger,
+        fold: &mut LabelledFold,
+        end: usize,
+        wanted: &[Node],
+    ) -> Vec<Vec<f32>> {
+        // Labels with dates of their own come in any order, so they are sorted all at once.
+        let told = if self.data.labels.has_dates() { ledger.transfer_count() } else { end };
+        let events = self.label_events(&Vec::from_iter((fold.told..told).map(Node::new)));
+        fold.fold.expect_labels(ledger, &[], &events);
+        fold.told = told;
+        fold.fold.advance(ledger, &self.data.texts, end, wanted.iter().map(|node| node.index()))
     }
 
     /// The rows of all nodes in this range. A ledger's `fold` must have come up to it.

@@ -19,10 +19,10 @@ use crate::graph::Node;
 use crate::graph::subscores::Subscores;
 use crate::model::Compute;
 use crate::progress::Progress;
-use crate::workspace::Opened;
 use crate::workspace::inbox::Alert;
 use crate::workspace::record::Flagging;
 use crate::workspace::verdicts::{Verdict, VerdictEntry};
+use crate::workspace::{Opened, Run};
 
 #[derive(Clone)]
 pub struct Investigation {
@@ -360,9 +360,8 @@ impl Investigation {
 
     /// Where the model in use runs.
     pub fn device_name(&self) -> &'static str {
-        let has_no_network =
-            self.scoring.run().is_some_and(|run| !run.start.job.recipe.model.may_have_network());
-        if has_no_network { self.compute.on_cpu().name() } else { self.compute.name() }
+        let of_run = |run: &Run| self.compute.for_kind(run.start.job.recipe.model);
+        self.scoring.run().map_or(self.compute, of_run).name()
     }
 
     /// What the model sees, made at first use.
@@ -391,7 +390,7 @@ impl Investigation {
     #[tracing::instrument(name = "what_if", skip_all)]
     pub fn score_without(&self, node: Node, hidden: &[Hidden]) -> Result<f32> {
         anyhow::ensure!(
-            !self.scoring.is_from_cluster(),
+            self.opened.origin.cluster_results().is_none(),
             "this folder has only a part of the ledger, so a row cannot be scored again"
         );
         let inputs = self.inputs()?;

@@ -192,10 +192,6 @@ impl Scoring {
         self.threshold == self.own_threshold
     }
 
-    pub fn is_from_cluster(&self) -> bool {
-        self.scorer().is_some_and(|scorer| scorer.is_from_cluster())
-    }
-
     pub fn scorer(&self) -> Option<&Arc<Scorer>> {
         if let ScoreSource::Model(scorer) = &self.source { Some(scorer) } else { None }
     }

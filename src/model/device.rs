@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use tch::Device;
 
-use super::{Stage, cuda, threads};
+use super::{ModelKind, Stage, cuda, threads};
 use crate::memory;
 
 /// `auto` leaves a GPU alone that has less than this free, since another program is then using it.
@@ -44,7 +44,12 @@ impl Compute {
         Self { request: DeviceChoice::Cpu, ..self }
     }
 
-    /// Only networks use the GPU.
+    /// Only networks use the GPU, so a model that cannot have one never starts CUDA.
+    pub fn for_kind(self, kind: ModelKind) -> Self {
+        if kind.may_have_network() { self } else { self.on_cpu() }
+    }
+
+    /// The same for a trained model, which may have done without its network.
     pub fn for_stages(self, stages: impl IntoIterator<Item = Stage>) -> Self {
         let has_network = stages.into_iter().any(|stage| matches!(stage, Stage::Net(_)));
         if has_network { self } else { self.on_cpu() }

@@ -1,7 +1,7 @@
 //! Keeps an investigation up to date with its data: new transfers are scored from the running state, and raise their alerts.
 
+use std::panic::resume_unwind;
 use std::sync::{Arc, PoisonError};
-
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -100,8 +100,8 @@ impl Live {
 
     /// Raises the alerts that are due under the verdicts as they are now.
     pub fn raise_alerts(&mut self) -> Result<Update> {
-        if !self.investigation.verdict_index.holds_for(&self.investigation.opened) {
-            self.investigation.verdict_index = Arc::new(VerdictIndex::new(&self.investigation.opened)?);
+        if let Some(newer) = self.investigation.verdict_index.refreshed(&self.investigation.opened)? {
+            self.investigation.verdict_index = Arc::new(newer);
         }
         if self.investigation.keeps_alerts {
             alerts::raise(&mut self.investigation)?;
@@ -110,7 +110,7 @@ impl Live {
     }
 
     /// Builds the running state, if it is lacking, so that the next rows are scored at once. That takes a while.
-    pub fn warm_up(&mut self) -> Result<Option<Update>> {
+    pub fn warm_up(&mut self, progress: &Progress) -> Result<Option<Update>> {
         let has_scorer = self.investigation.scoring().scorer().is_some();
         let stands_still = self.investigation.opened.options.as_of.is_some();
         // While the first model trains, the cores are better spent on that, unless rows are coming in.
@@ -122,14 +122,23 @@ impl Live {
             .is_some_and(|ledger| self.has_changed || !ledger.is_large());
         if !is_worth_it || stands_still || !(has_scorer || self.has_changed) {
             return Ok(None);
-        } else if has_scorer {
-            self.investigation.scoring().prepare_to_follow(
-                &self.investigation.opened,
-                &self.investigation.verdict_index.history,
-                &Progress::hidden(),
-            )?;
         }
-        self.follower.prepare().map(|roomy| self.take_in(roomy, &Progress::hidden())).transpose()
+        let Self { follower, investigation, .. } = self;
+        let prepare_model = || match has_scorer {
+            true => investigation.scoring().prepare_to_follow(
+                &investigation.opened,
+                &investigation.verdict_index.history,
+                progress,
+            ),
+            false => Ok(()),
+        };
+        // Side by side, since much of either runs on one core.
+        let (prepared, roomy) = std::thread::scope(|scope| {
+            let roomy = scope.spawn(|| follower.prepare());
+            (prepare_model(), roomy.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
+        let update = roomy.map(|roomy| self.take_in(roomy, &Progress::hidden())).transpose();
+        prepared.and(update)
     }
 
     /// `None` if nothing has changed.
@@ -213,8 +222,8 @@ impl Live {
         let continues = opened.data.continues(old.data());
         // First, so that every verdict is either read here or dated after these rows.
         *old.scored_until.lock().unwrap_or_else(PoisonError::into_inner) = opened.latest_time;
-        let verdict_index = match continues && old.verdict_index.holds_for(&opened) {
-            true => old.verdict_index.clone(),
+        let verdict_index = match continues {
+            true => old.verdict_index.refreshed(&opened)?.map_or_else(|| old.verdict_index.clone(), Arc::new),
             false => Arc::new(VerdictIndex::new(&opened)?),
         };
         let scoring = match &old.scoring().source {

@@ -22,7 +22,7 @@ pub use cases::{change_case, note_from_editor};
 pub use export::{Export, export};
 pub use live::{Live, Renumbering, Update};
 pub use models::{NO_RUN, export_model, use_run};
-pub use open::{ScoreRequest, Unscored, can_train, investigate, lend_schema, scored_on_cluster, scoring_for};
+pub use open::{ScoreRequest, Unscored, can_train, investigate, lend_schema, scoring_for};
 pub use signals::{NewList, add_list, add_rule, find_patterns, lies_in_data, remove_list, remove_rule};
 pub use sources::{GrowingDemo, recent_data, settings_for};
 pub use trainer::{TRAINER_COMMAND, TrainerJob, TrainerReport, start_trainer};

@@ -1,6 +1,6 @@
 //! Gives opened data the scores that were asked for.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -14,7 +14,7 @@ use crate::progress::Progress;
 use crate::read::{ReadOptions, Schema};
 use crate::train::{ModelSource, Scorer};
 use crate::workspace::verdicts::author;
-use crate::workspace::{DataSource, Opened};
+use crate::workspace::{ClusterResults, DataSource, Opened};
 
 /// Which scores the user has asked for.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,7 +42,7 @@ pub enum Unscored {
 /// answers and no column of labels.
 pub fn lend_schema(request: &ScoreRequest, origin: &DataSource, options: &mut ReadOptions) -> Result<()> {
     let exported = if let ScoreRequest::Exported(path) = request { Some(path.clone()) } else { None };
-    if let Some(path) = exported.or_else(|| Some(scored_on_cluster(origin.path()?)?.0)) {
+    if let Some(path) = exported.or_else(|| Some(origin.cluster_results()?.model)) {
         let model = Model::load(&path)?;
         options.scores_transfers = model.spec.links.is_some();
         if options.schema == Schema::default() {
@@ -50,12 +50,6 @@ pub fn lend_schema(request: &ScoreRequest, origin: &DataSource, options: &mut Re
         }
     }
     Ok(())
-}
-
-/// The model and the scores that `spark score` has left in this folder of alerts.
-pub fn scored_on_cluster(folder: &Path) -> Option<(PathBuf, PathBuf)> {
-    let scored = folder.join(".scored");
-    Some((scored.join("model.txlens"), scored.join("scores"))).filter(|(model, _)| model.is_file())
 }
 
 /// `None` if the model in use was asked for and there is none. Also gives the notices about the scores.
@@ -72,11 +66,8 @@ pub fn scoring_for(
         ScoreRequest::Run(id) => Some(ModelSource::Run(opened.workspace.run(*id)?)),
         ScoreRequest::InUse => {
             let from_cluster = || {
-                opened
-                    .origin
-                    .path()
-                    .and_then(scored_on_cluster)
-                    .map(|(model, scores)| ModelSource::Cluster { model, scores })
+                let ClusterResults { model, scores } = opened.origin.cluster_results()?;
+                Some(ModelSource::Cluster { model, scores })
             };
             opened.workspace.run_in_use()?.map(ModelSource::Run).or_else(from_cluster)
         }

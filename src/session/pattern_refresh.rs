@@ -3,7 +3,7 @@
 use std::thread::JoinHandle;
 use std::time::Instant;
 
-use super::signals::find_patterns;
+use super::signals::{find_patterns, searchable_ledger};
 use crate::investigate::Investigation;
 use crate::investigate::signals::Patterns;
 use crate::progress::Progress;
@@ -39,14 +39,10 @@ impl PatternRefresh {
                 generation == investigation.generation && services == investigation.signals.lists.services();
             return thread.join().ok().flatten().filter(|_| still_holds);
         }
-        let is_outdated = investigation.data().ledger.as_ref().is_some_and(|ledger| {
+        let is_outdated = searchable_ledger(&investigation.opened).is_some_and(|ledger| {
             ledger.transfer_count() > investigation.signals.patterns.findings.transfers
         });
-        if is_outdated
-            && !investigation.scoring().is_from_cluster()
-            && self.running.is_none()
-            && Instant::now() >= self.due
-        {
+        if is_outdated && self.running.is_none() && Instant::now() >= self.due {
             let opened = investigation.opened.clone();
             let lists = investigation.signals.lists.clone();
             let thread = std::thread::spawn(move || {

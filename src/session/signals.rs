@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use twox_hash::XxHash3_64;
 
-use crate::data::{AccountId, Dataset};
+use crate::data::{AccountId, Dataset, Ledger};
 use crate::features::patterns::{self, Findings, WINDOW_IN_DAYS, day_of};
 use crate::investigate::signals::{ListHits, Patterns, RuleHits, Signals, parse_rule};
 use crate::investigate::{Investigation, ScoreSource, Scoring};
@@ -24,10 +24,13 @@ pub fn find_patterns(data: &Dataset, lists: &ListHits, window: Option<f64>, prog
     patterns::find(ledger, window.unwrap_or(WINDOW_IN_DAYS * day_of(data, ledger)), &is_service, progress)
 }
 
+/// A cluster's folder of alerts is not searched. It lacks most transfers, which would make ordinary ones look like patterns.
+pub(super) fn searchable_ledger(opened: &Opened) -> Option<&Ledger> {
+    opened.data.any_ledger().filter(|_| opened.origin.cluster_results().is_none())
+}
+
 fn cached_patterns(opened: &Opened, lists: &ListHits, progress: &Progress) -> Result<Patterns> {
-    // A cluster's folder of alerts lacks most transfers, which would make ordinary ones look like patterns.
-    let is_whole = opened.origin.path().and_then(super::scored_on_cluster).is_none();
-    let Some(ledger) = opened.data.any_ledger().filter(|_| is_whole) else { return Ok(Patterns::default()) };
+    let Some(ledger) = searchable_ledger(opened) else { return Ok(Patterns::default()) };
     let about = format!("{:?} {} {:?}", lists.services(), day_of(&opened.data, ledger), opened.options.as_of);
     let key = XxHash3_64::oneshot_with_seed(opened.digest, about.as_bytes());
     let findings = opened.workspace.cached("patterns", key, progress, || {

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::data::{Clock, IdIndex, TimeSpan};
 use crate::graph::Node;
-use crate::investigate::Investigation;
 use crate::investigate::filter::parse_time;
+use crate::investigate::{Investigation, VerdictIndex};
 use crate::workspace::verdicts::{Subject, Verdict, VerdictEntry};
 use crate::workspace::{Opened, Workspace};
 
@@ -68,10 +68,9 @@ impl VerdictRecorder {
         nodes: &[Node],
         change: &Change,
     ) -> Result<Vec<VerdictEntry>> {
-        let (written, earlier) = append(investigation, |history, now| {
-            let latest = latest(&history);
+        let (written, earlier) = append(investigation, |latest, now| {
             let step = |&node: &Node| {
-                let before = latest.get(&node).copied().unwrap_or(now);
+                let before = latest.of(node).unwrap_or(now);
                 let is_verdict = change.verdict.is_some();
                 let written = VerdictEntry {
                     verdict: change.verdict.unwrap_or(before.verdict),
@@ -98,14 +97,13 @@ impl VerdictRecorder {
     /// The nodes that were restored; none if there is nothing to undo. What someone has changed since stays theirs.
     pub fn undo(&mut self, investigation: &Investigation) -> Result<Vec<Node>> {
         let Some(steps) = self.undo.pop() else { return Ok(Vec::new()) };
-        let (restored, ()) = append(investigation, |history, now| {
-            let latest = latest(&history);
+        let (restored, ()) = append(investigation, |latest, now| {
             let own = investigation.opened.matched(steps.iter().map(|step| step.written.clone()).collect());
             let restore = |(own, UndoStep { before, .. }): (&VerdictEntry, &UndoStep)| {
                 let node =
                     own.node.with_context(|| format!("Not undone: {} is no longer in the data", own.id))?;
                 if let Some(later) =
-                    latest.get(&node).filter(|later| (later.verdict, &later.note) != (own.verdict, &own.note))
+                    latest.of(node).filter(|later| (later.verdict, &later.note) != (own.verdict, &own.note))
                 {
                     bail!("Not undone: {} has changed {} since", later.author, later.id);
                 }
@@ -126,10 +124,23 @@ impl VerdictRecorder {
     }
 }
 
-/// `decide` gets the history as it is in the store, and a blank entry of this moment.
+/// Each row's latest entry in the store.
+struct LatestEntries<'a> {
+    known: &'a VerdictIndex,
+    /// Those that were written after the index was read.
+    newer: BTreeMap<Node, &'a VerdictEntry>,
+}
+
+impl LatestEntries<'_> {
+    fn of(&self, node: Node) -> Option<&VerdictEntry> {
+        self.newer.get(&node).copied().or_else(|| self.known.latest(node))
+    }
+}
+
+/// `decide` gets the entries as they are in the store, and a blank entry of this moment.
 fn append<T>(
     investigation: &Investigation,
-    decide: impl FnOnce(Vec<VerdictEntry>, &VerdictEntry) -> Result<(Vec<VerdictEntry>, T)>,
+    decide: impl FnOnce(&LatestEntries, &VerdictEntry) -> Result<(Vec<VerdictEntry>, T)>,
 ) -> Result<(Vec<VerdictEntry>, T)> {
     let scored_until = investigation.scored_until.lock().unwrap_or_else(PoisonError::into_inner);
     // An account is judged on what the analyst saw of it.
@@ -139,11 +150,11 @@ fn append<T>(
         investigation.opened.latest_time
     };
     let now = VerdictEntry { ledger_time, ..VerdictEntry::now(investigation.scoring().run_id()) };
-    investigation
-        .opened
-        .workspace
-        .verdicts()?
-        .append(|stored| decide(investigation.opened.matched(stored), &now))
+    let known = &*investigation.verdict_index;
+    investigation.opened.workspace.verdicts()?.append(known.last_number(), |stored| {
+        let newer = investigation.opened.matched(stored);
+        decide(&LatestEntries { known, newer: latest(&newer) }, &now)
+    })
 }
 
 /// An entry on this row that says nothing yet.
@@ -193,5 +204,5 @@ fn append_on_their_rows(opened: &Opened, mut entries: Vec<VerdictEntry>) -> Resu
     if entries.is_empty() {
         return Ok(entries);
     }
-    Ok(opened.workspace.verdicts()?.append(|_| Ok((entries, ())))?.0)
+    Ok(opened.workspace.verdicts()?.append(i64::MAX, |_| Ok((entries, ())))?.0)
 }

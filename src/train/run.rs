@@ -76,8 +76,7 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
     let run = log.run();
     let began = Instant::now();
     let job = &run.start.job;
-    // Starting CUDA takes seconds, so a model without a network never does.
-    let compute = &if job.recipe.model.may_have_network() { *compute } else { compute.on_cpu() };
+    let compute = &compute.for_kind(job.recipe.model);
     log.log(Event::Started { device: compute.name().to_owned(), split: split.name.clone() })?;
     split.notices.iter().try_for_each(|text| log.notice(text.clone()))?;
     if *verdicts > 0 {

@@ -149,10 +149,6 @@ impl Scorer {
         Ok(opened.data.labels.with_verdicts(opened.verdict_events(&history[..seen.min(history.len())])))
     }
 
-    pub fn is_from_cluster(&self) -> bool {
-        matches!(self.source, ModelSource::Cluster { .. })
-    }
-
     /// The features with which a cluster scored this row. `None` where the scores are not a cluster's.
     pub fn features_on_cluster(&self, data: &Dataset, node: Node) -> Result<Option<&[f32]>> {
         let ModelSource::Cluster { scores, .. } = &self.source else { return Ok(None) };

@@ -17,6 +17,8 @@ const PAUSE: Duration = Duration::from_millis(80);
 /// Work that takes longer is named in the header.
 const NOTICEABLE: Duration = Duration::from_millis(700);
 
+const PREPARING: &str = "Preparing to follow";
+
 pub enum FeedCommand {
     UseRun(Run),
     ShowFirstMember(Run),
@@ -42,25 +44,28 @@ pub struct LiveFeed {
     jobs: Jobs,
 }
 
-/// What the thread is doing, and since when.
+/// What the thread is doing.
 #[derive(Clone)]
 struct FeedStatus {
     progress: Progress,
-    since: Arc<Mutex<Option<Instant>>>,
+    /// Its name, and when it began.
+    work: Arc<Mutex<Option<(&'static str, Instant)>>>,
 }
 
 impl FeedStatus {
-    fn during<T>(&self, name: &str, work: impl FnOnce(&Progress) -> Result<T>) -> Result<T, String> {
-        let set = |since| self.since.lock().map(|mut own| *own = since).unwrap_or_default();
+    fn during<T>(&self, name: &'static str, work: impl FnOnce(&Progress) -> Result<T>) -> Result<T, String> {
+        let set = |work| self.work.lock().map(|mut own| *own = work).unwrap_or_default();
         self.progress.stage(name, 1);
-        set(Some(Instant::now()));
+        set(Some((name, Instant::now())));
         let result = guarded(|| work(&self.progress));
         set(None);
         result.map_err(|error| format!("{error:#}"))
     }
 
-    fn is_noticeable(&self) -> bool {
-        self.since.lock().is_ok_and(|since| since.is_some_and(|since| since.elapsed() > NOTICEABLE))
+    /// The name of work that has gone on for a while.
+    fn noticeable(&self) -> Option<&'static str> {
+        let (name, began) = (*self.work.lock().ok()?)?;
+        (began.elapsed() > NOTICEABLE).then_some(name)
     }
 }
 
@@ -69,7 +74,7 @@ impl LiveFeed {
         let (commands, received) = mpsc::channel();
         // The thread waits while the screen has not taken a state, so that none pile up.
         let (sender, reports) = mpsc::sync_channel(1);
-        let activity = FeedStatus { progress: Progress::hidden(), since: Arc::default() };
+        let activity = FeedStatus { progress: Progress::hidden(), work: Arc::default() };
         let worker = Worker { live, reports: sender, activity: activity.clone(), jobs: jobs.clone() };
         let busy = jobs.busy();
         std::thread::spawn(move || worker.run(&received, busy));
@@ -79,7 +84,7 @@ impl LiveFeed {
             let mut was_noticeable = false;
             while !waker.is_closed() {
                 std::thread::sleep(NOTICEABLE / 2);
-                if std::mem::replace(&mut was_noticeable, watched.is_noticeable()) | was_noticeable {
+                if std::mem::replace(&mut was_noticeable, watched.noticeable().is_some()) | was_noticeable {
                     waker.wake();
                 }
             }
@@ -101,7 +106,10 @@ impl LiveFeed {
 
     /// The stage of work that has gone on for a while, and the share of it that is done.
     pub fn activity(&self) -> Option<(String, f64)> {
-        self.activity.is_noticeable().then(|| self.activity.progress.state())
+        let name = self.activity.noticeable()?;
+        let (stage, share) = self.activity.progress.state();
+        // Its stages would not tell the user that new rows must wait.
+        Some((if name == PREPARING { name.to_owned() } else { stage }, share))
     }
 }
 
@@ -155,7 +163,7 @@ impl Worker {
 
     /// An error shows where it matters: in the reasons, or at the next change.
     fn warm_up(&mut self) {
-        if let Ok(Some(update)) = self.activity.during("Preparing to follow", |_| self.live.warm_up()) {
+        if let Ok(Some(update)) = self.activity.during(PREPARING, |progress| self.live.warm_up(progress)) {
             self.report(FeedReport::Rows(update));
         }
     }

@@ -138,7 +138,8 @@ impl RunInfo {
 
 /// The first report is of the runs, even if there are none.
 pub fn watch(workspace: Workspace, jobs: Jobs) -> Receiver<WorkspaceReport> {
-    let (sender, receiver) = mpsc::channel();
+    // The thread waits while the screen takes no reports, as when an editor has the terminal.
+ let (sender, receiver) = mpsc::sync_channel(4);
     let mut first_look = Some(jobs.busy());
     std::thread::spawn(move || {
         let report = |report| {

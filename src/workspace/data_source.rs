@@ -27,6 +27,20 @@ pub enum DataSource {
     Database(Database),
 }
 
+/// What `spark score` has left in a folder of alerts.
+pub struct ClusterResults {
+    pub model: PathBuf,
+    pub scores: PathBuf,
+}
+
+impl ClusterResults {
+    pub fn in_folder(folder: &Path) -> Option<Self> {
+        let scored = folder.join(".scored");
+        let model = scored.join("model.txlens");
+        model.is_file().then(|| Self { model, scores: scored.join("scores") })
+    }
+}
+
 impl DataSource {
     /// A path, or where there is none of that name, `demo` or a set that `txlens fetch` has brought.
     pub fn resolve(name: &Path) -> Result<Self> {
@@ -52,6 +66,11 @@ impl DataSource {
             Self::Demo | Self::Database(_) => None,
             Self::Files { resolved, .. } => Some(resolved),
         }
+    }
+
+    /// Present for a folder of alerts, which has only a part of its ledger.
+    pub fn cluster_results(&self) -> Option<ClusterResults> {
+        ClusterResults::in_folder(self.path()?)
     }
 
     /// What its workspace knows it by: a path, or a database's URL with its table or query.

@@ -40,7 +40,7 @@ use crate::atomic_file::{self, Keep};
 use crate::data::Dataset;
 use crate::read::{ColumnPreview, Extent, ReadOptions, Schema};
 
-pub use data_source::DataSource;
+pub use data_source::{ClusterResults, DataSource};
 pub use first_reading::settle_label_delay;
 pub use follower::Follower;
 pub use lookup::all_workspaces;

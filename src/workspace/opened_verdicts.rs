@@ -57,10 +57,13 @@ impl Opened {
 
     /// The standing verdicts and notes that match no row. Under `--as-of`, their rows may just not be there yet.
     pub fn unmatched<'a>(&self, history: &'a [VerdictEntry]) -> Vec<&'a VerdictEntry> {
+        if self.options.as_of.is_some() || history.iter().all(|entry| entry.node.is_some()) {
+            return Vec::new();
+        }
         let attached: HashSet<_> =
             history.iter().filter(|entry| entry.node.is_some()).map(VerdictEntry::act).collect();
         let is_unmatched = |entry: &&VerdictEntry| entry.node.is_none() && !attached.contains(&entry.act());
-        current(history).into_iter().filter(is_unmatched).filter(|_| self.options.as_of.is_none()).collect()
+        current(history).into_iter().filter(is_unmatched).collect()
     }
 
     /// Another workspace's entries that concern this data and are not here yet, as entries for this one.

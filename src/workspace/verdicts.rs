@@ -133,6 +133,11 @@ impl VerdictEntry {
         }
     }
 
+    /// False for one that only takes an earlier entry back.
+    pub fn says_something(&self) -> bool {
+        self.verdict != Verdict::None || !self.note.is_empty() || self.snoozed_until.is_some()
+    }
+
     /// What stays the same when it is attached to a row anew.
     pub fn act(&self) -> (&str, &str, &str, &str) {
         (&self.id, self.verdict.name(), &self.author, &self.time)
@@ -164,7 +169,12 @@ fn unreadable(error: anyhow::Error, path: &Path) -> anyhow::Error {
 impl Workspace {
     /// As it is stored, matched with no data. Creates nothing where there are no verdicts yet.
     pub fn verdict_history(&self) -> Result<Vec<VerdictEntry>> {
-        if self.root.join(FILE).exists() { self.verdicts()?.history() } else { Ok(Vec::new()) }
+        self.verdicts_after(0)
+    }
+
+    /// The same, from the entry after the one with this number.
+    pub fn verdicts_after(&self, number: i64) -> Result<Vec<VerdictEntry>> {
+        if self.root.join(FILE).exists() { self.verdicts()?.after(number) } else { Ok(Vec::new()) }
     }
 
     pub fn verdicts_stamp(&self) -> super::FileStamp {
@@ -179,17 +189,18 @@ impl Workspace {
 }
 
 impl Verdicts {
-    /// Appends the entries that `decide` makes from the history, which nobody else can change meanwhile.
+    /// Appends the entries that `decide` makes from those after the number `known`. Nobody else can add any meanwhile.
     /// It is all or none, and on the disk when this returns.
     pub fn append<T>(
         &mut self,
+        known: i64,
         decide: impl FnOnce(Vec<VerdictEntry>) -> Result<(Vec<VerdictEntry>, T)>,
     ) -> Result<(Vec<VerdictEntry>, T)> {
         let not_saved = || format!("the verdict was not saved in {}", self.path.display());
         let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)
             .with_context(not_saved)?;
-        let (entries, outcome) = decide(self.history()?)?;
-        entries.iter().try_for_each(|entry| insert(&transaction, entry)).with_context(not_saved)?;
+        let (mut entries, outcome) = decide(self.after(known)?)?;
+        entries.iter_mut().try_for_each(|entry| insert(&transaction, entry)).with_context(not_saved)?;
         transaction.commit().with_context(not_saved)?;
         Ok((entries, outcome))
     }
@@ -201,12 +212,12 @@ impl Verdicts {
     }
 
     /// Oldest first.
-    pub fn history(&self) -> Result<Vec<VerdictEntry>> {
+    fn after(&self, number: i64) -> Result<Vec<VerdictEntry>> {
         let read = || {
             let mut query = self
                 .connection
-                .prepare("SELECT id, verdict, note, author, time, run, score, ledger_time, subject, number, snoozed_until FROM history LEFT JOIN subjects USING (number) ORDER BY number")?;
-            let entries = query.query_map([], |row| {
+                .prepare("SELECT id, verdict, note, author, time, run, score, ledger_time, subject, number, snoozed_until FROM history LEFT JOIN subjects USING (number) WHERE number > ? ORDER BY number")?;
+            let entries = query.query_map([number], |row| {
                 let verdict = Verdict::from_str(&row.get::<_, String>(1)?, false).unwrap_or_default();
                 Ok(VerdictEntry {
                     id: row.get(0)?,
@@ -231,10 +242,10 @@ impl Verdicts {
     }
 }
 
-fn insert(connection: &Connection, entry: &VerdictEntry) -> Result<()> {
-    let VerdictEntry {
-        id, verdict, note, author, time, run, score, ledger_time, snoozed_until, subject, ..
-    } = entry;
+/// Gives the entry its number.
+fn insert(connection: &Connection, entry: &mut VerdictEntry) -> Result<()> {
+    let VerdictEntry { id, verdict, note, author, time, run, score, ledger_time, snoozed_until, .. } =
+        &*entry;
     let mut insert = connection.prepare_cached(
         "INSERT INTO history (id, verdict, note, author, time, run, score, ledger_time, snoozed_until)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -250,7 +261,8 @@ fn insert(connection: &Connection, entry: &VerdictEntry) -> Result<()> {
         ledger_time,
         snoozed_until
     ])?;
-    subject.iter().try_for_each(|subject| set_subject(connection, connection.last_insert_rowid(), subject))
+    entry.number = connection.last_insert_rowid();
+    entry.subject.iter().try_for_each(|subject| set_subject(connection, entry.number, subject))
 }
 
 fn set_subject(connection: &Connection, number: i64, subject: &Subject) -> Result<()> {
@@ -267,10 +279,5 @@ fn latest(history: &[VerdictEntry]) -> BTreeMap<(&str, Option<Node>), &VerdictEn
 
 /// The same, without those that say nothing.
 pub fn current(history: &[VerdictEntry]) -> Vec<&VerdictEntry> {
-    latest(history)
-        .into_values()
-        .filter(|entry| {
-            entry.verdict != Verdict::None || !entry.note.is_empty() || entry.snoozed_until.is_some()
-        })
-        .collect()
+    latest(history).into_values().filter(|entry| entry.says_something()).collect()
 }

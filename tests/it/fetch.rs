@@ -1,5 +1,6 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use sha2::{Digest, Sha256};
@@ -7,7 +8,7 @@ use txlens::progress::Progress;
 use txlens::read::fetch::{Download, PublicSet, fetch};
 
 use crate::readers::zip;
-use crate::support::{Sandbox, assert_has, eventually};
+use crate::support::{Sandbox, assert_has, eventually, skip};
 
 const CONTENT: &[u8] = b"from,to,amount\na,b,1\nb,c,2\n";
 
@@ -87,7 +88,7 @@ fn a_socks_proxy_is_not_bypassed() {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(&format!("fetch amazon --mirror {address}"));
     command.env("ALL_PROXY", format!("socks5://{}", proxy.local_addr().unwrap()));
-    let mut child = command.stderr(std::process::Stdio::null()).spawn().unwrap();
+    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
 
     proxy.set_nonblocking(true).unwrap();
     let mut connection = None;
@@ -100,4 +101,32 @@ fn a_socks_proxy_is_not_bypassed() {
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(version, [5]);
     assert!(asked.lock().unwrap().is_empty());
+}
+
+#[test]
+fn a_private_certificate_is_trusted_only_through_ssl_cert_file() {
+    let sandbox = Sandbox::new();
+    let openssl = |arguments: &str| {
+        let mut command = Command::new("openssl");
+        command.args(arguments.split_whitespace()).current_dir(sandbox.path("")).stderr(Stdio::null());
+        command
+    };
+    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out own.pem \
+        -subj /CN=mirror -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    let Ok(made) = openssl(request).status() else { return skip("openssl is not installed") };
+    assert!(made.success());
+    sandbox.write("FraudAmazon.zip", zip(&[("Amazon.mat", CONTENT)]));
+    let mut server = openssl("s_server -WWW -accept 127.0.0.1:0 -key key.pem -cert own.pem")
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(server.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let address = lines.find_map(|line| Some(line.strip_prefix("ACCEPT ")?.to_owned())).unwrap();
+
+    let mut fetch = sandbox.command(&format!("fetch amazon --mirror https://{address}"));
+    let untrusted = fetch.output().unwrap().stderr;
+    let trusted = fetch.env("SSL_CERT_FILE", sandbox.path("own.pem")).output().unwrap().stderr;
+    server.kill().and_then(|()| server.wait()).unwrap();
+    assert_has(&String::from_utf8_lossy(&untrusted), &["cannot download", "certificate"]);
+    assert_has(&String::from_utf8_lossy(&trusted), &["checksum of Amazon.mat"]);
 }

@@ -18,13 +18,13 @@ fn follow(sandbox: &Sandbox, data: &str) -> Live {
     let mut live = Live::new(
         sandbox.investigation_with(data, ReadOptions { is_followed: true, ..ReadOptions::default() }),
     );
-    live.warm_up().unwrap();
+    live.warm_up(&Progress::hidden()).unwrap();
     live
 }
 
 fn catch_up(live: &mut Live) -> Investigation {
     let investigation = live.poll(&Progress::hidden()).unwrap().expect("the change is noticed").investigation;
-    live.warm_up().unwrap();
+    live.warm_up(&Progress::hidden()).unwrap();
     investigation
 }
 

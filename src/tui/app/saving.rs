@@ -14,6 +14,7 @@ use crate::session::{self, Change, Export, TrainerJob, VerdictRecorder};
 use crate::tui::jobs::{BackgroundTask, Jobs, guarded};
 use crate::tui::message::{Edit, Message};
 use crate::workspace::inbox::SavedView;
+use crate::workspace::verdicts::VerdictEntry;
 
 pub enum Write {
     /// With the investigation that the analyst was looking at, and what to call the rows.
@@ -121,19 +122,21 @@ impl Saver {
 }
 
 fn perform(write: Write, investigation: &Investigation, recorder: &mut VerdictRecorder) -> Result<Written> {
-    let verdict_index = || VerdictIndex::new(&investigation.opened);
+    let verdict_index =
+        |written: &[VerdictEntry]| investigation.verdict_index.updated(&investigation.opened, written);
     Ok(match write {
         Write::Record { investigation: seen, nodes, change, name } => {
-            recorder.record(&seen, &nodes, &change)?;
+            let written = recorder.record(&seen, &nodes, &change)?;
+            let has_same_numbers = seen.generation == investigation.generation;
             Written::Verdicts {
-                verdict_index: verdict_index()?,
+                verdict_index: verdict_index(if has_same_numbers { &written } else { &[] })?,
                 acknowledgement: Some(format!("Saved: {} for {name}", change.describe())),
             }
         }
         Write::Undo => {
-            Written::Undone { nodes: recorder.undo(investigation)?, verdict_index: verdict_index()? }
+            Written::Undone { nodes: recorder.undo(investigation)?, verdict_index: verdict_index(&[])? }
         }
-        Write::Reload => Written::Verdicts { verdict_index: verdict_index()?, acknowledgement: None },
+        Write::Reload => Written::Verdicts { verdict_index: verdict_index(&[])?, acknowledgement: None },
         Write::ReloadCases => Written::Cases {
             cases: Cases::read(&investigation.opened)?,
             changed: None,

@@ -47,8 +47,7 @@ pub fn open(target: Target, launch: &Launch, progress: &Progress) -> Result<Load
 
 fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress) -> Result<Session> {
     opened.remember()?;
-    // The header names the device, and must not be the one to wait for CUDA.
-    compute.name();
+
     if opened.data.transfer_ledger().is_some() {
         // The screen must not be the first to read the links and overview columns, which are made then.
         progress.stage("Preparing the transfers", 1);
@@ -56,6 +55,8 @@ fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress)
     }
     let (investigation, mut notes) =
         session::investigate(opened, &launch.scores, Unscored::AwaitModel, compute, progress)?;
+    // The header names the device, and must not be the one to wait for CUDA.
+    investigation.device_name();
     let last_visit =
         investigation.opened.workspace.last_visit(&author())?.filter(|_| investigation.keeps_alerts);
     let last_subject =

@@ -50,8 +50,8 @@ impl Net for Gcn {
 
     fn layer(&self, index: usize, x: &Tensor, block: &Block, pass: &mut Pass) -> Result<Tensor> {
         match index {
-            0 => Ok(self.conv1.forward_presummed(x, &self.norm1)?.f_relu_()?),
-            _ => self.conv2.forward(&self.norm2.forward(x, pass)?, block, pass),
+            0 => self.conv1.forward_presummed(x, &self.norm1),
+            _ => self.conv2.forward_rectified(&self.norm2, x, block, pass),
         }
     }
 }

@@ -7,6 +7,7 @@
 pub mod aggregate;
 pub mod attention;
 pub mod normalise;
+pub mod readout;
 
 use std::ops::Range;
 

@@ -15,25 +15,31 @@ struct Affine {
     slope: f32,
 }
 
-fn task_floats(width: usize) -> usize {
+pub(super) fn task_floats(width: usize) -> usize {
     LEAST_PARALLEL_WORK.div_ceil(width) * width
 }
 
-/// Adds up the tasks' pairs of column sums, in order and in double precision.
-fn add_up(width: usize, tasks: Vec<[Vec<f32>; 2]>) -> [Vec<f64>; 2] {
-    [0, 1].map(|which| {
+/// Adds up the tasks' column sums, in order and in double precision.
+pub(super) fn add_up<const N: usize>(width: usize, tasks: Vec<[Vec<f32>; N]>) -> [Vec<f64>; N] {
+    std::array::from_fn(|which| {
         (0..width).map(|column| tasks.iter().map(|sums| f64::from(sums[which][column])).sum()).collect()
     })
 }
 
-/// Each column's mean and variance.
-pub fn statistics(x: &Tensor) -> Result<[Tensor; 2]> {
+pub(super) fn inverse_deviations(variance: &Tensor) -> Result<Vec<f32>> {
+    Ok(floats(variance)?.iter().map(|variance| 1.0 / (variance + EPSILON as f32).sqrt()).collect())
+}
+
+/// Each column's mean and variance, where values below `floor` count as that.
+pub fn statistics(x: &Tensor, floor: f32) -> Result<[Tensor; 2]> {
     let (rows, width) = x.size2().map(|(rows, width)| (rows as f64, width as usize))?;
     let x = floats(x)?;
     // Measured from the first row, the squares stay small enough to subtract.
-    let origin = &x[..width];
-    let [sums, squares] =
-        add_up(width, x.par_chunks(task_floats(width)).map(|rows| sum_powers(rows, origin)).collect());
+    let origin: Vec<f32> = x[..width].iter().map(|value| value.max(floor)).collect();
+    let [sums, squares] = add_up(
+        width,
+        x.par_chunks(task_floats(width)).map(|rows| sum_powers(rows, &origin, floor)).collect(),
+    );
     let mean: Vec<f32> = sums.iter().zip(origin).map(|(sum, origin)| (sum / rows) as f32 + origin).collect();
     let variance: Vec<f32> = sums
         .iter()
@@ -53,8 +59,7 @@ pub fn normalise(
 ) -> Result<Tensor> {
     let (rows, width) = x.size2().map(|(rows, width)| (rows as usize, width as usize))?;
     let mean = floats(mean)?.to_vec();
-    let inverse: Vec<f32> =
-        floats(variance)?.iter().map(|variance| 1.0 / (variance + EPSILON as f32).sqrt()).collect();
+    let inverse = inverse_deviations(variance)?;
     let scale: Vec<f32> =
         floats(weight)?.iter().zip(&inverse).map(|(weight, inverse)| weight * inverse).collect();
     let shift = floats(bias)?
@@ -97,13 +102,14 @@ pub fn normalise(
 }
 
 vectorised! {
-    fn sum_powers(rows: &[f32], origin: &[f32]) -> [Vec<f32>; 2] {
+    fn sum_powers(rows: &[f32], origin: &[f32], floor: f32) -> [Vec<f32>; 2] {
         let mut sums = vec![0.0; origin.len()];
         let mut squares = vec![0.0; origin.len()];
         for row in rows.chunks_exact(origin.len()) {
             for (((value, origin), sum), square) in row.iter().zip(origin).zip(&mut sums).zip(&mut squares) {
-                *sum += value - origin;
-                *square += (value - origin) * (value - origin);
+                let distance = if *value < floor { floor } else { *value } - origin;
+                *sum += distance;
+                *square += distance * distance;
             }
         }
         [sums, squares]

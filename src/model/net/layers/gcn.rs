@@ -4,7 +4,7 @@
 use anyhow::Result;
 use tch::Tensor;
 
-use super::{InputNorm, aggregate};
+use super::{BatchNorm, InputNorm, aggregate};
 use crate::model::net::block::Block;
 use crate::model::net::params::{Builder, Init};
 use crate::model::net::pass::Pass;
@@ -25,7 +25,22 @@ impl GcnConv {
     }
 
     pub fn forward(&self, x: &Tensor, block: &Block, pass: &mut Pass) -> Result<Tensor> {
-        Ok(aggregate(&x.f_mm(&self.weight.f_tr()?)?, block.values()?, block, pass)?.f_add(&self.bias)?)
+        self.sum(&x.f_mm(&self.weight.f_tr()?)?, block, pass)
+    }
+
+    /// Equals `forward` on `norm` of the ReLU of `x`, for a layer with one output.
+    pub fn forward_rectified(
+        &self,
+        norm: &BatchNorm,
+        x: &Tensor,
+        block: &Block,
+        pass: &mut Pass,
+    ) -> Result<Tensor> {
+        self.sum(&norm.readout(x, &self.weight, pass)?, block, pass)
+    }
+
+    fn sum(&self, projected: &Tensor, block: &Block, pass: &mut Pass) -> Result<Tensor> {
+        Ok(aggregate(projected, block.values()?, block, pass)?.f_add(&self.bias)?)
     }
 
     /// The sum and the projection commute, so a constant input can be summed once, before any weights.

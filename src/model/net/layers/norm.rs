@@ -4,7 +4,7 @@ use anyhow::Result;
 use tch::Tensor;
 
 use super::{Linear, leaky_relu};
-use crate::model::net::kernels::normalise;
+use crate::model::net::kernels::{normalise, readout};
 use crate::model::net::params::{Builder, Init};
 use crate::model::net::pass::Pass;
 use crate::model::scaling::EPSILON;
@@ -53,7 +53,11 @@ impl BatchNorm {
 
     pub fn forward(&self, x: &Tensor, pass: &mut Pass) -> Result<Tensor> {
         let InputNorm { weight, bias } = &self.learned;
-        let of_batch = pass.is_training().then(|| self.measure(x, pass.fused)).transpose()?;
+        let measure = || match pass.fused {
+            true => normalise::statistics(x, f32::NEG_INFINITY),
+            false => Ok([x.f_mean_dim(0, false, None)?, x.f_var_dim(0, false, false)?]),
+        };
+        let of_batch = pass.is_training().then(|| self.track(x, measure()?)).transpose()?;
         let [mean, variance] = of_batch.as_ref().unwrap_or(&self.running);
         if pass.fused {
             return normalise::normalise(x, [weight, bias], [mean, variance], self.slope, pass);
@@ -62,13 +66,20 @@ impl BatchNorm {
         leaky_relu(&x.f_sub(mean)?.f_mul(&scale)?.f_add(bias)?, self.slope)
     }
 
-    /// The batch's mean and variance. The running ones move towards them.
-    fn measure(&self, x: &Tensor, fused: bool) -> Result<[Tensor; 2]> {
-        let [mean, variance] = if fused {
-            normalise::statistics(x)?
-        } else {
-            [x.f_mean_dim(0, false, None)?, x.f_var_dim(0, false, false)?]
-        };
+    /// A ReLU, then this, then `x Wᵀ` for a `weight` of one row.
+    pub fn readout(&self, x: &Tensor, weight: &Tensor, pass: &mut Pass) -> Result<Tensor> {
+        if !pass.fused || self.slope != 1.0 {
+            return Ok(self.forward(&x.f_relu()?, pass)?.f_mm(&weight.f_tr()?)?);
+        }
+        let of_batch =
+            pass.is_training().then(|| self.track(x, normalise::statistics(x, 0.0)?)).transpose()?;
+        let [mean, variance] = of_batch.as_ref().unwrap_or(&self.running);
+        let folded = self.learned.then_weight(weight)?;
+        Ok(readout::readout(x, &folded.weight, [mean, variance], pass)?.f_add(&folded.bias)?)
+    }
+
+    /// Moves the running mean and variance towards those of the batch `x`, and gives the latter back.
+    fn track(&self, x: &Tensor, [mean, variance]: [Tensor; 2]) -> Result<[Tensor; 2]> {
         let rows = x.size2()?.0 as f64;
         let unbiased = variance.f_detach()?.f_mul_scalar(rows / (rows - 1.0).max(1.0))?;
         for (running, now) in self.running.iter().zip([mean.f_detach()?, unbiased]) {
