@@ -73,7 +73,7 @@ pub fn budget() -> usize {
     LIMIT.load(Ordering::Relaxed).min(*AT_FIRST)
 }
 
-/// For a large table that is filled at once, or read at random places. With small pages, much of that time goes into the pages.
+/// For a large table that is read at random places for long. With small pages, most of that time goes into finding them.
 #[allow(unsafe_code)]
 pub fn prefer_huge_pages<T>(table: &Vec<T>) {
     let block = table.as_ptr();

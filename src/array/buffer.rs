@@ -9,10 +9,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytemuck::Pod;
 
-use crate::memory;
-
 struct Buffer<T> {
-    cells: Vec<MaybeUninit<UnsafeCell<T>>>,
+    cells: Box<[MaybeUninit<UnsafeCell<T>>]>,
     /// The cells before this place belong to some prefix, and are written at most once.
     claimed: AtomicUsize,
 }
@@ -30,9 +28,7 @@ pub struct Prefix<T> {
 impl<T: Pod> Prefix<T> {
     /// Room that is never written takes no memory.
     pub fn with_capacity(capacity: usize) -> Self {
-        let cells = Box::new_uninit_slice(capacity).into_vec();
-        memory::prefer_huge_pages(&cells);
-        let buffer = Buffer { cells, claimed: AtomicUsize::new(0) };
+        let buffer = Buffer { cells: Box::new_uninit_slice(capacity), claimed: AtomicUsize::new(0) };
         Self { buffer: Arc::new(buffer), length: 0 }
     }
 

@@ -38,9 +38,7 @@ impl Inputs {
     #[tracing::instrument(name = "features", skip_all)]
     pub fn new(data: &Dataset, spec: &FeatureSpec, progress: &Progress) -> Result<Self> {
         if Self::are_streamed(data, spec) {
-            return Ok(
-                Self::with_own(data, spec, Array::default, progress)?.with_rows(Vec::new(), Array::default())
-            );
+            return Self::streamed(data, spec, progress);
         }
         let own_features = || {
             if spec.links.is_none() && spec.features.iter().map(Feature::name).eq(data.features.names.clone())
@@ -53,6 +51,11 @@ impl Inputs {
             maker.range(0..data.node_count(), fold.as_mut(), progress).into()
         };
         Self::with_own(data, spec, own_features, progress)
+    }
+
+    /// For a local spec. They hold no row yet.
+    pub fn streamed(data: &Dataset, spec: &FeatureSpec, progress: &Progress) -> Result<Self> {
+        Ok(Self::with_own(data, spec, Array::default, progress)?.with_rows(Vec::new(), Array::default()))
     }
 
     /// For a local spec whose features were computed elsewhere.
@@ -147,7 +150,7 @@ impl Inputs {
         let mut fold = maker.fold(ledger);
         progress.stage("Scoring", ledger.transfer_count() as u64);
         loop {
-            let part = Vec::from_iter(nodes.by_ref().take(2 * BLOCK));
+            let part = Vec::from_iter(nodes.by_ref().take(4 * BLOCK));
             let Some(last) = part.last() else { return Ok(()) };
             let mut values = Vec::with_capacity(part.len() * self.own.width());
             maker.advance(ledger, &mut fold, last.index() + 1, &part, &mut values, progress);

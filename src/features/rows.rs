@@ -9,7 +9,7 @@ use super::patterns::PatternFeature;
 use super::{Feature, FeatureSpec, LabelTiming};
 use crate::data::{AccountId, Dataset, LabelEvent, Ledger, Strings, TextColumn, TransferId};
 use crate::graph::Node;
-use crate::memory;
+
 use crate::progress::Progress;
 
 /// Rows that are written while their cells stay in the cache.
@@ -104,7 +104,6 @@ impl<'a> RowMaker<'a> {
         values: &mut Vec<f32>,
         progress: &Progress,
     ) {
-        memory::prefer_huge_pages(values);
         // From inside the pool, the many small parallel loops need not wake it each time.
         rayon::scope(|_| {
             let mut folded: (&[Node], Vec<Vec<f32>>) = (&[], Vec::new());

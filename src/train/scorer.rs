@@ -168,11 +168,15 @@ impl Scorer {
         roles: &[Role],
         progress: &Progress,
     ) -> Result<Inputs> {
-        if !Inputs::are_streamed(&opened.data, &self.model()?.spec) {
-            return Ok(self.advance(opened, history, roles, progress)?.0);
+        match Inputs::are_streamed(&opened.data, &self.model()?.spec) {
+            true => self.streamed_inputs(opened, history, roles),
+            false => Ok(self.advance(opened, history, roles, progress)?.0),
         }
+    }
+
+    fn streamed_inputs(&self, opened: &Opened, history: &[VerdictEntry], roles: &[Role]) -> Result<Inputs> {
         let (data, spec) = self.as_seen(opened, history, roles)?;
-        Inputs::new(&data, &spec, progress)
+        Inputs::streamed(&data, &spec, &Progress::hidden())
     }
 
     pub fn has_running_state(&self) -> bool {
@@ -224,7 +228,7 @@ impl Scorer {
     }
 
     /// A run's stored scores. If the data or its labels have changed since, or they are damaged, the model scores
-    /// again, and its inputs are given too.
+    /// again. Inputs that had to be held for that are given too.
     #[tracing::instrument(name = "load_scores", skip_all)]
     pub fn scores(
         &self,
@@ -250,7 +254,14 @@ impl Scorer {
         let mut made = None;
         let mut score = || {
             let roles = stored.as_ref().map(|stored| follow_roles(stored, &opened.data)).unwrap_or_default();
-            let inputs = made.insert(self.inputs(opened, history, &roles, progress)?);
+            let streamed;
+            // Streaming is quicker than filling a table, which a command would have no further use for.
+            let inputs = if self.model()?.spec.is_local {
+                streamed = self.streamed_inputs(opened, history, &roles)?;
+                &streamed
+            } else {
+                &*made.insert(self.inputs(opened, history, &roles, progress)?)
+            };
             let earlier = match &self.source {
                 ModelSource::Run(run) => EarlierScores::new(&opened.workspace, run, inputs, &roles),
                 _ => None,

@@ -139,7 +139,7 @@ impl RunInfo {
 /// The first report is of the runs, even if there are none.
 pub fn watch(workspace: Workspace, jobs: Jobs) -> Receiver<WorkspaceReport> {
     // The thread waits while the screen takes no reports, as when an editor has the terminal.
- let (sender, receiver) = mpsc::sync_channel(4);
+    let (sender, receiver) = mpsc::sync_channel(4);
     let mut first_look = Some(jobs.busy());
     std::thread::spawn(move || {
         let report = |report| {

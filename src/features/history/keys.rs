@@ -35,9 +35,9 @@ pub struct Recurrence {
 }
 
 impl Recurrence {
-    /// `row` is a place in the block.
-    pub fn opens(&self, row: usize, window: Window) -> bool {
-        self.opening[row] >> window as u8 & 1 == 1
+    /// For each transfer of the block.
+    pub fn opens(&self, window: Window) -> impl Iterator<Item = bool> {
+        self.opening.iter().map(move |bits| bits >> window as u8 & 1 == 1)
     }
 
     pub fn closes(&self, transfer: TransferId, window: Window) -> bool {

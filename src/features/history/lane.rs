@@ -58,6 +58,22 @@ impl Quantity {
         }
     }
 
+    /// Whether it only adds its inputs up.
+    pub fn is_sum(self) -> bool {
+        use Quantity::*;
+        matches!(
+            self,
+            Rows | Money
+                | Squares
+                | DistinctAmounts
+                | Distinct { .. }
+                | Labels
+                | Frauds
+                | HonestMoney
+                | FraudMoney
+        )
+    }
+
     /// Whether a series of marks puts them in place of what it reads.
     pub fn reads_money(self) -> bool {
         matches!(self, Self::Money | Self::Squares | Self::RecentMean | Self::LastMoney)
@@ -86,47 +102,30 @@ pub struct LaneContext<'a> {
 
 impl Lane {
     pub fn new(series: Series, quantity: Quantity, totals: &mut RunningTotals) -> Self {
-        use Quantity::*;
-        let starts_missing = matches!(
-            quantity,
-            RecentMean
-                | FirstTime
-                | LastTime
-                | LastMoney
-                | LastLabel
-                | FraudRunStart
-                | LastFraud
-                | LastHonest
-        );
-        let total = totals.add(if starts_missing { f64::NAN } else { 0.0 });
+        let starts_at_zero = quantity.is_sum() || quantity == Quantity::FraudRun;
+        let total = totals.add(if starts_at_zero { 0.0 } else { f64::NAN });
         Self { series, quantity, is_ingredient: false, total, amounts_seen: HashSet::new() }
     }
 
+    /// Takes a block's events. A sum is only given its inputs, so that several can be added up together.
     pub fn advance(&mut self, totals: &mut RunningTotals, schedule: &Schedule, around: &LaneContext) {
-        let inputs = self.inputs(around).into_iter();
+        self.load_inputs(totals, schedule, around);
         let own = &mut self.total;
         match self.quantity {
-            Quantity::RecentMean => totals.run(own, schedule, inputs, |mean, money, _| {
+            Quantity::RecentMean => totals.run(own, schedule, |mean, money, _| {
                 let before = if mean.is_nan() { money } else { mean };
                 before + LATEST_WEIGHT * (money - before)
             }),
-            Quantity::FirstTime => totals.run(own, schedule, inputs, |first, time, _| first.min(time)),
-            Quantity::LastHonest => totals.run(own, schedule, inputs, |last, time, _| last.max(time)),
+            Quantity::FirstTime => totals.run(own, schedule, |first, time, _| first.min(time)),
+            Quantity::LastHonest => totals.run(own, schedule, |last, time, _| last.max(time)),
             Quantity::LastTime | Quantity::LastMoney | Quantity::LastLabel => {
-                totals.run(own, schedule, inputs, |_, input, _| input)
+                totals.run(own, schedule, |_, input, _| input)
             }
-            Quantity::FraudRun => {
-                totals.run(own, schedule, inputs, |run, is_fraud, _| (run + 1.0) * is_fraud)
-            }
+            Quantity::FraudRun => totals.run(own, schedule, |run, is_fraud, _| (run + 1.0) * is_fraud),
             Quantity::FraudRunStart => {
-                totals.run(
-                    own,
-                    schedule,
-                    inputs,
-                    |start, time, _| if time.is_nan() { time } else { start.min(time) },
-                )
+                totals.run(own, schedule, |start, time, _| if time.is_nan() { time } else { start.min(time) })
             }
-            Quantity::LastFraud => totals.run(own, schedule, inputs, |last, time, event| {
+            Quantity::LastFraud => totals.run(own, schedule, |last, time, event| {
                 let is_taken_back = time != SKIP && !around.feed.changes[event].after.is_fraud();
                 match is_taken_back {
                     true if last == time => f64::NAN,
@@ -134,12 +133,15 @@ impl Lane {
                     false => last.max(time),
                 }
             }),
-            _ => totals.run(own, schedule, inputs, |total, input, _| total + input),
+            _ => {}
         }
     }
 
     /// One for each event.
-    fn inputs(&mut self, around: &LaneContext) -> Vec<f64> {
+    fn load_inputs(&mut self, totals: &mut RunningTotals, schedule: &Schedule, around: &LaneContext) {
+        let blank = if self.quantity.is_sum() { 0.0 } else { SKIP };
+        let cells = totals.prepare(&mut self.total, schedule, blank);
+        let first_input = cells.len();
         let feed = around.feed;
         let marks = around.marks.iter().find(|values| Some(values.mark) == self.series.mark());
         let marks = marks.map(|values| values.of(around.ledger, &feed.transfers)).unwrap_or_default();
@@ -149,66 +151,58 @@ impl Lane {
             f64::from(holds(change.after)) - f64::from(holds(change.before))
         };
         let changes = || feed.changes.iter();
-        let time_if = |holds: fn(&LabelChange) -> bool, otherwise: f64| -> Vec<f64> {
+        let time_if = |holds: fn(&LabelChange) -> bool, otherwise: f64| {
             changes()
                 .zip(&feed.times)
-                .map(|(change, &time)| if holds(change) { time } else { otherwise })
-                .collect()
+                .map(move |(change, &time)| if holds(change) { time } else { otherwise })
         };
-        let mut inputs: Vec<f64> = match self.quantity {
-            Quantity::Rows => vec![1.0; feed.transfers.len()],
-            Quantity::Money | Quantity::RecentMean => money.iter().map(known).collect(),
-            Quantity::Squares => money.iter().map(|money| known(money).powi(2)).collect(),
-            Quantity::FirstTime | Quantity::LastTime => feed.times.clone(),
-            Quantity::LastMoney => money.clone(),
+        let money_if = |holds: fn(Label) -> bool| {
+            changes().zip(money).map(move |(change, money)| known(money) * gain(change, holds))
+        };
+        match self.quantity {
+            Quantity::Rows => cells.resize(first_input + feed.transfers.len(), 1.0),
+            Quantity::Money | Quantity::RecentMean => cells.extend(money.iter().map(known)),
+            Quantity::Squares => cells.extend(money.iter().map(|money| known(money).powi(2))),
+            Quantity::FirstTime | Quantity::LastTime => cells.extend(&feed.times),
+            Quantity::LastMoney => cells.extend(money),
             Quantity::DistinctAmounts => {
                 let identity = |(&transfer, &slot): (_, &u32)| {
                     let amount = around.ledger.written_amount(transfer).unwrap_or(0.0);
                     XxHash3_64::oneshot_with_seed(slot.into(), &amount.to_le_bytes())
                 };
                 let identities: Vec<u64> = feed.transfers.iter().zip(around.slots).map(identity).collect();
-                identities.into_iter().map(|identity| self.amounts_seen.insert(identity).into()).collect()
+                cells.extend(
+                    identities.into_iter().map(|identity| f64::from(self.amounts_seen.insert(identity))),
+                );
             }
-            Quantity::Distinct { keys, window } => {
-                let recurrence = around.keys[keys].recurrence.as_ref();
-                let counts = |(row, &transfer)| {
-                    recurrence.is_some_and(|own| {
-                        if feed.lag == Window::All {
-                            own.opens(row, window)
-                        } else {
-                            own.closes(transfer, window)
-                        }
-                    })
-                };
-                feed.transfers.iter().enumerate().map(counts).map(f64::from).collect()
-            }
-            Quantity::Labels => changes().map(|change| gain(change, Label::is_known)).collect(),
-            Quantity::Frauds => changes().map(|change| gain(change, Label::is_fraud)).collect(),
-            Quantity::HonestMoney => changes()
-                .zip(money)
-                .map(|(change, money)| known(money) * gain(change, |label| label == Label::HONEST))
-                .collect(),
-            Quantity::FraudMoney => changes()
-                .zip(money)
-                .map(|(change, money)| known(money) * gain(change, Label::is_fraud))
-                .collect(),
-            Quantity::LastLabel => changes()
-                .map(|change| if change.after.is_known() { change.after.is_fraud().into() } else { f64::NAN })
-                .collect(),
-            Quantity::FraudRun => changes().map(|change| change.after.is_fraud().into()).collect(),
-            Quantity::FraudRunStart => time_if(|change| change.after.is_fraud(), f64::NAN),
+            Quantity::Distinct { keys, window } => match &around.keys[keys].recurrence {
+                Some(recurrence) if feed.lag == Window::All => {
+                    cells.extend(recurrence.opens(window).map(f64::from))
+                }
+                Some(recurrence) => cells.extend(
+                    feed.transfers.iter().map(|&transfer| f64::from(recurrence.closes(transfer, window))),
+                ),
+                None => cells.resize(first_input + feed.transfers.len(), 0.0),
+            },
+            Quantity::Labels => cells.extend(changes().map(|change| gain(change, Label::is_known))),
+            Quantity::Frauds => cells.extend(changes().map(|change| gain(change, Label::is_fraud))),
+            Quantity::HonestMoney => cells.extend(money_if(|label| label == Label::HONEST)),
+            Quantity::FraudMoney => cells.extend(money_if(Label::is_fraud)),
+            Quantity::LastLabel => cells.extend(changes().map(|change| {
+                if change.after.is_known() { change.after.is_fraud().into() } else { f64::NAN }
+            })),
+            Quantity::FraudRun => cells.extend(changes().map(|change| f64::from(change.after.is_fraud()))),
+            Quantity::FraudRunStart => cells.extend(time_if(|change| change.after.is_fraud(), f64::NAN)),
             Quantity::LastFraud => {
-                time_if(|change| change.after.is_fraud() || change.before.is_fraud(), SKIP)
+                cells.extend(time_if(|change| change.after.is_fraud() || change.before.is_fraud(), SKIP))
             }
-            Quantity::LastHonest => time_if(|change| change.after == Label::HONEST, SKIP),
-        };
+            Quantity::LastHonest => cells.extend(time_if(|change| change.after == Label::HONEST, SKIP)),
+        }
         if let Series::With(_) | Series::Without(_) = self.series {
             let wanted = matches!(self.series, Series::With(_));
-            inputs
-                .iter_mut()
-                .zip(marks)
-                .for_each(|(input, mark)| *input = if (mark > 0.0) == wanted { *input } else { SKIP });
+            for (input, mark) in cells[first_input..].iter_mut().zip(marks) {
+                *input = if (mark > 0.0) == wanted { *input } else { blank };
+            }
         }
-        inputs
     }
 }

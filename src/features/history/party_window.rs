@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::feature::Window;
-use super::schedule::{RunningTotal, RunningTotals, SKIP, Schedule, due_with_lag};
+use super::schedule::{RunningTotal, RunningTotals, Schedule, due_with_lag};
 use crate::data::{AccountId, Ledger, TransferId};
 
 pub struct PartyWindows {
@@ -43,12 +43,13 @@ impl PartyWindows {
         let input = |row: usize| {
             value(TransferId::new(row))
                 .filter(|_| self.length.is_none() || !moment(row).is_nan())
-                .unwrap_or(SKIP)
+                .unwrap_or(0.0)
         };
         let mut run = |total: &mut RunningTotal, events: Range<usize>, due: &[u32]| {
             let mut schedule = Schedule::default();
             schedule.plan(&[&slots[rows.clone()]], &slots[events.clone()], due);
-            self.totals.run(total, &schedule, events.map(input), |total, input, _| total + input);
+            self.totals.prepare(total, &schedule, 0.0).extend(events.map(input));
+            self.totals.add_up(&mut [&mut *total], &schedule);
             total.read(0, rows.len()).to_vec()
         };
         let entered = run(&mut self.entered, rows.clone(), &Vec::from_iter(1..=rows.len() as u32));

@@ -72,39 +72,82 @@ impl RunningTotals {
         RunningTotal { place: self.initial.len() - 1, cells: Vec::new() }
     }
 
-    /// Takes the events' `inputs`. `combine` gets a total, an input, and the place of its event.
+    /// Gives `total` its cells, with `blank` where transfers read. The events' inputs are then to be appended.
+    pub fn prepare<'a>(
+        &mut self,
+        total: &'a mut RunningTotal,
+        schedule: &Schedule,
+        blank: f64,
+    ) -> &'a mut Vec<f64> {
+        let length = schedule.slots * self.initial.len();
+        if length > self.by_slot.capacity() {
+            self.by_slot.reserve(length - self.by_slot.len());
+            memory::prefer_huge_pages(&self.by_slot);
+        }
+        while self.by_slot.len() < length {
+            self.by_slot.extend_from_slice(&self.initial);
+        }
+        total.cells.clear();
+        total.cells.resize(schedule.reads, blank);
+        &mut total.cells
+    }
+
+    /// For a total whose blank is [`SKIP`]. `combine` gets the total, an input, and the place of its event.
     #[inline]
     pub fn run(
         &mut self,
         total: &mut RunningTotal,
         schedule: &Schedule,
-        inputs: impl Iterator<Item = f64>,
         combine: impl Fn(f64, f64, usize) -> f64,
     ) {
-        let width = self.initial.len();
-        if schedule.slots * width > self.by_slot.capacity() {
-            self.by_slot.reserve(schedule.slots * width - self.by_slot.len());
-            memory::prefer_huge_pages(&self.by_slot);
-        }
-        while self.by_slot.len() < schedule.slots * width {
-            self.by_slot.extend_from_slice(&self.initial);
-        }
-        total.cells.clear();
-        total.cells.resize(schedule.reads, SKIP);
-        total.cells.extend(inputs);
-        let by_slot = self.by_slot.get_mut(total.place..).unwrap_or_default();
-        let cells = &mut total.cells[..];
-        let ahead = &schedule.steps[LOOK_AHEAD..];
-        for (&ScheduleStep { slot, cell }, later) in schedule.steps.iter().zip(ahead) {
-            memory::prefetch(by_slot, later.slot as usize * width);
-            let own = &mut by_slot[slot as usize * width];
-            let input = std::mem::replace(&mut cells[cell as usize], *own);
-            let combined = combine(*own, input, (cell as usize).wrapping_sub(schedule.reads));
-            *own = f64::from_bits(select_unpredictable(
+        self.take_steps([total], schedule, |own, input, cell| {
+            let combined = combine(own, input, cell.wrapping_sub(schedule.reads));
+            f64::from_bits(select_unpredictable(
                 input.to_bits() == SKIP.to_bits(),
                 own.to_bits(),
                 combined.to_bits(),
-            ));
+            ))
+        });
+    }
+
+    /// For totals whose blank is zero. Several at a time share the cost of a step.
+    pub fn add_up(&mut self, mut sums: &mut [&mut RunningTotal], schedule: &Schedule) {
+        let add = |own: f64, input: f64, _| own + input;
+        while let Some(some) = sums.split_off_mut(..sums.len().min(4)) {
+            match some {
+                [a, b, c, d] => self.take_steps([a, b, c, d], schedule, add),
+                [a, b, c] => self.take_steps([a, b, c], schedule, add),
+                [a, b] => self.take_steps([a, b], schedule, add),
+                [a] => self.take_steps([a], schedule, add),
+                _ => return,
+            }
+        }
+    }
+
+    /// At each step, a cell and its key's total trade values, and `combine` makes the new total from both.
+    #[inline(never)]
+    fn take_steps<const N: usize>(
+        &mut self,
+        totals: [&mut RunningTotal; N],
+        schedule: &Schedule,
+        combine: impl Fn(f64, f64, usize) -> f64,
+    ) {
+        let width = self.initial.len();
+        let count = schedule.steps.len() - LOOK_AHEAD;
+        // Said here, the bounds need no check for each total at each step.
+        let places = totals.each_ref().map(|total| total.place);
+        assert!(places.iter().all(|&place| place < width));
+        let cells = totals.map(|total| &mut total.cells[..count]);
+        let by_slot = &mut self.by_slot[..];
+        for (step, later) in schedule.steps.iter().zip(&schedule.steps[LOOK_AHEAD..]) {
+            memory::prefetch(by_slot, later.slot as usize * width + places[0]);
+            let own = &mut by_slot[step.slot as usize * width..][..width];
+            let cell = step.cell as usize;
+            for lane in 0..N {
+                let total = &mut own[places[lane]];
+                let input = std::mem::replace(&mut cells[lane][cell], *total);
+                *total = combine(*total, input, cell);
+            }
         }
     }
 }

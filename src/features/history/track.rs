@@ -59,14 +59,13 @@ impl Track {
 
         let all_are_wanted = readers.wanted.len() == readers.count;
         for is_read_by_all in [true, false] {
-            let mut lanes = self
-                .lanes
-                .iter_mut()
-                .filter(|lane| (all_are_wanted || lane.is_ingredient) == is_read_by_all)
-                .peekable();
-            if lanes.peek().is_some() && is_read_by_all {
+            let is_due = |lane: &&mut Lane| (all_are_wanted || lane.is_ingredient) == is_read_by_all;
+            let mut lanes = Vec::from_iter(self.lanes.iter_mut().filter(is_due));
+            if lanes.is_empty() {
+                continue;
+            } else if is_read_by_all {
                 self.schedule.plan(&sides, &slots, &feed.due);
-            } else if lanes.peek().is_some() {
+            } else {
                 let of_wanted =
                     |values: &[u32]| Vec::from_iter(readers.wanted.iter().map(|&row| values[row]));
                 let sides = Vec::from_iter(sides.iter().map(|side| of_wanted(side)));
@@ -76,7 +75,9 @@ impl Track {
                     &of_wanted(&feed.due),
                 );
             }
-            lanes.for_each(|lane| lane.advance(&mut self.totals, &self.schedule, &around));
+            lanes.iter_mut().for_each(|lane| lane.advance(&mut self.totals, &self.schedule, &around));
+            let sums = lanes.into_iter().filter(|lane| lane.quantity.is_sum()).map(|lane| &mut lane.total);
+            self.totals.add_up(&mut Vec::from_iter(sums), &self.schedule);
         }
     }
 }

@@ -176,8 +176,8 @@ fn two_explorers_and_a_trainer_share_a_workspace() {
     }
     assert!(eventually(|| first.draw().contains("10 judged") & second.draw().contains("10 judged")));
     second.press("4");
- second.wait_for("Run 2 · gcn on cpu");
- second.press("x");
+    second.wait_for("Run 2 · gcn on cpu");
+    second.press("x");
     assert!(trainer.wait().unwrap().success());
     assert_has(&first.wait_for("Run 2 (gcn) has finished"), &["trees (run 1)"]);
 }
