@@ -67,9 +67,12 @@ def features(bench: Bench) -> None:
     bench.txlens("train", data, *flags, "--model=trees", "--epochs=1")
     bench.txlens("export", data, "--out", model)
     rows = len(bench.txlens("score", data).output.splitlines()) - 1
-    stored = median(bench.txlens("score", data).seconds for _ in range(5))
-    ours = median(bench.txlens("score", data, "--from", model).seconds for _ in range(5)) - stored
-    theirs = bench.peer("ledger_peer.py", "handbook", "--features=gfp").json()["features_s"]
+    rounds = []
+    for _ in range(5):
+        stored = bench.txlens("score", data).seconds
+        anew = bench.txlens("score", data, "--from", model).seconds
+        rounds.append((anew - stored, bench.peer("ledger_peer.py", "handbook", "--features=gfp").json()["features_s"]))
+    ours, theirs = map(median, zip(*rounds, strict=True))
     print(f"history features: {rows / ours:,.0f} a second against {rows / theirs:,.0f}, {theirs / ours:.0f}x")
 
 

@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, bail, ensure};
 
-use super::history::BLOCK;
 use super::links::Links;
 use super::rows::{RowMaker, locate};
 use super::{Feature, FeatureSpec, LabelTiming, LinkRule, Neighbourhood, SubscoreSet, structure};
@@ -16,6 +15,11 @@ use crate::graph::{Graph, Node};
 use crate::memory;
 use crate::progress::Progress;
 use crate::text::counted;
+
+/// Up to so many streamed rows may be made from their parties' histories, without going through the whole ledger.
+const FEW_ROWS: usize = 8192;
+/// Streamed rows that are held at a time.
+const PART_ROWS: usize = 16_384;
 
 #[derive(Clone)]
 pub struct Inputs {
@@ -115,7 +119,7 @@ impl Inputs {
         };
         let maker = RowMaker::new(&self.data, &self.spec);
         let end = nodes.last().map_or(0, |last| last.index() + 1);
-        let few = (nodes.len() <= 2 * BLOCK).then(|| maker.histories_of(ledger, nodes, end / 8)).flatten();
+        let few = (nodes.len() <= FEW_ROWS).then(|| maker.histories_of(ledger, nodes, end / 8)).flatten();
         let values = few.map(|transfers| maker.among(ledger, &transfers, nodes)).unwrap_or_else(|| {
             progress.stage("Computing features", end as u64);
             let mut values = Vec::with_capacity(nodes.len() * self.own.width());
@@ -141,7 +145,7 @@ impl Inputs {
         progress: &Progress,
         mut visit: impl FnMut(&Self, &[Node], &Progress) -> Result<()>,
     ) -> Result<()> {
-        let is_many = nodes.len() > self.held.as_ref().map_or(usize::MAX, |held| held.len().max(BLOCK));
+        let is_many = nodes.len() > self.held.as_ref().map_or(usize::MAX, |held| held.len().max(FEW_ROWS));
         let Some(ledger) = self.data.transfer_ledger().filter(|_| is_many) else {
             let nodes = Vec::from_iter(nodes);
             return visit(&self.holding(&nodes, progress), &nodes, progress);
@@ -150,7 +154,7 @@ impl Inputs {
         let mut fold = maker.fold(ledger);
         progress.stage("Scoring", ledger.transfer_count() as u64);
         loop {
-            let part = Vec::from_iter(nodes.by_ref().take(4 * BLOCK));
+            let part = Vec::from_iter(nodes.by_ref().take(PART_ROWS));
             let Some(last) = part.last() else { return Ok(()) };
             let mut values = Vec::with_capacity(part.len() * self.own.width());
             maker.advance(ledger, &mut fold, last.index() + 1, &part, &mut values, progress);

@@ -29,8 +29,8 @@ pub use feature::{HistoryFeature, Key, Mark, Orientation, Series, Statistic, Tra
 pub use fold::Fold;
 pub use party_window::PartyWindows;
 
-/// The transfers that should go through a fold at a time.
-pub const BLOCK: usize = 4096;
+/// The transfers that should go through a fold at a time. The lanes' cells for so many stay in a core's own cache.
+pub const BLOCK: usize = 1024;
 
 /// Whether a model of this data could have a feature of this name.
 pub(super) fn names_a_feature(data: &Dataset, name: &str) -> bool {
