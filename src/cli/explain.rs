@@ -65,7 +65,8 @@ impl ExplainCommand {
                 .repeat((10.0 * effect.abs() / strongest).ceil().min(10.0) as usize)
         };
         let reasons = found.reasons.iter().map(|reason| {
-            row![format!("{:+.2}", reason.effect), bar(reason.effect), reason.sentence, reason.statement()]
+            let raw = if reason.sentence == reason.by_name() { String::new() } else { reason.statement() };
+            row![format!("{:+.2}", reason.effect), bar(reason.effect), reason.sentence, raw]
         });
         let neighbours = found.neighbours.iter().map(|&(other, effect)| {
             let attention = found.attention_on(other).map(|text| format!(", {text}")).unwrap_or_default();

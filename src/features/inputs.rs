@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::links::Links;
 use super::rows::{RowMaker, locate};
+use super::structure::Structure;
 use super::{Feature, FeatureSpec, LabelTiming, LinkRule, Neighbourhood, SubscoreSet, structure};
 use crate::array::Array;
 use crate::data::{Dataset, Entity, Label, Matrix, TransferId, large_from};
@@ -34,7 +35,7 @@ pub struct Inputs {
     pub known: Vec<Label>,
     pub relations: Vec<Graph>,
     pub edge_attributes: Matrix,
-    structure: OnceLock<Matrix>,
+    structure: OnceLock<Structure>,
 }
 
 impl Inputs {
@@ -227,7 +228,7 @@ impl Inputs {
     }
 
     /// Degrees, triangles and the labels nearby, for every node. The first call must not come from a pool thread.
-    pub fn structure(&self) -> &Matrix {
+    pub fn structure(&self) -> &Structure {
         self.structure
             .get_or_init(|| structure::compute(&self.spec, &self.data.graph, &self.relations, &self.known))
     }

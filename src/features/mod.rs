@@ -21,6 +21,7 @@ pub mod sentences;
 mod snapshots;
 mod spec;
 pub mod structure;
+mod structure_feature;
 mod transfer_view;
 mod views;
 
@@ -31,6 +32,7 @@ pub use profile::{Distribution, Profile};
 pub use running::{RECENT_ROWS, RunningInputs};
 pub use snapshots::at_label_dates;
 pub use spec::{Feature, FeatureSpec, LabelTiming, MOST_AGGREGATED, Neighbourhood, SubscoreSet};
+pub use structure_feature::StructureFeature;
 pub use transfer_view::{DerivedParts, GrowingView};
 pub use views::{complete, view_of_transfers};
 

@@ -3,6 +3,7 @@
 
 use rayon::prelude::*;
 
+use super::structure_feature::StructureFeature;
 use super::{Inputs, structure};
 use crate::data::Matrix;
 use crate::graph::{Adjacency, Node};
@@ -31,12 +32,12 @@ pub enum ColumnKind {
 
 pub fn columns(inputs: &Inputs) -> Vec<(String, ColumnKind)> {
     let aggregated = || inputs.own.names.iter().take(inputs.spec.aggregated).enumerate();
-    let placed = |name: &String| {
-        if name.starts_with(structure::KNOWN_FRAUD) { ColumnKind::Labels } else { ColumnKind::Structure }
+    let placed = |feature: &StructureFeature| {
+        (feature.name(), if feature.reads_labels() { ColumnKind::Labels } else { ColumnKind::Structure })
     };
     let mut columns: Vec<(String, ColumnKind)> =
         inputs.own.names.iter().map(|name| (name.clone(), ColumnKind::Own)).collect();
-    columns.extend(inputs.structure().names.iter().map(|name| (name.clone(), placed(name))));
+    columns.extend(inputs.structure().features.iter().map(placed));
     if inputs.spec.aggregated == 0 {
         return columns;
     }
@@ -71,7 +72,7 @@ pub struct GraphFeatures<'a> {
 impl<'a> GraphFeatures<'a> {
     pub fn new(inputs: &'a Inputs, nodes: &[Node]) -> Self {
         let aggregated = inputs.own.width().min(inputs.spec.aggregated);
-        let structure = inputs.structure();
+        let structure = &inputs.structure().table;
         let width = columns(inputs).len();
         if aggregated == 0 {
             return Self {

@@ -150,12 +150,21 @@ pub fn of_column(
     let side_name = |side: usize| structure::sides(&inputs.data.graph)[side].0;
     match kind {
         ColumnKind::Own => own(column),
+        ColumnKind::Structure | ColumnKind::Labels => {
+            Some(inputs.structure().features.get(column - inputs.own.width())?.sentence(value))
+        }
         _ if value.is_nan() => None,
         ColumnKind::Mean { side, feature } => {
             Some(format!("of its {}, on average: {}", side_name(side), own(feature)?))
         }
         ColumnKind::SecondHop { feature } => Some(format!("within two hops, on average: {}", own(feature)?)),
-        ColumnKind::Structure | ColumnKind::Labels | ColumnKind::Spread { .. } => None,
+        ColumnKind::Spread { side, feature } => {
+            let name = &inputs.own.names[feature];
+            Some(match value {
+                0.0 => format!("its {} all have the same {name}", side_name(side)),
+                _ => format!("{name} varies by {} among its {}", number(value), side_name(side)),
+            })
+        }
     }
 }
 

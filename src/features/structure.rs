@@ -5,16 +5,22 @@
 
 use rayon::prelude::*;
 
+use super::structure_feature::{StructureFeature, Vicinity};
 use super::{FeatureSpec, Neighbourhood};
 use crate::data::{Label, Matrix};
 use crate::graph::{Adjacency, Graph, Node, closed_triangle_share};
 
 const FOLDS: usize = 8;
-/// Label columns begin with this.
-pub const KNOWN_FRAUD: &str = "known fraud";
 
 /// Fraud and all known labels, by fold.
 type LabelCounts = [[f32; FOLDS]; 2];
+
+/// A row for each node, and what each column is.
+#[derive(Clone, Default)]
+pub struct Structure {
+    pub table: Matrix,
+    pub features: Vec<StructureFeature>,
+}
 
 /// The sets of neighbours that features are taken over.
 pub fn sides(graph: &Graph) -> Vec<(&'static str, &Adjacency)> {
@@ -24,9 +30,9 @@ pub fn sides(graph: &Graph) -> Vec<(&'static str, &Adjacency)> {
 }
 
 /// `relations` are those that the spec names.
-pub fn compute(spec: &FeatureSpec, graph: &Graph, relations: &[Graph], known: &[Label]) -> Matrix {
+pub fn compute(spec: &FeatureSpec, graph: &Graph, relations: &[Graph], known: &[Label]) -> Structure {
     if spec.neighbourhood == Neighbourhood::Earlier {
-        return Matrix::default();
+        return Structure::default();
     }
     let nodes: Vec<Node> = Node::range(graph.node_count()).collect();
     let either = graph.either();
@@ -52,9 +58,9 @@ pub fn compute(spec: &FeatureSpec, graph: &Graph, relations: &[Graph], known: &[
     let log_degree = each(&|node| degree[node.index()].ln_1p());
     let mut columns = Vec::new();
     for (name, side) in &sides {
-        columns.push((format!("number of {name}"), each(&|node| side.of(node).len() as f32)));
+        columns.push((StructureFeature::Count(name.clone()), each(&|node| side.of(node).len() as f32)));
         columns.push((
-            format!("{name}' usual number of links"),
+            StructureFeature::UsualLinks(name.clone()),
             mean_over(side, &log_degree).iter().map(|mean| mean.exp_m1()).collect::<Vec<_>>(),
         ));
     }
@@ -62,14 +68,16 @@ pub fn compute(spec: &FeatureSpec, graph: &Graph, relations: &[Graph], known: &[
         each(&|node| either.of(node).iter().map(|&other| degree[other.index()]).fold(f32::NAN, f32::min));
     let most =
         each(&|node| either.of(node).iter().map(|&other| degree[other.index()]).fold(f32::NAN, f32::max));
-    columns.push(("neighbours' fewest links".to_owned(), fewest));
-    columns.push(("neighbours' most links".to_owned(), most));
-    columns.push(("neighbours' closed triangles".to_owned(), mean_over(either, &triangles)));
-    columns.push(("closed triangles".to_owned(), triangles));
+    columns.push((StructureFeature::FewestLinks, fewest));
+    columns.push((StructureFeature::MostLinks, most));
+    columns.push((StructureFeature::NeighboursTriangles, mean_over(either, &triangles)));
+    columns.push((StructureFeature::Triangles, triangles));
     if spec.neighbour_labels {
         columns.extend(label_columns(either, &sides, known));
     }
-    Matrix::from_columns(columns)
+    let features = columns.iter().map(|(feature, _)| feature.clone()).collect();
+    let named = columns.into_iter().map(|(feature, values)| (feature.name(), values));
+    Structure { table: Matrix::from_columns(named.collect()), features }
 }
 
 /// By position among the labelled nodes, which unlabelled and later ones cannot shift.
@@ -86,7 +94,7 @@ fn label_columns(
     either: &Adjacency,
     sides: &[(String, &Adjacency)],
     known: &[Label],
-) -> Vec<(String, Vec<f32>)> {
+) -> Vec<(StructureFeature, Vec<f32>)> {
     let folds = folds(known);
     let nodes = || Node::par_range(known.len());
     let tally = |side: &Adjacency, weight: &(dyn Fn(Node) -> f32 + Sync)| -> Vec<LabelCounts> {
@@ -122,10 +130,12 @@ fn label_columns(
     };
 
     let near = tally(either, &|_| 1.0);
-    let mut groups: Vec<(String, Vec<[f32; 2]>)> =
-        sides.iter().map(|(name, side)| (format!("among {name}"), visible(&tally(side, &|_| 1.0)))).collect();
-    groups.push(("among close neighbours".to_owned(), visible(&tally(either, &closeness))));
-    groups.push(("two hops away".to_owned(), visible(&spread(&near, &closeness))));
+    let mut groups: Vec<(Vicinity, Vec<[f32; 2]>)> = sides
+        .iter()
+        .map(|(name, side)| (Vicinity::Among(name.clone()), visible(&tally(side, &|_| 1.0))))
+        .collect();
+    groups.push((Vicinity::Close, visible(&tally(either, &closeness))));
+    groups.push((Vicinity::TwoHops, visible(&spread(&near, &closeness))));
     // With no label in sight every column is missing, as it is on data that has no labels at all.
     let in_sight: Vec<bool> =
         (0..known.len()).map(|node| groups.iter().any(|(_, counts)| counts[node][1] > 0.0)).collect();
@@ -136,10 +146,10 @@ fn label_columns(
             .map(|(&counts, &seen)| if seen { value(counts) } else { f32::NAN })
             .collect()
     };
-    let pair = |(place, counts): &(String, Vec<[f32; 2]>)| {
+    let pair = |(place, counts): &(Vicinity, Vec<[f32; 2]>)| {
         [
-            (format!("{KNOWN_FRAUD} {place}"), column(counts, |[fraud, _]| fraud)),
-            (format!("{KNOWN_FRAUD} share {place}"), column(counts, |[fraud, all]| fraud / all)),
+            (StructureFeature::KnownFrauds(place.clone()), column(counts, |[fraud, _]| fraud)),
+            (StructureFeature::FraudShare(place.clone()), column(counts, |[fraud, all]| fraud / all)),
         ]
     };
     groups.iter().flat_map(pair).collect()

@@ -62,7 +62,7 @@ impl Reason {
     }
 
     /// `fee_rate is 54.1, above 97% of honest`, for a column of which only the name is known.
-    fn by_name(&self) -> String {
+    pub fn by_name(&self) -> String {
         if self.value.is_nan() {
             return self.statement();
         }

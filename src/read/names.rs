@@ -139,7 +139,7 @@ fn vocabulary(role: Setting) -> (Ranks, Ranks, &'static str, &'static str) {
     match role {
         Setting::Sender => (SENDER, OTHER_SENDER, PARTY_FILLERS, OTHER_PARTY_FILLERS),
         Setting::Receiver => (RECEIVER, OTHER_RECEIVER, PARTY_FILLERS, OTHER_PARTY_FILLERS),
-        Setting::Id => (ID, OTHER_ID, "id number no", "num"),
+        Setting::Id => (ID, OTHER_ID, "id number no", "num ref"),
         Setting::Amount => (
             AMOUNT,
             OTHER_AMOUNT,

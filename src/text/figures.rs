@@ -51,9 +51,18 @@ pub fn amount(value: f64) -> String {
     }
 }
 
+/// To two decimals, or below 1 to three significant digits.
+pub fn rounded_sum(value: f64) -> f64 {
+    if value.abs() >= 1.0 {
+        (value * 100.0).round() / 100.0
+    } else {
+        format!("{value:.2e}").parse().unwrap_or(value)
+    }
+}
+
 /// `7,206.09 ETH`: a computed sum, with the digits that a reader has use for.
 pub fn money(value: f64, currency: &str) -> String {
-    let figure = if value.abs() >= 1.0 { amount((value * 100.0).round() / 100.0) } else { number(value) };
+    let figure = if value.abs() >= 1.0 { amount(rounded_sum(value)) } else { number(value) };
     format!("{figure} {currency}").trim_end().to_owned()
 }
 

@@ -191,3 +191,18 @@ fn a_kill_while_rows_arrive_skips_no_alert() {
     assert!(!distinct.is_empty() && printed.len() <= distinct.len() + 10, "a kill repeats one line at most");
     assert_eq!(distinct, BTreeSet::from_iter(&cards.open_ids()));
 }
+
+#[test]
+fn days_that_follow_a_file_of_another_name_are_appended_to_it() {
+    let mut cards = Cards::trained("trees");
+    std::fs::rename(cards.sandbox.path(FILE), cards.sandbox.path("cards/history.csv")).unwrap();
+    let mut live = follow(&cards.sandbox, "cards");
+    for day in ["12", "13"] {
+        let rows = cards.next(300, false);
+        cards.sandbox.write(&format!("cards/payments-2025-08-{day}.csv"), format!("{HEADER}{rows}"));
+        assert_eq!(catch_up(&mut live).generation, 0);
+    }
+    let data = live.investigation().data();
+    assert_eq!(data.text("row").unwrap().get(18_599), "18600");
+    assert_is_as_read_afresh(live.investigation(), &cards.sandbox);
+}

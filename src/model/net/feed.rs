@@ -48,7 +48,7 @@ impl<'a> BatchLoader<'a> {
             return Ok(own);
         }
         let placed = to_tensor(
-            &structure.rows(self.inputs.structure(), nodes),
+            &structure.rows(&self.inputs.structure().table, nodes),
             nodes.len(),
             structure.width(),
             self.device,

@@ -151,7 +151,7 @@ fn design(architecture: Architecture, set: &TrainingSet) -> NetworkDesign {
         _ => Scaling::robust(&inputs.own, population),
     };
     let structure = if architecture == Architecture::Sage {
-        Scaling::robust(inputs.structure(), population)
+        Scaling::robust(&inputs.structure().table, population)
     } else {
         Scaling::default()
     };

@@ -194,6 +194,12 @@ impl Sheet {
         self.parts.extend(other.parts);
     }
 
+    /// Takes a table of another name, so that all files stand in the order of their paths.
+    pub fn merge(&mut self, other: Self) {
+        self.append(other);
+        self.parts.sort_by(|a, b| a.source.path.cmp(&b.source.path));
+    }
+
     pub fn part_count(&self) -> usize {
         self.parts.len()
     }

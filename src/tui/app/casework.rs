@@ -4,6 +4,7 @@ use super::saving::Write;
 use super::state::App;
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
+use crate::investigate::member::LedgerItem;
 use crate::investigate::queue::total_at_stake;
 use crate::investigate::why::Hidden;
 use crate::session::Change;
@@ -53,7 +54,11 @@ impl App {
                 self.carry_out(Message::Copy(cx.data().id(node).to_owned()));
             }
             (Action::FollowFunds, _) if !members.is_empty() => {
-                self.carry_out(Message::follow_funds(members[0]))
+                // Of a folded row, that is the transfer whose details are on screen.
+                let shown = node
+                    .map(|node| LedgerItem::of_node(cx.data(), node))
+                    .filter(|shown| members.contains(shown));
+                self.carry_out(Message::follow_funds(shown.unwrap_or(members[0])))
             }
             (Action::AddToCase, _) if !members.is_empty() => self.carry_out(Message::AddToCase(
                 members.into_iter().map(|member| Evidence::of(cx.data(), member)).collect(),

@@ -173,7 +173,9 @@ impl Overlay for Menu {
     fn draw(&self, _: &Context, canvas: &mut Canvas, body: Rect) {
         let matches = self.matches();
         let has_details = self.entries.iter().any(|entry| !entry.detail.is_empty());
-        let body = Rect { width: body.width.min(if has_details { 96 } else { 56 }), ..body };
+        // A narrow strip that is left beside it would show only the ends of lines.
+        let wanted = if has_details { 96 } else { 56 };
+        let body = if body.width < wanted + 30 { body } else { Rect { width: wanted, ..body } };
         let area = self.field.draw(canvas, body, self.title, None, self.entries.len().clamp(1, MOST_ROWS));
         if matches.is_empty() {
             return canvas.line(

@@ -80,10 +80,10 @@ impl ScreeningView {
                 .collect::<Vec<ScreeningRow>>()
         };
         let suggestion = |one: &Suggestion| {
-            let width = cx.ids.account_width.min(42);
+            let width = cx.ids.account_width.min(36);
             let name = Span::raw(pad(&cx.account(cx.data().any_ledger()?, one.account, width), width));
             let figures = format!(
-                " {:>6} in {:>6} out {:>5} days",
+                " {:>6} senders {:>6} receivers {:>5} days",
                 count(one.senders),
                 count(one.receivers),
                 count(one.active_days)

@@ -3,7 +3,7 @@
 use super::driver::Driver;
 use super::snapshots::small_ledger;
 use crate::cards::Cards;
-use crate::support::{assert_has, rows};
+use crate::support::{Sandbox, assert_has, rows};
 
 #[test]
 fn a_fold_asks_first_and_a_note_goes_to_the_row_that_was_judged() {
@@ -78,4 +78,23 @@ fn reasons_are_sentences_and_a_party_opens_its_account() {
         case["sender"]
     ));
     assert_eq!(driver.subject(), rows(&largest)[0]["id"], "{in_queue}");
+}
+
+#[test]
+fn funds_are_followed_from_the_transfer_on_screen_and_not_from_its_folds_first() {
+    let sandbox = small_ledger();
+    let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
+    assert_has(&driver.press("eje"), &["×3"]);
+    assert_eq!(driver.subject(), "42");
+    assert_has(&driver.press("W"), &["from 42"]);
+}
+
+#[test]
+fn a_tree_opens_in_the_direction_that_has_links() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to,amount\nfirst,last,5\n");
+    sandbox.write("scores.csv", "id,score\nfirst,0.1\nlast,0.9\n");
+    let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
+    assert_has(&driver.press("2"), &["Upstream tree · 2 nodes"]);
+    assert_has(&driver.press("d"), &["Downstream tree · 1 node", "no links in this direction"]);
 }

@@ -88,7 +88,7 @@ impl NetworkDesign {
             Architecture::ErGnn => Box::new(er_gnn::ErGnn::new(builder, features, relations)?),
             Architecture::Mlp => Box::new(mlp::Mlp::new(builder, features)?),
             Architecture::BinnedSage => Box::new(binned_sage::BinnedSage::new(builder, &self.bins)?),
-            Architecture::Sage => Box::new(sage::Sage::new(builder, &inputs.structure().names, features)?),
+            Architecture::Sage => Box::new(sage::Sage::new(builder, &inputs.structure().features, features)?),
         })
     }
 }

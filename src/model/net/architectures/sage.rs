@@ -8,7 +8,7 @@ use anyhow::Result;
 use tch::Tensor;
 
 use super::mlp::Mlp;
-use crate::features::structure::KNOWN_FRAUD;
+use crate::features::StructureFeature;
 use crate::model::net::layers::{Linear, aggregate};
 use crate::model::net::params::Builder;
 use crate::model::net::{Block, Footprint, Net, Pass, products};
@@ -27,8 +27,8 @@ pub struct Sage {
 }
 
 impl Sage {
-    pub fn new(builder: &mut Builder, structure: &[String], features: usize) -> Result<Self> {
-        let labels = structure.iter().filter(|name| name.starts_with(KNOWN_FRAUD)).count();
+    pub fn new(builder: &mut Builder, structure: &[StructureFeature], features: usize) -> Result<Self> {
+        let labels = structure.iter().filter(|feature| feature.reads_labels()).count();
         let shared = features + structure.len() - labels;
         let first = Linear::new(builder, "first", 2 * shared, WIDTH)?;
         Ok(Self {

@@ -29,6 +29,8 @@ type TreeKey = (Node, Direction, Option<usize>);
 
 pub struct TreePane {
     direction: Direction,
+    /// The subject at which the user chose that direction.
+    turned_at: Option<Node>,
     /// Also by the model's revision and the bits of the threshold. New rows do not change a tree that is being read.
     grown: Derived<(TreeKey, u32, u32), RankedTree>,
     /// What `expanded` and the cursor belong to.
@@ -42,6 +44,7 @@ impl Default for TreePane {
     fn default() -> Self {
         Self {
             direction: Direction::Downstream,
+            turned_at: None,
             grown: Derived::default(),
             shape: None,
             expanded: HashSet::new(),
@@ -56,8 +59,17 @@ impl TreePane {
         *self = Self { direction: self.direction, ..Self::default() };
     }
 
-    pub fn turn_around(&mut self) {
-        self.direction = self.direction.reversed();
+    pub fn turn_around(&mut self, cx: &Context) {
+        self.direction = self.shown_direction(cx).reversed();
+        self.turned_at = Some(cx.subject());
+    }
+
+    /// A subject that has links only the other way opens on those.
+    fn shown_direction(&self, cx: &Context) -> Direction {
+        let has_links = |direction| !cx.data().graph.towards(direction).of(cx.subject()).is_empty();
+        let other = self.direction.reversed();
+        let is_chosen = self.turned_at == Some(cx.subject());
+        if !is_chosen && !has_links(self.direction) && has_links(other) { other } else { self.direction }
     }
 
     /// True if the cursor was there already.
@@ -67,8 +79,9 @@ impl TreePane {
 
     /// Keys can come faster than frames, and they must not act on the last subject's tree.
     fn current(&self, cx: &Context) -> Option<&RankedTree> {
-        self.grown
-            .latest_if(|((root, direction, _), ..)| *root == cx.subject() && *direction == self.direction)
+        self.grown.latest_if(|((root, direction, _), ..)| {
+            *root == cx.subject() && *direction == self.shown_direction(cx)
+        })
     }
 
     pub fn link_under_cursor(&self, cx: &Context) -> Option<(Node, Node)> {
@@ -114,7 +127,7 @@ impl TreePane {
 
     pub fn update(&mut self, cx: &Context, jobs: &Jobs, relation: Option<usize>) {
         let root = cx.subject();
-        let direction = self.direction;
+        let direction = self.shown_direction(cx);
         let key =
             ((root, direction, relation), cx.revision.model, cx.investigation.scoring().threshold.to_bits());
         let pointed_at = self.node_at(self.cursor.at);
@@ -190,7 +203,7 @@ impl TreePane {
         let [tree_area, levels_area] = layout.areas(area);
         let size =
             grown.map(|grown| format!(" · {}", counted(grown.tree.nodes.len(), "node"))).unwrap_or_default();
-        let name = Span::styled(format!("{} tree", side_name(cx.data(), self.direction)), STRONG);
+        let name = Span::styled(format!("{} tree", side_name(cx.data(), self.shown_direction(cx))), STRONG);
         let title = Line::from(vec![name, Span::styled(size + relation, FAINT)]);
         let inner = canvas.panel(tree_area, title, Some(Scope::Tree), focused);
         let inner = canvas.lines(inner, what_if_line(cx).filter(|_| is_alone));

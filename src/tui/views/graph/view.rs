@@ -57,7 +57,7 @@ impl Component for GraphView {
                 self.focus = if self.focus == Scope::Tree { Scope::Flow } else { Scope::Tree }
             }
             Action::TurnAround => {
-                self.tree.turn_around();
+                self.tree.turn_around(cx);
                 self.focus = Scope::Tree;
             }
             Action::Hops(step) => {

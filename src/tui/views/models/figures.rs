@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::choice::RunChoice;
 use crate::data::Label;
-use crate::text::{count, counted, figure, interval, number, percent};
+use crate::text::{count, counted, interval, number, percent};
 use crate::train::metrics::{ClassQuality, Quality, Workload};
 use crate::tui::context::Context;
 use crate::tui::runs::RunInfo;
@@ -41,10 +41,9 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
         .flags_by_period(threshold)
         .map(|flags| format!("flags {}", count(flags.iter().sum())))
         .unwrap_or_default();
-    let top = precision_in_top
-        .iter()
-        .take(2)
-        .map(|(top, precision)| format!("top {top} {}", figure(Some(*precision))));
+    let top = precision_in_top.iter().take(2).map(|(top, precision)| {
+        Line::styled(format!("{} fraud in the top {top} of all", percent(Some(*precision))), FAINT)
+    });
     let mut lines = vec![
         Line::from(vec![
             Span::styled("threshold ", FAINT),
@@ -88,7 +87,7 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
         lines.extend(paragraph(&outcome.describe_split(), inner.width.into(), FAINT));
     }
     lines.push(Line::styled(format!("accuracy {accuracy:.3}"), FAINT));
-    lines.push(Line::styled(format!("in all, {}", top.collect::<Vec<_>>().join(" ")), FAINT));
+    lines.extend(top);
     canvas.lines(inner, lines);
 }
 

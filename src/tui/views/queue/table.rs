@@ -11,7 +11,7 @@ use crate::features::SubscoreSet;
 use crate::graph::Node;
 use crate::investigate::{Column, ScoreSource};
 use crate::investigate::{ColumnType, Value};
-use crate::text::{count, counted, cut, fine_score, fitted_amount, pad, printable};
+use crate::text::{count, counted, cut, fine_score, fitted_amount, pad, printable, rounded_sum};
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG, WARNING};
@@ -201,6 +201,7 @@ fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String
         (Column::Amount | Column::AtStake, _) if cx.data().transfer_ledger().is_some() => {
             (sum(cx, members, width), plain.patch(STRONG))
         }
+        (Column::AtStake, Value::Money(sum)) => (fitted_amount(rounded_sum(sum), width), plain.patch(STRONG)),
         (_, Value::Money(money)) => (fitted_amount(money, width), plain.patch(STRONG)),
         (Column::Sender | Column::Receiver, Value::Text(id)) => {
             let party = cx.data().transfer_ledger().map_or(id, |ledger| {

@@ -94,7 +94,7 @@ impl Sketch {
         } else {
             String::new()
         };
-        [first, Line::styled(format!("{cut}by level {}", levels.join(" ")), FAINT)]
+        [first, Line::styled(format!("{cut}nodes in each level: {}", levels.join(" ")), FAINT)]
     }
 
     /// The area's height stands for `depth` levels, so that two trees can share one scale.
