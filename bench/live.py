@@ -28,7 +28,7 @@ def unlabelled(lines: Iterator[str], count: int) -> str:
 
 def single_rows(explorer: Explorer, file: Path, lines: Iterator[str]) -> None:
     explorer.press(f"a/amount >= {LARGE}\r")
-    explorer.wait_for(lambda screen: "0 of all" in screen)
+    explorer.wait_for(lambda screen: " 0 rows" in screen)
     delays = []
     for number in range(SINGLE_ROWS):
         fields = unlabelled(lines, 1).split(",")

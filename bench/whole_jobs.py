@@ -156,3 +156,37 @@ def commands(bench: Bench) -> None:
         for command, *words in jobs:
             first, again = (bench.txlens(str(command), data, *words).seconds for _ in range(2))
             print(f"{transfers:,}, {command} {words[:1]}: {first:.1f} s, and again {again:.1f} s", flush=True)
+        views(bench, data, row)
+
+
+def views(bench: Bench, data: Path, row: str) -> None:
+    """Each view on a transfer to the hub: its first frame, and its last before the screen comes to rest."""
+    explorer = Explorer(data, bench.workspace(data))
+    explorer.seconds_until(quiet=6)
+    explorer.press(f":{row}")
+    explorer.seconds_until(quiet=1)
+    steps = {
+        "reasons": "\r",
+        "trace": "t",
+        "account": ">",
+        "statement by amount": "s",
+        "funds": "W",
+        "funds backwards": "d",
+        "queue": "1",
+        "graph": "2",
+        "what-if": "jX",
+        "scores": "3",
+        "training": "4",
+        "models": "5",
+        "cases": "6",
+        "patterns": "P",
+        "lists": "!",
+        "trees": "T",
+        "all rows": "1a",
+        "verdict": "x",
+    }
+    for name, keys in steps.items():
+        explorer.press(keys)
+        times = [seconds for seconds, _ in explorer.frames(quiet=2.5)]
+        print(f"{data.name}, {name}: first frame in {1000 * times[0]:.0f} ms, whole in {times[-1]:.2f} s", flush=True)
+    explorer.close()

@@ -1,7 +1,7 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::shared::CaseArgs;
+use super::shared::RowArgs;
 use super::shared::output::{self, row};
 use crate::graph::Node;
 use crate::investigate::why::Hidden;
@@ -23,7 +23,7 @@ pub struct ExplainCommand {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    case: CaseArgs,
+    case: RowArgs,
 }
 
 impl ExplainCommand {

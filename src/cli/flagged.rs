@@ -64,7 +64,7 @@ impl FlaggedCommand {
         let query = self.query(&investigation)?;
         let mut columns =
             if query.columns.is_empty() { Column::built_in(&investigation) } else { query.columns.clone() };
-        // A total that lacks the money without a rate never stands alone.
+        // A total leaves out currencies that have no rate, so the amounts are also printed by currency.
         for side in ["sent", "received"] {
             let is_asked_for =
                 |ending: &str| self.columns.iter().any(|name| name.trim() == format!("{side}_{ending}"));
@@ -79,8 +79,7 @@ impl FlaggedCommand {
                 matches!(investigation.opened.workspace.run_in_use(), Ok(None)),
                 "the model in use cannot score this data; name another with --run, or train a new one"
             );
-            let screens =
-                !investigation.signals.rules.is_empty() || !investigation.signals.lists.lists.is_empty();
+            let screens = investigation.signals.has_lists_or_rules();
             ensure!(self.all || screens || investigation.data().count(Label::FRAUD) == 0, NO_RUN);
             output::notice(&format!(
                 "there is no model yet, so rows are {caveat}; with labels or verdicts, `txlens train DATA` makes one"
@@ -106,7 +105,7 @@ impl FlaggedCommand {
         }
     }
 
-    /// The flags count for more than a saved view.
+    /// Flags on the command line override a saved view.
     fn query(&self, investigation: &Investigation) -> Result<Query> {
         let mut query = Query::default();
         if let Some(name) = &self.view {

@@ -81,7 +81,7 @@ impl Printer<'_> {
     fn name(&self, account: AccountId) -> &str {
         self.investigation
             .hit_of(account)
-            .map(|hit| hit.name.as_str())
+            .and_then(|hit| hit.name())
             .or(self.ledger.name_of(account))
             .unwrap_or_default()
     }
@@ -131,8 +131,9 @@ impl Printer<'_> {
             })
         };
         let link = |link: &Link| {
+            let (from, to) = if self.is_backward { (link.to, link.from) } else { (link.from, link.to) };
             json!({
-                "from": self.id(link.from), "to": self.id(link.to), "amount": tidy(link.amount), "transfers": link.transfers,
+                "from": self.id(from), "to": self.id(to), "amount": tidy(link.amount), "transfers": link.transfers,
                 "first": self.time(link.first), "last": self.time(link.last),
             })
         };

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::shared::{CaseArgs, output};
+use super::shared::{RowArgs, output};
 use crate::investigate::export::{MOST_GRAPH_NODES, write_graphml};
 use crate::text::count;
 
@@ -11,12 +11,13 @@ pub struct NeighbourhoodCommand {
     #[arg(long, value_name = "N", default_value_t = 2)]
     hops: usize,
     #[command(flatten)]
-    case: CaseArgs,
+    case: RowArgs,
 }
 
 impl NeighbourhoodCommand {
     pub fn run(self) -> Result<()> {
-        let ((investigation, node), mut out) = (self.case.open()?, output::stdout());
+        let (investigation, node) = self.case.open()?;
+        let mut out = output::stdout();
         if write_graphml(&investigation, node, self.hops, &mut out)? == MOST_GRAPH_NODES {
             output::notice(&format!(
                 "the neighbourhood is cut to its {} nearest nodes",

@@ -98,6 +98,9 @@ impl PatternsCommand {
             )
             .into();
             progress.clear();
+            output::notice(
+                "these findings' numbers hold only for this window; filters and `cases --finding` use those printed without --window",
+            );
         }
         let member = self.with.map(|id| LedgerItem::find(data, &id, true)).transpose()?;
         let is_wanted = |(_, finding): &(usize, &Finding)| {

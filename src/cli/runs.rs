@@ -95,7 +95,8 @@ fn as_json(run: &Run, in_use: Option<u32>, threshold: Option<f32>) -> serde_json
     let mut object =
         RunSummary::at_threshold(run, threshold).map_or_else(|_| unfinished(), |summary| json!(summary));
     let state = run.state();
-    (object["started"], object["state"]) = (json!(run.start.time), json!(state.name()));
+    object["started"] = json!(run.start.time);
+    object["state"] = json!(state.name());
     object["in_use"] = json!(in_use == Some(run.id));
     if let RunState::Failed(error) = state {
         object["error"] = json!(error);

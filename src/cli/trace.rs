@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::shared::CaseArgs;
+use super::shared::RowArgs;
 use super::shared::output::{self, row};
 use crate::graph::{Direction, Node};
 use crate::investigate::Investigation;
@@ -24,7 +24,7 @@ pub struct TraceCommand {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    case: CaseArgs,
+    case: RowArgs,
 }
 
 impl TraceCommand {

@@ -48,7 +48,11 @@ impl TrainCommand {
         let opened = self.data.open(&Progress::on_stderr())?;
         let resumed = self.resume.map(|id| opened.workspace.run(id)).transpose()?;
         let job = match &resumed {
-            Some(run) => Job { device: self.device.device, ..run.start.job.clone() },
+            Some(run) => Job {
+                device: self.device.device,
+                memory: self.device.memory().or(run.start.job.memory),
+                ..run.start.job.clone()
+            },
             None => self.tuning.job(
                 self.model,
                 self.subscores,

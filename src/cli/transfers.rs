@@ -37,7 +37,7 @@ impl TransfersCommand {
         let ledger = data
             .any_ledger()
             .with_context(|| format!("{} is not a ledger, so it has no transfers", data.name))?;
-        let mut transfers: Vec<TransferId> = match &self.account {
+        let transfers: Vec<TransferId> = match &self.account {
             Some(id) => {
                 let found = find_id(&ledger.accounts, ledger.accounts_have_kinds, id);
                 let place = found
@@ -46,7 +46,7 @@ impl TransfersCommand {
             }
             None => ledger.transfers().collect(),
         };
-        transfers.dedup();
+
         let rows = transfers.into_iter().map(|transfer| PrintedTransfer::of(&data, ledger, transfer));
         if self.json {
             return output::json(&Vec::from_iter(rows));

@@ -1,6 +1,6 @@
 use anyhow::{Context, Result};
 
-use super::shared::{CaseArgs, output};
+use super::shared::{RowArgs, output};
 use crate::session::{self, Change, VerdictRecorder};
 use crate::workspace::verdicts::Verdict;
 
@@ -17,7 +17,7 @@ pub struct VerdictCommand {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    case: CaseArgs,
+    case: RowArgs,
     /// The verdict
     #[arg(help_heading = None, required_unless_present_any = ["snooze", "note"])]
     verdict: Option<Verdict>,

@@ -46,8 +46,7 @@ struct Line<'a> {
 impl WatchCommand {
     pub fn run(self) -> Result<()> {
         let investigation = self.scores.investigation(&self.data.followed())?;
-        let screens =
-            !investigation.signals.rules.is_empty() || !investigation.signals.lists.lists.is_empty();
+        let screens = investigation.signals.has_lists_or_rules();
         let has_no_labels =
             investigation.data().ledger.is_some() && !crate::session::can_train(&investigation);
         ensure!(investigation.scoring().has_model() || screens || has_no_labels, NO_RUN);

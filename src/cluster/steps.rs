@@ -27,7 +27,7 @@ pub enum ClusterStep {
     Histories { plan: PathBuf, category: Option<usize> },
     /// From parts, grouped by transfer, to scores
     Score { plan: PathBuf, model: PathBuf },
-    /// From the parts of a sample, in which an honest transfer stands for so many times as many as a fraud does, to a model
+    /// Trains on a sample's features. `honest_weight` is the sampling rate of frauds divided by that of honest transfers
     Fit { request: PathBuf, plan: PathBuf, honest_weight: f64 },
 }
 
@@ -51,7 +51,8 @@ impl ClusterStep {
                 return write_json_line(&answer, out);
             }
             Self::Fit { request, plan, honest_weight } => {
-                let (request, plan): (ClusterRequest, ClusterPlan) = (load(&request)?, load(&plan)?);
+                let request: ClusterRequest = load(&request)?;
+                let plan: ClusterPlan = load(&plan)?;
                 let ClusterTask::Train { out: path, seed } = request.task else {
                     bail!("the job is not one of training")
                 };

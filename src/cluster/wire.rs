@@ -97,3 +97,28 @@ impl<W: Write> ArrowOutput<W> {
         Ok(self.writer.into_iter().try_for_each(|mut writer| writer.finish())?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_piece_never_ends_inside_one_keys_rows() {
+        let batches = [vec![1; PIECE_ROWS], vec![1, 1, 2, 2], vec![2, 3]].map(|keys| {
+            RecordBatch::try_from_iter([(
+                "key",
+                std::sync::Arc::new(arrow_array::Int64Array::from(keys)) as _,
+            )])
+            .unwrap()
+        });
+        let mut writer = StreamWriter::try_new(Vec::new(), &batches[0].schema()).unwrap();
+        batches.iter().for_each(|batch| writer.write(batch).unwrap());
+        let mut lengths = Vec::new();
+        let note_length = |piece: RecordBatch| {
+            lengths.push(piece.num_rows());
+            Ok(())
+        };
+        for_each_piece(&writer.into_inner().unwrap()[..], "key", note_length).unwrap();
+        assert_eq!(lengths, [PIECE_ROWS + 2, 4]);
+    }
+}

@@ -94,7 +94,7 @@ impl Appender {
                     return None;
                 }
                 twins += 1;
-                id = format!("{}-{twins}", given.split('-').next()?);
+                id = Ledger::twin_id(given.split('-').next()?, twins);
             }
             self.transfers.insert(&id);
             ids.push(id);

@@ -9,17 +9,17 @@ const MOST_VALUES: usize = 24;
 
 /// The ways in which databases, spreadsheets, R and pandas write "no value".
 pub fn is_missing(cell: &str) -> bool {
-    let spellings =
-        ["na", "n/a", "nan", "nat", "null", "none", "#n/a", "<na>", r"\n", "-", "?", "–", "(null)"];
+    let spellings = ["na", "n/a", "null", "none", "#n/a", "<na>", r"\n", "-", "?", "–", "(null)"];
     let is_number = cell.as_bytes().last().is_some_and(u8::is_ascii_digit);
-    cell.is_empty()
+    // Nan and Nat are also people's names.
+    matches!(cell, "" | "nan" | "NaN" | "NAN" | "NaT" | "nat" | "NAT")
         || (cell.len() <= 6
             && !is_number
             && spellings.iter().any(|spelling| cell.eq_ignore_ascii_case(spelling)))
 }
 
 /// Each different cell and how often it stands.
-pub fn tally<'a>(cells: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {
+pub fn value_counts<'a>(cells: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {
     let mut counts = HashMap::new();
     cells.for_each(|cell| *counts.entry(cell).or_default() += 1);
     counts
@@ -27,7 +27,7 @@ pub fn tally<'a>(cells: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize
 
 /// In alphabetical order. None where values hardly repeat, as with hashes and names.
 pub fn common_values<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let counts = tally(cells.filter(|cell| !is_missing(cell)));
+    let counts = value_counts(cells.filter(|cell| !is_missing(cell)));
     let present: usize = counts.values().sum();
     let mut common: Vec<(&str, usize)> = counts.into_iter().filter(|&(_, rows)| rows > 1).collect();
     common.sort_unstable_by_key(|&(value, rows)| (std::cmp::Reverse(rows), value));

@@ -235,8 +235,7 @@ impl Dataset {
         if self.entity == Entity::Transfer {
             return Some(size(TransferId::of_node(node)));
         }
-        let transfers = ledger.transfers_of(AccountId::of_node(node)).iter().copied();
-        Some(transfers.filter(|&transfer| ledger.ends(transfer).1 == node).map(size).sum())
+        Some(ledger.receipts_from_others(AccountId::of_node(node)).map(size).sum())
     }
 
     /// Whether this is the other's ledger of transfers with nothing changed but labels, and rows added at the end.

@@ -250,6 +250,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn only_earlier_rows_whose_label_or_verdict_differs_have_changed() {
+        let verdict = |node| LabelEvent { node, label: Label::HONEST, time: 1.0 };
+        let earlier = Labels::new(vec![Label::HONEST, Label::UNKNOWN, Label::FRAUD], None);
+        let now = Labels::new(vec![Label::HONEST, Label::FRAUD, Label::FRAUD, Label::UNKNOWN], None)
+            .with_verdicts(vec![verdict(Node(2)), verdict(Node(3))]);
+        assert_eq!(now.changed_since(&earlier), [Node(1), Node(2)]);
+        assert_eq!(now.changed_since(&now), []);
+    }
+
+    #[test]
     fn a_verdict_overrules_the_data_from_its_own_time_until_it_is_taken_back() {
         let verdict = |label, time| LabelEvent { node: Node(0), label, time };
         let labels = Labels::new(vec![Label::HONEST, Label::FRAUD], Some(vec![f64::NAN, 3.0]))

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::{Attributes, Clock, Strings, TextColumn, Total};
+use super::{DAY, DELAY_SHARE_OF_SPAN, TimeSpan};
 use crate::array::Array;
 use crate::graph::{Adjacency, Node};
 use crate::index::index_type;
@@ -211,7 +212,31 @@ impl Ledger {
         self.transfers().map(id).collect()
     }
 
-    /// That of the so-manyth of some equal transfers, counted from 1.
+    /// On its clock. Where that counts ticks, the label delay is taken for a week.
+    pub fn day_length(&self, label_delay: Option<TimeSpan>) -> f64 {
+        if self.clock() == Clock::Calendar {
+            return DAY;
+        }
+        // Without a delay, the ledger is taken to be as long as it would be under the default one.
+        let span = self.time_range().map_or(0.0, |(first, last)| last - first);
+        let weeks = [label_delay.map_or(0.0, |delay| delay.length), span * DELAY_SHARE_OF_SPAN];
+        weeks.into_iter().find(|&week| week > 0.0).map_or(1.0, |week| week / 7.0)
+    }
+
+    /// One without an amount counts as zero.
+    pub fn sort_largest_first(&self, transfers: &mut [TransferId]) {
+        let worth = |transfer| self.worth(transfer).unwrap_or(0.0);
+        transfers.sort_by(|&a, &b| worth(b).total_cmp(&worth(a)));
+    }
+
+    pub fn receipts_from_others(&self, account: AccountId) -> impl Iterator<Item = TransferId> {
+        self.transfers_of(account)
+            .iter()
+            .copied()
+            .filter(move |&transfer| self.parties(transfer).0 != account)
+    }
+
+    /// The id of the nth of several identical transfers: `first`, then `first-2`, and so on.
     pub fn twin_id(first: &str, number: usize) -> String {
         if number == 1 { first.to_owned() } else { format!("{first}-{number}") }
     }

@@ -45,11 +45,11 @@ pub fn as_of(data: &Dataset, typed: &str) -> Result<Dataset> {
 
     let later = counted(ledger.transfer_count() - transfers.len(), "later transfer");
     let labels = if then.entity == Entity::Account && !then.labels.has_dates() {
-        "the labels have no dates, so all are shown"
+        ". The labels have no dates, so all are shown"
     } else {
-        "so are the labels that were not known yet"
+        ", and the labels that were not known yet"
     };
     then.notes = data.notes.clone();
-    then.notes.push(Note::notice("as of", format!("{}: {later} are left out; {labels}", clock.show(time))));
+    then.notes.push(Note::notice("as of", format!("{} leaves out {later}{labels}", clock.show(time))));
     Ok(then)
 }

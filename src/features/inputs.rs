@@ -1,6 +1,7 @@
 //! A data set as one model sees it: its columns in the model's order, and the labels that it may look at.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use anyhow::{Result, bail, ensure};
@@ -170,26 +171,7 @@ impl Inputs {
         own_features: impl FnOnce() -> Array<f32>,
         progress: &Progress,
     ) -> Result<Self> {
-        check_kind(data, spec)?;
-        let mut lacking = Vec::new();
-        find_all(&spec.features, Feature::name, "column", &mut lacking, |feature| locate(data, feature));
-        let attributes =
-            find_all(&spec.edge_attributes, String::clone, "edge column", &mut lacking, |name| {
-                data.edge_attributes.position(name)
-            });
-        let relations = find_all(&spec.relations, String::clone, "relation", &mut lacking, |name| {
-            data.relations
-                .iter()
-                .find(|relation| relation.name == *name)
-                .map(|relation| relation.graph.clone())
-        });
-        ensure!(
-            lacking.is_empty(),
-            "the model does not fit {}, which lacks {}",
-            data.name,
-            lacking.join("; ")
-        );
-
+        let (attributes, relations) = find_in_data(data, spec)?;
         let mut graph = match (spec.links, data.transfer_ledger()) {
             (Some(rule @ LinkRule::ReceiptsElseParties), Some(ledger)) => {
                 Links::new(ledger, rule).graph(data.node_count(), spec.undirected)
@@ -245,6 +227,27 @@ impl Inputs {
     }
 }
 
+/// Refuses data that a model with this spec cannot score.
+pub fn check_fit(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
+    find_in_data(data, spec).map(drop)
+}
+
+/// The places of the spec's edge attributes, and its relations. It is an error if anything is lacking.
+fn find_in_data(data: &Dataset, spec: &FeatureSpec) -> Result<(Vec<usize>, Vec<Graph>)> {
+    check_kind(data, spec)?;
+    let mut lacking = Vec::new();
+    find_all(&spec.features, Feature::source_name, "column", &mut lacking, |feature| locate(data, feature));
+    let attributes = find_all(&spec.edge_attributes, String::clone, "edge column", &mut lacking, |name| {
+        data.edge_attributes.position(name)
+    });
+    let relations = find_all(&spec.relations, String::clone, "relation", &mut lacking, |name| {
+        data.relations.iter().find(|relation| relation.name == *name).map(|relation| relation.graph.clone())
+    });
+    ensure!(lacking.is_empty(), "the model does not fit {}, which lacks {}", data.name, lacking.join("; "));
+
+    Ok((attributes, relations))
+}
+
 /// Refuses data whose rows, edges, clock or currency are of another kind than the model's.
 fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
     let name = &data.name;
@@ -265,7 +268,10 @@ fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
     if let (LabelTiming::Delayed { delay, .. }, Some(ledger)) = (spec.label_timing, &data.ledger) {
         let then = delay.clock.noun();
         let now = ledger.clock().noun();
-        ensure!(then == now, "the model was trained on times that are {then}, and those of {name} are {now}");
+        ensure!(
+            delay.clock == ledger.clock(),
+            "the model was trained on times that are {then}, and those of {name} are {now}"
+        );
     }
     if let (Some(then), Some(now)) = (&spec.currency, data.currency()) {
         ensure!(
@@ -283,7 +289,8 @@ fn find_all<'a, Wanted, Found>(
     lacking: &mut Vec<String>,
     find: impl Fn(&'a Wanted) -> Option<Found>,
 ) -> Vec<Found> {
-    let absent: Vec<String> = wanted.iter().filter(|item| find(item).is_none()).map(name).collect();
+    let absent =
+        Vec::from_iter(BTreeSet::from_iter(wanted.iter().filter(|item| find(item).is_none()).map(name)));
     if !absent.is_empty() {
         let more = if absent.len() > 12 { ", …" } else { "" };
         lacking.push(format!(

@@ -26,7 +26,7 @@ mod transfer_view;
 mod views;
 
 pub use as_of::as_of;
-pub use inputs::Inputs;
+pub use inputs::{Inputs, check_fit};
 pub use links::{LinkRule, MONEY_LINKS};
 pub use profile::{Distribution, Profile};
 pub use running::{RECENT_ROWS, RunningInputs};

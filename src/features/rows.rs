@@ -50,8 +50,8 @@ pub(super) fn locate<'a>(data: &'a Dataset, feature: &'a Feature) -> Option<Feat
 /// A fold that is given the data's labels as it goes.
 pub(super) struct LabelledFold {
     pub fold: Fold,
-    /// The transfers whose labels it has.
-    told: usize,
+    /// It has the labels of all transfers before this one.
+    labelled_until: usize,
 }
 
 pub(super) struct RowMaker<'a> {
@@ -80,7 +80,7 @@ impl<'a> RowMaker<'a> {
     }
 
     pub fn fold(&self, ledger: &Ledger) -> LabelledFold {
-        LabelledFold { fold: Fold::new(ledger, &self.folded(), self.spec.label_timing), told: 0 }
+        LabelledFold { fold: Fold::new(ledger, &self.folded(), self.spec.label_timing), labelled_until: 0 }
     }
 
     /// When the model learns of the labels of these transfers, which ascend.
@@ -133,10 +133,10 @@ impl<'a> RowMaker<'a> {
         wanted: &[Node],
     ) -> Vec<Vec<f32>> {
         // Labels with dates of their own come in any order, so they are sorted all at once.
-        let told = if self.data.labels.has_dates() { ledger.transfer_count() } else { end };
-        let events = self.label_events(&Vec::from_iter((fold.told..told).map(Node::new)));
+        let labelled_until = if self.data.labels.has_dates() { ledger.transfer_count() } else { end };
+        let events = self.label_events(&Vec::from_iter((fold.labelled_until..labelled_until).map(Node::new)));
         fold.fold.expect_labels(ledger, &[], &events);
-        fold.told = told;
+        fold.labelled_until = labelled_until;
         fold.fold.advance(ledger, &self.data.texts, end, wanted.iter().map(|node| node.index()))
     }
 

@@ -27,6 +27,14 @@ pub enum Feature {
 }
 
 impl Feature {
+    /// What the data must have for it: the column that it is made from, or else itself.
+    pub fn source_name(&self) -> String {
+        match self {
+            Self::Category { column, .. } | Self::Share { column, .. } => column.clone(),
+            Self::Transfer(feature) => feature.column().map_or_else(|| self.name(), str::to_owned),
+            _ => self.name(),
+        }
+    }
     pub fn name(&self) -> String {
         match self {
             Self::Column(name) => name.clone(),

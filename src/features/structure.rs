@@ -10,10 +10,10 @@ use super::{FeatureSpec, Neighbourhood};
 use crate::data::{Label, Matrix};
 use crate::graph::{Adjacency, Graph, Node, closed_triangle_share};
 
-const FOLDS: usize = 8;
+const LABEL_FOLDS: usize = 8;
 
 /// Fraud and all known labels, by fold.
-type LabelCounts = [[f32; FOLDS]; 2];
+type LabelCounts = [[f32; LABEL_FOLDS]; 2];
 
 /// A row for each node, and what each column is.
 #[derive(Clone, Default)]
@@ -85,7 +85,7 @@ fn folds(known: &[Label]) -> Vec<Option<usize>> {
     let mut labelled = 0u64;
     let mut next = || {
         labelled += 1;
-        (labelled.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize % FOLDS
+        (labelled.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize % LABEL_FOLDS
     };
     known.iter().map(|label| label.is_known().then(&mut next)).collect()
 }
@@ -119,8 +119,8 @@ fn label_columns(
         nodes().map(|node| either.of(node).iter().fold(LabelCounts::default(), add)).collect()
     };
     let visible = |tallies: &[LabelCounts]| -> Vec<[f32; 2]> {
-        let other_folds = |by_fold: [f32; FOLDS], own| {
-            (0..FOLDS).filter(|&fold| Some(fold) != own).fold(0.0, |sum, fold| sum + by_fold[fold])
+        let other_folds = |by_fold: [f32; LABEL_FOLDS], own| {
+            (0..LABEL_FOLDS).filter(|&fold| Some(fold) != own).fold(0.0, |sum, fold| sum + by_fold[fold])
         };
         tallies
             .iter()

@@ -22,7 +22,11 @@ impl Vicinity {
     }
 
     fn phrase(&self) -> String {
-        self.name().replace("among ", "among its ")
+        match self {
+            Self::Among(side) => format!("among its {side}"),
+            Self::Close => "among its close neighbours".to_owned(),
+            Self::TwoHops => self.name(),
+        }
     }
 }
 
@@ -70,7 +74,7 @@ impl StructureFeature {
                 format!("{} {}", whole("known fraud"), vicinity.phrase())
             }
             Self::KnownFrauds(vicinity) => {
-                format!("known frauds {} weigh {}, where hubs count little", vicinity.phrase(), number(value))
+                format!("the weighted count of known frauds {} is {}", vicinity.phrase(), number(value))
             }
             Self::FraudShare(vicinity) => {
                 format!("{} of the labels {} are fraud", share(value), vicinity.phrase())

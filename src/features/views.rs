@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 
+use super::patterns::PatternFeature;
 use super::{accounts, history, patterns, transfer_view};
 use crate::data::{
     AccountId, Attributes, ColumnSource, Dataset, Entity, Ledger, Matrix, Note, NumberColumn, TextColumn,
@@ -29,10 +30,14 @@ pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) 
         }
     }
     // A history feature is not among the data's columns, but can be left out of a model all the same.
-    let is_history =
-        |name: &String| data.transfer_ledger().is_some() && history::names_a_feature(&data, name);
+    let is_history = |name: &String| {
+        let is_pattern = data.ledger.is_some() && PatternFeature::NAMES.contains(&name.as_str());
+        is_pattern || data.transfer_ledger().is_some() && history::names_a_feature(&data, name)
+    };
     if let Some(stray) = options.drop.iter().find(|name| !dropped.contains(*name) && !is_history(name)) {
-        bail!("--drop {stray:?}: the data has no such column (`--keep {stray}` takes a remembered one back)");
+        bail!(
+            "--drop {stray:?}: the data has no such column (if it is remembered from an earlier command, --keep {stray:?} takes it back)"
+        );
     } else if !options.drop.is_empty() {
         data.notes.push(Note::fact("dropped", Vec::from_iter(options.drop.iter().cloned()).join(", ")));
     }

@@ -48,20 +48,22 @@ impl Subscores {
 
         let affinity = |node: Node, centre: Node| {
             let around = graph.either().of(centre);
-            let products =
-                around.iter().chain([&centre]).map(|&other| sum_over(row(node), row(other), |a, b| a * b));
-            products.sum::<f32>() / (around.len() + 1) as f32
+            let products = around
+                .iter()
+                .chain([&centre])
+                .map(|&other| sum_over(row(node), row(other), |a, b| a * b, |a, b| a * b));
+            products.sum::<f64>() / (around.len() + 1) as f64
         };
         let contrast = |&node: &Node| {
             let offset = Pcg64Mcg::seed_from_u64(node.0.into()).random_range(1..nodes.len().max(2));
-            affinity(node, nodes[(node.index() + offset) % nodes.len()]) - affinity(node, node)
+            clamped(affinity(node, nodes[(node.index() + offset) % nodes.len()]) - affinity(node, node))
         };
         let distance = |&node: &Node| {
             let successors = graph.outgoing().of(node);
-            let lengths = successors
-                .iter()
-                .map(|&next| sum_over(row(node), row(next), |a, b| (a - b) * (a - b)).sqrt());
-            (lengths.fold(0.0, |sum, length| sum + f64::from(length)) / successors.len().max(1) as f64) as f32
+            let lengths = successors.iter().map(|&next| {
+                sum_over(row(node), row(next), |a, b| (a - b) * (a - b), |a, b| (a - b) * (a - b)).sqrt()
+            });
+            clamped(lengths.fold(0.0, |sum, length| sum + length) / successors.len().max(1) as f64)
         };
 
         let values = |counts: &[Bounded]| counts.iter().map(|count| count.value).collect();
@@ -97,20 +99,34 @@ impl Subscores {
     }
 }
 
-/// Summed in lanes, which the compiler turns into vector instructions. Only a NaN sum pays for a second look.
+fn clamped(value: f64) -> f32 {
+    (value as f32).clamp(f32::MIN, f32::MAX)
+}
+
+/// Summed in lanes, which the compiler turns into vector instructions. Only where a value is missing or the sum
+/// overflows is it taken again, with the same term in double precision.
 #[inline]
-fn sum_over(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
-    let terms = |a: &[f32], b: &[f32]| {
-        a.iter().zip(b).map(|(&a, &b)| term(a, b)).filter(|term| !term.is_nan()).sum::<f32>()
+fn sum_over(
+    a: &[f32],
+    b: &[f32],
+    term: impl Fn(f32, f32) -> f32,
+    wide_term: impl Fn(f64, f64) -> f64,
+) -> f64 {
+    let wide_sum = |a: &[f32], b: &[f32]| {
+        a.iter()
+            .zip(b)
+            .map(|(&a, &b)| wide_term(a.into(), b.into()))
+            .filter(|term| !term.is_nan())
+            .sum::<f64>()
     };
-    let ((a_lanes, a_rest), (b_lanes, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let (a_lanes, a_rest) = a.as_chunks::<8>();
+    let (b_lanes, b_rest) = b.as_chunks::<8>();
     let mut sums = [0.0; 8];
     for (a, b) in a_lanes.iter().zip(b_lanes) {
         sums = std::array::from_fn(|lane| sums[lane] + term(a[lane], b[lane]));
     }
-    Some(sums.iter().sum::<f32>() + terms(a_rest, b_rest))
-        .filter(|sum| !sum.is_nan())
-        .unwrap_or_else(|| terms(a, b))
+    let sum = f64::from(sums.iter().sum::<f32>()) + wide_sum(a_rest, b_rest);
+    if sum.is_finite() { sum } else { wide_sum(a, b) }
 }
 
 #[cfg(test)]
@@ -124,6 +140,14 @@ mod tests {
         let scores = Subscores::compute(&graph, &[0.0, 0.0, 3.0, 4.0, 1.0, f32::NAN], &Progress::hidden());
         assert_eq!(scores.values(Subscore::Distance), [3.0, 0.0, 0.0]);
         assert_eq!(scores.values(Subscore::BfsSize), [3.0, 1.0, 1.0]);
+    }
+
+    #[test]
+    fn amounts_in_wei_do_not_overflow() {
+        let graph = Graph::new(2, &numbered(&[(0, 1)]), false);
+        let scores = Subscores::compute(&graph, &[1e20, 0.0], &Progress::hidden());
+        assert_eq!(scores.values(Subscore::Distance), [1e20, 0.0]);
+        assert_eq!(scores.values(Subscore::Contrast), [0.0, 0.0]);
     }
 
     #[test]

@@ -14,7 +14,7 @@ use crate::workspace::inbox::Alert;
 pub struct Alerts {
     /// Oldest first. An account has one for each time that it came back after being cleared.
     by_node: HashMap<Node, Vec<Arc<Alert>>>,
-    /// Those that none of the first `rows_searched` rows is meant by.
+    /// Alerts that match none of the first `rows_searched` rows.
     unmatched: Vec<Arc<Alert>>,
     rows_searched: usize,
     pub last_number: i64,

@@ -112,9 +112,8 @@ impl Drift {
             Some(precision) if self.has_lost_precision() => {
                 Some(format!("precision fell to {}", share(precision.now)))
             }
-            _ if self.has_other_flag_rate() || self.shifts.first().filter(has_drifted).is_some() => {
-                Some("scores drift".to_owned())
-            }
+            _ if self.shifts.first().filter(has_drifted).is_some() => Some("scores drift".to_owned()),
+            _ if self.has_other_flag_rate() => Some("the share of flags drifts".to_owned()),
             _ if features == 1 => Some("1 feature drifts".to_owned()),
             _ => (features > 0).then(|| format!("{features} features drift")),
         }
@@ -151,7 +150,7 @@ fn precision_on_verdicts(investigation: &Investigation) -> Option<Rate> {
         return None;
     }
     let held_out = run.held_out().ok()?;
-    let judged = if held_out.test.scores.is_empty() { &held_out.val } else { &held_out.test };
+    let judged = held_out.judged();
     Some(Rate {
         then: Ranking::of(judged).confusion(held_out.threshold).of_fraud().precision,
         now: are_fraud.iter().filter(|&&is_fraud| is_fraud).count() as f64 / are_fraud.len() as f64,

@@ -131,3 +131,16 @@ fn bin_starts(values: &[f32], most_bins: usize, logarithmic: bool) -> (Vec<f32>,
     starts.dedup_by(|later, earlier| later <= earlier);
     (starts, high as f32)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whole_numbers_get_a_bin_each_and_a_logarithmic_axis_holds_negative_values() {
+        assert_eq!(bin_starts(&[0.0, 1.0, 3.0], 10, false).0, [0.0, 1.0, 2.0, 3.0]);
+        assert_eq!(bin_starts(&[f32::NAN], 10, false).0, [0.0]);
+        let (starts, _) = bin_starts(&[-2.5, 0.0, 0.01, 1e6], 16, true);
+        assert!(starts[0] <= -2.5 && starts.is_sorted_by(|a, b| a < b));
+    }
+}

@@ -112,18 +112,12 @@ impl Investigation {
 
     /// The name that a list gives it, or else its id.
     pub fn name_of(&self, node: Node) -> &str {
-        self.hit_of_node(node)
-            .map(|hit| hit.name.as_str())
-            .filter(|name| !name.is_empty())
-            .unwrap_or(self.data().id(node))
+        self.hit_of_node(node).and_then(ListHit::name).unwrap_or(self.data().id(node))
     }
 
     /// The same for an account.
     pub fn account_name<'a>(&'a self, ledger: &'a Ledger, account: AccountId) -> &'a str {
-        self.hit_of(account)
-            .map(|hit| hit.name.as_str())
-            .filter(|name| !name.is_empty())
-            .unwrap_or(ledger.accounts.get(account.index()))
+        self.hit_of(account).and_then(ListHit::name).unwrap_or(ledger.accounts.get(account.index()))
     }
 
     /// What is known of an account, such as `service` or `fraud`; empty if nothing is.
@@ -334,7 +328,7 @@ impl Investigation {
         self.is_open(node) && self.last_seen_alert.is_some_and(is_later)
     }
 
-    /// The labelled rows that a run was measured on stand in for alerts, but nobody needs to be told of them.
+    /// Labelled test rows appear in the queue, but raise no stored alert unless they are on a risk list.
     pub fn can_raise(&self, node: Node) -> bool {
         let has_cause =
             self.signals.raises(node) || (self.scoring.is_final() && self.is_raised_by_score(node));

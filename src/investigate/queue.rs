@@ -200,7 +200,7 @@ impl Query {
         Ok(queue)
     }
 
-    /// The card or account that a transfer folds under. The owner of a statement is in nearly all, and is none.
+    /// The card or account that a transfer folds under. `None` for a party to most transfers, such as a statement's owner.
     pub fn folding_party(&self, investigation: &Investigation, node: Node) -> Option<AccountId> {
         let ledger = investigation.data().transfer_ledger().filter(|_| !self.by_ring)?;
         let (sender, receiver) = ledger.parties(TransferId::of_node(node));
@@ -270,9 +270,6 @@ pub fn total_at_stake(investigation: &Investigation, nodes: &[Node]) -> Option<T
     if data.transfer_ledger().is_some() {
         return Some(ledger.total(nodes.iter().copied().map(TransferId::of_node)));
     }
-    let receipts = |&node: &Node| {
-        let own = ledger.transfers_of(AccountId::of_node(node)).iter().copied();
-        own.filter(move |&transfer| ledger.ends(transfer).1 == node)
-    };
+    let receipts = |&node: &Node| ledger.receipts_from_others(AccountId::of_node(node));
     Some(ledger.total(nodes.iter().flat_map(receipts)))
 }

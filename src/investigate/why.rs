@@ -136,8 +136,8 @@ impl Reasoner {
             found.features.into_iter().enumerate().filter(|(_, effect)| effect.abs() >= 1e-3).collect();
         effects.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         let reason = |(column, effect): (usize, f32)| {
-            let (value, honest): (f32, Vec<f32>) =
-                (row.values[column], self.peers.column(column).filter(|value| !value.is_nan()).collect());
+            let value = row.values[column];
+            let honest = Vec::from_iter(self.peers.column(column).filter(|value| !value.is_nan()));
 
             let share = |count: usize| count as f32 / honest.len().max(1) as f32;
             let reason = Reason {
@@ -194,7 +194,7 @@ fn without(data: &Dataset, node: Node, hidden: &[Hidden]) -> (Dataset, Node) {
     (view_of_transfers(data, ledger, &kept), Node::new(place))
 }
 
-/// Two transfers are linked by what they are, so a link goes only with the earlier of them.
+/// Links between transfers are derived from the ledger, so hiding a link means removing one of its two transfers.
 fn hidden_transfers(data: &Dataset, node: Node, hidden: &[Hidden]) -> Vec<Node> {
     let gone = |hidden: &Hidden| match *hidden {
         Hidden::Link(a, b) if a.min(b) == node => vec![a.max(b)],

@@ -46,7 +46,8 @@ impl Learner for BaselineLearner<'_> {
     }
 
     fn step(&mut self, _: usize) -> Result<f64> {
-        let (TrainingSet { inputs, population, .. }, rows) = (self.set, self.rows());
+        let TrainingSet { inputs, population, .. } = self.set;
+        let rows = self.rows();
         let scaling = Scaling::robust(&inputs.own, population);
         let records =
             Array2::from_shape_vec((rows.len(), scaling.width()), scaling.rows(&inputs.own, &rows))?

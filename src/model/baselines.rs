@@ -56,7 +56,8 @@ impl Baseline {
     pub fn effects(&self, inputs: &Inputs, node: Node) -> Vec<f32> {
         const ORDERS: usize = 4;
         let row = self.scaled(inputs, node);
-        let (mut order, mut effects): (Vec<usize>, _) = ((0..row.len()).collect(), vec![0.0; row.len()]);
+        let mut order = Vec::from_iter(0..row.len());
+        let mut effects = vec![0.0; row.len()];
         let mut random: rand_pcg::Pcg64Mcg = rand::SeedableRng::seed_from_u64(0);
         for round in 0..2 * ORDERS {
             if round % 2 == 0 {

@@ -92,7 +92,8 @@ fn regress(columns: &[Vec<f64>], targets: &[f64], prior: f64, pull: f64) -> (Vec
         let mut curvature = pull + 1e-9;
         let mut spread = 1e-9;
         for (row, (&logit, target)) in fitted.iter().zip(targets).enumerate() {
-            let (chance, value): (f64, f64) = (probability(logit as f32).into(), direction(row));
+            let chance = f64::from(probability(logit as f32));
+            let value: f64 = direction(row);
             slope += (chance - target) * value;
             curvature += chance * (1.0 - chance) * value * value;
             spread += value * value / targets.len() as f64;

@@ -49,11 +49,11 @@ pub use stage::Stage;
 pub type Weights = BTreeMap<String, (Vec<usize>, Vec<f32>)>;
 
 /// Unlabelled rows are learned from in this many folds.
-pub const FOLDS: u8 = 2;
+pub const UNLABELLED_FOLDS: u8 = 2;
 
 /// By id, so that a row stays in its fold whatever else is in the data.
 pub fn fold_of(id: &str) -> u8 {
-    (XxHash3_64::oneshot(id.as_bytes()) % u64::from(FOLDS)) as u8
+    (XxHash3_64::oneshot(id.as_bytes()) % u64::from(UNLABELLED_FOLDS)) as u8
 }
 
 /// One trained predictor. It is plain data, so it can cross threads and devices.

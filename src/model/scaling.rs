@@ -86,7 +86,8 @@ impl Scaling {
             // A column that was constant in training must not explode when it varies later.
             let deviation =
                 if variance > 1e-12 * squares / count { (variance + EPSILON).sqrt() } else { 1.0 };
-            (column.mean, column.deviation) = ((sum / count) as f32, deviation as f32);
+            column.mean = (sum / count) as f32;
+            column.deviation = deviation as f32;
         }
         Self(columns)
     }

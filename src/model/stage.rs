@@ -47,6 +47,7 @@ impl Stage {
         }
     }
 
+    /// For its random numbers, so a new name gives a member other results at the same seed.
     pub(super) fn salt(self) -> u64 {
         twox_hash::XxHash3_64::oneshot(self.name().as_bytes())
     }

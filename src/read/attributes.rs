@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow};
 
-use super::cells::{ids, is_missing, numbers, tally, times};
+use super::cells::{ids, is_missing, numbers, times, value_counts};
 use super::column::RawColumn;
 use super::names;
 use super::reader::Reader;
@@ -102,7 +102,7 @@ fn holds_codes(column: &RawColumn) -> bool {
     {
         return false;
     }
-    let values = tally(column.texts().iter().filter(|cell| !is_missing(cell)));
+    let values = value_counts(column.texts().iter().filter(|cell| !is_missing(cell)));
     values.len() <= MOST_CODES
         && values.keys().all(|cell| is_code(cell))
         && values.keys().any(|cell| numbers::peek(cell).is_none())

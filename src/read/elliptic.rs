@@ -193,9 +193,7 @@ impl Header {
             format!("{}, line 1: an id, a time step and features are expected", sheet.path())
         })?;
 
-        let is_text = |cell: &String| {
-            DecimalMark::Point.parse(cell).or(DecimalMark::Comma.parse(cell)).is_none() && !is_missing(cell)
-        };
+        let is_text = |cell: &String| numbers::peek(cell).is_none() && !is_missing(cell);
         let named = is_text(&first[0]) && is_text(&first[1]);
         // pandas heads a file that it read without a header with 0, 1, 2 and so on.
         let numbered = first.iter().enumerate().all(|(index, cell)| *cell == index.to_string());

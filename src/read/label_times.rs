@@ -5,9 +5,10 @@ use anyhow::{Result, anyhow, ensure};
 use super::cells::times;
 use super::column::RawColumn;
 use super::reader::Reader;
+use super::roles::NONE;
 use super::table::Table;
 use super::{Question, Setting, names};
-use crate::data::Clock;
+use crate::data::{Clock, DAY};
 
 /// The columns whose names say that they date labels.
 pub fn named_so(table: &Table) -> impl Iterator<Item = &RawColumn> {
@@ -15,6 +16,18 @@ pub fn named_so(table: &Table) -> impl Iterator<Item = &RawColumn> {
         .columns
         .iter()
         .filter(|column| names::offers(std::slice::from_ref(&column.name), Setting::LabelTime))
+}
+
+/// Keeps models from learning from such columns, which give the label away, also where they date nothing.
+pub fn set_aside(table: &Table, reader: &mut Reader) {
+    if reader.options.answer(Setting::LabelTime) != Some(NONE) {
+        reader.label_columns.extend(named_so(table).map(|column| column.name.clone()));
+    }
+}
+
+/// A bare date says only that the label came by that day's end. That matters beside transfers that have a time of day.
+pub fn end_of_bare_date(date: f64, cell: &str) -> f64 {
+    if date % DAY == 0.0 && !cell.contains(':') { date + DAY } else { date }
 }
 
 /// The column that dates the labels, with a time for each row of the table, or NaN. It stays in the table, to be
@@ -26,7 +39,7 @@ pub fn read<'a>(
     reader: &mut Reader,
 ) -> Result<Option<(&'a RawColumn, Vec<f64>)>> {
     let answer = reader.options.answer(Setting::LabelTime);
-    if answer == Some("none") {
+    if answer == Some(NONE) {
         return Ok(None);
     }
     let is_time =
@@ -37,7 +50,7 @@ pub fn read<'a>(
     else {
         return Ok(None);
     };
-    reader.label_columns.extend(named_so(table).map(|column| column.name.clone()));
+    set_aside(table, reader);
     if let Some(other) = named_so(table).nth(1).filter(|_| answer.is_none()) {
         reader.notice(
             "label time",

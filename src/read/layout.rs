@@ -57,6 +57,13 @@ pub fn read(
     };
     ensure!(data.node_count() > 0, "{} has a header but no rows", path.display());
     data.synthetic |= sources.iter().any(|source| source.file_name() == elliptic::SYNTHETIC_MARK);
+    let is_unlabelled = options.labels.is_none() && !data.labels.iter().any(|label| label.is_known());
+    if is_unlabelled && path.is_file() && path.with_file_name("labels.csv").is_file() {
+        reader.notice(
+            "labels",
+            "labels.csv lies beside this file, and was not read; open their folder, or name it with --labels",
+        );
+    }
     let absolute = path.canonicalize()?;
     let name = absolute.file_name().unwrap_or_default().to_string_lossy();
     data.name = if path.is_dir() { &name } else { name.split('.').next().unwrap_or_default() }.to_owned();
@@ -153,7 +160,7 @@ fn replace_labels(data: &mut Dataset, file: &Path, reader: &mut Reader) -> Resul
 /// A mistyped column name must not pass for an answer.
 fn check_answers(reader: &Reader) -> Result<()> {
     let names_a_column = |(setting, answer): &(&Setting, &String)| {
-        **setting <= Setting::Label && ![NONE, OWN].contains(&answer.as_str())
+        setting.names_a_column() && ![NONE, OWN].contains(&answer.as_str())
     };
     for (setting, answer) in reader.options.answers.iter().filter(names_a_column) {
         let exists = reader.columns_seen.iter().any(|name| names::same_name(name, answer));
@@ -163,7 +170,7 @@ fn check_answers(reader: &Reader) -> Result<()> {
             setting.name()
         );
     }
-    if let Some(column) = reader.options.answer(Setting::LabelTime).filter(|&column| column != "none") {
+    if let Some(column) = reader.options.answer(Setting::LabelTime).filter(|&column| column != NONE) {
         ensure!(
             reader.label_columns.iter().any(|name| names::same_name(name, column)),
             "--label-time {column:?}: the column must be in the same table as the ledger's labels, and have no other role"

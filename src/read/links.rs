@@ -52,7 +52,7 @@ impl EdgeList {
             reader.tally(
                 "unlisted nodes",
                 found.len() - rows.len(),
-                format!("edges to them left out, the first {first}"),
+                format!("[edge is|edges are] left out because one end is not in the node table; the first is {first}"),
             );
         }
         let name = table.sheet.table_name();

@@ -116,7 +116,9 @@ impl<'a> Elements<'a> {
         let name = String::from_utf8_lossy(self.next()?.1).into_owned();
         let mut entries = Vec::new();
         if class == SPARSE_CLASS {
-            let (row_of, starts, (kind, content)) = (self.numbers()?, self.numbers()?, self.next()?);
+            let row_of = self.numbers()?;
+            let starts = self.numbers()?;
+            let (kind, content) = self.next()?;
             // MATLAB marks the bytes of a logical sparse matrix as doubles.
             let bytes_as_doubles = flags & LOGICAL_FLAG != 0 && content.len() <= row_of.len();
             let values = self.decode(if bytes_as_doubles { 2 } else { kind }, content)?;

@@ -31,6 +31,10 @@ pub enum Setting {
 }
 
 impl Setting {
+    pub fn names_a_column(self) -> bool {
+        use Setting::*;
+        matches!(self, Id | Sender | Receiver | Amount | Time | Currency | Status | LabelTime | Label)
+    }
     pub fn name(self) -> String {
         heck::ToKebabCase::to_kebab_case(format!("{self:?}").as_str())
     }
@@ -63,8 +67,7 @@ impl fmt::Display for Question {
         // The last choices may be of another kind, such as `none`.
         let is_shown = |(place, _): &(usize, &Choice)| *place < 18 || place + 2 >= self.choices.len();
         for (_, Choice { value, hint }) in self.choices.iter().enumerate().filter(is_shown) {
-            let plain = value.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-            let value = if plain { value.clone() } else { format!("'{}'", value.replace('\'', r"'\''")) };
+            let value = crate::text::shell_word(value);
             write!(out, "\n  --{} {value}    ({hint})", self.setting.name())?;
         }
         Ok(())

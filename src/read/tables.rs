@@ -9,7 +9,7 @@ use super::reader::Reader;
 use super::sheet::Sheet;
 use super::table::Table;
 use super::{Setting, attributes, label_times, node_ids};
-use crate::data::{Attributes, Clock, Dataset, Entity, IdIndex, Label, Labels, Ledger, Timeline};
+use crate::data::{Attributes, Clock, DAY, Dataset, Entity, IdIndex, Label, Labels, Ledger, Timeline};
 use crate::graph::Node;
 use crate::text::counted;
 
@@ -122,14 +122,22 @@ impl NodeTable {
         &mut self,
         all: &mut Option<Vec<f64>>,
         nodes: usize,
-        clock: Option<Clock>,
+        ledger: &Ledger,
         reader: &mut Reader,
     ) -> Result<()> {
+        let clock = ledger.times.as_ref().map(|(clock, _)| *clock);
         let name = self.table.sheet.table_name();
         let only_labels = reader.options.labels.is_some() || name.contains("label") || name.contains("class");
-        let Some((_, times)) = label_times::read(&self.table, clock, only_labels, reader)? else {
+        let Some((column, mut times)) = label_times::read(&self.table, clock, only_labels, reader)? else {
             return Ok(());
         };
+        if clock == Some(Clock::Calendar)
+            && ledger.transfers().any(|transfer| ledger.moment(transfer) % DAY > 0.0)
+        {
+            for (time, cell) in times.iter_mut().zip(column.texts().iter()) {
+                *time = label_times::end_of_bare_date(*time, cell);
+            }
+        }
         let all = all.get_or_insert_with(|| vec![f64::NAN; nodes]);
         for (node, time) in self.nodes.iter().zip(times).filter_map(|(node, time)| Some(((*node)?, time))) {
             all[node.index()] = all[node.index()].min(time);
@@ -172,8 +180,9 @@ pub fn read_labels(
     for table in tables {
         let has_labels = table.merge_labels(&mut labels, None, reader)?;
         if let Some(ledger) = ledger.filter(|_| has_labels) {
-            let clock = ledger.times.as_ref().map(|(clock, _)| *clock);
-            table.merge_label_times(&mut dates, nodes, clock, reader)?;
+            table.merge_label_times(&mut dates, nodes, ledger, reader)?;
+        } else if has_labels {
+            label_times::set_aside(&table.table, reader);
         }
     }
     Ok(Labels::new(labels, dates))
@@ -199,7 +208,10 @@ pub fn join(
             reader.tally(
                 "missing rows",
                 absent,
-                format!("ids are not in {}; its values are missing for them", nodes.table.sheet.file_name()),
+                format!(
+                    "[node has|nodes have] no row in {}, so its columns are missing there",
+                    nodes.table.sheet.file_name()
+                ),
             );
         }
         all.extend(attributes.gather(&rows), &nodes.table.sheet.table_name());

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::cells;
 use super::reader::Reader;
 use super::sheet::Sheet;
 use super::source::{self, Source};
@@ -50,6 +51,14 @@ pub(super) fn is_named_as_list(source: &Source) -> bool {
 pub fn read(path: &Path, id_column: Option<&str>) -> Result<ListFile> {
     ensure!(!path.is_dir(), "{} is a folder; name one file in it", path.display());
     let sources = source::find(path)?;
+    if let [first, second, ..] = &sources[..] {
+        bail!(
+            "{} holds several tables, such as {} and {}; save each as a file, and add it alone",
+            path.display(),
+            first.file_name(),
+            second.file_name()
+        );
+    }
     let bytes = sources[0].bytes().ok();
     let text = bytes.as_ref().map(|bytes| encoding_rs::UTF_8.decode(bytes).0).unwrap_or_default();
     let name = sources[0].file_name().to_lowercase();
@@ -72,7 +81,7 @@ pub fn read(path: &Path, id_column: Option<&str>) -> Result<ListFile> {
             .filter(|(place, id)| *place > 0 || !names::listed(ID_NAMES, &names::squeezed(id)));
         Ok(ListFile { entries: ids.map(|(_, id)| entry(id, "")).collect(), ..ListFile::default() })
     } else {
-        table(&sources[..1], id_column)
+        table(&sources, id_column)
     };
     let mut list = list.with_context(|| format!("cannot read {} as a list", path.display()))?;
     let mut seen = hashbrown::HashSet::new();
@@ -198,7 +207,8 @@ fn table(sources: &[Source], id_column: Option<&str>) -> Result<ListFile> {
             .iter()
             .map(|column| column.texts().get(row))
             .find(|name| !name.is_empty() && *name != cell);
-        entries.extend(cell.split(';').map(|id| entry(id, name.unwrap_or_default())));
+        entries
+            .extend(cell.split(';').map(|id| entry(cells::ids::mended(id.trim()), name.unwrap_or_default())));
     }
     let date = named("lastchange")
         .and_then(|column| column.texts().iter().max().map(|time| time.chars().take(10).collect()));

@@ -1,6 +1,6 @@
 //! The files that an analyst takes out of the explorer.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
@@ -8,8 +8,9 @@ use crate::atomic_file::{self, Keep};
 use crate::graph::Node;
 use crate::investigate::queue::Query;
 use crate::investigate::{Column, Investigation, export as formats, report};
-use crate::read::files_under;
+use crate::read::{ReadOptions, files_under};
 use crate::text::counted;
+use crate::workspace::DataSource;
 
 pub enum Export {
     Report(Node),
@@ -20,16 +21,27 @@ pub enum Export {
     Queue(Box<Query>),
 }
 
-/// Says what was written, such as `12 rows`.
-#[tracing::instrument(name = "export", skip_all)]
-pub fn export(investigation: &Investigation, what: &Export, path: &Path) -> Result<String> {
-    let data_files = investigation.opened.origin.path().map(files_under).transpose()?.unwrap_or_default();
-    let is_data = path.canonicalize().is_ok_and(|path| data_files.contains(&path));
+/// Refuses to have a result written over one of the data's own files.
+pub fn refuse_overwrite(origin: &DataSource, options: &ReadOptions, out: &Path) -> Result<()> {
+    let Ok(existing) = out.canonicalize() else { return Ok(()) };
+    let mut files = origin.path().map(files_under).transpose()?.unwrap_or_default();
+    if let DataSource::Database(database) = origin {
+        files.extend(database.shown_url().strip_prefix("sqlite://").map(PathBuf::from));
+    }
+    files.extend(options.labels.clone());
+    let is_data = files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing));
     ensure!(
         !is_data,
         "{} is part of the data, so it was not overwritten; choose another file",
-        path.display()
+        out.display()
     );
+    Ok(())
+}
+
+/// Says what was written, such as `12 rows`.
+#[tracing::instrument(name = "export", skip_all)]
+pub fn export(investigation: &Investigation, what: &Export, path: &Path) -> Result<String> {
+    refuse_overwrite(&investigation.opened.origin, &investigation.opened.options, path)?;
     atomic_file::write(path, Keep::Durably, |out| match what {
         Export::Report(node) => report::write(investigation, *node, out).map(|()| "the report".to_owned()),
         Export::Case(number) => {

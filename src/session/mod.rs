@@ -19,10 +19,10 @@ mod training;
 mod verdicts;
 
 pub use cases::{change_case, note_from_editor};
-pub use export::{Export, export};
+pub use export::{Export, export, refuse_overwrite};
 pub use live::{Live, Renumbering, Update};
 pub use models::{NO_RUN, export_model, use_run};
-pub use open::{ScoreRequest, Unscored, can_train, investigate, lend_schema, scoring_for};
+pub use open::{ScoreRequest, Unscored, can_train, check_lent_schema, investigate, lend_schema, scoring_for};
 pub use signals::{NewList, add_list, add_rule, find_patterns, lies_in_data, remove_list, remove_rule};
 pub use sources::{GrowingDemo, recent_data, settings_for};
 pub use trainer::{TRAINER_COMMAND, TrainerJob, TrainerReport, start_trainer};

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::{alerts, signals};
 use crate::data::{Label, Note};
+use crate::features::{FeatureSpec, check_fit};
 use crate::investigate::cases::Cases;
 use crate::investigate::{Investigation, Scoring, VerdictIndex};
 use crate::model::{Compute, Model, Saved};
@@ -40,15 +41,29 @@ pub enum Unscored {
 
 /// An exported model brings the schema of its own data to data that has none yet, so a day's file needs no
 /// answers and no column of labels.
-pub fn lend_schema(request: &ScoreRequest, origin: &DataSource, options: &mut ReadOptions) -> Result<()> {
+/// Gives that model's spec, if it has lent its schema.
+pub fn lend_schema(
+    request: &ScoreRequest,
+    origin: &DataSource,
+    options: &mut ReadOptions,
+) -> Result<Option<FeatureSpec>> {
     let exported = if let ScoreRequest::Exported(path) = request { Some(path.clone()) } else { None };
-    if let Some(path) = exported.or_else(|| Some(origin.cluster_results()?.model)) {
-        let model = Model::load(&path)?;
-        options.scores_transfers = model.spec.links.is_some();
-        if options.schema == Schema::default() {
-            options.schema = model.read_schema;
-        }
+    let Some(path) = exported.or_else(|| Some(origin.cluster_results()?.model)) else { return Ok(None) };
+    let model = Model::load(&path)?;
+    options.scores_transfers = model.spec.links.is_some();
+    if options.schema != Schema::default() || model.read_schema == Schema::default() {
+        return Ok(None);
     }
+    options.schema = model.read_schema;
+    Ok(Some(model.spec))
+}
+
+/// To be called before the reading is remembered, so that data of another kind does not keep a model's schema.
+pub fn check_lent_schema(opened: &mut Opened, lender: Option<FeatureSpec>) -> Result<()> {
+    let Some(spec) = lender.filter(|_| opened.origin.cluster_results().is_none()) else { return Ok(()) };
+    check_fit(&opened.data, &spec)?;
+    let text = "roles, dates and numbers are read as in the data that the model was trained on; --forget reads them anew";
+    opened.data.notes.push(Note::notice("schema", text));
     Ok(())
 }
 

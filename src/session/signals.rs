@@ -14,7 +14,7 @@ use crate::progress::Progress;
 use crate::read::watchlist;
 use crate::text::counted;
 use crate::workspace::screening::{ListKind, Rule, Watchlist};
-use crate::workspace::verdicts::VerdictEntry;
+use crate::workspace::verdicts::{author, timestamp};
 use crate::workspace::{DataSource, Opened, Workspace};
 
 /// Within `window` on the ledger's clock, or by default ten days.
@@ -147,7 +147,7 @@ pub fn add_list(workspace: &Workspace, new: &NewList) -> Result<String> {
         date: list
             .date
             .unwrap_or_else(|| chrono::DateTime::<chrono::Utc>::from(changed).date_naive().to_string()),
-        added: VerdictEntry::now(None).time,
+        added: timestamp(),
         entries: list.entries,
     };
     let earlier = workspace.lists()?.get(&name).map(|earlier| earlier.kind);
@@ -176,11 +176,11 @@ pub fn remove_list(workspace: &Workspace, name: &str) -> Result<String> {
 pub fn add_rule(investigation: &Investigation, name: &str, filter: &str) -> Result<String> {
     check_name(name, "rule")?;
     parse_rule(filter, investigation)?;
-    let VerdictEntry { time, author, .. } = VerdictEntry::now(None);
-    investigation
-        .opened
-        .workspace
-        .save_rule(name, Some(&Rule { filter: filter.trim().to_owned(), author, added: time }))?;
+
+    investigation.opened.workspace.save_rule(
+        name,
+        Some(&Rule { filter: filter.trim().to_owned(), author: author(), added: timestamp() }),
+    )?;
     Ok(format!("Saved the rule {name:?}"))
 }
 

@@ -25,12 +25,9 @@ pub fn recent_data() -> Result<Vec<(DataSource, SystemTime)>> {
     for (workspace, settings) in crate::workspace::all_workspaces()? {
         let Some(name) = settings.data.as_ref().filter(|_| settings.data != demo) else { continue };
         let answer = |setting| settings.options.answer(setting).map(str::to_owned);
-        let url = name.to_string_lossy();
-        let database = Database::parse(
-            url.split(' ').next().unwrap_or_default(),
-            answer(Setting::Table),
-            answer(Setting::Query),
-        );
+
+        let database =
+            Database::of_identity(&name.to_string_lossy(), answer(Setting::Table), answer(Setting::Query));
         let origin = database.map(DataSource::Database).or_else(|| DataSource::resolve(name).ok());
         recent.extend(origin.zip(workspace.last_used()));
     }

@@ -102,9 +102,10 @@ impl VerdictRecorder {
             let restore = |(own, UndoStep { before, .. }): (&VerdictEntry, &UndoStep)| {
                 let node =
                     own.node.with_context(|| format!("Not undone: {} is no longer in the data", own.id))?;
-                if let Some(later) =
-                    latest.of(node).filter(|later| (later.verdict, &later.note) != (own.verdict, &own.note))
-                {
+                if let Some(later) = latest.of(node).filter(|later| {
+                    (later.verdict, &later.note, later.snoozed_until)
+                        != (own.verdict, &own.note, own.snoozed_until)
+                }) {
                     bail!("Not undone: {} has changed {} since", later.author, later.id);
                 }
                 // Transfers that were scored meanwhile have known of what is undone.

@@ -14,6 +14,6 @@ pub use figures::{
     amount, clock, count, counted, figure, fine_score, fitted_amount, interval, money, number, percent,
     rounded_sum, score_text, share, tidy,
 };
-pub use inert::{inert_cell, printable, write_json, write_json_line};
+pub use inert::{inert_cell, printable, shell_word, write_json, write_json_line};
 pub use short_ids::ShortIds;
 pub use width::{cut, cut_middle, pad, start_of};

@@ -66,7 +66,7 @@ impl<'a> EarlierScores<'a> {
         format!("scores-{}-by-block", self.run.id)
     }
 
-    /// A later run may get the number of one that was deleted.
+    /// It tells this run from one with the same number in a workspace that was restored from a copy.
     fn key(&self) -> u64 {
         self.run.start.time.timestamp_micros() as u64
     }

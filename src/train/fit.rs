@@ -16,7 +16,7 @@ use crate::data::Dataset;
 use crate::features::{FeatureSpec, Inputs, Profile};
 use crate::graph::Node;
 use crate::memory;
-use crate::model::{Calibration, Compute, FOLDS, Member, Model, Stage, TrainingSet, fold_of};
+use crate::model::{Calibration, Compute, Member, Model, Stage, TrainingSet, UNLABELLED_FOLDS, fold_of};
 use crate::read::Schema;
 use crate::workspace::record::{Flagging, Job};
 
@@ -88,7 +88,8 @@ impl Fitter<'_> {
     pub fn fit(&self, split: &Split, on_first_member: Option<&dyn Fn(Model) -> Result<()>>) -> Result<Model> {
         self.log.working("Preparing the data")?;
         let recipe = &self.job.recipe;
-        let with_unlabelled = unlike::is_minded_by(recipe.model) && self.labels_are_unlike_the_rest(split)?;
+        let with_unlabelled =
+            unlike::corrects_label_bias(recipe.model) && self.labels_are_unlike_the_rest(split)?;
         if with_unlabelled {
             self.log.notice("the labelled rows are unlike the rest of the data, so the model also learns from unlabelled rows, treating them as probably honest; each is scored out of fold".to_owned())?;
         }
@@ -96,11 +97,11 @@ impl Fitter<'_> {
         let examples = self.examples(split, &rows.all())?;
         let mut tasks = Vec::new();
         for stage in Stage::all_of(recipe.model, &self.spec, with_unlabelled) {
-            let folds = if with_unlabelled { (0..FOLDS).map(Some).collect() } else { vec![None] };
+            let folds = if with_unlabelled { (0..UNLABELLED_FOLDS).map(Some).collect() } else { vec![None] };
             tasks.extend(folds.into_iter().map(|fold| self.task(&examples, &rows, stage, fold, None)));
         }
         let calibrated = |members: Vec<Member>| self.calibrated(members, &examples, split, &rows);
-        let folds = if with_unlabelled { FOLDS.into() } else { 1 };
+        let folds = if with_unlabelled { UNLABELLED_FOLDS.into() } else { 1 };
         let on_member = |members: &[Member]| match on_first_member {
             Some(take) if members.len() == folds && !self.log.stop_requested() => {
                 take(calibrated(members.to_vec())?)
@@ -127,7 +128,7 @@ impl Fitter<'_> {
         let logits = |member: &Member| member.logits(&inputs, &nodes, self.compute, self.log.progress());
         let logits = members.iter().map(logits).collect::<Result<Vec<_>>>()?;
         let fraud: Vec<bool> = rows.calibration.iter().map(|&node| split.is_fraud(node)).collect();
-        let folds = if with_unlabelled { FOLDS.into() } else { 1 };
+        let folds = if with_unlabelled { UNLABELLED_FOLDS.into() } else { 1 };
         let kept = blend::useful_members(&logits, folds, &fraud);
         for (member, _) in members.iter().zip(&kept).step_by(folds).filter(|(_, is_kept)| !**is_kept) {
             self.log
@@ -152,7 +153,10 @@ impl Fitter<'_> {
             read_schema: Schema::default(),
             profile: None,
         };
-        if unlike::is_minded_by(recipe.model) && self.job.flagging == Flagging::BestF1 && !with_unlabelled {
+        if unlike::corrects_label_bias(recipe.model)
+            && self.job.flagging == Flagging::BestF1
+            && !with_unlabelled
+        {
             self.raise_flooding_threshold(&mut model, split)?;
         }
         Ok(model)

@@ -84,8 +84,9 @@ pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
         let column = source_column(data, column).to_owned();
         let marked = count(marked);
         let all = count(fraud.len());
+        let argument = crate::text::shell_word(&column);
         let notice = format!(
-            "{column:?} gives the label away: it marks {marked} of {all} training frauds without one mistake. It is left out; `--keep {column}` keeps it"
+            "{column:?} gives the label away: it marks {marked} of {all} training frauds without one mistake. It is left out; `--keep {argument}` keeps it"
         );
         let is_moot = options.keeps(&column) || data.label_columns.contains(&column);
         (!is_moot).then_some(Leak { column, notice })

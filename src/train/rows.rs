@@ -3,7 +3,7 @@
 use super::split::{Split, is_learnable};
 use crate::data::Dataset;
 use crate::graph::Node;
-use crate::model::{FOLDS, Recipe};
+use crate::model::{Recipe, UNLABELLED_FOLDS};
 use crate::statistics::lottery;
 
 /// Our own models learn from about so many of the honest training rows, however many there are.
@@ -12,7 +12,7 @@ const MOST_HONEST: usize = 60_000;
 const MOST_FRAUDS: usize = 30_000;
 /// The validation rows that set the probabilities and the threshold.
 const MOST_CALIBRATING: usize = 400_000;
-/// And from about so many unlabelled ones in each fold, where they learn from those.
+/// The most unlabelled rows that each fold learns from.
 const MOST_UNLABELLED: usize = 50_000;
 /// The unlabelled rows that stand beside the validation rows when the threshold is set.
 const MOST_UNLABELLED_IN_VALIDATION: usize = 200_000;
@@ -71,7 +71,7 @@ impl<'a> Sampler<'a> {
                 1.0
             },
             unlabelled_rate: if with_unlabelled {
-                rate(MOST_UNLABELLED * usize::from(FOLDS), unlabelled())
+                rate(MOST_UNLABELLED * usize::from(UNLABELLED_FOLDS), unlabelled())
             } else {
                 0.0
             },
@@ -100,7 +100,7 @@ impl<'a> Sampler<'a> {
         let (beside_val, mut beside_train): (Vec<Node>, Vec<Node>) =
             unlabelled.iter().partition(|&&node| self.draws(node, val_share, 2));
         beside_train.retain(|&node| self.draws(node, self.unlabelled_rate, 3));
-        let rate_in_fold = self.unlabelled_rate / f64::from(FOLDS);
+        let rate_in_fold = self.unlabelled_rate / f64::from(UNLABELLED_FOLDS);
         let sampled = beside_val.iter().copied().filter(|&node| self.draws(node, rate_in_fold, 3));
         let stopping = sorted(self.labelled(split, &split.val).into_iter().chain(sampled));
         let frauds_in_val = split.val.iter().filter(|&&node| split.is_fraud(node)).count();

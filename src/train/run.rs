@@ -168,7 +168,11 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
             first.held_out.threshold = model.threshold;
         }
     }
-    model.threshold = without_flood(data, &scores, model.threshold, log)?;
+    let raised = without_flood(data, &scores, model.threshold, log)?;
+    if raised != model.threshold && first.from.is_none() {
+        first.held_out.threshold = raised;
+    }
+    model.threshold = raised;
     model.profile = Some(Profile::new(&inputs, &scores, model.threshold));
     log.writer.save_held_out(&first.held_out)?;
     if !job.experiment
@@ -238,7 +242,8 @@ fn save_early_scores(opened: &Opened, fitter: &Fitter, split: &Split, mut model:
 
 /// The model for use, if the first fit has left something unlearned, and which held-out rows it has learned from.
 fn second_fit(fitter: &Fitter, prepared: &Prepared, first: &FirstFit) -> Result<(Option<Model>, Refit)> {
-    let (Prepared { data, split, measured, .. }, job, log) = (prepared, fitter.job, fitter.log);
+    let Prepared { data, split, measured, .. } = prepared;
+    let Fitter { job, log, .. } = *fitter;
     let is_own = job.recipe.model.is_own();
     if log.stop_requested() || (!is_own && first.from.is_none() && split.has_same_training(measured)) {
         return Ok((None, Refit::None));
@@ -255,7 +260,8 @@ fn second_fit(fitter: &Fitter, prepared: &Prepared, first: &FirstFit) -> Result<
                     .to_owned(),
             )?;
         }
-        return Ok((Some(fitter.fit(split, None)?), Refit::None));
+        let model = fitter.fit(split, None)?;
+        return Ok(((!log.stop_requested()).then_some(model), Refit::None));
     }
 
     match fitter.refit(&first.model, measured, split, &learned_in_second_fit(data, split, job))? {
@@ -313,7 +319,7 @@ fn without_flood(data: &Dataset, scores: &[f32], threshold: f32, log: &RunLog) -
         return Ok(threshold);
     }
     let flagged = count(flagged);
-    if !unlike::is_minded_by(job.recipe.model) {
+    if !unlike::corrects_label_bias(job.recipe.model) {
         let cause = "the labelled ones probably hold far more fraud than the rest";
         log.notice(format!("{flagged} unlabelled rows are flagged, as {cause}; --top N sets a budget"))?;
         return Ok(threshold);

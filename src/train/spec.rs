@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::leaks::{self, Leak};
 use super::split::Split;
-use crate::data::{Clock, ColumnSource, DAY, DELAY_SHARE_OF_SPAN, Dataset, Ledger, categories, large_from};
+use crate::data::{ColumnSource, Dataset, Ledger, categories, large_from};
 use crate::features::history;
 use crate::features::patterns::{self, PatternFeature};
 use crate::features::{
@@ -112,7 +112,7 @@ pub fn choose(
         is_local,
         label_timing: data
             .label_delay
-            .zip(day_length(data))
+            .zip(data.ledger.as_ref().map(|ledger| ledger.day_length(data.label_delay)))
             .map_or(LabelTiming::Timeless, |(delay, day)| LabelTiming::Delayed { delay, day }),
         relations: data
             .relations
@@ -133,20 +133,6 @@ fn has_room_for_network(data: &Dataset) -> bool {
             <= (large_from() / 4).min(memory::budget() / BYTES_WITH_NETWORK).max(SURELY_FIT.min(large_from()))
     };
     data.transfer_ledger().is_none_or(fits)
-}
-
-/// In the units of a ledger whose transfers are scored. Where those are ticks, the label delay counts as a week.
-fn day_length(data: &Dataset) -> Option<f64> {
-    let delay = data.label_delay?;
-    if delay.clock == Clock::Calendar {
-        return Some(DAY);
-    }
-    // Without a delay, the ledger is taken to be as long as it would be under the default one.
-    let span = data.ledger.as_ref()?.time_range().map_or(0.0, |(first, last)| last - first);
-    [delay.length, span * DELAY_SHARE_OF_SPAN, 7.0]
-        .into_iter()
-        .find(|&week| week > 0.0)
-        .map(|week| week / 7.0)
 }
 
 /// Whether validation nodes have labelled neighbours about as training nodes do. On Elliptic split by time they

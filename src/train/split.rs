@@ -51,9 +51,8 @@ impl Split {
         };
         let may_be_immature = data.transfer_ledger().is_some() && !matches!(choice, SplitChoice::File(_));
         let immature = timeline.as_ref().filter(|_| may_be_immature).and_then(|timeline| {
-let first = &timeline.names[blank_immature(timeline, &mut labels)? as usize];
-Some(format!("from {first} on, frauds have labels but honest transfers do not yet, so those rows are left out of training and testing; set --label-delay to the time that honest labels take to arrive"))
-});
+            Some(immature_notice(&timeline.names[blank_immature(timeline, &mut labels)? as usize]))
+        });
         let usable =
             timeline.as_ref().filter(|timeline| labelled_periods(timeline, &labels).len() >= LEAST_PERIODS);
         let mut split = match (choice, usable) {
@@ -115,7 +114,7 @@ Some(format!("from {first} on, frauds have labels but honest transfers do not ye
         }
         let percent = |share: f64| (100.0 * share).round();
         let name = format!(
-            "random {}/{}/{}, seed {seed}",
+            "random {}/{}/{}",
             percent(1.0 - val_share - test_share),
             percent(val_share),
             percent(test_share)
@@ -290,6 +289,12 @@ fn known_before(data: &Dataset, timeline: &Timeline, step: u32) -> Vec<bool> {
         data.transfer_ledger().zip(first).map(|(ledger, node)| ledger.moment(TransferId::of_node(node)));
     let known_from = |node: Node| data.labels.date(node).unwrap_or_else(|| data.undated_label_time(node));
     data.nodes().map(|node| start.is_none_or(|start| known_from(node) <= start)).collect()
+}
+
+fn immature_notice(first: &str) -> String {
+    format!(
+        "from {first} on, frauds have labels but honest transfers do not yet, so those rows are left out of training and testing; set --label-delay to the time that honest labels take to arrive"
+    )
 }
 
 #[cfg(test)]

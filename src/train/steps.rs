@@ -131,7 +131,8 @@ pub fn train_members(
             step.best = state.best.is_none_or(|(_, best)| merit > best);
             if step.best {
                 let mut member = learner.snapshot()?;
-                (member.fold, member.steps) = (task.fold, step.step);
+                member.fold = task.fold;
+                member.steps = step.step;
                 state.best = Some((step.step, merit));
                 best = Some(member);
             }
@@ -157,7 +158,8 @@ pub fn train_members(
             }
         }
         state.members.push(best.take().context("training ended before its first step")?);
-        (state.steps_done, state.best) = (0, None);
+        state.steps_done = 0;
+        state.best = None;
         drop(learner);
         on_member(&state.members)?;
     }

@@ -19,7 +19,7 @@ const PROBE_ROWS: usize = 2_000;
 const PROBE_ROUNDS: usize = 30;
 
 /// The papers' models keep their recipes, and a network learns too slowly from so many more rows.
-pub fn is_minded_by(model: ModelKind) -> bool {
+pub fn corrects_label_bias(model: ModelKind) -> bool {
     matches!(model, ModelKind::Auto | ModelKind::Trees)
 }
 

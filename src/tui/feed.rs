@@ -127,29 +127,33 @@ impl Worker {
         let mut pause = PAUSE;
         loop {
             match commands.recv_timeout(pause) {
-                Ok((FeedCommand::Look, _busy)) => pause = self.poll(),
-                Ok((command, _busy)) => self.obey(command),
+                Ok((command, _busy)) => pause = self.obey(command),
                 Err(RecvTimeoutError::Timeout) => pause = self.poll(),
                 Err(RecvTimeoutError::Disconnected) => return,
             }
         }
     }
 
-    fn obey(&mut self, command: FeedCommand) {
-        let result = self.activity.during("Scoring", |progress| match command {
-            FeedCommand::UseRun(run) => self.live.use_run(run, progress),
+    /// Gives the pause before the next look.
+    fn obey(&mut self, command: FeedCommand) -> Duration {
+        match command {
+            FeedCommand::Look => self.poll(),
+            FeedCommand::UseRun(run) => self.score(|live, progress| live.use_run(run, progress)),
             // Its files are gone once the run has finished, and then the whole model comes anyway.
-            FeedCommand::ShowFirstMember(run) => {
-                self.live.score_with(ModelSource::Early(run), progress).or_else(|_| self.live.raise_alerts())
-            }
-            FeedCommand::RankBySubscores => self.live.rank_by_subscores(progress),
-            FeedCommand::Look => self.live.raise_alerts(),
-        });
-        self.report(result.map_or_else(FeedReport::CommandFailed, FeedReport::Scores));
-        self.warm_up();
+            FeedCommand::ShowFirstMember(run) => self.score(|live, progress| {
+                live.score_with(ModelSource::Early(run), progress).or_else(|_| live.raise_alerts())
+            }),
+            FeedCommand::RankBySubscores => self.score(Live::rank_by_subscores),
+        }
     }
 
-    /// Gives the pause before the next look.
+    fn score(&mut self, work: impl FnOnce(&mut Live, &Progress) -> Result<Update>) -> Duration {
+        let result = self.activity.during("Scoring", |progress| work(&mut self.live, progress));
+        self.report(result.map_or_else(FeedReport::CommandFailed, FeedReport::Scores));
+        self.warm_up();
+        PAUSE
+    }
+
     fn poll(&mut self) -> Duration {
         let began = Instant::now();
         match self.activity.during("Reading new rows", |progress| self.live.poll(progress)) {

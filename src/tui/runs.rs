@@ -84,7 +84,7 @@ pub struct Figures {
 impl Figures {
     fn of(run: &Run) -> Option<Self> {
         let held_out = run.held_out().ok()?;
-        let judged = if held_out.test.scores.is_empty() { &held_out.val } else { &held_out.test };
+        let judged = held_out.judged();
         let by_period = by_period(judged)
             .into_iter()
             .map(|(period, ranking)| (held_out.periods[period as usize].clone(), ranking));
@@ -118,14 +118,18 @@ impl RunInfo {
 
     fn take_in(&mut self, event: Event) {
         match event {
-            Event::Started { device, split } => (self.device, self.split) = (device, split),
+            Event::Started { device, split } => {
+                self.device = device;
+                self.split = split;
+            }
             Event::Stage { name, number, of, first_step, steps } => {
                 // A resumed run goes back to its checkpoint.
                 self.stages.resize(number, StageCurve { name: String::new(), planned: 0, steps: Vec::new() });
                 let mut done = self.stages.pop().map(|stage| stage.steps).unwrap_or_default();
                 done.truncate(first_step);
                 self.stages.push(StageCurve { name, planned: steps, steps: done });
-                (self.stage_count, self.working) = (of, None);
+                self.stage_count = of;
+                self.working = None;
             }
             Event::Step(step) => self.stages.last_mut().into_iter().for_each(|stage| stage.steps.push(step)),
             Event::EarlyScores => self.has_early_scores = true,

@@ -89,7 +89,8 @@ impl Look {
                     cell.modifier |=
                         if Some(cell.bg) == RESTING.bg { Modifier::UNDERLINED } else { Modifier::REVERSED };
                 }
-                (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+                cell.fg = Color::Reset;
+                cell.bg = Color::Reset;
             }
             if let Some(plain) = cell.symbol().chars().next().filter(|_| self.ascii).and_then(ascii_for) {
                 cell.set_char(plain);

@@ -273,7 +273,7 @@ impl Opened {
     }
 }
 
-/// Following changes only what becomes of a line without its end, and the cache never holds such a reading.
+/// `is_followed` is left out. It affects only an unfinished last line, and such a reading is never cached.
 fn key_of(source: u64, options: &ReadOptions) -> u64 {
     let options = ReadOptions { is_followed: false, ..options.clone() };
     XxHash3_64::oneshot_with_seed(source, format!("{options:?}").as_bytes())

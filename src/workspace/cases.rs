@@ -5,7 +5,7 @@ use rusqlite::{TransactionBehavior, params};
 use rusqlite_migration::M;
 use serde::{Deserialize, Serialize};
 
-use super::verdicts::VerdictEntry;
+use super::verdicts::{author, timestamp};
 use super::{FileStamp, Workspace};
 
 const FILE: &str = "cases.sqlite";
@@ -159,7 +159,8 @@ impl Workspace {
                     .query_row("SELECT coalesce(max(case_number), 0) FROM history", [], |row| row.get(0))?;
             let number = case.unwrap_or(last + 1);
             ensure!(case.is_none() || (1..=last).contains(&number), "there is no case {number}");
-            let VerdictEntry { time, author, .. } = VerdictEntry::now(None);
+            let time = timestamp();
+            let author = author();
             for change in changes {
                 transaction.execute(
                     "INSERT INTO history (case_number, time, author, ledger_time, change) VALUES (?, ?, ?, ?, ?)",

@@ -119,8 +119,13 @@ impl Follower {
         let opened = workspace.clone().read(origin.clone(), options.clone(), progress)?;
         self.growth = None;
         // What someone else has said about the data meanwhile stands.
-        let own = ReadOptions { is_followed: false, scores_transfers: false, ..options.clone() };
-        if workspace.settings().is_ok_and(|stored| stored.options == own) {
+        let comparable = |options: &ReadOptions| ReadOptions {
+            is_followed: false,
+            scores_transfers: false,
+            schema: without_files(&options.schema),
+            ..options.clone()
+        };
+        if workspace.settings().is_ok_and(|stored| comparable(&stored.options) == comparable(options)) {
             opened.remember()?;
         }
         Ok(opened)
@@ -154,10 +159,14 @@ impl Follower {
     }
 }
 
+/// Each new file adds its dialect, which settles nothing about the others.
+fn without_files(schema: &Schema) -> Schema {
+    Schema { dialects: Default::default(), ..schema.clone() }
+}
+
 /// Whether the new rows settle nothing new, and call for no notice that has not been given. A full reading names
 /// and counts such things.
 fn is_routine(contents: &Contents, old: &Opened) -> bool {
-    let without_files = |schema: &Schema| Schema { dialects: Default::default(), ..schema.clone() };
     let has_been_given = |note: &Note| {
         let stands_for_many = ["failed transfers", "negative amounts", "missing amounts", "amount", "id"];
         let is_like = |earlier: &Note| {

@@ -37,7 +37,7 @@ pub struct Alert {
     /// From 1, in the order of raising.
     pub number: i64,
     pub id: String,
-    /// Of something that the row had, since other data may give its id to a stranger.
+    /// A hash that identifies the row, since other data may reuse its id.
     pub fingerprint: i64,
     /// For an account that was cleared and has since done something new, the ledger's time at that verdict.
     pub cleared_at: Option<f64>,
@@ -162,7 +162,7 @@ impl Workspace {
             file.set_len(text.rfind('\n').map_or(0, |end| end + 1) as u64)?;
             Ok(PrintedAlerts { file, numbers })
         };
-        open().with_context(|| format!("cannot use {}", path.display()))
+        open().with_context(|| format!("cannot keep track of the printed alerts in {}", path.display()))
     }
 }
 

@@ -220,8 +220,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn is_same_node(&self, subject: &Subject, node: Node) -> bool {
-        // Rows of flags agree in most cells by chance.
-        let has_same_cells = 10 * subject.cells_in_common(self.data, node) >= 9 * subject.cells.len();
+        let has_same_cells = subject.has_same_cells(self.data, node);
         let has_a_neighbour =
             || subject::neighbours(self.data, node).any(|id| subject.neighbours.iter().any(|own| own == id));
         has_a_neighbour() || (has_same_cells && (subject.neighbours.is_empty() || !subject.cells.is_empty()))

@@ -61,8 +61,9 @@ impl Opened {
             return Vec::new();
         }
         let attached: HashSet<_> =
-            history.iter().filter(|entry| entry.node.is_some()).map(VerdictEntry::act).collect();
-        let is_unmatched = |entry: &&VerdictEntry| entry.node.is_none() && !attached.contains(&entry.act());
+            history.iter().filter(|entry| entry.node.is_some()).map(VerdictEntry::identity).collect();
+        let is_unmatched =
+            |entry: &&VerdictEntry| entry.node.is_none() && !attached.contains(&entry.identity());
         current(history).into_iter().filter(is_unmatched).collect()
     }
 
@@ -110,7 +111,7 @@ impl Opened {
             if verdicts > 0 {
                 let command = format!("txlens verdicts DATA --take-from '{}'", other.root.display());
                 let text = format!(
-                    "this data has the rows of {} given on {}; `{command}` brings them here",
+                    "rows of this data match {} recorded for {}; `{command}` copies them here",
                     counted(verdicts, "verdict"),
                     name.display()
                 );

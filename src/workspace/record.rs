@@ -237,6 +237,13 @@ pub struct HeldOut {
     pub digest: u64,
 }
 
+impl HeldOut {
+    /// The test part, or validation where there is none.
+    pub fn judged(&self) -> &HeldOutPart {
+        if self.test.scores.is_empty() { &self.val } else { &self.test }
+    }
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct HeldOutPart {

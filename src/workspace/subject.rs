@@ -106,6 +106,12 @@ impl Subject {
     pub fn cells_in_common(&self, data: &Dataset, node: Node) -> usize {
         cells(data, node).iter().filter(|cell| self.cells.contains(cell)).count()
     }
+
+    /// Nearly all must agree, since rows of flags agree in most by chance. Columns that have been dropped do not count.
+    pub fn has_same_cells(&self, data: &Dataset, node: Node) -> bool {
+        let comparable = self.cells.len().min(cells(data, node).len().max(1));
+        10 * self.cells_in_common(data, node) >= 9 * comparable
+    }
 }
 
 pub fn neighbours(data: &Dataset, node: Node) -> impl Iterator<Item = &str> {

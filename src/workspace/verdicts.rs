@@ -116,13 +116,12 @@ fn as_date<S: Serializer>(time: &Option<f64>, serializer: S) -> Result<S::Ok, S:
 impl VerdictEntry {
     /// An entry by this user at this moment, that says nothing yet.
     pub fn now(run: Option<u32>) -> Self {
-        let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
         Self {
             id: String::new(),
             verdict: Verdict::None,
             note: String::new(),
             author: author(),
-            time,
+            time: timestamp(),
             run,
             score: None,
             ledger_time: None,
@@ -139,9 +138,20 @@ impl VerdictEntry {
     }
 
     /// What stays the same when it is attached to a row anew.
-    pub fn act(&self) -> (&str, &str, &str, &str) {
+    pub fn identity(&self) -> (&str, &str, &str, &str) {
         (&self.id, self.verdict.name(), &self.author, &self.time)
     }
+}
+
+/// The present moment, as RFC 3339 in UTC.
+pub fn timestamp() -> String {
+    chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+}
+
+/// A stored [`timestamp`] in one of chrono's formats.
+pub fn show_timestamp(stored: &str, format: &str) -> String {
+    let time = chrono::DateTime::parse_from_rfc3339(stored);
+    time.map_or_else(|_| stored.to_owned(), |time| time.to_utc().format(format).to_string())
 }
 
 /// Who is at work.

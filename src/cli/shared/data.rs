@@ -8,7 +8,7 @@ use super::output;
 use crate::data::TimeSpan;
 use crate::progress::Progress;
 use crate::read::database::Database;
-use crate::read::{ReadOptions, Setting, files_under};
+use crate::read::{ReadOptions, Setting};
 use crate::session::{self, ScoreRequest};
 use crate::workspace::{DataSource, Opened, Workspace, WorkspaceSettings};
 
@@ -238,18 +238,12 @@ impl DataArgs {
         Ok(self.reading.resolve(&self.reading.origin(&self.path)?)?.0)
     }
 
-    /// Refuses to have a result written over one of the data's own files.
     pub fn refuse_overwrite(&self, out: &Path) -> Result<()> {
-        let Ok(existing) = out.canonicalize() else { return Ok(()) };
-        let origin = self.reading.origin(&self.path)?;
-        let mut files = origin.path().map(files_under).transpose()?.unwrap_or_default();
-        if let DataSource::Database(database) = &origin {
-            files.extend(database.shown_url().strip_prefix("sqlite://").map(PathBuf::from));
+        if !out.exists() {
+            return Ok(());
         }
-        files.extend(self.reading.resolve(&origin)?.1.labels);
-        let is_data = files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing));
-        ensure!(!is_data, "{} is part of the data; name another file with --out", out.display());
-        Ok(())
+        let origin = self.reading.origin(&self.path)?;
+        session::refuse_overwrite(&origin, &self.reading.resolve(&origin)?.1, out)
     }
 
     /// This file is a list, and no part of the data even if it lies in its folder.
@@ -266,15 +260,18 @@ impl DataArgs {
     pub fn open_quietly(&self, scores: &ScoreRequest, progress: &Progress) -> Result<Opened> {
         let origin = self.reading.origin(&self.path)?;
         let (workspace, mut options) = self.reading.resolve(&origin)?;
-        session::lend_schema(scores, &origin, &mut options)?;
+        let lender = session::lend_schema(scores, &origin, &mut options)?;
         options.is_followed = self.is_followed;
         let in_folder = self.list_file.as_ref().filter(|file| session::lies_in_data(&origin, file));
         options
             .list_files
             .extend(in_folder.and_then(|file| Some(file.file_name()?.to_string_lossy().into_owned())));
-        let opened = workspace.open(origin, options, progress);
+        let opened = workspace.read(origin, options, progress);
         progress.clear();
-        opened
+        let mut opened = opened?;
+        session::check_lent_schema(&mut opened, lender)?;
+        opened.remember()?;
+        Ok(opened)
     }
 
     /// Also says what was left out or assumed, and which verdicts match no row.

@@ -14,5 +14,5 @@ mod usage;
 pub mod values;
 
 pub use data::{DataArgs, ReadingArgs};
-pub use scores::{CaseArgs, DeviceArgs, ScoreArgs, ThresholdArgs, investigation_without_scores};
+pub use scores::{DeviceArgs, RowArgs, ScoreArgs, ThresholdArgs, investigation_without_scores};
 pub use usage::WrongUsage;

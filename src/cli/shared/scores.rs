@@ -81,7 +81,7 @@ fn open_investigation(data: &DataArgs, request: &ScoreRequest, compute: Compute)
 
 /// One node, with the data and scores around it.
 #[derive(clap::Args)]
-pub struct CaseArgs {
+pub struct RowArgs {
     #[command(flatten)]
     scores: ScoreArgs,
     #[command(flatten)]
@@ -91,7 +91,7 @@ pub struct CaseArgs {
     id: String,
 }
 
-impl CaseArgs {
+impl RowArgs {
     pub fn open(&self) -> Result<(Investigation, Node)> {
         let investigation = self.scores.investigation(&self.data)?;
         let node = investigation.data().find(&self.id)?;

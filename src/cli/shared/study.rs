@@ -113,7 +113,9 @@ impl Study {
         for (name, mut job) in jobs {
             let mut runs = Vec::new();
             for (split, seed) in splits.iter().flat_map(|split| (0..seeds).map(move |seed| (split, seed))) {
-                (job.split, job.recipe.seed, done) = (split.clone(), seed, done + 1);
+                job.split = split.clone();
+                job.recipe.seed = seed;
+                done += 1;
                 let summary = RunSummary::of(&train_with_progress(&opened, job.clone(), None, &stop)?)?;
                 ensure!(
                     !stop.load(Ordering::Relaxed),
@@ -131,8 +133,7 @@ impl Study {
 
         let first_runs = groups.first().map_or(&[][..], |group| &group.runs);
         let part = if first_runs.iter().all(|run| run.test.is_some()) { "test" } else { "val" };
-        let mut split_names: Vec<&str> =
-            first_runs.iter().filter_map(|run| run.outcome.split.split(", seed").next()).collect();
+        let mut split_names = Vec::from_iter(first_runs.iter().map(|run| run.outcome.split.as_str()));
         split_names.dedup();
         let by_time = first_runs.iter().all(|run| run.outcome.by_time);
         let result = json!({"data": opened.data.name, "synthetic": opened.data.synthetic, "part": part, "splits": split_names, "by_time": by_time, "results": groups.iter().map(RunGroup::as_json).collect::<Vec<_>>()});

@@ -30,8 +30,9 @@ impl RunSummary {
 
     /// With its figures at this threshold, or else at its own.
     pub fn at_threshold(run: &Run, threshold: Option<f32>) -> Result<Self> {
-        let (Recipe { model, subscores, seed, .. }, outcome, held_out) =
-            (run.start.job.recipe.clone(), run.outcome()?, run.held_out()?);
+        let Recipe { model, subscores, seed, .. } = run.start.job.recipe;
+        let outcome = run.outcome()?;
+        let held_out = run.held_out()?;
         let [val, test] = [&held_out.val, &held_out.test]
             .map(|sample| quality(sample, &held_out.periods, threshold.unwrap_or(held_out.threshold)));
         Ok(Self { run: run.id.to_string(), model, subscores, seed, outcome, val, test })

@@ -290,6 +290,11 @@ impl TransferFeature {
         }
     }
 
+    /// The category that it is made from, if any.
+    pub fn column(&self) -> Option<&str> {
+        if let Self::History(feature) = self { feature.columns().next() } else { None }
+    }
+
     pub fn reads_column(&self, name: &str) -> bool {
         matches!(self, Self::History(feature) if feature.columns().any(|column| column == name))
     }

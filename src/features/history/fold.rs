@@ -10,17 +10,17 @@ use super::formula::{self, TransferBlock};
 use super::label_stream::{LabelChange, LabelStream};
 use super::marks::MarkValues;
 use super::track::{Readers, Track};
-use super::wiring::{Answers, LanePlanner, Readings, Wiring};
+use super::wiring::{LanePlanner, LaneRequests, Readings, Wiring};
 use crate::data::{DAY, LabelEvent, Ledger, TextColumn, TransferId};
 use crate::features::{LabelTiming, stored};
 
 /// The running state. It has seen every transfer before `next`, and no other.
 pub struct Fold {
     wiring: Wiring,
-    features: Vec<(TransferFeature, Answers)>,
+    features: Vec<(TransferFeature, LaneRequests)>,
     marks: Vec<MarkValues>,
     /// For each mark, the features that it is made from.
-    ingredients: Vec<Vec<(HistoryFeature, Answers)>>,
+    ingredients: Vec<Vec<(HistoryFeature, LaneRequests)>>,
     labels: LabelStream,
     day: f64,
     next: usize,
@@ -38,12 +38,13 @@ impl<'a> TransferBlock<'a> {
 
 impl Fold {
     pub fn new(ledger: &Ledger, features: &[&TransferFeature], timing: LabelTiming) -> Self {
-        let mut wiring = Wiring::default();
+        let mut wiring =
+            Wiring { counts_missing_as_zero: timing == LabelTiming::Undelayed, ..Wiring::default() };
         let no_rows = TransferBlock::new(ledger, 0..0);
         let mut plan = |feature: &TransferFeature, is_ingredient: bool| {
-            let mut planner = LanePlanner { wiring: &mut wiring, answers: Vec::new(), is_ingredient };
+            let mut planner = LanePlanner { wiring: &mut wiring, requests: Vec::new(), is_ingredient };
             formula::of_transfers(feature, &no_rows, &mut planner);
-            planner.answers
+            planner.requests
         };
         let mut marks: Vec<MarkValues> = Vec::new();
         for feature in features {
@@ -110,9 +111,9 @@ impl Fold {
         self.take(ledger, texts, first..end, readers);
 
         let [undated, dated] = [undated, dated].map(|rows| TransferBlock::new(ledger, rows.iter().copied()));
-        let column = |(feature, answers): &(TransferFeature, Answers)| {
-            let mut readings = Readings { tracks: &self.wiring.tracks, answers: answers.iter(), readers };
-            let mut values = match answers.is_empty() {
+        let column = |(feature, requests): &(TransferFeature, LaneRequests)| {
+            let mut readings = Readings { tracks: &self.wiring.tracks, requests: requests.iter(), readers };
+            let mut values = match requests.is_empty() {
                 true => Vec::from_iter(
                     formula::of_transfers(feature, &undated, &mut readings).into_iter().map(stored),
                 ),
@@ -127,7 +128,7 @@ impl Fold {
     fn take(&mut self, ledger: &Ledger, texts: &[TextColumn], rows: Range<usize>, readers: Readers) {
         self.next = rows.end;
         let block = TransferBlock::new(ledger, rows.clone());
-        let Self { wiring: Wiring { keys, feeds, tracks }, marks, ingredients, labels, day, .. } = self;
+        let Self { wiring: Wiring { keys, feeds, tracks, .. }, marks, ingredients, labels, day, .. } = self;
         rayon::join(
             || keys.par_iter_mut().for_each(|keys| keys.advance(ledger, texts, rows.clone(), *day)),
             || {
@@ -146,11 +147,11 @@ impl Fold {
         advance_tracks(tracks, false, marks);
         let everyone = Readers { wanted: &Vec::from_iter(0..rows.len()), ..readers };
         marks.par_iter_mut().zip(&*ingredients).for_each(|(values, ingredients)| {
-            let column = |(feature, answers): &(HistoryFeature, Answers)| {
+            let column = |(feature, requests): &(HistoryFeature, LaneRequests)| {
                 formula::of_history(
                     feature,
                     &block,
-                    &mut Readings { tracks, answers: answers.iter(), readers: everyone },
+                    &mut Readings { tracks, requests: requests.iter(), readers: everyone },
                 )
             };
             values.extend(rows.start, &Vec::from_iter(ingredients.iter().map(column)));

@@ -13,7 +13,8 @@ pub struct TransferBlock<'a> {
     pub amounts: Vec<f64>,
 }
 
-/// Where a formula gets its totals. The fold's first block is empty, and only notes which lanes are asked for.
+/// Where a formula gets its totals. A new fold runs each formula on an empty block, to record which lanes it needs.
+/// Later calls must ask for them in the same order.
 pub trait LaneSource {
     /// What each transfer has read in the feature's history, within a window.
     fn within(&mut self, feature: &HistoryFeature, quantity: Quantity, window: Window) -> Vec<f64>;
@@ -92,7 +93,7 @@ pub fn of_history(feature: &HistoryFeature, block: &TransferBlock, lanes: &mut i
         Statistic::RecentMean => reader.latest(Quantity::RecentMean),
         Statistic::Spread => reader.spread(),
         Statistic::AmountToMean => ratio(
-            combined(reader.sum(Quantity::Rows), &block.amounts, |rows, amount| amount * rows),
+            combined(reader.sum(Quantity::RowsWithMoney), &block.amounts, |rows, amount| amount * rows),
             &reader.sum(Quantity::Money),
         ),
         Statistic::AmountDeviation => {
@@ -160,11 +161,11 @@ impl<L: LaneSource> HistoryReader<'_, L> {
     }
 
     fn mean(&mut self) -> Vec<f64> {
-        ratio(self.sum(Quantity::Money), &self.sum(Quantity::Rows))
+        ratio(self.sum(Quantity::Money), &self.sum(Quantity::RowsWithMoney))
     }
 
     fn spread(&mut self) -> Vec<f64> {
-        let squares = ratio(self.sum(Quantity::Squares), &self.sum(Quantity::Rows));
+        let squares = ratio(self.sum(Quantity::Squares), &self.sum(Quantity::RowsWithMoney));
         combined(squares, &self.mean(), |square, mean| (square - mean * mean).abs().sqrt())
     }
 

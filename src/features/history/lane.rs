@@ -17,6 +17,8 @@ const LATEST_WEIGHT: f64 = 0.25;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Quantity {
     Rows,
+    /// Without those that failed or have no amount.
+    RowsWithMoney,
     Money,
     Squares,
     RecentMean,
@@ -46,6 +48,7 @@ impl Quantity {
         use Quantity::*;
         match self {
             Rows
+            | RowsWithMoney
             | Money
             | Squares
             | RecentMean
@@ -63,7 +66,8 @@ impl Quantity {
         use Quantity::*;
         matches!(
             self,
-            Rows | Money
+            Rows | RowsWithMoney
+                | Money
                 | Squares
                 | DistinctAmounts
                 | Distinct { .. }
@@ -76,7 +80,7 @@ impl Quantity {
 
     /// Whether a series of marks puts them in place of what it reads.
     pub fn reads_money(self) -> bool {
-        matches!(self, Self::Money | Self::Squares | Self::RecentMean | Self::LastMoney)
+        matches!(self, Self::RowsWithMoney | Self::Money | Self::Squares | Self::RecentMean | Self::LastMoney)
     }
 }
 
@@ -161,7 +165,11 @@ impl Lane {
         };
         match self.quantity {
             Quantity::Rows => cells.resize(first_input + feed.transfers.len(), 1.0),
-            Quantity::Money | Quantity::RecentMean => cells.extend(money.iter().map(known)),
+            Quantity::RowsWithMoney => cells.extend(money.iter().map(|money| f64::from(!money.is_nan()))),
+            Quantity::Money => cells.extend(money.iter().map(known)),
+            Quantity::RecentMean => {
+                cells.extend(money.iter().map(|&money| if money.is_nan() { SKIP } else { money }))
+            }
             Quantity::Squares => cells.extend(money.iter().map(|money| known(money).powi(2))),
             Quantity::FirstTime | Quantity::LastTime => cells.extend(&feed.times),
             Quantity::LastMoney => cells.extend(money),

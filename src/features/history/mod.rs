@@ -33,7 +33,7 @@ pub use party_window::PartyWindows;
 pub const BLOCK: usize = 1024;
 
 /// Whether a model of this data could have a feature of this name.
-pub(super) fn names_a_feature(data: &Dataset, name: &str) -> bool {
+pub fn names_a_feature(data: &Dataset, name: &str) -> bool {
     let columns: Vec<String> = data.texts.iter().map(|text| text.name.clone()).collect();
     of_parties(&columns).iter().chain(&of_counterparties()).any(|feature| feature.name() == name)
 }

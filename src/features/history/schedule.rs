@@ -33,7 +33,7 @@ impl Schedule {
         self.slots =
             reads.iter().copied().chain([events]).flatten().max().map_or(0, |&slot| slot as usize + 1);
         self.steps.resize(self.reads + events.len() + LOOK_AHEAD, ScheduleStep::default());
-        // At first, the transfers that have just so many events before them.
+        // `rows_before[n]` is one past the last transfer that reads after exactly n events.
         let mut rows_before = vec![0; events.len() + 1];
         for (row, &due) in due.iter().enumerate() {
             rows_before[due as usize] = row + 1;
@@ -134,7 +134,7 @@ impl RunningTotals {
     ) {
         let width = self.initial.len();
         let count = schedule.steps.len() - LOOK_AHEAD;
-        // Said here, the bounds need no check for each total at each step.
+        // Asserting the bounds here lets the compiler drop the checks in the loop.
         let places = totals.each_ref().map(|total| total.place);
         assert!(places.iter().all(|&place| place < width));
         let cells = totals.map(|total| &mut total.cells[..count]);

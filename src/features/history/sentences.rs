@@ -34,7 +34,7 @@ impl Mark {
     fn descriptions(self) -> [&'static str; 2] {
         match self {
             Self::Unusual => ["unusually large", "of a usual size"],
-            Self::Reply => ["paid back", "not paid back"],
+            Self::Reply => ["replies", "not replies"],
             Self::NewSender => ["from a newcomer", "from a regular"],
             Self::NewPair => ["between strangers", "between acquaintances"],
             Self::ZeroAmount => ["of zero", "above zero"],
@@ -49,7 +49,7 @@ impl HistoryFeature {
         let Vocabulary { sender, receiver, .. } = words;
         let whose = match (&self.key, self.orientation) {
             (Key::Sender, Same) => format!("by this {sender}"),
-            (Key::Sender, Swapped) => format!("by this {receiver}"),
+            (Key::Sender, Swapped) => format!("sent on by this {receiver}"),
             (Key::Receiver, Same) => format!("to this {receiver}"),
             (Key::Receiver, Swapped) => format!("to this {sender}"),
             (Key::Pair, Same) => "between these two".to_owned(),
@@ -96,7 +96,11 @@ impl HistoryFeature {
         };
         if value.is_nan() {
             return match self.statistic {
-                SinceKnownFraud | FraudRunAge | AmountToFraudMean => {
+                AmountToMean | AmountDeviation | AmountToLast | AmountToHonestMean => {
+                    format!("the amount cannot be compared with earlier {rows}")
+                }
+                SinceKnownFraud => format!("no fraud is known among {rows}, or the latest was cleared"),
+                FraudRunAge | AmountToFraudMean => {
                     format!("no current fraud label among {rows}")
                 }
                 SinceKnownHonest => format!("no {transfer} {whose} is known to be honest"),

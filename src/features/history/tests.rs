@@ -159,3 +159,15 @@ fn no_two_features_share_a_name() {
     let names: std::collections::BTreeSet<String> = features.iter().map(TransferFeature::name).collect();
     assert_eq!(names.len(), features.len());
 }
+
+#[test]
+fn statistics_of_amounts_pass_over_a_transfer_without_one() {
+    use Statistic::*;
+    let amounts = [10.0, f64::NAN, 30.0, 50.0];
+    let transfers = Vec::from_iter((0..4).map(|row| (row as f64, 0, 1, amounts[row], Label::UNKNOWN)));
+    let features = [Count, Mean, Spread, RecentMean, AmountToMean, AmountDeviation].map(|statistic| {
+        TransferFeature::History(HistoryFeature::plain(Key::Sender, Same, statistic, Window::All))
+    });
+    let expected = [3.0, 20.0, 10.0, 15.0, 2.5, (30.0f64 / 10.4) as f32];
+    assert_eq!(fold(&transfers, &features, DELAY, 3)[3], expected);
+}

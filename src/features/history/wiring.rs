@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::feature::{HistoryFeature, Key, Orientation, Series, Window};
+use super::feature::{HistoryFeature, Key, Mark, Orientation, Series, Window};
 use super::feed::EventFeed;
 use super::formula::LaneSource;
 use super::keys::{Keys, Recurrence};
@@ -14,13 +14,15 @@ pub struct Wiring {
     pub keys: Vec<Keys>,
     pub feeds: Vec<EventFeed>,
     pub tracks: Vec<Track>,
+    /// Models of format 1 take a transfer that failed or has no amount for one of zero.
+    pub counts_missing_as_zero: bool,
 }
 
 /// A track's place, and that of one of its lanes.
 type LanePlace = (usize, usize);
 
 /// What one formula has asked for, in order: a lane, and the lane that lags behind it.
-pub type Answers = Vec<(LanePlace, Option<LanePlace>)>;
+pub type LaneRequests = Vec<(LanePlace, Option<LanePlace>)>;
 
 fn place_of<T>(list: &mut Vec<T>, is_wanted: impl Fn(&T) -> bool, new: impl FnOnce() -> T) -> usize {
     list.iter().position(is_wanted).unwrap_or_else(|| {
@@ -35,6 +37,11 @@ impl Wiring {
     }
 
     fn lane(&mut self, feature: &HistoryFeature, quantity: Quantity, lag: Window) -> LanePlace {
+        let is_always_known = matches!(feature.series, Series::Marks(mark) if mark != Mark::LogAmount);
+        let quantity = match quantity {
+            Quantity::RowsWithMoney if is_always_known || self.counts_missing_as_zero => Quantity::Rows,
+            quantity => quantity,
+        };
         let series = match feature.series {
             Series::Marks(_) if !quantity.reads_money() => Series::Amounts,
             series => series,
@@ -63,7 +70,7 @@ impl Wiring {
 /// Makes what a formula asks for.
 pub struct LanePlanner<'a> {
     pub wiring: &'a mut Wiring,
-    pub answers: Answers,
+    pub requests: LaneRequests,
     /// Whether the formula is an ingredient of a mark.
     pub is_ingredient: bool,
 }
@@ -75,7 +82,7 @@ impl LaneSource for LanePlanner<'_> {
         for (track, lane) in lagging.into_iter().chain([leading]) {
             self.wiring.tracks[track].lanes[lane].is_ingredient |= self.is_ingredient;
         }
-        self.answers.push((leading, lagging));
+        self.requests.push((leading, lagging));
         Vec::new()
     }
 
@@ -89,7 +96,7 @@ impl LaneSource for LanePlanner<'_> {
 /// Gives a formula what the wanted transfers of a block have read.
 pub struct Readings<'a> {
     pub tracks: &'a [Track],
-    pub answers: std::slice::Iter<'a, (LanePlace, Option<LanePlace>)>,
+    pub requests: std::slice::Iter<'a, (LanePlace, Option<LanePlace>)>,
     pub readers: Readers<'a>,
 }
 
@@ -104,7 +111,7 @@ impl LaneSource for Readings<'_> {
                 false => Cow::Borrowed(lane.total.read(side, wanted.len())),
             }
         };
-        match self.answers.next() {
+        match self.requests.next() {
             Some(&(lane, Some(lagging))) => {
                 read(lane).iter().zip(&*read(lagging)).map(|(all, gone)| all - gone).collect()
             }

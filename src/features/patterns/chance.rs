@@ -79,4 +79,10 @@ mod tests {
             assert!((ln_choose(n, k) - f64::ln(ways)).abs() < 0.01, "{n} over {k}");
         }
     }
+
+    #[test]
+    fn a_crowd_surprises_and_a_gap_does_not() {
+        assert!((Chance::surprise(5, 5, 0.1) - 4.0 * 10f64.ln()).abs() < 1e-9);
+        assert!(Chance::surprise(2, 10, 0.5) <= 0.0);
+    }
 }

@@ -29,6 +29,8 @@ pub struct PatternFeature {
 }
 
 impl PatternFeature {
+    pub const NAMES: [&str; 3] = ["cycle_hops", "scatter_gather_routes", "pass_through_depth"];
+
     /// None where money never moves on, as between cards and shops.
     pub fn all_for(ledger: &Ledger, window: f64) -> Vec<Self> {
         let moves_on = ledger.money_moves_on();
@@ -38,13 +40,14 @@ impl PatternFeature {
     }
 
     pub fn name(self) -> &'static str {
-        ["cycle_hops", "scatter_gather_routes", "pass_through_depth"][self.measure as usize]
+        Self::NAMES[self.measure as usize]
     }
 
     pub fn sentence(self, value: f64) -> String {
+        let is_zero = value == 0.0;
         let value = crate::text::number(value);
         match self.measure {
-            PatternMeasure::CycleHops if value == "0" => "no money returns in a cycle".to_owned(),
+            PatternMeasure::CycleHops if is_zero => "no money returns in a cycle".to_owned(),
             PatternMeasure::CycleHops => format!("money returns in a cycle of {value} hops"),
             PatternMeasure::GoBetweens => format!("one source's money arrives by {value} routes"),
             PatternMeasure::PassThroughDepth => {

@@ -9,7 +9,7 @@ use super::chance::Chance;
 use super::edges::TransferIndex;
 use super::finding::{Finding, PatternKind};
 use super::{cycles, fans, pass_through, peel_chains, scatter_gather, structuring};
-use crate::data::{AccountId, Clock, DAY, DELAY_SHARE_OF_SPAN, Dataset, Ledger, large_from};
+use crate::data::{AccountId, Dataset, Ledger, large_from};
 use crate::progress::Progress;
 
 pub const WINDOW_IN_DAYS: f64 = 10.0;
@@ -27,13 +27,9 @@ pub struct Findings {
     pub transfers: usize,
 }
 
-/// A day on a ledger's clock. In ticks it is a seventh of the label delay, and at least one tick.
+/// A day for the searches, whose windows must be at least one tick long.
 pub fn day_of(data: &Dataset, ledger: &Ledger) -> f64 {
-    if ledger.clock() == Clock::Calendar {
-        return DAY;
-    }
-    let span = ledger.time_range().map_or(0.0, |(first, last)| last - first);
-    (data.label_delay.map_or(span * DELAY_SHARE_OF_SPAN, |delay| delay.length) / 7.0).max(1.0)
+    ledger.day_length(data.label_delay).max(1.0)
 }
 
 /// All transfers, or the latest of a large ledger. A search holds about a hundred bytes for each.

@@ -102,3 +102,14 @@ fn splits_into(edges: &TransferIndex, chance: &Chance, account: AccountId) -> Ve
         .map(finding)
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_last_tenth_below_a_round_limit_is_just_under_it() {
+        assert_eq!([9500.0, 1400.0].map(limit_above), [Some((10_000.0, 1.5)), Some((1500.0, -1.5))]);
+        assert_eq!([899.0, 8999.0, 10_000.0].map(limit_above), [None; 3]);
+    }
+}

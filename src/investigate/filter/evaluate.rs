@@ -181,7 +181,11 @@ impl Comparison {
         match self.operator {
             Operator::Contains => contains(text, wanted).then_some(Ordering::Equal),
             Operator::Equal | Operator::Unequal if self.column == Column::Id => Some(text.cmp(wanted)),
-            _ if text.eq_ignore_ascii_case(wanted) => Some(Ordering::Equal),
+            _ if text.eq_ignore_ascii_case(wanted)
+                || (!wanted.is_ascii() && text.to_lowercase() == wanted.to_lowercase()) =>
+            {
+                Some(Ordering::Equal)
+            }
             Operator::Equal | Operator::Unequal => None,
             _ => {
                 let as_numbers = || text.parse::<f64>().ok()?.partial_cmp(&wanted.parse().ok()?);
@@ -191,8 +195,11 @@ impl Comparison {
     }
 }
 
-/// Whatever the case of ASCII letters.
+/// Whatever the case of the letters.
 pub fn contains(text: &str, part: &str) -> bool {
+    if !part.is_ascii() {
+        return text.to_lowercase().contains(&part.to_lowercase());
+    }
     part.is_empty()
         || text.as_bytes().windows(part.len()).any(|own| own.eq_ignore_ascii_case(part.as_bytes()))
 }

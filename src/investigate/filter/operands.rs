@@ -16,6 +16,7 @@ use crate::read::parse_moment;
 /// The error says why no row could match.
 pub fn read(
     investigation: &Investigation,
+    columns: &[Column],
     column: Column,
     operator: Operator,
     words: &[&Token],
@@ -27,7 +28,7 @@ pub fn read(
         return Err("`none` is a missing value, so it goes only with = and !=".to_owned());
     } else if kind == ColumnType::Number && operator == Operator::Contains {
         return Err("`~` searches text, and this column holds numbers".to_owned());
-    } else if let Some(other) = other_column(investigation, column, words, &text) {
+    } else if let Some(other) = other_column(investigation, columns, column, words, &text) {
         return Ok(other);
     }
     match kind {
@@ -63,6 +64,7 @@ pub fn read(
 /// `sent_total`, or `3 * sent_total`. Beside a column of text, what stands in quotes is a text.
 fn other_column(
     investigation: &Investigation,
+    columns: &[Column],
     column: Column,
     words: &[&Token],
     text: &str,
@@ -73,11 +75,12 @@ fn other_column(
         return None;
     }
     // `raised_by ~ list` asks for the word, although a column has that name too.
-    if column == Column::RaisedBy {
+    if matches!(column, Column::RaisedBy | Column::List) {
         return None;
     }
     let named = |name: &str| {
-        Column::named(investigation, name.trim()).filter(|other| other.kind(investigation) == kind)
+        Column::named_among(columns, investigation, name.trim())
+            .filter(|other| other.kind(investigation) == kind)
     };
     let scaled = || {
         let (first, second) = text.split_once('*').filter(|_| kind == ColumnType::Number)?;
@@ -117,9 +120,10 @@ fn text_operand(column: Column, text: &str) -> Result<Operand, String> {
 
 /// `9000`, `9e3` or `9,000`.
 pub fn plain_number(text: &str) -> Option<f64> {
-    let whole = text.split('.').next()?;
-    let has_thousands =
-        !whole.starts_with(['0', ',']) && whole.split(',').skip(1).all(|group| group.len() == 3);
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let has_thousands = !fraction.contains(',')
+        && !whole.starts_with(['0', ','])
+        && whole.split(',').skip(1).all(|group| group.len() == 3);
     let digits = if has_thousands { text.replace(',', "") } else { text.to_owned() };
     digits.parse().ok().filter(|number: &f64| !number.is_nan())
 }
@@ -159,7 +163,7 @@ fn number_operand(
         Operator::Unequal | Operator::Contains => true,
     };
     match (is_share && !can_match, column.is_flag()) {
-        (true, true) => Err("this is yes or no, so nothing can match".to_owned()),
+        (true, true) => Err("this column is yes (1) or no (0), so no row can match".to_owned()),
         (true, false) => {
             Err(format!("{} runs from 0 to 1, so nothing can match", column.name(investigation)))
         }
@@ -215,7 +219,8 @@ fn written_period(text: &str, clock: Clock) -> Option<Range<f64>> {
     let start = parse_moment(&text.to_uppercase(), clock)?;
     let length = match text.matches(':').count() {
         _ if clock == Clock::Ticks => return Some(start..start.next_up()),
-        0 if text.parse::<f64>().is_err() => DAY,
+        // A number is a date such as 20240325, unless it was read as Unix time.
+        0 if text.parse::<f64>().is_err() || text.len() == 8 => DAY,
         1 => 60.0,
         _ => 1.0,
     };
@@ -227,11 +232,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_comma_only_parts_thousands() {
+        assert_eq!(plain_number("9,000.5"), Some(9000.5));
+        assert_eq!(["1,5", "0,500", "1.000,50"].map(plain_number), [None; 3]);
+    }
+
+    #[test]
     fn dates_are_periods_and_today_is_that_of_the_given_now() {
         let day = |days: f64| 1_711_324_800.0 + days * DAY;
         let period = |text: &str| parse_time(text, Clock::Calendar, day(0.5));
         assert_eq!(period("2024-03-25"), Ok(day(0.0)..day(1.0)));
         assert_eq!(period("2024-03-25 12:00"), Ok(day(0.5)..day(0.5) + 60.0));
+        assert_eq!(period("20240325"), Ok(day(0.0)..day(1.0)));
         assert_eq!(period("2024-03"), Ok(day(-24.0)..day(7.0)));
         assert_eq!(period("Today - 7d"), Ok(day(-7.0)..day(-6.0)));
         assert_eq!(period("now-12h").map(|period| period.start), Ok(day(0.0)));

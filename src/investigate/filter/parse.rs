@@ -10,7 +10,7 @@ use super::operands;
 use super::tokens::{self, Fault, Operator, Token, TokenKind};
 use super::window::WindowSum;
 use crate::data::{Clock, DAY, TimeSpan, canonical_id};
-use crate::features::history::Window;
+use crate::features::history::{self, Window};
 use crate::investigate::column::Column;
 use crate::investigate::investigation::Investigation;
 
@@ -142,15 +142,17 @@ impl<'a> Parser<'a> {
             return Err(self.fault("a value is expected here"));
         };
         let span = first.span.start..last.span.end;
-        match operands::read(self.investigation, column, operator, &words) {
-            Ok(Operand::Column(other, _)) if !self.columns.contains(&other) => {
-                Err((span, "a transfer has no such column".to_owned()))
-            }
+        match operands::read(self.investigation, &self.columns, column, operator, &words) {
             Ok(operand) => Ok(Expression::Compare(Comparison { column, operator, operand, span })),
-            Err(_) if operands::read(self.investigation, column, operator, &words[..1]).is_ok() => Err((
-                words[1].span.clone(),
-                "`and` or `or` is expected here, or quotes around the value".to_owned(),
-            )),
+            Err(_)
+                if operands::read(self.investigation, &self.columns, column, operator, &words[..1])
+                    .is_ok() =>
+            {
+                Err((
+                    words[1].span.clone(),
+                    "`and` or `or` is expected here, or quotes around the value".to_owned(),
+                ))
+            }
             Err(cause) => Err((span, cause)),
         }
     }
@@ -220,7 +222,13 @@ pub fn no_such_column(investigation: &Investigation, name: &str) -> String {
 }
 
 fn not_among(columns: &[Column], investigation: &Investigation, name: &str) -> String {
-    if Column::of_transfers(investigation)
+    let is_feature = investigation.data().transfer_ledger().is_some()
+        && history::names_a_feature(investigation.data(), name);
+    if is_feature {
+        return format!(
+            "{name:?} is computed only for the model, and filters cannot read it; `count(sent in 7d)` and the like look at history"
+        );
+    } else if Column::of_transfers(investigation)
         .iter()
         .any(|column| column.name(investigation).eq_ignore_ascii_case(name))
     {

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::array::Array;
 use crate::data::{Dataset, Ledger, TransferId};
 use crate::features::history::{BLOCK, PartyWindows, Window};
-use crate::features::patterns::day_of;
+
 use crate::graph::Node;
 
 #[derive(Clone)]
@@ -47,7 +47,7 @@ impl WindowSum {
         let earlier = guard.take().filter(|running| running.generation == generation);
         let running = guard.insert(earlier.unwrap_or_else(|| Running {
             generation,
-            windows: PartyWindows::new(self.window, day_of(data, ledger)),
+            windows: PartyWindows::new(self.window, ledger.day_length(data.label_delay)),
             sums: Array::default(),
         }));
         let parties = if self.is_sent { &ledger.senders } else { &ledger.receivers };

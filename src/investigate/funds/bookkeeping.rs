@@ -167,3 +167,37 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
         tally
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workspace::cases::FundsMethod;
+
+    #[test]
+    fn an_account_pays_out_its_oldest_money_by_fifo_and_a_share_of_all_by_proportion() {
+        // The mule holds 100 of its own, receives 100 that are marked, and then pays 100.
+        let [source, mule, shop] = [0, 1, 2].map(AccountId::new);
+        let movement = |number, [sender, receiver]: [AccountId; 2], sender_held, receiver_held| Movement {
+            transfer: TransferId::new(number),
+            sender,
+            receiver,
+            amount: 100.0,
+            sender_held,
+            receiver_held,
+        };
+        let movements = [movement(0, [source, mule], 0.0, 100.0), movement(1, [mule, shop], 200.0, 0.0)];
+        for (method, expected) in
+            [(FundsMethod::Fifo, [100.0, 0.0]), (FundsMethod::Proportional, [50.0, 50.0])]
+        {
+            let request = FundsRequest { start: FundsStart::Account(source), method, is_backward: false };
+            let tracer = FundsTracer {
+                request: &request,
+                origins: [source].into(),
+                singles: HashSet::new(),
+                is_service: |_| false,
+            };
+            let funds = Funds::new("", &[source], tracer.forwards(&movements));
+            assert_eq!([funds.rest_at(mule), funds.rest_at(shop)], expected);
+        }
+    }
+}

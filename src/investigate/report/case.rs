@@ -18,6 +18,7 @@ use crate::investigate::funds::{Funds, FundsStart, RestingPlace};
 use crate::investigate::member::LedgerItem;
 use crate::text::{count, counted, cut_middle, fine_score, money, share};
 use crate::workspace::cases::{CaseEvent, Evidence};
+use crate::workspace::verdicts::show_timestamp;
 
 /// Those who paid less are listed after the transfers.
 const MAIN_PAYERS: usize = 20;
@@ -81,7 +82,7 @@ pub fn write_case(investigation: &Investigation, number: u32, mut out: impl Writ
 }
 
 fn readable(time: &str) -> String {
-    time.replace('T', " ").replace('Z', " UTC")
+    show_timestamp(time, "%F %T UTC")
 }
 
 fn of_ledger(facts: &CaseFacts, case: &Case) -> Vec<Section> {
@@ -243,7 +244,7 @@ fn finding(facts: &CaseFacts, own: &CaseItem) -> Option<Section> {
 
 fn transfers(facts: &CaseFacts, mut shown: Vec<TransferId>) -> ReportTable {
     let ledger = facts.ledger;
-    shown.sort_by(|&a, &b| ledger.worth(b).unwrap_or(0.0).total_cmp(&ledger.worth(a).unwrap_or(0.0)));
+    ledger.sort_largest_first(&mut shown);
     let listed = shown.len().min(MOST_TRANSFERS);
     shown[..listed].sort();
     let row = |transfer: TransferId| {

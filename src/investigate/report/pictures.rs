@@ -99,7 +99,8 @@ pub fn finding(investigation: &Investigation, ledger: &Ledger, finding: &Finding
     let widest = layout.arrows.values().flatten().copied().fold(f64::MIN_POSITIVE, f64::max);
     let name_width = (110 / layout.columns).clamp(7, 17);
     let stroke = |(&(from, to), amount): (&(usize, usize), &Option<f64>)| {
-        let ((x1, y1), (x2, y2)) = (place(from), place(to));
+        let (x1, y1) = place(from);
+        let (x2, y2) = place(to);
         // Each end keeps clear of its label.
         let gap = (3.8 * name_width as f64 / (x2 - x1).abs()).min(11.0 / (y2 - y1).abs() * 3.0).min(0.4);
         let path = format!(

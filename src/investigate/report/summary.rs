@@ -155,7 +155,7 @@ pub fn timeline(facts: &CaseFacts) -> ReportTable {
     events.extend(at_services.map(|place| (place.first, "The money first reaches this service")));
     let mut largest = facts.transfers.clone();
     largest.retain(|&transfer| !ledger.has_failed(transfer));
-    largest.sort_by(|&a, &b| ledger.worth(b).unwrap_or(0.0).total_cmp(&ledger.worth(a).unwrap_or(0.0)));
+    ledger.sort_largest_first(&mut largest);
     events.extend(
         largest
             .into_iter()

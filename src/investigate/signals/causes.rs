@@ -32,6 +32,9 @@ struct Causes {
 }
 
 impl Signals {
+    pub fn has_lists_or_rules(&self) -> bool {
+        !self.rules.is_empty() || !self.lists.lists.is_empty()
+    }
     pub fn new(
         data: &Dataset,
         lists: Arc<ListHits>,

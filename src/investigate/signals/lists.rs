@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
 use crate::data::{AccountId, Dataset};
@@ -18,6 +18,12 @@ pub struct ListHit {
     pub lists: String,
     pub risk_lists: Vec<String>,
     pub is_service: bool,
+}
+
+impl ListHit {
+    pub fn name(&self) -> Option<&str> {
+        Some(self.name.as_str()).filter(|name| !name.is_empty())
+    }
 }
 
 #[derive(Clone, Serialize)]
@@ -39,6 +45,8 @@ pub struct ListHits {
     entries: Arc<HashMap<String, Vec<(usize, String)>>>,
     /// By the place of an account; or of a node, where the data has no accounts.
     hits: BTreeMap<usize, ListHit>,
+    /// Those that the hits have been given.
+    names: HashSet<String>,
     searched: usize,
 }
 
@@ -77,7 +85,7 @@ impl ListHits {
             let Some(listed) = self.entries.get(&*comparable(id)).or_else(bare) else { continue };
             let mut name =
                 listed.iter().map(|(_, name)| name.clone()).find(|name| !name.is_empty()).unwrap_or_default();
-            if !name.is_empty() && self.hits.values().any(|other| other.name == name) {
+            if !name.is_empty() && !self.names.insert(name.clone()) {
                 name = format!("{name} ({})", crate::text::cut_middle(id, 11));
             }
             listed.iter().for_each(|&(list, _)| self.lists[list].hits += 1);

@@ -96,7 +96,7 @@ impl Patterns {
 fn raised_by(finding: &Finding, data: &Dataset, ledger: &Ledger) -> Vec<Node> {
     if data.transfer_ledger().is_some() {
         let mut largest = finding.transfers.clone();
-        largest.sort_by(|&a, &b| ledger.worth(b).unwrap_or(0.0).total_cmp(&ledger.worth(a).unwrap_or(0.0)));
+        ledger.sort_largest_first(&mut largest);
         return largest.into_iter().take(MOST_RAISED).map(TransferId::node).collect();
     }
     // Labels can explain a finding: one on its centre, one on either of two accounts (the other is a customer or a

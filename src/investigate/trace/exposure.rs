@@ -67,7 +67,8 @@ fn sizes(hops: &[Move]) -> Option<Vec<f64>> {
     let mut by_party: HashMap<Node, (f64, f64)> = HashMap::new();
     for (hop, amount) in hops.iter().zip(&amounts) {
         let (net, gross) = by_party.entry(hop.place).or_default();
-        (*net, *gross) = (*net + amount, *gross + amount.abs());
+        *net += amount;
+        *gross += amount.abs();
     }
     let size = |(hop, amount): (&Move, f64)| {
         let (net, gross) = by_party[&hop.place];

@@ -16,7 +16,7 @@ struct ColumnGroup<'a> {
     columns: &'a [&'a BinnedColumn],
     sample: Vec<[u8; GROUP]>,
     bins: usize,
-    must_rise: [bool; GROUP],
+    is_monotone: [bool; GROUP],
 }
 
 pub struct TreeBuilder<'a> {
@@ -26,8 +26,8 @@ pub struct TreeBuilder<'a> {
 }
 
 impl<'a> TreeBuilder<'a> {
-    /// `must_rise` says of each of the table's columns whether more of it may never lower a score.
-    pub fn new(columns: &'a [&'a BinnedColumn], rows: &[u32], must_rise: &[bool], rate: f32) -> Self {
+    /// `is_monotone` says of each of the table's columns whether more of it may never lower a score.
+    pub fn new(columns: &'a [&'a BinnedColumn], rows: &[u32], is_monotone: &[bool], rate: f32) -> Self {
         let group = |columns: &'a [&'a BinnedColumn]| {
             let mut sample = vec![[0; GROUP]; rows.len()];
             for (lane, column) in columns.iter().enumerate().take(GROUP) {
@@ -37,8 +37,8 @@ impl<'a> TreeBuilder<'a> {
                 columns,
                 sample,
                 bins: columns.iter().map(|column| column.cuts.len() + 1).max().unwrap_or(1),
-                must_rise: std::array::from_fn(|lane| {
-                    columns.get(lane).is_some_and(|column| must_rise[column.place])
+                is_monotone: std::array::from_fn(|lane| {
+                    columns.get(lane).is_some_and(|column| is_monotone[column.place])
                 }),
             }
         };
@@ -66,7 +66,7 @@ impl<'a> TreeBuilder<'a> {
         let unsplit = limits.best_value(total.gradient, total.weight).1;
         let groups = self.groups.par_iter().zip(histograms).with_min_len(16);
         let splits =
-            groups.map(|(group, histogram)| (group, histogram.best_split(total, limits, &group.must_rise)));
+            groups.map(|(group, histogram)| (group, histogram.best_split(total, limits, &group.is_monotone)));
         let best =
             splits.reduce_with(|first, second| if second.1.gain > first.1.gain { second } else { first })?;
         // The gains are single floats, so their difference has an error in proportion to them.
@@ -100,7 +100,7 @@ impl<'a> TreeBuilder<'a> {
         }
 
         let mut side_limits = [limits; 2];
-        if group.must_rise[split.lane] {
+        if group.is_monotone[split.lane] {
             let values = sides
                 .each_ref()
                 .map(|rows| total_of(rows))
@@ -164,10 +164,11 @@ mod tests {
     use super::*;
 
     /// The fitted value of each row, and then that of a blank.
-    fn fitted(values: &[f32], targets: &[f32], must_rise: bool) -> Vec<f32> {
+    fn fitted(values: &[f32], targets: &[f32], is_monotone: bool) -> Vec<f32> {
         let columns = bin_columns(&Tiles::new(values, 1), 32);
         let columns = Vec::from_iter(&columns);
-        let builder = TreeBuilder::new(&columns, &Vec::from_iter(0..values.len() as u32), &[must_rise], 1.0);
+        let builder =
+            TreeBuilder::new(&columns, &Vec::from_iter(0..values.len() as u32), &[is_monotone], 1.0);
         let derivatives =
             targets.iter().map(|target| Derivatives { gradient: -target, weight: 1.0 }).collect();
         let limits = Limits { l2: 0.0, least_weight: 1.0, lowest: f32::MIN, highest: f32::MAX };

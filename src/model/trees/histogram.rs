@@ -89,14 +89,14 @@ impl GradientHistogram {
         cells.for_each(|(whole, &part)| *whole = *whole - part);
     }
 
-    /// In a column that `must_rise`, the right side's value must be at least the left's.
-    pub fn best_split(&self, total: Derivatives, limits: &Limits, must_rise: &[bool; GROUP]) -> NodeSplit {
+    /// In a column that `is_monotone`, the right side's value must be at least the left's.
+    pub fn best_split(&self, total: Derivatives, limits: &Limits, is_monotone: &[bool; GROUP]) -> NodeSplit {
         let missing = self.0[0];
         let has_missing = missing.map(|sum| sum.weight > NO_WEIGHT);
         let mut best = NodeSplit { gain: f32::MIN, ..NodeSplit::default() };
         for go_left in [false, true].into_iter().filter(|&go_left| !go_left || has_missing.contains(&true)) {
             let start = if go_left { missing } else { Default::default() };
-            let (gains, places) = scan(&self.0[1..], start, total, limits, must_rise);
+            let (gains, places) = scan(&self.0[1..], start, total, limits, is_monotone);
             for lane in 0..GROUP {
                 if gains[lane] > best.gain {
                     let missing_go_left = has_missing[lane].then_some(go_left);
@@ -120,11 +120,11 @@ fn scan(
     start: [Derivatives; GROUP],
     total: Derivatives,
     limits: &Limits,
-    must_rise: &[bool; GROUP],
+    is_monotone: &[bool; GROUP],
 ) -> ([f32; GROUP], [u32; GROUP]) {
     let mut gradients = start.map(|sum| sum.gradient);
     let mut weights = start.map(|sum| sum.weight);
-    let most_fall = must_rise.map(|must_rise| if must_rise { 0.0 } else { f32::INFINITY });
+    let most_fall = is_monotone.map(|is_monotone| if is_monotone { 0.0 } else { f32::INFINITY });
     let mut gains = [f32::MIN; GROUP];
     let mut places = [0; GROUP];
     for (place, sums) in (0..).zip(bins) {

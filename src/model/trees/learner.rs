@@ -67,7 +67,7 @@ pub struct TreeLearner<'a> {
     fraud: Vec<bool>,
     columns: Vec<BinnedColumn>,
     /// For each of the table's columns. More known fraud never lowers a score, which keeps trees from learning a chance dip in it.
-    must_rise: Vec<bool>,
+    is_monotone: Vec<bool>,
     notice: Option<String>,
 }
 
@@ -102,7 +102,7 @@ impl<'a> TreeLearner<'a> {
             "all training rows have the same features and neighbours, so there is nothing to learn"
         );
         let measures_fraud = |column: usize| matches!(set.inputs.spec.features.get(column), Some(Feature::Transfer(feature)) if feature.measures_fraud());
-        let must_rise = (0..width).map(measures_fraud).collect();
+        let is_monotone = (0..width).map(measures_fraud).collect();
 
         let weight_of = |class: bool| {
             fraud.iter().filter(|&&own| own == class).count() as f32 * set.class_weight(class, 0.5)
@@ -120,16 +120,16 @@ impl<'a> TreeLearner<'a> {
             val,
             fraud,
             columns,
-            must_rise,
+            is_monotone,
             notice,
         };
         if let Some(weights) = resume {
-            learner.plant(stored_trees(weights)?.into_iter().map(<[TreeNode]>::to_vec).collect());
+            learner.add_trees(stored_trees(weights)?.into_iter().map(<[TreeNode]>::to_vec).collect());
         }
         Ok(learner)
     }
 
-    fn plant(&mut self, trees: Vec<Vec<TreeNode>>) {
+    fn add_trees(&mut self, trees: Vec<Vec<TreeNode>>) {
         let routers: Vec<Router> = trees.iter().map(|tree| Router::new(tree)).collect();
         rayon::join(|| self.train.add(&routers), || self.val.add(&routers));
         self.trees.extend(trees);
@@ -208,7 +208,7 @@ impl<'a> TreeLearner<'a> {
         let builder = TreeBuilder::new(
             &columns,
             &rows,
-            &self.must_rise,
+            &self.is_monotone,
             rate.map_or(settings.rate, |rate| rate as f32),
         );
         builder.grow(derivatives, limits, settings.depth)
@@ -221,7 +221,7 @@ fn affordable_rows(stage: Stage, set: &TrainingSet, width: usize) -> (Vec<Node>,
         / 3)
     .max(1000);
     let notice =
-        format!("to fit into memory, the {} learn from {} of the training rows", stage.name(), count(most));
+        format!("to fit into memory, only {} training rows are used for the {}", count(most), stage.name());
     (set.sample(stage, most), (set.train.len() > most).then_some(notice))
 }
 
@@ -236,7 +236,7 @@ impl Learner for TreeLearner<'_> {
             let derivatives = self.derivatives();
             let numbers = self.trees.len()..self.trees.len() + self.settings.trees_per_step;
             let grow = |number| self.grow(&derivatives, &mut self.set.random(self.stage, number));
-            self.plant(numbers.into_par_iter().map(grow).collect());
+            self.add_trees(numbers.into_par_iter().map(grow).collect());
         });
         let rows =
             self.train.sums().iter().zip(&self.fraud).step_by(self.fraud.len().div_ceil(ROWS_FOR_LOSS));

@@ -23,8 +23,9 @@ impl Shap {
             let mut depths = vec![0; tree.len()];
             let nodes = tree.iter().enumerate().map(|(place, fork)| {
                 let [left, right, missing] = fork.children.map(|child| child as usize);
-                if fork.feature >= 0.0 {
-                    (depths[left], depths[right]) = (depths[place] + 1, depths[place] + 1);
+                if !fork.is_leaf() {
+                    depths[left] = depths[place] + 1;
+                    depths[right] = depths[place] + 1;
                 }
                 let TreeNode { feature, threshold, value, cover, .. } = *fork;
                 (
@@ -38,7 +39,7 @@ impl Shap {
                     missing,
                     left,
                     right,
-                    feature < 0.0,
+                    fork.is_leaf(),
                 )
             });
             serde_json::from_slice::<Tree>(&serde_json::to_vec(&[nodes.collect::<Vec<_>>()])?)

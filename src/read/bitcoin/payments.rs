@@ -1,8 +1,7 @@
 //! The payments between addresses that the transactions make.
 
 use super::transactions::{Coin, Transaction};
-use crate::data::{AccountId, Attributes, Clock, IdIndex, Ledger, Strings};
-use crate::graph::Adjacency;
+use crate::data::{AccountId, Clock, IdIndex, Ledger, Strings};
 
 const CURRENCY: &str = "satoshi";
 /// Stand for the senders of new coins and of inputs that the files lack, and for a script without an address.
@@ -31,25 +30,20 @@ pub fn payments(hashes: &Strings, transactions: &[Transaction]) -> Ledger {
     let has_times = transactions.iter().any(|transaction| !transaction.time.is_nan());
     let ledger = Ledger {
         accounts: accounts.ids(),
-        accounts_have_kinds: false,
-        account_attributes: Attributes::default(),
+
         ids: outputs
             .iter()
             .map(|&(place, coin)| format!("{}:{}", hashes.get(place), coin.origin.1))
             .collect(),
-        senders: senders.into(),
-        receivers: receivers.into(),
+
         amounts: Some(outputs.iter().map(|(_, coin)| coin.value).collect()),
-        units: None,
-        converted: None,
+
         currency: Some(CURRENCY.to_owned()),
-        failed: Default::default(),
+
         times: has_times
             .then(|| (Clock::Calendar, outputs.iter().map(|&(place, _)| transactions[place].time).collect())),
         file_rows: (0..outputs.len() as u32).collect(),
-        attributes: Attributes::default(),
-        details: Vec::new(),
-        by_account: Adjacency::new(0, std::iter::empty()),
+        ..Ledger::of_parties(senders.into(), receivers.into())
     };
     ledger.indexed()
 }

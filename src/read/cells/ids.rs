@@ -41,7 +41,7 @@ pub fn read(table: &Table, column: &RawColumn, reader: &mut Reader) -> Result<St
     Ok(cells.iter().map(mended).collect())
 }
 
-fn mended(id: &str) -> &str {
+pub fn mended(id: &str) -> &str {
     if is_missing(id) || is_rounded(id) {
         return "";
     }

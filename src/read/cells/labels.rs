@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-use super::{NO, YES, ids, is_missing, tally};
+use super::{NO, YES, ids, is_missing, value_counts};
 use crate::data::Label;
 use crate::read::column::RawColumn;
 use crate::read::names::listed;
@@ -58,7 +58,7 @@ pub fn read(
     published: Option<[&str; 2]>,
     reader: &mut Reader,
 ) -> Result<Vec<Label>> {
-    let spellings = tally(column.texts().iter());
+    let spellings = value_counts(column.texts().iter());
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     spellings.iter().for_each(|(cell, rows)| *counts.entry(plain(cell)).or_default() += rows);
     counts.remove("");
@@ -79,20 +79,29 @@ pub fn read(
         }
         _ => settled_meanings(table, column, &counts, reader)?,
     };
+    // A word for "no value", such as `none`, is a label only if the user names that very word.
+    let is_named = |setting: Setting, cell: &str| {
+        let answer = reader.options.answer(setting).unwrap_or_default();
+        !cell.is_empty() && answer.split(',').any(|value| value.trim().eq_ignore_ascii_case(cell))
+    };
     let meaning = |cell: &str| match plain(cell) {
+        _ if is_missing(cell) && is_named(Setting::Fraud, cell) => Label::FRAUD,
+        _ if is_missing(cell) && is_named(Setting::Honest, cell) => Label::HONEST,
+        value if value.is_empty() => Label::UNKNOWN,
         value if fraud.contains(&value) => Label::FRAUD,
         value if honest.contains(&value) => Label::HONEST,
         _ => Label::UNKNOWN,
     };
     let meanings: hashbrown::HashMap<&str, Label> =
         spellings.keys().map(|&cell| (cell, meaning(cell))).collect();
-    let said = |values: &[String]| {
-        if values.is_empty() { "nothing".to_owned() } else { cut(&values.join(" or "), 80) }
+    let said = |setting: Setting, values: &[String]| match reader.options.answer(setting) {
+        Some(answer) if values.iter().any(String::is_empty) => cut(&answer.replace(',', " or "), 80),
+        _ if values.is_empty() => "nothing".to_owned(),
+        _ => cut(&values.join(" or "), 80),
     };
-    reader.note(
-        "label",
-        format!("{}: {} is fraud, {} is honest", table.describe(column), said(&fraud), said(&honest)),
-    );
+    let fraud = said(Setting::Fraud, &fraud);
+    let honest = said(Setting::Honest, &honest);
+    reader.note("label", format!("{}: {fraud} is fraud, {honest} is honest", table.describe(column)));
     Ok(column.texts().iter().map(|cell| meanings[cell]).collect())
 }
 

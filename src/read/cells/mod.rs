@@ -13,13 +13,13 @@ use super::column::{RawColumn, ValueType};
 use super::reader::Reader;
 use super::schema::CellFormat;
 use super::table::Table;
-pub use crate::data::categories::{is_missing, tally};
+pub use crate::data::categories::{is_missing, value_counts};
 
 /// How a column of flags says yes and no.
 pub const YES: &str = "1 true t yes y";
 pub const NO: &str = "0 false f no n";
 
-/// No parser gives an infinity.
+/// Marks a cell that failed to parse. No parser gives an infinity, so it cannot be a real value.
 const MISFIT: f64 = f64::INFINITY;
 
 /// How the cells of a column are written.

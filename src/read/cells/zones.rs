@@ -62,3 +62,19 @@ pub fn offset_at(zone: &str, local_seconds: f64) -> Option<i32> {
         Some(offset.unwrap_or_else(|| zone.offset_from_utc_datetime(&local)).fix().local_minus_utc())
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_region_follows_its_summer_time_and_an_ambiguous_name_is_refused() {
+        let march_25 = 1_711_375_500.0;
+        let april_1 = 1_711_980_300.0;
+        assert_eq!(offset_at("Europe/Berlin", march_25), Some(3600));
+        assert_eq!(offset_at("Europe/Berlin", april_1), Some(7200));
+        assert_eq!(offset_at("Pacific Time (US & Canada)", march_25), Some(-25_200));
+        assert_eq!(offset_at("+05:30", march_25), Some(19_800));
+        assert_eq!(offset_at("IST", march_25), None);
+    }
+}

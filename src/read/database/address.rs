@@ -73,8 +73,17 @@ impl Database {
 
     /// The URL without its secrets, and the table or the query: what a workspace belongs to.
     pub fn identity(&self) -> String {
-        let words = self.table.iter().chain(&self.query).flat_map(|text| text.split_whitespace());
-        format!("{} {}", self.shown_url(), words.collect::<Vec<_>>().join(" "))
+        self.shown_url() + &Self::after_url(&self.table, &self.query)
+    }
+
+    /// The database that has this identity, given its table or query.
+    pub fn of_identity(identity: &str, table: Option<String>, query: Option<String>) -> Option<Self> {
+        Self::parse(identity.strip_suffix(&Self::after_url(&table, &query))?, table, query)
+    }
+
+    fn after_url(table: &Option<String>, query: &Option<String>) -> String {
+        let words = table.iter().chain(query).flat_map(|text| text.split_whitespace());
+        format!(" {}", words.collect::<Vec<_>>().join(" "))
     }
 
     pub fn name(&self) -> String {

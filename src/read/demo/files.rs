@@ -1,9 +1,8 @@
 //! The demo as files, in Elliptic's layout.
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
 use super::FEATURES;
 use crate::atomic_file::{self, Keep};
@@ -16,24 +15,9 @@ const ELLIPTIC_WIDTH: usize = 165;
 /// Writes Elliptic's three files. Columns of zeros fill the features up to Elliptic's 165.
 pub fn write(data: &Dataset, folder: &Path, progress: &Progress) -> Result<()> {
     let path = |table: &str| folder.join(format!("elliptic_{table}.csv"));
-    let ours = folder.join(elliptic::SYNTHETIC_MARK).exists();
-    let taken = [elliptic::FEATURES, elliptic::CLASSES, elliptic::EDGES]
-        .map(path)
-        .into_iter()
-        .find(|path| path.exists());
-    ensure!(
-        ours || taken.is_none(),
-        "{} exists and is not a demo's; choose another folder",
-        taken.unwrap_or_default().display()
-    );
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    atomic_file::write(&folder.join(elliptic::SYNTHETIC_MARK), Keep::AsCache, |out| {
-        Ok(writeln!(
-            out,
-            "Synthetic data from `txlens demo`. Its features are {}, then zeros.",
-            FEATURES.join(", ")
-        )?)
-    })?;
+    let description =
+        format!("Synthetic data from `txlens demo`. Its features are {}, then zeros.", FEATURES.join(", "));
+    super::folder::claim(folder, &description)?;
 
     progress.stage("Writing the demo", data.node_count() as u64);
     let padding = ",0".repeat(ELLIPTIC_WIDTH - FEATURES.len());

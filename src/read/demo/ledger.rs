@@ -4,11 +4,11 @@
 //! large payments at strange shops; or a shop is taken over, and all its payments are fraud for some days.
 
 use std::collections::VecDeque;
-use std::fs;
+
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use arrow_array::{
     ArrayRef, Float64Array, Int8Array, Int64Array, RecordBatch, StringArray, TimestampMillisecondArray,
 };
@@ -23,7 +23,6 @@ use twox_hash::XxHash3_64;
 use crate::atomic_file::{self, Keep};
 use crate::data::DAY;
 use crate::progress::Progress;
-use crate::read::elliptic::SYNTHETIC_MARK;
 
 /// 2025-01-01.
 const START: f64 = 1_735_689_600.0;
@@ -146,16 +145,7 @@ pub fn write_ledger(
     progress: &Progress,
 ) -> Result<()> {
     let path = folder.join(format.file_name());
-    let is_ours = folder.join(SYNTHETIC_MARK).exists();
-    ensure!(
-        is_ours || !path.exists(),
-        "{} exists and is not a demo's; choose another folder",
-        path.display()
-    );
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    atomic_file::write(&folder.join(SYNTHETIC_MARK), Keep::AsCache, |out| {
-        Ok(writeln!(out, "Synthetic card payments from `txlens demo --ledger`.")?)
-    })?;
+    super::folder::claim(folder, "Synthetic card payments from `txlens demo --ledger`.")?;
     progress.stage("Writing the ledger", count as u64);
     let batches = (0..count).step_by(BATCH_ROWS).map(|start| {
         progress.advance(BATCH_ROWS as u64);

@@ -5,6 +5,7 @@
 //! [`PLANTED`], and weakly in each, so a model has to pool evidence along the flow.
 
 mod files;
+mod folder;
 mod ledger;
 
 use anyhow::Result;
@@ -233,7 +234,8 @@ pub fn generate(nodes: usize, seed: u64) -> Dataset {
     let steps: Vec<f64> =
         chain.transactions[..nodes].iter().map(|transaction| transaction.step as f64).collect();
     data.timeline = Timeline::new(Clock::Ticks, &steps);
-    (data.name, data.synthetic) = ("demo".to_owned(), true);
+    data.name = "demo".to_owned();
+    data.synthetic = true;
     data.notes = vec![Note::fact("layout", format!("synthetic, generated from seed {seed}"))];
     data
 }

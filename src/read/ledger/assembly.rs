@@ -150,7 +150,11 @@ fn build(
     );
 
     let failed = order.iter().filter(|&&row| rows.failed[row]).count();
-    reader.tally("failed transfers", failed, "listed and linked, but moved no money");
+    reader.tally(
+        "failed transfers",
+        failed,
+        "[transfer moved no money. It is|transfers moved no money. They are] listed and linked, but in no total",
+    );
 
     let of_rows = std::mem::take(&mut accounts.of_rows);
     let [senders, receivers] = [0, 1].map(|side| order.iter().map(|&row| of_rows[row][side]).collect());
@@ -268,10 +272,12 @@ fn transfer_labels(
     let dates = label_times::read(table, clock, false, reader)?.map(|(column, dates)| {
         let known_from = |&row: &usize| {
             let date = dates[labelled_in(row)];
-            let lacks_time = date % DAY == 0.0 && !column.texts().get(labelled_in(row)).contains(':');
-            // Beside a transfer with a time of day, a bare date says only that the label came by that day's end.
-            let is_vague = lacks_time && clock == Some(Clock::Calendar) && rows.time(row) % DAY != 0.0;
-            if is_vague { date + DAY } else { date }
+            let has_time_of_day = clock == Some(Clock::Calendar) && rows.time(row) % DAY != 0.0;
+            if has_time_of_day {
+                label_times::end_of_bare_date(date, column.texts().get(labelled_in(row)))
+            } else {
+                date
+            }
         };
         order.iter().map(known_from).collect()
     });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use crate::data::Strings;
-use crate::read::cells::{is_missing, numbers, tally};
+use crate::read::cells::{is_missing, numbers, value_counts};
 use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::roles::{Candidates, NONE};
@@ -15,6 +15,11 @@ use crate::read::{Setting, names};
 
 /// A chain's own coin, which an export of tokens leaves without a symbol.
 pub const NATIVE: &str = "NATIVE";
+
+fn is_known_unit(word: &str) -> bool {
+    let word = word.to_lowercase();
+    numbers::is_currency(&word) || names::listed("wei gwei satoshi sats usdt usdc", &word)
+}
 
 /// The currency in a name such as `amount_usd` or `Deposits (SGD)`.
 pub fn in_header(name: &str) -> Option<String> {
@@ -26,9 +31,9 @@ pub fn in_header(name: &str) -> Option<String> {
         name.split(['(', '[']).nth(1).and_then(|rest| rest.split([')', ']']).next()).unwrap_or_default();
     let is_code =
         (3..=5).contains(&bracketed.len()) && bracketed.bytes().all(|byte| byte.is_ascii_uppercase());
-    let is_unit =
-        |word: &String| numbers::is_currency(word) || names::listed("wei gwei satoshi sats usdt usdc", word);
-    let word = names::words(name).into_iter().find(is_unit).map(|word| word.to_uppercase());
+
+    let word =
+        names::words(name).into_iter().find(|word| is_known_unit(word)).map(|word| word.to_uppercase());
     is_code.then(|| bracketed.to_owned()).or(word).or_else(|| numbers::currency(bracketed).map(str::to_owned))
 }
 
@@ -36,9 +41,15 @@ pub fn in_header(name: &str) -> Option<String> {
 pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()> {
     let is_asked_for = reader.answer(Setting::Currency).is_some();
     let had_column = roles.currency.is_some();
-    (roles.currency, roles.contract, roles.decimals) = (None, None, None);
-    // Beside `amount_usd`, a currency says only what was paid in.
-    let Some(amount) = roles.amount.first().filter(|name| is_asked_for || in_header(name).is_none()) else {
+    roles.currency = None;
+    roles.contract = None;
+    roles.decimals = None;
+    // Beside `amount_usd`, a currency says only what was paid in. But `Amount (FCY)` names none.
+    let Some(amount) = roles
+        .amount
+        .first()
+        .filter(|name| is_asked_for || !in_header(name).is_some_and(|unit| is_known_unit(&unit)))
+    else {
         return Ok(());
     };
     // A `token` may also stand for a card.
@@ -110,7 +121,7 @@ pub fn read_units(table: &Table, roles: &mut Roles, reader: &mut Reader) -> Opti
         roles.blank_currency.get_or_insert_default();
         return None;
     };
-    let mut counts = tally(units.iter());
+    let mut counts = value_counts(units.iter());
     let blanks = counts.remove("").unwrap_or(0);
     let is_token = roles.currency.as_ref().is_some_and(|name| names::has_word(name, "token symbol"))
         && !reader.schema.by_names_alone;

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use crate::read::cells::{NO, YES, is_missing, numbers, tally};
+use crate::read::cells::{NO, YES, is_missing, numbers, value_counts};
 use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::schema::Roles;
@@ -36,9 +36,13 @@ impl Marks {
     }
 }
 
-/// `Error(0)` is `error`, and `1.0` is `1`.
+fn words(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split(|c: char| !c.is_alphanumeric() && c != '.').filter(|word| !word.is_empty())
+}
+
+/// `Error(0)` is `error`, `Payment failed` is `failed`, and `1.0` is `1`.
 fn first_word(cell: &str) -> String {
-    let word = cell.split(|c: char| !c.is_alphanumeric() && c != '.').find(|word| !word.is_empty());
+    let word = words(cell).find(|word| !names::listed(FILLERS, &word.to_lowercase())).or(words(cell).next());
     let sign = if cell.starts_with('-') { "-" } else { "" };
     if is_missing(cell) {
         String::new()
@@ -73,8 +77,12 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<boo
     for column in all_columns() {
         let Some(marks) = marks_of(&column.name, roles) else { continue };
         let by_names_alone = reader.schema.by_names_alone;
+        // A value of several words must match the whole cell.
+        let code = |value: &str| {
+            if words(value).count() > 1 { value.trim().to_lowercase() } else { first_word(value) }
+        };
         let named: Option<Vec<String>> =
-            roles.answers.get(&Setting::Failed).map(|values| values.split(',').map(first_word).collect());
+            roles.answers.get(&Setting::Failed).map(|values| values.split(',').map(code).collect());
         let codes = match named {
             _ if marks != Marks::Status => Vec::new(),
             Some(named) => named,
@@ -87,10 +95,13 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<boo
             Marks::Error if by_names_alone => names::listed(YES, &first_word(cell)),
             Marks::Error => is_error(cell),
             Marks::Success => names::listed(NO, &first_word(cell)),
-            Marks::Status => !is_missing(cell) && codes.contains(&first_word(cell)),
+            Marks::Status => {
+                !is_missing(cell)
+                    && (codes.contains(&first_word(cell)) || codes.contains(&cell.to_lowercase()))
+            }
         };
         let failing: hashbrown::HashSet<&str> =
-            tally(column.texts().iter()).into_keys().filter(|cell| means_failure(cell)).collect();
+            value_counts(column.texts().iter()).into_keys().filter(|cell| means_failure(cell)).collect();
         failed
             .iter_mut()
             .zip(column.texts().iter())
@@ -102,7 +113,10 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<boo
 
 fn is_error(cell: &str) -> bool {
     let word = first_word(cell);
-    !word.is_empty() && !names::listed(NO, &word) && !names::listed("ok success 00 000", &word)
+    // `No funds` is an error, and `No error` is none.
+    let is_about_errors = |word: &str| names::listed("error errors failure issues", &word.to_lowercase());
+    let denies = names::listed(NO, &word) && (word != "no" || words(cell).skip(1).all(is_about_errors));
+    !word.is_empty() && !denies && !names::listed("ok success 00 000", &word)
 }
 
 /// A status of 0 is a failure in one export and a success in the next. A column of errors beside it tells which.
@@ -130,7 +144,7 @@ fn failing_codes(
 }
 
 fn guess_failing_codes(table: &Table, column: &RawColumn, errors: Option<&RawColumn>) -> Result<Vec<String>> {
-    let counts = tally(column.texts().iter().filter(|cell| !is_missing(cell)));
+    let counts = value_counts(column.texts().iter().filter(|cell| !is_missing(cell)));
     let mut codes: Vec<(String, usize)> =
         counts.into_iter().map(|(cell, rows)| (first_word(cell), rows)).collect();
     codes.sort_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(&b.0)));

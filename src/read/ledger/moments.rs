@@ -49,7 +49,10 @@ pub fn find(free: &Candidates, reader: &Reader) -> Result<TimeColumns> {
     let is_local = date.len() > 1
         || (times::looks_like_dates(date[0])
             && !date[0].mostly(|cell| {
-                cell.ends_with('Z') || cell.get(11..).is_some_and(|time| time.contains(['+', '-']))
+                let last_word = cell.rsplit_once(' ').map(|(_, word)| word);
+                cell.ends_with('Z')
+                    || last_word.is_some_and(|word| zones::fixed_offset(word).is_some())
+                    || cell.get(11..).is_some_and(|time| time.contains(['+', '-']))
             }));
     let stands_in = |other: &&RawColumn| {
         other.name != date[0].name

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::statement;
 use crate::data::Strings;
-use crate::read::cells::{ids, tally};
+use crate::read::cells::{ids, value_counts};
 use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::roles::{Candidates, NONE, OWN, may_be_party};
@@ -16,7 +16,8 @@ use crate::text::amount;
 /// Fills in the parties and the direction. A table that has no parties gets none.
 pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()> {
     let is_none = |role| reader.answer(role) == Some(NONE);
-    (roles.sender, roles.receiver) = Default::default();
+    roles.sender = Default::default();
+    roles.receiver = Default::default();
     if !is_none(Setting::Receiver) && !reader.schema.by_names_alone && statement::find(free, roles, reader)? {
         return Ok(());
     }
@@ -126,9 +127,13 @@ pub fn read(
     }
     if roles.direction == SignConvention::Unsigned {
         amounts.iter_mut().for_each(|amount| *amount = amount.abs());
-        reader.tally("negative amounts", negative, "only say that the export's owner paid, and count as positive; `--direction as-written` keeps the sign");
+        reader.tally("negative amounts", negative, "[amount is|amounts are] negative. The minus is taken to mean that the export's owner paid, so it is dropped; `--direction as-written` keeps it");
     } else {
-        reader.tally("negative amounts", negative, "kept as they are, sign and direction");
+        reader.tally(
+            "negative amounts",
+            negative,
+            "[amount stays|amounts stay] negative, and sender and receiver are not swapped",
+        );
     }
 
     let incomplete: Vec<usize> =
@@ -193,7 +198,7 @@ fn signs_follow_owner(senders: &Strings, receivers: &Strings, amounts: &[f64]) -
         _ if amount > 0.0 => Some(receivers.get(row)),
         _ => None,
     };
-    let counts = tally(amounts.iter().enumerate().filter_map(side).filter(|id| !id.is_empty()));
+    let counts = value_counts(amounts.iter().enumerate().filter_map(side).filter(|id| !id.is_empty()));
     let is_owner = |owner: &str, rows: usize| {
         let has_paid =
             amounts.iter().enumerate().any(|(row, &amount)| amount < 0.0 && senders.get(row) == owner);

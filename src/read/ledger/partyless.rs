@@ -5,12 +5,12 @@ use hashbrown::HashMap;
 use twox_hash::XxHash3_64;
 
 use super::moments;
-use crate::data::{Dataset, Entity, IdIndex, Label, Strings, Timeline};
-use crate::read::attributes;
+use crate::data::{Dataset, Entity, IdIndex, Label, Ledger, Strings, Timeline};
 use crate::read::cells::{ids, labels};
 use crate::read::reader::Reader;
 use crate::read::schema::Roles;
 use crate::read::table::Table;
+use crate::read::{attributes, label_times};
 
 pub fn read(mut table: Table, roles: &Roles, reader: &mut Reader) -> Result<Dataset> {
     reader.note("layout", "a table without parties; its rows are scored without a graph");
@@ -33,6 +33,7 @@ pub fn read(mut table: Table, roles: &Roles, reader: &mut Reader) -> Result<Data
         data.timeline = Timeline::new(clock, &times);
     }
     roles.time.date.iter().chain(&roles.time.time_of_day).for_each(|name| _ = table.remove(name));
+    label_times::set_aside(&table, reader);
     data.set_attributes(attributes::read(&table, reader)?);
     Ok(if repeats.is_empty() {
         data
@@ -72,11 +73,7 @@ fn row_ids(table: &mut Table, roles: &Roles, reader: &mut Reader) -> Result<(Str
         let count = twins.entry(hash).or_default();
         while index.count() == row {
             *count += 1;
-            index.insert(&if *count == 1 {
-                format!("r{hash:011x}")
-            } else {
-                format!("r{hash:011x}-{count}")
-            });
+            index.insert(&Ledger::twin_id(&format!("r{hash:011x}"), *count));
         }
     }
     Ok((index.ids(), repeats))

@@ -110,9 +110,9 @@ fn by_id(rows: &LedgerRows, table: &Table, files: &[Vec<usize>], reader: &mut Re
             let is_other_file = table.part_of(row) != table.part_of(other);
             // One transaction on a chain may hold two equal transfers, which another column tells apart.
             let is_repeat = own == others && (is_other_file || !is_hash(row) || is_same_row(row, other));
-            // A number may just count the rows of its file, so under one the time or the amount must hold.
-            let is_alike = own.0 == others.0
-                && (own.1[0] == others.1[0] || own.1[1] == others.1[1] || !all_digits(ids.get(row)));
+            // A numeric id may be only a row number, so the time or the amount must match too.
+            let is_alike = own.parties == others.parties
+                && (own.time == others.time || own.amount == others.amount || !all_digits(ids.get(row)));
             if is_repeat {
                 replaced.push((take_over(), row));
             } else if is_alike && is_other_file && !is_hash(row) {
@@ -151,7 +151,9 @@ fn by_id(rows: &LedgerRows, table: &Table, files: &[Vec<usize>], reader: &mut Re
     }
     let mut has_usable_id = vec![true; rows.count()];
     unusable.into_iter().for_each(|row| has_usable_id[row] = false);
-    has_usable_id.retain(|_| has_own_ids);
+    if !has_own_ids {
+        has_usable_id.clear();
+    }
     replaced.extend(changed);
     let ages: HashMap<usize, usize> =
         files.iter().enumerate().map(|(age, file)| (table.part_of(file[0]), age)).collect();

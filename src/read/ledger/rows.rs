@@ -12,8 +12,14 @@ use crate::read::reader::Reader;
 use crate::read::schema::Roles;
 use crate::read::table::Table;
 
-/// The parties, and the bits of the time and the amount, and the currency.
-pub type RowContent<'a> = ([Cow<'a, str>; 2], [u64; 2], &'a str);
+/// What two rows of one transfer have in common. The time and the amount are given by their bits.
+#[derive(PartialEq, Eq, Hash)]
+pub struct RowContent<'a> {
+    pub parties: [Cow<'a, str>; 2],
+    pub time: u64,
+    pub amount: u64,
+    pub currency: &'a str,
+}
 
 pub struct LedgerRows {
     /// Empty where one is missing, and then the row is left out.
@@ -68,11 +74,12 @@ impl LedgerRows {
 
     pub fn content(&self, row: usize) -> RowContent<'_> {
         let parties = [&self.senders, &self.receivers].map(|parties| canonical_id(parties.get(row)));
-        (
+        RowContent {
             parties,
-            [self.time(row), self.amount(row)].map(f64::to_bits),
-            self.units.as_ref().map_or("", |units| units.get(row)),
-        )
+            time: self.time(row).to_bits(),
+            amount: self.amount(row).to_bits(),
+            currency: self.units.as_ref().map_or("", |units| units.get(row)),
+        }
     }
 
     /// The earliest and the latest time of these rows. Without any, the first lies after the second.

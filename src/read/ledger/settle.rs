@@ -114,7 +114,8 @@ fn find_id<'a>(free: &Candidates<'a>, reader: &Reader) -> Option<&'a RawColumn> 
     };
     let named: Vec<&RawColumn> = named.filter(|column| !names_no_transfer(column)).collect();
     let is_distinct = |column: &&RawColumn| {
-        crate::read::cells::tally(column.sample().iter().map(String::as_str)).len() == column.sample().len()
+        crate::read::cells::value_counts(column.sample().iter().map(String::as_str)).len()
+            == column.sample().len()
     };
     named.iter().copied().find(is_distinct).or(named.first().copied())
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::amounts::usual_sign;
 use crate::data::Strings;
-use crate::read::cells::{is_missing, numbers, tally};
+use crate::read::cells::{is_missing, numbers, value_counts};
 use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
 use crate::read::roles::{Candidates, NONE, OWN};
@@ -115,7 +115,7 @@ fn counterparty_columns<'a>(free: &Candidates<'a>, role: Setting, reader: &Reade
 }
 
 fn variety(column: &RawColumn) -> usize {
-    tally(column.sample().iter().map(String::as_str)).len()
+    value_counts(column.sample().iter().map(String::as_str)).len()
 }
 
 /// The first rows' cells of two columns, with the missing ones empty.
@@ -141,7 +141,7 @@ fn follows(table: &Table, accounts: &RawColumn, counterparties: &RawColumn) -> b
     }
     pairs.sort();
     pairs.dedup();
-    let distinct = |side: usize| tally(pairs.iter().map(|pair| pair[side].as_str())).len();
+    let distinct = |side: usize| value_counts(pairs.iter().map(|pair| pair[side].as_str())).len();
     distinct(0) > 1 && 10 * distinct(0).min(distinct(1)) >= 9 * pairs.len()
 }
 

@@ -11,6 +11,8 @@ use super::places::{RowLocation, RowLocations};
 use crate::read::column::RawColumn;
 use crate::read::names;
 
+const TOTAL_WORDS: &str = "total totals grandtotal sum summe gesamt gesamtsumme totaal totale";
+
 /// The column in which a source says where each row lies. Without it, rows are counted.
 pub const PLACE: &str = "\0place";
 
@@ -59,7 +61,16 @@ impl Batch {
                 || array.as_string_opt::<i32>().is_some_and(|cells| cells.value(last).trim().is_empty())
         };
         let has_gap = self.columns.len() < 3 || self.columns.iter().any(|(_, array)| is_blank(array));
-        if !has_gap || !names::listed("total totals grandtotal sum", &names::squeezed(first_cell)) {
+        let is_called_so = names::listed(TOTAL_WORDS, &names::squeezed(first_cell));
+        let mut filled = self.columns.iter().map(|(_, array)| array).filter(|array| !is_blank(array));
+        let is_number = |array: &ArrayRef| {
+            array.as_string_opt::<i32>().is_some_and(|cells| !cells.value(last).contains(char::is_alphabetic))
+        };
+        let is_bare_sum = self.columns.len() >= 3
+            && first_cell.trim().is_empty()
+            && filled.next().is_some_and(is_number)
+            && filled.next().is_none();
+        if !(is_bare_sum || has_gap && is_called_so) {
             return None;
         }
         self.columns.iter_mut().for_each(|(_, array)| *array = array.slice(0, last));

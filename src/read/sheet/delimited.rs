@@ -176,7 +176,10 @@ impl Delimited {
         let most = self.sample[0].len();
         if found < most {
             let needed = most - self.sample[0].iter().rev().take_while(|name| name.trim().is_empty()).count();
-            ensure!(found >= needed, "the row is cut short: it has {found} of {needed} fields");
+            ensure!(
+                found >= needed,
+                "the row is cut short: it has {found} of {needed} fields. If the file is still being written, try again; otherwise remove the line"
+            );
         }
         let surplus = found > most && row.iter().skip(most).any(|cell| !cell.trim().is_empty());
         ensure!(

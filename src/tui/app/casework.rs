@@ -1,6 +1,6 @@
 //! The keys that work a case, which the Queue, Graph and Account views share.
 
-use super::saving::Write;
+use super::saving::SaveRequest;
 use super::state::App;
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
@@ -9,12 +9,13 @@ use crate::investigate::queue::total_at_stake;
 use crate::investigate::why::Hidden;
 use crate::session::Change;
 use crate::tui::action::{Action, View};
+use crate::tui::context::Context;
 use crate::tui::message::{Message, Purpose};
 use crate::tui::overlays::confirm::Confirm;
 use crate::tui::overlays::prompt::{Prompt, free_name};
 use crate::tui::overlays::search::{Goal, SearchBox};
 use crate::workspace::cases::Evidence;
-use crate::workspace::verdicts::Verdict;
+use crate::workspace::verdicts::{Verdict, VerdictEntry, author};
 
 impl App {
     /// False if the action is none of theirs. `just_judged` are the rows that the key before has judged.
@@ -24,7 +25,7 @@ impl App {
         let node = self.views.get(self.view).node_in_hand(cx);
         let members = self.views.get(self.view).members_in_hand(cx);
         match (action, node) {
-            (Action::Undo, _) => self.background.saver.push(Write::Undo),
+            (Action::Undo, _) => self.background.saver.push(SaveRequest::Undo),
             (Action::Back | Action::Forward, _) if self.view != View::Account => {
                 self.travel(action == Action::Back)
             }
@@ -94,9 +95,10 @@ impl App {
         let money = total_at_stake(cx.investigation, &nodes)
             .map(|total| format!(", with {} at stake", total.rounded()));
         let question = format!(
-            "Give the verdict {} to {}{}?",
+            "Give the verdict {} to {}{}{}?",
             verdict.name(),
             cx.name_of(&nodes),
+            shared_party(&cx, &nodes).unwrap_or_default(),
             money.unwrap_or_default()
         );
         let question =
@@ -106,6 +108,9 @@ impl App {
 
     /// A verdict or a snooze moves on to the next alert.
     pub(super) fn record(&mut self, nodes: Vec<Node>, change: Change) {
+        if let Some(question) = self.ask_about_colleagues_change(&nodes) {
+            return self.open(Confirm { question, on_yes: Message::Record(nodes, change) });
+        }
         if change.note.is_none() {
             let is_subject = nodes.contains(&self.shared.selection.subject());
             if self.view == View::Account && is_subject && self.views.queue.lists(&self.shared.context()) {
@@ -118,12 +123,26 @@ impl App {
         if let (Some(ledger), &[node]) = (self.shared.investigation.data().transfer_ledger(), &nodes[..]) {
             name += &format!(" ({})", ledger.describe(TransferId::of_node(node)));
         }
-        self.background.saver.push(Write::Record {
+        self.background.saver.push(SaveRequest::Record {
             investigation: Box::new(self.shared.investigation.clone()),
             nodes,
             change,
             name,
         });
+    }
+
+    /// Present if someone else has changed one of these rows while the user was answering or typing.
+    fn ask_about_colleagues_change(&mut self, nodes: &[Node]) -> Option<String> {
+        let asked_after = self.input.asked_after.take()?;
+        let mut entries =
+            nodes.iter().filter_map(|&node| self.shared.investigation.verdict_index.latest(node));
+        let VerdictEntry { author, id, verdict, note, .. } =
+            entries.find(|entry| entry.number > asked_after && entry.author != author())?;
+        let note = if note.is_empty() { String::new() } else { format!(", with the note {note:?}") };
+        Some(format!(
+            "Meanwhile, {author} has set {id} to {}{note}. Save your change all the same?",
+            verdict.name()
+        ))
     }
 
     fn open_party(&mut self, node: Node, is_sender: bool) {
@@ -164,4 +183,14 @@ impl App {
         };
         self.shared.selection.toggle_hidden(hidden);
     }
+}
+
+/// ` by customer:7`, for transfers that have one sender, or else ` to terminal:9`.
+fn shared_party(cx: &Context, nodes: &[Node]) -> Option<String> {
+    let ledger = cx.data().transfer_ledger()?;
+    [("by", &ledger.senders), ("to", &ledger.receivers)].into_iter().find_map(|(word, parties)| {
+        let first = parties[nodes.first()?.index()];
+        let is_shared = nodes.iter().all(|node| parties[node.index()] == first);
+        is_shared.then(|| format!(" {word} {}", cx.account(ledger, first, 42)))
+    })
 }

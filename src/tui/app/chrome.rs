@@ -114,7 +114,7 @@ impl Chrome<'_> {
             }
             Some((stage, _)) => (Some(format!("○ {}", cut(stage, 26).to_lowercase())), ACCENT),
             None if self.is_unreadable => (Some("× not following".to_owned()), WARNING.patch(STRONG)),
-            None if opened.has_waiting_line() => (Some("● a line waits".to_owned()), WARNING),
+            None if opened.has_waiting_line() => (Some("● last line incomplete".to_owned()), WARNING),
             None if opened.data.any_ledger().is_none()
                 || opened.options.as_of.is_some()
                 || opened.origin == DataSource::Demo =>
@@ -167,7 +167,7 @@ impl Chrome<'_> {
                 .filter(|_| self.view != View::Training)
                 .unwrap_or_default(),
             unsaved => {
-                Line::styled(format!("{} NOT SAVED ", counted(unsaved, "verdict")), WARNING.patch(STRONG))
+                Line::styled(format!("{} NOT SAVED ", counted(unsaved, "change")), WARNING.patch(STRONG))
             }
         };
         let hinted = keys::of(&self.scopes).filter(|binding| !binding.hint.is_empty());

@@ -77,6 +77,7 @@ impl App {
     }
 
     pub(super) fn open(&mut self, overlay: impl Overlay + 'static) {
+        self.input.asked_after = Some(self.shared.investigation.verdict_index.last_number());
         self.overlay = Some(Box::new(overlay));
     }
 
@@ -92,6 +93,11 @@ impl App {
         if let Some(overlay) = &mut self.overlay {
             let outcome = overlay.act(action, &self.shared.context());
             return self.conclude(outcome);
+        }
+        self.input.asked_after = None;
+        if matches!(action, Action::Palette | Action::SavedViews) && !self.background.saver.is_busy() {
+            // A colleague may have saved some.
+            self.saved_views = self.shared.investigation.opened.workspace.saved_views().unwrap_or_default();
         }
         let just_judged =
             self.input.just_judged.take_if(|_| !matches!(action, Action::Palette | Action::Help));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::saving::{Write, Written};
+use super::saving::{SaveRequest, SaveResult};
 use super::state::App;
 use crate::data::Note;
 use crate::investigate::{Investigation, ScoreSource, VerdictIndex};
@@ -26,8 +26,8 @@ impl App {
         while let Ok(report) = self.background.workspace.try_recv() {
             match report {
                 WorkspaceReport::Runs { all, in_use } => self.take_in_runs(all, in_use),
-                WorkspaceReport::VerdictsChanged => self.background.saver.push(Write::Reload),
-                WorkspaceReport::CasesChanged => self.background.saver.push(Write::ReloadCases),
+                WorkspaceReport::VerdictsChanged => self.background.saver.push(SaveRequest::Reload),
+                WorkspaceReport::CasesChanged => self.background.saver.push(SaveRequest::ReloadCases),
             }
         }
         self.use_awaited_run();
@@ -46,21 +46,21 @@ impl App {
         self.background.saver.start(&self.shared.investigation, &self.background.jobs);
     }
 
-    fn take_in_written(&mut self, written: Written) {
+    fn take_in_written(&mut self, written: SaveResult) {
         match written {
-            Written::Verdicts { verdict_index, acknowledgement } => {
+            SaveResult::Verdicts { verdict_index, acknowledgement } => {
                 self.take_in_verdict_index(verdict_index);
                 acknowledgement.into_iter().for_each(|text| self.say(text));
             }
-            Written::Undone { nodes, .. } if nodes.is_empty() => self.say("There is nothing to undo"),
-            Written::Undone { verdict_index, nodes } => {
+            SaveResult::Undone { nodes, .. } if nodes.is_empty() => self.say("There is nothing to undo"),
+            SaveResult::Undone { verdict_index, nodes } => {
                 self.take_in_verdict_index(verdict_index);
                 self.say(format!("Undone: {}", self.shared.context().name_of(&nodes)));
                 if self.view == View::Queue {
                     self.visit(nodes[0]);
                 }
             }
-            Written::Cases { cases, changed, acknowledgement } => {
+            SaveResult::Cases { cases, changed, acknowledgement } => {
                 if cases.events > self.shared.investigation.cases.events {
                     self.shared.investigation.cases = Arc::new(cases);
                     self.shared.revision.any += 1;
@@ -68,13 +68,13 @@ impl App {
                 changed.into_iter().for_each(|case| self.views.cases.show(case));
                 acknowledgement.into_iter().for_each(|text| self.say(text));
             }
-            Written::Answer(message) => self.carry_out(*message),
-            Written::Screening(text) => {
+            SaveResult::Answer(message) => self.carry_out(*message),
+            SaveResult::Screening(text) => {
                 self.background.feed.send(crate::tui::feed::FeedCommand::Look);
                 self.say(text);
             }
-            Written::Other(text) => self.say(text),
-            Written::ReadyToTrain(job) => self.start_trainer(&job),
+            SaveResult::Other(text) => self.say(text),
+            SaveResult::ReadyToTrain(job) => self.start_trainer(&job),
         }
     }
 
@@ -105,7 +105,10 @@ impl App {
                     self.warn(format!("The data has changed and cannot be followed now: {error}"));
                 }
             }
-            FeedReport::CommandFailed(error) => self.warn(error),
+            FeedReport::CommandFailed(error) => {
+                self.background.coming_threshold = None;
+                self.warn(error);
+            }
         }
     }
 
@@ -151,7 +154,7 @@ impl App {
                 .take()
                 .and_then(|nodes| nodes.into_iter().map(|node| renumbering.node(node)).collect());
             self.views.renumber(renumbering, &old, &self.shared.investigation, has_subject);
-            self.background.saver.push(Write::Reload);
+            self.background.saver.push(SaveRequest::Reload);
             if !has_subject && self.input.has_begun {
                 self.view = View::Queue;
                 self.warn("The selected row is no longer in the data");
@@ -167,7 +170,7 @@ impl App {
             && old.signals.raised().len() == 0
             && !investigation.scoring().has_model()
         {
-            self.views.queue.take_in_model(investigation, false, false);
+            self.views.queue.take_in_model(investigation, false);
         }
         let raised = investigation.alerts.last_number - old.alerts.last_number;
         if investigation.data().notes != old.data().notes {
@@ -183,8 +186,8 @@ impl App {
         let old = self.replace_investigation(investigation);
         let scoring = self.shared.investigation.scoring();
         self.shared.revision.model += 1;
-        let is_reading = self.input.has_begun && old.scoring().has_model();
-        self.views.queue.take_in_model(&self.shared.investigation, old.scoring().has_model(), is_reading);
+
+        self.views.queue.take_in_model(&self.shared.investigation, old.scoring().has_model());
         if !self.input.has_begun && scoring.has_model() {
             self.view = View::Queue;
         }

@@ -13,10 +13,11 @@ use crate::investigate::{Investigation, VerdictIndex};
 use crate::session::{self, Change, Export, TrainerJob, VerdictRecorder};
 use crate::tui::jobs::{BackgroundTask, Jobs, guarded};
 use crate::tui::message::{Edit, Message};
+use crate::workspace::cases::CaseChange;
 use crate::workspace::inbox::SavedView;
 use crate::workspace::verdicts::VerdictEntry;
 
-pub enum Write {
+pub enum SaveRequest {
     /// With the investigation that the analyst was looking at, and what to call the rows.
     Record {
         investigation: Box<Investigation>,
@@ -35,7 +36,7 @@ pub enum Write {
     Train(Box<TrainerJob>),
 }
 
-pub enum Written {
+pub enum SaveResult {
     Verdicts {
         verdict_index: VerdictIndex,
         acknowledgement: Option<String>,
@@ -57,21 +58,21 @@ pub enum Written {
     ReadyToTrain(Box<TrainerJob>),
 }
 
-type Returned = (VerdictRecorder, Result<Written>);
+type Returned = (VerdictRecorder, Result<SaveResult>);
 
 #[derive(Default)]
 pub struct Saver {
-    /// It is away while a task is running.
+    /// It moves into the running task, and returns with its result.
     recorder: VerdictRecorder,
     /// With the name of the rows, if it records something.
     running: Option<(BackgroundTask<Returned>, Option<String>)>,
-    waiting: VecDeque<Write>,
+    waiting: VecDeque<SaveRequest>,
     failures: Vec<String>,
     is_editing: bool,
 }
 
 impl Saver {
-    pub fn push(&mut self, write: Write) {
+    pub fn push(&mut self, write: SaveRequest) {
         self.waiting.push_back(write);
     }
 
@@ -82,7 +83,7 @@ impl Saver {
     /// Whether a case, a list or a rule is being changed. Keys wait for that, since the next may be about it.
     pub fn is_editing(&self) -> bool {
         (self.is_editing && self.running.is_some())
-            || self.waiting.iter().any(|write| matches!(write, Write::Edit(_)))
+            || self.waiting.iter().any(|write| matches!(write, SaveRequest::Edit(_)))
     }
 
     /// Why verdicts or notes were not saved. They are counted on screen, and told again at the end.
@@ -93,10 +94,17 @@ impl Saver {
     /// Starts the next write, if it is its turn.
     pub fn start(&mut self, investigation: &Investigation, jobs: &Jobs) {
         let Some(write) = self.waiting.pop_front_if(|_| self.running.is_none()) else { return };
-        self.is_editing = matches!(write, Write::Edit(_));
+        self.is_editing = matches!(write, SaveRequest::Edit(_));
         let about = match &write {
-            Write::Record { name, .. } => Some(name.clone()),
-            Write::Edit(Edit::Case(_, changes)) => Some(format!("{changes:?}")),
+            SaveRequest::Record { name, .. } => Some(name.clone()),
+            SaveRequest::Edit(Edit::Case(_, changes)) => {
+                // The text of a note must not be lost with it.
+                let describe = |change: &CaseChange| match change {
+                    CaseChange::Note(text) => format!("the note {text:?}"),
+                    _ => change.describe(),
+                };
+                Some(Vec::from_iter(changes.iter().map(describe)).join("; "))
+            }
             _ => None,
         };
         let mut recorder = std::mem::take(&mut self.recorder);
@@ -108,7 +116,7 @@ impl Saver {
         self.running = Some((task, about));
     }
 
-    pub fn take(&mut self) -> Option<Result<Written>> {
+    pub fn take(&mut self) -> Option<Result<SaveResult>> {
         let result = self.running.as_mut()?.0.take()?;
         let about = self.running.take()?.1;
         let written = result.and_then(|(recorder, written)| {
@@ -121,66 +129,78 @@ impl Saver {
     }
 }
 
-fn perform(write: Write, investigation: &Investigation, recorder: &mut VerdictRecorder) -> Result<Written> {
+fn perform(
+    write: SaveRequest,
+    investigation: &Investigation,
+    recorder: &mut VerdictRecorder,
+) -> Result<SaveResult> {
     let verdict_index =
         |written: &[VerdictEntry]| investigation.verdict_index.updated(&investigation.opened, written);
     Ok(match write {
-        Write::Record { investigation: seen, nodes, change, name } => {
+        SaveRequest::Record { investigation: seen, nodes, change, name } => {
             let written = recorder.record(&seen, &nodes, &change)?;
             let has_same_numbers = seen.generation == investigation.generation;
-            Written::Verdicts {
+            SaveResult::Verdicts {
                 verdict_index: verdict_index(if has_same_numbers { &written } else { &[] })?,
                 acknowledgement: Some(format!("Saved: {} for {name}", change.describe())),
             }
         }
-        Write::Undo => {
-            Written::Undone { nodes: recorder.undo(investigation)?, verdict_index: verdict_index(&[])? }
+        SaveRequest::Undo => {
+            SaveResult::Undone { nodes: recorder.undo(investigation)?, verdict_index: verdict_index(&[])? }
         }
-        Write::Reload => Written::Verdicts { verdict_index: verdict_index(&[])?, acknowledgement: None },
-        Write::ReloadCases => Written::Cases {
+        SaveRequest::Reload => {
+            SaveResult::Verdicts { verdict_index: verdict_index(&[])?, acknowledgement: None }
+        }
+        SaveRequest::ReloadCases => SaveResult::Cases {
             cases: Cases::read(&investigation.opened)?,
             changed: None,
             acknowledgement: None,
         },
-        Write::Edit(edit) => perform_edit(edit, investigation)?,
-        Write::View(name, view) => {
-            investigation.opened.workspace.save_view(&name, view.as_ref())?;
-            Written::Other(format!("{} the view {name:?}", if view.is_some() { "Saved" } else { "Deleted" }))
+        SaveRequest::Edit(edit) => perform_edit(edit, investigation)?,
+        SaveRequest::View(name, view) => {
+            let workspace = &investigation.opened.workspace;
+            let verb = match view {
+                None => "Deleted",
+                Some(_) if workspace.saved_views()?.contains_key(&name) => "Replaced",
+                Some(_) => "Saved",
+            };
+            workspace.save_view(&name, view.as_ref())?;
+            SaveResult::Other(format!("{verb} the view {name:?}"))
         }
-        Write::File(what, path) => Written::Other(format!(
+        SaveRequest::File(what, path) => SaveResult::Other(format!(
             "Wrote {} to {}",
             session::export(investigation, &what, &path)?,
             path.display()
         )),
-        Write::Train(job) => Written::ReadyToTrain(job),
+        SaveRequest::Train(job) => SaveResult::ReadyToTrain(job),
     })
 }
 
-fn perform_edit(edit: Edit, investigation: &Investigation) -> Result<Written> {
+fn perform_edit(edit: Edit, investigation: &Investigation) -> Result<SaveResult> {
     let workspace = &investigation.opened.workspace;
     Ok(match edit {
         Edit::Case(case, changes) => {
             let (number, text) = session::change_case(investigation, case, &changes)?;
-            Written::Cases {
+            SaveResult::Cases {
                 cases: Cases::read(&investigation.opened)?,
                 changed: Some(number),
                 acknowledgement: Some(text),
             }
         }
-        Edit::AddList(list) => Written::Screening(session::add_list(workspace, &list)?),
-        Edit::RemoveList(name) => Written::Screening(session::remove_list(workspace, &name)?),
+        Edit::AddList(list) => SaveResult::Screening(session::add_list(workspace, &list)?),
+        Edit::RemoveList(name) => SaveResult::Screening(session::remove_list(workspace, &name)?),
         Edit::TryRule { name, filter } => {
             let figures =
                 Replay::of(&parse_rule(&filter, investigation)?, investigation).sentences().join(" ");
             let question = format!("{figures}\nSave the rule {name:?}?");
-            Written::Answer(Box::new(Message::Confirm(
+            SaveResult::Answer(Box::new(Message::Confirm(
                 question,
                 Box::new(Message::Edit(Edit::AddRule { name, filter })),
             )))
         }
         Edit::AddRule { name, filter } => {
-            Written::Screening(session::add_rule(investigation, &name, &filter)?)
+            SaveResult::Screening(session::add_rule(investigation, &name, &filter)?)
         }
-        Edit::RemoveRule(name) => Written::Screening(session::remove_rule(workspace, &name)?),
+        Edit::RemoveRule(name) => SaveResult::Screening(session::remove_rule(workspace, &name)?),
     })
 }

@@ -75,6 +75,7 @@ pub(super) struct Background {
     /// Why the data cannot be read as it is now.
     pub unreadable: Option<String>,
     pub has_seen_runs: bool,
+    pub had_run_in_use: bool,
     /// The threshold that the user gave a run which is being made the model in use.
     pub coming_threshold: Option<f32>,
 }
@@ -88,6 +89,8 @@ pub(super) struct Input {
     pub typed_ahead: VecDeque<Event>,
     /// The rows that the last key has judged.
     pub just_judged: Option<Vec<Node>>,
+    /// The number of the latest verdict when the open question or prompt came up.
+    pub asked_after: Option<i64>,
     /// What a click on each area of the last frame does.
     pub targets: RefCell<Vec<(Rect, Action)>>,
     pub status: Option<StatusMessage>,
@@ -109,7 +112,7 @@ pub struct App {
 
 impl App {
     pub fn new(session: Session, launch: Launch, jobs: Jobs) -> Self {
-        let Session { live, notes, last_visit, last_subject } = session;
+        let Session { live, notes, last_visit, last_subject, had_run_in_use } = session;
         let investigation = live.investigation().clone();
         let background = Background {
             feed: LiveFeed::start(live, &jobs),
@@ -119,6 +122,7 @@ impl App {
             notes: None,
             unreadable: None,
             has_seen_runs: false,
+            had_run_in_use,
             coming_threshold: None,
             jobs,
         };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::saving::Write;
+use super::saving::SaveRequest;
 use super::state::App;
 use crate::session::{self, ScoreRequest, TrainerJob, TrainerReport};
 use crate::tui::action::View;
@@ -23,7 +23,7 @@ impl App {
         runs.failure = None;
         let job =
             Job { early_scores: !self.shared.investigation.scoring().has_model(), experiment: false, ..job };
-        self.background.saver.push(Write::Train(Box::new(TrainerJob::new(
+        self.background.saver.push(SaveRequest::Train(Box::new(TrainerJob::new(
             &self.shared.investigation.opened,
             job,
             resume,
@@ -33,7 +33,7 @@ impl App {
     /// The queue's own recipe again, or the form's where there is none.
     pub(super) fn retrain(&mut self) {
         let job = match self.shared.investigation.scoring().run() {
-            Some(run) => Job { ignore_verdicts: false, device: self.launch.device, ..run.start.job.clone() },
+            Some(run) => Job { ignore_verdicts: false, ..self.on_this_machine(run) },
             None => self.views.training.job().clone(),
         };
         self.say(format!(
@@ -43,8 +43,14 @@ impl App {
         self.train(job, None);
     }
 
+    /// A run's job, with the device and the memory that this explorer was given.
+    fn on_this_machine(&self, run: &Run) -> Job {
+        let job = run.start.job.clone();
+        Job { device: self.launch.device, memory: self.launch.memory.or(job.memory), ..job }
+    }
+
     pub(super) fn resume(&mut self, run: &Run) {
-        self.train(Job { device: self.launch.device, ..run.start.job.clone() }, Some(run.id));
+        self.train(self.on_this_machine(run), Some(run.id));
         self.view = View::Training;
     }
 
@@ -150,8 +156,12 @@ impl App {
         if self.shared.investigation.scoring().has_model() || self.launch.scores != ScoreRequest::InUse {
             return;
         }
+        // A first run may also have finished while the data was being opened.
+        let is_coming = |info: &RunInfo| {
+            info.is_running() || (info.threshold().is_some() && !self.background.had_run_in_use)
+        };
         let mut runs = self.shared.runs.all.iter();
-        match runs.find(|info| info.is_running() && !info.run.start.job.experiment) {
+        match runs.find(|info| is_coming(info) && !info.run.start.job.experiment) {
             Some(running) => self.shared.runs.awaited = Some(running.run.id),
             None if session::can_train(&self.shared.investigation) => {
                 self.train(self.views.training.job().clone(), None)

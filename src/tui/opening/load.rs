@@ -31,14 +31,17 @@ pub struct Session {
     pub last_visit: Option<LastVisit>,
     /// The row that was selected then, if it is still there.
     pub last_subject: Option<Node>,
+    /// Whether or not it could score the data.
+    pub had_run_in_use: bool,
 }
 
 pub fn open(target: Target, launch: &Launch, progress: &Progress) -> Result<Loaded> {
     let Target { origin, workspace, mut options } = target;
-    session::lend_schema(&launch.scores, &origin, &mut options)?;
+    let lender = session::lend_schema(&launch.scores, &origin, &mut options)?;
     let compute = Compute::new(launch.device, launch.memory)?;
     let is_first_opening = !options.schema.is_settled() && !options.schema.by_names_alone;
-    let opened = workspace.read(origin, ReadOptions { is_followed: true, ..options }, progress)?;
+    let mut opened = workspace.read(origin, ReadOptions { is_followed: true, ..options }, progress)?;
+    session::check_lent_schema(&mut opened, lender)?;
     if is_first_opening && !opened.preview.is_empty() && !opened.data.synthetic {
         return Ok(Loaded::Unconfirmed(Box::new(SchemaScreen::new(opened))));
     }
@@ -53,6 +56,7 @@ fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress)
         progress.stage("Preparing the transfers", 1);
         opened.data.graph.edge_count();
     }
+    let had_run_in_use = opened.workspace.run_in_use().is_ok_and(|run| run.is_some());
     let (investigation, mut notes) =
         session::investigate(opened, &launch.scores, Unscored::AwaitModel, compute, progress)?;
     // The header names the device, and must not be the one to wait for CUDA.
@@ -65,7 +69,7 @@ fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress)
     if let Err(error) = live.raise_alerts() {
         notes.push(Note::notice("alerts", format!("{error:#}")));
     }
-    Ok(Session { live, notes, last_visit, last_subject })
+    Ok(Session { live, notes, last_visit, last_subject, had_run_in_use })
 }
 
 /// The synthetic ledger, which grows until the explorer closes.

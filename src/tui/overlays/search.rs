@@ -80,7 +80,10 @@ impl Overlay for SearchBox {
             Action::Cancel => return OverlayResult::CLOSE,
             Action::Open if self.field.text().trim().is_empty() => return OverlayResult::CLOSE,
             Action::Move(motion) => self.cursor.go(motion, self.found().len()),
-            Action::Point(Scope::Prompt, Some(row)) => (self.cursor.at, self.is_accepted) = (row, true),
+            Action::Point(Scope::Prompt, Some(row)) => {
+                self.cursor.at = row;
+                self.is_accepted = true;
+            }
             Action::Open => self.is_accepted = true,
             _ => {}
         }

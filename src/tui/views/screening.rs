@@ -80,7 +80,7 @@ impl ScreeningView {
                 .collect::<Vec<ScreeningRow>>()
         };
         let suggestion = |one: &Suggestion| {
-            let width = cx.ids.account_width.min(36);
+            let width = cx.ids.account_width.min(32);
             let name = Span::raw(pad(&cx.account(cx.data().any_ledger()?, one.account, width), width));
             let figures = format!(
                 " {:>6} senders {:>6} receivers {:>5} days",

@@ -77,7 +77,9 @@ impl<'a> Canvas<'a> {
     /// A panel that hides what is under it. A click beside it cancels.
     pub fn overlay(&mut self, area: Rect, title: Line, pane: Scope) -> Rect {
         self.widget(area, Clear);
-        self.targets.push((self.buffer.area, Action::Cancel));
+        // The last line has the hints, which can be clicked.
+        let above_hints = Rect { height: self.buffer.area.height.saturating_sub(1), ..self.buffer.area };
+        self.targets.push((above_hints, Action::Cancel));
         self.panel(area, title, Some(pane), true)
     }
 

@@ -13,7 +13,7 @@ fn a_fold_asks_first_and_a_note_goes_to_the_row_that_was_judged() {
         let all = rows(&sandbox.run("verdicts t.csv"));
         Vec::from_iter(all.iter().map(|row| format!("{} {} {}", row["id"], row["verdict"], row["note"])))
     };
-    assert_has(&driver.press("f"), &["Give the verdict fraud to 3 payments, with 2,461 EUR at stake?"]);
+    assert_has(&driver.press("f"), &["Give the verdict fraud to 3 payments by customer:1, with 2,461"]);
     driver.press("n");
     assert!(verdicts().is_empty());
     assert_has(&driver.press("e"), &["4 open", " 1/4 "]);
@@ -97,4 +97,27 @@ fn a_tree_opens_in_the_direction_that_has_links() {
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
     assert_has(&driver.press("2"), &["Upstream tree · 2 nodes"]);
     assert_has(&driver.press("d"), &["Downstream tree · 1 node", "no links in this direction"]);
+}
+
+#[test]
+fn a_click_accepts_a_note_and_a_colleagues_newer_entry_is_not_replaced_unasked() {
+    let sandbox = small_ledger();
+    let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
+    driver.press("enmine");
+    sandbox.run("verdict t.csv 41 victim --note theirs --scores scores.csv");
+    driver.wait_for("Note on 41 · victim");
+    assert_has(&driver.click("accept"), &["Meanwhile, tester has set 41 to victim"]);
+    assert_has(&sandbox.run("verdicts t.csv"), &["41,victim,theirs"]);
+    driver.press("y");
+    assert_has(&sandbox.run("verdicts t.csv"), &["41,victim,mine"]);
+}
+
+#[test]
+fn filters_ignore_the_case_of_any_letter_and_compare_columns_inside_a_window() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to,amount\nZürich,b,500\nb,b,2000\n");
+    let listed =
+        |filter: &str| sandbox.run(&format!("flagged t.csv --all --columns id,at_stake --where '{filter}'"));
+    assert_eq!(rows(&listed("id ~ ZÜR"))[0]["id"], "Zürich");
+    assert_eq!(listed("count(sent where sender = receiver) >= 1"), "id,at_stake\nb,500\n");
 }

@@ -9,7 +9,7 @@ fn new_alerts_arrive_marked_and_the_cursor_stays_put() {
     let mut cards = Cards::trained("trees");
     let mut driver = Driver::on(&cards.sandbox, "cards");
     let before = cards.open_ids().len();
-    assert_has(&driver.settle(), &["● following", &format!("{before} open · "), "at stake"]);
+    assert_has(&driver.wait_for("● following"), &[&format!("{before} open · "), "at stake"]);
     let being_read = driver.subject();
     cards.grow(4000);
     let screen = driver.wait_for("22,000 payments");
@@ -19,7 +19,7 @@ fn new_alerts_arrive_marked_and_the_cursor_stays_put() {
     assert_eq!(driver.subject(), being_read);
 
     cards.sandbox.append(FILE, "half,2026");
-    assert_has(&driver.wait_for("a line waits"), &["22,000 payments"]);
+    assert_has(&driver.wait_for("last line incomplete"), &["22,000 payments"]);
 }
 
 #[test]

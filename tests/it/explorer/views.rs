@@ -58,7 +58,7 @@ fn the_queue_sorts_filters_marks_and_undoes() {
     let first =
         |arguments: &str| rows(&sandbox.run(&format!("flagged data --limit 1 {arguments}")))[0]["id"].clone();
     assert_eq!(driver.subject(), first(""));
-    assert_has(&driver.press("asfee\n"), &["4,000 of all", "fee_rate↓"]);
+    assert_has(&driver.press("asfee\n"), &["4,000 rows", "fee_rate↓"]);
     assert_eq!(driver.subject(), first("--all --sort fee_rate"));
 
     driver.press("jjj");
@@ -129,7 +129,7 @@ fn scores_list_their_bins_and_models_move_the_threshold() {
     let mut driver = Driver::on(&sandbox, "data");
     assert_has(&driver.click("3 Scores"), &["▲ fraud", "■ honest", "○ unknown", "mean", "median", "◆"]);
     assert_has(&driver.press("/inputs\ny"), &["inputs · ", "log counts"]);
-    assert_has(&driver.press("\n"), &["of all · inputs >= "]);
+    assert_has(&driver.press("\n"), &["rows · inputs >= "]);
 
     sandbox.run("train data --model bayes");
     assert_has(&driver.wait_for("Run 2 (bayes) has finished"), &["trees (run 1)"]);
@@ -178,7 +178,9 @@ fn two_explorers_and_a_trainer_share_a_workspace() {
     second.press("4");
     second.wait_for("Run 2 · gcn on cpu");
     second.press("x");
-    assert!(trainer.wait().unwrap().success());
+    let has_stopped = eventually(|| trainer.try_wait().unwrap().is_some());
+    trainer.kill().unwrap();
+    assert!(has_stopped && trainer.wait().unwrap().success());
     assert_has(&first.wait_for("Run 2 (gcn) has finished"), &["trees (run 1)"]);
 }
 
@@ -266,14 +268,13 @@ fn random_keys_and_clicks_never_break_the_screen() {
     let mut driver = Driver::on(&sandbox, "data");
     // All but those that quit, write files or train.
     let keys: Vec<char> =
-        "jjjkkhhllgG\n\n\t\t\x1b\x1b\x1b 11223355/sSaLoOde+-rfcxnutpHXy[]:i?口(=TKF$<>vbzC;"
-            .chars()
-            .collect();
+        "jjjkkhhllgG\n\n\t\t\x1b\x1b\x1b 11223355/sSaLoOde+-rfcxnutpHXy[]:i?口(=TKF$<>vbzC".chars().collect();
     let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(4);
     for _ in 0..4000 {
         match random.random_range(0..30) {
             0 => driver.resize(random.random_range(1..200), random.random_range(1..60)),
             1 | 2 if driver.terminal.backend().buffer().area.height > 30 => {
+                driver.settle();
                 driver.click_at(random.random_range(0..200), random.random_range(1..29))
             }
             3 => _ = driver.settle(),

@@ -237,3 +237,28 @@ fn rows_without_parties_or_times_also_count_once() {
     sandbox.write("e/payments_reviewed.csv", "id,size,is_fraud\n1,1.5,0\n");
     assert_has(&sandbox.run("info e"), &["4 among 5 accounts", "payments_reviewed.csv, which has no sender"]);
 }
+
+#[test]
+fn a_model_that_does_not_fit_leaves_the_data_without_its_schema() {
+    let sandbox = Sandbox::new();
+    let row = |row: usize| {
+        format!(
+            "a{},b{},{},{:02}/03/2024,{},{}\n",
+            row % 9,
+            row % 7,
+            row % 50,
+            1 + row / 20,
+            ["web", "shop"][row % 2],
+            usize::from(row % 50 > 44)
+        )
+    };
+    sandbox.write(
+        "europe.csv",
+        "from,to,amount,date,channel,is_fraud\n".to_owned() + &String::from_iter((0..600).map(row)),
+    );
+    sandbox.run("train europe.csv --model trees --epochs 5 --keep amount");
+    sandbox.run("export europe.csv --out model");
+    sandbox.write("america.csv", "from,to,amount,date\na1,b1,5,03/01/2024\na2,b1,5,03/02/2024\n");
+    assert_has(&sandbox.fail("score america.csv --from model"), &["lacks 1 column: channel"]);
+    assert_has(&sandbox.fail("transfers america.csv"), &["--dates month-first"]);
+}

@@ -267,3 +267,55 @@ fn an_owner_spelt_two_ways_and_a_tokens_decimals_leave_amounts_as_they_were() {
     sandbox.write("token.csv", "from,to,value,tokenSymbol,tokenDecimal\na,b,2124990000000000000000,DAI,18\n");
     assert_eq!(brief(&sandbox, "token.csv"), ["a>b 2124.99 DAI"]);
 }
+
+#[test]
+fn a_neighbouring_column_or_a_common_word_changes_no_amount_time_or_party() {
+    let transfers = |ledger: &str, flags: &str, column: &str| {
+        let sandbox = Sandbox::new();
+        sandbox.write("t.csv", ledger);
+        let printed = rows(&sandbox.run(&format!("transfers t.csv {flags}")));
+        Vec::from_iter(printed.iter().map(|row| row[column].clone()))
+    };
+    let with_addresses = "from,to,amount,ip\na,b,1.500,192.168.100.200\nb,c,12.250,192.168.100.201\n";
+    assert_eq!(transfers(with_addresses, "", "amount"), ["1.5", "12.25"]);
+    let statuses = "from,to,status\na,b,Payment completed\nb,c,Payment failed\nc,d,On hold\nd,e,On time\n";
+    assert_eq!(transfers(statuses, "", "failed"), ["0", "1", "0", "0"]);
+    assert_eq!(transfers(statuses, "--failed 'Payment failed,On hold'", "failed"), ["0", "1", "1", "0"]);
+    assert_eq!(
+        transfers("from,to,error\na,b,No funds\nb,c,No error\nc,d,no\n", "", "failed"),
+        ["1", "0", "0"]
+    );
+    let zoned = "from,to,time,timezone\na,b,2024-03-25 07:05:00 PDT,America/Los_Angeles\n";
+    assert_eq!(transfers(zoned, "", "time"), ["2024-03-25T14:05:00Z"]);
+    let foreign = "from,to,Amount (FCY),currency\na,b,10,USD\nb,c,1000,JPY\n";
+    assert_eq!(transfers(foreign, "", "currency"), ["USD", "JPY"]);
+    assert_eq!(transfers("from,to\nNat,Nan\nBob,NaN\nNan,Bob\n", "", "receiver"), ["Nan", "Bob"]);
+    let with_sum = "Date,Description,Amount\n2024-03-25,shop,-12.50\n2024-03-26,wages,100.00\n,,87.50\n";
+    assert_eq!(transfers(with_sum, "", "amount"), ["12.5", "100"]);
+    let kinds = "from,to,label\na,b,none\nb,c,phishing\nc,d,unknown\nd,e,\n";
+    assert_eq!(
+        transfers(kinds, "--fraud phishing --honest none", "label"),
+        ["honest", "fraud", "unknown", "unknown"]
+    );
+}
+
+#[test]
+fn a_table_without_parties_keeps_verdicts_without_a_column_and_learns_nothing_from_report_dates() {
+    let sandbox = Sandbox::new();
+    let row = |row: usize| format!("r{row},{},{},{},{},{}\n", row * 3, row % 7, row % 5, row % 3, row % 2);
+    sandbox
+        .write("t.csv", "id,a,b,c,reported_at,is_fraud\n".to_owned() + &String::from_iter((0..40).map(row)));
+    sandbox.run("verdict t.csv r3 clear --sender none");
+    let options = sandbox.workspace("t.csv").settings().unwrap().options;
+    assert!(
+        sandbox.investigation_with("t.csv", options).data().label_columns.contains(&"reported_at".to_owned())
+    );
+    assert_eq!(rows(&sandbox.run("flagged t.csv --drop c --all --where 'verdict = clear'"))[0]["id"], "r3");
+}
+
+#[test]
+fn a_demo_is_not_written_beside_real_data() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/payments.csv", "from,to\na,b\n");
+    assert_has(&sandbox.fail("demo --out d --nodes 1000"), &["payments.csv exists and is not a demo's"]);
+}

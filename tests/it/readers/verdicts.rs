@@ -106,7 +106,7 @@ fn verdicts_follow_a_copy_whose_original_is_gone_and_are_offered_to_an_updated_o
     let old = sandbox.workspace("b.csv").root.display().to_string();
     std::fs::remove_file(sandbox.path("b.csv")).unwrap();
     sandbox.write("c.csv", format!("{ledger}3,4,5\n"));
-    assert_has(&sandbox.run("info c.csv"), &["1 verdict given on", &format!("--take-from '{old}'")]);
+    assert_has(&sandbox.run("info c.csv"), &["1 verdict recorded for", &format!("--take-from '{old}'")]);
     sandbox.run(&format!("verdicts c.csv --take-from '{old}'"));
     assert_eq!(judged(&sandbox, "c.csv", "id"), ["2"]);
     assert!(!sandbox.run("info c.csv").contains("--take-from"));

@@ -123,3 +123,23 @@ fn days_on_which_only_fraud_has_labels_yet_are_neither_learned_nor_measured() {
         assert!(false_alarms < 100, "{flags}: {false_alarms} of about 900");
     }
 }
+
+#[test]
+fn a_retraining_that_is_stopped_leaves_the_model_in_use() {
+    let sandbox = Sandbox::with_data(4000);
+    let train = "train data --model gcn --epochs 2000";
+    sandbox.run(train);
+    let flagged = crate::support::rows(&sandbox.run("flagged data --limit 1"));
+    sandbox.run(&format!("verdict data {} fraud", flagged[0]["id"]));
+    let workspace = sandbox.workspace("data");
+
+    let mut trainer = sandbox.command(train).stderr(std::process::Stdio::null()).spawn().unwrap();
+    let is_training = || {
+        std::fs::read_to_string(workspace.root.join("runs/2/events.jsonl"))
+            .is_ok_and(|log| log.contains("val_loss"))
+    };
+    assert!(crate::support::eventually(is_training));
+    workspace.run(2).unwrap().request_stop().unwrap();
+    assert!(!trainer.wait().unwrap().success());
+    assert_eq!(workspace.run_in_use().unwrap().unwrap().id, 1);
+}

@@ -35,7 +35,8 @@ pub fn aggregate(values: &Tensor, weights: &Tensor, block: &Block, pass: &mut Pa
         return kernels::aggregate::aggregate(values, weights, block, pass);
     }
     let (from, to) = block.indices(values.device())?;
-    let ((edges, heads), width) = (weights.size2()?, values.size2()?.1);
+    let (edges, heads) = weights.size2()?;
+    let (_, width) = values.size2()?;
     let messages =
         values.f_index_select(0, from)?.f_reshape([edges, heads, -1])?.f_mul(&weights.f_unsqueeze(2)?)?;
     let sums = values.f_new_zeros([block.targets(), width], (values.f_kind()?, values.device()))?;

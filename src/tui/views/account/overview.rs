@@ -34,8 +34,7 @@ pub fn bins(inner: Rect) -> usize {
 pub fn title(cx: &Context, ledger: &Ledger, account: AccountId, width: usize) -> Line<'static> {
     let id =
         Span::styled(cx.ids.short(ledger.accounts.get(account.index()), width.saturating_sub(4)), STRONG);
-    let listed_as =
-        cx.investigation.hit_of(account).map(|hit| hit.name.as_str()).filter(|name| !name.is_empty());
+    let listed_as = cx.investigation.hit_of(account).and_then(|hit| hit.name());
     let name = listed_as
         .or(ledger.name_of(account))
         .map(|name| Span::styled(format!(" · {}", cut(name, 40)), ACCENT));

@@ -10,6 +10,7 @@ use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::widgets::paragraph;
 use crate::workspace::cases::{CaseChange, CaseStatus, Evidence};
+use crate::workspace::verdicts::show_timestamp;
 
 pub fn case_line(case: &Case, width: usize) -> Line<'static> {
     let title_width = width.saturating_sub(13);
@@ -76,7 +77,7 @@ pub fn alert_line(cx: &Context, node: Node, width: usize) -> Line<'static> {
 /// The latest first.
 pub fn history_lines(case: &Case, width: usize) -> impl Iterator<Item = Line<'static>> {
     case.history.iter().rev().flat_map(move |event| {
-        let time = event.time.get(..16).unwrap_or_default().replace('T', " ");
+        let time = show_timestamp(&event.time, "%F %R");
         let head = Line::styled(
             printable(&format!("{time} {} {}", event.author, event.change.describe())).into_owned(),
             FAINT,

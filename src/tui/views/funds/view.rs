@@ -191,7 +191,10 @@ impl Component for FundsView {
     fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {
         let (_, request) = self.starts.last_mut()?;
         match action {
-            Action::TurnAround => request.is_backward = !request.is_backward,
+            Action::TurnAround => {
+                request.is_backward = !request.is_backward;
+                self.currency = 0;
+            }
             Action::NextMethod if request.method == FundsMethod::Fifo => {
                 request.method = FundsMethod::Proportional
             }
@@ -205,7 +208,10 @@ impl Component for FundsView {
                     is_backward,
                 });
             }
-            Action::Cancel if self.starts.len() > 1 => _ = self.starts.pop(),
+            Action::Cancel if self.starts.len() > 1 => {
+                self.starts.pop();
+                self.currency = 0;
+            }
             Action::Cancel => return Some(Message::Show(self.came_from.unwrap_or(View::Queue))),
             Action::NextRelation => {
                 self.currency = (self.currency + 1) % self.followed()?.by_currency.len().max(1)

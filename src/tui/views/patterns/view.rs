@@ -56,7 +56,8 @@ impl PatternsView {
     }
 
     fn line(&self, cx: &Context, place: usize, width: usize) -> Line<'static> {
-        let (patterns, Some(ledger)) = (&cx.investigation.signals.patterns, cx.data().any_ledger()) else {
+        let patterns = &cx.investigation.signals.patterns;
+        let Some(ledger) = cx.data().any_ledger() else {
             return Line::default();
         };
         let finding = &patterns.findings.all[place];

@@ -107,7 +107,7 @@ fn title(cx: &Context, rows: &QueueRows) -> Line<'static> {
         }
         RowSet::Open => "open",
         RowSet::Flagged => "flagged",
-        RowSet::All => "of all",
+        RowSet::All => "rows",
     };
     let mut spans = vec![Span::styled(format!("{} {what}", count(queue.total)), STRONG)];
     spans.extend((queue.new > 0).then(|| Span::styled(format!(" · {} new", count(queue.new)), WARNING)));

@@ -133,13 +133,16 @@ impl QueueView {
         self.focus = Scope::Details;
     }
 
-    /// The first model's alerts are listed from the top, and so are a later one's unless the user is at work.
-    pub fn take_in_model(&mut self, investigation: &Investigation, had_model: bool, is_reading: bool) {
-        if !had_model && self.query().sort != Column::Useful {
-            self.rows.reorder(|query| query.rows = usual_rows(investigation));
-        } else if !is_reading {
-            self.rows.reorder(|_| {});
+    /// The first model's alerts are listed from the top. Under a later one, the cursor stays on its row.
+    pub fn take_in_model(&mut self, investigation: &Investigation, had_model: bool) {
+        if had_model {
+            return;
         }
+        self.rows.reorder(|query| {
+            if query.sort != Column::Useful {
+                query.rows = usual_rows(investigation);
+            }
+        });
     }
 
     /// This runs whichever view is on screen.

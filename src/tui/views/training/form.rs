@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use self::FormField::*;
 use crate::text::pad;
 use crate::tui::action::{Action, Scope};
 use crate::tui::cursor::Cursor;
@@ -12,8 +13,20 @@ use crate::tui::theme::{FAINT, HEADING, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, paragraph};
 use crate::workspace::record::{Flagging, Job, SplitChoice};
 
-const FIELDS: [&str; 9] =
-    ["model", "subscores", "split", "epochs", "rate", "seed", "flag", "verdicts", "device"];
+#[derive(Clone, Copy, Debug)]
+enum FormField {
+    Model,
+    Subscores,
+    Split,
+    Epochs,
+    Rate,
+    Seed,
+    Flag,
+    Verdicts,
+    Device,
+}
+
+const FIELDS: [FormField; 9] = [Model, Subscores, Split, Epochs, Rate, Seed, Flag, Verdicts, Device];
 const EPOCHS: [Option<usize>; 8] =
     [None, Some(10), Some(25), Some(50), Some(100), Some(300), Some(1000), Some(3000)];
 const RATES: [Option<f64>; 6] = [None, Some(0.001), Some(0.005), Some(0.01), Some(0.03), Some(0.1)];
@@ -56,35 +69,36 @@ impl Form {
     fn change(&mut self, forwards: bool) {
         let Job { recipe, split, flagging, device, ignore_verdicts, .. } = &mut self.job;
         match FIELDS[self.cursor.at] {
-            "model" => turn(&mut recipe.model, ValueEnum::value_variants(), forwards),
-            "subscores" => turn(&mut recipe.subscores, ValueEnum::value_variants(), forwards),
-            "split" => {
+            Model => turn(&mut recipe.model, ValueEnum::value_variants(), forwards),
+            Subscores => turn(&mut recipe.subscores, ValueEnum::value_variants(), forwards),
+            Split => {
                 turn(split, &[SplitChoice::Default, SplitChoice::Temporal, SplitChoice::Random], forwards)
             }
-            "epochs" => turn(&mut recipe.epochs, &EPOCHS, forwards),
-            "rate" => turn(&mut recipe.learning_rate, &RATES, forwards),
-            "seed" => recipe.seed = recipe.seed.saturating_add_signed(if forwards { 1 } else { -1 }),
-            "flag" => turn(flagging, &FLAGGINGS, forwards),
-            "verdicts" => *ignore_verdicts = !*ignore_verdicts,
-            _ => turn(device, ValueEnum::value_variants(), forwards),
+            Epochs => turn(&mut recipe.epochs, &EPOCHS, forwards),
+            Rate => turn(&mut recipe.learning_rate, &RATES, forwards),
+            Seed => recipe.seed = recipe.seed.saturating_add_signed(if forwards { 1 } else { -1 }),
+            Flag => turn(flagging, &FLAGGINGS, forwards),
+            Verdicts => *ignore_verdicts = !*ignore_verdicts,
+            Device => turn(device, ValueEnum::value_variants(), forwards),
         }
     }
 
-    fn value(&self, field: &str) -> String {
-        let (Job { recipe, split, flagging, device, ignore_verdicts, .. }, default) =
-            (&self.job, || "default".to_owned());
+    fn value(&self, field: FormField) -> String {
+        let Job { recipe, split, flagging, device, ignore_verdicts, .. } = &self.job;
+        let default = || "default".to_owned();
         match (field, flagging) {
-            ("model", _) => recipe.model.to_string(),
-            ("subscores", _) => recipe.subscores.to_string(),
-            ("split", _) => format!("{split:?}").to_lowercase(),
-            ("epochs", _) => recipe.epochs.map_or_else(default, |epochs| epochs.to_string()),
-            ("rate", _) => recipe.learning_rate.map_or_else(default, |rate| rate.to_string()),
-            ("seed", _) => recipe.seed.to_string(),
-            ("flag", Flagging::BestF1) => "best F1".to_owned(),
-            ("flag", Flagging::Top(budget)) => format!("top {budget}"),
-            ("flag", Flagging::Precision(wanted)) => format!("{:.0}% right", 100.0 * wanted),
-            ("verdicts", _) => if *ignore_verdicts { "ignore" } else { "learn" }.to_owned(),
-            _ => device.to_string(),
+            (Model, _) => recipe.model.to_string(),
+            (Subscores, _) => recipe.subscores.to_string(),
+            (Split, _) => format!("{split:?}").to_lowercase(),
+            (Epochs, _) => recipe.epochs.map_or_else(default, |epochs| epochs.to_string()),
+            (Rate, _) => recipe.learning_rate.map_or_else(default, |rate| rate.to_string()),
+            (Seed, _) => recipe.seed.to_string(),
+            (Flag, Flagging::BestF1) => "best F1".to_owned(),
+            (Flag, Flagging::Top(budget)) => format!("top {budget}"),
+            (Flag, Flagging::Precision(wanted)) => format!("precision {:.0}%", 100.0 * wanted),
+            (Flag, Flagging::Threshold(threshold)) => format!("from {threshold}"),
+            (Verdicts, _) => if *ignore_verdicts { "ignore" } else { "learn" }.to_owned(),
+            (Device, _) => device.to_string(),
         }
     }
 
@@ -97,7 +111,10 @@ impl Form {
             } else {
                 format!("  {}", self.value(FIELDS[index]))
             };
-            Line::from(vec![Span::styled(pad(FIELDS[index], 10), FAINT), Span::raw(value)])
+            Line::from(vec![
+                Span::styled(pad(&format!("{:?}", FIELDS[index]).to_lowercase(), 10), FAINT),
+                Span::raw(value),
+            ])
         });
         let spaced = |text: &str, style| {
             [Line::default()].into_iter().chain(paragraph(text, inner.width.into(), style))

@@ -108,8 +108,10 @@ impl TreesView {
     fn draw_pair(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
         let pair = [self.reference.latest(), self.chosen()];
         let depth = pair.iter().flatten().map(|sketch| sketch.drawn_depth).max().unwrap_or(0);
-        let roles =
-            [if self.pinned.is_some() { "kept with space" } else { "the selection" }, "from the gallery"];
+        let roles = [
+            if self.pinned.is_some() { "pinned; space unpins it" } else { "the selection" },
+            "from the gallery",
+        ];
         let halves = Layout::horizontal([Constraint::Fill(1); 2]).areas::<2>(area);
         for ((sketch, role), half) in pair.into_iter().zip(roles).zip(halves) {
             let inner = canvas.panel(

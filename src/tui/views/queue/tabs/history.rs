@@ -8,14 +8,13 @@ use crate::tui::context::Context;
 use crate::tui::theme::WARNING;
 use crate::tui::views::parts::entry::{PaneLine, remark};
 use crate::tui::widgets::wrap;
+use crate::workspace::verdicts::show_timestamp;
 
 pub fn history(cx: &Context, width: usize) -> Vec<PaneLine> {
     let mut entries: Vec<PaneLine> = Vec::new();
     for entry in cx.investigation.history_of(cx.subject()).rev() {
         let verdict = Span::styled(pad(entry.verdict.name(), 8), cx.look.verdict(entry.verdict));
-        entries.push(
-            Line::from(vec![verdict, Span::raw(entry.time.replace('T', " ").replace('Z', " UTC"))]).into(),
-        );
+        entries.push(Line::from(vec![verdict, Span::raw(show_timestamp(&entry.time, "%F %T UTC"))]).into());
         let facts = [
             Some(entry.author.clone()),
             entry.run.map(|run| format!("run {run}")),

@@ -41,7 +41,9 @@ pub fn standing_lines(cx: &Context, width: usize) -> Vec<Line<'static>> {
     ];
     headline.extend(match investigation.alert(node) {
         _ if scoring.is_flagged(node) => Some(Span::styled("flagged  ", cx.look.fraud().patch(STRONG))),
-        Some(alert) => Some(Span::styled(format!("raised at {}  ", fine_score(alert.score)), WARNING)),
+        Some(alert) => {
+            Some(Span::styled(format!("scored {} when raised  ", fine_score(alert.score)), WARNING))
+        }
         None => None,
     });
     let known = investigation.known(node);
