@@ -1,6 +1,7 @@
 """The benchmarks behind docs/figures.md. Run nothing else meanwhile."""
 
 import argparse
+import multiprocessing
 import sys
 from pathlib import Path
 
@@ -51,5 +52,9 @@ if __name__ == "__main__":
     bench.work.mkdir(exist_ok=True)
     for name in arguments.parts:
         print(f"== {name}", file=sys.stderr, flush=True)
-        by_name[name](bench)
-        sys.stdout.flush()
+        # A child's peak memory starts from its parent's, so no part may inherit what another has held.
+        part = multiprocessing.get_context("spawn").Process(target=by_name[name], args=(bench,))
+        part.start()
+        part.join()
+        if part.exitcode != 0:
+            sys.exit(f"{name} failed")

@@ -337,7 +337,8 @@ impl Investigation {
 
     /// Computed at first use, which may take a while and must not be on a thread of rayon's.
     pub fn subscores(&self) -> &Subscores {
-        self.subscores_with(&Progress::hidden())
+        // Filters ask for each row, and even a hidden bar is slow to make.
+        self.subscores_if_ready().unwrap_or_else(|| self.subscores_with(&Progress::hidden()))
     }
 
     pub fn subscores_with(&self, progress: &Progress) -> &Subscores {

@@ -74,7 +74,7 @@ fn closest_value<'a>(investigation: &'a Investigation, column: Column, wanted: &
     };
     let scored = hashbrown::HashSet::<&str>::from_iter(texts).into_iter().map(|text| (likeness(text), text));
     scored
-        .filter(|(likeness, _)| *likeness > 0.5)
+        .filter(|(likeness, _)| *likeness > 0.7)
         .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1)))
         .map(|(_, text)| text)
 }

@@ -30,12 +30,12 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
     let Quality { confusion, fraud, honest, accuracy, ref precision_in_top, .. } = quality;
     let look = canvas.look;
     let data = cx.data();
-    let class = |label: Label| Span::styled(format!("{:<10}", data.label_name(label)), look.label(label));
+    let class = |label: Label| Span::styled(format!("{:<8}", data.label_name(label)), look.label(label));
     let cell = |rows: usize, right: bool| {
-        Span::styled(format!("{:>10}", count(rows)), if right { STRONG } else { WARNING })
+        Span::styled(format!(" {:>11}", count(rows)), if right { STRONG } else { WARNING })
     };
     let figures = |ClassQuality { precision, recall, f1 }| {
-        Span::raw(format!("{precision:>10.3}{recall:>7.3}{f1:>7.3}"))
+        Span::raw(format!("{precision:>12.3}{recall:>7.3}{f1:>7.3}"))
     };
     let flagged = choice
         .flags_by_period(threshold)
@@ -51,7 +51,7 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
             Span::raw(flagged),
         ]),
         Line::from(gauge(threshold.into(), inner.width.into())),
-        Line::styled(format!("{:>20}{:>10}", "flagged", "passed"), FAINT),
+        Line::styled(format!("{:>20}{:>12}", "flagged", "passed"), FAINT),
         Line::from(vec![
             class(Label::FRAUD),
             cell(confusion.true_positives, true),
