@@ -36,8 +36,11 @@ const OTHER_RECEIVER: Ranks = &[
     "",
     "shop store vendor retailer outlet atm pos supplier",
 ];
-const OTHER_ID: Ranks =
-    &["uuid", "", "trans transfer payment trace txn reference terminal merchant transactionhash"];
+const OTHER_ID: Ranks = &[
+    "uuid",
+    "",
+    "trans transfer payment trace txn reference terminal merchant transactionhash transactionref txnref",
+];
 const OTHER_AMOUNT: Ranks = &["gross betrag montant importe importo bedrag valor kwota", "net quantity qty"];
 const OTHER_TIME: Ranks = &[
     "",
@@ -139,7 +142,7 @@ fn vocabulary(role: Setting) -> (Ranks, Ranks, &'static str, &'static str) {
     match role {
         Setting::Sender => (SENDER, OTHER_SENDER, PARTY_FILLERS, OTHER_PARTY_FILLERS),
         Setting::Receiver => (RECEIVER, OTHER_RECEIVER, PARTY_FILLERS, OTHER_PARTY_FILLERS),
-        Setting::Id => (ID, OTHER_ID, "id number no", "num ref"),
+        Setting::Id => (ID, OTHER_ID, "id number no", "num"),
         Setting::Amount => (
             AMOUNT,
             OTHER_AMOUNT,

@@ -109,7 +109,14 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
                 || (joins_all && ledger.can_join(sheet.header()))
         };
         match selection.ledgers.iter_mut().find(belongs).filter(|_| !reader.schema.by_names_alone) {
-            Some(ledger) => ledger.merge(sheet),
+            // Without times the order of files is that of the transfers, and the first file's columns settle the roles.
+            Some(ledger)
+                if names::offers(ledger.header(), Setting::Time)
+                    && ledger.compare(sheet.header()) == (0, 0) =>
+            {
+                ledger.merge(sheet)
+            }
+            Some(ledger) => ledger.append(sheet),
             None if joins_all => selection.ledgers.push(sheet),
             None if has_parties(&sheet, reader) => reader
                 .notice("not read", format!("{}; `--table all` joins it to the ledger", sheet.file_name())),

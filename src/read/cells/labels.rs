@@ -79,15 +79,23 @@ pub fn read(
         }
         _ => settled_meanings(table, column, &counts, reader)?,
     };
-    // A word for "no value", such as `none`, is a label only if the user names that very word.
-    let is_named = |setting: Setting, cell: &str| {
-        let answer = reader.options.answer(setting).unwrap_or_default();
-        !cell.is_empty() && answer.split(',').any(|value| value.trim().eq_ignore_ascii_case(cell))
+    // A blank, or a word such as `none`, is a label only if the user has named that very spelling.
+    let named = match table.saved_format(column, reader) {
+        Some(CellFormat::Label { answers, .. }) => answers,
+        _ => Default::default(),
+    };
+    let is_named = |setting: Setting, saved: &Option<String>, cell: &str| {
+        let answer = reader.options.answer(setting).or(saved.as_deref());
+        answer.is_some_and(|values| {
+            values.split(',').any(|value| value.trim().eq_ignore_ascii_case(cell.trim()))
+        })
     };
     let meaning = |cell: &str| match plain(cell) {
-        _ if is_missing(cell) && is_named(Setting::Fraud, cell) => Label::FRAUD,
-        _ if is_missing(cell) && is_named(Setting::Honest, cell) => Label::HONEST,
-        value if value.is_empty() => Label::UNKNOWN,
+        value if value.is_empty() && !reader.schema.by_names_alone => match &named {
+            [saved, _] if is_named(Setting::Fraud, saved, cell) => Label::FRAUD,
+            [_, saved] if is_named(Setting::Honest, saved, cell) => Label::HONEST,
+            _ => Label::UNKNOWN,
+        },
         value if fraud.contains(&value) => Label::FRAUD,
         value if honest.contains(&value) => Label::HONEST,
         _ => Label::UNKNOWN,

@@ -23,8 +23,9 @@ impl DecimalMark {
     /// The mark that the user named, or else the one that a sheet's first rows prove.
     pub fn of(sheet: &Sheet, reader: &Reader) -> Option<Self> {
         let proves = |own: Self, other: Self| {
-            // An IP address also reads as digits in groups, so dots alone prove no decimal comma.
-            let can_prove = |cell: &&str| own == Self::Point || cell.contains(',');
+            // An IP address also reads as digits in groups, and proves no decimal comma.
+            let can_prove =
+                |cell: &&str| own == Self::Point || cell.contains(',') || cell.matches('.').count() != 3;
             let mut cells = sheet.sample().iter().flatten().map(str::trim).filter(can_prove);
             cells.any(|cell| own.parse(cell).is_some() && other.parse(cell).is_none())
         };

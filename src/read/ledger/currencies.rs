@@ -45,11 +45,9 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()>
     roles.contract = None;
     roles.decimals = None;
     // Beside `amount_usd`, a currency says only what was paid in. But `Amount (FCY)` names none.
-    let Some(amount) = roles
-        .amount
-        .first()
-        .filter(|name| is_asked_for || !in_header(name).is_some_and(|unit| is_known_unit(&unit)))
-    else {
+    let Some(amount) = roles.amount.first().filter(|name| {
+        is_asked_for || in_header(name).is_none_or(|unit| names::listed("FCY CCY NET GROSS", &unit))
+    }) else {
         return Ok(());
     };
     // A `token` may also stand for a card.

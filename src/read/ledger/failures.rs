@@ -40,9 +40,13 @@ fn words(cell: &str) -> impl Iterator<Item = &str> {
     cell.split(|c: char| !c.is_alphanumeric() && c != '.').filter(|word| !word.is_empty())
 }
 
+fn is_filler(word: &str) -> bool {
+    names::listed(FILLERS, &word.to_lowercase())
+}
+
 /// `Error(0)` is `error`, `Payment failed` is `failed`, and `1.0` is `1`.
 fn first_word(cell: &str) -> String {
-    let word = words(cell).find(|word| !names::listed(FILLERS, &word.to_lowercase())).or(words(cell).next());
+    let word = words(cell).find(|word| !is_filler(word)).or(words(cell).next());
     let sign = if cell.starts_with('-') { "-" } else { "" };
     if is_missing(cell) {
         String::new()
@@ -95,6 +99,7 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<boo
             Marks::Error if by_names_alone => names::listed(YES, &first_word(cell)),
             Marks::Error => is_error(cell),
             Marks::Success => names::listed(NO, &first_word(cell)),
+            Marks::Status if by_names_alone && words(cell).next().is_some_and(is_filler) => false,
             Marks::Status => {
                 !is_missing(cell)
                     && (codes.contains(&first_word(cell)) || codes.contains(&cell.to_lowercase()))
@@ -114,8 +119,10 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<boo
 fn is_error(cell: &str) -> bool {
     let word = first_word(cell);
     // `No funds` is an error, and `No error` is none.
-    let is_about_errors = |word: &str| names::listed("error errors failure issues", &word.to_lowercase());
-    let denies = names::listed(NO, &word) && (word != "no" || words(cell).skip(1).all(is_about_errors));
+    let is_about_errors = |word: &str| {
+        names::listed("error errors failure failures issue issues problem problems", &word.to_lowercase())
+    };
+    let denies = names::listed(NO, &word) && (word != "no" || words(cell).nth(1).is_none_or(is_about_errors));
     !word.is_empty() && !denies && !names::listed("ok success 00 000", &word)
 }
 

@@ -9,7 +9,7 @@ use arrow_schema::{DataType, Field, Schema};
 
 use super::places::{RowLocation, RowLocations};
 use crate::read::column::RawColumn;
-use crate::read::names;
+use crate::read::{Setting, names};
 
 const TOTAL_WORDS: &str = "total totals grandtotal sum summe gesamt gesamtsumme totaal totale";
 
@@ -62,14 +62,11 @@ impl Batch {
         };
         let has_gap = self.columns.len() < 3 || self.columns.iter().any(|(_, array)| is_blank(array));
         let is_called_so = names::listed(TOTAL_WORDS, &names::squeezed(first_cell));
-        let mut filled = self.columns.iter().map(|(_, array)| array).filter(|array| !is_blank(array));
-        let is_number = |array: &ArrayRef| {
-            array.as_string_opt::<i32>().is_some_and(|cells| !cells.value(last).contains(char::is_alphabetic))
-        };
-        let is_bare_sum = self.columns.len() >= 3
-            && first_cell.trim().is_empty()
-            && filled.next().is_some_and(is_number)
-            && filled.next().is_none();
+        let mut filled = self.columns.iter().filter(|(_, array)| !is_blank(array));
+        let has_only_amount =
+            filled.next().is_some_and(|(name, _)| names::rank(Setting::Amount, name).is_some())
+                && filled.next().is_none();
+        let is_bare_sum = self.columns.len() >= 3 && first_cell.trim().is_empty() && has_only_amount;
         if !(is_bare_sum || has_gap && is_called_so) {
             return None;
         }

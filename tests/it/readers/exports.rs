@@ -278,11 +278,18 @@ fn a_neighbouring_column_or_a_common_word_changes_no_amount_time_or_party() {
     };
     let with_addresses = "from,to,amount,ip\na,b,1.500,192.168.100.200\nb,c,12.250,192.168.100.201\n";
     assert_eq!(transfers(with_addresses, "", "amount"), ["1.5", "12.25"]);
+    let with_balances = "from,to,amount,balance\na,b,1.500,1.234.567\nb,c,12.250,1.222.317\n";
+    assert_eq!(transfers(with_balances, "", "amount"), ["1500", "12250"]);
+    assert_eq!(transfers("from,to,Amount (TRY),currency\na,b,3200,USD\n", "", "currency"), ["TRY"]);
+    assert_eq!(
+        transfers("from,to,label\na,b,1\nb,c,\n", "--fraud 1 --honest ''", "label"),
+        ["fraud", "honest"]
+    );
     let statuses = "from,to,status\na,b,Payment completed\nb,c,Payment failed\nc,d,On hold\nd,e,On time\n";
     assert_eq!(transfers(statuses, "", "failed"), ["0", "1", "0", "0"]);
     assert_eq!(transfers(statuses, "--failed 'Payment failed,On hold'", "failed"), ["0", "1", "1", "0"]);
     assert_eq!(
-        transfers("from,to,error\na,b,No funds\nb,c,No error\nc,d,no\n", "", "failed"),
+        transfers("from,to,error\na,b,No funds\nb,c,No errors found\nc,d,no\n", "", "failed"),
         ["1", "0", "0"]
     );
     let zoned = "from,to,time,timezone\na,b,2024-03-25 07:05:00 PDT,America/Los_Angeles\n";
