@@ -44,6 +44,12 @@ pub fn wilson_interval(share: f64, cases: usize) -> [f64; 2] {
     [(centre - half_width).max(0.0), (centre + half_width).min(1.0)]
 }
 
+/// Features are stored in single precision.
+#[inline]
+pub fn narrow(value: f64) -> f32 {
+    (value as f32).clamp(f32::MIN, f32::MAX)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,7 +8,6 @@ use crate::cluster::{self, Cluster, ClusterRequest, ClusterTable, ClusterTask, D
 use crate::model::{Model, Saved};
 use crate::progress::Progress;
 use crate::read::ReadOptions;
-
 use crate::text::count;
 use crate::workspace::ClusterResults;
 

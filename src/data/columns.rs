@@ -208,9 +208,3 @@ impl TextColumn {
         Self::new(&self.name, rows.iter().map(|row| row.map_or("", |row| self.values.get(row))).collect())
     }
 }
-
-/// Features are stored in single precision.
-#[inline]
-pub fn narrow(value: f64) -> f32 {
-    (value as f32).clamp(f32::MIN, f32::MAX)
-}

@@ -5,10 +5,8 @@ use std::sync::LazyLock;
 use bytemuck::Pod;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
-use twox_hash::XxHash3_64;
 
-use super::{Attributes, Clock, Strings, TextColumn, Total};
-use super::{DAY, DELAY_SHARE_OF_SPAN, TimeSpan};
+use super::{Attributes, Clock, DAY, DELAY_SHARE_OF_SPAN, Strings, TextColumn, TimeSpan, Total};
 use crate::array::Array;
 use crate::graph::{Adjacency, Node};
 use crate::index::index_type;
@@ -185,33 +183,6 @@ impl Ledger {
         id.split_once(':').filter(|_| self.accounts_have_kinds).map_or(id, |(_, number)| number)
     }
 
-    /// An id for each transfer from its parties, time and amount, which survives a new export as a row number would
-    /// not. Equal transfers are numbered. Verdicts are stored under these, so how they are made must never change.
-    pub fn content_ids(&self) -> Strings {
-        let mut twins: HashMap<u64, usize> = HashMap::with_capacity(self.transfer_count());
-        let mut content = Vec::new();
-        let id = |transfer: TransferId| {
-            let (sender, receiver) = self.parties(transfer);
-            let numbers = [self.time(transfer), self.written_amount(transfer)]
-                .map(|number| number.unwrap_or(0.0).to_le_bytes());
-            content.clear();
-            for bytes in [
-                self.written_id(sender).as_bytes(),
-                &[0],
-                self.written_id(receiver).as_bytes(),
-                numbers.as_flattened(),
-            ] {
-                content.extend_from_slice(bytes);
-            }
-            let hash = XxHash3_64::oneshot(&content) >> 20;
-            Self::twin_id(
-                &format!("t{hash:011x}"),
-                *twins.entry(hash).and_modify(|count| *count += 1).or_insert(1),
-            )
-        };
-        self.transfers().map(id).collect()
-    }
-
     /// On its clock. Where that counts ticks, the label delay is taken for a week.
     pub fn day_length(&self, label_delay: Option<TimeSpan>) -> f64 {
         if self.clock() == Clock::Calendar {
@@ -234,16 +205,6 @@ impl Ledger {
             .iter()
             .copied()
             .filter(move |&transfer| self.parties(transfer).0 != account)
-    }
-
-    /// The id of the nth of several identical transfers: `first`, then `first-2`, and so on.
-    pub fn twin_id(first: &str, number: usize) -> String {
-        if number == 1 { first.to_owned() } else { format!("{first}-{number}") }
-    }
-
-    pub fn is_content_id(id: &str) -> bool {
-        let digits = id.strip_prefix('t').and_then(|rest| rest.split('-').next());
-        digits.is_some_and(|digits| digits.len() == 11 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
     }
 
     /// In the common currency, whether or not it moved.

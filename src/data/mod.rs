@@ -8,6 +8,7 @@ mod appender;
 mod attributes;
 pub mod categories;
 mod columns;
+mod content_ids;
 mod dataset;
 mod id_index;
 mod labels;
@@ -18,7 +19,7 @@ mod total;
 
 pub use appender::{Appender, RowPlacement};
 pub use attributes::{Attributes, ColumnSource, NumberColumn};
-pub use columns::{Matrix, Strings, StringsBuilder, TextColumn, narrow};
+pub use columns::{Matrix, Strings, StringsBuilder, TextColumn};
 pub use dataset::{Dataset, Entity, Note, Relation, SplitPart};
 pub use id_index::{IdIndex, canonical_id, find_id};
 pub use labels::{Label, LabelEvent, Labels};

@@ -36,7 +36,7 @@ pub use structure_feature::StructureFeature;
 pub use transfer_view::{DerivedParts, GrowingView};
 pub use views::{complete, view_of_transfers};
 
-use crate::data::narrow;
+use crate::statistics::narrow;
 
 /// A ratio with nothing to divide by is a missing value.
 #[inline]

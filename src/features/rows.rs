@@ -9,7 +9,6 @@ use super::patterns::PatternFeature;
 use super::{Feature, FeatureSpec, LabelTiming};
 use crate::data::{AccountId, Dataset, LabelEvent, Ledger, Strings, TextColumn, TransferId};
 use crate::graph::Node;
-
 use crate::progress::Progress;
 
 /// Rows that are written while their cells stay in the cache.

@@ -35,6 +35,7 @@ impl Feature {
             _ => self.name(),
         }
     }
+
     pub fn name(&self) -> String {
         match self {
             Self::Column(name) => name.clone(),

@@ -6,11 +6,12 @@ use super::patterns::PatternFeature;
 use super::{accounts, history, patterns, transfer_view};
 use crate::data::{
     AccountId, Attributes, ColumnSource, Dataset, Entity, Ledger, Matrix, Note, NumberColumn, TextColumn,
-    TransferId, narrow,
+    TransferId,
 };
 use crate::graph::{Adjacency, Graph, Node};
 use crate::progress::Progress;
 use crate::read::{Contents, ReadOptions};
+use crate::statistics::narrow;
 use crate::text::count;
 
 /// Builds a ledger's view, applies `--drop` to the features, and gives data without any features its degrees.

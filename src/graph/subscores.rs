@@ -9,6 +9,7 @@ use super::bounded::Bounded;
 use super::{Graph, Node, cliques, reach};
 use crate::array::Array;
 use crate::progress::Progress;
+use crate::statistics::narrow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subscore {
@@ -56,14 +57,14 @@ impl Subscores {
         };
         let contrast = |&node: &Node| {
             let offset = Pcg64Mcg::seed_from_u64(node.0.into()).random_range(1..nodes.len().max(2));
-            clamped(affinity(node, nodes[(node.index() + offset) % nodes.len()]) - affinity(node, node))
+            narrow(affinity(node, nodes[(node.index() + offset) % nodes.len()]) - affinity(node, node))
         };
         let distance = |&node: &Node| {
             let successors = graph.outgoing().of(node);
             let lengths = successors.iter().map(|&next| {
                 sum_over(row(node), row(next), |a, b| (a - b) * (a - b), |a, b| (a - b) * (a - b)).sqrt()
             });
-            clamped(lengths.fold(0.0, |sum, length| sum + length) / successors.len().max(1) as f64)
+            narrow(lengths.fold(0.0, |sum, length| sum + length) / successors.len().max(1) as f64)
         };
 
         let values = |counts: &[Bounded]| counts.iter().map(|count| count.value).collect();
@@ -97,10 +98,6 @@ impl Subscores {
     pub fn is_bound(&self, subscore: Subscore, node: Node) -> bool {
         self.bounded(subscore).binary_search(&node).is_ok()
     }
-}
-
-fn clamped(value: f64) -> f32 {
-    (value as f32).clamp(f32::MIN, f32::MAX)
 }
 
 /// Summed in lanes, which the compiler turns into vector instructions. Only where a value is missing or the sum

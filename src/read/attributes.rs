@@ -8,7 +8,8 @@ use super::names;
 use super::reader::Reader;
 use super::schema::CellFormat;
 use super::table::Table;
-use crate::data::{Attributes, ColumnSource, DAY, NumberColumn, TextColumn, categories, narrow};
+use crate::data::{Attributes, ColumnSource, DAY, NumberColumn, TextColumn, categories};
+use crate::statistics::narrow;
 
 const MOST_CODES: usize = 24;
 

@@ -15,7 +15,8 @@ use super::sheet::{RowLocation, Sheet};
 use super::source::Source;
 use super::table::Table;
 use super::tables::{NewIds, NodeTable};
-use crate::data::{Clock, Dataset, Entity, IdIndex, Label, Matrix, StringsBuilder, Timeline, narrow};
+use crate::data::{Clock, Dataset, Entity, IdIndex, Label, Matrix, StringsBuilder, Timeline};
+use crate::statistics::narrow;
 use crate::text::counted;
 
 pub const FEATURES: &str = "txs_features";

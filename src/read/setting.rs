@@ -35,6 +35,7 @@ impl Setting {
         use Setting::*;
         matches!(self, Id | Sender | Receiver | Amount | Time | Currency | Status | LabelTime | Label)
     }
+
     pub fn name(self) -> String {
         heck::ToKebabCase::to_kebab_case(format!("{self:?}").as_str())
     }

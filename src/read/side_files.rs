@@ -11,8 +11,9 @@ use super::sheet::Sheet;
 use super::table::Table;
 use super::tables::{NewIds, NodeTable};
 use super::{ReadOptions, Setting, source};
-use crate::data::{Dataset, IdIndex, Note, SplitPart, narrow};
+use crate::data::{Dataset, IdIndex, Note, SplitPart};
 use crate::progress::Progress;
+use crate::statistics::narrow;
 
 /// One value for each node that the file lists, and the notices about its rows.
 pub type ByNode<T> = (Vec<Option<T>>, Vec<Note>);

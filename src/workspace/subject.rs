@@ -104,13 +104,18 @@ impl Subject {
 
     /// How many of its cells a row has.
     pub fn cells_in_common(&self, data: &Dataset, node: Node) -> usize {
-        cells(data, node).iter().filter(|cell| self.cells.contains(cell)).count()
+        self.count_among(&cells(data, node))
+    }
+
+    fn count_among(&self, cells: &[u32]) -> usize {
+        cells.iter().filter(|cell| self.cells.contains(cell)).count()
     }
 
     /// Nearly all must agree, since rows of flags agree in most by chance. Columns that have been dropped do not count.
     pub fn has_same_cells(&self, data: &Dataset, node: Node) -> bool {
-        let comparable = self.cells.len().min(cells(data, node).len().max(1));
-        10 * self.cells_in_common(data, node) >= 9 * comparable
+        let cells = cells(data, node);
+        let comparable = self.cells.len().min(cells.len().max(1));
+        10 * self.count_among(&cells) >= 9 * comparable
     }
 }
 

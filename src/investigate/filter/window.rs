@@ -9,7 +9,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::array::Array;
 use crate::data::{Dataset, Ledger, TransferId};
 use crate::features::history::{BLOCK, PartyWindows, Window};
-
 use crate::graph::Node;
 
 #[derive(Clone)]

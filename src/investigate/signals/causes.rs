@@ -35,6 +35,7 @@ impl Signals {
     pub fn has_lists_or_rules(&self) -> bool {
         !self.rules.is_empty() || !self.lists.lists.is_empty()
     }
+
     pub fn new(
         data: &Dataset,
         lists: Arc<ListHits>,

@@ -14,5 +14,5 @@ pub use causes::Signals;
 pub use lists::{ListHit, ListHits, ListSummary};
 pub use patterns::Patterns;
 pub use rule_hits::RuleHits;
-pub use rules::{Replay, parse_rule};
+pub use rules::{Replay, parse_rule, rule_problem};
 pub use services::{Suggestion, looks_like_service, suggest_services};

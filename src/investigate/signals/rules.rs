@@ -9,7 +9,7 @@ use crate::array::Array;
 use crate::data::{Clock, DAY};
 use crate::graph::Node;
 use crate::investigate::column::Column;
-use crate::investigate::filter::{self, Filter};
+use crate::investigate::filter::{self, Filter, Mistake};
 use crate::investigate::investigation::Investigation;
 use crate::text::{count, counted, number, share};
 
@@ -28,6 +28,11 @@ pub fn parse_rule(text: &str, investigation: &Investigation) -> Result<Filter> {
     }
 }
 
+/// Why [`parse_rule`] has refused, without the lines that point at the place.
+pub fn rule_problem(error: anyhow::Error) -> String {
+    error.downcast::<Mistake>().map_or_else(|other| other.to_string(), |mistake| mistake.cause)
+}
+
 fn passing(filter: &Filter, investigation: &Investigation, first_row: usize) -> Vec<Node> {
     let filter = filter.prepared(investigation);
     investigation
@@ -40,8 +45,7 @@ fn passing(filter: &Filter, investigation: &Investigation, first_row: usize) -> 
 
 impl RuleHits {
     pub fn new(name: String, text: String, investigation: &Investigation) -> Self {
-        let filter = parse_rule(&text, investigation)
-            .map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned());
+        let filter = parse_rule(&text, investigation).map_err(rule_problem);
         Self { name, text, filter, nodes: Array::default(), searched: 0 }.with_new_rows(investigation)
     }
 

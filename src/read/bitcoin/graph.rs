@@ -2,11 +2,12 @@
 
 use super::transactions::{Coin, Transaction};
 use crate::data::{
-    Attributes, Clock, ColumnSource, Dataset, Entity, IdIndex, NumberColumn, TextColumn, Timeline, narrow,
+    Attributes, Clock, ColumnSource, Dataset, Entity, IdIndex, NumberColumn, TextColumn, Timeline,
 };
 use crate::graph::Node;
 use crate::read::links::{self, EdgeList};
 use crate::read::reader::Reader;
+use crate::statistics::narrow;
 use anyhow::Result;
 use std::collections::BTreeSet;
 

@@ -30,16 +30,12 @@ pub fn payments(hashes: &Strings, transactions: &[Transaction]) -> Ledger {
     let has_times = transactions.iter().any(|transaction| !transaction.time.is_nan());
     let ledger = Ledger {
         accounts: accounts.ids(),
-
         ids: outputs
             .iter()
             .map(|&(place, coin)| format!("{}:{}", hashes.get(place), coin.origin.1))
             .collect(),
-
         amounts: Some(outputs.iter().map(|(_, coin)| coin.value).collect()),
-
         currency: Some(CURRENCY.to_owned()),
-
         times: has_times
             .then(|| (Clock::Calendar, outputs.iter().map(|&(place, _)| transactions[place].time).collect())),
         file_rows: (0..outputs.len() as u32).collect(),

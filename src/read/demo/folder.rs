@@ -1,7 +1,6 @@
 //! The folder that a demo is written to.
 
 use std::fs;
-
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};

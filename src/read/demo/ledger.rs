@@ -4,7 +4,6 @@
 //! large payments at strange shops; or a shop is taken over, and all its payments are fraud for some days.
 
 use std::collections::VecDeque;
-
 use std::path::Path;
 use std::sync::Arc;
 

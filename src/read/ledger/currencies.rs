@@ -16,11 +16,6 @@ use crate::read::{Setting, names};
 /// A chain's own coin, which an export of tokens leaves without a symbol.
 pub const NATIVE: &str = "NATIVE";
 
-fn is_known_unit(word: &str) -> bool {
-    let word = word.to_lowercase();
-    numbers::is_currency(&word) || names::listed("wei gwei satoshi sats usdt usdc", &word)
-}
-
 /// The currency in a name such as `amount_usd` or `Deposits (SGD)`.
 pub fn in_header(name: &str) -> Option<String> {
     // Etherscan's `CurrentValue @ $2000/Eth` is in dollars.
@@ -32,8 +27,9 @@ pub fn in_header(name: &str) -> Option<String> {
     let is_code =
         (3..=5).contains(&bracketed.len()) && bracketed.bytes().all(|byte| byte.is_ascii_uppercase());
 
-    let word =
-        names::words(name).into_iter().find(|word| is_known_unit(word)).map(|word| word.to_uppercase());
+    let is_unit =
+        |word: &String| numbers::is_currency(word) || names::listed("wei gwei satoshi sats usdt usdc", word);
+    let word = names::words(name).into_iter().find(is_unit).map(|word| word.to_uppercase());
     is_code.then(|| bracketed.to_owned()).or(word).or_else(|| numbers::currency(bracketed).map(str::to_owned))
 }
 

@@ -10,7 +10,7 @@ use super::field::Field;
 use super::overlay::{Overlay, OverlayResult};
 use crate::data::Clock;
 use crate::graph::Node;
-use crate::investigate::signals::parse_rule;
+use crate::investigate::signals::{parse_rule, rule_problem};
 use crate::investigate::{Column, filter};
 use crate::session::NewList;
 use crate::session::{self, Change};
@@ -103,8 +103,7 @@ impl Prompt {
                     .split_once(':')
                     .filter(|(name, _)| !name.contains(['=', '(', '<', '>']))
                     .ok_or("Begin with the rule's name and a colon.")?;
-                parse_rule(filter, cx.investigation)
-                    .map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())?;
+                parse_rule(filter, cx.investigation).map_err(rule_problem)?;
                 Message::Edit(Edit::TryRule {
                     name: name.trim().to_owned(),
                     filter: filter.trim().to_owned(),

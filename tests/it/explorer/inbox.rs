@@ -13,7 +13,10 @@ fn a_fold_asks_first_and_a_note_goes_to_the_row_that_was_judged() {
         let all = rows(&sandbox.run("verdicts t.csv"));
         Vec::from_iter(all.iter().map(|row| format!("{} {} {}", row["id"], row["verdict"], row["note"])))
     };
-    assert_has(&driver.press("f"), &["Give the verdict fraud to 3 payments by customer:1, with 2,461"]);
+    assert_has(
+        &driver.press("f"),
+        &["Give the verdict fraud to 3 payments by customer:1, with 2,461", "│ EUR at stake?"],
+    );
     driver.press("n");
     assert!(verdicts().is_empty());
     assert_has(&driver.press("e"), &["4 open", " 1/4 "]);

@@ -26,8 +26,41 @@ pub(super) fn add_up<const N: usize>(width: usize, tasks: Vec<[Vec<f32>; N]>) ->
     })
 }
 
-pub(super) fn inverse_deviations(variance: &Tensor) -> Result<Vec<f32>> {
-    Ok(floats(variance)?.iter().map(|variance| 1.0 / (variance + EPSILON as f32).sqrt()).collect())
+/// By column, what a batch normalisation subtracts and multiplies by.
+pub(super) struct Standardisation {
+    pub mean: Vec<f32>,
+    /// The learned weight over the standard deviation.
+    pub scale: Vec<f32>,
+    inverse_deviations: Vec<f32>,
+    /// What one row adds to the statistics. It is zero unless they are those of the batch.
+    pub row_share: f32,
+}
+
+impl Standardisation {
+    pub fn new(weight: &Tensor, [mean, variance]: [&Tensor; 2], rows: usize, pass: &Pass) -> Result<Self> {
+        let inverse_deviations =
+            Vec::from_iter(floats(variance)?.iter().map(|variance| 1.0 / (variance + EPSILON as f32).sqrt()));
+        Ok(Self {
+            mean: floats(mean)?.to_vec(),
+            scale: floats(weight)?
+                .iter()
+                .zip(&inverse_deviations)
+                .map(|(weight, inverse)| weight * inverse)
+                .collect(),
+            inverse_deviations,
+            row_share: if pass.is_training() { 1.0 / rows as f32 } else { 0.0 },
+        })
+    }
+
+    /// From the sums of gradient · (x − mean): the weight's gradient, and the tilt that the variance gives to that of `x`.
+    pub fn weight_gradient_and_tilt(&self, products: &[f64]) -> (Vec<f32>, Vec<f32>) {
+        let inverses = &self.inverse_deviations;
+        let of_weight =
+            Vec::from_iter(products.iter().zip(inverses).map(|(&product, inverse)| product as f32 * inverse));
+        let tilt =
+            of_weight.iter().zip(inverses).map(|(sum, inverse)| sum * inverse * self.row_share).collect();
+        (of_weight, tilt)
+    }
 }
 
 /// Each column's mean and variance, where values below `floor` count as that.
@@ -58,17 +91,14 @@ pub fn normalise(
     pass: &mut Pass,
 ) -> Result<Tensor> {
     let (rows, width) = x.size2().map(|(rows, width)| (rows as usize, width as usize))?;
-    let mean = floats(mean)?.to_vec();
-    let inverse = inverse_deviations(variance)?;
-    let scale: Vec<f32> =
-        floats(weight)?.iter().zip(&inverse).map(|(weight, inverse)| weight * inverse).collect();
+    let standard = Standardisation::new(weight, [mean, variance], rows, pass)?;
     let shift = floats(bias)?
         .iter()
-        .zip(&scale)
-        .zip(&mean)
+        .zip(&standard.scale)
+        .zip(&standard.mean)
         .map(|((bias, scale), mean)| bias - scale * mean)
         .collect();
-    let affine = Affine { scale, shift, slope: slope as f32 };
+    let affine = Affine { scale: standard.scale.clone(), shift, slope: slope as f32 };
     let task = task_floats(width);
 
     let inputs = [x, weight, bias];
@@ -79,20 +109,18 @@ pub fn normalise(
         .zip(floats(&x)?.par_chunks(task))
         .for_each(|(out, x)| activate(&affine, x, out));
 
-    let through_statistics = if pass.is_training() { 1.0 / rows as f32 } else { 0.0 };
     pass.record(&inputs, out, move |mut gradient| {
         let x = floats(&x)?;
         let tasks = floats(&gradient)?.par_chunks(task).zip(x.par_chunks(task));
-        let [sums, products] =
-            add_up(width, tasks.map(|(upstream, x)| sum_gradients(&affine, &mean, x, upstream)).collect());
+        let [sums, products] = add_up(
+            width,
+            tasks.map(|(upstream, x)| sum_gradients(&affine, &standard.mean, x, upstream)).collect(),
+        );
         let of_bias: Vec<f32> = sums.iter().map(|&sum| sum as f32).collect();
-        let of_weight: Vec<f32> =
-            products.iter().zip(&inverse).map(|(&product, inverse)| product as f32 * inverse).collect();
-        let offset: Vec<f32> = of_bias.iter().map(|sum| sum * through_statistics).collect();
-        let tilt: Vec<f32> =
-            of_weight.iter().zip(&inverse).map(|(sum, inverse)| sum * inverse * through_statistics).collect();
+        let (of_weight, tilt) = standard.weight_gradient_and_tilt(&products);
+        let offset: Vec<f32> = of_bias.iter().map(|sum| sum * standard.row_share).collect();
         let tasks = floats_mut(&mut gradient)?.par_chunks_mut(task).zip(x.par_chunks(task));
-        tasks.for_each(|(gradient, x)| pull_back(&affine, [&mean, &offset, &tilt], x, gradient));
+        tasks.for_each(|(gradient, x)| pull_back(&affine, [&standard.mean, &offset, &tilt], x, gradient));
         Ok(vec![
             Some(gradient),
             Some(Tensor::f_from_slice(&of_weight)?),

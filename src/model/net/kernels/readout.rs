@@ -5,7 +5,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use tch::Tensor;
 
-use super::normalise::{add_up, inverse_deviations, task_floats};
+use super::normalise::{Standardisation, add_up, task_floats};
 use super::{blank, floats, floats_mut, total, vectorised};
 use crate::model::net::pass::Pass;
 
@@ -19,34 +19,26 @@ pub fn readout(
     pass: &mut Pass,
 ) -> Result<Tensor> {
     let (rows, width) = x.size2().map(|(rows, width)| (rows as usize, width as usize))?;
-    let mean = floats(mean)?.to_vec();
-    let inverse = inverse_deviations(variance)?;
-    let scale: Vec<f32> =
-        floats(weight)?.iter().zip(&inverse).map(|(weight, inverse)| weight * inverse).collect();
+    let standard = Standardisation::new(weight, [mean, variance], rows, pass)?;
     let task = task_floats(width);
 
     let inputs = [x, weight];
     let x = x.f_detach()?;
     let mut out = blank(rows, 1)?;
     let tasks = floats_mut(&mut out)?.par_chunks_mut(task / width).zip(floats(&x)?.par_chunks(task));
-    tasks.for_each(|(out, x)| project(&scale, &mean, x, out));
+    tasks.for_each(|(out, x)| project(&standard.scale, &standard.mean, x, out));
 
-    let through_statistics = if pass.is_training() { 1.0 / rows as f32 } else { 0.0 };
     pass.record(&inputs, out, move |upstream| {
         let upstream = floats(&upstream)?;
         let x = floats(&x)?;
         let tasks = || x.par_chunks(task).zip(upstream.par_chunks(task / width));
         let [products] =
-            add_up(width, tasks().map(|(x, upstream)| [sum_products(&mean, x, upstream)]).collect());
-        let of_weight: Vec<f32> =
-            products.iter().zip(&inverse).map(|(&product, inverse)| product as f32 * inverse).collect();
-        let offset = upstream.iter().copied().map(f64::from).sum::<f64>() as f32 * through_statistics;
-        let tilt: Vec<f32> =
-            of_weight.iter().zip(&inverse).map(|(sum, inverse)| sum * inverse * through_statistics).collect();
-
+            add_up(width, tasks().map(|(x, upstream)| [sum_products(&standard.mean, x, upstream)]).collect());
+        let (of_weight, tilt) = standard.weight_gradient_and_tilt(&products);
+        let offset = upstream.iter().copied().map(f64::from).sum::<f64>() as f32 * standard.row_share;
         let mut gradient = blank(rows, width)?;
         tasks().zip(floats_mut(&mut gradient)?.par_chunks_mut(task)).for_each(|((x, upstream), gradient)| {
-            pull_back([&scale, &mean, &tilt], offset, x, upstream, gradient)
+            pull_back([&standard.scale, &standard.mean, &tilt], offset, x, upstream, gradient)
         });
         Ok(vec![Some(gradient), Some(Tensor::f_from_slice(&of_weight)?)])
     })
