@@ -95,7 +95,7 @@ impl Form {
             (Seed, _) => recipe.seed.to_string(),
             (Flag, Flagging::BestF1) => "best F1".to_owned(),
             (Flag, Flagging::Top(budget)) => format!("top {budget}"),
-            (Flag, Flagging::Precision(wanted)) => format!("precision {:.0}%", 100.0 * wanted),
+            (Flag, Flagging::Precision(wanted)) => format!("{:.0}% right", 100.0 * wanted),
             (Flag, Flagging::Threshold(threshold)) => format!("from {threshold}"),
             (Verdicts, _) => if *ignore_verdicts { "ignore" } else { "learn" }.to_owned(),
             (Device, _) => device.to_string(),
