@@ -44,7 +44,7 @@ static DESK: LazyLock<Investigation> = LazyLock::new(|| {
     txlens::session::investigate(
         opened.unwrap(),
         &ScoreRequest::InUse,
-        txlens::session::Unscored::Rank,
+        txlens::session::ScoreFallback::Rank,
         Compute::new(DeviceChoice::Cpu, None).unwrap(),
         &quiet,
     )

@@ -14,7 +14,7 @@ use crate::array::LARGEST_CHECKED;
 const UNFINISHED: &str = ".txlens-part-";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Keep {
+pub enum Durability {
     /// On the disk before this returns.
     Durably,
     /// Can be made again, so not worth the wait.
@@ -22,7 +22,7 @@ pub enum Keep {
 }
 
 /// A link is written through. A device or a pipe, such as `/dev/stdout`, is appended to.
-pub fn write<T>(path: &Path, keep: Keep, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+pub fn write<T>(path: &Path, keep: Durability, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
     let fill = |file: &File| {
         let mut writer = BufWriter::new(file);
         let value = fill(&mut writer)?;
@@ -42,11 +42,11 @@ pub fn write<T>(path: &Path, keep: Keep, fill: impl FnOnce(&mut dyn Write) -> Re
             let _ = file.as_file().set_permissions(replaced.permissions());
         }
         let value = fill(file.as_file())?;
-        if keep == Keep::Durably || file.as_file().metadata()?.len() > LARGEST_CHECKED as u64 {
+        if keep == Durability::Durably || file.as_file().metadata()?.len() > LARGEST_CHECKED as u64 {
             file.as_file().sync_all()?;
         }
         file.persist(&target).map_err(|failed| failed.error)?;
-        if keep == Keep::Durably {
+        if keep == Durability::Durably {
             // The new name is the folder's to keep. Some file systems cannot be asked to.
             let _ = File::open(folder).and_then(|folder| folder.sync_all());
         }

@@ -13,6 +13,7 @@ pub mod data;
 pub mod deferred;
 pub mod features;
 pub mod graph;
+mod groups;
 mod index;
 pub mod investigate;
 pub mod memory;

@@ -224,7 +224,7 @@ fn in_words(investigation: &Investigation, case: &Case) -> String {
     let alerts = case
         .joined_alerts(investigation)
         .into_iter()
-        .map(|node| row!["alert", investigation.data().id(node), investigation.raised_by(node)]);
+        .map(|node| row!["alert", investigation.data().id(node), investigation.raised_by(node).text()]);
     let items = output::table(&Vec::from_iter(case.items.iter().map(item).chain(alerts)));
     let notes: String =
         case.notes().map(|(event, text)| format!("\n{} {}\n{text}\n", event.time, event.author)).collect();

@@ -4,7 +4,7 @@ use serde_json::json;
 use super::shared::RowArgs;
 use super::shared::output::{self, row};
 use crate::graph::Node;
-use crate::investigate::why::Hidden;
+use crate::investigate::why::Ablation;
 use crate::text::number;
 
 /// Say why one node scored as it did, and what it would score without some of its links
@@ -32,12 +32,12 @@ impl ExplainCommand {
         let data = investigation.data();
         let scoring = investigation.scoring();
         let mut hidden =
-            self.hide.iter().map(|id| data.find(id).map(Hidden::Node)).collect::<Result<Vec<_>>>()?;
+            self.hide.iter().map(|id| data.find(id).map(Ablation::Node)).collect::<Result<Vec<_>>>()?;
         for [a, b] in self.hide_link.as_chunks().0 {
             let from = data.find(a)?;
             let to = data.find(b)?;
             ensure!(data.graph.are_linked(from, to), "there is no link between {a:?} and {b:?}");
-            hidden.push(Hidden::Link(from, to));
+            hidden.push(Ablation::Link(from, to));
         }
         let mut found = investigation.explain(node)?;
         found.reasons.truncate(self.limit);

@@ -2,7 +2,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
 use crate::data::Label;
-use crate::investigate::filter::{self, Mistake, no_such_column};
+use crate::investigate::filter::{self, FilterError, no_such_column};
 use crate::investigate::queue::Query;
 use crate::investigate::{Column, Investigation, export};
 use crate::progress::Progress;
@@ -144,6 +144,6 @@ impl FlaggedCommand {
     }
 }
 
-fn wrong_filter(mistake: Mistake) -> super::shared::WrongUsage {
+fn wrong_filter(mistake: FilterError) -> super::shared::WrongUsage {
     super::shared::WrongUsage(format!("--where: {mistake}"))
 }

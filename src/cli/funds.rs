@@ -30,7 +30,7 @@ pub struct FundsCommand {
     id: String,
 }
 
-struct Printer<'a> {
+struct FundsPrinter<'a> {
     investigation: &'a Investigation,
     ledger: &'a Ledger,
     is_backward: bool,
@@ -43,7 +43,7 @@ impl FundsCommand {
         let member = LedgerItem::find(investigation.data(), &self.id, true)?;
         let request = FundsRequest::from_member(member, self.method, self.back)?;
         let all = funds::follow(ledger, &request, |account| investigation.is_service(account));
-        let printer = Printer { investigation, ledger, is_backward: self.back };
+        let printer = FundsPrinter { investigation, ledger, is_backward: self.back };
         if self.json {
             let direction = if self.back { "back" } else { "forward" };
             let funds = Vec::from_iter(all.iter().map(|funds| printer.object(funds)));
@@ -73,7 +73,7 @@ impl FundsCommand {
     }
 }
 
-impl Printer<'_> {
+impl FundsPrinter<'_> {
     fn id(&self, account: AccountId) -> &str {
         self.ledger.accounts.get(account.index())
     }

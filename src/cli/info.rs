@@ -23,8 +23,10 @@ impl InfoCommand {
         let data = &opened.data;
         let notes = overview::notes(&opened);
         if !self.json {
-            let lines =
-                overview::totals(&opened).into_iter().chain(notes).map(|note| row![note.subject, note.text]);
+            let lines = overview::totals(&opened)
+                .into_iter()
+                .chain(notes)
+                .map(|note| row![note.subject.name(), note.text]);
             return output::print(&output::table(&lines.collect::<Vec<_>>()));
         }
         output::json(&json!({
@@ -45,7 +47,7 @@ impl InfoCommand {
             "fraud": data.count(Label::FRAUD),
             "honest": data.count(Label::HONEST),
             "unknown": data.count(Label::UNKNOWN),
-            "notes": notes,
+            "notes": Vec::from_iter(notes.iter().map(output::note_json)),
             "workspace": opened.workspace.root.to_string_lossy(),
         }))
     }

@@ -34,7 +34,7 @@ pub struct PatternsCommand {
 }
 
 #[derive(Serialize)]
-struct Printed<'a> {
+struct PrintedFinding<'a> {
     finding: usize,
     kind: PatternKind,
     summary: String,
@@ -50,7 +50,7 @@ struct Printed<'a> {
     end: Option<String>,
 }
 
-impl<'a> Printed<'a> {
+impl<'a> PrintedFinding<'a> {
     fn new(ledger: &'a Ledger, place: usize, finding: &Finding, raises_alerts: bool) -> Self {
         let total = finding.total(ledger);
         let (start, end) = finding
@@ -114,12 +114,17 @@ impl PatternsCommand {
         let wanted =
             patterns.findings.all.iter().enumerate().filter(is_wanted).take(self.limit.unwrap_or(usize::MAX));
         let printed = wanted.map(|(place, finding)| {
-            Printed::new(ledger, place, finding, self.window.is_none() && patterns.raises_alerts(place))
+            PrintedFinding::new(
+                ledger,
+                place,
+                finding,
+                self.window.is_none() && patterns.raises_alerts(place),
+            )
         });
         if self.json {
             return output::json(&Vec::from_iter(printed));
         }
-        let line = |one: Printed| {
+        let line = |one: PrintedFinding| {
             let [start, end] = [one.start, one.end].map(Option::unwrap_or_default);
             row![
                 one.finding,

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::shared::{DataArgs, ScoreArgs, output};
-use crate::atomic_file::{self, Keep};
+use crate::atomic_file::{self, Durability};
 use crate::investigate::report;
 
 /// Write a report on one row or on a case, as a self-contained HTML file
@@ -35,13 +35,15 @@ impl ReportCommand {
         let file = self.out.to_string_lossy();
         let written = if let Some(number) = self.case {
             investigation.cases.get(number)?;
-            atomic_file::write(&self.out, Keep::Durably, |out| {
+            atomic_file::write(&self.out, Durability::Durably, |out| {
                 report::write_case(&investigation, number, out)
             })?;
             json!({"case": number, "file": file})
         } else {
             let node = investigation.data().find(self.id.as_deref().unwrap_or_default())?;
-            atomic_file::write(&self.out, Keep::Durably, |out| report::write(&investigation, node, out))?;
+            atomic_file::write(&self.out, Durability::Durably, |out| {
+                report::write(&investigation, node, out)
+            })?;
             json!({"id": investigation.data().id(node), "file": file})
         };
         output::tell(&format!("Wrote the report to {file}."));

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 
 use super::shared::{ReadingArgs, output};
-use crate::cluster::{self, Cluster, ClusterRequest, ClusterTable, ClusterTask, DriverReport};
-use crate::model::{Model, Saved};
+use crate::cluster::{self, ClusterRequest, ClusterTable, ClusterTask, DriverReport, SparkCluster};
+use crate::model::{Model, ModelContainer};
 use crate::progress::Progress;
 use crate::read::ReadOptions;
 use crate::text::count;
@@ -155,7 +155,7 @@ impl JobArgs {
         };
         let figures = cluster::submit(
             &request,
-            &Cluster { master: self.master.clone(), arguments: self.arguments.clone() },
+            &SparkCluster { master: self.master.clone(), arguments: self.arguments.clone() },
             hear,
         );
         progress.clear();

@@ -6,7 +6,7 @@ use super::shared::output::{self, row};
 use crate::graph::{Direction, Node};
 use crate::investigate::Investigation;
 use crate::investigate::shared_values::SharedValue;
-use crate::investigate::trace::{self, Hop, Path, Trace, TraceSide};
+use crate::investigate::trace::{self, Hop, Trace, TracePath, TraceSide};
 
 /// Say where a node's money came from and went: paths to known fraud, exposure, shapes and its ring
 #[derive(clap::Args)]
@@ -97,12 +97,12 @@ impl TraceCommand {
     }
 }
 
-fn path_json(investigation: &Investigation, path: &Path) -> Value {
+fn path_json(investigation: &Investigation, path: &TracePath) -> Value {
     let hop = |hop: &Hop| json!({"id": investigation.data().id(hop.node), "name": investigation.name_of(hop.node), "amount": hop.amount, "transfers": hop.transfers, "time": hop.time(investigation.data()), "known_as": investigation.known(hop.node).name()});
     path.iter().map(hop).collect()
 }
 
-fn paths_table(investigation: &Investigation, direction: Direction, paths: &[Path]) -> String {
+fn paths_table(investigation: &Investigation, direction: Direction, paths: &[TracePath]) -> String {
     let line = |(depth, hop): (usize, &Hop)| {
         row![
             format!("hop {}", depth + 1),

@@ -1,7 +1,7 @@
 use anyhow::{Context, Result};
 
 use super::shared::{RowArgs, output};
-use crate::session::{self, Change, VerdictRecorder};
+use crate::session::{self, VerdictChange, VerdictRecorder};
 use crate::workspace::verdicts::Verdict;
 
 /// Record a verdict. The next run learns from it
@@ -31,7 +31,7 @@ impl VerdictCommand {
             .map(|text| session::snooze_until(&investigation, &text))
             .transpose()
             .context("--snooze")?;
-        let change = Change { verdict: self.verdict, note: self.note, snoozed_until };
+        let change = VerdictChange { verdict: self.verdict, note: self.note, snoozed_until };
         let written = VerdictRecorder::default().record(&investigation, &[node], &change)?;
         if self.json {
             output::json(&written.first())

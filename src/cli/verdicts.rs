@@ -33,7 +33,7 @@ pub struct VerdictsCommand {
 }
 
 #[derive(Serialize)]
-struct Listed<'a> {
+struct ListedVerdict<'a> {
     #[serde(flatten)]
     entry: &'a VerdictEntry,
     about: &'a str,
@@ -86,7 +86,7 @@ impl VerdictsCommand {
     }
 
     fn print(&self, entries: Vec<&VerdictEntry>) -> Result<()> {
-        let listed = entries.into_iter().map(|entry| Listed {
+        let listed = entries.into_iter().map(|entry| ListedVerdict {
             entry,
             about: entry.subject.as_ref().map_or("", |subject| &subject.description),
         });
@@ -100,7 +100,7 @@ impl VerdictsCommand {
             csv.write_record(shown.map(|(cell, _)| inert_cell(cell).into_owned()))
         };
         write(["id", "verdict", "note", "author", "time", "run", "score", "about"])?;
-        for Listed { entry, about } in listed {
+        for ListedVerdict { entry, about } in listed {
             let run = entry.run.map(|run| run.to_string()).unwrap_or_default();
             let score = entry.score.map(|score| score.to_string()).unwrap_or_default();
             write([

@@ -9,10 +9,10 @@ use super::shared::{DataArgs, ScoreArgs, output};
 use crate::data::Note;
 use crate::graph::Node;
 use crate::investigate::drift::Drift;
-use crate::investigate::export::Record;
+use crate::investigate::export::JsonRow;
 use crate::investigate::{Column, Investigation};
 use crate::progress::Progress;
-use crate::session::{Live, NO_RUN, ScoreRequest};
+use crate::session::{LiveSession, NO_RUN, ScoreRequest};
 use crate::text::{counted, write_json_line};
 use crate::train::ModelSource;
 use crate::workspace::inbox::{Alert, PrintedAlerts};
@@ -36,9 +36,9 @@ pub struct WatchCommand {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct AlertLine<'a> {
     #[serde(flatten)]
-    row: Record<'a>,
+    row: JsonRow<'a>,
     /// The same in every line about this alert, and in no other.
     alert: i64,
 }
@@ -62,7 +62,7 @@ impl WatchCommand {
             threshold: self.threshold,
             drift: None,
             drift_due: Instant::now(),
-            live: Live::new(investigation),
+            live: LiveSession::new(investigation),
         };
         // From here on, a signal ends it between two lines.
         let stop = stop_flag()?;
@@ -87,7 +87,7 @@ impl WatchCommand {
 }
 
 struct Watcher {
-    live: Live,
+    live: LiveSession,
     printed: PrintedAlerts,
     told: Vec<Note>,
     follows_model: bool,
@@ -149,8 +149,8 @@ impl Watcher {
         due.sort_by_key(|(alert, _)| alert.number);
         let columns = printed_columns(&investigation);
         for (alert, node) in due {
-            let line = Line {
-                row: Record { investigation: &investigation, columns: &columns, node },
+            let line = AlertLine {
+                row: JsonRow { investigation: &investigation, columns: &columns, node },
                 alert: alert.number,
             };
             write_json_line(&line, std::io::stdout().lock())?;

@@ -12,7 +12,7 @@ use arrow_select::take::take_record_batch;
 use super::histories::labels_of;
 use super::plan::{ClusterPlan, SENDER_PART};
 use super::wire::{self, ArrowOutput, PLACE, numbers, texts};
-use crate::data::{AccountId, Dataset, Entity, Ledger, Timeline};
+use crate::data::{AccountId, Dataset, Entity, Ledger, Timeline, time_order};
 use crate::features::{Inputs, LabelTiming};
 use crate::graph::Node;
 use crate::model::{Compute, Model, device};
@@ -28,10 +28,7 @@ pub fn assemble(plan: &ClusterPlan, parts: &RecordBatch) -> Result<(Inputs, Reco
         .context("the features from Spark are not bytes")?;
     let mut order = Vec::from_iter(0..parts.num_rows());
     order.sort_unstable_by(|&a, &b| {
-        times[a]
-            .max(f64::MIN)
-            .total_cmp(&times[b].max(f64::MIN))
-            .then((places[a], kinds[a]).cmp(&(places[b], kinds[b])))
+        time_order(times[a], times[b]).then((places[a], kinds[a]).cmp(&(places[b], kinds[b])))
     });
 
     let columns = Vec::from_iter((0..plan.part_count()).map(|part| plan.columns_of(part)));

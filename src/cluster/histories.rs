@@ -12,7 +12,9 @@ use hashbrown::{HashMap, HashSet};
 use super::plan::{ClusterPlan, RECEIVER_PART, SENDER_PART};
 use super::wire::{self, ArrowOutput, PLACE, numbers, texts};
 use crate::array::Array;
-use crate::data::{AccountId, Dataset, Entity, Labels, Ledger, Matrix, Strings, TextColumn, TransferId};
+use crate::data::{
+    AccountId, Dataset, Entity, Labels, Ledger, Matrix, Strings, TextColumn, TransferId, time_order,
+};
 use crate::features::{FeatureSpec, Inputs};
 use crate::graph::Node;
 use crate::progress::Progress;
@@ -85,10 +87,7 @@ fn in_time_order(plan: &ClusterPlan, piece: &RecordBatch) -> Result<Vec<u32>> {
     };
     let mut order = Vec::from_iter(0..piece.num_rows());
     order.sort_unstable_by(|&a, &b| {
-        times[a]
-            .max(f64::MIN)
-            .total_cmp(&times[b].max(f64::MIN))
-            .then_with(|| (content(a), places[a]).cmp(&(content(b), places[b])))
+        time_order(times[a], times[b]).then_with(|| (content(a), places[a]).cmp(&(content(b), places[b])))
     });
     let mut seen = HashSet::new();
     let is_last =

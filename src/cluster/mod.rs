@@ -16,4 +16,4 @@ mod wire;
 
 pub use request::{ClusterRequest, ClusterTable, ClusterTask};
 pub use steps::{ClusterStep, STEP_COMMAND};
-pub use submit::{Cluster, DriverReport, submit};
+pub use submit::{DriverReport, SparkCluster, submit};

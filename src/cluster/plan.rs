@@ -8,7 +8,7 @@ use super::request::{ClusterRequest, ClusterTask};
 use crate::data::{Clock, Dataset, Note};
 use crate::features::history::{Key, Orientation, TransferFeature};
 use crate::features::{self, Feature, FeatureSpec, Inputs};
-use crate::model::{Model, Saved};
+use crate::model::{Model, ModelContainer};
 use crate::progress::Progress;
 use crate::read::{self, ReadOptions};
 use crate::{train, workspace};

@@ -11,7 +11,7 @@ use super::plan::ClusterPlan;
 use super::request::{ClusterRequest, ClusterTask};
 use super::wire::{self, ArrowOutput, PLACE};
 use super::{assembly, histories, reading};
-use crate::model::{Model, Saved};
+use crate::model::{Model, ModelContainer};
 use crate::text::write_json_line;
 use crate::train;
 

@@ -14,7 +14,7 @@ use super::request::ClusterRequest;
 const DRIVER: &str = include_str!("../../assets/spark_driver.py");
 const LOG_LINES_SHOWN: usize = 12;
 
-pub struct Cluster {
+pub struct SparkCluster {
     pub master: String,
     /// Further words for `spark-submit`.
     pub arguments: Vec<String>,
@@ -33,7 +33,7 @@ pub enum DriverReport {
 /// Gives the job's figures. `hear` gets its stages and notices.
 pub fn submit(
     request: &ClusterRequest,
-    cluster: &Cluster,
+    cluster: &SparkCluster,
     hear: impl Fn(DriverReport),
 ) -> Result<Map<String, Value>> {
     let folder = tempfile::Builder::new().prefix("txlens-spark-").tempdir()?;

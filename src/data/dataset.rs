@@ -5,12 +5,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AccountId, Attributes, ColumnSource, Label, Labels, Ledger, Matrix, Strings, TextColumn, TimeSpan,
+    AccountId, Attributes, ColumnSource, Label, Labels, Ledger, Matrix, Note, Strings, TextColumn, TimeSpan,
     Timeline, TransferId,
 };
 use crate::array::Array;
 use crate::graph::{Graph, Node};
-use crate::text::count;
 
 /// The part of a split that a labelled node is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,46 +42,6 @@ impl Entity {
 pub struct Relation {
     pub name: String,
     pub graph: Graph,
-}
-
-/// One line of the account of what was taken as what, such as `sender`: `column "from" of transfers.csv`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Note {
-    pub subject: String,
-    pub text: String,
-    /// Something was merged, left out or assumed, so every command mentions it.
-    pub notice: bool,
-}
-
-impl Note {
-    pub fn fact(subject: &str, text: impl Into<String>) -> Self {
-        Self { subject: subject.to_owned(), text: text.into(), notice: false }
-    }
-
-    /// Counts something that was merged or left out, if there was any. `handling` may begin with `[row is|rows are]`.
-    pub fn tally(subject: &str, cases: usize, handling: &str) -> Option<Self> {
-        let (forms, rest) =
-            handling.strip_prefix('[').and_then(|text| text.split_once(']')).unwrap_or(("", handling));
-        let (one, many) = forms.split_once('|').unwrap_or_default();
-        (cases > 0).then(|| {
-            Self::notice(subject, format!("{} {}{rest}", count(cases), if cases == 1 { one } else { many }))
-        })
-    }
-
-    /// For something that loses nothing, and so needs no warning.
-    pub fn into_fact(self) -> Self {
-        Self { notice: false, ..self }
-    }
-
-    pub fn notice(subject: &str, text: impl Into<String>) -> Self {
-        Self { notice: true, ..Self::fact(subject, text) }
-    }
-}
-
-impl std::fmt::Display for Note {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}: {}", self.subject, self.text)
-    }
 }
 
 /// Cheap to clone: its arrays are shared.

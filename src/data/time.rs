@@ -117,6 +117,12 @@ impl fmt::Display for TimeSpan {
     }
 }
 
+/// The order of a ledger's transfers, in which those without a time come first.
+#[inline]
+pub fn time_order(a: f64, b: f64) -> std::cmp::Ordering {
+    a.max(f64::MIN).total_cmp(&b.max(f64::MIN))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

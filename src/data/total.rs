@@ -11,11 +11,11 @@ const MOST_SHOWN: usize = 6;
 
 /// By currency. The empty name stands for amounts that have none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Total(BTreeMap<String, Sum>);
+pub struct Total(BTreeMap<String, CurrencyTotal>);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(transparent)]
-struct Sum {
+struct CurrencyTotal {
     amount: f64,
     #[serde(skip)]
     transfers: usize,
@@ -65,9 +65,9 @@ impl Total {
 /// `85 ETH + 1,500.50 USDT`, with the commonest currency first.
 impl fmt::Display for Total {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let mut sums: Vec<(&String, &Sum)> = self.0.iter().collect();
+        let mut sums: Vec<(&String, &CurrencyTotal)> = self.0.iter().collect();
         sums.sort_by_key(|(_, sum)| std::cmp::Reverse(sum.transfers));
-        let show = |(currency, sum): &(&String, &Sum)| match currency.as_str() {
+        let show = |(currency, sum): &(&String, &CurrencyTotal)| match currency.as_str() {
             "" if sums.len() > 1 => format!("{} in no currency", amount(sum.amount)),
             "" => amount(sum.amount),
             _ => format!("{} {currency}", amount(sum.amount)),

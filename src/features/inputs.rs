@@ -52,7 +52,7 @@ impl Inputs {
                 return data.features.values.clone();
             }
             let maker = RowMaker::new(data, spec);
-            let mut fold = data.transfer_ledger().map(|ledger| maker.fold(ledger));
+            let mut fold = data.transfer_ledger().map(|ledger| maker.history(ledger));
             progress.stage("Computing features", data.node_count() as u64);
             maker.range(0..data.node_count(), fold.as_mut(), progress).into()
         };
@@ -125,7 +125,7 @@ impl Inputs {
         let values = few.map(|transfers| maker.among(ledger, &transfers, nodes)).unwrap_or_else(|| {
             progress.stage("Computing features", end as u64);
             let mut values = Vec::with_capacity(nodes.len() * self.own.width());
-            maker.advance(ledger, &mut maker.fold(ledger), end, nodes, &mut values, progress);
+            maker.advance(ledger, &mut maker.history(ledger), end, nodes, &mut values, progress);
             values
         });
         Cow::Owned(self.with_rows(nodes.to_vec(), values.into()))
@@ -153,7 +153,7 @@ impl Inputs {
             return visit(&self.holding(&nodes, progress), &nodes, progress);
         };
         let maker = RowMaker::new(&self.data, &self.spec);
-        let mut fold = maker.fold(ledger);
+        let mut fold = maker.history(ledger);
         progress.stage("Scoring", ledger.transfer_count() as u64);
         loop {
             let part = Vec::from_iter(nodes.by_ref().take(PART_ROWS));

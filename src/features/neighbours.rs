@@ -44,10 +44,10 @@ pub fn columns(inputs: &Inputs) -> Vec<(String, ColumnKind)> {
     for (side, (who, _)) in structure::sides(&inputs.data.graph).into_iter().enumerate() {
         columns.extend(
             aggregated()
-                .map(|(feature, name)| (format!("{who}' mean {name}"), ColumnKind::Mean { side, feature })),
+                .map(|(feature, name)| (format!("{who}s' mean {name}"), ColumnKind::Mean { side, feature })),
         );
         columns.extend(aggregated().map(|(feature, name)| {
-            (format!("{who}' spread of {name}"), ColumnKind::Spread { side, feature })
+            (format!("{who}s' spread of {name}"), ColumnKind::Spread { side, feature })
         }));
     }
     columns.extend(

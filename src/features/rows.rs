@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::history::{BLOCK, Fold, TransferFeature};
+use super::history::{BLOCK, HistoryState, TransferFeature};
 use super::patterns::PatternFeature;
 use super::{Feature, FeatureSpec, LabelTiming};
 use crate::data::{AccountId, Dataset, LabelEvent, Ledger, Strings, TextColumn, TransferId};
@@ -47,8 +47,8 @@ pub(super) fn locate<'a>(data: &'a Dataset, feature: &'a Feature) -> Option<Feat
 }
 
 /// A fold that is given the data's labels as it goes.
-pub(super) struct LabelledFold {
-    pub fold: Fold,
+pub(super) struct LabelledHistory {
+    pub state: HistoryState,
     /// It has the labels of all transfers before this one.
     labelled_until: usize,
 }
@@ -78,8 +78,11 @@ impl<'a> RowMaker<'a> {
             .collect()
     }
 
-    pub fn fold(&self, ledger: &Ledger) -> LabelledFold {
-        LabelledFold { fold: Fold::new(ledger, &self.folded(), self.spec.label_timing), labelled_until: 0 }
+    pub fn history(&self, ledger: &Ledger) -> LabelledHistory {
+        LabelledHistory {
+            state: HistoryState::new(ledger, &self.folded(), self.spec.label_timing),
+            labelled_until: 0,
+        }
     }
 
     /// When the model learns of the labels of these transfers, which ascend.
@@ -97,7 +100,7 @@ impl<'a> RowMaker<'a> {
     pub fn advance(
         &self,
         ledger: &Ledger,
-        fold: &mut LabelledFold,
+        history: &mut LabelledHistory,
         end: usize,
         mut wanted: &[Node],
         values: &mut Vec<f32>,
@@ -106,14 +109,14 @@ impl<'a> RowMaker<'a> {
         // From inside the pool, the many small parallel loops need not wake it each time.
         rayon::scope(|_| {
             let mut folded: (&[Node], Vec<Vec<f32>>) = (&[], Vec::new());
-            while fold.fold.taken() < end {
-                let block = fold.fold.taken()..end.min(fold.fold.taken() + BLOCK);
+            while history.state.taken() < end {
+                let block = history.state.taken()..end.min(history.state.taken() + BLOCK);
                 let nodes = wanted
                     .split_off(..wanted.partition_point(|node| node.index() < block.end))
                     .unwrap_or_default();
                 // One block's rows are written while the next is folded, whose serial steps would leave cores idle.
                 let (history, ()) = rayon::join(
-                    || self.fold_block(ledger, fold, block.end, nodes),
+                    || self.advance_block(ledger, history, block.end, nodes),
                     || self.append(folded.0, &folded.1, values),
                 );
                 folded = (nodes, history);
@@ -124,32 +127,33 @@ impl<'a> RowMaker<'a> {
     }
 
     /// Has the fold take the transfers up to `end` with their labels, and gives its columns for the `wanted` ones.
-    fn fold_block(
+    fn advance_block(
         &self,
         ledger: &Ledger,
-        fold: &mut LabelledFold,
+        history: &mut LabelledHistory,
         end: usize,
         wanted: &[Node],
     ) -> Vec<Vec<f32>> {
         // Labels with dates of their own come in any order, so they are sorted all at once.
         let labelled_until = if self.data.labels.has_dates() { ledger.transfer_count() } else { end };
-        let events = self.label_events(&Vec::from_iter((fold.labelled_until..labelled_until).map(Node::new)));
-        fold.fold.expect_labels(ledger, &[], &events);
-        fold.labelled_until = labelled_until;
-        fold.fold.advance(ledger, &self.data.texts, end, wanted.iter().map(|node| node.index()))
+        let events =
+            self.label_events(&Vec::from_iter((history.labelled_until..labelled_until).map(Node::new)));
+        history.state.expect_labels(ledger, &[], &events);
+        history.labelled_until = labelled_until;
+        history.state.advance(ledger, &self.data.texts, end, wanted.iter().map(|node| node.index()))
     }
 
-    /// The rows of all nodes in this range. A ledger's `fold` must have come up to it.
+    /// The rows of all nodes in this range. A ledger's `history` must have come up to it.
     pub fn range(
         &self,
         rows: Range<usize>,
-        fold: Option<&mut LabelledFold>,
+        history: Option<&mut LabelledHistory>,
         progress: &Progress,
     ) -> Vec<f32> {
         let nodes = Vec::from_iter(rows.clone().map(Node::new));
         let mut values = Vec::with_capacity(nodes.len() * self.sources.len());
-        match self.data.transfer_ledger().zip(fold) {
-            Some((ledger, fold)) => self.advance(ledger, fold, rows.end, &nodes, &mut values, progress),
+        match self.data.transfer_ledger().zip(history) {
+            Some((ledger, history)) => self.advance(ledger, history, rows.end, &nodes, &mut values, progress),
             None => self.append(&nodes, &[], &mut values),
         }
         let pattern = |(column, source): (usize, &FeatureSource)| {
@@ -210,17 +214,17 @@ impl<'a> RowMaker<'a> {
         let place_of = |node: &Node| rows.partition_point(|row| row < node);
         let mut events = self.label_events(rows);
         events.iter_mut().for_each(|event| event.node = Node::new(place_of(&event.node)));
-        let mut fold = Fold::new(&excerpt, &features, self.spec.label_timing);
-        fold.expect_labels(&excerpt, &[], &events);
+        let mut history = HistoryState::new(&excerpt, &features, self.spec.label_timing);
+        history.expect_labels(&excerpt, &[], &events);
         let mut values = Vec::new();
         let mut rest = nodes;
         while !rest.is_empty() {
-            let block = fold.taken()..rows.len().min(fold.taken() + BLOCK);
+            let block = history.taken()..rows.len().min(history.taken() + BLOCK);
             let nodes =
                 rest.split_off(..rest.partition_point(|node| place_of(node) < block.end)).unwrap_or_default();
             self.append(
                 nodes,
-                &fold.advance(&excerpt, &texts, block.end, nodes.iter().map(place_of)),
+                &history.advance(&excerpt, &texts, block.end, nodes.iter().map(place_of)),
                 &mut values,
             );
         }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::rows::{LabelledFold, RowMaker};
+use super::rows::{LabelledHistory, RowMaker};
 use super::{FeatureSpec, Inputs};
 use crate::array::Array;
 use crate::data::Dataset;
@@ -16,12 +16,12 @@ pub const RECENT_ROWS: usize = 2000;
 const MOST_NEW_ROWS: usize = 2_000_000;
 
 #[derive(Default)]
-pub struct RunningInputs(Option<State>);
+pub struct RunningInputs(Option<InputsState>);
 
-struct State {
+struct InputsState {
     /// All that the fold has seen.
     data: Dataset,
-    fold: LabelledFold,
+    history: LabelledHistory,
     /// The rows from `first_held` on.
     own: Array<f32>,
     first_held: usize,
@@ -45,10 +45,14 @@ impl RunningInputs {
             return Ok((Inputs::new(data, spec, progress)?, 0));
         };
         let maker = RowMaker::new(data, spec);
-        let take_new_labels = |mut state: State| {
+        let take_new_labels = |mut state: InputsState| {
             let relabelled = data.labels.changed_since(&state.data.labels);
             let then = RowMaker::new(&state.data, spec).label_events(&relabelled);
-            state.fold.fold.expect_labels(ledger, &then, &maker.label_events(&relabelled)).then_some(state)
+            state
+                .history
+                .state
+                .expect_labels(ledger, &then, &maker.label_events(&relabelled))
+                .then_some(state)
         };
         let earlier = earlier.filter(|state| data.continues(&state.data)).and_then(take_new_labels);
         let unchanged = earlier.as_ref().map_or(0, |state| state.data.node_count());
@@ -64,10 +68,10 @@ impl RunningInputs {
         };
 
         let own_features = || {
-            let (mut fold, mut own) = match earlier {
-                Some(state) if !is_streamed => (state.fold, state.own),
+            let (mut history, mut own) = match earlier {
+                Some(state) if !is_streamed => (state.history, state.own),
                 Some(state) => (
-                    state.fold,
+                    state.history,
                     state
                         .own
                         .get((first_held - state.first_held) * width..)
@@ -75,18 +79,18 @@ impl RunningInputs {
                         .to_vec()
                         .into(),
                 ),
-                None => (maker.fold(ledger), Array::with_capacity(2 * (rows - first_held) * width)),
+                None => (maker.history(ledger), Array::with_capacity(2 * (rows - first_held) * width)),
             };
             progress.stage("Computing features", (rows - unchanged) as u64);
-            maker.advance(ledger, &mut fold, first_held, &[], &mut Vec::new(), progress);
+            maker.advance(ledger, &mut history, first_held, &[], &mut Vec::new(), progress);
             for start in (unchanged.max(first_held)..rows).step_by(CHUNK_ROWS) {
                 own = own.extended(&maker.range(
                     start..rows.min(start + CHUNK_ROWS),
-                    Some(&mut fold),
+                    Some(&mut history),
                     progress,
                 ));
             }
-            self.0 = Some(State { data: data.clone(), fold, own: own.clone(), first_held });
+            self.0 = Some(InputsState { data: data.clone(), history, own: own.clone(), first_held });
             own
         };
         let mut inputs = Inputs::with_own(data, spec, own_features, progress)?;

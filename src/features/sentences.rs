@@ -147,7 +147,7 @@ pub fn of_column(
     words: &Vocabulary,
 ) -> Option<String> {
     let own = |feature: usize| of_feature(&inputs.data, inputs.spec.features.get(feature)?, value, words);
-    let side_name = |side: usize| structure::sides(&inputs.data.graph)[side].0;
+    let side_name = |side: usize| format!("{}s", structure::sides(&inputs.data.graph)[side].0);
     match kind {
         ColumnKind::Own => own(column),
         ColumnKind::Structure | ColumnKind::Labels => {

@@ -28,7 +28,7 @@ pub fn at_label_dates(
     let times = snapshot_times(accounts, data.node_count());
     progress.stage("Looking at the accounts as of their labels' dates", times.len() as u64);
     let width = data.features.width();
-    let mut parts = Parts {
+    let mut parts = SnapshotBuilder {
         values: vec![f32::NAN; accounts.len() * width],
         labels: vec![Label::UNKNOWN; accounts.len()],
         originals: accounts.iter().map(|&(node, _)| node).collect(),
@@ -104,7 +104,7 @@ fn describe(
 }
 
 /// The graph in the making.
-struct Parts {
+struct SnapshotBuilder {
     values: Vec<f32>,
     labels: Vec<Label>,
     /// The account that each node stands for.
@@ -113,7 +113,7 @@ struct Parts {
     incoming: Vec<(Node, Node)>,
 }
 
-impl Parts {
+impl SnapshotBuilder {
     fn add_snapshot(&mut self, data: &Dataset, snapshot: &Dataset, time: f64, dates: &[f64]) {
         let offset = self.originals.len();
         let columns: Vec<Option<usize>> =

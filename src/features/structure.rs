@@ -22,10 +22,9 @@ pub struct Structure {
     pub features: Vec<StructureFeature>,
 }
 
-/// The sets of neighbours that features are taken over.
+/// The sets of neighbours that features are taken over, each with what one of them is called.
 pub fn sides(graph: &Graph) -> Vec<(&'static str, &Adjacency)> {
-    let all =
-        [("neighbours", graph.either()), ("senders", graph.incoming()), ("receivers", graph.outgoing())];
+    let all = [("neighbour", graph.either()), ("sender", graph.incoming()), ("receiver", graph.outgoing())];
     all[..if graph.is_undirected() { 1 } else { 3 }].to_vec()
 }
 
@@ -42,7 +41,7 @@ pub fn compute(spec: &FeatureSpec, graph: &Graph, relations: &[Graph], known: &[
         spec.relations
             .iter()
             .zip(relations)
-            .map(|(name, graph)| (format!("{name} neighbours"), graph.either())),
+            .map(|(name, graph)| (format!("{name} neighbour"), graph.either())),
     );
     let each = |value: &(dyn Fn(Node) -> f32 + Sync)| {
         nodes.par_iter().map(|&node| value(node)).collect::<Vec<f32>>()
@@ -164,7 +163,7 @@ mod tests {
     fn a_nodes_own_label_never_reaches_its_columns() {
         let edges: Vec<_> = (0..30).flat_map(|a| [(a, (a + 1) % 30), (a, (a * 7 + 3) % 30)]).collect();
         let graph = Graph::new(30, &numbered(&edges), true);
-        let sides = [("neighbours".to_owned(), graph.either())];
+        let sides = [("neighbour".to_owned(), graph.either())];
         let bits = |known: &[Label], node: usize| -> Vec<u32> {
             label_columns(graph.either(), &sides, known)
                 .iter()

@@ -5,7 +5,7 @@ use crate::text::{counted, number, share};
 /// Where the known labels are counted.
 #[derive(Clone)]
 pub enum Vicinity {
-    /// One set of neighbours, such as `senders`.
+    /// One set of neighbours, by what one of them is called, such as `sender`.
     Among(String),
     /// All neighbours, each weighted by one over its own links.
     Close,
@@ -15,7 +15,7 @@ pub enum Vicinity {
 impl Vicinity {
     fn name(&self) -> String {
         match self {
-            Self::Among(side) => format!("among {side}"),
+            Self::Among(side) => format!("among {side}s"),
             Self::Close => "among close neighbours".to_owned(),
             Self::TwoHops => "two hops away".to_owned(),
         }
@@ -23,14 +23,14 @@ impl Vicinity {
 
     fn phrase(&self) -> String {
         match self {
-            Self::Among(side) => format!("among its {side}"),
+            Self::Among(side) => format!("among its {side}s"),
             Self::Close => "among its close neighbours".to_owned(),
             Self::TwoHops => self.name(),
         }
     }
 }
 
-/// A text is the name of a set of neighbours, in the plural.
+/// A text is what one of a set of neighbours is called.
 #[derive(Clone)]
 pub enum StructureFeature {
     Count(String),
@@ -50,8 +50,8 @@ impl StructureFeature {
 
     pub fn name(&self) -> String {
         match self {
-            Self::Count(side) => format!("number of {side}"),
-            Self::UsualLinks(side) => format!("{side}' usual number of links"),
+            Self::Count(side) => format!("number of {side}s"),
+            Self::UsualLinks(side) => format!("{side}s' usual number of links"),
             Self::FewestLinks => "neighbours' fewest links".to_owned(),
             Self::MostLinks => "neighbours' most links".to_owned(),
             Self::NeighboursTriangles => "neighbours' closed triangles".to_owned(),
@@ -79,10 +79,10 @@ impl StructureFeature {
             Self::FraudShare(vicinity) => {
                 format!("{} of the labels {} are fraud", share(value), vicinity.phrase())
             }
-            Self::UsualLinks(side) if value.is_nan() => format!("it has no {side}"),
+            Self::UsualLinks(side) if value.is_nan() => format!("it has no {side}s"),
             _ if value.is_nan() => "it has too few neighbours to compare".to_owned(),
-            Self::Count(side) => format!("it has {}", whole(side.trim_end_matches('s'))),
-            Self::UsualLinks(side) => format!("its {side} usually have {}", whole("link")),
+            Self::Count(side) => format!("it has {}", whole(side)),
+            Self::UsualLinks(side) => format!("its {side}s usually have {}", whole("link")),
             Self::FewestLinks => format!("its least connected neighbour has {}", whole("link")),
             Self::MostLinks => format!("its most connected neighbour has {}", whole("link")),
             Self::NeighboursTriangles => {
@@ -100,8 +100,8 @@ mod tests {
 
     #[test]
     fn counts_shares_and_missing_values_read_as_sentences() {
-        let senders = || Vicinity::Among("senders".to_owned());
-        assert_eq!(Count("senders".to_owned()).sentence(1.0), "it has 1 sender");
+        let senders = || Vicinity::Among("sender".to_owned());
+        assert_eq!(Count("sender".to_owned()).sentence(1.0), "it has 1 sender");
         assert_eq!(KnownFrauds(senders()).sentence(3.0), "3 known frauds among its senders");
         assert_eq!(FraudShare(Vicinity::TwoHops).sentence(0.25), "25% of the labels two hops away are fraud");
         assert_eq!(FraudShare(senders()).sentence(f64::NAN), "no label is known among its senders");

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::history::{self, BLOCK, Fold, TransferFeature};
+use super::history::{self, BLOCK, HistoryState, TransferFeature};
 use super::links::{Linker, Links, PAYMENTS_LINKED, RECEIPTS_LINKED};
 use super::{LabelTiming, LinkRule, patterns};
 use crate::array::Array;
@@ -182,7 +182,7 @@ fn of_parties(accounts: &Attributes, parties: &Array<AccountId>) -> Attributes {
 /// The few features without labels or windows that are shown beside every transfer.
 struct Overview {
     features: Vec<TransferFeature>,
-    fold: Fold,
+    history: HistoryState,
 }
 
 impl Overview {
@@ -197,17 +197,20 @@ impl Overview {
 
     fn new(ledger: &Ledger) -> Self {
         let features = Self::features(ledger);
-        Self { fold: Fold::new(ledger, &Vec::from_iter(&features), LabelTiming::Timeless), features }
+        Self {
+            history: HistoryState::new(ledger, &Vec::from_iter(&features), LabelTiming::Timeless),
+            features,
+        }
     }
 
     /// Those of the transfers that it has not seen.
     fn columns(&mut self, ledger: &Ledger) -> Vec<NumberColumn> {
         let end = ledger.transfer_count();
         let mut columns =
-            Vec::from_iter(self.features.iter().map(|_| Vec::with_capacity(end - self.fold.taken())));
-        while self.fold.taken() < end {
-            let rows = self.fold.taken()..end.min(self.fold.taken() + BLOCK);
-            let block = self.fold.advance(ledger, &[], rows.end, rows);
+            Vec::from_iter(self.features.iter().map(|_| Vec::with_capacity(end - self.history.taken())));
+        while self.history.taken() < end {
+            let rows = self.history.taken()..end.min(self.history.taken() + BLOCK);
+            let block = self.history.advance(ledger, &[], rows.end, rows);
             columns.iter_mut().zip(block).for_each(|(column, values)| column.extend(values));
         }
         let column = |(feature, values): (&TransferFeature, Vec<f32>)| NumberColumn {
@@ -233,7 +236,7 @@ impl GrowingView {
         let transfers = ledger.transfer_count();
         for start in (0..transfers).step_by(BLOCK) {
             let end = transfers.min(start + BLOCK);
-            view.overview.fold.advance(ledger, &[], end, 0..0);
+            view.overview.history.advance(ledger, &[], end, 0..0);
             if !ledger.is_large() {
                 view.linker.link(ledger, start..end);
             }

@@ -6,7 +6,7 @@ use super::patterns::PatternFeature;
 use super::{accounts, history, patterns, transfer_view};
 use crate::data::{
     AccountId, Attributes, ColumnSource, Dataset, Entity, Ledger, Matrix, Note, NumberColumn, TextColumn,
-    TransferId,
+    Topic, TransferId,
 };
 use crate::graph::{Adjacency, Graph, Node};
 use crate::progress::Progress;
@@ -47,7 +47,7 @@ pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) 
     } else if kept.len() < data.features.width() {
         data.keep_features(&kept);
     }
-    data.notes.sort_by_key(|note| (note.notice, note.subject != "layout"));
+    data.notes.sort_by_key(|note| (note.notice, note.subject != Topic::Layout));
     Ok(data)
 }
 

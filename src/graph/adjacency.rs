@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Node;
 use crate::array::Array;
+use crate::groups::Groups;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Adjacency {
@@ -14,35 +15,23 @@ pub struct Adjacency {
 impl Adjacency {
     /// Groups `(node, neighbour)` pairs by node. Repeated pairs count once.
     pub fn new(nodes: usize, pairs: impl Iterator<Item = (Node, Node)> + Clone) -> Self {
-        // A counting sort by node leaves only short rows to sort, and most come sorted.
-        let mut ends = vec![0; nodes];
-        pairs.clone().for_each(|(node, _)| ends[node.index()] += 1);
-        let mut total = 0;
-        for end in &mut ends {
-            total += std::mem::replace(end, total);
-        }
-        let mut neighbours = vec![Node(0); total];
-        pairs.for_each(|(node, neighbour)| {
-            neighbours[ends[node.index()]] = neighbour;
-            ends[node.index()] += 1;
-        });
-
-        let mut starts = Vec::with_capacity(nodes + 1);
-        let mut start = 0;
+        // Grouping by node leaves only short rows to sort, and most come sorted.
+        let Groups { mut starts, items: mut neighbours } =
+            Groups::new(nodes, pairs.map(|(node, neighbour)| (node.index(), neighbour)));
         let mut kept = 0;
-        for end in ends {
-            starts.push(kept as u32);
-            neighbours[start..end].sort_unstable();
+        for node in 0..nodes {
+            let row = starts[node] as usize..starts[node + 1] as usize;
+            starts[node] = kept as u32;
+            neighbours[row.clone()].sort_unstable();
             let mut last = None;
-            for place in start..end {
+            for place in row {
                 if last.replace(neighbours[place]) != Some(neighbours[place]) {
                     neighbours[kept] = neighbours[place];
                     kept += 1;
                 }
             }
-            start = end;
         }
-        starts.push(kept as u32);
+        starts[nodes] = kept as u32;
         neighbours.truncate(kept);
         Self { starts: starts.into(), neighbours: neighbours.into() }
     }
@@ -94,16 +83,6 @@ impl Adjacency {
         Self { starts, neighbours }
     }
 
-    fn from_sorted(nodes: usize, pairs: impl Iterator<Item = (Node, Node)>) -> Self {
-        let mut starts = vec![0; nodes + 1];
-        let neighbours =
-            pairs.inspect(|&(node, _)| starts[node.index() + 1] += 1).map(|pair| pair.1).collect();
-        for node in 0..nodes {
-            starts[node + 1] += starts[node];
-        }
-        Self { starts: starts.into(), neighbours }
-    }
-
     pub fn node_count(&self) -> usize {
         self.starts.len() - 1
     }
@@ -130,7 +109,7 @@ impl Adjacency {
     }
 
     pub fn retain(&self, keep: impl Fn(Node, Node) -> bool) -> Self {
-        Self::from_sorted(self.node_count(), self.pairs().filter(|&(node, other)| keep(node, other)))
+        Self::new(self.node_count(), self.pairs().filter(|&(node, other)| keep(node, other)))
     }
 }
 

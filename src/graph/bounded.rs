@@ -2,7 +2,7 @@
 
 /// A count, or a lower bound on it where counting was not affordable.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Bounded {
+pub struct BoundedCount {
     pub value: f32,
     pub exact: bool,
 }

@@ -6,7 +6,7 @@
 
 use rayon::prelude::*;
 
-use super::bounded::Bounded;
+use super::bounded::BoundedCount;
 use super::{Adjacency, Node};
 use crate::progress::Progress;
 
@@ -83,7 +83,7 @@ pub fn closed_triangle_share(adjacency: &Adjacency, nodes: &[Node]) -> Vec<f32> 
 }
 
 /// For each of `nodes`, the sum of the sizes of the maximal cliques of three or more that hold it.
-pub fn clique_sums(adjacency: &Adjacency, nodes: &[Node], progress: &Progress) -> Vec<Bounded> {
+pub fn clique_sums(adjacency: &Adjacency, nodes: &[Node], progress: &Progress) -> Vec<BoundedCount> {
     let budget = NODE_BUDGET.max(TOTAL_BUDGET / adjacency.node_count().max(1));
     map_nodes(adjacency, nodes, |around, node| {
         if node.index().is_multiple_of(256) {
@@ -93,7 +93,7 @@ pub fn clique_sums(adjacency: &Adjacency, nodes: &[Node], progress: &Progress) -
     })
 }
 
-fn clique_sum(around: &mut NeighbourSet, node: Node, budget: usize) -> Bounded {
+fn clique_sum(around: &mut NeighbourSet, node: Node, budget: usize) -> BoundedCount {
     let all = around.adjacency.of(node);
     let members = &all[..all.len().min(MOST_NEIGHBOURS)];
     let words = members.len().div_ceil(64);
@@ -107,7 +107,7 @@ fn clique_sum(around: &mut NeighbourSet, node: Node, budget: usize) -> Bounded {
     }
     let mut search = CliqueSearch { links: &links, words, budget: budget + 8 * links.len(), sum: 0 };
     let finished = is_empty(&candidates) || expand(&mut search, 1, candidates, vec![0; words]);
-    Bounded { value: search.sum as f32, exact: finished && members.len() == all.len() }
+    BoundedCount { value: search.sum as f32, exact: finished && members.len() == all.len() }
 }
 
 struct CliqueSearch<'a> {
@@ -184,7 +184,7 @@ mod tests {
     use super::*;
     use crate::graph::{Graph, numbered};
 
-    fn sums(graph: &Graph) -> Vec<Bounded> {
+    fn sums(graph: &Graph) -> Vec<BoundedCount> {
         let nodes: Vec<_> = Node::range(graph.node_count()).collect();
         clique_sums(graph.either(), &nodes, &Progress::hidden())
     }
@@ -195,7 +195,7 @@ mod tests {
             let graph = Graph::new(14, &numbered(&edges), false);
             let links = graph.either().pairs().filter(|(a, b)| a < b).map(|(a, b)| (a.0, b.0));
             let listed = petgraph::graph::UnGraph::<(), ()>::from_edges(links);
-            let mut expected = [Bounded { value: 0.0, exact: true }; 14];
+            let mut expected = [BoundedCount { value: 0.0, exact: true }; 14];
             for clique in petgraph::algo::maximal_cliques(&listed).iter().filter(|clique| clique.len() >= 3) {
                 clique.iter().for_each(|node| expected[node.index()].value += clique.len() as f32);
             }

@@ -8,7 +8,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 
-use super::bounded::Bounded;
+use super::bounded::BoundedCount;
 use super::{Adjacency, Graph, Node};
 
 const WORDS: usize = 8;
@@ -19,7 +19,7 @@ pub const EXACT_BUDGET: usize = 1 << 30;
 const SEARCH_EDGES: usize = 256;
 const SEARCHES_AT_ONCE: usize = 2048;
 
-pub fn reach(graph: &Graph, budget: usize) -> Vec<Bounded> {
+pub fn reach(graph: &Graph, budget: usize) -> Vec<BoundedCount> {
     let mut connected = UnionFind::<u32>::new(graph.node_count());
     for (from, to) in graph.outgoing().pairs() {
         connected.union(from.0, to.0);
@@ -36,7 +36,7 @@ pub fn reach(graph: &Graph, budget: usize) -> Vec<Bounded> {
     let parts: Vec<_> = parts.into_values().collect();
     let sizes: Vec<_> =
         parts.par_iter().map(|part| reach_in_part(graph, part, &component_of, budget)).collect();
-    let mut reached = vec![Bounded::default(); graph.node_count()];
+    let mut reached = vec![BoundedCount::default(); graph.node_count()];
     for (members, size) in parts.iter().flatten().zip(sizes.into_iter().flatten()) {
         members.iter().for_each(|&node| reached[node.index()] = size);
     }
@@ -48,7 +48,7 @@ fn reach_in_part(
     components: &[Vec<Node>],
     component_of: &[Node],
     budget: usize,
-) -> Vec<Bounded> {
+) -> Vec<BoundedCount> {
     let links = components.iter().flatten().flat_map(|&node| {
         let own = component_of[node.index()];
         graph.outgoing().of(node).iter().map(move |&next| (own, component_of[next.index()]))
@@ -64,7 +64,7 @@ fn reach_in_part(
     }
     let add = |a: Vec<u32>, b: Vec<u32>| a.iter().zip(b).map(|(a, b)| a + b).collect();
     let counts = owners.par_chunks(BATCH).map(|batch| count_reached(&successors, batch)).reduce_with(add);
-    counts.into_iter().flatten().map(|count| Bounded { value: count as f32, exact: true }).collect()
+    counts.into_iter().flatten().map(|count| BoundedCount { value: count as f32, exact: true }).collect()
 }
 
 /// For each component, how many nodes of one batch it reaches. `owners` gives those nodes' components.
@@ -91,7 +91,7 @@ fn count_reached(successors: &Adjacency, owners: &[usize]) -> Vec<u32> {
 }
 
 /// A short search from each component. Where it is cut off, the farthest-reaching successor adds to the bound.
-fn lower_bounds(successors: &Adjacency, components: &[Vec<Node>]) -> Vec<Bounded> {
+fn lower_bounds(successors: &Adjacency, components: &[Vec<Node>]) -> Vec<BoundedCount> {
     let search = |start: usize| {
         let mut seen = HashSet::with_capacity(SEARCH_EDGES);
         let mut pending = vec![Node::new(start)];
@@ -101,16 +101,16 @@ fn lower_bounds(successors: &Adjacency, components: &[Vec<Node>]) -> Vec<Bounded
             for &next in successors.of(component) {
                 edges += 1;
                 if edges > SEARCH_EDGES {
-                    return Bounded { value: size as f32, exact: false };
+                    return BoundedCount { value: size as f32, exact: false };
                 } else if seen.insert(next) {
                     size += components[next.index()].len();
                     pending.push(next);
                 }
             }
         }
-        Bounded { value: size as f32, exact: true }
+        BoundedCount { value: size as f32, exact: true }
     };
-    let mut sizes: Vec<Bounded> = Vec::with_capacity(components.len());
+    let mut sizes: Vec<BoundedCount> = Vec::with_capacity(components.len());
     for start in (0..components.len()).step_by(SEARCHES_AT_ONCE) {
         // A successor that is past what a search can count gives the better bound anyway.
         let is_beyond = |next: &Node| {
@@ -118,7 +118,7 @@ fn lower_bounds(successors: &Adjacency, components: &[Vec<Node>]) -> Vec<Bounded
         };
         let bound = |index: usize| {
             if successors.of(Node::new(index)).iter().any(is_beyond) {
-                Bounded::default()
+                BoundedCount::default()
             } else {
                 search(index)
             }
@@ -132,7 +132,10 @@ fn lower_bounds(successors: &Adjacency, components: &[Vec<Node>]) -> Vec<Bounded
                 .iter()
                 .map(|&next| sizes[next.index()].value)
                 .fold(0.0, f32::max);
-            sizes.push(Bounded { value: own.value.max(farthest + components[index].len() as f32), ..own });
+            sizes.push(BoundedCount {
+                value: own.value.max(farthest + components[index].len() as f32),
+                ..own
+            });
         }
     }
     sizes
@@ -155,8 +158,8 @@ mod tests {
             let bounded = reach(&graph, 0);
             for node in 0..1200 {
                 let size = BfsTree::new(graph.outgoing(), Node::new(node)).nodes.len() as f32;
-                prop_assert_eq!(exact[node], Bounded { value: size, exact: true });
-                let Bounded { value, exact } = bounded[node];
+                prop_assert_eq!(exact[node], BoundedCount { value: size, exact: true });
+                let BoundedCount { value, exact } = bounded[node];
                 prop_assert!(value == size || (value < size && !exact));
             }
         }

@@ -1,11 +1,13 @@
-//! The four anomaly subscores of Lee, Shan and Ju. `docs/models.md` defines them.
+//! The four anomaly subscores of Lee, Shan and Ju. `docs/papers.md` defines them.
+
+use std::ops::{Mul, Sub};
 
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::bounded::Bounded;
+use super::bounded::BoundedCount;
 use super::{Graph, Node, cliques, reach};
 use crate::array::Array;
 use crate::progress::Progress;
@@ -49,10 +51,8 @@ impl Subscores {
 
         let affinity = |node: Node, centre: Node| {
             let around = graph.either().of(centre);
-            let products = around
-                .iter()
-                .chain([&centre])
-                .map(|&other| sum_over(row(node), row(other), |a, b| a * b, |a, b| a * b));
+            let products =
+                around.iter().chain([&centre]).map(|&other| Term::Product.sum(row(node), row(other)));
             products.sum::<f64>() / (around.len() + 1) as f64
         };
         let contrast = |&node: &Node| {
@@ -61,15 +61,15 @@ impl Subscores {
         };
         let distance = |&node: &Node| {
             let successors = graph.outgoing().of(node);
-            let lengths = successors.iter().map(|&next| {
-                sum_over(row(node), row(next), |a, b| (a - b) * (a - b), |a, b| (a - b) * (a - b)).sqrt()
-            });
+            let lengths =
+                successors.iter().map(|&next| Term::SquaredDifference.sum(row(node), row(next)).sqrt());
             narrow(lengths.fold(0.0, |sum, length| sum + length) / successors.len().max(1) as f64)
         };
 
-        let values = |counts: &[Bounded]| counts.iter().map(|count| count.value).collect();
-        let bounded =
-            |counts: &[Bounded]| nodes.iter().copied().filter(|&node| !counts[node.index()].exact).collect();
+        let values = |counts: &[BoundedCount]| counts.iter().map(|count| count.value).collect();
+        let bounded = |counts: &[BoundedCount]| {
+            nodes.iter().copied().filter(|&node| !counts[node.index()].exact).collect()
+        };
         Self {
             values: [
                 values(&clique),
@@ -100,30 +100,41 @@ impl Subscores {
     }
 }
 
-/// Summed in lanes, which the compiler turns into vector instructions. Only where a value is missing or the sum
-/// overflows is it taken again, with the same term in double precision.
-#[inline]
-fn sum_over(
-    a: &[f32],
-    b: &[f32],
-    term: impl Fn(f32, f32) -> f32,
-    wide_term: impl Fn(f64, f64) -> f64,
-) -> f64 {
-    let wide_sum = |a: &[f32], b: &[f32]| {
-        a.iter()
-            .zip(b)
-            .map(|(&a, &b)| wide_term(a.into(), b.into()))
-            .filter(|term| !term.is_nan())
-            .sum::<f64>()
-    };
-    let (a_lanes, a_rest) = a.as_chunks::<8>();
-    let (b_lanes, b_rest) = b.as_chunks::<8>();
-    let mut sums = [0.0; 8];
-    for (a, b) in a_lanes.iter().zip(b_lanes) {
-        sums = std::array::from_fn(|lane| sums[lane] + term(a[lane], b[lane]));
+/// What is summed over the pairs of values in two rows.
+#[derive(Clone, Copy)]
+enum Term {
+    Product,
+    SquaredDifference,
+}
+
+impl Term {
+    #[inline(always)]
+    fn of<T: Copy + Mul<Output = T> + Sub<Output = T>>(self, a: T, b: T) -> T {
+        match self {
+            Self::Product => a * b,
+            Self::SquaredDifference => (a - b) * (a - b),
+        }
     }
-    let sum = f64::from(sums.iter().sum::<f32>()) + wide_sum(a_rest, b_rest);
-    if sum.is_finite() { sum } else { wide_sum(a, b) }
+
+    /// Summed in lanes, which the compiler turns into vector instructions. Only where a value is missing or the sum
+    /// overflows is it taken again in double precision.
+    #[inline(always)]
+    fn sum(self, a: &[f32], b: &[f32]) -> f64 {
+        let (a_lanes, a_rest) = a.as_chunks::<8>();
+        let (b_lanes, b_rest) = b.as_chunks::<8>();
+        let mut sums = [0.0; 8];
+        for (a, b) in a_lanes.iter().zip(b_lanes) {
+            sums = std::array::from_fn(|lane| sums[lane] + self.of(a[lane], b[lane]));
+        }
+        let sum = f64::from(sums.iter().sum::<f32>()) + self.precise_sum(a_rest, b_rest);
+        if sum.is_finite() { sum } else { self.precise_sum(a, b) }
+    }
+
+    #[inline]
+    fn precise_sum(self, a: &[f32], b: &[f32]) -> f64 {
+        let terms = a.iter().zip(b).map(|(&a, &b)| self.of(f64::from(a), f64::from(b)));
+        terms.filter(|term| !term.is_nan()).sum()
+    }
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use crate::data::{AccountId, Label, Ledger, Total, TransferId};
 use crate::graph::Node;
 use crate::statistics::median;
 
-pub struct Account {
+pub struct AccountSummary {
     pub id: AccountId,
     pub received: MoneySide,
     pub sent: MoneySide,
@@ -91,7 +91,7 @@ impl MoneySide {
     }
 }
 
-impl Account {
+impl AccountSummary {
     pub fn new(investigation: &Investigation, ledger: &Ledger, id: AccountId) -> Self {
         let transfers = ledger.transfers_of(id);
         let mut by_id: HashMap<AccountId, Counterparty> = HashMap::new();

@@ -11,18 +11,15 @@ use crate::workspace::verdicts::Verdict;
 impl Column {
     /// For a column in which a row can have several values, whether it has this one. `=` asks for any of them.
     pub fn has_value(self, investigation: &Investigation, node: Node, wanted: &str) -> Option<bool> {
-        let is_among = |texts: &str| texts.split("; ").any(|text| text.eq_ignore_ascii_case(wanted));
+        let is_wanted = |name: &str| name.eq_ignore_ascii_case(wanted);
         let patterns = &investigation.signals.patterns;
         Some(match self {
             _ if wanted.is_empty() => return None,
             Self::Pattern => {
-                patterns.of(investigation.data(), node).any(|finding| is_among(finding.kind.name()))
+                patterns.of(investigation.data(), node).any(|finding| is_wanted(finding.kind.name()))
             }
-            Self::List => hits(investigation, node).any(|hit| is_among(&hit.lists)),
-            Self::RaisedBy => investigation
-                .raised_by(node)
-                .split("; ")
-                .any(|cause| is_among(cause) || cause.splitn(2, ' ').any(is_among)),
+            Self::List => hits(investigation, node).flat_map(|hit| &hit.lists).any(|list| is_wanted(list)),
+            Self::RaisedBy => investigation.raised_by(node).iter().any(|cause| cause.is_called(wanted)),
             _ => return None,
         })
     }
@@ -73,7 +70,7 @@ impl Column {
             Self::Sender => party(|(sender, _)| sender),
             Self::Receiver => party(|(_, receiver)| receiver),
             Self::AlertModel => Value::Text(investigation.alert(node).map_or("", |alert| &alert.model)),
-            Self::RaisedBy => Value::Text(investigation.raised_by(node)),
+            Self::RaisedBy => Value::Text(investigation.raised_by(node).text()),
             Self::Pattern => Value::Text(
                 investigation
                     .signals
@@ -90,7 +87,7 @@ impl Column {
                     .first()
                     .map_or(f32::NAN, |&place| place as f32 + 1.0),
             ),
-            Self::List => Value::Text(hits(investigation, node).next().map_or("", |hit| &hit.lists)),
+            Self::List => Value::Text(hits(investigation, node).next().map_or("", |hit| &hit.lists_shown)),
             Self::ListedAs => Value::Text(hits(investigation, node).next().map_or("", |hit| &hit.name)),
             Self::Case => Value::Number(
                 investigation.cases.of_node(data, node).map_or(f32::NAN, |number| number as f32),

@@ -24,13 +24,13 @@ pub struct Drift {
     /// How many rows were set against those of training; 0 if there are too few.
     pub rows: usize,
     /// The score's, and then the features' with the largest first.
-    pub shifts: Vec<Shift>,
+    pub shifts: Vec<FeatureDrift>,
     pub flag_rate: Option<Rate>,
     /// Among the flags that have a verdict.
     pub precision: Option<Rate>,
 }
 
-pub struct Shift {
+pub struct FeatureDrift {
     pub name: String,
     pub distance: f64,
     pub then: Distribution,
@@ -77,7 +77,7 @@ impl Drift {
 
         let shift = |name: String, then: &Distribution, values: &[f32]| {
             let now = then.of_other(values);
-            Shift { name, distance: then.distance(&now), then: then.clone(), now }
+            FeatureDrift { name, distance: then.distance(&now), then: then.clone(), now }
         };
         let inputs = investigation.inputs()?;
         let first = if inputs.holds_all() {
@@ -106,7 +106,7 @@ impl Drift {
 
     /// A few words on the gravest sign, if there is any.
     pub fn warning(&self) -> Option<String> {
-        let has_drifted = |shift: &&Shift| shift.distance >= LARGE_SHIFT;
+        let has_drifted = |shift: &&FeatureDrift| shift.distance >= LARGE_SHIFT;
         let features = self.shifts.iter().skip(1).filter(has_drifted).count();
         match self.precision {
             Some(precision) if self.has_lost_precision() => {

@@ -42,13 +42,13 @@ pub fn write_csv(
 }
 
 /// Serialises as one JSON object.
-pub struct Record<'a> {
+pub struct JsonRow<'a> {
     pub investigation: &'a Investigation,
     pub columns: &'a [(String, Column)],
     pub node: Node,
 }
 
-impl Serialize for Record<'_> {
+impl Serialize for JsonRow<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(serde::Serialize)]
         #[serde(untagged)]
@@ -90,7 +90,7 @@ pub fn write_json(
     let columns: Vec<(String, Column)> =
         columns.iter().map(|&column| (column.name(investigation), column)).collect();
     crate::text::write_json(
-        &rows.iter().map(|&node| Record { investigation, columns: &columns, node }).collect::<Vec<_>>(),
+        &rows.iter().map(|&node| JsonRow { investigation, columns: &columns, node }).collect::<Vec<_>>(),
         out,
     )
 }

@@ -38,7 +38,7 @@ pub struct FlowItem {
 }
 
 #[derive(Clone, Default, PartialEq)]
-pub struct Framing {
+pub struct FlowOptions {
     pub hops: usize,
     pub rows: usize,
     /// An index into the data's relations; `None` for all.
@@ -55,13 +55,13 @@ pub struct Flow {
 struct FlowPlanner<'a> {
     investigation: &'a Investigation,
     graph: &'a Graph,
-    framing: &'a Framing,
+    framing: &'a FlowOptions,
     items: Vec<FlowItem>,
     shown: HashSet<Node>,
 }
 
 impl Flow {
-    pub fn new(investigation: &Investigation, centre: Node, framing: &Framing) -> Self {
+    pub fn new(investigation: &Investigation, centre: Node, framing: &FlowOptions) -> Self {
         let graph = investigation.data().graph_of(framing.relation);
         let centre_item = FlowItem {
             content: FlowContent::Node(centre),

@@ -1,6 +1,6 @@
 //! Everything that an investigation looks at. Clones are cheap, so background work takes its own.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use anyhow::Result;
 
@@ -11,7 +11,7 @@ use super::scoring::Scoring;
 use super::shared_values::{SharedValue, SharedValues};
 use super::signals::{ListHit, Signals};
 use super::verdict_index::VerdictIndex;
-use super::why::{Explanation, Hidden};
+use super::why::{Ablation, Explanation};
 use crate::data::{AccountId, Clock, DAY, Dataset, Label, Ledger};
 use crate::features::Inputs;
 use crate::features::sentences::Vocabulary;
@@ -19,6 +19,7 @@ use crate::graph::Node;
 use crate::graph::subscores::Subscores;
 use crate::model::Compute;
 use crate::progress::Progress;
+use crate::workspace::causes::{Cause, CauseKind, Causes};
 use crate::workspace::inbox::Alert;
 use crate::workspace::record::Flagging;
 use crate::workspace::verdicts::{Verdict, VerdictEntry};
@@ -237,12 +238,19 @@ impl Investigation {
         self.is_raised_by_score(node) || self.signals.raises(node) || self.has_kept_alert(node)
     }
 
-    /// `model; rule large`.
-    pub fn raised_by(&self, node: Node) -> &str {
-        match self.signals.raised_by(node, self.scoring.has_model() && self.is_raised_by_score(node)) {
-            "" if self.is_raised_by_score(node) => "subscores",
-            "" => self.alert(node).map_or("", |alert| &alert.raised_by),
-            causes => causes,
+    /// What raises it now, or else what raised its alert.
+    pub fn raised_by(&self, node: Node) -> &Causes {
+        static MODEL: LazyLock<Causes> =
+            LazyLock::new(|| Causes::new(vec![Cause::new(CauseKind::Model, "")]));
+        static SUBSCORES: LazyLock<Causes> =
+            LazyLock::new(|| Causes::new(vec![Cause::new(CauseKind::Subscores, "")]));
+        let by_score = self.is_raised_by_score(node);
+        let by_model = by_score && self.scoring.has_model();
+        match self.signals.raised_by(node, by_model) {
+            Some(causes) => causes,
+            None if by_model => &MODEL,
+            None if by_score => &SUBSCORES,
+            None => self.alert(node).map_or(Causes::NONE, |alert| &alert.raised_by),
         }
     }
 
@@ -383,7 +391,7 @@ impl Investigation {
 
     /// Runs the model again. With nothing hidden, this is the stored score.
     #[tracing::instrument(name = "what_if", skip_all)]
-    pub fn score_without(&self, node: Node, hidden: &[Hidden]) -> Result<f32> {
+    pub fn score_without(&self, node: Node, hidden: &[Ablation]) -> Result<f32> {
         anyhow::ensure!(
             self.opened.origin.cluster_results().is_none(),
             "this folder has only a part of the ledger, so a row cannot be scored again"

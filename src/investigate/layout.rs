@@ -8,7 +8,7 @@ use crate::data::{AccountId, Ledger};
 use crate::features::patterns::{Finding, PatternKind};
 
 /// Both coordinates run from 0 to 1, from the top left.
-pub struct Spot {
+pub struct LayoutPosition {
     /// `Err` stands for so many accounts for which there is no room.
     pub account: Result<AccountId, usize>,
     pub x: f64,
@@ -16,7 +16,7 @@ pub struct Spot {
 }
 
 pub struct FindingLayout {
-    pub spots: Vec<Spot>,
+    pub spots: Vec<LayoutPosition>,
     /// From one spot to another, with the money between them if it is in the common currency.
     pub arrows: BTreeMap<(usize, usize), Option<f64>>,
     /// How many spots stand side by side, and one above the other.
@@ -44,7 +44,7 @@ impl FindingLayout {
         let size = finding.accounts.len();
         let spot = |(place, &account): (usize, &AccountId)| {
             let (sine, cosine) = (std::f64::consts::TAU * place as f64 / size as f64).sin_cos();
-            Spot { account: Ok(account), x: 0.5 + sine / 2.0, y: 0.5 - cosine / 2.0 }
+            LayoutPosition { account: Ok(account), x: 0.5 + sine / 2.0, y: 0.5 - cosine / 2.0 }
         };
         let spots = finding.accounts.iter().enumerate().map(spot).collect();
         (
@@ -75,7 +75,7 @@ impl FindingLayout {
             for (row, &account) in accounts.iter().enumerate() {
                 let is_rest = row + 1 == rows && accounts.len() > rows;
                 let own = if is_rest { Err(accounts.len() - row) } else { Ok(account) };
-                spots.extend((row < rows).then(|| Spot {
+                spots.extend((row < rows).then(|| LayoutPosition {
                     account: own,
                     x: spread(column, layers.len()),
                     y: spread(row, rows),

@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::column::{Column, ColumnType, Value};
-use super::filter::{self, Filter, Mistake};
+use super::filter::{self, Filter, FilterError};
 use super::investigation::Investigation;
 use crate::data::{AccountId, Ledger, Total, TransferId};
 use crate::graph::Node;
@@ -123,7 +123,7 @@ impl Query {
     }
 
     /// Unfolded. Missing values come last either way, and ties go to the higher score.
-    pub fn nodes(&self, investigation: &Investigation) -> Result<Vec<Node>, Mistake> {
+    pub fn nodes(&self, investigation: &Investigation) -> Result<Vec<Node>, FilterError> {
         self.sort.prepare(investigation);
         let filter = self.filter.prepared(investigation);
         filter.check_values(investigation)?;
@@ -166,7 +166,7 @@ impl Query {
         Ok(keys.into_iter().map(|key| Node(key as u32)).filter(leads).collect())
     }
 
-    pub fn run(&self, investigation: &Investigation) -> Result<Queue, Mistake> {
+    pub fn run(&self, investigation: &Investigation) -> Result<Queue, FilterError> {
         let nodes = self.nodes(investigation)?;
         let row_set = self.row_set();
         let mut queue = Queue { row_set, total: nodes.len(), ..Queue::default() };

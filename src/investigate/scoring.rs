@@ -18,7 +18,7 @@ use crate::progress::Progress;
 use crate::read::side_files;
 use crate::train::metrics::threshold_for_top;
 use crate::train::{Lazy, ModelSource, Scorer, threshold_for_budget};
-use crate::workspace::record::Role;
+use crate::workspace::record::SplitRole;
 use crate::workspace::verdicts::{Verdict, VerdictEntry};
 use crate::workspace::{Opened, Run};
 
@@ -44,7 +44,7 @@ pub struct Scoring {
     /// NaN where there is no score.
     pub values: Array<f32>,
     /// Empty unless a run trained on this data.
-    roles: Array<Role>,
+    roles: Array<SplitRole>,
     pub threshold: f32,
     /// That of the model, whatever the user has set.
     own_threshold: f32,
@@ -59,7 +59,7 @@ pub struct Scoring {
 }
 
 impl Scoring {
-    fn new(source: ScoreSource, values: Array<f32>, roles: Array<Role>, threshold: f32) -> Self {
+    fn new(source: ScoreSource, values: Array<f32>, roles: Array<SplitRole>, threshold: f32) -> Self {
         let known = || values.iter().copied().filter(|value| !value.is_nan());
         let ends = [known().reduce(f32::min), known().reduce(f32::max)];
         let mut quantiles: Vec<f32> =
@@ -238,13 +238,13 @@ impl Scoring {
         self.score(node) >= self.threshold
     }
 
-    pub fn role(&self, node: Node) -> Role {
-        Role::of(&self.roles, node)
+    pub fn role(&self, node: Node) -> SplitRole {
+        SplitRole::of(&self.roles, node)
     }
 
     /// Scores from elsewhere have learned from none of the rows.
     pub fn is_held_out(&self, node: Node) -> bool {
-        self.roles.is_empty() || [Role::VAL, Role::TEST].contains(&self.role(node))
+        self.roles.is_empty() || [SplitRole::VAL, SplitRole::TEST].contains(&self.role(node))
     }
 
     /// A score as a share of the scale, which is 0 to 1 unless outside scores pass that.

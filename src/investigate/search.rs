@@ -8,23 +8,24 @@ use crate::data::{AccountId, Entity, Strings, canonical_id};
 use crate::graph::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Found {
+pub enum SearchHit {
     Account(AccountId),
     /// A row that is no account.
     Node(Node),
 }
 
 /// The best matches: whole ids first, then those that begin so, and among equals accounts and the shorter.
-pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<Found> {
+pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<SearchHit> {
     let data = investigation.data();
     let wanted = &*canonical_id(text.trim());
-    let mut found: Vec<(Closeness, bool, Found)> = Vec::new();
+    let mut found: Vec<(MatchRank, bool, SearchHit)> = Vec::new();
     if let Some(ledger) = data.any_ledger() {
         let columns = ledger.account_attributes.texts.iter().map(|text| &text.values);
         for texts in [&ledger.accounts].into_iter().chain(columns) {
             let accounts = matches(texts, wanted, most).into_iter();
             found.extend(
-                accounts.map(|(closeness, place)| (closeness, false, Found::Account(AccountId::new(place)))),
+                accounts
+                    .map(|(closeness, place)| (closeness, false, SearchHit::Account(AccountId::new(place)))),
             );
         }
         for (side, parties) in [&ledger.senders, &ledger.receivers].into_iter().enumerate() {
@@ -32,7 +33,7 @@ pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<Fou
             let transfers =
                 ledger.party_names(side).into_iter().flat_map(|names| matches(names, wanted, 100 * most));
             found.extend(
-                transfers.map(|(closeness, place)| (closeness, false, Found::Account(parties[place]))),
+                transfers.map(|(closeness, place)| (closeness, false, SearchHit::Account(parties[place]))),
             );
         }
     }
@@ -40,16 +41,16 @@ pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<Fou
         investigation.signals.lists.all().map(|(place, hit)| (place, hit.name.as_str())).unzip();
     for (closeness, hit) in matches(&names.into_iter().collect(), wanted, most) {
         let own = if data.any_ledger().is_some() {
-            Found::Account(AccountId::new(places[hit]))
+            SearchHit::Account(AccountId::new(places[hit]))
         } else {
-            Found::Node(Node::new(places[hit]))
+            SearchHit::Node(Node::new(places[hit]))
         };
         found.push((closeness, false, own));
     }
     let named = data.texts.iter().filter(|_| data.ledger.is_none()).map(|text| &text.values);
     for texts in [&data.ids].into_iter().chain(named).filter(|_| data.entity != Entity::Account) {
         let nodes = matches(texts, wanted, most).into_iter();
-        found.extend(nodes.map(|(closeness, place)| (closeness, true, Found::Node(Node::new(place)))));
+        found.extend(nodes.map(|(closeness, place)| (closeness, true, SearchHit::Node(Node::new(place)))));
     }
     found.sort_by_key(|&((rank, length), is_node, _)| (rank, is_node, length));
     let mut best = Vec::new();
@@ -62,9 +63,9 @@ pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<Fou
 }
 
 /// A rank and a length. Lower is closer.
-type Closeness = (u8, usize);
+type MatchRank = (u8, usize);
 
-fn matches(texts: &Strings, wanted: &str, most: usize) -> Vec<(Closeness, usize)> {
+fn matches(texts: &Strings, wanted: &str, most: usize) -> Vec<(MatchRank, usize)> {
     let lower_case = wanted.to_lowercase();
     // `customer 596` is how people say `customer:596`.
     let with_kind = wanted.replacen(' ', ":", 1);
@@ -86,7 +87,7 @@ fn matches(texts: &Strings, wanted: &str, most: usize) -> Vec<(Closeness, usize)
         };
         Some((rank, text.len()))
     };
-    let mut found: Vec<(Closeness, usize)> = (0..texts.len())
+    let mut found: Vec<(MatchRank, usize)> = (0..texts.len())
         .into_par_iter()
         .filter_map(|place| Some((closeness(texts.get(place))?, place)))
         .collect();

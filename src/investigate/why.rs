@@ -19,14 +19,14 @@ const PEERS: usize = 1000;
 
 /// Something to hide from the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hidden {
+pub enum Ablation {
     /// The edges between two nodes, both ways.
     Link(Node, Node),
     /// All edges of a node.
     Node(Node),
 }
 
-impl Hidden {
+impl Ablation {
     pub fn covers(self, from: Node, to: Node) -> bool {
         match self {
             Self::Link(a, b) => (a, b) == (from, to) || (b, a) == (from, to),
@@ -165,7 +165,7 @@ impl Reasoner {
         })
     }
 
-    pub fn score_without(&self, inputs: &Inputs, node: Node, hidden: &[Hidden]) -> Result<f32> {
+    pub fn score_without(&self, inputs: &Inputs, node: Node, hidden: &[Ablation]) -> Result<f32> {
         let Explainer { model, compute, .. } = &self.explainer;
         let quiet = Progress::hidden();
         if let Some(local) = inputs.without(node, &hidden_transfers(&inputs.data, node, hidden)) {
@@ -177,7 +177,7 @@ impl Reasoner {
 }
 
 /// The data without what is hidden, and the node's number there. A ledger loses the transfers in question.
-fn without(data: &Dataset, node: Node, hidden: &[Hidden]) -> (Dataset, Node) {
+fn without(data: &Dataset, node: Node, hidden: &[Ablation]) -> (Dataset, Node) {
     let hides = |from: Node, to: Node| hidden.iter().any(|hidden| hidden.covers(from, to));
     let Some(ledger) = &data.ledger else { return (data.retain_edges(|from, to| !hides(from, to)), node) };
     if data.entity == Entity::Account {
@@ -195,12 +195,12 @@ fn without(data: &Dataset, node: Node, hidden: &[Hidden]) -> (Dataset, Node) {
 }
 
 /// Links between transfers are derived from the ledger, so hiding a link means removing one of its two transfers.
-fn hidden_transfers(data: &Dataset, node: Node, hidden: &[Hidden]) -> Vec<Node> {
-    let gone = |hidden: &Hidden| match *hidden {
-        Hidden::Link(a, b) if a.min(b) == node => vec![a.max(b)],
-        Hidden::Link(a, b) => vec![a.min(b)],
-        Hidden::Node(own) if own == node => data.graph.either().of(node).to_vec(),
-        Hidden::Node(other) => vec![other],
+fn hidden_transfers(data: &Dataset, node: Node, hidden: &[Ablation]) -> Vec<Node> {
+    let gone = |hidden: &Ablation| match *hidden {
+        Ablation::Link(a, b) if a.min(b) == node => vec![a.max(b)],
+        Ablation::Link(a, b) => vec![a.min(b)],
+        Ablation::Node(own) if own == node => data.graph.either().of(node).to_vec(),
+        Ablation::Node(other) => vec![other],
     };
     hidden.iter().flat_map(gone).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::baselines::{Baseline, Classifier};
 use super::scaling::Scaling;
-use super::{Learner, Member, MemberDesign, Stage, StopRule, TrainingPlan, TrainingSet, Weights};
+use super::{Learner, Member, MemberDesign, MemberKind, StopRule, TrainingPlan, TrainingSet, Weights};
 use crate::graph::Node;
 use crate::progress::Progress;
 use crate::text::count;
@@ -18,14 +18,14 @@ use std::sync::Arc;
 const MOST_SVM_ROWS: usize = 5_000;
 
 pub struct BaselineLearner<'a> {
-    stage: Stage,
+    kind: MemberKind,
     set: TrainingSet<'a>,
     fitted: Option<Arc<Baseline>>,
 }
 
 impl<'a> BaselineLearner<'a> {
-    pub fn new(stage: Stage, set: TrainingSet<'a>) -> Self {
-        Self { stage, set, fitted: None }
+    pub fn new(kind: MemberKind, set: TrainingSet<'a>) -> Self {
+        Self { kind, set, fitted: None }
     }
 
     fn fitted(&self) -> Result<&Arc<Baseline>> {
@@ -33,13 +33,13 @@ impl<'a> BaselineLearner<'a> {
     }
 
     fn rows(&self) -> Vec<Node> {
-        self.set.sample(self.stage, if self.stage == Stage::Svm { MOST_SVM_ROWS } else { usize::MAX })
+        self.set.sample(self.kind, if self.kind == MemberKind::Svm { MOST_SVM_ROWS } else { usize::MAX })
     }
 }
 
 impl Learner for BaselineLearner<'_> {
     fn plan(&self) -> TrainingPlan {
-        let sampled = self.stage == Stage::Svm && self.set.train.len() > MOST_SVM_ROWS;
+        let sampled = self.kind == MemberKind::Svm && self.set.train.len() > MOST_SVM_ROWS;
         let notice = sampled
             .then(|| format!("the SVM learns from a sample of {} training rows", count(MOST_SVM_ROWS)));
         TrainingPlan { steps: 1, rule: StopRule::Last, notice }
@@ -57,7 +57,7 @@ impl Learner for BaselineLearner<'_> {
             "all training rows have the same features, so there is nothing to learn"
         );
         let fraud: Array1<bool> = rows.iter().map(|&node| self.set.is_fraud(node)).collect();
-        let classifier = if self.stage == Stage::Svm {
+        let classifier = if self.kind == MemberKind::Svm {
             let [honest_cost, fraud_cost] =
                 [false, true].map(|fraud| self.set.class_weight(fraud, 0.5).into());
             let settings = Svm::<f64, bool>::params().gaussian_kernel(scaling.width() as f64).eps(1e-3);
@@ -82,6 +82,6 @@ impl Learner for BaselineLearner<'_> {
     }
 
     fn snapshot(&self) -> Result<Member> {
-        Ok(Member::new(self.stage, MemberDesign::Baseline(self.fitted()?.clone()), Weights::new()))
+        Ok(Member::new(self.kind, MemberDesign::Baseline(self.fitted()?.clone()), Weights::new()))
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use tch::Device;
 
-use super::{ModelKind, Stage, cuda, threads};
+use super::{MemberKind, ModelKind, cuda, threads};
 use crate::memory;
 
 /// `auto` leaves a GPU alone that has less than this free, since another program is then using it.
@@ -50,8 +50,8 @@ impl Compute {
     }
 
     /// The same for a trained model, which may have done without its network.
-    pub fn for_stages(self, stages: impl IntoIterator<Item = Stage>) -> Self {
-        let has_network = stages.into_iter().any(|stage| matches!(stage, Stage::Net(_)));
+    pub fn for_members(self, member_kinds: impl IntoIterator<Item = MemberKind>) -> Self {
+        let has_network = member_kinds.into_iter().any(|kind| matches!(kind, MemberKind::Net(_)));
         if has_network { self } else { self.on_cpu() }
     }
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::{Member, Model};
-use crate::atomic_file::{self, Keep};
+use crate::atomic_file::{self, Durability};
 
 const FORMAT_VERSION: u32 = 2;
 const DESCRIPTION: &str = "description";
@@ -32,7 +32,7 @@ fn checksum(description: &[u8], members: &[Member]) -> u64 {
 }
 
 /// Something that holds members: a model, or a checkpoint.
-pub trait Saved: Serialize + DeserializeOwned {
+pub trait ModelContainer: Serialize + DeserializeOwned {
     fn members(&self) -> &[Member];
 
     fn members_mut(&mut self) -> &mut [Member];
@@ -54,7 +54,7 @@ pub trait Saved: Serialize + DeserializeOwned {
         let seal = FileHeader { version: FORMAT_VERSION, checksum: checksum(&description, self.members()) };
         let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&seal)?)]);
         let bytes = safetensors::serialize(tensors.iter().map(|(name, view)| (name, view)), &Some(metadata))?;
-        atomic_file::write(path, Keep::Durably, |out| Ok(out.write_all(&bytes)?))
+        atomic_file::write(path, Durability::Durably, |out| Ok(out.write_all(&bytes)?))
     }
 
     fn load(path: &Path) -> Result<Self> {
@@ -94,7 +94,7 @@ pub trait Saved: Serialize + DeserializeOwned {
     }
 }
 
-impl Saved for Model {
+impl ModelContainer for Model {
     fn members(&self) -> &[Member] {
         &self.members
     }

@@ -5,7 +5,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
-use super::{Compute, Member, Recipe, Stage};
+use super::{Compute, Member, MemberKind, Recipe};
 use crate::data::Label;
 use crate::features::Inputs;
 use crate::graph::Node;
@@ -44,20 +44,20 @@ impl TrainingSet<'_> {
     }
 
     /// At most so many of the training nodes, drawn at random. Fraud may take up to half of them.
-    pub(super) fn sample(&self, stage: Stage, most: usize) -> Vec<Node> {
+    pub(super) fn sample(&self, kind: MemberKind, most: usize) -> Vec<Node> {
         let mut nodes = self.train.to_vec();
         if nodes.len() <= most {
             return nodes;
         }
-        nodes.shuffle(&mut self.random(stage, usize::MAX));
+        nodes.shuffle(&mut self.random(kind, usize::MAX));
         let (fraud, honest): (Vec<Node>, Vec<Node>) = nodes.iter().partition(|&&node| self.is_fraud(node));
         fraud.into_iter().take(most / 2).chain(honest).take(most).collect()
     }
 
     /// Each step has random numbers of its own, so that a resumed run goes on exactly as it would have.
-    pub(super) fn random(&self, stage: Stage, step: usize) -> Pcg64Mcg {
+    pub(super) fn random(&self, kind: MemberKind, step: usize) -> Pcg64Mcg {
         Pcg64Mcg::seed_from_u64(
-            self.recipe.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ stage.salt() ^ step as u64,
+            self.recipe.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ kind.salt() ^ step as u64,
         )
     }
 }

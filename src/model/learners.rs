@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::baseline_learner::BaselineLearner;
-use super::{Learner, Member, Stage, TrainingSet, cuda, net, trees};
+use super::{Learner, Member, MemberKind, TrainingSet, cuda, net, trees};
 
-impl Stage {
+impl MemberKind {
     /// Starts afresh, or from a checkpoint.
     pub fn learner<'a>(self, set: TrainingSet<'a>, resume: Option<&Member>) -> Result<Box<dyn Learner + 'a>> {
         let weights = resume.map(|member| &member.weights);

@@ -1,7 +1,7 @@
 //! Layers, kernels and models. This is the only place that names tch.
 //!
 //! A [`Model`] is a calibrated blend of one or more [`Member`]s, such as boosted trees and a network, together with
-//! the spec of its features. A [`Stage`] names a kind of member, and gives the [`Learner`] that trains one step by
+//! the spec of its features. A [`MemberKind`] names a kind of member, and gives the [`Learner`] that trains one step by
 //! step on a [`TrainingSet`]. [`Compute`] says on which device and in how much memory that happens. An [`Explainer`]
 //! divides one row's score among its features and neighbours.
 
@@ -13,7 +13,7 @@ pub mod cuda;
 pub mod device;
 mod file;
 mod learners;
-mod stage;
+mod member_kind;
 
 mod learner;
 mod migration;
@@ -39,11 +39,11 @@ use crate::read::Schema;
 pub use attribution::{Attribution, Explainer};
 pub use calibration::{Calibration, log_loss, probability};
 pub use device::Compute;
-pub use file::Saved;
+pub use file::ModelContainer;
 pub use learner::{Learner, StopRule, TrainingPlan, TrainingSet};
+pub use member_kind::MemberKind;
 pub use own_labels::OwnLabels;
 pub use recipe::{ModelKind, Recipe};
-pub use stage::Stage;
 
 /// Named arrays of numbers, with their shapes.
 pub type Weights = BTreeMap<String, (Vec<usize>, Vec<f32>)>;
@@ -59,7 +59,8 @@ pub fn fold_of(id: &str) -> u8 {
 /// One trained predictor. It is plain data, so it can cross threads and devices.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Member {
-    pub stage: Stage,
+    #[serde(rename = "stage")]
+    pub kind: MemberKind,
     /// Where it learned from unlabelled rows: the fold that it scores, whose unlabelled rows it never saw.
     #[serde(default)]
     pub fold: Option<u8>,
@@ -81,8 +82,8 @@ enum MemberDesign {
 }
 
 impl Member {
-    fn new(stage: Stage, design: MemberDesign, weights: Weights) -> Self {
-        Self { stage, fold: None, steps: 0, design, weights }
+    fn new(kind: MemberKind, design: MemberDesign, weights: Weights) -> Self {
+        Self { kind, fold: None, steps: 0, design, weights }
     }
 
     fn scores(&self, inputs: &Inputs, node: Node) -> bool {
@@ -98,7 +99,7 @@ impl Member {
         progress: &Progress,
     ) -> Result<Vec<f32>> {
         let nodes: &Vec<Node> = &all.iter().copied().filter(|&node| self.scores(inputs, node)).collect();
-        progress.stage(format!("Scoring with {}", self.stage.name()), nodes.len() as u64);
+        progress.stage(format!("Scoring with {}", self.kind.name()), nodes.len() as u64);
         let logits = match &self.design {
             MemberDesign::Net(design) => {
                 design.logits(&self.weights, inputs, nodes, compute, progress).map_err(cuda::explained)?
@@ -109,7 +110,7 @@ impl Member {
         ensure!(
             logits.iter().all(|logit| !logit.is_nan()),
             "{} gives scores that are not numbers",
-            self.stage.name()
+            self.kind.name()
         );
         let mut logits = logits.into_iter();
         Ok(all
@@ -140,8 +141,8 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn stages(&self) -> impl Iterator<Item = Stage> {
-        self.members.iter().map(|member| member.stage)
+    pub fn member_kinds(&self) -> impl Iterator<Item = MemberKind> {
+        self.members.iter().map(|member| member.kind)
     }
 
     /// Calibrated probabilities of fraud. Where the inputs are streamed, the nodes must ascend.

@@ -15,7 +15,7 @@ use super::sheet::{RowLocation, Sheet};
 use super::source::Source;
 use super::table::Table;
 use super::tables::{NewIds, NodeTable};
-use crate::data::{Clock, Dataset, Entity, IdIndex, Label, Matrix, StringsBuilder, Timeline};
+use crate::data::{Clock, Dataset, Entity, IdIndex, Label, Matrix, StringsBuilder, Timeline, Topic};
 use crate::statistics::narrow;
 use crate::text::counted;
 
@@ -49,7 +49,7 @@ pub fn read(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Data
     let features = parts_of(FEATURES)?;
     let edges = parts_of(EDGES)?;
     let classes = if reader.options.labels.is_some() { None } else { Some(parts_of(CLASSES)?) };
-    reader.note("layout", if plus_plus { "Elliptic++ transactions" } else { "Elliptic" });
+    reader.note(Topic::Layout, if plus_plus { "Elliptic++ transactions" } else { "Elliptic" });
 
     let (mut data, mut index) = read_features(Sheet::open(&features, reader)?, reader)?;
     if let Some(classes) = classes {
@@ -79,7 +79,7 @@ struct FeatureRows {
 /// As text, the large file goes straight into numbers, without the detour through columns.
 fn scan_text(sheet: &Sheet, reader: &Reader) -> Result<(FeatureRows, Vec<String>)> {
     let first_row: Vec<String> = sheet.sample()[0].iter().map(|cell| cell.trim().to_owned()).collect();
-    let Header { skipped, names, is_present } = Header::of(&first_row, sheet)?;
+    let FeaturesHeader { skipped, names, is_present } = FeaturesHeader::of(&first_row, sheet)?;
     let mark = DecimalMark::of(sheet, reader).unwrap_or(DecimalMark::Point);
     let number = |row: &StringRecord, field: usize| {
         let cell = row.get(field).unwrap_or_default();
@@ -116,7 +116,7 @@ fn scan_text(sheet: &Sheet, reader: &Reader) -> Result<(FeatureRows, Vec<String>
 
 fn read_columns(table: &Table, reader: &mut Reader) -> Result<(FeatureRows, Vec<String>)> {
     let header: Vec<String> = table.columns.iter().map(|column| column.name.clone()).collect();
-    let Header { skipped, names, .. } = Header::of(&header, &table.sheet)?;
+    let FeaturesHeader { skipped, names, .. } = FeaturesHeader::of(&header, &table.sheet)?;
     let columns = &table.columns[skipped..];
     let mut all = FeatureRows {
         steps: numbers::read(table, &columns[1], reader)?,
@@ -173,7 +173,7 @@ fn read_features(sheet: Sheet, reader: &mut Reader) -> Result<(Dataset, IdIndex)
 }
 
 /// What the first row of the features says.
-struct Header {
+struct FeaturesHeader {
     /// How many leading columns to skip.
     skipped: usize,
     names: Vec<String>,
@@ -181,7 +181,7 @@ struct Header {
     is_present: bool,
 }
 
-impl Header {
+impl FeaturesHeader {
     fn of(first_row: &[String], sheet: &Sheet) -> Result<Self> {
         let skipped = usize::from(first_row.len() > 1 && names::is_row_index(&first_row[0]));
         let padding = first_row.iter().rev().take_while(|name| name.is_empty()).count();

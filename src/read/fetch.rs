@@ -11,7 +11,7 @@ use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::source;
-use crate::atomic_file::{self, Keep};
+use crate::atomic_file::{self, Durability};
 use crate::progress::Progress;
 
 /// The pause before another try, by how many tries in a row have gained no byte. After one more, the download fails.
@@ -130,7 +130,7 @@ fn extract(archive: &Path, wanted: &Download, folder: &Path) -> Result<()> {
         wanted.file,
         wanted.sha256
     );
-    atomic_file::write(&folder.join(wanted.file), Keep::Durably, |out| Ok(out.write_all(&bytes)?))
+    atomic_file::write(&folder.join(wanted.file), Durability::Durably, |out| Ok(out.write_all(&bytes)?))
 }
 
 fn download(url: &str, path: &Path, progress: &Progress) -> Result<()> {

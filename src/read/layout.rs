@@ -15,7 +15,7 @@ use super::sheet::Sheet;
 use super::source::{self, Source};
 use super::tables::{self, NewIds, NodeTable};
 use super::{Extent, ReadOptions, Schema, Setting, bitcoin, elliptic, ledger, matlab, names};
-use crate::data::{Dataset, IdIndex};
+use crate::data::{Dataset, IdIndex, Topic};
 use crate::progress::Progress;
 
 /// What the files hold.
@@ -133,7 +133,7 @@ fn read_tables(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<D
     let TableSelection { nodes, lists_nodes, edges, mut ledgers } = selection::select(path, sources, reader)?;
     if lists_nodes && !edges.is_empty() {
         for sheet in ledgers {
-            reader.notice("not read", format!("{}, since there are edge tables", sheet.file_name()));
+            reader.notice(Topic::NotRead, format!("{}, since there are edge tables", sheet.file_name()));
         }
         return tables::read(nodes, edges, reader);
     }
@@ -147,7 +147,7 @@ fn read_tables(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<D
 }
 
 fn replace_labels(data: &mut Dataset, file: &Path, reader: &mut Reader) -> Result<()> {
-    reader.notes.retain(|note| note.subject != "label");
+    reader.notes.retain(|note| note.subject != Topic::Label);
     let sheet = Sheet::open(&source::find(file)?, reader)?;
     let mut table = NodeTable::read(sheet, &mut IdIndex::of(&data.ids), NewIds::LeaveOut, reader)?;
     if !table.table().has(Setting::Label, reader) {

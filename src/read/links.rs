@@ -7,7 +7,7 @@ use super::cells::ids;
 use super::reader::Reader;
 use super::table::Table;
 use super::{Setting, attributes, names};
-use crate::data::{Dataset, IdIndex, Matrix, NumberColumn, Relation};
+use crate::data::{Dataset, IdIndex, Matrix, NumberColumn, Relation, Topic};
 use crate::graph::{Graph, Node};
 use crate::text::{count, counted};
 
@@ -102,7 +102,7 @@ pub fn connect(data: &mut Dataset, lists: &[EdgeList], undirected: bool, reader:
     let one_way = all.iter().all(|(from, to)| from <= to) || all.iter().all(|(from, to)| from >= to);
     if !undirected && one_way && all.len() > 5 * data.node_count() {
         reader.notice(
-            "direction",
+            Topic::Direction,
             "every edge goes from an earlier row to a later one, which suggests an undirected graph; if so, give --undirected",
         );
     }

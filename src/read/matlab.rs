@@ -8,7 +8,7 @@ use super::matfile::{self, Variable};
 use super::reader::Reader;
 use super::source::Source;
 use super::{Choice, Question, Setting};
-use crate::data::{Dataset, Entity, Label, Matrix};
+use crate::data::{Dataset, Entity, Label, Matrix, Topic};
 use crate::graph::Node;
 use crate::memory;
 use crate::text::{count, counted};
@@ -46,7 +46,7 @@ fn assemble(variables: &[Variable], reader: &mut Reader) -> Result<Dataset> {
             network.name
         );
     }
-    reader.note("layout", "MATLAB file; ids are row numbers from 0");
+    reader.note(Topic::Layout, "MATLAB file; ids are row numbers from 0");
     let mut data = Dataset::new(Entity::Node, (0..nodes).map(|row| row.to_string()).collect());
 
     if let Some(features) = named(&["features", "attributes", "x"]) {
@@ -59,7 +59,7 @@ fn assemble(variables: &[Variable], reader: &mut Reader) -> Result<Dataset> {
         if is_amazon && !labels[..AMAZON_UNLABELLED].contains(&Label::FRAUD) {
             labels[..AMAZON_UNLABELLED].fill(Label::UNKNOWN);
             reader.notice(
-                "label",
+                Topic::Label,
                 format!("the first {} users of Amazon.mat count as unlabelled", count(AMAZON_UNLABELLED)),
             );
         }
@@ -153,7 +153,7 @@ fn read_labels(variable: &Variable, nodes: usize, reader: &mut Reader) -> Result
     if fraud == honest {
         bail!("--fraud and --honest name the same value");
     }
-    reader.note("label", format!("`{name}`: {fraud} is fraud, {honest} is honest"));
+    reader.note(Topic::Label, format!("`{name}`: {fraud} is fraud, {honest} is honest"));
     let label = |value: f32| {
         if value == fraud {
             Label::FRAUD

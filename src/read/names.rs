@@ -3,51 +3,52 @@
 use super::Setting;
 
 /// Each list holds ranks, best first. Several columns in the best rank that matches make a question.
-type Ranks = &'static [&'static str];
+type RankedNames = &'static [&'static str];
 
-const SENDER: Ranks = &[
+const SENDER: RankedNames = &[
     "src source from sender payer orig origin originator debtor txid1 node1",
     "debit input",
     "card ccnum customer client user",
 ];
-const RECEIVER: Ranks = &[
+const RECEIVER: RankedNames = &[
     "dst dest destination target to receiver recipient payee bene beneficiary creditor txid2 node2",
     "credit output",
     "merchant counterparty terminal",
 ];
-const ID: Ranks = &[
+const ID: RankedNames = &[
     "id txid nodeid node",
     "account acct address addr wallet iban",
     "user customer client transaction tx hash txhash",
 ];
-const AMOUNT: Ranks = &["amount amt value amountpaid sum", "amountreceived total volume price"];
-const TIME: Ranks = &["timestamp datetime timestep", "date", "time step period ts createdat unixtime"];
-const CURRENCY: Ranks = &[
+const AMOUNT: RankedNames = &["amount amt value amountpaid sum", "amountreceived total volume price"];
+const TIME: RankedNames = &["timestamp datetime timestep", "date", "time step period ts createdat unixtime"];
+const CURRENCY: RankedNames = &[
     "currency ccy curr cur währung waehrung devise moneda valuta",
     "originalcurrency asset token tokensymbol symbol coin",
 ];
-const LABEL: Ranks =
+const LABEL: RankedNames =
     &["label isfraud fraud islaundering", "class fraudulent laundering illicit phishing issar sar y target"];
 /// Less usual names, rank for rank. They count only where the usual ones of that rank are absent.
-const OTHER_SENDER: Ranks =
+const OTHER_SENDER: RankedNames =
     &["start remitter buyer payor absender zahlungspflichtiger", "", "cardholder member shopper pan"];
-const OTHER_RECEIVER: Ranks = &[
+const OTHER_RECEIVER: RankedNames = &[
     "end seller benef empfänger empfaenger zahlungsempfänger zahlungsempfängerin",
     "",
     "shop store vendor retailer outlet atm pos supplier",
 ];
-const OTHER_ID: Ranks = &[
+const OTHER_ID: RankedNames = &[
     "uuid",
     "",
     "trans transfer payment trace txn reference terminal merchant transactionhash transactionref txnref",
 ];
-const OTHER_AMOUNT: Ranks = &["gross betrag montant importe importo bedrag valor kwota", "net quantity qty"];
-const OTHER_TIME: Ranks = &[
+const OTHER_AMOUNT: RankedNames =
+    &["gross betrag montant importe importo bedrag valor kwota", "net quantity qty"];
+const OTHER_TIME: RankedNames = &[
     "",
     "datum fecha data buchungstag",
     "epoch unix created executed posted posting initiated completed started occurred booked",
 ];
-const OTHER_LABEL: Ranks = &["labels frauds", "scam suspicious phish phisher chargeback"];
+const OTHER_LABEL: RankedNames = &["labels frauds", "scam suspicious phish phisher chargeback"];
 const LABEL_EVENTS: &str = "label labelled labeled reported report confirmed chargeback flagged listed";
 const TIME_WORDS: &str = "time date timestamp datetime at on";
 
@@ -138,7 +139,7 @@ pub fn is_first_rank(rank: usize) -> bool {
 }
 
 /// The usual names and the others, and the words that may surround each.
-fn vocabulary(role: Setting) -> (Ranks, Ranks, &'static str, &'static str) {
+fn vocabulary(role: Setting) -> (RankedNames, RankedNames, &'static str, &'static str) {
     match role {
         Setting::Sender => (SENDER, OTHER_SENDER, PARTY_FILLERS, OTHER_PARTY_FILLERS),
         Setting::Receiver => (RECEIVER, OTHER_RECEIVER, PARTY_FILLERS, OTHER_PARTY_FILLERS),
@@ -167,7 +168,7 @@ fn vocabulary(role: Setting) -> (Ranks, Ranks, &'static str, &'static str) {
     }
 }
 
-fn rank_among(lists: &[Ranks], name: &str, fillers: &str) -> Option<usize> {
+fn rank_among(lists: &[RankedNames], name: &str, fillers: &str) -> Option<usize> {
     let name = squeezed(name);
     let fits = |cores: &&str| cores.split_whitespace().any(|core| is_padded(&name, core, fillers));
     let best = lists.iter().filter_map(|ranks| ranks.iter().position(fits)).min()?;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::party_ids::PartyIds;
 use super::tokens::Tokens;
 use super::{Extent, ReadOptions, Schema, Setting};
-use crate::data::Note;
+use crate::data::{Note, Topic};
 use crate::progress::Progress;
 
 /// A ledger's column as the user is shown it, to confirm its role.
@@ -80,16 +80,16 @@ impl<'a> Reader<'a> {
         self.options.is_followed && self.was_settled()
     }
 
-    pub fn note(&mut self, subject: &str, text: impl Into<String>) {
+    pub fn note(&mut self, subject: impl Into<Topic>, text: impl Into<String>) {
         self.notes.push(Note::fact(subject, text));
     }
 
-    pub fn notice(&mut self, subject: &str, text: impl Into<String>) {
+    pub fn notice(&mut self, subject: impl Into<Topic>, text: impl Into<String>) {
         self.notes.push(Note::notice(subject, text));
     }
 
     /// Counts something that was merged or left out, if there was any.
-    pub fn tally(&mut self, subject: &str, cases: usize, handling: impl AsRef<str>) {
+    pub fn tally(&mut self, subject: impl Into<Topic>, cases: usize, handling: impl AsRef<str>) {
         self.notes.extend(Note::tally(subject, cases, handling.as_ref()));
     }
 

@@ -11,6 +11,7 @@ use super::reader::Reader;
 use super::sheet::Sheet;
 use super::source::Source;
 use super::{Choice, Question, Setting, names, token_list, watchlist};
+use crate::data::Topic;
 
 /// The answer that joins all ledgers of a folder.
 const ALL: &str = "all";
@@ -35,7 +36,7 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
             (is_added || watchlist::is_named_as_list(source)) && !names::has_word(&source.table, LEDGERS);
         if is_list && sources.len() > 1 && chosen != Some(&source.table) {
             reader.note(
-                "not read",
+                Topic::NotRead,
                 format!("{}, which is a list; `txlens lists --add` reads those", source.file_name()),
             );
         } else {
@@ -53,7 +54,7 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
         if is_alone || chosen == Some(name) {
             named.insert(0, Sheet::open(parts, reader)?);
         } else if chosen.is_some_and(is_other_set) {
-            reader.note("not read", format!("{}, since --table names another set", parts[0].file_name()));
+            reader.note(Topic::NotRead, format!("{}, since --table names another set", parts[0].file_name()));
         } else if let Some(rank) =
             NODE_TABLES.split(' ').position(has_word).filter(|_| !name.starts_with("edge"))
         {
@@ -81,7 +82,7 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
             Ok(sheet) if token_list::recognises(&sheet) => token_list::read(sheet, reader)?,
             Ok(sheet) => others.push(sheet),
             Err(error) if is_needed && unfamiliar.len() == 1 => return Err(error),
-            Err(error) => reader.notice("not read", format!("{error:#}")),
+            Err(error) => reader.notice(Topic::NotRead, format!("{error:#}")),
         }
     }
     if is_needed {
@@ -118,21 +119,19 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
             }
             Some(ledger) => ledger.append(sheet),
             None if joins_all => selection.ledgers.push(sheet),
-            None if has_parties(&sheet, reader) => reader
-                .notice("not read", format!("{}; `--table all` joins it to the ledger", sheet.file_name())),
+            None if is_labels_file(&sheet, reader) => {}
+            None if has_parties(&sheet, reader) => reader.notice(
+                Topic::NotRead,
+                format!("{}; `--table all` joins it to the ledger", sheet.file_name()),
+            ),
             None => reader.notice(
-                "not read",
+                Topic::NotRead,
                 format!(
                     "{}; --table FILE opens it as the ledger, and --labels FILE takes labels from it",
                     sheet.file_name()
                 ),
             ),
         }
-    }
-    if let Some(file) = reader.options.labels.as_ref().and_then(|file| file.file_name()) {
-        reader.notes.retain(|note| {
-            !(note.subject == "not read" && note.text.starts_with(&format!("{};", file.display())))
-        });
     }
     Ok(selection)
 }
@@ -157,6 +156,11 @@ fn chosen_table<'a>(root: &Path, sources: &'a [Source], reader: &Reader) -> Resu
     })
 }
 
+/// Whether `--labels` names it.
+fn is_labels_file(sheet: &Sheet, reader: &Reader) -> bool {
+    reader.options.labels.as_ref().is_some_and(|file| file.ends_with(sheet.file_name()))
+}
+
 fn has_parties(sheet: &Sheet, reader: &Reader) -> bool {
     [Setting::Sender, Setting::Receiver].into_iter().all(|role| {
         let is_answer =
@@ -178,8 +182,7 @@ fn is_same_export(first: &Sheet, second: &Sheet) -> bool {
 /// Takes the ledger from among tables whose names say nothing: those that have parties, if they belong together.
 fn choose_among(root: &Path, sheets: &mut Vec<Sheet>, reader: &Reader) -> Result<Vec<Sheet>> {
     let has_parties = |sheet: &Sheet| has_parties(sheet, reader);
-    let is_labels =
-        |sheet: &Sheet| reader.options.labels.as_ref().is_some_and(|file| file.ends_with(sheet.file_name()));
+    let is_labels = |sheet: &Sheet| is_labels_file(sheet, reader);
     let some_have_parties = sheets.iter().any(|sheet| has_parties(sheet) && !is_labels(sheet));
     let is_candidate = |sheet: &Sheet| !is_labels(sheet) && (has_parties(sheet) || !some_have_parties);
     let candidates: Vec<&Sheet> = sheets.iter().filter(|sheet| is_candidate(sheet)).collect();

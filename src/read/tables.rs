@@ -9,7 +9,7 @@ use super::reader::Reader;
 use super::sheet::Sheet;
 use super::table::Table;
 use super::{Setting, attributes, label_times, node_ids};
-use crate::data::{Attributes, Clock, DAY, Dataset, Entity, IdIndex, Label, Labels, Ledger, Timeline};
+use crate::data::{Attributes, Clock, DAY, Dataset, Entity, IdIndex, Label, Labels, Ledger, Timeline, Topic};
 use crate::graph::Node;
 use crate::text::counted;
 
@@ -51,7 +51,7 @@ impl NodeTable {
                 format!("[row is|rows are] left out, the first in {}", table.locate(row)),
             );
         }
-        reader.note("id", format!("{}, {}", table.describe(&id), counted(table.rows(), "row")));
+        reader.note(Topic::Id, format!("{}, {}", table.describe(&id), counted(table.rows(), "row")));
         let is_stranger = |&row: &usize| nodes[row].is_none() && !ids.is_blank(row);
         if let Some(row) = (0..nodes.len()).find(is_stranger) {
             let strangers = (0..nodes.len()).filter(is_stranger).count();
@@ -248,7 +248,7 @@ pub fn read(node_sheets: Vec<Sheet>, edge_sheets: Vec<Sheet>, reader: &mut Reade
         tables.push(NodeTable::read(sheet, &mut index, new_ids, reader)?);
     }
     ensure!(index.count() > 0, "{} has a header but no rows", tables[0].table.sheet.path());
-    reader.note("layout", "node and edge tables");
+    reader.note(Topic::Layout, "node and edge tables");
     let mut data = Dataset::new(Entity::Node, index.ids());
     data.labels = read_labels(&mut tables, data.node_count(), None, reader)?;
     let attributes = join(tables, data.node_count(), Some(&mut data.timeline), reader)?;

@@ -98,7 +98,7 @@ pub fn read(path: &Path, id_column: Option<&str>) -> Result<ListFile> {
 /// GraphSense's format. What the head says holds for each tag that does not say otherwise.
 fn tag_pack(text: &str) -> Result<ListFile> {
     #[derive(Deserialize)]
-    struct Pack {
+    struct TagPack {
         creator: Option<String>,
         lastmod: Option<String>,
         label: Option<String>,
@@ -109,7 +109,7 @@ fn tag_pack(text: &str) -> Result<ListFile> {
         address: Option<String>,
         label: Option<String>,
     }
-    let pack: Pack = serde_yaml_ng::from_str(text)?;
+    let pack: TagPack = serde_yaml_ng::from_str(text)?;
     let tag = |tag: &Tag| {
         Some(entry(
             tag.address.as_ref()?,

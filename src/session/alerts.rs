@@ -44,7 +44,7 @@ pub(super) fn raise(investigation: &mut Investigation) -> Result<()> {
                 score: investigation.scoring().score(node),
                 model: model.clone(),
                 run: investigation.scoring().run_id(),
-                raised_by: investigation.raised_by(node).to_owned(),
+                raised_by: investigation.raised_by(node).clone(),
                 is_kept: (is_usual
                     && investigation.scoring().is_final()
                     && investigation.scoring().is_flagged(node))

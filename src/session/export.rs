@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::atomic_file::{self, Keep};
+use crate::atomic_file::{self, Durability};
 use crate::graph::Node;
 use crate::investigate::queue::Query;
 use crate::investigate::{Column, Investigation, export as formats, report};
@@ -42,7 +42,7 @@ pub fn refuse_overwrite(origin: &DataSource, options: &ReadOptions, out: &Path) 
 #[tracing::instrument(name = "export", skip_all)]
 pub fn export(investigation: &Investigation, what: &Export, path: &Path) -> Result<String> {
     refuse_overwrite(&investigation.opened.origin, &investigation.opened.options, path)?;
-    atomic_file::write(path, Keep::Durably, |out| match what {
+    atomic_file::write(path, Durability::Durably, |out| match what {
         Export::Report(node) => report::write(investigation, *node, out).map(|()| "the report".to_owned()),
         Export::Case(number) => {
             report::write_case(investigation, *number, out).map(|()| "the report".to_owned())

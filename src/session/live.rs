@@ -18,7 +18,7 @@ use crate::workspace::{Follower, Opened, Run};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(5);
 
-pub struct Live {
+pub struct LiveSession {
     follower: Follower,
     investigation: Investigation,
     has_changed: bool,
@@ -27,7 +27,7 @@ pub struct Live {
     stranded: Option<(Arc<Opened>, Instant)>,
 }
 
-pub struct Update {
+pub struct LiveUpdate {
     pub investigation: Investigation,
     /// Present if the investigation is of a new generation.
     pub renumbering: Option<Renumbering>,
@@ -83,7 +83,7 @@ impl Renumbering {
     }
 }
 
-impl Live {
+impl LiveSession {
     pub fn new(investigation: Investigation) -> Self {
         Self {
             follower: Follower::new(investigation.opened.clone()),
@@ -99,18 +99,18 @@ impl Live {
     }
 
     /// Raises the alerts that are due under the verdicts as they are now.
-    pub fn raise_alerts(&mut self) -> Result<Update> {
+    pub fn raise_alerts(&mut self) -> Result<LiveUpdate> {
         if let Some(newer) = self.investigation.verdict_index.refreshed(&self.investigation.opened)? {
             self.investigation.verdict_index = Arc::new(newer);
         }
         if self.investigation.keeps_alerts {
             alerts::raise(&mut self.investigation)?;
         }
-        Ok(Update { investigation: self.investigation.clone(), renumbering: None })
+        Ok(LiveUpdate { investigation: self.investigation.clone(), renumbering: None })
     }
 
     /// Builds the running state, if it is lacking, so that the next rows are scored at once. That takes a while.
-    pub fn warm_up(&mut self, progress: &Progress) -> Result<Option<Update>> {
+    pub fn warm_up(&mut self, progress: &Progress) -> Result<Option<LiveUpdate>> {
         let has_scorer = self.investigation.scoring().scorer().is_some();
         let stands_still = self.investigation.opened.options.as_of.is_some();
         // While the first model trains, the cores are better spent on that, unless rows are coming in.
@@ -142,7 +142,7 @@ impl Live {
     }
 
     /// `None` if nothing has changed.
-    pub fn poll(&mut self, progress: &Progress) -> Result<Option<Update>> {
+    pub fn poll(&mut self, progress: &Progress) -> Result<Option<LiveUpdate>> {
         if self.investigation.signals.stamp != self.investigation.opened.workspace.screening_stamp() {
             signals::load(&mut self.investigation, progress)?;
             return self.after_new_findings(progress).map(Some);
@@ -154,13 +154,13 @@ impl Live {
             Some(patterns) => {
                 signals::extend(&mut self.investigation, Arc::new(patterns));
                 let renumbering = new_rows.and_then(|update| update.renumbering);
-                Ok(Some(Update { renumbering, ..self.after_new_findings(progress)? }))
+                Ok(Some(LiveUpdate { renumbering, ..self.after_new_findings(progress)? }))
             }
             None => Ok(new_rows),
         }
     }
 
-    fn take_new_rows(&mut self, progress: &Progress) -> Result<Option<Update>> {
+    fn take_new_rows(&mut self, progress: &Progress) -> Result<Option<LiveUpdate>> {
         let retry = self
             .stranded
             .as_ref()
@@ -172,7 +172,7 @@ impl Live {
         update.map(Some)
     }
 
-    fn after_new_findings(&mut self, progress: &Progress) -> Result<Update> {
+    fn after_new_findings(&mut self, progress: &Progress) -> Result<LiveUpdate> {
         if signals::is_ranked_without_model(&self.investigation) {
             signals::rank_without_model(&mut self.investigation, progress);
         }
@@ -182,21 +182,21 @@ impl Live {
         self.raise_alerts()
     }
 
-    fn take_in_scoring(&mut self, scoring: Scoring) -> Result<Update> {
+    fn take_in_scoring(&mut self, scoring: Scoring) -> Result<LiveUpdate> {
         self.investigation.set_scoring(scoring);
         signals::apply_rules(&mut self.investigation)?;
         self.raise_alerts()
     }
 
     /// Makes a finished run the model in use.
-    pub fn use_run(&mut self, run: Run, progress: &Progress) -> Result<Update> {
+    pub fn use_run(&mut self, run: Run, progress: &Progress) -> Result<LiveUpdate> {
         let scoring = super::use_run(&self.investigation.opened, run, self.investigation.compute, progress)?;
         self.investigation.keeps_alerts = self.investigation.opened.options.as_of.is_none();
         self.take_in_scoring(scoring)
     }
 
     /// Takes another model's scores, and leaves the stored choice as it is.
-    pub fn score_with(&mut self, source: ModelSource, progress: &Progress) -> Result<Update> {
+    pub fn score_with(&mut self, source: ModelSource, progress: &Progress) -> Result<LiveUpdate> {
         let Investigation { opened, compute, .. } = &self.investigation;
         let scoring =
             Scoring::of_model(opened, Scorer::new(source)?, &opened.verdict_history()?, *compute, progress)?;
@@ -204,7 +204,7 @@ impl Live {
     }
 
     /// For when the model that was awaited does not come.
-    pub fn rank_by_subscores(&mut self, progress: &Progress) -> Result<Update> {
+    pub fn rank_by_subscores(&mut self, progress: &Progress) -> Result<LiveUpdate> {
         if matches!(self.investigation.scoring().source, ScoreSource::Awaited) {
             signals::rank_without_model(&mut self.investigation, progress);
         }
@@ -217,7 +217,7 @@ impl Live {
         self.investigation.set_threshold(threshold);
     }
 
-    fn take_in(&mut self, opened: Arc<Opened>, progress: &Progress) -> Result<Update> {
+    fn take_in(&mut self, opened: Arc<Opened>, progress: &Progress) -> Result<LiveUpdate> {
         let old = &self.investigation;
         let continues = opened.data.continues(old.data());
         // First, so that every verdict is either read here or dated after these rows.
@@ -269,6 +269,6 @@ impl Live {
         }
         self.investigation = investigation.clone();
         self.has_changed = true;
-        Ok(Update { investigation, renumbering })
+        Ok(LiveUpdate { investigation, renumbering })
     }
 }

@@ -1,7 +1,7 @@
 //! What the commands and the explorer both do. Typed requests go in, and typed results come out.
 //!
-//! [`investigate`] gives opened data the scores that a [`ScoreRequest`] names. [`Live`] keeps that up to date as the
-//! data changes, and reports each [`Update`]. [`train`] runs a [`TrainRequest`], and [`start_trainer`] does so in a
+//! [`investigate`] gives opened data the scores that a [`ScoreRequest`] names. [`LiveSession`] keeps that up to date as the
+//! data changes, and reports each [`LiveUpdate`]. [`train`] runs a [`TrainRequest`], and [`start_trainer`] does so in a
 //! child process. A [`VerdictRecorder`] saves verdicts and undoes them. The other functions change lists, rules and
 //! cases, and [`export`] results.
 
@@ -20,11 +20,13 @@ mod verdicts;
 
 pub use cases::{change_case, note_from_editor};
 pub use export::{Export, export, refuse_overwrite};
-pub use live::{Live, Renumbering, Update};
+pub use live::{LiveSession, LiveUpdate, Renumbering};
 pub use models::{NO_RUN, export_model, use_run};
-pub use open::{ScoreRequest, Unscored, can_train, check_lent_schema, investigate, lend_schema, scoring_for};
+pub use open::{
+    ScoreFallback, ScoreRequest, can_train, check_lent_schema, investigate, lend_schema, scoring_for,
+};
 pub use signals::{NewList, add_list, add_rule, find_patterns, lies_in_data, remove_list, remove_rule};
 pub use sources::{GrowingDemo, recent_data, settings_for};
 pub use trainer::{TRAINER_COMMAND, TrainerJob, TrainerReport, start_trainer};
 pub use training::{TrainRequest, train};
-pub use verdicts::{Change, VerdictRecorder, attach_verdicts, snooze_until, take_verdicts};
+pub use verdicts::{VerdictChange, VerdictRecorder, attach_verdicts, snooze_until, take_verdicts};

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::investigate::Scoring;
-use crate::model::{Compute, Saved};
+use crate::model::{Compute, ModelContainer};
 use crate::progress::Progress;
 use crate::train::{ModelSource, Scorer};
 use crate::workspace::{Opened, Run, Workspace};

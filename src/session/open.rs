@@ -10,7 +10,7 @@ use crate::data::{Label, Note};
 use crate::features::{FeatureSpec, check_fit};
 use crate::investigate::cases::Cases;
 use crate::investigate::{Investigation, Scoring, VerdictIndex};
-use crate::model::{Compute, Model, Saved};
+use crate::model::{Compute, Model, ModelContainer};
 use crate::progress::Progress;
 use crate::read::{ReadOptions, Schema};
 use crate::train::{ModelSource, Scorer};
@@ -32,7 +32,7 @@ pub enum ScoreRequest {
 
 /// What to do for scores while there is no model.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Unscored {
+pub enum ScoreFallback {
     /// By patterns or by subscores.
     Rank,
     /// Leave them out if there are labels to train on, since a model will come sooner than the subscores are needed.
@@ -104,7 +104,7 @@ pub fn scoring_for(
 pub fn investigate(
     opened: Opened,
     request: &ScoreRequest,
-    unscored: Unscored,
+    unscored: ScoreFallback,
     compute: Compute,
     progress: &Progress,
 ) -> Result<(Investigation, Vec<Note>)> {
@@ -123,8 +123,8 @@ pub fn investigate(
     signals::load(&mut investigation, progress)?;
     investigation.cases = Arc::new(Cases::read(&investigation.opened)?);
     let wants_ranking = match unscored {
-        Unscored::Rank => true,
-        Unscored::AwaitModel => !can_train(&investigation),
+        ScoreFallback::Rank => true,
+        ScoreFallback::AwaitModel => !can_train(&investigation),
     };
     if !investigation.scoring().has_model() && wants_ranking && *request != ScoreRequest::Nothing {
         signals::rank_without_model(&mut investigation, progress);

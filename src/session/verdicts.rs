@@ -14,13 +14,13 @@ use crate::workspace::{Opened, Workspace};
 
 /// What is `None` stays as it was. A verdict ends a snooze.
 #[derive(Clone, Debug, Default)]
-pub struct Change {
+pub struct VerdictChange {
     pub verdict: Option<Verdict>,
     pub note: Option<String>,
     pub snoozed_until: Option<f64>,
 }
 
-impl Change {
+impl VerdictChange {
     /// `fraud`, `a note`, or `a snooze until 2024-03-25 00:00`.
     pub fn describe(&self) -> String {
         match (self.verdict, self.snoozed_until) {
@@ -66,7 +66,7 @@ impl VerdictRecorder {
         &mut self,
         investigation: &Investigation,
         nodes: &[Node],
-        change: &Change,
+        change: &VerdictChange,
     ) -> Result<Vec<VerdictEntry>> {
         let (written, earlier) = append(investigation, |latest, now| {
             let step = |&node: &Node| {

@@ -10,13 +10,13 @@ use crate::array::Array;
 use crate::data::TransferId;
 use crate::features::Inputs;
 use crate::progress::Progress;
-use crate::workspace::record::Role;
+use crate::workspace::record::SplitRole;
 use crate::workspace::{Run, Workspace};
 
 const BLOCK_ROWS: usize = 1024;
 
 #[derive(Serialize, Deserialize)]
-struct Kept {
+struct CachedScores {
     digests: Vec<u64>,
     scores: Array<f32>,
 }
@@ -30,7 +30,7 @@ pub(super) struct EarlierScores<'a> {
 
 impl<'a> EarlierScores<'a> {
     /// `None` where later rows can change a score, and where trees alone score about as fast as rows can be compared.
-    pub fn new(workspace: &'a Workspace, run: &'a Run, inputs: &Inputs, roles: &[Role]) -> Option<Self> {
+    pub fn new(workspace: &'a Workspace, run: &'a Run, inputs: &Inputs, roles: &[SplitRole]) -> Option<Self> {
         let is_causal = inputs.spec.links.is_some()
             && inputs.spec.look_ahead().is_none()
             && !inputs.spec.neighbour_labels
@@ -45,8 +45,8 @@ impl<'a> EarlierScores<'a> {
             let words = |transfer: TransferId| {
                 let (sender, receiver) = ledger.parties(transfer);
                 let moved = ledger.moved(transfer).unwrap_or(f64::NAN);
-                let role = Role::of(roles, transfer.node());
-                let part = [Role::VAL, Role::TEST].iter().position(|&own| own == role).unwrap_or(2);
+                let role = SplitRole::of(roles, transfer.node());
+                let part = [SplitRole::VAL, SplitRole::TEST].iter().position(|&own| own == role).unwrap_or(2);
                 [
                     sender.index() as u64,
                     receiver.index() as u64,
@@ -73,7 +73,8 @@ impl<'a> EarlierScores<'a> {
 
     /// Those of the first rows, as far as nothing has changed.
     pub fn that_stand(&self) -> Vec<f32> {
-        let stored = self.workspace.load_cached::<Kept>(&self.name()).filter(|(key, _)| *key == self.key());
+        let stored =
+            self.workspace.load_cached::<CachedScores>(&self.name()).filter(|(key, _)| *key == self.key());
         let Some((_, kept)) = stored else { return Vec::new() };
         let blocks = kept.digests.iter().zip(&self.digests).take_while(|(then, now)| then == now).count();
         kept.scores.get(..blocks * BLOCK_ROWS).unwrap_or_default().to_vec()
@@ -82,7 +83,7 @@ impl<'a> EarlierScores<'a> {
     pub fn keep(self, scores: &[f32]) {
         let name = self.name();
         let key = self.key();
-        let kept = Kept { digests: self.digests, scores: scores.to_vec().into() };
+        let kept = CachedScores { digests: self.digests, scores: scores.to_vec().into() };
         self.workspace.save_cached(&name, key, &kept, &Progress::hidden());
     }
 }

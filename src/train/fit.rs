@@ -16,7 +16,7 @@ use crate::data::Dataset;
 use crate::features::{FeatureSpec, Inputs, Profile};
 use crate::graph::Node;
 use crate::memory;
-use crate::model::{Calibration, Compute, Member, Model, Stage, TrainingSet, UNLABELLED_FOLDS, fold_of};
+use crate::model::{Calibration, Compute, Member, MemberKind, Model, TrainingSet, UNLABELLED_FOLDS, fold_of};
 use crate::read::Schema;
 use crate::workspace::record::{Flagging, Job};
 
@@ -96,14 +96,13 @@ impl Fitter<'_> {
         let rows = Sampler::new(self.data, split, recipe, with_unlabelled).first_fit(split);
         let examples = self.examples(split, &rows.all())?;
         let mut tasks = Vec::new();
-        for stage in Stage::all_of(recipe.model, &self.spec, with_unlabelled) {
-            let folds = if with_unlabelled { (0..UNLABELLED_FOLDS).map(Some).collect() } else { vec![None] };
-            tasks.extend(folds.into_iter().map(|fold| self.task(&examples, &rows, stage, fold, None)));
+        let folds = folds(with_unlabelled);
+        for kind in MemberKind::all_of(recipe.model, &self.spec, with_unlabelled) {
+            tasks.extend(folds.iter().map(|&fold| self.task(&examples, &rows, kind, fold, None)));
         }
         let calibrated = |members: Vec<Member>| self.calibrated(members, &examples, split, &rows);
-        let folds = if with_unlabelled { UNLABELLED_FOLDS.into() } else { 1 };
         let on_member = |members: &[Member]| match on_first_member {
-            Some(take) if members.len() == folds && !self.log.stop_requested() => {
+            Some(take) if members.len() == folds.len() && !self.log.stop_requested() => {
                 take(calibrated(members.to_vec())?)
             }
             _ => Ok(()),
@@ -128,11 +127,11 @@ impl Fitter<'_> {
         let logits = |member: &Member| member.logits(&inputs, &nodes, self.compute, self.log.progress());
         let logits = members.iter().map(logits).collect::<Result<Vec<_>>>()?;
         let fraud: Vec<bool> = rows.calibration.iter().map(|&node| split.is_fraud(node)).collect();
-        let folds = if with_unlabelled { UNLABELLED_FOLDS.into() } else { 1 };
+        let folds = folds(with_unlabelled).len();
         let kept = blend::useful_members(&logits, folds, &fraud);
         for (member, _) in members.iter().zip(&kept).step_by(folds).filter(|(_, is_kept)| !**is_kept) {
             self.log
-                .notice(format!("the {} adds nothing on validation, and is left out", member.stage.name()))?;
+                .notice(format!("the {} adds nothing on validation, and is left out", member.kind.name()))?;
         }
         let (members, logits): (Vec<Member>, Vec<Vec<f32>>) = members
             .into_iter()
@@ -199,7 +198,7 @@ impl Fitter<'_> {
             Sampler::new(self.data, measured, &self.job.recipe, with_unlabelled).second_fit(split, labelled);
         let examples = self.examples(split, &rows.all())?;
         let task =
-            |member: &Member| self.task(&examples, &rows, member.stage, member.fold, Some(member.steps));
+            |member: &Member| self.task(&examples, &rows, member.kind, member.fold, Some(member.steps));
         let tasks: Vec<MemberTask> = first.members.iter().map(task).collect();
         let members = self.train(
             &examples,
@@ -228,13 +227,13 @@ impl Fitter<'_> {
         &self,
         examples: &Examples,
         rows: &TrainingRows,
-        stage: Stage,
+        kind: MemberKind,
         fold: Option<u8>,
         steps: Option<usize>,
     ) -> MemberTask {
         let unlabelled = rows.unlabelled.iter().filter(|&&node| Some(fold_of(self.data.id(node))) != fold);
         let train: Vec<Node> = rows.train.iter().chain(unlabelled).copied().collect();
-        MemberTask { stage, fold, train: examples.nodes(&train), steps }
+        MemberTask { kind, fold, train: examples.nodes(&train), steps }
     }
 
     fn train(
@@ -294,4 +293,9 @@ impl Fitter<'_> {
             }
         }
     }
+}
+
+/// Each kind of member is trained once for each of these, without the unlabelled rows of that fold.
+fn folds(with_unlabelled: bool) -> Vec<Option<u8>> {
+    if with_unlabelled { (0..UNLABELLED_FOLDS).map(Some).collect() } else { vec![None] }
 }

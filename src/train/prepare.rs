@@ -22,7 +22,7 @@ const BYTES_FOR_A_SAMPLED_ROW: usize = 1000;
 const BYTES_FOR_THE_SAMPLE: usize = 400_000_000;
 
 /// A job that has passed every check that needs no training.
-pub struct Prepared {
+pub struct PreparedJob {
     pub(super) compute: Compute,
     /// With the verdicts among its labels.
     pub(super) data: Dataset,
@@ -37,7 +37,7 @@ pub struct Prepared {
 }
 
 #[tracing::instrument(name = "split", skip_all)]
-pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
+pub fn prepare(opened: &Opened, job: &Job) -> Result<PreparedJob> {
     let compute = Compute::new(job.device, job.memory)?;
     if let Some((ledger, most)) = opened.data.transfer_ledger().zip(job.memory) {
         let needed = BYTES_FOR_ANY_LEDGER
@@ -96,7 +96,7 @@ pub fn prepare(opened: &Opened, job: &Job) -> Result<Prepared> {
     ];
     let digest =
         ingredients.into_iter().fold(opened.digest ^ data.labels.digest(), XxHash3_64::oneshot_with_seed);
-    Ok(Prepared {
+    Ok(PreparedJob {
         compute,
         data,
         split,

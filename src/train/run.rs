@@ -10,18 +10,18 @@ use super::earlier_scores::EarlierScores;
 use super::fit::Fitter;
 use super::log::{Observer, RunLog};
 use super::metrics::threshold_for_top;
-use super::prepare::Prepared;
-use super::scorer::{self, Fits};
+use super::prepare::PreparedJob;
+use super::scorer::{self, RunModels};
 use super::split::Split;
 use super::{held_out, leaks, spec, unlike};
 use crate::data::Dataset;
 use crate::features::{Inputs, Profile};
 use crate::graph::Node;
 use crate::memory;
-use crate::model::{Model, ModelKind, OwnLabels, Saved};
+use crate::model::{Model, ModelContainer, ModelKind, OwnLabels};
 use crate::text::{count, counted};
 use crate::workspace::record::{
-    Event, Flagging, HeldOut, Job, Measurement, Refit, Role, RunOutcome, Scores, SplitChoice,
+    Event, Flagging, HeldOut, Job, Measurement, Refit, RunOutcome, Scores, SplitChoice, SplitRole,
 };
 use crate::workspace::{Opened, Run, RunWriter};
 
@@ -29,7 +29,12 @@ use crate::workspace::{Opened, Run, RunWriter};
 const FLOOD: usize = 1000;
 
 /// Trains, scores and saves. A failure is also written to the run's log.
-pub fn execute(opened: &Opened, prepared: &Prepared, writer: RunWriter, observer: &Observer) -> Result<Run> {
+pub fn execute(
+    opened: &Opened,
+    prepared: &PreparedJob,
+    writer: RunWriter,
+    observer: &Observer,
+) -> Result<Run> {
     let result = train(opened, prepared, &RunLog { writer: &writer, observer });
     if let Err(error) = &result {
         let _ = writer.log(&Event::Failed { error: format!("{error:#}") });
@@ -53,7 +58,7 @@ impl FirstFit {
     }
 
     /// That of the latest run with the same job on the same data, if only verdicts have changed since.
-    fn reusable(opened: &Opened, prepared: &Prepared, job: &Job) -> Option<Self> {
+    fn reusable(opened: &Opened, prepared: &PreparedJob, job: &Job) -> Option<Self> {
         let is_same = |own: &Job| {
             (&own.recipe, &own.split, own.flagging, own.experiment)
                 == (&job.recipe, &job.split, job.flagging, false)
@@ -71,8 +76,8 @@ impl FirstFit {
     }
 }
 
-fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
-    let Prepared { compute, data, split, measured, digest, verdicts, verdict_entries } = prepared;
+fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
+    let PreparedJob { compute, data, split, measured, digest, verdicts, verdict_entries } = prepared;
     let run = log.run();
     let began = Instant::now();
     let job = &run.start.job;
@@ -144,7 +149,7 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
     log.working("Scoring")?;
     let roles = roles(data, split, refit);
     let inputs = scoring_inputs(&fitter, &mut model, split, &roles)?;
-    let scores = Fits { model: &model, first: &first.model, refit }.score(
+    let scores = RunModels { model: &model, first: &first.model, refit }.score(
         &inputs,
         &roles,
         0,
@@ -182,7 +187,7 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
     }
 
     let outcome = RunOutcome {
-        device: compute.for_stages(model.stages()).name().to_owned(),
+        device: compute.for_members(model.member_kinds()).name().to_owned(),
         split: split.name.clone()
             + &opened.options.as_of.as_ref().map_or(String::new(), |time| format!(", as of {time}")),
         epochs: first.from.as_ref().map_or_else(|| most_steps(run), |(_, earlier)| earlier.epochs),
@@ -203,7 +208,12 @@ fn train(opened: &Opened, prepared: &Prepared, log: &RunLog) -> Result<()> {
 }
 
 /// Where neighbours' labels are features, the model is made to keep those of the test rows out of sight.
-fn scoring_inputs(fitter: &Fitter, model: &mut Model, split: &Split, roles: &[Role]) -> Result<Arc<Inputs>> {
+fn scoring_inputs(
+    fitter: &Fitter,
+    model: &mut Model,
+    split: &Split,
+    roles: &[SplitRole],
+) -> Result<Arc<Inputs>> {
     let data = fitter.data;
     let inputs = fitter.whole()?;
     if !model.spec.neighbour_labels || split.dates.is_some() {
@@ -211,15 +221,15 @@ fn scoring_inputs(fitter: &Fitter, model: &mut Model, split: &Split, roles: &[Ro
         return Ok(inputs);
     }
     model.own_labels = Some(OwnLabels::without_test(data, &split.test));
-    Ok(Arc::new(inputs.knowing(data.labels.hiding(|node| roles[node.index()] == Role::TEST).to_vec())))
+    Ok(Arc::new(inputs.knowing(data.labels.hiding(|node| roles[node.index()] == SplitRole::TEST).to_vec())))
 }
 
-fn stored_scores(opened: &Opened, data: &Dataset, values: Vec<f32>, roles: Vec<Role>) -> Scores {
-    let with_role = data.nodes().filter(|&node| roles[node.index()] != Role::NONE);
+fn stored_scores(opened: &Opened, data: &Dataset, values: Vec<f32>, roles: Vec<SplitRole>) -> Scores {
+    let with_role = data.nodes().filter(|&node| roles[node.index()] != SplitRole::NONE);
     Scores {
         digest: scorer::digest(opened, &data.labels),
         values: values.into(),
-        ids_with_role: if roles.contains(&Role::NONE) {
+        ids_with_role: if roles.contains(&SplitRole::NONE) {
             with_role.map(|node| data.id(node)).collect()
         } else {
             data.ids.clone()
@@ -241,8 +251,8 @@ fn save_early_scores(opened: &Opened, fitter: &Fitter, split: &Split, mut model:
 }
 
 /// The model for use, if the first fit has left something unlearned, and which held-out rows it has learned from.
-fn second_fit(fitter: &Fitter, prepared: &Prepared, first: &FirstFit) -> Result<(Option<Model>, Refit)> {
-    let Prepared { data, split, measured, .. } = prepared;
+fn second_fit(fitter: &Fitter, prepared: &PreparedJob, first: &FirstFit) -> Result<(Option<Model>, Refit)> {
+    let PreparedJob { data, split, measured, .. } = prepared;
     let Fitter { job, log, .. } = *fitter;
     let is_own = job.recipe.model.is_own();
     if log.stop_requested() || (!is_own && first.from.is_none() && split.has_same_training(measured)) {
@@ -281,19 +291,21 @@ fn learned_in_second_fit(data: &Dataset, split: &Split, job: &Job) -> Vec<Node> 
     let refit = refit_of(job);
     let roles = roles(data, split, refit);
     data.nodes()
-        .filter(|node| roles[node.index()] == Role::TRAIN || refit.has_learned(roles[node.index()]))
+        .filter(|node| roles[node.index()] == SplitRole::TRAIN || refit.has_learned(roles[node.index()]))
         .collect()
 }
 
 /// A fit to all labels also learns from the rows between validation and test, whose labels came too late for the first.
-fn roles(data: &Dataset, split: &Split, refit: Refit) -> Vec<Role> {
+fn roles(data: &Dataset, split: &Split, refit: Refit) -> Vec<SplitRole> {
     let has_period =
         |node: Node| split.timeline.as_ref().is_none_or(|timeline| timeline.period_of(node).is_some());
     let is_learned =
         |node: Node| refit == Refit::All && split.labels[node.index()].is_known() && has_period(node);
-    let mut roles: Vec<Role> =
-        data.nodes().map(|node| if is_learned(node) { Role::TRAIN } else { Role::NONE }).collect();
-    for (role, nodes) in [(Role::TRAIN, &split.train), (Role::VAL, &split.val), (Role::TEST, &split.test)] {
+    let mut roles: Vec<SplitRole> =
+        data.nodes().map(|node| if is_learned(node) { SplitRole::TRAIN } else { SplitRole::NONE }).collect();
+    for (role, nodes) in
+        [(SplitRole::TRAIN, &split.train), (SplitRole::VAL, &split.val), (SplitRole::TEST, &split.test)]
+    {
         nodes.iter().for_each(|&node| roles[node.index()] = role);
     }
     roles

@@ -10,27 +10,27 @@ use super::earlier_scores::EarlierScores;
 use crate::data::{Dataset, IdIndex, Labels, Ledger, Strings};
 use crate::features::{FeatureSpec, Inputs, RunningInputs};
 use crate::graph::Node;
-use crate::model::{Compute, Model, Saved};
+use crate::model::{Compute, Model, ModelContainer};
 use crate::progress::Progress;
 use crate::read::{ReadOptions, side_files};
-use crate::workspace::record::{Refit, Role, Scores};
+use crate::workspace::record::{Refit, Scores, SplitRole};
 use crate::workspace::verdicts::VerdictEntry;
 use crate::workspace::{Opened, Run};
 
 /// A run's model, and the first fit that scores the held-out rows which the model has since learned from.
-pub(super) struct Fits<'a> {
+pub(super) struct RunModels<'a> {
     pub model: &'a Model,
     pub first: &'a Model,
     pub refit: Refit,
 }
 
-impl Fits<'_> {
+impl RunModels<'_> {
     /// The scores of all rows from `first_row` on.
     #[tracing::instrument(name = "score", skip_all)]
     pub fn score(
         &self,
         inputs: &Inputs,
-        roles: &[Role],
+        roles: &[SplitRole],
         first_row: usize,
         compute: Compute,
         progress: &Progress,
@@ -39,7 +39,7 @@ impl Fits<'_> {
         let mut scores = vec![0.0; rows.len()];
         inputs.in_parts(rows.map(Node::new), progress, |inputs, nodes, progress| {
             let (held_out, rest): (Vec<Node>, Vec<Node>) =
-                nodes.iter().partition(|&&node| self.refit.has_learned(Role::of(roles, node)));
+                nodes.iter().partition(|&&node| self.refit.has_learned(SplitRole::of(roles, node)));
             for (model, nodes) in [(self.first, held_out), (self.model, rest)]
                 .into_iter()
                 .filter(|(_, nodes)| !nodes.is_empty())
@@ -165,7 +165,7 @@ impl Scorer {
         &self,
         opened: &Opened,
         history: &[VerdictEntry],
-        roles: &[Role],
+        roles: &[SplitRole],
         progress: &Progress,
     ) -> Result<Inputs> {
         match Inputs::are_streamed(&opened.data, &self.model()?.spec) {
@@ -174,7 +174,12 @@ impl Scorer {
         }
     }
 
-    fn streamed_inputs(&self, opened: &Opened, history: &[VerdictEntry], roles: &[Role]) -> Result<Inputs> {
+    fn streamed_inputs(
+        &self,
+        opened: &Opened,
+        history: &[VerdictEntry],
+        roles: &[SplitRole],
+    ) -> Result<Inputs> {
         let (data, spec) = self.as_seen(opened, history, roles)?;
         Inputs::streamed(&data, &spec, &Progress::hidden())
     }
@@ -188,7 +193,7 @@ impl Scorer {
         &self,
         opened: &Opened,
         history: &[VerdictEntry],
-        roles: &[Role],
+        roles: &[SplitRole],
         progress: &Progress,
     ) -> Result<(Inputs, usize)> {
         let (data, spec) = self.as_seen(opened, history, roles)?;
@@ -200,14 +205,14 @@ impl Scorer {
         &self,
         opened: &Opened,
         history: &[VerdictEntry],
-        roles: &[Role],
+        roles: &[SplitRole],
     ) -> Result<(Dataset, FeatureSpec)> {
         let model = self.model()?;
         let mut data = Dataset { labels: self.labels(opened, history)?, ..opened.data.clone() };
         let mut spec = model.spec.clone();
         spec.delay_labels_by(opened.options.label_delay);
         if let Some(own_labels) = &model.own_labels {
-            let without_test = || data.labels.hiding(|node| Role::of(roles, node) == Role::TEST);
+            let without_test = || data.labels.hiding(|node| SplitRole::of(roles, node) == SplitRole::TEST);
             data.labels = own_labels.on(&data).unwrap_or_else(without_test);
         }
         Ok((data, spec))
@@ -217,14 +222,14 @@ impl Scorer {
     pub fn score(
         &self,
         inputs: &Inputs,
-        roles: &[Role],
+        roles: &[SplitRole],
         first_row: usize,
         compute: Compute,
         progress: &Progress,
     ) -> Result<Vec<f32>> {
         let model = self.model()?;
         let first = if first_row < roles.len() { self.first_fit()? } else { model };
-        Fits { model, first, refit: self.refit }.score(inputs, roles, first_row, compute, progress)
+        RunModels { model, first, refit: self.refit }.score(inputs, roles, first_row, compute, progress)
     }
 
     /// A run's stored scores. If the data or its labels have changed since, or they are damaged, the model scores
@@ -300,10 +305,10 @@ pub(super) fn digest(opened: &Opened, labels: &Labels) -> u64 {
 }
 
 /// Roles follow their ids into data that has changed.
-fn follow_roles(stored: &Scores, data: &Dataset) -> Vec<Role> {
-    let mut roles = vec![Role::NONE; data.node_count()];
+fn follow_roles(stored: &Scores, data: &Dataset) -> Vec<SplitRole> {
+    let mut roles = vec![SplitRole::NONE; data.node_count()];
     // Mostly the rows are where they were, and then no index of all ids is needed.
-    let had_role = (0..stored.roles.len()).filter(|&row| stored.roles[row] != Role::NONE);
+    let had_role = (0..stored.roles.len()).filter(|&row| stored.roles[row] != SplitRole::NONE);
     if stored.roles.len() <= roles.len()
         && had_role.map(|row| data.ids.get(row)).eq(stored.ids_with_role.iter())
     {
@@ -312,7 +317,7 @@ fn follow_roles(stored: &Scores, data: &Dataset) -> Vec<Role> {
     }
     let index = IdIndex::of(&data.ids);
     for (id, &role) in
-        stored.ids_with_role.iter().zip(stored.roles.iter().filter(|&&role| role != Role::NONE))
+        stored.ids_with_role.iter().zip(stored.roles.iter().filter(|&&role| role != SplitRole::NONE))
     {
         if let Some(node) = index.get(id) {
             roles[node.index()] = role;

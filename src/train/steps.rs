@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::log::RunLog;
 use super::metrics::Ranking;
 use crate::graph::Node;
-use crate::model::{Learner, Member, Saved, Stage, StopRule, TrainingSet, log_loss};
+use crate::model::{Learner, Member, MemberKind, ModelContainer, StopRule, TrainingSet, log_loss};
 use crate::workspace::record::{Event, TrainingStep};
 
 /// Seconds between checkpoints, unless `TXLENS_CHECKPOINT_SECONDS` says otherwise.
@@ -26,7 +26,7 @@ struct Checkpoint {
     best: Option<(usize, (f64, f64))>,
 }
 
-impl Saved for Checkpoint {
+impl ModelContainer for Checkpoint {
     fn members(&self) -> &[Member] {
         &self.members
     }
@@ -38,7 +38,7 @@ impl Saved for Checkpoint {
 
 /// One member to train.
 pub struct MemberTask {
-    pub stage: Stage,
+    pub kind: MemberKind,
     pub fold: Option<u8>,
     pub train: Vec<Node>,
     /// In a second fit, the steps to take. It has no validation rows to say when to stop.
@@ -84,16 +84,16 @@ pub fn train_members(
         if index > 0 && task.fold.unwrap_or(0) == 0 && best.is_none() && log.stop_requested() {
             break;
         }
-        let stage = task.stage;
-        log.working(format!("Preparing the {}", stage.name()))?;
-        let mut learner = stage.learner(TrainingSet { train: &task.train, ..set }, latest.take().as_ref())?;
+        let kind = task.kind;
+        log.working(format!("Preparing the {}", kind.name()))?;
+        let mut learner = kind.learner(TrainingSet { train: &task.train, ..set }, latest.take().as_ref())?;
         let plan = learner.plan();
         let steps = task.steps.or(set.recipe.epochs.filter(|_| plan.steps > 1)).unwrap_or(plan.steps);
         let rule = if task.steps.is_some() { StopRule::Last } else { plan.rule };
         if task.steps.is_some() {
             log.working(format!(
                 "Fitting the {} again, with the held-out rows ({} of {})",
-                stage.name(),
+                kind.name(),
                 index + 1,
                 tasks.len()
             ))?;
@@ -102,8 +102,8 @@ pub fn train_members(
             plan.notice.map_or(Ok(()), |text| log.notice(text))?;
             let name = task
                 .fold
-                .map_or(stage.name().to_owned(), |fold| format!("{}, fold {}", stage.name(), fold + 1));
-            log.log(Event::Stage {
+                .map_or(kind.name().to_owned(), |fold| format!("{}, fold {}", kind.name(), fold + 1));
+            log.log(Event::Member {
                 name,
                 number: index + 1,
                 of: tasks.len(),
@@ -116,7 +116,7 @@ pub fn train_members(
             let Some(mut step) = take_step(&mut *learner, state.steps_done, validation)? else {
                 let diverged = format!(
                     "the loss of the {} is not a number at step {}",
-                    stage.name(),
+                    kind.name(),
                     state.steps_done + 1
                 );
                 ensure!(best.is_some(), "{diverged}; try a lower --learning-rate");

@@ -7,7 +7,7 @@ use super::split::Split;
 use crate::data::{Dataset, Label};
 use crate::features::Inputs;
 use crate::graph::Node;
-use crate::model::{Compute, ModelKind, Recipe, Stage, TrainingSet};
+use crate::model::{Compute, MemberKind, ModelKind, Recipe, TrainingSet};
 
 /// No real population holds more fraud than this.
 const MOST_PLAUSIBLE_FRAUD: f64 = 0.25;
@@ -54,7 +54,7 @@ pub fn are_unlike(
             population: train,
             compute,
         };
-        let mut learner = Stage::Boosting.learner(set, None).ok()?;
+        let mut learner = MemberKind::Boosting.learner(set, None).ok()?;
         (0..PROBE_ROUNDS).try_for_each(|round| learner.step(round).map(drop)).ok()?;
         learner.validate().ok()
     };

@@ -47,7 +47,7 @@ pub enum Scope {
     Patterns,
     Screening,
     Cases,
-    Case,
+    Alert,
     Moving,
     Everywhere,
 }
@@ -75,7 +75,7 @@ impl Scope {
             Self::Scores => "Scores",
             Self::Training => "Training",
             Self::Models => "Models",
-            Self::Case => "Working an alert, in Queue, Graph and Account",
+            Self::Alert => "Working an alert, in Queue, Graph and Account",
             Self::Moving => "Moving",
             Self::Everywhere => "Everywhere",
         }

@@ -4,7 +4,7 @@ use ratatui::text::Span;
 
 use super::runs::Runs;
 use super::selection::{Revision, Selection};
-use super::theme::{ACCENT, Look, PLAIN};
+use super::theme::{ACCENT, PLAIN, Theme};
 use crate::data::{AccountId, Dataset, Ledger};
 use crate::graph::Node;
 use crate::investigate::Investigation;
@@ -20,20 +20,20 @@ pub struct Context<'a> {
     pub selection: &'a Selection,
     pub runs: &'a Runs,
     pub drift: Option<&'a Drift>,
-    pub look: Look,
-    pub ids: &'a Ids,
+    pub look: Theme,
+    pub ids: &'a IdDisplay,
 }
 
 /// How the data's ids are shown.
 #[derive(Default)]
-pub struct Ids {
+pub struct IdDisplay {
     short: ShortIds,
     /// Cells for the longest id of a node and of an account, going by a sample.
     pub node_width: usize,
     pub account_width: usize,
 }
 
-impl Ids {
+impl IdDisplay {
     pub fn measure(&mut self, investigation: &Investigation) {
         let data = investigation.data();
         let names = investigation

@@ -17,7 +17,7 @@ use tokio::sync::mpsc;
 use super::app::TerminalRequest;
 use super::clipboard;
 use super::explorer::Explorer;
-use super::launch::{Launch, Target};
+use super::launch::{LaunchOptions, Target};
 use super::terminal::{self, Screen};
 
 /// Between frames of a progress bar.
@@ -28,7 +28,7 @@ const INPUT_POLL: Duration = Duration::from_millis(150);
 const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
 /// Without a target, the user is asked for one.
-pub fn run(target: Option<Target>, launch: Launch) -> Result<()> {
+pub fn run(target: Option<Target>, launch: LaunchOptions) -> Result<()> {
     let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
     ensure!(
         has_terminal,
@@ -42,7 +42,7 @@ pub fn run(target: Option<Target>, launch: Launch) -> Result<()> {
     result
 }
 
-async fn explore(target: Option<Target>, launch: Launch) -> Result<()> {
+async fn explore(target: Option<Target>, launch: LaunchOptions) -> Result<()> {
     let mut mouse = launch.mouse;
     let mut ended = ending()?;
     let mut resumed = signal(SignalKind::from_raw(SIGCONT))?;

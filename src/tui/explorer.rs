@@ -13,10 +13,10 @@ use super::app::{App, TerminalRequest};
 use super::cursor::Cursor;
 use super::jobs::{BackgroundTask, Jobs};
 use super::keys;
-use super::launch::{Launch, Target};
-use super::opening::load::{self, Loaded};
+use super::launch::{LaunchOptions, Target};
+use super::opening::load::{self, LoadOutcome};
 use super::opening::question;
-use super::opening::schema::{Decision, SchemaScreen};
+use super::opening::schema::{SchemaDecision, SchemaScreen};
 use super::opening::start::{StartChoice, StartScreen};
 use super::theme::{FAINT, STRONG};
 use super::widgets::{Canvas, centred, gauge};
@@ -26,7 +26,7 @@ use crate::session;
 
 enum Phase {
     Choosing(Box<StartScreen>),
-    Loading(Progress, BackgroundTask<Loaded>),
+    Loading(Progress, BackgroundTask<LoadOutcome>),
     Confirming(Box<SchemaScreen>),
     Asking(Question, Cursor),
     Ready(Box<App>),
@@ -35,7 +35,7 @@ enum Phase {
 
 pub struct Explorer {
     target: Option<Target>,
-    launch: Launch,
+    launch: LaunchOptions,
     jobs: Jobs,
     wakings: UnboundedReceiver<()>,
     phase: Phase,
@@ -45,7 +45,7 @@ pub struct Explorer {
 }
 
 impl Explorer {
-    pub fn new(target: Option<Target>, launch: Launch, runtime: Handle) -> Self {
+    pub fn new(target: Option<Target>, launch: LaunchOptions, runtime: Handle) -> Self {
         let (sender, wakings) = mpsc::unbounded_channel();
         let jobs = Jobs::new(runtime, sender);
         let mut explorer = Self {
@@ -136,7 +136,7 @@ impl Explorer {
 
     fn start_loading(
         &self,
-        open: impl FnOnce(&Launch, &Progress) -> Result<Loaded> + Send + 'static,
+        open: impl FnOnce(&LaunchOptions, &Progress) -> Result<LoadOutcome> + Send + 'static,
     ) -> Phase {
         let launch = self.launch.clone();
         let progress = Progress::hidden();
@@ -144,14 +144,14 @@ impl Explorer {
         Phase::Loading(progress.clone(), self.jobs.spawn(move || open(&launch, &progress)))
     }
 
-    fn after_loading(&mut self, result: Result<Loaded>) -> Phase {
+    fn after_loading(&mut self, result: Result<LoadOutcome>) -> Phase {
         match result.map_err(Error::downcast::<Question>) {
-            Ok(Loaded::Unconfirmed(mut screen)) => {
+            Ok(LoadOutcome::Unconfirmed(mut screen)) => {
                 let last = screen.opened.preview.len() - 1;
                 screen.cursor.at = self.before_change.take().map_or(0, |before| before.cursor.at.min(last));
                 Phase::Confirming(screen)
             }
-            Ok(Loaded::Ready(session)) => {
+            Ok(LoadOutcome::Ready(session)) => {
                 Phase::Ready(Box::new(App::new(*session, self.launch.clone(), self.jobs.clone())))
             }
             Err(Ok(question)) => Phase::Asking(question, Cursor::default()),
@@ -189,16 +189,16 @@ impl Explorer {
         };
     }
 
-    fn on_decision(&mut self, decision: Decision) {
+    fn on_decision(&mut self, decision: SchemaDecision) {
         let Phase::Confirming(screen) = std::mem::replace(&mut self.phase, Phase::Over(None)) else { return };
         let Some(target) = &mut self.target else { return };
         match decision {
-            Decision::Accept => target.options = screen.opened.options,
-            Decision::Change(options) => {
+            SchemaDecision::Accept => target.options = screen.opened.options,
+            SchemaDecision::Change(options) => {
                 target.options = *options;
                 self.before_change = Some(screen);
             }
-            Decision::Quit => return target.workspace.discard_if_unsettled(),
+            SchemaDecision::Quit => return target.workspace.discard_if_unsettled(),
         }
         self.phase = self.load();
     }

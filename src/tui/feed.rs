@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::jobs::{Busy, Jobs, guarded};
+use super::jobs::{BusyGuard, Jobs, guarded};
 use crate::progress::Progress;
-use crate::session::{Live, Update};
+use crate::session::{LiveSession, LiveUpdate};
 use crate::train::ModelSource;
 use crate::workspace::Run;
 
@@ -28,16 +28,16 @@ pub enum FeedCommand {
 }
 
 pub enum FeedReport {
-    Rows(Update),
+    Rows(LiveUpdate),
     /// The answer to a command.
-    Scores(Update),
+    Scores(LiveUpdate),
     /// The data cannot be read or scored as it is now.
     Unreadable(String),
     CommandFailed(String),
 }
 
 pub struct LiveFeed {
-    commands: Sender<(FeedCommand, Busy)>,
+    commands: Sender<(FeedCommand, BusyGuard)>,
     reports: Receiver<FeedReport>,
     next: Option<FeedReport>,
     activity: FeedStatus,
@@ -70,12 +70,12 @@ impl FeedStatus {
 }
 
 impl LiveFeed {
-    pub fn start(live: Live, jobs: &Jobs) -> Self {
+    pub fn start(live: LiveSession, jobs: &Jobs) -> Self {
         let (commands, received) = mpsc::channel();
         // The thread waits while the screen has not taken a state, so that none pile up.
         let (sender, reports) = mpsc::sync_channel(1);
         let activity = FeedStatus { progress: Progress::hidden(), work: Arc::default() };
-        let worker = Worker { live, reports: sender, activity: activity.clone(), jobs: jobs.clone() };
+        let worker = FeedWorker { live, reports: sender, activity: activity.clone(), jobs: jobs.clone() };
         let busy = jobs.busy();
         std::thread::spawn(move || worker.run(&received, busy));
         let watched = activity.clone();
@@ -113,15 +113,15 @@ impl LiveFeed {
     }
 }
 
-struct Worker {
-    live: Live,
+struct FeedWorker {
+    live: LiveSession,
     reports: SyncSender<FeedReport>,
     activity: FeedStatus,
     jobs: Jobs,
 }
 
-impl Worker {
-    fn run(mut self, commands: &Receiver<(FeedCommand, Busy)>, busy: Busy) {
+impl FeedWorker {
+    fn run(mut self, commands: &Receiver<(FeedCommand, BusyGuard)>, busy: BusyGuard) {
         self.warm_up();
         drop(busy);
         let mut pause = PAUSE;
@@ -143,11 +143,11 @@ impl Worker {
             FeedCommand::ShowFirstMember(run) => self.score(|live, progress| {
                 live.score_with(ModelSource::Early(run), progress).or_else(|_| live.raise_alerts())
             }),
-            FeedCommand::RankBySubscores => self.score(Live::rank_by_subscores),
+            FeedCommand::RankBySubscores => self.score(LiveSession::rank_by_subscores),
         }
     }
 
-    fn score(&mut self, work: impl FnOnce(&mut Live, &Progress) -> Result<Update>) -> Duration {
+    fn score(&mut self, work: impl FnOnce(&mut LiveSession, &Progress) -> Result<LiveUpdate>) -> Duration {
         let result = self.activity.during("Scoring", |progress| work(&mut self.live, progress));
         self.report(result.map_or_else(FeedReport::CommandFailed, FeedReport::Scores));
         self.warm_up();

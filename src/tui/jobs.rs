@@ -17,9 +17,9 @@ pub struct Jobs {
 }
 
 /// While it lives, the explorer does not count as idle.
-pub struct Busy(Arc<AtomicUsize>);
+pub struct BusyGuard(Arc<AtomicUsize>);
 
-impl Drop for Busy {
+impl Drop for BusyGuard {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Ordering::SeqCst);
     }
@@ -54,9 +54,9 @@ impl Jobs {
         self.wake.is_closed()
     }
 
-    pub fn busy(&self) -> Busy {
+    pub fn busy(&self) -> BusyGuard {
         self.running.fetch_add(1, Ordering::SeqCst);
-        Busy(self.running.clone())
+        BusyGuard(self.running.clone())
     }
 
     pub fn is_idle(&self) -> bool {

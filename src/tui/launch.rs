@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::theme::Look;
+use super::theme::Theme;
 use crate::model::device;
 use crate::read::ReadOptions;
 use crate::session::ScoreRequest;
@@ -16,11 +16,11 @@ pub struct Target {
 }
 
 #[derive(Clone)]
-pub struct Launch {
+pub struct LaunchOptions {
     pub scores: ScoreRequest,
     pub device: device::DeviceChoice,
     pub memory: Option<usize>,
-    pub look: Look,
+    pub look: Theme,
     pub mouse: bool,
     /// The txlens that trains.
     pub program: PathBuf,

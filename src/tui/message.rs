@@ -5,7 +5,7 @@ use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::investigate::Column;
 use crate::investigate::member::LedgerItem;
-use crate::session::{Change, NewList};
+use crate::session::{NewList, VerdictChange};
 use crate::workspace::Run;
 use crate::workspace::cases::{CaseChange, Evidence, FundsMethod};
 use crate::workspace::inbox::SavedView;
@@ -14,7 +14,7 @@ use crate::workspace::screening::ListKind;
 
 /// What a line of text is asked for.
 #[derive(Clone)]
-pub enum Purpose {
+pub enum PromptPurpose {
     Filter,
     /// On the first of these. Tab moves it to the other, if there is one.
     Note(Vec<Vec<Node>>),
@@ -53,7 +53,7 @@ pub enum Edit {
 #[derive(Clone)]
 pub enum Message {
     /// With the text that the line holds at first.
-    Ask(Purpose, String),
+    Ask(PromptPurpose, String),
     Confirm(String, Box<Message>),
     Choose(&'static str, Vec<(String, Message)>),
     Edit(Edit),
@@ -89,7 +89,7 @@ pub enum Message {
     OpenView(SavedView),
     SaveView(String),
     DeleteView(String),
-    Record(Vec<Node>, Change),
+    Record(Vec<Node>, VerdictChange),
     WriteReport(Node, std::path::PathBuf),
     Export(std::path::PathBuf),
     Train(Job),

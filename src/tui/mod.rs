@@ -29,7 +29,7 @@ mod widgets;
 
 pub use event_loop::run;
 pub use explorer::Explorer;
-pub use launch::{Launch, Target};
+pub use launch::{LaunchOptions, Target};
 pub use overlays::glossary::markdown as glossary_markdown;
 pub use terminal::abandon_screen;
-pub use theme::{Look, Palette};
+pub use theme::{Palette, Theme};

@@ -53,24 +53,24 @@ pub struct RunInfo {
     pub state: RunState,
     pub device: String,
     pub split: String,
-    pub stages: Vec<StageCurve>,
+    pub members: Vec<MemberCurve>,
     /// How many stages there will be.
-    pub stage_count: usize,
+    pub member_count: usize,
     /// What the trainer is doing, when it is not taking steps.
     pub working: Option<String>,
     pub notices: Vec<String>,
     pub has_early_scores: bool,
-    pub figures: Option<Arc<Figures>>,
+    pub figures: Option<Arc<RunFigures>>,
 }
 
 #[derive(Clone)]
-pub struct StageCurve {
+pub struct MemberCurve {
     pub name: String,
     pub planned: usize,
     pub steps: Vec<TrainingStep>,
 }
 
-pub struct Figures {
+pub struct RunFigures {
     /// That of the fit which was measured.
     pub threshold: f32,
     pub val: Ranking,
@@ -81,7 +81,7 @@ pub struct Figures {
     pub by_period: Vec<(String, Ranking)>,
 }
 
-impl Figures {
+impl RunFigures {
     fn of(run: &Run) -> Option<Self> {
         let held_out = run.held_out().ok()?;
         let judged = held_out.judged();
@@ -122,16 +122,19 @@ impl RunInfo {
                 self.device = device;
                 self.split = split;
             }
-            Event::Stage { name, number, of, first_step, steps } => {
+            Event::Member { name, number, of, first_step, steps } => {
                 // A resumed run goes back to its checkpoint.
-                self.stages.resize(number, StageCurve { name: String::new(), planned: 0, steps: Vec::new() });
-                let mut done = self.stages.pop().map(|stage| stage.steps).unwrap_or_default();
+                self.members
+                    .resize(number, MemberCurve { name: String::new(), planned: 0, steps: Vec::new() });
+                let mut done = self.members.pop().map(|member| member.steps).unwrap_or_default();
                 done.truncate(first_step);
-                self.stages.push(StageCurve { name, planned: steps, steps: done });
-                self.stage_count = of;
+                self.members.push(MemberCurve { name, planned: steps, steps: done });
+                self.member_count = of;
                 self.working = None;
             }
-            Event::Step(step) => self.stages.last_mut().into_iter().for_each(|stage| stage.steps.push(step)),
+            Event::Step(step) => {
+                self.members.last_mut().into_iter().for_each(|member| member.steps.push(step))
+            }
             Event::EarlyScores => self.has_early_scores = true,
             Event::Working { text } => self.working = Some(text),
             Event::Notice { text } if !self.notices.contains(&text) => self.notices.push(text),
@@ -193,8 +196,8 @@ fn look(workspace: &Workspace, tracked: &mut BTreeMap<u32, (Arc<RunInfo>, EventR
                 state,
                 device: none(),
                 split: none(),
-                stages: Vec::new(),
-                stage_count: 0,
+                members: Vec::new(),
+                member_count: 0,
                 working: None,
                 notices: Vec::new(),
                 has_early_scores: false,
@@ -212,7 +215,7 @@ fn look(workspace: &Workspace, tracked: &mut BTreeMap<u32, (Arc<RunInfo>, EventR
             let info = Arc::make_mut(info);
             news.into_iter().for_each(|event| info.take_in(event));
             info.state = state.unwrap_or(RunState::Running);
-            info.figures = info.threshold().and_then(|_| Figures::of(&info.run)).map(Arc::new);
+            info.figures = info.threshold().and_then(|_| RunFigures::of(&info.run)).map(Arc::new);
             changed = true;
         }
     }

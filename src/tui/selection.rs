@@ -4,7 +4,7 @@ use super::jobs::{Derived, Jobs};
 use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::trace::Trace;
-use crate::investigate::why::{Explanation, Hidden};
+use crate::investigate::why::{Ablation, Explanation};
 use crate::session::Renumbering;
 
 /// Counts of changes, which derived values have in their keys.
@@ -21,11 +21,11 @@ pub struct Selection {
     back: Vec<Node>,
     forward: Vec<Node>,
     /// What the model is not to see, for the subject's what-if score.
-    hidden: Vec<Hidden>,
+    hidden: Vec<Ablation>,
     /// By the node, the model's revision and the bits of the score.
     explanation: Derived<(Node, u32, u32), Explanation>,
     trace: Derived<(Node, Revision), Trace>,
-    what_if: Derived<(Node, u32, Vec<Hidden>), f32>,
+    what_if: Derived<(Node, u32, Vec<Ablation>), f32>,
 }
 
 /// Work on a copy of the investigation.
@@ -67,12 +67,12 @@ impl Selection {
         Some(node)
     }
 
-    pub fn hidden(&self) -> &[Hidden] {
+    pub fn hidden(&self) -> &[Ablation] {
         &self.hidden
     }
 
     /// Hiding a second time shows it again.
-    pub fn toggle_hidden(&mut self, hidden: Hidden) {
+    pub fn toggle_hidden(&mut self, hidden: Ablation) {
         match self.hidden.iter().position(|&own| own == hidden) {
             Some(index) => _ = self.hidden.remove(index),
             None => self.hidden.push(hidden),

@@ -21,7 +21,7 @@ pub enum Palette {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Look {
+pub struct Theme {
     pub palette: Palette,
     pub ascii: bool,
 }
@@ -41,7 +41,7 @@ pub const SELECTED: Style = ink(231).bg(Color::Indexed(25)).add_modifier(Modifie
 /// The cursor of a pane that does not have the focus.
 pub const RESTING: Style = ink(231).bg(Color::Indexed(240));
 
-impl Look {
+impl Theme {
     fn either(self, usual: u8, colorblind: u8) -> Style {
         ink(if self.palette == Palette::Colorblind { colorblind } else { usual })
     }

@@ -13,7 +13,7 @@ use twox_hash::XxHash3_64;
 use super::first_reading::{self, FirstReading};
 use super::stamp::SourceStamp;
 use super::{DataSource, Opened, SETTINGS, SourceState, Workspace, WorkspaceSettings, changes};
-use crate::atomic_file::{self, Keep};
+use crate::atomic_file::{self, Durability};
 use crate::data::{Dataset, Labels, Ledger};
 use crate::features::DerivedParts;
 use crate::graph::subscores::Subscores;
@@ -22,7 +22,7 @@ use crate::read::{self, ColumnPreview, Contents, Extent, ReadOptions, Schema, da
 use crate::{array, features, memory};
 
 /// Raised whenever a reader or a subscore changes what it yields.
-const CACHE_VERSION: u32 = 6;
+const CACHE_VERSION: u32 = 7;
 const CACHE: &str = "cache";
 const VIEW: &str = "view";
 /// How the files begin in which the readers keep parsed rows.
@@ -37,7 +37,7 @@ fn cache_release() -> String {
 
 /// What reading the files gave.
 #[derive(Serialize, Deserialize)]
-struct Reading {
+struct CachedReading {
     data: Dataset,
     digest: u64,
     latest_time: Option<f64>,
@@ -48,7 +48,7 @@ struct Reading {
     answers: u64,
 }
 
-impl Reading {
+impl CachedReading {
     fn new(
         mut contents: Contents,
         options: &ReadOptions,
@@ -89,8 +89,11 @@ impl Workspace {
         if found.is_err() {
             self.discard_if_unsettled();
         }
-        let (Reading { mut data, digest, latest_time, first, preview, extents, .. }, source, freshly_read) =
-            found?;
+        let (
+            CachedReading { mut data, digest, latest_time, first, preview, extents, .. },
+            source,
+            freshly_read,
+        ) = found?;
         let workspace = self.clone();
         DerivedParts::restore(&mut data, move |fresh| {
             let Ok(parts) =
@@ -126,7 +129,7 @@ impl Workspace {
         origin: &DataSource,
         options: &mut ReadOptions,
         progress: &Progress,
-    ) -> Result<(Reading, SourceState, bool)> {
+    ) -> Result<(CachedReading, SourceState, bool)> {
         let store = self.folder(CACHE).ok();
         let fetch = |database| database::fetch(database, options, store.as_deref(), progress);
         let fetched = if let DataSource::Database(database) = origin { Some(fetch(database)?) } else { None };
@@ -134,9 +137,9 @@ impl Workspace {
         let digest = files.digest() ^ fetched.as_ref().map_or(0, |fetched| fetched.digest);
         let mut source = SourceState { files, digest, has_waiting_line: false };
         let took_open_line =
-            |reading: &Reading| options.is_followed && reading.extents.iter().any(|file| file.is_open);
+            |reading: &CachedReading| options.is_followed && reading.extents.iter().any(|file| file.is_open);
         let name = if options.as_of.is_some() { "data-as-of" } else { "data" };
-        let earlier = match self.load_cached::<Reading>(name) {
+        let earlier = match self.load_cached::<CachedReading>(name) {
             Some((key, reading)) if key == key_of(digest, options) && !took_open_line(&reading) => {
                 return Ok((reading, source, false));
             }
@@ -163,7 +166,7 @@ impl Workspace {
             name.starts_with(ROWS) && !still_used.iter().any(|used| used.ends_with(name))
         });
         let first = self.settings().ok().and_then(|settings| settings.first_reading);
-        let mut reading = Reading::new(contents, options, first, progress)?;
+        let mut reading = CachedReading::new(contents, options, first, progress)?;
         if let Some(earlier) = earlier.filter(|earlier| earlier.answers == reading.answers) {
             let notes = changes::between(&earlier.data, &reading.data);
             reading.data.notes.extend(notes);
@@ -209,7 +212,9 @@ impl Workspace {
         let label = (CACHE_VERSION, cache_release(), key);
         let _ = self.folder(CACHE).and_then(|folder| {
             atomic_file::sweep(&folder, ABANDONED_AFTER);
-            atomic_file::write(&folder.join(name), Keep::AsCache, |out| array::pack(&(label, value), out))
+            atomic_file::write(&folder.join(name), Durability::AsCache, |out| {
+                array::pack(&(label, value), out)
+            })
         });
     }
 

@@ -11,7 +11,7 @@ use twox_hash::XxHash3_64;
 
 use super::stamp::SourceStamp;
 use super::{DataSource, Opened, SourceState};
-use crate::data::{Appender, Dataset, Labels, Ledger, Note, RowPlacement};
+use crate::data::{Appender, Dataset, Labels, Ledger, Note, RowPlacement, Topic};
 use crate::features::GrowingView;
 use crate::progress::Progress;
 use crate::read::{self, Contents, LINE_WAIT, ReadOptions, Schema};
@@ -25,7 +25,7 @@ const SETTLING_TRIES: usize = 10;
 
 pub struct Follower {
     opened: Arc<Opened>,
-    growth: Option<Growth>,
+    growth: Option<AppendState>,
     /// The files as they were when they last could not be read.
     unreadable: Option<SourceStamp>,
     /// When the database is to be asked, or a waiting line to be looked at, again.
@@ -33,12 +33,12 @@ pub struct Follower {
 }
 
 /// The running state that appending needs.
-struct Growth {
+struct AppendState {
     appender: Appender,
     view: GrowingView,
 }
 
-impl Growth {
+impl AppendState {
     fn append(
         &mut self,
         data: &Dataset,
@@ -62,7 +62,7 @@ impl Follower {
         let Opened { data, options, extents, .. } = &*self.opened;
         let can_grow = !extents.is_empty() && options.labels.is_none() && !options.undirected;
         let ledger = data.transfer_ledger().filter(|_| can_grow && self.growth.is_none())?;
-        let mut growth = Growth { appender: Appender::new(ledger), view: GrowingView::new(ledger) };
+        let mut growth = AppendState { appender: Appender::new(ledger), view: GrowingView::new(ledger) };
         let placement = RowPlacement { rows_before: 0, twins_from: 0 };
         let roomy = growth.append(data, &ledger.select(&[]), &Labels::default(), placement);
         self.growth = roomy.is_some().then_some(growth);
@@ -168,11 +168,16 @@ fn without_files(schema: &Schema) -> Schema {
 /// and counts such things.
 fn is_routine(contents: &Contents, old: &Opened) -> bool {
     let has_been_given = |note: &Note| {
-        let stands_for_many = ["failed transfers", "negative amounts", "missing amounts", "amount", "id"];
-        let is_like = |earlier: &Note| {
-            earlier == note
-                || (earlier.subject == note.subject && stands_for_many.contains(&note.subject.as_str()))
-        };
+        let stands_for_many = matches!(
+            note.subject,
+            Topic::FailedTransfers
+                | Topic::NegativeAmounts
+                | Topic::MissingAmounts
+                | Topic::Amount
+                | Topic::Id
+        );
+        let is_like =
+            |earlier: &Note| earlier == note || (earlier.subject == note.subject && stands_for_many);
         old.data.notices().any(is_like)
     };
     without_files(&contents.schema) == without_files(&old.options.schema)

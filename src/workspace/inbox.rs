@@ -12,6 +12,7 @@ use rusqlite_migration::M;
 use serde::{Deserialize, Serialize};
 
 use super::Workspace;
+use super::causes::Causes;
 use super::named_values::NamedValues;
 
 const FILE: &str = "inbox.sqlite";
@@ -46,8 +47,7 @@ pub struct Alert {
     pub score: f32,
     pub model: String,
     pub run: Option<u32>,
-    /// Such as `model; rule structuring`.
-    pub raised_by: String,
+    pub raised_by: Causes,
     /// Whether it stays open once its cause has gone. One from a trial threshold or model does not.
     pub is_kept: bool,
 }

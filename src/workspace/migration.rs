@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::read_json;
 use super::record::{Refit, RunOutcome};
-use crate::model::{Model, Saved};
+use crate::model::{Model, ModelContainer};
 
 pub(super) fn read_outcome(path: &Path, model: &Path) -> Result<RunOutcome> {
     let mut fields: Value = read_json(path)?;

@@ -6,6 +6,7 @@
 
 mod cache;
 pub mod cases;
+pub mod causes;
 mod changes;
 mod data_source;
 mod first_reading;
@@ -36,7 +37,7 @@ use rusqlite_migration::{M, Migrations};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::atomic_file::{self, Keep};
+use crate::atomic_file::{self, Durability};
 use crate::data::Dataset;
 use crate::read::{ColumnPreview, Extent, ReadOptions, Schema};
 
@@ -192,7 +193,7 @@ struct Versioned<T> {
 
 fn write_json(path: &Path, content: &impl Serialize) -> Result<()> {
     let versioned = Versioned { version: FORMAT_VERSION, content };
-    atomic_file::write(path, Keep::Durably, |out| Ok(serde_json::to_writer_pretty(out, &versioned)?))
+    atomic_file::write(path, Durability::Durably, |out| Ok(serde_json::to_writer_pretty(out, &versioned)?))
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {

@@ -66,7 +66,8 @@ pub enum Event {
         split: String,
     },
     /// Training of the `number`th of `of` members begins, or goes on from `first_step`.
-    Stage {
+    #[serde(rename = "stage")]
+    Member {
         name: String,
         number: usize,
         of: usize,
@@ -173,8 +174,8 @@ pub enum Refit {
 }
 
 impl Refit {
-    pub fn has_learned(self, role: Role) -> bool {
-        (role == Role::VAL && self != Self::None) || (role == Role::TEST && self == Self::All)
+    pub fn has_learned(self, role: SplitRole) -> bool {
+        (role == SplitRole::VAL && self != Self::None) || (role == SplitRole::TEST && self == Self::All)
     }
 }
 
@@ -188,9 +189,9 @@ pub struct Measurement {
 /// The part of the split that a node was in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
-pub struct Role(u8);
+pub struct SplitRole(u8);
 
-impl Role {
+impl SplitRole {
     pub const NONE: Self = Self(0);
     pub const TRAIN: Self = Self(1);
     pub const VAL: Self = Self(2);
@@ -207,7 +208,7 @@ impl Role {
     }
 }
 
-impl fmt::Display for Role {
+impl fmt::Display for SplitRole {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.pad(self.name())
     }
@@ -219,7 +220,7 @@ pub struct Scores {
     /// Of the data that the rows belong to, and of the labels that the model could see.
     pub digest: u64,
     pub values: Array<f32>,
-    pub roles: Array<Role>,
+    pub roles: Array<SplitRole>,
     /// The ids of the rows that have a role, so that roles can follow them into updated data.
     pub ids_with_role: Strings,
 }

@@ -11,8 +11,8 @@ use super::record::{Event, HeldOut, Job, RunOutcome, RunStart, Scores};
 use super::runs::{EARLY_SCORES, EVENTS, HELD_OUT, OUTCOME, RUNS, Run, RunState, SCORES, START, STOP};
 use super::{Workspace, write_json};
 use crate::array;
-use crate::atomic_file::{self, Keep};
-use crate::model::{Model, Saved};
+use crate::atomic_file::{self, Durability};
+use crate::model::{Model, ModelContainer};
 
 pub struct RunWriter {
     pub run: Run,
@@ -77,7 +77,7 @@ impl RunWriter {
     }
 
     fn pack(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        atomic_file::write(&self.run.folder.join(name), Keep::Durably, |out| {
+        atomic_file::write(&self.run.folder.join(name), Durability::Durably, |out| {
             array::pack(value, out).map(drop)
         })
     }

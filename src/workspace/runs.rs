@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::record::{Event, HeldOut, RunOutcome, RunStart, Scores};
 use super::{Workspace, read_json, write_json};
 use crate::array;
-use crate::model::{Model, Saved};
+use crate::model::{Model, ModelContainer};
 
 pub(super) const RUNS: &str = "runs";
 const IN_USE: &str = "in-use.json";

@@ -12,7 +12,7 @@ use txlens::investigate::Investigation;
 use txlens::model::{Compute, device};
 use txlens::progress::Progress;
 use txlens::read::{ReadOptions, demo};
-use txlens::session::{ScoreRequest, Unscored};
+use txlens::session::{ScoreFallback, ScoreRequest};
 use txlens::workspace::{DataSource, Workspace};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_txlens");
@@ -117,7 +117,7 @@ impl Sandbox {
         txlens::session::investigate(
             opened,
             &ScoreRequest::InUse,
-            Unscored::Rank,
+            ScoreFallback::Rank,
             Compute::new(device::DeviceChoice::Cpu, None).unwrap(),
             &quiet,
         )

@@ -127,7 +127,7 @@ fn under_a_split_by_time_later_periods_change_no_weight() {
                 "by time: val from 6, test from 8"
             );
             let path = sandbox.workspace(data).run_in_use().unwrap().unwrap().model_path();
-            let model: txlens::model::Model = txlens::model::Saved::load(&path).unwrap();
+            let model: txlens::model::Model = txlens::model::ModelContainer::load(&path).unwrap();
             let tensors = safetensors::SafeTensors::deserialize(&std::fs::read(path).unwrap())
                 .unwrap()
                 .tensors()

@@ -9,20 +9,20 @@ use txlens::investigate::Investigation;
 use txlens::investigate::drift::Drift;
 use txlens::progress::Progress;
 use txlens::read::ReadOptions;
-use txlens::session::Live;
+use txlens::session::LiveSession;
 
 use crate::cards::{Cards, FILE, HEADER};
 use crate::support::{Sandbox, assert_has, rows};
 
-fn follow(sandbox: &Sandbox, data: &str) -> Live {
-    let mut live = Live::new(
+fn follow(sandbox: &Sandbox, data: &str) -> LiveSession {
+    let mut live = LiveSession::new(
         sandbox.investigation_with(data, ReadOptions { is_followed: true, ..ReadOptions::default() }),
     );
     live.warm_up(&Progress::hidden()).unwrap();
     live
 }
 
-fn catch_up(live: &mut Live) -> Investigation {
+fn catch_up(live: &mut LiveSession) -> Investigation {
     let investigation = live.poll(&Progress::hidden()).unwrap().expect("the change is noticed").investigation;
     live.warm_up(&Progress::hidden()).unwrap();
     investigation

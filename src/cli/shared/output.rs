@@ -26,6 +26,10 @@ pub fn notice(message: &str) {
     tell(&format!("note: {message}"));
 }
 
+pub fn note_json(note: &Note) -> serde_json::Value {
+    serde_json::json!({"subject": note.subject.name(), "text": note.text, "notice": note.notice})
+}
+
 pub fn notices(notes: &[Note]) {
     notes.iter().filter(|note| note.notice).for_each(|note| notice(&note.to_string()));
 }
@@ -41,12 +45,12 @@ pub fn json(value: &impl Serialize) -> Result<()> {
 /// An object, with what was left out or assumed when the data was read.
 pub fn json_about(data: &Dataset, object: &impl Serialize) -> Result<()> {
     #[derive(Serialize)]
-    struct WithNotices<'a, T> {
+    struct WithNotices<T> {
         #[serde(flatten)]
         object: T,
-        notices: Vec<&'a Note>,
+        notices: Vec<serde_json::Value>,
     }
-    json(&WithNotices { object, notices: data.notices().collect() })
+    json(&WithNotices { object, notices: data.notices().map(note_json).collect() })
 }
 
 /// Cells that a spreadsheet would run as formulas stay text.

@@ -11,7 +11,7 @@ use crate::graph::Node;
 use crate::investigate::{Investigation, Scoring, VerdictIndex};
 use crate::model::{Compute, device};
 use crate::progress::Progress;
-use crate::session::{self, ScoreRequest, Unscored};
+use crate::session::{self, ScoreFallback, ScoreRequest};
 use crate::workspace::Opened;
 
 #[derive(clap::Args, Clone, Copy)]
@@ -73,7 +73,8 @@ pub fn investigation_without_scores(data: &DataArgs) -> Result<Investigation> {
 fn open_investigation(data: &DataArgs, request: &ScoreRequest, compute: Compute) -> Result<Investigation> {
     let progress = Progress::on_stderr();
     let opened = data.open_for(request, &progress)?;
-    let (investigation, notes) = session::investigate(opened, request, Unscored::Rank, compute, &progress)?;
+    let (investigation, notes) =
+        session::investigate(opened, request, ScoreFallback::Rank, compute, &progress)?;
     progress.clear();
     output::notices(&notes);
     Ok(investigation)

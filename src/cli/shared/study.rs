@@ -14,7 +14,7 @@ use super::scores::DeviceArgs;
 use super::summary::RunSummary;
 use super::training::{TuningArgs, stop_flag, train_with_progress};
 use super::values::{at_least_one, split_choice};
-use crate::atomic_file::{self, Keep};
+use crate::atomic_file::{self, Durability};
 use crate::features::SubscoreSet;
 use crate::model::ModelKind;
 use crate::progress::Progress;
@@ -138,7 +138,7 @@ impl Study {
         let by_time = first_runs.iter().all(|run| run.outcome.by_time);
         let result = json!({"data": opened.data.name, "synthetic": opened.data.synthetic, "part": part, "splits": split_names, "by_time": by_time, "results": groups.iter().map(RunGroup::as_json).collect::<Vec<_>>()});
         self.out.iter().try_for_each(|path| {
-            atomic_file::write(path, Keep::Durably, |out| crate::text::write_json(&result, out))
+            atomic_file::write(path, Durability::Durably, |out| crate::text::write_json(&result, out))
         })?;
         if self.json {
             return output::json_about(&opened.data, &result);

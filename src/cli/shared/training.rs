@@ -109,7 +109,7 @@ pub fn train_with_progress(
     let name = job.recipe.name();
     let stage = std::cell::RefCell::new(String::new());
     let on_event = |event: &Event| match event {
-        Event::Stage { name: member, first_step, steps, .. } => {
+        Event::Member { name: member, first_step, steps, .. } => {
             stage.replace(if name.starts_with(member) { name.clone() } else { format!("{name}, {member}") });
             progress.stage(&*stage.borrow(), *steps as u64);
             progress.advance(*first_step as u64);

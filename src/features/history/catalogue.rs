@@ -7,9 +7,9 @@ use super::Window::{self, All, Day, Hour, Month, Week};
 use super::{HistoryFeature, Key, Mark, Series, TransferFeature};
 
 #[derive(Default)]
-struct List(Vec<TransferFeature>);
+struct FeatureList(Vec<TransferFeature>);
 
-impl List {
+impl FeatureList {
     /// Each of the statistics in each of the windows.
     fn add(
         &mut self,
@@ -68,7 +68,7 @@ pub fn overview() -> Vec<TransferFeature> {
 /// of one key. Counts over all time are left out: they grow as the ledger does, past all that training saw.
 pub fn of_parties(categories: &[String]) -> Vec<TransferFeature> {
     use TransferFeature::{Amount, AmountIsRound, DayOfWeek, HourOfDay, SelfTransfer};
-    let mut list = List(vec![Amount, AmountIsRound, HourOfDay, DayOfWeek, SelfTransfer]);
+    let mut list = FeatureList(vec![Amount, AmountIsRound, HourOfDay, DayOfWeek, SelfTransfer]);
     for party in [&Key::Sender, &Key::Receiver] {
         list.add(party, Same, Amounts, &[Count], &[Hour]);
         list.add(party, Same, Amounts, &[Count, Counterparties, Mean], &[Day, Week, Month]);
@@ -122,7 +122,7 @@ pub fn of_parties(categories: &[String]) -> Vec<TransferFeature> {
 
 /// Those that also depend on the history of the parties' earlier counterparties. `trees` does without them.
 pub fn of_counterparties() -> Vec<TransferFeature> {
-    let mut list = List::default();
+    let mut list = FeatureList::default();
     for orientation in [Same, Swapped] {
         list.add(&Key::Sender, orientation, Marks(Mark::ReceiverRisk), &[Mean], &[Week, All]);
         list.add(&Key::Receiver, orientation, Marks(Mark::SenderRisk), &[Mean], &[Week, All]);

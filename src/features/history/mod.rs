@@ -1,6 +1,6 @@
 //! A transfer's features, as one streaming fold over the rows before it and the labels known by then.
 //!
-//! A [`TransferFeature`] says what is wanted, and `catalogue` which ones a new model gets. The [`Fold`] takes transfers in
+//! A [`TransferFeature`] says what is wanted, and `catalogue` which ones a new model gets. The [`HistoryState`] takes transfers in
 //! blocks. `keys` gives each its slots, a `EventFeed` lists the transfers or labels that are due, and a `Schedule` puts both in order.
 //! Each `Lane` of a `Track` then keeps one running number for each key, which a transfer reads before it joins it, so nothing later can
 //! enter. A `formula` makes a feature from those numbers, and `wiring` finds the lanes that the formulas need.
@@ -8,7 +8,6 @@
 mod catalogue;
 mod feature;
 mod feed;
-mod fold;
 mod formula;
 mod keys;
 mod label_stream;
@@ -17,6 +16,7 @@ mod marks;
 mod party_window;
 mod schedule;
 mod sentences;
+mod state;
 #[cfg(test)]
 mod tests;
 mod track;
@@ -26,8 +26,8 @@ use crate::data::Dataset;
 
 pub use catalogue::{of_counterparties, of_parties, overview};
 pub use feature::{HistoryFeature, Key, Mark, Orientation, Series, Statistic, TransferFeature, Window};
-pub use fold::Fold;
 pub use party_window::PartyWindows;
+pub use state::HistoryState;
 
 /// The transfers that should go through a fold at a time. The lanes' cells for so many stay in a core's own cache.
 pub const BLOCK: usize = 1024;

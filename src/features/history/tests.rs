@@ -42,7 +42,7 @@ fn fold(transfers: &[Transfer], features: &[TransferFeature], delay: f64, block:
     let events = labels.events(|node| transfers[node.index()].0 + delay);
     let timing = LabelTiming::Delayed { delay: TimeSpan { clock: Clock::Ticks, length: delay }, day: DAY };
     let texts = [TextColumn::new("kind", kinds)];
-    let mut fold = Fold::new(&ledger, &Vec::from_iter(features), timing);
+    let mut fold = HistoryState::new(&ledger, &Vec::from_iter(features), timing);
     fold.expect_labels(&ledger, &[], &events);
     let mut rows = Vec::new();
     while rows.len() < transfers.len() {

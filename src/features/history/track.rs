@@ -20,7 +20,7 @@ pub struct Track {
 
 /// The transfers of a block that read totals.
 #[derive(Clone, Copy)]
-pub struct Readers<'a> {
+pub struct BlockRows<'a> {
     pub first: usize,
     pub count: usize,
     /// The places in the block of those whose features are wanted, ascending.
@@ -46,7 +46,7 @@ impl Track {
         keys: &[Keys],
         feeds: &[EventFeed],
         marks: &[MarkValues],
-        readers: Readers,
+        readers: BlockRows,
     ) {
         let own_keys = &keys[self.keys];
         let feed = &feeds[self.feed];

@@ -7,7 +7,7 @@ use super::feed::EventFeed;
 use super::formula::LaneSource;
 use super::keys::{Keys, Recurrence};
 use super::lane::{Lane, Quantity};
-use super::track::{Readers, Track};
+use super::track::{BlockRows, Track};
 
 #[derive(Default)]
 pub struct Wiring {
@@ -94,15 +94,15 @@ impl LaneSource for LanePlanner<'_> {
 }
 
 /// Gives a formula what the wanted transfers of a block have read.
-pub struct Readings<'a> {
+pub struct LaneValues<'a> {
     pub tracks: &'a [Track],
     pub requests: std::slice::Iter<'a, (LanePlace, Option<LanePlace>)>,
-    pub readers: Readers<'a>,
+    pub readers: BlockRows<'a>,
 }
 
-impl LaneSource for Readings<'_> {
+impl LaneSource for LaneValues<'_> {
     fn within(&mut self, feature: &HistoryFeature, _: Quantity, _: Window) -> Vec<f64> {
-        let Readers { count, wanted, .. } = self.readers;
+        let BlockRows { count, wanted, .. } = self.readers;
         let read = |(track, lane): LanePlace| {
             let lane = &self.tracks[track].lanes[lane];
             let side = feature.orientation as usize;

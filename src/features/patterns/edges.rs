@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use twox_hash::XxHash3_64;
 
 use crate::data::{AccountId, Ledger, TransferId};
+use crate::groups::Groups;
 
 #[derive(Clone, Copy, Default)]
 pub struct Edge {
@@ -29,38 +30,13 @@ impl Edge {
     }
 }
 
-/// Each account's edges of one side, in order of time.
-struct ByAccount {
-    starts: Vec<u32>,
-    edges: Vec<Edge>,
-}
-
-impl ByAccount {
-    fn new(accounts: usize, all: &[Edge], party: fn(&Edge) -> AccountId) -> Self {
-        let mut starts = vec![0u32; accounts + 1];
-        all.iter().for_each(|edge| starts[party(edge).index() + 1] += 1);
-        (1..starts.len()).for_each(|account| starts[account] += starts[account - 1]);
-        let mut next = starts.clone();
-        let mut edges = vec![Edge::default(); all.len()];
-        for edge in all {
-            let place = &mut next[party(edge).index()];
-            edges[*place as usize] = *edge;
-            *place += 1;
-        }
-        Self { starts, edges }
-    }
-
-    fn of(&self, account: AccountId) -> &[Edge] {
-        &self.edges[self.starts[account.index()] as usize..self.starts[account.index() + 1] as usize]
-    }
-}
-
 pub struct TransferIndex {
     /// In order of time.
     pub all: Vec<Edge>,
     pub window: f64,
-    receipts: ByAccount,
-    payments: ByAccount,
+    /// By account, in order of time.
+    receipts: Groups<Edge>,
+    payments: Groups<Edge>,
 }
 
 impl TransferIndex {
@@ -85,22 +61,22 @@ impl TransferIndex {
 
     fn indexed(accounts: usize, all: Vec<Edge>, window: f64) -> Self {
         let (receipts, payments) = rayon::join(
-            || ByAccount::new(accounts, &all, |edge| edge.receiver),
-            || ByAccount::new(accounts, &all, |edge| edge.sender),
+            || Groups::new(accounts, all.iter().map(|edge| (edge.receiver.index(), *edge))),
+            || Groups::new(accounts, all.iter().map(|edge| (edge.sender.index(), *edge))),
         );
         Self { all, window, receipts, payments }
     }
 
     pub fn accounts(&self) -> impl IndexedParallelIterator<Item = AccountId> + use<> {
-        (0..self.receipts.starts.len() - 1).into_par_iter().map(AccountId::new)
+        (0..self.receipts.count()).into_par_iter().map(AccountId::new)
     }
 
     pub fn receipts(&self, account: AccountId) -> &[Edge] {
-        self.receipts.of(account)
+        self.receipts.of(account.index())
     }
 
     pub fn payments(&self, account: AccountId) -> &[Edge] {
-        self.payments.of(account)
+        self.payments.of(account.index())
     }
 
     /// An account's receipts from a time on that came before a transfer.

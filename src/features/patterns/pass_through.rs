@@ -36,15 +36,15 @@ pub fn depth(edges: &TransferIndex, last: &Edge) -> usize {
 }
 
 /// One account's receipts of one window, each with the payment that passed it on.
-struct Spell {
+struct PassThroughWindow {
     pairs: Vec<[Edge; 2]>,
     surprise: f64,
 }
 
-fn spells(edges: &TransferIndex, chance: &Chance, account: AccountId) -> Vec<Spell> {
+fn spells(edges: &TransferIndex, chance: &Chance, account: AccountId) -> Vec<PassThroughWindow> {
     let payments = edges.payments(account);
     let mut used = HashSet::new();
-    let mut spells: Vec<Spell> = Vec::new();
+    let mut spells: Vec<PassThroughWindow> = Vec::new();
     for receipt in edges.receipts(account).iter().take_while(|_| !payments.is_empty()) {
         let mut soon = edges.payments_after(receipt, PART_OF_WINDOW * edges.window).iter().take(MOST_CHOICES);
         let Some(payment) = soon.find(|payment| passes_on(receipt, payment) && used.insert(payment.transfer))
@@ -67,10 +67,10 @@ fn spells(edges: &TransferIndex, chance: &Chance, account: AccountId) -> Vec<Spe
                 spell.pairs.push([*receipt, *payment]);
                 spell.surprise += surprise;
             }
-            None => spells.push(Spell { pairs: vec![[*receipt, *payment]], surprise }),
+            None => spells.push(PassThroughWindow { pairs: vec![[*receipt, *payment]], surprise }),
         }
     }
-    for Spell { pairs, surprise } in &mut spells {
+    for PassThroughWindow { pairs, surprise } in &mut spells {
         let [first, last] = [pairs[0][0], pairs[pairs.len() - 1][0]];
         let receipts =
             edges.receipts_between(account, first.time - edges.window / 2.0, last.transfer).len() + 1;
@@ -88,9 +88,10 @@ pub fn find(
     is_service: &(impl Fn(AccountId) -> bool + Sync),
 ) -> Vec<Finding> {
     let accounts = edges.accounts().filter(|&account| !is_service(account));
-    let mut all: Vec<Spell> = accounts.flat_map_iter(|account| spells(edges, chance, account)).collect();
+    let mut all: Vec<PassThroughWindow> =
+        accounts.flat_map_iter(|account| spells(edges, chance, account)).collect();
     all.sort_by_key(|spell| spell.pairs[0][0].transfer);
-    let mut chains: Vec<Spell> = Vec::new();
+    let mut chains: Vec<PassThroughWindow> = Vec::new();
     let mut chain_of: HashMap<TransferId, usize> = HashMap::new();
     for spell in all {
         let end = spell.pairs[spell.pairs.len() - 1][1].time;
@@ -98,14 +99,14 @@ pub fn find(
         let place = feeding
             .filter(|&place| end <= chains[place].pairs[0][0].time + edges.window)
             .unwrap_or_else(|| {
-                chains.push(Spell { pairs: Vec::new(), surprise: 0.0 });
+                chains.push(PassThroughWindow { pairs: Vec::new(), surprise: 0.0 });
                 chains.len() - 1
             });
         chain_of.extend(spell.pairs.iter().map(|[_, payment]| (payment.transfer, place)));
         chains[place].pairs.extend(spell.pairs);
         chains[place].surprise += spell.surprise;
     }
-    let finding = |Spell { pairs, surprise }| {
+    let finding = |PassThroughWindow { pairs, surprise }| {
         Finding::new(PatternKind::PassThrough, pairs[0][0].receiver, pairs.concat(), pairs.len(), surprise)
     };
     chains.into_iter().map(finding).collect()

@@ -1,6 +1,6 @@
 //! Which rows a filter lets through.
 
-use super::expression::{Comparison, Expression, Filter, Mistake, Operand};
+use super::expression::{Comparison, Expression, Filter, FilterError, Operand};
 use super::tokens::Operator;
 use crate::graph::Node;
 use crate::investigate::column::{Column, Value};
@@ -32,7 +32,7 @@ impl Filter {
     }
 
     /// Refuses `column = text` where no row has that text. It goes through all rows, as parsing does not.
-    pub fn check_values(&self, investigation: &Investigation) -> Result<(), Mistake> {
+    pub fn check_values(&self, investigation: &Investigation) -> Result<(), FilterError> {
         for comparison in self.expression.comparisons() {
             let Comparison { column, operator: Operator::Equal, operand: Operand::Text(wanted), span } =
                 comparison
@@ -56,7 +56,7 @@ impl Filter {
                 column.name(investigation),
                 hint.unwrap_or_default()
             );
-            return Err(Mistake { filter: self.text.clone(), span: span.clone(), cause });
+            return Err(FilterError { filter: self.text.clone(), span: span.clone(), cause });
         }
         Ok(())
     }

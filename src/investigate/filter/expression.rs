@@ -60,14 +60,14 @@ pub(super) enum Operand {
 }
 
 #[derive(Clone, Debug)]
-pub struct Mistake {
+pub struct FilterError {
     pub filter: String,
     /// In bytes.
     pub span: Range<usize>,
     pub cause: String,
 }
 
-impl Mistake {
+impl FilterError {
     /// Carets to print under the filter.
     pub fn pointer(&self) -> String {
         " ".repeat(self.filter[..self.span.start].width())
@@ -75,7 +75,7 @@ impl Mistake {
     }
 }
 
-impl fmt::Display for Mistake {
+impl fmt::Display for FilterError {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", self.cause)?;
         if self.filter.len() <= 400 {
@@ -86,4 +86,4 @@ impl fmt::Display for Mistake {
     }
 }
 
-impl std::error::Error for Mistake {}
+impl std::error::Error for FilterError {}

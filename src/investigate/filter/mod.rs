@@ -12,7 +12,7 @@ mod window;
 
 pub use completion::completions;
 pub use evaluate::contains;
-pub use expression::{Filter, Mistake};
+pub use expression::{Filter, FilterError};
 pub use operands::parse_time;
 pub use parse::{no_such_column, parse};
 pub use tokens::quoted;

@@ -5,9 +5,9 @@
 //!      | ("count" | "sum") "(" ("sent" | "received") ["in" SPAN] ["where" any] ")" OPERATOR NUMBER
 //! ```
 
-use super::expression::{Comparison, Expression, Filter, Mistake, Operand, WindowComparison};
+use super::expression::{Comparison, Expression, Filter, FilterError, Operand, WindowComparison};
 use super::operands;
-use super::tokens::{self, Fault, Operator, Token, TokenKind};
+use super::tokens::{self, Operator, SyntaxError, Token, TokenKind};
 use super::window::WindowSum;
 use crate::data::{Clock, DAY, TimeSpan, canonical_id};
 use crate::features::history::{self, Window};
@@ -27,14 +27,14 @@ struct Parser<'a> {
     is_in_window: bool,
 }
 
-pub fn parse(text: &str, investigation: &Investigation) -> Result<Filter, Mistake> {
+pub fn parse(text: &str, investigation: &Investigation) -> Result<Filter, FilterError> {
     match expression(text, investigation) {
         Ok(expression) => Ok(Filter { text: text.to_owned(), expression }),
-        Err((span, cause)) => Err(Mistake { filter: text.to_owned(), span, cause }),
+        Err((span, cause)) => Err(FilterError { filter: text.to_owned(), span, cause }),
     }
 }
 
-fn expression(text: &str, investigation: &Investigation) -> Result<Expression, Fault> {
+fn expression(text: &str, investigation: &Investigation) -> Result<Expression, SyntaxError> {
     let tokens = tokens::split(text)?;
     if tokens.is_empty() {
         return Ok(Expression::default());
@@ -60,7 +60,7 @@ fn expression(text: &str, investigation: &Investigation) -> Result<Expression, F
 }
 
 impl<'a> Parser<'a> {
-    fn fault(&self, cause: impl Into<String>) -> Fault {
+    fn fault(&self, cause: impl Into<String>) -> SyntaxError {
         (self.tokens.first().map_or(self.end..self.end, |token| token.span.clone()), cause.into())
     }
 
@@ -72,8 +72,8 @@ impl<'a> Parser<'a> {
     fn list(
         &mut self,
         separator: TokenKind,
-        part: impl Fn(&mut Self) -> Result<Expression, Fault>,
-    ) -> Result<Vec<Expression>, Fault> {
+        part: impl Fn(&mut Self) -> Result<Expression, SyntaxError>,
+    ) -> Result<Vec<Expression>, SyntaxError> {
         let mut parts = vec![part(self)?];
         while self.take(|kind| kind == separator).is_some() {
             parts.push(part(self)?);
@@ -81,14 +81,14 @@ impl<'a> Parser<'a> {
         Ok(parts)
     }
 
-    fn any(&mut self, depth: usize) -> Result<Expression, Fault> {
+    fn any(&mut self, depth: usize) -> Result<Expression, SyntaxError> {
         self.list(TokenKind::Or, |parser| {
             parser.list(TokenKind::And, |parser| parser.term(depth)).map(Expression::All)
         })
         .map(Expression::Any)
     }
 
-    fn term(&mut self, depth: usize) -> Result<Expression, Fault> {
+    fn term(&mut self, depth: usize) -> Result<Expression, SyntaxError> {
         if depth > MOST_NESTING {
             return Err(self.fault(format!("the filter is nested deeper than the limit of {MOST_NESTING}")));
         } else if self.take(|kind| kind == TokenKind::Not).is_some() {
@@ -163,7 +163,7 @@ impl<'a> Parser<'a> {
     }
 
     /// What follows `count(` or `sum(`.
-    fn window(&mut self, name: &Token, depth: usize) -> Result<Expression, Fault> {
+    fn window(&mut self, name: &Token, depth: usize) -> Result<Expression, SyntaxError> {
         let is_count = name.text == "count";
         match &self.investigation.data().ledger {
             _ if self.is_in_window => {

@@ -29,7 +29,7 @@ impl Operator {
 }
 
 /// The place and cause of a mistake.
-pub type Fault = (Range<usize>, String);
+pub type SyntaxError = (Range<usize>, String);
 
 /// Longer ones first, so that `<=` is not read as `<`.
 const SYMBOLS: [(&str, TokenKind); 14] = [
@@ -73,7 +73,7 @@ pub fn ends_word(c: char) -> bool {
     c.is_whitespace() || "<>=!~()&|\"'`".contains(c)
 }
 
-pub fn split(filter: &str) -> Result<Vec<Token>, Fault> {
+pub fn split(filter: &str) -> Result<Vec<Token>, SyntaxError> {
     let mut tokens = Vec::new();
     let mut rest = filter.trim_start();
     while let Some(first) = rest.chars().next() {

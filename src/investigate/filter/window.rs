@@ -17,10 +17,10 @@ pub struct WindowSum {
     pub is_sent: bool,
     pub window: Window,
     /// Shared by all copies of a filter, so that a ledger that grows is gone through only once.
-    running: Arc<Mutex<Option<Running>>>,
+    running: Arc<Mutex<Option<RunningWindow>>>,
 }
 
-struct Running {
+struct RunningWindow {
     generation: u32,
     windows: PartyWindows,
     /// For each transfer so far.
@@ -44,7 +44,7 @@ impl WindowSum {
         let Some(ledger) = &data.ledger else { return Array::default() };
         let mut guard = self.running.lock().unwrap_or_else(PoisonError::into_inner);
         let earlier = guard.take().filter(|running| running.generation == generation);
-        let running = guard.insert(earlier.unwrap_or_else(|| Running {
+        let running = guard.insert(earlier.unwrap_or_else(|| RunningWindow {
             generation,
             windows: PartyWindows::new(self.window, ledger.day_length(data.label_delay)),
             sums: Array::default(),

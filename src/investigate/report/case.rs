@@ -5,11 +5,11 @@ use std::io::Write;
 use anyhow::Result;
 use askama::Template;
 
-use super::case_facts::{CaseFacts, Traced};
+use super::case_facts::{CaseFacts, CaseTrace};
 use super::pictures::{self, Picture, WIDTH};
 use super::provenance::provenance;
 use super::summary;
-use super::table::{Cell, ReportTable, account_cell, cell};
+use super::table::{ReportTable, TableCell, account_cell, cell};
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::investigate::Investigation;
@@ -126,11 +126,12 @@ fn suspects(facts: &CaseFacts) -> ReportTable {
             own.iter().partition(|transfer| ledger.senders[transfer.index()] == account);
         let days =
             own.first().and_then(|&first| facts.day(first)).zip(own.last().and_then(|&last| facts.day(last)));
-        let side = |own: &[TransferId]| Cell {
+        let side = |own: &[TransferId]| TableCell {
             detail: counted(own.len(), "transfer"),
             ..cell("number", facts.total(own))
         };
-        let active = days.map(|(first, last)| Cell { detail: format!("to {last}"), ..cell("time", first) });
+        let active =
+            days.map(|(first, last)| TableCell { detail: format!("to {last}"), ..cell("time", first) });
         vec![
             account_cell(facts.investigation, ledger, account),
             cell("text", facts.investigation.account_standing(account)),
@@ -164,7 +165,7 @@ fn payers(facts: &CaseFacts, most: usize) -> ReportTable {
     )
 }
 
-fn places(facts: &CaseFacts, traced: &Traced, funds: &Funds) -> Section {
+fn places(facts: &CaseFacts, traced: &CaseTrace, funds: &Funds) -> Section {
     let row = |place: &RestingPlace| {
         let route = funds.route_to(place.account);
         let names = Vec::from_iter(route.iter().map(|&account| cut_middle(facts.name(account), 13)));
@@ -178,7 +179,7 @@ fn places(facts: &CaseFacts, traced: &Traced, funds: &Funds) -> Section {
                     facts.standing(place.account)
                 },
             ),
-            Cell {
+            TableCell {
                 detail: share(place.amount / funds.total),
                 ..cell("number", money(place.amount, &funds.currency))
             },
@@ -260,11 +261,11 @@ fn transfers(facts: &CaseFacts, mut shown: Vec<TransferId>) -> ReportTable {
         ids.dedup();
         vec![
             cell("time", facts.time(transfer)),
-            Cell {
+            TableCell {
                 detail: ids.join(" "),
                 ..cell("id", format!("{} → {}", facts.name(sender), facts.name(receiver)))
             },
-            Cell { detail: failure.to_owned(), ..cell("number", amount.unwrap_or_default().trim_end()) },
+            TableCell { detail: failure.to_owned(), ..cell("number", amount.unwrap_or_default().trim_end()) },
         ]
     };
     ReportTable::of_largest(&["Time", "From and to", "Amount"], shown.into_iter().map(row), MOST_TRANSFERS)
@@ -277,7 +278,7 @@ fn missing_items(case: &Case) -> ReportTable {
         } else {
             String::new()
         };
-        vec![cell("text", own.item.kind()), Cell { detail, ..cell("id", own.item.label()) }]
+        vec![cell("text", own.item.kind()), TableCell { detail, ..cell("id", own.item.label()) }]
     };
     ReportTable {
         header: vec!["Kind", "Item"],
@@ -329,8 +330,8 @@ fn reasons(investigation: &Investigation, case: &Case) -> ReportTable {
         };
         let why = Vec::from_iter(sentences.map(|(sentence, _)| sentence.to_owned())).join("\n");
         vec![
-            Cell {
-                detail: investigation.raised_by(node).to_owned(),
+            TableCell {
+                detail: investigation.raised_by(node).text().to_owned(),
                 ..cell("id", investigation.name_of(node))
             },
             cell("number", score),

@@ -8,7 +8,7 @@ use crate::investigate::cases::Case;
 use crate::investigate::funds::{Funds, FundsRequest, FundsStart, Link, follow};
 use crate::workspace::cases::{Evidence, FundsMethod};
 
-pub struct Traced {
+pub struct CaseTrace {
     pub title: String,
     pub request: FundsRequest,
     pub funds: Vec<Funds>,
@@ -26,7 +26,7 @@ pub struct CaseFacts<'a> {
     /// The suspects' and the case's own. Ascending.
     pub transfers: Vec<TransferId>,
     /// That of all members, and then those that were added to the case and differ from it.
-    pub traces: Vec<Traced>,
+    pub traces: Vec<CaseTrace>,
 }
 
 /// Whether a trace that was added to a case says what the case's own does.
@@ -82,7 +82,7 @@ impl<'a> CaseFacts<'a> {
                 requests.push((format!("Trace: {}", added.item.label()), request));
             }
         }
-        let traced = |(title, request): (String, FundsRequest)| Traced {
+        let traced = |(title, request): (String, FundsRequest)| CaseTrace {
             title,
             funds: follow(ledger, &request, |account| investigation.is_service(account)),
             request,

@@ -2,7 +2,7 @@
 
 use crate::graph::{Direction, Node};
 use crate::investigate::Investigation;
-use crate::investigate::flow::{Flow, FlowContent, Framing};
+use crate::investigate::flow::{Flow, FlowContent, FlowOptions};
 use crate::investigate::why::Explanation;
 use crate::text::{count, cut_middle, number, score_text};
 
@@ -41,7 +41,7 @@ pub struct DrawnBox {
 pub fn draw(investigation: &Investigation, centre: Node, explanation: Option<&Explanation>) -> Drawing {
     let data = investigation.data();
     let scoring = investigation.scoring();
-    let flow = Flow::new(investigation, centre, &Framing { hops: 2, rows: 16, ..Framing::default() });
+    let flow = Flow::new(investigation, centre, &FlowOptions { hops: 2, rows: 16, ..FlowOptions::default() });
     let (first, last) = flow.extent();
     let place = |item: usize| {
         (

@@ -29,7 +29,7 @@ struct RowReport<'a> {
     flagged: bool,
     facts: Vec<(&'static str, String)>,
     /// Or why there are none.
-    bars: Result<[Vec<Bar>; 2], String>,
+    bars: Result<[Vec<ReasonBar>; 2], String>,
     drawing: Drawing,
     sides: Vec<TracedSide>,
     transfers: Option<TransferTable>,
@@ -37,7 +37,7 @@ struct RowReport<'a> {
     provenance: Vec<(&'static str, String)>,
 }
 
-struct Bar {
+struct ReasonBar {
     effect: String,
     /// In percent of the longest.
     length: f32,
@@ -120,7 +120,7 @@ fn facts(investigation: &Investigation, node: Node, trace: &Trace) -> Vec<(&'sta
         ("Name", Column::ListedAs.show(investigation, node)),
         ("Lists", Column::List.show(investigation, node)),
         ("Transfer", transfer.unwrap_or_default()),
-        ("Raised by", investigation.raised_by(node).to_owned()),
+        ("Raised by", investigation.raised_by(node).text().to_owned()),
         ("Alert", investigation.alert(node).map(raised).unwrap_or_default()),
         ("Verdict", investigation.verdict_index.verdict(node).name().to_owned()),
         ("Note", Column::Note.show(investigation, node)),
@@ -139,14 +139,14 @@ fn facts(investigation: &Investigation, node: Node, trace: &Trace) -> Vec<(&'sta
     facts.into_iter().filter(|(_, text)| !text.is_empty()).collect()
 }
 
-fn bars(investigation: &Investigation, explanation: &Explanation) -> [Vec<Bar>; 2] {
+fn bars(investigation: &Investigation, explanation: &Explanation) -> [Vec<ReasonBar>; 2] {
     let effects = explanation
         .reasons
         .iter()
         .map(|reason| reason.effect)
         .chain(explanation.neighbours.iter().map(|neighbour| neighbour.1));
     let longest = effects.map(f32::abs).fold(f32::MIN_POSITIVE, f32::max);
-    let bar = |effect: f32, statement, comparison| Bar {
+    let bar = |effect: f32, statement, comparison| ReasonBar {
         effect: format!("{effect:+.2}"),
         length: 100.0 * effect.abs() / longest,
         raises: effect > 0.0,

@@ -170,7 +170,7 @@ pub fn timeline(facts: &CaseFacts) -> ReportTable {
         vec![
             cell("time", facts.time(transfer)),
             cell("number", facts.total(&[transfer])),
-            super::table::Cell { detail: route, ..cell("text", what) },
+            super::table::TableCell { detail: route, ..cell("text", what) },
         ]
     };
     ReportTable {

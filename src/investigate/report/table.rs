@@ -5,7 +5,7 @@ use crate::investigate::Investigation;
 use crate::text::count;
 
 #[derive(Clone, Default)]
-pub struct Cell {
+pub struct TableCell {
     pub text: String,
     /// Shown small, under the text.
     pub detail: String,
@@ -16,7 +16,7 @@ pub struct Cell {
 #[derive(Default)]
 pub struct ReportTable {
     pub header: Vec<&'static str>,
-    pub rows: Vec<Vec<Cell>>,
+    pub rows: Vec<Vec<TableCell>>,
     /// What was left out, if anything.
     pub remark: String,
 }
@@ -25,7 +25,7 @@ impl ReportTable {
     /// With at most so many of the rows, of which the first are the largest.
     pub fn of_largest(
         header: &[&'static str],
-        rows: impl ExactSizeIterator<Item = Vec<Cell>>,
+        rows: impl ExactSizeIterator<Item = Vec<TableCell>>,
         most: usize,
     ) -> Self {
         let remark = (rows.len() > most)
@@ -41,18 +41,18 @@ impl ReportTable {
     }
 }
 
-pub fn cell(class: &'static str, text: impl Into<String>) -> Cell {
-    Cell { text: text.into(), detail: String::new(), class }
+pub fn cell(class: &'static str, text: impl Into<String>) -> TableCell {
+    TableCell { text: text.into(), detail: String::new(), class }
 }
 
 /// Its name with its whole id under it, or only the id.
-pub fn account_cell(investigation: &Investigation, ledger: &Ledger, account: AccountId) -> Cell {
+pub fn account_cell(investigation: &Investigation, ledger: &Ledger, account: AccountId) -> TableCell {
     let id = ledger.accounts.get(account.index());
     match Some(investigation.account_name(ledger, account))
         .filter(|&name| name != id)
         .or(ledger.name_of(account))
     {
-        Some(name) => Cell { detail: id.to_owned(), ..cell("text", name) },
+        Some(name) => TableCell { detail: id.to_owned(), ..cell("text", name) },
         None => cell("id", id),
     }
 }

@@ -10,9 +10,7 @@ use super::rule_hits::RuleHits;
 use crate::data::{AccountId, Dataset};
 use crate::graph::Node;
 use crate::workspace::FileStamp;
-
-const MODEL: &str = "model";
-const SEPARATOR: &str = "; ";
+use crate::workspace::causes::{Cause, CauseKind, Causes};
 
 #[derive(Clone, Default)]
 pub struct Signals {
@@ -21,14 +19,25 @@ pub struct Signals {
     pub rules: Vec<RuleHits>,
     /// That of the stored lists and rules, just before they were read.
     pub stamp: FileStamp,
-    causes: HashMap<Node, Causes>,
+    /// Rows with the same causes share them.
+    causes: HashMap<Node, Arc<RowCauses>>,
 }
 
-#[derive(Clone)]
-struct Causes {
-    /// `model; list ofac; rule large`. It always begins with the model, which is left out where it does not flag the row.
-    text: String,
-    is_listed: bool,
+/// A column's text is borrowed, so both forms are made in advance.
+struct RowCauses {
+    without_model: Causes,
+    with_model: Causes,
+}
+
+impl RowCauses {
+    fn new(causes: &[(CauseKind, &str)]) -> Self {
+        let own = || causes.iter().map(|&(kind, name)| Cause::new(kind, name));
+        let model = Cause::new(CauseKind::Model, "");
+        Self {
+            without_model: Causes::new(own().collect()),
+            with_model: Causes::new([model].into_iter().chain(own()).collect()),
+        }
+    }
 }
 
 impl Signals {
@@ -43,13 +52,8 @@ impl Signals {
         rules: Vec<RuleHits>,
         stamp: FileStamp,
     ) -> Self {
-        let mut causes: HashMap<Node, Causes> = HashMap::new();
-        let mut add = |node: Node, kind: &str, name: &str| {
-            let own =
-                causes.entry(node).or_insert_with(|| Causes { text: MODEL.to_owned(), is_listed: false });
-            own.text.extend([SEPARATOR, kind, " ", name]);
-            own.is_listed |= kind == "list";
-        };
+        let mut by_node: HashMap<Node, Vec<(CauseKind, &str)>> = HashMap::new();
+        let mut add = |node: Node, kind: CauseKind, name| by_node.entry(node).or_default().push((kind, name));
         for (place, hit) in lists.all() {
             let nodes = match (data.transfer_ledger(), &data.payments) {
                 _ if hit.risk_lists.is_empty() => Vec::new(),
@@ -63,17 +67,24 @@ impl Signals {
                 (None, None) => vec![Node::new(place)],
             };
             for node in nodes {
-                hit.risk_lists.iter().for_each(|list| add(node, "list", list));
+                hit.risk_lists.iter().for_each(|list| add(node, CauseKind::List, list.as_str()));
             }
         }
         for rule in &rules {
-            rule.nodes.iter().for_each(|&node| add(node, "rule", &rule.name));
+            rule.nodes.iter().for_each(|&node| add(node, CauseKind::Rule, &rule.name));
         }
         for (&node, &place) in &patterns.raised {
             if data.account_ledger().is_none() || lists.of(node.index()).is_none_or(|hit| !hit.is_service) {
-                add(node, "pattern", patterns.findings.all[place as usize].kind.name());
+                add(node, CauseKind::Pattern, patterns.findings.all[place as usize].kind.name());
             }
         }
+        let mut distinct = HashMap::new();
+        let share = |(node, own): (Node, Vec<_>)| {
+            let shared = distinct.entry(own).or_insert_with_key(|own| Arc::new(RowCauses::new(own)));
+            (node, Arc::clone(shared))
+        };
+        let causes = by_node.into_iter().map(share).collect();
+        drop(distinct);
         Self { lists, patterns, rules, stamp, causes }
     }
 
@@ -84,7 +95,8 @@ impl Signals {
 
     /// Whether it, or a party of it, is on a list of risks.
     pub fn is_listed(&self, node: Node) -> bool {
-        self.causes.get(&node).is_some_and(|causes| causes.is_listed)
+        self.raised_by(node, false)
+            .is_some_and(|causes| causes.iter().any(|cause| cause.kind == CauseKind::List))
     }
 
     pub fn is_raised_by_pattern(&self, node: Node) -> bool {
@@ -95,13 +107,9 @@ impl Signals {
         self.causes.keys().copied()
     }
 
-    /// `model; rule large`, or nothing.
-    pub fn raised_by(&self, node: Node, by_model: bool) -> &str {
-        match (self.causes.get(&node), by_model) {
-            (Some(causes), true) => &causes.text,
-            (Some(causes), false) => &causes.text[MODEL.len() + SEPARATOR.len()..],
-            (None, true) => MODEL,
-            (None, false) => "",
-        }
+    /// `None` if no list, rule or pattern raises it.
+    pub fn raised_by(&self, node: Node, by_model: bool) -> Option<&Causes> {
+        let causes = self.causes.get(&node)?;
+        Some(if by_model { &causes.with_model } else { &causes.without_model })
     }
 }

@@ -14,8 +14,10 @@ use crate::workspace::screening::{ListKind, Watchlist};
 pub struct ListHit {
     /// No two accounts have the same. Empty where no list names it.
     pub name: String,
-    /// The names of its lists, separated by `; `.
-    pub lists: String,
+    /// The names of all its lists.
+    pub lists: Vec<String>,
+    /// The same, as a column shows them.
+    pub lists_shown: String,
     pub risk_lists: Vec<String>,
     pub is_service: bool,
 }
@@ -90,9 +92,11 @@ impl ListHits {
             }
             listed.iter().for_each(|&(list, _)| self.lists[list].hits += 1);
             let own = || listed.iter().map(|&(list, _)| &self.lists[list]);
+            let lists = Vec::from_iter(own().map(|list| list.name.clone()));
             let hit = ListHit {
                 name,
-                lists: Vec::from_iter(own().map(|list| list.name.as_str())).join("; "),
+                lists_shown: lists.join("; "),
+                lists,
                 risk_lists: own()
                     .filter(|list| list.kind == ListKind::Risk)
                     .map(|list| list.name.clone())

@@ -9,7 +9,7 @@ use crate::array::Array;
 use crate::data::{Clock, DAY};
 use crate::graph::Node;
 use crate::investigate::column::Column;
-use crate::investigate::filter::{self, Filter, Mistake};
+use crate::investigate::filter::{self, Filter, FilterError};
 use crate::investigate::investigation::Investigation;
 use crate::text::{count, counted, number, share};
 
@@ -30,7 +30,7 @@ pub fn parse_rule(text: &str, investigation: &Investigation) -> Result<Filter> {
 
 /// Why [`parse_rule`] has refused, without the lines that point at the place.
 pub fn rule_problem(error: anyhow::Error) -> String {
-    error.downcast::<Mistake>().map_or_else(|other| other.to_string(), |mistake| mistake.cause)
+    error.downcast::<FilterError>().map_or_else(|other| other.to_string(), |mistake| mistake.cause)
 }
 
 fn passing(filter: &Filter, investigation: &Investigation, first_row: usize) -> Vec<Node> {
@@ -109,7 +109,7 @@ impl Replay {
             .filter(|ledger| ledger.clock() == Clock::Calendar)
             .and_then(|ledger| ledger.time_range());
         let is_missed = |node: &&Node| {
-            !scoring.is_flagged(**node) && scoring.role(**node) != crate::workspace::record::Role::TRAIN
+            !scoring.is_flagged(**node) && scoring.role(**node) != crate::workspace::record::SplitRole::TRAIN
         };
         let beyond_model = || BeyondModel {
             alerts: hits.iter().filter(is_missed).count(),

@@ -1,6 +1,6 @@
 //! Where money came from and went, in the graph.
 //!
-//! A [`Path`] leads hop by hop to known fraud or to another node. [`Exposure`] is the share of a node's money that
+//! A [`TracePath`] leads hop by hop to known fraud or to another node. [`Exposure`] is the share of a node's money that
 //! touches known fraud, and a [`Shape`] a pattern that the node is part of. `moves` gives all of them the money and
 //! the time on each link.
 
@@ -13,7 +13,7 @@ pub use self::exposure::Exposure;
 use self::exposure::exposure;
 use self::moves::Moves;
 use self::paths::search;
-pub use self::paths::{Hop, Path, path_between};
+pub use self::paths::{Hop, TracePath, path_between};
 pub use self::shapes::Shape;
 use self::shapes::shapes;
 use super::Investigation;
@@ -29,7 +29,7 @@ pub const NO_PATH: &str = "no path leads there, with the flow or against it";
 pub struct TraceSide {
     pub direction: Direction,
     pub exposure: Exposure,
-    pub paths: Vec<Path>,
+    pub paths: Vec<TracePath>,
 }
 
 pub struct Trace {

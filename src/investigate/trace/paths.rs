@@ -24,10 +24,14 @@ impl Hop {
 }
 
 /// The hops from a start, which is not among them.
-pub type Path = Vec<Hop>;
+pub type TracePath = Vec<Hop>;
 
 /// Shortest paths to up to `most` different goals, nearest first. A path ends at its first goal, and passes no service.
-pub(super) fn search(moves: &Moves, [hops, most]: [usize; 2], is_goal: impl Fn(&Move) -> bool) -> Vec<Path> {
+pub(super) fn search(
+    moves: &Moves,
+    [hops, most]: [usize; 2],
+    is_goal: impl Fn(&Move) -> bool,
+) -> Vec<TracePath> {
     // A place is taken up again when a longer path gets there sooner, but only for the transfers which that opens.
     let mut soonest: HashMap<Node, f64> = HashMap::from([(moves.start.place, moves.start.clock)]);
     let mut searched_from: HashMap<Node, f64> = HashMap::new();
@@ -66,7 +70,7 @@ pub(super) fn search(moves: &Moves, [hops, most]: [usize; 2], is_goal: impl Fn(&
     paths
 }
 
-fn path_to(moves: &Moves, tree: &[(Move, usize)], last: Move, parent: usize) -> Path {
+fn path_to(moves: &Moves, tree: &[(Move, usize)], last: Move, parent: usize) -> TracePath {
     let steps = std::iter::successors(Some((last, parent)), |&(_, place)| (place > 0).then(|| tree[place]));
     let hop = |(step, parent): (Move, usize)| {
         let Move { place, clock, .. } = tree[parent].0;
@@ -75,7 +79,7 @@ fn path_to(moves: &Moves, tree: &[(Move, usize)], last: Move, parent: usize) -> 
         let amount = alike.iter().filter_map(|other| other.amount).reduce(|sum, more| sum + more);
         Hop { node: step.node, amount, transfers: alike.len(), transfer: step.transfer }
     };
-    let mut path: Path = steps.map(hop).collect();
+    let mut path: TracePath = steps.map(hop).collect();
     path.reverse();
     path
 }
@@ -86,7 +90,7 @@ pub fn path_between(
     start: Node,
     goal: Node,
     directions: &[Direction],
-) -> Option<(Direction, Path)> {
+) -> Option<(Direction, TracePath)> {
     let find = |&direction: &Direction| {
         let moves = Moves::new(investigation, start, direction);
         Some((direction, search(&moves, [usize::MAX, 1], |step| step.node == goal).pop()?))

@@ -5,7 +5,7 @@
 use anyhow::Result;
 use tch::Tensor;
 
-use super::params::{Builder, Init, OPTIMISER};
+use super::params::{Init, OPTIMISER, ParamsBuilder};
 
 const BETAS: [f64; 2] = [0.9, 0.999];
 
@@ -19,7 +19,7 @@ pub struct Adam {
 
 impl Adam {
     /// For all the weights that `builder` has handed out so far.
-    pub fn new(builder: &mut Builder, rate: f64, decay: f64) -> Result<Self> {
+    pub fn new(builder: &mut ParamsBuilder, rate: f64, decay: f64) -> Result<Self> {
         let learned = builder.params.tensors.iter().filter(|(_, tensor)| tensor.requires_grad());
         let learned: Vec<(String, Tensor)> =
             learned.map(|(name, tensor)| (name.clone(), tensor.shallow_clone())).collect();

@@ -10,6 +10,7 @@ use rand_pcg::Pcg64Mcg;
 use tch::{Device, Tensor};
 
 use crate::graph::Node;
+use crate::groups::Groups;
 
 /// Edges grouped by target. Each target's first edge is its one self-loop.
 pub struct BlockEdges {
@@ -21,10 +22,7 @@ pub struct BlockEdges {
 }
 
 /// The same edges grouped by source, each as its number and its target.
-pub struct BySource {
-    pub starts: Vec<u32>,
-    pub edges: Vec<(u32, u32)>,
-}
+pub type BySource = Groups<(u32, u32)>;
 
 impl BlockEdges {
     pub fn targets(&self) -> usize {
@@ -42,7 +40,7 @@ impl BlockEdges {
     }
 
     /// Each edge's target and source, in order.
-    pub fn ends(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+    pub fn ends(&self) -> impl Iterator<Item = (usize, usize)> + Clone + '_ {
         (0..self.targets()).flat_map(move |target| {
             self.from[self.of(target)].iter().map(move |&from| (target, from as usize))
         })
@@ -50,16 +48,9 @@ impl BlockEdges {
 
     pub fn by_source(&self) -> &BySource {
         self.by_source.get_or_init(|| {
-            let mut starts = vec![0; self.sources + 1];
-            self.from.iter().for_each(|&from| starts[from as usize + 1] += 1);
-            (0..self.sources).for_each(|source| starts[source + 1] += starts[source]);
-            let mut next = starts.clone();
-            let mut edges = vec![(0, 0); self.from.len()];
-            for (edge, (target, source)) in self.ends().enumerate() {
-                edges[next[source] as usize] = (edge as u32, target as u32);
-                next[source] += 1;
-            }
-            BySource { starts, edges }
+            let by_source =
+                |(edge, (target, source)): (usize, (usize, usize))| (source, (edge as u32, target as u32));
+            Groups::new(self.sources, self.ends().enumerate().map(by_source))
         })
     }
 }

@@ -5,7 +5,7 @@ use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 use tch::{Device, Tensor};
 
-use super::architectures::{EdgeValues, Reach};
+use super::architectures::{EdgeValues, MessageSources};
 use super::block::{Block, Sampling};
 use super::{Net, NetworkDesign, Pass, to_tensor};
 use crate::features::Inputs;
@@ -32,9 +32,9 @@ impl<'a> BatchLoader<'a> {
     pub fn neighbours(&self, layer: usize) -> impl Fn(Node) -> &'a [Node] + use<'a> {
         let graph = &self.inputs.data.graph;
         let side = match self.design.architecture.wiring(layer, self.design.depth).0 {
-            Reach::Nobody => None,
-            Reach::Senders => Some(graph.incoming()),
-            Reach::Neighbours => Some(graph.either()),
+            MessageSources::Nobody => None,
+            MessageSources::Senders => Some(graph.incoming()),
+            MessageSources::Neighbours => Some(graph.either()),
         };
         move |node| side.map_or(&[], |side| side.of(node))
     }

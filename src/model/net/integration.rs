@@ -14,7 +14,7 @@ const FEWEST_STEPS: usize = 3;
 const EDGE_BUDGET: usize = 2_000_000;
 
 /// A node's log-odds, less those with all inputs at their usual values, divided among the inputs.
-pub struct Integrated {
+pub struct IntegratedGradients {
     /// The node, and then all others that reach it.
     pub nodes: Vec<Node>,
     /// A row for each of them.
@@ -30,7 +30,7 @@ impl NetworkDesign {
         inputs: &Inputs,
         node: Node,
         compute: Compute,
-    ) -> Result<Integrated> {
+    ) -> Result<IntegratedGradients> {
         let feed = self.feed(weights, inputs, compute)?;
         let blocks = feed.blocks(&[node], None)?;
         let real = feed.rows(&blocks[0].nodes)?;
@@ -54,7 +54,7 @@ impl NetworkDesign {
             .last()
             .into_iter()
             .flat_map(|last| last.edges.ends().map(|(_, source)| last.nodes[source]));
-        Ok(Integrated {
+        Ok(IntegratedGradients {
             nodes: blocks[0].nodes.clone(),
             effects,
             attention: senders.zip(shares.unwrap_or_default()).collect(),

@@ -33,13 +33,13 @@ pub struct Params {
 }
 
 /// Hands out the tensors that a network is built from.
-pub struct Builder<'a> {
+pub struct ParamsBuilder<'a> {
     origin: ParameterSource<'a>,
     trainable: bool,
     pub params: Params,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> ParamsBuilder<'a> {
     pub fn new(origin: ParameterSource<'a>, device: Device, trainable: bool) -> Self {
         Self { origin, trainable, params: Params { device, tensors: BTreeMap::new() } }
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use tch::Tensor;
 
 use super::feed::BatchLoader;
-use super::params::{Builder, ParameterSource};
+use super::params::{ParameterSource, ParamsBuilder};
 use super::{NetworkDesign, Pass, to_vec};
 use crate::features::Inputs;
 use crate::graph::Node;
@@ -59,8 +59,10 @@ impl NetworkDesign {
         inputs: &'a Inputs,
         compute: Compute,
     ) -> Result<BatchLoader<'a>> {
-        let net =
-            self.build(inputs, &mut Builder::new(ParameterSource::Stored(weights), compute.device(), false))?;
+        let net = self.build(
+            inputs,
+            &mut ParamsBuilder::new(ParameterSource::Stored(weights), compute.device(), false),
+        )?;
         Ok(BatchLoader { design: self.clone(), inputs, net, device: compute.device() })
     }
 

@@ -8,8 +8,8 @@ use rand_pcg::Pcg64Mcg;
 use tch::{Device, Tensor};
 
 use super::architectures::{Gat, Gcn};
-use super::layers::{GatConv, GatV2Conv, GcnConv, Heads};
-use super::params::{Builder, ParameterSource};
+use super::layers::{GatConv, GatV2Conv, GcnConv, HeadMerge};
+use super::params::{ParameterSource, ParamsBuilder};
 use super::{Block, Net, Pass, to_tensor, to_vec};
 use crate::graph::{Node, numbered};
 use crate::model::Weights;
@@ -32,7 +32,7 @@ fn block(nodes: usize, edges: &[(Node, Node)], targets: &[Node]) -> Block {
 /// Runs one of the fixtures' modules. Layers take the last block, and whole models both.
 fn run(
     module: &str,
-    builder: &mut Builder,
+    builder: &mut ParamsBuilder,
     shape: [usize; 2],
     x: &Tensor,
     blocks: &[Block],
@@ -47,11 +47,10 @@ fn run(
     match module {
         "gcn_conv" => GcnConv::new(builder, "", inputs, shape[1])?.forward(&near, last, pass),
         "gat_conv" => GatConv::new(builder, "", inputs, shape, 0, 0.3)?.forward(&near, last, pass),
-        "gatv2_conv" => {
-            GatV2Conv::new(builder, "", inputs, shape, Heads::Concatenated, 0.3)?.forward(&near, last, pass)
-        }
+        "gatv2_conv" => GatV2Conv::new(builder, "", inputs, shape, HeadMerge::Concatenated, 0.3)?
+            .forward(&near, last, pass),
         "gatv2_conv_mean" => {
-            GatV2Conv::new(builder, "", inputs, shape, Heads::Averaged, 0.3)?.forward(&near, last, pass)
+            GatV2Conv::new(builder, "", inputs, shape, HeadMerge::Averaged, 0.3)?.forward(&near, last, pass)
         }
         "gcn_model" => whole(&Gcn::new(builder, inputs, shape[1])?, pass),
         _ => whole(&Gat::new(builder, inputs, shape)?, pass),
@@ -61,7 +60,7 @@ fn run(
 const MODULES: [&str; 6] =
     ["gcn_conv", "gat_conv", "gatv2_conv", "gatv2_conv_mean", "gcn_model", "gat_model"];
 
-fn results(out: Tensor, upstream: &Tensor, x: &Tensor, builder: &Builder, pass: Pass) -> Results {
+fn results(out: Tensor, upstream: &Tensor, x: &Tensor, builder: &ParamsBuilder, pass: Pass) -> Results {
     pass.backward((&out * upstream).sum(None)).unwrap();
     let mut results = Results::from([("out".to_owned(), out.detach()), ("grad.x".to_owned(), x.grad())]);
     for (name, tensor) in &builder.params.tensors {
@@ -108,7 +107,7 @@ fn layers_and_models_match_pytorch_geometric() {
             Some(mean) => (&x - mean) / (&fixture["param.norm1.running_var"] + 1e-5).sqrt(),
             None => x.shallow_clone(),
         };
-        let mut builder = Builder::new(ParameterSource::Stored(&weights), Device::Cpu, true);
+        let mut builder = ParamsBuilder::new(ParameterSource::Stored(&weights), Device::Cpu, true);
         let mut pass = Pass::explaining(fused);
         let out = run(module, &mut builder, [3, 5], &standardised, &blocks, &mut pass).unwrap();
         let found = results(out, &fixture["upstream"], &x, &builder, pass);
@@ -143,7 +142,7 @@ proptest! {
                     Tensor::from_slice(&values).reshape(size).detach()
                 };
                 let x = noise(&[blocks[0].nodes.len() as i64, 9]).set_requires_grad(true);
-                let mut builder = Builder::new(ParameterSource::Fresh(Pcg64Mcg::seed_from_u64(seed)), Device::Cpu, true);
+                let mut builder = ParamsBuilder::new(ParameterSource::Fresh(Pcg64Mcg::seed_from_u64(seed)), Device::Cpu, true);
                 let mut pass = Pass::training(fused, Pcg64Mcg::seed_from_u64(seed), Vec::new());
                 let out = run(module, &mut builder, [heads, channels], &x, &blocks, &mut pass).unwrap();
                 let upstream = noise(&out.size());

@@ -11,12 +11,12 @@ use super::feed::{BatchLoader, NodeBatch};
 use super::hyperparameters::Hyperparameters;
 use super::layers::BinEdges;
 use super::loss::weighted_loss;
-use super::params::{Builder, ParameterSource, Params};
+use super::params::{ParameterSource, Params, ParamsBuilder};
 use super::{NetworkDesign, Pass, kernels, to_vec};
 use crate::graph::Node;
 use crate::memory;
 use crate::model::scaling::Scaling;
-use crate::model::{self, Learner, Member, Stage, TrainingPlan, TrainingSet, Weights, cuda};
+use crate::model::{self, Learner, Member, MemberKind, TrainingPlan, TrainingSet, Weights, cuda};
 use crate::progress::Progress;
 use crate::text::count;
 
@@ -24,7 +24,7 @@ use crate::text::count;
 const LARGE_BATCH: usize = 4096;
 const LEAST_BATCH: usize = 8;
 
-enum Batches {
+enum Batching {
     Full(NodeBatch),
     Sampled { size: usize },
 }
@@ -35,7 +35,7 @@ pub struct Trainer<'a> {
     feed: BatchLoader<'a>,
     params: Params,
     adam: Adam,
-    batches: Batches,
+    batches: Batching,
     /// Kept from epoch to epoch where there is room.
     validation: Option<NodeBatch>,
     notice: Option<String>,
@@ -46,9 +46,9 @@ impl<'a> Trainer<'a> {
         let TrainingSet { inputs, recipe, compute, .. } = set;
         let hyperparameters = architecture.hyperparameters(&set);
         let design = design(architecture, &set);
-        let fresh = || ParameterSource::Fresh(set.random(Stage::Net(architecture), usize::MAX));
+        let fresh = || ParameterSource::Fresh(set.random(MemberKind::Net(architecture), usize::MAX));
         let mut builder =
-            Builder::new(resume.map_or_else(fresh, ParameterSource::Stored), compute.device(), true);
+            ParamsBuilder::new(resume.map_or_else(fresh, ParameterSource::Stored), compute.device(), true);
         let feed = BatchLoader {
             net: design.build(inputs, &mut builder)?,
             design,
@@ -65,7 +65,7 @@ impl<'a> Trainer<'a> {
         let whole = feed.full_batch_bytes(set.train);
         let mut notice = None;
         let batches = if wanted.is_none() && whole <= compute.memory() {
-            Batches::Full(feed.batch(set.train, None)?)
+            Batching::Full(feed.batch(set.train, None)?)
         } else {
             let halves = std::iter::successors(Some(wanted.unwrap_or(LARGE_BATCH)), |&size| {
                 (size > LEAST_BATCH).then_some(size / 2)
@@ -87,7 +87,7 @@ impl<'a> Trainer<'a> {
                 )
             };
             notice = size.filter(|&size| Some(size) != wanted).map(sampled);
-            Batches::Sampled { size: size.unwrap_or(LEAST_BATCH) }
+            Batching::Sampled { size: size.unwrap_or(LEAST_BATCH) }
         };
         let has_room = !set.val.is_empty() && feed.full_batch_bytes(set.val) <= compute.memory() / 2;
         let validation = has_room.then(|| feed.batch(set.val, None)).transpose()?;
@@ -95,8 +95,8 @@ impl<'a> Trainer<'a> {
         Ok(Self { set, hyperparameters, feed, params: builder.params, adam, batches, validation, notice })
     }
 
-    fn stage(&self) -> Stage {
-        Stage::Net(self.feed.design.architecture)
+    fn kind(&self) -> MemberKind {
+        MemberKind::Net(self.feed.design.architecture)
     }
 
     /// Computes the gradients for one batch, and returns its loss.
@@ -134,7 +134,7 @@ impl<'a> Trainer<'a> {
 
     fn member(&self, with_optimiser: bool) -> Result<Member> {
         Ok(Member::new(
-            self.stage(),
+            self.kind(),
             model::MemberDesign::Net(self.feed.design.clone()),
             self.params.export(with_optimiser)?,
         ))
@@ -164,7 +164,7 @@ fn design(architecture: Architecture, set: &TrainingSet) -> NetworkDesign {
     let bins = if architecture == Architecture::BinnedSage {
         // As many honest rows as frauds, so that bins lie where the classes part.
         let frauds = set.train.iter().filter(|&&node| set.is_fraud(node)).count();
-        let rows = set.sample(Stage::Net(architecture), (2 * frauds).clamp(500, 20_000));
+        let rows = set.sample(MemberKind::Net(architecture), (2 * frauds).clamp(500, 20_000));
         BinEdges::at_quantiles(&features.rows(&inputs.own, &rows), features.width())
     } else {
         BinEdges::default()
@@ -181,14 +181,14 @@ fn design(architecture: Architecture, set: &TrainingSet) -> NetworkDesign {
 
 impl Trainer<'_> {
     fn train_epoch(&mut self, index: usize) -> Result<f64> {
-        let random = &mut self.set.random(self.stage(), index);
+        let random = &mut self.set.random(self.kind(), index);
         let mut losses = Vec::new();
         match self.batches {
-            Batches::Full(ref batch) => {
+            Batching::Full(ref batch) => {
                 losses.push(self.learn(batch, self.set.train, random)?);
                 self.adam.update()?;
             }
-            Batches::Sampled { size } => {
+            Batching::Sampled { size } => {
                 let nodes = self.epoch_nodes(random);
                 // Batches of even size, since a tiny last one would give a noisy step.
                 for nodes in nodes.chunks(nodes.len().div_ceil(nodes.len().div_ceil(size))) {

@@ -25,33 +25,25 @@ pub fn bin_columns(table: &Tiles, bins: usize) -> Vec<BinnedColumn> {
     let bin_column = |place: usize| {
         let values = table.column(place);
         // Sorting each value with its row gives the bins without a search.
-        let key = |(row, value): (u64, &f32)| {
-            (!value.is_nan()).then(|| u64::from(ordered(value + 0.0)) << 32 | row)
-        };
-        let mut keys: Vec<u64> = (0..).zip(&values).filter_map(key).collect();
-        radsort::sort_by_key(&mut keys, |key| (key >> 32) as u32);
-        let sorted: Vec<f32> = keys.iter().map(|&key| values[key as u32 as usize]).collect();
+        let mut by_value: Vec<(f32, u32)> =
+            values.iter().copied().zip(0..).filter(|(value, _)| !value.is_nan()).collect();
+        radsort::sort_by_key(&mut by_value, |&(value, _)| value);
+        let sorted: Vec<f32> = by_value.iter().map(|&(value, _)| value).collect();
         if sorted.first()? == sorted.last()? && sorted.len() == values.len() {
             return None;
         }
         let cuts = cuts(&sorted, bins);
         let mut binned = vec![0; values.len()];
         let mut bin = 0;
-        for (&key, &value) in keys.iter().zip(&sorted) {
+        for (value, row) in by_value {
             while cuts.get(bin).is_some_and(|&cut| cut <= value) {
                 bin += 1;
             }
-            binned[key as u32 as usize] = bin as u8;
+            binned[row as usize] = bin as u8;
         }
         Some(BinnedColumn { place, cuts, bins: binned, usual: sorted[sorted.len() / 2] })
     };
     (0..table.width).into_par_iter().filter_map(bin_column).collect()
-}
-
-/// Bits that order as the numbers do.
-fn ordered(number: f32) -> u32 {
-    let bits = number.to_bits();
-    if bits >> 31 == 0 { bits | 1 << 31 } else { !bits }
 }
 
 /// Ascending, from the lowest possible value. The others lie halfway between two values.

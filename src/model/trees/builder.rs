@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::binning::BinnedColumn;
-use super::histogram::{Derivatives, GROUP, GradientHistogram, Limits, NodeSplit, SampledRow};
+use super::histogram::{Derivatives, GROUP, GradientHistogram, LeafConstraints, NodeSplit, SampledRow};
 use super::node::TreeNode;
 
 /// Keeps a forest from splitting pure nodes on rounding errors.
@@ -46,7 +46,12 @@ impl<'a> TreeBuilder<'a> {
     }
 
     /// `derivatives` are those of the sampled rows.
-    pub fn grow(&self, derivatives: Vec<Derivatives>, limits: Limits, depth: usize) -> Vec<TreeNode> {
+    pub fn grow(
+        &self,
+        derivatives: Vec<Derivatives>,
+        limits: LeafConstraints,
+        depth: usize,
+    ) -> Vec<TreeNode> {
         let rows: Vec<SampledRow> = (0..).zip(derivatives).collect();
         self.subtree(&rows, self.histograms(&rows), limits, depth)
     }
@@ -61,9 +66,9 @@ impl<'a> TreeBuilder<'a> {
         &self,
         histograms: &[GradientHistogram],
         total: Derivatives,
-        limits: &Limits,
+        limits: &LeafConstraints,
     ) -> Option<(&ColumnGroup<'a>, NodeSplit)> {
-        let unsplit = limits.best_value(total.gradient, total.weight).1;
+        let unsplit = limits.best_value(total.gradient, total.hessian).1;
         let groups = self.groups.par_iter().zip(histograms).with_min_len(16);
         let splits =
             groups.map(|(group, histogram)| (group, histogram.best_split(total, limits, &group.is_monotone)));
@@ -77,13 +82,13 @@ impl<'a> TreeBuilder<'a> {
         &self,
         rows: &[SampledRow],
         mut histograms: Vec<GradientHistogram>,
-        limits: Limits,
+        limits: LeafConstraints,
         depth: usize,
     ) -> Vec<TreeNode> {
         let total = total_of(rows);
         let leaf =
-            TreeNode::leaf(self.rate * limits.best_value(total.gradient, total.weight).0, total.weight);
-        let may_split = depth > 0 && total.weight >= 2.0 * limits.least_weight && total.gradient != 0.0;
+            TreeNode::leaf(self.rate * limits.best_value(total.gradient, total.hessian).0, total.hessian);
+        let may_split = depth > 0 && total.hessian >= 2.0 * limits.least_hessian && total.gradient != 0.0;
         let Some((group, split)) = may_split.then(|| self.best_split(&histograms, total, &limits)).flatten()
         else {
             return vec![leaf];
@@ -104,7 +109,7 @@ impl<'a> TreeBuilder<'a> {
             let values = sides
                 .each_ref()
                 .map(|rows| total_of(rows))
-                .map(|sum| limits.best_value(sum.gradient, sum.weight).0);
+                .map(|sum| limits.best_value(sum.gradient, sum.hessian).0);
             side_limits[0].highest = values[0].midpoint(values[1]);
             side_limits[1].lowest = side_limits[0].highest;
         }
@@ -136,11 +141,11 @@ impl<'a> TreeBuilder<'a> {
 }
 
 fn total_of(rows: &[SampledRow]) -> Derivatives {
-    let add = |[gradient, weight]: [f64; 2], (_, own): &SampledRow| {
-        [gradient + f64::from(own.gradient), weight + f64::from(own.weight)]
+    let add = |[gradient, hessian]: [f64; 2], (_, own): &SampledRow| {
+        [gradient + f64::from(own.gradient), hessian + f64::from(own.hessian)]
     };
-    let [gradient, weight] = rows.iter().fold([0.0; 2], add);
-    Derivatives { gradient: gradient as f32, weight: weight as f32 }
+    let [gradient, hessian] = rows.iter().fold([0.0; 2], add);
+    Derivatives { gradient: gradient as f32, hessian: hessian as f32 }
 }
 
 /// Writes each row to both sides and keeps it on one, since a branch would be guessed wrong half of the time.
@@ -170,8 +175,8 @@ mod tests {
         let builder =
             TreeBuilder::new(&columns, &Vec::from_iter(0..values.len() as u32), &[is_monotone], 1.0);
         let derivatives =
-            targets.iter().map(|target| Derivatives { gradient: -target, weight: 1.0 }).collect();
-        let limits = Limits { l2: 0.0, least_weight: 1.0, lowest: f32::MIN, highest: f32::MAX };
+            targets.iter().map(|target| Derivatives { gradient: -target, hessian: 1.0 }).collect();
+        let limits = LeafConstraints { l2: 0.0, least_hessian: 1.0, lowest: f32::MIN, highest: f32::MAX };
         let tree = Router::new(&builder.grow(derivatives, limits, 4));
         let mut sums = [[0.0; LANES]];
         add_leaves(&[tree], &Tiles::new(&[values, &[f32::NAN]].concat(), 1).cells, &mut sums);

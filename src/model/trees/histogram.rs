@@ -3,16 +3,15 @@
 use std::ops::{Add, Sub};
 
 pub const GROUP: usize = 8;
-/// Less weight than this in a bin is what rounding has left of a subtraction.
-const NO_WEIGHT: f32 = 1e-3;
+/// A smaller hessian than this in a bin is what rounding has left of a subtraction.
+const NO_HESSIAN: f32 = 1e-3;
 
 /// Of the loss, for one row or for many.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(8))]
 pub struct Derivatives {
     pub gradient: f32,
-    /// The second derivative.
-    pub weight: f32,
+    pub hessian: f32,
 }
 
 impl Add for Derivatives {
@@ -20,7 +19,7 @@ impl Add for Derivatives {
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        Self { gradient: self.gradient + other.gradient, weight: self.weight + other.weight }
+        Self { gradient: self.gradient + other.gradient, hessian: self.hessian + other.hessian }
     }
 }
 
@@ -29,7 +28,7 @@ impl Sub for Derivatives {
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        Self { gradient: self.gradient - other.gradient, weight: self.weight - other.weight }
+        Self { gradient: self.gradient - other.gradient, hessian: self.hessian - other.hessian }
     }
 }
 
@@ -38,22 +37,22 @@ pub type SampledRow = (u32, Derivatives);
 
 /// What a node's value may be.
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct LeafConstraints {
     pub l2: f32,
-    pub least_weight: f32,
+    pub least_hessian: f32,
     /// They keep the subtrees of a rising column in order.
     pub lowest: f32,
     pub highest: f32,
 }
 
-impl Limits {
+impl LeafConstraints {
     /// The value that lowers the loss most, and twice the amount by which it does.
     #[inline(always)]
-    pub fn best_value(&self, gradient: f32, weight: f32) -> (f32, f32) {
-        let free = -gradient / (weight + self.l2);
+    pub fn best_value(&self, gradient: f32, hessian: f32) -> (f32, f32) {
+        let free = -gradient / (hessian + self.l2);
         let at_least = if free > self.lowest { free } else { self.lowest };
         let value = if at_least < self.highest { at_least } else { self.highest };
-        (value, -(2.0 * gradient + (weight + self.l2) * value) * value)
+        (value, -(2.0 * gradient + (hessian + self.l2) * value) * value)
     }
 }
 
@@ -90,9 +89,14 @@ impl GradientHistogram {
     }
 
     /// In a column that `is_monotone`, the right side's value must be at least the left's.
-    pub fn best_split(&self, total: Derivatives, limits: &Limits, is_monotone: &[bool; GROUP]) -> NodeSplit {
+    pub fn best_split(
+        &self,
+        total: Derivatives,
+        limits: &LeafConstraints,
+        is_monotone: &[bool; GROUP],
+    ) -> NodeSplit {
         let missing = self.0[0];
-        let has_missing = missing.map(|sum| sum.weight > NO_WEIGHT);
+        let has_missing = missing.map(|sum| sum.hessian > NO_HESSIAN);
         let mut best = NodeSplit { gain: f32::MIN, ..NodeSplit::default() };
         for go_left in [false, true].into_iter().filter(|&go_left| !go_left || has_missing.contains(&true)) {
             let start = if go_left { missing } else { Default::default() };
@@ -119,28 +123,28 @@ fn scan(
     bins: &[[Derivatives; GROUP]],
     start: [Derivatives; GROUP],
     total: Derivatives,
-    limits: &Limits,
+    limits: &LeafConstraints,
     is_monotone: &[bool; GROUP],
 ) -> ([f32; GROUP], [u32; GROUP]) {
     let mut gradients = start.map(|sum| sum.gradient);
-    let mut weights = start.map(|sum| sum.weight);
+    let mut hessians = start.map(|sum| sum.hessian);
     let most_fall = is_monotone.map(|is_monotone| if is_monotone { 0.0 } else { f32::INFINITY });
     let mut gains = [f32::MIN; GROUP];
     let mut places = [0; GROUP];
     for (place, sums) in (0..).zip(bins) {
         for lane in 0..GROUP {
-            let right_weight = total.weight - weights[lane];
-            let (left, left_gain) = limits.best_value(gradients[lane], weights[lane]);
-            let (right, right_gain) = limits.best_value(total.gradient - gradients[lane], right_weight);
+            let right_hessian = total.hessian - hessians[lane];
+            let (left, left_gain) = limits.best_value(gradients[lane], hessians[lane]);
+            let (right, right_gain) = limits.best_value(total.gradient - gradients[lane], right_hessian);
             let gain = left_gain + right_gain;
-            let is_allowed = (weights[lane] >= limits.least_weight)
-                & (right_weight >= limits.least_weight)
+            let is_allowed = (hessians[lane] >= limits.least_hessian)
+                & (right_hessian >= limits.least_hessian)
                 & (left - right <= most_fall[lane]);
             let is_better = is_allowed & (gain > gains[lane]);
             gains[lane] = if is_better { gain } else { gains[lane] };
             places[lane] = if is_better { place } else { places[lane] };
             gradients[lane] += sums[lane].gradient;
-            weights[lane] += sums[lane].weight;
+            hessians[lane] += sums[lane].hessian;
         }
     }
     (gains, places)

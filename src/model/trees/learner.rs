@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::binning::{BinnedColumn, bin_columns};
 use super::builder::TreeBuilder;
 use super::design::TreeEnsemble;
-use super::histogram::{Derivatives, GROUP, Limits};
+use super::histogram::{Derivatives, GROUP, LeafConstraints};
 use super::node::{TreeNode, stored_trees};
 use super::settings::TreeSettings;
 use super::tiles::{LANES, Lanes, Router, Tiles, add_leaves};
@@ -17,7 +17,9 @@ use crate::features::Feature;
 use crate::features::neighbours::{self, ColumnKind, GraphFeatures};
 use crate::graph::Node;
 use crate::memory;
-use crate::model::{self, Learner, Member, Stage, TrainingPlan, TrainingSet, Weights, log_loss, probability};
+use crate::model::{
+    self, Learner, Member, MemberKind, TrainingPlan, TrainingSet, Weights, log_loss, probability,
+};
 use crate::text::count;
 
 /// Every so-manyth row is learned a second time without the labels near it, as on data that has none.
@@ -57,7 +59,7 @@ impl ScoredTable {
 }
 
 pub struct TreeLearner<'a> {
-    stage: Stage,
+    kind: MemberKind,
     settings: &'static TreeSettings,
     set: TrainingSet<'a>,
     design: TreeEnsemble,
@@ -72,12 +74,12 @@ pub struct TreeLearner<'a> {
 }
 
 impl<'a> TreeLearner<'a> {
-    pub fn new(stage: Stage, set: TrainingSet<'a>, resume: Option<&Weights>) -> Result<Self> {
-        let settings = TreeSettings::of(stage, &set);
+    pub fn new(kind: MemberKind, set: TrainingSet<'a>, resume: Option<&Weights>) -> Result<Self> {
+        let settings = TreeSettings::of(kind, &set);
         let kinds: Vec<ColumnKind> =
             neighbours::columns(set.inputs).into_iter().map(|(_, kind)| kind).collect();
         let width = kinds.len();
-        let (nodes, notice) = affordable_rows(stage, &set, width);
+        let (nodes, notice) = affordable_rows(kind, &set, width);
         let features = GraphFeatures::new(set.inputs, &[&nodes, set.val].concat());
         let mut table = features.rows(&nodes);
         let mut fraud: Vec<bool> = nodes.iter().map(|&node| set.is_fraud(node)).collect();
@@ -107,11 +109,11 @@ impl<'a> TreeLearner<'a> {
         let weight_of = |class: bool| {
             fraud.iter().filter(|&&own| own == class).count() as f32 * set.class_weight(class, 0.5)
         };
-        let base = (stage == Stage::Boosting).then(|| (weight_of(true) / weight_of(false)).ln());
+        let base = (kind == MemberKind::Boosting).then(|| (weight_of(true) / weight_of(false)).ln());
         let val = ScoredTable::new(features.rows(set.val), width);
         let design = TreeEnsemble { base, width };
         let mut learner = Self {
-            stage,
+            kind,
             settings,
             set,
             design,
@@ -139,11 +141,11 @@ impl<'a> TreeLearner<'a> {
         self.design.logit(sum, self.trees.len())
     }
 
-    /// A row starts with a weight about as small as the share of fraud. Where that is tiny, a leaf would otherwise
+    /// A row starts with a hessian about as small as the share of fraud. Where that is tiny, a leaf would otherwise
     /// need hundreds of rows, and a column that marks only a few could never be split on.
-    fn least_leaf_weight(&self) -> f32 {
+    fn least_leaf_hessian(&self) -> f32 {
         let scale = self.design.base.map_or(1.0, |base| (probability(base) / RARE_FRAUD).min(1.0));
-        self.settings.least_leaf_weight * scale
+        self.settings.least_leaf_hessian * scale
     }
 
     /// A forest's trees each fit the labels by least squares. Boosting fits what is left of the log loss.
@@ -155,7 +157,7 @@ impl<'a> TreeLearner<'a> {
             let weight = class_weights[usize::from(fraud)];
             Derivatives {
                 gradient: weight * (chance.unwrap_or(0.0) - f32::from(fraud)),
-                weight: weight * curvature,
+                hessian: weight * curvature,
             }
         };
         self.fraud.par_iter().zip(self.train.sums()).with_min_len(CHUNK_ROWS).map(of_row).collect()
@@ -175,7 +177,7 @@ impl<'a> TreeLearner<'a> {
                 let chance = sure_from.map_or(1.0, |sure_from| (own.gradient.abs() / sure_from).min(1.0));
                 let is_drawn = random.random::<f32>() < row_share * chance;
                 is_drawn.then(|| {
-                    (row, Derivatives { gradient: own.gradient / chance, weight: own.weight / chance })
+                    (row, Derivatives { gradient: own.gradient / chance, hessian: own.hessian / chance })
                 })
             };
             Vec::from_iter(((chunk * CHUNK_ROWS) as u32..).zip(rows).filter_map(draw))
@@ -198,10 +200,10 @@ impl<'a> TreeLearner<'a> {
         // Columns with few bins share groups, which then have few bins to scan.
         places.sort_by_key(|&place| self.columns[place].cuts.len());
         let columns: Vec<&BinnedColumn> = places.into_iter().map(|place| &self.columns[place]).collect();
-        let rate = self.set.recipe.learning_rate.filter(|_| self.stage == Stage::Boosting);
-        let limits = Limits {
+        let rate = self.set.recipe.learning_rate.filter(|_| self.kind == MemberKind::Boosting);
+        let limits = LeafConstraints {
             l2: settings.l2,
-            least_weight: self.least_leaf_weight(),
+            least_hessian: self.least_leaf_hessian(),
             lowest: f32::MIN,
             highest: f32::MAX,
         };
@@ -216,13 +218,13 @@ impl<'a> TreeLearner<'a> {
 }
 
 /// The training nodes, less a random part of the honest ones where the table would not fit.
-fn affordable_rows(stage: Stage, set: &TrainingSet, width: usize) -> (Vec<Node>, Option<String>) {
+fn affordable_rows(kind: MemberKind, set: &TrainingSet, width: usize) -> (Vec<Node>, Option<String>) {
     let most = (set.compute.on_cpu().memory().min(memory::available() / 2) / (width * BYTES_PER_CELL) * 2
         / 3)
     .max(1000);
     let notice =
-        format!("to fit into memory, only {} training rows are used for the {}", count(most), stage.name());
-    (set.sample(stage, most), (set.train.len() > most).then_some(notice))
+        format!("to fit into memory, only {} training rows are used for the {}", count(most), kind.name());
+    (set.sample(kind, most), (set.train.len() > most).then_some(notice))
 }
 
 impl Learner for TreeLearner<'_> {
@@ -235,7 +237,7 @@ impl Learner for TreeLearner<'_> {
         rayon::scope(|_| {
             let derivatives = self.derivatives();
             let numbers = self.trees.len()..self.trees.len() + self.settings.trees_per_step;
-            let grow = |number| self.grow(&derivatives, &mut self.set.random(self.stage, number));
+            let grow = |number| self.grow(&derivatives, &mut self.set.random(self.kind, number));
             self.add_trees(numbers.into_par_iter().map(grow).collect());
         });
         let rows =
@@ -258,6 +260,6 @@ impl Learner for TreeLearner<'_> {
             .enumerate()
             .map(|(number, tree)| (format!("tree.{number:06}"), tensor(tree)))
             .collect();
-        Ok(Member::new(self.stage, model::MemberDesign::Trees(self.design.clone()), weights))
+        Ok(Member::new(self.kind, model::MemberDesign::Trees(self.design.clone()), weights))
     }
 }

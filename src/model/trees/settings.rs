@@ -1,6 +1,6 @@
 //! How trees are grown. All settings were chosen on validation rows.
 
-use crate::model::{Stage, StopRule, TrainingSet};
+use crate::model::{MemberKind, StopRule, TrainingSet};
 
 pub struct TreeSettings {
     pub steps: usize,
@@ -15,7 +15,7 @@ pub struct TreeSettings {
     pub most_columns: usize,
     pub rate: f32,
     pub l2: f32,
-    pub least_leaf_weight: f32,
+    pub least_leaf_hessian: f32,
 }
 
 const BOOSTING: TreeSettings = TreeSettings {
@@ -30,7 +30,7 @@ const BOOSTING: TreeSettings = TreeSettings {
     column_share: 0.3,
     rate: 0.02,
     l2: 2.0,
-    least_leaf_weight: 0.5,
+    least_leaf_hessian: 0.5,
 };
 
 /// History features are fewer and stronger than a graph's, and come with more rows.
@@ -42,7 +42,7 @@ const BOOSTING_ON_TRANSFERS: TreeSettings = TreeSettings {
     column_share: 0.25,
     rate: 0.04,
     l2: 10.0,
-    least_leaf_weight: 1.0,
+    least_leaf_hessian: 1.0,
     ..BOOSTING
 };
 
@@ -58,11 +58,11 @@ const FOREST: TreeSettings = TreeSettings {
     column_share: 0.5,
     rate: 1.0,
     l2: 0.0,
-    least_leaf_weight: 2.5,
+    least_leaf_hessian: 2.5,
 };
 
 const FOREST_ON_TRANSFERS: TreeSettings =
-    TreeSettings { steps: 50, depth: 12, column_share: 0.2, least_leaf_weight: 3.5, ..FOREST };
+    TreeSettings { steps: 50, depth: 12, column_share: 0.2, least_leaf_hessian: 3.5, ..FOREST };
 
 /// With so many rows, longer steps and fewer trees lose nothing.
 const BOOSTING_ON_LARGE_GRAPHS: TreeSettings =
@@ -73,7 +73,7 @@ const BOOSTING_WITH_UNLABELLED: TreeSettings =
 const FOREST_WITH_UNLABELLED: TreeSettings = TreeSettings { steps: 25, column_share: 0.2, ..FOREST };
 
 impl TreeSettings {
-    pub fn of(stage: Stage, set: &TrainingSet) -> &'static Self {
+    pub fn of(kind: MemberKind, set: &TrainingSet) -> &'static Self {
         let (boosting, forest) = if set.inputs.spec.links.is_some() {
             (&BOOSTING_ON_TRANSFERS, &FOREST_ON_TRANSFERS)
         } else if set.with_unlabelled {
@@ -83,6 +83,6 @@ impl TreeSettings {
         } else {
             (&BOOSTING, &FOREST)
         };
-        if stage == Stage::Forest { forest } else { boosting }
+        if kind == MemberKind::Forest { forest } else { boosting }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::transactions::{Coin, Transaction};
 use crate::data::{
-    Attributes, Clock, ColumnSource, Dataset, Entity, IdIndex, NumberColumn, TextColumn, Timeline,
+    Attributes, Clock, ColumnSource, Dataset, Entity, IdIndex, NumberColumn, TextColumn, Timeline, Topic,
 };
 use crate::graph::Node;
 use crate::read::links::{self, EdgeList};
@@ -31,7 +31,7 @@ pub fn graph(index: &IdIndex, transactions: &[Transaction], reader: &mut Reader)
     let spends =
         EdgeList { name: "spends".to_owned(), pairs: moved.into_keys().collect(), attributes: vec![amounts] };
     links::connect(&mut data, &[spends], reader.options.undirected, reader)?;
-    reader.notes.retain(|note| note.subject != "direction");
+    reader.notes.retain(|note| note.subject != Topic::Direction);
     Ok(data)
 }
 
@@ -48,8 +48,8 @@ fn attributes(transactions: &[Transaction]) -> Attributes {
         )
     };
     let mut all = Attributes::default();
-    type Coins = fn(&Transaction) -> &[Coin];
-    let sides: [(&str, Coins); 2] = [("input", |own| &own.inputs), ("output", |own| &own.outputs)];
+    type CoinsOfSide = fn(&Transaction) -> &[Coin];
+    let sides: [(&str, CoinsOfSide); 2] = [("input", |own| &own.inputs), ("output", |own| &own.outputs)];
     for (side, coins) in sides {
         let values =
             |own: &Transaction| coins(own).iter().map(|coin| coin.value).collect::<Vec<_>>().into_iter();

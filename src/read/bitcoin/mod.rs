@@ -11,7 +11,7 @@ use self::graph::graph;
 use self::payments::payments;
 pub use self::transactions::recognises;
 use self::transactions::{named, read_transactions};
-use crate::data::{Clock, Dataset, Entity, IdIndex, Labels, Ledger};
+use crate::data::{Clock, Dataset, Entity, IdIndex, Labels, Ledger, Topic};
 use crate::read::folders::NODE_TABLES;
 use crate::read::reader::Reader;
 use crate::read::sheet::Sheet;
@@ -26,13 +26,13 @@ pub fn read(sources: &[Source], reader: &mut Reader) -> Result<Dataset> {
     let payments = payments(&ids, &transactions);
     let addresses = format!("{} addresses", count(payments.accounts.len()));
     reader.note(
-        "transfers",
+        Topic::Transfers,
         format!(
             "{} among {addresses}, each from its transaction's largest input",
             count(payments.transfer_count())
         ),
     );
-    reader.note("total", payments.total(payments.transfers()).to_string());
+    reader.note(Topic::Total, payments.total(payments.transfers()).to_string());
     if let Some((first, last)) = payments.time_range() {
         reader.note("time", format!("{} to {}", Clock::Calendar.show(first), Clock::Calendar.show(last)));
     }
@@ -42,11 +42,14 @@ pub fn read(sources: &[Source], reader: &mut Reader) -> Result<Dataset> {
     let labelled =
         reader.options.labels.as_deref().map(source::find).transpose()?.unwrap_or(listings.clone());
     let mut data = if labels_addresses(&labelled, &payments, &index, reader)? {
-        reader.note("layout", "Bitcoin inputs and outputs; addresses are scored, since they have the labels");
+        reader.note(
+            Topic::Layout,
+            "Bitcoin inputs and outputs; addresses are scored, since they have the labels",
+        );
         let labels = Labels::unknown(payments.accounts.len());
         Dataset::of_ledger(payments, Entity::Account, labels)
     } else {
-        reader.note("layout", "Bitcoin inputs and outputs; transactions are scored");
+        reader.note(Topic::Layout, "Bitcoin inputs and outputs; transactions are scored");
         Dataset { payments: Some(payments), ..graph(&index, &transactions, reader)? }
     };
     if !listings.is_empty() && reader.options.labels.is_none() {

@@ -1,7 +1,7 @@
 //! The payments between addresses that the transactions make.
 
 use super::transactions::{Coin, Transaction};
-use crate::data::{AccountId, Clock, IdIndex, Ledger, Strings};
+use crate::data::{AccountId, Clock, IdIndex, Ledger, Strings, time_order};
 
 const CURRENCY: &str = "satoshi";
 /// Stand for the senders of new coins and of inputs that the files lack, and for a script without an address.
@@ -11,7 +11,7 @@ const NO_ADDRESS: &str = "no address";
 /// Each output is paid by its transaction's largest input, as one owner usually holds all the inputs.
 pub fn payments(hashes: &Strings, transactions: &[Transaction]) -> Ledger {
     let mut order: Vec<usize> = (0..transactions.len()).collect();
-    order.sort_by(|&a, &b| transactions[a].time.max(f64::MIN).total_cmp(&transactions[b].time.max(f64::MIN)));
+    order.sort_by(|&a, &b| time_order(transactions[a].time, transactions[b].time));
     let outputs: Vec<(usize, &Coin)> = order
         .iter()
         .flat_map(|&place| transactions[place].outputs.iter().map(move |coin| (place, coin)))

@@ -1,6 +1,6 @@
 //! Joins the inputs and the outputs into transactions.
 
-use crate::data::{IdIndex, Strings};
+use crate::data::{IdIndex, Strings, Topic};
 use crate::read::cells::{ids, numbers, times};
 use crate::read::column::RawColumn;
 use crate::read::folders::NODE_TABLES;
@@ -169,7 +169,7 @@ pub fn read_transactions(sources: &[Source], reader: &mut Reader) -> Result<(IdI
         .filter(|coin| coin.value.is_nan())
         .count();
     reader.tally(
-        "missing amounts",
+        Topic::MissingAmounts,
         unknown,
         "inputs spend outputs that are not in the files, and have no value or address",
     );

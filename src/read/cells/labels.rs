@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 
 use super::{NO, YES, ids, is_missing, value_counts};
-use crate::data::Label;
+use crate::data::{Label, Topic};
 use crate::read::column::RawColumn;
 use crate::read::names::listed;
 use crate::read::reader::Reader;
@@ -109,7 +109,7 @@ pub fn read(
     };
     let fraud = said(Setting::Fraud, &fraud);
     let honest = said(Setting::Honest, &honest);
-    reader.note("label", format!("{}: {fraud} is fraud, {honest} is honest", table.describe(column)));
+    reader.note(Topic::Label, format!("{}: {fraud} is fraud, {honest} is honest", table.describe(column)));
     Ok(column.texts().iter().map(|cell| meanings[cell]).collect())
 }
 

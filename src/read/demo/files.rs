@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::FEATURES;
-use crate::atomic_file::{self, Keep};
+use crate::atomic_file::{self, Durability};
 use crate::data::Dataset;
 use crate::progress::Progress;
 use crate::read::elliptic;
@@ -21,7 +21,7 @@ pub fn write(data: &Dataset, folder: &Path, progress: &Progress) -> Result<()> {
 
     progress.stage("Writing the demo", data.node_count() as u64);
     let padding = ",0".repeat(ELLIPTIC_WIDTH - FEATURES.len());
-    atomic_file::write(&path(elliptic::FEATURES), Keep::AsCache, |out| {
+    atomic_file::write(&path(elliptic::FEATURES), Durability::AsCache, |out| {
         for node in data.nodes() {
             write!(
                 out,
@@ -35,13 +35,13 @@ pub fn write(data: &Dataset, folder: &Path, progress: &Progress) -> Result<()> {
         }
         Ok(())
     })?;
-    atomic_file::write(&path(elliptic::CLASSES), Keep::AsCache, |out| {
+    atomic_file::write(&path(elliptic::CLASSES), Durability::AsCache, |out| {
         writeln!(out, "txId,class")?;
         Ok(data.nodes().try_for_each(|node| {
             writeln!(out, "{},{}", data.id(node), ["unknown", "2", "1"][data.label(node).index()])
         })?)
     })?;
-    atomic_file::write(&path(elliptic::EDGES), Keep::AsCache, |out| {
+    atomic_file::write(&path(elliptic::EDGES), Durability::AsCache, |out| {
         writeln!(out, "txId1,txId2")?;
         Ok(data
             .graph

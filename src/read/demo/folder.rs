@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::atomic_file::{self, Keep};
+use crate::atomic_file::{self, Durability};
 use crate::read::elliptic::SYNTHETIC_MARK;
 use crate::read::folders::may_hold_data;
 
@@ -18,5 +18,5 @@ pub fn claim(folder: &Path, description: &str) -> Result<()> {
         bail!("{} exists and is not a demo's; choose another folder", taken.path().display());
     }
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    atomic_file::write(&mark, Keep::AsCache, |out| Ok(writeln!(out, "{description}")?))
+    atomic_file::write(&mark, Durability::AsCache, |out| Ok(writeln!(out, "{description}")?))
 }

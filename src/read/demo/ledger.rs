@@ -19,7 +19,7 @@ use rand_distr::StandardNormal;
 use rand_pcg::Pcg64Mcg;
 use twox_hash::XxHash3_64;
 
-use crate::atomic_file::{self, Keep};
+use crate::atomic_file::{self, Durability};
 use crate::data::DAY;
 use crate::progress::Progress;
 
@@ -150,7 +150,7 @@ pub fn write_ledger(
         progress.advance(BATCH_ROWS as u64);
         Vec::from_iter(payments.by_ref().take(BATCH_ROWS.min(count - start)))
     });
-    atomic_file::write(&path, Keep::AsCache, |out| {
+    atomic_file::write(&path, Durability::AsCache, |out| {
         if format == LedgerFormat::Csv {
             writeln!(out, "{}", NAMES.join(","))?;
             let mut lines = batches.flatten().map(|payment| payment.csv_line(payment.time <= labelled_until));

@@ -15,7 +15,7 @@ use rand_pcg::Pcg64Mcg;
 
 use super::reader::Reader;
 use super::{Contents, ReadOptions};
-use crate::data::{Clock, Dataset, Entity, Label, Matrix, Note, Timeline};
+use crate::data::{Clock, Dataset, Entity, Label, Matrix, Note, Timeline, Topic};
 use crate::graph::{Graph, Node};
 use crate::progress::Progress;
 
@@ -60,7 +60,7 @@ struct DemoTransaction {
     habits: [f64; 3],
 }
 
-struct Chain {
+struct DemoChain {
     random: Pcg64Mcg,
     transactions: Vec<DemoTransaction>,
     edges: Vec<(Node, Node)>,
@@ -70,7 +70,7 @@ struct Chain {
     exchanges: Vec<Node>,
 }
 
-impl Chain {
+impl DemoChain {
     fn normal(&mut self) -> f64 {
         self.random.sample(StandardNormal)
     }
@@ -187,7 +187,7 @@ pub fn read(options: &ReadOptions, progress: &Progress) -> Result<Contents> {
 
 pub fn generate(nodes: usize, seed: u64) -> Dataset {
     let random = Pcg64Mcg::seed_from_u64(seed);
-    let mut chain = Chain {
+    let mut chain = DemoChain {
         random,
         transactions: Vec::new(),
         edges: Vec::new(),
@@ -236,6 +236,6 @@ pub fn generate(nodes: usize, seed: u64) -> Dataset {
     data.timeline = Timeline::new(Clock::Ticks, &steps);
     data.name = "demo".to_owned();
     data.synthetic = true;
-    data.notes = vec![Note::fact("layout", format!("synthetic, generated from seed {seed}"))];
+    data.notes = vec![Note::fact(Topic::Layout, format!("synthetic, generated from seed {seed}"))];
     data
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use hashbrown::HashSet;
 
 use super::rows::LedgerRows;
-use crate::data::{AccountId, IdIndex, Strings};
+use crate::data::{AccountId, IdIndex, Strings, Topic};
 use crate::graph::Node;
 use crate::read::Setting;
 
@@ -14,7 +14,7 @@ use crate::read::schema::Roles;
 use crate::read::sheet::Sheet;
 use crate::read::tables::{NewIds, NodeTable};
 
-pub struct Accounts {
+pub struct LedgerAccounts {
     pub ids: Strings,
     pub have_kinds: bool,
     /// Each row's sender and receiver. Those of an incomplete row mean nothing.
@@ -22,7 +22,7 @@ pub struct Accounts {
     pub tables: Vec<NodeTable>,
 }
 
-impl Accounts {
+impl LedgerAccounts {
     /// Those that the sheets list come first.
     pub fn read(rows: &LedgerRows, roles: &Roles, sheets: Vec<Sheet>, reader: &mut Reader) -> Result<Self> {
         let kinds = separate_kinds(rows, roles, reader);
@@ -99,7 +99,7 @@ fn separate_kinds(rows: &LedgerRows, roles: &Roles, reader: &mut Reader) -> Opti
     if are_separate {
         let [sender, receiver] = &kinds;
         reader.note(
-            "parties",
+            Topic::Parties,
             format!(
                 "two kinds, with ids such as {sender}:1 and {receiver}:1; `--parties same` makes them one"
             ),

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 
+use crate::data::Topic;
 use crate::read::cells::{numbers, times};
 use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
@@ -90,11 +91,11 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Option<
     let columns: Vec<&RawColumn> = roles.amount.iter().filter_map(|name| table.column(name)).collect();
     let mut amounts = match columns[..] {
         [column] => {
-            reader.note("amount", table.describe(column));
+            reader.note(Topic::Amount, table.describe(column));
             numbers::read(table, column, reader)?
         }
         [money_in, money_out] => {
-            reader.note("amount", format!("{} with {:?}", table.describe(money_in), money_out.name));
+            reader.note(Topic::Amount, format!("{} with {:?}", table.describe(money_in), money_out.name));
             let join = |(money_in, money_out): (f64, f64)| {
                 let [came, went] =
                     [money_in, money_out].map(|amount| if amount.is_nan() { 0.0 } else { amount });
@@ -115,7 +116,7 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Option<
         _ => return Ok(None),
     };
     if names::has_word(&columns[0].name, "cents pence") && !reader.schema.by_names_alone {
-        reader.notice("amount", format!("{:?} is taken to be in hundredths", columns[0].name));
+        reader.notice(Topic::Amount, format!("{:?} is taken to be in hundredths", columns[0].name));
         amounts.iter_mut().for_each(|amount| *amount /= 100.0);
     }
     apply_decimals(table, roles, columns[0], &mut amounts, reader)?;

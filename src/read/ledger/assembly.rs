@@ -2,13 +2,16 @@
 
 use std::cell::LazyCell;
 
-use super::accounts::Accounts;
-use super::rates::Money;
+use super::accounts::LedgerAccounts;
+use super::rates::ConvertedAmounts;
 use super::repeats::Repeats;
 use super::rows::LedgerRows;
 use super::{moments, rates, repeats, sets};
 use crate::array::Array;
-use crate::data::{AccountId, Clock, DAY, Dataset, Entity, Labels, Ledger, Strings, TextColumn, TransferId};
+use crate::data::{
+    AccountId, Clock, DAY, Dataset, Entity, Labels, Ledger, Strings, TextColumn, Topic, TransferId,
+    time_order,
+};
 use crate::read::cells::labels;
 use crate::read::column::RawColumn;
 use crate::read::party_ids::PartyIds;
@@ -30,7 +33,7 @@ pub fn assemble(
     reader: &mut Reader,
 ) -> Result<Dataset> {
     let repeats = find_repeats(&rows, &table, reader)?;
-    let mut accounts = Accounts::read(&rows, roles, account_sheets, reader)?;
+    let mut accounts = LedgerAccounts::read(&rows, roles, account_sheets, reader)?;
     let order = in_time_order(&table, &rows, &repeats);
     // From here on the parties go by their numbers, and a large ledger needs the room.
     rows.senders = Strings::default();
@@ -48,7 +51,7 @@ pub fn assemble(
     let gathered = LazyCell::new(|| Vec::from_iter(order.iter().copied().map(Some)));
     let label = roles.label.as_ref().and_then(|name| table.remove(name));
     let entity = scored_entity(roles, &mut accounts.tables, reader);
-    reader.note("layout", format!("a ledger; {}s are scored", entity.noun()));
+    reader.note(Topic::Layout, format!("a ledger; {}s are scored", entity.noun()));
     let labels = if entity == Entity::Transfer {
         take_id_column(&mut table, roles, &repeats, reader);
         // Labels on accounts have no use here, and neither they nor their dates may become features.
@@ -110,7 +113,7 @@ fn in_time_order(table: &Table, rows: &LedgerRows, repeats: &Repeats) -> Vec<usi
         }
     }
     if let Some((_, times)) = &rows.times {
-        order.sort_by(|&a, &b| times[a].max(f64::MIN).total_cmp(&times[b].max(f64::MIN)));
+        order.sort_by(|&a, &b| time_order(times[a], times[b]));
     }
     order
 }
@@ -119,7 +122,7 @@ fn in_time_order(table: &Table, rows: &LedgerRows, repeats: &Repeats) -> Vec<usi
 fn build(
     table: &Table,
     rows: &LedgerRows,
-    accounts: &mut Accounts,
+    accounts: &mut LedgerAccounts,
     order: &[usize],
     reader: &mut Reader,
 ) -> Result<Ledger> {
@@ -128,11 +131,11 @@ fn build(
         if keeps_order { values.clone() } else { order.iter().map(|&row| values[row]).collect() }
     };
     let missing = |values: &[f64]| order.iter().filter(|&&row| values[row].is_nan()).count();
-    let mut money = Money::default();
+    let mut money = ConvertedAmounts::default();
     if let Some(amounts) = &rows.amounts {
         money = rates::convert(table, rows.units.as_ref(), amounts, order, reader)?;
         reader.tally(
-            "missing amounts",
+            Topic::MissingAmounts,
             missing(amounts),
             "[transfer counts, but adds|transfers count, but add] to no total",
         );
@@ -145,13 +148,13 @@ fn build(
         );
     }
     reader.note(
-        "transfers",
+        Topic::Transfers,
         format!("{} among {}", count(order.len()), counted(accounts.ids.len(), "account")),
     );
 
     let failed = order.iter().filter(|&&row| rows.failed[row]).count();
     reader.tally(
-        "failed transfers",
+        Topic::FailedTransfers,
         failed,
         "[transfer moved no money. It is|transfers moved no money. They are] listed and linked, but in no total",
     );
@@ -176,7 +179,7 @@ fn build(
     };
     let ledger = ledger.indexed();
     if rows.amounts.is_some() {
-        reader.note("total", ledger.total(ledger.transfers()).to_string());
+        reader.note(Topic::Total, ledger.total(ledger.transfers()).to_string());
     }
     Ok(ledger)
 }
@@ -201,7 +204,7 @@ fn transfer_ids(ledger: &Ledger, rows: &LedgerRows, repeats: &Repeats, order: &[
 fn take_id_column(table: &mut Table, roles: &Roles, repeats: &Repeats, reader: &mut Reader) {
     let Some(column) = roles.id.as_ref().and_then(|name| table.column(name)).cloned() else {
         return reader.note(
-            "id",
+            Topic::Id,
             "made from each transfer's parties, time and amount; `row` is its place in the file",
         );
     };
@@ -210,9 +213,9 @@ fn take_id_column(table: &mut Table, roles: &Roles, repeats: &Repeats, reader: &
             "made from each transfer's parties, time and amount, since {} has gaps or repeats",
             table.describe(&column)
         );
-        reader.notice("id", text);
+        reader.notice(Topic::Id, text);
     } else {
-        reader.note("id", table.describe(&column));
+        reader.note(Topic::Id, table.describe(&column));
         table.remove(&column.name);
     }
 }

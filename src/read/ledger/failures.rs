@@ -16,7 +16,7 @@ const FILLERS: &str = "is has transaction transfer tx txn payment";
 
 /// How a column says that a transfer failed.
 #[derive(Clone, Copy, PartialEq)]
-enum Marks {
+enum FailureCoding {
     /// By anything but a blank or a no, such as `1` or `Out of gas`.
     Error,
     /// By a no.
@@ -25,7 +25,7 @@ enum Marks {
     Status,
 }
 
-impl Marks {
+impl FailureCoding {
     fn by_name(name: &str) -> Option<Self> {
         let kinds = [
             ("error failed reverted declined rejected errcode errorcode errormessage", Self::Error),
@@ -55,10 +55,11 @@ fn first_word(cell: &str) -> String {
     }
 }
 
-fn marks_of(column: &str, roles: &Roles) -> Option<Marks> {
+fn marks_of(column: &str, roles: &Roles) -> Option<FailureCoding> {
     match roles.answers.get(&Setting::Status) {
-        None => Marks::by_name(column),
-        Some(name) => names::same_name(name, column).then(|| Marks::by_name(name).unwrap_or(Marks::Status)),
+        None => FailureCoding::by_name(column),
+        Some(name) => names::same_name(name, column)
+            .then(|| FailureCoding::by_name(name).unwrap_or(FailureCoding::Status)),
     }
 }
 
@@ -68,15 +69,18 @@ pub fn is_status(column: &str, roles: &Roles) -> bool {
 
 /// Whether a status says that a transfer has yet to be booked, and so may still change or vanish.
 pub fn is_pending(table: &Table, row: usize) -> bool {
-    let mut statuses =
-        table.columns.iter().filter(|column| Marks::by_name(&column.name) == Some(Marks::Status));
+    let mut statuses = table
+        .columns
+        .iter()
+        .filter(|column| FailureCoding::by_name(&column.name) == Some(FailureCoding::Status));
     statuses.any(|column| names::listed("pending vorgemerkt", &first_word(column.texts().get(row))))
 }
 
 /// For each row, whether a column says that it failed.
 pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<bool>> {
     let all_columns = || table.columns.iter().chain(&table.dropped);
-    let errors = all_columns().find(|column| Marks::by_name(&column.name) == Some(Marks::Error));
+    let errors =
+        all_columns().find(|column| FailureCoding::by_name(&column.name) == Some(FailureCoding::Error));
     let mut failed = vec![false; table.rows()];
     for column in all_columns() {
         let Some(marks) = marks_of(&column.name, roles) else { continue };
@@ -88,7 +92,7 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<boo
         let named: Option<Vec<String>> =
             roles.answers.get(&Setting::Failed).map(|values| values.split(',').map(code).collect());
         let codes = match named {
-            _ if marks != Marks::Status => Vec::new(),
+            _ if marks != FailureCoding::Status => Vec::new(),
             Some(named) => named,
             None if numbers::looks_numeric(column) && !by_names_alone => {
                 failing_codes(table, column, errors, reader)?
@@ -96,11 +100,11 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<boo
             None => FAILED.split(' ').map(str::to_owned).collect(),
         };
         let means_failure = |cell: &str| match marks {
-            Marks::Error if by_names_alone => names::listed(YES, &first_word(cell)),
-            Marks::Error => is_error(cell),
-            Marks::Success => names::listed(NO, &first_word(cell)),
-            Marks::Status if by_names_alone && words(cell).next().is_some_and(is_filler) => false,
-            Marks::Status => {
+            FailureCoding::Error if by_names_alone => names::listed(YES, &first_word(cell)),
+            FailureCoding::Error => is_error(cell),
+            FailureCoding::Success => names::listed(NO, &first_word(cell)),
+            FailureCoding::Status if by_names_alone && words(cell).next().is_some_and(is_filler) => false,
+            FailureCoding::Status => {
                 !is_missing(cell)
                     && (codes.contains(&first_word(cell)) || codes.contains(&cell.to_lowercase()))
             }

@@ -30,7 +30,7 @@ use super::schema::{CellFormat, Roles};
 use super::sheet::Sheet;
 use super::table::Table;
 use super::{Setting, names};
-use crate::data::Dataset;
+use crate::data::{Dataset, Topic};
 use crate::memory;
 
 const PREVIEWED_ROWS: usize = 5;
@@ -56,8 +56,10 @@ pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader)
             if is_alone {
                 return partyless::read(table, &roles, reader);
             }
-            reader
-                .notice("not read", format!("{}, which has no sender and receiver", table.sheet.file_name()));
+            reader.notice(
+                Topic::NotRead,
+                format!("{}, which has no sender and receiver", table.sheet.file_name()),
+            );
             continue;
         }
         let rows = LedgerRows::read(&table, &mut roles, reader)?;

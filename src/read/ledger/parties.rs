@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use super::statement;
-use crate::data::Strings;
+use crate::data::{Strings, Topic};
 use crate::read::cells::{ids, value_counts};
 use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
@@ -127,10 +127,10 @@ pub fn read(
     }
     if roles.direction == SignConvention::Unsigned {
         amounts.iter_mut().for_each(|amount| *amount = amount.abs());
-        reader.tally("negative amounts", negative, "[amount is|amounts are] negative. The minus is taken to mean that the export's owner paid, so it is dropped; `--direction as-written` keeps it");
+        reader.tally(Topic::NegativeAmounts, negative, "[amount is|amounts are] negative. The minus is taken to mean that the export's owner paid, so it is dropped; `--direction as-written` keeps it");
     } else {
         reader.tally(
-            "negative amounts",
+            Topic::NegativeAmounts,
             negative,
             "[amount stays|amounts stay] negative, and sender and receiver are not swapped",
         );

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use twox_hash::XxHash3_64;
 
 use super::moments;
-use crate::data::{Dataset, Entity, IdIndex, Label, Ledger, Strings, Timeline};
+use crate::data::{Dataset, Entity, IdIndex, Label, Ledger, Strings, Timeline, Topic};
 use crate::read::cells::{ids, labels};
 use crate::read::reader::Reader;
 use crate::read::schema::Roles;
@@ -13,7 +13,7 @@ use crate::read::table::Table;
 use crate::read::{attributes, label_times};
 
 pub fn read(mut table: Table, roles: &Roles, reader: &mut Reader) -> Result<Dataset> {
-    reader.note("layout", "a table without parties; its rows are scored without a graph");
+    reader.note(Topic::Layout, "a table without parties; its rows are scored without a graph");
     let label = roles.label.as_ref().and_then(|name| table.remove(name));
     let labels = label.map(|column| labels::read(&table, &column, None, reader)).transpose()?;
     let (ids, repeats) = row_ids(&mut table, roles, reader)?;
@@ -48,7 +48,7 @@ fn row_ids(table: &mut Table, roles: &Roles, reader: &mut Reader) -> Result<(Str
     let column = roles.id.as_ref().and_then(|name| table.remove(name));
     let own = column.as_ref().map(|column| ids::read(table, column, reader)).transpose()?;
     reader.note(
-        "id",
+        Topic::Id,
         column.map_or("made from each row's first cells".to_owned(), |column| table.describe(&column)),
     );
     // A few tell rows apart, and an export that gains a column at its end keeps its ids.

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 type Rates = BTreeMap<String, f64>;
 
 #[derive(Default)]
-pub struct Money {
+pub struct ConvertedAmounts {
     /// The currency that totals are in, if the ledger names any.
     pub currency: Option<String>,
     /// Where not all amounts are in that one, all in it; NaN where no rate is known.
@@ -32,7 +32,7 @@ pub fn convert(
     amounts: &[f64],
     rows: &[usize],
     reader: &mut Reader,
-) -> Result<Money> {
+) -> Result<ConvertedAmounts> {
     let answer = reader.answer(Setting::Rates);
     let Some(units) = units else {
         if answer.is_some() && reader.answer(Setting::Currency) != Some(NONE) {
@@ -43,7 +43,7 @@ pub fn convert(
         }
         // Amounts that name no currency stay those of the features when one that does arrives.
         reader.schema.currency.get_or_insert_default();
-        return Ok(Money::default());
+        return Ok(ConvertedAmounts::default());
     };
     let mut totals: HashMap<&str, (usize, f64)> = HashMap::new();
     for &row in rows.iter().filter(|&&row| !amounts[row].is_nan()) {
@@ -62,7 +62,7 @@ pub fn convert(
         (Some(answer), ..) => named_rates(answer, &present)?,
         (None, Some(saved), _) => (saved, reader.schema.rates.clone()),
         (None, None, Some(&commonest)) => (commonest.to_owned(), Rates::new()),
-        (None, None, None) => return Ok(Money::default()),
+        (None, None, None) => return Ok(ConvertedAmounts::default()),
     };
     rates.insert(base.clone(), 1.0);
     if answer.is_none() && present.iter().any(|&unit| !rates.contains_key(unit)) {
@@ -76,7 +76,7 @@ pub fn convert(
     let base_name = currency.as_deref().unwrap_or("the currency that has no name");
     reader.note("currency", format!("features are in {base_name}"));
     if present.iter().all(|&unit| unit == base) {
-        return Ok(Money { currency, converted: None });
+        return Ok(ConvertedAmounts { currency, converted: None });
     }
 
     let rate_of = |unit: &str| rates.get(unit).or_else(|| rates.get(&unit.to_uppercase())).copied();
@@ -131,7 +131,7 @@ pub fn convert(
     let rates: HashMap<&str, f64> = present.iter().filter_map(|&unit| Some((unit, rate_of(unit)?))).collect();
     let converted =
         units.iter().zip(amounts).map(|(unit, amount)| amount * rates.get(unit).unwrap_or(&f64::NAN));
-    Ok(Money { converted: Some(converted.collect()), currency })
+    Ok(ConvertedAmounts { converted: Some(converted.collect()), currency })
 }
 
 /// `EUR=1.08,JPY=0.0067`, and the currency that those are in: the one worth 1, or else the commonest that is not named.

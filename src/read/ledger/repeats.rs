@@ -7,6 +7,7 @@ use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::overlaps;
 use super::rows::LedgerRows;
+use crate::data::Topic;
 use crate::read::cells::ids::all_digits;
 use crate::read::reader::Reader;
 use crate::read::table::Table;
@@ -137,7 +138,7 @@ fn by_id(rows: &LedgerRows, table: &Table, files: &[Vec<usize>], reader: &mut Re
             "[transfer lacks an id or repeats one, and gets|transfers lack an id or repeat one, and get] one made from their content; the first is in {}",
             table.locate(row)
         );
-        reader.tally("id", unusable.len(), handling);
+        reader.tally(Topic::Id, unusable.len(), handling);
     }
     if let Some(&(older, newer)) = changed.first() {
         let places = format!("{:?} in {} and {}", ids.get(newer), table.locate(older), table.locate(newer));

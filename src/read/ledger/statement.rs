@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::amounts::usual_sign;
-use crate::data::Strings;
+use crate::data::{Strings, Topic};
 use crate::read::cells::{is_missing, numbers, value_counts};
 use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
@@ -281,9 +281,9 @@ pub fn read(
         && !roles.answers.contains_key(&Setting::Direction)
         && roles.answers.get(&Setting::Receiver).is_none_or(|answer| answer != OWN);
     if is_assumed {
-        reader.notice("statement", rule)
+        reader.notice(Topic::Statement, rule)
     } else {
-        reader.note("statement", rule)
+        reader.note(Topic::Statement, rule)
     }
     if let Some(&row) = undirected.first() {
         let handling = format!(

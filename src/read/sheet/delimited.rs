@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use twox_hash::XxHash3_64;
 
 use super::batch::{self, PLACE};
-use super::dialect::{self, Text};
+use super::dialect::{self, DecodedText};
 use crate::progress::Progress;
 use crate::read::reader::Reader;
 use crate::read::schema::Dialect;
@@ -24,7 +24,7 @@ const MOST_BLOCK_BYTES: u64 = 2_000_000_000;
 const SAMPLE_ROWS: usize = 200;
 
 pub struct Delimited {
-    pub text: Text,
+    pub text: DecodedText,
     pub dialect: Dialect,
     /// Where the table begins, after any title.
     start: usize,
@@ -42,7 +42,7 @@ struct CsvChunk {
 }
 
 impl Delimited {
-    pub fn open(text: Text, source: &Source, reader: &mut Reader) -> Result<Self> {
+    pub fn open(text: DecodedText, source: &Source, reader: &mut Reader) -> Result<Self> {
         let head = &text[..text.len().min(MOST_LINE_BYTES)];
         let has_line_end = head.len() == text.len() || memchr::memchr2(b'\n', b'\r', head).is_some();
         ensure!(has_line_end, "line 1 is longer than the limit of 16 MB");
@@ -220,7 +220,7 @@ impl Delimited {
     }
 }
 
-fn sniff(text: &Text, head: &[u8], reader: &Reader) -> Result<Dialect> {
+fn sniff(text: &DecodedText, head: &[u8], reader: &Reader) -> Result<Dialect> {
     let mut dialect = Dialect {
         encoding: String::new(),
         delimiter: dialect::sniff_delimiter(head).into(),

@@ -9,6 +9,7 @@ use encoding_rs::{Encoding, UTF_8};
 use rayon::prelude::*;
 
 use crate::array::Array;
+use crate::data::Topic;
 use crate::read::reader::Reader;
 use crate::read::source::Source;
 use crate::read::{Setting, names};
@@ -18,12 +19,12 @@ const SNIFFED_LINES: usize = 40;
 const DETECTED_BYTES: usize = 1 << 20;
 
 /// A file's content as UTF-8.
-pub struct Text {
+pub struct DecodedText {
     bytes: Array<u8>,
     pub encoding: &'static Encoding,
 }
 
-impl Deref for Text {
+impl Deref for DecodedText {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
@@ -31,7 +32,7 @@ impl Deref for Text {
     }
 }
 
-impl Text {
+impl DecodedText {
     /// By the encoding that the user named. Otherwise valid UTF-8 is that, and anything else has the encoding
     /// that was saved for the file or that the detector finds.
     pub fn decode(bytes: Array<u8>, source: &Source, reader: &mut Reader) -> Result<Self> {
@@ -69,14 +70,14 @@ impl Text {
         if let Some(offset) = has_errors.then(|| memchr::memmem::find(&text, "\u{fffd}".as_bytes())).flatten()
         {
             let place = format!("{}, line {}", source.path.display(), text.line_at(offset as u64));
-            reader.notice("encoding", format!("{place} has a byte that is not {name}, shown as \u{fffd}; --encoding NAME names another encoding"));
+            reader.notice(Topic::Encoding, format!("{place} has a byte that is not {name}, shown as \u{fffd}; --encoding NAME names another encoding"));
         } else if text.legacy_encoding().is_some() && reader.answer(Setting::Encoding).is_none() {
             reader.notice(
-                "encoding",
+                Topic::Encoding,
                 format!("{} is read as {name}; --encoding NAME names another", source.file_name()),
             );
-        } else if !reader.notes.iter().any(|note| note.subject == "encoding" && note.text == name) {
-            reader.note("encoding", name);
+        } else if !reader.notes.iter().any(|note| note.subject == Topic::Encoding && note.text == name) {
+            reader.note(Topic::Encoding, name);
         }
         Ok(text)
     }

@@ -11,7 +11,7 @@ use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 
-use super::dialect::Text;
+use super::dialect::DecodedText;
 use crate::read::reader::Reader;
 
 const BLOCK_BYTES: usize = 2 << 20;
@@ -27,14 +27,14 @@ pub fn recognises(file_name: &str, text: &[u8]) -> bool {
     record.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""))
 }
 
-pub fn first_schema(text: &Text) -> Result<SchemaRef> {
+pub fn first_schema(text: &DecodedText) -> Result<SchemaRef> {
     let end = if is_in_lines(text) { text.line_end(1 << 16) } else { text.len() };
     Ok(JsonChunk::parse(text, 0..end, Leniency::AnyLine)?.schema)
 }
 
 /// The rows from an offset on, and whether all lines fit.
 pub fn read(
-    text: &Text,
+    text: &DecodedText,
     mut from: usize,
     path: &Path,
     reader: &mut Reader,
@@ -86,7 +86,7 @@ pub fn read(
 }
 
 /// Whether each record has a line of its own, going by the first.
-fn is_in_lines(text: &Text) -> bool {
+fn is_in_lines(text: &DecodedText) -> bool {
     text.starts_with(b"{")
         && serde_json::from_slice::<serde::de::IgnoredAny>(&text[..text.line_end(0)]).is_ok()
 }
@@ -114,7 +114,7 @@ struct JsonChunk {
 }
 
 impl JsonChunk {
-    fn parse(text: &Text, bytes: Range<usize>, leniency: Leniency) -> Result<Self> {
+    fn parse(text: &DecodedText, bytes: Range<usize>, leniency: Leniency) -> Result<Self> {
         let is_in_lines = is_in_lines(text);
         let mut values = Vec::new();
         let mut records = Vec::with_capacity(bytes.len());

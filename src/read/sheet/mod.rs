@@ -19,19 +19,20 @@ use twox_hash::XxHash3_64;
 pub use self::batch::Batch;
 pub use self::delimited::Delimited;
 pub use self::delta::files as delta_files;
-use self::dialect::Text;
+use self::dialect::DecodedText;
 use self::parquet::Parquet;
 pub use self::places::{RowLocation, RowLocations};
 use super::reader::Reader;
 use super::source::{Source, SourceContent};
 use super::{Extent, names};
 use crate::array::Array;
+use crate::data::Topic;
 
 const MOST_COLUMNS: usize = 10_000;
 
 enum FileFormat {
     Delimited(Delimited),
-    Json(Text),
+    Json(DecodedText),
     Parquet(Parquet),
     /// From a source that is read whole when it is opened.
     Loaded(Vec<RecordBatch>),
@@ -55,13 +56,14 @@ impl SheetPart {
             SourceContent::Bytes(bytes) if bytes.starts_with(b"PAR1") => {
                 Parquet::open(bytes).map(FileFormat::Parquet)
             }
-            SourceContent::Bytes(bytes) => Text::decode(whole_lines(bytes, source, reader), source, reader)
-                .and_then(|text| {
+            SourceContent::Bytes(bytes) => {
+                DecodedText::decode(whole_lines(bytes, source, reader), source, reader).and_then(|text| {
                     if json::recognises(&source.file_name(), &text) {
                         return Ok(FileFormat::Json(text));
                     }
                     Delimited::open(text, source, reader).map(FileFormat::Delimited)
-                }),
+                })
+            }
         };
         let format = format.with_context(|| path.to_string())?;
         let header = match &format {
@@ -127,7 +129,7 @@ impl SheetPart {
         }
     }
 
-    fn text(&self) -> Option<&Text> {
+    fn text(&self) -> Option<&DecodedText> {
         match &self.format {
             FileFormat::Delimited(file) => Some(&file.text),
             FileFormat::Json(text) => Some(text),
@@ -270,7 +272,7 @@ impl Sheet {
             if let Some(twin) = twin {
                 let text =
                     format!("{} is a copy of {}", part.source.file_name(), self.source(twin).file_name());
-                reader.notice("not read", text);
+                reader.notice(Topic::NotRead, text);
                 batches.clear();
             }
             by_part.push(batches);

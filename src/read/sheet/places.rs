@@ -9,7 +9,7 @@ pub struct RowLocation {
     pub offset: u64,
 }
 
-enum Offsets {
+enum RowOffsets {
     Counted(Range<u64>),
     Given(Vec<u64>),
 }
@@ -18,7 +18,7 @@ enum Offsets {
 struct LocationRun {
     first_row: usize,
     part: u32,
-    offsets: Offsets,
+    offsets: RowOffsets,
 }
 
 /// One for each row, with the parts in order. Rows that are simply counted take no memory.
@@ -32,14 +32,14 @@ impl RowLocations {
     pub fn counted(part: u32, offsets: Range<u64>) -> Self {
         Self {
             rows: (offsets.end - offsets.start) as usize,
-            runs: vec![LocationRun { first_row: 0, part, offsets: Offsets::Counted(offsets) }],
+            runs: vec![LocationRun { first_row: 0, part, offsets: RowOffsets::Counted(offsets) }],
         }
     }
 
     pub fn given(part: u32, offsets: Vec<u64>) -> Self {
         Self {
             rows: offsets.len(),
-            runs: vec![LocationRun { first_row: 0, part, offsets: Offsets::Given(offsets) }],
+            runs: vec![LocationRun { first_row: 0, part, offsets: RowOffsets::Given(offsets) }],
         }
     }
 
@@ -50,8 +50,8 @@ impl RowLocations {
     pub fn of(&self, row: usize) -> RowLocation {
         let run = &self.runs[self.runs.partition_point(|run| run.first_row <= row) - 1];
         let offset = match &run.offsets {
-            Offsets::Counted(offsets) => offsets.start + (row - run.first_row) as u64,
-            Offsets::Given(offsets) => offsets[row - run.first_row],
+            RowOffsets::Counted(offsets) => offsets.start + (row - run.first_row) as u64,
+            RowOffsets::Given(offsets) => offsets[row - run.first_row],
         };
         RowLocation { part: run.part, offset }
     }

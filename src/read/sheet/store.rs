@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use crate::array::{self, Array};
-use crate::atomic_file::{self, Keep};
+use crate::atomic_file::{self, Durability};
 use crate::read::reader::Reader;
 use crate::text::counted;
 
@@ -74,7 +74,7 @@ pub fn load<About: DeserializeOwned>(path: &Path) -> Option<(About, Vec<RecordBa
 
 /// Without room for them, the next reading is only slower.
 pub fn save(path: &Path, about: &impl Serialize, batches: &[RecordBatch]) {
-    let _ = atomic_file::write(path, Keep::AsCache, |out| array::pack(&(about, encode(batches)?), out));
+    let _ = atomic_file::write(path, Durability::AsCache, |out| array::pack(&(about, encode(batches)?), out));
 }
 
 /// One stream for each batch, since their columns may differ.

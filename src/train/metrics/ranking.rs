@@ -6,13 +6,13 @@ use crate::workspace::record::HeldOutPart;
 
 /// The counts when everything from one score up is flagged.
 #[derive(Clone, Copy)]
-struct Cut {
+struct ThresholdCounts {
     score: f32,
     hits: usize,
     flagged: usize,
 }
 
-impl Cut {
+impl ThresholdCounts {
     fn precision(self) -> f64 {
         self.hits as f64 / self.flagged as f64
     }
@@ -20,7 +20,7 @@ impl Cut {
 
 pub struct Ranking {
     /// One for each distinct score, highest first.
-    cuts: Vec<Cut>,
+    cuts: Vec<ThresholdCounts>,
     pub frauds: usize,
     pub rows: usize,
 }
@@ -34,7 +34,7 @@ impl Ranking {
         let cut = |tied: &[(f32, bool)]| {
             hits += tied.iter().filter(|row| row.1).count();
             flagged += tied.len();
-            Cut { score: tied[0].0, hits, flagged }
+            ThresholdCounts { score: tied[0].0, hits, flagged }
         };
         Self { cuts: rows.chunk_by(|a, b| a.0 == b.0).map(cut).collect(), frauds: hits, rows: flagged }
     }
@@ -52,8 +52,8 @@ impl Ranking {
         Self::new(sample.scores.iter().zip(&*sample.fraud).map(|(&score, &fraud)| (score, fraud == 1)))
     }
 
-    fn steps(&self) -> impl Iterator<Item = (Cut, Cut)> + '_ {
-        let nothing = Cut { score: f32::INFINITY, hits: 0, flagged: 0 };
+    fn steps(&self) -> impl Iterator<Item = (ThresholdCounts, ThresholdCounts)> + '_ {
+        let nothing = ThresholdCounts { score: f32::INFINITY, hits: 0, flagged: 0 };
         std::iter::once(nothing).chain(self.cuts.iter().copied()).zip(self.cuts.iter().copied())
     }
 
@@ -65,7 +65,7 @@ impl Ranking {
     }
 
     pub fn auroc(&self) -> Option<f64> {
-        let misses = |cut: Cut| (cut.flagged - cut.hits) as f64;
+        let misses = |cut: ThresholdCounts| (cut.flagged - cut.hits) as f64;
         let area: f64 = self
             .steps()
             .map(|(before, cut)| (misses(cut) - misses(before)) * (cut.hits + before.hits) as f64 / 2.0)

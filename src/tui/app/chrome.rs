@@ -18,7 +18,7 @@ pub struct StatusMessage {
     pub is_warning: bool,
 }
 
-pub struct Chrome<'a> {
+pub struct HeaderAndFooter<'a> {
     pub view: View,
     pub scopes: Vec<Scope>,
     pub status: Option<&'a StatusMessage>,
@@ -42,7 +42,7 @@ enum Importance {
     Device,
 }
 
-impl Chrome<'_> {
+impl HeaderAndFooter<'_> {
     /// Returns the area that is left for the view.
     pub fn draw(&self, cx: &Context, canvas: &mut Canvas, screen: Rect) -> Rect {
         let width = usize::from(screen.width).saturating_sub(2);

@@ -7,11 +7,11 @@ use super::state::{App, TerminalRequest};
 use crate::investigate::Column;
 use crate::tui::action::{Action, Motion, Scope, View};
 use crate::tui::keys;
-use crate::tui::message::{Message, Purpose};
+use crate::tui::message::{Message, PromptPurpose};
 use crate::tui::overlays::menu::Menu;
 use crate::tui::overlays::page::Page;
 use crate::tui::overlays::prompt::Prompt;
-use crate::tui::overlays::search::{Goal, SearchBox};
+use crate::tui::overlays::search::{SearchBox, SearchPurpose};
 use crate::tui::overlays::{Overlay, OverlayResult};
 
 impl App {
@@ -112,13 +112,13 @@ impl App {
             (Action::About, _) => self.open(Page::about(&self.all_notes(), cx)),
             (Action::Palette, _) => self.open(Menu::palette(&self.view_scopes(), &self.saved_views)),
             (Action::GoTo, view @ (View::Graph | View::Scores | View::Trees)) => {
-                self.open(SearchBox::new(Goal::Open(view)))
+                self.open(SearchBox::new(SearchPurpose::Open(view)))
             }
-            (Action::GoTo, _) => self.open(SearchBox::new(Goal::Open(View::Queue))),
+            (Action::GoTo, _) => self.open(SearchBox::new(SearchPurpose::Open(View::Queue))),
             (Action::Filter, _) => {
-                self.open(Prompt::new(Purpose::Filter, &self.views.queue.query().filter.text))
+                self.open(Prompt::new(PromptPurpose::Filter, &self.views.queue.query().filter.text))
             }
-            (Action::SaveView, _) => self.open(Prompt::new(Purpose::SaveView, "")),
+            (Action::SaveView, _) => self.open(Prompt::new(PromptPurpose::SaveView, "")),
             (Action::SavedViews, _) if self.saved_views.is_empty() => {
                 self.say("No view is saved yet; m saves this one")
             }
@@ -134,7 +134,7 @@ impl App {
                 cx,
                 Message::ShowDistribution,
             )),
-            _ if self.view_scopes().contains(&Scope::Case) && self.work_case(action, just_judged) => {}
+            _ if self.view_scopes().contains(&Scope::Alert) && self.act_on_alert(action, just_judged) => {}
             _ => {
                 let message = self.views.get_mut(self.view).act(action, &self.shared.context());
                 message.into_iter().for_each(|message| self.carry_out(message));

@@ -8,7 +8,7 @@ use crate::investigate::funds::{self, FundsRequest};
 use crate::session::Export;
 use crate::tui::action::View;
 use crate::tui::feed::FeedCommand;
-use crate::tui::message::{Edit, Message, Purpose};
+use crate::tui::message::{Edit, Message, PromptPurpose};
 use crate::tui::overlays::confirm::Confirm;
 use crate::tui::overlays::menu::Menu;
 use crate::tui::overlays::prompt::Prompt;
@@ -127,14 +127,14 @@ impl App {
             )
         };
         let mut choices: Vec<(String, Message)> = cases.iter().map(add_to).collect();
-        let new_case = Message::Ask(Purpose::NewCase(items.clone()), String::new());
+        let new_case = Message::Ask(PromptPurpose::NewCase(items.clone()), String::new());
         if choices.is_empty() {
             return self.carry_out(new_case);
         }
         choices.push(("New case".to_owned(), new_case));
         self.open(
             Menu::of_choices("Add to", choices)
-                .or_else(Purpose::NewCase(items), "Enter opens a new case with this title"),
+                .or_else(PromptPurpose::NewCase(items), "Enter opens a new case with this title"),
         );
     }
 

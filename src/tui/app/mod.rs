@@ -4,7 +4,7 @@
 //! carries out what components answer. `reports` takes in what other threads have found, `saving` writes verdicts and
 //! files in order, `training` starts runs, and `chrome` draws the header and the bottom bar.
 
-mod casework;
+mod alert_keys;
 mod chrome;
 mod input;
 mod messages;

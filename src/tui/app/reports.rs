@@ -6,7 +6,7 @@ use super::saving::{SaveRequest, SaveResult};
 use super::state::App;
 use crate::data::Note;
 use crate::investigate::{Investigation, ScoreSource, VerdictIndex};
-use crate::session::{Renumbering, Update};
+use crate::session::{LiveUpdate, Renumbering};
 use crate::text::counted;
 use crate::train::overview;
 use crate::tui::action::View;
@@ -87,14 +87,14 @@ impl App {
 
     fn take_in_feed_report(&mut self, report: FeedReport) {
         match report {
-            FeedReport::Rows(Update { mut investigation, renumbering }) => {
+            FeedReport::Rows(LiveUpdate { mut investigation, renumbering }) => {
                 self.background.unreadable = None;
                 if !self.shared.investigation.scoring().has_own_threshold() {
                     investigation.set_threshold(self.shared.investigation.scoring().threshold);
                 }
                 self.take_in_rows(investigation, renumbering.as_ref());
             }
-            FeedReport::Scores(Update { mut investigation, .. }) => {
+            FeedReport::Scores(LiveUpdate { mut investigation, .. }) => {
                 let threshold =
                     self.background.coming_threshold.take_if(|_| investigation.scoring().is_final());
                 threshold.into_iter().for_each(|threshold| investigation.set_threshold(threshold));

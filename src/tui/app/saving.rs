@@ -10,7 +10,7 @@ use crate::graph::Node;
 use crate::investigate::cases::Cases;
 use crate::investigate::signals::{Replay, parse_rule};
 use crate::investigate::{Investigation, VerdictIndex};
-use crate::session::{self, Change, Export, TrainerJob, VerdictRecorder};
+use crate::session::{self, Export, TrainerJob, VerdictChange, VerdictRecorder};
 use crate::tui::jobs::{BackgroundTask, Jobs, guarded};
 use crate::tui::message::{Edit, Message};
 use crate::workspace::cases::CaseChange;
@@ -22,7 +22,7 @@ pub enum SaveRequest {
     Record {
         investigation: Box<Investigation>,
         nodes: Vec<Node>,
-        change: Change,
+        change: VerdictChange,
         name: String,
     },
     Undo,
@@ -58,14 +58,14 @@ pub enum SaveResult {
     ReadyToTrain(Box<TrainerJob>),
 }
 
-type Returned = (VerdictRecorder, Result<SaveResult>);
+type SaveOutcome = (VerdictRecorder, Result<SaveResult>);
 
 #[derive(Default)]
 pub struct Saver {
     /// It moves into the running task, and returns with its result.
     recorder: VerdictRecorder,
     /// With the name of the rows, if it records something.
-    running: Option<(BackgroundTask<Returned>, Option<String>)>,
+    running: Option<(BackgroundTask<SaveOutcome>, Option<String>)>,
     waiting: VecDeque<SaveRequest>,
     failures: Vec<String>,
     is_editing: bool,

@@ -8,24 +8,24 @@ use anyhow::{Result, ensure};
 use crossterm::event::Event;
 use ratatui::layout::Rect;
 
-use super::chrome::{Chrome, StatusMessage};
+use super::chrome::{HeaderAndFooter, StatusMessage};
 use super::saving::Saver;
-use crate::data::Note;
+use crate::data::{Note, Topic};
 use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::drift::Drift;
 use crate::session::{TrainerReport, can_train};
 use crate::tui::action::{Action, Scope, View};
-use crate::tui::context::{Context, Ids};
+use crate::tui::context::{Context, IdDisplay};
 use crate::tui::feed::LiveFeed;
 use crate::tui::jobs::{BackgroundTask, Derived, Jobs};
-use crate::tui::launch::Launch;
+use crate::tui::launch::LaunchOptions;
 use crate::tui::message::{Edit, Message};
 use crate::tui::opening::load::Session;
 use crate::tui::overlays::Overlay;
 use crate::tui::runs::{self, Runs, WorkspaceReport};
 use crate::tui::selection::{Revision, Selection, with};
-use crate::tui::theme::Look;
+use crate::tui::theme::Theme;
 use crate::tui::views::Views;
 use crate::tui::widgets::Canvas;
 use crate::workspace::cases::CaseChange;
@@ -45,18 +45,18 @@ pub enum TerminalRequest {
 }
 
 /// What components see, through a [`Context`].
-pub(super) struct Shared {
+pub(super) struct SharedState {
     pub investigation: Investigation,
     pub revision: Revision,
     pub selection: Selection,
     pub runs: Runs,
     /// By the model's revision, the data's generation and size, and the number of verdicts.
     pub drift: Derived<(u32, u32, usize, usize), Drift>,
-    pub ids: Ids,
-    pub look: Look,
+    pub ids: IdDisplay,
+    pub look: Theme,
 }
 
-impl Shared {
+impl SharedState {
     pub fn context(&self) -> Context<'_> {
         let Self { investigation, revision, selection, runs, drift, ids, look } = self;
         let drift = drift.latest_if(|(model, ..)| *model == revision.model);
@@ -65,7 +65,7 @@ impl Shared {
 }
 
 /// The other threads, and what they have said.
-pub(super) struct Background {
+pub(super) struct BackgroundWork {
     pub jobs: Jobs,
     pub feed: LiveFeed,
     pub workspace: Receiver<WorkspaceReport>,
@@ -82,7 +82,7 @@ pub(super) struct Background {
 
 /// The user's input, and the answers to it.
 #[derive(Default)]
-pub(super) struct Input {
+pub(super) struct InputState {
     /// Whether the user has pressed anything yet. Until then, views may change by themselves.
     pub has_begun: bool,
     /// Keys that were typed while the selection was about to change. They are taken once it has.
@@ -99,10 +99,10 @@ pub(super) struct Input {
 }
 
 pub struct App {
-    pub(super) shared: Shared,
-    pub(super) background: Background,
-    pub(super) input: Input,
-    pub(super) launch: Launch,
+    pub(super) shared: SharedState,
+    pub(super) background: BackgroundWork,
+    pub(super) input: InputState,
+    pub(super) launch: LaunchOptions,
     pub(super) views: Views,
     pub(super) view: View,
     pub(super) overlay: Option<Box<dyn Overlay>>,
@@ -111,10 +111,10 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(session: Session, launch: Launch, jobs: Jobs) -> Self {
+    pub fn new(session: Session, launch: LaunchOptions, jobs: Jobs) -> Self {
         let Session { live, notes, last_visit, last_subject, had_run_in_use } = session;
         let investigation = live.investigation().clone();
-        let background = Background {
+        let background = BackgroundWork {
             feed: LiveFeed::start(live, &jobs),
             workspace: runs::watch(investigation.opened.workspace.clone(), jobs.clone()),
             trainer: mpsc::channel(),
@@ -130,17 +130,17 @@ impl App {
             views: Views::new(&investigation, &launch),
             view: View::Queue,
             saved_views: investigation.opened.workspace.saved_views().unwrap_or_default(),
-            shared: Shared {
+            shared: SharedState {
                 investigation,
                 revision: Revision::default(),
                 selection: Selection::default(),
                 runs: Runs::default(),
                 drift: Derived::default(),
-                ids: Ids::default(),
+                ids: IdDisplay::default(),
                 look: launch.look,
             },
             background,
-            input: Input::default(),
+            input: InputState::default(),
             launch,
             overlay: None,
             notes: Vec::new(),
@@ -171,7 +171,7 @@ impl App {
 
     /// Remembers the place, and names what could not be saved.
     pub fn finish(&self) -> Result<()> {
-        let Shared { investigation, selection, .. } = &self.shared;
+        let SharedState { investigation, selection, .. } = &self.shared;
         let failures = self.background.saver.failures();
         ensure!(failures.is_empty(), "these were not saved:\n{}", failures.join("\n"));
         if !investigation.keeps_alerts {
@@ -264,7 +264,7 @@ impl App {
         self.take_in_choice();
         self.views.get_mut(self.view).update(&self.shared.context(), &jobs);
 
-        let Shared { investigation, revision, selection, drift, .. } = &mut self.shared;
+        let SharedState { investigation, revision, selection, drift, .. } = &mut self.shared;
         if matches!(self.view, View::Queue | View::Graph) && self.views.queue.has_listed() {
             selection.update(investigation, *revision, &jobs);
         }
@@ -281,13 +281,17 @@ impl App {
 
     pub fn draw(&self, canvas: &mut Canvas, screen: Rect) {
         let cx = &self.shared.context();
-        let chrome = Chrome {
+        let chrome = HeaderAndFooter {
             view: self.view,
             scopes: self.scopes(),
             status: self.input.status.as_ref(),
             activity: self.background.feed.activity(),
             is_unreadable: self.background.unreadable.is_some(),
-            unread_files: self.notes.iter().filter(|note| note.notice && note.subject == "not read").count(),
+            unread_files: self
+                .notes
+                .iter()
+                .filter(|note| note.notice && note.subject == Topic::NotRead)
+                .count(),
             unsaved: self.background.saver.failures().len(),
         };
         let body = chrome.draw(cx, canvas, screen);

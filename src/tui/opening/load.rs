@@ -10,23 +10,23 @@ use crate::graph::Node;
 use crate::model::Compute;
 use crate::progress::Progress;
 use crate::read::ReadOptions;
-use crate::session::{self, GrowingDemo, Live, Unscored};
+use crate::session::{self, GrowingDemo, LiveSession, ScoreFallback};
 use crate::tui::jobs::Jobs;
-use crate::tui::launch::{Launch, Target};
+use crate::tui::launch::{LaunchOptions, Target};
 use crate::workspace::inbox::LastVisit;
 use crate::workspace::verdicts::author;
 use crate::workspace::{DataSource, Opened};
 
 const DEMO_PAUSE: Duration = Duration::from_millis(300);
 
-pub enum Loaded {
+pub enum LoadOutcome {
     /// A ledger that is opened for the first time. Nothing about it is saved yet.
     Unconfirmed(Box<SchemaScreen>),
     Ready(Box<Session>),
 }
 
 pub struct Session {
-    pub live: Live,
+    pub live: LiveSession,
     pub notes: Vec<Note>,
     pub last_visit: Option<LastVisit>,
     /// The row that was selected then, if it is still there.
@@ -35,7 +35,7 @@ pub struct Session {
     pub had_run_in_use: bool,
 }
 
-pub fn open(target: Target, launch: &Launch, progress: &Progress) -> Result<Loaded> {
+pub fn open(target: Target, launch: &LaunchOptions, progress: &Progress) -> Result<LoadOutcome> {
     let Target { origin, workspace, mut options } = target;
     let lender = session::lend_schema(&launch.scores, &origin, &mut options)?;
     let compute = Compute::new(launch.device, launch.memory)?;
@@ -43,12 +43,12 @@ pub fn open(target: Target, launch: &Launch, progress: &Progress) -> Result<Load
     let mut opened = workspace.read(origin, ReadOptions { is_followed: true, ..options }, progress)?;
     session::check_lent_schema(&mut opened, lender)?;
     if is_first_opening && !opened.preview.is_empty() && !opened.data.synthetic {
-        return Ok(Loaded::Unconfirmed(Box::new(SchemaScreen::new(opened))));
+        return Ok(LoadOutcome::Unconfirmed(Box::new(SchemaScreen::new(opened))));
     }
-    begin(opened, launch, compute, progress).map(|session| Loaded::Ready(Box::new(session)))
+    begin(opened, launch, compute, progress).map(|session| LoadOutcome::Ready(Box::new(session)))
 }
 
-fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress) -> Result<Session> {
+fn begin(opened: Opened, launch: &LaunchOptions, compute: Compute, progress: &Progress) -> Result<Session> {
     opened.remember()?;
 
     if opened.data.transfer_ledger().is_some() {
@@ -58,14 +58,14 @@ fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress)
     }
     let had_run_in_use = opened.workspace.run_in_use().is_ok_and(|run| run.is_some());
     let (investigation, mut notes) =
-        session::investigate(opened, &launch.scores, Unscored::AwaitModel, compute, progress)?;
+        session::investigate(opened, &launch.scores, ScoreFallback::AwaitModel, compute, progress)?;
     // The header names the device, and must not be the one to wait for CUDA.
     investigation.device_name();
     let last_visit =
         investigation.opened.workspace.last_visit(&author())?.filter(|_| investigation.keeps_alerts);
     let last_subject =
         last_visit.as_ref().and_then(|visit| investigation.data().find(visit.subject.as_ref()?).ok());
-    let mut live = Live::new(investigation);
+    let mut live = LiveSession::new(investigation);
     if let Err(error) = live.raise_alerts() {
         notes.push(Note::notice("alerts", format!("{error:#}")));
     }
@@ -73,7 +73,7 @@ fn begin(opened: Opened, launch: &Launch, compute: Compute, progress: &Progress)
 }
 
 /// The synthetic ledger, which grows until the explorer closes.
-pub fn open_growing_demo(launch: &Launch, progress: &Progress, jobs: Jobs) -> Result<Loaded> {
+pub fn open_growing_demo(launch: &LaunchOptions, progress: &Progress, jobs: Jobs) -> Result<LoadOutcome> {
     let mut demo = GrowingDemo::open(progress)?;
     let loaded = open(target_of(DataSource::resolve(&demo.folder)?)?, launch, progress)?;
     std::thread::spawn(move || {

@@ -4,7 +4,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use crate::data::{Label, Note, TransferId};
+use crate::data::{Label, Note, Topic, TransferId};
 use crate::read::{ColumnPreview, NONE, ReadOptions, Schema, Setting};
 use crate::text::{count, cut, pad, printable};
 use crate::train::overview;
@@ -18,7 +18,7 @@ use crate::workspace::Opened;
 const SHOWN_TRANSFERS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Use {
+enum ColumnUse {
     Role(Setting),
     Feature,
     /// Shown beside its row, and not learned from.
@@ -26,20 +26,20 @@ enum Use {
     Dropped,
 }
 
-const CHOICES: [(Use, &str); 10] = [
-    (Use::Role(Setting::Sender), "who paid"),
-    (Use::Role(Setting::Receiver), "who was paid"),
-    (Use::Role(Setting::Amount), "how much"),
-    (Use::Role(Setting::Time), "when"),
-    (Use::Role(Setting::Label), "whether it was fraud"),
-    (Use::Role(Setting::Id), "the transfer's own id"),
-    (Use::Role(Setting::Currency), "what the amount is in"),
-    (Use::Role(Setting::Status), "whether it failed"),
-    (Use::Feature, "models learn from it"),
-    (Use::Dropped, "it is not used at all"),
+const CHOICES: [(ColumnUse, &str); 10] = [
+    (ColumnUse::Role(Setting::Sender), "who paid"),
+    (ColumnUse::Role(Setting::Receiver), "who was paid"),
+    (ColumnUse::Role(Setting::Amount), "how much"),
+    (ColumnUse::Role(Setting::Time), "when"),
+    (ColumnUse::Role(Setting::Label), "whether it was fraud"),
+    (ColumnUse::Role(Setting::Id), "the transfer's own id"),
+    (ColumnUse::Role(Setting::Currency), "what the amount is in"),
+    (ColumnUse::Role(Setting::Status), "whether it failed"),
+    (ColumnUse::Feature, "models learn from it"),
+    (ColumnUse::Dropped, "it is not used at all"),
 ];
 
-impl Use {
+impl ColumnUse {
     fn name(self) -> String {
         match self {
             Self::Role(role) => role.name(),
@@ -50,7 +50,7 @@ impl Use {
     }
 }
 
-pub enum Decision {
+pub enum SchemaDecision {
     Accept,
     /// Read the data again under these.
     Change(Box<ReadOptions>),
@@ -78,14 +78,14 @@ impl SchemaScreen {
         Self { opened, notes, leaks, cursor: Cursor::default(), choice: None, problem: None }
     }
 
-    pub fn act(&mut self, action: Action) -> Option<Decision> {
+    pub fn act(&mut self, action: Action) -> Option<SchemaDecision> {
         self.problem = None;
         match (&mut self.choice, action) {
             (Some(choice), Action::Move(motion)) => choice.go(motion, CHOICES.len()),
             (Some(choice), Action::Open | Action::Mark) => {
                 let chosen = CHOICES[choice.at].0;
                 self.choice = None;
-                return self.options_with(chosen).map(|options| Decision::Change(Box::new(options)));
+                return self.options_with(chosen).map(|options| SchemaDecision::Change(Box::new(options)));
             }
             (Some(_), Action::Cancel) => self.choice = None,
             (None, Action::Move(motion)) => self.cursor.go(motion, self.opened.preview.len()),
@@ -95,14 +95,14 @@ impl SchemaScreen {
                 choice.at = CHOICES.iter().position(|(own, _)| *own == now).unwrap_or(0);
                 self.choice = Some(choice);
             }
-            (None, Action::Open) => return Some(Decision::Accept),
-            (None, Action::Cancel) => return Some(Decision::Quit),
+            (None, Action::Open) => return Some(SchemaDecision::Accept),
+            (None, Action::Cancel) => return Some(SchemaDecision::Quit),
             _ => {}
         }
         None
     }
 
-    fn use_of(&self, column: &ColumnPreview) -> Use {
+    fn use_of(&self, column: &ColumnPreview) -> ColumnUse {
         let attributes = self.opened.data.ledger.as_ref().map(|ledger| &ledger.attributes.numbers);
         let is_learned = match attributes {
             Some(numbers) => numbers
@@ -117,23 +117,23 @@ impl SchemaScreen {
                 .any(|name| name.split('=').next() == Some(&column.name)),
         };
         match column.role {
-            _ if self.opened.options.dropped_as(&column.name, None).is_some() => Use::Dropped,
-            Some(role) => Use::Role(role),
-            None if self.leaks.contains(&column.name) => Use::Dropped,
-            None if is_learned => Use::Feature,
-            None => Use::Detail,
+            _ if self.opened.options.dropped_as(&column.name, None).is_some() => ColumnUse::Dropped,
+            Some(role) => ColumnUse::Role(role),
+            None if self.leaks.contains(&column.name) => ColumnUse::Dropped,
+            None if is_learned => ColumnUse::Feature,
+            None => ColumnUse::Detail,
         }
     }
 
     /// The options under which the column at the cursor has this use.
-    fn options_with(&mut self, chosen: Use) -> Option<ReadOptions> {
+    fn options_with(&mut self, chosen: ColumnUse) -> Option<ReadOptions> {
         let column = &self.opened.preview[self.cursor.at];
         let name = std::slice::from_ref(&column.name);
         let is_party = |role: Setting| matches!(role, Setting::Sender | Setting::Receiver);
         let mut options = ReadOptions { schema: Schema::default(), ..self.opened.options.clone() };
         match (column.role, chosen) {
             _ if self.use_of(column) == chosen => return None,
-            (Some(old), Use::Role(new)) if is_party(old) && is_party(new) => {
+            (Some(old), ColumnUse::Role(new)) if is_party(old) && is_party(new) => {
                 let other = self.opened.preview.iter().find(|other| other.role == Some(new));
                 options.answers.extend(other.map(|other| (old, other.name.clone())));
             }
@@ -144,12 +144,12 @@ impl SchemaScreen {
             (Some(old), _) => _ = options.answers.insert(old, NONE.to_owned()),
             (None, _) => {}
         }
-        if chosen == Use::Dropped {
+        if chosen == ColumnUse::Dropped {
             options.drop_columns(name)
         } else {
             options.keep_columns(name)
         }
-        if let Use::Role(role) = chosen {
+        if let ColumnUse::Role(role) = chosen {
             options.keep.remove(&column.name);
             options.answers.insert(role, column.name.clone());
         }
@@ -209,8 +209,11 @@ impl SchemaScreen {
         canvas.list(rows, Scope::Schema, &self.cursor, columns.len(), self.choice.is_none(), |index| {
             let column = &columns[index];
             let own = self.use_of(column);
-            let (role_style, style): (Style, Style) =
-                if matches!(own, Use::Role(_)) { (ACCENT.patch(STRONG), PLAIN) } else { (FAINT, FAINT) };
+            let (role_style, style): (Style, Style) = if matches!(own, ColumnUse::Role(_)) {
+                (ACCENT.patch(STRONG), PLAIN)
+            } else {
+                (FAINT, FAINT)
+            };
             let cell = |text: &str, width: usize| pad(&cut(&printable(text), width - 2), width);
             let examples: String = column.examples.iter().map(|example| cell(example, cell_width)).collect();
             Line::from(vec![
@@ -226,8 +229,10 @@ impl SchemaScreen {
         let mut notes =
             Vec::from_iter(self.problem.iter().map(|problem| Note::notice("not changed", problem)));
         let is_wanted = |note: &&Note| {
-            ["transfers", "total", "parties", "statement", "layout"].contains(&note.subject.as_str())
-                && !note.notice
+            matches!(
+                note.subject,
+                Topic::Transfers | Topic::Total | Topic::Parties | Topic::Statement | Topic::Layout
+            ) && !note.notice
         };
         notes.extend(self.notes.iter().filter(is_wanted).cloned());
         let labels = [Label::FRAUD, Label::HONEST, Label::UNKNOWN]

@@ -6,7 +6,7 @@ use crate::tui::action::View::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-enum Where {
+enum TermScope {
     Anywhere,
     OnLedgers,
     OnTransfers,
@@ -14,10 +14,10 @@ enum Where {
     OnGraphs,
 }
 
-use Where::*;
+use TermScope::*;
 
 #[rustfmt::skip]
-const TERMS: &[(&[View], Where, &str, &str)] = &[
+const TERMS: &[(&[View], TermScope, &str, &str)] = &[
     (&[Queue], Anywhere, "open", "An alert that has no label and no verdict yet. It stays open even if a later score is lower."),
     (&[Queue], Anywhere, "● new", "Raised since your last visit."),
     (&[Queue, Graph, Scores, Account], Anywhere, "score", "The model's probability of fraud. From its threshold up, a row is flagged."),
@@ -73,7 +73,7 @@ const TERMS: &[(&[View], Where, &str, &str)] = &[
 
 /// Each term with its meaning.
 pub fn terms(view: View, data: &Dataset) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let applies = |place: Where| match place {
+    let applies = |place: TermScope| match place {
         Anywhere => true,
         OnLedgers => data.any_ledger().is_some(),
         OnTransfers => data.transfer_ledger().is_some(),

@@ -14,7 +14,7 @@ use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
 use crate::tui::keys::{self, Binding};
-use crate::tui::message::{Message, Purpose};
+use crate::tui::message::{Message, PromptPurpose};
 use crate::tui::theme::{ACCENT, FAINT};
 use crate::tui::widgets::Canvas;
 use crate::workspace::inbox::SavedView;
@@ -27,7 +27,7 @@ pub struct Menu {
     entries: Vec<MenuEntry>,
     cursor: Cursor,
     /// What Enter asks, with the typed text filled in, if no entry has that text. Also how to say so.
-    otherwise: Option<(Purpose, &'static str)>,
+    otherwise: Option<(PromptPurpose, &'static str)>,
 }
 
 struct MenuEntry {
@@ -74,7 +74,7 @@ impl Menu {
         Self::new(title, choices.into_iter().map(|(text, message)| MenuEntry::new(text, "", message)))
     }
 
-    pub fn or_else(self, purpose: Purpose, hint: &'static str) -> Self {
+    pub fn or_else(self, purpose: PromptPurpose, hint: &'static str) -> Self {
         Self { otherwise: Some((purpose, hint)), ..self }
     }
 

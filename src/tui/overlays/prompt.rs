@@ -13,17 +13,17 @@ use crate::graph::Node;
 use crate::investigate::signals::{parse_rule, rule_problem};
 use crate::investigate::{Column, filter};
 use crate::session::NewList;
-use crate::session::{self, Change};
+use crate::session::{self, VerdictChange};
 use crate::text::printable;
 use crate::tui::action::Action;
 use crate::tui::context::Context;
-use crate::tui::message::{Edit, Message, Purpose};
+use crate::tui::message::{Edit, Message, PromptPurpose};
 use crate::tui::theme::{FAINT, WARNING};
 use crate::tui::widgets::Canvas;
 use crate::workspace::cases::CaseChange;
 
 pub struct Prompt {
-    purpose: Purpose,
+    purpose: PromptPurpose,
     field: Field,
     /// What the line held at first.
     original: String,
@@ -61,44 +61,51 @@ fn file_completions(text: &str) -> (usize, Vec<String>) {
 }
 
 impl Prompt {
-    pub fn new(purpose: Purpose, text: impl Into<String>) -> Self {
+    pub fn new(purpose: PromptPurpose, text: impl Into<String>) -> Self {
         let original = text.into();
         Self { purpose, field: Field::new(&original), original, objection: None }
     }
 
     pub fn note(targets: Vec<Vec<Node>>, cx: &Context) -> Self {
         let text = Column::Note.show(cx.investigation, targets[0][0]);
-        Self::new(Purpose::Note(targets), text)
+        Self::new(PromptPurpose::Note(targets), text)
     }
 
     fn accept(&self, cx: &Context) -> Result<Option<Message>, String> {
         let text = self.field.text().trim().to_owned();
         Ok(Some(match &self.purpose {
-            Purpose::Filter => Message::SetFilter(
+            PromptPurpose::Filter => Message::SetFilter(
                 filter::parse(&text, cx.investigation).map_err(|mistake| mistake.cause)?.text,
             ),
-            Purpose::Note(targets) if text == self.original && targets[0].len() == 1 => return Ok(None),
-            Purpose::Note(targets) => {
-                Message::Record(targets[0].clone(), Change { note: Some(text), ..Change::default() })
+            PromptPurpose::Note(targets) if text == self.original && targets[0].len() == 1 => {
+                return Ok(None);
             }
-            Purpose::CaseAssignee(case) => {
+            PromptPurpose::Note(targets) => Message::Record(
+                targets[0].clone(),
+                VerdictChange { note: Some(text), ..VerdictChange::default() },
+            ),
+            PromptPurpose::CaseAssignee(case) => {
                 Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Assignee(text)]))
             }
             _ if text.is_empty() => return Ok(None),
-            Purpose::NewCase(items) => {
+            PromptPurpose::NewCase(items) => {
                 let added = (!items.is_empty()).then(|| CaseChange::Add(items.clone()));
                 Message::Edit(Edit::Case(None, [CaseChange::Title(text)].into_iter().chain(added).collect()))
             }
-            Purpose::CaseTitle(case) => Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Title(text)])),
-            Purpose::CaseNote(case) => Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Note(text)])),
-            Purpose::CaseReport(case) => Message::WriteCaseReport(*case, self.path(&text)?),
-            Purpose::List(kind) => {
+            PromptPurpose::CaseTitle(case) => {
+                Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Title(text)]))
+            }
+            PromptPurpose::CaseNote(case) => {
+                Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Note(text)]))
+            }
+            PromptPurpose::CaseReport(case) => Message::WriteCaseReport(*case, self.path(&text)?),
+            PromptPurpose::List(kind) => {
                 let file = Some(with_home(&text))
                     .filter(|file| file.is_file())
                     .ok_or("There is no such file. Tab completes its name.")?;
                 Message::Edit(Edit::AddList(NewList { file, kind: *kind, name: None, id_column: None }))
             }
-            Purpose::Rule => {
+            PromptPurpose::Rule => {
                 let (name, filter) = text
                     .split_once(':')
                     .filter(|(name, _)| !name.contains(['=', '(', '<', '>']))
@@ -109,14 +116,17 @@ impl Prompt {
                     filter: filter.trim().to_owned(),
                 })
             }
-            Purpose::Snooze(nodes) => {
+            PromptPurpose::Snooze(nodes) => {
                 let until =
                     session::snooze_until(cx.investigation, &text).map_err(|error| error.to_string())?;
-                Message::Record(nodes.clone(), Change { snoozed_until: Some(until), ..Change::default() })
+                Message::Record(
+                    nodes.clone(),
+                    VerdictChange { snoozed_until: Some(until), ..VerdictChange::default() },
+                )
             }
-            Purpose::SaveView => Message::SaveView(text),
-            Purpose::Report(node) => Message::WriteReport(*node, self.path(&text)?),
-            Purpose::Export => Message::Export(self.path(&text)?),
+            PromptPurpose::SaveView => Message::SaveView(text),
+            PromptPurpose::Report(node) => Message::WriteReport(*node, self.path(&text)?),
+            PromptPurpose::Export => Message::Export(self.path(&text)?),
         }))
     }
 
@@ -129,7 +139,7 @@ impl Prompt {
     }
 
     fn complete(&mut self, cx: &Context) {
-        let is_path = matches!(self.purpose, Purpose::List(_));
+        let is_path = matches!(self.purpose, PromptPurpose::List(_));
         let (start, names) = if is_path {
             file_completions(self.field.text())
         } else {
@@ -170,7 +180,7 @@ impl Prompt {
         }
         let names = filter::completions(text, cx.investigation).1;
         // A word that can still be completed is no mistake yet.
-        let is_final = |mistake: &filter::Mistake| {
+        let is_final = |mistake: &filter::FilterError| {
             self.objection.is_some() || names.is_empty() || mistake.span.end < text.len()
         };
         match filter::parse(text, cx.investigation).err().filter(is_final) {
@@ -186,21 +196,21 @@ impl Prompt {
 
     fn title_and_advice(&self, cx: &Context) -> (String, String) {
         match &self.purpose {
-            Purpose::Filter => ("Filter".to_owned(), String::new()),
-            Purpose::NewCase(_) => ("The title of the new case".to_owned(), String::new()),
-            Purpose::CaseTitle(case) => (format!("The title of case {case}"), String::new()),
-            Purpose::CaseAssignee(case) => (format!("Assign case {case} to"), String::new()),
-            Purpose::CaseNote(case) => (format!("Note on case {case}"), String::new()),
-            Purpose::CaseReport(case) => (format!("Write the report on case {case} to"), String::new()),
-            Purpose::List(kind) => (
+            PromptPurpose::Filter => ("Filter".to_owned(), String::new()),
+            PromptPurpose::NewCase(_) => ("The title of the new case".to_owned(), String::new()),
+            PromptPurpose::CaseTitle(case) => (format!("The title of case {case}"), String::new()),
+            PromptPurpose::CaseAssignee(case) => (format!("Assign case {case} to"), String::new()),
+            PromptPurpose::CaseNote(case) => (format!("Note on case {case}"), String::new()),
+            PromptPurpose::CaseReport(case) => (format!("Write the report on case {case} to"), String::new()),
+            PromptPurpose::List(kind) => (
                 format!("Add a list of {}s from the file", kind.name()),
                 "A TagPack, sdn.csv, JSON, a table or one id to a line. Tab completes.".to_owned(),
             ),
-            Purpose::Rule => (
+            PromptPurpose::Rule => (
                 "A rule, to be tried on the history first".to_owned(),
                 "smurfs: count(received in 7d where amount >= 9000 and amount < 10000) >= 3".to_owned(),
             ),
-            Purpose::Note(targets) => {
+            PromptPurpose::Note(targets) => {
                 let other =
                     targets.get(1).map(|other| format!("Tab moves the note to {}.", cx.name_of(other)));
                 (
@@ -212,20 +222,20 @@ impl Prompt {
                     other.unwrap_or_default(),
                 )
             }
-            Purpose::Snooze(nodes) => {
+            PromptPurpose::Snooze(nodes) => {
                 let now = Clock::Calendar.show(cx.investigation.now());
                 (
                     format!("Snooze {} until", cx.name_of(nodes)),
                     format!("A date, tomorrow, or a span such as 7d from {now}."),
                 )
             }
-            Purpose::SaveView => {
+            PromptPurpose::SaveView => {
                 ("Save this filter, order and columns as".to_owned(), "' opens a saved view.".to_owned())
             }
-            Purpose::Report(node) => {
+            PromptPurpose::Report(node) => {
                 (format!("Write the report on {} to", cx.name_of(&[*node])), String::new())
             }
-            Purpose::Export => (
+            PromptPurpose::Export => (
                 "Export to".to_owned(),
                 ".csv or .json for the queue, .graphml for the neighbourhood".to_owned(),
             ),
@@ -236,16 +246,16 @@ impl Prompt {
 impl Overlay for Prompt {
     fn act(&mut self, action: Action, cx: &Context) -> OverlayResult {
         match (action, &mut self.purpose) {
-            (Action::Cancel, Purpose::Filter) => {
+            (Action::Cancel, PromptPurpose::Filter) => {
                 return OverlayResult::Close(Some(Message::SetFilter(self.original.clone())));
             }
             (Action::Cancel, _) => return OverlayResult::CLOSE,
-            (Action::Complete, Purpose::List(_) | Purpose::Rule) => self.complete(cx),
-            (Action::Complete, Purpose::Filter) => {
+            (Action::Complete, PromptPurpose::List(_) | PromptPurpose::Rule) => self.complete(cx),
+            (Action::Complete, PromptPurpose::Filter) => {
                 self.complete(cx);
                 return OverlayResult::Stay(self.preview(cx));
             }
-            (Action::Complete, Purpose::Note(targets)) => {
+            (Action::Complete, PromptPurpose::Note(targets)) => {
                 targets.rotate_left(1);
                 let before =
                     std::mem::replace(&mut self.original, Column::Note.show(cx.investigation, targets[0][0]));
@@ -267,13 +277,13 @@ impl Overlay for Prompt {
             return None;
         }
         self.objection = None;
-        matches!(self.purpose, Purpose::Filter).then(|| self.preview(cx)).flatten()
+        matches!(self.purpose, PromptPurpose::Filter).then(|| self.preview(cx)).flatten()
     }
 
     fn draw(&self, cx: &Context, canvas: &mut Canvas, body: Rect) {
         let (title, advice) = self.title_and_advice(cx);
         let (pointer, advice) = match (&self.purpose, &self.objection) {
-            (Purpose::Filter, _) => {
+            (PromptPurpose::Filter, _) => {
                 let (pointer, advice) = self.filter_advice(cx);
                 (Some(pointer), advice)
             }

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::field::Field;
 use super::overlay::{Overlay, OverlayResult};
 use crate::data::TransferId;
-use crate::investigate::search::{Found, search};
+use crate::investigate::search::{SearchHit, search};
 use crate::text::{counted, pad, printable};
 use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;
@@ -21,22 +21,22 @@ use crate::tui::widgets::Canvas;
 const MOST_ROWS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Goal {
+pub enum SearchPurpose {
     /// A row is then shown in this view. From the graph, an account is too.
     Open(View),
     PathFromSubject,
 }
 
 pub struct SearchBox {
-    goal: Goal,
+    goal: SearchPurpose,
     field: Field,
-    found: Derived<String, Vec<Found>>,
+    found: Derived<String, Vec<SearchHit>>,
     cursor: Cursor,
     is_accepted: bool,
 }
 
 impl SearchBox {
-    pub fn new(goal: Goal) -> Self {
+    pub fn new(goal: SearchPurpose) -> Self {
         Self {
             goal,
             field: Field::default(),
@@ -46,23 +46,23 @@ impl SearchBox {
         }
     }
 
-    fn found(&self) -> &[Found] {
+    fn found(&self) -> &[SearchHit] {
         self.found.latest().filter(|_| !self.field.text().trim().is_empty()).map_or(&[], Vec::as_slice)
     }
 
     fn message(&self, cx: &Context) -> Message {
         let data = cx.data();
-        let node = |found: &Found| match *found {
-            Found::Node(node) => Some(node),
-            Found::Account(account) => data.account_ledger().map(|_| account.node()),
+        let node = |found: &SearchHit| match *found {
+            SearchHit::Node(node) => Some(node),
+            SearchHit::Account(account) => data.account_ledger().map(|_| account.node()),
         };
         let chosen = self.found().get(self.cursor.at);
         match (self.goal, chosen, chosen.and_then(node)) {
-            (Goal::Open(View::Graph), _, Some(node)) => Message::Visit(node),
-            (Goal::Open(_), Some(&Found::Account(account)), _) => Message::VisitAccount(account),
-            (Goal::Open(view), _, Some(node)) => Message::VisitIn(view, node),
-            (Goal::PathFromSubject, _, Some(node)) => Message::ShowPathTo(node),
-            (Goal::PathFromSubject, Some(_), None) => {
+            (SearchPurpose::Open(View::Graph), _, Some(node)) => Message::Visit(node),
+            (SearchPurpose::Open(_), Some(&SearchHit::Account(account)), _) => Message::VisitAccount(account),
+            (SearchPurpose::Open(view), _, Some(node)) => Message::VisitIn(view, node),
+            (SearchPurpose::PathFromSubject, _, Some(node)) => Message::ShowPathTo(node),
+            (SearchPurpose::PathFromSubject, Some(_), None) => {
                 Message::Warn(format!("A path here leads to a {}, not to an account", cx.noun()))
             }
             _ => Message::Warn(format!(
@@ -117,15 +117,15 @@ impl Overlay for SearchBox {
 
     fn draw(&self, cx: &Context, canvas: &mut Canvas, body: Rect) {
         let title = match self.goal {
-            Goal::Open(_) => "Find by any part of an id or a name",
-            Goal::PathFromSubject => "Shortest path to",
+            SearchPurpose::Open(_) => "Find by any part of an id or a name",
+            SearchPurpose::PathFromSubject => "Shortest path to",
         };
         let area = self.field.draw(canvas, body, title, None, MOST_ROWS);
         let data = cx.data();
         let width = cx.ids.node_width.max(cx.ids.account_width).min(usize::from(area.width) * 3 / 5);
         canvas.list(area, Scope::Prompt, &self.cursor, self.found().len(), true, |index| {
             let (kind, id, about) = match (self.found()[index], data.any_ledger()) {
-                (Found::Account(account), Some(ledger)) => {
+                (SearchHit::Account(account), Some(ledger)) => {
                     let name = ledger.name_of(account).map(|name| format!("{name}, ")).unwrap_or_default();
                     (
                         "account",
@@ -133,7 +133,7 @@ impl Overlay for SearchBox {
                         name + &counted(ledger.transfers_of(account).len(), "transfer"),
                     )
                 }
-                (Found::Node(node), _) => {
+                (SearchHit::Node(node), _) => {
                     let transfer =
                         data.transfer_ledger().map(|ledger| ledger.describe(TransferId::of_node(node)));
                     (
@@ -142,7 +142,7 @@ impl Overlay for SearchBox {
                         transfer.unwrap_or_else(|| cx.investigation.standing(node)),
                     )
                 }
-                (Found::Account(_), None) => Default::default(),
+                (SearchHit::Account(_), None) => Default::default(),
             };
             Line::from(vec![
                 Span::styled(pad(kind, 12), ACCENT),

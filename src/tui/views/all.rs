@@ -15,7 +15,7 @@ use super::trees::TreesView;
 use crate::investigate::Investigation;
 use crate::session::Renumbering;
 use crate::tui::action::View;
-use crate::tui::launch::Launch;
+use crate::tui::launch::LaunchOptions;
 
 pub struct Views {
     pub queue: QueueView,
@@ -32,7 +32,7 @@ pub struct Views {
 }
 
 impl Views {
-    pub fn new(investigation: &Investigation, launch: &Launch) -> Self {
+    pub fn new(investigation: &Investigation, launch: &LaunchOptions) -> Self {
         Self {
             queue: QueueView::new(investigation),
             graph: GraphView::default(),

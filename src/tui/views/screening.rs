@@ -12,7 +12,7 @@ use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::{Derived, Jobs};
-use crate::tui::message::{Edit, Message, Purpose};
+use crate::tui::message::{Edit, Message, PromptPurpose};
 use crate::tui::selection::with;
 use crate::tui::theme::{FAINT, STRONG, WARNING};
 use crate::tui::widgets::Canvas;
@@ -126,8 +126,8 @@ impl Component for ScreeningView {
         let rows = self.rows(cx);
         match action {
             Action::Cancel => return Some(Message::Show(View::Queue)),
-            Action::AddList(kind) => return Some(Message::Ask(Purpose::List(kind), String::new())),
-            Action::AddRule => return Some(Message::Ask(Purpose::Rule, String::new())),
+            Action::AddList(kind) => return Some(Message::Ask(PromptPurpose::List(kind), String::new())),
+            Action::AddRule => return Some(Message::Ask(PromptPurpose::Rule, String::new())),
             Action::Open => return rows.get(self.cursor.at)?.0.on_open.clone(),
             Action::Delete => {
                 let (question, edit) = rows.get(self.cursor.at)?.1.clone()?;

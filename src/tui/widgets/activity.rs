@@ -11,13 +11,13 @@ use crate::tui::theme::{ACCENT, BORDER, FAINT, STRONG, WARNING};
 
 /// Which way's money a chart shows.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Way {
+pub enum MoneyDirection {
     In,
     Out,
     Both,
 }
 
-impl Way {
+impl MoneyDirection {
     fn size(self, bin: &ActivityBin) -> f64 {
         match self {
             Self::In => bin.paid_in,
@@ -33,7 +33,7 @@ impl Way {
 }
 
 /// A bar for each bin. Those with known fraud or a flag have its colour.
-pub fn draw_bars(canvas: &mut Canvas, area: Rect, activity: &Activity, way: Way) {
+pub fn draw_bars(canvas: &mut Canvas, area: Rect, activity: &Activity, way: MoneyDirection) {
     let look = canvas.look;
     let tallest = way.tallest(activity);
     let bar = |bin: &ActivityBin| {

@@ -11,12 +11,12 @@ use crate::text::{pad, start_of};
 use crate::tui::action::{Action, Scope};
 use crate::tui::cursor::Cursor;
 use crate::tui::keys::Binding;
-use crate::tui::theme::{ACCENT, BORDER, FAINT, HEADING, Look, RESTING, SELECTED, WARNING};
+use crate::tui::theme::{ACCENT, BORDER, FAINT, HEADING, RESTING, SELECTED, Theme, WARNING};
 
 /// A frame in the making. Everything is clipped, so any area is safe to draw into, however small.
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
-    pub look: Look,
+    pub look: Theme,
     /// What a click does where. Later ones lie on top.
     pub targets: Vec<(Rect, Action)>,
     /// Where text is being typed.
@@ -24,7 +24,7 @@ pub struct Canvas<'a> {
 }
 
 impl<'a> Canvas<'a> {
-    pub fn new(buffer: &'a mut Buffer, look: Look) -> Self {
+    pub fn new(buffer: &'a mut Buffer, look: Theme) -> Self {
         Self { buffer, look, targets: Vec::new(), caret: None }
     }
 
@@ -202,7 +202,7 @@ pub fn note_lines(notes: impl IntoIterator<Item = Note>, width: usize) -> Vec<Li
     let mut lines = Vec::new();
     for note in notes {
         for (index, text) in wrap(&note.text, width.saturating_sub(SUBJECT_WIDTH)).into_iter().enumerate() {
-            let subject = pad(if index == 0 { &note.subject } else { "" }, SUBJECT_WIDTH);
+            let subject = pad(if index == 0 { note.subject.name() } else { "" }, SUBJECT_WIDTH);
             lines.push(Line::from(vec![
                 Span::styled(subject, if note.notice { WARNING } else { ACCENT }),
                 Span::raw(text),

@@ -83,7 +83,7 @@ mod tests {
     use ratatui::buffer::Buffer;
 
     use super::*;
-    use crate::tui::theme::Look;
+    use crate::tui::theme::Theme;
 
     #[test]
     fn flat_curves_and_those_with_gaps_are_drawn() {
@@ -92,7 +92,7 @@ mod tests {
             let area = buffer.area;
             let points = (1..).map(f64::from).zip(values).collect();
             draw(
-                &mut Canvas::new(&mut buffer, Look::default()),
+                &mut Canvas::new(&mut buffer, Theme::default()),
                 area,
                 vec![ChartSeries { name: String::new(), style: FAINT, points }],
                 Bounds::default(),

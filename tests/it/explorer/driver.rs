@@ -2,7 +2,7 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, Mous
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use txlens::session::ScoreRequest;
-use txlens::tui::{Explorer, Launch, Look, Target};
+use txlens::tui::{Explorer, LaunchOptions, Target, Theme};
 use txlens::workspace::{DataSource, Workspace};
 
 use crate::support::{PROGRAM, Sandbox, eventually};
@@ -14,7 +14,7 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn open(origin: DataSource, workspace: Workspace, look: Look) -> Self {
+    pub fn open(origin: DataSource, workspace: Workspace, look: Theme) -> Self {
         Self::launch(origin, workspace, look, ScoreRequest::InUse)
     }
 
@@ -23,16 +23,17 @@ impl Driver {
         Self::launch(
             origin,
             sandbox.workspace(data),
-            Look::default(),
+            Theme::default(),
             ScoreRequest::Outside(sandbox.path(scores)),
         )
     }
 
-    fn launch(origin: DataSource, workspace: Workspace, look: Look, scores: ScoreRequest) -> Self {
+    fn launch(origin: DataSource, workspace: Workspace, look: Theme, scores: ScoreRequest) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
         let target = Target { origin, options: workspace.settings().unwrap().options, workspace };
         let device = txlens::model::device::DeviceChoice::Cpu;
-        let launch = Launch { scores, device, memory: None, look, mouse: true, program: PROGRAM.into() };
+        let launch =
+            LaunchOptions { scores, device, memory: None, look, mouse: true, program: PROGRAM.into() };
         let mut driver = Self {
             explorer: Explorer::new(Some(target), launch, runtime.handle().clone()),
             terminal: Terminal::new(TestBackend::new(160, 50)).unwrap(),
@@ -46,7 +47,7 @@ impl Driver {
         Self::open(
             DataSource::resolve(&sandbox.path(data)).unwrap(),
             sandbox.workspace(data),
-            Look::default(),
+            Theme::default(),
         )
     }
 

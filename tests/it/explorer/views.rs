@@ -3,7 +3,7 @@
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use ratatui::style::{Color, Modifier};
-use txlens::tui::{Look, Palette};
+use txlens::tui::{Palette, Theme};
 use txlens::workspace::{DataSource, Workspace};
 use unicode_width::UnicodeWidthStr;
 
@@ -19,7 +19,7 @@ fn trained() -> Sandbox {
 #[test]
 fn from_first_run_to_a_closed_case_by_keyboard() {
     let sandbox = Sandbox::new();
-    let mut driver = Driver::open(DataSource::Demo, sandbox.workspace("demo"), Look::default());
+    let mut driver = Driver::open(DataSource::Demo, sandbox.workspace("demo"), Theme::default());
     assert_has(&driver.wait_for("ranked by auto (run 1)"), &["synthetic", " open "]);
     assert_has(&driver.press("4"), &["cpu", "· loss"]);
     driver.press("1");
@@ -191,7 +191,7 @@ fn the_explorer_asks_what_a_file_leaves_open() {
     let mut driver = Driver::open(
         DataSource::resolve(&sandbox.path("t.csv")).unwrap(),
         Workspace { root: sandbox.path("w") },
-        Look::default(),
+        Theme::default(),
     );
     assert_has(&driver.settle(), &["needs to know: dates", "day-first", "2024-02-01"]);
     assert_has(&driver.press("j\n\n"), &["not a fraud probability"]);
@@ -203,7 +203,7 @@ fn the_explorer_asks_what_a_file_leaves_open() {
 fn plain_looks_keep_the_selection_and_wide_ids_keep_the_columns() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", format!("from,to\n{0}一,{0}二\nplain,{0}一\n", "口座".repeat(20)));
-    let look = Look { palette: Palette::Mono, ascii: true };
+    let look = Theme { palette: Palette::Mono, ascii: true };
     let mut driver =
         Driver::open(DataSource::resolve(&sandbox.path("t.csv")).unwrap(), sandbox.workspace("t.csv"), look);
     for view in ["2", "3", "4", "5", "?", "\x1b1"] {
@@ -292,7 +292,11 @@ fn a_new_ledger_shows_its_roles_first_and_any_can_be_changed() {
     sandbox.write("t.csv", "from,to,amount,net,date\na,b,10.5,7,2024-03-01\nb,c,20,9,2024-03-02\n");
     let workspace = Workspace { root: sandbox.path("workspace") };
     let open = || {
-        Driver::open(DataSource::resolve(&sandbox.path("t.csv")).unwrap(), workspace.clone(), Look::default())
+        Driver::open(
+            DataSource::resolve(&sandbox.path("t.csv")).unwrap(),
+            workspace.clone(),
+            Theme::default(),
+        )
     };
     let mut driver = open();
     assert_has(

@@ -7,7 +7,7 @@ use txlens::investigate::{Column, Investigation};
 use txlens::investigate::{ColumnType, filter};
 use txlens::progress::Progress;
 use txlens::read::demo;
-use txlens::session::{Change, VerdictRecorder};
+use txlens::session::{VerdictChange, VerdictRecorder};
 use txlens::workspace::inbox::RowSet;
 use txlens::workspace::verdicts::Verdict;
 
@@ -182,11 +182,15 @@ fn an_undo_leaves_what_someone_else_has_changed_since() {
         .record(
             &investigation,
             &[Node(0), Node(1)],
-            &Change { verdict: Some(Verdict::Unsure), ..Change::default() },
+            &VerdictChange { verdict: Some(Verdict::Unsure), ..VerdictChange::default() },
         )
         .unwrap();
     recorder
-        .record(&investigation, &[Node(1)], &Change { verdict: Some(Verdict::Fraud), ..Change::default() })
+        .record(
+            &investigation,
+            &[Node(1)],
+            &VerdictChange { verdict: Some(Verdict::Fraud), ..VerdictChange::default() },
+        )
         .unwrap();
     sandbox.run("verdict t.csv a clear --note checked");
     assert_eq!(recorder.undo(&investigation).unwrap(), [Node(1)]);

@@ -6,7 +6,7 @@ use tch::Tensor;
 
 use super::mlp::Mlp;
 use crate::model::net::layers::{BinEdges, Linear, PiecewiseLinear, aggregate};
-use crate::model::net::params::Builder;
+use crate::model::net::params::ParamsBuilder;
 use crate::model::net::{Block, Footprint, Net, Pass};
 
 const WIDTH: usize = 64;
@@ -18,7 +18,7 @@ pub struct BinnedSage {
 }
 
 impl BinnedSage {
-    pub fn new(builder: &mut Builder, edges: &BinEdges) -> Result<Self> {
+    pub fn new(builder: &mut ParamsBuilder, edges: &BinEdges) -> Result<Self> {
         let encoding = PiecewiseLinear::new(edges, builder.params.device)?;
         let embedding = Linear::new(builder, "embedding", encoding.width, WIDTH)?;
         Ok(Self { encoding, embedding, classifier: Mlp::new(builder, 2 * WIDTH)? })

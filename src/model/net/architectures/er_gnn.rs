@@ -10,7 +10,7 @@ use tch::Tensor;
 
 use crate::model::net::layers::{Linear, aggregate};
 use crate::model::net::loss::weighted_loss;
-use crate::model::net::params::{Builder, Init};
+use crate::model::net::params::{Init, ParamsBuilder};
 use crate::model::net::{Block, Footprint, Net, Pass, to_tensor, to_vec};
 
 const WIDTH: usize = 64;
@@ -31,7 +31,7 @@ pub struct ErGnn {
 }
 
 impl ErGnn {
-    pub fn new(builder: &mut Builder, features: usize, relations: usize) -> Result<Self> {
+    pub fn new(builder: &mut ParamsBuilder, features: usize, relations: usize) -> Result<Self> {
         let mut by_relation = |name: &str, start: f32| {
             builder.buffer(name.to_owned(), &[relations.max(1)], Init::Constant(start))
         };

@@ -7,7 +7,7 @@ use anyhow::Result;
 use tch::Tensor;
 
 use crate::model::net::layers::{GatConv, GcnConv, Linear};
-use crate::model::net::params::Builder;
+use crate::model::net::params::ParamsBuilder;
 use crate::model::net::{Block, Footprint, Net, Pass};
 
 const WIDTH: usize = 64;
@@ -24,7 +24,12 @@ pub struct Hybrid {
 }
 
 impl Hybrid {
-    pub fn new(builder: &mut Builder, features: usize, edge_attributes: usize, depth: usize) -> Result<Self> {
+    pub fn new(
+        builder: &mut ParamsBuilder,
+        features: usize,
+        edge_attributes: usize,
+        depth: usize,
+    ) -> Result<Self> {
         let inputs = |layer: usize| if layer == 0 { features } else { WIDTH };
         let shape = [HEADS, WIDTH / HEADS];
         Ok(Self {

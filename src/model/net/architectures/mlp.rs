@@ -4,7 +4,7 @@ use anyhow::Result;
 use tch::Tensor;
 
 use crate::model::net::layers::Linear;
-use crate::model::net::params::Builder;
+use crate::model::net::params::ParamsBuilder;
 use crate::model::net::{Block, Footprint, Net, Pass};
 
 const WIDTH: usize = 64;
@@ -17,7 +17,7 @@ pub struct Mlp {
 }
 
 impl Mlp {
-    pub fn new(builder: &mut Builder, features: usize) -> Result<Self> {
+    pub fn new(builder: &mut ParamsBuilder, features: usize) -> Result<Self> {
         let hidden = [
             Linear::new(builder, "hidden0", features, WIDTH)?,
             Linear::new(builder, "hidden1", WIDTH, WIDTH)?,

@@ -1,6 +1,6 @@
 //! The networks.
 //!
-//! An [`Architecture`] names one, and says which neighbours each of its layers hears ([`Reach`]) and what it needs to
+//! An [`Architecture`] names one, and says which neighbours each of its layers hears ([`MessageSources`]) and what it needs to
 //! know of each edge ([`EdgeValues`]). Each network has a file that builds it from `layers`; `recipes` holds the two
 //! of Lee, Shan and Ju.
 
@@ -14,7 +14,7 @@ mod sage;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::params::Builder;
+use super::params::ParamsBuilder;
 use super::{Net, NetworkDesign};
 use crate::features::Inputs;
 
@@ -35,7 +35,7 @@ pub enum Architecture {
 
 /// Whose messages a layer hears.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
+pub enum MessageSources {
     Nobody,
     Senders,
     Neighbours,
@@ -58,22 +58,22 @@ impl Architecture {
         ["gcn", "gat", "hybrid", "er-gnn", "mlp", "sage", "sage"][self as usize]
     }
 
-    pub(super) fn wiring(self, layer: usize, depth: usize) -> (Reach, EdgeValues) {
+    pub(super) fn wiring(self, layer: usize, depth: usize) -> (MessageSources, EdgeValues) {
         match self {
-            Self::Gcn => (Reach::Senders, EdgeValues::Symmetric),
-            Self::Gat => (Reach::Senders, EdgeValues::None),
-            Self::Hybrid if layer < depth => (Reach::Senders, EdgeValues::Symmetric),
-            Self::Hybrid => (Reach::Senders, EdgeValues::Attributes),
-            Self::ErGnn => (Reach::Neighbours, EdgeValues::Attributes),
-            Self::Mlp => (Reach::Nobody, EdgeValues::None),
-            Self::BinnedSage if layer == 0 => (Reach::Nobody, EdgeValues::None),
-            Self::Sage | Self::BinnedSage => (Reach::Neighbours, EdgeValues::Mean),
+            Self::Gcn => (MessageSources::Senders, EdgeValues::Symmetric),
+            Self::Gat => (MessageSources::Senders, EdgeValues::None),
+            Self::Hybrid if layer < depth => (MessageSources::Senders, EdgeValues::Symmetric),
+            Self::Hybrid => (MessageSources::Senders, EdgeValues::Attributes),
+            Self::ErGnn => (MessageSources::Neighbours, EdgeValues::Attributes),
+            Self::Mlp => (MessageSources::Nobody, EdgeValues::None),
+            Self::BinnedSage if layer == 0 => (MessageSources::Nobody, EdgeValues::None),
+            Self::Sage | Self::BinnedSage => (MessageSources::Neighbours, EdgeValues::Mean),
         }
     }
 }
 
 impl NetworkDesign {
-    pub(super) fn build(&self, inputs: &Inputs, builder: &mut Builder) -> Result<Box<dyn Net>> {
+    pub(super) fn build(&self, inputs: &Inputs, builder: &mut ParamsBuilder) -> Result<Box<dyn Net>> {
         let features = self.features.width();
         let relations = inputs.relations.len();
         Ok(match self.architecture {

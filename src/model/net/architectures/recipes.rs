@@ -3,8 +3,8 @@
 use anyhow::Result;
 use tch::Tensor;
 
-use crate::model::net::layers::{BatchNorm, GatV2Conv, GcnConv, Heads, InputNorm};
-use crate::model::net::params::Builder;
+use crate::model::net::layers::{BatchNorm, GatV2Conv, GcnConv, HeadMerge, InputNorm};
+use crate::model::net::params::ParamsBuilder;
 use crate::model::net::{Block, Footprint, Net, Pass};
 
 pub const HIDDEN: usize = 125;
@@ -20,7 +20,7 @@ pub struct Gcn {
 }
 
 impl Gcn {
-    pub fn new(builder: &mut Builder, features: usize, hidden: usize) -> Result<Self> {
+    pub fn new(builder: &mut ParamsBuilder, features: usize, hidden: usize) -> Result<Self> {
         Ok(Self {
             norm1: InputNorm::new(builder, "norm1", features)?,
             conv1: GcnConv::new(builder, "conv1", features, hidden)?,
@@ -66,13 +66,20 @@ pub struct Gat {
 }
 
 impl Gat {
-    pub fn new(builder: &mut Builder, features: usize, [heads, channels]: [usize; 2]) -> Result<Self> {
+    pub fn new(builder: &mut ParamsBuilder, features: usize, [heads, channels]: [usize; 2]) -> Result<Self> {
         let wide = heads * channels;
         Ok(Self {
             norm1: InputNorm::new(builder, "norm1", features)?,
-            conv1: GatV2Conv::new(builder, "conv1", features, [heads, channels], Heads::Concatenated, 0.3)?,
+            conv1: GatV2Conv::new(
+                builder,
+                "conv1",
+                features,
+                [heads, channels],
+                HeadMerge::Concatenated,
+                0.3,
+            )?,
             norm2: BatchNorm::new(builder, "norm2", wide, 0.01)?,
-            conv2: GatV2Conv::new(builder, "conv2", wide, [heads, 1], Heads::Averaged, 0.6)?,
+            conv2: GatV2Conv::new(builder, "conv2", wide, [heads, 1], HeadMerge::Averaged, 0.6)?,
             footprints: [
                 Footprint {
                     source: features + 2 * wide,

@@ -10,7 +10,7 @@ use tch::Tensor;
 use super::mlp::Mlp;
 use crate::features::StructureFeature;
 use crate::model::net::layers::{Linear, aggregate};
-use crate::model::net::params::Builder;
+use crate::model::net::params::ParamsBuilder;
 use crate::model::net::{Block, Footprint, Net, Pass, products};
 
 const WIDTH: usize = 64;
@@ -27,7 +27,7 @@ pub struct Sage {
 }
 
 impl Sage {
-    pub fn new(builder: &mut Builder, structure: &[StructureFeature], features: usize) -> Result<Self> {
+    pub fn new(builder: &mut ParamsBuilder, structure: &[StructureFeature], features: usize) -> Result<Self> {
         let labels = structure.iter().filter(|feature| feature.reads_labels()).count();
         let shared = features + structure.len() - labels;
         let first = Linear::new(builder, "first", 2 * shared, WIDTH)?;

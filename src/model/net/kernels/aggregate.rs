@@ -93,7 +93,7 @@ vectorised! {
         let channels = shape.width / shape.heads;
         for (source, sums) in (first..).zip(out.chunks_exact_mut(shape.width)) {
             sums.fill(0.0);
-            for &(edge, target) in &edges.edges[edges.starts[source] as usize..edges.starts[source + 1] as usize] {
+            for &(edge, target) in edges.of(source) {
                 let row = &upstream[target as usize * shape.width..];
                 add_weighted(shape, channels, sums, row, &weights[edge as usize * shape.heads..]);
             }

@@ -7,7 +7,7 @@ use tch::Tensor;
 
 use super::{ATTENTION_SLOPE, aggregate, edge_softmax, leaky_relu};
 use crate::model::net::block::Block;
-use crate::model::net::params::{Builder, Init};
+use crate::model::net::params::{Init, ParamsBuilder};
 use crate::model::net::pass::Pass;
 
 pub struct GatConv {
@@ -23,7 +23,7 @@ pub struct GatConv {
 
 impl GatConv {
     pub fn new(
-        builder: &mut Builder,
+        builder: &mut ParamsBuilder,
         name: &str,
         inputs: usize,
         [heads, channels]: [usize; 2],

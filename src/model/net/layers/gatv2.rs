@@ -7,11 +7,11 @@ use tch::Tensor;
 use super::{ATTENTION_SLOPE, InputNorm, Linear, aggregate, edge_softmax, leaky_relu};
 use crate::model::net::block::Block;
 use crate::model::net::kernels::attention::attend;
-use crate::model::net::params::{Builder, Init};
+use crate::model::net::params::{Init, ParamsBuilder};
 use crate::model::net::pass::Pass;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Heads {
+pub enum HeadMerge {
     Concatenated,
     Averaged,
 }
@@ -22,20 +22,20 @@ pub struct GatV2Conv {
     /// Heads × channels.
     attention: Tensor,
     bias: Tensor,
-    joined: Heads,
+    joined: HeadMerge,
     dropout: f64,
 }
 
 impl GatV2Conv {
     pub fn new(
-        builder: &mut Builder,
+        builder: &mut ParamsBuilder,
         name: &str,
         inputs: usize,
         [heads, channels]: [usize; 2],
-        joined: Heads,
+        joined: HeadMerge,
         dropout: f64,
     ) -> Result<Self> {
-        let outputs = if joined == Heads::Concatenated { heads * channels } else { channels };
+        let outputs = if joined == HeadMerge::Concatenated { heads * channels } else { channels };
         Ok(Self {
             left: Linear::new(builder, &format!("{name}.lin_l"), inputs, heads * channels)?,
             right: Linear::new(builder, &format!("{name}.lin_r"), inputs, heads * channels)?,
@@ -71,7 +71,7 @@ impl GatV2Conv {
         let dropout = pass.dropout(self.dropout);
         let shape = self.attention.size();
         // The mean of the heads, each with the bias, is their mean plus the bias.
-        let bias = if self.joined == Heads::Averaged {
+        let bias = if self.joined == HeadMerge::Averaged {
             self.bias.f_repeat([shape[0]])?
         } else {
             self.bias.shallow_clone()
@@ -91,7 +91,7 @@ impl GatV2Conv {
             pass.attention = Some(shares.f_detach()?);
             aggregate(&sources, &dropout.apply(&shares)?, block, pass)?.f_add(&bias)?
         };
-        Ok(if self.joined == Heads::Averaged {
+        Ok(if self.joined == HeadMerge::Averaged {
             heads.f_unflatten(1, &shape)?.f_mean_dim(1, false, None)?
         } else {
             heads

@@ -6,7 +6,7 @@ use tch::Tensor;
 
 use super::{BatchNorm, InputNorm, aggregate};
 use crate::model::net::block::Block;
-use crate::model::net::params::{Builder, Init};
+use crate::model::net::params::{Init, ParamsBuilder};
 use crate::model::net::pass::Pass;
 use crate::model::net::products;
 
@@ -17,7 +17,7 @@ pub struct GcnConv {
 }
 
 impl GcnConv {
-    pub fn new(builder: &mut Builder, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
+    pub fn new(builder: &mut ParamsBuilder, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
         Ok(Self {
             weight: builder.weight(format!("{name}.lin.weight"), &[outputs, inputs], Init::Glorot)?,
             bias: builder.weight(format!("{name}.bias"), &[outputs], Init::Constant(0.0))?,

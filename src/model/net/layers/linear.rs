@@ -3,7 +3,7 @@
 use anyhow::Result;
 use tch::Tensor;
 
-use crate::model::net::params::{Builder, Init};
+use crate::model::net::params::{Init, ParamsBuilder};
 use crate::model::net::products;
 
 pub struct Linear {
@@ -13,7 +13,7 @@ pub struct Linear {
 }
 
 impl Linear {
-    pub fn new(builder: &mut Builder, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
+    pub fn new(builder: &mut ParamsBuilder, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
         Ok(Self {
             weight: builder.weight(format!("{name}.weight"), &[outputs, inputs], Init::Glorot)?,
             bias: builder.weight(format!("{name}.bias"), &[outputs], Init::Constant(0.0))?,

@@ -11,7 +11,7 @@ mod norm;
 use anyhow::Result;
 pub use bins::{BinEdges, PiecewiseLinear};
 pub use gat::GatConv;
-pub use gatv2::{GatV2Conv, Heads};
+pub use gatv2::{GatV2Conv, HeadMerge};
 pub use gcn::GcnConv;
 pub use linear::Linear;
 pub use norm::{BatchNorm, InputNorm};

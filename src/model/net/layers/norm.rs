@@ -5,7 +5,7 @@ use tch::Tensor;
 
 use super::{Linear, leaky_relu};
 use crate::model::net::kernels::{normalise, readout};
-use crate::model::net::params::{Builder, Init};
+use crate::model::net::params::{Init, ParamsBuilder};
 use crate::model::net::pass::Pass;
 use crate::model::scaling::EPSILON;
 
@@ -19,7 +19,7 @@ pub struct InputNorm {
 }
 
 impl InputNorm {
-    pub fn new(builder: &mut Builder, name: &str, width: usize) -> Result<Self> {
+    pub fn new(builder: &mut ParamsBuilder, name: &str, width: usize) -> Result<Self> {
         Ok(Self {
             weight: builder.weight(format!("{name}.weight"), &[width], Init::Constant(1.0))?,
             bias: builder.weight(format!("{name}.bias"), &[width], Init::Constant(0.0))?,
@@ -45,7 +45,7 @@ pub struct BatchNorm {
 }
 
 impl BatchNorm {
-    pub fn new(builder: &mut Builder, name: &str, width: usize, slope: f64) -> Result<Self> {
+    pub fn new(builder: &mut ParamsBuilder, name: &str, width: usize, slope: f64) -> Result<Self> {
         let mean = builder.buffer(format!("{name}.running_mean"), &[width], Init::Constant(0.0))?;
         let variance = builder.buffer(format!("{name}.running_var"), &[width], Init::Constant(1.0))?;
         Ok(Self { learned: InputNorm::new(builder, name, width)?, running: [mean, variance], slope })

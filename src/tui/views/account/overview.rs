@@ -5,14 +5,14 @@ use ratatui::text::{Line, Span};
 
 use crate::data::{AccountId, Ledger, TransferId};
 use crate::investigate::Investigation;
-use crate::investigate::account::{Account, Activity};
+use crate::investigate::account::{AccountSummary, Activity};
 use crate::investigate::signals::looks_like_service;
 use crate::text::{cut, fine_score, fitted_amount};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, FAINT, STRONG};
 use crate::tui::views::parts::money::side_line;
 use crate::tui::widgets::Canvas;
-use crate::tui::widgets::activity::{Way, draw_axis, draw_bars};
+use crate::tui::widgets::activity::{MoneyDirection, draw_axis, draw_bars};
 
 /// Left of the bars: the way, and the size of its tallest bar.
 const SCALE_WIDTH: u16 = 12;
@@ -63,7 +63,7 @@ pub fn remarks(investigation: &Investigation, ledger: &Ledger, account: AccountI
             .map(|&other| investigation.account_name(ledger, other));
         format!("shares the {} {} with {}", shared.column, shared.value, Vec::from_iter(others).join(", "))
     });
-    let lists = investigation.hit_of(account).map(|hit| format!("on the list {}", hit.lists));
+    let lists = investigation.hit_of(account).map(|hit| format!("on the list {}", hit.lists_shown));
     let like_service =
         looks_like_service(investigation, ledger, account).then(|| "behaves like a service".to_owned());
     let lines = [Vec::from_iter(lists.into_iter().chain(like_service).chain(findings)), shared.collect()];
@@ -97,7 +97,7 @@ pub fn draw(
     cx: &Context,
     canvas: &mut Canvas,
     area: Rect,
-    account: &Account,
+    account: &AccountSummary,
     activity: Option<&Activity>,
     marked: Option<TransferId>,
 ) {
@@ -109,7 +109,7 @@ pub fn draw(
     let Some(activity) = activity else { return };
 
     // A card only pays and a shop only receives, so that way gets all the room.
-    let mut ways = vec![("in", Way::In), ("out", Way::Out)];
+    let mut ways = vec![("in", MoneyDirection::In), ("out", MoneyDirection::Out)];
     ways.retain(|(_, way)| way.tallest(activity) > 0.0);
     let [plots, axis] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(below);
     let beside_scale = Layout::horizontal([Constraint::Length(SCALE_WIDTH), Constraint::Fill(1)]);

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use crate::data::{AccountId, Clock, Ledger, TransferId};
 use crate::graph::Node;
-use crate::investigate::account::{Account, StatementOrder, node_of};
+use crate::investigate::account::{AccountSummary, StatementOrder, node_of};
 use crate::text::{count, cut, fitted_amount, pad};
 use crate::tui::action::Scope;
 use crate::tui::context::Context;
@@ -23,7 +23,7 @@ const SUM_WIDTH: usize = 10;
 #[derive(Clone, Copy)]
 pub struct Pane<'a> {
     pub ledger: &'a Ledger,
-    pub account: &'a Account,
+    pub account: &'a AccountSummary,
     pub cursor: &'a Cursor,
     pub focused: bool,
 }

@@ -10,7 +10,7 @@ use super::overview;
 use super::tables::{self, Pane};
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
-use crate::investigate::account::{self, Account, Activity, StatementOrder};
+use crate::investigate::account::{self, AccountSummary, Activity, StatementOrder};
 use crate::investigate::member::LedgerItem;
 use crate::session::Renumbering;
 use crate::text::printable;
@@ -38,7 +38,7 @@ struct AccountPosition {
 }
 
 struct AccountSheet {
-    account: Account,
+    account: AccountSummary,
     statement: Vec<TransferId>,
     activity: Option<Activity>,
     /// What it shares with others, and its findings, in words.
@@ -150,7 +150,7 @@ impl AccountView {
 
 impl Component for AccountView {
     fn scopes(&self) -> Vec<Scope> {
-        vec![Scope::Account, Scope::Case]
+        vec![Scope::Account, Scope::Alert]
     }
 
     fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {
@@ -204,7 +204,7 @@ impl Component for AccountView {
                 let ledger =
                     anyhow::Context::context(investigation.data().any_ledger(), "the data has no accounts")?;
                 Ok(AccountSheet {
-                    account: Account::new(investigation, ledger, id),
+                    account: AccountSummary::new(investigation, ledger, id),
                     statement: account::statement(investigation, ledger, id, order, is_reversed),
                     activity: Activity::new(investigation, ledger, id, bins, None),
                     remarks: overview::remarks(investigation, ledger, id),

@@ -13,7 +13,7 @@ use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::{Derived, Jobs};
-use crate::tui::message::{Edit, Message, Purpose};
+use crate::tui::message::{Edit, Message, PromptPurpose};
 use crate::tui::overlays::prompt::free_name;
 use crate::tui::selection::{Revision, with};
 use crate::tui::theme::{FAINT, STRONG};
@@ -123,15 +123,17 @@ impl CasesView {
             Action::Open | Action::NextPane => self.is_on_items = !self.is_on_items,
             Action::Report => {
                 return Some(Message::Ask(
-                    Purpose::CaseReport(case.number),
+                    PromptPurpose::CaseReport(case.number),
                     free_name(&format!("case-{}", case.number), "html"),
                 ));
             }
-            Action::Note => return Some(Message::Ask(Purpose::CaseNote(case.number), String::new())),
+            Action::Note => return Some(Message::Ask(PromptPurpose::CaseNote(case.number), String::new())),
             Action::NoteInEditor => return Some(Message::NoteInEditor(case.number)),
-            Action::Rename => return Some(Message::Ask(Purpose::CaseTitle(case.number), case.title.clone())),
+            Action::Rename => {
+                return Some(Message::Ask(PromptPurpose::CaseTitle(case.number), case.title.clone()));
+            }
             Action::Assign => {
-                return Some(Message::Ask(Purpose::CaseAssignee(case.number), case.assignee.clone()));
+                return Some(Message::Ask(PromptPurpose::CaseAssignee(case.number), case.assignee.clone()));
             }
             Action::SetStatus => {
                 let choice = |&status: &CaseStatus| {
@@ -175,7 +177,7 @@ impl Component for CasesView {
 
     fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {
         match action {
-            Action::NewCase => Some(Message::Ask(Purpose::NewCase(Vec::new()), String::new())),
+            Action::NewCase => Some(Message::Ask(PromptPurpose::NewCase(Vec::new()), String::new())),
             Action::Cancel => (!std::mem::take(&mut self.is_on_items)).then_some(Message::Show(View::Queue)),
             _ => self.act_on_case(action, cx, self.case(cx)?),
         }

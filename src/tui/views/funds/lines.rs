@@ -13,7 +13,7 @@ use crate::tui::widgets::bar;
 
 const AMOUNT_WIDTH: usize = 9;
 
-pub struct Lines<'a> {
+pub struct FundsLines<'a> {
     pub cx: &'a Context<'a>,
     pub ledger: &'a Ledger,
     pub funds: &'a Funds,
@@ -22,7 +22,7 @@ pub struct Lines<'a> {
     pub is_backward: bool,
 }
 
-impl Lines<'_> {
+impl FundsLines<'_> {
     fn glyph(&self, account: AccountId) -> (&'static str, Style) {
         let investigation = self.cx.investigation;
         let is_known_risk =

@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
-use super::lines::Lines;
+use super::lines::FundsLines;
 use crate::data::AccountId;
 use crate::investigate::funds::{self, Branch, Funds, FundsRequest};
 use crate::investigate::member::LedgerItem;
@@ -31,7 +31,7 @@ const BOTH_FIT: u16 = 130;
 const FLOW: Scope = Scope::Funds;
 const PLACES: Scope = Scope::Details;
 
-struct Followed {
+struct FollowedFunds {
     by_currency: Vec<Funds>,
     like_services: HashSet<AccountId>,
 }
@@ -41,7 +41,7 @@ pub struct FundsView {
     /// The last is on screen, and Esc returns to the one before.
     starts: Vec<(LedgerItem, FundsRequest)>,
     came_from: Option<View>,
-    followed: Derived<(FundsRequest, Revision), Followed>,
+    followed: Derived<(FundsRequest, Revision), FollowedFunds>,
     /// What `open`, `branches` and the cursors belong to.
     laid_out: Option<(FundsRequest, usize)>,
     currency: usize,
@@ -85,7 +85,7 @@ impl FundsView {
         self.starts.last().map(|(_, request)| request)
     }
 
-    fn followed(&self) -> Option<&Followed> {
+    fn followed(&self) -> Option<&FollowedFunds> {
         self.followed.latest_if(|(request, _)| Some(request) == self.request())
     }
 
@@ -253,7 +253,7 @@ impl Component for FundsView {
                     .flat_map(|funds| funds.links.iter().filter(|link| link.amount >= NOTABLE * funds.total));
                 let mut like_services: HashSet<AccountId> = notable.map(|link| link.to).collect();
                 like_services.retain(|&account| looks_like_service(investigation, ledger, account));
-                Ok(Followed { by_currency, like_services })
+                Ok(FollowedFunds { by_currency, like_services })
             })
         });
         let shown = Some((request, self.currency));
@@ -315,7 +315,7 @@ impl Component for FundsView {
             return canvas
                 .placeholder(flow, if self.followed().is_some() { nothing } else { "Following the money…" });
         };
-        let lines = Lines {
+        let lines = FundsLines {
             cx,
             ledger,
             funds,

@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 
 use crate::data::TransferId;
 use crate::graph::{Direction, Node};
-use crate::investigate::flow::{Flow, FlowContent, Framing};
+use crate::investigate::flow::{Flow, FlowContent, FlowOptions};
 use crate::text::{count, counted, printable};
 use crate::tui::action::{Action, Motion, Scope};
 use crate::tui::context::Context;
@@ -26,7 +26,7 @@ const MOST_HOPS: usize = 5;
 pub struct FlowPane {
     /// `None` leaves it to the room that there is.
     hops: Option<usize>,
-    flow: Derived<(Node, Revision, Framing), Flow>,
+    flow: Derived<(Node, Revision, FlowOptions), Flow>,
     /// As last drawn.
     area: Cell<Rect>,
     is_narrow: Cell<bool>,
@@ -75,7 +75,7 @@ impl FlowPane {
             self.item = 0;
             self.skipped.clear();
         }
-        let framing = Framing {
+        let framing = FlowOptions {
             hops: self.hops(),
             rows: self.area.get().height.into(),
             relation,

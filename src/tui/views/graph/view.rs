@@ -46,7 +46,7 @@ impl GraphView {
 
 impl Component for GraphView {
     fn scopes(&self) -> Vec<Scope> {
-        vec![self.focus, Scope::Graph, Scope::Case]
+        vec![self.focus, Scope::Graph, Scope::Alert]
     }
 
     fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {

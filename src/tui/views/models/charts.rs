@@ -12,7 +12,7 @@ use crate::statistics::mean;
 use crate::text::box_plot::Axis;
 use crate::text::{count, cut, pad};
 use crate::tui::context::Context;
-use crate::tui::runs::{RunInfo, StageCurve};
+use crate::tui::runs::{MemberCurve, RunInfo};
 use crate::tui::theme::{ACCENT, FAINT, STRONG};
 use crate::tui::widgets::chart::{self, Bounds, ChartSeries, UNIT};
 use crate::tui::widgets::{Canvas, columns};
@@ -56,12 +56,12 @@ pub fn precision_recall(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, a
 fn curves(info: &RunInfo, style: Style) -> Vec<ChartSeries> {
     let mut before = 0;
     let mut name = short_name(info);
-    let series = |stage: &StageCurve| {
-        let points = stage.steps.iter().map(|step| ((before + step.step) as f64, step.val_auprc)).collect();
-        before += stage.steps.len();
+    let series = |member: &MemberCurve| {
+        let points = member.steps.iter().map(|step| ((before + step.step) as f64, step.val_auprc)).collect();
+        before += member.steps.len();
         ChartSeries { name: std::mem::take(&mut name), style, points }
     };
-    info.stages.iter().map(series).collect()
+    info.members.iter().map(series).collect()
 }
 
 /// Runs can be set beside each other if they were split alike: by one file, or both by time or both not.

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::choice::RunChoice;
 use crate::features::Distribution;
-use crate::investigate::drift::{LARGE_SHIFT, Rate, Shift};
+use crate::investigate::drift::{FeatureDrift, LARGE_SHIFT, Rate};
 use crate::text::{counted, cut_middle, number, pad, share};
 use crate::tui::context::Context;
 use crate::tui::theme::{FAINT, PLAIN, STRONG, WARNING};
@@ -55,7 +55,7 @@ pub fn draw(_: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     canvas.lines(inner, lines.into_iter().chain(shifts));
 }
 
-fn shift_line(shift: &Shift, name_width: usize, has_pictures: bool) -> Line<'static> {
+fn shift_line(shift: &FeatureDrift, name_width: usize, has_pictures: bool) -> Line<'static> {
     let style = if shift.distance >= LARGE_SHIFT { WARNING } else { PLAIN };
     let sides = [&shift.then, &shift.now];
     let tallest = sides.iter().flat_map(|side| &side.shares).copied().fold(0.0, f64::max);

@@ -29,7 +29,7 @@ const RIGHT: u8 = 8;
 const JOINTS: [&str; 16] = [" ", "│", "│", "│", "─", "╯", "╮", "┤", "─", "╰", "╭", "├", "─", "┴", "┬", "┼"];
 
 /// Where everything lies in a picture that may be wider than its pane.
-struct Grid {
+struct FlowGrid {
     first: isize,
     id_width: usize,
     amount_width: usize,
@@ -38,7 +38,7 @@ struct Grid {
     row_height: usize,
 }
 
-impl Grid {
+impl FlowGrid {
     fn new(cx: &Context, flow: &Flow, area: Rect) -> Self {
         let (first, last) = flow.extent();
         let columns = (last - first).max(1) as usize;
@@ -93,7 +93,7 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, flow: &Flow, cursor: 
     if flow.items.len() == 1 {
         return canvas.placeholder(area, "No links");
     }
-    let grid = Grid::new(cx, flow, area);
+    let grid = FlowGrid::new(cx, flow, area);
     let last = flow.extent().1;
     let whole = Rect::new(
         0,
@@ -143,7 +143,7 @@ fn is_hidden(cx: &Context, flow: &Flow, index: usize) -> bool {
     link.is_some_and(|(node, parent)| cx.selection.hides(node, parent))
 }
 
-fn label(cx: &Context, flow: &Flow, grid: &Grid, index: usize) -> Line<'static> {
+fn label(cx: &Context, flow: &Flow, grid: &FlowGrid, index: usize) -> Line<'static> {
     let item = &flow.items[index];
     match item.content {
         FlowContent::Fold { partners, frauds } => {
@@ -167,7 +167,7 @@ fn label(cx: &Context, flow: &Flow, grid: &Grid, index: usize) -> Line<'static> 
     }
 }
 
-fn draw_links(cx: &Context, sheet: &mut Canvas, flow: &Flow, grid: &Grid) {
+fn draw_links(cx: &Context, sheet: &mut Canvas, flow: &Flow, grid: &FlowGrid) {
     let whole = sheet.buffer.area;
     let directed = !cx.data().graph.is_undirected();
     let mut joints = vec![0u8; whole.area() as usize];

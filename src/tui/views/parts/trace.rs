@@ -4,7 +4,7 @@ use ratatui::text::{Line, Span};
 
 use super::entry::{DATED, PaneLine, WIDE, heading, neighbour, remark};
 use crate::graph::{Direction, Node};
-use crate::investigate::trace::{self, Path, TraceSide};
+use crate::investigate::trace::{self, TracePath, TraceSide};
 use crate::text::{count, counted, pad, share};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, FAINT, STRONG};
@@ -51,7 +51,7 @@ pub fn shapes_line(cx: &Context) -> Line<'static> {
     Line::styled(shapes.map(ToString::to_string).chain(ring).collect::<Vec<_>>().join(" · "), ACCENT)
 }
 
-pub fn path_entries(cx: &Context, direction: Direction, path: &Path, width: usize) -> Vec<PaneLine> {
+pub fn path_entries(cx: &Context, direction: Direction, path: &TracePath, width: usize) -> Vec<PaneLine> {
     let parents = std::iter::once(cx.subject()).chain(path.iter().map(|hop| hop.node));
     let entry = |(depth, (hop, parent)): (usize, (&trace::Hop, Node))| {
         let step = trace::describe_hop(cx.data(), direction, hop, width >= DATED);

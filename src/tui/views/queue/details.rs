@@ -5,7 +5,7 @@ use std::cell::Cell;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::tabs::{self, CaseTab, TraceTab};
+use super::tabs::{self, MainTab, TraceTab};
 use crate::graph::Node;
 use crate::investigate::{Column, Investigation};
 use crate::tui::action::{Action, Scope};
@@ -20,7 +20,7 @@ use crate::tui::widgets::{Canvas, row};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Tab {
-    Case,
+    Main,
     Why,
     Links,
     Data,
@@ -28,14 +28,14 @@ enum Tab {
     History,
 }
 
-const TABS: [Tab; 6] = [Tab::Case, Tab::Why, Tab::Links, Tab::Data, Tab::Trace, Tab::History];
+const TABS: [Tab; 6] = [Tab::Main, Tab::Why, Tab::Links, Tab::Data, Tab::Trace, Tab::History];
 /// Below this width the tabs' names stand close.
 const ROOMY: u16 = 44;
 
 /// How many lines a link is looked for above and below its old place.
 const MOST_SHIFT: usize = 200;
 
-pub struct Details {
+pub struct DetailsPane {
     tab: Tab,
     cursor: Cursor,
     /// The node that the cursor and the goal of the path belong to.
@@ -45,14 +45,14 @@ pub struct Details {
     wording: Wording,
     /// As last drawn.
     width: Cell<usize>,
-    case: CaseTab,
+    main: MainTab,
     trace: TraceTab,
 }
 
-impl Details {
+impl DetailsPane {
     pub fn new(investigation: &Investigation) -> Self {
         Self {
-            tab: Tab::Case,
+            tab: Tab::Main,
             cursor: Cursor::default(),
             subject: None,
             pointed_at: None,
@@ -63,21 +63,21 @@ impl Details {
                 Wording::RawValues
             },
             width: Cell::new(0),
-            case: CaseTab::default(),
+            main: MainTab::default(),
             trace: TraceTab::default(),
         }
     }
 
     pub fn forget_nodes(&mut self) {
         self.subject = None;
-        self.case = CaseTab::default();
+        self.main = MainTab::default();
         self.trace = TraceTab::default();
     }
 
     /// Those whose values the tab shows and that may take long to compute.
     pub fn columns(&self, cx: &Context) -> Vec<Column> {
         match self.tab {
-            Tab::Case | Tab::Data if cx.data().ledger.is_none() => tabs::SUBSCORES.to_vec(),
+            Tab::Main | Tab::Data if cx.data().ledger.is_none() => tabs::SUBSCORES.to_vec(),
             _ => Vec::new(),
         }
     }
@@ -85,7 +85,7 @@ impl Details {
     fn listing<'a>(&'a self, cx: &'a Context) -> Listing<'a> {
         let width = self.width.get();
         match self.tab {
-            Tab::Case => Vec::new().into(),
+            Tab::Main => Vec::new().into(),
             Tab::Why => reasons::why(cx, width, self.wording).into(),
             Tab::Links => tabs::links(cx, width),
             Tab::Data => tabs::data(cx, width, true),
@@ -126,7 +126,7 @@ impl Details {
         self.follow_subject(cx);
         self.follow_link(cx);
         match self.tab {
-            Tab::Case => self.case.update(cx, jobs),
+            Tab::Main => self.main.update(cx, jobs),
             Tab::Trace => self.trace.update(cx, jobs),
             _ => {}
         }
@@ -135,7 +135,7 @@ impl Details {
     /// Puts the cursor on the first line that leads somewhere.
     pub fn focus(&mut self, cx: &Context) {
         self.follow_subject(cx);
-        if self.tab == Tab::Case {
+        if self.tab == Tab::Main {
             self.tab = Tab::Links;
         }
         let listing = self.listing(cx);
@@ -146,7 +146,7 @@ impl Details {
     }
 
     pub fn show_case(&mut self) {
-        self.tab = Tab::Case;
+        self.tab = Tab::Main;
     }
 
     pub fn show_trace(&mut self, goal: Option<Node>, cx: &Context) {
@@ -166,7 +166,7 @@ impl Details {
             Action::Pick(tab) => {
                 self.tab = TABS[tab % TABS.len()];
                 self.cursor.at = 0;
-                if self.tab == Tab::Case {
+                if self.tab == Tab::Main {
                     *focus = Scope::Rows;
                 }
             }
@@ -177,12 +177,12 @@ impl Details {
                 self.cursor.go(motion, length);
             }
             Action::Point(Scope::Flow, Some(item)) => {
-                return self.case.flow(cx)?.node(item).map(Message::Visit);
+                return self.main.flow(cx)?.node(item).map(Message::Visit);
             }
             Action::Point(_, Some(row)) if *focus == Scope::Details && row == self.cursor.at => {
                 return self.act(Action::Open, focus, cx);
             }
-            Action::Point(_, row) if self.tab != Tab::Case => {
+            Action::Point(_, row) if self.tab != Tab::Main => {
                 *focus = Scope::Details;
                 self.cursor.at = row.unwrap_or(self.cursor.at);
             }
@@ -214,8 +214,8 @@ impl Details {
         let spacer = (inner.height > 24).then(Line::default);
         let body =
             canvas.lines(inner, [Line::default()].into_iter().chain(spacer).chain(reasons::what_if_line(cx)));
-        if self.tab == Tab::Case {
-            return self.case.draw(cx, canvas, body, fold, self.wording);
+        if self.tab == Tab::Main {
+            return self.main.draw(cx, canvas, body, fold, self.wording);
         }
         let listing = self.listing(cx);
         if focused {

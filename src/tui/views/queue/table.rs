@@ -18,7 +18,7 @@ use crate::tui::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG, WARNING};
 use crate::tui::views::parts::money::{amount_of, short_time, with_cents, with_unit};
 use crate::tui::widgets::{Canvas, bar, paragraph, row};
 use crate::workspace::inbox::RowSet;
-use crate::workspace::record::Role;
+use crate::workspace::record::SplitRole;
 use crate::workspace::verdicts::Verdict;
 
 /// For the marks before a row: `✓` or `●`, and `×4`.
@@ -222,8 +222,8 @@ fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String
         (Column::Verdict, _) if verdict == Verdict::None => blank,
         (Column::Verdict, _) => (verdict.name().to_uppercase(), cx.look.verdict(verdict)),
         (Column::Split, _) => match scoring.role(node) {
-            Role::NONE => blank,
-            role => (role.to_string(), if role == Role::TRAIN { WARNING } else { FAINT }),
+            SplitRole::NONE => blank,
+            role => (role.to_string(), if role == SplitRole::TRAIN { WARNING } else { FAINT }),
         },
         (Column::Ring | Column::RingSize, _) if investigation.rings().number(node).is_none() => blank,
         (Column::RingSize, _) => (format!("×{}", column.show(investigation, node)), ACCENT),

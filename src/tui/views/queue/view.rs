@@ -3,11 +3,11 @@
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::columns::{self, SlowColumns};
-use super::details::Details;
+use super::details::DetailsPane;
 use super::rows::QueueRows;
 use super::table;
 use crate::graph::Node;
-use crate::investigate::filter::{self, Mistake};
+use crate::investigate::filter::{self, FilterError};
 use crate::investigate::queue::Query;
 use crate::investigate::{Column, Investigation};
 use crate::session::Renumbering;
@@ -25,7 +25,7 @@ const SIDE_BY_SIDE: u16 = 120;
 
 pub struct QueueView {
     rows: QueueRows,
-    details: Details,
+    details: DetailsPane,
     slow_columns: SlowColumns,
     focus: Scope,
 }
@@ -43,7 +43,7 @@ impl QueueView {
     pub fn new(investigation: &Investigation) -> Self {
         Self {
             rows: QueueRows::new(Query { rows: usual_rows(investigation), ..Query::default() }),
-            details: Details::new(investigation),
+            details: DetailsPane::new(investigation),
             slow_columns: SlowColumns::default(),
             focus: Scope::Rows,
         }
@@ -65,7 +65,7 @@ impl QueueView {
         self.rows.set_columns(columns);
     }
 
-    pub fn set_filter(&mut self, text: &str, investigation: &Investigation) -> Result<(), Mistake> {
+    pub fn set_filter(&mut self, text: &str, investigation: &Investigation) -> Result<(), FilterError> {
         let filter = filter::parse(text, investigation)?;
         if filter.text != self.query().filter.text {
             self.rows.change(|query| query.filter = filter);
@@ -75,7 +75,7 @@ impl QueueView {
     }
 
     /// Lists all rows that pass a filter, flagged or not.
-    pub fn list_all(&mut self, filter: &str, investigation: &Investigation) -> Result<(), Mistake> {
+    pub fn list_all(&mut self, filter: &str, investigation: &Investigation) -> Result<(), FilterError> {
         self.set_filter(filter, investigation)?;
         self.rows.change(|query| {
             query.rows = RowSet::All;
@@ -260,7 +260,7 @@ impl QueueView {
 
 impl Component for QueueView {
     fn scopes(&self) -> Vec<Scope> {
-        vec![self.focus, Scope::Queue, Scope::Case]
+        vec![self.focus, Scope::Queue, Scope::Alert]
     }
 
     fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {

@@ -12,14 +12,14 @@ use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, BORDER, FAINT, HEADING, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, columns, row};
 
-pub struct Bars<'a> {
+pub struct HistogramBars<'a> {
     pub histogram: &'a Histogram,
     /// The one under the cursor.
     pub bin: usize,
     pub log_counts: bool,
 }
 
-impl Bars<'_> {
+impl HistogramBars<'_> {
     pub fn draw(&self, cx: &Context, canvas: &mut Canvas, panel: Rect, inner: Rect) {
         let histogram = self.histogram;
         let investigation = cx.investigation;

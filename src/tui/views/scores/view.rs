@@ -5,7 +5,7 @@ use std::cell::Cell;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
-use super::bars::Bars;
+use super::bars::HistogramBars;
 use crate::graph::subscores::Subscore;
 use crate::investigate::ColumnType;
 use crate::investigate::histogram::Histogram;
@@ -173,7 +173,7 @@ impl Component for ScoresView {
         let width = usize::from(inner.width);
         self.bins.set((width / width.div_ceil(MOST_BINS).max(1)).max(1));
         match self.histogram() {
-            Some(histogram) => Bars { histogram, bin: self.bin, log_counts: self.has_log_counts() }
+            Some(histogram) => HistogramBars { histogram, bin: self.bin, log_counts: self.has_log_counts() }
                 .draw(cx, canvas, right, inner),
             None if self.column().is_ready(cx.investigation) => {}
             None => canvas.placeholder(inner, "Computing the subscores…"),

@@ -8,7 +8,7 @@ use self::FormField::*;
 use crate::text::pad;
 use crate::tui::action::{Action, Scope};
 use crate::tui::cursor::Cursor;
-use crate::tui::launch::Launch;
+use crate::tui::launch::LaunchOptions;
 use crate::tui::theme::{FAINT, HEADING, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, paragraph};
 use crate::workspace::record::{Flagging, Job, SplitChoice};
@@ -50,7 +50,7 @@ fn turn<T: Clone + PartialEq>(value: &mut T, all: &[T], forwards: bool) {
 }
 
 impl Form {
-    pub fn new(launch: &Launch) -> Self {
+    pub fn new(launch: &LaunchOptions) -> Self {
         Self {
             job: Job { device: launch.device, memory: launch.memory, ..Job::default() },
             cursor: Cursor::default(),

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use crate::text::{clock, number};
 use crate::tui::context::Context;
-use crate::tui::runs::{RunInfo, Runs, StageCurve};
+use crate::tui::runs::{MemberCurve, RunInfo, Runs};
 use crate::tui::theme::{ACCENT, FAINT, STRONG, WARNING};
 use crate::tui::widgets::chart::{self, Bounds, ChartSeries, UNIT};
 use crate::tui::widgets::{Canvas, gauge, paragraph, sparkline};
@@ -20,7 +20,7 @@ const CHART_WIDTH: u16 = 26;
 
 type CurveMetric = fn(&TrainingStep) -> f64;
 
-impl StageCurve {
+impl MemberCurve {
     fn seconds_per_step(&self) -> Option<f64> {
         let recent = &self.steps[self.steps.len().saturating_sub(RECENT)..];
         (!recent.is_empty())
@@ -38,15 +38,15 @@ pub fn training_status(runs: &Runs, roomy: bool) -> Option<Line<'static>> {
     let Some(info) = runs.current().filter(|info| info.is_running()) else {
         return runs.is_starting.then(|| Line::styled("training starts ", ACCENT));
     };
-    let Some(stage) = info.stages.last().filter(|_| info.working.is_none()) else {
+    let Some(member) = info.members.last().filter(|_| info.working.is_none()) else {
         return Some(Line::styled("training… ", ACCENT));
     };
     let trend = sparkline(
-        stage.steps.iter().step_by(stage.steps.len().div_ceil(6).max(1)).map(|step| step.val_auprc),
+        member.steps.iter().step_by(member.steps.len().div_ceil(6).max(1)).map(|step| step.val_auprc),
     );
     let more =
-        if roomy { format!("{trend} {} ", stage.time_left().unwrap_or_default()) } else { String::new() };
-    Some(Line::styled(format!("training {}/{} {more}", stage.steps.len(), stage.planned), ACCENT))
+        if roomy { format!("{trend} {} ", member.time_left().unwrap_or_default()) } else { String::new() };
+    Some(Line::styled(format!("training {}/{} {more}", member.steps.len(), member.planned), ACCENT))
 }
 
 pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect) {
@@ -66,16 +66,16 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect) {
         .map_or("Run".to_owned(), |info| format!("Run {} · {} on {}", info.run.id, info.name(), info.device));
     let inner = canvas.panel(top, Line::styled(title, STRONG), None, false);
     canvas.lines(inner, lines);
-    let Some(info) = info.filter(|info| !info.stages.is_empty()) else {
+    let Some(info) = info.filter(|info| !info.members.is_empty()) else {
         let inner = canvas.panel(charts, Line::default(), None, false);
         return canvas.placeholder(inner, cx.runs.failure.as_deref().unwrap_or_default());
     };
     canvas.footnote(top, Line::styled(crate::text::cut(&info.split, 60), FAINT));
 
     // The latest members, where not all fit.
-    let shown = info.stages.len().min(usize::from(charts.width / CHART_WIDTH).max(1));
+    let shown = info.members.len().min(usize::from(charts.width / CHART_WIDTH).max(1));
     let places = Layout::horizontal((0..shown).map(|_| Constraint::Fill(1))).split(charts);
-    for (index, &place) in (info.stages.len() - shown..).zip(places.iter()) {
+    for (index, &place) in (info.members.len() - shown..).zip(places.iter()) {
         draw_member(canvas, place, info, index);
     }
 }
@@ -88,18 +88,18 @@ fn queue_forecast(cx: &Context, info: Option<&RunInfo>) -> Option<String> {
     } else if scoring.has_model() {
         return Some("The queue is ready in view 1, ranked by a preliminary model.".to_owned());
     }
-    let first = info.filter(|info| info.stages.len() == 1).and_then(|info| info.stages.first());
-    Some(match first.and_then(|stage| Some((&stage.name, stage.time_left()?))) {
+    let first = info.filter(|info| info.members.len() == 1).and_then(|info| info.members.first());
+    Some(match first.and_then(|member| Some((&member.name, member.time_left()?))) {
         Some((name, left)) => format!("The queue fills when {name} is done, in {left} at most."),
         None => "The queue fills as soon as a preliminary model is trained.".to_owned(),
     })
 }
 
 fn draw_member(canvas: &mut Canvas, area: Rect, info: &RunInfo, index: usize) {
-    let stage = &info.stages[index];
+    let member = &info.members[index];
     let look = canvas.look;
     let name =
-        if info.stage_count > 1 { format!("{} {}", index + 1, stage.name) } else { stage.name.clone() };
+        if info.member_count > 1 { format!("{} {}", index + 1, member.name) } else { member.name.clone() };
     let [loss, quality] = Layout::vertical([Constraint::Fill(1); 2]).areas(area);
     let [loss, quality] = [(loss, "loss"), (quality, "validation")].map(|(area, what)| {
         let title =
@@ -108,8 +108,8 @@ fn draw_member(canvas: &mut Canvas, area: Rect, info: &RunInfo, index: usize) {
     });
     let series = |colour: usize, name: &str, value: CurveMetric| {
         let latest =
-            stage.steps.last().filter(|_| area.width >= 36).map(|step| format!(" {:.3}", value(step)));
-        let points = stage.steps.iter().map(|step| (step.step as f64, value(step))).collect();
+            member.steps.last().filter(|_| area.width >= 36).map(|step| format!(" {:.3}", value(step)));
+        let points = member.steps.iter().map(|step| (step.step as f64, value(step))).collect();
         ChartSeries {
             name: format!("{name}{}", latest.unwrap_or_default()),
             style: look.series(colour),
@@ -117,11 +117,11 @@ fn draw_member(canvas: &mut Canvas, area: Rect, info: &RunInfo, index: usize) {
         }
     };
     // A wild first step would flatten all the rest.
-    let mut losses: Vec<f64> = stage.steps.iter().flat_map(|step| [step.loss, step.val_loss]).collect();
+    let mut losses: Vec<f64> = member.steps.iter().flat_map(|step| [step.loss, step.val_loss]).collect();
     losses.sort_by(f64::total_cmp);
     let highest = losses.get(losses.len() * 98 / 100).map(|loss| 1.15 * loss);
-    let is_running = info.is_running() && info.working.is_none() && index + 1 == info.stages.len();
-    let x = [Some(0.0), is_running.then_some(stage.planned as f64)];
+    let is_running = info.is_running() && info.working.is_none() && index + 1 == info.members.len();
+    let x = [Some(0.0), is_running.then_some(member.planned as f64)];
     let losses = vec![series(0, "train", |step| step.loss), series(1, "val", |step| step.val_loss)];
     chart::draw(canvas, loss, losses, Bounds { x, y: [Some(0.0), highest] });
     let qualities = vec![series(2, "AUPRC", |step| step.val_auprc), series(3, "F1", |step| step.val_f1)];
@@ -129,9 +129,9 @@ fn draw_member(canvas: &mut Canvas, area: Rect, info: &RunInfo, index: usize) {
 }
 
 fn progress_lines(info: &RunInfo, width: usize) -> Vec<Line<'static>> {
-    let kept = info.stages.iter().filter_map(|stage| {
-        let best = stage.steps.iter().rfind(|step| step.best)?;
-        Some(format!("{} {:.3} at {}", stage.name, best.val_auprc, best.step))
+    let kept = info.members.iter().filter_map(|member| {
+        let best = member.steps.iter().rfind(|step| step.best)?;
+        Some(format!("{} {:.3} at {}", member.name, best.val_auprc, best.step))
     });
     let kept = Line::styled(
         Some(kept.collect::<Vec<_>>().join(" · "))
@@ -140,24 +140,28 @@ fn progress_lines(info: &RunInfo, width: usize) -> Vec<Line<'static>> {
             .unwrap_or_default(),
         FAINT,
     );
-    match (&info.state, info.stages.last(), &info.working) {
-        (RunState::Running, Some(stage), None) => {
-            let part = if info.stage_count > 1 {
-                format!(" ({} of {})", info.stages.len(), info.stage_count)
+    match (&info.state, info.members.last(), &info.working) {
+        (RunState::Running, Some(member), None) => {
+            let part = if info.member_count > 1 {
+                format!(" ({} of {})", info.members.len(), info.member_count)
             } else {
                 String::new()
             };
-            let pace = match stage.seconds_per_step().zip(stage.time_left()) {
+            let pace = match member.seconds_per_step().zip(member.time_left()) {
                 Some((seconds, left)) if seconds < 1.0 => {
                     format!("  {}/s  {left} left", number((1.0 / seconds).round()))
                 }
                 Some((seconds, left)) => format!("  {seconds:.1} s each  {left} left"),
                 None => "  the first step is under way".to_owned(),
             };
-            let steps = Span::raw(format!("{part}  {}/{}", stage.steps.len(), stage.planned));
-            let bar = gauge(stage.steps.len() as f64 / stage.planned as f64, width);
+            let steps = Span::raw(format!("{part}  {}/{}", member.steps.len(), member.planned));
+            let bar = gauge(member.steps.len() as f64 / member.planned as f64, width);
             vec![
-                Line::from(vec![Span::styled(stage.name.clone(), STRONG), steps, Span::styled(pace, ACCENT)]),
+                Line::from(vec![
+                    Span::styled(member.name.clone(), STRONG),
+                    steps,
+                    Span::styled(pace, ACCENT),
+                ]),
                 Line::from(bar),
                 kept,
             ]

@@ -7,7 +7,7 @@ use super::form::Form;
 use super::live;
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
-use crate::tui::launch::Launch;
+use crate::tui::launch::LaunchOptions;
 use crate::tui::message::Message;
 use crate::tui::views::component::Component;
 use crate::tui::widgets::Canvas;
@@ -18,7 +18,7 @@ pub struct TrainingView {
 }
 
 impl TrainingView {
-    pub fn new(launch: &Launch) -> Self {
+    pub fn new(launch: &LaunchOptions) -> Self {
         Self { form: Form::new(launch) }
     }
 

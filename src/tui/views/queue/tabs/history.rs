@@ -36,7 +36,7 @@ pub fn history(cx: &Context, width: usize) -> Vec<PaneLine> {
         entries.extend(remark(
             &format!(
                 "raised by {}; score {} under {}",
-                alert.raised_by,
+                alert.raised_by.text(),
                 fine_score(alert.score),
                 alert.model
             ),

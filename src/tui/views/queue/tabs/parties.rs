@@ -11,7 +11,7 @@ use crate::tui::context::Context;
 use crate::tui::theme::HEADING;
 use crate::tui::views::parts::money::side_line;
 use crate::tui::widgets::Canvas;
-use crate::tui::widgets::activity::{Way, draw_axis, draw_bars};
+use crate::tui::widgets::activity::{MoneyDirection, draw_axis, draw_bars};
 
 /// A transfer is set against this much of its party's past.
 const RECENT: f64 = 30.0 * DAY;
@@ -21,13 +21,13 @@ pub struct PartySummary {
     pub received: MoneySide,
     pub sent: MoneySide,
     activity: Option<Activity>,
-    way: Way,
+    way: MoneyDirection,
 }
 
 /// The account itself, or a transfer's sender and receiver.
 pub fn parties_of(investigation: &Investigation, node: Node, bins: usize) -> Vec<PartySummary> {
     let Some(ledger) = &investigation.data().ledger else { return Vec::new() };
-    let party = |id: AccountId, way: Way, time: Option<f64>| {
+    let party = |id: AccountId, way: MoneyDirection, time: Option<f64>| {
         let activity = |span| Activity::new(investigation, ledger, id, bins, span);
         let recent = time
             .filter(|_| ledger.clock() == Clock::Calendar)
@@ -36,11 +36,14 @@ pub fn parties_of(investigation: &Investigation, node: Node, bins: usize) -> Vec
         PartySummary { id, received, sent, activity: recent.or_else(|| activity(None)), way }
     };
     if investigation.data().account_ledger().is_some() {
-        return vec![party(AccountId::of_node(node), Way::Both, None)];
+        return vec![party(AccountId::of_node(node), MoneyDirection::Both, None)];
     }
     let transfer = TransferId::of_node(node);
     let (sender, receiver) = ledger.parties(transfer);
-    vec![party(sender, Way::Out, ledger.time(transfer)), party(receiver, Way::In, ledger.time(transfer))]
+    vec![
+        party(sender, MoneyDirection::Out, ledger.time(transfer)),
+        party(receiver, MoneyDirection::In, ledger.time(transfer)),
+    ]
 }
 
 impl PartySummary {
@@ -48,11 +51,14 @@ impl PartySummary {
     pub fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect, ledger: &Ledger) {
         let name = Span::styled(cx.account(ledger, self.id, 20), HEADING);
         let mut heading = match self.way {
-            Way::Out => side_line(cx, ledger, " paid", &self.sent),
-            Way::In => side_line(cx, ledger, " received", &self.received),
-            Way::Both => Line::default(),
+            MoneyDirection::Out => side_line(cx, ledger, " paid", &self.sent),
+            MoneyDirection::In => side_line(cx, ledger, " received", &self.received),
+            MoneyDirection::Both => Line::default(),
         };
-        heading.spans.insert(0, if self.way == Way::Both { Span::styled("Timeline", HEADING) } else { name });
+        heading.spans.insert(
+            0,
+            if self.way == MoneyDirection::Both { Span::styled("Timeline", HEADING) } else { name },
+        );
         let below = canvas.lines(area, [heading]);
         let Some(activity) = &self.activity else { return };
         let [bars, axis] =

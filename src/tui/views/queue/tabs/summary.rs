@@ -9,7 +9,7 @@ use crate::text::{cut, fine_score, printable};
 use crate::tui::context::Context;
 use crate::tui::theme::{FAINT, STRONG, WARNING};
 use crate::tui::widgets::wrap;
-use crate::workspace::record::Role;
+use crate::workspace::record::SplitRole;
 
 /// `310.00 EUR  customer 974 → terminal 2181  2018-08-14 22:41`.
 pub fn transfer_line(cx: &Context, ledger: &Ledger, width: usize) -> Line<'static> {
@@ -52,8 +52,8 @@ pub fn standing_lines(cx: &Context, width: usize) -> Vec<Line<'static>> {
         cx.look.label(known),
     )];
     standing.extend(match scoring.role(node) {
-        Role::TRAIN => Some(Span::styled(" · trained on", WARNING)),
-        Role::NONE => None,
+        SplitRole::TRAIN => Some(Span::styled(" · trained on", WARNING)),
+        SplitRole::NONE => None,
         held_out => Some(Span::styled(format!(" · held out ({held_out})"), FAINT)),
     });
     standing.extend(investigation.cleared_at(node).map(|_| Span::styled(" · active again", WARNING)));
@@ -66,8 +66,10 @@ pub fn standing_lines(cx: &Context, width: usize) -> Vec<Line<'static>> {
         _ => vec![Line::from(headline), Line::from(standing)],
     };
     let case = investigation.cases.of_node(cx.data(), node).map(|case| format!("in case {case}"));
-    let causes =
-        investigation.signals.raises(node).then(|| format!("raised by {}", investigation.raised_by(node)));
+    let causes = investigation
+        .signals
+        .raises(node)
+        .then(|| format!("raised by {}", investigation.raised_by(node).text()));
     let others = Vec::from_iter(causes.into_iter().chain(case)).join(" · ");
     lines.extend((!others.is_empty()).then(|| Line::styled(printable(&others).into_owned(), WARNING)));
     let note = Column::Note.show(investigation, node);

@@ -3,7 +3,7 @@
 use ratatui::text::Line;
 
 use crate::graph::{Direction, Node};
-use crate::investigate::trace::{self, Path, path_between};
+use crate::investigate::trace::{self, TracePath, path_between};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::selection::with;
@@ -13,7 +13,7 @@ use crate::tui::views::parts::trace::{path_entries, paths_to_fraud, shapes_line}
 #[derive(Default)]
 pub struct TraceTab {
     pub goal: Option<Node>,
-    path: Derived<(Node, Node), Option<(Direction, Path)>>,
+    path: Derived<(Node, Node), Option<(Direction, TracePath)>>,
 }
 
 impl TraceTab {

@@ -1,4 +1,4 @@
-//! The first tab of the details: enough of everything to decide most cases. On a ledger, money comes first.
+//! The first tab of the details: enough of everything to decide most alerts. On a ledger, money comes first.
 
 use std::cell::Cell;
 
@@ -11,7 +11,7 @@ use super::parties::{PartySummary, parties_of};
 use super::summary::{fact_lines, standing_lines, transfer_line};
 use crate::data::{Ledger, TransferId};
 use crate::graph::Node;
-use crate::investigate::flow::{Flow, Framing};
+use crate::investigate::flow::{Flow, FlowOptions};
 use crate::text::{count, pad};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Derived, Jobs};
@@ -29,7 +29,7 @@ const MOST_FOLD_ROWS: usize = 6;
 const ROOMY: u16 = 30;
 
 #[derive(Default)]
-pub struct CaseTab {
+pub struct MainTab {
     flow: Derived<(Node, Revision, usize), Flow>,
     parties: Derived<(Node, Revision, usize), Vec<PartySummary>>,
     /// The room that there was for them when last drawn.
@@ -49,12 +49,12 @@ fn heading(text: impl Into<String>, is_roomy: bool) -> impl Iterator<Item = Line
     is_roomy.then(Line::default).into_iter().chain([Line::styled(text.into(), HEADING)])
 }
 
-impl CaseTab {
+impl MainTab {
     pub fn update(&mut self, cx: &Context, jobs: &Jobs) {
         let node = cx.subject();
         let rows = self.flow_rows.get();
         if rows > 0 {
-            let framing = Framing { hops: 1, rows, ..Framing::default() };
+            let framing = FlowOptions { hops: 1, rows, ..FlowOptions::default() };
             self.flow.want((node, cx.revision, rows), jobs, || {
                 with(cx.investigation, move |investigation| Ok(Flow::new(investigation, node, &framing)))
             });

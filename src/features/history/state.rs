@@ -9,13 +9,13 @@ use super::feed::Stream;
 use super::formula::{self, TransferBlock};
 use super::label_stream::{LabelChange, LabelStream};
 use super::marks::MarkValues;
-use super::track::{Readers, Track};
-use super::wiring::{LanePlanner, LaneRequests, Readings, Wiring};
+use super::track::{BlockRows, Track};
+use super::wiring::{LanePlanner, LaneRequests, LaneValues, Wiring};
 use crate::data::{DAY, LabelEvent, Ledger, TextColumn, TransferId};
 use crate::features::{LabelTiming, stored};
 
 /// The running state. It has seen every transfer before `next`, and no other.
-pub struct Fold {
+pub struct HistoryState {
     wiring: Wiring,
     features: Vec<(TransferFeature, LaneRequests)>,
     marks: Vec<MarkValues>,
@@ -36,7 +36,7 @@ impl<'a> TransferBlock<'a> {
     }
 }
 
-impl Fold {
+impl HistoryState {
     pub fn new(ledger: &Ledger, features: &[&TransferFeature], timing: LabelTiming) -> Self {
         let mut wiring =
             Wiring { counts_missing_as_zero: timing == LabelTiming::Undelayed, ..Wiring::default() };
@@ -107,12 +107,12 @@ impl Fold {
         let wanted = Vec::from_iter(wanted);
         let (undated, dated) = wanted.split_at(wanted.partition_point(|&row| row < first));
         let places = Vec::from_iter(dated.iter().map(|row| row - first));
-        let readers = Readers { first, count: end - first, wanted: &places };
+        let readers = BlockRows { first, count: end - first, wanted: &places };
         self.take(ledger, texts, first..end, readers);
 
         let [undated, dated] = [undated, dated].map(|rows| TransferBlock::new(ledger, rows.iter().copied()));
         let column = |(feature, requests): &(TransferFeature, LaneRequests)| {
-            let mut readings = Readings { tracks: &self.wiring.tracks, requests: requests.iter(), readers };
+            let mut readings = LaneValues { tracks: &self.wiring.tracks, requests: requests.iter(), readers };
             let mut values = match requests.is_empty() {
                 true => Vec::from_iter(
                     formula::of_transfers(feature, &undated, &mut readings).into_iter().map(stored),
@@ -125,7 +125,7 @@ impl Fold {
         self.features.par_iter().map(column).collect()
     }
 
-    fn take(&mut self, ledger: &Ledger, texts: &[TextColumn], rows: Range<usize>, readers: Readers) {
+    fn take(&mut self, ledger: &Ledger, texts: &[TextColumn], rows: Range<usize>, readers: BlockRows) {
         self.next = rows.end;
         let block = TransferBlock::new(ledger, rows.clone());
         let Self { wiring: Wiring { keys, feeds, tracks, .. }, marks, ingredients, labels, day, .. } = self;
@@ -145,13 +145,13 @@ impl Fold {
             due.for_each(|track| track.advance(ledger, keys, feeds, marks, readers));
         };
         advance_tracks(tracks, false, marks);
-        let everyone = Readers { wanted: &Vec::from_iter(0..rows.len()), ..readers };
+        let everyone = BlockRows { wanted: &Vec::from_iter(0..rows.len()), ..readers };
         marks.par_iter_mut().zip(&*ingredients).for_each(|(values, ingredients)| {
             let column = |(feature, requests): &(HistoryFeature, LaneRequests)| {
                 formula::of_history(
                     feature,
                     &block,
-                    &mut Readings { tracks, requests: requests.iter(), readers: everyone },
+                    &mut LaneValues { tracks, requests: requests.iter(), readers: everyone },
                 )
             };
             values.extend(rows.start, &Vec::from_iter(ingredients.iter().map(column)));

@@ -9,7 +9,7 @@ use crate::features::FeatureSpec;
 /// One member of a model, in the making.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Stage {
+pub enum MemberKind {
     Boosting,
     Forest,
     Net(Architecture),
@@ -17,7 +17,7 @@ pub enum Stage {
     Bayes,
 }
 
-impl Stage {
+impl MemberKind {
     pub fn all_of(model: ModelKind, spec: &FeatureSpec, with_unlabelled: bool) -> Vec<Self> {
         let sage =
             Self::Net(if spec.links.is_some() { Architecture::BinnedSage } else { Architecture::Sage });

@@ -1,4 +1,4 @@
-//! The keys that work a case, which the Queue, Graph and Account views share.
+//! The keys that work an alert, which the Queue, Graph and Account views share.
 
 use super::saving::SaveRequest;
 use super::state::App;
@@ -6,20 +6,20 @@ use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::investigate::member::LedgerItem;
 use crate::investigate::queue::total_at_stake;
-use crate::investigate::why::Hidden;
-use crate::session::Change;
+use crate::investigate::why::Ablation;
+use crate::session::VerdictChange;
 use crate::tui::action::{Action, View};
 use crate::tui::context::Context;
-use crate::tui::message::{Message, Purpose};
+use crate::tui::message::{Message, PromptPurpose};
 use crate::tui::overlays::confirm::Confirm;
 use crate::tui::overlays::prompt::{Prompt, free_name};
-use crate::tui::overlays::search::{Goal, SearchBox};
+use crate::tui::overlays::search::{SearchBox, SearchPurpose};
 use crate::workspace::cases::Evidence;
 use crate::workspace::verdicts::{Verdict, VerdictEntry, author};
 
 impl App {
     /// False if the action is none of theirs. `just_judged` are the rows that the key before has judged.
-    pub(super) fn work_case(&mut self, action: Action, just_judged: Option<Vec<Node>>) -> bool {
+    pub(super) fn act_on_alert(&mut self, action: Action, just_judged: Option<Vec<Node>>) -> bool {
         let cx = &self.shared.context();
         let nodes = self.views.get(self.view).nodes_in_hand(cx);
         let node = self.views.get(self.view).node_in_hand(cx);
@@ -32,10 +32,10 @@ impl App {
             (Action::Cancel, _) if !cx.selection.hidden().is_empty() => self.shared.selection.show_all(),
             (Action::HideLink | Action::HideNode, _) => self.hide(action == Action::HideLink),
             (Action::Export, _) if self.view == View::Graph => self.open(Prompt::new(
-                Purpose::Export,
+                PromptPurpose::Export,
                 free_name(&format!("around-{}", cx.data().id(cx.subject())), "graphml"),
             )),
-            (Action::Export, _) => self.open(Prompt::new(Purpose::Export, free_name("queue", "csv"))),
+            (Action::Export, _) => self.open(Prompt::new(PromptPurpose::Export, free_name("queue", "csv"))),
             (Action::Note, _) if just_judged.is_some() || !nodes.is_empty() => {
                 let mut targets: Vec<Vec<Node>> = just_judged.into_iter().chain([nodes]).collect();
                 targets.retain(|nodes| !nodes.is_empty());
@@ -43,12 +43,14 @@ impl App {
                 self.open(Prompt::note(targets, cx));
             }
             (Action::Judge(verdict), _) if !nodes.is_empty() => self.judge(nodes, verdict),
-            (Action::Snooze, _) if !nodes.is_empty() => self.open(Prompt::new(Purpose::Snooze(nodes), "")),
+            (Action::Snooze, _) if !nodes.is_empty() => {
+                self.open(Prompt::new(PromptPurpose::Snooze(nodes), ""))
+            }
             (Action::OpenSender | Action::OpenReceiver, Some(node)) => {
                 self.open_party(node, action == Action::OpenSender)
             }
             (Action::Report, Some(node)) => self.open(Prompt::new(
-                Purpose::Report(node),
+                PromptPurpose::Report(node),
                 free_name(&format!("case-{}", cx.data().id(node)), "html"),
             )),
             (Action::Copy, Some(node)) => {
@@ -68,7 +70,7 @@ impl App {
                 self.show(View::Queue);
                 self.views.queue.show_trace(None, &self.shared.context());
             }
-            (Action::PathTo, Some(_)) => self.open(SearchBox::new(Goal::PathFromSubject)),
+            (Action::PathTo, Some(_)) => self.open(SearchBox::new(SearchPurpose::PathFromSubject)),
             (
                 Action::Judge(_)
                 | Action::Note
@@ -84,7 +86,7 @@ impl App {
     }
 
     fn judge(&mut self, nodes: Vec<Node>, verdict: Verdict) {
-        let change = Change { verdict: Some(verdict), ..Change::default() };
+        let change = VerdictChange { verdict: Some(verdict), ..VerdictChange::default() };
         // A marked row may be out of sight.
         let in_hand = self.views.get(self.view).node_in_hand(&self.shared.context());
         let has_left = self.view == View::Queue && self.views.queue.has_lost_subject(&self.shared.context());
@@ -107,7 +109,7 @@ impl App {
     }
 
     /// A verdict or a snooze moves on to the next alert.
-    pub(super) fn record(&mut self, nodes: Vec<Node>, change: Change) {
+    pub(super) fn record(&mut self, nodes: Vec<Node>, change: VerdictChange) {
         if let Some(question) = self.ask_about_colleagues_change(&nodes) {
             return self.open(Confirm { question, on_yes: Message::Record(nodes, change) });
         }
@@ -178,8 +180,8 @@ impl App {
             return self.say("Put the cursor on a neighbour first: in the graph, or with Tab in the details");
         };
         let hidden = match link_only && cx.data().graph.are_linked(node, parent) {
-            true => Hidden::Link(node.min(parent), node.max(parent)),
-            false => Hidden::Node(node),
+            true => Ablation::Link(node.min(parent), node.max(parent)),
+            false => Ablation::Node(node),
         };
         self.shared.selection.toggle_hidden(hidden);
     }

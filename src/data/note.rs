@@ -1,0 +1,93 @@
+//! What the user is told about the reading of their data.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::count;
+
+/// What a note is about. A topic that any code acts on has a variant, and the rest are only shown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Topic {
+    Amount,
+    Direction,
+    Encoding,
+    FailedTransfers,
+    Id,
+    Label,
+    Layout,
+    MissingAmounts,
+    NegativeAmounts,
+    NotRead,
+    Parties,
+    Statement,
+    Total,
+    Transfers,
+    Other(String),
+}
+
+impl Topic {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Amount => "amount",
+            Self::Direction => "direction",
+            Self::Encoding => "encoding",
+            Self::FailedTransfers => "failed transfers",
+            Self::Id => "id",
+            Self::Label => "label",
+            Self::Layout => "layout",
+            Self::MissingAmounts => "missing amounts",
+            Self::NegativeAmounts => "negative amounts",
+            Self::NotRead => "not read",
+            Self::Parties => "parties",
+            Self::Statement => "statement",
+            Self::Total => "total",
+            Self::Transfers => "transfers",
+            Self::Other(name) => name,
+        }
+    }
+}
+
+impl From<&str> for Topic {
+    fn from(name: &str) -> Self {
+        Self::Other(name.to_owned())
+    }
+}
+
+/// One line on how the data was read, such as `sender`: `column "from" of transfers.csv`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub subject: Topic,
+    pub text: String,
+    /// Something was merged, left out or assumed, so every command mentions it.
+    pub notice: bool,
+}
+
+impl Note {
+    pub fn fact(subject: impl Into<Topic>, text: impl Into<String>) -> Self {
+        Self { subject: subject.into(), text: text.into(), notice: false }
+    }
+
+    /// Counts something that was merged or left out, if there was any. `handling` may begin with `[row is|rows are]`.
+    pub fn tally(subject: impl Into<Topic>, cases: usize, handling: &str) -> Option<Self> {
+        let (forms, rest) =
+            handling.strip_prefix('[').and_then(|text| text.split_once(']')).unwrap_or(("", handling));
+        let (one, many) = forms.split_once('|').unwrap_or_default();
+        (cases > 0).then(|| {
+            Self::notice(subject, format!("{} {}{rest}", count(cases), if cases == 1 { one } else { many }))
+        })
+    }
+
+    /// For something that loses nothing, and so needs no warning.
+    pub fn into_fact(self) -> Self {
+        Self { notice: false, ..self }
+    }
+
+    pub fn notice(subject: impl Into<Topic>, text: impl Into<String>) -> Self {
+        Self { notice: true, ..Self::fact(subject, text) }
+    }
+}
+
+impl std::fmt::Display for Note {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}: {}", self.subject.name(), self.text)
+    }
+}
