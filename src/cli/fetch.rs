@@ -12,9 +12,14 @@ pub struct FetchCommand {
     /// The set to download
     #[arg(value_parser = SETS.map(|set| set.name))]
     name: String,
-    /// Download the same files from this address instead
-    #[arg(long, value_name = "URL")]
+    /// Download the same archives from the folder at this address instead
+    #[arg(long, value_name = "URL", value_parser = web_address)]
     mirror: Option<String>,
+}
+
+fn web_address(text: &str) -> Result<String, &'static str> {
+    let is_one = url::Url::parse(text).is_ok_and(|url| ["http", "https"].contains(&url.scheme()));
+    is_one.then(|| text.to_owned()).ok_or("an address that begins with https:// or http:// is expected")
 }
 
 impl FetchCommand {

@@ -76,7 +76,7 @@ impl FlaggedCommand {
         {
             // A script must not take this ranking for a model's queue.
             ensure!(
-                matches!(investigation.opened.workspace.run_in_use(), Ok(None)),
+                matches!(investigation.opened.run_in_use(), Ok(None)),
                 "the model in use cannot score this data; name another with --run, or train a new one"
             );
             let screens = investigation.signals.has_lists_or_rules();
@@ -110,10 +110,13 @@ impl FlaggedCommand {
         let mut query = Query::default();
         if let Some(name) = &self.view {
             let views = investigation.opened.workspace.saved_views()?;
-            let names = || Vec::from_iter(views.keys().map(|name| format!("{name:?}"))).join(", ");
-            let view = views
-                .get(name)
-                .with_context(|| format!("no view is saved as {name:?}; there are [{}]", names()))?;
+            let names = Vec::from_iter(views.keys().map(|name| format!("{name:?}"))).join(", ");
+            let remedy = if names.is_empty() {
+                "--save-view NAME saves one".to_owned()
+            } else {
+                format!("the saved views are {names}")
+            };
+            let view = views.get(name).with_context(|| format!("no view is saved as {name:?}; {remedy}"))?;
             query = Query::from_saved(view, investigation)
                 .with_context(|| format!("the view {name:?} no longer fits the data"))?;
             // On screen the id stands in the details, but a script needs it in each row.

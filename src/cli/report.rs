@@ -40,7 +40,7 @@ impl ReportCommand {
             })?;
             json!({"case": number, "file": file})
         } else {
-            let node = investigation.data().find(self.id.as_deref().unwrap_or_default())?;
+            let node = investigation.opened.find(self.id.as_deref().unwrap_or_default())?;
             atomic_file::write(&self.out, Durability::Durably, |out| {
                 report::write(&investigation, node, out)
             })?;

@@ -136,8 +136,11 @@ impl JobArgs {
             }
         };
         ensure!(
-            options.labels.is_none() && options.as_of.is_none() && !options.undirected,
-            "--labels, --as-of and --undirected cannot be used on Spark"
+            options.labels.is_none()
+                && options.as_of.is_none()
+                && !options.undirected
+                && !options.takes_unlabelled_as_honest(),
+            "--labels, --unlabelled, --as-of and --undirected cannot be used on Spark"
         );
         let program = std::env::current_exe()?;
         let worker_program = self.worker_program.clone().unwrap_or(program.clone());

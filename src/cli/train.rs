@@ -66,6 +66,12 @@ impl TrainCommand {
         if opened.data.synthetic {
             output::notice("the data is synthetic, so these figures say nothing about real fraud");
         }
+        if let Some(time) = &run.start.job.as_of {
+            output::notice(&format!(
+                "run {0} is used only with --as-of {time:?}; `txlens runs DATA --use {0}` makes it the model in use for today too",
+                run.id
+            ));
+        }
         if self.json {
             output::json_about(&opened.data, &summary)
         } else {

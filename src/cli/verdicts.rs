@@ -4,9 +4,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::shared::{DataArgs, output};
+use crate::data::Clock;
 use crate::progress::Progress;
 use crate::session::{self, ScoreRequest};
-use crate::text::{counted, inert_cell};
+use crate::text::{count, counted, inert_cell};
 use crate::workspace::verdicts::{VerdictEntry, current};
 use crate::workspace::{Opened, Workspace};
 
@@ -77,15 +78,18 @@ impl VerdictsCommand {
             output::notice(&format!("took {}", counted(current(&taken).len(), "verdict")));
         }
         if self.attach {
-            output::notice(&format!(
-                "attached {}",
-                counted(session::attach_verdicts(opened)?.len(), "verdict")
-            ));
+            let attached = counted(session::attach_verdicts(opened)?.len(), "verdict");
+            let rest = match opened.unmatched(&opened.verdict_history()?).len() {
+                0 => String::new(),
+                left => format!("; {} could not be, since no row without a verdict has that id", count(left)),
+            };
+            output::notice(&format!("attached {attached}{rest}"));
         }
         Ok(())
     }
 
     fn print(&self, entries: Vec<&VerdictEntry>) -> Result<()> {
+        let has_snoozes = entries.iter().any(|entry| entry.snoozed_until.is_some());
         let listed = entries.into_iter().map(|entry| ListedVerdict {
             entry,
             about: entry.subject.as_ref().map_or("", |subject| &subject.description),
@@ -93,16 +97,19 @@ impl VerdictsCommand {
         if self.json {
             return output::json(&Vec::from_iter(listed));
         }
-        let is_shown = [true, true, true, true, true, self.history, self.history, self.unmatched];
+        let is_shown =
+            [true, true, true, true, true, self.history, self.history, has_snoozes, self.unmatched];
         let mut csv = csv::Writer::from_writer(output::stdout());
-        let mut write = |cells: [&str; 8]| {
+        let mut write = |cells: [&str; 9]| {
             let shown = cells.into_iter().zip(is_shown).filter(|(_, is_shown)| *is_shown);
             csv.write_record(shown.map(|(cell, _)| inert_cell(cell).into_owned()))
         };
-        write(["id", "verdict", "note", "author", "time", "run", "score", "about"])?;
+        write(["id", "verdict", "note", "author", "time", "run", "score", "snoozed_until", "about"])?;
         for ListedVerdict { entry, about } in listed {
             let run = entry.run.map(|run| run.to_string()).unwrap_or_default();
             let score = entry.score.map(|score| score.to_string()).unwrap_or_default();
+            let snoozed_until =
+                entry.snoozed_until.map(|time| Clock::Calendar.show(time)).unwrap_or_default();
             write([
                 &entry.id,
                 entry.verdict.name(),
@@ -111,6 +118,7 @@ impl VerdictsCommand {
                 &entry.time,
                 &run,
                 &score,
+                &snoozed_until,
                 about,
             ])?;
         }

@@ -118,3 +118,40 @@ fn follows(ledger: &Ledger, more: &Ledger) -> bool {
         && ledger.clock() == more.clock()
         && ledger.accounts_have_kinds == more.accounts_have_kinds
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::Clock;
+
+    /// Equal payments from a to b at these times, without ids of their own.
+    fn payments(times: &[f64]) -> Ledger {
+        let party = |account: u32| vec![AccountId(account); times.len()].into();
+        let ledger = Ledger {
+            accounts: ["a", "b"].into_iter().collect(),
+            times: Some((Clock::Ticks, times.to_vec().into())),
+            file_rows: (0..times.len() as u32).collect(),
+            ..Ledger::of_parties(party(0), party(1))
+        };
+        Ledger { ids: ledger.content_ids(), ..ledger }.indexed()
+    }
+
+    fn appended_ids(times: &[f64], twins_from: u32) -> Option<Vec<String>> {
+        let ledger = payments(&[1.0, 2.0]);
+        let placement = RowPlacement { rows_before: 2, twins_from };
+        let longer = Appender::new(&ledger).append(&ledger, &payments(times), placement)?;
+        Some(longer.ids.iter().map(str::to_owned).collect())
+    }
+
+    #[test]
+    fn twins_in_the_same_file_get_the_ids_of_a_whole_reading() {
+        let whole = payments(&[1.0, 2.0, 2.0, 2.0, 3.0]);
+        assert_eq!(appended_ids(&[2.0, 2.0, 3.0], 0).unwrap(), Vec::from_iter(whole.ids.iter()));
+    }
+
+    #[test]
+    fn an_earlier_row_or_a_repeat_from_another_file_is_refused() {
+        assert_eq!(appended_ids(&[1.5], 0), None);
+        assert_eq!(appended_ids(&[2.0], 2), None);
+    }
+}

@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::timeline::PeriodRule;
 use super::{
     AccountId, Attributes, ColumnSource, Label, Labels, Ledger, Matrix, Note, Strings, TextColumn, TimeSpan,
     Timeline, TransferId,
@@ -169,6 +170,13 @@ impl Dataset {
     /// The ledger, if the nodes are its transfers.
     pub fn transfer_ledger(&self) -> Option<&Ledger> {
         self.ledger.as_ref().filter(|_| self.entity == Entity::Transfer)
+    }
+
+    /// Whether rows are transfers whose ticks are too many to be a period each.
+    pub fn groups_ticks(&self) -> bool {
+        let has_ticks = self.transfer_ledger().is_some_and(|ledger| ledger.times.is_some());
+        has_ticks
+            && self.timeline.as_ref().is_some_and(|timeline| matches!(timeline.rule, PeriodRule::Ticks(_)))
     }
 
     /// False only for the transfers of a large ledger.

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use super::views::bare_selection;
-use crate::data::{AccountId, Clock, Dataset, Entity, Note};
+use crate::data::{AccountId, Clock, Dataset, Entity, Note, Topic};
 use crate::graph::Node;
 use crate::read::parse_moment;
 use crate::text::counted;
@@ -49,7 +49,14 @@ pub fn as_of(data: &Dataset, typed: &str) -> Result<Dataset> {
     } else {
         ", and the labels that were not known yet"
     };
-    then.notes = data.notes.clone();
+
+    let of_whole = |note: &Note| match note.subject {
+        Topic::Transfers | Topic::Total => {
+            Note { text: format!("{}, before --as-of leaves some out", note.text), ..note.clone() }
+        }
+        _ => note.clone(),
+    };
+    then.notes = data.notes.iter().map(of_whole).collect();
     then.notes.push(Note::notice("as of", format!("{} leaves out {later}{labels}", clock.show(time))));
     Ok(then)
 }

@@ -269,8 +269,12 @@ fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
         let then = delay.clock.noun();
         let now = ledger.clock().noun();
         ensure!(
+            delay.clock == ledger.clock() || ledger.times.is_some(),
+            "the model was trained on a ledger with times, and {name} has none; name their column with --time"
+        );
+        ensure!(
             delay.clock == ledger.clock(),
-            "the model was trained on times that are {then}, and those of {name} are {now}"
+            "the model was trained on times that are {then}, and those of {name} are {now}; name another column with --time, or train a model on this data"
         );
     }
     if let (Some(then), Some(now)) = (&spec.currency, data.currency()) {

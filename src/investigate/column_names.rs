@@ -117,6 +117,7 @@ impl Column {
     pub fn kind(self, investigation: &Investigation) -> ColumnType {
         use Column::*;
         match self {
+            Step if investigation.data().groups_ticks() => ColumnType::Time(Clock::Ticks),
             Id | Label | Split | Verdict | Note | Step | Sender | Receiver | AlertModel | Text(_)
             | RaisedBy | Pattern | List | ListedAs | Detail(_) => ColumnType::Text,
             Time | LastActive => {

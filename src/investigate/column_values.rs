@@ -65,6 +65,8 @@ impl Column {
             Self::Note => {
                 Value::Text(investigation.verdict_index.entry(node).map_or("", |entry| &entry.note))
             }
+            // Such a ledger often calls its ticks `step`, and the name must not mean something coarser here.
+            Self::Step if data.groups_ticks() => Self::Time.value(investigation, node),
             Self::Step => Value::Text(data.timeline.as_ref().map_or("", |timeline| timeline.name_of(node))),
             Self::Text(index) => Value::Text(data.texts[index].values.get(node.index())),
             Self::Sender => party(|(sender, _)| sender),

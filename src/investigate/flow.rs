@@ -7,7 +7,9 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::Investigation;
+use super::trace::moves_on;
 use super::trees::money_on;
+use crate::data::TransferId;
 use crate::features::patterns::PatternKind;
 use crate::graph::{Direction, Graph, Node};
 
@@ -35,6 +37,8 @@ pub struct FlowItem {
     pub amount: Option<f64>,
     /// Money also runs from here back to the centre, or to a node between.
     pub closes_cycle: bool,
+    /// It is a transfer that only has a party in common with its parent. No money ran between them.
+    pub only_shares_party: bool,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -70,6 +74,7 @@ impl Flow {
             parent: 0,
             amount: None,
             closes_cycle: false,
+            only_shares_party: false,
         };
         let mut planner =
             FlowPlanner { investigation, graph, framing, items: vec![centre_item], shown: HashSet::new() };
@@ -154,6 +159,7 @@ impl FlowPlanner<'_> {
                 parent: item,
                 amount,
                 closes_cycle,
+                only_shares_party: self.only_shares_party(node, partner, direction),
             });
             let child = self.items.len() - 1;
             let share = (room - used - usize::from(folded > 0)) / (chosen.len() - index);
@@ -173,6 +179,8 @@ impl FlowPlanner<'_> {
                 parent: item,
                 amount: unseen().filter_map(|(_, amount)| *amount).reduce(|sum, more| sum + more),
                 closes_cycle: false,
+                only_shares_party: unseen()
+                    .all(|&(partner, _)| self.only_shares_party(node, partner, direction)),
             });
             child_rows.push(top + used);
             used += 1;
@@ -186,7 +194,13 @@ impl FlowPlanner<'_> {
     fn ranked_partners(&self, node: Node, direction: Direction, depth: usize) -> Vec<(Node, Option<f64>)> {
         let data = self.investigation.data();
         let scoring = self.investigation.scoring();
-        let amount = |other| money_on(data, node, other, direction);
+        // Where money moves on, an amount on a link must be money that took it.
+        let follows_money =
+            data.transfer_ledger().is_some_and(|ledger| moves_on(ledger, TransferId::of_node(node)));
+        let amount = |other| {
+            money_on(data, node, other, direction)
+                .filter(|_| !(follows_money && self.only_shares_party(node, other, direction)))
+        };
         let sharing_centre = self.graph.is_undirected() && depth == 0;
         let partners = self
             .graph
@@ -210,6 +224,16 @@ impl FlowPlanner<'_> {
         let (first, stride) =
             if sharing_centre { (usize::from(direction == Direction::Upstream), 2) } else { (0, 1) };
         ranked.into_iter().skip(first).step_by(stride).map(|(_, other, amount)| (other, amount)).collect()
+    }
+
+    fn only_shares_party(&self, node: Node, partner: Node, direction: Direction) -> bool {
+        let Some(ledger) = self.investigation.data().transfer_ledger() else { return false };
+        let (earlier, later) = if self.graph.is_undirected() {
+            (node.min(partner), node.max(partner))
+        } else {
+            direction.orient(node, partner)
+        };
+        ledger.receivers[earlier.index()] != ledger.senders[later.index()]
     }
 
     /// On a ledger, the findings say so, since they heed the order of time.

@@ -228,7 +228,9 @@ impl Query {
     /// Orders as the values do, but sees only the start of a text. Whole numbers come first, by size.
     fn primary_key(&self, investigation: &Investigation, node: Node) -> Option<u64> {
         match (self.sort.value(investigation, node), &investigation.data().timeline) {
-            (_, Some(timeline)) if self.sort == Column::Step => Some(timeline.steps[node.index()].into()),
+            (Value::Text(_), Some(timeline)) if self.sort == Column::Step => {
+                Some(timeline.steps[node.index()].into())
+            }
             (Value::Number(number), _) => ordered_bits(number).map(u64::from),
             (Value::Money(number) | Value::Time(_, number), _) => {
                 let bits = (number + 0.0).to_bits();

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use sha2::{Digest, Sha256};
 use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
@@ -33,6 +33,16 @@ pub struct Download<'a> {
     /// The file that is wanted from the archive, and its SHA-256.
     pub file: &'a str,
     pub sha256: &'a str,
+}
+
+/// Trying again would not help.
+#[derive(Debug)]
+struct NotFound;
+
+impl std::fmt::Display for NotFound {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("the server answered 404 Not Found")
+    }
 }
 
 pub const SETS: [PublicSet; 3] = [
@@ -100,8 +110,14 @@ pub fn fetch(set: &PublicSet, home: &Path, progress: &Progress) -> Result<()> {
     for wanted in set.files.iter().filter(|wanted| !intact(&staging, wanted)) {
         let url = format!("{}/{}", set.address.trim_end_matches('/'), wanted.archive);
         let archive = staging.join(wanted.archive);
-        download(&url, &archive, progress)
-            .with_context(|| format!("cannot download {url}; run the command again to resume"))?;
+        download(&url, &archive, progress).map_err(|error| {
+            let remedy = if error.is::<NotFound>() {
+                "--mirror must name a folder that holds this file"
+            } else {
+                "run the command again to resume"
+            };
+            anyhow!("cannot download {url} ({error:#}); {remedy}")
+        })?;
         progress.stage(format!("Verifying {}", wanted.file), 1);
         let extracted = extract(&archive, wanted, &staging);
         fs::remove_file(&archive)?;
@@ -142,7 +158,7 @@ fn download(url: &str, path: &Path, progress: &Progress) -> Result<()> {
         let reached = file.metadata()?.len();
         failures = if reached > farthest { 0 } else { failures + 1 };
         farthest = farthest.max(reached);
-        if failures == RETRY_PAUSES.len() {
+        if failures == RETRY_PAUSES.len() || error.is::<NotFound>() {
             return Err(error);
         }
         progress.say(format!("{error:#}; trying again"));
@@ -168,6 +184,7 @@ fn continue_download(url: &str, file: &mut File, progress: &Progress) -> Result<
         206 => {}
         // Nothing lies past what we have.
         416 if have > 0 => return Ok(()),
+        404 => bail!(NotFound),
         _ => bail!("the server answered {}", response.status()),
     }
     let total = have + response.body().content_length().unwrap_or(0);

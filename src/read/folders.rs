@@ -48,7 +48,7 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(entries)
 }
 
-/// Subfolders count when they hold the parts of a table, or when they are all that the folder has.
+/// Subfolders count when they hold the parts of a table, when they are named after a date, or when they are all that the folder has.
 fn walk(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     if is_delta_table(folder) {
         return Ok(vec![folder.to_owned()]);
@@ -66,7 +66,16 @@ fn walk(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
         let found =
             if holds_table { walk(inner, depth + 1)? } else { walk(inner, depth + 1).unwrap_or_default() };
         let is_table = |path: &PathBuf| is_part(path) || is_delta_table(path);
-        files.extend(found.into_iter().filter(|path| only_a_wrapper || holds_table || is_table(path)));
+        // A dated copy of the labels or of a graph is an earlier version, and no further part.
+        let is_older_version = |path: &PathBuf| {
+            let is_listing =
+                table_name(path, folder).split('_').any(|word| listed(NODE_TABLES, word) || word == "edges");
+            is_listing && path.file_name().is_some_and(|name| folder.join(name).exists())
+        };
+        let counts = |path: &PathBuf| {
+            only_a_wrapper || holds_table || is_table(path) || (is_dated(inner) && !is_older_version(path))
+        };
+        files.extend(found.into_iter().filter(counts));
     }
     Ok(files)
 }
@@ -100,6 +109,14 @@ fn is_named_as_table(folder: &Path) -> bool {
 fn is_partition(folder: &Path) -> bool {
     let name = name_of(folder);
     name.contains('=') || (!name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-'))
+}
+
+/// `2024` or `2024-03-25`, or the `03` within a year.
+fn is_dated(folder: &Path) -> bool {
+    let name = name_of(folder);
+    let is_year = |year: &str| year.parse().is_ok_and(|year: u32| (1970..2100).contains(&year));
+    let is_within_date = || name.len() <= 2 && folder.parent().is_some_and(is_dated);
+    is_partition(folder) && (name.get(..4).is_some_and(is_year) || is_within_date())
 }
 
 fn is_part(file: &Path) -> bool {

@@ -130,6 +130,7 @@ pub(super) fn finish(mut data: Dataset, reader: &mut Reader) -> Result<Contents>
 }
 
 fn read_tables(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Dataset> {
+    bitcoin::refuse_inputs_or_outputs_alone(sources, reader)?;
     let TableSelection { nodes, lists_nodes, edges, mut ledgers } = selection::select(path, sources, reader)?;
     if lists_nodes && !edges.is_empty() {
         for sheet in ledgers {

@@ -28,8 +28,12 @@ impl EdgeList {
         let from = table.require(Setting::Sender, reader)?;
         let to = table.require(Setting::Receiver, reader)?;
         rayon::join(|| from.texts(), || to.texts());
-        let sources = ids::read(&table, &from, reader)?;
-        let targets = ids::read(&table, &to, reader)?;
+        let mut read_ids = |column| {
+            let ids = ids::read(&table, column, reader)?;
+            anyhow::Ok(reader.party_ids.in_space_of(&column.name, ids))
+        };
+        let sources = read_ids(&from)?;
+        let targets = read_ids(&to)?;
         let ends = |row: usize| index.get(sources.get(row)).zip(index.get(targets.get(row)));
         let found: Vec<Option<(Node, Node)>> = (0..table.rows()).into_par_iter().map(ends).collect();
         let file = table.sheet.file_name();

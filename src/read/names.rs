@@ -39,7 +39,7 @@ const OTHER_RECEIVER: RankedNames = &[
 const OTHER_ID: RankedNames = &[
     "uuid",
     "",
-    "trans transfer payment trace txn reference terminal merchant transactionhash transactionref txnref",
+    "trans transfer payment trace txn reference terminal merchant transactionhash transactionref txnref payref paymentref",
 ];
 const OTHER_AMOUNT: RankedNames =
     &["gross betrag montant importe importo bedrag valor kwota", "net quantity qty"];
@@ -55,6 +55,8 @@ const TIME_WORDS: &str = "time date timestamp datetime at on";
 /// Words that may surround a party's name, as in `nameOrig` or `sourceNodeId`.
 const PARTY_FILLERS: &str = "id account acct address addr node wallet iban number no num name";
 const OTHER_PARTY_FILLERS: &str = "tx txn email user customer party code key";
+/// A column of ids with one of these words names a party or a place, and no transfer.
+pub const PARTY_WORDS: &str = "account acct address addr wallet iban user customer client terminal merchant";
 const IDENTIFIER_WORDS: &str =
     "id uuid guid hash txid key ref reference index iban zip phone email number block";
 const IDENTIFIER_NAMES: &str = "user product customer merchant account address client item row nonce";

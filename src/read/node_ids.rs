@@ -33,7 +33,7 @@ pub fn take(table: &mut Table, reader: &mut Reader) -> Result<(RawColumn, String
             }
         };
     let spelled = match &reader.party_ids {
-        PartyIds::Plain => ids,
+        PartyIds::Plain | PartyIds::InSpaces => reader.party_ids.in_space_of(&column.name, ids),
         PartyIds::WithBanks(known) => {
             ids.iter().map(|id| known.get(id.trim_start_matches('0')).map_or(id, String::as_str)).collect()
         }

@@ -39,6 +39,11 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
+    /// Whether a transfer that has no label when the label delay has passed counts as honest.
+    pub fn takes_unlabelled_as_honest(&self) -> bool {
+        self.answer(Setting::Unlabelled) == Some("honest")
+    }
+
     pub fn answer(&self, setting: Setting) -> Option<&str> {
         self.answers.get(&setting).map(String::as_str)
     }

@@ -17,9 +17,19 @@ pub enum PartyIds {
     WithKinds(HashMap<String, Vec<String>>),
     /// By the id without its bank's leading zeros.
     WithBanks(HashMap<String, String>),
+    /// Each column's header names the kind of its ids, as Neo4j's id spaces do.
+    InSpaces,
 }
 
 impl PartyIds {
+    /// The ids of a column, after their kind if the data has several id spaces.
+    pub fn in_space_of(&self, column: &str, ids: Strings) -> Strings {
+        match id_space(column) {
+            Some(space) if matches!(self, Self::InSpaces) => ids.prefixed(&format!("{space}:")),
+            _ => ids,
+        }
+    }
+
     pub fn with_kinds<'a>(ids: impl Iterator<Item = &'a str>) -> Self {
         let mut by_number: HashMap<String, Vec<String>> = HashMap::new();
         for id in ids {
@@ -36,6 +46,9 @@ impl PartyIds {
 
 /// What to call senders and receivers, if these names say that they are two kinds of party.
 pub fn kinds(sender: &str, receiver: &str) -> Option<[String; 2]> {
+    if let (Some(from), Some(to)) = (id_space(sender), id_space(receiver)) {
+        return (from != to).then_some([from, to]);
+    }
     let kind = |name: &str, list: &str| {
         let squeezed = names::squeezed(name);
         let word = names::words(name).into_iter().find(|word| names::listed(list, word));
@@ -44,6 +57,12 @@ pub fn kinds(sender: &str, receiver: &str) -> Option<[String; 2]> {
     let shop = kind(receiver, SHOPS).filter(|_| kind(sender, SHOPS).is_none())?;
     let is_card = names::is_called(sender, "cc pan", "num number no");
     Some([kind(sender, PAYERS).unwrap_or_else(|| if is_card { "card" } else { "sender" }.to_owned()), shop])
+}
+
+/// `customer`, from a header of Neo4j's such as `id:ID(Customer)` or `:START_ID(Customer)`.
+pub fn id_space(column: &str) -> Option<String> {
+    let (field, space) = column.strip_suffix(')')?.split_once('(')?;
+    [":ID", ":START_ID", ":END_ID"].iter().any(|ending| field.ends_with(ending)).then(|| space.to_lowercase())
 }
 
 pub fn is_shop(name: &str) -> bool {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::party_ids::PartyIds;
-use super::tokens::Tokens;
+use super::tokens::{ChainFacts, Tokens};
 use super::{Extent, ReadOptions, Schema, Setting};
 use crate::data::{Note, Topic};
 use crate::progress::Progress;
@@ -36,6 +36,7 @@ pub struct Reader<'a> {
     pub stored: Vec<PathBuf>,
     pub party_ids: PartyIds,
     pub tokens: Tokens,
+    pub chain: ChainFacts,
     pub preview: Vec<ColumnPreview>,
     /// What an earlier reading has taken of the ledger's files, if only the rest is wanted.
     pub since: Option<&'a [Extent]>,
@@ -59,6 +60,7 @@ impl<'a> Reader<'a> {
             stored: Vec::new(),
             party_ids: PartyIds::default(),
             tokens: Tokens::default(),
+            chain: ChainFacts::default(),
             preview: Vec::new(),
             since: None,
             extents: Vec::new(),

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::folders::{LEDGERS, NODE_TABLES};
-use super::ledger::set_name;
+use super::ledger::{chain, set_name};
 use super::reader::Reader;
 use super::sheet::Sheet;
 use super::source::Source;
@@ -43,7 +43,19 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
             tables.entry(&source.table).or_default().push(source.clone());
         }
     }
+    refuse_separate_headers(&tables)?;
+    for (source, name) in
+        sources.iter().flat_map(|source| source.hidden_sheets().iter().map(move |name| (source, name)))
+    {
+        let workbook = source.path.parent().unwrap_or(root).display();
+        reader.notice(
+            Topic::NotRead,
+            format!("the sheet {name:?} of {workbook}, which is hidden; unhide it to have it read"),
+        );
+    }
     let is_alone = tables.len() == 1;
+    let is_sheet_chosen =
+        chosen.is_some_and(|chosen| tables.get(chosen).is_some_and(|parts| parts[0].is_worksheet()));
     let mut selection = TableSelection::default();
     let mut nodes = Vec::new();
     let mut named = Vec::new();
@@ -80,6 +92,7 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
         match Sheet::open(parts, reader) {
             Ok(sheet) if sheet.header().iter().any(|name| name == "split") && sheet.header().len() == 2 => {}
             Ok(sheet) if token_list::recognises(&sheet) => token_list::read(sheet, reader)?,
+            Ok(sheet) if chain::recognises(&sheet, reader) => chain::read(sheet, reader)?,
             Ok(sheet) => others.push(sheet),
             Err(error) if is_needed && unfamiliar.len() == 1 => return Err(error),
             Err(error) => reader.notice(Topic::NotRead, format!("{error:#}")),
@@ -95,6 +108,10 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
         }
     }
     for sheet in others {
+        if is_sheet_chosen && sheet.source(0).is_worksheet() {
+            reader.note(Topic::NotRead, format!("{}, since --table names another sheet", sheet.file_name()));
+            continue;
+        }
         let joins_all = reader.answer(Setting::Table) == Some(ALL) && has_parties(&sheet, reader);
         // A day's file may have gained a column. A file of another name that has more may be our own output.
         let is_dated = sheet.table_name().bytes().filter(u8::is_ascii_digit).count() >= 4;
@@ -136,6 +153,22 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
     Ok(selection)
 }
 
+/// Neo4j's importer can take a table's header from a file of its own.
+fn refuse_separate_headers(tables: &BTreeMap<&str, Vec<Source>>) -> Result<()> {
+    for (name, parts) in tables {
+        let Some(body) = name.strip_suffix("_header").and_then(|name| tables.get(name)) else { continue };
+        // Beside `invoices`, `invoices_header` may as well be a table with rows of its own.
+        if parts[0].bytes().is_ok_and(|bytes| !bytes.trim_ascii().contains(&b'\n')) {
+            bail!(
+                "{} holds only the header of {}; put that line at the top of the other file, and remove this one",
+                parts[0].path.display(),
+                body[0].file_name()
+            );
+        }
+    }
+    Ok(())
+}
+
 /// The table that `--table` names, by its file, its sheet or its folder.
 fn chosen_table<'a>(root: &Path, sources: &'a [Source], reader: &Reader) -> Result<Option<&'a str>> {
     let Some(answer) = reader.answer(Setting::Table).filter(|&answer| answer != ALL) else { return Ok(None) };
@@ -143,6 +176,10 @@ fn chosen_table<'a>(root: &Path, sources: &'a [Source], reader: &Reader) -> Resu
         |source: &&Source| source.path.ends_with(answer) || names::same_name(&source.table, answer);
     if let Some(source) = sources.iter().find(is_meant) {
         return Ok(Some(&source.table));
+    }
+    // A file that is no table at all, such as a database, has a better error of its own.
+    if let [only] = sources {
+        only.content()?;
     }
     let mut tables: Vec<&Source> = sources.iter().collect();
     tables.dedup_by_key(|source| &source.table);

@@ -19,6 +19,7 @@ pub enum Setting {
     Label,
     Fraud,
     Honest,
+    Unlabelled,
     Dates,
     Decimal,
     Rates,

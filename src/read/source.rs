@@ -40,7 +40,12 @@ pub struct Source {
 enum SourceStorage {
     Disk,
     Zip(ZipArchive<Cursor<Array<u8>>>, usize),
-    Worksheet(Array<u8>, String),
+    /// The first visible sheet also has the names of the workbook's hidden ones.
+    Worksheet {
+        workbook: Array<u8>,
+        name: String,
+        hidden: Vec<String>,
+    },
     Rows(Vec<RecordBatch>),
 }
 
@@ -75,6 +80,15 @@ impl Source {
         written.is_some_and(is_recent) && !self.file_name().ends_with(".gz")
     }
 
+    pub fn is_worksheet(&self) -> bool {
+        matches!(self.storage, SourceStorage::Worksheet { .. })
+    }
+
+    /// Those of its workbook. Only one of the workbook's sources gives them.
+    pub fn hidden_sheets(&self) -> &[String] {
+        if let SourceStorage::Worksheet { hidden, .. } = &self.storage { hidden } else { &[] }
+    }
+
     pub fn file_name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
@@ -106,8 +120,8 @@ impl Source {
     pub fn content(&self) -> Result<SourceContent> {
         match &self.storage {
             SourceStorage::Rows(batches) => Ok(SourceContent::Rows(batches.clone())),
-            SourceStorage::Worksheet(bytes, name) => {
-                Ok(SourceContent::Worksheet(bytes.clone(), Some(name.clone())))
+            SourceStorage::Worksheet { workbook, name, .. } => {
+                Ok(SourceContent::Worksheet(workbook.clone(), Some(name.clone())))
             }
             SourceStorage::Disk if is_delta_table(&self.path) => Ok(SourceContent::Delta),
             _ => self.bytes().map(|bytes| {
@@ -127,7 +141,7 @@ impl Source {
             if bytes.starts_with(b"\x1f\x8b") {
                 bytes = unpack(MultiGzDecoder::new(&*bytes), bytes.len())?.into();
             }
-            refuse_impostor(&bytes)?;
+            refuse_impostor(&bytes, &self.path)?;
             anyhow::Ok(bytes)
         };
         read().with_context(|| self.path.display().to_string())
@@ -158,10 +172,18 @@ impl Source {
             Self { table: folders::table_name(&path, root), path, storage }
         };
         if let Some((bytes, sheets)) = file_name.ends_with(".xlsx").then(|| self.several_sheets()).flatten() {
-            let sheet = |name: String| {
-                inner(name.replace(['/', '.'], " ").as_ref(), SourceStorage::Worksheet(bytes.clone(), name))
-            };
-            sources.extend(sheets.into_iter().map(sheet));
+            let (visible, hidden): (Vec<_>, Vec<_>) =
+                sheets.into_iter().partition(|sheet| sheet.visible == SheetVisible::Visible);
+            let mut hidden = Vec::from_iter(hidden.into_iter().map(|sheet| sheet.name));
+            for calamine::Sheet { name, .. } in visible {
+                let path = name.replace(['/', '.'], " ");
+                let storage = SourceStorage::Worksheet {
+                    workbook: bytes.clone(),
+                    name,
+                    hidden: std::mem::take(&mut hidden),
+                };
+                sources.push(inner(path.as_ref(), storage));
+            }
             return Ok(());
         }
         if !file_name.ends_with(".zip") {
@@ -196,12 +218,11 @@ impl Source {
     }
 
     /// A workbook that cannot be read gets its error only if it is wanted.
-    fn several_sheets(&self) -> Option<(Array<u8>, Vec<String>)> {
+    fn several_sheets(&self) -> Option<(Array<u8>, Vec<calamine::Sheet>)> {
         let bytes = self.bytes().ok()?;
         let workbook = Xlsx::new(Cursor::new(bytes.clone())).ok()?;
         let sheets = workbook.sheets_metadata();
-        let visible = sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
-        (sheets.len() > 1).then(|| (bytes, visible.map(|sheet| sheet.name.clone()).collect()))
+        (sheets.len() > 1).then(|| (bytes, sheets.to_vec()))
     }
 }
 
@@ -247,7 +268,23 @@ pub fn unpack(stream: impl Read, packed: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn refuse_impostor(bytes: &[u8]) -> Result<()> {
+fn other_archive(bytes: &[u8]) -> Option<&'static str> {
+    let signatures: [(usize, &[u8], &str); 7] = [
+        (257, b"ustar\0", "tar"),
+        (257, b"ustar  \0", "tar"),
+        (0, b"\xfd7zXZ\0", "xz"),
+        (4, b"1AY&SY", "bzip2"),
+        (0, b"\x28\xb5\x2f\xfd", "Zstandard"),
+        (0, b"7z\xbc\xaf\x27\x1c", "7-Zip"),
+        (0, b"Rar!\x1a\x07", "RAR"),
+    ];
+    let matches = |(offset, signature, _): &(usize, &[u8], &str)| {
+        bytes.get(*offset..).is_some_and(|rest| rest.starts_with(signature))
+    };
+    signatures.into_iter().find(matches).map(|(.., kind)| kind)
+}
+
+fn refuse_impostor(bytes: &[u8], path: &Path) -> Result<()> {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]).to_lowercase();
     let start = start.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     let unpacked_size = || ZipArchive::new(Cursor::new(bytes)).ok()?.decompressed_size();
@@ -260,7 +297,11 @@ fn refuse_impostor(bytes: &[u8]) -> Result<()> {
             "this is an HTML or XML page, not the data; the download probably gave an error or a login page"
         );
     } else if bytes.starts_with(b"SQLite format 3\0") {
-        bail!("this is a SQLite database; open it as sqlite://PATH, with --table NAME");
+        bail!("this is a SQLite database; open it as sqlite://{}, with --table NAME", path.display());
+    } else if let Some(kind) = other_archive(bytes) {
+        bail!(
+            "this is packed with {kind}, and txlens unpacks only zip and gzip; unpack it, and open what it holds"
+        );
     } else if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
         bail!("this is a workbook in Excel's old format, or one with a password; save it as xlsx or CSV");
     } else if is_workbook(bytes)

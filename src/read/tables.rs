@@ -1,10 +1,13 @@
 //! Node and edge tables.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail, ensure};
 
 use super::cells::{labels, numbers, times};
 use super::column::RawColumn;
 use super::links::{self, EdgeList};
+use super::party_ids::{self, PartyIds};
 use super::reader::Reader;
 use super::sheet::Sheet;
 use super::table::Table;
@@ -57,7 +60,7 @@ impl NodeTable {
             let strangers = (0..nodes.len()).filter(is_stranger).count();
             ensure!(
                 nodes.iter().any(Option::is_some),
-                table.bad_cell(&id, row, "is not in the data, nor is any other id of this file")
+                table.bad_cell(&id, row, "is not in the data, nor is any other id of this file; check that --id names the right column, and that ids are written as in the data")
             );
             let first = format!("{:?} in {}", ids.get(row), table.locate(row));
             reader.tally("unknown ids", strangers, format!("[row is|rows are] left out, the first {first}"));
@@ -73,7 +76,7 @@ impl NodeTable {
         if let Some(&row) = idle.first() {
             ensure!(
                 idle.len() < self.nodes.iter().flatten().count(),
-                self.table.bad_cell(&self.id, row, "is in no transfer, nor is any other id of this file")
+                self.table.bad_cell(&self.id, row, "is the sender or receiver of no transfer, nor is any other id of this file; check that --id names the right column, and that ids are written as in the ledger")
             );
             let first = format!("{:?} in {}", self.id.cell(row), self.table.locate(row));
             reader.tally(
@@ -107,7 +110,7 @@ impl NodeTable {
                 let first = self.nodes[..row].iter().position(|&other| other == Some(node));
                 let there = first.map_or("another file".to_owned(), |first| self.table.locate(first));
                 let cause = format!(
-                    "has conflicting labels: {} here, but {} in {there}",
+                    "has conflicting labels: {} here, but {} in {there}; keep the row that is right, and remove the other",
                     label.name(),
                     earlier.name()
                 );
@@ -243,8 +246,18 @@ pub fn take_timeline(
 pub fn read(node_sheets: Vec<Sheet>, edge_sheets: Vec<Sheet>, reader: &mut Reader) -> Result<Dataset> {
     let mut index = IdIndex::default();
     let mut tables = Vec::new();
+    let columns = node_sheets.iter().flat_map(Sheet::header);
+    let spaces: BTreeSet<String> = columns.filter_map(|column| party_ids::id_space(column)).collect();
+    if spaces.len() > 1 && !reader.schema.by_names_alone {
+        reader.party_ids = PartyIds::InSpaces;
+        let kinds = Vec::from_iter(spaces).join(", ");
+        reader.note(Topic::Parties, format!("each id begins with its kind: {kinds}"));
+    }
     for sheet in node_sheets {
-        let new_ids = if tables.is_empty() { NewIds::Add } else { NewIds::LeaveOut };
+        // Neo4j has a table for each kind of node. Other layouts list all nodes in the first.
+        let is_of_neo4j =
+            !reader.schema.by_names_alone && sheet.header().iter().any(|column| column.contains(":ID"));
+        let new_ids = if tables.is_empty() || is_of_neo4j { NewIds::Add } else { NewIds::LeaveOut };
         tables.push(NodeTable::read(sheet, &mut index, new_ids, reader)?);
     }
     ensure!(index.count() > 0, "{} has a header but no rows", tables[0].table.sheet.path());

@@ -1,8 +1,16 @@
-//! What is known about tokens from outside the ledger's own rows.
+//! What is known about tokens and their chain from outside the ledger's own rows.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::data::canonical_id;
+
+#[derive(Default)]
+pub struct ChainFacts {
+    /// By the block's number.
+    pub block_times: HashMap<String, f64>,
+    /// The hashes of the transactions that failed.
+    pub failed: HashSet<String>,
+}
 
 pub struct CryptoToken {
     pub symbol: String,

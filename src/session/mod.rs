@@ -29,4 +29,4 @@ pub use signals::{NewList, add_list, add_rule, find_patterns, lies_in_data, remo
 pub use sources::{GrowingDemo, recent_data, settings_for};
 pub use trainer::{TRAINER_COMMAND, TrainerJob, TrainerReport, start_trainer};
 pub use training::{TrainRequest, train};
-pub use verdicts::{VerdictChange, VerdictRecorder, attach_verdicts, snooze_until, take_verdicts};
+pub use verdicts::{Undone, VerdictChange, VerdictRecorder, attach_verdicts, snooze_until, take_verdicts};

@@ -17,7 +17,10 @@ pub const NO_RUN: &str = "there is no finished run in use; `txlens train DATA` m
 pub fn use_run(opened: &Opened, run: Run, compute: Compute, progress: &Progress) -> Result<Scoring> {
     let scorer = Scorer::new(ModelSource::Run(run.clone()))?;
     let scoring = Scoring::of_model(opened, scorer, &opened.verdict_history()?, compute, progress)?;
-    opened.workspace.set_run_in_use(&run)?;
+    // What is tried on the past must not change today's queue.
+    if opened.options.as_of.is_none() || run.start.job.as_of.is_none() {
+        opened.workspace.set_run_in_use(&run)?;
+    }
     Ok(scoring)
 }
 

@@ -84,7 +84,7 @@ pub fn scoring_for(
                 let ClusterResults { model, scores } = opened.origin.cluster_results()?;
                 Some(ModelSource::Cluster { model, scores })
             };
-            opened.workspace.run_in_use()?.map(ModelSource::Run).or_else(from_cluster)
+            opened.run_in_use()?.map(ModelSource::Run).or_else(from_cluster)
         }
         ScoreRequest::Nothing => None,
     };

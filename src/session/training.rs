@@ -12,7 +12,7 @@ pub struct TrainRequest {
     pub resume: Option<Run>,
 }
 
-/// Unless it is an experiment, the finished run becomes the model in use. `on_run` is told of it as it begins.
+/// Unless it is an experiment or looks back, the finished run becomes the model in use. `on_run` is told of it as it begins.
 pub fn train(
     opened: &Opened,
     request: TrainRequest,
@@ -22,11 +22,11 @@ pub fn train(
     let prepared = prepare(opened, &request.job)?;
     let writer = match request.resume {
         Some(run) => run.resume()?,
-        None => opened.workspace.begin_run(request.job)?,
+        None => opened.workspace.begin_run(Job { as_of: opened.options.as_of.clone(), ..request.job })?,
     };
     on_run(&writer.run);
     let run = execute(opened, &prepared, writer, observer)?;
-    if !run.start.job.experiment {
+    if run.start.job.takes_over(None) {
         opened.workspace.set_run_in_use(&run)?;
     }
     Ok(run)

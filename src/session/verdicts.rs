@@ -52,10 +52,17 @@ struct UndoStep {
     before: VerdictEntry,
 }
 
+/// What was taken back.
+#[derive(Debug)]
+pub struct Undone {
+    pub change: VerdictChange,
+    pub nodes: Vec<Node>,
+}
+
 #[derive(Default)]
 pub struct VerdictRecorder {
-    /// For each recording, its steps.
-    undo: Vec<Vec<UndoStep>>,
+    /// Each recording, with its steps.
+    undo: Vec<(VerdictChange, Vec<UndoStep>)>,
 }
 
 impl VerdictRecorder {
@@ -83,20 +90,15 @@ impl VerdictRecorder {
             };
             Ok(nodes.iter().map(step).unzip::<_, _, _, Vec<VerdictEntry>>())
         })?;
-        self.undo.push(
-            written
-                .iter()
-                .cloned()
-                .zip(earlier)
-                .map(|(written, before)| UndoStep { written, before })
-                .collect(),
-        );
+        let steps =
+            written.iter().cloned().zip(earlier).map(|(written, before)| UndoStep { written, before });
+        self.undo.push((change.clone(), steps.collect()));
         Ok(written)
     }
 
-    /// The nodes that were restored; none if there is nothing to undo. What someone has changed since stays theirs.
-    pub fn undo(&mut self, investigation: &Investigation) -> Result<Vec<Node>> {
-        let Some(steps) = self.undo.pop() else { return Ok(Vec::new()) };
+    /// `None` if there is nothing to undo. What someone has changed since stays theirs.
+    pub fn undo(&mut self, investigation: &Investigation) -> Result<Option<Undone>> {
+        let Some((change, steps)) = self.undo.pop() else { return Ok(None) };
         let (restored, ()) = append(investigation, |latest, now| {
             let own = investigation.opened.matched(steps.iter().map(|step| step.written.clone()).collect());
             let restore = |(own, UndoStep { before, .. }): (&VerdictEntry, &UndoStep)| {
@@ -121,7 +123,7 @@ impl VerdictRecorder {
             };
             Ok((own.iter().zip(&steps).map(restore).collect::<Result<_>>()?, ()))
         })?;
-        Ok(restored.into_iter().filter_map(|entry| entry.node).collect())
+        Ok(Some(Undone { change, nodes: restored.into_iter().filter_map(|entry| entry.node).collect() }))
     }
 }
 

@@ -146,7 +146,7 @@ impl Fitter<'_> {
             spec: self.spec.clone(),
             members,
             calibration,
-            threshold: self.threshold(&validation, with_unlabelled)?,
+            threshold: self.threshold(&validation, split, with_unlabelled)?,
             only_ranks: validation.frauds < LEAST_FRAUDS_FOR_PROBABILITIES,
             own_labels: None,
             read_schema: Schema::default(),
@@ -276,10 +276,16 @@ impl Fitter<'_> {
     }
 
     /// An alert budget needs the scores of all rows, so it is applied later.
-    fn threshold(&self, validation: &Ranking, with_unlabelled: bool) -> Result<f32> {
+    fn threshold(&self, validation: &Ranking, split: &Split, with_unlabelled: bool) -> Result<f32> {
         match self.job.flagging {
             // Unlabelled rows count as false alarms here, though they are where new fraud is found.
             Flagging::BestF1 if with_unlabelled => Ok(validation.lowest_with_best_f1()),
+            // The best F1 on so few frauds is an accident, and may leave the queue empty.
+            Flagging::BestF1 if validation.frauds < LEAST_FRAUDS_FOR_PROBABILITIES => {
+                let frauds = split.train.iter().filter(|&&node| split.is_fraud(node)).count();
+                let usual_share = frauds as f64 / split.train.len() as f64;
+                Ok(validation.best_f1().0.min(validation.for_share(usual_share)))
+            }
             Flagging::BestF1 | Flagging::Top(_) => Ok(validation.best_f1().0),
             Flagging::Threshold(threshold) => Ok(threshold),
             Flagging::Precision(wanted) => {

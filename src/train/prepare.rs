@@ -45,7 +45,7 @@ pub fn prepare(opened: &Opened, job: &Job) -> Result<PreparedJob> {
             + ledger.transfer_count() * BYTES_FOR_A_TRANSFER;
         ensure!(
             needed <= most,
-            "training on {} transfers needs about {}, which is more than --memory allows; raise it, or use `txlens spark train`",
+            "training on {} transfers needs about {}, which is more than --memory allows; give it at least that much",
             count(ledger.transfer_count()),
             memory::show(needed)
         );

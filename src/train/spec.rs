@@ -130,7 +130,9 @@ pub fn choose(
 fn has_room_for_network(data: &Dataset) -> bool {
     let fits = |ledger: &Ledger| {
         ledger.transfer_count()
-            <= (large_from() / 4).min(memory::budget() / BYTES_WITH_NETWORK).max(SURELY_FIT.min(large_from()))
+            <= (large_from() / 4)
+                .min(memory::budget() / BYTES_WITH_NETWORK)
+                .max(SURELY_FIT.min(large_from() / 4))
     };
     data.transfer_ledger().is_none_or(fits)
 }

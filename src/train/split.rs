@@ -216,6 +216,14 @@ impl Split {
             !(self.train.is_empty() && self.val.is_empty() && self.test.is_empty()),
             "there are no labels to learn from; {hint}"
         );
+        ensure!(
+            self.labels.contains(&Label::HONEST),
+            "all labels are fraud, and a model needs honest rows too; label some (a verdict counts), or for transfers give `--unlabelled honest`, which takes those without a label as honest once the label delay has passed"
+        );
+        ensure!(
+            self.labels.contains(&Label::FRAUD),
+            "no label is fraud, so there is nothing to learn; {hint}"
+        );
         for (part, nodes) in [("training", &self.train), ("validation", &self.val)] {
             for class in [Label::FRAUD, Label::HONEST] {
                 let present = nodes.iter().any(|&node| self.labels[node.index()] == class);

@@ -59,7 +59,7 @@ impl CachedReading {
         let latest_time = ledger.and_then(Ledger::time_range).map(|(_, latest)| latest);
         let first =
             FirstReading::settle(&contents, options, first.filter(|first| first.holds_under(options)));
-        first_reading::apply_label_delay(&mut contents.data, options.label_delay, first)?;
+        first_reading::apply_label_delay(&mut contents.data, options, first)?;
         if let Some(time) = &options.as_of {
             contents.data = features::as_of(&contents.data, time)?;
         }

@@ -60,7 +60,10 @@ impl Follower {
     /// Makes the running state, if the data can have one and lacks it. Gives the same data with room to grow.
     pub fn prepare(&mut self) -> Option<Arc<Opened>> {
         let Opened { data, options, extents, .. } = &*self.opened;
-        let can_grow = !extents.is_empty() && options.labels.is_none() && !options.undirected;
+        let can_grow = !extents.is_empty()
+            && options.labels.is_none()
+            && !options.undirected
+            && !options.takes_unlabelled_as_honest();
         let ledger = data.transfer_ledger().filter(|_| can_grow && self.growth.is_none())?;
         let mut growth = AppendState { appender: Appender::new(ledger), view: GrowingView::new(ledger) };
         let placement = RowPlacement { rows_before: 0, twins_from: 0 };

@@ -39,6 +39,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::atomic_file::{self, Durability};
 use crate::data::Dataset;
+use crate::graph::Node;
 use crate::read::{ColumnPreview, Extent, ReadOptions, Schema};
 
 pub use data_source::{ClusterResults, DataSource};
@@ -125,6 +126,19 @@ struct SourceState {
 
 impl Opened {
     /// Whether a file ends in a line that is still being written, and was not read.
+    /// The row with this id.
+    pub fn find(&self, id: &str) -> Result<Node> {
+        self.data.find(id).map_err(|error| match &self.options.as_of {
+            Some(time) => anyhow::anyhow!("{error}; --as-of leaves out all that came after {time}"),
+            None => error,
+        })
+    }
+
+    /// The model in use for the data as it was opened.
+    pub fn run_in_use(&self) -> Result<Option<Run>> {
+        self.workspace.run_in_use_at(self.options.as_of.as_deref())
+    }
+
     pub fn has_waiting_line(&self) -> bool {
         self.source.has_waiting_line
     }

@@ -92,6 +92,11 @@ impl Opened {
             );
             notes.push(Note::notice("verdicts", text));
         }
+        let is_missed = |entry: &&VerdictEntry| {
+            entry.verdict == Verdict::Clear && entry.node.is_some_and(|node| self.data.label(node).is_fraud())
+        };
+        let missed = current(&history).into_iter().filter(is_missed).count();
+        notes.extend(Note::tally("verdicts", missed, "[row was cleared, but is|rows were cleared, but are] labelled as fraud, and models learn the verdict; the filter `verdict = clear and label = fraud` shows which"));
         let others = if history.is_empty() || self.freshly_read {
             crate::workspace::all_workspaces().unwrap_or_default()
         } else {

@@ -92,13 +92,28 @@ impl Workspace {
         let path = self.root.join(IN_USE);
         let chosen = path.exists().then(|| read_json::<InUse>(&path)).transpose();
         let chosen = chosen.context("`txlens runs DATA --use RUN` chooses the model again")?;
-        let mut finished: Vec<u32> = self.run_ids();
-        finished.retain(|&id| self.run_folder(id).join(OUTCOME).exists());
-        if let Some(chosen) = chosen.filter(|chosen| finished.contains(&chosen.run)) {
+        if let Some(chosen) = chosen.filter(|chosen| self.has_finished(chosen.run)) {
             return self.run(chosen.run).map(Some);
         }
-        let mut runs = finished.into_iter().rev().map(|id| self.run(id));
-        runs.find(|run| !run.as_ref().is_ok_and(|run| run.start.job.experiment)).transpose()
+        self.finished_runs()
+            .find(|run| run.as_ref().map_or(true, |run| run.start.job.takes_over(None)))
+            .transpose()
+    }
+
+    /// The latest run that was trained as of this time, or else the one in use now.
+    pub fn run_in_use_at(&self, as_of: Option<&str>) -> Result<Option<Run>> {
+        let own =
+            as_of.and_then(|_| self.finished_runs().flatten().find(|run| run.start.job.takes_over(as_of)));
+        own.map_or_else(|| self.run_in_use(), |run| Ok(Some(run)))
+    }
+
+    fn has_finished(&self, id: u32) -> bool {
+        self.run_folder(id).join(OUTCOME).exists()
+    }
+
+    /// The latest comes first.
+    fn finished_runs(&self) -> impl Iterator<Item = Result<Run>> {
+        self.run_ids().into_iter().rev().filter(|&id| self.has_finished(id)).map(|id| self.run(id))
     }
 
     pub fn set_run_in_use(&self, run: &Run) -> Result<()> {

@@ -52,7 +52,7 @@ pub struct ReadingArgs {
     /// Learn from a column that was dropped, looks like an identifier or gives the label away
     #[arg(long, value_name = "COLUMN")]
     keep: Vec<String>,
-    /// Take labels from this id,label file instead of the data's own
+    /// Take labels from this id,label file, of accounts or of transfers, instead of the data's own
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
     /// The column of ids
@@ -106,6 +106,9 @@ pub struct ReadingArgs {
     /// The label values that mean honest; all others are unknown
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     honest: Option<String>,
+    /// What a transfer without a label is, once the label delay has passed; `honest` suits a list of frauds alone
+    #[arg(long, value_name = "CLASS", value_parser = ["honest", "unknown"])]
+    unlabelled: Option<String>,
     /// How to read a date such as 01/02/2024
     #[arg(long, value_name = "ORDER", value_parser = ["day-first", "month-first", "year-first"])]
     dates: Option<String>,
@@ -213,6 +216,7 @@ impl ReadingArgs {
             (Setting::Time, &self.time),
             (Setting::Currency, &self.currency),
             (Setting::Rates, &self.rates),
+            (Setting::Unlabelled, &self.unlabelled),
             (Setting::Status, &self.status),
             (Setting::Label, &self.label),
             (Setting::LabelTime, &self.label_time),

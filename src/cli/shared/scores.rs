@@ -95,7 +95,7 @@ pub struct RowArgs {
 impl RowArgs {
     pub fn open(&self) -> Result<(Investigation, Node)> {
         let investigation = self.scores.investigation(&self.data)?;
-        let node = investigation.data().find(&self.id)?;
+        let node = investigation.opened.find(&self.id)?;
         Ok((investigation, node))
     }
 }

@@ -145,7 +145,9 @@ impl Study {
         }
         let cell = |group: &RunGroup, measure| {
             let values = group.values(measure);
-            format!("{:.3}±{:.3}", mean(&values), sample_deviation(&values))
+            let spread =
+                if values.len() > 1 { format!("±{:.3}", sample_deviation(&values)) } else { String::new() };
+            format!("{:.3}{spread}", mean(&values))
         };
         let mut rows =
             vec![row![""].into_iter().chain(MEASURES.map(|measure| measure.0.to_owned())).collect()];
@@ -162,9 +164,12 @@ impl Study {
                 .collect()
         }));
         let data = opened.data.title();
+        let basis = match first_runs.len() {
+            1 => "from one run".to_owned(),
+            runs => format!("mean ± standard deviation of {runs} runs"),
+        };
         let heading = format!(
-            "{data}: {part} figures, mean ± standard deviation of {}; split {}{}",
-            crate::text::counted(first_runs.len(), "run"),
+            "{data}: {part} figures, {basis}; split {}{}",
             split_names.join(", "),
             if by_time { "" } else { "; not by time" }
         );

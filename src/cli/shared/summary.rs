@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::output::{self, row};
+use crate::data::Clock;
 use crate::features::SubscoreSet;
 use crate::model::{ModelKind, Recipe};
 use crate::text::{clock, count, counted, figure, interval, number, percent};
@@ -74,6 +75,14 @@ impl RunSummary {
         let mut remarks: Vec<String> =
             parts.iter().flatten().filter_map(|(part, quality)| describe_intervals(part, quality)).collect();
         remarks.extend(self.outcome.caveats());
+        let has_days =
+            |quality: &Quality| quality.workload.as_ref().is_some_and(|workload| workload.days.is_some());
+        let counts_ticks = self.outcome.label_delay.is_some_and(|delay| delay.clock == Clock::Ticks);
+        if counts_ticks && self.test.iter().chain(&self.val).any(has_days) {
+            remarks.push(
+                "This ledger counts in ticks, so a day here is a seventh of the label delay.".to_owned(),
+            );
+        }
         text.extend(
             parts.iter().flatten().last().and_then(|(part, quality)| describe_workload(part, quality)),
         );

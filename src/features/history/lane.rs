@@ -1,5 +1,7 @@
 //! One running number for each key, such as each sender's count of known frauds.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashSet;
 use twox_hash::XxHash3_64;
 
@@ -9,7 +11,7 @@ use super::keys::Keys;
 use super::label_stream::LabelChange;
 use super::marks::MarkValues;
 use super::schedule::{RunningTotal, RunningTotals, SKIP, Schedule};
-use crate::data::{Label, Ledger};
+use crate::data::{Label, Ledger, TransferId};
 
 /// In a recent mean, the weight of the latest row.
 const LATEST_WEIGHT: f64 = 0.25;
@@ -92,6 +94,8 @@ pub struct Lane {
     pub total: RunningTotal,
     /// A hash of each key with each of its amounts, where those are counted.
     amounts_seen: HashSet<u64>,
+    /// Each key's slot with each of its known frauds, where the last is wanted, since a verdict can take that one back.
+    frauds: BTreeSet<(u32, TransferId)>,
 }
 
 /// What the lanes read while they take a block.
@@ -108,7 +112,14 @@ impl Lane {
     pub fn new(series: Series, quantity: Quantity, totals: &mut RunningTotals) -> Self {
         let starts_at_zero = quantity.is_sum() || quantity == Quantity::FraudRun;
         let total = totals.add(if starts_at_zero { 0.0 } else { f64::NAN });
-        Self { series, quantity, is_ingredient: false, total, amounts_seen: HashSet::new() }
+        Self {
+            series,
+            quantity,
+            is_ingredient: false,
+            total,
+            amounts_seen: HashSet::new(),
+            frauds: BTreeSet::new(),
+        }
     }
 
     /// Takes a block's events. A sum is only given its inputs, so that several can be added up together.
@@ -116,27 +127,19 @@ impl Lane {
         self.load_inputs(totals, schedule, around);
         let own = &mut self.total;
         match self.quantity {
-            Quantity::RecentMean => totals.run(own, schedule, |mean, money, _| {
+            Quantity::RecentMean => totals.run(own, schedule, |mean, money| {
                 let before = if mean.is_nan() { money } else { mean };
                 before + LATEST_WEIGHT * (money - before)
             }),
-            Quantity::FirstTime => totals.run(own, schedule, |first, time, _| first.min(time)),
-            Quantity::LastHonest => totals.run(own, schedule, |last, time, _| last.max(time)),
-            Quantity::LastTime | Quantity::LastMoney | Quantity::LastLabel => {
-                totals.run(own, schedule, |_, input, _| input)
+            Quantity::FirstTime => totals.run(own, schedule, |first, time| first.min(time)),
+            Quantity::LastHonest => totals.run(own, schedule, |last, time| last.max(time)),
+            Quantity::LastTime | Quantity::LastMoney | Quantity::LastLabel | Quantity::LastFraud => {
+                totals.run(own, schedule, |_, input| input)
             }
-            Quantity::FraudRun => totals.run(own, schedule, |run, is_fraud, _| (run + 1.0) * is_fraud),
+            Quantity::FraudRun => totals.run(own, schedule, |run, is_fraud| (run + 1.0) * is_fraud),
             Quantity::FraudRunStart => {
-                totals.run(own, schedule, |start, time, _| if time.is_nan() { time } else { start.min(time) })
+                totals.run(own, schedule, |start, time| if time.is_nan() { time } else { start.min(time) })
             }
-            Quantity::LastFraud => totals.run(own, schedule, |last, time, event| {
-                let is_taken_back = time != SKIP && !around.feed.changes[event].after.is_fraud();
-                match is_taken_back {
-                    true if last == time => f64::NAN,
-                    true => last,
-                    false => last.max(time),
-                }
-            }),
             _ => {}
         }
     }
@@ -212,5 +215,22 @@ impl Lane {
                 *input = if (mark > 0.0) == wanted { *input } else { blank };
             }
         }
+        if self.quantity == Quantity::LastFraud {
+            last_frauds(&mut self.frauds, &mut cells[first_input..], around);
+        }
+    }
+}
+
+/// Turns each input that is not skipped into the time of its key's last known fraud after that event, or NaN.
+fn last_frauds(frauds: &mut BTreeSet<(u32, TransferId)>, inputs: &mut [f64], around: &LaneContext) {
+    let events = around.feed.changes.iter().zip(around.slots);
+    for (input, (change, &slot)) in inputs.iter_mut().zip(events).filter(|(input, _)| **input != SKIP) {
+        if change.after.is_fraud() {
+            frauds.insert((slot, change.transfer));
+        } else {
+            frauds.remove(&(slot, change.transfer));
+        }
+        let last = frauds.range((slot, TransferId(0))..=(slot, TransferId(u32::MAX))).next_back();
+        *input = last.map_or(f64::NAN, |&(_, transfer)| around.ledger.moment(transfer));
     }
 }

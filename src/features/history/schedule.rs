@@ -92,16 +92,11 @@ impl RunningTotals {
         &mut total.cells
     }
 
-    /// For a total whose blank is [`SKIP`]. `combine` gets the total, an input, and the place of its event.
+    /// For a total whose blank is [`SKIP`]. `combine` gets the total and an input.
     #[inline]
-    pub fn run(
-        &mut self,
-        total: &mut RunningTotal,
-        schedule: &Schedule,
-        combine: impl Fn(f64, f64, usize) -> f64,
-    ) {
-        self.take_steps([total], schedule, |own, input, cell| {
-            let combined = combine(own, input, cell.wrapping_sub(schedule.reads));
+    pub fn run(&mut self, total: &mut RunningTotal, schedule: &Schedule, combine: impl Fn(f64, f64) -> f64) {
+        self.take_steps([total], schedule, |own, input| {
+            let combined = combine(own, input);
             f64::from_bits(select_unpredictable(
                 input.to_bits() == SKIP.to_bits(),
                 own.to_bits(),
@@ -112,7 +107,7 @@ impl RunningTotals {
 
     /// For totals whose blank is zero. Several at a time share the cost of a step.
     pub fn add_up(&mut self, mut sums: &mut [&mut RunningTotal], schedule: &Schedule) {
-        let add = |own: f64, input: f64, _| own + input;
+        let add = |own: f64, input: f64| own + input;
         while let Some(some) = sums.split_off_mut(..sums.len().min(4)) {
             match some {
                 [a, b, c, d] => self.take_steps([a, b, c, d], schedule, add),
@@ -130,7 +125,7 @@ impl RunningTotals {
         &mut self,
         totals: [&mut RunningTotal; N],
         schedule: &Schedule,
-        combine: impl Fn(f64, f64, usize) -> f64,
+        combine: impl Fn(f64, f64) -> f64,
     ) {
         let width = self.initial.len();
         let count = schedule.steps.len() - LOOK_AHEAD;
@@ -146,7 +141,7 @@ impl RunningTotals {
             for lane in 0..N {
                 let total = &mut own[places[lane]];
                 let input = std::mem::replace(&mut cells[lane][cell], *total);
-                *total = combine(*total, input, cell);
+                *total = combine(*total, input);
             }
         }
     }

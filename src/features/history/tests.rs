@@ -2,9 +2,11 @@ use proptest::prelude::*;
 
 use super::Orientation::{Same, Swapped};
 use super::*;
-use crate::data::{AccountId, Attributes, Clock, Label, Labels, Ledger, Strings, TextColumn, TimeSpan};
+use crate::data::{
+    AccountId, Attributes, Clock, Label, LabelEvent, Labels, Ledger, Strings, TextColumn, TimeSpan,
+};
 use crate::features::LabelTiming;
-use crate::graph::Adjacency;
+use crate::graph::{Adjacency, Node};
 
 const DAY: f64 = 10.0;
 const DELAY: f64 = 25.0;
@@ -36,10 +38,20 @@ fn ledger_of(transfers: &[Transfer]) -> Ledger {
 
 /// A row for each transfer, from a fold that takes `block` of them at a time.
 fn fold(transfers: &[Transfer], features: &[TransferFeature], delay: f64, block: usize) -> Vec<Vec<f32>> {
+    fold_with_verdicts(transfers, &[], features, delay, block)
+}
+
+fn fold_with_verdicts(
+    transfers: &[Transfer],
+    verdicts: &[LabelEvent],
+    features: &[TransferFeature],
+    delay: f64,
+    block: usize,
+) -> Vec<Vec<f32>> {
     let ledger = ledger_of(transfers);
     let kinds: Strings = transfers.iter().map(|row| (row.3 as u32 % 3).to_string()).collect();
     let labels: Labels = transfers.iter().map(|row| row.4).collect();
-    let events = labels.events(|node| transfers[node.index()].0 + delay);
+    let events = labels.with_verdicts(verdicts.to_vec()).events(|node| transfers[node.index()].0 + delay);
     let timing = LabelTiming::Delayed { delay: TimeSpan { clock: Clock::Ticks, length: delay }, day: DAY };
     let texts = [TextColumn::new("kind", kinds)];
     let mut fold = HistoryState::new(&ledger, &Vec::from_iter(features), timing);
@@ -170,4 +182,24 @@ fn statistics_of_amounts_pass_over_a_transfer_without_one() {
     });
     let expected = [3.0, 20.0, 10.0, 15.0, 2.5, (30.0f64 / 10.4) as f32];
     assert_eq!(fold(&transfers, &features, DELAY, 3)[3], expected);
+}
+
+#[test]
+fn clearing_a_partys_last_fraud_brings_back_the_one_before() {
+    let rows = [
+        (0.0, Label::FRAUD),
+        (10.0, Label::FRAUD),
+        (40.0, Label::UNKNOWN),
+        (60.0, Label::UNKNOWN),
+        (80.0, Label::UNKNOWN),
+    ];
+    let transfers = rows.map(|(time, label)| (time, 0, 1, 20.0, label));
+    let cleared =
+        [(1, 50.0), (0, 70.0)].map(|(row, time)| LabelEvent { node: Node(row), label: Label::HONEST, time });
+    let features = [Statistic::KnownFrauds, Statistic::SinceKnownFraud].map(|statistic| {
+        TransferFeature::History(HistoryFeature::plain(Key::Sender, Same, statistic, Window::All))
+    });
+    let found = fold_with_verdicts(&transfers, &cleared, &features, DELAY, 2);
+    assert_eq!(found[2..4], [[2.0, 30.0], [1.0, 60.0]]);
+    assert!(found[4][0] == 0.0 && found[4][1].is_nan());
 }

@@ -197,7 +197,9 @@ pub fn parse_time(text: &str, clock: Clock, now: f64) -> Result<Range<f64>, Stri
         None if rest.is_empty() => 0.0,
         Some((sign @ ("+" | "-"), span)) => {
             let span: TimeSpan = span.parse()?;
-            if span.clock != clock {
+            if span.clock != clock && clock == Clock::Calendar {
+                return Err("a span needs a unit, as in 2d, 12h or 30m".to_owned());
+            } else if span.clock != clock {
                 return Err(unknown().to_owned());
             }
             if sign == "-" { -span.length } else { span.length }

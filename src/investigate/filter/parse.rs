@@ -108,6 +108,14 @@ impl<'a> Parser<'a> {
         {
             return self.window(name, depth);
         }
+        if name.kind == TokenKind::Word
+            && self.tokens.first().is_some_and(|next| next.kind == TokenKind::Open)
+        {
+            return Err((
+                name.span.clone(),
+                format!("there is no function {:?}; there are only `count` and `sum`", name.text),
+            ));
+        }
         let column = Column::named_among(&self.columns, self.investigation, &name.text);
         let Some(&Token { kind: TokenKind::Operator(operator), .. }) =
             self.take(|kind| matches!(kind, TokenKind::Operator(_)))
@@ -145,8 +153,9 @@ impl<'a> Parser<'a> {
         match operands::read(self.investigation, &self.columns, column, operator, &words) {
             Ok(operand) => Ok(Expression::Compare(Comparison { column, operator, operand, span })),
             Err(_)
-                if operands::read(self.investigation, &self.columns, column, operator, &words[..1])
-                    .is_ok() =>
+                if !words.get(1).is_some_and(|word| word.text.starts_with(['+', '-']))
+                    && operands::read(self.investigation, &self.columns, column, operator, &words[..1])
+                        .is_ok() =>
             {
                 Err((
                     words[1].span.clone(),
@@ -221,6 +230,26 @@ pub fn no_such_column(investigation: &Investigation, name: &str) -> String {
     not_among(&Column::all(investigation), investigation, name)
 }
 
+/// For a name that is a column in other places.
+fn why_absent(investigation: &Investigation, name: &str) -> Option<String> {
+    let mut label_columns = investigation.opened.options.schema.ledgers.iter().flat_map(|roles| &roles.label);
+    let is_label_column = label_columns.any(|label| label.eq_ignore_ascii_case(name));
+    let is_of_transfers = |column: Column| Column::of_transfers(investigation).contains(&column);
+    let reason = match Column::named(investigation, name) {
+        Some(column) if !is_of_transfers(column) => {
+            "cannot be used inside `count` or `sum`, which read only a transfer's parties, time, amount and own columns"
+        }
+        Some(_) => return None,
+        None if is_label_column => "was read as the labels; write `label = fraud` or `label = honest`",
+        None if ["list", "listed_as"].contains(&name) => {
+            "is a column only once there is a list; `txlens lists DATA --add FILE` adds one"
+        }
+        None if name == "case" => "is a column only once there is a case",
+        None => return None,
+    };
+    Some(format!("{name:?} {reason}"))
+}
+
 fn not_among(columns: &[Column], investigation: &Investigation, name: &str) -> String {
     let is_feature = investigation.data().transfer_ledger().is_some()
         && history::names_a_feature(investigation.data(), name);
@@ -228,6 +257,8 @@ fn not_among(columns: &[Column], investigation: &Investigation, name: &str) -> S
         return format!(
             "{name:?} is computed only for the model, and filters cannot read it; `count(sent in 7d)` and the like look at history"
         );
+    } else if let Some(reason) = why_absent(investigation, name) {
+        return reason;
     } else if Column::of_transfers(investigation)
         .iter()
         .any(|column| column.name(investigation).eq_ignore_ascii_case(name))

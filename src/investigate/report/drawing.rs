@@ -19,9 +19,16 @@ pub struct Drawing {
     pub boxes: Vec<DrawnBox>,
 }
 
+impl Drawing {
+    pub fn has_dashes(&self) -> bool {
+        self.links.iter().any(|link| link.is_dashed)
+    }
+}
+
 pub struct DrawnLink {
     pub curve: String,
     pub thickness: f32,
+    pub is_dashed: bool,
     pub amount: String,
     pub x: f64,
     pub y: f64,
@@ -73,6 +80,7 @@ pub fn draw(investigation: &Investigation, centre: Node, explanation: Option<&Ex
             if upstream { (start + 4.0, from.1, "start") } else { (end - 10.0, to.1, "end") };
         DrawnLink {
             curve,
+            is_dashed: item.only_shares_party,
             thickness: 1.2 + 6.0 * attention.unwrap_or(&0.0),
             amount: item.amount.map(number).unwrap_or_default(),
             x,

@@ -12,6 +12,7 @@ mod shapes;
 pub use self::exposure::Exposure;
 use self::exposure::exposure;
 use self::moves::Moves;
+pub(super) use self::moves::moves_on;
 use self::paths::search;
 pub use self::paths::{Hop, TracePath, path_between};
 pub use self::shapes::Shape;

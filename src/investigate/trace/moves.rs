@@ -27,7 +27,7 @@ pub struct Moves<'a> {
 
 /// Whether money can get to or go on from a transfer. A card payment's cannot, so its links to its parties' other
 /// payments are followed instead.
-fn moves_on(ledger: &Ledger, transfer: TransferId) -> bool {
+pub fn moves_on(ledger: &Ledger, transfer: TransferId) -> bool {
     let (sender, receiver) = ledger.parties(transfer);
     let has_role = |account: AccountId, side: &[AccountId]| {
         ledger.transfers_of(account).iter().any(|own| side[own.index()] == account)

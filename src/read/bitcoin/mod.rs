@@ -9,9 +9,10 @@ use anyhow::Result;
 
 use self::graph::graph;
 use self::payments::payments;
-pub use self::transactions::recognises;
 use self::transactions::{named, read_transactions};
+pub use self::transactions::{recognises, refuse_inputs_or_outputs_alone};
 use crate::data::{Clock, Dataset, Entity, IdIndex, Labels, Ledger, Topic};
+use crate::read::Setting;
 use crate::read::folders::NODE_TABLES;
 use crate::read::reader::Reader;
 use crate::read::sheet::Sheet;
@@ -35,6 +36,13 @@ pub fn read(sources: &[Source], reader: &mut Reader) -> Result<Dataset> {
     reader.note(Topic::Total, payments.total(payments.transfers()).to_string());
     if let Some((first, last)) = payments.time_range() {
         reader.note("time", format!("{} to {}", Clock::Calendar.show(first), Clock::Calendar.show(last)));
+    }
+
+    if reader.answer(Setting::Rates).is_some() {
+        reader.notice(
+            "unused rates",
+            "--rates has no effect on inputs and outputs, whose amounts stay in satoshi",
+        );
     }
 
     let mut listings = named(sources, NODE_TABLES);

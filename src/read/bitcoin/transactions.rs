@@ -4,11 +4,11 @@ use crate::data::{IdIndex, Strings, Topic};
 use crate::read::cells::{ids, numbers, times};
 use crate::read::column::RawColumn;
 use crate::read::folders::NODE_TABLES;
-use crate::read::names;
 use crate::read::reader::Reader;
 use crate::read::sheet::Sheet;
 use crate::read::source::Source;
 use crate::read::table::Table;
+use crate::read::{Setting, names};
 use anyhow::{Context, Result, ensure};
 use hashbrown::{HashMap, HashSet};
 
@@ -36,17 +36,32 @@ pub fn named<'a>(sources: &'a [Source], words: &'a str) -> Vec<Source> {
         .collect()
 }
 
+fn has_columns(sources: &[Source], wanted: &[&str], reader: &Reader) -> bool {
+    let sheet =
+        Sheet::open(&sources[..sources.len().min(1)], &mut Reader::new(reader.options, reader.progress));
+    sheet.is_ok_and(|sheet| wanted.iter().all(|name| sheet.header().iter().any(|own| own == name)))
+}
+
+/// One of Blockchair's two tables does not say who paid whom.
+pub fn refuse_inputs_or_outputs_alone(sources: &[Source], reader: &Reader) -> Result<()> {
+    for (side, other) in [("inputs", "outputs"), ("outputs", "inputs")] {
+        let own = named(sources, side);
+        let is_alone = own.len() == sources.len() && reader.answer(Setting::Sender).is_none();
+        ensure!(
+            !(is_alone && has_columns(&own, &["transaction_hash", "index", "script_hex"], reader)),
+            "{} holds only the {side} of Bitcoin transactions; put the file of {other} beside it, and open their folder",
+            own[0].path.display()
+        );
+    }
+    Ok(())
+}
+
 /// The two tables, or bitcoin-etl's transactions, which hold both.
 pub fn recognises(sources: &[Source], reader: &Reader) -> bool {
-    let has_columns = |sources: &[Source], wanted: &[&str]| {
-        let sheet =
-            Sheet::open(&sources[..sources.len().min(1)], &mut Reader::new(reader.options, reader.progress));
-        sheet.is_ok_and(|sheet| wanted.iter().all(|name| sheet.header().iter().any(|own| own == name)))
-    };
     let has_tables = ["inputs", "outputs"]
         .iter()
-        .all(|side| has_columns(&named(sources, side), &["transaction_hash", "index"]));
-    has_tables || has_columns(&nested(sources), &["hash", "inputs", "outputs"])
+        .all(|side| has_columns(&named(sources, side), &["transaction_hash", "index"], reader));
+    has_tables || has_columns(&nested(sources), &["hash", "inputs", "outputs"], reader)
 }
 
 /// Only these formats can hold lists.

@@ -197,8 +197,11 @@ fn settle(table: &Table, column: &RawColumn, reader: &Reader) -> Result<(Decimal
         (Err(_), Ok(values)) => return Ok((Comma, values)),
         (Err(a), Err(b)) => {
             let fits_alone = peek(&column.cell(a.max(b))).is_some();
-            let cause =
-                if fits_alone { "has another decimal mark than the rows above" } else { "is not a number" };
+            let cause = if fits_alone {
+                "has another decimal mark than the rows above; write the whole column with one"
+            } else {
+                "is not a number; correct the cell or empty it"
+            };
             bail!(table.bad_cell(column, a.max(b), cause))
         }
     };

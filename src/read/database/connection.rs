@@ -25,6 +25,16 @@ fn plain(error: adbc_core::error::Error) -> anyhow::Error {
     anyhow!("{}", error.message.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
+/// Why no connection was made, with the remedy where a password is lacking.
+fn refusal(error: adbc_core::error::Error) -> anyhow::Error {
+    if error.message.contains("no password supplied") {
+        return anyhow!(
+            "the server wants a password; set PGPASSWORD, or put it in ~/.pgpass, which needs the mode 600"
+        );
+    }
+    plain(error)
+}
+
 impl Connection {
     pub fn open(database: &Database) -> Result<Self> {
         let scheme = database.scheme().to_owned();
@@ -37,8 +47,8 @@ impl Connection {
         };
         let opened = load_driver(&scheme)?
             .new_database_with_opts([(OptionDatabase::Uri, uri.into())])
-            .map_err(plain)?;
-        let mut connection = Self { connection: opened.new_connection().map_err(plain)?, scheme };
+            .map_err(refusal)?;
+        let mut connection = Self { connection: opened.new_connection().map_err(refusal)?, scheme };
         match connection.scheme.as_str() {
             "postgresql" => connection.execute("SET SESSION CHARACTERISTICS AS TRANSACTION READ ONLY")?,
             "sqlite" => connection.execute("PRAGMA busy_timeout = 30000")?,
@@ -59,7 +69,9 @@ impl Connection {
         if let Some(query) = &database.query {
             let query = query.trim().trim_end_matches(';');
             ensure!(!has_several_statements(query), "--query takes one SELECT, and this has a `;` within it");
-            return Ok(format!("(\n{query}\n) AS ledger"));
+            let relation = format!("(\n{query}\n) AS ledger");
+            self.check_query(&relation)?;
+            return Ok(relation);
         }
         let Some(table) = &database.table else {
             bail!("name the rows with --table NAME or --query SQL{}", self.list_tables())
@@ -73,6 +85,21 @@ impl Connection {
         match self.query(&format!("SELECT * FROM {whole} WHERE 1 = 0"), None, None) {
             Ok(_) => Ok(whole),
             Err(_) => bail!("cannot read the table {table:?} ({error}){}", self.list_tables()),
+        }
+    }
+
+    /// Names a query's own faults before they can show up in one that is built around it.
+    fn check_query(&mut self, relation: &str) -> Result<()> {
+        let empty = self
+            .query(&format!("SELECT * FROM {relation} WHERE 1 = 0"), None, None)
+            .context("--query must be one SELECT that the database can run")?;
+        let mut seen = hashbrown::HashSet::new();
+        match empty[0].schema_ref().fields().iter().find(|field| !seen.insert(field.name())) {
+            Some(field) => bail!(
+                "--query gives two columns called {:?}; rename one with AS, or leave it out",
+                field.name()
+            ),
+            None => Ok(()),
         }
     }
 

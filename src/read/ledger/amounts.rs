@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 
+use crate::array::Array;
 use crate::data::Topic;
 use crate::read::cells::{numbers, times};
 use crate::read::column::RawColumn;
@@ -17,6 +18,11 @@ const MONEY_OUT: &str =
 const BESIDE_DIRECTION: &str = "amount amt value money paid funds";
 /// Money, but not what a transfer moved.
 const OTHER_MONEY: &str = "fee fees balance bal gas tax limit rate avg average mean median max min std";
+
+/// The decimal places of a chain's own coin.
+const NATIVE_PLACES: i32 = 18;
+/// More than there are of any chain's coin, so an amount this large is in its smallest unit.
+const SURELY_WEI: f64 = 1e12;
 
 /// The amount's column, or those of money in and money out.
 pub fn find(free: &Candidates, reader: &Reader) -> Result<Vec<String>> {
@@ -144,20 +150,36 @@ fn apply_decimals(
             reader.note("decimals", table.describe(column));
             numbers::read(table, column, reader)?
         }
-        (None, Some(contracts)) if !reader.tokens.is_empty() && numbers::are_whole(written) => contracts
-            .iter()
-            .map(|contract| reader.tokens.get(contract).map_or(f64::NAN, |token| token.decimals))
-            .collect(),
+        (None, Some(contracts)) if numbers::are_whole(written) => {
+            let listed =
+                |contract: &str| reader.tokens.get(contract).map_or(f64::NAN, |token| token.decimals);
+            let decimals = Vec::from_iter(contracts.iter().map(listed));
+            let is_unlisted = |&row: &usize| decimals[row].is_nan() && !contracts.is_blank(row);
+            reader.tally("decimals", (0..decimals.len()).filter(is_unlisted).count(),
+   "[amount may be|amounts may be] in a token's smallest unit, since its decimals are not known; a tokens.csv with the columns address, symbol and decimals gives them");
+            if reader.tokens.is_empty() {
+                return Ok(());
+            }
+            decimals
+        }
         _ => return Ok(()),
     };
     for (row, (amount, decimals)) in amounts.iter_mut().zip(decimals).enumerate() {
         let is_native = || contracts.is_some_and(|contracts| contracts.is_blank(row));
-        let places = if decimals.is_nan() && is_native() { 18.0 } else { decimals };
+        let places = if decimals.is_nan() && is_native() { NATIVE_PLACES.into() } else { decimals };
         if (0.0..=255.0).contains(&places) {
             *amount = shift_point(*amount, places as i32);
         }
     }
     Ok(())
+}
+
+/// Amounts of a chain's own coin, which may be written in wei.
+pub fn in_whole_coins(amounts: Array<f64>) -> Array<f64> {
+    if !amounts.iter().any(|&amount| amount >= SURELY_WEI) {
+        return amounts;
+    }
+    amounts.iter().map(|&amount| shift_point(amount, NATIVE_PLACES)).collect()
 }
 
 /// Dividing would round a second time, and turn 2124.99 into 2124.9900000000002.

@@ -6,7 +6,7 @@ use super::accounts::LedgerAccounts;
 use super::rates::ConvertedAmounts;
 use super::repeats::Repeats;
 use super::rows::LedgerRows;
-use super::{moments, rates, repeats, sets};
+use super::{label_tables, moments, rates, repeats, sets};
 use crate::array::Array;
 use crate::data::{
     AccountId, Clock, DAY, Dataset, Entity, Labels, Ledger, Strings, TextColumn, Topic, TransferId,
@@ -20,19 +20,30 @@ use crate::read::schema::Roles;
 use crate::read::sheet::Sheet;
 use crate::read::table::Table;
 use crate::read::tables::{self, NodeTable};
-use crate::read::{Setting, attributes, label_times, names};
+use crate::read::{Setting, attributes, label_times, names, source};
 use crate::text::{count, counted};
 use anyhow::{Result, ensure};
 use hashbrown::HashMap;
 
+/// `listings` are the tables beside the ledger, with a row for each account or for each labelled transfer.
 pub fn assemble(
     mut table: Table,
     mut rows: LedgerRows,
     roles: &Roles,
-    account_sheets: Vec<Sheet>,
+    listings: Vec<Sheet>,
     reader: &mut Reader,
 ) -> Result<Dataset> {
     let repeats = find_repeats(&rows, &table, reader)?;
+    let (transfer_sheets, account_sheets): (Vec<_>, Vec<_>) = listings.into_iter().partition(|sheet| {
+        let may_have_labels =
+            names::offers(sheet.header(), Setting::Label) || reader.answer(Setting::Label).is_some();
+        may_have_labels && label_tables::names_transfers(&sheet.sources(), &rows, reader)
+    });
+    let labels_file = reader.options.labels.as_deref().map(source::find).transpose()?;
+    let lists_transfers = match labels_file {
+        Some(sources) => label_tables::names_transfers(&sources, &rows, reader),
+        None => !transfer_sheets.is_empty(),
+    };
     let mut accounts = LedgerAccounts::read(&rows, roles, account_sheets, reader)?;
     let order = in_time_order(&table, &rows, &repeats);
     // From here on the parties go by their numbers, and a large ledger needs the room.
@@ -50,7 +61,8 @@ pub fn assemble(
 
     let gathered = LazyCell::new(|| Vec::from_iter(order.iter().copied().map(Some)));
     let label = roles.label.as_ref().and_then(|name| table.remove(name));
-    let entity = scored_entity(roles, &mut accounts.tables, reader);
+    let entity =
+        if lists_transfers { Entity::Transfer } else { scored_entity(roles, &mut accounts.tables, reader) };
     reader.note(Topic::Layout, format!("a ledger; {}s are scored", entity.noun()));
     let labels = if entity == Entity::Transfer {
         take_id_column(&mut table, roles, &repeats, reader);
@@ -61,7 +73,8 @@ pub fn assemble(
         tables::read_labels(&mut accounts.tables, ledger.accounts.len(), None, reader)?;
         reader.party_ids = PartyIds::Plain;
         let read = |column: RawColumn| transfer_labels(&table, &column, rows, &repeats, &order, reader);
-        label.map_or_else(|| Ok(Labels::unknown(order.len())), read)?
+        let own = label.map_or_else(|| Ok(Labels::unknown(order.len())), read)?;
+        label_tables::on_top_of(own, transfer_sheets, &ledger, reader)?
     } else {
         let shown = table.columns.iter().filter(|column| !names::is_row_index(&column.name));
         ledger.details.extend(

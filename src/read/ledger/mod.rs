@@ -6,8 +6,10 @@
 mod accounts;
 mod amounts;
 mod assembly;
+pub mod chain;
 mod currencies;
 mod failures;
+mod label_tables;
 mod moments;
 mod overlaps;
 mod parties;
@@ -86,8 +88,9 @@ pub fn read(sheets: Vec<Sheet>, account_sheets: Vec<Sheet>, reader: &mut Reader)
             }
         });
     }
-    let (table, rows, roles) =
+    let (table, mut rows, roles) =
         joined.context("no table has a sender and a receiver; name the one to open with --table")?;
+    chain::complete(&table, &mut rows, reader);
     assembly::assemble(table, rows, &roles, account_sheets, reader)
 }
 

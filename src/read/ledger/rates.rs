@@ -14,6 +14,8 @@ use anyhow::{Context, Result, bail};
 use hashbrown::HashMap;
 use std::collections::BTreeMap;
 
+const MOST_SUGGESTED_RATES: usize = 4;
+
 /// What one unit of each currency is worth, by its name in capitals.
 type Rates = BTreeMap<String, f64>;
 
@@ -64,6 +66,20 @@ pub fn convert(
         (None, None, Some(&commonest)) => (commonest.to_owned(), Rates::new()),
         (None, None, None) => return Ok(ConvertedAmounts::default()),
     };
+    let is_unused = |unit: &&String| {
+        !unit.eq_ignore_ascii_case(&base) && !present.iter().any(|own| own.eq_ignore_ascii_case(unit))
+    };
+    let unused = Vec::from_iter(rates.keys().filter(is_unused).map(String::as_str));
+    if answer.is_some() && !unused.is_empty() {
+        reader.notice(
+            "unused rates",
+            format!(
+                "no transfer is in {}; the data's currencies are {}",
+                unused.join(" or "),
+                shortened(&present)
+            ),
+        );
+    }
     rates.insert(base.clone(), 1.0);
     if answer.is_none() && present.iter().any(|&unit| !rates.contains_key(unit)) {
         own_rates(table, units, amounts, &base, reader)?
@@ -119,7 +135,10 @@ pub fn convert(
         } else if first.is_empty() {
             String::new()
         } else {
-            format!("; --rates '{base}=1,{first}=RATE' converts")
+            let named = unknown.iter().filter(|unit| !unit.is_empty()).take(MOST_SUGGESTED_RATES);
+            let lacking: String = named.map(|unit| format!(",{unit}=RATE")).collect();
+            let given = answer.map_or(format!("{base}=1"), str::to_owned);
+            format!("; --rates '{given}{lacking}' converts them")
         };
         let handling = format!(
             "[transfer is|transfers are] left out of features and totals in {base_name}, and summed apart: {}{remedy}{}",
@@ -147,11 +166,15 @@ fn named_rates(answer: &str, present: &[&str]) -> Result<(String, Rates)> {
         answer.split(',').map(rate).collect::<Option<_>>().with_context(|| {
             format!("--rates {answer:?}: currencies and numbers above 0 are expected, as in USD=1,JPY=0.0067")
         })?;
-    let unnamed =
-        present.iter().copied().find(|unit| !unit.is_empty() && rates.iter().all(|(named, _)| named != unit));
+    let unnamed = present
+        .iter()
+        .copied()
+        .find(|unit| !unit.is_empty() && rates.iter().all(|(named, _)| !named.eq_ignore_ascii_case(unit)));
     let base = rates.iter().find(|(_, rate)| *rate == 1.0).map(|(unit, _)| unit.as_str()).or(unnamed);
     let base =
         base.with_context(|| format!("--rates {answer:?}: add the currency that these are in, as in USD=1"))?;
+    // A token's name holds its contract, in lower case.
+    let base = present.iter().copied().find(|unit| unit.eq_ignore_ascii_case(base)).unwrap_or(base);
     Ok((base.to_owned(), rates.iter().cloned().collect()))
 }
 

@@ -89,8 +89,20 @@ impl LedgerRows {
         })
     }
 
+    /// Beside tokens, an export of a chain that names no currency is in the chain's own coin, perhaps as wei.
+    fn name_native_coin(&mut self) {
+        if self.units.is_none() && self.senders.iter().all(|id| id.starts_with("0x")) {
+            self.units = Some(std::iter::repeat_n(currencies::NATIVE, self.count()).collect());
+            self.amounts = self.amounts.take().map(amounts::in_whole_coins);
+        }
+    }
+
     /// Followed by the rows of another kind of export. What only one of them has is missing in the other's rows.
-    pub fn joined(self, other: Self, [first_path, second_path]: [String; 2]) -> Result<Self> {
+    pub fn joined(mut self, mut other: Self, [first_path, second_path]: [String; 2]) -> Result<Self> {
+        if self.units.is_some() || other.units.is_some() {
+            self.name_native_coin();
+            other.name_native_coin();
+        }
         let counts = [self.count(), other.count()];
         let texts = |halves: [Option<Strings>; 2]| -> Option<Strings> {
             let cells = halves.iter().zip(counts).flat_map(|(half, rows)| {
@@ -108,15 +120,6 @@ impl LedgerRows {
                     .collect()
             })
         };
-        // Beside tokens, an export of a chain that names no currency is in the chain's own coin.
-        let units = |rows: &Self| {
-            let is_of_chain = rows.senders.iter().all(|id| id.starts_with("0x"));
-            rows.units.clone().or_else(|| {
-                is_of_chain.then(|| std::iter::repeat_n(currencies::NATIVE, rows.count()).collect())
-            })
-        };
-        let units =
-            texts([units(&self), units(&other)]).filter(|_| self.units.is_some() || other.units.is_some());
         let (first_clock, first_times) = self.times.unzip();
         let (second_clock, second_times) = other.times.unzip();
         if let Some((first, second)) = first_clock.zip(second_clock).filter(|(first, second)| first != second)
@@ -135,7 +138,7 @@ impl LedgerRows {
             senders: self.senders.iter().chain(other.senders.iter()).collect(),
             receivers: self.receivers.iter().chain(other.receivers.iter()).collect(),
             amounts: numbers([self.amounts, other.amounts]),
-            units,
+            units: texts([self.units, other.units]),
             failed: [self.failed, other.failed].concat(),
             times: first_clock.or(second_clock).zip(numbers([first_times, second_times])),
             ids: texts([self.ids, other.ids]),

@@ -105,14 +105,8 @@ fn find_id<'a>(free: &Candidates<'a>, reader: &Reader) -> Option<&'a RawColumn> 
     if reader.schema.by_names_alone {
         return named.next();
     }
-    // Such a column names a party or a place, even where its values do not repeat yet.
-    let names_no_transfer = |column: &&RawColumn| {
-        names::has_word(
-            &column.name,
-            "account acct address addr wallet iban user customer client terminal merchant",
-        )
-    };
-    let named: Vec<&RawColumn> = named.filter(|column| !names_no_transfer(column)).collect();
+    let named: Vec<&RawColumn> =
+        named.filter(|column| !names::has_word(&column.name, names::PARTY_WORDS)).collect();
     let is_distinct = |column: &&RawColumn| {
         crate::read::cells::value_counts(column.sample().iter().map(String::as_str)).len()
             == column.sample().len()

@@ -210,6 +210,10 @@ impl Sheet {
         &self.parts[part].source
     }
 
+    pub fn sources(&self) -> Vec<Source> {
+        self.parts.iter().map(|part| part.source.clone()).collect()
+    }
+
     pub fn path(&self) -> String {
         self.parts[0].source.path.display().to_string()
     }

@@ -9,12 +9,13 @@ use arrow_array::{
     ArrayRef, Float64Array, RecordBatch, StringArray, Time32MillisecondArray, TimestampMillisecondArray,
     UInt64Array,
 };
-use calamine::{Data, DataType, Reader, Xlsx};
+use calamine::{Data, DataType, Reader, Style, Xlsx};
 use csv::StringRecord;
 
 use super::batch::PLACE;
 use super::dialect;
 use super::parquet::without_panic;
+use crate::read::cells::numbers;
 
 const DAMAGED: &str = "the workbook is cut short or damaged";
 const SAMPLE_ROWS: usize = 200;
@@ -23,6 +24,38 @@ const MOST_CELLS: usize = 200_000_000;
 
 /// Each filled row's cells by their column. A sheet's own size can be far larger, through one stray cell.
 type WorksheetRows = BTreeMap<u32, BTreeMap<u32, Data>>;
+
+/// A number format that says something which the bare number does not.
+#[derive(Debug, PartialEq)]
+enum TellingFormat {
+    /// `000000` shows an id with its leading zeros.
+    Digits(usize),
+    Currency(&'static str),
+}
+
+impl TellingFormat {
+    fn of(code: &str) -> Option<Self> {
+        if code.len() > 1 && code.bytes().all(|byte| byte == b'0') {
+            return Some(Self::Digits(code.len()));
+        }
+        // In `[$€-407]` the first sign only opens the bracket.
+        numbers::currency(&code.replace("[$", "[")).map(Self::Currency)
+    }
+
+    fn show(&self, cell: &Data) -> Option<Data> {
+        let number = number_in(cell)?;
+        match *self {
+            Self::Digits(width) => {
+                (number >= 0.0 && number.fract() == 0.0).then(|| Data::String(format!("{number:0width$}")))
+            }
+            Self::Currency(code) => Some(Data::String(format!("{number} {code}"))),
+        }
+    }
+}
+
+fn number_in(cell: &Data) -> Option<f64> {
+    cell.get_float().or(cell.get_int().map(|whole| whole as f64))
+}
 
 /// Without a name, the first sheet.
 pub fn read(bytes: &[u8], name: Option<&str>) -> Result<Vec<RecordBatch>> {
@@ -37,7 +70,9 @@ pub fn read(bytes: &[u8], name: Option<&str>) -> Result<Vec<RecordBatch>> {
     let sample: Vec<StringRecord> = rows.values().take(SAMPLE_ROWS).map(spelled).collect();
     let title_rows = dialect::count_title_rows(&sample);
     let has_header = !dialect::begins_with_data(&sample[title_rows..]);
-    let body = || rows.iter().skip(title_rows + usize::from(has_header));
+    // Tables that were pasted below each other repeat their header.
+    let header = rows.values().nth(title_rows).filter(|_| has_header);
+    let body = || rows.iter().skip(title_rows).filter(|(_, row)| Some(*row) != header);
     let column = |(index, column): (usize, &u32)| {
         let name =
             if has_header { sample[title_rows][index].to_owned() } else { format!("column_{}", index + 1) };
@@ -53,9 +88,14 @@ fn filled_cells(bytes: &[u8], name: Option<&str>) -> Result<WorksheetRows> {
     let first = workbook.sheet_names().into_iter().next().unwrap_or_default();
     let mut cells = workbook.worksheet_cells_reader(name.unwrap_or(&first))?;
     let mut rows = WorksheetRows::new();
-    while let Some(cell) = cells.next_cell()? {
+    let format_of = |style: &Style| {
+        style.number_format.as_ref().and_then(|format| TellingFormat::of(&format.format_code))
+    };
+    let formats = Vec::from_iter(cells.styles().iter().map(format_of));
+    while let Some((cell, style)) = cells.next_cell_with_style_id()? {
         let (row, column) = cell.get_position();
         let value = Data::from(cell.get_value().clone());
+        let value = formats.get(style).and_then(|format| format.as_ref()?.show(&value)).unwrap_or(value);
         if !matches!(value, Data::Empty | Data::Error(_)) && value != "" {
             rows.entry(row).or_default().insert(column, value);
         }
@@ -68,9 +108,9 @@ fn array_of(cells: &[Option<&Data>]) -> ArrayRef {
     fn all<T>(cells: &[Option<&Data>], value: impl Fn(&Data) -> Option<T>) -> Option<Vec<Option<T>>> {
         cells.iter().map(|cell| cell.map_or(Some(None), |cell| value(cell).map(Some))).collect()
     }
-    let number = |cell: &Data| cell.get_float().or(cell.get_int().map(|whole| whole as f64));
+
     let moment = |cell: &Data| Some(cell.get_datetime()?.as_datetime()?.and_utc().timestamp_millis());
-    if let Some(numbers) = all(cells, number) {
+    if let Some(numbers) = all(cells, number_in) {
         Arc::new(Float64Array::from(numbers))
     } else if let Some(times) = all(cells, millis_of_day) {
         Arc::new(Time32MillisecondArray::from(times))
@@ -92,5 +132,20 @@ fn spell(cell: &Data) -> String {
         Some(moment) if millis_of_day(cell).is_some() => moment.time().to_string(),
         Some(moment) => moment.to_string(),
         None => cell.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_format_gives_leading_zeros_or_a_currency() {
+        let shown = |code: &str| Some(TellingFormat::of(code)?.show(&Data::Float(31.0))?.to_string());
+        assert_eq!(shown("000000").unwrap(), "000031");
+        assert_eq!(shown(r##""$"#,##0.00"##).unwrap(), "31 USD");
+        assert_eq!(shown(r"#,##0.00\ [$€-407]").unwrap(), "31 EUR");
+        assert_eq!(shown("[$CHF] #,##0").unwrap(), "31 CHF");
+        assert_eq!(["General", "0", "0.00", "[$-409]#,##0"].map(shown), [const { None }; 4]);
     }
 }

@@ -98,6 +98,12 @@ impl Ranking {
         self.threshold_at(self.f1s().filter(|&(_, f1)| f1 >= least).last().map_or(0, |(index, _)| index))
     }
 
+    /// The lowest threshold that flags at most this share of the rows, or else the highest of all.
+    pub fn for_share(&self, share: f64) -> f32 {
+        let most = (share * self.rows as f64).ceil() as usize;
+        self.threshold_at(self.cuts.partition_point(|cut| cut.flagged <= most).saturating_sub(1))
+    }
+
     /// The lowest threshold whose precision is as wanted, or else as high as it gets; and that precision.
     pub fn for_precision(&self, wanted: f64) -> (f32, f64) {
         let reachable = self.cuts.iter().map(|cut| cut.precision()).fold(0.0, f64::max).min(wanted);
@@ -150,6 +156,13 @@ pub fn threshold_for_top(scores: &[f32], budget: usize) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_share_of_the_rows_is_flagged_but_never_none() {
+        let ranking = Ranking::new([0.9, 0.7, 0.5, 0.3, 0.1].into_iter().map(|score| (score, false)));
+        let flagged = |share: f64| ranking.confusion(ranking.for_share(share)).false_positives;
+        assert_eq!([0.0, 0.4, 0.5].map(flagged), [1, 2, 3]);
+    }
 
     fn ranking() -> Ranking {
         Ranking::new(

@@ -6,6 +6,7 @@ use super::saving::{SaveRequest, SaveResult};
 use super::state::App;
 use crate::data::Note;
 use crate::investigate::{Investigation, ScoreSource, VerdictIndex};
+use crate::session::Undone;
 use crate::session::{LiveUpdate, Renumbering};
 use crate::text::counted;
 use crate::train::overview;
@@ -52,12 +53,16 @@ impl App {
                 self.take_in_verdict_index(verdict_index);
                 acknowledgement.into_iter().for_each(|text| self.say(text));
             }
-            SaveResult::Undone { nodes, .. } if nodes.is_empty() => self.say("There is nothing to undo"),
-            SaveResult::Undone { verdict_index, nodes } => {
+            SaveResult::Undone { undone: None, .. } => self.say("There is nothing to undo"),
+            SaveResult::Undone { verdict_index, undone: Some(Undone { change, nodes }) } => {
                 self.take_in_verdict_index(verdict_index);
-                self.say(format!("Undone: {}", self.shared.context().name_of(&nodes)));
-                if self.view == View::Queue {
-                    self.visit(nodes[0]);
+                self.say(format!(
+                    "Undone: {} for {}",
+                    change.describe(),
+                    self.shared.context().name_of(&nodes)
+                ));
+                if let Some(&first) = nodes.first().filter(|_| self.view == View::Queue) {
+                    self.visit(first);
                 }
             }
             SaveResult::Cases { cases, changed, acknowledgement } => {

@@ -43,7 +43,7 @@ pub enum SaveResult {
     },
     Undone {
         verdict_index: VerdictIndex,
-        nodes: Vec<Node>,
+        undone: Option<session::Undone>,
     },
     /// With the number of the one that was changed.
     Cases {
@@ -146,7 +146,7 @@ fn perform(
             }
         }
         SaveRequest::Undo => {
-            SaveResult::Undone { nodes: recorder.undo(investigation)?, verdict_index: verdict_index(&[])? }
+            SaveResult::Undone { undone: recorder.undo(investigation)?, verdict_index: verdict_index(&[])? }
         }
         SaveRequest::Reload => {
             SaveResult::Verdicts { verdict_index: verdict_index(&[])?, acknowledgement: None }

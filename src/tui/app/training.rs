@@ -108,6 +108,11 @@ impl App {
         }
     }
 
+    fn would_use(&self, run: &Run) -> bool {
+        let job = &run.start.job;
+        job.takes_over(None) || job.takes_over(self.shared.investigation.opened.options.as_of.as_deref())
+    }
+
     pub(super) fn take_in_runs(&mut self, all: Vec<Arc<RunInfo>>, in_use: Option<u32>) {
         let before = std::mem::replace(&mut self.shared.runs.all, all);
         self.shared.runs.in_use = in_use;
@@ -130,7 +135,7 @@ impl App {
                 RunState::Running => {}
                 _ if !has_just_ended => {}
                 RunState::Finished(_) if is_awaited || self.shared.runs.is_starting => {}
-                RunState::Finished(_) if has_no_model && !info.run.start.job.experiment => {
+                RunState::Finished(_) if has_no_model && self.would_use(&info.run) => {
                     self.background.feed.send(FeedCommand::UseRun(info.run.clone()))
                 }
                 // Someone else's run must not change the queue under an analyst's hands.
@@ -161,7 +166,7 @@ impl App {
             info.is_running() || (info.threshold().is_some() && !self.background.had_run_in_use)
         };
         let mut runs = self.shared.runs.all.iter();
-        match runs.find(|info| is_coming(info) && !info.run.start.job.experiment) {
+        match runs.find(|info| is_coming(info) && self.would_use(&info.run)) {
             Some(running) => self.shared.runs.awaited = Some(running.run.id),
             None if session::can_train(&self.shared.investigation) => {
                 self.train(self.views.training.job().clone(), None)

@@ -56,7 +56,7 @@ fn begin(opened: Opened, launch: &LaunchOptions, compute: Compute, progress: &Pr
         progress.stage("Preparing the transfers", 1);
         opened.data.graph.edge_count();
     }
-    let had_run_in_use = opened.workspace.run_in_use().is_ok_and(|run| run.is_some());
+    let had_run_in_use = opened.run_in_use().is_ok_and(|run| run.is_some());
     let (investigation, mut notes) =
         session::investigate(opened, &launch.scores, ScoreFallback::AwaitModel, compute, progress)?;
     // The header names the device, and must not be the one to wait for CUDA.

@@ -193,7 +193,7 @@ fn an_undo_leaves_what_someone_else_has_changed_since() {
         )
         .unwrap();
     sandbox.run("verdict t.csv a clear --note checked");
-    assert_eq!(recorder.undo(&investigation).unwrap(), [Node(1)]);
+    assert_eq!(recorder.undo(&investigation).unwrap().unwrap().nodes, [Node(1)]);
     assert_has(&recorder.undo(&investigation).unwrap_err().to_string(), &["tester has changed a"]);
     assert_has(&sandbox.run("verdicts t.csv"), &["a,clear,checked", "b,unsure"]);
 }

@@ -9,7 +9,7 @@ fn exports() -> Sandbox {
 }
 
 /// `sender>receiver amount currency`, with the day and a mark for a failure.
-fn brief(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
+pub fn brief(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
     let row = |row: std::collections::BTreeMap<String, String>| {
         let failed = if row["failed"] == "1" { " failed" } else { "" };
         format!("{}>{} {} {}", row["sender"], row["receiver"], row["amount"], row["currency"])

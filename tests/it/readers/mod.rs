@@ -4,6 +4,7 @@ mod changing;
 mod damaged;
 mod databases;
 mod exports;
+mod layouts;
 mod ledgers;
 mod published;
 mod saved;

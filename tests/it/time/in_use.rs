@@ -143,3 +143,15 @@ fn a_retraining_that_is_stopped_leaves_the_model_in_use() {
     assert!(!trainer.wait().unwrap().success());
     assert_eq!(workspace.run_in_use().unwrap().unwrap().id, 1);
 }
+
+#[test]
+fn a_model_trained_as_of_an_earlier_time_is_used_only_at_that_time() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", csv(&payments(2000, 0)));
+    sandbox.run("train t.csv --model trees --epochs 5");
+    sandbox.run("train t.csv --model trees --epochs 9 --as-of 2024-02-10");
+    assert_eq!(sandbox.run("score t.csv"), sandbox.run("score t.csv --run 1"));
+    let then = |run: &str| sandbox.run(&format!("score t.csv --as-of 2024-02-10 {run}"));
+    assert_eq!(then(""), then("--run 2"));
+    assert_ne!(then(""), then("--run 1"));
+}

@@ -243,3 +243,59 @@ fn a_bare_date_counts_from_the_end_of_its_day_and_another_time_column_settles_th
         |flags: &str| sandbox.json(&format!("info ticks.csv {flags}"))["label_delay"]["length"].clone();
     assert_eq!([delay(""), delay("--time n")], [20.0, 1.0]);
 }
+
+#[test]
+fn a_filter_on_the_step_reads_the_tick_where_a_period_has_several() {
+    let sandbox = Sandbox::new();
+    let lines: String = (0..700).map(|step| format!("{step},a{},b,5,0\n", step % 7)).collect();
+    sandbox.write("t.csv", "step,from,to,amount,is_fraud\n".to_owned() + &lines);
+    assert_eq!(column(&sandbox, "t.csv --all --where 'step = 687'", "step"), ["687"]);
+    assert_eq!(column(&sandbox, "t.csv --all --where 'step > 690'", "step").len(), 9);
+}
+
+#[test]
+fn the_flow_puts_an_amount_only_on_links_that_money_took() {
+    use txlens::investigate::flow::{Flow, FlowOptions};
+
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("t.csv", "id,step,from,to,amount,is_fraud\nin,1,a,b,5,0\nbeside,2,x,c,7,1\nown,3,b,c,4,0\n");
+    let investigation = sandbox.investigation("t.csv");
+    let data = investigation.data();
+    let flow = Flow::new(
+        &investigation,
+        data.find("own").unwrap(),
+        &FlowOptions { hops: 1, rows: 5, ..Default::default() },
+    );
+    let link = |item: usize| {
+        (data.id(flow.node(item).unwrap()), flow.items[item].amount, flow.items[item].only_shares_party)
+    };
+    assert_eq!([link(1), link(2)], [("in", Some(5.0), false), ("beside", None, true)]);
+}
+
+#[test]
+fn a_mistaken_filter_is_told_what_would_work() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", csv(&payments(200, 0)));
+    for (filter, remedy) in [
+        ("is_fraud = 1", "write `label = fraud`"),
+        ("count(sent where label = fraud) > 0", "cannot be used inside `count`"),
+        ("avg(sent in 1d) > 5", "only `count` and `sum`"),
+        ("time >= today - 2", "needs a unit"),
+        ("list = ofac", "once there is a list"),
+    ] {
+        let output = sandbox.output(&format!("flagged t.csv --all --where '{filter}'"));
+        assert_has(&String::from_utf8_lossy(&output.stderr), &[remedy]);
+    }
+}
+
+#[test]
+fn the_history_keeps_a_snooze_and_a_cleared_fraud_is_mentioned() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "id,date,from,to,is_fraud\nA,2024-03-13,a,b,\nB,2024-03-14,b,c,1\n");
+    sandbox.run("verdict t.csv A --snooze 7d");
+    sandbox.run("verdict t.csv B clear");
+    let history = sandbox.output("verdicts t.csv --history");
+    assert_has(&String::from_utf8_lossy(&history.stdout), &["snoozed_until", "2024-03-21 00:00"]);
+    assert_has(&String::from_utf8_lossy(&history.stderr), &["1 row was cleared, but is labelled as fraud"]);
+}
