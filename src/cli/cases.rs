@@ -5,7 +5,7 @@ use super::shared::output::{self, row};
 use super::shared::{DataArgs, ScoreArgs};
 use crate::investigate::Investigation;
 use crate::investigate::cases::{Case, CaseItem, Cases};
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::session;
 use crate::workspace::cases::{CaseChange, CaseStatus, Evidence, FundsMethod};
 
@@ -34,10 +34,10 @@ pub struct CasesCommand {
     /// Add the trace of this account's or transfer's funds
     #[arg(long, value_name = "ID", requires = "which")]
     trace: Option<String>,
-    /// The method of that trace
+    /// Which receipts an account is taken to pay out, for --trace
     #[arg(long, default_value = "fifo", requires = "trace")]
     method: FundsMethod,
-    /// Trace it back to its sources
+    /// Follow the funds of --trace backwards, to their sources
     #[arg(long, requires = "trace")]
     back: bool,
     /// Remove items, named as the case shows them, or as `finding N`
@@ -115,7 +115,15 @@ impl CasesCommand {
             let found = case.items.iter().find(|own| {
                 own.item.label().eq_ignore_ascii_case(label) || Some(&own.item) == finding.as_ref()
             });
-            Ok(found.with_context(|| format!("case {} holds no {label:?}", case.number))?.item.clone())
+            Ok(found
+                .with_context(|| {
+                    format!(
+                        "case {0} has no item {label:?}; `txlens cases DATA --case {0}` lists its items",
+                        case.number
+                    )
+                })?
+                .item
+                .clone())
         };
         let removed = self.remove.iter().map(held).collect::<Result<Vec<Evidence>>>()?;
         changes.extend((!removed.is_empty()).then_some(CaseChange::Remove(removed)));
@@ -151,7 +159,9 @@ impl CasesCommand {
                 .all
                 .get(number.wrapping_sub(1))
                 .zip(data.any_ledger());
-            let (finding, ledger) = found.with_context(|| format!("there is no finding {number}"))?;
+            let (finding, ledger) = found.with_context(|| {
+                format!("there is no finding {number}; `txlens patterns DATA` lists them")
+            })?;
             items.extend(Evidence::of_finding(data, ledger, finding));
         }
         let paid = self.victims_of.iter().map(account).collect::<Result<Vec<_>>>()?;
@@ -174,7 +184,7 @@ impl CasesCommand {
             let member = LedgerItem::find(data, id, true)?;
             ensure!(
                 !matches!(member, LedgerItem::Row(_)),
-                "funds are followed from an account or a transfer of a ledger"
+                "--trace needs an account or a transfer of a ledger, and {id:?} is a node of a graph"
             );
             items.push(Evidence::Trace {
                 from: Box::new(Evidence::of(data, member)),

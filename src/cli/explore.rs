@@ -36,7 +36,7 @@ impl ExploreCommand {
         let path = self.path.as_deref().or(self.reading.has_workspace().then_some("demo".as_ref()));
         let target = path.map(target).transpose()?;
         let no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let look = Theme {
+        let theme = Theme {
             palette: self.theme.unwrap_or(if no_colour { Palette::Mono } else { Palette::Default }),
             ascii: self.ascii,
         };
@@ -47,7 +47,7 @@ impl ExploreCommand {
         let scores = self.scores.request();
         let mouse = !self.no_mouse;
         let program = std::env::current_exe()?;
-        tui::run(target, LaunchOptions { scores, device, memory, look, mouse, program })?;
+        tui::run(target, LaunchOptions { scores, device, memory, theme, mouse, program })?;
         // Background work may still be inside libtorch, which the usual clean-up would pull from under it.
         signal_hook::low_level::exit(0)
     }

@@ -21,7 +21,7 @@ pub struct ExportCommand {
 impl ExportCommand {
     pub fn run(self) -> Result<()> {
         self.data.refuse_overwrite(&self.out)?;
-        let run = session::export_model(&self.data.workspace()?, self.run, &self.out)?;
+        let run = session::export_model(&self.data.workspace()?, self.run, self.data.as_of()?, &self.out)?;
         output::tell(&format!(
             "Wrote {} of run {} to {}.",
             run.start.job.recipe.name(),

@@ -147,6 +147,6 @@ impl FlaggedCommand {
     }
 }
 
-fn wrong_filter(mistake: FilterError) -> super::shared::WrongUsage {
-    super::shared::WrongUsage(format!("--where: {mistake}"))
+fn wrong_filter(error: FilterError) -> super::shared::WrongUsage {
+    super::shared::WrongUsage(format!("--where: {error}"))
 }

@@ -6,7 +6,7 @@ use super::shared::{DataArgs, investigation_without_scores};
 use crate::data::{AccountId, Ledger, TransferId};
 use crate::investigate::Investigation;
 use crate::investigate::funds::{self, Funds, FundsRequest, Link, RestingPlace};
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::investigate::signals::looks_like_service;
 use crate::text::{counted, money, tidy};
 use crate::workspace::cases::FundsMethod;
@@ -41,7 +41,7 @@ impl FundsCommand {
         let investigation = &investigation_without_scores(&self.data)?;
         let ledger = funds::ledger_of(investigation.data())?;
         let member = LedgerItem::find(investigation.data(), &self.id, true)?;
-        let request = FundsRequest::from_member(member, self.method, self.back)?;
+        let request = FundsRequest::from_item(member, self.method, self.back)?;
         let all = funds::follow(ledger, &request, |account| investigation.is_service(account));
         let printer = FundsPrinter { investigation, ledger, is_backward: self.back };
         if self.json {

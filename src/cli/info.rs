@@ -26,7 +26,7 @@ impl InfoCommand {
             let lines = overview::totals(&opened)
                 .into_iter()
                 .chain(notes)
-                .map(|note| row![note.subject.name(), note.text]);
+                .map(|note| row![note.topic.name(), note.text]);
             return output::print(&output::table(&lines.collect::<Vec<_>>()));
         }
         output::json(&json!({

@@ -5,7 +5,7 @@ use super::shared::output::{self, row};
 use super::shared::{DataArgs, investigation_without_scores};
 use crate::data::{Ledger, TimeSpan};
 use crate::features::patterns::{Finding, PatternKind};
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::investigate::signals::Patterns;
 use crate::progress::Progress;
 use crate::session;
@@ -14,7 +14,7 @@ use crate::text::tidy;
 /// Find patterns of laundering in a ledger, without labels. The most unusual come first
 #[derive(clap::Args)]
 pub struct PatternsCommand {
-    /// The time within which a pattern must lie [default: 10d]. Alerts always go by the default
+    /// The longest time that a pattern may span [default: 10d]. Alerts always use the default
     #[arg(long, value_name = "SPAN")]
     window: Option<TimeSpan>,
     /// Only findings of this kind
@@ -88,7 +88,7 @@ impl PatternsCommand {
         if let Some(window) = self.window {
             ensure!(
                 window.clock == ledger.clock() && window.length > 0.0,
-                "the ledger's times are {}, and --window must be a span of those",
+                "the ledger's times are {}; --window must be above 0, with a unit for dates (10d, 12h) and without one for ticks",
                 ledger.clock().noun()
             );
             let progress = Progress::on_stderr();

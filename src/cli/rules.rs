@@ -13,7 +13,7 @@ pub struct RulesCommand {
     /// Save a rule, such as 'count(received in 7d where amount >= 9000 and amount < 10000) >= 3'
     #[arg(long, num_args = 2, value_names = ["NAME", "EXPR"], group = "action")]
     add: Vec<String>,
-    /// Say what this would have raised, and save nothing
+    /// Show which alerts this rule would have raised in the past, without saving it
     #[arg(long, value_name = "EXPR", group = "action")]
     test: Option<String>,
     /// Remove this rule, and with it its open alerts

@@ -35,7 +35,12 @@ pub struct RunsCommand {
 impl RunsCommand {
     pub fn run(self) -> Result<()> {
         let workspace = self.data.workspace()?;
+        let as_of = self.data.as_of()?;
         if let Some(id) = self.use_run {
+            anyhow::ensure!(
+                as_of.is_none(),
+                "--use chooses today's model, so leave out --as-of; --run RUN picks a model for one command"
+            );
             let run = workspace.run(id)?;
             let progress = Progress::on_stderr();
             let compute = Compute::new(device::DeviceChoice::Auto, None)?;
@@ -44,7 +49,7 @@ impl RunsCommand {
             output::tell(&format!("The model in use is now {}.", scoring.name()));
         }
         workspace.delete_runs(&self.delete)?;
-        let in_use = workspace.run_in_use().ok().flatten().map(|run| run.id);
+        let in_use = workspace.run_in_use_at(as_of).ok().flatten().map(|run| run.id);
         if let Some(run) = self.show.map(|id| workspace.run(id)).transpose()? {
             let mut summary = RunSummary::at_threshold(&run, self.threshold)?;
             summary.outcome.threshold = self.threshold.unwrap_or(summary.outcome.threshold);

@@ -137,7 +137,7 @@ impl JobArgs {
         };
         ensure!(
             options.labels.is_none()
-                && options.as_of.is_none()
+                && options.transient.as_of.is_none()
                 && !options.undirected
                 && !options.takes_unlabelled_as_honest(),
             "--labels, --unlabelled, --as-of and --undirected cannot be used on Spark"

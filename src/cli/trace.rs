@@ -14,10 +14,10 @@ pub struct TraceCommand {
     /// Find the shortest path to this node instead
     #[arg(long, value_name = "ID")]
     to: Option<String>,
-    /// Look for that path only against the money; by default, that is tried when there is none with it
+    /// Look for the path only backwards, from receiver to sender; by default, that is tried when there is no path forwards
     #[arg(long, requires = "to", conflicts_with = "forward")]
     back: bool,
-    /// Look for it only with the money
+    /// Look for the path only forwards, from sender to receiver
     #[arg(long, requires = "to")]
     forward: bool,
     /// Print one JSON object

@@ -66,7 +66,7 @@ impl TrainCommand {
         if opened.data.synthetic {
             output::notice("the data is synthetic, so these figures say nothing about real fraud");
         }
-        if let Some(time) = &run.start.job.as_of {
+        if let Some(time) = &opened.options.transient.as_of {
             output::notice(&format!(
                 "run {0} is used only with --as-of {time:?}; `txlens runs DATA --use {0}` makes it the model in use for today too",
                 run.id

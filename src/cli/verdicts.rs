@@ -17,10 +17,10 @@ pub struct VerdictsCommand {
     /// Every entry ever made, oldest first, with the run and score that were seen
     #[arg(long, group = "which")]
     history: bool,
-    /// Only those that match no row of the data, with what each was about
+    /// Only the verdicts that match no row of the data, each with a description of its original row
     #[arg(long, group = "which")]
     unmatched: bool,
-    /// First give each verdict that matches no row to the row that now has its id
+    /// Before listing, attach each unmatched verdict to the row that now has its id
     #[arg(long)]
     attach: bool,
     /// First copy the verdicts that another workspace has on rows of this data
@@ -63,7 +63,7 @@ impl VerdictsCommand {
         }
         output::notices(&opened.verdict_notices()?);
         let is_listed = |entry: &&VerdictEntry| {
-            entry.node.is_some() || opened.options.as_of.is_some() || unmatched.contains(entry)
+            entry.node.is_some() || opened.options.transient.as_of.is_some() || unmatched.contains(entry)
         };
         self.print(if self.history {
             history.iter().collect()
@@ -81,7 +81,10 @@ impl VerdictsCommand {
             let attached = counted(session::attach_verdicts(opened)?.len(), "verdict");
             let rest = match opened.unmatched(&opened.verdict_history()?).len() {
                 0 => String::new(),
-                left => format!("; {} could not be, since no row without a verdict has that id", count(left)),
+                left => format!(
+                    "; {} could not be attached, since the id is not in the data or its row already has a verdict",
+                    count(left)
+                ),
             };
             output::notice(&format!("attached {attached}{rest}"));
         }

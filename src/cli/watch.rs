@@ -51,7 +51,7 @@ impl WatchCommand {
             investigation.data().ledger.is_some() && !crate::session::can_train(&investigation);
         ensure!(investigation.scoring().has_model() || screens || has_no_labels, NO_RUN);
         ensure!(
-            investigation.opened.options.as_of.is_none(),
+            investigation.opened.options.transient.as_of.is_none(),
             "--as-of fixes the ledger at one time, so there is nothing to watch; leave it out"
         );
         let mut watcher = Watcher {

@@ -37,7 +37,7 @@ pub struct ClusterPlan {
 
 /// Reads some rows of the table as a ledger of their own.
 pub fn read_piece(name: &str, batches: Vec<RecordBatch>, options: &ReadOptions) -> Result<read::Contents> {
-    read::read_batches(name, batches, &ReadOptions { scores_transfers: true, ..options.clone() })
+    read::read_batches(name, batches, &options.clone().scoring_transfers())
 }
 
 impl ClusterPlan {

@@ -5,30 +5,45 @@ use twox_hash::XxHash3_64;
 
 use super::{Ledger, Strings, TransferId};
 
+/// What makes a transfer the same one in another export.
+#[derive(PartialEq)]
+pub struct TransferContent<'a> {
+    /// As they were written, without their kinds.
+    pub parties: [&'a str; 2],
+    pub time: Option<f64>,
+    pub amount: Option<f64>,
+}
+
+impl TransferContent<'_> {
+    /// Verdicts and cases are stored under this, so how it is made must never change. `buffer` is only room to work in.
+    pub fn digest(&self, buffer: &mut Vec<u8>) -> u64 {
+        let numbers = [self.time, self.amount].map(|number| number.unwrap_or(0.0).to_le_bytes());
+        buffer.clear();
+        for bytes in [self.parties[0].as_bytes(), &[0], self.parties[1].as_bytes(), numbers.as_flattened()] {
+            buffer.extend_from_slice(bytes);
+        }
+        XxHash3_64::oneshot(buffer) >> 20
+    }
+}
+
 impl Ledger {
-    /// An id for each transfer from its parties, time and amount, which survives a new export as a row number would
-    /// not. Equal transfers are numbered. Verdicts are stored under these, so how they are made must never change.
+    #[inline]
+    pub fn content(&self, transfer: TransferId) -> TransferContent<'_> {
+        let (sender, receiver) = self.parties(transfer);
+        let parties = [sender, receiver].map(|account| self.written_id(account));
+        TransferContent { parties, time: self.time(transfer), amount: self.written_amount(transfer) }
+    }
+
+    /// An id for each transfer from its content, which survives a new export as a row number would not.
+    /// Equal transfers are numbered.
     pub fn content_ids(&self) -> Strings {
         let mut twins: HashMap<u64, usize> = HashMap::with_capacity(self.transfer_count());
-        let mut content = Vec::new();
+        let mut buffer = Vec::new();
         let id = |transfer: TransferId| {
-            let (sender, receiver) = self.parties(transfer);
-            let numbers = [self.time(transfer), self.written_amount(transfer)]
-                .map(|number| number.unwrap_or(0.0).to_le_bytes());
-            content.clear();
-            for bytes in [
-                self.written_id(sender).as_bytes(),
-                &[0],
-                self.written_id(receiver).as_bytes(),
-                numbers.as_flattened(),
-            ] {
-                content.extend_from_slice(bytes);
-            }
-            let hash = XxHash3_64::oneshot(&content) >> 20;
-            Self::twin_id(
-                &format!("t{hash:011x}"),
-                *twins.entry(hash).and_modify(|count| *count += 1).or_insert(1),
-            )
+            let digest = self.content(transfer).digest(&mut buffer);
+            let count = twins.entry(digest).or_default();
+            *count += 1;
+            Self::twin_id(&format!("t{digest:011x}"), *count)
         };
         self.transfers().map(id).collect()
     }

@@ -56,7 +56,7 @@ pub struct Dataset {
     /// How long after a transfer its label is known, unless the labels have dates. Only a ledger has one.
     pub label_delay: Option<TimeSpan>,
     /// The columns that say when labels became known. They are shown, but no model may learn from them.
-    pub label_columns: Vec<String>,
+    pub label_time_columns: Vec<String>,
     /// What models learn from. A category is one column `name=value` for each of its commoner values,
     /// and also stands whole in `texts`.
     pub features: Matrix,
@@ -88,7 +88,7 @@ impl Dataset {
             entity,
             labels: Labels::unknown(ids.len()),
             label_delay: None,
-            label_columns: Vec::new(),
+            label_time_columns: Vec::new(),
             features: Matrix::default(),
             feature_sources: Vec::new(),
             texts: Vec::new(),
@@ -117,7 +117,7 @@ impl Dataset {
             name: self.name.clone(),
             synthetic: self.synthetic,
             label_delay: self.label_delay,
-            label_columns: self.label_columns.clone(),
+            label_time_columns: self.label_time_columns.clone(),
             ..Self::of_ledger(ledger, self.entity, labels)
         }
     }

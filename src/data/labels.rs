@@ -58,6 +58,8 @@ pub struct Labels {
     own: Array<Label>,
     /// When each of the data's own labels became known, if a column says so. NaN where that is blank.
     dates: Option<Array<f64>>,
+    /// 1 for each row that has no label in the data, and is only taken to be honest.
+    assumed: Option<Array<u8>>,
     /// In the order in which they were given.
     #[serde(skip)]
     verdicts: Vec<LabelEvent>,
@@ -94,6 +96,27 @@ impl Labels {
 
     pub fn unknown(rows: usize) -> Self {
         vec![Label::UNKNOWN; rows].into()
+    }
+
+    /// With the unlabelled rows that `is_due` picks taken to be honest.
+    pub fn assuming_honest(&self, is_due: impl Fn(Node) -> bool) -> Self {
+        let nodes = || Node::range(self.own.len());
+        let is_assumed = |node: Node| !self.own(node).is_known() && is_due(node);
+        let own = nodes().map(|node| if is_assumed(node) { Label::HONEST } else { self.own(node) }).collect();
+        // A date that stood beside no label, or beside one that is not known yet, does not date the assumption.
+        let date = |node: Node| self.date(node).filter(|_| !is_assumed(node)).unwrap_or(f64::NAN);
+        let dates = self.has_dates().then(|| nodes().map(date).collect());
+        Self {
+            assumed: Some(nodes().map(|node| u8::from(is_assumed(node))).collect()),
+            ..Self::new(own, dates)
+        }
+    }
+
+    /// Whether a row has a label that is more than an assumption. Only such a one closes an alert.
+    #[inline]
+    pub fn is_stated(&self, node: Node) -> bool {
+        self[node.index()].is_known()
+            && self.assumed.as_ref().is_none_or(|assumed| assumed[node.index()] == 0)
     }
 
     /// The data's own labels with these verdicts on top. A verdict of unknown restores the data's label.

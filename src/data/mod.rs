@@ -21,6 +21,7 @@ mod total;
 pub use appender::{Appender, RowPlacement};
 pub use attributes::{Attributes, ColumnSource, NumberColumn};
 pub use columns::{Matrix, Strings, StringsBuilder, TextColumn};
+pub use content_ids::TransferContent;
 pub use dataset::{Dataset, Entity, Relation, SplitPart};
 pub use id_index::{IdIndex, canonical_id, find_id};
 pub use labels::{Label, LabelEvent, Labels};

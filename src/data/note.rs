@@ -55,24 +55,24 @@ impl From<&str> for Topic {
 /// One line on how the data was read, such as `sender`: `column "from" of transfers.csv`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Note {
-    pub subject: Topic,
+    pub topic: Topic,
     pub text: String,
     /// Something was merged, left out or assumed, so every command mentions it.
     pub notice: bool,
 }
 
 impl Note {
-    pub fn fact(subject: impl Into<Topic>, text: impl Into<String>) -> Self {
-        Self { subject: subject.into(), text: text.into(), notice: false }
+    pub fn fact(topic: impl Into<Topic>, text: impl Into<String>) -> Self {
+        Self { topic: topic.into(), text: text.into(), notice: false }
     }
 
     /// Counts something that was merged or left out, if there was any. `handling` may begin with `[row is|rows are]`.
-    pub fn tally(subject: impl Into<Topic>, cases: usize, handling: &str) -> Option<Self> {
+    pub fn tally(topic: impl Into<Topic>, cases: usize, handling: &str) -> Option<Self> {
         let (forms, rest) =
             handling.strip_prefix('[').and_then(|text| text.split_once(']')).unwrap_or(("", handling));
         let (one, many) = forms.split_once('|').unwrap_or_default();
         (cases > 0).then(|| {
-            Self::notice(subject, format!("{} {}{rest}", count(cases), if cases == 1 { one } else { many }))
+            Self::notice(topic, format!("{} {}{rest}", count(cases), if cases == 1 { one } else { many }))
         })
     }
 
@@ -81,13 +81,13 @@ impl Note {
         Self { notice: false, ..self }
     }
 
-    pub fn notice(subject: impl Into<Topic>, text: impl Into<String>) -> Self {
-        Self { notice: true, ..Self::fact(subject, text) }
+    pub fn notice(topic: impl Into<Topic>, text: impl Into<String>) -> Self {
+        Self { notice: true, ..Self::fact(topic, text) }
     }
 }
 
 impl std::fmt::Display for Note {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}: {}", self.subject.name(), self.text)
+        write!(out, "{}: {}", self.topic.name(), self.text)
     }
 }

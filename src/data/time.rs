@@ -117,6 +117,14 @@ impl fmt::Display for TimeSpan {
     }
 }
 
+impl TimeSpan {
+    /// For a ledger that covers this long a time: a share of it, and with dates at most a week.
+    pub fn default_label_delay(clock: Clock, span: f64) -> Self {
+        let longest = if clock == Clock::Calendar { 7.0 * DAY } else { f64::INFINITY };
+        Self { clock, length: (span * DELAY_SHARE_OF_SPAN).min(longest) }
+    }
+}
+
 /// The order of a ledger's transfers, in which those without a time come first.
 #[inline]
 pub fn time_order(a: f64, b: f64) -> std::cmp::Ordering {

@@ -50,7 +50,7 @@ pub fn as_of(data: &Dataset, typed: &str) -> Result<Dataset> {
         ", and the labels that were not known yet"
     };
 
-    let of_whole = |note: &Note| match note.subject {
+    let of_whole = |note: &Note| match note.topic {
         Topic::Transfers | Topic::Total => {
             Note { text: format!("{}, before --as-of leaves some out", note.text), ..note.clone() }
         }

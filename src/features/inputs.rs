@@ -253,7 +253,7 @@ fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
     let name = &data.name;
     ensure!(
         spec.links.is_none() || data.entity == Entity::Transfer,
-        "the model does not fit {name}: it scores transfers, and there the {}s are scored",
+        "the model does not fit {name}: it scores transfers, but this data's rows are {}s; train a model on this data",
         data.entity.noun()
     );
     ensure!(

@@ -47,7 +47,7 @@ pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) 
     } else if kept.len() < data.features.width() {
         data.keep_features(&kept);
     }
-    data.notes.sort_by_key(|note| (note.notice, note.subject != Topic::Layout));
+    data.notes.sort_by_key(|note| (note.notice, note.topic != Topic::Layout));
     Ok(data)
 }
 
@@ -110,7 +110,7 @@ fn add_account_view(data: &mut Dataset, ledger: &Ledger, undirected: bool, progr
     let merged = Note::tally(
         "repeated edges",
         repeated,
-        "[transfer joins|transfers join] an earlier one's edge, which keeps count and total",
+        "[transfer shares|transfers share] an edge with an earlier one between the same accounts; the edge holds their count and total",
     );
     data.notes.extend(merged.map(Note::into_fact));
 

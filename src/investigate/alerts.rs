@@ -78,10 +78,10 @@ pub fn fingerprint(data: &Dataset, node: Node) -> i64 {
 /// A digest of the transfer itself or of each neighbour; or the time of each of an account's transfers, from the latest back.
 fn links(data: &Dataset, node: Node) -> Box<dyn Iterator<Item = i64> + '_> {
     let of_transfer = |ledger: &Ledger, transfer: TransferId| {
-        let (sender, receiver) = ledger.parties(transfer);
-        let time = ledger.time(transfer).unwrap_or(0.0).to_bits();
-        let parties = [sender, receiver].map(|party| ledger.written_id(party).as_bytes());
-        parties.into_iter().fold(time, XxHash3_64::oneshot_with_seed) as i64
+        // Without the amount, which may be corrected under an open alert.
+        let content = ledger.content(transfer);
+        let time = content.time.unwrap_or(0.0).to_bits();
+        content.parties.map(str::as_bytes).into_iter().fold(time, XxHash3_64::oneshot_with_seed) as i64
     };
     if let Some(ledger) = data.transfer_ledger() {
         return Box::new(std::iter::once(of_transfer(ledger, TransferId::of_node(node))));

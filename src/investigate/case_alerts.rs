@@ -2,7 +2,7 @@
 
 use super::cases::Case;
 use super::investigation::Investigation;
-use super::member::LedgerItem;
+use super::ledger_item::LedgerItem;
 use super::signals::looks_like_service;
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;

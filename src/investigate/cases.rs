@@ -4,7 +4,7 @@ use anyhow::Result;
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::member::LedgerItem;
+use super::ledger_item::LedgerItem;
 use crate::data::{AccountId, Dataset, Ledger, Strings, TransferId};
 use crate::features::patterns::{Finding, PatternKind};
 use crate::graph::Node;
@@ -124,13 +124,13 @@ impl Evidence {
         }
     }
 
-    /// The ids that it names, each with its transfer's description if it is one.
-    fn names(&self) -> Vec<(&str, Option<&str>)> {
+    /// The ids that it names, each with its transfer if it is one.
+    fn names(&self) -> Vec<(&str, Option<&NamedTransfer>)> {
         match self {
             Self::Account { id } | Self::Victim { id } | Self::Row { id } => vec![(id, None)],
-            Self::Transfer(transfer) => vec![(&transfer.id, Some(&transfer.description))],
+            Self::Transfer(transfer) => vec![(&transfer.id, Some(transfer))],
             Self::Finding { transfers, .. } => {
-                transfers.iter().map(|own| (own.id.as_str(), Some(own.description.as_str()))).collect()
+                transfers.iter().map(|own| (own.id.as_str(), Some(own))).collect()
             }
             Self::Trace { from, .. } => from.names(),
         }
@@ -138,7 +138,11 @@ impl Evidence {
 }
 
 fn named(ledger: &Ledger, transfer: TransferId) -> NamedTransfer {
-    NamedTransfer { id: ledger.ids.get(transfer.index()).to_owned(), description: ledger.describe(transfer) }
+    NamedTransfer {
+        id: ledger.ids.get(transfer.index()).to_owned(),
+        description: ledger.describe(transfer),
+        digest: Some(ledger.content(transfer).digest(&mut Vec::new())),
+    }
 }
 
 impl Cases {
@@ -171,10 +175,11 @@ impl Cases {
         let rows = places(data.ledger.is_none().then_some(&data.ids));
         for case in &mut self.all {
             for CaseItem { item, members, .. } in &mut case.items {
-                let find = |(id, description): (&str, Option<&str>)| match (description, &*item) {
-                    (Some(description), _) => {
+                let find = |(id, named): (&str, Option<&NamedTransfer>)| match (named, &*item) {
+                    (Some(named), _) => {
                         let transfer = TransferId::new(*transfers.get(id)?);
-                        (ledger?.describe(transfer) == description).then_some(LedgerItem::Transfer(transfer))
+                        let digest = ledger?.content(transfer).digest(&mut Vec::new());
+                        named.digest.is_none_or(|own| own == digest).then_some(LedgerItem::Transfer(transfer))
                     }
                     (None, Evidence::Row { .. }) => Some(LedgerItem::Row(Node::new(*rows.get(id)?))),
                     (None, _) => Some(LedgerItem::Account(AccountId::new(*accounts.get(id)?))),

@@ -59,14 +59,14 @@ pub struct Flow {
 struct FlowPlanner<'a> {
     investigation: &'a Investigation,
     graph: &'a Graph,
-    framing: &'a FlowOptions,
+    options: &'a FlowOptions,
     items: Vec<FlowItem>,
     shown: HashSet<Node>,
 }
 
 impl Flow {
-    pub fn new(investigation: &Investigation, centre: Node, framing: &FlowOptions) -> Self {
-        let graph = investigation.data().graph_of(framing.relation);
+    pub fn new(investigation: &Investigation, centre: Node, options: &FlowOptions) -> Self {
+        let graph = investigation.data().graph_of(options.relation);
         let centre_item = FlowItem {
             content: FlowContent::Node(centre),
             column: 0,
@@ -77,7 +77,7 @@ impl Flow {
             only_shares_party: false,
         };
         let mut planner =
-            FlowPlanner { investigation, graph, framing, items: vec![centre_item], shown: HashSet::new() };
+            FlowPlanner { investigation, graph, options, items: vec![centre_item], shown: HashSet::new() };
         let sides = [Direction::Upstream, Direction::Downstream].map(|direction| {
             let first = planner.items.len();
             if !graph.is_undirected() {
@@ -85,7 +85,7 @@ impl Flow {
             }
             planner.shown.insert(centre);
             planner.shown.extend(graph.outgoing().of(centre).iter().filter(|_| graph.is_undirected()));
-            planner.branch(0, centre, direction, 0, framing.rows.max(2));
+            planner.branch(0, centre, direction, 0, options.rows.max(2));
             (first..planner.items.len(), planner.items[0].row)
         });
         // Both sides meet at the centre's row, as far as there is room to move them.
@@ -122,16 +122,16 @@ impl FlowPlanner<'_> {
     fn branch(&mut self, item: usize, node: Node, direction: Direction, top: usize, room: usize) -> usize {
         let depth = self.items[item].column.unsigned_abs();
         let goes_on = depth == 0 || !self.investigation.is_service_node(node);
-        let partners = if depth < self.framing.hops && goes_on {
+        let partners = if depth < self.options.hops && goes_on {
             self.ranked_partners(node, direction, depth)
         } else {
             Vec::new()
         };
         // Partners get fewer rows where their own partners need some too.
-        let places = if depth + 1 < self.framing.hops { room.div_ceil(2).max(room.min(3)) } else { room };
+        let places = if depth + 1 < self.options.hops { room.div_ceil(2).max(room.min(3)) } else { room };
         let places = if depth > 0 { places.min(MOST_FAR_PARTNERS) } else { places };
         let skipped = self
-            .framing
+            .options
             .skipped
             .get(&(node, direction))
             .copied()
@@ -253,7 +253,10 @@ impl FlowPlanner<'_> {
     fn leads_back(&self, parent: usize, node: Node, direction: Direction) -> bool {
         let mut ancestors =
             std::iter::successors(Some(parent), |&item| (item > 0).then(|| self.items[item].parent));
-        let follows = |item: usize| matches!(self.items[item].content, FlowContent::Node(earlier) if self.graph.towards(direction).position(node, earlier).is_some());
+        let follows = |item: usize| match self.items[item].content {
+            FlowContent::Node(earlier) => self.graph.towards(direction).position(node, earlier).is_some(),
+            FlowContent::Fold { .. } => false,
+        };
         !self.graph.is_undirected() && ancestors.any(follows)
     }
 }

@@ -57,7 +57,7 @@ impl Investigation {
         compute: Compute,
     ) -> Self {
         Self {
-            is_fully_labelled: opened.data.labels.iter().rev().all(|label| label.is_known()),
+            is_fully_labelled: opened.data.nodes().rev().all(|node| opened.data.labels.is_stated(node)),
             scored_until: Arc::new(Mutex::new(opened.latest_time)),
             opened,
             compute,
@@ -131,7 +131,7 @@ impl Investigation {
                     || self.verdict_index.verdict(node) != Verdict::None;
                 if is_known { self.standing(node) } else { String::new() }
             }
-            Some(hit) if hit.risk_lists.is_empty() => "service".to_owned(),
+            Some(hit) if !hit.is_risk() => "service".to_owned(),
             Some(hit) => format!("on the list {}", hit.risk_lists.join(", ")),
             None => String::new(),
         }
@@ -154,15 +154,14 @@ impl Investigation {
 
     /// Whether it is known fraud, or on a list of risks and not cleared.
     pub fn is_risk(&self, node: Node) -> bool {
-        let is_listed = || self.hit_of_node(node).is_some_and(|hit| !hit.risk_lists.is_empty());
+        let is_listed = || self.hit_of_node(node).is_some_and(|hit| hit.is_risk());
         self.known(node).is_fraud() || (is_listed() && !self.verdict_index.verdict(node).label().is_known())
     }
 
     /// What a row's account shares with others, and their ids.
     pub fn shared_with(&self, node: Node) -> Vec<(&SharedValue, Vec<&str>)> {
         let data = self.data();
-        let owner =
-            data.transfer_ledger().map_or(AccountId::of_node(node), |ledger| ledger.senders[node.index()]);
+        let owner = self.owner_of(node);
         let ids = data.any_ledger().map_or(&data.ids, |ledger| &ledger.accounts);
         let others = |shared: &SharedValue| {
             shared
@@ -172,11 +171,17 @@ impl Investigation {
                 .map(|other| ids.get(other.index()))
                 .collect()
         };
-        self.shared_values()
-            .of(owner)
-            .filter(|_| data.payments.is_none())
-            .map(|shared| (shared, others(shared)))
-            .collect()
+        self.values_shared_by(node).map(|shared| (shared, others(shared))).collect()
+    }
+
+    /// The row's account, or a transfer's sender.
+    fn owner_of(&self, node: Node) -> AccountId {
+        self.data().transfer_ledger().map_or(AccountId::of_node(node), |ledger| ledger.senders[node.index()])
+    }
+
+    /// The devices and the like that a row's account has in common with others. A Bitcoin transaction has no account.
+    pub fn values_shared_by(&self, node: Node) -> impl Iterator<Item = &SharedValue> {
+        self.shared_values().of(self.owner_of(node)).filter(|_| self.data().payments.is_none())
     }
 
     /// Found at first use.
@@ -195,7 +200,7 @@ impl Investigation {
     pub fn standing(&self, node: Node) -> String {
         match self.verdict_index.verdict(node) {
             Verdict::None => match self.hit_of_node(node) {
-                Some(hit) if !hit.risk_lists.is_empty() => {
+                Some(hit) if hit.is_risk() => {
                     format!("on the list {}", hit.risk_lists.join(", "))
                 }
                 Some(_) if !self.data().label(node).is_fraud() => "service".to_owned(),
@@ -265,7 +270,7 @@ impl Investigation {
             // A label of honesty does not answer a sanction.
             _ if self.signals.is_listed(node) => !label.is_fraud(),
             true => self.scoring.is_held_out(node),
-            false => !label.is_known(),
+            false => !self.data().labels.is_stated(node),
         };
         let has_no_verdict =
             self.verdict_index.verdict(node) == Verdict::None || self.cleared_at(node).is_some();
@@ -340,7 +345,7 @@ impl Investigation {
     pub fn can_raise(&self, node: Node) -> bool {
         let has_cause =
             self.signals.raises(node) || (self.scoring.is_final() && self.is_raised_by_score(node));
-        has_cause && (!self.data().label(node).is_known() || self.signals.is_listed(node))
+        has_cause && (!self.data().labels.is_stated(node) || self.signals.is_listed(node))
     }
 
     /// Computed at first use, which may take a while and must not be on a thread of rayon's.

@@ -7,19 +7,25 @@ use hashbrown::HashMap;
 use crate::data::{AccountId, Ledger};
 use crate::features::patterns::{Finding, PatternKind};
 
+#[derive(Clone, Copy)]
+pub enum LayoutContent {
+    Account(AccountId),
+    /// So many accounts for which there is no room.
+    More(usize),
+}
+
 /// Both coordinates run from 0 to 1, from the top left.
 pub struct LayoutPosition {
-    /// `Err` stands for so many accounts for which there is no room.
-    pub account: Result<AccountId, usize>,
+    pub content: LayoutContent,
     pub x: f64,
     pub y: f64,
 }
 
 pub struct FindingLayout {
-    pub spots: Vec<LayoutPosition>,
-    /// From one spot to another, with the money between them if it is in the common currency.
+    pub positions: Vec<LayoutPosition>,
+    /// From one position to another, with the money between them if it is in the common currency.
     pub arrows: BTreeMap<(usize, usize), Option<f64>>,
-    /// How many spots stand side by side, and one above the other.
+    /// How many positions stand side by side, and one above the other.
     pub columns: usize,
     pub rows: usize,
 }
@@ -27,14 +33,15 @@ pub struct FindingLayout {
 impl FindingLayout {
     /// Money runs from left to right, or around a circle.
     pub fn new(ledger: &Ledger, finding: &Finding, most_rows: usize) -> Self {
-        let (mut layout, spot_of) = if finding.kind == PatternKind::Cycle {
+        let (mut layout, position_of) = if finding.kind == PatternKind::Cycle {
             Self::circle(finding)
         } else {
             Self::layers(ledger, finding, most_rows.max(2))
         };
         for &transfer in &finding.transfers {
             let (sender, receiver) = ledger.parties(transfer);
-            let sum = layout.arrows.entry((spot_of[&sender], spot_of[&receiver])).or_insert(Some(0.0));
+            let sum =
+                layout.arrows.entry((position_of[&sender], position_of[&receiver])).or_insert(Some(0.0));
             *sum = sum.zip(ledger.worth(transfer)).map(|(sum, more)| sum + more);
         }
         layout
@@ -42,13 +49,17 @@ impl FindingLayout {
 
     fn circle(finding: &Finding) -> (Self, HashMap<AccountId, usize>) {
         let size = finding.accounts.len();
-        let spot = |(place, &account): (usize, &AccountId)| {
+        let position = |(place, &account): (usize, &AccountId)| {
             let (sine, cosine) = (std::f64::consts::TAU * place as f64 / size as f64).sin_cos();
-            LayoutPosition { account: Ok(account), x: 0.5 + sine / 2.0, y: 0.5 - cosine / 2.0 }
+            LayoutPosition {
+                content: LayoutContent::Account(account),
+                x: 0.5 + sine / 2.0,
+                y: 0.5 - cosine / 2.0,
+            }
         };
-        let spots = finding.accounts.iter().enumerate().map(spot).collect();
+        let positions = finding.accounts.iter().enumerate().map(position).collect();
         (
-            Self { spots, arrows: BTreeMap::new(), columns: 4, rows: size.max(5) },
+            Self { positions, arrows: BTreeMap::new(), columns: 4, rows: size.max(5) },
             finding.accounts.iter().copied().zip(0..).collect(),
         )
     }
@@ -68,22 +79,26 @@ impl FindingLayout {
             .for_each(|account| layers.entry(layer_of[account]).or_default().push(*account));
         let spread =
             |place: usize, among: usize| if among == 1 { 0.5 } else { place as f64 / (among - 1) as f64 };
-        let mut spots = Vec::new();
-        let mut spot_of = HashMap::new();
+        let mut positions = Vec::new();
+        let mut position_of = HashMap::new();
         for (column, accounts) in layers.values().enumerate() {
             let rows = accounts.len().min(most_rows);
             for (row, &account) in accounts.iter().enumerate() {
                 let is_rest = row + 1 == rows && accounts.len() > rows;
-                let own = if is_rest { Err(accounts.len() - row) } else { Ok(account) };
-                spots.extend((row < rows).then(|| LayoutPosition {
-                    account: own,
+                let own = if is_rest {
+                    LayoutContent::More(accounts.len() - row)
+                } else {
+                    LayoutContent::Account(account)
+                };
+                positions.extend((row < rows).then(|| LayoutPosition {
+                    content: own,
                     x: spread(column, layers.len()),
                     y: spread(row, rows),
                 }));
-                spot_of.insert(account, spots.len() - 1);
+                position_of.insert(account, positions.len() - 1);
             }
         }
         let rows = layers.values().map(Vec::len).max().unwrap_or(1).min(most_rows);
-        (Self { spots, arrows: BTreeMap::new(), columns: layers.len(), rows }, spot_of)
+        (Self { positions, arrows: BTreeMap::new(), columns: layers.len(), rows }, position_of)
     }
 }

@@ -1,7 +1,8 @@
 //! What an analyst does with scores: filter, explain, trace, decide and report.
 //!
-//! An [`Investigation`] is one immutable state of that work: the data, its [`Scoring`], the verdicts ([`VerdictIndex`]), the
-//! alerts, and the lists, rules and patterns. Commands and the explorer read everything through it. A [`Column`] is a
+//! An [`Investigation`] is one state of that work: the data, its [`Scoring`], the verdicts ([`VerdictIndex`]), the
+//! alerts, and the lists, rules and patterns. Commands and the explorer read everything through it, and get a
+//! new one when the data grows. A [`Column`] is a
 //! value that each row has, by which the `queue` is sorted and a `filter` selects.
 
 pub mod account;
@@ -19,7 +20,7 @@ pub mod funds;
 pub mod histogram;
 mod investigation;
 pub mod layout;
-pub mod member;
+pub mod ledger_item;
 pub mod queue;
 pub mod report;
 mod ring_search;

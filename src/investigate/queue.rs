@@ -142,16 +142,16 @@ impl Query {
                 .primary_key(investigation, node)
                 .map_or(u64::MAX, |key| if self.descending { u64::MAX - 1 - key } else { key });
             let score = ordered_bits(scoring.score(node)).map_or(u32::MAX, |bits| !bits);
-            u128::from(primary) << 64 | u128::from(score) << 32 | u128::from(node.0)
+            SortKey { primary, score, node }
         };
-        let mut keys: Vec<u128> = match row_set {
+        let mut keys: Vec<SortKey> = match row_set {
             RowSet::All => investigation.data().par_nodes().filter(passes).map(key).collect(),
             _ => investigation.flagged_or_raised().into_par_iter().filter(passes).map(key).collect(),
         };
         keys.par_sort_unstable();
         if row_set == RowSet::Open && self.sort == Column::Score && self.descending {
             // A sanctioned account must not wait at the end of the queue for its low score.
-            keys.sort_by_cached_key(|&key| !investigation.signals.is_listed(Node(key as u32)));
+            keys.sort_by_cached_key(|key| !investigation.signals.is_listed(key.node));
         }
         if self.sort.kind(investigation) == ColumnType::Text
             && self.sort.words().is_empty()
@@ -163,7 +163,7 @@ impl Query {
         let leads = |node: &Node| {
             !self.by_ring || investigation.rings().number(*node).is_none_or(|ring| seen.insert(ring))
         };
-        Ok(keys.into_iter().map(|key| Node(key as u32)).filter(leads).collect())
+        Ok(keys.into_iter().map(|key| key.node).filter(leads).collect())
     }
 
     pub fn run(&self, investigation: &Investigation) -> Result<Queue, FilterError> {
@@ -247,16 +247,25 @@ impl Query {
         }
     }
 
-    fn order_long_texts(&self, investigation: &Investigation, keys: &mut [u128]) {
-        let text = |key: &u128| {
-            if let Value::Text(text) = self.sort.value(investigation, Node(*key as u32)) { text } else { "" }
+    fn order_long_texts(&self, investigation: &Investigation, keys: &mut [SortKey]) {
+        let text = |key: &SortKey| {
+            if let Value::Text(text) = self.sort.value(investigation, key.node) { text } else { "" }
         };
-        let order =
-            |a: &u128, b: &u128| if self.descending { text(b).cmp(text(a)) } else { text(a).cmp(text(b)) };
-        keys.par_chunk_by_mut(|a, b| a >> 64 == b >> 64)
+        let order = |a: &SortKey, b: &SortKey| {
+            if self.descending { text(b).cmp(text(a)) } else { text(a).cmp(text(b)) }
+        };
+        keys.par_chunk_by_mut(|a, b| a.primary == b.primary)
             .filter(|tied| tied.len() > 1)
             .for_each(|tied| tied.par_sort_by(order));
     }
+}
+
+/// A row's place in the queue: by the chosen column, then by falling score, and then as in the data.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SortKey {
+    primary: u64,
+    score: u32,
+    node: Node,
 }
 
 /// Bits that order as the numbers do.

@@ -6,7 +6,6 @@
 use super::investigation::Investigation;
 use super::rings::Rings;
 use super::trees::money_on;
-use crate::data::{AccountId, TransferId};
 use crate::graph::{Direction, Node};
 use hashbrown::HashMap;
 use petgraph::unionfind::UnionFind;
@@ -42,10 +41,7 @@ impl Rings {
             for &finding in investigation.signals.patterns.places_of(data, node).iter().take(1) {
                 linked.union(place, *first_of_finding.entry(finding).or_insert(place));
             }
-            let owner = data
-                .transfer_ledger()
-                .map_or(AccountId::of_node(node), |ledger| ledger.parties(TransferId::of_node(node)).0);
-            for shared in investigation.shared_values().of(owner).filter(|_| data.payments.is_none()) {
+            for shared in investigation.values_shared_by(node) {
                 linked.union(place, *first_of_value.entry((&shared.column, &shared.value)).or_insert(place));
             }
             for other in strong_links(investigation, node, |other| places.contains_key(&other)) {

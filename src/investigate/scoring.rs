@@ -17,7 +17,7 @@ use crate::model::Compute;
 use crate::progress::Progress;
 use crate::read::side_files;
 use crate::train::metrics::threshold_for_top;
-use crate::train::{Lazy, ModelSource, Scorer, threshold_for_budget};
+use crate::train::{ModelSource, Scorer, TryOnce, threshold_for_budget};
 use crate::workspace::record::SplitRole;
 use crate::workspace::verdicts::{Verdict, VerdictEntry};
 use crate::workspace::{Opened, Run};
@@ -53,9 +53,9 @@ pub struct Scoring {
     /// Why a row may have been scored from what was not known at its time, if it may.
     pub looks_ahead: Option<String>,
     only_ranks: bool,
-    inputs: Arc<Lazy<Inputs>>,
+    inputs: Arc<TryOnce<Inputs>>,
     /// For the model, and for the first fit that scores the held-out rows.
-    reasoners: Arc<[Lazy<Reasoner>; 2]>,
+    reasoners: Arc<[TryOnce<Reasoner>; 2]>,
 }
 
 impl Scoring {
@@ -99,7 +99,7 @@ impl Scoring {
         Ok(Self {
             looks_ahead,
             only_ranks,
-            inputs: Arc::new(inputs.map(Lazy::of).unwrap_or_default()),
+            inputs: Arc::new(inputs.map(TryOnce::of).unwrap_or_default()),
             ..Self::new(ScoreSource::Model(Arc::new(scorer)), scores.values, scores.roles, threshold)
         })
     }
@@ -116,7 +116,7 @@ impl Scoring {
         let (inputs, unchanged) = scorer.advance(grown, history, &self.roles, progress)?;
         let kept = if unchanged == self.values.len() { self.values.clone() } else { Array::default() };
         let values = kept.extended(&scorer.score(&inputs, &self.roles, kept.len(), compute, progress)?);
-        Ok(Self { values, inputs: Arc::new(Lazy::of(inputs)), ..self.clone() })
+        Ok(Self { values, inputs: Arc::new(TryOnce::of(inputs)), ..self.clone() })
     }
 
     pub fn awaited(rows: usize) -> Self {
@@ -129,9 +129,9 @@ impl Scoring {
         let unscored = scores.iter().filter(|score| score.is_none()).count();
         if unscored > 0 {
             let text = format!(
-                "{} are not in {}, and are never flagged",
-                crate::text::count(unscored),
-                path.display()
+                "{} has no score for {}; a row without a score is never flagged",
+                path.display(),
+                crate::text::counted(unscored, "row")
             );
             notes.push(Note::notice("missing scores", text));
         }
@@ -215,7 +215,7 @@ impl Scoring {
     /// The threshold that flags at most `budget` of the rows without a label or a verdict.
     pub fn threshold_for_budget(&self, opened: &Opened, verdict_index: &VerdictIndex, budget: usize) -> f32 {
         let is_settled =
-            |node: Node| opened.data.label(node).is_known() || verdict_index.verdict(node) != Verdict::None;
+            |node: Node| opened.data.labels.is_stated(node) || verdict_index.verdict(node) != Verdict::None;
         threshold_for_budget(&self.values, &self.roles, is_settled, budget)
     }
 

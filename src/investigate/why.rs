@@ -61,12 +61,12 @@ impl Reason {
         }
     }
 
-    /// `fee_rate is 54.1, above 97% of honest`, for a column of which only the name is known.
+    /// `fee_rate is 54.1, above 97% of honest rows`, for a column of which only the name is known.
     pub fn by_name(&self) -> String {
         if self.value.is_nan() {
             return self.statement();
         }
-        format!("{} is {}, {}", self.name, number(self.value.into()), self.comparison())
+        format!("{} is {}, {} rows", self.name, number(self.value.into()), self.comparison())
     }
 
     /// `above 97% of honest`.

@@ -64,7 +64,10 @@ pub trait ModelContainer: Serialize + DeserializeOwned {
             let (_, header) = SafeTensors::read_metadata(&bytes).ok().context(FOREIGN)?;
             let seal = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY)).context(FOREIGN)?;
             let FileHeader { version, checksum: expected } = serde_json::from_str(seal).context(FOREIGN)?;
-            ensure!(version <= FORMAT_VERSION, "it has format {version}, from a newer txlens");
+            ensure!(
+                version <= FORMAT_VERSION,
+                "it was written by a newer txlens (format {version}); upgrade txlens to read it"
+            );
             let tensors = SafeTensors::deserialize(&bytes).ok().context(FOREIGN)?;
             let description = tensors.tensor(DESCRIPTION).ok().context(FOREIGN)?;
             let mut fields: serde_json::Value =

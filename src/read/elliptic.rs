@@ -92,9 +92,9 @@ fn scan_text(sheet: &Sheet, reader: &Reader) -> Result<(FeatureRows, Vec<String>
     };
     let runs = sheet.scan(is_present, reader, |rows: &mut FeatureRows, row, place| {
         let id = row[skipped].trim();
-        ensure!(!id.is_empty(), "the id is missing");
         ensure!(!ids::is_rounded(id), "{id:?} {}", ids::ROUNDED);
-        rows.ids.push(id.strip_suffix(".0").unwrap_or(id));
+        ensure!(!ids::mended(id).is_empty(), "the id is missing");
+        rows.ids.push(ids::mended(id));
         rows.places.push(place);
         rows.steps.push(number(row, skipped + 1)?);
         for field in (skipped + 2..).take(names.len()) {

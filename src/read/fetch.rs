@@ -121,7 +121,7 @@ pub fn fetch(set: &PublicSet, home: &Path, progress: &Progress) -> Result<()> {
         progress.stage(format!("Verifying {}", wanted.file), 1);
         let extracted = extract(&archive, wanted, &staging);
         fs::remove_file(&archive)?;
-        extracted.with_context(|| format!("{url} is not what was expected, and was discarded"))?;
+        extracted.with_context(|| format!("the download from {url} failed verification and was discarded (try again, or name another source with --mirror)"))?;
     }
     if finished.exists() {
         for wanted in set.files {

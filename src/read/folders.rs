@@ -66,15 +66,12 @@ fn walk(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
         let found =
             if holds_table { walk(inner, depth + 1)? } else { walk(inner, depth + 1).unwrap_or_default() };
         let is_table = |path: &PathBuf| is_part(path) || is_delta_table(path);
-        // A dated copy of the labels or of a graph is an earlier version, and no further part.
-        let is_older_version = |path: &PathBuf| {
-            let is_listing =
-                table_name(path, folder).split('_').any(|word| listed(NODE_TABLES, word) || word == "edges");
-            is_listing && path.file_name().is_some_and(|name| folder.join(name).exists())
+        // Without transfers of its own, a dated folder holds an earlier version of a graph or of the labels.
+        let is_listing = |path: &PathBuf| {
+            table_name(path, folder).split('_').any(|word| listed(NODE_TABLES, word) || word == "edges")
         };
-        let counts = |path: &PathBuf| {
-            only_a_wrapper || holds_table || is_table(path) || (is_dated(inner) && !is_older_version(path))
-        };
+        let is_period = is_dated(inner) && !found.iter().all(is_listing);
+        let counts = |path: &PathBuf| only_a_wrapper || holds_table || is_period || is_table(path);
         files.extend(found.into_iter().filter(counts));
     }
     Ok(files)

@@ -21,7 +21,7 @@ pub fn named_so(table: &Table) -> impl Iterator<Item = &RawColumn> {
 /// Keeps models from learning from such columns, which give the label away, also where they date nothing.
 pub fn set_aside(table: &Table, reader: &mut Reader) {
     if reader.options.answer(Setting::LabelTime) != Some(NONE) {
-        reader.label_columns.extend(named_so(table).map(|column| column.name.clone()));
+        reader.label_time_columns.extend(named_so(table).map(|column| column.name.clone()));
     }
 }
 
@@ -54,7 +54,7 @@ pub fn read<'a>(
     if let Some(other) = named_so(table).nth(1).filter(|_| answer.is_none()) {
         reader.notice(
             "label time",
-            format!("{:?} is taken, and not {:?}; --label-time names another", column.name, other.name),
+            format!("the labels' dates are read from {:?}, and not from {:?}; --label-time COLUMN chooses another column", column.name, other.name),
         );
     }
     let is_blank = column.sample().is_empty();
@@ -77,7 +77,7 @@ pub fn read<'a>(
     match checked {
         Ok(times) => {
             reader.note("label time", table.describe(column));
-            reader.label_columns.push(column.name.clone());
+            reader.label_time_columns.push(column.name.clone());
             Ok(Some((column, times)))
         }
         Err(error) if answer.is_some() || error.is::<Question>() => Err(error),

@@ -18,6 +18,9 @@ use super::{Extent, ReadOptions, Schema, Setting, bitcoin, elliptic, ledger, mat
 use crate::data::{Dataset, IdIndex, Topic};
 use crate::progress::Progress;
 
+/// A file of transfers with one of these words in its name needs no column of labels.
+const FRAUD_LISTS: &str = "chargeback chargebacks fraud frauds";
+
 /// What the files hold.
 pub struct Contents {
     /// For a ledger, the rows that are scored and their labels, but no features or edges yet.
@@ -77,7 +80,7 @@ pub fn read_new_rows(
     options: &ReadOptions,
     since: &[Extent],
 ) -> Result<(Option<Contents>, bool)> {
-    let options = ReadOptions { scores_transfers: true, ..options.clone() };
+    let options = options.clone().scoring_transfers();
     let quiet = Progress::hidden();
     let reader = &mut Reader { since: Some(since), ..Reader::new(&options, &quiet) };
     let ledgers = selection::select(path, &source::find(path)?, reader)?.ledgers;
@@ -117,7 +120,7 @@ pub(super) fn finish(mut data: Dataset, reader: &mut Reader) -> Result<Contents>
     }
     check_answers(reader)?;
     data.notes = take(&mut reader.notes);
-    data.label_columns = take(&mut reader.label_columns);
+    data.label_time_columns = take(&mut reader.label_time_columns);
     Ok(Contents {
         data,
         dropped: take(&mut reader.dropped),
@@ -148,11 +151,18 @@ fn read_tables(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<D
 }
 
 fn replace_labels(data: &mut Dataset, file: &Path, reader: &mut Reader) -> Result<()> {
-    reader.notes.retain(|note| note.subject != Topic::Label);
+    reader.notes.retain(|note| note.topic != Topic::Label);
     let sheet = Sheet::open(&source::find(file)?, reader)?;
     let mut table = NodeTable::read(sheet, &mut IdIndex::of(&data.ids), NewIds::LeaveOut, reader)?;
     if !table.table().has(Setting::Label, reader) {
-        table.table().require(Setting::Label, reader)?;
+        let lists_frauds = data.transfer_ledger().is_some()
+            && (reader.options.takes_unlabelled_as_honest()
+                || names::has_word(&table.table().sheet.table_name(), FRAUD_LISTS));
+        if lists_frauds {
+            table.label_all_as_fraud(reader);
+        } else {
+            table.table().require(Setting::Label, reader)?;
+        }
     }
     data.labels = tables::read_labels(&mut [table], data.node_count(), data.ledger.as_ref(), reader)?;
     Ok(())
@@ -173,7 +183,7 @@ fn check_answers(reader: &Reader) -> Result<()> {
     }
     if let Some(column) = reader.options.answer(Setting::LabelTime).filter(|&column| column != NONE) {
         ensure!(
-            reader.label_columns.iter().any(|name| names::same_name(name, column)),
+            reader.label_time_columns.iter().any(|name| names::same_name(name, column)),
             "--label-time {column:?}: the column must be in the same table as the ledger's labels, and have no other role"
         );
     }

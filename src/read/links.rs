@@ -49,7 +49,7 @@ impl EdgeList {
                 bail!(table.bad_cell(
                     column,
                     row,
-                    "is not a listed node, and no edge of this file joins two"
+                    "is not in the node table, and no edge of this file joins two nodes that are; check that ids are written the same way in both files"
                 ));
             }
             let first = format!("{:?} in {}", column.cell(row), table.locate(row));

@@ -1,10 +1,12 @@
-//! Reads users' files and databases into a [`Ledger`](crate::data::Ledger) or a graph. It computes no feature.
+//! Reads users' files and databases into a [`Ledger`](crate::data::Ledger) or a graph. It computes no feature,
+//! except those that describe a Bitcoin transaction's own inputs and outputs.
 //!
 //! `folders` and `source` find the files, and `sheet` turns each into Arrow batches, which a `Table` joins into
 //! columns. `roles` says which column is what, and `cells` what its values mean; the [`Schema`] keeps both for
 //! later readings. `layout` hands the tables to the reader that fits: `ledger`, `tables`, `bitcoin`, `elliptic`
 //! or `matlab`.
 
+pub mod answers;
 mod attributes;
 mod bitcoin;
 mod cells;
@@ -45,10 +47,10 @@ pub use cells::times::parse_moment;
 pub use extent::{Extent, placement};
 pub use folders::{files_under, may_hold_data};
 pub use layout::{Contents, read, read_batches, read_fetched, read_new_rows};
-pub use options::ReadOptions;
+pub use options::{ReadOptions, TransientOptions};
 pub use parquet_table::parquet_files;
 pub use reader::ColumnPreview;
 pub use roles::NONE;
-pub use schema::Schema;
+pub use schema::{DateOrder, DecimalMark, Schema};
 pub use setting::{Choice, Question, Setting};
 pub use source::LINE_WAIT;

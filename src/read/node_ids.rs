@@ -20,26 +20,47 @@ pub fn take(table: &mut Table, reader: &mut Reader) -> Result<(RawColumn, String
     };
     let bank_and_number =
         called("bank").zip(called("account")).filter(|_| matches!(reader.party_ids, PartyIds::WithBanks(_)));
-    let (column, ids) =
-        match bank_and_number.and_then(|(bank, number)| table.remove(&bank).zip(table.remove(&number))) {
-            Some((bank, number)) => {
-                let ids = with_bank(bank.texts(), &ids::read(table, &number, reader)?);
-                (number, ids)
-            }
-            None => {
-                let column = table.require_id(reader)?;
-                let ids = ids::read(table, &column, reader)?;
-                (column, ids)
-            }
-        };
+    let (column, ids) = match bank_and_number
+        .and_then(|(bank, number)| table.remove(&bank).zip(table.remove(&number)))
+    {
+        Some((bank, number)) => {
+            let ids = with_bank(bank.texts(), &ids::read(table, &number, reader)?);
+            (number, ids)
+        }
+        None => {
+            let column = take_id_column(table, matches!(reader.party_ids, PartyIds::OfTransfers), reader)?;
+            let ids = ids::read(table, &column, reader)?;
+            (column, ids)
+        }
+    };
     let spelled = match &reader.party_ids {
-        PartyIds::Plain | PartyIds::InSpaces => reader.party_ids.in_space_of(&column.name, ids),
+        PartyIds::Plain | PartyIds::OfTransfers | PartyIds::InSpaces => {
+            reader.party_ids.in_space_of(&column.name, ids)
+        }
         PartyIds::WithBanks(known) => {
             ids.iter().map(|id| known.get(id.trim_start_matches('0')).map_or(id, String::as_str)).collect()
         }
         PartyIds::WithKinds(known) => with_kinds(table, &column, &ids, known)?,
     };
     Ok((column, spelled))
+}
+
+/// Whether a column is called as the ids of transfers are, such as `transaction_id` or `tx_hash`.
+pub fn names_transfers(column: &str) -> bool {
+    names::is_called(
+        column,
+        "transaction trans transfer payment tx txn hash",
+        "id number no hash ref reference",
+    )
+}
+
+/// A table of chargebacks may have an `id` of its own beside that of the transfer.
+pub fn take_id_column(table: &mut Table, of_transfers: bool, reader: &Reader) -> Result<RawColumn> {
+    let named = table.columns.iter().position(|column| names_transfers(&column.name));
+    match named.filter(|_| of_transfers && !reader.schema.by_names_alone) {
+        Some(place) => Ok(table.columns.remove(place)),
+        None => table.require_id(reader),
+    }
 }
 
 /// The kind is the one that the column or the table is named after, or else the only one that has the number.
@@ -57,7 +78,10 @@ fn with_kinds(
         (Some(kind), _) => Ok(format!("{kind}:{id}")),
         (None, Some([only])) => Ok(only.clone()),
         (None, Some(several)) => {
-            let cause = format!("could be {}; write it so, or say `--parties same`", several.join(" or "));
+            let cause = format!(
+                "could be {}; write the full id in the file, or give `--parties same`",
+                several.join(" or ")
+            );
             bail!(table.bad_cell(column, row, cause))
         }
         (None, None) => Ok(id.to_owned()),

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Setting;
-use super::{Schema, names};
+use super::answers::{self, UnlabelledClass};
+use super::{Schema, Setting, names};
 use crate::data::TimeSpan;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,28 +24,51 @@ pub struct ReadOptions {
     pub list_files: BTreeSet<String>,
     /// How long after a transfer its label is known, where the user has said so.
     pub label_delay: Option<TimeSpan>,
-    /// Shows a ledger as it stood at this time. It is not remembered.
     #[serde(skip)]
-    pub as_of: Option<String>,
-    /// Scores a ledger's transfers although it has no column of labels. It is not remembered.
-    #[serde(skip)]
-    pub scores_transfers: bool,
-    /// The files may be being written, so a last line without its end waits. It is not remembered.
-    #[serde(skip)]
-    pub is_followed: bool,
+    pub transient: TransientOptions,
     /// What earlier readings have settled.
     #[serde(default = "Schema::of_format_1")]
     pub schema: Schema,
 }
 
+/// What holds for one opening, and is not remembered.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TransientOptions {
+    /// Shows a ledger as it stood at this time.
+    pub as_of: Option<String>,
+    /// Scores a ledger's transfers although it has no column of labels.
+    pub scores_transfers: bool,
+    /// The files may be being written, so a last line without its end waits.
+    pub is_followed: bool,
+}
+
 impl ReadOptions {
+    pub fn remembered(&self) -> Self {
+        Self { transient: TransientOptions::default(), ..self.clone() }
+    }
+
+    pub fn scoring_transfers(mut self) -> Self {
+        self.transient.scores_transfers = true;
+        self
+    }
+
+    pub fn followed(mut self, is_followed: bool) -> Self {
+        self.transient.is_followed = is_followed;
+        self
+    }
+
     /// Whether a transfer that has no label when the label delay has passed counts as honest.
     pub fn takes_unlabelled_as_honest(&self) -> bool {
-        self.answer(Setting::Unlabelled) == Some("honest")
+        self.choice(Setting::Unlabelled) == Some(UnlabelledClass::Honest)
     }
 
     pub fn answer(&self, setting: Setting) -> Option<&str> {
         self.answers.get(&setting).map(String::as_str)
+    }
+
+    /// The answer, if it is one of these words.
+    pub fn choice<T: clap::ValueEnum>(&self, setting: Setting) -> Option<T> {
+        answers::parse(self.answer(setting)?)
     }
 
     pub fn drop_columns(&mut self, columns: &[String]) {

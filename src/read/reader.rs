@@ -27,7 +27,7 @@ pub struct Reader<'a> {
     pub dropped: BTreeSet<String>,
     pub columns_seen: Vec<String>,
     /// The columns that say when labels became known.
-    pub label_columns: Vec<String>,
+    pub label_time_columns: Vec<String>,
     /// The saved one, with what this reading has added.
     pub schema: Schema,
     /// The folder in which rows are kept once they are parsed.
@@ -54,7 +54,7 @@ impl<'a> Reader<'a> {
             notes: Vec::new(),
             dropped: BTreeSet::new(),
             columns_seen: Vec::new(),
-            label_columns: Vec::new(),
+            label_time_columns: Vec::new(),
             schema: options.schema.clone(),
             store: None,
             stored: Vec::new(),
@@ -79,31 +79,31 @@ impl<'a> Reader<'a> {
 
     /// A first reading takes the files as they are, since it settles what they mean.
     pub fn is_following(&self) -> bool {
-        self.options.is_followed && self.was_settled()
+        self.options.transient.is_followed && self.was_settled()
     }
 
-    pub fn note(&mut self, subject: impl Into<Topic>, text: impl Into<String>) {
-        self.notes.push(Note::fact(subject, text));
+    pub fn note(&mut self, topic: impl Into<Topic>, text: impl Into<String>) {
+        self.notes.push(Note::fact(topic, text));
     }
 
-    pub fn notice(&mut self, subject: impl Into<Topic>, text: impl Into<String>) {
-        self.notes.push(Note::notice(subject, text));
+    pub fn notice(&mut self, topic: impl Into<Topic>, text: impl Into<String>) {
+        self.notes.push(Note::notice(topic, text));
     }
 
     /// Counts something that was merged or left out, if there was any.
-    pub fn tally(&mut self, subject: impl Into<Topic>, cases: usize, handling: impl AsRef<str>) {
-        self.notes.extend(Note::tally(subject, cases, handling.as_ref()));
+    pub fn tally(&mut self, topic: impl Into<Topic>, cases: usize, handling: impl AsRef<str>) {
+        self.notes.extend(Note::tally(topic, cases, handling.as_ref()));
     }
 
     pub fn tally_missing(&mut self, values: usize, file: &str) {
         let handling = format!(
-            "in {file} are kept as missing: trees split on that, and other models use the typical value"
+            "in {file} are kept as missing: tree models learn from the gap itself, and other models fill in a typical value"
         );
         self.notes.extend(Note::tally("missing values", values, &handling).map(Note::into_fact));
     }
 
     pub fn dates_labels(&self, column: &str) -> bool {
-        self.label_columns.iter().any(|name| name == column)
+        self.label_time_columns.iter().any(|name| name == column)
     }
 
     /// Whether the user dropped this column.

@@ -110,7 +110,7 @@ impl<'a> Candidates<'a> {
         let is_party = matches!(role, Setting::Sender | Setting::Receiver);
         let possible = self.all(|column| !is_party || may_be_party(column));
         if possible.is_empty() {
-            bail!("{}: no column can be the {}", self.table.sheet.path(), role.name());
+            bail!("{}: no column can be the {}; add one to the file", self.table.sheet.path(), role.name());
         }
         bail!(self.question(role, "cannot tell which column is", &possible))
     }

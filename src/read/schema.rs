@@ -84,7 +84,7 @@ pub enum CellFormat {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum DecimalMark {
     Point,
     Comma,
@@ -103,10 +103,13 @@ pub enum TimeFormat {
     Ticks,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum DateOrder {
+    #[value(name = "day-first")]
     DayMonthYear,
+    #[value(name = "month-first")]
     MonthDayYear,
+    #[value(name = "year-first")]
     YearMonthDay,
 }
 

@@ -28,31 +28,10 @@ pub struct TableSelection {
 }
 
 pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<TableSelection> {
-    let mut tables: BTreeMap<&str, Vec<Source>> = BTreeMap::new();
     let chosen = chosen_table(root, sources, reader)?;
-    for source in sources.iter().filter(|source| source.file_name() != super::elliptic::SYNTHETIC_MARK) {
-        let is_added = reader.options.list_files.contains(&source.file_name());
-        let is_list =
-            (is_added || watchlist::is_named_as_list(source)) && !names::has_word(&source.table, LEDGERS);
-        if is_list && sources.len() > 1 && chosen != Some(&source.table) {
-            reader.note(
-                Topic::NotRead,
-                format!("{}, which is a list; `txlens lists --add` reads those", source.file_name()),
-            );
-        } else {
-            tables.entry(&source.table).or_default().push(source.clone());
-        }
-    }
+    let tables = by_table(sources, chosen, reader);
     refuse_separate_headers(&tables)?;
-    for (source, name) in
-        sources.iter().flat_map(|source| source.hidden_sheets().iter().map(move |name| (source, name)))
-    {
-        let workbook = source.path.parent().unwrap_or(root).display();
-        reader.notice(
-            Topic::NotRead,
-            format!("the sheet {name:?} of {workbook}, which is hidden; unhide it to have it read"),
-        );
-    }
+    sources.iter().for_each(|source| name_hidden_sheets(source, reader));
     let is_alone = tables.len() == 1;
     let is_sheet_chosen =
         chosen.is_some_and(|chosen| tables.get(chosen).is_some_and(|parts| parts[0].is_worksheet()));
@@ -76,7 +55,7 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
         } else if LEDGERS.split(' ').any(has_word) && chosen.is_none() {
             named.push(Sheet::open(parts, reader)?);
         } else {
-            unfamiliar.push(parts);
+            unfamiliar.push(&parts[..]);
         }
     }
     nodes.sort_by_key(|(rank, _)| *rank);
@@ -87,17 +66,7 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
 
     // A file with a name of its own is read only where it is needed, since it may be anything: notes, or our output.
     let is_needed = named.is_empty() && selection.edges.is_empty();
-    let mut others = Vec::new();
-    for parts in &unfamiliar {
-        match Sheet::open(parts, reader) {
-            Ok(sheet) if sheet.header().iter().any(|name| name == "split") && sheet.header().len() == 2 => {}
-            Ok(sheet) if token_list::recognises(&sheet) => token_list::read(sheet, reader)?,
-            Ok(sheet) if chain::recognises(&sheet, reader) => chain::read(sheet, reader)?,
-            Ok(sheet) => others.push(sheet),
-            Err(error) if is_needed && unfamiliar.len() == 1 => return Err(error),
-            Err(error) => reader.notice(Topic::NotRead, format!("{error:#}")),
-        }
-    }
+    let mut others = open_unfamiliar(&unfamiliar, is_needed, reader)?;
     if is_needed {
         named = choose_among(root, &mut others, reader)?;
     }
@@ -109,48 +78,103 @@ pub fn select(root: &Path, sources: &[Source], reader: &mut Reader) -> Result<Ta
     }
     for sheet in others {
         if is_sheet_chosen && sheet.source(0).is_worksheet() {
-            reader.note(Topic::NotRead, format!("{}, since --table names another sheet", sheet.file_name()));
-            continue;
-        }
-        let joins_all = reader.answer(Setting::Table) == Some(ALL) && has_parties(&sheet, reader);
-        // A day's file may have gained a column. A file of another name that has more may be our own output.
-        let is_dated = sheet.table_name().bytes().filter(u8::is_ascii_digit).count() >= 4;
-        let has_grown = |ledger: &Sheet| {
-            is_dated
-                && ledger.compare(sheet.header()).0
-                    <= usize::from(names::offers(ledger.header(), Setting::Label))
-                && has_parties(&sheet, reader)
-        };
-        let belongs = |ledger: &&mut Sheet| {
-            is_same_export(ledger, &sheet)
-                || has_grown(ledger)
-                || (joins_all && ledger.can_join(sheet.header()))
-        };
-        match selection.ledgers.iter_mut().find(belongs).filter(|_| !reader.schema.by_names_alone) {
-            // Without times the order of files is that of the transfers, and the first file's columns settle the roles.
-            Some(ledger)
-                if names::offers(ledger.header(), Setting::Time)
-                    && ledger.compare(sheet.header()) == (0, 0) =>
-            {
-                ledger.merge(sheet)
-            }
-            Some(ledger) => ledger.append(sheet),
-            None if joins_all => selection.ledgers.push(sheet),
-            None if is_labels_file(&sheet, reader) => {}
-            None if has_parties(&sheet, reader) => reader.notice(
+            reader.notice(
                 Topic::NotRead,
-                format!("{}; `--table all` joins it to the ledger", sheet.file_name()),
-            ),
-            None => reader.notice(
-                Topic::NotRead,
-                format!(
-                    "{}; --table FILE opens it as the ledger, and --labels FILE takes labels from it",
-                    sheet.file_name()
-                ),
-            ),
+                format!("{}, since --table names another sheet; `--table all` joins them", sheet.file_name()),
+            );
+        } else {
+            join_if_alike(sheet, &mut selection.ledgers, reader);
         }
     }
     Ok(selection)
+}
+
+/// Each table's parts, without the files that are lists.
+fn by_table<'a>(
+    sources: &'a [Source],
+    chosen: Option<&str>,
+    reader: &mut Reader,
+) -> BTreeMap<&'a str, Vec<Source>> {
+    let mut tables: BTreeMap<&str, Vec<Source>> = BTreeMap::new();
+    for source in sources.iter().filter(|source| source.file_name() != super::elliptic::SYNTHETIC_MARK) {
+        let is_added = reader.options.list_files.contains(&source.file_name());
+        let is_list =
+            (is_added || watchlist::is_named_as_list(source)) && !names::has_word(&source.table, LEDGERS);
+        if is_list && sources.len() > 1 && chosen != Some(&source.table) {
+            reader.note(
+                Topic::NotRead,
+                format!("{}, which is a list; `txlens lists --add` reads those", source.file_name()),
+            );
+        } else {
+            tables.entry(&source.table).or_default().push(source.clone());
+        }
+    }
+    tables
+}
+
+fn name_hidden_sheets(source: &Source, reader: &mut Reader) {
+    let workbook = source.path.parent().unwrap_or(&source.path).display();
+    for name in source.hidden_sheets() {
+        reader.notice(
+            Topic::NotRead,
+            format!("the sheet {name:?} of {workbook}, which is hidden; unhide it to have it read"),
+        );
+    }
+}
+
+/// Opens the tables whose names say nothing. Those on tokens and blocks are taken in here, and a split is passed over.
+fn open_unfamiliar(unfamiliar: &[&[Source]], is_needed: bool, reader: &mut Reader) -> Result<Vec<Sheet>> {
+    let mut others = Vec::new();
+    for parts in unfamiliar {
+        match Sheet::open(parts, reader) {
+            Ok(sheet) if sheet.header().iter().any(|name| name == "split") && sheet.header().len() == 2 => {}
+            Ok(sheet) if token_list::recognises(&sheet) => token_list::read(sheet, reader)?,
+            Ok(sheet) if chain::recognises(&sheet, reader) => {
+                if let Err(error) = chain::read(sheet, reader) {
+                    reader.notice(Topic::NotRead, format!("{error:#}"));
+                }
+            }
+            Ok(sheet) => others.push(sheet),
+            Err(error) if is_needed && unfamiliar.len() == 1 => return Err(error),
+            Err(error) => reader.notice(Topic::NotRead, format!("{error:#}")),
+        }
+    }
+    Ok(others)
+}
+
+/// Adds a table of an unfamiliar name to the ledger whose columns it has, or says why it is not read.
+fn join_if_alike(sheet: Sheet, ledgers: &mut Vec<Sheet>, reader: &mut Reader) {
+    let joins_all = reader.answer(Setting::Table) == Some(ALL) && has_parties(&sheet, reader);
+    // A day's file may have gained a column. A file of another name that has more may be our own output.
+    let is_dated = sheet.table_name().bytes().filter(u8::is_ascii_digit).count() >= 4;
+    let has_grown = |ledger: &Sheet| {
+        is_dated
+            && ledger.compare(sheet.header()).0 <= usize::from(names::offers(ledger.header(), Setting::Label))
+            && has_parties(&sheet, reader)
+    };
+    let belongs = |ledger: &&mut Sheet| {
+        is_same_export(ledger, &sheet) || has_grown(ledger) || (joins_all && ledger.can_join(sheet.header()))
+    };
+    match ledgers.iter_mut().find(belongs).filter(|_| !reader.schema.by_names_alone) {
+        // Without times the order of files is that of the transfers, and the first file's columns settle the roles.
+        Some(ledger)
+            if names::offers(ledger.header(), Setting::Time) && ledger.compare(sheet.header()) == (0, 0) =>
+        {
+            ledger.merge(sheet)
+        }
+        Some(ledger) => ledger.append(sheet),
+        None if joins_all => ledgers.push(sheet),
+        None if is_labels_file(&sheet, reader) => {}
+        None if has_parties(&sheet, reader) => reader
+            .notice(Topic::NotRead, format!("{}; `--table all` joins it to the ledger", sheet.file_name())),
+        None => reader.notice(
+            Topic::NotRead,
+            format!(
+                "{}; --table FILE opens it as the ledger, and --labels FILE takes labels from it",
+                sheet.file_name()
+            ),
+        ),
+    }
 }
 
 /// Neo4j's importer can take a table's header from a file of its own.

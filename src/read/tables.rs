@@ -1,8 +1,10 @@
 //! Node and edge tables.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
+use arrow_array::StringArray;
 
 use super::cells::{labels, numbers, times};
 use super::column::RawColumn;
@@ -45,7 +47,7 @@ impl NodeTable {
         if let Some(&row) = blanks.first() {
             ensure!(
                 blanks.len() < ids.len(),
-                "{}: the id is missing, as in every other row",
+                "{}: the id is missing here and in every other row; check that --id names the right column",
                 table.locate(row)
             );
             reader.tally(
@@ -82,7 +84,7 @@ impl NodeTable {
             reader.tally(
                 "idle accounts",
                 idle.len(),
-                format!("[is listed but in no transfer, and stays|are listed but in no transfer, and stay] without links; the first is {first}"),
+                format!("[is listed but has|are listed but have] no transfers, and so no links; the first is {first}"),
             );
         }
         Ok(())
@@ -90,6 +92,20 @@ impl NodeTable {
 
     pub fn table(&mut self) -> &mut Table {
         &mut self.table
+    }
+
+    /// For a list of frauds that has no column of labels.
+    pub fn label_all_as_fraud(&mut self, reader: &mut Reader) {
+        let mut column = RawColumn::new("label", 0);
+        column.push(Arc::new(StringArray::new_repeated("fraud", self.table.rows())));
+        self.table.columns.push(column);
+        reader.notice(
+            Topic::Label,
+            format!(
+                "{} has no column of labels, so each transfer in it counts as fraud",
+                self.table.sheet.file_name()
+            ),
+        );
     }
 
     /// Adds this table's labels to `all`, if it has any. A node must not get two different ones.
@@ -157,8 +173,11 @@ impl NodeTable {
             repeats += usize::from(first != row);
             let differs = |column: &&RawColumn| column.texts().get(first) != column.texts().get(row);
             if let Some(column) = self.table.columns.iter().filter(|_| first != row).find(differs) {
-                let cause =
-                    format!("appears twice, with another {:?} in {}", column.name, self.table.locate(first));
+                let cause = format!(
+                    "appears twice, with a different {:?} in {}; keep the row that is right, and remove the other",
+                    column.name,
+                    self.table.locate(first)
+                );
                 bail!(self.table.bad_cell(&self.id, row, cause));
             }
         }

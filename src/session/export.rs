@@ -1,6 +1,6 @@
 //! The files that an analyst takes out of the explorer.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
@@ -26,7 +26,7 @@ pub fn refuse_overwrite(origin: &DataSource, options: &ReadOptions, out: &Path) 
     let Ok(existing) = out.canonicalize() else { return Ok(()) };
     let mut files = origin.path().map(files_under).transpose()?.unwrap_or_default();
     if let DataSource::Database(database) = origin {
-        files.extend(database.shown_url().strip_prefix("sqlite://").map(PathBuf::from));
+        files.extend(database.file().map(Path::to_owned));
     }
     files.extend(options.labels.clone());
     let is_data = files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing));

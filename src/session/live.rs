@@ -112,7 +112,7 @@ impl LiveSession {
     /// Builds the running state, if it is lacking, so that the next rows are scored at once. That takes a while.
     pub fn warm_up(&mut self, progress: &Progress) -> Result<Option<LiveUpdate>> {
         let has_scorer = self.investigation.scoring().scorer().is_some();
-        let stands_still = self.investigation.opened.options.as_of.is_some();
+        let stands_still = self.investigation.opened.options.transient.as_of.is_some();
         // While the first model trains, the cores are better spent on that, unless rows are coming in.
         // The running state of a large ledger takes gigabytes, which one that never grows can do without.
         let is_worth_it = self
@@ -146,7 +146,7 @@ impl LiveSession {
         if self.investigation.signals.stamp != self.investigation.opened.workspace.screening_stamp() {
             signals::load(&mut self.investigation, progress)?;
             return self.after_new_findings(progress).map(Some);
-        } else if self.investigation.opened.options.as_of.is_some() {
+        } else if self.investigation.opened.options.transient.as_of.is_some() {
             return Ok(None);
         }
         let new_rows = self.take_new_rows(progress)?;
@@ -191,7 +191,7 @@ impl LiveSession {
     /// Makes a finished run the model in use.
     pub fn use_run(&mut self, run: Run, progress: &Progress) -> Result<LiveUpdate> {
         let scoring = super::use_run(&self.investigation.opened, run, self.investigation.compute, progress)?;
-        self.investigation.keeps_alerts = self.investigation.opened.options.as_of.is_none();
+        self.investigation.keeps_alerts = self.investigation.opened.options.transient.as_of.is_none();
         self.take_in_scoring(scoring)
     }
 
@@ -204,7 +204,7 @@ impl LiveSession {
     }
 
     /// For when the model that was awaited does not come.
-    pub fn rank_by_subscores(&mut self, progress: &Progress) -> Result<LiveUpdate> {
+    pub fn rank_without_model(&mut self, progress: &Progress) -> Result<LiveUpdate> {
         if matches!(self.investigation.scoring().source, ScoreSource::Awaited) {
             signals::rank_without_model(&mut self.investigation, progress);
         }

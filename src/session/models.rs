@@ -18,17 +18,17 @@ pub fn use_run(opened: &Opened, run: Run, compute: Compute, progress: &Progress)
     let scorer = Scorer::new(ModelSource::Run(run.clone()))?;
     let scoring = Scoring::of_model(opened, scorer, &opened.verdict_history()?, compute, progress)?;
     // What is tried on the past must not change today's queue.
-    if opened.options.as_of.is_none() || run.start.job.as_of.is_none() {
+    if opened.options.transient.as_of.is_none() {
         opened.workspace.set_run_in_use(&run)?;
     }
     Ok(scoring)
 }
 
-/// Writes the model of this run, or else the one in use, and returns its run.
-pub fn export_model(workspace: &Workspace, run: Option<u32>, path: &Path) -> Result<Run> {
+/// Writes the model of this run, or else the one in use at this time or now, and returns its run.
+pub fn export_model(workspace: &Workspace, run: Option<u32>, as_of: Option<f64>, path: &Path) -> Result<Run> {
     let run = match run {
         Some(id) => workspace.run(id)?,
-        None => workspace.run_in_use()?.context(NO_RUN)?,
+        None => workspace.run_in_use_at(as_of)?.context(NO_RUN)?,
     };
     run.model()?.save(path)?;
     Ok(run)

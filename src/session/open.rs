@@ -50,7 +50,7 @@ pub fn lend_schema(
     let exported = if let ScoreRequest::Exported(path) = request { Some(path.clone()) } else { None };
     let Some(path) = exported.or_else(|| Some(origin.cluster_results()?.model)) else { return Ok(None) };
     let model = Model::load(&path)?;
-    options.scores_transfers = model.spec.links.is_some();
+    options.transient.scores_transfers = model.spec.links.is_some();
     if options.schema != Schema::default() || model.read_schema == Schema::default() {
         return Ok(None);
     }
@@ -104,7 +104,7 @@ pub fn scoring_for(
 pub fn investigate(
     opened: Opened,
     request: &ScoreRequest,
-    unscored: ScoreFallback,
+    fallback: ScoreFallback,
     compute: Compute,
     progress: &Progress,
 ) -> Result<(Investigation, Vec<Note>)> {
@@ -122,7 +122,7 @@ pub fn investigate(
     let mut investigation = Investigation::new(Arc::new(opened), scoring, Arc::new(verdict_index), compute);
     signals::load(&mut investigation, progress)?;
     investigation.cases = Arc::new(Cases::read(&investigation.opened)?);
-    let wants_ranking = match unscored {
+    let wants_ranking = match fallback {
         ScoreFallback::Rank => true,
         ScoreFallback::AwaitModel => !can_train(&investigation),
     };
@@ -136,7 +136,7 @@ pub fn investigate(
         broken.map(|(name, cause)| Note::notice("rule", format!("{name:?} raises no alerts, since {cause}"))),
     );
     investigation.keeps_alerts =
-        *request == ScoreRequest::InUse && investigation.opened.options.as_of.is_none();
+        *request == ScoreRequest::InUse && investigation.opened.options.transient.as_of.is_none();
     if investigation.keeps_alerts {
         investigation.last_seen_alert =
             investigation.opened.workspace.last_visit(&author())?.and_then(|visit| visit.last_alert);

@@ -31,7 +31,12 @@ pub(super) fn searchable_ledger(opened: &Opened) -> Option<&Ledger> {
 
 fn cached_patterns(opened: &Opened, lists: &ListHits, progress: &Progress) -> Result<Patterns> {
     let Some(ledger) = searchable_ledger(opened) else { return Ok(Patterns::default()) };
-    let about = format!("{:?} {} {:?}", lists.services(), day_of(&opened.data, ledger), opened.options.as_of);
+    let about = format!(
+        "{:?} {} {:?}",
+        lists.services(),
+        day_of(&opened.data, ledger),
+        opened.options.transient.as_of
+    );
     let key = XxHash3_64::oneshot_with_seed(opened.digest, about.as_bytes());
     let findings = opened.workspace.cached("patterns", key, progress, || {
         anyhow::Ok(find_patterns(&opened.data, lists, None, progress))

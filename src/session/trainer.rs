@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::training::{TrainRequest, train};
 use crate::model::threads;
-use crate::read::ReadOptions;
+use crate::read::{ReadOptions, TransientOptions};
 use crate::train::Observer;
 use crate::workspace::record::Job;
 use crate::workspace::{DataSource, Opened, Run, Workspace};
@@ -30,9 +30,7 @@ pub struct TrainerJob {
     workspace: PathBuf,
     options: ReadOptions,
     /// The options that are never stored.
-    as_of: Option<String>,
-    scores_transfers: bool,
-    is_followed: bool,
+    transient: TransientOptions,
     job: Job,
     resume: Option<u32>,
 }
@@ -48,14 +46,11 @@ pub enum TrainerReport {
 impl TrainerJob {
     /// On the data as it is read here. `resume` is an interrupted run to go on with.
     pub fn new(opened: &Opened, job: Job, resume: Option<u32>) -> Self {
-        let ReadOptions { as_of, scores_transfers, is_followed, .. } = opened.options.clone();
         Self {
             origin: opened.origin.clone(),
             workspace: opened.workspace.root.clone(),
             options: opened.options.clone(),
-            as_of,
-            scores_transfers,
-            is_followed,
+            transient: opened.options.transient.clone(),
             job,
             resume,
         }
@@ -63,8 +58,8 @@ impl TrainerJob {
 
     /// `on_run` is told of the run as soon as it has its number.
     pub fn run(self, observer: &Observer, on_run: &dyn Fn(&Run)) -> Result<Run> {
-        let Self { origin, workspace, options, as_of, scores_transfers, is_followed, job, resume } = self;
-        let options = ReadOptions { as_of, scores_transfers, is_followed, ..options };
+        let Self { origin, workspace, options, transient, job, resume } = self;
+        let options = ReadOptions { transient, ..options };
         let opened = Workspace { root: workspace }.read(origin, options, observer.progress)?;
         let resume = resume.map(|id| opened.workspace.run(id)).transpose()?;
         train(&opened, TrainRequest { job, resume }, observer, on_run)
@@ -99,7 +94,9 @@ pub fn start_trainer(
             }
         }
         let status = child.wait().map(|status| status.to_string()).unwrap_or_default();
-        let error = format!("the trainer ended early ({status}), perhaps for lack of memory");
+        let error = format!(
+            "the trainer ended early ({status}), perhaps for lack of memory; free some, or start txlens with a lower --memory"
+        );
         report(last.unwrap_or(TrainerReport::Failed { error }));
     });
     Ok(())

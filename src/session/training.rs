@@ -12,7 +12,7 @@ pub struct TrainRequest {
     pub resume: Option<Run>,
 }
 
-/// Unless it is an experiment or looks back, the finished run becomes the model in use. `on_run` is told of it as it begins.
+/// Unless it is an experiment or is made under `--as-of`, the finished run becomes the model in use. `on_run` is told of it as it begins.
 pub fn train(
     opened: &Opened,
     request: TrainRequest,
@@ -22,7 +22,7 @@ pub fn train(
     let prepared = prepare(opened, &request.job)?;
     let writer = match request.resume {
         Some(run) => run.resume()?,
-        None => opened.workspace.begin_run(Job { as_of: opened.options.as_of.clone(), ..request.job })?,
+        None => opened.workspace.begin_run(Job { as_of: opened.as_of(), ..request.job })?,
     };
     on_run(&writer.run);
     let run = execute(opened, &prepared, writer, observer)?;

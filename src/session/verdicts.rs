@@ -99,7 +99,8 @@ impl VerdictRecorder {
     /// `None` if there is nothing to undo. What someone has changed since stays theirs.
     pub fn undo(&mut self, investigation: &Investigation) -> Result<Option<Undone>> {
         let Some((change, steps)) = self.undo.pop() else { return Ok(None) };
-        let (restored, ()) = append(investigation, |latest, now| {
+        let mut is_refused = false;
+        let appended = append(investigation, |latest, now| {
             let own = investigation.opened.matched(steps.iter().map(|step| step.written.clone()).collect());
             let restore = |(own, UndoStep { before, .. }): (&VerdictEntry, &UndoStep)| {
                 let node =
@@ -121,8 +122,15 @@ impl VerdictRecorder {
                     ..about(investigation, node, now)
                 })
             };
-            Ok((own.iter().zip(&steps).map(restore).collect::<Result<_>>()?, ()))
-        })?;
+            let restored: Result<Vec<VerdictEntry>> = own.iter().zip(&steps).map(restore).collect();
+            is_refused = restored.is_err();
+            Ok((restored?, ()))
+        });
+        if appended.is_err() && !is_refused {
+            // It could not be written, so the next undo must try this again, and not take back an older verdict.
+            self.undo.push((change.clone(), steps));
+        }
+        let (restored, ()) = appended?;
         Ok(Some(Undone { change, nodes: restored.into_iter().filter_map(|entry| entry.node).collect() }))
     }
 }

@@ -86,7 +86,8 @@ pub fn fine_score(score: f32) -> String {
 
 /// A share as `37%`, `4.5%` or `0.0007%`. One that is neither nothing nor all is never rounded to that.
 pub fn share(share: f64) -> String {
-    let percent = 100.0 * share;
+    // An empty sum is -0, and adding 0 drops its sign.
+    let percent = 100.0 * share + 0.0;
     let to_an_end = percent.abs().min((100.0 - percent).abs());
     match to_an_end {
         _ if share.is_nan() => "–".to_owned(),

@@ -292,7 +292,7 @@ impl Fitter<'_> {
                 let (threshold, reached) = validation.for_precision(wanted);
                 if reached < wanted {
                     self.log.notice(format!(
-                        "no threshold has precision {wanted} on validation; the best, {reached:.2}, is taken"
+                        "no threshold has precision {wanted} on validation, so the one with the highest precision, {reached:.2}, is used"
                     ))?;
                 }
                 Ok(threshold)

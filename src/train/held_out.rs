@@ -13,7 +13,7 @@ use crate::workspace::record::{HeldOut, HeldOutPart};
 
 impl Fitter<'_> {
     /// `model` has not learned from `part`, which ascends. Its rows are seen as they were at their time.
-    pub fn sample(&self, model: &Model, split: &Split, part: &[Node]) -> Result<HeldOutPart> {
+    pub fn score_part(&self, model: &Model, split: &Split, part: &[Node]) -> Result<HeldOutPart> {
         if part.is_empty() {
             return Ok(HeldOutPart::default());
         }
@@ -63,7 +63,7 @@ impl Fitter<'_> {
 
     pub fn held_out(&self, model: &Model, split: &Split, digest: u64) -> Result<HeldOut> {
         self.log.working("Scoring the held-out rows")?;
-        let [val, test] = [&split.val, &split.test].map(|part| self.sample(model, split, part));
+        let [val, test] = [&split.val, &split.test].map(|part| self.score_part(model, split, part));
         Ok(HeldOut { val: val?, test: test?, ..without_rows(model, split, digest) })
     }
 

@@ -1,6 +1,6 @@
 //! Splits, the training loop and metrics.
 //!
-//! A run takes a [`Split`](split::Split), and `spec` chooses the features. `examples` holds the rows that are
+//! [`prepare`] checks a job and [`execute`] runs it. A run takes a [`Split`](split::Split), and `spec` chooses the features. `examples` holds the rows that are
 //! learned from, as they looked at their time. `fit` trains and calibrates a model on them, and then fits it
 //! again on the rows that were held out. A [`Scorer`] applies stored models.
 
@@ -31,4 +31,4 @@ pub use log::Observer;
 pub use prepare::prepare;
 pub use run::execute;
 pub use sample::{fit_sample, spec_for_sample};
-pub use scorer::{Lazy, ModelSource, Scorer};
+pub use scorer::{ModelSource, Scorer, TryOnce};

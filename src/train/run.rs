@@ -51,6 +51,11 @@ struct FirstFit {
 }
 
 impl FirstFit {
+    /// Whether this run has measured it, and so may still change its figures.
+    fn is_own(&self) -> bool {
+        self.from.is_none()
+    }
+
     fn stored_in(run: &Run) -> Result<Self> {
         let path =
             Some(run.first_fit_path()).filter(|path| path.exists()).unwrap_or_else(|| run.model_path());
@@ -63,10 +68,10 @@ impl FirstFit {
             (&own.recipe, &own.split, own.flagging, own.experiment)
                 == (&job.recipe, &job.split, job.flagging, false)
         };
-        let mut runs =
+        let runs =
             opened.workspace.run_ids().into_iter().rev().filter_map(|id| opened.workspace.run(id).ok());
-        let (outcome, run) =
-            runs.find_map(|run| Some((is_same(&run.start.job).then(|| run.outcome().ok())??, run)))?;
+        let mut alike = runs.filter(|run| is_same(&run.start.job));
+        let (outcome, run) = alike.find_map(|run| Some((run.outcome().ok()?, run)))?;
         if job.experiment || outcome.stopped || outcome.verdict_entries >= prepared.verdict_entries {
             return None;
         }
@@ -105,41 +110,21 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
     }
     let fitter = Fitter { data, spec, job, compute: *compute, log, digest: *digest, whole: OnceLock::new() };
     fitter.gather_rows(measured, split, || learned_in_second_fit(data, split, job))?;
-    // Streamed features cost a pass through the ledger for each scoring, so the last one gives the figures too where it can.
-    let is_unbroken = |part: &[Node]| {
-        part.first().zip(part.last()).is_none_or(|(first, last)| last.index() - first.index() < part.len())
-    };
-    let is_measured_last = earlier.is_none()
-        && Inputs::are_streamed(data, &fitter.spec)
-        && refit_of(job) == Refit::All
-        && split.has_same_training(measured)
-        && is_unbroken(&measured.val)
-        && is_unbroken(&measured.test);
+    let is_measured_last = earlier.is_none() && can_measure_last(&fitter, prepared);
     let mut first = match earlier {
         Some(earlier) => earlier,
-        None => {
-            let save_early = |model: Model| save_early_scores(opened, &fitter, measured, model);
-            let wants_early =
-                job.early_scores && job.recipe.model.is_own() && !Inputs::are_streamed(data, &fitter.spec);
-            let model = fitter.fit(measured, wants_early.then_some(&save_early))?;
-            let held_out = if is_measured_last {
-                held_out::without_rows(&model, measured, 0)
-            } else {
-                fitter.held_out(&model, measured, *digest)?
-            };
-            FirstFit { held_out, model, from: None }
-        }
+        None => first_fit(opened, &fitter, measured, is_measured_last)?,
     };
     let (second, refit) = second_fit(&fitter, prepared, &first)?;
     ensure!(
-        second.is_some() || first.from.is_none(),
+        second.is_some() || first.is_own(),
         "the run was stopped before it had learned the new verdicts, so the model in use stays"
     );
     // A run that is stopped keeps its first fit, which knows only the verdicts that leave the test alone.
     let split = if second.is_some() { split } else { measured };
     let mut model = second.unwrap_or_else(|| first.model.clone());
-    if refit == Refit::Validation && first.from.is_none() && split.has_same_training(measured) {
-        first.held_out.test = fitter.sample(&model, measured, &measured.test)?;
+    if refit == Refit::Validation && first.is_own() && split.has_same_training(measured) {
+        first.held_out.test = fitter.score_part(&model, measured, &measured.test)?;
     }
 
     model.read_schema = opened.options.schema.portable();
@@ -162,19 +147,18 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
     }
     if let Flagging::Top(budget) = job.flagging {
         let threshold_for =
-            |scores: &[f32]| threshold_for_budget(scores, &roles, |node| data.label(node).is_known(), budget);
+            |scores: &[f32]| threshold_for_budget(scores, &roles, |node| data.labels.is_stated(node), budget);
         model.threshold = threshold_for(&scores);
-        if first.from.is_none() && refit == Refit::All {
-            // A fit that has learned from the test rows must not set the threshold at which they are judged.
-            let rows = Vec::from_iter(data.nodes());
-            first.held_out.threshold =
-                threshold_for(&first.model.score(&inputs, &rows, *compute, log.progress())?);
-        } else if first.from.is_none() {
-            first.held_out.threshold = model.threshold;
+        if first.is_own() {
+            first.held_out.threshold = match refit {
+                // A fit that has learned from the test rows must not set the threshold at which they are judged.
+                Refit::All => threshold_for(&score_all(&fitter, &first.model, &inputs)?),
+                _ => model.threshold,
+            };
         }
     }
     let raised = without_flood(data, &scores, model.threshold, log)?;
-    if raised != model.threshold && first.from.is_none() {
+    if raised != model.threshold && first.is_own() {
         first.held_out.threshold = raised;
     }
     model.threshold = raised;
@@ -189,7 +173,12 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
     let outcome = RunOutcome {
         device: compute.for_members(model.member_kinds()).name().to_owned(),
         split: split.name.clone()
-            + &opened.options.as_of.as_ref().map_or(String::new(), |time| format!(", as of {time}")),
+            + &opened
+                .options
+                .transient
+                .as_of
+                .as_ref()
+                .map_or(String::new(), |time| format!(", as of {time}")),
         epochs: first.from.as_ref().map_or_else(|| most_steps(run), |(_, earlier)| earlier.epochs),
         seconds: began.elapsed().as_secs_f64(),
         threshold: model.threshold,
@@ -205,6 +194,37 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
         verdict_entries: *verdict_entries,
     };
     log.writer.finish(&model, &stored_scores(opened, data, scores, roles), &outcome)
+}
+
+/// Streamed features cost a pass through the ledger for each scoring, so the last one gives the figures too where it can.
+fn can_measure_last(fitter: &Fitter, prepared: &PreparedJob) -> bool {
+    let PreparedJob { data, split, measured, .. } = prepared;
+    let is_unbroken = |part: &[Node]| {
+        part.first().zip(part.last()).is_none_or(|(first, last)| last.index() - first.index() < part.len())
+    };
+    Inputs::are_streamed(data, &fitter.spec)
+        && refit_of(fitter.job) == Refit::All
+        && split.has_same_training(measured)
+        && is_unbroken(&measured.val)
+        && is_unbroken(&measured.test)
+}
+
+fn first_fit(opened: &Opened, fitter: &Fitter, measured: &Split, is_measured_last: bool) -> Result<FirstFit> {
+    let Fitter { data, job, digest, .. } = *fitter;
+    let save_early = |model: Model| save_early_scores(opened, fitter, measured, model);
+    let wants_early =
+        job.early_scores && job.recipe.model.is_own() && !Inputs::are_streamed(data, &fitter.spec);
+    let model = fitter.fit(measured, wants_early.then_some(&save_early))?;
+    let held_out = if is_measured_last {
+        held_out::without_rows(&model, measured, 0)
+    } else {
+        fitter.held_out(&model, measured, digest)?
+    };
+    Ok(FirstFit { held_out, model, from: None })
+}
+
+fn score_all(fitter: &Fitter, model: &Model, inputs: &Inputs) -> Result<Vec<f32>> {
+    model.score(inputs, &Vec::from_iter(fitter.data.nodes()), fitter.compute, fitter.log.progress())
 }
 
 /// Where neighbours' labels are features, the model is made to keep those of the test rows out of sight.
@@ -245,7 +265,7 @@ fn save_early_scores(opened: &Opened, fitter: &Fitter, split: &Split, mut model:
     log.working("Scoring with the preliminary model")?;
     let roles = roles(data, split, Refit::None);
     let inputs = scoring_inputs(fitter, &mut model, split, &roles)?;
-    let scores = model.score(&inputs, &Vec::from_iter(data.nodes()), fitter.compute, log.progress())?;
+    let scores = score_all(fitter, &model, &inputs)?;
     log.writer.save_early(&model, &stored_scores(opened, data, scores, roles))?;
     log.log(Event::EarlyScores)
 }
@@ -255,7 +275,7 @@ fn second_fit(fitter: &Fitter, prepared: &PreparedJob, first: &FirstFit) -> Resu
     let PreparedJob { data, split, measured, .. } = prepared;
     let Fitter { job, log, .. } = *fitter;
     let is_own = job.recipe.model.is_own();
-    if log.stop_requested() || (!is_own && first.from.is_none() && split.has_same_training(measured)) {
+    if log.stop_requested() || (!is_own && first.is_own() && split.has_same_training(measured)) {
         return Ok((None, Refit::None));
     }
     log.writer.save_held_out(&first.held_out)?;
@@ -264,7 +284,7 @@ fn second_fit(fitter: &Fitter, prepared: &PreparedJob, first: &FirstFit) -> Resu
     }
     first.model.save(&log.run().first_fit_path())?;
     if !is_own {
-        if first.from.is_none() {
+        if first.is_own() {
             log.notice(
                 "some verdicts are on test rows or were given after the test period began, so the figures come from a fit without them"
                     .to_owned(),

@@ -69,15 +69,15 @@ pub enum ModelSource {
 }
 
 /// A value that is made at first use, and keeps its error.
-pub struct Lazy<T>(OnceLock<Result<T, String>>);
+pub struct TryOnce<T>(OnceLock<Result<T, String>>);
 
-impl<T> Default for Lazy<T> {
+impl<T> Default for TryOnce<T> {
     fn default() -> Self {
         Self(OnceLock::new())
     }
 }
 
-impl<T> Lazy<T> {
+impl<T> TryOnce<T> {
     pub fn of(value: T) -> Self {
         Self(OnceLock::from(Ok(value)))
     }
@@ -92,10 +92,10 @@ impl<T> Lazy<T> {
 pub struct Scorer {
     pub source: ModelSource,
     pub refit: Refit,
-    model: Lazy<Arc<Model>>,
-    first_fit: Lazy<Arc<Model>>,
+    model: TryOnce<Arc<Model>>,
+    first_fit: TryOnce<Arc<Model>>,
     running: Mutex<RunningInputs>,
-    cluster_features: Lazy<Vec<Option<Vec<f32>>>>,
+    cluster_features: TryOnce<Vec<Option<Vec<f32>>>>,
 }
 
 impl Scorer {
@@ -104,16 +104,16 @@ impl Scorer {
         Ok(Self {
             source,
             refit,
-            model: Lazy::default(),
-            first_fit: Lazy::default(),
+            model: TryOnce::default(),
+            first_fit: TryOnce::default(),
             running: Mutex::default(),
-            cluster_features: Lazy::default(),
+            cluster_features: TryOnce::default(),
         })
     }
 
     /// The same model, for data that does not continue ours.
     pub fn afresh(&self) -> Result<Self> {
-        Ok(Self { model: Lazy::of(self.model()?.clone()), ..Self::new(self.source.clone())? })
+        Ok(Self { model: TryOnce::of(self.model()?.clone()), ..Self::new(self.source.clone())? })
     }
 
     pub fn model(&self) -> Result<&Arc<Model>> {

@@ -37,7 +37,7 @@ pub fn choose(
 ) -> Result<FeatureSpec> {
     let is_sound = |column: &str| {
         !leaks.iter().any(|leak| leak.column == column)
-            && !data.label_columns.iter().any(|name| name == column)
+            && !data.label_time_columns.iter().any(|name| name == column)
     };
     let past = LazyCell::new(|| split.up_to_latest(split.train.iter().chain(&split.val)));
     let of_transfers = data.transfer_ledger().is_some();

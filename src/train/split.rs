@@ -37,6 +37,30 @@ pub struct Split {
     pub notices: Vec<String>,
 }
 
+/// The labels that a model may learn from if it goes into use when the test begins: the earlier rows' that were
+/// `known` by then. If that leaves frauds in under two periods, it is all the earlier rows', which flatters the test.
+/// Also says whether that was so.
+fn usable_before_test(
+    timeline: &Timeline,
+    labels: &[Label],
+    test_step: u32,
+    known: &[bool],
+) -> (Vec<Label>, bool) {
+    let only = |is_kept: &dyn Fn(usize) -> bool| {
+        Vec::from_iter((0..labels.len()).map(|row| if is_kept(row) { labels[row] } else { Label::UNKNOWN }))
+    };
+    let is_early = |row: usize| timeline.steps[row] < test_step;
+    let all_early = only(&is_early);
+    let mut in_time = only(&|row| is_early(row) && known[row]);
+    if in_time == all_early {
+        return (all_early, false);
+    }
+    blank_immature(timeline, &mut in_time);
+    let periods_with_fraud =
+        labelled_periods(timeline, &in_time).iter().filter(|period| period.frauds > 0).count();
+    if periods_with_fraud >= 2 { (in_time, false) } else { (all_early, true) }
+}
+
 impl Split {
     /// Of the data's own labels.
     pub fn new(data: &Dataset, choice: &SplitChoice, seed: u64, options: &ReadOptions) -> Result<Self> {
@@ -50,9 +74,11 @@ impl Split {
             None => data.timeline.clone(),
         };
         let may_be_immature = data.transfer_ledger().is_some() && !matches!(choice, SplitChoice::File(_));
-        let immature = timeline.as_ref().filter(|_| may_be_immature).and_then(|timeline| {
-            Some(immature_notice(&timeline.names[blank_immature(timeline, &mut labels)? as usize]))
-        });
+        let mut immature = None;
+        if let Some(timeline) = timeline.as_ref().filter(|_| may_be_immature) {
+            let first_blanked = blank_immature(timeline, &mut labels);
+            immature = first_blanked.map(|period| immature_notice(&timeline.names[period as usize]));
+        }
         let usable =
             timeline.as_ref().filter(|timeline| labelled_periods(timeline, &labels).len() >= LEAST_PERIODS);
         let mut split = match (choice, usable) {
@@ -138,25 +164,8 @@ impl Split {
         let val_end = ends[1].clamp(2, periods.len() - 1);
         let test_step = periods[val_end].step;
 
-        // A model that went into use when the test began could not have learned from labels that came later.
-        let is_early = timeline.steps.iter().map(|&step| step < test_step);
-        let only = |kept: &mut dyn Iterator<Item = bool>| -> Vec<Label> {
-            labels
-                .iter()
-                .zip(kept)
-                .map(|(&label, is_kept)| if is_kept { label } else { Label::UNKNOWN })
-                .collect()
-        };
-        let all_early = only(&mut is_early.clone());
-        let mut in_time =
-            only(&mut is_early.zip(known_before(test_step)).map(|(is_early, is_known)| is_early && is_known));
-        if in_time != all_early {
-            blank_immature(timeline, &mut in_time);
-        }
-        let has_gap =
-            labelled_periods(timeline, &in_time).iter().filter(|period| period.frauds > 0).count() >= 2;
-        let is_flattering = !has_gap && in_time != all_early;
-        let in_time = if has_gap { in_time } else { all_early };
+        let (in_time, is_flattering) =
+            usable_before_test(timeline, &labels, test_step, &known_before(test_step));
         let early = labelled_periods(timeline, &in_time);
         let has_both = |start: usize| {
             early[start..].iter().any(|period| period.frauds > 0)
@@ -220,10 +229,8 @@ impl Split {
             self.labels.contains(&Label::HONEST),
             "all labels are fraud, and a model needs honest rows too; label some (a verdict counts), or for transfers give `--unlabelled honest`, which takes those without a label as honest once the label delay has passed"
         );
-        ensure!(
-            self.labels.contains(&Label::FRAUD),
-            "no label is fraud, so there is nothing to learn; {hint}"
-        );
+        let reasons: String = self.notices.iter().map(|notice| format!(" ({notice})")).collect();
+        ensure!(self.labels.contains(&Label::FRAUD), "there is no fraud to learn from{reasons}; {hint}");
         for (part, nodes) in [("training", &self.train), ("validation", &self.val)] {
             for class in [Label::FRAUD, Label::HONEST] {
                 let present = nodes.iter().any(|&node| self.labels[node.index()] == class);

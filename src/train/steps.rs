@@ -1,5 +1,6 @@
 //! The training loop: steps each member in turn, keeps its best, and checkpoints along the way.
 
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -22,8 +23,43 @@ struct Checkpoint {
     /// The finished members; and on disk, the current one's best and its latest state.
     members: Vec<Member>,
     steps_done: usize,
-    /// The current member's best step, and how good that was; higher is better.
-    best: Option<(usize, (f64, f64))>,
+    /// The current member's best step, and how good that was.
+    best: Option<(usize, Merit)>,
+}
+
+/// How good a step was, and then what breaks a tie. Higher is better.
+type Merit = (f64, f64);
+
+/// The member that was in training when a checkpoint was saved.
+struct InProgress {
+    best: Option<Member>,
+    latest: Option<Member>,
+}
+
+impl Checkpoint {
+    fn load_or_begin(path: &Path, digest: u64, log: &RunLog) -> Result<Self> {
+        let fresh = Self { digest, ..Self::default() };
+        let state = match path.exists().then(|| Self::load(path)) {
+            None => fresh,
+            Some(Ok(state)) => state,
+            Some(Err(error)) => {
+                log.notice(format!("{error:#}; so training begins again"))?;
+                fresh
+            }
+        };
+        ensure!(
+            state.digest == digest,
+            "the data, labels or verdicts have changed since the run began, so it cannot be resumed; start a new run"
+        );
+        Ok(state)
+    }
+
+    /// On disk, its two states follow the finished members.
+    fn take_in_progress(&mut self) -> InProgress {
+        let latest = self.members.pop();
+        let best = self.members.pop();
+        InProgress { best, latest }
+    }
 }
 
 impl ModelContainer for Checkpoint {
@@ -45,6 +81,13 @@ pub struct MemberTask {
     pub steps: Option<usize>,
 }
 
+impl MemberTask {
+    fn name(&self) -> String {
+        let kind = self.kind.name();
+        self.fold.map_or(kind.to_owned(), |fold| format!("{kind}, fold {}", fold + 1))
+    }
+}
+
 /// The labels of a training set's validation rows.
 pub struct Validation {
     pub fraud: Vec<bool>,
@@ -64,17 +107,8 @@ pub fn train_members(
     on_member: &dyn Fn(&[Member]) -> Result<()>,
 ) -> Result<Vec<Member>> {
     let path = log.run().checkpoint_path();
-    let mut state = match path.exists().then(|| Checkpoint::load(&path)).transpose() {
-        Ok(found) => found,
-        Err(error) => log.notice(format!("{error:#}; so training begins again")).map(|()| None)?,
-    }
-    .unwrap_or(Checkpoint { digest, ..Checkpoint::default() });
-    ensure!(
-        state.digest == digest,
-        "the data, labels or verdicts have changed since the run began; train a new one"
-    );
-    let mut latest = state.members.pop();
-    let mut best = state.members.pop();
+    let mut state = Checkpoint::load_or_begin(&path, digest, log)?;
+    let InProgress { mut best, mut latest } = state.take_in_progress();
     let mut saved = Instant::now();
     let interval = std::env::var("TXLENS_CHECKPOINT_SECONDS")
         .ok()
@@ -100,11 +134,8 @@ pub fn train_members(
             log.progress().set_length(steps as u64);
         } else {
             plan.notice.map_or(Ok(()), |text| log.notice(text))?;
-            let name = task
-                .fold
-                .map_or(kind.name().to_owned(), |fold| format!("{}, fold {}", kind.name(), fold + 1));
             log.log(Event::Member {
-                name,
+                name: task.name(),
                 number: index + 1,
                 of: tasks.len(),
                 first_step: state.steps_done,
@@ -123,11 +154,7 @@ pub fn train_members(
                 log.notice(format!("{diverged}, so its best earlier step is kept"))?;
                 break;
             };
-            let merit = match rule {
-                StopRule::Last if step.step == steps => (f64::MAX, 0.0),
-                StopRule::Last | StopRule::BestAuprc => (step.val_auprc, -step.val_loss),
-                StopRule::BestLoss { .. } => (-step.val_loss, 0.0),
-            };
+            let merit = merit(&step, rule, steps);
             step.best = state.best.is_none_or(|(_, best)| merit > best);
             if step.best {
                 let mut member = learner.snapshot()?;
@@ -164,6 +191,14 @@ pub fn train_members(
         on_member(&state.members)?;
     }
     Ok(state.members)
+}
+
+fn merit(step: &TrainingStep, rule: StopRule, steps: usize) -> Merit {
+    match rule {
+        StopRule::Last if step.step == steps => (f64::MAX, 0.0),
+        StopRule::Last | StopRule::BestAuprc => (step.val_auprc, -step.val_loss),
+        StopRule::BestLoss { .. } => (-step.val_loss, 0.0),
+    }
 }
 
 /// `None` if the numbers have run away.

@@ -19,6 +19,22 @@ pub enum View {
 }
 
 impl View {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Queue => "Queue",
+            Self::Graph => "Graph",
+            Self::Scores => "Scores",
+            Self::Training => "Training",
+            Self::Models => "Models",
+            Self::Cases => "Cases",
+            Self::Account => "Account",
+            Self::Trees => "Trees",
+            Self::Funds => "Funds",
+            Self::Patterns => "Patterns",
+            Self::Screening => "Lists",
+        }
+    }
+
     /// Those that have a tab and a number.
     pub const NUMBERED: [Self; 6] =
         [Self::Queue, Self::Graph, Self::Scores, Self::Training, Self::Models, Self::Cases];

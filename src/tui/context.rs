@@ -20,7 +20,7 @@ pub struct Context<'a> {
     pub selection: &'a Selection,
     pub runs: &'a Runs,
     pub drift: Option<&'a Drift>,
-    pub look: Theme,
+    pub theme: Theme,
     pub ids: &'a IdDisplay,
 }
 
@@ -99,9 +99,9 @@ impl<'a> Context<'a> {
     pub fn node_spans(&self, node: Node, id_width: usize) -> Vec<Span<'static>> {
         let known = self.investigation.known(node);
         let glyph = match () {
-            () if self.investigation.is_risk(node) => Span::styled("▲ ", self.look.fraud()),
+            () if self.investigation.is_risk(node) => Span::styled("▲ ", self.theme.fraud()),
             () if self.investigation.is_service_node(node) => Span::styled("◆ ", ACCENT),
-            () => Span::styled(format!("{} ", known.glyph()), self.look.label(known)),
+            () => Span::styled(format!("{} ", known.glyph()), self.theme.label(known)),
         };
         vec![glyph, Span::styled(pad(&self.id(node, id_width), id_width), PLAIN), self.score_span(node)]
     }
@@ -110,6 +110,6 @@ impl<'a> Context<'a> {
     pub fn score_span(&self, node: Node) -> Span<'static> {
         let scoring = self.investigation.scoring();
         let score = scoring.score(node);
-        Span::styled(format!(" {}", score_text(score, 2)), self.look.heat(scoring.level(score)))
+        Span::styled(format!(" {}", score_text(score, 2)), self.theme.heat(scoring.level(score)))
     }
 }

@@ -242,7 +242,7 @@ impl Explorer {
 
     pub fn draw(&self, frame: &mut Frame) {
         let screen = frame.area();
-        let mut canvas = Canvas::new(frame.buffer_mut(), self.launch.look);
+        let mut canvas = Canvas::new(frame.buffer_mut(), self.launch.theme);
         match &self.phase {
             Phase::Ready(app) => app.draw(&mut canvas, screen),
             Phase::Choosing(start) => start.draw(&mut canvas, screen),
@@ -257,7 +257,7 @@ impl Explorer {
             Phase::Over(_) => {}
         }
         let caret = canvas.caret;
-        self.launch.look.restrict(frame.buffer_mut());
+        self.launch.theme.restrict(frame.buffer_mut());
         caret.into_iter().for_each(|caret| frame.set_cursor_position(caret));
     }
 }

@@ -22,7 +22,7 @@ const PREPARING: &str = "Preparing to follow";
 pub enum FeedCommand {
     UseRun(Run),
     ShowFirstMember(Run),
-    RankBySubscores,
+    RankWithoutModel,
     /// Look for changes at once.
     Look,
 }
@@ -84,9 +84,12 @@ impl LiveFeed {
             let mut was_noticeable = false;
             while !waker.is_closed() {
                 std::thread::sleep(NOTICEABLE / 2);
-                if std::mem::replace(&mut was_noticeable, watched.noticeable().is_some()) | was_noticeable {
+                let is_noticeable = watched.noticeable().is_some();
+                // Once more after it has ended, to take it off the screen.
+                if is_noticeable || was_noticeable {
                     waker.wake();
                 }
+                was_noticeable = is_noticeable;
             }
         });
         Self { commands, reports, next: None, activity, jobs: jobs.clone() }
@@ -143,7 +146,7 @@ impl FeedWorker {
             FeedCommand::ShowFirstMember(run) => self.score(|live, progress| {
                 live.score_with(ModelSource::Early(run), progress).or_else(|_| live.raise_alerts())
             }),
-            FeedCommand::RankBySubscores => self.score(LiveSession::rank_by_subscores),
+            FeedCommand::RankWithoutModel => self.score(LiveSession::rank_without_model),
         }
     }
 

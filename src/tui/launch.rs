@@ -20,7 +20,7 @@ pub struct LaunchOptions {
     pub scores: ScoreRequest,
     pub device: device::DeviceChoice,
     pub memory: Option<usize>,
-    pub look: Theme,
+    pub theme: Theme,
     pub mouse: bool,
     /// The txlens that trains.
     pub program: PathBuf,

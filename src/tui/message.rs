@@ -4,7 +4,7 @@ use super::action::{Action, View};
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::investigate::Column;
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::session::{NewList, VerdictChange};
 use crate::workspace::Run;
 use crate::workspace::cases::{CaseChange, Evidence, FundsMethod};

@@ -22,8 +22,10 @@ use crate::read::{self, ColumnPreview, Contents, Extent, ReadOptions, Schema, da
 use crate::{array, features, memory};
 
 /// Raised whenever a reader or a subscore changes what it yields.
-const CACHE_VERSION: u32 = 7;
+const CACHE_VERSION: u32 = 8;
 const CACHE: &str = "cache";
+const DATA: &str = "data";
+const DATA_AS_OF: &str = "data-as-of";
 const VIEW: &str = "view";
 /// How the files begin in which the readers keep parsed rows.
 const ROWS: &str = "rows-";
@@ -59,10 +61,11 @@ impl CachedReading {
         let latest_time = ledger.and_then(Ledger::time_range).map(|(_, latest)| latest);
         let first =
             FirstReading::settle(&contents, options, first.filter(|first| first.holds_under(options)));
-        first_reading::apply_label_delay(&mut contents.data, options, first)?;
-        if let Some(time) = &options.as_of {
+        first_reading::apply_label_delay(&mut contents.data, options.label_delay, first)?;
+        if let Some(time) = &options.transient.as_of {
             contents.data = features::as_of(&contents.data, time)?;
         }
+        first_reading::assume_honest(&mut contents.data, options);
         let preview = std::mem::take(&mut contents.preview);
         let extents = std::mem::take(&mut contents.extents);
         let data = DerivedParts::left_out_of(&features::complete(contents, options, progress)?);
@@ -118,7 +121,9 @@ impl Workspace {
     /// Data that was never opened leaves no copy of its rows behind.
     pub fn discard_if_unsettled(&self) {
         if !self.root.join(SETTINGS).exists() && !self.has_stored_work() {
-            let _ = self.remove_cache_files(|name| name == "data" || name == VIEW || name.starts_with(ROWS));
+            let _ = self.remove_cache_files(|name| {
+                [DATA, DATA_AS_OF, VIEW].contains(&name) || name.starts_with(ROWS)
+            });
             let _ = fs::remove_dir(self.root.join(CACHE)).and_then(|()| fs::remove_dir(&self.root));
         }
     }
@@ -136,9 +141,10 @@ impl Workspace {
         let files = SourceStamp::take(origin, options)?;
         let digest = files.digest() ^ fetched.as_ref().map_or(0, |fetched| fetched.digest);
         let mut source = SourceState { files, digest, has_waiting_line: false };
-        let took_open_line =
-            |reading: &CachedReading| options.is_followed && reading.extents.iter().any(|file| file.is_open);
-        let name = if options.as_of.is_some() { "data-as-of" } else { "data" };
+        let took_open_line = |reading: &CachedReading| {
+            options.transient.is_followed && reading.extents.iter().any(|file| file.is_open)
+        };
+        let name = if options.transient.as_of.is_some() { DATA_AS_OF } else { DATA };
         let earlier = match self.load_cached::<CachedReading>(name) {
             Some((key, reading)) if key == key_of(digest, options) && !took_open_line(&reading) => {
                 return Ok((reading, source, false));
@@ -155,7 +161,7 @@ impl Workspace {
         source.has_waiting_line = contents.has_waiting_line;
         let is_whole = files_after == source.files
             && !contents.has_waiting_line
-            && !(options.is_followed && contents.extents.iter().any(|file| file.is_open));
+            && !(options.transient.is_followed && contents.extents.iter().any(|file| file.is_open));
         ensure!(
             files_after.has_only_grown_from(&source.files),
             "the data changed while it was read; try again once it is written"
@@ -245,12 +251,7 @@ impl Opened {
         self.workspace.remember(&WorkspaceSettings {
             data: self.origin.identity(),
             fingerprint: self.origin.fingerprint()?,
-            options: ReadOptions {
-                as_of: None,
-                scores_transfers: false,
-                is_followed: false,
-                ..self.options.clone()
-            },
+            options: self.options.remembered(),
             first_reading: self.first_reading,
         })?;
         if self.freshly_read {
@@ -280,6 +281,6 @@ impl Opened {
 
 /// `is_followed` is left out. It affects only an unfinished last line, and such a reading is never cached.
 fn key_of(source: u64, options: &ReadOptions) -> u64 {
-    let options = ReadOptions { is_followed: false, ..options.clone() };
+    let options = options.clone().followed(false);
     XxHash3_64::oneshot_with_seed(source, format!("{options:?}").as_bytes())
 }

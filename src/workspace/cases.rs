@@ -55,11 +55,15 @@ impl FundsMethod {
     }
 }
 
-/// A transfer by its id. The description tells whether other data means the same one by it.
+/// A transfer by its id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct NamedTransfer {
     pub id: String,
+    /// For people.
     pub description: String,
+    /// Of its parties, time and amount. It tells whether other data means the same transfer by this id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<u64>,
 }
 
 /// Something that a case holds. All go by ids, so they outlive changes of the data.

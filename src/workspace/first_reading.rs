@@ -5,11 +5,9 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use crate::data::{Clock, DAY, DELAY_SHARE_OF_SPAN, Dataset, Label, Labels, Ledger, Note, TimeSpan, Topic};
-use crate::graph::Node;
-use crate::read::{Contents, ReadOptions, Setting};
+use crate::data::{Clock, Dataset, Label, Ledger, Note, TimeSpan, Topic};
 
-const LONGEST_DEFAULT: f64 = 7.0 * DAY;
+use crate::read::{Contents, ReadOptions, Setting};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct FirstReading {
@@ -35,10 +33,8 @@ impl FirstReading {
         let ledger = contents.data.ledger.as_ref()?;
         let clock = ledger.clock();
         let (first, latest_time) = ledger.time_range()?;
-        let longest = if clock == Clock::Calendar { LONGEST_DEFAULT } else { f64::INFINITY };
-        let length = ((latest_time - first) * DELAY_SHARE_OF_SPAN).min(longest);
-        let fresh =
-            Self { default_delay: TimeSpan { clock, length }, latest_time, answers: Self::digest(options) };
+        let default_delay = TimeSpan::default_label_delay(clock, latest_time - first);
+        let fresh = Self { default_delay, latest_time, answers: Self::digest(options) };
         stored.filter(|stored| stored.default_delay.clock == clock).or(Some(fresh))
     }
 }
@@ -46,25 +42,18 @@ impl FirstReading {
 /// [`apply_label_delay`] for rows that have no workspace.
 pub fn settle_label_delay(contents: &mut Contents, options: &ReadOptions) -> Result<()> {
     let first = FirstReading::settle(contents, options, None);
-    apply_label_delay(&mut contents.data, options, first)
+    apply_label_delay(&mut contents.data, options.label_delay, first)
 }
 
 /// Gives a ledger of labelled transfers the delay that the user named, or else its default.
 pub(super) fn apply_label_delay(
     data: &mut Dataset,
-    options: &ReadOptions,
+    named: Option<TimeSpan>,
     first: Option<FirstReading>,
 ) -> Result<()> {
-    let named = options.label_delay;
     let Some(ledger) = data.transfer_ledger() else {
         let text = "--label-delay has no effect here, since it applies to labels on a ledger's transfers";
         data.notes.extend(named.map(|_| Note::notice("label delay", text)));
-        if options.takes_unlabelled_as_honest() {
-            data.notes.push(Note::notice(
-                Topic::Label,
-                "--unlabelled has no effect here, since it applies to a ledger's transfers",
-            ));
-        }
         return Ok(());
     };
     let clock = ledger.clock();
@@ -88,21 +77,22 @@ pub(super) fn apply_label_delay(
         format!("{which} counts as known {delay}{unit} after its transfer{source}"),
     ));
     data.label_delay = Some(delay);
-    if options.takes_unlabelled_as_honest() {
-        label_the_rest_as_honest(data);
-    }
     Ok(())
 }
 
-/// Labels the transfers whose label delay has passed without a label. Newer ones stay unknown, and can raise alerts.
-fn label_the_rest_as_honest(data: &mut Dataset) {
-    let Some((_, latest)) = data.ledger.as_ref().and_then(Ledger::time_range) else { return };
-    let is_due = |node: Node| !data.label(node).is_known() && data.undated_label_time(node) <= latest;
-    let labels = data.nodes().map(|node| if is_due(node) { Label::HONEST } else { data.label(node) });
-    let dates = || data.nodes().map(|node| data.labels.date(node).unwrap_or(f64::NAN)).collect();
-    let labels = Labels::new(labels.collect(), data.labels.has_dates().then(dates));
-    let due = data.nodes().filter(|&node| is_due(node)).count();
-    let handling = "[transfer has no label after the label delay, and counts|transfers have no label after the label delay, and count] as honest";
-    data.notes.extend(Note::tally(Topic::Label, due, handling).map(Note::into_fact));
-    data.labels = labels;
+/// Under `--unlabelled honest`, gives that label to the transfers whose label delay has passed without one.
+pub(super) fn assume_honest(data: &mut Dataset, options: &ReadOptions) {
+    if !options.takes_unlabelled_as_honest() {
+        return;
+    }
+    let Some((_, latest)) = data.transfer_ledger().and_then(Ledger::time_range) else {
+        let text = "--unlabelled has no effect here, since it applies to a ledger's transfers";
+        return data.notes.push(Note::notice(Topic::Label, text));
+    };
+    let stated = data.count(Label::HONEST);
+    data.labels = data.labels.assuming_honest(|node| data.undated_label_time(node) <= latest);
+    let handling =
+        "[transfer has|transfers have] no label after the label delay; models take those as honest";
+    let assumed = Note::tally(Topic::Label, data.count(Label::HONEST) - stated, handling);
+    data.notes.extend(assumed.map(Note::into_fact));
 }

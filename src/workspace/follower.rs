@@ -123,10 +123,8 @@ impl Follower {
         self.growth = None;
         // What someone else has said about the data meanwhile stands.
         let comparable = |options: &ReadOptions| ReadOptions {
-            is_followed: false,
-            scores_transfers: false,
             schema: without_files(&options.schema),
-            ..options.clone()
+            ..options.remembered()
         };
         if workspace.settings().is_ok_and(|stored| comparable(&stored.options) == comparable(options)) {
             opened.remember()?;
@@ -172,15 +170,14 @@ fn without_files(schema: &Schema) -> Schema {
 fn is_routine(contents: &Contents, old: &Opened) -> bool {
     let has_been_given = |note: &Note| {
         let stands_for_many = matches!(
-            note.subject,
+            note.topic,
             Topic::FailedTransfers
                 | Topic::NegativeAmounts
                 | Topic::MissingAmounts
                 | Topic::Amount
                 | Topic::Id
         );
-        let is_like =
-            |earlier: &Note| earlier == note || (earlier.subject == note.subject && stands_for_many);
+        let is_like = |earlier: &Note| earlier == note || (earlier.topic == note.topic && stands_for_many);
         old.data.notices().any(is_like)
     };
     without_files(&contents.schema) == without_files(&old.options.schema)

@@ -17,7 +17,8 @@ use super::named_values::NamedValues;
 
 const FILE: &str = "inbox.sqlite";
 const PRINTED: &str = "printed-alerts";
-const SCHEMA: [M; 1] = [M::up(
+const SCHEMA: [M; 2] = [M::up(TABLES), M::up(OPTIONAL_SCORE)];
+const TABLES: &str =
     "CREATE TABLE alerts (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL,
@@ -30,8 +31,12 @@ const SCHEMA: [M; 1] = [M::up(
         raised_by TEXT NOT NULL,
         is_kept INTEGER NOT NULL
     );
-    CREATE TABLE settings (kind TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, name));",
-)];
+    CREATE TABLE settings (kind TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, name));";
+/// A list, a rule or a pattern can raise a row that has no score. SQLite drops a constraint only with its column.
+const OPTIONAL_SCORE: &str = "ALTER TABLE alerts RENAME COLUMN score TO required_score;
+    ALTER TABLE alerts ADD COLUMN score REAL;
+    UPDATE alerts SET score = required_score;
+    ALTER TABLE alerts DROP COLUMN required_score;";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Alert {
@@ -44,6 +49,7 @@ pub struct Alert {
     pub cleared_at: Option<f64>,
     /// When it was raised, in seconds since 1970.
     pub time: i64,
+    /// NaN if the row had none.
     pub score: f32,
     pub model: String,
     pub run: Option<u32>,
@@ -179,6 +185,7 @@ impl Inbox {
             let alerts = query.query_map([number], |row| {
                 let (number, id, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept) =
                     row.try_into()?;
+                let score = Option::unwrap_or(score, f32::NAN);
                 Ok(Alert { number, id, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept })
             })?;
             alerts.collect::<Result<Vec<_>, _>>()

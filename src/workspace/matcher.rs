@@ -6,12 +6,15 @@ use crate::data::{AccountId, Dataset, Entity, Ledger, TransferId};
 use crate::graph::Node;
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 /// An id this long, such as an IBAN or an address, means the same in any data.
 const UNIQUE_ID_LENGTH: usize = 14;
 /// Among fewer numbered accounts, one shared counterparty says nothing.
 const FEW_ACCOUNTS: usize = 50;
+/// Old counterparties must recur this many times as often as by chance, or else nearly always.
+const TIMES_CHANCE: f64 = 4.0;
+const NEARLY_ALWAYS: f64 = 0.9;
 
 /// Gives each entry that concerns a row of the data that row, and its present id.
 pub fn matched(data: &Dataset, mut history: Vec<VerdictEntry>) -> Vec<VerdictEntry> {
@@ -119,7 +122,7 @@ impl<'a> Matcher<'a> {
         let twins: Vec<Node> = self.twins(ledger, facts).into_iter().map(TransferId::node).collect();
         let in_common = |node: Node| subject.cells_in_common(self.data, node);
         // An id that is made, or is a row number, moves to another transfer when rows come, go or change their order.
-        let is_number = id.bytes().all(|byte| byte.is_ascii_digit());
+        let is_number = is_number(id);
         let may_move = is_number || Ledger::is_content_id(id);
         if let Some(holder) = with_id.filter(|holder| !may_move && twins.contains(holder)) {
             return Some(holder);
@@ -176,47 +179,26 @@ impl<'a> Matcher<'a> {
         }
 
         let [account] = candidates[..] else { return None };
-        let own = ledger.transfers_of(account);
-        let has_like = |facts: &TransferFacts, is_like: &dyn Fn(TransferId) -> bool| {
-            own.iter().any(|&transfer| is_like(transfer) && facts.has_parties_of(ledger, transfer))
-        };
-        // Another answer about the time or the amount changes one of the two in every transfer.
-        let is_reread = |facts: &&TransferFacts| {
-            has_like(facts, &|transfer| {
-                (facts.time.is_some() && ledger.time(transfer) == facts.time)
-                    || (facts.amount.is_some() && ledger.written_amount(transfer) == facts.amount)
-            })
-        };
         let range = ledger.time_range().filter(|_| ledger.times.is_some());
         let is_covered = |facts: &TransferFacts| {
             facts.time.zip(range).is_none_or(|(time, (first, last))| first < time && time < last)
         };
+        let is_later = subject.transfers[0].time.zip(range).is_some_and(|(time, (first, _))| time <= first);
         let is_same = if subject.transfers.iter().any(is_covered) {
-            2 * subject.transfers.iter().filter(is_reread).count() > subject.transfers.len()
+            was_reread(ledger, account, subject)
         } else {
-            let counterparties: BTreeMap<&str, bool> = subject
-                .transfers
-                .iter()
-                .flat_map(|facts| &facts.parties)
-                .filter(|party| *party != written)
-                .map(|party| (party.as_str(), self.accounts.contains_key(party.as_str())))
-                .collect();
-            let stands_among_them =
-                2 * counterparties.values().filter(|&&is_there| is_there).count() > counterparties.len();
-            let is_number = written.bytes().all(|byte| byte.is_ascii_digit());
-            let is_later =
-                subject.transfers[0].time.zip(range).is_some_and(|(time, (first, _))| time <= first);
-            // In a small ledger, any account deals with some of any other's counterparties.
-            let routes: HashSet<_> = own.iter().map(|&transfer| ledger.parties(transfer)).collect();
-            let by_chance = routes.len() as f64 / (2 * ledger.accounts.len()) as f64;
-            let recurring = subject.transfers.iter().filter(|facts| has_like(facts, &|_| true)).count()
-                as f64
-                / subject.transfers.len() as f64;
-            let is_telling = !is_number || counterparties.len() > 1 || ledger.accounts.len() >= FEW_ACCOUNTS;
-            let deals_with_them = is_telling && recurring > 0.0 && recurring >= (4.0 * by_chance).min(0.9);
-            is_later && (deals_with_them || (stands_among_them && !is_number))
+            is_later
+                && (deals_with_same_parties(ledger, account, written, subject)
+                    || self.goes_on_among_them(written, subject))
         };
         is_same.then_some(account.node())
+    }
+
+    /// Whether most of its old counterparties are still in the data, and its id is more than a number.
+    fn goes_on_among_them(&self, id: &str, subject: &Subject) -> bool {
+        let counterparties = counterparties(id, subject);
+        let remaining = counterparties.iter().filter(|party| self.accounts.contains_key(*party)).count();
+        !is_number(id) && 2 * remaining > counterparties.len()
     }
 
     fn is_same_node(&self, subject: &Subject, node: Node) -> bool {
@@ -225,4 +207,44 @@ impl<'a> Matcher<'a> {
             || subject::neighbours(self.data, node).any(|id| subject.neighbours.iter().any(|own| own == id));
         has_a_neighbour() || (has_same_cells && (subject.neighbours.is_empty() || !subject.cells.is_empty()))
     }
+}
+
+fn is_number(id: &str) -> bool {
+    id.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn counterparties<'a>(id: &str, subject: &'a Subject) -> BTreeSet<&'a str> {
+    subject
+        .transfers
+        .iter()
+        .flat_map(|facts| &facts.parties)
+        .map(String::as_str)
+        .filter(|&party| party != id)
+        .collect()
+}
+
+/// Whether most of its old transfers are there with the same time or the same amount. Another answer about either
+/// column changes that one in every transfer.
+fn was_reread(ledger: &Ledger, account: AccountId, subject: &Subject) -> bool {
+    let is_like = |facts: &TransferFacts, transfer: TransferId| {
+        let has_time = facts.time.is_some() && ledger.time(transfer) == facts.time;
+        let has_amount = facts.amount.is_some() && ledger.written_amount(transfer) == facts.amount;
+        (has_time || has_amount) && facts.has_parties_of(ledger, transfer)
+    };
+    let is_there = |facts: &&TransferFacts| {
+        ledger.transfers_of(account).iter().any(|&transfer| is_like(facts, transfer))
+    };
+    2 * subject.transfers.iter().filter(is_there).count() > subject.transfers.len()
+}
+
+/// More often than by chance: in a small ledger, any account deals with some of any other's counterparties.
+fn deals_with_same_parties(ledger: &Ledger, account: AccountId, id: &str, subject: &Subject) -> bool {
+    let own = ledger.transfers_of(account);
+    let pairs: HashSet<_> = own.iter().map(|&transfer| ledger.parties(transfer)).collect();
+    let by_chance = pairs.len() as f64 / (2 * ledger.accounts.len()) as f64;
+    let recurs = |facts: &&TransferFacts| own.iter().any(|&transfer| facts.has_parties_of(ledger, transfer));
+    let recurring = subject.transfers.iter().filter(recurs).count() as f64 / subject.transfers.len() as f64;
+    let is_telling =
+        !is_number(id) || counterparties(id, subject).len() > 1 || ledger.accounts.len() >= FEW_ACCOUNTS;
+    is_telling && recurring > 0.0 && recurring >= (TIMES_CHANCE * by_chance).min(NEARLY_ALWAYS)
 }

@@ -38,7 +38,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::atomic_file::{self, Durability};
-use crate::data::Dataset;
+use crate::data::{Dataset, Ledger, find_id};
 use crate::graph::Node;
 use crate::read::{ColumnPreview, Extent, ReadOptions, Schema};
 
@@ -125,10 +125,11 @@ struct SourceState {
 }
 
 impl Opened {
-    /// Whether a file ends in a line that is still being written, and was not read.
     /// The row with this id.
     pub fn find(&self, id: &str) -> Result<Node> {
-        self.data.find(id).map_err(|error| match &self.options.as_of {
+        let is_account = |ledger: &Ledger| find_id(&ledger.accounts, ledger.accounts_have_kinds, id).is_ok();
+        self.data.find(id).map_err(|error| match &self.options.transient.as_of {
+_ if self.data.transfer_ledger().is_some_and(is_account) => anyhow::anyhow!("{id:?} is an account, but this data's rows are transfers; `transfers`, `funds` and `cases` take an account, and `lists --add` marks it as a risk or a service"),
             Some(time) => anyhow::anyhow!("{error}; --as-of leaves out all that came after {time}"),
             None => error,
         })
@@ -136,9 +137,15 @@ impl Opened {
 
     /// The model in use for the data as it was opened.
     pub fn run_in_use(&self) -> Result<Option<Run>> {
-        self.workspace.run_in_use_at(self.options.as_of.as_deref())
+        self.workspace.run_in_use_at(self.as_of())
     }
 
+    /// The time that `--as-of` names, on the ledger's clock.
+    pub fn as_of(&self) -> Option<f64> {
+        crate::read::parse_moment(self.options.transient.as_of.as_ref()?, self.data.ledger.as_ref()?.clock())
+    }
+
+    /// Whether a file ends in a line that is still being written, and was not read.
     pub fn has_waiting_line(&self) -> bool {
         self.source.has_waiting_line
     }
@@ -215,7 +222,10 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
         let Versioned { version, content } =
             serde_json::from_slice::<Versioned<serde_json::Value>>(&fs::read(path)?)
                 .context("it is damaged")?;
-        ensure!(version <= FORMAT_VERSION, "it has format {version}, from a newer txlens");
+        ensure!(
+            version <= FORMAT_VERSION,
+            "it was written by a newer txlens (format {version}); upgrade txlens to read it"
+        );
         serde_json::from_value(content).context("it is damaged")
     };
     read().with_context(|| format!("cannot read {}", path.display()))

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use hashbrown::HashSet;
 
+use super::DataSource;
 use super::matcher::matched;
 use super::subject::Subject;
 use super::verdicts::{Verdict, VerdictEntry, current};
@@ -35,7 +36,7 @@ impl Opened {
         };
         let mut events: Vec<LabelEvent> = history.iter().filter_map(event).collect();
         let shown_until = self.data.ledger.as_ref().and_then(Ledger::time_range).map(|(_, latest)| latest);
-        if let Some(latest) = shown_until.filter(|_| self.options.as_of.is_some()) {
+        if let Some(latest) = shown_until.filter(|_| self.options.transient.as_of.is_some()) {
             events.retain(|event| event.time <= latest.next_up());
         }
         events
@@ -43,7 +44,8 @@ impl Opened {
 
     /// Gives format 1's entries a subject, and keeps those of accounts current while an export's window moves on.
     pub(super) fn update_subjects(&self) -> Result<()> {
-        let history = if self.options.as_of.is_none() { self.verdict_history()? } else { Vec::new() };
+        let history =
+            if self.options.transient.as_of.is_none() { self.verdict_history()? } else { Vec::new() };
         let due =
             history.iter().filter(|entry| entry.subject.is_none() || self.data.entity == Entity::Account);
         let fresh = due.filter_map(|entry| Some((entry, Subject::of(&self.data, entry.node?))));
@@ -57,7 +59,7 @@ impl Opened {
 
     /// The standing verdicts and notes that match no row. Under `--as-of`, their rows may just not be there yet.
     pub fn unmatched<'a>(&self, history: &'a [VerdictEntry]) -> Vec<&'a VerdictEntry> {
-        if self.options.as_of.is_some() || history.iter().all(|entry| entry.node.is_some()) {
+        if self.options.transient.as_of.is_some() || history.iter().all(|entry| entry.node.is_some()) {
             return Vec::new();
         }
         let attached: HashSet<_> =
@@ -104,7 +106,14 @@ impl Opened {
         };
         for (other, settings) in others.iter().filter(|(other, _)| other.root != self.workspace.root) {
             let Some(name) = &settings.data else { continue };
-            let is_same_database = matches!(&self.origin, super::DataSource::Database(database) if name.to_string_lossy().starts_with(&database.shown_url()));
+            let is_same_database = match &self.origin {
+                DataSource::Database(database) => database.holds(&name.to_string_lossy()),
+                _ => false,
+            };
+            let is_own_folder = self.origin.identity().is_some_and(|own| own.parent() == Some(name));
+            if is_own_folder && other.has_stored_work() && !self.workspace.has_stored_work() {
+                notes.push(Note::notice("workspace", format!("the runs and verdicts of the folder {} are kept apart from this file's; open the folder to see them", name.display())));
+            }
             if !settings.data_is_gone() && !is_same_database {
                 continue;
             }

@@ -29,13 +29,13 @@ pub struct Job {
     pub early_scores: bool,
     /// The `--as-of` that it was trained under. Such a run is in use only when the data is opened at that time.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub as_of: Option<String>,
+    pub as_of: Option<f64>,
 }
 
 impl Job {
     /// Whether its run becomes the model in use without being chosen, for the data as it stood at this time or now.
-    pub fn takes_over(&self, as_of: Option<&str>) -> bool {
-        !self.experiment && self.as_of.as_deref() == as_of
+    pub fn takes_over(&self, as_of: Option<f64>) -> bool {
+        !self.experiment && self.as_of == as_of
     }
 }
 

@@ -91,7 +91,8 @@ impl Workspace {
     pub fn run_in_use(&self) -> Result<Option<Run>> {
         let path = self.root.join(IN_USE);
         let chosen = path.exists().then(|| read_json::<InUse>(&path)).transpose();
-        let chosen = chosen.context("`txlens runs DATA --use RUN` chooses the model again")?;
+        let chosen = chosen
+            .context("cannot tell which model is in use (choose one with `txlens runs DATA --use RUN`)")?;
         if let Some(chosen) = chosen.filter(|chosen| self.has_finished(chosen.run)) {
             return self.run(chosen.run).map(Some);
         }
@@ -101,7 +102,7 @@ impl Workspace {
     }
 
     /// The latest run that was trained as of this time, or else the one in use now.
-    pub fn run_in_use_at(&self, as_of: Option<&str>) -> Result<Option<Run>> {
+    pub fn run_in_use_at(&self, as_of: Option<f64>) -> Result<Option<Run>> {
         let own =
             as_of.and_then(|_| self.finished_runs().flatten().find(|run| run.start.job.takes_over(as_of)));
         own.map_or_else(|| self.run_in_use(), |run| Ok(Some(run)))

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use crate::data::{AccountId, ColumnSource, Dataset, Entity, Ledger, TransferId};
+use crate::data::{AccountId, ColumnSource, Dataset, Entity, Ledger, TransferContent, TransferId};
 use crate::graph::Node;
 
 /// Of an account's transfers or a node's neighbours, so many are remembered.
@@ -37,14 +37,12 @@ pub struct TransferFacts {
 
 impl TransferFacts {
     fn of(ledger: &Ledger, transfer: TransferId) -> Self {
-        let (sender, receiver) = ledger.parties(transfer);
-        let parties = [sender, receiver].map(|account| ledger.written_id(account).to_owned());
-        Self { parties, time: ledger.time(transfer), amount: ledger.written_amount(transfer) }
+        let TransferContent { parties, time, amount } = ledger.content(transfer);
+        Self { parties: parties.map(str::to_owned), time, amount }
     }
 
     pub fn has_parties_of(&self, ledger: &Ledger, transfer: TransferId) -> bool {
-        let (sender, receiver) = ledger.parties(transfer);
-        self.parties == [sender, receiver].map(|account| ledger.written_id(account))
+        self.parties == ledger.content(transfer).parties
     }
 
     /// What one side lacks, as when a column has been given its role since, does not count against it.

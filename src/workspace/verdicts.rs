@@ -16,8 +16,8 @@ use crate::data::{Clock, Label};
 use crate::graph::Node;
 
 const FILE: &str = "verdicts.sqlite";
-const SCHEMA: [M; 4] = [M::up(
-    "CREATE TABLE history (
+const SCHEMA: [M; 4] = [M::up(HISTORY), M::up(LEDGER_TIME), M::up(SUBJECTS), M::up(MORE_VERDICTS)];
+const HISTORY: &str = "CREATE TABLE history (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL,
         verdict TEXT NOT NULL CHECK (verdict IN ('fraud', 'clear', 'unsure', 'none')),
@@ -28,10 +28,12 @@ const SCHEMA: [M; 4] = [M::up(
         score REAL
     );
     CREATE TRIGGER no_update BEFORE UPDATE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
-    CREATE TRIGGER no_delete BEFORE DELETE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;",
-), M::up("ALTER TABLE history ADD COLUMN ledger_time REAL"), M::up("CREATE TABLE subjects (number INTEGER PRIMARY KEY REFERENCES history, subject TEXT NOT NULL)"), M::up(
-    // SQLite cannot widen a check, so the table is made again.
-    "CREATE TABLE wider (
+    CREATE TRIGGER no_delete BEFORE DELETE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;";
+const LEDGER_TIME: &str = "ALTER TABLE history ADD COLUMN ledger_time REAL";
+const SUBJECTS: &str =
+    "CREATE TABLE subjects (number INTEGER PRIMARY KEY REFERENCES history, subject TEXT NOT NULL)";
+/// SQLite cannot widen a check, so the table is made again.
+const MORE_VERDICTS: &str = "CREATE TABLE wider (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL,
         verdict TEXT NOT NULL CHECK (verdict IN ('fraud', 'clear', 'unsure', 'victim', 'service', 'none')),
@@ -47,8 +49,7 @@ const SCHEMA: [M; 4] = [M::up(
     DROP TABLE history;
     ALTER TABLE wider RENAME TO history;
     CREATE TRIGGER no_update BEFORE UPDATE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
-    CREATE TRIGGER no_delete BEFORE DELETE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;",
-)];
+    CREATE TRIGGER no_delete BEFORE DELETE ON history BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]

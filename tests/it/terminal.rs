@@ -10,14 +10,14 @@ use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
 
 use crate::support::{PROGRAM, Sandbox, assert_has, eventually, rows};
 
-struct Session {
+struct StartupState {
     master: Option<File>,
     child: Child,
     screen: vt100::Parser,
     written: Vec<u8>,
 }
 
-impl Session {
+impl StartupState {
     /// With `controlling`, the terminal is the session's own and so sends signals, as a real one does.
     fn start(sandbox: &Sandbox, words: &[&str], controlling: bool) -> Self {
         let mut command = Command::new(if controlling { "setsid" } else { "env" });
@@ -80,7 +80,7 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for StartupState {
     fn drop(&mut self) {
         let _ = self.child.kill().and_then(|()| self.child.wait());
     }
@@ -95,7 +95,7 @@ fn trained() -> Sandbox {
 #[test]
 fn keys_the_mouse_and_the_clipboard_work_and_quitting_restores_the_terminal() {
     let sandbox = trained();
-    let mut session = Session::start(&sandbox, &["env", "NO_COLOR=1", PROGRAM, "data"], true);
+    let mut session = StartupState::start(&sandbox, &["env", "NO_COLOR=1", PROGRAM, "data"], true);
     session.wait_for("flagged");
     assert!(session.look().cell(3, 5).unwrap().inverse(), "the selection shows without colour");
     session.type_in("\x1b[<0;5;6M\x1b[<0;5;6m");
@@ -119,7 +119,7 @@ fn keys_the_mouse_and_the_clipboard_work_and_quitting_restores_the_terminal() {
 fn a_signal_or_bad_data_leaves_the_terminal_usable() {
     let sandbox = trained();
     for signal in [Signal::TERM, Signal::INT, Signal::HUP, Signal::QUIT] {
-        let mut session = Session::start(&sandbox, &[PROGRAM, "data"], true);
+        let mut session = StartupState::start(&sandbox, &[PROGRAM, "data"], true);
         session.wait_for("flagged");
         assert!(!session.is_restored());
         kill_process(Pid::from_child(&session.child), signal).unwrap();
@@ -127,7 +127,7 @@ fn a_signal_or_bad_data_leaves_the_terminal_usable() {
         assert!(session.is_restored() && session.look().contents().is_empty(), "{signal:?}");
     }
     sandbox.write("bad.csv", "from,to\na,b\nc\n");
-    let mut session = Session::start(&sandbox, &[PROGRAM, "bad.csv"], true);
+    let mut session = StartupState::start(&sandbox, &[PROGRAM, "bad.csv"], true);
     session.wait_for("bad.csv, line 3");
     assert!(session.is_restored());
 }
@@ -136,7 +136,7 @@ fn a_signal_or_bad_data_leaves_the_terminal_usable() {
 fn the_terminal_is_restored_even_after_a_kill_or_an_abort() {
     let sandbox = trained();
     for signal in [Signal::KILL, Signal::ABORT, Signal::USR1] {
-        let mut session = Session::start(&sandbox, &[PROGRAM, "data"], false);
+        let mut session = StartupState::start(&sandbox, &[PROGRAM, "data"], false);
         session.wait_for("flagged");
         kill_process(Pid::from_child(&session.child), signal).unwrap();
         session.wait_for("was killed or has crashed");
@@ -147,7 +147,7 @@ fn the_terminal_is_restored_even_after_a_kill_or_an_abort() {
 #[test]
 fn when_memory_runs_out_the_terminal_is_restored_and_says_so() {
     let sandbox = trained();
-    let mut session = Session::start(&sandbox, &[PROGRAM, "data"], true);
+    let mut session = StartupState::start(&sandbox, &[PROGRAM, "data"], true);
     session.wait_for("flagged");
     session.type_in("f");
     session.wait_for("Saved");
@@ -163,14 +163,14 @@ fn when_memory_runs_out_the_terminal_is_restored_and_says_so() {
 fn when_the_terminal_closes_the_explorer_ends_and_training_goes_on() {
     for controlling in [true, false] {
         let sandbox = Sandbox::with_data(4000);
-        let mut session = Session::start(&sandbox, &[PROGRAM, "data"], controlling);
+        let mut session = StartupState::start(&sandbox, &[PROGRAM, "data"], controlling);
         assert!(eventually(|| {
             session.look();
             sandbox.workspace("data").run(1).is_ok()
         }));
         session.master = None;
         session.wait_for_exit();
-        Session::start(&sandbox, &[PROGRAM, "data"], true).wait_for("auto (run 1)");
+        StartupState::start(&sandbox, &[PROGRAM, "data"], true).wait_for("auto (run 1)");
         assert_eq!(sandbox.json("runs data").as_array().unwrap().len(), 1);
     }
 }
@@ -179,7 +179,7 @@ fn when_the_terminal_closes_the_explorer_ends_and_training_goes_on() {
 fn ctrl_z_returns_to_the_shell_and_fg_to_the_explorer() {
     let sandbox = trained();
     let mut session =
-        Session::start(&sandbox, &["bash", "--norc", "--noediting", "+o", "history", "-i"], true);
+        StartupState::start(&sandbox, &["bash", "--norc", "--noediting", "+o", "history", "-i"], true);
     session.type_in(&format!("{PROGRAM} data\n"));
     session.wait_for("flagged");
     session.type_in("\x1a");
@@ -202,7 +202,7 @@ fn ctrl_z_returns_to_the_shell_and_fg_to_the_explorer() {
 #[test]
 fn a_stop_signal_from_outside_gives_the_terminal_back() {
     let sandbox = trained();
-    let mut session = Session::start(&sandbox, &[PROGRAM, "data"], false);
+    let mut session = StartupState::start(&sandbox, &[PROGRAM, "data"], false);
     session.wait_for("flagged");
     let explorer = Pid::from_child(&session.child);
     let status = format!("/proc/{}/status", explorer.as_raw_nonzero());

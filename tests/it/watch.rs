@@ -15,9 +15,7 @@ use crate::cards::{Cards, FILE, HEADER};
 use crate::support::{Sandbox, assert_has, rows};
 
 fn follow(sandbox: &Sandbox, data: &str) -> LiveSession {
-    let mut live = LiveSession::new(
-        sandbox.investigation_with(data, ReadOptions { is_followed: true, ..ReadOptions::default() }),
-    );
+    let mut live = LiveSession::new(sandbox.investigation_with(data, ReadOptions::default().followed(true)));
     live.warm_up(&Progress::hidden()).unwrap();
     live
 }
@@ -205,4 +203,14 @@ fn days_that_follow_a_file_of_another_name_are_appended_to_it() {
     let data = live.investigation().data();
     assert_eq!(data.text("row").unwrap().get(18_599), "18600");
     assert_is_as_read_afresh(live.investigation(), &cards.sandbox);
+}
+
+#[test]
+fn a_rule_raises_an_alert_on_a_row_that_has_no_score() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "id,from,to,amount,is_fraud\nA,a,b,5,0\nB,b,c,9500,\n");
+    sandbox.write("scores.txt", "id,score\nA,0.1\n");
+    sandbox.run("rules t.csv --add large 'amount > 9000'");
+    assert_has(&sandbox.run("watch t.csv --scores scores.txt --once"), &[r#""id":"B""#, "rule large"]);
+    assert_eq!(sandbox.run("watch t.csv --scores scores.txt --once"), "");
 }

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, ensure};
 use super::output;
 use crate::data::TimeSpan;
 use crate::progress::Progress;
+use crate::read::answers::{PartyKinds, UnlabelledClass, word};
 use crate::read::database::Database;
-use crate::read::{ReadOptions, Setting};
+use crate::read::{DateOrder, DecimalMark, ReadOptions, Setting};
 use crate::session::{self, ScoreRequest};
 use crate::workspace::{DataSource, Opened, Workspace, WorkspaceSettings};
 
@@ -65,9 +66,9 @@ pub struct ReadingArgs {
     #[arg(long, value_name = "COLUMN")]
     receiver: Option<String>,
     /// Whether a sender and a receiver with the same id are one party
-    #[arg(long, value_name = "KINDS", value_parser = ["same", "separate"])]
-    parties: Option<String>,
-    /// Which way money went: in a statement positive-in, positive-out or a column; otherwise as-written or unsigned
+    #[arg(long, value_name = "KINDS")]
+    parties: Option<PartyKinds>,
+    /// Which way the money went. For a statement: `positive-in`, `positive-out`, or the column that says so. For rows with a sender and a receiver: `as-written` keeps the sign of an amount, and `unsigned` ignores it
     #[arg(long, value_name = "RULE")]
     direction: Option<String>,
     /// The column of amounts, or `none`
@@ -106,15 +107,15 @@ pub struct ReadingArgs {
     /// The label values that mean honest; all others are unknown
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     honest: Option<String>,
-    /// What a transfer without a label is, once the label delay has passed; `honest` suits a list of frauds alone
-    #[arg(long, value_name = "CLASS", value_parser = ["honest", "unknown"])]
-    unlabelled: Option<String>,
+    /// What a transfer without a label counts as once the label delay has passed; use `honest` if only frauds are labelled
+    #[arg(long, value_name = "CLASS")]
+    unlabelled: Option<UnlabelledClass>,
     /// How to read a date such as 01/02/2024
-    #[arg(long, value_name = "ORDER", value_parser = ["day-first", "month-first", "year-first"])]
-    dates: Option<String>,
+    #[arg(long, value_name = "ORDER")]
+    dates: Option<DateOrder>,
     /// How to read a number such as 1,234
-    #[arg(long, value_name = "MARK", value_parser = ["point", "comma"])]
-    decimal: Option<String>,
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<DecimalMark>,
     /// Forget the remembered flags and column roles of this data
     #[arg(long)]
     forget: bool,
@@ -145,11 +146,11 @@ impl ReadingArgs {
                     crate::workspace::all_workspaces()?.into_iter().map(|(_, settings)| settings).collect()
                 }
             };
-            let url = format!("{} ", database.shown_url());
+
             let own: Vec<&WorkspaceSettings> = all
                 .iter()
                 .filter(|settings| {
-                    settings.data.as_ref().is_some_and(|data| data.to_string_lossy().starts_with(&url))
+                    settings.data.as_ref().is_some_and(|data| database.holds(&data.to_string_lossy()))
                 })
                 .collect();
             let names: Vec<String> = own
@@ -172,7 +173,8 @@ impl ReadingArgs {
     /// The data's workspace, and its remembered options with these flags on top.
     pub fn resolve(&self, origin: &DataSource) -> Result<(Workspace, ReadOptions)> {
         let workspace = Workspace::find(origin, self.workspace.as_deref())?;
-        let remembered = || workspace.settings().context("--forget resets the workspace's settings");
+        let remembered =
+            || workspace.settings().context("the workspace's settings cannot be used (--forget resets them)");
         let mut options = self.on_top_of(if self.forget {
             ReadOptions::default()
         } else {
@@ -195,7 +197,7 @@ impl ReadingArgs {
     pub fn on_top_of(&self, mut options: ReadOptions) -> Result<ReadOptions> {
         options.undirected = (options.undirected || self.undirected) && !self.directed;
         options.label_delay = self.label_delay.or(options.label_delay);
-        options.as_of = self.as_of.clone();
+        options.transient.as_of = self.as_of.clone();
         options.keep_columns(&self.keep);
         options.drop_columns(&self.drop);
         if let Some(file) = &self.labels {
@@ -204,7 +206,7 @@ impl ReadingArgs {
         }
         if let Some(file) = options.labels.as_ref().filter(|file| !file.exists()) {
             output::notice(&format!(
-                "{} was named with --labels, and is gone; name it again, or say --forget",
+                "{} was named with --labels earlier, and no longer exists; give its new path with --labels, or clear all remembered flags with --forget",
                 file.display()
             ));
         }
@@ -216,16 +218,16 @@ impl ReadingArgs {
             (Setting::Time, &self.time),
             (Setting::Currency, &self.currency),
             (Setting::Rates, &self.rates),
-            (Setting::Unlabelled, &self.unlabelled),
+            (Setting::Unlabelled, &self.unlabelled.map(word)),
             (Setting::Status, &self.status),
             (Setting::Label, &self.label),
             (Setting::LabelTime, &self.label_time),
             (Setting::Fraud, &self.fraud),
             (Setting::Honest, &self.honest),
-            (Setting::Dates, &self.dates),
-            (Setting::Decimal, &self.decimal),
+            (Setting::Dates, &self.dates.map(word)),
+            (Setting::Decimal, &self.decimal.map(word)),
             (Setting::Direction, &self.direction),
-            (Setting::Parties, &self.parties),
+            (Setting::Parties, &self.parties.map(word)),
             (Setting::Failed, &self.failed),
             (Setting::Encoding, &self.encoding),
         ];
@@ -240,6 +242,14 @@ impl DataArgs {
     /// For commands that need no more than the workspace.
     pub fn workspace(&self) -> Result<Workspace> {
         Ok(self.reading.resolve(&self.reading.origin(&self.path)?)?.0)
+    }
+
+    /// The time that `--as-of` names. Only then is the data read, for its clock.
+    pub fn as_of(&self) -> Result<Option<f64>> {
+        if self.reading.as_of.is_none() {
+            return Ok(None);
+        }
+        Ok(self.open_quietly(&ScoreRequest::InUse, &Progress::on_stderr())?.as_of())
     }
 
     pub fn refuse_overwrite(&self, out: &Path) -> Result<()> {
@@ -265,7 +275,7 @@ impl DataArgs {
         let origin = self.reading.origin(&self.path)?;
         let (workspace, mut options) = self.reading.resolve(&origin)?;
         let lender = session::lend_schema(scores, &origin, &mut options)?;
-        options.is_followed = self.is_followed;
+        options.transient.is_followed = self.is_followed;
         let in_folder = self.list_file.as_ref().filter(|file| session::lies_in_data(&origin, file));
         options
             .list_files

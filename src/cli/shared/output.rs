@@ -27,7 +27,7 @@ pub fn notice(message: &str) {
 }
 
 pub fn note_json(note: &Note) -> serde_json::Value {
-    serde_json::json!({"subject": note.subject.name(), "text": note.text, "notice": note.notice})
+    serde_json::json!({"subject": note.topic.name(), "text": note.text, "notice": note.notice})
 }
 
 pub fn notices(notes: &[Note]) {

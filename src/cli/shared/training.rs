@@ -29,7 +29,7 @@ pub struct TuningArgs {
     /// Train a network in mini-batches of this size, with sampled neighbours
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     batch_size: Option<usize>,
-    /// The honest class's weight in the loss; fraud has the rest of 1
+    /// The honest class's weight in the loss, between 0 and 1; fraud's weight is 1 minus this
     #[arg(long, value_name = "WEIGHT", value_parser = class_weight)]
     honest_weight: Option<f64>,
     /// Layers of each kind in `hybrid`

@@ -1,7 +1,7 @@
 //! A transfer's features, as one streaming fold over the rows before it and the labels known by then.
 //!
 //! A [`TransferFeature`] says what is wanted, and `catalogue` which ones a new model gets. The [`HistoryState`] takes transfers in
-//! blocks. `keys` gives each its slots, a `EventFeed` lists the transfers or labels that are due, and a `Schedule` puts both in order.
+//! blocks. `keys` gives each its slots, an `EventFeed` lists the transfers or labels that are due, and a `Schedule` puts both in order.
 //! Each `Lane` of a `Track` then keeps one running number for each key, which a transfer reads before it joins it, so nothing later can
 //! enter. A `formula` makes a feature from those numbers, and `wiring` finds the lanes that the formulas need.
 

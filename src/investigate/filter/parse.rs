@@ -176,7 +176,7 @@ impl<'a> Parser<'a> {
         let is_count = name.text == "count";
         match &self.investigation.data().ledger {
             _ if self.is_in_window => {
-                return Err((name.span.clone(), "one window cannot hold another".to_owned()));
+                return Err((name.span.clone(), "`count` and `sum` cannot be nested".to_owned()));
             }
             Some(ledger) if is_count || ledger.amounts.is_some() => {}
             _ => return Err((name.span.clone(), format!("this data has no transfers to {}", name.text))),

@@ -117,13 +117,16 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
                     0.0
                 };
                 tally.total += amount - marked(moved.lots()) - from_others;
+                // What a member of the group only passes on goes on along the route by which it came.
+                let passed_on = tally.main_route(sender).filter(|_| 2.0 * from_others > amount);
                 moved = Holdings::unmarked(amount);
-                moved.raise_shares(1.0);
+                moved.mark(passed_on.unwrap_or_else(|| tally.route_from(sender)));
             }
+            moved.arrive_at(receiver, &mut tally.routes);
             let part = marked(moved.lots());
             tally.add_link(sender, receiver, transfer, part);
             if self.origins.contains(&receiver) || (self.is_service)(receiver) {
-                tally.add_rest(receiver, part);
+                tally.add_rest(receiver, &moved);
             } else if part > 0.0 || holdings.contains_key(&receiver) {
                 holdings
                     .entry(receiver)
@@ -131,7 +134,7 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
                     .deposit(moved, self.request.method);
             }
         }
-        holdings.iter().for_each(|(&account, held)| tally.add_rest(account, marked(held.lots())));
+        holdings.iter().for_each(|(&account, held)| tally.add_rest(account, held));
         tally
     }
 
@@ -147,13 +150,14 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
                 .get_mut(&receiver)
                 .map_or_else(|| Holdings::unmarked(amount), |held| held.withdraw(amount));
             if is_marked {
-                moved.raise_shares(1.0);
+                moved.mark(tally.route_from(receiver));
                 tally.total += amount;
             }
+            moved.arrive_at(sender, &mut tally.routes);
             let part = marked(moved.lots());
             tally.add_link(receiver, sender, transfer, part);
             let own = if (self.is_service)(sender) { amount } else { (amount - sender_held).max(0.0) };
-            tally.add_rest(sender, marked(moved.withdraw(own).lots()));
+            tally.add_rest(sender, &moved.withdraw(own));
             if marked(moved.lots()) > 0.0 || holdings.contains_key(&sender) {
                 let left = (sender_held - amount).max(0.0);
                 holdings
@@ -163,7 +167,7 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
             }
         }
         // Only what rounding has left is still held.
-        holdings.iter().for_each(|(&account, held)| tally.add_rest(account, marked(held.lots())));
+        holdings.iter().for_each(|(&account, held)| tally.add_rest(account, held));
         tally
     }
 }

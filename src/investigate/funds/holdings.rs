@@ -2,17 +2,42 @@
 
 use std::collections::VecDeque;
 
+use super::routes::{RouteId, Routes};
+use crate::data::AccountId;
 use crate::workspace::cases::FundsMethod;
 
-#[derive(Clone, Copy)]
+/// One transfer carries at most so many lots with their own routes, or they would multiply at every hub.
+const MOST_LOTS_APART: usize = 16;
+
+#[derive(Clone, Copy, Default)]
 pub struct Lot {
     pub size: f64,
     /// The marked share of it.
     pub share: f64,
+    /// The one that most of its marked money has taken.
+    pub route: RouteId,
+}
+
+impl Lot {
+    fn unmarked(size: f64) -> Self {
+        Self { size, ..Self::default() }
+    }
+
+    pub fn marked(self) -> f64 {
+        self.size * self.share
+    }
+
+    fn joined(self, other: Self) -> Self {
+        let size = self.size + other.size;
+        let share =
+            if self.share == other.share { self.share } else { (self.marked() + other.marked()) / size };
+        let route = if self.marked() >= other.marked() { self.route } else { other.route };
+        Self { size, share, route }
+    }
 }
 
 pub fn marked(lots: impl IntoIterator<Item = Lot>) -> f64 {
-    lots.into_iter().map(|lot| lot.size * lot.share).sum()
+    lots.into_iter().map(Lot::marked).sum()
 }
 
 /// Oldest first.
@@ -21,15 +46,26 @@ pub struct Holdings(VecDeque<Lot>);
 
 impl Holdings {
     pub fn unmarked(size: f64) -> Self {
-        Self(Some(Lot { size, share: 0.0 }).filter(|_| size > 0.0).into_iter().collect())
+        Self(Some(Lot::unmarked(size)).filter(|_| size > 0.0).into_iter().collect())
     }
 
     pub fn lots(&self) -> impl Iterator<Item = Lot> {
         self.0.iter().copied()
     }
 
-    pub fn raise_shares(&mut self, by: f64) {
-        self.0.iter_mut().for_each(|lot| lot.share += by);
+    /// Marks all of it once more, as money that has come by this route.
+    pub fn mark(&mut self, route: RouteId) {
+        self.0.iter_mut().for_each(|lot| *lot = Lot { share: lot.share + 1.0, route, ..*lot });
+    }
+
+    /// Notes that it has come to an account.
+    pub fn arrive_at(&mut self, account: AccountId, routes: &mut Routes) {
+        if self.0.len() > MOST_LOTS_APART {
+            std::mem::take(self).lots().for_each(|lot| self.push(lot, |last| last.share == lot.share));
+        }
+        for lot in self.0.iter_mut().filter(|lot| lot.share > 0.0) {
+            lot.route = routes.extended(lot.route, account);
+        }
     }
 
     /// What it pays beyond its holdings is unmarked.
@@ -44,20 +80,22 @@ impl Holdings {
             }
             amount -= lot.size;
         }
-        taken.extend((amount > 0.0).then_some(Lot { size: amount, share: 0.0 }));
+        taken.extend((amount > 0.0).then_some(Lot::unmarked(amount)));
         Self(taken)
     }
 
     pub fn deposit(&mut self, more: Self, method: FundsMethod) {
         for lot in more.0 {
-            match self.0.back_mut() {
-                Some(last) if last.share == lot.share => last.size += lot.size,
-                Some(last) if method == FundsMethod::Proportional => {
-                    let size = last.size + lot.size;
-                    *last = Lot { size, share: marked([*last, lot]) / size };
-                }
-                _ => self.0.push_back(lot),
-            }
+            self.push(lot, |last| {
+                method == FundsMethod::Proportional || (last.share == lot.share && last.route == lot.route)
+            });
+        }
+    }
+
+    fn push(&mut self, lot: Lot, joins: impl Fn(&Lot) -> bool) {
+        match self.0.back_mut() {
+            Some(last) if joins(last) => *last = last.joined(lot),
+            _ => self.0.push_back(lot),
         }
     }
 }

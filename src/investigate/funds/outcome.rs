@@ -4,6 +4,8 @@ use std::collections::BinaryHeap;
 
 use hashbrown::HashMap;
 
+use super::holdings::Holdings;
+use super::routes::{RouteId, Routes};
 use crate::data::{AccountId, TransferId};
 
 /// Less than this, or than this share of a total below 1, is left out.
@@ -33,8 +35,13 @@ pub struct RestingPlace {
 #[derive(Default)]
 pub(super) struct FundsTally {
     pub total: f64,
+    pub routes: Routes,
     links: HashMap<(AccountId, AccountId), Link>,
     rests: HashMap<AccountId, f64>,
+    /// How much has come to rest at the end of each route.
+    by_route: HashMap<RouteId, f64>,
+    /// For each resting place, the route by which most has come.
+    main_routes: HashMap<AccountId, RouteId>,
 }
 
 impl FundsTally {
@@ -55,10 +62,25 @@ impl FundsTally {
         }
     }
 
-    pub fn add_rest(&mut self, account: AccountId, amount: f64) {
-        if amount > 0.0 {
-            *self.rests.entry(account).or_default() += amount;
+    pub fn add_rest(&mut self, account: AccountId, money: &Holdings) {
+        for lot in money.lots().filter(|lot| lot.marked() > 0.0) {
+            *self.rests.entry(account).or_default() += lot.marked();
+            *self.by_route.entry(lot.route).or_default() += lot.marked();
+            let main = self.main_routes.entry(account).or_insert(lot.route);
+            if self.by_route[&lot.route] > self.by_route[main] {
+                *main = lot.route;
+            }
         }
+    }
+
+    /// The route of money that an account sends as its own.
+    pub fn route_from(&mut self, account: AccountId) -> RouteId {
+        self.routes.extended(RouteId::default(), account)
+    }
+
+    /// The route by which most of what rests at an account has come.
+    pub fn main_route(&self, account: AccountId) -> Option<RouteId> {
+        self.main_routes.get(&account).copied()
     }
 
     /// Takes up to this much of what rests at an account, and says how much that was.
@@ -80,14 +102,16 @@ pub struct Funds {
     pub places: Vec<RestingPlace>,
     /// By the account that they leave, and then the largest first.
     pub links: Vec<Link>,
-    /// For each account but the roots, the last link of its widest route.
+    /// For each account but the roots, the link under which it stands in the tree: the last of its widest path.
     main_links: HashMap<AccountId, Link>,
     rests: HashMap<AccountId, f64>,
+    routes: Routes,
+    main_routes: HashMap<AccountId, RouteId>,
 }
 
 impl Funds {
     pub(super) fn new(currency: &str, starts: &[AccountId], tally: FundsTally) -> Self {
-        let FundsTally { total, links, mut rests } = tally;
+        let FundsTally { total, routes, links, mut rests, main_routes, .. } = tally;
         let dust = DUST * total.min(1.0);
         rests.retain(|_, amount| *amount > dust);
         let mut links: Vec<Link> = links.into_values().collect();
@@ -110,13 +134,15 @@ impl Funds {
             links,
             main_links: HashMap::new(),
             rests,
+            routes,
+            main_routes,
         };
-        funds.find_routes(starts);
+        funds.make_tree(starts);
         funds.links.retain(|link| link.amount > dust);
         funds
     }
 
-    fn find_routes(&mut self, starts: &[AccountId]) {
+    fn make_tree(&mut self, starts: &[AccountId]) {
         let mut received: HashMap<AccountId, f64> = HashMap::new();
         self.links.iter().for_each(|link| *received.entry(link.to).or_default() += link.amount);
         let is_source = |start: &AccountId| {
@@ -124,14 +150,14 @@ impl Funds {
             2.0 * received.get(start).unwrap_or(&0.0) < sent
         };
         self.roots = starts.iter().copied().filter(is_source).collect();
-        self.main_links = self.widest_routes();
+        self.main_links = self.widest_paths();
         // Where the money goes round in a circle, no start is its source.
         let unreached = starts.iter().filter(|start| !self.main_links.contains_key(*start));
         self.roots = unreached.copied().collect();
-        self.main_links = self.widest_routes();
+        self.main_links = self.widest_paths();
     }
 
-    fn widest_routes(&self) -> HashMap<AccountId, Link> {
+    fn widest_paths(&self) -> HashMap<AccountId, Link> {
         let onward = |account: AccountId| {
             self.range_from(account).map(|place| (self.links[place].amount.to_bits(), place))
         };
@@ -165,8 +191,16 @@ impl Funds {
         self.main_links.get(&link.to).is_some_and(|main| main.from == link.from)
     }
 
-    /// The accounts of the widest route from a root to this one, with both.
+    /// The accounts through which most of what rests at this one has come, from its start and with both. Where nothing
+    /// rests, it is the path in the tree.
     pub fn route_to(&self, account: AccountId) -> Vec<AccountId> {
+        let main = self.main_routes.get(&account).filter(|_| self.rests.contains_key(&account));
+        main.map_or_else(|| self.path_in_tree(account), |&route| self.routes.accounts(route))
+    }
+
+    /// From a root to this account, with both. The tree shows each account once, whenever its money came, so this need
+    /// not be a route that any money took.
+    pub fn path_in_tree(&self, account: AccountId) -> Vec<AccountId> {
         let mut route: Vec<AccountId> =
             std::iter::successors(Some(account), |own| Some(self.main_links.get(own)?.from)).collect();
         route.reverse();

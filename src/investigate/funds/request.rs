@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::data::{AccountId, Dataset, Ledger, TransferId};
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::workspace::cases::FundsMethod;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,7 +23,7 @@ pub struct FundsRequest {
 }
 
 impl FundsRequest {
-    pub fn from_member(member: LedgerItem, method: FundsMethod, is_backward: bool) -> Result<Self> {
+    pub fn from_item(member: LedgerItem, method: FundsMethod, is_backward: bool) -> Result<Self> {
         let start = match member {
             LedgerItem::Account(account) => FundsStart::Account(account),
             LedgerItem::Transfer(transfer) => FundsStart::Transfers(vec![transfer]),

@@ -51,8 +51,10 @@ impl Funds {
         rows
     }
 
-    /// The accounts on the routes to so many of the largest places.
-    pub fn on_largest_routes(&self, places: usize) -> HashSet<AccountId> {
-        self.places.iter().take(places).flat_map(|place| self.route_to(place.account)).collect()
+    /// The accounts that must be listed to show the routes to these places.
+    pub fn on_routes_to(&self, places: impl IntoIterator<Item = AccountId>) -> HashSet<AccountId> {
+        let on_routes: HashSet<AccountId> =
+            places.into_iter().flat_map(|place| self.route_to(place)).collect();
+        on_routes.into_iter().flat_map(|account| self.path_in_tree(account)).collect()
     }
 }

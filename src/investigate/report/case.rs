@@ -15,7 +15,7 @@ use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::cases::{Case, CaseItem};
 use crate::investigate::funds::{Funds, FundsStart, RestingPlace};
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::text::{count, counted, cut_middle, fine_score, money, share};
 use crate::workspace::cases::{CaseEvent, Evidence};
 use crate::workspace::verdicts::show_timestamp;
@@ -353,7 +353,7 @@ fn methods(facts: &CaseFacts) -> Vec<String> {
     });
     vec![
         format!(
-            "The data holds {}{}. Money that left it by a transfer that it lacks is shown where it was last seen. Dates are in UTC where the data names a zone.",
+            "The data holds {}{}. Money that moved on by a transfer outside this data is shown where it was last seen. Dates are in UTC where the data names a zone.",
             counted(ledger.transfer_count(), "transfer"),
             period.unwrap_or_default()
         ),

@@ -21,8 +21,10 @@ pub struct CaseFacts<'a> {
     pub victims: HashSet<AccountId>,
     /// From outside to the suspects; or where there are none, the case's own transfers. Ascending.
     pub paid_in: Vec<TransferId>,
-    /// Those who sent them, each with its own, and the largest first.
+    /// Those who sent them, each with its own, in order of the new money that they brought.
     pub payers: Vec<(AccountId, Vec<TransferId>)>,
+    /// For each of them who did, how much of that was the case's own money coming back, in the common currency.
+    pub returned: HashMap<AccountId, f64>,
     /// The suspects' and the case's own. Ascending.
     pub transfers: Vec<TransferId>,
     /// That of all members, and then those that were added to the case and differ from it.
@@ -59,10 +61,6 @@ impl<'a> CaseFacts<'a> {
         paid_in
             .iter()
             .for_each(|&transfer| by_payer.entry(ledger.parties(transfer).0).or_default().push(transfer));
-        let mut payers = Vec::from_iter(by_payer);
-        let worth =
-            |own: &[TransferId]| own.iter().filter_map(|&transfer| ledger.worth(transfer)).sum::<f64>();
-        payers.sort_by(|a, b| worth(&b.1).total_cmp(&worth(&a.1)).then(a.0.cmp(&b.0)));
 
         let start = if suspects.is_empty() {
             FundsStart::Transfers(own)
@@ -76,7 +74,7 @@ impl<'a> CaseFacts<'a> {
         for added in &case.items {
             if let (Evidence::Trace { method, is_backward, .. }, &[member]) =
                 (&added.item, &added.members[..])
-                && let Ok(request) = FundsRequest::from_member(member, *method, *is_backward)
+                && let Ok(request) = FundsRequest::from_item(member, *method, *is_backward)
                 && !repeats_own(&request, &requests[0].1)
             {
                 requests.push((format!("Trace: {}", added.item.label()), request));
@@ -87,7 +85,23 @@ impl<'a> CaseFacts<'a> {
             funds: follow(ledger, &request, |account| investigation.is_service(account)),
             request,
         };
-        let traces = requests.into_iter().map(traced).collect();
+        let traces: Vec<CaseTrace> = requests.into_iter().map(traced).collect();
+
+        let common = traces[0]
+            .funds
+            .iter()
+            .filter(|funds| funds.currency == ledger.currency.as_deref().unwrap_or_default());
+        let comes_back = |link: &&Link| is_suspect.contains(&link.to) && !is_suspect.contains(&link.from);
+        let mut returned: HashMap<AccountId, f64> = HashMap::new();
+        for link in common.flat_map(|funds| &funds.links).filter(comes_back) {
+            *returned.entry(link.from).or_default() += link.amount;
+        }
+        let new_money = |(payer, own): &(AccountId, Vec<TransferId>)| {
+            let paid: f64 = own.iter().filter_map(|&transfer| ledger.worth(transfer)).sum();
+            paid - returned.get(payer).unwrap_or(&0.0)
+        };
+        let mut payers = Vec::from_iter(by_payer);
+        payers.sort_by(|a, b| new_money(b).total_cmp(&new_money(a)).then(a.0.cmp(&b.0)));
         Self {
             investigation,
             ledger,
@@ -95,6 +109,7 @@ impl<'a> CaseFacts<'a> {
             victims: case.victims().into_iter().collect(),
             paid_in,
             payers,
+            returned,
             transfers,
             traces,
         }
@@ -140,6 +155,7 @@ impl<'a> CaseFacts<'a> {
         let role = match (self.victims.contains(&account), self.suspects.contains(&account)) {
             (true, _) => "victim",
             (_, true) => "in this case",
+            _ if self.returned.contains_key(&account) => "paid the case's own money back",
             _ => "",
         };
         let known = self.investigation.account_standing(account);

@@ -4,7 +4,7 @@ use crate::data::Ledger;
 use crate::features::patterns::Finding;
 use crate::investigate::Investigation;
 use crate::investigate::funds::{Branch, Funds};
-use crate::investigate::layout::FindingLayout;
+use crate::investigate::layout::{FindingLayout, LayoutContent};
 use crate::text::{count, cut_middle, money};
 
 pub const WIDTH: f64 = 900.0;
@@ -40,10 +40,10 @@ pub struct PictureLabel {
 
 /// A tree from the top down, in which each branch is as wide as its money.
 pub fn flow(investigation: &Investigation, ledger: &Ledger, funds: &Funds) -> Picture {
-    let mut shown = funds.on_largest_routes(DRAWN_PLACES);
+    let largest = funds.places.iter().take(DRAWN_PLACES);
     let services =
         funds.places.iter().filter(|place| investigation.is_service(place.account)).take(DRAWN_PLACES);
-    shown.extend(services.flat_map(|place| funds.route_to(place.account)));
+    let shown = funds.on_routes_to(largest.chain(services).map(|place| place.account));
     let is_large = |amount: f64| amount >= funds.total / 20.0;
     let mut branches =
         funds.branches(|link| (shown.contains(&link.to) && funds.is_main(link)) || is_large(link.amount));
@@ -90,10 +90,10 @@ pub fn finding(investigation: &Investigation, ledger: &Ledger, finding: &Finding
     const MARGIN: f64 = 70.0;
     let layout = FindingLayout::new(ledger, finding, 14);
     let height = (layout.rows as f64 * 26.0).max(90.0);
-    let place = |spot: usize| {
+    let place = |position: usize| {
         (
-            MARGIN + layout.spots[spot].x * (WIDTH - 2.0 * MARGIN),
-            14.0 + layout.spots[spot].y * (height - 28.0),
+            MARGIN + layout.positions[position].x * (WIDTH - 2.0 * MARGIN),
+            14.0 + layout.positions[position].y * (height - 28.0),
         )
     };
     let widest = layout.arrows.values().flatten().copied().fold(f64::MIN_POSITIVE, f64::max);
@@ -112,14 +112,16 @@ pub fn finding(investigation: &Investigation, ledger: &Ledger, finding: &Finding
         );
         Stroke { path, width: amount.map_or(1.5, |amount| 1.0 + 4.0 * amount / widest) }
     };
-    let label = |spot: usize| {
-        let name = match layout.spots[spot].account {
-            Ok(account) => cut_middle(investigation.account_name(ledger, account), name_width),
-            Err(more) => format!("{} more", count(more)),
+    let label = |position: usize| {
+        let name = match layout.positions[position].content {
+            LayoutContent::Account(account) => {
+                cut_middle(investigation.account_name(ledger, account), name_width)
+            }
+            LayoutContent::More(more) => format!("{} more", count(more)),
         };
         PictureLabel {
-            x: place(spot).0,
-            y: place(spot).1 + 4.0,
+            x: place(position).0,
+            y: place(position).1 + 4.0,
             anchor: "middle",
             class: "",
             name,
@@ -129,7 +131,7 @@ pub fn finding(investigation: &Investigation, ledger: &Ledger, finding: &Finding
     Picture {
         height,
         strokes: layout.arrows.iter().map(stroke).collect(),
-        labels: (0..layout.spots.len()).map(label).collect(),
+        labels: (0..layout.positions.len()).map(label).collect(),
         has_arrows: true,
     }
 }

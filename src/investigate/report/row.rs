@@ -15,6 +15,7 @@ use crate::investigate::why::Explanation;
 use crate::investigate::{Column, Investigation};
 use crate::text::{count, counted, number};
 use crate::workspace::inbox::Alert;
+use crate::workspace::record::SplitRole;
 use crate::workspace::verdicts::VerdictEntry;
 
 const MOST_BARS: usize = 10;
@@ -128,7 +129,7 @@ fn facts(investigation: &Investigation, node: Node, trace: &Trace) -> Vec<(&'sta
         ("Label in the data", Column::Label.show(investigation, node)),
         (
             "In the model's split",
-            Some(scoring.role(node).name()).filter(|&role| role != "none").unwrap_or_default().to_owned(),
+            if scoring.role(node) == SplitRole::NONE { "" } else { scoring.role(node).name() }.to_owned(),
         ),
         ("Period", Column::Step.show(investigation, node)),
         ("Shapes", trace.shapes.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")),
@@ -155,7 +156,7 @@ fn bars(investigation: &Investigation, explanation: &Explanation) -> [Vec<Reason
     };
     let reasons = explanation.reasons.iter().map(|reason| {
         let raw = format!(
-            "{}; the median of honest is {}",
+            "{}; the median of honest rows is {}",
             reason.statement(),
             number(reason.honest_median.into())
         );

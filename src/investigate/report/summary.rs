@@ -41,7 +41,7 @@ pub fn sentences(facts: &CaseFacts, case: &Case) -> Vec<String> {
             .push("The data shows no money leaving, so what was paid in should still be there.".to_owned());
     }
     let lists_of = |&account: &AccountId| {
-        let lists = &facts.investigation.hit_of(account).filter(|hit| !hit.risk_lists.is_empty())?.risk_lists;
+        let lists = &facts.investigation.hit_of(account).filter(|hit| hit.is_risk())?.risk_lists;
         Some(format!("{} is on the list {}", facts.name(account), lists.join(", ")))
     };
     let listed: Vec<String> = facts.suspects.iter().filter_map(lists_of).collect();
@@ -78,7 +78,15 @@ fn paid_in(facts: &CaseFacts) -> Vec<String> {
         counted(facts.payers.len(), "account"),
         counted(facts.paid_in.len(), "transfer")
     )];
-    if facts.payers.len() > 1 && facts.ledger.amounts.is_some() {
+    if !facts.returned.is_empty() {
+        let returned =
+            money(facts.returned.values().sum(), facts.ledger.currency.as_deref().unwrap_or_default());
+        sentences.push(format!(
+            "Of that, {returned} was this case's own money, which came back through {}.",
+            counted(facts.returned.len(), "account")
+        ));
+    }
+    if facts.payers.len() > 1 && facts.ledger.amounts.is_some() && !facts.returned.contains_key(largest) {
         sentences.push(format!(
             "The most, {}, came from {}.",
             facts.total(its_own),

@@ -56,7 +56,7 @@ impl Signals {
         let mut add = |node: Node, kind: CauseKind, name| by_node.entry(node).or_default().push((kind, name));
         for (place, hit) in lists.all() {
             let nodes = match (data.transfer_ledger(), &data.payments) {
-                _ if hit.risk_lists.is_empty() => Vec::new(),
+                _ if !hit.is_risk() => Vec::new(),
                 (Some(ledger), _) => ledger
                     .transfers_of(AccountId::new(place))
                     .iter()

@@ -23,6 +23,10 @@ pub struct ListHit {
 }
 
 impl ListHit {
+    pub fn is_risk(&self) -> bool {
+        !self.risk_lists.is_empty()
+    }
+
     pub fn name(&self) -> Option<&str> {
         Some(self.name.as_str()).filter(|name| !name.is_empty())
     }
@@ -54,7 +58,10 @@ pub struct ListHits {
 
 /// An IBAN is the same in print, with its spaces, and in either letter case.
 fn comparable(id: &str) -> Cow<'_, str> {
-    let begins_so = matches!(id.as_bytes(), [a, b, c, d, ..] if [a, b].iter().all(|byte| byte.is_ascii_alphabetic()) && [c, d].iter().all(|byte| byte.is_ascii_digit()));
+    let begins_so = id.as_bytes().first_chunk::<4>().is_some_and(|start| {
+        let (country, check) = start.split_at(2);
+        country.iter().all(u8::is_ascii_alphabetic) && check.iter().all(u8::is_ascii_digit)
+    });
     let compact = begins_so.then(|| id.replace(' ', "").to_ascii_uppercase());
     let is_iban = |compact: &String| {
         (15..=34).contains(&compact.len()) && compact.bytes().all(|byte| byte.is_ascii_alphanumeric())

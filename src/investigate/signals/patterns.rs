@@ -52,7 +52,7 @@ impl Patterns {
                 .unwrap_or_default();
             patterns.raises_alerts.push(!raised.is_empty());
             for node in raised {
-                if patterns.raised.try_insert(node, place).is_ok() && !data.label(node).is_known() {
+                if patterns.raised.try_insert(node, place).is_ok() && !data.labels.is_stated(node) {
                     spent += 1;
                 }
             }

@@ -30,7 +30,7 @@ pub fn parse_rule(text: &str, investigation: &Investigation) -> Result<Filter> {
 
 /// Why [`parse_rule`] has refused, without the lines that point at the place.
 pub fn rule_problem(error: anyhow::Error) -> String {
-    error.downcast::<FilterError>().map_or_else(|other| other.to_string(), |mistake| mistake.cause)
+    error.downcast::<FilterError>().map_or_else(|other| other.to_string(), |error| error.cause)
 }
 
 fn passing(filter: &Filter, investigation: &Investigation, first_row: usize) -> Vec<Node> {
@@ -160,7 +160,7 @@ impl Replay {
         );
         sentences.extend(self.beyond_model.as_ref().map(|BeyondModel { alerts, frauds, missed, .. }| {
             format!(
-                "Outside the training rows it adds {} to the model's, and finds {} of the {} that the model misses.",
+                "Outside the training rows it raises {} that the model does not, and finds {} of the {} that the model misses.",
                 counted(*alerts, "alert"),
                 count(*frauds),
                 counted(*missed, "fraud")

@@ -69,11 +69,8 @@ impl<'a> Moves<'a> {
 
     /// Whether it reaches known fraud, or an account on a list of risks.
     pub fn is_risk(&self, step: &Move) -> bool {
-        let reaches_listed = || {
-            self.investigation
-                .hit_of(AccountId::of_node(step.place))
-                .is_some_and(|hit| !hit.risk_lists.is_empty())
-        };
+        let reaches_listed =
+            || self.investigation.hit_of(AccountId::of_node(step.place)).is_some_and(|hit| hit.is_risk());
         self.investigation.is_risk(step.node) || (self.goes_by_transfers() && reaches_listed())
     }
 

@@ -103,7 +103,10 @@ impl<'a> TreeLearner<'a> {
             !columns.is_empty(),
             "all training rows have the same features and neighbours, so there is nothing to learn"
         );
-        let measures_fraud = |column: usize| matches!(set.inputs.spec.features.get(column), Some(Feature::Transfer(feature)) if feature.measures_fraud());
+        let measures_fraud = |column: usize| match set.inputs.spec.features.get(column) {
+            Some(Feature::Transfer(feature)) => feature.measures_fraud(),
+            _ => false,
+        };
         let is_monotone = (0..width).map(measures_fraud).collect();
 
         let weight_of = |class: bool| {

@@ -31,7 +31,7 @@ pub fn graph(index: &IdIndex, transactions: &[Transaction], reader: &mut Reader)
     let spends =
         EdgeList { name: "spends".to_owned(), pairs: moved.into_keys().collect(), attributes: vec![amounts] };
     links::connect(&mut data, &[spends], reader.options.undirected, reader)?;
-    reader.notes.retain(|note| note.subject != Topic::Direction);
+    reader.notes.retain(|note| note.topic != Topic::Direction);
     Ok(data)
 }
 

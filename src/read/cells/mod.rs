@@ -32,7 +32,7 @@ trait CellParser: Copy + Sync {
     fn of_text(self, cell: &str) -> Option<f64>;
 
     /// The formats that a new file of the same table may have instead, with what the schema and the user call them.
-    fn alternatives(self) -> Vec<(Self, CellFormat, &'static str)> {
+    fn alternatives(self) -> Vec<(Self, CellFormat, String)> {
         Vec::new()
     }
 

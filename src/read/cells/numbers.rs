@@ -8,7 +8,7 @@ use crate::read::reader::Reader;
 use crate::read::schema::{CellFormat, DecimalMark};
 use crate::read::sheet::Sheet;
 use crate::read::table::Table;
-use crate::read::{Choice, Question, Setting};
+use crate::read::{Choice, Question, Setting, answers};
 use crate::text::number;
 
 const SIGNS: [(char, &str); 6] =
@@ -30,12 +30,13 @@ impl DecimalMark {
             cells.any(|cell| own.parse(cell).is_some() && other.parse(cell).is_none())
         };
         match (
-            reader.answer(Setting::Decimal),
+            reader.options.choice(Setting::Decimal),
             proves(Self::Point, Self::Comma),
             proves(Self::Comma, Self::Point),
         ) {
-            (Some("comma"), ..) | (None, false, true) => Some(Self::Comma),
-            (Some(_), ..) | (None, true, false) => Some(Self::Point),
+            (Some(answer), ..) => Some(answer),
+            (None, false, true) => Some(Self::Comma),
+            (None, true, false) => Some(Self::Point),
             _ => None,
         }
     }
@@ -143,13 +144,13 @@ impl CellParser for DecimalMark {
         self.parse(cell)
     }
 
-    fn alternatives(self) -> Vec<(Self, CellFormat, &'static str)> {
+    fn alternatives(self) -> Vec<(Self, CellFormat, String)> {
         let (other, name) = if self == Self::Point {
             (Self::Comma, "with a decimal comma")
         } else {
             (Self::Point, "with a decimal point")
         };
-        vec![(other, CellFormat::Number(Some(other)), name)]
+        vec![(other, CellFormat::Number(Some(other)), name.to_owned())]
     }
 }
 
@@ -214,9 +215,9 @@ fn settle(table: &Table, column: &RawColumn, reader: &Reader) -> Result<(Decimal
         None => bail!(Question {
             cause: table.bad_cell(column, row, "can be read with either decimal mark").to_string(),
             setting: Setting::Decimal,
-            choices: [("point", point[row]), ("comma", comma[row])]
+            choices: [(Point, point[row]), (Comma, comma[row])]
                 .map(|(mark, value)| Choice::new(
-                    mark,
+                    answers::word(mark),
                     format!("it is about {}", number(value).replace(',', " "))
                 ))
                 .into(),

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use chrono::{Datelike, NaiveDate, NaiveTime, Utc};
+use clap::ValueEnum;
 
 use super::{CellParser, first_difference, numbers, read_leniently, zones};
 use crate::data::{Clock, DAY};
@@ -9,7 +10,7 @@ use crate::read::column::{RawColumn, ValueType};
 use crate::read::reader::Reader;
 use crate::read::schema::{CellFormat, DateOrder, TimeFormat};
 use crate::read::table::Table;
-use crate::read::{Choice, Question, Setting, names};
+use crate::read::{Choice, Question, Setting, answers, names};
 
 const UNAMBIGUOUS: [&str; 11] = [
     "%Y-%m-%d",
@@ -33,11 +34,6 @@ const TIMES_OF_DAY: [&str; 5] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%
 /// The number that spreadsheets give to 1970-01-01.
 pub const SPREADSHEET_EPOCH: f64 = 25_569.0;
 
-const ORDERS: [(&str, DateOrder); 3] = [
-    ("day-first", DateOrder::DayMonthYear),
-    ("month-first", DateOrder::MonthDayYear),
-    ("year-first", DateOrder::YearMonthDay),
-];
 /// From 1979 to 2128.
 const UNIX_SECONDS: std::ops::Range<f64> = 3e8..5e9;
 const UNIX_UNITS: [f64; 4] = [1.0, 1e3, 1e6, 1e9];
@@ -93,7 +89,7 @@ pub fn readings(cell: &str) -> Vec<f64> {
     let unix = cell.parse().ok().and_then(|number: f64| {
         UNIX_UNITS.iter().map(|unit| number / unit).find(|seconds| UNIX_SECONDS.contains(seconds))
     });
-    ORDERS.iter().filter_map(|&(_, order)| parse(cell, Some(order))).chain(unix).collect()
+    DateOrder::value_variants().iter().filter_map(|&order| parse(cell, Some(order))).chain(unix).collect()
 }
 
 /// Dates that are written as such, or typed. `20240131` is a number.
@@ -168,8 +164,10 @@ impl TimeFormat {
 impl CellParser for TimeFormat {
     const EXPECTED: &str = "a time";
 
-    fn alternatives(self) -> Vec<(Self, CellFormat, &'static str)> {
-        let others = ORDERS.into_iter().map(|(name, order)| (Self::Written(Some(order)), name));
+    fn alternatives(self) -> Vec<(Self, CellFormat, String)> {
+        let others = DateOrder::value_variants()
+            .iter()
+            .map(|&order| (Self::Written(Some(order)), answers::word(order)));
         let others = others.filter(|(other, _)| *other != self && matches!(self, Self::Written(Some(_))));
         others.map(|(other, name)| (other, CellFormat::Time(other), name)).collect()
     }
@@ -199,8 +197,7 @@ pub fn midnight(year: f64, month: f64, day: f64) -> Option<f64> {
 
 /// A whole column of times, with NaN for the missing ones.
 pub fn read(table: &Table, column: &RawColumn, reader: &mut Reader) -> Result<(Clock, Vec<f64>)> {
-    let answered =
-        ORDERS.iter().find(|(name, _)| Some(*name) == reader.answer(Setting::Dates)).map(|(_, order)| *order);
+    let answered = reader.options.choice::<DateOrder>(Setting::Dates);
     let saved = match table.saved_format(column, reader) {
         Some(CellFormat::Time(TimeFormat::Written(Some(order))))
             if answered.is_some_and(|answered| answered != order) =>
@@ -254,10 +251,10 @@ fn settle_order(
     }
     let mut readings = Vec::new();
     let mut farthest = 0;
-    for (name, order) in ORDERS {
+    for &order in DateOrder::value_variants() {
         match under(Some(order)) {
             Ok(times) if answered == Some(order) => return Ok((answered, times)),
-            Ok(times) => readings.push((name, order, times)),
+            Ok(times) => readings.push((answers::word(order), order, times)),
             Err(row) => farthest = row.max(farthest),
         }
     }
@@ -265,8 +262,8 @@ fn settle_order(
         bail!(table.bad_cell(column, farthest, "is not a date or time like those above it"))
     };
     if let Some(row) = readings.iter().find_map(|(_, _, times)| first_difference(first, times)) {
-        let choice = |(name, _, times): &(&str, _, Vec<f64>)| {
-            Choice::new(*name, format!("it is {}", Clock::Calendar.show(times[row])))
+        let choice = |(name, _, times): &(String, _, Vec<f64>)| {
+            Choice::new(name, format!("it is {}", Clock::Calendar.show(times[row])))
         };
         bail!(Question {
             cause: table.bad_cell(column, row, "can be read in more than one order").to_string(),

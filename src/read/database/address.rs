@@ -76,6 +76,16 @@ impl Database {
         self.shown_url() + &Self::after_url(&self.table, &self.query)
     }
 
+    /// Whether an identity is that of some table or query of this database.
+    pub fn holds(&self, identity: &str) -> bool {
+        identity.starts_with(&format!("{} ", self.shown_url()))
+    }
+
+    /// The file of a SQLite database.
+    pub fn file(&self) -> Option<&std::path::Path> {
+        self.url.strip_prefix("sqlite://").map(std::path::Path::new)
+    }
+
     /// The database that has this identity, given its table or query.
     pub fn of_identity(identity: &str, table: Option<String>, query: Option<String>) -> Option<Self> {
         Self::parse(identity.strip_suffix(&Self::after_url(&table, &query))?, table, query)

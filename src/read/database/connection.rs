@@ -38,10 +38,10 @@ fn refusal(error: adbc_core::error::Error) -> anyhow::Error {
 impl Connection {
     pub fn open(database: &Database) -> Result<Self> {
         let scheme = database.scheme().to_owned();
-        let uri = match database.private_url().strip_prefix("sqlite://") {
+        let uri = match database.file() {
             Some(path) => {
-                ensure!(std::path::Path::new(path).is_file(), "there is no such file");
-                format!("file:{}?mode=ro", utf8_percent_encode(path, URI_SYNTAX))
+                ensure!(path.is_file(), "there is no such file");
+                format!("file:{}?mode=ro", utf8_percent_encode(&path.to_string_lossy(), URI_SYNTAX))
             }
             None => database.private_url().to_owned(),
         };

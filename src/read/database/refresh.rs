@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use arrow_array::{BooleanArray, RecordBatch};
 
 use super::connection::Connection;
-use crate::data::{Clock, DAY, DELAY_SHARE_OF_SPAN, Note};
+use crate::data::{Note, TimeSpan};
 use crate::progress::Progress;
 use crate::read::cells::times;
 use crate::read::column::{RawColumn, ValueType};
@@ -40,9 +40,7 @@ pub fn with_recent_rows(
 
     let latest = moments.iter().copied().fold(f64::MIN, f64::max);
     let earliest = moments.iter().copied().fold(f64::MAX, f64::min);
-    let usual_delay =
-        if clock == Clock::Calendar { 7.0 * DAY } else { (latest - earliest) * DELAY_SHARE_OF_SPAN };
-    let delay = options.label_delay.map_or(usual_delay, |delay| delay.length);
+    let delay = options.label_delay.unwrap_or(TimeSpan::default_label_delay(clock, latest - earliest)).length;
     // The bound is one of the column's own values, so the database compares like with like.
     let recent = (0..moments.len()).filter(|&row| moments[row] >= latest - delay);
     let first_recent = recent.min_by(|&a, &b| moments[a].total_cmp(&moments[b]))?;

@@ -1,4 +1,4 @@
-//! A seeded, synthetic Bitcoin-like graph.
+//! Seeded, synthetic data: a Bitcoin-like graph here, and card payments in `ledger`.
 //!
 //! Thieves gather funds, move them down peel chains and into mixers. Honest users make the same shapes:
 //! exchanges fan out, payrolls peel, and the privacy-minded mix. Illicit transactions differ only by

@@ -7,7 +7,7 @@ use super::rows::LedgerRows;
 use crate::data::{AccountId, IdIndex, Strings, Topic};
 use crate::graph::Node;
 use crate::read::Setting;
-
+use crate::read::answers::{self, PartyKinds};
 use crate::read::party_ids::{self, PartyIds};
 use crate::read::reader::Reader;
 use crate::read::schema::Roles;
@@ -87,7 +87,7 @@ fn separate_kinds(rows: &LedgerRows, roles: &Roles, reader: &mut Reader) -> Opti
         senders[0].max(receivers[0]) <= senders[1].min(receivers[1])
     };
     let are_separate = match roles.answers.get(&Setting::Parties) {
-        Some(answer) => answer == "separate",
+        Some(answer) => answers::parse(answer) == Some(PartyKinds::Separate),
         None => {
             kinds.is_some()
                 && !reader.schema.by_names_alone
@@ -101,7 +101,7 @@ fn separate_kinds(rows: &LedgerRows, roles: &Roles, reader: &mut Reader) -> Opti
         reader.note(
             Topic::Parties,
             format!(
-                "two kinds, with ids such as {sender}:1 and {receiver}:1; `--parties same` makes them one"
+                "senders and receivers are kept separate, with ids such as {sender}:1 and {receiver}:1; `--parties same` treats equal ids as one party"
             ),
         );
     }

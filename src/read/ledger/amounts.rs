@@ -21,8 +21,6 @@ const OTHER_MONEY: &str = "fee fees balance bal gas tax limit rate avg average m
 
 /// The decimal places of a chain's own coin.
 const NATIVE_PLACES: i32 = 18;
-/// More than there are of any chain's coin, so an amount this large is in its smallest unit.
-const SURELY_WEI: f64 = 1e12;
 
 /// The amount's column, or those of money in and money out.
 pub fn find(free: &Candidates, reader: &Reader) -> Result<Vec<String>> {
@@ -154,9 +152,10 @@ fn apply_decimals(
             let listed =
                 |contract: &str| reader.tokens.get(contract).map_or(f64::NAN, |token| token.decimals);
             let decimals = Vec::from_iter(contracts.iter().map(listed));
-            let is_unlisted = |&row: &usize| decimals[row].is_nan() && !contracts.is_blank(row);
-            reader.tally("decimals", (0..decimals.len()).filter(is_unlisted).count(),
-   "[amount may be|amounts may be] in a token's smallest unit, since its decimals are not known; a tokens.csv with the columns address, symbol and decimals gives them");
+            let is_unlisted = |row: usize| decimals[row].is_nan() && !contracts.is_blank(row);
+            if (0..decimals.len()).any(is_unlisted) {
+                reader.notice("decimals", "amounts may be in a token's smallest unit, since its decimals are not known; a tokens.csv with the columns address, symbol and decimals gives them");
+            }
             if reader.tokens.is_empty() {
                 return Ok(());
             }
@@ -174,11 +173,13 @@ fn apply_decimals(
     Ok(())
 }
 
-/// Amounts of a chain's own coin, which may be written in wei.
-pub fn in_whole_coins(amounts: Array<f64>) -> Array<f64> {
-    if !amounts.iter().any(|&amount| amount >= SURELY_WEI) {
-        return amounts;
-    }
+/// Whether the amounts are a node's own whole numbers, which for a chain's coin count wei.
+pub fn are_raw(table: &Table, roles: &Roles) -> bool {
+    let is_from_node = ["gas", "gas_price", "nonce"].iter().any(|name| table.any_column(name).is_some());
+    is_from_node && roles.amount.iter().filter_map(|name| table.column(name)).all(numbers::are_whole)
+}
+
+pub fn wei_in_coins(amounts: &[f64]) -> Array<f64> {
     amounts.iter().map(|&amount| shift_point(amount, NATIVE_PLACES)).collect()
 }
 

@@ -33,7 +33,7 @@ pub fn assemble(
     listings: Vec<Sheet>,
     reader: &mut Reader,
 ) -> Result<Dataset> {
-    let repeats = find_repeats(&rows, &table, reader)?;
+    let repeats = find_repeats(&rows, &table, roles, reader)?;
     let (transfer_sheets, account_sheets): (Vec<_>, Vec<_>) = listings.into_iter().partition(|sheet| {
         let may_have_labels =
             names::offers(sheet.header(), Setting::Label) || reader.answer(Setting::Label).is_some();
@@ -68,10 +68,12 @@ pub fn assemble(
         take_id_column(&mut table, roles, &repeats, reader);
         // Labels on accounts have no use here, and neither they nor their dates may become features.
         for column in accounts.tables.iter_mut().flat_map(|listed| label_times::named_so(listed.table())) {
-            reader.label_columns.extend(["sender", "receiver"].map(|side| format!("{side}_{}", column.name)));
+            reader
+                .label_time_columns
+                .extend(["sender", "receiver"].map(|side| format!("{side}_{}", column.name)));
         }
         tables::read_labels(&mut accounts.tables, ledger.accounts.len(), None, reader)?;
-        reader.party_ids = PartyIds::Plain;
+        reader.party_ids = PartyIds::OfTransfers;
         let read = |column: RawColumn| transfer_labels(&table, &column, rows, &repeats, &order, reader);
         let own = label.map_or_else(|| Ok(Labels::unknown(order.len())), read)?;
         label_tables::on_top_of(own, transfer_sheets, &ledger, reader)?
@@ -93,10 +95,10 @@ pub fn assemble(
     Ok(Dataset::of_ledger(ledger, entity, labels))
 }
 
-fn find_repeats(rows: &LedgerRows, table: &Table, reader: &mut Reader) -> Result<Repeats> {
+fn find_repeats(rows: &LedgerRows, table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Repeats> {
     let files = repeats::by_file(rows, table);
     ensure!(!files.is_empty(), "{}: no row is a transfer", table.sheet.path());
-    let repeats = repeats::find(rows, table, &files, reader);
+    let repeats = repeats::find(rows, table, roles, &files, reader);
     if repeats.replaced.is_empty() {
         sets::ask_if_several(rows, table, &files, reader)?;
     }
@@ -236,7 +238,7 @@ fn take_id_column(table: &mut Table, roles: &Roles, repeats: &Repeats, reader: &
 /// Where both transfers and accounts have labels, accounts are scored unless the user names the transfers' column.
 fn scored_entity(roles: &Roles, account_tables: &mut [NodeTable], reader: &mut Reader) -> Entity {
     let Some(name) = &roles.label else {
-        return if reader.options.scores_transfers { Entity::Transfer } else { Entity::Account };
+        return if reader.options.transient.scores_transfers { Entity::Transfer } else { Entity::Account };
     };
     let has_labels = |listed: &mut NodeTable| listed.table().has(Setting::Label, reader);
     let labels_accounts = reader.options.labels.is_some() || account_tables.iter_mut().any(has_labels);

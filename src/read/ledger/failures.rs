@@ -32,7 +32,7 @@ impl FailureCoding {
             ("receiptstatus success successful", Self::Success),
             ("status state result statuscode balanceimpact", Self::Status),
         ];
-        kinds.into_iter().find(|(cores, _)| names::is_called(name, cores, FILLERS)).map(|(_, marks)| marks)
+        kinds.into_iter().find(|(cores, _)| names::is_called(name, cores, FILLERS)).map(|(_, coding)| coding)
     }
 }
 
@@ -55,7 +55,7 @@ fn first_word(cell: &str) -> String {
     }
 }
 
-fn marks_of(column: &str, roles: &Roles) -> Option<FailureCoding> {
+fn coding_of(column: &str, roles: &Roles) -> Option<FailureCoding> {
     match roles.answers.get(&Setting::Status) {
         None => FailureCoding::by_name(column),
         Some(name) => names::same_name(name, column)
@@ -64,15 +64,13 @@ fn marks_of(column: &str, roles: &Roles) -> Option<FailureCoding> {
 }
 
 pub fn is_status(column: &str, roles: &Roles) -> bool {
-    marks_of(column, roles).is_some()
+    coding_of(column, roles).is_some()
 }
 
 /// Whether a status says that a transfer has yet to be booked, and so may still change or vanish.
-pub fn is_pending(table: &Table, row: usize) -> bool {
-    let mut statuses = table
-        .columns
-        .iter()
-        .filter(|column| FailureCoding::by_name(&column.name) == Some(FailureCoding::Status));
+pub fn is_pending(table: &Table, roles: &Roles, row: usize) -> bool {
+    let mut statuses =
+        table.columns.iter().filter(|column| coding_of(&column.name, roles) == Some(FailureCoding::Status));
     statuses.any(|column| names::listed("pending vorgemerkt", &first_word(column.texts().get(row))))
 }
 
@@ -83,7 +81,7 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<boo
         all_columns().find(|column| FailureCoding::by_name(&column.name) == Some(FailureCoding::Error));
     let mut failed = vec![false; table.rows()];
     for column in all_columns() {
-        let Some(marks) = marks_of(&column.name, roles) else { continue };
+        let Some(coding) = coding_of(&column.name, roles) else { continue };
         let by_names_alone = reader.schema.by_names_alone;
         // A value of several words must match the whole cell.
         let code = |value: &str| {
@@ -92,14 +90,14 @@ pub fn read(table: &Table, roles: &Roles, reader: &mut Reader) -> Result<Vec<boo
         let named: Option<Vec<String>> =
             roles.answers.get(&Setting::Failed).map(|values| values.split(',').map(code).collect());
         let codes = match named {
-            _ if marks != FailureCoding::Status => Vec::new(),
+            _ if coding != FailureCoding::Status => Vec::new(),
             Some(named) => named,
             None if numbers::looks_numeric(column) && !by_names_alone => {
                 failing_codes(table, column, errors, reader)?
             }
             None => FAILED.split(' ').map(str::to_owned).collect(),
         };
-        let means_failure = |cell: &str| match marks {
+        let means_failure = |cell: &str| match coding {
             FailureCoding::Error if by_names_alone => names::listed(YES, &first_word(cell)),
             FailureCoding::Error => is_error(cell),
             FailureCoding::Success => names::listed(NO, &first_word(cell)),

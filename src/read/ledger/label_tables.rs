@@ -12,11 +12,9 @@ use crate::read::sheet::Sheet;
 use crate::read::source::Source;
 use crate::read::table::Table;
 use crate::read::tables::{self, NewIds, NodeTable};
-use crate::read::{Setting, names};
+use crate::read::{names, node_ids};
 
-const TRANSFER_WORDS: &str = "transaction trans transfer payment tx txn txid txhash hash";
-
-/// Whether this table has labels, and its ids are those of the ledger's transfers. Where they could as well be
+/// Whether this table's ids are those of the ledger's transfers. Where they could as well be
 /// those of accounts, the column's name decides.
 pub fn names_transfers(sources: &[Source], rows: &LedgerRows, reader: &mut Reader) -> bool {
     let Some(transfer_ids) = &rows.ids else { return false };
@@ -25,17 +23,19 @@ pub fn names_transfers(sources: &[Source], rows: &LedgerRows, reader: &mut Reade
     let Ok(mut table) = Sheet::open(sources, quiet).and_then(|sheet| Table::read(sheet, quiet)) else {
         return false;
     };
-    let Ok(column) = table.require_id(quiet) else { return false };
-    if !table.has(Setting::Label, quiet) || names::has_word(&column.name, names::PARTY_WORDS) {
+    let names_parties = table.columns.iter().any(|column| names::has_word(&column.name, names::PARTY_WORDS));
+    let Ok(column) = node_ids::take_id_column(&mut table, true, quiet) else { return false };
+    let is_named_so = node_ids::names_transfers(&column.name) && !reader.schema.by_names_alone;
+    if names_parties && !is_named_so {
         return false;
     }
-    let sample: HashSet<_> = column.sample().iter().map(|id| canonical_id(ids::mended(id))).collect();
+    let listed: HashSet<_> = column.texts().iter().map(|id| canonical_id(ids::mended(id))).collect();
     let found_in = |columns: &[&Strings]| {
         let all = columns.iter().flat_map(|column| column.iter()).map(canonical_id);
-        all.filter(|id| sample.contains(id)).collect::<HashSet<_>>().len()
+        all.filter(|id| !id.is_empty() && listed.contains(id)).collect::<HashSet<_>>().len()
     };
     let transfers = found_in(&[transfer_ids]);
-    let is_named_so = names::has_word(&column.name, TRANSFER_WORDS) && !reader.schema.by_names_alone;
+
     if transfers == 0 || is_named_so {
         return transfers > 0;
     }

@@ -9,6 +9,7 @@ use super::failures;
 use super::rows::{LedgerRows, RowContent};
 use crate::read::cells::numbers;
 use crate::read::names;
+use crate::read::schema::Roles;
 use crate::read::table::Table;
 
 /// Without times, files are compared only if there are few, and overlap only if one holds all of another.
@@ -29,6 +30,7 @@ pub struct Overlaps {
 pub fn find(
     rows: &LedgerRows,
     table: &Table,
+    roles: &Roles,
     files: &[Vec<usize>],
     by_id: &[(usize, usize)],
     has_usable_id: &[bool],
@@ -103,7 +105,7 @@ pub fn find(
             found.replaced.push((gone, kept));
         }
         for row in earlier {
-            if !is_gone[row] && !has_id(row) && failures::is_pending(table, row) {
+            if !is_gone[row] && !has_id(row) && failures::is_pending(table, roles, row) {
                 is_gone[row] = true;
                 found.withdrawn.push(row);
             }

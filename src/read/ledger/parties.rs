@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::statement;
 use crate::data::{Strings, Topic};
+use crate::read::answers::{self, DirectionRule};
 use crate::read::cells::{ids, value_counts};
 use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
@@ -62,8 +63,8 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<()>
         .receiver
         .columns
         .extend(created.filter(|_| !reader.schema.by_names_alone).map(|column| column.name.clone()));
-    roles.direction = match reader.answer(Setting::Direction) {
-        Some("unsigned") => SignConvention::Unsigned,
+    roles.direction = match reader.answer(Setting::Direction).map(answers::parse) {
+        Some(Some(DirectionRule::Unsigned)) => SignConvention::Unsigned,
         None if !reader.schema.by_names_alone => SignConvention::Open,
         _ => SignConvention::AsWritten,
     };

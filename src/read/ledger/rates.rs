@@ -19,6 +19,9 @@ const MOST_SUGGESTED_RATES: usize = 4;
 /// What one unit of each currency is worth, by its name in capitals.
 type Rates = BTreeMap<String, f64>;
 
+/// Each currency's number of transfers, and their sum.
+type Totals<'a> = HashMap<&'a str, (usize, f64)>;
+
 #[derive(Default)]
 pub struct ConvertedAmounts {
     /// The currency that totals are in, if the ledger names any.
@@ -47,7 +50,7 @@ pub fn convert(
         reader.schema.currency.get_or_insert_default();
         return Ok(ConvertedAmounts::default());
     };
-    let mut totals: HashMap<&str, (usize, f64)> = HashMap::new();
+    let mut totals = Totals::new();
     for &row in rows.iter().filter(|&&row| !amounts[row].is_nan()) {
         let (transfers, total) = totals.entry(units.get(row)).or_default();
         *transfers += 1;
@@ -66,19 +69,8 @@ pub fn convert(
         (None, None, Some(&commonest)) => (commonest.to_owned(), Rates::new()),
         (None, None, None) => return Ok(ConvertedAmounts::default()),
     };
-    let is_unused = |unit: &&String| {
-        !unit.eq_ignore_ascii_case(&base) && !present.iter().any(|own| own.eq_ignore_ascii_case(unit))
-    };
-    let unused = Vec::from_iter(rates.keys().filter(is_unused).map(String::as_str));
-    if answer.is_some() && !unused.is_empty() {
-        reader.notice(
-            "unused rates",
-            format!(
-                "no transfer is in {}; the data's currencies are {}",
-                unused.join(" or "),
-                shortened(&present)
-            ),
-        );
+    if answer.is_some() {
+        name_unused_rates(&rates, &base, &present, reader);
     }
     rates.insert(base.clone(), 1.0);
     if answer.is_none() && present.iter().any(|&unit| !rates.contains_key(unit)) {
@@ -89,8 +81,7 @@ pub fn convert(
     reader.schema.currency = Some(base.clone());
     reader.schema.rates = rates.clone();
     let currency = Some(base.clone()).filter(|base| !base.is_empty());
-    let base_name = currency.as_deref().unwrap_or("the currency that has no name");
-    reader.note("currency", format!("features are in {base_name}"));
+    reader.note("currency", format!("features are in {}", name_of(&base)));
     if present.iter().all(|&unit| unit == base) {
         return Ok(ConvertedAmounts { currency, converted: None });
     }
@@ -105,52 +96,75 @@ pub fn convert(
         reader.notice("rates", format!("in {base}: {}", shortened(&listed)));
     }
     let unknown: Vec<&str> = present.iter().copied().filter(|unit| rate_of(unit).is_none()).collect();
-    if let Some(first) = unknown.first() {
-        let sums: Vec<String> = unknown
-            .iter()
-            .map(|&unit| {
-                format!(
-                    "{} {}",
-                    amount(totals[unit].1),
-                    if unit.is_empty() { "in no currency" } else { unit }
-                )
-            })
-            .collect();
-        let is_converted = |column: &&RawColumn| {
-            let is_other_unit = in_header(&column.name)
-                .is_some_and(|unit| !totals.contains_key(unit.as_str()) || unit == "USD");
-            // A value at today's price is given only for the chain's own coin.
-            is_other_unit
-                && !column.name.contains('@')
-                && names::has_word(&column.name, "value amount amt")
-                && !names::has_word(&column.name, "fee")
-        };
-        let offer = table
-            .columns
-            .iter()
-            .find(is_converted)
-            .map(|column| format!(", or --amount {:?} takes that column's values", column.name));
-        let remedy = if base.is_empty() {
-            "; `--currency none` says that all are in one".to_owned()
-        } else if first.is_empty() {
-            String::new()
-        } else {
-            let named = unknown.iter().filter(|unit| !unit.is_empty()).take(MOST_SUGGESTED_RATES);
-            let lacking: String = named.map(|unit| format!(",{unit}=RATE")).collect();
-            let given = answer.map_or(format!("{base}=1"), str::to_owned);
-            format!("; --rates '{given}{lacking}' converts them")
-        };
-        let handling = format!(
-            "[transfer is|transfers are] left out of features and totals in {base_name}, and summed apart: {}{remedy}{}",
-            shortened(&sums),
-            offer.unwrap_or_default()
-        );
-        reader.tally("no rate", unknown.iter().map(|&unit| totals[unit].0).sum(), handling);
-    }
+    tally_unconverted(table, &unknown, &totals, &base, reader);
     let rates: HashMap<&str, f64> = present.iter().filter_map(|&unit| Some((unit, rate_of(unit)?))).collect();
     let converted =
         units.iter().zip(amounts).map(|(unit, amount)| amount * rates.get(unit).unwrap_or(&f64::NAN));
     Ok(ConvertedAmounts { converted: Some(converted.collect()), currency })
+}
+
+fn name_of(base: &str) -> &str {
+    if base.is_empty() { "the currency that has no name" } else { base }
+}
+
+/// A rate that applies to nothing is probably mistyped.
+fn name_unused_rates(rates: &Rates, base: &str, present: &[&str], reader: &mut Reader) {
+    let is_unused = |unit: &&String| {
+        !unit.eq_ignore_ascii_case(base) && !present.iter().any(|own| own.eq_ignore_ascii_case(unit))
+    };
+    let unused = Vec::from_iter(rates.keys().filter(is_unused).map(String::as_str));
+    if !unused.is_empty() {
+        reader.notice(
+            "unused rates",
+            format!(
+                "no transfer is in {}; the data's currencies are {}",
+                unused.join(" or "),
+                shortened(present)
+            ),
+        );
+    }
+}
+
+/// Counts the transfers in the `unknown` currencies, and says how to convert them.
+fn tally_unconverted(table: &Table, unknown: &[&str], totals: &Totals, base: &str, reader: &mut Reader) {
+    let Some(first) = unknown.first() else { return };
+    let base_name = name_of(base);
+    let sums: Vec<String> = unknown
+        .iter()
+        .map(|&unit| {
+            format!("{} {}", amount(totals[unit].1), if unit.is_empty() { "in no currency" } else { unit })
+        })
+        .collect();
+    let is_converted = |column: &&RawColumn| {
+        let is_other_unit =
+            in_header(&column.name).is_some_and(|unit| !totals.contains_key(unit.as_str()) || unit == "USD");
+        // A value at today's price is given only for the chain's own coin.
+        is_other_unit
+            && !column.name.contains('@')
+            && names::has_word(&column.name, "value amount amt")
+            && !names::has_word(&column.name, "fee")
+    };
+    let offer = table
+        .columns
+        .iter()
+        .find(is_converted)
+        .map(|column| format!(", or --amount {:?} takes that column's values", column.name));
+    let remedy = if base.is_empty() {
+        "; `--currency none` says that all are in one".to_owned()
+    } else if first.is_empty() {
+        String::new()
+    } else {
+        let named = unknown.iter().filter(|unit| !unit.is_empty()).take(MOST_SUGGESTED_RATES);
+        let lacking: String = named.map(|unit| format!(",{unit}=RATE")).collect();
+        let given = reader.answer(Setting::Rates).map_or(format!("{base}=1"), str::to_owned);
+        format!("; --rates '{given}{lacking}' converts them")
+    };
+    let handling = format!(
+        "[transfer is|transfers are] left out of features and totals in {base_name}, and summed apart: {}{remedy}{}",
+        shortened(&sums),
+        offer.unwrap_or_default()
+    );
+    reader.tally("no rate", unknown.iter().map(|&unit| totals[unit].0).sum(), handling);
 }
 
 /// `EUR=1.08,JPY=0.0067`, and the currency that those are in: the one worth 1, or else the commonest that is not named.

@@ -10,6 +10,7 @@ use super::rows::LedgerRows;
 use crate::data::Topic;
 use crate::read::cells::ids::all_digits;
 use crate::read::reader::Reader;
+use crate::read::schema::Roles;
 use crate::read::table::Table;
 use crate::text::counted;
 
@@ -39,17 +40,23 @@ pub fn by_file(rows: &LedgerRows, table: &Table) -> Vec<Vec<usize>> {
     dated.into_iter().map(|(_, file)| file).collect()
 }
 
-pub fn find(rows: &LedgerRows, table: &Table, files: &[Vec<usize>], reader: &mut Reader) -> Repeats {
+pub fn find(
+    rows: &LedgerRows,
+    table: &Table,
+    roles: &Roles,
+    files: &[Vec<usize>],
+    reader: &mut Reader,
+) -> Repeats {
     let mut repeats = by_id(rows, table, files, reader).unwrap_or_default();
     reader.schema.has_own_ids = rows.ids.as_ref().map(|_| !repeats.has_usable_id.is_empty());
     if files.len() > 1 {
-        let found = overlaps::find(rows, table, files, &repeats.replaced, &repeats.has_usable_id);
+        let found = overlaps::find(rows, table, roles, files, &repeats.replaced, &repeats.has_usable_id);
         repeats.replaced.extend(found.replaced);
         repeats.withdrawn = found.withdrawn;
         if let Some(&(older, newer)) = found.alike.first() {
             let places = format!("{} and {}", table.locate(older), table.locate(newer));
             let handling = format!(
-                "[transfer equals|transfers equal] one in a file that otherwise differs, and both count; the first are in {places}"
+                "[transfer is|transfers are] identical to one in another file, but the files otherwise differ, so both are counted; the first pair is in {places}"
             );
             reader.tally("equal rows", found.alike.len(), handling);
         }

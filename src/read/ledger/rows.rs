@@ -26,6 +26,7 @@ pub struct LedgerRows {
     pub senders: Strings,
     pub receivers: Strings,
     pub amounts: Option<Array<f64>>,
+    has_raw_amounts: bool,
     pub units: Option<Strings>,
     pub failed: Vec<bool>,
     pub times: Option<(Clock, Array<f64>)>,
@@ -48,6 +49,7 @@ impl LedgerRows {
             senders,
             receivers,
             amounts: amounts.map(Array::from),
+            has_raw_amounts: amounts::are_raw(table, roles),
             units: currencies::read_units(table, roles, reader),
             failed: failures::read(table, roles, reader)?,
             times: times.map(|(clock, times)| (clock, times.into())),
@@ -93,7 +95,9 @@ impl LedgerRows {
     fn name_native_coin(&mut self) {
         if self.units.is_none() && self.senders.iter().all(|id| id.starts_with("0x")) {
             self.units = Some(std::iter::repeat_n(currencies::NATIVE, self.count()).collect());
-            self.amounts = self.amounts.take().map(amounts::in_whole_coins);
+            if self.has_raw_amounts {
+                self.amounts = self.amounts.as_deref().map(amounts::wei_in_coins);
+            }
         }
     }
 
@@ -138,6 +142,7 @@ impl LedgerRows {
             senders: self.senders.iter().chain(other.senders.iter()).collect(),
             receivers: self.receivers.iter().chain(other.receivers.iter()).collect(),
             amounts: numbers([self.amounts, other.amounts]),
+            has_raw_amounts: self.has_raw_amounts && other.has_raw_amounts,
             units: texts([self.units, other.units]),
             failed: [self.failed, other.failed].concat(),
             times: first_clock.or(second_clock).zip(numbers([first_times, second_times])),

@@ -73,7 +73,7 @@ pub fn settle(table: &Table, saved: Option<&Roles>, reader: &Reader) -> Result<R
     }
     if roles.has_no_parties() && roles.label.is_none() && reader.options.labels.is_none() {
         bail!(
-            "{}: a sender and a receiver are needed, or else a column of labels; the table has neither",
+            "{}: a sender and a receiver are needed, or else a column of labels, and neither was found; name them with --sender and --receiver, or with --label",
             table.sheet.path()
         );
     }

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::amounts::usual_sign;
 use crate::data::{Strings, Topic};
+use crate::read::answers::{self, DirectionRule};
 use crate::read::cells::{is_missing, numbers, value_counts};
 use crate::read::column::RawColumn;
 use crate::read::reader::Reader;
@@ -63,13 +64,14 @@ pub fn find(free: &Candidates, roles: &mut Roles, reader: &Reader) -> Result<boo
     others.remove(account.map(|column| &column.name));
     counterparties.retain(|column| others.named(&column.name).is_some());
     let direction = match reader.answer(Setting::Direction) {
-        Some("as-written" | "unsigned" | NONE) => None,
-        Some("positive-in") => Some(SignConvention::PositiveIn),
-        Some("positive-out") => Some(SignConvention::PositiveOut),
-        Some(name) => match free.named(name) {
-            Some(column) => Some(SignConvention::Flag(column.name.clone())),
-            None => bail!(
-                "--direction {name:?}: positive-in, positive-out, as-written, unsigned or a column is expected"
+        Some(NONE) => None,
+        Some(answer) => match (answers::parse(answer), free.named(answer)) {
+            (Some(DirectionRule::AsWritten | DirectionRule::Unsigned), _) => None,
+            (Some(DirectionRule::PositiveIn), _) => Some(SignConvention::PositiveIn),
+            (Some(DirectionRule::PositiveOut), _) => Some(SignConvention::PositiveOut),
+            (None, Some(column)) => Some(SignConvention::Flag(column.name.clone())),
+            (None, None) => bail!(
+                "--direction {answer:?}: positive-in, positive-out, as-written, unsigned or a column is expected"
             ),
         },
         None if is_own(Setting::Receiver) => Some(SignConvention::PositiveIn),
@@ -188,14 +190,20 @@ fn guess_direction(
     }
     bail!(Question {
         cause: format!(
-            "{}: it looks like one account's statement, but not which way a positive amount went",
+            "{}: it looks like one account's statement, but does not say whether a positive amount is money in or out",
             free.table.sheet.path()
         ),
         setting: Setting::Direction,
         choices: vec![
-            Choice::new("positive-out", "the account paid it, as on a credit card's bill"),
-            Choice::new("positive-in", "the account received it"),
-            Choice::new("as-written", "it is not a statement: each row has a sender and a receiver"),
+            Choice::new(
+                answers::word(DirectionRule::PositiveOut),
+                "the account paid it, as on a credit card's bill"
+            ),
+            Choice::new(answers::word(DirectionRule::PositiveIn), "the account received it"),
+            Choice::new(
+                answers::word(DirectionRule::AsWritten),
+                "it is not a statement: each row has a sender and a receiver"
+            ),
         ],
     })
 }

@@ -40,7 +40,7 @@ pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
         let path = folder.join(&*percent_encoding::percent_decode_str(&file.path).decode_utf8_lossy());
         ensure!(
             path.is_file(),
-            "the log of {} names {}, which is not there",
+            "the Delta log of {} names {}, which is missing; restore that file, or copy the whole table again",
             folder.display(),
             path.display()
         );

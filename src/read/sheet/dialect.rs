@@ -76,7 +76,7 @@ impl DecodedText {
                 Topic::Encoding,
                 format!("{} is read as {name}; --encoding NAME names another", source.file_name()),
             );
-        } else if !reader.notes.iter().any(|note| note.subject == Topic::Encoding && note.text == name) {
+        } else if !reader.notes.iter().any(|note| note.topic == Topic::Encoding && note.text == name) {
             reader.note(Topic::Encoding, name);
         }
         Ok(text)

@@ -166,7 +166,7 @@ impl Sheet {
             let other = part.source.path.display();
             ensure!(
                 sheet.can_join(&part.header),
-                "{other} has other columns than {}",
+                "the columns of {other} differ from those of {}; make them the same, or move one of the files elsewhere",
                 first.source.path.display()
             );
         }

@@ -1,6 +1,6 @@
 //! One worksheet of an Excel workbook.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Cursor;
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use csv::StringRecord;
 use super::batch::PLACE;
 use super::dialect;
 use super::parquet::without_panic;
-use crate::read::cells::numbers;
+use crate::read::cells::{ids, numbers};
 
 const DAMAGED: &str = "the workbook is cut short or damaged";
 const SAMPLE_ROWS: usize = 200;
@@ -38,8 +38,7 @@ impl TellingFormat {
         if code.len() > 1 && code.bytes().all(|byte| byte == b'0') {
             return Some(Self::Digits(code.len()));
         }
-        // In `[$€-407]` the first sign only opens the bracket.
-        numbers::currency(&code.replace("[$", "[")).map(Self::Currency)
+        currency_of(code).map(Self::Currency)
     }
 
     fn show(&self, cell: &Data) -> Option<Data> {
@@ -53,6 +52,29 @@ impl TellingFormat {
     }
 }
 
+/// A format says `"R$"`, or `[$SIGN-LOCALE]` with Windows' number of the locale. Many currencies share `$` and `¥`.
+fn currency_of(code: &str) -> Option<&'static str> {
+    const SHARED_SIGNS: [(&str, &str); 9] = [
+        ("$$-409]", "USD"),
+        ("$$-1009]", "CAD"),
+        ("$$-C09]", "AUD"),
+        ("$$-1409]", "NZD"),
+        ("$$-80A]", "MXN"),
+        ("$¥-411]", "JPY"),
+        ("$¥-804]", "CNY"),
+        ("R$", "BRL"),
+        ("HK$", "HKD"),
+    ];
+    if let Some((_, currency)) = SHARED_SIGNS.iter().find(|(sign, _)| code.contains(sign)) {
+        return Some(currency);
+    }
+    // In `[$€-407]` the first sign only opens the bracket.
+    let bare = code.replace("[$", "[");
+    let has_prefix = bare.split_once('$').is_some_and(|(before, _)| before.ends_with(char::is_alphabetic));
+    let has_other_locale = code.contains("[$$-") || code.contains("[$¥-");
+    numbers::currency(&bare).filter(|_| !has_prefix && !has_other_locale)
+}
+
 fn number_in(cell: &Data) -> Option<f64> {
     cell.get_float().or(cell.get_int().map(|whole| whole as f64))
 }
@@ -60,7 +82,7 @@ fn number_in(cell: &Data) -> Option<f64> {
 /// Without a name, the first sheet.
 pub fn read(bytes: &[u8], name: Option<&str>) -> Result<Vec<RecordBatch>> {
     let rows = without_panic(|| filled_cells(bytes, name)).context(DAMAGED)?.context(DAMAGED)?;
-    let columns: std::collections::BTreeSet<u32> = rows.values().flat_map(BTreeMap::keys).copied().collect();
+    let columns: BTreeSet<u32> = rows.values().flat_map(BTreeMap::keys).copied().collect();
     ensure!(!rows.is_empty(), "the sheet is empty");
     ensure!(rows.len() * columns.len() <= MOST_CELLS, "the sheet is past the limit of 200 million cells");
 
@@ -88,6 +110,7 @@ fn filled_cells(bytes: &[u8], name: Option<&str>) -> Result<WorksheetRows> {
     let first = workbook.sheet_names().into_iter().next().unwrap_or_default();
     let mut cells = workbook.worksheet_cells_reader(name.unwrap_or(&first))?;
     let mut rows = WorksheetRows::new();
+    let mut formatted = Vec::new();
     let format_of = |style: &Style| {
         style.number_format.as_ref().and_then(|format| TellingFormat::of(&format.format_code))
     };
@@ -95,9 +118,20 @@ fn filled_cells(bytes: &[u8], name: Option<&str>) -> Result<WorksheetRows> {
     while let Some((cell, style)) = cells.next_cell_with_style_id()? {
         let (row, column) = cell.get_position();
         let value = Data::from(cell.get_value().clone());
-        let value = formats.get(style).and_then(|format| format.as_ref()?.show(&value)).unwrap_or(value);
+        if let Some(format) = formats.get(style).and_then(Option::as_ref) {
+            formatted.extend(format.show(&value).map(|shown| (row, column, format, shown)));
+        }
         if !matches!(value, Data::Empty | Data::Error(_)) && value != "" {
             rows.entry(row).or_default().insert(column, value);
+        }
+    }
+    // Leading zeros are put back only beside texts that have them. Bare numbers elsewhere would no longer match.
+    let texts = rows.values().flat_map(BTreeMap::values).filter_map(Data::get_string);
+    let padded_widths: BTreeSet<usize> =
+        texts.filter(|text| text.starts_with('0') && ids::all_digits(text)).map(str::len).collect();
+    for (row, column, format, shown) in formatted {
+        if !matches!(format, TellingFormat::Digits(width) if !padded_widths.contains(width)) {
+            rows.entry(row).or_default().insert(column, shown);
         }
     }
     Ok(rows)
@@ -146,6 +180,13 @@ mod tests {
         assert_eq!(shown(r##""$"#,##0.00"##).unwrap(), "31 USD");
         assert_eq!(shown(r"#,##0.00\ [$€-407]").unwrap(), "31 EUR");
         assert_eq!(shown("[$CHF] #,##0").unwrap(), "31 CHF");
-        assert_eq!(["General", "0", "0.00", "[$-409]#,##0"].map(shown), [const { None }; 4]);
+        assert_eq!(
+            [r#""R$" 0"#, "[$$-1009]0", "[$¥-804]0"].map(currency_of),
+            ["BRL", "CAD", "CNY"].map(Some)
+        );
+        assert_eq!(
+            ["General", "0", "0.00", "[$-409]#,##0", "[$NT$-404]0", "[$$-340A]0"].map(shown),
+            [const { None }; 6]
+        );
     }
 }

@@ -4,7 +4,7 @@ use super::saving::SaveRequest;
 use super::state::App;
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::investigate::queue::total_at_stake;
 use crate::investigate::why::Ablation;
 use crate::session::VerdictChange;
@@ -42,7 +42,10 @@ impl App {
                 targets.dedup();
                 self.open(Prompt::note(targets, cx));
             }
-            (Action::Judge(verdict), _) if !nodes.is_empty() => self.judge(nodes, verdict),
+            (Action::Judge(Verdict::Service), _) if self.view == View::Account && cx.data().transfer_ledger().is_some() => {
+ self.say("Verdicts are on transfers here. To mark this account as a service, add it to a list: !, then s")
+}
+(Action::Judge(verdict), _) if !nodes.is_empty() => self.judge(nodes, verdict),
             (Action::Snooze, _) if !nodes.is_empty() => {
                 self.open(Prompt::new(PromptPurpose::Snooze(nodes), ""))
             }
@@ -156,7 +159,10 @@ impl App {
                     Message::OpenAccount(if is_sender { sender } else { receiver }, Some(transfer))
                 }
                 (None, Some(_)) => Message::OpenAccount(AccountId::of_node(node), None),
-                (None, None) => Message::Say(format!("A {} here has no account", data.entity.noun())),
+                (None, None) => Message::Say(format!(
+                    "This data has no accounts, so there is none to open for this {}",
+                    data.entity.noun()
+                )),
             };
         self.carry_out(message);
     }

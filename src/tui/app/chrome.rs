@@ -53,7 +53,7 @@ impl HeaderAndFooter<'_> {
         self.draw_header(cx, canvas, header);
         match self.status {
             Some(status) => {
-                let style = if status.is_warning { WARNING } else { canvas.look.honest() };
+                let style = if status.is_warning { WARNING } else { canvas.theme.honest() };
                 canvas.lines(bar, message.into_iter().map(|line| Line::styled(format!(" {line}"), style)));
             }
             None => self.draw_hints(cx, canvas, bar),
@@ -78,7 +78,13 @@ impl HeaderAndFooter<'_> {
             part(Always, data.synthetic.then(|| " synthetic".to_owned()), WARNING),
             part(
                 Always,
-                investigation.opened.options.as_of.as_ref().map(|time| format!(" as of {}", cut(time, 19))),
+                investigation
+                    .opened
+                    .options
+                    .transient
+                    .as_of
+                    .as_ref()
+                    .map(|time| format!(" as of {}", cut(time, 19))),
                 WARNING,
             ),
             part(Size, Some(format!(" · {}", counted(data.node_count(), cx.noun()))), FAINT),
@@ -116,12 +122,12 @@ impl HeaderAndFooter<'_> {
             None if self.is_unreadable => (Some("× not following".to_owned()), WARNING.patch(STRONG)),
             None if opened.has_waiting_line() => (Some("● last line incomplete".to_owned()), WARNING),
             None if opened.data.any_ledger().is_none()
-                || opened.options.as_of.is_some()
+                || opened.options.transient.as_of.is_some()
                 || opened.origin == DataSource::Demo =>
             {
                 (None, PLAIN)
             }
-            None => (Some("● following".to_owned()), cx.look.honest()),
+            None => (Some("● following".to_owned()), cx.theme.honest()),
         }
     }
 
@@ -131,12 +137,12 @@ impl HeaderAndFooter<'_> {
         let parts = self.header_parts(cx, width);
         let tabs = |least: Importance| {
             let tab = |(index, view): (usize, View)| match least >= TabNames || view == self.view {
-                true => (format!(" {} {view:?} ", index + 1), view),
+                true => (format!(" {} {} ", index + 1, view.title()), view),
                 false => (format!(" {} ", index + 1), view),
             };
-            let other = Some(self.view).filter(|view| !View::NUMBERED.contains(view)).map(|view| {
-                (if view == View::Screening { " Lists ".to_owned() } else { format!(" {view:?} ") }, view)
-            });
+            let other = Some(self.view)
+                .filter(|view| !View::NUMBERED.contains(view))
+                .map(|view| (format!(" {} ", view.title()), view));
             Vec::from_iter(View::NUMBERED.into_iter().enumerate().map(tab).chain(other))
         };
         let tabs_width = |least| tabs(least).iter().map(|(text, _)| text.len()).sum::<usize>();
@@ -174,13 +180,16 @@ impl HeaderAndFooter<'_> {
         let (help, mut others): (Vec<_>, Vec<_>) = hinted.partition(|binding| binding.action == Action::Help);
         others.sort_by_key(|binding| binding.scope.hint_rank());
         let width =
-            |binding: &Binding| Span::raw(binding.short_key(cx.look.ascii)).width() + binding.hint.len() + 3;
+            |binding: &Binding| Span::raw(binding.short_key(cx.theme.ascii)).width() + binding.hint.len() + 3;
         let taken = status.width() + help.iter().map(|binding| width(binding)).sum::<usize>();
         let mut room = usize::from(area.width).saturating_sub(taken);
-        let fitting = others
-            .into_iter()
-            .take_while(|binding| room.checked_sub(width(binding)).map(|left| room = left).is_some());
-        canvas.hints(area, fitting.chain(help));
+        let mut fitting = Vec::new();
+        for binding in others {
+            let Some(left) = room.checked_sub(width(binding)) else { break };
+            room = left;
+            fitting.push(binding);
+        }
+        canvas.hints(area, fitting.into_iter().chain(help));
         canvas.line(area, status.right_aligned());
     }
 }

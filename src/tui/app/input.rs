@@ -134,8 +134,12 @@ impl App {
                 cx,
                 Message::ShowDistribution,
             )),
-            _ if self.view_scopes().contains(&Scope::Alert) && self.act_on_alert(action, just_judged) => {}
             _ => {
+                let is_handled =
+                    self.view_scopes().contains(&Scope::Alert) && self.act_on_alert(action, just_judged);
+                if is_handled {
+                    return;
+                }
                 let message = self.views.get_mut(self.view).act(action, &self.shared.context());
                 message.into_iter().for_each(|message| self.carry_out(message));
             }

@@ -27,7 +27,7 @@ impl App {
             Message::WriteCaseReport(case, path) => self.write_file(Export::Case(case), path),
             Message::FollowFunds { from, method, is_backward } => {
                 match funds::ledger_of(investigation.data())
-                    .and_then(|_| FundsRequest::from_member(from, method, is_backward))
+                    .and_then(|_| FundsRequest::from_item(from, method, is_backward))
                 {
                     Ok(request) => {
                         self.views.funds.open(from, request, self.view);
@@ -65,13 +65,13 @@ impl App {
                 self.views.queue.show_trace(Some(goal), &self.shared.context());
             }
             Message::SetFilter(text) => {
-                if let Err(mistake) = self.views.queue.set_filter(&text, investigation) {
-                    self.warn(mistake.cause);
+                if let Err(error) = self.views.queue.set_filter(&text, investigation) {
+                    self.warn(error.cause);
                 }
             }
             Message::ListRows(filter) => match self.views.queue.list_all(&filter, investigation) {
                 Ok(()) => self.view = View::Queue,
-                Err(mistake) => self.warn(mistake.cause),
+                Err(error) => self.warn(error.cause),
             },
             Message::ToggleColumn(column) => self.views.queue.toggle_column(column, &self.shared.context()),
             Message::ShowDistribution(column) => self.views.scores.show(column),

@@ -21,7 +21,7 @@ use crate::tui::feed::LiveFeed;
 use crate::tui::jobs::{BackgroundTask, Derived, Jobs};
 use crate::tui::launch::LaunchOptions;
 use crate::tui::message::{Edit, Message};
-use crate::tui::opening::load::Session;
+use crate::tui::opening::load::StartupState;
 use crate::tui::overlays::Overlay;
 use crate::tui::runs::{self, Runs, WorkspaceReport};
 use crate::tui::selection::{Revision, Selection, with};
@@ -53,14 +53,14 @@ pub(super) struct SharedState {
     /// By the model's revision, the data's generation and size, and the number of verdicts.
     pub drift: Derived<(u32, u32, usize, usize), Drift>,
     pub ids: IdDisplay,
-    pub look: Theme,
+    pub theme: Theme,
 }
 
 impl SharedState {
     pub fn context(&self) -> Context<'_> {
-        let Self { investigation, revision, selection, runs, drift, ids, look } = self;
+        let Self { investigation, revision, selection, runs, drift, ids, theme } = self;
         let drift = drift.latest_if(|(model, ..)| *model == revision.model);
-        Context { investigation, revision: *revision, selection, runs, drift, look: *look, ids }
+        Context { investigation, revision: *revision, selection, runs, drift, theme: *theme, ids }
     }
 }
 
@@ -111,8 +111,8 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(session: Session, launch: LaunchOptions, jobs: Jobs) -> Self {
-        let Session { live, notes, last_visit, last_subject, had_run_in_use } = session;
+    pub fn new(session: StartupState, launch: LaunchOptions, jobs: Jobs) -> Self {
+        let StartupState { live, notes, last_visit, last_subject, had_run_in_use } = session;
         let investigation = live.investigation().clone();
         let background = BackgroundWork {
             feed: LiveFeed::start(live, &jobs),
@@ -137,7 +137,7 @@ impl App {
                 runs: Runs::default(),
                 drift: Derived::default(),
                 ids: IdDisplay::default(),
-                look: launch.look,
+                theme: launch.theme,
             },
             background,
             input: InputState::default(),
@@ -290,7 +290,7 @@ impl App {
             unread_files: self
                 .notes
                 .iter()
-                .filter(|note| note.notice && note.subject == Topic::NotRead)
+                .filter(|note| note.notice && note.topic == Topic::NotRead)
                 .count(),
             unsaved: self.background.saver.failures().len(),
         };

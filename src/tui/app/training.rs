@@ -91,7 +91,7 @@ impl App {
         self.shared.runs.is_starting = false;
         self.shared.runs.awaited = None;
         if !self.shared.investigation.scoring().has_model() {
-            self.background.feed.send(FeedCommand::RankBySubscores);
+            self.background.feed.send(FeedCommand::RankWithoutModel);
         }
     }
 
@@ -110,7 +110,7 @@ impl App {
 
     fn would_use(&self, run: &Run) -> bool {
         let job = &run.start.job;
-        job.takes_over(None) || job.takes_over(self.shared.investigation.opened.options.as_of.as_deref())
+        job.takes_over(None) || job.takes_over(self.shared.investigation.opened.as_of())
     }
 
     pub(super) fn take_in_runs(&mut self, all: Vec<Arc<RunInfo>>, in_use: Option<u32>) {
@@ -172,7 +172,7 @@ impl App {
                 self.train(self.views.training.job().clone(), None)
             }
             None => {
-                return self.say("There are too few labels to learn from. L orders rows for review; after a few verdicts of each kind, R trains");
+                return self.say("There are too few labels to learn from. Press L to see what to review first, mark a few rows as fraud (f) and as clear (c), then press R to train");
             }
         }
         if !self.input.has_begun {

@@ -9,7 +9,6 @@ use crate::data::Note;
 use crate::graph::Node;
 use crate::model::Compute;
 use crate::progress::Progress;
-use crate::read::ReadOptions;
 use crate::session::{self, GrowingDemo, LiveSession, ScoreFallback};
 use crate::tui::jobs::Jobs;
 use crate::tui::launch::{LaunchOptions, Target};
@@ -22,10 +21,10 @@ const DEMO_PAUSE: Duration = Duration::from_millis(300);
 pub enum LoadOutcome {
     /// A ledger that is opened for the first time. Nothing about it is saved yet.
     Unconfirmed(Box<SchemaScreen>),
-    Ready(Box<Session>),
+    Ready(Box<StartupState>),
 }
 
-pub struct Session {
+pub struct StartupState {
     pub live: LiveSession,
     pub notes: Vec<Note>,
     pub last_visit: Option<LastVisit>,
@@ -40,7 +39,7 @@ pub fn open(target: Target, launch: &LaunchOptions, progress: &Progress) -> Resu
     let lender = session::lend_schema(&launch.scores, &origin, &mut options)?;
     let compute = Compute::new(launch.device, launch.memory)?;
     let is_first_opening = !options.schema.is_settled() && !options.schema.by_names_alone;
-    let mut opened = workspace.read(origin, ReadOptions { is_followed: true, ..options }, progress)?;
+    let mut opened = workspace.read(origin, options.followed(true), progress)?;
     session::check_lent_schema(&mut opened, lender)?;
     if is_first_opening && !opened.preview.is_empty() && !opened.data.synthetic {
         return Ok(LoadOutcome::Unconfirmed(Box::new(SchemaScreen::new(opened))));
@@ -48,7 +47,12 @@ pub fn open(target: Target, launch: &LaunchOptions, progress: &Progress) -> Resu
     begin(opened, launch, compute, progress).map(|session| LoadOutcome::Ready(Box::new(session)))
 }
 
-fn begin(opened: Opened, launch: &LaunchOptions, compute: Compute, progress: &Progress) -> Result<Session> {
+fn begin(
+    opened: Opened,
+    launch: &LaunchOptions,
+    compute: Compute,
+    progress: &Progress,
+) -> Result<StartupState> {
     opened.remember()?;
 
     if opened.data.transfer_ledger().is_some() {
@@ -69,7 +73,7 @@ fn begin(opened: Opened, launch: &LaunchOptions, compute: Compute, progress: &Pr
     if let Err(error) = live.raise_alerts() {
         notes.push(Note::notice("alerts", format!("{error:#}")));
     }
-    Ok(Session { live, notes, last_visit, last_subject, had_run_in_use })
+    Ok(StartupState { live, notes, last_visit, last_subject, had_run_in_use })
 }
 
 /// The synthetic ledger, which grows until the explorer closes.

@@ -230,7 +230,7 @@ impl SchemaScreen {
             Vec::from_iter(self.problem.iter().map(|problem| Note::notice("not changed", problem)));
         let is_wanted = |note: &&Note| {
             matches!(
-                note.subject,
+                note.topic,
                 Topic::Transfers | Topic::Total | Topic::Parties | Topic::Statement | Topic::Layout
             ) && !note.notice
         };

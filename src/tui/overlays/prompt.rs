@@ -74,9 +74,9 @@ impl Prompt {
     fn accept(&self, cx: &Context) -> Result<Option<Message>, String> {
         let text = self.field.text().trim().to_owned();
         Ok(Some(match &self.purpose {
-            PromptPurpose::Filter => Message::SetFilter(
-                filter::parse(&text, cx.investigation).map_err(|mistake| mistake.cause)?.text,
-            ),
+            PromptPurpose::Filter => {
+                Message::SetFilter(filter::parse(&text, cx.investigation).map_err(|error| error.cause)?.text)
+            }
             PromptPurpose::Note(targets) if text == self.original && targets[0].len() == 1 => {
                 return Ok(None);
             }
@@ -180,13 +180,11 @@ impl Prompt {
         }
         let names = filter::completions(text, cx.investigation).1;
         // A word that can still be completed is no mistake yet.
-        let is_final = |mistake: &filter::FilterError| {
-            self.objection.is_some() || names.is_empty() || mistake.span.end < text.len()
+        let is_final = |error: &filter::FilterError| {
+            self.objection.is_some() || names.is_empty() || error.span.end < text.len()
         };
         match filter::parse(text, cx.investigation).err().filter(is_final) {
-            Some(mistake) => {
-                (mistake.pointer(), Line::styled(printable(&mistake.cause).into_owned(), WARNING))
-            }
+            Some(error) => (error.pointer(), Line::styled(printable(&error.cause).into_owned(), WARNING)),
             None => (
                 String::new(),
                 Line::styled(printable(&names[..names.len().min(30)].join("  ")).into_owned(), FAINT),
@@ -229,9 +227,10 @@ impl Prompt {
                     format!("A date, tomorrow, or a span such as 7d from {now}."),
                 )
             }
-            PromptPurpose::SaveView => {
-                ("Save this filter, order and columns as".to_owned(), "' opens a saved view.".to_owned())
-            }
+            PromptPurpose::SaveView => (
+                "Save this filter, order and columns as".to_owned(),
+                "Later, press ' in the queue to open it.".to_owned(),
+            ),
             PromptPurpose::Report(node) => {
                 (format!("Write the report on {} to", cx.name_of(&[*node])), String::new())
             }

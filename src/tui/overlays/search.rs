@@ -62,9 +62,10 @@ impl SearchBox {
             (SearchPurpose::Open(_), Some(&SearchHit::Account(account)), _) => Message::VisitAccount(account),
             (SearchPurpose::Open(view), _, Some(node)) => Message::VisitIn(view, node),
             (SearchPurpose::PathFromSubject, _, Some(node)) => Message::ShowPathTo(node),
-            (SearchPurpose::PathFromSubject, Some(_), None) => {
-                Message::Warn(format!("A path here leads to a {}, not to an account", cx.noun()))
-            }
+            (SearchPurpose::PathFromSubject, Some(_), None) => Message::Warn(format!(
+                "A path cannot end at an account in this data. Choose a {} instead",
+                cx.noun()
+            )),
             _ => Message::Warn(format!(
                 "No id or name in {} has {:?} in it",
                 data.name,

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use crate::graph::Node;
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::jobs::Jobs;

@@ -33,7 +33,7 @@ pub struct ScreeningView {
 type ScreeningRow = (PaneLine, Option<(String, Edit)>);
 
 fn list_row(cx: &Context, list: &ListSummary) -> ScreeningRow {
-    let style = if list.kind == ListKind::Risk { cx.look.fraud() } else { cx.look.honest() };
+    let style = if list.kind == ListKind::Risk { cx.theme.fraud() } else { cx.theme.honest() };
     let line = Line::from(vec![
         Span::styled(pad(&cut(&list.name, NAME_WIDTH), NAME_WIDTH + 1), STRONG),
         Span::styled(pad(list.kind.name(), 8), style),
@@ -100,12 +100,12 @@ impl ScreeningView {
             section(
                 "Lists, with how many of their ids the data has",
                 signals.lists.lists.iter().map(|list| list_row(cx, list)).collect(),
-                "None yet. r adds risks, and s services.",
+                "None yet. Press r to add a list of risky accounts, or s for services.",
             ),
             section(
                 "Rules",
                 signals.rules.iter().map(rule_row).collect(),
-                "None yet. n tries one on the history.",
+                "None yet. Press n to write a rule and try it on past data.",
             ),
             section(
                 "Unlisted accounts that behave like a service, busiest first",

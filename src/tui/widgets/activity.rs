@@ -34,11 +34,11 @@ impl MoneyDirection {
 
 /// A bar for each bin. Those with known fraud or a flag have its colour.
 pub fn draw_bars(canvas: &mut Canvas, area: Rect, activity: &Activity, way: MoneyDirection) {
-    let look = canvas.look;
+    let theme = canvas.theme;
     let tallest = way.tallest(activity);
     let bar = |bin: &ActivityBin| {
         let style = match (bin.has_fraud, bin.has_flag) {
-            (true, _) => look.fraud(),
+            (true, _) => theme.fraud(),
             (_, true) => WARNING,
             _ => ACCENT,
         };

@@ -16,7 +16,7 @@ use crate::tui::theme::{ACCENT, BORDER, FAINT, HEADING, RESTING, SELECTED, Theme
 /// A frame in the making. Everything is clipped, so any area is safe to draw into, however small.
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
-    pub look: Theme,
+    pub theme: Theme,
     /// What a click does where. Later ones lie on top.
     pub targets: Vec<(Rect, Action)>,
     /// Where text is being typed.
@@ -24,8 +24,8 @@ pub struct Canvas<'a> {
 }
 
 impl<'a> Canvas<'a> {
-    pub fn new(buffer: &'a mut Buffer, look: Theme) -> Self {
-        Self { buffer, look, targets: Vec::new(), caret: None }
+    pub fn new(buffer: &'a mut Buffer, theme: Theme) -> Self {
+        Self { buffer, theme, targets: Vec::new(), caret: None }
     }
 
     pub fn widget(&mut self, area: Rect, widget: impl Widget) {
@@ -132,7 +132,7 @@ impl<'a> Canvas<'a> {
 
     /// Keys with a word for each, which can be clicked.
     pub fn hints<'b>(&mut self, area: Rect, bindings: impl Iterator<Item = &'b Binding>) {
-        let ascii = self.look.ascii;
+        let ascii = self.theme.ascii;
         let button = |binding: &Binding| {
             let key = Span::styled(format!(" {}", binding.short_key(ascii)), HEADING);
             [key, Span::styled(format!(" {} ", binding.hint), FAINT)].map(|span| (span, binding.action))
@@ -202,7 +202,7 @@ pub fn note_lines(notes: impl IntoIterator<Item = Note>, width: usize) -> Vec<Li
     let mut lines = Vec::new();
     for note in notes {
         for (index, text) in wrap(&note.text, width.saturating_sub(SUBJECT_WIDTH)).into_iter().enumerate() {
-            let subject = pad(if index == 0 { note.subject.name() } else { "" }, SUBJECT_WIDTH);
+            let subject = pad(if index == 0 { note.topic.name() } else { "" }, SUBJECT_WIDTH);
             lines.push(Line::from(vec![
                 Span::styled(subject, if note.notice { WARNING } else { ACCENT }),
                 Span::raw(text),

@@ -14,8 +14,8 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn open(origin: DataSource, workspace: Workspace, look: Theme) -> Self {
-        Self::launch(origin, workspace, look, ScoreRequest::InUse)
+    pub fn open(origin: DataSource, workspace: Workspace, theme: Theme) -> Self {
+        Self::launch(origin, workspace, theme, ScoreRequest::InUse)
     }
 
     pub fn with_scores(sandbox: &Sandbox, data: &str, scores: &str) -> Self {
@@ -28,12 +28,12 @@ impl Driver {
         )
     }
 
-    fn launch(origin: DataSource, workspace: Workspace, look: Theme, scores: ScoreRequest) -> Self {
+    fn launch(origin: DataSource, workspace: Workspace, theme: Theme, scores: ScoreRequest) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
         let target = Target { origin, options: workspace.settings().unwrap().options, workspace };
         let device = txlens::model::device::DeviceChoice::Cpu;
         let launch =
-            LaunchOptions { scores, device, memory: None, look, mouse: true, program: PROGRAM.into() };
+            LaunchOptions { scores, device, memory: None, theme, mouse: true, program: PROGRAM.into() };
         let mut driver = Self {
             explorer: Explorer::new(Some(target), launch, runtime.handle().clone()),
             terminal: Terminal::new(TestBackend::new(160, 50)).unwrap(),

@@ -203,9 +203,9 @@ fn the_explorer_asks_what_a_file_leaves_open() {
 fn plain_looks_keep_the_selection_and_wide_ids_keep_the_columns() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", format!("from,to\n{0}一,{0}二\nplain,{0}一\n", "口座".repeat(20)));
-    let look = Theme { palette: Palette::Mono, ascii: true };
+    let theme = Theme { palette: Palette::Mono, ascii: true };
     let mut driver =
-        Driver::open(DataSource::resolve(&sandbox.path("t.csv")).unwrap(), sandbox.workspace("t.csv"), look);
+        Driver::open(DataSource::resolve(&sandbox.path("t.csv")).unwrap(), sandbox.workspace("t.csv"), theme);
     for view in ["2", "3", "4", "5", "?", "\x1b1"] {
         assert!(
             driver.press(view).chars().all(|c| c.is_ascii() || "口座一二".contains(c)),

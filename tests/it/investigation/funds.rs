@@ -126,3 +126,30 @@ fn a_route_is_printed_the_way_the_money_moved() {
         );
     }
 }
+
+const TWO_MULES: &str = "sender,receiver,amount,time\nV,M1,100,1\nV,M2,200,2\nM1,BOSS,100,3\nBOSS,EARLY,100,4\nM2,BOSS,200,5\nBOSS,LATE,200,6\n";
+
+#[test]
+fn a_route_is_one_that_the_money_took() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", TWO_MULES);
+    for method in ["fifo", "proportional"] {
+        let found = sandbox.json(&format!("funds t.csv V --method {method}"));
+        let routes = Vec::from_iter(
+            found["funds"][0]["places"].as_array().unwrap().iter().map(|place| place["route"].to_string()),
+        );
+        assert_eq!(routes, [r#"["V","M2","BOSS","LATE"]"#, r#"["V","M1","BOSS","EARLY"]"#]);
+    }
+}
+
+#[test]
+fn a_report_tells_returning_money_from_new_money() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", TWO_MULES.to_owned() + "OTHER,BOSS,50,7\n");
+    sandbox.run("cases t.csv --new x V BOSS");
+    sandbox.run("report t.csv --case 1 --out r.html");
+    assert_has(
+        &sandbox.read("r.html"),
+        &["Of that, 300", "came back through 2 accounts", "came from OTHER", "V → M1 → BOSS"],
+    );
+}

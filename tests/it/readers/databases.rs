@@ -34,7 +34,7 @@ fn check_reading_and_refreshing(sandbox: &Sandbox, url: &str, execute: &dyn Fn(&
     execute(&format!("UPDATE {TABLE} SET is_fraud = 1 WHERE id = 37"));
     assert_has(
         &sandbox.run(&format!("info '{url}'")),
-        &["41 among", "1 fraud, 36 honest", "9 rows, from 2024-02-08 10:00 on; the 32 before were kept"],
+        &["41 among", "1 fraud, 36 honest", "4 rows, from 2024-02-13 10:00 on; the 37 before were kept"],
     );
     for old_change in [
         "UPDATE # SET is_fraud = 1 WHERE id = 2",

@@ -228,7 +228,10 @@ fn a_list_of_tokens_gives_their_symbols_and_decimals() {
         "d/token_transfers.csv",
         format!("token_address,from_address,to_address,value\n{contract},0xa,0xb,2500000\n"),
     );
-    sandbox.write("d/transactions.csv", "hash,from_address,to_address,value,gas\n0x1,0xb,0xc,7,21000\n");
+    sandbox.write(
+        "d/transactions.csv",
+        "hash,from_address,to_address,value,gas\n0x1,0xb,0xc,7000000000000000000,21000\n",
+    );
     let mut transfers = brief(&sandbox, "d");
     transfers.sort();
     assert_eq!(transfers, ["0xa>0xb 2.5 USD", "0xb>0xc 7 NATIVE"]);
@@ -315,7 +318,11 @@ fn a_table_without_parties_keeps_verdicts_without_a_column_and_learns_nothing_fr
     sandbox.run("verdict t.csv r3 clear --sender none");
     let options = sandbox.workspace("t.csv").settings().unwrap().options;
     assert!(
-        sandbox.investigation_with("t.csv", options).data().label_columns.contains(&"reported_at".to_owned())
+        sandbox
+            .investigation_with("t.csv", options)
+            .data()
+            .label_time_columns
+            .contains(&"reported_at".to_owned())
     );
     assert_eq!(rows(&sandbox.run("flagged t.csv --drop c --all --where 'verdict = clear'"))[0]["id"], "r3");
 }

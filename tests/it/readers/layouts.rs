@@ -20,8 +20,28 @@ fn a_file_of_chargebacks_labels_the_transfers_that_it_names() {
     assert_eq!(labels(&sandbox, "t.csv --labels chargebacks.csv"), "ufuuu");
     assert_has(&sandbox.fail("train t.csv"), &["all labels are fraud", "--unlabelled honest"]);
     assert_eq!(labels(&sandbox, "t.csv --unlabelled honest --label-delay 7d"), "hfhuu");
-    assert_eq!(labels(&sandbox, "t.csv --as-of 2024-03-09"), "huu");
+    // The chargeback had not come by then.
+    assert_eq!(labels(&sandbox, "t.csv --label-delay 1d --as-of 2024-03-09"), "hhu");
     assert_eq!(labels(&sandbox, "t.csv --unlabelled unknown"), "ufuuu");
+
+    sandbox.write("chargebacks.csv", "id,transaction_id,reason\n1,3,10.4\n");
+    assert_has(&sandbox.run("info t.csv"), &["1 row was fraud at the last reading"]);
+    assert_eq!(labels(&sandbox, "t.csv"), "uufuu");
+}
+
+#[test]
+fn a_label_that_is_only_assumed_closes_no_alert() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", PAYMENTS);
+    sandbox.write("frauds.csv", "transaction_id\n2\n");
+    sandbox.run(
+        "rules t.csv --labels frauds.csv --unlabelled honest --label-delay 7d --add small 'amount < 35'",
+    );
+    assert_eq!(labels(&sandbox, "t.csv"), "hfhuu");
+    assert_eq!(
+        sandbox.run("flagged t.csv --where 'raised_by = small' --columns id --sort id").lines().count(),
+        3
+    );
 }
 
 #[test]
@@ -39,6 +59,7 @@ fn labels_in_the_folder_name_accounts_unless_only_transfers_fit() {
     sandbox.write("late/payments.csv", "id,from,to,is_fraud\nT1,a,b,0\nT2,b,c,0\nT3,c,a,\n");
     sandbox.write("late/labels.csv", "id,label\nT2,1\n");
     assert_eq!(labels(&sandbox, "late"), "hfu");
+    assert_has(&sandbox.fail("verdict late b service"), &[r#""b" is an account"#]);
 }
 
 #[test]
@@ -48,7 +69,7 @@ fn folders_of_years_join_the_files_beside_them() {
     sandbox.write("d/2024/01/export.csv", "date,from,to,amount\n2024-01-13,b,c,2\n");
     sandbox.write("d/export.csv", "date,from,to,amount\n2025-01-13,c,a,3\n");
     sandbox.write("d/labels.csv", "account,label\na,1\nb,0\n");
-    sandbox.write("d/2023/labels.csv", "account,label\na,0\n");
+    sandbox.write("d/2025-01-02/labels.csv", "account,label\na,0\n");
     assert_eq!(brief(&sandbox, "d"), ["a>b 1", "b>c 2", "c>a 3"]);
     assert_eq!(sandbox.json("info d")["fraud"], 1);
 }
@@ -59,15 +80,15 @@ fn ethereum_etl_gives_whole_coins_with_their_times_and_failures() {
     let token = format!("0x{}", "ab".repeat(20));
     sandbox.write(
         "d/transactions.csv",
-        "hash,block_number,from_address,to_address,value,block_timestamp\n\
-        0x01,7,0xa,0xb,1500000000000000000,1704067200\n0x02,8,0xb,0xc,7000000000000000000,1704067260\n",
+        "hash,block_number,from_address,to_address,value,block_timestamp,gas\n\
+        0x01,7,0xa,0xb,1500000000000000000,1704067200,21000\n0x02,8,0xb,0xc,7000000000000000000,1704067260,21000\n",
     );
     let header = "token_address,from_address,to_address,value,transaction_hash,block_number";
     sandbox.write(
         "d/token_transfers.csv",
         format!("{header}\n{token},0xc,0xd,2500000,0x01,7\n{token},0xd,0xa,1000000,0x03,9\n"),
     );
-    assert_has(&sandbox.run("info d --workspace bare"), &["2 amounts may be in a token's smallest unit"]);
+    assert_has(&sandbox.run("info d --workspace bare"), &["amounts may be in a token's smallest unit"]);
 
     sandbox.write("d/tokens.csv", format!("address,symbol,decimals\n{token},USDT,6\n"));
     sandbox.write("d/blocks.csv", "number,hash,parent_hash,timestamp\n9,0x9,0x8,1704067320\n");
@@ -149,6 +170,9 @@ fn a_workbook_is_read_as_it_looks() {
     assert_eq!(brief(&sandbox, "w.xlsx"), ["000031>000034 1.234 USD", "000034>000031 500 JPY", "a>b 2 USD"]);
     assert_has(&sandbox.run("info w.xlsx"), &[r#"the sheet "old" of w.xlsx, which is hidden"#]);
     assert_eq!(brief(&sandbox, "w.xlsx --table Mar"), ["a>b 2 USD"]);
+
+    sandbox.write("bare.xlsx", workbook(&[("Jan", "visible", &[header, "31@1,34@0,1@0", "34@1,31@0,2@0"])]));
+    assert_eq!(brief(&sandbox, "bare.xlsx"), ["31>34 1", "34>31 2"]);
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn feature(data: &Dataset, id: &str, name: &str) -> f32 {
 }
 
 fn notes(data: &Dataset) -> String {
-    data.notes.iter().map(|note| format!("{}: {}\n", note.subject.name(), note.text)).collect()
+    data.notes.iter().map(|note| format!("{}: {}\n", note.topic.name(), note.text)).collect()
 }
 
 /// All that matters of a data set, in a form that can be compared.

@@ -154,4 +154,9 @@ fn a_model_trained_as_of_an_earlier_time_is_used_only_at_that_time() {
     let then = |run: &str| sandbox.run(&format!("score t.csv --as-of 2024-02-10 {run}"));
     assert_eq!(then(""), then("--run 2"));
     assert_ne!(then(""), then("--run 1"));
+    assert_eq!(sandbox.run("score t.csv --as-of '2024-02-10 00:00'"), then("--run 2"));
+    assert_has(
+        &String::from_utf8_lossy(&sandbox.output("export t.csv --as-of 2024-02-10 --out m").stderr),
+        &["of run 2"],
+    );
 }

@@ -77,13 +77,13 @@ fn facts(cx: &Context, ledger: &Ledger, account: AccountId) -> Line<'static> {
         let scoring = cx.investigation.scoring();
         let known = cx.investigation.known(node);
         let score = scoring.score(node);
-        spans.push(Span::styled(fine_score(score), cx.look.heat(scoring.level(score)).patch(STRONG)));
+        spans.push(Span::styled(fine_score(score), cx.theme.heat(scoring.level(score)).patch(STRONG)));
         spans.extend(
-            scoring.is_flagged(node).then(|| Span::styled(" flagged", cx.look.fraud().patch(STRONG))),
+            scoring.is_flagged(node).then(|| Span::styled(" flagged", cx.theme.fraud().patch(STRONG))),
         );
         spans.push(Span::styled(
             format!("  {} {}  ", known.glyph(), cx.investigation.standing(node)),
-            cx.look.label(known),
+            cx.theme.label(known),
         ));
     }
     for text in &ledger.account_attributes.texts {

@@ -33,13 +33,13 @@ fn standing(cx: &Context, node: Node) -> Vec<Span<'static>> {
     let known = cx.investigation.known(node);
     let (word, style) = match cx.investigation.verdict_index.verdict(node) {
         Verdict::None if cx.investigation.is_open(node) && !known.is_known() => ("alert".to_owned(), WARNING),
-        Verdict::None if known.is_fraud() => (cx.data().label_name(known).to_owned(), cx.look.fraud()),
+        Verdict::None if known.is_fraud() => (cx.data().label_name(known).to_owned(), cx.theme.fraud()),
         Verdict::None => (String::new(), PLAIN),
-        verdict => (verdict.name().to_uppercase(), cx.look.verdict(verdict)),
+        verdict => (verdict.name().to_uppercase(), cx.theme.verdict(verdict)),
     };
     vec![
         cx.score_span(node),
-        Span::styled(format!(" {} ", known.glyph()), cx.look.label(known)),
+        Span::styled(format!(" {} ", known.glyph()), cx.theme.label(known)),
         Span::styled(pad(&word, 8), style),
     ]
 }
@@ -165,7 +165,7 @@ impl Pane<'_> {
             spans.extend(cx.data().account_ledger().into_iter().flat_map(|_| standing(cx, party.id.node())));
             spans.extend(
                 (party.frauds > 0)
-                    .then(|| Span::styled(format!("  ▲ {} fraud", count(party.frauds)), cx.look.fraud())),
+                    .then(|| Span::styled(format!("  ▲ {} fraud", count(party.frauds)), cx.theme.fraud())),
             );
             Line::from(spans)
         });

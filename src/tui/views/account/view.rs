@@ -11,7 +11,7 @@ use super::tables::{self, Pane};
 use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::investigate::account::{self, AccountSummary, Activity, StatementOrder};
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::session::Renumbering;
 use crate::text::printable;
 use crate::tui::action::{Action, Scope, View};

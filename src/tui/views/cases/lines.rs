@@ -4,7 +4,7 @@ use ratatui::text::{Line, Span};
 
 use crate::graph::Node;
 use crate::investigate::cases::{Case, CaseItem};
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::text::{counted, cut, pad, printable};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};

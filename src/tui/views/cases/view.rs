@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::lines;
 use crate::graph::Node;
 use crate::investigate::cases::{Case, CaseItem};
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::text::{counted, cut};
 use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;

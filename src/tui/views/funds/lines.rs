@@ -28,9 +28,9 @@ impl FundsLines<'_> {
         let is_known_risk =
             investigation.data().account_ledger().is_some() && investigation.is_risk(account.node());
         if investigation.is_service(account) {
-            ("◆ ", self.cx.look.honest())
+            ("◆ ", self.cx.theme.honest())
         } else if is_known_risk || investigation.hit_of(account).is_some() {
-            ("▲ ", self.cx.look.fraud())
+            ("▲ ", self.cx.theme.fraud())
         } else {
             ("○ ", ACCENT)
         }
@@ -62,7 +62,7 @@ impl FundsLines<'_> {
         };
         Line::from_iter(
             [
-                part(&services, verbs[0], "service", self.cx.look.honest()),
+                part(&services, verbs[0], "service", self.cx.theme.honest()),
                 part(&others, verbs[1], "account", PLAIN),
             ]
             .into_iter()

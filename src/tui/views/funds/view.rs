@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::lines::FundsLines;
 use crate::data::AccountId;
 use crate::investigate::funds::{self, Branch, Funds, FundsRequest};
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::investigate::signals::looks_like_service;
 use crate::session::Renumbering;
 use crate::text::{count, money, printable};
@@ -76,7 +76,7 @@ impl FundsView {
                 LedgerItem::Transfer(transfer) => LedgerItem::Transfer(renumbering.transfer(transfer)?),
                 LedgerItem::Row(_) => return None,
             };
-            Some((from, FundsRequest::from_member(from, request.method, request.is_backward).ok()?))
+            Some((from, FundsRequest::from_item(from, request.method, request.is_backward).ok()?))
         };
         *self = Self { starts: self.starts.drain(..).filter_map(start).collect(), ..Self::default() };
     }
@@ -121,9 +121,11 @@ impl FundsView {
 
     /// Opens the main route to an account, and puts the cursor on it.
     fn reveal(&mut self, account: AccountId) -> Option<()> {
-        let route = self.funds()?.route_to(account);
-        self.open.extend(&route[..route.len() - 1]);
-        self.list_branches(Some((route.iter().rev().nth(1).copied(), account)));
+        let funds = self.funds()?;
+        let parent = funds.path_in_tree(account).into_iter().rev().nth(1);
+        let on_route = funds.on_routes_to([account]);
+        self.open.extend(on_route.into_iter().filter(|&other| other != account));
+        self.list_branches(Some((parent, account)));
         self.is_on_places = false;
         Some(())
     }
@@ -260,7 +262,7 @@ impl Component for FundsView {
         if let Some(funds) = self.funds().filter(|_| self.laid_out != shown) {
             let service = funds.places.iter().find(|place| cx.investigation.is_service(place.account));
             let places = funds.places.iter().take(OPEN_PLACES).chain(service);
-            let routes = places.flat_map(|place| funds.route_to(place.account).into_iter().rev().skip(1));
+            let routes = places.flat_map(|place| funds.path_in_tree(place.account).into_iter().rev().skip(1));
             self.open = routes.chain(funds.roots.iter().copied()).collect();
             self.laid_out = shown;
             self.flow_cursor.at = 0;

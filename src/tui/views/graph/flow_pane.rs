@@ -75,20 +75,20 @@ impl FlowPane {
             self.item = 0;
             self.skipped.clear();
         }
-        let framing = FlowOptions {
+        let options = FlowOptions {
             hops: self.hops(),
             rows: self.area.get().height.into(),
             relation,
             skipped: self.skipped.clone(),
         };
-        if framing.rows == 0 {
+        if options.rows == 0 {
             return;
         }
         let pointed_at =
             self.flow(cx).and_then(|flow| flow.items.get(self.item)).map(|item| (item.content, item.column));
-        let key = (node, cx.revision, framing.clone());
+        let key = (node, cx.revision, options.clone());
         if self.flow.want(key, jobs, || {
-            with(cx.investigation, move |investigation| Ok(Flow::new(investigation, node, &framing)))
+            with(cx.investigation, move |investigation| Ok(Flow::new(investigation, node, &options)))
         }) && let Some(flow) = self.flow(cx)
         {
             // The cursor stays with its node when a verdict, a new row or a wider view moves it.

@@ -41,7 +41,7 @@ pub fn row_line(
     spans.extend(cx.node_spans(node, id_width));
     let flags = grown.flags[row.place].saturating_sub(cx.investigation.scoring().is_flagged(node).into());
     spans.extend((below > 0).then(|| Span::styled(format!(" +{}", count(below)), FAINT)));
-    let flagged = Span::styled(format!(" {} flagged", count(flags as usize)), cx.look.fraud());
+    let flagged = Span::styled(format!(" {} flagged", count(flags as usize)), cx.theme.fraud());
     let fits = spans.iter().map(Span::width).sum::<usize>() + flagged.width() <= width;
     let flagged = if fits { flagged } else { flagged.content(format!(" {}!", count(flags as usize))) };
     spans.extend((flags > 0 && !is_open).then_some(flagged));
@@ -79,7 +79,7 @@ pub fn money_line(cx: &Context, grown: &RankedTree, place: usize) -> Line<'stati
 
 pub fn draw_levels(canvas: &mut Canvas, area: Rect, grown: &RankedTree, current: usize) {
     let levels = &grown.tree.levels;
-    let look = canvas.look;
+    let theme = canvas.theme;
     let widest = levels.iter().map(Range::len).max().unwrap_or(1) as f32;
     let line = |depth: usize| {
         let size = levels[depth].len();
@@ -93,7 +93,7 @@ pub fn draw_levels(canvas: &mut Canvas, area: Rect, grown: &RankedTree, current:
                 format!("{depth:>3} {:>7} {branching:>7} ", count(size)),
                 if depth == current { STRONG } else { PLAIN },
             ),
-            Span::styled(format!("{:>7} ", count(flags)), if flags > 0 { look.fraud() } else { FAINT }),
+            Span::styled(format!("{:>7} ", count(flags)), if flags > 0 { theme.fraud() } else { FAINT }),
             Span::styled(bar(size as f32 / widest, usize::from(area.width).saturating_sub(28)), ACCENT),
         ])
     };

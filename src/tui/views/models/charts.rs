@@ -44,7 +44,7 @@ pub fn precision_recall(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, a
     let curve = |(index, info): (usize, &RunInfo)| {
         Some(ChartSeries {
             name: short_name(info),
-            style: cx.look.series(index),
+            style: cx.theme.series(index),
             points: info.figures.as_ref()?.judged().1.curve(200),
         })
     };
@@ -74,7 +74,7 @@ fn kind_of_split(info: &RunInfo) -> Option<(Option<&std::path::Path>, bool)> {
 
 pub fn training(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     let inner = panel(canvas, area, "Validation AUPRC by step");
-    let series = |(index, info): (usize, &RunInfo)| curves(info, cx.look.series(index));
+    let series = |(index, info): (usize, &RunInfo)| curves(info, cx.theme.series(index));
     chart::draw(
         canvas,
         inner,
@@ -140,7 +140,7 @@ pub fn periods(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect
     // Where not all periods fit, the latest matter most.
     let first = timeline.names.len().saturating_sub(inner.width.into());
     let names = &timeline.names[first..];
-    let look = canvas.look;
+    let theme = canvas.theme;
     let Some(last) = names.last() else { return };
     let bar_width = (inner.width / names.len() as u16).clamp(1, 6);
     let [quality, flags, axis] =
@@ -155,7 +155,7 @@ pub fn periods(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect
         canvas,
         plot,
         bar_width,
-        f1s.map(|f1| f1.map_or((0.0, FAINT), |f1| (f1.max(1e-6), look.heat(1.0 - f1 as f32)))),
+        f1s.map(|f1| f1.map_or((0.0, FAINT), |f1| (f1.max(1e-6), theme.heat(1.0 - f1 as f32)))),
     );
 
     let counts = choice.flags_by_period(threshold).unwrap_or_default();

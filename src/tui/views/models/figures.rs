@@ -28,9 +28,9 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
     let judged_at = choice.judged_threshold(cx, info).unwrap_or(threshold);
     let quality = ranking.quality(judged_at);
     let Quality { confusion, fraud, honest, accuracy, ref precision_in_top, .. } = quality;
-    let look = canvas.look;
+    let theme = canvas.theme;
     let data = cx.data();
-    let class = |label: Label| Span::styled(format!("{:<8}", data.label_name(label)), look.label(label));
+    let class = |label: Label| Span::styled(format!("{:<8}", data.label_name(label)), theme.label(label));
     let cell = |rows: usize, right: bool| {
         Span::styled(format!(" {:>11}", count(rows)), if right { STRONG } else { WARNING })
     };
@@ -72,7 +72,7 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
     lines.splice(2..2, workload.chain(gap()));
     if let Some(intervals) = quality.wide_intervals() {
         let text = format!(
-            "Only {}: AUPRC {}, precision {}, recall {}",
+            "Only {}. 95% intervals: AUPRC {}, precision {}, recall {}",
             counted(quality.frauds, "fraud"),
             interval(intervals.auprc),
             interval(intervals.precision),

@@ -15,7 +15,7 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     let inner = canvas.panel(area, Line::styled("Runs", STRONG), Some(Scope::Models), true);
     let wide = inner.width >= 110;
     let compared = choice.compared(cx);
-    let look = canvas.look;
+    let theme = canvas.theme;
     let columns = |cells: [String; 9]| {
         let [run, model, seed, val, auprc, f1, auroc, time, device] = cells;
         let more = if wide { format!("{auroc:>11} {time:>6} {device:<6} ") } else { String::new() };
@@ -60,7 +60,7 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
         let colour = compared.iter().position(|own| own.run.id == info.run.id);
         Line::from(vec![
             Span::styled(mark, ACCENT),
-            colour.map_or(Span::raw(" "), |colour| Span::styled("●", look.series(colour))),
+            colour.map_or(Span::raw(" "), |colour| Span::styled("●", theme.series(colour))),
             Span::styled(cells, PLAIN),
             remark,
         ])

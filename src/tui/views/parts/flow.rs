@@ -102,7 +102,7 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, flow: &Flow, cursor: 
         ((flow.rows - 1) * grid.row_height + 1) as u16,
     );
     let mut picture = Buffer::empty(whole);
-    let sheet = &mut Canvas::new(&mut picture, canvas.look);
+    let sheet = &mut Canvas::new(&mut picture, canvas.theme);
     draw_links(cx, sheet, flow, &grid);
     for (index, item) in flow.items.iter().enumerate() {
         sheet.line(grid.label(item), label(cx, flow, &grid, index));
@@ -148,7 +148,7 @@ fn label(cx: &Context, flow: &Flow, grid: &FlowGrid, index: usize) -> Line<'stat
     match item.content {
         FlowContent::Fold { partners, frauds } => {
             let more = Span::styled(format!("+{} more", count(partners)), ACCENT);
-            let frauds = (frauds > 0).then(|| Span::styled(format!(" {}▲", count(frauds)), cx.look.fraud()));
+            let frauds = (frauds > 0).then(|| Span::styled(format!(" {}▲", count(frauds)), cx.theme.fraud()));
             Line::from_iter([more].into_iter().chain(frauds))
         }
         FlowContent::Node(_) if index == 0 && grid.centre_width == 1 => Line::styled("◆", ACCENT),

@@ -25,7 +25,7 @@ fn effect_span(cx: &Context, effect: f32, strongest: f32, width: usize, wording:
         Wording::RawValues => format!("{effect:+.2} {bar} "),
         Wording::Sentences => format!("{}{bar} ", if effect > 0.0 { "+" } else { "−" }),
     };
-    Span::styled(text, if effect > 0.0 { cx.look.fraud() } else { cx.look.honest() })
+    Span::styled(text, if effect > 0.0 { cx.theme.fraud() } else { cx.theme.honest() })
 }
 
 fn raw_line(effect: Span<'static>, reason: &Reason, width: usize) -> Line<'static> {
@@ -91,7 +91,7 @@ pub fn what_if_line(cx: &Context) -> Option<Line<'static>> {
     let hidden = Some(cx.selection.hidden().len()).filter(|&hidden| hidden > 0)?;
     let scoring = cx.investigation.scoring();
     let score =
-        |score: f32| Span::styled(fine_score(score), cx.look.heat(scoring.level(score)).patch(STRONG));
+        |score: f32| Span::styled(fine_score(score), cx.theme.heat(scoring.level(score)).patch(STRONG));
     let now = match cx.selection.what_if() {
         None => Span::styled("…", FAINT),
         Some(Ok(new)) => score(*new),

@@ -12,7 +12,7 @@ use crate::tui::theme::{ACCENT, FAINT, STRONG};
 pub fn exposure_line(cx: &Context, side: &TraceSide, width: usize) -> Line<'static> {
     let share = |part: f64, mark: &str| {
         let text = format!("{mark}{}", share(part));
-        Span::styled(format!("{text:>4}"), if part > 0.0 { cx.look.fraud() } else { FAINT })
+        Span::styled(format!("{text:>4}"), if part > 0.0 { cx.theme.fraud() } else { FAINT })
     };
     let name = format!("{:<11}", trace::side_name(cx.data(), side.direction));
     let basis = match side.exposure.total_amount {

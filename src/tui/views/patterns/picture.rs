@@ -8,7 +8,7 @@ use ratatui::widgets::canvas;
 
 use crate::data::{Ledger, TransferId};
 use crate::features::patterns::Finding;
-use crate::investigate::layout::FindingLayout;
+use crate::investigate::layout::{FindingLayout, LayoutContent};
 use crate::text::{count, pad};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, BORDER, FAINT, PLAIN, STRONG};
@@ -59,24 +59,24 @@ fn draw_picture(
         canvas::Canvas::default().marker(Marker::Braille).x_bounds([0.0, 1.0]).y_bounds([-1.0, 0.0]).paint(
             |painter| {
                 for &(from, to) in layout.arrows.keys() {
-                    let from = &layout.spots[from];
-                    let to = &layout.spots[to];
+                    let from = &layout.positions[from];
+                    let to = &layout.positions[to];
                     painter.draw(&canvas::Line::new(from.x, -from.y, to.x, -to.y, color));
                 }
             },
         );
     sheet.widget(inside, lines);
-    for (place, spot) in layout.spots.iter().enumerate() {
-        let (text, style) = match spot.account {
-            Ok(account) => (
+    for (place, position) in layout.positions.iter().enumerate() {
+        let (text, style) = match position.content {
+            LayoutContent::Account(account) => (
                 cx.account(ledger, account, name_width.into()),
                 if account == finding.centre { ACCENT.patch(STRONG) } else { PLAIN },
             ),
-            Err(more) => (format!("+{} more", count(more)), ACCENT),
+            LayoutContent::More(more) => (format!("+{} more", count(more)), ACCENT),
         };
         let arrow = if layout.arrows.keys().any(|&(_, to)| to == place) { "▶" } else { "" };
-        let x = area.x + (spot.x * f64::from(inside.width.saturating_sub(1))).round() as u16;
-        let y = area.y + (spot.y * f64::from(area.height.saturating_sub(1))).round() as u16;
+        let x = area.x + (position.x * f64::from(inside.width.saturating_sub(1))).round() as u16;
+        let y = area.y + (position.y * f64::from(area.height.saturating_sub(1))).round() as u16;
         let label = Line::from(vec![
             Span::styled(arrow, BORDER),
             Span::styled(text, style.fg(style.fg.unwrap_or(Color::Reset))),

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use super::picture;
 use crate::data::TransferId;
 use crate::features::patterns::{Finding, PatternKind};
-use crate::investigate::member::LedgerItem;
+use crate::investigate::ledger_item::LedgerItem;
 use crate::session::Renumbering;
 use crate::text::{count, counted, cut, pad, printable};
 use crate::tui::action::{Action, Scope, View};

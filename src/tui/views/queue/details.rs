@@ -28,6 +28,12 @@ enum Tab {
     History,
 }
 
+impl Tab {
+    fn title(self) -> &'static str {
+        ["Main", "Why", "Links", "Data", "Trace", "History"][self as usize]
+    }
+}
+
 const TABS: [Tab; 6] = [Tab::Main, Tab::Why, Tab::Links, Tab::Data, Tab::Trace, Tab::History];
 /// Below this width the tabs' names stand close.
 const ROOMY: u16 = 44;
@@ -240,7 +246,7 @@ impl DetailsPane {
         let button = |(index, tab): (usize, Tab)| {
             let lists_transfers =
                 tab == Tab::Links && cx.data().account_ledger().is_some() && area.width >= ROOMY;
-            let name = if lists_transfers { "Transfers".to_owned() } else { format!("{tab:?}") };
+            let name = if lists_transfers { "Transfers" } else { tab.title() };
             let style = if tab == self.tab { HEADING.underlined() } else { FAINT };
             [Span::styled(name, style), Span::raw(gap)].map(|span| (span, Action::Pick(index)))
         };

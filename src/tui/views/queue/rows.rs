@@ -169,7 +169,7 @@ impl QueueRows {
         let has_arrived = self.ranking.want((self.asked, cx.revision), jobs, || {
             let query = query.clone();
             with(cx.investigation, move |investigation| {
-                Ok(Arc::new(query.run(investigation).map_err(|mistake| anyhow::anyhow!(mistake.cause))?))
+                Ok(Arc::new(query.run(investigation).map_err(|error| anyhow::anyhow!(error.cause))?))
             })
         });
         let Some(result) = self.ranking.result_if(|(asked, _)| has_arrived && *asked == self.asked) else {

@@ -138,7 +138,7 @@ fn caveats(cx: &Context) -> Vec<String> {
     let has_subscores = scoring.run().is_some_and(|run| run.start.job.recipe.subscores != SubscoreSet::None);
     let looks_ahead =
         scoring.looks_ahead.as_ref().map(|_| match has_subscores || cx.data().graph.is_undirected() {
-            true => "This model looks ahead, as --undirected and --subscores do.",
+            true => "This model looks ahead: --undirected and --subscores use later transfers.",
             false => "This model looks ahead: it uses later transfers and labels. Press R to retrain.",
         });
     [awaited, scoring.caveat(), looks_ahead].into_iter().flatten().map(str::to_owned).collect()
@@ -151,16 +151,18 @@ fn advice(cx: &Context, rows: &QueueRows) -> String {
         _ if !rows.has_listed() => "Ranking…",
         (_, RowSet::All) => "Nothing passes the filter. Esc clears it.",
         (_, RowSet::Open) if has_filter => {
-            "No open alert passes the filter. K adds the known flags, a looks in all rows, and Esc clears it."
+            "No open alert passes the filter. Press K to add the flags that have a label or a verdict, a to search all rows, or Esc to clear the filter."
         }
-        _ if has_filter => "No flagged row passes the filter. a looks in all rows, and Esc clears it.",
+        _ if has_filter => {
+            "No flagged row passes the filter. Press a to search all rows, or Esc to clear the filter."
+        }
         (_, RowSet::Open) if cx.data().any_ledger().is_some() => {
             "No alert is open. New ones appear here as the data grows. K shows the flags that have a label or a verdict."
         }
         (_, RowSet::Open) => {
-            "No alert is open. K shows the flags that have a label or a verdict, and a all rows."
+            "No alert is open. Press K for the flags that have a label or a verdict, or a for all rows."
         }
-        _ => "Nothing is flagged. a shows all rows, and view 5 moves the threshold.",
+        _ => "Nothing is flagged. Press a for all rows, or lower the threshold in the Models view (5).",
     };
     text.to_owned()
 }
@@ -195,7 +197,7 @@ fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String
                 format!("{figure} {}", bar(level, width.saturating_sub(SCORE_WIDTH + 1)))
                     .trim_end()
                     .to_owned(),
-                cx.look.heat(level),
+                cx.theme.heat(level),
             )
         }
         (Column::Amount | Column::AtStake, _) if cx.data().transfer_ledger().is_some() => {
@@ -216,11 +218,11 @@ fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String
         }
         (Column::Label, _) if label == Label::UNKNOWN => (label.glyph().to_owned(), FAINT),
         (Column::Label, _) => {
-            (format!("{} {}", label.glyph(), cx.data().label_name(label)), cx.look.label(label))
+            (format!("{} {}", label.glyph(), cx.data().label_name(label)), cx.theme.label(label))
         }
         (Column::Verdict, _) if investigation.snoozed_until(node).is_some() => ("snoozed".to_owned(), FAINT),
         (Column::Verdict, _) if verdict == Verdict::None => blank,
-        (Column::Verdict, _) => (verdict.name().to_uppercase(), cx.look.verdict(verdict)),
+        (Column::Verdict, _) => (verdict.name().to_uppercase(), cx.theme.verdict(verdict)),
         (Column::Split, _) => match scoring.role(node) {
             SplitRole::NONE => blank,
             role => (role.to_string(), if role == SplitRole::TRAIN { WARNING } else { FAINT }),

@@ -57,7 +57,7 @@ impl HistogramBars<'_> {
     fn draw_class(&self, cx: &Context, canvas: &mut Canvas, area: Rect, class: usize, bar_width: u16) {
         let own = &self.histogram.classes[class];
         let label = CLASSES[class];
-        let style = canvas.look.label(label);
+        let style = canvas.theme.label(label);
         let mut figures =
             vec![("", count(own.total)), ("mean ", number(own.mean)), ("median ", number(own.median))];
         figures.extend((own.missing > 0).then(|| ("missing ", count(own.missing))));
@@ -123,7 +123,7 @@ impl HistogramBars<'_> {
         let counts = CLASSES.iter().zip(&histogram.classes).map(|(&label, class)| {
             Span::styled(
                 format!("  {} {}", count(class.counts[bin]), investigation.data().label_name(label)),
-                cx.look.label(label),
+                cx.theme.label(label),
             )
         });
         canvas.line(row(area, 3), Line::from_iter([range].into_iter().chain(counts)));

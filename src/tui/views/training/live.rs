@@ -97,7 +97,7 @@ fn queue_forecast(cx: &Context, info: Option<&RunInfo>) -> Option<String> {
 
 fn draw_member(canvas: &mut Canvas, area: Rect, info: &RunInfo, index: usize) {
     let member = &info.members[index];
-    let look = canvas.look;
+    let theme = canvas.theme;
     let name =
         if info.member_count > 1 { format!("{} {}", index + 1, member.name) } else { member.name.clone() };
     let [loss, quality] = Layout::vertical([Constraint::Fill(1); 2]).areas(area);
@@ -112,7 +112,7 @@ fn draw_member(canvas: &mut Canvas, area: Rect, info: &RunInfo, index: usize) {
         let points = member.steps.iter().map(|step| (step.step as f64, value(step))).collect();
         ChartSeries {
             name: format!("{name}{}", latest.unwrap_or_default()),
-            style: look.series(colour),
+            style: theme.series(colour),
             points,
         }
     };

@@ -86,7 +86,7 @@ impl Sketch {
         first.spans.push(Span::raw(format!(", branching {:.1}", self.branching)));
         first.spans.extend(
             (self.flags > 0)
-                .then(|| Span::styled(format!(", {} flagged", count(self.flags)), cx.look.fraud())),
+                .then(|| Span::styled(format!(", {} flagged", count(self.flags)), cx.theme.fraud())),
         );
         let levels = Vec::from_iter(self.levels.iter().take(MOST_LEVELS).map(|&size| count(size)));
         let cut = if self.drawn_depth < self.depth() {
@@ -99,7 +99,7 @@ impl Sketch {
 
     /// The area's height stands for `depth` levels, so that two trees can share one scale.
     pub fn draw(&self, cx: &Context, sheet: &mut Canvas, area: Rect, depth: usize) {
-        let color = cx.look.label(cx.investigation.known(self.root)).fg.unwrap_or(Color::Reset);
+        let color = cx.theme.label(cx.investigation.known(self.root)).fg.unwrap_or(Color::Reset);
         let bottom = -(depth.clamp(1, MOST_LEVELS) as f64);
         let picture = canvas::Canvas::default()
             .marker(Marker::Braille)

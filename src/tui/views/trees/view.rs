@@ -83,7 +83,7 @@ impl TreesView {
                 cx.data().label_name(class),
                 cx.noun()
             );
-            let place = canvas.lines(place, [Line::styled(heading, cx.look.label(class).patch(STRONG))]);
+            let place = canvas.lines(place, [Line::styled(heading, cx.theme.label(class).patch(STRONG))]);
             if gallery[row].is_empty() {
                 canvas.placeholder(place, "None is known.");
             }

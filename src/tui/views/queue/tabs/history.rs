@@ -13,7 +13,7 @@ use crate::workspace::verdicts::show_timestamp;
 pub fn history(cx: &Context, width: usize) -> Vec<PaneLine> {
     let mut entries: Vec<PaneLine> = Vec::new();
     for entry in cx.investigation.history_of(cx.subject()).rev() {
-        let verdict = Span::styled(pad(entry.verdict.name(), 8), cx.look.verdict(entry.verdict));
+        let verdict = Span::styled(pad(entry.verdict.name(), 8), cx.theme.verdict(entry.verdict));
         entries.push(Line::from(vec![verdict, Span::raw(show_timestamp(&entry.time, "%F %T UTC"))]).into());
         let facts = [
             Some(entry.author.clone()),

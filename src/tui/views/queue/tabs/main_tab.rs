@@ -54,9 +54,9 @@ impl MainTab {
         let node = cx.subject();
         let rows = self.flow_rows.get();
         if rows > 0 {
-            let framing = FlowOptions { hops: 1, rows, ..FlowOptions::default() };
+            let options = FlowOptions { hops: 1, rows, ..FlowOptions::default() };
             self.flow.want((node, cx.revision, rows), jobs, || {
-                with(cx.investigation, move |investigation| Ok(Flow::new(investigation, node, &framing)))
+                with(cx.investigation, move |investigation| Ok(Flow::new(investigation, node, &options)))
             });
         }
         let bins = self.bins.get();

@@ -36,11 +36,11 @@ pub fn standing_lines(cx: &Context, width: usize) -> Vec<Line<'static>> {
     let scoring = investigation.scoring();
     let score = scoring.score(node);
     let mut headline = vec![
-        Span::styled(fine_score(score), cx.look.heat(scoring.level(score)).patch(STRONG)),
+        Span::styled(fine_score(score), cx.theme.heat(scoring.level(score)).patch(STRONG)),
         Span::styled(format!(" {}  ", scoring.rank(node)), FAINT),
     ];
     headline.extend(match investigation.alert(node) {
-        _ if scoring.is_flagged(node) => Some(Span::styled("flagged  ", cx.look.fraud().patch(STRONG))),
+        _ if scoring.is_flagged(node) => Some(Span::styled("flagged  ", cx.theme.fraud().patch(STRONG))),
         Some(alert) => {
             Some(Span::styled(format!("scored {} when raised  ", fine_score(alert.score)), WARNING))
         }
@@ -49,7 +49,7 @@ pub fn standing_lines(cx: &Context, width: usize) -> Vec<Line<'static>> {
     let known = investigation.known(node);
     let mut standing = vec![Span::styled(
         format!("{} {}", known.glyph(), investigation.standing(node)),
-        cx.look.label(known),
+        cx.theme.label(known),
     )];
     standing.extend(match scoring.role(node) {
         SplitRole::TRAIN => Some(Span::styled(" · trained on", WARNING)),
