@@ -75,7 +75,7 @@ impl<'a> PrintedTransfer<'a> {
     fn of(data: &Dataset, ledger: &'a Ledger, transfer: TransferId) -> Self {
         let (sender, receiver) = ledger.parties(transfer);
         let spell = |time: f64| ledger.clock().show_exactly(time);
-        let label = data.transfer_ledger().map_or(Label::UNKNOWN, |_| data.label(transfer.node()));
+        let label = data.transfer_ledger().map_or(Label::UNKNOWN, |_| data.labels.stated(transfer.node()));
         Self {
             id: ledger.ids.get(transfer.index()),
             time: ledger.time(transfer).map(spell),

@@ -112,6 +112,12 @@ impl Labels {
         }
     }
 
+    /// The label that is shown. An assumed one is not.
+    #[inline]
+    pub fn stated(&self, node: Node) -> Label {
+        if self.is_stated(node) { self[node.index()] } else { Label::UNKNOWN }
+    }
+
     /// Whether a row has a label that is more than an assumption. Only such a one closes an alert.
     #[inline]
     pub fn is_stated(&self, node: Node) -> bool {
@@ -126,7 +132,14 @@ impl Labels {
             let row = verdict.node.index();
             current[row] = if verdict.label.is_known() { verdict.label } else { self.own[row] };
         }
-        Self { verdicts, current: Some(current.into()), ..self.clone() }
+        let mut assumed = self.assumed.as_ref().map(|assumed| assumed.to_vec());
+        if let Some(assumed) = &mut assumed {
+            verdicts
+                .iter()
+                .filter(|verdict| verdict.label.is_known())
+                .for_each(|verdict| assumed[verdict.node.index()] = 0);
+        }
+        Self { verdicts, current: Some(current.into()), assumed: assumed.map(Array::from), ..self.clone() }
     }
 
     pub fn verdicts(&self) -> &[LabelEvent] {

@@ -104,7 +104,7 @@ fn add_account_view(data: &mut Dataset, ledger: &Ledger, undirected: bool, progr
     let to_self = pairs.iter().filter(|(from, to)| from == to).count();
     let repeated = pairs.len() - to_self - flow.edge_count();
     data.notes.extend(
-        Note::tally("self-transfers", to_self, "listed and counted, but not edges of the graph")
+        Note::tally("self-transfers", to_self, "[transfer goes|transfers go] from an account to itself; those are listed and counted, but are no edges of the graph")
             .map(Note::into_fact),
     );
     let merged = Note::tally(

@@ -178,8 +178,11 @@ impl Cases {
                 let find = |(id, named): (&str, Option<&NamedTransfer>)| match (named, &*item) {
                     (Some(named), _) => {
                         let transfer = TransferId::new(*transfers.get(id)?);
-                        let digest = ledger?.content(transfer).digest(&mut Vec::new());
-                        named.digest.is_none_or(|own| own == digest).then_some(LedgerItem::Transfer(transfer))
+                        let is_same = match named.digest {
+                            Some(digest) => digest == ledger?.content(transfer).digest(&mut Vec::new()),
+                            None => named.description == ledger?.describe(transfer),
+                        };
+                        is_same.then_some(LedgerItem::Transfer(transfer))
                     }
                     (None, Evidence::Row { .. }) => Some(LedgerItem::Row(Node::new(*rows.get(id)?))),
                     (None, _) => Some(LedgerItem::Account(AccountId::new(*accounts.get(id)?))),

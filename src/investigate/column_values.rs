@@ -59,7 +59,7 @@ impl Column {
         };
         match self {
             Self::Id => Value::Text(data.id(node)),
-            Self::Label => Value::Text(data.label(node).name()),
+            Self::Label => Value::Text(data.labels.stated(node).name()),
             Self::Split => Value::Text(scoring.role(node).name()),
             Self::Verdict => Value::Text(investigation.verdict_index.verdict(node).name()),
             Self::Note => {
@@ -145,7 +145,9 @@ impl Column {
             {
                 format!("≥{}", number(value.into()))
             }
-            (Self::Label, _) => investigation.data().label_name(investigation.data().label(node)).to_owned(),
+            (Self::Label, _) => {
+                investigation.data().label_name(investigation.data().labels.stated(node)).to_owned()
+            }
             (_, Value::Number(value)) => number(value.into()),
             (_, Value::Money(value)) => amount(value),
             (_, Value::Time(clock, time)) => clock.show(time),
@@ -167,7 +169,7 @@ fn hits(investigation: &Investigation, node: Node) -> impl Iterator<Item = &List
 fn usefulness(investigation: &Investigation, node: Node) -> f32 {
     let scoring = investigation.scoring();
     let level = scoring.level(scoring.score(node));
-    if investigation.data().label(node).is_known()
+    if investigation.data().labels.is_stated(node)
         || investigation.verdict_index.verdict(node) != Verdict::None
     {
         f32::NAN

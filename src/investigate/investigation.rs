@@ -193,7 +193,12 @@ impl Investigation {
     pub fn known(&self, node: Node) -> Label {
         Some(self.verdict_index.verdict(node).label())
             .filter(|label| label.is_known())
-            .unwrap_or(self.data().label(node))
+            .unwrap_or(self.data().labels.stated(node))
+    }
+
+    /// The same, or else a label that is only assumed.
+    pub fn label_for_models(&self, node: Node) -> Label {
+        Some(self.known(node)).filter(|label| label.is_known()).unwrap_or(self.data().label(node))
     }
 
     /// `fraud`, or `fraud (verdict)`.
@@ -204,7 +209,7 @@ impl Investigation {
                     format!("on the list {}", hit.risk_lists.join(", "))
                 }
                 Some(_) if !self.data().label(node).is_fraud() => "service".to_owned(),
-                _ => self.data().label_name(self.data().label(node)).to_owned(),
+                _ => self.data().label_name(self.data().labels.stated(node)).to_owned(),
             },
             verdict => format!("{} (verdict)", verdict.name()),
         }

@@ -91,7 +91,7 @@ pub fn time_on(data: &Dataset, own: Node, other: Node, direction: Direction) -> 
 
 /// So many nodes of one class, drawn at random. Another seed draws others.
 pub fn sample(investigation: &Investigation, class: Label, count: usize, seed: u64) -> Vec<Node> {
-    let members = investigation.data().nodes().filter(|&node| investigation.known(node) == class);
+    let members = investigation.data().nodes().filter(|&node| investigation.label_for_models(node) == class);
     let mut drawn: Vec<(u64, Node)> =
         members.map(|node| (lottery(investigation.data().id(node), seed).to_bits(), node)).collect();
     if drawn.len() > count {

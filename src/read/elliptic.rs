@@ -60,7 +60,11 @@ pub fn read(path: &Path, sources: &[Source], reader: &mut Reader) -> Result<Data
         ensure!(labelled, "{}: there is no column \"class\"", classes.table().sheet.path());
         let absent =
             classes.rows_by_node(data.node_count(), reader)?.iter().filter(|row| row.is_none()).count();
-        reader.tally("missing classes", absent, "transactions count as unknown");
+        reader.tally(
+            "missing classes",
+            absent,
+            "[transaction has no class, and counts|transactions have no class, and count] as unknown",
+        );
         data.labels = labels.into();
     }
     let edges = EdgeList::read(Table::read(Sheet::open(&edges, reader)?, reader)?, &index, reader)?;

@@ -7,6 +7,8 @@ use anyhow::{Context, Result};
 
 use super::names::listed;
 
+/// A folder with this file is a workspace, which the user may keep beside the data.
+pub const WORKSPACE_SETTINGS: &str = "workspace.json";
 pub const DELTA_LOG: &str = "_delta_log";
 /// Words in the names of tables with a row for each node. The first that is present lists the nodes.
 pub const NODE_TABLES: &str =
@@ -34,6 +36,27 @@ pub fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
 pub fn tables_under(path: &Path) -> Result<Vec<PathBuf>> {
     let about = fs::metadata(path).with_context(|| format!("cannot open {}", path.display()))?;
     if about.is_dir() { walk(path, 0) } else { Ok(vec![path.to_owned()]) }
+}
+
+/// The folders at `path` that may hold data, of which none is read. Of those that lie in each other, only the outermost.
+pub fn passed_over(path: &Path) -> Result<Vec<PathBuf>> {
+    let read = tables_under(path)?;
+    let are_read: hashbrown::HashSet<&Path> = read.iter().flat_map(|table| table.ancestors()).collect();
+    let mut passed = Vec::new();
+    let mut pending = vec![path.to_owned()];
+    while let Some(folder) = pending.pop().filter(|folder| folder.is_dir()) {
+        for inner in entries(&folder)?.into_iter().filter(|inner| inner.is_dir() && !is_delta_table(&folder))
+        {
+            let holds_data = || walk(&inner, 1).is_ok_and(|found| !found.is_empty());
+            if are_read.contains(inner.as_path()) {
+                pending.push(inner);
+            } else if !inner.join(WORKSPACE_SETTINGS).exists() && holds_data() {
+                passed.push(inner);
+            }
+        }
+    }
+    passed.sort();
+    Ok(passed)
 }
 
 pub fn is_delta_table(path: &Path) -> bool {
@@ -67,10 +90,11 @@ fn walk(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
             if holds_table { walk(inner, depth + 1)? } else { walk(inner, depth + 1).unwrap_or_default() };
         let is_table = |path: &PathBuf| is_part(path) || is_delta_table(path);
         // Without transfers of its own, a dated folder holds an earlier version of a graph or of the labels.
-        let is_listing = |path: &PathBuf| {
-            table_name(path, folder).split('_').any(|word| listed(NODE_TABLES, word) || word == "edges")
-        };
-        let is_period = is_dated(inner) && !found.iter().all(is_listing);
+        let has_word =
+            |path: &PathBuf, words: &str| table_name(path, folder).split('_').any(|word| listed(words, word));
+        let is_period = is_dated(inner)
+            && !found.iter().all(|path| has_word(path, NODE_TABLES))
+            && !found.iter().any(|path| has_word(path, "edges"));
         let counts = |path: &PathBuf| only_a_wrapper || holds_table || is_period || is_table(path);
         files.extend(found.into_iter().filter(counts));
     }

@@ -7,14 +7,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use arrow_array::RecordBatch;
 
+use super::cells::labels;
 use super::database::Fetched;
 use super::reader::{ColumnPreview, Reader};
 use super::roles::{NONE, OWN};
 use super::selection::{self, TableSelection};
 use super::sheet::Sheet;
 use super::source::{self, Source};
+use super::table::Table;
 use super::tables::{self, NewIds, NodeTable};
-use super::{Extent, ReadOptions, Schema, Setting, bitcoin, elliptic, ledger, matlab, names};
+use super::{
+    Extent, Question, ReadOptions, Schema, Setting, bitcoin, elliptic, folders, ledger, matlab, names,
+};
 use crate::data::{Dataset, IdIndex, Topic};
 use crate::progress::Progress;
 
@@ -49,12 +53,19 @@ pub fn read(
     let reader = &mut Reader { store, ..Reader::new(options, progress) };
     progress.stage(format!("Opening {}", path.display()), 1);
     let sources = source::find(path)?;
+    let passed_over = folders::passed_over(path)?;
+    for folder in &passed_over {
+        reader.notice(
+            Topic::NotRead,
+            format!("the folder {}; open it alone, or move its files up", folder.display()),
+        );
+    }
     let is_matlab =
         |source: &&Source| source.file_name().to_lowercase().trim_end_matches(".gz").ends_with(".mat");
     let mut data = match sources.iter().filter(is_matlab).collect::<Vec<_>>()[..] {
         _ if elliptic::recognises(&sources) => elliptic::read(path, &sources, reader)?,
         [] if bitcoin::recognises(&sources, reader) => bitcoin::read(&sources, reader)?,
-        [] => read_tables(path, &sources, reader)?,
+        [] => read_tables(path, &sources, reader).map_err(|error| naming_folders(error, &passed_over))?,
         [file] => matlab::read(file, reader)?,
         _ => bail!("{} holds several MATLAB files; name the one to open", path.display()),
     };
@@ -71,6 +82,17 @@ pub fn read(
     let name = absolute.file_name().unwrap_or_default().to_string_lossy();
     data.name = if path.is_dir() { &name } else { name.split('.').next().unwrap_or_default() }.to_owned();
     finish(data, reader)
+}
+
+/// The table that is asked for may lie in a folder that was not read.
+fn naming_folders(mut error: anyhow::Error, passed_over: &[PathBuf]) -> anyhow::Error {
+    if let Some(question) = error.downcast_mut::<Question>() {
+        for folder in passed_over {
+            question.cause +=
+                &format!("; the folder {} was not read, and can be opened alone", folder.display());
+        }
+    }
+    error
 }
 
 /// The transfers that the ledger's files have gained, if any, and whether a further line is still being written.
@@ -154,18 +176,26 @@ fn replace_labels(data: &mut Dataset, file: &Path, reader: &mut Reader) -> Resul
     reader.notes.retain(|note| note.topic != Topic::Label);
     let sheet = Sheet::open(&source::find(file)?, reader)?;
     let mut table = NodeTable::read(sheet, &mut IdIndex::of(&data.ids), NewIds::LeaveOut, reader)?;
-    if !table.table().has(Setting::Label, reader) {
-        let lists_frauds = data.transfer_ledger().is_some()
-            && (reader.options.takes_unlabelled_as_honest()
-                || names::has_word(&table.table().sheet.table_name(), FRAUD_LISTS));
-        if lists_frauds {
-            table.label_all_as_fraud(reader);
-        } else {
-            table.table().require(Setting::Label, reader)?;
-        }
+    let has_labels = table.table().has(Setting::Label, reader);
+    if !has_labels && data.transfer_ledger().is_some() && lists_only_frauds(table.table(), reader) {
+        table.label_all_as_fraud(reader);
+    } else if !has_labels {
+        table.table().require(Setting::Label, reader)?;
     }
     data.labels = tables::read_labels(&mut [table], data.node_count(), data.ledger.as_ref(), reader)?;
+    // The note on a column of labels would name one that the file does not have.
+    reader.notes.retain(|note| has_labels || note.notice || note.topic != Topic::Label);
     Ok(())
+}
+
+/// Whether a table of transfers without a column of labels is a list of frauds. A column of yes and no may be
+/// the labels after all.
+fn lists_only_frauds(table: &Table, reader: &Reader) -> bool {
+    let name = table.sheet.table_name();
+    let is_meant_so = reader.options.takes_unlabelled_as_honest() || names::has_word(&name, FRAUD_LISTS);
+    let may_have_labels = reader.answer(Setting::Label) != Some(NONE)
+        && table.columns.iter().any(|column| labels::is_flag(column) && !names::is_identifier(&column.name));
+    is_meant_so && !may_have_labels && !names::has_word(&name, "no non not")
 }
 
 /// A mistyped column name must not pass for an answer.

@@ -97,11 +97,15 @@ pub fn connect(data: &mut Dataset, lists: &[EdgeList], undirected: bool, reader:
         );
     }
     let loops = all.iter().filter(|(from, to)| from == to).count();
-    reader.tally("self-loops", loops, "left out of the graph");
+    reader.tally(
+        "self-loops",
+        loops,
+        "[edge leads from a node to itself, and is|edges lead from a node to itself, and are] left out",
+    );
     reader.tally(
         "repeated edges",
         all.len() - loops - distinct,
-        "merged into their first, with amounts summed and other attributes averaged",
+        "[edge repeats an earlier one, and is|edges repeat an earlier one, and are] merged with it; amounts are summed and other attributes averaged",
     );
     let one_way = all.iter().all(|(from, to)| from <= to) || all.iter().all(|(from, to)| from >= to);
     if !undirected && one_way && all.len() > 5 * data.node_count() {

@@ -45,7 +45,7 @@ pub mod watchlist;
 pub use cells::is_missing;
 pub use cells::times::parse_moment;
 pub use extent::{Extent, placement};
-pub use folders::{files_under, may_hold_data};
+pub use folders::{WORKSPACE_SETTINGS, files_under, may_hold_data, passed_over};
 pub use layout::{Contents, read, read_batches, read_fetched, read_new_rows};
 pub use options::{ReadOptions, TransientOptions};
 pub use parquet_table::parquet_files;

@@ -39,7 +39,7 @@ const OTHER_RECEIVER: RankedNames = &[
 const OTHER_ID: RankedNames = &[
     "uuid",
     "",
-    "trans transfer payment trace txn reference terminal merchant transactionhash transactionref txnref payref paymentref",
+    "trans transfer payment trace txn reference terminal merchant transactionhash transactionref txnref payref paymentref order",
 ];
 const OTHER_AMOUNT: RankedNames =
     &["gross betrag montant importe importo bedrag valor kwota", "net quantity qty"];
@@ -49,7 +49,8 @@ const OTHER_TIME: RankedNames = &[
     "epoch unix created executed posted posting initiated completed started occurred booked",
 ];
 const OTHER_LABEL: RankedNames = &["labels frauds", "scam suspicious phish phisher chargeback"];
-const LABEL_EVENTS: &str = "label labelled labeled reported report confirmed chargeback flagged listed";
+const LABEL_EVENTS: &str =
+    "label labelled labeled reported report confirmed chargeback dispute disputed flagged listed";
 const TIME_WORDS: &str = "time date timestamp datetime at on";
 
 /// Words that may surround a party's name, as in `nameOrig` or `sourceNodeId`.

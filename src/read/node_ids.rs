@@ -28,13 +28,15 @@ pub fn take(table: &mut Table, reader: &mut Reader) -> Result<(RawColumn, String
             (number, ids)
         }
         None => {
-            let column = take_id_column(table, matches!(reader.party_ids, PartyIds::OfTransfers), reader)?;
+            let known =
+                if let PartyIds::OfTransfers(name) = &reader.party_ids { table.remove(name) } else { None };
+            let column = known.map_or_else(|| table.require_id(reader), Ok)?;
             let ids = ids::read(table, &column, reader)?;
             (column, ids)
         }
     };
     let spelled = match &reader.party_ids {
-        PartyIds::Plain | PartyIds::OfTransfers | PartyIds::InSpaces => {
+        PartyIds::Plain | PartyIds::OfTransfers(_) | PartyIds::InSpaces => {
             reader.party_ids.in_space_of(&column.name, ids)
         }
         PartyIds::WithBanks(known) => {
@@ -43,24 +45,6 @@ pub fn take(table: &mut Table, reader: &mut Reader) -> Result<(RawColumn, String
         PartyIds::WithKinds(known) => with_kinds(table, &column, &ids, known)?,
     };
     Ok((column, spelled))
-}
-
-/// Whether a column is called as the ids of transfers are, such as `transaction_id` or `tx_hash`.
-pub fn names_transfers(column: &str) -> bool {
-    names::is_called(
-        column,
-        "transaction trans transfer payment tx txn hash",
-        "id number no hash ref reference",
-    )
-}
-
-/// A table of chargebacks may have an `id` of its own beside that of the transfer.
-pub fn take_id_column(table: &mut Table, of_transfers: bool, reader: &Reader) -> Result<RawColumn> {
-    let named = table.columns.iter().position(|column| names_transfers(&column.name));
-    match named.filter(|_| of_transfers && !reader.schema.by_names_alone) {
-        Some(place) => Ok(table.columns.remove(place)),
-        None => table.require_id(reader),
-    }
 }
 
 /// The kind is the one that the column or the table is named after, or else the only one that has the number.

@@ -19,8 +19,8 @@ pub enum PartyIds {
     WithBanks(HashMap<String, String>),
     /// Each column's header names the kind of its ids, as Neo4j's id spaces do.
     InSpaces,
-    /// The table names transfers, and no party.
-    OfTransfers,
+    /// The table names transfers in this column, and no party.
+    OfTransfers(String),
 }
 
 impl PartyIds {

@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
 
     pub fn tally_missing(&mut self, values: usize, file: &str) {
         let handling = format!(
-            "in {file} are kept as missing: tree models learn from the gap itself, and other models fill in a typical value"
+            "[cell of {file} is empty, and stays|cells of {file} are empty, and stay] missing: tree models learn from the gap itself, and other models fill in a typical value"
         );
         self.notes.extend(Note::tally("missing values", values, &handling).map(Note::into_fact));
     }

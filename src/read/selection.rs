@@ -222,12 +222,15 @@ fn is_labels_file(sheet: &Sheet, reader: &Reader) -> bool {
     reader.options.labels.as_ref().is_some_and(|file| file.ends_with(sheet.file_name()))
 }
 
+/// Whether it has a column for the sender, and another for the receiver.
 fn has_parties(sheet: &Sheet, reader: &Reader) -> bool {
-    [Setting::Sender, Setting::Receiver].into_iter().all(|role| {
+    let columns_for = |role: Setting| {
         let is_answer =
-            |name: &String| reader.answer(role).is_some_and(|answer| names::same_name(answer, name));
-        names::offers(sheet.header(), role) || sheet.header().iter().any(is_answer)
-    })
+            move |name: &str| reader.answer(role).is_some_and(|answer| names::same_name(answer, name));
+        sheet.header().iter().filter(move |name| names::rank(role, name).is_some() || is_answer(name))
+    };
+    columns_for(Setting::Sender)
+        .any(|sender| columns_for(Setting::Receiver).any(|receiver| receiver != sender))
 }
 
 /// Whether both have the same columns, but for one of labels that a day's file may still lack.

@@ -78,7 +78,7 @@ impl NodeTable {
         if let Some(&row) = idle.first() {
             ensure!(
                 idle.len() < self.nodes.iter().flatten().count(),
-                self.table.bad_cell(&self.id, row, "is the sender or receiver of no transfer, nor is any other id of this file; check that --id names the right column, and that ids are written as in the ledger")
+                self.table.bad_cell(&self.id, row, "is not a sender or receiver in the ledger, nor is any other id of this file; check that --id names the right column, and that ids are written as in the ledger")
             );
             let first = format!("{:?} in {}", self.id.cell(row), self.table.locate(row));
             reader.tally(
@@ -184,7 +184,7 @@ impl NodeTable {
         reader.tally(
             "repeated rows",
             repeats,
-            format!("in {} merged into their first", self.table.sheet.file_name()),
+            format!("[row repeats an earlier one, and is|rows repeat an earlier one, and are] merged with it, in {}", self.table.sheet.file_name()),
         );
         Ok(rows)
     }

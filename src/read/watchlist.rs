@@ -18,8 +18,7 @@ use crate::progress::Progress;
 const MOST_ENTRIES: usize = 2_000_000;
 /// Each by falling likelihood of being meant.
 const ID_NAMES: &str = "address walletaddress wallet iban account accountid accountnumber identifiers identifier customerid id addresses accounts";
-const LABEL_NAMES: &str =
-    "nametag label name entity entityname aliases caption comment tag description reason";
+const LABEL_NAMES: &str = "nametag label name entity entityname aliases caption comment tag description";
 /// A file with one of these words in its name is a list, wherever it lies.
 const LIST_WORDS: &str =
     "sanctioned sanctions sdn ofac darklist blacklist blocklist denylist watchlist tagpack targets";

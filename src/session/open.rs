@@ -148,7 +148,12 @@ pub fn investigate(
 /// Whether labels and verdicts give at least two rows of each class.
 pub fn can_train(investigation: &Investigation) -> bool {
     let has_two = |class: Label| {
-        investigation.data().nodes().filter(|&node| investigation.known(node) == class).nth(1).is_some()
+        investigation
+            .data()
+            .nodes()
+            .filter(|&node| investigation.label_for_models(node) == class)
+            .nth(1)
+            .is_some()
     };
     has_two(Label::FRAUD) && has_two(Label::HONEST)
 }

@@ -308,7 +308,7 @@ fn known_before(data: &Dataset, timeline: &Timeline, step: u32) -> Vec<bool> {
 
 fn immature_notice(first: &str) -> String {
     format!(
-        "from {first} on, frauds have labels but honest transfers do not yet, so those rows are left out of training and testing; set --label-delay to the time that honest labels take to arrive"
+        "from {first} on, frauds have labels but honest transfers do not yet, so those rows are left out of training and testing; --label-delay should be the time that honest labels take to arrive"
     )
 }
 

@@ -56,14 +56,28 @@ impl FundsMethod {
 }
 
 /// A transfer by its id.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 pub struct NamedTransfer {
     pub id: String,
     /// For people.
     pub description: String,
-    /// Of its parties, time and amount. It tells whether other data means the same transfer by this id.
+    /// Of its parties, time and amount. It tells whether other data means the same transfer by this id. Where it was
+    /// not stored, the description does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<u64>,
+}
+
+/// A case holds an id once.
+impl PartialEq for NamedTransfer {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl std::hash::Hash for NamedTransfer {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
 }
 
 /// Something that a case holds. All go by ids, so they outlive changes of the data.

@@ -51,7 +51,7 @@ pub use runs::{EventReader, Run, RunState};
 
 /// Of the settings and of runs. The cache, models and verdicts each have their own.
 const FORMAT_VERSION: u32 = 2;
-const SETTINGS: &str = "workspace.json";
+const SETTINGS: &str = crate::read::WORKSPACE_SETTINGS;
 
 /// It changes whenever a file does, and is `None` while there is none.
 pub type FileStamp = Option<(u64, std::time::SystemTime)>;

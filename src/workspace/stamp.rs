@@ -10,12 +10,12 @@ use anyhow::{Context, Result};
 use twox_hash::XxHash3_64;
 
 use super::DataSource;
-use crate::read::{Extent, ReadOptions, files_under};
+use crate::read::{Extent, ReadOptions, files_under, passed_over};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct SourceStamp(BTreeMap<PathBuf, SourceFileState>);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct SourceFileState {
     inode: u64,
     length: u64,
@@ -34,6 +34,9 @@ impl SourceStamp {
                 files.insert(path, SourceFileState { inode: about.ino(), length: about.len(), times });
             }
         }
+        // Their files are not followed, but a new folder calls for its notice.
+        let folders = origin.path().map(passed_over).transpose()?.unwrap_or_default();
+        files.extend(folders.into_iter().map(|folder| (folder, SourceFileState::default())));
         Ok(Self(files))
     }
 

@@ -11,6 +11,7 @@ use super::holdings::{Holdings, marked};
 use super::outcome::{Funds, FundsTally};
 use super::request::{FundsRequest, FundsStart};
 use crate::data::{AccountId, Ledger, TransferId};
+use crate::workspace::cases::FundsMethod;
 
 /// A transfer that moved money, with what its two parties held just before.
 struct Movement {
@@ -101,6 +102,7 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
     fn forwards(&self, movements: &[Movement]) -> FundsTally {
         // Only an account that marked money has reached has holdings. Until then its balance says all.
         let mut holdings: HashMap<AccountId, Holdings> = HashMap::new();
+        let mut at_origins: HashMap<AccountId, Holdings> = HashMap::new();
         let mut tally = FundsTally::default();
         for &Movement { transfer, sender, receiver, amount, receiver_held, .. } in movements {
             let is_marked = self.is_marked(transfer, sender, receiver);
@@ -111,21 +113,22 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
                 .get_mut(&sender)
                 .map_or_else(|| Holdings::unmarked(amount), |held| held.withdraw(amount));
             if is_marked {
-                let from_others = if matches!(self.request.start, FundsStart::Group(_)) {
-                    tally.take_back(sender, amount)
-                } else {
-                    0.0
-                };
-                tally.total += amount - marked(moved.lots()) - from_others;
-                // What a member of the group only passes on goes on along the route by which it came.
-                let passed_on = tally.main_route(sender).filter(|_| 2.0 * from_others > amount);
-                moved = Holdings::unmarked(amount);
-                moved.mark(passed_on.unwrap_or_else(|| tally.route_from(sender)));
+                let was_marked = marked(moved.lots());
+                // A member of a group first passes on what it has from the others, which has been counted.
+                let passes_on = matches!(self.request.start, FundsStart::Group(_));
+                moved = at_origins
+                    .get_mut(&sender)
+                    .filter(|_| passes_on)
+                    .map_or_else(|| Holdings::unmarked(amount), |held| held.withdraw(amount));
+                tally.total += amount - was_marked - marked(moved.lots());
+                moved.mark_the_rest(tally.route_from(sender));
             }
             moved.arrive_at(receiver, &mut tally.routes);
             let part = marked(moved.lots());
             tally.add_link(sender, receiver, transfer, part);
-            if self.origins.contains(&receiver) || (self.is_service)(receiver) {
+            if self.origins.contains(&receiver) {
+                at_origins.entry(receiver).or_default().deposit(moved.only_marked(), FundsMethod::Fifo);
+            } else if (self.is_service)(receiver) {
                 tally.add_rest(receiver, &moved);
             } else if part > 0.0 || holdings.contains_key(&receiver) {
                 holdings
@@ -134,7 +137,7 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
                     .deposit(moved, self.request.method);
             }
         }
-        holdings.iter().for_each(|(&account, held)| tally.add_rest(account, held));
+        holdings.iter().chain(&at_origins).for_each(|(&account, held)| tally.add_rest(account, held));
         tally
     }
 
@@ -175,7 +178,6 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::workspace::cases::FundsMethod;
 
     #[test]
     fn an_account_pays_out_its_oldest_money_by_fifo_and_a_share_of_all_by_proportion() {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::routes::{RouteId, Routes};
+use super::routes::{RouteId, RouteMix, Routes};
 use crate::data::AccountId;
 use crate::workspace::cases::FundsMethod;
 
@@ -14,8 +14,8 @@ pub struct Lot {
     pub size: f64,
     /// The marked share of it.
     pub share: f64,
-    /// The one that most of its marked money has taken.
-    pub route: RouteId,
+    /// Those that its marked money has taken.
+    pub routes: RouteMix,
 }
 
 impl Lot {
@@ -31,8 +31,12 @@ impl Lot {
         let size = self.size + other.size;
         let share =
             if self.share == other.share { self.share } else { (self.marked() + other.marked()) / size };
-        let route = if self.marked() >= other.marked() { self.route } else { other.route };
-        Self { size, share, route }
+        let routes = if self.routes == other.routes || other.marked() == 0.0 {
+            self.routes
+        } else {
+            self.routes.mixed_with(other.routes, (self.marked() / (self.marked() + other.marked())) as f32)
+        };
+        Self { size, share, routes }
     }
 }
 
@@ -55,7 +59,25 @@ impl Holdings {
 
     /// Marks all of it once more, as money that has come by this route.
     pub fn mark(&mut self, route: RouteId) {
-        self.0.iter_mut().for_each(|lot| *lot = Lot { share: lot.share + 1.0, route, ..*lot });
+        self.0
+            .iter_mut()
+            .for_each(|lot| *lot = Lot { share: lot.share + 1.0, routes: RouteMix::of(route), ..*lot });
+    }
+
+    /// The same for only the lots that have no mark yet.
+    pub fn mark_the_rest(&mut self, route: RouteId) {
+        for lot in self.0.iter_mut().filter(|lot| lot.share == 0.0) {
+            *lot = Lot { share: 1.0, routes: RouteMix::of(route), ..*lot };
+        }
+    }
+
+    pub fn only_marked(&self) -> Self {
+        Self(
+            self.lots()
+                .filter(|lot| lot.marked() > 0.0)
+                .map(|lot| Lot { size: lot.marked(), share: 1.0, ..lot })
+                .collect(),
+        )
     }
 
     /// Notes that it has come to an account.
@@ -64,7 +86,7 @@ impl Holdings {
             std::mem::take(self).lots().for_each(|lot| self.push(lot, |last| last.share == lot.share));
         }
         for lot in self.0.iter_mut().filter(|lot| lot.share > 0.0) {
-            lot.route = routes.extended(lot.route, account);
+            lot.routes.go_on_to(account, routes);
         }
     }
 
@@ -87,7 +109,7 @@ impl Holdings {
     pub fn deposit(&mut self, more: Self, method: FundsMethod) {
         for lot in more.0 {
             self.push(lot, |last| {
-                method == FundsMethod::Proportional || (last.share == lot.share && last.route == lot.route)
+                method == FundsMethod::Proportional || (last.share == lot.share && last.routes == lot.routes)
             });
         }
     }

@@ -65,10 +65,12 @@ impl FundsTally {
     pub fn add_rest(&mut self, account: AccountId, money: &Holdings) {
         for lot in money.lots().filter(|lot| lot.marked() > 0.0) {
             *self.rests.entry(account).or_default() += lot.marked();
-            *self.by_route.entry(lot.route).or_default() += lot.marked();
-            let main = self.main_routes.entry(account).or_insert(lot.route);
-            if self.by_route[&lot.route] > self.by_route[main] {
-                *main = lot.route;
+            for (route, share) in lot.routes.parts() {
+                *self.by_route.entry(route).or_default() += lot.marked() * f64::from(share);
+                let main = self.main_routes.entry(account).or_insert(route);
+                if self.by_route[&route] > self.by_route[main] {
+                    *main = route;
+                }
             }
         }
     }
@@ -76,19 +78,6 @@ impl FundsTally {
     /// The route of money that an account sends as its own.
     pub fn route_from(&mut self, account: AccountId) -> RouteId {
         self.routes.extended(RouteId::default(), account)
-    }
-
-    /// The route by which most of what rests at an account has come.
-    pub fn main_route(&self, account: AccountId) -> Option<RouteId> {
-        self.main_routes.get(&account).copied()
-    }
-
-    /// Takes up to this much of what rests at an account, and says how much that was.
-    pub fn take_back(&mut self, account: AccountId, most: f64) -> f64 {
-        let Some(rest) = self.rests.get_mut(&account) else { return 0.0 };
-        let taken = rest.min(most);
-        *rest -= taken;
-        taken
     }
 }
 

@@ -4,9 +4,47 @@ use hashbrown::HashMap;
 
 use crate::data::AccountId;
 
-/// The default is the empty route, which unmarked money has.
+/// The default is the empty route, which all others continue.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct RouteId(u32);
+
+/// Money that has been mixed remembers so many of its routes.
+const MOST_MIXED: usize = 6;
+
+/// The routes of one lot of marked money, each with its share of it. The heaviest come first, and the rest are forgotten.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct RouteMix([(RouteId, f32); MOST_MIXED]);
+
+impl RouteMix {
+    pub fn of(route: RouteId) -> Self {
+        let mut mix = Self::default();
+        mix.0[0] = (route, 1.0);
+        mix
+    }
+
+    pub fn parts(self) -> impl Iterator<Item = (RouteId, f32)> {
+        self.0.into_iter().take_while(|&(_, share)| share > 0.0)
+    }
+
+    /// `own_share` is the part of the mixed money that comes from this one.
+    pub fn mixed_with(self, other: Self, own_share: f32) -> Self {
+        let mut all = Vec::from_iter(self.parts().map(|(route, share)| (route, share * own_share)));
+        for (route, share) in other.parts().map(|(route, share)| (route, share * (1.0 - own_share))) {
+            match all.iter_mut().find(|(known, _)| *known == route) {
+                Some((_, known)) => *known += share,
+                None => all.push((route, share)),
+            }
+        }
+        all.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Self(std::array::from_fn(|place| all.get(place).copied().unwrap_or_default()))
+    }
+
+    pub fn go_on_to(&mut self, account: AccountId, routes: &mut Routes) {
+        for (route, _) in self.0.iter_mut().take_while(|(_, share)| *share > 0.0) {
+            *route = routes.extended(*route, account);
+        }
+    }
+}
 
 pub struct Routes {
     /// For each route, the one that it continues and its last account.

@@ -150,12 +150,19 @@ impl<'a> CaseFacts<'a> {
         deposits
     }
 
+    /// Whether most of what it paid in was the case's own money. A victim may have had a little back.
+    pub fn mostly_returns(&self, account: AccountId) -> bool {
+        let Some(returned) = self.returned.get(&account) else { return false };
+        let own = self.payers.iter().filter(|(payer, _)| *payer == account).flat_map(|(_, own)| own);
+        2.0 * returned > own.filter_map(|&transfer| self.ledger.worth(transfer)).sum()
+    }
+
     /// Its role in the case, and what else is known of it.
     pub fn standing(&self, account: AccountId) -> String {
         let role = match (self.victims.contains(&account), self.suspects.contains(&account)) {
             (true, _) => "victim",
             (_, true) => "in this case",
-            _ if self.returned.contains_key(&account) => "paid the case's own money back",
+            _ if self.mostly_returns(account) => "passes this case's money on",
             _ => "",
         };
         let known = self.investigation.account_standing(account);

@@ -86,7 +86,7 @@ fn paid_in(facts: &CaseFacts) -> Vec<String> {
             counted(facts.returned.len(), "account")
         ));
     }
-    if facts.payers.len() > 1 && facts.ledger.amounts.is_some() && !facts.returned.contains_key(largest) {
+    if facts.payers.len() > 1 && facts.ledger.amounts.is_some() && !facts.mostly_returns(*largest) {
         sentences.push(format!(
             "The most, {}, came from {}.",
             facts.total(its_own),

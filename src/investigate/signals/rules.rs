@@ -101,7 +101,7 @@ impl Replay {
             data.par_nodes().filter(|&node| investigation.known(node).is_fraud()).collect();
         let frauds: Vec<Node> =
             hits.iter().copied().filter(|&node| investigation.known(node).is_fraud()).collect();
-        let labelled = hits.iter().filter(|&&node| investigation.known(node).is_known()).count();
+        let labelled = hits.iter().filter(|&&node| investigation.label_for_models(node).is_known()).count();
         let money = |nodes: &[Node]| nodes.iter().filter_map(|&node| data.money_at_stake(node)).sum::<f64>();
         let ratio = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
         let times = data
@@ -116,7 +116,7 @@ impl Replay {
             labelled: hits
                 .iter()
                 .filter(is_missed)
-                .filter(|&&node| investigation.known(node).is_known())
+                .filter(|&&node| investigation.label_for_models(node).is_known())
                 .count(),
             frauds: frauds.iter().filter(is_missed).count(),
             missed: all_frauds.iter().filter(is_missed).count(),

@@ -177,7 +177,7 @@ pub fn read_transactions(sources: &[Source], reader: &mut Reader) -> Result<(IdI
         let place = transaction(spenders.get(row), time, &mut transactions);
         transactions[place].inputs.push(made.get(&coin.origin).cloned().unwrap_or(coin));
     }
-    reader.tally("repeats", repeats, "inputs and outputs appear more than once, and count once");
+    reader.tally("repeats", repeats, "[input or output appears more than once, and counts|inputs or outputs appear more than once, and count] once");
     let unknown = transactions
         .iter()
         .flat_map(|transaction| &transaction.inputs)
@@ -186,7 +186,7 @@ pub fn read_transactions(sources: &[Source], reader: &mut Reader) -> Result<(IdI
     reader.tally(
         Topic::MissingAmounts,
         unknown,
-        "inputs spend outputs that are not in the files, and have no value or address",
+        "[input spends an output that is not in the files, and has|inputs spend outputs that are not in the files, and have] no value or address",
     );
     Ok((index, transactions))
 }

@@ -21,6 +21,8 @@ const OTHER_MONEY: &str = "fee fees balance bal gas tax limit rate avg average m
 
 /// The decimal places of a chain's own coin.
 const NATIVE_PLACES: i32 = 18;
+/// More than there are of any chain's coin.
+const SURELY_WEI: f64 = 1e12;
 
 /// The amount's column, or those of money in and money out.
 pub fn find(free: &Candidates, reader: &Reader) -> Result<Vec<String>> {
@@ -176,7 +178,15 @@ fn apply_decimals(
 /// Whether the amounts are a node's own whole numbers, which for a chain's coin count wei.
 pub fn are_raw(table: &Table, roles: &Roles) -> bool {
     let is_from_node = ["gas", "gas_price", "nonce"].iter().any(|name| table.any_column(name).is_some());
-    is_from_node && roles.amount.iter().filter_map(|name| table.column(name)).all(numbers::are_whole)
+    // By the first rows alone, so that no later row changes the others.
+    let is_huge = |column: &RawColumn| {
+        column.sample().iter().filter_map(|cell| numbers::peek(cell)).any(|amount| amount >= SURELY_WEI)
+    };
+    roles
+        .amount
+        .iter()
+        .filter_map(|name| table.column(name))
+        .all(|column| numbers::are_whole(column) && (is_from_node || is_huge(column)))
 }
 
 pub fn wei_in_coins(amounts: &[f64]) -> Array<f64> {

@@ -34,16 +34,23 @@ pub fn assemble(
     reader: &mut Reader,
 ) -> Result<Dataset> {
     let repeats = find_repeats(&rows, &table, roles, reader)?;
-    let (transfer_sheets, account_sheets): (Vec<_>, Vec<_>) = listings.into_iter().partition(|sheet| {
+    let mut transfer_sheets = Vec::new();
+    let mut account_sheets = Vec::new();
+    for sheet in listings {
         let may_have_labels =
             names::offers(sheet.header(), Setting::Label) || reader.answer(Setting::Label).is_some();
-        may_have_labels && label_tables::names_transfers(&sheet.sources(), &rows, reader)
-    });
+        let column =
+            may_have_labels.then(|| label_tables::transfer_column(&sheet.sources(), &rows, roles, reader));
+        match column.flatten() {
+            Some(column) => transfer_sheets.push((sheet, column)),
+            None => account_sheets.push(sheet),
+        }
+    }
     let labels_file = reader.options.labels.as_deref().map(source::find).transpose()?;
-    let lists_transfers = match labels_file {
-        Some(sources) => label_tables::names_transfers(&sources, &rows, reader),
-        None => !transfer_sheets.is_empty(),
-    };
+    let column_in_file =
+        labels_file.as_ref().and_then(|file| label_tables::transfer_column(file, &rows, roles, reader));
+    let lists_transfers =
+        if labels_file.is_some() { column_in_file.is_some() } else { !transfer_sheets.is_empty() };
     let mut accounts = LedgerAccounts::read(&rows, roles, account_sheets, reader)?;
     let order = in_time_order(&table, &rows, &repeats);
     // From here on the parties go by their numbers, and a large ledger needs the room.
@@ -73,10 +80,12 @@ pub fn assemble(
                 .extend(["sender", "receiver"].map(|side| format!("{side}_{}", column.name)));
         }
         tables::read_labels(&mut accounts.tables, ledger.accounts.len(), None, reader)?;
-        reader.party_ids = PartyIds::OfTransfers;
+
         let read = |column: RawColumn| transfer_labels(&table, &column, rows, &repeats, &order, reader);
         let own = label.map_or_else(|| Ok(Labels::unknown(order.len())), read)?;
-        label_tables::on_top_of(own, transfer_sheets, &ledger, reader)?
+        let labels = label_tables::on_top_of(own, transfer_sheets, &ledger, reader)?;
+        reader.party_ids = column_in_file.map_or(PartyIds::Plain, PartyIds::OfTransfers);
+        labels
     } else {
         let shown = table.columns.iter().filter(|column| !names::is_row_index(&column.name));
         ledger.details.extend(
@@ -148,7 +157,7 @@ fn build(
     let missing = |values: &[f64]| order.iter().filter(|&&row| values[row].is_nan()).count();
     let mut money = ConvertedAmounts::default();
     if let Some(amounts) = &rows.amounts {
-        money = rates::convert(table, rows.units.as_ref(), amounts, order, reader)?;
+        money = rates::convert(table, rows.units.as_ref(), amounts, &rows.failed, order, reader)?;
         reader.tally(
             Topic::MissingAmounts,
             missing(amounts),

@@ -7,58 +7,94 @@ use super::rows::LedgerRows;
 use crate::data::{IdIndex, Labels, Ledger, Strings, Topic, canonical_id};
 use crate::graph::Node;
 use crate::read::cells::ids;
+use crate::read::column::RawColumn;
+use crate::read::party_ids::PartyIds;
 use crate::read::reader::Reader;
+use crate::read::schema::Roles;
 use crate::read::sheet::Sheet;
 use crate::read::source::Source;
 use crate::read::table::Table;
 use crate::read::tables::{self, NewIds, NodeTable};
-use crate::read::{names, node_ids};
+use crate::read::{Setting, names};
 
-/// Whether this table's ids are those of the ledger's transfers. Where they could as well be
-/// those of accounts, the column's name decides.
-pub fn names_transfers(sources: &[Source], rows: &LedgerRows, reader: &mut Reader) -> bool {
-    let Some(transfer_ids) = &rows.ids else { return false };
+const TRANSFER_NAMES: &str = "transaction trans transfer payment tx txn hash";
+
+/// The column of this table that holds ids of the ledger's transfers, if one does. A table of chargebacks has ids of
+/// its own too. Where the ids could as well be those of accounts, the column's name decides.
+pub fn transfer_column(
+    sources: &[Source],
+    rows: &LedgerRows,
+    roles: &Roles,
+    reader: &mut Reader,
+) -> Option<String> {
+    let transfer_ids = rows.ids.as_ref()?;
     // A table that cannot be read gets its error when it is read for good.
     let quiet = &mut Reader::new(reader.options, reader.progress);
-    let Ok(mut table) = Sheet::open(sources, quiet).and_then(|sheet| Table::read(sheet, quiet)) else {
-        return false;
+    let table = Table::read(Sheet::open(sources, quiet).ok()?, quiet).ok()?;
+    let names_party = |column: &RawColumn| names::has_word(&column.name, names::PARTY_WORDS);
+    let is_named_so = |column: &RawColumn| {
+        let has_ledgers_name = roles
+            .id
+            .as_ref()
+            .is_some_and(|id| names::same_name(id, &column.name) && !names::same_name(id, "id"));
+        let is_usual = names::is_called(&column.name, TRANSFER_NAMES, "id number no hash ref reference");
+        (has_ledgers_name || is_usual) && !reader.schema.by_names_alone
     };
-    let names_parties = table.columns.iter().any(|column| names::has_word(&column.name, names::PARTY_WORDS));
-    let Ok(column) = node_ids::take_id_column(&mut table, true, quiet) else { return false };
-    let is_named_so = node_ids::names_transfers(&column.name) && !reader.schema.by_names_alone;
-    if names_parties && !is_named_so {
-        return false;
-    }
-    let listed: HashSet<_> = column.texts().iter().map(|id| canonical_id(ids::mended(id))).collect();
-    let found_in = |columns: &[&Strings]| {
-        let all = columns.iter().flat_map(|column| column.iter()).map(canonical_id);
-        all.filter(|id| !id.is_empty() && listed.contains(id)).collect::<HashSet<_>>().len()
+    let may_hold_ids = |column: &&RawColumn| {
+        let is_id = names::is_identifier(&column.name) || names::rank(Setting::Id, &column.name).is_some();
+        (is_id || is_named_so(column)) && !names_party(column) && !names::is_row_index(&column.name)
     };
-    let transfers = found_in(&[transfer_ids]);
-
-    if transfers == 0 || is_named_so {
-        return transfers > 0;
+    let candidates = table
+        .columns
+        .iter()
+        .filter(may_hold_ids)
+        .map(|column| (column, count_among(column, &[transfer_ids])));
+    let (column, transfers) = candidates
+        .filter(|&(_, transfers)| transfers > 0)
+        .max_by_key(|&(column, transfers)| (is_named_so(column), transfers))?;
+    if is_named_so(column) {
+        return Some(column.name.clone());
     }
-    let accounts = found_in(&[&rows.senders, &rows.receivers]);
+    // Beside a column of accounts, bare numbers may only count the rows.
+    if table.columns.iter().any(names_party) && column.mostly(ids::all_digits) {
+        return None;
+    }
+    let accounts = count_among(column, &[&rows.senders, &rows.receivers]);
     if accounts > 0 && transfers > 2 * accounts {
         let text = format!(
             "{} is taken to name accounts, though most of its ids are those of transfers; if it labels transfers, call that column transaction_id",
-            table.describe(&column)
+            table.describe(column)
         );
         reader.notice(Topic::Id, text);
     }
-    accounts == 0
+    (accounts == 0).then(|| column.name.clone())
 }
 
-/// The ledger's own labels, with those of the tables in their place wherever the tables have one.
-pub fn on_top_of(own: Labels, sheets: Vec<Sheet>, ledger: &Ledger, reader: &mut Reader) -> Result<Labels> {
+/// How many distinct ids of a column occur among these.
+fn count_among(column: &RawColumn, others: &[&Strings]) -> usize {
+    let listed: HashSet<_> = column.texts().iter().map(|id| canonical_id(ids::mended(id))).collect();
+    let all = others.iter().flat_map(|ids| ids.iter()).map(canonical_id);
+    all.filter(|id| !id.is_empty() && listed.contains(id)).collect::<HashSet<_>>().len()
+}
+
+/// The ledger's own labels, with those of the tables in their place wherever the tables have one. Each comes
+/// with its column of ids.
+pub fn on_top_of(
+    own: Labels,
+    sheets: Vec<(Sheet, String)>,
+    ledger: &Ledger,
+    reader: &mut Reader,
+) -> Result<Labels> {
     if sheets.is_empty() {
         return Ok(own);
     }
     // The tables may also label transfers that have yet to come, so new rows cannot be read alone.
     reader.extents.clear();
     let mut index = IdIndex::of(&ledger.ids);
-    let read = |sheet| NodeTable::read(sheet, &mut index, NewIds::LeaveOut, reader);
+    let read = |(sheet, column)| {
+        reader.party_ids = PartyIds::OfTransfers(column);
+        NodeTable::read(sheet, &mut index, NewIds::LeaveOut, reader)
+    };
     let mut listings = sheets.into_iter().map(read).collect::<Result<Vec<_>>>()?;
     let listed = tables::read_labels(&mut listings, ledger.transfer_count(), Some(ledger), reader)?;
     let nodes = || Node::range(ledger.transfer_count());

@@ -152,7 +152,7 @@ pub fn read(
         reader.tally(
             "incomplete rows",
             incomplete.len(),
-            format!("without sender or receiver left out{worth}, the first in {}", table.locate(first)),
+            format!("[row has no sender or no receiver, and is|rows have no sender or no receiver, and are] left out{worth}; the first is in {}", table.locate(first)),
         );
     }
     Ok([senders, receivers])

@@ -35,6 +35,7 @@ pub fn convert(
     table: &Table,
     units: Option<&Strings>,
     amounts: &[f64],
+    failed: &[bool],
     rows: &[usize],
     reader: &mut Reader,
 ) -> Result<ConvertedAmounts> {
@@ -54,7 +55,7 @@ pub fn convert(
     for &row in rows.iter().filter(|&&row| !amounts[row].is_nan()) {
         let (transfers, total) = totals.entry(units.get(row)).or_default();
         *transfers += 1;
-        *total += amounts[row];
+        *total += if failed[row] { 0.0 } else { amounts[row] };
     }
     let mut present: Vec<&str> = totals.keys().copied().collect();
     present.sort_unstable_by_key(|&unit| (unit.is_empty(), std::cmp::Reverse(totals[unit].0), unit));

@@ -153,3 +153,14 @@ fn a_report_tells_returning_money_from_new_money() {
         &["Of that, 300", "came back through 2 accounts", "came from OTHER", "V → M1 → BOSS"],
     );
 }
+
+#[test]
+fn the_main_route_is_that_of_most_money_even_in_small_parts() {
+    let sandbox = Sandbox::new();
+    let through_y = "S,Y,30\nY,M,30\n".repeat(20);
+    sandbox.write("t.csv", format!("sender,receiver,amount\nS,X,100\nX,M,100\n{through_y}M,END,700\n"));
+    for method in ["fifo", "proportional"] {
+        let found = sandbox.json(&format!("funds t.csv S --method {method}"));
+        assert_eq!(found["funds"][0]["places"][0]["route"].to_string(), r#"["S","Y","M","END"]"#);
+    }
+}

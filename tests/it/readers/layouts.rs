@@ -12,6 +12,33 @@ fn labels(sandbox: &Sandbox, arguments: &str) -> String {
     transfers.iter().map(|row| &row["label"][..1]).collect()
 }
 
+fn fraud_and_honest(sandbox: &Sandbox, arguments: &str) -> [u64; 2] {
+    let info = sandbox.json(&format!("info {arguments}"));
+    ["fraud", "honest"].map(|class| info[class].as_u64().unwrap())
+}
+
+#[test]
+fn the_column_that_names_transfers_is_found_by_its_values() {
+    for labels_file in [
+        "Dispute ID,Order ID,Dispute Date,is_fraud\nd1,T2,2024-03-20,1\n",
+        "id,customer,label\nT2,b,1\n",
+        "id,payment_ref,label\nT2,p9,1\n",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("t.csv", "id,date,from,to\nT1,2024-03-13,a,b\nT2,2024-03-14,b,c\n");
+        sandbox.write("l.csv", labels_file);
+        assert_eq!(labels(&sandbox, "t.csv --labels l.csv"), "uf", "{labels_file}");
+    }
+}
+
+#[test]
+fn a_column_of_yes_and_no_keeps_a_file_from_being_all_fraud() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", PAYMENTS);
+    sandbox.write("frauds.csv", "transaction_id,confirmed\n2,1\n3,0\n");
+    assert_has(&sandbox.fail("info t.csv --labels frauds.csv"), &["--label confirmed"]);
+}
+
 #[test]
 fn a_file_of_chargebacks_labels_the_transfers_that_it_names() {
     let sandbox = Sandbox::new();
@@ -19,9 +46,9 @@ fn a_file_of_chargebacks_labels_the_transfers_that_it_names() {
     sandbox.write("chargebacks.csv", "transaction_id,is_fraud,reported_at\n2,1,2024-03-10\n");
     assert_eq!(labels(&sandbox, "t.csv --labels chargebacks.csv"), "ufuuu");
     assert_has(&sandbox.fail("train t.csv"), &["all labels are fraud", "--unlabelled honest"]);
-    assert_eq!(labels(&sandbox, "t.csv --unlabelled honest --label-delay 7d"), "hfhuu");
+    assert_eq!(fraud_and_honest(&sandbox, "t.csv --unlabelled honest --label-delay 7d"), [1, 2]);
     // The chargeback had not come by then.
-    assert_eq!(labels(&sandbox, "t.csv --label-delay 1d --as-of 2024-03-09"), "hhu");
+    assert_eq!(fraud_and_honest(&sandbox, "t.csv --label-delay 1d --as-of 2024-03-09"), [0, 2]);
     assert_eq!(labels(&sandbox, "t.csv --unlabelled unknown"), "ufuuu");
 
     sandbox.write("chargebacks.csv", "id,transaction_id,reason\n1,3,10.4\n");
@@ -37,7 +64,7 @@ fn a_label_that_is_only_assumed_closes_no_alert() {
     sandbox.run(
         "rules t.csv --labels frauds.csv --unlabelled honest --label-delay 7d --add small 'amount < 35'",
     );
-    assert_eq!(labels(&sandbox, "t.csv"), "hfhuu");
+    assert_eq!((labels(&sandbox, "t.csv").as_str(), fraud_and_honest(&sandbox, "t.csv")), ("ufuuu", [1, 2]));
     assert_eq!(
         sandbox.run("flagged t.csv --where 'raised_by = small' --columns id --sort id").lines().count(),
         3
@@ -72,6 +99,9 @@ fn folders_of_years_join_the_files_beside_them() {
     sandbox.write("d/2025-01-02/labels.csv", "account,label\na,0\n");
     assert_eq!(brief(&sandbox, "d"), ["a>b 1", "b>c 2", "c>a 3"]);
     assert_eq!(sandbox.json("info d")["fraud"], 1);
+    sandbox.write("d/2024/late/export.csv", "date,from,to,amount\n2024-02-13,b,a,4\n");
+    sandbox.write("d/2024/export.csv", "date,from,to,amount\n2024-03-13,b,a,5\n");
+    assert_has(&sandbox.run("info d"), &["the folder d/2024/late;", "the folder d/2025-01-02;"]);
 }
 
 #[test]

@@ -58,7 +58,7 @@ fn no_row_or_label_goes_astray_in_silence() {
     assert_has(&error_of(&ledger("1001,1002,5\n1002,1003,7\n")), &["--sender column_1    (1001, 1002"]);
     assert_has(
         &error_of(&[("transfers.csv", LEDGER.as_bytes()), ("labels.csv", b"id,label\n0007,1\n")]),
-        &["labels.csv, line 2", "of no transfer"],
+        &["labels.csv, line 2", "not a sender or receiver"],
     );
     assert_eq!(
         read_files(&ledger("from,to\n7,8.0\n8,NA\n9,7.0\n")).unwrap().ids.iter().collect::<Vec<_>>(),

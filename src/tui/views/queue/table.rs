@@ -181,7 +181,7 @@ fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String
     let investigation = cx.investigation;
     let node = members[0];
     let scoring = investigation.scoring();
-    let label = cx.data().label(node);
+    let label = cx.data().labels.stated(node);
     let verdict = investigation.verdict_index.verdict(node);
     let blank = (String::new(), PLAIN);
     let plain = if verdict == Verdict::None { PLAIN } else { FAINT };
@@ -240,7 +240,7 @@ fn sum(cx: &Context, transfers: &[Node], width: usize) -> String {
     }
     let total = ledger.total(transfers.iter().copied().map(TransferId::of_node));
     match total.in_one_currency() {
-        Some((unit, amount)) if ledger.units.is_some() => with_unit(amount, unit, width),
+        Some((unit, amount)) if ledger.units.is_some() => with_unit(rounded_sum(amount), unit, width),
         Some((_, amount)) => with_cents(ledger, (amount * 1e8).round() / 1e8, width),
         None if ledger.units.is_some() => "mixed".to_owned(),
         None => String::new(),
