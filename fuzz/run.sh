@@ -16,6 +16,9 @@ seed overlap 'transfers.csv\nid,customer,terminal,amount,date,label\n1,1,1,5,202
 seed json 'transfers.json\n{"from":{"id":"a"},"to":"b","value":5,"symbol":"X","decimals":2,"ts":1711375500,"status":1}\n{"from":{"id":"b"},"to":"a","value":-5,"tags":[1]}\n'
 seed nested 'transfers.json\n{"hash":"h","block_timestamp":1711375500,"inputs":[{"spent_transaction_hash":"g","spent_output_index":0}],"outputs":[{"index":0,"addresses":["a"],"value":5}]}\n'
 seed bitcoin 'inputs.csv\ntransaction_hash,index,value,recipient,spending_transaction_hash\ng,0,9,a,h\n\foutputs.csv\ntransaction_hash,index,time,value,recipient\nh,0,2024-03-02 08:00:00,8,b\n'
+seed chargebacks 'transfers.csv\nid,from,to,date\nT1,a,b,2024-03-13\nT2,b,c,2024-03-14\n\flabels.csv\ntransaction_id,label,dispute_date\nT2,1,2024-03-20\n'
+seed ethereum 'transfers.csv\nhash,block_number,from,to,value,gas\n0x1,7,0xa,0xb,15000000000000,1\n\fblocks.csv\nnumber,parent_hash,timestamp\n7,0x6,1704067320\n\freceipts.csv\ntransaction_hash,cumulative_gas_used,status\n0x1,1,0\n'
+seed neo4j 'nodes.csv\nid:ID(A),fraud:boolean\n1,true\n\fnodes_shop.csv\nid:ID(B),size:int\n1,7\n\fedges.csv\n:START_ID(A),:END_ID(B)\n1,1\n'
 cat <(echo transfers.parquet) tests/fixtures/readers/ledger.parquet >"$corpus/parquet"
 cat <(echo transfers.xlsx) tests/fixtures/exports/xlsx-workbook/transfers.xlsx >"$corpus/workbook"
 for file in tests/fixtures/readers/*.mat; do

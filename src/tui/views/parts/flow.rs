@@ -205,7 +205,7 @@ fn draw_links(cx: &Context, sheet: &mut Canvas, flow: &Flow, grid: &FlowGrid) {
         } else {
             let heavy = item.column == -1 && attention.zip(flow.node(index)).is_some_and(is_heavy);
             overlays
-                .extend(item.only_shares_party.then(|| (start, own.y, "┄".repeat(length.into()), BORDER)));
+                .extend(item.only_shares_party.then(|| (start, own.y, "╌".repeat(length.into()), BORDER)));
             overlays.extend(heavy.then(|| (start, own.y, "━".repeat(length.into()), WARNING)));
             let amount =
                 item.amount.filter(|_| grid.amount_width > 0).map(|amount| fitted_amount(amount, AMOUNT));
