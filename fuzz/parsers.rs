@@ -19,7 +19,7 @@ use txlens::session::ScoreRequest;
 use txlens::workspace::{DataSource, Workspace};
 
 /// Only these are written, so that an input cannot name a place outside its folder.
-const NAMES: [&str; 15] = [
+const NAMES: [&str; 18] = [
     "transfers.csv",
     "labels.csv",
     "nodes.csv",
@@ -35,10 +35,14 @@ const NAMES: [&str; 15] = [
     "transfers.xlsx",
     "inputs.csv",
     "outputs.csv",
+    "blocks.csv",
+    "receipts.csv",
+    "nodes_shop.csv",
 ];
 
-static DESK: LazyLock<Investigation> = LazyLock::new(|| {
-    let (folder, quiet) = (TempDir::new().unwrap(), Progress::hidden());
+static DEMO: LazyLock<Investigation> = LazyLock::new(|| {
+    let folder = TempDir::new().unwrap();
+    let quiet = Progress::hidden();
     let opened =
         Workspace { root: folder.path().into() }.open(DataSource::Demo, ReadOptions::default(), &quiet);
     txlens::session::investigate(
@@ -58,10 +62,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| match input.strip_prefix(b"=") {
 });
 
 fn filter(text: &str) {
-    assert!(text.is_char_boundary(completions(text, &DESK).0));
-    match parse(text, &DESK) {
-        Ok(filter) => _ = filter.accepts(&DESK, Node(0)),
-        Err(mistake) => assert!(mistake.pointer().contains('^')),
+    assert!(text.is_char_boundary(completions(text, &DEMO).0));
+    match parse(text, &DEMO) {
+        Ok(filter) => _ = filter.accepts(&DEMO, Node(0)),
+        Err(error) => assert!(error.pointer().contains('^')),
     }
 }
 
