@@ -1,9 +1,9 @@
 //! What an analyst does with scores: filter, explain, trace, decide and report.
 //!
-//! An [`Investigation`] is one state of that work: the data, its [`Scoring`], the verdicts ([`VerdictIndex`]), the
-//! alerts, and the lists, rules and patterns. Commands and the explorer read everything through it, and get a
-//! new one when the data grows. A [`Column`] is a
-//! value that each row has, by which the `queue` is sorted and a `filter` selects.
+//! An [`Investigation`] is one state of that work: the data, its [`Scoring`], the verdicts
+//! ([`VerdictIndex`]), the alerts, and the lists, rules and patterns. Commands and the explorer read
+//! everything through it, and get a new one when the data grows. A [`Column`] is a value that each row has,
+//! by which the `queue` is sorted and a `filter` selects.
 
 pub mod account;
 pub mod alerts;

@@ -44,9 +44,11 @@ pub fn passed_over(path: &Path) -> Result<Vec<PathBuf>> {
     let are_read: hashbrown::HashSet<&Path> = read.iter().flat_map(|table| table.ancestors()).collect();
     let mut passed = Vec::new();
     let mut pending = vec![path.to_owned()];
-    while let Some(folder) = pending.pop().filter(|folder| folder.is_dir()) {
-        for inner in entries(&folder)?.into_iter().filter(|inner| inner.is_dir() && !is_delta_table(&folder))
-        {
+    while let Some(folder) = pending.pop() {
+        if !folder.is_dir() || is_delta_table(&folder) {
+            continue;
+        }
+        for inner in entries(&folder)?.into_iter().filter(|inner| inner.is_dir()) {
             let holds_data = || walk(&inner, 1).is_ok_and(|found| !found.is_empty());
             if are_read.contains(inner.as_path()) {
                 pending.push(inner);

@@ -127,7 +127,7 @@ fn open_unfamiliar(unfamiliar: &[&[Source]], is_needed: bool, reader: &mut Reade
     let mut others = Vec::new();
     for parts in unfamiliar {
         match Sheet::open(parts, reader) {
-            Ok(sheet) if sheet.header().iter().any(|name| name == "split") && sheet.header().len() == 2 => {}
+            Ok(sheet) if sheet.has_columns(&["split"]) && sheet.header().len() == 2 => {}
             Ok(sheet) if token_list::recognises(&sheet) => token_list::read(sheet, reader)?,
             Ok(sheet) if chain::recognises(&sheet, reader) => {
                 if let Err(error) = chain::read(sheet, reader) {

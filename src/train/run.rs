@@ -52,7 +52,7 @@ struct FirstFit {
 
 impl FirstFit {
     /// Whether this run has measured it, and so may still change its figures.
-    fn is_own(&self) -> bool {
+    fn is_measured_here(&self) -> bool {
         self.from.is_none()
     }
 
@@ -117,13 +117,13 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
     };
     let (second, refit) = second_fit(&fitter, prepared, &first)?;
     ensure!(
-        second.is_some() || first.is_own(),
+        second.is_some() || first.is_measured_here(),
         "the run was stopped before it had learned the new verdicts, so the model in use stays"
     );
     // A run that is stopped keeps its first fit, which knows only the verdicts that leave the test alone.
     let split = if second.is_some() { split } else { measured };
     let mut model = second.unwrap_or_else(|| first.model.clone());
-    if refit == Refit::Validation && first.is_own() && split.has_same_training(measured) {
+    if refit == Refit::Validation && first.is_measured_here() && split.has_same_training(measured) {
         first.held_out.test = fitter.score_part(&model, measured, &measured.test)?;
     }
 
@@ -149,7 +149,7 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
         let threshold_for =
             |scores: &[f32]| threshold_for_budget(scores, &roles, |node| data.labels.is_stated(node), budget);
         model.threshold = threshold_for(&scores);
-        if first.is_own() {
+        if first.is_measured_here() {
             first.held_out.threshold = match refit {
                 // A fit that has learned from the test rows must not set the threshold at which they are judged.
                 Refit::All => threshold_for(&score_all(&fitter, &first.model, &inputs)?),
@@ -158,7 +158,7 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
         }
     }
     let raised = without_flood(data, &scores, model.threshold, log)?;
-    if raised != model.threshold && first.is_own() {
+    if raised != model.threshold && first.is_measured_here() {
         first.held_out.threshold = raised;
     }
     model.threshold = raised;
@@ -275,7 +275,7 @@ fn second_fit(fitter: &Fitter, prepared: &PreparedJob, first: &FirstFit) -> Resu
     let PreparedJob { data, split, measured, .. } = prepared;
     let Fitter { job, log, .. } = *fitter;
     let is_own = job.recipe.model.is_own();
-    if log.stop_requested() || (!is_own && first.is_own() && split.has_same_training(measured)) {
+    if log.stop_requested() || (!is_own && first.is_measured_here() && split.has_same_training(measured)) {
         return Ok((None, Refit::None));
     }
     log.writer.save_held_out(&first.held_out)?;
@@ -284,7 +284,7 @@ fn second_fit(fitter: &Fitter, prepared: &PreparedJob, first: &FirstFit) -> Resu
     }
     first.model.save(&log.run().first_fit_path())?;
     if !is_own {
-        if first.is_own() {
+        if first.is_measured_here() {
             log.notice(
                 "some verdicts are on test rows or were given after the test period began, so the figures come from a fit without them"
                     .to_owned(),

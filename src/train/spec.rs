@@ -129,10 +129,8 @@ pub fn choose(
 /// A network hears each transfer's neighbours, so it needs the features of all rows at once.
 fn has_room_for_network(data: &Dataset) -> bool {
     let fits = |ledger: &Ledger| {
-        ledger.transfer_count()
-            <= (large_from() / 4)
-                .min(memory::budget() / BYTES_WITH_NETWORK)
-                .max(SURELY_FIT.min(large_from() / 4))
+        let in_memory = (memory::budget() / BYTES_WITH_NETWORK).max(SURELY_FIT);
+        ledger.transfer_count() <= in_memory.min(large_from() / 4)
     };
     data.transfer_ledger().is_none_or(fits)
 }

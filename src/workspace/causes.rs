@@ -24,7 +24,7 @@ impl CauseKind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
     pub kind: CauseKind,
     /// That of the list, the rule or the pattern, and otherwise empty.

@@ -128,10 +128,17 @@ impl Opened {
     /// The row with this id.
     pub fn find(&self, id: &str) -> Result<Node> {
         let is_account = |ledger: &Ledger| find_id(&ledger.accounts, ledger.accounts_have_kinds, id).is_ok();
-        self.data.find(id).map_err(|error| match &self.options.transient.as_of {
-_ if self.data.transfer_ledger().is_some_and(is_account) => anyhow::anyhow!("{id:?} is an account, but this data's rows are transfers; `transfers`, `funds` and `cases` take an account, and `lists --add` marks it as a risk or a service"),
-            Some(time) => anyhow::anyhow!("{error}; --as-of leaves out all that came after {time}"),
-            None => error,
+        self.data.find(id).map_err(|error| {
+            if self.data.transfer_ledger().is_some_and(is_account) {
+                return anyhow::anyhow!(
+                    "{id:?} is an account, but this data's rows are transfers; `transfers`, `funds` and \
+                     `cases` take an account, and `lists --add` marks it as a risk or a service"
+                );
+            }
+            match &self.options.transient.as_of {
+                Some(time) => anyhow::anyhow!("{error}; --as-of leaves out all that came after {time}"),
+                None => error,
+            }
         })
     }
 

@@ -39,7 +39,7 @@ pub fn named<'a>(sources: &'a [Source], words: &'a str) -> Vec<Source> {
 fn has_columns(sources: &[Source], wanted: &[&str], reader: &Reader) -> bool {
     let sheet =
         Sheet::open(&sources[..sources.len().min(1)], &mut Reader::new(reader.options, reader.progress));
-    sheet.is_ok_and(|sheet| wanted.iter().all(|name| sheet.header().iter().any(|own| own == name)))
+    sheet.is_ok_and(|sheet| sheet.has_columns(wanted))
 }
 
 /// One of Blockchair's two tables does not say who paid whom.

@@ -12,14 +12,10 @@ use crate::read::table::Table;
 use crate::read::tokens::ChainFacts;
 use crate::read::{Setting, names};
 
-fn has_columns(sheet: &Sheet, wanted: &[&str]) -> bool {
-    wanted.iter().all(|name| sheet.header().iter().any(|own| own == name))
-}
-
 /// Whether it is a table of blocks or of receipts.
 pub fn recognises(sheet: &Sheet, reader: &Reader) -> bool {
-    let is_side_table = has_columns(sheet, &["number", "parent_hash", "timestamp"])
-        || has_columns(sheet, &["transaction_hash", "cumulative_gas_used", "status"]);
+    let is_side_table = sheet.has_columns(&["number", "parent_hash", "timestamp"])
+        || sheet.has_columns(&["transaction_hash", "cumulative_gas_used", "status"]);
     is_side_table && !names::offers(sheet.header(), Setting::Sender) && !reader.schema.by_names_alone
 }
 

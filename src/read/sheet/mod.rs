@@ -178,6 +178,10 @@ impl Sheet {
         &self.parts[0].header
     }
 
+    pub fn has_columns(&self, wanted: &[&str]) -> bool {
+        wanted.iter().all(|name| self.header().iter().any(|own| own == name))
+    }
+
     /// How many of our columns the other header lacks, and how many it adds.
     pub fn compare(&self, other: &[String]) -> (usize, usize) {
         let [own, other] = [self.header(), other].map(|header| {

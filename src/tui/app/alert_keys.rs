@@ -42,10 +42,15 @@ impl App {
                 targets.dedup();
                 self.open(Prompt::note(targets, cx));
             }
-            (Action::Judge(Verdict::Service), _) if self.view == View::Account && cx.data().transfer_ledger().is_some() => {
- self.say("Verdicts are on transfers here. To mark this account as a service, add it to a list: !, then s")
-}
-(Action::Judge(verdict), _) if !nodes.is_empty() => self.judge(nodes, verdict),
+            (Action::Judge(Verdict::Service), _)
+                if self.view == View::Account && cx.data().transfer_ledger().is_some() =>
+            {
+                self.say(
+                    "Verdicts are on transfers here. \
+                     To mark this account as a service, add it to a list: !, then s",
+                )
+            }
+            (Action::Judge(verdict), _) if !nodes.is_empty() => self.judge(nodes, verdict),
             (Action::Snooze, _) if !nodes.is_empty() => {
                 self.open(Prompt::new(PromptPurpose::Snooze(nodes), ""))
             }

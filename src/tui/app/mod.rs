@@ -1,8 +1,9 @@
 //! The explorer once the data is open.
 //!
-//! The [`App`] owns the views, the overlay and all that they share. `input` turns events into actions, `alert_keys`
-//! has those that several views share, and `messages` carries out what components answer. `reports` takes in what other threads have found, `saving` writes verdicts and
-//! files in order, `training` starts runs, and `chrome` draws the header and the bottom bar.
+//! The [`App`] owns the views, the overlay and all that they share. `input` turns events into actions,
+//! `alert_keys` has those that several views share, and `messages` carries out what components answer.
+//! `reports` takes in what other threads have found, `saving` writes verdicts and files in order, `training`
+//! starts runs, and `chrome` draws the header and the bottom bar.
 
 mod alert_keys;
 mod chrome;
