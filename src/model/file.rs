@@ -59,7 +59,7 @@ pub trait ModelContainer: Serialize + DeserializeOwned {
 
     fn load(path: &Path) -> Result<Self> {
         let read = || {
-            const FOREIGN: &str = "it is damaged, or not a txlens model";
+            const FOREIGN: &str = "it is damaged, or not a txlens model; use an intact copy, or train again";
             let bytes = fs::read(path)?;
             let (_, header) = SafeTensors::read_metadata(&bytes).ok().context(FOREIGN)?;
             let seal = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY)).context(FOREIGN)?;
@@ -89,7 +89,7 @@ pub trait ModelContainer: Serialize + DeserializeOwned {
             }
             ensure!(
                 checksum(description.data(), saved.members()) == expected,
-                "it is damaged: its checksum is wrong"
+                "it is damaged, since its checksum is wrong; use an intact copy, or train again"
             );
             Ok(saved)
         };

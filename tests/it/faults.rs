@@ -131,8 +131,11 @@ fn damage_is_repaired_or_named() {
     damage(&workspace.run(1).unwrap().model_path());
     sandbox.run("workspaces --clear-caches");
     assert_has(&sandbox.fail("flagged data"), &["damaged", "the model in use cannot score"]);
-    assert_has(&sandbox.fail("export data --out model"), &["model.safetensors", "damaged"]);
-    assert_has(&sandbox.fail("score data --from data/nodes.csv"), &["nodes.csv", "not a txlens model"]);
+    assert_has(&sandbox.fail("export data --out model"), &["model.safetensors", "damaged", "train again"]);
+    assert_has(
+        &sandbox.fail("score data --from data/nodes.csv"),
+        &["nodes.csv", "not a txlens model", "intact copy"],
+    );
     fs::write(workspace.root.join("verdicts.sqlite"), [7; 4096]).unwrap();
     assert_has(&sandbox.fail("verdicts data"), &["verdicts.sqlite is damaged", "move it aside"]);
 }
