@@ -32,7 +32,7 @@ impl InfoCommand {
         output::json(&json!({
             "name": data.name,
             "synthetic": data.synthetic,
-            "scored": data.entity().noun(),
+            "scored": data.row_kind().noun(),
             "nodes": data.node_count(),
             "edges": data.graph.edge_count(),
             "undirected": data.graph.is_undirected(),

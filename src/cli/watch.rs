@@ -82,7 +82,7 @@ impl WatchCommand {
         output::tell(&format!(
             "Following {}, which has {}.",
             data.name,
-            counted(data.node_count(), data.entity().noun())
+            counted(data.node_count(), data.row_kind().noun())
         ));
         while !stop.load(Ordering::Relaxed) {
             if !watcher.step(&stop)? {

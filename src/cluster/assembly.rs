@@ -12,7 +12,7 @@ use arrow_select::take::take_record_batch;
 use super::histories::labels_of;
 use super::plan::{ClusterPlan, SENDER_PART};
 use super::wire::{self, ArrowOutput, PLACE, numbers, texts};
-use crate::data::{AccountId, Dataset, Entity, Ledger, Timeline, time_order};
+use crate::data::{AccountId, Dataset, Ledger, RowKind, Timeline, time_order};
 use crate::features::{Inputs, LabelTiming};
 use crate::graph::Node;
 use crate::model::{Compute, Model, device};
@@ -64,7 +64,7 @@ pub fn assemble(plan: &ClusterPlan, parts: &RecordBatch) -> Result<(Inputs, Reco
         } else {
             None
         },
-        ..Dataset::of_ledger(ledger, Entity::Transfer, labels_of(plan, &rows)?)
+        ..Dataset::of_ledger(ledger, RowKind::Transfer, labels_of(plan, &rows)?)
     };
     Ok((Inputs::of_rows(data, plan.spec.clone(), values), rows))
 }

@@ -13,7 +13,7 @@ use super::plan::{ClusterPlan, RECEIVER_PART, SENDER_PART};
 use super::wire::{self, ArrowOutput, PLACE, numbers, texts};
 use crate::array::Array;
 use crate::data::{
-    AccountId, Dataset, Entity, Labels, Ledger, Matrix, Strings, TextColumn, TransferId, time_order,
+    AccountId, Dataset, Labels, Ledger, Matrix, RowKind, Strings, TextColumn, TransferId, time_order,
 };
 use crate::features::{FeatureSpec, Inputs};
 use crate::graph::Node;
@@ -121,7 +121,7 @@ fn ledger_of(plan: &ClusterPlan, piece: &RecordBatch) -> Result<Dataset> {
         times: Some((plan.clock, floats("time")?)),
         ..Ledger::of_parties(senders, receivers)
     };
-    let mut data = Dataset::of_ledger(ledger.indexed(), Entity::Transfer, labels_of(plan, piece)?);
+    let mut data = Dataset::of_ledger(ledger.indexed(), RowKind::Transfer, labels_of(plan, piece)?);
     let text = |(place, name): (usize, &String)| {
         anyhow::Ok(TextColumn::new(name, strings(&format!("text_{place}"))?))
     };

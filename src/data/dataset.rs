@@ -22,7 +22,7 @@ pub enum SplitPart {
 
 /// What a node stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Entity {
+pub enum RowKind {
     /// A Bitcoin transaction in Elliptic's layout.
     Transaction,
     Account,
@@ -33,7 +33,7 @@ pub enum Entity {
     Row,
 }
 
-impl Entity {
+impl RowKind {
     pub fn noun(self) -> &'static str {
         ["transaction", "account", "transfer", "node", "row"][self as usize]
     }
@@ -47,7 +47,7 @@ pub enum Scored {
     /// Bitcoin transactions, with the payments between addresses that they made.
     Transactions(Ledger),
     /// The nodes of a graph or the rows of a table, behind which there is no ledger.
-    Nodes(Entity),
+    Nodes(RowKind),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,11 +90,11 @@ pub struct Dataset {
 
 impl Dataset {
     /// Nodes with no labels, features or edges yet.
-    pub fn new(entity: Entity, ids: Strings) -> Self {
+    pub fn new(kind: RowKind, ids: Strings) -> Self {
         Self {
             name: String::new(),
             synthetic: false,
-            scored: Scored::Nodes(entity),
+            scored: Scored::Nodes(kind),
             labels: Labels::unknown(ids.len()),
             label_delay: None,
             present: None,
@@ -113,12 +113,12 @@ impl Dataset {
     }
 
     /// The ledger's transfers or its accounts.
-    pub fn of_ledger(ledger: Ledger, entity: Entity, labels: Labels) -> Self {
-        let ids = if entity == Entity::Transfer { &ledger.ids } else { &ledger.accounts };
-        let nodes = Self::new(entity, ids.clone());
+    pub fn of_ledger(ledger: Ledger, kind: RowKind, labels: Labels) -> Self {
+        let ids = if kind == RowKind::Transfer { &ledger.ids } else { &ledger.accounts };
+        let nodes = Self::new(kind, ids.clone());
         let present = ledger.period().map(|(_, latest)| latest);
         let scored =
-            if entity == Entity::Transfer { Scored::Transfers(ledger) } else { Scored::Accounts(ledger) };
+            if kind == RowKind::Transfer { Scored::Transfers(ledger) } else { Scored::Accounts(ledger) };
         Self { labels, present, scored, ..nodes }
     }
 
@@ -129,7 +129,7 @@ impl Dataset {
             synthetic: self.synthetic,
             label_delay: self.label_delay,
             label_time_columns: self.label_time_columns.clone(),
-            ..Self::of_ledger(ledger, self.entity(), labels)
+            ..Self::of_ledger(ledger, self.row_kind(), labels)
         }
     }
 
@@ -168,12 +168,12 @@ impl Dataset {
         self.texts.iter().find(|text| text.name == name).map(|text| &text.values)
     }
 
-    pub fn entity(&self) -> Entity {
+    pub fn row_kind(&self) -> RowKind {
         match self.scored {
-            Scored::Transfers(_) => Entity::Transfer,
-            Scored::Accounts(_) => Entity::Account,
-            Scored::Transactions(_) => Entity::Transaction,
-            Scored::Nodes(entity) => entity,
+            Scored::Transfers(_) => RowKind::Transfer,
+            Scored::Accounts(_) => RowKind::Account,
+            Scored::Transactions(_) => RowKind::Transaction,
+            Scored::Nodes(kind) => kind,
         }
     }
 
@@ -237,7 +237,7 @@ impl Dataset {
     /// `None` if money moved, and none of it has a known worth in that currency.
     pub fn money_at_stake(&self, node: Node) -> Option<f64> {
         let ledger = self.ledger_with_amounts()?;
-        if self.entity() == Entity::Transfer {
+        if self.row_kind() == RowKind::Transfer {
             return ledger.movement(TransferId::of_node(node)).map_or(Some(0.0), |movement| movement.worth());
         }
         let mut receipts = ledger.receipts_from_others(AccountId::of_node(node)).peekable();
@@ -314,8 +314,8 @@ impl Dataset {
 
     /// The data's own word for a class.
     pub fn label_name(&self, label: Label) -> &'static str {
-        match self.entity() {
-            Entity::Transaction => ["unknown", "licit", "illicit"][label.index()],
+        match self.row_kind() {
+            RowKind::Transaction => ["unknown", "licit", "illicit"][label.index()],
             _ => label.name(),
         }
     }
@@ -323,7 +323,7 @@ impl Dataset {
     pub fn find(&self, id: &str) -> Result<Node> {
         let have_kinds = self.account_ledger().is_some_and(|ledger| ledger.accounts_have_kinds);
         super::find_id(&self.ids, have_kinds, id).map(Node::new).map_err(|alike| {
-            anyhow!("{} has no {} with the id {id:?}{alike}", self.name, self.entity().noun())
+            anyhow!("{} has no {} with the id {id:?}{alike}", self.name, self.row_kind().noun())
         })
     }
 
@@ -350,7 +350,7 @@ impl Dataset {
             }),
             relations: self.relations.iter().map(induce).collect(),
             edge_attributes: self.attributes_of(&graph, |node| nodes[node.index()]),
-            scored: Scored::Nodes(self.entity()),
+            scored: Scored::Nodes(self.row_kind()),
             graph,
             ..self.clone()
         }

@@ -6,7 +6,8 @@ use twox_hash::XxHash3_64;
 use super::{AccountId, AccountState, Attributes, ColumnSource, Ledger, TransferId};
 use crate::array::Array;
 
-fn mix(digest: u64, value: u64) -> u64 {
+#[inline]
+pub fn mix(digest: u64, value: u64) -> u64 {
     let product = u128::from(digest ^ value ^ 0x9e37_79b9_7f4a_7c15) * 0xd6e8_feb8_6659_fd93;
     product as u64 ^ (product >> 64) as u64
 }

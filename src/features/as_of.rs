@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use super::views::bare_selection;
-use crate::data::{AccountId, Clock, Dataset, Entity, Note, Topic};
+use crate::data::{AccountId, Clock, Dataset, Note, RowKind, Topic};
 use crate::graph::Node;
 use crate::read::parse_moment;
 use crate::text::counted;
@@ -46,7 +46,7 @@ pub fn as_of(data: &Dataset, typed: &str) -> Result<Dataset> {
     }
 
     let later = counted(ledger.transfer_count() - transfers.len(), "later transfer");
-    let labels = if then.entity() == Entity::Account && !then.labels.has_dates() {
+    let labels = if then.row_kind() == RowKind::Account && !then.labels.has_dates() {
         ". The labels have no dates, so all are shown"
     } else {
         ", and the labels that were not known yet"

@@ -11,7 +11,7 @@ use super::rows::{RowMaker, locate};
 use super::structure::Structure;
 use super::{Feature, FeatureSpec, LabelTiming, LinkRule, Neighbourhood, SubscoreSet, structure, views};
 use crate::array::Array;
-use crate::data::{Dataset, Entity, Label, Matrix, TransferId, large_from};
+use crate::data::{Dataset, Label, Matrix, RowKind, TransferId, large_from};
 use crate::graph::subscores::{Subscore, Subscores};
 use crate::graph::{Graph, Node};
 use crate::memory;
@@ -272,9 +272,9 @@ fn find_in_data(data: &Dataset, spec: &FeatureSpec) -> Result<(Vec<usize>, Vec<G
 fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
     let name = &data.name;
     ensure!(
-        spec.links.is_none() || data.entity() == Entity::Transfer,
+        spec.links.is_none() || data.row_kind() == RowKind::Transfer,
         "the model does not fit {name}: it scores transfers, but this data's rows are {}s; train a model on this data",
-        data.entity().noun()
+        data.row_kind().noun()
     );
     ensure!(
         spec.is_local || data.has_links(),

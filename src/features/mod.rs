@@ -11,6 +11,7 @@ mod account_view;
 mod accounts;
 mod as_of;
 mod changes;
+pub mod entities;
 pub mod history;
 mod inputs;
 mod links;

@@ -6,7 +6,7 @@
 
 use super::{accounts, stored, view_of_transfers};
 use crate::data::{
-    AccountId, ColumnSource, Dataset, Entity, Label, Ledger, Matrix, NumberColumn, TransferId,
+    AccountId, ColumnSource, Dataset, Label, Ledger, Matrix, NumberColumn, RowKind, TransferId,
 };
 use crate::graph::{Graph, Node};
 use crate::progress::Progress;
@@ -141,7 +141,7 @@ impl SnapshotBuilder {
             feature_sources: data.feature_sources.clone(),
             texts: data.texts.iter().map(|text| text.gather(&rows)).collect(),
             graph: Graph::of_sides(rows.len(), self.outgoing, self.incoming, data.graph.is_undirected()),
-            ..Dataset::new(Entity::Account, data.ids.select(&self.originals))
+            ..Dataset::new(RowKind::Account, data.ids.select(&self.originals))
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::patterns::PatternFeature;
-use super::{FeatureSpec, RowMeaning, account_view, history, transfer_view};
+use super::{FeatureSpec, RowMeaning, account_view, entities, history, transfer_view};
 use crate::data::{
-    Attributes, ColumnSource, Dataset, Entity, Ledger, Note, NumberColumn, Scored, Topic, TransferId,
+    Attributes, ColumnSource, Dataset, Ledger, Note, NumberColumn, RowKind, Scored, Topic, TransferId,
 };
 use crate::graph::Adjacency;
 use crate::progress::Progress;
@@ -18,6 +18,11 @@ use crate::read::{Contents, ReadOptions};
 pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) -> Result<Dataset> {
     let (mut data, mapping) = (contents.data, &options.mapping);
     add_view(&mut data, mapping.undirected, progress);
+    for text in &mapping.entities {
+        let ledger =
+            data.ledger().with_context(|| format!("--entity {text:?} needs a ledger of transfers"))?;
+        entities::parse(text, ledger)?;
+    }
     let mut dropped = Vec::new();
     let mut kept = Vec::new();
     for (column, name) in data.features.names.iter().enumerate() {
@@ -64,8 +69,8 @@ pub fn view_of_transfers(data: &Dataset, ledger: &Ledger, transfers: &[TransferI
 
 /// The nodes and labels of a ledger that holds only these transfers, without features or edges.
 pub(super) fn bare_selection(data: &Dataset, ledger: &Ledger, transfers: &[TransferId]) -> Dataset {
-    let labels = match data.entity() {
-        Entity::Transfer => {
+    let labels = match data.row_kind() {
+        RowKind::Transfer => {
             data.labels.select(&Vec::from_iter(transfers.iter().map(|transfer| transfer.node())))
         }
         _ => data.labels.clone(),

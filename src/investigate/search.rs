@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::filter::contains;
 use super::investigation::Investigation;
-use crate::data::{AccountId, Entity, Strings, canonical_id};
+use crate::data::{AccountId, RowKind, Strings, canonical_id};
 use crate::graph::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,7 +48,7 @@ pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<Sea
         found.push((closeness, false, own));
     }
     let named = data.texts.iter().filter(|_| data.ledger().is_none()).map(|text| &text.values);
-    for texts in [&data.ids].into_iter().chain(named).filter(|_| data.entity() != Entity::Account) {
+    for texts in [&data.ids].into_iter().chain(named).filter(|_| data.row_kind() != RowKind::Account) {
         let nodes = matches(texts, wanted, most).into_iter();
         found.extend(nodes.map(|(closeness, place)| (closeness, true, SearchHit::Node(Node::new(place)))));
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::data::{Dataset, Entity, Label, Matrix, TransferId};
+use crate::data::{Dataset, Label, Matrix, RowKind, TransferId};
 use crate::features::sentences::{self, Vocabulary};
 use crate::features::{Inputs, view_of_transfers};
 use crate::graph::Node;
@@ -180,7 +180,7 @@ impl Reasoner {
 fn without(data: &Dataset, node: Node, hidden: &[Ablation]) -> (Dataset, Node) {
     let hides = |from: Node, to: Node| hidden.iter().any(|hidden| hidden.covers(from, to));
     let Some(ledger) = data.ledger() else { return (data.retain_edges(|from, to| !hides(from, to)), node) };
-    if data.entity() == Entity::Account {
+    if data.row_kind() == RowKind::Account {
         let is_kept = |&transfer: &TransferId| {
             let (from, to) = ledger.ends(transfer);
             !hides(from, to)

@@ -19,7 +19,7 @@ use super::propose::{Listing, Proposer, decimal_mark_of};
 use super::sheet::{RowLocation, Sheet};
 use super::source::Source;
 use super::table::Table;
-use crate::data::{Clock, Dataset, Entity, IdIndex, Label, Matrix, StringsBuilder, Timeline, Topic};
+use crate::data::{Clock, Dataset, IdIndex, Label, Matrix, RowKind, StringsBuilder, Timeline, Topic};
 use crate::statistics::narrow;
 use crate::text::counted;
 
@@ -207,7 +207,7 @@ fn read_features(sheet: Sheet, proposer: &mut Proposer, notes: &mut Notes) -> Re
         .sum();
     notes.tally_missing(missing, &file);
 
-    let mut data = Dataset::new(Entity::Transaction, index.ids());
+    let mut data = Dataset::new(RowKind::Transaction, index.ids());
     data.timeline = Timeline::new(Clock::Ticks, &all.steps);
     data.features = Matrix { names, values: all.values.into() };
     Ok((data, index))

@@ -11,7 +11,7 @@ use super::matfile::{self, Variable};
 use super::notes::Notes;
 use super::propose::Proposer;
 use super::source::Source;
-use crate::data::{Dataset, Entity, Label, Matrix, Topic};
+use crate::data::{Dataset, Label, Matrix, RowKind, Topic};
 use crate::graph::Node;
 use crate::memory;
 use crate::text::{count, counted};
@@ -55,7 +55,7 @@ fn assemble(
         );
     }
     notes.fact(Topic::Layout, "MATLAB file; ids are row numbers from 0");
-    let mut data = Dataset::new(Entity::Node, (0..nodes).map(|row| row.to_string()).collect());
+    let mut data = Dataset::new(RowKind::Node, (0..nodes).map(|row| row.to_string()).collect());
 
     if let Some(features) = named(&["features", "attributes", "x"]) {
         data.features = read_features(features, nodes)?;

@@ -13,7 +13,7 @@ use super::propose::{Listing, Proposer};
 use super::setting::Setting;
 use super::sheet::Sheet;
 use super::table::Table;
-use crate::data::{Attributes, Dataset, Entity, IdIndex, Topic};
+use crate::data::{Attributes, Dataset, IdIndex, RowKind, Topic};
 
 pub fn read(
     node_sheets: Vec<Sheet>,
@@ -46,7 +46,7 @@ pub fn read(
     }
     ensure!(index.count() > 0, "{} has a header but no rows", tables[0].mapped.table.sheet.path());
     notes.fact(Topic::Layout, "node and edge tables");
-    let mut data = Dataset::new(Entity::Node, index.ids());
+    let mut data = Dataset::new(RowKind::Node, index.ids());
     data.labels = nodes::read_labels(&mut tables, data.node_count(), None, proposer, notes)?;
     let mut attributes = Attributes::default();
     for table in tables {

@@ -59,6 +59,7 @@ pub enum Setting {
     Honest,
     Drop,
     Keep,
+    Entity,
     Accept,
     Rows,
     Updated,
@@ -69,7 +70,10 @@ impl Setting {
     /// Whether its flag can be given several times.
     fn is_repeatable(self) -> bool {
         use Setting::*;
-        matches!(self, Skip | MoneyIn | MoneyOut | Moved | Failed | Back | Skipped | Drop | Keep | Accept)
+        matches!(
+            self,
+            Skip | MoneyIn | MoneyOut | Moved | Failed | Back | Skipped | Drop | Keep | Entity | Accept
+        )
     }
 
     pub fn name(self) -> String {

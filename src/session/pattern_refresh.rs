@@ -45,7 +45,7 @@ impl PatternRefresh {
             self.due = Instant::now() + REST * began.elapsed();
             let renumbering = Renumbering::between(&searched.data, investigation.data());
             let still_holds = renumbering.keeps_accounts()
-                && searched.data.entity() == investigation.data().entity()
+                && searched.data.row_kind() == investigation.data().row_kind()
                 && services == investigation.signals.lists.services()
                 && are_outdated(investigation);
             let found = thread.join().ok().flatten().filter(|_| still_holds)?;

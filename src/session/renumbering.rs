@@ -56,7 +56,7 @@ impl Renumbering {
             None => Default::default(),
         };
         let nodes = match earlier.transfer_ledger() {
-            _ if earlier.entity() != now.entity() => Places::lost(earlier.node_count()),
+            _ if earlier.row_kind() != now.row_kind() => Places::lost(earlier.node_count()),
             Some(_) => transfers.clone(),
             None => Places::by_ids(&earlier.ids, &now.ids),
         };

@@ -14,7 +14,7 @@ pub fn totals(opened: &Opened) -> Vec<Note> {
     let (names, more) = data.features.names.split_at(data.features.width().min(6));
     let lines = [
         ("data", Some(data.title())),
-        ("nodes", Some(counted(data.node_count(), data.entity().noun()))),
+        ("nodes", Some(counted(data.node_count(), data.row_kind().noun()))),
         (
             "edges",
             Some(format!(

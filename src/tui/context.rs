@@ -86,7 +86,7 @@ impl<'a> Context<'a> {
         if self.data().transfer_ledger().is_some() {
             self.investigation.vocabulary().transfer
         } else {
-            self.data().entity().noun()
+            self.data().row_kind().noun()
         }
     }
 

@@ -3,7 +3,7 @@
 
 use super::subject::{self, Subject, TransferFacts};
 use super::verdicts::VerdictEntry;
-use crate::data::{AccountId, Dataset, Entity, Ledger, Scored, TransferId, Whereabouts};
+use crate::data::{AccountId, Dataset, Ledger, RowKind, Scored, TransferId, Whereabouts};
 use crate::graph::Node;
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -90,7 +90,7 @@ impl<'a> Matcher<'a> {
             && entry.id.contains(|c: char| c.is_ascii_digit())
             && !entry.id.contains(':');
         match &self.data.scored {
-            _ if (self.data.entity() == Entity::Transfer) != (subject.entity == Entity::Transfer) => None,
+            _ if (self.data.row_kind() == RowKind::Transfer) != (subject.entity == RowKind::Transfer) => None,
             Scored::Transfers(ledger) => self.find_transfer(ledger, &entry.id, subject, with_id),
             _ if is_unique && with_id.is_some() => with_id,
             Scored::Accounts(ledger) => self.find_account(ledger, &entry.id, subject, with_id),

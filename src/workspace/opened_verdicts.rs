@@ -8,7 +8,7 @@ use super::matcher::matched;
 use super::subject::Subject;
 use super::verdicts::{Verdict, VerdictEntry, current};
 use super::{Opened, Workspace};
-use crate::data::{Entity, LabelEvent, Ledger, Note};
+use crate::data::{LabelEvent, Ledger, Note, RowKind};
 use crate::graph::Node;
 use crate::text::counted;
 
@@ -50,7 +50,8 @@ impl Opened {
             let node = entry.node?;
             let key = self.data.key(node);
             // The subject of an account is its latest transfers, by which it is found where its id is spelled otherwise.
-            let is_due = entry.subject.is_none() || entry.key != key || self.data.entity() == Entity::Account;
+            let is_due =
+                entry.subject.is_none() || entry.key != key || self.data.row_kind() == RowKind::Account;
             let subject = is_due.then(|| Subject::of(&self.data, node))?;
             let is_news =
                 entry.subject.as_ref().is_none_or(|old| *old != subject && !subject.transfers.is_empty());

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use crate::data::{AccountId, ColumnSource, Dataset, Entity, Ledger, TransferContent, TransferId};
+use crate::data::{AccountId, ColumnSource, Dataset, Ledger, RowKind, TransferContent, TransferId};
 use crate::graph::Node;
 
 /// Of an account's transfers or a node's neighbours, so many are remembered.
@@ -12,7 +12,7 @@ const MOST_CELLS: usize = 24;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Subject {
-    pub entity: Entity,
+    pub entity: RowKind,
     /// For people.
     pub description: String,
     /// The transfer itself, or an account's latest.
@@ -57,8 +57,8 @@ impl TransferFacts {
 impl Subject {
     pub fn of(data: &Dataset, node: Node) -> Self {
         let mut subject = Self {
-            entity: data.entity(),
-            description: format!("{} {} of {}", data.entity().noun(), data.id(node), data.name),
+            entity: data.row_kind(),
+            description: format!("{} {} of {}", data.row_kind().noun(), data.id(node), data.name),
             transfers: Vec::new(),
             had_twin: false,
             beside: Vec::new(),

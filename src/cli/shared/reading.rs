@@ -50,6 +50,9 @@ pub struct ReadingArgs {
     /// Learn from a column that was dropped, looks like an identifier or gives the label away
     #[arg(long, value_name = "COLUMN")]
     keep: Vec<String>,
+    /// Keep histories of the things that this column names, or several joined by +; `none` takes all back
+    #[arg(long, value_name = "COLUMN[+COLUMN…]")]
+    entity: Vec<String>,
     /// Take labels from this id,label file, of accounts or of transfers, instead of the data's own
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
@@ -328,6 +331,7 @@ impl ReadingArgs {
             (Setting::Accept, &self.accept),
             (Setting::Skip, &self.skip),
             (Setting::Keep, &self.keep),
+            (Setting::Entity, &self.entity),
             (Setting::Drop, &self.drop),
         ];
         let mut edits = Edits::default();

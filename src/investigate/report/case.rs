@@ -70,7 +70,7 @@ pub fn write_case(investigation: &Investigation, number: u32, mut out: impl Writ
     let without_ledger = || {
         vec![format!(
             "This case concerns {}.",
-            counted(case.items.len(), investigation.data().entity().noun())
+            counted(case.items.len(), investigation.data().row_kind().noun())
         )]
     };
     let report = CaseReport {

@@ -34,7 +34,7 @@ pub fn provenance(investigation: &Investigation) -> Vec<(&'static str, String)> 
             format!(
                 "{}: {}, {}",
                 data.title(),
-                counted(data.node_count(), data.entity().noun()),
+                counted(data.node_count(), data.row_kind().noun()),
                 counted(data.graph.edge_count(), "edge")
             ),
         ),

@@ -2,7 +2,7 @@
 
 use super::transactions::{Coin, Transaction};
 use crate::data::{
-    Attributes, Clock, ColumnSource, Dataset, Entity, IdIndex, NumberColumn, TextColumn, Timeline, Topic,
+    Attributes, Clock, ColumnSource, Dataset, IdIndex, NumberColumn, RowKind, TextColumn, Timeline, Topic,
 };
 use crate::graph::Node;
 use crate::read::links::{self, EdgeList};
@@ -18,7 +18,7 @@ pub fn graph(
     proposer: &Proposer,
     notes: &mut Notes,
 ) -> Result<Dataset> {
-    let mut data = Dataset::new(Entity::Transaction, index.ids());
+    let mut data = Dataset::new(RowKind::Transaction, index.ids());
     data.timeline = Timeline::new(
         Clock::Calendar,
         &Vec::from_iter(transactions.iter().map(|transaction| transaction.time)),

@@ -13,7 +13,7 @@ use self::graph::graph;
 use self::payments::payments;
 use self::transactions::{named, read_transactions, sources_of_coins};
 pub use self::transactions::{recognises, refuse_inputs_or_outputs_alone};
-use crate::data::{Clock, Dataset, Entity, IdIndex, Labels, Ledger, Scored, Topic};
+use crate::data::{Clock, Dataset, IdIndex, Labels, Ledger, RowKind, Scored, Topic};
 use crate::read::folders::NODE_TABLES;
 use crate::read::nodes::{self, NewIds, NodeTable};
 use crate::read::notes::Notes;
@@ -70,7 +70,7 @@ pub fn read(
             "Bitcoin inputs and outputs; addresses are scored, since they have the labels",
         );
         let labels = Labels::unknown(payments.accounts.len());
-        Dataset::of_ledger(payments, Entity::Account, labels)
+        Dataset::of_ledger(payments, RowKind::Account, labels)
     } else {
         notes.fact(Topic::Layout, "Bitcoin inputs and outputs; transactions are scored");
         Dataset { scored: Scored::Transactions(payments), ..graph(&index, &transactions, proposer, notes)? }

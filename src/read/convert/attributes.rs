@@ -55,7 +55,10 @@ impl<'a> Converter<'a> {
         if !identifiers.is_empty() {
             notes.fact(
                 "identifiers",
-                format!("{} of {file}: shown, not learned from (--keep COLUMN)", identifiers.join(", ")),
+                format!(
+                    "{} of {file}: shown, and learned from only as entities, where their values repeat",
+                    identifiers.join(", ")
+                ),
             );
         }
         notes.tally_missing(missing, &file);

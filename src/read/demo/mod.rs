@@ -15,7 +15,7 @@ use rand_pcg::Pcg64Mcg;
 
 use super::open::Contents;
 use super::options::ReadOptions;
-use crate::data::{Clock, Dataset, Entity, Label, Matrix, Note, Timeline, Topic};
+use crate::data::{Clock, Dataset, Label, Matrix, Note, RowKind, Timeline, Topic};
 use crate::graph::{Graph, Node};
 use crate::progress::Progress;
 
@@ -218,7 +218,7 @@ pub fn generate(nodes: usize, seed: u64) -> Dataset {
 
     // A step that is prime to the range visits every id once, in an order that tells nothing.
     let ids = (0..nodes as u64).map(|row| (10_000_000 + (row + 1) * 48_271_337 % 89_999_999).to_string());
-    let mut data = Dataset::new(Entity::Transaction, ids.collect());
+    let mut data = Dataset::new(RowKind::Transaction, ids.collect());
     data.graph = Graph::new(nodes, &chain.edges, false);
     let values =
         data.nodes().flat_map(|node| chain.features(node, &data.graph)).map(|value| value as f32).collect();

@@ -13,7 +13,7 @@ use super::repeats::{self, Repeats};
 use super::{Joined, account_tables, label_tables, sets};
 use crate::array::Array;
 use crate::data::{
-    AccountId, Dataset, Entity, Labels, Ledger, Strings, TextColumn, Topic, TransferId, time_order,
+    AccountId, Dataset, Labels, Ledger, RowKind, Strings, TextColumn, Topic, TransferId, time_order,
 };
 use crate::read::cells::value_counts;
 use crate::read::column::RawColumn;
@@ -113,14 +113,14 @@ pub(super) fn assemble(
 
     let gathered = LazyCell::new(|| Vec::from_iter(order.iter().copied().map(Some)));
     mapping.label.get().and_then(|label| table.remove(&label.column));
-    let entity = match proposer.mapping.rows {
-        Some(ScoredRows::Transfers) => Entity::Transfer,
-        Some(ScoredRows::Accounts) => Entity::Account,
-        None if lists_transfers => Entity::Transfer,
+    let kind = match proposer.mapping.rows {
+        Some(ScoredRows::Transfers) => RowKind::Transfer,
+        Some(ScoredRows::Accounts) => RowKind::Account,
+        None if lists_transfers => RowKind::Transfer,
         None => scored_entity(rows, &mapping, &accounts.tables, proposer, notes),
     };
-    notes.fact(Topic::Layout, format!("a ledger; {}s are scored", entity.noun()));
-    let labels = if entity == Entity::Transfer {
+    notes.fact(Topic::Layout, format!("a ledger; {}s are scored", kind.noun()));
+    let labels = if kind == RowKind::Transfer {
         take_id_column(&mut table, &mapping, &repeats, notes);
         // Labels on accounts have no use here, and must not become features.
         nodes::read_labels(&mut accounts.tables, ledger.accounts.len(), None, proposer, notes)?;
@@ -148,7 +148,7 @@ pub(super) fn assemble(
         ledger: &ledger,
         accounts: &ledger.accounts,
         spelling: &accounts.spelling,
-        scored: if entity == Entity::Transfer { ScoredRows::Transfers } else { ScoredRows::Accounts },
+        scored: if kind == RowKind::Transfer { ScoredRows::Transfers } else { ScoredRows::Accounts },
     });
     (ledger.account_attributes, ledger.account_history) =
         account_tables::join(accounts.tables, ledger.accounts.len(), versions, proposer, notes)?;
@@ -157,9 +157,9 @@ pub(super) fn assemble(
     if !attributes.is_empty() {
         ledger.attributes = attributes.gather(&gathered);
     }
-    let mut data = Dataset::of_ledger(ledger, entity, labels);
+    let mut data = Dataset::of_ledger(ledger, kind, labels);
     if let Some(file) = labels_file {
-        let spelling = if entity == Entity::Transfer { &PartyIds::Plain } else { &accounts.spelling };
+        let spelling = if kind == RowKind::Transfer { &PartyIds::Plain } else { &accounts.spelling };
         nodes::replace_labels(
             &mut data,
             file,
@@ -369,9 +369,13 @@ fn scored_entity(
     account_tables: &[NodeTable],
     proposer: &Proposer,
     notes: &mut Notes,
-) -> Entity {
+) -> RowKind {
     let Some(name) = mapping.label.get().map(|label| &label.column).filter(|_| rows.labels.is_some()) else {
-        return if proposer.options.transient.scores_transfers { Entity::Transfer } else { Entity::Account };
+        return if proposer.options.transient.scores_transfers {
+            RowKind::Transfer
+        } else {
+            RowKind::Account
+        };
     };
     let labels_accounts = proposer.mapping.labels.file.is_some()
         || account_tables.iter().any(|listed| listed.has_labels(proposer));
@@ -382,9 +386,9 @@ fn scored_entity(
                 "{name:?} labels transfers, but accounts are scored; `--rows transfers` scores transfers"
             ),
         );
-        return Entity::Account;
+        return RowKind::Account;
     }
-    Entity::Transfer
+    RowKind::Transfer
 }
 
 fn transfer_labels(

@@ -4,7 +4,7 @@ use anyhow::Result;
 use hashbrown::HashMap;
 use twox_hash::XxHash3_64;
 
-use crate::data::{Dataset, Entity, IdIndex, Label, Ledger, Strings, Timeline, Topic};
+use crate::data::{Dataset, IdIndex, Label, Ledger, RowKind, Strings, Timeline, Topic};
 use crate::read::notes::Notes;
 use crate::read::propose::{MappedTable, Proposer};
 
@@ -26,7 +26,7 @@ pub fn read(mut mapped: MappedTable, proposer: &Proposer, notes: &mut Notes) -> 
         repeats.len(),
         "[row appears|rows appear] more than once under one id, counted once",
     );
-    let mut data = Dataset { labels: labels.into(), ..Dataset::new(Entity::Row, ids) };
+    let mut data = Dataset { labels: labels.into(), ..Dataset::new(RowKind::Row, ids) };
     if let Some(times) = proposer.converter(&mapped).times(notes)? {
         data.timeline = Timeline::new(times.clock, &times.values);
     }

@@ -58,6 +58,12 @@ impl Mapping {
             self.decimal = Some(mark);
             self.reopen_formats(|format| matches!(format, CellFormat::Number(Some(own)) if *own != mark));
         }
+        for entity in edits.all(Setting::Entity) {
+            match entity.as_str() {
+                NONE => self.entities.clear(),
+                _ => _ = self.entities.insert(entity.clone()),
+            }
+        }
         for name in edits.all(Setting::Keep) {
             self.features.drop.retain(|dropped| !same_name(dropped, name));
         }

@@ -216,7 +216,7 @@ impl OldSchema {
         };
         // With a use, no column is asked about or given a role that it did not have.
         let usual_use = |name: &String| {
-            (name.clone(), if names::is_identifier(name) { ColumnUse::Shown } else { ColumnUse::Feature })
+            (name.clone(), if names::is_identifier(name) { ColumnUse::Entity } else { ColumnUse::Feature })
         };
         let mut table = TableMapping {
             header: old.columns.clone(),

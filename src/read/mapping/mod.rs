@@ -67,6 +67,9 @@ pub struct Mapping {
     /// By their contracts.
     #[serde(skip_serializing_if = "is_default")]
     pub tokens: BTreeMap<String, Token>,
+    /// Kinds of entity beside those that are found, each as its columns joined by `+`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub entities: BTreeSet<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub labels: LabelSource,
     #[serde(skip_serializing_if = "is_default")]
@@ -213,9 +216,10 @@ impl Mapping {
 
     /// Takes on what a model has brought, and keeps what was stated for this data.
     pub fn borrow_from(&mut self, lent: Self) {
-        let Self { ledger, encoding, undirected, rows, accounts, labels, features, files, .. } =
+        let Self { ledger, encoding, undirected, rows, accounts, entities, labels, features, files, .. } =
             std::mem::take(self);
-        *self = Self { ledger, encoding, undirected, rows, accounts, labels, features, files, ..lent };
+        *self =
+            Self { ledger, encoding, undirected, rows, accounts, entities, labels, features, files, ..lent };
     }
 
     pub fn takes_unlabelled_as_honest(&self) -> bool {
@@ -243,7 +247,8 @@ impl Mapping {
 
     /// Without what only says how models use the columns.
     pub fn roles_alone(&self) -> Self {
-        let mut mapping = Self { features: FeatureChoice::default(), ..self.clone() };
+        let mut mapping =
+            Self { features: FeatureChoice::default(), entities: BTreeSet::new(), ..self.clone() };
         for table in &mut mapping.tables {
             let named = table.named_columns();
             table.columns.retain(|name, own| {

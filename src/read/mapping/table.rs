@@ -118,6 +118,8 @@ pub enum ColumnUse {
     Feature,
     /// Models learn from it, even if it gives the label away.
     Kept,
+    /// It names things, such as devices. Models learn from their histories, and not from the names.
+    Entity,
     Shown,
     /// It is left out, but the record keeps it.
     Dropped,

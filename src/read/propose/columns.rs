@@ -1,6 +1,7 @@
 //! Gives each column that no role uses up its use, and finds a ledger's ids.
 
 use super::draft::{Draft, ranked};
+use crate::data::LARGEST_CODE;
 use crate::read::cells::{numbers, times};
 use crate::read::column::RawColumn;
 use crate::read::mapping::{ColumnUse, TableKind};
@@ -50,9 +51,17 @@ pub fn give_uses(draft: &mut Draft) {
     };
     let usual = |column: &RawColumn| {
         let is_learned = draft.options.transient.learned_columns.contains(&column.name);
-        let is_shown = names::is_identifier(&column.name)
-            || (!is_learned && (counts_rows(column, draft) || repeats_the_time(column, draft)));
-        (column.name.clone(), if is_shown { ColumnUse::Shown } else { ColumnUse::Feature })
+        let is_on_transfers = draft.mapping.holds == TableKind::Transfers;
+        let own = match () {
+            _ if !is_learned && (counts_rows(column, draft) || repeats_the_time(column, draft)) => {
+                ColumnUse::Shown
+            }
+            _ if names::is_identifier(&column.name) && !is_on_transfers => ColumnUse::Shown,
+            _ if names::is_identifier(&column.name) => ColumnUse::Entity,
+            _ if is_on_transfers && !is_learned && has_long_codes(column) => ColumnUse::Entity,
+            _ => ColumnUse::Feature,
+        };
+        (column.name.clone(), own)
     };
     let uses = Vec::from_iter(draft.table.columns.iter().filter(is_open).map(usual));
     draft.mapping.columns.extend(uses);
@@ -60,6 +69,22 @@ pub fn give_uses(draft: &mut Draft) {
     draft.mapping.columns.retain(|name, own| {
         !used_up.contains(name) || matches!(own, ColumnUse::Dropped | ColumnUse::Ignored | ColumnUse::Kept)
     });
+}
+
+/// Whole numbers that are too long for a feature to hold, and all of about one length, as amounts are not.
+fn has_long_codes(column: &RawColumn) -> bool {
+    let looks = column.looks();
+    let sample = column.sample();
+    let is_long = |cell: &&String| numbers::peek(cell).is_some_and(|number| number > LARGEST_CODE.into());
+    let mut lengths = Vec::from_iter(sample.iter().filter(is_long).map(String::len));
+    lengths.sort_unstable();
+    let longest = lengths.get(lengths.len() * 9 / 10).copied().unwrap_or(0);
+    let of_one_length = lengths.iter().filter(|&&length| length + 1 >= longest).count();
+    looks.is_numeric
+        && looks.is_whole
+        && !looks.is_money
+        && !looks.is_unix_time
+        && 5 * of_one_length >= 4 * sample.len()
 }
 
 /// Whether the values just number the rows, which says nothing about them.

@@ -166,7 +166,7 @@ impl App {
                 (None, Some(_)) => Message::OpenAccount(AccountId::of_node(node), None),
                 (None, None) => Message::Say(format!(
                     "This data has no accounts, so there is none to open for this {}",
-                    data.entity().noun()
+                    data.row_kind().noun()
                 )),
             };
         self.carry_out(message);

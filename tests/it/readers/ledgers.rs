@@ -1,6 +1,6 @@
 //! What a ledger's rows become.
 
-use txlens::data::{Entity, Label};
+use txlens::data::{Label, RowKind};
 use txlens::graph::Node;
 
 use super::{LEDGER, feature, notes, read_files};
@@ -9,7 +9,7 @@ use crate::support::{Sandbox, assert_has, rows};
 #[test]
 fn a_ledger_gives_accounts_with_named_features() {
     let data = read_files(&[("export.csv", LEDGER.as_bytes())]).unwrap();
-    assert_eq!((data.entity(), data.node_count(), data.graph.edge_count()), (Entity::Account, 3, 3));
+    assert_eq!((data.row_kind(), data.node_count(), data.graph.edge_count()), (RowKind::Account, 3, 3));
     let expected = [
         ("sent_total", 2400.0),
         ("sent_repeated_share", 0.5),
@@ -35,8 +35,8 @@ fn labels_on_transfers_make_transfers_the_nodes() {
     let edges: Vec<_> =
         data.relations[0].graph.outgoing().pairs().map(|(from, to)| (row(from), row(to))).collect();
     assert_eq!(
-        (data.entity(), edges),
-        (Entity::Transfer, vec![("1", "2")]),
+        (data.row_kind(), edges),
+        (RowKind::Transfer, vec![("1", "2")]),
         "money cannot move on before it has come"
     );
     assert_eq!(

@@ -1,0 +1,156 @@
+//! Finds the kinds of entity that a ledger's columns name, by their values and without labels.
+
+use std::ops::Range;
+
+use anyhow::{Context, Result};
+use hashbrown::HashSet;
+use rayon::prelude::*;
+
+use crate::data::{Clock, ColumnSource, Entity, LARGEST_CODE, Ledger, Part, TransferId};
+use crate::read::Mapping;
+use crate::read::mapping::ColumnUse;
+use crate::read::names::same_name;
+use crate::statistics::median;
+
+/// The latest rows are judged, and all of those, since a sample would hide that values repeat.
+const MOST_JUDGED_ROWS: usize = 100_000;
+/// An entity is named again in at least this share of the rows that have one.
+const LEAST_REPEATS: f64 = 0.01;
+/// With no more values than this, a kind is a category, such as a country or a channel.
+const MOST_CATEGORY_VALUES: usize = 50;
+/// Counts and ages crowd near zero, and codes do not.
+const LEAST_MEDIAN_CODE: f64 = 100.0;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NamedEntity {
+    pub entity: Entity,
+    /// How many different ones the judged rows name.
+    pub values: usize,
+    /// Whether `--entity` or `--keep` has asked for it.
+    pub is_wanted: bool,
+}
+
+impl NamedEntity {
+    /// Whether each value is shared by so many that sharing it links nobody.
+    pub fn is_category(&self) -> bool {
+        self.values <= MOST_CATEGORY_VALUES
+    }
+}
+
+/// The kinds beside the two parties that the transfers before `end` name, in the order of their names.
+#[tracing::instrument(name = "find_entities", skip_all)]
+pub fn named(ledger: &Ledger, mapping: &Mapping, end: usize) -> Vec<NamedEntity> {
+    let rows = end.saturating_sub(MOST_JUDGED_ROWS)..end;
+    let declared = Vec::from_iter(mapping.entities.iter().filter_map(|text| parse(text, ledger).ok()));
+    let is_wanted = |entity: &Entity| match &entity.0[..] {
+        [Part::Column(name)] if mapping.keeps(name) && ledger.given_numbers(name).is_none() => true,
+        _ => declared.contains(entity),
+    };
+    let mut candidates = declared.clone();
+    candidates.extend(text_parts(ledger, mapping, &rows).into_iter().map(Entity::from));
+    let codes =
+        whole_columns(ledger, mapping, &rows).into_iter().filter(|name| are_codes(ledger, name, &rows));
+    candidates.extend(codes.map(|name| Part::Column(name).into()));
+    candidates.sort_by_cached_key(Entity::to_string);
+    candidates.dedup();
+
+    let judge = |entity: Entity| {
+        let (present, values) = count_values(ledger, &entity, &rows)?;
+        let repeats = values > 1 && (present - values) as f64 >= (LEAST_REPEATS * present as f64).max(2.0);
+        let is_wanted = is_wanted(&entity);
+        (repeats || is_wanted).then_some(NamedEntity { entity, values, is_wanted })
+    };
+    let found = Vec::from_par_iter(candidates.into_par_iter().filter_map(judge));
+    // A mailbox or a subnet that joins no two of its column's values adds nothing to the column.
+    let is_copy = |derived: &NamedEntity| {
+        let is_source = |other: &NamedEntity| match (&other.entity.0[..], &derived.entity.0[..]) {
+            ([Part::Column(name)], [Part::Mailbox(own) | Part::Subnet(own)]) => name == own,
+            _ => false,
+        };
+        !derived.is_wanted && found.iter().any(|other| is_source(other) && other.values == derived.values)
+    };
+    found.iter().filter(|named| !is_copy(named)).cloned().collect()
+}
+
+/// How many of the rows name such an entity, and how many different ones they name.
+fn count_values(ledger: &Ledger, entity: &Entity, rows: &Range<usize>) -> Option<(usize, usize)> {
+    let cells = entity.cells(ledger)?;
+    let identities = Vec::from_iter(rows.clone().filter_map(|row| cells.identity(TransferId::new(row))));
+    Some((identities.len(), HashSet::<u64>::from_iter(identities).len()))
+}
+
+/// Whether models may use a column, and no role says what it means.
+fn is_free(mapping: &Mapping, column: &str) -> bool {
+    let is_usable = |own| matches!(own, ColumnUse::Feature | ColumnUse::Entity | ColumnUse::Kept);
+    mapping.keeps(column)
+        || mapping
+            .ledgers()
+            .all(|table| table.use_of(column).is_none_or(is_usable) && table.role_of(column).is_none())
+}
+
+/// Each free column of text, and what can be derived from it.
+fn text_parts(ledger: &Ledger, mapping: &Mapping, rows: &Range<usize>) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for text in ledger.attributes.texts.iter().filter(|text| is_free(mapping, &text.name)) {
+        let cells = rows.clone().map(|row| text.values.get(row)).filter(|cell| !cell.is_empty());
+        let sample = Vec::from_iter(cells.take(200));
+        let fits_most =
+            |part: &Part| 2 * sample.iter().filter_map(|cell| part.of_text(cell)).count() > sample.len();
+        let derived = [Part::Mailbox, Part::Domain, Part::Subnet].map(|part| part(text.name.clone()));
+        parts.push(Part::Column(text.name.clone()));
+        parts.extend(derived.into_iter().filter(fits_most));
+    }
+    parts
+}
+
+/// The free columns whose numbers are whole in these rows, in the order of their names.
+pub fn whole_columns(ledger: &Ledger, mapping: &Mapping, rows: &Range<usize>) -> Vec<String> {
+    let is_whole = |value: &f32| value.is_nan() || (value.abs() <= LARGEST_CODE && value.fract() == 0.0);
+    let whole = ledger.attributes.numbers.iter().filter(|column| {
+        column.source == ColumnSource::Given
+            && column.values[rows.clone()].iter().all(is_whole)
+            && is_free(mapping, &column.name)
+    });
+    let mut names = Vec::from_iter(whole.map(|column| column.name.clone()));
+    names.sort();
+    names
+}
+
+/// Whether a column's whole numbers name things, and do not count or measure them.
+fn are_codes(ledger: &Ledger, column: &str, rows: &Range<usize>) -> bool {
+    let values = &ledger.given_numbers(column).unwrap_or_default()[rows.clone()];
+    let sample = values.iter().step_by(values.len().div_ceil(2000).max(1)).filter(|value| !value.is_nan());
+    // A default that fills the blanks must not decide it.
+    let mut sample = Vec::from_iter(sample.map(|&value| f64::from(value)));
+    sample.sort_by(f64::total_cmp);
+    let most_alike = sample.len() / 20 + 1;
+    let thinned = sample.chunk_by(|a, b| a == b).flat_map(|alike| alike.iter().take(most_alike)).copied();
+    sample.first().is_some_and(|&least| least >= -1.0) && median(thinned) >= LEAST_MEDIAN_CODE
+}
+
+/// Reads an entity as `--entity` takes it: columns, or what is derived from them, joined by `+`.
+pub fn parse(text: &str, ledger: &Ledger) -> Result<Entity> {
+    let attributes = &ledger.attributes;
+    let mut parts = vec![Part::Sender, Part::Receiver];
+    for text in &attributes.texts {
+        parts.extend(
+            [Part::Column, Part::Mailbox, Part::Domain, Part::Subnet].map(|part| part(text.name.clone())),
+        );
+    }
+    for numbers in attributes.numbers.iter().filter(|column| column.source == ColumnSource::Given) {
+        parts.push(Part::Column(numbers.name.clone()));
+        parts.extend((ledger.clock() == Clock::Calendar).then(|| Part::DayLess(numbers.name.clone())));
+    }
+    // A column goes before a party or a derived part of the same name.
+    parts.sort_by_key(|part| !matches!(part, Part::Column(_)));
+    let find = |name: &str| parts.iter().find(|part| same_name(&part.to_string(), name.trim())).cloned();
+    if let Some(part) = find(text) {
+        return Ok(part.into());
+    }
+    let part = |name: &str| {
+        find(name).with_context(|| {
+            format!("--entity {text:?}: the ledger has no free column {name:?}; its parties are called sender and receiver here")
+        })
+    };
+    text.split('+').try_fold(Entity(Vec::new()), |entity, name| Ok(entity.with(&part(name)?.into())))
+}
