@@ -134,6 +134,7 @@ class Job:
         columns = [TRANSFER_COLUMNS]
         columns += [f"text_{place} string" for place in range(len(self.plan["texts"]))]
         columns += [f"number_{place} float" for place in range(len(self.plan["numbers"]))]
+        columns += [f"entity_{place} string" for place in range(len(self.plan["entities"]))]
         self.transfers = self.step(self.raw, ", ".join(columns), "read").persist(StorageLevel.DISK_ONLY)
         self.label_counts = dict(self.transfers.groupBy("label").count().collect())
         self.total = sum(self.label_counts.values())
@@ -234,10 +235,10 @@ class Job:
         return rows.repartition(self.partitions, key).sortWithinPartitions(key)
 
     def parts(self, is_wanted: Column) -> DataFrame:
-        """The features of the wanted transfers. One shuffle brings each account its own, and one each category."""
+        """The features of the wanted transfers. One shuffle brings each account its own, and one each other entity."""
         transfers = self.transfers.withColumn("is_wanted", is_wanted)
         keys = [(sql.explode(sql.array_distinct(sql.array("sender", "receiver"))), list[str]())]
-        keys += [(sql.col(f"text_{place}"), [str(number)]) for number, place in enumerate(self.plan["categories"])]
+        keys += [(sql.col(f"entity_{place}"), [str(place)]) for place in range(len(self.plan["entities"]))]
         parts = [
             self.step(self.grouped(transfers.withColumn("key", key), "key"), PART_COLUMNS, "histories", *words)
             for key, words in keys

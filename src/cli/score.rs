@@ -1,7 +1,8 @@
 use anyhow::{Context, Result};
 
 use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
-use crate::investigate::VerdictIndex;
+use crate::data::{Label, Note};
+use crate::investigate::{Scoring, VerdictIndex};
 use crate::progress::Progress;
 use crate::session::{self, NO_RUN};
 use crate::text::inert_cell;
@@ -26,6 +27,15 @@ impl ScoreCommand {
         let verdict_index = VerdictIndex::new(&opened)?;
         let found =
             session::scoring_for(&opened, &verdict_index, &self.scores.request(), compute, &progress)?;
+        let found = match found {
+            None if opened.data.count(Label::FRAUD) == 0 => {
+                let ranking = Scoring::of_behaviour(&opened, compute, &progress)?;
+                let notice =
+                    |caveat| Note::notice("model", format!("there is no model yet, so rows are {caveat}"));
+                ranking.map(|ranking| (ranking.clone(), Vec::from_iter(ranking.caveat().map(notice))))
+            }
+            found => found,
+        };
         let (mut scoring, notes) =
             found.with_context(|| format!("{NO_RUN}, and --from FILE applies an exported model"))?;
         scoring.threshold = self.threshold.for_scoring(&scoring, &opened, &verdict_index);

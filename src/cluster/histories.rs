@@ -13,26 +13,26 @@ use super::plan::{ClusterPlan, RECEIVER_PART, SENDER_PART};
 use super::wire::{self, ArrowOutput, PLACE, numbers, texts};
 use crate::array::Array;
 use crate::data::{
-    AccountId, Dataset, Labels, Ledger, Matrix, RowKind, Strings, TextColumn, TransferId, time_order,
+    AccountId, Attributes, ColumnSource, Dataset, Labels, Ledger, NumberColumn, RowKind, Strings, TextColumn,
+    TransferId, time_order,
 };
 use crate::features::{FeatureSpec, Inputs};
 use crate::graph::Node;
 use crate::progress::Progress;
 
-/// The account or the category's value that a row has been sent here for.
+/// The account or the entity that a row has been sent here for.
 pub const KEY: &str = "key";
 
-/// `category` is a place among the plan's, or `None` where the keys are accounts.
+/// `entity` is a place among the plan's, or `None` where the keys are accounts.
 pub fn compute(
     plan: &ClusterPlan,
-    category: Option<usize>,
+    entity: Option<usize>,
     piece: &RecordBatch,
     out: &mut ArrowOutput<impl Write>,
 ) -> Result<()> {
     let piece = take_record_batch(piece, &UInt32Array::from(in_time_order(plan, piece)?))?;
     let data = ledger_of(plan, &piece)?;
-    let parts =
-        category.map_or(vec![SENDER_PART, RECEIVER_PART], |category| vec![RECEIVER_PART + 1 + category]);
+    let parts = entity.map_or(vec![SENDER_PART, RECEIVER_PART], |entity| vec![RECEIVER_PART + 1 + entity]);
     let columns = Vec::from_iter(parts.iter().map(|&part| plan.columns_of(part)));
     let features = columns.iter().flatten().map(|&column| plan.spec.features[column].clone()).collect();
     let inputs = Inputs::new(&data, &FeatureSpec { features, ..plan.spec.clone() }, &Progress::hidden())?;
@@ -112,7 +112,19 @@ fn ledger_of(plan: &ClusterPlan, piece: &RecordBatch) -> Result<Dataset> {
     let strings = |name: &str| {
         anyhow::Ok(Strings::from_iter(texts(piece, name)?.iter().map(Option::unwrap_or_default)))
     };
+    let text = |(place, name): (usize, &String)| {
+        anyhow::Ok(TextColumn::new(name, strings(&format!("text_{place}"))?))
+    };
+    let number = |(place, name): (usize, &String)| {
+        let values = numbers::<Float32Type>(piece, &format!("number_{place}"))?;
+        anyhow::Ok(NumberColumn::new(name, ColumnSource::Given, values.iter().copied()))
+    };
+    let attributes = Attributes {
+        numbers: plan.numbers.iter().enumerate().map(number).collect::<Result<_>>()?,
+        texts: plan.texts.iter().enumerate().map(text).collect::<Result<_>>()?,
+    };
     let ledger = Ledger {
+        attributes: attributes.clone(),
         accounts: std::iter::repeat_n("", accounts.len()).collect(),
         ids: strings("id")?,
         amounts: Some(floats("amount")?).filter(|_| plan.has_amounts),
@@ -122,14 +134,7 @@ fn ledger_of(plan: &ClusterPlan, piece: &RecordBatch) -> Result<Dataset> {
         ..Ledger::of_parties(senders, receivers)
     };
     let mut data = Dataset::of_ledger(ledger.indexed(), RowKind::Transfer, labels_of(plan, piece)?);
-    let text = |(place, name): (usize, &String)| {
-        anyhow::Ok(TextColumn::new(name, strings(&format!("text_{place}"))?))
-    };
-    data.texts = plan.texts.iter().enumerate().map(text).collect::<Result<_>>()?;
-    let number = |(place, name): (usize, &String)| {
-        anyhow::Ok((name.clone(), numbers::<Float32Type>(piece, &format!("number_{place}"))?))
-    };
-    data.features = Matrix::from_columns(plan.numbers.iter().enumerate().map(number).collect::<Result<_>>()?);
+    data.set_attributes(attributes);
     Ok(data)
 }
 

@@ -1,12 +1,14 @@
 //! What is settled once, on a sample, so that all workers read and compute alike.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, bail, ensure};
 use arrow_array::RecordBatch;
 use serde::{Deserialize, Serialize};
 
 use super::request::{ClusterRequest, ClusterTask};
-use crate::data::{Clock, Dataset, Note};
-use crate::features::history::{Key, Orientation, TransferFeature};
+use crate::data::{Clock, Dataset, Entity, Note, Part};
+use crate::features::history::Orientation;
 use crate::features::{self, Feature, FeatureSpec, Inputs};
 use crate::model::{Model, ModelContainer};
 use crate::progress::Progress;
@@ -14,7 +16,7 @@ use crate::read::mapping::{Mapping, RowOrder};
 use crate::read::{self, GivenRows, ReadOptions};
 use crate::{train, workspace};
 
-/// The parts of a transfer's features that its parties' histories give. Each category has one after these.
+/// The parts of a transfer's features that its parties' histories give. Each other kind of entity has one after these.
 pub const SENDER_PART: usize = 0;
 pub const RECEIVER_PART: usize = 1;
 
@@ -32,8 +34,8 @@ pub struct ClusterPlan {
     /// The ledger's columns that the features read.
     pub texts: Vec<String>,
     pub numbers: Vec<String>,
-    /// The places in `texts` of the columns whose values have histories of their own.
-    pub categories: Vec<usize>,
+    /// The kinds of entity by which transfers are grouped, beside their parties.
+    pub entities: Vec<Entity>,
 }
 
 /// A worker sees only its own rows, and numbers them as they stand in the files.
@@ -87,7 +89,7 @@ impl ClusterPlan {
         };
         ensure!(
             spec.is_local,
-            "this model uses more than the history of a transfer's own parties, which cannot be computed on Spark; train one with --model trees"
+            "this model uses more than the histories of a transfer's own parties and entities, which cannot be computed on Spark; train one with --model trees"
         );
         spec.delay_labels_by(options.mapping.labels.delay);
         Inputs::new(&data, &spec, &Progress::hidden())?;
@@ -95,20 +97,17 @@ impl ClusterPlan {
     }
 
     fn of(data: &Dataset, spec: FeatureSpec, options: ReadOptions, is_unordered: bool) -> Self {
-        let is_read = |name: &&String| {
-            spec.features.iter().any(|feature| match feature {
-                Feature::Category { column, .. } => column == *name,
-                Feature::Transfer(feature) => feature.reads_column(name),
-                _ => false,
-            })
+        let columns_of = |feature: &Feature| match feature {
+            // A ledger in ticks may bring its own `hour_of_day`.
+            Feature::Transfer(own) if data.ledger().is_some_and(|ledger| own.fits(ledger)) => {
+                own.columns().map(str::to_owned).collect()
+            }
+            other => other.source_names(),
         };
-        let texts = Vec::from_iter(data.texts.iter().map(|text| &text.name).filter(is_read).cloned());
-        let is_given = |feature: &&Feature| match feature {
-            Feature::Transfer(feature) => !feature.fits(data),
-            other => matches!(other, Feature::Column(_)),
-        };
-        let has_history =
-            |&place: &usize| spec.features.iter().any(|feature| category_of(feature) == Some(&texts[place]));
+        let columns = BTreeSet::from_iter(spec.features.iter().flat_map(columns_of));
+        let (texts, numbers) = columns.into_iter().partition(|name| data.text(name).is_some());
+        let mut entities = spec.widest_entities();
+        entities.retain(|entity| party_of(entity).is_none());
         let ledger = data.ledger();
         Self {
             clock: ledger.map_or(Clock::Ticks, |ledger| ledger.clock()),
@@ -116,8 +115,8 @@ impl ClusterPlan {
             has_label_times: data.labels.has_dates(),
             has_own_ids: options.mapping.own_ids == Some(true),
             is_unordered,
-            numbers: spec.features.iter().filter(is_given).map(Feature::name).collect(),
-            categories: (0..texts.len()).filter(has_history).collect(),
+            numbers,
+            entities,
             texts,
             spec,
             options,
@@ -125,29 +124,30 @@ impl ClusterPlan {
     }
 
     pub fn part_count(&self) -> usize {
-        RECEIVER_PART + 1 + self.categories.len()
+        RECEIVER_PART + 1 + self.entities.len()
     }
 
     /// The places of the spec's features that are in this part. Those of a transfer's own row go with its sender's.
     pub fn columns_of(&self, part: usize) -> Vec<usize> {
-        let part_of = |feature: &Feature| match (feature, category_of(feature)) {
-            (_, Some(column)) => {
-                RECEIVER_PART
-                    + 1
-                    + self.categories.iter().position(|&place| self.texts[place] == column).unwrap_or(0)
-            }
-            (Feature::Transfer(TransferFeature::History(feature)), _) => {
-                match (&feature.key, feature.orientation) {
-                    (Key::Receiver, Orientation::Same) | (Key::Sender, Orientation::Swapped) => RECEIVER_PART,
-                    _ => SENDER_PART,
+        let part_of = |feature: &Feature| {
+            let Some(history) = feature.history() else { return SENDER_PART };
+            match party_of(&history.key) {
+                Some(party) if history.orientation == Orientation::Swapped && history.key.0.len() == 1 => {
+                    1 - party
+                }
+                Some(party) => party,
+                None => {
+                    RECEIVER_PART
+                        + 1
+                        + self.entities.iter().position(|own| history.key.is_within(own)).unwrap_or(0)
                 }
             }
-            _ => SENDER_PART,
         };
         (0..self.spec.features.len()).filter(|&column| part_of(&self.spec.features[column]) == part).collect()
     }
 }
 
-fn category_of(feature: &Feature) -> Option<&str> {
-    if let Feature::Transfer(feature) = feature { feature.shared_category() } else { None }
+/// The part of the party whose rows hold all of an entity's, if there is one.
+fn party_of(entity: &Entity) -> Option<usize> {
+    [Part::Sender, Part::Receiver].iter().position(|party| entity.0.contains(party))
 }

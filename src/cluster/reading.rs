@@ -70,5 +70,17 @@ pub fn read(plan: &ClusterPlan, mut raw: RecordBatch, out: &mut ArrowOutput<impl
         );
         columns.push((format!("number_{place}"), Arc::new(values)));
     }
+    for (place, entity) in plan.entities.iter().enumerate() {
+        let cells = entity.cells(ledger);
+        // The transfers that name none go by their ids, or they would all meet at one worker.
+        let key = |transfer: TransferId| {
+            let value = cells.as_ref().and_then(|cells| cells.value(transfer));
+            value.unwrap_or_else(|| ledger.ids.get(transfer.index()).to_owned())
+        };
+        columns.push((
+            format!("entity_{place}"),
+            Arc::new(StringArray::from_iter_values(ledger.transfers().map(key))),
+        ));
+    }
     out.write(columns)
 }

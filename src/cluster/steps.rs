@@ -23,8 +23,8 @@ pub enum ClusterStep {
     Plan { request: PathBuf },
     /// From raw rows to transfers
     Read { plan: PathBuf },
-    /// From transfers, grouped by account or by a category's value, to parts of their features
-    Histories { plan: PathBuf, category: Option<usize> },
+    /// From transfers, grouped by account or by another entity, to parts of their features
+    Histories { plan: PathBuf, entity: Option<usize> },
     /// From parts, grouped by transfer, to scores
     Score { plan: PathBuf, model: PathBuf },
     /// Trains on a sample's features. `honest_weight` is the sampling rate of frauds divided by that of honest transfers
@@ -66,10 +66,10 @@ impl ClusterStep {
                 let plan = load(&plan)?;
                 wire::for_each_piece(input, PLACE, |raw| reading::read(&plan, raw, &mut rows))?;
             }
-            Self::Histories { plan, category } => {
+            Self::Histories { plan, entity } => {
                 let plan = load(&plan)?;
                 wire::for_each_piece(input, histories::KEY, |piece| {
-                    histories::compute(&plan, category, &piece, &mut rows)
+                    histories::compute(&plan, entity, &piece, &mut rows)
                 })?;
             }
             Self::Score { plan, model } => {

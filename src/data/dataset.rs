@@ -46,6 +46,8 @@ pub enum Scored {
     Accounts(Ledger),
     /// Bitcoin transactions, with the payments between addresses that they made.
     Transactions(Ledger),
+    /// The rows of a table with times and without parties, in order of time. All of the ledger's transfers are of one nameless account.
+    Rows(Ledger),
     /// The nodes of a graph or the rows of a table, behind which there is no ledger.
     Nodes(RowKind),
 }
@@ -173,6 +175,7 @@ impl Dataset {
             Scored::Transfers(_) => RowKind::Transfer,
             Scored::Accounts(_) => RowKind::Account,
             Scored::Transactions(_) => RowKind::Transaction,
+            Scored::Rows(_) => RowKind::Row,
             Scored::Nodes(kind) => kind,
         }
     }
@@ -181,7 +184,7 @@ impl Dataset {
     pub fn ledger(&self) -> Option<&Ledger> {
         match &self.scored {
             Scored::Transfers(ledger) | Scored::Accounts(ledger) => Some(ledger),
-            Scored::Transactions(_) | Scored::Nodes(_) => None,
+            Scored::Transactions(_) | Scored::Rows(_) | Scored::Nodes(_) => None,
         }
     }
 
@@ -191,7 +194,7 @@ impl Dataset {
             Scored::Transfers(ledger) | Scored::Accounts(ledger) | Scored::Transactions(ledger) => {
                 Some(ledger)
             }
-            Scored::Nodes(_) => None,
+            Scored::Rows(_) | Scored::Nodes(_) => None,
         }
     }
 
@@ -203,6 +206,11 @@ impl Dataset {
     /// The ledger, if the nodes are its transfers.
     pub fn transfer_ledger(&self) -> Option<&Ledger> {
         if let Scored::Transfers(ledger) = &self.scored { Some(ledger) } else { None }
+    }
+
+    /// The nodes as a ledger, if each can have a history: if they are transfers, or the rows of a table with times.
+    pub fn timed_rows(&self) -> Option<&Ledger> {
+        if let Scored::Transfers(ledger) | Scored::Rows(ledger) = &self.scored { Some(ledger) } else { None }
     }
 
     /// Whether rows are transfers whose ticks are too many to be a period each.
@@ -225,7 +233,7 @@ impl Dataset {
     /// When a label without a date of its own is known: some time after its transfer, and otherwise from the start.
     pub fn undated_label_time(&self, node: Node) -> f64 {
         let delay = self.label_delay.map_or(0.0, |delay| delay.length);
-        self.transfer_ledger().map_or(f64::MIN, |ledger| ledger.moment(TransferId::of_node(node)) + delay)
+        self.timed_rows().map_or(f64::MIN, |ledger| ledger.moment(TransferId::of_node(node)) + delay)
     }
 
     /// The ledger, if the nodes are a view of one that has amounts.

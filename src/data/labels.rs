@@ -122,6 +122,11 @@ impl Labels {
         }
     }
 
+    /// Whether rows without a label are taken to be honest once they are old enough.
+    pub fn are_assumed(&self) -> bool {
+        self.assumed.is_some()
+    }
+
     /// Undoes [`Self::assuming_honest`], but for the labels that revisions have replaced.
     pub fn without_assumptions(&self) -> Self {
         let Some(assumed) = &self.assumed else { return self.clone() };

@@ -281,8 +281,12 @@ impl Ledger {
         }
     }
 
-    /// All that history features read of these transfers, which ascend. Their parties get new numbers, and no ids.
-    pub fn excerpt(&self, transfers: &[TransferId]) -> Self {
+    /// All that history features read of these transfers, which ascend, if they read only these columns. The parties get
+    /// new numbers, and no ids.
+    pub fn excerpt(&self, transfers: &[TransferId], columns: &[&str]) -> Self {
+        let mut attributes = self.attributes.clone();
+        attributes.numbers.retain(|column| columns.contains(&column.name.as_str()));
+        attributes.texts.retain(|column| columns.contains(&column.name.as_str()));
         let mut numbers: HashMap<AccountId, AccountId> = HashMap::new();
         let mut renumber = |parties: &[AccountId]| -> Array<AccountId> {
             let number = |transfer: &TransferId| {
@@ -301,6 +305,8 @@ impl Ledger {
                 .map(|(place, _)| place)
                 .collect(),
             times: Some((self.clock(), transfers.iter().map(|&transfer| self.moment(transfer)).collect())),
+            attributes: attributes
+                .gather(&Vec::from_iter(transfers.iter().map(|transfer| Some(transfer.index())))),
             ..Self::of_parties(renumber(&self.senders), renumber(&self.receivers))
         }
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use hashbrown::HashSet;
 use rayon::prelude::*;
 
-use crate::data::{Clock, ColumnSource, Entity, LARGEST_CODE, Ledger, Part, TransferId};
+use crate::data::{ColumnSource, Entity, LARGEST_CODE, Ledger, Part, TransferId};
 use crate::read::Mapping;
 use crate::read::mapping::ColumnUse;
 use crate::read::names::same_name;
@@ -14,7 +14,7 @@ use crate::statistics::median;
 
 /// The latest rows are judged, and all of those, since a sample would hide that values repeat.
 const MOST_JUDGED_ROWS: usize = 100_000;
-/// An entity is named again in at least this share of the rows that have one.
+/// A kind has at least so many repeats for each of its values.
 const LEAST_REPEATS: f64 = 0.01;
 /// With no more values than this, a kind is a category, such as a country or a channel.
 const MOST_CATEGORY_VALUES: usize = 50;
@@ -26,21 +26,40 @@ pub struct NamedEntity {
     pub entity: Entity,
     /// How many different ones the judged rows name.
     pub values: usize,
+    pub rows_per_value: f64,
     /// Whether `--entity` or `--keep` has asked for it.
     pub is_wanted: bool,
 }
 
 impl NamedEntity {
+    /// Goes by the latest transfers before `end`. `None` if the ledger lacks one of its columns.
+    pub fn count(ledger: &Ledger, entity: Entity, end: usize) -> Option<Self> {
+        let cells = entity.cells(ledger)?;
+        let identities =
+            Vec::from_iter(judged_rows(end).filter_map(|row| cells.identity(TransferId::new(row))));
+        let values = HashSet::<&u64>::from_iter(&identities).len();
+        Some(Self {
+            entity,
+            values,
+            rows_per_value: identities.len() as f64 / values as f64,
+            is_wanted: false,
+        })
+    }
+
     /// Whether each value is shared by so many that sharing it links nobody.
     pub fn is_category(&self) -> bool {
         self.values <= MOST_CATEGORY_VALUES
     }
 }
 
+fn judged_rows(end: usize) -> Range<usize> {
+    end.saturating_sub(MOST_JUDGED_ROWS)..end
+}
+
 /// The kinds beside the two parties that the transfers before `end` name, in the order of their names.
 #[tracing::instrument(name = "find_entities", skip_all)]
 pub fn named(ledger: &Ledger, mapping: &Mapping, end: usize) -> Vec<NamedEntity> {
-    let rows = end.saturating_sub(MOST_JUDGED_ROWS)..end;
+    let rows = judged_rows(end);
     let declared = Vec::from_iter(mapping.entities.iter().filter_map(|text| parse(text, ledger).ok()));
     let is_wanted = |entity: &Entity| match &entity.0[..] {
         [Part::Column(name)] if mapping.keeps(name) && ledger.given_numbers(name).is_none() => true,
@@ -55,10 +74,10 @@ pub fn named(ledger: &Ledger, mapping: &Mapping, end: usize) -> Vec<NamedEntity>
     candidates.dedup();
 
     let judge = |entity: Entity| {
-        let (present, values) = count_values(ledger, &entity, &rows)?;
-        let repeats = values > 1 && (present - values) as f64 >= (LEAST_REPEATS * present as f64).max(2.0);
-        let is_wanted = is_wanted(&entity);
-        (repeats || is_wanted).then_some(NamedEntity { entity, values, is_wanted })
+        let named = NamedEntity { is_wanted: is_wanted(&entity), ..NamedEntity::count(ledger, entity, end)? };
+        let repeats = named.values as f64 * (named.rows_per_value - 1.0);
+        let is_repeated = named.values > 1 && repeats >= (LEAST_REPEATS * named.values as f64).max(1.5);
+        (is_repeated || named.is_wanted).then_some(named)
     };
     let found = Vec::from_par_iter(candidates.into_par_iter().filter_map(judge));
     // A mailbox or a subnet that joins no two of its column's values adds nothing to the column.
@@ -70,13 +89,6 @@ pub fn named(ledger: &Ledger, mapping: &Mapping, end: usize) -> Vec<NamedEntity>
         !derived.is_wanted && found.iter().any(|other| is_source(other) && other.values == derived.values)
     };
     found.iter().filter(|named| !is_copy(named)).cloned().collect()
-}
-
-/// How many of the rows name such an entity, and how many different ones they name.
-fn count_values(ledger: &Ledger, entity: &Entity, rows: &Range<usize>) -> Option<(usize, usize)> {
-    let cells = entity.cells(ledger)?;
-    let identities = Vec::from_iter(rows.clone().filter_map(|row| cells.identity(TransferId::new(row))));
-    Some((identities.len(), HashSet::<u64>::from_iter(identities).len()))
 }
 
 /// Whether models may use a column, and no role says what it means.
@@ -139,7 +151,7 @@ pub fn parse(text: &str, ledger: &Ledger) -> Result<Entity> {
     }
     for numbers in attributes.numbers.iter().filter(|column| column.source == ColumnSource::Given) {
         parts.push(Part::Column(numbers.name.clone()));
-        parts.extend((ledger.clock() == Clock::Calendar).then(|| Part::DayLess(numbers.name.clone())));
+        parts.extend(ledger.times.is_some().then(|| Part::DayLess(numbers.name.clone())));
     }
     // A column goes before a party or a derived part of the same name.
     parts.sort_by_key(|part| !matches!(part, Part::Column(_)));

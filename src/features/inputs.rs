@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
 
-use super::links::Links;
+use super::links::{self, Links};
 use super::rows::{RowMaker, locate};
 use super::structure::Structure;
 use super::{Feature, FeatureSpec, LabelTiming, LinkRule, Neighbourhood, SubscoreSet, structure, views};
@@ -55,7 +56,7 @@ impl Inputs {
                 return data.features.values.clone();
             }
             let maker = RowMaker::new(data, spec);
-            let mut fold = data.transfer_ledger().map(|ledger| maker.history(ledger));
+            let mut fold = data.timed_rows().map(|ledger| maker.history(ledger));
             progress.stage("Computing features", data.node_count() as u64);
             maker.range(0..data.node_count(), fold.as_mut(), progress).into()
         };
@@ -124,7 +125,7 @@ impl Inputs {
 
     /// Inputs that have the rows of these nodes, which ascend. A few are made from their parties' histories alone.
     pub fn holding(&self, nodes: &[Node], progress: &Progress) -> Cow<'_, Self> {
-        let Some(ledger) = self.data.transfer_ledger().filter(|_| !self.holds(nodes)) else {
+        let Some(ledger) = self.data.timed_rows().filter(|_| !self.holds(nodes)) else {
             return Cow::Borrowed(self);
         };
         let maker = RowMaker::new(&self.data, &self.spec);
@@ -141,7 +142,7 @@ impl Inputs {
 
     /// Under a local spec, inputs with this transfer's row as it would be without some others.
     pub fn without(&self, node: Node, gone: &[Node]) -> Option<Self> {
-        let ledger = self.data.transfer_ledger().filter(|_| self.spec.is_local)?;
+        let ledger = self.data.timed_rows().filter(|_| self.spec.is_local)?;
         let maker = RowMaker::new(&self.data, &self.spec);
         let mut transfers = maker.histories_of(ledger, &[node], usize::MAX)?;
         transfers.retain(|transfer: &TransferId| !gone.contains(&transfer.node()));
@@ -156,7 +157,7 @@ impl Inputs {
         mut visit: impl FnMut(&Self, &[Node], &Progress) -> Result<()>,
     ) -> Result<()> {
         let is_many = nodes.len() > self.held.as_ref().map_or(usize::MAX, |held| held.len().max(FEW_ROWS));
-        let Some(ledger) = self.data.transfer_ledger().filter(|_| is_many) else {
+        let Some(ledger) = self.data.timed_rows().filter(|_| is_many) else {
             let nodes = Vec::from_iter(nodes);
             return visit(&self.holding(&nodes, progress), &nodes, progress);
         };
@@ -179,8 +180,8 @@ impl Inputs {
         own_features: impl FnOnce() -> Array<f32>,
         progress: &Progress,
     ) -> Result<Self> {
-        let (attributes, relations) = find_in_data(data, spec)?;
-        let mut graph = match (spec.links, data.transfer_ledger()) {
+        let (attributes, mut relations) = find_in_data(data, spec)?;
+        let mut graph = match (spec.links, data.timed_rows()) {
             (Some(rule @ LinkRule::ReceiptsElseParties), Some(ledger)) => {
                 Links::new(ledger, rule).graph(data.node_count(), spec.undirected)
             }
@@ -188,6 +189,15 @@ impl Inputs {
         };
         let own = Matrix { names: spec.features.iter().map(Feature::name).collect(), values: own_features() };
         let own = with_subscores(own, &graph, spec.subscores, progress);
+        if let Some(ledger) = data.timed_rows().filter(|_| !spec.linked_entities.is_empty()) {
+            let of_entities =
+                spec.linked_entities.par_iter().map(|entity| links::through_entity(ledger, entity));
+            let mut all = Vec::from_par_iter(of_entities);
+            all.push(graph.outgoing().pairs().collect());
+            let graph_of = |links: &[(Node, Node)]| Graph::new(data.node_count(), links, false);
+            relations = all.par_iter().map(|links| graph_of(links).senders_only()).collect();
+            graph = graph_of(&all.concat());
+        }
         if spec.neighbourhood == Neighbourhood::Earlier && !spec.is_local {
             graph = graph.senders_only();
         }
@@ -256,7 +266,12 @@ pub fn check_fit(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
 fn find_in_data(data: &Dataset, spec: &FeatureSpec) -> Result<(Vec<usize>, Vec<Graph>)> {
     check_kind(data, spec)?;
     let mut lacking = Vec::new();
-    find_all(&spec.features, Feature::source_name, "column", &mut lacking, |feature| locate(data, feature));
+    let absent_source = |feature: &Feature| {
+        let is_absent = |name: &String| data.text(name).is_none() && data.features.position(name).is_none();
+        let sources = feature.source_names();
+        sources.iter().find(|name| is_absent(name)).or(sources.first()).cloned().unwrap_or_default()
+    };
+    find_all(&spec.features, absent_source, "column", &mut lacking, |feature| locate(data, feature));
     let attributes = find_all(&spec.edge_attributes, String::clone, "edge column", &mut lacking, |name| {
         data.edge_attributes.position(name)
     });
@@ -285,7 +300,7 @@ fn check_kind(data: &Dataset, spec: &FeatureSpec) -> Result<()> {
             if spec.undirected { ("undirected", "--undirected") } else { ("directed", "--directed") };
         bail!("the model was trained on {kind} edges; open {name} with {flag}");
     }
-    if let (LabelTiming::Delayed { delay, .. }, Some(ledger)) = (spec.label_timing, data.ledger()) {
+    if let (LabelTiming::Delayed { delay, .. }, Some(ledger)) = (spec.label_timing, data.timed_rows()) {
         let then = delay.clock.noun();
         let now = ledger.clock().noun();
         ensure!(

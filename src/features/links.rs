@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::data::{AccountId, Dataset, Ledger, Relation, TransferId};
+use crate::data::{AccountId, Dataset, Entity, Ledger, Relation, TransferId};
 use crate::deferred::Deferred;
 use crate::graph::{Graph, Node};
 
@@ -15,6 +15,10 @@ pub const RECEIPTS_LINKED: usize = 4;
 pub const PAYMENTS_LINKED: u32 = 8;
 /// The relation that holds the links along which money moves on.
 pub const MONEY_LINKS: &str = "money";
+/// The name by which `--drop` has a network do without the links through entities.
+pub const ENTITY_LINKS: &str = "entity_links";
+/// A transfer follows so many of the last that name the same entity.
+const NAMESAKES_LINKED: usize = 4;
 const PARTY_LINKS: &str = "same party";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -150,4 +154,20 @@ impl Links {
             vec![relation(MONEY_LINKS, |links| &links.money), relation(PARTY_LINKS, |links| &links.parties)];
         data.graph = Graph::deferred(transfers, undirected, move || links.graph(transfers, undirected));
     }
+}
+
+/// From each transfer to the next few that name the same entity of this kind.
+pub fn through_entity(ledger: &Ledger, entity: &Entity) -> Vec<(Node, Node)> {
+    let Some(cells) = entity.cells(ledger) else { return Vec::new() };
+    let mut latest: HashMap<u64, Node> = HashMap::new();
+    let mut previous = vec![None; ledger.transfer_count()];
+    let mut links = Vec::new();
+    let most = crate::knob("NAMES", NAMESAKES_LINKED as f64) as usize;
+    for transfer in ledger.transfers_from(ledger.first_from(f64::MIN)) {
+        let node = transfer.node();
+        previous[node.index()] = cells.identity(transfer).and_then(|identity| latest.insert(identity, node));
+        let earlier = std::iter::successors(previous[node.index()], |earlier| previous[earlier.index()]);
+        links.extend(earlier.take(most).map(|earlier| (earlier, node)));
+    }
+    links
 }

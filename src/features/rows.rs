@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::history::{BLOCK, HistoryState, TransferFeature};
 use super::patterns::PatternFeature;
 use super::{Feature, FeatureSpec};
-use crate::data::{AccountId, Dataset, LabelEvent, Ledger, Strings, TextColumn, TransferId};
+use crate::data::{AccountId, Dataset, LabelEvent, Ledger, Part, Strings, TransferId, categories};
 use crate::graph::Node;
 use crate::progress::Progress;
 
@@ -21,6 +21,7 @@ pub(super) enum FeatureSource<'a> {
     Equals(&'a Strings, &'a str),
     /// The same for a ledger's column, as a share of each account's transfers.
     Share(&'a Ledger, &'a Strings, &'a str),
+    Differ(&'a Strings, &'a Strings),
     /// The fold writes it.
     History(&'a TransferFeature),
     Pattern(PatternFeature),
@@ -41,7 +42,11 @@ pub(super) fn locate<'a>(data: &'a Dataset, feature: &'a Feature) -> Option<Feat
         Feature::Pattern(feature) => data.ledger().map(|_| FeatureSource::Pattern(*feature)),
         // A ledger in ticks may bring its own `hour_of_day`.
         Feature::Transfer(feature) => {
-            feature.fits(data).then_some(FeatureSource::History(feature)).or_else(stored)
+            let fits = data.timed_rows().is_some_and(|ledger| feature.fits(ledger));
+            fits.then_some(FeatureSource::History(feature)).or_else(stored)
+        }
+        Feature::Differ([first, second]) => {
+            Some(FeatureSource::Differ(data.text(first)?, data.text(second)?))
         }
     }
 }
@@ -96,7 +101,7 @@ impl<'a> RowMaker<'a> {
 
     fn label_events(&self, nodes: &[Node]) -> Vec<LabelEvent> {
         let events = |ledger| self.spec.label_events(ledger, &self.data.labels, nodes);
-        self.data.transfer_ledger().map(events).unwrap_or_default()
+        self.data.timed_rows().map(events).unwrap_or_default()
     }
 
     /// Has the fold take the transfers up to `end`, and appends the rows of `wanted` among them to `values`.
@@ -143,7 +148,7 @@ impl<'a> RowMaker<'a> {
             self.label_events(&Vec::from_iter((history.labelled_until..labelled_until).map(Node::new)));
         history.state.expect_labels(ledger, &[], &events);
         history.labelled_until = labelled_until;
-        history.state.advance(ledger, &self.data.texts, end, wanted.iter().map(|node| node.index()))
+        history.state.advance(ledger, end, wanted.iter().map(|node| node.index()))
     }
 
     /// The rows of all nodes in this range. A ledger's `history` must have come up to it.
@@ -155,7 +160,7 @@ impl<'a> RowMaker<'a> {
     ) -> Vec<f32> {
         let nodes = Vec::from_iter(rows.clone().map(Node::new));
         let mut values = Vec::with_capacity(nodes.len() * self.sources.len());
-        match self.data.transfer_ledger().zip(history) {
+        match self.data.timed_rows().zip(history) {
             Some((ledger, history)) => self.advance(ledger, history, rows.end, &nodes, &mut values, progress),
             None => self.append(&nodes, &[], &mut values),
         }
@@ -180,22 +185,31 @@ impl<'a> RowMaker<'a> {
     pub fn histories_of(&self, ledger: &Ledger, nodes: &[Node], most: usize) -> Option<Vec<TransferId>> {
         let last = TransferId::of_node(*nodes.last()?);
         let mut transfers = Vec::new();
-        for &node in nodes {
-            let (sender, receiver) = ledger.parties(TransferId::of_node(node));
-            for own in [sender, receiver].map(|party| ledger.transfers_of(party)) {
-                transfers.extend(&own[..own.partition_point(|transfer| transfer.node() <= node)]);
+        let own = || nodes.iter().map(|&node| TransferId::of_node(node));
+        transfers.extend(own());
+        for entity in self.spec.widest_entities() {
+            match entity.0[..] {
+                // Each party's history in both its roles.
+                [Part::Sender] | [Part::Receiver] => {
+                    for transfer in own() {
+                        let parties: [AccountId; 2] = ledger.parties(transfer).into();
+                        let all = ledger.transfers_of(parties[usize::from(entity.0[0] == Part::Receiver)]);
+                        transfers.extend(&all[..all.partition_point(|other| *other <= transfer)]);
+                        if transfers.len() > most {
+                            return None;
+                        }
+                    }
+                }
+                _ => {
+                    let cells = entity.cells(ledger)?;
+                    let named =
+                        hashbrown::HashSet::<u64>::from_iter(own().filter_map(|own| cells.identity(own)));
+                    let is_alike =
+                        |other: &TransferId| cells.identity(*other).is_some_and(|own| named.contains(&own));
+                    transfers
+                        .par_extend((0..last.index()).into_par_iter().map(TransferId::new).filter(is_alike));
+                }
             }
-            if transfers.len() > most {
-                return None;
-            }
-        }
-        let mut categories: Vec<&str> =
-            self.folded().into_iter().filter_map(TransferFeature::shared_category).collect();
-        categories.dedup();
-        for cells in categories.into_iter().filter_map(|column| self.data.text(column)) {
-            let values: hashbrown::HashSet<&str> = nodes.iter().map(|node| cells.get(node.index())).collect();
-            let alike = (0..last.index()).into_par_iter().filter(|&row| values.contains(cells.get(row)));
-            transfers.par_extend(alike.map(TransferId::new));
         }
         transfers.par_sort_unstable();
         transfers.dedup();
@@ -204,17 +218,10 @@ impl<'a> RowMaker<'a> {
 
     /// The rows of `nodes` in a ledger that has only these `transfers`. Both ascend, and the nodes are among the transfers.
     pub fn among(&self, ledger: &Ledger, transfers: &[TransferId], nodes: &[Node]) -> Vec<f32> {
-        let excerpt = ledger.excerpt(transfers);
         let rows: &[Node] = bytemuck::cast_slice(transfers);
         let features = self.folded();
-        let is_read = |text: &&TextColumn| features.iter().any(|feature| feature.reads_column(&text.name));
-        let texts = Vec::from_iter(
-            self.data
-                .texts
-                .iter()
-                .filter(is_read)
-                .map(|text| TextColumn::new(&text.name, text.values.select(rows))),
-        );
+        let columns = Vec::from_iter(features.iter().flat_map(|feature| feature.columns()));
+        let excerpt = ledger.excerpt(transfers, &columns);
         let place_of = |node: &Node| rows.partition_point(|row| row < node);
         let mut events = self.label_events(rows);
         events.iter_mut().for_each(|event| event.node = Node::new(place_of(&event.node)));
@@ -228,7 +235,7 @@ impl<'a> RowMaker<'a> {
                 rest.split_off(..rest.partition_point(|node| place_of(node) < block.end)).unwrap_or_default();
             self.append(
                 nodes,
-                &history.advance(&excerpt, &texts, block.end, nodes.iter().map(place_of)),
+                &history.advance(&excerpt, block.end, nodes.iter().map(place_of)),
                 &mut values,
             );
         }
@@ -264,6 +271,11 @@ impl<'a> RowMaker<'a> {
                     (FeatureSource::Equals(texts, value), _) => {
                         cells.zip(rows).for_each(|(cell, row)| *cell = f32::from(texts.get(row) == *value))
                     }
+                    (FeatureSource::Differ(first, second), _) => cells.zip(rows).for_each(|(cell, row)| {
+                        let pair = [first.get(row), second.get(row)];
+                        let differ = f32::from(!pair[0].eq_ignore_ascii_case(pair[1]));
+                        *cell = if pair.into_iter().any(categories::is_missing) { f32::NAN } else { differ };
+                    }),
                     (FeatureSource::Share(ledger, texts, value), _) => {
                         cells.zip(rows).for_each(|(cell, row)| {
                             let own = ledger.transfers_of(AccountId::new(row));

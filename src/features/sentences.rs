@@ -2,7 +2,7 @@
 
 use super::neighbours::ColumnKind;
 use super::{Feature, FeatureSpec, Inputs, LabelTiming, history, structure};
-use crate::data::{Clock, ColumnSource, DAY, Dataset};
+use crate::data::{Clock, ColumnSource, DAY, Dataset, Part};
 use crate::read::Mapping;
 use crate::text::{money, number, share};
 
@@ -26,8 +26,21 @@ impl Vocabulary {
             Some(LabelTiming::Delayed { day, .. }) => day,
             _ => DAY,
         };
-        let clock = data.any_ledger().map_or(Clock::Ticks, |ledger| ledger.clock());
+        let clock = data.any_ledger().or(data.timed_rows()).map_or(Clock::Ticks, |ledger| ledger.clock());
         Self { sender, receiver, transfer, currency: data.currency().cloned(), clock, day }
+    }
+
+    /// `card and address`, for the parts of an entity.
+    pub fn parts(&self, parts: &[Part]) -> String {
+        let name = |part: &Part| match part {
+            Part::Sender => self.sender.clone(),
+            Part::Receiver => self.receiver.clone(),
+            Part::Mailbox(_) => "mailbox".to_owned(),
+            Part::Domain(column) => format!("domain of {column}"),
+            Part::Subnet(column) => format!("subnet of {column}"),
+            other => other.to_string(),
+        };
+        Vec::from_iter(parts.iter().map(name)).join(" and ")
     }
 
     /// A sum that was computed, and so has digits that mean nothing.
@@ -119,6 +132,9 @@ fn of_feature(data: &Dataset, feature: &Feature, value: f64, words: &Vocabulary)
         Feature::Category { column, value: own } if value == 1.0 => format!("its {column} is {own}"),
         Feature::Category { column, value: own } if value == 0.0 => format!("its {column} is not {own}"),
         Feature::Category { .. } => return None,
+        Feature::Differ([first, second]) if value.is_nan() => format!("its {first} or {second} is blank"),
+        Feature::Differ([first, second]) if value >= 0.5 => format!("its {first} differs from its {second}"),
+        Feature::Differ([first, second]) => format!("its {first} is the same as its {second}"),
         Feature::Share { column, value: own } => {
             format!("{} of its transfers have the {column} {own}", share(value))
         }

@@ -1,12 +1,15 @@
 //! What a model wants to know of each row. It is stored with the model, so that it means the same on any data.
 
+use std::collections::BTreeSet;
+
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::LinkRule;
-use super::history::TransferFeature;
+use super::history::{HistoryFeature, TransferFeature};
 use super::patterns::PatternFeature;
-use crate::data::{LabelEvent, Labels, Ledger, TimeSpan, TransferId};
+use super::signs::Sign;
+use crate::data::{Entity, LabelEvent, Labels, Ledger, TimeSpan, TransferId};
 use crate::graph::Node;
 
 /// Only so many of a node's first features are aggregated over its neighbours, which bounds the table's width.
@@ -21,6 +24,8 @@ pub enum Feature {
     Category { column: String, value: String },
     /// The share of an account's transfers on which one of the ledger's columns holds this value.
     Share { column: String, value: String },
+    /// Whether two columns of text that draw on the same values differ, as two countries can.
+    Differ([String; 2]),
     /// Something about a transfer and the rows before it.
     Transfer(TransferFeature),
     /// A pattern that was complete by then.
@@ -28,13 +33,21 @@ pub enum Feature {
 }
 
 impl Feature {
-    /// What the data must have for it: the column that it is made from, or else itself.
-    pub fn source_name(&self) -> String {
+    /// What the data must have for it: the columns that it is made from, or else itself.
+    pub fn source_names(&self) -> Vec<String> {
         match self {
-            Self::Category { column, .. } | Self::Share { column, .. } => column.clone(),
-            Self::Transfer(feature) => feature.column().map_or_else(|| self.name(), str::to_owned),
-            _ => self.name(),
+            Self::Category { column, .. } | Self::Share { column, .. } => vec![column.clone()],
+            Self::Differ(columns) => columns.to_vec(),
+            Self::Transfer(feature) if feature.columns().next().is_some() => {
+                feature.columns().map(str::to_owned).collect()
+            }
+            _ => vec![self.name()],
         }
+    }
+
+    /// The history that it reads, if any.
+    pub fn history(&self) -> Option<&HistoryFeature> {
+        if let Self::Transfer(feature) = self { feature.history() } else { None }
     }
 
     pub fn name(&self) -> String {
@@ -42,6 +55,7 @@ impl Feature {
             Self::Column(name) => name.clone(),
             Self::Category { column, value } => format!("{column}={value}"),
             Self::Share { column, value } => format!("share_{column}={value}"),
+            Self::Differ([first, second]) => format!("{first}_differs_from_{second}"),
             Self::Transfer(feature) => feature.name(),
             Self::Pattern(feature) => feature.name().to_owned(),
         }
@@ -96,6 +110,15 @@ pub enum RowMeaning {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FeatureSpec {
     pub features: Vec<Feature>,
+    /// The kinds of entity beside the two parties whose histories are among the features.
+    #[serde(default)]
+    pub entities: Vec<Entity>,
+    /// Those through which a network hears a transfer's earlier neighbours, each as a relation.
+    #[serde(default)]
+    pub linked_entities: Vec<Entity>,
+    /// What a model with few labels or none goes by, in order of their facts.
+    #[serde(default)]
+    pub signs: Vec<Sign>,
     pub subscores: SubscoreSet,
     /// How the rows are linked, if they are transfers.
     pub links: Option<LinkRule>,
@@ -125,7 +148,16 @@ impl FeatureSpec {
     /// The names of the data's columns that its features may be made from.
     pub fn columns(&self) -> Vec<String> {
         let column = |name: String| name.strip_prefix("mean_").map_or(name.clone(), str::to_owned);
-        self.features.iter().map(Feature::source_name).map(column).collect()
+        self.features.iter().flat_map(Feature::source_names).map(column).collect()
+    }
+
+    /// The kinds of entity whose rows hold all the others that its features read. The parties are among them, if it reads theirs.
+    pub fn widest_entities(&self) -> Vec<Entity> {
+        let keys = BTreeSet::from_iter(
+            self.features.iter().filter_map(Feature::history).map(|feature| &feature.key),
+        );
+        let is_widest = |key: &&&Entity| keys.iter().all(|other| other == *key || !key.is_within(other));
+        keys.iter().filter(is_widest).map(|&key| key.clone()).collect()
     }
 
     /// A model brings its own delay, but never knows a label sooner than the user says that it comes.
@@ -139,6 +171,11 @@ impl FeatureSpec {
     pub fn label_events(&self, ledger: &Ledger, labels: &Labels, nodes: &[Node]) -> Vec<LabelEvent> {
         let LabelTiming::Delayed { delay, .. } = self.label_timing else { return Vec::new() };
         labels.events_of(nodes, |node| ledger.moment(TransferId::of_node(node)) + delay.length)
+    }
+
+    /// Whether its rows are transfers, or a table's rows that have histories as transfers do.
+    pub fn reads_histories(&self) -> bool {
+        self.links.is_some() || self.neighbourhood == Neighbourhood::Earlier
     }
 
     /// Whether its rows are transfers, each of which is scored from itself and what came before.

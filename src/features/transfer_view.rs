@@ -221,7 +221,7 @@ impl Overview {
         } else {
             history::overview()
         };
-        all.into_iter().filter(|feature| feature.fits_ledger(ledger)).collect()
+        all.into_iter().filter(|feature| feature.fits(ledger)).collect()
     }
 
     pub fn new(ledger: &Ledger) -> Self {
@@ -261,7 +261,7 @@ impl Overview {
         let mut columns = Vec::from_iter(self.features.iter().map(|_| Vec::with_capacity(end - first)));
         while self.history.taken() < end {
             let rows = self.history.taken()..end.min(self.history.taken() + BLOCK);
-            let block = self.history.advance(ledger, &[], rows.end, rows.start.max(first)..rows.end);
+            let block = self.history.advance(ledger, rows.end, rows.start.max(first)..rows.end);
             columns.iter_mut().zip(block).for_each(|(column, values)| column.extend(values));
         }
         let column = |(feature, values): (&TransferFeature, Vec<f32>)| NumberColumn {

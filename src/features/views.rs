@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use anyhow::{Context, Result, bail};
 
 use super::patterns::PatternFeature;
-use super::{FeatureSpec, RowMeaning, account_view, entities, history, transfer_view};
+use super::{ENTITY_LINKS, FeatureSpec, RowMeaning, account_view, entities, history, transfer_view};
 use crate::data::{
     Attributes, ColumnSource, Dataset, Ledger, Note, NumberColumn, RowKind, Scored, Topic, TransferId,
 };
@@ -19,8 +19,10 @@ pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) 
     let (mut data, mapping) = (contents.data, &options.mapping);
     add_view(&mut data, mapping.undirected, progress);
     for text in &mapping.entities {
-        let ledger =
-            data.ledger().with_context(|| format!("--entity {text:?} needs a ledger of transfers"))?;
+        let ledger = data
+            .ledger()
+            .or(data.timed_rows())
+            .with_context(|| format!("--entity {text:?} needs a ledger, or a table with times"))?;
         entities::parse(text, ledger)?;
     }
     let mut dropped = Vec::new();
@@ -38,7 +40,9 @@ pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) 
     // A history feature is not among the data's columns, but can be left out of a model all the same.
     let is_history = |name: &String| {
         let is_pattern = data.ledger().is_some() && PatternFeature::NAMES.contains(&name.as_str());
-        is_pattern || data.transfer_ledger().is_some() && history::names_a_feature(&data, name)
+        is_pattern
+            || name == ENTITY_LINKS
+            || data.timed_rows().is_some() && history::names_a_feature(&data, name)
     };
     if let Some(stray) =
         mapping.features.drop.iter().find(|name| !dropped.contains(name) && !is_history(name))
@@ -94,7 +98,7 @@ fn add_view(data: &mut Dataset, undirected: bool, progress: &Progress) {
     match data.scored.clone() {
         Scored::Transfers(ledger) => transfer_view::add(data, &ledger, undirected),
         Scored::Accounts(ledger) => account_view::add(data, &ledger.as_moved(), undirected, progress),
-        Scored::Transactions(_) | Scored::Nodes(_) => {}
+        Scored::Transactions(_) | Scored::Rows(_) | Scored::Nodes(_) => {}
     }
 }
 

@@ -123,11 +123,11 @@ impl Graph {
         Self::of(outgoing, incoming)
     }
 
-    /// The same nodes, each of which lists its senders and none of its receivers.
+    /// The same nodes, each of which lists its senders and none of its receivers. They are found when first read.
     pub fn senders_only(&self) -> Self {
-        let either = Arc::new(OnceLock::from(self.incoming().clone()));
-        let outgoing = Adjacency::empty(self.node_count());
-        Self { either, ..Self::of(outgoing, Some(self.incoming().clone())) }
+        let whole = self.clone();
+        let sides = Deferred::new(move || (Adjacency::empty(whole.nodes), Some(whole.incoming().clone())));
+        Self { nodes: self.nodes, is_undirected: false, sides, either: Arc::default() }
     }
 
     /// For a graph whose edges all lead from an earlier node to a later one: its first `kept` nodes, and then others
@@ -203,6 +203,9 @@ impl Graph {
     pub fn either(&self) -> &Adjacency {
         if self.is_undirected() {
             return self.outgoing();
+        }
+        if self.outgoing().entry_count() == 0 {
+            return self.incoming();
         }
         // Built outside the cell: a pool thread that waits for the build may pick up work that asks again.
         self.either.get().unwrap_or_else(|| {

@@ -283,11 +283,14 @@ impl Investigation {
             LazyLock::new(|| Causes::new(vec![Cause::new(CauseKind::Model, "")]));
         static SUBSCORES: LazyLock<Causes> =
             LazyLock::new(|| Causes::new(vec![Cause::new(CauseKind::Subscores, "")]));
+        static BEHAVIOUR: LazyLock<Causes> =
+            LazyLock::new(|| Causes::new(vec![Cause::new(CauseKind::Behaviour, "")]));
         let by_score = self.is_raised_by_score(node);
         let by_model = by_score && self.scoring.has_model();
         match self.signals.raised_by(node, by_model) {
             Some(causes) => causes,
             None if by_model => &MODEL,
+            None if by_score && self.scoring.is_by_behaviour() => &BEHAVIOUR,
             None if by_score => &SUBSCORES,
             None => self.alert(node).map_or(Causes::NONE, |alert| &alert.raised_by),
         }
@@ -298,7 +301,8 @@ impl Investigation {
     #[inline]
     pub fn is_settled_by_label(&self, node: Node) -> bool {
         let is_in_doubt = self.data().labels.is_provisional(node)
-            && (self.scoring.role(node) == SplitRole::NONE || !self.alerts.of(node).is_empty());
+            && ([SplitRole::NONE, SplitRole::YOUNG].contains(&self.scoring.role(node))
+                || !self.alerts.of(node).is_empty());
         self.data().has_final_label(node) && !is_in_doubt
     }
 

@@ -17,7 +17,7 @@ use crate::model::Compute;
 use crate::progress::Progress;
 use crate::read::side_files;
 use crate::train::metrics::threshold_for_top;
-use crate::train::{ModelSource, Scorer, TryOnce, threshold_for_budget};
+use crate::train::{ModelSource, Scorer, TryOnce, model_without_labels, threshold_for_budget};
 use crate::workspace::run_files::SplitRole;
 use crate::workspace::verdicts::{Verdict, VerdictEntry};
 use crate::workspace::{Opened, Run};
@@ -160,6 +160,15 @@ impl Scoring {
         self.roles.spliced(kept, &later)
     }
 
+    /// `None` for data whose rows have no entities to go by.
+    pub fn of_behaviour(opened: &Opened, compute: Compute, progress: &Progress) -> Result<Option<Self>> {
+        let Some(model) = model_without_labels(&opened.data, &opened.options, progress)? else {
+            return Ok(None);
+        };
+        let scorer = Scorer::new(ModelSource::WithoutLabels(Arc::new(model)))?;
+        Self::of_model(opened, scorer, &[], compute, progress).map(Some)
+    }
+
     pub fn awaited(rows: usize) -> Self {
         Self::new(ScoreSource::Awaited, vec![f32::NAN; rows].into(), Array::default(), 1.0)
     }
@@ -207,6 +216,7 @@ impl Scoring {
         match &self.source {
             ScoreSource::Model(scorer) => match &scorer.source {
                 ModelSource::Run(run) => format!("{} (run {})", run.start.job.recipe.name(), run.id),
+                ModelSource::WithoutLabels(_) => "unusual behaviour".to_owned(),
                 ModelSource::Early(run) => format!("preliminary run {}", run.id),
                 ModelSource::File(path) | ModelSource::Cluster { model: path, .. } => {
                     let model = scorer.model().map(|model| model.recipe.name()).unwrap_or_default();
@@ -218,9 +228,15 @@ impl Scoring {
         }
     }
 
-    /// False where rows are only ranked by their subscores or patterns, or not at all.
+    /// False where rows are only ranked by their behaviour, subscores or patterns, or not at all.
     pub fn has_model(&self) -> bool {
         !matches!(self.source, ScoreSource::Subscores | ScoreSource::Patterns | ScoreSource::Awaited)
+            && !self.is_by_behaviour()
+    }
+
+    /// Whether rows are ranked by how unusual their entities' behaviour is, for lack of labels.
+    pub fn is_by_behaviour(&self) -> bool {
+        self.scorer().is_some_and(|scorer| matches!(scorer.source, ModelSource::WithoutLabels(_)))
     }
 
     /// Whether the scores are a whole model's, and so may raise alerts.
@@ -240,6 +256,9 @@ impl Scoring {
     /// Why these scores are no probabilities, if they are none.
     pub fn caveat(&self) -> Option<&'static str> {
         match self.source {
+            _ if self.is_by_behaviour() => {
+                Some("ranked by unusual behaviour: this is not a fraud probability")
+            }
             ScoreSource::Subscores => Some("ranked by subscores: this is not a fraud probability"),
             ScoreSource::Patterns => Some("ranked by patterns: this is not a fraud probability"),
             _ => self

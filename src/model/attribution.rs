@@ -119,6 +119,7 @@ impl Explainer {
                     all.attention.extend(found.attention);
                 }
                 (MemberDesign::Baseline(baseline), _) => add(&baseline.effects(inputs, node), 0),
+                (MemberDesign::Rarity(rarity), _) => add(&rarity.effects(inputs, node), 0),
                 (MemberDesign::Trees(_), None) => {}
             }
         }

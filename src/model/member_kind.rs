@@ -4,26 +4,41 @@ use serde::{Deserialize, Serialize};
 
 use super::ModelKind;
 use super::net::Architecture;
-use crate::features::FeatureSpec;
+use crate::features::{FeatureSpec, Neighbourhood};
 
 /// One member of a model, in the making.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MemberKind {
     Boosting,
+    DeepBoosting,
     Forest,
     Net(Architecture),
     Svm,
     Bayes,
+    /// It needs no labels.
+    Rarity,
 }
 
 impl MemberKind {
     pub fn all_of(model: ModelKind, spec: &FeatureSpec, with_unlabelled: bool) -> Vec<Self> {
         let sage =
-            Self::Net(if spec.links.is_some() { Architecture::BinnedSage } else { Architecture::Sage });
+            Self::Net(if spec.reads_histories() { Architecture::BinnedSage } else { Architecture::Sage });
         match model {
+            ModelKind::Auto | ModelKind::Trees if !spec.signs.is_empty() => {
+                if crate::knob("RAR", 1.0) > 0.0 {
+                    vec![Self::Rarity, Self::Boosting]
+                } else {
+                    vec![Self::Boosting]
+                }
+            }
+            // Beside boosted trees on histories, a forest and a network take most of the time and add nothing on validation.
+            ModelKind::Auto if spec.neighbourhood == Neighbourhood::Earlier => {
+                let has_interactions = !spec.entities.is_empty() && !with_unlabelled;
+                [Self::Boosting].into_iter().chain(has_interactions.then_some(Self::DeepBoosting)).collect()
+            }
             // With unlabelled rows the network would hear the whole graph in every epoch, and take most of the time.
-            ModelKind::Auto if with_unlabelled || spec.is_local => vec![Self::Boosting, Self::Forest],
+            ModelKind::Auto if with_unlabelled => vec![Self::Boosting, Self::Forest],
             ModelKind::Auto => vec![Self::Boosting, Self::Forest, sage],
             ModelKind::Sage => vec![sage],
             ModelKind::Trees => vec![Self::Boosting],
@@ -40,10 +55,12 @@ impl MemberKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Boosting => "boosted trees",
+            Self::DeepBoosting => "deeper boosted trees",
             Self::Forest => "forest",
             Self::Net(architecture) => architecture.name(),
             Self::Svm => "svm",
             Self::Bayes => "bayes",
+            Self::Rarity => "ranking by unusual behaviour",
         }
     }
 

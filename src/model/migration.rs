@@ -1,5 +1,5 @@
 //! Brings the description of an earlier model up to date. Format 1 named its features, and had no [`FeatureSpec`].
-//! Formats 1 and 2 had no mapping.
+//! Formats 1 and 2 had no mapping and no entities.
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -48,6 +48,9 @@ pub fn from_format_1(description: &mut Value) -> Result<()> {
     };
     let spec = FeatureSpec {
         features: schema.features.iter().map(feature).collect(),
+        entities: Vec::new(),
+        linked_entities: Vec::new(),
+        signs: Vec::new(),
         subscores: schema.subscores,
         links: of_transfers.then_some(LinkRule::ReceiptsElseParties),
         neighbourhood: Neighbourhood::All,
@@ -78,4 +81,22 @@ pub fn add_mapping(description: &mut Value) -> Result<()> {
     let mapping = crate::read::mapping::migration::of_schema(fields.remove("read_schema"))?;
     fields.insert("mapping".to_owned(), json!(mapping));
     Ok(())
+}
+
+/// Format 2 had five kinds of key, where there are now entities.
+pub fn keys_to_entities(description: &mut Value) {
+    let features = description.pointer_mut("/spec/features").and_then(Value::as_array_mut);
+    let histories =
+        features.into_iter().flatten().filter_map(|feature| feature.pointer_mut("/transfer/history"));
+    for history in histories {
+        let key = &history["key"];
+        history["key"] = match (key.as_str(), key.get("sender_and_category")) {
+            (Some("pair"), _) => json!(["sender", "receiver"]),
+            (_, Some(column)) => json!(["sender", { "category": column }]),
+            _ => json!([key]),
+        };
+        if let Some(column) = history["statistic"].get("values").cloned() {
+            history["statistic"] = json!({ "distinct": [{ "category": column }] });
+        }
+    }
 }

@@ -20,6 +20,7 @@ mod migration;
 mod net;
 mod own_labels;
 mod predictor;
+mod rarity;
 mod recipe;
 mod scaling;
 
@@ -46,7 +47,9 @@ pub use file::ModelContainer;
 pub use learner::{Learner, StopRule, TrainingPlan, TrainingSet};
 pub use member_kind::MemberKind;
 pub use own_labels::OwnLabels;
+pub use rarity::Rarity;
 pub use recipe::{ModelKind, Recipe};
+pub use trees::importance;
 
 /// Named arrays of numbers, with their shapes.
 pub type Weights = BTreeMap<String, (Vec<usize>, Vec<f32>)>;
@@ -85,6 +88,7 @@ enum MemberDesign {
     Net(net::NetworkDesign),
     Trees(trees::TreeEnsemble),
     Baseline(Arc<baselines::Baseline>),
+    Rarity(Rarity),
 }
 
 impl Member {
@@ -118,6 +122,7 @@ impl Member {
                 design.logits(self.predictor.trees(&self.weights)?, inputs, nodes, progress)?
             }
             MemberDesign::Baseline(baseline) => baseline.logits(inputs, nodes, progress),
+            MemberDesign::Rarity(rarity) => rarity.logits(inputs, nodes),
         };
         ensure!(
             logits.iter().all(|logit| !logit.is_nan()),

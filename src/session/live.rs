@@ -149,7 +149,7 @@ impl LiveSession {
 
     fn after_new_findings(&mut self, progress: &Progress) -> Result<LiveUpdate> {
         if signals::is_ranked_without_model(&self.investigation) {
-            signals::rank_without_model(&mut self.investigation, progress);
+            signals::rank_without_model(&mut self.investigation, progress)?;
         }
         if self.investigation.signals.rules.is_empty() {
             signals::apply_rules(&mut self.investigation)?;
@@ -181,7 +181,7 @@ impl LiveSession {
     /// For when the model that was awaited does not come.
     pub fn rank_without_model(&mut self, progress: &Progress) -> Result<LiveUpdate> {
         if matches!(self.investigation.scoring().source, ScoreSource::Awaited) {
-            signals::rank_without_model(&mut self.investigation, progress);
+            signals::rank_without_model(&mut self.investigation, progress)?;
         }
         self.raise_alerts()
     }
@@ -282,7 +282,7 @@ impl LiveSession {
             signals::load(&mut investigation, progress)?;
         }
         if signals::is_ranked_without_model(old) {
-            signals::rank_without_model(&mut investigation, progress);
+            signals::rank_without_model(&mut investigation, progress)?;
         }
         if !old.scoring().has_own_threshold() {
             investigation.set_threshold(old.scoring().threshold);

@@ -164,7 +164,7 @@ pub fn investigate(
         ScoreFallback::AwaitModel => !can_train(&investigation),
     };
     if !investigation.scoring().has_model() && wants_ranking && *request != ScoreRequest::Nothing {
-        signals::rank_without_model(&mut investigation, progress);
+        signals::rank_without_model(&mut investigation, progress)?;
     }
     signals::apply_rules(&mut investigation)?;
     let broken =

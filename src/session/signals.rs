@@ -111,8 +111,13 @@ pub(super) fn extend(investigation: &mut Investigation, patterns: Arc<Patterns>,
     investigation.set_signals(Signals::new(investigation.data(), lists, patterns, rules, earlier.revision));
 }
 
-/// Gives an investigation without a model its scores: by its patterns if any is unusual, and otherwise by its subscores.
-pub(super) fn rank_without_model(investigation: &mut Investigation, progress: &Progress) {
+/// Gives an investigation without a model its scores: by the behaviour of its entities if it has any, else by its
+/// patterns if any is unusual, and otherwise by its subscores.
+pub(super) fn rank_without_model(investigation: &mut Investigation, progress: &Progress) -> Result<()> {
+    if let Some(scoring) = Scoring::of_behaviour(&investigation.opened, investigation.compute, progress)? {
+        investigation.set_scoring(scoring);
+        return Ok(());
+    }
     let by_patterns = investigation.signals.patterns.scores(investigation.data()).map(Scoring::of_patterns);
     let by_subscores = || {
         investigation
@@ -125,6 +130,7 @@ pub(super) fn rank_without_model(investigation: &mut Investigation, progress: &P
             .or_else(by_subscores)
             .unwrap_or_else(|| Scoring::awaited(investigation.data().node_count())),
     );
+    Ok(())
 }
 
 pub(super) fn is_ranked_without_model(investigation: &Investigation) -> bool {

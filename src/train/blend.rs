@@ -1,4 +1,4 @@
-//! Which members of a blend are worth their second fit and their time in scoring.
+//! Which members of a blend are worth their second fit and their time in scoring, and their weights where labels are few.
 
 use super::metrics::Ranking;
 use crate::model::Calibration;
@@ -7,6 +7,7 @@ use crate::model::Calibration;
 const LEAST_GAIN: f64 = 0.002;
 /// With fewer frauds, validation cannot tell, and a blend is the safer bet.
 const LEAST_FRAUDS: usize = 300;
+const FRAUDS_FOR_HALF_WEIGHT: f32 = 30.0;
 
 /// For each member, whether it stays. The first always does. They come in runs of `folds`, which stay or go together.
 pub fn useful_members(logits: &[Vec<f32>], folds: usize, fraud: &[bool]) -> Vec<bool> {
@@ -28,6 +29,32 @@ pub fn useful_members(logits: &[Vec<f32>], folds: usize, fraud: &[bool]) -> Vec<
         kept[first..first + folds].fill(is_useful);
     }
     kept
+}
+
+/// Blends the ranking that needs no labels with trees that have learned from so many frauds. Validation has too few to
+/// weigh them, so the trees count for more as the frauds grow, and at most as much as the ranking.
+pub fn with_few_labels(
+    logits: &[Vec<f32>],
+    folds: usize,
+    fraud: &[bool],
+    learned_frauds: usize,
+) -> Calibration {
+    let share_of_trees = crate::knob("TS", 1.0) as f32 * learned_frauds as f32
+        / (learned_frauds as f32 + crate::knob("HALF", FRAUDS_FOR_HALF_WEIGHT.into()) as f32);
+    let mut weights = Vec::new();
+    for (place, run) in logits.chunks(folds).enumerate() {
+        let mut joined =
+            Vec::from_iter((0..fraud.len()).map(|row| run.iter().map(|own| own[row]).sum::<f32>()));
+        joined.sort_unstable_by(f32::total_cmp);
+        let spread = joined[joined.len() * 99 / 100] - joined[joined.len() / 2];
+        let share = if place == 0 { 1.0 } else { share_of_trees };
+        weights.extend(vec![share / spread.max(1.0); folds]);
+    }
+    let blended = Calibration { weights: weights.clone(), bias: 0.0 }.logits(logits);
+    let Calibration { weights: slope, bias } = Calibration::fit(&[blended], fraud);
+    // A fraud or two in validation must not flatten the ranking.
+    let slope = slope[0].max(1.0);
+    Calibration { weights: weights.into_iter().map(|weight| weight * slope).collect(), bias }
 }
 
 #[cfg(test)]

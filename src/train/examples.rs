@@ -35,7 +35,7 @@ impl Examples {
         if let Some((dates, ledger)) = split.dates.as_ref().zip(data.account_ledger()) {
             return part(&at_label_dates(data, ledger, rows, dates, progress), rows.to_vec());
         }
-        if data.transfer_ledger().is_some() && spec.look_ahead().is_none() {
+        if spec.reads_histories() && spec.look_ahead().is_none() {
             return Ok(Self { inputs: whole()?, rows: None });
         }
         let past = split.up_to_latest(rows);

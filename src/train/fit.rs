@@ -19,7 +19,7 @@ use crate::graph::Node;
 use crate::memory;
 use crate::model::{Calibration, Compute, Member, MemberKind, Model, TrainingSet, UNLABELLED_FOLDS, fold_of};
 use crate::read::Mapping;
-use crate::workspace::run_files::Job;
+use crate::workspace::run_files::{Flagging, Job};
 
 /// What all fits of one run share.
 pub struct Fitter<'a> {
@@ -86,9 +86,12 @@ impl Fitter<'_> {
     pub fn fit(&self, split: &Split, on_first_member: Option<&dyn Fn(Model) -> Result<()>>) -> Result<Model> {
         self.log.working("Preparing the data")?;
         let recipe = &self.job.recipe;
-        let with_unlabelled =
-            unlike::corrects_label_bias(recipe.model) && self.labels_are_unlike_the_rest(split)?;
-        if with_unlabelled {
+        let has_few_labels = !self.spec.signs.is_empty();
+        let with_unlabelled = has_few_labels
+            || (unlike::corrects_label_bias(recipe.model) && self.labels_are_unlike_the_rest(split)?);
+        if has_few_labels {
+            self.log.notice("there are few labels, so the model keeps the ranking by unusual behaviour, and adds trees that tell the known fraud from all other rows".to_owned())?;
+        } else if with_unlabelled {
             self.log.notice("the labelled rows are unlike the rest of the data, so the model also learns from unlabelled rows, treating them as probably honest; each is scored out of fold".to_owned())?;
         }
         let rows = Sampler::new(self.data, split, recipe, with_unlabelled).first_fit(split);
@@ -137,9 +140,17 @@ impl Fitter<'_> {
             .zip(kept)
             .filter_map(|(own, is_kept)| is_kept.then_some(own))
             .unzip();
-        let calibration = Calibration::fit_folds(&logits, folds, &fraud);
+        let has_few_labels = !self.spec.signs.is_empty();
+        let learned_frauds = rows.train.iter().filter(|&&node| split.is_fraud(node)).count();
+        let calibration = match has_few_labels {
+            true => blend::with_few_labels(&logits, folds, &fraud, learned_frauds),
+            false => Calibration::fit_folds(&logits, folds, &fraud),
+        };
         let validation = Ranking::new(calibration.probabilities(&logits).into_iter().zip(fraud));
-        let choice = threshold::from_validation(self.job.flagging, &validation, split, with_unlabelled);
+        let choice = match self.job.flagging {
+            Flagging::BestF1 if has_few_labels => threshold::with_few_labels(&validation),
+            flagging => threshold::from_validation(flagging, &validation, split, with_unlabelled),
+        };
         choice.notice.map_or(Ok(()), |text| self.log.notice(text))?;
         let mut model = Model {
             recipe: recipe.clone(),
@@ -147,7 +158,7 @@ impl Fitter<'_> {
             members,
             calibration,
             threshold: choice.threshold,
-            only_ranks: validation.frauds < LEAST_FRAUDS_FOR_PROBABILITIES,
+            only_ranks: has_few_labels || validation.frauds < LEAST_FRAUDS_FOR_PROBABILITIES,
             own_labels: None,
             mapping: Mapping::default(),
             profile: None,

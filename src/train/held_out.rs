@@ -37,7 +37,7 @@ impl Fitter<'_> {
         let mut days = Array::default();
         let mut unlabelled = Vec::new();
         if let (Some(ledger), LabelTiming::Delayed { day, .. }, true) =
-            (data.transfer_ledger(), self.spec.label_timing, split.is_by_time())
+            (data.timed_rows(), self.spec.label_timing, split.is_by_time())
         {
             days = part
                 .iter()

@@ -7,6 +7,8 @@
 
 mod blend;
 mod checkpoints;
+mod customer_search;
+mod entity_features;
 mod examples;
 mod fit;
 mod held_out;
@@ -18,15 +20,19 @@ pub mod overview;
 mod periods;
 mod plan;
 mod prepare;
+mod row_features;
 mod rows;
 mod run;
 mod sample;
 mod scorer;
+mod selection;
 mod spec;
 pub mod split;
 mod steps;
 mod threshold;
 mod unlike;
+mod without_labels;
+mod young_rows;
 
 pub use log::Observer;
 pub use prepare::prepare;
@@ -34,3 +40,4 @@ pub use run::execute;
 pub use sample::{fit_sample, spec_for_sample};
 pub use scorer::{ModelSource, Scorer, TryOnce, follow_roles};
 pub use threshold::threshold_for_budget;
+pub use without_labels::model_without_labels;

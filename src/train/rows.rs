@@ -8,6 +8,7 @@ use crate::statistics::lottery;
 
 /// Our own models learn from about so many of the honest training rows, however many there are.
 const MOST_HONEST: usize = 60_000;
+const MOST_HONEST_IN_TRIAL: usize = 15_000;
 /// The same for frauds, of which only a very large ledger has more.
 const MOST_FRAUDS: usize = 30_000;
 /// The validation rows that set the probabilities and the threshold.
@@ -64,7 +65,11 @@ impl<'a> Sampler<'a> {
         Self {
             data,
             seed: recipe.seed,
-            honest_rate: if recipe.model.is_own() { rate(MOST_HONEST, honest) } else { 1.0 },
+            honest_rate: if recipe.model.is_own() {
+                rate(crate::knob("HONEST", MOST_HONEST as f64) as usize, honest)
+            } else {
+                1.0
+            },
             fraud_rate: if recipe.model.is_own() {
                 rate(MOST_FRAUDS, split.train.len() - honest)
             } else {
@@ -76,6 +81,15 @@ impl<'a> Sampler<'a> {
                 0.0
             },
         }
+    }
+
+    /// For a quick fit that only compares features.
+    pub fn for_trial(data: &'a Dataset, split: &Split, seed: u64) -> Self {
+        let full = Self::new(data, split, &Recipe { seed, ..Recipe::default() }, false);
+        let honest_rate =
+            (MOST_HONEST_IN_TRIAL as f64 / split.train.len().max(1) as f64).min(full.honest_rate);
+        let fraud_rate = if full.fraud_rate < 1.0 { full.fraud_rate / 4.0 } else { 1.0 };
+        Self { honest_rate, fraud_rate, ..full }
     }
 
     fn draws(&self, node: Node, rate: f64, salt: u64) -> bool {

@@ -104,7 +104,12 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
     let spec = match &earlier {
         Some(earlier) => earlier.model.spec.clone(),
         None => {
-            spec::choose(data, measured, &job.recipe, plan.has_room_for_network(), &leaks, &opened.options)?
+            log.working("Choosing features")?;
+            let has_room = plan.has_room_for_network();
+            let (spec, notices) =
+                spec::choose(data, measured, &job.recipe, has_room, &leaks, &opened.options, log.progress())?;
+            notices.into_iter().try_for_each(|text| log.notice(text))?;
+            spec
         }
     };
     if job.recipe.model == ModelKind::Auto {
@@ -339,9 +344,12 @@ fn roles(data: &Dataset, split: &Split, refit: Refit) -> Vec<SplitRole> {
         |node: Node| refit == Refit::All && split.labels[node.index()].is_known() && has_period(node);
     let mut roles: Vec<SplitRole> =
         data.nodes().map(|node| if is_learned(node) { SplitRole::TRAIN } else { SplitRole::NONE }).collect();
-    for (role, nodes) in
-        [(SplitRole::TRAIN, &split.train), (SplitRole::VAL, &split.val), (SplitRole::TEST, &split.test)]
-    {
+    for (role, nodes) in [
+        (SplitRole::YOUNG, &split.young),
+        (SplitRole::TRAIN, &split.train),
+        (SplitRole::VAL, &split.val),
+        (SplitRole::TEST, &split.test),
+    ] {
         nodes.iter().for_each(|&node| roles[node.index()] = role);
     }
     roles

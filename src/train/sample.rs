@@ -39,7 +39,10 @@ pub fn spec_for_sample(data: &Dataset, options: &ReadOptions, notes: &mut Vec<No
     let leaks = leaks::find(data, &split, options);
     notes.extend(leaks.iter().map(|leak| Note::notice("left out", &leak.notice)));
     let has_room_for_network = false;
-    spec::choose(data, &split, &recipe(0), has_room_for_network, &leaks, options)
+    let (spec, notices) =
+        spec::choose(data, &split, &recipe(0), has_room_for_network, &leaks, options, &Progress::hidden())?;
+    notes.extend(notices.into_iter().map(|text| Note::notice("features", text)));
+    Ok(spec)
 }
 
 /// In the sample, an honest transfer stands for `honest_weight` times as many as a fraud does.

@@ -64,7 +64,9 @@ pub enum ModelSource {
     Early(Run),
     /// A file that `export` wrote.
     File(PathBuf),
-    /// The same, with the scores that it gave on a cluster. The rows here are only a part of those that it saw.
+    /// One that needs no labels, and is made anew at each opening.
+    WithoutLabels(Arc<Model>),
+    /// An exported file, with the scores that it gave on a cluster. The rows here are only a part of those that it saw.
     Cluster {
         model: PathBuf,
         scores: PathBuf,
@@ -174,6 +176,7 @@ impl Scorer {
     pub fn model(&self) -> Result<&Arc<Model>> {
         self.model.get_or(|| {
             Ok(Arc::new(match &self.source {
+                ModelSource::WithoutLabels(model) => return Ok(model.clone()),
                 ModelSource::Run(run) => run.model()?,
                 ModelSource::Early(run) => Model::load(&run.early_model_path())?,
                 ModelSource::File(path) | ModelSource::Cluster { model: path, .. } => Model::load(path)?,
@@ -329,7 +332,7 @@ impl Scorer {
         let stored = match &self.source {
             ModelSource::Run(run) => Some(run.scores().with_context(|| format!("run {} no longer knows which rows it has learned from; restore that file, or train again", run.id))?),
             ModelSource::Early(run) => run.early_scores().ok(),
-            ModelSource::File(_) => None,
+            ModelSource::File(_) | ModelSource::WithoutLabels(_) => None,
             ModelSource::Cluster { scores, .. } => {
                 let (values, _) = side_files::read_scores(scores, &opened.data, &ReadOptions::default())?;
                 let values = values.into_iter().map(|score| score.unwrap_or(f32::NAN)).collect();

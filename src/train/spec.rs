@@ -5,24 +5,35 @@ use std::cell::LazyCell;
 use anyhow::{Result, ensure};
 
 use super::leaks::{self, Leak};
+use super::row_features::RowFeatures;
+use super::selection::Selector;
 use super::split::Split;
-use crate::data::{ColumnSource, Dataset, categories, large_from};
-use crate::features::history;
+use super::unlike;
+use crate::data::{ColumnSource, Dataset, Ledger, TimeSpan, categories, large_from};
+use crate::features::history::catalogue;
 use crate::features::patterns::{self, PatternFeature};
 use crate::features::{
-    Feature, FeatureSpec, LabelTiming, LinkRule, MOST_AGGREGATED, Neighbourhood, RowMeaning, SubscoreSet,
+    ENTITY_LINKS, Feature, FeatureSpec, LabelTiming, LinkRule, MOST_AGGREGATED, Neighbourhood, RowMeaning,
+    SubscoreSet,
 };
 use crate::graph::Node;
 use crate::model::{ModelKind, Recipe};
+use crate::progress::Progress;
 use crate::read::ReadOptions;
 use crate::text::count;
-
-/// Columns that get histories of their own. Each adds eight features.
-const MOST_HISTORY_CATEGORIES: usize = 4;
 
 /// The features that trees average over a transfer's neighbours under `--undirected`.
 const AGGREGATED_FOR_TRANSFERS: usize = 20;
 
+/// Whether a column or a feature of this name may be learned from.
+fn is_sound(name: &str, data: &Dataset, leaks: &[Leak], options: &ReadOptions) -> bool {
+    !leaks.iter().any(|leak| leak.column == name)
+        && !data.label_time_columns.iter().any(|own| own == name)
+        && options.mapping.dropped_as(name, None).is_none()
+        && !options.transient.withheld.iter().any(|own| own == name)
+}
+
+/// Also gives the notices on what was found and left out.
 pub fn choose(
     data: &Dataset,
     split: &Split,
@@ -30,14 +41,10 @@ pub fn choose(
     has_room_for_network: bool,
     leaks: &[Leak],
     options: &ReadOptions,
-) -> Result<FeatureSpec> {
-    let is_sound = |column: &str| {
-        !leaks.iter().any(|leak| leak.column == column)
-            && !data.label_time_columns.iter().any(|name| name == column)
-    };
-    let past = LazyCell::new(|| split.up_to_latest(split.train.iter().chain(&split.val)));
+    progress: &Progress,
+) -> Result<(FeatureSpec, Vec<String>)> {
+    let is_sound = |name: &str| is_sound(name, data, leaks, options);
     let of_transfers = data.transfer_ledger().is_some();
-    let undirected = data.graph.is_undirected();
     let trees_only = is_for_trees_only(recipe, has_room_for_network);
     let is_local = is_local(data, recipe, has_room_for_network);
     ensure!(
@@ -45,12 +52,122 @@ pub fn choose(
         "a ledger of more than {} transfers can be learned only by `trees` or `auto`, without --undirected or --subscores",
         count(large_from())
     );
+    // The papers' models see a table's rows as they are.
+    let is_ours = recipe.model.is_own() && recipe.subscores == SubscoreSet::None;
+    let histories = data.timed_rows().filter(|_| of_transfers || is_ours);
+    let mut spec = FeatureSpec {
+        features: own_features(data, split, &is_sound),
+        subscores: recipe.subscores,
+        is_local,
+        ..without_features(data, histories)
+    };
+    if histories.is_none() {
+        spec.neighbour_labels = recipe.model.is_own() && labels_reach_validation(data, split);
+        if recipe.model.is_own() || matches!(recipe.model, ModelKind::Hybrid | ModelKind::ErGnn) {
+            spec.relations = data.relations.iter().map(|relation| relation.name.clone()).collect();
+        }
+    }
+    if recipe.model == ModelKind::Hybrid && split.dates.is_none() {
+        spec.edge_attributes = data.edge_attributes.names.clone();
+    }
+
+    let mut notices = Vec::new();
+    if let Some(ledger) = histories {
+        let rows = RowFeatures { data, ledger, split, mapping: &options.mapping, is_sound: &is_sound };
+        let entities =
+            rows.choose(&mut spec, &Selector { data, split, seed: recipe.seed, progress }, &mut notices)?;
+        if unlike::corrects_label_bias(recipe.model) && unlike::has_few_labels(data, split) {
+            rows.add_signs(&mut spec, &entities);
+        }
+        let hears_neighbours =
+            recipe.model.may_have_network() && !matches!(recipe.model, ModelKind::Auto | ModelKind::Mlp);
+        if hears_neighbours && is_sound(ENTITY_LINKS) && !spec.undirected {
+            spec.linked_entities = entities.linking(&spec.entities);
+        }
+    }
+    let mut further = Vec::new();
+    if let Some(ledger) = data.transfer_ledger().filter(|_| !trees_only && crate::knob("CP", 1.0) > 0.0) {
+        further.extend(
+            catalogue::of_counterparties()
+                .into_iter()
+                .filter(|feature| feature.fits(ledger))
+                .map(Feature::Transfer),
+        );
+    }
+    // An account with a dated label is learned from as it looked then, and findings are not rebuilt for each date.
+    let wants_patterns = recipe.model == ModelKind::Auto
+        && !trees_only
+        && (of_transfers || split.dates.is_none())
+        && crate::knob("PATT", 1.0) > 0.0;
+    if let Some(ledger) = data.ledger().filter(|_| wants_patterns && !spec.features.is_empty()) {
+        let window = patterns::WINDOW_IN_DAYS * patterns::day_of(data, ledger);
+        further.extend(PatternFeature::all_for(ledger, window).into_iter().map(Feature::Pattern));
+    }
+    spec.features.extend(further.into_iter().filter(|feature| is_sound(&feature.name())));
+    ensure!(
+        !spec.features.is_empty(),
+        "every feature gives the label away, so none is left; --keep COLUMN keeps one"
+    );
+    Ok((spec, notices))
+}
+
+/// A spec of nothing but the signs that need no labels. It has none if the data has no entities to show any.
+pub fn of_signs(data: &Dataset, no_split: &Split, leaks: &[Leak], options: &ReadOptions) -> FeatureSpec {
+    let mut spec = FeatureSpec { is_local: true, ..without_features(data, data.timed_rows()) };
+    if let Some(ledger) = data.timed_rows() {
+        let is_sound = |name: &str| is_sound(name, data, leaks, options);
+        let rows =
+            RowFeatures { data, ledger, split: no_split, mapping: &options.mapping, is_sound: &is_sound };
+        rows.add_signs(&mut spec, &rows.entities());
+    }
+    spec
+}
+
+/// `histories` has the rows, if they are to have any.
+fn without_features(data: &Dataset, histories: Option<&Ledger>) -> FeatureSpec {
+    let undirected = data.graph.is_undirected();
+    let timing = |(delay, ledger): (TimeSpan, &Ledger)| LabelTiming::Delayed {
+        delay,
+        day: ledger.day_length(Some(delay)),
+    };
+    FeatureSpec {
+        features: Vec::new(),
+        entities: Vec::new(),
+        linked_entities: Vec::new(),
+        signs: Vec::new(),
+        subscores: SubscoreSet::None,
+        links: data.transfer_ledger().map(|_| LinkRule::ReceiptsAndParties),
+        neighbourhood: if histories.is_some() && !undirected {
+            Neighbourhood::Earlier
+        } else {
+            Neighbourhood::All
+        },
+        aggregated: match (histories.is_some(), undirected) {
+            (false, _) => MOST_AGGREGATED,
+            (true, true) => AGGREGATED_FOR_TRANSFERS,
+            (true, false) => 0,
+        },
+        neighbour_labels: false,
+        folds_by_id: data.account_ledger().is_some(),
+        is_local: false,
+        label_timing: data.label_delay.zip(histories).map_or(LabelTiming::Timeless, timing),
+        relations: Vec::new(),
+        edge_attributes: Vec::new(),
+        undirected,
+        currency: data.currency().cloned(),
+        rows: RowMeaning::AsMoved,
+    }
+}
+
+/// The data's own columns, with the values of each category that were common by the end of validation.
+fn own_features(data: &Dataset, split: &Split, is_sound: &dyn Fn(&str) -> bool) -> Vec<Feature> {
+    let past = LazyCell::new(|| split.up_to_latest(split.train.iter().chain(&split.val)));
     let mut features = Vec::new();
     let mut categories: Vec<String> = Vec::new();
     for (index, name) in data.features.names.iter().enumerate() {
         match data.feature_source(index).clone() {
             _ if !is_sound(leaks::source_column(data, index)) => {}
-            ColumnSource::Computed if of_transfers => {}
+            ColumnSource::Computed if data.transfer_ledger().is_some() => {}
             ColumnSource::Category { column, .. } if categories.contains(&column) => {}
             ColumnSource::Category { column, .. } => {
                 let cells = data
@@ -66,65 +183,8 @@ pub fn choose(
             _ => features.push(Feature::Column(name.clone())),
         }
     }
-    if let Some(ledger) = data.transfer_ledger() {
-        let is_on_transfers =
-            |column: &String| ledger.attributes.texts.iter().any(|text| text.name == *column);
-        categories.retain(is_on_transfers);
-        categories.truncate(MOST_HISTORY_CATEGORIES);
-        let mut wanted = history::of_parties(&categories);
-        if !trees_only {
-            wanted.extend(history::of_counterparties());
-        }
-        features.splice(0..0, wanted.into_iter().filter(|feature| feature.fits(data)).map(Feature::Transfer));
-    }
-    // An account with a dated label is learned from as it looked then, and findings are not rebuilt for each date.
-    let wants_patterns =
-        recipe.model == ModelKind::Auto && !trees_only && (of_transfers || split.dates.is_none());
-    if let Some(ledger) = data.ledger().filter(|_| wants_patterns && !features.is_empty()) {
-        let window = patterns::WINDOW_IN_DAYS * patterns::day_of(data, ledger);
-        features.extend(PatternFeature::all_for(ledger, window).into_iter().map(Feature::Pattern));
-    }
-    let is_withheld = |name: &String| options.transient.withheld.contains(name);
-    features.retain(|feature| {
-        let is_dropped = options.mapping.dropped_as(&feature.name(), None).is_some();
-        !is_dropped && !is_withheld(&feature.name()) && !is_withheld(&feature.source_name())
-    });
-    ensure!(
-        !features.is_empty(),
-        "every feature gives the label away, so none is left; --keep COLUMN keeps one"
-    );
-
-    let uses_relations = !of_transfers
-        && (recipe.model.is_own() || matches!(recipe.model, ModelKind::Hybrid | ModelKind::ErGnn));
-    let uses_edge_attributes = recipe.model == ModelKind::Hybrid && split.dates.is_none();
-    Ok(FeatureSpec {
-        features,
-        subscores: recipe.subscores,
-        links: of_transfers.then_some(LinkRule::ReceiptsAndParties),
-        neighbourhood: if of_transfers && !undirected { Neighbourhood::Earlier } else { Neighbourhood::All },
-        aggregated: match (of_transfers, undirected) {
-            (false, _) => MOST_AGGREGATED,
-            (true, true) => AGGREGATED_FOR_TRANSFERS,
-            (true, false) => 0,
-        },
-        neighbour_labels: !of_transfers && recipe.model.is_own() && labels_reach_validation(data, split),
-        folds_by_id: data.account_ledger().is_some(),
-        is_local,
-        label_timing: data
-            .label_delay
-            .zip(data.ledger().map(|ledger| ledger.day_length(data.label_delay)))
-            .map_or(LabelTiming::Timeless, |(delay, day)| LabelTiming::Delayed { delay, day }),
-        relations: data
-            .relations
-            .iter()
-            .filter(|_| uses_relations)
-            .map(|relation| relation.name.clone())
-            .collect(),
-        edge_attributes: if uses_edge_attributes { data.edge_attributes.names.clone() } else { Vec::new() },
-        undirected,
-        currency: data.currency().cloned(),
-        rows: RowMeaning::AsMoved,
-    })
+    features.retain(|feature| is_sound(&feature.name()));
+    features
 }
 
 fn is_for_trees_only(recipe: &Recipe, has_room_for_network: bool) -> bool {

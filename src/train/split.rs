@@ -7,8 +7,8 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
-use super::label_dates;
 use super::periods::{blank_immature, labelled_periods};
+use super::{label_dates, young_rows};
 use crate::data::{Dataset, Label, LabelEvent, SplitPart, Timeline, TransferId};
 use crate::graph::Node;
 use crate::read::{ReadOptions, side_files};
@@ -20,6 +20,8 @@ const RANDOM_SHARES: [f64; 2] = [0.15, 0.10];
 /// The periods up to which training, and then validation, reach. On Elliptic: 28 and 34 of 49.
 const TEMPORAL_SHARES: [f64; 2] = [0.58, 0.70];
 const LEAST_PERIODS: usize = 3;
+/// The share of the labels before the test that must have been known when it began.
+const LEAST_IN_TIME: f64 = 0.25;
 
 #[derive(Clone)]
 pub struct Split {
@@ -27,6 +29,8 @@ pub struct Split {
     pub train: Vec<Node>,
     pub val: Vec<Node>,
     pub test: Vec<Node>,
+    /// The rows that are too young for a label, and that a fit to all labels learns as honest.
+    pub young: Vec<Node>,
     /// The labels that these are to be trained and judged on.
     pub labels: Vec<Label>,
     /// Where account labels have dates, the date as of which each account is seen.
@@ -38,7 +42,7 @@ pub struct Split {
 }
 
 /// The labels that a model may learn from if it goes into use when the test begins: the earlier rows' that were
-/// `known` by then. If that leaves frauds in under two periods, it is all the earlier rows', which flatters the test.
+/// `known` by then. If that leaves few, or both classes in under two periods, it is all the earlier rows', which flatters the test.
 /// Also says whether that was so.
 fn usable_before_test(
     timeline: &Timeline,
@@ -56,9 +60,14 @@ fn usable_before_test(
         return (all_early, false);
     }
     blank_immature(timeline, &mut in_time);
-    let periods_with_fraud =
-        labelled_periods(timeline, &in_time).iter().filter(|period| period.frauds > 0).count();
-    if periods_with_fraud >= 2 { (in_time, false) } else { (all_early, true) }
+    let periods = labelled_periods(timeline, &in_time);
+    let with_both = periods.iter().filter(|period| (1..period.labelled).contains(&period.frauds)).count();
+    let labelled = |labels: &[Label]| labels.iter().filter(|label| label.is_known()).count() as f64;
+    if with_both >= 2 && labelled(&in_time) >= LEAST_IN_TIME * labelled(&all_early) {
+        (in_time, false)
+    } else {
+        (all_early, true)
+    }
 }
 
 impl Split {
@@ -66,18 +75,19 @@ impl Split {
     pub fn new(data: &Dataset, choice: &SplitChoice, seed: u64, options: &ReadOptions) -> Result<Self> {
         let mut labels: Vec<Label> = data
             .nodes()
-            .map(|node| if is_learnable(data, node) { data.labels.own(node) } else { Label::UNKNOWN })
+            .map(|node| if has_usable_label(data, node) { data.labels.own(node) } else { Label::UNKNOWN })
             .collect();
         let dates = label_dates::of_accounts(data);
         let timeline = match dates.as_ref().zip(data.ledger()) {
             Some((dates, ledger)) => Timeline::new(ledger.clock(), dates),
             None => data.timeline.clone(),
         };
-        let may_be_immature = data.transfer_ledger().is_some() && !matches!(choice, SplitChoice::File(_));
+        let may_be_immature = data.timed_rows().is_some() && !matches!(choice, SplitChoice::File(_));
         let mut immature = None;
         if let Some(timeline) = timeline.as_ref().filter(|_| may_be_immature) {
-            let first_blanked = blank_immature(timeline, &mut labels);
-            immature = first_blanked.map(|period| immature_notice(&timeline.names[period as usize]));
+            let first_blanked =
+                blank_young(data, timeline, &mut labels).or_else(|| blank_immature(timeline, &mut labels));
+            immature = first_blanked.map(|period| &timeline.names[period as usize]);
         }
         let usable =
             timeline.as_ref().filter(|timeline| labelled_periods(timeline, &labels).len() >= LEAST_PERIODS);
@@ -96,7 +106,12 @@ impl Split {
                 bail!("a split by time needs labels in {LEAST_PERIODS} periods or more; use --split random")
             }
         };
-        split.notices.extend(immature);
+        if let Some(timeline) = timeline.as_ref().filter(|_| {
+            immature.is_some() && *choice == SplitChoice::Default && crate::knob("YOUNG", 1.0) > 0.0
+        }) {
+            split.young = young_rows::draw(data, timeline, &mut split.labels, seed);
+        }
+        split.notices.extend(immature.map(|first| immature_notice(first, split.young.len())));
         Ok(Self { dates, timeline, ..split })
     }
 
@@ -111,6 +126,7 @@ impl Split {
             train: nodes(SplitPart::Train),
             val: nodes(SplitPart::Val),
             test: nodes(SplitPart::Test),
+            young: Vec::new(),
             labels,
             dates: None,
             timeline: None,
@@ -275,7 +291,7 @@ impl Split {
     pub fn test_start(&self, data: &Dataset) -> Option<f64> {
         let time = |&node: &Node| match &self.dates {
             Some(dates) => Some(dates[node.index()]),
-            None => data.transfer_ledger()?.time(TransferId::of_node(node)),
+            None => data.timed_rows()?.time(TransferId::of_node(node)),
         };
         self.test.iter().filter_map(time).reduce(f64::min).filter(|_| self.is_by_time())
     }
@@ -294,21 +310,45 @@ impl Split {
 
 /// A transfer whose time is blank has no history, so nothing can be learned from it.
 pub fn is_learnable(data: &Dataset, node: Node) -> bool {
-    data.transfer_ledger().is_none_or(|ledger| !ledger.moment(TransferId::of_node(node)).is_nan())
+    data.timed_rows().is_none_or(|ledger| !ledger.moment(TransferId::of_node(node)).is_nan())
 }
 
 /// For each row, whether its label was known when this period began. Only a transfer's can be late.
 fn known_before(data: &Dataset, timeline: &Timeline, step: u32) -> Vec<bool> {
     let first = data.nodes().find(|&node| timeline.period_of(node) == Some(step));
-    let start =
-        data.transfer_ledger().zip(first).map(|(ledger, node)| ledger.moment(TransferId::of_node(node)));
-    let known_from = |node: Node| data.labels.date(node).unwrap_or_else(|| data.undated_label_time(node));
+    let start = data.timed_rows().zip(first).map(|(ledger, node)| ledger.moment(TransferId::of_node(node)));
+    // Where only frauds are reported, an early report must wait for the honest rows of its day.
+    let own_date = |node: Node| data.labels.date(node).filter(|_| !data.labels.are_assumed());
+    let known_from = |node: Node| own_date(node).unwrap_or_else(|| data.undated_label_time(node));
     data.nodes().map(|node| start.is_none_or(|start| known_from(node) <= start)).collect()
 }
 
-fn immature_notice(first: &str) -> String {
+/// Nobody disputes a payment that was declined, so the lack of a report does not make it honest.
+fn has_usable_label(data: &Dataset, node: Node) -> bool {
+    let has_failed = || data.timed_rows().is_some_and(|ledger| ledger.has_failed(TransferId::of_node(node)));
+    is_learnable(data, node) && (data.labels.is_stated(node) || !has_failed())
+}
+
+/// Where rows without a report count as honest after the delay, blanks the labels of those that are younger.
+/// Returns the period of the first fraud among them.
+fn blank_young(data: &Dataset, timeline: &Timeline, labels: &mut [Label]) -> Option<u32> {
+    let present = data.present.filter(|_| data.labels.are_assumed())?;
+    let old = data.nodes().rposition(|node| data.undated_label_time(node) <= present)? + 1;
+    let first_fraud = labels[old..].iter().position(|label| label.is_fraud());
+    labels[old..].fill(Label::UNKNOWN);
+    timeline.period_of(Node::new(old + first_fraud?))
+}
+
+fn immature_notice(first: &str, drawn: usize) -> String {
+    let use_made = match drawn {
+        0 => "are left out of training and testing".to_owned(),
+        _ => format!(
+            "are in no figure; the model in use learns from their frauds and from {} of the others",
+            count(drawn)
+        ),
+    };
     format!(
-        "from {first} on, frauds have labels but honest transfers do not yet, so those rows are left out of training and testing; --label-delay should be the time that honest labels take to arrive"
+        "from {first} on, frauds have labels but honest transfers do not yet, so those rows {use_made}; --label-delay should be the time that honest labels take to arrive"
     )
 }
 

@@ -13,6 +13,8 @@ use crate::workspace::run_files::{Flagging, Job, SplitRole};
 
 /// With fewer frauds in validation, scores cannot be calibrated.
 pub const LEAST_FRAUDS_FOR_PROBABILITIES: usize = 5;
+/// The share of the rows that is flagged while labels say nothing about how much fraud there is.
+pub const SHARE_WITHOUT_LABELS: f64 = 0.01;
 /// Fewer flags than this can be worked, whatever their share.
 const FLOOD: usize = 1000;
 
@@ -52,6 +54,11 @@ pub fn from_validation(
         Flagging::Threshold(threshold) => Choice::plain(threshold),
         Flagging::Precision(wanted) => for_precision(validation, wanted),
     }
+}
+
+/// Flags as many open rows as the ranking without labels did, beside the known frauds.
+pub fn with_few_labels(validation: &Ranking) -> Choice {
+    Choice::plain(validation.for_share(SHARE_WITHOUT_LABELS + validation.fraud_share()))
 }
 
 pub fn with_best_f1(validation: &Ranking) -> f32 {

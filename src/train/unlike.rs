@@ -15,6 +15,8 @@ pub const MOST_PLAUSIBLE_FRAUD: f64 = 0.25;
 const DISTINCT: f64 = 0.65;
 /// With fewer labels nothing can be tried, so their share of fraud alone decides.
 pub const LEAST_LABELS: usize = 40;
+const MOST_FRAUDS_OF_FEW: usize = 1000;
+const UNLABELLED_TO_FEW: usize = 5;
 const PROBE_ROWS: usize = 2_000;
 const PROBE_ROUNDS: usize = 30;
 
@@ -85,4 +87,11 @@ pub fn are_unlike(
     let ranking =
         Ranking::new(logits.into_iter().zip(judged.iter().map(|&node| origins[node.index()].is_fraud())));
     ranking.auroc().is_some_and(|auroc| auroc > DISTINCT)
+}
+
+/// Whether the labels are so few, and cover so little of the data, that what needs none knows more than they do.
+pub fn has_few_labels(data: &Dataset, split: &Split) -> bool {
+    let labelled = || split.train.iter().chain(&split.val);
+    let frauds = labelled().filter(|&&node| split.is_fraud(node)).count();
+    frauds < MOST_FRAUDS_OF_FEW && data.count(Label::UNKNOWN) > UNLABELLED_TO_FEW * labelled().count()
 }

@@ -14,13 +14,16 @@ pub enum CauseKind {
     List,
     Rule,
     Pattern,
+    /// The ranking that needs no labels.
+    Behaviour,
 }
 
 impl CauseKind {
-    const ALL: [Self; 5] = [Self::Model, Self::Subscores, Self::List, Self::Rule, Self::Pattern];
+    const ALL: [Self; 6] =
+        [Self::Model, Self::Subscores, Self::List, Self::Rule, Self::Pattern, Self::Behaviour];
 
     fn name(self) -> &'static str {
-        ["model", "subscores", "list", "rule", "pattern"][self as usize]
+        ["model", "subscores", "list", "rule", "pattern", "behaviour"][self as usize]
     }
 }
 

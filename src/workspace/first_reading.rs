@@ -17,7 +17,7 @@ pub(super) struct FirstReading {
 impl FirstReading {
     /// What was stored, unless the ledger now has another kind of clock. `None` for data that is no ledger.
     pub fn settle(contents: &Contents, stored: Option<Self>) -> Option<Self> {
-        let ledger = contents.data.ledger()?;
+        let ledger = contents.data.ledger().or(contents.data.timed_rows())?;
         let clock = ledger.clock();
         let (first, latest_time) = ledger.period()?;
         let default_delay = TimeSpan::default_label_delay(clock, latest_time - first);
@@ -38,7 +38,7 @@ pub(super) fn apply_label_delay(
     named: Option<TimeSpan>,
     first: Option<FirstReading>,
 ) -> Result<()> {
-    let Some(ledger) = data.transfer_ledger() else {
+    let Some(ledger) = data.timed_rows() else {
         let text = "--label-delay has no effect here, since it applies to labels on a ledger's transfers";
         data.notes.extend(named.map(|_| Note::notice("label delay", text)));
         return Ok(());

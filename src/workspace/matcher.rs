@@ -94,7 +94,7 @@ impl<'a> Matcher<'a> {
             Scored::Transfers(ledger) => self.find_transfer(ledger, &entry.id, subject, with_id),
             _ if is_unique && with_id.is_some() => with_id,
             Scored::Accounts(ledger) => self.find_account(ledger, &entry.id, subject, with_id),
-            Scored::Transactions(_) | Scored::Nodes(_) => {
+            Scored::Transactions(_) | Scored::Rows(_) | Scored::Nodes(_) => {
                 with_id.filter(|&node| self.is_same_node(subject, node))
             }
         }

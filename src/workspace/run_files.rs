@@ -215,7 +215,8 @@ pub enum Refit {
 
 impl Refit {
     pub fn has_learned(self, role: SplitRole) -> bool {
-        (role == SplitRole::VAL && self != Self::None) || (role == SplitRole::TEST && self == Self::All)
+        (role == SplitRole::VAL && self != Self::None)
+            || ([SplitRole::TEST, SplitRole::YOUNG].contains(&role) && self == Self::All)
     }
 }
 
@@ -236,6 +237,8 @@ impl SplitRole {
     pub const TRAIN: Self = Self(1);
     pub const VAL: Self = Self(2);
     pub const TEST: Self = Self(3);
+    /// Too young for a label, and learned as honest by the second fit.
+    pub const YOUNG: Self = Self(4);
 
     /// Rows that came after the run have none, and may lie beyond `roles`.
     #[inline]
@@ -244,7 +247,7 @@ impl SplitRole {
     }
 
     pub fn name(self) -> &'static str {
-        ["none", "train", "val", "test"][usize::from(self.0 & 3)]
+        ["none", "train", "val", "test", "young"].get(usize::from(self.0)).unwrap_or(&"none")
     }
 }
 

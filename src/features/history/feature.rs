@@ -4,13 +4,15 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Clock, Dataset, Ledger};
+use crate::data::{Clock, Entity, Ledger, Part};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TransferFeature {
     Amount,
     AmountIsRound,
+    /// What the amount has after its decimal mark.
+    Cents,
     HourOfDay,
     DayOfWeek,
     SelfTransfer,
@@ -21,23 +23,12 @@ pub enum TransferFeature {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HistoryFeature {
-    pub key: Key,
+    /// What the rows of one history have in common.
+    pub key: Entity,
     pub orientation: Orientation,
     pub series: Series,
     pub statistic: Statistic,
     pub window: Window,
-}
-
-/// What the rows of one history have in common.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Key {
-    Sender,
-    Receiver,
-    Pair,
-    /// The value in this column.
-    Category(String),
-    SenderAndCategory(String),
 }
 
 /// Which history of a key a transfer looks at.
@@ -46,12 +37,12 @@ pub enum Key {
 pub enum Orientation {
     /// The one that it will join.
     Same,
-    /// The one that it would join with its parties swapped: for `Key::Sender`, what its receiver has sent.
+    /// The one that it would join with its parties swapped: for senders, what its receiver has sent.
     Swapped,
 }
 
 /// Which of a key's rows a history holds, and which number of each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Series {
     /// All rows, with their amounts.
@@ -61,6 +52,8 @@ pub enum Series {
     Without(Mark),
     /// All rows, with this mark in place of their amounts.
     Marks(Mark),
+    /// All rows, with their numbers in this column in place of their amounts.
+    Column(String),
 }
 
 /// Something that was true of a transfer at its own time, and stays with it.
@@ -73,6 +66,8 @@ pub enum Mark {
     Reply,
     NewSender,
     NewPair,
+    /// It moved no money.
+    Declined,
     ZeroAmount,
     LogAmount,
     /// The share of known fraud in what its sender had sent.
@@ -127,8 +122,12 @@ pub enum Statistic {
     /// The distinct amounts, as a share of the rows.
     DistinctAmounts,
     Counterparties,
-    /// The distinct values in this column.
-    Values(String),
+    /// The distinct entities of this kind.
+    Distinct(Entity),
+    /// The share of the rows that name the same entity of this kind as the transfer does.
+    ShareOf(Entity),
+    /// By how much the transfer's own number in the series' column lies above the mean.
+    AboveMean,
     SinceLast,
     SinceFirst,
     KnownLabels,
@@ -141,15 +140,6 @@ pub enum Statistic {
     FraudRunAge,
     SinceKnownFraud,
     SinceKnownHonest,
-}
-
-impl Key {
-    pub fn column(&self) -> Option<&str> {
-        match self {
-            Self::Category(column) | Self::SenderAndCategory(column) => Some(column),
-            _ => None,
-        }
-    }
 }
 
 impl Statistic {
@@ -189,9 +179,9 @@ impl Statistic {
 }
 
 impl Series {
-    pub fn mark(self) -> Option<Mark> {
-        match self {
-            Self::Amounts => None,
+    pub fn mark(&self) -> Option<Mark> {
+        match *self {
+            Self::Amounts | Self::Column(_) => None,
             Self::With(mark) | Self::Without(mark) | Self::Marks(mark) => Some(mark),
         }
     }
@@ -199,7 +189,7 @@ impl Series {
 
 impl HistoryFeature {
     /// Of the amounts of all the key's rows.
-    pub fn plain(key: Key, orientation: Orientation, statistic: Statistic, window: Window) -> Self {
+    pub fn plain(key: Entity, orientation: Orientation, statistic: Statistic, window: Window) -> Self {
         Self { key, orientation, series: Series::Amounts, statistic, window }
     }
 
@@ -209,44 +199,63 @@ impl HistoryFeature {
         marks_amounts || (self.statistic.needs_amounts() && !matches!(self.series, Series::Marks(_)))
     }
 
-    /// The columns of text that it reads.
+    /// The second kind of entity that it counts by, if any.
+    fn counted(&self) -> Option<&Entity> {
+        match &self.statistic {
+            Statistic::Distinct(entity) | Statistic::ShareOf(entity) => Some(entity),
+            _ => None,
+        }
+    }
+
+    /// The ledger's columns that it reads.
     pub fn columns(&self) -> impl Iterator<Item = &str> {
-        let counted =
-            if let Statistic::Values(column) = &self.statistic { Some(column.as_str()) } else { None };
-        self.key.column().into_iter().chain(counted)
+        let numbers = if let Series::Column(column) = &self.series { Some(column.as_str()) } else { None };
+        self.key.columns().chain(self.counted().into_iter().flat_map(Entity::columns)).chain(numbers)
+    }
+
+    fn fits(&self, ledger: &Ledger) -> bool {
+        let is_timed = matches!(self.statistic, Statistic::SinceLast | Statistic::SinceFirst);
+        let has_numbers = match &self.series {
+            Series::Column(column) => ledger.given_numbers(column).is_some(),
+            _ => ledger.amounts.is_some() || !self.needs_amounts(),
+        };
+        has_numbers
+            && (ledger.times.is_some() || !is_timed)
+            && self.counted().into_iter().chain([&self.key]).all(|entity| entity.cells(ledger).is_some())
     }
 
     /// `sender_sent` for the rows that this transfer's sender has sent.
     fn subject(&self) -> String {
-        match (&self.key, self.orientation) {
-            (Key::Sender, Orientation::Same) => "sender_sent".to_owned(),
-            (Key::Sender, Orientation::Swapped) => "receiver_sent".to_owned(),
-            (Key::Receiver, Orientation::Same) => "receiver_received".to_owned(),
-            (Key::Receiver, Orientation::Swapped) => "sender_received".to_owned(),
-            (Key::Pair, Orientation::Same) => "pair".to_owned(),
-            (Key::Pair, Orientation::Swapped) => "reverse_pair".to_owned(),
-            (Key::Category(column), _) => format!("same_{column}"),
-            (Key::SenderAndCategory(column), _) => format!("sender_same_{column}"),
+        use {Orientation::*, Part::*};
+        match (&self.key.0[..], self.orientation) {
+            ([Sender], Same) => "sender_sent".to_owned(),
+            ([Sender], Swapped) => "receiver_sent".to_owned(),
+            ([Receiver], Same) => "receiver_received".to_owned(),
+            ([Receiver], Swapped) => "sender_received".to_owned(),
+            ([Sender, Receiver], Same) => "pair".to_owned(),
+            ([Sender, Receiver], Swapped) => "reverse_pair".to_owned(),
+            ([Sender, rest @ ..], _) => format!("sender_same_{}", Entity(rest.to_vec())),
+            _ => format!("same_{}", self.key),
         }
     }
 
     /// The names under which the explorer and filters show a transfer's overview.
     fn short_name(&self) -> Option<&'static str> {
-        use {Key::*, Orientation::*, Statistic::*};
-        Some(match (&self.statistic, &self.key, self.orientation) {
+        use {Orientation::*, Part::*, Statistic::*};
+        Some(match (&self.statistic, &self.key.0[..], self.orientation) {
             _ if self.window != Window::All || self.series != Series::Amounts => return None,
-            (AmountToMean, Sender, Same) => "amount_to_sender_mean",
-            (AmountToMean, Receiver, Same) => "amount_to_receiver_mean",
-            (AmountToLast, Receiver, Swapped) => "amount_to_last_receipt",
-            (SinceLast, Sender, Same) => "since_sender_paid",
-            (SinceLast, Receiver, Swapped) => "since_sender_received",
-            (SinceLast, Receiver, Same) => "since_receiver_received",
-            (Count, Pair, Same) => "earlier_on_this_route",
-            (Count, Pair, Swapped) => "earlier_the_other_way",
-            (Counterparties, Sender, Same) => "sender_fan_out",
-            (Counterparties, Receiver, Swapped) => "sender_fan_in",
-            (Counterparties, Receiver, Same) => "receiver_fan_in",
-            (Counterparties, Sender, Swapped) => "receiver_fan_out",
+            (AmountToMean, [Sender], Same) => "amount_to_sender_mean",
+            (AmountToMean, [Receiver], Same) => "amount_to_receiver_mean",
+            (AmountToLast, [Receiver], Swapped) => "amount_to_last_receipt",
+            (SinceLast, [Sender], Same) => "since_sender_paid",
+            (SinceLast, [Receiver], Swapped) => "since_sender_received",
+            (SinceLast, [Receiver], Same) => "since_receiver_received",
+            (Count, [Sender, Receiver], Same) => "earlier_on_this_route",
+            (Count, [Sender, Receiver], Swapped) => "earlier_the_other_way",
+            (Counterparties, [Sender], Same) => "sender_fan_out",
+            (Counterparties, [Receiver], Swapped) => "sender_fan_in",
+            (Counterparties, [Receiver], Same) => "receiver_fan_in",
+            (Counterparties, [Sender], Swapped) => "receiver_fan_out",
             _ => return None,
         })
     }
@@ -256,16 +265,18 @@ impl HistoryFeature {
             return name.to_owned();
         }
         let statistic = match &self.statistic {
-            Statistic::Values(column) => format!("distinct_{column}"),
+            Statistic::Distinct(entity) => format!("distinct_{entity}"),
+            Statistic::ShareOf(entity) => format!("share_of_{entity}"),
             plain => snake_case(plain),
         };
         let window = ["_1h", "_1d", "_7d", "_30d", ""][self.window as usize];
         let subject = self.subject();
-        match self.series {
+        match &self.series {
             Series::Amounts => format!("{subject}_{statistic}{window}"),
-            Series::With(mark) => format!("{subject}_{statistic}_if_{}{window}", snake_case(&mark)),
-            Series::Without(mark) => format!("{subject}_{statistic}_unless_{}{window}", snake_case(&mark)),
-            Series::Marks(mark) => format!("{subject}_{statistic}_{}{window}", snake_case(&mark)),
+            Series::Column(column) => format!("{subject}_{column}_{statistic}{window}"),
+            Series::With(mark) => format!("{subject}_{statistic}_if_{}{window}", snake_case(mark)),
+            Series::Without(mark) => format!("{subject}_{statistic}_unless_{}{window}", snake_case(mark)),
+            Series::Marks(mark) => format!("{subject}_{statistic}_{}{window}", snake_case(mark)),
         }
     }
 }
@@ -282,21 +293,13 @@ impl TransferFeature {
         }
     }
 
-    /// The column whose values are its keys, if it is about all transfers of one category.
-    pub fn shared_category(&self) -> Option<&str> {
-        match self {
-            Self::History(HistoryFeature { key: Key::Category(column), .. }) => Some(column),
-            _ => None,
-        }
+    pub fn history(&self) -> Option<&HistoryFeature> {
+        if let Self::History(feature) = self { Some(feature) } else { None }
     }
 
-    /// The category that it is made from, if any.
-    pub fn column(&self) -> Option<&str> {
-        if let Self::History(feature) = self { feature.columns().next() } else { None }
-    }
-
-    pub fn reads_column(&self, name: &str) -> bool {
-        matches!(self, Self::History(feature) if feature.columns().any(|column| column == name))
+    /// The ledger's columns that it reads.
+    pub fn columns(&self) -> impl Iterator<Item = &str> {
+        self.history().into_iter().flat_map(HistoryFeature::columns)
     }
 
     /// Whether it measures known fraud, so that more of it should never lower a score.
@@ -311,11 +314,11 @@ impl TransferFeature {
     pub fn is_steady(&self) -> bool {
         use Statistic::{AmountDeviation, AmountToLast};
         match self {
-            Self::Amount | Self::AmountIsRound | Self::SelfTransfer => true,
+            Self::Amount | Self::AmountIsRound | Self::Cents | Self::SelfTransfer => true,
             Self::HourOfDay | Self::DayOfWeek | Self::SenderNetFlow => false,
             Self::History(feature) => {
-                let is_relative =
-                    matches!(feature.statistic, AmountDeviation | AmountToLast) && feature.key != Key::Pair;
+                let is_relative = matches!(feature.statistic, AmountDeviation | AmountToLast)
+                    && feature.key != Entity::pair();
                 let is_short = matches!(feature.window, Window::Day | Window::Week);
                 feature.series == Series::Amounts
                     && !feature.statistic.reads_labels()
@@ -331,26 +334,15 @@ impl TransferFeature {
         matches!(feature.statistic, SinceLast | SinceFirst | FraudRunAge | SinceKnownFraud | SinceKnownHonest)
     }
 
-    /// Whether a ledger has the amounts and the clock that it needs.
-    pub fn fits_ledger(&self, ledger: &Ledger) -> bool {
+    /// Whether a ledger has all that it is computed from.
+    pub fn fits(&self, ledger: &Ledger) -> bool {
         match self {
-            Self::Amount | Self::AmountIsRound | Self::SenderNetFlow => ledger.amounts.is_some(),
+            Self::Amount | Self::AmountIsRound | Self::Cents | Self::SenderNetFlow => {
+                ledger.amounts.is_some()
+            }
             Self::HourOfDay | Self::DayOfWeek => ledger.clock() == Clock::Calendar,
             Self::SelfTransfer => true,
-            Self::History(feature) => {
-                let is_timed = matches!(feature.statistic, Statistic::SinceLast | Statistic::SinceFirst);
-                (ledger.amounts.is_some() || !feature.needs_amounts())
-                    && (ledger.times.is_some() || !is_timed)
-            }
+            Self::History(feature) => feature.fits(ledger),
         }
-    }
-
-    /// Whether the data has all that it is computed from.
-    pub fn fits(&self, data: &Dataset) -> bool {
-        let has_columns = match self {
-            Self::History(feature) => feature.columns().all(|column| data.text(column).is_some()),
-            _ => true,
-        };
-        has_columns && data.transfer_ledger().is_some_and(|ledger| self.fits_ledger(ledger))
     }
 }

@@ -1,8 +1,8 @@
 //! How each feature is made from the lanes' totals, for a whole block at a time.
 
-use super::feature::{HistoryFeature, Key, Orientation, Statistic, TransferFeature, Window};
+use super::feature::{HistoryFeature, Orientation, Series, Statistic, TransferFeature, Window};
 use super::lane::Quantity;
-use crate::data::{DAY, Ledger, TransferId};
+use crate::data::{DAY, Entity, Ledger, TransferId};
 use crate::features::is_round;
 
 /// A block's transfers, with their own values.
@@ -20,7 +20,16 @@ pub trait LaneSource {
     fn within(&mut self, feature: &HistoryFeature, quantity: Quantity, window: Window) -> Vec<f64>;
 
     /// The place of these keys, whose recurrence is wanted.
-    fn recurring(&mut self, key: Key) -> usize;
+    fn recurring(&mut self, key: Entity) -> usize;
+}
+
+impl Series {
+    /// The transfers' numbers, if it is a column's.
+    pub(super) fn numbers(&self, ledger: &Ledger, transfers: &[TransferId]) -> Option<Vec<f64>> {
+        let Self::Column(column) = self else { return None };
+        let values = ledger.given_numbers(column)?;
+        Some(transfers.iter().map(|transfer| values[transfer.index()].into()).collect())
+    }
 }
 
 fn combined(mut first: Vec<f64>, second: &[f64], combine: impl Fn(f64, f64) -> f64) -> Vec<f64> {
@@ -63,14 +72,22 @@ pub fn of_transfers(
                 )
             };
             combined(
-                total(Key::Receiver, Orientation::Swapped),
-                &total(Key::Sender, Orientation::Same),
+                total(Entity::receiver(), Orientation::Swapped),
+                &total(Entity::sender(), Orientation::Same),
                 |received, sent| received - sent,
             )
         }
         TransferFeature::Amount => block.amounts.clone(),
         TransferFeature::AmountIsRound => {
             each(&|transfer| ledger.written_amount(transfer).is_some_and(is_round))
+        }
+        TransferFeature::Cents => {
+            let cents = |amount: f64| (amount.abs().fract() * 1000.0).round() / 10.0;
+            block
+                .transfers
+                .iter()
+                .map(|&transfer| ledger.written_amount(transfer).map_or(f64::NAN, cents))
+                .collect()
         }
         TransferFeature::HourOfDay => cycle(3600.0, 0, 24),
         // Monday is 0, and 1970 began on a Thursday.
@@ -125,8 +142,18 @@ pub fn of_history(feature: &HistoryFeature, block: &TransferBlock, lanes: &mut i
         Statistic::DistinctAmounts => {
             ratio(reader.latest(Quantity::DistinctAmounts), &reader.latest(Quantity::Rows))
         }
-        Statistic::Counterparties => reader.distinct(Key::Pair),
-        Statistic::Values(column) => reader.distinct(Key::SenderAndCategory(column.clone())),
+        Statistic::Counterparties => reader.distinct(Entity::pair()),
+        Statistic::Distinct(entity) => reader.distinct(feature.key.with(entity)),
+        Statistic::ShareOf(entity) => {
+            let both = &HistoryFeature { key: feature.key.with(entity), ..feature.clone() };
+            let together = HistoryReader { feature: both, lanes: &mut *reader.lanes }.sum(Quantity::Rows);
+            // Half a row on each side keeps a first row apart from a stranger's among many.
+            combined(together, &reader.sum(Quantity::Rows), |together, all| (together + 0.5) / (all + 1.0))
+        }
+        Statistic::AboveMean => {
+            let own = feature.series.numbers(block.ledger, &block.transfers);
+            combined(own.unwrap_or_else(amounts), &reader.mean(), |own, mean| own - mean)
+        }
         Statistic::SinceLast => since(reader.latest(Quantity::LastTime)),
         Statistic::SinceFirst => since(reader.latest(Quantity::FirstTime)),
         Statistic::KnownLabels => reader.count(Quantity::Labels),
@@ -169,7 +196,7 @@ impl<L: LaneSource> HistoryReader<'_, L> {
         combined(squares, &self.mean(), |square, mean| (square - mean * mean).abs().sqrt())
     }
 
-    fn distinct(&mut self, key: Key) -> Vec<f64> {
+    fn distinct(&mut self, key: Entity) -> Vec<f64> {
         let keys = self.lanes.recurring(key);
         self.sum(Quantity::Distinct { keys, window: self.feature.window })
     }

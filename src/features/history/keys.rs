@@ -3,18 +3,17 @@
 use std::ops::Range;
 
 use hashbrown::HashMap;
-use twox_hash::XxHash3_64;
 
-use super::feature::{Key, WINDOW_DAYS, Window};
-use crate::data::{AccountId, Ledger, TextColumn, TransferId};
+use super::feature::{WINDOW_DAYS, Window};
+use crate::data::{Entity, Ledger, Part, TransferId};
 
-/// The slot of a key that has had no transfer. No event goes there.
-const UNSEEN: u32 = 0;
+/// The slot of a key that has had no transfer, and of the transfers that name no such entity. Nothing is read from it for those.
+pub const UNSEEN: u32 = 0;
 
 /// A key's slot is its place among the totals. A party's is its account.
 pub struct Keys {
-    pub key: Key,
-    pub slots: HashMap<[u32; 2], u32>,
+    pub key: Entity,
+    pub slots: HashMap<u64, u32>,
     pub by_transfer: Vec<u32>,
     /// What the last block has done to them.
     pub changes: Vec<KeyChange>,
@@ -25,7 +24,7 @@ pub struct Keys {
 
 #[derive(Clone, Copy)]
 pub enum KeyChange {
-    Added([u32; 2]),
+    Added(u64),
     /// With the key's previous transfer and its time.
     Recurred {
         slot: u32,
@@ -59,7 +58,11 @@ impl Recurrence {
 
     fn note(&mut self, transfer: TransferId, slot: usize, time: f64, day: f64) -> Option<KeyChange> {
         self.followed.resize(transfer.index() + 1, 0);
-        if slot >= self.last_times.len() {
+        if slot == UNSEEN as usize {
+            self.followed[transfer.index()] = u8::MAX;
+            self.opening.push(0);
+            return None;
+        } else if slot >= self.last_times.len() {
             self.last_times.resize(slot + 1, time);
             self.last_transfers.resize(slot + 1, transfer);
             self.opening.push(u8::MAX);
@@ -77,7 +80,7 @@ impl Recurrence {
 }
 
 impl Keys {
-    pub fn new(key: Key) -> Self {
+    pub fn new(key: Entity) -> Self {
         Self {
             key,
             slots: HashMap::new(),
@@ -111,44 +114,41 @@ impl Keys {
 
     /// The slot of each transfer so far.
     pub fn slots<'a>(&'a self, ledger: &'a Ledger) -> &'a [u32] {
-        match self.key {
-            Key::Sender => bytemuck::cast_slice(&ledger.senders),
-            Key::Receiver => bytemuck::cast_slice(&ledger.receivers),
+        match self.key.0[..] {
+            [Part::Sender] => bytemuck::cast_slice(&ledger.senders),
+            [Part::Receiver] => bytemuck::cast_slice(&ledger.receivers),
             _ => &self.by_transfer,
         }
     }
 
-    pub fn advance(&mut self, ledger: &Ledger, texts: &[TextColumn], block: Range<usize>, day: f64) {
-        let senders = &ledger.senders[block.clone()];
-        let receivers = &ledger.receivers[block.clone()];
-        if matches!(self.key, Key::Sender | Key::Receiver) {
-            let others = if self.key == Key::Sender { receivers } else { senders };
-            return self.swapped.iter_mut().for_each(|slots| *slots = bytemuck::cast_slice(others).to_vec());
+    /// Whether a transfer that it has seen names no entity of this kind.
+    pub fn is_blank(&self, transfer: TransferId) -> bool {
+        self.by_transfer.get(transfer.index()) == Some(&UNSEEN)
+    }
+
+    pub fn advance(&mut self, ledger: &Ledger, block: Range<usize>, day: f64) {
+        if let [party @ (Part::Sender | Part::Receiver)] = &self.key.0[..] {
+            let others = if *party == Part::Sender { &ledger.receivers } else { &ledger.senders };
+            let others: &[u32] = bytemuck::cast_slice(&others[block]);
+            return self.swapped.iter_mut().for_each(|slots| *slots = others.to_vec());
         }
-        let category = texts.iter().find(|text| Some(text.name.as_str()) == self.key.column());
-        let identity = |transfer: usize, sender: AccountId, receiver: AccountId| {
-            let Some(category) = category else { return [sender.0, receiver.0] };
-            let seed = if matches!(self.key, Key::Category(_)) { 0 } else { sender.0 };
-            bytemuck::cast(XxHash3_64::oneshot_with_seed(
-                seed.into(),
-                category.values.get(transfer).as_bytes(),
-            ))
-        };
-        let rows = || block.clone().zip(senders.iter().zip(receivers));
+        let cells = self.key.cells(ledger);
+        let transfers = || block.clone().map(TransferId::new);
         self.by_transfer.resize(block.start, UNSEEN);
         self.changes.clear();
-        for (transfer, (&sender, &receiver)) in rows() {
+        let identities = Vec::from_iter(transfers().map(|transfer| cells.as_ref()?.identity(transfer)));
+        for identity in identities {
             let next = self.slots.len() as u32 + 1;
-            let identity = identity(transfer, sender, receiver);
-            let slot = *self.slots.entry(identity).or_insert(next);
-            self.changes.extend((slot == next).then_some(KeyChange::Added(identity)));
+            let slot = identity.map_or(UNSEEN, |identity| *self.slots.entry(identity).or_insert(next));
+            self.changes.extend(identity.filter(|_| slot == next).map(KeyChange::Added));
             self.by_transfer.push(slot);
         }
         if let Some(swapped) = &mut self.swapped {
-            let slot = |(transfer, (&sender, &receiver))| {
-                self.slots.get(&identity(transfer, receiver, sender)).copied().unwrap_or(UNSEEN)
+            let slot = |transfer: TransferId| {
+                let (sender, receiver) = ledger.parties(transfer);
+                self.slots.get(&cells.as_ref()?.identity_between(transfer, [receiver, sender])?).copied()
             };
-            *swapped = rows().map(slot).collect();
+            *swapped = transfers().map(|transfer| slot(transfer).unwrap_or(UNSEEN)).collect();
         }
         if let Some(recurrence) = &mut self.recurrence {
             recurrence.opening.clear();

@@ -171,7 +171,11 @@ impl Lane {
         let feed = around.feed;
         let marks = around.marks.iter().find(|values| Some(values.mark) == self.series.mark());
         let marks = marks.map(|values| values.of(around.ledger, &feed.transfers)).unwrap_or_default();
-        let money = if matches!(self.series, Series::Marks(_)) { &marks } else { &feed.money };
+        let numbers = self.series.numbers(around.ledger, &feed.transfers);
+        let money = match self.series {
+            Series::Marks(_) => &marks,
+            _ => numbers.as_ref().unwrap_or(&feed.money),
+        };
         let known = |money: &f64| if money.is_nan() { 0.0 } else { *money };
         let gain = |change: &LabelChange, holds: fn(Label) -> bool| {
             f64::from(holds(change.after)) - f64::from(holds(change.before))

@@ -4,8 +4,8 @@ use fixedbitset::FixedBitSet;
 
 use super::Orientation::{Same, Swapped};
 use super::Statistic::{AmountToHonestMean, Count, KnownFrauds, KnownLabels};
-use super::{HistoryFeature, Key, Mark, Window};
-use crate::data::{Ledger, TransferId};
+use super::{HistoryFeature, Mark, Window};
+use crate::data::{Entity, Ledger, TransferId};
 
 /// An amount is unusual from this many times its sender's mean.
 const UNUSUAL_RATIO: f64 = 2.5;
@@ -18,14 +18,16 @@ impl Mark {
         let ever =
             |key, orientation, statistic| HistoryFeature::plain(key, orientation, statistic, Window::All);
         match self {
-            Self::Unusual => vec![ever(Key::Sender, Same, AmountToHonestMean)],
-            Self::Reply => vec![ever(Key::Pair, Swapped, Count)],
-            Self::NewSender => vec![ever(Key::Sender, Same, Count)],
-            Self::NewPair => vec![ever(Key::Pair, Same, Count)],
-            Self::ZeroAmount | Self::LogAmount => Vec::new(),
-            Self::SenderRisk => [KnownFrauds, KnownLabels].map(|count| ever(Key::Sender, Same, count)).into(),
+            Self::Unusual => vec![ever(Entity::sender(), Same, AmountToHonestMean)],
+            Self::Reply => vec![ever(Entity::pair(), Swapped, Count)],
+            Self::NewSender => vec![ever(Entity::sender(), Same, Count)],
+            Self::NewPair => vec![ever(Entity::pair(), Same, Count)],
+            Self::Declined | Self::ZeroAmount | Self::LogAmount => Vec::new(),
+            Self::SenderRisk => {
+                [KnownFrauds, KnownLabels].map(|count| ever(Entity::sender(), Same, count)).into()
+            }
             Self::ReceiverRisk => [KnownFrauds, KnownLabels]
-                .map(|count| HistoryFeature::plain(Key::Receiver, Same, count, Window::Month))
+                .map(|count| HistoryFeature::plain(Entity::receiver(), Same, count, Window::Month))
                 .into(),
         }
     }
@@ -49,7 +51,7 @@ impl MarkValues {
             Mark::Unusual => |ratio| ratio > UNUSUAL_RATIO,
             Mark::Reply => |count| count > 0.0,
             Mark::NewSender | Mark::NewPair => |count| count == 0.0,
-            Mark::ZeroAmount | Mark::LogAmount => return,
+            Mark::Declined | Mark::ZeroAmount | Mark::LogAmount => return,
             Mark::SenderRisk | Mark::ReceiverRisk => {
                 let risk = |(frauds, labels): (&f64, &f64)| (frauds + PRIOR[0]) / (labels + PRIOR[1]);
                 self.numbers.resize(first, 0.0);
@@ -63,6 +65,7 @@ impl MarkValues {
     pub fn of(&self, ledger: &Ledger, transfers: &[TransferId]) -> Vec<f64> {
         let places = transfers.iter().map(|transfer| transfer.index());
         match self.mark {
+            Mark::Declined => transfers.iter().map(|&transfer| ledger.has_failed(transfer).into()).collect(),
             Mark::ZeroAmount => {
                 ledger.amounts_of(transfers).into_iter().map(|amount| f64::from(amount == 0.0)).collect()
             }

@@ -6,7 +6,7 @@
 //! enter. A `formula` makes a feature from those numbers, and `wiring` finds the lanes that the formulas need.
 //! `undo` keeps checkpoints from which the latest blocks are folded again, and `stored` is the state on disk.
 
-mod catalogue;
+pub mod catalogue;
 mod feature;
 mod feed;
 mod formula;
@@ -25,10 +25,10 @@ mod track;
 mod undo;
 mod wiring;
 
-use crate::data::Dataset;
+use crate::data::{Dataset, Entity};
 
-pub use catalogue::{of_counterparties, of_parties, overview};
-pub use feature::{HistoryFeature, Key, Mark, Orientation, Series, Statistic, TransferFeature, Window};
+pub use catalogue::overview;
+pub use feature::{HistoryFeature, Mark, Orientation, Series, Statistic, TransferFeature, Window};
 pub use party_window::PartyWindows;
 pub use state::HistoryState;
 pub use stored::StoredHistory;
@@ -38,6 +38,11 @@ pub const BLOCK: usize = 1024;
 
 /// Whether a model of this data could have a feature of this name.
 pub fn names_a_feature(data: &Dataset, name: &str) -> bool {
-    let columns: Vec<String> = data.texts.iter().map(|text| text.name.clone()).collect();
-    of_parties(&columns).iter().chain(&of_counterparties()).any(|feature| feature.name() == name)
+    let of_entities = ["same_", "sender_same_", "sender_sent_distinct_", "sender_sent_share_of_"];
+    let columns = data.texts.iter().map(|text| &text.name).chain(&data.features.names);
+    let names_a_column = |rest: &str| columns.clone().any(|column| rest.starts_with(column));
+    let of_parties =
+        [catalogue::of_parties(), catalogue::of_counterparties(), catalogue::of_declines(&Entity::sender())];
+    of_parties.iter().flatten().chain([&TransferFeature::Cents]).any(|feature| feature.name() == name)
+        || of_entities.iter().filter_map(|start| name.strip_prefix(start)).any(names_a_column)
 }

@@ -2,8 +2,9 @@
 
 use super::Orientation::{Same, Swapped};
 use super::feature::WINDOW_DAYS;
-use super::{HistoryFeature, Key, Mark, Series, Statistic, TransferFeature, Window};
-use crate::data::Clock;
+use super::{HistoryFeature, Mark, Series, Statistic, TransferFeature, Window};
+use crate::data::Part::{Receiver, Sender};
+use crate::data::{Clock, Entity};
 use crate::features::sentences::{Vocabulary, times};
 use crate::text::{number, share};
 
@@ -14,10 +15,13 @@ impl TransferFeature {
         let Vocabulary { sender, transfer, .. } = words;
         match self {
             Self::History(feature) => feature.sentence(value, words),
-            Self::Amount | Self::SenderNetFlow if value.is_nan() => "the amount is not known".to_owned(),
+            Self::Amount | Self::Cents | Self::SenderNetFlow if value.is_nan() => {
+                "the amount is not known".to_owned()
+            }
             Self::HourOfDay | Self::DayOfWeek if value.is_nan() => "the time is not known".to_owned(),
             Self::Amount => format!("the amount is {}", words.money(value)),
             Self::AmountIsRound => format!("the amount is {}round", if value >= 0.5 { "" } else { "not " }),
+            Self::Cents => format!("the amount ends in {} hundredths", number(value)),
             Self::HourOfDay => format!("made between {value:02.0}:00 and {:02.0}:00", value + 1.0),
             Self::DayOfWeek => format!("made on a {}", DAYS[value as usize % 7]),
             Self::SelfTransfer if value >= 0.5 => format!("a {transfer} to the {sender}'s own account"),
@@ -37,6 +41,7 @@ impl Mark {
             Self::Reply => ["replies", "not replies"],
             Self::NewSender => ["from a newcomer", "from a regular"],
             Self::NewPair => ["between strangers", "between acquaintances"],
+            Self::Declined => ["declined", "accepted"],
             Self::ZeroAmount => ["of zero", "above zero"],
             Self::LogAmount | Self::SenderRisk | Self::ReceiverRisk => ["marked", "not marked"],
         }
@@ -47,20 +52,20 @@ impl HistoryFeature {
     /// `by this customer`.
     fn whose(&self, words: &Vocabulary) -> String {
         let Vocabulary { sender, receiver, .. } = words;
-        let whose = match (&self.key, self.orientation) {
-            (Key::Sender, Same) => format!("by this {sender}"),
-            (Key::Sender, Swapped) => format!("sent on by this {receiver}"),
-            (Key::Receiver, Same) => format!("to this {receiver}"),
-            (Key::Receiver, Swapped) => format!("to this {sender}"),
-            (Key::Pair, Same) => "between these two".to_owned(),
-            (Key::Pair, Swapped) => "the other way".to_owned(),
-            (Key::Category(column), _) => format!("with this {column}"),
-            (Key::SenderAndCategory(column), _) => format!("by this {sender} with this {column}"),
+        let whose = match (&self.key.0[..], self.orientation) {
+            ([Sender], Same) => format!("by this {sender}"),
+            ([Sender], Swapped) => format!("sent on by this {receiver}"),
+            ([Receiver], Same) => format!("to this {receiver}"),
+            ([Receiver], Swapped) => format!("to this {sender}"),
+            ([Sender, Receiver], Same) => "between these two".to_owned(),
+            ([Sender, Receiver], Swapped) => "the other way".to_owned(),
+            ([Sender, rest @ ..], _) => format!("by this {sender} with this {}", words.parts(rest)),
+            (parts, _) => format!("with this {}", words.parts(parts)),
         };
         match self.series {
             Series::With(mark) => format!("{whose} ({})", mark.descriptions()[0]),
             Series::Without(mark) => format!("{whose} ({})", mark.descriptions()[1]),
-            Series::Amounts | Series::Marks(_) => whose,
+            Series::Amounts | Series::Marks(_) | Series::Column(_) => whose,
         }
     }
 
@@ -89,13 +94,18 @@ impl HistoryFeature {
             _ => format!("{} {noun}s", number(value)),
         };
         let ago = || format!("{} earlier", clock.show_duration(value));
-        let usual = match (&self.key, self.orientation) {
-            (Key::Sender, Same) => format!("what this {sender} usually pays"),
-            (Key::Receiver, Same) => format!("what this {receiver} usually gets"),
+        let usual = match (&self.key.0[..], self.orientation) {
+            ([Sender], Same) => format!("what this {sender} usually pays"),
+            ([Receiver], Same) => format!("what this {receiver} usually gets"),
             _ => format!("the usual {transfer} {whose}"),
         };
         if value.is_nan() {
             return match self.statistic {
+                Count | Total | KnownFrauds | KnownLabels | Distinct(_) | ShareOf(_)
+                    if self.columns().next().is_some() =>
+                {
+                    format!("the {transfer} has no {}", Vec::from_iter(self.columns()).join(" or "))
+                }
                 AmountToMean | AmountDeviation | AmountToLast | AmountToHonestMean => {
                     format!("the amount cannot be compared with earlier {rows}")
                 }
@@ -139,9 +149,24 @@ impl HistoryFeature {
             AmountToLast => format!("{} times the last {transfer} {whose}", times(value)),
             AmountToFraudMean => format!("{} times the usual fraud {whose}", times(value)),
             DistinctAmounts => format!("{} of {rows} had a distinct amount", share(value)),
-            Counterparties if self.key == Key::Receiver => format!("{} made the {rows}", counted(sender)),
+            Counterparties if self.key == Entity::receiver() => {
+                format!("{} made the {rows}", counted(sender))
+            }
             Counterparties => format!("{} got the {rows}", counted(receiver)),
-            Values(column) => format!("{} of {column} in {rows}", counted("value")),
+            Distinct(entity) if *entity == Entity::sender() => {
+                format!("{} made the earlier {rows}", counted(sender))
+            }
+            Distinct(entity) => {
+                format!("{} of {} in earlier {rows}", counted("value"), words.parts(&entity.0))
+            }
+            ShareOf(entity) => {
+                format!("about {} of {rows} had this {}", share(value), words.parts(&entity.0))
+            }
+            AboveMean => {
+                let column = if let Series::Column(column) = &self.series { column } else { "amount" };
+                let side = if value < 0.0 { "below" } else { "above" };
+                format!("its {column} is {} {side} the mean of earlier {rows}", number(value.abs()))
+            }
             SinceLast => format!("the last {transfer} {whose} was {}", ago()),
             SinceFirst => format!("the first {transfer} {whose} was {}", ago()),
             KnownLabels => format!("{} on {rows}", counted("label")),

@@ -9,12 +9,13 @@ use super::BLOCK;
 use super::feature::{HistoryFeature, TransferFeature};
 use super::feed::Stream;
 use super::formula::{self, TransferBlock};
+use super::keys::Keys;
 use super::label_stream::{LabelChange, LabelStream};
 use super::marks::MarkValues;
 use super::track::{BlockRows, Track};
 use super::undo::{self, Checkpoint};
 use super::wiring::{LanePlanner, LaneRequests, LaneValues, Wiring};
-use crate::data::{DAY, LabelEvent, Ledger, TextColumn, TransferId};
+use crate::data::{DAY, LabelEvent, Ledger, TransferId};
 use crate::features::{LabelTiming, stored};
 
 /// The running state. It has seen every transfer before `next`, and no other.
@@ -127,11 +128,9 @@ impl HistoryState {
     }
 
     /// Takes the transfers up to `end`, and gives each feature's values for the `wanted` ones among them, which ascend.
-    /// `texts` have the categories that features name.
     pub fn advance(
         &mut self,
         ledger: &Ledger,
-        texts: &[TextColumn],
         end: usize,
         wanted: impl Iterator<Item = usize>,
     ) -> Vec<Vec<f32>> {
@@ -152,9 +151,14 @@ impl HistoryState {
         let (undated, dated) = wanted.split_at(wanted.partition_point(|&row| row < first));
         let places = Vec::from_iter(dated.iter().map(|row| row - first));
         let readers = BlockRows { first, count: end - first, wanted: &places };
-        self.take(ledger, texts, first..end, readers);
+        self.take(ledger, first..end, readers);
 
         let [undated, dated] = [undated, dated].map(|rows| TransferBlock::new(ledger, rows.iter().copied()));
+        let blanks_of = |keys: &Keys| {
+            let places = 0..dated.transfers.len();
+            Vec::from_iter(places.filter(|&place| keys.is_blank(dated.transfers[place])))
+        };
+        let blanks = Vec::from_iter(self.wiring.keys.iter().map(blanks_of));
         let column = |(feature, requests): &(TransferFeature, LaneRequests)| {
             let mut readings = LaneValues { tracks: &self.wiring.tracks, requests: requests.iter(), readers };
             let mut values = match requests.is_empty() {
@@ -164,18 +168,22 @@ impl HistoryState {
                 false => vec![f32::NAN; undated.transfers.len()],
             };
             values.extend(formula::of_transfers(feature, &dated, &mut readings).into_iter().map(stored));
+            for &((track, _), _) in requests {
+                let places = blanks[self.wiring.tracks[track].keys].iter();
+                places.for_each(|place| values[undated.transfers.len() + place] = f32::NAN);
+            }
             values
         };
         self.features.par_iter().map(column).collect()
     }
 
-    fn take(&mut self, ledger: &Ledger, texts: &[TextColumn], rows: Range<usize>, readers: BlockRows) {
+    fn take(&mut self, ledger: &Ledger, rows: Range<usize>, readers: BlockRows) {
         self.next = rows.end;
         let block = TransferBlock::new(ledger, rows.clone());
         let Self { wiring, marks, ingredients, labels, checkpoints, day, .. } = self;
         let Wiring { keys, feeds, .. } = wiring;
         rayon::join(
-            || keys.par_iter_mut().for_each(|keys| keys.advance(ledger, texts, rows.clone(), *day)),
+            || keys.par_iter_mut().for_each(|keys| keys.advance(ledger, rows.clone(), *day)),
             || {
                 feeds
                     .par_iter_mut()

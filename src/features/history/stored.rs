@@ -29,8 +29,9 @@ pub struct StoredHistory {
 
 #[derive(Serialize, Deserialize)]
 struct StoredKeys {
-    /// Each identity, and then its slot.
-    slots: Array<[u32; 3]>,
+    identities: Array<u64>,
+    /// The slot of each of those.
+    slots: Array<u32>,
     by_transfer: Array<u32>,
     recurrence: Option<(Array<f64>, Array<TransferId>, Array<u8>)>,
 }
@@ -53,7 +54,8 @@ fn roomy<T: Pod>(values: &[T]) -> Vec<T> {
 impl StoredKeys {
     fn of(keys: &Keys) -> Self {
         Self {
-            slots: keys.slots.iter().map(|(&[first, second], &slot)| [first, second, slot]).collect(),
+            identities: keys.slots.keys().copied().collect(),
+            slots: keys.slots.values().copied().collect(),
             by_transfer: keys.by_transfer.clone().into(),
             recurrence: keys.recurrence.as_ref().map(|own| {
                 (
@@ -66,7 +68,7 @@ impl StoredKeys {
     }
 
     fn restore(&self, keys: &mut Keys) {
-        keys.slots = self.slots.iter().map(|&[first, second, slot]| ([first, second], slot)).collect();
+        keys.slots = self.identities.iter().copied().zip(self.slots.iter().copied()).collect();
         keys.by_transfer = roomy(&self.by_transfer);
         if let Some((own, (times, transfers, followed))) =
             keys.recurrence.as_mut().zip(self.recurrence.as_ref())

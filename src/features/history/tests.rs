@@ -1,9 +1,12 @@
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 
 use super::Orientation::{Same, Swapped};
 use super::*;
 use crate::data::{
-    AccountId, Attributes, Clock, Label, LabelEvent, Labels, Ledger, Strings, TextColumn, TimeSpan,
+    AccountId, Attributes, Clock, ColumnSource, Label, LabelEvent, Labels, Ledger, NumberColumn, Part,
+    TextColumn, TimeSpan,
 };
 use crate::features::LabelTiming;
 use crate::graph::{Adjacency, Node};
@@ -13,6 +16,27 @@ const DELAY: f64 = 25.0;
 
 /// Time, sender, receiver, amount and label.
 type Transfer = (f64, u32, u32, f64, Label);
+
+fn device_of(transfer: &Transfer) -> &'static str {
+    ["", "a", "b", "c"][transfer.3 as usize % 4]
+}
+
+fn device() -> Entity {
+    Part::Column("device".to_owned()).into()
+}
+
+fn of_models() -> Vec<TransferFeature> {
+    use catalogue::*;
+    let column = vec![of_column(&device(), "size")];
+    [
+        of_parties(),
+        of_counterparties(),
+        of_entity(&device()),
+        of_customer_with(&Entity::sender(), &device()),
+        column,
+    ]
+    .concat()
+}
 
 fn ledger_of(transfers: &[Transfer]) -> Ledger {
     let ledger = Ledger {
@@ -35,7 +59,15 @@ fn ledger_of(transfers: &[Transfer]) -> Ledger {
         record: None,
         keys: Default::default(),
         digests: Default::default(),
-        attributes: Attributes::default(),
+        attributes: Attributes {
+            numbers: vec![NumberColumn::new(
+                "size",
+                ColumnSource::Given,
+                transfers.iter().map(|row| row.3 as f32 % 7.0),
+            )],
+            texts: vec![TextColumn::new("device", transfers.iter().map(device_of).collect())],
+            ..Attributes::default()
+        },
         details: Vec::new(),
         by_account: Adjacency::new(0, std::iter::empty()),
     };
@@ -55,17 +87,15 @@ fn fold_with_verdicts(
     block: usize,
 ) -> Vec<Vec<f32>> {
     let ledger = ledger_of(transfers);
-    let kinds: Strings = transfers.iter().map(|row| (row.3 as u32 % 3).to_string()).collect();
     let labels: Labels = transfers.iter().map(|row| row.4).collect();
     let events = labels.with_verdicts(verdicts.to_vec()).events(|node| transfers[node.index()].0 + delay);
     let timing = LabelTiming::Delayed { delay: TimeSpan { clock: Clock::Ticks, length: delay }, day: DAY };
-    let texts = [TextColumn::new("kind", kinds)];
     let mut fold = HistoryState::new(&ledger, &Vec::from_iter(features), timing);
     fold.expect_labels(&ledger, &[], &events);
     let mut rows = Vec::new();
     while rows.len() < transfers.len() {
         let end = transfers.len().min(rows.len() + block);
-        let columns = fold.advance(&ledger, &texts, end, rows.len()..end);
+        let columns = fold.advance(&ledger, end, rows.len()..end);
         rows.extend(
             (0..columns[0].len()).map(|row| columns.iter().map(|column| column[row]).collect::<Vec<f32>>()),
         );
@@ -75,7 +105,7 @@ fn fold_with_verdicts(
 
 /// As bits, so that missing values compare equal.
 fn all_features(transfers: &[Transfer], delay: f64, block: usize) -> Vec<Vec<u32>> {
-    let features = [overview(), of_parties(&["kind".to_owned()]), of_counterparties()].concat();
+    let features = [overview(), of_models()].concat();
     fold(transfers, &features, delay, block)
         .iter()
         .map(|row| row.iter().map(|value| value.to_bits()).collect())
@@ -118,11 +148,39 @@ proptest! {
     }
 
     #[test]
+    fn an_entitys_history_agrees_with_counting_and_a_blank_has_none(transfers in ledgers()) {
+        let feature = |key, statistic, window| TransferFeature::History(HistoryFeature::plain(key, Same, statistic, window));
+        let features = [
+            feature(device(), Statistic::Count, Window::Week),
+            feature(device(), Statistic::Distinct(Entity::sender()), Window::Week),
+            feature(Entity::sender(), Statistic::Distinct(device()), Window::Week),
+            feature(Entity::sender(), Statistic::ShareOf(device()), Window::All),
+            catalogue::of_column(&device(), "size"),
+        ];
+        for (index, found) in fold(&transfers, &features, DELAY, 7).into_iter().enumerate() {
+            let own = &transfers[index];
+            let on_device = || transfers[..index].iter().filter(|row| device_of(row) == device_of(own));
+            let sent = || transfers[..index].iter().filter(|row| row.1 == own.1);
+            let is_recent = |row: &&Transfer| row.0 > own.0 - 7.0 * DAY;
+            let devices = sent().filter(is_recent).map(device_of).filter(|device| !device.is_empty());
+            let if_named = |value: f64| if device_of(own).is_empty() { f64::NAN } else { value };
+            let expected = [
+                if_named(on_device().filter(is_recent).count() as f64),
+                if_named(BTreeSet::from_iter(on_device().filter(is_recent).map(|row| row.1)).len() as f64),
+                BTreeSet::from_iter(devices).len() as f64,
+                if_named((on_device().filter(|row| row.1 == own.1).count() as f64 + 0.5) / (sent().count() as f64 + 1.0)),
+                if_named(own.3 % 7.0 - on_device().map(|row| row.3 % 7.0).sum::<f64>() / on_device().count() as f64),
+            ];
+            prop_assert_eq!(format!("{found:?}"), format!("{:?}", expected.map(|value| value as f32)));
+        }
+    }
+
+    #[test]
     fn windows_agree_with_counting_every_earlier_row(transfers in ledgers(), window in 0..5usize, swapped: bool) {
         let (window, days) = [(Window::Hour, 1.0 / 24.0), (Window::Day, 1.0), (Window::Week, 7.0), (Window::Month, 30.0), (Window::All, f64::INFINITY)][window];
         let feature = |series, statistic| {
             let orientation = if swapped { Swapped } else { Same };
-            TransferFeature::History(HistoryFeature { key: Key::Sender, orientation, series, statistic, window })
+            TransferFeature::History(HistoryFeature { key: Entity::sender(), orientation, series, statistic, window })
         };
         let features = [
             feature(Series::Amounts, Statistic::Count),
@@ -142,7 +200,7 @@ proptest! {
             let expected = [
                 rows().count(),
                 rows().map(|row| transfers[row].3 as usize).sum(),
-                rows().map(|row| transfers[row].2).collect::<std::collections::BTreeSet<_>>().len(),
+                rows().map(|row| transfers[row].2).collect::<BTreeSet<_>>().len(),
                 frauds().count(),
                 rows().filter(|&row| is_reply(row)).count(),
                 frauds().filter(|&row| !is_reply(row)).count(),
@@ -166,15 +224,15 @@ fn a_run_of_frauds_has_its_length_and_age_once_the_labels_have_come() {
         Statistic::AmountToHonestMean,
     ]
     .map(|statistic| {
-        TransferFeature::History(HistoryFeature::plain(Key::Receiver, Same, statistic, Window::All))
+        TransferFeature::History(HistoryFeature::plain(Entity::receiver(), Same, statistic, Window::All))
     });
     assert_eq!(fold(&transfers, &features, DELAY, 4)[5], [2.0, 40.0, 50.0, 0.75, 2.5]);
 }
 
 #[test]
 fn no_two_features_share_a_name() {
-    let features = [of_parties(&["kind".to_owned()]), of_counterparties()].concat();
-    let names: std::collections::BTreeSet<String> = features.iter().map(TransferFeature::name).collect();
+    let features = of_models();
+    let names: BTreeSet<String> = features.iter().map(TransferFeature::name).collect();
     assert_eq!(names.len(), features.len());
 }
 
@@ -184,7 +242,7 @@ fn statistics_of_amounts_pass_over_a_transfer_without_one() {
     let amounts = [10.0, f64::NAN, 30.0, 50.0];
     let transfers = Vec::from_iter((0..4).map(|row| (row as f64, 0, 1, amounts[row], Label::UNKNOWN)));
     let features = [Count, Mean, Spread, RecentMean, AmountToMean, AmountDeviation].map(|statistic| {
-        TransferFeature::History(HistoryFeature::plain(Key::Sender, Same, statistic, Window::All))
+        TransferFeature::History(HistoryFeature::plain(Entity::sender(), Same, statistic, Window::All))
     });
     let expected = [3.0, 20.0, 10.0, 15.0, 2.5, (30.0f64 / 10.4) as f32];
     assert_eq!(fold(&transfers, &features, DELAY, 3)[3], expected);
@@ -203,7 +261,7 @@ fn clearing_a_partys_last_fraud_brings_back_the_one_before() {
     let cleared =
         [(1, 50.0), (0, 70.0)].map(|(row, time)| LabelEvent { node: Node(row), label: Label::HONEST, time });
     let features = [Statistic::KnownFrauds, Statistic::SinceKnownFraud].map(|statistic| {
-        TransferFeature::History(HistoryFeature::plain(Key::Sender, Same, statistic, Window::All))
+        TransferFeature::History(HistoryFeature::plain(Entity::sender(), Same, statistic, Window::All))
     });
     let found = fold_with_verdicts(&transfers, &cleared, &features, DELAY, 2);
     assert_eq!(found[2..4], [[2.0, 30.0], [1.0, 60.0]]);

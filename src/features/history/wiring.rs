@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::feature::{HistoryFeature, Key, Mark, Orientation, Series, Window};
+use super::feature::{HistoryFeature, Mark, Orientation, Series, Window};
 use super::feed::EventFeed;
 use super::formula::LaneSource;
 use super::keys::{Keys, Recurrence};
 use super::lane::{Lane, Quantity};
 use super::track::{BlockRows, Track};
+use crate::data::Entity;
 
 #[derive(Default)]
 pub struct Wiring {
@@ -32,7 +33,7 @@ fn place_of<T>(list: &mut Vec<T>, is_wanted: impl Fn(&T) -> bool, new: impl FnOn
 }
 
 impl Wiring {
-    fn keys_of(&mut self, key: &Key) -> usize {
+    fn keys_of(&mut self, key: &Entity) -> usize {
         place_of(&mut self.keys, |keys| keys.key == *key, || Keys::new(key.clone()))
     }
 
@@ -42,9 +43,9 @@ impl Wiring {
             Quantity::RowsWithMoney if is_always_known || self.counts_missing_as_zero => Quantity::Rows,
             quantity => quantity,
         };
-        let series = match feature.series {
-            Series::Marks(_) if !quantity.reads_money() => Series::Amounts,
-            series => series,
+        let series = match &feature.series {
+            Series::Marks(_) | Series::Column(_) if !quantity.reads_money() => Series::Amounts,
+            series => series.clone(),
         };
         let stream = quantity.stream();
         let has_marks = series.mark().is_some();
@@ -62,8 +63,11 @@ impl Wiring {
             track.reads_swapped = true;
             self.keys[keys].swapped = Some(Vec::new());
         }
-        let is_wanted = |lane: &Lane| (lane.series, lane.quantity) == (series, quantity);
-        (place, place_of(&mut track.lanes, is_wanted, || Lane::new(series, quantity, &mut track.totals)))
+        let is_wanted = |lane: &Lane| (&lane.series, lane.quantity) == (&series, quantity);
+        (
+            place,
+            place_of(&mut track.lanes, is_wanted, || Lane::new(series.clone(), quantity, &mut track.totals)),
+        )
     }
 }
 
@@ -86,7 +90,7 @@ impl LaneSource for LanePlanner<'_> {
         Vec::new()
     }
 
-    fn recurring(&mut self, key: Key) -> usize {
+    fn recurring(&mut self, key: Entity) -> usize {
         let keys = self.wiring.keys_of(&key);
         self.wiring.keys[keys].recurrence = Some(Recurrence::default());
         keys
@@ -121,7 +125,7 @@ impl LaneSource for LaneValues<'_> {
     }
 
     /// The lanes are found by now, so the place no longer matters.
-    fn recurring(&mut self, _: Key) -> usize {
+    fn recurring(&mut self, _: Entity) -> usize {
         0
     }
 }

@@ -75,7 +75,7 @@ impl Signals {
                 Scored::Transactions(payments) => {
                     transactions_of(payments, AccountId::new(place), &transactions)
                 }
-                Scored::Accounts(_) | Scored::Nodes(_) => vec![Node::new(place)],
+                Scored::Accounts(_) | Scored::Rows(_) | Scored::Nodes(_) => vec![Node::new(place)],
             };
             for node in nodes {
                 hit.risk_lists.iter().for_each(|list| add(node, CauseKind::List, list.as_str()));

@@ -68,7 +68,8 @@ impl<'a> BatchLoader<'a> {
         let drawn = |target: usize| (edges.of(target).len() - 1) as f32;
         let values: Vec<f32> = match self.design.architecture.wiring(layer, self.design.depth).1 {
             EdgeValues::None => return Ok(block),
-            EdgeValues::Mean => edges
+            EdgeValues::RelationMeans if !self.inputs.relations.is_empty() => self.relation_means(&block),
+            EdgeValues::Mean | EdgeValues::RelationMeans => edges
                 .ends()
                 .map(|(target, source)| if target == source { 0.0 } else { 1.0 / drawn(target) })
                 .collect(),
@@ -90,6 +91,20 @@ impl<'a> BatchLoader<'a> {
         block.values =
             Some(to_tensor(&values, edges.from.len(), values.len() / edges.from.len().max(1), self.device)?);
         Ok(block)
+    }
+
+    fn relation_means(&self, block: &Block) -> Vec<f32> {
+        let width = self.inputs.relations.len();
+        let mut values = self.attributes(block);
+        for target in 0..block.edges.targets() {
+            let own = block.edges.of(target);
+            let own = &mut values[own.start * width..own.end * width];
+            for relation in 0..width {
+                let count = own.iter().skip(relation).step_by(width).sum::<f32>().max(1.0);
+                own.iter_mut().skip(relation).step_by(width).for_each(|value| *value /= count);
+            }
+        }
+        values
     }
 
     /// A self-loop has none, and keeps zeros.

@@ -44,6 +44,7 @@ impl Architecture {
                 rule: StopRule::BestLoss { patience: 4 },
                 rate: 0.001,
                 batch: Some(256),
+                fan_out: 32,
                 ..lee
             },
             Self::Sage if set.is_large_graph() => Hyperparameters {

@@ -59,7 +59,7 @@ impl ScoredTable {
 
 pub struct TreeLearner<'a> {
     kind: MemberKind,
-    settings: &'static TreeSettings,
+    settings: TreeSettings,
     set: TrainingSet<'a>,
     design: TreeEnsemble,
     trees: Vec<Vec<TreeNode>>,
@@ -111,7 +111,7 @@ impl<'a> TreeLearner<'a> {
         let weight_of = |class: bool| {
             fraud.iter().filter(|&&own| own == class).count() as f32 * set.class_weight(class, 0.5)
         };
-        let base = (kind == MemberKind::Boosting).then(|| (weight_of(true) / weight_of(false)).ln());
+        let base = (kind != MemberKind::Forest).then(|| (weight_of(true) / weight_of(false)).ln());
         let val = ScoredTable::new(features.rows(set.val), width);
         let design = TreeEnsemble { base, width };
         let mut learner = Self {
@@ -131,6 +131,10 @@ impl<'a> TreeLearner<'a> {
             learner.add_trees(stored_trees(weights)?.into_iter().map(<[TreeNode]>::to_vec).collect());
         }
         Ok(learner)
+    }
+
+    pub(super) fn trees_and_validation(&self) -> (&[Vec<TreeNode>], &Tiles) {
+        (&self.trees, &self.val.tiles)
     }
 
     fn add_trees(&mut self, trees: Vec<Vec<TreeNode>>) {
@@ -168,7 +172,7 @@ impl<'a> TreeLearner<'a> {
     /// Rows that are already fitted well say little. Boosting draws each in proportion to its gradient, and weighs it up
     /// to make good for the others (minimal variance sampling, Ibragimov and Gusev 2019).
     fn sample(&self, all: &[Derivatives], seed: u64) -> (Vec<u32>, Vec<Derivatives>) {
-        let TreeSettings { row_share, sampled_rows, .. } = *self.settings;
+        let TreeSettings { row_share, sampled_rows, .. } = self.settings;
         let sure_from = sampled_rows.filter(|&wanted| wanted < all.len()).map(|wanted| {
             let of_chunk = |rows: &[Derivatives]| rows.iter().map(|row| row.gradient.abs()).sum::<f32>();
             Vec::from_par_iter(all.par_chunks(CHUNK_ROWS).map(of_chunk)).iter().sum::<f32>() / wanted as f32
@@ -188,7 +192,7 @@ impl<'a> TreeLearner<'a> {
     }
 
     fn grow(&self, all: &[Derivatives], random: &mut Pcg64Mcg) -> Vec<TreeNode> {
-        let settings = self.settings;
+        let settings = &self.settings;
         let (mut rows, mut derivatives) = self.sample(all, random.random());
         if rows.is_empty() {
             rows.push(0);
@@ -202,7 +206,7 @@ impl<'a> TreeLearner<'a> {
         // Columns with few bins share groups, which then have few bins to scan.
         places.sort_by_key(|&place| self.columns[place].cuts.len());
         let columns: Vec<&BinnedColumn> = places.into_iter().map(|place| &self.columns[place]).collect();
-        let rate = self.set.recipe.learning_rate.filter(|_| self.kind == MemberKind::Boosting);
+        let rate = self.set.recipe.learning_rate.filter(|_| self.kind != MemberKind::Forest);
         let limits = LeafConstraints {
             l2: settings.l2,
             least_hessian: self.least_leaf_hessian(),

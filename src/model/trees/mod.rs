@@ -8,6 +8,7 @@ mod binning;
 mod builder;
 mod design;
 mod histogram;
+mod importance;
 mod learner;
 mod node;
 mod settings;
@@ -15,6 +16,7 @@ mod shap;
 mod tiles;
 
 pub use design::{TreeEnsemble, compile};
+pub use importance::importance;
 pub use learner::TreeLearner;
 pub use shap::Shap;
 pub use tiles::Router;

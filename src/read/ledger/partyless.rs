@@ -1,10 +1,15 @@
-//! A labelled table without senders or receivers. Its rows are scored by their own columns, without a graph.
+//! A labelled table without senders or receivers. Its rows are scored without a graph, by their own columns and,
+//! where they have times, by the histories of the entities that they name.
 
 use anyhow::Result;
 use hashbrown::HashMap;
 use twox_hash::XxHash3_64;
 
-use crate::data::{Dataset, IdIndex, Label, Ledger, RowKind, Strings, Timeline, Topic};
+use crate::array::Array;
+use crate::data::{
+    AccountId, Dataset, IdIndex, Label, Ledger, RowKind, Scored, Strings, Timeline, Topic, time_order,
+};
+use crate::graph::Node;
 use crate::read::notes::Notes;
 use crate::read::propose::{MappedTable, Proposer};
 
@@ -26,17 +31,36 @@ pub fn read(mut mapped: MappedTable, proposer: &Proposer, notes: &mut Notes) -> 
         repeats.len(),
         "[row appears|rows appear] more than once under one id, counted once",
     );
-    let mut data = Dataset { labels: labels.into(), ..Dataset::new(RowKind::Row, ids) };
-    if let Some(times) = proposer.converter(&mapped).times(notes)? {
-        data.timeline = Timeline::new(times.clock, &times.values);
-    }
+    let converter = proposer.converter(&mapped);
+    let times = converter.times(notes)?;
+    let amount_column = mapping.amount.get().and_then(|amount| amount.column.as_ref());
     mapping.used_up().into_iter().for_each(|(_, name)| _ = mapped.table.remove(name));
-    data.set_attributes(proposer.converter(&mapped).attributes(proposer.access.progress, notes));
-    Ok(if repeats.is_empty() {
-        data
-    } else {
-        data.subset(&Vec::from_iter(data.nodes().filter(|node| counts[node.index()])))
-    })
+    let mut attributes = proposer.converter(&mapped).attributes(proposer.access.progress, notes);
+
+    let mut order = Vec::from_iter(Node::range(counts.len()).filter(|node| counts[node.index()]));
+    if let Some(times) = &times {
+        order.sort_by(|a, b| time_order(times.values[a.index()], times.values[b.index()]));
+    }
+    if !order.iter().copied().eq(Node::range(counts.len())) {
+        attributes = attributes.gather(&Vec::from_iter(order.iter().map(|node| Some(node.index()))));
+    }
+    let labels = order.iter().map(|node| labels[node.index()]).collect();
+    let mut data = Dataset { labels, ..Dataset::new(RowKind::Row, ids.select(&order)) };
+    if let Some(times) = times {
+        let values: Array<f64> = order.iter().map(|node| times.values[node.index()]).collect();
+        data.timeline = Timeline::new(times.clock, &values);
+        let nobody = Array::from(vec![AccountId(0); order.len()]);
+        let mut ledger = Ledger {
+            times: Some((times.clock, values)),
+            attributes: attributes.clone(),
+            ..Ledger::of_parties(nobody.clone(), nobody)
+        };
+        let amounts = amount_column.and_then(|name| ledger.given_numbers(name));
+        ledger.amounts = amounts.map(|amounts| amounts.iter().copied().map(f64::from).collect());
+        data.scored = Scored::Rows(ledger);
+    }
+    data.set_attributes(attributes);
+    Ok(data)
 }
 
 /// The table's own, and for a row that lacks one or repeats one, an id that is made from its cells.

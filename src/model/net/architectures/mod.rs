@@ -49,6 +49,8 @@ pub enum EdgeValues {
     Symmetric,
     /// One over the number of neighbours, and nothing on the self-loop.
     Mean,
+    /// The same for each relation apart.
+    RelationMeans,
     /// A 0 or 1 for each relation, then the scaled attributes.
     Attributes,
 }
@@ -67,7 +69,8 @@ impl Architecture {
             Self::ErGnn => (MessageSources::Neighbours, EdgeValues::Attributes),
             Self::Mlp => (MessageSources::Nobody, EdgeValues::None),
             Self::BinnedSage if layer == 0 => (MessageSources::Nobody, EdgeValues::None),
-            Self::Sage | Self::BinnedSage => (MessageSources::Neighbours, EdgeValues::Mean),
+            Self::BinnedSage => (MessageSources::Neighbours, EdgeValues::RelationMeans),
+            Self::Sage => (MessageSources::Neighbours, EdgeValues::Mean),
         }
     }
 }
@@ -97,7 +100,9 @@ impl NetworkDesign {
             )?),
             Architecture::ErGnn => Box::new(er_gnn::ErGnn::new(builder, features, relations)?),
             Architecture::Mlp => Box::new(mlp::Mlp::new(builder, features)?),
-            Architecture::BinnedSage => Box::new(binned_sage::BinnedSage::new(builder, &self.bins)?),
+            Architecture::BinnedSage => {
+                Box::new(binned_sage::BinnedSage::new(builder, &self.bins, relations)?)
+            }
             Architecture::Sage => Box::new(sage::Sage::new(builder, &inputs.structure().features, features)?),
         })
     }

@@ -1,0 +1,158 @@
+//! The features that a ledger's entities could give a model, in groups that are kept or left out together.
+
+use hashbrown::HashSet;
+
+use super::customer_search::{self, FoundKey};
+use super::row_features::RowFeatures;
+use super::selection::FeatureGroup;
+use crate::data::{Clock, DAY, Entity, Ledger, Part, TransferId};
+use crate::features::Feature;
+use crate::features::entities::{self, NamedEntity};
+use crate::features::history::{TransferFeature, catalogue};
+
+/// With no more different senders than this, they are the export's owners and not its customers.
+const MOST_OWNERS: usize = 3;
+/// Where declined transfers hold this share of the fraud, their status was probably set because of it.
+const MOST_DECLINED_FRAUD: f64 = 0.2;
+
+const MOST_LINKING: usize = 6;
+/// The last transfers of an entity that is named more often than this are strangers.
+const MOST_ROWS_PER_LINKING_VALUE: f64 = 20.0;
+
+pub struct Entities {
+    /// Without the parties, and with the combinations that the search has found.
+    kinds: Vec<NamedEntity>,
+    /// What the other kinds are set against.
+    customer: Option<Entity>,
+    found: Vec<FoundKey>,
+    counts_declines: bool,
+}
+
+impl Entities {
+    pub fn find(rows: &RowFeatures) -> Self {
+        let RowFeatures { data, ledger, split, mapping, is_sound } = *rows;
+        let end = rows.end();
+        let mut kinds = entities::named(ledger, mapping, end);
+        kinds.retain(|kind| kind.entity.columns().all(is_sound));
+        let has_customers =
+            HashSet::<_>::from_iter(ledger.senders[..end].iter().rev().take(10_000)).len() > MOST_OWNERS;
+        let sender = has_customers.then(Entity::sender);
+
+        let mut whole = entities::whole_columns(ledger, mapping, &(0..end));
+        whole.retain(|column| is_sound(column));
+        let mut parts = Vec::from_iter(
+            kinds.iter().map(|kind| &kind.entity).chain(&sender).flat_map(|kind| kind.0.clone()),
+        );
+        parts.extend(whole.iter().cloned().map(Part::Column));
+        if may_count_seconds(ledger) {
+            parts.extend(whole.into_iter().map(Part::DayLess));
+        }
+        parts.sort();
+        parts.dedup();
+        let found = customer_search::search(ledger, split, &parts, ledger.day_length(data.label_delay));
+        for key in &found {
+            if Some(&key.entity) != sender.as_ref() && kinds.iter().all(|kind| kind.entity != key.entity) {
+                kinds.extend(NamedEntity::count(ledger, key.entity.clone(), end));
+            }
+        }
+        let best = found.last().map(|key| key.entity.clone());
+        let best = best.filter(|best| sender.as_ref().is_none_or(|sender| best.is_within(sender)));
+        let finest = kinds.iter().filter(|kind| !kind.is_category()).max_by_key(|kind| kind.values);
+        let customer = best.or(sender).or(finest.map(|kind| kind.entity.clone()));
+
+        let frauds = Vec::from_iter(split.train.iter().filter(|&&node| split.is_fraud(node)));
+        let declined = frauds.iter().filter(|node| ledger.has_failed(TransferId::of_node(***node))).count();
+        let counts_declines = ledger.failed.first().is_some_and(|first| first.index() < end)
+            && declined as f64 <= MOST_DECLINED_FRAUD * frauds.len() as f64;
+        Self { kinds, customer, found, counts_declines }
+    }
+
+    /// The customer, and the other kinds that are no categories.
+    pub fn customer_and_others(&self) -> Option<(&Entity, Vec<Entity>)> {
+        let customer = self.customer.as_ref()?;
+        let others = self.kinds.iter().filter(|kind| !kind.is_category() && kind.entity != *customer);
+        Some((customer, others.map(|kind| kind.entity.clone()).collect()))
+    }
+
+    /// Those of the kinds that are shared by few enough to link transfers, the finest first. Of the keys that
+    /// the search has found, the best stands for the others.
+    pub fn linking(&self, kinds: &[Entity]) -> Vec<Entity> {
+        let steps = &self.found[..self.found.len().saturating_sub(1)];
+        let is_step = |kind: &NamedEntity| {
+            kind.entity.0.len() > 1 && steps.iter().any(|step| step.entity == kind.entity)
+        };
+        let links = |kind: &&NamedEntity| {
+            kind.rows_per_value <= crate::knob("PER", MOST_ROWS_PER_LINKING_VALUE)
+                && kinds.contains(&kind.entity)
+                && !is_step(kind)
+        };
+        let mut linking = Vec::from_iter(self.kinds.iter().filter(links));
+        linking.sort_by(|a, b| a.rows_per_value.total_cmp(&b.rows_per_value));
+        linking
+            .into_iter()
+            .take(crate::knob("LINKS", MOST_LINKING as f64) as usize)
+            .map(|kind| kind.entity.clone())
+            .collect()
+    }
+
+    /// What the search has found, if anything.
+    pub fn notice(&self) -> Option<String> {
+        let [single, .., best] = &self.found[..] else { return None };
+        Some(format!(
+            "{} seems to identify a customer: on the training rows, its earlier labels predict later ones by {:.0} nats, against {:.0} for {} alone",
+            best.entity, best.gain, single.gain, single.entity
+        ))
+    }
+
+    /// `columns` are those of numbers that are to be set against the customer's own mean.
+    pub fn groups(&self, has_parties: bool, columns: &[String]) -> Vec<FeatureGroup> {
+        let group = |entity: &Entity, is_wanted: bool, features: Vec<TransferFeature>| FeatureGroup {
+            entity: Some(entity.clone()),
+            is_wanted,
+            features: features.into_iter().map(Feature::Transfer).collect(),
+        };
+        let mut groups = Vec::new();
+        if self.counts_declines && has_parties {
+            groups.push(group(&Entity::sender(), true, catalogue::of_declines(&Entity::sender())));
+        }
+        for kind in &self.kinds {
+            let NamedEntity { entity, is_wanted, .. } = kind;
+            if kind.is_category() {
+                groups.push(group(
+                    entity,
+                    *is_wanted,
+                    catalogue::of_category(entity, self.customer.as_ref()),
+                ));
+                continue;
+            }
+            let mut own = catalogue::of_entity(entity);
+            if self.counts_declines {
+                own.extend(catalogue::of_declines(entity));
+            }
+            if crate::knob("CAT", 0.0) > 0.0 {
+                own.extend(catalogue::of_category(entity, self.customer.as_ref()));
+            }
+            groups.push(group(entity, *is_wanted, own));
+            if let Some(customer) = self.customer.as_ref().filter(|customer| *customer != entity) {
+                groups.push(group(entity, *is_wanted, catalogue::of_customer_with(customer, entity)));
+            }
+        }
+        let found =
+            self.found.iter().rev().map(|key| &key.entity).filter(|key| Some(*key) != self.customer.as_ref());
+        for entity in self.customer.iter().chain(found).take(crate::knob("MEANS", 3.0) as usize) {
+            let free = columns.iter().filter(|column| !entity.0.contains(&Part::Column((*column).clone())));
+            groups.push(group(
+                entity,
+                false,
+                free.map(|column| catalogue::of_column(entity, column)).collect(),
+            ));
+        }
+        groups
+    }
+}
+
+/// Whether the times are dates, or ticks that are enough to be the seconds of some days.
+fn may_count_seconds(ledger: &Ledger) -> bool {
+    let span = ledger.time_range().map_or(0.0, |(first, last)| last - first);
+    ledger.clock() == Clock::Calendar || (ledger.times.is_some() && span > 3.0 * DAY)
+}

@@ -1,0 +1,184 @@
+//! Chooses the features of transfers, and of a table's rows with times: their own columns and their histories.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use hashbrown::HashSet;
+
+use super::entity_features::Entities;
+use super::selection::{FeatureGroup, Selector};
+use super::split::Split;
+use super::unlike;
+use crate::data::{ColumnSource, Dataset, Entity, Ledger, categories};
+use crate::features::history::{TransferFeature, catalogue};
+use crate::features::signs::{self, Fact};
+use crate::features::{Feature, FeatureSpec};
+use crate::read::Mapping;
+
+/// The most features that a model takes from the rows' own columns, and from the histories of entities.
+const MOST_OWN_FEATURES: usize = 120;
+const MOST_ENTITY_FEATURES: usize = 160;
+/// The most columns that are set against a customer's own mean.
+const MOST_COMPARED_COLUMNS: usize = 30;
+const COMPARED_ROWS: usize = 500;
+
+pub struct RowFeatures<'a> {
+    pub data: &'a Dataset,
+    pub split: &'a Split,
+    pub ledger: &'a Ledger,
+    pub mapping: &'a Mapping,
+    /// Whether a column or a feature of this name may be learned from.
+    pub is_sound: &'a dyn Fn(&str) -> bool,
+}
+
+impl RowFeatures<'_> {
+    /// Takes a spec with the data's own columns, and gives it those that are worth keeping and the histories.
+    pub fn choose(
+        &self,
+        spec: &mut FeatureSpec,
+        selector: &Selector,
+        notices: &mut Vec<String>,
+    ) -> Result<Entities> {
+        let has_parties = self.data.transfer_ledger().is_some();
+        let own = self.own_groups(std::mem::take(&mut spec.features));
+        let plain = match has_parties {
+            true => catalogue::of_parties(),
+            false => vec![TransferFeature::HourOfDay, TransferFeature::DayOfWeek],
+        };
+        spec.features
+            .extend(plain.into_iter().map(Feature::Transfer).filter(|feature| self.is_usable(feature)));
+
+        let offered = own.len();
+        let own = selector.best(spec, own, crate::knob("OWN", MOST_OWN_FEATURES as f64) as usize)?;
+        if own.len() < offered {
+            notices.push(format!(
+                "of {offered} columns, the {} that add most on validation are learned from",
+                own.len()
+            ));
+        }
+        let is_number = |group: &&FeatureGroup| matches!(&group.features[..], [Feature::Column(name)] if self.ledger.given_numbers(name).is_some());
+        let numbers = own.iter().filter(is_number).map(|group| FeatureGroup {
+            entity: None,
+            is_wanted: false,
+            features: group.features.clone(),
+        });
+        let numbers = selector.best(spec, numbers.collect(), MOST_COMPARED_COLUMNS)?;
+        let numbers = Vec::from_iter(numbers.iter().map(|group| group.features[0].name()));
+        spec.features.extend(own.into_iter().flat_map(|group| group.features));
+
+        let entities = self.entities();
+        notices.extend(entities.notice());
+        let mut groups = entities.groups(has_parties, &numbers);
+        let mut names = HashSet::<String>::from_iter(spec.features.iter().map(Feature::name));
+        for group in &mut groups {
+            group.features.retain(|feature| self.is_usable(feature) && names.insert(feature.name()));
+        }
+        groups.retain(|group| !group.features.is_empty());
+        if crate::knob("CENTS", 1.0) > 0.0 && !groups.is_empty() {
+            spec.features.extend(
+                [Feature::Transfer(TransferFeature::Cents)]
+                    .into_iter()
+                    .filter(|feature| self.is_usable(feature)),
+            );
+        }
+        let offered = kinds_of(&groups);
+        let groups =
+            selector.best(spec, groups, crate::knob("BUDGET", MOST_ENTITY_FEATURES as f64) as usize)?;
+        spec.entities = kinds_of(&groups);
+        spec.features.extend(groups.into_iter().flat_map(|group| group.features));
+        notices.extend(notice_on_entities(&offered, &spec.entities));
+        Ok(entities)
+    }
+
+    pub fn entities(&self) -> Entities {
+        Entities::find(self)
+    }
+
+    /// The rows before this one have a say. Where no label is learned from, all have.
+    pub fn end(&self) -> usize {
+        let end = self.split.train.last().filter(|_| !unlike::has_few_labels(self.data, self.split));
+        end.map_or(self.data.node_count(), |last| last.index() + 1)
+    }
+
+    /// Adds none where patterns in the flow of money have more to go by than the entities do.
+    pub fn add_signs(&self, spec: &mut FeatureSpec, entities: &Entities) {
+        let Some((customer, others)) = entities.customer_and_others() else { return };
+        if others.is_empty() && (self.data.transfer_ledger().is_none() || self.ledger.money_moves_on()) {
+            return;
+        }
+        let ages = self.data.features.names.iter().filter(|name| name.ends_with("_age"));
+        let ages = ages.map(|name| (Fact::Young, Feature::Column(name.clone())));
+        let mismatches = self.comparable_pairs().into_iter().map(|pair| (Fact::Mismatch, pair));
+        let own = ages.chain(mismatches).filter(|(_, feature)| self.is_usable(feature)).collect();
+        signs::add(spec, self.ledger, customer, &others, own);
+        spec.entities.extend(others);
+        spec.entities.sort_by_cached_key(Entity::to_string);
+        spec.entities.dedup();
+    }
+
+    fn is_usable(&self, feature: &Feature) -> bool {
+        let fits = if let Feature::Transfer(feature) = feature { feature.fits(self.ledger) } else { true };
+        fits && (self.is_sound)(&feature.name())
+            && feature.source_names().iter().all(|name| (self.is_sound)(name))
+    }
+
+    /// A group for each column, in the order of their names, and one for each pair that can be compared.
+    fn own_groups(&self, mut features: Vec<Feature>) -> Vec<FeatureGroup> {
+        features.sort_by_cached_key(Feature::source_names);
+        features.extend(self.comparable_pairs().into_iter().filter(|pair| self.is_usable(pair)));
+        let group = |features: &[Feature]| FeatureGroup {
+            entity: None,
+            is_wanted: features[0].source_names().iter().any(|name| self.mapping.keeps(name)),
+            features: features.to_vec(),
+        };
+        features.chunk_by(|a, b| a.source_names() == b.source_names()).map(group).collect()
+    }
+
+    /// The pairs of categories that have several values each, and the same one in most rows.
+    fn comparable_pairs(&self) -> Vec<Feature> {
+        let Self { data, .. } = self;
+        let columns = BTreeSet::from_iter(data.feature_sources.iter().filter_map(ColumnSource::category));
+        let rows = (0..self.end()).step_by(self.end().div_ceil(COMPARED_ROWS).max(1));
+        let sample = |name| {
+            Some((name, data.text(name).map(|cells| Vec::from_iter(rows.clone().map(|row| cells.get(row))))?))
+        };
+        let mut samples = Vec::from_iter(columns.into_iter().filter_map(sample));
+        samples.retain(|(_, cells)| categories::value_counts(cells.iter().copied()).len() > 3);
+        let mut pairs = Vec::new();
+        for (place, (first, first_cells)) in samples.iter().enumerate() {
+            for (second, second_cells) in &samples[place + 1..] {
+                let cells = first_cells.iter().zip(second_cells);
+                let present = cells.filter(|(a, b)| !categories::is_missing(a) && !categories::is_missing(b));
+                if 2 * present.clone().filter(|(a, b)| a.eq_ignore_ascii_case(b)).count() > present.count() {
+                    pairs.push(Feature::Differ([first, second].map(|name| (*name).to_owned())));
+                }
+            }
+        }
+        pairs
+    }
+}
+
+fn kinds_of(groups: &[FeatureGroup]) -> Vec<Entity> {
+    let mut kinds = Vec::from_iter(groups.iter().filter_map(|group| group.entity.clone()));
+    kinds.retain(|kind| *kind != Entity::sender());
+    kinds.sort_by_cached_key(Entity::to_string);
+    kinds.dedup();
+    kinds
+}
+
+fn notice_on_entities(offered: &[Entity], kept: &[Entity]) -> Option<String> {
+    let list = |is_kept: bool| {
+        Vec::from_iter(offered.iter().filter(|kind| kept.contains(kind) == is_kept).map(Entity::to_string))
+            .join(", ")
+    };
+    let learned = if kept.is_empty() { "no entity".to_owned() } else { list(true) };
+    let text = format!("learning from the histories of {learned}");
+    match offered.len() {
+        0 => None,
+        all if all == kept.len() => Some(text),
+        _ => Some(format!(
+            "{text}; those of {} add too little on validation, and `--entity` keeps one",
+            list(false)
+        )),
+    }
+}
