@@ -32,6 +32,15 @@ impl AccountHistory {
         start..start + self.accounts[start..].partition_point(|&other| other == account)
     }
 
+    /// Without a time, it is the first.
+    #[inline]
+    pub fn state_at(&self, account: AccountId, time: Option<f64>) -> AccountState {
+        let rows = self.rows_of(account);
+        let has_ended = |&until: &f64| time.is_some_and(|time| until < time);
+        let row = rows.start + self.until[rows.clone()].partition_point(has_ended);
+        if row < rows.end { AccountState::Earlier(row) } else { AccountState::Present(account.index()) }
+    }
+
     /// Only the rows of the accounts that have a new number. The numbers must keep their order.
     pub(super) fn renumbered(&self, number: impl Fn(AccountId) -> Option<AccountId>) -> Self {
         let rows =
@@ -48,8 +57,6 @@ impl Ledger {
     /// The state that one of a transfer's parties had then. A transfer without a time met the first.
     #[inline]
     pub fn state_at(&self, transfer: TransferId, party: AccountId) -> AccountState {
-        let history = &self.account_history;
-        let held = |&row: &usize| self.time(transfer).is_none_or(|time| time <= history.until[row]);
-        history.rows_of(party).find(held).map_or(AccountState::Present(party.index()), AccountState::Earlier)
+        self.account_history.state_at(party, self.time(transfer))
     }
 }

@@ -33,12 +33,14 @@ impl Attributes {
         let numbers = Vec::from_iter(given.map(|column| (seed(&column.name), &*column.values)));
         let texts = Vec::from_iter(self.texts.iter().map(|column| (seed(&column.name), &column.values)));
         move |row| {
+            let dates = self.dates.iter().map(|column| column.moments[row][0]).filter(|date| !date.is_nan());
+            let of_dates = dates.map(|date| mix(0, date.to_bits()));
             let numbers = numbers.iter().filter(|(_, values)| !values[row].is_nan());
             let texts = texts.iter().filter(|(_, values)| !values.is_blank(row));
             let of_numbers = numbers.map(|(seed, values)| mix(*seed, values[row].to_bits().into()));
             let of_texts =
                 texts.map(|(seed, values)| mix(*seed, XxHash3_64::oneshot(values.get(row).as_bytes())));
-            of_numbers.chain(of_texts).fold(0, u64::wrapping_add)
+            of_numbers.chain(of_texts).chain(of_dates).fold(0, u64::wrapping_add)
         }
     }
 }
@@ -68,7 +70,22 @@ impl Ledger {
         }
     }
 
-    /// Gives a digest of all that those tables have said about an account, and when.
+    /// Gives a digest of what the other side tables said at the time of a transfer. It is 0 if there are none.
+    fn keyed_digests(&self) -> impl Fn(TransferId) -> u64 + Sync + '_ {
+        let all = Vec::from_iter(self.keyed_tables.iter().map(|tables| {
+            (tables.states(self), tables.attributes.row_digests(), tables.history.attributes.row_digests())
+        }));
+        move |transfer| {
+            let digests = all.iter().map(|(state_at, present, earlier)| match state_at(transfer) {
+                Some(AccountState::Present(row)) => present(row),
+                Some(AccountState::Earlier(row)) => earlier(row),
+                None => 0,
+            });
+            digests.fold(0, mix)
+        }
+    }
+
+    /// Gives a digest of all that the tables of accounts have said about an account, and when.
     fn account_digests(&self) -> impl Fn(AccountId) -> u64 + '_ {
         let history = &self.account_history;
         let (present, earlier) = (self.account_attributes.row_digests(), history.attributes.row_digests());
@@ -96,6 +113,7 @@ impl Ledger {
     pub fn chained(&self, keep: usize) -> Array<u64> {
         let of_row = self.row_digests();
         let of_party = self.party_digests();
+        let of_keys = self.keyed_digests();
         let digest = |place: usize| {
             let transfer = TransferId::new(place);
             let (sender, receiver) = self.parties(transfer);
@@ -105,7 +123,7 @@ impl Ledger {
                 of_party(transfer, receiver),
                 XxHash3_64::oneshot(self.ids.get(place).as_bytes()),
             ];
-            words.into_iter().fold(of_row(transfer), mix)
+            words.into_iter().fold(of_row(transfer) ^ of_keys(transfer), mix)
         };
         let mut chain =
             Vec::from_par_iter((keep..self.transfer_count()).into_par_iter().with_min_len(4096).map(digest));

@@ -9,8 +9,8 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AccountHistory, Attributes, Clock, DAY, DELAY_SHARE_OF_SPAN, Leg, Legs, RecordId, RowKey, Strings,
-    TextColumn, TimeSpan, without_strays,
+    AccountHistory, Attributes, Clock, DAY, DELAY_SHARE_OF_SPAN, KeyedTables, Leg, Legs, RecordId, RowKey,
+    Strings, TextColumn, TimeSpan, without_strays,
 };
 use crate::array::Array;
 use crate::graph::{Adjacency, Node};
@@ -59,6 +59,8 @@ pub struct Ledger {
     pub account_attributes: Attributes,
     /// What they said before they changed.
     pub account_history: AccountHistory,
+    /// What side tables say about the things that its other columns name.
+    pub keyed_tables: Vec<KeyedTables>,
     /// The transfers' own, or else those of [`Self::content_ids`].
     pub ids: Strings,
     pub senders: Array<AccountId>,
@@ -312,6 +314,7 @@ impl Ledger {
             accounts_have_kinds: false,
             account_attributes: Attributes::default(),
             account_history: AccountHistory::default(),
+            keyed_tables: Vec::new(),
             ids: Strings::default(),
             senders,
             receivers,

@@ -247,6 +247,7 @@ impl<'a> Tail<'a> {
         Some(Attributes {
             numbers: old.numbers.iter().zip(&fresh.numbers).map(numbers).collect(),
             texts: old.texts.iter().zip(&fresh.texts).map(texts).collect(),
+            ..old.clone()
         })
     }
 

@@ -108,8 +108,8 @@ fn touched_accounts(parties: &[Node], [earlier, later]: [&Graph; 2]) -> Vec<Acco
 /// With a row for each of these accounts.
 fn columns(ledger: &Ledger, flow: &Graph, wanted: &[AccountId], progress: &Progress) -> Attributes {
     let numbers = accounts::compute(ledger, flow, wanted, progress);
-    let mut all = Attributes { numbers, texts: totals_by_currency(ledger, wanted) };
-    all.extend(Attributes { numbers: accounts::means(ledger, wanted), texts: Vec::new() }, "transfer");
+    let mut all = Attributes::new(numbers, totals_by_currency(ledger, wanted));
+    all.extend(Attributes::new(accounts::means(ledger, wanted), Vec::new()), "transfer");
     let rows = Vec::from_iter(wanted.iter().map(|account| Some(account.index())));
     all.extend(ledger.account_attributes.gather(&rows), "account");
     all

@@ -23,6 +23,7 @@ mod running;
 mod running_view;
 mod seen;
 pub mod sentences;
+pub mod side_columns;
 mod snapshots;
 mod spec;
 pub mod structure;

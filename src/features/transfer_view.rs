@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::history::{self, BLOCK, HistoryState, StoredHistory, TransferFeature};
 use super::links::{Links, PAYMENTS_LINKED, RECEIPTS_LINKED};
-use super::{LabelTiming, LinkRule, patterns};
+use super::{LabelTiming, LinkRule, patterns, side_columns};
 use crate::array::Array;
 use crate::data::{
-    AccountId, AccountState, Attributes, ColumnSource, Dataset, Ledger, Matrix, Note, NumberColumn, Scored,
-    Strings, TextColumn, Timeline, TransferId, large_from,
+    Attributes, ColumnSource, Dataset, Ledger, Matrix, Note, NumberColumn, Scored, Strings, TextColumn,
+    Timeline, TransferId, large_from,
 };
 use crate::deferred::Deferred;
 use crate::graph::Graph;
@@ -47,7 +47,7 @@ fn derive(data: &mut Dataset, ledger: &Ledger, undirected: bool) {
             values: Array::deferred(move || overview[place].values.clone()),
         }
     };
-    let Attributes { numbers, texts } =
+    let Attributes { numbers, texts, .. } =
         attributes(ledger, Overview::features(ledger).into_iter().enumerate().map(column).collect());
     data.feature_sources = numbers.iter().map(|column| column.source.clone()).collect();
     data.features = Matrix {
@@ -142,7 +142,7 @@ impl DerivedParts {
     }
 }
 
-/// The overview of each transfer's history, its own columns, and those of its parties.
+/// The overview of each transfer's history, its own columns, and those of the side tables.
 pub(super) fn attributes(ledger: &Ledger, overview: Vec<NumberColumn>) -> Attributes {
     let text = |name: &str, cell: fn(&Ledger, TransferId) -> String| {
         let own = ledger.clone();
@@ -164,48 +164,10 @@ pub(super) fn attributes(ledger: &Ledger, overview: Vec<NumberColumn>) -> Attrib
         }));
         texts.extend(ledger.details.iter().cloned());
     }
-    let mut all = Attributes { numbers: overview, texts };
+    let mut all = Attributes::new(overview, texts);
     all.extend(ledger.attributes.clone(), "ledger");
-    for (side, parties) in [("sender", &ledger.senders), ("receiver", &ledger.receivers)] {
-        all.extend(of_parties(ledger, parties).prefixed(side), side);
-    }
+    side_columns::add(&mut all, ledger);
     all
-}
-
-/// The accounts' columns, with a row for each transfer: what its party on one side had at its time.
-fn of_parties(ledger: &Ledger, parties: &Array<AccountId>) -> Attributes {
-    let states = {
-        let (ledger, parties) = (ledger.clone(), parties.clone());
-        move || {
-            let (ledger, parties) = (ledger.clone(), parties.clone());
-            TransferId::range(parties.len())
-                .map(move |transfer| ledger.state_at(transfer, parties[transfer.index()]))
-        }
-    };
-    let numbers = |(present, earlier): (&NumberColumn, &NumberColumn)| {
-        let (states, now, then) = (states.clone(), present.values.clone(), earlier.values.clone());
-        let value = move |state| match state {
-            AccountState::Present(row) => now[row],
-            AccountState::Earlier(row) => then[row],
-        };
-        NumberColumn { values: Array::deferred(move || states().map(value).collect()), ..present.clone() }
-    };
-    let texts = |(present, earlier): (&TextColumn, &TextColumn)| {
-        let (states, now, then) = (states.clone(), present.values.clone(), earlier.values.clone());
-        let cells = move || {
-            let cell = |state| match state {
-                AccountState::Present(row) => now.get(row),
-                AccountState::Earlier(row) => then.get(row),
-            };
-            states().map(cell).collect()
-        };
-        TextColumn::new(&present.name, Strings::deferred(cells))
-    };
-    let (present, earlier) = (&ledger.account_attributes, &ledger.account_history.attributes);
-    Attributes {
-        numbers: present.numbers.iter().zip(&earlier.numbers).map(numbers).collect(),
-        texts: present.texts.iter().zip(&earlier.texts).map(texts).collect(),
-    }
 }
 
 /// The few features without labels or windows that are shown beside every transfer.

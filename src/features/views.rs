@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use anyhow::{Context, Result, bail};
 
 use super::patterns::PatternFeature;
-use super::{FeatureSpec, RowMeaning, account_view, entities, history, transfer_view};
+use super::{FeatureSpec, RowMeaning, account_view, entities, history, side_columns, transfer_view};
 use crate::data::{
     Attributes, ColumnSource, Dataset, Ledger, Note, NumberColumn, RowKind, Scored, Topic, TransferId,
 };
@@ -55,6 +55,7 @@ pub fn complete(contents: Contents, options: &ReadOptions, progress: &Progress) 
     } else if kept.len() < data.features.width() {
         data.keep_features(&kept);
     }
+    data.notes.extend(side_columns::notice(&data, mapping));
     data.notes.sort_by_key(|note| (note.notice, note.topic != Topic::Layout));
     Ok(data)
 }
@@ -104,7 +105,7 @@ fn use_degrees(data: &mut Dataset) {
     };
     let numbers =
         vec![degrees("senders", data.graph.incoming()), degrees("receivers", data.graph.outgoing())];
-    data.set_attributes(Attributes { numbers, texts: data.texts.clone() });
+    data.set_attributes(Attributes::new(numbers, data.texts.clone()));
     data.notes.push(Note::notice(
         "features",
         "the data has none, so the numbers of senders and receivers are used instead",

@@ -134,6 +134,23 @@ fn is_padded(name: &str, core: &str, fillers: &str) -> bool {
             && fillers.split_whitespace().flat_map(strip).any(|rest| is_padded(rest, core, fillers)))
 }
 
+/// Whether a column beside a ledger is called as one of its transfers' ids, which the ledger has in `ledger_id`.
+pub fn names_transfers(name: &str, ledger_id: Option<&String>) -> bool {
+    ledger_id.is_some_and(|id| same_name(id, name) && !same_name(id, "id"))
+        || is_called(
+            name,
+            "transaction trans transfer payment tx txn hash",
+            "id number no hash ref reference",
+        )
+}
+
+/// As `device_id` is after the column `id` of the table `devices`.
+pub fn is_named_after(name: &str, table: &str, key: &str) -> bool {
+    let starts_table =
+        |thing: &str| thing.len() >= 2 && squeezed(table).starts_with(thing.trim_end_matches('y'));
+    squeezed(name).strip_suffix(&squeezed(key)).is_some_and(starts_table)
+}
+
 /// `label_time`, `reported_at` or `date_confirmed`.
 pub fn dates_labels(name: &str) -> bool {
     let words = words(name);

@@ -4,10 +4,11 @@ use anyhow::{Result, bail, ensure};
 
 use super::column::RawColumn;
 use super::convert::{Converter, with_bank};
+use super::mapping::LabelClass;
 use super::names;
 use super::notes::Notes;
 use super::party_ids::PartyIds;
-use super::propose::{Listing, MappedTable, Proposer};
+use super::propose::{Listing, MappedTable, Proposer, fraud_lists};
 use super::record::stored_columns;
 use super::setting::{NONE, Setting};
 use super::table::Table;
@@ -17,9 +18,6 @@ use crate::data::{
 use crate::graph::Node;
 use crate::text::counted;
 
-/// A file of transfers with one of these words in its name needs no column of labels.
-const FRAUD_LISTS: &str = "chargeback chargebacks fraud frauds";
-
 pub struct NodeTable {
     pub mapped: MappedTable,
     id: RawColumn,
@@ -27,8 +25,6 @@ pub struct NodeTable {
     pub nodes: Vec<Option<Node>>,
     /// All columns that a record may keep, as they were before any was taken.
     pub cells: Vec<RawColumn>,
-    /// Whether each of its rows is a fraud, although it has no column of labels.
-    lists_frauds: bool,
 }
 
 /// A table's columns that had no role, and each node's row among them.
@@ -61,12 +57,15 @@ impl NodeTable {
         let ids = converter.ids(&id, notes)?;
         let cells = stored_columns(&mapped.table, converter.mapping);
         let bank = converter.mapping.bank.clone();
+        let only_describes = converter.mapping.only_describes();
+        let kinds = proposer.mapping.party_kinds().unwrap_or(["sender", "receiver"].map(str::to_owned));
+        let kind = proposer.mapping.side_described_by(converter.mapping).map(|side| kinds[side].as_str());
         let table = &mut mapped.table;
         table.remove(&id.name);
         let ids = bank
             .and_then(|name| table.remove(&name))
             .map_or(ids.clone(), |banks| with_bank(banks.texts(), &ids));
-        let ids = spelling.spell(table, &id, ids)?;
+        let ids = spelling.spell(table, &id, ids, kind)?;
         let node_of = |id: &str| match new_ids {
             _ if id.is_empty() => None,
             NewIds::Add => Some(index.insert(id)),
@@ -88,16 +87,18 @@ impl NodeTable {
         }
         notes.fact(Topic::Id, format!("{}, {}", table.describe(&id), counted(table.rows(), "row")));
         let is_stranger = |&row: &usize| nodes[row].is_none() && !ids.is_blank(row);
-        if let Some(row) = (0..nodes.len()).find(is_stranger) {
+        // A table that describes transfers may have rows for parties that have made none.
+        let may_have_strangers = only_describes && nodes.iter().any(Option::is_some);
+        if let Some(row) = (0..nodes.len()).find(is_stranger).filter(|_| !may_have_strangers) {
             let strangers = (0..nodes.len()).filter(is_stranger).count();
             ensure!(
-                nodes.iter().any(Option::is_some),
+                only_describes || nodes.iter().any(Option::is_some),
                 table.bad_cell(&id, row, "is not in the data, nor is any other id of this file; check that --id names the right column, and that ids are written as in the data")
             );
             let first = format!("{:?} in {}", ids.get(row), table.locate(row));
             notes.tally("unknown ids", strangers, format!("[row is|rows are] left out, the first {first}"));
         }
-        Ok(Self { mapped, id, nodes, cells, lists_frauds: false })
+        Ok(Self { mapped, id, nodes, cells })
     }
 
     /// Takes on rows that have only columns which this table has left. Each describes its node, if it has one.
@@ -129,7 +130,8 @@ impl NodeTable {
     }
 
     pub fn has_labels(&self, proposer: &Proposer) -> bool {
-        self.lists_frauds || proposer.converter(&self.mapped).mapping.label.get().is_some()
+        let mapping = proposer.converter(&self.mapped).mapping;
+        mapping.lists_frauds || mapping.label.get().is_some()
     }
 
     /// Adds this table's labels to `all`, if it has any. A node must not get two different ones.
@@ -140,8 +142,7 @@ impl NodeTable {
         notes: &mut Notes,
     ) -> Result<bool> {
         let converter = proposer.converter(&self.mapped);
-        let of_list = self.lists_frauds.then(|| vec![Label::FRAUD; self.nodes.len()]);
-        let Some(labels) = converter.labels(notes)?.or(of_list) else { return Ok(false) };
+        let Some(labels) = converter.labels(notes)? else { return Ok(false) };
         if let Some(name) = converter.mapping.label.get().map(|label| label.column.clone()) {
             self.mapped.table.remove(&name);
         }
@@ -238,7 +239,7 @@ impl NodeTable {
         let sheet = &converter.table.sheet;
         let is_feature =
             |column: &NumberColumn| converter.mapping.label_time_columns().all(|name| *name != column.name);
-        if attributes.numbers.iter().any(is_feature) {
+        if attributes.numbers.iter().any(is_feature) && !converter.mapping.only_describes() {
             let absent = rows.iter().filter(|row| row.is_none()).count();
             let handling = format!(
                 "[{noun} has|{noun}s have] no row in {}, so its columns are missing there",
@@ -290,21 +291,18 @@ pub fn replace_labels(
     notes.0.retain(|note| note.topic != Topic::Label);
     let name = table.sheet.table_name();
     let is_meant_so = proposer.mapping.takes_unlabelled_as_honest()
-        || names::has_word(&name, FRAUD_LISTS)
+        || fraud_lists::is_named_as_one(&name)
         || proposer.edits().get(Setting::Label) == Some(NONE);
     let may_list_frauds =
         data.transfer_ledger().is_some() && is_meant_so && !names::has_word(&name, "no non not");
     let mapped = proposer.map_listing(table, Listing { needs_labels: true, may_list_frauds, ..listing })?;
-    let mut table =
-        NodeTable::read(mapped, &mut IdIndex::of(&data.ids), NewIds::LeaveOut, spelling, proposer, notes)?;
-    if !table.has_labels(proposer) && data.transfer_ledger().is_some() {
-        table.lists_frauds = true;
-        let file = table.mapped.table.sheet.file_name();
-        notes.notice(
-            Topic::Label,
-            format!("{file} has no column of labels, so each transfer in it counts as fraud"),
-        );
+    let mapping = &mut proposer.mapping.tables[mapped.place];
+    mapping.lists_frauds = mapping.label.get().is_none() && data.transfer_ledger().is_some();
+    if mapping.lists_frauds {
+        proposer.mapping.labels.unlabelled.get_or_insert(LabelClass::Honest);
     }
+    let table =
+        NodeTable::read(mapped, &mut IdIndex::of(&data.ids), NewIds::LeaveOut, spelling, proposer, notes)?;
     data.labels = read_labels(&mut [table], data.node_count(), data.ledger(), proposer, notes)?.as_listed();
     Ok(())
 }

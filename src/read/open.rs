@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use arrow_array::RecordBatch;
 
+use super::database::TablesBeside;
 use super::ledger::{self, ColumnPreview, LedgerContents};
 use super::mapping::{Mapping, TableKind};
 use super::notes::Notes;
@@ -110,6 +111,7 @@ fn read_sources(
             for sheet in selection.ledgers.iter().chain(selection.chain.iter().map(|(_, sheet)| sheet)) {
                 notes.notice(Topic::NotRead, format!("{}, since there are edge tables", sheet.file_name()));
             }
+            selection.others.iter().for_each(|sheet| selection::name_unread(sheet, notes));
             node_graph::read(selection.nodes, edges, proposer, notes)?
         }
         [file] => {
@@ -144,18 +146,20 @@ pub fn has_ledger_of(path: &Path, options: &ReadOptions) -> bool {
 /// All rows of a database's table, as a ledger that is matched with the record.
 pub fn read_database(
     rows: GivenRows,
+    beside: &TablesBeside,
     options: &ReadOptions,
     record: Option<&Record>,
     progress: &Progress,
 ) -> Result<Contents> {
     let mut proposer = Proposer::new(options, access(options, progress))?;
     proposer.is_database = true;
-    rows_as_ledger(rows, record, proposer)
+    proposer.mapping.ledger = beside.ledger.clone().or(proposer.mapping.ledger);
+    rows_as_ledger(rows, beside, record, proposer)
 }
 
 /// Rows that another program has read, as a ledger.
 pub fn read_rows(rows: GivenRows, options: &ReadOptions, progress: &Progress) -> Result<Contents> {
-    rows_as_ledger(rows, None, Proposer::new(options, access(options, progress))?)
+    rows_as_ledger(rows, &TablesBeside::default(), None, Proposer::new(options, access(options, progress))?)
 }
 
 /// Some rows of a ledger whose mapping has been settled on others. They are converted, and nothing is proposed.
@@ -163,14 +167,21 @@ pub fn read_piece(rows: GivenRows, options: &ReadOptions) -> Result<Contents> {
     let quiet = Progress::hidden();
     let mut proposer = Proposer::new(options, access(options, &quiet))?;
     proposer.is_piece = true;
-    rows_as_ledger(rows, None, proposer)
+    rows_as_ledger(rows, &TablesBeside::default(), None, proposer)
 }
 
-fn rows_as_ledger(rows: GivenRows, record: Option<&Record>, proposer: Proposer) -> Result<Contents> {
+fn rows_as_ledger(
+    rows: GivenRows,
+    beside: &TablesBeside,
+    record: Option<&Record>,
+    proposer: Proposer,
+) -> Result<Contents> {
     let GivenRows { name, batches, is_ordered } = rows;
     let mut contents = reading(proposer, |labels, proposer, notes| {
         let ledgers = vec![proposer.sheet(&[Source::of_rows(&name, batches, is_ordered)], notes)?];
-        ledger::read(TableSelection { ledgers, ..TableSelection::default() }, labels, record, proposer, notes)
+        notes.extend(beside.notes.iter().cloned());
+        let sides = TableSelection::beside_ledger(&beside.sources, proposer, notes)?;
+        ledger::read(TableSelection { ledgers, ..sides }, labels, record, proposer, notes)
     })?;
     contents.data.name = name;
     Ok(contents)

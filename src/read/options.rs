@@ -24,6 +24,8 @@ pub struct TransientOptions {
     pub as_of: Option<String>,
     /// Scores a ledger's transfers although it has no column of labels.
     pub scores_transfers: bool,
+    /// An earlier release has stored work here, which a list of frauds that it passed over must not upset.
+    pub has_released_work: bool,
     /// The files may be being written, so a last line without its end waits.
     pub is_followed: bool,
     /// Nobody is there to answer, so a doubt about new rows is a notice, and is asked at the next opening.
@@ -47,7 +49,11 @@ impl ReadOptions {
 
     /// These options after a reading that has settled this mapping.
     pub fn settled(&self, mapping: Mapping) -> Self {
-        let transient = TransientOptions { learned_columns: Vec::new(), ..self.transient.clone() };
+        let transient = TransientOptions {
+            learned_columns: Vec::new(),
+            has_released_work: false,
+            ..self.transient.clone()
+        };
         Self { transient, ..Self::of(mapping) }
     }
 

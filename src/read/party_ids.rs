@@ -19,6 +19,8 @@ pub enum PartyIds {
     WithBanks(HashMap<String, String>),
     /// Each column's header names the kind of its ids, as Neo4j's id spaces do.
     InSpaces,
+    /// The keys of a column of numbers, in which `007` is 7.
+    Numbers,
 }
 
 impl PartyIds {
@@ -30,15 +32,23 @@ impl PartyIds {
         }
     }
 
-    /// A table's ids, spelled as the ledger spells them.
-    pub fn spell(&self, table: &Table, column: &RawColumn, ids: Strings) -> Result<Strings> {
+    /// A table's ids, spelled as the ledger spells them. `kind` is theirs, if the mapping says so.
+    pub fn spell(
+        &self,
+        table: &Table,
+        column: &RawColumn,
+        ids: Strings,
+        kind: Option<&str>,
+    ) -> Result<Strings> {
+        let as_number = |id: &str| id.parse::<f32>().map_or(id.to_owned(), |number| number.to_string());
         Ok(match self {
+            Self::Numbers => ids.iter().map(as_number).collect(),
             Self::Plain | Self::InSpaces => self.in_space_of(&column.name, ids),
             Self::WithBanks(known) => ids
                 .iter()
                 .map(|id| known.get(id.trim_start_matches('0')).map_or(id, String::as_str))
                 .collect(),
-            Self::WithKinds(known) => spell_with_kinds(table, column, &ids, known)?,
+            Self::WithKinds(known) => spell_with_kinds(table, column, &ids, known, kind)?,
         })
     }
 
@@ -62,10 +72,11 @@ fn spell_with_kinds(
     column: &RawColumn,
     ids: &Strings,
     known: &HashMap<String, Vec<String>>,
+    stated_kind: Option<&str>,
 ) -> Result<Strings> {
     let named = names::squeezed(&format!("{} {}", column.name, table.sheet.table_name()));
     let mut all_kinds = known.values().flatten().filter_map(|id| Some(id.split_once(':')?.0));
-    let own_kind = all_kinds.find(|kind| named.contains(kind));
+    let own_kind = stated_kind.or_else(|| all_kinds.find(|kind| named.contains(kind)));
     let spell = |(row, id): (usize, &str)| match (own_kind, known.get(id).map(Vec::as_slice)) {
         _ if id.is_empty() || id.contains(':') => Ok(id.to_owned()),
         (Some(kind), _) => Ok(format!("{kind}:{id}")),

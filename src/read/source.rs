@@ -89,6 +89,16 @@ impl Source {
         }
     }
 
+    /// One that lies beside the ledger in a database.
+    pub fn of_side_table(name: &str, batches: Vec<RecordBatch>) -> Self {
+        let table = name.to_lowercase().replace([' ', '-'], "_");
+        Self { table, is_among_others: true, ..Self::of_rows(name, batches, false) }
+    }
+
+    pub fn is_in_database(&self) -> bool {
+        matches!(self.storage, SourceStorage::Rows { .. })
+    }
+
     pub fn may_be_table(&self) -> bool {
         !matches!(self.storage, SourceStorage::Other)
     }

@@ -45,11 +45,12 @@ pub fn choose(
         "a ledger of more than {} transfers can be learned only by `trees` or `auto`, without --undirected or --subscores",
         count(large_from())
     );
+    let withheld = crate::features::side_columns::withheld(data, &options.mapping);
     let mut features = Vec::new();
     let mut categories: Vec<String> = Vec::new();
     for (index, name) in data.features.names.iter().enumerate() {
         match data.feature_source(index).clone() {
-            _ if !is_sound(leaks::source_column(data, index)) => {}
+            _ if !is_sound(leaks::source_column(data, index)) || withheld.contains(name) => {}
             ColumnSource::Computed if of_transfers => {}
             ColumnSource::Category { column, .. } if categories.contains(&column) => {}
             ColumnSource::Category { column, .. } => {

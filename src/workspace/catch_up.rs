@@ -10,7 +10,7 @@ use crate::features::updated_accounts;
 use crate::progress::Progress;
 use crate::read::Extent;
 use crate::read::changes::{ChangedSource, KnownIds, ListedLabels, Patch, Restated, compare};
-use crate::read::database::{self, Check, Database};
+use crate::read::database::{self, Check, Database, TablesBeside};
 use crate::read::record::{Change, Cursor, Head, Position, Record};
 use crate::text::{count, counted};
 
@@ -67,6 +67,10 @@ struct CatchUp<'a> {
 /// An error of the source itself, which a reading of all rows would only meet again.
 #[derive(Debug)]
 struct Unreachable(anyhow::Error);
+
+fn unreachable(error: anyhow::Error) -> anyhow::Error {
+    anyhow::Error::msg(Unreachable(error))
+}
 
 impl std::fmt::Display for Unreachable {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -150,9 +154,18 @@ impl<'a> CatchUp<'a> {
         let trusts_tails = matches!(look, Look::Recent)
             && self.files.has_only_grown_from(&self.opened.files)
             && !before.extents.iter().all(Extent::is_all_tail);
-        let mut source = ChangedSource::open(path, options, &before.extents, trusts_tails, data, &quiet)?;
+        let beside = match origin {
+            DataSource::Database(database) => {
+                database::fetch_beside(database, options, progress).map_err(unreachable)?
+            }
+            _ => TablesBeside::default(),
+        };
+        let mut source =
+            ChangedSource::open(path, &beside.sources, options, &before.extents, trusts_tails, data, &quiet)?;
         let restated = match origin {
-            DataSource::Database(database) => self.rows_of_database(database, &mut source, look, progress)?,
+            DataSource::Database(database) => {
+                self.rows_of_database(&database.ledger(beside.ledger.as_ref()), &mut source, look, progress)?
+            }
             _ => {
                 let (restated, extents) = source.rows_of_files()?;
                 self.has_waiting_line = source.has_waiting_line();
@@ -163,15 +176,17 @@ impl<'a> CatchUp<'a> {
                 restated
             }
         };
-        let side_files = self.files.without(&self.head.cursor.extents).digests();
+        let side_files = self.files.without(&self.head.cursor.extents).digests(beside.digests);
         ensure!(side_files[0] == before.side_files[0], "a file has come or gone beside the ledger");
+        let have_sides_changed = side_files != self.opened.cursor.side_files;
+        ensure!(!(have_sides_changed && source.sides.need_whole_reading), "a side table has changed");
         self.head.cursor.side_files = side_files;
 
         let mut listed =
             ListedLabels { replace_own: source.sides.replaces_own_labels, ..ListedLabels::default() };
         listed.have_changed = source.sides.has_labels() && side_files != before.side_files;
         if data.account_ledger().is_some() {
-            ensure!(side_files == self.opened.cursor.side_files, "a table of accounts has changed");
+            ensure!(!have_sides_changed, "a table of accounts has changed");
         } else if listed.have_changed || restated.has_rows() {
             listed.by_id = source.listed_labels(&self.patch.ledger)?;
         }
@@ -188,9 +203,7 @@ impl<'a> CatchUp<'a> {
         let may_be_labelled = data.account_ledger().is_some() && source.sides.has_labels();
         ensure!(!(may_be_labelled && self.patch.has_new_accounts()), "a new account may have a label");
         let mut side_tables = None;
-        if source.sides.has_accounts()
-            && (self.patch.has_new_accounts() || side_files != self.opened.cursor.side_files)
-        {
+        if source.sides.has_accounts() && (self.patch.has_new_accounts() || have_sides_changed) {
             let load = |record: &Record| record.side_tables(self.head.position.record, &before);
             side_tables = self.record.as_ref().map(load).transpose()?;
             let (accounts, news) = source.accounts(&self.patch.ledger, side_tables.as_mut())?;
@@ -229,7 +242,6 @@ impl<'a> CatchUp<'a> {
         look: Look,
         progress: &Progress,
     ) -> Result<Restated> {
-        let unreachable = |error| anyhow::Error::msg(Unreachable(error));
         let Cursor { table: Some(table), .. } = &mut self.head.cursor else {
             anyhow::bail!("the table has no times")
         };

@@ -141,7 +141,8 @@ impl Follower {
         let is_overdue = chrono::Utc::now().timestamp() - table.checked >= LONGEST_UNCHECKED;
         let may_differ = mark.is_none() || mark != table.mark.as_ref() || !table.has_digests() || is_overdue;
         if may_differ && self.check.is_none() && Instant::now() >= self.check_due {
-            let (table, database) = (table.clone(), database.clone());
+            let (table, database) =
+                (table.clone(), database.ledger(self.opened.options.mapping.ledger.as_ref()));
             self.check = Some(std::thread::spawn(move || table.check(&database, &Progress::hidden())));
         }
     }

@@ -141,7 +141,7 @@ impl Workspace {
             patched.renew_cache_if_due().into_iter().for_each(|save| save());
             return Ok(patched);
         }
-        let fetched = database.map(|database| database::fetch(database, progress)).transpose()?;
+        let fetched = database.map(|database| database::fetch(database, &options, progress)).transpose()?;
         if fetched.as_ref().is_some_and(|fetched| is_unchanged(fetched.digest)) {
             return Ok(opened);
         }
@@ -222,7 +222,7 @@ impl Workspace {
         let entry = contents.entry.take();
         let mut cursor = std::mem::take(&mut contents.cursor);
         cursor.source = is_whole.then(|| files.digest() ^ source);
-        cursor.side_files = files.without(&cursor.extents).digests();
+        cursor.side_files = files.without(&cursor.extents).digests(cursor.side_files);
         // While a question stays open, no row may be taken in as if it were answered.
         cursor.conventions.take_if(|_| has_open_doubts);
         let mut reading = self.complete(contents, cursor, &options, progress)?;
@@ -312,9 +312,10 @@ fn read_source(
         DataSource::Demo => Ok((demo::read(options, progress)?, 0)),
         DataSource::Files { given, .. } => Ok((read::read(given, options, record, progress)?, 0)),
         DataSource::Database(database) => {
-            let Fetched { rows, digest, mark } =
-                fetched.map_or_else(|| database::fetch(database, progress), Ok)?;
-            let mut contents = read::read_database(rows, options, record, progress)?;
+            let Fetched { rows, beside, digest, mark } =
+                fetched.map_or_else(|| database::fetch(database, options, progress), Ok)?;
+            let mut contents = read::read_database(rows, &beside, options, record, progress)?;
+            contents.cursor.side_files = beside.digests;
             contents.cursor.table.iter_mut().for_each(|table| table.mark = mark.clone());
             Ok((contents, digest))
         }

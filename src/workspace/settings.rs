@@ -93,6 +93,7 @@ impl Workspace {
         options.mapping.labels.file = labels_file;
         let Some(answers) = settings.answers else { return Ok(options) };
         options.edits = answers;
+        options.transient.has_released_work = self.has_stored_work();
         if !self.has_stored_work() && !options.mapping.is_settled() {
             // No verdict depends on the ids that format 1 gave the parties.
             options.mapping.parties = None;

@@ -44,9 +44,10 @@ impl SourceStamp {
         XxHash3_64::oneshot(format!("{self:?}").as_bytes())
     }
 
-    /// Of the files' names alone, and of their states.
-    pub fn digests(&self) -> [u64; 2] {
-        [XxHash3_64::oneshot(format!("{:?}", self.0.keys()).as_bytes()), self.digest()]
+    /// Of the files' names alone, and of their states. `of_tables` has the same for a database's side tables.
+    pub fn digests(&self, of_tables: [u64; 2]) -> [u64; 2] {
+        let of_names = XxHash3_64::oneshot(format!("{:?}", self.0.keys()).as_bytes());
+        [of_names ^ of_tables[0], self.digest() ^ of_tables[1]]
     }
 
     /// As a log is that has just been rotated.

@@ -209,7 +209,7 @@ impl ReadingArgs {
             ensure!(!has_password, "a database is named by a URL, such as postgresql://user@host/name");
             return DataSource::resolve(name);
         };
-        if database.table.is_none() && database.query.is_none() {
+        if database.is_whole() {
             let all = match &self.workspace {
                 Some(root) => vec![Workspace { root: root.clone() }.settings()?],
                 None => {
@@ -217,12 +217,15 @@ impl ReadingArgs {
                 }
             };
 
-            let own: Vec<&WorkspaceSettings> = all
+            let mut own: Vec<&WorkspaceSettings> = all
                 .iter()
                 .filter(|settings| {
                     settings.data.as_ref().is_some_and(|data| database.holds(&data.to_string_lossy()))
                 })
                 .collect();
+            if own.iter().any(|settings| settings.table.is_none() && settings.query.is_none()) {
+                own.clear();
+            }
             let names: Vec<String> = own
                 .iter()
                 .filter_map(|settings| Some(format!("\n  {}", settings.data.as_ref()?.display())))

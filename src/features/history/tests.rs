@@ -19,6 +19,7 @@ fn ledger_of(transfers: &[Transfer]) -> Ledger {
         accounts: (0..6).map(|account| account.to_string()).collect(),
         account_attributes: Attributes::default(),
         account_history: Default::default(),
+        keyed_tables: Vec::new(),
         accounts_have_kinds: false,
         ids: (0..transfers.len()).map(|row| row.to_string()).collect(),
         units: None,

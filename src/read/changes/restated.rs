@@ -88,9 +88,10 @@ pub(super) fn scored_rows(data: &Dataset) -> ScoredRows {
 }
 
 impl<'a> ChangedSource<'a> {
-    /// `path` is that of the files, unless the source is a database.
+    /// `path` is that of the files, unless the source is a database, which may have tables `beside` its ledger.
     pub fn open(
         path: Option<&Path>,
+        beside: &[Source],
         options: &'a ReadOptions,
         extents: &'a [Extent],
         trusts_tails: bool,
@@ -102,7 +103,7 @@ impl<'a> ChangedSource<'a> {
             Access { since: Some(extents), trusts_tails, ..access(options, progress) },
         )?;
         let mut notes = Notes::default();
-        let mut selection = selection::TableSelection::default();
+        let mut selection = selection::TableSelection::beside_ledger(beside, &mut proposer, &mut notes)?;
         if let Some(path) = path {
             let sources = selection::sources_to_read(path, &proposer, &mut notes)?;
             selection = selection::select(path, &sources, &mut proposer, &mut notes)?;
@@ -110,7 +111,8 @@ impl<'a> ChangedSource<'a> {
                 selection.ledgers.len() == 1 && selection.edges.is_empty() && selection.chain.is_empty();
             ensure!(is_one_ledger, "the files are no longer one ledger");
         }
-        let sides = SideTables::open(selection.nodes, &mut proposer, &mut notes)?;
+        let mut sides = SideTables::open(selection.nodes, &mut proposer, &mut notes)?;
+        sides.need_whole_reading |= !selection.others.is_empty();
         Ok(Self {
             proposer,
             notes,

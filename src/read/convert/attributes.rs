@@ -1,7 +1,7 @@
 //! Turns the columns that are left into features to learn from and texts to show.
 
 use super::Converter;
-use crate::data::{Attributes, ColumnSource, DAY, NumberColumn, TextColumn, categories};
+use crate::data::{Attributes, ColumnSource, DAY, DateColumn, NumberColumn, TextColumn, categories};
 use crate::progress::Progress;
 use crate::read::cells::times::SPREADSHEET_EPOCH;
 use crate::read::column::RawColumn;
@@ -33,6 +33,7 @@ impl<'a> Converter<'a> {
             if let Some(values) = may_learn.then(|| self.numeric_values(column, notes)).flatten() {
                 if !label_times.contains(&&column.name) {
                     missing += values.iter().filter(|value| value.is_nan()).count();
+                    all.dates.extend(self.dates(column));
                 }
                 all.numbers.push(NumberColumn::new(
                     &column.name,
@@ -63,6 +64,23 @@ impl<'a> Converter<'a> {
         }
         notes.tally_missing(missing, &file);
         all
+    }
+
+    /// `None` for a column of anything else.
+    fn dates(&self, column: &RawColumn) -> Option<DateColumn> {
+        self.mapping
+            .format_of(&column.name)
+            .filter(|format| format.is_time() && **format != CellFormat::Ticks)?;
+        // Its misfits have been named with its numbers.
+        let quiet = &mut Notes::default();
+        let written = self.lenient_times(column, quiet);
+        let zoned = self.has_zones().then(|| self.times_beside_ledger(column, quiet).ok()).flatten();
+        // What happened on some day may have happened at its very end.
+        let moments = |(&date, written): (&f64, &f64)| {
+            [date, if written % DAY == 0.0 { date + DAY } else { date.next_up() }]
+        };
+        let moments = zoned.as_ref().unwrap_or(&written).iter().zip(&written).map(moments).collect();
+        Some(DateColumn { name: column.name.clone(), moments })
     }
 
     /// Numbers, or dates as a spreadsheet numbers its days, so that both forms agree. `None` for a column of other text.

@@ -11,9 +11,9 @@ use crate::read::notes::Notes;
 use crate::text::cut;
 
 impl Converter<'_> {
-    /// `None` if the table has no column of labels.
+    /// `None` if the table has no column of labels, and is no list of frauds.
     pub fn labels(&self, notes: &mut Notes) -> Result<Option<Vec<Label>>> {
-        let Some(label) = self.mapping.label.get() else { return Ok(None) };
+        let Some(label) = self.mapping.label.get() else { return Ok(self.labels_of_list(notes)) };
         let Some(column) = self.column(&label.column) else {
             // A day's file may still lack the column.
             return Ok(
@@ -55,6 +55,18 @@ impl Converter<'_> {
             format!("{}: {} is fraud, {honest} is honest", self.table.describe(column), said(&label.fraud)),
         );
         Ok(Some(cells.iter().map(|cell| meanings[cell].unwrap_or(Label::UNKNOWN)).collect()))
+    }
+
+    fn labels_of_list(&self, notes: &mut Notes) -> Option<Vec<Label>> {
+        self.mapping.lists_frauds.then(|| {
+            let file = self.table.sheet.file_name();
+            let mut text = format!("{file} has no column of labels, so each transfer in it counts as fraud");
+            if self.all.takes_unlabelled_as_honest() {
+                text += ". All others count as honest once the label delay has passed; `--unlabelled unknown` leaves them unknown";
+            }
+            notes.notice(Topic::Label, text);
+            vec![Label::FRAUD; self.table.rows()]
+        })
     }
 
     /// A time for each row, or NaN. `clock` is the ledger's. A bare date counts from its day's end beside a transfer

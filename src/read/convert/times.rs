@@ -77,6 +77,26 @@ impl Converter<'_> {
         )
     }
 
+    /// One column's times, to be compared with the transfers'. Unless they name a zone, they are in the ledger's.
+    pub fn times_beside_ledger(&self, column: &RawColumn, notes: &mut Notes) -> Result<Vec<f64>> {
+        let own = self.mapping.time.get();
+        let of_ledger = own.or_else(|| self.all.ledgers().find_map(|ledger| ledger.time.get()));
+        let time = Time {
+            zone: zones::in_header(&column.name).or_else(|| of_ledger?.zone.clone()),
+            zone_column: own.and_then(|time| time.zone_column.clone()),
+            ..Time::of(&column.name)
+        };
+        Ok(self.read_times(&time, column, &[], notes)?.values)
+    }
+
+    /// Whether the mapping puts any times into a zone.
+    pub(super) fn has_zones(&self) -> bool {
+        let mut times = self.all.ledgers().filter_map(|ledger| ledger.time.get());
+        self.all.zone.is_some()
+            || self.all.files.values().any(|file| file.zone.is_some())
+            || times.any(|time| time.zone.is_some() || time.zone_column.is_some())
+    }
+
     /// The times of the table's rows, if it has any.
     pub fn times(&self, notes: &mut Notes) -> Result<Option<Times>> {
         self.times_but_for(&[], notes)

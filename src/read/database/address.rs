@@ -100,6 +100,17 @@ impl Database {
         format!(" {}", words.collect::<Vec<_>>().join(" "))
     }
 
+    /// Whether it stands for all tables, among which the ledger is to be found.
+    pub fn is_whole(&self) -> bool {
+        self.table.is_none() && self.query.is_none()
+    }
+
+    /// Just the ledger's rows. `chosen` is their table, where the database is opened as a whole.
+    pub fn ledger(&self, chosen: Option<&String>) -> Self {
+        let table = if self.is_whole() { chosen } else { self.table.as_ref() };
+        Self { table: table.cloned(), ..self.clone() }
+    }
+
     pub fn name(&self) -> String {
         self.table.as_deref().unwrap_or("query").replace('/', " ")
     }

@@ -85,7 +85,37 @@ impl Connection {
         }
     }
 
-    fn list_tables(&mut self) -> String {
+    pub fn ensure_usable(&self) -> Result<()> {
+        self.waiter.ensure_usable()
+    }
+
+    /// The tables and views of the schema in use, in the order of their names.
+    pub fn own_tables(&mut self) -> Result<Vec<String>> {
+        let listing = match self.scheme.as_str() {
+            "sqlite" => {
+                "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite_%'"
+            }
+            // A partition's rows are also its parent's.
+            "postgresql" => {
+                "SELECT CAST(relname AS text) FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition AND pg_table_is_visible(oid) AND CAST(CAST(relnamespace AS regnamespace) AS text) NOT IN ('pg_catalog', 'information_schema') AND has_table_privilege(oid, 'SELECT')"
+            }
+            "duckdb" => {
+                "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema()"
+            }
+            // A warehouse may charge for every table that is tried.
+            _ => return Ok(Vec::new()),
+        };
+        let mut names = Vec::from_iter(self.columns(listing)?[0].texts().iter().map(str::to_owned));
+        names.sort();
+        Ok(names)
+    }
+
+    pub fn header(&mut self, table: &str) -> Result<Vec<String>> {
+        Ok(self.fields(&self.quote(table))?.iter().map(|field| field.name().clone()).collect())
+    }
+
+    /// The end of a message.
+    pub fn list_tables(&mut self) -> String {
         let listing = match self.scheme.as_str() {
             "sqlite" => "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY 1",
             _ => {

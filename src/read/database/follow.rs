@@ -12,7 +12,7 @@ use arrow_array::RecordBatch;
 use serde::{Deserialize, Serialize};
 
 use super::connection::Connection;
-use super::{Database, digests_of, with_connection, without_secrets};
+use super::{Database, digests_of, with_relation, without_secrets};
 use crate::data::{Clock, DAY, without_strays};
 use crate::progress::Progress;
 use crate::read::column::{RawColumn, ValueType};
@@ -123,7 +123,7 @@ impl TableCursor {
     pub fn check(&self, database: &Database, progress: &Progress) -> Result<Check> {
         let (began, time) = (Instant::now(), chrono::Utc::now().timestamp());
         let before = write_mark(database, progress)?;
-        let digests = with_connection(database, progress, |connection, relation| {
+        let digests = with_relation(database, progress, |connection, relation| {
             self.digests_from(0, connection, relation, progress)
         })?;
         let marks = [before, write_mark(database, progress)?];
@@ -143,7 +143,7 @@ impl TableCursor {
         check: Option<&Check>,
         progress: &Progress,
     ) -> Result<Option<(Vec<RecordBatch>, Scope)>> {
-        with_connection(database, progress, |connection, relation| {
+        with_relation(database, progress, |connection, relation| {
             let periods = match (check.filter(|check| check.bounds == self.bounds), &self.updated) {
                 (Some(check), _) => self.take_in(check),
                 (None, Some(_)) => return self.updated_rows(connection, relation, progress).map(Some),

@@ -1,7 +1,8 @@
 //! A table or a query of a database, through ADBC. It only reads.
 //!
 //! `address` keeps the password out of all that is stored or shown, `connection` runs queries, and `follow`
-//! finds the rows that have changed. `driver` connects, `query` holds one transaction, `wait` limits and
+//! finds the rows that have changed. `tables` finds the ledger and its side tables.
+//! `driver` connects, `query` holds one transaction, `wait` limits and
 //! cancels the calls, and `postgres_types` converts what that driver does not.
 
 mod address;
@@ -10,6 +11,7 @@ mod driver;
 mod follow;
 mod postgres_types;
 mod query;
+mod tables;
 mod wait;
 
 use anyhow::Result;
@@ -18,46 +20,63 @@ use arrow_array::RecordBatch;
 pub use self::address::{Database, URL_VARIABLE};
 use self::connection::Connection;
 pub use self::follow::{Check, Scope, TableCursor, write_mark};
+pub use self::tables::{TablesBeside, fetch_beside};
 pub use self::wait::stop_calls;
 use super::column::{RawColumn, row_digests};
 use super::open::GivenRows;
+use super::options::ReadOptions;
 use super::sheet::Batch;
 use crate::progress::Progress;
 
 pub struct Fetched {
     pub rows: GivenRows,
-    /// Changes whenever the rows do, whatever their order.
+    pub beside: TablesBeside,
+    /// Changes whenever the rows of any table do, whatever their order.
     pub digest: u64,
     /// The [`write_mark`] from just before.
     pub mark: Option<String>,
 }
 
 /// All rows.
-pub fn fetch(database: &Database, progress: &Progress) -> Result<Fetched> {
+pub fn fetch(database: &Database, options: &ReadOptions, progress: &Progress) -> Result<Fetched> {
     let mark = write_mark(database, progress)?;
+    // The ledger comes last, so that it has every transfer that the other tables name.
+    let beside = fetch_beside(database, options, progress)?;
+    let ledger = database.ledger(beside.ledger.as_ref());
     let batches =
-        with_connection(database, progress, |connection, relation| connection.rows(relation, "", progress))?;
-    let digest = digests_of(&batches).into_iter().fold(0, u64::wrapping_add);
-    Ok(Fetched { rows: GivenRows { name: database.name(), batches, is_ordered: false }, digest, mark })
+        with_relation(&ledger, progress, |connection, relation| connection.rows(relation, "", progress))?;
+    let digest = digest_of(&batches) ^ beside.digests[1];
+    Ok(Fetched { rows: GivenRows { name: ledger.name(), batches, is_ordered: false }, beside, digest, mark })
+}
+
+fn with_connection<T>(
+    database: &Database,
+    progress: &Progress,
+    work: impl FnOnce(&mut Connection) -> Result<T>,
+) -> Result<T> {
+    progress.stage(format!("Connecting to {}", database.shown_url()), 1);
+    let outcome = Connection::open(database, progress).and_then(|mut connection| work(&mut connection));
+    outcome.map_err(|error| without_secrets(database, &error))
 }
 
 /// `work` also gets what stands after FROM.
-fn with_connection<T>(
+fn with_relation<T>(
     database: &Database,
     progress: &Progress,
     work: impl FnOnce(&mut Connection, &str) -> Result<T>,
 ) -> Result<T> {
-    let connect_and_work = || {
-        progress.stage(format!("Connecting to {}", database.shown_url()), 1);
-        let mut connection = Connection::open(database, progress)?;
+    with_connection(database, progress, |connection| {
         let relation = connection.relation(database)?;
-        work(&mut connection, &relation)
-    };
-    connect_and_work().map_err(|error| without_secrets(database, &error))
+        work(connection, &relation)
+    })
 }
 
 fn without_secrets(database: &Database, error: &anyhow::Error) -> anyhow::Error {
     anyhow::anyhow!("{}: {}", database.shown_url(), database.without_secrets(&format!("{error:#}")))
+}
+
+fn digest_of(batches: &[RecordBatch]) -> u64 {
+    digests_of(batches).into_iter().fold(0, u64::wrapping_add)
 }
 
 /// One for each row.

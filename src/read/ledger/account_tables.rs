@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::account_versions::{Version, Versions};
+use super::dated_rows;
 use crate::data::{AccountHistory, AccountId, Attributes};
 use crate::graph::Node;
 use crate::read::nodes::{ConvertedNodes, NodeTable};
@@ -18,10 +19,16 @@ pub fn join(
     notes: &mut Notes,
 ) -> Result<(Attributes, AccountHistory)> {
     name_twins(&tables, notes);
-    let earlier = match versions {
+    let recorded = match versions {
         Some(versions) => versions.take_in(&mut tables, proposer, notes),
         None => vec![Vec::new(); tables.len()],
     };
+    let mut earlier = Vec::new();
+    for (table, recorded) in tables.iter_mut().zip(recorded) {
+        let with_row = |Version { account, until, row }| Version { account, until, row: Some(row) };
+        let dated = dated_rows::take_earlier(table, proposer, notes)?;
+        earlier.push(dated.unwrap_or_else(|| recorded.into_iter().map(with_row).collect()));
+    }
     // An account has a new state whenever its row in any of the tables changes.
     let mut states = Vec::from_iter(earlier.iter().flatten().map(|version| (version.account, version.until)));
     states.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
@@ -34,20 +41,26 @@ pub fn join(
         attributes: Attributes::default(),
     };
     for (table, earlier) in tables.into_iter().zip(earlier) {
+        let mapping = proposer.converter(&table.mapped).mapping;
+        let (is_dated, only_describes) = (mapping.valid_from.get().is_some(), mapping.only_describes());
         let Some(ConvertedNodes { name, attributes, rows }) =
             table.convert(accounts, "account", None, proposer, notes)?
         else {
             continue;
         };
-        let row_in = |&state: &(Node, f64)| row_until(&earlier, state).or(rows[state.0.index()]);
+        let attributes = if is_dated { attributes } else { attributes.undated() };
+        // Stored models know the columns of the other tables by the names that `extend` gives them.
+        let attributes =
+            attributes.prefixed_where(&name, |column| only_describes && present.has_column(column));
+        let row_in = |&state: &(Node, f64)| row_until(&earlier, state).unwrap_or(rows[state.0.index()]);
         present.extend(attributes.gather(&rows), &name);
         history.attributes.extend(attributes.gather(&Vec::from_iter(states.iter().map(row_in))), &name);
     }
     Ok((present, history))
 }
 
-/// The earlier row that an account had up to a moment, unless it had its latest by then.
-fn row_until(earlier: &[Version], (account, until): (Node, f64)) -> Option<usize> {
+/// The earlier row that an account had up to a moment, if any. `None` if it had its latest by then.
+fn row_until(earlier: &[Version<Option<usize>>], (account, until): (Node, f64)) -> Option<Option<usize>> {
     let next = earlier.partition_point(|version| (version.account, version.until) < (account, until));
     earlier.get(next).filter(|version| version.account == account).map(|version| version.row)
 }

@@ -33,10 +33,10 @@ pub struct Versions<'a> {
 
 /// A row that an account had until some moment.
 #[derive(Clone, Copy)]
-pub struct Version {
+pub struct Version<Row = usize> {
     pub account: Node,
     pub until: f64,
-    pub row: usize,
+    pub row: Row,
 }
 
 /// What the record has of a table, beside what the source now says.
@@ -63,16 +63,18 @@ impl Versions<'_> {
     ) -> Vec<Vec<Version>> {
         let mut unread = std::mem::take(&mut self.recorded.tables);
         let mut take_in = |listed: &mut NodeTable| {
-            let name = proposer.mapping.tables[listed.mapped.place].name.clone().unwrap_or_default();
+            let mapping = &proposer.mapping.tables[listed.mapped.place];
+            let name = mapping.name.clone().unwrap_or_default();
             let recorded = unread.extract_if(.., |table| table.name == name).next();
+            // A table with dates is its own history.
+            if mapping.valid_from.get().is_some() {
+                self.recorded.has_changed |= recorded.is_some();
+                return Vec::new();
+            }
             self.take_in_table(listed, name, recorded, proposer, notes)
         };
         let earlier = tables.iter_mut().map(&mut take_in).collect();
-        // A table may be missing only for the moment in which it is replaced.
-        match self.recorded.is_erasing {
-            true => self.recorded.has_changed |= !unread.is_empty(),
-            false => self.recorded.tables.extend(unread),
-        }
+        self.recorded.tables.extend(unread);
         earlier
     }
 

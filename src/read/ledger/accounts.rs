@@ -28,6 +28,7 @@ impl LedgerAccounts {
         history: usize,
         ledger: &TableMapping,
         listed: Vec<MappedTable>,
+        has_other_tables: bool,
         proposer: &Proposer,
         notes: &mut Notes,
     ) -> Result<Self> {
@@ -45,7 +46,7 @@ impl LedgerAccounts {
                 .collect::<HashSet<_>>()
                 .into_iter()
         };
-        let has_listings = !listed.is_empty() || proposer.mapping.labels.file.is_some();
+        let has_listings = !listed.is_empty() || has_other_tables || proposer.mapping.labels.file.is_some();
         let spelling =
             if has_listings { spelling(ledger, kinds.is_some(), distinct) } else { PartyIds::Plain };
 

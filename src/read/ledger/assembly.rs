@@ -4,50 +4,32 @@ use std::cell::LazyCell;
 
 use anyhow::{Result, ensure};
 use hashbrown::HashMap;
-use hashbrown::HashSet;
 
 use super::account_versions::Versions;
 use super::accounts::LedgerAccounts;
 use super::rates::{self, ConvertedAmounts, Totals};
 use super::repeats::{self, Repeats};
-use super::{Joined, account_tables, label_tables, sets};
+use super::sorting::{self, Beside, Describing};
+use super::{Joined, account_tables, keyed_tables, label_tables, sets};
 use crate::array::Array;
 use crate::data::{
-    AccountId, Dataset, Labels, Ledger, RowKind, Strings, TextColumn, Topic, TransferId, time_order,
+    AccountId, Dataset, IdIndex, Labels, Ledger, RowKind, Strings, TextColumn, Topic, TransferId, time_order,
 };
-use crate::read::cells::value_counts;
-use crate::read::column::RawColumn;
 use crate::read::convert::{Converter, LedgerRows};
 use crate::read::mapping::{ScoredRows, TableMapping};
 use crate::read::names;
-use crate::read::nodes::{self, NodeTable};
+use crate::read::nodes::{self, NewIds, NodeTable};
 use crate::read::notes::Notes;
 use crate::read::party_ids::PartyIds;
-use crate::read::propose::{Listing, MappedTable, Proposer};
-use crate::read::record::{Entry, kept_labels_notice};
+use crate::read::propose::{Listing, Proposer};
+use crate::read::record::{Entry, RecordedSideTables, kept_labels_notice};
 use crate::read::setting::Setting;
 use crate::read::table::Table;
 use crate::text::{count, counted};
 
-/// Whether a table gives the history of accounts, as of their addresses, and not one row for each.
-pub(super) fn holds_versions(listed: &MappedTable, proposer: &Proposer) -> bool {
-    let mapping = &proposer.mapping.tables[listed.place];
-    let Some(ids) = mapping.id.get().and_then(|name| listed.table.column(name)) else { return false };
-    let accounts = value_counts(ids.texts().iter()).len();
-    let tells_rows_apart = |dates: &RawColumn| {
-        let versions: HashSet<_> = ids.texts().iter().zip(dates.texts().iter()).collect();
-        versions.len() == listed.table.rows()
-    };
-    mapping.label.get().is_none()
-        && listed.table.rows() > accounts + 1
-        && listed.table.columns.iter().filter(|column| column.looks().is_date).any(tells_rows_apart)
-}
-
-/// `listings` are the tables beside the ledger, with a row for each account or for each labelled transfer.
 pub(super) fn assemble(
     joined: Joined,
-    listings: Vec<Table>,
-    labels_file: Option<Table>,
+    beside: Beside,
     mut entry: Option<&mut Entry>,
     proposer: &mut Proposer,
     notes: &mut Notes,
@@ -57,32 +39,24 @@ pub(super) fn assemble(
     let usual = Listing {
         has_banks: mapping.sender.get().is_some_and(|party| party.bank.is_some()),
         clock: rows.times.as_ref().map(|(clock, _)| *clock),
+        may_be_dated: true,
         ..Listing::default()
     };
-    let mut transfer_tables = Vec::new();
-    let mut account_tables = Vec::new();
-    for listed in listings {
-        let may_have_labels = names::offers(listed.sheet.header(), Setting::Label)
-            || proposer.edits().get(Setting::Label).is_some()
-            || proposer.is_stated_as_labels(&listed);
-        let transfer_ids = may_have_labels
-            .then(|| label_tables::transfer_column(&listed, &rows, &mapping, proposer, notes))
-            .flatten();
-        let tables = if transfer_ids.is_some() { &mut transfer_tables } else { &mut account_tables };
-        let lacks_labels =
-            rows.labels.is_none() && labels_file.is_none() && listed.sheet.table_name().contains("label");
-        tables.push(proposer.map_listing(listed, Listing { transfer_ids, lacks_labels, ..usual.clone() })?);
-    }
-    for dated in account_tables.extract_if(.., |listed| holds_versions(listed, proposer)) {
-        let name = dated.table.sheet.file_name();
-        notes.notice(Topic::NotRead, format!("{name}, which has several dated rows for one account"));
-    }
+    let Beside { familiar, others, labels_file } = beside;
+    let has_labels_file = labels_file.is_some();
+    let context =
+        sorting::Context { table: &table, rows: &rows, mapping: &mapping, usual: &usual, has_labels_file };
+    let mut sorted = sorting::sort(familiar, others, &context, proposer, notes)?;
+    let transfer_tables = std::mem::take(&mut sorted.of_transfers);
+    let account_tables = std::mem::take(&mut sorted.of_accounts);
     let ids_in_file = labels_file
         .as_ref()
         .and_then(|file| label_tables::transfer_column(file, &rows, &mapping, proposer, notes));
     let lists_transfers =
         if labels_file.is_some() { ids_in_file.is_some() } else { !transfer_tables.is_empty() };
-    let mut accounts = LedgerAccounts::read(&rows, history, &mapping, account_tables, proposer, notes)?;
+    let has_describing = sorted.has_describing();
+    let mut accounts =
+        LedgerAccounts::read(&rows, history, &mapping, account_tables, has_describing, proposer, notes)?;
     let order = in_time_order(&table, &rows, &repeats, &runs_backwards, history);
     // From here on the parties go by their numbers, and a large ledger needs the room.
     rows.senders = Strings::default();
@@ -143,20 +117,17 @@ pub(super) fn assemble(
         ledger.details.retain(|detail| detail.name != "currency");
         ledger.details.insert(0, TextColumn::new("currency", units));
     }
-    let versions = entry.map(|entry| Versions {
-        recorded: entry.side_tables(&proposer.mapping),
-        ledger: &ledger,
-        accounts: &ledger.accounts,
-        spelling: &accounts.spelling,
-        scored: if kind == RowKind::Transfer { ScoredRows::Transfers } else { ScoredRows::Accounts },
-    });
-    (ledger.account_attributes, ledger.account_history) =
-        account_tables::join(accounts.tables, ledger.accounts.len(), versions, proposer, notes)?;
     let converter = Converter { table: &table, mapping: &mapping, all: &proposer.mapping, settled: None };
-    let attributes = converter.attributes(proposer.access.progress, notes);
+    let mut attributes = converter.attributes(proposer.access.progress, notes);
+    // Only a transfer has a time from which to count an age.
+    attributes.dates.retain(|_| kind == RowKind::Transfer);
     if !attributes.is_empty() {
-        ledger.attributes = attributes.gather(&gathered);
+        ledger.attributes = attributes.gather(&gathered).with_ages(&ledger);
     }
+    let scored = if kind == RowKind::Transfer { ScoredRows::Transfers } else { ScoredRows::Accounts };
+    let describing = sorted.describing(scored, &usual, proposer, notes)?;
+    let recorded = entry.map(|entry| entry.side_tables(&proposer.mapping));
+    join_side_tables(&mut ledger, &mut accounts, describing, scored, recorded, proposer, notes)?;
     let mut data = Dataset::of_ledger(ledger, kind, labels);
     if let Some(file) = labels_file {
         let spelling = if kind == RowKind::Transfer { &PartyIds::Plain } else { &accounts.spelling };
@@ -170,6 +141,47 @@ pub(super) fn assemble(
         )?;
     }
     Ok(data)
+}
+
+fn join_side_tables(
+    ledger: &mut Ledger,
+    accounts: &mut LedgerAccounts,
+    describing: Describing,
+    scored: ScoredRows,
+    mut recorded: Option<&mut RecordedSideTables>,
+    proposer: &mut Proposer,
+    notes: &mut Notes,
+) -> Result<()> {
+    let mut tables = std::mem::take(&mut accounts.tables);
+    if !describing.by_party.is_empty() {
+        let index = &mut IdIndex::of(&ledger.accounts);
+        for mapped in describing.by_party {
+            tables.push(NodeTable::read(
+                mapped,
+                index,
+                NewIds::LeaveOut,
+                &accounts.spelling,
+                proposer,
+                notes,
+            )?);
+        }
+    }
+    let places =
+        tables.iter().map(|table| &table.mapped).chain(&describing.by_column).map(|mapped| mapped.place);
+    let names =
+        Vec::from_iter(places.map(|place| proposer.mapping.tables[place].name.clone().unwrap_or_default()));
+    recorded.iter_mut().for_each(|recorded| recorded.erase_all_but(&names));
+    let versions = recorded.as_deref_mut().map(|recorded| Versions {
+        recorded,
+        ledger,
+        accounts: &ledger.accounts,
+        spelling: &accounts.spelling,
+        scored,
+    });
+    (ledger.account_attributes, ledger.account_history) =
+        account_tables::join(tables, ledger.accounts.len(), versions, proposer, notes)?;
+    ledger.keyed_tables = keyed_tables::join(describing.by_column, ledger, recorded, proposer, notes)?;
+    Ok(())
 }
 
 /// `locate` says where the transfer in a place was read.

@@ -4,8 +4,9 @@ use anyhow::{Context, Result, ensure};
 use hashbrown::HashMap;
 
 use super::account_versions::Versions;
-use super::{account_tables, accounts, assembly};
-use crate::data::{AccountHistory, Attributes, IdIndex, Label, LabelFact, Ledger, Strings, canonical_id};
+use super::sorting::Describing;
+use super::{account_tables, accounts};
+use crate::data::{AccountHistory, Attributes, IdIndex, LabelFact, Ledger, Strings, canonical_id};
 use crate::read::mapping::{ScoredRows, TableKind};
 use crate::read::nodes::{self, NewIds, NodeTable};
 use crate::read::notes::Notes;
@@ -22,6 +23,8 @@ pub struct SideTables {
     accounts: Vec<(Sheet, usize)>,
     /// Whether the one table of labels is a file that takes the place of the rows' own.
     pub replaces_own_labels: bool,
+    /// Whether some are joined, or looked at, only in a reading of all rows.
+    pub need_whole_reading: bool,
 }
 
 /// What the tables of accounts say.
@@ -51,10 +54,17 @@ impl SideTables {
         let mut tables = Self { replaces_own_labels: file.is_some(), ..Self::default() };
         for sheet in sheets {
             match place(&sheet, TableKind::Labels) {
-                Some(place) => tables.labels.push((sheet, place)),
-                None => tables
-                    .accounts
-                    .push((sheet.clone(), place(&sheet, TableKind::Nodes).context("a table is new")?)),
+                Some(place) => {
+                    tables.need_whole_reading |= proposer.mapping.tables[place].awaits_first_fraud();
+                    tables.labels.push((sheet, place));
+                }
+                None => {
+                    let place = place(&sheet, TableKind::Nodes).context("a table is new")?;
+                    match proposer.mapping.describes_parties(&proposer.mapping.tables[place]) {
+                        true => tables.accounts.push((sheet, place)),
+                        false => tables.need_whole_reading = true,
+                    }
+                }
             }
         }
         if let Some(sheet) = file {
@@ -84,8 +94,7 @@ impl SideTables {
             let converter = proposer.converter(mapped);
             let column = converter.mapping.id.get().and_then(|name| mapped.table.column(name));
             let ids = converter.ids(column.context("the column of ids is gone")?, notes)?;
-            let list_of_frauds = self.replaces_own_labels.then(|| vec![Label::FRAUD; ids.len()]);
-            let Some(labels) = converter.labels(notes)?.or(list_of_frauds) else { continue };
+            let Some(labels) = converter.labels(notes)? else { continue };
             let dates = nodes::label_times(converter, ledger, notes)?;
             for (row, (id, label)) in
                 ids.iter().zip(labels).enumerate().filter(|(_, (_, label))| label.is_known())
@@ -112,9 +121,15 @@ impl SideTables {
         let spelling = accounts::spelling(mapping, ledger.accounts_have_kinds, || ledger.accounts.iter());
         let mut index = IdIndex::of(&ledger.accounts);
         let mut tables = Vec::new();
-        for mapped in read(&self.accounts, proposer, notes)? {
-            if !assembly::holds_versions(&mapped, proposer) {
-                tables.push(NodeTable::read(mapped, &mut index, NewIds::Add, &spelling, proposer, notes)?);
+        let only_describes = |mapped: &MappedTable| proposer.converter(mapped).mapping.only_describes();
+        let (mut describing, listing): (Vec<_>, Vec<_>) =
+            read(&self.accounts, proposer, notes)?.into_iter().partition(only_describes);
+        describing.retain(|_| scored == ScoredRows::Transfers);
+        let clock = ledger.times.as_ref().map(|(clock, _)| *clock);
+        let describing = Describing::of(describing, clock, proposer, notes).by_party;
+        for (group, new_ids) in [(listing, NewIds::Add), (describing, NewIds::LeaveOut)] {
+            for mapped in group {
+                tables.push(NodeTable::read(mapped, &mut index, new_ids, &spelling, proposer, notes)?);
             }
         }
         // Labels on accounts must not become features.

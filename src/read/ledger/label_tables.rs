@@ -17,8 +17,6 @@ use crate::read::propose::{MappedTable, Proposer};
 use crate::read::setting::Setting;
 use crate::read::table::Table;
 
-const TRANSFER_NAMES: &str = "transaction trans transfer payment tx txn hash";
-
 /// The column of this table that holds ids of the ledger's transfers, if one does. A table of chargebacks has ids of
 /// its own too. Where the ids could as well be those of accounts, the column's name decides.
 pub fn transfer_column(
@@ -40,14 +38,7 @@ pub fn transfer_column(
         .as_ref()
         .filter(|_| proposer.options.document.is_none() || stated(TableKind::Nodes).is_none())?;
     let names_party = |column: &RawColumn| names::has_word(&column.name, names::PARTY_WORDS);
-    let is_named_so = |column: &RawColumn| {
-        let has_ledgers_name = ledger
-            .id
-            .get()
-            .is_some_and(|id| names::same_name(id, &column.name) && !names::same_name(id, "id"));
-        let is_usual = names::is_called(&column.name, TRANSFER_NAMES, "id number no hash ref reference");
-        has_ledgers_name || is_usual
-    };
+    let is_named_so = |column: &RawColumn| names::names_transfers(&column.name, ledger.id.get());
     let may_hold_ids = |column: &&RawColumn| {
         let is_id = names::is_identifier(&column.name) || names::rank(Setting::Id, &column.name).is_some();
         (is_id || is_named_so(column)) && !names_party(column) && !names::is_row_index(&column.name)

@@ -9,12 +9,15 @@ mod accounts;
 mod assembly;
 mod beside;
 mod chain;
+mod dated_rows;
+mod keyed_tables;
 mod label_tables;
 mod overlaps;
 mod partyless;
 mod rates;
 mod repeats;
 mod sets;
+mod sorting;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
@@ -23,11 +26,12 @@ use serde::{Deserialize, Serialize};
 pub use self::account_versions::LOST_COLUMN;
 pub use self::beside::{DescribedAccounts, SideTables};
 use self::chain::ChainFacts;
+use self::sorting::Beside;
 use super::convert::{Converted, Converter, LedgerRows};
 use super::database::TableCursor;
 use super::mapping::{CellFormat, ColumnUse, RowOrder, TableMapping};
 use super::notes::Notes;
-use super::propose::selection::TableSelection;
+use super::propose::selection::{TableSelection, name_unread};
 use super::propose::{Exchange, MappedTable, Proposer};
 use super::record::{Cursor, Entry, Record, reconcile};
 use super::setting::Setting;
@@ -85,7 +89,7 @@ pub fn read(
     proposer: &mut Proposer,
     notes: &mut Notes,
 ) -> Result<LedgerContents> {
-    let TableSelection { nodes, ledgers, chain, .. } = selection;
+    let TableSelection { nodes, others, ledgers, chain, .. } = selection;
     let label_edit = proposer.edits().get(Setting::Label);
     let has_labels = |header: &[String]| {
         names::offers(header, Setting::Label)
@@ -112,6 +116,7 @@ pub fn read(
         nodes.iter().for_each(|sheet| {
             notes.notice(Topic::NotRead, format!("{}, since the rows have no parties", sheet.file_name()))
         });
+        others.iter().for_each(|sheet| name_unread(sheet, notes));
         return Ok(LedgerContents {
             preview,
             ..LedgerContents::of(partyless::read(tables.remove(0), proposer, notes)?)
@@ -178,11 +183,12 @@ pub fn read(
     chain::skip_restated(&mut joined.rows, &ends, notes);
     proposer.weigh(check::zones(&joined.rows.zones).filter(|_| !proposer.is_piece), None, notes);
     proposer.settle_party_kinds(&joined.rows, place);
-    let listings =
+    let familiar =
         nodes.into_iter().map(|sheet| Table::read(sheet, proposer.access, notes)).collect::<Result<_>>()?;
     let ties_by_id = joined.table.sheet.source(0).is_unordered();
     let has_id_column = joined.rows.ids.is_some();
-    let mut data = assembly::assemble(joined, listings, labels.take(), entry.as_mut(), proposer, notes)?;
+    let beside = Beside { familiar, others, labels_file: labels.take() };
+    let mut data = assembly::assemble(joined, beside, entry.as_mut(), proposer, notes)?;
     entry.iter_mut().for_each(|entry| entry.settle_labels(&mut data, &proposer.mapping, notes));
 
     let has_own_ids = proposer.mapping.own_ids == Some(true);
@@ -207,7 +213,7 @@ pub fn read_part(table: Table, proposer: &mut Proposer, notes: &mut Notes) -> Re
     ensure!(joined.can_grow(), "some rows give several transfers");
     proposer.weigh(check::zones(&joined.rows.zones).filter(|_| !proposer.is_piece), None, notes);
     proposer.settle_party_kinds(&joined.rows, place);
-    assembly::assemble(joined, Vec::new(), None, None, proposer, notes)
+    assembly::assemble(joined, Beside::default(), None, proposer, notes)
 }
 
 fn read_table(sheet: Sheet, proposer: &Proposer, notes: &mut Notes) -> Result<Table> {

@@ -133,6 +133,10 @@ pub fn of_options(options: Value) -> Result<(Mapping, Edits)> {
     mapping.labels.file = old.labels;
     mapping.labels.delay = old.label_delay;
     mapping.labels.unlabelled = old.answers.get("unlabelled").and_then(|word| parse_word(word));
+    if mapping.labels.file.is_some() {
+        // Stored models saw no honest labels beside a list of frauds unless that was asked for.
+        mapping.labels.unlabelled.get_or_insert(super::LabelClass::Unknown);
+    }
     for file in old.list_files {
         mapping.files.entry(file).or_default().skip = true;
     }

@@ -204,6 +204,19 @@ impl Mapping {
         self.ledgers().next()?.party_kinds()
     }
 
+    /// 0 if a side table says that it describes the senders, and 1 for the receivers.
+    pub fn side_described_by(&self, table: &TableMapping) -> Option<usize> {
+        let described = table.describes.as_ref()?;
+        let is_meant = |party: &Option<&Party>| {
+            party.is_some_and(|party| party.columns().any(|name| same_name(name, described)))
+        };
+        self.ledgers().find_map(|ledger| ledger.parties().iter().position(is_meant))
+    }
+
+    pub fn describes_parties(&self, table: &TableMapping) -> bool {
+        table.describes.is_none() || self.side_described_by(table).is_some()
+    }
+
     /// What a model brings to other files of the same kind.
     pub fn portable(&self) -> Self {
         let Self { dates, decimal, zone, parties, currency, rates, tokens, mut tables, .. } = self.clone();

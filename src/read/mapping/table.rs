@@ -32,6 +32,15 @@ pub struct TableMapping {
     pub optional: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub id: Role<String>,
+    /// In a side table, the ledger's column whose values its ids are. Without it they are the accounts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub describes: Option<String>,
+    /// In a side table, the date from which each row counts. Without it the table shows today's state.
+    #[serde(skip_serializing_if = "is_default")]
+    pub valid_from: Role<String>,
+    /// In a table of labels that has no column of them: each transfer that it names is fraud.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lists_frauds: bool,
     /// Where a listed account is a bank and a number.
     #[serde(skip_serializing_if = "is_default")]
     pub bank: Option<String>,
@@ -147,6 +156,16 @@ pub enum Check {
 impl TableMapping {
     pub fn of(holds: TableKind) -> Self {
         Self { holds, ..Self::default() }
+    }
+
+    /// Whether it is a side table that adds columns to transfers, and neither accounts nor labels.
+    pub fn only_describes(&self) -> bool {
+        self.describes.is_some() || self.valid_from.get().is_some()
+    }
+
+    /// Whether it is a list of frauds of which no row has been seen.
+    pub fn awaits_first_fraud(&self) -> bool {
+        self.lists_frauds && self.label_time.is_open() && self.formats.is_empty() && self.header.len() > 1
     }
 
     pub fn is_statement(&self) -> bool {
@@ -265,7 +284,9 @@ impl TableMapping {
         for amount in [&mut self.amount, &mut self.arrived] {
             retain(amount, |amount| retain_amount(amount, visit));
         }
-        for column in [&mut self.id, &mut self.legs, &mut self.label_time, &mut self.updated] {
+        for column in
+            [&mut self.id, &mut self.legs, &mut self.label_time, &mut self.updated, &mut self.valid_from]
+        {
             retain(column, &mut *visit);
         }
         let Self { bank, block, transaction, symbol, decimals, is_item, .. } = self;

@@ -80,7 +80,8 @@ fn expectations<'a>(draft: &Draft<'a>) -> Vec<(&'a RawColumn, Expected)> {
     let times = Vec::from_iter(
         time.into_iter()
             .flat_map(|time| time.column.iter().chain(&time.otherwise))
-            .chain(mapping.label_time.get()),
+            .chain(mapping.label_time.get())
+            .chain(mapping.valid_from.get()),
     );
     let amounts = std::iter::successors(mapping.amount.get(), |amount| amount.otherwise.as_deref())
         .chain(mapping.arrived.get());

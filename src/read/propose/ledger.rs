@@ -64,6 +64,7 @@ fn propose_roles(draft: &mut Draft, has_other_labels: bool) -> Result<()> {
         amounts::complete(draft);
         direction::settle_words(draft);
         currencies::propose(draft);
+        super::refunded::settle(draft);
         statuses::ask_about_refunds(draft);
         statuses::drop_needless_refunds(draft);
         times::ask_about_words(draft);

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::draft::{Draft, best, choices_of, ranked};
+use super::side_keys::{self, Link};
 use super::{MappedTable, Proposer, labels, pair, sides};
 use crate::data::Clock;
 use crate::read::column::RawColumn;
@@ -16,6 +17,15 @@ use crate::read::table::Table;
 pub struct Listing<'a> {
     /// The column that holds ids of the ledger's transfers, if one does.
     pub transfer_ids: Option<String>,
+    /// Whether each of those transfers is a fraud, and the column that says since when that is known.
+    pub lists_frauds: bool,
+    pub known_from: Option<String>,
+    /// How it joins the ledger, if it only describes transfers.
+    pub link: Option<Link>,
+    /// The column whose values are the ledger's accounts, for when no name says so.
+    pub likely_id: Option<String>,
+    /// Whether it lies beside a ledger, and so may have several dated rows for one id.
+    pub may_be_dated: bool,
     /// Whether the ledger's accounts are a bank and a number.
     pub has_banks: bool,
     /// That of the ledger whose labels the table may date.
@@ -37,9 +47,15 @@ impl Proposer<'_> {
         let holds = if listing.transfer_ids.is_some() { TableKind::Labels } else { TableKind::Nodes };
         self.map(table, holds, |draft| {
             find_id(draft, &listing)?;
-            labels::find(draft, listing.needs_labels || listing.lacks_labels);
+            draft.mapping.lists_frauds |= listing.lists_frauds;
+            if !draft.mapping.lists_frauds && draft.mapping.describes.is_none() {
+                labels::find(draft, listing.needs_labels || listing.lacks_labels);
+            }
+            if listing.may_be_dated && holds == TableKind::Nodes && !listing.needs_labels {
+                side_keys::find_valid_from(draft);
+            }
             if listing.needs_labels && draft.mapping.label.is_open() && draft.doubts.is_empty() {
-                if listing.may_list_frauds {
+                if listing.may_list_frauds || draft.mapping.lists_frauds {
                     draft.mapping.label = Role::Absent
                 } else {
                     require_labels(draft)?
@@ -64,7 +80,10 @@ impl Proposer<'_> {
             }
             let name = draft.table.sheet.table_name();
             let only_labels = listing.needs_labels || name.contains("label") || name.contains("class");
-            if draft.mapping.label.get().is_some() || listing.needs_labels {
+            if draft.mapping.label_time.is_open() && listing.clock == Some(Clock::Calendar) {
+                draft.mapping.label_time = listing.known_from.clone().into();
+            }
+            if draft.mapping.label.get().is_some() || draft.mapping.lists_frauds || listing.needs_labels {
                 labels::find_times(draft, listing.clock, only_labels);
             }
             if listing.has_times && draft.mapping.time.is_open() {
@@ -131,6 +150,9 @@ fn find_id(draft: &mut Draft, listing: &Listing) -> Result<()> {
     if let Some(name) = &listing.transfer_ids {
         draft.mapping.id = Role::Is(name.clone());
     }
+    if let Some(link) = listing.link.clone().filter(|_| draft.mapping.describes.is_none()) {
+        (draft.mapping.id, draft.mapping.describes) = (Role::Is(link.key), Some(link.describes));
+    }
     if draft.mapping.id.get().is_some() {
         return Ok(());
     }
@@ -141,11 +163,14 @@ fn find_id(draft: &mut Draft, listing: &Listing) -> Result<()> {
         (draft.mapping.bank, draft.mapping.id) = (Some(bank.name.clone()), Role::Is(number.name.clone()));
         return Ok(());
     }
+    let named = best(&ranked(&free, Setting::Id));
+    if let Some(likely) = listing.likely_id.as_ref().filter(|_| named.len() != 1) {
+        draft.mapping.id = Role::Is(likely.clone());
+        return Ok(());
+    }
     // Row numbers that pandas wrote serve only where there is no other id.
     let index = draft.table.columns.first().filter(|first| names::is_row_index(&first.name));
-    let name = match choose(draft, Setting::Id, &best(&ranked(&free, Setting::Id)))
-        .or(index.map(|column| column.name.as_str()))
-    {
+    let name = match choose(draft, Setting::Id, &named).or(index.map(|column| column.name.as_str())) {
         Some(name) => name,
         None => {
             let mut columns = Vec::from_iter(free.into_iter().filter(|column| sides::may_be_party(column)));

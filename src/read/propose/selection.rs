@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use super::Proposer;
 use crate::data::Topic;
 use crate::read::folders::{self, LEDGERS, NODE_TABLES, SYNTHETIC_MARK, set_name};
-use crate::read::mapping::TableKind;
+use crate::read::mapping::{TableKind, TableMapping};
 use crate::read::names::{self, can_join, compare};
 use crate::read::notes::Notes;
 use crate::read::setting::{Choice, Question, Setting};
@@ -25,6 +25,8 @@ pub struct TableSelection {
     pub nodes: Vec<Sheet>,
     /// Whether the first of those lists all nodes, and not just the labelled ones.
     pub lists_nodes: bool,
+    /// Tables of unfamiliar names, which may lie beside a ledger. Whoever does not read one names it.
+    pub others: Vec<Sheet>,
     pub edges: Vec<Sheet>,
     /// One for each kind of export.
     pub ledgers: Vec<Sheet>,
@@ -106,6 +108,9 @@ pub fn select(
     let mut nodes = Vec::new();
     let mut named = Vec::new();
     let mut unfamiliar = Vec::new();
+    let has_own_ledger = |name: &str| {
+        tables.keys().any(|other| names::has_word(other, LEDGERS) && set_name(other) == set_name(name))
+    };
     for (&name, parts) in &tables {
         let is_other_set = |chosen: &str| !set_name(name).is_empty() && set_name(name) != set_name(chosen);
         // The file that --labels names is read as that, and not a second time.
@@ -114,11 +119,18 @@ pub fn select(
             .tables
             .iter()
             .find(|table| table.name.as_deref() == Some(name) && !is_labels_file(&parts[0], proposer));
-        let stated = stated
-            .filter(|table| !table.header.is_empty() || proposer.options.document.is_some())
-            .map(|table| table.holds);
+        let stated = stated.filter(|table| !table.header.is_empty() || proposer.options.document.is_some());
+        let only_describes = stated.is_some_and(TableMapping::only_describes);
+        let stated = stated.map(|table| table.holds);
         match (stated, kind_by_name(name)) {
             _ if tables.len() == 1 || chosen == Some(name) => named.insert(0, proposer.sheet(parts, notes)?),
+            _ if only_describes => nodes.push((usize::MAX, proposer.sheet(parts, notes)?)),
+            // `customer_addresses` begins as the table of another set would, but that set has no ledger.
+            (None, Some((TableKind::Nodes, _)))
+                if chosen.is_some_and(is_other_set) && !has_own_ledger(name) =>
+            {
+                unfamiliar.push(&parts[..])
+            }
             _ if chosen.is_some_and(is_other_set) => {
                 notes.fact(
                     Topic::NotRead,
@@ -171,13 +183,32 @@ pub fn select(
                 format!("{}, since --table names another sheet; `--table all` joins them", sheet.file_name()),
             );
         } else {
-            join_if_alike(sheet, &mut selection.ledgers, proposer, notes);
+            selection.others.extend(join_if_alike(sheet, &mut selection.ledgers, proposer, notes));
         }
     }
     Ok(selection)
 }
 
 impl TableSelection {
+    /// Of a database's side tables, as yet without its ledger.
+    pub fn beside_ledger(sources: &[Source], proposer: &mut Proposer, notes: &mut Notes) -> Result<Self> {
+        let mut selection = Self::default();
+        let mut nodes = Vec::new();
+        for source in sources {
+            let sheet = proposer.sheet(std::slice::from_ref(source), notes)?;
+            let is_stated =
+                proposer.mapping.tables.iter().any(|table| table.name.as_ref() == Some(&source.table));
+            match kind_by_name(&source.table) {
+                Some((TableKind::Nodes, rank)) => nodes.push((rank, sheet)),
+                _ if is_stated => nodes.push((usize::MAX, sheet)),
+                _ if sheet.has_columns(&["id", "score"]) => name_unread(&sheet, notes),
+                _ => selection.others.push(sheet),
+            }
+        }
+        nodes.sort_by_key(|(rank, _)| *rank);
+        Ok(Self { nodes: nodes.into_iter().map(|(_, sheet)| sheet).collect(), ..selection })
+    }
+
     pub fn add_ledger(&mut self, sheet: Sheet) {
         match self.ledgers.iter_mut().find(|ledger| can_join(ledger.header(), sheet.header())) {
             Some(ledger) => ledger.append(sheet),
@@ -255,8 +286,14 @@ fn open_unfamiliar(
     Ok(others)
 }
 
-/// Adds a table of an unfamiliar name to the ledger whose columns it has, or says why it is not read.
-fn join_if_alike(sheet: Sheet, ledgers: &mut Vec<Sheet>, proposer: &mut Proposer, notes: &mut Notes) {
+/// Adds a table of an unfamiliar name to the ledger whose columns it has, or says why it is not read. One that may
+/// be a side table is given back.
+fn join_if_alike(
+    sheet: Sheet,
+    ledgers: &mut Vec<Sheet>,
+    proposer: &mut Proposer,
+    notes: &mut Notes,
+) -> Option<Sheet> {
     let has_parties = has_parties(&sheet, proposer);
     let joins_all = proposer.mapping.ledger.as_deref() == Some(ALL) && has_parties;
     // A day's file may have gained a column. A file of another name that has more may be our own output.
@@ -287,11 +324,19 @@ fn join_if_alike(sheet: Sheet, ledgers: &mut Vec<Sheet>, proposer: &mut Proposer
         None if has_parties => {
             notes.notice(Topic::NotRead, format!("{name}; `--table all` joins it to the ledger"))
         }
-        None => notes.notice(
-            Topic::NotRead,
-            format!("{name}; --table FILE opens it as the ledger, and --labels FILE takes labels from it"),
-        ),
+        // What txlens itself has written must not come back as data.
+        None if sheet.has_columns(&["id", "score"]) => name_unread(&sheet, notes),
+        None => return Some(sheet),
     }
+    None
+}
+
+pub fn name_unread(sheet: &Sheet, notes: &mut Notes) {
+    let remedy = match sheet.source(0).is_in_database() {
+        true => "--table NAME opens it as the ledger, and --skip NAME stops fetching it",
+        false => "--table FILE opens it as the ledger, and --labels FILE takes labels from it",
+    };
+    notes.notice(Topic::NotRead, format!("{}; {remedy}", sheet.file_name()));
 }
 
 /// Neo4j's importer can take a table's header from a file of its own.

@@ -44,6 +44,16 @@ pub struct RecordedSideTables {
     pub has_changed: bool,
 }
 
+impl RecordedSideTables {
+    /// A table that the source lacks may be missing only for the moment in which it is replaced, so it stays unless
+    /// the record is being erased.
+    pub fn erase_all_but(&mut self, names: &[String]) {
+        let before = self.tables.len();
+        self.tables.retain(|table| !self.is_erasing || names.contains(&table.name));
+        self.has_changed |= self.tables.len() < before;
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct StoredTable {
     name: String,

@@ -20,7 +20,7 @@ const CREATE_LOCKED: &str =
 const TABLE_FLAG: &str = r#"--table 'Pay "ments"; --'"#;
 
 /// What psql prints for statements that must succeed.
-fn psql(url: &str, sql: &str) -> String {
+pub fn psql(url: &str, sql: &str) -> String {
     let output = Command::new("psql").args([url, "-XqAt", "--command", sql]).output().unwrap();
     assert!(output.status.success(), "{sql}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
@@ -86,6 +86,7 @@ fn check_reading_and_refreshing(sandbox: &Sandbox, url: &str, execute: &dyn Fn(&
         "CREATE TABLE {TABLE} (id integer, sender text, receiver text, amount numeric(12, 2), created_at timestamp, is_fraud integer)"
     ));
     execute(&format!("INSERT INTO {TABLE} VALUES {}", Vec::from_iter((0..40).map(row)).join(", ")));
+    execute(&format!("CREATE TABLE spare AS SELECT * FROM {TABLE}"));
     let data = format!("'{url}' {TABLE_FLAG}");
     assert_has(&sandbox.fail(&format!("info '{url}'")), &["--table NAME", "Pay \"ments\""]);
     assert_has(
@@ -301,7 +302,7 @@ fn postgresql_values_arrive_as_what_they_are() {
     let selected = values.iter().enumerate().map(|(place, (value, _))| format!("{value} AS value_{place}"));
     let query = format!("SELECT {}", Vec::from_iter(selected).join(", "));
     let database = Database::parse(&url, None, Some(query)).unwrap();
-    let fetched = fetch(&database, &Progress::hidden()).unwrap();
+    let fetched = fetch(&database, &Default::default(), &Progress::hidden()).unwrap();
     assert_eq!(fetched.rows.batches[0].num_columns(), values.len());
     for ((value, right), column) in values.iter().zip(fetched.rows.batches[0].columns()) {
         let shown = array_value_to_string(column, 0).unwrap();

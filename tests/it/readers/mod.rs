@@ -10,6 +10,7 @@ mod ledgers;
 mod mappings;
 mod published;
 mod saved;
+mod side_tables;
 mod statements;
 mod verdicts;
 
