@@ -24,6 +24,7 @@ mod running_view;
 mod seen;
 pub mod sentences;
 pub mod signs;
+pub mod side_columns;
 mod snapshots;
 mod spec;
 pub mod structure;
