@@ -29,7 +29,7 @@ def payments(bench: Bench, size: int) -> list[Row]:
     """The latest have no label, and one in a hundred has failed."""
     folder = bench.work / f"changes-{size}"
     if not (folder / "payments.csv").exists():
-        measure(PROGRAM, "demo", "--ledger", "--csv", "--transfers", size, "--out", folder)
+        measure(PROGRAM, "demo", "--ledger", "--plain", "--csv", "--transfers", size, "--out", folder)
     with (folder / "payments.csv").open() as lines:
         rows = [line.rstrip("\n").split(",") for line in itertools.islice(lines, 1, None)]
     for place, row in enumerate(rows):

@@ -24,7 +24,7 @@ def handbook(bench: Bench) -> tuple[Path, list[Word]]:
 def demo(bench: Bench, transfers: int) -> Path:
     data = bench.work / f"demo-{transfers}"
     if not data.exists():
-        measure(PROGRAM, "demo", "--ledger", "--transfers", transfers, "--out", data)
+        measure(PROGRAM, "demo", "--ledger", "--plain", "--transfers", transfers, "--out", data)
     return data
 
 

@@ -11,6 +11,7 @@ mod doctor;
 mod explain;
 mod explore;
 mod export;
+mod features;
 mod fetch;
 mod flagged;
 mod formats;
@@ -74,6 +75,7 @@ enum Command {
     Compare(compare::CompareCommand),
     Sweep(sweep::SweepCommand),
     Export(export::ExportCommand),
+    Features(features::FeaturesCommand),
     Explain(explain::ExplainCommand),
     Trace(trace::TraceCommand),
     Funds(funds::FundsCommand),
@@ -122,6 +124,7 @@ impl Cli {
             Command::Compare(args) => args.run(),
             Command::Sweep(args) => args.run(),
             Command::Export(args) => args.run(),
+            Command::Features(args) => args.run(),
             Command::Explain(args) => args.run(),
             Command::Trace(args) => args.run(),
             Command::Verdict(args) => args.run(),

@@ -70,6 +70,8 @@ pub struct Dataset {
     pub present: Option<f64>,
     /// The columns that say when labels became known. They are shown, but no model may learn from them.
     pub label_time_columns: Vec<String>,
+    /// The columns that the record has often seen change in rows that it had already.
+    pub changing_columns: Vec<String>,
     /// What models learn from. A category is one column `name=value` for each of its commoner values,
     /// and also stands whole in `texts`.
     pub features: Matrix,
@@ -99,6 +101,7 @@ impl Dataset {
             label_delay: None,
             present: None,
             label_time_columns: Vec::new(),
+            changing_columns: Vec::new(),
             features: Matrix::default(),
             feature_sources: Vec::new(),
             texts: Vec::new(),
@@ -129,6 +132,7 @@ impl Dataset {
             synthetic: self.synthetic,
             label_delay: self.label_delay,
             label_time_columns: self.label_time_columns.clone(),
+            changing_columns: self.changing_columns.clone(),
             ..Self::of_ledger(ledger, self.row_kind(), labels)
         }
     }

@@ -49,7 +49,7 @@ mod table;
 pub mod watchlist;
 
 pub use cells::is_missing;
-pub use cells::times::parse_moment;
+pub use cells::times::{SPREADSHEET_EPOCH, parse_moment};
 pub use extent::Extent;
 pub use folders::{WORKSPACE_SETTINGS, files_under, may_hold_data, passed_over};
 pub use ledger::ColumnPreview;

@@ -13,6 +13,9 @@ pub const NONE: &str = "none";
 /// The answer that makes the export's owner, for whom there is no column, a party.
 pub const OWN: &str = "own";
 
+/// A column has only one of these.
+const USES: [Setting; 3] = [Setting::Keep, Setting::Later, Setting::Drop];
+
 /// Something that a file can leave open. Each has a flag of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -60,6 +63,7 @@ pub enum Setting {
     Drop,
     Keep,
     Entity,
+    Later,
     Accept,
     Rows,
     Updated,
@@ -72,7 +76,17 @@ impl Setting {
         use Setting::*;
         matches!(
             self,
-            Skip | MoneyIn | MoneyOut | Moved | Failed | Back | Skipped | Drop | Keep | Entity | Accept
+            Skip | MoneyIn
+                | MoneyOut
+                | Moved
+                | Failed
+                | Back
+                | Skipped
+                | Drop
+                | Keep
+                | Entity
+                | Later
+                | Accept
         )
     }
 
@@ -97,7 +111,7 @@ pub struct Edits(BTreeMap<Setting, Vec<String>>);
 impl Edits {
     pub fn set(&mut self, setting: Setting, value: impl Into<String>) {
         let value = value.into();
-        if matches!(setting, Setting::Keep | Setting::Drop) {
+        if USES.contains(&setting) {
             self.forget_use_of(&value);
         }
         let values = self.0.entry(setting).or_default();
@@ -107,11 +121,13 @@ impl Edits {
         values.push(value);
     }
 
-    /// Takes back that a column is to be kept or dropped.
+    /// Takes back that a column is to be kept, dropped or taken as filled in later.
     pub fn forget_use_of(&mut self, column: &str) {
-        for setting in [Setting::Keep, Setting::Drop] {
-            self.0.entry(setting).or_default().retain(|name| name != column);
-        }
+        USES.into_iter().for_each(|setting| self.forget(setting, column));
+    }
+
+    pub fn forget(&mut self, setting: Setting, value: &str) {
+        self.0.entry(setting).or_default().retain(|own| own != value);
         self.0.retain(|_, values| !values.is_empty());
     }
 

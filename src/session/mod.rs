@@ -8,6 +8,7 @@
 mod alerts;
 mod cases;
 mod export;
+mod feature_file;
 mod live;
 mod models;
 mod open;
@@ -21,6 +22,7 @@ mod verdicts;
 
 pub use cases::{change_case, note_from_editor};
 pub use export::{Export, export, refuse_overwrite};
+pub use feature_file::{FeatureFormat, write_features};
 pub use live::{LiveSession, LiveUpdate};
 pub use models::{NO_RUN, export_model, use_run};
 pub use open::{

@@ -103,16 +103,9 @@ fn lack_of_history(opened: &Opened, scoring: &Scoring) -> Option<Note> {
     (days < LEAST_HISTORY).then(|| Note::notice("history", text))
 }
 
-/// `None` if the model in use was asked for and there is none. Also gives the notices about the scores.
-pub fn scoring_for(
-    opened: &Opened,
-    verdict_index: &VerdictIndex,
-    request: &ScoreRequest,
-    compute: Compute,
-    progress: &Progress,
-) -> Result<Option<(Scoring, Vec<Note>)>> {
-    let source = match request {
-        ScoreRequest::Outside(path) => return Scoring::of_outside(opened, path).map(Some),
+/// `None` if no model was asked for, or the one in use and there is none.
+pub(super) fn model_source(opened: &Opened, request: &ScoreRequest) -> Result<Option<ModelSource>> {
+    Ok(match request {
         ScoreRequest::Exported(path) => Some(ModelSource::File(path.clone())),
         ScoreRequest::Run(id) => Some(ModelSource::Run(opened.workspace.run(*id)?)),
         ScoreRequest::InUse => {
@@ -122,9 +115,22 @@ pub fn scoring_for(
             };
             opened.run_in_use()?.map(ModelSource::Run).or_else(from_cluster)
         }
-        ScoreRequest::Nothing => None,
-    };
-    let Some(source) = source else { return Ok(None) };
+        ScoreRequest::Outside(_) | ScoreRequest::Nothing => None,
+    })
+}
+
+/// `None` if the model in use was asked for and there is none. Also gives the notices about the scores.
+pub fn scoring_for(
+    opened: &Opened,
+    verdict_index: &VerdictIndex,
+    request: &ScoreRequest,
+    compute: Compute,
+    progress: &Progress,
+) -> Result<Option<(Scoring, Vec<Note>)>> {
+    if let ScoreRequest::Outside(path) = request {
+        return Scoring::of_outside(opened, path).map(Some);
+    }
+    let Some(source) = model_source(opened, request)? else { return Ok(None) };
     let scoring = Scoring::of_model(opened, Scorer::new(source)?, &verdict_index.history, compute, progress)?;
     let looks_ahead = scoring
         .looks_ahead

@@ -7,7 +7,6 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
-use crate::data::DAY;
 use crate::progress::Progress;
 use crate::read::ReadOptions;
 use crate::read::demo::{self, LedgerFormat, Payments};
@@ -50,13 +49,11 @@ impl GrowingDemo {
     pub fn open(progress: &Progress) -> Result<Self> {
         let folder = home::demo_ledger()?;
         let path = folder.join(LedgerFormat::Csv.file_name());
-        let mut payments = Payments::new(DEMO_PAYMENTS, 0);
+        let plain = Payments::new(DEMO_PAYMENTS, 0);
         if !path.exists() {
-            let labelled_until = payments.time_of(DEMO_PAYMENTS) - 2.0 * DAY;
             demo::write_ledger(
-                payments.clone(),
+                plain.clone().with_details(),
                 DEMO_PAYMENTS,
-                labelled_until,
                 LedgerFormat::Csv,
                 &folder,
                 progress,
@@ -67,7 +64,11 @@ impl GrowingDemo {
             .open(&path)
             .with_context(|| format!("cannot open {}", path.display()))?;
         let file = file.try_lock().is_ok().then_some(file);
-        let written = memchr::memchr_iter(b'\n', &fs::read(&path)?).count().saturating_sub(1);
+        let text = fs::read_to_string(&path)?;
+        // A demo that txlens 0.3 began goes on with the columns that it has.
+        let has_details = text.lines().next().is_some_and(|header| header.contains("device"));
+        let mut payments = if has_details { plain.with_details() } else { plain };
+        let written = text.lines().count().saturating_sub(1);
         payments.by_ref().take(written).for_each(drop);
         Ok(Self { folder, file, payments })
     }

@@ -13,6 +13,7 @@ mod held_out;
 mod label_dates;
 pub mod leaks;
 mod log;
+mod longer_delay;
 pub mod metrics;
 pub mod overview;
 mod periods;

@@ -90,7 +90,8 @@ pub fn prepare(opened: &Opened, job: &Job, stored_plan: Option<SizePlan>) -> Res
     split.check()?;
 
     let parts = if is_of_verdicts { &split } else { &plain };
-    let kept = format!("{:?} {:?}", opened.options.mapping.kept(), opened.options.mapping.dropped());
+    let mapping = &opened.options.mapping;
+    let kept = format!("{:?}", (mapping.kept(), mapping.dropped(), mapping.later(), &data.changing_columns));
     let ingredients = [
         bytemuck::cast_slice(&parts.labels),
         bytemuck::cast_slice(&parts.train),

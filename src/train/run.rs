@@ -11,7 +11,7 @@ use super::log::{Observer, Reporter, RunLog};
 use super::prepare::PreparedJob;
 use super::scorer::{self, RunModels};
 use super::split::Split;
-use super::{held_out, leaks, plan, spec, threshold};
+use super::{held_out, leaks, longer_delay, plan, spec, threshold};
 use crate::data::Dataset;
 use crate::features::{Inputs, Profile};
 use crate::graph::Node;
@@ -125,7 +125,8 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
     // A run that is stopped keeps its first fit, which knows only the verdicts that leave the test alone.
     let split = if second.is_some() { split } else { measured };
     let mut model = second.unwrap_or_else(|| first.model.clone());
-    if refit == Refit::Validation && first.is_measured_here() && split.has_same_training(measured) {
+    let is_tested_itself = refit == Refit::Validation && split.has_same_training(measured);
+    if is_tested_itself && first.is_measured_here() {
         first.held_out.test = fitter.score_part(&model, measured, &measured.test)?;
     }
 
@@ -169,6 +170,19 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
         checkpoints.save_scores(data, scores.clone().into());
     }
 
+    // Scoring again makes features of its own, and needs the room.
+    drop((inputs, fitter));
+    let guess = opened.guessed_label_delay();
+    let tested = if is_tested_itself { &model } else { &first.model };
+    let with_longer_delay = match (guess, &first.from) {
+        (None, _) => None,
+        (Some(_), Some((_, earlier))) => earlier.with_longer_delay,
+        (Some(guess), None) => longer_delay::measure(tested, guess, (data, measured), *compute, log)?,
+    };
+    if !job.experiment {
+        opened.save_label_delay()?;
+    }
+
     let outcome = RunOutcome {
         device: compute.for_members(model.member_kinds()).name().to_owned(),
         split: split.name.clone()
@@ -188,6 +202,8 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
         looks_ahead: model.spec.look_ahead().map(str::to_owned),
         only_ranks: model.only_ranks,
         label_delay: data.label_delay,
+        label_delay_is_guess: guess.is_some(),
+        with_longer_delay,
         refit,
         figures_from: first.from.map(|(measurement, _)| measurement),
         verdict_entries: *verdict_entries,

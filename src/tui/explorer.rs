@@ -205,6 +205,9 @@ impl Explorer {
     pub fn handle(&mut self, event: Event) {
         let scope = match &mut self.phase {
             Phase::Ready(app) => return app.handle(event),
+            Phase::Confirming(screen) if screen.asks_for_delay() => {
+                return screen.type_delay(&event).into_iter().for_each(|decision| self.on_decision(decision));
+            }
             Phase::Choosing(_) => Scope::Start,
             Phase::Confirming(_) => Scope::Roles,
             _ => Scope::Popup,

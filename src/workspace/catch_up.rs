@@ -183,6 +183,8 @@ impl<'a> CatchUp<'a> {
             self.apply(std::slice::from_ref(&change))?;
             self.head.position.changes += 1;
             self.head.cursor.present = self.patch.ledger.period().map(|(_, latest)| latest);
+            let guess = self.opened.new_guess(&self.patch.ledger).or(data.label_delay);
+            self.head.cursor.label_delay = guess.map_or(0.0, |delay| delay.length);
             self.head.cursor.source.take_if(|_| path.is_none());
         }
         let may_be_labelled = data.account_ledger().is_some() && source.sides.has_labels();
@@ -288,6 +290,7 @@ impl<'a> CatchUp<'a> {
         opened.data.notes.retain(|note| note.topic.name() != OLDER_ROWS);
         if has_changed {
             let Patch { ledger, labels, kept, .. } = patch.finish()?;
+            let is_guessed_anew = old.new_guess(&ledger).is_some();
             let transfers = format!(
                 "{} among {}",
                 count(ledger.transfer_count()),
@@ -302,6 +305,10 @@ impl<'a> CatchUp<'a> {
                     updated_accounts(&opened.data, ledger, kept).context("the accounts need other columns")?
                 }
             };
+            if is_guessed_anew {
+                first_reading::apply_label_delay(&mut opened.data, None, old.current_first_reading())?;
+            }
+            opened.data.changing_columns = opened.cursor.changed_cells.routine_columns();
             opened.has_caught_up = true;
             renew_notes(&mut opened.data.notes, &transfers);
             if old.options.mapping.takes_unlabelled_as_honest() && opened.data.transfer_ledger().is_some() {

@@ -1,38 +1,84 @@
-//! What is settled at a ledger's first reading, so that it does not move as the ledger grows: the default label
-//! delay, and the time from which verdicts without one of their own are known.
+//! What is settled early, so that it does not move as the ledger grows: the time from which verdicts without one of
+//! their own are known, and the guess at the label delay, once a model has used it.
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Clock, Dataset, Label, Labels, Note, TimeSpan, Topic};
-
+use super::{Opened, SETTINGS, write_json};
+use crate::data::{Clock, Dataset, Label, Labels, Ledger, Note, TimeSpan, Topic};
 use crate::read::{Contents, ReadOptions};
+
+const LABEL_DELAY: &str = "label delay";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct FirstReading {
-    default_delay: TimeSpan,
+    /// The guess that a model has used. Format 2 saved one at the first reading.
+    default_delay: Option<TimeSpan>,
     pub latest_time: f64,
+    /// Format 2 has only that of the delay.
+    clock: Option<Clock>,
 }
 
 impl FirstReading {
     /// What was stored, unless the ledger now has another kind of clock. `None` for data that is no ledger.
-    pub fn settle(contents: &Contents, stored: Option<Self>) -> Option<Self> {
-        let ledger = contents.data.ledger()?;
+    pub fn settle(data: &Dataset, stored: Option<Self>) -> Option<Self> {
+        let ledger = data.ledger()?;
         let clock = ledger.clock();
-        let (first, latest_time) = ledger.period()?;
-        let default_delay = TimeSpan::default_label_delay(clock, latest_time - first);
-        let fresh = Self { default_delay, latest_time };
-        stored.filter(|stored| stored.default_delay.clock == clock).or(Some(fresh))
+        let fresh = Self { default_delay: None, latest_time: ledger.period()?.1, clock: Some(clock) };
+        let fits =
+            |stored: &Self| stored.default_delay.map(|delay| delay.clock).or(stored.clock) == Some(clock);
+        stored.filter(fits).or(Some(fresh))
+    }
+}
+
+/// The delay that a model has used, or else one for the ledger as long as it is now.
+fn guess(ledger: &Ledger, first: Option<FirstReading>) -> TimeSpan {
+    let span = ledger.period().map_or(0.0, |(first, latest)| latest - first);
+    first.and_then(|first| first.default_delay).unwrap_or(TimeSpan::default_label_delay(ledger.clock(), span))
+}
+
+impl Opened {
+    /// The label delay, if the user has not stated it and the labels do not all have dates that make it moot.
+    pub fn guessed_label_delay(&self) -> Option<TimeSpan> {
+        let labels = &self.data.labels;
+        let is_dated = |node| !labels.own(node).is_known() || labels.date(node).is_some();
+        let is_moot = || labels.has_dates() && self.data.nodes().all(is_dated);
+        self.data.label_delay.filter(|_| self.options.mapping.labels.delay.is_none() && !is_moot())
+    }
+
+    /// To be called when a model has used the delay. If that was a guess, it then stays as the ledger grows.
+    pub fn save_label_delay(&self) -> Result<()> {
+        let guess = self.data.label_delay.filter(|_| self.options.mapping.labels.delay.is_none());
+        let stored = self.workspace.first_reading_under(&self.options.mapping);
+        let Some(open) = stored.filter(|stored| guess.is_some() && stored.default_delay.is_none()) else {
+            return Ok(());
+        };
+        let mut settings = self.workspace.settings()?;
+        settings.first_reading = Some(FirstReading { default_delay: guess, ..open });
+        write_json(&self.workspace.root.join(SETTINGS), &settings)
+    }
+
+    /// Its own, unless another process has since saved the delay.
+    pub(super) fn current_first_reading(&self) -> Option<FirstReading> {
+        let own = self.first_reading?;
+        let stored = || self.workspace.first_reading_under(&self.options.mapping);
+        let saved = || FirstReading::settle(&self.data, stored())?.default_delay;
+        Some(FirstReading { default_delay: own.default_delay.or_else(saved), ..own })
+    }
+
+    /// The delay for a later state of its ledger, if that is a guess and differs from the present one.
+    pub(super) fn new_guess(&self, ledger: &Ledger) -> Option<TimeSpan> {
+        let old = self.data.label_delay.filter(|_| self.options.mapping.labels.delay.is_none())?;
+        Some(guess(ledger, self.current_first_reading())).filter(|&new| new != old)
     }
 }
 
 /// [`apply_label_delay`] for rows that have no workspace.
 pub fn settle_label_delay(contents: &mut Contents, options: &ReadOptions) -> Result<()> {
-    let first = FirstReading::settle(contents, None);
-    apply_label_delay(&mut contents.data, options.mapping.labels.delay, first)
+    apply_label_delay(&mut contents.data, options.mapping.labels.delay, None)
 }
 
-/// Gives a ledger of labelled transfers the delay that the user named, or else its default.
+/// Gives a ledger of labelled transfers the delay that the user named, or else a guess.
 pub(super) fn apply_label_delay(
     data: &mut Dataset,
     named: Option<TimeSpan>,
@@ -40,7 +86,7 @@ pub(super) fn apply_label_delay(
 ) -> Result<()> {
     let Some(ledger) = data.transfer_ledger() else {
         let text = "--label-delay has no effect here, since it applies to labels on a ledger's transfers";
-        data.notes.extend(named.map(|_| Note::notice("label delay", text)));
+        data.notes.extend(named.map(|_| Note::notice(LABEL_DELAY, text)));
         return Ok(());
     };
     let clock = ledger.clock();
@@ -54,13 +100,14 @@ pub(super) fn apply_label_delay(
         };
         bail!("--label-delay {named}: {advice}");
     }
-    let length = named.or(first.map(|first| first.default_delay)).map_or(0.0, |delay| delay.length);
+    let length = named.unwrap_or_else(|| guess(ledger, first)).length;
     let delay = TimeSpan { clock, length };
     let which = if data.labels.has_dates() { "a label without a time" } else { "a label" };
     let unit = if ledger.times.is_none() { " (rows)" } else { "" };
-    let source = if named.is_some() { "" } else { "; --label-delay changes that" };
+    let source = if named.is_some() { "" } else { "; that is a guess, and --label-delay states it" };
+    data.notes.retain(|note| note.topic.name() != LABEL_DELAY);
     data.notes.push(Note::fact(
-        "label delay",
+        LABEL_DELAY,
         format!("{which} counts as known {delay}{unit} after its transfer{source}"),
     ));
     data.label_delay = Some(delay);

@@ -222,6 +222,7 @@ impl Workspace {
         let entry = contents.entry.take();
         let mut cursor = std::mem::take(&mut contents.cursor);
         cursor.source = is_whole.then(|| files.digest() ^ source);
+        cursor.changed_cells = entry.as_ref().map(|entry| entry.changed_cells.clone()).unwrap_or_default();
         cursor.side_files = files.without(&cursor.extents).digests();
         // While a question stays open, no row may be taken in as if it were answered.
         cursor.conventions.take_if(|_| has_open_doubts);
@@ -265,8 +266,9 @@ impl Workspace {
         progress: &Progress,
     ) -> Result<CachedReading> {
         let latest_time = contents.data.present;
-        let first = FirstReading::settle(&contents, self.first_reading_under(&options.mapping));
+        let first = FirstReading::settle(&contents.data, self.first_reading_under(&options.mapping));
         first_reading::apply_label_delay(&mut contents.data, options.mapping.labels.delay, first)?;
+        contents.data.changing_columns = cursor.changed_cells.routine_columns();
         cursor.present = latest_time;
         cursor.label_delay = contents.data.label_delay.map_or(0.0, |delay| delay.length);
         if let Some(time) = &options.transient.as_of {

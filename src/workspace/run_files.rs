@@ -156,7 +156,7 @@ pub struct RunOutcome {
     pub stopped: bool,
     /// How many of the training labels were verdicts.
     pub verdicts: usize,
-    /// Columns that give the label away.
+    /// Columns that were not known in time, give the label away or are protected.
     pub left_out: Vec<String>,
     /// Whether every row that the figures come from is later than all that the measured fit learned from.
     pub by_time: bool,
@@ -165,6 +165,10 @@ pub struct RunOutcome {
     /// Whether too few labels were at hand for the scores to be probabilities.
     pub only_ranks: bool,
     pub label_delay: Option<TimeSpan>,
+    /// Whether the figures rest on a delay that the user has not stated.
+    #[serde(default)]
+    pub label_delay_is_guess: bool,
+    pub with_longer_delay: Option<LongerDelay>,
     pub refit: Refit,
     /// The earlier run whose figures were kept, because only verdicts had changed since.
     pub figures_from: Option<Measurement>,
@@ -172,10 +176,21 @@ pub struct RunOutcome {
     pub verdict_entries: usize,
 }
 
+/// The same model's test figure if labels came later than was guessed.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct LongerDelay {
+    pub label_delay: TimeSpan,
+    pub test_auprc: f64,
+}
+
 impl RunOutcome {
     /// The split, with all that must be said beside its figures.
     pub fn describe_split(&self) -> String {
-        let marks = [(!self.by_time, "; not by time"), (self.looks_ahead.is_some(), "; looks ahead")];
+        let marks = [
+            (self.label_delay_is_guess, " (a guess)"),
+            (!self.by_time, "; not by time"),
+            (self.looks_ahead.is_some(), "; looks ahead"),
+        ];
         let delay = self.label_delay.map_or(String::new(), |delay| format!("; label delay {delay}"));
         marks
             .into_iter()
@@ -191,7 +206,14 @@ impl RunOutcome {
                 time.format("%Y-%m-%d %H:%M UTC")
             )
         };
+        let guessed = |delay: TimeSpan| {
+            let longer = self.with_longer_delay.map_or(String::new(), |longer| {
+                format!(" With {}, test AUPRC is {:.3}.", longer.label_delay, longer.test_auprc)
+            });
+            format!("The label delay of {delay} is a guess.{longer} --label-delay states it.")
+        };
         let sentences = [
+            self.label_delay.filter(|_| self.label_delay_is_guess).map(guessed),
             self.looks_ahead
                 .as_ref()
                 .map(|why| format!("This model looks ahead, so its figures are too optimistic: {why}.")),

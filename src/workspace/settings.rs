@@ -135,7 +135,7 @@ impl Opened {
             fingerprint: self.origin.fingerprint()?,
             sample: self.data.ledger().map(super::lookup::sample_of).unwrap_or_default(),
             mapping: self.options.mapping.clone(),
-            first_reading: self.first_reading,
+            first_reading: self.current_first_reading(),
             answers: None,
         };
         if stored.as_ref() != Some(&settings) {

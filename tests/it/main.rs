@@ -6,6 +6,7 @@ mod explorer;
 mod faults;
 mod fetch;
 mod formats;
+mod hindsight;
 mod investigation;
 mod pty;
 mod readers;

@@ -47,9 +47,12 @@ pub struct ReadingArgs {
     /// Leave a column out
     #[arg(long, value_name = "COLUMN")]
     drop: Vec<String>,
-    /// Learn from a column that was dropped, looks like an identifier or gives the label away
+    /// Learn from a column that was dropped, looks like an identifier, or is left out as hindsight or as protected
     #[arg(long, value_name = "COLUMN")]
     keep: Vec<String>,
+    /// This column is filled in after its transfer: show it, but let no new model learn from it
+    #[arg(long, value_name = "COLUMN")]
+    later: Vec<String>,
     /// Keep histories of the things that this column names, or several joined by +; `none` takes all back
     #[arg(long, value_name = "COLUMN[+COLUMN…]")]
     entity: Vec<String>,
@@ -150,7 +153,7 @@ pub struct ReadingArgs {
     /// The column of labels, or `none`
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
-    /// How long after a transfer its label is known: 7d, 12h, or a number of ticks [default: 7d, or a twentieth of a short ledger]
+    /// How long after a transfer its label is known: 7d, 12h, or a number of ticks [default: a guess of 7d, or a twentieth of a short ledger]
     #[arg(long, value_name = "SPAN")]
     label_delay: Option<TimeSpan>,
     /// The column that says when each label became known, or `none`
@@ -332,6 +335,7 @@ impl ReadingArgs {
             (Setting::Skip, &self.skip),
             (Setting::Keep, &self.keep),
             (Setting::Entity, &self.entity),
+            (Setting::Later, &self.later),
             (Setting::Drop, &self.drop),
         ];
         let mut edits = Edits::default();

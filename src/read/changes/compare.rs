@@ -172,9 +172,15 @@ impl Comparison<'_> {
             let entry = match origin {
                 Some(origin) => {
                     let has_same_id = ledger.ids.get(origin.index()) == id || Ledger::is_content_id(id);
-                    let stands = old_digest(origin) == new_digest(transfer)
-                        && ledger.file_rows[origin.index()] == file_row
-                        && has_same_id;
+                    let has_same_cells = old_digest(origin) == new_digest(transfer);
+                    let stands =
+                        has_same_cells && ledger.file_rows[origin.index()] == file_row && has_same_id;
+                    if !has_same_cells {
+                        self.head.cursor.changed_cells.compare_attributes(
+                            (&ledger.attributes, origin.index()),
+                            (&fresh.attributes, transfer.index()),
+                        );
+                    }
                     self.known_row(origin, file_row, stands, label)
                 }
                 None => Some(self.new_row(file_row, fresh.moment(transfer), label)?),
@@ -190,6 +196,7 @@ impl Comparison<'_> {
         self.head.last_serial =
             self.head.last_serial.checked_add(1).context("the record has given all its keys")?;
         let key = RowKey::new(self.head.position.record, self.head.last_serial);
+        self.head.cursor.changed_cells.new_rows += 1;
         let is_overdue = self.head.cursor.overdue(time).is_some();
         self.change
             .labels

@@ -28,8 +28,7 @@ impl<'a> Converter<'a> {
         let label_times = Vec::from_iter(self.mapping.label_time_columns());
         progress.stage(format!("Reading the columns of {file}"), self.table.columns.len() as u64);
         for column in self.shown_columns() {
-            let may_learn =
-                matches!(self.mapping.use_of(&column.name), Some(ColumnUse::Feature | ColumnUse::Kept));
+            let may_learn = self.mapping.use_of(&column.name).is_some_and(ColumnUse::is_converted);
             if let Some(values) = may_learn.then(|| self.numeric_values(column, notes)).flatten() {
                 if !label_times.contains(&&column.name) {
                     missing += values.iter().filter(|value| value.is_nan()).count();

@@ -7,6 +7,8 @@
 mod files;
 mod folder;
 mod ledger;
+mod ledger_file;
+mod scenes;
 
 use anyhow::Result;
 use rand::{RngExt, SeedableRng};
@@ -20,7 +22,8 @@ use crate::graph::{Graph, Node};
 use crate::progress::Progress;
 
 pub use self::files::write;
-pub use self::ledger::{LedgerFormat, Payments, write_ledger};
+pub use self::ledger::Payments;
+pub use self::ledger_file::{LedgerFormat, write_ledger};
 
 pub const DEFAULT_NODES: usize = 12_000;
 pub const MOST_NODES: usize = 20_000_000;

@@ -97,6 +97,7 @@ pub(super) fn assemble(
     let file_row = |&row: &usize| if row < history { rows.origin(row) as u32 } else { Ledger::NO_FILE_ROW };
     ledger.file_rows = order.iter().map(file_row).collect();
     if let Some(entry) = entry.as_deref_mut() {
+        entry.count_changes(&table, rows, &repeats.replaced);
         let keys = entry.give_keys(rows, &repeats.replaced, &repeats.withdrawn)?;
         ledger.keys = order.iter().map(|&row| keys[row]).collect();
         ledger.record = Some(entry.record);

@@ -171,7 +171,12 @@ impl TableMapping {
     }
 
     fn edit_uses(&mut self, own: &TableEdits) {
-        for (setting, chosen) in [(Setting::Keep, ColumnUse::Kept), (Setting::Drop, ColumnUse::Dropped)] {
+        let uses = [
+            (Setting::Keep, ColumnUse::Kept),
+            (Setting::Later, ColumnUse::Later),
+            (Setting::Drop, ColumnUse::Dropped),
+        ];
+        for (setting, chosen) in uses {
             for name in own.edits.all(setting).iter().filter_map(|name| own.column(name)) {
                 // Taking back a `--drop` may give the column a role as well.
                 self.columns.retain(|listed, _| !same_name(listed, &name));

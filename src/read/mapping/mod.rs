@@ -264,6 +264,11 @@ impl Mapping {
         self.columns_with(ColumnUse::Kept).chain(&self.features.keep).collect()
     }
 
+    /// The columns that are filled in after their transfer.
+    pub fn later(&self) -> BTreeSet<&String> {
+        self.columns_with(ColumnUse::Later).collect()
+    }
+
     /// The name under which this column is left out, or the category that it encodes.
     pub fn dropped_as(&self, column: &str, category: Option<&str>) -> Option<&String> {
         let is_meant = |name: &&String| category.into_iter().chain([column]).any(|own| same_name(name, own));

@@ -120,11 +120,20 @@ pub enum ColumnUse {
     Kept,
     /// It names things, such as devices. Models learn from their histories, and not from the names.
     Entity,
+    /// It is filled in after its transfer, so no new model learns from it.
+    Later,
     Shown,
     /// It is left out, but the record keeps it.
     Dropped,
     /// It is never stored.
     Ignored,
+}
+
+impl ColumnUse {
+    /// Whether its cells become numbers or a category. Those of a later column do, since a stored model may read them.
+    pub fn is_converted(self) -> bool {
+        matches!(self, Self::Feature | Self::Kept | Self::Later)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -109,7 +109,7 @@ impl Proposer<'_> {
         for (setting, value) in self.edits().iter().filter(|(_, value)| *value != NONE) {
             let (is_valid, other) = match setting {
                 Id | Amount | AmountIn | AmountOut | Time | Status | LabelTime | Label | Fee | Balance
-                | Legs | Updated => (exists(value), ""),
+                | Legs | Updated | Later => (exists(value), ""),
                 Sender | Receiver => (exists(value) || value == OWN, ""),
                 Sequence => (value.split(',').all(|name| exists(name.trim())), ""),
                 Decimals => (exists(value) || value.parse::<u8>().is_ok(), ", and it is no number of places"),

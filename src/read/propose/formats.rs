@@ -90,7 +90,7 @@ fn expectations<'a>(draft: &Draft<'a>) -> Vec<(&'a RawColumn, Expected)> {
     let used_up = mapping.used_up();
     let expectation = |column: &'a RawColumn| {
         let is_among = |names: &[&String]| names.iter().any(|name| names::same_name(name, &column.name));
-        let is_learned = matches!(mapping.use_of(&column.name), Some(ColumnUse::Feature | ColumnUse::Kept));
+        let is_learned = mapping.use_of(&column.name).is_some_and(ColumnUse::is_converted);
         match () {
             _ if is_among(&times) => Some((column, Expected::Times)),
             _ if is_among(&numbers) => Some((column, Expected::Numbers)),

@@ -10,7 +10,7 @@ use crate::data::{Clock, Label};
 use crate::read::cells::words::{FRAUD, HONEST, NO, YES, plain_label, usual_label};
 use crate::read::cells::{ids, value_counts};
 use crate::read::column::RawColumn;
-use crate::read::mapping::{LabelClass, LabelColumn, Role, TableKind};
+use crate::read::mapping::{ColumnUse, LabelClass, LabelColumn, Role, TableKind};
 use crate::read::names::{self, listed};
 use crate::read::setting::{Choice, NONE, Question, Setting};
 use crate::text::{counted, cut};
@@ -328,7 +328,10 @@ pub fn find_times(draft: &mut Draft, clock: Option<Clock>, only_labels: bool) {
             && (column.is_blank()
                 || is_time && Some(formats::of_times(draft.table, column, draft.all).0.clock()) == clock)
     };
-    let free = draft.unsettled();
+    let mut free = draft.free();
+    free.retain(|column| {
+        matches!(draft.mapping.use_of(&column.name), None | Some(ColumnUse::Kept | ColumnUse::Later))
+    });
     let named_so = free.iter().copied().filter(|column| names::dates_labels(&column.name));
     let times = free
         .iter()

@@ -1,6 +1,7 @@
 //! Finds which of the source's rows a record has, and which of the record's rows the source lacks.
 
 use super::cells::stored_columns;
+use super::changed_cells::ChangedCells;
 use super::matching::{RowFacts, corrections_notice, match_rows, pair_up};
 use super::missing::{Coverage, Fate};
 use super::snapshot::Recorded;
@@ -28,6 +29,8 @@ pub(super) struct Comparison {
     pub(super) missing: Vec<Missing>,
     pub(super) corrected: Option<Note>,
     pub(super) clock: Clock,
+    /// The record's counts, with this reading's added.
+    pub(super) changed_cells: ChangedCells,
 }
 
 pub(super) fn mapping_of<'a>(table: &Table, mapping: &'a Mapping) -> Option<&'a TableMapping> {
@@ -66,8 +69,15 @@ pub(super) fn compare(
     let (mut keys, old_rest) = match_cells(&old_tables, &old_keys, &new_tables);
     let new_rest = Vec::from_iter((0..keys.len()).filter(|&row| keys[row] == RowKey::NONE));
     let mut shares_rows = new_rest.len() < keys.len();
+    let mut changed_cells = recorded.head.cursor.changed_cells.clone();
     if old_rest.is_empty() && (recorded.tombstones.is_empty() || new_rest.is_empty()) {
-        return Some(Comparison { keys, missing: Vec::new(), corrected: None, clock: Clock::Ticks });
+        return Some(Comparison {
+            keys,
+            missing: Vec::new(),
+            corrected: None,
+            clock: Clock::Ticks,
+            changed_cells,
+        });
     }
     let old = facts_of(&old_tables, &old_rest, &all);
     let new = facts_of(&new_tables, &new_rest, &all);
@@ -75,11 +85,19 @@ pub(super) fn compare(
     let origins = match_rows(&old, &new, coverage.clock, |time| coverage.covers(time, shares_rows));
     let mut is_missing = vec![true; old.len()];
     let mut corrected = Vec::new();
+    let mut versions = Vec::new();
     for (row, origin) in origins.iter().enumerate().filter_map(|(row, origin)| Some((row, (*origin)?))) {
         keys[new_rest[row]] = old_keys[old_rest[origin]];
         is_missing[origin] = false;
         corrected.extend((!old[origin].has_content_of(&new[row])).then_some(new_rest[row]));
+        versions.push([(&old_tables, old_rest[origin]), (&new_tables, new_rest[row])].map(
+            |(tables, row)| {
+                let (table, row) = locate(tables, row);
+                (tables[table].0, row)
+            },
+        ));
     }
+    changed_cells.compare_rows(&versions);
     let buried = recorded.tombstones.iter().map(|tombstone| tombstone.digest).enumerate();
     let unmatched = (0..new.len()).filter(|&row| origins[row].is_none());
     let returned =
@@ -110,7 +128,7 @@ pub(super) fn compare(
         keys[row] = std::mem::replace(&mut recorded.tombstones[tombstone].key, RowKey::NONE);
     }
     recorded.tombstones.retain(|tombstone| tombstone.key != RowKey::NONE);
-    Some(Comparison { keys, missing, corrected, clock: coverage.clock })
+    Some(Comparison { keys, missing, corrected, clock: coverage.clock, changed_cells })
 }
 
 type Tables<'a> = [(&'a Table, &'a TableMapping)];

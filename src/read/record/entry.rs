@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::changed_cells::ChangedCells;
 use super::labels::{self, RecordedLabels};
 use super::log::{Cursor, Head, Position, Record};
 use super::side_tables::RecordedSideTables;
@@ -12,6 +13,7 @@ use crate::data::{Dataset, RecordId, RowKey};
 use crate::read::convert::LedgerRows;
 use crate::read::mapping::{Mapping, RowOrder};
 use crate::read::notes::Notes;
+use crate::read::table::Table;
 
 /// A log of so many changes goes into the next snapshot, even if nothing else has changed.
 const LONG_LOG: u32 = 1000;
@@ -28,6 +30,7 @@ pub struct Entry {
     pub(super) earlier: Option<(Head, Mapping, RecordedLabels)>,
     pub(super) labels: RecordedLabels,
     pub(super) side_tables: RecordedSideTables,
+    pub changed_cells: ChangedCells,
     /// Whether the fate of some rows is left to the next reading of the whole source.
     pub has_undecided_rows: bool,
     /// Whether rows of the history share ids, so that it matters which file each came in.
@@ -37,6 +40,14 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Counts what a later export says otherwise about the rows that it gives again. `table` has a row for each of
+    /// `rows`. It must come before [`Self::give_keys`], since a row that has its key was counted when it got it.
+    pub fn count_changes(&mut self, table: &Table, rows: &LedgerRows, replaced: &[(usize, usize)]) {
+        let fresh = replaced.iter().filter(|&&(_, newer)| self.keys[rows.origin(newer)] == RowKey::NONE);
+        self.changed_cells
+            .compare_rows(&Vec::from_iter(fresh.map(|&(older, newer)| [(table, older), (table, newer)])));
+    }
+
     /// A key for each of the converted rows. A row that gives way to another hands its key on, and leaves the record.
     pub fn give_keys(
         &mut self,
@@ -60,6 +71,7 @@ impl Entry {
                 self.last_serial =
                     self.last_serial.checked_add(1).context("the record has given all its keys")?;
                 *key = RowKey::new(self.record, self.last_serial);
+                self.changed_cells.new_rows += usize::from(self.earlier.is_some());
             }
         }
         let mut ordinal = 0;

@@ -10,6 +10,7 @@ use rusqlite_migration::M;
 use serde::{Deserialize, Serialize};
 
 use super::change::Change;
+use super::changed_cells::ChangedCells;
 use super::{cells, side_tables};
 use crate::data::{Conventions, RecordId};
 use crate::progress::Progress;
@@ -56,6 +57,7 @@ pub struct Cursor {
     /// The ledger's present, and its label delay.
     pub present: Option<f64>,
     pub label_delay: f64,
+    pub changed_cells: ChangedCells,
 }
 
 impl Cursor {

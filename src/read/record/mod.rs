@@ -7,6 +7,7 @@
 
 mod cells;
 mod change;
+mod changed_cells;
 mod comparison;
 mod entry;
 mod labels;

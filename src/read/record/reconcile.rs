@@ -4,6 +4,7 @@ use anyhow::Result;
 use hashbrown::HashMap;
 
 use super::cells::stored_columns;
+use super::changed_cells::ChangedCells;
 use super::comparison::{Comparison, Missing, compare, mapping_of};
 use super::entry::Entry;
 use super::labels::RecordedLabels;
@@ -57,6 +58,7 @@ pub fn reconcile(
     let mut tombstones = Vec::new();
     let (mut has_undecided_rows, mut has_removed_rows) = (false, false);
     let mut earlier = None;
+    let mut changed_cells = ChangedCells::default();
     if let Some((recorded, mut comparison)) = found {
         decide(&mut comparison, &recorded, source, proposer, notes);
         let has_fate = |fate: Fate| comparison.missing.iter().any(|row| row.fate == fate);
@@ -72,6 +74,7 @@ pub fn reconcile(
             .chain(comparison.missing.iter().filter_map(tombstone))
             .collect();
         keys = comparison.keys;
+        changed_cells = comparison.changed_cells;
         for kept in kept_tables(&recorded, &comparison.missing) {
             kept.describe_files(&mut proposer.mapping);
             proposer
@@ -94,6 +97,7 @@ pub fn reconcile(
     };
     let entry = Entry {
         side_tables,
+        changed_cells,
         record: earlier.as_ref().map_or_else(RecordId::random, |(head, ..)| head.position.record),
         last_serial: earlier.as_ref().map_or(0, |(head, ..)| head.last_serial),
         cells: PendingCells::write(record, source.iter().chain(&history).map(columns).collect())?,
@@ -118,7 +122,7 @@ fn decide(
     proposer: &mut Proposer,
     notes: &mut Notes,
 ) {
-    let Comparison { keys, missing, corrected, clock } = comparison;
+    let Comparison { keys, missing, corrected, clock, .. } = comparison;
     let part_of =
         |row: &Missing| &recorded.tables[row.table].parts[recorded.tables[row.table].table.part_of(row.row)];
     let still_there = keys.iter().filter(|&&key| key != RowKey::NONE).count();

@@ -4,6 +4,7 @@
 //! It may end in a `question` that the files leave open, or in `roles`, where the user confirms a new ledger's
 //! column roles.
 
+mod label_delay;
 pub mod load;
 mod picker;
 pub mod question;

@@ -1,17 +1,22 @@
 //! The screen at a ledger's first opening: what each column was taken for, to accept or to change.
 
+use crossterm::event::Event;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
+use super::label_delay::{DelayAnswer, DelayQuestion};
 use crate::data::{Label, Note, Topic, TransferId};
+use crate::features::entities;
+use crate::read::names::same_name;
 use crate::read::{ColumnPreview, NONE, OWN, ReadOptions, Setting};
 use crate::text::{count, cut, pad, printable};
+use crate::train::leaks::Leak;
 use crate::train::overview;
 use crate::tui::action::{Action, Scope};
 use crate::tui::cursor::Cursor;
 use crate::tui::keys;
-use crate::tui::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG};
+use crate::tui::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, centred, note_lines};
 use crate::workspace::Opened;
 
@@ -21,12 +26,14 @@ const SHOWN_TRANSFERS: usize = 3;
 enum ColumnUse {
     Role(Setting),
     Feature,
+    Entity,
+    Later,
     /// Shown beside its row, and not learned from.
     Detail,
     Dropped,
 }
 
-const CHOICES: [(ColumnUse, &str); 13] = [
+const CHOICES: [(ColumnUse, &str); 15] = [
     (ColumnUse::Role(Setting::Sender), "who paid"),
     (ColumnUse::Role(Setting::Receiver), "who was paid"),
     (ColumnUse::Role(Setting::Amount), "how much"),
@@ -39,6 +46,8 @@ const CHOICES: [(ColumnUse, &str); 13] = [
     (ColumnUse::Role(Setting::Fee), "what was paid on top"),
     (ColumnUse::Role(Setting::Balance), "what the account then held"),
     (ColumnUse::Feature, "models learn from it"),
+    (ColumnUse::Entity, "it names a device or a card"),
+    (ColumnUse::Later, "it is filled in afterwards"),
     (ColumnUse::Dropped, "it is not used at all"),
 ];
 
@@ -47,6 +56,8 @@ impl ColumnUse {
         match self {
             Self::Role(role) => role.name(),
             Self::Feature => "feature".to_owned(),
+            Self::Entity => "entity".to_owned(),
+            Self::Later => "later".to_owned(),
             Self::Detail => "shown".to_owned(),
             Self::Dropped => "left out".to_owned(),
         }
@@ -65,8 +76,12 @@ pub struct RolesScreen {
     /// What it was opened with. A change is one more edit of these, so that all that follows from it is proposed anew.
     request: ReadOptions,
     notes: Vec<Note>,
-    /// The columns that give the label away, which training leaves out.
-    leaks: Vec<String>,
+    /// The columns that training leaves out.
+    leaks: Vec<Leak>,
+    /// The columns that name things, and are no mere categories.
+    entities: Vec<String>,
+    /// Once the roles are accepted, if the label delay is still a guess.
+    delay: Option<DelayQuestion>,
     pub cursor: Cursor,
     /// In the list of roles, while that is open.
     choice: Option<Cursor>,
@@ -79,8 +94,43 @@ impl RolesScreen {
     pub fn new(opened: Opened, request: ReadOptions) -> Self {
         let leaks = overview::leaks(&opened);
         let notes = overview::notes_with(&opened, &leaks);
-        let leaks = leaks.into_iter().map(|leak| leak.column).collect();
-        Self { opened, request, notes, leaks, cursor: Cursor::default(), choice: None, problem: None }
+        let named = opened
+            .data
+            .ledger()
+            .map(|ledger| entities::named(ledger, &opened.options.mapping, ledger.transfer_count()));
+        let things = named.into_iter().flatten().filter(|named| named.is_wanted || !named.is_category());
+        let entities = things.map(|named| named.entity.to_string()).collect();
+        Self {
+            opened,
+            request,
+            notes,
+            leaks,
+            entities,
+            delay: None,
+            cursor: Cursor::default(),
+            choice: None,
+            problem: None,
+        }
+    }
+
+    /// Then it takes all keys, through [`Self::type_delay`].
+    pub fn asks_for_delay(&self) -> bool {
+        self.delay.is_some()
+    }
+
+    pub fn type_delay(&mut self, event: &Event) -> Option<RolesDecision> {
+        let answer = self.delay.as_mut()?.handle(event)?;
+        self.delay = None;
+        match answer {
+            DelayAnswer::Stated(delay) => self.opened.options.mapping.labels.delay = Some(delay),
+            DelayAnswer::KeepGuess => {}
+            DelayAnswer::Back => return None,
+        }
+        Some(RolesDecision::Accept)
+    }
+
+    fn leak_of(&self, column: &ColumnPreview) -> Option<&Leak> {
+        self.leaks.iter().find(|leak| leak.column == column.name)
     }
 
     pub fn act(&mut self, action: Action) -> Option<RolesDecision> {
@@ -100,7 +150,10 @@ impl RolesScreen {
                 choice.at = CHOICES.iter().position(|(own, _)| *own == now).unwrap_or(0);
                 self.choice = Some(choice);
             }
-            (None, Action::Open) => return Some(RolesDecision::Accept),
+            (None, Action::Open) => {
+                self.delay = DelayQuestion::about(&self.opened);
+                return self.delay.is_none().then_some(RolesDecision::Accept);
+            }
             (None, Action::Cancel) => return Some(RolesDecision::Quit),
             _ => {}
         }
@@ -121,10 +174,13 @@ impl RolesScreen {
                 .iter()
                 .any(|name| name.split('=').next() == Some(&column.name)),
         };
+        let mapping = &self.opened.options.mapping;
         match column.role {
-            _ if self.opened.options.mapping.dropped_as(&column.name, None).is_some() => ColumnUse::Dropped,
+            _ if mapping.dropped_as(&column.name, None).is_some() => ColumnUse::Dropped,
             Some(role) => ColumnUse::Role(role),
-            None if self.leaks.contains(&column.name) => ColumnUse::Dropped,
+            None if mapping.later().iter().any(|name| same_name(name, &column.name)) => ColumnUse::Later,
+            None if self.leak_of(column).is_some() => ColumnUse::Dropped,
+            None if self.entities.contains(&column.name) => ColumnUse::Entity,
             None if is_learned => ColumnUse::Feature,
             None => ColumnUse::Detail,
         }
@@ -149,12 +205,20 @@ impl RolesScreen {
                 self.problem = Some(format!("First make another column the {}.", old.name()));
                 return None;
             }
+            // A status still says which transfers have failed.
+            (Some(Setting::Status), ColumnUse::Later) => {}
             (Some(old), _) => edits.set(old, NONE),
             (None, _) => {}
         }
         edits.forget_use_of(&column.name);
+        edits.forget(Setting::Entity, &column.name);
+        if chosen == ColumnUse::Entity && self.leak_of(column).is_some() {
+            edits.set(Setting::Keep, &column.name);
+        }
         let setting = match chosen {
             ColumnUse::Role(role) => role,
+            ColumnUse::Entity => Setting::Entity,
+            ColumnUse::Later => Setting::Later,
             ColumnUse::Dropped => Setting::Drop,
             ColumnUse::Feature | ColumnUse::Detail => Setting::Keep,
         };
@@ -186,11 +250,17 @@ impl RolesScreen {
         self.draw_columns(canvas, columns);
         let inner = canvas.panel(below, Line::styled("With these roles, it holds", STRONG), None, false);
         canvas.lines(inner, summary);
-        canvas.hints(bar, keys::of(&[Scope::Roles]));
+        match &self.delay {
+            Some(question) => {
+                canvas.hints(bar, keys::of(&[Scope::Prompt]));
+                question.draw(canvas, columns.union(below));
+            }
+            None => canvas.hints(bar, keys::of(&[Scope::Roles])),
+        }
         if let Some(choice) = &self.choice {
             let title = format!("{} is", cut(&printable(&self.opened.preview[self.cursor.at].name), 30));
             let inner = canvas.overlay(
-                centred(screen, 42, CHOICES.len() as u16 + 2),
+                centred(screen, 44, CHOICES.len() as u16 + 2),
                 Line::styled(title, STRONG),
                 Scope::Popup,
             );
@@ -222,9 +292,14 @@ impl RolesScreen {
             };
             let cell = |text: &str, width: usize| pad(&cut(&printable(text), width - 2), width);
             let examples: String = column.examples.iter().map(|example| cell(example, cell_width)).collect();
+            let cause = self.leak_of(column).map_or(String::new(), |leak| match own {
+                ColumnUse::Role(_) => format!("not learned from: it {}  ", leak.cause),
+                _ => format!("it {}  ", leak.cause),
+            });
             Line::from(vec![
                 Span::raw(cell(&column.name, name_width)),
                 Span::styled(pad(&own.name(), 11), role_style),
+                Span::styled(cause, WARNING),
                 Span::styled(examples, style),
             ])
         });

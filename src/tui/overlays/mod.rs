@@ -5,7 +5,7 @@
 //! tells the app whether to close it and what to do.
 
 pub mod confirm;
-mod field;
+pub mod field;
 pub mod glossary;
 pub mod menu;
 mod overlay;

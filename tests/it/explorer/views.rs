@@ -287,6 +287,36 @@ fn random_keys_and_clicks_never_break_the_screen() {
 }
 
 #[test]
+fn the_first_screen_says_what_is_left_out_and_asks_for_the_label_delay() {
+    let sandbox = Sandbox::new();
+    let line = |row: usize| {
+        let day = 1 + row / 10;
+        format!(
+            "a{},b{},5,2024-03-{day:02},{},{},{}\n",
+            row % 9,
+            row % 7,
+            u8::from(row.is_multiple_of(6)),
+            ["M", "F"][row % 2],
+            row % 5
+        )
+    };
+    sandbox.write(
+        "t.csv",
+        format!("from,to,amount,date,label,who,x\n{}", String::from_iter((0..200).map(line))),
+    );
+    let origin = DataSource::resolve(&sandbox.path("t.csv")).unwrap();
+    let mut driver = Driver::open(origin, Workspace { root: sandbox.path("workspace") }, Theme::default());
+    assert_has(&driver.draw(), &["who     left out   it is a protected attribute", "x       feature"]);
+    assert_has(&driver.press("G j\n"), &["x       entity"]);
+    assert_has(&driver.press(" j\n"), &["x       later      it was not known at the time"]);
+    assert_has(&driver.press("\n"), &["is its label known?", "I do not know", "30d"]);
+    assert!(!driver.press("\x1b").contains("is its label known?"));
+    assert_has(&driver.press("\n2\n"), &["Give a number with a unit"]);
+    assert_has(&driver.press("d\n"), &["Queue"]);
+    assert_has(&sandbox.run("mapping t.csv --workspace workspace"), &["delay = \"2d\"", "x = \"later\""]);
+}
+
+#[test]
 fn a_new_ledger_shows_its_roles_first_and_any_can_be_changed() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "from,to,amount,net,date\na,b,10.5,7,2024-03-01\nb,c,20,9,2024-03-02\n");

@@ -59,13 +59,17 @@ fn where_labelled_rows_are_unlike_the_rest_the_rest_is_learned_from_too() {
     let mut random = Pcg64Mcg::seed_from_u64(0);
     // The labelled honest rows are all old. Ordinary rows are as young as fraud, which alone is also greedy.
     let is_hidden_fraud = |row: usize| (400..430).contains(&row);
-    write_nodes(&sandbox, "data", "label,age,greed", 6000, |row| {
-        let (label, age, greed) = match row {
+    write_nodes(&sandbox, "data", "label,tenure,greed", 6000, |row| {
+        let (label, tenure, greed) = match row {
             0..200 => ("1", 0.0, 4.0),
             200..400 => ("0", 3.0, 3.0),
             _ => ("", 0.0, if is_hidden_fraud(row) { 4.0 } else { 0.0 }),
         };
-        format!("{label},{},{}", age + random.random_range(0.0..3.2), greed + random.random_range(0.0..3.0))
+        format!(
+            "{label},{},{}",
+            tenure + random.random_range(0.0..3.2),
+            greed + random.random_range(0.0..3.0)
+        )
     });
     for model in ["trees", "auto"] {
         let output = sandbox.output(&format!("train data --model {model} --epochs 100 --json"));

@@ -8,28 +8,22 @@ use std::hash::Hash;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::split::Split;
+use super::{Leak, source_column};
 use crate::data::{ColumnSource, Dataset};
 use crate::graph::Node;
-use crate::read::ReadOptions;
 use crate::text::count;
+use crate::train::split::Split;
 
 /// The share of the fraud that a column must mark.
-const LEAST_SHARE: f64 = 0.2;
+pub const LEAST_SHARE: f64 = 0.2;
 /// How unlikely the pattern must be in a column that has nothing to do with the label.
-const CHANCE: f64 = 1e-7;
+pub const CHANCE: f64 = 1e-7;
 
 /// A column of whole numbers with no more values than this may be a code.
 const MOST_CODES: usize = 200;
 
-pub struct Leak {
-    pub column: String,
-    pub notice: String,
-}
-
 /// Judged on the training labels alone.
-#[tracing::instrument(name = "find_leaks", skip_all)]
-pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
+pub fn find(data: &Dataset, split: &Split) -> Vec<Leak> {
     let (fraud, honest): (Vec<_>, Vec<_>) = split.train.iter().partition(|&&node| split.is_fraud(node));
     let marked = |column: usize| {
         let values = data.feature_column(column);
@@ -80,20 +74,14 @@ pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
         .into_par_iter()
         .filter_map(|column| Some((column, judge(column)?)))
         .collect();
-    let leak = |(column, marked): (usize, usize)| {
-        let column = source_column(data, column).to_owned();
-        let marked = count(marked);
-        let all = count(fraud.len());
-        let argument = crate::text::shell_word(&column);
-        let notice = format!(
-            "{column:?} gives the label away: it marks {marked} of {all} training frauds without one mistake. It is left out; `--keep {argument}` keeps it"
-        );
-        let is_moot = options.mapping.keeps(&column) || data.label_time_columns.contains(&column);
-        (!is_moot).then_some(Leak { column, notice })
-    };
-    let mut leaks: Vec<Leak> = found.into_iter().filter_map(leak).collect();
-    leaks.dedup_by(|a, b| a.column == b.column);
-    leaks
+    let leak = |(column, marked)| leak(source_column(data, column), marked, fraud.len());
+    found.into_iter().map(leak).collect()
+}
+
+pub fn leak(column: &str, marked: usize, frauds: usize) -> Leak {
+    let [marked, frauds] = [marked, frauds].map(count);
+    let evidence = format!("it marks {marked} of {frauds} training frauds without one mistake");
+    Leak::new(column, "gives the label away", &evidence)
 }
 
 /// The frauds that a column marks, if none of its values occurs in both classes, and its values repeat too often
@@ -118,10 +106,4 @@ fn marked_by_values<Value: Hash + Eq>(
     let fraud_share = frauds as f64 / split.train.len() as f64;
     let by_chance = (1.0 - fraud_share).powf(repeats[0] as f64) * fraud_share.powf(repeats[1] as f64);
     (repeats[1] as f64 >= LEAST_SHARE * frauds as f64 && by_chance < CHANCE).then_some(frauds)
-}
-
-/// The data's column that a feature comes from. One telling value takes its whole category along, as the
-/// others would tell by their absence.
-pub fn source_column(data: &Dataset, feature: usize) -> &str {
-    data.feature_source(feature).category().unwrap_or(&data.features.names[feature])
 }

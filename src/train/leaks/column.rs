@@ -1,0 +1,113 @@
+//! The data's columns as they are judged: numbers and texts alike, on a sample of rows.
+
+use std::borrow::Cow;
+
+use crate::data::categories::is_missing;
+use crate::data::{ColumnSource, Dataset, Strings};
+use crate::read::Mapping;
+use crate::read::mapping::ColumnUse;
+use crate::train::split::Split;
+
+/// So many rows tell a share of one in a thousand well enough.
+const MOST_JUDGED_ROWS: usize = 30_000;
+const NOTHING: [&str; 4] = ["0", "false", "no", "n"];
+
+pub struct Column<'a> {
+    pub name: &'a str,
+    cells: Cells<'a>,
+}
+
+enum Cells<'a> {
+    Numbers(Box<dyn Fn(usize) -> f32 + Sync + 'a>),
+    Texts(&'a Strings),
+    /// The data has only each account's shares of its values.
+    Shares,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Cell<'a> {
+    Blank,
+    /// Its bits.
+    Number(u32),
+    Text(&'a str),
+}
+
+impl<'a> Column<'a> {
+    pub fn cell(&self, row: usize) -> Cell<'a> {
+        let number = self.number(row).map(|number| Cell::Number(number.to_bits()));
+        number.or(self.text(row).map(Cell::Text)).unwrap_or(Cell::Blank)
+    }
+
+    pub fn number(&self, row: usize) -> Option<f32> {
+        let Cells::Numbers(values) = &self.cells else { return None };
+        Some(values(row)).filter(|number| !number.is_nan())
+    }
+
+    pub fn text(&self, row: usize) -> Option<&'a str> {
+        let Cells::Texts(cells) = self.cells else { return None };
+        Some(cells.get(row)).filter(|cell| !is_missing(cell))
+    }
+
+    pub fn has_numbers(&self) -> bool {
+        matches!(self.cells, Cells::Numbers(_))
+    }
+
+    /// Whether the cell is neither blank, nor zero, nor a no.
+    pub fn is_set(&self, row: usize) -> bool {
+        let says_something = |text: &str| !NOTHING.iter().any(|word| text.eq_ignore_ascii_case(word));
+        self.number(row).is_some_and(|number| number != 0.0) || self.text(row).is_some_and(says_something)
+    }
+}
+
+/// Those that a model could learn from, as features or as entities.
+pub fn all<'a>(data: &'a Dataset, mapping: &Mapping) -> Vec<Column<'a>> {
+    let mut columns: Vec<Column> = Vec::new();
+    let mut add = |name: &'a str, cells| {
+        if columns.iter().all(|column| column.name != name) {
+            columns.push(Column { name, cells });
+        }
+    };
+    for feature in 0..data.features.width() {
+        let name = super::source_column(data, feature);
+        match data.feature_source(feature) {
+            ColumnSource::Computed => {}
+            ColumnSource::Category { .. } => add(name, data.text(name).map_or(Cells::Shares, Cells::Texts)),
+            ColumnSource::Share { .. } => add(name, Cells::Shares),
+            _ => add(name, Cells::Numbers(Box::new(data.feature_column(feature)))),
+        }
+    }
+    let is_shown =
+        |name: &str| mapping.tables.iter().any(|table| table.use_of(name) == Some(ColumnUse::Shown));
+    let texts = data.transfer_ledger().into_iter().flat_map(|ledger| &ledger.attributes.texts);
+    texts.filter(|text| !is_shown(&text.name)).for_each(|text| add(&text.name, Cells::Texts(&text.values)));
+    columns
+}
+
+/// A column's name without what txlens has put before it: the side of an account, or that it is a mean.
+pub fn name_in_file<'a>(data: &Dataset, name: &'a str) -> &'a str {
+    let Some(ledger) = data.ledger() else { return name };
+    let own = &ledger.attributes;
+    let is_own = own.numbers.iter().any(|column| column.name == name)
+        || own.texts.iter().any(|column| column.name == name);
+    let bare = ["sender_", "receiver_", "mean_"].iter().find_map(|prefix| name.strip_prefix(prefix));
+    bare.filter(|_| !is_own).unwrap_or(name)
+}
+
+/// A sample of the rows up to the end of validation, or of all where none has a label.
+pub fn judged_rows(data: &Dataset, split: &Split) -> Vec<usize> {
+    let last = split.train.last().max(split.val.last());
+    let end = last.map_or(data.node_count(), |last| last.index() + 1);
+    (0..end).step_by(stride(end)).collect()
+}
+
+/// An even sample of these.
+pub fn thinned<T: Clone>(all: &[T]) -> Cow<'_, [T]> {
+    match stride(all.len()) {
+        1 => all.into(),
+        stride => all.iter().step_by(stride).cloned().collect(),
+    }
+}
+
+fn stride(rows: usize) -> usize {
+    rows.div_ceil(MOST_JUDGED_ROWS).max(1)
+}
