@@ -15,6 +15,7 @@ mod held_out;
 mod label_dates;
 pub mod leaks;
 mod log;
+mod longer_delay;
 pub mod metrics;
 pub mod overview;
 mod periods;
