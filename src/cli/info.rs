@@ -3,9 +3,12 @@ use serde_json::json;
 
 use super::shared::DataArgs;
 use super::shared::output::{self, row};
-use crate::data::{Label, Ledger};
+use crate::data::{Label, Ledger, Note};
+use crate::investigate::entities::EntityKinds;
 use crate::progress::Progress;
 use crate::train::overview;
+
+const MOST_NAMED_KINDS: usize = 12;
 
 /// Show what was read, and how
 #[derive(clap::Args)]
@@ -21,7 +24,25 @@ impl InfoCommand {
     pub fn run(self) -> Result<()> {
         let opened = self.data.with_all_notes().open_quietly(&Default::default(), &Progress::on_stderr())?;
         let data = &opened.data;
-        let notes = overview::notes(&opened);
+        let kinds = Vec::from_iter(
+            EntityKinds::of(&opened)
+                .all()
+                .iter()
+                .filter(|kind| !kind.is_category)
+                .map(|kind| kind.entity.to_string()),
+        );
+        let mut notes = overview::notes(&opened);
+        if !kinds.is_empty() {
+            let (named, more) = kinds.split_at(kinds.len().min(MOST_NAMED_KINDS));
+            let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+            notes.insert(
+                0,
+                Note::fact(
+                    "entities",
+                    format!("{}{more}; `txlens entities` describes them", named.join(", ")),
+                ),
+            );
+        }
         if !self.json {
             let lines = overview::totals(&opened)
                 .into_iter()

@@ -6,12 +6,13 @@ use serde_json::json;
 use super::shared::output::{self, row};
 use super::shared::{DataArgs, investigation_without_scores};
 use crate::investigate::Investigation;
+use crate::investigate::entities::EntityKinds;
 use crate::investigate::signals::{ListHits, ListSummary, Suggestion, suggest_services};
 use crate::progress::Progress;
 use crate::session::{self, NewList};
 use crate::workspace::screening::ListKind;
 
-/// Add lists of risky accounts or of services, or show them
+/// Add lists of risky accounts, devices, cards or addresses, or of services, or show them
 #[derive(clap::Args)]
 pub struct ListsCommand {
     /// A TagPack, OFAC's sdn.csv, JSON, any table, or one id to a line. It replaces a list of the same name
@@ -26,6 +27,9 @@ pub struct ListsCommand {
     /// The column of a table that holds the ids
     #[arg(long, requires = "add")]
     column: Option<String>,
+    /// The kind of entity that it lists, such as device_id. Short numbers and categories match only with this
+    #[arg(long, value_name = "KIND", requires = "add")]
+    of: Option<String>,
     /// Remove this list
     #[arg(long, value_name = "NAME", group = "action")]
     remove: Option<String>,
@@ -48,21 +52,25 @@ impl ListsCommand {
         if let Some((file, kind)) = self.add.zip(self.kind) {
             output::tell(
                 &(session::add_list(
-                    &opened.workspace,
-                    &NewList { file, kind, name: self.name, id_column: self.column },
+                    &opened,
+                    &NewList { file, kind, name: self.name, id_column: self.column, of: self.of },
                 )? + "."),
             );
         } else if let Some(name) = &self.remove {
             output::tell(&(session::remove_list(&opened.workspace, name)? + "."));
         }
-        let lists = ListHits::new(opened.workspace.lists()?, &opened.data).lists;
+        let lists = ListHits::new(opened.workspace.lists()?, &opened.data, &EntityKinds::of(&opened)).lists;
         if self.json {
             return output::json(&lists);
         }
         let line = |list: &ListSummary| {
-            row![list.name, list.kind.name(), list.entries, list.hits, list.source, list.date, list.added]
+            let of = list.of.as_ref().map(ToString::to_string).unwrap_or_default();
+            row![list.name, list.kind.name(), list.entries, list.hits, list.source, list.date, list.added, of]
         };
-        output::csv(&["name", "kind", "entries", "hits", "source", "date", "added"], lists.iter().map(line))
+        output::csv(
+            &["name", "kind", "entries", "hits", "source", "date", "added", "of"],
+            lists.iter().map(line),
+        )
     }
 }
 

@@ -8,6 +8,7 @@ mod compare;
 mod completions;
 mod demo;
 mod doctor;
+mod entities;
 mod explain;
 mod explore;
 mod export;
@@ -64,6 +65,7 @@ enum Command {
     Mapping(mapping::MappingCommand),
     Formats(formats::FormatsCommand),
     Transfers(transfers::TransfersCommand),
+    Entities(entities::EntitiesCommand),
     Train(train::TrainCommand),
     Score(score::ScoreCommand),
     Flagged(flagged::FlaggedCommand),
@@ -114,6 +116,7 @@ impl Cli {
             Command::Mapping(args) => args.run(),
             Command::Formats(args) => args.run(),
             Command::Transfers(args) => args.run(),
+            Command::Entities(args) => args.run(),
             Command::Train(args) => args.run(),
             Command::Score(args) => args.run(),
             Command::Flagged(args) => args.run(),

@@ -20,7 +20,7 @@ pub struct TransfersCommand {
 }
 
 #[derive(Serialize)]
-struct PrintedTransfer<'a> {
+pub(super) struct PrintedTransfer<'a> {
     id: &'a str,
     time: Option<String>,
     sender: &'a str,
@@ -72,7 +72,7 @@ impl TransfersCommand {
 }
 
 impl<'a> PrintedTransfer<'a> {
-    fn of(data: &Dataset, ledger: &'a Ledger, transfer: TransferId) -> Self {
+    pub fn of(data: &Dataset, ledger: &'a Ledger, transfer: TransferId) -> Self {
         let (sender, receiver) = ledger.parties(transfer);
         let spell = |time: f64| ledger.clock().show_exactly(time);
         let label = data.transfer_ledger().map_or(Label::UNKNOWN, |_| data.labels.stated(transfer.node()));

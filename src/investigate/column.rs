@@ -1,5 +1,8 @@
 //! The columns that a queue can show, be sorted by and be filtered on.
 
+use std::borrow::Cow;
+
+use super::entities::Derivation;
 use crate::data::Clock;
 use crate::features::patterns::PatternKind;
 use crate::graph::subscores::Subscore;
@@ -47,17 +50,19 @@ pub enum Column {
     Case,
     /// Of a transfer in a ledger whose accounts are scored. Only a rule's window reads it.
     Detail(usize),
+    /// A mailbox, a domain or the like, made from the ledger's column in this place.
+    Derived(Derivation, usize),
     Feature(usize),
     Text(usize),
 }
 
 /// NaN is a missing value.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Value<'a> {
     Number(f32),
     Money(f64),
     Time(Clock, f64),
-    Text(&'a str),
+    Text(Cow<'a, str>),
 }
 
 /// What a column's values can be compared with.
@@ -68,11 +73,15 @@ pub enum ColumnType {
     Text,
 }
 
-impl Value<'_> {
+impl<'a> Value<'a> {
+    pub fn text(text: &'a str) -> Self {
+        Self::Text(text.into())
+    }
+
     /// `None` for a text.
     #[inline]
-    pub fn number(self) -> Option<f64> {
-        match self {
+    pub fn number(&self) -> Option<f64> {
+        match *self {
             Self::Number(number) => Some(number.into()),
             Self::Money(number) | Self::Time(_, number) => Some(number),
             Self::Text(_) => None,
@@ -115,7 +124,7 @@ impl Column {
             Self::List => "list",
             Self::ListedAs => "listed_as",
             Self::Case => "case",
-            Self::Feature(_) | Self::Text(_) | Self::Detail(_) => "",
+            Self::Feature(_) | Self::Text(_) | Self::Detail(_) | Self::Derived(..) => "",
         }
     }
 

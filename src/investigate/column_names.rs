@@ -1,8 +1,10 @@
 //! Which columns a data set has, and what they are called.
 
 use super::column::{Column, ColumnType};
+use super::entities::Derivation;
 use super::investigation::Investigation;
-use crate::data::{Clock, ColumnSource, Ledger};
+use crate::data::{Clock, ColumnSource, Entity, Ledger};
+use crate::features::entities;
 use crate::graph::subscores::Subscore;
 
 impl Column {
@@ -76,6 +78,11 @@ impl Column {
                     .map(|ledger| ledger.details[index].name.clone())
                     .unwrap_or_default();
             }
+            Self::Derived(derivation, column) => {
+                let entity =
+                    investigation.data().ledger().and_then(|ledger| derivation.entity(column, ledger));
+                return entity.map(|entity| entity.to_string()).unwrap_or_default();
+            }
             built_in => return built_in.built_in_name().to_owned(),
         };
         let taken = Self::built_in(investigation)
@@ -93,9 +100,31 @@ impl Column {
         exact
             .or_else(|| all.iter().find(|column| column.name(investigation).eq_ignore_ascii_case(name)))
             .copied()
+            .or_else(|| Self::derived_named(investigation, name).filter(|_| all.contains(&Self::Sender)))
     }
 
-    /// Those that a window over a party's transfers can read.
+    /// `email_domain`, whether or not it counts as a kind of entity yet.
+    fn derived_named(investigation: &Investigation, name: &str) -> Option<Self> {
+        let ledger = investigation.data().ledger()?;
+        Self::derived_as(&entities::parse(name, ledger).ok()?, ledger)
+    }
+
+    fn derived_as(entity: &Entity, ledger: &Ledger) -> Option<Self> {
+        let [part] = &entity.0[..] else { return None };
+        Derivation::of(part, ledger).map(|(derivation, column)| Self::Derived(derivation, column))
+    }
+
+    /// The mailboxes, domains and subnets among the kinds of entity. They are not in [`Self::all`], which must be quick.
+    pub fn derived(investigation: &Investigation) -> Vec<Self> {
+        let Some(ledger) = investigation.data().ledger() else { return Vec::new() };
+        investigation
+            .entity_kinds()
+            .iter()
+            .filter_map(|kind| Self::derived_as(&kind.entity, ledger))
+            .collect()
+    }
+
+    /// Those that a window over transfers can read.
     pub fn of_transfers(investigation: &Investigation) -> Vec<Self> {
         let Some(ledger) = investigation.data().ledger() else { return Vec::new() };
         let mut columns = vec![Self::Sender, Self::Receiver];
@@ -118,7 +147,7 @@ impl Column {
         match self {
             Step if investigation.data().groups_ticks() => ColumnType::Time(Clock::Ticks),
             Id | Label | Split | Verdict | Note | Step | Sender | Receiver | AlertModel | Text(_)
-            | RaisedBy | Pattern | List | ListedAs | Detail(_) => ColumnType::Text,
+            | RaisedBy | Pattern | List | ListedAs | Detail(_) | Derived(..) => ColumnType::Text,
             Time | LastActive => {
                 ColumnType::Time(investigation.data().ledger().map_or(Clock::Ticks, Ledger::clock))
             }

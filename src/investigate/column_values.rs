@@ -51,28 +51,28 @@ impl Column {
         let time = |time: f64| Value::Time(data.ledger().map_or(Clock::Ticks, Ledger::clock), time);
         let date = |time: Option<f64>| Value::Time(Clock::Calendar, time.unwrap_or(f64::NAN));
         let party = |pick: fn((AccountId, AccountId)) -> AccountId| {
-            Value::Text(
+            Value::text(
                 data.ledger()
                     .map_or("", |ledger| ledger.accounts.get(pick(ledger.parties(transfer)).index())),
             )
         };
         match self {
-            Self::Id => Value::Text(data.id(node)),
-            Self::Label => Value::Text(data.labels.stated(node).name()),
-            Self::Split => Value::Text(scoring.role(node).name()),
-            Self::Verdict => Value::Text(investigation.verdict_index.verdict(node).name()),
+            Self::Id => Value::text(data.id(node)),
+            Self::Label => Value::text(data.labels.stated(node).name()),
+            Self::Split => Value::text(scoring.role(node).name()),
+            Self::Verdict => Value::text(investigation.verdict_index.verdict(node).name()),
             Self::Note => {
-                Value::Text(investigation.verdict_index.entry(node).map_or("", |entry| &entry.note))
+                Value::text(investigation.verdict_index.entry(node).map_or("", |entry| &entry.note))
             }
             // Such a ledger often calls its ticks `step`, and the name must not mean something coarser here.
             Self::Step if data.groups_ticks() => Self::Time.value(investigation, node),
-            Self::Step => Value::Text(data.timeline.as_ref().map_or("", |timeline| timeline.name_of(node))),
-            Self::Text(index) => Value::Text(data.texts[index].values.get(node.index())),
+            Self::Step => Value::text(data.timeline.as_ref().map_or("", |timeline| timeline.name_of(node))),
+            Self::Text(index) => Value::text(data.texts[index].values.get(node.index())),
             Self::Sender => party(|(sender, _)| sender),
             Self::Receiver => party(|(_, receiver)| receiver),
-            Self::AlertModel => Value::Text(investigation.alert(node).map_or("", |alert| &alert.model)),
-            Self::RaisedBy => Value::Text(investigation.raised_by(node).text()),
-            Self::Pattern => Value::Text(
+            Self::AlertModel => Value::text(investigation.alert(node).map_or("", |alert| &alert.model)),
+            Self::RaisedBy => Value::text(investigation.raised_by(node).text()),
+            Self::Pattern => Value::text(
                 investigation
                     .signals
                     .patterns
@@ -88,13 +88,17 @@ impl Column {
                     .first()
                     .map_or(f32::NAN, |&place| place as f32 + 1.0),
             ),
-            Self::List => Value::Text(hits(investigation, node).next().map_or("", |hit| &hit.lists_shown)),
-            Self::ListedAs => Value::Text(hits(investigation, node).next().map_or("", |hit| &hit.name)),
+            Self::List => Value::text(hits(investigation, node).next().map_or("", |hit| &hit.lists_shown)),
+            Self::ListedAs => Value::text(hits(investigation, node).next().map_or("", |hit| &hit.name)),
             Self::Case => Value::Number(
                 investigation.cases.of_node(data, node).map_or(f32::NAN, |number| number as f32),
             ),
             Self::Detail(index) => {
-                Value::Text(data.ledger().map_or("", |ledger| ledger.details[index].values.get(node.index())))
+                Value::text(data.ledger().map_or("", |ledger| ledger.details[index].values.get(node.index())))
+            }
+            Self::Derived(derivation, column) => {
+                let value = |ledger| derivation.entity(column, ledger)?.cells(ledger)?.value(transfer);
+                Value::Text(data.ledger().and_then(value).unwrap_or_default().into())
             }
             Self::Score => Value::Number(scoring.score(node)),
             Self::Flagged => Value::Number(scoring.is_flagged(node).into()),
@@ -150,17 +154,23 @@ impl Column {
             (_, Value::Number(value)) => number(value.into()),
             (_, Value::Money(value)) => amount(value),
             (_, Value::Time(clock, time)) => clock.show(time),
-            (_, Value::Text(text)) => text.to_owned(),
+            (_, Value::Text(text)) => text.into_owned(),
         }
     }
 }
 
-/// The row's own, or those of a transfer's parties.
+/// The row's own, those of a transfer's parties, and those of the entities that it names or has named.
 fn hits(investigation: &Investigation, node: Node) -> impl Iterator<Item = &ListHit> {
     let parties =
         investigation.data().transfer_ledger().map(|ledger| ledger.parties(TransferId::of_node(node)));
     let parties = parties.into_iter().flat_map(|(sender, receiver)| [sender, receiver]);
-    investigation.hit_of_node(node).into_iter().chain(parties.filter_map(|party| investigation.hit_of(party)))
+    let of_parties = parties.filter_map(|party| investigation.hit_of(party));
+    let of_entities = investigation.signals.lists.entities_of(investigation.data(), node);
+    investigation
+        .hit_of_node(node)
+        .into_iter()
+        .chain(of_parties)
+        .chain(of_entities.into_iter().map(|own| &own.hit))
 }
 
 /// Missing for what is already labelled or judged. With a model, it is highest where the model is least sure.

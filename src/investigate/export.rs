@@ -33,7 +33,7 @@ pub fn write_csv(
                 }
                 Value::Time(clock, time) => csv.write_field(clock.show(time))?,
                 Value::Number(number) => csv.write_field(number.to_string())?,
-                Value::Text(text) => csv.write_field(&*inert_cell(text))?,
+                Value::Text(text) => csv.write_field(&*inert_cell(&text))?,
             }
         }
         csv.write_record(None::<&str>)?;
@@ -57,7 +57,7 @@ impl Serialize for JsonRow<'_> {
             Whole(i64),
             Number(f32),
             Precise(f64),
-            Text(&'a str),
+            Text(std::borrow::Cow<'a, str>),
             Date(Option<String>),
         }
         let cell = |column: Column| match column.value(self.investigation, self.node) {

@@ -6,13 +6,14 @@ use anyhow::Result;
 
 use super::alerts::Alerts;
 use super::cases::Cases;
+use super::entities::{EntityKinds, Kind};
 use super::rings::Rings;
 use super::scoring::Scoring;
 use super::shared_values::{SharedValue, SharedValues};
 use super::signals::{ListHit, Signals};
 use super::verdict_index::VerdictIndex;
 use super::why::{Ablation, Explanation};
-use crate::data::{AccountId, Clock, DAY, Dataset, Label, Ledger, Scored, without_strays};
+use crate::data::{AccountId, Clock, DAY, Dataset, Entity, Label, Ledger, Scored, without_strays};
 use crate::features::Inputs;
 use crate::features::sentences::Vocabulary;
 use crate::graph::Node;
@@ -43,6 +44,7 @@ pub struct Investigation {
     /// The time of the latest transfer that is being scored, which may be ahead of `opened`. Scoring waits while a
     /// verdict is written under this lock, so the verdict is known to just the transfers that come later.
     pub scored_until: Arc<Mutex<Option<f64>>>,
+    pub kinds: EntityKinds,
     is_fully_labelled: bool,
     subscores: Arc<OnceLock<Subscores>>,
     pub(super) rings: Arc<OnceLock<Rings>>,
@@ -59,6 +61,7 @@ impl Investigation {
         Self {
             is_fully_labelled: opened.data.nodes().rev().all(|node| opened.data.has_final_label(node)),
             scored_until: Arc::new(Mutex::new(opened.latest_time)),
+            kinds: EntityKinds::of(&opened),
             opened,
             compute,
             scoring,
@@ -200,12 +203,12 @@ impl Investigation {
     }
 
     /// The row's account, or a transfer's sender.
-    fn owner_of(&self, node: Node) -> AccountId {
+    pub(super) fn owner_of(&self, node: Node) -> AccountId {
         self.data().transfer_ledger().map_or(AccountId::of_node(node), |ledger| ledger.senders[node.index()])
     }
 
     /// The devices and the like that a row's account has in common with others. A Bitcoin transaction has no account.
-    pub fn values_shared_by(&self, node: Node) -> impl Iterator<Item = &SharedValue> {
+    fn values_shared_by(&self, node: Node) -> impl Iterator<Item = &SharedValue> {
         self.shared_values()
             .of(self.owner_of(node))
             .filter(|_| !matches!(self.data().scored, Scored::Transactions(_)))
@@ -213,7 +216,18 @@ impl Investigation {
 
     /// Found at first use.
     pub fn shared_values(&self) -> &SharedValues {
-        self.shared_values.get_or_init(|| SharedValues::find(self.data()))
+        self.shared_values.get_or_init(|| SharedValues::find(self.data(), &self.entity_kinds()))
+    }
+
+    /// Those beside the two parties. Completion, search, rings and `txlens entities` all go by this.
+    pub fn entity_kinds(&self) -> Vec<Kind> {
+        self.kinds.all().to_vec()
+    }
+
+    /// The sender, the receiver, and then the other kinds.
+    pub fn entities_with_parties(&self) -> Vec<Entity> {
+        let others = self.entity_kinds().into_iter().map(|kind| kind.entity);
+        [Entity::sender(), Entity::receiver()].into_iter().chain(others).collect()
     }
 
     /// The label, unless a verdict overrules it.

@@ -13,6 +13,7 @@ mod column;
 mod column_names;
 mod column_values;
 pub mod drift;
+pub mod entities;
 pub mod export;
 pub mod filter;
 pub mod flow;

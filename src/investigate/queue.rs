@@ -236,8 +236,8 @@ impl Query {
                 let bits = (number + 0.0).to_bits();
                 (!number.is_nan()).then_some(if bits >> 63 == 0 { bits | 1 << 63 } else { !bits })
             }
-            (Value::Text(""), _) => None,
-            (Value::Text("none"), _) if !self.sort.words().is_empty() => None,
+            (Value::Text(text), _) if text.is_empty() => None,
+            (Value::Text(text), _) if text == "none" && !self.sort.words().is_empty() => None,
             (Value::Text(text), _) => {
                 text.parse::<u64>().ok().filter(|number| number >> 63 == 0).or_else(|| {
                     let start = std::array::from_fn(|index| text.as_bytes().get(index).copied().unwrap_or(0));
@@ -249,10 +249,10 @@ impl Query {
 
     fn order_long_texts(&self, investigation: &Investigation, keys: &mut [SortKey]) {
         let text = |key: &SortKey| {
-            if let Value::Text(text) = self.sort.value(investigation, key.node) { text } else { "" }
+            if let Value::Text(text) = self.sort.value(investigation, key.node) { text } else { "".into() }
         };
         let order = |a: &SortKey, b: &SortKey| {
-            if self.descending { text(b).cmp(text(a)) } else { text(a).cmp(text(b)) }
+            if self.descending { text(b).cmp(&text(a)) } else { text(a).cmp(&text(b)) }
         };
         keys.par_chunk_by_mut(|a, b| a.primary == b.primary)
             .filter(|tied| tied.len() > 1)

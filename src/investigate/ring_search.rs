@@ -1,86 +1,225 @@
 //! Finds the flags that belong together, so that a ring can be worked as one case.
 //!
 //! In a dense graph nearly all flags are linked somehow, and that is no piece of work. So two are joined only by a
-//! finding, by a shared device or the like, or by the link that matters most to one of them. A service joins nothing.
+//! finding, by a party or a device that few others have, or by the link that matters most to one of them.
+//! A service, a shop and whatever a crowd of ordinary customers uses join nothing.
+
+use hashbrown::{HashMap, HashSet};
+use petgraph::unionfind::UnionFind;
 
 use super::investigation::Investigation;
 use super::rings::Rings;
 use super::trees::money_on;
-use crate::graph::{Direction, Node};
-use hashbrown::HashMap;
-use petgraph::unionfind::UnionFind;
+use crate::data::{AccountId, Ledger, Scored, TransferId};
+use crate::features::MONEY_LINKS;
+use crate::features::patterns::PatternKind;
+use crate::graph::{Direction, Graph, Node};
 
 /// A link that carries less of a flag's money joins it to nothing.
 const LEAST_SHARE: f64 = 0.05;
-
 /// One that carries so much joins it, even if another carries more.
 const LARGE_SHARE: f64 = 0.25;
+/// More ordinary users than this are a crowd, unless the flagged ones outnumber them.
+const MOST_ORDINARY_USERS: usize = 10;
+/// Money is followed through an account with up to so many ordinary counterparties.
+const MOST_ORDINARY_COUNTERPARTIES: usize = 50;
+/// An account with a tenth of all transfers, and at least so many that are not flagged, is the ledger's own.
+const LEAST_TRANSFERS_OF_OWNER: usize = 20;
 
 impl Investigation {
     /// Found at first use, which may take a moment.
     pub fn rings(&self) -> &Rings {
-        self.rings.get_or_init(|| Rings::find(self))
+        self.rings.get_or_init(|| RingSearch::new(self).rings())
     }
 }
 
-impl Rings {
-    fn find(investigation: &Investigation) -> Self {
-        let data = investigation.data();
+/// Something that joins all flags which have it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Bond {
+    Finding(u32),
+    /// By its place among the shared values.
+    Value(usize),
+    /// The sender, where money does not move on; or else either party.
+    Party(AccountId),
+}
+
+/// Those who use a value, or who deal with an account.
+#[derive(Clone, Copy)]
+struct Users {
+    flagged: usize,
+    ordinary: usize,
+}
+
+impl Users {
+    fn are_crowd(self, most_ordinary: usize) -> bool {
+        self.ordinary > most_ordinary.max(self.flagged)
+    }
+}
+
+struct RingSearch<'a> {
+    investigation: &'a Investigation,
+    /// Highest score first.
+    flags: Vec<Node>,
+    places: HashMap<Node, usize>,
+    /// Between cards and shops it does not, and there a receiver is a shop.
+    money_moves_on: bool,
+    counterparties: HashMap<AccountId, Option<Users>>,
+}
+
+impl<'a> RingSearch<'a> {
+    fn new(investigation: &'a Investigation) -> Self {
         let mut flags = investigation.flagged_or_raised();
         flags.retain(|&node| !investigation.is_service_node(node));
         let score = |node: &Node| investigation.scoring().score(*node).max(f32::MIN);
         flags.sort_by(|a, b| score(b).total_cmp(&score(a)));
-        let places: HashMap<Node, usize> =
-            flags.iter().enumerate().map(|(place, &node)| (node, place)).collect();
+        Self {
+            investigation,
+            places: flags.iter().enumerate().map(|(place, &node)| (node, place)).collect(),
+            flags,
+            money_moves_on: investigation.data().ledger().is_none_or(Ledger::money_moves_on),
+            counterparties: HashMap::new(),
+        }
+    }
 
-        let mut linked = UnionFind::<usize>::new(flags.len());
-        let mut first_of_finding: HashMap<u32, usize> = HashMap::new();
-        let mut first_of_value: HashMap<(&str, &str), usize> = HashMap::new();
-        for (place, &node) in flags.iter().enumerate() {
-            // Only its best, since an account in many findings would chain them all together.
-            for &finding in investigation.signals.patterns.places_of(data, node).iter().take(1) {
-                linked.union(place, *first_of_finding.entry(finding).or_insert(place));
+    fn rings(mut self) -> Rings {
+        let joining_values = self.joining_values();
+        let mut linked = UnionFind::<usize>::new(self.flags.len());
+        let mut first_with: HashMap<Bond, usize> = HashMap::new();
+        for place in 0..self.flags.len() {
+            let node = self.flags[place];
+            let values = self.values_of(node).into_iter().filter(|&value| joining_values[value]);
+            let bonds = values.map(Bond::Value).chain(self.finding_of(node)).chain(self.parties_of(node));
+            for bond in bonds {
+                linked.union(place, *first_with.entry(bond).or_insert(place));
             }
-            for shared in investigation.values_shared_by(node) {
-                linked.union(place, *first_of_value.entry((&shared.column, &shared.value)).or_insert(place));
-            }
-            for other in strong_links(investigation, node, |other| places.contains_key(&other)) {
-                linked.union(place, places[&other]);
+            for other in self.linked_by_money(node) {
+                linked.union(place, self.places[&other]);
             }
         }
 
         let mut by_root: HashMap<usize, Vec<Node>> = HashMap::new();
-        flags
-            .iter()
-            .enumerate()
-            .for_each(|(place, &node)| by_root.entry(linked.find_mut(place)).or_default().push(node));
+        for (place, &node) in self.flags.iter().enumerate() {
+            by_root.entry(linked.find_mut(place)).or_default().push(node);
+        }
         let mut members: Vec<Vec<Node>> = by_root.into_values().filter(|ring| ring.len() > 1).collect();
-        members.sort_by_key(|ring| places[&ring[0]]);
+        members.sort_by_key(|ring| self.places[&ring[0]]);
         let numbers =
             (1..).zip(&members).flat_map(|(number, ring)| ring.iter().map(move |&node| (node, number)));
-        Self { numbers: numbers.collect(), members }
+        Rings { numbers: numbers.collect(), members }
     }
-}
 
-/// The flags that a node is joined to by its links. Without amounts, a link matters the more the fewer others the
-/// neighbour has.
-fn strong_links(investigation: &Investigation, node: Node, is_flag: impl Fn(Node) -> bool) -> Vec<Node> {
-    let data = investigation.data();
-    let links = [Direction::Upstream, Direction::Downstream].into_iter().flat_map(|direction| {
-        data.graph
-            .towards(direction)
-            .of(node)
-            .iter()
-            .map(move |&other| (other, money_on(data, node, other, direction).map(f64::abs)))
-    });
-    let mut links: Vec<(Node, Option<f64>)> = links.collect();
-    let whole = links.iter().map(|(_, money)| *money).sum::<Option<f64>>().filter(|&whole| whole > 0.0);
-    let degree = |other: Node| data.graph.incoming().of(other).len() + data.graph.outgoing().of(other).len();
-    let even_share = 1.0 / links.len() as f64;
-    let share = |money: Option<f64>| money.zip(whole).map_or(even_share, |(money, whole)| money / whole);
-    links.retain(|&(other, money)| is_flag(other) && (whole.is_none() || share(money) >= LEAST_SHARE));
-    links.sort_by(|a, b| share(b.1).total_cmp(&share(a.1)).then(degree(a.0).cmp(&degree(b.0))));
-    let strong =
-        links.iter().enumerate().filter(|(rank, (_, money))| *rank == 0 || share(*money) >= LARGE_SHARE);
-    strong.map(|(_, (other, _))| *other).collect()
+    fn is_flag(&self, node: Node) -> bool {
+        self.places.contains_key(&node)
+    }
+
+    /// Their places among the shared values. A Bitcoin transaction has no account, and so no values.
+    fn values_of(&self, node: Node) -> Vec<usize> {
+        let shared = self.investigation.shared_values();
+        match &self.investigation.data().scored {
+            Scored::Transfers(ledger) => shared.places_on(ledger, TransferId::of_node(node)),
+            Scored::Accounts(_) | Scored::Nodes(_) => shared.places_of(AccountId::of_node(node)).collect(),
+            Scored::Transactions(_) => Vec::new(),
+        }
+    }
+
+    /// For each shared value, whether it joins the flags that have it.
+    fn joining_values(&self) -> Vec<bool> {
+        let shared = &self.investigation.shared_values().all;
+        let mut flagged = vec![HashSet::new(); shared.len()];
+        for &node in &self.flags {
+            for value in self.values_of(node) {
+                flagged[value].insert(self.investigation.owner_of(node));
+            }
+        }
+        let services = self.investigation.signals.lists.service_values();
+        let joins = shared.iter().zip(flagged).map(|(value, flagged)| {
+            let users = Users { flagged: flagged.len(), ordinary: value.accounts.len() - flagged.len() };
+            !users.are_crowd(MOST_ORDINARY_USERS) && !services.contains(&(&*value.column, &*value.value))
+        });
+        joins.collect()
+    }
+
+    /// Only its best, since an account in many findings would chain them all together.
+    fn finding_of(&self, node: Node) -> Option<Bond> {
+        let (data, patterns) = (self.investigation.data(), &self.investigation.signals.patterns);
+        let &place = patterns.places_of(data, node).first().filter(|_| self.money_moves_on)?;
+        let finding = &patterns.findings.all[place as usize];
+        // A fan has only its centre in common, which may be a shop.
+        let is_fan =
+            matches!(finding.kind, PatternKind::FanIn | PatternKind::FanOut | PatternKind::GatherScatter);
+        let is_centre_flagged = data.account_ledger().is_some() && self.is_flag(finding.centre.node());
+        (!is_fan || is_centre_flagged).then_some(Bond::Finding(place))
+    }
+
+    /// Those of a flagged transfer that join it to their other flags.
+    fn parties_of(&mut self, node: Node) -> Vec<Bond> {
+        let Some(ledger) = self.investigation.data().transfer_ledger() else { return Vec::new() };
+        let (sender, receiver) = ledger.parties(TransferId::of_node(node));
+        if !self.money_moves_on {
+            return Vec::from_iter(self.counterparties_of(ledger, sender).map(|_| Bond::Party(sender)));
+        }
+        let joins = |&party: &AccountId| self.is_private(ledger, party, MOST_ORDINARY_USERS);
+        [sender, receiver].into_iter().filter(joins).map(Bond::Party).collect()
+    }
+
+    fn is_private(&mut self, ledger: &Ledger, account: AccountId, most_ordinary: usize) -> bool {
+        self.counterparties_of(ledger, account).is_some_and(|users| !users.are_crowd(most_ordinary))
+    }
+
+    /// Where transfers are scored. `None` for a service, for nobody's account, and for the ledger's own.
+    fn counterparties_of(&mut self, ledger: &Ledger, account: AccountId) -> Option<Users> {
+        let Self { investigation, places, counterparties, .. } = self;
+        *counterparties.entry(account).or_insert_with(|| {
+            let (flagged, ordinary): (Vec<TransferId>, Vec<TransferId>) =
+                ledger.transfers_of(account).iter().partition(|own| places.contains_key(&own.node()));
+            let is_owner = ordinary.len() > LEAST_TRANSFERS_OF_OWNER.max(ledger.transfer_count() / 10);
+            if is_owner || investigation.is_service(account) || ledger.is_null_account(account) {
+                return None;
+            }
+            let others = |transfers: Vec<TransferId>| {
+                HashSet::<_>::from_iter(transfers.into_iter().map(|own| ledger.counterparty(account, own).0))
+            };
+            let flagged = others(flagged);
+            Some(Users { flagged: flagged.len(), ordinary: others(ordinary).difference(&flagged).count() })
+        })
+    }
+
+    /// The flags that much of a flag's money came from or went to.
+    fn linked_by_money(&mut self, node: Node) -> Vec<Node> {
+        let data = self.investigation.data();
+        if !self.money_moves_on {
+            return Vec::new();
+        }
+        let Some(ledger) = data.transfer_ledger() else { return self.strong_links(&data.graph, node) };
+        let Some(money) = data.relations.iter().find(|relation| relation.name == MONEY_LINKS) else {
+            return Vec::new();
+        };
+        let mut others = self.strong_links(&money.graph, node);
+        // The money went through the sender of the later transfer.
+        let between = |other: Node| ledger.parties(TransferId::of_node(node.max(other))).0;
+        others.retain(|&other| self.is_private(ledger, between(other), MOST_ORDINARY_COUNTERPARTIES));
+        others
+    }
+
+    /// The flags that a node is joined to by its links. Without amounts, a link matters the more the fewer others the
+    /// neighbour has.
+    fn strong_links(&self, graph: &Graph, node: Node) -> Vec<Node> {
+        let data = self.investigation.data();
+        let links = [Direction::Upstream, Direction::Downstream].into_iter().flat_map(|direction| {
+            let others = graph.towards(direction).of(node).iter();
+            others.map(move |&other| (other, money_on(data, node, other, direction).map(f64::abs)))
+        });
+        let mut links: Vec<(Node, Option<f64>)> = links.collect();
+        let whole = links.iter().map(|(_, money)| *money).sum::<Option<f64>>().filter(|&whole| whole > 0.0);
+        let degree = |other: Node| graph.incoming().of(other).len() + graph.outgoing().of(other).len();
+        let even_share = 1.0 / links.len() as f64;
+        let share = |money: Option<f64>| money.zip(whole).map_or(even_share, |(money, whole)| money / whole);
+        links.retain(|&(other, money)| {
+            self.is_flag(other) && (whole.is_none() || share(money) >= LEAST_SHARE)
+        });
+        links.sort_by(|a, b| share(b.1).total_cmp(&share(a.1)).then(degree(a.0).cmp(&degree(b.0))));
+        let strong =
+            links.iter().enumerate().filter(|(rank, (_, money))| *rank == 0 || share(*money) >= LARGE_SHARE);
+        strong.map(|(_, (other, _))| *other).collect()
+    }
 }

@@ -1,17 +1,25 @@
-//! Finds accounts and rows by a part of an id or a name.
+//! Finds accounts, rows and entities by a part of an id, a name or a value.
 
 use rayon::prelude::*;
 
+use super::entities::{filter_for, values_like};
 use super::filter::contains;
 use super::investigation::Investigation;
 use crate::data::{AccountId, RowKind, Strings, canonical_id};
 use crate::graph::Node;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum SearchHit {
     Account(AccountId),
     /// A row that is no account.
     Node(Node),
+    Entity {
+        kind: String,
+        value: String,
+        transfers: usize,
+        /// It lists the entity's rows.
+        filter: String,
+    },
 }
 
 /// The best matches: whole ids first, then those that begin so, and among equals accounts and the shorter.
@@ -51,6 +59,14 @@ pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<Sea
     for texts in [&data.ids].into_iter().chain(named).filter(|_| data.row_kind() != RowKind::Account) {
         let nodes = matches(texts, wanted, most).into_iter();
         found.extend(nodes.map(|(closeness, place)| (closeness, true, SearchHit::Node(Node::new(place)))));
+    }
+    let entities = values_like(investigation, wanted);
+    for (closeness, place) in matches(&entities.iter().map(|own| own.value.as_str()).collect(), wanted, most)
+    {
+        let own = &entities[place];
+        let Some(filter) = filter_for(investigation, own) else { continue };
+        let (kind, value, transfers) = (own.entity.to_string(), own.value.clone(), own.transfers.len());
+        found.push((closeness, false, SearchHit::Entity { kind, value, transfers, filter }));
     }
     found.sort_by_key(|&((rank, length), is_node, _)| (rank, is_node, length));
     let mut best = Vec::new();

@@ -1,71 +1,105 @@
-//! Accounts that share a device, a phone or an address.
+//! Accounts that share a device, a card, a mailbox or the like.
 
 use hashbrown::HashMap;
+use twox_hash::XxHash3_64;
 
-use crate::data::{AccountId, Dataset, TextColumn};
-use crate::read::names::has_word;
+use super::entities::{Holders, Kind, is_personal};
+use crate::data::{AccountId, Dataset, Entity, Ledger, TextColumn, TransferId};
 
-const COLUMN_WORDS: &str = "device phone mobile telephone address ip email imei fingerprint";
-/// A value that more share is a shop's till, an office's network or a placeholder.
-const MOST_SHARERS: usize = 20;
+/// A value that more share is not worth showing: it is a shop's till, an office's network or a placeholder.
+const MOST_SHOWN_SHARERS: usize = 20;
 
 pub struct SharedValue {
     pub column: String,
     pub value: String,
     /// Ascending. Where the data has no accounts, these are its nodes.
     pub accounts: Vec<AccountId>,
+    /// Whether transfers name it, rather than a table of accounts.
+    pub is_on_transfers: bool,
 }
 
+impl SharedValue {
+    pub fn is_rare(&self) -> bool {
+        self.accounts.len() <= MOST_SHOWN_SHARERS
+    }
+}
+
+/// All values of personal kinds that several accounts have.
 #[derive(Default)]
 pub struct SharedValues {
     pub all: Vec<SharedValue>,
     by_account: HashMap<AccountId, Vec<usize>>,
+    /// For each kind that transfers name, the places of its values by their identities.
+    by_identity: Vec<(Entity, HashMap<u64, usize>)>,
 }
 
 impl SharedValues {
-    /// A value on a transfer is its sender's.
-    pub fn find(data: &Dataset) -> Self {
+    pub fn find(data: &Dataset, kinds: &[Kind]) -> Self {
         let mut shared = Self::default();
-        let Some(ledger) = data.any_ledger() else {
-            data.texts.iter().for_each(|column| shared.add(column, AccountId::new));
-            return shared;
-        };
-        ledger.account_attributes.texts.iter().for_each(|column| shared.add(column, AccountId::new));
-        let on_transfers =
-            if data.account_ledger().is_some() { &ledger.details } else { &ledger.attributes.texts };
-        on_transfers.iter().for_each(|column| shared.add(column, |row| ledger.senders[row]));
+        let of_accounts = data.any_ledger().map_or(&data.texts, |ledger| &ledger.account_attributes.texts);
+        of_accounts.iter().for_each(|column| shared.add_column(column));
+        let Some(ledger) = data.ledger() else { return shared };
+        for Kind { entity, .. } in kinds.iter().filter(|kind| kind.is_personal) {
+            let Some(cells) = entity.cells(ledger) else { continue };
+            let holders = Holders::on_transfers(&cells, ledger, 0..ledger.transfer_count());
+            let value = |row: usize| cells.value(TransferId::new(row)).unwrap_or_default();
+            let places = shared.add(&entity.to_string(), &holders, value, true);
+            shared.by_identity.push((entity.clone(), places));
+        }
         shared
     }
 
-    fn add(&mut self, column: &TextColumn, owner: impl Fn(usize) -> AccountId) {
-        // Such a column says what kind of device it is, or names a party, and not which one is used.
-        if !has_word(&column.name, COLUMN_WORDS)
-            || has_word(&column.name, "type os model contract token to receiver merchant")
-        {
-            return;
-        }
-        let mut by_value: HashMap<&str, Vec<AccountId>> = HashMap::new();
-        for (row, value) in
-            column.values.iter().enumerate().filter(|(_, value)| !crate::read::is_missing(value))
-        {
-            let owners = by_value.entry(value).or_default();
-            if owners.len() <= MOST_SHARERS && !owners.contains(&owner(row)) {
-                owners.push(owner(row));
-            }
-        }
-        let mut groups: Vec<_> =
-            by_value.into_iter().filter(|(_, owners)| (2..=MOST_SHARERS).contains(&owners.len())).collect();
-        groups.sort();
-        for (value, mut accounts) in groups {
-            accounts.sort();
-            accounts
-                .iter()
-                .for_each(|&account| self.by_account.entry(account).or_default().push(self.all.len()));
-            self.all.push(SharedValue { column: column.name.clone(), value: value.to_owned(), accounts });
+    /// One with a row for each account.
+    fn add_column(&mut self, column: &TextColumn) {
+        let cells = column.values.iter().enumerate().filter(|(_, cell)| !crate::read::is_missing(cell));
+        let holders = Holders::new(
+            cells.map(|(row, cell)| (XxHash3_64::oneshot(cell.as_bytes()), AccountId::new(row), row)),
+        );
+        let value = |row: usize| column.values.get(row).to_owned();
+        if is_personal(&column.name, &holders, value) {
+            self.add(&column.name, &holders, value, false);
         }
     }
 
+    fn add(
+        &mut self,
+        column: &str,
+        holders: &Holders,
+        value: impl Fn(usize) -> String,
+        is_on_transfers: bool,
+    ) -> HashMap<u64, usize> {
+        let several = holders.values().filter(|(.., accounts)| accounts.len() > 1);
+        let mut values = Vec::from_iter(
+            several.map(|(identity, row, accounts)| (value(row), identity, Vec::from_iter(accounts))),
+        );
+        values.sort();
+        let mut places = HashMap::new();
+        for (value, identity, accounts) in values {
+            let place = self.all.len();
+            accounts.iter().for_each(|&account| self.by_account.entry(account).or_default().push(place));
+            places.insert(identity, place);
+            self.all.push(SharedValue { column: column.to_owned(), value, accounts, is_on_transfers });
+        }
+        places
+    }
+
+    /// The places in `all` of an account's values.
+    pub fn places_of(&self, account: AccountId) -> impl Iterator<Item = usize> {
+        self.by_account.get(&account).into_iter().flatten().copied()
+    }
+
+    /// The places in `all` of the values that a transfer names, and of those that a table gives its sender.
+    pub fn places_on(&self, ledger: &Ledger, transfer: TransferId) -> Vec<usize> {
+        let named = |(entity, places): &(Entity, HashMap<u64, usize>)| {
+            places.get(&entity.cells(ledger)?.identity(transfer)?).copied()
+        };
+        let of_sender = self.places_of(ledger.parties(transfer).0);
+        let in_tables = of_sender.filter(|&place| !self.all[place].is_on_transfers);
+        self.by_identity.iter().filter_map(named).chain(in_tables).collect()
+    }
+
+    /// Those that an account shares with a few others.
     pub fn of(&self, account: AccountId) -> impl Iterator<Item = &SharedValue> {
-        self.by_account.get(&account).into_iter().flatten().map(|&place| &self.all[place])
+        self.places_of(account).map(|place| &self.all[place]).filter(|shared| shared.is_rare())
     }
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::data::{Dataset, Label, Matrix, RowKind, TransferId};
+use crate::features::neighbours::ColumnKind;
 use crate::features::sentences::{self, Vocabulary};
 use crate::features::{Inputs, view_of_transfers};
 use crate::graph::Node;
@@ -132,8 +133,14 @@ impl Reasoner {
         let inputs = &*inputs.holding(&[node], &Progress::hidden());
         let found = self.explainer.attribute(inputs, node)?;
         let row = self.explainer.table(inputs, &[node]);
+        let is_isolated = inputs.spec.aggregated > 0 && inputs.data.graph.either().of(node).is_empty();
+        let features = if is_isolated {
+            without_neighbours(&found.features, &self.explainer.columns)
+        } else {
+            found.features
+        };
         let mut effects: Vec<(usize, f32)> =
-            found.features.into_iter().enumerate().filter(|(_, effect)| effect.abs() >= 1e-3).collect();
+            features.into_iter().enumerate().filter(|(_, effect)| effect.abs() >= 1e-3).collect();
         effects.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         let reason = |(column, effect): (usize, f32)| {
             let value = row.values[column];
@@ -174,6 +181,22 @@ impl Reasoner {
         let (data, node) = without(&inputs.data, node, hidden);
         Ok(model.score(&Inputs::new(&data, &inputs.spec, &quiet)?, &[node], *compute, &quiet)?[0])
     }
+}
+
+/// The effects for a node that has no neighbours. Its mean over two hops is its own value, so that feature gets the credit.
+/// All else about neighbours says only that there are none, which is what the first column of structure counts.
+fn without_neighbours(effects: &[f32], columns: &[(String, ColumnKind)]) -> Vec<f32> {
+    let count = columns.iter().position(|(_, kind)| *kind == ColumnKind::Structure);
+    let mut credited = vec![0.0; effects.len()];
+    for (column, (effect, (_, kind))) in effects.iter().zip(columns).enumerate() {
+        let cause = match *kind {
+            ColumnKind::Own => column,
+            ColumnKind::SecondHop { feature } => feature,
+            _ => count.unwrap_or(column),
+        };
+        credited[cause] += effect;
+    }
+    credited
 }
 
 /// The data without what is hidden, and the node's number there. A ledger loses the transfers in question.

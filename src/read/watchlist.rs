@@ -1,4 +1,4 @@
-//! Lists of accounts as their publishers write them: TagPacks, OFAC's `sdn.csv`, JSON, any table, or one id to a line.
+//! Lists of accounts or other entities as their publishers write them: TagPacks, OFAC's `sdn.csv`, JSON, any table, or one id to a line.
 
 use std::path::Path;
 
@@ -32,6 +32,8 @@ pub struct ListEntry {
 #[derive(Default)]
 pub struct ListFile {
     pub entries: Vec<ListEntry>,
+    /// The name of the column that holds the ids, or else the first line, unless that is a usual name for accounts.
+    pub heading: Option<String>,
     /// As the file states them.
     pub publisher: Option<String>,
     pub date: Option<String>,
@@ -73,11 +75,13 @@ pub fn read(path: &Path, id_column: Option<&str>) -> Result<ListFile> {
         let ids = ids
             .enumerate()
             .filter(|(place, id)| *place > 0 || !names::listed(ID_NAMES, &names::squeezed(id)));
-        Ok(ListFile { entries: ids.map(|(_, id)| entry(id, "")).collect(), ..ListFile::default() })
+        let heading = lines().next().map(|line| line.trim_matches('"').to_owned());
+        Ok(ListFile { entries: ids.map(|(_, id)| entry(id, "")).collect(), heading, ..ListFile::default() })
     } else {
         table(&sources, id_column)
     };
     let mut list = list.with_context(|| format!("cannot read {} as a list", path.display()))?;
+    list.heading.take_if(|heading| names::listed(ID_NAMES, &names::squeezed(heading)));
     let mut seen = hashbrown::HashSet::new();
     list.entries.retain(|entry| !entry.id.is_empty() && seen.insert(entry.id.clone()));
     ensure!(!list.entries.is_empty(), "{} holds no ids", path.display());
@@ -113,6 +117,7 @@ fn tag_pack(text: &str) -> Result<ListFile> {
     let entries = pack.tags.iter().filter_map(tag).collect();
     Ok(ListFile {
         entries,
+        heading: None,
         publisher: pack.creator,
         date: pack.lastmod.map(|time| time.chars().take(10).collect()),
     })
@@ -153,7 +158,7 @@ fn json(text: &str) -> Result<ListFile> {
     let dates = array.into_iter().flatten().filter_map(|value| field(value, "date"));
     let date =
         dates.filter_map(|date| date.parse::<chrono::NaiveDate>().ok()).max().map(|date| date.to_string());
-    Ok(ListFile { entries, publisher: None, date })
+    Ok(ListFile { entries, date, ..ListFile::default() })
 }
 
 /// OFAC's `sdn.csv` has no header, and keeps wallets among its remarks.
@@ -170,7 +175,7 @@ fn specially_designated(text: &str) -> Result<ListFile> {
             entries.extend(whole.map(|(_currency, address)| entry(address, &row[NAME])));
         }
     }
-    Ok(ListFile { entries, publisher: Some("OFAC".to_owned()), date: None })
+    Ok(ListFile { entries, publisher: Some("OFAC".to_owned()), ..ListFile::default() })
 }
 
 fn table(sources: &[Source], id_column: Option<&str>) -> Result<ListFile> {
@@ -205,5 +210,5 @@ fn table(sources: &[Source], id_column: Option<&str>) -> Result<ListFile> {
     }
     let date = named("lastchange")
         .and_then(|column| column.texts().iter().max().map(|time| time.chars().take(10).collect()));
-    Ok(ListFile { entries, publisher: None, date })
+    Ok(ListFile { entries, heading: Some(ids.name.clone()), publisher: None, date })
 }

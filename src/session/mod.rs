@@ -13,6 +13,7 @@ mod models;
 mod open;
 mod pattern_refresh;
 mod renumbering;
+mod screening;
 mod signals;
 mod sources;
 mod trainer;
@@ -28,7 +29,8 @@ pub use open::{
     with_columns_of_model,
 };
 pub use renumbering::Renumbering;
-pub use signals::{NewList, add_list, add_rule, find_patterns, lies_in_data, remove_list, remove_rule};
+pub use screening::{NewList, add_list, add_rule, lies_in_data, remove_list, remove_rule};
+pub use signals::find_patterns;
 pub use sources::{GrowingDemo, recent_data, settings_for};
 pub use trainer::{TRAINER_COMMAND, TrainerJob, TrainerReport, start_trainer};
 pub use training::{TrainRequest, train};

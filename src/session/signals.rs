@@ -1,23 +1,18 @@
-//! Gives an investigation its lists, rules and patterns, and changes the stored ones.
+//! Gives an investigation its lists, rules and patterns.
 
 use std::convert::Infallible;
-use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde::de::IgnoredAny;
 use twox_hash::XxHash3_64;
 
 use crate::data::{AccountId, Dataset, Ledger};
 use crate::features::patterns::{self, Findings, WINDOW_IN_DAYS, day_of};
-use crate::investigate::signals::{ListHits, Patterns, RuleHits, Signals, parse_rule};
+use crate::investigate::signals::{ListHits, Patterns, RuleHits, Signals};
 use crate::investigate::{Investigation, ScoreSource, Scoring};
 use crate::progress::Progress;
-use crate::read::watchlist;
-use crate::text::counted;
-use crate::workspace::screening::{ListKind, Rule, Watchlist};
-use crate::workspace::verdicts::{author, timestamp};
-use crate::workspace::{DataSource, Opened, Workspace};
+use crate::workspace::Opened;
 
 const PATTERNS: &str = "patterns";
 
@@ -68,7 +63,7 @@ fn can_search_later(investigation: &Investigation, lists: &ListHits) -> bool {
 pub(super) fn load(investigation: &mut Investigation, progress: &Progress) -> Result<()> {
     let workspace = &investigation.opened.workspace;
     let revision = workspace.revisions()?.screening;
-    let lists = ListHits::new(workspace.lists()?, investigation.data());
+    let lists = ListHits::new(workspace.lists()?, investigation.data(), &investigation.kinds);
     let earlier = &investigation.signals;
     let patterns =
         match earlier.patterns.findings.transfers > 0 && earlier.lists.services() == lists.services() {
@@ -103,7 +98,7 @@ pub(super) fn apply_rules(investigation: &mut Investigation) -> Result<()> {
 /// For a ledger whose accounts and first `unchanged` rows are as when the signals were made, or for newer findings.
 pub(super) fn extend(investigation: &mut Investigation, patterns: Arc<Patterns>, unchanged: usize) {
     let earlier = investigation.signals.clone();
-    let lists = Arc::new((*earlier.lists).clone().with_new_accounts(investigation.data()));
+    let lists = Arc::new((*earlier.lists).clone().updated(investigation.data(), &investigation.kinds));
     let signals = Arc::make_mut(&mut investigation.signals);
     signals.lists = lists.clone();
     signals.patterns = patterns.clone();
@@ -129,89 +124,4 @@ pub(super) fn rank_without_model(investigation: &mut Investigation, progress: &P
 
 pub(super) fn is_ranked_without_model(investigation: &Investigation) -> bool {
     matches!(investigation.scoring().source, ScoreSource::Subscores | ScoreSource::Patterns)
-}
-
-#[derive(Clone)]
-pub struct NewList {
-    pub file: std::path::PathBuf,
-    pub kind: ListKind,
-    /// By default, that of its file.
-    pub name: Option<String>,
-    pub id_column: Option<String>,
-}
-
-/// Whether a file lies in the data's folder, where it must not be read as data.
-pub fn lies_in_data(origin: &DataSource, file: &Path) -> bool {
-    let folder = origin.path().and_then(|path| path.canonicalize().ok()).filter(|path| path.is_dir());
-    folder.zip(file.canonicalize().ok()).is_some_and(|(folder, file)| file.starts_with(folder))
-}
-
-fn check_name(name: &str, of: &str) -> Result<()> {
-    ensure!(
-        !name.trim().is_empty() && !name.contains(';'),
-        "the name of a {of} must not be empty or have a `;` in it"
-    );
-    Ok(())
-}
-
-/// It replaces one of the same name. Says what was done.
-pub fn add_list(workspace: &Workspace, new: &NewList) -> Result<String> {
-    let list = watchlist::read(&new.file, new.id_column.as_deref())?;
-    let file_name = new.file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let name = new.name.clone().unwrap_or_else(|| {
-        file_name.trim_start_matches('.').split('.').next().unwrap_or_default().to_owned()
-    });
-    check_name(&name, "list")?;
-    let changed = new
-        .file
-        .metadata()
-        .and_then(|about| about.modified())
-        .with_context(|| format!("cannot read {}", new.file.display()))?;
-    let list = Watchlist {
-        kind: new.kind,
-        source: list.publisher.map_or(file_name.clone(), |publisher| format!("{file_name}, by {publisher}")),
-        date: list
-            .date
-            .unwrap_or_else(|| chrono::DateTime::<chrono::Utc>::from(changed).date_naive().to_string()),
-        added: timestamp(),
-        entries: list.entries,
-    };
-    let earlier = workspace.lists()?.get(&name).map(|earlier| earlier.kind);
-    ensure!(
-        earlier.is_none_or(|kind| kind == new.kind),
-        "there is already a list {name:?} of the other kind; remove it first, or give this one another name with --name"
-    );
-    let verb = if earlier.is_some() { "Updated" } else { "Added" };
-    workspace.save_list(&name, Some(&list))?;
-    Ok(format!("{verb} the {} list {name:?}, with {}", new.kind.name(), counted(list.entries.len(), "id")))
-}
-
-fn check_exists(name: &str, names: Vec<String>, of: &str) -> Result<()> {
-    let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-    ensure!(names.iter().any(|own| own == name), "there is no {of} {name:?}; this data has {known}");
-    Ok(())
-}
-
-pub fn remove_list(workspace: &Workspace, name: &str) -> Result<String> {
-    check_exists(name, workspace.lists()?.into_keys().collect(), "list")?;
-    workspace.save_list(name, None)?;
-    Ok(format!("Removed the list {name:?}"))
-}
-
-/// It replaces one of the same name.
-pub fn add_rule(investigation: &Investigation, name: &str, filter: &str) -> Result<String> {
-    check_name(name, "rule")?;
-    parse_rule(filter, investigation)?;
-
-    investigation.opened.workspace.save_rule(
-        name,
-        Some(&Rule { filter: filter.trim().to_owned(), author: author(), added: timestamp() }),
-    )?;
-    Ok(format!("Saved the rule {name:?}"))
-}
-
-pub fn remove_rule(workspace: &Workspace, name: &str) -> Result<String> {
-    check_exists(name, workspace.rules()?.into_keys().collect(), "rule")?;
-    workspace.save_rule(name, None)?;
-    Ok(format!("Removed the rule {name:?}"))
 }

@@ -36,9 +36,20 @@ impl Cause {
         Self { kind, name: name.to_owned() }
     }
 
+    /// `list stolen (device_id)`, for a list that has what stands in this column.
+    pub fn in_column(self, column: Option<&str>) -> Self {
+        let Some(column) = column else { return self };
+        Self { name: format!("{} ({column})", self.name), ..self }
+    }
+
     /// A filter can ask for `rule`, `large` or `rule large`.
     pub fn is_called(&self, wanted: &str) -> bool {
-        [self.kind.name(), &self.name, &self.to_string()].iter().any(|name| name.eq_ignore_ascii_case(wanted))
+        let is_wanted = |name: &str| {
+            let without_column = name.rsplit_once(" (").filter(|_| self.kind == CauseKind::List);
+            name.eq_ignore_ascii_case(wanted)
+                || without_column.is_some_and(|(list, _)| list.eq_ignore_ascii_case(wanted))
+        };
+        [self.kind.name(), &self.name, &self.to_string()].into_iter().any(is_wanted)
     }
 }
 

@@ -6,12 +6,13 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Workspace;
+use crate::data::Entity;
 use crate::read::watchlist::ListEntry;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum ListKind {
-    /// Its accounts raise alerts, and count in exposure
+    /// Its accounts, devices, cards or addresses raise alerts
     Risk,
     /// Its accounts are exchanges, banks or shops, at which traces stop
     Service,
@@ -26,6 +27,9 @@ impl ListKind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Watchlist {
     pub kind: ListKind,
+    /// The kind of entity that it lists. Without one, it lists accounts, and whatever else cannot match by chance.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub of: Option<Entity>,
     /// Its file, and its publisher if the file names one.
     pub source: String,
     /// That which the file states, or else the day of its last change.

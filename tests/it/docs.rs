@@ -54,6 +54,7 @@ fn the_manual_names_each_field_of_each_json_output() {
     let commands = [
         "info data",
         "transfers data",
+        "entities data",
         "runs data",
         "explain data ID",
         "trace data ID",

@@ -96,12 +96,6 @@ pub enum Window {
 pub const WINDOW_DAYS: [f64; 4] = [1.0 / 24.0, 1.0, 7.0, 30.0];
 
 impl Window {
-    /// That of this many days, if there is one.
-    pub fn of_days(days: f64) -> Option<Self> {
-        let place = WINDOW_DAYS.iter().position(|own| (own - days).abs() < 1e-9)?;
-        Some([Self::Hour, Self::Day, Self::Week, Self::Month][place])
-    }
-
     /// On a clock whose day has this length.
     pub fn length(self, day: f64) -> Option<f64> {
         WINDOW_DAYS.get(self as usize).map(|days| days * day)

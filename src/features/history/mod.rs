@@ -14,7 +14,6 @@ mod keys;
 mod label_stream;
 mod lane;
 mod marks;
-mod party_window;
 mod schedule;
 mod sentences;
 mod state;
@@ -29,7 +28,6 @@ use crate::data::Dataset;
 
 pub use catalogue::{of_counterparties, of_parties, overview};
 pub use feature::{HistoryFeature, Key, Mark, Orientation, Series, Statistic, TransferFeature, Window};
-pub use party_window::PartyWindows;
 pub use state::HistoryState;
 pub use stored::StoredHistory;
 

@@ -6,6 +6,7 @@ use crate::graph::Node;
 use crate::investigate::column::{Column, Value};
 use crate::investigate::investigation::Investigation;
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 impl Filter {
@@ -28,32 +29,42 @@ impl Filter {
             Operand::Column(other, _) => vec![comparison.column, other],
             _ => vec![comparison.column],
         };
-        self.expression.comparisons().into_iter().flat_map(of).collect()
+        self.expression.comparisons().into_iter().flatten().flat_map(of).collect()
     }
 
-    /// Refuses `column = text` where no row has that text. It goes through all rows, as parsing does not.
+    /// Refuses `column = text` where no row has that text, and `column in (…)` where no row has any of them.
+    /// It goes through all rows, as parsing does not.
     pub fn check_values(&self, investigation: &Investigation) -> Result<(), FilterError> {
-        for comparison in self.expression.comparisons() {
-            let Comparison { column, operator: Operator::Equal, operand: Operand::Text(wanted), span } =
-                comparison
+        for alternatives in self.expression.comparisons() {
+            let [Comparison { column, operator: Operator::Equal, operand: Operand::Text(wanted), span }, ..] =
+                alternatives
             else {
                 continue;
             };
             let is_of_data = matches!(
                 column,
-                Column::Id | Column::Sender | Column::Receiver | Column::Step | Column::Text(_)
+                Column::Id
+                    | Column::Sender
+                    | Column::Receiver
+                    | Column::Step
+                    | Column::Text(_)
+                    | Column::Derived(..)
             );
             if !is_of_data
                 || wanted.is_empty()
-                || investigation.data().par_nodes().any(|node| comparison.holds(investigation, node))
+                || investigation
+                    .data()
+                    .par_nodes()
+                    .any(|node| alternatives.iter().any(|one| one.holds(investigation, node)))
             {
                 continue;
             }
             let hint = closest_value(investigation, *column, wanted)
                 .map(|value| format!("; did you mean {value:?}?"));
             let cause = format!(
-                "no row has the {} {wanted:?}{}",
+                "no row has the {} {wanted:?}{}{}",
                 column.name(investigation),
+                if alternatives.len() > 1 { ", nor any of the others" } else { "" },
                 hint.unwrap_or_default()
             );
             return Err(FilterError { filter: self.text.clone(), span: span.clone(), cause });
@@ -62,7 +73,7 @@ impl Filter {
     }
 }
 
-fn closest_value<'a>(investigation: &'a Investigation, column: Column, wanted: &str) -> Option<&'a str> {
+fn closest_value<'a>(investigation: &'a Investigation, column: Column, wanted: &str) -> Option<Cow<'a, str>> {
     let sample = investigation.data().nodes().step_by(investigation.data().node_count().div_ceil(100_000));
     let texts = sample.filter_map(|node| {
         if let Value::Text(text) = column.value(investigation, node) { Some(text) } else { None }
@@ -72,10 +83,11 @@ fn closest_value<'a>(investigation: &'a Investigation, column: Column, wanted: &
         Some((_, number)) if number == wanted => 1.0,
         _ => strsim::jaro(&text.to_lowercase(), &wanted),
     };
-    let scored = hashbrown::HashSet::<&str>::from_iter(texts).into_iter().map(|text| (likeness(text), text));
+    let scored =
+        hashbrown::HashSet::<Cow<str>>::from_iter(texts).into_iter().map(|text| (likeness(&text), text));
     scored
         .filter(|(likeness, _)| *likeness > 0.7)
-        .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1)))
+        .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)))
         .map(|(_, text)| text)
 }
 
@@ -87,6 +99,7 @@ impl Expression {
             Self::Any(parts) => parts.iter().any(|part| part.accepts(investigation, node)),
             Self::Not(inner) => !inner.accepts(investigation, node),
             Self::Compare(comparison) => comparison.holds(investigation, node),
+            Self::OneOf(alternatives) => alternatives.iter().any(|one| one.holds(investigation, node)),
             Self::Window(window) => {
                 // Sums are differences of running totals, and carry their rounding.
                 let value = window.values.get(node.index()).map(|value| (value * 1e6).round() / 1e6);
@@ -102,20 +115,22 @@ impl Expression {
             }
             Self::Not(inner) => inner.fill_windows(investigation),
             Self::Window(window) => {
-                window.values = window.sum.values(investigation.data(), |transfer| {
+                window.values = window.window.values(investigation.data(), |transfer| {
                     window.condition.accepts(investigation, transfer)
                 })
             }
-            Self::Everything | Self::Compare(_) => {}
+            Self::Everything | Self::Compare(_) | Self::OneOf(_) => {}
         }
     }
 
-    fn comparisons(&self) -> Vec<&Comparison> {
+    /// Those of one `in (…)` stand together.
+    fn comparisons(&self) -> Vec<&[Comparison]> {
         match self {
             Self::Everything | Self::Window(_) => Vec::new(),
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::comparisons).collect(),
             Self::Not(inner) => inner.comparisons(),
-            Self::Compare(comparison) => vec![comparison],
+            Self::Compare(comparison) => vec![std::slice::from_ref(comparison)],
+            Self::OneOf(alternatives) => vec![alternatives],
         }
     }
 }
@@ -150,7 +165,7 @@ impl Comparison {
             value => value,
         };
         let order = match (value, &self.operand) {
-            (Value::Text(text), Operand::Text(wanted)) => self.order_texts(text, wanted),
+            (Value::Text(text), Operand::Text(wanted)) => self.order_texts(&text, wanted),
             (Value::Time(clock, time), Operand::Text(wanted)) => self.order_texts(&clock.show(time), wanted),
             (value, Operand::Number(wanted)) if wanted.is_nan() => {
                 value.number().is_some_and(f64::is_nan).then_some(Ordering::Equal)
@@ -163,7 +178,7 @@ impl Comparison {
             }
             (Value::Time(_, time), Operand::Period(period)) => time.partial_cmp(&period.start),
             (value, Operand::Column(other, factor)) => match (value, other.value(investigation, node)) {
-                (Value::Text(text), Value::Text(other)) => self.order_texts(text, other),
+                (Value::Text(text), Value::Text(other)) => self.order_texts(&text, &other),
                 (Value::Time(_, time), Value::Time(_, other)) => time.partial_cmp(&other),
                 (value, other) => {
                     let numbers = value.number().zip(other.number());

@@ -6,7 +6,7 @@ use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
 
 use super::tokens::Operator;
-use super::window::WindowSum;
+use super::window::Window;
 use crate::array::Array;
 use crate::investigate::column::Column;
 
@@ -25,6 +25,8 @@ pub(super) enum Expression {
     Any(Vec<Expression>),
     Not(Box<Expression>),
     Compare(Comparison),
+    /// `country in (DE, FR)`, as a comparison with each.
+    OneOf(Vec<Comparison>),
     Window(Box<WindowComparison>),
 }
 
@@ -44,7 +46,7 @@ impl Expression {
 
 #[derive(Clone, Debug)]
 pub(super) struct WindowComparison {
-    pub sum: WindowSum,
+    pub window: Window,
     /// Which transfers count.
     pub condition: Expression,
     pub operator: Operator,

@@ -6,9 +6,10 @@ use chrono::{Months, NaiveDate, NaiveTime};
 
 use super::expression::Operand;
 use super::tokens::{self, Operator, Token};
-use crate::data::{Clock, DAY, TimeSpan, canonical_id};
+use crate::data::{Clock, DAY, Part, TimeSpan, canonical_id};
 use crate::features::sentences::is_duration;
 use crate::investigate::column::{Column, ColumnType};
+use crate::investigate::entities::Derivation;
 use crate::investigate::investigation::Investigation;
 use crate::investigate::scoring::ScoreSource;
 use crate::read::parse_moment;
@@ -91,6 +92,9 @@ fn text_operand(column: Column, text: &str) -> Result<Operand, String> {
         (Column::Label, "illicit" | "1") => "fraud".to_owned(),
         (Column::Label, "licit" | "0") => "honest".to_owned(),
         (Column::Label, "none") => "unknown".to_owned(),
+        (Column::Derived(Derivation::Mailbox, _), address) if address.contains('@') => {
+            Part::Mailbox(String::new()).of_text(address).unwrap_or(address.into()).into_owned()
+        }
         (Column::Pattern, "none") => return Ok(Operand::Text(String::new())),
         (
             Column::Note
@@ -98,6 +102,7 @@ fn text_operand(column: Column, text: &str) -> Result<Operand, String> {
             | Column::AlertModel
             | Column::Text(_)
             | Column::Detail(_)
+            | Column::Derived(..)
             | Column::List
             | Column::ListedAs
             | Column::RaisedBy,

@@ -1,30 +1,30 @@
 //! ```text
 //! any  = all { "or" all }
 //! all  = term { "and" term }
-//! term = "not" term | "(" any ")" | COLUMN OPERATOR OPERAND | "flagged" | "is_new" | PART-OF-AN-ID
-//!      | ("count" | "sum") "(" ("sent" | "received") ["in" SPAN] ["where" any] ")" OPERATOR NUMBER
+//! term = "not" term | "(" any ")" | COLUMN OPERATOR OPERAND | COLUMN ["not"] "in" "(" OPERAND { "," OPERAND } ")"
+//!      | window | "flagged" | "is_new" | PART-OF-AN-ID
 //! ```
 
-use super::expression::{Comparison, Expression, Filter, FilterError, Operand, WindowComparison};
+use super::expression::{Comparison, Expression, Filter, FilterError, Operand};
 use super::operands;
+use super::parse_window::FUNCTIONS;
 use super::tokens::{self, Operator, SyntaxError, Token, TokenKind};
-use super::window::WindowSum;
-use crate::data::{Clock, DAY, TimeSpan, canonical_id};
-use crate::features::history::{self, Window};
+use crate::data::canonical_id;
+use crate::features::history;
 use crate::investigate::column::Column;
 use crate::investigate::investigation::Investigation;
 
 const MOST_NESTING: usize = 32;
 const MOST_TOKENS: usize = 2000;
 
-struct Parser<'a> {
-    investigation: &'a Investigation,
+pub(super) struct Parser<'a> {
+    pub investigation: &'a Investigation,
     /// Those not yet read.
-    tokens: &'a [Token],
-    end: usize,
+    pub tokens: &'a [Token],
+    pub end: usize,
     /// Those that can be named: the rows' own, or inside a window those of transfers.
-    columns: Vec<Column>,
-    is_in_window: bool,
+    pub columns: Vec<Column>,
+    pub is_in_window: bool,
 }
 
 pub fn parse(text: &str, investigation: &Investigation) -> Result<Filter, FilterError> {
@@ -60,11 +60,11 @@ fn expression(text: &str, investigation: &Investigation) -> Result<Expression, S
 }
 
 impl<'a> Parser<'a> {
-    fn fault(&self, cause: impl Into<String>) -> SyntaxError {
+    pub fn fault(&self, cause: impl Into<String>) -> SyntaxError {
         (self.tokens.first().map_or(self.end..self.end, |token| token.span.clone()), cause.into())
     }
 
-    fn take(&mut self, wanted: impl Fn(TokenKind) -> bool) -> Option<&'a Token> {
+    pub fn take(&mut self, wanted: impl Fn(TokenKind) -> bool) -> Option<&'a Token> {
         self.tokens.first().filter(|token| wanted(token.kind))?;
         self.tokens.split_off_first()
     }
@@ -81,7 +81,7 @@ impl<'a> Parser<'a> {
         Ok(parts)
     }
 
-    fn any(&mut self, depth: usize) -> Result<Expression, SyntaxError> {
+    pub fn any(&mut self, depth: usize) -> Result<Expression, SyntaxError> {
         self.list(TokenKind::Or, |parser| {
             parser.list(TokenKind::And, |parser| parser.term(depth)).map(Expression::All)
         })
@@ -103,7 +103,7 @@ impl<'a> Parser<'a> {
         let name =
             self.take(is_text).ok_or_else(|| self.fault("a column or a part of an id is expected here"))?;
         if name.kind == TokenKind::Word
-            && ["count", "sum"].contains(&name.text.as_str())
+            && FUNCTIONS.contains(&name.text.as_str())
             && self.take(|kind| kind == TokenKind::Open).is_some()
         {
             return self.window(name, depth);
@@ -113,10 +113,18 @@ impl<'a> Parser<'a> {
         {
             return Err((
                 name.span.clone(),
-                format!("there is no function {:?}; there are only `count` and `sum`", name.text),
+                format!("there is no function {:?}; there are only `count`, `sum` and `distinct`", name.text),
             ));
         }
         let column = Column::named_among(&self.columns, self.investigation, &name.text);
+        let no_column =
+            |parser: &Self| (name.span.clone(), not_among(&parser.columns, parser.investigation, &name.text));
+        let is_negated = matches!(self.tokens, [not, next, ..] if not.kind == TokenKind::Not && next.text.eq_ignore_ascii_case("in"));
+        self.tokens = &self.tokens[usize::from(is_negated)..];
+        if self.take_word("in") {
+            let one_of = self.one_of(column.ok_or_else(|| no_column(self))?)?;
+            return Ok(if is_negated { Expression::Not(Box::new(one_of)) } else { one_of });
+        }
         let Some(&Token { kind: TokenKind::Operator(operator), .. }) =
             self.take(|kind| matches!(kind, TokenKind::Operator(_)))
         else {
@@ -142,8 +150,7 @@ impl<'a> Parser<'a> {
                 }
             };
         };
-        let column = column
-            .ok_or_else(|| (name.span.clone(), not_among(&self.columns, self.investigation, &name.text)))?;
+        let column = column.ok_or_else(|| no_column(self))?;
         // A date with its time, `today - 7d` and `3 * amount` are several words.
         let words: Vec<&Token> = std::iter::from_fn(|| self.take(is_text)).collect();
         let (Some(first), Some(last)) = (words.first(), words.last()) else {
@@ -166,63 +173,37 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn take_word(&mut self, word: &str) -> bool {
+    pub fn take_word(&mut self, word: &str) -> bool {
         self.tokens.first().is_some_and(|token| token.text.eq_ignore_ascii_case(word))
             && self.take(|kind| kind == TokenKind::Word).is_some()
     }
 
-    /// What follows `count(` or `sum(`.
-    fn window(&mut self, name: &Token, depth: usize) -> Result<Expression, SyntaxError> {
-        let is_count = name.text == "count";
-        match self.investigation.data().ledger() {
-            _ if self.is_in_window => {
-                return Err((name.span.clone(), "`count` and `sum` cannot be nested".to_owned()));
+    /// What follows `COLUMN in`.
+    fn one_of(&mut self, column: Column) -> Result<Expression, SyntaxError> {
+        self.take(|kind| kind == TokenKind::Open)
+            .ok_or_else(|| self.fault("values in brackets are expected here, as in `in (DE, FR)`"))?;
+        let mut comparisons = Vec::new();
+        loop {
+            let word = self.take(is_text).ok_or_else(|| self.fault("a value is expected here"))?;
+            // No column is offered, since each word here is a value.
+            let operand = operands::read(self.investigation, &[], column, Operator::Equal, &[word])
+                .map_err(|cause| (word.span.clone(), cause))?;
+            comparisons.push(Comparison {
+                column,
+                operator: Operator::Equal,
+                operand,
+                span: word.span.clone(),
+            });
+            if self.take(|kind| kind == TokenKind::Close).is_some() {
+                return Ok(Expression::OneOf(comparisons));
             }
-            Some(ledger) if is_count || ledger.amounts.is_some() => {}
-            _ => return Err((name.span.clone(), format!("this data has no transfers to {}", name.text))),
+            self.take(|kind| kind == TokenKind::Comma)
+                .ok_or_else(|| self.fault("a comma or `)` is expected here, or quotes around the value"))?;
         }
-        let is_sent = self.take_word("sent");
-        if !is_sent && !self.take_word("received") {
-            return Err(self.fault("`sent` or `received` is expected here, as in `count(sent in 7d)`"));
-        }
-        let mut window = Window::All;
-        if self.take_word("in") {
-            let fault = self.fault("a window is 1h, 1d, 7d or 30d; without `in`, it is all time");
-            let span = self.take(is_text).and_then(|word| word.text.parse::<TimeSpan>().ok());
-            window = span
-                .filter(|span| span.clock == Clock::Calendar)
-                .and_then(|span| Window::of_days(span.length / DAY))
-                .ok_or(fault)?;
-        }
-        let mut condition = Expression::Everything;
-        if self.take_word("where") {
-            let mut inner =
-                Parser { columns: Column::of_transfers(self.investigation), is_in_window: true, ..*self };
-            condition = inner.any(depth + 1)?;
-            self.tokens = inner.tokens;
-        }
-        self.take(|kind| kind == TokenKind::Close)
-            .ok_or_else(|| self.fault("`in`, `where` or `)` is expected here"))?;
-        let fault = self.fault("a comparison with a number is expected here, such as `>= 3`");
-        let operator =
-            self.take(|kind| matches!(kind, TokenKind::Operator(operator) if operator != Operator::Contains));
-        let limit = self.take(is_text).and_then(|word| operands::plain_number(&word.text));
-        let (Some(&Token { kind: TokenKind::Operator(operator), .. }), Some(limit)) = (operator, limit)
-        else {
-            return Err(fault);
-        };
-        let sum = WindowSum::new(is_count, is_sent, window, condition.required_texts());
-        Ok(Expression::Window(Box::new(WindowComparison {
-            sum,
-            condition,
-            operator,
-            limit,
-            values: Default::default(),
-        })))
     }
 }
 
-fn is_text(kind: TokenKind) -> bool {
+pub(super) fn is_text(kind: TokenKind) -> bool {
     matches!(kind, TokenKind::Word | TokenKind::Quoted)
 }
 
@@ -238,7 +219,7 @@ fn why_absent(investigation: &Investigation, name: &str) -> Option<String> {
     let is_of_transfers = |column: Column| Column::of_transfers(investigation).contains(&column);
     let reason = match Column::named(investigation, name) {
         Some(column) if !is_of_transfers(column) => {
-            "cannot be used inside `count` or `sum`, which read only a transfer's parties, time, amount and own columns"
+            "cannot be used inside `count`, `sum` or `distinct`, which read only a transfer's parties, time, amount and own columns"
         }
         Some(_) => return None,
         None if is_label_column => "was read as the labels; write `label = fraud` or `label = honest`",
@@ -260,20 +241,22 @@ fn not_among(columns: &[Column], investigation: &Investigation, name: &str) -> S
         );
     } else if let Some(reason) = why_absent(investigation, name) {
         return reason;
-    } else if Column::of_transfers(investigation)
-        .iter()
-        .any(|column| column.name(investigation).eq_ignore_ascii_case(name))
-    {
+    } else if Column::named_among(&Column::of_transfers(investigation), investigation, name).is_some() {
         return format!(
             "{name:?} is a column of the transfers, and the rows here are accounts; write `count(sent where {name} …) >= 1`"
         );
     }
-    let names = columns.iter().map(|column| column.name(investigation));
+    let known = columns.iter().copied().chain(Column::derived(investigation));
+    let hint = closest_name(known.map(|column| column.name(investigation)), name);
+    format!("there is no column {name:?}{}", hint.unwrap_or_default())
+}
+
+/// `; did you mean amount?`, if one of the names is much like the given one.
+pub(super) fn closest_name(names: impl Iterator<Item = String>, name: &str) -> Option<String> {
     let closest = names
         .map(|own| (strsim::jaro(&own.to_lowercase(), &name.to_lowercase()), own))
         .max_by(|a, b| a.0.total_cmp(&b.0));
-    let hint = closest
+    closest
         .filter(|(likeness, _)| *likeness > 0.75)
-        .map(|(_, own)| format!("; did you mean {}?", tokens::quoted(&own)));
-    format!("there is no column {name:?}{}", hint.unwrap_or_default())
+        .map(|(_, own)| format!("; did you mean {}?", tokens::quoted(&own)))
 }

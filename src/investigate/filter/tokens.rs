@@ -59,6 +59,7 @@ pub enum TokenKind {
     Not,
     Open,
     Close,
+    Comma,
 }
 
 #[derive(Clone, Debug)]
@@ -73,21 +74,36 @@ pub fn ends_word(c: char) -> bool {
     c.is_whitespace() || "<>=!~()&|\"'`".contains(c)
 }
 
+/// Whether a comma that follows these tokens parts two items. Elsewhere it belongs to its word, as in `9,000`.
+fn parts_by_commas(earlier: &[Token]) -> bool {
+    let bracket = earlier.iter().rposition(|token| matches!(token.kind, TokenKind::Open | TokenKind::Close));
+    match &earlier[bracket.unwrap_or(0).saturating_sub(1)..] {
+        [name, Token { kind: TokenKind::Open, .. }, inside @ ..] if name.kind == TokenKind::Word => {
+            name.text.eq_ignore_ascii_case("in") || (name.text == "distinct" && inside.len() < 2)
+        }
+        _ => false,
+    }
+}
+
 pub fn split(filter: &str) -> Result<Vec<Token>, SyntaxError> {
     let mut tokens = Vec::new();
     let mut rest = filter.trim_start();
     while let Some(first) = rest.chars().next() {
         let start = filter.len() - rest.len();
+        let parts_by_commas = parts_by_commas(&tokens);
         let (kind, text, length) =
             if let Some(&(symbol, kind)) = SYMBOLS.iter().find(|(symbol, _)| rest.starts_with(symbol)) {
                 (kind, symbol, symbol.len())
+            } else if parts_by_commas && first == ',' {
+                (TokenKind::Comma, ",", 1)
             } else if "\"'`".contains(first) {
                 let (text, _) = rest[1..]
                     .split_once(first)
                     .ok_or((start..start + 1, "this quote is never closed".to_owned()))?;
                 (TokenKind::Quoted, text, text.len() + 2)
             } else {
-                let word = &rest[..rest.find(ends_word).unwrap_or(rest.len())];
+                let word = &rest
+                    [..rest.find(|c| ends_word(c) || (parts_by_commas && c == ',')).unwrap_or(rest.len())];
                 let kind = match word.to_lowercase().as_str() {
                     "" => return Err((start..start + 1, "write `and` or `or`".to_owned())),
                     "and" => TokenKind::And,

@@ -29,9 +29,12 @@ struct RowCauses {
     with_model: Causes,
 }
 
+/// A kind, a name, and for a listed entity its column.
+type BorrowedCause<'a> = (CauseKind, &'a str, Option<&'a str>);
+
 impl RowCauses {
-    fn new(causes: &[(CauseKind, &str)]) -> Self {
-        let own = || causes.iter().map(|&(kind, name)| Cause::new(kind, name));
+    fn new(causes: &[BorrowedCause]) -> Self {
+        let own = || causes.iter().map(|&(kind, name, column)| Cause::new(kind, name).in_column(column));
         let model = Cause::new(CauseKind::Model, "");
         Self {
             without_model: Causes::new(own().collect()),
@@ -61,8 +64,17 @@ impl Signals {
         rules: Vec<RuleHits>,
         revision: i64,
     ) -> Self {
-        let mut by_node: HashMap<Node, Vec<(CauseKind, &str)>> = HashMap::new();
-        let mut add = |node: Node, kind: CauseKind, name| by_node.entry(node).or_default().push((kind, name));
+        let mut by_node: HashMap<Node, Vec<BorrowedCause>> = HashMap::new();
+        for (transfer, listed) in lists.entities.all() {
+            let node = data.account_ledger().map_or(transfer.node(), |ledger| ledger.ends(transfer).0);
+            for list in &listed.hit.risk_lists {
+                let cause = (CauseKind::List, list.as_str(), Some(listed.column.as_str()));
+                let own = by_node.entry(node).or_default();
+                own.extend((!own.contains(&cause)).then_some(cause));
+            }
+        }
+        let mut add =
+            |node: Node, kind: CauseKind, name| by_node.entry(node).or_default().push((kind, name, None));
         let transactions = LazyCell::new(|| IdIndex::of(&data.ids));
         for (place, hit) in lists.all() {
             let nodes = match &data.scored {
@@ -104,7 +116,7 @@ impl Signals {
         !self.causes.is_empty() && self.causes.contains_key(&node)
     }
 
-    /// Whether it, or a party of it, is on a list of risks.
+    /// Whether it, a party of it or an entity that it names is on a list of risks.
     pub fn is_listed(&self, node: Node) -> bool {
         self.raised_by(node, false)
             .is_some_and(|causes| causes.iter().any(|cause| cause.kind == CauseKind::List))

@@ -1,4 +1,4 @@
-//! The accounts of the data that are on a list.
+//! The accounts and other entities of the data that are on a list.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -7,7 +7,10 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
-use crate::data::{AccountId, Dataset};
+use super::listed_entities::{ListedEntities, ListedEntity, Sought};
+use crate::data::{AccountId, Dataset, Entity, Ledger, Part, Scored, TransferId};
+use crate::graph::Node;
+use crate::investigate::entities::EntityKinds;
 use crate::workspace::screening::{ListKind, Watchlist};
 
 #[derive(Clone, Default)]
@@ -36,12 +39,19 @@ impl ListHit {
 pub struct ListSummary {
     pub name: String,
     pub kind: ListKind,
+    /// The kind of entity that it lists, if it says so.
+    #[serde(serialize_with = "by_name")]
+    pub of: Option<Entity>,
     pub entries: usize,
     /// How many of them the data has.
     pub hits: usize,
     pub source: String,
     pub date: String,
     pub added: String,
+}
+
+fn by_name<S: serde::Serializer>(entity: &Option<Entity>, out: S) -> Result<S::Ok, S::Error> {
+    entity.as_ref().map(Entity::to_string).serialize(out)
 }
 
 #[derive(Clone, Default)]
@@ -54,10 +64,14 @@ pub struct ListHits {
     /// Those that the hits have been given.
     names: HashSet<String>,
     searched: usize,
+    pub entities: ListedEntities,
 }
 
-/// An IBAN is the same in print, with its spaces, and in either letter case.
+/// An IBAN is the same in print, with its spaces, and in either letter case. So is a mail address or a domain.
 fn comparable(id: &str) -> Cow<'_, str> {
+    if id.contains('.') && id.contains(char::is_uppercase) {
+        return id.to_lowercase().into();
+    }
     let begins_so = id.as_bytes().first_chunk::<4>().is_some_and(|start| {
         let (country, check) = start.split_at(2);
         country.iter().all(u8::is_ascii_alphabetic) && check.iter().all(u8::is_ascii_digit)
@@ -69,50 +83,131 @@ fn comparable(id: &str) -> Cow<'_, str> {
     compact.filter(is_iban).map_or(id.into(), Cow::Owned)
 }
 
+/// A mail address is listed with all its `+tags`.
+fn untagged(id: &str) -> Cow<'_, str> {
+    let mailbox = id.contains('+').then(|| Part::Mailbox(String::new()).of_text(id));
+    mailbox.flatten().unwrap_or(id.into())
+}
+
 impl ListHits {
-    pub fn new(lists: BTreeMap<String, Watchlist>, data: &Dataset) -> Self {
+    pub fn new(lists: BTreeMap<String, Watchlist>, data: &Dataset, kinds: &EntityKinds) -> Self {
         let mut entries: HashMap<String, Vec<(usize, String)>> = HashMap::new();
         let mut summaries = Vec::new();
-        for (place, (name, Watchlist { kind, source, date, added, entries: own })) in
+        for (place, (name, Watchlist { kind, of, source, date, added, entries: own })) in
             lists.into_iter().enumerate()
         {
-            summaries.push(ListSummary { name, kind, entries: own.len(), hits: 0, source, date, added });
-            own.into_iter().for_each(|entry| {
-                entries.entry(comparable(&entry.id).into_owned()).or_default().push((place, entry.name))
-            });
+            summaries.push(ListSummary { name, kind, of, entries: own.len(), hits: 0, source, date, added });
+            for entry in own {
+                let listed = entries.entry(untagged(&comparable(&entry.id)).into_owned()).or_default();
+                if listed.last().is_none_or(|(list, _)| *list != place) {
+                    listed.push((place, entry.name));
+                }
+            }
         }
-        Self { lists: summaries, entries: Arc::new(entries), ..Self::default() }.with_new_accounts(data)
+        Self { lists: summaries, entries: Arc::new(entries), ..Self::default() }.updated(data, kinds)
     }
 
-    pub fn with_new_accounts(mut self, data: &Dataset) -> Self {
-        let ledger = data.any_ledger();
-        let ids = ledger.map_or(&data.ids, |ledger| &ledger.accounts);
-        let first = std::mem::replace(&mut self.searched, ids.len());
-        for place in (first..ids.len()).take_while(|_| !self.entries.is_empty()) {
-            let id = ids.get(place);
-            let bare = || self.entries.get(&*comparable(ledger?.written_id(AccountId::new(place))));
-            let Some(listed) = self.entries.get(&*comparable(id)).or_else(bare) else { continue };
-            let mut name =
-                listed.iter().map(|(_, name)| name.clone()).find(|name| !name.is_empty()).unwrap_or_default();
-            if !name.is_empty() && !self.names.insert(name.clone()) {
-                name = format!("{name} ({})", crate::text::cut_middle(id, 11));
-            }
-            listed.iter().for_each(|&(list, _)| self.lists[list].hits += 1);
-            let own = || listed.iter().map(|&(list, _)| &self.lists[list]);
-            let lists = Vec::from_iter(own().map(|list| list.name.clone()));
-            let hit = ListHit {
-                name,
-                lists_shown: lists.join("; "),
-                lists,
-                risk_lists: own()
-                    .filter(|list| list.kind == ListKind::Risk)
-                    .map(|list| list.name.clone())
-                    .collect(),
-                is_service: own().any(|list| list.kind == ListKind::Service),
-            };
-            self.hits.insert(place, hit);
+    /// For a later state of the data, in which the accounts have kept their numbers.
+    pub fn updated(mut self, data: &Dataset, kinds: &EntityKinds) -> Self {
+        if !self.entries.is_empty() {
+            self.search_new_accounts(data);
+            data.ledger().into_iter().for_each(|ledger| self.search_transfers(ledger, kinds));
         }
         self
+    }
+
+    /// The lists that have an id and are meant, by their places, each with the name that it gives.
+    fn listing(&self, id: &str, is_meant: impl Fn(Option<&Entity>) -> bool) -> Option<Vec<&(usize, String)>> {
+        let listed = self.entries.get(&*untagged(&comparable(id)))?.iter();
+        let meant = Vec::from_iter(listed.filter(|(list, _)| is_meant(self.lists[*list].of.as_ref())));
+        (!meant.is_empty()).then_some(meant)
+    }
+
+    fn hit(&self, listed: &[&(usize, String)]) -> ListHit {
+        let own = || listed.iter().map(|(list, _)| &self.lists[*list]);
+        let lists = Vec::from_iter(own().map(|list| list.name.clone()));
+        ListHit {
+            name: listed
+                .iter()
+                .map(|(_, name)| name.clone())
+                .find(|name| !name.is_empty())
+                .unwrap_or_default(),
+            lists_shown: lists.join("; "),
+            lists,
+            risk_lists: own()
+                .filter(|list| list.kind == ListKind::Risk)
+                .map(|list| list.name.clone())
+                .collect(),
+            is_service: own().any(|list| list.kind == ListKind::Service),
+        }
+    }
+
+    fn search_new_accounts(&mut self, data: &Dataset) {
+        let ledger = data.any_ledger();
+        let ids = ledger.map_or(&data.ids, |ledger| &ledger.accounts);
+        for place in std::mem::replace(&mut self.searched, ids.len())..ids.len() {
+            let id = ids.get(place);
+            let of_accounts = |id: &str| self.listing(id, |stated| stated.is_none());
+            let bare = || of_accounts(ledger?.written_id(AccountId::new(place)));
+            let Some(listed) = of_accounts(id).or_else(bare) else { continue };
+            let mut hit = self.hit(&listed);
+            for list in Vec::from_iter(listed.into_iter().map(|(list, _)| *list)) {
+                self.lists[list].hits += 1;
+            }
+            if !hit.name.is_empty() && !self.names.insert(hit.name.clone()) {
+                hit.name = format!("{} ({})", hit.name, crate::text::cut_middle(id, 11));
+            }
+            self.hits.insert(place, hit);
+        }
+    }
+
+    fn search_transfers(&mut self, ledger: &Ledger, kinds: &EntityKinds) {
+        let found_kinds = if ledger.attributes.texts.is_empty() { &[] } else { kinds.all() };
+        let sought = Sought::all(ledger, found_kinds, self.lists.iter().filter_map(|list| list.of.as_ref()));
+        let mut entities = self.entities.clone();
+        entities.update(ledger, sought, |kind, value| {
+            let listed = self.listing(&value, |stated| kind.is_meant(stated, &value))?;
+            let mut hit = self.hit(&listed);
+            if hit.name.is_empty() {
+                hit.name = value.clone();
+            }
+            let lists = listed.iter().map(|(list, _)| *list).collect();
+            let id = untagged(&comparable(&value)).into_owned();
+            Some(ListedEntity { column: kind.entity.to_string(), value, hit, lists, id })
+        });
+        if Arc::ptr_eq(&entities.named, &self.entities.named) {
+            self.entities = entities;
+            return;
+        }
+        let earlier = std::mem::replace(&mut self.entities, entities);
+        let found_in = |entities: &ListedEntities, list: usize| {
+            let own = entities.all().filter(|(_, listed)| listed.lists.contains(&list));
+            HashSet::<_>::from_iter(own.map(|(_, listed)| &listed.id)).len()
+        };
+        for (place, list) in self.lists.iter_mut().enumerate() {
+            list.hits = list.hits - found_in(&earlier, place) + found_in(&self.entities, place);
+        }
+    }
+
+    /// The listed entities that a transfer names, or that an account has named in its payments.
+    pub fn entities_of(&self, data: &Dataset, node: Node) -> Vec<&ListedEntity> {
+        match &data.scored {
+            _ if self.entities.named.is_empty() => Vec::new(),
+            Scored::Transfers(_) => self.entities.on(TransferId::of_node(node)).collect(),
+            Scored::Accounts(ledger) => {
+                let account = AccountId::of_node(node);
+                let sent =
+                    ledger.transfers_of(account).iter().filter(|&&own| ledger.parties(own).0 == account);
+                sent.flat_map(|&transfer| self.entities.on(transfer)).collect()
+            }
+            Scored::Transactions(_) | Scored::Nodes(_) => Vec::new(),
+        }
+    }
+
+    /// The kinds and values of the entities on lists of services, such as an office's address.
+    pub fn service_values(&self) -> HashSet<(&str, &str)> {
+        let services = self.entities.all().filter(|(_, listed)| listed.hit.is_service);
+        services.map(|(_, listed)| (listed.column.as_str(), listed.value.as_str())).collect()
     }
 
     #[inline]

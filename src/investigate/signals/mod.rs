@@ -1,9 +1,10 @@
 //! What raises alerts beside the model: lists, rules and patterns.
 //!
-//! [`ListHits`] are the listed accounts that the data has, [`RuleHits`] the rows that pass one rule, and [`Patterns`] the
+//! [`ListHits`] are the listed accounts and entities that the data has, [`RuleHits`] the rows that pass one rule, and [`Patterns`] the
 //! findings with the rows that belong to each. [`Signals`] holds all three, and knows why each row is raised.
 
 mod causes;
+mod listed_entities;
 mod lists;
 mod patterns;
 mod rule_hits;
@@ -11,6 +12,7 @@ mod rules;
 mod services;
 
 pub use causes::Signals;
+pub use listed_entities::{Form, ListedEntity};
 pub use lists::{ListHit, ListHits, ListSummary};
 pub use patterns::Patterns;
 pub use rule_hits::RuleHits;

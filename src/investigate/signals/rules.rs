@@ -65,13 +65,16 @@ impl RuleHits {
     }
 }
 
-/// What a rule would have raised. The figures that need labels are of the labelled rows.
+/// What a rule would have raised. The figures that need labels are of the labelled rows that are older than
+/// the label delay, since among younger ones the frauds are known sooner than the honest.
 #[derive(Serialize)]
 pub struct Replay {
     pub alerts: usize,
     /// The ids of the last few.
     pub examples: Vec<String>,
     pub alerts_per_day: Option<f64>,
+    /// The alerts that are too young to count.
+    pub young: usize,
     pub labelled: usize,
     pub frauds: usize,
     pub precision: Option<f64>,
@@ -96,11 +99,13 @@ impl Replay {
         let data = investigation.data();
         let scoring = investigation.scoring();
         let hits = passing(filter, investigation, 0);
-        let all_frauds: Vec<Node> =
-            data.par_nodes().filter(|&node| investigation.known(node).is_fraud()).collect();
-        let frauds: Vec<Node> =
-            hits.iter().copied().filter(|&node| investigation.known(node).is_fraud()).collect();
-        let labelled = hits.iter().filter(|&&node| investigation.label_for_models(node).is_known()).count();
+        let is_young =
+            |node: Node| data.present.is_some_and(|present| data.undated_label_time(node) > present);
+        let is_fraud = |node: Node| investigation.known(node).is_fraud() && !is_young(node);
+        let is_labelled = |node: Node| investigation.label_for_models(node).is_known() && !is_young(node);
+        let all_frauds: Vec<Node> = data.par_nodes().filter(|&node| is_fraud(node)).collect();
+        let frauds: Vec<Node> = hits.iter().copied().filter(|&node| is_fraud(node)).collect();
+        let labelled = hits.iter().filter(|&&node| is_labelled(node)).count();
         let money = |nodes: &[Node]| nodes.iter().filter_map(|&node| data.money_at_stake(node)).sum::<f64>();
         let ratio = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
         let times = data
@@ -113,11 +118,7 @@ impl Replay {
         };
         let beyond_model = || BeyondModel {
             alerts: hits.iter().filter(is_missed).count(),
-            labelled: hits
-                .iter()
-                .filter(is_missed)
-                .filter(|&&node| investigation.label_for_models(node).is_known())
-                .count(),
+            labelled: hits.iter().filter(is_missed).filter(|&&node| is_labelled(node)).count(),
             frauds: frauds.iter().filter(is_missed).count(),
             missed: all_frauds.iter().filter(is_missed).count(),
         };
@@ -125,6 +126,7 @@ impl Replay {
             alerts: hits.len(),
             examples: hits.iter().rev().take(EXAMPLES).map(|&node| data.id(node).to_owned()).collect(),
             alerts_per_day: times.map(|(first, last)| hits.len() as f64 / ((last - first) / DAY).max(1.0)),
+            young: hits.iter().filter(|&&node| is_young(node)).count(),
             labelled,
             frauds: frauds.len(),
             precision: ratio(frauds.len() as f64, labelled as f64),
@@ -149,8 +151,17 @@ impl Replay {
                 count(self.frauds),
                 share(precision)
             ),
+            None if self.young > 0 => {
+                "None that is old enough has a label, so its precision is not known.".to_owned()
+            }
             None => "None of them has a label, so its precision is not known.".to_owned(),
         });
+        sentences.extend((self.young > 0 && self.precision.is_some()).then(|| {
+            format!(
+                "That leaves out {} from within the label delay, frauds and honest alike.",
+                counted(self.young, "alert")
+            )
+        }));
         let money = self
             .money_caught
             .map(|money| format!(", and {} of their money", share(money)))

@@ -212,7 +212,7 @@ fn perform_edit(edit: Edit, investigation: &Investigation) -> Result<Outcome> {
             let (number, text) = session::change_case(investigation, case, &changes)?;
             Outcome::Case(number, text)
         }
-        Edit::AddList(list) => Outcome::Screening(session::add_list(workspace, &list)?),
+        Edit::AddList(list) => Outcome::Screening(session::add_list(&investigation.opened, &list)?),
         Edit::RemoveList(name) => Outcome::Screening(session::remove_list(workspace, &name)?),
         Edit::TryRule { name, filter } => {
             let figures =

@@ -103,7 +103,13 @@ impl Prompt {
                 let file = Some(with_home(&text))
                     .filter(|file| file.is_file())
                     .ok_or("There is no such file. Tab completes its name.")?;
-                Message::Edit(Edit::AddList(NewList { file, kind: *kind, name: None, id_column: None }))
+                Message::Edit(Edit::AddList(NewList {
+                    file,
+                    kind: *kind,
+                    name: None,
+                    id_column: None,
+                    of: None,
+                }))
             }
             PromptPurpose::Rule => {
                 let (name, filter) = text
@@ -150,7 +156,7 @@ impl Prompt {
             a.chars().zip(b.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a).collect()
         };
         let word = match &names[..] {
-            [only] if !is_path => format!("{only} "),
+            [only] if !is_path && !only.ends_with('(') => format!("{only} "),
             _ => names.iter().fold(names.first().cloned().unwrap_or_default(), shared),
         };
         if start + word.len() >= self.field.text().len() {

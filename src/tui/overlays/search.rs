@@ -1,14 +1,15 @@
-//! Finds an account or a row while a part of its id or name is typed.
+//! Finds an account, a row or an entity while a part of its id, name or value is typed.
 
 use crossterm::event::Event;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
 
 use super::field::Field;
 use super::overlay::{Overlay, OverlayResult};
 use crate::data::TransferId;
 use crate::investigate::search::{SearchHit, search};
-use crate::text::{counted, pad, printable};
+use crate::text::{counted, cut, cut_middle, pad, printable};
 use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
@@ -55,19 +56,22 @@ impl SearchBox {
         let node = |found: &SearchHit| match *found {
             SearchHit::Node(node) => Some(node),
             SearchHit::Account(account) => data.account_ledger().map(|_| account.node()),
+            SearchHit::Entity { .. } => None,
         };
         let chosen = self.found().get(self.cursor.at);
         match (self.goal, chosen, chosen.and_then(node)) {
+            (SearchPurpose::Open(_), Some(SearchHit::Entity { filter, .. }), _) => {
+                Message::ListRows(filter.clone())
+            }
             (SearchPurpose::Open(View::Graph), _, Some(node)) => Message::Visit(node),
             (SearchPurpose::Open(_), Some(&SearchHit::Account(account)), _) => Message::VisitAccount(account),
             (SearchPurpose::Open(view), _, Some(node)) => Message::VisitIn(view, node),
             (SearchPurpose::PathFromSubject, _, Some(node)) => Message::ShowPathTo(node),
-            (SearchPurpose::PathFromSubject, Some(_), None) => Message::Warn(format!(
-                "A path cannot end at an account in this data. Choose a {} instead",
-                cx.noun()
-            )),
+            (SearchPurpose::PathFromSubject, Some(_), None) => {
+                Message::Warn(format!("A path cannot end there. Choose a {} instead", cx.noun()))
+            }
             _ => Message::Warn(format!(
-                "No id or name in {} has {:?} in it",
+                "No id, name or entity in {} has {:?} in it",
                 data.name,
                 self.field.text().trim()
             )),
@@ -118,15 +122,23 @@ impl Overlay for SearchBox {
 
     fn draw(&self, cx: &Context, canvas: &mut Canvas, body: Rect) {
         let title = match self.goal {
-            SearchPurpose::Open(_) => "Find by any part of an id or a name",
+            SearchPurpose::Open(_) => "Find by any part of an id, a name or an entity",
             SearchPurpose::PathFromSubject => "Shortest path to",
         };
         let area = self.field.draw(canvas, body, title, None, MOST_ROWS);
         let data = cx.data();
-        let width = cx.ids.node_width.max(cx.ids.account_width).min(usize::from(area.width) * 3 / 5);
+        let width = cx.ids.node_width.max(cx.ids.account_width);
+        let kind_width =
+            |hit: &SearchHit| if let SearchHit::Entity { kind, .. } = hit { kind.width() + 2 } else { 0 };
+        let kind_width =
+            self.found().iter().map(kind_width).fold(12, usize::max).min(usize::from(area.width) / 3);
+        let value_width =
+            |hit: &SearchHit| if let SearchHit::Entity { value, .. } = hit { value.width() } else { 0 };
+        let width =
+            self.found().iter().map(value_width).fold(width, usize::max).min(usize::from(area.width) * 3 / 5);
         canvas.list(area, Scope::Prompt, &self.cursor, self.found().len(), true, |index| {
-            let (kind, id, about) = match (self.found()[index], data.any_ledger()) {
-                (SearchHit::Account(account), Some(ledger)) => {
+            let (kind, id, about) = match (&self.found()[index], data.any_ledger()) {
+                (&SearchHit::Account(account), Some(ledger)) => {
                     let name = ledger.name_of(account).map(|name| format!("{name}, ")).unwrap_or_default();
                     (
                         "account",
@@ -134,7 +146,7 @@ impl Overlay for SearchBox {
                         name + &counted(ledger.all_transfers_of(account).len(), "transfer"),
                     )
                 }
-                (SearchHit::Node(node), _) => {
+                (&SearchHit::Node(node), _) => {
                     let transfer =
                         data.transfer_ledger().map(|ledger| ledger.describe(TransferId::of_node(node)));
                     (
@@ -143,10 +155,15 @@ impl Overlay for SearchBox {
                         transfer.unwrap_or_else(|| cx.investigation.standing(node)),
                     )
                 }
+                (SearchHit::Entity { kind, value, transfers, .. }, _) => (
+                    kind.as_str(),
+                    cut_middle(&printable(value), width).to_string(),
+                    counted(*transfers, "transfer"),
+                ),
                 (SearchHit::Account(_), None) => Default::default(),
             };
             Line::from(vec![
-                Span::styled(pad(kind, 12), ACCENT),
+                Span::styled(pad(&cut(&printable(kind), kind_width - 1), kind_width), ACCENT),
                 Span::raw(pad(&id, width + 2)),
                 Span::styled(printable(&about).into_owned(), FAINT),
             ])

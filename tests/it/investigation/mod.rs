@@ -2,6 +2,7 @@
 
 mod cases;
 mod chains;
+mod entities;
 mod funds;
 mod money;
 mod patterns;

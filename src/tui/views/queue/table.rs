@@ -206,7 +206,7 @@ fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String
         (Column::AtStake, Value::Money(sum)) => (fitted_amount(rounded_sum(sum), width), plain.patch(STRONG)),
         (_, Value::Money(money)) => (fitted_amount(money, width), plain.patch(STRONG)),
         (Column::Sender | Column::Receiver, Value::Text(id)) => {
-            let party = cx.data().transfer_ledger().map_or(id, |ledger| {
+            let party = cx.data().transfer_ledger().map_or(&*id, |ledger| {
                 let of_side = if column == Column::Sender { &ledger.senders } else { &ledger.receivers };
                 investigation.account_name(ledger, of_side[node.index()])
             });

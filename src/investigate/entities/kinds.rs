@@ -1,0 +1,114 @@
+//! The kinds of entity that an investigation knows, and the names by which users ask for them.
+
+use super::sharing::{is_personal_on_transfers, transfers_to_judge};
+use crate::data::{Entity, Ledger, Part};
+use crate::deferred::Deferred;
+use crate::features::entities::{self, NamedEntity};
+use crate::read::{Mapping, Setting};
+use crate::workspace::Opened;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kind {
+    pub entity: Entity,
+    pub is_category: bool,
+    /// Whether each belongs to one or two customers as a rule, so that it means something when more share one.
+    pub is_personal: bool,
+}
+
+impl Kind {
+    pub fn judge(named: NamedEntity, ledger: &Ledger) -> Self {
+        // Strangers meet in a domain or a subnet by chance.
+        let is_wide = matches!(named.entity.0[..], [Part::Domain(_) | Part::Subnet(_)]);
+        let is_personal = !is_wide && is_personal_on_transfers(&named.entity, ledger);
+        Self {
+            is_category: named.is_category() && !is_personal,
+            is_personal: is_personal || (named.is_wanted && !named.is_category()),
+            entity: named.entity,
+        }
+    }
+}
+
+/// Those beside the two parties. They are found at first use.
+#[derive(Clone)]
+pub struct EntityKinds {
+    kinds: Deferred<Vec<Kind>>,
+    /// The numbers of transfers and of columns by which they are judged.
+    transfers: usize,
+    columns: usize,
+}
+
+impl EntityKinds {
+    pub fn of(opened: &Opened) -> Self {
+        let (ledger, mapping) = (opened.data.ledger().cloned(), opened.options.mapping.clone());
+        let transfers = ledger.as_ref().map_or(0, Ledger::transfer_count);
+        let columns =
+            ledger.as_ref().map_or(0, |own| own.attributes.texts.len() + own.attributes.numbers.len());
+        let find = move || {
+            let Some(ledger) = &ledger else { return Vec::new() };
+            let named = entities::named(ledger, &mapping, transfers_to_judge(ledger).end);
+            named.into_iter().map(|named| Kind::judge(named, ledger)).collect()
+        };
+        Self { kinds: Deferred::new(find), transfers, columns }
+    }
+
+    /// Keeps those of an earlier state of the data until that has grown by a tenth, since finding them reads many rows.
+    pub fn carry_over(&mut self, earlier: &Self) {
+        if self.columns == earlier.columns
+            && 10 * self.transfers.abs_diff(earlier.transfers) <= earlier.transfers
+        {
+            *self = earlier.clone();
+        }
+    }
+
+    pub fn all(&self) -> &[Kind] {
+        &self.kinds
+    }
+}
+
+/// Reads `device_id`, `email_mailbox` or `card+zip`. A party goes by its role, or by the name of its column.
+pub fn entity_named(text: &str, ledger: &Ledger, mapping: &Mapping) -> Option<Entity> {
+    let by_role = |name: &str| match mapping.ledgers().find_map(|table| table.role_of(name)) {
+        Some(Setting::Sender) => Some(Part::Sender),
+        Some(Setting::Receiver) => Some(Part::Receiver),
+        role => (role == Some(Setting::Amount) || name == "amount").then_some(Part::Amount),
+    };
+    let part = |name: &str| entities::parse(name, ledger).ok().or_else(|| by_role(name).map(Entity::from));
+    let combined = || text.split('+').try_fold(Entity(Vec::new()), |all, name| Some(all.with(&part(name)?)));
+    part(text).or_else(combined).filter(|entity| entity.cells(ledger).is_some())
+}
+
+/// A way to make an entity from a column. With the column's place, it stands for a [`Part`] where a copy is needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Derivation {
+    Mailbox,
+    Domain,
+    Subnet,
+    DayLess,
+}
+
+impl Derivation {
+    /// `None` for a part that is not derived.
+    pub fn of(part: &Part, ledger: &Ledger) -> Option<(Self, usize)> {
+        let text = |name: &String| ledger.attributes.texts.iter().position(|text| text.name == *name);
+        Some(match part {
+            Part::Mailbox(name) => (Self::Mailbox, text(name)?),
+            Part::Domain(name) => (Self::Domain, text(name)?),
+            Part::Subnet(name) => (Self::Subnet, text(name)?),
+            Part::DayLess(name) => {
+                (Self::DayLess, ledger.attributes.numbers.iter().position(|own| own.name == *name)?)
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn entity(self, column: usize, ledger: &Ledger) -> Option<Entity> {
+        let text = || Some(ledger.attributes.texts.get(column)?.name.clone());
+        let part = match self {
+            Self::Mailbox => Part::Mailbox(text()?),
+            Self::Domain => Part::Domain(text()?),
+            Self::Subnet => Part::Subnet(text()?),
+            Self::DayLess => Part::DayLess(ledger.attributes.numbers.get(column)?.name.clone()),
+        };
+        Some(part.into())
+    }
+}

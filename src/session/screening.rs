@@ -1,0 +1,156 @@
+//! Adds and removes the stored lists and rules.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use hashbrown::HashSet;
+
+use crate::data::{Entity, Part};
+use crate::investigate::Investigation;
+use crate::investigate::entities::{EntityKinds, Kind, entity_named};
+use crate::investigate::signals::{Form, parse_rule};
+use crate::read::watchlist::{self, ListFile};
+use crate::text::counted;
+use crate::workspace::screening::{ListKind, Rule, Watchlist};
+use crate::workspace::verdicts::{author, timestamp};
+use crate::workspace::{DataSource, Opened, Workspace};
+
+#[derive(Clone)]
+pub struct NewList {
+    pub file: std::path::PathBuf,
+    pub kind: ListKind,
+    /// By default, that of its file.
+    pub name: Option<String>,
+    pub id_column: Option<String>,
+    /// The kind of entity that it lists. By default, the one that its heading names, if any.
+    pub of: Option<String>,
+}
+
+/// Whether a file lies in the data's folder, where it must not be read as data.
+pub fn lies_in_data(origin: &DataSource, file: &Path) -> bool {
+    let folder = origin.path().and_then(|path| path.canonicalize().ok()).filter(|path| path.is_dir());
+    folder.zip(file.canonicalize().ok()).is_some_and(|(folder, file)| file.starts_with(folder))
+}
+
+fn check_name(name: &str, of: &str) -> Result<()> {
+    ensure!(
+        !name.trim().is_empty() && !name.contains(';'),
+        "the name of a {of} must not be empty or have a `;` in it"
+    );
+    Ok(())
+}
+
+/// The kind of entity that a list is of, as the user or its heading says. `None` for a list of accounts.
+fn listed_kind(opened: &Opened, stated: Option<&str>, list: &mut ListFile) -> Result<Option<Entity>> {
+    let named = |name: &str| entity_named(name, opened.data.ledger()?, &opened.options.mapping);
+    let of_heading = list.heading.as_deref().and_then(named);
+    if of_heading.is_some() {
+        list.entries.retain(|entry| Some(&entry.id) != list.heading.as_ref());
+    }
+    let unknown = |name: &str| {
+        format!("--of {name:?}: the transfers name no such entity; `txlens entities` lists the kinds")
+    };
+    let of = stated.map(|name| named(name).with_context(|| unknown(name))).transpose()?.or(of_heading);
+    Ok(of.filter(|entity| !matches!(entity.0[..], [Part::Sender | Part::Receiver])))
+}
+
+/// Says which of a list's values raise nothing although the user may expect them to.
+fn unmatched_values(opened: &Opened, list: &Watchlist) -> Vec<String> {
+    let Some(ledger) = opened.data.ledger() else { return Vec::new() };
+    let ids = || list.entries.iter().map(|entry| entry.id.as_str());
+    let is_other_range = |id: &&str| {
+        id.split_once('/').is_some_and(|(address, _)| {
+            Part::Subnet(String::new()).of_text(address).is_some_and(|own| own != *id)
+        })
+    };
+    let ranges = ids()
+        .find(is_other_range)
+        .map(|id| format!("Ranges such as {id} match nothing: only a /24 does, or a /48 in IPv6"));
+    let plain =
+        HashSet::<&str>::from_iter(ids().filter(|id| list.of.is_none() && Form::of(id) != Form::Distinctive));
+    let kinds = if plain.is_empty() { Vec::new() } else { EntityKinds::of(opened).all().to_vec() };
+    let by_chance = kinds.iter().filter_map(|Kind { entity, is_category, .. }| {
+        let cells = entity.cells(ledger)?;
+        let is_passed_over = |value: &String| {
+            plain.contains(&**value) && (*is_category || Form::of(value) == Form::ShortNumber)
+        };
+        let found = HashSet::<String>::from_iter(
+            ledger.transfers().filter_map(|own| cells.value(own)).filter(is_passed_over),
+        );
+        (!found.is_empty()).then_some((found.len(), entity))
+    });
+    let by_chance = by_chance.max_by_key(|(found, _)| *found).map(|(found, entity)| {
+        format!("The column {entity} has {found} of them, which may be chance and so counts for nothing; --of {entity} makes it a list of those")
+    });
+    by_chance.into_iter().chain(ranges).collect()
+}
+
+/// It replaces one of the same name. Says what was done.
+pub fn add_list(opened: &Opened, new: &NewList) -> Result<String> {
+    let workspace = &opened.workspace;
+    let mut list = watchlist::read(&new.file, new.id_column.as_deref())?;
+    let of = listed_kind(opened, new.of.as_deref(), &mut list)?;
+    let file_name = new.file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name = new.name.clone().unwrap_or_else(|| {
+        file_name.trim_start_matches('.').split('.').next().unwrap_or_default().to_owned()
+    });
+    check_name(&name, "list")?;
+    let changed = new
+        .file
+        .metadata()
+        .and_then(|about| about.modified())
+        .with_context(|| format!("cannot read {}", new.file.display()))?;
+    let list = Watchlist {
+        kind: new.kind,
+        of,
+        source: list.publisher.map_or(file_name.clone(), |publisher| format!("{file_name}, by {publisher}")),
+        date: list
+            .date
+            .unwrap_or_else(|| chrono::DateTime::<chrono::Utc>::from(changed).date_naive().to_string()),
+        added: timestamp(),
+        entries: list.entries,
+    };
+    let earlier = workspace.lists()?.get(&name).map(|earlier| earlier.kind);
+    ensure!(
+        earlier.is_none_or(|kind| kind == new.kind),
+        "there is already a list {name:?} of the other kind; remove it first, or give this one another name with --name"
+    );
+    let verb = if earlier.is_some() { "Updated" } else { "Added" };
+    workspace.save_list(&name, Some(&list))?;
+    let contents = match &list.of {
+        Some(entity) => format!("{} of {entity}", counted(list.entries.len(), "value")),
+        None => counted(list.entries.len(), "id"),
+    };
+    let done = format!("{verb} the {} list {name:?}, with {contents}", new.kind.name());
+    Ok([vec![done], unmatched_values(opened, &list)].concat().join(". "))
+}
+
+fn check_exists(name: &str, names: Vec<String>, of: &str) -> Result<()> {
+    let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    ensure!(names.iter().any(|own| own == name), "there is no {of} {name:?}; this data has {known}");
+    Ok(())
+}
+
+pub fn remove_list(workspace: &Workspace, name: &str) -> Result<String> {
+    check_exists(name, workspace.lists()?.into_keys().collect(), "list")?;
+    workspace.save_list(name, None)?;
+    Ok(format!("Removed the list {name:?}"))
+}
+
+/// It replaces one of the same name.
+pub fn add_rule(investigation: &Investigation, name: &str, filter: &str) -> Result<String> {
+    check_name(name, "rule")?;
+    parse_rule(filter, investigation)?;
+
+    investigation.opened.workspace.save_rule(
+        name,
+        Some(&Rule { filter: filter.trim().to_owned(), author: author(), added: timestamp() }),
+    )?;
+    Ok(format!("Saved the rule {name:?}"))
+}
+
+pub fn remove_rule(workspace: &Workspace, name: &str) -> Result<String> {
+    check_exists(name, workspace.rules()?.into_keys().collect(), "rule")?;
+    workspace.save_rule(name, None)?;
+    Ok(format!("Removed the rule {name:?}"))
+}
