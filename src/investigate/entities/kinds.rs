@@ -1,6 +1,8 @@
 //! The kinds of entity that an investigation knows, and the names by which users ask for them.
 
-use super::sharing::{is_personal_on_transfers, transfers_to_judge};
+use rayon::prelude::*;
+
+use super::sharing::{is_ever_shared, is_personal_on_transfers};
 use crate::data::{Entity, Ledger, Part};
 use crate::deferred::Deferred;
 use crate::features::entities::{self, NamedEntity};
@@ -43,11 +45,7 @@ impl EntityKinds {
         let transfers = ledger.as_ref().map_or(0, Ledger::transfer_count);
         let columns =
             ledger.as_ref().map_or(0, |own| own.attributes.texts.len() + own.attributes.numbers.len());
-        let find = move || {
-            let Some(ledger) = &ledger else { return Vec::new() };
-            let named = entities::named(ledger, &mapping, transfers_to_judge(ledger).end);
-            named.into_iter().map(|named| Kind::judge(named, ledger)).collect()
-        };
+        let find = move || ledger.map(|ledger| find_kinds(&ledger, &mapping)).unwrap_or_default();
         Self { kinds: Deferred::new(find), transfers, columns }
     }
 
@@ -63,6 +61,29 @@ impl EntityKinds {
     pub fn all(&self) -> &[Kind] {
         &self.kinds
     }
+}
+
+fn find_kinds(ledger: &Ledger, mapping: &Mapping) -> Vec<Kind> {
+    let named = entities::named(ledger, mapping, ledger.transfer_count());
+    let mut kinds = Vec::from_par_iter(named.into_par_iter().map(|named| Kind::judge(named, ledger)));
+    // Where customers hardly come back, a device repeats too seldom to learn from. It still shows a gang.
+    for text in ledger
+        .attributes
+        .texts
+        .iter()
+        .filter(|text| mapping.ledgers().all(|table| table.role_of(&text.name).is_none()))
+    {
+        if kinds.iter().any(|kind| kind.entity == Part::Column(text.name.clone()).into()) {
+            continue;
+        }
+        let mailbox_or_column =
+            [Part::Mailbox, Part::Column].map(|part| Entity::from(part(text.name.clone())));
+        let shared = mailbox_or_column.into_iter().find(|entity| is_ever_shared(entity, ledger));
+        let is_new = |entity: &Entity| kinds.iter().all(|kind| kind.entity != *entity);
+        let personal = shared.filter(|entity| is_new(entity) && is_personal_on_transfers(entity, ledger));
+        kinds.extend(personal.map(|entity| Kind { entity, is_category: false, is_personal: true }));
+    }
+    kinds
 }
 
 /// Reads `device_id`, `email_mailbox` or `card+zip`. A party goes by its role, or by the name of its column.

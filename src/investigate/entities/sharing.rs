@@ -16,6 +16,8 @@ const MOST_WEIGHT: usize = 20;
 /// A customer comes back with a device that it has used before in at least this share of its later payments.
 const LEAST_REUSE: f64 = 0.25;
 const SAMPLED_VALUES: usize = 200;
+/// With fewer pairs of a value and a holder, the values cannot tell, and the name of the column may.
+const LEAST_JUDGED_PAIRS: usize = 200;
 
 /// Who holds each value of one kind.
 pub struct Holders {
@@ -52,17 +54,24 @@ pub fn is_personal(name: &str, holders: &Holders, value: impl Fn(usize) -> Strin
     let sample = Vec::from_iter(holders.values().take(SAMPLED_VALUES).map(|(_, row, _)| value(row)));
     let codes =
         sample.iter().filter(|value| value.contains(|c: char| c.is_ascii_digit() || c == '@')).count();
-    is_named_personal(name) || (2 * of_households > weights().sum() && 2 * codes > sample.len())
+    is_named_personal(name, holders) || (2 * of_households > weights().sum() && 2 * codes > sample.len())
 }
 
-/// A small ledger has too few values to tell by.
-fn is_named_personal(name: &str) -> bool {
-    has_word(name, "device phone mobile telephone address ip email imei fingerprint")
-        && !has_word(name, "type os model contract token to receiver merchant country domain emaildomain")
+fn is_named_personal(name: &str, holders: &Holders) -> bool {
+    holders.entries.len() < LEAST_JUDGED_PAIRS
+        && holders.values().all(|(.., holders)| holders.len() <= MOST_WEIGHT)
+        && has_word(name, "device phone mobile telephone address ip email imei fingerprint")
+        && !has_word(name, "type os model contract token to receiver merchant country")
 }
 
-pub(super) fn transfers_to_judge(ledger: &Ledger) -> Range<usize> {
+fn transfers_to_judge(ledger: &Ledger) -> Range<usize> {
     ledger.transfer_count().saturating_sub(MOST_JUDGED_ROWS)..ledger.transfer_count()
+}
+
+pub(super) fn is_ever_shared(entity: &Entity, ledger: &Ledger) -> bool {
+    let holders =
+        entity.cells(ledger).map(|cells| Holders::on_transfers(&cells, ledger, transfers_to_judge(ledger)));
+    holders.is_some_and(|holders| holders.values().any(|(.., holders)| holders.len() > 1))
 }
 
 pub(super) fn is_personal_on_transfers(entity: &Entity, ledger: &Ledger) -> bool {
@@ -87,7 +96,7 @@ pub(super) fn is_personal_on_transfers(entity: &Entity, ledger: &Ledger) -> bool
     let is_reused = (filled - holders.entries.len()) as f64 >= LEAST_REUSE * (filled - senders.len()) as f64;
     // A shop's name or terminal hardly varies among the shop's receipts.
     let is_receivers = 10 * (with_receivers.len() - receivers.len()) < receivers.len();
-    (is_reused && !is_receivers) || is_named_personal(&entity.to_string())
+    (is_reused && !is_receivers) || is_named_personal(&entity.to_string(), &holders)
 }
 
 /// One kind over the whole ledger.

@@ -184,6 +184,22 @@ fn rings_follow_devices_and_mailboxes_but_no_shop_carrier_or_category() {
 }
 
 #[test]
+fn a_ring_is_found_where_no_customer_comes_back() {
+    let sandbox = Sandbox::new();
+    let once = |row: usize| {
+        format!("p{row},{},c{row},m{},20,dev_{row},{}\n", time(row * 10), row % 9, u8::from(row % 40 == 1))
+    };
+    let gang = |row: usize| format!("g{row},{},x{row},m{row},20,dev_x1,\n", time(20_000 + row));
+    let payments = String::from_iter((0..1000).map(once).chain((0..3).map(gang)));
+    sandbox.write(
+        "t.csv",
+        format!("payment_id,created_at,customer_id,merchant_id,amount,k1,is_fraud\n{payments}"),
+    );
+    sandbox.write("scores.csv", "id,score\ng0,0.9\ng1,0.9\ng2,0.9\np5,0.1\n");
+    assert_eq!(rings(&sandbox), ["g0 g1 g2".to_owned()].into());
+}
+
+#[test]
 fn rings_follow_money_through_a_mule_but_not_through_a_busy_account() {
     let sandbox = Sandbox::new();
     let mut transfers = Vec::from_iter(
@@ -244,8 +260,8 @@ fn where_accounts_are_scored_those_that_used_an_entity_are_meant() {
     let sandbox = shop();
     sandbox.write("bad.txt", "dev_b2\n");
     sandbox.run("lists t.csv --rows accounts --add bad.txt --as risk");
-    assert_eq!(passing(&sandbox, "list = bad"), "customer:xb2");
-    assert_eq!(passing(&sandbox, "distinct(sender, same k1) >= 4"), "customer:xa3");
+    assert_eq!(passing(&sandbox, "list = bad"), "xb2");
+    assert_eq!(passing(&sandbox, "distinct(sender, same k1) >= 4"), "xa3");
     assert_eq!(passing(&sandbox, "count(sent where k2_domain in (temp.example)) >= 1").split(' ').count(), 4);
 }
 
@@ -265,12 +281,12 @@ fn the_command_lists_the_kinds_and_shows_one_entity() {
     assert_eq!((&mailbox["kind"], mailbox["transfers"].as_array().unwrap().len()), (&"k2_mailbox".into(), 4));
     assert_has(
         &sandbox.run("entities t.csv dev_gang"),
-        &["k1 dev_gang: 4 transfers, 2 of them failed", "customer:xa0 (1)", "a3 "],
+        &["k1 dev_gang: 4 transfers, 2 of them failed", "xa0 (1)", "a3 "],
     );
     assert_has(&sandbox.fail("entities t.csv nobody"), &["no transfer of", "\"nobody\""]);
     sandbox.append("t.csv", &suspect("twin", 13_000, "captured", "5007", "t@mail.example"));
     assert_has(&sandbox.fail("entities t.csv 5007"), &["k1=5007, k4=5007"]);
-    assert_eq!(sandbox.json("entities t.csv k4=5007")["shares"][0]["values"][0]["value"], "customer:c7");
+    assert_eq!(sandbox.json("entities t.csv k4=5007")["shares"][0]["values"][0]["value"], "c7");
 }
 
 #[test]

@@ -101,10 +101,11 @@ fn a_rule_counts_over_a_partys_window() {
         ),
     );
     let rule = "'count(received in 7d where amount >= 9000 and amount < 10000) >= 3'";
+    // Of the five frauds, the last is younger than the label delay.
     let replay = sandbox.json(&format!("rules t.csv --test {rule}"));
     assert_eq!(
         (&replay["alerts"], &replay["precision"], &replay["recall"]),
-        (&1.into(), &1.0.into(), &0.2.into())
+        (&1.into(), &1.0.into(), &0.25.into())
     );
     assert!(rows(&sandbox.run("rules t.csv")).is_empty());
     sandbox.run(&format!("rules t.csv --add smurfing {rule}"));
