@@ -122,6 +122,7 @@ fn ledger_of(plan: &ClusterPlan, piece: &RecordBatch) -> Result<Dataset> {
     let attributes = Attributes {
         numbers: plan.numbers.iter().enumerate().map(number).collect::<Result<_>>()?,
         texts: plan.texts.iter().enumerate().map(text).collect::<Result<_>>()?,
+        ..Attributes::default()
     };
     let ledger = Ledger {
         attributes: attributes.clone(),

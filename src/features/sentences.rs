@@ -187,7 +187,9 @@ pub fn of_column(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::features::history::{HistoryFeature, Key, Orientation, Statistic, TransferFeature, Window};
+    use crate::data::Entity;
+    use crate::features::history::catalogue::*;
+    use crate::features::history::{HistoryFeature, Orientation, Statistic, TransferFeature, Window};
 
     #[test]
     fn every_feature_of_a_transfer_has_a_sentence_in_the_ledgers_own_words() {
@@ -204,19 +206,25 @@ mod tests {
                 .sentence(value, &words)
         };
         assert_eq!(
-            sentence(Key::Sender, Statistic::AmountToMean, Window::All, 4.23),
+            sentence(Entity::sender(), Statistic::AmountToMean, Window::All, 4.23),
             "4.2 times what this customer usually pays"
         );
         assert_eq!(
-            sentence(Key::Receiver, Statistic::KnownFrauds, Window::Week, 5.0),
+            sentence(Entity::receiver(), Statistic::KnownFrauds, Window::Week, 5.0),
             "5 known frauds among payments to this terminal in 7 days"
         );
         assert_eq!(
-            sentence(Key::Sender, Statistic::SinceLast, Window::All, 0.05),
+            sentence(Entity::sender(), Statistic::SinceLast, Window::All, 0.05),
             "the last payment by this customer was 3 minutes earlier"
         );
-        for feature in
-            history::of_parties(&["channel".to_owned()]).iter().chain(&history::of_counterparties())
+        for feature in [
+            of_parties(),
+            of_counterparties(),
+            of_risks(),
+            of_entity(&Part::Column("card".into()).into()),
+            of_customer_with(&Entity::sender(), &Part::Column("card".into()).into()),
+        ]
+        .concat()
         {
             for value in [0.0, 1.0, 0.37, f64::NAN] {
                 let text = feature.sentence(value, &words);

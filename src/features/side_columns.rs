@@ -79,11 +79,11 @@ fn values_by_transfer<T: Pod + Send + Sync>(
     })
 }
 
-/// The features of transfers that no new model learns from: dates, whose ages take their place, and the columns of
+/// The columns of transfers that no new model learns from: dates, whose ages take their place, and the columns of
 /// side tables that have no dates. What the mapping keeps is not among them.
 pub fn withheld(data: &Dataset, mapping: &Mapping) -> Vec<String> {
     let columns = withheld_columns(data, mapping);
-    columns.into_iter().map(|(column, _)| column.name).collect()
+    columns.into_iter().map(|(column, _)| column.source_name().to_owned()).collect()
 }
 
 fn withheld_columns(data: &Dataset, mapping: &Mapping) -> Vec<(NumberColumn, WithheldFor)> {

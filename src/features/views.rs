@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use anyhow::{Context, Result, bail};
 
 use super::patterns::PatternFeature;
-use super::{ENTITY_LINKS, FeatureSpec, RowMeaning, account_view, entities, history, side_columns, transfer_view};
+use super::{
+    ENTITY_LINKS, FeatureSpec, RowMeaning, account_view, entities, history, side_columns, transfer_view,
+};
 use crate::data::{
     Attributes, ColumnSource, Dataset, Ledger, Note, NumberColumn, RowKind, Scored, Topic, TransferId,
 };

@@ -117,7 +117,9 @@ impl<'a> RingSearch<'a> {
         let shared = self.investigation.shared_values();
         match &self.investigation.data().scored {
             Scored::Transfers(ledger) => shared.places_on(ledger, TransferId::of_node(node)),
-            Scored::Accounts(_) | Scored::Nodes(_) => shared.places_of(AccountId::of_node(node)).collect(),
+            Scored::Accounts(_) | Scored::Rows(_) | Scored::Nodes(_) => {
+                shared.places_of(AccountId::of_node(node)).collect()
+            }
             Scored::Transactions(_) => Vec::new(),
         }
     }

@@ -73,7 +73,7 @@ impl FirstFit {
         let measurement = outcome.figures_from.unwrap_or(Measurement { run: run.id, time: run.start.time });
         let stored = Self::stored_in(&run).ok().filter(|stored| stored.held_out.digest == prepared.digest)?;
         // Under another plan, `auto` may have had other members.
-        let is_local = spec::is_local(&prepared.data, &job.recipe, prepared.plan.has_room_for_network());
+        let is_local = spec::is_local(&prepared.data, &job.recipe, prepared.plan.has_room_for_table());
         if job.recipe.model == ModelKind::Auto && stored.model.spec.is_local != is_local {
             return None;
         }
@@ -105,7 +105,7 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
         Some(earlier) => earlier.model.spec.clone(),
         None => {
             log.working("Choosing features")?;
-            let has_room = plan.has_room_for_network();
+            let has_room = plan.has_room_for_table();
             let (spec, notices) =
                 spec::choose(data, measured, &job.recipe, has_room, &leaks, &opened.options, log.progress())?;
             notices.into_iter().try_for_each(|text| log.notice(text))?;
@@ -113,7 +113,7 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
         }
     };
     if job.recipe.model == ModelKind::Auto {
-        plan::notice_for_auto(*plan, &spec).map_or(Ok(()), |text| log.notice(text))?;
+        plan::notice_for_auto(*plan).map_or(Ok(()), |text| log.notice(text))?;
     }
     let fitter = Fitter { data, spec, job, compute: *compute, log, digest: *digest, whole: OnceLock::new() };
     fitter.gather_rows(measured, split, || learned_in_second_fit(data, split, job))?;

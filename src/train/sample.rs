@@ -38,9 +38,9 @@ pub fn spec_for_sample(data: &Dataset, options: &ReadOptions, notes: &mut Vec<No
     let split = Split::new(data, &SplitChoice::Default, 0, options)?;
     let leaks = leaks::find(data, &split, options);
     notes.extend(leaks.iter().map(|leak| Note::notice("left out", &leak.notice)));
-    let has_room_for_network = false;
+    let has_room_for_table = false;
     let (spec, notices) =
-        spec::choose(data, &split, &recipe(0), has_room_for_network, &leaks, options, &Progress::hidden())?;
+        spec::choose(data, &split, &recipe(0), has_room_for_table, &leaks, options, &Progress::hidden())?;
     notes.extend(notices.into_iter().map(|text| Note::notice("features", text)));
     Ok(spec)
 }

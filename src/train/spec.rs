@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 
 use anyhow::{Result, ensure};
+use hashbrown::HashSet;
 
 use super::leaks::{self, Leak};
 use super::row_features::RowFeatures;
@@ -14,7 +15,7 @@ use crate::features::history::catalogue;
 use crate::features::patterns::{self, PatternFeature};
 use crate::features::{
     ENTITY_LINKS, Feature, FeatureSpec, LabelTiming, LinkRule, MOST_AGGREGATED, Neighbourhood, RowMeaning,
-    SubscoreSet,
+    SubscoreSet, side_columns,
 };
 use crate::graph::Node;
 use crate::model::{ModelKind, Recipe};
@@ -25,12 +26,16 @@ use crate::text::count;
 /// The features that trees average over a transfer's neighbours under `--undirected`.
 const AGGREGATED_FOR_TRANSFERS: usize = 20;
 
-/// Whether a column or a feature of this name may be learned from.
-fn is_sound(name: &str, data: &Dataset, leaks: &[Leak], options: &ReadOptions) -> bool {
-    !leaks.iter().any(|leak| leak.column == name)
-        && !data.label_time_columns.iter().any(|own| own == name)
-        && options.mapping.dropped_as(name, None).is_none()
-        && !options.transient.withheld.iter().any(|own| own == name)
+/// Says whether a column or a feature of some name may be learned from.
+fn soundness<'a>(
+    data: &Dataset,
+    leaks: &[Leak],
+    options: &'a ReadOptions,
+) -> impl Fn(&str) -> bool + use<'a> {
+    let mut unsound = HashSet::<String>::from_iter(side_columns::withheld(data, &options.mapping));
+    unsound.extend(leaks.iter().map(|leak| leak.column.clone()));
+    unsound.extend(data.label_time_columns.iter().chain(&options.transient.withheld).cloned());
+    move |name| !unsound.contains(name) && options.mapping.dropped_as(name, None).is_none()
 }
 
 /// Also gives the notices on what was found and left out.
@@ -38,15 +43,15 @@ pub fn choose(
     data: &Dataset,
     split: &Split,
     recipe: &Recipe,
-    has_room_for_network: bool,
+    has_room_for_table: bool,
     leaks: &[Leak],
     options: &ReadOptions,
     progress: &Progress,
 ) -> Result<(FeatureSpec, Vec<String>)> {
-    let is_sound = |name: &str| is_sound(name, data, leaks, options);
+    let is_sound = soundness(data, leaks, options);
     let of_transfers = data.transfer_ledger().is_some();
-    let trees_only = is_for_trees_only(recipe, has_room_for_network);
-    let is_local = is_local(data, recipe, has_room_for_network);
+    let trees_only = is_for_trees_only(recipe, has_room_for_table);
+    let is_local = is_local(data, recipe, has_room_for_table);
     ensure!(
         is_local || data.has_links(),
         "a ledger of more than {} transfers can be learned only by `trees` or `auto`, without --undirected or --subscores",
@@ -86,19 +91,16 @@ pub fn choose(
         }
     }
     let mut further = Vec::new();
-    if let Some(ledger) = data.transfer_ledger().filter(|_| !trees_only && crate::knob("CP", 1.0) > 0.0) {
-        further.extend(
-            catalogue::of_counterparties()
-                .into_iter()
-                .filter(|feature| feature.fits(ledger))
-                .map(Feature::Transfer),
-        );
+    if let Some(ledger) = data.transfer_ledger().filter(|_| !trees_only) {
+        let mut wanted = catalogue::of_counterparties();
+        if recipe.model != ModelKind::Auto {
+            wanted.extend(catalogue::of_risks());
+        }
+        further.extend(wanted.into_iter().filter(|feature| feature.fits(ledger)).map(Feature::Transfer));
     }
     // An account with a dated label is learned from as it looked then, and findings are not rebuilt for each date.
-    let wants_patterns = recipe.model == ModelKind::Auto
-        && !trees_only
-        && (of_transfers || split.dates.is_none())
-        && crate::knob("PATT", 1.0) > 0.0;
+    let wants_patterns =
+        recipe.model == ModelKind::Auto && !trees_only && (of_transfers || split.dates.is_none());
     if let Some(ledger) = data.ledger().filter(|_| wants_patterns && !spec.features.is_empty()) {
         let window = patterns::WINDOW_IN_DAYS * patterns::day_of(data, ledger);
         further.extend(PatternFeature::all_for(ledger, window).into_iter().map(Feature::Pattern));
@@ -115,7 +117,7 @@ pub fn choose(
 pub fn of_signs(data: &Dataset, no_split: &Split, leaks: &[Leak], options: &ReadOptions) -> FeatureSpec {
     let mut spec = FeatureSpec { is_local: true, ..without_features(data, data.timed_rows()) };
     if let Some(ledger) = data.timed_rows() {
-        let is_sound = |name: &str| is_sound(name, data, leaks, options);
+        let is_sound = soundness(data, leaks, options);
         let rows =
             RowFeatures { data, ledger, split: no_split, mapping: &options.mapping, is_sound: &is_sound };
         rows.add_signs(&mut spec, &rows.entities());
@@ -187,14 +189,14 @@ fn own_features(data: &Dataset, split: &Split, is_sound: &dyn Fn(&str) -> bool) 
     features
 }
 
-fn is_for_trees_only(recipe: &Recipe, has_room_for_network: bool) -> bool {
-    recipe.model == ModelKind::Trees || (recipe.model == ModelKind::Auto && !has_room_for_network)
+fn is_for_trees_only(recipe: &Recipe, has_room_for_table: bool) -> bool {
+    recipe.model == ModelKind::Trees || (recipe.model == ModelKind::Auto && !has_room_for_table)
 }
 
 /// Whether each transfer's features would come from its own parties' histories alone.
-pub fn is_local(data: &Dataset, recipe: &Recipe, has_room_for_network: bool) -> bool {
+pub fn is_local(data: &Dataset, recipe: &Recipe, has_room_for_table: bool) -> bool {
     data.transfer_ledger().is_some()
-        && is_for_trees_only(recipe, has_room_for_network)
+        && is_for_trees_only(recipe, has_room_for_table)
         && !data.graph.is_undirected()
         && recipe.subscores == SubscoreSet::None
 }

@@ -58,7 +58,9 @@ pub fn from_validation(
 
 /// Flags as many open rows as the ranking without labels did, beside the known frauds.
 pub fn with_few_labels(validation: &Ranking) -> Choice {
-    Choice::plain(validation.for_share(SHARE_WITHOUT_LABELS + validation.fraud_share()))
+    Choice::plain(
+        validation.for_share(SHARE_WITHOUT_LABELS + validation.frauds as f64 / validation.rows as f64),
+    )
 }
 
 pub fn with_best_f1(validation: &Ranking) -> f32 {

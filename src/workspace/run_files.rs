@@ -75,19 +75,19 @@ pub struct RunStart {
 pub struct SizePlan {
     /// A network's batches and the rows that trees learn from follow from this and the job's `memory`.
     pub capacity: device::Capacity,
-    pub network: NetworkRoom,
+    pub table: TableRoom,
 }
 
 impl SizePlan {
-    pub fn has_room_for_network(self) -> bool {
-        self.network == NetworkRoom::Enough
+    pub fn has_room_for_table(self) -> bool {
+        self.table == TableRoom::Enough
     }
 }
 
-/// Whether `auto` has room for its network, and for the features that go with it.
+/// Whether `auto` has room for a table with the features of all transfers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum NetworkRoom {
+pub enum TableRoom {
     Enough,
     TooManyTransfers,
     /// In bytes.

@@ -184,14 +184,20 @@ pub fn of_column(entity: &Entity, column: &str) -> TransferFeature {
     TransferFeature::History(HistoryFeature { series: Series::Column(column.to_owned()), ..plain })
 }
 
-/// Those that also depend on the history of the parties' earlier counterparties. `trees` does without them.
-pub fn of_counterparties() -> Vec<TransferFeature> {
-    let (sender, receiver) = (&Entity::sender(), &Entity::receiver());
+/// The known fraud of the parties' earlier counterparties. Trees do without it, since what they learn of it does not last.
+pub fn of_risks() -> Vec<TransferFeature> {
     let mut list = FeatureList::default();
     for orientation in [Same, Swapped] {
-        list.add(sender, orientation, Marks(Mark::ReceiverRisk), &[Mean], &[Week, All]);
-        list.add(receiver, orientation, Marks(Mark::SenderRisk), &[Mean], &[Week, All]);
+        list.add(&Entity::sender(), orientation, Marks(Mark::ReceiverRisk), &[Mean], &[Week, All]);
+        list.add(&Entity::receiver(), orientation, Marks(Mark::SenderRisk), &[Mean], &[Week, All]);
     }
+    list.0
+}
+
+/// Those that also depend on the history of the receiver's earlier senders. `trees` does without them.
+pub fn of_counterparties() -> Vec<TransferFeature> {
+    let receiver = &Entity::receiver();
+    let mut list = FeatureList::default();
     // A fraud that an unusual amount explains says more about its sender than about its receiver.
     list.add(receiver, Same, Without(Mark::Unusual), &[KnownFrauds, FraudShare], &[Week, Month]);
     list.add(receiver, Same, Without(Mark::Unusual), &[FraudRun, FraudRunAge], &[All]);

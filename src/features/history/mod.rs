@@ -39,8 +39,12 @@ pub fn names_a_feature(data: &Dataset, name: &str) -> bool {
     let of_entities = ["same_", "sender_same_", "sender_sent_distinct_", "sender_sent_share_of_"];
     let columns = data.texts.iter().map(|text| &text.name).chain(&data.features.names);
     let names_a_column = |rest: &str| columns.clone().any(|column| rest.starts_with(column));
-    let of_parties =
-        [catalogue::of_parties(), catalogue::of_counterparties(), catalogue::of_declines(&Entity::sender())];
+    let of_parties = [
+        catalogue::of_parties(),
+        catalogue::of_counterparties(),
+        catalogue::of_risks(),
+        catalogue::of_declines(&Entity::sender()),
+    ];
     of_parties.iter().flatten().chain([&TransferFeature::Cents]).any(|feature| feature.name() == name)
         || of_entities.iter().filter_map(|start| name.strip_prefix(start)).any(names_a_column)
 }

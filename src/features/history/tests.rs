@@ -31,6 +31,7 @@ fn of_models() -> Vec<TransferFeature> {
     [
         of_parties(),
         of_counterparties(),
+        of_risks(),
         of_entity(&device()),
         of_customer_with(&Entity::sender(), &device()),
         column,

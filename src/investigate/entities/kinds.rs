@@ -45,7 +45,13 @@ impl EntityKinds {
         let transfers = ledger.as_ref().map_or(0, Ledger::transfer_count);
         let columns =
             ledger.as_ref().map_or(0, |own| own.attributes.texts.len() + own.attributes.numbers.len());
-        let find = move || ledger.map(|ledger| find_kinds(&ledger, &mapping)).unwrap_or_default();
+        let run = opened.run_in_use().ok().flatten();
+        let find = move || {
+            let of_model = run.and_then(|run| run.model().ok()).map(|model| model.spec.entities);
+            ledger
+                .map(|ledger| find_kinds(&ledger, &mapping, of_model.unwrap_or_default()))
+                .unwrap_or_default()
+        };
         Self { kinds: Deferred::new(find), transfers, columns }
     }
 
@@ -63,8 +69,13 @@ impl EntityKinds {
     }
 }
 
-fn find_kinds(ledger: &Ledger, mapping: &Mapping) -> Vec<Kind> {
-    let named = entities::named(ledger, mapping, ledger.transfer_count());
+/// `of_model` may have combinations that a search has found.
+fn find_kinds(ledger: &Ledger, mapping: &Mapping, mut of_model: Vec<Entity>) -> Vec<Kind> {
+    let mut named = entities::named(ledger, mapping, ledger.transfer_count());
+    of_model.retain(|entity| named.iter().all(|kind| kind.entity != *entity));
+    named.extend(
+        of_model.into_iter().filter_map(|entity| NamedEntity::count(ledger, entity, ledger.transfer_count())),
+    );
     let mut kinds = Vec::from_par_iter(named.into_par_iter().map(|named| Kind::judge(named, ledger)));
     // Where customers hardly come back, a device repeats too seldom to learn from. It still shows a gang.
     for text in ledger

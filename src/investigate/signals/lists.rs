@@ -200,7 +200,7 @@ impl ListHits {
                     ledger.transfers_of(account).iter().filter(|&&own| ledger.parties(own).0 == account);
                 sent.flat_map(|&transfer| self.entities.on(transfer)).collect()
             }
-            Scored::Transactions(_) | Scored::Nodes(_) => Vec::new(),
+            Scored::Transactions(_) | Scored::Rows(_) | Scored::Nodes(_) => Vec::new(),
         }
     }
 

@@ -88,6 +88,13 @@ pub(super) fn assemble(
 
     let gathered = LazyCell::new(|| Vec::from_iter(order.iter().copied().map(Some)));
     mapping.label.get().and_then(|label| table.remove(&label.column));
+    let has_labels = rows.labels.is_some()
+        || lists_transfers
+        || labels_file.is_some()
+        || accounts.tables.iter().any(|listed| listed.has_labels(proposer));
+    if !has_labels {
+        proposer.propose_scored_rows(&ledger, &table, &mapping);
+    }
     let kind = match proposer.mapping.rows {
         Some(ScoredRows::Transfers) => RowKind::Transfer,
         Some(ScoredRows::Accounts) => RowKind::Account,

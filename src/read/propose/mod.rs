@@ -26,6 +26,7 @@ mod parties;
 mod rates;
 mod refunded;
 mod rows;
+mod scored_rows;
 pub mod selection;
 pub mod side_keys;
 mod sides;

@@ -78,7 +78,7 @@ pub fn all<'a>(data: &'a Dataset, mapping: &Mapping) -> Vec<Column<'a>> {
     }
     let is_shown =
         |name: &str| mapping.tables.iter().any(|table| table.use_of(name) == Some(ColumnUse::Shown));
-    let texts = data.transfer_ledger().into_iter().flat_map(|ledger| &ledger.attributes.texts);
+    let texts = data.timed_rows().into_iter().flat_map(|ledger| &ledger.attributes.texts);
     texts.filter(|text| !is_shown(&text.name)).for_each(|text| add(&text.name, Cells::Texts(&text.values)));
     columns
 }
