@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import changes
+import entities
 import formats
 import laundering
 import ledgers
@@ -43,6 +44,9 @@ PARTS = [
     accuracy,
     ledgers.ledgers,
     ledgers.unlabelled,
+    entities.entities,
+    entities.without_labels,
+    entities.relations,
     review.review,
 ]
 

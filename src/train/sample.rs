@@ -11,7 +11,9 @@ use super::log::Observer;
 use super::metrics::Ranking;
 use super::split::{Split, is_learnable};
 use super::{leaks, spec, threshold};
-use crate::data::{Dataset, Note};
+use crate::data::{Dataset, Note, Part};
+use crate::features::entities::NamedEntity;
+use crate::read::mapping::ColumnUse;
 use crate::features::{FeatureSpec, Inputs};
 use crate::graph::Node;
 use crate::model::{Compute, Model, ModelKind, Recipe, device};
@@ -35,6 +37,7 @@ fn recipe(seed: u64) -> Recipe {
 
 /// The features that `trees` would learn from on data like this. What is left out is added to `notes`.
 pub fn spec_for_sample(data: &Dataset, options: &ReadOptions, notes: &mut Vec<Note>) -> Result<FeatureSpec> {
+    let options = &with_sparse_entities(data, options);
     let split = Split::new(data, &SplitChoice::Default, 0, options)?;
     let leaks = leaks::find(data, &split, options);
     notes.extend(leaks.iter().map(|leak| Note::notice("left out", &leak.notice)));
@@ -43,6 +46,21 @@ pub fn spec_for_sample(data: &Dataset, options: &ReadOptions, notes: &mut Vec<No
         spec::choose(data, &split, &recipe(0), has_room_for_table, &leaks, options, &Progress::hidden())?;
     notes.extend(notices.into_iter().map(|text| Note::notice("features", text)));
     Ok(spec)
+}
+
+/// In a small sample of a huge ledger a device seldom repeats, and its history says nothing. So a column that the mapping
+/// takes for an entity is kept if it repeats at all.
+fn with_sparse_entities(data: &Dataset, options: &ReadOptions) -> ReadOptions {
+    let mut options = options.clone();
+    let repeats = |name: &&String| {
+        let count = |ledger| NamedEntity::count(ledger, Part::Column((*name).clone()).into(), data.node_count());
+        data.transfer_ledger().and_then(count).is_some_and(|kind| kind.rows_per_value > 1.0)
+    };
+    let columns = options.mapping.ledgers().flat_map(|table| &table.columns);
+    let named = columns.filter(|(_, own)| **own == ColumnUse::Entity).map(|(name, _)| name);
+    let sparse = Vec::from_iter(named.filter(repeats).cloned());
+    options.mapping.entities.extend(sparse);
+    options
 }
 
 /// In the sample, an honest transfer stands for `honest_weight` times as many as a fraud does.

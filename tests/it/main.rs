@@ -2,6 +2,7 @@
 
 mod cards;
 mod docs;
+mod entities;
 mod explorer;
 mod faults;
 mod fetch;

@@ -8,9 +8,9 @@ use serde_json::json;
 
 use crate::support::{Sandbox, assert_has, rows};
 
-pub const HEADER: &str = "id,time,sender,receiver,amount,channel,fee,status,label\n";
+pub const HEADER: &str = "id,time,sender,receiver,amount,channel,device,fee,status,label\n";
 
-/// With a hub, ties in time, replies, self-transfers, failures, a category, and no labels at the end.
+/// With a hub, ties in time, replies, self-transfers, failures, a category, devices with blanks, and no labels at the end.
 pub fn transfers(count: usize) -> Vec<String> {
     let mut random = Pcg64Mcg::seed_from_u64(3);
     let line = |row: usize| {
@@ -26,10 +26,11 @@ pub fn transfers(count: usize) -> Vec<String> {
         };
         let channel = ["web", "shop", "phone"][random.random_range(0..3)];
         let status = if random.random_bool(0.02) { "failed" } else { "completed" };
+        let device = if row % 5 == 0 { String::new() } else { format!("d{}", (sender * 3 + row % 3) % 2000) };
         let is_fraud = is_hacked || (amount >= 400 && channel != "shop");
         let label = if row < count * 9 / 10 { ["0", "1"][usize::from(is_fraud)] } else { "" };
         format!(
-            "x{},{time},a{sender},a{receiver},{amount},{channel},{}.5,{status},{label}\n",
+            "x{},{time},a{sender},a{receiver},{amount},{channel},{device},{}.5,{status},{label}\n",
             row * 7919 % count,
             row % 7
         )

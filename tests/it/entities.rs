@@ -1,0 +1,187 @@
+//! Learning from entities: finding them, the search for a customer, late labels, and the ranking without labels.
+
+use std::collections::BTreeSet;
+
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+use crate::support::{Sandbox, assert_has, rows};
+
+const ROWS: usize = 6000;
+
+/// Half an hour apart, so that all rows span four months.
+fn time(row: usize) -> String {
+    chrono::DateTime::from_timestamp(1_735_689_600 + 1800 * row as i64, 0).unwrap().naive_utc().to_string()
+}
+
+struct Payment {
+    customer: usize,
+    device: usize,
+    is_fraud: bool,
+}
+
+/// Each customer has a device. Now and then a gang's new device pays for eight customers in a row.
+fn payments() -> Vec<Payment> {
+    let mut random = Pcg64Mcg::seed_from_u64(1);
+    let payment = |row: usize| {
+        let customer = random.random_range(0..900);
+        let is_fraud = row % 200 >= 192;
+        Payment { customer, device: if is_fraud { 1000 + row / 200 } else { customer }, is_fraud }
+    };
+    (0..ROWS).map(payment).collect()
+}
+
+/// `device` writes a device's number, and `label` a row's label.
+fn ledger(device: fn(usize) -> String, label: impl Fn(usize, &Payment) -> String) -> Vec<Vec<String>> {
+    let header = ["id", "time", "customer", "merchant", "amount", "is_fraud", "channel", "brand", "gerät"];
+    let line = |(row, payment): (usize, &Payment)| {
+        vec![
+            format!("p{row}"),
+            time(row),
+            format!("C{}", payment.customer),
+            format!("S{}", row * 7 % 11),
+            format!("{}.5", row * 37 % 91),
+            label(row, payment),
+            ["web", "app", "pos"][row % 3].to_owned(),
+            ["visa", "mc"][row / 7 % 2].to_owned(),
+            device(payment.device),
+        ]
+    };
+    [header.map(String::from).to_vec()].into_iter().chain(payments().iter().enumerate().map(line)).collect()
+}
+
+fn csv(table: &[Vec<String>]) -> String {
+    table.iter().map(|line| line.join(",") + "\n").collect()
+}
+
+fn labelled(_: usize, payment: &Payment) -> String {
+    u8::from(payment.is_fraud).to_string()
+}
+
+fn named(device: usize) -> String {
+    format!("d-{:x}", device * 7919)
+}
+
+fn test_auprc(sandbox: &Sandbox, command: &str) -> f64 {
+    sandbox.json(command)["test"]["auprc"].as_f64().unwrap()
+}
+
+/// The share of fraud among the hundred highest scores of the rows that `counts` picks.
+fn precision(scores: &str, counts: impl Fn(usize) -> bool) -> f64 {
+    let scores = rows(scores).into_iter().map(|row| row["score"].parse::<f64>().unwrap());
+    let mut scored = Vec::from_iter(scores.zip(payments()).enumerate().filter(|(row, _)| counts(*row)));
+    scored.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
+    scored[..100].iter().filter(|(_, (_, payment))| payment.is_fraud).count() as f64 / 100.0
+}
+
+#[test]
+fn a_device_is_learned_from_however_it_is_written_and_wherever_it_stands() {
+    let sandbox = Sandbox::new();
+    let short_code = |device: usize| (device * 7919 % 999_983).to_string();
+    // Neighbouring ones are the same number to a float.
+    let long_code = |device: usize| (4_000_000_000_000 + device).to_string();
+    for (file, device) in [("text", named as fn(usize) -> String), ("short", short_code), ("long", long_code)] {
+        sandbox.write(&format!("{file}.csv"), csv(&ledger(device, labelled)));
+        assert!(test_auprc(&sandbox, &format!("train {file}.csv --model trees")) > 0.8, "{file}");
+    }
+    let mut reordered = ledger(named, labelled);
+    reordered.iter_mut().for_each(|line| line[6..].reverse());
+    sandbox.write("reordered.csv", csv(&reordered));
+    sandbox.run("train reordered.csv --model trees");
+    assert_eq!(sandbox.run("score reordered.csv"), sandbox.run("score text.csv"));
+    assert_has(&sandbox.run("explain text.csv p5999"), &["with this gerät"]);
+    assert!(test_auprc(&sandbox, "train text.csv --model trees --drop gerät") < 0.3);
+}
+
+#[test]
+fn a_payment_scores_the_same_on_arrival_as_in_a_whole_reading() {
+    let sandbox = Sandbox::new();
+    let all = ledger(named, labelled);
+    sandbox.write("grown.csv", csv(&all[..5990]));
+    sandbox.run("train grown.csv --label-delay 7d");
+    sandbox.run("export grown.csv --out model.txlens");
+    sandbox.append("grown.csv", &csv(&all[5990..]));
+    sandbox.write("whole.csv", csv(&all));
+    let latest = |command: &str| rows(&sandbox.run(command)).split_off(5989);
+    assert_eq!(latest("score grown.csv"), latest("score whole.csv --from model.txlens"));
+}
+
+#[test]
+fn entity_combines_columns_and_names_one_that_is_lacking() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", csv(&ledger(named, labelled)));
+    sandbox.run("train t.csv --model trees --epochs 5 --entity gerät+brand");
+    sandbox.run("features t.csv --out features.csv");
+    assert_has(sandbox.read("features.csv").lines().next().unwrap(), &["same_brand+gerät_count_1d"]);
+    assert_has(&sandbox.fail("info t.csv --entity brand+colour"), &["no free column \"colour\""]);
+}
+
+#[test]
+fn the_search_finds_a_customer_that_no_column_names() {
+    let mut random = Pcg64Mcg::seed_from_u64(2);
+    let mut text = "time,amount,is_fraud,k1,k2,k3,k4\n".to_owned();
+    for row in 0..ROWS {
+        // Twenty customers share each card number, and differ in the day of their first use.
+        let customer: usize = random.random_range(0..600);
+        let (card, age) = (1000 + customer % 30 * 37, row / 48 + customer / 30 * 5);
+        let [count, code]: [u32; 2] = [random.random_range(0..9), random.random_range(100..400)];
+        let is_fraud = u8::from(customer * 7 % 23 == 0);
+        text += &format!("{},{}.5,{is_fraud},{count},{card},{code},{age}\n", time(row), row % 83);
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", text);
+    let train = "train t.csv --sender none --model trees --label-delay 3d";
+    let said = String::from_utf8(sandbox.output(train).stderr).unwrap();
+    assert_has(&said, &["k2+day-k4 seems to identify a customer"]);
+    assert!(test_auprc(&sandbox, train) > 0.9);
+}
+
+#[test]
+fn four_months_with_a_delay_of_sixty_days_train_and_only_old_rows_are_measured() {
+    let sandbox = Sandbox::new();
+    let is_reported = |row: usize, payment: &Payment| payment.is_fraud && row + 500 + row % 8 * 300 < ROWS;
+    let label = |row: usize, payment: &Payment| if is_reported(row, payment) { "1" } else { "" }.to_owned();
+    sandbox.write("t.csv", csv(&ledger(named, label)));
+    sandbox.run("train t.csv --unlabelled honest --label-delay 60d");
+    let listed = rows(&sandbox.run("flagged t.csv --all --columns id,split"));
+    let rows_of = |role: &str| {
+        let own = listed.iter().filter(|row| row["split"] == role);
+        BTreeSet::from_iter(own.map(|row| row["id"][1..].parse::<usize>().unwrap()))
+    };
+    let first_young = ROWS - 60 * 48;
+    assert!(*rows_of("test").last().unwrap() < first_young);
+    let young = rows_of("young");
+    let drawn = |start: usize| young.range(start..start + 700).count();
+    assert!(*young.first().unwrap() >= first_young && drawn(first_young) > 2 * drawn(ROWS - 700));
+    assert!(precision(&sandbox.run("score t.csv"), |row| row >= first_young) > 0.8);
+}
+
+#[test]
+fn without_labels_payments_are_ranked_by_behaviour_and_verdicts_do_not_spoil_that() {
+    let sandbox = Sandbox::new();
+    let mut table = ledger(named, labelled);
+    table.iter_mut().for_each(|line| _ = line.remove(5));
+    sandbox.write("t.csv", csv(&table));
+    assert!(precision(&sandbox.run("score t.csv"), |_| true) > 0.9);
+    let queue = rows(&sandbox.run("flagged t.csv --columns id,raised_by"));
+    assert_eq!(queue[0]["raised_by"], "behaviour");
+    assert_has(&sandbox.run(&format!("explain t.csv {}", queue[0]["id"])), &["payments with this gerät"]);
+
+    let verdicts = [(199, "fraud"), (398, "fraud"), (597, "fraud"), (10, "clear"), (20, "clear"), (30, "clear")];
+    verdicts.iter().for_each(|(row, verdict)| _ = sandbox.run(&format!("verdict t.csv p{row} {verdict}")));
+    sandbox.run("train t.csv");
+    assert!(precision(&sandbox.run("score t.csv"), |row| row > 600) > 0.9);
+}
+
+#[test]
+fn a_network_hears_the_earlier_payments_of_a_device_unless_those_links_are_dropped() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", csv(&ledger(named, labelled)[..1500]));
+    let hears_the_same_device = |flags: &str| {
+        sandbox.run(&format!("train t.csv --model sage --epochs 2 {flags}"));
+        let found = sandbox.json("explain t.csv p1399 --limit 50");
+        found["neighbours"].as_array().unwrap().iter().any(|other| other["id"] == "p1397")
+    };
+    assert!(hears_the_same_device(""));
+    assert!(!hears_the_same_device("--drop entity_links"));
+}
