@@ -75,7 +75,7 @@ pub struct Withheld {
 pub enum WithheldFor {
     /// It would teach the calendar. Its age takes its place.
     Date,
-    /// Its table shows only today's state.
+    /// It shows only today's state, as a table without dates does.
     UndatedTable,
 }
 
@@ -114,9 +114,10 @@ impl Attributes {
         self
     }
 
-    /// For the columns of a side table that has no dates.
-    pub fn undated(mut self) -> Self {
-        self.withheld.extend(self.numbers.iter().map(|column| Withheld {
+    /// Withholds those columns of a side table that show today's state.
+    pub fn undated_where(mut self, is_undated: impl Fn(&[f32]) -> bool) -> Self {
+        let undated = self.numbers.iter().filter(|column| is_undated(&column.values));
+        self.withheld.extend(undated.map(|column| Withheld {
             name: column.name.clone(),
             written: column.source_name().to_owned(),
             reason: WithheldFor::UndatedTable,

@@ -114,7 +114,7 @@ pub(super) fn notice(data: &Dataset, mapping: &Mapping) -> Option<Note> {
     columns.retain(|(column, _)| column.values.iter().any(|value| !value.is_nan()));
     let names = Vec::from_iter(columns.iter().map(|(column, _)| column.source_name()));
     let text = format!(
-        "new models do not learn from {}, since a table without dates shows today's state, which may be the result of a fraud; `--keep {}` keeps a column that never changes",
+        "new models do not learn from {}, since what a side table says today may be the result of a fraud; `--keep {}` keeps a column that never changes",
         names.join(", "),
         shell_word(names.first()?)
     );

@@ -5,7 +5,7 @@ use crate::data::{Attributes, ColumnSource, DAY, DateColumn, NumberColumn, TextC
 use crate::progress::Progress;
 use crate::read::cells::times::SPREADSHEET_EPOCH;
 use crate::read::column::RawColumn;
-use crate::read::mapping::{CellFormat, ColumnUse};
+use crate::read::mapping::{CellFormat, ColumnUse, TableKind};
 use crate::read::names;
 use crate::read::notes::Notes;
 use crate::statistics::narrow;
@@ -54,13 +54,11 @@ impl<'a> Converter<'a> {
             notes.fact("categories", format!("{} of {file}", encoded_names.join(", ")));
         }
         if !identifiers.is_empty() {
-            notes.fact(
-                "identifiers",
-                format!(
-                    "{} of {file}: shown, and learned from only as entities, where their values repeat",
-                    identifiers.join(", ")
-                ),
-            );
+            let uses = match self.mapping.holds {
+                TableKind::Transfers => "shown, and learned from only as entities, where their values repeat",
+                _ => "shown, not learned from",
+            };
+            notes.fact("identifiers", format!("{} of {file}: {uses}", identifiers.join(", ")));
         }
         notes.tally_missing(missing, &file);
         all

@@ -48,7 +48,8 @@ pub fn join(
         else {
             continue;
         };
-        let attributes = if is_dated { attributes } else { attributes.undated() };
+        let attributes =
+            attributes.undated_where(|values| !is_dated || dated_rows::marks_latest(values, &rows, &earlier));
         // Stored models know the columns of the other tables by the names that `extend` gives them.
         let attributes =
             attributes.prefixed_where(&name, |column| only_describes && present.has_column(column));

@@ -5,24 +5,23 @@ use std::cell::LazyCell;
 use anyhow::{Result, ensure};
 use hashbrown::HashMap;
 
-use super::account_versions::Versions;
 use super::accounts::LedgerAccounts;
 use super::rates::{self, ConvertedAmounts, Totals};
 use super::repeats::{self, Repeats};
-use super::sorting::{self, Beside, Describing};
-use super::{Joined, account_tables, keyed_tables, label_tables, sets};
+use super::sorting::{self, Beside};
+use super::{Joined, joining, label_tables, sets};
 use crate::array::Array;
 use crate::data::{
-    AccountId, Dataset, IdIndex, Labels, Ledger, RowKind, Strings, TextColumn, Topic, TransferId, time_order,
+    AccountId, Dataset, Labels, Ledger, RowKind, Strings, TextColumn, Topic, TransferId, time_order,
 };
 use crate::read::convert::{Converter, LedgerRows};
 use crate::read::mapping::{ScoredRows, TableMapping};
 use crate::read::names;
-use crate::read::nodes::{self, NewIds, NodeTable};
+use crate::read::nodes::{self, NodeTable};
 use crate::read::notes::Notes;
 use crate::read::party_ids::PartyIds;
 use crate::read::propose::{Listing, Proposer};
-use crate::read::record::{Entry, RecordedSideTables, kept_labels_notice};
+use crate::read::record::{Entry, kept_labels_notice};
 use crate::read::setting::Setting;
 use crate::read::table::Table;
 use crate::text::{count, counted};
@@ -127,7 +126,7 @@ pub(super) fn assemble(
     let scored = if kind == RowKind::Transfer { ScoredRows::Transfers } else { ScoredRows::Accounts };
     let describing = sorted.describing(scored, &usual, proposer, notes)?;
     let recorded = entry.map(|entry| entry.side_tables(&proposer.mapping));
-    join_side_tables(&mut ledger, &mut accounts, describing, scored, recorded, proposer, notes)?;
+    joining::join(&mut ledger, &mut accounts, describing, scored, recorded, proposer, notes)?;
     let mut data = Dataset::of_ledger(ledger, kind, labels);
     if let Some(file) = labels_file {
         let spelling = if kind == RowKind::Transfer { &PartyIds::Plain } else { &accounts.spelling };
@@ -141,47 +140,6 @@ pub(super) fn assemble(
         )?;
     }
     Ok(data)
-}
-
-fn join_side_tables(
-    ledger: &mut Ledger,
-    accounts: &mut LedgerAccounts,
-    describing: Describing,
-    scored: ScoredRows,
-    mut recorded: Option<&mut RecordedSideTables>,
-    proposer: &mut Proposer,
-    notes: &mut Notes,
-) -> Result<()> {
-    let mut tables = std::mem::take(&mut accounts.tables);
-    if !describing.by_party.is_empty() {
-        let index = &mut IdIndex::of(&ledger.accounts);
-        for mapped in describing.by_party {
-            tables.push(NodeTable::read(
-                mapped,
-                index,
-                NewIds::LeaveOut,
-                &accounts.spelling,
-                proposer,
-                notes,
-            )?);
-        }
-    }
-    let places =
-        tables.iter().map(|table| &table.mapped).chain(&describing.by_column).map(|mapped| mapped.place);
-    let names =
-        Vec::from_iter(places.map(|place| proposer.mapping.tables[place].name.clone().unwrap_or_default()));
-    recorded.iter_mut().for_each(|recorded| recorded.erase_all_but(&names));
-    let versions = recorded.as_deref_mut().map(|recorded| Versions {
-        recorded,
-        ledger,
-        accounts: &ledger.accounts,
-        spelling: &accounts.spelling,
-        scored,
-    });
-    (ledger.account_attributes, ledger.account_history) =
-        account_tables::join(tables, ledger.accounts.len(), versions, proposer, notes)?;
-    ledger.keyed_tables = keyed_tables::join(describing.by_column, ledger, recorded, proposer, notes)?;
-    Ok(())
 }
 
 /// `locate` says where the transfer in a place was read.

@@ -52,3 +52,11 @@ pub fn take_earlier(
     notes.tally("repeated rows", ties, handling);
     Ok(Some(earlier))
 }
+
+/// Whether a column only says which rows are the `latest`, as `is_current` does. That was not known at their time.
+pub fn marks_latest(values: &[f32], latest: &[Option<usize>], earlier: &[Version<Option<usize>>]) -> bool {
+    let mut of_latest = latest.iter().flatten().map(|&row| values[row].to_bits());
+    let mut of_earlier = earlier.iter().filter_map(|version| Some(values[version.row?].to_bits())).peekable();
+    let Some(mark) = of_latest.next().filter(|_| of_earlier.peek().is_some()) else { return false };
+    of_latest.all(|value| value == mark) && of_earlier.all(|value| value != mark)
+}

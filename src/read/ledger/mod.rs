@@ -10,6 +10,7 @@ mod assembly;
 mod beside;
 mod chain;
 mod dated_rows;
+mod joining;
 mod keyed_tables;
 mod label_tables;
 mod overlaps;

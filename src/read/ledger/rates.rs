@@ -152,7 +152,7 @@ fn tally_unconverted(table: &Table, unknown: &Totals, all: &Totals, mapping: &Ma
         format!("; --rates '{base}=1{given}{lacking}' converts them")
     };
     let handling = format!(
-        "[transfer is|transfers are] left out of features and totals in {}, and summed apart: {}{remedy}{}",
+        "[transfer has no amount for models, and is|transfers have no amount for models, and are] left out of totals in {}, and summed apart: {}{remedy}{}",
         name_of(base),
         cut(&Vec::from_iter(unknown.0.iter().map(sum)).join(", "), 200),
         offer.unwrap_or_default()

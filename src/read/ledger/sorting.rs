@@ -78,9 +78,12 @@ pub fn sort(
     for sheet in others {
         // What is said about a table that is not used would only confuse.
         let mut said = Notes::default();
-        let Ok(table) = Table::read(sheet.clone(), proposer.access, &mut said) else {
-            name_unread(&sheet, notes);
-            continue;
+        let table = match Table::read(sheet.clone(), proposer.access, &mut said) {
+            Ok(table) => table,
+            Err(error) => {
+                notes.notice(Topic::NotRead, format!("{error:#}"));
+                continue;
+            }
         };
         if fraud_lists::looks_like_one(&table) {
             match fraud_lists::find(&table, &columns, &proposer.mapping).filter(|_| may_take_lists) {

@@ -9,11 +9,11 @@ use super::notes;
 use crate::support::{Sandbox, assert_has, eventually};
 
 const PAYMENTS: &str = "payment_id,created_at,customer_id,merchant_id,device,amount,status,card_issued
-501,2024-01-01 10:00:00,ann,m1,d-1,10.50,captured,2023-12-31 22:00:00
+501,2024-01-01 10:00:00,ann,m1,d-1,10.50,captured,2023-12-01 22:00:00
 502,2024-01-05 10:00:00,ann,m2,d-2,11.50,refunded,2024-01-05 10:00:20
-503,2024-01-10 10:00:00,bob,m3,d-3,12.50,declined,
+503,2024-01-10 10:00:00,bob,m3,d-3,12.50,declined,2023-12-01 10:00:00
 504,2024-01-20 10:00:00,ann,m1,d-2,13.50,captured,2024-01-20
-505,2024-03-01 10:00:00,bob,m2,d-9,14.50,captured,
+505,2024-03-01 10:00:00,bob,m2,d-9,14.50,captured,2024-01-01 10:00:00
 ";
 const TABLES: [(&str, &str); 6] = [
     ("payments", PAYMENTS),
@@ -38,7 +38,7 @@ const EXPECTED: [(&str, &str); 7] = [
     ("sender_since_age", "NaN 2 NaN NaN 29"),
     ("receiver_size", "10 20 30 10 20"),
     ("device_cores", "2 4 8 4 NaN"),
-    ("card_issued_age", "0.5 NaN NaN NaN NaN"),
+    ("card_issued_age", "30.5 NaN 40 NaN 60"),
 ];
 
 fn shop() -> Sandbox {
@@ -89,7 +89,7 @@ fn assert_is_followed(opened: Opened, add: impl Fn(&str, &str)) {
         column(new, "sender_customer_addresses_level") == "NaN 5 NaN 6 8 9"
             && column(new, "receiver_size") == "10 20 30 10 20 40"
             && column(new, "device_cores") == "2 4 8 4 NaN 8"
-            && column(new, "card_issued_age") == "0.5 NaN NaN NaN NaN 1"
+            && column(new, "card_issued_age") == "30.5 NaN 40 NaN 60 1"
     });
 }
 
@@ -138,6 +138,17 @@ fn side_tables_with_a_name_of_accounts_and_another_key_add_no_accounts() {
     let opened = open(&sandbox, files(&sandbox));
     assert_eq!(opened.data.ledger().unwrap().accounts.len(), 5);
     assert_eq!(column(&opened, "device_cores"), "2 4 8 4 NaN");
+}
+
+#[test]
+fn side_tables_with_dates_withhold_a_column_that_marks_the_latest_row() {
+    let sandbox = shop();
+    let rows = "serial,from,rooted,current\nd-1,2023-01-01,0,0\nd-1,2024-01-02,1,1\nd-2,2023-01-01,0,0\n\
+        d-2,2024-01-20,0,1\nd-3,2024-01-11,1,1\n";
+    sandbox.write("shop/handsets.csv", rows);
+    let opened = open(&sandbox, files(&sandbox));
+    assert_eq!(column(&opened, "device_rooted"), "0 0 NaN 0 NaN");
+    assert_has(&notes(&opened.data), &["receiver_size, device_current, since"]);
 }
 
 #[test]
