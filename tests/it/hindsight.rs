@@ -52,7 +52,11 @@ fn what_is_set_after_a_transfer_is_left_out_and_a_strong_column_stays() {
             if chance(0.2, 0.04) { format!("{},{row}.5", date(row + 200)) } else { ",0".to_owned() };
         let ticket = if chance(0.8, 0.01) { format!("T-{row}") } else { String::new() };
         let [refunded, strong] = [chance(0.9, 0.01), chance(0.8, 0.1)].map(u8::from);
-        let card = if row % 3 > 0 { format!("{},k{}", date(row + 20_000), row % 9) } else { ",".to_owned() };
+        let card = if !row.is_multiple_of(3) {
+            format!("{},k{}", date(row + 20_000), row % 9)
+        } else {
+            ",".to_owned()
+        };
         format!("{status},{returned},{ticket},{refunded},{strong},{card}")
     };
     sandbox.write("t.csv", ledger("status,x1,x2,x3,x4,strong,expiry,brand", 2500, cells));
@@ -66,6 +70,20 @@ fn what_is_set_after_a_transfer_is_left_out_and_a_strong_column_stays() {
     assert_has(&sandbox.run("mapping t.csv"), &["strong = \"later\""]);
     assert_eq!(left_out(&sandbox, "--keep x4 --keep status"), ["strong", "x1", "x2", "x3"]);
     assert_has(&sandbox.fail("info t.csv --later stronk"), &["--later \"stronk\"", "no such column"]);
+}
+
+#[test]
+fn a_device_that_only_frauds_use_is_no_leak_and_a_case_number_is() {
+    let sandbox = Sandbox::new();
+    let cells = |row: usize, is_fraud: bool, _: &mut Pcg64Mcg| {
+        let device = if is_fraud { row / 300 } else { 100 + row % 70 };
+        format!(
+            "d{device},{}",
+            if is_fraud && row.is_multiple_of(3) { format!("case {row}") } else { String::new() }
+        )
+    };
+    sandbox.write("t.csv", ledger("x1,x2", 1500, cells));
+    assert_eq!(left_out(&sandbox, ""), ["x2"]);
 }
 
 #[test]
@@ -153,7 +171,7 @@ fn figures_on_a_guessed_delay_say_so_and_come_with_those_of_a_longer_one() {
     // A stolen card is used for 20 days, so only a label that comes sooner tells of it.
     let mut stolen = [0, 1];
     let line = |row: usize| {
-        if row % 480 == 0 {
+        if row.is_multiple_of(480) {
             stolen[row / 480 % 2] = random.random_range(0..40);
         }
         let card = random.random_range(0..40);

@@ -6,10 +6,12 @@ use crate::data::categories::is_missing;
 use crate::data::{ColumnSource, Dataset, Strings};
 use crate::read::Mapping;
 use crate::read::mapping::ColumnUse;
+use crate::read::names::same_name;
 use crate::train::split::Split;
 
 /// So many rows tell a share of one in a thousand well enough.
 const MOST_JUDGED_ROWS: usize = 30_000;
+const PREFIXES: [&str; 3] = ["sender", "receiver", "mean"];
 const NOTHING: [&str; 4] = ["0", "false", "no", "n"];
 
 pub struct Column<'a> {
@@ -85,12 +87,25 @@ pub fn all<'a>(data: &'a Dataset, mapping: &Mapping) -> Vec<Column<'a>> {
 
 /// A column's name without what txlens has put before it: the side of an account, or that it is a mean.
 pub fn name_in_file<'a>(data: &Dataset, name: &'a str) -> &'a str {
-    let Some(ledger) = data.ledger() else { return name };
-    let own = &ledger.attributes;
-    let is_own = own.numbers.iter().any(|column| column.name == name)
-        || own.texts.iter().any(|column| column.name == name);
-    let bare = ["sender_", "receiver_", "mean_"].iter().find_map(|prefix| name.strip_prefix(prefix));
-    bare.filter(|_| !is_own).unwrap_or(name)
+    let bare = PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix)?.strip_prefix('_'));
+    bare.filter(|_| is_joined(data, name)).unwrap_or(name)
+}
+
+/// Whether a ledger's column is not its own, but comes from a table beside it or is made for its accounts.
+pub fn is_joined(data: &Dataset, name: &str) -> bool {
+    data.ledger().map(|ledger| &ledger.attributes).is_some_and(|own| {
+        own.numbers.iter().all(|column| column.name != name)
+            && own.texts.iter().all(|column| column.name != name)
+    })
+}
+
+/// Whether a mapping means this column by that name. A joined one has a prefix that its file lacks: a side, or
+/// the column that it is joined by.
+pub fn is_meant(data: &Dataset, column: &str, given: &str) -> bool {
+    let is_prefix = |start: &str| PREFIXES.contains(&start) || !is_joined(data, start);
+    let mut parts = column.match_indices('_').map(|(place, _)| column.split_at(place));
+    same_name(column, given)
+        || (parts.any(|(start, rest)| same_name(rest, given) && is_prefix(start)) && is_joined(data, column))
 }
 
 /// A sample of the rows up to the end of validation, or of all where none has a label.

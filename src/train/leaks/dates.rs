@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Leak;
-use super::column::{Column, name_in_file};
+use super::column::{Column, is_joined};
 use super::hindsight::NOT_KNOWN;
 use crate::data::{Clock, DAY, Dataset, Ledger, TransferId};
 use crate::read::{Mapping, SPREADSHEET_EPOCH};
@@ -26,7 +26,7 @@ pub fn find(data: &Dataset, columns: &[Column], rows: &[usize], mapping: &Mappin
         return Vec::new();
     };
     // A table of accounts has its own rules of time.
-    let own = Vec::from_iter(columns.iter().filter(|column| name_in_file(data, column.name) == column.name));
+    let own = Vec::from_iter(columns.iter().filter(|column| !is_joined(data, column.name)));
     let is_later = |column: &&Column| {
         data.label_time_columns.iter().any(|name| name == column.name)
             || is_later_date(column, ledger, rows, mapping)

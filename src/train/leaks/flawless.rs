@@ -5,9 +5,10 @@
 
 use std::hash::Hash;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::hindsight::has_times;
 use super::{Leak, source_column};
 use crate::data::{ColumnSource, Dataset};
 use crate::graph::Node;
@@ -21,6 +22,9 @@ pub const CHANCE: f64 = 1e-7;
 
 /// A column of whole numbers with no more values than this may be a code.
 const MOST_CODES: usize = 200;
+/// On transfers, a column with more values than this names things. That each device is used only by frauds, or only by
+/// honest people, is what a model should learn.
+const MOST_KINDS_ON_TRANSFERS: usize = 50;
 
 /// Judged on the training labels alone.
 pub fn find(data: &Dataset, split: &Split) -> Vec<Leak> {
@@ -54,8 +58,20 @@ pub fn find(data: &Dataset, split: &Split) -> Vec<Leak> {
         let by_chance = (fraud.len() as f64 / split.train.len() as f64).powi(marked as i32);
         (marked as f64 >= LEAST_SHARE * fraud.len() as f64 && by_chance < CHANCE).then_some(marked)
     };
+    let names_things = |name: &&str| {
+        let Some(cells) = data.text(name).filter(|_| has_times(data)) else { return false };
+        let mut values = HashSet::new();
+        split
+            .train
+            .iter()
+            .any(|node| values.insert(cells.get(node.index())) && values.len() > MOST_KINDS_ON_TRANSFERS)
+    };
+    let categories: HashSet<&str> = data.feature_sources.iter().filter_map(ColumnSource::category).collect();
+    let entities = Vec::from_iter(categories.into_iter().filter(names_things));
+    let most_codes = if has_times(data) { MOST_KINDS_ON_TRANSFERS } else { MOST_CODES };
     let judge = |column: usize| match data.feature_source(column) {
         ColumnSource::Computed => None,
+        ColumnSource::Category { column: name, .. } if entities.contains(&name.as_str()) => None,
         ColumnSource::Category { column: name, .. }
             if column == 0 || source_column(data, column - 1) != name =>
         {
@@ -66,7 +82,7 @@ pub fn find(data: &Dataset, split: &Split) -> Vec<Leak> {
             let values = data.feature_column(column);
             let value = |node: Node| values(node.index());
             let is_code = split.train.iter().all(|&node| value(node).is_nan() || value(node).fract() == 0.0);
-            is_code.then(|| marked_by_values(split, |node| value(node).to_bits(), MOST_CODES)).flatten()
+            is_code.then(|| marked_by_values(split, |node| value(node).to_bits(), most_codes)).flatten()
         }),
         _ => marked(column),
     };

@@ -4,7 +4,7 @@
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::column::{Cell, Column, name_in_file, thinned};
+use super::column::{Cell, Column, is_meant, thinned};
 use super::{Leak, flawless};
 use crate::data::{Dataset, RowKind};
 use crate::graph::Node;
@@ -22,7 +22,7 @@ const LEAST_MARKED_FRAUDS: usize = 5;
 const LEAST_HONEST: usize = 100;
 
 /// Whether the rows are events with times, after which a cell can have been filled in.
-fn has_times(data: &Dataset) -> bool {
+pub fn has_times(data: &Dataset) -> bool {
     match data.transfer_ledger() {
         Some(ledger) => ledger.times.is_some(),
         None => data.row_kind() == RowKind::Row && data.timeline.is_some(),
@@ -33,10 +33,9 @@ fn has_times(data: &Dataset) -> bool {
 pub fn stated(data: &Dataset, columns: &[Column], mapping: &Mapping) -> Vec<Leak> {
     let later = mapping.later();
     let judge = |column: &Column| {
-        let name = name_in_file(data, column.name);
         let is_status = mapping.ledgers().any(|table| table.role_of(column.name) == Some(Setting::Status));
         let evidence = match () {
-            _ if later.iter().any(|own| same_name(own, name)) => {
+            _ if later.iter().any(|own| is_meant(data, column.name, own)) => {
                 "the mapping says that it is filled in later"
             }
             _ if !has_times(data) => return None,

@@ -27,7 +27,7 @@ const NAME: &str = "name surname forename vorname nachname nom prénom prenom no
     sobrenome naam voornaam achternaam imię nazwisko имя фамилия фио 姓名 氏名 名前 이름 성명";
 const NAME_WORDS: &str = "first last full given family middle legal billing shipping oncard completo complet";
 const PEOPLE: &str = "sender receiver payer payee recipient beneficiary counterparty debtor creditor customer cust client \
-    user holder cardholder accountholder owner buyer member person applicant current of the kunden kunde inhaber \
+    user holder cardholder accountholder owner buyer member person applicant current id of the kunden kunde inhaber \
     cliente titular titulaire usuario del do du de klant клиента 客户 用户 持卡人 顧客 고객";
 
 const MALE: &str = "m male man mr männlich mann herr homme masculin monsieur masculino hombre maschio м муж мужской 男 男性 남 남성";
