@@ -5,9 +5,6 @@
 
 #![deny(unsafe_code)]
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(format!("K_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
 pub mod array;
 pub mod atomic_file;
 pub mod cli;

@@ -16,8 +16,10 @@ pub enum Topic {
     Layout,
     MissingAmounts,
     NegativeAmounts,
+    NoRate,
     NotRead,
     Parties,
+    Rates,
     Statement,
     Total,
     Transfers,
@@ -39,7 +41,13 @@ impl Topic {
     pub fn is_routine(&self) -> bool {
         matches!(
             self,
-            Self::FailedTransfers | Self::NegativeAmounts | Self::MissingAmounts | Self::Amount | Self::Id
+            Self::FailedTransfers
+                | Self::NegativeAmounts
+                | Self::MissingAmounts
+                | Self::Amount
+                | Self::Id
+                | Self::Rates
+                | Self::NoRate
         )
     }
 
@@ -54,6 +62,8 @@ impl Topic {
             Self::Layout => "layout",
             Self::MissingAmounts => "missing amounts",
             Self::NegativeAmounts => "negative amounts",
+            Self::NoRate => "no rate",
+            Self::Rates => "rates",
             Self::NotRead => "not read",
             Self::Parties => "parties",
             Self::Statement => "statement",

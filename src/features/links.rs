@@ -162,12 +162,11 @@ pub fn through_entity(ledger: &Ledger, entity: &Entity) -> Vec<(Node, Node)> {
     let mut latest: HashMap<u64, Node> = HashMap::new();
     let mut previous = vec![None; ledger.transfer_count()];
     let mut links = Vec::new();
-    let most = crate::knob("NAMES", NAMESAKES_LINKED as f64) as usize;
     for transfer in ledger.transfers_from(ledger.first_from(f64::MIN)) {
         let node = transfer.node();
         previous[node.index()] = cells.identity(transfer).and_then(|identity| latest.insert(identity, node));
         let earlier = std::iter::successors(previous[node.index()], |earlier| previous[earlier.index()]);
-        links.extend(earlier.take(most).map(|earlier| (earlier, node)));
+        links.extend(earlier.take(NAMESAKES_LINKED).map(|earlier| (earlier, node)));
     }
     links
 }

@@ -11,7 +11,7 @@ impl MemberKind {
     pub fn learner<'a>(self, set: TrainingSet<'a>, resume: Option<&Member>) -> Result<Box<dyn Learner + 'a>> {
         let weights = resume.map(|member| &member.weights);
         Ok(match self {
-            Self::Boosting | Self::DeepBoosting | Self::Forest => {
+            Self::Boosting | Self::DeepBoosting | Self::ShallowBoosting | Self::Forest => {
                 Box::new(trees::TreeLearner::new(self, set, weights)?)
             }
             Self::Net(architecture) => {

@@ -6,12 +6,15 @@ use super::ModelKind;
 use super::net::Architecture;
 use crate::features::{FeatureSpec, Neighbourhood};
 
+const FRAUDS_FOR_DEEP_TREES: usize = 200;
+
 /// One member of a model, in the making.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MemberKind {
     Boosting,
     DeepBoosting,
+    ShallowBoosting,
     Forest,
     Net(Architecture),
     Svm,
@@ -21,21 +24,20 @@ pub enum MemberKind {
 }
 
 impl MemberKind {
-    pub fn all_of(model: ModelKind, spec: &FeatureSpec, with_unlabelled: bool) -> Vec<Self> {
+    /// `frauds` are those of the training rows.
+    pub fn all_of(model: ModelKind, spec: &FeatureSpec, with_unlabelled: bool, frauds: usize) -> Vec<Self> {
         let sage =
             Self::Net(if spec.reads_histories() { Architecture::BinnedSage } else { Architecture::Sage });
         match model {
             ModelKind::Auto | ModelKind::Trees if !spec.signs.is_empty() => {
-                if crate::knob("RAR", 1.0) > 0.0 {
-                    vec![Self::Rarity, Self::Boosting]
-                } else {
-                    vec![Self::Boosting]
-                }
+                vec![Self::Rarity, Self::Boosting]
             }
             // Beside boosted trees on histories, a forest and a network take most of the time and add nothing on validation.
             ModelKind::Auto if spec.neighbourhood == Neighbourhood::Earlier => {
-                let has_interactions = !spec.entities.is_empty() && !with_unlabelled;
-                [Self::Boosting].into_iter().chain(has_interactions.then_some(Self::DeepBoosting)).collect()
+                let other_depth =
+                    if frauds >= FRAUDS_FOR_DEEP_TREES { Self::DeepBoosting } else { Self::ShallowBoosting };
+                let has_entities = !spec.entities.is_empty() && !with_unlabelled;
+                [Self::Boosting].into_iter().chain(has_entities.then_some(other_depth)).collect()
             }
             // With unlabelled rows the network would hear the whole graph in every epoch, and take most of the time.
             ModelKind::Auto if with_unlabelled => vec![Self::Boosting, Self::Forest],
@@ -56,6 +58,7 @@ impl MemberKind {
         match self {
             Self::Boosting => "boosted trees",
             Self::DeepBoosting => "deeper boosted trees",
+            Self::ShallowBoosting => "shallower boosted trees",
             Self::Forest => "forest",
             Self::Net(architecture) => architecture.name(),
             Self::Svm => "svm",

@@ -12,15 +12,12 @@ const FRAUDS_FOR_HALF_WEIGHT: f32 = 30.0;
 /// For each member, whether it stays. The first always does. They come in runs of `folds`, which stay or go together.
 pub fn useful_members(logits: &[Vec<f32>], folds: usize, fraud: &[bool]) -> Vec<bool> {
     let mut kept = vec![true; logits.len()];
-    if logits.len() == folds || fraud.iter().filter(|&&fraud| fraud).count() < LEAST_FRAUDS {
+    if logits.len() == folds || !can_tell(fraud) {
         return kept;
     }
     let quality_of = |kept: &[bool]| {
-        let own = Vec::from_iter(
-            logits.iter().zip(kept).filter(|(_, is_kept)| **is_kept).map(|(own, _)| own.clone()),
-        );
-        let blended = Calibration::fit_folds(&own, folds, fraud).logits(&own);
-        Ranking::new(blended.into_iter().zip(fraud.iter().copied())).auprc().unwrap_or(0.0)
+        let own = logits.iter().zip(kept).filter(|(_, is_kept)| **is_kept).map(|(own, _)| own.clone());
+        quality(&Vec::from_iter(own), folds, fraud)
     };
     let whole = quality_of(&kept);
     for first in (folds..logits.len()).step_by(folds).rev() {
@@ -31,6 +28,21 @@ pub fn useful_members(logits: &[Vec<f32>], folds: usize, fraud: &[bool]) -> Vec<
     kept
 }
 
+/// Whether the last member, which is not finished yet, already has half of the gain that it will need.
+pub fn last_shows_promise(logits: &[Vec<f32>], fraud: &[bool]) -> bool {
+    let gain = || quality(logits, 1, fraud) - quality(&logits[..logits.len() - 1], 1, fraud);
+    !can_tell(fraud) || gain() > LEAST_GAIN / 2.0
+}
+
+fn can_tell(fraud: &[bool]) -> bool {
+    fraud.iter().filter(|&&fraud| fraud).count() >= LEAST_FRAUDS
+}
+
+fn quality(logits: &[Vec<f32>], folds: usize, fraud: &[bool]) -> f64 {
+    let blended = Calibration::fit_folds(logits, folds, fraud).logits(logits);
+    Ranking::new(blended.into_iter().zip(fraud.iter().copied())).auprc().unwrap_or(0.0)
+}
+
 /// Blends the ranking that needs no labels with trees that have learned from so many frauds. Validation has too few to
 /// weigh them, so the trees count for more as the frauds grow, and at most as much as the ranking.
 pub fn with_few_labels(
@@ -39,8 +51,7 @@ pub fn with_few_labels(
     fraud: &[bool],
     learned_frauds: usize,
 ) -> Calibration {
-    let share_of_trees = crate::knob("TS", 1.0) as f32 * learned_frauds as f32
-        / (learned_frauds as f32 + crate::knob("HALF", FRAUDS_FOR_HALF_WEIGHT.into()) as f32);
+    let share_of_trees = learned_frauds as f32 / (learned_frauds as f32 + FRAUDS_FOR_HALF_WEIGHT);
     let mut weights = Vec::new();
     for (place, run) in logits.chunks(folds).enumerate() {
         let mut joined =

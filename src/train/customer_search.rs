@@ -53,11 +53,8 @@ pub fn search(ledger: &Ledger, split: &Split, parts: &[Part], day: f64) -> Vec<F
             Vec::from_iter(beam.iter().flat_map(|key| promising.iter().map(move |&part| (key, part))));
         let new = pairs.par_iter().filter(|(key, part)| !key.key.entity.is_within(&part.key.entity));
         beam = best_of(new.map(|(key, part)| rows.joined(key, part)).collect());
-        let least = if found.len() == 1 {
-            best.gain * (1.0 + LEAST_RISE.0) + LEAST_RISE.1
-        } else {
-            best.gain * crate::knob("RISE", 1.0) as f32
-        };
+        let least =
+            if found.len() == 1 { best.gain * (1.0 + LEAST_RISE.0) + LEAST_RISE.1 } else { best.gain };
         match beam.first().filter(|next| next.key.gain > least) {
             Some(next) => found.push(next.key.clone()),
             None => break,

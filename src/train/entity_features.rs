@@ -82,17 +82,13 @@ impl Entities {
             kind.entity.0.len() > 1 && steps.iter().any(|step| step.entity == kind.entity)
         };
         let links = |kind: &&NamedEntity| {
-            kind.rows_per_value <= crate::knob("PER", MOST_ROWS_PER_LINKING_VALUE)
+            kind.rows_per_value <= MOST_ROWS_PER_LINKING_VALUE
                 && kinds.contains(&kind.entity)
                 && !is_step(kind)
         };
         let mut linking = Vec::from_iter(self.kinds.iter().filter(links));
         linking.sort_by(|a, b| a.rows_per_value.total_cmp(&b.rows_per_value));
-        linking
-            .into_iter()
-            .take(crate::knob("LINKS", MOST_LINKING as f64) as usize)
-            .map(|kind| kind.entity.clone())
-            .collect()
+        linking.into_iter().take(MOST_LINKING).map(|kind| kind.entity.clone()).collect()
     }
 
     /// What the search has found, if anything.
@@ -129,17 +125,12 @@ impl Entities {
             if self.counts_declines {
                 own.extend(catalogue::of_declines(entity));
             }
-            if crate::knob("CAT", 0.0) > 0.0 {
-                own.extend(catalogue::of_category(entity, self.customer.as_ref()));
-            }
             groups.push(group(entity, *is_wanted, own));
             if let Some(customer) = self.customer.as_ref().filter(|customer| *customer != entity) {
                 groups.push(group(entity, *is_wanted, catalogue::of_customer_with(customer, entity)));
             }
         }
-        let found =
-            self.found.iter().rev().map(|key| &key.entity).filter(|key| Some(*key) != self.customer.as_ref());
-        for entity in self.customer.iter().chain(found).take(crate::knob("MEANS", 3.0) as usize) {
+        if let Some(entity) = &self.customer {
             let free = columns.iter().filter(|column| !entity.0.contains(&Part::Column((*column).clone())));
             groups.push(group(
                 entity,

@@ -98,7 +98,9 @@ impl Fitter<'_> {
         let examples = self.examples(split, &rows.all())?;
         let mut tasks = Vec::new();
         let folds = folds(with_unlabelled);
-        for kind in MemberKind::all_of(recipe.model, &self.spec, with_unlabelled) {
+        for kind in
+            MemberKind::all_of(recipe.model, &self.spec, with_unlabelled, split.frauds_among(&rows.train))
+        {
             tasks.extend(folds.iter().map(|&fold| self.task(&examples, &rows, kind, fold, None)));
         }
         let calibrated = |members: Vec<Member>| self.calibrated(members, &examples, split, &rows);
@@ -141,7 +143,7 @@ impl Fitter<'_> {
             .filter_map(|(own, is_kept)| is_kept.then_some(own))
             .unzip();
         let has_few_labels = !self.spec.signs.is_empty();
-        let learned_frauds = rows.train.iter().filter(|&&node| split.is_fraud(node)).count();
+        let learned_frauds = split.frauds_among(&rows.train);
         let calibration = match has_few_labels {
             true => blend::with_few_labels(&logits, folds, &fraud, learned_frauds),
             false => Calibration::fit_folds(&logits, folds, &fraud),
@@ -198,8 +200,19 @@ impl Fitter<'_> {
         let rows =
             Sampler::new(self.data, measured, &self.job.recipe, with_unlabelled).second_fit(split, labelled);
         let examples = self.examples(split, &rows.all())?;
+        let growth = split.frauds_among(&rows.train) as f64 / measured.frauds_among(&measured.train) as f64;
+        let steps = |member: &Member| match member.kind {
+            MemberKind::Boosting | MemberKind::DeepBoosting | MemberKind::ShallowBoosting => {
+                (member.steps as f64
+                    * growth
+                        .clamp(1.0, 4.0)
+                        .powf(std::env::var("K_POW").ok().and_then(|v| v.parse().ok()).unwrap_or(0.0)))
+                    as usize
+            }
+            _ => member.steps,
+        };
         let task =
-            |member: &Member| self.task(&examples, &rows, member.kind, member.fold, Some(member.steps));
+            |member: &Member| self.task(&examples, &rows, member.kind, member.fold, Some(steps(member)));
         let tasks: Vec<MemberTask> = first.members.iter().map(task).collect();
         let members = self.train(
             &examples,
@@ -209,8 +222,7 @@ impl Fitter<'_> {
             &tasks,
             &|_| Ok(()),
         )?;
-        let is_whole =
-            members.iter().map(|member| member.steps).eq(first.members.iter().map(|member| member.steps));
+        let is_whole = members.iter().map(|member| member.steps).eq(first.members.iter().map(steps));
         Ok(is_whole.then(|| Model { members, ..first.clone() }))
     }
 

@@ -49,7 +49,7 @@ impl RowFeatures<'_> {
             .extend(plain.into_iter().map(Feature::Transfer).filter(|feature| self.is_usable(feature)));
 
         let offered = own.len();
-        let own = selector.best(spec, own, crate::knob("OWN", MOST_OWN_FEATURES as f64) as usize)?;
+        let own = selector.best(spec, own, MOST_OWN_FEATURES)?;
         if own.len() < offered {
             notices.push(format!(
                 "of {offered} columns, the {} that add most on validation are learned from",
@@ -74,7 +74,7 @@ impl RowFeatures<'_> {
             group.features.retain(|feature| self.is_usable(feature) && names.insert(feature.name()));
         }
         groups.retain(|group| !group.features.is_empty());
-        if crate::knob("CENTS", 1.0) > 0.0 && !groups.is_empty() {
+        if !groups.is_empty() {
             spec.features.extend(
                 [Feature::Transfer(TransferFeature::Cents)]
                     .into_iter()
@@ -82,8 +82,7 @@ impl RowFeatures<'_> {
             );
         }
         let offered = kinds_of(&groups);
-        let groups =
-            selector.best(spec, groups, crate::knob("BUDGET", MOST_ENTITY_FEATURES as f64) as usize)?;
+        let groups = selector.best(spec, groups, MOST_ENTITY_FEATURES)?;
         spec.entities = kinds_of(&groups);
         spec.features.extend(groups.into_iter().flat_map(|group| group.features));
         notices.extend(notice_on_entities(&offered, &spec.entities));

@@ -65,11 +65,7 @@ impl<'a> Sampler<'a> {
         Self {
             data,
             seed: recipe.seed,
-            honest_rate: if recipe.model.is_own() {
-                rate(crate::knob("HONEST", MOST_HONEST as f64) as usize, honest)
-            } else {
-                1.0
-            },
+            honest_rate: if recipe.model.is_own() { rate(MOST_HONEST, honest) } else { 1.0 },
             fraud_rate: if recipe.model.is_own() {
                 rate(MOST_FRAUDS, split.train.len() - honest)
             } else {
@@ -117,12 +113,12 @@ impl<'a> Sampler<'a> {
         let rate_in_fold = self.unlabelled_rate / f64::from(UNLABELLED_FOLDS);
         let sampled = beside_val.iter().copied().filter(|&node| self.draws(node, rate_in_fold, 3));
         let stopping = sorted(self.labelled(split, &split.val).into_iter().chain(sampled));
-        let frauds_in_val = split.val.iter().filter(|&&node| split.is_fraud(node)).count();
+        let frauds_in_val = split.frauds_among(&split.val);
         // Both classes are thinned alike, so only where there is fraud to spare.
         let stride = (split.val.len() / MOST_CALIBRATING).min(frauds_in_val / 2000).max(1);
         let calibration = sorted(split.val.iter().copied().chain(beside_val).step_by(stride));
         let honest_per_fraud = |nodes: &[Node]| {
-            let frauds = nodes.iter().filter(|&&node| split.is_fraud(node)).count();
+            let frauds = split.frauds_among(nodes);
             (nodes.len() - frauds).max(1) as f64 / frauds.max(1) as f64
         };
         TrainingRows {

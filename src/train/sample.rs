@@ -13,12 +13,12 @@ use super::split::{Split, is_learnable};
 use super::{leaks, spec, threshold};
 use crate::data::{Dataset, Note, Part};
 use crate::features::entities::NamedEntity;
-use crate::read::mapping::ColumnUse;
 use crate::features::{FeatureSpec, Inputs};
 use crate::graph::Node;
 use crate::model::{Compute, Model, ModelKind, Recipe, device};
 use crate::progress::Progress;
 use crate::read::ReadOptions;
+use crate::read::mapping::ColumnUse;
 use crate::workspace::run_files::{Job, SplitChoice};
 
 /// Estimates for the whole ledger, from a fit that has not seen these rows.
@@ -53,7 +53,8 @@ pub fn spec_for_sample(data: &Dataset, options: &ReadOptions, notes: &mut Vec<No
 fn with_sparse_entities(data: &Dataset, options: &ReadOptions) -> ReadOptions {
     let mut options = options.clone();
     let repeats = |name: &&String| {
-        let count = |ledger| NamedEntity::count(ledger, Part::Column((*name).clone()).into(), data.node_count());
+        let count =
+            |ledger| NamedEntity::count(ledger, Part::Column((*name).clone()).into(), data.node_count());
         data.transfer_ledger().and_then(count).is_some_and(|kind| kind.rows_per_value > 1.0)
     };
     let columns = options.mapping.ledgers().flat_map(|table| &table.columns);

@@ -42,20 +42,9 @@ impl Selector<'_> {
         ranked.sort_by(|(a, first), (b, second)| {
             second.is_wanted.cmp(&first.is_wanted).then(gains[*b].total_cmp(&gains[*a]))
         });
-        if crate::knob("SHOW", 0.0) > 0.0 {
-            for (p, g) in &ranked {
-                eprintln!(
-                    "{:8.1} {} {}",
-                    gains[*p],
-                    g.features.len(),
-                    g.features.first().map(Feature::name).unwrap_or_default()
-                );
-            }
-        }
         let mut room = budget;
         ranked.retain(|(place, group)| {
-            let stays = group.is_wanted
-                || (gains[*place] > crate::knob("LEAST", 0.0) && group.features.len() <= room);
+            let stays = group.is_wanted || (gains[*place] > 0.0 && group.features.len() <= room);
             room = room.saturating_sub(if stays { group.features.len() } else { 0 });
             stays
         });

@@ -106,9 +106,9 @@ impl Split {
                 bail!("a split by time needs labels in {LEAST_PERIODS} periods or more; use --split random")
             }
         };
-        if let Some(timeline) = timeline.as_ref().filter(|_| {
-            immature.is_some() && *choice == SplitChoice::Default && crate::knob("YOUNG", 1.0) > 0.0
-        }) {
+        if let Some(timeline) =
+            timeline.as_ref().filter(|_| immature.is_some() && *choice == SplitChoice::Default)
+        {
             split.young = young_rows::draw(data, timeline, &mut split.labels, seed);
         }
         split.notices.extend(immature.map(|first| immature_notice(first, split.young.len())));
@@ -263,6 +263,10 @@ impl Split {
 
     pub fn is_fraud(&self, node: Node) -> bool {
         self.labels[node.index()].is_fraud()
+    }
+
+    pub fn frauds_among(&self, nodes: &[Node]) -> usize {
+        nodes.iter().filter(|&&node| self.is_fraud(node)).count()
     }
 
     /// The rows that are no later than the latest of `nodes`: all, where the data has no time.

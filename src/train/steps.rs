@@ -6,14 +6,19 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::blend;
 use super::log::Reporter;
 use super::metrics::Ranking;
 use crate::graph::Node;
 use crate::model::{Learner, Member, MemberKind, ModelContainer, StopRule, TrainingSet, log_loss};
+use crate::progress::Progress;
 use crate::workspace::run_files::{Event, TrainingStep};
 
 /// Seconds between checkpoints, unless `TXLENS_CHECKPOINT_SECONDS` says otherwise.
 const CHECKPOINT_EVERY: f64 = 10.0;
+
+/// A later member of a blend is judged after this part of its steps.
+const TRIAL_ONE_IN: usize = 6;
 
 /// How far training has come.
 #[derive(Default, Serialize, Deserialize)]
@@ -172,6 +177,10 @@ pub fn train_members(
 
             let since_best = step.step - state.best.map_or(0, |(step, _)| step);
             let stale = matches!(rule, StopRule::BestLoss { patience } if since_best >= patience);
+            let is_on_trial =
+                index > 0 && task.fold.is_none() && task.steps.is_none() && step.step == steps / TRIAL_ONE_IN;
+            let stale =
+                stale || (is_on_trial && !shows_promise(&mut *learner, &state.members, set, validation)?);
             // Folds share one calibration, so a later one goes as far as the one before it, even after a stop.
             let least =
                 state.members.last().filter(|_| task.fold.unwrap_or(0) > 0).map_or(0, |member| member.steps);
@@ -193,6 +202,19 @@ pub fn train_members(
         on_member(&state.members)?;
     }
     Ok(state.members)
+}
+
+/// Whether a member that has had a part of its steps already adds something to the finished ones.
+fn shows_promise(
+    learner: &mut dyn Learner,
+    finished: &[Member],
+    set: TrainingSet,
+    validation: &Validation,
+) -> Result<bool> {
+    let logits = |member: &Member| member.logits(set.inputs, set.val, set.compute, &Progress::hidden());
+    let mut all = finished.iter().map(logits).collect::<Result<Vec<_>>>()?;
+    all.push(learner.validate()?);
+    Ok(blend::last_shows_promise(&all, &validation.fraud))
 }
 
 fn merit(step: &TrainingStep, rule: StopRule, steps: usize) -> Merit {

@@ -46,7 +46,7 @@ pub fn from_validation(
         Flagging::BestF1 if with_unlabelled => Choice::plain(validation.lowest_with_best_f1()),
         // The best F1 on so few frauds is an accident, and may leave the queue empty.
         Flagging::BestF1 if validation.frauds < LEAST_FRAUDS_FOR_PROBABILITIES => {
-            let frauds = split.train.iter().filter(|&&node| split.is_fraud(node)).count();
+            let frauds = split.frauds_among(&split.train);
             let usual_share = frauds as f64 / split.train.len() as f64;
             Choice::plain(with_best_f1(validation).min(validation.for_share(usual_share)))
         }

@@ -80,7 +80,8 @@ fn a_device_is_learned_from_however_it_is_written_and_wherever_it_stands() {
     let short_code = |device: usize| (device * 7919 % 999_983).to_string();
     // Neighbouring ones are the same number to a float.
     let long_code = |device: usize| (4_000_000_000_000 + device).to_string();
-    for (file, device) in [("text", named as fn(usize) -> String), ("short", short_code), ("long", long_code)] {
+    for (file, device) in [("text", named as fn(usize) -> String), ("short", short_code), ("long", long_code)]
+    {
         sandbox.write(&format!("{file}.csv"), csv(&ledger(device, labelled)));
         assert!(test_auprc(&sandbox, &format!("train {file}.csv --model trees")) > 0.8, "{file}");
     }
@@ -167,7 +168,8 @@ fn without_labels_payments_are_ranked_by_behaviour_and_verdicts_do_not_spoil_tha
     assert_eq!(queue[0]["raised_by"], "behaviour");
     assert_has(&sandbox.run(&format!("explain t.csv {}", queue[0]["id"])), &["payments with this gerät"]);
 
-    let verdicts = [(199, "fraud"), (398, "fraud"), (597, "fraud"), (10, "clear"), (20, "clear"), (30, "clear")];
+    let verdicts =
+        [(199, "fraud"), (398, "fraud"), (597, "fraud"), (10, "clear"), (20, "clear"), (30, "clear")];
     verdicts.iter().for_each(|(row, verdict)| _ = sandbox.run(&format!("verdict t.csv p{row} {verdict}")));
     sandbox.run("train t.csv");
     assert!(precision(&sandbox.run("score t.csv"), |row| row > 600) > 0.9);

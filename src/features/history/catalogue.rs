@@ -1,4 +1,4 @@
-//! Which features a transfer gets. `docs/models.md` lists them.
+//! Which features a transfer gets. `docs/time.md` and `docs/entities.md` list them.
 
 use super::Orientation::{self, Same, Swapped};
 use super::Series::{Amounts, Marks, With, Without};
@@ -115,10 +115,6 @@ pub fn of_parties() -> Vec<TransferFeature> {
     list.0
 }
 
-fn on(n: &str) -> bool {
-    crate::knob(n, 1.0) > 0.0
-}
-
 /// For a kind with few values, such as a channel. Each value is so common that only the customer's use of it tells.
 pub fn of_category(category: &Entity, customer: Option<&Entity>) -> Vec<TransferFeature> {
     let mut list = FeatureList::default();
@@ -136,19 +132,8 @@ pub fn of_category(category: &Entity, customer: Option<&Entity>) -> Vec<Transfer
 pub fn of_entity(entity: &Entity) -> Vec<TransferFeature> {
     let mut list = FeatureList::default();
     list.add(entity, Same, Amounts, &[Count], &[Hour, Day, Week]);
-    if on("ALL") {
-        list.add(entity, Same, Amounts, &[Count], &[All]);
-    }
-    if on("FIRST") {
-        list.add(entity, Same, Amounts, &[SinceFirst], &[All]);
-    }
-    list.add(entity, Same, Amounts, &[SinceLast, AmountToMean, KnownFrauds, FraudShare], &[All]);
-    if on("KL") {
-        list.add(entity, Same, Amounts, &[KnownLabels], &[All]);
-    }
-    if on("AMT") {
-        list.add(&entity.with(&Part::Amount.into()), Same, Amounts, &[Count], &[All]);
-    }
+    list.add(entity, Same, Amounts, &[SinceFirst, SinceLast, AmountToMean, KnownFrauds, FraudShare], &[All]);
+    list.add(&entity.with(&Part::Amount.into()), Same, Amounts, &[Count], &[All]);
     list.0
 }
 
@@ -163,13 +148,8 @@ pub fn of_customer_with(customer: &Entity, entity: &Entity) -> Vec<TransferFeatu
     let mut list = FeatureList::default();
     for (own, other) in [(entity, customer), (customer, entity)] {
         if !own.is_within(other) {
-            list.add(own, Same, Amounts, &[Distinct(other.clone())], &[All]);
-            if on("DW") {
-                list.add(own, Same, Amounts, &[Distinct(other.clone())], &[Week]);
-            }
-            if on("SH") {
-                list.add(own, Same, Amounts, &[ShareOf(other.clone())], &[All]);
-            }
+            list.add(own, Same, Amounts, &[Distinct(other.clone())], &[All, Week]);
+            list.add(own, Same, Amounts, &[ShareOf(other.clone())], &[All]);
         }
     }
     if !customer.is_within(entity) && !entity.is_within(customer) {

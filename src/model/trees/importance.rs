@@ -18,7 +18,7 @@ const RATE: f64 = 0.15;
 pub fn importance(set: TrainingSet, groups: &[Range<usize>]) -> Result<Vec<f64>> {
     let recipe = &Recipe { learning_rate: Some(RATE), ..set.recipe.clone() };
     let mut learner = TreeLearner::new(MemberKind::Boosting, TrainingSet { recipe, ..set }, None)?;
-    (0..crate::knob("ROUNDS", ROUNDS as f64) as usize).try_for_each(|round| learner.step(round).map(drop))?;
+    (0..ROUNDS).try_for_each(|round| learner.step(round).map(drop))?;
     let logits = learner.validate()?;
     let fraud = Vec::from_iter(set.val.iter().map(|&node| set.is_fraud(node)));
     let (trees, table) = learner.trees_and_validation();

@@ -59,7 +59,7 @@ impl ScoredTable {
 
 pub struct TreeLearner<'a> {
     kind: MemberKind,
-    settings: TreeSettings,
+    settings: &'static TreeSettings,
     set: TrainingSet<'a>,
     design: TreeEnsemble,
     trees: Vec<Vec<TreeNode>>,
@@ -172,7 +172,7 @@ impl<'a> TreeLearner<'a> {
     /// Rows that are already fitted well say little. Boosting draws each in proportion to its gradient, and weighs it up
     /// to make good for the others (minimal variance sampling, Ibragimov and Gusev 2019).
     fn sample(&self, all: &[Derivatives], seed: u64) -> (Vec<u32>, Vec<Derivatives>) {
-        let TreeSettings { row_share, sampled_rows, .. } = self.settings;
+        let TreeSettings { row_share, sampled_rows, .. } = *self.settings;
         let sure_from = sampled_rows.filter(|&wanted| wanted < all.len()).map(|wanted| {
             let of_chunk = |rows: &[Derivatives]| rows.iter().map(|row| row.gradient.abs()).sum::<f32>();
             Vec::from_par_iter(all.par_chunks(CHUNK_ROWS).map(of_chunk)).iter().sum::<f32>() / wanted as f32
@@ -192,7 +192,7 @@ impl<'a> TreeLearner<'a> {
     }
 
     fn grow(&self, all: &[Derivatives], random: &mut Pcg64Mcg) -> Vec<TreeNode> {
-        let settings = &self.settings;
+        let settings = self.settings;
         let (mut rows, mut derivatives) = self.sample(all, random.random());
         if rows.is_empty() {
             rows.push(0);

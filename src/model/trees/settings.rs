@@ -2,7 +2,6 @@
 
 use crate::model::{MemberKind, StopRule, TrainingSet};
 
-#[derive(Clone, Copy)]
 pub struct TreeSettings {
     pub steps: usize,
     pub trees_per_step: usize,
@@ -57,6 +56,10 @@ const DEEP_BOOSTING: TreeSettings = TreeSettings {
     ..BOOSTING_ON_TRANSFERS
 };
 
+/// A few frauds cannot show much more than pairs.
+const SHALLOW_BOOSTING: TreeSettings =
+    TreeSettings { depth: 2, bins: 64, rate: 0.05, ..BOOSTING_ON_TRANSFERS };
+
 const FOREST: TreeSettings = TreeSettings {
     steps: 75,
     trees_per_step: 4,
@@ -84,7 +87,7 @@ const BOOSTING_WITH_UNLABELLED: TreeSettings =
 const FOREST_WITH_UNLABELLED: TreeSettings = TreeSettings { steps: 25, column_share: 0.2, ..FOREST };
 
 impl TreeSettings {
-    pub fn of(kind: MemberKind, set: &TrainingSet) -> Self {
+    pub fn of(kind: MemberKind, set: &TrainingSet) -> &'static Self {
         let (boosting, forest) = if set.inputs.spec.reads_histories() {
             (&BOOSTING_ON_TRANSFERS, &FOREST_ON_TRANSFERS)
         } else if set.with_unlabelled {
@@ -94,44 +97,11 @@ impl TreeSettings {
         } else {
             (&BOOSTING, &FOREST)
         };
-        use crate::knob as k;
-        let (b, f) = (if kind == MemberKind::DeepBoosting { DEEP_BOOSTING } else { *boosting }, *forest);
-        if kind == MemberKind::DeepBoosting {
-            return Self {
-                depth: k("DDEPTH", 6.0) as usize,
-                rate: k("DRATE", 0.05) as f32,
-                l2: k("DL2", 3.0) as f32,
-                least_leaf_hessian: k("DLEAF", 0.5) as f32,
-                bins: k("DBINS", 64.0) as usize,
-                column_share: k("DCOLS", 0.25),
-                ..b
-            };
-        }
-        if kind == MemberKind::Forest {
-            Self {
-                steps: k("FSTEPS", f.steps as f64) as usize,
-                depth: k("FDEPTH", f.depth as f64) as usize,
-                row_share: k("FROWS", f.row_share as f64) as f32,
-                column_share: k("FCOLS", f.column_share),
-                least_leaf_hessian: k("FLEAF", f.least_leaf_hessian as f64) as f32,
-                ..f
-            }
-        } else {
-            Self {
-                depth: k("DEPTH", b.depth as f64) as usize,
-                bins: k("BINS", b.bins as f64) as usize,
-                rate: k("RATE", b.rate as f64) as f32,
-                l2: k("L2", b.l2 as f64) as f32,
-                least_leaf_hessian: k("LEAF", b.least_leaf_hessian as f64) as f32,
-                column_share: k("COLS", b.column_share),
-                sampled_rows: b.sampled_rows.map(|s| k("ROWS", s as f64) as usize),
-                rule: if let StopRule::BestLoss { patience } = b.rule {
-                    StopRule::BestLoss { patience: k("PAT", patience as f64) as usize }
-                } else {
-                    b.rule
-                },
-                ..b
-            }
+        match kind {
+            MemberKind::Forest => forest,
+            MemberKind::DeepBoosting => &DEEP_BOOSTING,
+            MemberKind::ShallowBoosting => &SHALLOW_BOOSTING,
+            _ => boosting,
         }
     }
 }

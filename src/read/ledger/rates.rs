@@ -3,6 +3,7 @@
 use anyhow::Result;
 use hashbrown::HashMap;
 
+use crate::data::Topic;
 use crate::read::cells::currencies;
 use crate::read::column::RawColumn;
 use crate::read::convert::{Converter, LedgerRows};
@@ -105,7 +106,7 @@ pub fn convert(
             .filter_map(|unit| Some(format!("{unit} {}", number(rate_of(unit)?)))),
     );
     if !listed.is_empty() {
-        notes.notice("rates", format!("in {base}: {}", cut(&listed.join(", "), 200)));
+        notes.notice(Topic::Rates, format!("in {base}: {}", cut(&listed.join(", "), 200)));
     }
     let unknown = Totals(totals.0.iter().copied().filter(|(unit, ..)| rate_of(unit).is_none()).collect());
     tally_unconverted(table, &unknown, totals, mapping, notes);
@@ -157,5 +158,5 @@ fn tally_unconverted(table: &Table, unknown: &Totals, all: &Totals, mapping: &Ma
         cut(&Vec::from_iter(unknown.0.iter().map(sum)).join(", "), 200),
         offer.unwrap_or_default()
     );
-    notes.tally("no rate", unknown.0.iter().map(|(_, transfers, _)| transfers).sum(), handling);
+    notes.tally(Topic::NoRate, unknown.0.iter().map(|(_, transfers, _)| transfers).sum(), handling);
 }
