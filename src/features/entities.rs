@@ -18,8 +18,12 @@ const MOST_JUDGED_ROWS: usize = 100_000;
 const LEAST_REPEATS: f64 = 0.01;
 /// With no more values than this, a kind is a category, such as a country or a channel.
 const MOST_CATEGORY_VALUES: usize = 50;
-/// Counts and ages crowd near zero, and codes do not.
-const LEAST_MEDIAN_CODE: f64 = 100.0;
+/// So is a kind whose values each stand in so many of the judged rows, such as a town.
+const CROWD: f64 = 100.0;
+/// Counts and ages crowd near zero, and codes do not. Their median is at least this, or this share of their largest.
+const LEAST_MEDIAN_CODE: (f64, f64) = (100.0, 0.3);
+/// With fewer codes than this, trees can tell them apart as they are.
+const LEAST_CODES: f64 = 24.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct NamedEntity {
@@ -48,7 +52,7 @@ impl NamedEntity {
 
     /// Whether each value is shared by so many that sharing it links nobody.
     pub fn is_category(&self) -> bool {
-        self.values <= MOST_CATEGORY_VALUES
+        self.values <= MOST_CATEGORY_VALUES || self.rows_per_value >= CROWD
     }
 }
 
@@ -137,7 +141,9 @@ fn are_codes(ledger: &Ledger, column: &str, rows: &Range<usize>) -> bool {
     sample.sort_by(f64::total_cmp);
     let most_alike = sample.len() / 20 + 1;
     let thinned = sample.chunk_by(|a, b| a == b).flat_map(|alike| alike.iter().take(most_alike)).copied();
-    sample.first().is_some_and(|&least| least >= -1.0) && median(thinned) >= LEAST_MEDIAN_CODE
+    let (Some(&least), Some(&largest)) = (sample.first(), sample.last()) else { return false };
+    let least_median = LEAST_MEDIAN_CODE.0.min(LEAST_MEDIAN_CODE.1 * largest);
+    least >= -1.0 && largest - least >= LEAST_CODES && median(thinned) >= least_median
 }
 
 /// Reads an entity as `--entity` takes it: columns, or what is derived from them, joined by `+`.

@@ -74,9 +74,8 @@ pub trait ModelContainer: Serialize + DeserializeOwned {
                 serde_json::from_slice(description.data()).context(FOREIGN)?;
             if version == 1 {
                 super::migration::from_format_1(&mut fields)?;
-            } else if version == 2 {
-                super::migration::keys_to_entities(&mut fields);
             }
+            super::migration::keys_to_entities(&mut fields);
             if version <= 2 {
                 super::migration::add_mapping(&mut fields)?;
             }

@@ -83,12 +83,12 @@ pub fn add_mapping(description: &mut Value) -> Result<()> {
     Ok(())
 }
 
-/// Format 2 had five kinds of key, where there are now entities.
+/// Earlier models had five kinds of key, where there are now entities.
 pub fn keys_to_entities(description: &mut Value) {
     let features = description.pointer_mut("/spec/features").and_then(Value::as_array_mut);
     let histories =
         features.into_iter().flatten().filter_map(|feature| feature.pointer_mut("/transfer/history"));
-    for history in histories {
+    for history in histories.filter(|history| !history["key"].is_array()) {
         let key = &history["key"];
         history["key"] = match (key.as_str(), key.get("sender_and_category")) {
             (Some("pair"), _) => json!(["sender", "receiver"]),

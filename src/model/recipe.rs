@@ -10,7 +10,7 @@ use crate::features::SubscoreSet;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum ModelKind {
-    /// Boosted trees, a forest and a network, blended on validation
+    /// A blend of boosted trees and, on graphs, a forest and a network
     #[default]
     Auto,
     /// Boosted trees on history or graph features

@@ -37,7 +37,8 @@ pub fn search(ledger: &Ledger, split: &Split, parts: &[Part], day: f64) -> Vec<F
     if rows.fraud.iter().filter(|&&fraud| fraud).count() < LEAST_FRAUDS {
         return Vec::new();
     }
-    let singles = Vec::from_par_iter(parts.par_iter().filter_map(|part| rows.single(ledger, part)));
+    let singles =
+        Vec::from_par_iter(parts.par_iter().filter_map(|part| rows.of_entity(ledger, &part.clone().into())));
     let mut promising = Vec::from_iter(&singles);
     let mut beam = best_of(singles.iter().cloned().collect());
     let mut found = Vec::from_iter(beam.first().map(|best| best.key.clone()));
@@ -61,6 +62,12 @@ pub fn search(ledger: &Ledger, split: &Split, parts: &[Part], day: f64) -> Vec<F
         }
     }
     if found.len() > 1 { found } else { Vec::new() }
+}
+
+/// For each kind, the nats by which a row's label follows from those of the earlier rows that name the same entity.
+pub fn clustering(ledger: &Ledger, split: &Split, kinds: &[&Entity]) -> Vec<f32> {
+    let rows = SearchedRows::new(ledger, split, 0.0);
+    kinds.par_iter().map(|&kind| rows.of_entity(ledger, kind).map_or(0.0, |found| found.key.gain)).collect()
 }
 
 #[derive(Clone)]
@@ -106,8 +113,7 @@ impl SearchedRows {
         Self { transfers, fraud, matured, fraud_share }
     }
 
-    fn single(&self, ledger: &Ledger, part: &Part) -> Option<Candidate> {
-        let entity = Entity::from(part.clone());
+    fn of_entity(&self, ledger: &Ledger, entity: &Entity) -> Option<Candidate> {
         let cells = entity.cells(ledger)?;
         Some(self.candidate(entity.clone(), self.transfers.iter().map(|&transfer| cells.identity(transfer))))
     }

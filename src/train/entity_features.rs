@@ -1,7 +1,5 @@
 //! The features that a ledger's entities could give a model, in groups that are kept or left out together.
 
-use hashbrown::HashSet;
-
 use super::customer_search::{self, FoundKey};
 use super::row_features::RowFeatures;
 use super::selection::FeatureGroup;
@@ -9,15 +7,16 @@ use crate::data::{Clock, DAY, Entity, Ledger, Part, TransferId};
 use crate::features::Feature;
 use crate::features::entities::{self, NamedEntity};
 use crate::features::history::{TransferFeature, catalogue};
+use crate::graph::Node;
 
-/// With no more different senders than this, they are the export's owners and not its customers.
-const MOST_OWNERS: usize = 3;
+/// The most kinds whose features are tried, of categories and of others.
+const MOST_TRIED_KINDS: usize = 12;
 /// Where declined transfers hold this share of the fraud, their status was probably set because of it.
 const MOST_DECLINED_FRAUD: f64 = 0.2;
 
 const MOST_LINKING: usize = 6;
-/// The last transfers of an entity that is named more often than this are strangers.
-const MOST_ROWS_PER_LINKING_VALUE: f64 = 20.0;
+/// Where each entity of a kind stands in more of the judged rows than this, those are the rows of strangers.
+const MOST_ROWS_OF_A_CUSTOMER: f64 = 20.0;
 
 pub struct Entities {
     /// Without the parties, and with the combinations that the search has found.
@@ -30,29 +29,16 @@ pub struct Entities {
 
 impl Entities {
     pub fn find(rows: &RowFeatures) -> Self {
-        let RowFeatures { data, ledger, split, mapping, is_sound } = *rows;
-        let end = rows.end();
-        let mut kinds = entities::named(ledger, mapping, end);
+        let RowFeatures { ledger, split, mapping, is_sound, .. } = *rows;
+        let mut kinds = entities::named(ledger, mapping, rows.end());
         kinds.retain(|kind| kind.entity.columns().all(is_sound));
-        let has_customers =
-            HashSet::<_>::from_iter(ledger.senders[..end].iter().rev().take(10_000)).len() > MOST_OWNERS;
-        let sender = has_customers.then(Entity::sender);
+        let mut kinds = most_promising(kinds, rows);
+        let sender = rows.has_many(&ledger.senders).then(Entity::sender);
 
-        let mut whole = entities::whole_columns(ledger, mapping, &(0..end));
-        whole.retain(|column| is_sound(column));
-        let mut parts = Vec::from_iter(
-            kinds.iter().map(|kind| &kind.entity).chain(&sender).flat_map(|kind| kind.0.clone()),
-        );
-        parts.extend(whole.iter().cloned().map(Part::Column));
-        if may_count_seconds(ledger) {
-            parts.extend(whole.into_iter().map(Part::DayLess));
-        }
-        parts.sort();
-        parts.dedup();
-        let found = customer_search::search(ledger, split, &parts, ledger.day_length(data.label_delay));
+        let found = search(rows, kinds.iter().map(|kind| &kind.entity).chain(&sender));
         for key in &found {
             if Some(&key.entity) != sender.as_ref() && kinds.iter().all(|kind| kind.entity != key.entity) {
-                kinds.extend(NamedEntity::count(ledger, key.entity.clone(), end));
+                kinds.extend(NamedEntity::count(ledger, key.entity.clone(), rows.end()));
             }
         }
         let best = found.last().map(|key| key.entity.clone());
@@ -60,10 +46,11 @@ impl Entities {
         let finest = kinds.iter().filter(|kind| !kind.is_category()).max_by_key(|kind| kind.values);
         let customer = best.or(sender).or(finest.map(|kind| kind.entity.clone()));
 
-        let frauds = Vec::from_iter(split.train.iter().filter(|&&node| split.is_fraud(node)));
-        let declined = frauds.iter().filter(|node| ledger.has_failed(TransferId::of_node(***node))).count();
-        let counts_declines = ledger.failed.first().is_some_and(|first| first.index() < end)
-            && declined as f64 <= MOST_DECLINED_FRAUD * frauds.len() as f64;
+        let is_declined_fraud =
+            |&&node: &&Node| split.is_fraud(node) && ledger.has_failed(TransferId::of_node(node));
+        let declined_frauds = split.train.iter().filter(is_declined_fraud).count();
+        let counts_declines = ledger.failed.first().is_some_and(|first| first.index() < rows.end())
+            && declined_frauds as f64 <= MOST_DECLINED_FRAUD * split.frauds_among(&split.train) as f64;
         Self { kinds, customer, found, counts_declines }
     }
 
@@ -82,9 +69,7 @@ impl Entities {
             kind.entity.0.len() > 1 && steps.iter().any(|step| step.entity == kind.entity)
         };
         let links = |kind: &&NamedEntity| {
-            kind.rows_per_value <= MOST_ROWS_PER_LINKING_VALUE
-                && kinds.contains(&kind.entity)
-                && !is_step(kind)
+            kind.rows_per_value <= MOST_ROWS_OF_A_CUSTOMER && kinds.contains(&kind.entity) && !is_step(kind)
         };
         let mut linking = Vec::from_iter(self.kinds.iter().filter(links));
         linking.sort_by(|a, b| a.rows_per_value.total_cmp(&b.rows_per_value));
@@ -101,14 +86,14 @@ impl Entities {
     }
 
     /// `columns` are those of numbers that are to be set against the customer's own mean.
-    pub fn groups(&self, has_parties: bool, columns: &[String]) -> Vec<FeatureGroup> {
+    pub fn groups(&self, columns: &[String]) -> Vec<FeatureGroup> {
         let group = |entity: &Entity, is_wanted: bool, features: Vec<TransferFeature>| FeatureGroup {
             entity: Some(entity.clone()),
             is_wanted,
             features: features.into_iter().map(Feature::Transfer).collect(),
         };
         let mut groups = Vec::new();
-        if self.counts_declines && has_parties {
+        if self.counts_declines {
             groups.push(group(&Entity::sender(), true, catalogue::of_declines(&Entity::sender())));
         }
         for kind in &self.kinds {
@@ -140,6 +125,48 @@ impl Entities {
         }
         groups
     }
+}
+
+/// Of too many kinds, those in which the training frauds cluster most, and those that the user has asked for.
+fn most_promising(kinds: Vec<NamedEntity>, rows: &RowFeatures) -> Vec<NamedEntity> {
+    if kinds.len() <= MOST_TRIED_KINDS {
+        return kinds;
+    }
+    let gains = customer_search::clustering(
+        rows.ledger,
+        rows.split,
+        &Vec::from_iter(kinds.iter().map(|kind| &kind.entity)),
+    );
+    let mut ranked = Vec::from_iter(kinds.into_iter().zip(gains));
+    // Without labels all gains are zero, and the kinds with the most values go first.
+    ranked.sort_by(|(a, a_gain), (b, b_gain)| b_gain.total_cmp(a_gain).then(b.values.cmp(&a.values)));
+    let mut taken = [0; 2];
+    let mut has_room = |kind: &NamedEntity| {
+        taken[usize::from(kind.is_category())] += 1;
+        taken[usize::from(kind.is_category())] <= MOST_TRIED_KINDS
+    };
+    let kinds = ranked.into_iter().map(|(kind, _)| kind);
+    let mut kept = Vec::from_iter(kinds.filter(|kind| kind.is_wanted || has_room(kind)));
+    kept.sort_by_cached_key(|kind| kind.entity.to_string());
+    kept
+}
+
+/// Searches among the parts of these kinds, the columns of whole numbers, and the day less each of those.
+fn search<'a>(rows: &RowFeatures, kinds: impl Iterator<Item = &'a Entity>) -> Vec<FoundKey> {
+    let RowFeatures { data, ledger, split, mapping, is_sound } = *rows;
+    let mut whole = entities::whole_columns(ledger, mapping, &(0..rows.end()));
+    whole.retain(|column| is_sound(column));
+    let mut parts = Vec::from_iter(kinds.flat_map(|kind| kind.0.clone()));
+    parts.extend(whole.iter().cloned().map(Part::Column));
+    if may_count_seconds(ledger) {
+        parts.extend(whole.into_iter().map(Part::DayLess));
+    }
+    parts.sort();
+    parts.dedup();
+    let found = customer_search::search(ledger, split, &parts, ledger.day_length(data.label_delay));
+    // Two categories together can predict fraud well, and still be nobody in particular.
+    let best = found.last().and_then(|best| NamedEntity::count(ledger, best.entity.clone(), rows.end()));
+    if best.is_some_and(|best| best.rows_per_value <= MOST_ROWS_OF_A_CUSTOMER) { found } else { Vec::new() }
 }
 
 /// Whether the times are dates, or ticks that are enough to be the seconds of some days.

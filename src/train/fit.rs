@@ -200,19 +200,8 @@ impl Fitter<'_> {
         let rows =
             Sampler::new(self.data, measured, &self.job.recipe, with_unlabelled).second_fit(split, labelled);
         let examples = self.examples(split, &rows.all())?;
-        let growth = split.frauds_among(&rows.train) as f64 / measured.frauds_among(&measured.train) as f64;
-        let steps = |member: &Member| match member.kind {
-            MemberKind::Boosting | MemberKind::DeepBoosting | MemberKind::ShallowBoosting => {
-                (member.steps as f64
-                    * growth
-                        .clamp(1.0, 4.0)
-                        .powf(std::env::var("K_POW").ok().and_then(|v| v.parse().ok()).unwrap_or(0.0)))
-                    as usize
-            }
-            _ => member.steps,
-        };
         let task =
-            |member: &Member| self.task(&examples, &rows, member.kind, member.fold, Some(steps(member)));
+            |member: &Member| self.task(&examples, &rows, member.kind, member.fold, Some(member.steps));
         let tasks: Vec<MemberTask> = first.members.iter().map(task).collect();
         let members = self.train(
             &examples,
@@ -222,7 +211,8 @@ impl Fitter<'_> {
             &tasks,
             &|_| Ok(()),
         )?;
-        let is_whole = members.iter().map(|member| member.steps).eq(first.members.iter().map(steps));
+        let is_whole =
+            members.iter().map(|member| member.steps).eq(first.members.iter().map(|member| member.steps));
         Ok(is_whole.then(|| Model { members, ..first.clone() }))
     }
 

@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use twox_hash::XxHash3_64;
 
-use super::plan;
 use super::split::{Split, is_learnable};
+use super::{plan, spec};
 use crate::data::{Dataset, LabelEvent};
 use crate::memory;
 use crate::model::Compute;
@@ -42,7 +42,11 @@ pub struct PreparedJob {
 /// `stored_plan` is that of a run which is resumed.
 #[tracing::instrument(name = "split", skip_all)]
 pub fn prepare(opened: &Opened, job: &Job, stored_plan: Option<SizePlan>) -> Result<PreparedJob> {
-    let compute = Compute::new(job.device, job.memory)?;
+    let mut compute = Compute::new(job.device, job.memory)?;
+    if spec::is_auto_on_histories(&opened.data, &job.recipe) {
+        // It has no network there, and starting CUDA would take as long as the fit.
+        compute = compute.on_cpu();
+    }
     if let Some((ledger, most)) = opened.data.transfer_ledger().zip(job.memory) {
         let needed = BYTES_FOR_ANY_LEDGER
             + (ledger.transfer_count() * BYTES_FOR_A_SAMPLED_ROW).min(BYTES_FOR_THE_SAMPLE)

@@ -9,7 +9,7 @@ use super::entity_features::Entities;
 use super::selection::{FeatureGroup, Selector};
 use super::split::Split;
 use super::unlike;
-use crate::data::{ColumnSource, Dataset, Entity, Ledger, categories};
+use crate::data::{AccountId, ColumnSource, Dataset, Entity, Ledger, Part, categories};
 use crate::features::history::{TransferFeature, catalogue};
 use crate::features::signs::{self, Fact};
 use crate::features::{Feature, FeatureSpec};
@@ -39,47 +39,35 @@ impl RowFeatures<'_> {
         selector: &Selector,
         notices: &mut Vec<String>,
     ) -> Result<Entities> {
-        let has_parties = self.data.transfer_ledger().is_some();
-        let own = self.own_groups(std::mem::take(&mut spec.features));
-        let plain = match has_parties {
-            true => catalogue::of_parties(),
-            false => vec![TransferFeature::HourOfDay, TransferFeature::DayOfWeek],
+        let offered = self.own_groups(std::mem::take(&mut spec.features));
+        // A table without parties keeps its amount as a column.
+        let plain = match self.data.transfer_ledger() {
+            Some(_) => catalogue::of_parties(),
+            None => vec![TransferFeature::HourOfDay, TransferFeature::DayOfWeek],
         };
-        spec.features
-            .extend(plain.into_iter().map(Feature::Transfer).filter(|feature| self.is_usable(feature)));
+        spec.features = self.usable(plain);
 
-        let offered = own.len();
-        let own = selector.best(spec, own, MOST_OWN_FEATURES)?;
-        if own.len() < offered {
+        let columns = offered.len();
+        let own = selector.best(spec, offered, MOST_OWN_FEATURES)?;
+        if own.len() < columns {
             notices.push(format!(
-                "of {offered} columns, the {} that add most on validation are learned from",
+                "of {columns} columns, the {} that add most on validation are learned from",
                 own.len()
             ));
         }
-        let is_number = |group: &&FeatureGroup| matches!(&group.features[..], [Feature::Column(name)] if self.ledger.given_numbers(name).is_some());
-        let numbers = own.iter().filter(is_number).map(|group| FeatureGroup {
-            entity: None,
-            is_wanted: false,
-            features: group.features.clone(),
-        });
-        let numbers = selector.best(spec, numbers.collect(), MOST_COMPARED_COLUMNS)?;
-        let numbers = Vec::from_iter(numbers.iter().map(|group| group.features[0].name()));
+        let compared = self.compared_columns(spec, &own, selector)?;
         spec.features.extend(own.into_iter().flat_map(|group| group.features));
 
         let entities = self.entities();
         notices.extend(entities.notice());
-        let mut groups = entities.groups(has_parties, &numbers);
+        let mut groups = entities.groups(&compared);
         let mut names = HashSet::<String>::from_iter(spec.features.iter().map(Feature::name));
         for group in &mut groups {
             group.features.retain(|feature| self.is_usable(feature) && names.insert(feature.name()));
         }
         groups.retain(|group| !group.features.is_empty());
-        if !groups.is_empty() {
-            spec.features.extend(
-                [Feature::Transfer(TransferFeature::Cents)]
-                    .into_iter()
-                    .filter(|feature| self.is_usable(feature)),
-            );
+        if entities.customer_and_others().is_some_and(|(_, others)| !others.is_empty()) {
+            spec.features.extend(self.usable(vec![TransferFeature::Cents]));
         }
         let offered = kinds_of(&groups);
         let groups = selector.best(spec, groups, MOST_ENTITY_FEATURES)?;
@@ -87,6 +75,41 @@ impl RowFeatures<'_> {
         spec.features.extend(groups.into_iter().flat_map(|group| group.features));
         notices.extend(notice_on_entities(&offered, &spec.entities));
         Ok(entities)
+    }
+
+    /// The ledger's columns of numbers that are most worth setting against a customer's own mean.
+    fn compared_columns(
+        &self,
+        spec: &FeatureSpec,
+        own: &[FeatureGroup],
+        selector: &Selector,
+    ) -> Result<Vec<String>> {
+        let features = own.iter().flat_map(|group| &group.features);
+        let numbers = features.filter(|feature| self.ledger.given_numbers(&feature.name()).is_some());
+        let alone = |feature: &Feature| FeatureGroup {
+            entity: None,
+            is_wanted: false,
+            features: vec![feature.clone()],
+        };
+        let best = selector.best(spec, numbers.map(alone).collect(), MOST_COMPARED_COLUMNS)?;
+        Ok(best.iter().flat_map(|group| &group.features).map(Feature::name).collect())
+    }
+
+    /// Those that the data can give. The history of an export's owner is left out, since it only tells the calendar.
+    pub fn usable(&self, features: Vec<TransferFeature>) -> Vec<Feature> {
+        let parties = [(Part::Sender, &self.ledger.senders), (Part::Receiver, &self.ledger.receivers)];
+        let owners =
+            Vec::from_iter(parties.into_iter().filter(|(_, all)| !self.has_many(all)).map(|(part, _)| part));
+        let is_of_owner = |feature: &Feature| {
+            feature.history().is_some_and(|history| history.key.0.iter().any(|part| owners.contains(part)))
+        };
+        let features = features.into_iter().map(Feature::Transfer);
+        features.filter(|feature| self.is_usable(feature) && !is_of_owner(feature)).collect()
+    }
+
+    /// Whether the senders or the receivers are more than the export's one owner.
+    pub fn has_many(&self, parties: &[AccountId]) -> bool {
+        parties[..self.end()].iter().any(|party| *party != parties[0])
     }
 
     pub fn entities(&self) -> Entities {

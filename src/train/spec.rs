@@ -32,9 +32,12 @@ fn soundness<'a>(
     leaks: &[Leak],
     options: &'a ReadOptions,
 ) -> impl Fn(&str) -> bool + use<'a> {
-    let mut unsound = HashSet::<String>::from_iter(side_columns::withheld(data, &options.mapping));
-    unsound.extend(leaks.iter().map(|leak| leak.column.clone()));
+    let mut unsound = HashSet::<String>::from_iter(leaks.iter().map(|leak| leak.column.clone()));
     unsound.extend(data.label_time_columns.iter().chain(&options.transient.withheld).cloned());
+    // The age that is made from a date tells as much as the date does.
+    let ages = Vec::from_iter(unsound.iter().map(|date| format!("{date}_age")));
+    unsound.extend(ages);
+    unsound.extend(side_columns::withheld(data, &options.mapping));
     move |name| !unsound.contains(name) && options.mapping.dropped_as(name, None).is_none()
 }
 
@@ -84,28 +87,26 @@ pub fn choose(
         if unlike::corrects_label_bias(recipe.model) && unlike::has_few_labels(data, split) {
             rows.add_signs(&mut spec, &entities);
         }
+        if of_transfers && !trees_only {
+            spec.features.extend(rows.usable(catalogue::of_counterparties()));
+        }
+        if of_transfers && !trees_only && recipe.model != ModelKind::Auto {
+            spec.features.extend(rows.usable(catalogue::of_risks()));
+        }
         let hears_neighbours =
             recipe.model.may_have_network() && !matches!(recipe.model, ModelKind::Auto | ModelKind::Mlp);
         if hears_neighbours && is_sound(ENTITY_LINKS) && !spec.undirected {
             spec.linked_entities = entities.linking(&spec.entities);
         }
     }
-    let mut further = Vec::new();
-    if let Some(ledger) = data.transfer_ledger().filter(|_| !trees_only) {
-        let mut wanted = catalogue::of_counterparties();
-        if recipe.model != ModelKind::Auto {
-            wanted.extend(catalogue::of_risks());
-        }
-        further.extend(wanted.into_iter().filter(|feature| feature.fits(ledger)).map(Feature::Transfer));
-    }
     // An account with a dated label is learned from as it looked then, and findings are not rebuilt for each date.
     let wants_patterns =
         recipe.model == ModelKind::Auto && !trees_only && (of_transfers || split.dates.is_none());
     if let Some(ledger) = data.ledger().filter(|_| wants_patterns && !spec.features.is_empty()) {
         let window = patterns::WINDOW_IN_DAYS * patterns::day_of(data, ledger);
-        further.extend(PatternFeature::all_for(ledger, window).into_iter().map(Feature::Pattern));
+        let patterns = PatternFeature::all_for(ledger, window).into_iter().map(Feature::Pattern);
+        spec.features.extend(patterns.filter(|feature| is_sound(&feature.name())));
     }
-    spec.features.extend(further.into_iter().filter(|feature| is_sound(&feature.name())));
     ensure!(
         !spec.features.is_empty(),
         "every feature gives the label away, so none is left; --keep COLUMN keeps one"
@@ -187,6 +188,13 @@ fn own_features(data: &Dataset, split: &Split, is_sound: &dyn Fn(&str) -> bool) 
     }
     features.retain(|feature| is_sound(&feature.name()));
     features
+}
+
+pub fn is_auto_on_histories(data: &Dataset, recipe: &Recipe) -> bool {
+    recipe.model == ModelKind::Auto
+        && data.timed_rows().is_some()
+        && !data.graph.is_undirected()
+        && recipe.subscores == SubscoreSet::None
 }
 
 fn is_for_trees_only(recipe: &Recipe, has_room_for_table: bool) -> bool {

@@ -75,6 +75,7 @@ pub struct RunStart {
 pub struct SizePlan {
     /// A network's batches and the rows that trees learn from follow from this and the job's `memory`.
     pub capacity: device::Capacity,
+    #[serde(alias = "network")]
     pub table: TableRoom,
 }
 

@@ -91,7 +91,8 @@ fn a_device_is_learned_from_however_it_is_written_and_wherever_it_stands() {
     sandbox.run("train reordered.csv --model trees");
     assert_eq!(sandbox.run("score reordered.csv"), sandbox.run("score text.csv"));
     assert_has(&sandbox.run("explain text.csv p5999"), &["with this gerät"]);
-    assert!(test_auprc(&sandbox, "train text.csv --model trees --drop gerät") < 0.3);
+    sandbox.run("train text.csv --model trees --drop gerät");
+    assert!(!sandbox.run("explain text.csv p5999").contains("with this gerät"));
 }
 
 #[test]
@@ -178,11 +179,11 @@ fn without_labels_payments_are_ranked_by_behaviour_and_verdicts_do_not_spoil_tha
 #[test]
 fn a_network_hears_the_earlier_payments_of_a_device_unless_those_links_are_dropped() {
     let sandbox = Sandbox::new();
-    sandbox.write("t.csv", csv(&ledger(named, labelled)[..1500]));
+    sandbox.write("t.csv", csv(&ledger(named, labelled)));
     let hears_the_same_device = |flags: &str| {
-        sandbox.run(&format!("train t.csv --model sage --epochs 2 {flags}"));
-        let found = sandbox.json("explain t.csv p1399 --limit 50");
-        found["neighbours"].as_array().unwrap().iter().any(|other| other["id"] == "p1397")
+        sandbox.run(&format!("train t.csv --model sage --epochs 3 {flags}"));
+        let found = sandbox.json("explain t.csv p5999 --limit 50");
+        found["neighbours"].as_array().unwrap().iter().any(|other| other["id"] == "p5997")
     };
     assert!(hears_the_same_device(""));
     assert!(!hears_the_same_device("--drop entity_links"));

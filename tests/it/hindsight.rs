@@ -64,6 +64,7 @@ fn what_is_set_after_a_transfer_is_left_out_and_a_strong_column_stays() {
     assert_has(&sandbox.run("info t.csv"), &["same rows as the later date \"x1\"", "`--keep x4`"]);
     let names = feature_names(&sandbox);
     assert!(names.contains("strong") && !names.contains("status") && !names.contains("x2"), "{names}");
+    assert!(!names.contains("x1_age"), "{names}");
 
     let scores = sandbox.run("score t.csv");
     assert_eq!(sandbox.run("score t.csv --later strong"), scores, "the stored model still has its column");

@@ -111,7 +111,7 @@ fn a_large_ledger_is_followed_and_says_what_it_lacks() {
     let mut is_whole = true;
     for (part, id) in all[19_000..].chunks(500).zip(["late-1", "late-2"]) {
         let time = part[499].split(',').nth(1).unwrap();
-        sandbox.append("t.csv", &format!("{}{id},{time},a5,a6,880,web,1.5,completed,\n", part.concat()));
+        sandbox.append("t.csv", &format!("{}{id},{time},a5,a6,880,web,d7,1.5,completed,\n", part.concat()));
         is_whole &= crate::support::eventually(|| sandbox.read("alerts").contains(id));
     }
     watch.kill().unwrap();
@@ -129,18 +129,18 @@ fn a_large_ledger_is_followed_and_says_what_it_lacks() {
 }
 
 #[test]
-fn auto_names_memory_when_it_has_no_network_and_a_resumed_run_keeps_its_plan() {
+fn auto_names_memory_when_it_lacks_features_and_a_resumed_run_keeps_its_plan() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", format!("{HEADER}{}", transfers(20_000).concat()));
     sandbox.run("train t.csv --epochs 3");
     let folder = sandbox.workspace("t.csv").root.join("runs/1");
     let mut start: serde_json::Value =
         serde_json::from_slice(&fs::read(folder.join("run.json")).unwrap()).unwrap();
-    assert_eq!(start["plan"]["network"], "enough");
+    assert_eq!(start["plan"]["table"], "enough");
 
     // As if it had begun on a smaller machine, and was killed before its first fit.
     start["plan"]["capacity"]["cpu"] = 1_000_000_000.into();
-    start["plan"]["network"] =
+    start["plan"]["table"] =
         json!({"too_little_memory": {"needed": 1_200_000_000, "allowed": 1_000_000_000}});
     fs::remove_dir_all(&folder).unwrap();
     fs::create_dir(&folder).unwrap();
@@ -148,7 +148,7 @@ fn auto_names_memory_when_it_has_no_network_and_a_resumed_run_keeps_its_plan() {
     let resumed = sandbox.output("train t.csv --resume 1");
     let notices = String::from_utf8(resumed.stderr).unwrap();
     assert!(resumed.status.success(), "{notices}");
-    assert_has(&notices, &["1.20 GB of memory", "this machine allows 1.00 GB", "only trees"]);
+    assert_has(&notices, &["1.20 GB of memory", "this machine allows 1.00 GB", "leaves out patterns"]);
 }
 
 #[test]

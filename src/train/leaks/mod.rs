@@ -47,15 +47,6 @@ pub fn find(data: &Dataset, split: &Split, options: &ReadOptions) -> Vec<Leak> {
 
     let kept = mapping.kept();
     let is_kept = |name: &str| kept.iter().any(|given| column::is_meant(data, name, given));
-    // The age that is made from a date tells as much as the date does.
-    let age_of = |leak: &Leak| {
-        let age = format!("{}_age", leak.column);
-        data.features
-            .position(&age)
-            .map(|_| Leak::new(&age, leak.cause, &format!("it is made from {:?}", leak.column)))
-    };
-    let ages = Vec::from_iter(leaks.iter().filter(|leak| !is_kept(&leak.column)).filter_map(age_of));
-    leaks.extend(ages);
 
     let mut named: HashSet<String> = data.label_time_columns.iter().cloned().collect();
     leaks.retain(|leak| !is_kept(&leak.column) && named.insert(leak.column.clone()));

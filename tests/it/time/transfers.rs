@@ -203,7 +203,7 @@ fn hiding_a_transfer_gives_the_score_of_a_ledger_without_it() {
     let sandbox = Sandbox::new();
     let mut ledger = payments(1000, 5);
     sandbox.write("t.csv", csv(&ledger));
-    sandbox.run("train t.csv --epochs 20");
+    sandbox.run("train t.csv --model sage --epochs 5");
     sandbox.run("export t.csv --out model");
     let all = scores(&sandbox, "t.csv --from model");
     let earlier = ledger[..400].iter().rposition(|payment| payment.receiver == ledger[400].receiver).unwrap();
@@ -280,7 +280,7 @@ fn a_mistaken_filter_is_told_what_would_work() {
     for (filter, remedy) in [
         ("is_fraud = 1", "write `label = fraud`"),
         ("count(sent where label = fraud) > 0", "cannot be used inside `count`"),
-        ("avg(sent in 1d) > 5", "only `count` and `sum`"),
+        ("avg(sent in 1d) > 5", "only `count`, `sum` and `distinct`"),
         ("time >= today - 2", "needs a unit"),
         ("list = ofac", "once there is a list"),
     ] {
