@@ -94,6 +94,9 @@ def relations(bench: Bench) -> None:
         for model in ("sage", "hybrid"):
             figures = []
             for links in ("--keep", "--drop"):
-                runs = [bench.txlens("train", data, *flags, links, "entity_links", "--model", model, "--seed", seed) for seed in SEEDS]
+                runs = [
+                    bench.txlens("train", data, *flags, links, "entity_links", "--model", model, "--seed", seed)
+                    for seed in SEEDS
+                ]
                 figures.append(mean(run.json()["test"]["auprc"] for run in runs))
             print(f"{folder}, {model}: {figures[0]:.4f} with the links, {figures[1]:.4f} without", flush=True)

@@ -90,8 +90,12 @@ impl ExplainCommand {
             scoring.name()
         );
         text.extend(what_if.map(|score| format!("with those links hidden: {}\n", number(score.into()))));
-        text +=
-            &format!("\nWhat moved the score, in log-odds\n{}", output::table(&reasons.collect::<Vec<_>>()));
+        let heading = if scoring.is_by_behaviour() {
+            "What is unusual, and how much"
+        } else {
+            "What moved the score, in log-odds"
+        };
+        text += &format!("\n{heading}\n{}", output::table(&reasons.collect::<Vec<_>>()));
         if !found.neighbours.is_empty() {
             text += &format!(
                 "\nNeighbours behind this score\n{}",

@@ -124,6 +124,12 @@ pub fn is_duration(data: &Dataset, name: &str) -> bool {
         || (data.transfer_ledger().is_some() && of_transfers())
 }
 
+/// The column of dates from which a transfer's column of ages in days is made, if it is such a one.
+fn date_of_age<'a>(data: &Dataset, name: &'a str) -> Option<&'a str> {
+    name.strip_suffix("_age")
+        .filter(|date| data.transfer_ledger().is_some() && data.features.position(date).is_some())
+}
+
 /// `None` for a column that came with the data, of which txlens knows only the name.
 fn of_feature(data: &Dataset, feature: &Feature, value: f64, words: &Vocabulary) -> Option<String> {
     Some(match feature {
@@ -138,6 +144,10 @@ fn of_feature(data: &Dataset, feature: &Feature, value: f64, words: &Vocabulary)
         Feature::Share { column, value: own } => {
             format!("{} of its transfers have the {column} {own}", share(value))
         }
+        Feature::Column(name) if let Some(date) = date_of_age(data, name) => match value.is_nan() {
+            true => format!("it has no earlier {date}"),
+            false => format!("its {date} was {} earlier", Clock::Calendar.show_duration(24.0 * value)),
+        },
         Feature::Column(name) => {
             let (unit, text) = account_statistic(data, name)?;
             let shown = match unit {

@@ -32,7 +32,7 @@ impl MemberKind {
             ModelKind::Auto | ModelKind::Trees if !spec.signs.is_empty() => {
                 vec![Self::Rarity, Self::Boosting]
             }
-            // Beside boosted trees on histories, a forest and a network take most of the time and add nothing on validation.
+            // Beside boosted trees on histories, a forest and a network take most of the time and seldom add anything.
             ModelKind::Auto if spec.neighbourhood == Neighbourhood::Earlier => {
                 let other_depth =
                     if frauds >= FRAUDS_FOR_DEEP_TREES { Self::DeepBoosting } else { Self::ShallowBoosting };
@@ -54,11 +54,15 @@ impl MemberKind {
         }
     }
 
+    pub fn is_boosting(self) -> bool {
+        matches!(self, Self::Boosting | Self::DeepBoosting | Self::ShallowBoosting)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Boosting => "boosted trees",
-            Self::DeepBoosting => "deeper boosted trees",
-            Self::ShallowBoosting => "shallower boosted trees",
+            Self::DeepBoosting => "deeper ensemble",
+            Self::ShallowBoosting => "shallower ensemble",
             Self::Forest => "forest",
             Self::Net(architecture) => architecture.name(),
             Self::Svm => "svm",

@@ -293,11 +293,10 @@ pub fn replace_labels(
     let is_meant_so = proposer.mapping.takes_unlabelled_as_honest()
         || fraud_lists::is_named_as_one(&name)
         || proposer.edits().get(Setting::Label) == Some(NONE);
-    let may_list_frauds =
-        data.transfer_ledger().is_some() && is_meant_so && !names::has_word(&name, "no non not");
+    let may_list_frauds = data.timed_rows().is_some() && is_meant_so && !names::has_word(&name, "no non not");
     let mapped = proposer.map_listing(table, Listing { needs_labels: true, may_list_frauds, ..listing })?;
     let mapping = &mut proposer.mapping.tables[mapped.place];
-    mapping.lists_frauds = mapping.label.get().is_none() && data.transfer_ledger().is_some();
+    mapping.lists_frauds = mapping.label.get().is_none() && data.timed_rows().is_some();
     if mapping.lists_frauds {
         proposer.mapping.labels.unlabelled.get_or_insert(LabelClass::Honest);
     }

@@ -40,7 +40,7 @@ pub fn search(ledger: &Ledger, split: &Split, parts: &[Part], day: f64) -> Vec<F
     let singles =
         Vec::from_par_iter(parts.par_iter().filter_map(|part| rows.of_entity(ledger, &part.clone().into())));
     let mut promising = Vec::from_iter(&singles);
-    let mut beam = best_of(singles.iter().cloned().collect());
+    let mut beam = best_of(singles.clone());
     let mut found = Vec::from_iter(beam.first().map(|best| best.key.clone()));
     while let Some(best) = found.last().filter(|_| found.len() < MOST_PARTS) {
         if promising.len() > PROMISING_PARTS {

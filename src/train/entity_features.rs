@@ -54,6 +54,13 @@ impl Entities {
         Self { kinds, customer, found, counts_declines }
     }
 
+    /// Whether a column is a kind of entity, and no category.
+    pub fn names_things(&self, column: &str) -> bool {
+        self.kinds
+            .iter()
+            .any(|kind| !kind.is_category() && kind.entity == Part::Column(column.to_owned()).into())
+    }
+
     /// The customer, and the other kinds that are no categories.
     pub fn customer_and_others(&self) -> Option<(&Entity, Vec<Entity>)> {
         let customer = self.customer.as_ref()?;

@@ -21,6 +21,8 @@ use crate::model::{Calibration, Compute, Member, MemberKind, Model, TrainingSet,
 use crate::read::Mapping;
 use crate::workspace::run_files::{Flagging, Job};
 
+const MOST_GROWTH: f64 = 4.0;
+
 /// What all fits of one run share.
 pub struct Fitter<'a> {
     /// With the verdicts among its labels.
@@ -200,8 +202,17 @@ impl Fitter<'_> {
         let rows =
             Sampler::new(self.data, measured, &self.job.recipe, with_unlabelled).second_fit(split, labelled);
         let examples = self.examples(split, &rows.all())?;
+        // Young rows can bring several times the fraud that the first fit had, which bears more rounds.
+        let growth = split.frauds_among(&rows.train) as f64 / measured.frauds_among(&measured.train) as f64;
+        let steps = |member: &Member| match member.kind.is_boosting()
+            && !split.young.is_empty()
+            && self.job.recipe.epochs.is_none()
+        {
+            true => (member.steps as f64 * growth.clamp(1.0, MOST_GROWTH).sqrt()) as usize,
+            false => member.steps,
+        };
         let task =
-            |member: &Member| self.task(&examples, &rows, member.kind, member.fold, Some(member.steps));
+            |member: &Member| self.task(&examples, &rows, member.kind, member.fold, Some(steps(member)));
         let tasks: Vec<MemberTask> = first.members.iter().map(task).collect();
         let members = self.train(
             &examples,
@@ -211,8 +222,7 @@ impl Fitter<'_> {
             &tasks,
             &|_| Ok(()),
         )?;
-        let is_whole =
-            members.iter().map(|member| member.steps).eq(first.members.iter().map(|member| member.steps));
+        let is_whole = members.iter().map(|member| member.steps).eq(first.members.iter().map(steps));
         Ok(is_whole.then(|| Model { members, ..first.clone() }))
     }
 

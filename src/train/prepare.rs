@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use twox_hash::XxHash3_64;
 
 use super::split::{Split, is_learnable};
-use super::{plan, spec};
-use crate::data::{Dataset, LabelEvent};
+use super::{plan, spec, unlike};
+use crate::data::{Dataset, Label, LabelEvent};
 use crate::memory;
 use crate::model::Compute;
 use crate::text::count;
@@ -70,6 +70,11 @@ pub fn prepare(opened: &Opened, job: &Job, stored_plan: Option<SizePlan>) -> Res
     let mut split = plain.with_verdicts(&verdicts);
     let is_of_verdicts = !verdicts.is_empty() && job.split == SplitChoice::Default && plain.check().is_err();
     let measured = if is_of_verdicts {
+        if unlike::corrects_label_bias(job.recipe.model)
+            && !spec::of_signs(&data, &opened.options).signs.is_empty()
+        {
+            add_stand_ins_for_honest(&mut split.labels);
+        }
         split = Split {
             dates: split.dates,
             timeline: split.timeline,
@@ -116,4 +121,13 @@ pub fn prepare(opened: &Opened, job: &Job, stored_plan: Option<SizePlan>) -> Res
         verdicts: verdicts.len(),
         verdict_entries: history.len(),
     })
+}
+
+/// The top of a good ranking is all fraud. The model then takes the unlabelled rows for honest anyway, so two of them
+/// can stand for that class in the split.
+fn add_stand_ins_for_honest(labels: &mut [Label]) {
+    let lacking = 2usize.saturating_sub(labels.iter().filter(|&&label| label == Label::HONEST).count());
+    let middle = labels.len() / 2;
+    let unlabelled = labels[middle..].iter_mut().filter(|label| !label.is_known());
+    unlabelled.take(lacking).for_each(|label| *label = Label::HONEST);
 }

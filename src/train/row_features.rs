@@ -39,6 +39,12 @@ impl RowFeatures<'_> {
         selector: &Selector,
         notices: &mut Vec<String>,
     ) -> Result<Entities> {
+        let entities = self.entities();
+        notices.extend(entities.notice());
+        // Single devices or addresses come and go, so their histories take the place of their names.
+        spec.features.retain(
+            |feature| !matches!(feature, Feature::Category { column, .. } if entities.names_things(column)),
+        );
         let offered = self.own_groups(std::mem::take(&mut spec.features));
         // A table without parties keeps its amount as a column.
         let plain = match self.data.transfer_ledger() {
@@ -55,11 +61,10 @@ impl RowFeatures<'_> {
                 own.len()
             ));
         }
-        let compared = self.compared_columns(spec, &own, selector)?;
+        let mut compared = self.compared_columns(spec, &own, selector)?;
+        compared.retain(|column| !entities.names_things(column));
         spec.features.extend(own.into_iter().flat_map(|group| group.features));
 
-        let entities = self.entities();
-        notices.extend(entities.notice());
         let mut groups = entities.groups(&compared);
         let mut names = HashSet::<String>::from_iter(spec.features.iter().map(Feature::name));
         for group in &mut groups {

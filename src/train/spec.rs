@@ -10,7 +10,7 @@ use super::row_features::RowFeatures;
 use super::selection::Selector;
 use super::split::Split;
 use super::unlike;
-use crate::data::{ColumnSource, Dataset, Ledger, TimeSpan, categories, large_from};
+use crate::data::{ColumnSource, Dataset, Label, Ledger, TimeSpan, categories, large_from};
 use crate::features::history::catalogue;
 use crate::features::patterns::{self, PatternFeature};
 use crate::features::{
@@ -90,7 +90,8 @@ pub fn choose(
         if of_transfers && !trees_only {
             spec.features.extend(rows.usable(catalogue::of_counterparties()));
         }
-        if of_transfers && !trees_only && recipe.model != ModelKind::Auto {
+        // Where parties both pay and are paid, what trees learn of these has not lasted.
+        if of_transfers && !trees_only && (recipe.model != ModelKind::Auto || !ledger.money_moves_on()) {
             spec.features.extend(rows.usable(catalogue::of_risks()));
         }
         let hears_neighbours =
@@ -115,12 +116,12 @@ pub fn choose(
 }
 
 /// A spec of nothing but the signs that need no labels. It has none if the data has no entities to show any.
-pub fn of_signs(data: &Dataset, no_split: &Split, leaks: &[Leak], options: &ReadOptions) -> FeatureSpec {
+pub fn of_signs(data: &Dataset, options: &ReadOptions) -> FeatureSpec {
     let mut spec = FeatureSpec { is_local: true, ..without_features(data, data.timed_rows()) };
-    if let Some(ledger) = data.timed_rows() {
-        let is_sound = soundness(data, leaks, options);
-        let rows =
-            RowFeatures { data, ledger, split: no_split, mapping: &options.mapping, is_sound: &is_sound };
+    if let Some(ledger) = data.timed_rows().filter(|ledger| ledger.times.is_some() && !spec.undirected) {
+        let split = &Split::random(vec![Label::UNKNOWN; data.node_count()], [0.0; 2], 0);
+        let is_sound = soundness(data, &leaks::find(data, split, options), options);
+        let rows = RowFeatures { data, ledger, split, mapping: &options.mapping, is_sound: &is_sound };
         rows.add_signs(&mut spec, &rows.entities());
     }
     spec

@@ -3,10 +3,9 @@
 use anyhow::Result;
 
 use super::metrics::threshold_for_top;
-use super::split::Split;
+use super::spec;
 use super::threshold::SHARE_WITHOUT_LABELS;
-use super::{leaks, spec};
-use crate::data::{Dataset, Label};
+use crate::data::Dataset;
 use crate::features::{Inputs, Profile};
 use crate::model::{Calibration, Compute, Model, Rarity, Recipe, device::DeviceChoice};
 use crate::progress::Progress;
@@ -19,11 +18,7 @@ pub fn model_without_labels(
     options: &ReadOptions,
     progress: &Progress,
 ) -> Result<Option<Model>> {
-    if data.timed_rows().is_none_or(|ledger| ledger.times.is_none()) || data.graph.is_undirected() {
-        return Ok(None);
-    }
-    let no_split = Split::random(vec![Label::UNKNOWN; data.node_count()], [0.0; 2], 0);
-    let spec = spec::of_signs(data, &no_split, &leaks::find(data, &no_split, options), options);
+    let spec = spec::of_signs(data, options);
     if spec.signs.is_empty() {
         return Ok(None);
     }

@@ -119,7 +119,7 @@ pub(super) fn assume_honest(data: &mut Dataset, options: &ReadOptions) {
     if !options.mapping.takes_unlabelled_as_honest() {
         return;
     }
-    if data.transfer_ledger().is_none() {
+    if data.timed_rows().is_none() {
         let text = "--unlabelled has no effect here, since it applies to a ledger's transfers";
         return data.notes.push(Note::notice(Topic::Label, text));
     }

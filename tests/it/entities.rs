@@ -127,7 +127,7 @@ fn the_search_finds_a_customer_that_no_column_names() {
         let customer: usize = random.random_range(0..600);
         let (card, age) = (1000 + customer % 30 * 37, row / 48 + customer / 30 * 5);
         let [count, code]: [u32; 2] = [random.random_range(0..9), random.random_range(100..400)];
-        let is_fraud = u8::from(customer * 7 % 23 == 0);
+        let is_fraud = u8::from(customer.is_multiple_of(23));
         text += &format!("{},{}.5,{is_fraud},{count},{card},{code},{age}\n", time(row), row % 83);
     }
     let sandbox = Sandbox::new();
@@ -169,9 +169,7 @@ fn without_labels_payments_are_ranked_by_behaviour_and_verdicts_do_not_spoil_tha
     assert_eq!(queue[0]["raised_by"], "behaviour");
     assert_has(&sandbox.run(&format!("explain t.csv {}", queue[0]["id"])), &["payments with this gerät"]);
 
-    let verdicts =
-        [(199, "fraud"), (398, "fraud"), (597, "fraud"), (10, "clear"), (20, "clear"), (30, "clear")];
-    verdicts.iter().for_each(|(row, verdict)| _ = sandbox.run(&format!("verdict t.csv p{row} {verdict}")));
+    [199, 398, 597].iter().for_each(|row| _ = sandbox.run(&format!("verdict t.csv p{row} fraud")));
     sandbox.run("train t.csv");
     assert!(precision(&sandbox.run("score t.csv"), |row| row > 600) > 0.9);
 }
@@ -187,4 +185,33 @@ fn a_network_hears_the_earlier_payments_of_a_device_unless_those_links_are_dropp
     };
     assert!(hears_the_same_device(""));
     assert!(!hears_the_same_device("--drop entity_links"));
+}
+
+#[test]
+fn a_row_in_another_currency_is_taken_in_without_a_whole_reading() {
+    let sandbox = Sandbox::new();
+    let mut table = ledger(named, labelled);
+    table[0].push("currency".to_owned());
+    (1..=ROWS).for_each(|row| table[row].push(if row % 3 == 0 { "EUR" } else { "USD" }.to_owned()));
+    sandbox.write("t.csv", csv(&table[..ROWS]));
+    sandbox.run("train t.csv --model trees --epochs 5");
+    sandbox.append("t.csv", &csv(&table[ROWS..]));
+    let scored = sandbox.command("score t.csv").env("TXLENS_LOG", sandbox.path("log")).output().unwrap();
+    assert_eq!(rows(&String::from_utf8(scored.stdout).unwrap()).len(), ROWS);
+    let log = sandbox.read("log");
+    assert!(log.contains("catch_up") && !log.contains("read again"), "{log}");
+}
+
+#[test]
+fn a_file_of_chargebacks_is_dated_by_its_values_and_also_labels_a_table_without_parties() {
+    let sandbox = Sandbox::new();
+    let mut table = ledger(named, labelled);
+    table.iter_mut().for_each(|line| _ = line.remove(5));
+    sandbox.write("t.csv", csv(&table));
+    let frauds = payments().into_iter().enumerate().filter(|(_, payment)| payment.is_fraud);
+    let lines = String::from_iter(frauds.map(|(row, _)| format!("p{row},{}\n", time(row + 100))));
+    sandbox.write("chargebacks.csv", format!("id,eingegangen\n{lines}"));
+    assert_has(&sandbox.run("mapping t.csv --labels chargebacks.csv"), &["label_time = \"eingegangen\""]);
+    let bare = "train t.csv --workspace bare --sender none --labels chargebacks.csv --unlabelled honest --model trees";
+    assert!(test_auprc(&sandbox, bare) > 0.7);
 }

@@ -79,7 +79,7 @@ fn stored_workspaces_and_models_open_whole() {
     }
 }
 
-/// Each folder in `fixtures/models` has a model that txlens 0.3.0 trained, and the scores that it gave.
+/// Each folder in `fixtures/models` has a model that an earlier txlens trained, and the scores that it gave.
 fn stored_model(folder: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     copy_folder(&project("tests/fixtures/models").join(folder).join("."), &sandbox.path(""));
@@ -93,6 +93,13 @@ fn stored_models_keep_their_definitions_of_negative_amounts_and_failures() {
         let scores = sandbox.run("score data --direction as-written --from model.txlens");
         assert_same_scores(&sandbox.read("scores.csv"), &scores, folder);
     }
+}
+
+#[test]
+fn a_stored_model_of_format_3_keeps_its_entities() {
+    let sandbox = stored_model("entities");
+    let scores = sandbox.run("score data --from model.txlens");
+    assert_same_scores(&sandbox.read("scores.csv"), &scores, "entities");
 }
 
 #[test]

@@ -26,7 +26,8 @@ pub fn transfers(count: usize) -> Vec<String> {
         };
         let channel = ["web", "shop", "phone"][random.random_range(0..3)];
         let status = if random.random_bool(0.02) { "failed" } else { "completed" };
-        let device = if row % 5 == 0 { String::new() } else { format!("d{}", (sender * 3 + row % 3) % 2000) };
+        let device =
+            if row.is_multiple_of(5) { String::new() } else { format!("d{}", (sender * 3 + row % 3) % 2000) };
         let is_fraud = is_hacked || (amount >= 400 && channel != "shop");
         let label = if row < count * 9 / 10 { ["0", "1"][usize::from(is_fraud)] } else { "" };
         format!(

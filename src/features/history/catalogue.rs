@@ -164,7 +164,7 @@ pub fn of_column(entity: &Entity, column: &str) -> TransferFeature {
     TransferFeature::History(HistoryFeature { series: Series::Column(column.to_owned()), ..plain })
 }
 
-/// The known fraud of the parties' earlier counterparties. Trees do without it, since what they learn of it does not last.
+/// The known fraud of the parties' earlier counterparties.
 pub fn of_risks() -> Vec<TransferFeature> {
     let mut list = FeatureList::default();
     for orientation in [Same, Swapped] {

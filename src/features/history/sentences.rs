@@ -159,8 +159,15 @@ impl HistoryFeature {
             Distinct(entity) => {
                 format!("{} of {} in earlier {rows}", counted("value"), words.parts(&entity.0))
             }
+            // The share is smoothed, so its figure would not agree with a count.
             ShareOf(entity) => {
-                format!("about {} of {rows} had this {}", share(value), words.parts(&entity.0))
+                let how_many = match value {
+                    ..0.15 => "few or none",
+                    ..0.5 => "under half",
+                    0.5 => "no majority",
+                    _ => "most",
+                };
+                format!("{how_many} of the earlier {rows} had this {}", words.parts(&entity.0))
             }
             AboveMean => {
                 let column = if let Series::Column(column) = &self.series { column } else { "amount" };

@@ -111,7 +111,7 @@ impl<'a> TreeLearner<'a> {
         let weight_of = |class: bool| {
             fraud.iter().filter(|&&own| own == class).count() as f32 * set.class_weight(class, 0.5)
         };
-        let base = (kind != MemberKind::Forest).then(|| (weight_of(true) / weight_of(false)).ln());
+        let base = kind.is_boosting().then(|| (weight_of(true) / weight_of(false)).ln());
         let val = ScoredTable::new(features.rows(set.val), width);
         let design = TreeEnsemble { base, width };
         let mut learner = Self {
@@ -206,7 +206,7 @@ impl<'a> TreeLearner<'a> {
         // Columns with few bins share groups, which then have few bins to scan.
         places.sort_by_key(|&place| self.columns[place].cuts.len());
         let columns: Vec<&BinnedColumn> = places.into_iter().map(|place| &self.columns[place]).collect();
-        let rate = self.set.recipe.learning_rate.filter(|_| self.kind != MemberKind::Forest);
+        let rate = self.set.recipe.learning_rate.filter(|_| self.kind.is_boosting());
         let limits = LeafConstraints {
             l2: settings.l2,
             least_hessian: self.least_leaf_hessian(),

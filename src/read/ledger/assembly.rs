@@ -20,7 +20,8 @@ use crate::read::names;
 use crate::read::nodes::{self, NodeTable};
 use crate::read::notes::Notes;
 use crate::read::party_ids::PartyIds;
-use crate::read::propose::{Listing, Proposer};
+use crate::read::propose::side_keys::LedgerColumns;
+use crate::read::propose::{Listing, Proposer, fraud_lists};
 use crate::read::record::{Entry, kept_labels_notice};
 use crate::read::setting::Setting;
 use crate::read::table::Table;
@@ -51,6 +52,12 @@ pub(super) fn assemble(
     let ids_in_file = labels_file
         .as_ref()
         .and_then(|file| label_tables::transfer_column(file, &rows, &mapping, proposer, notes));
+    let may_be_dated = labels_file
+        .as_ref()
+        .filter(|_| ids_in_file.is_some() && !proposer.options.transient.has_released_work);
+    let known_from = may_be_dated.and_then(|file| {
+        fraud_lists::find(file, &LedgerColumns::new(&table, &rows, &mapping), &proposer.mapping)?.known_from
+    });
     let lists_transfers =
         if labels_file.is_some() { ids_in_file.is_some() } else { !transfer_tables.is_empty() };
     let has_describing = sorted.has_describing();
@@ -141,7 +148,7 @@ pub(super) fn assemble(
         nodes::replace_labels(
             &mut data,
             file,
-            Listing { transfer_ids: ids_in_file, ..usual },
+            Listing { transfer_ids: ids_in_file, known_from, ..usual },
             spelling,
             proposer,
             notes,

@@ -57,6 +57,7 @@ pub fn read(mut mapped: MappedTable, proposer: &Proposer, notes: &mut Notes) -> 
         };
         let amounts = amount_column.and_then(|name| ledger.given_numbers(name));
         ledger.amounts = amounts.map(|amounts| amounts.iter().copied().map(f64::from).collect());
+        data.present = ledger.period().map(|(_, latest)| latest);
         data.scored = Scored::Rows(ledger);
     }
     data.set_attributes(attributes);

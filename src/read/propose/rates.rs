@@ -58,7 +58,9 @@ impl Proposer<'_> {
                 .iter()
                 .any(|unit| unit == base || mapping.rates.keys().any(|own| own.eq_ignore_ascii_case(unit)))
         };
-        if !self.is_piece && !mapping.currency.as_ref().is_some_and(is_reached) {
+        // A few new rows may all be in other currencies.
+        let is_part = self.is_piece || self.access.since.is_some();
+        if !is_part && !mapping.currency.as_ref().is_some_and(is_reached) {
             (mapping.currency, mapping.rates) = (Some(present[0].to_owned()), BTreeMap::new());
         }
         let base = mapping.currency.clone().unwrap_or_default();

@@ -82,6 +82,9 @@ pub fn all<'a>(data: &'a Dataset, mapping: &Mapping) -> Vec<Column<'a>> {
         |name: &str| mapping.tables.iter().any(|table| table.use_of(name) == Some(ColumnUse::Shown));
     let texts = data.timed_rows().into_iter().flat_map(|ledger| &ledger.attributes.texts);
     texts.filter(|text| !is_shown(&text.name)).for_each(|text| add(&text.name, Cells::Texts(&text.values)));
+    // A table of customers gives the receivers its columns too, all blank.
+    let is_blank = |column: &Column| (0..data.node_count()).all(|row| column.cell(row) == Cell::Blank);
+    columns.retain(|column| matches!(column.cells, Cells::Shares) || !is_blank(column));
     columns
 }
 
