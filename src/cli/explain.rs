@@ -64,7 +64,7 @@ impl ExplainCommand {
             if effect > 0.0 { "+" } else { "-" }
                 .repeat((10.0 * effect.abs() / strongest).ceil().min(10.0) as usize)
         };
-        let reasons = found.reasons.iter().map(|reason| {
+        let reasons = found.reasons.iter().filter(|reason| reason.effect.abs() >= 0.005).map(|reason| {
             let raw = if reason.sentence == reason.by_name() { String::new() } else { reason.statement() };
             row![format!("{:+.2}", reason.effect), bar(reason.effect), reason.sentence, raw]
         });

@@ -404,8 +404,8 @@ impl Investigation {
 
     /// Labelled test rows appear in the queue, but raise no stored alert unless they are on a risk list.
     pub fn can_raise(&self, node: Node) -> bool {
-        let has_cause =
-            self.signals.raises(node) || (self.scoring.is_final() && self.is_raised_by_score(node));
+        let scores_raise = self.scoring.is_final() || self.scoring.is_by_behaviour();
+        let has_cause = self.signals.raises(node) || (scores_raise && self.is_raised_by_score(node));
         has_cause && (!self.is_settled_by_label(node) || self.signals.is_listed(node))
     }
 

@@ -5,9 +5,10 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::{Opened, SETTINGS, write_json};
-use crate::data::{Clock, Dataset, Label, Labels, Ledger, Note, TimeSpan, Topic};
+use crate::data::{Clock, DAY, Dataset, Label, Labels, Ledger, Note, TimeSpan, Topic, TransferId};
 use crate::read::{Contents, ReadOptions};
 
+const LEAST_REPORTS: usize = 20;
 const LABEL_DELAY: &str = "label delay";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -31,10 +32,35 @@ impl FirstReading {
     }
 }
 
-/// The delay that a model has used, or else one for the ledger as long as it is now.
-fn guess(ledger: &Ledger, first: Option<FirstReading>) -> TimeSpan {
-    let span = ledger.period().map_or(0.0, |(first, latest)| latest - first);
-    first.and_then(|first| first.default_delay).unwrap_or(TimeSpan::default_label_delay(ledger.clock(), span))
+/// The delay that a model has used, or else one for the ledger as long as it is now. `data` has the labels.
+fn guess(ledger: &Ledger, data: &Dataset, first: Option<FirstReading>) -> TimeSpan {
+    first.and_then(|first| first.default_delay).unwrap_or_else(|| {
+        let span = ledger.period().map_or(0.0, |(first, latest)| latest - first);
+        let usual = TimeSpan::default_label_delay(ledger.clock(), span);
+        // Some rows must be old enough to learn from.
+        let reported = days_to_report(data).unwrap_or(0.0).min((span / 2.0 / DAY).floor()) * DAY;
+        TimeSpan { length: usual.length.max(reported), ..usual }
+    })
+}
+
+/// Where only frauds are labelled, and with dates, the whole days within which nineteen in twenty were reported.
+fn days_to_report(data: &Dataset) -> Option<f64> {
+    let ledger =
+        data.timed_rows().filter(|ledger| data.labels.has_dates() && ledger.clock() == Clock::Calendar)?;
+    let mut lags = Vec::new();
+    for node in data.nodes().filter(|&node| data.labels.is_stated(node)) {
+        if !data.labels.own(node).is_fraud() {
+            return None;
+        }
+        lags.extend(
+            data.labels
+                .date(node)
+                .zip(ledger.time(TransferId::of_node(node)))
+                .map(|(date, time)| date - time),
+        );
+    }
+    lags.sort_by(f64::total_cmp);
+    (lags.len() >= LEAST_REPORTS).then(|| (lags[lags.len() * 19 / 20] / DAY).ceil())
 }
 
 impl Opened {
@@ -69,7 +95,7 @@ impl Opened {
     /// The delay for a later state of its ledger, if that is a guess and differs from the present one.
     pub(super) fn new_guess(&self, ledger: &Ledger) -> Option<TimeSpan> {
         let old = self.data.label_delay.filter(|_| self.options.mapping.labels.delay.is_none())?;
-        Some(guess(ledger, self.current_first_reading())).filter(|&new| new != old)
+        Some(guess(ledger, &self.data, self.current_first_reading())).filter(|&new| new != old)
     }
 }
 
@@ -100,7 +126,7 @@ pub(super) fn apply_label_delay(
         };
         bail!("--label-delay {named}: {advice}");
     }
-    let length = named.unwrap_or_else(|| guess(ledger, first)).length;
+    let length = named.unwrap_or_else(|| guess(ledger, data, first)).length;
     let delay = TimeSpan { clock, length };
     let which = if data.labels.has_dates() { "a label without a time" } else { "a label" };
     let unit = if ledger.times.is_none() { " (rows)" } else { "" };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use crate::support::{Sandbox, assert_has, rows};
+use crate::support::{Sandbox, assert_has, eventually, rows};
 
 const ROWS: usize = 6000;
 
@@ -167,6 +167,7 @@ fn without_labels_payments_are_ranked_by_behaviour_and_verdicts_do_not_spoil_tha
     assert!(precision(&sandbox.run("score t.csv"), |_| true) > 0.9);
     let queue = rows(&sandbox.run("flagged t.csv --columns id,raised_by"));
     assert_eq!(queue[0]["raised_by"], "behaviour");
+    assert_has(&sandbox.run("watch t.csv --once"), &[&queue[0]["id"], "behaviour"]);
     assert_has(&sandbox.run(&format!("explain t.csv {}", queue[0]["id"])), &["payments with this gerät"]);
 
     [199, 398, 597].iter().for_each(|row| _ = sandbox.run(&format!("verdict t.csv p{row} fraud")));
@@ -195,11 +196,18 @@ fn a_row_in_another_currency_is_taken_in_without_a_whole_reading() {
     (1..=ROWS).for_each(|row| table[row].push(if row % 3 == 0 { "EUR" } else { "USD" }.to_owned()));
     sandbox.write("t.csv", csv(&table[..ROWS]));
     sandbox.run("train t.csv --model trees --epochs 5");
+    sandbox.run("rules t.csv --add last 'id = p5999'");
+    let mut watch = sandbox.command("watch t.csv");
+    let printed = std::fs::File::create(sandbox.path("alerts")).unwrap();
+    let mut watch = watch.env("TXLENS_LOG", sandbox.path("log")).stdout(printed).spawn().unwrap();
+    let has_begun =
+        eventually(|| sandbox.path("log").exists() && sandbox.read("log").contains("investigate"));
     sandbox.append("t.csv", &csv(&table[ROWS..]));
-    let scored = sandbox.command("score t.csv").env("TXLENS_LOG", sandbox.path("log")).output().unwrap();
-    assert_eq!(rows(&String::from_utf8(scored.stdout).unwrap()).len(), ROWS);
+    let has_alert = eventually(|| sandbox.read("alerts").contains("p5999"));
+    watch.kill().unwrap();
+    watch.wait().unwrap();
     let log = sandbox.read("log");
-    assert!(log.contains("catch_up") && !log.contains("read again"), "{log}");
+    assert!(has_begun && has_alert && log.contains("catch_up") && !log.contains("read again"), "{log}");
 }
 
 #[test]
@@ -209,9 +217,10 @@ fn a_file_of_chargebacks_is_dated_by_its_values_and_also_labels_a_table_without_
     table.iter_mut().for_each(|line| _ = line.remove(5));
     sandbox.write("t.csv", csv(&table));
     let frauds = payments().into_iter().enumerate().filter(|(_, payment)| payment.is_fraud);
-    let lines = String::from_iter(frauds.map(|(row, _)| format!("p{row},{}\n", time(row + 100))));
+    let lines = String::from_iter(frauds.map(|(row, _)| format!("p{row},{}\n", time(row + 960))));
     sandbox.write("chargebacks.csv", format!("id,eingegangen\n{lines}"));
     assert_has(&sandbox.run("mapping t.csv --labels chargebacks.csv"), &["label_time = \"eingegangen\""]);
+    assert_has(&sandbox.run("info t.csv"), &["known 20"]);
     let bare = "train t.csv --workspace bare --sender none --labels chargebacks.csv --unlabelled honest --model trees";
     assert!(test_auprc(&sandbox, bare) > 0.7);
 }

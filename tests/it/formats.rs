@@ -65,7 +65,11 @@ fn stored_workspaces_and_models_open_whole() {
             assert_eq!(run("watch data --once"), "", "{folder}: alerts are not printed again");
         }
         if sandbox.path("expected/cases.txt").exists() {
-            for command in ["lists data", "rules data", "cases data --json"] {
+            // Lists have since gained a column.
+            let mut lists = rows(&run("lists data"));
+            lists.iter_mut().for_each(|list| assert_eq!(list.remove("of").unwrap(), ""));
+            assert_eq!(lists, rows(&sandbox.read("expected/lists.txt")));
+            for command in ["rules data", "cases data --json"] {
                 assert_eq!(run(command), sandbox.read(&format!("expected/{}.txt", &command[..5])));
             }
         }

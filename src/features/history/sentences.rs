@@ -163,8 +163,7 @@ impl HistoryFeature {
             ShareOf(entity) => {
                 let how_many = match value {
                     ..0.15 => "few or none",
-                    ..0.5 => "under half",
-                    0.5 => "no majority",
+                    ..=0.5 => "at most half",
                     _ => "most",
                 };
                 format!("{how_many} of the earlier {rows} had this {}", words.parts(&entity.0))
