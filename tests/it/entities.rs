@@ -192,6 +192,7 @@ fn a_network_hears_the_earlier_payments_of_a_device_unless_those_links_are_dropp
 fn a_row_in_another_currency_is_taken_in_without_a_whole_reading() {
     let sandbox = Sandbox::new();
     let mut table = ledger(named, labelled);
+    table[ROWS][5].clear();
     table[0].push("currency".to_owned());
     (1..=ROWS).for_each(|row| table[row].push(if row % 3 == 0 { "EUR" } else { "USD" }.to_owned()));
     sandbox.write("t.csv", csv(&table[..ROWS]));
