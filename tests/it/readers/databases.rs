@@ -150,7 +150,10 @@ fn sqlite_is_read_and_refreshed() {
 #[ignore = "needs a PostgreSQL server; `make test-postgres` starts one"]
 fn postgresql_is_read_and_refreshed_and_its_password_is_kept_nowhere() {
     let sandbox = Sandbox::new();
-    let url = std::env::var("TXLENS_TEST_POSTGRES").unwrap();
+    // A URL alone reads every table, and another test keeps one locked.
+    let shared = std::env::var("TXLENS_TEST_POSTGRES").unwrap();
+    psql(&shared, "CREATE DATABASE refreshed");
+    let url = format!("{}/refreshed", shared.rsplit_once('/').unwrap().0);
     let execute = |sql: &str| _ = psql(&url, sql);
     check_reading_and_refreshing(&sandbox, &url, &execute);
 
