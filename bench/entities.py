@@ -54,7 +54,8 @@ def entities(bench: Bench) -> None:
     then, now, model = data / "then", data / "now", data / "model.txlens"
     later = polars.read_csv(now / "payments.csv").filter(polars.col("status") != "declined")
     later = later.join(polars.read_csv(then / "payments.csv"), on="payment_id", how="anti")
-    disputed = polars.read_csv(now / "disputes.csv")["payment_id"].implode()
+    # The latest payments are disputed after `now` ends.
+    disputed = polars.read_csv(bench.shared / "data/shop/disputes.csv.gz")["payment_id"].implode()
     ours = []
     for seed in SEEDS:
         bench.forget(then)
@@ -90,6 +91,7 @@ def relations(bench: Bench) -> None:
     for name in ("cloudwalk", "ieee-cis, card1 as sender"):
         folder, parties = CARDS[name]
         data, delay = written(bench, folder)
+        bench.forget(data)
         flags = [*delay, *parties, "--split", data / "split.csv", "--json"]
         for model in ("sage", "hybrid"):
             figures = []
