@@ -60,9 +60,20 @@ pub struct DateColumn {
 
 impl DateColumn {
     pub const MISSING: [f64; 2] = [f64::NAN; 2];
+    const AGE_SUFFIX: &str = "_age";
+
+    /// The name of the column that holds a date's age in days.
+    pub fn age_name(date: &str) -> String {
+        format!("{date}{}", Self::AGE_SUFFIX)
+    }
+
+    /// What a column is the age of, by its name.
+    pub fn aged_in(column: &str) -> Option<&str> {
+        column.strip_suffix(Self::AGE_SUFFIX)
+    }
 }
 
-/// A column of numbers that is shown, but that new models of transfers do not learn from.
+/// A column that is shown, but that new models of transfers do not learn from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Withheld {
     pub name: String,
@@ -104,7 +115,8 @@ impl Attributes {
                 if time >= past_from { narrow((time - date) / DAY) } else { f32::NAN }
             };
             let values = Array::deferred(move || moments.iter().zip(times.iter()).map(age).collect());
-            let ages = NumberColumn { name: format!("{name}_age"), source: ColumnSource::Given, values };
+            let ages =
+                NumberColumn { name: DateColumn::age_name(&name), source: ColumnSource::Given, values };
             self.withheld.retain(|own| own.name != name);
             self.withheld.push(Withheld { written: name.clone(), name, reason: WithheldFor::Date });
             if !self.has_column(&ages.name) {
@@ -114,7 +126,19 @@ impl Attributes {
         self
     }
 
-    /// Withholds those columns of a side table that show today's state.
+    /// Withholds all columns of a side table that has no dates.
+    pub fn undated(self) -> Self {
+        let mut all = self.undated_where(|_| true);
+        for TextColumn { name, .. } in &all.texts {
+            if all.withheld.iter().all(|own| own.name != *name) {
+                let reason = WithheldFor::UndatedTable;
+                all.withheld.push(Withheld { name: name.clone(), written: name.clone(), reason });
+            }
+        }
+        all
+    }
+
+    /// Withholds those of a side table's columns of numbers that show today's state.
     pub fn undated_where(mut self, is_undated: impl Fn(&[f32]) -> bool) -> Self {
         let undated = self.numbers.iter().filter(|column| is_undated(&column.values));
         self.withheld.extend(undated.map(|column| Withheld {

@@ -183,7 +183,7 @@ impl<S: AsRef<str>> FromIterator<S> for Strings {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Debug)]
 pub struct StringsBuilder {
     text: String,
     ends: Vec<u64>,

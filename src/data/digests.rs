@@ -72,11 +72,13 @@ impl Ledger {
 
     /// Gives a digest of what the other side tables said at the time of a transfer. It is 0 if there are none.
     fn keyed_digests(&self) -> impl Fn(TransferId) -> u64 + Sync + '_ {
-        let all = Vec::from_iter(self.keyed_tables.iter().map(|tables| {
-            (tables.states(self), tables.attributes.row_digests(), tables.history.attributes.row_digests())
-        }));
+        let of_things = self.side_tables().into_iter().filter(|table| !table.is_of_party());
+        let all = Vec::from_iter(
+            of_things
+                .map(|table| (table.present.row_digests(), table.history.attributes.row_digests(), table)),
+        );
         move |transfer| {
-            let digests = all.iter().map(|(state_at, present, earlier)| match state_at(transfer) {
+            let digests = all.iter().map(|(present, earlier, table)| match table.state(transfer) {
                 Some(AccountState::Present(row)) => present(row),
                 Some(AccountState::Earlier(row)) => earlier(row),
                 None => 0,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::digests::mix;
-use super::{AccountId, ColumnSource, DAY, Ledger, Strings, TransferId};
+use super::{AccountId, ColumnSource, DAY, Ledger, TextCells, TransferId};
 
 /// Up to here a column of numbers holds each whole number exactly.
 pub const LARGEST_CODE: f32 = 16_777_216.0;
@@ -17,7 +17,7 @@ pub const LARGEST_CODE: f32 = 16_777_216.0;
 #[serde(transparent)]
 pub struct Entity(pub Vec<Part>);
 
-/// Something that a transfer's own row says. Where that is blank, the transfer names no such entity.
+/// Something that a transfer's own row says, or a side table at its time. Where that is blank, the transfer names no such entity.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Part {
@@ -141,14 +141,15 @@ impl Entity {
     /// `None` if the ledger lacks one of the parts.
     pub fn cells<'a>(&'a self, ledger: &'a Ledger) -> Option<EntityCells<'a>> {
         let source = |part: &'a Part| {
-            let text = |name: &str| ledger.attributes.texts.iter().find(|text| text.name == name);
             Some(match part {
                 Part::Sender => PartCells::Party(0),
                 Part::Receiver => PartCells::Party(1),
                 Part::Amount => PartCells::Amounts(ledger.amounts.as_deref()?),
                 Part::DayLess(name) => PartCells::DayLess(ledger.given_numbers(name)?),
-                Part::Column(name) if text(name).is_none() => PartCells::Codes(ledger.given_numbers(name)?),
-                _ => PartCells::Texts(part, &text(part.column()?)?.values),
+                Part::Column(name) if ledger.text_cells(name).is_none() => {
+                    PartCells::Codes(ledger.given_numbers(name)?)
+                }
+                _ => PartCells::Texts(part, ledger.text_cells(part.column()?)?),
             })
         };
         Some(EntityCells { ledger, parts: self.0.iter().map(source).collect::<Option<_>>()? })
@@ -172,7 +173,7 @@ pub struct EntityCells<'a> {
 enum PartCells<'a> {
     /// 0 for senders, and 1 for receivers.
     Party(usize),
-    Texts(&'a Part, &'a Strings),
+    Texts(&'a Part, TextCells<'a>),
     Codes(&'a [f32]),
     DayLess(&'a [f32]),
     Amounts(&'a [f64]),
@@ -191,7 +192,7 @@ impl EntityCells<'_> {
         let of_part = |part: &PartCells| match part {
             PartCells::Party(side) => Some(parties[*side].0.into()),
             PartCells::Texts(part, cells) => {
-                Some(XxHash3_64::oneshot(part.of_text(cells.get(transfer.index()))?.as_bytes()))
+                Some(XxHash3_64::oneshot(part.of_text(cells.get(transfer))?.as_bytes()))
             }
             numbers => self.number(numbers, transfer).map(f64::to_bits),
         };
@@ -203,7 +204,7 @@ impl EntityCells<'_> {
         let parties: [AccountId; 2] = self.ledger.parties(transfer).into();
         let of_part = |part: &PartCells| match part {
             PartCells::Party(side) => Some(self.ledger.accounts.get(parties[*side].index()).to_owned()),
-            PartCells::Texts(part, cells) => Some(part.of_text(cells.get(transfer.index()))?.into_owned()),
+            PartCells::Texts(part, cells) => Some(part.of_text(cells.get(transfer))?.into_owned()),
             numbers => self.number(numbers, transfer).map(|number| number.to_string()),
         };
         Some(self.parts.iter().map(of_part).collect::<Option<Vec<_>>>()?.join("+"))

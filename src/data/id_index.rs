@@ -12,7 +12,7 @@ use super::columns::StringsBuilder;
 use crate::graph::Node;
 
 /// Numbers ids in the order in which they first appear.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct IdIndex {
     ids: StringsBuilder,
     nodes: HashTable<Node>,

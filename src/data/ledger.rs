@@ -1,6 +1,7 @@
 //! The record of who paid whom. Accounts and transfers, as they are scored, are two views of it.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -288,7 +289,14 @@ impl Ledger {
     pub fn excerpt(&self, transfers: &[TransferId], columns: &[&str]) -> Self {
         let mut attributes = self.attributes.clone();
         attributes.numbers.retain(|column| columns.contains(&column.name.as_str()));
-        attributes.texts.retain(|column| columns.contains(&column.name.as_str()));
+        attributes.texts.clear();
+        let mut attributes =
+            attributes.gather(&Vec::from_iter(transfers.iter().map(|transfer| Some(transfer.index()))));
+        for name in BTreeSet::from_iter(columns) {
+            let Some(cells) = self.text_cells(name) else { continue };
+            let picked = transfers.iter().map(|&transfer| cells.get(transfer)).collect();
+            attributes.texts.push(TextColumn::new(name, picked));
+        }
         let mut numbers: HashMap<AccountId, AccountId> = HashMap::new();
         let mut renumber = |parties: &[AccountId]| -> Array<AccountId> {
             let number = |transfer: &TransferId| {
@@ -307,8 +315,7 @@ impl Ledger {
                 .map(|(place, _)| place)
                 .collect(),
             times: Some((self.clock(), transfers.iter().map(|&transfer| self.moment(transfer)).collect())),
-            attributes: attributes
-                .gather(&Vec::from_iter(transfers.iter().map(|transfer| Some(transfer.index())))),
+            attributes,
             ..Self::of_parties(renumber(&self.senders), renumber(&self.receivers))
         }
     }

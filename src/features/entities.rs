@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result};
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use crate::data::{ColumnSource, Entity, LARGEST_CODE, Ledger, Part, TransferId};
+use crate::data::{ColumnSource, Entity, LARGEST_CODE, Ledger, Part, TextCells, TransferId};
 use crate::read::Mapping;
-use crate::read::mapping::ColumnUse;
+use crate::read::mapping::{ColumnUse, TableKind};
 use crate::read::names::same_name;
 use crate::statistics::median;
 
@@ -104,19 +104,46 @@ fn is_free(mapping: &Mapping, column: &str) -> bool {
             .all(|table| table.use_of(column).is_none_or(is_usable) && table.role_of(column).is_none())
 }
 
+/// The columns of text that models may use. A side table's must have dates, unless it is kept.
+pub fn free_texts(ledger: &Ledger, mapping: &Mapping) -> Vec<String> {
+    let is_usable = |name: &String| match ledger.text_cells(name) {
+        Some(cells @ TextCells::Joined { .. }) => {
+            let written = cells.written_name().unwrap_or(name);
+            let is_shown = mapping.tables.iter().any(|table| {
+                table.holds != TableKind::Transfers && table.use_of(written) == Some(ColumnUse::Shown)
+            });
+            mapping.keeps(name) || mapping.keeps(written) || !(is_shown || cells.is_undated())
+        }
+        _ => is_free(mapping, name),
+    };
+    ledger.text_names().into_iter().filter(is_usable).collect()
+}
+
 /// Each free column of text, and what can be derived from it.
 fn text_parts(ledger: &Ledger, mapping: &Mapping, rows: &Range<usize>) -> Vec<Part> {
     let mut parts = Vec::new();
-    for text in ledger.attributes.texts.iter().filter(|text| is_free(mapping, &text.name)) {
-        let cells = rows.clone().map(|row| text.values.get(row)).filter(|cell| !cell.is_empty());
-        let sample = Vec::from_iter(cells.take(200));
+    for name in free_texts(ledger, mapping) {
+        let Some(cells) = ledger.text_cells(&name) else { continue };
+        let filled = rows.clone().map(|row| cells.get(TransferId::new(row))).filter(|cell| !cell.is_empty());
+        let sample = Vec::from_iter(filled.take(200));
         let fits_most =
             |part: &Part| 2 * sample.iter().filter_map(|cell| part.of_text(cell)).count() > sample.len();
-        let derived = [Part::Mailbox, Part::Domain, Part::Subnet].map(|part| part(text.name.clone()));
-        parts.push(Part::Column(text.name.clone()));
-        parts.extend(derived.into_iter().filter(fits_most));
+        let derived = [Part::Mailbox, Part::Domain, Part::Subnet].map(|part| part(name.clone()));
+        let own = [Part::Column(name.clone())].into_iter().chain(derived.into_iter().filter(fits_most));
+        parts.extend(own.filter(|part| !repeats_its_key(part, &cells, rows)));
     }
     parts
+}
+
+/// Whether a part of a side table's column joins no two of the table's accounts or things, and so only names them again.
+fn repeats_its_key(part: &Part, cells: &TextCells, rows: &Range<usize>) -> bool {
+    let TextCells::Joined { table, .. } = cells else { return false };
+    let mut holders = HashMap::new();
+    rows.clone().map(TransferId::new).all(|transfer| {
+        let holder = table.subject(transfer);
+        part.of_text(cells.get(transfer))
+            .is_none_or(|value| *holders.entry(value).or_insert(holder) == holder)
+    })
 }
 
 /// The free columns whose numbers are whole in these rows, in the order of their names.
@@ -150,10 +177,9 @@ fn are_codes(ledger: &Ledger, column: &str, rows: &Range<usize>) -> bool {
 pub fn parse(text: &str, ledger: &Ledger) -> Result<Entity> {
     let attributes = &ledger.attributes;
     let mut parts = vec![Part::Sender, Part::Receiver];
-    for text in &attributes.texts {
-        parts.extend(
-            [Part::Column, Part::Mailbox, Part::Domain, Part::Subnet].map(|part| part(text.name.clone())),
-        );
+    for name in ledger.text_names() {
+        parts
+            .extend([Part::Column, Part::Mailbox, Part::Domain, Part::Subnet].map(|part| part(name.clone())));
     }
     for numbers in attributes.numbers.iter().filter(|column| column.source == ColumnSource::Given) {
         parts.push(Part::Column(numbers.name.clone()));

@@ -126,7 +126,7 @@ pub fn is_duration(data: &Dataset, name: &str) -> bool {
 
 /// The column of dates from which a transfer's column of ages in days is made, if it is such a one.
 fn date_of_age<'a>(data: &Dataset, name: &'a str) -> Option<&'a str> {
-    name.strip_suffix("_age")
+    crate::data::DateColumn::aged_in(name)
         .filter(|date| data.transfer_ledger().is_some() && data.features.position(date).is_some())
 }
 

@@ -16,19 +16,14 @@ type States = Deferred<Vec<Option<AccountState>>>;
 
 /// Adds what the side tables said at each transfer's time about its parties, and about the other things that it names.
 pub(super) fn add(all: &mut Attributes, ledger: &Ledger) {
-    for (side, parties) in [("sender", &ledger.senders), ("receiver", &ledger.receivers)] {
-        let (own, parties) = (ledger.clone(), parties.clone());
+    for (place, table) in ledger.side_tables().into_iter().enumerate() {
+        let own = ledger.clone();
         let states = Deferred::new(move || {
-            own.transfers().map(|transfer| Some(own.state_at(transfer, parties[transfer.index()]))).collect()
+            let table = &own.side_tables()[place];
+            own.transfers().map(|transfer| table.state(transfer)).collect()
         });
-        let joined = by_transfer(&ledger.account_attributes, &ledger.account_history.attributes, &states);
-        all.extend(joined.with_ages(ledger).prefixed(side), side);
-    }
-    for tables in &ledger.keyed_tables {
-        let (own, own_tables) = (ledger.clone(), tables.clone());
-        let states = Deferred::new(move || own.transfers().map(own_tables.states(&own)).collect());
-        let joined = by_transfer(&tables.attributes, &tables.history.attributes, &states);
-        all.extend(joined.with_ages(ledger).prefixed(&tables.column), &tables.column);
+        let joined = by_transfer(table.present, &table.history.attributes, &states);
+        all.extend(joined.with_ages(ledger).prefixed(table.prefix), table.prefix);
     }
 }
 

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use twox_hash::XxHash3_64;
 
 use super::entities::{Holders, Kind, is_personal};
-use crate::data::{AccountId, Dataset, Entity, Ledger, TextColumn, TransferId};
+use crate::data::{AccountId, Dataset, Entity, Ledger, Part, TextCells, TextColumn, TransferId};
 
 /// A value that more share is not worth showing: it is a shop's till, an office's network or a placeholder.
 const MOST_SHOWN_SHARERS: usize = 20;
@@ -40,7 +40,9 @@ impl SharedValues {
         of_accounts.iter().for_each(|column| shared.add_column(column));
         let Some(ledger) = data.ledger() else { return shared };
         for Kind { entity, .. } in kinds.iter().filter(|kind| kind.is_personal) {
-            let Some(cells) = entity.cells(ledger) else { continue };
+            let Some(cells) = entity.cells(ledger).filter(|_| !is_of_accounts(entity, ledger)) else {
+                continue;
+            };
             let holders = Holders::on_transfers(&cells, ledger, 0..ledger.transfer_count());
             let value = |row: usize| cells.value(TransferId::new(row)).unwrap_or_default();
             let places = shared.add(&entity.to_string(), &holders, value, true);
@@ -102,4 +104,10 @@ impl SharedValues {
     pub fn of(&self, account: AccountId) -> impl Iterator<Item = &SharedValue> {
         self.places_of(account).map(|place| &self.all[place]).filter(|shared| shared.is_rare())
     }
+}
+
+/// Whether it is a column of a table of accounts, whose values are shared as they are today.
+fn is_of_accounts(entity: &Entity, ledger: &Ledger) -> bool {
+    let [Part::Column(name)] = &entity.0[..] else { return false };
+    matches!(ledger.text_cells(name), Some(TextCells::Joined { table, .. }) if table.is_of_party())
 }

@@ -30,7 +30,7 @@ pub struct Entities {
 impl Entities {
     pub fn find(rows: &RowFeatures) -> Self {
         let RowFeatures { ledger, split, mapping, is_sound, .. } = *rows;
-        let mut kinds = entities::named(ledger, mapping, rows.end());
+        let mut kinds = entities::named(ledger, mapping, rows.end);
         kinds.retain(|kind| kind.entity.columns().all(is_sound));
         let mut kinds = most_promising(kinds, rows);
         let sender = rows.has_many(&ledger.senders).then(Entity::sender);
@@ -38,7 +38,7 @@ impl Entities {
         let found = search(rows, kinds.iter().map(|kind| &kind.entity).chain(&sender));
         for key in &found {
             if Some(&key.entity) != sender.as_ref() && kinds.iter().all(|kind| kind.entity != key.entity) {
-                kinds.extend(NamedEntity::count(ledger, key.entity.clone(), rows.end()));
+                kinds.extend(NamedEntity::count(ledger, key.entity.clone(), rows.end));
             }
         }
         let best = found.last().map(|key| key.entity.clone());
@@ -49,7 +49,7 @@ impl Entities {
         let is_declined_fraud =
             |&&node: &&Node| split.is_fraud(node) && ledger.has_failed(TransferId::of_node(node));
         let declined_frauds = split.train.iter().filter(is_declined_fraud).count();
-        let counts_declines = ledger.failed.first().is_some_and(|first| first.index() < rows.end())
+        let counts_declines = ledger.failed.first().is_some_and(|first| first.index() < rows.end)
             && declined_frauds as f64 <= MOST_DECLINED_FRAUD * split.frauds_among(&split.train) as f64;
         Self { kinds, customer, found, counts_declines }
     }
@@ -160,8 +160,8 @@ fn most_promising(kinds: Vec<NamedEntity>, rows: &RowFeatures) -> Vec<NamedEntit
 
 /// Searches among the parts of these kinds, the columns of whole numbers, and the day less each of those.
 fn search<'a>(rows: &RowFeatures, kinds: impl Iterator<Item = &'a Entity>) -> Vec<FoundKey> {
-    let RowFeatures { data, ledger, split, mapping, is_sound } = *rows;
-    let mut whole = entities::whole_columns(ledger, mapping, &(0..rows.end()));
+    let RowFeatures { data, ledger, split, mapping, is_sound, .. } = *rows;
+    let mut whole = entities::whole_columns(ledger, mapping, &(0..rows.end));
     whole.retain(|column| is_sound(column));
     let mut parts = Vec::from_iter(kinds.flat_map(|kind| kind.0.clone()));
     parts.extend(whole.iter().cloned().map(Part::Column));
@@ -172,7 +172,7 @@ fn search<'a>(rows: &RowFeatures, kinds: impl Iterator<Item = &'a Entity>) -> Ve
     parts.dedup();
     let found = customer_search::search(ledger, split, &parts, ledger.day_length(data.label_delay));
     // Two categories together can predict fraud well, and still be nobody in particular.
-    let best = found.last().and_then(|best| NamedEntity::count(ledger, best.entity.clone(), rows.end()));
+    let best = found.last().and_then(|best| NamedEntity::count(ledger, best.entity.clone(), rows.end));
     if best.is_some_and(|best| best.rows_per_value <= MOST_ROWS_OF_A_CUSTOMER) { found } else { Vec::new() }
 }
 

@@ -100,13 +100,14 @@ pub fn prepare(opened: &Opened, job: &Job, stored_plan: Option<SizePlan>) -> Res
 
     let parts = if is_of_verdicts { &split } else { &plain };
     let mapping = &opened.options.mapping;
-    let kept = format!("{:?}", (mapping.kept(), mapping.dropped(), mapping.later(), &data.changing_columns));
+    let uses = Vec::from_iter(mapping.tables.iter().map(|table| &table.columns));
+    let choices = format!("{:?}", (uses, &mapping.features, &mapping.entities, &data.changing_columns));
     let ingredients = [
         bytemuck::cast_slice(&parts.labels),
         bytemuck::cast_slice(&parts.train),
         bytemuck::cast_slice(&parts.val),
         bytemuck::cast_slice(&parts.test),
-        kept.as_bytes(),
+        choices.as_bytes(),
     ];
     let digest =
         ingredients.into_iter().fold(opened.digest ^ data.labels.digest(), XxHash3_64::oneshot_with_seed);

@@ -9,7 +9,7 @@ use super::entity_features::Entities;
 use super::selection::{FeatureGroup, Selector};
 use super::split::Split;
 use super::unlike;
-use crate::data::{AccountId, ColumnSource, Dataset, Entity, Ledger, Part, categories};
+use crate::data::{AccountId, ColumnSource, Dataset, DateColumn, Entity, Ledger, Part, categories};
 use crate::features::history::{TransferFeature, catalogue};
 use crate::features::signs::{self, Fact};
 use crate::features::{Feature, FeatureSpec};
@@ -29,9 +29,23 @@ pub struct RowFeatures<'a> {
     pub mapping: &'a Mapping,
     /// Whether a column or a feature of this name may be learned from.
     pub is_sound: &'a dyn Fn(&str) -> bool,
+    /// The rows before this one have a say. Where hardly any label is learned from, all have.
+    pub end: usize,
 }
 
-impl RowFeatures<'_> {
+impl<'a> RowFeatures<'a> {
+    pub fn new(
+        data: &'a Dataset,
+        split: &'a Split,
+        ledger: &'a Ledger,
+        mapping: &'a Mapping,
+        is_sound: &'a dyn Fn(&str) -> bool,
+    ) -> Self {
+        let last = split.train.last().filter(|_| !unlike::has_few_labels(data, split));
+        let end = last.map_or(data.node_count(), |last| last.index() + 1);
+        Self { data, split, ledger, mapping, is_sound, end }
+    }
+
     /// Takes a spec with the data's own columns, and gives it those that are worth keeping and the histories.
     pub fn choose(
         &self,
@@ -114,17 +128,11 @@ impl RowFeatures<'_> {
 
     /// Whether the senders or the receivers are more than the export's one owner.
     pub fn has_many(&self, parties: &[AccountId]) -> bool {
-        parties[..self.end()].iter().any(|party| *party != parties[0])
+        parties[..self.end].iter().any(|party| *party != parties[0])
     }
 
     pub fn entities(&self) -> Entities {
         Entities::find(self)
-    }
-
-    /// The rows before this one have a say. Where no label is learned from, all have.
-    pub fn end(&self) -> usize {
-        let end = self.split.train.last().filter(|_| !unlike::has_few_labels(self.data, self.split));
-        end.map_or(self.data.node_count(), |last| last.index() + 1)
     }
 
     /// Adds none where patterns in the flow of money have more to go by than the entities do.
@@ -133,7 +141,7 @@ impl RowFeatures<'_> {
         if others.is_empty() && (self.data.transfer_ledger().is_none() || self.ledger.money_moves_on()) {
             return;
         }
-        let ages = self.data.features.names.iter().filter(|name| name.ends_with("_age"));
+        let ages = self.data.features.names.iter().filter(|name| DateColumn::aged_in(name).is_some());
         let ages = ages.map(|name| (Fact::Young, Feature::Column(name.clone())));
         let mismatches = self.comparable_pairs().into_iter().map(|pair| (Fact::Mismatch, pair));
         let own = ages.chain(mismatches).filter(|(_, feature)| self.is_usable(feature)).collect();
@@ -165,7 +173,7 @@ impl RowFeatures<'_> {
     fn comparable_pairs(&self) -> Vec<Feature> {
         let Self { data, .. } = self;
         let columns = BTreeSet::from_iter(data.feature_sources.iter().filter_map(ColumnSource::category));
-        let rows = (0..self.end()).step_by(self.end().div_ceil(COMPARED_ROWS).max(1));
+        let rows = (0..self.end).step_by(self.end.div_ceil(COMPARED_ROWS).max(1));
         let sample = |name| {
             Some((name, data.text(name).map(|cells| Vec::from_iter(rows.clone().map(|row| cells.get(row))))?))
         };

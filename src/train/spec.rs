@@ -10,7 +10,7 @@ use super::row_features::RowFeatures;
 use super::selection::Selector;
 use super::split::Split;
 use super::unlike;
-use crate::data::{ColumnSource, Dataset, Label, Ledger, TimeSpan, categories, large_from};
+use crate::data::{ColumnSource, Dataset, DateColumn, Label, Ledger, TimeSpan, categories, large_from};
 use crate::features::history::catalogue;
 use crate::features::patterns::{self, PatternFeature};
 use crate::features::{
@@ -35,7 +35,7 @@ fn soundness<'a>(
     let mut unsound = HashSet::<String>::from_iter(leaks.iter().map(|leak| leak.column.clone()));
     unsound.extend(data.label_time_columns.iter().chain(&options.transient.withheld).cloned());
     // The age that is made from a date tells as much as the date does.
-    let ages = Vec::from_iter(unsound.iter().map(|date| format!("{date}_age")));
+    let ages = Vec::from_iter(unsound.iter().map(|date| DateColumn::age_name(date)));
     unsound.extend(ages);
     unsound.extend(side_columns::withheld(data, &options.mapping));
     move |name| !unsound.contains(name) && options.mapping.dropped_as(name, None).is_none()
@@ -81,7 +81,7 @@ pub fn choose(
 
     let mut notices = Vec::new();
     if let Some(ledger) = histories {
-        let rows = RowFeatures { data, ledger, split, mapping: &options.mapping, is_sound: &is_sound };
+        let rows = RowFeatures::new(data, split, ledger, &options.mapping, &is_sound);
         let entities =
             rows.choose(&mut spec, &Selector { data, split, seed: recipe.seed, progress }, &mut notices)?;
         if unlike::corrects_label_bias(recipe.model) && unlike::has_few_labels(data, split) {
@@ -121,7 +121,7 @@ pub fn of_signs(data: &Dataset, options: &ReadOptions) -> FeatureSpec {
     if let Some(ledger) = data.timed_rows().filter(|ledger| ledger.times.is_some() && !spec.undirected) {
         let split = &Split::random(vec![Label::UNKNOWN; data.node_count()], [0.0; 2], 0);
         let is_sound = soundness(data, &leaks::find(data, split, options), options);
-        let rows = RowFeatures { data, ledger, split, mapping: &options.mapping, is_sound: &is_sound };
+        let rows = RowFeatures::new(data, split, ledger, &options.mapping, &is_sound);
         rows.add_signs(&mut spec, &rows.entities());
     }
     spec

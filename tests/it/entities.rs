@@ -119,6 +119,49 @@ fn entity_combines_columns_and_names_one_that_is_lacking() {
 }
 
 #[test]
+fn a_new_entity_is_learned_from_although_only_verdicts_came_since_the_last_run() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", csv(&ledger(named, labelled)));
+    sandbox.run("train t.csv --model trees --epochs 20");
+    sandbox.run("verdict t.csv p17 fraud");
+    sandbox.run("train t.csv --model trees --epochs 20 --entity channel+brand");
+    sandbox.run("features t.csv --out features.csv");
+    assert_has(&sandbox.read("features.csv"), &["same_brand+channel_"]);
+}
+
+#[test]
+fn a_mailbox_in_a_table_of_customers_is_an_entity_if_the_table_has_dates_or_it_is_kept() {
+    // Each fraud is the one payment of a fresh account, and so is every fifth honest one. A gang shares a mailbox.
+    let mut table = ledger(named, labelled);
+    let mut mailboxes =
+        Vec::from_iter((0..900).map(|own| (format!("C{own}"), format!("c{own}@mail.example"))));
+    for (row, (line, payment)) in table[1..].iter_mut().zip(payments()).enumerate() {
+        line.pop();
+        if payment.is_fraud || row % 5 == 0 {
+            line[2] = format!("C{}", 1000 + row);
+            let user =
+                if payment.is_fraud { format!("g{}+{row}", payment.device) } else { format!("n{row}") };
+            mailboxes.push((line[2].clone(), format!("{user}@mail.example")));
+        }
+    }
+    table[0].pop();
+    let sandbox = Sandbox::new();
+    for (folder, header, date) in [("dated", ",valid_from", ",2024-01-01"), ("undated", "", "")] {
+        let lines = mailboxes.iter().map(|(customer, address)| format!("{customer},{address}{date}\n"));
+        sandbox.write(&format!("{folder}/payments.csv"), csv(&table));
+        let customers = format!("customer,email{header}\n{}", String::from_iter(lines));
+        sandbox.write(&format!("{folder}/customers.csv"), customers);
+    }
+    let hears_mailbox = |folder: &str| sandbox.run(&format!("explain {folder} p5999")).contains("mailbox");
+    assert!(test_auprc(&sandbox, "train dated --model trees") > 0.8);
+    assert!(hears_mailbox("dated"));
+    sandbox.run("train undated --model trees");
+    assert!(!hears_mailbox("undated"));
+    sandbox.run("train undated --model trees --keep email");
+    assert!(hears_mailbox("undated"));
+}
+
+#[test]
 fn the_search_finds_a_customer_that_no_column_names() {
     let mut random = Pcg64Mcg::seed_from_u64(2);
     let mut text = "time,amount,is_fraud,k1,k2,k3,k4\n".to_owned();

@@ -121,7 +121,7 @@ pub enum Derivation {
 impl Derivation {
     /// `None` for a part that is not derived.
     pub fn of(part: &Part, ledger: &Ledger) -> Option<(Self, usize)> {
-        let text = |name: &String| ledger.attributes.texts.iter().position(|text| text.name == *name);
+        let text = |name: &String| ledger.text_names().iter().position(|own| own == name);
         Some(match part {
             Part::Mailbox(name) => (Self::Mailbox, text(name)?),
             Part::Domain(name) => (Self::Domain, text(name)?),
@@ -134,7 +134,7 @@ impl Derivation {
     }
 
     pub fn entity(self, column: usize, ledger: &Ledger) -> Option<Entity> {
-        let text = || Some(ledger.attributes.texts.get(column)?.name.clone());
+        let text = || ledger.text_names().into_iter().nth(column);
         let part = match self {
             Self::Mailbox => Part::Mailbox(text()?),
             Self::Domain => Part::Domain(text()?),

@@ -48,8 +48,10 @@ pub fn join(
         else {
             continue;
         };
-        let attributes =
-            attributes.undated_where(|values| !is_dated || dated_rows::marks_latest(values, &rows, &earlier));
+        let attributes = match is_dated {
+            true => attributes.undated_where(|values| dated_rows::marks_latest(values, &rows, &earlier)),
+            false => attributes.undated(),
+        };
         // Stored models know the columns of the other tables by the names that `extend` gives them.
         let attributes =
             attributes.prefixed_where(&name, |column| only_describes && present.has_column(column));

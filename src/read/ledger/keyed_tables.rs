@@ -41,9 +41,11 @@ pub fn join(
     let mut joined = Vec::new();
     for (column, tables) in by_column {
         let mut index = IdIndex::default();
-        let key_of = ledger.keys_in(column);
-        let things: Array<AccountId> =
-            ledger.transfers().map(|transfer| AccountId::of_node(index.insert(&key_of(transfer)))).collect();
+        let cells = ledger.keys_in(column);
+        let things: Array<AccountId> = ledger
+            .transfers()
+            .map(|transfer| AccountId::of_node(index.insert(&cells.get(transfer))))
+            .collect();
         let spelling =
             if texts.clone().any(|name| name == column) { PartyIds::Plain } else { PartyIds::Numbers };
         let read = |mapped| NodeTable::read(mapped, &mut index, NewIds::Add, &spelling, proposer, notes);
@@ -60,7 +62,7 @@ pub fn join(
             scored: ScoredRows::Transfers,
         });
         let (attributes, history) = account_tables::join(tables, keys.len(), versions, proposer, notes)?;
-        joined.push(KeyedTables { column: column.clone(), keys, attributes, history });
+        joined.push(KeyedTables::new(column.clone(), keys, attributes, history));
     }
     Ok(joined)
 }

@@ -52,11 +52,12 @@ pub fn give_uses(draft: &mut Draft) {
     let usual = |column: &RawColumn| {
         let is_learned = draft.options.transient.learned_columns.contains(&column.name);
         let is_on_transfers = draft.mapping.holds == TableKind::Transfers;
+        let is_dated = is_on_transfers || draft.mapping.valid_from.get().is_some();
         let own = match () {
             _ if !is_learned && (counts_rows(column, draft) || repeats_the_time(column, draft)) => {
                 ColumnUse::Shown
             }
-            _ if names::is_identifier(&column.name) && !is_on_transfers => ColumnUse::Shown,
+            _ if names::is_identifier(&column.name) && !is_dated => ColumnUse::Shown,
             _ if names::is_identifier(&column.name) => ColumnUse::Entity,
             _ if is_on_transfers && !is_learned && has_long_codes(column) => ColumnUse::Entity,
             _ => ColumnUse::Feature,

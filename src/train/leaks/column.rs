@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::data::categories::is_missing;
 use crate::data::{ColumnSource, Dataset, Strings};
+use crate::features::entities;
 use crate::read::Mapping;
 use crate::read::mapping::ColumnUse;
 use crate::read::names::same_name;
@@ -78,10 +79,14 @@ pub fn all<'a>(data: &'a Dataset, mapping: &Mapping) -> Vec<Column<'a>> {
             _ => add(name, Cells::Numbers(Box::new(data.feature_column(feature)))),
         }
     }
-    let is_shown =
-        |name: &str| mapping.tables.iter().any(|table| table.use_of(name) == Some(ColumnUse::Shown));
-    let texts = data.timed_rows().into_iter().flat_map(|ledger| &ledger.attributes.texts);
-    texts.filter(|text| !is_shown(&text.name)).for_each(|text| add(&text.name, Cells::Texts(&text.values)));
+    if let Some(ledger) = data.timed_rows() {
+        let is_shown =
+            |name: &str| mapping.ledgers().any(|table| table.use_of(name) == Some(ColumnUse::Shown));
+        let free = entities::free_texts(ledger, mapping);
+        let own = ledger.attributes.texts.iter().filter(|text| !is_shown(&text.name));
+        let joined = data.texts.iter().filter(|text| free.contains(&text.name));
+        own.chain(joined).for_each(|text| add(&text.name, Cells::Texts(&text.values)));
+    }
     // A table of customers gives the receivers its columns too, all blank.
     let is_blank = |column: &Column| (0..data.node_count()).all(|row| column.cell(row) == Cell::Blank);
     columns.retain(|column| matches!(column.cells, Cells::Shares) || !is_blank(column));
