@@ -105,6 +105,11 @@ def piped(command: list[str], batches: Iterator[pyarrow.RecordBatch]) -> Iterato
         raise failures[0]
 
 
+def lot(key: Column, seed: int = 0) -> Column:
+    """A number from 0 to 1 that is the same for equal keys."""
+    return sql.pmod(sql.xxhash64(key, sql.lit(seed % 2**31)), sql.lit(2**40)) / 2**40
+
+
 class Job:
     def __init__(self, request_path: Path) -> None:
         self.request_path = request_path
@@ -122,8 +127,7 @@ class Job:
             raise StepError("txlens: the table has no rows")
         cores = self.spark.sparkContext.defaultParallelism
         self.partitions = self.request["partitions"] or max(cores, math.ceil(rows / ROWS_IN_A_PARTITION))
-        sample = self.raw.drop(PLACE).sample(min(1.0, SAMPLE_ROWS / rows), seed=0)
-        answer = self.step_here(sample, "plan", request_path)
+        answer = self.settle(min(1.0, SAMPLE_ROWS / rows))
         for notice in answer["notices"]:
             report("notice", notice)
         self.plan_path.write_text(answer["plan"])
@@ -140,6 +144,21 @@ class Job:
         self.total = sum(self.label_counts.values())
         if self.total < rows:
             report("notice", f"{rows - self.total:,} rows are repeats or lack a party, and are left out")
+
+    def settle(self, share: float) -> dict[str, Any]:
+        """The mapping comes from random rows. Entities repeat only among all the rows of some senders."""
+        rows = self.raw.drop(PLACE)
+        answer: dict[str, Any] = self.step_here(rows.sample(share, seed=0), "plan", self.request_path)
+        if share == 1 or self.request["task"]["kind"] != "train" or answer["sender"] not in rows.columns:
+            return answer
+        report("stage", "Finding the entities in a sample of the senders")
+        histories = rows.filter(lot(column(answer["sender"])) < share).limit(2 * SAMPLE_ROWS).cache()
+        # A ledger with a few busy senders cannot be sampled by them.
+        if SAMPLE_ROWS / 2 <= histories.count() < 2 * SAMPLE_ROWS:
+            self.plan_path.write_text(answer["plan"])
+            answer = self.step_here(histories, "plan", self.request_path, self.plan_path)
+        histories.unpersist()
+        return answer
 
     def read_table(self) -> DataFrame:
         """With each row's place: the rank of its file, and its number there."""
@@ -250,8 +269,8 @@ class Job:
             raise StepError("txlens: training needs labels of both fraud and honest transfers; --label names them")
         report("stage", "Computing the features of the fraud and of a sample of the rest, and training")
         shares = {label: min(1.0, most / self.label_counts[label]) for label, most in MOST_LEARNED.items()}
-        lot = sql.pmod(sql.xxhash64("id", sql.lit(task["seed"] % 2**31)), sql.lit(2**40)) / 2**40
-        is_drawn = [(sql.col("label") == label) & (lot < share) for label, share in shares.items()]
+        drawn = lot(sql.col("id"), task["seed"])
+        is_drawn = [(sql.col("label") == label) & (drawn < share) for label, share in shares.items()]
         parts = self.parts(is_drawn[0] | is_drawn[1])
         figures = self.step_here(parts, "fit", self.request_path, self.plan_path, shares[FRAUD] / shares[HONEST])
         return {"transfers": self.total, **figures}

@@ -13,7 +13,7 @@ use crate::features::{self, Feature, FeatureSpec, Inputs};
 use crate::model::{Model, ModelContainer};
 use crate::progress::Progress;
 use crate::read::mapping::{Mapping, RowOrder};
-use crate::read::{self, GivenRows, ReadOptions};
+use crate::read::{self, GivenRows, ReadOptions, Setting};
 use crate::{train, workspace};
 
 /// The parts of a transfer's features that its parties' histories give. Each other kind of entity has one after these.
@@ -121,6 +121,12 @@ impl ClusterPlan {
             spec,
             options,
         }
+    }
+
+    /// The raw column that names each transfer's sender, if one does.
+    pub fn sender_column(&self) -> Option<&String> {
+        let mut roles = self.options.mapping.ledgers().flat_map(|table| table.roles());
+        roles.find(|(role, _)| *role == Setting::Sender).map(|(_, column)| column)
     }
 
     pub fn part_count(&self) -> usize {

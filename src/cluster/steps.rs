@@ -19,8 +19,8 @@ pub const STEP_COMMAND: &str = "spark-step";
 
 #[derive(clap::Subcommand)]
 pub enum ClusterStep {
-    /// From a sample of raw rows, print the plan and the notices
-    Plan { request: PathBuf },
+    /// From a sample of raw rows, print the plan and the notices. An `earlier` plan lends its mapping
+    Plan { request: PathBuf, earlier: Option<PathBuf> },
     /// From raw rows to transfers
     Read { plan: PathBuf },
     /// From transfers, grouped by account or by another entity, to parts of their features
@@ -42,11 +42,17 @@ impl ClusterStep {
     pub fn take(self, input: impl Read, mut out: impl Write) -> Result<()> {
         let mut rows = ArrowOutput::new(&mut out);
         match self {
-            Self::Plan { request } => {
-                let (plan, notes) = ClusterPlan::settle(&load(&request)?, wire::all_batches(input)?)?;
+            Self::Plan { request, earlier } => {
+                let mut request: ClusterRequest = load(&request)?;
+                if let Some(earlier) = earlier {
+                    request.options = load::<ClusterPlan>(&earlier)?.options;
+                }
+                let (plan, notes) = ClusterPlan::settle(&request, wire::all_batches(input)?)?;
                 // As text, so that the driver hands it on without changing a number.
                 let answer = json!({
-                    "plan": serde_json::to_string(&plan)?, "notices": Vec::from_iter(notes.iter().map(ToString::to_string)),
+                    "plan": serde_json::to_string(&plan)?,
+                    "sender": plan.sender_column(),
+                    "notices": Vec::from_iter(notes.iter().map(ToString::to_string)),
                 });
                 return write_json_line(&answer, out);
             }
