@@ -88,11 +88,11 @@ def without_labels(bench: Bench) -> None:
 
 def relations(bench: Bench) -> None:
     """What the networks gain from the links through entities."""
-    for name in ("cloudwalk", "ieee-cis, card1 as sender"):
-        folder, parties = CARDS[name]
+    for folder, parties in (CARDS["cloudwalk"], CARDS["ieee-cis, card1 as sender"], ("shop", [])):
         data, delay = written(bench, folder)
+        data, split = (data / "then", []) if folder == "shop" else (data, ["--split", data / "split.csv"])
         bench.forget(data)
-        flags = [*delay, *parties, "--split", data / "split.csv", "--json"]
+        flags = [*delay, *parties, *split, "--json"]
         for model in ("sage", "hybrid"):
             figures = []
             for links in ("--keep", "--drop"):
