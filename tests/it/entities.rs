@@ -159,6 +159,35 @@ fn a_mailbox_in_a_table_of_customers_is_an_entity_if_the_table_has_dates_or_it_i
     assert!(!hears_mailbox("undated"));
     sandbox.run("train undated --model trees --keep email");
     assert!(hears_mailbox("undated"));
+
+    sandbox.write("gangs.txt", "g1029@mail.example\n");
+    sandbox.run("lists undated --add gangs.txt --as risk");
+    assert_eq!(rows(&sandbox.run("flagged undated --all --where 'raised_by ~ gangs'")).len(), 8);
+}
+
+#[test]
+fn a_dutch_export_gives_its_ids_its_chargebacks_and_its_phones_and_a_rule_counts_no_decline_as_honest() {
+    let line = |(row, payment): (usize, &Payment)| {
+        let status = if payment.is_fraud && row % 2 == 0 { "declined" } else { "captured" };
+        let (time, customer, device) = (time(row), payment.customer, named(payment.device));
+        format!("B{row},{time},C{customer},S{},{}.5,{status},{device}\n", row % 11, row % 91)
+    };
+    let is_charged_back = |&(row, payment): &(usize, &Payment)| payment.is_fraud && row % 2 == 1;
+    let all = payments();
+    let charged_back = all.iter().enumerate().filter(is_charged_back).map(|(row, _)| format!("B{row}\n"));
+    let phones = (0..900).map(|customer| format!("C{customer},+316{}\n", 10_000_001 + 7 * customer));
+    let sandbox = Sandbox::new();
+    let header = "betaling_id,time,customer,merchant,amount,status,apparaat\n";
+    sandbox.write(
+        "d/betalingen.csv",
+        String::from(header) + &String::from_iter(all.iter().enumerate().map(line)),
+    );
+    sandbox.write("d/terugboekingen.csv", String::from("betaling_id\n") + &String::from_iter(charged_back));
+    sandbox.write("d/klanten.csv", String::from("customer,telefoon\n") + &String::from_iter(phones));
+    let replay = sandbox.json("rules d --label-delay 1d --test 'distinct(sender, same apparaat in 1d) >= 3'");
+    assert_eq!(replay["precision"], 1.0, "{replay}");
+    let phones = sandbox.run("flagged d --all --where 'sender ~ C899' --columns sender_telefoon --limit 1");
+    assert_has(&phones, &["+31610006294"]);
 }
 
 #[test]

@@ -56,10 +56,14 @@ pub(super) struct Sought {
 }
 
 impl Sought {
-    /// Every column of text with what is derived from it, and the kinds that lists say they are of.
-    pub fn all<'a>(ledger: &Ledger, kinds: &[Kind], stated: impl Iterator<Item = &'a Entity>) -> Vec<Self> {
-        let parts = ledger.attributes.texts.iter().flat_map(|text| {
-            [Part::Column, Part::Mailbox, Part::Domain, Part::Subnet].map(|part| part(text.name.clone()))
+    /// These columns of text with what is derived from it, and the kinds that lists say they are of.
+    pub fn all<'a>(
+        columns: &[String],
+        kinds: &[Kind],
+        stated: impl Iterator<Item = &'a Entity>,
+    ) -> Vec<Self> {
+        let parts = columns.iter().flat_map(|name| {
+            [Part::Column, Part::Mailbox, Part::Domain, Part::Subnet].map(|part| part(name.clone()))
         });
         let mut entities = Vec::from_iter(parts.map(Entity::from).chain(stated.cloned()));
         entities.sort();

@@ -111,7 +111,7 @@ impl ListHits {
     pub fn updated(mut self, data: &Dataset, kinds: &EntityKinds) -> Self {
         if !self.entries.is_empty() {
             self.search_new_accounts(data);
-            data.ledger().into_iter().for_each(|ledger| self.search_transfers(ledger, kinds));
+            data.ledger().into_iter().for_each(|ledger| self.search_transfers(data, ledger, kinds));
         }
         self
     }
@@ -161,9 +161,15 @@ impl ListHits {
         }
     }
 
-    fn search_transfers(&mut self, ledger: &Ledger, kinds: &EntityKinds) {
-        let found_kinds = if ledger.attributes.texts.is_empty() { &[] } else { kinds.all() };
-        let sought = Sought::all(ledger, found_kinds, self.lists.iter().filter_map(|list| list.of.as_ref()));
+    fn search_transfers(&mut self, data: &Dataset, ledger: &Ledger, kinds: &EntityKinds) {
+        let mut columns = ledger.text_names();
+        // Where accounts are scored, a hit raises the sender.
+        let is_receivers =
+            |name: &String| name.starts_with("receiver_") && !ledger.attributes.has_column(name);
+        columns.retain(|name| data.transfer_ledger().is_some() || !is_receivers(name));
+        let found_kinds = if columns.is_empty() { &[] } else { kinds.all() };
+        let sought =
+            Sought::all(&columns, found_kinds, self.lists.iter().filter_map(|list| list.of.as_ref()));
         let mut entities = self.entities.clone();
         entities.update(ledger, sought, |kind, value| {
             let listed = self.listing(&value, |stated| kind.is_meant(stated, &value))?;

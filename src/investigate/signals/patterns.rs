@@ -30,9 +30,11 @@ impl Patterns {
         let mut patterns = Self::default();
         let has_labels = data.count(Label::FRAUD) > 0;
         let budget = if has_labels { BUDGET.0.max(data.node_count() / BUDGET.1) } else { usize::MAX };
-        // Between cards and shops, a fan is a busy day. A model judges those far better.
+        // Between cards and shops, a fan is a busy day. A model, or the ranking of transfers by behaviour, judges
+        // those far better.
+        let has_better_judge = has_labels || data.transfer_ledger().is_some();
         let fans_are_shopping =
-            has_labels && data.any_ledger().is_some_and(|ledger| !ledger.money_moves_on());
+            has_better_judge && data.any_ledger().is_some_and(|ledger| !ledger.money_moves_on());
         let mut spent = 0;
         for (place, finding) in (0..).zip(&findings.all) {
             finding

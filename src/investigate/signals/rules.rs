@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::RuleHits;
 use crate::array::Array;
-use crate::data::{Clock, DAY};
+use crate::data::{Clock, DAY, TransferId};
 use crate::graph::Node;
 use crate::investigate::column::Column;
 use crate::investigate::filter::{self, Filter, FilterError};
@@ -102,7 +102,14 @@ impl Replay {
         let is_young =
             |node: Node| data.present.is_some_and(|present| data.undated_label_time(node) > present);
         let is_fraud = |node: Node| investigation.known(node).is_fraud() && !is_young(node);
-        let is_labelled = |node: Node| investigation.label_for_models(node).is_known() && !is_young(node);
+        // Nobody disputes a payment that was declined, so it is not honest for want of a report.
+        let has_failed =
+            |node: Node| data.transfer_ledger().is_some_and(|own| own.has_failed(TransferId::of_node(node)));
+        let label = |node: Node| match has_failed(node) {
+            true => investigation.known(node),
+            false => investigation.label_for_models(node),
+        };
+        let is_labelled = |node: Node| label(node).is_known() && !is_young(node);
         let all_frauds: Vec<Node> = data.par_nodes().filter(|&node| is_fraud(node)).collect();
         let frauds: Vec<Node> = hits.iter().copied().filter(|&node| is_fraud(node)).collect();
         let labelled = hits.iter().filter(|&&node| is_labelled(node)).count();

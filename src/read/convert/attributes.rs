@@ -55,6 +55,9 @@ impl<'a> Converter<'a> {
         if !identifiers.is_empty() {
             let uses = match self.mapping.holds {
                 TableKind::Transfers => "shown, and learned from only as entities, where their values repeat",
+                _ if self.mapping.valid_from.get().is_some() => {
+                    "shown, and learned from only as entities, where they are shared"
+                }
                 _ => "shown, not learned from",
             };
             notes.fact("identifiers", format!("{} of {file}: {uses}", identifiers.join(", ")));

@@ -1,5 +1,7 @@
 //! Gives each column that no role uses up its use, and finds a ledger's ids.
 
+use hashbrown::HashSet;
+
 use super::draft::{Draft, ranked};
 use crate::data::LARGEST_CODE;
 use crate::read::cells::{numbers, times};
@@ -10,8 +12,10 @@ use crate::read::setting::{Choice, NONE, Setting};
 
 const UPDATE_TIMES: &str = "updated updatedat updatedon updatetime lastupdate lastupdated lastupdatedat modified modifiedat modifiedon lastmodified lastmodifiedat changedat";
 const COMPARED_ROWS: usize = 100;
+/// In fewer rows, a card or a device can go without a repeat by chance.
+const LEAST_DISTINCT_IDS: usize = 100;
 
-/// Of the columns that are named so, the first that has no repeats.
+/// Of the columns that are named so, the first that has no repeats; or else a first column such as `betaling_id`.
 pub fn find_id(draft: &mut Draft) {
     if !draft.mapping.id.is_open() || draft.mapping.legs.get().is_some() {
         return;
@@ -20,8 +24,15 @@ pub fn find_id(draft: &mut Draft) {
         Vec::from_iter(ranked(&draft.unsettled(), Setting::Id).into_iter().map(|(_, column)| column));
     named.retain(|column| !names::has_word(&column.name, names::PARTY_WORDS));
     let is_distinct = |column: &&&RawColumn| column.looks().variety == column.sample().len();
-    draft.mapping.id =
-        named.iter().find(is_distinct).or(named.first()).map(|column| column.name.clone()).into();
+    let leading = draft.table.columns.first().filter(|column| {
+        names::has_word(&column.name, "id")
+            && !names::has_word(&column.name, names::PARTY_WORDS)
+            && draft.mapping.role_of(&column.name).is_none()
+            && column.sample().len() >= LEAST_DISTINCT_IDS
+            && HashSet::<&str>::from_iter(column.texts().iter()).len() == draft.table.rows()
+    });
+    let found = named.iter().find(is_distinct).or(named.first()).copied().or(leading);
+    draft.mapping.id = found.map(|column| column.name.clone()).into();
 }
 
 /// The column in which a database notes when each row was last written.
@@ -53,14 +64,14 @@ pub fn give_uses(draft: &mut Draft) {
         let is_learned = draft.options.transient.learned_columns.contains(&column.name);
         let is_on_transfers = draft.mapping.holds == TableKind::Transfers;
         let is_dated = is_on_transfers || draft.mapping.valid_from.get().is_some();
+        let names_things = names::is_identifier(&column.name) || (!is_learned && has_long_codes(column));
         let own = match () {
             _ if !is_learned && (counts_rows(column, draft) || repeats_the_time(column, draft)) => {
                 ColumnUse::Shown
             }
-            _ if names::is_identifier(&column.name) && !is_dated => ColumnUse::Shown,
-            _ if names::is_identifier(&column.name) => ColumnUse::Entity,
-            _ if is_on_transfers && !is_learned && has_long_codes(column) => ColumnUse::Entity,
-            _ => ColumnUse::Feature,
+            _ if !names_things => ColumnUse::Feature,
+            _ if is_dated => ColumnUse::Entity,
+            _ => ColumnUse::Shown,
         };
         (column.name.clone(), own)
     };

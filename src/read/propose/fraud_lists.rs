@@ -16,7 +16,7 @@ use crate::read::table::Table;
 use crate::statistics::median;
 
 const NAMES: &str = "chargeback chargebacks dispute disputes disputed fraud frauds fraude fraudes betrug \
-    rückbuchungen contracargos litiges";
+    rückbuchungen contracargos litiges terugboekingen contestações contestacoes contestazioni";
 
 pub fn is_named_as_one(table_name: &str) -> bool {
     names::has_word(table_name, NAMES) && !names::has_word(table_name, "no non not")
