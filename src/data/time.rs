@@ -57,6 +57,15 @@ impl Clock {
         self.show_as(time, "%Y-%m-%d")
     }
 
+    /// `3 Mar–9 Mar`, or with months and years where it began more than a year before `now`.
+    pub fn show_span(self, (first, last): (f64, f64), now: f64) -> String {
+        let format = if now - first < 365.0 * DAY { "%-d %b" } else { "%b %y" };
+        match [first, last].map(|time| self.show_as(time, format)) {
+            [first, last] if first == last => first,
+            [first, last] => format!("{first}–{last}"),
+        }
+    }
+
     fn show_as(self, time: f64, format: &str) -> String {
         match (self, chrono::DateTime::from_timestamp(time as i64, 0)) {
             (Self::Calendar, Some(moment)) if !time.is_nan() => moment.format(format).to_string(),

@@ -7,20 +7,20 @@
 
 pub mod account;
 pub mod alerts;
+pub mod around;
 mod case_alerts;
 pub mod cases;
 mod column;
 mod column_names;
 mod column_values;
+pub mod diagram;
 pub mod drift;
 pub mod entities;
 pub mod export;
 pub mod filter;
-pub mod flow;
 pub mod funds;
 pub mod histogram;
 mod investigation;
-pub mod layout;
 pub mod ledger_item;
 pub mod queue;
 pub mod report;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::investigation::Investigation;
-use crate::data::{AccountId, Dataset, Label, TransferId};
+use crate::data::{Dataset, Label, TransferId};
 use crate::graph::walk::BfsTree;
 use crate::graph::{Direction, Node};
 use crate::statistics::lottery;
@@ -72,23 +72,6 @@ pub fn money_on(data: &Dataset, own: Node, other: Node, direction: Direction) ->
         Some(ledger) => ledger.worth(TransferId::of_node(other)),
         None => data.amounts()(from, to),
     }
-}
-
-/// When that money last moved.
-pub fn time_on(data: &Dataset, own: Node, other: Node, direction: Direction) -> Option<f64> {
-    if let Some(ledger) = data.transfer_ledger() {
-        return ledger.time(TransferId::of_node(other));
-    }
-    let ledger = data.account_ledger()?;
-    let [first, second] = [own, other].map(|node| ledger.transfers_of(AccountId::of_node(node)));
-    let fewer = if first.len() < second.len() { first } else { second };
-    let is_on_edge = |&&transfer: &&TransferId| {
-        let (payer, payee) = ledger.payer_and_payee(transfer);
-        let ends = (payer.node(), payee.node());
-        ends == direction.orient(own, other)
-            || (data.graph.is_undirected() && ends == direction.orient(other, own))
-    };
-    ledger.time(*fewer.iter().rfind(is_on_edge)?)
 }
 
 /// So many nodes of one class, drawn at random. Another seed draws others.

@@ -51,7 +51,7 @@ pub enum Scope {
     Rows,
     Details,
     Tree,
-    Flow,
+    Drawing,
     Queue,
     Graph,
     Scores,
@@ -85,7 +85,7 @@ impl Scope {
             Self::Rows => "Queue: the list",
             Self::Details => "Queue: the details",
             Self::Tree => "Graph: the tree",
-            Self::Flow => "Graph: the flow",
+            Self::Drawing => "Graph: the drawing",
             Self::Queue => "Queue",
             Self::Graph => "Graph",
             Self::Scores => "Scores",
@@ -178,6 +178,8 @@ pub enum Action {
     ExpandAll,
     Hops(i8),
     NextRelation,
+    ChooseKinds,
+    ChoosePeriod,
     LogValues,
     LogCounts,
     Stop,
@@ -196,6 +198,9 @@ impl Action {
         matches!(
             self,
             Move(_)
+                | Left
+                | Right
+                | ShowInQueue
                 | Open
                 | Judge(_)
                 | Note

@@ -20,6 +20,8 @@ pub enum PromptPurpose {
     Note(Vec<Vec<Node>>),
     Snooze(Vec<Node>),
     SaveView,
+    /// Of the graph.
+    Period,
     Report(Node),
     Export,
     NewCase(Vec<Evidence>),
@@ -82,6 +84,8 @@ pub enum Message {
     VisitAccount(AccountId),
     ShowPathTo(Node),
     SetFilter(String),
+    /// As it was typed, and what that means. `None` is the whole history.
+    SetPeriod(String, Option<std::ops::Range<f64>>),
     /// Lists all rows that pass this filter.
     ListRows(String),
     ToggleColumn(Column),

@@ -3,6 +3,7 @@
 use super::jobs::{Derived, Jobs};
 use crate::graph::Node;
 use crate::investigate::Investigation;
+use crate::investigate::around::{Branch, GraphFilter, GraphReader, Growth, Neighbourhood, Thing};
 use crate::investigate::trace::Trace;
 use crate::investigate::why::{Ablation, Explanation};
 use crate::session::Renumbering;
@@ -25,6 +26,8 @@ pub struct Selection {
     /// By the node, the model's revision and the bits of the score.
     explanation: Derived<(Node, u32, u32), Explanation>,
     trace: Derived<(Node, Revision), Trace>,
+    /// The entities around a transfer.
+    around: Derived<(Node, Revision), Neighbourhood>,
     what_if: Derived<(Node, u32, Vec<Ablation>), f32>,
 }
 
@@ -96,6 +99,21 @@ impl Selection {
         self.trace.latest_if(|(node, _)| *node == self.subject)
     }
 
+    /// Empty unless the subject is a transfer, and they have been found.
+    pub fn around(&self) -> &[Branch] {
+        self.around.latest_if(|(node, _)| *node == self.subject).map_or(&[], |around| &around.branches)
+    }
+
+    fn find_around(&mut self, investigation: &Investigation, revision: Revision, jobs: &Jobs) {
+        let centre = Thing::of_node(investigation.data(), self.subject);
+        let growth = Growth { levels: 3, hops: 3, rows: 30, total: 90, ..Growth::default() };
+        self.around.want((self.subject, revision), jobs, || {
+            with(investigation, move |investigation| {
+                Ok(GraphReader::new(investigation, &GraphFilter::default()).neighbourhood(centre, &growth))
+            })
+        });
+    }
+
     pub fn what_if(&self) -> Option<&anyhow::Result<f32>> {
         self.what_if.result()
     }
@@ -104,11 +122,14 @@ impl Selection {
         let node = self.subject;
         let score = investigation.scoring().score(node).to_bits();
         self.trace.want((node, revision), jobs, || {
-            with(investigation, move |investigation| Ok(Trace::new(investigation, node)))
+            with(investigation, move |investigation| Ok(Trace::of_money(investigation, node)))
         });
         self.explanation.want((node, revision.model, score), jobs, || {
             with(investigation, move |investigation| investigation.explain(node))
         });
+        if investigation.data().transfer_ledger().is_some() {
+            self.find_around(investigation, revision, jobs);
+        }
         if !self.hidden.is_empty() {
             self.what_if.want((node, revision.model, self.hidden.clone()), jobs, || {
                 let hidden = self.hidden.clone();

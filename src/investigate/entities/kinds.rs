@@ -1,11 +1,14 @@
 //! The kinds of entity that an investigation knows, and the names by which users ask for them.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::sharing::{is_ever_shared, is_personal_on_transfers};
 use crate::data::{Entity, Ledger, Part};
 use crate::deferred::Deferred;
 use crate::features::entities::{self, NamedEntity};
+use crate::investigate::around::EntityIndex;
 use crate::read::{Mapping, Setting};
 use crate::workspace::Opened;
 
@@ -34,6 +37,7 @@ impl Kind {
 #[derive(Clone)]
 pub struct EntityKinds {
     kinds: Deferred<Vec<Kind>>,
+    pub index: Arc<EntityIndex>,
     /// The numbers of transfers and of columns by which they are judged.
     transfers: usize,
     columns: usize,
@@ -52,7 +56,7 @@ impl EntityKinds {
                 .map(|ledger| find_kinds(&ledger, &mapping, of_model.unwrap_or_default()))
                 .unwrap_or_default()
         };
-        Self { kinds: Deferred::new(find), transfers, columns }
+        Self { kinds: Deferred::new(find), index: Arc::default(), transfers, columns }
     }
 
     /// Keeps those of an earlier state of the data until that has grown by a tenth, since finding them reads many rows.

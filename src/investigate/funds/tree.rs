@@ -51,6 +51,15 @@ impl Funds {
         rows
     }
 
+    /// All links between the accounts of these branches, the largest first.
+    pub fn links_among(&self, branches: &[Branch]) -> Vec<Link> {
+        let listed = HashSet::<AccountId>::from_iter(branches.iter().map(|branch| branch.account));
+        let all = listed.iter().flat_map(|&account| self.links_from(account));
+        let mut links = Vec::from_iter(all.filter(|link| listed.contains(&link.to)).copied());
+        links.sort_by(|a, b| b.amount.total_cmp(&a.amount).then((a.from, a.to).cmp(&(b.from, b.to))));
+        links
+    }
+
     /// The accounts that must be listed to show the routes to these places.
     pub fn on_routes_to(&self, places: impl IntoIterator<Item = AccountId>) -> HashSet<AccountId> {
         let on_routes: HashSet<AccountId> =

@@ -6,7 +6,7 @@ use anyhow::Result;
 use askama::Template;
 
 use super::case_facts::{CaseFacts, CaseTrace};
-use super::pictures::{self, Picture, WIDTH};
+use super::pictures::{self, Picture};
 use super::provenance::provenance;
 use super::summary;
 use super::table::{ReportTable, TableCell, account_cell, cell};
@@ -100,17 +100,19 @@ fn of_ledger(facts: &CaseFacts, case: &Case) -> Vec<Section> {
         ..section("Deposits at services", transfers(facts, facts.deposits()))
     });
     sections.push(section("Timeline", summary::timeline(facts)));
-    let flow = |funds: &Funds| Section {
+    let flow = |funds: &Funds, is_backward: bool| Section {
         text:
-            "Each branch is as wide as its money. The routes to the largest places and to services are drawn."
+            "Each link is as wide as its money. The routes to the largest places and to services are drawn."
                 .to_owned(),
-        picture: Some(pictures::flow(facts.investigation, facts.ledger, funds)),
+        picture: Some(pictures::flow(facts.investigation, facts.ledger, funds, is_backward)),
         ..section("The flow", ReportTable::default())
     };
-    sections.extend(own[0].funds.iter().map(flow));
+    sections.extend(own[0].funds.iter().map(|funds| flow(funds, false)));
     for traced in added {
-        let with_flow =
-            |funds: &Funds| Section { picture: flow(funds).picture, ..places(facts, traced, funds) };
+        let with_flow = |funds: &Funds| Section {
+            picture: flow(funds, traced.request.is_backward).picture,
+            ..places(facts, traced, funds)
+        };
         sections.extend(traced.funds.iter().map(with_flow));
     }
     sections.extend(case.items.iter().filter_map(|own| finding(facts, own)));

@@ -1,137 +1,197 @@
-//! A case's flow of funds and its findings, in SVG's units.
+//! The diagrams of the reports, in SVG's units: a row's neighbourhood, a case's funds, and its findings.
+
+use askama::Template;
 
 use crate::data::Ledger;
 use crate::features::patterns::Finding;
+use crate::graph::Node;
 use crate::investigate::Investigation;
-use crate::investigate::funds::{Branch, Funds};
-use crate::investigate::layout::{FindingLayout, LayoutContent};
-use crate::text::{count, cut_middle, money};
+use crate::investigate::around::{Branch, Content, GraphFilter, GraphReader, Growth, Thing};
+use crate::investigate::diagram::{AccountItem, Diagram, DiagramLink, Place};
+use crate::investigate::funds::Funds;
+use crate::investigate::why::Explanation;
+use crate::text::{count, counted, cut, cut_middle, money, score_text};
 
-pub const WIDTH: f64 = 900.0;
+const COLUMN_WIDTH: f64 = 208.0;
+const ROW_HEIGHT: f64 = 44.0;
+const HALF_BOX: f64 = 68.0;
+const NAME_WIDTH: usize = 17;
+const DETAIL_WIDTH: usize = 26;
+const MOST_COLUMNS: usize = 6;
+const MOST_ROWS: usize = 14;
 /// The flow shows the routes to so many of the largest places, and to as many services.
 const DRAWN_PLACES: usize = 8;
-const ROW_HEIGHT: f64 = 30.0;
-const THICKEST: f64 = 20.0;
-const MOST_INDENT: f64 = 34.0;
-const ROOM_FOR_BRANCHES: f64 = 260.0;
+
+#[derive(Template)]
+#[template(path = "picture.html")]
+pub struct Picture {
+    width: f64,
+    height: f64,
+    strokes: Vec<Stroke>,
+    boxes: Vec<(f64, f64, PictureBox)>,
+}
+
+struct Stroke {
+    path: String,
+    width: f32,
+    arrows: [bool; 2],
+    label: String,
+    label_at: (f64, f64),
+}
 
 #[derive(Default)]
-pub struct Picture {
-    pub height: f64,
-    pub strokes: Vec<Stroke>,
-    pub labels: Vec<PictureLabel>,
-    pub has_arrows: bool,
+struct PictureBox {
+    name: String,
+    detail: String,
+    /// All of it, for the pointer.
+    title: String,
+    /// `centre`, `fold`, `service` or nothing.
+    class: &'static str,
+    /// From 0 to 1.
+    heat: f32,
 }
 
-pub struct Stroke {
-    pub path: String,
-    pub width: f64,
+impl Picture {
+    fn new<Item>(diagram: &Diagram<Item>, to_box: impl Fn(usize, &Item) -> PictureBox) -> Self {
+        let layout = &diagram.layout;
+        let at = |place: Place| {
+            (place.column as f64 * COLUMN_WIDTH + HALF_BOX + 2.0, (place.row as f64 + 0.5) * ROW_HEIGHT)
+        };
+        let is_busier = |[own, other]: [usize; 2]| {
+            let links = |item: usize| diagram.links.iter().filter(|link| link.ends.contains(&item)).count();
+            links(own) > links(other)
+        };
+        let stroke = |(link, route): (&DiagramLink, &Vec<Place>)| {
+            let points = Vec::from_iter(route.iter().map(|&place| at(place)));
+            let steps = Vec::from_iter(points.windows(2).map(|step| curve(step[0], step[1])));
+            let (start, end) = (steps[0][0], steps[steps.len() - 1][3]);
+            let mut path = format!("M{} {}", start.0, start.1);
+            for [from, first, second, to] in &steps {
+                path += &format!(
+                    "L{} {}C{} {} {} {} {} {}",
+                    from.0, from.1, first.0, first.1, second.0, second.1, to.0, to.1
+                );
+            }
+            // It stands at the end that has fewer links.
+            let (near, towards) = if is_busier([link.ends[1], link.ends[0]]) {
+                (start, steps[0][1])
+            } else {
+                (end, steps[steps.len() - 1][2])
+            };
+            let label_at = (near.0 + 28.0 * (towards.0 - near.0).signum(), near.1 - 7.0);
+            Stroke {
+                path,
+                width: 1.2 + 5.0 * link.strength,
+                arrows: link.arrows,
+                label: link.label.clone(),
+                label_at,
+            }
+        };
+        let placed =
+            |(item, (own, &place)): (usize, (&Item, &Place))| (at(place).0, at(place).1, to_box(item, own));
+        Self {
+            width: layout.columns as f64 * COLUMN_WIDTH - 30.0,
+            height: layout.rows as f64 * ROW_HEIGHT,
+            strokes: diagram.links.iter().zip(&layout.routes).map(stroke).collect(),
+            boxes: diagram.items.iter().zip(&layout.places).enumerate().map(placed).collect(),
+        }
+    }
 }
 
-pub struct PictureLabel {
-    pub x: f64,
-    pub y: f64,
-    pub anchor: &'static str,
-    /// `service` or nothing.
-    pub class: &'static str,
-    pub name: String,
-    pub detail: String,
+/// The four points of a Bézier curve from one box's edge to another's. Within a column it bulges to the right.
+fn curve(from: (f64, f64), to: (f64, f64)) -> [(f64, f64); 4] {
+    let [leaves, enters] = [from.0 <= to.0, to.0 <= from.0].map(|is_right| if is_right { 1.0 } else { -1.0 });
+    let bend = COLUMN_WIDTH / 2.0;
+    [
+        (from.0 + leaves * HALF_BOX, from.1),
+        (from.0 + leaves * bend, from.1),
+        (to.0 + enters * bend, to.1),
+        (to.0 + enters * HALF_BOX, to.1),
+    ]
 }
 
-/// A tree from the top down, in which each branch is as wide as its money.
-pub fn flow(investigation: &Investigation, ledger: &Ledger, funds: &Funds) -> Picture {
+fn fold(more: usize) -> PictureBox {
+    PictureBox { name: format!("+{} more", count(more)), class: "fold", ..PictureBox::default() }
+}
+
+pub fn neighbourhood(
+    investigation: &Investigation,
+    centre: Node,
+    explanation: Option<&Explanation>,
+) -> Picture {
+    let data = investigation.data();
+    let filter = GraphFilter::default();
+    let reader = GraphReader::new(investigation, &filter);
+    let growth = Growth {
+        levels: 4,
+        hops: 3,
+        rows: MOST_ROWS,
+        total: 4 * MOST_ROWS,
+        has_two_sides: true,
+        ..Growth::default()
+    };
+    let around = reader.neighbourhood(Thing::of_node(data, centre), &growth);
+    let attention = explanation.map(|found| found.attention.clone()).unwrap_or_default();
+    let to_box = |item: usize, branch: &Branch| match &branch.content {
+        &Content::Fold { links, .. } => fold(links),
+        Content::Thing(summary) => {
+            let (tally, scoring) = (summary.tally, investigation.scoring());
+            let (facts, heat) = match summary.thing.node(data) {
+                Some(node) => {
+                    let score = scoring.score(node);
+                    (
+                        format!("{} {}", investigation.known(node).glyph(), score_text(score, 2)),
+                        scoring.level(score).max(0.0),
+                    )
+                }
+                None if tally.users > 1 => (counted(tally.users, &summary.user_noun), tally.risk),
+                None => (String::new(), tally.risk),
+            };
+            PictureBox {
+                name: cut_middle(&summary.name, NAME_WIDTH),
+                detail: cut(format!("{} {facts}", cut(&summary.noun, 12)).trim_end(), DETAIL_WIDTH),
+                title: format!("{} {}: {}", summary.noun, summary.name, summary.facts),
+                class: if item == 0 { "centre" } else { "" },
+                heat,
+            }
+        }
+    };
+    Picture::new(&reader.picture(around, MOST_ROWS, &attention), to_box)
+}
+
+fn account_box(investigation: &Investigation, ledger: &Ledger, item: AccountItem) -> PictureBox {
+    match item {
+        AccountItem::More(more) => fold(more),
+        AccountItem::Account(account) => PictureBox {
+            name: cut_middle(investigation.account_name(ledger, account), NAME_WIDTH),
+            title: ledger.accounts.get(account.index()).to_owned(),
+            class: if investigation.is_service(account) { "service" } else { "" },
+            ..PictureBox::default()
+        },
+    }
+}
+
+/// Routes merge, and each link is as wide as its money.
+pub fn flow(investigation: &Investigation, ledger: &Ledger, funds: &Funds, is_backward: bool) -> Picture {
     let largest = funds.places.iter().take(DRAWN_PLACES);
     let services =
         funds.places.iter().filter(|place| investigation.is_service(place.account)).take(DRAWN_PLACES);
     let shown = funds.on_routes_to(largest.chain(services).map(|place| place.account));
     let is_large = |amount: f64| amount >= funds.total / 20.0;
-    let mut branches =
+    let branches =
         funds.branches(|link| (shown.contains(&link.to) && funds.is_main(link)) || is_large(link.amount));
-    let is_drawn = |(row, branch): (usize, &Branch)| {
-        branch.depth > 0 || branches.get(row + 1).is_some_and(|next| next.depth > 0)
+    let links = funds.links_among(&branches);
+    let to_box = |_, &item: &AccountItem| {
+        let rest = if let AccountItem::Account(account) = item { funds.rest_at(account) } else { 0.0 };
+        let verb = if is_backward { "its own" } else { "ends here" };
+        let detail =
+            if rest > 0.0 { format!("{} {verb}", money(rest, &funds.currency)) } else { String::new() };
+        PictureBox { detail, ..account_box(investigation, ledger, item) }
     };
-    branches = branches.iter().enumerate().filter(|&own| is_drawn(own)).map(|(_, branch)| *branch).collect();
-    let deepest = branches.iter().map(|branch| branch.depth).max().unwrap_or(0);
-    let indent = MOST_INDENT.min(ROOM_FOR_BRANCHES / deepest.max(1) as f64);
-    let widest = branches.iter().map(|branch| branch.amount).fold(f64::MIN_POSITIVE, f64::max);
-    let mut picture = Picture { height: branches.len() as f64 * ROW_HEIGHT, ..Picture::default() };
-    let mut last_at_depth = vec![0.0; deepest + 1];
-    for (row, branch) in branches.iter().enumerate() {
-        let x = 4.0 + branch.depth as f64 * indent;
-        let y = (row as f64 + 0.5) * ROW_HEIGHT;
-        last_at_depth[branch.depth] = y;
-        if branch.depth > 0 {
-            let left = x - indent + THICKEST / 2.0;
-            let top = last_at_depth[branch.depth - 1] + 10.0;
-            let path = format!(
-                "M{left:.1} {top:.1}V{:.1}Q{left:.1} {y:.1} {:.1} {y:.1}H{:.1}",
-                y - 12.0,
-                left + 12.0,
-                (x - 2.0).max(left + 12.0)
-            );
-            picture.strokes.push(Stroke { path, width: (THICKEST * branch.amount / widest).max(1.0) });
-        }
-        let rests = Some(funds.rest_at(branch.account)).filter(|&rest| rest > 0.0 && branch.is_main);
-        let details = [
-            Some(money(branch.amount, &funds.currency)),
-            branch.link.and_then(|link| Some(ledger.clock().show_day(ledger.time(link.first)?))),
-            rests.map(|rest| format!("{} ends here", money(rest, &funds.currency))),
-            (!branch.is_main).then(|| "goes on elsewhere in this picture".to_owned()),
-        ];
-        let name = cut_middle(investigation.account_name(ledger, branch.account), 24);
-        let class = if investigation.is_service(branch.account) { "service" } else { "" };
-        let detail = Vec::from_iter(details.into_iter().flatten()).join(" · ");
-        picture.labels.push(PictureLabel { x: x + 4.0, y: y + 4.0, anchor: "start", class, name, detail });
-    }
-    picture
+    Picture::new(&Diagram::of_funds(&links, is_backward, MOST_COLUMNS, 2 * DRAWN_PLACES), to_box)
 }
 
 pub fn finding(investigation: &Investigation, ledger: &Ledger, finding: &Finding) -> Picture {
-    const MARGIN: f64 = 70.0;
-    let layout = FindingLayout::new(ledger, finding, 14);
-    let height = (layout.rows as f64 * 26.0).max(90.0);
-    let place = |position: usize| {
-        (
-            MARGIN + layout.positions[position].x * (WIDTH - 2.0 * MARGIN),
-            14.0 + layout.positions[position].y * (height - 28.0),
-        )
-    };
-    let widest = layout.arrows.values().flatten().copied().fold(f64::MIN_POSITIVE, f64::max);
-    let name_width = (110 / layout.columns).clamp(7, 17);
-    let stroke = |(&(from, to), amount): (&(usize, usize), &Option<f64>)| {
-        let (x1, y1) = place(from);
-        let (x2, y2) = place(to);
-        // Each end keeps clear of its label.
-        let gap = (3.8 * name_width as f64 / (x2 - x1).abs()).min(11.0 / (y2 - y1).abs() * 3.0).min(0.4);
-        let path = format!(
-            "M{:.1} {:.1}L{:.1} {:.1}",
-            x1 + gap * (x2 - x1),
-            y1 + gap * (y2 - y1),
-            x2 - gap * (x2 - x1),
-            y2 - gap * (y2 - y1)
-        );
-        Stroke { path, width: amount.map_or(1.5, |amount| 1.0 + 4.0 * amount / widest) }
-    };
-    let label = |position: usize| {
-        let name = match layout.positions[position].content {
-            LayoutContent::Account(account) => {
-                cut_middle(investigation.account_name(ledger, account), name_width)
-            }
-            LayoutContent::More(more) => format!("{} more", count(more)),
-        };
-        PictureLabel {
-            x: place(position).0,
-            y: place(position).1 + 4.0,
-            anchor: "middle",
-            class: "",
-            name,
-            detail: String::new(),
-        }
-    };
-    Picture {
-        height,
-        strokes: layout.arrows.iter().map(stroke).collect(),
-        labels: (0..layout.positions.len()).map(label).collect(),
-        has_arrows: true,
-    }
+    let diagram = Diagram::of_finding(ledger, finding, MOST_COLUMNS, MOST_ROWS / 2);
+    Picture::new(&diagram, |_, &item| account_box(investigation, ledger, item))
 }

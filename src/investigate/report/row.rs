@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use askama::Template;
 
-use super::drawing::{Drawing, HALF_BOX, draw};
+use super::pictures::{self, Picture};
 use super::provenance::provenance;
 use crate::data::{AccountId, Clock, TransferId};
 use crate::graph::Node;
@@ -31,7 +31,7 @@ struct RowReport<'a> {
     facts: Vec<(&'static str, String)>,
     /// Or why there are none.
     bars: Result<[Vec<ReasonBar>; 2], String>,
-    drawing: Drawing,
+    picture: Picture,
     sides: Vec<TracedSide>,
     transfers: Option<TransferTable>,
     history: Vec<&'a VerdictEntry>,
@@ -62,7 +62,7 @@ struct TransferTable {
 
 pub fn write(investigation: &Investigation, node: Node, mut out: impl Write) -> Result<()> {
     let data = investigation.data();
-    let trace = Trace::new(investigation, node);
+    let trace = Trace::of_money(investigation, node);
     let explanation = investigation.explain(node);
     let side = |side: &trace::TraceSide| TracedSide {
         name: trace::side_name(data, side.direction),
@@ -93,7 +93,7 @@ pub fn write(investigation: &Investigation, node: Node, mut out: impl Write) -> 
             .as_ref()
             .map(|explanation| bars(investigation, explanation))
             .map_err(ToString::to_string),
-        drawing: draw(investigation, node, explanation.as_ref().ok()),
+        picture: pictures::neighbourhood(investigation, node, explanation.as_ref().ok()),
         sides: trace.sides.iter().map(side).collect(),
         transfers: transfers(investigation, node),
         history: investigation.history_of(node).collect(),

@@ -12,13 +12,13 @@ mod shapes;
 pub use self::exposure::Exposure;
 use self::exposure::exposure;
 use self::moves::Moves;
-pub(super) use self::moves::moves_on;
+use self::moves::moves_on;
 use self::paths::search;
 pub use self::paths::{Hop, TracePath, path_between};
 pub use self::shapes::Shape;
 use self::shapes::shapes;
 use super::Investigation;
-use crate::data::Dataset;
+use crate::data::{Dataset, TransferId};
 use crate::graph::{Direction, Node};
 
 const MOST_HOPS: usize = 10;
@@ -53,6 +53,20 @@ impl Trace {
             &[Direction::Upstream, Direction::Downstream][usize::from(data.graph.is_undirected())..];
         Self { node, sides: directions.iter().map(side).collect(), shapes: shapes(investigation, node) }
     }
+
+    /// For screens and reports. It has no sides where those would only be chains of strangers at the same shop.
+    pub fn of_money(investigation: &Investigation, node: Node) -> Self {
+        match follows_money(investigation.data(), node) {
+            true => Self::new(investigation, node),
+            false => Self { node, sides: Vec::new(), shapes: shapes(investigation, node) },
+        }
+    }
+}
+
+/// Whether a trace from this row goes along money or a graph's edges, and not from one transfer of a party to the next.
+pub fn follows_money(data: &Dataset, node: Node) -> bool {
+    data.transfer_ledger()
+        .is_none_or(|ledger| !data.graph.is_undirected() && moves_on(ledger, TransferId::of_node(node)))
 }
 
 /// What to call a direction in this data.

@@ -27,7 +27,10 @@ impl App {
         match (action, node) {
             (Action::Undo, _) => self.background.owner.push(Request::Undo),
             (Action::Back | Action::Forward, _) if self.view != View::Account => {
-                self.travel(action == Action::Back)
+                let is_back = action == Action::Back;
+                if self.view != View::Graph || !self.views.graph.travel(is_back) {
+                    self.travel(is_back)
+                }
             }
             (Action::Cancel, _) if !cx.selection.hidden().is_empty() => self.shared.selection.show_all(),
             (Action::HideLink | Action::HideNode, _) => self.hide(action == Action::HideLink),

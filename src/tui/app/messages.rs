@@ -3,8 +3,10 @@
 use super::owner::Request;
 use super::state::{App, TerminalRequest};
 use crate::graph::Node;
+use crate::investigate::around::Thing;
 use crate::investigate::cases::Case;
 use crate::investigate::funds::{self, FundsRequest};
+use crate::investigate::trace::follows_money;
 use crate::session::Export;
 use crate::tui::action::View;
 use crate::tui::feed::FeedCommand;
@@ -60,6 +62,15 @@ impl App {
                 }
                 self.carry_out(Message::OpenAccount(account, None));
             }
+            Message::ShowPathTo(goal)
+                if !follows_money(investigation.data(), self.shared.selection.subject()) =>
+            {
+                let ends = [self.shared.selection.subject(), goal]
+                    .map(|node| Thing::of_node(investigation.data(), node));
+                self.views.graph.connect(ends);
+                self.view = View::Graph;
+            }
+            Message::SetPeriod(text, period) => self.views.graph.set_period(text, period),
             Message::ShowPathTo(goal) => {
                 self.show(View::Queue);
                 self.views.queue.show_trace(Some(goal), &self.shared.context());

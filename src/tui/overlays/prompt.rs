@@ -10,6 +10,7 @@ use super::field::Field;
 use super::overlay::{Overlay, OverlayResult};
 use crate::data::Clock;
 use crate::graph::Node;
+use crate::investigate::around::parse_period;
 use crate::investigate::signals::{parse_rule, rule_problem};
 use crate::investigate::{Column, filter};
 use crate::session::NewList;
@@ -86,6 +87,11 @@ impl Prompt {
             ),
             PromptPurpose::CaseAssignee(case) => {
                 Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Assignee(text)]))
+            }
+            PromptPurpose::Period => {
+                let clock = cx.data().ledger().map_or(Clock::Calendar, |ledger| ledger.clock());
+                let period = parse_period(&text, clock, cx.investigation.now())?;
+                Message::SetPeriod(text, period)
             }
             _ if text.is_empty() => return Ok(None),
             PromptPurpose::NewCase(items) => {
@@ -233,6 +239,11 @@ impl Prompt {
                     format!("A date, tomorrow, or a span such as 7d from {now}."),
                 )
             }
+            PromptPurpose::Period => (
+                "The period of the graph".to_owned(),
+                "2024-03, 2024-03-01 to 2024-03-10, or from today - 7d. Empty is the whole history."
+                    .to_owned(),
+            ),
             PromptPurpose::SaveView => (
                 "Save this filter, order and columns as".to_owned(),
                 "Later, press ' in the queue to open it.".to_owned(),

@@ -93,16 +93,6 @@ fn funds_are_followed_from_the_transfer_on_screen_and_not_from_its_folds_first()
 }
 
 #[test]
-fn a_tree_opens_in_the_direction_that_has_links() {
-    let sandbox = Sandbox::new();
-    sandbox.write("t.csv", "from,to,amount\nfirst,last,5\n");
-    sandbox.write("scores.csv", "id,score\nfirst,0.1\nlast,0.9\n");
-    let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
-    assert_has(&driver.press("2"), &["Upstream tree · 2 nodes"]);
-    assert_has(&driver.press("d"), &["Downstream tree · 1 node", "no links in this direction"]);
-}
-
-#[test]
 fn a_click_accepts_a_note_and_a_colleagues_newer_entry_is_not_replaced_unasked() {
     let sandbox = small_ledger();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");

@@ -1,6 +1,7 @@
 //! The whole explorer, driven by keys and clicks, on a screen in memory.
 
 pub mod driver;
+mod graph;
 mod inbox;
 mod live;
 mod snapshots;

@@ -90,40 +90,6 @@ fn the_queue_sorts_filters_marks_and_undoes() {
 }
 
 #[test]
-fn the_graph_opens_folds_hubs_and_answers_what_if() {
-    let sandbox = Sandbox::new();
-    let leaves: String = (0..3000).map(|leaf| format!("hub,leaf{leaf},{}\n", 1 + leaf % 9)).collect();
-    sandbox.write(
-        "data/transfers.csv",
-        format!("from,to,amount\nsource,hub,77.5\nhub,source,3\nleaf7,deep,2\n{leaves}"),
-    );
-    sandbox.write(
-        "data/labels.csv",
-        (0..200).fold("id,label\n".to_owned(), |all, leaf| {
-            format!("{all}leaf{leaf},{}\n", u8::from(leaf % 9 > 6))
-        }),
-    );
-    sandbox.run("train data --model trees --epochs 30");
-    let mut driver = Driver::on(&sandbox, "data");
-    assert_has(&driver.press(":hub\n2"), &["Downstream tree · 3,003 nodes", "×3001.0", "more", "77.5", "↺"]);
-    assert_has(&driver.press("G"), &["3,002/3,002"]);
-    assert_has(&driver.press("hh"), &["1/1 "]);
-    assert_has(&driver.press("e"), &["1/3,003"]);
-    assert_has(&driver.press("dj\n"), &["Upstream tree", "Flow around source"]);
-    assert_has(&driver.press("["), &["Flow around hub"]);
-    assert_has(&driver.press("]"), &["Flow around source"]);
-
-    let what_if = sandbox.json("explain data leaf7 --hide-link hub leaf7")["what_if_score"].as_f64().unwrap();
-    assert_has(
-        &driver.press(":leaf7\n\thH"),
-        &["What if, 1 hidden", &format!("→ {}", &format!("{what_if:.3}")[1..])],
-    );
-    assert!(!driver.press("\x1b").contains("What if"));
-    driver.click("deep  ");
-    assert_has(&driver.click("deep  "), &["Flow around deep"]);
-}
-
-#[test]
 fn scores_list_their_bins_and_models_move_the_threshold() {
     let sandbox = trained();
     let mut driver = Driver::on(&sandbox, "data");

@@ -254,26 +254,6 @@ fn a_filter_on_the_step_reads_the_tick_where_a_period_has_several() {
 }
 
 #[test]
-fn the_flow_puts_an_amount_only_on_links_that_money_took() {
-    use txlens::investigate::flow::{Flow, FlowOptions};
-
-    let sandbox = Sandbox::new();
-    sandbox
-        .write("t.csv", "id,step,from,to,amount,is_fraud\nin,1,a,b,5,0\nbeside,2,x,c,7,1\nown,3,b,c,4,0\n");
-    let investigation = sandbox.investigation("t.csv");
-    let data = investigation.data();
-    let flow = Flow::new(
-        &investigation,
-        data.find("own").unwrap(),
-        &FlowOptions { hops: 1, rows: 5, ..Default::default() },
-    );
-    let link = |item: usize| {
-        (data.id(flow.node(item).unwrap()), flow.items[item].amount, flow.items[item].only_shares_party)
-    };
-    assert_eq!([link(1), link(2)], [("in", Some(5.0), false), ("beside", None, true)]);
-}
-
-#[test]
 fn a_mistaken_filter_is_told_what_would_work() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", csv(&payments(200, 0)));

@@ -112,15 +112,7 @@ impl FundsLines<'_> {
         };
         Line::from(vec![
             Span::styled(self.amount(place.amount), STRONG),
-            Span::styled(
-                format!(
-                    " {:>6} ",
-                    Some(share(place.amount / self.funds.total))
-                        .filter(|text| text.len() <= 6)
-                        .unwrap_or("<0.01%".to_owned())
-                ),
-                FAINT,
-            ),
+            Span::styled(format!(" {:>6} ", short_share(place.amount / self.funds.total)), FAINT),
             Span::styled(glyph, style),
             Span::raw(pad(&self.cx.account(self.ledger, place.account, name_width), name_width)),
             Span::styled(format!(" {} {remark}", self.day(place.last)), FAINT),
@@ -135,5 +127,22 @@ impl FundsLines<'_> {
             self.cx.investigation.account_standing(account)
         );
         Line::styled(printable(text.trim_end()).into_owned(), FAINT)
+    }
+}
+
+/// In at most six cells.
+fn short_share(part: f64) -> String {
+    match share(part) {
+        text if text.len() <= 6 => text,
+        _ if part > 0.5 => ">99.9%".to_owned(),
+        _ => "<0.01%".to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn nearly_all_is_not_nearly_nothing() {
+        assert_eq!([0.99995, 0.0000004].map(super::short_share), [">99.9%", "<0.01%"]);
     }
 }

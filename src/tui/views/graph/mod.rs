@@ -1,9 +1,11 @@
 //! The selection's neighbourhood.
 //!
-//! [`GraphView`] has two panes and the focus between them. `tree_pane` is a BFS tree that expands and collapses, with
-//! its text in `tree_lines`. `flow_pane` draws the nearest hops on both sides as a diagram.
+//! [`GraphView`] has a BFS tree and a drawing, and `focus` says what both are about. On a ledger the tree is
+//! `entity_tree`. On a graph it is `tree_pane`, with its text in `tree_lines`. `picture_pane` has the drawing.
 
-mod flow_pane;
+mod entity_tree;
+mod focus;
+mod picture_pane;
 mod tree_lines;
 mod tree_pane;
 mod view;

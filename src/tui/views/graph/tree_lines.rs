@@ -5,12 +5,10 @@ use std::ops::Range;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use crate::data::{Clock, Ledger};
-use crate::investigate::trees::{RankedTree, money_on, time_on};
+use crate::investigate::trees::{RankedTree, money_on};
 use crate::text::{count, fitted_amount};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, BORDER, FAINT, PLAIN, STRONG, WARNING};
-use crate::tui::views::parts::money::{has_amounts, short_time, time_width};
 use crate::tui::widgets::{Canvas, bar};
 
 const AMOUNT_WIDTH: usize = 8;
@@ -21,6 +19,17 @@ pub struct TreeRow {
     pub depth: usize,
     /// Bit k says that the ancestor k levels up is not its parent's last child.
     pub continues: u64,
+}
+
+impl TreeRow {
+    /// The rows of its children, the last first.
+    pub fn children(self, places: &[usize]) -> impl Iterator<Item = Self> {
+        places.iter().rev().enumerate().map(move |(index, &place)| Self {
+            place,
+            depth: self.depth + 1,
+            continues: self.continues << 1 | u64::from(index > 0),
+        })
+    }
 }
 
 pub fn row_line(
@@ -51,30 +60,18 @@ pub fn row_line(
     Line::from(spans)
 }
 
-fn clock(cx: &Context) -> Option<Clock> {
-    cx.data().ledger().filter(|ledger| ledger.times.is_some()).map(Ledger::clock)
-}
-
 /// The cells that `money_line` takes.
 pub fn money_width(cx: &Context) -> usize {
-    (AMOUNT_WIDTH + 1) * usize::from(has_amounts(cx)) + clock(cx).map_or(0, |clock| time_width(clock) + 1)
+    (AMOUNT_WIDTH + 1) * usize::from(cx.data().amount_attribute.is_some())
 }
 
-/// The money that went between a node and its parent, and when it last did.
+/// The money that went between a node and its parent.
 pub fn money_line(cx: &Context, grown: &RankedTree, place: usize) -> Line<'static> {
-    let node = grown.tree.nodes[place];
-    // A transfer has its own amount and time, even at the root.
-    let own = cx.data().transfer_ledger().map(|_| node);
-    let Some(parent) = grown.tree.parent(place).map(|parent| grown.tree.nodes[parent]).or(own) else {
-        return Line::default();
-    };
+    let parent = grown.tree.parent(place).map(|parent| grown.tree.nodes[parent]);
     let amount =
-        money_on(cx.data(), parent, node, grown.direction).map(|amount| fitted_amount(amount, AMOUNT_WIDTH));
-    let amount = has_amounts(cx)
-        .then(|| Span::styled(format!(" {:>AMOUNT_WIDTH$}", amount.unwrap_or_default()), STRONG));
-    let time = clock(cx).zip(time_on(cx.data(), parent, node, grown.direction));
-    let time = time.map(|(clock, time)| Span::styled(format!(" {}", short_time(cx, clock, time)), FAINT));
-    Line::from_iter(amount.into_iter().chain(time))
+        parent.and_then(|parent| money_on(cx.data(), parent, grown.tree.nodes[place], grown.direction));
+    let amount = amount.map(|amount| fitted_amount(amount, AMOUNT_WIDTH)).unwrap_or_default();
+    Line::styled(format!(" {amount:>AMOUNT_WIDTH$}"), STRONG)
 }
 
 pub fn draw_levels(canvas: &mut Canvas, area: Rect, grown: &RankedTree, current: usize) {

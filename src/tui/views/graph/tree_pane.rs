@@ -1,4 +1,4 @@
-//! The BFS tree from the subject, whose branches open and close.
+//! A graph's BFS tree from the subject, whose branches open and close.
 
 use hashbrown::HashSet;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -111,12 +111,7 @@ impl TreePane {
         while let Some(row) = pending.pop() {
             self.rows.push(row);
             if self.expanded.contains(&grown.tree.nodes[row.place]) {
-                let child = |(index, &place): (usize, &usize)| TreeRow {
-                    place,
-                    depth: row.depth + 1,
-                    continues: row.continues << 1 | u64::from(index > 0),
-                };
-                pending.extend(grown.children(row.place).iter().rev().enumerate().map(child));
+                pending.extend(row.children(grown.children(row.place)));
             }
         }
     }
@@ -191,7 +186,7 @@ impl TreePane {
     ) {
         let grown = self.grown.latest();
         let levels = grown.map_or(1, |grown| grown.tree.levels.len());
-        // Amounts and dates need the width more than the table of levels does.
+        // Amounts need the width more than the table of levels does.
         let layout = if is_alone && money_width(cx) == 0 {
             Layout::horizontal([Constraint::Fill(1), Constraint::Length(LEVELS_WIDTH)])
         } else {
@@ -212,12 +207,7 @@ impl TreePane {
 
         let depth = self.rows.get(self.cursor.at).map_or(0, |row| row.depth);
         self.draw_rows(cx, canvas, inner, grown, depth, focused);
-        if !cx.data().has_links() {
-            canvas.placeholder(
-                inner,
-                "This ledger is too large to link its transfers. Enter in the queue opens the account.",
-            );
-        } else if grown.tree.nodes.len() == 1 && !cx.data().graph.is_undirected() {
+        if grown.tree.nodes.len() == 1 && !cx.data().graph.is_undirected() {
             canvas.placeholder(inner, "There are no links in this direction. Press d for the other one.");
         }
         let place = format!("level {depth} · {}/{}", count(self.cursor.at + 1), count(self.rows.len()));

@@ -47,12 +47,6 @@ pub fn with_cents(ledger: &Ledger, amount: f64, width: usize) -> String {
     }
 }
 
-/// Whether links have amounts.
-pub fn has_amounts(cx: &Context) -> bool {
-    cx.data().amount_attribute.is_some()
-        || cx.data().transfer_ledger().is_some_and(|ledger| ledger.amounts.is_some())
-}
-
 pub fn with_unit(amount: f64, unit: &str, width: usize) -> String {
     let unit = cut(unit, MOST_UNIT_WIDTH);
     let figure = fitted_amount(amount, width.saturating_sub(Span::raw(&unit).width() + 1));

@@ -16,6 +16,7 @@ use crate::tui::message::Message;
 use crate::tui::theme::{FAINT, HEADING, STRONG};
 use crate::tui::views::parts::entry::{Listing, PaneLine};
 use crate::tui::views::parts::reasons::{self, Wording};
+use crate::tui::views::parts::things;
 use crate::tui::widgets::{Canvas, row};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -182,8 +183,8 @@ impl DetailsPane {
                 let length = self.listing(cx).length;
                 self.cursor.go(motion, length);
             }
-            Action::Point(Scope::Flow, Some(item)) => {
-                return self.main.flow(cx)?.node(item).map(Message::Visit);
+            Action::Point(Scope::Drawing, Some(item)) => {
+                return things::opening(cx, self.main.picture(cx)?.branches().get(item)?.summary()?);
             }
             Action::Point(_, Some(row)) if *focus == Scope::Details && row == self.cursor.at => {
                 return self.act(Action::Open, focus, cx);

@@ -3,7 +3,9 @@
 use ratatui::text::{Line, Span};
 
 use crate::data::{AccountId, Ledger, TransferId};
+use crate::features::MONEY_LINKS;
 use crate::graph::Direction;
+use crate::investigate::around::{Branch, Thing};
 use crate::investigate::trees::money_on;
 use crate::text::{counted, cut, fitted_amount};
 use crate::tui::context::Context;
@@ -11,6 +13,7 @@ use crate::tui::message::Message;
 use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::views::parts::entry::{Listing, PaneLine, heading, neighbour};
 use crate::tui::views::parts::money::{amount_of, amount_width, short_time, time_width};
+use crate::tui::views::parts::things;
 
 pub fn links<'a>(cx: &'a Context, width: usize) -> Listing<'a> {
     match (cx.data().account_ledger(), cx.data().transfer_ledger()) {
@@ -34,7 +37,13 @@ fn parties(cx: &Context, ledger: &Ledger, width: usize) -> Vec<PaneLine> {
         ]);
         PaneLine { on_open: Some(Message::OpenAccount(party, Some(transfer))), ..line.into() }
     };
-    vec![heading("Parties"), entry("from ", sender), entry("to   ", receiver), Line::default().into()]
+    let mut entries = vec![heading("Parties"), entry("from ", sender), entry("to   ", receiver)];
+    let named = cx.selection.around().iter().filter(|branch| branch.depth == 1).filter_map(Branch::summary);
+    let values = Vec::from_iter(named.filter(|summary| matches!(summary.thing, Thing::Value { .. })));
+    entries.extend((!values.is_empty()).then(|| heading("Entities")));
+    entries.extend(values.into_iter().map(|summary| things::entry(cx, summary, width)));
+    entries.push(Line::default().into());
+    entries
 }
 
 /// The latest first.
@@ -73,12 +82,16 @@ fn neighbours<'a>(cx: &'a Context, width: usize) -> Listing<'a> {
     let data = cx.data();
     let node = cx.subject();
     let is_undirected = data.graph.is_undirected();
-    let receivers = data.graph.outgoing().of(node);
-    let senders = if is_undirected { &[] } else { data.graph.incoming().of(node) };
+    // Two transfers that only have a party in common have nothing to do with each other.
+    let money =
+        data.relations.iter().position(|own| data.transfer_ledger().is_some() && own.name == MONEY_LINKS);
+    let graph = data.graph_of(money);
+    let receivers = graph.outgoing().of(node);
+    let senders = if is_undirected { &[] } else { graph.incoming().of(node) };
     let title = match data.transfer_ledger() {
-        _ if !data.has_links() => "This ledger is too large to link its transfers".to_owned(),
+        Some(_) if senders.is_empty() && receivers.is_empty() => return Vec::new().into(),
         _ if is_undirected => counted(receivers.len(), "neighbour"),
-        Some(_) => format!("Linked: ← {} earlier, → {} later", senders.len(), receivers.len()),
+        Some(_) => format!("Its money: ← {} earlier, → {} later", senders.len(), receivers.len()),
         None => format!("← {}, → {}", counted(senders.len(), "sender"), counted(receivers.len(), "receiver")),
     };
     let entry = move |index: usize| {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::text::{Line, Span};
 
 use super::data::data;
@@ -11,29 +11,29 @@ use super::parties::{PartySummary, parties_of};
 use super::summary::{fact_lines, standing_lines, transfer_line};
 use crate::data::{Ledger, TransferId};
 use crate::graph::Node;
-use crate::investigate::flow::{Flow, FlowOptions};
+use crate::investigate::around::Thing;
 use crate::text::{count, pad};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::selection::{Revision, with};
 use crate::tui::theme::{FAINT, HEADING, STRONG};
-use crate::tui::views::parts::flow;
 use crate::tui::views::parts::money::{amount_of, amount_width, short_time, side_line};
+use crate::tui::views::parts::picture::{Picture, PictureRequest};
 use crate::tui::views::parts::reasons::{Wording, reason_lines};
 use crate::tui::views::parts::trace::{exposure_line, shapes_line};
 use crate::tui::widgets::{Canvas, paragraph};
 
-const MOST_FLOW_ROWS: u16 = 9;
+const MOST_PICTURE_ROWS: u16 = 12;
 const MOST_FOLD_ROWS: usize = 6;
 /// From this height, sections have a blank line between them.
 const ROOMY: u16 = 30;
 
 #[derive(Default)]
 pub struct MainTab {
-    flow: Derived<(Node, Revision, usize), Flow>,
+    picture: Derived<(PictureRequest, Revision), Option<Picture>>,
     parties: Derived<(Node, Revision, usize), Vec<PartySummary>>,
     /// The room that there was for them when last drawn.
-    flow_rows: Cell<usize>,
+    picture_size: Cell<Size>,
     bins: Cell<usize>,
 }
 
@@ -52,11 +52,11 @@ fn heading(text: impl Into<String>, is_roomy: bool) -> impl Iterator<Item = Line
 impl MainTab {
     pub fn update(&mut self, cx: &Context, jobs: &Jobs) {
         let node = cx.subject();
-        let rows = self.flow_rows.get();
-        if rows > 0 {
-            let options = FlowOptions { hops: 1, rows, ..FlowOptions::default() };
-            self.flow.want((node, cx.revision, rows), jobs, || {
-                with(cx.investigation, move |investigation| Ok(Flow::new(investigation, node, &options)))
+        if self.picture_size.get().height > 0 {
+            let request =
+                PictureRequest::around(cx, Thing::of_node(cx.data(), node), self.picture_size.get());
+            self.picture.want((request.clone(), cx.revision), jobs, || {
+                with(cx.investigation, move |investigation| Ok(Picture::new(investigation, &request)))
             });
         }
         let bins = self.bins.get();
@@ -67,8 +67,8 @@ impl MainTab {
         }
     }
 
-    pub fn flow(&self, cx: &Context) -> Option<&Flow> {
-        self.flow.latest_if(|(node, ..)| *node == cx.subject())
+    pub fn picture(&self, cx: &Context) -> Option<&Picture> {
+        self.picture.latest_if(|(request, _)| request.centre.node(cx.data()) == Some(cx.subject()))?.as_ref()
     }
 
     fn parties(&self, cx: &Context) -> &[PartySummary] {
@@ -104,16 +104,19 @@ impl MainTab {
             rest = canvas.lines(rest, fold_lines(cx, ledger, fold, is_roomy));
         }
         let sides = if cx.data().graph.is_undirected() { 1 } else { 2 };
-        if usize::from(rest.height) > sides + usize::from(is_roomy) {
+        // While the trace is on its way, the ledger's kind says whether to keep room for it.
+        let has_kinds = cx.data().transfer_ledger().is_some_and(|ledger| ledger.accounts_have_kinds);
+        let has_exposure = cx.selection.trace().map_or(!has_kinds, |trace| !trace.sides.is_empty());
+        if has_exposure && usize::from(rest.height) > sides + usize::from(is_roomy) {
             let exposures = cx.selection.trace().into_iter().flat_map(|trace| &trace.sides);
             let exposures = exactly(sides, exposures.map(|side| exposure_line(cx, side, width)));
             rest = canvas.lines(rest, heading("Exposure to known fraud", is_roomy).chain(exposures));
         }
         if rest.height > 2 {
-            let rest = canvas.lines(rest, heading("Flow", is_roomy));
-            self.draw_flow(cx, canvas, rest, is_roomy);
+            let rest = canvas.lines(rest, heading("Around it", is_roomy));
+            self.draw_picture(cx, canvas, rest, is_roomy);
         } else {
-            self.flow_rows.set(0);
+            self.picture_size.set(Size::ZERO);
         }
     }
 
@@ -145,12 +148,13 @@ impl MainTab {
         below
     }
 
-    fn draw_flow(&self, cx: &Context, canvas: &mut Canvas, area: Rect, is_roomy: bool) {
-        self.flow_rows.set(if is_roomy { area.height.min(MOST_FLOW_ROWS) } else { area.height }.into());
-        let Some(flow) = self.flow(cx) else { return };
-        let [picture, below] =
-            Layout::vertical([Constraint::Length(flow.rows as u16), Constraint::Fill(1)]).areas(area);
-        flow::draw(cx, canvas, picture, flow, None);
+    fn draw_picture(&self, cx: &Context, canvas: &mut Canvas, area: Rect, is_roomy: bool) {
+        let rows = if is_roomy { area.height.min(MOST_PICTURE_ROWS) } else { area.height };
+        self.picture_size.set(Size::new(area.width, rows));
+        let Some(picture) = self.picture(cx) else { return };
+        let [top, below] =
+            Layout::vertical([Constraint::Length(picture.height()), Constraint::Fill(1)]).areas(area);
+        picture.draw(cx, canvas, top, None, &[]);
         if below.height < 4 {
             return;
         }

@@ -3,12 +3,16 @@
 use ratatui::text::Line;
 
 use crate::graph::{Direction, Node};
+use crate::investigate::around::{Branch, Summary};
 use crate::investigate::trace::{self, TracePath, path_between};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::selection::with;
 use crate::tui::views::parts::entry::{PaneLine, heading, remark};
+use crate::tui::views::parts::things;
 use crate::tui::views::parts::trace::{path_entries, paths_to_fraud, shapes_line};
+
+const MOST_ENTITIES: usize = 12;
 
 #[derive(Default)]
 pub struct TraceTab {
@@ -42,6 +46,9 @@ impl TraceTab {
         let Some(trace) = cx.selection.trace() else {
             return [entries, remark("Tracing…", width)].concat();
         };
+        if cx.data().transfer_ledger().is_some() {
+            entries.extend(fraud_through_entities(cx, width));
+        }
         for side in &trace.sides {
             entries.extend(paths_to_fraud(cx, side, width));
             entries.push(Line::default().into());
@@ -49,4 +56,33 @@ impl TraceTab {
         entries.push(shapes_line(cx).into());
         entries
     }
+}
+
+/// The entities near a transfer that have known fraud on other transfers, the nearest first. A crowd has some by chance.
+fn fraud_through_entities(cx: &Context, width: usize) -> Vec<PaneLine> {
+    let around = cx.selection.around();
+    let own_fraud = usize::from(cx.investigation.is_risk(cx.subject()));
+    let has_fraud = |(branch, summary): &(&Branch, &Summary)| {
+        !summary.tally.is_crowd && summary.tally.frauds > own_fraud * usize::from(branch.depth == 1)
+    };
+    let found =
+        around.iter().skip(1).filter_map(|branch| Some((branch, branch.summary()?))).filter(has_fraud);
+    let mut entries = vec![heading("Known fraud through its entities")];
+    for (branch, summary) in found.take(MOST_ENTITIES) {
+        entries.push(things::entry(cx, summary, width));
+        let through = around[branch.parent].summary().filter(|_| branch.depth > 1);
+        entries.extend(
+            through
+                .into_iter()
+                .flat_map(|parent| remark(&format!("  through {} {}", parent.noun, parent.name), width)),
+        );
+    }
+    if entries.len() == 1 {
+        entries.extend(remark(
+            if around.is_empty() { "Searching…" } else { "none among the most telling within three links" },
+            width,
+        ));
+    }
+    entries.push(Line::default().into());
+    entries
 }

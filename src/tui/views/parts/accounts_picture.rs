@@ -1,0 +1,52 @@
+//! Draws accounts and the money between them: a finding, or followed funds.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
+
+use crate::data::{AccountId, Ledger};
+use crate::investigate::diagram::{AccountItem, Diagram};
+use crate::text::count;
+use crate::tui::context::Context;
+use crate::tui::theme::{ACCENT, PLAIN, STRONG};
+use crate::tui::widgets::{Canvas, Drawing};
+
+/// A column takes about this much with its gutter and an amount.
+const COLUMN_WIDTH: u16 = 21;
+const NAME_WIDTHS: [usize; 4] = [20, 13, 10, 7];
+
+pub fn columns_in(area: Rect) -> usize {
+    ((area.width + COLUMN_WIDTH / 2) / COLUMN_WIDTH).into()
+}
+
+/// `marked` stands out with its links.
+pub fn draw(
+    cx: &Context,
+    canvas: &mut Canvas,
+    area: Rect,
+    ledger: &Ledger,
+    diagram: &Diagram<AccountItem>,
+    marked: Option<AccountId>,
+) {
+    let marked = diagram.items.iter().position(|&item| Some(item) == marked.map(AccountItem::Account));
+    let label = |place: usize, width: usize| match diagram.items[place] {
+        AccountItem::More(more) => Span::styled(format!("+{} more", count(more)), ACCENT),
+        AccountItem::Account(account) => {
+            let style = match () {
+                _ if marked == Some(place) => ACCENT.patch(STRONG),
+                _ if cx.investigation.is_service(account) => cx.theme.honest(),
+                _ => PLAIN,
+            };
+            Span::styled(cx.account(ledger, account, width), style)
+        }
+    };
+    let drawing = |width: usize| {
+        let widths = (0..diagram.items.len()).map(|place| label(place, width).content.width());
+        (Drawing::new(diagram, &Vec::from_iter(widths)), width)
+    };
+    let fitting = NAME_WIDTHS.into_iter().map(drawing).find(|(drawing, _)| drawing.width <= area.width);
+    let (drawing, width) = fitting.unwrap_or_else(|| drawing(NAME_WIDTHS[3]));
+    let style_of =
+        |link: usize| marked.filter(|place| diagram.links[link].ends.contains(place)).map(|_| ACCENT);
+    drawing.draw(canvas, area, marked.unwrap_or(0), |place| Line::from(label(place, width)), style_of);
+}
