@@ -17,6 +17,14 @@ pub const LARGEST_CODE: f32 = 16_777_216.0;
 #[serde(transparent)]
 pub struct Entity(pub Vec<Part>);
 
+/// One entity. An account is one of the kind `sender`, whichever side it is on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct EntityValue {
+    pub kind: Entity,
+    /// As [`EntityCells::value`] gives it.
+    pub value: String,
+}
+
 /// Something that a transfer's own row says, or a side table at its time. Where that is blank, the transfer names no such entity.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

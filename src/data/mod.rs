@@ -34,7 +34,7 @@ pub use columns::{Matrix, Strings, StringsBuilder, TextColumn};
 pub use content_ids::TransferContent;
 pub use dataset::{Dataset, Relation, RowKind, Scored, SplitPart};
 pub use digests::{common_prefix, mix};
-pub use entity::{Entity, EntityCells, LARGEST_CODE, Part};
+pub use entity::{Entity, EntityCells, EntityValue, LARGEST_CODE, Part};
 pub use id_index::{IdIndex, canonical_id, find_id};
 pub use keys::{RecordId, RowKey, Whereabouts};
 pub use label_changes::{LabelFact, LabelUpdate};
