@@ -17,6 +17,11 @@ impl<T: Send + 'static> Deferred<T> {
     pub fn of(value: T) -> Self {
         Self(Arc::new(LazyLock::new(Box::new(|| value))))
     }
+
+    /// `None` until it has been used.
+    pub fn if_made(&self) -> Option<&T> {
+        LazyLock::get(&self.0)
+    }
 }
 
 /// Runs on threads of its own. A thread of the shared pool might take up other work meanwhile, and wait there for this very value.

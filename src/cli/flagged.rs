@@ -7,7 +7,7 @@ use crate::investigate::queue::Query;
 use crate::investigate::{Column, Investigation, export};
 use crate::progress::Progress;
 use crate::session::NO_RUN;
-use crate::workspace::views::RowSet;
+use crate::workspace::views::{RowSet, SavedView};
 
 /// Print the open alerts as CSV or JSON: the flagged rows that have no label and no verdict
 #[derive(clap::Args)]
@@ -61,7 +61,7 @@ impl FlaggedCommand {
             &investigation.opened,
             &investigation.verdict_index,
         ));
-        let query = self.query(&investigation)?;
+        let (query, by_ring) = self.query(&investigation)?;
         let mut columns =
             if query.columns.is_empty() { Column::built_in(&investigation) } else { query.columns.clone() };
         // A total leaves out currencies that have no rate, so the amounts are also printed by currency.
@@ -89,13 +89,19 @@ impl FlaggedCommand {
             investigation.subscores_with(&Progress::on_stderr());
         }
         let mut rows = query.nodes(&investigation).map_err(wrong_filter)?;
+        if by_ring {
+            investigation.rings().keep_leaders(&mut rows);
+        }
         if query.row_set() == RowSet::Open && investigation.is_fully_labelled() {
             output::notice(
                 "every row has a label, so these are the flags among the rows that were not trained on; --known adds the rest",
             );
         }
         if let Some(name) = &self.save_view {
-            investigation.opened.workspace.save_view(name, Some(&query.to_saved(&investigation)))?;
+            investigation
+                .opened
+                .workspace
+                .save_view(name, Some(&SavedView { by_ring, ..query.to_saved(&investigation) }))?;
         }
         rows.truncate(self.limit.unwrap_or(usize::MAX));
         if self.json {
@@ -105,8 +111,9 @@ impl FlaggedCommand {
         }
     }
 
-    /// Flags on the command line override a saved view.
-    fn query(&self, investigation: &Investigation) -> Result<Query> {
+    /// Flags on the command line override a saved view. Also says whether each ring gets one row.
+    fn query(&self, investigation: &Investigation) -> Result<(Query, bool)> {
+        let mut by_ring = self.rings;
         let mut query = Query::default();
         if let Some(name) = &self.view {
             let views = investigation.opened.workspace.saved_views()?;
@@ -119,6 +126,7 @@ impl FlaggedCommand {
             let view = views.get(name).with_context(|| format!("no view is saved as {name:?}; {remedy}"))?;
             query = Query::from_saved(view, investigation)
                 .with_context(|| format!("the view {name:?} no longer fits the data"))?;
+            by_ring |= view.by_ring;
             // On screen the id stands in the details, but a script needs it in each row.
             if !query.columns.is_empty() && !query.columns.contains(&Column::Id) {
                 query.columns.insert(0, Column::Id);
@@ -141,9 +149,8 @@ impl FlaggedCommand {
             (_, true) => query.rows.max(RowSet::Flagged),
             _ => query.rows,
         };
-        query.by_ring |= self.rings;
         query.descending ^= self.reverse;
-        Ok(query)
+        Ok((query, by_ring))
     }
 }
 

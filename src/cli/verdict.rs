@@ -4,7 +4,10 @@ use super::shared::{RowArgs, output};
 use crate::session::{self, VerdictChange, VerdictRecorder};
 use crate::workspace::verdicts::Verdict;
 
-/// Record a verdict. The next run learns from it
+/// Record a verdict on a row, or on an entity that is given as KIND=VALUE
+///
+/// The next run learns from a verdict on a row. One on an entity, such as device_id=7f3a or account=alice, counts in the
+/// history of the later transfers that name it.
 #[derive(clap::Args)]
 pub struct VerdictCommand {
     /// A note, which replaces any earlier one
@@ -25,18 +28,22 @@ pub struct VerdictCommand {
 
 impl VerdictCommand {
     pub fn run(self) -> Result<()> {
-        let (investigation, node) = self.case.open()?;
+        let (investigation, target) = self.case.open_target()?;
         let snoozed_until = self
             .snooze
             .map(|text| session::snooze_until(&investigation, &text))
             .transpose()
             .context("--snooze")?;
         let change = VerdictChange { verdict: self.verdict, note: self.note, snoozed_until };
-        let written = VerdictRecorder::default().record(&investigation, &[node], &change)?;
+        let written = VerdictRecorder::default().record(&investigation, &[target], &change)?;
+        let entry = written.first().context("the verdict was not saved")?;
+        if let Some(why) = session::why_without_effect(&investigation, entry) {
+            output::notice(&why);
+        }
         if self.json {
-            output::json(&written.first())
+            output::json(entry)
         } else {
-            output::print(&format!("Saved: {} for {}", change.describe(), investigation.data().id(node)))
+            output::print(&format!("Saved: {} for {}", change.describe(), entry.id))
         }
     }
 }

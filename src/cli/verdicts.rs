@@ -11,7 +11,7 @@ use crate::text::{count, counted, inert_cell};
 use crate::workspace::verdicts::{VerdictEntry, current};
 use crate::workspace::{Opened, Workspace};
 
-/// Print the current verdicts as CSV: id,verdict,note,author,time
+/// Print the current verdicts on rows and entities as CSV: id,verdict,note,author,time
 #[derive(clap::Args)]
 pub struct VerdictsCommand {
     /// Every entry ever made, oldest first, with the run and score that were seen
@@ -63,7 +63,7 @@ impl VerdictsCommand {
         }
         output::notices(&opened.verdict_notices()?);
         let is_listed = |entry: &&VerdictEntry| {
-            entry.node.is_some() || opened.options.transient.as_of.is_some() || unmatched.contains(entry)
+            opened.concerns(entry) || opened.options.transient.as_of.is_some() || unmatched.contains(entry)
         };
         self.print(if self.history {
             history.iter().collect()
@@ -95,7 +95,11 @@ impl VerdictsCommand {
         let has_snoozes = entries.iter().any(|entry| entry.snoozed_until.is_some());
         let listed = entries.into_iter().map(|entry| ListedVerdict {
             entry,
-            about: entry.subject.as_ref().map_or("", |subject| &subject.description),
+            about: match &entry.subject {
+                Some(subject) => &subject.description,
+                None if entry.entity.is_some() => "an entity",
+                None => "",
+            },
         });
         if self.json {
             return output::json(&Vec::from_iter(listed));

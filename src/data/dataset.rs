@@ -245,18 +245,18 @@ impl Dataset {
         self.ledger().filter(|ledger| ledger.amounts.is_some())
     }
 
-    /// What a transfer moved, or all that an account received, in the common currency.
+    /// What a transfer moved, or the more of what an account received and paid, in the common currency.
     /// `None` if money moved, and none of it has a known worth in that currency.
     pub fn money_at_stake(&self, node: Node) -> Option<f64> {
         let ledger = self.ledger_with_amounts()?;
         if self.row_kind() == RowKind::Transfer {
             return ledger.movement(TransferId::of_node(node)).map_or(Some(0.0), |movement| movement.worth());
         }
-        let mut receipts = ledger.receipts_from_others(AccountId::of_node(node)).peekable();
-        if receipts.peek().is_none() {
+        let mut movements = ledger.movements_at_stake(AccountId::of_node(node)).peekable();
+        if movements.peek().is_none() {
             return Some(0.0);
         }
-        receipts.filter_map(|receipt| receipt.worth()).reduce(|sum, more| sum + more)
+        movements.filter_map(|movement| movement.worth()).reduce(|sum, more| sum + more)
     }
 
     /// How many of the first rows are transfers that the other data has too, in the same places and unchanged

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::net::IpAddr;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
@@ -18,7 +19,7 @@ pub const LARGEST_CODE: f32 = 16_777_216.0;
 pub struct Entity(pub Vec<Part>);
 
 /// One entity. An account is one of the kind `sender`, whichever side it is on.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct EntityValue {
     pub kind: Entity,
     /// As [`EntityCells::value`] gives it.
@@ -124,6 +125,10 @@ impl Entity {
         Part::Receiver.into()
     }
 
+    pub fn is_party(&self) -> bool {
+        matches!(self.0[..], [Part::Sender | Part::Receiver])
+    }
+
     /// A sender together with a receiver.
     pub fn pair() -> Self {
         Self(vec![Part::Sender, Part::Receiver])
@@ -161,6 +166,48 @@ impl Entity {
             })
         };
         Some(EntityCells { ledger, parts: self.0.iter().map(source).collect::<Option<_>>()? })
+    }
+}
+
+/// `device_id=7f3a` or `account=alice`, as commands take it.
+impl fmt::Display for EntityValue {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}={}", self.kind_name(), self.value)
+    }
+}
+
+impl EntityValue {
+    /// What users call the kind of an entity that is a party.
+    pub const ACCOUNT: &str = "account";
+
+    pub fn new(kind: &Entity, value: String) -> Self {
+        Self { kind: if kind.is_party() { Entity::sender() } else { kind.clone() }, value }
+    }
+
+    pub fn of_account(ledger: &Ledger, account: AccountId) -> Self {
+        Self { kind: Entity::sender(), value: ledger.accounts.get(account.index()).to_owned() }
+    }
+
+    pub fn kind_name(&self) -> String {
+        if self.kind.is_party() { Self::ACCOUNT.to_owned() } else { self.kind.to_string() }
+    }
+
+    /// The account that it is, if it is one. This goes through all accounts.
+    pub fn find_account(&self, ledger: &Ledger) -> Option<AccountId> {
+        let accounts = if self.kind.is_party() { ledger.accounts.len() } else { 0 };
+        let is_it = |&place: &usize| ledger.accounts.get(place) == self.value;
+        (0..accounts).into_par_iter().find_first(is_it).map(AccountId::new)
+    }
+
+    /// Those that name it, earliest first. This goes through all transfers.
+    pub fn find_transfers(&self, ledger: &Ledger) -> Vec<TransferId> {
+        if self.kind.is_party() {
+            let account = self.find_account(ledger);
+            return account.map(|account| ledger.all_transfers_of(account).into_owned()).unwrap_or_default();
+        }
+        let Some(cells) = self.kind.cells(ledger) else { return Vec::new() };
+        let all = (0..ledger.transfer_count()).into_par_iter().map(TransferId::new);
+        all.filter(|&transfer| cells.value(transfer).is_some_and(|value| value == self.value)).collect()
     }
 }
 

@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
+use super::EntityValue;
 use super::label_changes::Revision;
 use crate::array::Array;
 use crate::graph::Node;
@@ -56,6 +57,15 @@ pub struct LabelEvent {
     pub time: f64,
 }
 
+/// What a verdict says of an entity from some moment on. It is the label of no row.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EntityLabel {
+    pub entity: EntityValue,
+    /// Unknown where a verdict was taken back.
+    pub label: Label,
+    pub time: f64,
+}
+
 /// A label for each row: the data's own, overruled by verdicts. It derefs to the labels as they are now.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Labels {
@@ -74,6 +84,9 @@ pub struct Labels {
     /// `own` with the verdicts applied, if there are any.
     #[serde(skip)]
     current: Option<Array<Label>>,
+    /// In the order in which they were given. Only the histories of entities read them.
+    #[serde(skip)]
+    pub of_entities: Vec<EntityLabel>,
 }
 
 impl Deref for Labels {
@@ -248,8 +261,12 @@ impl Labels {
             (0..).zip(nodes).take_while(|_| !self.revisions.is_empty()).flat_map(|(place, &node)| {
                 self.revisions_of(node).iter().map(move |revision| revision.moved_to(Node(place)))
             });
-        Self { revisions: revisions.collect(), ..Self::new(own, dates) }
-            .with_verdicts(self.verdicts.iter().filter_map(renumber).collect())
+        Self {
+            revisions: revisions.collect(),
+            of_entities: self.of_entities.clone(),
+            ..Self::new(own, dates)
+        }
+        .with_verdicts(self.verdicts.iter().filter_map(renumber).collect())
     }
 
     /// Those of the first rows whose label, date, revisions or verdicts are not as in the earlier labels, ascending.

@@ -38,7 +38,7 @@ pub use entity::{Entity, EntityCells, EntityValue, LARGEST_CODE, Part};
 pub use id_index::{IdIndex, canonical_id, find_id};
 pub use keys::{RecordId, RowKey, Whereabouts};
 pub use label_changes::{LabelFact, LabelUpdate};
-pub use labels::{Label, LabelEvent, Labels};
+pub use labels::{EntityLabel, Label, LabelEvent, Labels};
 pub use ledger::{AccountId, Ledger, TransferId, large_from};
 pub use legs::{Leg, Legs, POOL_PREFIX};
 pub use movement::{Movement, NO_ADDRESS};

@@ -86,6 +86,19 @@ impl Ledger {
         self.movements_of(account).filter(move |movement| movement.payer != account)
     }
 
+    /// All that an account received from others, or all that it paid them where that is more.
+    pub fn movements_at_stake(&self, account: AccountId) -> impl Iterator<Item = Movement<'_>> {
+        let with_others = move || self.movements_of(account).filter(|movement| !movement.is_to_self());
+        // `None` is less than any sum, so a side with money of unknown worth goes before an empty one.
+        let mut sums: [Option<f64>; 2] = [None; 2];
+        for movement in with_others() {
+            *sums[usize::from(movement.payer == account)].get_or_insert(0.0) +=
+                movement.worth().unwrap_or(0.0);
+        }
+        let [received, paid] = sums;
+        with_others().filter(move |movement| (movement.payer == account) == (paid > received))
+    }
+
     /// What these transfers moved from their senders to their receivers, less what went back. It is the sum of the
     /// file's own amounts, against which a user can check it.
     pub fn total(&self, transfers: impl Iterator<Item = TransferId>) -> Total {

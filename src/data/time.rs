@@ -57,7 +57,8 @@ impl Clock {
         self.show_as(time, "%Y-%m-%d")
     }
 
-    fn show_as(self, time: f64, format: &str) -> String {
+    /// In one of chrono's formats.
+    pub fn show_as(self, time: f64, format: &str) -> String {
         match (self, chrono::DateTime::from_timestamp(time as i64, 0)) {
             (Self::Calendar, Some(moment)) if !time.is_nan() => moment.format(format).to_string(),
             _ => self.show(time),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::history::{BLOCK, HistoryState, TransferFeature};
+use super::history::{BLOCK, HistoryState, JudgedEntities, TransferFeature};
 use super::patterns::PatternFeature;
 use super::{Feature, FeatureSpec};
 use crate::data::{AccountId, Dataset, LabelEvent, Ledger, Part, Strings, TransferId, categories};
@@ -71,6 +71,7 @@ pub(super) struct RowMaker<'a> {
     data: &'a Dataset,
     spec: &'a FeatureSpec,
     sources: Vec<FeatureSource<'a>>,
+    judged: JudgedEntities<'a>,
 }
 
 impl<'a> RowMaker<'a> {
@@ -80,6 +81,7 @@ impl<'a> RowMaker<'a> {
             data,
             spec,
             sources: spec.features.iter().filter_map(|feature| locate(data, feature)).collect(),
+            judged: JudgedEntities::new(spec.entity_labels(&data.labels)),
         }
     }
 
@@ -148,7 +150,8 @@ impl<'a> RowMaker<'a> {
             self.label_events(&Vec::from_iter((history.labelled_until..labelled_until).map(Node::new)));
         history.state.expect_labels(ledger, &[], &events);
         history.labelled_until = labelled_until;
-        history.state.advance(ledger, end, wanted.iter().map(|node| node.index()))
+        let standing = self.judged.on(ledger, bytemuck::cast_slice(wanted));
+        history.state.advance_with_verdicts(ledger, end, wanted.iter().map(|node| node.index()), &standing)
     }
 
     /// The rows of all nodes in this range. A ledger's `history` must have come up to it.
@@ -233,11 +236,10 @@ impl<'a> RowMaker<'a> {
             let block = history.taken()..rows.len().min(history.taken() + BLOCK);
             let nodes =
                 rest.split_off(..rest.partition_point(|node| place_of(node) < block.end)).unwrap_or_default();
-            self.append(
-                nodes,
-                &history.advance(&excerpt, block.end, nodes.iter().map(place_of)),
-                &mut values,
-            );
+            let standing = self.judged.on(ledger, bytemuck::cast_slice(nodes));
+            let places = nodes.iter().map(place_of);
+            let columns = history.advance_with_verdicts(&excerpt, block.end, places, &standing);
+            self.append(nodes, &columns, &mut values);
         }
         values
     }

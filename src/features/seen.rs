@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::FeatureSpec;
 use crate::array::Array;
-use crate::data::{Dataset, LabelEvent, Labels, Ledger, common_prefix};
+use crate::data::{Dataset, EntityLabel, LabelEvent, Labels, Ledger, common_prefix};
 use crate::graph::Node;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub struct Seen {
     labels: Labels,
     /// Stored labels have no verdicts.
     verdicts: Vec<LabelEvent>,
+    #[serde(default)]
+    entity_labels: Vec<EntityLabel>,
 }
 
 pub struct Difference {
@@ -27,7 +29,12 @@ impl Seen {
     /// `None` unless the rows are transfers.
     pub fn of(data: &Dataset) -> Option<Self> {
         let digests = data.transfer_ledger()?.digests.clone();
-        Some(Self { digests, labels: data.labels.clone(), verdicts: data.labels.verdicts().to_vec() })
+        Some(Self {
+            digests,
+            labels: data.labels.clone(),
+            verdicts: data.labels.verdicts().to_vec(),
+            entity_labels: data.labels.of_entities.clone(),
+        })
     }
 
     /// For a causal spec.
@@ -47,6 +54,17 @@ impl Seen {
             ledger.first_from(f64::from_bits(time)).max(node.index() + 1)
         };
         let unchanged = before.symmetric_difference(&after).map(first_reader).fold(same, usize::min);
-        Difference { unchanged, label_events }
+        Difference {
+            unchanged: unchanged.min(self.first_with_other_entity_label(ledger, labels)),
+            label_events,
+        }
+    }
+
+    /// The first transfer that may know of a verdict on an entity which has come or gone.
+    fn first_with_other_entity_label(&self, ledger: &Ledger, labels: &Labels) -> usize {
+        let (then, now) = (&self.entity_labels, &labels.of_entities);
+        let shared = then.iter().zip(now).take_while(|(then, now)| then == now).count();
+        let differing = then[shared..].iter().chain(&now[shared..]);
+        differing.map(|label| ledger.first_from(label.time)).min().unwrap_or(usize::MAX)
     }
 }

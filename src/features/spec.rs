@@ -9,7 +9,7 @@ use super::LinkRule;
 use super::history::{HistoryFeature, TransferFeature};
 use super::patterns::PatternFeature;
 use super::signs::Sign;
-use crate::data::{Entity, LabelEvent, Labels, Ledger, TimeSpan, TransferId};
+use crate::data::{Entity, EntityLabel, LabelEvent, Labels, Ledger, TimeSpan, TransferId};
 use crate::graph::Node;
 
 /// Only so many of a node's first features are aggregated over its neighbours, which bounds the table's width.
@@ -171,6 +171,18 @@ impl FeatureSpec {
     pub fn label_events(&self, ledger: &Ledger, labels: &Labels, nodes: &[Node]) -> Vec<LabelEvent> {
         let LabelTiming::Delayed { delay, .. } = self.label_timing else { return Vec::new() };
         labels.events_of(nodes, |node| ledger.moment(TransferId::of_node(node)) + delay.length)
+    }
+
+    /// The verdicts on entities that the model learns of.
+    pub fn entity_labels<'a>(&self, labels: &'a Labels) -> &'a [EntityLabel] {
+        if matches!(self.label_timing, LabelTiming::Delayed { .. }) { &labels.of_entities } else { &[] }
+    }
+
+    /// Whether a verdict on an entity of this kind enters any of its features.
+    pub fn counts_verdicts_on(&self, kind: &Entity) -> bool {
+        let mut judged = self.features.iter().filter_map(|feature| feature.history()?.judged_kind());
+        matches!(self.label_timing, LabelTiming::Delayed { .. })
+            && judged.any(|own| own == *kind || (own.is_party() && kind.is_party()))
     }
 
     /// Whether its rows are transfers, or a table's rows that have histories as transfers do.

@@ -1,4 +1,7 @@
-//! One account of a ledger, whether accounts or transfers are scored: its money, its counterparties and its statement.
+//! The money, the counterparties, the statement and the timeline of an account or another entity.
+//!
+//! Where a function takes an `Option<AccountId>`, `None` stands for an entity that is no account. That is on neither
+//! side of its transfers, so they count as paid, and their senders are its counterparties.
 
 use hashbrown::HashMap;
 
@@ -6,14 +9,6 @@ use super::investigation::Investigation;
 use crate::data::{AccountId, Label, Ledger, Total, TransferId};
 use crate::graph::Node;
 use crate::statistics::median;
-
-pub struct AccountSummary {
-    pub id: AccountId,
-    pub received: MoneySide,
-    pub sent: MoneySide,
-    /// Those that most money went to or came from first.
-    pub counterparties: Vec<Counterparty>,
-}
 
 pub struct MoneySide {
     pub total: Total,
@@ -53,7 +48,7 @@ impl StatementOrder {
     }
 }
 
-/// An account's transfers over a stretch of time, in bins of equal length.
+/// Transfers over a stretch of time, in bins of equal length.
 pub struct Activity {
     pub start: f64,
     pub end: f64,
@@ -69,11 +64,25 @@ pub struct ActivityBin {
     pub has_fraud: bool,
 }
 
-/// The node whose score and label speak for one of an account's transfers: itself, or else its other party.
-pub fn node_of(investigation: &Investigation, account: AccountId, transfer: TransferId) -> Option<Node> {
+/// The other party of a transfer, and whether the money went out.
+pub fn other_party(ledger: &Ledger, account: Option<AccountId>, transfer: TransferId) -> (AccountId, bool) {
+    account.map_or((ledger.parties(transfer).0, true), |account| ledger.counterparty(account, transfer))
+}
+
+/// The node whose score and label speak for a transfer: itself, or else its other party.
+pub fn node_of(
+    investigation: &Investigation,
+    account: Option<AccountId>,
+    transfer: TransferId,
+) -> Option<Node> {
     let data = investigation.data();
-    let other_party = |ledger: &Ledger| ledger.counterparty(account, transfer).0.node();
+    let other_party = |ledger: &Ledger| other_party(ledger, account, transfer).0.node();
     data.transfer_ledger().map(|_| transfer.node()).or(data.account_ledger().map(other_party))
+}
+
+/// Only where transfers are scored can one be known as fraud.
+pub fn is_known_fraud(investigation: &Investigation, transfer: TransferId) -> bool {
+    investigation.data().transfer_ledger().is_some() && investigation.known(transfer.node()).is_fraud()
 }
 
 impl MoneySide {
@@ -99,50 +108,62 @@ impl MoneySide {
         };
         [false, true].map(side)
     }
+
+    pub fn of_transfers(ledger: &Ledger, transfers: &[TransferId]) -> Self {
+        let movements = || transfers.iter().filter_map(|&transfer| ledger.movement(transfer));
+        Self {
+            total: movements().collect(),
+            transfers: transfers.len(),
+            median: median(movements().filter_map(|movement| movement.worth())),
+        }
+    }
 }
 
-impl AccountSummary {
-    pub fn new(investigation: &Investigation, ledger: &Ledger, id: AccountId) -> Self {
-        let blank =
-            |id| Counterparty { id, paid_in: f64::NAN, paid_out: f64::NAN, ..Counterparty::default() };
-        let mut by_id: HashMap<AccountId, Counterparty> = HashMap::new();
-        for &transfer in ledger.all_transfers_of(id).iter() {
-            let (other, _) = ledger.counterparty(id, transfer);
-            let entry = by_id.entry(other).or_insert(blank(other));
-            entry.transfers += 1;
-            entry.frauds += usize::from(
-                investigation.data().transfer_ledger().is_some()
-                    && investigation.known(transfer.node()).is_fraud(),
-            );
-        }
-        for movement in ledger.movements_of(id) {
-            let Some(worth) = movement.worth() else { continue };
-            let is_sent = movement.payer == id;
-            let other = if is_sent { movement.payee } else { movement.payer };
-            // Another payer of the same transfer is named by no row.
-            let entry = by_id.entry(other).or_insert(Counterparty { transfers: 1, ..blank(other) });
-            let sum = if is_sent { &mut entry.paid_out } else { &mut entry.paid_in };
-            *sum = sum.max(0.0) + worth;
-        }
-        let mut counterparties: Vec<Counterparty> = by_id.into_values().collect();
-        let money = |party: &Counterparty| party.paid_in.max(0.0) + party.paid_out.max(0.0);
-        counterparties.sort_by(|a, b| {
-            money(b).total_cmp(&money(a)).then(b.transfers.cmp(&a.transfers)).then(a.id.cmp(&b.id))
-        });
-        let [received, sent] = MoneySide::both(ledger, id);
-        Self { id, received, sent, counterparties }
+/// Those that most money went to or came from are first.
+pub fn counterparties(
+    investigation: &Investigation,
+    ledger: &Ledger,
+    account: Option<AccountId>,
+    transfers: &[TransferId],
+) -> Vec<Counterparty> {
+    let blank = |id| Counterparty { id, paid_in: f64::NAN, paid_out: f64::NAN, ..Counterparty::default() };
+    let mut by_id: HashMap<AccountId, Counterparty> = HashMap::new();
+    for &transfer in transfers {
+        let (other, _) = other_party(ledger, account, transfer);
+        let entry = by_id.entry(other).or_insert(blank(other));
+        entry.transfers += 1;
+        entry.frauds += usize::from(is_known_fraud(investigation, transfer));
     }
+    for leg in transfers.iter().flat_map(|&transfer| ledger.legs_of(transfer)) {
+        let Some(worth) = leg.worth() else { continue };
+        let (other, is_sent) = match account {
+            None => other_party(ledger, None, leg.transfer),
+            Some(account) if leg.payer == account => (leg.payee, true),
+            Some(account) if leg.payee == account => (leg.payer, false),
+            Some(_) => continue,
+        };
+        // Another payer of the same transfer is named by no row.
+        let entry = by_id.entry(other).or_insert(Counterparty { transfers: 1, ..blank(other) });
+        let sum = if is_sent { &mut entry.paid_out } else { &mut entry.paid_in };
+        *sum = sum.max(0.0) + worth;
+    }
+    let mut counterparties: Vec<Counterparty> = by_id.into_values().collect();
+    let money = |party: &Counterparty| party.paid_in.max(0.0) + party.paid_out.max(0.0);
+    counterparties.sort_by(|a, b| {
+        money(b).total_cmp(&money(a)).then(b.transfers.cmp(&a.transfers)).then(a.id.cmp(&b.id))
+    });
+    counterparties
 }
 
 /// The latest, the largest and the highest score come first, and counterparties go by their ids.
 pub fn statement(
     investigation: &Investigation,
     ledger: &Ledger,
-    account: AccountId,
-    order: StatementOrder,
-    reversed: bool,
+    account: Option<AccountId>,
+    mut transfers: Vec<TransferId>,
+    (order, reversed): (StatementOrder, bool),
 ) -> Vec<TransferId> {
-    let mut transfers: Vec<TransferId> = ledger.all_transfers_of(account).iter().rev().copied().collect();
+    transfers.reverse();
     let mut sort_falling = |key: &dyn Fn(TransferId) -> Option<f64>| {
         let key = |transfer: &TransferId| key(*transfer).unwrap_or(f64::MIN).max(f64::MIN);
         transfers.sort_by(|a, b| key(b).total_cmp(&key(a)));
@@ -154,7 +175,7 @@ pub fn statement(
             Some(investigation.scoring().score(node_of(investigation, account, transfer)?).into())
         }),
         StatementOrder::Counterparty => transfers
-            .sort_by_key(|&transfer| ledger.accounts.get(ledger.counterparty(account, transfer).0.index())),
+            .sort_by_key(|&transfer| ledger.accounts.get(other_party(ledger, account, transfer).0.index())),
     }
     if reversed {
         transfers.reverse();
@@ -163,7 +184,7 @@ pub fn statement(
 }
 
 impl Activity {
-    /// From the account's first transfer to its last, or over just the `span` before its last.
+    /// From the account's first transfer to its last, or over at most the `span` before its last.
     pub fn new(
         investigation: &Investigation,
         ledger: &Ledger,
@@ -171,16 +192,36 @@ impl Activity {
         bins: usize,
         span: Option<f64>,
     ) -> Option<Self> {
-        let all = ledger.all_transfers_of(account);
+        Self::of_transfers(
+            investigation,
+            ledger,
+            Some(account),
+            &ledger.all_transfers_of(account),
+            bins,
+            span,
+        )
+    }
+
+    /// `all` are in order of time.
+    pub fn of_transfers(
+        investigation: &Investigation,
+        ledger: &Ledger,
+        account: Option<AccountId>,
+        all: &[TransferId],
+        bins: usize,
+        span: Option<f64>,
+    ) -> Option<Self> {
         let dated = &all[all.partition_point(|&transfer| ledger.moment(transfer).is_nan())..];
         let end = ledger.moment(*dated.last()?);
-        let start = span.map_or(ledger.moment(dated[0]), |span| end - span);
+        let earliest = span.map_or(f64::MIN, |span| end - span);
+        let dated = &dated[dated.partition_point(|&transfer| ledger.moment(transfer) < earliest)..];
+        let start = ledger.moment(*dated.first()?);
         let mut activity = Self { start, end, bins: vec![ActivityBin::default(); bins.max(1)] };
         for &transfer in dated {
             let Some(place) = activity.bin_of(ledger.moment(transfer)) else { continue };
             let bin = &mut activity.bins[place];
             let size =
-                if ledger.counterparty(account, transfer).1 { &mut bin.paid_out } else { &mut bin.paid_in };
+                if other_party(ledger, account, transfer).1 { &mut bin.paid_out } else { &mut bin.paid_in };
             *size = match ledger.amounts {
                 Some(_) => size.max(ledger.size(transfer)).max(f64::MIN_POSITIVE),
                 None => *size + 1.0,

@@ -13,7 +13,9 @@ use super::shared_values::{SharedValue, SharedValues};
 use super::signals::{ListHit, Signals};
 use super::verdict_index::VerdictIndex;
 use super::why::{Ablation, Explanation};
-use crate::data::{AccountId, Clock, DAY, Dataset, Entity, Label, Ledger, Scored, without_strays};
+use crate::data::{
+    AccountId, Clock, DAY, Dataset, Entity, EntityValue, Label, Ledger, Scored, without_strays,
+};
 use crate::features::Inputs;
 use crate::features::sentences::Vocabulary;
 use crate::graph::Node;
@@ -47,7 +49,7 @@ pub struct Investigation {
     pub kinds: EntityKinds,
     is_fully_labelled: bool,
     subscores: Arc<OnceLock<Subscores>>,
-    pub(super) rings: Arc<OnceLock<Rings>>,
+    pub(super) rings: Arc<OnceLock<Arc<Rings>>>,
     shared_values: Arc<OnceLock<SharedValues>>,
 }
 
@@ -113,12 +115,35 @@ impl Investigation {
     pub fn take_in_entries(&mut self) -> Result<()> {
         let stored = self.opened.workspace.revisions()?;
         if stored.verdicts != self.verdict_index.last_number() {
-            self.verdict_index = Arc::new(self.verdict_index.updated(&self.opened, &[])?);
+            self.take_in_verdicts(&[])?;
         }
         if stored.cases != self.cases.events as i64 {
             self.cases = Arc::new(Cases::read(&self.opened)?);
         }
         Ok(())
+    }
+
+    /// Reads the verdicts that anyone has stored since. See [`VerdictIndex::updated`] for `written`.
+    pub fn take_in_verdicts(&mut self, written: &[VerdictEntry]) -> Result<()> {
+        let index = self.verdict_index.updated(&self.opened, written)?;
+        if index.has_other_services(&self.verdict_index) {
+            self.rings = Arc::default();
+        }
+        self.verdict_index = Arc::new(index);
+        Ok(())
+    }
+
+    pub fn entity_verdict(&self, entity: &EntityValue) -> Verdict {
+        let entry = self.verdict_index.latest_on_entity(&entity.kind, &entity.value);
+        entry.map_or(Verdict::None, |entry| entry.verdict)
+    }
+
+    /// Whether accounts are scored or not.
+    pub fn account_verdict(&self, account: AccountId) -> Verdict {
+        static ACCOUNTS: LazyLock<Entity> = LazyLock::new(Entity::sender);
+        let Some(ledger) = self.data().any_ledger() else { return Verdict::None };
+        let entry = self.verdict_index.latest_on_entity(&ACCOUNTS, ledger.accounts.get(account.index()));
+        entry.map_or(Verdict::None, |entry| entry.verdict)
     }
 
     pub fn set_signals(&mut self, signals: Signals) {
@@ -159,6 +184,9 @@ impl Investigation {
                     || self.verdict_index.verdict(node) != Verdict::None;
                 if is_known { self.standing(node) } else { String::new() }
             }
+            _ if self.account_verdict(account) != Verdict::None => {
+                format!("{} (verdict)", self.account_verdict(account).name())
+            }
             Some(hit) if !hit.is_risk() => "service".to_owned(),
             Some(hit) => format!("on the list {}", hit.risk_lists.join(", ")),
             None => String::new(),
@@ -167,11 +195,8 @@ impl Investigation {
 
     /// By a list or by a verdict.
     pub fn is_service(&self, account: AccountId) -> bool {
-        let by_verdict = || {
-            self.data().account_ledger().is_some()
-                && self.verdict_index.verdict(account.node()) == Verdict::Service
-        };
-        self.hit_of(account).is_some_and(|hit| hit.is_service) || by_verdict()
+        self.hit_of(account).is_some_and(|hit| hit.is_service)
+            || self.account_verdict(account) == Verdict::Service
     }
 
     pub fn is_service_node(&self, node: Node) -> bool {
@@ -203,12 +228,12 @@ impl Investigation {
     }
 
     /// The row's account, or a transfer's sender.
-    pub(super) fn owner_of(&self, node: Node) -> AccountId {
+    pub fn owner_of(&self, node: Node) -> AccountId {
         self.data().transfer_ledger().map_or(AccountId::of_node(node), |ledger| ledger.senders[node.index()])
     }
 
     /// The devices and the like that a row's account has in common with others. A Bitcoin transaction has no account.
-    fn values_shared_by(&self, node: Node) -> impl Iterator<Item = &SharedValue> {
+    pub(super) fn values_shared_by(&self, node: Node) -> impl Iterator<Item = &SharedValue> {
         self.shared_values()
             .of(self.owner_of(node))
             .filter(|_| !matches!(self.data().scored, Scored::Transactions(_)))
@@ -424,7 +449,7 @@ impl Investigation {
     }
 
     pub fn rings_if_ready(&self) -> Option<&Rings> {
-        self.rings.get()
+        self.rings.get().map(Arc::as_ref)
     }
 
     /// Where the model in use runs.

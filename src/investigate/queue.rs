@@ -1,7 +1,7 @@
-//! Which rows a queue holds, in which order, and which of them fold into one.
+//! Which rows a queue holds, and in which order. `folds` puts several into one.
 
 use anyhow::{Context, Result};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use rayon::prelude::*;
 
 use super::column::{Column, ColumnType, Value};
@@ -17,11 +17,9 @@ pub struct Query {
     pub filter: Filter,
     pub sort: Column,
     pub descending: bool,
-    /// One row for each ring: the first that passes.
-    pub by_ring: bool,
     pub folding: Folding,
-    /// The parties whose transfers stay apart all the same.
-    pub unfolded: HashSet<AccountId>,
+    /// A fold that has one of these is listed row by row.
+    pub unfolded: HashSet<Node>,
     /// Those to show; empty for the usual ones.
     pub columns: Vec<Column>,
 }
@@ -33,49 +31,10 @@ impl Default for Query {
             filter: Filter::default(),
             sort: Column::Score,
             descending: true,
-            by_ring: false,
             folding: Folding::default(),
             unfolded: HashSet::new(),
             columns: Vec::new(),
         }
-    }
-}
-
-/// The rows of a query, as the explorer lists them.
-#[derive(Default)]
-pub struct Queue {
-    /// A fold stands here as its first member.
-    pub rows: Vec<Node>,
-    /// The members of each fold, in order, by its first.
-    folds: HashMap<Node, Vec<Node>>,
-    pub row_set: RowSet,
-    /// Before folding.
-    pub total: usize,
-    pub new: usize,
-    /// `None` where the data has no amounts, or the list holds all rows.
-    pub at_stake: Option<Total>,
-}
-
-impl Queue {
-    /// All that a row stands for.
-    pub fn members(&self, place: usize) -> &[Node] {
-        let Some(first) = self.rows.get(place) else { return &[] };
-        self.folds.get(first).map_or(std::slice::from_ref(first), Vec::as_slice)
-    }
-
-    /// The same rows under their numbers in other data, without those that are gone.
-    pub fn renumbered(&self, new_number: impl Fn(Node) -> Option<Node>) -> Self {
-        let all = |nodes: &[Node]| Vec::from_iter(nodes.iter().copied().filter_map(&new_number));
-        let folds =
-            self.folds.iter().filter_map(|(&first, members)| Some((new_number(first)?, all(members))));
-        Self { rows: all(&self.rows), folds: folds.collect(), at_stake: self.at_stake.clone(), ..*self }
-    }
-
-    /// The row that a node is, or is folded into.
-    pub fn place_of(&self, node: Node) -> Option<usize> {
-        let fold = self.folds.iter().find(|(_, members)| members.contains(&node));
-        let first = fold.map_or(node, |(&first, _)| first);
-        self.rows.iter().position(|&row| row == first)
     }
 }
 
@@ -89,8 +48,7 @@ impl Query {
             filter: filter::parse(&view.filter, investigation)?,
             sort: column(&view.sort)?,
             descending: view.descending,
-            by_ring: view.by_ring,
-            folding: view.folding,
+            folding: if view.by_ring { Folding::Ring } else { view.folding },
             unfolded: HashSet::new(),
             columns: view.columns.iter().map(column).collect::<Result<_>>()?,
         })
@@ -104,7 +62,7 @@ impl Query {
             descending: self.descending,
             columns: self.columns.iter().map(|column| column.name(investigation)).collect(),
             folding: self.folding,
-            by_ring: self.by_ring,
+            by_ring: false,
         }
     }
 
@@ -159,70 +117,7 @@ impl Query {
         {
             self.order_long_texts(investigation, &mut keys);
         }
-        let mut seen = HashSet::new();
-        let leads = |node: &Node| {
-            !self.by_ring || investigation.rings().number(*node).is_none_or(|ring| seen.insert(ring))
-        };
-        Ok(keys.into_iter().map(|key| key.node).filter(leads).collect())
-    }
-
-    pub fn run(&self, investigation: &Investigation) -> Result<Queue, FilterError> {
-        let nodes = self.nodes(investigation)?;
-        let row_set = self.row_set();
-        let mut queue = Queue { row_set, total: nodes.len(), ..Queue::default() };
-        if row_set == RowSet::All {
-            return Ok(Queue { rows: nodes, ..queue });
-        }
-        queue.new = nodes.iter().filter(|&&node| investigation.is_new(node)).count();
-        queue.at_stake = total_at_stake(investigation, &nodes);
-        let mut firsts: HashMap<AccountId, Node> = HashMap::new();
-        for node in nodes {
-            let party = self.folding_party(investigation, node);
-            match party.map(|party| *firsts.entry(party).or_insert(node)) {
-                Some(first) if first != node => {
-                    queue.folds.entry(first).or_insert_with(|| vec![first]).push(node)
-                }
-                _ => queue.rows.push(node),
-            }
-        }
-        if matches!(self.sort, Column::Amount | Column::AtStake) && !queue.folds.is_empty() {
-            self.order_by_sums(investigation, &mut queue);
-        }
-        if !self.unfolded.is_empty() {
-            let is_unfolded = |first: Node| {
-                self.folding_party(investigation, first).is_some_and(|party| self.unfolded.contains(&party))
-            };
-            let rows_of = |first: Node| {
-                is_unfolded(first).then(|| queue.folds.remove(&first)).flatten().unwrap_or(vec![first])
-            };
-            queue.rows = queue.rows.iter().copied().flat_map(rows_of).collect();
-        }
-        Ok(queue)
-    }
-
-    /// The card or account that a transfer folds under. `None` for a party to most transfers, such as a statement's owner.
-    pub fn folding_party(&self, investigation: &Investigation, node: Node) -> Option<AccountId> {
-        let ledger = investigation.data().transfer_ledger().filter(|_| !self.by_ring)?;
-        let (sender, receiver) = ledger.parties(TransferId::of_node(node));
-        let party = match self.folding {
-            Folding::Sender => sender,
-            Folding::Receiver => receiver,
-            Folding::None => return None,
-        };
-        (2 * ledger.transfers_of(party).len() <= ledger.transfer_count()).then_some(party)
-    }
-
-    fn order_by_sums(&self, investigation: &Investigation, queue: &mut Queue) {
-        let sum = |place: usize| {
-            let amounts =
-                queue.members(place).iter().filter_map(|&node| self.sort.value(investigation, node).number());
-            amounts.filter(|amount| !amount.is_nan()).sum::<f64>()
-        };
-        let sign = if self.descending { -1.0 } else { 1.0 };
-        let mut rows: Vec<(f64, Node)> =
-            queue.rows.iter().enumerate().map(|(place, &row)| (sign * sum(place), row)).collect();
-        rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-        queue.rows = rows.into_iter().map(|(_, row)| row).collect();
+        Ok(keys.into_iter().map(|key| key.node).collect())
     }
 
     /// Orders as the values do, but sees only the start of a text. Whole numbers come first, by size.
@@ -274,13 +169,13 @@ fn ordered_bits(number: f32) -> Option<u32> {
     (!number.is_nan()).then_some(if bits >> 31 == 0 { bits | 1 << 31 } else { !bits })
 }
 
-/// The money of these transfers, or all that these accounts received.
+/// The money of these transfers, or what these accounts have at stake.
 pub fn total_at_stake(investigation: &Investigation, nodes: &[Node]) -> Option<Total> {
     let data = investigation.data();
     let ledger = data.ledger_with_amounts()?;
     if data.transfer_ledger().is_some() {
         return Some(ledger.volume(nodes.iter().copied().map(TransferId::of_node)));
     }
-    let receipts = |&node: &Node| ledger.receipts_from_others(AccountId::of_node(node));
-    Some(nodes.iter().flat_map(receipts).collect())
+    let movements = |&node: &Node| ledger.movements_at_stake(AccountId::of_node(node));
+    Some(nodes.iter().flat_map(movements).collect())
 }

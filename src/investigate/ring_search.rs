@@ -4,16 +4,20 @@
 //! finding, by a party or a device that few others have, or by the link that matters most to one of them.
 //! A service, a shop and whatever a crowd of ordinary customers uses join nothing.
 
+use std::cmp::Reverse;
+use std::sync::Arc;
+
 use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
 
 use super::investigation::Investigation;
-use super::rings::Rings;
+use super::rings::{Ring, Rings, Tie};
 use super::trees::money_on;
-use crate::data::{AccountId, Ledger, Scored, TransferId};
+use crate::data::{AccountId, EntityValue, Ledger, Part, Scored, TransferId};
 use crate::features::MONEY_LINKS;
 use crate::features::patterns::PatternKind;
 use crate::graph::{Direction, Graph, Node};
+use crate::workspace::verdicts::Verdict;
 
 /// A link that carries less of a flag's money joins it to nothing.
 const LEAST_SHARE: f64 = 0.05;
@@ -21,6 +25,8 @@ const LEAST_SHARE: f64 = 0.05;
 const LARGE_SHARE: f64 = 0.25;
 /// More ordinary users than this are a crowd, unless the flagged ones outnumber them.
 const MOST_ORDINARY_USERS: usize = 10;
+/// A model flags only some of a gang, so its device has so many ordinary users for each flagged one before it is a crowd's.
+const ORDINARY_PER_FLAGGED: usize = 4;
 /// Money is followed through an account with up to so many ordinary counterparties.
 const MOST_ORDINARY_COUNTERPARTIES: usize = 50;
 /// An account with a tenth of all transfers, and at least so many that are not flagged, is the ledger's own.
@@ -28,8 +34,24 @@ const LEAST_TRANSFERS_OF_OWNER: usize = 20;
 
 impl Investigation {
     /// Found at first use, which may take a moment.
-    pub fn rings(&self) -> &Rings {
-        self.rings.get_or_init(|| RingSearch::new(self).rings())
+    pub fn rings(&self) -> &Arc<Rings> {
+        self.rings.get_or_init(|| Arc::new(RingSearch::new(self).rings()))
+    }
+
+    /// The column and the value of each entity that a list or a verdict calls a service.
+    pub(super) fn service_values(&self) -> HashSet<(String, &str)> {
+        let listed = self.signals.lists.service_values().into_iter();
+        let mut values = HashSet::from_iter(listed.map(|(column, value)| (column.to_owned(), value)));
+        let judged = self.verdict_index.on_entities().filter(|entry| entry.verdict == Verdict::Service);
+        for EntityValue { kind, value } in judged.filter_map(|entry| entry.entity.as_ref()) {
+            values.insert((kind.to_string(), value.as_str()));
+            // What accounts share by their table goes by the column's name in that table.
+            if let ([Part::Column(name)], Some(ledger)) = (&kind.0[..], self.data().any_ledger()) {
+                let in_table = ledger.text_cells(name).and_then(|cells| cells.written_name());
+                values.extend(in_table.map(|column| (column.to_owned(), value.as_str())));
+            }
+        }
+        values
     }
 }
 
@@ -41,6 +63,8 @@ enum Bond {
     Value(usize),
     /// The sender, where money does not move on; or else either party.
     Party(AccountId),
+    /// The links between the flags of one ring. It joins no others.
+    Links,
 }
 
 /// Those who use a value, or who deal with an account.
@@ -85,27 +109,79 @@ impl<'a> RingSearch<'a> {
         let joining_values = self.joining_values();
         let mut linked = UnionFind::<usize>::new(self.flags.len());
         let mut first_with: HashMap<Bond, usize> = HashMap::new();
+        let mut bonds_by_flag = Vec::new();
         for place in 0..self.flags.len() {
             let node = self.flags[place];
             let values = self.values_of(node).into_iter().filter(|&value| joining_values[value]);
-            let bonds = values.map(Bond::Value).chain(self.finding_of(node)).chain(self.parties_of(node));
-            for bond in bonds {
+            let mut bonds = Vec::from_iter(values.map(Bond::Value).chain(self.finding_of(node)));
+            bonds.extend(self.parties_of(node));
+            for &bond in &bonds {
                 linked.union(place, *first_with.entry(bond).or_insert(place));
             }
-            for other in self.linked_by_money(node) {
-                linked.union(place, self.places[&other]);
+            let others = self.linked_by_money(node);
+            for other in &others {
+                linked.union(place, self.places[other]);
             }
+            bonds.extend((!others.is_empty()).then_some(Bond::Links));
+            bonds_by_flag.push(bonds);
         }
 
-        let mut by_root: HashMap<usize, Vec<Node>> = HashMap::new();
-        for (place, &node) in self.flags.iter().enumerate() {
-            by_root.entry(linked.find_mut(place)).or_default().push(node);
+        let mut by_root: HashMap<usize, Vec<usize>> = HashMap::new();
+        for place in 0..self.flags.len() {
+            by_root.entry(linked.find_mut(place)).or_default().push(place);
         }
-        let mut members: Vec<Vec<Node>> = by_root.into_values().filter(|ring| ring.len() > 1).collect();
-        members.sort_by_key(|ring| self.places[&ring[0]]);
+        let mut rings = Vec::from_iter(by_root.into_values().filter(|ring| ring.len() > 1));
+        rings.sort_by_key(|ring| ring[0]);
+        let ring = |places: &Vec<usize>| Ring {
+            members: places.iter().map(|&place| self.flags[place]).collect(),
+            ties: self.ties(places, &bonds_by_flag),
+        };
+        let all = Vec::from_iter(rings.iter().map(ring));
         let numbers =
-            (1..).zip(&members).flat_map(|(number, ring)| ring.iter().map(move |&node| (node, number)));
-        Rings { numbers: numbers.collect(), members }
+            (1..).zip(&all).flat_map(|(number, ring)| ring.members.iter().map(move |&node| (node, number)));
+        Rings { numbers: numbers.collect(), all }
+    }
+
+    /// Of the flags in these places. What one account has to itself is named only if the ring has nothing else.
+    fn ties(&self, places: &[usize], bonds_by_flag: &[Vec<Bond>]) -> Vec<Tie> {
+        let mut owners: HashMap<Bond, Vec<AccountId>> = HashMap::new();
+        for &place in places {
+            let owner = self.investigation.owner_of(self.flags[place]);
+            bonds_by_flag[place].iter().for_each(|&bond| owners.entry(bond).or_default().push(owner));
+        }
+        owners.retain(|bond, owners| owners.len() > 1 || *bond == Bond::Links);
+        let is_among_several = |bond: &Bond, owners: &[AccountId]| match bond {
+            Bond::Links | Bond::Finding(_) => true,
+            Bond::Value(_) | Bond::Party(_) => owners.iter().any(|&owner| owner != owners[0]),
+        };
+        if owners.iter().any(|(bond, owners)| is_among_several(bond, owners)) {
+            owners.retain(|bond, owners| is_among_several(bond, owners));
+        }
+        let ranked = owners.into_iter().map(|(bond, owners)| {
+            (bond == Bond::Links, Reverse(HashSet::<_>::from_iter(owners).len()), self.in_words(bond))
+        });
+        let mut ranked = Vec::from_iter(ranked);
+        ranked.sort();
+        ranked.into_iter().map(|(.., tie)| tie).collect()
+    }
+
+    fn in_words(&self, bond: Bond) -> Tie {
+        let investigation = self.investigation;
+        let ledger = investigation.data().any_ledger();
+        let name = |account| ledger.map_or("", |ledger| investigation.account_name(ledger, account));
+        let (kind, value) = match bond {
+            Bond::Value(place) => {
+                let shared = &investigation.shared_values().all[place];
+                (shared.column.trim_end_matches("_id").to_owned(), shared.value.as_str())
+            }
+            Bond::Finding(place) => {
+                let finding = &investigation.signals.patterns.findings.all[place as usize];
+                (format!("{} at", finding.kind.name()), name(finding.centre))
+            }
+            Bond::Party(account) => (EntityValue::ACCOUNT.to_owned(), name(account)),
+            Bond::Links => (if ledger.is_some() { "money" } else { "links" }.to_owned(), ""),
+        };
+        Tie { kind, value: value.to_owned() }
     }
 
     fn is_flag(&self, node: Node) -> bool {
@@ -133,10 +209,12 @@ impl<'a> RingSearch<'a> {
                 flagged[value].insert(self.investigation.owner_of(node));
             }
         }
-        let services = self.investigation.signals.lists.service_values();
+        let services = self.investigation.service_values();
         let joins = shared.iter().zip(flagged).map(|(value, flagged)| {
             let users = Users { flagged: flagged.len(), ordinary: value.accounts.len() - flagged.len() };
-            !users.are_crowd(MOST_ORDINARY_USERS) && !services.contains(&(&*value.column, &*value.value))
+            users.flagged > 0
+                && !users.are_crowd(MOST_ORDINARY_USERS.max(ORDINARY_PER_FLAGGED * users.flagged))
+                && !services.contains(&(value.column.clone(), value.value.as_str()))
         });
         joins.collect()
     }

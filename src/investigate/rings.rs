@@ -1,14 +1,31 @@
 //! Groups of flags that belong together. `ring_search` finds them.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::graph::Node;
 
+#[derive(Default)]
 pub struct Rings {
     /// From 1.
     pub(super) numbers: HashMap<Node, u32>,
-    /// Each ring's members, highest score first. The rings are in that order too.
-    pub(super) members: Vec<Vec<Node>>,
+    /// In the order of their highest scores.
+    pub(super) all: Vec<Ring>,
+}
+
+pub struct Ring {
+    /// Highest score first.
+    pub members: Vec<Node>,
+    /// What holds it together. That which joins most accounts is first.
+    pub ties: Vec<Tie>,
+}
+
+/// Something that several flags of a ring have in common, in words.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tie {
+    /// `device`, `account`, `cycle at` or `money`.
+    pub kind: String,
+    /// Empty for money and links.
+    pub value: String,
 }
 
 impl Rings {
@@ -16,8 +33,18 @@ impl Rings {
         self.numbers.get(&node).copied()
     }
 
+    pub fn of(&self, node: Node) -> Option<&Ring> {
+        self.number(node).map(|number| &self.all[number as usize - 1])
+    }
+
     /// The node's ring, itself included; empty if it is in none.
     pub fn members(&self, node: Node) -> &[Node] {
-        self.number(node).map_or(&[], |number| &self.members[number as usize - 1])
+        self.of(node).map_or(&[], |ring| &ring.members)
+    }
+
+    /// Keeps only the first of each ring.
+    pub fn keep_leaders(&self, nodes: &mut Vec<Node>) {
+        let mut seen = HashSet::new();
+        nodes.retain(|&node| self.number(node).is_none_or(|ring| seen.insert(ring)));
     }
 }

@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::entities::{filter_for, values_like};
+use super::entities::values_like;
 use super::filter::contains;
 use super::investigation::Investigation;
-use crate::data::{AccountId, RowKind, Strings, canonical_id};
+use crate::data::{AccountId, EntityValue, RowKind, Strings, canonical_id};
 use crate::graph::Node;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -14,18 +14,17 @@ pub enum SearchHit {
     /// A row that is no account.
     Node(Node),
     Entity {
-        kind: String,
-        value: String,
+        entity: EntityValue,
         transfers: usize,
-        /// It lists the entity's rows.
-        filter: String,
     },
 }
 
 /// The best matches: whole ids first, then those that begin so, and among equals accounts and the shorter.
 pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<SearchHit> {
     let data = investigation.data();
-    let wanted = &*canonical_id(text.trim());
+    // That is how verdicts name an account.
+    let id = text.strip_prefix(EntityValue::ACCOUNT).and_then(|rest| rest.strip_prefix('='));
+    let wanted = &*canonical_id(id.filter(|id| !id.is_empty()).unwrap_or(text).trim());
     let mut found: Vec<(MatchRank, bool, SearchHit)> = Vec::new();
     if let Some(ledger) = data.any_ledger() {
         let columns = ledger.account_attributes.texts.iter().map(|text| &text.values);
@@ -60,13 +59,20 @@ pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<Sea
         let nodes = matches(texts, wanted, most).into_iter();
         found.extend(nodes.map(|(closeness, place)| (closeness, true, SearchHit::Node(Node::new(place)))));
     }
-    let entities = values_like(investigation, wanted);
-    for (closeness, place) in matches(&entities.iter().map(|own| own.value.as_str()).collect(), wanted, most)
-    {
-        let own = &entities[place];
-        let Some(filter) = filter_for(investigation, own) else { continue };
-        let (kind, value, transfers) = (own.entity.to_string(), own.value.clone(), own.transfers.len());
-        found.push((closeness, false, SearchHit::Entity { kind, value, transfers, filter }));
+    // `device 7f3a` and `device_id=7f3a` name the kind too.
+    for (kind, value) in [("", wanted)].into_iter().chain(wanted.split_once(['=', ' '])) {
+        let value = value.trim();
+        let entities = if value.is_empty() { Vec::new() } else { values_like(investigation, kind, value) };
+        for (closeness, place) in
+            matches(&entities.iter().map(|own| own.value.as_str()).collect(), value, most)
+        {
+            let own = &entities[place];
+            found.push((
+                closeness,
+                false,
+                SearchHit::Entity { entity: own.named(), transfers: own.transfers.len() },
+            ));
+        }
     }
     found.sort_by_key(|&((rank, length), is_node, _)| (rank, is_node, length));
     let mut best = Vec::new();

@@ -7,7 +7,7 @@ use super::entities::{Holders, Kind, is_personal};
 use crate::data::{AccountId, Dataset, Entity, Ledger, Part, TextCells, TextColumn, TransferId};
 
 /// A value that more share is not worth showing: it is a shop's till, an office's network or a placeholder.
-const MOST_SHOWN_SHARERS: usize = 20;
+pub const MOST_SHOWN_SHARERS: usize = 20;
 
 pub struct SharedValue {
     pub column: String,
@@ -98,6 +98,12 @@ impl SharedValues {
         let of_sender = self.places_of(ledger.parties(transfer).0);
         let in_tables = of_sender.filter(|&place| !self.all[place].is_on_transfers);
         self.by_identity.iter().filter_map(named).chain(in_tables).collect()
+    }
+
+    /// How many senders have used the entity with this identity. `None` for a kind that is not personal.
+    pub fn senders_of(&self, kind: &Entity, identity: u64) -> Option<usize> {
+        let (_, places) = self.by_identity.iter().find(|(own, _)| own == kind)?;
+        Some(places.get(&identity).map_or(1, |&place| self.all[place].accounts.len()))
     }
 
     /// Those that an account shares with a few others.

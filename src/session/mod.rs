@@ -36,4 +36,6 @@ pub use signals::find_patterns;
 pub use sources::{GrowingDemo, recent_data, settings_for};
 pub use trainer::{TRAINER_COMMAND, TrainerJob, TrainerReport, start_trainer};
 pub use training::{TrainRequest, train};
-pub use verdicts::{Undone, VerdictChange, VerdictRecorder, attach_verdicts, snooze_until, take_verdicts};
+pub use verdicts::{
+    Undone, VerdictChange, VerdictRecorder, attach_verdicts, snooze_until, take_verdicts, why_without_effect,
+};

@@ -1,15 +1,15 @@
 //! Records verdicts and notes, and takes them back. Undoing appends too: the history loses nothing.
 
-use std::collections::BTreeMap;
 use std::sync::PoisonError;
 
 use anyhow::{Context, Result, bail, ensure};
+use hashbrown::HashMap;
 
-use crate::data::{Clock, IdIndex, TimeSpan};
+use crate::data::{Clock, EntityValue, IdIndex, TimeSpan};
 use crate::graph::Node;
 use crate::investigate::filter::parse_time;
 use crate::investigate::{Investigation, VerdictIndex};
-use crate::workspace::verdicts::{Subject, Verdict, VerdictEntry};
+use crate::workspace::verdicts::{Subject, Target, Verdict, VerdictEntry};
 use crate::workspace::{Opened, Workspace};
 
 /// What is `None` stays as it was. A verdict ends a snooze.
@@ -56,7 +56,7 @@ struct UndoStep {
 #[derive(Debug)]
 pub struct Undone {
     pub change: VerdictChange,
-    pub nodes: Vec<Node>,
+    pub targets: Vec<Target>,
 }
 
 #[derive(Default)]
@@ -72,23 +72,28 @@ impl VerdictRecorder {
     pub fn record(
         &mut self,
         investigation: &Investigation,
-        nodes: &[Node],
+        targets: &[Target],
         change: &VerdictChange,
     ) -> Result<Vec<VerdictEntry>> {
+        let targets = Vec::from_iter(targets.iter().map(|target| as_row_if_scored(investigation, target)));
+        ensure!(
+            change.snoozed_until.is_none() || targets.iter().all(|target| target.node().is_some()),
+            "an entity is not in the queue, so it cannot be snoozed"
+        );
         let (written, earlier) = append(investigation, |latest, now| {
-            let step = |&node: &Node| {
-                let before = latest.of(node).unwrap_or(now);
+            let step = |target: &Target| {
+                let before = latest.of(target).unwrap_or(now);
                 let is_verdict = change.verdict.is_some();
                 let written = VerdictEntry {
                     verdict: change.verdict.unwrap_or(before.verdict),
                     note: change.note.clone().unwrap_or_else(|| before.note.clone()),
                     snoozed_until: change.snoozed_until.or(before.snoozed_until.filter(|_| !is_verdict)),
                     ledger_time: if is_verdict { now.ledger_time } else { before.ledger_time },
-                    ..about(investigation, node, now)
+                    ..about(investigation, target, now)
                 };
                 (written, before.clone())
             };
-            Ok(nodes.iter().map(step).unzip::<_, _, _, Vec<VerdictEntry>>())
+            Ok(targets.iter().map(step).unzip::<_, _, _, Vec<VerdictEntry>>())
         })?;
         let steps =
             written.iter().cloned().zip(earlier).map(|(written, before)| UndoStep { written, before });
@@ -103,9 +108,10 @@ impl VerdictRecorder {
         let appended = append(investigation, |latest, now| {
             let own = investigation.opened.matched(steps.iter().map(|step| step.written.clone()).collect());
             let restore = |(own, UndoStep { before, .. }): (&VerdictEntry, &UndoStep)| {
-                let node =
-                    own.node.with_context(|| format!("Not undone: {} is no longer in the data", own.id))?;
-                if let Some(later) = latest.of(node).filter(|later| {
+                let target = own
+                    .target()
+                    .with_context(|| format!("Not undone: {} is no longer in the data", own.id))?;
+                if let Some(later) = latest.of(&target).filter(|later| {
                     (later.verdict, &later.note, later.snoozed_until)
                         != (own.verdict, &own.note, own.snoozed_until)
                 }) {
@@ -119,7 +125,7 @@ impl VerdictRecorder {
                     note: before.note.clone(),
                     snoozed_until: before.snoozed_until,
                     ledger_time: if is_new_label { now.ledger_time } else { before.ledger_time },
-                    ..about(investigation, node, now)
+                    ..about(investigation, &target, now)
                 })
             };
             let restored: Result<Vec<VerdictEntry>> = own.iter().zip(&steps).map(restore).collect();
@@ -131,20 +137,42 @@ impl VerdictRecorder {
             self.undo.push((change.clone(), steps));
         }
         let (restored, ()) = appended?;
-        Ok(Some(Undone { change, nodes: restored.into_iter().filter_map(|entry| entry.node).collect() }))
+        Ok(Some(Undone { change, targets: restored.iter().filter_map(VerdictEntry::target).collect() }))
     }
 }
 
-/// Each row's latest entry in the store.
+/// Where accounts are scored, a verdict on an account is one on its row.
+fn as_row_if_scored(investigation: &Investigation, target: &Target) -> Target {
+    let account = match (target, investigation.data().account_ledger()) {
+        (Target::Entity(entity), Some(ledger)) => entity.find_account(ledger),
+        _ => None,
+    };
+    account.map_or_else(|| target.clone(), |account| Target::Row(account.node()))
+}
+
+/// Present if the verdict on an entity will change no score, since the model in use does not look at its kind's labels.
+pub fn why_without_effect(investigation: &Investigation, entry: &VerdictEntry) -> Option<String> {
+    let entity = entry.entity.as_ref().filter(|_| entry.verdict == Verdict::Fraud)?;
+    let model = investigation.scoring().scorer().and_then(|scorer| scorer.model().ok());
+    let is_counted = model.is_some_and(|model| model.spec.counts_verdicts_on(&entity.kind));
+    (!is_counted).then(|| {
+        format!(
+            "the present scores do not use the known fraud of each {}; a list of risks would raise alerts on it",
+            entity.kind_name()
+        )
+    })
+}
+
+/// Each row's and each entity's latest entry in the store.
 struct LatestEntries<'a> {
     known: &'a VerdictIndex,
     /// Those that were written after the index was read.
-    newer: BTreeMap<Node, &'a VerdictEntry>,
+    newer: HashMap<Target, &'a VerdictEntry>,
 }
 
 impl LatestEntries<'_> {
-    fn of(&self, node: Node) -> Option<&VerdictEntry> {
-        self.newer.get(&node).copied().or_else(|| self.known.latest(node))
+    fn of(&self, target: &Target) -> Option<&VerdictEntry> {
+        self.newer.get(target).copied().or_else(|| self.known.latest_on(target))
     }
 }
 
@@ -168,8 +196,19 @@ fn append<T>(
     })
 }
 
-/// An entry on this row that says nothing yet.
-fn about(investigation: &Investigation, node: Node, now: &VerdictEntry) -> VerdictEntry {
+/// An entry that says nothing yet.
+fn about(investigation: &Investigation, target: &Target, now: &VerdictEntry) -> VerdictEntry {
+    match target {
+        Target::Row(node) => about_row(investigation, *node, now),
+        Target::Entity(entity) => about_entity(entity, now),
+    }
+}
+
+fn about_entity(entity: &EntityValue, now: &VerdictEntry) -> VerdictEntry {
+    VerdictEntry { id: entity.to_string(), entity: Some(entity.clone()), ..now.clone() }
+}
+
+fn about_row(investigation: &Investigation, node: Node, now: &VerdictEntry) -> VerdictEntry {
     let scoring = investigation.scoring();
     VerdictEntry {
         id: investigation.data().id(node).to_owned(),
@@ -181,8 +220,8 @@ fn about(investigation: &Investigation, node: Node, now: &VerdictEntry) -> Verdi
     }
 }
 
-fn latest(history: &[VerdictEntry]) -> BTreeMap<Node, &VerdictEntry> {
-    history.iter().filter_map(|entry| Some((entry.node?, entry))).collect()
+fn latest(history: &[VerdictEntry]) -> HashMap<Target, &VerdictEntry> {
+    history.iter().filter_map(|entry| Some((entry.target()?, entry))).collect()
 }
 
 /// Copies another workspace's verdicts on rows of this data, with their history, and returns those entries.
@@ -201,10 +240,8 @@ pub fn attach_verdicts(opened: &Opened) -> Result<Vec<VerdictEntry>> {
     let judged = latest(&history);
     let index = IdIndex::of(&opened.data.ids);
     let attach = |entry: &VerdictEntry| {
-        Some(VerdictEntry {
-            node: Some(index.get(&entry.id).filter(|node| !judged.contains_key(node))?),
-            ..entry.clone()
-        })
+        let is_free = |&node: &Node| entry.entity.is_none() && !judged.contains_key(&Target::Row(node));
+        Some(VerdictEntry { node: Some(index.get(&entry.id).filter(is_free)?), ..entry.clone() })
     };
     append_on_their_rows(opened, opened.unmatched(&history).into_iter().filter_map(attach).collect())
 }

@@ -59,10 +59,7 @@ pub fn prepare(opened: &Opened, job: &Job, stored_plan: Option<SizePlan>) -> Res
         );
     }
     let history = if job.ignore_verdicts { Vec::new() } else { opened.verdict_history()? };
-    let data = Dataset {
-        labels: opened.data.labels.with_verdicts(opened.verdict_events(&history)),
-        ..opened.data.clone()
-    };
+    let data = Dataset { labels: opened.labels_with(&history), ..opened.data.clone() };
     let mut verdicts = data.labels.standing_verdicts();
     verdicts.retain(|verdict| is_learnable(&data, verdict.node));
 

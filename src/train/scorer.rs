@@ -204,7 +204,7 @@ impl Scorer {
             }
             _ => history.len(),
         };
-        Ok(opened.data.labels.with_verdicts(opened.verdict_events(&history[..seen.min(history.len())])))
+        Ok(opened.labels_with(&history[..seen.min(history.len())]))
     }
 
     /// The features with which a cluster scored this row. `None` where the scores are not a cluster's.
@@ -382,12 +382,17 @@ impl Scorer {
 /// Of all that a run's scores depend on beside its model: the data, its labels, and the verdicts that some transfer knows of.
 pub(super) fn digest(opened: &Opened, labels: &Labels) -> u64 {
     let latest = opened.data.transfer_ledger().and_then(Ledger::time_range).map(|(_, latest)| latest);
-    let known =
-        labels.verdicts().iter().filter(|verdict| latest.is_some_and(|latest| verdict.time <= latest));
+    let is_known = |time: f64| latest.is_some_and(|latest| time <= latest);
+    let known = labels.verdicts().iter().filter(|verdict| is_known(verdict.time));
     let words = known.flat_map(|verdict| {
         [verdict.node.index() as u64, verdict.label.index() as u64, verdict.time.to_bits()]
     });
-    let words: Vec<u64> = words.chain([labels.digest()]).collect();
+    let on_entities =
+        labels.of_entities.iter().filter(|verdict| is_known(verdict.time)).flat_map(|verdict| {
+            let entity = XxHash3_64::oneshot(verdict.entity.to_string().as_bytes());
+            [entity, verdict.label.index() as u64, verdict.time.to_bits()]
+        });
+    let words: Vec<u64> = words.chain(on_entities).chain([labels.digest()]).collect();
     XxHash3_64::oneshot_with_seed(opened.digest, bytemuck::cast_slice(&words))
 }
 

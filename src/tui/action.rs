@@ -45,6 +45,7 @@ impl View {
 pub enum Scope {
     Prompt,
     Confirm,
+    Members,
     Start,
     Roles,
     Popup,
@@ -73,8 +74,9 @@ impl Scope {
         match self {
             Self::Prompt => "While typing",
             Self::Confirm => "When asked",
+            Self::Members => "Among the members of a row",
             Self::Start => "Choosing data",
-            Self::Account => "Account",
+            Self::Account => "The sheet of an account or another entity",
             Self::Trees => "Trees",
             Self::Funds => "Funds",
             Self::Patterns => "Patterns",
@@ -135,6 +137,7 @@ pub enum Action {
     OpenSender,
     OpenReceiver,
     ShowInQueue,
+    ListInQueue,
     RawValues,
     Undo,
     Trace,
@@ -172,8 +175,8 @@ pub enum Action {
     AddRule,
     ReviewNext,
     Mark,
-    MarkRing,
-    GroupRings,
+    ShowMembers,
+    MarkSender,
     TurnAround,
     ExpandAll,
     Hops(i8),
@@ -201,7 +204,10 @@ impl Action {
                 | Note
                 | Snooze
                 | Mark
-                | MarkRing
+                | ShowMembers
+                | ShowInQueue
+                | ListInQueue
+                | NextPane
                 | Unfold
                 | OpenSender
                 | OpenReceiver

@@ -10,7 +10,8 @@ use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::drift::Drift;
 use crate::investigate::why::Explanation;
-use crate::text::{ShortIds, counted, pad, score_text};
+use crate::text::{ShortIds, counted, cut, pad, score_text};
+use crate::workspace::verdicts::Target;
 
 const MOST_NAME_WIDTH: usize = 24;
 
@@ -93,6 +94,16 @@ impl<'a> Context<'a> {
     /// An id, or how many there are.
     pub fn name_of(&self, nodes: &[Node]) -> String {
         if let [node] = nodes { self.id(*node, 24) } else { counted(nodes.len(), self.noun()) }
+    }
+
+    /// As [`Self::name_of`], or an entity's kind and value.
+    pub fn name_of_targets(&self, targets: &[Target]) -> String {
+        match targets {
+            [Target::Entity(entity)] => {
+                format!("{} {}", cut(&entity.kind_name(), 24), self.ids.short(&entity.value, 42))
+            }
+            _ => self.name_of(&Vec::from_iter(targets.iter().filter_map(Target::node))),
+        }
     }
 
     /// `▲ 0x12…ab .97`: the shape is what is known of the node, and the colour of the score is its height.

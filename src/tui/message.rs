@@ -1,7 +1,7 @@
 //! What a component asks of the app.
 
 use super::action::{Action, View};
-use crate::data::{AccountId, TransferId};
+use crate::data::{AccountId, EntityValue, TransferId};
 use crate::graph::Node;
 use crate::investigate::Column;
 use crate::investigate::ledger_item::LedgerItem;
@@ -10,6 +10,7 @@ use crate::workspace::Run;
 use crate::workspace::cases::{CaseChange, Evidence, FundsMethod};
 use crate::workspace::run_files::Job;
 use crate::workspace::screening::ListKind;
+use crate::workspace::verdicts::Target;
 use crate::workspace::views::SavedView;
 
 /// What a line of text is asked for.
@@ -17,7 +18,7 @@ use crate::workspace::views::SavedView;
 pub enum PromptPurpose {
     Filter,
     /// On the first of these. Tab moves it to the other, if there is one.
-    Note(Vec<Vec<Node>>),
+    Note(Vec<Vec<Target>>),
     Snooze(Vec<Node>),
     SaveView,
     Report(Node),
@@ -78,6 +79,7 @@ pub enum Message {
     VisitIn(View, Node),
     /// With a transfer to mark.
     OpenAccount(AccountId, Option<TransferId>),
+    OpenEntity(EntityValue),
     /// Selects the account too, where accounts are scored.
     VisitAccount(AccountId),
     ShowPathTo(Node),
@@ -89,7 +91,7 @@ pub enum Message {
     OpenView(SavedView),
     SaveView(String),
     DeleteView(String),
-    Record(Vec<Node>, VerdictChange),
+    Record(Vec<Target>, VerdictChange),
     WriteReport(Node, std::path::PathBuf),
     Export(std::path::PathBuf),
     Train(Job),

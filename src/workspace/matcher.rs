@@ -22,7 +22,11 @@ pub fn matched(data: &Dataset, mut history: Vec<VerdictEntry>) -> Vec<VerdictEnt
     if history.is_empty() {
         return history;
     }
-    let located = data.locate(&Vec::from_iter(history.iter().map(|entry| (entry.id.as_str(), entry.key))));
+    let mut located =
+        data.locate(&Vec::from_iter(history.iter().map(|entry| (entry.id.as_str(), entry.key))));
+    for (_, located) in history.iter().zip(&mut located).filter(|(entry, _)| entry.entity.is_some()) {
+        *located = Whereabouts::Gone;
+    }
     let keyless = history.iter().zip(&located).filter(|(_, located)| **located == Whereabouts::Unknown);
     let keyless = Vec::from_iter(keyless.map(|(entry, _)| entry.clone()));
     let matcher = (!keyless.is_empty()).then(|| Matcher::new(data, &keyless));

@@ -110,7 +110,7 @@ impl Opened {
             if self.data.transfer_ledger().is_some_and(is_account) {
                 return anyhow::anyhow!(
                     "{id:?} is an account, but this data's rows are transfers; `transfers`, `funds` and \
-                     `cases` take an account, and `lists --add` marks it as a risk or a service"
+                     `cases` take an account, and `verdict` takes it as account={id}"
                 );
             }
             match &self.options.transient.as_of {

@@ -6,10 +6,9 @@ use hashbrown::HashSet;
 use super::DataSource;
 use super::matcher::matched;
 use super::subject::Subject;
-use super::verdicts::{Verdict, VerdictEntry, current};
+use super::verdicts::{Target, Verdict, VerdictEntry, current};
 use super::{Opened, Workspace};
-use crate::data::{LabelEvent, Ledger, Note, RowKind};
-use crate::graph::Node;
+use crate::data::{EntityLabel, LabelEvent, Labels, Ledger, Note, RowKind};
 use crate::text::counted;
 
 impl Opened {
@@ -27,19 +26,34 @@ impl Opened {
         entry.ledger_time.or(self.first_reading.map(|first| first.latest_time))
     }
 
-    /// The entries that concern a row of the data, as changes of its label.
-    pub fn verdict_events(&self, history: &[VerdictEntry]) -> Vec<LabelEvent> {
-        let event = |entry: &VerdictEntry| {
+    /// Whether an entry is about a row of the data, or about an entity of a kind that the data has.
+    pub fn concerns(&self, entry: &VerdictEntry) -> bool {
+        let entity = entry.entity.as_ref().zip(self.data.any_ledger());
+        entry.node.is_some() || entity.is_some_and(|(entity, ledger)| entity.kind.cells(ledger).is_some())
+    }
+
+    /// The data's labels, with the verdicts on its rows and on entities.
+    pub fn labels_with(&self, history: &[VerdictEntry]) -> Labels {
+        let range = self.data.ledger().and_then(Ledger::time_range);
+        let shown_until = range.filter(|_| self.options.transient.as_of.is_some()).map(|(_, latest)| latest);
+        let time_of = |entry: &VerdictEntry| {
             // Just after, so that a verdict changes no score that was there when it was given.
             let time = self.ledger_time_of(entry).map_or(f64::MIN, f64::next_up);
-            Some(LabelEvent { node: entry.node?, label: entry.verdict.label(), time })
+            shown_until.is_none_or(|latest| time <= latest.next_up()).then_some(time)
         };
-        let mut events: Vec<LabelEvent> = history.iter().filter_map(event).collect();
-        let shown_until = self.data.ledger().and_then(Ledger::time_range).map(|(_, latest)| latest);
-        if let Some(latest) = shown_until.filter(|_| self.options.transient.as_of.is_some()) {
-            events.retain(|event| event.time <= latest.next_up());
-        }
-        events
+        let on_row = |entry: &VerdictEntry| {
+            Some(LabelEvent { node: entry.node?, label: entry.verdict.label(), time: time_of(entry)? })
+        };
+        let on_entity = |entry: &VerdictEntry| {
+            Some(EntityLabel {
+                entity: entry.entity.clone()?,
+                label: entry.verdict.label(),
+                time: time_of(entry)?,
+            })
+        };
+        let mut labels = self.data.labels.with_verdicts(history.iter().filter_map(on_row).collect());
+        labels.of_entities = history.iter().filter_map(on_entity).collect();
+        labels
     }
 
     /// Gives the entries that were found by their subjects the keys of their rows, and format 1's a subject.
@@ -64,13 +78,13 @@ impl Opened {
 
     /// The standing verdicts and notes that match no row. Under `--as-of`, their rows may just not be there yet.
     pub fn unmatched<'a>(&self, history: &'a [VerdictEntry]) -> Vec<&'a VerdictEntry> {
-        if self.options.transient.as_of.is_some() || history.iter().all(|entry| entry.node.is_some()) {
+        if self.options.transient.as_of.is_some() || history.iter().all(|entry| self.concerns(entry)) {
             return Vec::new();
         }
         let attached: HashSet<_> =
             history.iter().filter(|entry| entry.node.is_some()).map(VerdictEntry::identity).collect();
         let is_unmatched =
-            |entry: &&VerdictEntry| entry.node.is_none() && !attached.contains(&entry.identity());
+            |entry: &&VerdictEntry| !self.concerns(entry) && !attached.contains(&entry.identity());
         current(history).into_iter().filter(is_unmatched).collect()
     }
 
@@ -81,9 +95,17 @@ impl Opened {
         other: &Workspace,
         own_history: &[VerdictEntry],
     ) -> Result<Vec<VerdictEntry>> {
-        let judged: HashSet<Node> = own_history.iter().filter_map(|entry| entry.node).collect();
+        let judged: HashSet<Target> = own_history.iter().filter_map(VerdictEntry::target).collect();
         let mut entries = matched(&self.data, other.verdict_history()?);
-        entries.retain(|entry| entry.node.is_some_and(|node| !judged.contains(&node)));
+        let is_here = |target: &Target| match target {
+            Target::Row(_) => true,
+            Target::Entity(entity) => {
+                self.data.any_ledger().is_some_and(|ledger| !entity.find_transfers(ledger).is_empty())
+            }
+        };
+        entries.retain(|entry| {
+            entry.target().is_some_and(|target| !judged.contains(&target) && is_here(&target))
+        });
         Ok(entries.into_iter().map(|entry| VerdictEntry { run: None, ..entry }).collect())
     }
 

@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 
 pub use super::subject::Subject;
 use super::{Store, Workspace};
-use crate::data::{Clock, Label, RowKey};
+use crate::data::{Clock, EntityValue, Label, RowKey};
 use crate::graph::Node;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
@@ -44,8 +44,26 @@ impl Verdict {
     }
 }
 
+/// What a verdict or a note is given to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    Row(Node),
+    Entity(EntityValue),
+}
+
+impl Target {
+    pub fn rows(nodes: impl IntoIterator<Item = Node>) -> Vec<Self> {
+        nodes.into_iter().map(Self::Row).collect()
+    }
+
+    pub fn node(&self) -> Option<Node> {
+        if let Self::Row(node) = self { Some(*node) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct VerdictEntry {
+    /// A row's id, or an entity as `KIND=VALUE`.
     pub id: String,
     pub verdict: Verdict,
     pub note: String,
@@ -67,6 +85,9 @@ pub struct VerdictEntry {
     /// What it was about. Format 1 did not keep that.
     #[serde(skip)]
     pub subject: Option<Subject>,
+    /// Present if it is about an entity, and so about no row. It is stored in place of a subject.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_kind_and_value")]
+    pub entity: Option<EntityValue>,
     /// Its place in the stored history.
     #[serde(skip)]
     pub number: i64,
@@ -77,6 +98,12 @@ pub struct VerdictEntry {
 
 fn as_date<S: Serializer>(time: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
     time.map(|time| Clock::Calendar.show(time)).serialize(serializer)
+}
+
+fn as_kind_and_value<S: Serializer>(entity: &Option<EntityValue>, serializer: S) -> Result<S::Ok, S::Error> {
+    let object =
+        |entity: &EntityValue| serde_json::json!({"kind": entity.kind_name(), "value": entity.value});
+    entity.as_ref().map(object).serialize(serializer)
 }
 
 impl VerdictEntry {
@@ -94,9 +121,15 @@ impl VerdictEntry {
             snoozed_until: None,
             key: None,
             subject: None,
+            entity: None,
             number: 0,
             node: None,
         }
+    }
+
+    /// `None` if it is about a row that has not been found.
+    pub fn target(&self) -> Option<Target> {
+        self.node.map(Target::Row).or_else(|| self.entity.clone().map(Target::Entity))
     }
 
     /// False for one that only takes an earlier entry back.
@@ -169,6 +202,7 @@ impl Store {
             )?;
             let entries = query.query_map([number], |row| {
                 let verdict = Verdict::from_str(&row.get::<_, String>(1)?, false).unwrap_or_default();
+                let about = row.get::<_, Option<String>>(8)?.unwrap_or_default();
                 Ok(VerdictEntry {
                     id: row.get(0)?,
                     verdict,
@@ -178,9 +212,8 @@ impl Store {
                     run: row.get(5)?,
                     score: row.get(6)?,
                     ledger_time: row.get(7)?,
-                    subject: row
-                        .get::<_, Option<String>>(8)?
-                        .and_then(|json| serde_json::from_str(&json).ok()),
+                    subject: serde_json::from_str(&about).ok(),
+                    entity: serde_json::from_str(&about).ok(),
                     number: row.get(9)?,
                     snoozed_until: row.get(10)?,
                     key: row.get::<_, Option<i64>>(11)?.map(RowKey::from),
@@ -216,13 +249,17 @@ fn insert(connection: &Connection, entry: &mut VerdictEntry) -> Result<()> {
 }
 
 fn set_subject(connection: &Connection, entry: &VerdictEntry) -> Result<()> {
-    let Some(subject) = &entry.subject else { return Ok(()) };
+    let about = match (&entry.entity, &entry.subject) {
+        (Some(entity), _) => serde_json::to_string(entity)?,
+        (None, Some(subject)) => serde_json::to_string(subject)?,
+        (None, None) => return Ok(()),
+    };
     let mut insert = connection.prepare_cached("INSERT OR REPLACE INTO subjects VALUES (?, ?, ?)")?;
-    insert.execute(params![entry.number, serde_json::to_string(subject)?, entry.key.map(i64::from)])?;
+    insert.execute(params![entry.number, about, entry.key.map(i64::from)])?;
     Ok(())
 }
 
-/// Each row's latest entry, also for the rows that the data lacks, unless that entry says nothing.
+/// Each row's and each entity's latest entry, also for the rows that the data lacks, unless that entry says nothing.
 pub fn current(history: &[VerdictEntry]) -> Vec<&VerdictEntry> {
     let mut latest = BTreeMap::new();
     for entry in history {

@@ -20,11 +20,15 @@ pub enum RowSet {
     All,
 }
 
-/// By which party a ledger's transfers fold into one row.
+/// Which alerts fold into one row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Folding {
+    /// Those of one ring, and of the others those of one sender. Format 2 had `sender` as its default.
     #[default]
+    #[serde(alias = "sender")]
+    Ring,
+    #[serde(rename = "sender_alone")]
     Sender,
     Receiver,
     None,
@@ -41,6 +45,7 @@ pub struct SavedView {
     /// Empty for the usual ones.
     pub columns: Vec<String>,
     pub folding: Folding,
+    /// Whether `flagged` prints only the first row of each ring.
     pub by_ring: bool,
 }
 

@@ -8,11 +8,12 @@ use super::data::DataArgs;
 use super::output;
 use super::values::positive;
 use crate::graph::Node;
-use crate::investigate::{Investigation, Scoring, VerdictIndex};
+use crate::investigate::{Investigation, Scoring, VerdictIndex, entities};
 use crate::model::{Compute, device};
 use crate::progress::Progress;
 use crate::session::{self, ScoreFallback, ScoreRequest};
 use crate::workspace::Opened;
+use crate::workspace::verdicts::{Target, VerdictEntry};
 
 #[derive(clap::Args, Clone, Copy)]
 #[command(next_help_heading = "Device")]
@@ -97,6 +98,22 @@ impl RowArgs {
         let investigation = self.scores.investigation(&self.data)?;
         let node = investigation.opened.find(&self.id)?;
         Ok((investigation, node))
+    }
+
+    /// As [`Self::open`], but an id that no row has may be an entity's `KIND=VALUE`.
+    pub fn open_target(&self) -> Result<(Investigation, Target)> {
+        let investigation = self.scores.investigation(&self.data)?;
+        // A verdict can be taken back from an entity that the data no longer has.
+        let judged = investigation.verdict_index.on_entities().find(|entry| entry.id == self.id);
+        let target = match (investigation.opened.find(&self.id), judged.and_then(VerdictEntry::target)) {
+            (Ok(node), _) => Target::Row(node),
+            (Err(_), Some(judged)) => judged,
+            (Err(_), None) if self.id.contains('=') => {
+                Target::Entity(entities::find(&investigation, &self.id)?.named())
+            }
+            (Err(error), None) => return Err(error),
+        };
+        Ok((investigation, target))
     }
 }
 

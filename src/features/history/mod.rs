@@ -4,9 +4,11 @@
 //! blocks. `keys` gives each its slots, an `EventFeed` lists the transfers or labels that are due, and a `Schedule` puts both in order.
 //! Each `Lane` of a `Track` then keeps one running number for each key, which a transfer reads before it joins it, so nothing later can
 //! enter. A `formula` makes a feature from those numbers, and `wiring` finds the lanes that the formulas need.
+//! `entity_labels` adds the verdicts on entities to them.
 //! `undo` keeps checkpoints from which the latest blocks are folded again, and `stored` is the state on disk.
 
 pub mod catalogue;
+mod entity_labels;
 mod feature;
 mod feed;
 mod formula;
@@ -27,6 +29,7 @@ mod wiring;
 use crate::data::{Dataset, Entity};
 
 pub use catalogue::overview;
+pub use entity_labels::JudgedEntities;
 pub use feature::{HistoryFeature, Mark, Orientation, Series, Statistic, TransferFeature, Window};
 pub use state::HistoryState;
 pub use stored::StoredHistory;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::BLOCK;
+use super::entity_labels::{StandingLabels, WithEntityLabels};
 use super::feature::{HistoryFeature, TransferFeature};
 use super::feed::Stream;
 use super::formula::{self, TransferBlock};
@@ -134,6 +135,17 @@ impl HistoryState {
         end: usize,
         wanted: impl Iterator<Item = usize>,
     ) -> Vec<Vec<f32>> {
+        self.advance_with_verdicts(ledger, end, wanted, &StandingLabels::default())
+    }
+
+    /// As [`Self::advance`], where the entities of the wanted transfers have these verdicts.
+    pub fn advance_with_verdicts(
+        &mut self,
+        ledger: &Ledger,
+        end: usize,
+        wanted: impl Iterator<Item = usize>,
+        standing: &StandingLabels,
+    ) -> Vec<Vec<f32>> {
         let has_room = self.checkpoints.back().is_some_and(|last| self.next < last.next + BLOCK);
         if !has_room && (end > self.horizon || !self.checkpoints.is_empty()) {
             self.checkpoints.push_back(Checkpoint::new(self.next, &self.wiring));
@@ -160,7 +172,8 @@ impl HistoryState {
         };
         let blanks = Vec::from_iter(self.wiring.keys.iter().map(blanks_of));
         let column = |(feature, requests): &(TransferFeature, LaneRequests)| {
-            let mut readings = LaneValues { tracks: &self.wiring.tracks, requests: requests.iter(), readers };
+            let lanes = LaneValues { tracks: &self.wiring.tracks, requests: requests.iter(), readers };
+            let mut readings = WithEntityLabels { lanes, standing, times: &dated.times, day: self.day };
             let mut values = match requests.is_empty() {
                 true => Vec::from_iter(
                     formula::of_transfers(feature, &undated, &mut readings).into_iter().map(stored),

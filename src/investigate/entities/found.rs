@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::entity_named;
-use crate::data::{Entity, EntityCells, Ledger, Part, TransferId, canonical_id};
+use crate::data::{AccountId, Entity, EntityCells, EntityValue, Ledger, Part, TransferId, canonical_id};
 use crate::investigate::filter::{contains, quoted};
 use crate::investigate::{Column, Investigation};
 
@@ -57,7 +57,8 @@ fn by_value(cells: &EntityCells, transfers: &[TransferId]) -> Vec<(String, Vec<T
 }
 
 /// The entities of all kinds that have this text in their values. A code or a combination must be typed whole.
-pub fn values_like(investigation: &Investigation, text: &str) -> Vec<Found> {
+/// With a `kind`, only those kinds are searched that have it in their names, or else the column that it names.
+pub fn values_like(investigation: &Investigation, kind: &str, text: &str) -> Vec<Found> {
     let Some(ledger) = investigation.data().ledger() else { return Vec::new() };
     let of_kind = |entity: &Entity| match &entity.0[..] {
         [Part::Column(name)] if let Some(codes) = ledger.given_numbers(name) => {
@@ -68,8 +69,12 @@ pub fn values_like(investigation: &Investigation, text: &str) -> Vec<Found> {
         _ if text.contains('+') => accepted(entity, ledger, |value| value.eq_ignore_ascii_case(text)),
         _ => Vec::new(),
     };
-    let found = investigation.entity_kinds().into_iter().flat_map(|kind| of_kind(&kind.entity));
-    without_narrower(found.collect())
+    let mut kinds = Vec::from_iter(investigation.entity_kinds().into_iter().map(|own| own.entity));
+    kinds.retain(|own| kind.is_empty() || contains(&own.to_string(), kind));
+    if kinds.is_empty() && !kind.is_empty() {
+        kinds.extend(entity_named(kind, ledger, &investigation.opened.options.mapping));
+    }
+    without_narrower(kinds.iter().flat_map(of_kind).collect())
 }
 
 /// A mail address without a tag is its own mailbox, which has the tagged ones' transfers too.
@@ -90,13 +95,15 @@ fn without_narrower(mut found: Vec<Found>) -> Vec<Found> {
 pub fn find(investigation: &Investigation, text: &str) -> Result<Found> {
     let data = investigation.data();
     let ledger =
-        data.ledger().with_context(|| format!("{} is not a ledger, so it has no entities", data.name))?;
+        data.any_ledger().with_context(|| format!("{} is not a ledger, so it has no entities", data.name))?;
     let mapping = &investigation.opened.options.mapping;
     let with_kind =
         text.split_once('=').and_then(|(kind, value)| Some((entity_named(kind, ledger, mapping)?, value)));
+    let as_account = text.strip_prefix(EntityValue::ACCOUNT).and_then(|rest| rest.strip_prefix('='));
     let (kinds, wanted) = match with_kind {
-        Some((entity, value)) => (vec![entity], value.trim()),
-        None => (investigation.entities_with_parties(), text.trim()),
+        Some((entity, value)) if !entity.is_party() || as_account.is_none() => (vec![entity], value.trim()),
+        _ if let Some(id) = as_account => (vec![Entity::sender(), Entity::receiver()], id.trim()),
+        _ => (investigation.entities_with_parties(), text.trim()),
     };
     let of_kind = |entity: &Entity| {
         let wanted = match &entity.0[..] {
@@ -113,6 +120,9 @@ pub fn find(investigation: &Investigation, text: &str) -> Result<Found> {
         found
     };
     let mut found = without_narrower(kinds.iter().flat_map(of_kind).collect());
+    if as_account.is_some() {
+        found.dedup_by_key(|one| one.named());
+    }
     if found.len() > 1 {
         let choices = Vec::from_iter(found.iter().map(|one| format!("{}={}", one.entity, one.value)));
         bail!("{wanted:?} names several entities in {}; write one of {}", data.name, choices.join(", "));
@@ -127,6 +137,10 @@ pub fn find(investigation: &Investigation, text: &str) -> Result<Found> {
 }
 
 impl Found {
+    pub fn named(&self) -> EntityValue {
+        EntityValue::new(&self.entity, self.value.clone())
+    }
+
     /// The parties first.
     pub fn companions(&self, investigation: &Investigation, ledger: &Ledger) -> Vec<Companions> {
         let of_kind = |entity: &Entity| {
@@ -140,16 +154,34 @@ impl Found {
 }
 
 /// The filter that lets an entity's transfers through; or, where accounts are scored, the accounts that sent them.
-pub fn filter_for(investigation: &Investigation, found: &Found) -> Option<String> {
+/// `example` is one of those transfers.
+pub fn filter_for(investigation: &Investigation, kind: &Entity, example: TransferId) -> Option<String> {
     let ledger = investigation.data().ledger()?;
     let condition = |part: &Part| {
-        let value = Entity::from(part.clone()).cells(ledger)?.value(*found.transfers.first()?)?;
+        let value = Entity::from(part.clone()).cells(ledger)?.value(example)?;
         let beside_ours = format!("data.{part}");
         let name =
             if Column::named(investigation, &beside_ours).is_some() { beside_ours } else { part.to_string() };
         Some(format!("{} = {}", quoted(&name), quoted(&value)))
     };
-    let conditions = found.entity.0.iter().map(condition).collect::<Option<Vec<_>>>()?.join(" and ");
+    let conditions = kind.0.iter().map(condition).collect::<Option<Vec<_>>>()?.join(" and ");
     let is_on_rows = investigation.data().transfer_ledger().is_some();
     Some(if is_on_rows { conditions } else { format!("count(sent where {conditions}) >= 1") })
+}
+
+/// The filter that lets an account's transfers through; or, where accounts are scored, their other parties.
+pub fn filter_for_account(investigation: &Investigation, account: AccountId) -> Option<String> {
+    let ledger = investigation.data().ledger()?;
+    let id = quoted(ledger.accounts.get(account.index()));
+    let is_on_rows = investigation.data().transfer_ledger().is_some();
+    let sides = [("sender", "received", &ledger.senders), ("receiver", "sent", &ledger.receivers)];
+    // A filter refuses a value that no row has.
+    let taken = sides.into_iter().filter(|(.., parties)| {
+        ledger.transfers_of(account).iter().any(|transfer| parties[transfer.index()] == account)
+    });
+    let conditions = taken.map(|(side, window, _)| match is_on_rows {
+        true => format!("{side} = {id}"),
+        false => format!("count({window} where {side} = {id}) >= 1"),
+    });
+    Some(Vec::from_iter(conditions).join(" or ")).filter(|filter| !filter.is_empty())
 }

@@ -67,6 +67,11 @@ impl EntityKinds {
     pub fn all(&self) -> &[Kind] {
         &self.kinds
     }
+
+    /// None until they have been found.
+    pub fn if_ready(&self) -> &[Kind] {
+        self.kinds.if_made().map_or(&[], Vec::as_slice)
+    }
 }
 
 /// `of_model` may have combinations that a search has found.

@@ -2,28 +2,28 @@
 
 use super::owner::Request;
 use super::state::App;
-use crate::data::{AccountId, TransferId};
+use crate::data::{AccountId, EntityValue, TransferId};
 use crate::graph::Node;
 use crate::investigate::ledger_item::LedgerItem;
-use crate::investigate::queue::total_at_stake;
 use crate::investigate::why::Ablation;
 use crate::session::VerdictChange;
 use crate::tui::action::{Action, View};
-use crate::tui::context::Context;
 use crate::tui::message::{Message, PromptPurpose};
 use crate::tui::overlays::confirm::Confirm;
+use crate::tui::overlays::members::{MemberList, Purpose};
 use crate::tui::overlays::prompt::{Prompt, free_name};
 use crate::tui::overlays::search::{SearchBox, SearchPurpose};
 use crate::workspace::cases::Evidence;
-use crate::workspace::verdicts::{Verdict, VerdictEntry, author};
+use crate::workspace::verdicts::{Target, Verdict, VerdictEntry, author};
 
 impl App {
-    /// False if the action is none of theirs. `just_judged` are the rows that the key before has judged.
-    pub(super) fn act_on_alert(&mut self, action: Action, just_judged: Option<Vec<Node>>) -> bool {
+    /// False if the action is none of theirs. `just_judged` is what the key before has judged.
+    pub(super) fn act_on_alert(&mut self, action: Action, just_judged: Option<Vec<Target>>) -> bool {
         let cx = &self.shared.context();
         let nodes = self.views.get(self.view).nodes_in_hand(cx);
         let node = self.views.get(self.view).node_in_hand(cx);
         let members = self.views.get(self.view).members_in_hand(cx);
+        let entity = self.views.get(self.view).entity_in_hand(cx).filter(|_| nodes.is_empty());
         match (action, node) {
             (Action::Undo, _) => self.background.owner.push(Request::Undo),
             (Action::Back | Action::Forward, _) if self.view != View::Account => {
@@ -36,19 +36,19 @@ impl App {
                 free_name(&format!("around-{}", cx.data().id(cx.subject())), "graphml"),
             )),
             (Action::Export, _) => self.open(Prompt::new(PromptPurpose::Export, free_name("queue", "csv"))),
-            (Action::Note, _) if just_judged.is_some() || !nodes.is_empty() => {
-                let mut targets: Vec<Vec<Node>> = just_judged.into_iter().chain([nodes]).collect();
-                targets.retain(|nodes| !nodes.is_empty());
+            (Action::Note, _) if just_judged.is_some() || !nodes.is_empty() || entity.is_some() => {
+                let in_hand =
+                    entity.map_or_else(|| Target::rows(nodes), |entity| vec![Target::Entity(entity)]);
+                let mut targets: Vec<Vec<Target>> = just_judged.into_iter().chain([in_hand]).collect();
+                targets.retain(|targets| !targets.is_empty());
                 targets.dedup();
                 self.open(Prompt::note(targets, cx));
             }
-            (Action::Judge(Verdict::Service), _)
-                if self.view == View::Account && cx.data().transfer_ledger().is_some() =>
-            {
-                self.say(
-                    "Verdicts are on transfers here. \
-                     To mark this account as a service, add it to a list: !, then s",
-                )
+            (Action::Judge(verdict), _) if let Some(entity) = &entity => {
+                self.judge_entity(entity.clone(), verdict)
+            }
+            (Action::Copy, _) if let Some(entity) = &entity => {
+                self.carry_out(Message::Copy(entity.value.clone()))
             }
             (Action::Judge(verdict), _) if !nodes.is_empty() => self.judge(nodes, verdict),
             (Action::Snooze, _) if !nodes.is_empty() => {
@@ -71,6 +71,10 @@ impl App {
                     .filter(|shown| members.contains(shown));
                 self.carry_out(Message::follow_funds(shown.unwrap_or(members[0])))
             }
+            (Action::ShowMembers, _) if !nodes.is_empty() => self.open(MemberList::new(nodes, None)),
+            (Action::AddToCase, _) if nodes.len() > 1 => {
+                self.open(MemberList::new(nodes, Some(Purpose::AddToCase)))
+            }
             (Action::AddToCase, _) if !members.is_empty() => self.carry_out(Message::AddToCase(
                 members.into_iter().map(|member| Evidence::of(cx.data(), member)).collect(),
             )),
@@ -81,6 +85,7 @@ impl App {
             (Action::PathTo, Some(_)) => self.open(SearchBox::new(SearchPurpose::PathFromSubject)),
             (
                 Action::Judge(_)
+                | Action::ShowMembers
                 | Action::Note
                 | Action::Snooze
                 | Action::Report
@@ -95,57 +100,70 @@ impl App {
 
     fn judge(&mut self, nodes: Vec<Node>, verdict: Verdict) {
         let change = VerdictChange { verdict: Some(verdict), ..VerdictChange::default() };
-        // A marked row may be out of sight.
-        let in_hand = self.views.get(self.view).node_in_hand(&self.shared.context());
-        let has_left = self.view == View::Queue && self.views.queue.has_lost_subject(&self.shared.context());
-        if in_hand.is_some_and(|node| nodes == [node]) && !has_left {
-            return self.record(nodes, change);
-        }
         let cx = self.shared.context();
-        let money = total_at_stake(cx.investigation, &nodes)
-            .map(|total| format!(", with {} at stake", total.rounded()));
-        let question = format!(
-            "Give the verdict {} to {}{}{}?",
-            verdict.name(),
-            cx.name_of(&nodes),
-            shared_party(&cx, &nodes).unwrap_or_default(),
-            money.unwrap_or_default()
-        );
+        // A marked row may be out of sight.
+        if self.views.get(self.view).node_in_hand(&cx).is_none_or(|node| nodes != [node]) {
+            self.open(MemberList::new(nodes, Some(Purpose::Judge(verdict))));
+        } else if self.view == View::Queue && self.views.queue.has_lost_subject(&cx) {
+            let question = format!(
+                "The selected row has left the list. Give the verdict {} to {}?",
+                verdict.name(),
+                cx.name_of(&nodes)
+            );
+            self.open(Confirm { question, on_yes: Message::Record(Target::rows(nodes), change) });
+        } else {
+            self.record(Target::rows(nodes), change);
+        }
+    }
+
+    fn judge_entity(&mut self, entity: EntityValue, verdict: Verdict) {
+        let cx = self.shared.context();
+        let effect = match cx.data().transfer_ledger() {
+            Some(_) => {
+                format!(" It counts in its history from now on, and labels none of its {}s.", cx.noun())
+            }
+            None => String::new(),
+        };
+        let targets = vec![Target::Entity(entity)];
         let question =
-            if has_left { format!("The selected row has left the list. {question}") } else { question };
-        self.open(Confirm { question, on_yes: Message::Record(nodes, change) });
+            format!("Give the verdict {} to {}?{effect}", verdict.name(), cx.name_of_targets(&targets));
+        let change = VerdictChange { verdict: Some(verdict), ..VerdictChange::default() };
+        self.open(Confirm { question, on_yes: Message::Record(targets, change) });
     }
 
     /// A verdict or a snooze moves on to the next alert.
-    pub(super) fn record(&mut self, nodes: Vec<Node>, change: VerdictChange) {
-        if let Some(question) = self.ask_about_colleagues_change(&nodes) {
-            return self.open(Confirm { question, on_yes: Message::Record(nodes, change) });
+    pub(super) fn record(&mut self, targets: Vec<Target>, change: VerdictChange) {
+        if let Some(question) = self.ask_about_colleagues_change(&targets) {
+            return self.open(Confirm { question, on_yes: Message::Record(targets, change) });
         }
+        let nodes = Vec::from_iter(targets.iter().filter_map(Target::node));
         if change.note.is_none() {
             let is_subject = nodes.contains(&self.shared.selection.subject());
             if self.view == View::Account && is_subject && self.views.queue.lists(&self.shared.context()) {
                 self.view = View::Queue;
             }
-            self.views.queue.move_past(&nodes, &self.shared.context());
-            self.input.just_judged = Some(nodes.clone());
+            if !nodes.is_empty() {
+                self.views.queue.move_past(&nodes, &self.shared.context());
+            }
+            self.input.just_judged = Some(targets.clone());
         }
-        let mut name = self.shared.context().name_of(&nodes);
+        let mut name = self.shared.context().name_of_targets(&targets);
         if let (Some(ledger), &[node]) = (self.shared.investigation.data().transfer_ledger(), &nodes[..]) {
             name += &format!(" ({})", ledger.describe(TransferId::of_node(node)));
         }
         self.background.owner.push(Request::Record {
             seen: Box::new(self.shared.investigation.clone()),
-            nodes,
+            targets,
             change,
             name,
         });
     }
 
     /// Present if someone else has changed one of these rows while the user was answering or typing.
-    fn ask_about_colleagues_change(&mut self, nodes: &[Node]) -> Option<String> {
+    fn ask_about_colleagues_change(&mut self, targets: &[Target]) -> Option<String> {
         let asked_after = self.input.asked_after.take()?;
         let mut entries =
-            nodes.iter().filter_map(|&node| self.shared.investigation.verdict_index.latest(node));
+            targets.iter().filter_map(|target| self.shared.investigation.verdict_index.latest_on(target));
         let VerdictEntry { author, id, verdict, note, .. } =
             entries.find(|entry| entry.number > asked_after && entry.author != author())?;
         let note = if note.is_empty() { String::new() } else { format!(", with the note {note:?}") };
@@ -196,14 +214,4 @@ impl App {
         };
         self.shared.selection.toggle_hidden(hidden);
     }
-}
-
-/// ` by customer:7`, for transfers that have one sender, or else ` to terminal:9`.
-fn shared_party(cx: &Context, nodes: &[Node]) -> Option<String> {
-    let ledger = cx.data().transfer_ledger()?;
-    [("by", &ledger.senders), ("to", &ledger.receivers)].into_iter().find_map(|(word, parties)| {
-        let first = parties[nodes.first()?.index()];
-        let is_shared = nodes.iter().all(|node| parties[node.index()] == first);
-        is_shared.then(|| format!(" {word} {}", cx.account(ledger, first, 42)))
-    })
 }

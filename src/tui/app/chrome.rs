@@ -20,6 +20,8 @@ pub struct StatusMessage {
 
 pub struct HeaderAndFooter<'a> {
     pub view: View,
+    /// Its tab, where it has no number.
+    pub title: &'static str,
     pub scopes: Vec<Scope>,
     pub status: Option<&'a StatusMessage>,
     /// What following the data is busy with, and how far it is.
@@ -142,7 +144,7 @@ impl HeaderAndFooter<'_> {
             };
             let other = Some(self.view)
                 .filter(|view| !View::NUMBERED.contains(view))
-                .map(|view| (format!(" {} ", view.title()), view));
+                .map(|view| (format!(" {} ", self.title), view));
             Vec::from_iter(View::NUMBERED.into_iter().enumerate().map(tab).chain(other))
         };
         let tabs_width = |least| tabs(least).iter().map(|(text, _)| text.len()).sum::<usize>();

@@ -2,6 +2,7 @@
 
 use super::owner::Request;
 use super::state::{App, TerminalRequest};
+use crate::data::EntityValue;
 use crate::graph::Node;
 use crate::investigate::cases::Case;
 use crate::investigate::funds::{self, FundsRequest};
@@ -51,7 +52,12 @@ impl App {
                 self.view = view;
             }
             Message::OpenAccount(account, marked) => {
-                self.views.account.open(account, marked, self.view);
+                let Some(ledger) = investigation.data().any_ledger() else { return };
+                self.views.account.open(EntityValue::of_account(ledger, account), marked, self.view);
+                self.view = View::Account;
+            }
+            Message::OpenEntity(entity) => {
+                self.views.account.open(entity, None, self.view);
                 self.view = View::Account;
             }
             Message::VisitAccount(account) => {
@@ -88,7 +94,7 @@ impl App {
                 self.saved_views.remove(&name);
                 self.background.owner.push(Request::View(name, None));
             }
-            Message::Record(nodes, change) => self.record(nodes, change),
+            Message::Record(targets, change) => self.record(targets, change),
             Message::WriteReport(node, path) => self.write_file(Export::Report(node), path),
             Message::Export(path) => {
                 let what = match path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("graphml"))

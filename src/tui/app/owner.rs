@@ -4,24 +4,23 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::signals::{Replay, parse_rule};
 use crate::session::{self, Export, LiveUpdate, Renumbering, TrainerJob, VerdictChange, VerdictRecorder};
 use crate::tui::jobs::{BackgroundTask, Jobs, guarded};
 use crate::tui::message::{Edit, Message};
 use crate::workspace::cases::CaseChange;
+use crate::workspace::verdicts::Target;
 use crate::workspace::views::SavedView;
 
 pub enum Request {
     /// With the investigation that the analyst was looking at, and what to call the rows.
     Record {
         seen: Box<Investigation>,
-        nodes: Vec<Node>,
+        targets: Vec<Target>,
         change: VerdictChange,
         name: String,
     },
@@ -162,13 +161,15 @@ fn perform(
     recorder: &mut VerdictRecorder,
 ) -> Result<Outcome> {
     let outcome = match request {
-        Request::Record { seen, nodes, change, name } => {
-            let written = recorder.record(&seen, &nodes, &change)?;
+        Request::Record { seen, targets, change, name } => {
+            let written = recorder.record(&seen, &targets, &change)?;
             if seen.generation == investigation.generation {
-                let index = investigation.verdict_index.updated(&investigation.opened, &written)?;
-                investigation.verdict_index = Arc::new(index);
+                investigation.take_in_verdicts(&written)?;
             }
-            Outcome::Done(Some(format!("Saved: {} for {name}", change.describe())))
+            let verdict = written.first().filter(|_| change.verdict.is_some());
+            let caveat = verdict.and_then(|entry| session::why_without_effect(investigation, entry));
+            let caveat = caveat.map(|why| format!(", but {why}")).unwrap_or_default();
+            Outcome::Done(Some(format!("Saved: {} for {name}{caveat}", change.describe())))
         }
         Request::Undo => Outcome::Undone(recorder.undo(investigation)?),
         Request::Refresh => Outcome::Done(None),

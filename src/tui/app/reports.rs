@@ -12,6 +12,7 @@ use crate::train::overview;
 use crate::tui::action::View;
 use crate::tui::feed::{FeedCommand, FeedReport};
 use crate::tui::runs::WorkspaceReport;
+use crate::workspace::verdicts::Target;
 
 impl App {
     pub(super) fn take_in_reports(&mut self) {
@@ -71,13 +72,15 @@ impl App {
         match outcome {
             Outcome::Done(text) => text.into_iter().for_each(|text| self.say(text)),
             Outcome::Undone(None) => self.say("There is nothing to undo"),
-            Outcome::Undone(Some(Undone { change, nodes })) => {
+            Outcome::Undone(Some(Undone { change, targets })) => {
                 self.say(format!(
                     "Undone: {} for {}",
                     change.describe(),
-                    self.shared.context().name_of(&nodes)
+                    self.shared.context().name_of_targets(&targets)
                 ));
-                if let Some(&first) = nodes.first().filter(|_| self.view == View::Queue) {
+                if let Some(first) =
+                    targets.first().and_then(Target::node).filter(|_| self.view == View::Queue)
+                {
                     self.visit(first);
                 }
             }
@@ -133,18 +136,18 @@ impl App {
         if let Some(renumbering) = renumbering {
             let has_subject = self.shared.selection.renumber(renumbering);
             self.shared.revision.model += 1;
-            self.input.just_judged = self
-                .input
-                .just_judged
-                .take()
-                .and_then(|nodes| nodes.into_iter().map(|node| renumbering.node(node)).collect());
+            let renumber = |target: Target| match target {
+                Target::Row(node) => renumbering.node(node).map(Target::Row),
+                entity => Some(entity),
+            };
+            self.input.just_judged =
+                self.input.just_judged.take().and_then(|judged| judged.into_iter().map(renumber).collect());
             self.views.renumber(renumbering, old, &self.shared.investigation, has_subject);
             if !has_subject && self.input.has_begun {
                 self.view = View::Queue;
                 self.warn("The selected row is no longer in the data");
             }
-            let is_gone = (self.view == View::Account && !self.views.account.has_account())
-                || (self.view == View::Funds && !self.views.funds.has_start());
+            let is_gone = self.view == View::Funds && !self.views.funds.has_start();
             if is_gone {
                 self.view = View::Queue;
             }

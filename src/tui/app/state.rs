@@ -29,7 +29,7 @@ use crate::tui::theme::Theme;
 use crate::tui::views::Views;
 use crate::tui::widgets::Canvas;
 use crate::workspace::cases::CaseChange;
-use crate::workspace::verdicts::author;
+use crate::workspace::verdicts::{Target, author};
 use crate::workspace::views::{LastVisit, SavedView};
 
 /// Drift is measured again when so many rows have come.
@@ -88,8 +88,8 @@ pub(super) struct InputState {
     pub has_begun: bool,
     /// Keys that were typed while the selection was about to change. They are taken once it has.
     pub typed_ahead: VecDeque<Event>,
-    /// The rows that the last key has judged.
-    pub just_judged: Option<Vec<Node>>,
+    /// What the last key has judged.
+    pub just_judged: Option<Vec<Target>>,
     /// The number of the latest verdict when the open question or prompt came up.
     pub asked_after: Option<i64>,
     /// What a click on each area of the last frame does.
@@ -214,7 +214,7 @@ impl App {
     /// Whether the selection is about to change, since a search or a new list is on its way.
     pub fn is_waiting(&self) -> bool {
         match &self.overlay {
-            Some(overlay) => overlay.is_closing(),
+            Some(overlay) => overlay.holds_keys(),
             None => self.background.owner.holds_keys() || self.views.get(self.view).is_in_flux(),
         }
     }
@@ -285,8 +285,11 @@ impl App {
 
     pub fn draw(&self, canvas: &mut Canvas, screen: Rect) {
         let cx = &self.shared.context();
+        let is_other_entity = self.view == View::Account
+            && self.views.account.entity(cx).is_some_and(|entity| !entity.kind.is_party());
         let chrome = HeaderAndFooter {
             view: self.view,
+            title: if is_other_entity { "Entity" } else { self.view.title() },
             scopes: self.scopes(),
             status: self.input.status.as_ref(),
             activity: self.background.feed.activity(),

@@ -35,8 +35,8 @@ pub trait Overlay {
         OverlayResult::STAY
     }
 
-    /// Whether it has been accepted, and closes once its work is done. Further keys wait until then.
-    fn is_closing(&self) -> bool {
+    /// Whether it has been accepted or given a key that it carries out once its work is done. Further keys wait until then.
+    fn holds_keys(&self) -> bool {
         false
     }
 

@@ -9,9 +9,8 @@ use ratatui::text::Line;
 use super::field::Field;
 use super::overlay::{Overlay, OverlayResult};
 use crate::data::Clock;
-use crate::graph::Node;
+use crate::investigate::filter;
 use crate::investigate::signals::{parse_rule, rule_problem};
-use crate::investigate::{Column, filter};
 use crate::session::NewList;
 use crate::session::{self, VerdictChange};
 use crate::text::printable;
@@ -21,6 +20,7 @@ use crate::tui::message::{Edit, Message, PromptPurpose};
 use crate::tui::theme::{FAINT, WARNING};
 use crate::tui::widgets::Canvas;
 use crate::workspace::cases::CaseChange;
+use crate::workspace::verdicts::{Target, Verdict};
 
 pub struct Prompt {
     purpose: PromptPurpose,
@@ -60,14 +60,28 @@ fn file_completions(text: &str) -> (usize, Vec<String>) {
     (start, names)
 }
 
+fn note_on(target: &Target, cx: &Context) -> String {
+    cx.investigation.verdict_index.latest_on(target).map(|entry| entry.note.clone()).unwrap_or_default()
+}
+
+fn standing_of(target: &Target, cx: &Context) -> String {
+    match target {
+        Target::Row(node) => cx.investigation.standing(*node),
+        Target::Entity(entity) => match cx.investigation.entity_verdict(entity) {
+            Verdict::None => "no verdict".to_owned(),
+            verdict => format!("{} (verdict)", verdict.name()),
+        },
+    }
+}
+
 impl Prompt {
     pub fn new(purpose: PromptPurpose, text: impl Into<String>) -> Self {
         let original = text.into();
         Self { purpose, field: Field::new(&original), original, objection: None }
     }
 
-    pub fn note(targets: Vec<Vec<Node>>, cx: &Context) -> Self {
-        let text = Column::Note.show(cx.investigation, targets[0][0]);
+    pub fn note(targets: Vec<Vec<Target>>, cx: &Context) -> Self {
+        let text = note_on(&targets[0][0], cx);
         Self::new(PromptPurpose::Note(targets), text)
     }
 
@@ -126,7 +140,7 @@ impl Prompt {
                 let until =
                     session::snooze_until(cx.investigation, &text).map_err(|error| error.to_string())?;
                 Message::Record(
-                    nodes.clone(),
+                    Target::rows(nodes.iter().copied()),
                     VerdictChange { snoozed_until: Some(until), ..VerdictChange::default() },
                 )
             }
@@ -215,13 +229,14 @@ impl Prompt {
                 "smurfs: count(received in 7d where amount >= 9000 and amount < 10000) >= 3".to_owned(),
             ),
             PromptPurpose::Note(targets) => {
-                let other =
-                    targets.get(1).map(|other| format!("Tab moves the note to {}.", cx.name_of(other)));
+                let other = targets
+                    .get(1)
+                    .map(|other| format!("Tab moves the note to {}.", cx.name_of_targets(other)));
                 (
                     format!(
                         "Note on {} · {}",
-                        cx.name_of(&targets[0]),
-                        cx.investigation.standing(targets[0][0])
+                        cx.name_of_targets(&targets[0]),
+                        standing_of(&targets[0][0], cx)
                     ),
                     other.unwrap_or_default(),
                 )
@@ -262,8 +277,7 @@ impl Overlay for Prompt {
             }
             (Action::Complete, PromptPurpose::Note(targets)) => {
                 targets.rotate_left(1);
-                let before =
-                    std::mem::replace(&mut self.original, Column::Note.show(cx.investigation, targets[0][0]));
+                let before = std::mem::replace(&mut self.original, note_on(&targets[0][0], cx));
                 if self.field.text() == before {
                     self.field = Field::new(&self.original);
                 }

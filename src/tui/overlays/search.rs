@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::field::Field;
 use super::overlay::{Overlay, OverlayResult};
-use crate::data::TransferId;
+use crate::data::{EntityValue, TransferId};
 use crate::investigate::search::{SearchHit, search};
 use crate::text::{counted, cut, cut_middle, pad, printable};
 use crate::tui::action::{Action, Scope, View};
@@ -60,8 +60,8 @@ impl SearchBox {
         };
         let chosen = self.found().get(self.cursor.at);
         match (self.goal, chosen, chosen.and_then(node)) {
-            (SearchPurpose::Open(_), Some(SearchHit::Entity { filter, .. }), _) => {
-                Message::ListRows(filter.clone())
+            (SearchPurpose::Open(_), Some(SearchHit::Entity { entity, .. }), _) => {
+                Message::OpenEntity(entity.clone())
             }
             (SearchPurpose::Open(View::Graph), _, Some(node)) => Message::Visit(node),
             (SearchPurpose::Open(_), Some(&SearchHit::Account(account)), _) => Message::VisitAccount(account),
@@ -116,7 +116,7 @@ impl Overlay for SearchBox {
         }
     }
 
-    fn is_closing(&self) -> bool {
+    fn holds_keys(&self) -> bool {
         self.is_accepted
     }
 
@@ -128,12 +128,14 @@ impl Overlay for SearchBox {
         let area = self.field.draw(canvas, body, title, None, MOST_ROWS);
         let data = cx.data();
         let width = cx.ids.node_width.max(cx.ids.account_width);
-        let kind_width =
-            |hit: &SearchHit| if let SearchHit::Entity { kind, .. } = hit { kind.width() + 2 } else { 0 };
+        let kind_width = |hit: &SearchHit| {
+            if let SearchHit::Entity { entity, .. } = hit { entity.kind_name().width() + 2 } else { 0 }
+        };
         let kind_width =
             self.found().iter().map(kind_width).fold(12, usize::max).min(usize::from(area.width) / 3);
-        let value_width =
-            |hit: &SearchHit| if let SearchHit::Entity { value, .. } = hit { value.width() } else { 0 };
+        let value_width = |hit: &SearchHit| {
+            if let SearchHit::Entity { entity, .. } = hit { entity.value.width() } else { 0 }
+        };
         let width =
             self.found().iter().map(value_width).fold(width, usize::max).min(usize::from(area.width) * 3 / 5);
         canvas.list(area, Scope::Prompt, &self.cursor, self.found().len(), true, |index| {
@@ -141,7 +143,7 @@ impl Overlay for SearchBox {
                 (&SearchHit::Account(account), Some(ledger)) => {
                     let name = ledger.name_of(account).map(|name| format!("{name}, ")).unwrap_or_default();
                     (
-                        "account",
+                        EntityValue::ACCOUNT.to_owned(),
                         cx.account(ledger, account, width),
                         name + &counted(ledger.all_transfers_of(account).len(), "transfer"),
                     )
@@ -150,20 +152,20 @@ impl Overlay for SearchBox {
                     let transfer =
                         data.transfer_ledger().map(|ledger| ledger.describe(TransferId::of_node(node)));
                     (
-                        cx.noun(),
+                        cx.noun().to_owned(),
                         cx.id(node, width),
                         transfer.unwrap_or_else(|| cx.investigation.standing(node)),
                     )
                 }
-                (SearchHit::Entity { kind, value, transfers, .. }, _) => (
-                    kind.as_str(),
-                    cut_middle(&printable(value), width).to_string(),
+                (SearchHit::Entity { entity, transfers }, _) => (
+                    entity.kind_name(),
+                    cut_middle(&printable(&entity.value), width).to_string(),
                     counted(*transfers, "transfer"),
                 ),
                 (SearchHit::Account(_), None) => Default::default(),
             };
             Line::from(vec![
-                Span::styled(pad(&cut(&printable(kind), kind_width - 1), kind_width), ACCENT),
+                Span::styled(pad(&cut(&printable(&kind), kind_width - 1), kind_width), ACCENT),
                 Span::raw(pad(&id, width + 2)),
                 Span::styled(printable(&about).into_owned(), FAINT),
             ])

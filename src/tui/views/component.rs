@@ -2,6 +2,7 @@
 
 use ratatui::layout::Rect;
 
+use crate::data::EntityValue;
 use crate::graph::Node;
 use crate::investigate::ledger_item::LedgerItem;
 use crate::tui::action::{Action, Scope};
@@ -33,6 +34,11 @@ pub trait Component {
 
     /// The node that a report or a copy is about.
     fn node_in_hand(&self, _cx: &Context) -> Option<Node> {
+        None
+    }
+
+    /// The entity that a verdict, a note or a copy is about, where no node is in hand.
+    fn entity_in_hand(&self, _cx: &Context) -> Option<EntityValue> {
         None
     }
 

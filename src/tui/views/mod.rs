@@ -7,7 +7,7 @@ mod component;
 mod funds;
 mod graph;
 mod models;
-mod parts;
+pub mod parts;
 mod patterns;
 mod queue;
 mod scores;
@@ -15,5 +15,6 @@ mod screening;
 mod training;
 mod trees;
 
+pub use account::standing;
 pub use all::Views;
 pub use training::training_status;

@@ -13,7 +13,7 @@ CREATE TABLE verdicts (
 CREATE TRIGGER verdicts_stay BEFORE UPDATE ON verdicts BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
 CREATE TRIGGER verdicts_remain BEFORE DELETE ON verdicts BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
 
--- The row that a verdict is about. Entries of formats 1 and 2 get their key once their row is found.
+-- The row or the entity that a verdict is about. Entries of formats 1 and 2 get their key once their row is found.
 CREATE TABLE subjects (number INTEGER PRIMARY KEY REFERENCES verdicts, subject TEXT NOT NULL, key INTEGER);
 
 CREATE TABLE case_events (

@@ -8,7 +8,7 @@ use txlens::investigate::{ColumnType, filter};
 use txlens::progress::Progress;
 use txlens::read::demo;
 use txlens::session::{VerdictChange, VerdictRecorder};
-use txlens::workspace::verdicts::Verdict;
+use txlens::workspace::verdicts::{Target, Verdict};
 use txlens::workspace::views::RowSet;
 
 use crate::support::{Sandbox, assert_has, rows};
@@ -180,19 +180,19 @@ fn an_undo_leaves_what_someone_else_has_changed_since() {
     recorder
         .record(
             &investigation,
-            &[Node(0), Node(1)],
+            &Target::rows([Node(0), Node(1)]),
             &VerdictChange { verdict: Some(Verdict::Unsure), ..VerdictChange::default() },
         )
         .unwrap();
     recorder
         .record(
             &investigation,
-            &[Node(1)],
+            &Target::rows([Node(1)]),
             &VerdictChange { verdict: Some(Verdict::Fraud), ..VerdictChange::default() },
         )
         .unwrap();
     sandbox.run("verdict t.csv a clear --note checked");
-    assert_eq!(recorder.undo(&investigation).unwrap().unwrap().nodes, [Node(1)]);
+    assert_eq!(recorder.undo(&investigation).unwrap().unwrap().targets, [Target::Row(Node(1))]);
     assert_has(&recorder.undo(&investigation).unwrap_err().to_string(), &["tester has changed a"]);
     assert_has(&sandbox.run("verdicts t.csv"), &["a,clear,checked", "b,unsure"]);
 }

@@ -175,7 +175,9 @@ impl Simulation {
         let verdict =
             *[Verdict::Fraud, Verdict::Victim, Verdict::Unsure].choose(&mut self.world.random).unwrap();
         let change = VerdictChange { verdict: Some(verdict), ..VerdictChange::default() };
-        VerdictRecorder::default().record(investigation, &[node], &change).unwrap();
+        VerdictRecorder::default()
+            .record(investigation, &[txlens::workspace::verdicts::Target::Row(node)], &change)
+            .unwrap();
         let id = investigation.data().id(node).to_owned();
         self.verdicts.insert(id.clone(), verdict);
         self.followers[follower].raise_alerts().unwrap();

@@ -1,18 +1,20 @@
-//! The top of an account: who it is, its money in and out, and its timeline.
+//! The top of a sheet: who it is, its money in and out, and its timeline.
 
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
-use crate::data::{AccountId, Ledger, TransferId};
+use crate::data::{AccountId, EntityValue, Ledger, TransferId};
 use crate::investigate::Investigation;
-use crate::investigate::account::{AccountSummary, Activity};
+use crate::investigate::account::Activity;
+use crate::investigate::entities::Profile;
 use crate::investigate::signals::looks_like_service;
-use crate::text::{cut, fine_score, fitted_amount};
+use crate::text::{count, counted, cut, fine_score, fitted_amount};
 use crate::tui::context::Context;
-use crate::tui::theme::{ACCENT, FAINT, STRONG};
+use crate::tui::theme::{ACCENT, FAINT, STRONG, WARNING};
 use crate::tui::views::parts::money::side_line;
 use crate::tui::widgets::Canvas;
 use crate::tui::widgets::activity::{MoneyDirection, draw_axis, draw_bars};
+use crate::workspace::verdicts::Verdict;
 
 /// Left of the bars: the way, and the size of its tallest bar.
 const SCALE_WIDTH: u16 = 12;
@@ -22,23 +24,55 @@ fn has_facts(cx: &Context, ledger: &Ledger) -> bool {
 }
 
 /// With its borders.
-pub fn height(cx: &Context, ledger: &Ledger, room: u16) -> u16 {
+pub fn height(cx: &Context, ledger: &Ledger, entity: &EntityValue, room: u16) -> u16 {
     let bars = if room >= 40 { 8 } else { 4 };
-    5 + u16::from(has_facts(cx, ledger)) + bars
+    5 + u16::from(entity.kind.is_party() && has_facts(cx, ledger)) + bars
 }
 
 pub fn bins(inner: Rect) -> usize {
     inner.width.saturating_sub(SCALE_WIDTH).into()
 }
 
-pub fn title(cx: &Context, ledger: &Ledger, account: AccountId, width: usize) -> Line<'static> {
-    let id =
-        Span::styled(cx.ids.short(ledger.accounts.get(account.index()), width.saturating_sub(4)), STRONG);
-    let listed_as = cx.investigation.hit_of(account).and_then(|hit| hit.name());
-    let name = listed_as
-        .or(ledger.name_of(account))
+pub fn title(
+    cx: &Context,
+    ledger: &Ledger,
+    entity: &EntityValue,
+    account: Option<AccountId>,
+    width: usize,
+) -> Line<'static> {
+    let kind = (!entity.kind.is_party()).then(|| Span::styled(cut(&entity.kind_name(), 24) + " ", FAINT));
+    let room = width.saturating_sub(4 + kind.as_ref().map_or(0, Span::width));
+    let id = Span::styled(cx.ids.short(&entity.value, room), STRONG);
+    let name = account
+        .and_then(|own| cx.investigation.hit_of(own).and_then(|hit| hit.name()).or(ledger.name_of(own)))
         .map(|name| Span::styled(format!(" · {}", cut(name, 40)), ACCENT));
-    Line::from_iter([id].into_iter().chain(name))
+    let verdict = Some(cx.investigation.entity_verdict(entity))
+        .filter(|&verdict| verdict != Verdict::None)
+        .map(|verdict| {
+            Span::styled(format!(" · {}", verdict.name().to_uppercase()), cx.theme.verdict(verdict))
+        });
+    Line::from_iter(kind.into_iter().chain([id]).chain(name).chain(verdict))
+}
+
+/// The note on it, with its author.
+pub fn note(cx: &Context, entity: &EntityValue) -> Option<String> {
+    let entry = cx.investigation.verdict_index.latest_on_entity(&entity.kind, &entity.value)?;
+    (!entry.note.is_empty()).then(|| format!("{}: {}", entry.author, entry.note))
+}
+
+/// `14 customers · 9 known as fraud · 3 open alerts`.
+fn tallies(cx: &Context, profile: &Profile) -> Line<'static> {
+    let senders = counted(profile.counterparties.len(), &cx.investigation.vocabulary().sender);
+    let others = [
+        (profile.frauds, format!("{} known as fraud", count(profile.frauds)), cx.theme.fraud()),
+        (profile.open_alerts, counted(profile.open_alerts, "open alert"), WARNING),
+        (profile.failed, format!("{} failed", count(profile.failed)), FAINT),
+    ];
+    let others = others.into_iter().filter(|(number, ..)| *number > 0);
+    let others = others.flat_map(|(_, text, style)| [Span::styled(" · ", FAINT), Span::styled(text, style)]);
+    Line::from_iter(
+        [Span::styled("Used by ", FAINT), Span::styled(cut(&senders, 40), STRONG)].into_iter().chain(others),
+    )
 }
 
 /// A line each for its lists, its findings, and what it shares with other accounts.
@@ -97,19 +131,27 @@ pub fn draw(
     cx: &Context,
     canvas: &mut Canvas,
     area: Rect,
-    account: &AccountSummary,
+    profile: &Profile,
     activity: Option<&Activity>,
     marked: Option<TransferId>,
 ) {
     let Some(ledger) = cx.data().any_ledger() else { return };
-    let facts = has_facts(cx, ledger).then(|| facts(cx, ledger, account.id));
-    let sides =
-        [side_line(cx, ledger, "In ", &account.received), side_line(cx, ledger, "Out", &account.sent)];
-    let below = canvas.lines(area, facts.into_iter().chain(sides));
+    let lines = match profile.account {
+        Some(account) => {
+            let facts = has_facts(cx, ledger).then(|| facts(cx, ledger, account));
+            let sides = [("In ", &profile.received), ("Out", &profile.sent)];
+            facts.into_iter().chain(sides.map(|(name, side)| side_line(cx, ledger, name, side))).collect()
+        }
+        None => vec![tallies(cx, profile), side_line(cx, ledger, "Paid", &profile.sent)],
+    };
+    let below = canvas.lines(area, lines);
     let Some(activity) = activity else { return };
 
     // A card only pays and a shop only receives, so that way gets all the room.
-    let mut ways = vec![("in", MoneyDirection::In), ("out", MoneyDirection::Out)];
+    let mut ways = vec![
+        ("in", MoneyDirection::In),
+        (if profile.account.is_some() { "out" } else { "paid" }, MoneyDirection::Out),
+    ];
     ways.retain(|(_, way)| way.tallest(activity) > 0.0);
     let [plots, axis] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(below);
     let beside_scale = Layout::horizontal([Constraint::Length(SCALE_WIDTH), Constraint::Fill(1)]);

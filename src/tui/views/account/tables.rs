@@ -1,35 +1,50 @@
-//! An account's statement, and its counterparties by amount.
+//! What the sheet's tables have in common, and those of its counterparties and of the entities that go with it.
 
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use crate::data::{AccountId, Clock, Ledger, TransferId};
+use crate::data::{AccountId, Ledger};
 use crate::graph::Node;
-use crate::investigate::account::{AccountSummary, StatementOrder, node_of};
-use crate::text::{count, cut, fitted_amount, pad};
+use crate::investigate::entities::Profile;
+use crate::text::{count, counted, cut, fitted_amount, pad};
 use crate::tui::action::Scope;
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
 use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
-use crate::tui::views::parts::money::{amount_width, unsigned_amount_of};
 use crate::tui::widgets::Canvas;
 use crate::workspace::verdicts::Verdict;
 
-/// The names by which a click tells the two panes apart.
-const STATEMENT: Scope = Scope::Account;
-pub const COUNTERPARTIES: Scope = Scope::Details;
 const SUM_WIDTH: usize = 10;
 
-#[derive(Clone, Copy)]
-pub struct Pane<'a> {
+/// In the order in which Tab goes through them.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Pane {
+    #[default]
+    Statement,
+    Counterparties,
+    Associates,
+    Overview,
+}
+
+impl Pane {
+    pub const ALL: [Self; 4] = [Self::Statement, Self::Counterparties, Self::Associates, Self::Overview];
+
+    /// The name by which a click tells it from the others.
+    pub fn scope(self) -> Scope {
+        [Scope::Account, Scope::Details, Scope::Rows, Scope::Tree][self as usize]
+    }
+}
+
+pub struct Table<'a> {
     pub ledger: &'a Ledger,
-    pub account: &'a AccountSummary,
-    pub cursor: &'a Cursor,
-    pub focused: bool,
+    pub profile: &'a Profile,
+    /// By pane.
+    pub cursors: &'a [Cursor; 4],
+    pub focus: Pane,
 }
 
 /// ` .97 ▲ fraud`.
-fn standing(cx: &Context, node: Node) -> Vec<Span<'static>> {
+pub fn standing(cx: &Context, node: Node) -> Vec<Span<'static>> {
     let known = cx.investigation.known(node);
     let (word, style) = match cx.investigation.verdict_index.verdict(node) {
         Verdict::None if cx.investigation.is_open(node) && !known.is_known() => ("alert".to_owned(), WARNING),
@@ -44,8 +59,16 @@ fn standing(cx: &Context, node: Node) -> Vec<Span<'static>> {
     ]
 }
 
-impl Pane<'_> {
-    fn party(&self, cx: &Context, id: AccountId, width: usize) -> Span<'static> {
+/// The verdict on an entity, and how many of the transfers at hand are known as fraud.
+fn judged(cx: &Context, verdict: Verdict, frauds: usize) -> impl Iterator<Item = Span<'static>> {
+    let verdict = (verdict != Verdict::None)
+        .then(|| Span::styled(format!(" {}", verdict.name().to_uppercase()), cx.theme.verdict(verdict)));
+    let frauds = (frauds > 0).then(|| Span::styled(format!("  ▲ {} fraud", count(frauds)), cx.theme.fraud()));
+    verdict.into_iter().chain(frauds)
+}
+
+impl Table<'_> {
+    pub(super) fn party(&self, cx: &Context, id: AccountId, width: usize) -> Span<'static> {
         let text = self
             .ledger
             .name_of(id)
@@ -54,119 +77,94 @@ impl Pane<'_> {
         Span::raw(pad(&text, width))
     }
 
-    fn frame(&self, canvas: &mut Canvas, area: Rect, scope: Scope, title: Line, length: usize) -> Rect {
-        let inner = canvas.panel(area, title, Some(scope), self.focused);
-        canvas
-            .footnote(area, Line::styled(format!("{}/{}", count(self.cursor.at + 1), count(length)), FAINT));
+    pub(super) fn frame(
+        &self,
+        canvas: &mut Canvas,
+        area: Rect,
+        pane: Pane,
+        title: Line,
+        length: usize,
+    ) -> Rect {
+        let inner = canvas.panel(area, title, Some(pane.scope()), self.focus == pane);
+        let place = length.min(self.cursors[pane as usize].at + 1);
+        canvas.footnote(area, Line::styled(format!("{}/{}", count(place), count(length)), FAINT));
         inner
     }
 
-    pub fn draw_statement(
+    pub(super) fn list(
         &self,
-        cx: &Context,
         canvas: &mut Canvas,
         area: Rect,
-        transfers: &[TransferId],
-        (order, is_reversed): (StatementOrder, bool),
-        marked: Option<TransferId>,
+        pane: Pane,
+        length: usize,
+        line: impl Fn(usize) -> Line<'static>,
     ) {
-        let ledger = self.ledger;
-        let sorted = format!(" · by {order:?}{}", if is_reversed { ", reversed" } else { "" }).to_lowercase();
-        let title = Line::from(vec![Span::styled("Statement", STRONG), Span::styled(sorted, FAINT)]);
-        let inner = self.frame(canvas, area, STATEMENT, title, transfers.len());
-        let time_width = match &ledger.times {
-            Some((Clock::Calendar, _)) => 16,
-            Some(_) => 9,
-            None => 0,
+        canvas.list(area, pane.scope(), &self.cursors[pane as usize], length, self.focus == pane, line);
+    }
+
+    pub fn draw_counterparties(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
+        let parties = &self.profile.counterparties;
+        let (name, sum_names): (_, &[&str]) = match self.profile.account {
+            Some(_) => ("Counterparties", &["in", "out"]),
+            None => ("Used by", &["paid"]),
         };
-        let money_width =
-            ledger.amounts.as_ref().map_or(3, |_| amount_width(ledger) + usize::from(inner.width >= 84) * 3);
-        let taken = 2 + time_width + 2 * (money_width + 1) + 1 + 15;
-        let party_width =
-            usize::from(inner.width).saturating_sub(taken).clamp(8, cx.ids.account_width.max(14));
-        let time_heading = pad(if time_width > 0 { "time" } else { "" }, time_width);
-        let heading = format!(
-            "  {time_heading} {:>money_width$} {:>money_width$} {} score",
-            "in",
-            "out",
-            pad("counterparty", party_width)
-        );
+        let unit = self.ledger.currency.as_ref().map(|currency| format!(" · in {}", cut(currency, 12)));
+        let title =
+            Line::from(vec![Span::styled(name, STRONG), Span::styled(unit.unwrap_or_default(), FAINT)]);
+        let inner = self.frame(canvas, area, Pane::Counterparties, title, parties.len());
+        let party_width = usize::from(inner.width)
+            .saturating_sub(sum_names.len() * (SUM_WIDTH + 1) + 7 + 15)
+            .clamp(8, cx.ids.account_width.max(14));
+        let sums = String::from_iter(sum_names.iter().map(|name| format!(" {name:>SUM_WIDTH$}")));
+        let heading = format!("{}{sums} {:>6}", pad("", party_width), "times");
         let below = canvas.lines(inner, [Line::styled(heading, FAINT)]);
-        canvas.list(below, STATEMENT, self.cursor, transfers.len(), self.focused, |row| {
-            let transfer = transfers[row];
-            let (other, is_sent) = ledger.counterparty(self.account.id, transfer);
-            let amount = ledger
-                .amounts
-                .as_ref()
-                .map_or("•".to_owned(), |_| unsigned_amount_of(ledger, transfer, money_width));
-            let (paid_in, paid_out) = if is_sent { ("", amount.as_str()) } else { (amount.as_str(), "") };
-            let has_failed = ledger.has_failed(transfer);
-            let mut spans = vec![
-                Span::styled(if marked == Some(transfer) { "▶ " } else { "  " }, WARNING),
-                Span::styled(pad(&ledger.show_time(transfer).unwrap_or_default(), time_width), FAINT),
-                Span::styled(
-                    format!(" {paid_in:>money_width$} {paid_out:>money_width$} "),
-                    if has_failed { FAINT } else { STRONG },
-                ),
-                self.party(cx, other, party_width),
-            ];
-            spans.extend(
-                node_of(cx.investigation, self.account.id, transfer)
-                    .into_iter()
-                    .flat_map(|node| standing(cx, node)),
-            );
-            spans.extend(has_failed.then(|| Span::styled("failed ", WARNING)));
-            let details = ledger
-                .details
-                .iter()
-                .map(|detail| format!("{} ", cut(detail.values.get(transfer.index()), 20)));
-            spans.extend(
-                details
-                    .filter(|_| usize::from(inner.width) > taken + party_width + 6)
-                    .map(|text| Span::styled(text, FAINT)),
-            );
+        let sum = |amount: f64| {
+            let figure = (!amount.is_nan()).then(|| fitted_amount((amount * 1e8).round() / 1e8, SUM_WIDTH));
+            Span::styled(format!(" {:>SUM_WIDTH$}", figure.unwrap_or_default()), STRONG)
+        };
+        self.list(canvas, below, Pane::Counterparties, parties.len(), |row| {
+            let party = &parties[row];
+            let mut spans = vec![self.party(cx, party.id, party_width)];
+            spans.extend(self.profile.account.map(|_| sum(party.paid_in)));
+            spans.extend([
+                sum(party.paid_out),
+                Span::styled(format!(" {:>6}", count(party.transfers)), ACCENT),
+            ]);
+            match cx.data().account_ledger() {
+                Some(_) => spans.extend(standing(cx, party.id.node())),
+                None => spans.extend(judged(cx, cx.investigation.account_verdict(party.id), party.frauds)),
+            }
             Line::from(spans)
         });
     }
 
-    pub fn draw_counterparties(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
-        let parties = &self.account.counterparties;
-        let unit = self
-            .ledger
-            .currency
-            .as_ref()
-            .map(|currency| format!(" · in {}", cut(currency, 12)))
-            .unwrap_or_default();
-        let title = Line::from(vec![Span::styled("Counterparties", STRONG), Span::styled(unit, FAINT)]);
-        let inner = self.frame(canvas, area, COUNTERPARTIES, title, parties.len());
-        let party_width = usize::from(inner.width)
-            .saturating_sub(2 * (SUM_WIDTH + 1) + 7 + 15)
-            .clamp(8, cx.ids.account_width.max(14));
-        let heading =
-            format!("{} {:>SUM_WIDTH$} {:>SUM_WIDTH$} {:>6}", pad("", party_width), "in", "out", "times");
+    pub fn draw_associates(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
+        let associates = &self.profile.associates;
+        let title = Line::styled("Used with", STRONG);
+        let inner = self.frame(canvas, area, Pane::Associates, title, associates.len());
+        let words = cx.investigation.vocabulary();
+        let kinds = self.profile.kinds.iter().map(|kind| match kind.is_party() {
+            true => words.receiver.clone(),
+            false => kind.to_string(),
+        });
+        let kinds = Vec::from_iter(kinds);
+        let room = usize::from(inner.width).saturating_sub(7 + 14 + 12);
+        let kind_width =
+            kinds.iter().map(|kind| Span::raw(kind).width() + 1).max().unwrap_or(0).min(room * 2 / 5);
+        let value_width = (room - kind_width).min(40);
+        let heading = format!("{} {:>6} shared by", pad("", room.min(kind_width + 40)), "times");
         let below = canvas.lines(inner, [Line::styled(heading, FAINT)]);
-        let sum = |amount: f64| {
-            if amount.is_nan() {
-                String::new()
-            } else {
-                fitted_amount((amount * 1e8).round() / 1e8, SUM_WIDTH)
-            }
-        };
-        canvas.list(below, COUNTERPARTIES, self.cursor, parties.len(), self.focused, |row| {
-            let party = &parties[row];
+        self.list(canvas, below, Pane::Associates, associates.len(), |row| {
+            let own = &associates[row];
+            let Some(entity) = self.profile.entity_of(self.ledger, own) else { return Line::default() };
+            let senders = own.senders.filter(|&senders| senders > 1).map(|many| counted(many, &words.sender));
             let mut spans = vec![
-                self.party(cx, party.id, party_width),
-                Span::styled(
-                    format!(" {:>SUM_WIDTH$} {:>SUM_WIDTH$}", sum(party.paid_in), sum(party.paid_out)),
-                    STRONG,
-                ),
-                Span::styled(format!(" {:>6}", count(party.transfers)), ACCENT),
+                Span::styled(pad(&cut(&kinds[own.kind], kind_width.saturating_sub(1)), kind_width), FAINT),
+                Span::raw(pad(&cx.ids.short(&entity.value, value_width), value_width)),
+                Span::styled(format!(" {:>6} ", count(own.transfers)), ACCENT),
+                Span::styled(pad(&cut(&senders.unwrap_or_default(), 24), 12), WARNING),
             ];
-            spans.extend(cx.data().account_ledger().into_iter().flat_map(|_| standing(cx, party.id.node())));
-            spans.extend(
-                (party.frauds > 0)
-                    .then(|| Span::styled(format!("  ▲ {} fraud", count(party.frauds)), cx.theme.fraud())),
-            );
+            spans.extend(judged(cx, cx.investigation.entity_verdict(&entity), own.frauds));
             Line::from(spans)
         });
     }

@@ -43,17 +43,13 @@ fn usual(investigation: &Investigation, query: &Query) -> Vec<(Column, u8)> {
     let data = investigation.data();
     let shows_closed = query.row_set() != RowSet::Open;
     let mut columns = if data.transfer_ledger().is_some() {
-        vec![(Score, 0), (Time, 3), (Amount, 1), (Sender, 1), (Receiver, 2)]
+        vec![(Score, 0), (Time, 2), (Amount, 1), (Sender, 1), (Receiver, 2)]
     } else if data.account_ledger().is_some() {
-        vec![(Score, 0), (Id, 0), (AtStake, 1), (Senders, 6), (Receivers, 6), (LastActive, 3)]
+        vec![(Score, 0), (Id, 0), (AtStake, 1), (LastActive, 2), (Senders, 6), (Receivers, 6)]
     } else {
-        vec![(Id, 0), (Score, 0), (RingSize, 7), (Step, 6), (Subscore(self::Subscore::BfsSize), 8)]
+        vec![(Id, 0), (Score, 0), (Step, 2), (RingSize, 7), (Subscore(self::Subscore::BfsSize), 8)]
     };
-    columns.extend((investigation.signals.raised().len() > 0).then_some((RaisedBy, 2)));
-    if query.by_ring {
-        columns.retain(|(column, _)| *column != RingSize);
-        columns.insert(2, (RingSize, 1));
-    }
+    columns.extend((investigation.signals.raised().len() > 0).then_some((RaisedBy, 3)));
     if shows_closed || investigation.is_fully_labelled() {
         columns.push((Label, 2));
         columns.extend(investigation.scoring().run().map(|_| (Split, 5)));
@@ -117,7 +113,8 @@ pub fn heading(cx: &Context, column: Column) -> String {
 }
 
 /// As many as fit, each with its width. The column that is sorted by is always among them.
-pub fn fitted(cx: &Context, query: &Query, room: usize) -> Vec<(Column, usize)> {
+/// Beside rings, the score has no bar, since their ties need the room.
+pub fn fitted(cx: &Context, query: &Query, room: usize, has_rings: bool) -> Vec<(Column, usize)> {
     let mut columns = ranked(cx.investigation, query);
     match columns.iter_mut().find(|(column, _)| *column == query.sort) {
         Some((_, rank)) => *rank = 0,
@@ -136,8 +133,8 @@ pub fn fitted(cx: &Context, query: &Query, room: usize) -> Vec<(Column, usize)> 
     // A cell at a time, so that no column takes all.
     let mut has_grown = true;
     while std::mem::take(&mut has_grown) {
-        for (.., (width, most)) in &mut columns {
-            if spare > 0 && width < most {
+        for (column, _, (width, most)) in &mut columns {
+            if spare > 0 && width < most && !(has_rings && *column == Column::Score) {
                 *width += 1;
                 spare -= 1;
                 has_grown = true;

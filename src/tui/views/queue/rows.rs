@@ -7,13 +7,15 @@ use hashbrown::HashSet;
 
 use crate::graph::Node;
 use crate::investigate::Investigation;
-use crate::investigate::queue::{Query, Queue};
+use crate::investigate::folds::{Fold, Queue};
+use crate::investigate::queue::Query;
+use crate::investigate::rings::Rings;
 use crate::session::Renumbering;
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::selection::{Revision, with};
-use crate::workspace::views::RowSet;
+use crate::workspace::views::{Folding, RowSet};
 
 #[derive(Default)]
 pub struct QueueRows {
@@ -22,7 +24,10 @@ pub struct QueueRows {
     asked: u32,
     /// The count that the list on screen answers.
     listed: Option<u32>,
-    ranking: Derived<(u32, Revision), Arc<Queue>>,
+    /// By that count, the revision, and that of the rings.
+    ranking: Derived<(u32, Revision, Option<Revision>), Arc<Queue>>,
+    /// Finding them goes through the whole ledger, so new alerts are listed first, and join their rings a moment later.
+    rings: Derived<Revision, Arc<Rings>>,
     queue: Arc<Queue>,
     /// Why the query has no rows, if it cannot have any.
     problem: Option<String>,
@@ -31,6 +36,8 @@ pub struct QueueRows {
     anchor: Option<Node>,
     /// Whether the subject was reached by a search or a link, and so stays even if it is not in the list.
     is_detached: bool,
+    /// Whether the user has chosen a row since the list began at its top.
+    has_chosen: bool,
     /// The node that is to become the subject.
     to_select: Option<Node>,
     /// Those that were judged just now, and are still in the list.
@@ -85,10 +92,13 @@ impl QueueRows {
         self.queue.members(self.cursor.at)
     }
 
-    /// The alerts that are folded with the subject, unless the user went to the subject alone.
-    pub fn fold_of(&self, subject: Node) -> &[Node] {
-        let members = self.under_cursor();
-        if members.len() > 1 && members.contains(&subject) && !self.is_detached { members } else { &[] }
+    /// The row's fold if the subject is in it, unless the user went to the subject alone.
+    pub fn fold_of(&self, subject: Node) -> Option<&Fold> {
+        self.queue.fold_at(self.cursor.at).filter(|fold| fold.members.contains(&subject) && !self.is_detached)
+    }
+
+    pub fn has_chosen(&self) -> bool {
+        self.has_chosen
     }
 
     pub fn change(&mut self, change: impl FnOnce(&mut Query)) {
@@ -102,6 +112,7 @@ impl QueueRows {
     pub fn reorder(&mut self, change: impl FnOnce(&mut Query)) {
         self.change(change);
         self.anchor = None;
+        self.has_chosen = false;
         self.cursor.at = 0;
     }
 
@@ -114,6 +125,7 @@ impl QueueRows {
     pub fn point_at(&mut self, node: Node) {
         self.cursor.at = self.queue.place_of(node).unwrap_or(self.cursor.at);
         self.anchor = Some(node);
+        self.has_chosen = true;
         self.is_detached = true;
         self.to_select = None;
         self.leaving.remove(&node);
@@ -121,6 +133,7 @@ impl QueueRows {
 
     /// Puts the cursor on this node when the list comes, if it is in it.
     pub fn return_to(&mut self, node: Node) {
+        self.has_chosen = true;
         self.anchor = Some(node);
     }
 
@@ -132,6 +145,7 @@ impl QueueRows {
     }
 
     fn choose_node(&mut self, node: Node) {
+        self.has_chosen = true;
         self.anchor = Some(node);
         self.is_detached = false;
         self.to_select = Some(node);
@@ -166,13 +180,26 @@ impl QueueRows {
 
     pub fn update(&mut self, cx: &Context, jobs: &Jobs) {
         let query = &self.query;
-        let has_arrived = self.ranking.want((self.asked, cx.revision), jobs, || {
+        let wants_rings = query.folding == Folding::Ring && query.row_set() != RowSet::All;
+        if wants_rings {
+            self.rings.want(cx.revision, jobs, || with(cx.investigation, |own| Ok(own.rings().clone())));
+        }
+        let of_rings =
+            self.rings.latest_key().copied().filter(|own| wants_rings && own.model == cx.revision.model);
+        if wants_rings && of_rings.is_none() {
+            return;
+        }
+        let has_arrived = self.ranking.want((self.asked, cx.revision, of_rings), jobs, || {
             let query = query.clone();
+            let rings = self.rings.latest().filter(|_| wants_rings).cloned().unwrap_or_default();
             with(cx.investigation, move |investigation| {
-                Ok(Arc::new(query.run(investigation).map_err(|error| anyhow::anyhow!(error.cause))?))
+                let rings = investigation.rings_if_ready().unwrap_or(&rings);
+                Ok(Arc::new(
+                    Queue::new(investigation, &query, rings).map_err(|error| anyhow::anyhow!(error.cause))?,
+                ))
             })
         });
-        let Some(result) = self.ranking.result_if(|(asked, _)| has_arrived && *asked == self.asked) else {
+        let Some(result) = self.ranking.result_if(|(asked, ..)| has_arrived && *asked == self.asked) else {
             return;
         };
         let had_rows = !self.queue.rows.is_empty();
@@ -210,12 +237,12 @@ impl QueueRows {
     ) {
         let node = |node: Node| renumbering.node(node);
         let queue = self.queue.renumbered(node);
-        let unfolded =
-            self.query.unfolded.iter().filter_map(|&account| renumbering.account(account)).collect();
+        let unfolded = self.query.unfolded.iter().copied().filter_map(node).collect();
         let query =
             Query::from_saved(&self.query.to_saved(old), new).map(|query| Query { unfolded, ..query });
         self.query = query.unwrap_or(Query { rows: self.query.rows, ..Query::default() });
         self.ranking = Derived::default();
+        self.rings = Derived::default();
         self.anchor = self.anchor.and_then(node).filter(|_| has_subject);
         self.is_detached &= has_subject;
         self.to_select = self.to_select.and_then(node);

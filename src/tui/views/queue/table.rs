@@ -6,12 +6,13 @@ use ratatui::text::{Line, Span};
 
 use super::columns::{self, SCORE_WIDTH};
 use super::rows::QueueRows;
-use crate::data::{Label, TransferId};
+use crate::data::{Label, Total, TransferId};
 use crate::features::SubscoreSet;
 use crate::graph::Node;
+use crate::investigate::folds::{Fold, Queue};
 use crate::investigate::{Column, ScoreSource};
 use crate::investigate::{ColumnType, Value};
-use crate::text::{count, counted, cut, fine_score, fitted_amount, pad, printable, rounded_sum};
+use crate::text::{count, counted, cut, cut_middle, fine_score, fitted_amount, pad, printable, rounded_sum};
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG, WARNING};
@@ -23,7 +24,9 @@ use crate::workspace::views::RowSet;
 
 /// For the marks before a row: `✓` or `●`, and `×4`.
 const MARK_WIDTH: usize = 2;
-const FOLD_WIDTH: usize = 4;
+const FOLD_WIDTH: usize = 5;
+/// With less room than this, a tie is named without its value.
+const LEAST_VALUE_WIDTH: usize = 7;
 
 pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &QueueRows, focused: bool) {
     let query = rows.query();
@@ -38,7 +41,8 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &QueueRows, foc
 
     let fold_width = if queue.total > queue.rows.len() { FOLD_WIDTH } else { 0 };
     let lead = (MARK_WIDTH + fold_width) as u16;
-    let columns = columns::fitted(cx, query, inner.width.saturating_sub(lead).into());
+    let room = usize::from(inner.width.saturating_sub(lead));
+    let columns = columns::fitted(cx, query, room, queue.has_rings);
     let heading = |&(column, width): &(Column, usize)| {
         let is_sorted = column == query.sort;
         let arrow = match (is_sorted, query.descending) {
@@ -55,23 +59,33 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &QueueRows, foc
     let headings = Rect { x: inner.x + lead, width: inner.width.saturating_sub(lead), ..inner };
     canvas.buttons(row(headings, 0), columns.iter().map(heading));
     let below = canvas.lines(inner, [Line::default()]);
+    let below = if queue.has_rings { draw_ring_line(cx, canvas, below, rows) } else { below };
+    // In a ring's row, its ties stand in place of the columns that would speak only of its first member.
+    let is_of_ring = |(column, _): &&(Column, usize)| {
+        use Column::*;
+        *column == query.sort || matches!(column, Id | Score | Time | LastActive | Amount | AtStake)
+    };
+    let of_rings = &columns[..columns.iter().take_while(is_of_ring).count()];
+    let tie_width = room.saturating_sub(of_rings.iter().map(|(_, width)| width + 1).sum());
     let has_verdict_column = columns.iter().any(|(column, _)| *column == Column::Verdict);
     let is_on_subject = rows.under_cursor().contains(&cx.subject());
     let line = |place: usize| {
-        let members = queue.members(place);
+        let (members, fold) = (queue.members(place), queue.fold_at(place));
+        let tie = fold.and_then(|fold| tie_text(cx, fold, tie_width));
         let is_judged = cx.investigation.verdict_index.verdict(members[0]) != Verdict::None;
-        let mut spans = vec![mark(cx, rows, members)];
-        let fold = if members.len() > 1 { format!("×{}", members.len()) } else { String::new() };
-        spans.push(Span::styled(pad(&fold, fold_width), ACCENT));
-        for &(column, width) in &columns {
+        let mut spans = vec![mark(cx, rows, members[0], fold)];
+        let size = fold.map(|_| format!("×{} ", members.len())).unwrap_or_default();
+        spans.push(Span::styled(pad(&size, fold_width), ACCENT));
+        for &(column, width) in if tie.is_some() { of_rings } else { &columns[..] } {
             let shown = if column == Column::Label && is_judged && !has_verdict_column {
                 Column::Verdict
             } else {
                 column
             };
-            let (text, style) = cell(cx, shown, width, members);
+            let (text, style) = cell(cx, shown, width, queue, place);
             spans.push(Span::styled(align(cx, column, &cut(&text, width), width), style));
         }
+        spans.extend(tie.map(|text| Span::styled(text, ACCENT)));
         Line::from(spans)
     };
     // No row is highlighted unless the keys act on it.
@@ -82,10 +96,42 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &QueueRows, foc
     }
 }
 
-fn mark(cx: &Context, rows: &QueueRows, members: &[Node]) -> Span<'static> {
-    if rows.marked.contains(&members[0]) {
+/// The last line says in full what holds the ring under the cursor together. Returns the area above it.
+fn draw_ring_line(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &QueueRows) -> Rect {
+    let above = Rect { height: area.height.saturating_sub(1), ..area };
+    let width = usize::from(area.width).saturating_sub("Ring: ".len());
+    if let Some(tie) = rows.fold_of(cx.subject()).and_then(|fold| tie_text(cx, fold, width)) {
+        canvas.line(row(area, above.height), Line::from(vec![Span::styled("Ring: ", FAINT), Span::raw(tie)]));
+    }
+    above
+}
+
+/// `device 7f3a and 2 more, 14 customers`, or as much of that as fits. `None` for a fold that is no ring.
+fn tie_text(cx: &Context, fold: &Fold, width: usize) -> Option<String> {
+    let (tie, more) = fold.tie.as_ref()?;
+    let size = match fold.senders {
+        0 => counted(fold.members.len(), cx.noun()),
+        senders => counted(senders, &cx.investigation.vocabulary().sender),
+    };
+    let ending = |more_text: String| format!("{}, {size}", if *more > 0 { &more_text } else { "" });
+    let [long, short] = [format!(" and {} more", count(*more)), format!(" +{}", count(*more))].map(ending);
+    let room = |ending: &str| width.saturating_sub(Span::raw(format!("{} {ending}", tie.kind)).width());
+    let value = printable(&tie.value);
+    let text = match Span::raw(&*value).width() {
+        0 => format!("{}{short}", tie.kind),
+        whole if whole <= room(&long) => format!("{} {value}{long}", tie.kind),
+        whole if whole.min(LEAST_VALUE_WIDTH) <= room(&short) => {
+            format!("{} {}{short}", tie.kind, cut_middle(&value, room(&short)))
+        }
+        _ => format!("{}{short}", tie.kind.trim_end_matches(" at")),
+    };
+    Some(cut(&text, width))
+}
+
+fn mark(cx: &Context, rows: &QueueRows, first: Node, fold: Option<&Fold>) -> Span<'static> {
+    if rows.marked.contains(&first) {
         Span::styled("✓ ", ACCENT.patch(STRONG))
-    } else if members.iter().any(|&node| cx.investigation.is_new(node)) {
+    } else if fold.map_or_else(|| cx.investigation.is_new(first), |fold| fold.is_new) {
         Span::styled("● ", WARNING)
     } else {
         Span::raw("  ")
@@ -99,7 +145,6 @@ fn title(cx: &Context, rows: &QueueRows) -> Line<'static> {
         return Line::styled("Queue", STRONG);
     }
     let what = match queue.row_set {
-        _ if query.by_ring => "rings and singles",
         RowSet::Open
             if cx.investigation.is_fully_labelled() && cx.investigation.scoring().run().is_some() =>
         {
@@ -177,9 +222,9 @@ fn align(cx: &Context, column: Column, text: &str, width: usize) -> String {
 }
 
 /// A fold shows its sum, its latest time and how many other parties it has; and otherwise its first alert.
-fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String, Style) {
+fn cell(cx: &Context, column: Column, width: usize, queue: &Queue, place: usize) -> (String, Style) {
     let investigation = cx.investigation;
-    let node = members[0];
+    let (node, fold) = (queue.rows[place], queue.fold_at(place));
     let scoring = investigation.scoring();
     let label = cx.data().labels.stated(node);
     let verdict = investigation.verdict_index.verdict(node);
@@ -187,6 +232,9 @@ fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String
     let plain = if verdict == Verdict::None { PLAIN } else { FAINT };
     if !column.is_ready(investigation) {
         return ("…".to_owned(), FAINT);
+    }
+    if matches!(column, Column::Amount | Column::AtStake) {
+        return (money(cx, queue, node, fold, width), plain.patch(STRONG));
     }
     match (column, column.value(investigation, node)) {
         (Column::Id, _) => (cx.id(node, width), plain),
@@ -200,21 +248,20 @@ fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String
                 cx.theme.heat(level),
             )
         }
-        (Column::Amount | Column::AtStake, _) if cx.data().transfer_ledger().is_some() => {
-            (sum(cx, members, width), plain.patch(STRONG))
-        }
-        (Column::AtStake, Value::Money(sum)) => (fitted_amount(rounded_sum(sum), width), plain.patch(STRONG)),
         (_, Value::Money(money)) => (fitted_amount(money, width), plain.patch(STRONG)),
         (Column::Sender | Column::Receiver, Value::Text(id)) => {
             let party = cx.data().transfer_ledger().map_or(&*id, |ledger| {
                 let of_side = if column == Column::Sender { &ledger.senders } else { &ledger.receivers };
                 investigation.account_name(ledger, of_side[node.index()])
             });
-            (parties(cx, column, members).unwrap_or_else(|| cx.ids.short(party, width)), plain)
+            (
+                fold.and_then(|fold| parties(cx, column, fold)).unwrap_or_else(|| cx.ids.short(party, width)),
+                plain,
+            )
         }
-        (_, Value::Time(clock, _)) => {
-            let times = members.iter().filter_map(|&node| column.value(investigation, node).number());
-            (short_time(cx, clock, times.fold(f64::NAN, f64::max)), FAINT)
+        (_, Value::Time(clock, own)) => {
+            let fold = fold.filter(|_| matches!(column, Column::Time | Column::LastActive));
+            (short_time(cx, clock, fold.map_or(own, |fold| fold.latest)), FAINT)
         }
         (Column::Label, _) if label == Label::UNKNOWN => (label.glyph().to_owned(), FAINT),
         (Column::Label, _) => {
@@ -233,25 +280,31 @@ fn cell(cx: &Context, column: Column, width: usize, members: &[Node]) -> (String
     }
 }
 
-fn sum(cx: &Context, transfers: &[Node], width: usize) -> String {
-    let Some(ledger) = cx.data().transfer_ledger() else { return String::new() };
-    if let [only] = transfers {
-        return amount_of(ledger, TransferId::of_node(*only), width);
-    }
-    let total = ledger.total(transfers.iter().copied().map(TransferId::of_node));
+fn money(cx: &Context, queue: &Queue, node: Node, fold: Option<&Fold>, width: usize) -> String {
+    let total = fold.and_then(|fold| fold.total.as_ref());
+    let Some(ledger) = cx.data().transfer_ledger() else {
+        let of_fold = total.and_then(Total::in_commonest_currency).map(|(_, sum)| sum);
+        return fitted_amount(
+            rounded_sum(of_fold.unwrap_or_else(|| queue.stake_of(cx.investigation, node))),
+            width,
+        );
+    };
+    let Some(total) = total else { return amount_of(ledger, TransferId::of_node(node), width) };
     match total.in_one_currency() {
         Some((unit, amount)) if ledger.units.is_some() => with_unit(rounded_sum(amount), unit, width),
         Some((_, amount)) => with_cents(ledger, (amount * 1e8).round() / 1e8, width),
-        None if ledger.units.is_some() => "mixed".to_owned(),
+        None if total.in_commonest_currency().is_some() => "mixed".to_owned(),
         None => String::new(),
     }
 }
 
 /// `4 terminals`, for a fold with several.
-fn parties(cx: &Context, column: Column, members: &[Node]) -> Option<String> {
-    let ledger = cx.data().transfer_ledger()?;
-    let of_side = if column == Column::Sender { &ledger.senders } else { &ledger.receivers };
-    let distinct: hashbrown::HashSet<_> = members.iter().map(|node| of_side[node.index()]).collect();
-    let words = (distinct.len() > 1).then(|| cx.investigation.vocabulary())?;
-    Some(counted(distinct.len(), if column == Column::Sender { &words.sender } else { &words.receiver }))
+fn parties(cx: &Context, column: Column, fold: &Fold) -> Option<String> {
+    let words = cx.investigation.vocabulary();
+    let (distinct, noun) = if column == Column::Sender {
+        (fold.senders, &words.sender)
+    } else {
+        (fold.receivers, &words.receiver)
+    };
+    (distinct > 1).then(|| counted(distinct, noun))
 }

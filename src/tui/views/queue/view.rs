@@ -11,7 +11,6 @@ use crate::investigate::filter::{self, FilterError};
 use crate::investigate::queue::Query;
 use crate::investigate::{Column, Investigation};
 use crate::session::Renumbering;
-use crate::text::count;
 use crate::tui::action::{Action, Motion, Scope, View};
 use crate::tui::context::Context;
 use crate::tui::jobs::Jobs;
@@ -77,10 +76,7 @@ impl QueueView {
     /// Lists all rows that pass a filter, flagged or not.
     pub fn list_all(&mut self, filter: &str, investigation: &Investigation) -> Result<(), FilterError> {
         self.set_filter(filter, investigation)?;
-        self.rows.change(|query| {
-            query.rows = RowSet::All;
-            query.by_ring = false;
-        });
+        self.rows.change(|query| query.rows = RowSet::All);
         self.focus = Scope::Rows;
         Ok(())
     }
@@ -133,13 +129,13 @@ impl QueueView {
         self.focus = Scope::Details;
     }
 
-    /// The first model's alerts are listed from the top. Under a later one, the cursor stays on its row.
+    /// A model's alerts are listed from the top. Only a row that the user chose under an earlier model keeps the cursor.
     pub fn take_in_model(&mut self, investigation: &Investigation, had_model: bool) {
-        if had_model {
+        if had_model && self.rows.has_chosen() {
             return;
         }
         self.rows.reorder(|query| {
-            if query.sort != Column::Useful {
+            if !had_model && query.sort != Column::Useful {
                 query.rows = usual_rows(investigation);
             }
         });
@@ -198,18 +194,6 @@ impl QueueView {
         self.go(Motion::Down);
     }
 
-    fn mark_ring(&mut self, cx: &Context) -> Message {
-        let members = cx.investigation.rings().members(cx.subject());
-        self.rows.marked.extend(members);
-        Message::Say(match members.len() {
-            0 => "This row is not linked to any other flag".to_owned(),
-            size => format!(
-                "Marked the ring's {} rows. A verdict or a note covers them all, and Esc unmarks them",
-                count(size)
-            ),
-        })
-    }
-
     fn go(&mut self, motion: Motion) {
         let length = self.rows.queue().rows.len();
         self.rows.cursor.go(motion, length);
@@ -217,28 +201,26 @@ impl QueueView {
     }
 
     fn unfold(&mut self, cx: &Context) -> Option<Message> {
-        let Some(party) = self.query().folding_party(cx.investigation, cx.subject()) else {
+        let Some(fold) = self.rows.queue().fold_with(cx.subject()).cloned() else {
             return Some(Message::Say("Nothing is folded here".to_owned()));
         };
-        self.rows.change(|query| {
-            if !query.unfolded.remove(&party) {
-                query.unfolded.insert(party);
-            }
+        self.rows.change(|query| match fold.is_unfolded {
+            true => fold.members.iter().for_each(|node| _ = query.unfolded.remove(node)),
+            false => query.unfolded.extend(fold.members),
         });
         None
     }
 
     fn next_folding(&mut self, cx: &Context) -> Message {
-        if cx.data().transfer_ledger().is_none() {
-            return Message::Say(
-                "Only a ledger's transfers can be folded by party. Press o to group linked flags".to_owned(),
-            );
-        }
         let words = cx.investigation.vocabulary();
+        let has_parties = cx.data().transfer_ledger().is_some();
         let (folding, text) = match self.query().folding {
-            Folding::Sender => (Folding::Receiver, format!("Alerts fold by {}", words.receiver)),
-            Folding::Receiver => (Folding::None, "Each alert has its own row".to_owned()),
-            Folding::None => (Folding::Sender, format!("Alerts fold by {}", words.sender)),
+            Folding::Ring if has_parties => (Folding::Sender, format!("Alerts fold by {}", words.sender)),
+            Folding::Sender if has_parties => {
+                (Folding::Receiver, format!("Alerts fold by {}", words.receiver))
+            }
+            Folding::None => (Folding::Ring, "Alerts fold by ring".to_owned()),
+            _ => (Folding::None, "Each alert has its own row".to_owned()),
         };
         self.rows.change(|query| {
             query.folding = folding;
@@ -295,7 +277,6 @@ impl Component for QueueView {
             Action::RankByMoney => return self.rank_by_money(cx),
             Action::ToggleKnown => self.toggle_rows(RowSet::Flagged),
             Action::ToggleAll => self.toggle_rows(RowSet::All),
-            Action::GroupRings => self.rows.change(|query| query.by_ring = !query.by_ring),
             Action::NextFolding => return Some(self.next_folding(cx)),
             Action::Unfold => return self.unfold(cx),
             Action::ReviewNext => self.rows.reorder(|query| {
@@ -303,7 +284,6 @@ impl Component for QueueView {
                 query.rows = if was_reviewing { usual_rows(cx.investigation) } else { RowSet::All };
                 query.sort_by(if was_reviewing { Column::Score } else { Column::Useful }, cx.investigation);
             }),
-            Action::MarkRing => return Some(self.mark_ring(cx)),
             Action::Mark => self.mark(),
             Action::Move(Motion::Up | Motion::Down) if is_on_list && !self.lists(cx) => self.rows.choose(),
             Action::Move(motion) if is_on_list => self.go(motion),
@@ -334,7 +314,8 @@ impl Component for QueueView {
         let [list, details] = layout.areas(area);
         table::draw(cx, canvas, list, &self.rows, is_on_list);
         if self.rows.has_subject() {
-            self.details.draw(cx, canvas, details, self.rows.fold_of(cx.subject()), !is_on_list);
+            let fold = self.rows.fold_of(cx.subject()).filter(|_| cx.data().transfer_ledger().is_some());
+            self.details.draw(cx, canvas, details, fold.map_or(&[], |fold| &fold.members), !is_on_list);
         } else {
             canvas.panel(details, Default::default(), None, false);
         }
@@ -355,7 +336,7 @@ impl Component for QueueView {
     fn nodes_in_hand(&self, cx: &Context) -> Vec<Node> {
         match self.rows.fold_of(cx.subject()) {
             _ if !self.rows.marked.is_empty() => self.rows.marked.iter().copied().collect(),
-            members @ [_, ..] if self.link_in_hand(cx).is_none() => members.to_vec(),
+            Some(fold) if self.link_in_hand(cx).is_none() => fold.members.clone(),
             _ => Vec::from_iter(self.node_in_hand(cx)),
         }
     }

@@ -180,6 +180,6 @@ fn fold_lines(cx: &Context, ledger: &Ledger, fold: &[Node], is_roomy: bool) -> V
             Span::raw(format!("{} → {}", cx.account(ledger, sender, 16), cx.account(ledger, receiver, 16))),
         ])
     };
-    let title = heading(format!("{} alerts in this row; e unfolds them", count(fold.len())), is_roomy);
+    let title = heading(format!("{} alerts in this row; o lists them", count(fold.len())), is_roomy);
     title.chain(fold.iter().take(MOST_FOLD_ROWS).map(line)).collect()
 }
