@@ -7,12 +7,15 @@ use crate::graph::Node;
 use crate::investigate::why::Ablation;
 use crate::text::number;
 
-/// Say why one node scored as it did, and what it would score without some of its links
+/// Say why one row was raised or scored as it was, and what it would score without some of its links
 #[derive(clap::Args)]
 pub struct ExplainCommand {
     /// At most this many reasons, and as many neighbours
     #[arg(long, value_name = "N", default_value_t = 10)]
     limit: usize,
+    /// List each feature with its value and its effect, in place of the main reasons
+    #[arg(long)]
+    raw: bool,
     /// Score again without any link of this node
     #[arg(long, value_name = "ID")]
     hide: Vec<String>,
@@ -40,8 +43,10 @@ impl ExplainCommand {
             hidden.push(Ablation::Link(from, to));
         }
         let mut found = investigation.explain(node)?;
+        found.summary.truncate(self.limit);
         found.reasons.truncate(self.limit);
         found.neighbours.truncate(self.limit);
+        found.unexplained.iter().for_each(|cause| output::notice(cause));
         let what_if = (!hidden.is_empty()).then(|| investigation.score_without(node, &hidden)).transpose()?;
 
         if self.json {
@@ -53,21 +58,31 @@ impl ExplainCommand {
                     "score": scoring.score(node),
                     "flagged": scoring.is_flagged(node),
                     "model": scoring.name(),
+                    "raised_by": investigation.raised_by(node).text(),
+                    "summary": found.summary,
                     "reasons": found.reasons,
                     "neighbours": found.neighbours.iter().map(neighbour).collect::<Vec<_>>(),
                     "what_if_score": what_if,
                 }),
             );
         }
-        let strongest = found.reasons.first().map_or(1.0, |reason| reason.effect.abs());
+        let strongest = found.strongest();
         let bar = |effect: f32| {
             if effect > 0.0 { "+" } else { "-" }
                 .repeat((10.0 * effect.abs() / strongest).ceil().min(10.0) as usize)
         };
-        let reasons = found.reasons.iter().filter(|reason| reason.effect.abs() >= 0.005).map(|reason| {
-            let raw = if reason.sentence == reason.by_name() { String::new() } else { reason.statement() };
-            row![format!("{:+.2}", reason.effect), bar(reason.effect), reason.sentence, raw]
-        });
+        let of_model = |effect: f32, text: String| row![format!("{effect:+.2}"), bar(effect), text];
+        let mut reasons = Vec::new();
+        for ground in &found.summary {
+            match ground.effect {
+                None => reasons.push(row![ground.source.name(), "", ground.sentence]),
+                Some(effect) if !self.raw => reasons.push(of_model(effect, ground.sentence.clone())),
+                Some(_) => {}
+            }
+        }
+        for reason in found.reasons.iter().filter(|_| self.raw) {
+            reasons.push([of_model(reason.effect, reason.statement()), row![reason.comparison()]].concat());
+        }
         let neighbours = found.neighbours.iter().map(|&(other, effect)| {
             let attention = found.attention_on(other).map(|text| format!(", {text}")).unwrap_or_default();
             row![
@@ -90,12 +105,12 @@ impl ExplainCommand {
             scoring.name()
         );
         text.extend(what_if.map(|score| format!("with those links hidden: {}\n", number(score.into()))));
-        let heading = if scoring.is_by_behaviour() {
-            "What is unusual, and how much"
-        } else {
-            "What moved the score, in log-odds"
+        let heading = match found.reasons.is_empty() {
+            true => "The reasons",
+            false if scoring.is_by_behaviour() => "What is unusual, and how much",
+            false => "What moved the score, in log-odds",
         };
-        text += &format!("\n{heading}\n{}", output::table(&reasons.collect::<Vec<_>>()));
+        text += &format!("\n{heading}\n{}", output::table(&reasons));
         if !found.neighbours.is_empty() {
             text += &format!(
                 "\nNeighbours behind this score\n{}",

@@ -42,6 +42,9 @@ pub struct FlaggedCommand {
     /// Print these columns, separated by commas
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     columns: Vec<String>,
+    /// Add the sentences that say why each row was raised
+    #[arg(long)]
+    reasons: bool,
     /// Print a JSON array
     #[arg(long)]
     json: bool,
@@ -98,10 +101,13 @@ impl FlaggedCommand {
             investigation.opened.workspace.save_view(name, Some(&query.to_saved(&investigation)))?;
         }
         rows.truncate(self.limit.unwrap_or(usize::MAX));
+        let reasons_of_all =
+            || rows.iter().map(|&node| investigation.reasons_for(node)).collect::<Result<Vec<_>>>();
+        let reasons = self.reasons.then(reasons_of_all).transpose()?;
         if self.json {
-            export::write_json(&investigation, &columns, &rows, output::stdout())
+            export::write_json(&investigation, &columns, &rows, reasons.as_deref(), output::stdout())
         } else {
-            export::write_csv(&investigation, &columns, &rows, output::stdout())
+            export::write_csv(&investigation, &columns, &rows, reasons.as_deref(), output::stdout())
         }
     }
 

@@ -29,6 +29,9 @@ pub struct WatchCommand {
     /// Raise alerts from this score up, instead of from the model's own threshold
     #[arg(long, value_name = "SCORE")]
     threshold: Option<f32>,
+    /// Add the sentences that say why each alert was raised
+    #[arg(long)]
+    reasons: bool,
     #[command(flatten)]
     scores: ScoreArgs,
     #[command(flatten)]
@@ -63,6 +66,7 @@ impl WatchCommand {
             follows_model: self.scores.request() == ScoreRequest::InUse,
             tried_run: investigation.scoring().run_id(),
             threshold: self.threshold,
+            gives_reasons: self.reasons,
             drift: None,
             drift_due: Instant::now(),
             live: LiveSession::new(investigation),
@@ -102,6 +106,7 @@ struct Watcher {
     /// The model in use at the last look.
     tried_run: Option<u32>,
     threshold: Option<f32>,
+    gives_reasons: bool,
     drift: Option<String>,
     drift_due: Instant,
 }
@@ -170,7 +175,14 @@ impl Watcher {
                 }
                 _ => (&columns, ledger.map_or("", Ledger::common_currency)),
             };
-            let row = JsonRow { investigation: &investigation, columns, node };
+            // An alert must come out even if it cannot be explained.
+            let reasons = self.gives_reasons.then(|| {
+                investigation
+                    .reasons_for(node)
+                    .inspect_err(|error| output::notice(&format!("{error:#}")))
+                    .unwrap_or_default()
+            });
+            let row = JsonRow { investigation: &investigation, columns, node, reasons: reasons.as_deref() };
             let line = AlertLine { row, currency, alert: alert.number };
             write_json_line(&line, std::io::stdout().lock())?;
             self.printed.insert(alert)?;

@@ -5,7 +5,7 @@
 //! what any node takes from the graph from `structure` and `neighbours`. `views` makes a ledger's accounts or
 //! transfers into a graph, and `as_of` and `snapshots` turn its clock back. [`RunningInputs`] and
 //! [`RunningView`] keep their state, to go on with a ledger that changes. `patterns` finds shapes of laundering, and
-//! `sentences` puts a feature's value into words.
+//! `sentences` has the words for entities, units and statistics.
 
 mod account_view;
 mod accounts;
@@ -42,7 +42,7 @@ pub use running_view::RunningView;
 pub use seen::Seen;
 pub use snapshots::at_label_dates;
 pub use spec::{Feature, FeatureSpec, LabelTiming, MOST_AGGREGATED, Neighbourhood, RowMeaning, SubscoreSet};
-pub use structure_feature::StructureFeature;
+pub use structure_feature::{StructureFeature, Vicinity};
 pub use transfer_view::DerivedParts;
 pub use views::{complete, view_of_transfers};
 

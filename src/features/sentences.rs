@@ -1,10 +1,13 @@
-//! A feature's value as a short sentence, such as "4.2 times what this customer usually pays".
+//! The words that sentences about one data set are made of.
 
-use super::neighbours::ColumnKind;
-use super::{Feature, FeatureSpec, Inputs, LabelTiming, history, structure};
-use crate::data::{Clock, ColumnSource, DAY, Dataset, Part};
-use crate::read::Mapping;
+use super::history::{self, Statistic};
+use super::{FeatureSpec, LabelTiming};
+use crate::data::{Clock, ColumnSource, DAY, Dataset, Entity, Part, RowKind};
+use crate::read::{Mapping, names};
 use crate::text::{money, number, share};
+
+/// At the end of a column's name, these say only that it identifies something.
+const ID_WORDS: [&str; 8] = ["id", "uuid", "key", "hash", "no", "nr", "num", "number"];
 
 /// What one data set calls things.
 pub struct Vocabulary {
@@ -15,231 +18,265 @@ pub struct Vocabulary {
     pub clock: Clock,
     /// The unit of a model's windows, on that clock.
     pub day: f64,
+    /// The kind that a model sets the others against.
+    pub customer: Entity,
+    /// The columns of text. No two may get one noun.
+    columns: Vec<String>,
+}
+
+/// What a number measures.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    Count,
+    Number,
+    Money,
+    Share,
+    Ratio,
+    /// In hours, or in ticks.
+    Duration,
+    Days,
 }
 
 impl Vocabulary {
     pub fn new(data: &Dataset, mapping: &Mapping, spec: Option<&FeatureSpec>) -> Self {
         let kinds = mapping.party_kinds();
-        let transfer = if kinds.is_some() { "payment" } else { "transfer" };
+        let transfer = match kinds {
+            _ if data.row_kind() == RowKind::Row => "row",
+            Some(_) => "payment",
+            None => "transfer",
+        };
         let [sender, receiver] = kinds.unwrap_or_else(|| ["sender", "receiver"].map(str::to_owned));
         let day = match spec.map(|spec| spec.label_timing) {
             Some(LabelTiming::Delayed { day, .. }) => day,
             _ => DAY,
         };
-        let clock = data.any_ledger().or(data.timed_rows()).map_or(Clock::Ticks, |ledger| ledger.clock());
-        Self { sender, receiver, transfer, currency: data.currency().cloned(), clock, day }
+        Self {
+            sender,
+            receiver,
+            transfer,
+            currency: data.currency().cloned(),
+            clock: data.any_ledger().or(data.timed_rows()).map_or(Clock::Ticks, |ledger| ledger.clock()),
+            day,
+            customer: spec.and_then(customer_of).unwrap_or_else(Entity::sender),
+            columns: data.texts.iter().map(|text| text.name.clone()).collect(),
+        }
     }
 
-    /// `card and address`, for the parts of an entity.
-    pub fn parts(&self, parts: &[Part]) -> String {
-        let name = |part: &Part| match part {
+    /// What one entity of this kind is called: `device`, for the column `device_id`.
+    pub fn noun(&self, kind: &Entity) -> String {
+        let derived = |column: &str, noun: &str| match self.column_noun(column).as_str() {
+            "email" | "mail" | "e-mail" | "email address" | "IP address" => noun.to_owned(),
+            other => format!("{other} {noun}"),
+        };
+        let of_part = |part: &Part| match part {
             Part::Sender => self.sender.clone(),
             Part::Receiver => self.receiver.clone(),
-            Part::Mailbox(_) => "mailbox".to_owned(),
-            Part::Domain(column) => format!("domain of {column}"),
-            Part::Subnet(column) => format!("subnet of {column}"),
-            other => other.to_string(),
+            Part::Column(column) | Part::Category(column) => self.column_noun(column),
+            Part::Mailbox(column) => derived(column, "mailbox"),
+            Part::Domain(column) => derived(column, "mail domain"),
+            Part::Subnet(column) => derived(column, "subnet"),
+            Part::DayLess(_) | Part::Amount => part.to_string(),
         };
-        Vec::from_iter(parts.iter().map(name)).join(" and ")
+        match &kind.0[..] {
+            [part] => of_part(part),
+            _ if *kind == self.customer => "presumed customer".to_owned(),
+            parts => format!("combination of {}", listed(&Vec::from_iter(parts.iter().map(of_part)))),
+        }
+    }
+
+    /// A column's name in words. A code such as `card1` or `P_domain` stays as it is written.
+    pub fn column_noun(&self, column: &str) -> String {
+        let mut words = names::words(column);
+        let is_code = |word: &String| word.len() < 2 || word.contains(|letter: char| letter.is_ascii_digit());
+        if words.is_empty() || words.iter().any(is_code) {
+            return column.to_owned();
+        }
+        let short = without_id_word(&words);
+        let is_alike = |other: &String| other != column && without_id_word(&names::words(other)) == short;
+        let names_a_party = [&self.sender, &self.receiver].contains(&&short.join(" "));
+        if !names_a_party && !self.columns.iter().any(is_alike) {
+            words.truncate(short.len());
+        }
+        if words.last().is_some_and(|last| last == "ip") {
+            words.push("address".to_owned());
+        }
+        let spelt = |word: String| match word.as_str() {
+            "sender" => self.sender.clone(),
+            "receiver" => self.receiver.clone(),
+            "ip" | "id" | "iban" | "bin" | "url" | "mcc" => word.to_uppercase(),
+            _ => word,
+        };
+        Vec::from_iter(words.into_iter().map(spelt)).join(" ")
     }
 
     /// A sum that was computed, and so has digits that mean nothing.
     pub fn money(&self, value: f64) -> String {
         money(value, self.currency.as_deref().unwrap_or_default())
     }
-}
 
-/// A ratio: `4.2`, `0.31` or `27`.
-pub(super) fn times(ratio: f64) -> String {
-    match ratio.abs() {
-        size if (1.0..10.0).contains(&size) => format!("{ratio:.1}"),
-        size if (0.1..1.0).contains(&size) => format!("{ratio:.2}"),
-        size if size >= 10.0 => number(ratio.round()),
-        _ => number(ratio),
+    pub fn show(&self, value: f64, unit: Unit) -> String {
+        match (unit, value.abs()) {
+            (Unit::Money, _) => self.money(value),
+            (Unit::Share, _) => share(value),
+            (Unit::Duration, _) => self.clock.show_duration(value),
+            (Unit::Days, _) => Clock::Calendar.show_duration(24.0 * value),
+            (Unit::Ratio, 0.1..1.0) => format!("{value:.2}"),
+            (Unit::Ratio, 1.0..10.0) => format!("{value:.1}"),
+            (Unit::Ratio, 10.0..) => number(value.round()),
+            (Unit::Count | Unit::Number | Unit::Ratio, _) => number(value),
+        }
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Unit {
-    Number,
-    Money,
-    Share,
-    Duration,
+fn without_id_word(words: &[String]) -> &[String] {
+    match words {
+        [start @ .., last] if !start.is_empty() && ID_WORDS.contains(&last.as_str()) => start,
+        _ => words,
+    }
 }
 
-/// Of the features that an account has for what it sent, and again for what it received. `{}` is the value.
-const OF_EACH_SIDE: [(&str, Unit, &str); 15] = [
-    ("count", Unit::Number, "{} {rows}"),
-    ("per_partner", Unit::Number, "{} {rows} for each counterparty"),
-    ("total", Unit::Money, "{} {verb} in all"),
-    ("mean", Unit::Money, "its {rows} average {}"),
-    ("min", Unit::Money, "the smallest of its {rows} is {}"),
-    ("median", Unit::Money, "half of its {rows} are under {}"),
-    ("max", Unit::Money, "the largest of its {rows} is {}"),
-    ("spread", Unit::Share, "its {rows} vary by {} of their mean"),
-    ("repeated_share", Unit::Share, "{} of its {rows} repeat an amount"),
-    ("round_share", Unit::Share, "{} of its {rows} are round amounts"),
-    ("span", Unit::Duration, "all its {rows} fall within {}"),
-    ("median_gap", Unit::Duration, "its {rows} are usually {} apart"),
-    ("longest_gap", Unit::Duration, "the longest pause in its {rows} is {}"),
-    ("gap_spread", Unit::Share, "the pauses in its {rows} vary by {} of their mean"),
-    ("same_time_share", Unit::Share, "{} of its {rows} come at the same time as another"),
-];
-const SIDES: [(&str, &str); 2] = [("sent", "payments"), ("received", "receipts")];
-
-const OF_AN_ACCOUNT: [(&str, Unit, &str); 13] = [
-    ("fan_out", Unit::Number, "the number of accounts that it paid is {}"),
-    ("fan_in", Unit::Number, "the number of accounts that paid it is {}"),
-    ("self_transfers", Unit::Number, "{} transfers to itself"),
-    ("cycles_of_2", Unit::Number, "{} of its receivers also paid it"),
-    ("cycles_of_3", Unit::Number, "{} cycles of three accounts run through it"),
-    ("cycles_of_4", Unit::Number, "{} cycles of four accounts run through it"),
-    ("net_flow", Unit::Money, "its receipts less its payments are {}"),
-    ("pass_through", Unit::Share, "{} of its money passes straight through"),
-    ("forwarded_share", Unit::Share, "{} of its payments forward a recent receipt"),
-    ("median_hold", Unit::Duration, "it usually pays {} after a receipt"),
-    ("first_in_to_first_out", Unit::Duration, "its first payment came {} after its first receipt"),
-    ("last_in_to_last_out", Unit::Duration, "its last payment came {} after its last receipt"),
-    ("active_span", Unit::Duration, "it has been active for {}"),
-];
-
-/// The unit and the sentence of a statistic that txlens computes for accounts.
-fn account_statistic(data: &Dataset, name: &str) -> Option<(Unit, String)> {
-    let column = data.features.position(name).filter(|_| data.account_ledger().is_some())?;
-    let sided = SIDES.into_iter().flat_map(|(verb, rows)| {
-        OF_EACH_SIDE.map(|(own, unit, text)| {
-            (format!("{verb}_{own}"), unit, text.replace("{rows}", rows).replace("{verb}", verb))
-        })
+/// A spec does not name it, but it is on one side of each feature that sets two kinds against each other.
+fn customer_of(spec: &FeatureSpec) -> Option<Entity> {
+    let mut pairs = spec.features.iter().filter_map(|feature| {
+        let history = feature.history()?;
+        let (Statistic::Distinct(other) | Statistic::ShareOf(other)) = &history.statistic else {
+            return None;
+        };
+        Some([&history.key, other])
     });
-    let mut all = sided.chain(OF_AN_ACCOUNT.map(|(own, unit, text)| (own.to_owned(), unit, text.to_owned())));
-    let (_, unit, text) = all.find(|(own, ..)| own == name)?;
-    (*data.feature_source(column) == ColumnSource::Computed).then_some((unit, text))
+    let first = pairs.next()?;
+    let everywhere = first.into_iter().filter(|kind| pairs.clone().all(|pair| pair.contains(kind)));
+    everywhere.max_by_key(|kind| (kind.0.contains(&Part::Sender), kind.0.len())).cloned()
+}
+
+/// `a, b and c`.
+pub fn listed(items: &[String]) -> String {
+    match items {
+        [start @ .., last] if !start.is_empty() => format!("{} and {last}", start.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+pub fn plural(noun: &str) -> String {
+    if let Some((head, rest)) = noun.split_once(" of ") {
+        return format!("{} of {rest}", plural(head));
+    }
+    match noun.as_bytes() {
+        [.., b's' | b'x'] | [.., b'c' | b's', b'h'] => format!("{noun}es"),
+        [.., before, b'y'] if !b"aeiou".contains(before) => format!("{}ies", &noun[..noun.len() - 1]),
+        [.., last] if last.is_ascii_digit() => format!("values of {noun}"),
+        _ => format!("{noun}s"),
+    }
+}
+
+/// `no cards`, `1 card` or `6 cards`.
+pub fn how_many(count: f64, noun: &str) -> String {
+    match count {
+        0.0 => format!("no {}", plural(noun)),
+        1.0 => format!("1 {noun}"),
+        _ => format!("{} {}", crate::text::count(count.round() as usize), plural(noun)),
+    }
 }
 
 /// Whether one of the data's columns is a length of time, in hours or in ticks.
 pub fn is_duration(data: &Dataset, name: &str) -> bool {
     let of_transfers =
         || history::overview().iter().any(|feature| feature.is_duration() && feature.name() == name);
-    account_statistic(data, name).is_some_and(|(unit, _)| unit == Unit::Duration)
+    account_statistic(data, name).is_some_and(|statistic| statistic.unit == Unit::Duration)
         || (data.transfer_ledger().is_some() && of_transfers())
 }
 
-/// The column of dates from which a transfer's column of ages in days is made, if it is such a one.
-fn date_of_age<'a>(data: &Dataset, name: &'a str) -> Option<&'a str> {
-    crate::data::DateColumn::aged_in(name)
-        .filter(|date| data.transfer_ledger().is_some() && data.features.position(date).is_some())
+/// The words for a statistic that txlens computes for accounts.
+pub struct AccountStatistic {
+    /// `sent` or `received`; empty for one that is of both.
+    pub side: &'static str,
+    /// Statistics of one side that share it say nearly the same.
+    pub fact: &'static str,
+    pub unit: Unit,
+    pub noun: String,
+    /// What follows "It". `{}` is the value.
+    pub predicate: String,
 }
 
-/// `None` for a column that came with the data, of which txlens knows only the name.
-fn of_feature(data: &Dataset, feature: &Feature, value: f64, words: &Vocabulary) -> Option<String> {
-    Some(match feature {
-        Feature::Transfer(feature) => feature.sentence(value, words),
-        Feature::Pattern(feature) => feature.sentence(value),
-        Feature::Category { column, value: own } if value == 1.0 => format!("its {column} is {own}"),
-        Feature::Category { column, value: own } if value == 0.0 => format!("its {column} is not {own}"),
-        Feature::Category { .. } => return None,
-        Feature::Differ([first, second]) if value.is_nan() => format!("its {first} or {second} is blank"),
-        Feature::Differ([first, second]) if value >= 0.5 => format!("its {first} differs from its {second}"),
-        Feature::Differ([first, second]) => format!("its {first} is the same as its {second}"),
-        Feature::Share { column, value: own } => {
-            format!("{} of its transfers have the {column} {own}", share(value))
-        }
-        Feature::Column(name) if let Some(date) = date_of_age(data, name) => match value.is_nan() {
-            true => format!("it has no earlier {date}"),
-            false => format!("its {date} was {} earlier", Clock::Calendar.show_duration(24.0 * value)),
-        },
-        Feature::Column(name) => {
-            let (unit, text) = account_statistic(data, name)?;
-            let shown = match unit {
-                _ if value.is_nan() => {
-                    return Some(format!("too few transfers to have a {}", name.replace('_', " ")));
-                }
-                Unit::Number => number(value),
-                Unit::Money => words.money(value),
-                Unit::Share => share(value),
-                Unit::Duration => words.clock.show_duration(value),
-            };
-            text.replace("{}", &shown)
-        }
-    })
-}
+/// A name, a fact, a unit, a noun and a predicate.
+type Wording = (&'static str, &'static str, Unit, &'static str, &'static str);
 
-/// For one column of the table that a model's trees see.
-pub fn of_column(
-    inputs: &Inputs,
-    column: usize,
-    kind: ColumnKind,
-    value: f64,
-    words: &Vocabulary,
-) -> Option<String> {
-    let own = |feature: usize| of_feature(&inputs.data, inputs.spec.features.get(feature)?, value, words);
-    let side_name = |side: usize| format!("{}s", structure::sides(&inputs.data.graph)[side].0);
-    match kind {
-        ColumnKind::Own => own(column),
-        ColumnKind::Structure | ColumnKind::Labels => {
-            Some(inputs.structure().features.get(column - inputs.own.width())?.sentence(value))
-        }
-        _ if value.is_nan() => None,
-        ColumnKind::Mean { side, feature } => {
-            Some(format!("of its {}, on average: {}", side_name(side), own(feature)?))
-        }
-        ColumnKind::SecondHop { feature } => Some(format!("within two hops, on average: {}", own(feature)?)),
-        ColumnKind::Spread { side, feature } => {
-            let name = &inputs.own.names[feature];
-            Some(match value {
-                0.0 => format!("its {} all have the same {name}", side_name(side)),
-                _ => format!("{name} varies by {} among its {}", number(value), side_name(side)),
-            })
-        }
-    }
+/// Of what an account sent, and again of what it received.
+#[rustfmt::skip]
+const OF_EACH_SIDE: [Wording; 15] = [
+    ("count", "count", Unit::Count, "number of {row}s", "{verb} {}"),
+    ("per_partner", "repeats", Unit::Number, "number of {row}s for each counterparty", "has {} {row}s for each counterparty"),
+    ("total", "total", Unit::Money, "sum {verb}", "{verb} {} in all"),
+    ("mean", "size", Unit::Money, "average {row}", "{verb} {} at a time, on average"),
+    ("min", "size", Unit::Money, "smallest {row}", "{verb} no less than {} at a time"),
+    ("median", "size", Unit::Money, "median {row}", "has a median {row} of {}"),
+    ("max", "size", Unit::Money, "largest {row}", "{verb} up to {} at a time"),
+    ("spread", "evenness", Unit::Share, "relative spread of the amounts {verb}", "{verb} amounts that vary by {} of their average"),
+    ("repeated_share", "evenness", Unit::Share, "share of {row}s that repeat an amount", "repeats an earlier amount in {} of its {row}s"),
+    ("round_share", "round", Unit::Share, "share of round {row}s", "has a round amount in {} of its {row}s"),
+    ("span", "timing", Unit::Duration, "time from first to last {row}", "had all its {row}s within {}"),
+    ("median_gap", "timing", Unit::Duration, "median pause between {row}s", "has a median pause of {} between {row}s"),
+    ("longest_gap", "timing", Unit::Duration, "longest pause between {row}s", "went at most {} between two {row}s"),
+    ("gap_spread", "timing", Unit::Share, "relative spread of the pauses between {row}s", "has pauses between {row}s that vary by {} of their average"),
+    ("same_time_share", "timing", Unit::Share, "share of {row}s at the same time as the one before", "had {} of its later {row}s at the same time as the one before"),
+];
+
+#[rustfmt::skip]
+const OF_AN_ACCOUNT: [Wording; 13] = [
+    ("fan_out", "receiver", Unit::Count, "number of accounts paid", "paid {}"),
+    ("fan_in", "sender", Unit::Count, "number of payers", "was paid by {}"),
+    ("self_transfers", "itself", Unit::Count, "number of transfers to oneself", "paid itself {}"),
+    ("cycles_of_2", "cycle", Unit::Count, "number of accounts both paid and paid by", "both paid and was paid by {}"),
+    ("cycles_of_3", "cycle", Unit::Count, "number of cycles of three accounts", "lies on {} of three accounts"),
+    ("cycles_of_4", "cycle", Unit::Count, "number of cycles of four accounts", "lies on {} of four accounts"),
+    ("net_flow", "passing on", Unit::Money, "balance of receipts and payments", "has a balance of {} from its receipts and payments"),
+    ("pass_through", "passing on", Unit::Share, "match between the sums received and sent", "received and sent sums of which the smaller is {} of the larger"),
+    ("forwarded_share", "passing on", Unit::Share, "share of payments that forward a receipt", "forwards a recent receipt, to within a tenth, in {} of its payments"),
+    ("median_hold", "holding", Unit::Duration, "median wait from a receipt to a payment", "pays a median of {} after its latest receipt"),
+    ("first_in_to_first_out", "holding", Unit::Duration, "time from first receipt to first payment", "made its first payment {} its first receipt"),
+    ("last_in_to_last_out", "holding", Unit::Duration, "time from last receipt to last payment", "made its last payment {} its last receipt"),
+    ("active_span", "activity", Unit::Duration, "time from first to last transfer", "had all its transfers within {}"),
+];
+
+pub fn account_statistic(data: &Dataset, name: &str) -> Option<AccountStatistic> {
+    let column = data.features.position(name).filter(|_| data.account_ledger().is_some())?;
+    let (side, row, own_name, table) = match name.split_once('_') {
+        Some(("sent", rest)) => ("sent", "payment", rest, &OF_EACH_SIDE[..]),
+        Some(("received", rest)) => ("received", "receipt", rest, &OF_EACH_SIDE[..]),
+        _ => ("", "", name, &OF_AN_ACCOUNT[..]),
+    };
+    let &(_, fact, unit, noun, predicate) = table.iter().find(|(own, ..)| *own == own_name)?;
+    let [noun, predicate] = [noun, predicate].map(|text| text.replace("{row}", row).replace("{verb}", side));
+    let statistic = AccountStatistic { side, fact, unit, noun, predicate };
+    (*data.feature_source(column) == ColumnSource::Computed).then_some(statistic)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::Entity;
-    use crate::features::history::catalogue::*;
-    use crate::features::history::{HistoryFeature, Orientation, Statistic, TransferFeature, Window};
 
     #[test]
-    fn every_feature_of_a_transfer_has_a_sentence_in_the_ledgers_own_words() {
+    fn kinds_get_nouns_that_tell_them_apart() {
         let words = Vocabulary {
             sender: "customer".to_owned(),
-            receiver: "terminal".to_owned(),
+            receiver: "shop".to_owned(),
             transfer: "payment",
-            currency: Some("EUR".to_owned()),
+            currency: None,
             clock: Clock::Calendar,
             day: DAY,
+            customer: Entity::sender(),
+            columns: ["device_id", "card_id", "card_no"].map(str::to_owned).into(),
         };
-        let sentence = |key, statistic, window, value| {
-            TransferFeature::History(HistoryFeature::plain(key, Orientation::Same, statistic, window))
-                .sentence(value, &words)
-        };
+        let noun = |part: fn(String) -> Part, name: &str| words.noun(&part(name.to_owned()).into());
+        let columns =
+            ["device_id", "DeviceID", "card_id", "ip", "addr1", "sender_street", "customer_no", "设备"];
         assert_eq!(
-            sentence(Entity::sender(), Statistic::AmountToMean, Window::All, 4.23),
-            "4.2 times what this customer usually pays"
+            columns.map(|name| noun(Part::Column, name)).join(", "),
+            "device, device ID, card ID, IP address, addr1, customer street, customer no, 设备"
         );
-        assert_eq!(
-            sentence(Entity::receiver(), Statistic::KnownFrauds, Window::Week, 5.0),
-            "5 known frauds among payments to this terminal in 7 days"
-        );
-        assert_eq!(
-            sentence(Entity::sender(), Statistic::SinceLast, Window::All, 0.05),
-            "the last payment by this customer was 3 minutes earlier"
-        );
-        for feature in [
-            of_parties(),
-            of_counterparties(),
-            of_risks(),
-            of_entity(&Part::Column("card".into()).into()),
-            of_customer_with(&Entity::sender(), &Part::Column("card".into()).into()),
-        ]
-        .concat()
-        {
-            for value in [0.0, 1.0, 0.37, f64::NAN] {
-                let text = feature.sentence(value, &words);
-                assert!(!text.contains(['_', '–']) && !text.contains("NaN"), "{}: {text}", feature.name());
-            }
-        }
+        assert_eq!([noun(Part::Mailbox, "email"), noun(Part::Subnet, "ip")], ["mailbox", "subnet"]);
+        assert_eq!(noun(Part::Mailbox, "billing_email"), "billing email mailbox");
+        assert_eq!(plural(&words.noun(&Entity::pair())), "combinations of customer and shop");
+        assert_eq!(["mailbox", "country", "day"].map(plural), ["mailboxes", "countries", "days"]);
     }
 }

@@ -15,16 +15,19 @@ use crate::text::{inert_cell, printable};
 /// Beyond this, a neighbourhood is cut to its nearest nodes.
 pub const MOST_GRAPH_NODES: usize = 20_000;
 
+/// `reasons` has the sentences of each row, for a last column.
 pub fn write_csv(
     investigation: &Investigation,
     columns: &[Column],
     rows: &[Node],
+    reasons: Option<&[Vec<String>]>,
     out: impl Write,
 ) -> Result<()> {
     columns.iter().for_each(|column| column.prepare(investigation));
     let mut csv = csv::Writer::from_writer(out);
-    csv.write_record(columns.iter().map(|column| inert_cell(&column.name(investigation)).into_owned()))?;
-    for &node in rows {
+    let names = columns.iter().map(|column| inert_cell(&column.name(investigation)).into_owned());
+    csv.write_record(names.chain(reasons.map(|_| "reasons".to_owned())))?;
+    for (place, &node) in rows.iter().enumerate() {
         for column in columns {
             match column.value(investigation, node) {
                 value if value.number().is_some_and(f64::is_nan) => csv.write_field("")?,
@@ -36,6 +39,9 @@ pub fn write_csv(
                 Value::Text(text) => csv.write_field(&*inert_cell(&text))?,
             }
         }
+        if let Some(reasons) = reasons {
+            csv.write_field(&*inert_cell(&reasons[place].join(" ")))?;
+        }
         csv.write_record(None::<&str>)?;
     }
     Ok(csv.flush()?)
@@ -46,6 +52,7 @@ pub struct JsonRow<'a> {
     pub investigation: &'a Investigation,
     pub columns: &'a [(String, Column)],
     pub node: Node,
+    pub reasons: Option<&'a [String]>,
 }
 
 impl Serialize for JsonRow<'_> {
@@ -59,6 +66,7 @@ impl Serialize for JsonRow<'_> {
             Precise(f64),
             Text(std::borrow::Cow<'a, str>),
             Date(Option<String>),
+            Sentences(&'a [String]),
         }
         let cell = |column: Column| match column.value(self.investigation, self.node) {
             Value::Number(number) if column.is_flag() => ExportValue::Flag(number > 0.0),
@@ -77,7 +85,8 @@ impl Serialize for JsonRow<'_> {
             Value::Time(clock, time) => ExportValue::Date((!time.is_nan()).then(|| clock.show(time))),
             Value::Text(text) => ExportValue::Text(text),
         };
-        serializer.collect_map(self.columns.iter().map(|(name, column)| (name, cell(*column))))
+        let cells = self.columns.iter().map(|(name, column)| (name.as_str(), cell(*column)));
+        serializer.collect_map(cells.chain(self.reasons.map(|all| ("reasons", ExportValue::Sentences(all)))))
     }
 }
 
@@ -85,14 +94,18 @@ pub fn write_json(
     investigation: &Investigation,
     columns: &[Column],
     rows: &[Node],
+    reasons: Option<&[Vec<String>]>,
     out: impl Write,
 ) -> Result<()> {
     let columns: Vec<(String, Column)> =
         columns.iter().map(|&column| (column.name(investigation), column)).collect();
-    crate::text::write_json(
-        &rows.iter().map(|&node| JsonRow { investigation, columns: &columns, node }).collect::<Vec<_>>(),
-        out,
-    )
+    let row = |(place, &node): (usize, &Node)| JsonRow {
+        investigation,
+        columns: &columns,
+        node,
+        reasons: reasons.map(|all| &*all[place]),
+    };
+    crate::text::write_json(&Vec::from_iter(rows.iter().enumerate().map(row)), out)
 }
 
 #[derive(Template)]

@@ -12,7 +12,7 @@ use super::scoring::Scoring;
 use super::shared_values::{SharedValue, SharedValues};
 use super::signals::{ListHit, Signals};
 use super::verdict_index::VerdictIndex;
-use super::why::{Ablation, Explanation};
+use super::why::{Ablation, Explanation, Reasoner};
 use crate::data::{AccountId, Clock, DAY, Dataset, Entity, Label, Ledger, Scored, without_strays};
 use crate::features::Inputs;
 use crate::features::sentences::Vocabulary;
@@ -442,16 +442,32 @@ impl Investigation {
         Vocabulary::new(self.data(), &self.opened.options.mapping, None)
     }
 
-    /// By the fit that gave this node its score.
+    /// The reasons of all that raises it. Those of its score are by the fit that gave it.
     #[tracing::instrument(name = "explain", skip_all)]
     pub fn explain(&self, node: Node) -> Result<Explanation> {
-        let inputs = self.inputs()?;
-        let words = Vocabulary::new(self.data(), &self.opened.options.mapping, Some(&inputs.spec));
-        let reasoner = self.scoring.reasoner(inputs, node, self.compute)?;
-        let on_cluster = self.scoring.scorer().map(|scorer| scorer.features_on_cluster(self.data(), node));
-        match on_cluster.transpose()?.flatten() {
-            Some(features) => reasoner.explain(&inputs.with_row(node, features)?, node, &words),
-            None => reasoner.explain(inputs, node, &words),
+        let of_score = self.inputs().and_then(|inputs| {
+            let reasoner = self.reasoner(inputs, node)?;
+            let on_cluster =
+                self.scoring.scorer().map(|scorer| scorer.features_on_cluster(self.data(), node));
+            match on_cluster.transpose()?.flatten() {
+                Some(features) => reasoner.explain(self, &inputs.with_row(node, features)?, node),
+                None => reasoner.explain(self, inputs, node),
+            }
+        });
+        Explanation::new(self, node, of_score)
+    }
+
+    fn reasoner(&self, inputs: &Inputs, node: Node) -> Result<&Reasoner> {
+        let is_transfer = self.data().transfer_ledger().is_some();
+        let rows = if is_transfer { self.vocabulary().transfer } else { self.data().row_kind().noun() };
+        self.scoring.reasoner(inputs, node, self.compute, rows)
+    }
+
+    /// The sentences that speak for an alert, for a script. Where there can be none, they are empty.
+    pub fn reasons_for(&self, node: Node) -> Result<Vec<String>> {
+        match self.explain(node) {
+            Err(_) if self.scoring.scorer().is_none() => Ok(Vec::new()),
+            found => Ok(found?.sentences()),
         }
     }
 
@@ -463,6 +479,6 @@ impl Investigation {
             "this folder has only a part of the ledger, so a row cannot be scored again"
         );
         let inputs = self.inputs()?;
-        self.scoring.reasoner(inputs, node, self.compute)?.score_without(inputs, node, hidden)
+        self.reasoner(inputs, node)?.score_without(inputs, node, hidden)
     }
 }

@@ -361,13 +361,19 @@ impl Scoring {
             .map_or(Ok(()), |scorer| scorer.save_checkpoint(opened, history, &self.roles, &self.values))
     }
 
-    /// The fit behind this node's score, loaded at first use.
-    pub(super) fn reasoner(&self, inputs: &Inputs, node: Node, compute: Compute) -> Result<&Reasoner> {
+    /// The fit behind this node's score, loaded at first use. `rows` is what the nodes are called.
+    pub(super) fn reasoner(
+        &self,
+        inputs: &Inputs,
+        node: Node,
+        compute: Compute,
+        rows: &str,
+    ) -> Result<&Reasoner> {
         let scorer = self.scorer_to_question()?;
         let is_held_out = scorer.refit.has_learned(self.role(node));
         self.reasoners[usize::from(is_held_out)].get_or(|| {
             let model = if is_held_out { scorer.first_fit() } else { scorer.model() };
-            Reasoner::new(model?.clone(), inputs, compute)
+            Reasoner::new(model?.clone(), inputs, compute, rows)
         })
     }
 }

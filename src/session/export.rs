@@ -58,8 +58,8 @@ pub fn export(investigation: &Investigation, what: &Export, path: &Path) -> Resu
             };
             let rows = query.nodes(investigation)?;
             match path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
-                true => formats::write_json(investigation, &columns, &rows, out)?,
-                false => formats::write_csv(investigation, &columns, &rows, out)?,
+                true => formats::write_json(investigation, &columns, &rows, None, out)?,
+                false => formats::write_csv(investigation, &columns, &rows, None, out)?,
             }
             Ok(counted(rows.len(), "row"))
         }

@@ -22,8 +22,8 @@ pub struct Selection {
     forward: Vec<Node>,
     /// What the model is not to see, for the subject's what-if score.
     hidden: Vec<Ablation>,
-    /// By the node, the model's revision and the bits of the score.
-    explanation: Derived<(Node, u32, u32), Explanation>,
+    /// By the node, the model's revision, the bits of the score, what raises it, and the revision of the lists and rules.
+    explanation: Derived<(Node, u32, u32, String, i64), Explanation>,
     trace: Derived<(Node, Revision), Trace>,
     what_if: Derived<(Node, u32, Vec<Ablation>), f32>,
 }
@@ -106,9 +106,12 @@ impl Selection {
         self.trace.want((node, revision), jobs, || {
             with(investigation, move |investigation| Ok(Trace::new(investigation, node)))
         });
-        self.explanation.want((node, revision.model, score), jobs, || {
-            with(investigation, move |investigation| investigation.explain(node))
-        });
+        let causes = investigation.raised_by(node).text().to_owned();
+        self.explanation.want(
+            (node, revision.model, score, causes, investigation.signals.revision),
+            jobs,
+            || with(investigation, move |investigation| investigation.explain(node)),
+        );
         if !self.hidden.is_empty() {
             self.what_if.want((node, revision.model, self.hidden.clone()), jobs, || {
                 let hidden = self.hidden.clone();

@@ -6,7 +6,8 @@ use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 
 const SEPARATOR: &str = "; ";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum CauseKind {
     Model,
     /// They flag rows while there is no model.
@@ -22,7 +23,7 @@ impl CauseKind {
     const ALL: [Self; 6] =
         [Self::Model, Self::Subscores, Self::List, Self::Rule, Self::Pattern, Self::Behaviour];
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         ["model", "subscores", "list", "rule", "pattern", "behaviour"][self as usize]
     }
 }

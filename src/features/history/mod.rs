@@ -15,7 +15,6 @@ mod label_stream;
 mod lane;
 mod marks;
 mod schedule;
-mod sentences;
 mod state;
 mod stored;
 #[cfg(test)]

@@ -44,19 +44,6 @@ impl PatternFeature {
         Self::NAMES[self.measure as usize]
     }
 
-    pub fn sentence(self, value: f64) -> String {
-        let is_zero = value == 0.0;
-        let value = crate::text::number(value);
-        match self.measure {
-            PatternMeasure::CycleHops if is_zero => "no money returns in a cycle".to_owned(),
-            PatternMeasure::CycleHops => format!("money returns in a cycle of {value} hops"),
-            PatternMeasure::GoBetweens => format!("one source's money arrives by {value} routes"),
-            PatternMeasure::PassThroughDepth => {
-                format!("the same sum has just passed through {value} accounts")
-            }
-        }
-    }
-
     fn of_edge(self, edges: &TransferIndex, edge: &Edge) -> usize {
         match self.measure {
             PatternMeasure::CycleHops => {

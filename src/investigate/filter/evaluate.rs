@@ -2,9 +2,11 @@
 
 use super::expression::{Comparison, Expression, Filter, FilterError, Operand};
 use super::tokens::Operator;
+use crate::data::TransferId;
 use crate::graph::Node;
 use crate::investigate::column::{Column, Value};
 use crate::investigate::investigation::Investigation;
+use crate::text::{amount, money, tidy};
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -23,13 +25,40 @@ impl Filter {
         self.expression.accepts(investigation, node)
     }
 
+    /// The columns and windows that decide about a row, each by its name and with its value there.
+    pub fn deciding_values(&self, investigation: &Investigation, node: Node) -> Vec<(String, String)> {
+        let mut values = Vec::new();
+        let of_column = |column: Column| {
+            let shown =
+                Some(column.show(investigation, node)).filter(|shown| !["", "–"].contains(&shown.as_str()));
+            let shown = match (shown, investigation.data().transfer_ledger()) {
+                (_, Some(ledger)) if column == Column::Amount => {
+                    let transfer = TransferId::of_node(node);
+                    let worth = ledger.worth(transfer).map(|worth| money(worth, ledger.common_currency()));
+                    worth.or_else(|| ledger.show_amount(transfer))
+                }
+                (shown, _) => shown,
+            };
+            (column.name(investigation), shown.unwrap_or_else(|| "blank".to_owned()))
+        };
+        for part in self.prepared(investigation).expression.deciding(investigation, node) {
+            let own = match part {
+                Expression::Window(window) => {
+                    let value = window.values.get(node.index()).map_or(f64::NAN, |value| tidy(*value));
+                    vec![(self.text[window.span.clone()].to_owned(), amount(value))]
+                }
+                other => other.columns().into_iter().map(of_column).collect(),
+            };
+            for value in own {
+                values.extend((!values.contains(&value)).then_some(value));
+            }
+        }
+        values
+    }
+
     /// All that it reads.
     pub fn columns(&self) -> Vec<Column> {
-        let of = |comparison: &Comparison| match comparison.operand {
-            Operand::Column(other, _) => vec![comparison.column, other],
-            _ => vec![comparison.column],
-        };
-        self.expression.comparisons().into_iter().flatten().flat_map(of).collect()
+        self.expression.columns()
     }
 
     /// Refuses `column = text` where no row has that text, and `column in (…)` where no row has any of them.
@@ -106,6 +135,27 @@ impl Expression {
                 window.operator.holds_for(value.and_then(|value| value.partial_cmp(&window.limit)))
             }
         }
+    }
+
+    /// The comparisons that give it its outcome for this row: of an `or` that holds, those that hold.
+    fn deciding(&self, investigation: &Investigation, node: Node) -> Vec<&Self> {
+        match self {
+            Self::All(parts) | Self::Any(parts) => {
+                let outcome = self.accepts(investigation, node);
+                let agreeing = parts.iter().filter(|part| part.accepts(investigation, node) == outcome);
+                agreeing.flat_map(|part| part.deciding(investigation, node)).collect()
+            }
+            Self::Not(inner) => inner.deciding(investigation, node),
+            single => vec![single],
+        }
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        let of = |comparison: &Comparison| match comparison.operand {
+            Operand::Column(other, _) => vec![comparison.column, other],
+            _ => vec![comparison.column],
+        };
+        self.comparisons().into_iter().flatten().flat_map(of).collect()
     }
 
     fn fill_windows(&mut self, investigation: &Investigation) {

@@ -47,6 +47,8 @@ impl Expression {
 #[derive(Clone, Debug)]
 pub(super) struct WindowComparison {
     pub window: Window,
+    /// Where it stands, up to its closing bracket, in bytes.
+    pub span: Range<usize>,
     /// Which transfers count.
     pub condition: Expression,
     pub operator: Operator,

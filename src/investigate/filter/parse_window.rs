@@ -42,7 +42,8 @@ impl Parser<'_> {
             condition = inner.any(depth + 1)?;
             self.tokens = inner.tokens;
         }
-        self.take(|kind| kind == TokenKind::Close)
+        let close = self
+            .take(|kind| kind == TokenKind::Close)
             .ok_or_else(|| self.fault("`in`, `where` or `)` is expected here"))?;
         let fault = self.fault("a comparison with a number is expected here, such as `>= 3`");
         let operator =
@@ -58,7 +59,9 @@ impl Parser<'_> {
             None => Measure::Count,
         };
         let window = Window::new(measure, group, span);
-        let comparison = WindowComparison { window, condition, operator, limit, values: Default::default() };
+        let span = name.span.start..close.span.end;
+        let comparison =
+            WindowComparison { window, span, condition, operator, limit, values: Default::default() };
         Ok(Expression::Window(Box::new(comparison)))
     }
 

@@ -27,7 +27,6 @@ const MOST_PAYERS: usize = 2000;
 const MOST_PLACES: usize = 25;
 const MOST_TRANSFERS: usize = 1000;
 const MOST_EXPLAINED: usize = 6;
-const MOST_REASONS: usize = 4;
 
 #[derive(Template)]
 #[template(path = "case.html")]
@@ -321,17 +320,12 @@ fn reasons(investigation: &Investigation, case: &Case) -> ReportTable {
     nodes.sort_by(|&a, &b| investigation.scoring().score(b).total_cmp(&investigation.scoring().score(a)));
     let row = |(rank, &node): (usize, &Node)| {
         let explanation = (rank < MOST_EXPLAINED).then(|| investigation.explain(node).ok()).flatten();
-        let sentences = explanation
-            .iter()
-            .flat_map(|found| found.sentences())
-            .filter(|(_, effect)| *effect > 0.0)
-            .take(MOST_REASONS);
         let score = if investigation.scoring().has_model() {
             fine_score(investigation.scoring().score(node))
         } else {
             String::new()
         };
-        let why = Vec::from_iter(sentences.map(|(sentence, _)| sentence.to_owned())).join("\n");
+        let why = explanation.map(|found| found.sentences().join("\n")).unwrap_or_default();
         vec![
             TableCell {
                 detail: investigation.raised_by(node).text().to_owned(),
@@ -342,7 +336,7 @@ fn reasons(investigation: &Investigation, case: &Case) -> ReportTable {
         ]
     };
     ReportTable::of_largest(
-        &["Row, and what raised it", "Score", "The model's main reasons"],
+        &["Row, and what raised it", "Score", "The main reasons"],
         nodes.iter().enumerate().map(row),
         MOST_PLACES,
     )

@@ -30,7 +30,7 @@ struct RowReport<'a> {
     flagged: bool,
     facts: Vec<(&'static str, String)>,
     /// Or why there are none.
-    bars: Result<[Vec<ReasonBar>; 2], String>,
+    bars: Result<[(&'static str, Vec<ReasonBar>); 3], String>,
     drawing: Drawing,
     sides: Vec<TracedSide>,
     transfers: Option<TransferTable>,
@@ -140,13 +140,14 @@ fn facts(investigation: &Investigation, node: Node, trace: &Trace) -> Vec<(&'sta
     facts.into_iter().filter(|(_, text)| !text.is_empty()).collect()
 }
 
-fn bars(investigation: &Investigation, explanation: &Explanation) -> [Vec<ReasonBar>; 2] {
+/// Each group with its heading.
+fn bars(investigation: &Investigation, explanation: &Explanation) -> [(&'static str, Vec<ReasonBar>); 3] {
     let effects = explanation
         .reasons
         .iter()
         .map(|reason| reason.effect)
         .chain(explanation.neighbours.iter().map(|neighbour| neighbour.1));
-    let longest = effects.map(f32::abs).fold(f32::MIN_POSITIVE, f32::max);
+    let longest = effects.map(f32::abs).fold(explanation.strongest(), f32::max);
     let bar = |effect: f32, statement, comparison| ReasonBar {
         effect: format!("{effect:+.2}"),
         length: 100.0 * effect.abs() / longest,
@@ -154,13 +155,17 @@ fn bars(investigation: &Investigation, explanation: &Explanation) -> [Vec<Reason
         statement,
         comparison,
     };
+    let summary = explanation.summary.iter().map(|ground| {
+        let own = bar(ground.effect.unwrap_or_default(), ground.sentence.clone(), String::new());
+        if ground.effect.is_some() {
+            own
+        } else {
+            ReasonBar { effect: ground.source.name().to_owned(), ..own }
+        }
+    });
     let reasons = explanation.reasons.iter().map(|reason| {
-        let raw = format!(
-            "{}; the median of honest rows is {}",
-            reason.statement(),
-            number(reason.honest_median.into())
-        );
-        bar(reason.effect, reason.sentence.clone(), if reason.value.is_nan() { String::new() } else { raw })
+        let usual = format!("the median of honest rows is {}", number(reason.honest_median.into()));
+        bar(reason.effect, reason.statement(), if reason.value.is_nan() { String::new() } else { usual })
     });
     let neighbours = explanation.neighbours.iter().map(|&(other, effect)| {
         bar(
@@ -173,7 +178,11 @@ fn bars(investigation: &Investigation, explanation: &Explanation) -> [Vec<Reason
             ),
         )
     });
-    [reasons.take(MOST_BARS).collect(), neighbours.take(MOST_BARS / 2).collect()]
+    [
+        ("", summary.collect()),
+        ("The strongest single features", reasons.take(MOST_BARS).collect()),
+        ("The part that each neighbour brings", neighbours.take(MOST_BARS / 2).collect()),
+    ]
 }
 
 /// An account's latest transfers, oldest first.

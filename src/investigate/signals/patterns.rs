@@ -87,6 +87,11 @@ impl Patterns {
         self.raises_alerts[place]
     }
 
+    /// The place of the finding that raises a row.
+    pub fn raising(&self, node: Node) -> Option<u32> {
+        self.raised.get(&node).copied()
+    }
+
     pub fn places_of_account(&self, account: AccountId) -> &[u32] {
         self.by_account.get(&account).map_or(&[], Vec::as_slice)
     }

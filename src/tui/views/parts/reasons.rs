@@ -4,10 +4,10 @@ use ratatui::text::{Line, Span};
 
 use super::entry::{PaneLine, WIDE, heading, neighbour, remark};
 use crate::investigate::why::{Explanation, Reason};
-use crate::text::{cut_middle, fine_score, number, pad, printable};
+use crate::text::{cut_middle, fine_score, number, pad};
 use crate::tui::context::Context;
 use crate::tui::theme::{FAINT, STRONG, WARNING};
-use crate::tui::widgets::{bar, wrap};
+use crate::tui::widgets::{bar, paragraph, wrap};
 
 const MOST_REASONS: usize = 20;
 
@@ -44,25 +44,30 @@ fn raw_line(effect: Span<'static>, reason: &Reason, width: usize) -> Line<'stati
     Line::from(vec![effect, Span::raw(name), Span::styled(value, STRONG), Span::styled(comparison, FAINT)])
 }
 
-/// The strongest first. A sentence that is too long goes on in the next line.
+/// A sentence that is too long goes on in the next line. What is no part of a model has a mark in place of a bar.
 pub fn reason_lines(cx: &Context, found: &Explanation, width: usize, wording: Wording) -> Vec<Line<'static>> {
-    if wording == Wording::RawValues {
+    let is_raw = wording == Wording::RawValues;
+    let mut lines = Vec::new();
+    for ground in found.summary.iter().filter(|ground| !is_raw || ground.effect.is_none()) {
+        let bar =
+            effect_span(cx, ground.effect.unwrap_or_default(), found.strongest(), width, Wording::Sentences);
+        let indent = Span::raw(" ".repeat(bar.width()));
+        let mut lead = match ground.effect {
+            Some(_) => bar,
+            None => Span::styled(pad("!", bar.width()), WARNING.patch(STRONG)),
+        };
+        for text in wrap(&ground.sentence, width.saturating_sub(indent.width())) {
+            lines.push(Line::from(vec![std::mem::replace(&mut lead, indent.clone()), Span::raw(text)]));
+        }
+    }
+    if is_raw {
         let strongest = found.reasons.first().map_or(0.0, |reason| reason.effect.abs());
         let line = |reason: &Reason| {
             raw_line(effect_span(cx, reason.effect, strongest, width, wording), reason, width)
         };
-        return found.reasons.iter().take(MOST_REASONS).map(line).collect();
+        lines.extend(found.reasons.iter().take(MOST_REASONS).map(line));
     }
-    let sentences = found.sentences();
-    let strongest = sentences.first().map_or(0.0, |(_, effect)| effect.abs());
-    let mut lines = Vec::new();
-    for (sentence, effect) in sentences.into_iter().take(MOST_REASONS) {
-        let mut lead = effect_span(cx, effect, strongest, width, wording);
-        let indent = Span::raw(" ".repeat(lead.width() + 1));
-        for text in wrap(&printable(sentence), width.saturating_sub(indent.width())) {
-            lines.push(Line::from(vec![std::mem::replace(&mut lead, indent.clone()), Span::raw(text)]));
-        }
-    }
+    lines.extend(found.unexplained.iter().flat_map(|cause| paragraph(cause, width, FAINT)));
     lines
 }
 
@@ -73,7 +78,8 @@ pub fn why(cx: &Context, width: usize, wording: Wording) -> Vec<PaneLine> {
         Some(Ok(found)) => found,
     };
     let mut entries = vec![heading(match wording {
-        Wording::Sentences => "What moved the score; r shows raw values",
+        _ if found.reasons.is_empty() => "The reasons",
+        Wording::Sentences => "The main reasons; r shows all raw values",
         Wording::RawValues => "What moved the score, in log-odds",
     })];
     entries.extend(reason_lines(cx, found, width, wording).into_iter().map(PaneLine::from));

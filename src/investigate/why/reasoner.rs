@@ -1,20 +1,28 @@
-//! Why a node scored as it did, and what it would score without some of its links.
+//! Asks a model what moved a node's score, and what that would be without some of its links.
 
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde::Serialize;
 
-use crate::data::{Dataset, Label, Matrix, RowKind, TransferId};
+use super::earlier::Earlier;
+use super::peers::Peers;
+use super::statement::Narrator;
+use super::summary::{self, Contribution};
+use super::{Explanation, Reason};
+use crate::data::{Dataset, Label, RowKind, TransferId};
 use crate::features::neighbours::ColumnKind;
-use crate::features::sentences::{self, Vocabulary};
+use crate::features::sentences::Vocabulary;
 use crate::features::{Inputs, view_of_transfers};
 use crate::graph::Node;
+use crate::investigate::Investigation;
 use crate::model::{Compute, Explainer, Model};
 use crate::progress::Progress;
 use crate::statistics::median;
-use crate::text::number;
+use crate::workspace::causes::CauseKind;
 
+/// Weaker effects are left out, and so are the features after so many.
+const LEAST_EFFECT: f32 = 1e-3;
+const MOST_REASONS: usize = 100;
 /// Honest nodes that values are set against.
 const PEERS: usize = 1000;
 
@@ -36,139 +44,80 @@ impl Ablation {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Reason {
-    /// The value in words.
-    pub sentence: String,
-    pub name: String,
-    pub value: f32,
-    /// In log-odds; positive is towards fraud.
-    pub effect: f32,
-    /// Whether it is one of the node's own features, rather than something about its neighbours.
-    pub own: bool,
-    pub honest_median: f32,
-    /// The shares of honest nodes with a lower and with a higher value.
-    pub honest_below: f32,
-    pub honest_above: f32,
-}
-
-impl Reason {
-    /// `fee_rate = 54.1`.
-    pub fn statement(&self) -> String {
-        if self.value.is_nan() {
-            format!("no {}", self.name)
-        } else {
-            format!("{} = {}", self.name, number(self.value.into()))
-        }
-    }
-
-    /// `fee_rate is 54.1, above 97% of honest rows`, for a column of which only the name is known.
-    pub fn by_name(&self) -> String {
-        if self.value.is_nan() {
-            return self.statement();
-        }
-        format!("{} is {}, {} rows", self.name, number(self.value.into()), self.comparison())
-    }
-
-    /// `above 97% of honest`.
-    pub fn comparison(&self) -> String {
-        let percent = |share: f32| (100.0 * share).floor().min(99.0);
-        match (self.honest_below, self.honest_above) {
-            _ if self.value.is_nan() => String::new(),
-            (below, above) if below >= 0.5 && below > above => format!("above {}% of honest", percent(below)),
-            (_, above) if above >= 0.5 => format!("below {}% of honest", percent(above)),
-            _ => "usual for honest".to_owned(),
-        }
-    }
-}
-
-pub struct Explanation {
-    pub node: Node,
-    /// Both with the strongest first.
-    pub reasons: Vec<Reason>,
-    pub neighbours: Vec<(Node, f32)>,
-    /// Of the last attention layer, for the node itself and each sender; empty for a model without one.
-    pub attention: std::collections::BTreeMap<Node, f32>,
-}
-
-impl Explanation {
-    /// The reasons as people read them. Features that come to the same sentence are one, with their effects added.
-    pub fn sentences(&self) -> Vec<(&str, f32)> {
-        let mut sentences: Vec<(&str, f32)> = Vec::new();
-        for reason in &self.reasons {
-            match sentences.iter_mut().find(|(sentence, _)| *sentence == reason.sentence) {
-                Some((_, effect)) => *effect += reason.effect,
-                None => sentences.push((&reason.sentence, reason.effect)),
-            }
-        }
-        sentences.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        sentences
-    }
-
-    /// `attention 12%`, for a sender of a model that has it.
-    pub fn attention_on(&self, sender: Node) -> Option<String> {
-        self.attention.get(&sender).map(|share| format!("attention {:.0}%", 100.0 * share))
-    }
-}
-
 pub struct Reasoner {
     explainer: Explainer,
-    peers: Matrix,
+    peers: Peers,
 }
 
 impl Reasoner {
-    pub(super) fn new(model: Arc<Model>, inputs: &Inputs, compute: Compute) -> Result<Self> {
+    /// `rows` is what the nodes are called.
+    pub fn new(model: Arc<Model>, inputs: &Inputs, compute: Compute, rows: &str) -> Result<Self> {
         let data = &inputs.data;
         // Without labels, nearly everyone is honest.
         let class = if data.count(Label::HONEST) > 0 { Label::HONEST } else { Label::UNKNOWN };
-        let peers = data
-            .nodes()
-            .filter(|&node| data.label(node) == class)
-            .step_by(data.count(class).div_ceil(PEERS).max(1));
+        let step = data.count(class).div_ceil(PEERS).max(1);
+        let nodes = Vec::from_iter(data.nodes().filter(|&node| data.label(node) == class).step_by(step));
         let explainer = Explainer::new(model, inputs, compute)?;
-        Ok(Self { peers: explainer.table(inputs, &peers.collect::<Vec<_>>()), explainer })
+        let peers = Peers {
+            table: explainer.table(inputs, &nodes),
+            name: format!("{} {rows}s", if class == Label::HONEST { "honest" } else { "other" }),
+            is_sample: step > 1,
+        };
+        Ok(Self { peers, explainer })
     }
 
-    pub fn explain(&self, inputs: &Inputs, node: Node, words: &Vocabulary) -> Result<Explanation> {
+    pub fn explain(&self, investigation: &Investigation, inputs: &Inputs, node: Node) -> Result<Explanation> {
         let inputs = &*inputs.holding(&[node], &Progress::hidden());
         let found = self.explainer.attribute(inputs, node)?;
-        let row = self.explainer.table(inputs, &[node]);
+        let columns = &self.explainer.columns;
         let is_isolated = inputs.spec.aggregated > 0 && inputs.data.graph.either().of(node).is_empty();
-        let features = if is_isolated {
-            without_neighbours(&found.features, &self.explainer.columns)
-        } else {
-            found.features
-        };
-        let mut effects: Vec<(usize, f32)> =
-            features.into_iter().enumerate().filter(|(_, effect)| effect.abs() >= 1e-3).collect();
-        effects.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        let reason = |(column, effect): (usize, f32)| {
-            let value = row.values[column];
-            let honest = Vec::from_iter(self.peers.column(column).filter(|value| !value.is_nan()));
+        let features =
+            if is_isolated { without_neighbours(&found.features, columns) } else { found.features };
+        let effects = strongest_first(features.into_iter().enumerate());
 
+        let opened = &investigation.opened;
+        let words = Vocabulary::new(&opened.data, &opened.options.mapping, Some(&inputs.spec));
+        let whole_ledger = inputs.data.timed_rows().filter(|_| opened.origin.cluster_results().is_none());
+        let narrator = Narrator {
+            investigation,
+            inputs,
+            words: &words,
+            node,
+            columns,
+            row: &self.explainer.table(inputs, &[node]).values,
+            peers: &self.peers,
+            earlier: whole_ledger.map(|ledger| Earlier::new(ledger, TransferId::of_node(node), words.day)),
+        };
+        let contribution = |&(column, effect): &(usize, f32)| Contribution {
+            feature: columns[column].0.clone(),
+            effect,
+            statement: narrator.statement(column),
+        };
+        let contributions = Vec::from_iter(effects.iter().map(contribution));
+        let reason = |(&(column, effect), contribution): (&(usize, f32), &Contribution)| {
+            let value = narrator.row[column];
+            let honest = self.peers.values(column);
             let share = |count: usize| count as f32 / honest.len().max(1) as f32;
-            let reason = Reason {
-                sentence: String::new(),
-                name: row.names[column].clone(),
+            Reason {
+                sentence: contribution.statement.clause(),
+                name: contribution.feature.clone(),
                 value,
                 effect,
                 own: column < inputs.own.width(),
                 honest_median: median(honest.iter().copied()) as f32,
                 honest_below: share(honest.iter().filter(|&&other| other < value).count()),
                 honest_above: share(honest.iter().filter(|&&other| other > value).count()),
-            };
-            let kind = self.explainer.columns[column].1;
-            let sentence = sentences::of_column(inputs, column, kind, value.into(), words);
-            Reason { sentence: sentence.unwrap_or_else(|| reason.by_name()), ..reason }
+            }
         };
-        let mut neighbours: Vec<(Node, f32)> =
-            found.neighbours.into_iter().filter(|(_, effect)| effect.abs() >= 1e-3).collect();
-        neighbours.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        let scoring = investigation.scoring();
+        let source = if scoring.is_by_behaviour() { CauseKind::Behaviour } else { CauseKind::Model };
         Ok(Explanation {
             node,
-            reasons: effects.into_iter().take(100).map(reason).collect(),
-            neighbours,
+            summary: summary::grounds(&contributions, source, scoring.is_flagged(node)),
+            reasons: effects.iter().zip(&contributions).take(MOST_REASONS).map(reason).collect(),
+            neighbours: strongest_first(found.neighbours),
             attention: found.attention,
+            unexplained: None,
         })
     }
 
@@ -181,6 +130,12 @@ impl Reasoner {
         let (data, node) = without(&inputs.data, node, hidden);
         Ok(model.score(&Inputs::new(&data, &inputs.spec, &quiet)?, &[node], *compute, &quiet)?[0])
     }
+}
+
+fn strongest_first<T>(effects: impl IntoIterator<Item = (T, f32)>) -> Vec<(T, f32)> {
+    let mut effects = Vec::from_iter(effects.into_iter().filter(|(_, effect)| effect.abs() >= LEAST_EFFECT));
+    effects.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+    effects
 }
 
 /// The effects for a node that has no neighbours. Its mean over two hops is its own value, so that feature gets the credit.
