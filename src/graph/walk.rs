@@ -18,13 +18,20 @@ pub struct BfsTree {
 
 impl BfsTree {
     pub fn new(adjacency: &Adjacency, root: Node) -> Self {
+        Self::of_at_most(adjacency, root, usize::MAX)
+    }
+
+    /// The search ends once it has found so many nodes.
+    pub fn of_at_most(adjacency: &Adjacency, root: Node, most: usize) -> Self {
         let mut tree = Self { nodes: vec![root], parents: vec![0], levels: Vec::new() };
         let mut seen: HashSet<Node> = HashSet::from([root]);
         let mut level = 0..1;
         while !level.is_empty() {
             for place in level.clone() {
                 for &next in adjacency.of(tree.nodes[place]) {
-                    if seen.insert(next) {
+                    if tree.nodes.len() >= most {
+                        break;
+                    } else if seen.insert(next) {
                         tree.nodes.push(next);
                         tree.parents.push(place as u32);
                     }

@@ -7,18 +7,19 @@
 
 pub mod account;
 pub mod alerts;
+pub mod by_class;
 mod case_alerts;
 pub mod cases;
 mod column;
 mod column_names;
 mod column_values;
+pub mod disagreement;
 pub mod drift;
 pub mod entities;
 pub mod export;
 pub mod filter;
 pub mod flow;
 pub mod funds;
-pub mod histogram;
 mod investigation;
 pub mod layout;
 pub mod ledger_item;

@@ -44,7 +44,7 @@ pub struct Scoring {
     /// NaN where there is no score.
     pub values: Array<f32>,
     /// Empty unless a run trained on this data.
-    roles: Array<SplitRole>,
+    pub(super) roles: Array<SplitRole>,
     pub threshold: f32,
     /// That of the model, whatever the user has set.
     pub(super) own_threshold: f32,
@@ -304,7 +304,12 @@ impl Scoring {
 
     /// Scores from elsewhere have learned from none of the rows.
     pub fn is_held_out(&self, node: Node) -> bool {
-        self.roles.is_empty() || [SplitRole::VAL, SplitRole::TEST].contains(&self.role(node))
+        self.roles.is_empty() || self.role(node).is_held_out()
+    }
+
+    /// Whether a run has set any rows of this data aside.
+    pub fn has_held_out_rows(&self) -> bool {
+        self.roles.iter().rev().any(|role| role.is_held_out())
     }
 
     /// A score as a share of the scale, which is 0 to 1 unless outside scores pass that.

@@ -1,12 +1,11 @@
-//! BFS trees with what an analyst wants to know of each branch, and samples of them by class.
+//! BFS trees with what an analyst wants to know of each branch.
 
 use std::ops::Range;
 
 use super::investigation::Investigation;
-use crate::data::{AccountId, Dataset, Label, TransferId};
+use crate::data::{AccountId, Dataset, TransferId};
 use crate::graph::walk::BfsTree;
 use crate::graph::{Direction, Node};
-use crate::statistics::lottery;
 
 pub struct RankedTree {
     pub tree: BfsTree,
@@ -89,17 +88,4 @@ pub fn time_on(data: &Dataset, own: Node, other: Node, direction: Direction) -> 
             || (data.graph.is_undirected() && ends == direction.orient(other, own))
     };
     ledger.time(*fewer.iter().rfind(is_on_edge)?)
-}
-
-/// So many nodes of one class, drawn at random. Another seed draws others.
-pub fn sample(investigation: &Investigation, class: Label, count: usize, seed: u64) -> Vec<Node> {
-    let members = investigation.data().nodes().filter(|&node| investigation.label_for_models(node) == class);
-    let mut drawn: Vec<(u64, Node)> =
-        members.map(|node| (lottery(investigation.data().id(node), seed).to_bits(), node)).collect();
-    if drawn.len() > count {
-        drawn.select_nth_unstable(count);
-        drawn.truncate(count);
-    }
-    drawn.sort_unstable();
-    drawn.into_iter().map(|(_, node)| node).collect()
 }

@@ -12,7 +12,6 @@ pub enum View {
     Models,
     Cases,
     Account,
-    Trees,
     Funds,
     Patterns,
     Screening,
@@ -28,7 +27,6 @@ impl View {
             Self::Models => "Models",
             Self::Cases => "Cases",
             Self::Account => "Account",
-            Self::Trees => "Trees",
             Self::Funds => "Funds",
             Self::Patterns => "Patterns",
             Self::Screening => "Lists",
@@ -38,6 +36,20 @@ impl View {
     /// Those that have a tab and a number.
     pub const NUMBERED: [Self; 6] =
         [Self::Queue, Self::Graph, Self::Scores, Self::Training, Self::Models, Self::Cases];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScoresPage {
+    Histogram,
+    Scatter,
+    Shapes,
+    Trees,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    X,
+    Y,
 }
 
 /// Where a key applies. A pane that can have the focus is one too.
@@ -55,10 +67,14 @@ pub enum Scope {
     Queue,
     Graph,
     Scores,
+    Histogram,
+    Scatter,
+    Shapes,
+    Trees,
     Training,
     Models,
+    Disputes,
     Account,
-    Trees,
     Funds,
     Patterns,
     Screening,
@@ -75,7 +91,6 @@ impl Scope {
             Self::Confirm => "When asked",
             Self::Start => "Choosing data",
             Self::Account => "Account",
-            Self::Trees => "Trees",
             Self::Funds => "Funds",
             Self::Patterns => "Patterns",
             Self::Screening => "Lists and rules",
@@ -89,8 +104,13 @@ impl Scope {
             Self::Queue => "Queue",
             Self::Graph => "Graph",
             Self::Scores => "Scores",
+            Self::Histogram => "Scores: the histogram",
+            Self::Scatter => "Scores: the scatter plot",
+            Self::Shapes => "Scores: the shapes of trees",
+            Self::Trees => "Scores: the trees",
             Self::Training => "Training",
             Self::Models => "Models",
+            Self::Disputes => "Models: where two runs disagree",
             Self::Alert => "Working an alert, in Queue, Graph and Account",
             Self::Moving => "Moving",
             Self::Everywhere => "Everywhere",
@@ -178,14 +198,21 @@ pub enum Action {
     ExpandAll,
     Hops(i8),
     NextRelation,
-    LogValues,
-    LogCounts,
+    ShowPage(ScoresPage),
+    /// Switches between a linear and a logarithmic scale.
+    Log(Axis),
+    ChooseColumn(Axis),
+    Plot(Axis, crate::investigate::Column),
+    NextColumn(i8),
+    Compare,
     Stop,
     Resume,
     /// From the mouse: a row of a pane, or just the pane.
     Point(Scope, Option<usize>),
     /// From the mouse: a tab, a bin or a heading of the focused view.
     Pick(usize),
+    /// From the mouse: where its button came up.
+    DragTo(usize),
     SortBy(crate::investigate::Column),
 }
 

@@ -85,7 +85,6 @@ pub enum Message {
     /// Lists all rows that pass this filter.
     ListRows(String),
     ToggleColumn(Column),
-    ShowDistribution(Column),
     OpenView(SavedView),
     SaveView(String),
     DeleteView(String),

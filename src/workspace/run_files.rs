@@ -269,6 +269,10 @@ impl SplitRole {
         roles.get(node.index()).copied().unwrap_or_default()
     }
 
+    pub fn is_held_out(self) -> bool {
+        self == Self::VAL || self == Self::TEST
+    }
+
     pub fn name(self) -> &'static str {
         ["none", "train", "val", "test", "young"].get(usize::from(self.0)).unwrap_or(&"none")
     }

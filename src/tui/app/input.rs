@@ -68,6 +68,12 @@ impl App {
                 self.input.has_begun = true;
                 return under.into_iter().for_each(|action| self.act(action));
             }
+            MouseEventKind::Up(MouseButton::Left) if self.view == View::Scores && self.overlay.is_none() => {
+                if let Some(Action::Pick(place)) = under {
+                    self.act(Action::DragTo(place));
+                }
+                return;
+            }
             _ => return,
         };
         if let Some(Action::Point(pane, _)) = under {
@@ -100,6 +106,10 @@ impl App {
         let cx = &self.shared.context();
         match (action, self.view) {
             (Action::Show(view), _) => self.show(view),
+            (Action::ShowPage(page), _) => {
+                self.views.scores.wanted = page;
+                self.show(View::Scores);
+            }
             (Action::Quit, _) => self.input.has_quit = true,
             (Action::Suspend, _) => self.input.requests.push(TerminalRequest::Suspend),
             (Action::ToggleMouse, _) => self.toggle_mouse(),
@@ -107,7 +117,7 @@ impl App {
             (Action::Help, view) => self.open(Page::help(view, self.view_scopes(), cx)),
             (Action::About, _) => self.open(Page::about(&self.all_notes(), cx)),
             (Action::Palette, _) => self.open(Menu::palette(&self.view_scopes(), &self.saved_views)),
-            (Action::GoTo, view @ (View::Graph | View::Scores | View::Trees)) => {
+            (Action::GoTo, view @ (View::Graph | View::Scores)) => {
                 self.open(SearchBox::new(SearchPurpose::Open(view)))
             }
             (Action::GoTo, _) => self.open(SearchBox::new(SearchPurpose::Open(View::Queue))),
@@ -124,12 +134,6 @@ impl App {
                 let sort_by = |column| Message::Act(Action::SortBy(column));
                 self.open(Menu::of_columns("Sort by", &Column::all(cx.investigation), cx, sort_by))
             }
-            (Action::Sort, View::Scores) => self.open(Menu::of_columns(
-                "Show the column",
-                self.views.scores.columns(),
-                cx,
-                Message::ShowDistribution,
-            )),
             _ => {
                 let is_handled =
                     self.view_scopes().contains(&Scope::Alert) && self.act_on_alert(action, just_judged);

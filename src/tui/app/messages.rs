@@ -74,7 +74,6 @@ impl App {
                 Err(error) => self.warn(error.cause),
             },
             Message::ToggleColumn(column) => self.views.queue.toggle_column(column, &self.shared.context()),
-            Message::ShowDistribution(column) => self.views.scores.show(column),
             Message::OpenView(view) => match self.views.queue.open_view(&view, investigation) {
                 Ok(()) => self.view = View::Queue,
                 Err(error) => self.warn(format!("This view no longer fits the data: {error:#}")),

@@ -251,8 +251,8 @@ impl App {
 
     /// The queue's row becomes the subject, but never by itself while another view is about the old one.
     pub(super) fn take_in_choice(&mut self) {
-        let is_about_subject = matches!(self.view, View::Graph | View::Account | View::Trees | View::Funds)
-            && self.input.has_begun;
+        let is_about_subject =
+            matches!(self.view, View::Graph | View::Account | View::Funds) && self.input.has_begun;
         if !is_about_subject && let Some(node) = self.views.queue.take_choice() {
             self.shared.selection.select(node);
         }

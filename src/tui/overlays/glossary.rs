@@ -2,7 +2,7 @@
 
 use crate::data::Dataset;
 use crate::tui::action::View::{
-    self, Account, Cases, Funds, Graph, Models, Patterns, Queue, Scores, Screening, Training, Trees,
+    self, Account, Cases, Funds, Graph, Models, Patterns, Queue, Scores, Screening, Training,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,18 +23,18 @@ const TERMS: &[(&[View], TermScope, &str, &str)] = &[
     (&[Queue, Graph, Scores, Account], Anywhere, "score", "The model's probability of fraud. From its threshold up, a row is flagged."),
     (&[Queue], OnLedgers, "at stake", "What a transfer moved, or all that an account received."),
     (&[Queue], OnTransfers, "×4", "Four alerts on one party, folded into one row. A verdict covers them all, once you confirm."),
-    (&[Queue, Graph, Account, Trees], Anywhere, "▲ ■ ○", "Known fraud, known honest, and unknown, by a label or a verdict."),
+    (&[Queue, Graph, Account, Scores], Anywhere, "▲ ■ ○", "Known fraud, known honest, and unknown, by a label or a verdict."),
     (&[Queue], Anywhere, "Why", "What moved the score most. A long bar is a strong effect, towards fraud if it has fraud's colour and a +."),
-    (&[Queue, Models], Anywhere, "held out", "A labelled row that the model was measured on and did not learn from: split val or test."),
+    (&[Queue, Scores, Models], Anywhere, "held out", "A labelled row that the model was measured on and did not learn from: split val or test."),
     (&[Queue], Anywhere, "victim, service", "Verdicts for one who was harmed, and for an exchange or a shop. Models learn both as honest."),
     (&[Queue, Graph], Anywhere, "exposure", "The share of the money, or of the links, that comes from or goes to known fraud, directly or through others."),
     (&[Queue, Graph], Anywhere, "ring", "Flags that share a finding, an account, or a device, card or mailbox that few others use, or between which much of their money moved."),
     (&[Queue], OnLedgers, "following", "New rows are read and scored as they arrive."),
     (&[Queue, Account], OnLedgers, "timeline", "Each bar is the largest transfer of its stretch of time. Fraud and flags have their colours, and ↑ marks the transfer at hand."),
     (&[Account], Anywhere, "usually", "The median amount."),
-    (&[Graph, Trees], Anywhere, "BFS tree", "A breadth-first search tree: every node that can be reached from this one, drawn under the neighbour that reaches it first."),
-    (&[Graph, Trees], Anywhere, "downstream", "The direction in which money moves, from sender to receiver. Upstream is the opposite."),
-    (&[Graph, Trees], Anywhere, "branching", "The average number of children of a node in the tree, not counting nodes that have none."),
+    (&[Graph, Scores], Anywhere, "BFS tree", "A breadth-first search tree: every node that can be reached from this one, drawn under the neighbour that reaches it first."),
+    (&[Graph, Scores], Anywhere, "downstream", "The direction in which money moves, from sender to receiver. Upstream is the opposite."),
+    (&[Graph, Scores], Anywhere, "branching", "The average number of children of a node in the tree, not counting nodes that have none."),
     (&[Graph], Anywhere, "+12 more", "The neighbours with least money, folded, with their total. Enter shows them."),
     (&[Graph], Anywhere, "+40 3!", "In the tree: 40 nodes lie below this one, and 3 of them are flagged."),
     (&[Graph], Anywhere, "↺ ━", "Money that runs back in a cycle, and a sender that the model attends to."),
@@ -45,6 +45,9 @@ const TERMS: &[(&[View], TermScope, &str, &str)] = &[
     (&[Queue, Scores], OnGraphs, "distance", "How far its features lie from those of its receivers."),
     (&[Queue, Scores], OnGraphs, "contrast", "How much more a node's features resemble those of a random neighbourhood than those of its own."),
     (&[Scores], Anywhere, "◆", "The selected row's value."),
+    (&[Scores], Anywhere, "AUROC", "The chance that a fraud has a higher value than an honest row: .50 is no separation, and 1 is perfect. Beside ↓, it is the chance of a lower value. ~ means that it was measured on a sample."),
+    (&[Scores], Anywhere, "△", "In the scatter plot: fraud is outnumbered here, but commoner than on the whole."),
+    (&[Scores], Anywhere, "●", "Flagged, and without a label."),
     (&[Scores], Anywhere, "log", "A logarithmic axis, on which rare values stay visible beside common ones."),
     (&[Queue, Screening], Anywhere, "raised by", "What caused an alert: the model, a list, a rule or a pattern."),
     (&[Screening], OnLedgers, "entity", "A thing that transfers name again and again: a party, a card, a device, a mailbox or an IP address."),

@@ -11,7 +11,6 @@ use super::queue::QueueView;
 use super::scores::ScoresView;
 use super::screening::ScreeningView;
 use super::training::TrainingView;
-use super::trees::TreesView;
 use crate::investigate::Investigation;
 use crate::session::Renumbering;
 use crate::tui::action::View;
@@ -24,7 +23,6 @@ pub struct Views {
     pub training: TrainingView,
     pub account: AccountView,
     models: ModelsView,
-    trees: TreesView,
     pub funds: FundsView,
     pub cases: CasesView,
     patterns: PatternsView,
@@ -40,7 +38,6 @@ impl Views {
             training: TrainingView::new(launch),
             account: AccountView::default(),
             models: ModelsView::default(),
-            trees: TreesView::default(),
             funds: FundsView::default(),
             cases: CasesView::default(),
             patterns: PatternsView::default(),
@@ -56,7 +53,6 @@ impl Views {
             View::Training => &self.training,
             View::Models => &self.models,
             View::Account => &self.account,
-            View::Trees => &self.trees,
             View::Funds => &self.funds,
             View::Cases => &self.cases,
             View::Patterns => &self.patterns,
@@ -72,7 +68,6 @@ impl Views {
             View::Training => &mut self.training,
             View::Models => &mut self.models,
             View::Account => &mut self.account,
-            View::Trees => &mut self.trees,
             View::Funds => &mut self.funds,
             View::Cases => &mut self.cases,
             View::Patterns => &mut self.patterns,
@@ -92,9 +87,8 @@ impl Views {
         if !renumbering.keeps_numbers() || old.data().relations.len() != new.data().relations.len() {
             self.graph.forget_nodes();
         }
-        self.scores.renumber(old, new);
+        self.scores.renumber(renumbering, old, new);
         self.account.renumber(renumbering);
-        self.trees.renumber(renumbering);
         self.funds.renumber(renumbering);
         self.patterns.renumber(renumbering);
         self.screening = ScreeningView::default();

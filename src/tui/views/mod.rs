@@ -13,7 +13,6 @@ mod queue;
 mod scores;
 mod screening;
 mod training;
-mod trees;
 
 pub use all::Views;
 pub use training::training_status;

@@ -144,6 +144,11 @@ impl<'a> Canvas<'a> {
         self.buffer.set_style(area, if focused { SELECTED } else { RESTING });
     }
 
+    /// Marks an area, and keeps the colours of what is in it.
+    pub fn shade(&mut self, area: Rect) {
+        self.buffer.set_style(area, Style { fg: None, ..RESTING });
+    }
+
     /// For a pane with nothing to show.
     pub fn placeholder(&mut self, area: Rect, text: &str) {
         let lines = wrap(text, usize::from(area.width).min(60));

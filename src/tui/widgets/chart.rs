@@ -1,5 +1,7 @@
 //! Curves. ratatui draws nothing for a NaN or an axis without a span, so both are dealt with here.
 
+use std::convert::identity;
+
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::symbols::Marker;
@@ -32,7 +34,24 @@ fn span(values: impl Iterator<Item = f64> + Clone, [low, high]: [Option<f64>; 2]
     if high > low { [low, high] } else { [low - 0.1 * low.abs(), low + 0.1 * low.abs().max(1.0)] }
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect, mut series: Vec<ChartSeries>, bounds: Bounds) {
+pub fn draw(canvas: &mut Canvas, area: Rect, series: Vec<ChartSeries>, bounds: Bounds) {
+    draw_scaled(canvas, area, series, bounds, identity);
+}
+
+/// Shares over a logarithmic axis.
+pub fn draw_over_log(canvas: &mut Canvas, area: Rect, mut series: Vec<ChartSeries>) {
+    series.iter_mut().flat_map(|series| &mut series.points).for_each(|point| point.0 = point.0.ln());
+    draw_scaled(canvas, area, series, Bounds { x: [None; 2], y: UNIT }, |x| (x.exp() * 10.0).round() / 10.0);
+}
+
+/// `x_value` gives the value that a place across stands for.
+fn draw_scaled(
+    canvas: &mut Canvas,
+    area: Rect,
+    mut series: Vec<ChartSeries>,
+    bounds: Bounds,
+    x_value: fn(f64) -> f64,
+) {
     series.iter_mut().for_each(|series| series.points.retain(|(x, y)| x.is_finite() && y.is_finite()));
     let points = || series.iter().flat_map(|series| &series.points);
     if points().next().is_none() || area.width < 12 || area.height < 4 {
@@ -59,7 +78,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, mut series: Vec<ChartSeries>, bound
         };
         Dataset::default().marker(marker).graph_type(kind).style(*style).data(points)
     };
-    let axis = |[low, high]: [f64; 2], with_middle: bool| {
+    let axis = |[low, high]: [f64; 2], with_middle: bool, value_at: fn(f64) -> f64| {
         let values = [Some(low), with_middle.then_some(low.midpoint(high)), Some(high)].into_iter().flatten();
         let rounded =
             |value: f64| if high - low >= 10.0 { value.round() } else { (value * 1000.0).round() / 1000.0 };
@@ -68,13 +87,13 @@ pub fn draw(canvas: &mut Canvas, area: Rect, mut series: Vec<ChartSeries>, bound
         Axis::default()
             .bounds([low, high])
             .style(BORDER)
-            .labels(values.map(|value| Span::styled(text(value), FAINT)))
+            .labels(values.map(|value| Span::styled(text(value_at(value)), FAINT)))
     };
     canvas.widget(
         area,
         Chart::new(series.iter().rev().map(dataset).collect())
-            .x_axis(axis(x, area.width > 30))
-            .y_axis(axis(y, area.height > 8)),
+            .x_axis(axis(x, area.width > 30, x_value))
+            .y_axis(axis(y, area.height > 8, identity)),
     );
 }
 

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use txlens::features::Inputs;
 use txlens::graph::Node;
-use txlens::investigate::histogram::Histogram;
+use txlens::investigate::by_class::{Histogram, Rows};
 use txlens::investigate::queue::Query;
 use txlens::investigate::{Column, Investigation};
 use txlens::investigate::{ColumnType, filter};
@@ -47,8 +47,8 @@ fn reasons_are_faithful_and_point_at_the_planted_pattern() {
         let names = &investigation.data().features.names;
         let usual: Vec<f32> = (0..names.len())
             .map(|feature| {
-                Histogram::new(&investigation, Column::Feature(feature), 4, Some(false)).classes[1].median
-                    as f32
+                Histogram::new(&investigation, Column::Feature(feature), Rows::All, 4, Some(false)).classes[1]
+                    .median as f32
             })
             .collect();
         // Validation rows are scored by the first fit, and `score_without` takes the second.
@@ -277,8 +277,8 @@ fn each_bins_filter_lists_exactly_its_rows() {
         .filter(|column| column.kind(&investigation) == ColumnType::Number)
         .flat_map(|column| [(column, true), (column, false)])
     {
-        let histogram = Histogram::new(&investigation, column, 40, Some(logarithmic));
-        for bin in 0..histogram.starts.len() {
+        let histogram = Histogram::new(&investigation, column, Rows::All, 40, Some(logarithmic));
+        for bin in 0..histogram.bins.count() {
             let query = Query {
                 rows: RowSet::All,
                 filter: filter::parse(&histogram.filter_for(&investigation, bin), &investigation).unwrap(),

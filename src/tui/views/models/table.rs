@@ -11,23 +11,23 @@ use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::widgets::Canvas;
 use crate::workspace::RunState;
 
-pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
-    let inner = canvas.panel(area, Line::styled("Runs", STRONG), Some(Scope::Models), true);
+pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, focused: bool) {
+    let inner = canvas.panel(area, Line::styled("Runs", STRONG), Some(Scope::Models), focused);
     let wide = inner.width >= 110;
     let compared = choice.compared(cx);
     let theme = canvas.theme;
     let columns = |cells: [String; 9]| {
         let [run, model, seed, val, auprc, f1, auroc, time, device] = cells;
         let more = if wide { format!("{auroc:>11} {time:>6} {device:<6} ") } else { String::new() };
-        format!("{run:>4} {model:<14} {seed:>4} {val:>9} {auprc:>10} {f1:>7} {more} ")
+        format!("{run:>3} {model:<14} {seed:>4} {val:>9} {auprc:>10} {f1:>7} {more} ")
     };
     let heading = columns(
         ["run", "model", "seed", "val AUPRC", "test AUPRC", "test F1", "test AUROC", "time", "device"]
             .map(str::to_owned),
     );
-    let rows = canvas.lines(inner, [Line::styled(format!("  {heading}split"), FAINT)]);
-    canvas.footnote(area, Line::styled("▶ in use  ▷ shown here  ● on the charts", FAINT));
-    canvas.list(rows, Scope::Models, &choice.cursor, cx.runs.all.len(), true, |index| {
+    let rows = canvas.lines(inner, [Line::styled(format!("   {heading}split"), FAINT)]);
+    canvas.footnote(area, Line::styled("▶ in use  ▷ shown here  ● on the charts  ✓ marked", FAINT));
+    canvas.list(rows, Scope::Models, &choice.cursor, cx.runs.all.len(), focused, |index| {
         let info = &cx.runs.all[index];
         let (val, test) = info.figures.as_ref().map(|figures| (&figures.val, &figures.test)).unzip();
         let test = test.filter(|test| test.rows > 0);
@@ -61,6 +61,7 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
         Line::from(vec![
             Span::styled(mark, ACCENT),
             colour.map_or(Span::raw(" "), |colour| Span::styled("●", theme.series(colour))),
+            Span::styled(if choice.marked.contains(&info.run.id) { "✓" } else { " " }, ACCENT),
             Span::styled(cells, PLAIN),
             remark,
         ])

@@ -5,10 +5,10 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 
 use super::choice::RunChoice;
+use super::disputes::Disputes;
 use super::{charts, drift, figures, table};
 use crate::investigate::Investigation;
-use crate::progress::Progress;
-use crate::train::{ModelSource, Scorer};
+use crate::investigate::disagreement::scores_of;
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::jobs::Jobs;
@@ -30,6 +30,8 @@ pub struct ModelsView {
     choice: RunChoice,
     /// The first chart on screen, once the user has chosen.
     chart: Option<usize>,
+    /// While it is there, it has the keys and the place of the charts.
+    disputes: Option<Disputes>,
 }
 
 impl ModelsView {
@@ -57,10 +59,17 @@ impl ModelsView {
 
 impl Component for ModelsView {
     fn scopes(&self) -> Vec<Scope> {
-        vec![Scope::Models]
+        vec![if self.disputes.is_some() { Scope::Disputes } else { Scope::Models }]
     }
 
     fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {
+        if let Some(disputes) = &mut self.disputes {
+            if !matches!(action, Action::Cancel | Action::Point(Scope::Models, _)) {
+                return disputes.act(action, &self.choice, cx);
+            }
+            self.disputes = None;
+            return None;
+        }
         if action == Action::NextPane {
             self.chart = Some((self.chart(cx) + 1) % CHARTS.len());
         }
@@ -79,6 +88,10 @@ impl Component for ModelsView {
             Action::Point(_, Some(row)) if row != self.choice.cursor.at => self.choice.cursor.at = row,
             Action::Open | Action::Point(_, Some(_)) => return Some(Message::UseRun(info.run.clone(), now)),
             Action::Mark if !self.choice.marked.remove(&id) => _ = self.choice.marked.insert(id),
+            Action::Compare => match Disputes::new(&self.choice, cx, info) {
+                Ok(disputes) => self.disputes = Some(disputes),
+                Err(reason) => return Some(Message::Warn(reason)),
+            },
             Action::Resume if matches!(info.state, RunState::Interrupted | RunState::Failed(_)) => {
                 return Some(Message::Resume(info.run.clone()));
             }
@@ -96,6 +109,9 @@ impl Component for ModelsView {
 
     fn update(&mut self, cx: &Context, jobs: &Jobs) {
         self.follow_selected_run(cx);
+        if let Some(disputes) = &mut self.disputes {
+            return disputes.update(&self.choice, cx, jobs);
+        }
         if let Some(info) = self.choice.selected(cx).filter(|info| info.threshold().is_some()) {
             let run = info.run.clone();
             self.choice.scores.want((run.id, cx.investigation.generation), jobs, || {
@@ -108,7 +124,10 @@ impl Component for ModelsView {
         let table_height = (cx.runs.all.len().clamp(1, 100) as u16 + 3).min((area.height / 4).max(7));
         let [top, below] =
             Layout::vertical([Constraint::Length(table_height), Constraint::Fill(1)]).areas(area);
-        table::draw(&self.choice, cx, canvas, top);
+        table::draw(&self.choice, cx, canvas, top, self.disputes.is_none());
+        if let Some(disputes) = &self.disputes {
+            return disputes.draw(&self.choice, cx, canvas, below);
+        }
         let Some(info) = self.choice.selected(cx) else {
             return match cx.drift.filter(|drift| drift.rows > 0) {
                 Some(_) => drift::draw(&self.choice, cx, canvas, below),
@@ -134,20 +153,7 @@ impl Component for ModelsView {
 
 /// Each period's are sorted. Rows without a time come last.
 fn scores_by_period(investigation: &Investigation, run: Run) -> Result<Vec<Vec<f32>>> {
-    let scores = if investigation.scoring().run_id() == Some(run.id) {
-        investigation.scoring().values.clone()
-    } else {
-        let scorer = Scorer::new(ModelSource::Run(run))?;
-        scorer
-            .scores(
-                &investigation.opened,
-                &investigation.verdict_index.history,
-                investigation.compute,
-                &Progress::hidden(),
-            )?
-            .0
-            .values
-    };
+    let scores = scores_of(investigation, run)?.values;
     let timeline = investigation.data().timeline.as_ref();
     let undated = timeline.map_or(0, |timeline| timeline.names.len());
     let mut periods = vec![Vec::new(); undated + 1];

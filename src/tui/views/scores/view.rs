@@ -1,182 +1,165 @@
-//! The choice of a column, of its axes and of one bin.
+//! The pages, and which of them is shown.
 
-use std::cell::Cell;
-
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::bars::HistogramBars;
-use crate::graph::subscores::Subscore;
-use crate::investigate::ColumnType;
-use crate::investigate::histogram::Histogram;
-use crate::investigate::{Column, Investigation};
-use crate::text::cut;
-use crate::tui::action::{Action, Scope};
+use super::choice::{ColumnChoice, Stamp};
+use super::histogram_page::HistogramPage;
+use super::scatter_page::ScatterPage;
+use super::shapes_page::ShapesPage;
+use super::sketch::Sketch;
+use super::trees_page::TreesPage;
+use crate::graph::Direction;
+use crate::investigate::Investigation;
+use crate::investigate::by_class::trees::graph_for_trees;
+use crate::session::Renumbering;
+use crate::tui::action::{Action, Axis, Scope, ScoresPage};
 use crate::tui::context::Context;
-use crate::tui::cursor::Cursor;
 use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::message::Message;
 use crate::tui::selection::with;
-use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG};
+use crate::tui::theme::{FAINT, HEADING, WARNING};
 use crate::tui::views::component::Component;
 use crate::tui::widgets::Canvas;
 
-const MOST_BINS: usize = 64;
-
-/// The column, the number of bins, and the choice of axis.
-type Binning = (Column, usize, Option<bool>);
+/// Each with its name and its keys. The last two need trees.
+const PAGES: [(ScoresPage, &str, Scope); 4] = [
+    (ScoresPage::Histogram, "Histogram", Scope::Histogram),
+    (ScoresPage::Scatter, "Scatter", Scope::Scatter),
+    (ScoresPage::Shapes, "Shapes", Scope::Shapes),
+    (ScoresPage::Trees, "Trees", Scope::Trees),
+];
 
 pub struct ScoresView {
-    columns: Vec<Column>,
-    cursor: Cursor,
-    /// Also by the model's revision, and by the data's size in steps of about a hundredth.
-    histogram: Derived<(Binning, u32, u32), Histogram>,
-    /// As many as fitted when last drawn.
-    bins: Cell<usize>,
-    bin: usize,
-    /// `None` leaves these to the column's shape.
-    log_values: Option<bool>,
-    log_counts: Option<bool>,
+    /// The one that was asked for, which the data may lack.
+    pub wanted: ScoresPage,
+    choice: ColumnChoice,
+    direction: Direction,
+    has_trees: Derived<Stamp, bool>,
+    histogram: HistogramPage,
+    scatter: ScatterPage,
+    shapes: ShapesPage,
+    trees: TreesPage,
 }
 
 impl ScoresView {
     pub fn new(investigation: &Investigation) -> Self {
-        let all = Column::all(investigation);
-        let money = [Column::Amount, Column::AtStake].into_iter().find(|column| all.contains(column));
-        let features = all.iter().copied().filter(|column| {
-            matches!(column, Column::Feature(_)) && column.kind(investigation) == ColumnType::Number
-        });
-        let structure =
-            Subscore::ALL.map(Column::Subscore).into_iter().chain([Column::Senders, Column::Receivers]);
-        let structure = structure.filter(|_| investigation.data().has_links());
-        let mut columns = vec![Column::Score];
-        match investigation.data().ledger() {
-            Some(_) => columns.extend(money.into_iter().chain(features).chain(structure)),
-            None => columns.extend(structure.chain(features)),
-        }
         Self {
-            columns,
-            cursor: Cursor::default(),
-            histogram: Derived::default(),
-            bins: Cell::new(0),
-            bin: 0,
-            log_values: None,
-            log_counts: None,
+            wanted: ScoresPage::Histogram,
+            choice: ColumnChoice::new(investigation),
+            direction: Direction::Downstream,
+            has_trees: Derived::default(),
+            histogram: HistogramPage::default(),
+            scatter: ScatterPage::default(),
+            shapes: ShapesPage::default(),
+            trees: TreesPage::default(),
         }
     }
 
-    pub fn columns(&self) -> &[Column] {
-        &self.columns
+    pub fn renumber(&mut self, renumbering: &Renumbering, old: &Investigation, new: &Investigation) {
+        self.trees.renumber(renumbering);
+        let [before, now] =
+            [old, new].map(|own| (&own.data().features.names, own.data().has_links(), own.data().row_kind()));
+        if before != now {
+            self.choice = self.choice.carried_over(old, new);
+            self.histogram = HistogramPage::default();
+            self.scatter = ScatterPage::default();
+        }
     }
 
-    pub fn show(&mut self, column: Column) {
-        self.cursor.at = self.columns.iter().position(|&own| own == column).unwrap_or(0);
-        self.log_values = None;
-        self.log_counts = None;
+    fn pages(&self) -> &'static [(ScoresPage, &'static str, Scope)] {
+        if self.has_trees.latest() == Some(&false) { &PAGES[..2] } else { &PAGES }
     }
 
-    pub fn renumber(&mut self, old: &Investigation, new: &Investigation) {
-        let column = Column::named(new, &self.column().name(old));
-        *self = Self { bins: self.bins.clone(), ..Self::new(new) };
-        self.show(column.unwrap_or(Column::Score));
+    /// The place in `PAGES` of the one that is shown.
+    fn place(&self) -> usize {
+        self.pages().iter().position(|(page, ..)| *page == self.wanted).unwrap_or(0)
     }
 
-    fn column(&self) -> Column {
-        self.columns[self.cursor.at]
+    fn page(&self) -> ScoresPage {
+        PAGES[self.place()].0
     }
 
-    fn histogram(&self) -> Option<&Histogram> {
-        self.histogram.latest_if(|((column, ..), ..)| *column == self.column())
-    }
-
-    fn has_log_counts(&self) -> bool {
-        self.log_counts.unwrap_or_else(|| self.histogram().is_some_and(Histogram::has_dominant_bin))
-    }
-
-    fn has_log_values(&self) -> bool {
-        self.log_values.unwrap_or_else(|| self.histogram().is_some_and(|histogram| histogram.logarithmic))
+    /// Beside the names of the pages.
+    fn remark(&self, cx: &Context) -> Line<'static> {
+        let is_of_transfers = cx.data().transfer_ledger().is_some();
+        match self.page() {
+            page if page != self.wanted => {
+                let reason = match is_of_transfers {
+                    true if cx.data().has_links() => "no money that came in is paid on",
+                    true => "a ledger so large has no links",
+                    false => "the rows have no links",
+                };
+                Line::styled(format!("No trees: {reason} "), WARNING)
+            }
+            ScoresPage::Trees => Sketch::legend(cx),
+            ScoresPage::Shapes if is_of_transfers => {
+                Line::styled("of all rows, along links of money ", FAINT)
+            }
+            ScoresPage::Shapes => Line::styled("of all rows ", FAINT),
+            ScoresPage::Histogram | ScoresPage::Scatter => Line::default(),
+        }
     }
 }
 
 impl Component for ScoresView {
     fn scopes(&self) -> Vec<Scope> {
-        vec![Scope::Scores]
+        vec![Scope::Scores, PAGES[self.place()].2]
     }
 
     fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {
-        let fraud_counts = self.histogram().map_or(&[][..], |histogram| &histogram.classes[0].counts);
-        let mut with_fraud = (0..fraud_counts.len()).filter(|&bin| fraud_counts[bin] > 0);
-        match action {
-            Action::Move(motion) => {
-                self.cursor.go(motion, self.columns.len());
-                self.show(self.column());
+        let page = self.page();
+        let choice = &mut self.choice;
+        match (action, page) {
+            (Action::NextPane, _) => self.wanted = PAGES[(self.place() + 1) % self.pages().len()].0,
+            (Action::TurnAround, _) => self.direction = self.direction.reversed(),
+            (_, ScoresPage::Histogram) => {
+                return self.histogram.act(action, choice, cx).or_else(|| choice.act(action, cx));
             }
-            Action::Point(_, Some(row)) => self.show(self.columns[row]),
-            Action::Left => self.bin = self.bin.saturating_sub(1),
-            Action::Right => self.bin = (self.bin + 1).min(fraud_counts.len().saturating_sub(1)),
-            Action::Leap(1..) => self.bin = with_fraud.find(|&bin| bin > self.bin)?,
-            Action::Leap(_) => self.bin = with_fraud.rfind(|&bin| bin < self.bin)?,
-            Action::Pick(bin) if bin != self.bin => self.bin = bin,
-            Action::LogValues => self.log_values = Some(!self.has_log_values()),
-            Action::LogCounts => self.log_counts = Some(!self.has_log_counts()),
-            Action::Open | Action::Pick(_) => {
-                return Some(Message::ListRows(self.histogram()?.filter_for(cx.investigation, self.bin)));
+            (Action::ChooseColumn(_) | Action::Plot(Axis::X, _), ScoresPage::Scatter) => {
+                return choice.act(action, cx);
             }
-            _ => {}
+            (Action::ToggleAll, ScoresPage::Scatter) => {
+                self.scatter.keep_columns(choice);
+                return choice.act(action, cx);
+            }
+            (_, ScoresPage::Scatter) => return self.scatter.act(action, choice, cx),
+            (_, ScoresPage::Shapes) => {}
+            (_, ScoresPage::Trees) => return self.trees.act(action),
         }
         None
     }
 
     fn update(&mut self, cx: &Context, jobs: &Jobs) {
-        let binning @ (column, bins, logarithmic) = (self.column(), self.bins.get(), self.log_values);
-        let size = (100.0 * (cx.data().node_count() as f64).ln()) as u32;
-        let before = self.histogram.latest_key().map(|(binning, ..)| *binning);
-        let count = || {
-            with(cx.investigation, move |investigation| {
-                Ok(Histogram::new(investigation, column, bins, logarithmic))
-            })
-        };
-        if bins > 0
-            && self.histogram.want((binning, cx.revision.model, size), jobs, count)
-            && let Some(histogram) = self.histogram.latest()
-        {
-            let own = || {
-                Some(histogram.column)
-                    .filter(|column| column.is_ready(cx.investigation))
-                    .map(|column| column.number(cx.investigation, cx.subject()))
-            };
-            let bin = if before == Some(binning) {
-                Some(self.bin)
-            } else {
-                own().and_then(|value| histogram.bin_of(value))
-            };
-            self.bin = bin.unwrap_or(0).min(histogram.starts.len() - 1);
+        self.has_trees.want(Stamp::of(cx), jobs, || {
+            with(cx.investigation, |investigation| Ok(graph_for_trees(investigation.data()).is_some()))
+        });
+        if matches!(self.page(), ScoresPage::Histogram | ScoresPage::Scatter) {
+            self.choice.update(cx, jobs);
+        }
+        match self.page() {
+            ScoresPage::Histogram => self.histogram.update(&self.choice, cx, jobs),
+            ScoresPage::Scatter => self.scatter.update(&self.choice, cx, jobs),
+            ScoresPage::Shapes => self.shapes.update(self.direction, cx, jobs),
+            ScoresPage::Trees => self.trees.update(self.direction, cx, jobs),
         }
     }
 
     fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
-        let [left, right] =
-            Layout::horizontal([Constraint::Length((area.width / 4).min(30)), Constraint::Fill(1)])
-                .areas(area);
-        let inner = canvas.panel(left, Line::styled("Columns", STRONG), Some(Scope::Scores), false);
-        canvas.list(inner, Scope::Scores, &self.cursor, self.columns.len(), true, |index| {
-            let column = self.columns[index];
-            let style = if let Column::Feature(_) = column { PLAIN } else { ACCENT };
-            Line::styled(cut(&column.name(cx.investigation), inner.width.into()), style)
-        });
-
-        let scale = |logarithmic: bool| if logarithmic { "log" } else { "linear" };
-        let scales =
-            format!(" · {} values, {} counts", scale(self.has_log_values()), scale(self.has_log_counts()));
-        let name = Span::styled(cut(&self.column().name(cx.investigation), 30), STRONG);
-        let inner = canvas.panel(right, Line::from(vec![name, Span::styled(scales, FAINT)]), None, true);
-        let width = usize::from(inner.width);
-        self.bins.set((width / width.div_ceil(MOST_BINS).max(1)).max(1));
-        match self.histogram() {
-            Some(histogram) => HistogramBars { histogram, bin: self.bin, log_counts: self.has_log_counts() }
-                .draw(cx, canvas, right, inner),
-            None if self.column().is_ready(cx.investigation) => {}
-            None => canvas.placeholder(inner, "Computing the subscores…"),
+        let below = canvas.lines(area, [self.remark(cx).right_aligned()]);
+        let tab = |&(page, name, _): &(ScoresPage, &str, Scope)| {
+            let text = match page == self.page() {
+                true => Span::styled(format!("▸{name} "), HEADING),
+                false => Span::styled(format!(" {name} "), FAINT),
+            };
+            (text, Action::ShowPage(page))
+        };
+        canvas.buttons(area, self.pages().iter().map(tab));
+        match self.page() {
+            ScoresPage::Histogram => self.histogram.draw(&self.choice, cx, canvas, below),
+            ScoresPage::Scatter => self.scatter.draw(&self.choice, cx, canvas, below),
+            ScoresPage::Shapes => self.shapes.draw(self.direction, cx, canvas, below),
+            ScoresPage::Trees => self.trees.draw(cx, canvas, below),
         }
     }
 }
