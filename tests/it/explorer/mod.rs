@@ -3,5 +3,6 @@
 pub mod driver;
 mod inbox;
 mod live;
+mod research;
 mod snapshots;
 mod views;

@@ -43,7 +43,7 @@ fn the_screens_of_a_ledger() {
         ("account", "\n"),
         ("tree", "2d"),
         ("scores", "3j"),
-        ("trees", "Td"),
+        ("scatter", "\t"),
         ("training", "4"),
         ("palette", "1;fold"),
         ("help", "\x1b?"),

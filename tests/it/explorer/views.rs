@@ -127,7 +127,8 @@ fn the_graph_opens_folds_hubs_and_answers_what_if() {
 fn scores_list_their_bins_and_models_move_the_threshold() {
     let sandbox = trained();
     let mut driver = Driver::on(&sandbox, "data");
-    assert_has(&driver.click("3 Scores"), &["▲ fraud", "■ honest", "○ unknown", "mean", "median", "◆"]);
+    assert_has(&driver.click("3 Scores"), &["▲ fraud", "■ honest", "mean", "median", "◆"]);
+    assert_has(&driver.press("a"), &["○ unknown"]);
     assert_has(&driver.press("/inputs\ny"), &["inputs · ", "log counts"]);
     assert_has(&driver.press("\n"), &["rows · inputs >= "]);
 
@@ -242,6 +243,10 @@ fn every_view_and_popup_draws_at_every_size() {
         "2",
         "\t++",
         "3",
+        "\t lk",
+        "\t",
+        "\t",
+        "c",
         "4",
         "5",
         "\t",

@@ -16,7 +16,7 @@ use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::message::Message;
 use crate::tui::runs::RunInfo;
 use crate::tui::selection::with;
-use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG};
+use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, bar};
 
 const LABELS: [Label; 3] = [Label::FRAUD, Label::HONEST, Label::UNKNOWN];
@@ -160,21 +160,24 @@ impl Disputes {
             return canvas.placeholder(area, "Both runs give each of these rows the same score.");
         }
         let id_width = cx.ids.node_width.clamp(12, 18);
-        let when = [Column::Time, Column::Step]
-            .into_iter()
-            .find(|column| Column::built_in(cx.investigation).contains(column));
-        let [first, second] = self.runs.map(|run| pad(&format!("run {run}"), 9 + bar_width));
+        let has_periods = cx.data().timeline.as_ref().is_some_and(|timeline| timeline.names.len() > 1);
+        let when = match Column::built_in(cx.investigation).contains(&Column::Time) {
+            true => Some(Column::Time),
+            false => has_periods.then_some(Column::Step),
+        };
+        let [first, second] = self.runs.map(|run| pad(&format!("  run {run}"), 9 + bar_width));
         let when_name = when.map(|column| column.name(cx.investigation)).unwrap_or_default();
         let heading =
-            format!("{} {:10}{first}{second}{:12}{when_name}", pad(cx.noun(), id_width), "label", "split");
+            format!("{} {:11}{first}{second}{:12}{when_name}", pad(cx.noun(), id_width), "label", "split");
         let rows = canvas.lines(area, [Line::styled(heading, STRONG)]);
         canvas.list(rows, Scope::Disputes, &self.cursor, found.disputed.len(), true, |index| {
             let DisputedRow { node, scores, roles } = found.disputed[index];
             let label = cx.investigation.label_for_models(node);
             let score = |run: usize| {
-                let flag = if scores[run] >= thresholds[run] { "●" } else { " " };
-                let text = format!("{flag}{} {}   ", score_text(scores[run], 3), bar(scores[run], bar_width));
-                Span::styled(text, cx.theme.heat(scores[run]))
+                let (flag, style) =
+                    if scores[run] >= thresholds[run] { ("●", WARNING) } else { (" ", PLAIN) };
+                let text = format!("{flag} {} {}  ", score_text(scores[run], 3), bar(scores[run], bar_width));
+                Span::styled(text, style)
             };
             let split = if roles[0] == roles[1] {
                 roles[0].to_string()
@@ -184,7 +187,7 @@ impl Disputes {
             Line::from(vec![
                 Span::styled(pad(&cx.id(node, id_width), id_width + 1), PLAIN),
                 Span::styled(
-                    format!("{} {:8}", label.glyph(), cx.data().label_name(label)),
+                    format!("{} {:9}", label.glyph(), cx.data().label_name(label)),
                     cx.theme.label(label),
                 ),
                 score(0),

@@ -1,6 +1,7 @@
 //! One histogram for each class, over a shared axis.
 
 use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::legend::{class_span, class_style, draw_ticks, put, subject_bin};
@@ -64,6 +65,8 @@ impl HistogramBars<'_> {
         figures.push(("median ", number(own.median)));
         figures.extend((own.missing > 0).then(|| ("missing ", count(own.missing))));
         figures.push(("mean ", number(own.mean)));
+        let fullest = own.counts.iter().copied().max().unwrap_or(0);
+        figures.push(("tallest bar ", count(fullest)));
         let mut heading = Line::from(class_span(cx, own.class).patch_style(STRONG));
         for (name, value) in figures {
             if heading.width() + 2 + name.len() + value.len() <= area.width.into() {
@@ -83,7 +86,7 @@ impl HistogramBars<'_> {
 
         let style = class_style(cx.theme, own.class);
         let height = |count: usize| if self.log_counts { (count as f64).ln_1p() } else { count as f64 };
-        let tallest = height(own.counts.iter().copied().max().unwrap_or(0));
+        let tallest = height(fullest);
         let bar = |(bin, &count): (usize, &usize)| {
             (height(count) / tallest, if bin == self.bin { ACCENT } else { style })
         };
@@ -96,15 +99,13 @@ impl HistogramBars<'_> {
         draw_ticks(canvas, area, bins, offset);
         if let Some(first) = bins.first_flagged {
             let text = format!("threshold {}", fine_score(bins.starts[first]));
-            draw_mark(canvas, area, offset(first), Span::raw("┴"), &text);
+            draw_mark(canvas, area, offset(first), Span::styled("┴", Style::reset()), &text);
         }
         let own_value = bins.column.show(cx.investigation, cx.subject());
         let subject = format!("{} = {own_value}", cx.id(cx.subject(), 24));
         match subject_bin(cx, bins) {
             Some(bin) => draw_mark(canvas, row(area, 2), offset(bin), Span::styled("◆", WARNING), &subject),
-            None => {
-                canvas.line(row(area, 2), Line::styled(format!("{subject}, which is off this axis"), WARNING))
-            }
+            None => canvas.line(row(area, 2), Line::styled(format!("{subject}, not on this axis"), WARNING)),
         }
 
         let range = Span::styled(bins.describe(&(self.bin..=self.bin)), HEADING);

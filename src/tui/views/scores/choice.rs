@@ -38,6 +38,11 @@ impl Stamp {
     }
 }
 
+/// The columns that are made from the links.
+fn structure() -> impl Iterator<Item = Column> {
+    Subscore::ALL.map(Column::Subscore).into_iter().chain([Column::Senders, Column::Receivers])
+}
+
 pub struct ColumnChoice {
     /// The score, and then the others in the data's order.
     columns: Vec<Column>,
@@ -59,9 +64,7 @@ impl ColumnChoice {
         let features = all.iter().copied().filter(|column| {
             matches!(column, Column::Feature(_)) && column.kind(investigation) == ColumnType::Number
         });
-        let structure =
-            Subscore::ALL.map(Column::Subscore).into_iter().chain([Column::Senders, Column::Receivers]);
-        let structure = structure.filter(|_| investigation.data().has_links());
+        let structure = structure().filter(|_| investigation.data().has_links());
         let mut columns = vec![Column::Score];
         match investigation.data().ledger() {
             Some(_) => columns.extend(money.into_iter().chain(features).chain(structure)),
@@ -89,12 +92,9 @@ impl ColumnChoice {
         choice
     }
 
-    fn has_held_out(&self) -> bool {
-        matches!(self.has_held_out, Some((_, true)))
-    }
-
     pub fn rows(&self) -> Rows {
-        if self.has_held_out() && !self.wants_all_rows { Rows::HeldOut } else { Rows::All }
+        let has_held_out = matches!(self.has_held_out, Some((_, true)));
+        if has_held_out && !self.wants_all_rows { Rows::HeldOut } else { Rows::All }
     }
 
     fn separation(&self) -> Option<&Separation> {
@@ -108,11 +108,11 @@ impl ColumnChoice {
 
     /// The score stays at the top, and the cursor on its column.
     fn arrange(&mut self) {
-        self.listed = match self.separation().filter(|_| self.is_ranked) {
-            Some(separation) => separation.ranked.iter().map(|(column, _)| *column).collect(),
-            None => self.columns.clone(),
-        };
-        self.listed.sort_by_key(|&column| column != Column::Score);
+        let ranked = self.separation().filter(|_| self.is_ranked).map_or(&[][..], |own| &own.ranked);
+        let rank = |column: Column| ranked.iter().position(|(own, _)| *own == column).unwrap_or(usize::MAX);
+        let mut listed = self.columns.clone();
+        listed[1..].sort_by_cached_key(|&column| rank(column));
+        self.listed = listed;
         self.cursor.at = self.listed.iter().position(|&own| own == self.column).unwrap_or(0);
     }
 
@@ -121,12 +121,13 @@ impl ColumnChoice {
             Action::Move(motion) => {
                 self.cursor.go(motion, self.listed.len());
                 self.column = self.listed[self.cursor.at];
+                return None;
             }
             Action::Point(_, Some(row)) => self.column = *self.listed.get(row)?,
             Action::Plot(_, column) => self.column = column,
             Action::ChooseColumn(axis) => return Some(self.menu(axis, cx)),
             Action::Sort => self.is_ranked = !self.is_ranked,
-            Action::ToggleAll if !self.has_held_out() => {
+            Action::ToggleAll if !cx.investigation.scoring().has_held_out_rows() => {
                 return Some(Message::Say("These scores are of no run that has held rows out".to_owned()));
             }
             Action::ToggleAll => {
@@ -152,7 +153,10 @@ impl ColumnChoice {
         }
         let rows = self.rows();
         let rank = || {
-            let columns = self.columns.clone();
+            // Between transfers, links mostly chain one party's, later ones too. Counting those would rank the future.
+            let is_of_transfers = cx.data().transfer_ledger().is_some();
+            let mut columns = self.columns.clone();
+            columns.retain(|column| !(is_of_transfers && structure().any(|own| own == *column)));
             with(cx.investigation, move |investigation| Ok(Separation::new(investigation, &columns, rows)))
         };
         if self.separation.want((rows, Stamp::of(cx)), jobs, rank) {

@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 use super::legend::{class_glyph, class_span, class_style, draw_ticks, subject_bin};
 use crate::data::Label;
 use crate::investigate::by_class::{Class, Scatter};
-use crate::text::{count, fine_score, number, share};
+use crate::text::{count, fine_score, share};
 use crate::tui::action::Action;
 use crate::tui::context::Context;
 use crate::tui::theme::{BORDER, FAINT, HEADING, STRONG, WARNING};
@@ -81,20 +81,20 @@ impl ScatterDots<'_> {
         canvas.shade(region);
         canvas.highlight(cell(self.cursor), true);
         canvas.lines(summary, self.summary(cx));
-        canvas.footnote(panel, self.legend(cx));
+        canvas.footnote(panel, self.legend(cx, panel.width));
     }
 
     /// `offset` is the line on which a bin starts.
     fn draw_y_axis(&self, canvas: &mut Canvas, area: Rect, offset: impl Fn(usize) -> u16) {
         let line = Line::styled("│", BORDER).right_aligned();
         canvas.lines(area, std::iter::repeat_n(line, area.height.into()));
-        let mut last: Option<(u16, String)> = None;
-        for (bin, &start) in self.scatter.axes[1].starts.iter().enumerate() {
-            let text = number(start.into());
-            if last.as_ref().is_none_or(|(line, last_text)| offset(bin) + 3 <= *line && text != *last_text) {
-                let tick = Line::from(vec![Span::styled(text.clone(), FAINT), Span::styled(" ┤", BORDER)]);
+        let bins = &self.scatter.axes[1];
+        let mut last_line = u16::MAX;
+        for bin in 0..bins.count() {
+            if offset(bin) + 3 <= last_line {
+                let tick = Line::from(vec![Span::styled(bins.tick(bin), FAINT), Span::styled(" ┤", BORDER)]);
                 canvas.line(row(area, offset(bin)), tick.right_aligned());
-                last = Some((offset(bin), text));
+                last_line = offset(bin);
             }
         }
     }
@@ -155,7 +155,7 @@ impl ScatterDots<'_> {
         [bounds, Line::from_iter(counts)]
     }
 
-    fn legend(&self, cx: &Context) -> Line<'static> {
+    fn legend(&self, cx: &Context, width: u16) -> Line<'static> {
         let mut legend = Line::default();
         if self.scatter.missing > 0 {
             legend
@@ -166,7 +166,8 @@ impl ScatterDots<'_> {
             let text = format!("{} mostly {name}  {ENRICHED} more than usual  ", class_glyph(own.class));
             legend.push_span(Span::styled(text, class_style(cx.theme, own.class)));
         }
-        legend.push_span(Span::styled("▪· few", FAINT));
+        let remark = Span::styled("small marks: few rows", FAINT);
+        legend.extend((legend.width() + remark.width() + 4 <= width.into()).then_some(remark));
         legend
     }
 }

@@ -6,7 +6,6 @@ use ratatui::text::{Line, Span};
 
 use crate::data::Label;
 use crate::investigate::by_class::{Bins, Class};
-use crate::text::number;
 use crate::tui::context::Context;
 use crate::tui::theme::{BORDER, FAINT, Theme, WARNING};
 use crate::tui::widgets::{Canvas, row};
@@ -66,14 +65,12 @@ pub fn draw_ticks(canvas: &mut Canvas, area: Rect, bins: &Bins, offset: impl Fn(
     let length = offset(bins.count()).min(area.width);
     canvas.line(area, Line::styled("─".repeat(length.into()), BORDER));
     let mut free_from = 0;
-    let mut last_text = String::new();
-    for (bin, &start) in bins.starts.iter().enumerate() {
-        let text = number(start.into());
-        if offset(bin) >= free_from && offset(bin) + text.len() as u16 <= area.width && text != last_text {
+    for bin in 0..bins.count() {
+        let text = bins.tick(bin);
+        if offset(bin) >= free_from && offset(bin) + text.len() as u16 <= area.width {
             put(canvas, area, offset(bin), Span::styled("┬", BORDER));
-            put(canvas, row(area, 1), offset(bin), Span::styled(text.clone(), FAINT));
+            put(canvas, row(area, 1), offset(bin), Span::styled(text, FAINT));
             free_from = offset(bin) + TICK_GAP;
-            last_text = text;
         }
     }
 }

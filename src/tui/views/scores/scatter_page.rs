@@ -46,8 +46,9 @@ pub struct ScatterPage {
 impl ScatterPage {
     /// `None` while the ranking that chooses the second is on its way.
     fn columns(&self, choice: &ColumnChoice) -> Option<[Column; 2]> {
-        let best = choice.listed.iter().copied().find(|&own| own != choice.column).unwrap_or(choice.column);
-        Some([choice.column, self.y_column.or((!choice.is_ranking()).then_some(best))?])
+        let is_other = |own: &Column| *own != choice.column;
+        let best = choice.listed.iter().copied().find(is_other).unwrap_or(choice.column);
+        Some([choice.column, self.y_column.filter(is_other).or((!choice.is_ranking()).then_some(best))?])
     }
 
     /// For a change of rows, which ranks the columns anew.
@@ -69,9 +70,10 @@ impl ScatterPage {
         match action {
             Action::Plot(_, column) => self.y_column = Some(column),
             Action::NextColumn(step) => {
-                let [_, now] = self.columns(choice)?;
-                let place = choice.listed.iter().position(|&own| own == now)?;
-                self.y_column = Some(*choice.listed.get(place.checked_add_signed(step.into())?)?);
+                let [x, y] = self.columns(choice)?;
+                let others = Vec::from_iter(choice.listed.iter().copied().filter(|&own| own != x));
+                let place = others.iter().position(|&own| own == y)?;
+                self.y_column = Some(*others.get(place.checked_add_signed(step.into())?)?);
             }
             Action::Log(axis) => {
                 let bins = &self.scatter(choice)?.axes[axis as usize];
@@ -118,9 +120,9 @@ impl ScatterPage {
     }
 
     fn keep_within(&mut self, [width, height]: [usize; 2]) {
-        let within = |[x, y]: [usize; 2]| [x.min(width - 1), y.min(height - 1)];
-        self.cursor = within(self.cursor);
-        self.corner = self.corner.map(within);
+        for cell in self.corner.iter_mut().chain([&mut self.cursor]) {
+            *cell = [cell[0].min(width - 1), cell[1].min(height - 1)];
+        }
     }
 
     pub fn update(&mut self, choice: &ColumnChoice, cx: &Context, jobs: &Jobs) {

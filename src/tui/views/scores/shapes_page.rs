@@ -26,7 +26,7 @@ const CURVE_POINTS: usize = 200;
 fn ranges(measure: Measure) -> &'static [(f32, &'static str)] {
     #[rustfmt::skip]
     let ranges: &[_] = match measure {
-        Measure::Size => &[(1.0, "1"), (2.0, "2–3"), (4.0, "4–7"), (8.0, "8–15"), (16.0, "16–49"), (50.0, "50–199"), (200.0, "–999"), (1000.0, "1,000+")],
+        Measure::Size => &[(1.0, "1"), (2.0, "2–3"), (4.0, "4–7"), (8.0, "8–15"), (16.0, "16–49"), (50.0, "50–99"), (100.0, "<1,000"), (1000.0, "1,000+")],
         Measure::Depth => &[(0.0, "0"), (1.0, "1"), (2.0, "2"), (3.0, "3–4"), (5.0, "5–9"), (10.0, "10–29"), (30.0, "30–99"), (100.0, "100+")],
         Measure::Branching => &[(1.0, "1"), (1.0001, "<1.25"), (1.25, "<1.5"), (1.5, "<2"), (2.0, "<3"), (3.0, "<5"), (5.0, "<10"), (10.0, "10+")],
     };
@@ -109,7 +109,7 @@ fn draw_measure(shapes: &Shapes, measure: Measure, cx: &Context, canvas: &mut Ca
         Line::from_iter([Span::styled(pad(label, LABEL_WIDTH), FAINT)].into_iter().chain(cells))
     };
     let mut lines = vec![table_row("", &|own| (class_glyph(own.class).to_owned(), 0.0))];
-    for (label, share) in [("25%", 0.25), ("median", 0.5), ("75%", 0.75), ("90%", 0.9), ("most", 1.0)] {
+    for (label, share) in [("25%", 0.25), ("median", 0.5), ("75%", 0.75), ("90%", 0.9), ("max", 1.0)] {
         lines.push(table_row(label, &|own| (fitted(own.quantile(measure, share), figure_width), 0.0)));
     }
     lines.extend((inner.height > 14).then(Line::default));
@@ -123,8 +123,8 @@ fn draw_measure(shapes: &Shapes, measure: Measure, cx: &Context, canvas: &mut Ca
     }
     let rest = canvas.lines(inner, lines);
     if rest.height >= CURVES_FIT {
-        let rest =
-            canvas.lines(rest, [Line::default(), Line::styled("The share that has at least so much", FAINT)]);
+        let rest = canvas
+            .lines(rest, [Line::default(), Line::styled("Share with at least this value; log axis", FAINT)]);
         chart::draw_over_log(canvas, rest, curves(shapes, measure, cx));
     }
 }

@@ -23,8 +23,8 @@ const FINEST: f64 = 1.0 / 240.0;
 /// Below a level with more nodes, the picture would be one blot.
 const MOST_ON_A_LEVEL: usize = 60;
 const MOST_LEVELS: usize = 60;
-/// Unknown nodes are marked while each node has so many cells to itself.
-const ROOMY: usize = 8;
+/// All nodes are marked while each has so many cells to itself. Past that only fraud is, and the lines take the colours.
+const ROOMY: usize = 6;
 /// Where marks fall on one cell, the later of these shows.
 const MARKS: [Class; 4] = [
     Class::Labelled(Label::UNKNOWN),
@@ -35,7 +35,7 @@ const MARKS: [Class; 4] = [
 
 pub struct Sketch {
     pub root: Node,
-    size: usize,
+    pub size: usize,
     branching: f32,
     /// How many of the nodes below the root have each of the `MARKS`.
     marked: [usize; 4],
@@ -67,17 +67,20 @@ impl Sketch {
         let first_crowded = levels.iter().position(|&size| size > MOST_ON_A_LEVEL);
         let drawn_depth = first_crowded.unwrap_or(levels.len() - 1).min(MOST_LEVELS);
         let marks = Vec::from_iter(tree.nodes.iter().map(|&node| mark_of(investigation, node)));
-        let sizes = tree.subtree_sums(|_| 1);
+        // Each leaf that is drawn gets the same share of the width.
+        let mut leaves = vec![0.0f64; tree.levels[drawn_depth].end];
+        for place in (0..leaves.len()).rev() {
+            leaves[place] = leaves[place].max(1.0);
+            tree.parent(place).into_iter().for_each(|parent| leaves[parent] += leaves[place]);
+        }
         let mut points = vec![Point { mark: marks[0], level: 0, across: 0.5, parent_across: 0.5 }];
         // A place in the tree, its level, and where its stretch of the width begins and how long it is.
         let mut pending = vec![(0, 0, 0.0, 1.0)];
         while let Some((place, level, start, width)) = pending.pop() {
-            let weight = |child: usize| f64::from(sizes[child]).sqrt();
-            let total: f64 = tree.children(place).map(weight).sum();
             let mut left: f64 = start;
             let mut last_drawn = f64::MIN;
             for child in tree.children(place).filter(|_| level < drawn_depth) {
-                let own = width * weight(child) / total;
+                let own = width * leaves[child] / leaves[place];
                 let across = left + own / 2.0;
                 if across - last_drawn >= FINEST || marks[child].is_positive() {
                     let parent_across = start + width / 2.0;
@@ -149,29 +152,31 @@ impl Sketch {
         let cell = |across: f64, level: usize| {
             ((across * (width - 1.0)).round(), (level as f64 / depth.max(1) as f64 * (height - 1.0)).round())
         };
+        let is_roomy = self.points.len() * ROOMY <= area.area() as usize && depth < area.height.into();
+        let of_mark = |mark: Class| self.points[1..].iter().filter(move |point| point.mark == mark);
+        let below_root = || MARKS.into_iter().flat_map(of_mark);
+        let paint = |painter: &mut canvas::Context| {
+            for point in below_root() {
+                let from = cell(point.parent_across, point.level - 1);
+                let to = cell(point.across, point.level);
+                let style = if is_roomy { FAINT } else { class_style(cx.theme, point.mark) };
+                painter.draw(&canvas::Line::new(
+                    from.0,
+                    -from.1,
+                    to.0,
+                    -to.1,
+                    style.fg.unwrap_or(Color::Reset),
+                ));
+            }
+        };
         let picture = canvas::Canvas::default()
             .marker(Marker::Braille)
             .x_bounds([-0.25, width - 0.75])
-            .y_bounds([0.625 - height, 0.375])
-            .paint(|painter| {
-                for point in &self.points[1..] {
-                    let (from, to) =
-                        (cell(point.parent_across, point.level - 1), cell(point.across, point.level));
-                    painter.draw(&canvas::Line::new(
-                        from.0,
-                        -from.1,
-                        to.0,
-                        -to.1,
-                        FAINT.fg.unwrap_or(Color::Reset),
-                    ));
-                }
-            });
-        sheet.widget(area, picture);
+            .y_bounds([0.625 - height, 0.375]);
+        sheet.widget(area, picture.paint(paint));
 
-        let is_roomy = self.points.len() * ROOMY <= area.area() as usize && 2 * depth <= area.height.into();
-        let of_mark = |mark: Class| self.points[1..].iter().filter(move |point| point.mark == mark);
-        let inner = MARKS.into_iter().skip(usize::from(!is_roomy)).flat_map(of_mark);
-        for point in inner.chain(&self.points[..1]) {
+        let marked = below_root().filter(|point| is_roomy || point.mark == Class::Labelled(Label::FRAUD));
+        for point in marked.chain(&self.points[..1]) {
             let (x, y) = cell(point.across, point.level);
             let place = Rect::new(area.x + x as u16, area.y + y as u16, 1, 1).intersection(area);
             sheet.line(place, Line::styled(class_glyph(point.mark), class_style(cx.theme, point.mark)));

@@ -73,10 +73,19 @@ impl TreesPage {
         self.pinned = self.pinned.and_then(|node| renumbering.node(node));
     }
 
-    fn chosen(&self) -> Option<&Sketch> {
+    /// The cursor's card in this row.
+    fn card_in(&self, row: usize) -> Option<&Sketch> {
         let shelves = self.gallery.latest()?;
-        let row = &shelves.get(self.row).or(shelves.last())?.sketches;
-        row.get(self.column).or(row.last())
+        let sketches = &shelves.get(row).or(shelves.last())?.sketches;
+        sketches.get(self.column).or(sketches.last())
+    }
+
+    fn chosen(&self) -> Option<&Sketch> {
+        self.card_in(self.row)
+    }
+
+    fn opposite(&self) -> Option<&Sketch> {
+        self.card_in(1 - self.row)
     }
 
     pub fn act(&mut self, action: Action) -> Option<Message> {
@@ -184,12 +193,16 @@ impl TreesPage {
     }
 
     fn draw_pair(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
-        let pair = [self.reference.latest().and_then(Option::as_ref), self.chosen()];
+        let (reference, role) = match self.reference.latest().and_then(Option::as_ref) {
+            sketch if self.pinned.is_some() => (sketch, "pinned; space unpins it"),
+            Some(sketch) if sketch.size == 1 && self.opposite().is_some() => {
+                (self.opposite(), "the selection has no tree")
+            }
+            sketch => (sketch, "the selection"),
+        };
+        let pair = [reference, self.chosen()];
+        let roles = [role, "from the gallery"];
         let depth = pair.iter().flatten().map(|sketch| sketch.drawn_depth).max().unwrap_or(0);
-        let roles = [
-            if self.pinned.is_some() { "pinned; space unpins it" } else { "the selection" },
-            "from the gallery",
-        ];
         let halves = Layout::horizontal([Constraint::Fill(1); 2]).areas::<2>(area);
         for ((sketch, role), half) in pair.into_iter().zip(roles).zip(halves) {
             let inner = canvas.panel(

@@ -149,8 +149,8 @@ impl Component for ScoresView {
         let below = canvas.lines(area, [self.remark(cx).right_aligned()]);
         let tab = |&(page, name, _): &(ScoresPage, &str, Scope)| {
             let text = match page == self.page() {
-                true => Span::styled(format!("▸{name} "), HEADING),
-                false => Span::styled(format!(" {name} "), FAINT),
+                true => Span::styled(format!(" ▸{name}"), HEADING),
+                false => Span::styled(format!("  {name}"), FAINT),
             };
             (text, Action::ShowPage(page))
         };
