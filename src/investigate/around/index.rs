@@ -117,6 +117,6 @@ fn drawn_kinds(investigation: &Investigation, ledger: &Ledger) -> Vec<DrawnKind>
     kinds.sort_by_key(|(_, is_usual)| !is_usual);
     let words = investigation.vocabulary();
     let drawn =
-        |(entity, is_usual): (Entity, bool)| DrawnKind { noun: words.parts(&entity.0), entity, is_usual };
+        |(entity, is_usual): (Entity, bool)| DrawnKind { noun: words.noun(&entity), entity, is_usual };
     kinds.into_iter().map(drawn).collect()
 }

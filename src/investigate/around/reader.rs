@@ -113,6 +113,14 @@ impl<'a> GraphReader<'a> {
         Some(Thing::Value { kind, identity: cells.identity(transfer)? })
     }
 
+    /// `None` unless it is a card, a device or the like that a transfer names.
+    pub(super) fn value_of(&self, thing: Thing) -> Option<EntityValue> {
+        let Thing::Value { kind, .. } = thing else { return None };
+        let example = self.all_transfers_of(thing).pop()?;
+        let value = self.kind_readers[kind].cells.as_ref()?.value(example)?;
+        Some(EntityValue { kind: self.kinds[kind].entity.clone(), value })
+    }
+
     /// Over the whole history, earliest first.
     pub(super) fn all_transfers_of(&self, thing: Thing) -> Vec<TransferId> {
         let Some(ledger) = self.ledger else { return Vec::new() };

@@ -2,9 +2,8 @@
 
 use super::links::Link;
 use super::{GraphReader, Tally, Thing, Way};
-use crate::data::{Entity, EntityValue, Ledger, Total};
-use crate::investigate::entities::{Found, filter_for};
-use crate::investigate::filter::quoted;
+use crate::data::{EntityValue, Ledger, Total};
+use crate::investigate::entities::{filter_for, filter_for_account};
 use crate::text::{count, counted, fitted_amount, rounded_sum};
 
 const AMOUNT_WIDTH: usize = 5;
@@ -49,7 +48,6 @@ impl GraphReader<'_> {
         let tally = self.tally(thing);
         let (noun, name, entity) = match (thing, self.ledger) {
             (Thing::Account(account), Some(ledger)) => {
-                let id = ledger.accounts.get(account.index());
                 let has_sent = || {
                     ledger.transfers_of(account).first().is_some_and(|&own| ledger.parties(own).0 == account)
                 };
@@ -59,17 +57,14 @@ impl GraphReader<'_> {
                     _ => &words.receiver,
                 };
                 let listed_as = investigation.hit_of(account).and_then(|hit| hit.name());
-                let entity = EntityValue { kind: Entity::sender(), value: id.to_owned() };
+                let entity = EntityValue::of_account(ledger, account);
                 (noun, listed_as.unwrap_or(ledger.written_id(account)).to_owned(), Some(entity))
             }
             (Thing::Transfer(transfer), Some(ledger)) => {
                 (words.transfer, ledger.ids.get(transfer.index()).to_owned(), None)
             }
-            (Thing::Value { kind, .. }, _) if kind < self.kinds.len() => {
-                let example = self.all_transfers_of(thing).pop().zip(self.kind_readers[kind].cells.as_ref());
-                let value = example.and_then(|(transfer, cells)| cells.value(transfer)).unwrap_or_default();
-                let entity = EntityValue { kind: self.kinds[kind].entity.clone(), value: value.clone() };
-                (self.kinds[kind].noun.as_str(), value, Some(entity))
+            (Thing::Value { kind, .. }, _) if let Some(entity) = self.value_of(thing) => {
+                (self.kinds[kind].noun.as_str(), entity.value.clone(), Some(entity))
             }
             _ => (
                 data.row_kind().noun(),
@@ -85,15 +80,10 @@ impl GraphReader<'_> {
     }
 
     fn filter_for(&self, thing: Thing, entity: &EntityValue) -> Option<String> {
-        if let Thing::Account(_) = thing {
-            return Some(format!("sender = {0} or receiver = {0}", quoted(&entity.value)));
+        match thing {
+            Thing::Account(account) => filter_for_account(self.investigation, account),
+            _ => filter_for(self.investigation, &entity.kind, *self.all_transfers_of(thing).first()?),
         }
-        let found = Found {
-            entity: entity.kind.clone(),
-            value: entity.value.clone(),
-            transfers: self.all_transfers_of(thing),
-        };
-        filter_for(self.investigation, &found)
     }
 
     fn facts(&self, thing: Thing, tally: &Tally, user_noun: &str, transfer_noun: &str) -> String {

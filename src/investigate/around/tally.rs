@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{GraphReader, Thing};
-use crate::data::{AccountId, Ledger};
+use crate::data::{AccountId, EntityValue, Ledger};
 use crate::graph::Node;
 use crate::workspace::verdicts::Verdict;
 
@@ -46,6 +46,13 @@ impl GraphReader<'_> {
             let graph = self.data().graph_of(self.filter.relation);
             tally.transfers = graph.either().of(node).len();
             tally.is_crowd = self.investigation.is_service_node(node);
+        }
+        let as_account = |ledger| if let Thing::Account(own) = thing { Some(EntityValue::of_account(ledger, own)) } else { None };
+        let entity = self.ledger.and_then(as_account).or_else(|| self.value_of(thing));
+        match entity.map(|entity| self.investigation.entity_verdict(&entity)) {
+            Some(Verdict::Fraud) => tally = Tally { risk: 1.0, is_crowd: false, ..tally },
+            Some(Verdict::Service) => tally.is_crowd = true,
+            _ => {}
         }
         if let Some(node) = thing.node(self.data()) {
             tally = Tally { open_alerts: 0, frauds: 0, score: None, ..tally };

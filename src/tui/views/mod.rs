@@ -13,7 +13,6 @@ mod queue;
 mod scores;
 mod screening;
 mod training;
-mod trees;
 
 pub use account::standing;
 pub use all::Views;

@@ -4,5 +4,6 @@ pub mod driver;
 mod graph;
 mod inbox;
 mod live;
+mod research;
 mod snapshots;
 mod views;
