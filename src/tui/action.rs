@@ -230,7 +230,6 @@ impl Action {
             Move(_)
                 | Left
                 | Right
-                | ShowInQueue
                 | Open
                 | Judge(_)
                 | Note

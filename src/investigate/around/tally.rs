@@ -47,7 +47,9 @@ impl GraphReader<'_> {
             tally.transfers = graph.either().of(node).len();
             tally.is_crowd = self.investigation.is_service_node(node);
         }
-        let as_account = |ledger| if let Thing::Account(own) = thing { Some(EntityValue::of_account(ledger, own)) } else { None };
+        let as_account = |ledger| {
+            if let Thing::Account(own) = thing { Some(EntityValue::of_account(ledger, own)) } else { None }
+        };
         let entity = self.ledger.and_then(as_account).or_else(|| self.value_of(thing));
         match entity.map(|entity| self.investigation.entity_verdict(&entity)) {
             Some(Verdict::Fraud) => tally = Tally { risk: 1.0, is_crowd: false, ..tally },

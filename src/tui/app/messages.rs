@@ -159,13 +159,18 @@ impl App {
         self.views.queue.point_at(node);
     }
 
-    /// A view that is opened from an account is about what was in hand there.
+    /// A view that is opened from a sheet is about what was in hand there, and the graph is about the sheet's entity.
     pub(super) fn show(&mut self, view: View) {
-        let in_hand = self.views.get(self.view).node_in_hand(&self.shared.context());
-        if let Some(node) =
-            in_hand.filter(|&node| self.view == View::Account && node != self.shared.selection.subject())
-        {
-            self.visit(node);
+        if self.view == View::Account {
+            let cx = self.shared.context();
+            let (in_hand, entity) =
+                (self.views.get(self.view).node_in_hand(&cx), self.views.account.entity());
+            if let Some(node) = in_hand.filter(|&node| node != cx.subject()) {
+                self.visit(node);
+            }
+            if let Some(entity) = entity.filter(|_| view == View::Graph) {
+                self.views.graph.centre_on(entity);
+            }
         }
         self.view = view;
     }

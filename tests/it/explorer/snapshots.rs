@@ -41,7 +41,7 @@ fn the_screens_of_a_ledger() {
     let screens = [
         ("queue", ""),
         ("account", "\n"),
-        ("tree", "2d"),
+        ("tree", "2"),
         ("scores", "3j"),
         ("scatter", "\t"),
         ("training", "4"),

@@ -116,7 +116,7 @@ impl AccountView {
     }
 
     /// The one that is open.
-    pub fn entity(&self, _cx: &Context) -> Option<EntityValue> {
+    pub fn entity(&self) -> Option<EntityValue> {
         Some(self.back.last()?.entity.clone())
     }
 

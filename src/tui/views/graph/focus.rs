@@ -32,6 +32,13 @@ impl Focus {
         }
     }
 
+    /// One mark stays, since its second may be found anywhere.
+    pub fn leave_connection(&mut self) {
+        if self.connected().is_some() {
+            self.marks.clear();
+        }
+    }
+
     pub fn go_to(&mut self, thing: Thing, cx: &Context) {
         self.follow_subject(cx);
         if thing != self.centre(cx) {

@@ -68,6 +68,7 @@ impl GraphView {
     }
 
     pub fn centre_on(&mut self, entity: EntityValue) {
+        self.focus.leave_connection();
         self.coming = Some(entity);
     }
 
@@ -116,7 +117,7 @@ impl GraphView {
     }
 
     fn go_to(&mut self, thing: Thing, cx: &Context) -> Option<Message> {
-        self.focus.marks.truncate(usize::from(self.focus.connected().is_none()));
+        self.focus.leave_connection();
         match thing.node(cx.data()) {
             Some(node) if node != cx.subject() => return Some(Message::Visit(node)),
             _ => self.focus.go_to(thing, cx),
