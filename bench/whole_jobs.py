@@ -189,4 +189,22 @@ def views(bench: Bench, data: Path, row: str) -> None:
         explorer.press(keys)
         times = [seconds for seconds, _ in explorer.frames(quiet=2.5)]
         print(f"{data.name}, {name}: first frame in {1000 * times[0]:.0f} ms, whole in {times[-1]:.2f} s", flush=True)
+    walk_hub(explorer, data)
     explorer.close()
+
+
+def walk_hub(explorer: Explorer, data: Path) -> None:
+    """Key to frame in the graph and on the sheet of the hub itself."""
+    explorer.press(":HUB")
+    explorer.seconds_until(quiet=1)
+    explorer.press("\r")
+    explorer.seconds_until(quiet=2)
+    latencies = []
+    for key in "\t" + "j" * 50 + "2" + ("jjjlh" * 10 + "Gl" + "\tljjkl+-hh\t" + "gj\r[") * 5:
+        explorer.press(key)
+        latencies.append(1000 * explorer.seconds_until(quiet=0.04))
+        # A frame that late background work causes must not pass for the next key's.
+        for _, frame in explorer.frames(quiet=1.5 if key in "2\r[+-l" else 0):
+            explorer.stream.feed(frame)
+    slowest = quantiles(latencies, n=100)[98]
+    print(f"{data.name}, on the hub: key to frame {median(latencies):.1f} ms, 99th percentile {slowest:.1f} ms")

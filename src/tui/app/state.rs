@@ -286,7 +286,7 @@ impl App {
     pub fn draw(&self, canvas: &mut Canvas, screen: Rect) {
         let cx = &self.shared.context();
         let is_other_entity = self.view == View::Account
-            && self.views.account.entity(cx).is_some_and(|entity| !entity.kind.is_party());
+            && self.views.account.entity().is_some_and(|entity| !entity.kind.is_party());
         let chrome = HeaderAndFooter {
             view: self.view,
             title: if is_other_entity { "Entity" } else { self.view.title() },

@@ -347,7 +347,7 @@ impl Component for AccountView {
         let (sheet, ledger) = self.sheet().zip(cx.data().any_ledger())?;
         let at = self.cursors[self.focus() as usize].at;
         match self.focus() {
-            Pane::Statement | Pane::Overview => self.entity(cx),
+            Pane::Statement | Pane::Overview => self.entity(),
             Pane::Counterparties => {
                 Some(EntityValue::of_account(ledger, sheet.profile.counterparties.get(at)?.id))
             }
