@@ -52,7 +52,7 @@ def training(bench: Bench) -> None:
     began = explorer.wait_for(lambda screen: "accept" in screen.lower())
     explorer.press("\r")
     queue = began + explorer.wait_for(lambda screen: "ranked by" in screen and " open" in screen)
-    reasons = began + explorer.wait_for(lambda screen: "usually pays" in screen)
+    reasons = began + explorer.wait_for(lambda screen: "The amount" in screen)
     print(f"handbook, never opened, in the explorer: the queue after {queue:.1f} s, its reasons after {reasons:.1f} s")
     explorer.press("4x")
     explorer.wait_for(lambda screen: "stopped" in screen.lower() or "finished" in screen.lower())

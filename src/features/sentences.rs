@@ -7,7 +7,9 @@ use crate::read::{Mapping, names};
 use crate::text::{money, number, share};
 
 /// At the end of a column's name, these say only that it identifies something.
-const ID_WORDS: [&str; 8] = ["id", "uuid", "key", "hash", "no", "nr", "num", "number"];
+const ID_WORDS: [&str; 9] = ["id", "fingerprint", "uuid", "key", "hash", "no", "nr", "num", "number"];
+/// Any other word of one or two letters is taken for part of a code.
+const SHORT_WORDS: [&str; 8] = ["id", "ip", "no", "nr", "at", "on", "of", "to"];
 
 /// What one data set calls things.
 pub struct Vocabulary {
@@ -87,7 +89,10 @@ impl Vocabulary {
     /// A column's name in words. A code such as `card1` or `P_domain` stays as it is written.
     pub fn column_noun(&self, column: &str) -> String {
         let mut words = names::words(column);
-        let is_code = |word: &String| word.len() < 2 || word.contains(|letter: char| letter.is_ascii_digit());
+        let is_code = |word: &String| {
+            (word.len() <= 2 && !SHORT_WORDS.contains(&word.as_str()))
+                || word.contains(|letter: char| letter.is_ascii_digit())
+        };
         if words.is_empty() || words.iter().any(is_code) {
             return column.to_owned();
         }
@@ -117,6 +122,8 @@ impl Vocabulary {
     pub fn show(&self, value: f64, unit: Unit) -> String {
         match (unit, value.abs()) {
             (Unit::Money, _) => self.money(value),
+            // Rounding leaves traces in what is none.
+            (Unit::Share, ..1e-6) => share(0.0),
             (Unit::Share, _) => share(value),
             (Unit::Duration, _) => self.clock.show_duration(value),
             (Unit::Days, _) => Clock::Calendar.show_duration(24.0 * value),
@@ -194,7 +201,7 @@ pub struct AccountStatistic {
     pub fact: &'static str,
     pub unit: Unit,
     pub noun: String,
-    /// What follows "It". `{}` is the value.
+    /// What follows "It". `{}` is the value. Where it is empty, the sentence is made of the noun.
     pub predicate: String,
 }
 
@@ -205,20 +212,20 @@ type Wording = (&'static str, &'static str, Unit, &'static str, &'static str);
 #[rustfmt::skip]
 const OF_EACH_SIDE: [Wording; 15] = [
     ("count", "count", Unit::Count, "number of {row}s", "{verb} {}"),
-    ("per_partner", "repeats", Unit::Number, "number of {row}s for each counterparty", "has {} {row}s for each counterparty"),
+    ("per_partner", "repeats", Unit::Number, "number of {row}s for each counterparty", "has {} {row}s for each counterparty, on average"),
     ("total", "total", Unit::Money, "sum {verb}", "{verb} {} in all"),
-    ("mean", "size", Unit::Money, "average {row}", "{verb} {} at a time, on average"),
-    ("min", "size", Unit::Money, "smallest {row}", "{verb} no less than {} at a time"),
-    ("median", "size", Unit::Money, "median {row}", "has a median {row} of {}"),
-    ("max", "size", Unit::Money, "largest {row}", "{verb} up to {} at a time"),
-    ("spread", "evenness", Unit::Share, "relative spread of the amounts {verb}", "{verb} amounts that vary by {} of their average"),
+    ("mean", "size", Unit::Money, "average {row}", ""),
+    ("min", "size", Unit::Money, "smallest {row}", ""),
+    ("median", "size", Unit::Money, "median {row}", ""),
+    ("max", "size", Unit::Money, "largest {row}", ""),
+    ("spread", "size", Unit::Share, "relative spread of the amounts {verb}", "{verb} amounts that vary by {} of their average"),
     ("repeated_share", "evenness", Unit::Share, "share of {row}s that repeat an amount", "repeats an earlier amount in {} of its {row}s"),
     ("round_share", "round", Unit::Share, "share of round {row}s", "has a round amount in {} of its {row}s"),
     ("span", "timing", Unit::Duration, "time from first to last {row}", "had all its {row}s within {}"),
-    ("median_gap", "timing", Unit::Duration, "median pause between {row}s", "has a median pause of {} between {row}s"),
-    ("longest_gap", "timing", Unit::Duration, "longest pause between {row}s", "went at most {} between two {row}s"),
+    ("median_gap", "timing", Unit::Duration, "median pause between {row}s", ""),
+    ("longest_gap", "timing", Unit::Duration, "longest pause between {row}s", ""),
     ("gap_spread", "timing", Unit::Share, "relative spread of the pauses between {row}s", "has pauses between {row}s that vary by {} of their average"),
-    ("same_time_share", "timing", Unit::Share, "share of {row}s at the same time as the one before", "had {} of its later {row}s at the same time as the one before"),
+    ("same_time_share", "timing", Unit::Share, "share of {row}s at the same time as the one before", "had no pause at all between {} of its successive {row}s"),
 ];
 
 #[rustfmt::skip]
@@ -232,7 +239,7 @@ const OF_AN_ACCOUNT: [Wording; 13] = [
     ("net_flow", "passing on", Unit::Money, "balance of receipts and payments", "has a balance of {} from its receipts and payments"),
     ("pass_through", "passing on", Unit::Share, "match between the sums received and sent", "received and sent sums of which the smaller is {} of the larger"),
     ("forwarded_share", "passing on", Unit::Share, "share of payments that forward a receipt", "forwards a recent receipt, to within a tenth, in {} of its payments"),
-    ("median_hold", "holding", Unit::Duration, "median wait from a receipt to a payment", "pays a median of {} after its latest receipt"),
+    ("median_hold", "holding", Unit::Duration, "median wait from a receipt to a payment", "pays a median of {} its latest receipt"),
     ("first_in_to_first_out", "holding", Unit::Duration, "time from first receipt to first payment", "made its first payment {} its first receipt"),
     ("last_in_to_last_out", "holding", Unit::Duration, "time from last receipt to last payment", "made its last payment {} its last receipt"),
     ("active_span", "activity", Unit::Duration, "time from first to last transfer", "had all its transfers within {}"),

@@ -90,9 +90,9 @@ fn a_device_is_learned_from_however_it_is_written_and_wherever_it_stands() {
     sandbox.write("reordered.csv", csv(&reordered));
     sandbox.run("train reordered.csv --model trees");
     assert_eq!(sandbox.run("score reordered.csv"), sandbox.run("score text.csv"));
-    assert_has(&sandbox.run("explain text.csv p5999"), &["with this gerät"]);
+    assert_has(&sandbox.run("explain text.csv p5999"), &["This gerät"]);
     sandbox.run("train text.csv --model trees --drop gerät");
-    assert!(!sandbox.run("explain text.csv p5999").contains("with this gerät"));
+    assert!(!sandbox.run("explain text.csv p5999").contains("gerät"));
 }
 
 #[test]
@@ -152,7 +152,8 @@ fn a_mailbox_in_a_table_of_customers_is_an_entity_if_the_table_has_dates_or_it_i
         let customers = format!("customer,email{header}\n{}", String::from_iter(lines));
         sandbox.write(&format!("{folder}/customers.csv"), customers);
     }
-    let hears_mailbox = |folder: &str| sandbox.run(&format!("explain {folder} p5999")).contains("mailbox");
+    let hears_mailbox =
+        |folder: &str| sandbox.run(&format!("explain {folder} p5999 --raw")).contains("mailbox");
     assert!(test_auprc(&sandbox, "train dated --model trees") > 0.8);
     assert!(hears_mailbox("dated"));
     sandbox.run("train undated --model trees");
@@ -211,7 +212,7 @@ fn without_labels_payments_are_ranked_by_behaviour_and_verdicts_do_not_spoil_tha
     let queue = rows(&sandbox.run("flagged t.csv --columns id,raised_by"));
     assert_eq!(queue[0]["raised_by"], "behaviour");
     assert_has(&sandbox.run("watch t.csv --once"), &[&queue[0]["id"], "behaviour"]);
-    assert_has(&sandbox.run(&format!("explain t.csv {}", queue[0]["id"])), &["payments with this gerät"]);
+    assert_has(&sandbox.run(&format!("explain t.csv {}", queue[0]["id"])), &["This gerät"]);
 
     [199, 398, 597].iter().for_each(|row| _ = sandbox.run(&format!("verdict t.csv p{row} fraud")));
     sandbox.run("train t.csv");

@@ -11,6 +11,7 @@ use crate::data::{Entity, Ledger, TransferId};
 const UNUSUAL_RATIO: f64 = 2.5;
 /// A share of fraud starts from so many frauds in so many labels, so that one label does not decide it.
 const PRIOR: [f64; 2] = [0.1, 2.0];
+pub const RISK_WITHOUT_LABELS: f64 = PRIOR[0] / PRIOR[1];
 
 impl Mark {
     /// The features that it is made from.

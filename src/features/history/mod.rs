@@ -27,6 +27,7 @@ use crate::data::{Dataset, Entity};
 
 pub use catalogue::overview;
 pub use feature::{HistoryFeature, Mark, Orientation, Series, Statistic, TransferFeature, Window};
+pub use marks::RISK_WITHOUT_LABELS;
 pub use state::HistoryState;
 pub use stored::StoredHistory;
 

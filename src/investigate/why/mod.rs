@@ -1,16 +1,19 @@
 //! Why a row was raised or scored as it was, and what it would score without some of its links.
 //!
 //! The [`Reasoner`] gives each of a model's features its effect. A `Narrator` makes a `Statement` of each: its words, what is
-//! usual among the `Peers`, and the fact behind it. `of_history`, `of_columns` and `of_graph` do that for the three kinds of
-//! feature, and `earlier` finds the rows that a figure rests on. `summary` merges the statements of one fact into a
-//! [`Ground`], and `of_signals` adds those of lists, rules and patterns.
+//! usual among the `Peers`, and the fact behind it. The `of_` files do that for each kind of feature, and `earlier` finds the rows
+//! that a figure rests on. `summary` merges the statements of one fact into a [`Ground`], and `of_signals` adds those of lists,
+//! rules and patterns.
 
 mod earlier;
+mod history;
 mod of_amounts;
 mod of_columns;
 mod of_graph;
 mod of_history;
 mod of_labels;
+mod of_marks;
+mod of_pairs;
 mod of_signals;
 mod peers;
 mod reasoner;

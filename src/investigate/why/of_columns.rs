@@ -1,12 +1,11 @@
 //! Statements about a row's own values: the data's columns, an account's statistics, and its patterns.
 
-use super::statement::{AGE, Narrator, Statement, VALUE};
+use super::statement::{AGE, Narrator, Statement, VALUE, Voice};
 use crate::data::{ColumnSource, DateColumn, categories};
 use crate::features::Feature;
 use crate::features::history::TransferFeature;
 use crate::features::patterns::{PatternFeature, PatternMeasure};
 use crate::features::sentences::{AccountStatistic, Unit, account_statistic, how_many};
-use crate::text::number;
 
 const DAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 /// A spread is stated only of so many values or more.
@@ -57,21 +56,43 @@ impl Narrator<'_> {
             (_, Some(ColumnSource::Mean { column })) => {
                 of_column(column, format!("average {column}"), Unit::Number)
             }
-            _ => of_column(name, name.clone(), Unit::Number),
+            _ => {
+                let original = self.peers.original(column, || self.given_columns());
+                of_column(&self.columns[original].0, name.clone(), Unit::Number)
+            }
         }
+    }
+
+    /// Those that came with the data, of which txlens knows only the names and the values.
+    fn given_columns(&self) -> Vec<usize> {
+        let data = &self.inputs.data;
+        let is_given = |name: &str| {
+            let place = data.features.position(name).filter(|_| self.date_of_age(name).is_none());
+            place.is_some_and(|place| *data.feature_source(place) == ColumnSource::Given)
+        };
+        let features = self.inputs.spec.features.iter().enumerate();
+        features
+            .filter(|(_, own)| matches!(own, Feature::Column(name) if is_given(name)))
+            .map(|(place, _)| place)
+            .collect()
+    }
+
+    /// The column of dates from which a transfer's column of ages in days is made, if it is such a one.
+    fn date_of_age<'a>(&self, name: &'a str) -> Option<&'a str> {
+        let data = &self.inputs.data;
+        DateColumn::aged_in(name)
+            .filter(|date| data.transfer_ledger().is_some() && data.features.position(date).is_some())
     }
 
     pub(super) fn of_own(&self, column: usize) -> Statement {
         let data = &self.inputs.data;
         let name = &self.columns[column].0;
-        let date = DateColumn::aged_in(name)
-            .filter(|date| data.transfer_ledger().is_some() && data.features.position(date).is_some());
         match self.inputs.spec.features.get(column) {
             Some(Feature::Transfer(feature)) => self.of_transfer(feature, column),
             Some(Feature::Pattern(feature)) => self.of_pattern(*feature, column),
             Some(Feature::Category { column: category, value }) => self.of_category(category, value, column),
             Some(Feature::Differ(pair)) => self.of_difference(pair, column),
-            _ if let Some(date) = date => self.of_age(date, column),
+            _ if let Some(date) = self.date_of_age(name) => self.of_age(date, column),
             _ if let Some(statistic) = account_statistic(data, name) => self.of_account(statistic, column),
             _ => {
                 let Measure { about, fact, noun, unit } = self.measure(column);
@@ -80,7 +101,10 @@ impl Narrator<'_> {
                     return says("is blank".to_owned()).against(self.how_common(column));
                 }
                 let rank = self.peers.rank(column, self.row[column]);
-                says(format!("is {}{rank}", self.shown(column, unit))).against(self.usual(column, unit))
+                let voice = if unit == Unit::Number { Voice::Column } else { Voice::Row };
+                says(format!("is {}{rank}", self.shown(column, unit)))
+                    .against(self.usual(column, unit))
+                    .voiced(voice)
             }
         }
     }
@@ -201,7 +225,9 @@ impl Narrator<'_> {
         // Two dates that are the same moment are one fact. No row's number is so high.
         let evidence = Some(u64::MAX - u64::from(self.row[column].to_bits()));
         let statement = says(format!("was {} earlier", self.shown(column, Unit::Days)));
-        Statement { evidence, ..statement }.against(self.usual(column, Unit::Days))
+        // Of those, a plain name such as `signup` speaks before `valid from`.
+        Statement { evidence, is_obscure: event.contains(' '), ..statement }
+            .against(self.usual(column, Unit::Days))
     }
 
     fn of_account(&self, statistic: AccountStatistic, column: usize) -> Statement {
@@ -228,7 +254,12 @@ impl Narrator<'_> {
         if value.is_nan() {
             return says(format!("has no {noun}")).against(self.how_common(column)).obscure();
         }
-        let shown = match (fact, unit) {
+        if predicate.is_empty() {
+            let statement =
+                Statement::new(side, fact, format!("its {noun}"), format!("is {}", self.shown(column, unit)));
+            return statement.against(self.usual(column, unit));
+        }
+        let show = |value: f64| match (fact, unit) {
             ("count", _) => how_many(value, "transfer"),
             ("itself", _) => how_many(value, "time"),
             // The search for cycles has a budget.
@@ -237,17 +268,20 @@ impl Narrator<'_> {
             }
             ("cycle", _) if name != "cycles_of_2" => "no known cycle".to_owned(),
             (_, Unit::Count) => how_many(value, "account"),
-            _ if name.ends_with("_out") => {
+            ("holding", _) => {
                 format!(
                     "{} {}",
                     self.words.show(value.abs(), unit),
                     if value < 0.0 { "before" } else { "after" }
                 )
             }
-            (_, Unit::Number) => number(value),
-            _ => self.shown(column, unit),
+            _ => self.words.show(value, unit),
         };
-        let statement = says(predicate.replace("{}", &shown)).against(self.usual(column, unit));
+        let usual = match fact {
+            "holding" => self.peers.typical(column, self.row[column], show),
+            _ => self.usual(column, unit),
+        };
+        let statement = says(predicate.replace("{}", &show(value))).against(usual);
         if name.ends_with("spread") { statement.obscure() } else { statement }
     }
 }

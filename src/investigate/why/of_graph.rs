@@ -1,7 +1,8 @@
 //! Statements about a node's links and its neighbours.
 
 use super::of_columns::Measure;
-use super::statement::{FRAUD, Narrator, Statement};
+use super::peers::Usual;
+use super::statement::{FRAUD, Narrator, Statement, Voice};
 use crate::features::sentences::{Unit, how_many};
 use crate::features::{StructureFeature, Vicinity, structure};
 use crate::graph::Node;
@@ -105,10 +106,8 @@ impl Narrator<'_> {
                         (them, format!("have {} to {} each", count(fewest as usize), how_many(most, "link")))
                     }
                 };
-                let usual = self
-                    .peers
-                    .median(column)
-                    .map(|usual| format!("{} is typical", count(usual.round() as usize)));
+                let usual =
+                    self.peers.typical(column, self.row[column], |median| count(median.round() as usize));
                 Statement::new(LINKS, "neighbours' links", subject, predicate).against(usual)
             }
         }
@@ -134,7 +133,7 @@ impl Narrator<'_> {
             }
         };
         let usual = match self.peers.share(|row| row[column] > 0.0) {
-            ..0.5 => Some("most have none that is".to_owned()),
+            ..0.5 => Some(Usual { text: "most have no such neighbour".to_owned(), is_met: seen == 0 }),
             _ => self.usual(column, Unit::Count),
         };
         Statement::new(LINKS, FRAUD, subject, predicate).against(usual)
@@ -169,17 +168,18 @@ impl Narrator<'_> {
         let (subject, predicate) = match number {
             0 => (format!("none of its {side}s"), format!("has any {noun}")),
             1 => (format!("for {them}, the {noun}"), format!("is {most}")),
-            _ if least == most => (format!("for {them}, the {noun}"), format!("is {most} each")),
+            _ if least == most => (format!("for {them}, the {noun}"), format!("is {most} in each case")),
             _ if is_spread => (format!("for {them}, the {noun}"), format!("ranges from {least} to {most}")),
             _ => (format!("for {them}, the {noun}"), format!("averages {}", self.shown(column, unit))),
         };
-        let usual = match number {
-            0 => None,
-            _ => self.peers.median(if is_spread { feature } else { column }),
-        };
-        let usual = usual.map(|usual| format!("{} is typical", self.words.show(usual.into(), unit)));
-        let statement = Statement::new(about, fact, subject, predicate).against(usual);
-        Statement { is_of_neighbours: true, is_obscure: is_spread || number == 0, ..statement }
+        let usual = self.typical(if is_spread { feature } else { column }, unit).filter(|_| number > 0);
+        // A range is set against single rows' values, so it is never just what they have.
+        let usual = usual.map(|usual| Usual { is_met: usual.is_met && !is_spread, ..usual });
+        // A neighbour's own spread may rest on a single transfer.
+        let is_obscure = is_spread || number == 0 || self.columns[feature].0.ends_with("spread");
+        Statement { is_obscure, ..Statement::new(about, fact, subject, predicate) }
+            .against(usual)
+            .voiced(Voice::Neighbours)
     }
 
     pub(super) fn of_second_hop(&self, column: usize, feature: usize) -> Statement {
@@ -193,6 +193,6 @@ impl Narrator<'_> {
                 Statement::new(about, fact, subject, predicate).against(self.usual(column, unit))
             }
         };
-        Statement { is_of_neighbours: true, ..statement.obscure() }
+        statement.obscure().voiced(Voice::Neighbours)
     }
 }

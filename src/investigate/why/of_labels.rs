@@ -1,6 +1,6 @@
 //! Statements about the known fraud in an entity's history. All of them are one fact.
 
-use super::of_history::History;
+use super::history::History;
 use super::statement::{FRAUD, Narrator, Statement};
 use crate::features::history::{HistoryFeature, Mark, Series, Statistic, Window};
 use crate::features::sentences::{Unit, how_many};
@@ -43,19 +43,28 @@ impl Narrator<'_> {
             (KnownFrauds | FraudShare, Some(frauds)) => {
                 let number = self.value(frauds);
                 let share = shares.filter(|&shares| self.value(shares) > 0.0);
-                let rows = match share {
-                    Some(share) => how_many((number / self.value(share)).round(), transfer),
-                    None => format!("its {transfer}s"),
+                let labels = share.map(|share| (number / self.value(share)).round());
+                let found = how_many(number, "fraud");
+                let rows = |rows: String| format!("{rows}{sort} {judged}");
+                let predicate = match labels {
+                    None if number == 0.0 && feature.window == Window::All && sort.is_empty() => {
+                        "had no known fraud".to_owned()
+                    }
+                    None => rows(format!("had {found} among its {transfer}s")),
+                    Some(1.0) => rows(format!("had fraud in its one {transfer}")),
+                    Some(labels) if labels == number => {
+                        rows(format!("had fraud in all {}", how_many(labels, transfer)))
+                    }
+                    Some(labels) => rows(format!("had {found} among {}", how_many(labels, transfer))),
                 };
                 // For a busy entity the share tells more than the count.
-                let usual = share.filter(|&share| self.peers.share(|row| row[share] > 0.0) > 0.5);
-                let usual =
-                    usual.map_or(self.usual(frauds, Unit::Count), |share| self.usual(share, Unit::Share));
-                let predicate = match (number, feature.window) {
-                    (0.0, Window::All) if sort.is_empty() => "had no known fraud".to_owned(),
-                    _ => format!("had {} among {rows}{sort} {judged}", how_many(number, "fraud")),
-                };
-                says(predicate, usual)
+                match share.filter(|&share| self.peers.share(|row| row[share] > 0.0) > 0.5) {
+                    Some(share) => says(
+                        format!("{predicate}, which is {}", self.shown(share, Unit::Share)),
+                        self.usual(share, Unit::Share),
+                    ),
+                    None => says(predicate, self.usual(frauds, Unit::Count)),
+                }
             }
             (FraudShare, _) => {
                 let part = match value {

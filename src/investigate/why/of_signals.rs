@@ -120,9 +120,9 @@ fn what_happened(finding: &Finding, centre: &str) -> String {
         PatternKind::PassThrough => format!("a pass-through: {centre} quickly passed on {}", many("receipt")),
         PatternKind::Structuring => match finding.limit {
             Some(limit) => {
-                format!("structuring: {centre} had {} just under {}", many("amount"), amount(limit))
+                format!("structuring: {centre} moved amounts just under {}", amount(limit))
             }
-            None => format!("structuring: {centre} had {}", many("nearly equal amount")),
+            None => format!("structuring: {centre} moved nearly equal amounts"),
         },
     }
 }

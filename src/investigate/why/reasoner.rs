@@ -58,12 +58,8 @@ impl Reasoner {
         let step = data.count(class).div_ceil(PEERS).max(1);
         let nodes = Vec::from_iter(data.nodes().filter(|&node| data.label(node) == class).step_by(step));
         let explainer = Explainer::new(model, inputs, compute)?;
-        let peers = Peers {
-            table: explainer.table(inputs, &nodes),
-            name: format!("{} {rows}s", if class == Label::HONEST { "honest" } else { "other" }),
-            is_sample: step > 1,
-        };
-        Ok(Self { peers, explainer })
+        let name = format!("{} {rows}s", if class == Label::HONEST { "honest" } else { "other" });
+        Ok(Self { peers: Peers::new(explainer.table(inputs, &nodes), name, step > 1), explainer })
     }
 
     pub fn explain(&self, investigation: &Investigation, inputs: &Inputs, node: Node) -> Result<Explanation> {

@@ -1,7 +1,7 @@
 //! One feature's value in words, with what tells its near copies.
 
 use super::earlier::Earlier;
-use super::peers::Peers;
+use super::peers::{Peers, Usual};
 use crate::features::neighbours::ColumnKind;
 use crate::features::sentences::{Unit, Vocabulary};
 use crate::features::{Feature, Inputs};
@@ -11,7 +11,27 @@ use crate::investigate::Investigation;
 /// The facts that statements of more than one file share.
 pub const AGE: &str = "age";
 pub const FRAUD: &str = "fraud";
+/// How much an entity has been used lately: how often, by how many, and for what sums.
+pub const PACE: &str = "pace";
 pub const VALUE: &str = "value";
+
+/// What sort of thing a statement's subject is. That decides which statements can share a sentence.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Voice {
+    #[default]
+    Row,
+    /// One of the data's own columns of numbers.
+    Column,
+    Neighbours,
+    /// The sender or the customer, with all that it has paid.
+    Payer,
+    /// A card, a device or the like, with all its rows. What is said of it is true of any other with the same evidence.
+    Entity,
+    /// A party or an entity with some other set of rows.
+    Party,
+    /// The customer, and how well it knows another entity.
+    Habit,
+}
 
 #[derive(Clone, Default)]
 pub struct Statement {
@@ -23,13 +43,10 @@ pub struct Statement {
     /// `this device`, and `was first seen 2 hours earlier`.
     pub subject: String,
     pub predicate: String,
-    /// `most have 1`.
-    pub usual: Option<String>,
-    /// Whether the predicate is just as true of another such subject with the same evidence.
-    pub is_transferable: bool,
+    pub usual: Option<Usual>,
+    pub voice: Voice,
     /// Whether a plainer statement of its fact should speak for it, unless it is far stronger.
     pub is_obscure: bool,
-    pub is_of_neighbours: bool,
 }
 
 impl Statement {
@@ -48,8 +65,12 @@ impl Statement {
         }
     }
 
-    pub fn against(self, usual: Option<String>) -> Self {
+    pub fn against(self, usual: Option<Usual>) -> Self {
         Self { usual, ..self }
+    }
+
+    pub fn voiced(self, voice: Voice) -> Self {
+        Self { voice, ..self }
     }
 
     pub fn obscure(self) -> Self {
@@ -103,12 +124,17 @@ impl Narrator<'_> {
     }
 
     /// What the peers have in this column.
-    pub fn usual(&self, column: usize, unit: Unit) -> Option<String> {
+    pub fn usual(&self, column: usize, unit: Unit) -> Option<Usual> {
         self.peers.usual(column, self.row[column], unit, self.words)
     }
 
+    /// Their median alone.
+    pub fn typical(&self, column: usize, unit: Unit) -> Option<Usual> {
+        self.peers.typical(column, self.row[column], |median| self.words.show(median, unit))
+    }
+
     /// How many of the peers have the row's own value in this column, or lack one as it does.
-    pub fn how_common(&self, column: usize) -> Option<String> {
+    pub fn how_common(&self, column: usize) -> Option<Usual> {
         let own = self.row[column];
         self.peers.how_common(|row| row[column] == own || (row[column].is_nan() && own.is_nan()))
     }

@@ -1,18 +1,20 @@
 //! Merges the statements of one fact, and makes sentences of the few that matter.
 
 use super::Ground;
-use super::statement::Statement;
+use super::statement::{Statement, Voice};
 use crate::features::sentences::listed;
 use crate::workspace::causes::CauseKind;
 
 const LEAST_SENTENCES: usize = 3;
 const MOST_SENTENCES: usize = 5;
-/// Beyond the least number, a sentence needs this share of the strongest one's effect.
+/// Beyond the least number, a sentence needs this share of the strongest one's weight.
 const LEAST_SHARE: f32 = 0.1;
-/// Two facts about one entity share a sentence if the second has this share of the first one's effect.
+/// Two facts about one entity share a sentence if the second has this share of the first one's weight.
 const SECOND_CLAUSE_SHARE: f32 = 0.25;
-/// An obscure statement speaks for its fact only where it is so many times as strong as any plain one.
-const OBSCURE_HANDICAP: f32 = 10.0;
+/// What would tell a reader little must be so many times as strong as anything else to be said in its place.
+const HANDICAP: f32 = 10.0;
+/// A sentence names at most so many others of which it is true as well.
+const MOST_COPIES: usize = 2;
 
 pub struct Contribution {
     pub feature: String,
@@ -20,72 +22,123 @@ pub struct Contribution {
     pub statement: Statement,
 }
 
-/// The contributions of one fact.
-struct Fact<'a>(Vec<&'a Contribution>);
-
-impl<'a> Fact<'a> {
-    fn effect(&self) -> f32 {
-        self.0.iter().map(|member| member.effect).sum()
+impl Contribution {
+    /// Whether it speaks for fraud with a value that honest rows have too.
+    fn is_unconvincing(&self) -> bool {
+        self.effect > 0.0 && self.statement.usual.as_ref().is_some_and(|usual| usual.is_met)
     }
 
-    fn includes(&self, other: &Statement) -> bool {
-        let first = &self.0[0].statement;
-        let has_same_rows = first.evidence.is_some() && first.evidence == other.evidence;
-        first.fact == other.fact && (first.about == other.about || has_same_rows)
-    }
-
-    /// Of the members that `counts` picks, the one that best says why the sum points its way.
-    fn speaker(&self, counts: impl Fn(&Statement) -> bool) -> Option<&'a Contribution> {
-        let way = self.effect().signum();
-        let weight = |member: &&Contribution| {
-            way * member.effect / if member.statement.is_obscure { OBSCURE_HANDICAP } else { 1.0 }
-        };
-        let members = self.0.iter().copied().filter(|member| counts(&member.statement));
-        members.max_by(|a, b| weight(a).total_cmp(&weight(b)))
-    }
-
-    /// Its speaker's statement, which also names the other entities of which it is true.
-    fn statement(&self) -> Statement {
-        let mut lead = self.speaker(|_| true).unwrap_or(self.0[0]).statement.clone();
-        let mut alike: Vec<&Statement> = vec![&lead];
-        for Contribution { statement: other, .. } in &self.0 {
-            let is_new = alike.iter().all(|own| own.about != other.about && own.subject != other.subject);
-            if is_new && lead.is_transferable && other.is_transferable && other.evidence == lead.evidence {
-                alike.push(other);
-            }
-        }
-        let others = Vec::from_iter(alike[1..].iter().map(|other| other.subject.clone()));
-        if !others.is_empty() {
-            lead.subject = format!("{}, like {},", lead.subject, listed(&others));
-        }
-        lead
-    }
-
-    /// A column's own value where its neighbours' speak for it, or the other way round, if that matters too.
-    fn counterpart(&self, lead: &Statement) -> Option<Statement> {
-        let other = self.speaker(|other| other.is_of_neighbours != lead.is_of_neighbours)?;
-        (other.effect / self.effect() >= SECOND_CLAUSE_SHARE).then(|| other.statement.clone())
+    fn is_copy_of(&self, first: &Self) -> bool {
+        let (own, other) = (&self.statement, &first.statement);
+        let has_same_rows = own.evidence.is_some() && own.evidence == other.evidence;
+        // A customer who is new to a device is mostly new to its address as well.
+        let has_same_ways = [own.voice, other.voice] == [Voice::Habit; 2]
+            && own.subject == other.subject
+            && self.effect * first.effect > 0.0;
+        own.fact == other.fact && (own.about == other.about || has_same_rows || has_same_ways)
     }
 }
 
+/// The contributions of one fact.
+struct Fact<'a> {
+    members: Vec<&'a Contribution>,
+    effect: f32,
+    /// The member that best says why the sum points its way.
+    speaker: &'a Contribution,
+}
+
+impl<'a> Fact<'a> {
+    fn new(members: Vec<&'a Contribution>) -> Self {
+        let effect = members.iter().map(|member| member.effect).sum();
+        let mut fact = Self { speaker: members[0], members, effect };
+        fact.speaker = fact.best(|_| true).unwrap_or(fact.speaker);
+        // Where the customer's mailbox and card have just the customer's rows, the fact is about the customer.
+        let evidence = fact.speaker.statement.evidence;
+        let of_payer = fact.best(|other| other.voice == Voice::Payer && other.evidence == evidence);
+        fact.speaker =
+            of_payer.filter(|_| fact.speaker.statement.voice == Voice::Entity).unwrap_or(fact.speaker);
+        fact
+    }
+
+    fn agreeing(&self) -> impl Iterator<Item = &'a Contribution> {
+        self.members.iter().copied().filter(|member| member.effect * self.effect > 0.0)
+    }
+
+    fn best(&self, counts: impl Fn(&Statement) -> bool) -> Option<&'a Contribution> {
+        let weight = |member: &&Contribution| {
+            let tells_little = member.statement.is_obscure || member.is_unconvincing();
+            member.effect.abs() / if tells_little { HANDICAP } else { 1.0 }
+        };
+        self.agreeing()
+            .filter(|member| counts(&member.statement))
+            .max_by(|a, b| weight(a).total_cmp(&weight(b)))
+    }
+
+    /// How much it matters to a reader, with the sign of its effect.
+    fn weight(&self) -> f32 {
+        self.effect / if self.speaker.is_unconvincing() { HANDICAP } else { 1.0 }
+    }
+
+    /// The speaker's statement, which also names the other entities or columns that say the same.
+    fn statement_with_copies(&self) -> Statement {
+        let lead = &self.speaker.statement;
+        let mut named = vec![lead];
+        for other in self.agreeing().map(|member| &member.statement).filter(|other| other.voice == lead.voice)
+        {
+            let is_new = |own: &&Statement| match lead.voice {
+                Voice::Entity => own.about != other.about && own.evidence == other.evidence,
+                _ => lead.voice == Voice::Column && own.subject != other.subject,
+            };
+            named.extend((named.len() <= MOST_COPIES && named.iter().all(is_new)).then_some(other));
+        }
+        let others = listed(&Vec::from_iter(named[1..].iter().map(|other| other.subject.clone())));
+        let subject = match lead.voice {
+            _ if others.is_empty() => lead.subject.clone(),
+            Voice::Column => format!("{}, which goes closely with {others},", lead.subject),
+            _ => format!("{}, like {others},", lead.subject),
+        };
+        Statement { subject, ..lead.clone() }
+    }
+
+    /// A column's own value where its neighbours' speak for it, or the other way round, if that matters too.
+    fn counterpart(&self) -> Option<&'a Statement> {
+        let is_of_neighbours = |statement: &Statement| statement.voice == Voice::Neighbours;
+        let other =
+            self.best(|other| is_of_neighbours(other) != is_of_neighbours(&self.speaker.statement))?;
+        let tells = !other.statement.is_obscure && !other.is_unconvincing();
+        (tells && other.effect / self.effect >= SECOND_CLAUSE_SHARE).then_some(&other.statement)
+    }
+
+    /// Whether a lesser fact can be this one's second clause.
+    fn takes(&self, other: &Self) -> bool {
+        let lead = &self.speaker.statement;
+        [Voice::Payer, Voice::Entity, Voice::Party, Voice::Habit].contains(&lead.voice)
+            && lead.subject == other.speaker.statement.subject
+            && other.weight() / self.weight() >= SECOND_CLAUSE_SHARE
+    }
+}
+
+/// The weightiest first.
 fn facts(contributions: &[Contribution]) -> Vec<Fact<'_>> {
-    let mut facts: Vec<Fact> = Vec::new();
+    let mut groups: Vec<Vec<&Contribution>> = Vec::new();
     for contribution in contributions {
-        match facts.iter_mut().find(|fact| fact.includes(&contribution.statement)) {
-            Some(fact) => fact.0.push(contribution),
-            None => facts.push(Fact(vec![contribution])),
+        match groups.iter_mut().find(|group| contribution.is_copy_of(group[0])) {
+            Some(group) => group.push(contribution),
+            None => groups.push(vec![contribution]),
         }
     }
-    facts.sort_by(|a, b| b.effect().abs().total_cmp(&a.effect().abs()));
+    let mut facts = Vec::from_iter(groups.into_iter().map(Fact::new));
+    facts.sort_by(|a, b| b.weight().abs().total_cmp(&a.weight().abs()));
     facts
 }
 
 fn sentence(first: &Statement, second: Option<&Statement>) -> String {
-    let ending = |last: &Statement| last.usual.as_ref().map(|usual| format!("; {usual}")).unwrap_or_default();
+    let ending =
+        |last: &Statement| last.usual.as_ref().map(|usual| format!("; {}", usual.text)).unwrap_or_default();
     let text = match second {
         None => first.clause() + &ending(first),
         Some(second) => {
-            let aside = first.usual.as_ref().map(|usual| format!(" ({usual})")).unwrap_or_default();
+            let aside = first.usual.as_ref().map(|usual| format!(" ({})", usual.text)).unwrap_or_default();
             let rest =
                 if second.subject == first.subject { second.predicate.clone() } else { second.clause() };
             format!("{}{aside}, and {rest}{}", first.clause(), ending(second))
@@ -98,41 +151,30 @@ fn sentence(first: &Statement, second: Option<&Statement>) -> String {
 /// The contributions have the strongest first. For a flagged row at most one sentence speaks against, and comes last.
 pub fn grounds(contributions: &[Contribution], source: CauseKind, is_flagged: bool) -> Vec<Ground> {
     let mut facts = facts(contributions);
-    let mut grounds: Vec<(f32, Ground)> = Vec::new();
+    let mut weighed: Vec<(f32, Ground)> = Vec::new();
     while !facts.is_empty() {
-        let mut fact = facts.remove(0);
-        let first = fact.statement();
-        let mut second = fact.counterpart(&first);
-        let goes_with_it = |other: &Fact| {
-            other.effect() / fact.effect() >= SECOND_CLAUSE_SHARE
-                && other.statement().subject == first.subject
+        let first = facts.remove(0);
+        let second = facts.iter().position(|other| first.takes(other)).map(|place| facts.remove(place));
+        let sentence = match &second {
+            Some(second) => sentence(&first.speaker.statement, Some(&second.speaker.statement)),
+            None => sentence(&first.statement_with_copies(), first.counterpart()),
         };
-        if let Some(place) =
-            facts.iter().position(goes_with_it).filter(|_| second.is_none() && names_one_entity(&first))
-        {
-            let other = facts.remove(place);
-            second = Some(other.statement());
-            fact.0.extend(other.0);
+        let both = || [&first].into_iter().chain(&second);
+        let features = both().flat_map(|fact| &fact.members).map(|member| member.feature.clone()).collect();
+        let effect = Some(both().map(|fact| fact.effect).sum());
+        let is_second_against = first.effect < 0.0 && weighed.iter().any(|(weight, _)| *weight < 0.0);
+        if !(is_flagged && is_second_against) {
+            weighed.push((both().map(Fact::weight).sum(), Ground { sentence, source, effect, features }));
         }
-        let features = fact.0.iter().map(|member| member.feature.clone()).collect();
-        let sentence = sentence(&first, second.as_ref());
-        grounds.push((fact.effect(), Ground { sentence, source, effect: Some(fact.effect()), features }));
     }
-    grounds.sort_by(|(a, _), (b, _)| b.abs().total_cmp(&a.abs()));
-    let least = grounds.first().map_or(0.0, |(strongest, _)| LEAST_SHARE * strongest.abs());
-    if is_flagged {
-        let against = grounds.iter().position(|(effect, _)| *effect < 0.0);
-        let others = grounds.into_iter().enumerate();
-        let kept = others.filter(|(place, (effect, _))| *effect > 0.0 || Some(*place) == against);
-        grounds = kept.map(|(_, ground)| ground).collect();
-    }
-    let mattering = grounds.iter().filter(|(effect, _)| effect.abs() >= least).count();
-    grounds.truncate(mattering.clamp(LEAST_SENTENCES, MOST_SENTENCES));
-    grounds.sort_by_key(|(effect, _)| is_flagged && *effect < 0.0);
-    grounds.into_iter().map(|(_, ground)| ground).collect()
-}
+    weighed.sort_by(|(a, _), (b, _)| b.abs().total_cmp(&a.abs()));
+    let least = weighed.first().map_or(0.0, |(strongest, _)| LEAST_SHARE * strongest.abs());
+    let mattering = weighed.iter().filter(|(weight, _)| weight.abs() >= least).count();
+    weighed.truncate(mattering.clamp(LEAST_SENTENCES, MOST_SENTENCES));
 
-/// Facts about the row itself keep a sentence each, since they have nothing else in common.
-fn names_one_entity(statement: &Statement) -> bool {
-    statement.subject.starts_with("this ")
+    let mut grounds = Vec::from_iter(weighed.into_iter().map(|(_, ground)| ground));
+    let height =
+        |ground: &Ground| ground.effect.map_or(0.0, |effect| if is_flagged { effect } else { effect.abs() });
+    grounds.sort_by(|a, b| height(b).total_cmp(&height(a)));
+    grounds
 }

@@ -24,7 +24,7 @@ const TERMS: &[(&[View], TermScope, &str, &str)] = &[
     (&[Queue], OnLedgers, "at stake", "What a transfer moved, or all that an account received."),
     (&[Queue], OnTransfers, "×4", "Four alerts on one party, folded into one row. A verdict covers them all, once you confirm."),
     (&[Queue, Graph, Account, Trees], Anywhere, "▲ ■ ○", "Known fraud, known honest, and unknown, by a label or a verdict."),
-    (&[Queue], Anywhere, "Why", "What moved the score most. A long bar is a strong effect, towards fraud if it has fraud's colour and a +."),
+    (&[Queue], Anywhere, "Why", "What moved the score most. A long bar is a strong effect, towards fraud if it has fraud's colour and a +. A ! marks a list, a rule or a pattern."),
     (&[Queue, Models], Anywhere, "held out", "A labelled row that the model was measured on and did not learn from: split val or test."),
     (&[Queue], Anywhere, "victim, service", "Verdicts for one who was harmed, and for an exchange or a shop. Models learn both as honest."),
     (&[Queue, Graph], Anywhere, "exposure", "The share of the money, or of the links, that comes from or goes to known fraud, directly or through others."),

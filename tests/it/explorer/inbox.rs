@@ -70,7 +70,7 @@ fn reasons_are_sentences_and_a_party_opens_its_account() {
     let cards = Cards::trained("trees");
     let mut driver = Driver::on(&cards.sandbox, "cards");
     let case = &rows(&cards.sandbox.run("flagged cards --columns id,sender,receiver"))[0];
-    assert_has(&driver.press("l"), &["times what this customer usually pays"]);
+    assert_has(&driver.press("l"), &["The amount", " times "]);
     assert_has(&driver.press("r"), &["in log-odds", "of honest"]);
     assert_has(&driver.press("\n"), &[&format!("╭ {} ", case["sender"]), "▶ 2025", "↑", "Counterparties"]);
     assert_has(&driver.press("\n"), &[&format!("╭ {} ", case["receiver"]), "Out nothing"]);

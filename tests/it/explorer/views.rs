@@ -30,7 +30,7 @@ fn from_first_run_to_a_closed_case_by_keyboard() {
         case,
         rows(&sandbox.run("flagged demo --where 'label = unknown and bfs_size > 4' --limit 1"))[0]["id"]
     );
-    assert_has(&driver.press("l"), &["What moved the score", "of honest", "fee_rate"]);
+    assert_has(&driver.press("l"), &["The main reasons", "typical", "fee_rate"]);
     assert_has(&driver.press("t"), &["to known fraud", "▲"]);
     driver.press("\n");
     assert_ne!(driver.subject(), case);

@@ -8,3 +8,4 @@ mod money;
 mod patterns;
 mod reasons;
 mod screening;
+mod sentences;
