@@ -286,10 +286,12 @@ fn choose(offers: &[Offer], rows: usize, placed: &mut HashSet<Thing>) -> Vec<Vec
     let mut used = 0;
     for (_, place, rank) in candidates {
         let offer = &offers[place];
-        let needs_fold =
-            offer.links.get(rank + 1).is_some_and(|next| offer.parent == 0 || next.weight >= TELLING);
+        let own = offer.links[rank].other;
+        let is_left_over = |link: &Link| link.other != own && !placed.contains(&link.other);
+        let mut foldable = offer.links.iter().filter(|link| offer.parent == 0 || link.weight >= TELLING);
+        let needs_fold = foldable.any(is_left_over);
         let then_used = used + 1 + usize::from(needs_fold) - usize::from(has_fold[place]);
-        if then_used <= rows && placed.insert(offer.links[rank].other) {
+        if then_used <= rows && placed.insert(own) {
             chosen[place].push(rank);
             has_fold[place] = needs_fold;
             used = then_used;

@@ -128,9 +128,11 @@ impl GraphReader<'_> {
     fn ranked(&self, thing: Thing, mut links: Vec<Link>) -> Vec<Link> {
         let size = |link: &Link| link.size.unwrap_or(0.0);
         let largest = links.iter().map(size).fold(0.0, f64::max);
+        // A large purchase says less about its shop than a large transfer does about its receiver.
+        let (by_money, by_suspicion) = if self.money_moves_on { (0.7, 0.15) } else { (0.4, 0.45) };
         for link in &mut links {
             let share = if largest > 0.0 { (size(link) / largest).sqrt() as f32 } else { 0.5 };
-            link.weight = 0.15 + 0.6 * share + if self.is_suspect_link(link) { 0.25 } else { 0.0 };
+            link.weight = 0.15 + by_money * share + by_suspicion * f32::from(self.is_suspect_link(link));
         }
         // Among equals, the link that was used last.
         let by_weight = |a: &Link, b: &Link| {
@@ -162,8 +164,8 @@ impl GraphReader<'_> {
             (_, Thing::Value { .. }) if other.users <= 1 => 0.1 + 0.1 * other.risk,
             (_, Thing::Value { .. }) => 0.5 + 0.5 * other.risk,
             _ if is_shop && (other.is_crowd || other.users <= 1) => 0.1 * link.weight + 0.4 * other.risk,
-            (Thing::Value { .. }, _) => link.weight + 0.3 * other.risk,
-            _ => 0.8 * link.weight + 0.2 * other.risk,
+            (Thing::Value { .. }, _) => link.weight + 0.2 * other.risk,
+            _ => 0.9 * link.weight + 0.1 * other.risk,
         }
     }
 }

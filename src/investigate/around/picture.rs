@@ -35,13 +35,19 @@ impl GraphReader<'_> {
             strength: link.and_then(|link| link.size).map_or(0.0, |size| (size / largest).min(1.0) as f32),
         };
         let highest = attention.values().copied().fold(f32::MIN_POSITIVE, f32::max);
-        let mut links = Vec::new();
+        let mut links: Vec<DiagramLink> = Vec::new();
         for (place, branch) in branches.iter().enumerate().skip(1) {
             let mut link = drawn([branch.parent, place], branch.link.as_ref());
             let node = branch.thing().and_then(|thing| thing.node(self.data())).filter(|_| branch.depth == 1);
             if let Some(share) = node.and_then(|node| attention.get(&node)) {
                 link.label = format!("{} {:.0}%", link.label, 100.0 * share).trim_start().to_owned();
                 link.strength = share / highest;
+            }
+            // A fold has its elder sibling's arrow at their parent, which would otherwise get none.
+            if let Some(elder) =
+                links.last().filter(|elder| branch.link.is_none() && elder.ends[0] == branch.parent)
+            {
+                link.arrows[0] = elder.arrows[0];
             }
             links.push(link);
         }

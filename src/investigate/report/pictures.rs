@@ -57,14 +57,10 @@ impl Picture {
         let at = |place: Place| {
             (place.column as f64 * COLUMN_WIDTH + HALF_BOX + 2.0, (place.row as f64 + 0.5) * ROW_HEIGHT)
         };
-        let is_busier = |[own, other]: [usize; 2]| {
-            let links = |item: usize| diagram.links.iter().filter(|link| link.ends.contains(&item)).count();
-            links(own) > links(other)
-        };
         let stroke = |(link, route): (&DiagramLink, &Vec<Place>)| {
             let points = Vec::from_iter(route.iter().map(|&place| at(place)));
             let steps = Vec::from_iter(points.windows(2).map(|step| curve(step[0], step[1])));
-            let (start, end) = (steps[0][0], steps[steps.len() - 1][3]);
+            let start = steps[0][0];
             let mut path = format!("M{} {}", start.0, start.1);
             for [from, first, second, to] in &steps {
                 path += &format!(
@@ -72,13 +68,8 @@ impl Picture {
                     from.0, from.1, first.0, first.1, second.0, second.1, to.0, to.1
                 );
             }
-            // It stands at the end that has fewer links.
-            let (near, towards) = if is_busier([link.ends[1], link.ends[0]]) {
-                (start, steps[0][1])
-            } else {
-                (end, steps[steps.len() - 1][2])
-            };
-            let label_at = (near.0 + 28.0 * (towards.0 - near.0).signum(), near.1 - 7.0);
+            let [_, first, second, _] = steps[steps.len() - 1];
+            let label_at = (first.0.midpoint(second.0), first.1.midpoint(second.1) - 4.0);
             Stroke {
                 path,
                 width: 1.2 + 5.0 * link.strength,

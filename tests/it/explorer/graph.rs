@@ -31,6 +31,7 @@ fn shop(sandbox: &Sandbox) -> Driver {
     }
     sandbox.write("t.csv", ledger);
     sandbox.write("scores.csv", scores);
+    sandbox.run("info t.csv --sender customer --receiver merchant");
     Driver::with_scores(sandbox, "t.csv", "scores.csv")
 }
 
