@@ -37,6 +37,8 @@ pub const BORDER: Style = ink(242);
 pub const ACCENT: Style = ink(32);
 pub const HEADING: Style = ACCENT.add_modifier(Modifier::BOLD);
 pub const WARNING: Style = ink(172);
+/// They tell lines apart, and mean nothing.
+pub const TINTS: [Style; 5] = [ink(134), ink(37), ink(136), ink(67), ink(168)];
 pub const SELECTED: Style = ink(231).bg(Color::Indexed(25)).add_modifier(Modifier::BOLD);
 /// The cursor of a pane that does not have the focus.
 pub const RESTING: Style = ink(231).bg(Color::Indexed(240));

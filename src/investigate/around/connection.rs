@@ -2,7 +2,8 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{GraphReader, Neighbourhood, Side, Thing};
+use super::links::Link;
+use super::{GraphReader, Neighbourhood, Side, Thing, Way};
 
 const MOST_HOPS: usize = 8;
 /// The search gives up after looking at so many things.
@@ -62,6 +63,24 @@ impl GraphReader<'_> {
             places.insert(to, branches.len());
             branches.push(self.child(&branches[parent], parent, Side::Right, &link));
         }
-        Neighbourhood { branches }
+        let to_goal = |&end: &Thing| {
+            let link = self.link_summary(end, &self.link_between(end, goal)?);
+            Some(([*places.get(&end)?, *places.get(&goal)?], link))
+        };
+        let meetings = last.iter().take(MOST_ROUTES).skip(1).filter_map(to_goal).collect();
+        Neighbourhood { branches, meetings: Some(meetings) }
+    }
+
+    /// Also where only `to` knows of it, as a transfer does of the entities that it names.
+    fn link_between(&self, from: Thing, to: Thing) -> Option<Link> {
+        if let Some(back) = self.links(to).iter().find(|link| link.other == from) {
+            let way = match back.way {
+                Way::In => Way::Out,
+                Way::Out => Way::In,
+                same => same,
+            };
+            return Some(Link { other: to, way, ..back.clone() });
+        }
+        self.links(from).iter().find(|link| link.other == to).cloned()
     }
 }

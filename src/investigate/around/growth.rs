@@ -58,6 +58,8 @@ pub struct Branch {
     pub link: Option<LinkSummary>,
     /// Its links that lead to nothing in the tree, and have no fold.
     pub unshown: usize,
+    /// Whether one of those is telling.
+    pub has_more_to_tell: bool,
 }
 
 impl Branch {
@@ -73,6 +75,8 @@ impl Branch {
 /// Each parent stands before its children, which are in the order of their weight.
 pub struct Neighbourhood {
     pub branches: Vec<Branch>,
+    /// For the routes between two things, their further links. Otherwise a picture looks for those itself.
+    pub(super) meetings: Option<Vec<([usize; 2], LinkSummary)>>,
 }
 
 /// A branch whose links may come next.
@@ -121,12 +125,20 @@ impl GraphReader<'_> {
             frontiers.extend((!children.is_empty()).then_some((side, children)));
         }
         grower.count_unshown();
-        Neighbourhood { branches: grower.branches }
+        Neighbourhood { branches: grower.branches, meetings: None }
     }
 
     pub(super) fn root(&self, thing: Thing) -> Branch {
         let content = Content::Thing(self.summary(thing));
-        Branch { content, parent: 0, depth: 0, side: Side::Right, link: None, unshown: 0 }
+        Branch {
+            content,
+            parent: 0,
+            depth: 0,
+            side: Side::Right,
+            link: None,
+            unshown: 0,
+            has_more_to_tell: false,
+        }
     }
 
     /// `parent` is the place of the branch `from`.
@@ -138,6 +150,7 @@ impl GraphReader<'_> {
             side,
             link: from.thing().map(|thing| self.link_summary(thing, link)),
             unshown: 0,
+            has_more_to_tell: false,
         }
     }
 }
@@ -250,6 +263,7 @@ impl Grower<'_> {
                     side,
                     link: None,
                     unshown: 0,
+                    has_more_to_tell: false,
                 });
             }
         }
@@ -261,14 +275,16 @@ impl Grower<'_> {
         let has_fold = HashSet::<usize>::from_iter(folds.map(|fold| fold.parent));
         for (place, branch) in self.branches.iter_mut().enumerate() {
             let Some(summary) = branch.summary().filter(|_| !has_fold.contains(&place)) else { continue };
-            let is_unshown = |link: &&Link| !self.placed.contains(&link.other);
-            branch.unshown = match summary.tally {
+            let (thing, tally) = (summary.thing, summary.tally);
+            if tally.is_crowd && !self.growth.opened.contains_key(&thing) {
                 // Finding all links of a crowd takes long, and nearly all of them are not shown.
-                tally if tally.is_crowd && !self.growth.opened.contains_key(&summary.thing) => {
-                    tally.users.max(1)
-                }
-                _ => self.reader.links(summary.thing).iter().filter(is_unshown).count(),
-            };
+                branch.unshown = tally.users.max(1);
+                continue;
+            }
+            let links = self.reader.links(thing);
+            let mut unshown = links.iter().filter(|link| !self.placed.contains(&link.other));
+            branch.unshown = unshown.clone().count();
+            branch.has_more_to_tell = unshown.any(|link| link.weight >= TELLING);
         }
     }
 }

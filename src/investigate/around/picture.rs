@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::links::Link;
 use super::{Branch, GraphReader, LinkSummary, Neighbourhood, Side, Thing, Way};
 use crate::graph::{Direction, Node};
 use crate::investigate::diagram::{Diagram, DiagramLink};
@@ -20,7 +19,7 @@ impl GraphReader<'_> {
         rows: usize,
         attention: &BTreeMap<Node, f32>,
     ) -> Diagram<Branch> {
-        let branches = around.branches;
+        let Neighbourhood { branches, meetings } = around;
         let left =
             branches.iter().filter(|own| own.side == Side::Left).map(|own| own.depth).max().unwrap_or(0);
         let column = |own: &Branch| if own.side == Side::Left { left - own.depth } else { left + own.depth };
@@ -35,7 +34,7 @@ impl GraphReader<'_> {
             strength: link.and_then(|link| link.size).map_or(0.0, |size| (size / largest).min(1.0) as f32),
         };
         let highest = attention.values().copied().fold(f32::MIN_POSITIVE, f32::max);
-        let mut links: Vec<DiagramLink> = Vec::new();
+        let mut links = Vec::new();
         for (place, branch) in branches.iter().enumerate().skip(1) {
             let mut link = drawn([branch.parent, place], branch.link.as_ref());
             let node = branch.thing().and_then(|thing| thing.node(self.data())).filter(|_| branch.depth == 1);
@@ -43,21 +42,13 @@ impl GraphReader<'_> {
                 link.label = format!("{} {:.0}%", link.label, 100.0 * share).trim_start().to_owned();
                 link.strength = share / highest;
             }
-            // A fold has its elder sibling's arrow at their parent, which would otherwise get none.
-            if let Some(elder) =
-                links.last().filter(|elder| branch.link.is_none() && elder.ends[0] == branch.parent)
-            {
-                link.arrows[0] = elder.arrows[0];
-            }
             links.push(link);
         }
-        // With labels, these links would cost a hop's width.
-        let meetings = self.meetings(&branches, &columns, rows);
-        links.extend(
-            meetings
-                .iter()
-                .map(|(ends, link)| DiagramLink { label: String::new(), ..drawn(*ends, Some(link)) }),
-        );
+        for (ends, link) in meetings.unwrap_or_else(|| self.meetings(&branches, &columns, rows)) {
+            // Counts of use on so many lines would cost a hop's width.
+            let label = if link.way == Way::Neither { String::new() } else { link.label.clone() };
+            links.push(DiagramLink { label, ..drawn(ends, Some(&link)) });
+        }
         Diagram::new(branches.into_iter().zip(columns).collect(), links, rows)
     }
 
@@ -106,18 +97,5 @@ impl GraphReader<'_> {
             .take(most as usize)
             .map(|(ends, thing, link)| (*ends, self.link_summary(*thing, link)))
             .collect()
-    }
-
-    /// Also where only `to` knows of it, as a transfer does of the entities that it names.
-    pub(super) fn link_between(&self, from: Thing, to: Thing) -> Option<Link> {
-        if let Some(back) = self.links(to).iter().find(|link| link.other == from) {
-            let way = match back.way {
-                Way::In => Way::Out,
-                Way::Out => Way::In,
-                same => same,
-            };
-            return Some(Link { other: to, way, ..back.clone() });
-        }
-        self.links(from).iter().find(|link| link.other == to).cloned()
     }
 }

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{GraphReader, Thing};
-use crate::data::{AccountId, EntityValue, Ledger};
+use crate::data::{AccountId, EntityValue, Ledger, TransferId};
 use crate::graph::Node;
 use crate::workspace::verdicts::Verdict;
 
@@ -23,8 +23,7 @@ pub struct Tally {
     /// Among its transfers; or where accounts are scored, among its users or for itself.
     pub open_alerts: usize,
     pub frauds: usize,
-    /// The highest score among the same rows, if they have any.
-    pub score: Option<f32>,
+    pub verdict: Verdict,
     /// From 0 to 1: how much of it is under suspicion.
     pub risk: f32,
     /// Whether everyone shares it, as they do a shop, an exchange or a carrier's address. It then leads nowhere.
@@ -41,7 +40,14 @@ impl GraphReader<'_> {
     }
 
     pub(super) fn count(&self, thing: Thing) -> Tally {
-        let mut tally = self.ledger.map(|ledger| self.count_transfers(thing, ledger)).unwrap_or_default();
+        let among = |transfers| {
+            self.ledger.map(|ledger| self.count_transfers(thing, transfers, ledger)).unwrap_or_default()
+        };
+        let mut tally = among(self.transfers_of(thing));
+        if self.filter.period.is_some() {
+            // A shop is no rare thing on a quiet day.
+            tally.is_crowd = among(self.all_transfers_of(thing)).is_crowd;
+        }
         if let Thing::Row(node) = thing {
             let graph = self.data().graph_of(self.filter.relation);
             tally.transfers = graph.either().of(node).len();
@@ -51,13 +57,15 @@ impl GraphReader<'_> {
             if let Thing::Account(own) = thing { Some(EntityValue::of_account(ledger, own)) } else { None }
         };
         let entity = self.ledger.and_then(as_account).or_else(|| self.value_of(thing));
-        match entity.map(|entity| self.investigation.entity_verdict(&entity)) {
-            Some(Verdict::Fraud) => tally = Tally { risk: 1.0, is_crowd: false, ..tally },
-            Some(Verdict::Service) => tally.is_crowd = true,
+        tally.verdict = entity.map(|entity| self.investigation.entity_verdict(&entity)).unwrap_or_default();
+        match tally.verdict {
+            Verdict::Fraud => tally = Tally { risk: 1.0, is_crowd: false, ..tally },
+            Verdict::Service => tally.is_crowd = true,
             _ => {}
         }
         if let Some(node) = thing.node(self.data()) {
-            tally = Tally { open_alerts: 0, frauds: 0, score: None, ..tally };
+            let verdict = self.investigation.verdict_index.verdict(node);
+            tally = Tally { open_alerts: 0, frauds: 0, verdict, ..tally };
             let level = self.investigation.scoring().level(self.investigation.scoring().score(node));
             tally.risk = if self.add_row(node, &mut tally) { 1.0 } else { level.max(0.0) / 2.0 };
         }
@@ -66,10 +74,6 @@ impl GraphReader<'_> {
 
     /// Says whether the row is a suspect.
     fn add_row(&self, node: Node, tally: &mut Tally) -> bool {
-        let score = self.investigation.scoring().score(node);
-        if !score.is_nan() {
-            tally.score = Some(tally.score.map_or(score, |highest| highest.max(score)));
-        }
         let is_suspect = self.is_suspect(node);
         if is_suspect {
             tally.frauds += usize::from(self.investigation.is_risk(node));
@@ -78,8 +82,7 @@ impl GraphReader<'_> {
         is_suspect
     }
 
-    fn count_transfers(&self, thing: Thing, ledger: &Ledger) -> Tally {
-        let transfers = self.transfers_of(thing);
+    fn count_transfers(&self, thing: Thing, transfers: Vec<TransferId>, ledger: &Ledger) -> Tally {
         let scores_transfers = self.data().transfer_ledger().is_some();
         let mut tally = Tally { transfers: transfers.len(), ..Tally::default() };
         let mut is_suspect: HashMap<AccountId, bool> = HashMap::new();

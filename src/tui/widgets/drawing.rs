@@ -1,7 +1,7 @@
 //! Draws a diagram with box-drawing characters.
 //!
 //! Between two columns lies a gutter. The links that share an end run along one upright there, and each upright has a
-//! lane. Lines that only cross are not joined.
+//! lane. Lines that only cross are not joined. Where that is not enough, each upright has the tint of its own node's line.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use unicode_width::UnicodeWidthStr;
 use super::Canvas;
 use super::gutter::{End, Gutter, Step};
 use crate::investigate::diagram::{Diagram, Place};
-use crate::tui::theme::{BORDER, FAINT};
+use crate::tui::theme::{BORDER, FAINT, TINTS};
 
 const UP: u8 = 1;
 const DOWN: u8 = 2;
@@ -32,6 +32,7 @@ pub struct Drawing {
     /// For each item.
     pub labels: Vec<Rect>,
     cells: BTreeMap<(u16, u16), u8>,
+    tints: BTreeMap<(u16, u16), usize>,
     /// For each link, its cells, and the texts that lie on them.
     paths: Vec<Vec<Position>>,
     texts: Vec<(usize, Position, String)>,
@@ -46,6 +47,7 @@ impl Drawing {
             height: layout.rows as u16,
             labels: vec![Rect::default(); layout.places.len()],
             cells: BTreeMap::new(),
+            tints: BTreeMap::new(),
             paths: vec![Vec::new(); layout.routes.len()],
             texts: Vec::new(),
         };
@@ -75,7 +77,10 @@ impl Drawing {
         start: u16,
         line_start: impl Fn(usize) -> u16,
     ) {
-        let labels = gutter.labelled_ends(|link| !diagram.links[link].label.is_empty());
+        let has_label = |link: usize| {
+            self.texts.iter().any(|(own, _, text)| *own == link && *text == diagram.links[link].label)
+        };
+        let labels = gutter.labelled_ends(|link| !diagram.links[link].label.is_empty() && !has_label(link));
         let label_width = |is_right: bool| {
             let own = labels.iter().filter(|(_, end)| end.is_right == is_right);
             own.map(|&(link, _)| diagram.links[link].label.width() as u16).max().unwrap_or(0)
@@ -84,26 +89,39 @@ impl Drawing {
         let lane_width = if gutter.lanes <= 3 { 2 } else { 1 };
         let after_lanes = first_lane + (gutter.lanes as u16 - 1) * lane_width + 1;
         let last = after_lanes + label_width(true).max(1);
-        for (step, &lane) in gutter.steps.iter().zip(&gutter.lane_of) {
+        let is_tangled = gutter.is_tangled();
+        let mut owners = gutter.owner_of.clone();
+        owners.sort_by_key(|end| end.row);
+        owners.dedup();
+        for ((step, &lane), &owner) in gutter.steps.iter().zip(&gutter.lane_of).zip(&gutter.owner_of) {
             let upright = first_lane + lane as u16 * lane_width;
+            let [from, to] = step.ends.map(|end| end.row);
+            let mut owned = Vec::from_iter((from.min(to)..=from.max(to)).map(|row| (upright, row as u16)));
             for end in step.ends {
                 let (cells, way) = match end.is_right {
                     true => (upright + 1..last + 1 + u16::from(!end.is_item), RIGHT),
                     false => (line_start(end.row)..upright, LEFT),
                 };
+                owned.extend(cells.clone().filter(|_| end == owner).map(|x| (x, end.row as u16)));
                 cells.for_each(|x| self.join(step.link, x, end.row, LEFT | RIGHT));
                 self.join(step.link, upright, end.row, way | TURN);
             }
-            let [from, to] = step.ends.map(|end| end.row);
             for row in from.min(to)..from.max(to) {
                 self.join(step.link, upright, row, DOWN);
                 self.join(step.link, upright, row + 1, UP);
             }
+            if let Some(tint) = owners.iter().position(|&own| own == owner).filter(|_| is_tangled) {
+                // An upright keeps its tint where another's line passes it.
+                owned.into_iter().for_each(|cell| match cell.0 == upright {
+                    true => _ = self.tints.insert(cell, tint),
+                    false => _ = self.tints.entry(cell).or_insert(tint),
+                });
+            }
         }
         let at = |x: u16, end: End| Position::new(x, end.row as u16);
-        for (link, end) in gutter.arrow_ends() {
-            let (x, arrow) = if end.is_right { (last, "▶") } else { (line_start(end.row), "◀") };
-            self.texts.push((link, at(x, end), arrow.to_owned()));
+        for (link, end, points_right) in gutter.arrows() {
+            let x = if end.is_right { last } else { line_start(end.row) };
+            self.texts.push((link, at(x, end), if points_right { "▶" } else { "◀" }.to_owned()));
         }
         for (link, end) in labels {
             let label = &diagram.links[link].label;
@@ -132,12 +150,10 @@ impl Drawing {
         let whole = Rect::new(0, 0, self.width, self.height);
         let mut picture = Buffer::empty(whole);
         for (&place, &ways) in &self.cells {
+            let style = self.tints.get(&place).map_or(BORDER, |tint| TINTS[tint % TINTS.len()]);
             let only_crosses = ways == UP | DOWN | LEFT | RIGHT;
             let symbol = if only_crosses { "│" } else { JOINTS[usize::from(ways & !TURN)] };
-            picture
-                .cell_mut(place)
-                .into_iter()
-                .for_each(|cell| _ = cell.set_symbol(symbol).set_style(BORDER));
+            picture.cell_mut(place).into_iter().for_each(|cell| _ = cell.set_symbol(symbol).set_style(style));
         }
         for (link, path) in self.paths.iter().enumerate() {
             let Some(style) = style_of(link) else { continue };
@@ -187,11 +203,13 @@ fn steps<Item>(diagram: &Diagram<Item>, column: usize) -> Vec<Step> {
             End { is_right: own > column, row, is_item: index == 0 || index + 1 == route.len() }
         };
         let [first, last] = diagram.links[link].arrows;
+        let [start, finish] = [route[0], route[route.len() - 1]].map(|place| place.column);
+        let runs_back = (first && start < finish) || (last && finish < start);
         for index in
             (1..route.len()).filter(|&index| route[index - 1].column.min(route[index].column) == column)
         {
             let arrows = [first && index == 1, last && index + 1 == route.len()];
-            steps.push(Step { link, ends: [end(index - 1), end(index)], arrows });
+            steps.push(Step { link, ends: [end(index - 1), end(index)], arrows, runs_back });
         }
     }
     steps

@@ -16,12 +16,16 @@ pub struct Step {
     pub ends: [End; 2],
     /// Whether an arrow points at each end.
     pub arrows: [bool; 2],
+    /// Whether its link has an arrow at its left end, against the usual way of reading.
+    pub runs_back: bool,
 }
 
 pub struct Gutter {
     pub steps: Vec<Step>,
     /// For each step, the lane of its upright, from the left.
     pub lane_of: Vec<usize>,
+    /// For each step, the end that all links on its upright share.
+    pub owner_of: Vec<End>,
     pub lanes: usize,
     /// The places of the steps that have each end.
     by_end: BTreeMap<End, Vec<usize>>,
@@ -29,6 +33,7 @@ pub struct Gutter {
 
 /// Steps that share an end, and so an upright.
 struct Bundle {
+    owner: End,
     steps: Vec<usize>,
     ends: BTreeSet<End>,
 }
@@ -63,6 +68,7 @@ impl Gutter {
         let mut waiting = bundles(&steps, by_end.clone());
         let mut laid: Vec<(Bundle, usize)> = Vec::new();
         let mut lane_of = vec![0; steps.len()];
+        let mut owner_of = Vec::from_iter(steps.iter().map(|step| step.ends[0]));
         let before = |waiting: &[Bundle], place: usize| {
             waiting.iter().filter(|other| other.must_precede(&waiting[place])).count()
         };
@@ -73,42 +79,64 @@ impl Gutter {
             let is_free =
                 |lane: &usize| laid.iter().all(|(other, own)| own != lane || !other.overlaps(&bundle));
             let lane = (first.unwrap_or(0)..).find(is_free).unwrap_or(0);
-            bundle.steps.iter().for_each(|&step| lane_of[step] = lane);
+            for &step in &bundle.steps {
+                lane_of[step] = lane;
+                owner_of[step] = bundle.owner;
+            }
             laid.push((bundle, lane));
         }
         let lanes = lane_of.iter().max().map_or(0, |last| last + 1);
-        Self { steps, lane_of, lanes, by_end }
+        Self { steps, lane_of, owner_of, lanes, by_end }
     }
 
-    /// The ends at which all links arrive, each with one of those links.
-    pub fn arrow_ends(&self) -> impl Iterator<Item = (usize, End)> {
-        let arrives = |step: &Step, end: End| {
-            step.ends.iter().zip(step.arrows).any(|(own, arrow)| arrow && *own == end)
-        };
-        let ends = self
-            .by_end
-            .iter()
-            .filter(move |(end, steps)| steps.iter().all(|&step| arrives(&self.steps[step], **end)));
-        ends.map(|(end, steps)| (self.steps[steps[0]].link, *end))
+    /// Whether one end lies on two uprights, so that the lines alone could be read as links that do not exist.
+    pub fn is_tangled(&self) -> bool {
+        self.by_end
+            .values()
+            .any(|steps| steps.iter().any(|&step| self.owner_of[step] != self.owner_of[steps[0]]))
     }
 
-    /// For each link that wants a label, an item's end that it has to itself, if any.
+    /// The ends that get an arrow, each with a link and whether it points right. An end has one if any link arrives
+    /// there. A link that runs back has another where it runs alone.
+    pub fn arrows(&self) -> Vec<(usize, End, bool)> {
+        let mut arrows = Vec::new();
+        for step in &self.steps {
+            for (end, arrives) in step.ends.into_iter().zip(step.arrows) {
+                if arrives {
+                    arrows.push((step.link, end, end.is_right));
+                } else if step.runs_back && end.is_right && self.is_alone_at(end) {
+                    arrows.push((step.link, end, false));
+                }
+            }
+        }
+        arrows
+    }
+
+    fn is_alone_at(&self, end: End) -> bool {
+        self.by_end[&end].len() == 1
+    }
+
+    /// For each link that wants a label, an end that it has to itself, if any.
     pub fn labelled_ends(&self, wants_label: impl Fn(usize) -> bool) -> Vec<(usize, End)> {
-        let own_end = |step: &Step| {
-            let ends = step.ends.into_iter().rev();
-            let mut usable = ends.filter(|end| end.is_item && self.by_end[end].len() == 1);
-            Some((step.link, usable.next().filter(|_| wants_label(step.link))?))
-        };
-        self.steps.iter().filter_map(own_end).collect()
+        let own_end =
+            |step: &Step| Some((step.link, step.ends.into_iter().rfind(|&end| self.is_alone_at(end))?));
+        self.steps.iter().filter(|step| wants_label(step.link)).filter_map(own_end).collect()
     }
 }
 
 /// The end that most steps share takes them all, and so on, which leaves few uprights.
 fn bundles(steps: &[Step], mut by_end: BTreeMap<End, Vec<usize>>) -> Vec<Bundle> {
     let mut bundles = Vec::new();
-    while let Some(own) = by_end.values().max_by_key(|own| own.len()).filter(|own| !own.is_empty()).cloned() {
+    while let Some((&owner, own)) =
+        by_end.iter().max_by_key(|(_, own)| own.len()).filter(|(_, own)| !own.is_empty())
+    {
+        let own = own.clone();
         by_end.values_mut().for_each(|others| others.retain(|step| !own.contains(step)));
-        bundles.push(Bundle { ends: own.iter().flat_map(|&step| steps[step].ends).collect(), steps: own });
+        bundles.push(Bundle {
+            owner,
+            ends: own.iter().flat_map(|&step| steps[step].ends).collect(),
+            steps: own,
+        });
     }
     bundles
 }

@@ -72,10 +72,14 @@ fn the_graph_hides_kinds_narrows_its_period_and_connects_two_marks() {
     let sandbox = Sandbox::new();
     let mut driver = shop(&sandbox);
     driver.press("2");
-    assert!(!driver.press("KHide card\n").contains("G4"));
+    let without_cards = driver.press("KHide card\n");
+    assert!(without_cards.contains("without card") && !without_cards.contains("G4"), "{without_cards}");
     assert_has(&driver.press("KShow card\n"), &["G4"]);
     let narrowed = driver.press("/2025-03-01 to 2025-03-02\n");
-    assert!(narrowed.contains("gang-1 2●") && !narrowed.contains("G2"), "{narrowed}");
+    assert!(
+        narrowed.contains("gang-1 2●") && narrowed.contains("S0 +2") && !narrowed.contains("G2"),
+        "{narrowed}"
+    );
     assert_has(&driver.press("/\x15soon\n"), &["a date such as"]);
     driver.press("\x15\n");
 

@@ -235,7 +235,6 @@ impl EntityTree {
             && !summary.tally.is_crowd;
         after
             .splice(..0, is_shared.then(|| Span::styled(format!(" {}●", count(summary.tally.users)), FAINT)));
-        after.extend(things::verdict_span(cx, summary));
         let node = |branch: &Branch| branch.thing()?.node(cx.data());
         let ends = node(branch).zip(node(&self.branches()[branch.parent])).filter(|_| row.depth > 0);
         after.extend(

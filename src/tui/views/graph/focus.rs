@@ -81,7 +81,10 @@ impl Focus {
     pub fn describe(&self, cx: &Context) -> String {
         let relation = self.filter.relation.and_then(|place| Self::relations(cx).into_iter().nth(place));
         let period = if self.period.is_empty() { "all history" } else { &self.period };
+        let toggled = self.filter.toggled_kinds.iter().filter_map(|&place| drawn_kinds(cx).get(place));
+        let hidden = Vec::from_iter(toggled.filter(|kind| kind.is_usual).map(|kind| kind.noun.as_str()));
         let parts = [
+            (!hidden.is_empty()).then(|| format!("without {}", hidden.join(", "))),
             cx.data().ledger().and_then(|ledger| ledger.times.as_ref()).map(|_| period.to_owned()),
             relation.map(|name| format!("only {}", cut(&name, 20))),
             self.filter

@@ -262,7 +262,7 @@ impl Component for GraphView {
         let [panes, caption] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(1 + u16::from(is_ledger))]).areas(area);
         let beside_border = Rect { x: caption.x + 2, width: caption.width.saturating_sub(2), ..caption };
-        let tree_width = match (area.width >= BOTH_FIT, self.pane) {
+        let tree_width = match (area.width >= BOTH_FIT && self.focus.connected().is_none(), self.pane) {
             (true, _) => (u32::from(area.width) * if is_ledger { 39 } else { 31 } / 100).min(84) as u16,
             (false, Scope::Tree) => area.width,
             (false, _) => 0,

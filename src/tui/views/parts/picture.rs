@@ -93,13 +93,20 @@ impl Picture {
         }
     }
 
-    fn fitted(data: &Dataset, diagram: Diagram<Branch>, width: u16) -> Self {
-        let draw = |name_width: usize| {
+    /// Where it is too wide, the links by which branches meet again lose their labels.
+    fn fitted(data: &Dataset, mut diagram: Diagram<Branch>, width: u16) -> Self {
+        let draw = |diagram: &Diagram<Branch>, name_width: usize| {
             let widths = diagram.items.iter().map(|branch| things::label_width(data, branch, name_width));
-            (Drawing::new(&diagram, &Vec::from_iter(widths)), name_width)
+            (Drawing::new(diagram, &Vec::from_iter(widths)), name_width)
         };
-        let fitting = NAME_WIDTHS.into_iter().map(draw).find(|(drawing, _)| drawing.width <= width);
-        let (drawing, name_width) = fitting.unwrap_or_else(|| draw(NAME_WIDTHS[2]));
+        let fitting = NAME_WIDTHS
+            .into_iter()
+            .map(|own| draw(&diagram, own))
+            .find(|(drawing, _)| drawing.width <= width);
+        let (drawing, name_width) = fitting.unwrap_or_else(|| {
+            diagram.links[diagram.items.len() - 1..].iter_mut().for_each(|link| link.label.clear());
+            draw(&diagram, NAME_WIDTHS[2])
+        });
         Self { diagram, drawing, name_width }
     }
 

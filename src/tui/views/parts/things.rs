@@ -19,10 +19,6 @@ const SHOP_GLYPH: &str = "◇";
 /// ` .97`.
 const SCORE_WIDTH: usize = 4;
 
-fn verdict_on(cx: &Context, summary: &Summary) -> Verdict {
-    summary.entity.as_ref().map_or(Verdict::None, |entity| cx.investigation.entity_verdict(entity))
-}
-
 /// With its space. A row with a score has the glyph of its label, and anything else that of its kind.
 pub fn glyph(cx: &Context, summary: &Summary) -> Span<'static> {
     let symbol = match (summary.thing.node(cx.data()), summary.thing) {
@@ -31,7 +27,7 @@ pub fn glyph(cx: &Context, summary: &Summary) -> Span<'static> {
         _ if summary.noun == "account" || summary.noun == summary.user_noun => ACCOUNT_GLYPH,
         _ => SHOP_GLYPH,
     };
-    let style = match (verdict_on(cx, summary), summary.tally) {
+    let style = match (summary.tally.verdict, summary.tally) {
         (Verdict::None, tally) if tally.is_crowd => FAINT,
         (Verdict::None, tally) if tally.frauds > 0 => cx.theme.fraud(),
         (Verdict::None, tally) if tally.open_alerts > 0 => WARNING,
@@ -53,25 +49,29 @@ fn counts(summary: &Summary) -> [String; 3] {
     }
 }
 
-/// Its score, or else its counts.
+fn verdict_text(summary: &Summary) -> String {
+    match summary.tally.verdict {
+        Verdict::None => String::new(),
+        verdict => format!(" {}", verdict.name().to_uppercase()),
+    }
+}
+
+fn verdict_span(cx: &Context, summary: &Summary) -> Span<'static> {
+    Span::styled(verdict_text(summary), cx.theme.verdict(summary.tally.verdict))
+}
+
+/// Its score or else its counts, and its verdict.
 pub fn badges(cx: &Context, summary: &Summary) -> Vec<Span<'static>> {
-    match summary.thing.node(cx.data()) {
+    let mut spans = match summary.thing.node(cx.data()) {
         Some(node) => vec![cx.score_span(node)],
         None => counts(summary)
             .into_iter()
             .zip([FAINT, cx.theme.fraud(), WARNING])
             .map(|(text, style)| Span::styled(text, style))
             .collect(),
-    }
-}
-
-pub fn verdict_span(cx: &Context, summary: &Summary) -> Option<Span<'static>> {
-    let verdict = match summary.thing.node(cx.data()) {
-        Some(node) => cx.investigation.verdict_index.verdict(node),
-        None => verdict_on(cx, summary),
     };
-    (verdict != Verdict::None)
-        .then(|| Span::styled(format!(" {}", verdict.name().to_uppercase()), cx.theme.verdict(verdict)))
+    spans.push(verdict_span(cx, summary));
+    spans
 }
 
 pub fn name_style(summary: &Summary, marks: &[Thing]) -> Style {
@@ -89,6 +89,10 @@ fn fold_texts(links: usize, suspects: usize) -> [String; 2] {
     ]
 }
 
+fn onward(branch: &Branch) -> &'static str {
+    if branch.has_more_to_tell { " ›" } else { "" }
+}
+
 /// `▣ 7f3a ▲9 !3`, or `+11 more`.
 pub fn label(cx: &Context, branch: &Branch, name_width: usize, marks: &[Thing]) -> Vec<Span<'static>> {
     match &branch.content {
@@ -99,7 +103,8 @@ pub fn label(cx: &Context, branch: &Branch, name_width: usize, marks: &[Thing]) 
             .collect(),
         Content::Thing(summary) => {
             let name = Span::styled(cx.ids.short(&summary.name, name_width), name_style(summary, marks));
-            [vec![glyph(cx, summary), name], badges(cx, summary)].concat()
+            [vec![glyph(cx, summary), name], badges(cx, summary), vec![Span::styled(onward(branch), ACCENT)]]
+                .concat()
         }
     }
 }
@@ -114,7 +119,10 @@ pub fn label_width(data: &Dataset, branch: &Branch, name_width: usize) -> usize 
             } else {
                 counts(summary).concat().width()
             };
-            2 + printable(&summary.name).width().min(name_width) + badges
+            2 + printable(&summary.name).width().min(name_width)
+                + badges
+                + verdict_text(summary).len()
+                + onward(branch).width()
         }
     }
 }
@@ -160,7 +168,7 @@ pub fn caption(cx: &Context, branches: &[Branch], place: usize) -> Vec<Line<'sta
     let plain = |text: String| printable(&text).into_owned();
     let mut first =
         vec![glyph(cx, summary), Span::styled(plain(format!("{} {}", summary.noun, summary.name)), STRONG)];
-    first.extend(verdict_span(cx, summary).filter(|_| summary.thing.node(cx.data()).is_none()));
+    first.extend(summary.thing.node(cx.data()).is_none().then(|| verdict_span(cx, summary)));
     first.push(Span::raw(plain(format!(" · {}", summary.facts))));
     let attention = summary.thing.node(cx.data()).and_then(|node| cx.explanation()?.attention_on(node));
     first.extend(attention.map(|text| Span::styled(format!(" · {text}"), WARNING)));
