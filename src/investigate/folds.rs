@@ -31,6 +31,8 @@ pub struct Queue {
     pub at_stake: Option<Total>,
     /// Whether any row is a ring.
     pub has_rings: bool,
+    /// The most members that a row has; zero if nothing is folded.
+    pub largest_fold: usize,
 }
 
 /// Several alerts, with all that their row shows.
@@ -109,7 +111,10 @@ impl Queue {
     }
 
     fn add(&mut self, fold: Fold) {
-        self.has_rings |= fold.tie.is_some() && !fold.is_unfolded;
+        if !fold.is_unfolded {
+            self.has_rings |= fold.tie.is_some();
+            self.largest_fold = self.largest_fold.max(fold.members.len());
+        }
         self.places.extend(fold.members.iter().map(|&node| (node, self.folds.len())));
         self.folds.push(fold);
     }

@@ -136,10 +136,7 @@ impl<'a> RingSearch<'a> {
             members: places.iter().map(|&place| self.flags[place]).collect(),
             ties: self.ties(places, &bonds_by_flag),
         };
-        let all = Vec::from_iter(rings.iter().map(ring));
-        let numbers =
-            (1..).zip(&all).flat_map(|(number, ring)| ring.members.iter().map(move |&node| (node, number)));
-        Rings { numbers: numbers.collect(), all }
+        Rings::new(rings.iter().map(ring).collect())
     }
 
     /// Of the flags in these places. What one account has to itself is named only if the ring has nothing else.

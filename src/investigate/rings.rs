@@ -7,9 +7,9 @@ use crate::graph::Node;
 #[derive(Default)]
 pub struct Rings {
     /// From 1.
-    pub(super) numbers: HashMap<Node, u32>,
+    numbers: HashMap<Node, u32>,
     /// In the order of their highest scores.
-    pub(super) all: Vec<Ring>,
+    all: Vec<Ring>,
 }
 
 pub struct Ring {
@@ -29,6 +29,12 @@ pub struct Tie {
 }
 
 impl Rings {
+    pub(super) fn new(all: Vec<Ring>) -> Self {
+        let numbers =
+            (1..).zip(&all).flat_map(|(number, ring)| ring.members.iter().map(move |&node| (node, number)));
+        Self { numbers: numbers.collect(), all }
+    }
+
     pub fn number(&self, node: Node) -> Option<u32> {
         self.numbers.get(&node).copied()
     }
@@ -40,6 +46,15 @@ impl Rings {
     /// The node's ring, itself included; empty if it is in none.
     pub fn members(&self, node: Node) -> &[Node] {
         self.of(node).map_or(&[], |ring| &ring.members)
+    }
+
+    /// The same rings under their members' numbers in other data, without those that are gone.
+    pub fn renumbered(&self, new_number: impl Fn(Node) -> Option<Node>) -> Self {
+        let renumber = |ring: &Ring| Ring {
+            members: ring.members.iter().copied().filter_map(&new_number).collect(),
+            ties: ring.ties.clone(),
+        };
+        Self::new(self.all.iter().map(renumber).collect())
     }
 
     /// Keeps only the first of each ring.

@@ -71,9 +71,9 @@ impl App {
                     .filter(|shown| members.contains(shown));
                 self.carry_out(Message::follow_funds(shown.unwrap_or(members[0])))
             }
-            (Action::ShowMembers, _) if !nodes.is_empty() => self.open(MemberList::new(nodes, None)),
+            (Action::ShowMembers, _) if !nodes.is_empty() => self.open(MemberList::new(nodes, None, cx)),
             (Action::AddToCase, _) if nodes.len() > 1 => {
-                self.open(MemberList::new(nodes, Some(Purpose::AddToCase)))
+                self.open(MemberList::new(nodes, Some(Purpose::AddToCase), cx))
             }
             (Action::AddToCase, _) if !members.is_empty() => self.carry_out(Message::AddToCase(
                 members.into_iter().map(|member| Evidence::of(cx.data(), member)).collect(),
@@ -86,6 +86,8 @@ impl App {
             (
                 Action::Judge(_)
                 | Action::ShowMembers
+                | Action::AddToCase
+                | Action::FollowFunds
                 | Action::Note
                 | Action::Snooze
                 | Action::Report
@@ -103,7 +105,7 @@ impl App {
         let cx = self.shared.context();
         // A marked row may be out of sight.
         if self.views.get(self.view).node_in_hand(&cx).is_none_or(|node| nodes != [node]) {
-            self.open(MemberList::new(nodes, Some(Purpose::Judge(verdict))));
+            self.open(MemberList::new(nodes, Some(Purpose::Judge(verdict)), &cx));
         } else if self.view == View::Queue && self.views.queue.has_lost_subject(&cx) {
             let question = format!(
                 "The selected row has left the list. Give the verdict {} to {}?",

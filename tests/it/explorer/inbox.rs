@@ -15,7 +15,7 @@ fn a_fold_asks_first_and_a_note_goes_to_the_row_that_was_judged() {
     };
     assert_has(
         &driver.press("f"),
-        &["Give the verdict fraud to 3 payments by customer:1, with 2,461", "│ EUR at stake?"],
+        &["Give the verdict fraud to 3 payments by customer:1, with 2,461 EUR at stake?"],
     );
     driver.press("n");
     assert!(verdicts().is_empty());

@@ -85,8 +85,8 @@ fn the_queue_sorts_filters_marks_and_undoes() {
     sandbox.run(&format!("verdict data {chosen} unsure"));
     driver.wait_for("UNSURE");
 
-    driver.press(&format!("aoE\x15{}\n", sandbox.path("queue.csv").display()));
-    assert_eq!(sandbox.read("queue.csv"), sandbox.run("flagged data --rings --sort fee_rate"));
+    driver.press(&format!("aE\x15{}\n", sandbox.path("queue.csv").display()));
+    assert_eq!(sandbox.read("queue.csv"), sandbox.run("flagged data --sort fee_rate"));
 }
 
 #[test]

@@ -35,12 +35,12 @@ fn ordinary(row: usize) -> String {
 }
 
 /// A payment to `m3` through the carrier, without a label.
-fn suspect(id: &str, minute: usize, status: &str, device: &str, mail: &str) -> String {
+pub fn suspect(id: &str, minute: usize, status: &str, device: &str, mail: &str) -> String {
     format!("{id},{},x{id},m3,100,{status},{device},{mail},{CARRIER},,NG,\n", time(minute))
 }
 
 /// The gang `a` shares a device, the gang `b` a mailbox, and `z` only the shop and the carrier.
-fn shop() -> Sandbox {
+pub fn shop() -> Sandbox {
     let sandbox = Sandbox::new();
     let mut text = HEADER.to_owned() + &String::from_iter((0..600).map(ordinary));
     for n in 0..4 {
@@ -165,7 +165,7 @@ fn a_rules_precision_leaves_out_young_frauds_with_their_young_siblings() {
     );
 }
 
-fn rings(sandbox: &Sandbox) -> BTreeSet<String> {
+pub fn rings(sandbox: &Sandbox) -> BTreeSet<String> {
     let mut members: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     let command = "flagged t.csv --scores scores.csv --threshold 0.5 --columns id,ring";
     for row in rows(&sandbox.run(command)).into_iter().filter(|row| !row["ring"].is_empty()) {
@@ -290,12 +290,30 @@ fn the_command_lists_the_kinds_and_shows_one_entity() {
 }
 
 #[test]
-fn the_search_finds_an_entity_and_lists_its_transfers() {
+fn the_search_opens_an_entity_from_which_one_goes_on_and_back() {
     let sandbox = shop();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
     assert_has(&driver.press(":bo@te"), &["k2_mailbox", "bo@temp.example", "4 transfers"]);
-    assert_has(&driver.press("\n"), &["k2_mailbox = bo@temp.example"]);
-    assert!(driver.subject().starts_with('b'));
+    let sheet = ["╭ k2_mailbox bo@temp.example ", "Used by 4 ", "4 open alerts", "400 in 4 ", "dev_b3"];
+    assert_has(&driver.press("\n"), &sheet);
+    // Its four payments lie within a quarter of an hour.
+    assert_has(&driver.settle(), &["2026-01-09 08:01", "┴08:10", "2026-01-09 08:16"]);
+    assert_has(&driver.press("\t\tj\n"), &["╭ xb1 ", "Counterparties", "dev_b1"]);
+    assert_has(&driver.press("\t\t\t\n"), &["╭ k2_mailbox bo@temp.example "]);
+    assert_has(&driver.press("[["), &sheet);
+    assert_has(&driver.press("]"), &["╭ xb1 "]);
+    assert_has(&driver.press("l"), &["1 rows", "sender = xb1"]);
+    assert_has(&driver.press(":k1 gang\nl"), &["4 rows", "k1 = dev_gang"]);
+    assert!(driver.subject().starts_with('a'));
+    assert_has(&driver.press(":land=NG\n"), &["╭ land NG ", "Used by 9 "]);
+    for keys in ["", "\t\t", "\t"] {
+        driver.press(keys);
+        for (width, height) in (1..170).step_by(7).flat_map(|width| [1, 3, 8, 24, 45].map(|own| (width, own)))
+        {
+            driver.resize(width, height);
+            assert_eq!(driver.draw().lines().count(), usize::from(height));
+        }
+    }
 }
 
 #[test]

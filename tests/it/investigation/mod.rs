@@ -3,8 +3,10 @@
 mod cases;
 mod chains;
 mod entities;
+mod entity_verdicts;
 mod funds;
 mod money;
 mod patterns;
 mod reasons;
+mod rings;
 mod screening;

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::list::{ListLine, MemberList, Purpose};
-use crate::data::{AccountId, Entity, Label, Ledger, TransferId};
+use crate::data::{AccountId, Entity, Label, Ledger, Part, TransferId};
 use crate::graph::Node;
 use crate::text::{count, counted, cut, pad, printable};
 use crate::tui::action::Scope;
@@ -12,15 +12,13 @@ use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, FAINT, HEADING, PLAIN, STRONG, WARNING};
 use crate::tui::views::parts::money::{amount_of, amount_width, short_time, time_width};
 use crate::tui::views::standing;
-use crate::tui::widgets::{Canvas, centred, paragraph};
+use crate::tui::widgets::{Canvas, paragraph};
 
-const MOST_WIDTH: u16 = 150;
 /// For the tick, the score, the standing and the sender's count of transfers.
 const FIXED_WIDTH: usize = 2 + 15 + 6;
-const ENTITY_WIDTH: usize = 16;
+const ENTITY_WIDTHS: (usize, usize) = (16, 30);
 
-pub fn draw(cx: &Context, canvas: &mut Canvas, body: Rect, list: &MemberList) {
-    let area = centred(body, body.width.min(MOST_WIDTH), body.height);
+pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, list: &MemberList) {
     let inner = canvas.overlay(area, Line::styled("Members", STRONG), Scope::Members);
     let width = usize::from(inner.width);
     let offered = list.lines.len() - list.groups.len() - list.ticked.len();
@@ -47,7 +45,7 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, body: Rect, list: &MemberList) {
                 spans.extend(standing(cx, node));
                 match &table {
                     Some(table) => spans.extend(table.cells(cx, TransferId::of_node(node), is_ticked)),
-                    None => spans.extend(node_cells(cx, node)),
+                    None => spans.extend(node_cells(cx, node, width)),
                 }
                 Line::from(spans)
             }
@@ -88,8 +86,9 @@ fn question(cx: &Context, list: &MemberList) -> String {
 }
 
 /// An account, or a node of a graph.
-fn node_cells(cx: &Context, node: Node) -> Vec<Span<'static>> {
-    let id = Span::raw(pad(&cx.id(node, cx.ids.node_width), cx.ids.node_width + 2));
+fn node_cells(cx: &Context, node: Node, width: usize) -> Vec<Span<'static>> {
+    let id_width = cx.ids.node_width.min(width / 4);
+    let id = Span::raw(pad(&cx.id(node, id_width), id_width + 2));
     let about = cx.data().account_ledger().map(|ledger| {
         let account = AccountId::of_node(node);
         let name = ledger.name_of(account).map(|name| format!("{name}, ")).unwrap_or_default();
@@ -107,6 +106,7 @@ struct TransferTable<'a> {
     party_width: usize,
     /// As many of the personal kinds as fit.
     kinds: Vec<Entity>,
+    entity_width: usize,
 }
 
 impl<'a> TransferTable<'a> {
@@ -115,16 +115,23 @@ impl<'a> TransferTable<'a> {
         let money_width = ledger.amounts.as_ref().map_or(0, |_| amount_width(ledger));
         let room = width.saturating_sub(FIXED_WIDTH + time_width + money_width);
         let party_width = (room / 2).saturating_sub(1).clamp(8, cx.ids.account_width.clamp(8, 24));
-        let fitting = room.saturating_sub(2 * (party_width + 1)) / (ENTITY_WIDTH + 1);
-        let kinds = cx.investigation.kinds.if_ready().iter().filter(|kind| kind.is_personal);
-        let kinds = kinds.take(fitting).map(|kind| kind.entity.clone()).collect();
-        Self { ledger, time_width, money_width, party_width, kinds }
+        let room = room.saturating_sub(2 * (party_width + 1));
+        let personal = cx.investigation.kinds.if_ready().iter().filter(|kind| kind.is_personal);
+        let mut kinds = Vec::from_iter(personal.map(|kind| kind.entity.clone()));
+        // A mail address shows its mailbox.
+        let is_repeated = |kind: &Entity, all: &[Entity]| matches!(&kind.0[..], [Part::Mailbox(column)] if all.contains(&Part::Column(column.clone()).into()));
+        let all = kinds.clone();
+        kinds.retain(|kind| !is_repeated(kind, &all));
+        kinds.truncate(room / (ENTITY_WIDTHS.0 + 1));
+        let entity_width = (room / kinds.len().max(1)).saturating_sub(1).min(ENTITY_WIDTHS.1);
+        Self { ledger, time_width, money_width, party_width, kinds, entity_width }
     }
 
     fn heading(&self, cx: &Context) -> Line<'static> {
         let words = cx.investigation.vocabulary();
         let fitted = |name: &str, width: usize| pad(&cut(name, width), width + 1);
-        let kinds = String::from_iter(self.kinds.iter().map(|kind| fitted(&kind.to_string(), ENTITY_WIDTH)));
+        let kinds =
+            String::from_iter(self.kinds.iter().map(|kind| fitted(&kind.to_string(), self.entity_width)));
         let text = format!(
             "{}{}{:>money_width$} {} has {}{kinds}",
             pad("  score", 16),
@@ -157,7 +164,10 @@ impl<'a> TransferTable<'a> {
         ];
         for kind in &self.kinds {
             let value = kind.cells(ledger).and_then(|cells| cells.value(transfer)).unwrap_or_default();
-            spans.push(Span::styled(pad(&cx.ids.short(&value, ENTITY_WIDTH), ENTITY_WIDTH + 1), FAINT));
+            spans.push(Span::styled(
+                pad(&cx.ids.short(&value, self.entity_width), self.entity_width + 1),
+                FAINT,
+            ));
         }
         spans
     }

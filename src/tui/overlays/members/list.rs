@@ -81,8 +81,11 @@ impl Tally {
 }
 
 impl MemberList {
-    pub fn new(mut nodes: Vec<Node>, purpose: Option<Purpose>) -> Self {
-        nodes.sort_unstable();
+    pub fn new(mut nodes: Vec<Node>, purpose: Option<Purpose>, cx: &Context) -> Self {
+        // Transfers read best in order of time, and other rows in that of the queue.
+        if cx.data().transfer_ledger().is_some() {
+            nodes.sort_unstable();
+        }
         let mut list = Self {
             purpose,
             groups: Vec::new(),

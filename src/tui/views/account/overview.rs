@@ -158,8 +158,10 @@ pub fn draw(
     let places = Layout::vertical(ways.iter().map(|_| Constraint::Fill(1))).split(plots);
     for ((name, way), &place) in ways.into_iter().zip(places.iter()) {
         let [scale, bars] = beside_scale.areas(place);
-        let tallest = Some(way.tallest(activity)).filter(|&size| size > f64::MIN_POSITIVE).unwrap_or(0.0);
-        canvas.line(scale, Line::styled(format!("{name} ≤{}", fitted_amount(tallest, 6)), FAINT));
+        // Money that no rate converts has bars of the least height, and no scale.
+        let tallest = Some(way.tallest(activity)).filter(|&size| size > f64::MIN_POSITIVE);
+        let limit = tallest.map(|size| format!(" ≤{}", fitted_amount(size, 6))).unwrap_or_default();
+        canvas.line(scale, Line::styled(format!("{name}{limit}"), FAINT));
         draw_bars(canvas, bars, activity, way);
     }
     let [_, axis] = beside_scale.areas(axis);

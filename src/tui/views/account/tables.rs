@@ -148,11 +148,11 @@ impl Table<'_> {
             false => kind.to_string(),
         });
         let kinds = Vec::from_iter(kinds);
-        let room = usize::from(inner.width).saturating_sub(7 + 14 + 12);
+        let room = usize::from(inner.width).saturating_sub(9 + 12 + 13);
         let kind_width =
             kinds.iter().map(|kind| Span::raw(kind).width() + 1).max().unwrap_or(0).min(room * 2 / 5);
         let value_width = (room - kind_width).min(40);
-        let heading = format!("{} {:>6} shared by", pad("", room.min(kind_width + 40)), "times");
+        let heading = format!("{} {:>6}  shared by", pad("", room.min(kind_width + 40)), "times");
         let below = canvas.lines(inner, [Line::styled(heading, FAINT)]);
         self.list(canvas, below, Pane::Associates, associates.len(), |row| {
             let own = &associates[row];
@@ -161,7 +161,7 @@ impl Table<'_> {
             let mut spans = vec![
                 Span::styled(pad(&cut(&kinds[own.kind], kind_width.saturating_sub(1)), kind_width), FAINT),
                 Span::raw(pad(&cx.ids.short(&entity.value, value_width), value_width)),
-                Span::styled(format!(" {:>6} ", count(own.transfers)), ACCENT),
+                Span::styled(format!(" {:>6}  ", count(own.transfers)), ACCENT),
                 Span::styled(pad(&cut(&senders.unwrap_or_default(), 24), 12), WARNING),
             ];
             spans.extend(judged(cx, cx.investigation.entity_verdict(&entity), own.frauds));

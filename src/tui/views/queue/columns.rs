@@ -113,7 +113,7 @@ pub fn heading(cx: &Context, column: Column) -> String {
 }
 
 /// As many as fit, each with its width. The column that is sorted by is always among them.
-/// Beside rings, the score has no bar, since their ties need the room.
+/// Beside rings, the score and the amount stay narrow, since ties need the room.
 pub fn fitted(cx: &Context, query: &Query, room: usize, has_rings: bool) -> Vec<(Column, usize)> {
     let mut columns = ranked(cx.investigation, query);
     match columns.iter_mut().find(|(column, _)| *column == query.sort) {
@@ -134,7 +134,7 @@ pub fn fitted(cx: &Context, query: &Query, room: usize, has_rings: bool) -> Vec<
     let mut has_grown = true;
     while std::mem::take(&mut has_grown) {
         for (column, _, (width, most)) in &mut columns {
-            if spare > 0 && width < most && !(has_rings && *column == Column::Score) {
+            if spare > 0 && width < most && !(has_rings && matches!(column, Column::Score | Column::Amount)) {
                 *width += 1;
                 spare -= 1;
                 has_grown = true;

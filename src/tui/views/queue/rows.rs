@@ -17,6 +17,9 @@ use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::selection::{Revision, with};
 use crate::workspace::views::{Folding, RowSet};
 
+/// With more rows than this, even the first list does not wait for the rings.
+const MOST_ROWS_TO_AWAIT_RINGS: usize = 500_000;
+
 #[derive(Default)]
 pub struct QueueRows {
     query: Query,
@@ -27,7 +30,9 @@ pub struct QueueRows {
     /// By that count, the revision, and that of the rings.
     ranking: Derived<(u32, Revision, Option<Revision>), Arc<Queue>>,
     /// Finding them goes through the whole ledger, so new alerts are listed first, and join their rings a moment later.
-    rings: Derived<Revision, Arc<Rings>>,
+    ring_search: Derived<Revision, Arc<Rings>>,
+    /// The latest that are known under this model, with the revision that they are of.
+    rings: Option<(Revision, Arc<Rings>)>,
     queue: Arc<Queue>,
     /// Why the query has no rows, if it cannot have any.
     problem: Option<String>,
@@ -178,25 +183,37 @@ impl QueueRows {
         }
     }
 
-    pub fn update(&mut self, cx: &Context, jobs: &Jobs) {
-        let query = &self.query;
-        let wants_rings = query.folding == Folding::Ring && query.row_set() != RowSet::All;
-        if wants_rings {
-            self.rings.want(cx.revision, jobs, || with(cx.investigation, |own| Ok(own.rings().clone())));
+    /// For when other rows are flagged.
+    pub fn forget_rings(&mut self) {
+        self.rings = None;
+    }
+
+    /// False if the list is to wait for them. A large ledger is spared the search, which takes gigabytes there.
+    fn update_rings(&mut self, cx: &Context, jobs: &Jobs) -> bool {
+        let is_large = cx.data().ledger().is_some_and(|ledger| ledger.is_large());
+        if self.query.folding != Folding::Ring || self.query.row_set() == RowSet::All || is_large {
+            return true;
         }
-        let of_rings =
-            self.rings.latest_key().copied().filter(|own| wants_rings && own.model == cx.revision.model);
-        if wants_rings && of_rings.is_none() {
+        self.ring_search.want(cx.revision, jobs, || with(cx.investigation, |own| Ok(own.rings().clone())));
+        let found = self.ring_search.result_if(|revision| revision.model == cx.revision.model);
+        if let Some((&revision, found)) = self.ring_search.latest_key().zip(found) {
+            self.rings = Some((revision, found.as_ref().cloned().unwrap_or_default()));
+        }
+        self.rings.is_some() || cx.data().node_count() > MOST_ROWS_TO_AWAIT_RINGS
+    }
+
+    pub fn update(&mut self, cx: &Context, jobs: &Jobs) {
+        if !self.update_rings(cx, jobs) {
             return;
         }
+        let (of_rings, rings) = self.rings.clone().unzip();
+        let query = &self.query;
         let has_arrived = self.ranking.want((self.asked, cx.revision, of_rings), jobs, || {
-            let query = query.clone();
-            let rings = self.rings.latest().filter(|_| wants_rings).cloned().unwrap_or_default();
+            let (query, rings) = (query.clone(), rings.unwrap_or_default());
             with(cx.investigation, move |investigation| {
-                let rings = investigation.rings_if_ready().unwrap_or(&rings);
-                Ok(Arc::new(
-                    Queue::new(investigation, &query, rings).map_err(|error| anyhow::anyhow!(error.cause))?,
-                ))
+                let queue =
+                    Queue::new(investigation, &query, investigation.rings_if_ready().unwrap_or(&rings));
+                Ok(Arc::new(queue.map_err(|error| anyhow::anyhow!(error.cause))?))
             })
         });
         let Some(result) = self.ranking.result_if(|(asked, ..)| has_arrived && *asked == self.asked) else {
@@ -242,7 +259,7 @@ impl QueueRows {
             Query::from_saved(&self.query.to_saved(old), new).map(|query| Query { unfolded, ..query });
         self.query = query.unwrap_or(Query { rows: self.query.rows, ..Query::default() });
         self.ranking = Derived::default();
-        self.rings = Derived::default();
+        self.rings = self.rings.take().map(|(revision, rings)| (revision, Arc::new(rings.renumbered(node))));
         self.anchor = self.anchor.and_then(node).filter(|_| has_subject);
         self.is_detached &= has_subject;
         self.to_select = self.to_select.and_then(node);

@@ -22,9 +22,8 @@ use crate::workspace::run_files::SplitRole;
 use crate::workspace::verdicts::Verdict;
 use crate::workspace::views::RowSet;
 
-/// For the marks before a row: `✓` or `●`, and `×4`.
+/// For the marks before a row: `✓` or `●`.
 const MARK_WIDTH: usize = 2;
-const FOLD_WIDTH: usize = 5;
 /// With less room than this, a tie is named without its value.
 const LEAST_VALUE_WIDTH: usize = 7;
 
@@ -39,7 +38,8 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &QueueRows, foc
         return canvas.placeholder(inner, &advice(cx, rows));
     }
 
-    let fold_width = if queue.total > queue.rows.len() { FOLD_WIDTH } else { 0 };
+    let fold_width =
+        if queue.largest_fold > 0 { format!("×{} ", queue.largest_fold).chars().count().max(4) } else { 0 };
     let lead = (MARK_WIDTH + fold_width) as u16;
     let room = usize::from(inner.width.saturating_sub(lead));
     let columns = columns::fitted(cx, query, room, queue.has_rings);
@@ -74,7 +74,7 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect, rows: &QueueRows, foc
         let tie = fold.and_then(|fold| tie_text(cx, fold, tie_width));
         let is_judged = cx.investigation.verdict_index.verdict(members[0]) != Verdict::None;
         let mut spans = vec![mark(cx, rows, members[0], fold)];
-        let size = fold.map(|_| format!("×{} ", members.len())).unwrap_or_default();
+        let size = fold.map(|_| format!("×{}", members.len())).unwrap_or_default();
         spans.push(Span::styled(pad(&size, fold_width), ACCENT));
         for &(column, width) in if tie.is_some() { of_rings } else { &columns[..] } {
             let shown = if column == Column::Label && is_judged && !has_verdict_column {
@@ -125,7 +125,9 @@ fn tie_text(cx: &Context, fold: &Fold, width: usize) -> Option<String> {
         }
         _ => format!("{}{short}", tie.kind.trim_end_matches(" at")),
     };
-    Some(cut(&text, width))
+    // The row's `×4` still gives its size.
+    let fits = Span::raw(&text).width() <= width;
+    Some(cut(text.strip_suffix(&format!(", {size}")).filter(|_| !fits).unwrap_or(&text), width))
 }
 
 fn mark(cx: &Context, rows: &QueueRows, first: Node, fold: Option<&Fold>) -> Span<'static> {

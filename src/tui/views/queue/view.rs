@@ -131,6 +131,7 @@ impl QueueView {
 
     /// A model's alerts are listed from the top. Only a row that the user chose under an earlier model keeps the cursor.
     pub fn take_in_model(&mut self, investigation: &Investigation, had_model: bool) {
+        self.rows.forget_rings();
         if had_model && self.rows.has_chosen() {
             return;
         }
