@@ -3,9 +3,11 @@
 mod cases;
 mod chains;
 mod entities;
+mod entity_verdicts;
 mod funds;
 mod money;
 mod patterns;
 mod reasons;
+mod rings;
 mod screening;
 mod sentences;
