@@ -82,6 +82,9 @@ impl App {
                     targets.first().and_then(Target::node).filter(|_| self.view == View::Queue)
                 {
                     self.visit(first);
+                    if targets.len() > 1 {
+                        self.views.queue.attach();
+                    }
                 }
             }
             Outcome::Rows(renumbering) => self.take_in_rows(old, renumbering.as_deref()),

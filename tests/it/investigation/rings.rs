@@ -54,6 +54,7 @@ fn members_are_shown_left_out_and_taken_in_before_a_verdict() {
     assert_eq!(judged(&sandbox), "a0 a2 a3 far quiet");
     driver.press("u");
     assert_eq!(judged(&sandbox), "");
+    assert_has(&driver.press("f"), &["Give the verdict fraud to 4 "]);
 }
 
 #[test]

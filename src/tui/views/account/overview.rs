@@ -60,11 +60,11 @@ pub fn note(cx: &Context, entity: &EntityValue) -> Option<String> {
     (!entry.note.is_empty()).then(|| format!("{}: {}", entry.author, entry.note))
 }
 
-/// `14 customers · 9 known as fraud · 3 open alerts`.
+/// `14 customers · 9 known frauds · 3 open alerts`.
 fn tallies(cx: &Context, profile: &Profile) -> Line<'static> {
     let senders = counted(profile.counterparties.len(), &cx.investigation.vocabulary().sender);
     let others = [
-        (profile.frauds, format!("{} known as fraud", count(profile.frauds)), cx.theme.fraud()),
+        (profile.frauds, counted(profile.frauds, "known fraud"), cx.theme.fraud()),
         (profile.open_alerts, counted(profile.open_alerts, "open alert"), WARNING),
         (profile.failed, format!("{} failed", count(profile.failed)), FAINT),
     ];

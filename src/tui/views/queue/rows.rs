@@ -136,6 +136,11 @@ impl QueueRows {
         self.leaving.remove(&node);
     }
 
+    /// Has the keys act on the subject's whole row, even if the subject was reached alone.
+    pub fn attach(&mut self) {
+        self.is_detached = false;
+    }
+
     /// Puts the cursor on this node when the list comes, if it is in it.
     pub fn return_to(&mut self, node: Node) {
         self.has_chosen = true;

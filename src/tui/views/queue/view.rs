@@ -103,6 +103,10 @@ impl QueueView {
         self.rows.point_at(node);
     }
 
+    pub fn attach(&mut self) {
+        self.rows.attach();
+    }
+
     pub fn has_listed(&self) -> bool {
         self.rows.has_listed()
     }

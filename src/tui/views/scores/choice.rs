@@ -62,7 +62,15 @@ impl ColumnChoice {
         let all = Column::all(investigation);
         let money = [Column::Amount, Column::AtStake].into_iter().find(|column| all.contains(column));
         let features = all.iter().copied().filter(|column| {
-            matches!(column, Column::Feature(_)) && column.kind(investigation) == ColumnType::Number
+            // The date of a label tells the classes apart without saying anything.
+            let dates_labels = investigation
+                .data()
+                .label_time_columns
+                .iter()
+                .any(|own| column.name(investigation).starts_with(own));
+            matches!(column, Column::Feature(_))
+                && column.kind(investigation) == ColumnType::Number
+                && !dates_labels
         });
         let structure = structure().filter(|_| investigation.data().has_links());
         let mut columns = vec![Column::Score];

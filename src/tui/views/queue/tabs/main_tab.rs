@@ -45,6 +45,17 @@ fn exactly(
     lines.into_iter().chain(std::iter::repeat_with(Line::default)).take(height)
 }
 
+/// Leaves out a reason that would be cut off. The lines that carry one on begin with blanks.
+fn whole_sentences(mut lines: Vec<Line<'static>>, height: usize) -> Vec<Line<'static>> {
+    let begins_reason = |line: &Line| line.spans.first().is_none_or(|lead| !lead.content.trim().is_empty());
+    if lines.len() > height {
+        lines.truncate(
+            lines[..=height].iter().rposition(begins_reason).filter(|&end| end > 0).unwrap_or(height),
+        );
+    }
+    lines
+}
+
 fn heading(text: impl Into<String>, is_roomy: bool) -> impl Iterator<Item = Line<'static>> {
     is_roomy.then(Line::default).into_iter().chain([Line::styled(text.into(), HEADING)])
 }
@@ -96,7 +107,8 @@ impl MainTab {
             Some(Err(error)) => paragraph(&error.to_string(), width, FAINT).collect(),
             Some(Ok(found)) => reason_lines(cx, found, width, wording),
         };
-        lines.extend(exactly((usize::from(area.height) / 5).clamp(3, 9), reasons));
+        let height = (usize::from(area.height) / 5).clamp(3, 9);
+        lines.extend(exactly(height, whole_sentences(reasons, height)));
         let mut rest = canvas.lines(area, lines);
 
         if let Some(ledger) = cx.data().ledger() {
