@@ -8,7 +8,7 @@ use crate::text::number;
 /// So many of each class's values decide on the scale.
 const SAMPLE: usize = 2000;
 /// The widths of linear bins, times any power of ten.
-const ROUND_WIDTHS: [f64; 6] = [1.0, 1.25, 2.0, 2.5, 4.0, 5.0];
+const ROUND_WIDTHS: [f64; 11] = [1.0, 1.25, 1.6, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
 
 pub struct Bins {
     pub column: Column,

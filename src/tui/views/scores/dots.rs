@@ -5,14 +5,14 @@ use std::ops::RangeInclusive;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
-use super::legend::{class_glyph, class_span, class_style, draw_ticks, subject_bin};
+use super::legend::{class_glyph, class_span, class_style, draw_ticks, put, subject_bin};
 use crate::data::Label;
 use crate::investigate::by_class::{Class, Scatter};
 use crate::text::{count, fine_score, share};
 use crate::tui::action::Action;
 use crate::tui::context::Context;
 use crate::tui::theme::{BORDER, FAINT, HEADING, STRONG, WARNING};
-use crate::tui::widgets::{Canvas, centred, row};
+use crate::tui::widgets::{Canvas, row};
 
 /// Room for the values of y, and for the line beside them.
 const GUTTER: u16 = 11;
@@ -37,6 +37,14 @@ fn parts(area: Rect) -> [Rect; 4] {
     [plot, y_axis, x_axis, summary]
 }
 
+/// Where a bin starts on an axis of so many cells. A mix of bins of one cell and of two would look like bands in the
+/// data, so those stay at one.
+fn stretched(bin: usize, bins: usize, cells: u16) -> u16 {
+    let cells = usize::from(cells);
+    let used = if cells < 2 * bins { cells.min(bins) } else { cells };
+    (bin * used / bins) as u16
+}
+
 impl ScatterDots<'_> {
     pub fn most_bins(area: Rect) -> [usize; 2] {
         let [plot, ..] = parts(area);
@@ -47,8 +55,8 @@ impl ScatterDots<'_> {
         let [plot, y_axis, x_axis, summary] = parts(area);
         let [x_bins, y_bins] = &self.scatter.axes;
         let [width, height] = [x_bins.count(), y_bins.count()];
-        let left = |x: usize| (x * usize::from(plot.width) / width) as u16;
-        let above = |y: usize| plot.height - (y * usize::from(plot.height) / height) as u16;
+        let left = |x: usize| stretched(x, width, plot.width);
+        let above = |y: usize| plot.height - stretched(y, height, plot.height);
         let cell = |[x, y]: [usize; 2]| {
             Rect::new(plot.x + left(x), plot.y + above(y + 1), left(x + 1) - left(x), above(y) - above(y + 1))
         };
@@ -68,7 +76,9 @@ impl ScatterDots<'_> {
             let bin = [place / height, place % height];
             let area = cell(bin);
             if let Some(mark) = self.mark(cx, bin, area.width, fullest.copied().unwrap_or(0)) {
-                canvas.line(centred(area, mark.width() as u16, 1), mark);
+                // Centred by hand, since solving a layout for each of thousands of marks takes longer than a frame may.
+                let indent = area.width.saturating_sub(mark.width() as u16) / 2;
+                put(canvas, row(area, area.height / 2), indent, mark);
             }
             canvas.targets.push((area, Action::Pick(place)));
         }

@@ -55,9 +55,10 @@ pub fn subject_bin(cx: &Context, bins: &Bins) -> Option<usize> {
 }
 
 /// Writes from this cell of the area's first row on, or from further left if it would not fit.
-pub fn put(canvas: &mut Canvas, area: Rect, offset: u16, text: Span) {
+pub fn put<'t>(canvas: &mut Canvas, area: Rect, offset: u16, text: impl Into<Line<'t>>) {
+    let text = text.into();
     let offset = offset.min(area.width.saturating_sub(text.width() as u16));
-    canvas.line(Rect { x: area.x + offset, width: area.width - offset, ..area }, Line::from(text));
+    canvas.line(Rect { x: area.x + offset, width: area.width - offset, ..area }, text);
 }
 
 /// A line with ticks, and their values below it. `offset` says where each bin starts, and the last one ends.

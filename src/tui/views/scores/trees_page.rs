@@ -214,7 +214,9 @@ impl TreesPage {
             canvas.footnote(half, Line::styled(role, FAINT));
             if let Some(sketch) = sketch {
                 let picture = canvas.lines(inner, sketch.figures(cx));
-                sketch.draw(cx, canvas, picture, depth);
+                // Both share one scale, unless that would flatten the shallower.
+                let legible = sketch.drawn_depth.max(usize::from(picture.height) / 2);
+                sketch.draw(cx, canvas, picture, depth.min(legible));
             }
         }
     }
