@@ -82,7 +82,7 @@ impl Sketch {
             for child in tree.children(place).filter(|_| level < drawn_depth) {
                 let own = width * leaves[child] / leaves[place];
                 let across = left + own / 2.0;
-                if across - last_drawn >= FINEST || marks[child].is_positive() {
+                if across - last_drawn >= FINEST {
                     let parent_across = start + width / 2.0;
                     points.push(Point { mark: marks[child], level: level + 1, across, parent_across });
                     pending.push((child, level + 1, left, own));
@@ -153,10 +153,8 @@ impl Sketch {
             ((across * (width - 1.0)).round(), (level as f64 / depth.max(1) as f64 * (height - 1.0)).round())
         };
         let is_roomy = self.points.len() * ROOMY <= area.area() as usize && depth < area.height.into();
-        let of_mark = |mark: Class| self.points[1..].iter().filter(move |point| point.mark == mark);
-        let below_root = || MARKS.into_iter().flat_map(of_mark);
         let paint = |painter: &mut canvas::Context| {
-            for point in below_root() {
+            for point in &self.points[1..] {
                 let from = cell(point.parent_across, point.level - 1);
                 let to = cell(point.across, point.level);
                 let style = if is_roomy { FAINT } else { class_style(cx.theme, point.mark) };
@@ -175,7 +173,13 @@ impl Sketch {
             .y_bounds([0.625 - height, 0.375]);
         sheet.widget(area, picture.paint(paint));
 
-        let marked = below_root().filter(|point| is_roomy || point.mark == Class::Labelled(Label::FRAUD));
+        // On a level with more nodes than cells, marks of fraud would cover it whole, however rare it is.
+        let is_marked = |point: &&Point| {
+            let has_cell = self.levels[point.level] <= area.width.into();
+            has_cell && (is_roomy || point.mark == Class::Labelled(Label::FRAUD))
+        };
+        let of_mark = |mark: Class| self.points[1..].iter().filter(move |point| point.mark == mark);
+        let marked = MARKS.into_iter().flat_map(of_mark).filter(is_marked);
         for point in marked.chain(&self.points[..1]) {
             let (x, y) = cell(point.across, point.level);
             let place = Rect::new(area.x + x as u16, area.y + y as u16, 1, 1).intersection(area);
