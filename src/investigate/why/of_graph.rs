@@ -170,7 +170,7 @@ impl Narrator<'_> {
             1 => (format!("for {them}, the {noun}"), format!("is {most}")),
             _ if least == most => (format!("for {them}, the {noun}"), format!("is {most} in each case")),
             _ if is_spread => (format!("for {them}, the {noun}"), format!("ranges from {least} to {most}")),
-            _ => (format!("for {them}, the {noun}"), format!("averages {}", self.shown(column, unit))),
+            _ => (format!("for {them}, the {noun}"), format!("is {} on average", self.shown(column, unit))),
         };
         let usual = self.typical(if is_spread { feature } else { column }, unit).filter(|_| number > 0);
         // A range is set against single rows' values, so it is never just what they have.

@@ -12,7 +12,7 @@ impl Narrator<'_> {
         let knows_fraud = |row: &[f32]| f64::from(row[*column]) > 1.001 * RISK_WITHOUT_LABELS;
         let says = |whom: String| history.says("company", format!("had {verb} {whom}"));
         if knows_fraud(self.row) {
-            let whom = format!("at least 1 {noun}{within} that had known fraud by then");
+            let whom = format!("at least 1 {noun} with known fraud{within}");
             return says(whom).against(self.peers.how_common(knows_fraud));
         }
         // Where most have no such rows, the feature tells only that this one has.

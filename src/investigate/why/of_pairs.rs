@@ -98,7 +98,7 @@ impl Narrator<'_> {
             |row: &[f32]| row[customers] <= 1.0 && own_share.is_none_or(|share| row[share] >= 0.5);
         let noun = self.words.noun(customer);
         if self.peers.share(is_unshared) > 0.5 * self.peers.share(|row| !row[customers].is_nan()) {
-            return Some(Usual { text: format!("most have just 1 {noun}"), is_met: others == 0 });
+            return Some(Usual { text: "most have no other".to_owned(), is_met: others == 0 });
         }
         self.peers
             .typical(customers, self.row[customers], |median| format!("{} in all", how_many(median, &noun)))

@@ -91,12 +91,17 @@ impl MainTab {
             lines.push(shapes_line(cx));
         }
         lines.extend(heading("Why", is_roomy && cx.data().ledger().is_none()));
-        let reasons = match cx.selection.explanation() {
+        let mut reasons = match cx.selection.explanation() {
             None => vec![Line::styled("…", FAINT)],
             Some(Err(error)) => paragraph(&error.to_string(), width, FAINT).collect(),
             Some(Ok(found)) => reason_lines(cx, found, width, wording),
         };
-        lines.extend(exactly((usize::from(area.height) / 5).clamp(3, 9), reasons));
+        let room = (usize::from(area.height) / 4).clamp(3, 12);
+        if reasons.len() > room {
+            // The Why tab has the rest.
+            reasons[room - 1].push_span(Span::styled(" …", FAINT));
+        }
+        lines.extend(exactly(room, reasons));
         let mut rest = canvas.lines(area, lines);
 
         if let Some(ledger) = cx.data().ledger() {
