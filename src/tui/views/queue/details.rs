@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::tabs::{self, MainTab, TraceTab};
 use crate::graph::Node;
-use crate::investigate::{Column, Investigation};
+use crate::investigate::Column;
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
@@ -56,18 +56,13 @@ pub struct DetailsPane {
 }
 
 impl DetailsPane {
-    pub fn new(investigation: &Investigation) -> Self {
+    pub fn new() -> Self {
         Self {
             tab: Tab::Main,
             cursor: Cursor::default(),
             subject: None,
             pointed_at: None,
-            // The features of other data have only names, which make poor sentences.
-            wording: if investigation.data().ledger().is_some() {
-                Wording::Sentences
-            } else {
-                Wording::RawValues
-            },
+            wording: Wording::Sentences,
             width: Cell::new(0),
             main: MainTab::default(),
             trace: TraceTab::default(),

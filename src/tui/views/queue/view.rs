@@ -43,7 +43,7 @@ impl QueueView {
     pub fn new(investigation: &Investigation) -> Self {
         Self {
             rows: QueueRows::new(Query { rows: usual_rows(investigation), ..Query::default() }),
-            details: DetailsPane::new(investigation),
+            details: DetailsPane::new(),
             slow_columns: SlowColumns::default(),
             focus: Scope::Rows,
         }
