@@ -107,7 +107,7 @@ impl MainTab {
             Some(Err(error)) => paragraph(&error.to_string(), width, FAINT).collect(),
             Some(Ok(found)) => reason_lines(cx, found, width, wording),
         };
-        let height = (usize::from(area.height) / 5).clamp(3, 9);
+        let height = (usize::from(area.height) / 4).clamp(3, 12);
         lines.extend(exactly(height, whole_sentences(reasons, height)));
         let mut rest = canvas.lines(area, lines);
 
