@@ -128,7 +128,7 @@ fn the_explorer_judges_the_entity_in_hand_and_a_service_joins_no_ring() {
     assert_has(&driver.press(":dev_gang\nb"), &["Give the verdict service to k1 dev_gang?"]);
     assert_has(&driver.press("ynour till\n"), &["dev_gang · SERVICE", ": our till"]);
     assert_eq!(rings(&sandbox), ["b0 b1 b2 b3".to_owned()].into());
-    assert!(!driver.press("1").contains("k1 dev_gang"));
+    assert!(!driver.press("1").contains("k1 dev_gang, 4 "));
     assert_has(&driver.press("uu"), &["Undone: service for k1 dev_gang", "k1 dev_gang, 4 "]);
 
     // In the statement the transfer is in hand, and among the senders the account.

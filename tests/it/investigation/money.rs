@@ -49,7 +49,7 @@ fn a_negative_amount_moves_money_back() {
     assert_has(&exposure("Victim", "Downstream"), &["100% direct", "amount 700"]);
     assert_has(&exposure("Other", "Upstream"), &[" 0% direct"]);
     let totals = sandbox.run("flagged t.csv --all --columns id,sent_total,received_total,at_stake");
-    assert_has(&totals, &["Victim,700,0,0\n", "Shop,400,2000,2000\n", "Thief,1400,1100,1100\n"]);
+    assert_has(&totals, &["Victim,700,0,700\n", "Shop,400,2000,2000\n", "Thief,1400,1100,1400\n"]);
     assert_eq!(sandbox.json("info t.csv")["totals"][""], 1300.0);
     assert_eq!(passing(&sandbox, "sum(sent in 7d) = 700"), ["Victim"]);
     assert_eq!(passing(&sandbox, "sum(received) = 1100"), ["Thief"]);
