@@ -169,7 +169,9 @@ fn two_explorers_and_a_trainer_share_a_workspace() {
     first.press("4");
     assert_has(&first.wait_for(" left"), &["Run 2 · gcn on cpu", "/1000000"]);
     first.press("1");
-    second.press("jjjjj");
+    // Each alert gets its own row, since a verdict on a ring shows its members first.
+    first.press("F");
+    second.press("Fjjjjj");
     for _ in 0..5 {
         first.send('f');
         second.send('c');
