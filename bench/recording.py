@@ -15,7 +15,17 @@ BACKGROUND, FOREGROUND = "#14161b", "#d5d9e0"
 NAMED_COLOURS = {"red": "#f2777a", "green": "#8fcf8f", "brown": "#e6c07b", "blue": "#7aa6f0", "cyan": "#6cc7d0"}
 REGULAR, BOLD, BRAILLE = (ImageFont.truetype(f"DejaVu{name}.ttf", 15) for name in ("SansMono", "SansMono-Bold", "Sans"))
 # The keys of each scene, and the milliseconds for which it is shown.
-SCENES = [("", 3000), ("l", 2500), ("h2", 4000), ("jj", 1500), ("\r", 4000), ("\r", 3000), ("1f", 3000), ("\r", 1500)]
+SCENES = [
+    ("", 2500),
+    ("j", 2500),
+    ("l", 2500),
+    ("h2", 4000),
+    ("jj", 1500),
+    ("\r", 4000),
+    ("\r", 3000),
+    ("1f", 3000),
+    ("\r", 1500),
+]
 
 
 def colour(name: str, default: str) -> str:
@@ -65,7 +75,7 @@ if __name__ == "__main__":
         first, *rest = (after(ledger, keys) for keys, _ in SCENES)
         durations = [duration for _, duration in SCENES]
         first.save(ASSETS / "explorer.gif", save_all=True, append_images=rest, duration=durations, loop=0)
-        after(ledger, "g2jj\r").save(ASSETS / "graph.png")
+        after(ledger, "2").save(ASSETS / "graph.png")
         ledger.close()
 
         graph = trained(Path(work, "sample"))

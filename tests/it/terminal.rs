@@ -108,7 +108,8 @@ fn keys_the_mouse_and_the_clipboard_work_and_quitting_restores_the_terminal() {
         format!("\x1b]52;c;{}\x1b\\", base64::Engine::encode(&base64::engine::general_purpose::STANDARD, id));
     assert!(String::from_utf8_lossy(&session.written).contains(&copied));
 
-    session.type_in("KfffE\rq");
+    // F gives each alert a row of its own, since a verdict on a ring shows its members first.
+    session.type_in("FKfffE\rq");
     session.wait_for_exit();
     assert!(session.is_restored() && session.child.wait().unwrap().success());
     assert_eq!(rows(&sandbox.run("verdicts data")).len(), 3, "verdicts typed just before quitting are saved");
@@ -168,7 +169,7 @@ fn when_memory_runs_out_the_terminal_is_restored_and_says_so() {
     let sandbox = trained();
     let mut session = StartupState::start(&sandbox, &[PROGRAM, "data"], true);
     session.wait_for("flagged");
-    session.type_in("f");
+    session.type_in("Ff");
     session.wait_for("Saved");
     let little = Rlimit { current: Some(1 << 20), maximum: None };
     prlimit(Some(Pid::from_child(&session.child)), Resource::Rss, little).unwrap();

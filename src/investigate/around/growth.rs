@@ -10,7 +10,7 @@ use crate::graph::Direction;
 const AGAINST_THE_FLOW: f32 = 0.1;
 /// Each link of a thing counts for this much of the one before, so that one hub does not take a whole level.
 const DECAY: f32 = 0.95;
-/// Beside telling links, the centre shows so many dull ones.
+/// Beside telling links, the centre shows so many dull ones. So do its neighbours, where none of them has a telling one.
 const MOST_DULL: usize = 6;
 const LEAST_LEVEL: usize = 4;
 
@@ -39,7 +39,7 @@ pub struct Growth {
 
 #[derive(Clone, Debug)]
 pub enum Content {
-    Thing(Summary),
+    Thing(Box<Summary>),
     /// So many of the parent's links that are not shown, and the suspects among them.
     Fold {
         links: usize,
@@ -129,7 +129,7 @@ impl GraphReader<'_> {
     }
 
     pub(super) fn root(&self, thing: Thing) -> Branch {
-        let content = Content::Thing(self.summary(thing));
+        let content = Content::Thing(self.summary(thing).into());
         Branch {
             content,
             parent: 0,
@@ -144,7 +144,7 @@ impl GraphReader<'_> {
     /// `parent` is the place of the branch `from`.
     pub(super) fn child(&self, from: &Branch, parent: usize, side: Side, link: &Link) -> Branch {
         Branch {
-            content: Content::Thing(self.summary(link.other)),
+            content: Content::Thing(self.summary(link.other).into()),
             parent,
             depth: from.depth + 1,
             side,
@@ -161,7 +161,7 @@ fn most_promising(frontiers: &mut Vec<(Side, Vec<Parent>)>, grower: &Grower) -> 
         0 => f32::MAX,
         _ => parents
             .iter()
-            .filter_map(|own| grower.offer(own, *side).priorities.first().copied())
+            .filter_map(|own| grower.offer(own, *side, false).priorities.first().copied())
             .fold(0.0, f32::max),
     };
     let best = (0..frontiers.len())
@@ -171,7 +171,7 @@ fn most_promising(frontiers: &mut Vec<(Side, Vec<Parent>)>, grower: &Grower) -> 
 }
 
 impl Grower<'_> {
-    fn offer(&self, parent: &Parent, side: Side) -> Offer {
+    fn offer(&self, parent: &Parent, side: Side, takes_dull: bool) -> Offer {
         let &Parent { place, thing, priority } = parent;
         let mut offer = Offer { parent: place, thing, links: Vec::new(), priorities: Vec::new() };
         if priority == 0.0 && !self.growth.opened.contains_key(&thing) {
@@ -191,7 +191,7 @@ impl Grower<'_> {
             _ if priority == 0.0 => 0,
             (0, 0) => offer.links.len(),
             (0, _) if self.reader.money_moves_on => offer.links.len(),
-            (0, _) => telling + MOST_DULL,
+            _ if place == 0 || takes_dull => telling + MOST_DULL,
             _ => telling,
         };
         let weights = offer.links.iter().take(unasked.min(self.growth.rows)).map(|link| link.weight);
@@ -223,7 +223,15 @@ impl Grower<'_> {
     /// Gives the new branches that are things.
     fn add_level(&mut self, side: Side, parents: &[Parent], may_grow: bool) -> Vec<Parent> {
         let is_open = |parent: &&Parent| may_grow || self.growth.opened.contains_key(&parent.thing);
-        let offers = Vec::from_iter(parents.iter().filter(is_open).map(|parent| self.offer(parent, side)));
+        let offers_of = |takes_dull| {
+            Vec::from_iter(parents.iter().filter(is_open).map(|parent| self.offer(parent, side, takes_dull)))
+        };
+        let mut offers = offers_of(false);
+        if self.branches[parents[0].place].depth == 1
+            && offers.iter().all(|offer| offer.priorities.is_empty())
+        {
+            offers = offers_of(true);
+        }
         let rows = if may_grow {
             self.growth.rows.min((self.room * 2 / 3).max(LEAST_LEVEL.min(self.room)))
         } else {

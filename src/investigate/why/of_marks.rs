@@ -20,7 +20,7 @@ impl Narrator<'_> {
             self.of_activity(history).filter(|_| self.peers.share(|row| row[*column].is_nan()) > 0.5);
         let usual = self.peers.how_common(|row| !knows_fraud(row));
         activity.unwrap_or_else(|| {
-            says(format!("{}{within} with little or no known fraud", plural(noun))).against(usual)
+            says(format!("{}{within} who then had little or no known fraud", plural(noun))).against(usual)
         })
     }
 

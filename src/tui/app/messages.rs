@@ -171,6 +171,8 @@ impl App {
             if let Some(entity) = entity.filter(|_| view == View::Graph) {
                 self.views.graph.centre_on(entity);
             }
+        } else if view == View::Graph {
+            self.views.graph.centre_on_subject();
         }
         self.view = view;
     }

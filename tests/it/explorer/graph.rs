@@ -56,7 +56,7 @@ fn on_a_ledger_the_graph_leads_from_a_payment_to_its_gang_and_folds_what_everyon
     assert_has(&point_at(&mut driver, "G1"), &["gang-1: together on 1 payment, on 2025-03-02"]);
 
     point_at(&mut driver, "10.0.0.1");
-    assert_has(&driver.press("l"), &["C39", "+20 more"]);
+    assert_has(&driver.press("l"), &["C39", "+21 more"]);
     point_at(&mut driver, "gang-1");
     assert_has(
         &driver.press("\n"),
@@ -64,7 +64,10 @@ fn on_a_ledger_the_graph_leads_from_a_payment_to_its_gang_and_folds_what_everyon
     );
     assert_has(&driver.press("["), &["Around g0"]);
     assert_has(&driver.press("]"), &["Around gang-1"]);
+    assert_has(&driver.press("\n"), &["Used by 4 customers"]);
+    assert_has(&driver.press("\x1b"), &["Around gang-1"]);
     assert_has(&driver.press("o"), &["device = gang-1", "G3"]);
+    assert_has(&driver.press("2"), &["Around g0"]);
 }
 
 #[test]
@@ -122,7 +125,7 @@ fn a_hub_of_accounts_leads_with_its_largest_sums_and_answers_what_if() {
         2,
         "once in the tree, and once where both routes meet:\n{screen}"
     );
-    assert_has(&driver.press("Gl"), &["+2,954 more"]);
+    assert_has(&driver.press("GlG"), &["+2,954 more"]);
     assert!(!driver.press("dd").contains("leaf"));
     assert_has(&driver.press("gj\n"), &["Around source"]);
     assert_has(&driver.press("d["), &["Around hub"]);

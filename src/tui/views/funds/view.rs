@@ -1,6 +1,5 @@
 //! Which funds are followed, which branches are open, and the two cursors.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
 use hashbrown::HashSet;
@@ -8,8 +7,8 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
 use super::lines::FundsLines;
+use super::picture::{FundsPicture, Shown};
 use crate::data::AccountId;
-use crate::investigate::diagram::{AccountItem, Diagram};
 use crate::investigate::funds::{self, Branch, Funds, FundsRequest};
 use crate::investigate::ledger_item::LedgerItem;
 use crate::investigate::signals::looks_like_service;
@@ -23,7 +22,6 @@ use crate::tui::message::Message;
 use crate::tui::selection::{Revision, with};
 use crate::tui::theme::{FAINT, STRONG};
 use crate::tui::views::component::Component;
-use crate::tui::views::parts::accounts_picture;
 use crate::tui::widgets::Canvas;
 use crate::workspace::cases::{Evidence, FundsMethod};
 
@@ -34,36 +32,30 @@ const NOTABLE: f64 = 0.001;
 const BOTH_FIT: u16 = 130;
 /// From this height, the open branches are also drawn.
 const PICTURE_FITS: u16 = 36;
-const MOST_DRAWN_BRANCHES: usize = 500;
 /// The names by which a click tells the two panes apart.
 const FLOW: Scope = Scope::Funds;
 const PLACES: Scope = Scope::Details;
 
 struct FollowedFunds {
-    by_currency: Vec<Funds>,
+    by_currency: Vec<Arc<Funds>>,
     like_services: HashSet<AccountId>,
 }
-
-/// What is laid out, the listed accounts, and the room.
-type DiagramKey = (Option<(FundsRequest, usize)>, Vec<AccountId>, Rect);
 
 #[derive(Default)]
 pub struct FundsView {
     /// The last is on screen, and Esc returns to the one before.
     starts: Vec<(LedgerItem, FundsRequest)>,
     came_from: Option<View>,
-    followed: Derived<(FundsRequest, Revision), Arc<FollowedFunds>>,
+    followed: Derived<(FundsRequest, Revision), FollowedFunds>,
     /// What `open`, `branches` and the cursors belong to.
-    laid_out: Option<(FundsRequest, usize)>,
+    laid_out: Option<Shown>,
     currency: usize,
     open: HashSet<AccountId>,
     branches: Vec<Branch>,
     is_on_places: bool,
     flow_cursor: Cursor,
     place_cursor: Cursor,
-    diagram: Derived<DiagramKey, Diagram<AccountItem>>,
-    /// As last drawn.
-    picture_area: Cell<Rect>,
+    picture: FundsPicture,
 }
 
 impl FundsView {
@@ -99,11 +91,11 @@ impl FundsView {
         self.starts.last().map(|(_, request)| request)
     }
 
-    fn followed(&self) -> Option<&Arc<FollowedFunds>> {
+    fn followed(&self) -> Option<&FollowedFunds> {
         self.followed.latest_if(|(request, _)| Some(request) == self.request())
     }
 
-    fn funds(&self) -> Option<&Funds> {
+    fn funds(&self) -> Option<&Arc<Funds>> {
         self.followed()?.by_currency.get(self.currency)
     }
 
@@ -124,31 +116,6 @@ impl FundsView {
             .unwrap_or_default();
         let row = self.branches.iter().position(|branch| Some(link_of(branch)) == pointed_at);
         self.flow_cursor.at = row.unwrap_or(self.flow_cursor.at).min(self.branches.len().saturating_sub(1));
-    }
-
-    fn update_diagram(&mut self, jobs: &Jobs) {
-        let area = self.picture_area.get();
-        let Some(is_backward) =
-            self.request().map(|request| request.is_backward).filter(|_| !area.is_empty())
-        else {
-            return;
-        };
-        let branches = &self.branches[..self.branches.len().min(MOST_DRAWN_BRANCHES)];
-        let key = (self.laid_out.clone(), branches.iter().map(|branch| branch.account).collect(), area);
-        let followed = self.followed().filter(|followed| self.currency < followed.by_currency.len()).cloned();
-        let Some(followed) = followed else { return };
-        self.diagram.want(key, jobs, || {
-            let (branches, currency) = (branches.to_vec(), self.currency);
-            move || {
-                let links = followed.by_currency[currency].links_among(&branches);
-                Ok(Diagram::of_funds(
-                    &links,
-                    is_backward,
-                    accounts_picture::columns_in(area),
-                    area.height.into(),
-                ))
-            }
-        });
     }
 
     fn toggle(&mut self, branch: Branch) {
@@ -294,7 +261,10 @@ impl Component for FundsView {
                     .flat_map(|funds| funds.links.iter().filter(|link| link.amount >= NOTABLE * funds.total));
                 let mut like_services: HashSet<AccountId> = notable.map(|link| link.to).collect();
                 like_services.retain(|&account| looks_like_service(investigation, ledger, account));
-                Ok(Arc::new(FollowedFunds { by_currency, like_services }))
+                Ok(FollowedFunds {
+                    by_currency: by_currency.into_iter().map(Arc::new).collect(),
+                    like_services,
+                })
             })
         });
         let shown = Some((request, self.currency));
@@ -311,7 +281,9 @@ impl Component for FundsView {
             self.list_branches(self.branches.get(self.flow_cursor.at).map(link_of));
             self.laid_out.take_if(|laid_out| Some(&*laid_out) != shown.as_ref());
         }
-        self.update_diagram(jobs);
+        if let Some((shown, funds)) = self.laid_out.clone().zip(self.funds().cloned()) {
+            self.picture.update(jobs, shown, funds, &self.branches);
+        }
     }
 
     fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
@@ -340,11 +312,7 @@ impl Component for FundsView {
         let picture_height = if area.height >= PICTURE_FITS { area.height * 2 / 5 } else { 0 };
         let [picture, area] =
             Layout::vertical([Constraint::Length(picture_height), Constraint::Fill(1)]).areas(area);
-        let picture = canvas.panel(picture, Line::styled("The open branches", STRONG), None, false);
-        self.picture_area.set(picture);
-        if let Some(diagram) = self.diagram.latest_if(|(shown, ..)| *shown == self.laid_out) {
-            accounts_picture::draw(cx, canvas, picture, ledger, diagram, self.account_in_hand());
-        }
+        self.picture.draw(cx, canvas, picture, ledger, self.laid_out.as_ref(), self.account_in_hand());
         let [left, right] = match area.width {
             BOTH_FIT.. => Layout::horizontal([Constraint::Fill(3), Constraint::Fill(2)]).areas(area),
             _ => Layout::vertical([

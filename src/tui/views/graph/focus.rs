@@ -32,6 +32,11 @@ impl Focus {
         }
     }
 
+    pub fn return_to_subject(&mut self) {
+        self.subject = None;
+        self.leave_connection();
+    }
+
     /// One mark stays, since its second may be found anywhere.
     pub fn leave_connection(&mut self) {
         if self.connected().is_some() {

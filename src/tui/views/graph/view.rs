@@ -67,6 +67,10 @@ impl GraphView {
         self.picture.forget_nodes();
     }
 
+    pub fn centre_on_subject(&mut self) {
+        self.focus.return_to_subject();
+    }
+
     pub fn centre_on(&mut self, entity: EntityValue) {
         self.focus.leave_connection();
         self.coming = Some(entity);

@@ -191,7 +191,7 @@ fn fold_lines(cx: &Context, ledger: &Ledger, fold: &[Node], is_roomy: bool) -> V
         let cells = amount_width(ledger);
         Line::from(vec![
             cx.score_span(node),
-            Span::styled(format!(" {}", pad(&time, 12)), FAINT),
+            Span::styled(format!(" {} ", pad(&time, 12)), FAINT),
             Span::styled(format!("{:>cells$} ", amount_of(ledger, transfer, cells)), STRONG),
             Span::raw(format!("{} → {}", cx.account(ledger, sender, 16), cx.account(ledger, receiver, 16))),
         ])
