@@ -90,7 +90,9 @@ def relations(bench: Bench) -> None:
     """What the networks gain from the links through entities."""
     for folder, parties in (CARDS["cloudwalk"], CARDS["ieee-cis, card1 as sender"], ("shop", [])):
         data, delay = written(bench, folder)
-        data, split = (data / "then", []) if folder == "shop" else (data, ["--split", data / "split.csv"])
+        split: list[Word] = ["--split", data / "split.csv"]
+        if folder == "shop":
+            data, split = data / "then", []
         bench.forget(data)
         flags = [*delay, *parties, *split, "--json"]
         for model in ("sage", "hybrid"):

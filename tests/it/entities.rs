@@ -171,14 +171,14 @@ fn a_dutch_export_gives_its_ids_its_chargebacks_and_its_phones_and_a_rule_counts
     let line = |(row, payment): (usize, &Payment)| {
         let status = if payment.is_fraud && row % 2 == 0 { "declined" } else { "captured" };
         let (time, customer, device) = (time(row), payment.customer, named(payment.device));
-        format!("B{row},{time},C{customer},S{},{}.5,{status},{device}\n", row % 11, row % 91)
+        format!("{time},B{row},C{customer},S{},{}.5,{status},{device}\n", row % 11, row % 91)
     };
     let is_charged_back = |&(row, payment): &(usize, &Payment)| payment.is_fraud && row % 2 == 1;
     let all = payments();
     let charged_back = all.iter().enumerate().filter(is_charged_back).map(|(row, _)| format!("B{row}\n"));
     let phones = (0..900).map(|customer| format!("C{customer},+316{}\n", 10_000_001 + 7 * customer));
     let sandbox = Sandbox::new();
-    let header = "betaling_id,time,customer,merchant,amount,status,apparaat\n";
+    let header = "time,betaling_id,customer,merchant,amount,status,apparaat\n";
     sandbox.write(
         "d/betalingen.csv",
         String::from(header) + &String::from_iter(all.iter().enumerate().map(line)),

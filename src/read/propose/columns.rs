@@ -15,7 +15,7 @@ const COMPARED_ROWS: usize = 100;
 /// In fewer rows, a card or a device can go without a repeat by chance.
 const LEAST_DISTINCT_IDS: usize = 100;
 
-/// Of the columns that are named so, the first that has no repeats; or else a first column such as `betaling_id`.
+/// Of the columns that are named so, the first that has no repeats; or else the only other id without any, such as `betaling_id`.
 pub fn find_id(draft: &mut Draft) {
     if !draft.mapping.id.is_open() || draft.mapping.legs.get().is_some() {
         return;
@@ -24,14 +24,17 @@ pub fn find_id(draft: &mut Draft) {
         Vec::from_iter(ranked(&draft.unsettled(), Setting::Id).into_iter().map(|(_, column)| column));
     named.retain(|column| !names::has_word(&column.name, names::PARTY_WORDS));
     let is_distinct = |column: &&&RawColumn| column.looks().variety == column.sample().len();
-    let leading = draft.table.columns.first().filter(|column| {
-        names::has_word(&column.name, "id")
+    let others = Vec::from_iter(draft.table.columns.iter().filter(|column| {
+        named.is_empty()
+            && names::has_word(&column.name, "id")
             && !names::has_word(&column.name, names::PARTY_WORDS)
             && draft.mapping.role_of(&column.name).is_none()
             && column.sample().len() >= LEAST_DISTINCT_IDS
+            && column.looks().variety == column.sample().len()
             && HashSet::<&str>::from_iter(column.texts().iter()).len() == draft.table.rows()
-    });
-    let found = named.iter().find(is_distinct).or(named.first()).copied().or(leading);
+    }));
+    let only_other = others.first().copied().filter(|_| others.len() == 1);
+    let found = named.iter().find(is_distinct).or(named.first()).copied().or(only_other);
     draft.mapping.id = found.map(|column| column.name.clone()).into();
 }
 
