@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
+use crate::gangs::{Payment, payments};
 use crate::support::{Sandbox, assert_has, eventually, rows};
 
 const ROWS: usize = 6000;
@@ -12,23 +13,6 @@ const ROWS: usize = 6000;
 /// Half an hour apart, so that all rows span four months.
 fn time(row: usize) -> String {
     chrono::DateTime::from_timestamp(1_735_689_600 + 1800 * row as i64, 0).unwrap().naive_utc().to_string()
-}
-
-struct Payment {
-    customer: usize,
-    device: usize,
-    is_fraud: bool,
-}
-
-/// Each customer has a device. Now and then a gang's new device pays for eight customers in a row.
-fn payments() -> Vec<Payment> {
-    let mut random = Pcg64Mcg::seed_from_u64(1);
-    let payment = |row: usize| {
-        let customer = random.random_range(0..900);
-        let is_fraud = row % 200 >= 192;
-        Payment { customer, device: if is_fraud { 1000 + row / 200 } else { customer }, is_fraud }
-    };
-    (0..ROWS).map(payment).collect()
 }
 
 /// `device` writes a device's number, and `label` a row's label.
@@ -47,7 +31,10 @@ fn ledger(device: fn(usize) -> String, label: impl Fn(usize, &Payment) -> String
             device(payment.device),
         ]
     };
-    [header.map(String::from).to_vec()].into_iter().chain(payments().iter().enumerate().map(line)).collect()
+    [header.map(String::from).to_vec()]
+        .into_iter()
+        .chain(payments(ROWS).iter().enumerate().map(line))
+        .collect()
 }
 
 fn csv(table: &[Vec<String>]) -> String {
@@ -69,7 +56,7 @@ fn test_auprc(sandbox: &Sandbox, command: &str) -> f64 {
 /// The share of fraud among the hundred highest scores of the rows that `counts` picks.
 fn precision(scores: &str, counts: impl Fn(usize) -> bool) -> f64 {
     let scores = rows(scores).into_iter().map(|row| row["score"].parse::<f64>().unwrap());
-    let mut scored = Vec::from_iter(scores.zip(payments()).enumerate().filter(|(row, _)| counts(*row)));
+    let mut scored = Vec::from_iter(scores.zip(payments(ROWS)).enumerate().filter(|(row, _)| counts(*row)));
     scored.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
     scored[..100].iter().filter(|(_, (_, payment))| payment.is_fraud).count() as f64 / 100.0
 }
@@ -135,7 +122,7 @@ fn a_mailbox_in_a_table_of_customers_is_an_entity_if_the_table_has_dates_or_it_i
     let mut table = ledger(named, labelled);
     let mut mailboxes =
         Vec::from_iter((0..900).map(|own| (format!("C{own}"), format!("c{own}@mail.example"))));
-    for (row, (line, payment)) in table[1..].iter_mut().zip(payments()).enumerate() {
+    for (row, (line, payment)) in table[1..].iter_mut().zip(payments(ROWS)).enumerate() {
         line.pop();
         if payment.is_fraud || row % 5 == 0 {
             line[2] = format!("C{}", 1000 + row);
@@ -174,7 +161,7 @@ fn a_dutch_export_gives_its_ids_its_chargebacks_and_its_phones_and_a_rule_counts
         format!("{time},B{row},C{customer},S{},{}.5,{status},{device}\n", row % 11, row % 91)
     };
     let is_charged_back = |&(row, payment): &(usize, &Payment)| payment.is_fraud && row % 2 == 1;
-    let all = payments();
+    let all = payments(ROWS);
     let charged_back = all.iter().enumerate().filter(is_charged_back).map(|(row, _)| format!("B{row}\n"));
     let phones = (0..900).map(|customer| format!("C{customer},+316{}\n", 10_000_001 + 7 * customer));
     let sandbox = Sandbox::new();
@@ -290,7 +277,7 @@ fn a_file_of_chargebacks_is_dated_by_its_values_and_also_labels_a_table_without_
     let mut table = ledger(named, labelled);
     table.iter_mut().for_each(|line| _ = line.remove(5));
     sandbox.write("t.csv", csv(&table));
-    let frauds = payments().into_iter().enumerate().filter(|(_, payment)| payment.is_fraud);
+    let frauds = payments(ROWS).into_iter().enumerate().filter(|(_, payment)| payment.is_fraud);
     let lines = String::from_iter(frauds.map(|(row, _)| format!("p{row},{}\n", time(row + 960))));
     sandbox.write("chargebacks.csv", format!("id,eingegangen\n{lines}"));
     assert_has(&sandbox.run("mapping t.csv --labels chargebacks.csv"), &["label_time = \"eingegangen\""]);

@@ -7,6 +7,7 @@ mod explorer;
 mod faults;
 mod fetch;
 mod formats;
+mod gangs;
 mod hindsight;
 mod investigation;
 mod pty;

@@ -2,30 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use rand::{RngExt, SeedableRng};
-use rand_pcg::Pcg64Mcg;
 use serde_json::Value;
 
+use crate::gangs::{Payment, payments};
 use crate::support::{Sandbox, assert_has, rows};
 
 const ROWS: usize = 4000;
-
-struct Payment {
-    customer: usize,
-    device: usize,
-    is_fraud: bool,
-}
-
-/// Each customer has a device. Now and then a gang's new device pays for eight customers in a row.
-fn payments() -> Vec<Payment> {
-    let mut random = Pcg64Mcg::seed_from_u64(1);
-    let payment = |row: usize| {
-        let customer = random.random_range(0..900);
-        let is_fraud = row % 200 >= 192;
-        Payment { customer, device: if is_fraud { 1000 + row / 200 } else { customer }, is_fraud }
-    };
-    (0..ROWS).map(payment).collect()
-}
 
 /// Half an hour apart. Each device has an address of its own, and so the same rows as that and its subnet.
 fn shop(has_labels: bool) -> Sandbox {
@@ -45,7 +27,7 @@ fn shop(has_labels: bool) -> Sandbox {
         if has_labels { ",is_fraud" } else { "" }
     );
     let sandbox = Sandbox::new();
-    sandbox.write("t.csv", header + &String::from_iter(payments().into_iter().enumerate().map(line)));
+    sandbox.write("t.csv", header + &String::from_iter(payments(ROWS).into_iter().enumerate().map(line)));
     sandbox
 }
 
@@ -96,7 +78,7 @@ fn near_copies_are_one_sentence_with_their_summed_effect() {
 #[test]
 fn without_labels_the_figures_are_those_of_the_ledger() {
     let sandbox = shop(false);
-    let all = payments();
+    let all = payments(ROWS);
     let queue = sandbox.json("flagged t.csv --columns id --reasons");
     let mut checked = 0;
     for alert in queue.as_array().unwrap() {
