@@ -37,7 +37,6 @@ const TERMS: &[(&[View], TermScope, &str, &str)] = &[
     (&[Graph, Scores], Anywhere, "branching", "The average number of children of a node in the tree, not counting nodes that have none."),
     (&[Graph], Anywhere, "+12 more", "The neighbours with least money, folded, with their total. Enter shows them."),
     (&[Graph], Anywhere, "+40 3!", "In the tree: 40 nodes lie below this one, and 3 of them are flagged."),
-    (&[Graph], Anywhere, "↺ ━", "Money that runs back in a cycle, and a sender that the model attends to."),
     (&[Queue, Graph], OnTransfers, "▲9 !3 +750", "Beside an entity in the graph: its known frauds, its open alerts, or the size of the crowd that shares it. 13● counts its senders."),
     (&[Graph], OnTransfers, "link", "Each transfer is linked to its sender's last receipts, its sender's previous payment and its receiver's previous receipt."),
     (&[Queue, Scores], OnGraphs, "bfs_size", "How many nodes lie downstream, with the node itself."),
