@@ -51,6 +51,8 @@ def training(bench: Bench) -> None:
     explorer = Explorer(data, bench.workspace(data))
     began = explorer.wait_for(lambda screen: "accept" in screen.lower())
     explorer.press("\r")
+    began += explorer.wait_for(lambda screen: "most chargebacks" in screen)
+    explorer.press("\r")
     queue = began + explorer.wait_for(lambda screen: "ranked by" in screen and " open" in screen)
     reasons = began + explorer.wait_for(lambda screen: "The amount" in screen)
     print(f"handbook, never opened, in the explorer: the queue after {queue:.1f} s, its reasons after {reasons:.1f} s")

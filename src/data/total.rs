@@ -53,6 +53,33 @@ impl Total {
         sum.transfers += more.transfers;
     }
 
+    pub fn add_movement(&mut self, movement: Movement) {
+        if let Some(amount) = movement.amount {
+            self.add(movement.currency, CurrencyTotal { amount, transfers: 1 });
+        }
+    }
+
+    pub fn add_total(&mut self, other: &Self) {
+        other.0.iter().for_each(|(currency, sum)| self.add(currency, *sum));
+    }
+
+    /// In no currency does it fall below zero.
+    pub fn less(&self, other: &Self) -> Self {
+        let mut rest = self.clone();
+        for (currency, sum) in &mut rest.0 {
+            sum.amount = (sum.amount - other.0.get(currency).map_or(0.0, |own| own.amount)).max(0.0);
+        }
+        rest
+    }
+
+    /// Takes the larger sum in each currency.
+    pub fn raise_to(&mut self, other: &Self) {
+        for (currency, least) in &other.0 {
+            let sum = self.0.entry(currency.clone()).or_insert(*least);
+            sum.amount = sum.amount.max(least.amount);
+        }
+    }
+
     /// `None` if there are several, or no money at all.
     pub fn in_one_currency(&self) -> Option<(&str, f64)> {
         self.in_commonest_currency().filter(|_| self.0.len() == 1)

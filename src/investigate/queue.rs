@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use super::column::{Column, ColumnType, Value};
 use super::filter::{self, Filter, FilterError};
 use super::investigation::Investigation;
-use crate::data::{AccountId, Total, TransferId};
 use crate::graph::Node;
 use crate::workspace::views::{Folding, RowSet, SavedView};
 
@@ -167,15 +166,4 @@ struct SortKey {
 fn ordered_bits(number: f32) -> Option<u32> {
     let bits = (number + 0.0).to_bits();
     (!number.is_nan()).then_some(if bits >> 31 == 0 { bits | 1 << 31 } else { !bits })
-}
-
-/// The money of these transfers, or what these accounts have at stake.
-pub fn total_at_stake(investigation: &Investigation, nodes: &[Node]) -> Option<Total> {
-    let data = investigation.data();
-    let ledger = data.ledger_with_amounts()?;
-    if data.transfer_ledger().is_some() {
-        return Some(ledger.volume(nodes.iter().copied().map(TransferId::of_node)));
-    }
-    let movements = |&node: &Node| ledger.movements_at_stake(AccountId::of_node(node));
-    Some(nodes.iter().flat_map(movements).collect())
 }

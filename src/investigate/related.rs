@@ -64,7 +64,7 @@ fn through_entities(investigation: &Investigation, ledger: &Ledger, nodes: &[Nod
             }
             let mut title = match (kind.is_party(), senders.len()) {
                 (true, _) => format!("Sent by {value}"),
-                (false, many) => format!("{kind} {value} · {}", counted(many, &words.sender)),
+                (false, many) => format!("{} {value} · {}", words.noun(&kind), counted(many, &words.sender)),
             };
             if all.len() > MOST_TRANSFERS {
                 title +=
@@ -100,10 +100,11 @@ fn rows_by_value(kind: &Entity, ledger: &Ledger, nodes: &[Node]) -> Vec<(String,
 /// Where the rows are accounts, or the nodes of a graph.
 fn through_shared_values(investigation: &Investigation, nodes: &[Node]) -> Vec<RelatedRows> {
     let services = investigation.service_values();
+    let words = investigation.vocabulary();
     let mut values = Vec::from_iter(nodes.iter().flat_map(|&node| investigation.values_shared_by(node)));
     values.retain(|shared| !services.contains(&(shared.column.clone(), shared.value.as_str())));
     let groups = values.into_iter().map(|shared| RelatedRows {
-        title: format!("{} {}", shared.column, shared.value),
+        title: format!("{} {}", words.column_noun(&shared.column), shared.value),
         nodes: shared.accounts.iter().copied().map(AccountId::node).collect(),
         is_shared: true,
     });

@@ -10,12 +10,14 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
 
+use super::crowd::{Shared, Users};
 use super::investigation::Investigation;
 use super::rings::{Ring, Rings, Tie};
 use super::trees::money_on;
 use crate::data::{AccountId, EntityValue, Ledger, Part, Scored, TransferId};
 use crate::features::MONEY_LINKS;
 use crate::features::patterns::PatternKind;
+use crate::features::sentences::Vocabulary;
 use crate::graph::{Direction, Graph, Node};
 use crate::workspace::verdicts::Verdict;
 
@@ -23,12 +25,6 @@ use crate::workspace::verdicts::Verdict;
 const LEAST_SHARE: f64 = 0.05;
 /// One that carries so much joins it, even if another carries more.
 const LARGE_SHARE: f64 = 0.25;
-/// More ordinary users than this are a crowd, unless the flagged ones outnumber them.
-const MOST_ORDINARY_USERS: usize = 10;
-/// A model flags only some of a gang, so its device has so many ordinary users for each flagged one before it is a crowd's.
-const ORDINARY_PER_FLAGGED: usize = 4;
-/// Money is followed through an account with up to so many ordinary counterparties.
-const MOST_ORDINARY_COUNTERPARTIES: usize = 50;
 /// An account with a tenth of all transfers, and at least so many that are not flagged, is the ledger's own.
 const LEAST_TRANSFERS_OF_OWNER: usize = 20;
 
@@ -67,21 +63,9 @@ enum Bond {
     Links,
 }
 
-/// Those who use a value, or who deal with an account.
-#[derive(Clone, Copy)]
-struct Users {
-    flagged: usize,
-    ordinary: usize,
-}
-
-impl Users {
-    fn are_crowd(self, most_ordinary: usize) -> bool {
-        self.ordinary > most_ordinary.max(self.flagged)
-    }
-}
-
 struct RingSearch<'a> {
     investigation: &'a Investigation,
+    words: Vocabulary,
     /// Highest score first.
     flags: Vec<Node>,
     places: HashMap<Node, usize>,
@@ -98,6 +82,7 @@ impl<'a> RingSearch<'a> {
         flags.sort_by(|a, b| score(b).total_cmp(&score(a)));
         Self {
             investigation,
+            words: investigation.vocabulary(),
             places: flags.iter().enumerate().map(|(place, &node)| (node, place)).collect(),
             flags,
             money_moves_on: investigation.data().ledger().is_none_or(Ledger::money_moves_on),
@@ -169,7 +154,7 @@ impl<'a> RingSearch<'a> {
         let (kind, value) = match bond {
             Bond::Value(place) => {
                 let shared = &investigation.shared_values().all[place];
-                (shared.column.trim_end_matches("_id").to_owned(), shared.value.as_str())
+                (self.words.column_noun(&shared.column), shared.value.as_str())
             }
             Bond::Finding(place) => {
                 let finding = &investigation.signals.patterns.findings.all[place as usize];
@@ -208,9 +193,9 @@ impl<'a> RingSearch<'a> {
         }
         let services = self.investigation.service_values();
         let joins = shared.iter().zip(flagged).map(|(value, flagged)| {
-            let users = Users { flagged: flagged.len(), ordinary: value.accounts.len() - flagged.len() };
-            users.flagged > 0
-                && !users.are_crowd(MOST_ORDINARY_USERS.max(ORDINARY_PER_FLAGGED * users.flagged))
+            let users = Users { suspects: flagged.len(), ordinary: value.accounts.len() - flagged.len() };
+            users.suspects > 0
+                && !users.are_crowd(Shared::Entity)
                 && !services.contains(&(value.column.clone(), value.value.as_str()))
         });
         joins.collect()
@@ -235,12 +220,12 @@ impl<'a> RingSearch<'a> {
         if !self.money_moves_on {
             return Vec::from_iter(self.counterparties_of(ledger, sender).map(|_| Bond::Party(sender)));
         }
-        let joins = |&party: &AccountId| self.is_private(ledger, party, MOST_ORDINARY_USERS);
+        let joins = |&party: &AccountId| self.is_private(ledger, party, Shared::Party);
         [sender, receiver].into_iter().filter(joins).map(Bond::Party).collect()
     }
 
-    fn is_private(&mut self, ledger: &Ledger, account: AccountId, most_ordinary: usize) -> bool {
-        self.counterparties_of(ledger, account).is_some_and(|users| !users.are_crowd(most_ordinary))
+    fn is_private(&mut self, ledger: &Ledger, account: AccountId, shared: Shared) -> bool {
+        self.counterparties_of(ledger, account).is_some_and(|users| !users.are_crowd(shared))
     }
 
     /// Where transfers are scored. `None` for a service, for nobody's account, and for the ledger's own.
@@ -257,7 +242,7 @@ impl<'a> RingSearch<'a> {
                 HashSet::<_>::from_iter(transfers.into_iter().map(|own| ledger.counterparty(account, own).0))
             };
             let flagged = others(flagged);
-            Some(Users { flagged: flagged.len(), ordinary: others(ordinary).difference(&flagged).count() })
+            Some(Users { suspects: flagged.len(), ordinary: others(ordinary).difference(&flagged).count() })
         })
     }
 
@@ -274,7 +259,7 @@ impl<'a> RingSearch<'a> {
         let mut others = self.strong_links(&money.graph, node);
         // The money went through the sender of the later transfer.
         let between = |other: Node| ledger.parties(TransferId::of_node(node.max(other))).0;
-        others.retain(|&other| self.is_private(ledger, between(other), MOST_ORDINARY_COUNTERPARTIES));
+        others.retain(|&other| self.is_private(ledger, between(other), Shared::Passage));
         others
     }
 

@@ -104,9 +104,7 @@ impl<'a> GraphReader<'a> {
     pub fn thing_for(&self, entity: &EntityValue) -> Option<Thing> {
         let ledger = self.ledger?;
         let Some(kind) = self.kinds.iter().position(|kind| kind.entity == entity.kind) else {
-            let is_party = entity.kind.columns().next().is_none();
-            let account = ledger.accounts.iter().position(|id| is_party && id == entity.value)?;
-            return Some(Thing::Account(AccountId::new(account)));
+            return entity.find_account(ledger).map(Thing::Account);
         };
         let cells = self.kind_readers[kind].cells.as_ref()?;
         let transfer = ledger.transfers().rfind(|&own| cells.value(own).as_ref() == Some(&entity.value))?;

@@ -5,12 +5,8 @@ use hashbrown::HashMap;
 use super::{GraphReader, Thing};
 use crate::data::{AccountId, EntityValue, Ledger, TransferId};
 use crate::graph::Node;
+use crate::investigate::crowd::{Shared, Users};
 use crate::workspace::verdicts::Verdict;
-
-/// More ordinary users than this are a crowd, unless the suspects outnumber them.
-const MOST_ORDINARY_USERS: usize = 10;
-/// An account that passes money on may have so many ordinary payers.
-const MOST_ORDINARY_PAYERS: usize = 50;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
@@ -102,10 +98,14 @@ impl GraphReader<'_> {
             true => 1.0,
             false => tally.suspect_users as f32 / tally.users.max(1) as f32,
         };
-        let most_ordinary = if as_sender.is_some() { MOST_ORDINARY_PAYERS } else { MOST_ORDINARY_USERS };
+        let shared = match (account, as_sender) {
+            (None, _) => Shared::Entity,
+            (Some(_), None) => Shared::Party,
+            (Some(_), Some(_)) => Shared::Passage,
+        };
+        let users = Users { suspects: tally.suspect_users, ordinary: tally.users - tally.suspect_users };
         let is_service = |account| self.investigation.is_service(account) || ledger.is_null_account(account);
-        tally.is_crowd = tally.users - tally.suspect_users > most_ordinary.max(tally.suspect_users)
-            || account.is_some_and(is_service);
+        tally.is_crowd = users.are_crowd(shared) || account.is_some_and(is_service);
         tally
     }
 }

@@ -12,33 +12,67 @@ pub struct Place {
     pub row: usize,
 }
 
+pub struct Route {
+    /// A link's first end, a free place in each column that it passes, and its second end.
+    pub places: Vec<Place>,
+    /// Whether it leaves its first end to the right, runs back below all items, and enters the second from the left.
+    pub returns: bool,
+}
+
 pub struct Layout {
     pub places: Vec<Place>,
-    /// For each link: its first end, a free place in each column that it passes, and its second end.
-    pub routes: Vec<Vec<Place>>,
+    /// One for each link.
+    pub routes: Vec<Route>,
     pub columns: usize,
     pub rows: usize,
 }
 
 impl Layout {
-    pub(super) fn new(columns: &[usize], links: &[[usize; 2]], rows: usize) -> Self {
+    /// `returns` are places among the links. Each of those gets a row of its own.
+    pub(super) fn new(columns: &[usize], links: &[[usize; 2]], returns: &[usize], rows: usize) -> Self {
         // The library forgets where long links run, so each gets a vertex of its own in every column that it passes.
         let mut column_of = columns.to_vec();
-        let mut route = |&[from, to]: &[usize; 2]| {
+        let route = |(link, &[from, to]): (usize, &[usize; 2])| {
+            if returns.contains(&link) {
+                return Vec::new();
+            }
             let first = column_of.len();
             column_of.extend(columns[from] + 1..columns[to]);
             column_of.extend((columns[to] + 1..columns[from]).rev());
             Vec::from_iter([from].into_iter().chain(first..column_of.len()).chain([to]))
         };
-        let routes = Vec::from_iter(links.iter().map(&mut route));
-        let mut places = on_rows(&column_of, &heights(&column_of, &routes), rows);
-        step_aside(&mut places, &routes);
+        let vertices = Vec::from_iter(links.iter().enumerate().map(route));
+        let mut places =
+            on_rows(&column_of, &heights(&column_of, &vertices), rows.saturating_sub(returns.len()));
+        step_aside(&mut places, &vertices);
+        let rows_of_items = places.iter().map(|place| place.row + 1).max().unwrap_or(0);
+        let through = |own: &Vec<usize>| Route {
+            places: own.iter().map(|&vertex| places[vertex]).collect(),
+            returns: false,
+        };
+        let mut routes = Vec::from_iter(vertices.iter().map(through));
+        for (&link, row) in returns.iter().zip(rows_of_items..) {
+            let [from, to] = links[link].map(|item| places[item]);
+            let below = (to.column..=from.column).rev().map(|column| Place { column, row });
+            routes[link] =
+                Route { places: [from].into_iter().chain(below).chain([to]).collect(), returns: true };
+        }
         Self {
-            routes: routes.iter().map(|route| route.iter().map(|&vertex| places[vertex]).collect()).collect(),
+            routes,
             columns: places.iter().map(|place| place.column + 1).max().unwrap_or(0),
-            rows: places.iter().map(|place| place.row + 1).max().unwrap_or(0),
+            rows: rows_of_items + returns.len(),
             places: places[..columns.len()].to_vec(),
         }
+    }
+}
+
+impl Route {
+    /// The gutter in which it reaches its place of this index from the one before. A gutter has the number of the
+    /// column on its right.
+    pub fn gutter_before(&self, index: usize) -> usize {
+        let [from, to] = [index - 1, index].map(|own| self.places[own].column);
+        let enters_from_left = self.returns && index + 1 == self.places.len();
+        if from == to && !enters_from_left { to + 1 } else { from.max(to) }
     }
 }
 
@@ -135,10 +169,10 @@ mod tests {
             let links =
                 (0..random.random_range(0..40)).map(|_| [(); 2].map(|()| random.random_range(0..size)));
             let links = Vec::from_iter(links);
-            let layout = Layout::new(&columns, &links, 12);
+            let layout = Layout::new(&columns, &links, &[], 12);
             let mut taken = HashSet::<Place>::from_iter(layout.places.iter().copied());
             assert_eq!(taken.len(), size);
-            for (route, [from, to]) in layout.routes.iter().zip(links) {
+            for (Route { places: route, .. }, [from, to]) in layout.routes.iter().zip(links) {
                 assert_eq!([route[0], route[route.len() - 1]], [layout.places[from], layout.places[to]]);
                 assert!(route.windows(2).all(|step| step[0].column.abs_diff(step[1].column) <= 1));
                 assert!(route[1..route.len() - 1].iter().all(|&place| taken.insert(place)));
@@ -148,7 +182,7 @@ mod tests {
 
     #[test]
     fn a_tree_has_no_crossing_and_its_first_branch_on_top() {
-        let rows = Layout::new(&[0, 1, 1, 2, 2], &[[0, 1], [0, 2], [2, 3], [1, 4]], 9).places;
+        let rows = Layout::new(&[0, 1, 1, 2, 2], &[[0, 1], [0, 2], [2, 3], [1, 4]], &[], 9).places;
         assert!(rows[1].row < rows[2].row && rows[4].row < rows[3].row, "{rows:?}");
     }
 }

@@ -7,7 +7,7 @@ use crate::features::patterns::Finding;
 use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::around::{Branch, Content, GraphFilter, GraphReader, Growth, Thing};
-use crate::investigate::diagram::{AccountItem, Diagram, DiagramLink, Place};
+use crate::investigate::diagram::{AccountItem, Diagram, DiagramLink, Place, Route};
 use crate::investigate::funds::Funds;
 use crate::investigate::why::Explanation;
 use crate::text::{count, counted, cut, cut_middle, money, score_text};
@@ -54,12 +54,17 @@ struct PictureBox {
 impl Picture {
     fn new<Item>(diagram: &Diagram<Item>, to_box: impl Fn(usize, &Item) -> PictureBox) -> Self {
         let layout = &diagram.layout;
+        let has_return = layout.routes.iter().any(|route| route.returns);
+        let margin = if has_return { COLUMN_WIDTH / 2.0 } else { HALF_BOX + 2.0 };
         let at = |place: Place| {
-            (place.column as f64 * COLUMN_WIDTH + HALF_BOX + 2.0, (place.row as f64 + 0.5) * ROW_HEIGHT)
+            (place.column as f64 * COLUMN_WIDTH + margin, (place.row as f64 + 0.5) * ROW_HEIGHT)
         };
-        let stroke = |(link, route): (&DiagramLink, &Vec<Place>)| {
-            let points = Vec::from_iter(route.iter().map(|&place| at(place)));
-            let steps = Vec::from_iter(points.windows(2).map(|step| curve(step[0], step[1])));
+        let stroke = |(link, route): (&DiagramLink, &Route)| {
+            let step = |index: usize| {
+                let gutter = (route.gutter_before(index) as f64 - 0.5) * COLUMN_WIDTH + margin;
+                curve(at(route.places[index - 1]), at(route.places[index]), gutter)
+            };
+            let steps = Vec::from_iter((1..route.places.len()).map(step));
             let start = steps[0][0];
             let mut path = format!("M{} {}", start.0, start.1);
             for [from, first, second, to] in &steps {
@@ -81,7 +86,7 @@ impl Picture {
         let placed =
             |(item, (own, &place)): (usize, (&Item, &Place))| (at(place).0, at(place).1, to_box(item, own));
         Self {
-            width: layout.columns as f64 * COLUMN_WIDTH - 30.0,
+            width: layout.columns as f64 * COLUMN_WIDTH + margin - HALF_BOX - 32.0,
             height: layout.rows as f64 * ROW_HEIGHT,
             strokes: diagram.links.iter().zip(&layout.routes).map(stroke).collect(),
             boxes: diagram.items.iter().zip(&layout.places).enumerate().map(placed).collect(),
@@ -89,16 +94,10 @@ impl Picture {
     }
 }
 
-/// The four points of a Bézier curve from one box's edge to another's. Within a column it bulges to the right.
-fn curve(from: (f64, f64), to: (f64, f64)) -> [(f64, f64); 4] {
-    let [leaves, enters] = [from.0 <= to.0, to.0 <= from.0].map(|is_right| if is_right { 1.0 } else { -1.0 });
-    let bend = COLUMN_WIDTH / 2.0;
-    [
-        (from.0 + leaves * HALF_BOX, from.1),
-        (from.0 + leaves * bend, from.1),
-        (to.0 + enters * bend, to.1),
-        (to.0 + enters * HALF_BOX, to.1),
-    ]
+/// The four points of a Bézier curve from one box's edge to another's, by way of the middle of a gutter.
+fn curve(from: (f64, f64), to: (f64, f64), gutter: f64) -> [(f64, f64); 4] {
+    let edge = |(x, y): (f64, f64)| (x + HALF_BOX.copysign(gutter - x), y);
+    [edge(from), (gutter, from.1), (gutter, to.1), edge(to)]
 }
 
 fn fold(more: usize) -> PictureBox {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::data::{AccountId, Entity, Ledger, Part, TransferId};
@@ -17,11 +17,12 @@ pub struct Earlier<'a> {
     pub transfer: TransferId,
     day: f64,
     found: RefCell<HashMap<(Entity, bool), Rows>>,
+    senders: RefCell<HashMap<Entity, usize>>,
 }
 
 impl<'a> Earlier<'a> {
     pub fn new(ledger: &'a Ledger, transfer: TransferId, day: f64) -> Self {
-        Self { ledger, transfer, day, found: RefCell::default() }
+        Self { ledger, transfer, day, found: RefCell::default(), senders: RefCell::default() }
     }
 
     /// Empty if the transfer names no such entity.
@@ -33,6 +34,15 @@ impl<'a> Earlier<'a> {
         let rows = Rows::from(self.search(key, orientation).unwrap_or_default());
         self.found.borrow_mut().insert(place, rows.clone());
         rows
+    }
+
+    /// How many different ones had used the transfer's entity of this kind.
+    pub fn senders(&self, kind: &Entity) -> usize {
+        let count = || {
+            let rows = self.rows(kind, Orientation::Same);
+            HashSet::<AccountId>::from_iter(rows.iter().map(|&row| self.ledger.parties(row).0)).len()
+        };
+        *self.senders.borrow_mut().entry(kind.clone()).or_insert_with(count)
     }
 
     /// The last of these rows that are within a window.

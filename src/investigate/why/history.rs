@@ -3,11 +3,12 @@
 use twox_hash::XxHash3_64;
 
 use super::earlier::Rows;
-use super::statement::{Narrator, Statement, Voice};
+use super::statement::{Narrator, SHARING, Statement, Voice};
 use crate::data::{Clock, Entity, Part};
 use crate::features::history::Orientation::{self, Same, Swapped};
 use crate::features::history::{HistoryFeature, Statistic, Window};
-use crate::features::sentences::Vocabulary;
+use crate::features::sentences::{Vocabulary, how_many};
+use crate::investigate::crowd::{Shared, Users};
 
 /// The verbs of a payer, and of an entity that is no party.
 pub const MADE: &str = "made";
@@ -30,6 +31,8 @@ pub struct History<'a> {
     /// ` in the 7 days before`; nothing for all time.
     pub within: String,
     pub rows: Option<Rows>,
+    /// See [`Statement::crowd`].
+    crowd: Option<String>,
 }
 
 /// Kinds that are made from one column, or that refine the sender, are nearly the same thing.
@@ -64,6 +67,7 @@ impl History<'_> {
             evidence: self.rows.as_ref().map(|rows| XxHash3_64::oneshot(bytemuck::cast_slice(rows))),
             voice,
             is_obscure: self.other.is_some(),
+            crowd: self.crowd.clone().filter(|_| fact != SHARING),
             ..Statement::new(&self.about, fact, &self.subject, predicate)
         }
     }
@@ -119,9 +123,18 @@ impl Narrator<'_> {
             narrowing,
             within: within(feature.window, words),
             rows: self.rows(key, *orientation),
+            crowd: self.crowd(&owner).filter(|_| verb == USED),
             owner,
             other,
         }
+    }
+
+    fn crowd(&self, kind: &Entity) -> Option<String> {
+        let earlier = self.earlier.as_ref().filter(|_| !kind.is_party())?;
+        self.investigation.kinds.all().iter().find(|own| own.entity == *kind && own.is_personal)?;
+        let senders = earlier.senders(kind);
+        let is_crowd = Users { suspects: 0, ordinary: senders }.are_crowd(Shared::Entity);
+        is_crowd.then(|| how_many(senders as f64, &self.words.sender))
     }
 
     fn rows(&self, key: &Entity, orientation: Orientation) -> Option<Rows> {

@@ -17,6 +17,7 @@ mod of_pairs;
 mod of_signals;
 mod peers;
 mod reasoner;
+mod requests;
 mod statement;
 mod summary;
 

@@ -4,13 +4,11 @@ use hashbrown::HashSet;
 
 use super::history::History;
 use super::peers::Usual;
-use super::statement::{AGE, Narrator, PACE, Statement};
+use super::statement::{AGE, Narrator, PACE, SHARING, Statement};
 use crate::data::Entity;
 use crate::features::history::{HistoryFeature, Orientation, Statistic, Window};
 use crate::features::sentences::{Unit, how_many};
 use crate::text::count;
-
-const SHARING: &str = "sharing";
 
 /// A history's rows, by the entities of another kind that they name.
 struct Tally {

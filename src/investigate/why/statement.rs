@@ -13,6 +13,7 @@ pub const AGE: &str = "age";
 pub const FRAUD: &str = "fraud";
 /// How much an entity has been used lately: how often, by how many, and for what sums.
 pub const PACE: &str = "pace";
+pub const SHARING: &str = "sharing";
 pub const VALUE: &str = "value";
 
 /// What sort of thing a statement's subject is. That decides which statements can share a sentence.
@@ -45,6 +46,8 @@ pub struct Statement {
     pub predicate: String,
     pub usual: Option<Usual>,
     pub voice: Voice,
+    /// `412 customers`, where so many share what is mostly one person's, as they do a carrier's address.
+    pub crowd: Option<String>,
     /// Whether a plainer statement of its fact should speak for it, unless it is far stronger.
     pub is_obscure: bool,
 }

@@ -1,7 +1,7 @@
 //! Merges the statements of one fact, and makes sentences of the few that matter.
 
 use super::Ground;
-use super::statement::{Statement, Voice};
+use super::statement::{SHARING, Statement, Voice};
 use crate::features::sentences::listed;
 use crate::workspace::causes::CauseKind;
 
@@ -144,8 +144,12 @@ fn sentence(first: &Statement, second: Option<&Statement>) -> String {
             format!("{}{aside}, and {rest}{}", first.clause(), ending(second))
         }
     };
+    let says_so_itself = second.is_some_and(|second| second.fact == SHARING);
+    let crowd = first.crowd.as_ref().filter(|_| !says_so_itself);
+    let crowd = crowd.map(|crowd| format!(" It had been used by {crowd}.")).unwrap_or_default();
     let mut letters = text.chars();
-    String::from_iter(letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']))
+    let capital = String::from_iter(letters.next().into_iter().flat_map(char::to_uppercase));
+    format!("{capital}{}.{crowd}", letters.as_str())
 }
 
 /// The contributions have the strongest first. For a flagged row at most one sentence speaks against, and comes last.

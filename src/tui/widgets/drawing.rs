@@ -51,6 +51,10 @@ impl Drawing {
             paths: vec![Vec::new(); layout.routes.len()],
             texts: Vec::new(),
         };
+        let before_all = Gutter::new(steps(diagram, 0));
+        if !before_all.steps.is_empty() {
+            drawing.add_gutter(diagram, &before_all, 0, |_| 0);
+        }
         for column in 0..layout.columns {
             let items = || layout.places.iter().enumerate().filter(|(_, place)| place.column == column);
             let x = drawing.width;
@@ -61,7 +65,7 @@ impl Drawing {
                 BTreeMap::from_iter(items().map(|(item, place)| (place.row, x + widths[item] as u16 + 1)));
             let start = label_ends.values().copied().max().unwrap_or(x + 1);
             drawing.width = start - 1;
-            let gutter = Gutter::new(steps(diagram, column));
+            let gutter = Gutter::new(steps(diagram, column + 1));
             if !gutter.steps.is_empty() {
                 drawing.add_gutter(diagram, &gutter, start, |row| label_ends.get(&row).copied().unwrap_or(x));
             }
@@ -194,21 +198,20 @@ impl Drawing {
     }
 }
 
-/// The parts of the links that run in the gutter right of a column. A link within the column runs there too.
+/// The parts of the links that run in the gutter left of a column.
 fn steps<Item>(diagram: &Diagram<Item>, column: usize) -> Vec<Step> {
     let mut steps = Vec::new();
     for (link, route) in diagram.layout.routes.iter().enumerate() {
+        let places = &route.places;
         let end = |index: usize| {
-            let Place { column: own, row } = route[index];
-            End { is_right: own > column, row, is_item: index == 0 || index + 1 == route.len() }
+            let Place { column: own, row } = places[index];
+            End { is_right: own == column, row, is_item: index == 0 || index + 1 == places.len() }
         };
         let [first, last] = diagram.links[link].arrows;
-        let [start, finish] = [route[0], route[route.len() - 1]].map(|place| place.column);
-        let runs_back = (first && start < finish) || (last && finish < start);
-        for index in
-            (1..route.len()).filter(|&index| route[index - 1].column.min(route[index].column) == column)
-        {
-            let arrows = [first && index == 1, last && index + 1 == route.len()];
+        let [start, finish] = [places[0], places[places.len() - 1]].map(|place| place.column);
+        let runs_back = (first && start < finish) || (last && finish < start) || route.returns;
+        for index in (1..places.len()).filter(|&index| route.gutter_before(index) == column) {
+            let arrows = [first && index == 1, last && index + 1 == places.len()];
             steps.push(Step { link, ends: [end(index - 1), end(index)], arrows, runs_back });
         }
     }
@@ -221,30 +224,33 @@ mod tests {
     use crate::investigate::diagram::DiagramLink;
     use crate::tui::theme::Theme;
 
-    #[test]
-    fn branches_that_meet_again_are_drawn_as_meeting_with_their_amounts_and_arrows() {
-        let link = |(ends, label): ([usize; 2], &str)| DiagramLink {
+    fn drawn(items: &[(&'static str, usize)], links: &[([usize; 2], &str)]) -> Vec<String> {
+        let link = |&(ends, label): &([usize; 2], &str)| DiagramLink {
             ends,
             arrows: [false, true],
             label: label.to_owned(),
             strength: 0.0,
         };
-        let links = [([0, 1], "70"), ([0, 2], "30"), ([1, 3], "69"), ([2, 3], "29")].map(link);
-        let diagram = Diagram::new(vec![("a", 0), ("b", 1), ("c", 1), ("d", 2)], links.to_vec(), 3);
-        let drawing = Drawing::new(&diagram, &[1; 4]);
+        let diagram = Diagram::new(items.to_vec(), links.iter().map(link).collect(), 3);
+        let drawing = Drawing::new(&diagram, &vec![1; items.len()]);
         let mut buffer = Buffer::empty(Rect::new(0, 0, drawing.width, drawing.height));
         let area = buffer.area;
-        drawing.draw(
-            &mut Canvas::new(&mut buffer, Theme::default()),
-            area,
-            0,
-            |item| diagram.items[item].into(),
-            |_| None,
-        );
-        let rows = buffer
-            .content
-            .chunks(area.width.into())
-            .map(|row| String::from_iter(row.iter().map(|cell| cell.symbol())));
-        assert_eq!(Vec::from_iter(rows), ["   ╭70▶ b ─69╮    ", "a ─┤         ├─▶ d", "   ╰30▶ c ─29╯    "]);
+        let canvas = &mut Canvas::new(&mut buffer, Theme::default());
+        drawing.draw(canvas, area, 0, |item| diagram.items[item].into(), |_| None);
+        let rows = buffer.content.chunks(area.width.into());
+        rows.map(|row| row.iter().map(|cell| cell.symbol()).collect()).collect()
+    }
+
+    #[test]
+    fn branches_that_meet_again_are_drawn_as_meeting_with_their_amounts_and_arrows() {
+        let links = [([0, 1], "70"), ([0, 2], "30"), ([1, 3], "69"), ([2, 3], "29")];
+        let rows = drawn(&[("a", 0), ("b", 1), ("c", 1), ("d", 2)], &links);
+        assert_eq!(rows, ["   ╭70▶ b ─69╮    ", "a ─┤         ├─▶ d", "   ╰30▶ c ─29╯    "]);
+    }
+
+    #[test]
+    fn a_link_that_closes_a_cycle_returns_on_a_row_of_its_own_with_its_sum() {
+        let rows = drawn(&[("a", 0), ("b", 1), ("c", 2)], &[([0, 1], "70"), ([1, 2], "69"), ([2, 0], "68")]);
+        assert_eq!(rows, [" ╭68▶ a ──70▶ b ──69▶ c ─╮", " ╰──◀───────◀───────◀────╯"]);
     }
 }

@@ -294,12 +294,12 @@ fn the_search_opens_an_entity_from_which_one_goes_on_and_back() {
     let sandbox = shop();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
     assert_has(&driver.press(":bo@te"), &["k2_mailbox", "bo@temp.example", "4 transfers"]);
-    let sheet = ["╭ k2_mailbox bo@temp.example ", "Used by 4 ", "4 open alerts", "400 in 4 ", "dev_b3"];
+    let sheet = ["╭ k2 mailbox bo@temp.example ", "Used by 4 ", "4 open alerts", "400 in 4 ", "dev_b3"];
     assert_has(&driver.press("\n"), &sheet);
     // Its four payments lie within a quarter of an hour.
     assert_has(&driver.settle(), &["2026-01-09 08:01", "┴08:10", "2026-01-09 08:16"]);
     assert_has(&driver.press("\t\tj\n"), &["╭ xb1 ", "Counterparties", "dev_b1"]);
-    assert_has(&driver.press("\t\t\t\n"), &["╭ k2_mailbox bo@temp.example "]);
+    assert_has(&driver.press("\t\t\t\n"), &["╭ k2 mailbox bo@temp.example "]);
     assert_has(&driver.press("[["), &sheet);
     assert_has(&driver.press("]"), &["╭ xb1 "]);
     assert_has(&driver.press("l"), &["1 rows", "sender = xb1"]);

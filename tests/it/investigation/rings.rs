@@ -82,7 +82,15 @@ fn an_account_has_at_stake_what_it_sent_where_that_is_more() {
     let listed = sandbox.run("flagged t.csv --scores scores.csv --all --columns id,at_stake");
     assert_eq!(listed, "id,at_stake\nmule,700\nboss,700\nann,40\ncy,5\n");
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
-    assert_has(&driver.settle(), &["×2", "Ring: money, 2 accounts"]);
+    assert_has(&driver.settle(), &["×2", "Ring: money, 2 accounts", "700 at stake"]);
+}
+
+#[test]
+fn money_that_went_round_a_cycle_is_at_stake_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to,amount\na,b,100\nb,c,100\nc,a,100\nx,y,30\n");
+    sandbox.write("scores.csv", "id,score\na,0.9\nb,0.9\nc,0.9\nx,0.1\ny,0.9\n");
+    assert_has(&Driver::with_scores(&sandbox, "t.csv", "scores.csv").settle(), &["4 open · 130 at stake"]);
 }
 
 #[test]

@@ -40,7 +40,8 @@ pub fn title(
     account: Option<AccountId>,
     width: usize,
 ) -> Line<'static> {
-    let kind = (!entity.kind.is_party()).then(|| Span::styled(cut(&entity.kind_name(), 24) + " ", FAINT));
+    let noun = cx.investigation.vocabulary().noun(&entity.kind);
+    let kind = (!entity.kind.is_party()).then(|| Span::styled(cut(&noun, 24) + " ", FAINT));
     let room = width.saturating_sub(4 + kind.as_ref().map_or(0, Span::width));
     let id = Span::styled(cx.ids.short(&entity.value, room), STRONG);
     let name = account

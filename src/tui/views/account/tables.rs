@@ -145,7 +145,7 @@ impl Table<'_> {
         let words = cx.investigation.vocabulary();
         let kinds = self.profile.kinds.iter().map(|kind| match kind.is_party() {
             true => words.receiver.clone(),
-            false => kind.to_string(),
+            false => words.noun(kind),
         });
         let kinds = Vec::from_iter(kinds);
         let room = usize::from(inner.width).saturating_sub(9 + 12 + 13);
