@@ -25,6 +25,8 @@ use crate::workspace::verdicts::Verdict;
 const LEAST_SHARE: f64 = 0.05;
 /// One that carries so much joins it, even if another carries more.
 const LARGE_SHARE: f64 = 0.25;
+/// Money joins no two groups that together have more flags. Laundering networks merge until they are no piece of work.
+const MOST_JOINED_BY_MONEY: usize = 100;
 /// An account with a tenth of all transfers, and at least so many that are not flagged, is the ledger's own.
 const LEAST_TRANSFERS_OF_OWNER: usize = 20;
 
@@ -103,12 +105,10 @@ impl<'a> RingSearch<'a> {
             for &bond in &bonds {
                 linked.union(place, *first_with.entry(bond).or_insert(place));
             }
-            let others = self.linked_by_money(node);
-            for other in &others {
-                linked.union(place, self.places[other]);
-            }
-            bonds.extend((!others.is_empty()).then_some(Bond::Links));
             bonds_by_flag.push(bonds);
+        }
+        for place in self.join_by_money(&mut linked) {
+            bonds_by_flag[place].push(Bond::Links);
         }
 
         let mut by_root: HashMap<usize, Vec<usize>> = HashMap::new();
@@ -122,6 +122,29 @@ impl<'a> RingSearch<'a> {
             ties: self.ties(places, &bonds_by_flag),
         };
         Rings::new(rings.iter().map(ring).collect())
+    }
+
+    /// The strongest links go first, so a large network parts at its weak ones. A lone flag always joins its group.
+    /// Gives the places of the flags that have a link within their ring.
+    fn join_by_money(&mut self, linked: &mut UnionFind<usize>) -> HashSet<usize> {
+        let mut sizes = vec![0; self.flags.len()];
+        let mut links = Vec::new();
+        for place in 0..self.flags.len() {
+            sizes[linked.find_mut(place)] += 1;
+            let others = self.linked_by_money(self.flags[place]);
+            links.extend(others.into_iter().map(|(other, share)| (place, self.places[&other], share)));
+        }
+        links.sort_by(|a, b| b.2.total_cmp(&a.2));
+        let mut joined = HashSet::new();
+        for (place, other, _) in links {
+            let [own_size, other_size] = [place, other].map(|own| sizes[linked.find_mut(own)]);
+            let fits = own_size + other_size <= MOST_JOINED_BY_MONEY || own_size.min(other_size) == 1;
+            if fits && linked.union(place, other) {
+                sizes[linked.find_mut(place)] = own_size + other_size;
+            }
+            joined.extend(linked.equiv(place, other).then_some(place));
+        }
+        joined
     }
 
     /// Of the flags in these places. What one account has to itself is named only if the ring has nothing else.
@@ -246,8 +269,8 @@ impl<'a> RingSearch<'a> {
         })
     }
 
-    /// The flags that much of a flag's money came from or went to.
-    fn linked_by_money(&mut self, node: Node) -> Vec<Node> {
+    /// The flags that much of a flag's money came from or went to, each with that share.
+    fn linked_by_money(&mut self, node: Node) -> Vec<(Node, f64)> {
         let data = self.investigation.data();
         if !self.money_moves_on {
             return Vec::new();
@@ -259,13 +282,13 @@ impl<'a> RingSearch<'a> {
         let mut others = self.strong_links(&money.graph, node);
         // The money went through the sender of the later transfer.
         let between = |other: Node| ledger.parties(TransferId::of_node(node.max(other))).0;
-        others.retain(|&other| self.is_private(ledger, between(other), Shared::Passage));
+        others.retain(|&(other, _)| self.is_private(ledger, between(other), Shared::Passage));
         others
     }
 
     /// The flags that a node is joined to by its links. Without amounts, a link matters the more the fewer others the
     /// neighbour has.
-    fn strong_links(&self, graph: &Graph, node: Node) -> Vec<Node> {
+    fn strong_links(&self, graph: &Graph, node: Node) -> Vec<(Node, f64)> {
         let data = self.investigation.data();
         let links = [Direction::Upstream, Direction::Downstream].into_iter().flat_map(|direction| {
             let others = graph.towards(direction).of(node).iter();
@@ -282,6 +305,6 @@ impl<'a> RingSearch<'a> {
         links.sort_by(|a, b| share(b.1).total_cmp(&share(a.1)).then(degree(a.0).cmp(&degree(b.0))));
         let strong =
             links.iter().enumerate().filter(|(rank, (_, money))| *rank == 0 || share(*money) >= LARGE_SHARE);
-        strong.map(|(_, (other, _))| *other).collect()
+        strong.map(|(_, (other, money))| (*other, share(*money))).collect()
     }
 }

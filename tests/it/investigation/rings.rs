@@ -86,6 +86,19 @@ fn an_account_has_at_stake_what_it_sent_where_that_is_more() {
 }
 
 #[test]
+fn a_large_network_parts_at_its_weakest_link() {
+    let sandbox = Sandbox::new();
+    let link = |from: usize| format!("a{from},a{},{}\n", from + 1, if from == 69 { 500 } else { 1000 });
+    sandbox.write("t.csv", "from,to,amount\n".to_owned() + &String::from_iter((0..139).map(link)));
+    let scores = String::from_iter((0..140).map(|account| format!("a{account},0.9\n")));
+    sandbox.write("scores.csv", "id,score\n".to_owned() + &scores);
+    let listed = rows(&sandbox.run("flagged t.csv --scores scores.csv --columns id,ring"));
+    let ring_of = |id: &str| &listed.iter().find(|row| row["id"] == id).unwrap()["ring"];
+    assert_eq!([ring_of("a0"), ring_of("a70")], [ring_of("a69"), ring_of("a139")]);
+    assert_ne!(ring_of("a69"), ring_of("a70"));
+}
+
+#[test]
 fn money_that_went_round_a_cycle_is_at_stake_once() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "from,to,amount\na,b,100\nb,c,100\nc,a,100\nx,y,30\n");
