@@ -47,7 +47,9 @@ impl ExploreCommand {
         let scores = self.scores.request();
         let mouse = !self.no_mouse;
         let program = std::env::current_exe()?;
-        let result = tui::run(target, LaunchOptions { scores, device, memory, theme, mouse, program });
+        let policy = self.scores.policy.overrides();
+        let result =
+            tui::run(target, LaunchOptions { scores, policy, device, memory, theme, mouse, program });
         crate::read::database::stop_calls();
         result?;
         // Background work may still be inside libtorch, which the usual clean-up would pull from under it.

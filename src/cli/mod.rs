@@ -24,6 +24,7 @@ mod man;
 mod mapping;
 mod neighbourhood;
 mod patterns;
+mod policy;
 mod report;
 mod rules;
 mod runs;
@@ -84,6 +85,7 @@ enum Command {
     Patterns(patterns::PatternsCommand),
     Lists(lists::ListsCommand),
     Rules(rules::RulesCommand),
+    Policy(policy::PolicyCommand),
     Cases(cases::CasesCommand),
     Verdict(verdict::VerdictCommand),
     Verdicts(verdicts::VerdictsCommand),
@@ -135,6 +137,7 @@ impl Cli {
             Command::Patterns(args) => args.run(),
             Command::Lists(args) => args.run(),
             Command::Rules(args) => args.run(),
+            Command::Policy(args) => args.run(),
             Command::Cases(args) => args.run(),
             Command::Spark(args) => args.run(),
             Command::SparkStep(step) => step.take(std::io::stdin().lock(), output::stdout()),

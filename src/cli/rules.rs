@@ -6,6 +6,7 @@ use super::shared::output::{self, row};
 use super::shared::{DataArgs, ScoreArgs};
 use crate::investigate::signals::{Replay, RuleHits, parse_rule};
 use crate::session;
+use crate::workspace::screening::Decision;
 
 /// Add rules that raise alerts beside the model, try one on the history, or show them
 #[derive(clap::Args)]
@@ -13,6 +14,9 @@ pub struct RulesCommand {
     /// Save a rule, such as 'count(received in 7d where amount >= 9000 and amount < 10000) >= 3'
     #[arg(long, num_args = 2, value_names = ["NAME", "EXPR"], group = "action")]
     add: Vec<String>,
+    /// What the rule that is added does with the rows that pass it
+    #[arg(long = "action", value_name = "ACTION", default_value = "review", requires = "add")]
+    decision: Decision,
     /// Show which alerts this rule would have raised in the past, without saving it
     #[arg(long, value_name = "EXPR", group = "action")]
     test: Option<String>,
@@ -44,22 +48,22 @@ impl RulesCommand {
             };
             output::tell(&format!(
                 "{}. {}",
-                session::add_rule(&investigation, name, text)?,
+                session::add_rule(&investigation, name, text, self.decision)?,
                 replay.sentences().join(" ")
             ));
             rules.retain(|rule| rule.name != *name);
-            rules.push(RuleHits::new(name.clone(), text.trim().to_owned(), &investigation));
+            rules.push(RuleHits::new(name.clone(), text.trim().to_owned(), self.decision, &investigation));
         } else if let Some(name) = &self.remove {
-            output::tell(&(session::remove_rule(&investigation.opened.workspace, name)? + "."));
+            output::tell(&(session::remove_rule(&investigation.opened, name)? + "."));
             rules.retain(|rule| rule.name != *name);
         }
         if self.json {
-            let object = |rule: &RuleHits| json!({"name": rule.name, "rule": rule.text, "hits": rule.nodes.len(), "problem": rule.filter.as_ref().err()});
+            let object = |rule: &RuleHits| json!({"name": rule.name, "rule": rule.text, "action": rule.action, "hits": rule.nodes.len(), "problem": rule.filter.as_ref().err()});
             return output::json(&Vec::from_iter(rules.iter().map(object)));
         }
         output::csv(
-            &["name", "rule", "hits"],
-            rules.iter().map(|rule| row![rule.name, rule.text, rule.nodes.len()]),
+            &["name", "rule", "hits", "action"],
+            rules.iter().map(|rule| row![rule.name, rule.text, rule.nodes.len(), rule.action.name()]),
         )
     }
 }

@@ -1,7 +1,9 @@
 use anyhow::{Context, Result};
 
+use super::shared::scores::tell_where_money_cannot_decide;
 use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
 use crate::data::{Label, Note};
+use crate::investigate::policy::PolicyInForce;
 use crate::investigate::{Scoring, VerdictIndex};
 use crate::progress::Progress;
 use crate::session::{self, NO_RUN};
@@ -38,6 +40,9 @@ impl ScoreCommand {
         };
         let (mut scoring, notes) =
             found.with_context(|| format!("{NO_RUN}, and --from FILE applies an exported model"))?;
+        let policy = PolicyInForce::read(&opened, self.scores.policy.overrides())?;
+        scoring.follow(&policy, &opened.data);
+        tell_where_money_cannot_decide(&scoring, &policy, &opened.data);
         scoring.threshold = self.threshold.for_scoring(&scoring, &opened, &verdict_index);
         progress.clear();
         output::notices(&notes);

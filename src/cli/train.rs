@@ -1,5 +1,6 @@
 use anyhow::Result;
 
+use super::shared::scores::PolicyArgs;
 use super::shared::signals::stop_flag;
 use super::shared::summary::RunSummary;
 use super::shared::training::{TuningArgs, train_with_progress};
@@ -8,6 +9,7 @@ use super::shared::{DataArgs, DeviceArgs, output};
 use crate::features::SubscoreSet;
 use crate::model::ModelKind;
 use crate::progress::Progress;
+use crate::session::{self, PolicyChange};
 use crate::workspace::run_files::{Job, SplitChoice};
 
 /// Train a model and save it as a run. Ctrl-C stops early and keeps the best so far
@@ -34,6 +36,8 @@ pub struct TrainCommand {
     #[command(flatten)]
     tuning: TuningArgs,
     #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
     device: DeviceArgs,
     #[command(flatten)]
     data: DataArgs,
@@ -47,6 +51,13 @@ impl TrainCommand {
     pub fn run(self) -> Result<()> {
         self.device.compute()?;
         let opened = self.data.open(&Progress::on_stderr())?;
+        let PolicyArgs { review_cost, alert_within } = self.policy;
+        let change = PolicyChange {
+            review_cost: review_cost.map(Some),
+            alert_within: alert_within.map(Some),
+            threshold: None,
+        };
+        session::change_policy(&opened, change)?;
         let resumed = self.resume.map(|id| opened.workspace.run(id)).transpose()?;
         let job = match &resumed {
             Some(run) => Job {

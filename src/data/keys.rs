@@ -11,6 +11,8 @@ use crate::graph::Node;
 const RECORD_BITS: u32 = 20;
 const SERIAL_BITS: u32 = 32;
 const ORDINAL_BITS: u32 = 11;
+/// Served payments are numbered from here, so that the server can give keys without waiting for the record.
+const FIRST_SERVED: u32 = 1 << 31;
 /// The bits of the filter that spares looking most keys up.
 const FILTER_BITS: usize = 1 << 22;
 
@@ -37,6 +39,15 @@ impl RowKey {
     /// Serial numbers begin at 1.
     pub fn new(record: RecordId, serial: u32) -> Self {
         Self((u64::from(record.0) << SERIAL_BITS | u64::from(serial)) << ORDINAL_BITS)
+    }
+
+    /// For the payment that has this number among all that the server has recorded.
+    pub fn of_served(record: RecordId, number: u32) -> Self {
+        Self::new(record, FIRST_SERVED | number)
+    }
+
+    pub fn is_served(self) -> bool {
+        self.serial() >= FIRST_SERVED
     }
 
     /// For the nth transfer that one row gives, from 0, such as a payment's fee.

@@ -35,6 +35,8 @@ pub enum Column {
     LastActive,
     /// A transfer's amount, or all that an account received.
     AtStake,
+    /// A transfer's score times its amount.
+    ExpectedLoss,
     IsNew,
     AlertTime,
     AlertScore,
@@ -113,6 +115,7 @@ impl Column {
             Self::Receiver => "receiver",
             Self::LastActive => "last_active",
             Self::AtStake => "at_stake",
+            Self::ExpectedLoss => "expected_loss",
             Self::IsNew => "is_new",
             Self::AlertTime => "alert_time",
             Self::AlertScore => "alert_score",

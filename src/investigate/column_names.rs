@@ -47,6 +47,9 @@ impl Column {
                 .filter(|_| !investigation.signals.lists.lists.is_empty()),
         );
         columns.extend((!investigation.cases.all.is_empty()).then_some(Self::Case));
+        let has_losses =
+            has(has_amounts, data.transfer_ledger()) && investigation.scoring().are_probabilities();
+        columns.extend(has_losses.then_some(Self::ExpectedLoss));
         columns
     }
 

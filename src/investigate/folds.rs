@@ -28,6 +28,8 @@ pub struct Queue {
     /// Before folding.
     pub total: usize,
     pub new: usize,
+    /// The flags that are too old for an alert.
+    pub old: usize,
     /// `None` where the data has no amounts, or the list holds all rows.
     pub at_stake: Option<Total>,
     /// Whether any row is a ring.
@@ -98,6 +100,7 @@ impl Queue {
             return Ok(Self { rows: nodes, ..queue });
         }
         queue.new = nodes.iter().filter(|&&node| investigation.is_new(node)).count();
+        queue.old = nodes.iter().filter(|&&node| investigation.is_too_old_to_raise(node)).count();
         queue.at_stake = total_at_stake(investigation, &nodes);
         for members in groups(investigation, query, rings, nodes) {
             if let [only] = members[..] {
@@ -182,7 +185,9 @@ fn groups(investigation: &Investigation, query: &Query, rings: &Rings, nodes: Ve
             None => groups.push(vec![node]),
         }
     }
-    if !matches!(query.sort, Column::Amount | Column::AtStake) || groups.iter().all(|own| own.len() == 1) {
+    if !matches!(query.sort, Column::Amount | Column::AtStake | Column::ExpectedLoss)
+        || groups.iter().all(|own| own.len() == 1)
+    {
         return groups;
     }
     let sign = if query.descending { -1.0 } else { 1.0 };

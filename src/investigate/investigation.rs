@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::alerts::Alerts;
 use super::cases::Cases;
 use super::entities::{EntityKinds, Kind};
+use super::policy::PolicyInForce;
 use super::rings::Rings;
 use super::scoring::Scoring;
 use super::shared_values::{SharedValue, SharedValues};
@@ -24,6 +25,7 @@ use crate::progress::Progress;
 use crate::workspace::alerts::Alert;
 use crate::workspace::causes::{Cause, CauseKind, Causes};
 use crate::workspace::run_files::{Flagging, SplitRole};
+use crate::workspace::screening::Decision;
 use crate::workspace::verdicts::{Verdict, VerdictEntry};
 use crate::workspace::{Opened, Run};
 
@@ -32,6 +34,7 @@ pub struct Investigation {
     pub opened: Arc<Opened>,
     pub compute: Compute,
     scoring: Scoring,
+    policy: PolicyInForce,
     pub verdict_index: Arc<VerdictIndex>,
     pub alerts: Arc<Alerts>,
     pub signals: Arc<Signals>,
@@ -66,6 +69,7 @@ impl Investigation {
             opened,
             compute,
             scoring,
+            policy: PolicyInForce::default(),
             verdict_index,
             alerts: Arc::default(),
             signals: Arc::default(),
@@ -89,6 +93,16 @@ impl Investigation {
 
     pub fn set_scoring(&mut self, scoring: Scoring) {
         self.scoring = scoring;
+        self.set_policy(self.policy);
+    }
+
+    pub fn policy(&self) -> &PolicyInForce {
+        &self.policy
+    }
+
+    pub fn set_policy(&mut self, policy: PolicyInForce) {
+        self.policy = policy;
+        self.scoring.follow(&policy, &self.opened.data);
         self.rings = Arc::default();
     }
 
@@ -303,10 +317,12 @@ impl Investigation {
         self.is_fully_labelled
     }
 
-    /// Whether the scores raise it. They never raise a listed service.
+    /// Whether the scores raise it. They never raise a listed service, or a row that a rule allows.
     #[inline]
-    fn is_raised_by_score(&self, node: Node) -> bool {
-        self.scoring.is_flagged(node) && self.hit_of_node(node).is_none_or(|hit| !hit.is_service)
+    pub(super) fn is_raised_by_score(&self, node: Node) -> bool {
+        self.scoring.is_flagged(node)
+            && !self.signals.meets_rule(node, Decision::Allow)
+            && self.hit_of_node(node).is_none_or(|hit| !hit.is_service)
     }
 
     /// Whether the model, a list, a rule or a pattern raises it, or has done so with an alert that is kept.
@@ -366,10 +382,7 @@ impl Investigation {
 
     /// All that can be open, ascending.
     pub fn flagged_or_raised(&self) -> Vec<Node> {
-        let threshold = self.scoring.threshold;
-        let scores = Node::range(self.scoring.values.len()).zip(&*self.scoring.values);
-        let mut nodes: Vec<Node> =
-            scores.filter(|(_, score)| **score >= threshold).map(|(node, _)| node).collect();
+        let mut nodes = self.scoring.flagged();
         nodes.extend(
             self.alerts.nodes().filter(|&node| self.has_kept_alert(node)).chain(self.signals.raised()),
         );
@@ -378,18 +391,19 @@ impl Investigation {
         nodes
     }
 
-    /// A threshold or a budget that the user has set decides alone what is in the queue.
+    /// A threshold, a cost or a budget that the user has set decides alone what is in the queue.
     #[inline]
     pub fn has_kept_alert(&self, node: Node) -> bool {
         let is_kept = |alert: &Arc<Alert>| {
             alert.is_kept
+                && alert.time >= self.policy.stored.since
                 && self
                     .scoring
                     .run()
                     .is_none_or(|run| run.start.job.flagging == Flagging::BestF1 || alert.run == Some(run.id))
         };
         self.keeps_alerts
-            && self.scoring.has_own_threshold()
+            && self.has_usual_policy()
             && self.alerts.of(node).iter().any(is_kept)
             && self.hit_of_node(node).is_none_or(|hit| !hit.is_service)
     }
@@ -430,7 +444,9 @@ impl Investigation {
     pub fn can_raise(&self, node: Node) -> bool {
         let scores_raise = self.scoring.is_final() || self.scoring.is_by_behaviour();
         let has_cause = self.signals.raises(node) || (scores_raise && self.is_raised_by_score(node));
-        has_cause && (!self.is_settled_by_label(node) || self.signals.is_listed(node))
+        has_cause
+            && (!self.is_settled_by_label(node) || self.signals.is_listed(node))
+            && !self.is_too_old_to_raise(node)
     }
 
     /// Computed at first use, which may take a while and must not be on a thread of rayon's.

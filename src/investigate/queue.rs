@@ -107,8 +107,11 @@ impl Query {
         };
         keys.par_sort_unstable();
         if row_set == RowSet::Open && self.sort == Column::Score && self.descending {
-            // A sanctioned account must not wait at the end of the queue for its low score.
-            keys.sort_by_cached_key(|key| !investigation.signals.is_listed(key.node));
+            // A sanctioned account must not wait at the end of the queue for its low score, nor an alert behind old flags.
+            let urgency = |node: Node| {
+                (!investigation.signals.is_listed(node), investigation.is_too_old_to_raise(node))
+            };
+            keys.sort_by_cached_key(|key| urgency(key.node));
         }
         if self.sort.kind(investigation) == ColumnType::Text
             && self.sort.words().is_empty()

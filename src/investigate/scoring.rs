@@ -6,10 +6,11 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
+use super::policy::PolicyInForce;
 use super::verdict_index::VerdictIndex;
 use super::why::Reasoner;
 use crate::array::Array;
-use crate::data::Note;
+use crate::data::{Dataset, Ledger, Note, TransferId};
 use crate::features::Inputs;
 use crate::graph::Node;
 use crate::graph::subscores::{Subscore, Subscores};
@@ -46,8 +47,13 @@ pub struct Scoring {
     /// Empty unless a run trained on this data.
     pub(super) roles: Array<SplitRole>,
     pub threshold: f32,
-    /// That of the model, whatever the user has set.
+    /// The one that the user has kept, or else the model's, whatever is on trial.
     pub(super) own_threshold: f32,
+    model_threshold: f32,
+    /// The cost of a review and the ledger of the amounts, if the scores are probabilities.
+    money: Option<(f64, Ledger)>,
+    /// What is blocked is flagged too, whatever its amount.
+    block_from: f32,
     /// Every so-manyth score, ascending, from the lowest to the highest.
     quantiles: Arc<Vec<f32>>,
     /// Why a row may have been scored from what was not known at its time, if it may.
@@ -71,6 +77,9 @@ impl Scoring {
             roles,
             threshold,
             own_threshold: threshold,
+            model_threshold: threshold,
+            money: None,
+            block_from: f32::INFINITY,
             quantiles: Arc::new(quantiles),
             looks_ahead: None,
             only_ranks: false,
@@ -139,7 +148,7 @@ impl Scoring {
             looks_ahead: self.looks_ahead.clone(),
             only_ranks: self.only_ranks,
             inputs: Arc::new(TryOnce::of(inputs)),
-            ..Self::new(ScoreSource::Model(scorer), values, roles, self.own_threshold)
+            ..Self::new(ScoreSource::Model(scorer), values, roles, self.model_threshold)
         })
     }
 
@@ -293,9 +302,44 @@ impl Scoring {
         self.values[node.index()]
     }
 
+    /// Takes the policy's threshold, unless another is on trial, and its cost. `data` is what was scored.
+    pub fn follow(&mut self, policy: &PolicyInForce, data: &Dataset) {
+        let kept = policy.stored.threshold.filter(|kept| Some(kept.run) == self.run_id());
+        let own_threshold = kept.map_or(self.model_threshold, |kept| kept.score);
+        if self.has_own_threshold() {
+            self.threshold = own_threshold;
+        }
+        self.own_threshold = own_threshold;
+        let ledger = data.transfer_ledger().filter(|_| self.are_probabilities());
+        self.money = policy.review_cost().and_then(|cost| Some((cost, ledger?.clone())));
+        self.block_from = policy.overrides.block_from.unwrap_or(f32::INFINITY);
+    }
+
+    /// Whether they are a calibrated model's.
+    pub fn are_probabilities(&self) -> bool {
+        self.has_model() && self.scorer().is_some() && !self.only_ranks
+    }
+
+    /// Its score times the money that it moved, if that is known in the common currency.
+    pub fn expected_loss(&self, ledger: &Ledger, node: Node) -> Option<f64> {
+        let worth = ledger.movement(TransferId::of_node(node))?.worth()?;
+        Some(worth * f64::from(self.score(node)))
+    }
+
+    /// Money decides where it can, unless a threshold is on trial.
     #[inline]
     pub fn is_flagged(&self, node: Node) -> bool {
-        self.score(node) >= self.threshold
+        let money = self.money.as_ref().filter(|_| self.has_own_threshold());
+        let by_money = money.and_then(|(cost, ledger)| Some(self.expected_loss(ledger, node)? > *cost));
+        by_money.unwrap_or_else(|| self.score(node) >= self.threshold) || self.score(node) >= self.block_from
+    }
+
+    /// Ascending.
+    pub fn flagged(&self) -> Vec<Node> {
+        let least = if self.money.is_some() { 0.0 } else { self.threshold.min(self.block_from) };
+        let scores = Node::range(self.values.len()).zip(&*self.values);
+        let high = scores.filter(|(_, score)| **score >= least).map(|(node, _)| node);
+        high.filter(|&node| self.is_flagged(node)).collect()
     }
 
     pub fn role(&self, node: Node) -> SplitRole {

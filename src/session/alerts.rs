@@ -35,7 +35,7 @@ pub(super) fn raise(investigation: &mut Investigation) -> Result<()> {
     let mut due = investigation.flagged_or_raised();
     due.retain(|&node| lacks_alert(investigation, node));
     let in_use = investigation.opened.workspace.run_in_use()?.map(|run| run.id);
-    let is_usual = investigation.scoring().has_own_threshold() && investigation.scoring().run_id() == in_use;
+    let is_usual = investigation.has_usual_policy() && investigation.scoring().run_id() == in_use;
     let time = chrono::Utc::now().timestamp();
     // A trial threshold or model must not change what others see of an alert.
     let events = |investigation: &Investigation| {

@@ -253,6 +253,7 @@ impl LiveSession {
             self.scoring_for(&opened, &renumbering, &verdict_index.history, progress)?;
 
         let mut investigation = Investigation::new(opened, scoring, verdict_index, old.compute);
+        investigation.set_policy(*old.policy());
         investigation.kinds.carry_over(&old.kinds);
         investigation.keeps_alerts = old.keeps_alerts;
         investigation.last_seen_alert = old.last_seen_alert;

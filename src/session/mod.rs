@@ -13,6 +13,7 @@ mod live;
 mod models;
 mod open;
 mod pattern_refresh;
+mod policy;
 mod renumbering;
 mod screening;
 mod signals;
@@ -30,6 +31,7 @@ pub use open::{
     ScoreFallback, ScoreRequest, can_train, check_lent_mapping, investigate, lend_mapping, scoring_for,
     with_columns_of_model,
 };
+pub use policy::{PolicyChange, change_policy, override_policy};
 pub use renumbering::Renumbering;
 pub use screening::{NewList, add_list, add_rule, lies_in_data, remove_list, remove_rule};
 pub use signals::find_patterns;

@@ -19,6 +19,7 @@ pub fn use_run(opened: &Opened, run: Run, compute: Compute, progress: &Progress)
     let scoring = Scoring::of_model(opened, scorer, &opened.verdict_history()?, compute, progress)?;
     // What is tried on the past must not change today's queue.
     if opened.options.transient.as_of.is_none() {
+        opened.mark_change()?;
         opened.workspace.set_run_in_use(&run)?;
     }
     Ok(scoring)

@@ -11,7 +11,7 @@ use crate::investigate::entities::{EntityKinds, Kind, entity_named};
 use crate::investigate::signals::{Form, parse_rule};
 use crate::read::watchlist::{self, ListFile};
 use crate::text::counted;
-use crate::workspace::screening::{ListKind, Rule, Watchlist};
+use crate::workspace::screening::{Decision, ListKind, Rule, Watchlist};
 use crate::workspace::verdicts::{author, timestamp};
 use crate::workspace::{DataSource, Opened, Workspace};
 
@@ -138,19 +138,22 @@ pub fn remove_list(workspace: &Workspace, name: &str) -> Result<String> {
 }
 
 /// It replaces one of the same name.
-pub fn add_rule(investigation: &Investigation, name: &str, filter: &str) -> Result<String> {
+pub fn add_rule(investigation: &Investigation, name: &str, filter: &str, action: Decision) -> Result<String> {
     check_name(name, "rule")?;
     parse_rule(filter, investigation)?;
-
+    investigation.opened.mark_change()?;
     investigation.opened.workspace.save_rule(
         name,
-        Some(&Rule { filter: filter.trim().to_owned(), author: author(), added: timestamp() }),
+        Some(&Rule { filter: filter.trim().to_owned(), action, author: author(), added: timestamp() }),
     )?;
     Ok(format!("Saved the rule {name:?}"))
 }
 
-pub fn remove_rule(workspace: &Workspace, name: &str) -> Result<String> {
+pub fn remove_rule(opened: &Opened, name: &str) -> Result<String> {
+    let workspace = &opened.workspace;
     check_exists(name, workspace.rules()?.into_keys().collect(), "rule")?;
+    // It may have allowed rows that would now be raised.
+    opened.mark_change()?;
     workspace.save_rule(name, None)?;
     Ok(format!("Removed the rule {name:?}"))
 }

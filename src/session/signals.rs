@@ -9,6 +9,7 @@ use twox_hash::XxHash3_64;
 
 use crate::data::{AccountId, Dataset, Ledger};
 use crate::features::patterns::{self, Findings, WINDOW_IN_DAYS, day_of};
+use crate::investigate::policy::PolicyInForce;
 use crate::investigate::signals::{ListHits, Patterns, RuleHits, Signals};
 use crate::investigate::{Investigation, ScoreSource, Scoring};
 use crate::progress::Progress;
@@ -81,9 +82,12 @@ pub(super) fn load(investigation: &mut Investigation, progress: &Progress) -> Re
     Ok(())
 }
 
+/// Reads the policy too, since a rule may ask whether a row is flagged.
 pub(super) fn apply_rules(investigation: &mut Investigation) -> Result<()> {
+    investigation.set_policy(PolicyInForce::read(&investigation.opened, investigation.policy().overrides)?);
     let stored = investigation.opened.workspace.rules()?.into_iter();
-    let rules = stored.map(|(name, rule)| RuleHits::new(name, rule.filter, investigation)).collect();
+    let rules =
+        stored.map(|(name, rule)| RuleHits::new(name, rule.filter, rule.action, investigation)).collect();
     let Signals { lists, patterns, revision, .. } = &*investigation.signals;
     investigation.set_signals(Signals::new(
         investigation.data(),

@@ -26,6 +26,9 @@ pub fn train(
         None => opened.workspace.begin_run(Job { as_of: opened.as_of(), ..request.job }, prepared.plan)?,
     };
     on_run(&writer.run);
+    if writer.run.start.job.takes_over(None) {
+        opened.mark_change()?;
+    }
     let run = execute(opened, &prepared, writer, observer)?;
     if run.start.job.takes_over(None) {
         opened.workspace.set_run_in_use(&run)?;

@@ -174,6 +174,7 @@ pub enum Action {
     ToggleKnown,
     ToggleAll,
     RankByMoney,
+    KeepThreshold,
     Unfold,
     NextFolding,
     ChooseColumns,

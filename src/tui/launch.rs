@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::theme::Theme;
+use crate::investigate::policy::PolicyOverrides;
 use crate::model::device;
 use crate::read::ReadOptions;
 use crate::session::ScoreRequest;
@@ -18,6 +19,7 @@ pub struct Target {
 #[derive(Clone)]
 pub struct LaunchOptions {
     pub scores: ScoreRequest,
+    pub policy: PolicyOverrides,
     pub device: device::DeviceChoice,
     pub memory: Option<usize>,
     pub theme: Theme,

@@ -8,6 +8,7 @@ use crate::investigate::ledger_item::LedgerItem;
 use crate::session::{NewList, VerdictChange};
 use crate::workspace::Run;
 use crate::workspace::cases::{CaseChange, Evidence, FundsMethod};
+use crate::workspace::policy::KeptThreshold;
 use crate::workspace::run_files::Job;
 use crate::workspace::screening::ListKind;
 use crate::workspace::verdicts::Target;
@@ -34,7 +35,7 @@ pub enum PromptPurpose {
     Rule,
 }
 
-/// A change of the cases, the lists or the rules.
+/// A change of the cases, the lists, the rules or the policy.
 #[derive(Clone)]
 pub enum Edit {
     /// Of this case, or of a new one.
@@ -51,6 +52,7 @@ pub enum Edit {
         filter: String,
     },
     RemoveRule(String),
+    KeepThreshold(KeptThreshold),
 }
 
 #[derive(Clone)]

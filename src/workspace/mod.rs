@@ -19,6 +19,7 @@ mod matcher;
 mod migration;
 mod opened_verdicts;
 mod opening;
+pub mod policy;
 pub mod run_files;
 mod run_writer;
 mod runs;

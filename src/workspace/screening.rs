@@ -38,9 +38,30 @@ pub struct Watchlist {
     pub entries: Vec<ListEntry>,
 }
 
+/// What is to become of a payment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    /// Raise no alert, unless a list or a rule that blocks does
+    Allow,
+    /// Raise an alert
+    #[default]
+    Review,
+    /// Raise an alert, and have `serve` answer that the payment is to be stopped
+    Block,
+}
+
+impl Decision {
+    pub fn name(self) -> &'static str {
+        ["allow", "review", "block"][self as usize]
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rule {
     pub filter: String,
+    #[serde(default)]
+    pub action: Decision,
     pub author: String,
     pub added: String,
 }

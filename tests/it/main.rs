@@ -10,6 +10,7 @@ mod formats;
 mod gangs;
 mod hindsight;
 mod investigation;
+mod policy;
 mod pty;
 mod readers;
 mod real_data;

@@ -7,7 +7,7 @@
 mod data;
 pub mod output;
 mod reading;
-mod scores;
+pub mod scores;
 pub mod signals;
 pub mod study;
 pub mod summary;
@@ -17,5 +17,7 @@ pub mod values;
 
 pub use data::DataArgs;
 pub use reading::ReadingArgs;
-pub use scores::{DeviceArgs, RowArgs, ScoreArgs, ThresholdArgs, investigation_without_scores};
+pub use scores::{
+    DeviceArgs, RowArgs, ScoreArgs, ThresholdArgs, investigation_in_use, investigation_without_scores,
+};
 pub use usage::WrongUsage;

@@ -7,7 +7,9 @@ use anyhow::Result;
 use super::data::DataArgs;
 use super::output;
 use super::values::positive;
+use crate::data::{Dataset, TimeSpan};
 use crate::graph::Node;
+use crate::investigate::policy::{PolicyInForce, PolicyOverrides};
 use crate::investigate::{Investigation, Scoring, VerdictIndex, entities};
 use crate::model::{Compute, device};
 use crate::progress::Progress;
@@ -50,7 +52,43 @@ pub struct ScoreArgs {
     #[arg(long, value_name = "FILE", group = "source")]
     scores: Option<PathBuf>,
     #[command(flatten)]
+    pub policy: PolicyArgs,
+    #[command(flatten)]
     pub device: DeviceArgs,
+}
+
+#[derive(clap::Args, Clone, Copy)]
+#[command(next_help_heading = "Alerts")]
+pub struct PolicyArgs {
+    /// Flag a transfer if its probability of fraud times its amount is more than this; `txlens policy` keeps it
+    #[arg(long, value_name = "AMOUNT", value_parser = positive)]
+    pub review_cost: Option<f64>,
+    /// A new model or rule raises alerts only this far back [default: the label delay, and at least 7d]
+    #[arg(long, value_name = "SPAN")]
+    pub alert_within: Option<TimeSpan>,
+}
+
+impl PolicyArgs {
+    pub fn overrides(self) -> PolicyOverrides {
+        let Self { review_cost, alert_within } = self;
+        PolicyOverrides { review_cost, alert_within, ..PolicyOverrides::default() }
+    }
+}
+
+/// Says where the threshold decides although a review has a cost.
+pub fn tell_where_money_cannot_decide(scoring: &Scoring, policy: &PolicyInForce, data: &Dataset) {
+    let cause = match data.transfer_ledger().filter(|ledger| ledger.amounts.is_some()) {
+        _ if policy.review_cost().is_none() => return,
+        None => "the threshold decides, since these rows are not transfers with amounts",
+        Some(_) if !scoring.are_probabilities() => {
+            "the threshold decides, since these scores are not probabilities"
+        }
+        Some(ledger) if ledger.lacks_rates() => {
+            "the threshold decides for the amounts that no rate converts; --rates gives them one"
+        }
+        Some(_) => return,
+    };
+    output::notice(&format!("review cost: {cause}"));
 }
 
 impl ScoreArgs {
@@ -62,8 +100,22 @@ impl ScoreArgs {
 
     /// Opens the data with these scores, and says what must be known about them.
     pub fn investigation(&self, data: &DataArgs) -> Result<Investigation> {
-        open_investigation(data, &self.request(), self.device.compute()?)
+        let mut investigation = open_investigation(data, &self.request(), self.device.compute()?)?;
+        session::override_policy(&mut investigation, self.policy.overrides())?;
+        if self.policy.review_cost.is_some() {
+            tell_where_money_cannot_decide(
+                investigation.scoring(),
+                investigation.policy(),
+                investigation.data(),
+            );
+        }
+        Ok(investigation)
     }
+}
+
+/// For commands that are about the model in use alone.
+pub fn investigation_in_use(data: &DataArgs) -> Result<Investigation> {
+    open_investigation(data, &ScoreRequest::InUse, Compute::new(device::DeviceChoice::Auto, None)?)
 }
 
 /// For commands that need no scores.

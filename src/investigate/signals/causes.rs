@@ -11,6 +11,7 @@ use super::rule_hits::RuleHits;
 use crate::data::{AccountId, Dataset, IdIndex, Ledger, Scored, TransferId};
 use crate::graph::Node;
 use crate::workspace::causes::{Cause, CauseKind, Causes};
+use crate::workspace::screening::Decision;
 
 #[derive(Clone, Default)]
 pub struct Signals {
@@ -52,7 +53,16 @@ fn transactions_of(payments: &Ledger, address: AccountId, transactions: &IdIndex
     nodes
 }
 
+fn meets(rules: &[RuleHits], node: Node, action: Decision) -> bool {
+    rules.iter().any(|rule| rule.action == action && rule.has(node))
+}
+
 impl Signals {
+    /// Whether it passes any rule with this action.
+    pub fn meets_rule(&self, node: Node, action: Decision) -> bool {
+        meets(&self.rules, node, action)
+    }
+
     pub fn has_lists_or_rules(&self) -> bool {
         !self.rules.is_empty() || !self.lists.lists.is_empty()
     }
@@ -93,10 +103,13 @@ impl Signals {
                 hit.risk_lists.iter().for_each(|list| add(node, CauseKind::List, list.as_str()));
             }
         }
-        for rule in &rules {
-            rule.nodes.iter().for_each(|&node| add(node, CauseKind::Rule, &rule.name));
+        let is_allowed = |node: Node| meets(&rules, node, Decision::Allow);
+        for rule in rules.iter().filter(|rule| rule.action != Decision::Allow) {
+            let raised =
+                rule.nodes.iter().filter(|&&node| rule.action == Decision::Block || !is_allowed(node));
+            raised.for_each(|&node| add(node, CauseKind::Rule, &rule.name));
         }
-        for (&node, &place) in &patterns.raised {
+        for (&node, &place) in patterns.raised.iter().filter(|(node, _)| !is_allowed(**node)) {
             if data.account_ledger().is_none() || lists.of(node.index()).is_none_or(|hit| !hit.is_service) {
                 add(node, CauseKind::Pattern, patterns.findings.all[place as usize].kind.name());
             }

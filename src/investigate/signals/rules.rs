@@ -12,6 +12,7 @@ use crate::investigate::column::Column;
 use crate::investigate::filter::{self, Filter, FilterError};
 use crate::investigate::investigation::Investigation;
 use crate::text::{count, counted, number, share};
+use crate::workspace::screening::Decision;
 
 const EXAMPLES: usize = 3;
 
@@ -44,9 +45,9 @@ fn passing(filter: &Filter, investigation: &Investigation, first_row: usize) -> 
 }
 
 impl RuleHits {
-    pub fn new(name: String, text: String, investigation: &Investigation) -> Self {
+    pub fn new(name: String, text: String, action: Decision, investigation: &Investigation) -> Self {
         let filter = parse_rule(&text, investigation).map_err(rule_problem);
-        Self { name, text, filter, nodes: Array::default(), searched: 0 }.continued(investigation, 0)
+        Self { name, text, action, filter, nodes: Array::default(), searched: 0 }.continued(investigation, 0)
     }
 
     /// For a ledger of which so many of the first rows and their scores are as they were.

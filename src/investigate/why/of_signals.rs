@@ -11,6 +11,7 @@ use crate::investigate::signals::{ListHit, RuleHits};
 use crate::investigate::{Column, Investigation, ScoreSource};
 use crate::text::{amount, count};
 use crate::workspace::causes::CauseKind;
+use crate::workspace::screening::Decision;
 
 /// An account may have named any number of listed entities.
 const MOST_LISTED: usize = 5;
@@ -20,7 +21,7 @@ pub fn grounds(investigation: &Investigation, node: Node) -> Vec<Ground> {
     let words = investigation.vocabulary();
     let mut sentences =
         Vec::from_iter(of_lists(investigation, node, &words).into_iter().map(|text| (CauseKind::List, text)));
-    let met = signals.rules.iter().filter(|rule| rule.nodes.binary_search(&node).is_ok());
+    let met = signals.rules.iter().filter(|rule| rule.action != Decision::Allow && rule.has(node));
     sentences.extend(met.map(|rule| (CauseKind::Rule, of_rule(investigation, node, rule))));
     sentences.extend(of_pattern(investigation, node).map(|text| (CauseKind::Pattern, text)));
 

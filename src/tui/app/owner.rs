@@ -9,10 +9,13 @@ use anyhow::Result;
 
 use crate::investigate::Investigation;
 use crate::investigate::signals::{Replay, parse_rule};
-use crate::session::{self, Export, LiveUpdate, Renumbering, TrainerJob, VerdictChange, VerdictRecorder};
+use crate::session::{
+    self, Export, LiveUpdate, PolicyChange, Renumbering, TrainerJob, VerdictChange, VerdictRecorder,
+};
 use crate::tui::jobs::{BackgroundTask, Jobs, guarded};
 use crate::tui::message::{Edit, Message};
 use crate::workspace::cases::CaseChange;
+use crate::workspace::screening::Decision;
 use crate::workspace::verdicts::Target;
 use crate::workspace::views::SavedView;
 
@@ -45,7 +48,7 @@ pub enum Outcome {
     /// The number of the case that was changed.
     Case(u32, String),
     Answer(Box<Message>),
-    /// A list or a rule has changed.
+    /// A list, a rule or the policy has changed.
     Screening(String),
     ReadyToTrain(Box<TrainerJob>),
 }
@@ -225,8 +228,13 @@ fn perform_edit(edit: Edit, investigation: &Investigation) -> Result<Outcome> {
             )))
         }
         Edit::AddRule { name, filter } => {
-            Outcome::Screening(session::add_rule(investigation, &name, &filter)?)
+            Outcome::Screening(session::add_rule(investigation, &name, &filter, Decision::Review)?)
         }
-        Edit::RemoveRule(name) => Outcome::Screening(session::remove_rule(workspace, &name)?),
+        Edit::RemoveRule(name) => Outcome::Screening(session::remove_rule(&investigation.opened, &name)?),
+        Edit::KeepThreshold(kept) => {
+            let change = PolicyChange { threshold: Some(Some(kept)), ..PolicyChange::default() };
+            session::change_policy(&investigation.opened, change)?;
+            Outcome::Screening(format!("Run {} now flags from {:.3} up, for everyone", kept.run, kept.score))
+        }
     })
 }

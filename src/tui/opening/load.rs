@@ -61,8 +61,9 @@ fn begin(
         opened.data.graph.edge_count();
     }
     let had_run_in_use = opened.run_in_use().is_ok_and(|run| run.is_some());
-    let (investigation, mut notes) =
+    let (mut investigation, mut notes) =
         session::investigate(opened, &launch.scores, ScoreFallback::AwaitModel, compute, progress)?;
+    session::override_policy(&mut investigation, launch.policy)?;
     // The header names the device, and must not be the one to wait for CUDA.
     investigation.device_name();
     let last_visit =

@@ -53,6 +53,7 @@ fn rule_row(rule: &RuleHits) -> ScreeningRow {
             Ok(_) => Span::raw(pad(&counted(rule.nodes.len(), "hit"), 12)),
             Err(cause) => Span::styled(format!("{}: ", printable(cause)), WARNING),
         },
+        Span::raw(pad(rule.action.name(), 7)),
         Span::styled(printable(&rule.text).into_owned(), FAINT),
     ]);
     let entry = PaneLine { on_open: Some(Message::ListRows(rule.text.clone())), ..line.into() };

@@ -29,7 +29,7 @@ pub struct Store {
 pub struct Revisions {
     pub verdicts: i64,
     pub cases: i64,
-    /// Of lists and rules.
+    /// Of lists, rules and the policy.
     pub screening: i64,
     pub views: i64,
 }
@@ -99,7 +99,7 @@ impl Store {
             let mut query = connection.prepare_cached(
                 "SELECT (SELECT coalesce(max(number), 0) FROM verdicts),
                     (SELECT coalesce(max(number), 0) FROM case_events),
-                    (SELECT coalesce(sum(number), 0) FROM revisions WHERE kind IN ('list', 'rule')),
+                    (SELECT coalesce(sum(number), 0) FROM revisions WHERE kind IN ('list', 'rule', 'policy')),
                     (SELECT coalesce(sum(number), 0) FROM revisions WHERE kind = 'view')",
             )?;
             let (verdicts, cases, screening, views) = query.query_row([], |row| row.try_into())?;

@@ -32,8 +32,15 @@ impl Driver {
         let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
         let target = Target { options: workspace.options(&origin).unwrap(), origin, workspace };
         let device = txlens::model::device::DeviceChoice::Cpu;
-        let launch =
-            LaunchOptions { scores, device, memory: None, theme, mouse: true, program: PROGRAM.into() };
+        let launch = LaunchOptions {
+            scores,
+            policy: Default::default(),
+            device,
+            memory: None,
+            theme,
+            mouse: true,
+            program: PROGRAM.into(),
+        };
         let mut driver = Self {
             explorer: Explorer::new(Some(target), launch, runtime.handle().clone()),
             terminal: Terminal::new(TestBackend::new(160, 50)).unwrap(),

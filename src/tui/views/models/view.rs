@@ -12,12 +12,13 @@ use crate::investigate::disagreement::scores_of;
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::Context;
 use crate::tui::jobs::Jobs;
-use crate::tui::message::Message;
+use crate::tui::message::{Edit, Message};
 use crate::tui::runs::RunInfo;
 use crate::tui::selection::with;
 use crate::tui::theme::FAINT;
 use crate::tui::views::component::Component;
 use crate::tui::widgets::Canvas;
+use crate::workspace::policy::KeptThreshold;
 use crate::workspace::{Run, RunState};
 
 type Chart = fn(&RunChoice, &Context, &mut Canvas, Rect);
@@ -84,6 +85,9 @@ impl Component for ModelsView {
             Action::Right => return self.set_threshold(cx, info, moved(1.0)?),
             Action::Leap(way) => return self.set_threshold(cx, info, moved(10.0 * f32::from(way))?),
             Action::Cancel => return self.set_threshold(cx, info, info.threshold()?),
+            Action::KeepThreshold => {
+                return Some(Message::Edit(Edit::KeepThreshold(KeptThreshold { run: id, score: now? })));
+            }
             Action::Move(motion) => self.choice.cursor.go(motion, cx.runs.all.len()),
             Action::Point(_, Some(row)) if row != self.choice.cursor.at => self.choice.cursor.at = row,
             Action::Open | Action::Point(_, Some(_)) => return Some(Message::UseRun(info.run.clone(), now)),

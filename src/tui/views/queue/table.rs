@@ -158,6 +158,7 @@ fn title(cx: &Context, rows: &QueueRows) -> Line<'static> {
     };
     let mut spans = vec![Span::styled(format!("{} {what}", count(queue.total)), STRONG)];
     spans.extend((queue.new > 0).then(|| Span::styled(format!(" · {} new", count(queue.new)), WARNING)));
+    spans.extend((queue.old > 0).then(|| Span::styled(format!(" · {} old", count(queue.old)), FAINT)));
     let filter = &query.filter.text;
     spans.extend((!filter.is_empty()).then(|| Span::styled(format!(" · {}", cut(filter, 60)), ACCENT)));
     let at_stake =

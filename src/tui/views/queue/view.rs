@@ -235,7 +235,8 @@ impl QueueView {
     }
 
     fn rank_by_money(&mut self, cx: &Context) -> Option<Message> {
-        let Some(money) = columns::money_column(cx.investigation) else {
+        let by_loss = Column::built_in(cx.investigation).into_iter().find(|&own| own == Column::ExpectedLoss);
+        let Some(money) = by_loss.or(columns::money_column(cx.investigation)) else {
             return Some(Message::Say("This data has no amounts to rank by".to_owned()));
         };
         self.rows.reorder(|query| {

@@ -1,0 +1,127 @@
+//! Money decides, thresholds are kept, and a new model or rule raises no alerts on old rows.
+
+use std::collections::BTreeSet;
+
+use crate::explorer::driver::Driver;
+use crate::gangs::{Payment, payments};
+use crate::support::{Sandbox, assert_has, rows};
+
+pub const HEADER: &str = "id,time,customer,merchant,amount,device_id,is_fraud\n";
+const HOUR: i64 = 3600;
+
+pub fn time_of(row: usize) -> String {
+    chrono::DateTime::from_timestamp(1_735_689_600 + HOUR * row as i64, 0).unwrap().naive_utc().to_string()
+}
+
+/// An hour apart. Every third has no label, and nor have the last 200.
+pub fn lines(count: usize) -> Vec<String> {
+    let line = |(row, Payment { customer, device, is_fraud }): (usize, Payment)| {
+        let label = if row % 3 == 0 || row + 200 >= count { "" } else { ["0", "1"][usize::from(is_fraud)] };
+        format!(
+            "p{row},{},C{customer},S{},{}.5,dev-{device},{label}\n",
+            time_of(row),
+            row * 7 % 11,
+            row * 37 % 91
+        )
+    };
+    payments(count).into_iter().enumerate().map(line).collect()
+}
+
+fn trained() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", HEADER.to_owned() + &lines(4000).concat());
+    sandbox.run("train t.csv --model trees --label-delay 2d");
+    sandbox
+}
+
+fn printed(sandbox: &Sandbox, flags: &str) -> Vec<usize> {
+    let row = |line: &str| {
+        serde_json::from_str::<serde_json::Value>(line).unwrap()["id"].as_str().unwrap()[1..].parse().unwrap()
+    };
+    sandbox.run(&format!("watch t.csv --once {flags}")).lines().map(row).collect()
+}
+
+fn flagged_ids(sandbox: &Sandbox, flags: &str) -> BTreeSet<String> {
+    let scores = rows(&sandbox.run(&format!("score t.csv {flags}")));
+    scores.into_iter().filter(|row| row["flagged"] == "1").map(|row| row["id"].clone()).collect()
+}
+
+#[test]
+fn a_transfer_is_flagged_where_its_expected_loss_passes_the_cost_of_a_review() {
+    let sandbox = trained();
+    let all = rows(&sandbox.run("flagged t.csv --all --columns id,score,amount,expected_loss"));
+    let loss = |row: &&std::collections::BTreeMap<String, String>| {
+        let loss = row["score"].parse::<f64>().unwrap() * row["amount"].parse::<f64>().unwrap();
+        assert!((loss - row["expected_loss"].parse::<f64>().unwrap()).abs() < 0.01, "{row:?}");
+        loss > 30.0
+    };
+    let expected = BTreeSet::from_iter(all.iter().filter(loss).map(|row| row["id"].clone()));
+    let by_threshold = flagged_ids(&sandbox, "");
+    assert!(!expected.is_empty() && expected != by_threshold);
+    assert_eq!(flagged_ids(&sandbox, "--review-cost 30"), expected);
+    assert_eq!(flagged_ids(&sandbox, ""), by_threshold);
+
+    sandbox.run("policy t.csv --review-cost 30");
+    assert_eq!(flagged_ids(&sandbox, ""), expected);
+    assert_eq!(flagged_ids(&sandbox, "--threshold 0").len(), 4000);
+    assert_has(&Driver::on(&sandbox, "t.csv").press("$"), &["expected_loss"]);
+    sandbox.run("policy t.csv --review-cost none");
+    assert_eq!(flagged_ids(&sandbox, ""), by_threshold);
+
+    sandbox.write("scores.csv", "id,score\np1,0.9\np2,0.4\n");
+    let output = sandbox.output("score t.csv --scores scores.csv --review-cost 0.01");
+    assert_has(&String::from_utf8_lossy(&output.stderr), &["the threshold decides", "not probabilities"]);
+    assert_eq!(flagged_ids(&sandbox, "--scores scores.csv --review-cost 0.01"), ["p1".to_owned()].into());
+}
+
+#[test]
+fn a_kept_threshold_holds_for_its_run_alone() {
+    let sandbox = trained();
+    assert_has(&Driver::on(&sandbox, "t.csv").press("5HHs"), &["Run 1 now flags from "]);
+    assert_eq!(sandbox.json("policy t.csv")["threshold_is_kept"], true);
+    sandbox.run("policy t.csv --threshold 0.001");
+    assert_eq!(flagged_ids(&sandbox, ""), flagged_ids(&sandbox, "--threshold 0.001"));
+    sandbox.run("train t.csv --model trees --seed 1");
+    let threshold = |command: &str| sandbox.json(command)["threshold"].as_f64().unwrap() as f32;
+    assert_eq!(threshold("policy t.csv"), threshold("runs t.csv --show 2"));
+}
+
+#[test]
+fn a_new_model_or_rule_raises_only_recent_rows_but_arrivals_and_list_hits_always() {
+    let sandbox = trained();
+    let first_recent = 3999 - 7 * 24;
+    let of_model = printed(&sandbox, "");
+    assert!(!of_model.is_empty() && of_model.iter().all(|&row| row >= first_recent), "{of_model:?}");
+    let listed = rows(&sandbox.run("flagged t.csv --columns id"));
+    let is_old =
+        Vec::from_iter(listed.iter().map(|row| row["id"][1..].parse::<usize>().unwrap() < first_recent));
+    assert!(is_old.is_sorted() && is_old.len() > of_model.len(), "{is_old:?}");
+
+    sandbox.run("rules t.csv --add large 'amount > 90'");
+    let of_rule = printed(&sandbox, "");
+    assert!(!of_rule.is_empty() && of_rule.iter().all(|&row| row >= first_recent), "{of_rule:?}");
+    sandbox.append("t.csv", &format!("p5000,{},C1,S1,95,dev-1,\n", time_of(10)));
+    assert_eq!(printed(&sandbox, ""), [5000]);
+    let wider = printed(&sandbox, "--alert-within 30d");
+    assert!(!wider.is_empty() && wider.iter().all(|&row| (3999 - 30 * 24..first_recent).contains(&row)));
+
+    sandbox.write("stolen.txt", "S3\n");
+    sandbox.run("lists t.csv --add stolen.txt");
+    assert!(printed(&sandbox, "").iter().any(|&row| row < 100));
+    assert_has(&sandbox.fail("watch t.csv --once --alert-within 7"), &["give a unit"]);
+}
+
+#[test]
+fn a_rule_that_allows_keeps_the_model_and_other_rules_quiet_but_not_one_that_blocks() {
+    let sandbox = trained();
+    let raised = || rows(&sandbox.run("flagged t.csv --columns id,raised_by"));
+    sandbox.run("rules t.csv --add large 'amount > 80'");
+    assert!(raised().len() > 100);
+    sandbox.run("rules t.csv --add all 'amount > 0' --action allow");
+    assert!(raised().is_empty());
+    sandbox.run("rules t.csv --add largest 'amount > 90' --action block");
+    assert_eq!(
+        BTreeSet::from_iter(raised().iter().map(|row| row["raised_by"].as_str())),
+        ["rule largest"].into()
+    );
+}
