@@ -6,6 +6,8 @@ const MOST_ORDINARY_USERS: usize = 10;
 const MOST_ORDINARY_COUNTERPARTIES: usize = 50;
 /// A model flags only some of a gang, so its device has so many ordinary users for each suspect before it is a crowd's.
 const ORDINARY_PER_SUSPECT: usize = 4;
+/// That allowance ends here, since a carrier's address has many suspects too.
+const MOST_IN_ANY_GANG: usize = 50;
 
 /// What is shared, which decides how many may share it.
 #[derive(Clone, Copy)]
@@ -28,10 +30,23 @@ pub struct Users {
 impl Users {
     pub fn are_crowd(self, shared: Shared) -> bool {
         let most = match shared {
-            Shared::Entity => MOST_ORDINARY_USERS.max(ORDINARY_PER_SUSPECT * self.suspects),
-            Shared::Party => MOST_ORDINARY_USERS.max(self.suspects),
-            Shared::Passage => MOST_ORDINARY_COUNTERPARTIES.max(self.suspects),
+            Shared::Entity => {
+                (ORDINARY_PER_SUSPECT * self.suspects).clamp(MOST_ORDINARY_USERS, MOST_IN_ANY_GANG)
+            }
+            Shared::Party => MOST_ORDINARY_USERS,
+            Shared::Passage => MOST_ORDINARY_COUNTERPARTIES,
         };
-        self.ordinary > most
+        self.ordinary > most.max(self.suspects)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_carriers_address_with_much_fraud_is_a_crowds_and_a_gangs_device_is_not() {
+        let is_crowd = |suspects, ordinary| Users { suspects, ordinary }.are_crowd(Shared::Entity);
+        assert_eq!([is_crowd(113, 417), is_crowd(5, 18), is_crowd(200, 90)], [true, false, false]);
     }
 }

@@ -1,9 +1,6 @@
 //! The money at stake in several rows together.
 
-use std::collections::BTreeMap;
-
-use hashbrown::HashMap;
-use petgraph::unionfind::UnionFind;
+use hashbrown::HashSet;
 
 use super::investigation::Investigation;
 use crate::data::{AccountId, Ledger, Total, TransferId};
@@ -19,33 +16,25 @@ pub fn total_at_stake(investigation: &Investigation, nodes: &[Node]) -> Option<T
     })
 }
 
-/// Money that one of the accounts passed to another counts once.
+/// Money that one of the accounts passed to another counts once, at the account that brought it in.
 fn of_accounts(ledger: &Ledger, accounts: &[AccountId]) -> Total {
-    let places = HashMap::<AccountId, usize>::from_iter(accounts.iter().copied().zip(0..));
-    let mut linked = UnionFind::<usize>::new(accounts.len());
-    let mut stakes = Vec::new();
-    for (place, &account) in accounts.iter().enumerate() {
-        let mut passed_on = Total::default();
-        for receipt in ledger.receipts_from_others(account) {
-            if let Some(&payer) = places.get(&receipt.payer) {
-                linked.union(place, payer);
-                passed_on.add_movement(receipt);
+    let members = HashSet::<AccountId>::from_iter(accounts.iter().copied());
+    let mut total = Total::default();
+    for &account in accounts {
+        let (mut received, mut paid) = (Total::default(), Total::default());
+        // Where a cycle begins, money goes out before it returns.
+        let mut paid_in_advance = Total::default();
+        for movement in ledger.movements_of(account).filter(|movement| !movement.is_to_self()) {
+            if movement.payee == account && members.contains(&movement.payer) {
+                received.add_movement(movement);
+            } else if movement.payer == account && members.contains(&movement.payee) {
+                paid.add_movement(movement);
+                paid_in_advance.raise_to(&paid.less(&received));
             }
         }
-        let whole = Total::from_iter(ledger.movements_at_stake(account));
-        stakes.push((whole.less(&passed_on), whole));
-    }
-    // In a cycle, all money came from another member. A group still has at least what its largest member has.
-    let mut groups: BTreeMap<usize, (Total, Total)> = BTreeMap::new();
-    for (place, (brought_in, whole)) in stakes.iter().enumerate() {
-        let (sum, largest) = groups.entry(linked.find_mut(place)).or_default();
-        sum.add_total(brought_in);
-        largest.raise_to(whole);
-    }
-    let mut total = Total::default();
-    for (mut sum, largest) in groups.into_values() {
-        sum.raise_to(&largest);
-        total.add_total(&sum);
+        let mut brought_in = Total::from_iter(ledger.movements_at_stake(account)).less(&received);
+        brought_in.raise_to(&paid_in_advance);
+        total.add_total(&brought_in);
     }
     total
 }

@@ -179,6 +179,20 @@ fn a_dutch_export_gives_its_ids_its_chargebacks_and_its_phones_and_a_rule_counts
 }
 
 #[test]
+fn the_only_column_of_codes_without_repeats_is_the_id_whatever_its_name() {
+    let line = |row: usize| {
+        format!("{},C{},S{},B{},{}.5,dev-{}\n", time(row), row % 40, row % 11, 7000 + row, row % 91, row % 60)
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "t.csv",
+        "time,customer,merchant,vorgang,amount,geraet\n".to_owned() + &String::from_iter((0..300).map(line)),
+    );
+    assert_has(&sandbox.run("transfers t.csv C1"), &["B7001"]);
+    assert_has(&sandbox.run("mapping t.csv"), &["id = \"vorgang\""]);
+}
+
+#[test]
 fn the_search_finds_a_customer_that_no_column_names() {
     let mut random = Pcg64Mcg::seed_from_u64(2);
     let mut text = "time,amount,is_fraud,k1,k2,k3,k4\n".to_owned();

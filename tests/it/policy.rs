@@ -106,7 +106,7 @@ fn a_new_model_or_rule_raises_only_recent_rows_but_arrivals_and_list_hits_always
     assert!(!wider.is_empty() && wider.iter().all(|&row| (3999 - 30 * 24..first_recent).contains(&row)));
 
     sandbox.write("stolen.txt", "S3\n");
-    sandbox.run("lists t.csv --add stolen.txt");
+    sandbox.run("lists t.csv --add stolen.txt --as risk");
     assert!(printed(&sandbox, "").iter().any(|&row| row < 100));
     assert_has(&sandbox.fail("watch t.csv --once --alert-within 7"), &["give a unit"]);
 }

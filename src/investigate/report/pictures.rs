@@ -74,7 +74,11 @@ impl Picture {
                 );
             }
             let [_, first, second, _] = steps[steps.len() - 1];
-            let label_at = (first.0.midpoint(second.0), first.1.midpoint(second.1) - 4.0);
+            let (x, y) = match route.returns {
+                true => at(route.places[1]),
+                false => (first.0.midpoint(second.0), first.1.midpoint(second.1)),
+            };
+            let label_at = (x, y - 4.0);
             Stroke {
                 path,
                 width: 1.2 + 5.0 * link.strength,

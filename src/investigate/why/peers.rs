@@ -72,7 +72,12 @@ impl Peers {
         let median = *values.get(values.len() / 2)?;
         let [lower, higher] = sides(&values, own);
         let is_met = (lower.max(higher) as f64) < OUTSTANDING * values.len() as f64;
-        Some(Usual { text: format!("{} is typical", show(median.into())), is_met })
+        let typical = show(median.into());
+        Some(match show(own.into()) == typical {
+            true if own == median => Usual { text: "that is typical".to_owned(), is_met },
+            true => Usual { text: "the typical value differs only in later digits".to_owned(), is_met: true },
+            false => Usual { text: format!("{typical} is typical"), is_met },
+        })
     }
 
     /// The median too, but it says what most have where that is none or a count.

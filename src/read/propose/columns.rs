@@ -13,9 +13,10 @@ use crate::read::setting::{Choice, NONE, Setting};
 const UPDATE_TIMES: &str = "updated updatedat updatedon updatetime lastupdate lastupdated lastupdatedat modified modifiedat modifiedon lastmodified lastmodifiedat changedat";
 const COMPARED_ROWS: usize = 100;
 /// In fewer rows, a card or a device can go without a repeat by chance.
-const LEAST_DISTINCT_IDS: usize = 100;
+pub const LEAST_DISTINCT_IDS: usize = 100;
 
-/// Of the columns that are named so, the first that has no repeats; or else the only other id without any, such as `betaling_id`.
+/// Of the columns that are named so, the first that has no repeats; or else the only other id without any, such as `betaling_id`,
+/// or the only column of codes without any.
 pub fn find_id(draft: &mut Draft) {
     if !draft.mapping.id.is_open() || draft.mapping.legs.get().is_some() {
         return;
@@ -24,18 +25,33 @@ pub fn find_id(draft: &mut Draft) {
         Vec::from_iter(ranked(&draft.unsettled(), Setting::Id).into_iter().map(|(_, column)| column));
     named.retain(|column| !names::has_word(&column.name, names::PARTY_WORDS));
     let is_distinct = |column: &&&RawColumn| column.looks().variety == column.sample().len();
-    let others = Vec::from_iter(draft.table.columns.iter().filter(|column| {
-        named.is_empty()
-            && names::has_word(&column.name, "id")
-            && !names::has_word(&column.name, names::PARTY_WORDS)
-            && draft.mapping.role_of(&column.name).is_none()
-            && column.sample().len() >= LEAST_DISTINCT_IDS
-            && column.looks().variety == column.sample().len()
-            && HashSet::<&str>::from_iter(column.texts().iter()).len() == draft.table.rows()
-    }));
-    let only_other = others.first().copied().filter(|_| others.len() == 1);
-    let found = named.iter().find(is_distinct).or(named.first()).copied().or(only_other);
+    let only_unique = |is_id: fn(&RawColumn) -> bool| {
+        let is_free = |column: &&RawColumn| {
+            !names::has_word(&column.name, names::PARTY_WORDS)
+                && draft.mapping.role_of(&column.name).is_none()
+        };
+        let is_unique = |column: &&RawColumn| {
+            column.sample().len() >= LEAST_DISTINCT_IDS
+                && is_distinct(&column)
+                && HashSet::<&str>::from_iter(column.texts().iter()).len() == draft.table.rows()
+        };
+        let mut found = draft.table.columns.iter().filter(is_free).filter(|own| is_id(own)).filter(is_unique);
+        found.next().filter(|_| found.next().is_none())
+    };
+    let by_name = named.iter().find(is_distinct).or(named.first()).copied();
+    let found = by_name
+        .or_else(|| only_unique(|column| names::has_word(&column.name, "id")))
+        .or_else(|| only_unique(holds_codes));
     draft.mapping.id = found.map(|column| column.name.clone()).into();
+}
+
+/// Letters with digits, such as `B7719336`. A number may be a measure, and an address or a text has other signs.
+fn holds_codes(column: &RawColumn) -> bool {
+    let is_code = |cell: &String| {
+        cell.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+            && cell.bytes().any(|byte| byte.is_ascii_digit())
+    };
+    !column.looks().is_numeric && !column.looks().is_date && column.sample().iter().all(is_code)
 }
 
 /// The column in which a database notes when each row was last written.

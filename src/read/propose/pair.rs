@@ -1,5 +1,6 @@
 //! Finds the sender and the receiver of a table that is no statement, or asks for them.
 
+use super::columns::LEAST_DISTINCT_IDS;
 use super::draft::{Draft, MOST_CHOICES, examples};
 use super::labels;
 use super::sides::{self, Pair, VAGUE_WORDS, pair_choice};
@@ -93,7 +94,8 @@ fn unnamed_parties<'a>(draft: &Draft<'a>) -> Vec<&'a RawColumn> {
     columns.retain(|column| !draft.is_constant(column));
     columns.sort_by_key(|column| {
         let is_hinted = names::has_word(&column.name, PARTY_HINTS);
-        let is_row_id = names::rank(Setting::Id, &column.name).is_some() && !is_hinted;
+        let never_repeats = column.looks().variety == column.sample().len().max(LEAST_DISTINCT_IDS);
+        let is_row_id = (never_repeats || names::rank(Setting::Id, &column.name).is_some()) && !is_hinted;
         let is_kind = column.looks().variety <= 2 && draft.sample().rows() > 4;
         (is_row_id, is_kind, draft.filled_share(column) < 0.3, !is_hinted, column.looks().is_numeric)
     });

@@ -101,9 +101,9 @@ fn a_large_network_parts_at_its_weakest_link() {
 #[test]
 fn money_that_went_round_a_cycle_is_at_stake_once() {
     let sandbox = Sandbox::new();
-    sandbox.write("t.csv", "from,to,amount\na,b,100\nb,c,100\nc,a,100\nx,y,30\n");
+    sandbox.write("t.csv", "from,to,amount\na,b,100\nb,c,100\nc,a,100\nx,y,30\nx,b,5\n");
     sandbox.write("scores.csv", "id,score\na,0.9\nb,0.9\nc,0.9\nx,0.1\ny,0.9\n");
-    assert_has(&Driver::with_scores(&sandbox, "t.csv", "scores.csv").settle(), &["4 open · 130 at stake"]);
+    assert_has(&Driver::with_scores(&sandbox, "t.csv", "scores.csv").settle(), &["4 open · 135 at stake"]);
 }
 
 #[test]

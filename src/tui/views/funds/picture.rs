@@ -29,7 +29,14 @@ pub struct FundsPicture {
 }
 
 impl FundsPicture {
-    pub fn update(&mut self, jobs: &Jobs, shown: Shown, funds: Arc<Funds>, branches: &[Branch]) {
+    pub fn update(
+        &mut self,
+        cx: &Context,
+        jobs: &Jobs,
+        shown: Shown,
+        funds: Arc<Funds>,
+        branches: &[Branch],
+    ) {
         let area = self.area.get();
         if area.is_empty() {
             return;
@@ -40,7 +47,7 @@ impl FundsPicture {
             (shown, branches.iter().map(|branch| branch.account).collect(), area),
             jobs,
             || {
-                let (branches, columns) = (branches.to_vec(), accounts_picture::columns_in(area));
+                let (branches, columns) = (branches.to_vec(), accounts_picture::columns_in(cx, area));
                 move || {
                     Ok(Diagram::of_funds(
                         &funds.links_among(&branches),

@@ -282,7 +282,7 @@ impl Component for FundsView {
             self.laid_out.take_if(|laid_out| Some(&*laid_out) != shown.as_ref());
         }
         if let Some((shown, funds)) = self.laid_out.clone().zip(self.funds().cloned()) {
-            self.picture.update(jobs, shown, funds, &self.branches);
+            self.picture.update(cx, jobs, shown, funds, &self.branches);
         }
     }
 

@@ -11,12 +11,13 @@ use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, PLAIN, STRONG};
 use crate::tui::widgets::{Canvas, Drawing};
 
-/// A column takes about this much with its gutter and an amount.
-const COLUMN_WIDTH: u16 = 21;
+/// A gutter takes about this much with an amount.
+const GUTTER_WIDTH: usize = 11;
 const NAME_WIDTHS: [usize; 4] = [20, 13, 10, 7];
 
-pub fn columns_in(area: Rect) -> usize {
-    ((area.width + COLUMN_WIDTH / 2) / COLUMN_WIDTH).into()
+pub fn columns_in(cx: &Context, area: Rect) -> usize {
+    let column_width = cx.ids.account_width.min(NAME_WIDTHS[2]) + GUTTER_WIDTH;
+    (usize::from(area.width) + column_width / 2) / column_width
 }
 
 /// `marked` stands out with its links.

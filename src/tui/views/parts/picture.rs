@@ -93,7 +93,7 @@ impl Picture {
         }
     }
 
-    /// Where it is too wide, the links by which branches meet again lose their labels.
+    /// Where it is too wide, the links by which branches meet again lose their labels, unless they close a cycle.
     fn fitted(data: &Dataset, mut diagram: Diagram<Branch>, width: u16) -> Self {
         let draw = |diagram: &Diagram<Branch>, name_width: usize| {
             let widths = diagram.items.iter().map(|branch| things::label_width(data, branch, name_width));
@@ -104,7 +104,8 @@ impl Picture {
             .map(|own| draw(&diagram, own))
             .find(|(drawing, _)| drawing.width <= width);
         let (drawing, name_width) = fitting.unwrap_or_else(|| {
-            diagram.links[diagram.items.len() - 1..].iter_mut().for_each(|link| link.label.clear());
+            let meetings = diagram.links.iter_mut().zip(&diagram.layout.routes).skip(diagram.items.len() - 1);
+            meetings.filter(|(_, route)| !route.returns).for_each(|(link, _)| link.label.clear());
             draw(&diagram, NAME_WIDTHS[2])
         });
         Self { diagram, drawing, name_width }

@@ -31,7 +31,8 @@ pub struct QueueView {
 
 /// Where neither a model nor anything else raises alerts, all rows are listed.
 fn usual_rows(investigation: &Investigation) -> RowSet {
-    if investigation.scoring().has_model() || investigation.signals.raised().len() > 0 {
+    let scoring = investigation.scoring();
+    if scoring.has_model() || scoring.is_by_behaviour() || investigation.signals.raised().len() > 0 {
         RowSet::Open
     } else {
         RowSet::All

@@ -49,9 +49,9 @@ fn exactly(
 fn whole_sentences(mut lines: Vec<Line<'static>>, height: usize) -> Vec<Line<'static>> {
     let begins_reason = |line: &Line| line.spans.first().is_none_or(|lead| !lead.content.trim().is_empty());
     if lines.len() > height {
-        lines.truncate(
-            lines[..=height].iter().rposition(begins_reason).filter(|&end| end > 0).unwrap_or(height),
-        );
+        let end = lines[..=height].iter().rposition(begins_reason).filter(|&end| end > 0);
+        lines.truncate(end.unwrap_or(height));
+        lines.last_mut().filter(|_| end.is_none()).into_iter().for_each(|cut| cut.push_span("…"));
     }
     lines
 }
@@ -107,7 +107,9 @@ impl MainTab {
             Some(Err(error)) => paragraph(&error.to_string(), width, FAINT).collect(),
             Some(Ok(found)) => reason_lines(cx, found, width, wording),
         };
-        let height = (usize::from(area.height) / 4).clamp(3, 12);
+        // A ledger needs room for its parties.
+        let least = if cx.data().ledger().is_some() { 3 } else { 5 };
+        let height = (usize::from(area.height) / 4).clamp(least, 12);
         lines.extend(exactly(height, whole_sentences(reasons, height)));
         let mut rest = canvas.lines(area, lines);
 
