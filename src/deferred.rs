@@ -26,6 +26,10 @@ impl<T: Send + 'static> Deferred<T> {
 
 /// Runs on threads of its own. A thread of the shared pool might take up other work meanwhile, and wait there for this very value.
 fn apart<T: Send>(make: impl FnOnce() -> T + Send) -> T {
+    let is_in_pool_of_one = rayon::current_thread_index().is_some() && rayon::current_num_threads() == 1;
+    if is_in_pool_of_one {
+        return make();
+    }
     let work = || match rayon::ThreadPoolBuilder::new().build() {
         Ok(pool) => pool.install(make),
         Err(_) => make(),

@@ -1,6 +1,6 @@
 //! txlens finds and investigates fraud in transaction graphs.
 //!
-//! Imports point one way: `cli` and `tui`, `session` and `cluster`, `investigate`, `train`, `workspace`, `model`, `features`,
+//! Imports point one way: `cli`, `tui` and `server`, `session` and `cluster`, `investigate`, `train`, `workspace`, `model`, `features`,
 //! `read`, `data`, `graph`, and last the helpers that they share.
 
 #![deny(unsafe_code)]
@@ -21,6 +21,7 @@ pub mod model;
 mod permissions;
 pub mod progress;
 pub mod read;
+mod server;
 pub mod session;
 mod sqlite;
 pub mod statistics;

@@ -66,6 +66,10 @@ impl<T: Pod> Prefix<T> {
         unsafe { std::slice::from_raw_parts(self.start(), self.length) }
     }
 
+    pub fn has_room_for(&self, more: &[T]) -> bool {
+        self.length + more.len() <= self.buffer.cells.len()
+    }
+
     /// `None` if there is no room, or if a longer prefix has been made from this one already.
     pub fn extended(&self, more: &[T]) -> Option<Self> {
         let length = Some(self.length + more.len()).filter(|&length| length <= self.buffer.cells.len())?;

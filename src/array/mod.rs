@@ -73,7 +73,12 @@ impl<T: Pod> Array<T> {
 
     /// These values and then more. The first call copies them to where there is room, and later ones share them.
     pub fn extended(&self, more: &[T]) -> Self {
-        let in_place = if let Storage::Growing(prefix) = &self.0 { prefix.extended(more) } else { None };
+        let in_place = match &self.0 {
+            Storage::Growing(prefix) if prefix.has_room_for(more) => {
+                prefix.extended(more).or_else(|| prefix.cut(self.len())?.extended(more))
+            }
+            _ => None,
+        };
         match in_place {
             Some(prefix) => Self(Storage::Growing(prefix)),
             None => Self::with_capacity(2 * (self.len() + more.len())).extended(self).extended(more),

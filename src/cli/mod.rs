@@ -29,6 +29,7 @@ mod report;
 mod rules;
 mod runs;
 mod score;
+mod serve;
 mod shared;
 mod spark;
 mod subscores;
@@ -72,6 +73,7 @@ enum Command {
     Score(score::ScoreCommand),
     Flagged(flagged::FlaggedCommand),
     Watch(watch::WatchCommand),
+    Serve(serve::ServeCommand),
     Spark(spark::SparkCommand),
     Subscores(subscores::SubscoresCommand),
     Runs(runs::RunsCommand),
@@ -151,6 +153,7 @@ impl Cli {
             Command::Completions(args) => args.run(),
             Command::Man(args) => args.run(),
             Command::Watch(args) => args.run(),
+            Command::Serve(args) => args.run(),
             Command::Trainer(args) => args.run(),
         }
     }

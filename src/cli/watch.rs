@@ -14,7 +14,6 @@ use crate::investigate::{Column, Investigation};
 use crate::progress::Progress;
 use crate::session::{LiveSession, NO_RUN, ScoreRequest};
 use crate::text::{counted, write_json_line};
-use crate::train::ModelSource;
 use crate::workspace::alerts::{Alert, PrintedAlerts};
 
 const PAUSE: Duration = Duration::from_millis(100);
@@ -64,7 +63,6 @@ impl WatchCommand {
             printed: investigation.opened.workspace.printed_alerts()?,
             told: investigation.data().notices().cloned().collect(),
             follows_model: self.scores.request() == ScoreRequest::InUse,
-            tried_run: investigation.scoring().run_id(),
             threshold: self.threshold,
             gives_reasons: self.reasons,
             drift: None,
@@ -103,8 +101,6 @@ struct Watcher {
     /// The notices of the data as it was at the last look.
     told: Vec<Note>,
     follows_model: bool,
-    /// The model in use at the last look.
-    tried_run: Option<u32>,
     threshold: Option<f32>,
     gives_reasons: bool,
     drift: Option<String>,
@@ -115,25 +111,17 @@ impl Watcher {
     /// Whether anything had changed. Data that cannot be read is named, and waited for.
     fn step(&mut self, stop: &AtomicBool) -> Result<bool> {
         let quiet = Progress::notices_only();
-        let in_use = self
-            .live
-            .investigation()
-            .opened
-            .workspace
-            .run_in_use()
-            .ok()
-            .flatten()
-            .filter(|_| self.follows_model);
-        let update = match in_use.filter(|run| self.tried_run.replace(run.id) != Some(run.id)) {
+        let new_run = if self.follows_model { self.live.follow_model_in_use(&quiet) } else { Ok(None) };
+        let has_changed = new_run.and_then(|run| match run {
             Some(run) => {
-                output::notice(&format!("run {} is now the model in use", run.id));
-                self.live.score_with(ModelSource::Run(run), &quiet).map(Some)
+                output::notice(&format!("run {run} is now the model in use"));
+                Ok(true)
             }
-            None => self.live.poll(&quiet),
-        };
-        match update {
-            Ok(Some(_)) => {}
-            Ok(None) => return Ok(false),
+            None => Ok(self.live.poll(&quiet)?.is_some()),
+        });
+        match has_changed {
+            Ok(true) => {}
+            Ok(false) => return Ok(false),
             // The signal has cancelled a query, which is no fault of the data.
             Err(_) if stop.load(Ordering::Relaxed) => return Ok(false),
             Err(error) => {

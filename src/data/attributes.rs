@@ -174,6 +174,21 @@ impl Attributes {
         }
     }
 
+    /// With so many more rows, in which all is missing.
+    pub fn with_blanks(&self, rows: usize) -> Self {
+        let mut all = self.clone();
+        if rows > 0 {
+            all.numbers.iter_mut().for_each(|own| own.values = own.values.extended(&vec![f32::NAN; rows]));
+            all.texts
+                .iter_mut()
+                .for_each(|own| own.values = own.values.spliced(own.values.len(), vec![""; rows]));
+            all.dates
+                .iter_mut()
+                .for_each(|own| own.moments = own.moments.extended(&vec![DateColumn::MISSING; rows]));
+        }
+        all
+    }
+
     /// So many other rows, which were read apart, in just our columns. `None` if one of theirs is new or of another kind.
     pub fn like_ours(&self, more: &Self, rows: usize) -> Option<Self> {
         let number = |name: &str| more.numbers.iter().find(|column| column.name == name);

@@ -1,6 +1,9 @@
 //! What becomes of a row's label when its source says something else.
 
+use std::cell::LazyCell;
+
 use bytemuck::{Pod, Zeroable};
+use hashbrown::HashMap;
 
 use super::{Label, Labels, RowKey, Spliced};
 use crate::array::Array;
@@ -10,6 +13,8 @@ use crate::graph::Node;
 const LISTED: u8 = 1;
 /// It is an honest one without a date, which came with its row after the first reading.
 const PROVISIONAL: u8 = 2;
+/// It was posted to the server, so the source need never have it.
+const POSTED: u8 = 4;
 
 /// What the data says about one row.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -61,6 +66,19 @@ impl LabelFact {
 
     pub fn listed(label: Label, date: f64) -> Self {
         Self { date, label, flags: LISTED }
+    }
+
+    pub fn posted(label: Label, date: f64) -> Self {
+        Self { date, label, flags: LISTED | POSTED }
+    }
+
+    pub fn is_posted(self) -> bool {
+        self.flags & POSTED != 0
+    }
+
+    /// Whether it came from the source, and stays although that now says this.
+    pub fn is_withdrawn_by(self, read: Self) -> bool {
+        self.outlasts(read) && !self.is_posted()
     }
 
     /// Of two reports of one label, the earlier counts.
@@ -150,18 +168,65 @@ impl Labels {
             let value = |origin: &Option<Node>| origin.map_or(blank, |node| values[node.index()]);
             values.spliced(keep, &Vec::from_iter(origins.iter().map(value)))
         }
+        Self {
+            own: column(&self.own, keep, origins, Label::UNKNOWN),
+            dates: self.dates.as_ref().map(|dates| column(dates, keep, origins, f64::NAN)),
+            flags: self.flags.as_ref().map(|flags| column(flags, keep, origins, 0)),
+            revisions: self.moved_revisions(keep, origins),
+            ..Self::default()
+        }
+    }
+
+    fn moved_revisions(&self, keep: usize, origins: &[Option<Node>]) -> Array<Revision> {
         let moved =
             (keep..).zip(origins).take_while(|_| !self.revisions.is_empty()).flat_map(|(place, origin)| {
                 let revisions = origin.map_or(&[][..], |origin| self.revisions_of(origin));
                 revisions.iter().map(move |revision| revision.moved_to(Node::new(place)))
             });
-        let kept_revisions = self.revisions.partition_point(|revision| revision.node.index() < keep);
-        let mut labels = Self::default();
-        labels.own = column(&self.own, keep, origins, Label::UNKNOWN);
-        labels.dates = self.dates.as_ref().map(|dates| column(dates, keep, origins, f64::NAN));
-        labels.flags = self.flags.as_ref().map(|flags| column(flags, keep, origins, 0));
-        labels.revisions = self.revisions.spliced(kept_revisions, &Vec::from_iter(moved));
-        labels
+        let kept = self.revisions.partition_point(|revision| revision.node.index() < keep);
+        self.revisions.spliced(kept, &Vec::from_iter(moved))
+    }
+
+    /// As [`Self::rearranged`], with new `facts` for some of the further rows, and with the verdicts. Where labels are
+    /// assumed, a row without one is honest however young it is. Its cost does not grow with `keep`.
+    pub fn continued(&self, keep: usize, origins: &[Option<Node>], facts: &[(Node, LabelFact)]) -> Self {
+        let mut tail = Vec::from_iter(
+            origins.iter().map(|origin| origin.map_or(LabelFact::NONE, |node| self.fact(node))),
+        );
+        let was_assumed = |origin: &Option<Node>| origin.is_none_or(|node| !self.is_stated(node));
+        let mut assumed = Vec::from_iter(origins.iter().map(|origin| u8::from(was_assumed(origin))));
+        for &(node, fact) in facts.iter().filter(|(_, fact)| fact.label.is_known()) {
+            (tail[node.index() - keep], assumed[node.index() - keep]) = (fact, 0);
+        }
+        let own = |fact: &LabelFact| {
+            if fact.label.is_known() || !self.are_assumed() { fact.label } else { Label::HONEST }
+        };
+        let own = Vec::from_iter(tail.iter().map(own));
+
+        let mut verdicts = self.verdicts.clone();
+        let mut current = own.clone();
+        let places =
+            LazyCell::new(|| HashMap::<Option<Node>, usize>::from_iter(origins.iter().copied().zip(0..)));
+        for verdict in verdicts.iter_mut().filter(|verdict| verdict.node.index() >= keep) {
+            let Some(&place) = places.get(&Some(verdict.node)) else { continue };
+            verdict.node = Node::new(keep + place);
+            current[place] = if verdict.label.is_known() { verdict.label } else { own[place] };
+        }
+
+        let dates = Vec::from_iter(tail.iter().map(|fact| fact.date));
+        let flags = Vec::from_iter(tail.iter().map(|fact| fact.flags));
+        let blank_dates = || dates.iter().any(|date| !date.is_nan()).then(|| vec![f64::NAN; keep].into());
+        let blank_flags = || flags.iter().any(|&flags| flags != 0).then(|| vec![0; keep].into());
+        Self {
+            own: self.own.spliced(keep, &own),
+            dates: self.dates.clone().or_else(blank_dates).map(|all| all.spliced(keep, &dates)),
+            flags: self.flags.clone().or_else(blank_flags).map(|all| all.spliced(keep, &flags)),
+            assumed: self.assumed.as_ref().map(|all| all.spliced(keep, &assumed)),
+            current: self.current.as_ref().map(|all| all.spliced(keep, &current)),
+            revisions: self.moved_revisions(keep, origins),
+            verdicts,
+            of_entities: self.of_entities.clone(),
+        }
     }
 
     pub fn spliced(&self, spliced: &Spliced) -> Self {
@@ -185,14 +250,21 @@ impl Labels {
         let facts = || updates.iter().map(|(_, update)| update.fact);
         let blank_dates = || facts().any(|fact| !{ fact.date }.is_nan()).then(|| vec![f64::NAN; rows].into());
         let blank_flags = || facts().any(|fact| fact.flags != 0).then(|| vec![0; rows].into());
-        let mut labels = Self::default();
-        labels.own = column(&self.own, updates, |fact| fact.label);
-        labels.dates =
-            self.dates.clone().or_else(blank_dates).map(|dates| column(&dates, updates, |fact| fact.date));
-        labels.flags =
-            self.flags.clone().or_else(blank_flags).map(|flags| column(&flags, updates, |fact| fact.flags));
-        labels.revisions = self.revisions_after(updates);
-        labels
+        Self {
+            own: column(&self.own, updates, |fact| fact.label),
+            dates: self
+                .dates
+                .clone()
+                .or_else(blank_dates)
+                .map(|dates| column(&dates, updates, |fact| fact.date)),
+            flags: self
+                .flags
+                .clone()
+                .or_else(blank_flags)
+                .map(|flags| column(&flags, updates, |fact| fact.flags)),
+            revisions: self.revisions_after(updates),
+            ..Self::default()
+        }
     }
 
     fn revisions_after(&self, updates: &[(Node, LabelUpdate)]) -> Array<Revision> {
@@ -200,7 +272,7 @@ impl Labels {
             return self.revisions.clone();
         }
         let mut revisions = self.revisions.to_vec();
-        let mut latest = hashbrown::HashMap::new();
+        let mut latest = HashMap::new();
         for &(node, LabelUpdate { fact, arrival, .. }) in updates {
             let label = latest.insert(node, fact.label).unwrap_or(self.own(node));
             revisions.extend((!arrival.is_nan()).then_some(Revision {

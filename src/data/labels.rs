@@ -73,17 +73,17 @@ pub struct Labels {
     /// When each of the data's own labels became known, if a column says so. NaN where that is blank.
     pub(super) dates: Option<Array<f64>>,
     /// 1 for each row that has no label in the data, and is only taken to be honest.
-    assumed: Option<Array<u8>>,
+    pub(super) assumed: Option<Array<u8>>,
     /// The flags of each row's [`LabelFact`], if any has one.
     pub(super) flags: Option<Array<u8>>,
     /// Where a label came or changed later than the delay says, what the data had said until then. They ascend.
     pub(super) revisions: Array<Revision>,
     /// In the order in which they were given.
     #[serde(skip)]
-    verdicts: Vec<LabelEvent>,
+    pub(super) verdicts: Vec<LabelEvent>,
     /// `own` with the verdicts applied, if there are any.
     #[serde(skip)]
-    current: Option<Array<Label>>,
+    pub(super) current: Option<Array<Label>>,
     /// In the order in which they were given. Only the histories of entities read them.
     #[serde(skip)]
     pub of_entities: Vec<EntityLabel>,
@@ -280,7 +280,8 @@ impl Labels {
                     labels.dates.as_ref().map(|dates| bytemuck::cast_slice::<_, u8>(&dates[stretch.clone()])),
                 )
             });
-            now.0 == then.0 && (dates(self) == dates(earlier) || now.1 == then.1)
+            (std::ptr::eq(now.0, then.0) || now.0 == then.0)
+                && (dates(self) == dates(earlier) || now.1 == then.1)
         };
         let differs =
             |&node: &Node| self.own(node) != earlier.own(node) || self.date(node) != earlier.date(node);

@@ -82,7 +82,7 @@ pub struct Ledger {
     pub times: Option<(Clock, Array<f64>)>,
     /// The times as the file has them, where [`Self::in_order`] has overruled their order.
     pub stated_times: Option<Array<f64>>,
-    /// Each transfer's place in its file, from 0; or [`Self::NO_FILE_ROW`].
+    /// Each transfer's place in its file, from 0; or [`Self::NO_FILE_ROW`], or [`Self::SERVED_ROW`].
     pub file_rows: Array<u32>,
     /// The record that its rows have entered, if it has one, and then each transfer's key.
     pub record: Option<RecordId>,
@@ -102,18 +102,28 @@ impl Ledger {
     /// The place of a transfer that only the record still has.
     pub const NO_FILE_ROW: u32 = u32::MAX;
 
-    /// Whether the source no longer has it.
+    /// The place of a payment that the server has recorded, and that the source has not supplied yet.
+    pub const SERVED_ROW: u32 = u32::MAX - 1;
+
+    /// Whether the source lacks it.
     pub fn is_history(&self, transfer: TransferId) -> bool {
-        self.file_rows[transfer.index()] == Self::NO_FILE_ROW
+        self.file_rows[transfer.index()] >= Self::SERVED_ROW
+    }
+
+    pub fn is_served(&self, transfer: TransferId) -> bool {
+        self.file_rows[transfer.index()] == Self::SERVED_ROW
     }
 
     /// The same, with `by_account` made from the senders and receivers.
     pub fn indexed(self) -> Self {
-        let parties = self.transfers().flat_map(|transfer| {
-            let (sender, receiver) = self.parties(transfer);
-            [(sender.node(), transfer.node()), (receiver.node(), transfer.node())]
-        });
-        Self { by_account: Adjacency::new(self.accounts.len(), parties), ..self }
+        Self { by_account: by_account(self.accounts.len(), &self.senders, &self.receivers), ..self }
+    }
+
+    /// As [`Self::indexed`], for a ledger whose accounts' transfers may never be asked for.
+    pub(super) fn indexed_at_first_use(self) -> Self {
+        let (accounts, senders, receivers) =
+            (self.accounts.len(), self.senders.clone(), self.receivers.clone());
+        Self { by_account: Adjacency::deferred(move || by_account(accounts, &senders, &receivers)), ..self }
     }
 
     /// Whether it has too many transfers to keep links between them, or a column of history for each.
@@ -386,7 +396,7 @@ impl Ledger {
             details: self.details.iter().map(|detail| detail.gather(&rows)).collect(),
             ..self.clone()
         };
-        selected.indexed()
+        selected.indexed_at_first_use()
     }
 
     /// Only these accounts, which ascend and include the parties of every transfer and leg.
@@ -451,6 +461,14 @@ impl Ledger {
     pub fn made_by(&self, time: f64) -> Vec<TransferId> {
         self.transfers().filter(|&transfer| self.moment(transfer) <= time).collect()
     }
+}
+
+fn by_account(accounts: usize, senders: &[AccountId], receivers: &[AccountId]) -> Adjacency {
+    let rows = Node::range(senders.len()).zip(senders.iter().zip(receivers));
+    Adjacency::new(
+        accounts,
+        rows.flat_map(|(row, (sender, receiver))| [(sender.node(), row), (receiver.node(), row)]),
+    )
 }
 
 /// `TXLENS_LARGE_LEDGER` sets another number of transfers.

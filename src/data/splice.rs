@@ -6,9 +6,11 @@ use bytemuck::Pod;
 use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{AccountId, Attributes, Ledger, NumberColumn, Strings, TextColumn, TransferId, time_order};
+use super::{
+    AccountId, Attributes, IdIndex, Ledger, NumberColumn, Strings, TextColumn, TransferId, time_order,
+};
 use crate::array::Array;
-use crate::graph::Node;
+use crate::graph::{Adjacency, Node};
 
 /// What a ledger's transfers go by, beside their times.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,7 +20,7 @@ pub struct Conventions {
     pub has_own_ids: bool,
 }
 
-/// Its `digests` and what it says about accounts are still those of the old ledger.
+/// Its `digests` are still those of the old ledger, and it says nothing about its new accounts.
 pub struct Spliced {
     pub ledger: Ledger,
     /// How many of the first transfers are as they were.
@@ -46,17 +48,20 @@ struct Tail<'a> {
 impl Ledger {
     /// The ledger that reading all rows at once would give. `replaced` has the transfer that each fresh one corrects.
     /// `None` where the fresh rows lack a time, or bring what the ledger has no column for.
+    ///
+    /// With an `index` of the accounts, the cost does not grow with the ledger, and `by_account` is made at first use.
     pub fn spliced(
         &self,
         fresh: &Self,
         replaced: &[Option<TransferId>],
         conventions: Conventions,
+        index: Option<&IdIndex>,
     ) -> Option<Spliced> {
         if !self.has_room_for(fresh) {
             return None;
         }
         let tail = Tail::new(self, fresh, replaced, conventions);
-        let mut ledger = tail.joined()?;
+        let mut ledger = tail.joined(index)?;
         let ids = if conventions.has_own_ids { tail.own_ids() } else { tail.content_ids(&ledger) };
         ledger.ids = self.ids.spliced(tail.kept, ids);
 
@@ -93,12 +98,12 @@ impl Ledger {
         conventions: Conventions,
     ) -> Ordering {
         let [own, other] = [(self, own), (other_ledger, other)].map(|(ledger, transfer)| {
-            let is_in_source = !ledger.is_history(transfer);
+            let is_current = !ledger.is_history(transfer) || ledger.is_served(transfer);
             let id = if conventions.has_own_ids { ledger.ids.get(transfer.index()) } else { "" };
             let content = ledger.content(transfer);
             let by_id = (id.len(), id, content.parties, content.amount.unwrap_or(f64::NAN).to_bits());
             let tie =
-                (is_in_source, conventions.ties_by_id.then_some(by_id), ledger.file_rows[transfer.index()]);
+                (is_current, conventions.ties_by_id.then_some(by_id), ledger.file_rows[transfer.index()]);
             (ledger.time(transfer).unwrap_or(f64::NAN), tie)
         });
         time_order(own.0, other.0).then(own.1.cmp(&other.1))
@@ -173,10 +178,10 @@ impl<'a> Tail<'a> {
     }
 
     /// All but the ids.
-    fn joined(&self) -> Option<Ledger> {
+    fn joined(&self, index: Option<&IdIndex>) -> Option<Ledger> {
         let Self { old, fresh, kept, .. } = *self;
         let attributes = self.attributes()?;
-        let (accounts, numbers) = self.accounts();
+        let (accounts, numbers) = self.accounts(index);
         let renumbered =
             |parties: &[AccountId]| Vec::from_iter(parties.iter().map(|party| numbers[party.index()]));
         let senders = self.column(&old.senders, &renumbered(&fresh.senders));
@@ -185,8 +190,12 @@ impl<'a> Tail<'a> {
         let touched = old.senders[kept..].iter().chain(&old.receivers[kept..]).map(|party| party.node());
         let links = (kept..senders.len())
             .flat_map(|row| [&senders, &receivers].map(|side| (side[row].node(), Node::new(row))));
-        let by_account =
-            old.by_account.spliced(old.accounts.len(), (touched, Node::new(kept)), accounts.len(), links);
+        let by_account = match index {
+            Some(_) => Adjacency::empty(0),
+            None => {
+                old.by_account.spliced(old.accounts.len(), (touched, Node::new(kept)), accounts.len(), links)
+            }
+        };
 
         let has_failed = |(place, (ledger, transfer)): (usize, (&Ledger, TransferId))| {
             ledger.has_failed(transfer).then(|| TransferId::new(place))
@@ -201,7 +210,8 @@ impl<'a> Tail<'a> {
             };
             Some(TextColumn::new(&old.name, values))
         };
-        Some(Ledger {
+        let ledger = Ledger {
+            account_attributes: old.account_attributes.with_blanks(accounts.len() - old.accounts.len()),
             accounts,
             by_account,
             senders,
@@ -216,13 +226,18 @@ impl<'a> Tail<'a> {
             units: old.units.as_ref().map(units),
             details: old.details.iter().map(detail).collect::<Option<_>>()?,
             ..old.clone()
-        })
+        };
+        Some(if index.is_some() { ledger.indexed_at_first_use() } else { ledger })
     }
 
     /// All accounts, and the number among them of each that the fresh transfers name.
-    fn accounts(&self) -> (Strings, Vec<AccountId>) {
+    fn accounts(&self, index: Option<&IdIndex>) -> (Strings, Vec<AccountId>) {
         let known = &self.old.accounts;
-        let places = known.places_of(&self.fresh.accounts.iter().collect(), 0);
+        let ids = self.fresh.accounts.iter();
+        let places = match index {
+            Some(index) => ids.filter_map(|id| Some((id, index.get(id)?.index()))).collect(),
+            None => known.places_of(&ids.collect(), 0),
+        };
         let mut added = Vec::new();
         let number = |id| {
             AccountId::new(places.get(id).copied().unwrap_or_else(|| {

@@ -89,6 +89,25 @@ impl RunningInputs {
         spec: &FeatureSpec,
         progress: &Progress,
     ) -> Result<(Inputs, usize)> {
+        self.advance_holding(data, spec, None, progress)
+    }
+
+    /// Whether the next call, with this data, can go on from a checkpoint.
+    pub fn can_resume(&self, data: &Dataset, spec: &FeatureSpec) -> bool {
+        self.state.as_ref().zip(data.transfer_ledger()).is_some_and(|((history, held), ledger)| {
+            history.state.oldest_checkpoint() <= held.seen.difference(ledger, &data.labels, spec).unchanged
+        })
+    }
+
+    /// As [`Self::advance`]. Under a local spec, `first_held` has it keep no row before that one, and no table.
+    pub fn advance_holding(
+        &mut self,
+        data: &Dataset,
+        spec: &FeatureSpec,
+        first_held: Option<usize>,
+        progress: &Progress,
+    ) -> Result<(Inputs, usize)> {
+        let first_held = first_held.filter(|_| spec.is_local);
         let earlier = self.state.take();
         let ledger = data.transfer_ledger().filter(|_| spec.is_causal());
         let Some((ledger, seen)) = ledger.zip(Seen::of(data)) else {
@@ -105,8 +124,8 @@ impl RunningInputs {
                 (history, HeldRows { seen, ..held }, difference.unchanged)
             }
             None => {
-                let settled =
-                    (!Inputs::are_streamed(data, spec)).then(|| Array::with_capacity(2 * rows * width));
+                let has_table = first_held.is_none() && !Inputs::are_streamed(data, spec);
+                let settled = has_table.then(|| Array::with_capacity(2 * rows * width));
                 (
                     maker.history(ledger),
                     HeldRows { seen, settled, recent: Array::default(), first_recent: 0 },
@@ -116,7 +135,8 @@ impl RunningInputs {
         };
         let latest = rows.saturating_sub(RECENT_ROWS);
         let are_wanted = unchanged > 0 && rows - unchanged <= MOST_NEW_ROWS;
-        held.truncate(unchanged, if are_wanted { unchanged.min(latest) } else { latest }, width);
+        let first_wanted = first_held.unwrap_or(if are_wanted { unchanged.min(latest) } else { latest });
+        held.truncate(unchanged, first_wanted, width);
 
         progress.stage("Computing features", (rows - history.state.taken()) as u64);
         history.state.keep_checkpoints(ledger);

@@ -121,7 +121,9 @@ fn own_text<'a>(ledger: &'a Ledger, text: &TextColumn) -> Option<&'a TextColumn>
 impl RunningColumns {
     fn advance(&mut self, ledger: &Ledger) -> (Array<f32>, Vec<TextColumn>) {
         let same = common_prefix(&self.digests, &ledger.digests);
-        let kept = match self.file_rows[..same] == ledger.file_rows[..same] {
+        let kept = match ledger.file_rows.begins_with(&self.file_rows)
+            || self.file_rows[..same] == ledger.file_rows[..same]
+        {
             true => same,
             false => {
                 self.file_rows.iter().zip(&*ledger.file_rows).take_while(|(then, now)| then == now).count()

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Node;
 use crate::array::Array;
+use crate::deferred::Deferred;
 use crate::groups::Groups;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,6 +37,16 @@ impl Adjacency {
         starts[nodes] = kept as u32;
         neighbours.truncate(kept);
         Self { starts: starts.into(), neighbours: neighbours.into() }
+    }
+
+    /// One that is made when it is first read.
+    pub fn deferred(make: impl FnOnce() -> Self + Send + 'static) -> Self {
+        let made = Deferred::new(make);
+        let shared = made.clone();
+        Self {
+            starts: Array::deferred(move || made.starts.clone()),
+            neighbours: Array::deferred(move || shared.neighbours.clone()),
+        }
     }
 
     pub fn empty(nodes: usize) -> Self {

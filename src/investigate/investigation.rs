@@ -83,6 +83,20 @@ impl Investigation {
         }
     }
 
+    /// The same for a later state of its ledger, without what would cost a pass over the rows.
+    pub fn continued(&self, opened: Opened, scoring: Scoring) -> Self {
+        let mut later = Self {
+            opened: Arc::new(opened),
+            alerts: Arc::default(),
+            signals: Arc::default(),
+            subscores: Arc::default(),
+            shared_values: Arc::default(),
+            ..self.clone()
+        };
+        later.set_scoring(scoring);
+        later
+    }
+
     pub fn data(&self) -> &Dataset {
         &self.opened.data
     }

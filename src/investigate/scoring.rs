@@ -152,6 +152,17 @@ impl Scoring {
         })
     }
 
+    /// For a later state of the ledger, which the caller has scored from these inputs.
+    pub fn with_scores(&self, values: Array<f32>, inputs: Inputs) -> Self {
+        Self {
+            values,
+            inputs: Arc::new(TryOnce::of(inputs)),
+            roles: Array::default(),
+            money: None,
+            ..self.clone()
+        }
+    }
+
     /// The roles of so many rows, of which the first `kept` have their numbers, and the others those that `renumber` gives.
     pub fn renumbered_roles(
         &self,

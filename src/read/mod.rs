@@ -40,6 +40,7 @@ mod parquet_table;
 mod party_ids;
 mod propose;
 pub mod record;
+pub mod served;
 mod setting;
 mod sheet;
 pub mod side_files;

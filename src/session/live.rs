@@ -14,7 +14,7 @@ use crate::progress::Progress;
 use crate::train::{ModelSource, Scorer, follow_roles};
 use crate::workspace::run_files::SplitRole;
 use crate::workspace::verdicts::VerdictEntry;
-use crate::workspace::{Follower, Opened, Run, Store};
+use crate::workspace::{Follower, Opened, Revisions, Run, Store};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(5);
 /// The pause after saving a checkpoint, as a multiple of the time that it took.
@@ -30,6 +30,8 @@ pub struct LiveSession {
     /// Held open, since it is asked for changes at each look.
     store: Option<Store>,
     checkpoint_due: Instant,
+    /// The model in use at the last look.
+    tried_run: Option<u32>,
 }
 
 pub struct LiveUpdate {
@@ -43,6 +45,7 @@ impl LiveSession {
         Self {
             follower: Follower::new(investigation.opened.clone()),
             patterns: PatternRefresh::new(),
+            tried_run: investigation.scoring().run_id(),
             investigation,
             has_changed: false,
             unscored: None,
@@ -107,23 +110,35 @@ impl LiveSession {
         self.after_new_findings(progress).map(Some)
     }
 
-    fn have_lists_or_rules_changed(&mut self) -> Result<bool> {
+    pub(super) fn revisions(&mut self) -> Result<Revisions> {
         if self.store.is_none() {
             self.store = self.investigation.opened.workspace.existing_store()?;
         }
-        let revisions = self.store.as_ref().map(Store::revisions).transpose()?.unwrap_or_default();
-        Ok(revisions.screening != self.investigation.signals.revision)
+        Ok(self.store.as_ref().map(Store::revisions).transpose()?.unwrap_or_default())
+    }
+
+    /// Takes the scores of a run that has become the model in use since the last call, and gives its number.
+    /// A run that cannot score the data is tried only once.
+    pub fn follow_model_in_use(&mut self, progress: &Progress) -> Result<Option<u32>> {
+        let in_use = self.investigation.opened.workspace.run_in_use().ok().flatten();
+        let Some(run) = in_use.filter(|run| self.tried_run.replace(run.id) != Some(run.id)) else {
+            return Ok(None);
+        };
+        let id = run.id;
+        self.score_with(ModelSource::Run(run), progress).map(|_| Some(id))
     }
 
     /// `None` if nothing has changed.
     pub fn poll(&mut self, progress: &Progress) -> Result<Option<LiveUpdate>> {
-        if self.have_lists_or_rules_changed()? {
+        let revisions = self.revisions()?;
+        if revisions.screening != self.investigation.signals.revision {
             signals::load(&mut self.investigation, progress)?;
             return self.after_new_findings(progress).map(Some);
         } else if self.investigation.opened.options.transient.as_of.is_some() {
             return Ok(None);
         }
-        let new_rows = self.take_new_rows(progress)?;
+        let opened = self.follower.poll(progress)?;
+        let new_rows = self.take_new_rows(opened, progress)?;
         match self.patterns.poll(&self.investigation) {
             Some(patterns) => {
                 let rows = self.investigation.data().node_count();
@@ -131,17 +146,34 @@ impl LiveSession {
                 let renumbering = new_rows.and_then(|update| update.renumbering);
                 Ok(Some(LiveUpdate { renumbering, ..self.after_new_findings(progress)? }))
             }
+            // A server may raise alerts by a policy of its own.
+            None if new_rows.is_none()
+                && self.investigation.keeps_alerts
+                && revisions.alerts > self.investigation.alerts.cursor.last_alert =>
+            {
+                self.raise_alerts().map(Some)
+            }
             None => Ok(new_rows),
         }
     }
 
-    fn take_new_rows(&mut self, progress: &Progress) -> Result<Option<LiveUpdate>> {
+    /// Takes in what a server has recorded, without a look at the source.
+    pub(super) fn take_served(&mut self, progress: &Progress) -> Result<Option<LiveUpdate>> {
+        let opened = self.follower.poll_inbox(progress)?;
+        self.take_new_rows(opened, progress)
+    }
+
+    fn take_new_rows(
+        &mut self,
+        opened: Option<Arc<Opened>>,
+        progress: &Progress,
+    ) -> Result<Option<LiveUpdate>> {
         let retry = self
             .unscored
             .as_ref()
             .filter(|(_, due)| Instant::now() >= *due)
             .map(|(opened, _)| opened.clone());
-        let Some(opened) = self.follower.poll(progress)?.or(retry) else { return Ok(None) };
+        let Some(opened) = opened.or(retry) else { return Ok(None) };
         let update = self.take_in(opened.clone(), progress);
         self.unscored = update.is_err().then(|| (opened, Instant::now() + RETRY_PAUSE));
         update.map(Some)

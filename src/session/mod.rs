@@ -16,6 +16,7 @@ mod pattern_refresh;
 mod policy;
 mod renumbering;
 mod screening;
+pub mod serving;
 mod signals;
 mod sources;
 mod trainer;

@@ -260,7 +260,7 @@ impl Scorer {
     }
 
     /// The data with the labels that the model may see, and its spec.
-    fn as_seen(
+    pub fn as_seen(
         &self,
         opened: &Opened,
         history: &[VerdictEntry],

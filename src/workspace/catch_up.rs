@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::opening::digest_of;
 use super::stamp::SourceStamp;
-use super::{DataSource, Opened, RECORD, first_reading};
+use super::{DataSource, Opened, first_reading};
 use crate::data::{Clock, Ledger, Note, RecordId, Topic};
 use crate::features::updated_accounts;
 use crate::progress::Progress;
@@ -25,6 +25,8 @@ const COUNTED_EARLIER: &str = " (as of the last reading of all rows)";
 /// How far to look in the source.
 #[derive(Clone, Copy)]
 pub(super) enum Look<'a> {
+    /// Not at all. Only what the record and the server's inbox have gained is taken in.
+    Served,
     /// At a database's latest rows, and at the ends of files that have only grown.
     Recent,
     Checked(&'a Check),
@@ -103,10 +105,9 @@ impl Opened {
 impl<'a> CatchUp<'a> {
     fn begin(opened: &'a Opened, look: Look, progress: &Progress) -> Result<Self> {
         let ledger = opened.data.ledger().context("the data is no ledger")?;
-        let record = opened
-            .position
-            .map(|_| Record::lock(&opened.workspace.root.join(RECORD), progress))
-            .transpose()?;
+        let record =
+            opened.position.map(|_| Record::lock(&opened.workspace.record_folder(), progress)).transpose()?;
+        record.as_ref().map(Record::take_inbox).transpose()?;
         let head = match &record {
             Some(record) => record.heads()?.into_iter().next().context("the record is gone")?,
             None => Head {
@@ -123,10 +124,12 @@ impl<'a> CatchUp<'a> {
         ensure!(opened.position.is_none_or(is_ahead), "the record has a new snapshot");
         ensure!(head.position.changes < MOST_CHANGES, "the log is long");
         // Only a follower looks often enough for the filter to repay its making.
-        let new_filter = || matches!(look, Look::Recent).then(|| KnownIds::of(&ledger.ids));
+        let new_filter = || matches!(look, Look::Recent | Look::Served).then(|| KnownIds::of(&ledger.ids));
+        let known_ids =
+            opened.known_ids.clone().filter(|known| !known.is_too_small_for(ledger.transfer_count()));
         Ok(Self {
             files: SourceStamp::take(&opened.origin, &opened.options)?,
-            patch: Patch::new(&opened.data, ledger, opened.known_ids.clone().or_else(new_filter)),
+            patch: Patch::new(&opened.data, ledger, known_ids.or_else(new_filter)),
             opened,
             record,
             head,
@@ -148,7 +151,16 @@ impl<'a> CatchUp<'a> {
         if let Some((record, position)) = self.record.as_ref().zip(*position) {
             self.apply(&record.changes_after(position)?)?;
         }
+        if let Look::Served = look {
+            self.files = self.opened.files.clone();
+            (self.has_waiting_line, self.has_unchecked_rows) =
+                (self.opened.has_waiting_line, self.opened.has_unchecked_rows);
+            self.head.cursor.side_files = self.opened.cursor.side_files;
+            self.ensure_no_new_strays()?;
+            return self.finish();
+        }
         let before = self.head.cursor.clone();
+        self.head.cursor.present = self.patch.ledger.period().map(|(_, latest)| latest);
         let quiet = Progress::hidden();
         let path = if let DataSource::Files { given, .. } = origin { Some(given.as_path()) } else { None };
         let trusts_tails = matches!(look, Look::Recent)
@@ -197,6 +209,7 @@ impl<'a> CatchUp<'a> {
         if !change.is_empty() {
             self.apply(std::slice::from_ref(&change))?;
             self.head.position.changes += 1;
+            self.head.cursor.other_changes += 1;
             self.head.cursor.present = self.patch.ledger.period().map(|(_, latest)| latest);
             let guess = self.opened.new_guess(&self.patch.ledger).or(data.label_delay);
             self.head.cursor.label_delay = guess.map_or(0.0, |delay| delay.length);
@@ -204,6 +217,8 @@ impl<'a> CatchUp<'a> {
         }
         let may_be_labelled = data.account_ledger().is_some() && source.sides.has_labels();
         ensure!(!(may_be_labelled && self.patch.has_new_accounts()), "a new account may have a label");
+        let is_described = self.patch.ledger.account_attributes.is_empty() || source.sides.has_accounts();
+        ensure!(is_described || !self.patch.has_new_accounts(), "a table of accounts is gone");
         let mut side_tables = None;
         if source.sides.has_accounts() && (self.patch.has_new_accounts() || have_sides_changed) {
             let load = |record: &Record| record.side_tables(self.head.position.record, &before);
@@ -250,7 +265,7 @@ impl<'a> CatchUp<'a> {
         let is_overdue = chrono::Utc::now().timestamp() - table.checked >= LONGEST_UNCHECKED;
         let own_check;
         let check = match look {
-            Look::Recent => None,
+            Look::Recent | Look::Served => None,
             Look::Checked(check) => Some(check),
             Look::AsDue => {
                 let mark = database::write_mark(database, progress).map_err(unreachable)?;
@@ -301,7 +316,7 @@ impl<'a> CatchUp<'a> {
         opened.known_ids.clone_from(&patch.known_ids);
         opened.data.notes.retain(|note| note.topic.name() != OLDER_ROWS);
         if has_changed {
-            let Patch { ledger, labels, kept, .. } = patch.finish()?;
+            let Patch { ledger, labels, kept, .. } = patch.finish();
             let is_guessed_anew = old.new_guess(&ledger).is_some();
             let transfers = format!(
                 "{} among {}",

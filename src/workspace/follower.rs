@@ -38,6 +38,7 @@ pub struct Follower {
     looked: Option<(String, Instant)>,
     check: Option<JoinHandle<Result<Check>>>,
     check_due: Instant,
+    inbox_due: Instant,
 }
 
 impl Follower {
@@ -45,7 +46,16 @@ impl Follower {
         let now = Instant::now();
         let due = now + if opened.has_waiting_line() { LINE_WAIT } else { Duration::ZERO };
         let looked = opened.cursor.table.as_ref().and_then(|table| Some((table.mark.clone()?, now)));
-        Self { opened, unreadable: None, due, last_look: Duration::ZERO, looked, check: None, check_due: now }
+        Self {
+            opened,
+            unreadable: None,
+            due,
+            last_look: Duration::ZERO,
+            looked,
+            check: None,
+            check_due: now,
+            inbox_due: now,
+        }
     }
 
     /// The data as it is now, if that may differ. An error is given once, until the files change again.
@@ -56,7 +66,27 @@ impl Follower {
             DataSource::Database(database) => self.poll_database(database, progress)?,
             DataSource::Files { .. } => self.poll_files(progress)?,
         };
-        let Some(mut opened) = next else { return Ok(None) };
+        match next {
+            Some(opened) => Ok(self.take(opened)),
+            None if Instant::now() >= self.inbox_due => self.poll_inbox(progress),
+            None => Ok(None),
+        }
+    }
+
+    /// Like [`Self::poll`], for what a server has recorded alone.
+    pub fn poll_inbox(&mut self, progress: &Progress) -> Result<Option<Arc<Opened>>> {
+        self.inbox_due = Instant::now() + FILE_PAUSE;
+        if self.opened.position.is_none() || self.opened.workspace.last_served()? <= self.opened.last_served()
+        {
+            return Ok(None);
+        }
+        let opened = self.open_anew(Look::Served, progress)?;
+        Ok(self.take(opened))
+    }
+
+    /// `None` if nothing about it is news.
+    fn take(&mut self, mut opened: Opened) -> Option<Arc<Opened>> {
+        let old = self.opened.clone();
         opened.renew_cache_if_due().map(std::thread::spawn);
         let is_as_before = (opened.digest, opened.position, &opened.data.notes)
             == (old.digest, old.position, &old.data.notes)
@@ -64,7 +94,7 @@ impl Follower {
             && opened.has_waiting_line == old.has_waiting_line
             && !(opened.freshly_read && opened.cursor.source != old.cursor.source);
         self.opened = Arc::new(opened);
-        Ok((!is_as_before).then(|| self.opened.clone()))
+        (!is_as_before).then(|| self.opened.clone())
     }
 
     /// Does now what the first change would otherwise have to, before its columns and links can be shown.

@@ -39,12 +39,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::atomic_file::{self, Durability};
-use crate::data::{Dataset, Ledger, find_id};
+use crate::data::{Conventions, Dataset, Ledger, find_id};
 use crate::features::RunningView;
 use crate::graph::Node;
 use crate::permissions;
 use crate::read::changes::KnownIds;
 use crate::read::record::{Cursor, Position};
+use crate::read::served::Inbox;
 use crate::read::{ColumnPreview, ReadOptions};
 
 pub use data_source::{ClusterResults, DataSource};
@@ -137,6 +138,29 @@ impl Opened {
         snapshot(self) == snapshot(other)
     }
 
+    /// The same with a later state of its ledger, of which nothing is cached.
+    pub fn with_data(&self, data: Dataset) -> Self {
+        let digest =
+            data.transfer_ledger().and_then(|ledger| ledger.digests.last().copied()).unwrap_or_default();
+        Self { latest_time: data.present, data, digest, ..self.clone() }
+    }
+
+    /// How new rows take their places. `None` unless they can be added without reading all.
+    pub fn conventions(&self) -> Option<Conventions> {
+        self.cursor.conventions.filter(|_| self.position.is_some())
+    }
+
+    /// The number of the last of the server's entries that it has.
+    pub fn last_served(&self) -> u32 {
+        self.cursor.served
+    }
+
+    /// Whether the two differ in nothing but served payments.
+    pub fn has_source_of(&self, other: &Self) -> bool {
+        let state = |opened: &Self| (opened.cursor.other_changes, opened.cursor.side_files);
+        self.has_snapshot_of(other) && state(self) == state(other)
+    }
+
     /// Whether a file ends in a line that is still being written, and was not read.
     pub fn has_waiting_line(&self) -> bool {
         self.has_waiting_line
@@ -157,9 +181,18 @@ impl Workspace {
         Ok(path)
     }
 
+    pub fn record_folder(&self) -> PathBuf {
+        self.root.join(RECORD)
+    }
+
+    /// The number of the last entry that a server has recorded; 0 if there is none.
+    fn last_served(&self) -> Result<u32> {
+        Inbox::existing(&self.record_folder())?.map_or(Ok(0), |inbox| inbox.last_number())
+    }
+
     /// The bytes of the rows that it keeps.
     pub fn record_size(&self) -> u64 {
-        size_on_disk(&self.root.join(RECORD))
+        size_on_disk(&self.record_folder())
     }
 }
 

@@ -96,7 +96,7 @@ impl Workspace {
     pub fn discard_if_unsettled(&self) {
         if !self.root.join(SETTINGS).exists() && !self.has_stored_work() {
             self.remove_cached(|name| name.starts_with("data") || name.starts_with(VIEW));
-            Record::erase(&self.root.join(RECORD));
+            Record::erase(&self.record_folder());
             let _ = fs::remove_dir(self.root.join("cache"));
             let _ = fs::remove_dir(&self.root);
         }
@@ -116,8 +116,10 @@ impl Workspace {
         let Some(mut reading) = usable else { return self.read_all(origin, options, None, known, progress) };
         reading.data.notes.iter_mut().for_each(Note::age);
 
-        let is_current =
-            reading.position.is_none() || reading.position == Record::position_in(&self.root.join(RECORD));
+        let last_served = self.last_served()?;
+        let is_current = reading.position.is_none()
+            || (reading.position == Record::position_in(&self.record_folder())
+                && last_served <= reading.cursor.served);
         let mut opened = self.opened(reading, origin, &options, SourceStamp::take(origin, &options)?);
         let is_unchanged =
             |fetched: u64| is_current && opened.cursor.source == Some(opened.files.digest() ^ fetched);
@@ -132,8 +134,9 @@ impl Workspace {
                 .push(Note::notice("record", "the file is empty, so these are the recorded rows"));
             return Ok(opened);
         }
-        let is_worth_patching =
-            opened.data.ledger().map_or(0, Ledger::transfer_count) >= large_from() / PATCHED_FROM_ONE_IN;
+        // A new snapshot would have a server and its explorers read all again, each in turn.
+        let is_worth_patching = last_served > 0
+            || opened.data.ledger().map_or(0, Ledger::transfer_count) >= large_from() / PATCHED_FROM_ONE_IN;
         if is_worth_patching
             && !options.transient.wants_all_notes
             && let Some(mut patched) = opened.caught_up(Look::AsDue, progress)?
@@ -199,12 +202,13 @@ impl Workspace {
         progress: &Progress,
     ) -> Result<Opened> {
         let is_recorded = *origin != DataSource::Demo && origin.cluster_results().is_none();
-        let before_lock = Record::position_in(&self.root.join(RECORD));
+        let before_lock = Record::position_in(&self.record_folder());
         let record = is_recorded.then(|| Record::lock(&self.folder(RECORD)?, progress)).transpose()?;
+        // Rows that were fetched before another process wrote the record are older than the record.
+        let fetched = fetched.filter(|_| Record::position_in(&self.record_folder()) == before_lock);
+        record.as_ref().map(Record::take_inbox).transpose()?;
         let head = record.as_ref().map(Record::heads).transpose()?.unwrap_or_default().into_iter().next();
         let files = SourceStamp::take(origin, &request)?;
-        // Rows that were fetched before another process wrote the record are older than the record.
-        let fetched = fetched.filter(|_| head.as_ref().map(|head| head.position) == before_lock);
         let (mut contents, source) = read_source(origin, &request, fetched, record.as_ref(), progress)?;
         let files_after = SourceStamp::take(origin, &request)?;
         ensure!(
@@ -222,6 +226,7 @@ impl Workspace {
         let entry = contents.entry.take();
         let mut cursor = std::mem::take(&mut contents.cursor);
         cursor.source = is_whole.then(|| files.digest() ^ source);
+        cursor.served = head.as_ref().map_or(0, |head| head.cursor.served);
         cursor.changed_cells = entry.as_ref().map(|entry| entry.changed_cells.clone()).unwrap_or_default();
         cursor.side_files = files.without(&cursor.extents).digests(cursor.side_files);
         // While a question stays open, no row may be taken in as if it were answered.
@@ -328,13 +333,15 @@ impl Opened {
     /// Reads the whole source again, under the same options, for a follower that cannot ask anybody.
     pub(super) fn read_again(&self, progress: &Progress) -> Result<Self> {
         let mut options = self.options.clone().unattended(true);
-        // The cache may have what another process has just read, but catching up from there has been tried.
-        options.transient.wants_all_notes = true;
+        // Catching up has been tried, unless another process has since read all and cached that.
+        let snapshot = |position: Option<Position>| position.map(|position| position.snapshot);
+        options.transient.wants_all_notes =
+            snapshot(Record::position_in(&self.workspace.record_folder())) == snapshot(self.position);
         self.workspace.clone().read(self.origin.clone(), options, progress)
     }
 
     /// `ledger` is this data's own.
-    pub(super) fn running_view(&self, ledger: &Ledger) -> RunningView {
+    pub fn running_view(&self, ledger: &Ledger) -> RunningView {
         let (workspace, digest) = (self.workspace.clone(), self.digest);
         RunningView::new(&self.data, ledger, move |fold| {
             let Ok(stored) =

@@ -16,6 +16,7 @@ mod readers;
 mod real_data;
 mod record;
 mod scale;
+mod serve;
 mod spark;
 mod support;
 mod terminal;

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::BLOCK;
 use super::entity_labels::{StandingLabels, WithEntityLabels};
 use super::feature::{HistoryFeature, TransferFeature};
 use super::feed::Stream;
@@ -18,6 +17,9 @@ use super::undo::{self, Checkpoint};
 use super::wiring::{LanePlanner, LaneRequests, LaneValues, Wiring};
 use crate::data::{DAY, LabelEvent, Ledger, TransferId};
 use crate::features::{LabelTiming, stored};
+
+/// Where transfers come a few at a time, a late one has no more than so many earlier ones folded again.
+const LEAST_BETWEEN_CHECKPOINTS: usize = 64;
 
 /// The running state. It has seen every transfer before `next`, and no other.
 pub struct HistoryState {
@@ -146,7 +148,8 @@ impl HistoryState {
         wanted: impl Iterator<Item = usize>,
         standing: &StandingLabels,
     ) -> Vec<Vec<f32>> {
-        let has_room = self.checkpoints.back().is_some_and(|last| self.next < last.next + BLOCK);
+        let has_room =
+            self.checkpoints.back().is_some_and(|last| self.next < last.next + LEAST_BETWEEN_CHECKPOINTS);
         if !has_room && (end > self.horizon || !self.checkpoints.is_empty()) {
             self.checkpoints.push_back(Checkpoint::new(self.next, &self.wiring));
         }

@@ -164,7 +164,9 @@ impl Expression {
                 parts.iter_mut().for_each(|part| part.fill_windows(investigation))
             }
             Self::Not(inner) => inner.fill_windows(investigation),
+            Self::Window(window) if window.filled_for == Some(investigation.opened.digest) => {}
             Self::Window(window) => {
+                window.filled_for = Some(investigation.opened.digest);
                 window.values = window.window.values(investigation.data(), |transfer| {
                     window.condition.accepts(investigation, transfer)
                 })

@@ -55,6 +55,8 @@ pub(super) struct WindowComparison {
     pub limit: f64,
     /// Empty until the filter is prepared.
     pub values: Array<f64>,
+    /// The digest of the data that those belong to.
+    pub filled_for: Option<u64>,
 }
 
 #[derive(Clone, Debug)]

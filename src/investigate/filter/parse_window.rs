@@ -60,8 +60,15 @@ impl Parser<'_> {
         };
         let window = Window::new(measure, group, span);
         let span = name.span.start..close.span.end;
-        let comparison =
-            WindowComparison { window, span, condition, operator, limit, values: Default::default() };
+        let comparison = WindowComparison {
+            window,
+            span,
+            condition,
+            operator,
+            limit,
+            values: Default::default(),
+            filled_for: None,
+        };
         Ok(Expression::Window(Box::new(comparison)))
     }
 

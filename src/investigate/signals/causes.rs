@@ -57,6 +57,24 @@ fn meets(rules: &[RuleHits], node: Node, action: Decision) -> bool {
     rules.iter().any(|rule| rule.action == action && rule.has(node))
 }
 
+/// Each row that a rule raises, with that rule's name.
+fn raised_by_rules(rules: &[RuleHits]) -> impl Iterator<Item = (Node, &str)> {
+    rules.iter().filter(|rule| rule.action != Decision::Allow).flat_map(move |rule| {
+        let stands =
+            move |node: &&Node| rule.action == Decision::Block || !meets(rules, **node, Decision::Allow);
+        rule.nodes.iter().filter(stands).map(|&node| (node, rule.name.as_str()))
+    })
+}
+
+fn shared(by_node: HashMap<Node, Vec<BorrowedCause>>) -> HashMap<Node, Arc<RowCauses>> {
+    let mut distinct = HashMap::new();
+    let share = |(node, own): (Node, Vec<_>)| {
+        let shared = distinct.entry(own).or_insert_with_key(|own| Arc::new(RowCauses::new(own)));
+        (node, Arc::clone(shared))
+    };
+    by_node.into_iter().map(share).collect()
+}
+
 impl Signals {
     /// Whether it passes any rule with this action.
     pub fn meets_rule(&self, node: Node, action: Decision) -> bool {
@@ -104,24 +122,37 @@ impl Signals {
             }
         }
         let is_allowed = |node: Node| meets(&rules, node, Decision::Allow);
-        for rule in rules.iter().filter(|rule| rule.action != Decision::Allow) {
-            let raised =
-                rule.nodes.iter().filter(|&&node| rule.action == Decision::Block || !is_allowed(node));
-            raised.for_each(|&node| add(node, CauseKind::Rule, &rule.name));
-        }
+        raised_by_rules(&rules).for_each(|(node, name)| add(node, CauseKind::Rule, name));
         for (&node, &place) in patterns.raised.iter().filter(|(node, _)| !is_allowed(**node)) {
             if data.account_ledger().is_none() || lists.of(node.index()).is_none_or(|hit| !hit.is_service) {
                 add(node, CauseKind::Pattern, patterns.findings.all[place as usize].kind.name());
             }
         }
-        let mut distinct = HashMap::new();
-        let share = |(node, own): (Node, Vec<_>)| {
-            let shared = distinct.entry(own).or_insert_with_key(|own| Arc::new(RowCauses::new(own)));
-            (node, Arc::clone(shared))
-        };
-        let causes = by_node.into_iter().map(share).collect();
-        drop(distinct);
+        let causes = shared(by_node);
         Self { lists, patterns, rules, revision, causes }
+    }
+
+    /// Those of some transfers alone, among which the rules have been tested. It has no patterns.
+    pub fn among(ledger: &Ledger, nodes: &[Node], lists: Arc<ListHits>, rules: Vec<RuleHits>) -> Self {
+        let mut by_node: HashMap<Node, Vec<BorrowedCause>> = HashMap::new();
+        for &node in nodes {
+            let transfer = TransferId::of_node(node);
+            let of_entities =
+                lists.entities.on(transfer).map(|listed| (&listed.hit, Some(listed.column.as_str())));
+            let parties: [AccountId; 2] = ledger.parties(transfer).into();
+            let of_parties = parties.into_iter().filter_map(|party| Some((lists.of(party.index())?, None)));
+            for (hit, column) in of_entities.chain(of_parties) {
+                for cause in hit.risk_lists.iter().map(|list| (CauseKind::List, list.as_str(), column)) {
+                    let own = by_node.entry(node).or_default();
+                    own.extend((!own.contains(&cause)).then_some(cause));
+                }
+            }
+        }
+        for (node, name) in raised_by_rules(&rules) {
+            by_node.entry(node).or_default().push((CauseKind::Rule, name, None));
+        }
+        let causes = shared(by_node);
+        Self { lists, rules, causes, ..Self::default() }
     }
 
     #[inline]

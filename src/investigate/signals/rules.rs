@@ -46,8 +46,19 @@ fn passing(filter: &Filter, investigation: &Investigation, first_row: usize) -> 
 
 impl RuleHits {
     pub fn new(name: String, text: String, action: Decision, investigation: &Investigation) -> Self {
+        Self::untested(name, text, action, investigation).continued(investigation, 0)
+    }
+
+    pub fn untested(name: String, text: String, action: Decision, investigation: &Investigation) -> Self {
         let filter = parse_rule(&text, investigation).map_err(rule_problem);
-        Self { name, text, action, filter, nodes: Array::default(), searched: 0 }.continued(investigation, 0)
+        Self { name, text, action, filter, nodes: Array::default(), searched: 0 }
+    }
+
+    /// With the hits among these nodes alone, which ascend.
+    pub fn among(&self, investigation: &Investigation, nodes: &[Node]) -> Self {
+        let filter = self.filter.clone().map(|filter| filter.prepared(investigation));
+        let passes = |node: &Node| filter.as_ref().is_ok_and(|filter| filter.accepts(investigation, *node));
+        Self { nodes: nodes.iter().copied().filter(passes).collect(), filter, ..self.clone() }
     }
 
     /// For a ledger of which so many of the first rows and their scores are as they were.

@@ -54,7 +54,7 @@ impl<'a> Earlier<'a> {
         &rows[rows.partition_point(is_before)..]
     }
 
-    /// Only a single column needs a pass over the ledger.
+    /// A combination is sought among the rows of its first part. The server's ledger has no index of accounts to ask.
     fn search(&self, key: &Entity, orientation: Orientation) -> Option<Vec<TransferId>> {
         let mut parties: [AccountId; 2] = self.ledger.parties(self.transfer).into();
         if orientation == Orientation::Swapped {
@@ -64,9 +64,13 @@ impl<'a> Earlier<'a> {
         let own = cells.identity_between(self.transfer, parties)?;
         let is_alike = |other: &TransferId| *other < self.transfer && cells.identity(*other) == Some(own);
         let among = |rows: &[TransferId]| rows.iter().copied().filter(is_alike).collect();
+        let of_party = |all: &[AccountId], party: AccountId| {
+            let places = all[..self.transfer.index()].par_iter().positions(|&other| other == party);
+            places.map(TransferId::new).collect()
+        };
         Some(match &key.0[..] {
-            [Part::Sender, ..] => among(self.ledger.transfers_of(parties[0])),
-            [Part::Receiver, ..] => among(self.ledger.transfers_of(parties[1])),
+            [Part::Sender] => of_party(&self.ledger.senders, parties[0]),
+            [Part::Receiver] => of_party(&self.ledger.receivers, parties[1]),
             [first, _, ..] => among(&self.rows(&first.clone().into(), orientation)),
             _ => {
                 let transfer = self.transfer;

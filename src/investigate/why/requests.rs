@@ -23,6 +23,11 @@ impl Investigation {
         Explanation::new(self, node, of_score)
     }
 
+    /// Makes what the explanations of this row and of all later ones share.
+    pub fn prepare_reasons(&self, node: Node) -> Result<()> {
+        self.reasoner(self.inputs()?, node).map(drop)
+    }
+
     fn reasoner(&self, inputs: &Inputs, node: Node) -> Result<&Reasoner> {
         let is_transfer = self.data().transfer_ledger().is_some();
         let rows = if is_transfer { self.vocabulary().transfer } else { self.data().row_kind().noun() };

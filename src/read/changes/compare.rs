@@ -101,7 +101,9 @@ fn stale_transfers(
     let mut sought: HashSet<&str> = fresh.ids.iter().filter(may_be_known).collect();
     stale.iter().for_each(|transfer| _ = sought.remove(ledger.ids.get(transfer.index())));
     let mut others = Vec::from_iter(ledger.ids.places_of(&sought, 0).into_values().map(TransferId::new));
+    let served = Vec::from_iter(others.extract_if(.., |other| ledger.is_served(*other)));
     ensure!(others.iter().all(is_in_source), "a row of the history has one of these ids");
+    stale.extend(served);
     match replaced {
         // Within one file, equal rows without ids are twins.
         Replaced::FileRows { file_start, .. } if !has_own_ids => {
@@ -111,11 +113,9 @@ fn stale_transfers(
             );
         }
         Replaced::FileRows { .. } => ensure!(others.is_empty(), "an id is repeated"),
-        Replaced::InDatabase(_) => {
-            stale.append(&mut others);
-            stale.sort_unstable();
-        }
+        Replaced::InDatabase(_) => stale.append(&mut others),
     }
+    stale.sort_unstable();
     Ok(stale)
 }
 
@@ -151,7 +151,7 @@ impl Comparison<'_> {
         let mut last_place = None;
         let mut next_place = || {
             let last = || {
-                ledger.file_rows.iter().copied().filter(|&row| row != Ledger::NO_FILE_ROW).max().unwrap_or(0)
+                ledger.file_rows.iter().copied().filter(|&row| row < Ledger::SERVED_ROW).max().unwrap_or(0)
             };
             *last_place.insert(last_place.unwrap_or_else(last) + 1)
         };
@@ -162,8 +162,8 @@ impl Comparison<'_> {
             let origin = origins[transfer.index()].map(|origin| stale[origin]);
             let file_row = match (&restated.replaced, origin) {
                 (Replaced::FileRows { from, .. }, _) => from + row as u32,
-                (_, Some(origin)) => ledger.file_rows[origin.index()],
-                (_, None) => next_place(),
+                (_, Some(origin)) if !ledger.is_served(origin) => ledger.file_rows[origin.index()],
+                _ => next_place(),
             };
             let has_own_label = data.transfer_ledger().is_some() && !self.listed.replace_own;
             let own = if has_own_label { data.labels.fact(transfer.node()) } else { LabelFact::NONE };
@@ -175,7 +175,8 @@ impl Comparison<'_> {
                     let has_same_cells = old_digest(origin) == new_digest(transfer);
                     let stands =
                         has_same_cells && ledger.file_rows[origin.index()] == file_row && has_same_id;
-                    if !has_same_cells {
+                    // What a request has left out is no column that changes.
+                    if !has_same_cells && !ledger.is_served(origin) {
                         self.head.cursor.changed_cells.compare_attributes(
                             (&ledger.attributes, origin.index()),
                             (&fresh.attributes, transfer.index()),
@@ -224,7 +225,7 @@ impl Comparison<'_> {
         let then = labels.fact(transfer.node());
         let overdue = self.head.cursor.overdue(ledger.moment(transfer));
         let update = ledger.key(transfer).and_then(|key| LabelUpdate::of_known_row(key, then, read, overdue));
-        self.kept.extend(then.outlasts(read).then_some(transfer));
+        self.kept.extend(then.is_withdrawn_by(read).then_some(transfer));
         self.change.labels.extend(update);
         update.is_some()
     }

@@ -1,40 +1,48 @@
 //! Tells that a transfer's id is new without a look at all the others.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use fixedbitset::FixedBitSet;
 use twox_hash::XxHash3_64;
 
 use crate::data::Strings;
 
-const BITS_PER_ID: usize = 32;
+/// A small ledger gets room to grow.
+const LEAST_WORDS: usize = 1 << 20;
+const BITS_SET: u32 = 6;
 
-/// A Bloom filter with one hash. Clones share it, which is safe since it only ever gains ids.
+/// A Bloom filter that sets an id's bits within one word. Clones share it, which is safe since it only ever gains ids.
 #[derive(Clone)]
-pub struct KnownIds(Arc<Mutex<FixedBitSet>>);
+pub struct KnownIds(Arc<[AtomicU64]>);
 
 impl KnownIds {
     pub fn of(ids: &Strings) -> Self {
-        let bits = FixedBitSet::with_capacity((BITS_PER_ID * ids.len()).next_power_of_two());
-        let known = Self(Arc::new(Mutex::new(bits)));
+        let words = (ids.len() / 2).max(LEAST_WORDS).next_power_of_two();
+        let known = Self((0..words).map(|_| AtomicU64::new(0)).collect());
         known.add(ids.iter());
         known
     }
 
-    pub(super) fn add<'a>(&self, ids: impl Iterator<Item = &'a str>) {
-        let mut bits = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+    /// Whether so many ids would make it err often.
+    pub fn is_too_small_for(&self, ids: usize) -> bool {
+        ids > 4 * self.0.len()
+    }
+
+    pub fn add<'a>(&self, ids: impl Iterator<Item = &'a str>) {
         for id in ids {
-            let place = place_in(&bits, id);
-            bits.insert(place);
+            let (word, bits) = self.place_of(id);
+            word.fetch_or(bits, Relaxed);
         }
     }
 
-    pub(super) fn may_have(&self, id: &str) -> bool {
-        let bits = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        bits.contains(place_in(&bits, id))
+    pub fn may_have(&self, id: &str) -> bool {
+        let (word, bits) = self.place_of(id);
+        word.load(Relaxed) & bits == bits
     }
-}
 
-fn place_in(bits: &FixedBitSet, id: &str) -> usize {
-    XxHash3_64::oneshot(id.as_bytes()) as usize & (bits.len() - 1)
+    fn place_of(&self, id: &str) -> (&AtomicU64, u64) {
+        let hash = XxHash3_64::oneshot(id.as_bytes());
+        let bits = (0..BITS_SET).fold(0, |bits, nth| bits | 1 << (hash >> (6 * nth) & 63));
+        (&self.0[(hash >> (6 * BITS_SET)) as usize & (self.0.len() - 1)], bits)
+    }
 }

@@ -12,4 +12,5 @@ mod restated;
 pub use self::compare::{ListedLabels, compare};
 pub use self::known_ids::KnownIds;
 pub use self::patch::Patch;
+pub(super) use self::restated::convert_recorded;
 pub use self::restated::{ChangedSource, Restated, without_files};

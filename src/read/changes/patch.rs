@@ -5,10 +5,13 @@ use hashbrown::{HashMap, HashSet};
 
 use super::known_ids::KnownIds;
 use super::restated::{convert_recorded, scored_rows};
-use crate::data::{AccountHistory, Attributes, Conventions, Dataset, Labels, Ledger, RowKey, TransferId};
+use crate::data::{
+    AccountHistory, Attributes, Conventions, Dataset, LabelUpdate, Labels, Ledger, RowKey, TransferId,
+};
 use crate::graph::Node;
 use crate::read::ledger::DescribedAccounts;
 use crate::read::mapping::ScoredRows;
+use crate::read::notes::Notes;
 use crate::read::options::ReadOptions;
 use crate::read::record::{Change, RowEvent};
 
@@ -53,7 +56,10 @@ impl Patch {
         let elsewhere =
             Vec::from_iter(updates().map(|update| update.key).filter(|key| !places.contains_key(key)));
         places.extend(self.ledger.find_keys(elsewhere.into_iter(), 0));
-        let placed = updates().map(|&update| Some((places.get(&{ update.key })?.node(), update)));
+        let has_row =
+            |update: &&LabelUpdate| places.contains_key(&{ update.key }) || !{ update.key }.is_served();
+        let placed =
+            updates().filter(has_row).map(|&update| Some((places.get(&{ update.key })?.node(), update)));
         self.labels = self.labels.updated(&placed.collect::<Option<Vec<_>>>().context("a label has no row")?);
         Ok(())
     }
@@ -76,20 +82,22 @@ impl Patch {
             |&row: &usize| new.contains(&entries[row].key) || corrected.contains(&entries[row].key);
         let rows = Vec::from_iter((0..entries.len()).filter(is_altered));
 
-        let mut fresh = convert_recorded(table.gather(&rows), options, self.scored)?
+        let mut fresh = convert_recorded(table.gather(&rows), options, self.scored, &mut Notes::default())?
             .ledger()
             .cloned()
             .context("the rows are no ledger")?;
         ensure!(fresh.transfer_count() == rows.len(), "some rows are no transfers of their own");
         let entries = Vec::from_iter(fresh.file_rows.iter().map(|&row| entries[rows[row as usize]]));
+        fresh.record = self.ledger.record;
         fresh.keys = entries.iter().map(|entry| entry.key).collect();
         fresh.file_rows = entries.iter().map(|entry| entry.file_row).collect();
+        let Some(fresh) = self.without_repeats(fresh, &new) else { return Ok(HashMap::new()) };
 
         let found = self.ledger.find_keys(corrected.difference(&new).copied(), 0);
         let replaced = Vec::from_iter(fresh.keys.iter().map(|key| found.get(key).copied()));
         let spliced = self
             .ledger
-            .spliced(&fresh, &replaced, conventions)
+            .spliced(&fresh, &replaced, conventions, None)
             .context("the rows do not fit the ledger's columns")?;
         ensure!(spliced.ledger.is_large() == self.ledger.is_large(), "the ledger has become large");
         self.labels = self.labels.spliced(&spliced);
@@ -99,6 +107,24 @@ impl Patch {
             known.add((spliced.kept..self.ledger.transfer_count()).map(|place| self.ledger.ids.get(place)));
         }
         Ok(fresh.keys.iter().copied().zip(spliced.places).collect())
+    }
+
+    /// Leaves out the served payments that the source had supplied just before. `None` if no row is left.
+    fn without_repeats(&self, fresh: Ledger, new: &HashSet<RowKey>) -> Option<Ledger> {
+        let id = |transfer: TransferId| fresh.ids.get(transfer.index());
+        let (served, supplied): (Vec<_>, Vec<_>) = fresh.transfers().partition(|&own| fresh.is_served(own));
+        if served.is_empty() {
+            return Some(fresh);
+        }
+        let may_be_known = |id: &&str| self.known_ids.as_ref().is_none_or(|known| known.may_have(id));
+        let is_new = |own: &TransferId| fresh.key(*own).is_some_and(|key| new.contains(&key));
+        let sought = served.into_iter().filter(is_new).map(id).filter(may_be_known).collect();
+        let mut taken = HashSet::<&str>::from_iter(self.ledger.ids.places_of(&sought, 0).into_keys());
+        taken.extend(supplied.into_iter().map(id));
+        let kept = Vec::from_iter(
+            fresh.transfers().filter(|&own| !(fresh.is_served(own) && taken.contains(id(own)))),
+        );
+        (!kept.is_empty()).then(|| fresh.select(&kept))
     }
 
     pub fn has_new_accounts(&self) -> bool {
@@ -128,14 +154,10 @@ impl Patch {
     }
 
     /// Makes the ledger's digests those of its present transfers.
-    pub fn finish(mut self) -> Result<Self> {
-        ensure!(
-            !self.has_new_accounts() || self.ledger.account_attributes.is_empty(),
-            "a table of accounts is gone"
-        );
+    pub fn finish(mut self) -> Self {
         if self.scored == ScoredRows::Transfers {
             self.ledger.digests = self.ledger.chained(self.kept);
         }
-        Ok(self)
+        self
     }
 }

@@ -74,13 +74,18 @@ pub struct ChangedSource<'a> {
 }
 
 /// Rows that the record has, as the ledger that they belong to reads them.
-pub(super) fn convert_recorded(table: Table, options: &ReadOptions, scored: ScoredRows) -> Result<Dataset> {
+pub(in crate::read) fn convert_recorded(
+    table: Table,
+    options: &ReadOptions,
+    scored: ScoredRows,
+    notes: &mut Notes,
+) -> Result<Dataset> {
     let mut options = options.clone().unattended(false);
     options.mapping.rows = Some(scored);
     let quiet = Progress::hidden();
     let mut proposer = Proposer::new(&options, access(&options, &quiet))?;
     proposer.is_piece = true;
-    ledger::read_part(table, &mut proposer, &mut Notes::default())
+    ledger::read_part(table, &mut proposer, notes)
 }
 
 pub(super) fn scored_rows(data: &Dataset) -> ScoredRows {

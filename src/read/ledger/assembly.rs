@@ -23,6 +23,7 @@ use crate::read::party_ids::PartyIds;
 use crate::read::propose::side_keys::LedgerColumns;
 use crate::read::propose::{Listing, Proposer, fraud_lists};
 use crate::read::record::{Entry, kept_labels_notice};
+use crate::read::served;
 use crate::read::setting::Setting;
 use crate::read::table::Table;
 use crate::text::{count, counted};
@@ -74,7 +75,11 @@ pub(super) fn assemble(
     }
     let money = rates::convert(&table, rows, &totals, &proposer.mapping, notes);
     let mut ledger = build(rows, money, &mut accounts, &order, notes);
-    let file_row = |&row: &usize| if row < history { rows.origin(row) as u32 } else { Ledger::NO_FILE_ROW };
+    let file_row = |&row: &usize| match row < history {
+        true => rows.origin(row) as u32,
+        false if is_served(&table, row) => Ledger::SERVED_ROW,
+        false => Ledger::NO_FILE_ROW,
+    };
     ledger.file_rows = order.iter().map(file_row).collect();
     if let Some(entry) = entry.as_deref_mut() {
         entry.count_changes(&table, rows, &repeats.replaced);
@@ -157,6 +162,10 @@ pub(super) fn assemble(
     Ok(data)
 }
 
+fn is_served(table: &Table, row: usize) -> bool {
+    served::is_source(&table.sheet.source(table.part_of(row)).name)
+}
+
 /// `locate` says where the transfer in a place was read.
 fn name_stray_times(ledger: &Ledger, locate: impl Fn(usize) -> String, notes: &mut Notes) {
     let dated = ledger.dated_transfers();
@@ -198,7 +207,7 @@ fn find_repeats(
 }
 
 /// The rows that count. Ties go by the mapping's sequence, and then by the order of the file; where that is an
-/// accident, by their ids. The rows from `history` on came before the source's.
+/// accident, by their ids. The rows from `history` on came before the source's, unless they were served.
 fn in_time_order(
     table: &Table,
     rows: &LedgerRows,
@@ -231,7 +240,7 @@ fn in_time_order(
         });
     }
     if history < rows.count() {
-        order.sort_by_key(|&row| row < history);
+        order.sort_by_cached_key(|&row| row < history || is_served(table, row));
     }
     if let Some((_, times)) = rows.times.as_ref().filter(|_| rows.sequence.is_empty()) {
         order.sort_by(|&a, &b| time_order(times[a], times[b]));

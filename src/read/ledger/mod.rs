@@ -274,6 +274,15 @@ fn convert_history(mapped: MappedTable, proposer: &Proposer) -> Result<Joined> {
     let converter = proposer.converter(&mapped);
     let mut converted = Converter { settled: Some(converter.mapping), ..converter }.transfers(notes)?;
     let exchanges = rates::exchanges(converter, &converted.rows)?;
+    if mapped
+        .table
+        .rows_by_part()
+        .iter()
+        .any(|(part, _)| super::served::is_source(&mapped.table.sheet.source(*part).name))
+    {
+        // A request may name a zone where the source names none, and nobody could have been asked.
+        converted.rows.zones = Default::default();
+    }
     if let Some(rule) = converter.mapping.mirrors.get() {
         let pairs = check::mirrors::pairs(&converted, &mapped.table, rule);
         check::mirrors::merge(&pairs, &mut converted.rows, notes);

@@ -1,8 +1,12 @@
 //! Finds which of the source's rows a record has, and which of the record's rows the source lacks.
 
+use std::cell::LazyCell;
+
+use hashbrown::HashSet;
+
 use super::cells::stored_columns;
 use super::changed_cells::ChangedCells;
-use super::matching::{RowFacts, corrections_notice, match_rows, pair_up};
+use super::matching::{self, RowFacts, corrections_notice, match_rows, pair_up};
 use super::missing::{Coverage, Fate};
 use super::snapshot::Recorded;
 use crate::data::{Clock, Note, RowKey};
@@ -90,6 +94,11 @@ pub(super) fn compare(
         keys[new_rest[row]] = old_keys[old_rest[origin]];
         is_missing[origin] = false;
         corrected.extend((!old[origin].has_content_of(&new[row])).then_some(new_rest[row]));
+        let (table, old_row) = locate(&old_tables, old_rest[origin]);
+        // What a request has left out is no column that changes.
+        if recorded.tables[table].parts[old_tables[table].0.part_of(old_row)].is_served() {
+            continue;
+        }
         versions.push([(&old_tables, old_rest[origin]), (&new_tables, new_rest[row])].map(
             |(tables, row)| {
                 let (table, row) = locate(tables, row);
@@ -107,11 +116,15 @@ pub(super) fn compare(
         return None;
     }
 
-    let lacking = Vec::from_iter((0..old.len()).filter(|&row| is_missing[row]));
-    let is_history = |&row: &usize| {
+    let part_of = |row: usize| {
         let (table, row) = locate(&old_tables, old_rest[row]);
-        recorded.tables[table].parts[old_tables[table].0.part_of(row)].is_history
+        &recorded.tables[table].parts[old_tables[table].0.part_of(row)]
     };
+    let mut lacking = Vec::from_iter((0..old.len()).filter(|&row| is_missing[row]));
+    // A payment may be served just after the source has supplied it, and the record then has it twice.
+    let supplied_ids = LazyCell::new(|| id_digests(&new_tables));
+    lacking.retain(|&row| !(part_of(row).is_served() && old[row].has_id_among(&supplied_ids)));
+    let is_history = |&row: &usize| part_of(row).is_history;
     let supplied = Vec::from_iter(lacking.iter().filter(|row| !is_history(row)).map(|&row| old[row].time));
     let mut fates = coverage.fates(&supplied, shares_rows).into_iter();
     let missing = lacking.iter().map(|rest| {
@@ -129,6 +142,11 @@ pub(super) fn compare(
     }
     recorded.tombstones.retain(|tombstone| tombstone.key != RowKey::NONE);
     Some(Comparison { keys, missing, corrected, clock: coverage.clock, changed_cells })
+}
+
+fn id_digests(tables: &Tables) -> HashSet<u64> {
+    let columns = tables.iter().filter_map(|(table, mapping)| table.column(mapping.id.get()?));
+    columns.flat_map(|column| column.texts().iter().map(matching::digest)).collect()
 }
 
 type Tables<'a> = [(&'a Table, &'a TableMapping)];

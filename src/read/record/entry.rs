@@ -84,11 +84,19 @@ impl Entry {
 
     /// Gives the data the labels that the record has for its rows, and notes those for the next snapshot.
     pub fn settle_labels(&mut self, data: &mut Dataset, mapping: &Mapping, notes: &mut Notes) {
-        if let Some((head, earlier_mapping, labels)) = &self.earlier
-            && labels::have_same_meaning(earlier_mapping, mapping)
-        {
-            let labels = if self.drops_history { &labels.without_lost(data) } else { labels };
-            notes.extend(labels.carry_over(data, &head.cursor, |key| key.serial() > head.last_serial));
+        if let Some((head, earlier_mapping, labels)) = &self.earlier {
+            let labels = match labels::have_same_meaning(earlier_mapping, mapping) {
+                true if self.drops_history => {
+                    &labels.retaining(data, |then, read| !then.is_withdrawn_by(read))
+                }
+                true => labels,
+                false => &labels.retaining(data, |then, _| then.is_posted()),
+            };
+            notes.extend(
+                labels.carry_over(data, &head.cursor, |key| {
+                    key.serial() > head.last_serial && !key.is_served()
+                }),
+            );
         }
         self.labels = RecordedLabels::of(data);
     }

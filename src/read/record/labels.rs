@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::change::{Change, RowEvent};
 use super::log::Cursor;
 use crate::array::Array;
-use crate::data::{Dataset, IdIndex, LabelUpdate, Labels, Note, RowKey, Strings, TransferId};
+use crate::data::{Dataset, IdIndex, LabelFact, LabelUpdate, Labels, Note, RowKey, Strings, TransferId};
 use crate::graph::Node;
 use crate::read::mapping::{LabelColumn, Mapping, TableMapping};
 
@@ -51,11 +51,11 @@ impl RecordedLabels {
         self.accounts.is_empty() == other.accounts.is_empty()
     }
 
-    /// Without the labels that this data no longer gives.
-    pub fn without_lost(&self, data: &Dataset) -> Self {
+    /// Only those for which `stays` holds, given what is recorded and what this data says.
+    pub fn retaining(&self, data: &Dataset, stays: impl Fn(LabelFact, LabelFact) -> bool) -> Self {
         let origins = self.origins(data).into_iter().zip(data.nodes());
         let stays = |(origin, node): (Option<Node>, Node)| {
-            origin.filter(|&own| !self.labels.fact(own).outlasts(data.labels.fact(node)))
+            origin.filter(|&own| stays(self.labels.fact(own), data.labels.fact(node)))
         };
         let kept = Vec::from_iter(origins.filter_map(stays));
         let of_transfers = self.accounts.is_empty();
@@ -106,7 +106,7 @@ impl RecordedLabels {
             };
             updates.extend(update.map(|update| (node, update)));
             let is_in_source = transfer.is_none_or(|(ledger, transfer)| !ledger.is_history(transfer));
-            kept.extend((is_in_source && labels.fact(node).outlasts(read)).then_some(node));
+            kept.extend((is_in_source && labels.fact(node).is_withdrawn_by(read)).then_some(node));
         }
         data.labels = labels.updated(&updates).dated_like(&data.labels);
         kept_labels_notice(kept.iter().map(|&node| data.id(node)), "the source now")

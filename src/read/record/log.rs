@@ -16,6 +16,7 @@ use crate::data::{Conventions, RecordId};
 use crate::progress::Progress;
 use crate::read::database::TableCursor;
 use crate::read::extent::Extent;
+use crate::read::served::{self, Inbox};
 use crate::{atomic_file, permissions, sqlite};
 
 const LOG: &str = "log.sqlite";
@@ -58,6 +59,10 @@ pub struct Cursor {
     pub present: Option<f64>,
     pub label_delay: f64,
     pub changed_cells: ChangedCells,
+    /// The number of the last entry that has been taken from the server's inbox.
+    pub served: u32,
+    /// How many of the changes since the snapshot have brought anything but served payments.
+    pub other_changes: u32,
 }
 
 impl Cursor {
@@ -120,6 +125,18 @@ impl Record {
     /// The record of the present data comes first. The others are of data that lay at the same place earlier.
     pub fn heads(&self) -> Result<Vec<Head>> {
         read_heads(&self.log).map_err(|error| unreadable(error, &self.folder))
+    }
+
+    /// Logs what the server has recorded since the last call. Whoever is about to read the record does that first.
+    pub fn take_inbox(&self) -> Result<()> {
+        let Some(inbox) = Inbox::existing(&self.folder)? else { return Ok(()) };
+        let Some(mut head) = self.heads()?.into_iter().next() else { return Ok(()) };
+        let entries = inbox.entries_after(head.cursor.served)?;
+        let Some(last) = entries.last() else { return Ok(()) };
+        head.cursor.served = last.number;
+        head.cursor.other_changes += u32::from(entries.iter().any(|entry| entry.payment.is_none()));
+        head.position.changes += 1;
+        self.append(&head, served::change_of(&entries, head.position.record))
     }
 
     pub fn changes_after(&self, position: Position) -> Result<Vec<Change>> {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::hash::Hash;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use twox_hash::XxHash3_64;
 
 use crate::data::{Clock, DAY, Ledger, Note, Topic, TransferId, canonical_id};
@@ -44,7 +44,7 @@ pub struct PartyName {
     pub is_telling: bool,
 }
 
-fn digest(text: &str) -> u64 {
+pub(super) fn digest(text: &str) -> u64 {
     XxHash3_64::oneshot(canonical_id(text).as_bytes())
 }
 
@@ -108,6 +108,10 @@ impl RowFacts {
 
     fn content(&self) -> Option<([PartyName; 2], u64, u64)> {
         Some((self.parties?, self.time.to_bits(), self.amount))
+    }
+
+    pub(super) fn has_id_among(&self, digests: &HashSet<u64>) -> bool {
+        self.id.is_some_and(|id| digests.contains(&id.digest))
     }
 
     pub fn has_content_of(&self, other: &Self) -> bool {

@@ -165,6 +165,10 @@ fn decide(
         "[row has|rows have] left the source, and so the queue; alerts, verdicts and cases return with a row";
     notes.tally(Topic::news("removed"), vanished, handling);
     let kept = missing.iter().filter(|row| row.fate != Fate::Removed);
+    let served = kept.clone().filter(|row| part_of(row).is_served()).count();
+    let handling = "[payment that was served has|payments that were served have] not come from the source";
+    notes.extend(Note::tally("served", served, handling).map(Note::into_fact));
+    let kept = kept.filter(|row| !part_of(row).is_served());
     let handling = "[row that the source no longer has is|rows that the source no longer has are] kept; --drop-history deletes them";
     let is_news = kept.clone().any(|row| !part_of(row).is_history);
     notes.extend(

@@ -19,6 +19,7 @@ use crate::atomic_file;
 use crate::data::RowKey;
 use crate::read::column::RawColumn;
 use crate::read::mapping::{FileMapping, Mapping};
+use crate::read::served;
 use crate::read::source::Source;
 use crate::read::table::Table;
 
@@ -80,7 +81,11 @@ impl Part {
             footer: None,
             ..stated
         };
-        Self { source: source.name.clone(), rows, file, is_history: false }
+        Self { source: source.name.clone(), rows, file, is_history: served::is_source(&source.name) }
+    }
+
+    pub fn is_served(&self) -> bool {
+        served::is_source(&self.source)
     }
 
     /// One for each part of a table, whether or not it has rows.

@@ -32,6 +32,7 @@ pub struct Revisions {
     /// Of lists, rules and the policy.
     pub screening: i64,
     pub views: i64,
+    pub alerts: i64,
 }
 
 impl Workspace {
@@ -100,10 +101,11 @@ impl Store {
                 "SELECT (SELECT coalesce(max(number), 0) FROM verdicts),
                     (SELECT coalesce(max(number), 0) FROM case_events),
                     (SELECT coalesce(sum(number), 0) FROM revisions WHERE kind IN ('list', 'rule', 'policy')),
-                    (SELECT coalesce(sum(number), 0) FROM revisions WHERE kind = 'view')",
+                    (SELECT coalesce(sum(number), 0) FROM revisions WHERE kind = 'view'),
+                    (SELECT coalesce(max(number), 0) FROM alerts)",
             )?;
-            let (verdicts, cases, screening, views) = query.query_row([], |row| row.try_into())?;
-            Ok(Revisions { verdicts, cases, screening, views })
+            let (verdicts, cases, screening, views, alerts) = query.query_row([], |row| row.try_into())?;
+            Ok(Revisions { verdicts, cases, screening, views, alerts })
         })
     }
 
