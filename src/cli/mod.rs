@@ -3,6 +3,7 @@
 //! [`Cli`] is the whole command line. Each command has a file with a struct of its flags, whose `run` calls into
 //! `session` and prints the result. [`main`] turns an error into a message and an exit status.
 
+mod backtest;
 mod cases;
 mod compare;
 mod completions;
@@ -78,6 +79,7 @@ enum Command {
     Subscores(subscores::SubscoresCommand),
     Runs(runs::RunsCommand),
     Compare(compare::CompareCommand),
+    Backtest(backtest::BacktestCommand),
     Sweep(sweep::SweepCommand),
     Export(export::ExportCommand),
     Features(features::FeaturesCommand),
@@ -129,6 +131,7 @@ impl Cli {
             Command::Subscores(args) => args.run(),
             Command::Runs(args) => args.run(),
             Command::Compare(args) => args.run(),
+            Command::Backtest(args) => args.run(),
             Command::Sweep(args) => args.run(),
             Command::Export(args) => args.run(),
             Command::Features(args) => args.run(),

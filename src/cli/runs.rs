@@ -51,7 +51,8 @@ impl RunsCommand {
         workspace.delete_runs(&self.delete)?;
         let in_use = workspace.run_in_use_at(as_of).ok().flatten().map(|run| run.id);
         if let Some(run) = self.show.map(|id| workspace.run(id)).transpose()? {
-            let mut summary = RunSummary::at_threshold(&run, self.threshold)?;
+            let summary = RunSummary::at_threshold(&run, self.threshold)?;
+            let mut summary = summary.with_savings(&run, self.threshold, workspace.policy()?.review_cost)?;
             summary.outcome.threshold = self.threshold.unwrap_or(summary.outcome.threshold);
             return if self.json {
                 output::json(&summary)
@@ -116,6 +117,9 @@ fn as_row(run: &Run, in_use: Option<u32>, threshold: Option<f32>) -> Vec<String>
     let (val, test) =
         summary.as_ref().map_or((None, None), |summary| (summary.val.as_ref(), summary.test.as_ref()));
     let remark = match &state {
+        RunState::Finished(outcome) if outcome.held_back => {
+            format!("(held back) {}", outcome.describe_split())
+        }
         RunState::Finished(outcome) => outcome.describe_split(),
         RunState::Failed(error) => error.clone(),
         RunState::Interrupted => format!("(train --resume {} resumes it)", run.id),

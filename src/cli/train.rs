@@ -57,7 +57,7 @@ impl TrainCommand {
             alert_within: alert_within.map(Some),
             threshold: None,
         };
-        session::change_policy(&opened, change)?;
+        let policy = session::change_policy(&opened, change)?;
         let resumed = self.resume.map(|id| opened.workspace.run(id)).transpose()?;
         let job = match &resumed {
             Some(run) => Job {
@@ -74,7 +74,13 @@ impl TrainCommand {
             ),
         };
         let run = train_with_progress(&opened, job, resumed, &*stop_flag()?)?;
-        let summary = RunSummary::of(&run)?;
+        let summary = RunSummary::of(&run)?.with_savings(&run, None, policy.review_cost)?;
+        if self.json && summary.outcome.held_back {
+            output::notice(&format!(
+                "run {0} is clearly worse than the model in use, which stays; `txlens runs DATA --use {0}` chooses it anyway",
+                run.id
+            ));
+        }
         if opened.data.synthetic {
             output::notice("the data is synthetic, so these figures say nothing about real fraud");
         }

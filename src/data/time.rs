@@ -128,6 +128,16 @@ impl fmt::Display for TimeSpan {
 }
 
 impl TimeSpan {
+    /// Refuses days for a ledger that counts ticks, and the other way round. `flag` is what gave the span.
+    pub fn check_clock(self, clock: Clock, flag: &str) -> anyhow::Result<()> {
+        let advice = match clock {
+            Clock::Calendar => "the ledger's times are dates, so give a unit, as in 7d or 12h",
+            Clock::Ticks => "the ledger's times are ticks, so give a bare number of them",
+        };
+        anyhow::ensure!(self.clock == clock || self.length == 0.0, "{flag} {self}: {advice}");
+        Ok(())
+    }
+
     /// For a ledger that covers this long a time: a share of it, and with dates at most a week.
     pub fn default_label_delay(clock: Clock, span: f64) -> Self {
         let longest = if clock == Clock::Calendar { 7.0 * DAY } else { f64::INFINITY };

@@ -1,4 +1,4 @@
-//! The rows on which two runs disagree most.
+//! Two runs side by side: the rows that both have held out, and those on which they disagree most.
 
 use anyhow::Result;
 
@@ -6,6 +6,7 @@ use super::Investigation;
 use super::by_class::Rows;
 use crate::graph::Node;
 use crate::progress::Progress;
+use crate::train::comparison::{SharedRows, is_held_out_by_both};
 use crate::train::{ModelSource, Scorer};
 use crate::workspace::Run;
 use crate::workspace::run_files::{Scores, SplitRole};
@@ -42,7 +43,7 @@ impl Disagreement {
             scores: both.each_ref().map(|scores| scores.values[node.index()]),
             roles: both.each_ref().map(|scores| SplitRole::of(&scores.roles, node)),
         };
-        let is_held_out = |node: Node| row(node).roles.into_iter().all(SplitRole::is_held_out);
+        let is_held_out = |node: Node| is_held_out_by_both(both.each_ref(), node);
         let nodes = investigation.data().nodes();
         let rows = if wanted == Rows::HeldOut && nodes.clone().any(is_held_out) { wanted } else { Rows::All };
 
@@ -63,6 +64,13 @@ impl Disagreement {
         gaps.sort_unstable_by(widest_first);
         Ok(Self { rows, disputed: gaps.into_iter().map(|(_, node)| row(node)).collect(), counts })
     }
+}
+
+/// With their labels as they are now.
+pub fn shared_rows(investigation: &Investigation, runs: [Run; 2]) -> Result<SharedRows> {
+    let [first, second] = runs.map(|run| scores_of(investigation, run));
+    let labels = investigation.opened.labels_with(&investigation.verdict_index.history);
+    Ok(SharedRows::of([&first?, &second?], &labels))
 }
 
 /// A run's scores of the data as it is now.

@@ -1,9 +1,9 @@
 //! Applies a team's policy: which scores flag a transfer, which flags are too old for an alert, and what to do with a payment.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::investigation::Investigation;
-use crate::data::{Clock, TimeSpan, TransferId};
+use crate::data::{TimeSpan, TransferId};
 use crate::graph::Node;
 use crate::workspace::Opened;
 use crate::workspace::policy::{LastChange, Policy};
@@ -51,12 +51,7 @@ impl PolicyInForce {
 /// Refuses days for a ledger that counts ticks, and the other way round.
 pub fn check_span(opened: &Opened, span: Option<TimeSpan>) -> Result<()> {
     let Some((span, ledger)) = span.zip(opened.data.transfer_ledger()) else { return Ok(()) };
-    let advice = match ledger.clock() {
-        Clock::Calendar => "the ledger's times are dates, so give a unit, as in 7d or 12h",
-        Clock::Ticks => "the ledger's times are ticks, so give a bare number of them",
-    };
-    ensure!(span.clock == ledger.clock() || span.length == 0.0, "--alert-within {span}: {advice}");
-    Ok(())
+    span.check_clock(ledger.clock(), "--alert-within")
 }
 
 impl Investigation {

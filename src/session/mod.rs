@@ -6,6 +6,7 @@
 //! cases, and [`export`] results.
 
 mod alerts;
+mod backtest;
 mod cases;
 mod export;
 mod feature_file;
@@ -23,6 +24,7 @@ mod trainer;
 mod training;
 mod verdicts;
 
+pub use backtest::{BacktestRequest, backtest};
 pub use cases::{change_case, note_from_editor};
 pub use export::{Export, export, refuse_overwrite};
 pub use feature_file::{FeatureFormat, write_features};

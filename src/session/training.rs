@@ -12,7 +12,8 @@ pub struct TrainRequest {
     pub resume: Option<Run>,
 }
 
-/// Unless it is an experiment or is made under `--as-of`, the finished run becomes the model in use. `on_run` is told of it as it begins.
+/// Unless it is an experiment, is made under `--as-of` or is held back, the finished run becomes the model in use.
+/// `on_run` is told of it as it begins.
 pub fn train(
     opened: &Opened,
     request: TrainRequest,
@@ -26,11 +27,14 @@ pub fn train(
         None => opened.workspace.begin_run(Job { as_of: opened.as_of(), ..request.job }, prepared.plan)?,
     };
     on_run(&writer.run);
-    if writer.run.start.job.takes_over(None) {
+    let mut in_use = None;
+    if writer.run.start.job.may_take_over(None) {
         opened.mark_change()?;
+        // Training again is the way out of a damaged run.
+        in_use = opened.workspace.run_in_use().ok().flatten();
     }
-    let run = execute(opened, &prepared, writer, observer)?;
-    if run.start.job.takes_over(None) {
+    let run = execute(opened, &prepared, writer, in_use.as_ref(), observer)?;
+    if run.takes_over(None) {
         opened.workspace.set_run_in_use(&run)?;
     }
     Ok(run)

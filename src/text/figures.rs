@@ -115,6 +115,11 @@ pub fn fitted_amount(value: f64, width: usize) -> String {
     forms.find(|form| form.chars().count() <= width).unwrap_or_else(|| format!("{value:.0e}"))
 }
 
+/// With all its digits where three would round it to 0 or 1.
+pub fn threshold_text(threshold: f32) -> String {
+    if (0.005..0.995).contains(&threshold) { format!("{threshold:.3}") } else { threshold.to_string() }
+}
+
 /// A measure of quality, or a dash where there is none.
 pub fn figure(value: Option<f64>) -> String {
     value.map_or("–".to_owned(), |value| format!("{value:.3}"))

@@ -12,7 +12,7 @@ mod width;
 
 pub use figures::{
     amount, clock, count, counted, figure, fine_score, fitted_amount, interval, money, number, percent,
-    rounded_sum, score_text, share, tidy,
+    rounded_sum, score_text, share, threshold_text, tidy,
 };
 pub use inert::{inert_cell, printable, shell_word, write_json, write_json_line};
 pub use short_ids::ShortIds;

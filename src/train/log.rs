@@ -37,6 +37,12 @@ pub struct Observer<'a> {
     pub on_event: &'a dyn Fn(&Event),
 }
 
+impl Observer<'_> {
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+}
+
 impl Reporter for Observer<'_> {
     fn progress(&self) -> &Progress {
         self.progress
@@ -48,7 +54,7 @@ impl Reporter for Observer<'_> {
     }
 
     fn stop_requested(&self) -> bool {
-        self.stop.load(Ordering::Relaxed)
+        self.is_stopped()
     }
 
     fn checkpoint_path(&self) -> Option<PathBuf> {

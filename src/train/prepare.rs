@@ -11,6 +11,7 @@ use crate::model::Compute;
 use crate::text::count;
 use crate::workspace::Opened;
 use crate::workspace::run_files::{Job, SizePlan, SplitChoice};
+use crate::workspace::verdicts::VerdictEntry;
 
 /// Where the data's own labels are too few to split, this share of all labels validates, and none tests.
 const VERDICT_SHARES: [f64; 2] = [0.25, 0.0];
@@ -36,7 +37,7 @@ pub struct PreparedJob {
     /// Of all that the figures depend on, verdicts aside.
     pub(super) digest: u64,
     pub(super) verdicts: usize,
-    pub(super) verdict_entries: usize,
+    pub(super) history: Vec<VerdictEntry>,
 }
 
 /// `stored_plan` is that of a run which is resumed.
@@ -117,7 +118,7 @@ pub fn prepare(opened: &Opened, job: &Job, stored_plan: Option<SizePlan>) -> Res
         measured,
         digest,
         verdicts: verdicts.len(),
-        verdict_entries: history.len(),
+        history,
     })
 }
 

@@ -3,34 +3,36 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::checkpoints::Checkpoints;
+use super::comparison::{self, SharedRows};
 use super::fit::Fitter;
 use super::log::{Observer, Reporter, RunLog};
 use super::prepare::PreparedJob;
-use super::scorer::{self, RunModels};
+use super::scorer::{self, ModelSource, RunModels, Scorer};
 use super::split::Split;
 use super::{held_out, leaks, longer_delay, plan, spec, threshold};
 use crate::data::Dataset;
 use crate::features::{Inputs, Profile};
 use crate::graph::Node;
 use crate::memory;
-use crate::model::{Model, ModelContainer, ModelKind, OwnLabels};
+use crate::model::{Compute, Model, ModelContainer, ModelKind, OwnLabels};
 use crate::text::counted;
 use crate::workspace::run_files::{
-    Event, Flagging, HeldOut, Job, Measurement, Refit, RunOutcome, Scores, SplitChoice, SplitRole,
+    Comparison, Event, Flagging, HeldOut, Job, Measurement, Refit, RunOutcome, Scores, SplitChoice, SplitRole,
 };
 use crate::workspace::{Opened, Run, RunWriter};
 
-/// Trains, scores and saves. A failure is also written to the run's log.
+/// Trains, scores and saves. `in_use` is the run that it is to replace. A failure is also written to the run's log.
 pub fn execute(
     opened: &Opened,
     prepared: &PreparedJob,
     writer: RunWriter,
+    in_use: Option<&Run>,
     observer: &Observer,
 ) -> Result<Run> {
-    let result = train(opened, prepared, &RunLog { writer: &writer, observer });
+    let result = train(opened, prepared, in_use, &RunLog { writer: &writer, observer });
     if let Err(error) = &result {
         let _ = writer.log(&Event::Failed { error: format!("{error:#}") });
     }
@@ -67,7 +69,7 @@ impl FirstFit {
             opened.workspace.run_ids().into_iter().rev().filter_map(|id| opened.workspace.run(id).ok());
         let mut alike = runs.filter(|run| is_same(&run.start.job));
         let (outcome, run) = alike.find_map(|run| Some((run.outcome().ok()?, run)))?;
-        if job.experiment || outcome.stopped || outcome.verdict_entries >= prepared.verdict_entries {
+        if job.experiment || outcome.stopped || outcome.verdict_entries >= prepared.history.len() {
             return None;
         }
         let measurement = outcome.figures_from.unwrap_or(Measurement { run: run.id, time: run.start.time });
@@ -81,8 +83,8 @@ impl FirstFit {
     }
 }
 
-fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
-    let PreparedJob { plan, compute, data, split, measured, digest, verdicts, verdict_entries } = prepared;
+fn train(opened: &Opened, prepared: &PreparedJob, in_use: Option<&Run>, log: &RunLog) -> Result<()> {
+    let PreparedJob { plan, compute, data, split, measured, digest, verdicts, history } = prepared;
     let run = log.run();
     let began = Instant::now();
     let job = &run.start.job;
@@ -188,7 +190,7 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
         opened.save_label_delay()?;
     }
 
-    let outcome = RunOutcome {
+    let mut outcome = RunOutcome {
         device: compute.for_members(model.member_kinds()).name().to_owned(),
         split: split.name.clone()
             + &opened
@@ -202,7 +204,7 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
         threshold: model.threshold,
         stopped: log.stop_requested(),
         verdicts: *verdicts,
-        left_out: leaks.into_iter().map(|leak| leak.column).collect(),
+        left_out: leaks.iter().map(|leak| leak.column.clone()).collect(),
         by_time: measured.is_by_time(),
         looks_ahead: model.spec.look_ahead().map(str::to_owned),
         only_ranks: model.only_ranks,
@@ -211,9 +213,42 @@ fn train(opened: &Opened, prepared: &PreparedJob, log: &RunLog) -> Result<()> {
         with_longer_delay,
         refit,
         figures_from: first.from.map(|(measurement, _)| measurement),
-        verdict_entries: *verdict_entries,
+        verdict_entries: history.len(),
+        comparison: None,
+        held_back: false,
     };
-    log.writer.finish(&model, &stored_scores(opened, data, scores, roles), &outcome)
+    let scores = stored_scores(opened, data, scores, roles);
+    if let Some(older) = in_use.filter(|_| job.split == SplitChoice::Default) {
+        outcome.comparison = compare_with(older, opened, prepared, &scores, log)?;
+        outcome.held_back = outcome.comparison.is_some_and(|comparison| comparison.is_clearly_worse())
+            && comparison::has_settings_of(older, (job, &outcome), data, &leaks, &opened.options)
+                .unwrap_or(false);
+    }
+    log.writer.finish(&model, &scores, &outcome)
+}
+
+/// Where the runs cannot be compared, a notice says why. A damaged model must not keep its successor out.
+fn compare_with(
+    older: &Run,
+    opened: &Opened,
+    prepared: &PreparedJob,
+    scores: &Scores,
+    log: &RunLog,
+) -> Result<Option<Comparison>> {
+    log.working("Comparing with the model in use")?;
+    let compare = || {
+        let compute = Compute::new(log.run().start.job.device, log.run().start.job.memory)?;
+        let scorer = Scorer::new(ModelSource::Run(older.clone()))?;
+        let (older_scores, _) = scorer.scores(opened, &prepared.history, compute, log.progress())?;
+        let shared = SharedRows::of([scores, &older_scores], &prepared.data.labels);
+        shared.comparison(older.id).context("no fraud is among the rows that both have held out")
+    };
+    match compare() {
+        Ok(comparison) => Ok(Some(comparison)),
+        Err(cause) => {
+            log.notice(format!("this run is not compared with run {}: {cause:#}", older.id)).map(|()| None)
+        }
+    }
 }
 
 /// Streamed features cost a pass through the ledger for each scoring, so the last one gives the figures too where it can.

@@ -27,7 +27,7 @@ use crate::text::count;
 const AGGREGATED_FOR_TRANSFERS: usize = 20;
 
 /// Says whether a column or a feature of some name may be learned from.
-fn soundness<'a>(
+pub fn soundness<'a>(
     data: &Dataset,
     leaks: &[Leak],
     options: &'a ReadOptions,

@@ -9,7 +9,7 @@ use rand_pcg::Pcg64Mcg;
 
 use super::periods::{blank_immature, labelled_periods};
 use super::{label_dates, young_rows};
-use crate::data::{Dataset, Label, LabelEvent, SplitPart, Timeline, TransferId};
+use crate::data::{Dataset, Label, LabelEvent, Labels, SplitPart, Timeline, TransferId};
 use crate::graph::Node;
 use crate::read::{ReadOptions, side_files};
 use crate::text::count;
@@ -75,7 +75,13 @@ impl Split {
     pub fn new(data: &Dataset, choice: &SplitChoice, seed: u64, options: &ReadOptions) -> Result<Self> {
         let mut labels: Vec<Label> = data
             .nodes()
-            .map(|node| if has_usable_label(data, node) { data.labels.own(node) } else { Label::UNKNOWN })
+            .map(|node| {
+                if has_usable_label(data, &data.labels, node) {
+                    data.labels.own(node)
+                } else {
+                    Label::UNKNOWN
+                }
+            })
             .collect();
         let dates = label_dates::of_accounts(data);
         let timeline = match dates.as_ref().zip(data.ledger()) {
@@ -328,9 +334,25 @@ fn known_before(data: &Dataset, timeline: &Timeline, step: u32) -> Vec<bool> {
 }
 
 /// Nobody disputes a payment that was declined, so the lack of a report does not make it honest.
-fn has_usable_label(data: &Dataset, node: Node) -> bool {
+fn has_usable_label(data: &Dataset, labels: &Labels, node: Node) -> bool {
     let has_failed = || data.timed_rows().is_some_and(|ledger| ledger.has_failed(TransferId::of_node(node)));
-    is_learnable(data, node) && (data.labels.is_stated(node) || !has_failed())
+    is_learnable(data, node) && (labels.is_stated(node) || !has_failed())
+}
+
+/// Whether its label delay has yet to pass.
+pub fn is_young(data: &Dataset, node: Node) -> bool {
+    data.present.is_some_and(|present| data.undated_label_time(node) > present)
+}
+
+/// Those of `labels` that figures may rest on. Among young rows, the frauds are known sooner than the honest.
+pub fn settled_labels(data: &Dataset, labels: &Labels) -> Vec<Label> {
+    let is_settled = |node: Node| has_usable_label(data, labels, node) && !is_young(data, node);
+    let label = |node: Node| if is_settled(node) { labels[node.index()] } else { Label::UNKNOWN };
+    let mut settled = Vec::from_iter(data.nodes().map(label));
+    if let Some(timeline) = data.timeline.as_ref().filter(|_| data.timed_rows().is_some()) {
+        blank_immature(timeline, &mut settled);
+    }
+    settled
 }
 
 /// Where rows without a report count as honest after the delay, blanks the labels of those that are younger.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::jobs::Jobs;
 use crate::train::metrics::{Ranking, Workload, by_period};
-use crate::workspace::run_files::{Event, TrainingStep};
+use crate::workspace::run_files::{Event, RunOutcome, TrainingStep};
 use crate::workspace::views::SavedView;
 use crate::workspace::{EventReader, Revisions, Run, RunState, Workspace};
 
@@ -117,8 +117,12 @@ impl RunInfo {
         self.run.start.job.recipe.name()
     }
 
+    pub fn outcome(&self) -> Option<&RunOutcome> {
+        if let RunState::Finished(outcome) = &self.state { Some(outcome) } else { None }
+    }
+
     pub fn threshold(&self) -> Option<f32> {
-        if let RunState::Finished(outcome) = &self.state { Some(outcome.threshold) } else { None }
+        self.outcome().map(|outcome| outcome.threshold)
     }
 
     fn take_in(&mut self, event: Event) {

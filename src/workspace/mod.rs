@@ -6,6 +6,7 @@
 //! `verdicts`, `cases`, `screening` and `views`, and the `alerts`.
 
 pub mod alerts;
+pub mod backtest;
 mod cache;
 pub mod cases;
 mod catch_up;

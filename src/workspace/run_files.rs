@@ -11,6 +11,7 @@ use crate::array::Array;
 use crate::data::{RowKey, Strings, TimeSpan};
 use crate::graph::Node;
 use crate::model::{Recipe, device};
+use crate::text::counted;
 
 /// Everything that was asked for.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -33,8 +34,8 @@ pub struct Job {
 }
 
 impl Job {
-    /// Whether its run becomes the model in use without being chosen, for the data as it stood at this time or now.
-    pub fn takes_over(&self, as_of: Option<f64>) -> bool {
+    /// Whether its run is meant for use, on the data as it stood at this time or now.
+    pub fn may_take_over(&self, as_of: Option<f64>) -> bool {
         !self.experiment && self.as_of == as_of
     }
 }
@@ -175,6 +176,38 @@ pub struct RunOutcome {
     pub figures_from: Option<Measurement>,
     /// How many entries the history of verdicts had.
     pub verdict_entries: usize,
+    /// With the model that was in use when it finished.
+    #[serde(default)]
+    pub comparison: Option<Comparison>,
+    /// Whether it was clearly worse than that one, under the same settings. It is then in use only if it is chosen.
+    #[serde(default)]
+    pub held_back: bool,
+}
+
+/// A run beside another, on the labelled rows that both have held out.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Comparison {
+    pub other_run: u32,
+    pub rows: usize,
+    pub frauds: usize,
+    pub auprc: f64,
+    pub other_auprc: f64,
+    /// The paired 95% interval of `auprc` less `other_auprc`.
+    pub interval: [f64; 2],
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { other_run, rows, frauds, auprc, other_auprc, interval: [low, high] } = *self;
+        write!(
+            out,
+            "AUPRC is {auprc:.3} against run {other_run}'s {other_auprc:.3}, on the {} ({}) that both held out. \
+             The difference is {:+.3}, with a 95% interval of {low:+.3} to {high:+.3}.",
+            counted(rows, "row"),
+            counted(frauds, "fraud"),
+            auprc - other_auprc
+        )
+    }
 }
 
 /// The same model's test figure if labels came later than was guessed.
@@ -199,7 +232,13 @@ impl RunOutcome {
             .fold(self.split.clone() + &delay, |text, (_, mark)| text + mark)
     }
 
-    /// The same in whole sentences.
+    /// Why it did not take over, if it did not.
+    pub fn why_held_back(&self) -> Option<String> {
+        let older = self.comparison.filter(|_| self.held_back)?.other_run;
+        Some(format!("With the same settings it is clearly worse than run {older}, so it did not take over."))
+    }
+
+    /// [`Self::describe_split`] in whole sentences.
     pub fn caveats(&self) -> Vec<String> {
         let kept = |Measurement { run, time }| {
             format!(

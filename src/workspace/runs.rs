@@ -87,7 +87,7 @@ impl Workspace {
     }
 
     /// The run that was chosen last. Where there is no choice, or its run was deleted, it is the latest that
-    /// `train` finished. A damaged one is an error, since an older one must not stand in for it unasked.
+    /// took over by itself. A damaged one is an error, since an older one must not stand in for it unasked.
     pub fn run_in_use(&self) -> Result<Option<Run>> {
         let path = self.root.join(IN_USE);
         let chosen = path.exists().then(|| read_json::<InUse>(&path)).transpose();
@@ -96,15 +96,12 @@ impl Workspace {
         if let Some(chosen) = chosen.filter(|chosen| self.has_finished(chosen.run)) {
             return self.run(chosen.run).map(Some);
         }
-        self.finished_runs()
-            .find(|run| run.as_ref().map_or(true, |run| run.start.job.takes_over(None)))
-            .transpose()
+        self.finished_runs().find(|run| run.as_ref().map_or(true, |run| run.takes_over(None))).transpose()
     }
 
     /// The latest run that was trained as of this time, or else the one in use now.
     pub fn run_in_use_at(&self, as_of: Option<f64>) -> Result<Option<Run>> {
-        let own =
-            as_of.and_then(|_| self.finished_runs().flatten().find(|run| run.start.job.takes_over(as_of)));
+        let own = as_of.and_then(|_| self.finished_runs().flatten().find(|run| run.takes_over(as_of)));
         own.map_or_else(|| self.run_in_use(), |run| Ok(Some(run)))
     }
 
@@ -174,6 +171,11 @@ impl Run {
                 anyhow::bail!("run {0} was interrupted; `txlens train DATA --resume {0}` resumes it", self.id)
             }
         }
+    }
+
+    /// Whether it becomes the model in use without being chosen, for the data as it stood at this time or now.
+    pub fn takes_over(&self, as_of: Option<f64>) -> bool {
+        self.start.job.may_take_over(as_of) && !self.outcome().is_ok_and(|outcome| outcome.held_back)
     }
 
     pub fn events(&self) -> EventReader {

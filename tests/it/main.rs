@@ -1,5 +1,6 @@
 //! One binary for all tests of the whole program, since each further one would link libtorch again.
 
+mod backtest;
 mod cards;
 mod docs;
 mod entities;

@@ -7,8 +7,8 @@ use super::output::{self, row};
 use crate::data::Clock;
 use crate::features::SubscoreSet;
 use crate::model::{ModelKind, Recipe};
-use crate::text::{clock, count, counted, figure, interval, number, percent};
-use crate::train::metrics::{Intervals, Quality, quality};
+use crate::text::{clock, count, counted, figure, interval, money, number, percent, threshold_text};
+use crate::train::metrics::{Intervals, Quality, Savings, quality};
 use crate::workspace::Run;
 use crate::workspace::run_files::RunOutcome;
 
@@ -22,6 +22,10 @@ pub struct RunSummary {
     pub outcome: RunOutcome,
     pub val: Option<Quality>,
     pub test: Option<Quality>,
+    /// On the test part, or on validation where there is none.
+    pub savings: Option<Savings>,
+    #[serde(skip)]
+    why_no_savings: Option<&'static str>,
 }
 
 impl RunSummary {
@@ -36,7 +40,28 @@ impl RunSummary {
         let held_out = run.held_out()?;
         let [val, test] = [&held_out.val, &held_out.test]
             .map(|sample| quality(sample, &held_out.periods, threshold.unwrap_or(held_out.threshold)));
-        Ok(Self { run: run.id.to_string(), model, subscores, seed, outcome, val, test })
+        Ok(Self {
+            run: run.id.to_string(),
+            model,
+            subscores,
+            seed,
+            outcome,
+            val,
+            test,
+            savings: None,
+            why_no_savings: None,
+        })
+    }
+
+    /// With what the policy's cost of a review means for the run, if there is one.
+    pub fn with_savings(mut self, run: &Run, threshold: Option<f32>, cost: Option<f64>) -> Result<Self> {
+        let Some(cost) = cost else { return Ok(self) };
+        let held_out = run.held_out()?;
+        match Savings::of(&self.outcome, held_out.judged(), cost, threshold.unwrap_or(held_out.threshold)) {
+            Ok(savings) => self.savings = Some(savings),
+            Err(why) => self.why_no_savings = Some(why),
+        }
+        Ok(self)
     }
 
     pub fn describe(&self, name: &str) -> String {
@@ -83,9 +108,14 @@ impl RunSummary {
                 "This ledger counts in ticks, so a day here is a seventh of the label delay.".to_owned(),
             );
         }
-        text.extend(
-            parts.iter().flatten().last().and_then(|(part, quality)| describe_workload(part, quality)),
-        );
+        if let Some((part, quality)) = parts.iter().flatten().last() {
+            text.extend(describe_workload(part, quality));
+            text.extend(self.savings.as_ref().map(|savings| describe_savings(part, savings)));
+        }
+        remarks.extend(self.why_no_savings.map(str::to_owned));
+        remarks.extend(self.outcome.comparison.map(|comparison| comparison.to_string()));
+        let way_out = |why: String| format!("{why} `txlens runs DATA --use {}` chooses it anyway.", self.run);
+        remarks.extend(self.outcome.why_held_back().map(way_out));
         if !remarks.is_empty() {
             text += &format!("\n{}", remarks.join("\n"));
         }
@@ -139,7 +169,12 @@ fn describe_workload(part: &str, quality: &Quality) -> Option<String> {
     Some(text)
 }
 
-/// With all its digits where three would round it to 0 or 1.
-fn threshold_text(threshold: f32) -> String {
-    if (0.005..0.995).contains(&threshold) { format!("{threshold:.3}") } else { threshold.to_string() }
+fn describe_savings(part: &str, savings: &Savings) -> String {
+    let mut rows = vec![row!["flagged by", "alerts", "precision", "money caught", "net saving"]];
+    rows.extend(savings.rows(""));
+    format!(
+        "\nA review costs {}, so expected loss decides. On the labelled rows of the {part} part\n{}",
+        money(savings.review_cost, ""),
+        output::table(&rows)
+    )
 }

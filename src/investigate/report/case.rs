@@ -6,7 +6,8 @@ use anyhow::Result;
 use askama::Template;
 
 use super::case_facts::{CaseFacts, CaseTrace};
-use super::pictures::{self, Picture};
+use super::page::{Page, Section, section};
+use super::pictures;
 use super::provenance::provenance;
 use super::summary;
 use super::table::{ReportTable, TableCell, account_cell, cell};
@@ -28,30 +29,6 @@ const MOST_PLACES: usize = 25;
 const MOST_TRANSFERS: usize = 1000;
 const MOST_EXPLAINED: usize = 6;
 
-#[derive(Template)]
-#[template(path = "case.html")]
-struct CaseReport<'a> {
-    case: &'a Case,
-    is_synthetic: bool,
-    head: Vec<(&'static str, String)>,
-    summary: Vec<String>,
-    sections: Vec<Section>,
-    methods: Vec<String>,
-    provenance: Vec<(&'static str, String)>,
-}
-
-#[derive(Default)]
-struct Section {
-    title: String,
-    text: String,
-    table: ReportTable,
-    picture: Option<Picture>,
-}
-
-fn section(title: &str, table: ReportTable) -> Section {
-    Section { title: title.to_owned(), table, ..Section::default() }
-}
-
 pub fn write_case(investigation: &Investigation, number: u32, mut out: impl Write) -> Result<()> {
     let case = investigation.cases.get(number)?;
     let facts = investigation.data().any_ledger().map(|ledger| CaseFacts::new(investigation, ledger, case));
@@ -72,8 +49,9 @@ pub fn write_case(investigation: &Investigation, number: u32, mut out: impl Writ
             counted(case.items.len(), investigation.data().row_kind().noun())
         )]
     };
-    let report = CaseReport {
-        case,
+    let report = Page {
+        kind: format!("Case {}", case.number),
+        title: case.title.clone(),
         is_synthetic: investigation.data().synthetic,
         head: head.into_iter().filter(|(_, text)| !text.is_empty()).collect(),
         summary: facts.as_ref().map_or_else(without_ledger, |facts| summary::sentences(facts, case)),

@@ -1,11 +1,16 @@
 //! Reports as self-contained HTML pages. The templates escape all that they are given.
 //!
-//! [`write`] reports on one row, and [`write_case`] on a case. `case_facts` gathers a case's figures and `summary`
-//! puts them into sentences. `pictures` makes the SVG, and `provenance` says which data, model and lists
+//! [`write`] reports on one row. [`write_case`], [`write_model`] and [`write_period`] each fill in one `page`.
+//! `case_facts` and `period_facts` gather the figures, and `summary` puts a case's into sentences.
+//! `pictures` makes the SVG, and `provenance` says which data, model and lists
 //! were used.
 
 mod case;
 mod case_facts;
+mod model;
+mod page;
+mod period;
+mod period_facts;
 mod pictures;
 mod provenance;
 mod row;
@@ -13,4 +18,6 @@ mod summary;
 mod table;
 
 pub use case::write_case;
+pub use model::write_model;
+pub use period::write_period;
 pub use row::write;

@@ -6,7 +6,7 @@ use crate::investigate::Investigation;
 use crate::read::files_under;
 use crate::text::{counted, number};
 use crate::train::metrics::Ranking;
-use crate::workspace::verdicts::VerdictEntry;
+use crate::workspace::verdicts::{author, timestamp};
 
 /// Beyond these, checksums of the files would take long and fill pages.
 const MOST_FILES: usize = 40;
@@ -79,10 +79,10 @@ pub fn provenance(investigation: &Investigation) -> Vec<(&'static str, String)> 
     lines.extend(investigation.signals.lists.lists.iter().map(|own| ("List", list(own))));
     lines.extend(scoring.looks_ahead.as_ref().map(|why| ("Looks ahead", why.clone())));
     lines.extend(data.notices().map(|note| ("Left out or assumed", note.to_string())));
-    let now = VerdictEntry::now(None);
-    lines.push((
-        "Written",
-        format!("{} by {}, with txlens {}", now.time, now.author, env!("CARGO_PKG_VERSION")),
-    ));
+    lines.push(written());
     lines
+}
+
+pub fn written() -> (&'static str, String) {
+    ("Written", format!("{} by {}, with txlens {}", timestamp(), author(), env!("CARGO_PKG_VERSION")))
 }

@@ -33,6 +33,15 @@ impl ReportTable {
         Self { header: header.to_vec(), rows: rows.take(most).collect(), remark: remark.unwrap_or_default() }
     }
 
+    /// Each row is a name and then figures.
+    pub fn of_figures(header: &[&'static str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+        let class = |column: usize| if column == 0 { "text" } else { "number" };
+        let cells = |row: Vec<String>| {
+            row.into_iter().enumerate().map(|(column, text)| cell(class(column), text)).collect()
+        };
+        Self { header: header.to_vec(), rows: rows.into_iter().map(cells).collect(), remark: String::new() }
+    }
+
     pub fn class_of(&self, column: &usize) -> &'static str {
         self.rows
             .first()

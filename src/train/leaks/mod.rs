@@ -16,6 +16,7 @@ use super::split::Split;
 use crate::data::Dataset;
 use crate::read::ReadOptions;
 use crate::text::shell_word;
+use crate::workspace::run_files::Event;
 
 /// A column that is left out.
 pub struct Leak {
@@ -31,6 +32,14 @@ impl Leak {
         let notice = format!("{column:?} {cause}: {evidence}. It is left out; `--keep {argument}` keeps it");
         Self { column: column.to_owned(), cause, notice }
     }
+}
+
+/// A column's cause as a run's log has it, without the evidence, which may quote the column's values.
+pub fn cause_in_log<'a>(log: &'a [Event], column: &str) -> Option<&'a str> {
+    log.iter().find_map(|event| {
+        let Event::Notice { text } = event else { return None };
+        Some(text.strip_prefix(&format!("{column:?} "))?.split_once(": ")?.0)
+    })
 }
 
 /// Each column once, with its surest cause. Test rows have no say.

@@ -26,7 +26,7 @@ pub struct OperatingPoint {
 }
 
 pub struct Workload {
-    sample: HeldOutPart,
+    pub sample: HeldOutPart,
     pub days: Option<usize>,
     /// For each K, the mean over days of the precision among that day's K highest scores.
     pub precision_in_daily_top: BTreeMap<usize, f64>,

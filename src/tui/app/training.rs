@@ -99,18 +99,24 @@ impl App {
         let runs = &mut self.shared.runs;
         let Some(info) = runs.awaited.and_then(|id| runs.get(id)) else { return };
         let finished = matches!(info.state, RunState::Finished(_)).then(|| info.run.clone());
+        let is_held_back = info.outcome().is_some_and(|outcome| outcome.held_back);
         if info.is_running() || finished.is_some() {
             runs.is_starting = false;
         }
-        if let Some(run) = finished {
-            runs.awaited = None;
+        let Some(run) = finished else { return };
+        runs.awaited = None;
+        if is_held_back {
+            self.warn(format!(
+                "Run {} is clearly worse than the model in use, which stays. To use it anyway, press Enter on it in the Models view (5)",
+                run.id
+            ));
+        } else {
             self.background.feed.send(FeedCommand::UseRun(run));
         }
     }
 
     fn would_use(&self, run: &Run) -> bool {
-        let job = &run.start.job;
-        job.takes_over(None) || job.takes_over(self.shared.investigation.opened.as_of())
+        run.takes_over(None) || run.takes_over(self.shared.investigation.opened.as_of())
     }
 
     pub(super) fn take_in_runs(&mut self, all: Vec<Arc<RunInfo>>, in_use: Option<u32>) {

@@ -19,15 +19,15 @@ use crate::tui::widgets::{Canvas, columns};
 use crate::workspace::RunState;
 use crate::workspace::run_files::SplitChoice;
 
-fn panel(canvas: &mut Canvas, area: Rect, title: &str) -> Rect {
+pub fn panel(canvas: &mut Canvas, area: Rect, title: &str) -> Rect {
     canvas.panel(area, Line::styled(title.to_owned(), STRONG), None, false)
 }
 
-fn judged_part(choice: &RunChoice, cx: &Context) -> &'static str {
+pub fn judged_part(choice: &RunChoice, cx: &Context) -> &'static str {
     choice.selected(cx).and_then(|info| info.figures.as_ref()).map_or("test", |figures| figures.judged().0)
 }
 
-fn short_name(info: &RunInfo) -> String {
+pub fn short_name(info: &RunInfo) -> String {
     format!("{} {}", info.run.id, info.name())
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::shared_rows::RunPair;
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::Derived;
@@ -20,6 +21,10 @@ pub struct RunChoice {
     pub thresholds: BTreeMap<u32, f32>,
     /// By the run and the data's generation: its scores of all nodes, sorted, for each period.
     pub scores: Derived<(u32, u32), Vec<Vec<f32>>>,
+    /// By the selected run and its partner, the data's generation and the number of verdicts.
+    pub pair: Derived<([u32; 2], u32, usize), RunPair>,
+    /// By the run; see [`money_by_rank`](crate::train::metrics::money_by_rank).
+    pub money: Derived<u32, [Vec<f64>; 2]>,
 }
 
 impl RunChoice {
@@ -51,6 +56,14 @@ impl RunChoice {
         let chosen = others.filter(|info| self.marked.is_empty() || self.marked.contains(&info.run.id));
         let most = if self.marked.is_empty() { COMPARED } else { MOST_COMPARED };
         self.selected(cx).into_iter().chain(chosen).take(most).collect()
+    }
+
+    /// The finished run to set beside the selected one: a marked one, or else the one in use, or else the newest.
+    pub fn partner<'a>(&self, cx: &Context<'a>) -> Option<&'a RunInfo> {
+        let others =
+            cx.runs.all.iter().filter(|info| Some(info.run.id) != self.selected && info.outcome().is_some());
+        let rank = |id: u32| (!self.marked.contains(&id), Some(id) != cx.runs.in_use);
+        others.min_by_key(|info| rank(info.run.id)).map(AsRef::as_ref)
     }
 
     /// How many of each period's scores a threshold flags.

@@ -36,14 +36,9 @@ pub struct Disputes {
 }
 
 impl Disputes {
-    /// The run under the cursor against a marked one, or else the one in use, or else the newest.
-    /// The error is for the user.
+    /// The run under the cursor against its partner. The error is for the user.
     pub fn new(choice: &RunChoice, cx: &Context, own: &RunInfo) -> Result<Self, String> {
-        let others =
-            cx.runs.all.iter().filter(|info| info.run.id != own.run.id && info.threshold().is_some());
-        let other = others
-            .min_by_key(|info| (!choice.marked.contains(&info.run.id), Some(info.run.id) != cx.runs.in_use));
-        match other {
+        match choice.partner(cx) {
             _ if own.threshold().is_none() => {
                 Err(format!("Run {} has not finished, so it has no scores", own.run.id))
             }

@@ -37,10 +37,11 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
     let figures = |ClassQuality { precision, recall, f1 }| {
         Span::raw(format!("{precision:>12.3}{recall:>7.3}{f1:>7.3}"))
     };
-    let flagged = choice
-        .flags_by_period(threshold)
-        .map(|flags| format!("flags {}", count(flags.iter().sum())))
-        .unwrap_or_default();
+    let flagged_here = format!("flags {}", count(confusion.true_positives + confusion.false_positives));
+    let flagged_in_all = choice.flags_by_period(threshold).map(|flags| {
+        let all = counted(data.node_count(), "row");
+        Line::styled(format!("{} flags in all {all}", count(flags.iter().sum())), FAINT)
+    });
     let top = precision_in_top.iter().take(2).map(|(top, precision)| {
         Line::styled(format!("{} fraud in the top {top} of all", percent(Some(*precision))), FAINT)
     });
@@ -48,7 +49,7 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
         Line::from(vec![
             Span::styled("threshold ", FAINT),
             Span::styled(format!("‹ {threshold:.3} ›  "), ACCENT.patch(STRONG)),
-            Span::raw(flagged),
+            Span::raw(flagged_here),
         ]),
         Line::from(gauge(threshold.into(), inner.width.into())),
         Line::styled(format!("{:>20}{:>12}", "flagged", "passed"), FAINT),
@@ -70,6 +71,9 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
     let workload = info.figures.iter().flat_map(|figures| workload_lines(&figures.workload, judged_at));
     lines.splice(5..5, gap());
     lines.splice(2..2, workload.chain(gap()));
+    lines.extend(flagged_in_all);
+    let held_back = info.outcome().and_then(|outcome| outcome.why_held_back());
+    lines.extend(held_back.iter().flat_map(|why| paragraph(why, inner.width.into(), WARNING)));
     if let Some(intervals) = quality.wide_intervals() {
         let text = format!(
             "Only {}. 95% intervals: AUPRC {}, precision {}, recall {}",
@@ -88,6 +92,9 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
     }
     lines.push(Line::styled(format!("accuracy {accuracy:.3}"), FAINT));
     lines.extend(top);
+    let comparison = info.outcome().and_then(|outcome| outcome.comparison);
+    let when_trained = comparison.map(|comparison| format!("When it was trained: {comparison}"));
+    lines.extend(when_trained.iter().flat_map(|text| paragraph(text, inner.width.into(), FAINT)));
     canvas.lines(inner, lines);
 }
 

@@ -33,8 +33,12 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, f
         let test = test.filter(|test| test.rows > 0);
         let (time, remark) = match &info.state {
             RunState::Finished(outcome) => {
-                let style = if outcome.looks_ahead.is_some() { WARNING } else { FAINT };
-                (clock(outcome.seconds), Span::styled(cut(&outcome.describe_split(), 100), style))
+                let style = if outcome.looks_ahead.is_some() || outcome.held_back { WARNING } else { FAINT };
+                let mark = if outcome.held_back { "held back; " } else { "" };
+                (
+                    clock(outcome.seconds),
+                    Span::styled(cut(&format!("{mark}{}", outcome.describe_split()), 100), style),
+                )
             }
             state => (String::new(), Span::styled(state.name(), WARNING)),
         };

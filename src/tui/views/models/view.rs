@@ -6,7 +6,7 @@ use ratatui::text::Line;
 
 use super::choice::RunChoice;
 use super::disputes::Disputes;
-use super::{charts, drift, figures, table};
+use super::{charts, drift, figures, savings, shared_rows, table};
 use crate::investigate::Investigation;
 use crate::investigate::disagreement::scores_of;
 use crate::tui::action::{Action, Scope};
@@ -23,9 +23,6 @@ use crate::workspace::{Run, RunState};
 
 type Chart = fn(&RunChoice, &Context, &mut Canvas, Rect);
 
-const CHARTS: [Chart; 5] =
-    [charts::precision_recall, charts::training, charts::seeds, charts::periods, drift::draw];
-
 #[derive(Default)]
 pub struct ModelsView {
     choice: RunChoice,
@@ -36,10 +33,23 @@ pub struct ModelsView {
 }
 
 impl ModelsView {
+    fn charts(&self, cx: &Context) -> Vec<Chart> {
+        let mut all: Vec<Chart> = Vec::new();
+        if cx.investigation.policy().review_cost().is_some() {
+            all.push(savings::draw);
+        }
+        if self.choice.partner(cx).is_some() {
+            all.push(shared_rows::draw);
+        }
+        all.extend([charts::precision_recall, charts::training, charts::seeds, charts::periods, drift::draw]);
+        all
+    }
+
     /// Drift comes first while the header warns of it.
     fn chart(&self, cx: &Context) -> usize {
         let warns = cx.drift.is_some_and(|drift| drift.warning().is_some());
-        self.chart.unwrap_or(if warns { CHARTS.len() - 1 } else { 0 })
+        let last = self.charts(cx).len() - 1;
+        self.chart.unwrap_or(if warns { last } else { 0 }).min(last)
     }
 
     fn set_threshold(&mut self, cx: &Context, info: &RunInfo, threshold: f32) -> Option<Message> {
@@ -72,7 +82,7 @@ impl Component for ModelsView {
             return None;
         }
         if action == Action::NextPane {
-            self.chart = Some((self.chart(cx) + 1) % CHARTS.len());
+            self.chart = Some((self.chart(cx) + 1) % self.charts(cx).len());
         }
         self.follow_selected_run(cx);
         let info = self.choice.selected(cx)?;
@@ -121,6 +131,8 @@ impl Component for ModelsView {
             self.choice.scores.want((run.id, cx.investigation.generation), jobs, || {
                 with(cx.investigation, |investigation| scores_by_period(investigation, run))
             });
+            shared_rows::update(&mut self.choice, cx, jobs, info);
+            savings::update(&mut self.choice, cx, jobs, info);
         }
     }
 
@@ -148,10 +160,11 @@ impl Component for ModelsView {
         } else {
             vec![right]
         };
-        for (chart, place) in CHARTS.iter().cycle().skip(self.chart(cx)).zip(places) {
+        let charts = self.charts(cx);
+        for (chart, place) in charts.iter().cycle().skip(self.chart(cx)).zip(places) {
             chart(&self.choice, cx, canvas, place);
         }
-        canvas.footnote(right, Line::styled(format!("tab {}/{}", self.chart(cx) + 1, CHARTS.len()), FAINT));
+        canvas.footnote(right, Line::styled(format!("tab {}/{}", self.chart(cx) + 1, charts.len()), FAINT));
     }
 }
 

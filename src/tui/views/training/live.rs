@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use crate::text::{clock, number};
 use crate::tui::context::Context;
 use crate::tui::runs::{MemberCurve, RunInfo, Runs};
-use crate::tui::theme::{ACCENT, FAINT, STRONG, WARNING};
+use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::widgets::chart::{self, Bounds, ChartSeries, UNIT};
 use crate::tui::widgets::{Canvas, gauge, paragraph, sparkline};
 use crate::workspace::RunState;
@@ -59,6 +59,13 @@ pub fn draw(cx: &Context, canvas: &mut Canvas, area: Rect) {
         (None, None) => vec![Line::styled("Nothing has been trained yet", FAINT)],
     };
     lines.resize(lines.len().max(3), Line::default());
+    if let Some(outcome) = info.and_then(RunInfo::outcome) {
+        lines.extend(
+            outcome.comparison.iter().flat_map(|comparison| paragraph(&comparison.to_string(), width, PLAIN)),
+        );
+        let way_out = outcome.why_held_back().map(|why| format!("{why} Enter in view 5 chooses it anyway."));
+        lines.extend(way_out.iter().flat_map(|text| paragraph(text, width, WARNING)));
+    }
     lines.extend(queue_forecast(cx, info).iter().flat_map(|text| paragraph(text, width, WARNING)));
     let [top, charts] =
         Layout::vertical([Constraint::Length(lines.len() as u16 + 2), Constraint::Fill(1)]).areas(area);
