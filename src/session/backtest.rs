@@ -9,7 +9,7 @@ use crate::model::Compute;
 use crate::model::device::DeviceChoice;
 use crate::progress::Progress;
 use crate::train::metrics::CountedRow;
-use crate::train::split::{is_young, settled_labels};
+use crate::train::split::{is_young, reports_fraud, settled_labels};
 use crate::train::{ModelSource, Observer, Scorer, execute, prepare};
 use crate::workspace::backtest::{AlertFigures, Backtest, BacktestPeriod};
 use crate::workspace::run_files::{Flagging, Job};
@@ -66,7 +66,7 @@ pub fn backtest(
     let scratch = Workspace { root: folder.path().to_owned() };
     let today = &opened.data;
     let labels = settled_labels(today, &opened.labels_with(&opened.verdict_history()?));
-    let has_reports = today.nodes().any(|node| today.labels.own(node).is_fraud());
+    let has_reports = reports_fraud(today);
     let figures = |rows: &[CountedRow], has_settled_rows: bool| {
         let has_amounts = has_settled_rows && ledger.amounts.is_some();
         let figures = AlertFigures::of(rows.iter().copied(), has_amounts, policy.review_cost());

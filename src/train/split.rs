@@ -344,6 +344,11 @@ pub fn is_young(data: &Dataset, node: Node) -> bool {
     data.present.is_some_and(|present| data.undated_label_time(node) > present)
 }
 
+/// Whether the data itself names any fraud. Verdicts come from alerts, so they alone cannot tell what was missed.
+pub fn reports_fraud(data: &Dataset) -> bool {
+    data.nodes().any(|node| data.labels.own(node).is_fraud())
+}
+
 /// Those of `labels` that figures may rest on. Among young rows, the frauds are known sooner than the honest.
 pub fn settled_labels(data: &Dataset, labels: &Labels) -> Vec<Label> {
     let is_settled = |node: Node| has_usable_label(data, labels, node) && !is_young(data, node);

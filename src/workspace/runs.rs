@@ -35,7 +35,7 @@ pub struct Run {
 #[derive(Clone, Debug)]
 pub enum RunState {
     Running,
-    Finished(RunOutcome),
+    Finished(Box<RunOutcome>),
     Failed(String),
     Interrupted,
 }
@@ -152,8 +152,10 @@ impl Run {
         // Asked first: a trainer writes its outcome before it lets go.
         let locked = is_being_trained(&self.folder);
         match self.folder.join(OUTCOME) {
-            path if path.exists() => super::migration::read_outcome(&path, &self.model_path())
-                .map_or_else(|error| RunState::Failed(format!("{error:#}")), RunState::Finished),
+            path if path.exists() => super::migration::read_outcome(&path, &self.model_path()).map_or_else(
+                |error| RunState::Failed(format!("{error:#}")),
+                |outcome| RunState::Finished(outcome.into()),
+            ),
             _ if locked => RunState::Running,
             _ => match self.events().read_new().pop() {
                 Some(Event::Failed { error }) => RunState::Failed(error),
@@ -164,7 +166,7 @@ impl Run {
 
     pub fn outcome(&self) -> Result<RunOutcome> {
         match self.state() {
-            RunState::Finished(outcome) => Ok(outcome),
+            RunState::Finished(outcome) => Ok(*outcome),
             RunState::Failed(error) => anyhow::bail!("run {} failed: {error}", self.id),
             RunState::Running => anyhow::bail!("run {} is still training", self.id),
             RunState::Interrupted => {

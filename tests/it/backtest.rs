@@ -103,7 +103,7 @@ fn the_explorer_keeps_its_model_when_a_retraining_is_held_back() {
     let screen = driver.press("5g");
     assert_has(
         &screen,
-        &["held back", "runs 2 and 1 on the same rows", "against run 1's", "flags in all 2,400 rows"],
+        &["held back", "Runs 2 and 1 on the same rows", "against run 1's", "flags in all 2,400 rows"],
     );
     assert_eq!(in_use(&sandbox), "1");
     driver.press("\n");
@@ -259,7 +259,8 @@ fn the_period_report_counts_alerts_verdicts_and_rules_and_gives_no_recall() {
     let page = sandbox.read("p.html");
     let sentences = [
         "Of 48 transfers, 10 had an alert, with 4,945 at stake.",
-        "3 proved to be fraud, with 1,494 at stake, and 1 honest: a precision of 75%",
+        "3 proved to be fraud, with 1,494 at stake, and 1 honest.",
+        "Precision is 75% on 4 decided alerts",
         "verdicts cannot tell how much was missed",
         "The backlog is 6 open alerts",
         "4 standing verdicts",
@@ -269,5 +270,13 @@ fn the_period_report_counts_alerts_verdicts_and_rules_and_gives_no_recall() {
     ];
     assert_has(&page, &sentences);
     assert!(!page.contains("<i>"));
+
+    // A report on a young row is fraud, but its honest peers are not known yet.
+    sandbox
+        .write("t.csv", sandbox.read("t.csv").replace(",495,\n", ",495,1\n").replace(",460,\n", ",460,1\n"));
+    sandbox.run("report t.csv --label-delay 7d --period 2d --out p.html");
+    let sentences =
+        ["4 proved to be fraud", "Precision is 75%", "1 fraud in the period that had no alert, with 460"];
+    assert_has(&sandbox.read("p.html"), &sentences);
     assert_has(&sandbox.fail("report t.csv --period 2 --out p.html"), &["give a unit"]);
 }

@@ -1,4 +1,4 @@
-//! The report on a model, for a reviewer. It names columns and features, and never a value from a row.
+//! The report on a model, for a reviewer. It names columns and features, and never a person's values.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -10,13 +10,14 @@ use super::page::{Page, Section, section};
 use super::provenance::written;
 use super::table::{ReportTable, cell};
 use crate::data::Label;
-use crate::features::{Feature, FeatureSpec};
+use crate::features::{Feature, FeatureSpec, side_columns};
 use crate::model::Model;
 use crate::text::{count, counted, figure, interval, money, number, percent, threshold_text};
 use crate::train::leaks;
 use crate::train::metrics::{Quality, Savings, quality};
+use crate::train::split::reports_fraud;
 use crate::workspace::policy::Policy;
-use crate::workspace::run_files::{Flagging, HeldOut, Refit, RunOutcome, SplitRole};
+use crate::workspace::run_files::{Event, Flagging, HeldOut, Refit, RunOutcome, SplitChoice, SplitRole};
 use crate::workspace::{Opened, Run};
 
 pub fn write_model(opened: &Opened, run: &Run, mut out: impl Write) -> Result<()> {
@@ -36,6 +37,7 @@ pub fn write_model(opened: &Opened, run: &Run, mut out: impl Write) -> Result<()
     sections.extend(policy.review_cost.map(|cost| savings(&outcome, &held_out, &model, cost)));
     sections.push(backtest(opened, run)?);
     sections.push(left_out(opened, run, &outcome, &model.spec));
+    sections.push(notices(run, &outcome));
     sections.push(features(&model.spec));
     sections
         .push(Section { listing: model.mapping.to_toml()?, ..section("Mapping", ReportTable::default()) });
@@ -70,7 +72,7 @@ fn summary(
     let mut members = Vec::from_iter(model.members.iter().map(|member| member.kind.name()));
     members.dedup();
     let mut sentences = vec![format!(
-        "It scores each {} from {}. It is made of: {}.",
+        "It scores each {} from {}. Its members: {}.",
         opened.data.row_kind().noun(),
         counted(model.spec.features.len(), "feature"),
         members.join(", ")
@@ -89,6 +91,9 @@ fn summary(
     sentences.extend(outcome.comparison.map(|comparison| format!("When it was trained: {comparison}")));
     sentences.extend(outcome.why_held_back());
     sentences.extend(outcome.caveats());
+    if !reports_fraud(&opened.data) {
+        sentences.push("Its frauds are all verdicts, so recall and money caught are shares of what was found, and not of all fraud.".to_owned());
+    }
     if !outcome.by_time {
         sentences.push(
             "The split does not follow time, which flatters a model that will meet later data.".to_owned(),
@@ -233,6 +238,11 @@ fn left_out(opened: &Opened, run: &Run, outcome: &RunOutcome, spec: &FeatureSpec
     // What has been dropped since training is still among its features.
     let dropped = opened.options.mapping.dropped().into_iter().filter(|name| !features.contains(name));
     causes.extend(dropped.map(|name| (name, "The mapping leaves it out.".to_owned())));
+    let withheld = side_columns::withheld(&opened.data, &opened.options.mapping);
+    let cause =
+        "It is a date, whose age takes its place, or comes from a side table that shows only today's state.";
+    causes
+        .extend(withheld.iter().filter(|name| !features.contains(name)).map(|name| (name, cause.to_owned())));
     let dates = opened.data.label_time_columns.iter();
     causes.extend(dates.map(|name| (name, "It says when the label became known.".to_owned())));
     causes.extend(outcome.left_out.iter().map(|name| {
@@ -244,6 +254,20 @@ fn left_out(opened: &Opened, run: &Run, outcome: &RunOutcome, spec: &FeatureSpec
     let rows = causes.into_iter().map(|(name, cause)| vec![cell("id", name), cell("text", cause)]).collect();
     section("Left out", ReportTable { header: vec!["Column", "Why"], rows, remark: String::new() })
         .with_text(text)
+}
+
+/// Without those on columns that were left out, or on a file of the split, which may quote values.
+fn notices(run: &Run, outcome: &RunOutcome) -> Section {
+    let may_quote = |event: &Event| {
+        let is_about = |column: &String| leaks::cause_in_log(std::slice::from_ref(event), column).is_some();
+        outcome.left_out.iter().any(is_about) || matches!(run.start.job.split, SplitChoice::File(_))
+    };
+    let mut events = run.events().read_new();
+    events.retain(|event| !may_quote(event));
+    let text_of = |event| if let Event::Notice { text } = event { Some(vec![text]) } else { None };
+    let table = ReportTable::of_figures(&[], events.into_iter().filter_map(text_of));
+    let text = if table.rows.is_empty() { "" } else { "As the run's log has them." };
+    section("Notices from training", table).with_text(text)
 }
 
 fn features(spec: &FeatureSpec) -> Section {
@@ -293,6 +317,6 @@ fn methods(outcome: &RunOutcome) -> Vec<String> {
         }
     };
     let measures = "AUPRC is the mean precision at the scores of the frauds; a random ranking has the share of fraud. Validation chose the length of training, the probabilities and the threshold, so its figures are the more optimistic.";
-    let privacy = "This page holds no value from any row. So it lacks the notices on how rows were read, which `txlens info DATA` gives.";
+    let privacy = "This page holds no person's values. So it lacks the notices on how rows were read, which `txlens info DATA` gives.";
     [fits, measures, privacy].map(str::to_owned).into()
 }

@@ -14,7 +14,8 @@ use crate::data::TimeSpan;
 use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::drift::{Drift, LARGE_SHIFT};
-use crate::text::{count, counted, number, percent, share};
+use crate::statistics::wilson_interval;
+use crate::text::{count, counted, money, number, percent, share};
 use crate::train::split::is_young;
 use crate::workspace::cases::CaseStatus;
 use crate::workspace::causes::{Cause, CauseKind};
@@ -52,12 +53,7 @@ fn head(investigation: &Investigation, span: TimeSpan) -> Vec<(&'static str, Str
     let data = investigation.data();
     let mut head = vec![("Data", data.name.clone()), ("Period", format!("the last {span} of the ledger"))];
     let currency = data.currency().map_or("", String::as_str);
-    head.extend(
-        investigation
-            .policy()
-            .review_cost()
-            .map(|cost| ("A review costs", crate::text::money(cost, currency))),
-    );
+    head.extend(investigation.policy().review_cost().map(|cost| ("A review costs", money(cost, currency))));
     head
 }
 
@@ -65,7 +61,11 @@ fn summary(facts: &PeriodFacts, drift: &Drift) -> Vec<String> {
     let all = facts.tally(&facts.alerts);
     let noun = facts.investigation.data().row_kind().noun();
     let of_money = |nodes: &[Node]| {
-        facts.money(nodes).map(|money| format!(", with {money} at stake")).unwrap_or_default()
+        facts
+            .money(nodes)
+            .filter(|_| !nodes.is_empty())
+            .map(|money| format!(", with {money} at stake"))
+            .unwrap_or_default()
     };
     let mut sentences = vec![format!(
         "Of {}, {} had an alert{}.",
@@ -73,25 +73,37 @@ fn summary(facts: &PeriodFacts, drift: &Drift) -> Vec<String> {
         count(facts.alerts.len()),
         of_money(&facts.alerts)
     )];
+    if !facts.alerts.is_empty() {
+        let (fraud, honest) = (count(all.fraud.len()), count(all.honest));
+        sentences.push(format!(
+            "Of those, {fraud} proved to be fraud{}, and {honest} honest.",
+            of_money(&all.fraud)
+        ));
+    }
     sentences.extend(all.precision().map(|precision| {
-        format!(
-            "Of those, {} proved to be fraud{}, and {} honest: a precision of {} among the alerts that are decided.",
-            count(all.fraud.len()),
-            of_money(&all.fraud),
-            count(all.honest),
-            share(precision)
-        )
+        let [low, high] = wilson_interval(precision, all.decided).map(share);
+        let decided = counted(all.decided, "decided alert");
+        format!("Precision is {} on {decided}, with a 95% interval of {low} to {high}.", share(precision))
     }));
-    sentences.push(match facts.reported_without_alert() {
-        Some(missed) => format!(
-            "The data reports {} in the period that had no alert{}.",
-            counted(missed.len(), "fraud"),
-            if missed.is_empty() { String::new() } else { of_money(&missed) }
-        ),
-        None => {
-            "The data reports no fraud of its own, and verdicts cannot tell how much was missed.".to_owned()
+    match facts.reported_without_alert() {
+        Some(missed) => {
+            let frauds = counted(missed.len(), "fraud");
+            sentences.push(format!(
+                "The data reports {frauds} in the period that had no alert{}.",
+                of_money(&missed)
+            ));
+            let flagged = missed.iter().filter(|&&node| facts.investigation.is_raised(node)).count();
+            sentences.extend((flagged > 0).then(|| {
+                format!(
+                    "Today's model and rules flag {} of them, but a row that has its label gets no alert.",
+                    count(flagged)
+                )
+            }));
         }
-    });
+        None => sentences.push(
+            "The data reports no fraud of its own, and verdicts cannot tell how much was missed.".to_owned(),
+        ),
+    }
     let young = facts.rows.iter().filter(|&&node| is_young(facts.investigation.data(), node)).count();
     sentences.extend(facts.investigation.data().label_delay.filter(|_| young > 0).map(|delay| {
         format!(
@@ -112,7 +124,7 @@ fn summary(facts: &PeriodFacts, drift: &Drift) -> Vec<String> {
 const TALLY: [&str; 6] = ["Alerts", "Fraud", "Honest", "Open", "Precision", "Fraud's money"];
 
 fn tally_cells(facts: &PeriodFacts, alerts: &[Node]) -> Vec<String> {
-    let tally @ AlertTally { fraud, honest, open } = &facts.tally(alerts);
+    let tally @ AlertTally { fraud, honest, open, .. } = &facts.tally(alerts);
     let mut cells = Vec::from([alerts.len(), fraud.len(), *honest, *open].map(count));
     cells.push(percent(tally.precision()));
     cells.push(facts.money(fraud).filter(|_| !fraud.is_empty()).unwrap_or("–".to_owned()));
@@ -120,9 +132,10 @@ fn tally_cells(facts: &PeriodFacts, alerts: &[Node]) -> Vec<String> {
 }
 
 fn over_time(facts: &PeriodFacts) -> Section {
-    let days = (facts.present - facts.start) / facts.day;
-    let (name, length) = if days > MOST_DAYS { ("Week from", 7.0 * facts.day) } else { ("Day", facts.day) };
-    let origin = (facts.start / facts.day).floor() * facts.day;
+    // Where time is in ticks, a day is seldom a whole number of them.
+    let day = facts.day.ceil();
+    let length = if facts.present - facts.start > MOST_DAYS * day { 7.0 * day } else { day };
+    let origin = (facts.start / day).floor() * day;
     let mut steps: BTreeMap<u64, (usize, Vec<Node>)> = BTreeMap::new();
     for &node in &facts.rows {
         let (rows, alerts) = steps.entry(((facts.time(node) - origin) / length) as u64).or_default();
@@ -135,7 +148,7 @@ fn over_time(facts: &PeriodFacts) -> Section {
     let start_of = |step: u64| facts.ledger.clock().show_day(origin + step as f64 * length);
     let rows = steps.iter().map(|(&step, (rows, alerts))| row(start_of(step), *rows, alerts));
     let rows = rows.chain([row("All".to_owned(), facts.rows.len(), &facts.alerts)]);
-    section("Alerts", ReportTable::of_figures(&[&[name, "Rows"], &TALLY[..]].concat(), rows))
+    section("Alerts", ReportTable::of_figures(&[&["From", "Rows"], &TALLY[..]].concat(), rows))
 }
 
 /// Every rule is listed, since one that raises nothing is news too.
@@ -268,7 +281,7 @@ fn methods(facts: &PeriodFacts) -> Vec<String> {
     };
     vec![
         format!("{time} Alerts are those that were stored, and the flags that are open or have a verdict. A verdict counts at the ledger's time when it was given."),
-        "An alert is decided by its verdict, or else by the data's label. A row is not honest for want of a report, nor by a label that may be a column's default while it is young. Analysts take the highest scores first, so the open alerts are likely to hold less fraud.".to_owned(),
+        "An alert is decided by its verdict, or by the data's label once the label delay has passed. An earlier report counts as fraud but not towards precision, since fraud is known sooner than the rest. Analysts take the highest scores first, so the open alerts are likely to hold less fraud.".to_owned(),
         "No recall is given, since verdicts come from alerts and say nothing of the rest. Fraud without an alert includes any from before alerts were raised.".to_owned(),
     ]
 }

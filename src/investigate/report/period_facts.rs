@@ -6,6 +6,7 @@ use crate::data::{AccountId, Label, Ledger, TimeSpan, TransferId};
 use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::stake::total_at_stake;
+use crate::train::split::{reports_fraud, settled_labels};
 use crate::workspace::causes::Causes;
 use crate::workspace::verdicts::{Verdict, VerdictEntry, current};
 
@@ -25,19 +26,21 @@ pub struct PeriodFacts<'a> {
     pub snoozed: usize,
     /// Those that are in the queue, but were old already when a model or rule first flagged them.
     pub old_flags: usize,
+    settled_labels: Vec<Label>,
 }
 
-/// What has become of some alerts. The others are unsure, snoozed or lapsed.
+/// What has become of some alerts.
 pub struct AlertTally {
     pub fraud: Vec<Node>,
     pub honest: usize,
     pub open: usize,
+    /// Those with a verdict or a settled label. A young row's report decides none, since its honest peers have no such thing.
+    pub decided: usize,
 }
 
 impl AlertTally {
     pub fn precision(&self) -> Option<f64> {
-        let decided = self.fraud.len() + self.honest;
-        (decided > 0).then(|| self.fraud.len() as f64 / decided as f64)
+        (self.decided > 0).then(|| (self.decided - self.honest) as f64 / self.decided as f64)
     }
 }
 
@@ -61,6 +64,7 @@ impl<'a> PeriodFacts<'a> {
             backlog: Vec::new(),
             snoozed: 0,
             old_flags: 0,
+            settled_labels: settled_labels(data, &data.labels),
         };
         facts.rows = data.nodes().filter(|&node| facts.holds(facts.time(node))).collect();
         facts.alerts = facts.rows.iter().copied().filter(|&node| facts.has_alert(node)).collect();
@@ -104,25 +108,25 @@ impl<'a> PeriodFacts<'a> {
 
     pub fn tally(&self, alerts: &[Node]) -> AlertTally {
         let investigation = self.investigation;
-        let is_honest = |node: Node| {
-            let is_settled = investigation.verdict_index.verdict(node).label().is_known()
-                || investigation.data().has_final_label(node);
-            investigation.known(node) == Label::HONEST && is_settled
+        let decision = |&node: &Node| {
+            let verdict = investigation.verdict_index.verdict(node).label();
+            [verdict, self.settled_labels[node.index()]].into_iter().find(|label| label.is_known())
         };
+        let decisions = || alerts.iter().filter_map(decision);
         AlertTally {
             fraud: alerts.iter().copied().filter(|&node| investigation.known(node).is_fraud()).collect(),
-            honest: alerts.iter().filter(|&&node| is_honest(node)).count(),
+            honest: decisions().filter(|&label| label == Label::HONEST).count(),
             open: alerts.iter().filter(|node| self.backlog.binary_search(node).is_ok()).count(),
+            decided: decisions().count(),
         }
     }
 
     /// By the data's own labels. `None` if it has no fraud among them, and so cannot tell.
     pub fn reported_without_alert(&self) -> Option<Vec<Node>> {
         let data = self.investigation.data();
-        let is_reported = |node: &Node| data.labels.own(*node).is_fraud();
-        data.nodes().find(is_reported)?;
-        let reported = self.rows.iter().copied().filter(is_reported);
-        Some(reported.filter(|node| self.alerts.binary_search(node).is_err()).collect())
+        let is_missed =
+            |node: &Node| data.labels.own(*node).is_fraud() && self.alerts.binary_search(node).is_err();
+        reports_fraud(data).then(|| self.rows.iter().copied().filter(is_missed).collect())
     }
 
     /// Those that still stand.

@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 
 use crate::investigate::Investigation;
 use crate::read::files_under;
-use crate::text::{counted, number};
+use crate::text::{counted, money, number};
 use crate::train::metrics::Ranking;
 use crate::workspace::verdicts::{author, timestamp};
 
@@ -22,6 +22,19 @@ fn checksums(investigation: &Investigation) -> Vec<(&'static str, String)> {
         Some(("SHA-256", format!("{digits}  {}", file.file_name()?.display())))
     };
     files.iter().filter(|_| files.len() <= MOST_FILES && bytes <= MOST_BYTES).filter_map(checksum).collect()
+}
+
+fn flagging(investigation: &Investigation) -> String {
+    let (scoring, data) = (investigation.scoring(), investigation.data());
+    let has_losses =
+        scoring.are_probabilities() && data.transfer_ledger().is_some_and(|ledger| ledger.amounts.is_some());
+    match investigation.policy().review_cost().filter(|_| has_losses) {
+        Some(cost) => format!(
+            "flags an expected loss above {}",
+            money(cost, data.currency().map_or("", String::as_str))
+        ),
+        None => format!("flags from {} up", number(scoring.threshold.into())),
+    }
 }
 
 pub fn provenance(investigation: &Investigation) -> Vec<(&'static str, String)> {
@@ -42,7 +55,7 @@ pub fn provenance(investigation: &Investigation) -> Vec<(&'static str, String)> 
         (
             "Model",
             if scoring.has_model() {
-                format!("{}; flags from {} up", scoring.name(), number(scoring.threshold.into()))
+                format!("{}; {}", scoring.name(), flagging(investigation))
             } else {
                 "none".to_owned()
             },

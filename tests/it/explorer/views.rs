@@ -102,11 +102,12 @@ fn scores_list_their_bins_and_models_move_the_threshold() {
     assert_has(&driver.wait_for("Run 2 (bayes) has finished"), &["trees (run 1)"]);
     assert_has(
         &driver.press("\x1ba5"),
-        &["Run 1 on its test part", "Precision by recall", "over seeds", "By period", "by time"],
+        &["Run 1 on its test part", "Precision by recall", "over seeds", "on the same rows", "by time"],
     );
+    assert_has(&driver.press("\t"), &["By period"]);
     let screen = driver.press("k\nHHHHHHHHHHl");
     let flagged = txlens::text::count(rows(&sandbox.run("flagged data --known --threshold 0.01")).len());
-    assert_has(&screen, &["bayes (run 2)", &format!("‹ 0.010 ›  flags {flagged}")]);
+    assert_has(&screen, &["bayes (run 2)", "‹ 0.010 ›", &format!("{flagged} flags in all 4,000 rows")]);
     assert_has(&driver.press("1K"), &[&format!("{flagged} flagged")]);
 }
 

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::charts::{judged_part, panel};
 use super::choice::RunChoice;
-use crate::text::{counted, money, percent};
+use crate::text::{counted, money, share};
 use crate::train::metrics::{Savings, money_by_rank};
 use crate::tui::context::Context;
 use crate::tui::jobs::Jobs;
@@ -45,6 +45,7 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     let ways = [("expected loss", &savings.by_expected_loss), ("threshold", &savings.by_threshold)];
     let reach = (REACH * savings.by_expected_loss.alerts.max(savings.by_threshold.alerts)).max(LEAST_REACH);
     let caught = choice.money.latest_if(|&run| run == info.run.id);
+    let brief = |part: Option<f64>| share(part.unwrap_or(f64::NAN));
     let mut lines = Vec::new();
     let mut points = Vec::new();
     let mut curves = Vec::new();
@@ -56,14 +57,14 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
             Span::styled(format!("saves {}", money(saving, currency)), STRONG),
         ]));
         let details = format!(
-            "  {}, {} fraud, {} of money",
+            "{}, {} fraud, {} of money",
             counted(figures.alerts, "alert"),
-            percent(figures.precision),
-            percent(figures.money_caught)
+            brief(figures.precision),
+            brief(figures.money_caught)
         );
         lines.push(Line::styled(details, FAINT));
         let series = |style, points| ChartSeries { name: String::new(), style, points };
-        points.push(series(style.reversed(), vec![(figures.alerts as f64, saving)]));
+        points.push(series(STRONG, vec![(figures.alerts as f64, saving)]));
         let ranks = caught.iter().flat_map(|caught| caught[way].iter().enumerate().take(reach + 1));
         let net = |(alerts, caught): (usize, &f64)| (alerts as f64, caught - cost * alerts as f64);
         curves.push(series(style, ranks.step_by(reach.div_ceil(POINTS)).map(net).collect()));

@@ -1,6 +1,7 @@
 //! The selected run beside another, on the rows that both have held out. Their own test parts may differ.
 
 use ratatui::layout::Rect;
+use ratatui::text::Line;
 
 use super::charts::{panel, short_name};
 use super::choice::RunChoice;
@@ -9,7 +10,7 @@ use crate::tui::context::Context;
 use crate::tui::jobs::Jobs;
 use crate::tui::runs::RunInfo;
 use crate::tui::selection::with;
-use crate::tui::theme::{PLAIN, WARNING};
+use crate::tui::theme::{FAINT, PLAIN, WARNING};
 use crate::tui::widgets::chart::{self, Bounds, ChartSeries, UNIT};
 use crate::tui::widgets::{Canvas, paragraph};
 use crate::workspace::run_files::Comparison;
@@ -43,8 +44,7 @@ pub fn update(choice: &mut RunChoice, cx: &Context, jobs: &Jobs, own: &RunInfo) 
 pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     let Some((own, other)) = choice.selected(cx).zip(choice.partner(cx)) else { return };
     let ids @ [own_id, other_id] = [own.run.id, other.run.id];
-    let inner =
-        panel(canvas, area, &format!("Precision by recall, runs {own_id} and {other_id} on the same rows"));
+    let inner = panel(canvas, area, &format!("Runs {own_id} and {other_id} on the same rows"));
     let pair = match choice.pair.result_if(|key| key.0 == ids) {
         _ if own.outcome().is_none() => return canvas.placeholder(inner, "This run has no scores"),
         None => return canvas.placeholder(inner, "Comparing…"),
@@ -59,6 +59,7 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect) {
     };
     let style = if comparison.is_clearly_worse() { WARNING } else { PLAIN };
     let plot = canvas.lines(inner, paragraph(&comparison.to_string(), inner.width.into(), style));
+    let plot = canvas.lines(plot, [Line::styled("Precision by recall", FAINT)]);
     let compared = choice.compared(cx);
     let series = |(info, curve): (&RunInfo, &Vec<(f64, f64)>)| {
         let colour = compared.iter().position(|own| own.run.id == info.run.id).unwrap_or(compared.len());
