@@ -3,7 +3,7 @@
 
 # The peers and real data that the benchmarks need; see docs/figures.md.
 SHARED ?= ../shared
-BENCH ?= training features large commands ledgers entities without_labels relations unlabelled epochs dense opening formats subscores scale keys live changes restart patterns funds
+BENCH ?= training features large commands ledgers entities without_labels relations unlabelled epochs dense opening formats subscores scale keys live serving serving_long changes restart patterns funds
 FUZZ_SECONDS ?= 600
 PYTHON_TOOLS = target/python-tools
 SPARK = target/spark-tools

@@ -12,6 +12,7 @@ import laundering
 import ledgers
 import live
 import review
+import serving
 import speed
 import whole_jobs
 from harness import PROGRAM, Bench
@@ -36,6 +37,8 @@ PARTS = [
     *SPEED,
     *WHOLE_JOBS,
     live.live,
+    serving.serving,
+    serving.serving_long,
     changes.changes,
     changes.account_changes,
     changes.restart,

@@ -29,6 +29,7 @@ mod policy;
 mod report;
 mod rules;
 mod runs;
+mod sample;
 mod score;
 mod serve;
 mod shared;
@@ -90,6 +91,7 @@ enum Command {
     Lists(lists::ListsCommand),
     Rules(rules::RulesCommand),
     Policy(policy::PolicyCommand),
+    Sample(sample::SampleCommand),
     Cases(cases::CasesCommand),
     Verdict(verdict::VerdictCommand),
     Verdicts(verdicts::VerdictsCommand),
@@ -111,7 +113,9 @@ impl Cli {
     fn run(self) -> Result<()> {
         let may_train_network = match &self.command {
             Some(Command::Train(train)) => train.may_train_network(),
-            command => matches!(command, Some(Command::Compare(_) | Command::Sweep(_))),
+            command => {
+                matches!(command, Some(Command::Compare(_) | Command::Sweep(_) | Command::Backtest(_)))
+            }
         };
         if may_train_network {
             crate::model::threads::restart_with_short_spin();
@@ -143,6 +147,7 @@ impl Cli {
             Command::Lists(args) => args.run(),
             Command::Rules(args) => args.run(),
             Command::Policy(args) => args.run(),
+            Command::Sample(args) => args.run(),
             Command::Cases(args) => args.run(),
             Command::Spark(args) => args.run(),
             Command::SparkStep(step) => step.take(std::io::stdin().lock(), output::stdout()),

@@ -1,6 +1,7 @@
 //! Columns of numbers and of text, laid out so that the cache can map them.
 
 use std::ops::{Deref, Range};
+use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use hashbrown::{HashMap, HashSet};
@@ -16,7 +17,7 @@ const ENDINGS: usize = 1 << 18;
 /// Named columns of numbers, stored row by row. NaN is a missing value; there are no infinities.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Matrix {
-    pub names: Vec<String>,
+    pub names: Arc<[String]>,
     pub values: Array<f32>,
 }
 

@@ -135,6 +135,12 @@ impl Labels {
         }
     }
 
+    /// With other rows taken to be honest than before, and with the same verdicts.
+    pub fn assuming_anew(&self, is_due: impl Fn(Node) -> bool) -> Self {
+        let own = self.without_assumptions().assuming_honest(is_due);
+        Self { of_entities: self.of_entities.clone(), ..own.with_verdicts(self.verdicts.clone()) }
+    }
+
     /// Whether rows without a label are taken to be honest once they are old enough.
     pub fn are_assumed(&self) -> bool {
         self.assumed.is_some()

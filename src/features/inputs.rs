@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
@@ -28,7 +28,7 @@ const PART_ROWS: usize = 16_384;
 pub struct Inputs {
     /// With the graph that the spec asks for.
     pub data: Dataset,
-    pub spec: FeatureSpec,
+    pub spec: Arc<FeatureSpec>,
     /// The spec's features, then its subscores. Where they are streamed, it has only the `held` rows. Where a ledger
     /// is followed, it lacks the `recent` ones. [`Self::row`] finds them all.
     pub own: Matrix,
@@ -50,9 +50,9 @@ impl Inputs {
             return Self::streamed(data, spec, progress);
         }
         let data = &*views::for_spec(data, spec, progress);
+        let names = spec.names();
         let own_features = || {
-            if spec.links.is_none() && spec.features.iter().map(Feature::name).eq(data.features.names.clone())
-            {
+            if spec.links.is_none() && names == data.features.names {
                 return data.features.values.clone();
             }
             let maker = RowMaker::new(data, spec);
@@ -60,21 +60,22 @@ impl Inputs {
             progress.stage("Computing features", data.node_count() as u64);
             maker.range(0..data.node_count(), fold.as_mut(), progress).into()
         };
-        Self::with_own(data, spec, own_features, progress)
+        Self::with_own(data, spec, names.clone(), own_features, progress)
     }
 
     /// For a local spec. They hold no row yet.
     pub fn streamed(data: &Dataset, spec: &FeatureSpec, progress: &Progress) -> Result<Self> {
-        Ok(Self::with_own(data, spec, Array::default, progress)?.with_rows(Vec::new(), Array::default()))
+        let inputs = Self::with_own(data, spec, spec.names(), Array::default, progress)?;
+        Ok(inputs.with_rows(Vec::new(), Array::default()))
     }
 
     /// For a local spec whose features were computed elsewhere.
     pub fn of_rows(data: Dataset, spec: FeatureSpec, values: Vec<f32>) -> Self {
-        let own = Matrix { names: spec.features.iter().map(Feature::name).collect(), values: values.into() };
-        Self::bare(data, spec, own, None)
+        let own = Matrix { names: spec.names(), values: values.into() };
+        Self::bare(data, Arc::new(spec), own, None)
     }
 
-    fn bare(data: Dataset, spec: FeatureSpec, own: Matrix, held: Option<Vec<Node>>) -> Self {
+    fn bare(data: Dataset, spec: Arc<FeatureSpec>, own: Matrix, held: Option<Vec<Node>>) -> Self {
         Self {
             data,
             spec,
@@ -177,6 +178,7 @@ impl Inputs {
     pub(super) fn with_own(
         data: &Dataset,
         spec: &FeatureSpec,
+        names: Arc<[String]>,
         own_features: impl FnOnce() -> Array<f32>,
         progress: &Progress,
     ) -> Result<Self> {
@@ -187,7 +189,7 @@ impl Inputs {
             }
             _ => data.graph.clone(),
         };
-        let own = Matrix { names: spec.features.iter().map(Feature::name).collect(), values: own_features() };
+        let own = Matrix { names, values: own_features() };
         let own = with_subscores(own, &graph, spec.subscores, progress);
         if let Some(ledger) = data.timed_rows().filter(|_| !spec.linked_entities.is_empty()) {
             let of_entities =
@@ -205,7 +207,7 @@ impl Inputs {
             own,
             recent: Array::default(),
             data: Dataset { graph, ..data.clone() },
-            spec: spec.clone(),
+            spec: Arc::new(spec.clone()),
             held: None,
             known: if spec.is_local { Vec::new() } else { data.labels.to_vec() },
             relations,

@@ -1,5 +1,7 @@
 //! A model's inputs for a ledger that changes. The fold goes on from the last checkpoint before the change.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +22,8 @@ const MOST_NEW_ROWS: usize = 2_000_000;
 
 #[derive(Default)]
 pub struct RunningInputs {
+    /// The features' names take longer to write than one row takes to score.
+    names: Option<Arc<[String]>>,
     state: Option<(LabelledHistory, HeldRows)>,
     /// How many rows have been computed since it was stored.
     pub unstored_rows: usize,
@@ -113,7 +117,8 @@ impl RunningInputs {
         let Some((ledger, seen)) = ledger.zip(Seen::of(data)) else {
             return Ok((Inputs::new(data, spec, progress)?, 0));
         };
-        let bare = Inputs::with_own(data, spec, Array::default, progress)?;
+        let names = self.names.get_or_insert_with(|| spec.names()).clone();
+        let bare = Inputs::with_own(data, spec, names, Array::default, progress)?;
         let maker = RowMaker::new(data, spec);
         let rows = data.node_count();
         let width = spec.features.len();
@@ -170,7 +175,7 @@ impl RunningInputs {
             history.state.restore(&stored.history);
             (history, stored.held)
         };
-        Self { state: data.transfer_ledger().map(restore), unstored_rows: 0 }
+        Self { state: data.transfer_ledger().map(restore), ..Self::default() }
     }
 }
 

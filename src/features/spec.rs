@@ -145,6 +145,10 @@ pub struct FeatureSpec {
 }
 
 impl FeatureSpec {
+    pub fn names(&self) -> std::sync::Arc<[String]> {
+        self.features.iter().map(Feature::name).collect()
+    }
+
     /// The names of the data's columns that its features may be made from.
     pub fn columns(&self) -> Vec<String> {
         let column = |name: String| name.strip_prefix("mean_").map_or(name.clone(), str::to_owned);

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::investigation::Investigation;
+use super::missed::Missed;
 use crate::data::{Clock, DAY};
 use crate::features::{self, Distribution, Profile};
 use crate::progress::Progress;
@@ -28,6 +29,7 @@ pub struct Drift {
     pub flag_rate: Option<Rate>,
     /// Among the flags that have a verdict.
     pub precision: Option<Rate>,
+    pub missed: Option<Missed>,
 }
 
 pub struct FeatureDrift {
@@ -58,7 +60,11 @@ impl Rate {
 
 impl Drift {
     pub fn measure(investigation: &Investigation) -> Result<Self> {
-        let mut drift = Self { precision: precision_on_verdicts(investigation), ..Self::default() };
+        let mut drift = Self {
+            precision: precision_on_verdicts(investigation),
+            missed: Missed::estimate(investigation),
+            ..Self::default()
+        };
         let Some(scorer) = investigation.scoring().scorer() else { return Ok(drift) };
         let model = scorer.model()?;
         let Some(profile) = &model.profile else { return Ok(drift) };

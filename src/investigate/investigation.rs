@@ -416,9 +416,9 @@ impl Investigation {
                     .run()
                     .is_none_or(|run| run.start.job.flagging == Flagging::BestF1 || alert.run == Some(run.id))
         };
+        let stays = |alert: &Arc<Alert>| alert.is_sample() || (self.has_usual_policy() && is_kept(alert));
         self.keeps_alerts
-            && self.has_usual_policy()
-            && self.alerts.of(node).iter().any(is_kept)
+            && self.alerts.of(node).iter().any(stays)
             && self.hit_of_node(node).is_none_or(|hit| !hit.is_service)
     }
 

@@ -25,6 +25,7 @@ pub mod folds;
 pub mod funds;
 mod investigation;
 pub mod ledger_item;
+pub mod missed;
 pub mod policy;
 pub mod queue;
 pub mod related;

@@ -209,7 +209,7 @@ fn read_features(sheet: Sheet, proposer: &mut Proposer, notes: &mut Notes) -> Re
 
     let mut data = Dataset::new(RowKind::Transaction, index.ids());
     data.timeline = Timeline::new(Clock::Ticks, &all.steps);
-    data.features = Matrix { names, values: all.values.into() };
+    data.features = Matrix { names: names.into(), values: all.values.into() };
     Ok((data, index))
 }
 

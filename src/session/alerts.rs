@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use rand::seq::IndexedRandom;
 
 use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::alerts::fingerprint;
+use crate::investigate::missed::unreviewed;
+use crate::text::{count, counted};
 use crate::workspace::alerts::{Alert, AlertEvent, AlertNews, AlertState};
+use crate::workspace::causes::{Cause, CauseKind, Causes};
 use crate::workspace::verdicts::Verdict;
 
 /// Takes in what anyone has stored since the last call.
@@ -44,30 +48,67 @@ pub(super) fn raise(investigation: &mut Investigation) -> Result<()> {
     if due.is_empty() && events(investigation).is_empty() {
         return Ok(());
     }
-    let model = investigation.scoring().name();
     let stored =
         investigation.opened.workspace.store()?.update_alerts(investigation.alerts.cursor, |by_others| {
             take_in(investigation, by_others, None);
             due.retain(|&node| lacks_alert(investigation, node));
             let scoring = investigation.scoring();
             let alert = |&node: &Node| Alert {
-                number: 0,
-                id: investigation.data().id(node).to_owned(),
-                key: investigation.data().key(node),
-                fingerprint: fingerprint(investigation.data(), node),
-                cleared_at: investigation.cleared_at(node),
-                time,
-                score: scoring.score(node),
-                model: model.clone(),
-                run: scoring.run_id(),
-                raised_by: investigation.raised_by(node).clone(),
                 is_kept: (is_usual && scoring.is_final() && scoring.is_flagged(node))
                     || investigation.signals.is_raised_by_pattern(node),
+                ..new_alert(investigation, node, time)
             };
             (due.iter().map(alert).collect(), events(investigation))
         })?;
     take_in(investigation, stored, Some(&due));
     Ok(())
+}
+
+fn new_alert(investigation: &Investigation, node: Node, time: i64) -> Alert {
+    let scoring = investigation.scoring();
+    Alert {
+        number: 0,
+        id: investigation.data().id(node).to_owned(),
+        key: investigation.data().key(node),
+        fingerprint: fingerprint(investigation.data(), node),
+        cleared_at: investigation.cleared_at(node),
+        time,
+        score: scoring.score(node),
+        model: scoring.name(),
+        run: scoring.run_id(),
+        raised_by: investigation.raised_by(node).clone(),
+        is_kept: true,
+    }
+}
+
+/// Raises alerts on so many random rows that nothing else raises, or on all if there are fewer. Says what was done.
+pub fn draw_sample(investigation: &mut Investigation, size: usize) -> Result<String> {
+    ensure!(
+        investigation.keeps_alerts,
+        "a sample goes into today's queue, so it needs the model in use and no --as-of"
+    );
+    let rows = unreviewed(investigation);
+    let noun = investigation.data().row_kind().noun();
+    ensure!(
+        !rows.is_empty(),
+        "there is nothing to sample, since each {noun} is flagged, labelled or judged, or has no score"
+    );
+    let drawn = Vec::from_iter(rows.sample(&mut rand::rng(), size).copied());
+    let time = chrono::Utc::now().timestamp();
+    let raised_by = Causes::new(vec![Cause::new(CauseKind::Sample, "")]);
+    let stored =
+        investigation.opened.workspace.store()?.update_alerts(investigation.alerts.cursor, |by_others| {
+            take_in(investigation, by_others, None);
+            let alert =
+                |&node: &Node| Alert { raised_by: raised_by.clone(), ..new_alert(investigation, node, time) };
+            (drawn.iter().map(alert).collect(), Vec::new())
+        })?;
+    take_in(investigation, stored, Some(&drawn));
+    Ok(format!(
+        "Put {} of the {} without an alert into the queue; the filter `raised_by = sample` lists them",
+        count(drawn.len()),
+        counted(rows.len(), noun)
+    ))
 }
 
 fn changes_of_state(investigation: &Investigation, time: i64) -> Vec<AlertEvent> {

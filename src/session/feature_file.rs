@@ -87,7 +87,7 @@ impl FeatureTable<'_> {
     fn header(&self) -> Vec<String> {
         let names = match self.has_trees {
             true => neighbours::columns(self.inputs).into_iter().map(|(name, _)| name).collect(),
-            false => self.inputs.own.names.clone(),
+            false => self.inputs.own.names.to_vec(),
         };
         let mut taken = HashSet::new();
         let unique = |name: String| {

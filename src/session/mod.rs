@@ -24,6 +24,7 @@ mod trainer;
 mod training;
 mod verdicts;
 
+pub use alerts::draw_sample;
 pub use backtest::{BacktestRequest, backtest};
 pub use cases::{change_case, note_from_editor};
 pub use export::{Export, export, refuse_overwrite};

@@ -122,7 +122,7 @@ pub fn threshold_text(threshold: f32) -> String {
 
 /// A measure of quality, or a dash where there is none.
 pub fn figure(value: Option<f64>) -> String {
-    value.map_or("–".to_owned(), |value| format!("{value:.3}"))
+    value.filter(|value| !value.is_nan()).map_or("–".to_owned(), |value| format!("{value:.3}"))
 }
 
 /// `0.874` as `87.4%`, or a dash where there is no share.

@@ -37,6 +37,8 @@ pub struct PreparedJob {
     /// Of all that the figures depend on, verdicts aside.
     pub(super) digest: u64,
     pub(super) verdicts: usize,
+    /// Whether the held-out rows are verdicts, since the data has too few labels of its own.
+    pub(super) is_of_verdicts: bool,
     pub(super) history: Vec<VerdictEntry>,
 }
 
@@ -118,6 +120,7 @@ pub fn prepare(opened: &Opened, job: &Job, stored_plan: Option<SizePlan>) -> Res
         measured,
         digest,
         verdicts: verdicts.len(),
+        is_of_verdicts,
         history,
     })
 }

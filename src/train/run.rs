@@ -84,7 +84,8 @@ impl FirstFit {
 }
 
 fn train(opened: &Opened, prepared: &PreparedJob, in_use: Option<&Run>, log: &RunLog) -> Result<()> {
-    let PreparedJob { plan, compute, data, split, measured, digest, verdicts, history } = prepared;
+    let PreparedJob { plan, compute, data, split, measured, digest, verdicts, is_of_verdicts, history } =
+        prepared;
     let run = log.run();
     let began = Instant::now();
     let job = &run.start.job;
@@ -138,6 +139,7 @@ fn train(opened: &Opened, prepared: &PreparedJob, in_use: Option<&Run>, log: &Ru
     }
 
     model.mapping = opened.options.mapping.portable();
+    model.only_ranks |= is_of_verdicts;
 
     data.ids.release();
     memory::give_back();
@@ -208,6 +210,7 @@ fn train(opened: &Opened, prepared: &PreparedJob, in_use: Option<&Run>, log: &Ru
         by_time: measured.is_by_time(),
         looks_ahead: model.spec.look_ahead().map(str::to_owned),
         only_ranks: model.only_ranks,
+        measured_on_verdicts: *is_of_verdicts,
         label_delay: data.label_delay,
         label_delay_is_guess: guess.is_some(),
         with_longer_delay,

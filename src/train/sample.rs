@@ -81,7 +81,7 @@ pub fn fit_sample(
     let compute = Compute::new(device::DeviceChoice::Cpu, None)?;
     let fitter = Fitter {
         data,
-        spec: inputs.spec.clone(),
+        spec: (*inputs.spec).clone(),
         job: &job,
         compute,
         log,

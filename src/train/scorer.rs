@@ -9,7 +9,7 @@ use twox_hash::XxHash3_64;
 use super::checkpoints::Checkpoints;
 use crate::array::Array;
 use crate::data::{Dataset, IdIndex, Labels, Ledger};
-use crate::features::{FeatureSpec, Inputs, RunningInputs, structure};
+use crate::features::{FeatureSpec, Inputs, LabelTiming, RunningInputs, structure};
 use crate::graph::Node;
 use crate::model::{Compute, Model, ModelContainer};
 use crate::progress::Progress;
@@ -267,9 +267,16 @@ impl Scorer {
         roles: &[SplitRole],
     ) -> Result<(Dataset, FeatureSpec)> {
         let model = self.model()?;
-        let mut data = Dataset { labels: self.labels(opened, history)?, ..opened.data.clone() };
         let mut spec = model.spec.clone();
         spec.delay_labels_by(opened.options.mapping.labels.delay);
+        let mut data = Dataset { labels: self.labels(opened, history)?, ..opened.data.clone() };
+        if let LabelTiming::Delayed { delay, .. } = spec.label_timing
+            && data.labels.are_assumed()
+            && data.label_delay != Some(delay)
+        {
+            // The model's delay decides when a row without a report counts as honest, and the fold reads no label before its time.
+            data.labels = data.labels.assuming_anew(|_| true);
+        }
         if let Some(own_labels) = &model.own_labels {
             let without_test = || data.labels.hiding(|node| SplitRole::of(roles, node) == SplitRole::TEST);
             data.labels = own_labels.on(&data).unwrap_or_else(without_test);

@@ -76,7 +76,7 @@ pub fn choose(
         }
     }
     if recipe.model == ModelKind::Hybrid && split.dates.is_none() {
-        spec.edge_attributes = data.edge_attributes.names.clone();
+        spec.edge_attributes = data.edge_attributes.names.to_vec();
     }
 
     let mut notices = Vec::new();

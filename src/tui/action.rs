@@ -175,6 +175,7 @@ pub enum Action {
     ToggleAll,
     RankByMoney,
     KeepThreshold,
+    Sample,
     Unfold,
     NextFolding,
     ChooseColumns,

@@ -40,6 +40,7 @@ pub const BINDINGS: &[Binding] = {
         bind(Queue, "left h", A::Left, "", "Previous tab of the details"),
         bind(Queue, "tab", A::NextPane, "", "Switch between the list and the details"),
         bind(Queue, "r", A::RawValues, "", "Show reasons as raw values, or as sentences"),
+        bind(Queue, "%", A::Sample, "", "Put random rows from below the threshold into the queue, to learn what is missed"),
         bind(Queue, "$", A::RankByMoney, "", "Rank by expected loss or money at stake, or by score"),
         bind(Queue, "s", A::Sort, "", "Sort by any column"),
         bind(Queue, "S", A::Reverse, "", "Reverse the order"),

@@ -35,7 +35,7 @@ pub enum PromptPurpose {
     Rule,
 }
 
-/// A change of the cases, the lists, the rules or the policy.
+/// A change of the cases, the lists, the rules, the policy or the sample.
 #[derive(Clone)]
 pub enum Edit {
     /// Of this case, or of a new one.
@@ -53,6 +53,8 @@ pub enum Edit {
     },
     RemoveRule(String),
     KeepThreshold(KeptThreshold),
+    /// Of so many rows.
+    Sample(usize),
 }
 
 #[derive(Clone)]

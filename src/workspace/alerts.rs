@@ -8,7 +8,7 @@ use hashbrown::HashSet;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::causes::Causes;
+use super::causes::{CauseKind, Causes};
 use super::store::PRINTED;
 use super::{Store, Workspace};
 use crate::data::RowKey;
@@ -35,6 +35,12 @@ pub struct Alert {
     pub raised_by: Causes,
     /// Whether it stays open once its cause has gone. One from a trial threshold or model does not.
     pub is_kept: bool,
+}
+
+impl Alert {
+    pub fn is_sample(&self) -> bool {
+        self.raised_by.iter().any(|cause| cause.kind == CauseKind::Sample)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -17,14 +17,16 @@ pub enum CauseKind {
     Pattern,
     /// The ranking that needs no labels.
     Behaviour,
+    /// It was drawn at random from the rows that nothing raises.
+    Sample,
 }
 
 impl CauseKind {
-    const ALL: [Self; 6] =
-        [Self::Model, Self::Subscores, Self::List, Self::Rule, Self::Pattern, Self::Behaviour];
+    const ALL: [Self; 7] =
+        [Self::Model, Self::Subscores, Self::List, Self::Rule, Self::Pattern, Self::Behaviour, Self::Sample];
 
     pub fn name(self) -> &'static str {
-        ["model", "subscores", "list", "rule", "pattern", "behaviour"][self as usize]
+        ["model", "subscores", "list", "rule", "pattern", "behaviour", "sample"][self as usize]
     }
 }
 

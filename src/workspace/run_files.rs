@@ -166,6 +166,9 @@ pub struct RunOutcome {
     pub looks_ahead: Option<String>,
     /// Whether too few labels were at hand for the scores to be probabilities.
     pub only_ranks: bool,
+    /// Whether its held-out rows are reviewed alerts. They say nothing of the rows that nobody has looked at.
+    #[serde(default)]
+    pub measured_on_verdicts: bool,
     pub label_delay: Option<TimeSpan>,
     /// Whether the figures rest on a delay that the user has not stated.
     #[serde(default)]
@@ -217,6 +220,9 @@ pub struct LongerDelay {
     pub test_auprc: f64,
 }
 
+const MEASURED_ON_VERDICTS: &str = "Its labels are verdicts on alerts, which say nothing of the other rows. So it has no \
+    precision or recall, and its scores are ranks, not probabilities. `txlens sample`, or % in the queue, tells what is missed.";
+
 impl RunOutcome {
     /// The split, with all that must be said beside its figures.
     pub fn describe_split(&self) -> String {
@@ -257,9 +263,13 @@ impl RunOutcome {
             self.looks_ahead
                 .as_ref()
                 .map(|why| format!("This model looks ahead, so its figures are too optimistic: {why}.")),
-            self.only_ranks.then(|| {
-                "It learned from few frauds, so its scores are ranks, not probabilities.".to_owned()
-            }),
+            match (self.measured_on_verdicts, self.only_ranks) {
+                (true, _) => Some(MEASURED_ON_VERDICTS.to_owned()),
+                (_, true) => {
+                    Some("It learned from few frauds, so its scores are ranks, not probabilities.".to_owned())
+                }
+                _ => None,
+            },
             self.figures_from.map(kept),
         ];
         sentences.into_iter().flatten().collect()

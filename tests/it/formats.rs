@@ -69,9 +69,10 @@ fn stored_workspaces_and_models_open_whole() {
             let mut lists = rows(&run("lists data"));
             lists.iter_mut().for_each(|list| assert_eq!(list.remove("of").unwrap(), ""));
             assert_eq!(lists, rows(&sandbox.read("expected/lists.txt")));
-            for command in ["rules data", "cases data --json"] {
-                assert_eq!(run(command), sandbox.read(&format!("expected/{}.txt", &command[..5])));
-            }
+            let mut rules = rows(&run("rules data"));
+            rules.iter_mut().for_each(|rule| assert_eq!(rule.remove("action").unwrap(), "review"));
+            assert_eq!(rules, rows(&sandbox.read("expected/rules.txt")));
+            assert_eq!(run("cases data --json"), sandbox.read("expected/cases.txt"));
         }
         let exported = ["exported-scores", "scores-1"].map(|name| format!("expected/{name}.csv"));
         let expected = sandbox.read(exported.iter().find(|name| sandbox.path(name).exists()).unwrap());

@@ -2,6 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use txlens::graph::Node;
+use txlens::session::{VerdictChange, VerdictRecorder};
+use txlens::workspace::verdicts::{Target, Verdict};
+
 use crate::explorer::driver::Driver;
 use crate::gangs::{Payment, payments};
 use crate::support::{Sandbox, assert_has, rows};
@@ -124,4 +128,53 @@ fn a_rule_that_allows_keeps_the_model_and_other_rules_quiet_but_not_one_that_blo
         BTreeSet::from_iter(raised().iter().map(|row| row["raised_by"].as_str())),
         ["rule largest"].into()
     );
+}
+
+#[test]
+fn verdicts_on_alerts_give_no_recall_and_a_sample_tells_what_is_missed() {
+    let sandbox = Sandbox::new();
+    let without_label = |line: &String| format!("{},\n", line.rsplit_once(',').unwrap().0);
+    sandbox.write("t.csv", HEADER.to_owned() + &String::from_iter(lines(4000).iter().map(without_label)));
+    let truth = payments(4000);
+    let is_fraud = |row: &usize| truth[*row].is_fraud;
+    let judge = |judged: &[usize]| {
+        let investigation = sandbox.investigation("t.csv");
+        for verdict in [Verdict::Fraud, Verdict::Clear] {
+            let own = judged.iter().filter(|row| is_fraud(row) == (verdict == Verdict::Fraud));
+            let targets = Target::rows(own.map(|&row| Node::new(row)));
+            let change = VerdictChange { verdict: Some(verdict), ..VerdictChange::default() };
+            VerdictRecorder::default().record(&investigation, &targets, &change).unwrap();
+        }
+    };
+    let listed = |flags: &str| {
+        let listed = rows(&sandbox.run(&format!("flagged t.csv --columns id {flags}")));
+        Vec::from_iter(listed.iter().map(|row| row["id"][1..].parse::<usize>().unwrap()))
+    };
+    judge(&listed("--all --limit 100"));
+    let run = sandbox.json("train t.csv --model trees --label-delay 2d");
+    assert!(run["val"]["frauds"].as_u64().unwrap() > 0);
+    assert!(
+        run["val"]["recall"].is_null() && run["val"]["precision"].is_null() && run["only_ranks"] == true,
+        "{run}"
+    );
+    let models = Driver::on(&sandbox, "t.csv").press("5");
+    assert_has(&models, &["Its labels are verdicts"]);
+    assert!(!models.contains("Precision by recall") && !models.contains("accuracy"), "{models}");
+    assert_has(&sandbox.fail("sample t.csv"), &["no sample yet"]);
+
+    let raised = BTreeSet::from_iter(listed("").into_iter().chain(listed("--all --where 'verdict != none'")));
+    assert!(sandbox.json("sample t.csv 1500")["missed"].is_null());
+    let sample = listed("--where 'raised_by = sample'");
+    assert!(sample.len() == 1500 && !sample.iter().any(|row| raised.contains(row)));
+    judge(&sample);
+    let estimate = sandbox.json("sample t.csv");
+    assert_eq!(estimate["frauds"], sample.iter().filter(|row| is_fraud(row)).count());
+    let missed = (0..4000).filter(|row| is_fraud(row) && !raised.contains(row)).count() as f64;
+    // Twice the interval's width, so that chance does not fail this.
+    let [fewest, most] = [0, 1].map(|end| estimate["missed_interval"][end].as_f64().unwrap());
+    assert!(
+        (estimate["missed"].as_f64().unwrap() - missed).abs() < 2.0 * (most - fewest),
+        "{missed}: {estimate}"
+    );
+    assert_has(&Driver::on(&sandbox, "t.csv").press("%"), &["without an alert into the queue"]);
 }

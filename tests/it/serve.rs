@@ -280,10 +280,13 @@ fn rules_lists_and_models_take_effect_without_a_restart_and_an_explorer_shows_th
     sandbox.run("rules d --add large 'amount >= 500' --action block");
     becomes("decision", "block");
     sandbox.run("train d --model trees --seed 1");
-    let before = score_of(&becomes("run", "2"));
-    sandbox.run("verdict d device_id=dev-1 fraud");
-    assert!(eventually(|| score_of(&server.score("/v1/score?dry=true", &honest)) != before));
-    assert_replay_agrees(&sandbox, &[server.score("/v1/score", &honest)]);
+    becomes("run", "2");
+    let mut again = payment(RECORDED + 10);
+    (again["id"], again["time"]) = (json!("again"), json!(time_of(RECORDED + 101)));
+    let before = server.score("/v1/score?dry=true", &again);
+    sandbox.run("verdict d p1510 fraud");
+    assert!(eventually(|| server.score("/v1/score?dry=true", &again) != before));
+    assert_replay_agrees(&sandbox, &[server.score("/v1/score", &again)]);
 }
 
 #[test]

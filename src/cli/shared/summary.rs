@@ -38,8 +38,9 @@ impl RunSummary {
         let Recipe { model, subscores, seed, .. } = run.start.job.recipe;
         let outcome = run.outcome()?;
         let held_out = run.held_out()?;
-        let [val, test] = [&held_out.val, &held_out.test]
-            .map(|sample| quality(sample, &held_out.periods, threshold.unwrap_or(held_out.threshold)));
+        let [val, test] = [&held_out.val, &held_out.test].map(|sample| {
+            quality(&outcome, sample, &held_out.periods, threshold.unwrap_or(held_out.threshold))
+        });
         Ok(Self {
             run: run.id.to_string(),
             model,

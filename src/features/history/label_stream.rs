@@ -32,6 +32,8 @@ impl LabelChange {
 pub struct LabelStream {
     pub changes: VecDeque<LabelChange>,
     pub dropped: usize,
+    /// No change to come is of this transfer or a later one. `None` where that is not known.
+    end: Option<usize>,
 }
 
 impl LabelStream {
@@ -49,8 +51,15 @@ impl LabelStream {
         self.dropped += count;
     }
 
-    /// Removes the changes that are still to come and that `is_withdrawn` picks.
-    pub fn withdraw(
+    /// Removes the changes that are still to come for this transfer and the later ones.
+    pub fn withdraw_from(&mut self, first: usize, is_past: impl Fn(&LabelChange) -> bool) {
+        if self.end.is_none_or(|end| end > first) {
+            self.withdraw(is_past, |change| change.transfer.index() >= first);
+            self.end = Some(first);
+        }
+    }
+
+    fn withdraw(
         &mut self,
         is_past: impl Fn(&LabelChange) -> bool,
         is_withdrawn: impl Fn(&LabelChange) -> bool,
@@ -77,6 +86,8 @@ impl LabelStream {
             self.withdraw(&is_past, |change| transfers.contains(&change.transfer));
         }
         if let Some(first) = coming.first().copied() {
+            let ends = coming.iter().map(|change| change.transfer.index() + 1);
+            self.end = self.end.map(|end| ends.fold(end, usize::max));
             let kept = self.changes.partition_point(|change| change.order(&first).is_le());
             coming.extend(self.changes.drain(kept..));
             coming.sort_by(LabelChange::order);

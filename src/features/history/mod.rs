@@ -40,7 +40,7 @@ pub const BLOCK: usize = 1024;
 /// Whether a model of this data could have a feature of this name.
 pub fn names_a_feature(data: &Dataset, name: &str) -> bool {
     let of_entities = ["same_", "sender_same_", "sender_sent_distinct_", "sender_sent_share_of_"];
-    let columns = data.texts.iter().map(|text| &text.name).chain(&data.features.names);
+    let columns = data.texts.iter().map(|text| &text.name).chain(data.features.names.iter());
     let names_a_column = |rest: &str| columns.clone().any(|column| rest.starts_with(column));
     let of_parties = [
         catalogue::of_parties(),

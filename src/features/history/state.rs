@@ -125,8 +125,7 @@ impl HistoryState {
             self.next = checkpoint.next;
             checkpoint.restore(&mut self.wiring);
         }
-        let next = self.next;
-        self.labels.withdraw(self.past(ledger), |change| change.transfer.index() >= next);
+        self.labels.withdraw_from(self.next, self.past(ledger));
         true
     }
 

@@ -15,7 +15,6 @@ use crate::model::Model;
 use crate::text::{count, counted, figure, interval, money, number, percent, threshold_text};
 use crate::train::leaks;
 use crate::train::metrics::{Quality, Savings, quality};
-use crate::train::split::reports_fraud;
 use crate::workspace::policy::Policy;
 use crate::workspace::run_files::{Event, Flagging, HeldOut, Refit, RunOutcome, SplitChoice, SplitRole};
 use crate::workspace::{Opened, Run};
@@ -26,7 +25,8 @@ pub fn write_model(opened: &Opened, run: &Run, mut out: impl Write) -> Result<()
     let held_out = run.held_out()?;
     let policy = opened.workspace.policy()?;
     let parts = [("Validation", &held_out.val), ("Test", &held_out.test)];
-    let measured = |(name, part)| Some((name, quality(part, &held_out.periods, held_out.threshold)?));
+    let measured =
+        |(name, part)| Some((name, quality(&outcome, part, &held_out.periods, held_out.threshold)?));
     let parts = Vec::from_iter(parts.into_iter().filter_map(measured));
 
     let mut sections = vec![data(opened, run, &outcome)?, figures(&parts)];
@@ -77,7 +77,7 @@ fn summary(
         counted(model.spec.features.len(), "feature"),
         members.join(", ")
     )];
-    sentences.extend(judged.map(|(part, quality)| {
+    sentences.extend(judged.filter(|_| !outcome.measured_on_verdicts).map(|(part, quality)| {
         format!(
             "On its {} part, of {} with {}, AUPRC is {}. At the threshold, precision is {} and recall {}.",
             part.to_lowercase(),
@@ -91,9 +91,6 @@ fn summary(
     sentences.extend(outcome.comparison.map(|comparison| format!("When it was trained: {comparison}")));
     sentences.extend(outcome.why_held_back());
     sentences.extend(outcome.caveats());
-    if !reports_fraud(&opened.data) {
-        sentences.push("Its frauds are all verdicts, so recall and money caught are shares of what was found, and not of all fraud.".to_owned());
-    }
     if !outcome.by_time {
         sentences.push(
             "The split does not follow time, which flatters a model that will meet later data.".to_owned(),

@@ -14,6 +14,7 @@ use crate::data::TimeSpan;
 use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::drift::{Drift, LARGE_SHIFT};
+use crate::investigate::missed::Missed;
 use crate::statistics::wilson_interval;
 use crate::text::{count, counted, money, number, percent, share};
 use crate::train::split::is_young;
@@ -35,7 +36,10 @@ pub fn write_period(investigation: &Investigation, span: TimeSpan, mut out: impl
         title: format!("{} to {}", clock.show(facts.start), clock.show(facts.present)),
         is_synthetic: investigation.data().synthetic,
         head: head(investigation, span),
-        summary: summary(&facts, &drift),
+        summary: summary(&facts, &drift)
+            .into_iter()
+            .chain(drift.missed.iter().flat_map(Missed::sentences))
+            .collect(),
         sections: vec![
             over_time(&facts),
             by_cause(&facts),
@@ -282,6 +286,6 @@ fn methods(facts: &PeriodFacts) -> Vec<String> {
     vec![
         format!("{time} Alerts are those that were stored, and the flags that are open or have a verdict. A verdict counts at the ledger's time when it was given."),
         "An alert is decided by its verdict, or by the data's label once the label delay has passed. An earlier report counts as fraud but not towards precision, since fraud is known sooner than the rest. Analysts take the highest scores first, so the open alerts are likely to hold less fraud.".to_owned(),
-        "No recall is given, since verdicts come from alerts and say nothing of the rest. Fraud without an alert includes any from before alerts were raised.".to_owned(),
+        "Verdicts on alerts say nothing of the rest, so a recall is given only from a random sample, and then for the whole history. Fraud without an alert includes any from before alerts were raised.".to_owned(),
     ]
 }

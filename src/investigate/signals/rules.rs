@@ -131,6 +131,7 @@ impl Replay {
             .any_ledger()
             .filter(|ledger| ledger.clock() == Clock::Calendar)
             .and_then(|ledger| ledger.period());
+        let has_reports = crate::train::split::reports_fraud(data);
         let is_missed = |node: &&Node| {
             !scoring.is_flagged(**node)
                 && scoring.role(**node) != crate::workspace::run_files::SplitRole::TRAIN
@@ -149,8 +150,8 @@ impl Replay {
             labelled,
             frauds: frauds.len(),
             precision: ratio(frauds.len() as f64, labelled as f64),
-            recall: ratio(frauds.len() as f64, all_frauds.len() as f64),
-            money_caught: ratio(money(&frauds), money(&all_frauds)),
+            recall: ratio(frauds.len() as f64, all_frauds.len() as f64).filter(|_| has_reports),
+            money_caught: ratio(money(&frauds), money(&all_frauds)).filter(|_| has_reports),
             beyond_model: scoring.has_model().then(beyond_model),
         }
     }

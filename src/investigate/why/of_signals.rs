@@ -36,6 +36,10 @@ pub fn grounds(investigation: &Investigation, node: Node) -> Vec<Ground> {
             CauseKind::List | CauseKind::Rule | CauseKind::Pattern => {
                 format!("Its alert was raised by the {cause}, which no longer applies to it.")
             }
+            CauseKind::Sample => {
+                "It was drawn at random from the rows without an alert, to learn how much fraud is missed."
+                    .to_owned()
+            }
             _ => continue,
         };
         sentences.push((cause.kind, text));

@@ -110,10 +110,7 @@ impl Lane {
         );
         if data.labels.are_assumed() {
             // The fold reads no label before its time, so these need not be renewed as the present moves.
-            let all = opened.data.labels.without_assumptions().assuming_honest(|_| true);
-            let of_entities = std::mem::take(&mut data.labels.of_entities);
-            data.labels = all.with_verdicts(data.labels.verdicts().to_vec());
-            data.labels.of_entities = of_entities;
+            data.labels = data.labels.assuming_anew(|_| true);
         }
         let mut own = investigation.continued(opened.with_data(data), investigation.scoring().clone());
         own.set_signals(Signals::among(ledger, &[], investigation.signals.lists.clone(), Vec::new()));

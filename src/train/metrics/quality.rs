@@ -8,7 +8,7 @@ use super::confusion::share;
 use super::{ClassQuality, Confusion, OperatingPoint, Ranking, Workload};
 use crate::data::Timeline;
 use crate::statistics::wilson_interval;
-use crate::workspace::run_files::HeldOutPart;
+use crate::workspace::run_files::{HeldOutPart, RunOutcome};
 
 /// A figure that rests on fewer frauds is shown with its interval.
 const FEW_FRAUDS: usize = 100;
@@ -43,6 +43,21 @@ pub struct Quality {
 }
 
 impl Quality {
+    /// With only the figures that say how these rows are ranked among themselves. The others are NaN, and `null` in JSON.
+    fn of_ranking_alone(self) -> Self {
+        let unknown = ClassQuality { precision: f64::NAN, recall: f64::NAN, f1: f64::NAN };
+        Self {
+            accuracy: f64::NAN,
+            fraud: unknown,
+            honest: unknown,
+            precision_in_top: BTreeMap::new(),
+            intervals: None,
+            workload: None,
+            by_period: Vec::new(),
+            ..self
+        }
+    }
+
     /// The intervals, where the figures rest on so few frauds that they must be shown with them.
     pub fn wide_intervals(&self) -> Option<Intervals> {
         self.intervals.filter(|_| self.frauds < FEW_FRAUDS)
@@ -108,7 +123,17 @@ pub fn by_period(sample: &HeldOutPart) -> BTreeMap<u32, Ranking> {
 }
 
 /// All figures of a sample, or `None` if it is empty.
-pub fn quality(sample: &HeldOutPart, periods: &[String], threshold: f32) -> Option<Quality> {
+pub fn quality(
+    outcome: &RunOutcome,
+    sample: &HeldOutPart,
+    periods: &[String],
+    threshold: f32,
+) -> Option<Quality> {
+    let quality = quality_of_rows(sample, periods, threshold)?;
+    Some(if outcome.measured_on_verdicts { quality.of_ranking_alone() } else { quality })
+}
+
+fn quality_of_rows(sample: &HeldOutPart, periods: &[String], threshold: f32) -> Option<Quality> {
     let of_period = |(period, ranking): (u32, Ranking)| PeriodQuality {
         period: periods[period as usize].clone(),
         quality: ranking.quality(threshold),

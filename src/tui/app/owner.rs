@@ -209,15 +209,16 @@ fn adopt(update: LiveUpdate, investigation: &mut Investigation) -> Option<Renumb
     update.renumbering
 }
 
-fn perform_edit(edit: Edit, investigation: &Investigation) -> Result<Outcome> {
-    let workspace = &investigation.opened.workspace;
+fn perform_edit(edit: Edit, investigation: &mut Investigation) -> Result<Outcome> {
     Ok(match edit {
         Edit::Case(case, changes) => {
             let (number, text) = session::change_case(investigation, case, &changes)?;
             Outcome::Case(number, text)
         }
         Edit::AddList(list) => Outcome::Screening(session::add_list(&investigation.opened, &list)?),
-        Edit::RemoveList(name) => Outcome::Screening(session::remove_list(workspace, &name)?),
+        Edit::RemoveList(name) => {
+            Outcome::Screening(session::remove_list(&investigation.opened.workspace, &name)?)
+        }
         Edit::TryRule { name, filter } => {
             let figures =
                 Replay::of(&parse_rule(&filter, investigation)?, investigation).sentences().join(" ");
@@ -231,6 +232,7 @@ fn perform_edit(edit: Edit, investigation: &Investigation) -> Result<Outcome> {
             Outcome::Screening(session::add_rule(investigation, &name, &filter, Decision::Review)?)
         }
         Edit::RemoveRule(name) => Outcome::Screening(session::remove_rule(&investigation.opened, &name)?),
+        Edit::Sample(size) => Outcome::Screening(session::draw_sample(investigation, size)?),
         Edit::KeepThreshold(kept) => {
             let change = PolicyChange { threshold: Some(Some(kept)), ..PolicyChange::default() };
             session::change_policy(&investigation.opened, change)?;

@@ -34,7 +34,7 @@ fn the_place_returns_and_what_came_meanwhile_is_new() {
     let mut driver = Driver::on(&cards.sandbox, "cards");
     assert_has(
         &driver.settle(),
-        &[&format!("{} new · amount > 1", cards.open_ids().len() - before), "amount↓"],
+        &[&format!("{} new · amount > 1", cards.open_ids().len() - before), "expected_loss↓"],
     );
     assert_eq!(driver.subject(), being_read);
     driver.quit();

@@ -105,7 +105,7 @@ fn tables_count_what_they_merge_and_leave_out() {
         ("edges_knows.csv", b"src,dst\nb,c\n"),
     ])
     .unwrap();
-    assert_eq!(data.features.names, ["age", "country=DE", "country=FR"]);
+    assert_eq!(*data.features.names, ["age", "country=DE", "country=FR"]);
     assert_eq!((data.relations.len(), data.edge_attributes.row(0)), (2, &[2.0][..]));
     assert_has(
         &notes(&data),

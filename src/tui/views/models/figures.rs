@@ -5,11 +5,12 @@ use ratatui::text::{Line, Span};
 
 use super::choice::RunChoice;
 use crate::data::Label;
+use crate::investigate::missed::Missed;
 use crate::text::{count, counted, interval, number, percent};
 use crate::train::metrics::{ClassQuality, Quality, Workload};
 use crate::tui::context::Context;
 use crate::tui::runs::RunInfo;
-use crate::tui::theme::{ACCENT, FAINT, STRONG, WARNING};
+use crate::tui::theme::{ACCENT, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, gauge, paragraph};
 use crate::workspace::RunState;
 
@@ -29,6 +30,7 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
     let quality = ranking.quality(judged_at);
     let Quality { confusion, fraud, honest, accuracy, ref precision_in_top, .. } = quality;
     let theme = canvas.theme;
+    let width = usize::from(inner.width);
     let data = cx.data();
     let class = |label: Label| Span::styled(format!("{:<8}", data.label_name(label)), theme.label(label));
     let cell = |rows: usize, right: bool| {
@@ -67,13 +69,23 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
         Line::from(vec![class(Label::FRAUD), figures(fraud)]),
         Line::from(vec![class(Label::HONEST), figures(honest)]),
     ];
+    let missed = cx.drift.iter().flat_map(|drift| &drift.missed).flat_map(Missed::sentences);
+    let missed = Vec::from_iter(missed.flat_map(|text| paragraph(&text, width, PLAIN)));
+    if let Some(outcome) = info.outcome().filter(|outcome| outcome.measured_on_verdicts) {
+        lines[0].spans.pop();
+        lines.truncate(2);
+        lines.extend(flagged_in_all.into_iter().chain(missed));
+        lines.extend(outcome.caveats().iter().flat_map(|caveat| paragraph(caveat, width, WARNING)));
+        canvas.lines(inner, lines);
+        return;
+    }
     let gap = || (inner.height >= 20).then(Line::default);
     let workload = info.figures.iter().flat_map(|figures| workload_lines(&figures.workload, judged_at));
     lines.splice(5..5, gap());
     lines.splice(2..2, workload.chain(gap()));
-    lines.extend(flagged_in_all);
+    lines.extend(flagged_in_all.into_iter().chain(missed));
     let held_back = info.outcome().and_then(|outcome| outcome.why_held_back());
-    lines.extend(held_back.iter().flat_map(|why| paragraph(why, inner.width.into(), WARNING)));
+    lines.extend(held_back.iter().flat_map(|why| paragraph(why, width, WARNING)));
     if let Some(intervals) = quality.wide_intervals() {
         let text = format!(
             "Only {}. 95% intervals: AUPRC {}, precision {}, recall {}",
@@ -82,19 +94,17 @@ pub fn draw(choice: &RunChoice, cx: &Context, canvas: &mut Canvas, area: Rect, i
             interval(intervals.precision),
             interval(intervals.recall)
         );
-        lines.extend(paragraph(&text, inner.width.into(), WARNING));
+        lines.extend(paragraph(&text, width, WARNING));
     }
     if let RunState::Finished(outcome) = &info.state {
-        lines.extend(
-            outcome.caveats().iter().flat_map(|caveat| paragraph(caveat, inner.width.into(), WARNING)),
-        );
-        lines.extend(paragraph(&outcome.describe_split(), inner.width.into(), FAINT));
+        lines.extend(outcome.caveats().iter().flat_map(|caveat| paragraph(caveat, width, WARNING)));
+        lines.extend(paragraph(&outcome.describe_split(), width, FAINT));
     }
     lines.push(Line::styled(format!("accuracy {accuracy:.3}"), FAINT));
     lines.extend(top);
     let comparison = info.outcome().and_then(|outcome| outcome.comparison);
     let when_trained = comparison.map(|comparison| format!("When it was trained: {comparison}"));
-    lines.extend(when_trained.iter().flat_map(|text| paragraph(text, inner.width.into(), FAINT)));
+    lines.extend(when_trained.iter().flat_map(|text| paragraph(text, width, FAINT)));
     canvas.lines(inner, lines);
 }
 

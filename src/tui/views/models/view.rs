@@ -34,6 +34,10 @@ pub struct ModelsView {
 
 impl ModelsView {
     fn charts(&self, cx: &Context) -> Vec<Chart> {
+        let outcome = self.choice.selected(cx).and_then(RunInfo::outcome);
+        if outcome.is_some_and(|outcome| outcome.measured_on_verdicts) {
+            return vec![charts::training, drift::draw];
+        }
         let mut all: Vec<Chart> = Vec::new();
         if cx.investigation.policy().review_cost().is_some() {
             all.push(savings::draw);

@@ -14,10 +14,12 @@ use crate::session::Renumbering;
 use crate::tui::action::{Action, Motion, Scope, View};
 use crate::tui::context::Context;
 use crate::tui::jobs::Jobs;
-use crate::tui::message::Message;
+use crate::tui::message::{Edit, Message};
 use crate::tui::views::component::Component;
 use crate::tui::widgets::Canvas;
 use crate::workspace::views::{Folding, RowSet, SavedView};
+
+const SAMPLE_SIZES: [usize; 4] = [25, 100, 400, 1000];
 
 /// Below this width a ledger's details go under its list, which needs the whole width for who, how much and when.
 const SIDE_BY_SIDE: u16 = 120;
@@ -282,6 +284,11 @@ impl Component for QueueView {
                 self.rows.reorder(|query| query.descending = !query.descending)
             }
             Action::RankByMoney => return self.rank_by_money(cx),
+            Action::Sample => {
+                let sizes =
+                    SAMPLE_SIZES.map(|size| (format!("{size} rows"), Message::Edit(Edit::Sample(size))));
+                return Some(Message::Choose("Draw at random from below the threshold", sizes.into()));
+            }
             Action::ToggleKnown => self.toggle_rows(RowSet::Flagged),
             Action::ToggleAll => self.toggle_rows(RowSet::All),
             Action::NextFolding => return Some(self.next_folding(cx)),

@@ -180,13 +180,14 @@ fn progress_lines(info: &RunInfo, width: usize) -> Vec<Line<'static>> {
         ],
         (RunState::Finished(outcome), ..) => {
             let judged = info.figures.as_ref().map(|figures| (figures.judged(), figures.threshold));
-            let figures = judged.map(|((part, ranking), threshold)| {
-                format!(
-                    "  {part} AUPRC {:.3}, F1 {:.3}",
-                    ranking.auprc().unwrap_or(f64::NAN),
-                    ranking.confusion(threshold).of_fraud().f1
-                )
-            });
+            let figures =
+                judged.filter(|_| !outcome.measured_on_verdicts).map(|((part, ranking), threshold)| {
+                    format!(
+                        "  {part} AUPRC {:.3}, F1 {:.3}",
+                        ranking.auprc().unwrap_or(f64::NAN),
+                        ranking.confusion(threshold).of_fraud().f1
+                    )
+                });
             let ended =
                 Span::styled(format!("{} after {}", info.state.name(), clock(outcome.seconds)), STRONG);
             vec![
