@@ -64,6 +64,8 @@ fn the_manual_names_each_field_of_each_json_output() {
         "rules data",
         "rules data --test 'amount > 100'",
         "cases data",
+        "policy data",
+        "sample data 5",
         "verdict data ID fraud",
         "verdicts data",
         "report data ID --out report.html",
