@@ -74,6 +74,15 @@ fn stored_workspaces_and_models_open_whole() {
             assert_eq!(rules, rows(&sandbox.read("expected/rules.txt")));
             assert_eq!(run("cases data --json"), sandbox.read("expected/cases.txt"));
         }
+        if sandbox.path("expected/policy.json").exists() {
+            for (command, file) in [
+                ("policy data --json", "policy.json"),
+                ("rules data", "rules.csv"),
+                ("transfers data", "transfers.csv"),
+            ] {
+                assert_eq!(run(command), sandbox.read(&format!("expected/{file}")), "{folder}");
+            }
+        }
         let exported = ["exported-scores", "scores-1"].map(|name| format!("expected/{name}.csv"));
         let expected = sandbox.read(exported.iter().find(|name| sandbox.path(name).exists()).unwrap());
         assert_same_scores(

@@ -176,5 +176,5 @@ fn verdicts_on_alerts_give_no_recall_and_a_sample_tells_what_is_missed() {
         (estimate["missed"].as_f64().unwrap() - missed).abs() < 2.0 * (most - fewest),
         "{missed}: {estimate}"
     );
-    assert_has(&Driver::on(&sandbox, "t.csv").press("%"), &["without an alert into the queue"]);
+    assert_has(&Driver::on(&sandbox, "t.csv").press("%\n"), &["without an alert into the queue"]);
 }

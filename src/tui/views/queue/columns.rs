@@ -87,6 +87,7 @@ fn widths(cx: &Context, column: Column) -> (usize, usize) {
             let longest = data.timeline.iter().flat_map(|timeline| &timeline.names).map(String::len).max();
             (longest.unwrap_or(0), 0)
         }
+        (Column::ExpectedLoss, _) => (14, 14),
         (Column::RingSize, _) => (5, 5),
         (Column::Label, _) => (9, 9),
         (Column::Verdict, _) => (7, 7),

@@ -240,6 +240,13 @@ fn cell(cx: &Context, column: Column, width: usize, queue: &Queue, place: usize)
         return (money(cx, queue, node, fold, width), plain.patch(STRONG));
     }
     match (column, column.value(investigation, node)) {
+        (Column::ExpectedLoss, Value::Money(_)) => {
+            let losses = queue
+                .members(place)
+                .iter()
+                .filter_map(|&member| column.value(investigation, member).number());
+            (fitted_amount(losses.filter(|loss| !loss.is_nan()).sum(), width), plain.patch(STRONG))
+        }
         (Column::Id, _) => (cx.id(node, width), plain),
         (Column::Score, _) => {
             let level = scoring.level(scoring.score(node));
