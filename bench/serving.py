@@ -106,7 +106,9 @@ def steady(port: int, payments: list[str]) -> str:
     times = sorted(1000 * seconds for seconds, _ in answers)
     explained = [1000 * seconds for seconds, has_reasons in answers if has_reasons]
     reasons = f"; {len(explained)} with reasons, in {median(explained):.1f} ms at the median" if explained else ""
-    return f"{median(times):.2f} ms at the median, {times[len(times) * 99 // 100]:.2f} ms at the 99th percentile{reasons}"
+    return (
+        f"{median(times):.2f} ms at the median, {times[len(times) * 99 // 100]:.2f} ms at the 99th percentile{reasons}"
+    )
 
 
 @contextmanager
@@ -148,4 +150,6 @@ def serving_long(bench: Bench) -> None:
         with served(bench, data, model, []) as (port, process):
             times = steady(port, payments)
             peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
-            print(f"{model} at five million: {times}; peak {int(peak[1]) * 1024 / 1e9 if peak else 0:.1f} GB", flush=True)
+            print(
+                f"{model} at five million: {times}; peak {int(peak[1]) * 1024 / 1e9 if peak else 0:.1f} GB", flush=True
+            )
