@@ -132,7 +132,7 @@ pub fn percent(share: Option<f64>) -> String {
 
 /// `0.49 to 0.94`.
 pub fn interval([low, high]: [f64; 2]) -> String {
-    format!("{low:.2} to {high:.2}")
+    if low.is_nan() { "–".to_owned() } else { format!("{low:.2} to {high:.2}") }
 }
 
 /// `75` as `1:15`.

@@ -43,21 +43,20 @@ fn guess(ledger: &Ledger, data: &Dataset, first: Option<FirstReading>) -> TimeSp
     })
 }
 
-/// Where only frauds are labelled, and with dates, the whole days within which nineteen in twenty were reported.
+/// Where only frauds have dates, the whole days within which nineteen in twenty were reported.
 fn days_to_report(data: &Dataset) -> Option<f64> {
     let ledger =
         data.timed_rows().filter(|ledger| data.labels.has_dates() && ledger.clock() == Clock::Calendar)?;
     let mut lags = Vec::new();
-    for node in data.nodes().filter(|&node| data.labels.is_stated(node)) {
+    for (node, date) in data
+        .nodes()
+        .filter(|&node| data.labels.is_stated(node))
+        .filter_map(|node| Some((node, data.labels.date(node)?)))
+    {
         if !data.labels.own(node).is_fraud() {
             return None;
         }
-        lags.extend(
-            data.labels
-                .date(node)
-                .zip(ledger.time(TransferId::of_node(node)))
-                .map(|(date, time)| date - time),
-        );
+        lags.extend(ledger.time(TransferId::of_node(node)).map(|time| date - time));
     }
     lags.sort_by(f64::total_cmp);
     (lags.len() >= LEAST_REPORTS).then(|| (lags[lags.len() * 19 / 20] / DAY).ceil())

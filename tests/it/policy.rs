@@ -178,3 +178,16 @@ fn verdicts_on_alerts_give_no_recall_and_a_sample_tells_what_is_missed() {
     );
     assert_has(&Driver::on(&sandbox, "t.csv").press("%\n"), &["without an alert into the queue"]);
 }
+
+#[test]
+fn the_guessed_delay_goes_by_the_dates_of_disputes_beside_undated_honest_rows() {
+    let sandbox = Sandbox::new();
+    let line = |(row, payment): (usize, Payment)| {
+        let label = if payment.is_fraud { format!("1,{}", time_of(row + 20 * 24)) } else { "0,".to_owned() };
+        format!("p{row},{},C{},S{},5,{label}\n", time_of(row), payment.customer, row % 11)
+    };
+    let lines = String::from_iter(payments(4000).into_iter().enumerate().map(line));
+    sandbox.write("t.csv", "id,time,customer,merchant,amount,is_fraud,disputed_at\n".to_owned() + &lines);
+    let info = sandbox.json("info t.csv --label-time disputed_at");
+    assert_eq!(info["label_delay"]["length"], 20.0 * 86_400.0);
+}

@@ -115,11 +115,14 @@ fn summary(facts: &PeriodFacts, drift: &Drift) -> Vec<String> {
             counted(young, noun)
         )
     }));
+    sentences.extend(facts.investigation.opened.guessed_label_delay().map(|delay| {
+        format!("The label delay of {delay} is a guess. If fraud is reported later than that, precision is higher than it says here.")
+    }));
     sentences.push(format!(
         "The backlog is {}{}, of which {} from before the period.",
         counted(facts.backlog.len(), "open alert"),
         of_money(&facts.backlog),
-        count(facts.backlog.len() - all.open)
+        count(facts.backlog.iter().filter(|node| facts.alerts.binary_search(node).is_err()).count())
     ));
     sentences.extend(drift.warning().map(|warning| format!("The model needs a look: {warning}.")));
     sentences

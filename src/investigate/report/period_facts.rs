@@ -113,10 +113,14 @@ impl<'a> PeriodFacts<'a> {
             [verdict, self.settled_labels[node.index()]].into_iter().find(|label| label.is_known())
         };
         let decisions = || alerts.iter().filter_map(decision);
+        let is_undecided = |node: &Node| decision(node).is_none() && !investigation.known(*node).is_fraud();
         AlertTally {
             fraud: alerts.iter().copied().filter(|&node| investigation.known(node).is_fraud()).collect(),
             honest: decisions().filter(|&label| label == Label::HONEST).count(),
-            open: alerts.iter().filter(|node| self.backlog.binary_search(node).is_ok()).count(),
+            open: alerts
+                .iter()
+                .filter(|node| is_undecided(node) && self.backlog.binary_search(node).is_ok())
+                .count(),
             decided: decisions().count(),
         }
     }

@@ -244,7 +244,7 @@ impl Lane {
         facts: &[LabelFact],
     ) -> Result<(Spliced, Dataset)> {
         let mut spliced = self.ledger()?.spliced(fresh, replaced, self.conventions, Some(&self.accounts)).context(
-            "the payment does not fit the ledger: it has a currency, or a value in a column, of which the ledger has none yet",
+            "the payment does not fit the ledger: its currency, or a column that it fills, is not yet in use there; add one such payment to the source, with --rates for a currency",
         )?;
         spliced.ledger.digests = spliced.ledger.chained(spliced.kept);
         let origins = Vec::from_iter(spliced.origins.iter().map(|origin| origin.map(TransferId::node)));

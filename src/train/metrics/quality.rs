@@ -51,7 +51,11 @@ impl Quality {
             fraud: unknown,
             honest: unknown,
             precision_in_top: BTreeMap::new(),
-            intervals: None,
+            intervals: self.intervals.map(|own| Intervals {
+                precision: [f64::NAN; 2],
+                recall: [f64::NAN; 2],
+                ..own
+            }),
             workload: None,
             by_period: Vec::new(),
             ..self
