@@ -18,6 +18,7 @@ pub struct Metrics {
     /// The decisions that took at most each bound.
     within: [u64; BOUNDS.len()],
     seconds: f64,
+    pub current_as_of: Option<f64>,
 }
 
 impl Metrics {
@@ -61,6 +62,11 @@ impl fmt::Display for Metrics {
         heading(out, "refusals_total", "counter", "Requests that were refused.")?;
         for (status, count) in &self.refusals {
             writeln!(out, "txlens_refusals_total{{status=\"{status}\"}} {count}")?;
+        }
+        if let Some(time) = self.current_as_of {
+            let help = "Decisions know of all that was added to the source and the workspace by this time.";
+            heading(out, "current_as_of_seconds", "gauge", help)?;
+            writeln!(out, "txlens_current_as_of_seconds {time}")?;
         }
         heading(out, "decision_seconds", "histogram", "The time from a payment's last byte to its answer.")?;
         for (bound, count) in BOUNDS.iter().zip(self.within) {

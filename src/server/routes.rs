@@ -147,5 +147,7 @@ async fn health(State(shared): State<Arc<Shared>>) -> Result<&'static str, Failu
 }
 
 async fn metrics(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
-    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], shared.metrics().to_string())
+    let mut metrics = shared.metrics();
+    metrics.current_as_of = shared.gate.get().and_then(Gate::current_as_of);
+    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], metrics.to_string())
 }

@@ -157,6 +157,11 @@ impl LiveSession {
         }
     }
 
+    /// The investigation has all that had been added to the source by this time, in Unix milliseconds.
+    pub(super) fn read_at(&self) -> Option<i64> {
+        self.unscored.is_none().then_some(self.follower.read_at)
+    }
+
     /// Takes in what a server has recorded, without a look at the source.
     pub(super) fn take_served(&mut self, progress: &Progress) -> Result<Option<LiveUpdate>> {
         let opened = self.follower.poll_inbox(progress)?;

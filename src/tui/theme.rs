@@ -129,7 +129,7 @@ fn ascii_for(symbol: char) -> Option<char> {
         '▾' | '↓' | '▼' => 'v',
         '○' => 'o',
         '×' | '✓' => 'x',
-        '↵' => '<',
+        '↵' | '↩' => '<',
         '\u{fffd}' => '?',
         _ => return None,
     })

@@ -39,6 +39,8 @@ pub struct Follower {
     check: Option<JoinHandle<Result<Check>>>,
     check_due: Instant,
     inbox_due: Instant,
+    /// When the last look at the source began that could read it, in Unix milliseconds.
+    pub read_at: i64,
 }
 
 impl Follower {
@@ -55,17 +57,24 @@ impl Follower {
             check: None,
             check_due: now,
             inbox_due: now,
+            read_at: 0,
         }
     }
 
     /// The data as it is now, if that may differ. An error is given once, until the files change again.
     pub fn poll(&mut self, progress: &Progress) -> Result<Option<Arc<Opened>>> {
         let old = self.opened.clone();
+        let (began, due) = (chrono::Utc::now().timestamp_millis(), self.due);
         let next = match &old.origin {
             DataSource::Demo => None,
             DataSource::Database(database) => self.poll_database(database, progress)?,
             DataSource::Files { .. } => self.poll_files(progress)?,
         };
+        // A database is not asked at each call.
+        let has_asked = self.due != due || !matches!(old.origin, DataSource::Database(_));
+        if has_asked && self.unreadable.is_none() {
+            self.read_at = began;
+        }
         match next {
             Some(opened) => Ok(self.take(opened)),
             None if Instant::now() >= self.inbox_due => self.poll_inbox(progress),

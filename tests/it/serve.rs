@@ -62,6 +62,16 @@ impl Server {
         answer
     }
 
+    /// Waits until it says that all changes so far have taken effect.
+    fn catch_up(&self) {
+        let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
+        assert!(eventually(|| {
+            let metrics = self.send("GET /metrics", JSON, "").1;
+            let time = metrics.lines().find_map(|line| line.strip_prefix("txlens_current_as_of_seconds "));
+            time.is_some_and(|time| time.parse::<f64>().unwrap() > now)
+        }));
+    }
+
     fn terminate(&self) {
         rustix::process::kill_process(
             rustix::process::Pid::from_child(&self.process),
@@ -263,11 +273,10 @@ fn rules_lists_and_models_take_effect_without_a_restart_and_an_explorer_shows_th
     let mut honest = payment(RECORDED + 100);
     (honest["customer"], honest["device_id"], honest["amount"]) = (json!("C1"), json!("dev-1"), json!(500));
     let becomes = |field: &str, value: &str| {
-        assert!(
-            eventually(|| server.score("/v1/score?dry=true", &honest)[field] == value),
-            "{field}: {value}"
-        );
-        server.score("/v1/score?dry=true", &honest)
+        server.catch_up();
+        let answer = server.score("/v1/score?dry=true", &honest);
+        assert_eq!(answer[field], value);
+        answer
     };
     becomes("decision", "allow");
     sandbox.run("rules d --add large 'sum(same device_id in 1h) >= 500'");
@@ -285,7 +294,11 @@ fn rules_lists_and_models_take_effect_without_a_restart_and_an_explorer_shows_th
     (again["id"], again["time"]) = (json!("again"), json!(time_of(RECORDED + 101)));
     let before = server.score("/v1/score?dry=true", &again);
     sandbox.run("verdict d p1510 fraud");
-    assert!(eventually(|| server.score("/v1/score?dry=true", &again) != before));
+    server.catch_up();
+    assert_ne!(server.score("/v1/score?dry=true", &again), before);
+    sandbox.append("d/disputes.csv", &format!("p1499,{}\n", time_of(RECORDED + 90)));
+    server.catch_up();
+    again["status"] = json!("pending");
     assert_replay_agrees(&sandbox, &[server.score("/v1/score", &again)]);
 }
 

@@ -13,6 +13,8 @@ const DECAY: f32 = 0.95;
 /// Beside telling links, the centre shows so many dull ones. So do its neighbours, where none of them has a telling one.
 const MOST_DULL: usize = 6;
 const LEAST_LEVEL: usize = 4;
+/// In a dense network, more of one payer's further links would hide the tree.
+const MOST_REPEATS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -60,6 +62,8 @@ pub struct Branch {
     pub unshown: usize,
     /// Whether one of those is telling.
     pub has_more_to_tell: bool,
+    /// Whether its thing has another branch, and this one is only for a further link to it.
+    pub is_repeat: bool,
 }
 
 impl Branch {
@@ -128,6 +132,31 @@ impl GraphReader<'_> {
         Neighbourhood { branches: grower.branches, meetings: None }
     }
 
+    /// Adds a leaf for money that went to a thing which stands elsewhere in the tree. A drawing has a line for that,
+    /// but a list would show no cycle, and no routes that meet.
+    pub fn add_repeats(&self, around: &mut Neighbourhood) {
+        let branches = &around.branches;
+        let things = branches.iter().enumerate().filter_map(|(place, own)| Some((own.thing()?, place)));
+        let places = HashMap::<Thing, usize>::from_iter(things.clone());
+        let mut linked = HashSet::new();
+        let mut repeats = Vec::new();
+        for (thing, place) in things.filter(|&(thing, _)| self.money_moves_on && !self.tally(thing).is_crowd)
+        {
+            let is_missing = |link: &&Link| {
+                let Some(&other) = places.get(&link.other) else { return false };
+                let is_in_tree = branches[place].parent == other || branches[other].parent == place;
+                link.way.goes(Direction::Downstream)
+                    && !is_in_tree
+                    && linked.insert([place.min(other), place.max(other)])
+            };
+            for link in self.links(thing).iter().filter(is_missing).take(MOST_REPEATS) {
+                let branch = self.child(&branches[place], place, Side::Right, link);
+                repeats.push(Branch { is_repeat: true, ..branch });
+            }
+        }
+        around.branches.extend(repeats);
+    }
+
     pub(super) fn root(&self, thing: Thing) -> Branch {
         let content = Content::Thing(self.summary(thing).into());
         Branch {
@@ -138,6 +167,7 @@ impl GraphReader<'_> {
             link: None,
             unshown: 0,
             has_more_to_tell: false,
+            is_repeat: false,
         }
     }
 
@@ -151,6 +181,7 @@ impl GraphReader<'_> {
             link: from.thing().map(|thing| self.link_summary(thing, link)),
             unshown: 0,
             has_more_to_tell: false,
+            is_repeat: false,
         }
     }
 }
@@ -272,6 +303,7 @@ impl Grower<'_> {
                     link: None,
                     unshown: 0,
                     has_more_to_tell: false,
+                    is_repeat: false,
                 });
             }
         }

@@ -117,7 +117,7 @@ pub fn neighbourhood(
     let filter = GraphFilter::default();
     let reader = GraphReader::new(investigation, &filter);
     let growth = Growth {
-        levels: 4,
+        levels: MOST_COLUMNS - 1,
         hops: 3,
         rows: MOST_ROWS,
         total: 4 * MOST_ROWS,
@@ -141,9 +141,14 @@ pub fn neighbourhood(
                 None if tally.users > 1 => (counted(tally.users, &summary.user_noun), tally.risk),
                 None => (String::new(), tally.risk),
             };
+            let unshown = match branch.has_more_to_tell {
+                true => format!(" · {} more", count(branch.unshown)),
+                false => String::new(),
+            };
+            let detail = format!("{} {facts}", cut(&summary.noun, 12));
             PictureBox {
                 name: cut_middle(&summary.name, NAME_WIDTH),
-                detail: cut(format!("{} {facts}", cut(&summary.noun, 12)).trim_end(), DETAIL_WIDTH),
+                detail: cut(&format!("{}{unshown}", detail.trim_end()), DETAIL_WIDTH),
                 title: format!("{} {}: {}", summary.noun, summary.name, summary.facts),
                 class: if item == 0 { "centre" } else { "" },
                 heat,

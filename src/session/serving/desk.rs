@@ -1,5 +1,7 @@
 //! The one thread that decides. It takes all requests that are waiting together, so that their fixed costs are shared.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::mpsc::{Receiver, Sender};
 use std::thread::JoinHandle;
 
@@ -25,6 +27,8 @@ pub enum Job {
     Switch(Box<Lane>),
     /// The record has the inbox's entries up to this number.
     Taken(u32),
+    /// The last lane that was sent has all that had changed by this Unix time, in milliseconds.
+    Current(i64),
     Stop,
 }
 
@@ -46,6 +50,9 @@ pub struct Desk {
     lane: Lane,
     inbox: Inbox,
     taken: u32,
+    /// See [`Job::Current`]. It stands still while the desk has refused the last lane.
+    pub current_as_of: Arc<AtomicI64>,
+    has_last_lane: bool,
     unexplained: Sender<Unexplained>,
     /// Lanes are dropped elsewhere, since that takes a while.
     retired: Sender<Lane>,
@@ -76,7 +83,8 @@ impl Desk {
         let taken = lane.last_entry;
         lane.replay(inbox.entries_after(taken)?, Patience::Background)?;
         lane.last_entry = lane.last_entry.max(inbox.last_number()?);
-        Ok(Self { lane, inbox, taken, unexplained, retired, tell })
+        let current_as_of = Arc::default();
+        Ok(Self { lane, inbox, taken, current_as_of, has_last_lane: true, unexplained, retired, tell })
     }
 
     pub fn start(mut self, jobs: Receiver<Job>) -> Result<JoinHandle<()>> {
@@ -97,6 +105,8 @@ impl Desk {
                 Job::Explained(explained) => self.finish(explained),
                 Job::Switch(lane) => self.switch_to(*lane),
                 Job::Taken(number) => self.forget_until(number),
+                Job::Current(time) if self.has_last_lane => self.current_as_of.store(time, Ordering::Relaxed),
+                Job::Current(_) => {}
                 Job::Stop => goes_on = false,
             }
         }
@@ -272,7 +282,9 @@ impl Desk {
 
     fn switch_to(&mut self, mut lane: Lane) {
         let entries = self.inbox.entries_after(lane.last_entry);
-        match entries.and_then(|entries| lane.replay(entries, Patience::RequestsWait)) {
+        let replayed = entries.and_then(|entries| lane.replay(entries, Patience::RequestsWait));
+        self.has_last_lane = replayed.is_ok();
+        match replayed {
             Ok(()) => {
                 lane.last_entry = lane.last_entry.max(self.lane.last_entry);
                 std::mem::swap(&mut self.lane, &mut lane);

@@ -134,10 +134,14 @@ impl Keeper {
         let mut pause = Duration::ZERO;
         while stop.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
             let began = Instant::now();
+            let began_at = chrono::Utc::now().timestamp_millis();
             let followed = self.follow();
             // Served payments and new rules must go on while the source is out of reach.
             let error = self.hand_over().and(followed).err().map(|error| format!("{error:#}"));
             error.iter().filter(|_| error != self.last_error).for_each(|error| (self.tell)(error));
+            if let Some(read_at) = self.live.read_at().filter(|_| error.is_none()) {
+                let _ = self.desk.send(Job::Current(read_at.min(began_at)));
+            }
             self.last_error = error;
             pause = (REST * began.elapsed()).clamp(PAUSES.0, PAUSES.1);
         }

@@ -10,6 +10,8 @@ mod keeper;
 mod lane;
 mod reasons;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::mpsc::{self, SyncSender, TrySendError};
 use std::thread::JoinHandle;
 
@@ -68,6 +70,7 @@ type Reply<T> = oneshot::Sender<Result<T, Refusal>>;
 #[derive(Clone)]
 pub struct Gate {
     jobs: SyncSender<Job>,
+    current_as_of: Arc<AtomicI64>,
 }
 
 /// The threads behind a gate.
@@ -91,7 +94,8 @@ impl Service {
         let mut keeper = Keeper::new(investigation, follows_model, jobs.clone(), spares, tell)?;
         let desk =
             Desk::new(keeper.new_lane(progress)?, inbox, reasons::start(jobs.clone(), tell), retired, tell)?;
-        Ok(Self { gate: Gate { jobs }, desk: desk.start(waiting)?, keeper: keeper.start()? })
+        let gate = Gate { jobs, current_as_of: desk.current_as_of.clone() };
+        Ok(Self { gate, desk: desk.start(waiting)?, keeper: keeper.start()? })
     }
 
     /// Whether one of its threads has ended unasked.
@@ -112,6 +116,12 @@ impl Gate {
     /// Unless `is_dry`, the payment has been recorded when this returns.
     pub async fn score(&self, payment: Map<String, Value>, is_dry: bool) -> Result<Answer, Refusal> {
         self.ask(|reply| Job::Score(Request { payment, is_dry, reply })).await
+    }
+
+    /// Decisions know of all that had been added to the source and the workspace by this Unix time. `None` before the first look.
+    pub fn current_as_of(&self) -> Option<f64> {
+        let milliseconds = self.current_as_of.load(Ordering::Relaxed);
+        (milliseconds > 0).then(|| milliseconds as f64 / 1000.0)
     }
 
     /// Gives the payment's id as the ledger has it.

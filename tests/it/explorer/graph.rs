@@ -122,8 +122,8 @@ fn a_hub_of_accounts_leads_with_its_largest_sums_and_answers_what_if() {
     assert_has(&screen, &["Around hub", "← 77.5", "→ 60", "+2,974 more"]);
     assert_eq!(
         screen.matches(" end ").count(),
-        2,
-        "once in the tree, and once where both routes meet:\n{screen}"
+        3,
+        "under each of its payers in the tree, and once where both routes meet:\n{screen}"
     );
     assert_has(&driver.press("GlG"), &["+2,954 more"]);
     assert!(!driver.press("dd").contains("leaf"));
@@ -136,6 +136,24 @@ fn a_hub_of_accounts_leads_with_its_largest_sums_and_answers_what_if() {
     assert!(!driver.press("\x1b").contains("What if"));
     driver.click("hub ");
     assert_has(&driver.settle(), &["Around hub"]);
+}
+
+#[test]
+fn a_cycle_closes_in_the_tree_and_in_the_report() {
+    let sandbox = Sandbox::new();
+    let hop = |hop: usize| format!("2025-01-0{},N{hop},N{},{}\n", hop + 1, (hop + 1) % 6, 906 - hop);
+    sandbox.write("t.csv", "time,sender,receiver,amount\n".to_owned() + &String::from_iter((0..6).map(hop)));
+    let mut driver = Driver::on(&sandbox, "t.csv");
+    driver.resize(80, 24);
+    let sums = ["906", "905", "904", "903", "902", "901"];
+    let screen = driver.press(":N0\n2");
+    assert_has(&screen, &sums);
+    assert_eq!(screen.matches('↩').count(), 1, "{screen}");
+
+    sandbox.run("report t.csv N0 --out r.html");
+    let page = sandbox.read("r.html");
+    let picture = &page[page.find("<svg").unwrap()..page.rfind("</svg>").unwrap()];
+    sums.iter().for_each(|sum| assert_has(picture, &[&format!(">{sum}<")]));
 }
 
 #[test]

@@ -110,7 +110,10 @@ impl EntityTree {
         let has_arrived =
             self.grown.want((centre, filter.clone(), growth.clone(), cx.revision), jobs, || {
                 with(cx.investigation, move |investigation| {
-                    Ok(GraphReader::new(investigation, &filter).neighbourhood(centre, &growth))
+                    let reader = GraphReader::new(investigation, &filter);
+                    let mut around = reader.neighbourhood(centre, &growth);
+                    reader.add_repeats(&mut around);
+                    Ok(around)
                 })
             });
         if has_arrived {
@@ -131,8 +134,11 @@ impl EntityTree {
         let (thing, parent, unshown) =
             (all[place].thing(), all[all[place].parent].thing(), all[place].unshown);
         let at = self.cursor.at;
+        let is_first = |row: &TreeRow| all[row.place].thing() == thing && !all[row.place].is_repeat;
+        let first_row = self.rows.iter().position(is_first).filter(|_| all[place].is_repeat);
         match (action, thing) {
             (Action::Move(motion), _) => self.cursor.go(motion, self.rows.len()),
+            (Action::Right, _) if let Some(row) = first_row => self.cursor.at = row,
             (Action::Right | Action::Open, None) => parent.into_iter().for_each(|parent| self.open(parent)),
             (Action::Right, Some(thing)) if self.closed.remove(&thing) => {}
             (Action::Right, Some(thing)) if unshown > 0 => self.open(thing),
@@ -217,6 +223,7 @@ impl EntityTree {
         let branch = &self.branches()[row.place];
         let is_closed = branch.thing().is_some_and(|thing| self.closed.contains(&thing));
         let handle = match () {
+            _ if branch.is_repeat => Span::styled("↩ ", WARNING),
             _ if self.is_open(index) => Span::styled("▾ ", ACCENT),
             _ if is_closed || branch.unshown > 0 || branch.thing().is_none() => Span::styled("▸ ", ACCENT),
             _ => Span::styled(if row.depth == 0 { "  " } else { "─ " }, BORDER),

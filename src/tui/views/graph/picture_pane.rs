@@ -183,10 +183,9 @@ impl PicturePane {
     }
 }
 
-/// What tells a branch from the others in any picture: its thing, or a fold's parent and side.
-pub fn identity(all: &[Branch], place: usize) -> (Option<Thing>, Option<Side>) {
-    match all[place].thing() {
-        Some(thing) => (Some(thing), None),
-        None => (all[all[place].parent].thing(), Some(all[place].side)),
-    }
+/// What tells a branch from the others in any picture: its thing, and for a fold or a repeat its parent and side.
+pub fn identity(all: &[Branch], place: usize) -> (Option<Thing>, Option<(Option<Thing>, Side)>) {
+    let branch = &all[place];
+    let needs_parent = branch.is_repeat || branch.thing().is_none();
+    (branch.thing(), needs_parent.then(|| (all[branch.parent].thing(), branch.side)))
 }
