@@ -201,6 +201,11 @@ impl Investigation {
         self.hit_of(account).and_then(ListHit::name).unwrap_or(ledger.accounts.get(account.index()))
     }
 
+    /// The name of whoever holds an account, which several accounts may share.
+    pub fn holder_name(&self, account: AccountId) -> Option<&str> {
+        self.hit_of(account).map(|hit| hit.listed_name.as_str()).filter(|name| !name.is_empty())
+    }
+
     /// What is known of an account, such as `service` or `fraud`; empty if nothing is.
     pub fn account_standing(&self, account: AccountId) -> String {
         let node = account.node();
@@ -222,12 +227,12 @@ impl Investigation {
 
     /// By a list or by a verdict.
     pub fn is_service(&self, account: AccountId) -> bool {
-        self.hit_of(account).is_some_and(|hit| hit.is_service)
+        self.hit_of(account).is_some_and(|hit| hit.is_service())
             || self.account_verdict(account) == Verdict::Service
     }
 
     pub fn is_service_node(&self, node: Node) -> bool {
-        self.hit_of_node(node).is_some_and(|hit| hit.is_service)
+        self.hit_of_node(node).is_some_and(|hit| hit.is_service())
             || (self.data().transfer_ledger().is_none()
                 && self.verdict_index.verdict(node) == Verdict::Service)
     }
@@ -336,7 +341,7 @@ impl Investigation {
     pub(super) fn is_raised_by_score(&self, node: Node) -> bool {
         self.scoring.is_flagged(node)
             && !self.signals.meets_rule(node, Decision::Allow)
-            && self.hit_of_node(node).is_none_or(|hit| !hit.is_service)
+            && self.hit_of_node(node).is_none_or(|hit| !hit.is_service())
     }
 
     /// Whether the model, a list, a rule or a pattern raises it, or has done so with an alert that is kept.
@@ -419,7 +424,7 @@ impl Investigation {
         let stays = |alert: &Arc<Alert>| alert.is_sample() || (self.has_usual_policy() && is_kept(alert));
         self.keeps_alerts
             && self.alerts.of(node).iter().any(stays)
-            && self.hit_of_node(node).is_none_or(|hit| !hit.is_service)
+            && self.hit_of_node(node).is_none_or(|hit| !hit.is_service())
     }
 
     /// The alert that the row has now. One from before an account was cleared does not count once it has come back.

@@ -20,7 +20,7 @@ const PATTERNS: &str = "patterns";
 /// Within `window` on the ledger's clock, or by default ten days.
 pub fn find_patterns(data: &Dataset, lists: &ListHits, window: Option<f64>, progress: &Progress) -> Findings {
     let Some(ledger) = data.any_ledger() else { return Findings::default() };
-    let is_service = |account: AccountId| lists.of(account.index()).is_some_and(|hit| hit.is_service);
+    let is_service = |account: AccountId| lists.of(account.index()).is_some_and(|hit| hit.is_service());
     patterns::find(ledger, window.unwrap_or(WINDOW_IN_DAYS * day_of(data, ledger)), &is_service, progress)
 }
 

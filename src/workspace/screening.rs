@@ -9,18 +9,22 @@ use super::Workspace;
 use crate::data::Entity;
 use crate::read::watchlist::ListEntry;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum ListKind {
     /// Its accounts, devices, cards or addresses raise alerts
     Risk,
     /// Its accounts are exchanges, banks or shops, at which traces stop
     Service,
+    /// Services that hide where money goes, and at which nothing can be frozen
+    Mixer,
+    /// Services that pass money to another chain, and at which nothing can be frozen
+    Bridge,
 }
 
 impl ListKind {
     pub fn name(self) -> &'static str {
-        ["risk", "service"][self as usize]
+        ["risk", "service", "mixer", "bridge"][self as usize]
     }
 }
 

@@ -124,7 +124,7 @@ impl Signals {
         let is_allowed = |node: Node| meets(&rules, node, Decision::Allow);
         raised_by_rules(&rules).for_each(|(node, name)| add(node, CauseKind::Rule, name));
         for (&node, &place) in patterns.raised.iter().filter(|(node, _)| !is_allowed(**node)) {
-            if data.account_ledger().is_none() || lists.of(node.index()).is_none_or(|hit| !hit.is_service) {
+            if data.account_ledger().is_none() || lists.of(node.index()).is_none_or(|hit| !hit.is_service()) {
                 add(node, CauseKind::Pattern, patterns.findings.all[place as usize].kind.name());
             }
         }

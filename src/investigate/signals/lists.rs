@@ -22,12 +22,19 @@ pub struct ListHit {
     /// The same, as a column shows them.
     pub lists_shown: String,
     pub risk_lists: Vec<String>,
-    pub is_service: bool,
+    /// Its name as a list gives it, which other accounts may share.
+    pub listed_name: String,
+    /// The kind of its lists of services. A mixer or a bridge stays one if it is also listed as a plain service.
+    pub service: Option<ListKind>,
 }
 
 impl ListHit {
     pub fn is_risk(&self) -> bool {
         !self.risk_lists.is_empty()
+    }
+
+    pub fn is_service(&self) -> bool {
+        self.service.is_some()
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -126,19 +133,18 @@ impl ListHits {
     fn hit(&self, listed: &[&(usize, String)]) -> ListHit {
         let own = || listed.iter().map(|(list, _)| &self.lists[*list]);
         let lists = Vec::from_iter(own().map(|list| list.name.clone()));
+        let name = listed.iter().map(|(_, name)| name).find(|name| !name.is_empty());
+        let name = name.cloned().unwrap_or_default();
         ListHit {
-            name: listed
-                .iter()
-                .map(|(_, name)| name.clone())
-                .find(|name| !name.is_empty())
-                .unwrap_or_default(),
+            listed_name: name.clone(),
+            name,
             lists_shown: lists.join("; "),
             lists,
             risk_lists: own()
                 .filter(|list| list.kind == ListKind::Risk)
                 .map(|list| list.name.clone())
                 .collect(),
-            is_service: own().any(|list| list.kind == ListKind::Service),
+            service: own().map(|list| list.kind).filter(|&kind| kind != ListKind::Risk).max(),
         }
     }
 
@@ -212,7 +218,7 @@ impl ListHits {
 
     /// The kinds and values of the entities on lists of services, such as an office's address.
     pub fn service_values(&self) -> HashSet<(&str, &str)> {
-        let services = self.entities.all().filter(|(_, listed)| listed.hit.is_service);
+        let services = self.entities.all().filter(|(_, listed)| listed.hit.is_service());
         services.map(|(_, listed)| (listed.column.as_str(), listed.value.as_str())).collect()
     }
 
@@ -226,6 +232,6 @@ impl ListHits {
     }
 
     pub fn services(&self) -> Vec<usize> {
-        self.all().filter(|(_, hit)| hit.is_service).map(|(place, _)| place).collect()
+        self.all().filter(|(_, hit)| hit.is_service()).map(|(place, _)| place).collect()
     }
 }
