@@ -129,6 +129,10 @@ impl CasesCommand {
         changes.extend((!removed.is_empty()).then_some(CaseChange::Remove(removed)));
         changes.extend(self.set_status.map(CaseChange::Status));
         changes.extend(self.assign.clone().map(CaseChange::Assignee));
+        if self.edit {
+            // What is typed into the editor would otherwise be lost.
+            case.status.admit(case.number, &[&changes[..], &[CaseChange::Note(String::new())]].concat())?;
+        }
         let written = self.edit.then(session::note_from_editor).transpose()?;
         changes.extend(
             self.note
@@ -251,6 +255,6 @@ fn in_words(investigation: &Investigation, case: &Case) -> String {
         .map(|node| row!["alert", investigation.data().id(node), investigation.raised_by(node).text()]);
     let items = output::table(&Vec::from_iter(case.items.iter().map(item).chain(alerts)));
     let notes: String =
-        case.notes().map(|(event, text)| format!("\n{} {}\n{text}\n", event.time, event.author)).collect();
+        case.notes().map(|(event, text)| format!("\n{} {}\n{text}\n", event.time, event.by)).collect();
     format!("Case {}: {} ({}{assignee})\n\n{items}{notes}", case.number, case.title, case.status.name())
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 use super::shared::RowArgs;
 use super::shared::output::{self, row};
 use crate::graph::Node;
-use crate::investigate::why::Ablation;
+use crate::investigate::why::{Ablation, AsRaised};
 use crate::text::number;
 
 /// Say why one row was raised or scored as it was, and what it would score without some of its links
@@ -47,6 +47,7 @@ impl ExplainCommand {
         found.reasons.truncate(self.limit);
         found.neighbours.truncate(self.limit);
         found.unexplained.iter().for_each(|cause| output::notice(cause));
+        let as_raised = investigation.as_raised(node)?;
         let what_if = (!hidden.is_empty()).then(|| investigation.score_without(node, &hidden)).transpose()?;
 
         if self.json {
@@ -63,6 +64,7 @@ impl ExplainCommand {
                     "reasons": found.reasons,
                     "neighbours": found.neighbours.iter().map(neighbour).collect::<Vec<_>>(),
                     "what_if_score": what_if,
+                    "alerts": as_raised,
                 }),
             );
         }
@@ -117,6 +119,17 @@ impl ExplainCommand {
                 output::table(&neighbours.collect::<Vec<_>>())
             );
         }
+        as_raised.iter().for_each(|alert| text += &self.describe(alert));
         output::print(&text)
+    }
+
+    fn describe(&self, alert: &AsRaised) -> String {
+        let mut text = format!("\n{}\n{}\n", alert.heading(), alert.remarks().join("\n"));
+        let Some(grounds) = &alert.grounds else { return text };
+        let reasons =
+            grounds.summary.iter().take(self.limit).map(|ground| row![ground.weight(), ground.sentence]);
+        let inputs = grounds.inputs.iter().filter(|_| self.raw).map(|input| row!["input", input]);
+        text += &output::table(&Vec::from_iter(reasons.chain(inputs)));
+        text
     }
 }

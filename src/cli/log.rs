@@ -1,24 +1,36 @@
-//! The log that `TXLENS_LOG` asks for: each step with its duration, and no value from the data.
+use anyhow::Result;
 
-use std::fs::OpenOptions;
-use std::sync::Arc;
+use super::shared::{DataArgs, output};
+use crate::read::word;
+use crate::session;
+use crate::workspace::changes::{ChangeSubject, LoggedChange};
 
-use anyhow::{Context, Result};
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::fmt::format::FmtSpan;
-use tracing_subscriber::prelude::*;
+/// Print every change to models, thresholds, mappings, rules, lists and cases as CSV: when, who, from what to what
+#[derive(clap::Args)]
+pub struct LogCommand {
+    /// Only the changes to these
+    #[arg(long, value_name = "SUBJECTS", value_delimiter = ',')]
+    only: Vec<ChangeSubject>,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    data: DataArgs,
+}
 
-/// The file is appended to, so that the explorer and its trainer can share one.
-pub fn start() -> Result<()> {
-    let Some(path) = std::env::var_os("TXLENS_LOG").filter(|path| !path.is_empty()) else { return Ok(()) };
-    let file = OpenOptions::new().create(true).append(true).open(&path);
-    let file =
-        file.with_context(|| format!("cannot write the log {} that TXLENS_LOG names", path.display()))?;
-    let lines = tracing_subscriber::fmt::layer().with_writer(Arc::new(file)).with_span_events(FmtSpan::CLOSE);
-    // Other crates' spans may hold a query or a password.
-    let only_ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO);
-    tracing_subscriber::registry().with(lines.with_ansi(false)).with(only_ours).try_init()?;
-    tracing::info!(version = env!("CARGO_PKG_VERSION"), process = std::process::id(), "started");
-    Ok(())
+impl LogCommand {
+    pub fn run(self) -> Result<()> {
+        let mut changes = session::history(&self.data.workspace()?)?;
+        changes.retain(|change| self.only.is_empty() || self.only.contains(&change.subject));
+        if self.json {
+            return output::json(&changes);
+        }
+        let cells = |LoggedChange { time, by, subject, name, from, to }| {
+            vec![time, by.author, by.login, word(subject), name, from, to]
+        };
+        output::csv(
+            &["time", "author", "login", "subject", "name", "from", "to"],
+            changes.into_iter().map(cells),
+        )
+    }
 }

@@ -18,11 +18,11 @@ pub struct MappingCommand {
 impl MappingCommand {
     pub fn run(self) -> Result<()> {
         match self.data.open_quietly(&Default::default(), &Progress::on_stderr()) {
-            Ok(opened) => output::print(&format!("{HEADING}\n\n{}", opened.options.mapping.to_toml()?)),
+            Ok(opened) => output::document(&format!("{HEADING}\n\n{}", opened.options.mapping.to_toml()?)),
             Err(error) => {
                 let questions = error.downcast::<Questions>()?;
                 output::notice("this is a draft, since there are questions; they stand at its top");
-                output::print(&draft(&questions))
+                output::document(&draft(&questions))
             }
         }
     }

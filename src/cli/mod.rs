@@ -51,7 +51,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use self::shared::{WrongUsage, output, signals};
+use self::shared::{WrongUsage, diagnostics, output, signals};
 use crate::read::database::Database;
 use crate::{cluster, memory, tui};
 
@@ -95,6 +95,7 @@ enum Command {
     Cases(cases::CasesCommand),
     Verdict(verdict::VerdictCommand),
     Verdicts(verdicts::VerdictsCommand),
+    Log(log::LogCommand),
     Report(report::ReportCommand),
     Neighbourhood(neighbourhood::NeighbourhoodCommand),
     Fetch(fetch::FetchCommand),
@@ -120,7 +121,7 @@ impl Cli {
         if may_train_network {
             crate::model::threads::restart_with_short_spin();
         }
-        log::start()?;
+        diagnostics::start()?;
         let _whole_command = tracing::info_span!("command").entered();
         let Some(command) = self.command else { return self.explore.run() };
         match command {
@@ -152,6 +153,7 @@ impl Cli {
             Command::Spark(args) => args.run(),
             Command::SparkStep(step) => step.take(std::io::stdin().lock(), output::stdout()),
             Command::Verdicts(args) => args.run(),
+            Command::Log(args) => args.run(),
             Command::Report(args) => args.run(),
             Command::Neighbourhood(args) => args.run(),
             Command::Fetch(args) => args.run(),

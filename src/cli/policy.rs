@@ -14,7 +14,7 @@ use crate::session::{self, NO_RUN, PolicyChange};
 use crate::text::{money, number};
 use crate::workspace::policy::KeptThreshold;
 
-/// Show or set which scores raise alerts, for all commands and colleagues. `none` removes a setting
+/// Show or set which scores raise alerts and what clears them, for all commands and colleagues. `none` removes a setting
 #[derive(clap::Args)]
 pub struct PolicyCommand {
     /// Flag from this score up, for as long as the model in use stays the same
@@ -26,6 +26,9 @@ pub struct PolicyCommand {
     /// A new model or rule raises alerts only this far back [default: the label delay, and at least 7d]
     #[arg(long, value_name = "SPAN", value_parser = |text: &str| or_none(text, TimeSpan::from_str))]
     alert_within: Option<OrNone<TimeSpan>>,
+    /// Whether the verdicts clear, victim and service need a note that gives the reason
+    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    require_reason: Option<bool>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -46,8 +49,12 @@ impl PolicyCommand {
         let run = investigation.scoring().run_id();
         let kept = |score: f64| anyhow::Ok(KeptThreshold { run: run.context(NO_RUN)?, score: score as f32 });
         let threshold = self.threshold.map(|score| score.map(kept).transpose()).transpose()?;
-        let change =
-            PolicyChange { threshold, review_cost: self.review_cost, alert_within: self.alert_within };
+        let change = PolicyChange {
+            threshold,
+            review_cost: self.review_cost,
+            alert_within: self.alert_within,
+            requires_reason: self.require_reason,
+        };
         let policy = session::change_policy(&investigation.opened, change)?;
         investigation.set_policy(PolicyInForce::read(&investigation.opened, PolicyOverrides::default())?);
         let scoring = investigation.scoring();
@@ -62,6 +69,7 @@ impl PolicyCommand {
                 "threshold_is_kept": is_kept,
                 "review_cost": policy.review_cost,
                 "alert_within": within,
+                "requires_reason": policy.requires_reason,
             }));
         }
         let source = if is_kept { "kept for" } else { "that of" };
@@ -70,6 +78,7 @@ impl PolicyCommand {
             row!["threshold", format!("{}, {source} {}", number(scoring.threshold.into()), scoring.name())],
             row!["review cost", policy.review_cost.map_or("none".to_owned(), |cost| money(cost, &currency))],
             row!["alerts within", within.unwrap_or("any time".to_owned())],
+            row!["reason for clearing", if policy.requires_reason { "required" } else { "optional" }],
         ]))
     }
 }

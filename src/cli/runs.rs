@@ -7,7 +7,7 @@ use super::shared::summary::RunSummary;
 use crate::model::{Compute, device};
 use crate::progress::Progress;
 use crate::text::figure;
-use crate::workspace::{Run, RunState};
+use crate::workspace::{Run, RunState, Workspace};
 use crate::{memory, session};
 
 /// List past runs, choose the model in use, or delete some
@@ -22,7 +22,7 @@ pub struct RunsCommand {
     /// Give the figures at this threshold, instead of at each run's own
     #[arg(long, value_name = "SCORE")]
     threshold: Option<f32>,
-    /// Delete these runs. Verdicts stay
+    /// Delete these runs. Verdicts stay, and so do alerts with their reasons
     #[arg(long, value_name = "RUN", num_args = 1.., value_delimiter = ',')]
     delete: Vec<u32>,
     /// Print a JSON array
@@ -48,7 +48,10 @@ impl RunsCommand {
             progress.clear();
             output::tell(&format!("The model in use is now {}.", scoring.name()));
         }
-        workspace.delete_runs(&self.delete)?;
+        if !self.delete.is_empty() {
+            self.keep_grounds(&workspace)?;
+            workspace.delete_runs(&self.delete)?;
+        }
         let in_use = workspace.run_in_use_at(as_of).ok().flatten().map(|run| run.id);
         if let Some(run) = self.show.map(|id| workspace.run(id)).transpose()? {
             let summary = RunSummary::at_threshold(&run, self.threshold)?;
@@ -92,6 +95,25 @@ impl RunsCommand {
                 .chain(runs.iter().map(|run| as_row(run, in_use, self.threshold)))
                 .collect::<Vec<_>>(),
         ))
+    }
+
+    /// A damaged run, or one whose data is gone, can give no reasons, and must not become impossible to delete.
+    fn keep_grounds(&self, workspace: &Workspace) -> Result<()> {
+        let lacking = workspace.alerts_without_grounds(0)?;
+        for &run in self.delete.iter().filter(|&&run| lacking.iter().any(|(_, own)| *own == Some(run))) {
+            let progress = Progress::on_stderr();
+            let compute = Compute::new(device::DeviceChoice::Auto, None)?;
+            let opened = self.data.open_quietly(&session::ScoreRequest::Run(run), &progress);
+            let kept =
+                opened.and_then(|opened| session::keep_grounds_of_run(opened, run, compute, &progress));
+            progress.clear();
+            if let Err(error) = kept {
+                output::notice(&format!(
+                    "some alerts of run {run} stay without their reasons, since {error:#}"
+                ));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -58,6 +58,7 @@ impl ServeCommand {
             &mut investigation,
             PolicyOverrides { block_from, are_binding: true, ..self.scores.policy.overrides() },
         )?;
+        session::log_overrides(&investigation, "serve", None)?;
         let data = investigation.data();
         let serving = format!(
             "Serving {}, which has {}, with {} at http://{}",

@@ -55,7 +55,7 @@ impl TrainCommand {
         let change = PolicyChange {
             review_cost: review_cost.map(Some),
             alert_within: alert_within.map(Some),
-            threshold: None,
+            ..PolicyChange::default()
         };
         let policy = session::change_policy(&opened, change)?;
         let resumed = self.resume.map(|id| opened.workspace.run(id)).transpose()?;

@@ -121,7 +121,7 @@ impl VerdictsCommand {
                 &entry.id,
                 entry.verdict.name(),
                 &entry.note,
-                &entry.author,
+                &entry.by.author,
                 &entry.time,
                 &run,
                 &score,

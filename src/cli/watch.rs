@@ -12,11 +12,13 @@ use crate::investigate::drift::Drift;
 use crate::investigate::export::JsonRow;
 use crate::investigate::{Column, Investigation};
 use crate::progress::Progress;
-use crate::session::{LiveSession, NO_RUN, ScoreRequest};
+use crate::session::{BRIEFLY, LiveSession, NO_RUN, ScoreRequest};
 use crate::text::{counted, write_json_line};
 use crate::workspace::alerts::{Alert, PrintedAlerts};
 
 const PAUSE: Duration = Duration::from_millis(100);
+/// The reasons of further alerts are left to the next start.
+const NOTING_BEFORE_END: Duration = Duration::from_secs(10);
 const DRIFT_PAUSE: Duration = Duration::from_secs(30);
 
 /// Follow the data, and print a JSON line for each new alert. After a restart it goes on where it stopped
@@ -59,6 +61,7 @@ impl WatchCommand {
             investigation.opened.options.transient.as_of.is_none(),
             "--as-of fixes the ledger at one time, so there is nothing to watch; leave it out"
         );
+        crate::session::log_overrides(&investigation, "watch", self.threshold)?;
         let mut watcher = Watcher {
             printed: investigation.opened.workspace.printed_alerts()?,
             told: investigation.data().notices().cloned().collect(),
@@ -78,7 +81,9 @@ impl WatchCommand {
         }
         if self.once {
             watcher.live.finish_patterns(&Progress::hidden())?;
-            return watcher.raise_and_print();
+            watcher.raise_and_print()?;
+            watcher.keep_grounds(NOTING_BEFORE_END, &Progress::on_stderr());
+            return Ok(());
         }
         let data = watcher.live.investigation().data();
         output::tell(&format!(
@@ -87,7 +92,9 @@ impl WatchCommand {
             counted(data.node_count(), data.row_kind().noun())
         ));
         while !stop.load(Ordering::Relaxed) {
-            if !watcher.step(&stop)? {
+            let has_changed = watcher.step(&stop)?;
+            let has_all_grounds = watcher.keep_grounds(BRIEFLY, &Progress::hidden());
+            if !has_changed && has_all_grounds {
                 std::thread::sleep(PAUSE);
             }
         }
@@ -135,6 +142,13 @@ impl Watcher {
         Ok(true)
     }
 
+    /// False while some are left.
+    fn keep_grounds(&mut self, limit: Duration, progress: &Progress) -> bool {
+        let result = self.live.keep_grounds(limit, progress);
+        progress.clear();
+        result.inspect_err(|error| output::notice(&format!("{error:#}"))).unwrap_or(true)
+    }
+
     fn warm_up(&mut self) {
         let progress = Progress::on_stderr();
         let result = self.live.warm_up(&progress);
@@ -172,7 +186,7 @@ impl Watcher {
             });
             let row = JsonRow { investigation: &investigation, columns, node, reasons: reasons.as_deref() };
             let line = AlertLine { row, currency, alert: alert.number };
-            write_json_line(&line, std::io::stdout().lock())?;
+            write_json_line(&line, output::stdout())?;
             self.printed.insert(alert)?;
         }
         self.printed.save()

@@ -10,7 +10,7 @@ use super::{Column, Investigation, Value};
 use crate::data::Clock;
 use crate::graph::Node;
 use crate::graph::walk::BfsTree;
-use crate::text::{inert_cell, printable};
+use crate::text::{inert, inert_cell};
 
 /// Beyond this, a neighbourhood is cut to its nearest nodes.
 pub const MOST_GRAPH_NODES: usize = 20_000;
@@ -118,7 +118,7 @@ struct GraphMlDocument<'a> {
 
 impl GraphMlDocument<'_> {
     fn id(&self, node: &Node) -> String {
-        printable(self.investigation.data().id(*node)).into_owned()
+        inert(self.investigation.data().id(*node)).into_owned()
     }
 }
 

@@ -23,6 +23,9 @@ use crate::workspace::run_files::SplitRole;
 use crate::workspace::verdicts::{Verdict, VerdictEntry};
 use crate::workspace::{Opened, Run};
 
+/// The name of scores that no model has given.
+pub(super) const NO_MODEL: &str = "no model";
+
 /// Scores that are no probabilities flag one in so many.
 const FLAGGED_ONE_IN: usize = 100;
 
@@ -244,7 +247,7 @@ impl Scoring {
                 }
             },
             ScoreSource::Outside(path) => format!("scores from {}", file(path)),
-            ScoreSource::Subscores | ScoreSource::Patterns | ScoreSource::Awaited => "no model".to_owned(),
+            ScoreSource::Subscores | ScoreSource::Patterns | ScoreSource::Awaited => NO_MODEL.to_owned(),
         }
     }
 

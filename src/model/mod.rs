@@ -160,6 +160,7 @@ impl Model {
     /// Has other data read as this model's own was.
     pub fn lend_mapping(&self, options: &mut ReadOptions) {
         options.mapping.borrow_from(self.mapping.clone());
+        options.transient.needed_columns = self.spec.columns();
         if self.mapping.tables.is_empty() {
             options.transient.learned_columns = self.spec.columns();
         }

@@ -40,6 +40,8 @@ pub struct TransientOptions {
     pub exports: Option<PathBuf>,
     /// The columns that stored models have learned from, where those were trained before there was a mapping.
     pub learned_columns: Vec<String>,
+    /// The columns that the models of an earlier format, or the one that lends its mapping, cannot do without.
+    pub needed_columns: Vec<String>,
 }
 
 impl ReadOptions {
@@ -51,6 +53,7 @@ impl ReadOptions {
     pub fn settled(&self, mapping: Mapping) -> Self {
         let transient = TransientOptions {
             learned_columns: Vec::new(),
+            needed_columns: Vec::new(),
             has_released_work: false,
             ..self.transient.clone()
         };

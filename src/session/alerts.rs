@@ -77,6 +77,7 @@ fn new_alert(investigation: &Investigation, node: Node, time: i64) -> Alert {
         model: scoring.name(),
         run: scoring.run_id(),
         raised_by: investigation.raised_by(node).clone(),
+        rules: investigation.rules_raising(node),
         is_kept: true,
     }
 }

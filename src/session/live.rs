@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::pattern_refresh::PatternRefresh;
-use super::{Renumbering, alerts, signals};
+use super::{Renumbering, alerts, grounds, signals};
 use crate::array::Array;
 use crate::investigate::cases::Cases;
 use crate::investigate::{Investigation, ScoreSource, Scoring};
@@ -32,6 +32,8 @@ pub struct LiveSession {
     checkpoint_due: Instant,
     /// The model in use at the last look.
     tried_run: Option<u32>,
+    /// The alerts up to this number have their grounds, as far as these scores can give them.
+    grounds_until: i64,
 }
 
 pub struct LiveUpdate {
@@ -50,6 +52,7 @@ impl LiveSession {
             has_changed: false,
             unscored: None,
             store: None,
+            grounds_until: 0,
             checkpoint_due: Instant::now(),
         }
     }
@@ -65,6 +68,22 @@ impl LiveSession {
             alerts::raise(&mut self.investigation)?;
         }
         Ok(LiveUpdate { investigation: self.investigation.clone(), renumbering: None })
+    }
+
+    /// Notes the grounds of new alerts, for about so long. True if none is left.
+    pub fn keep_grounds(&mut self, limit: Duration, progress: &Progress) -> Result<bool> {
+        let investigation = &self.investigation;
+        let last = investigation.alerts.cursor.last_alert;
+        if last <= self.grounds_until {
+            return Ok(true);
+        }
+        let is_done =
+            grounds::keep(investigation, investigation.alerts.nodes(), self.grounds_until, limit, progress);
+        // After an error they are left to the next start, so that it is not given at each look.
+        if !matches!(is_done, Ok(false)) {
+            self.grounds_until = last;
+        }
+        is_done
     }
 
     fn expects_rows(&self) -> bool {
@@ -196,6 +215,7 @@ impl LiveSession {
 
     fn take_in_scoring(&mut self, scoring: Scoring) -> Result<LiveUpdate> {
         self.investigation.set_scoring(scoring);
+        self.grounds_until = 0;
         signals::apply_rules(&mut self.investigation)?;
         self.raise_alerts()
     }

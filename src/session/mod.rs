@@ -10,6 +10,8 @@ mod backtest;
 mod cases;
 mod export;
 mod feature_file;
+mod grounds;
+mod history;
 mod live;
 mod models;
 mod open;
@@ -29,13 +31,15 @@ pub use backtest::{BacktestRequest, backtest};
 pub use cases::{change_case, note_from_editor};
 pub use export::{Export, export, refuse_overwrite};
 pub use feature_file::{FeatureFormat, write_features};
+pub use grounds::{BRIEFLY, keep_grounds_of_run};
+pub use history::history;
 pub use live::{LiveSession, LiveUpdate};
 pub use models::{NO_RUN, export_model, use_run};
 pub use open::{
     ScoreFallback, ScoreRequest, can_train, check_lent_mapping, investigate, lend_mapping, scoring_for,
     with_columns_of_model,
 };
-pub use policy::{PolicyChange, change_policy, override_policy};
+pub use policy::{PolicyChange, change_policy, log_overrides, override_policy};
 pub use renumbering::Renumbering;
 pub use screening::{NewList, add_list, add_rule, lies_in_data, remove_list, remove_rule};
 pub use signals::find_patterns;

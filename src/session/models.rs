@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::investigate::Scoring;
 use crate::model::{Compute, ModelContainer};
 use crate::progress::Progress;
-use crate::train::{ModelSource, Scorer};
+use crate::train::{ModelSource, Scorer, personal_values};
 use crate::workspace::{Opened, Run, Workspace};
 
 pub const NO_RUN: &str = "there is no finished run in use; `txlens train DATA` makes one";
@@ -20,7 +20,7 @@ pub fn use_run(opened: &Opened, run: Run, compute: Compute, progress: &Progress)
     // What is tried on the past must not change today's queue.
     if opened.options.transient.as_of.is_none() {
         opened.mark_change()?;
-        opened.workspace.set_run_in_use(&run)?;
+        opened.workspace.set_run_in_use(&run, opened.workspace.run_in_use().ok().flatten().as_ref())?;
     }
     Ok(scoring)
 }
@@ -31,6 +31,13 @@ pub fn export_model(workspace: &Workspace, run: Option<u32>, as_of: Option<f64>,
         Some(id) => workspace.run(id)?,
         None => workspace.run_in_use_at(as_of)?.context(NO_RUN)?,
     };
-    run.model()?.save(path)?;
+    let model = run.model()?;
+    if let Some(column) = personal_values::column_in(&model.spec) {
+        bail!(
+            "run {} holds values of the column {column:?}, which seem to be personal, so it was not exported; a newly trained model holds none",
+            run.id
+        );
+    }
+    model.save(path)?;
     Ok(run)
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::train::{Observer, execute, prepare};
+use crate::workspace::changes::ChangeSubject;
 use crate::workspace::run_files::Job;
 use crate::workspace::{Opened, Run};
 
@@ -34,8 +35,15 @@ pub fn train(
         in_use = opened.workspace.run_in_use().ok().flatten();
     }
     let run = execute(opened, &prepared, writer, in_use.as_ref(), observer)?;
+    let remark = if run.outcome()?.held_back { ", held back" } else { "" };
+    opened.workspace.log_change(
+        ChangeSubject::Model,
+        &format!("run {}", run.id),
+        "",
+        &(run.describe() + remark),
+    )?;
     if run.takes_over(None) {
-        opened.workspace.set_run_in_use(&run)?;
+        opened.workspace.set_run_in_use(&run, in_use.as_ref())?;
     }
     Ok(run)
 }

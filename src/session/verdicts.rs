@@ -5,10 +5,12 @@ use std::sync::PoisonError;
 use anyhow::{Context, Result, bail, ensure};
 use hashbrown::HashMap;
 
-use crate::data::{Clock, EntityValue, IdIndex, TimeSpan};
+use super::grounds;
+use crate::data::{Clock, EntityValue, IdIndex, Label, TimeSpan};
 use crate::graph::Node;
 use crate::investigate::filter::parse_time;
 use crate::investigate::{Investigation, VerdictIndex};
+use crate::progress::Progress;
 use crate::workspace::verdicts::{Subject, Target, Verdict, VerdictEntry};
 use crate::workspace::{Opened, Workspace};
 
@@ -21,6 +23,12 @@ pub struct VerdictChange {
 }
 
 impl VerdictChange {
+    /// Whether it calls something honest, and gives no reason. An earlier note may have said the opposite.
+    pub fn clears_without_reason(&self) -> bool {
+        self.verdict.is_some_and(|verdict| verdict.label() == Label::HONEST)
+            && self.note.as_ref().is_none_or(|note| note.trim().is_empty())
+    }
+
     /// `fraud`, `a note`, or `a snooze until 2024-03-25 00:00`.
     pub fn describe(&self) -> String {
         match (self.verdict, self.snoozed_until) {
@@ -80,6 +88,10 @@ impl VerdictRecorder {
             change.snoozed_until.is_none() || targets.iter().all(|target| target.node().is_some()),
             "an entity is not in the queue, so it cannot be snoozed"
         );
+        ensure!(
+            !(change.clears_without_reason() && investigation.opened.workspace.policy()?.requires_reason),
+            "this workspace requires a reason for clearing; give it in a note, with --note"
+        );
         let (written, earlier) = append(investigation, |latest, now| {
             let step = |target: &Target| {
                 let before = latest.of(target).unwrap_or(now);
@@ -98,6 +110,9 @@ impl VerdictRecorder {
         let steps =
             written.iter().cloned().zip(earlier).map(|(written, before)| UndoStep { written, before });
         self.undo.push((change.clone(), steps.collect()));
+        // The verdict stands, and a follower tries again where this fails.
+        let judged = targets.iter().filter_map(Target::node);
+        let _ = grounds::keep(investigation, judged, 0, grounds::BRIEFLY, &Progress::hidden());
         Ok(written)
     }
 
@@ -115,7 +130,7 @@ impl VerdictRecorder {
                     (later.verdict, &later.note, later.snoozed_until)
                         != (own.verdict, &own.note, own.snoozed_until)
                 }) {
-                    bail!("Not undone: {} has changed {} since", later.author, later.id);
+                    bail!("Not undone: {} has changed {} since", later.by, later.id);
                 }
                 // Transfers that were scored meanwhile have known of what is undone.
                 let is_new_label =

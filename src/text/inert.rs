@@ -2,8 +2,18 @@
 
 use std::borrow::Cow;
 
-/// Replaces what a terminal would obey rather than show: escapes and changes of writing direction.
+use super::mask_cards;
+
+/// For people to read: [`inert`], and with its card numbers masked.
 pub fn printable(text: &str) -> Cow<'_, str> {
+    match inert(text) {
+        Cow::Borrowed(text) => mask_cards(text),
+        Cow::Owned(text) => mask_cards(&text).into_owned().into(),
+    }
+}
+
+/// Replaces what a terminal would obey rather than show: escapes and changes of writing direction.
+pub fn inert(text: &str) -> Cow<'_, str> {
     let obeyed = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if text.contains(obeyed) { text.replace(obeyed, "\u{fffd}").into() } else { text.into() }
 }
@@ -13,8 +23,8 @@ pub fn inert_cell(text: &str) -> Cow<'_, str> {
     let is_number = || text.parse::<f64>().is_ok_and(f64::is_finite);
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && !is_number();
     let shown = match text.contains('\n') {
-        true => text.lines().map(printable).collect::<Vec<_>>().join("\n").into(),
-        false => printable(text),
+        true => text.lines().map(inert).collect::<Vec<_>>().join("\n").into(),
+        false => inert(text),
     };
     if is_formula { format!("'{shown}").into() } else { shown }
 }

@@ -21,6 +21,7 @@ mod longer_delay;
 pub mod metrics;
 pub mod overview;
 mod periods;
+pub mod personal_values;
 mod plan;
 mod prepare;
 mod row_features;

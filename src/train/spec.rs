@@ -9,7 +9,7 @@ use super::leaks::{self, Leak};
 use super::row_features::RowFeatures;
 use super::selection::Selector;
 use super::split::Split;
-use super::unlike;
+use super::{personal_values, unlike};
 use crate::data::{ColumnSource, Dataset, DateColumn, Label, Ledger, TimeSpan, categories, large_from};
 use crate::features::history::catalogue;
 use crate::features::patterns::{self, PatternFeature};
@@ -188,6 +188,7 @@ fn own_features(data: &Dataset, split: &Split, is_sound: &dyn Fn(&str) -> bool) 
         }
     }
     features.retain(|feature| is_sound(&feature.name()));
+    personal_values::leave_out(&mut features, data, || past.last().map_or(0, |last| last.index() + 1));
     features
 }
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::jobs::{BusyGuard, Jobs, guarded};
 use crate::progress::Progress;
-use crate::session::{LiveSession, LiveUpdate};
+use crate::session::{BRIEFLY, LiveSession, LiveUpdate};
 use crate::train::ModelSource;
 use crate::workspace::Run;
 
@@ -160,7 +160,12 @@ impl FeedWorker {
     fn poll(&mut self) -> Duration {
         let began = Instant::now();
         match self.activity.during("Reading new rows", |progress| self.live.poll(progress)) {
-            Ok(None) => return PAUSE.max(10 * began.elapsed()).min(Duration::from_secs(2)),
+            Ok(None) => {
+                let pause = PAUSE.max(10 * began.elapsed()).min(Duration::from_secs(2));
+                // An error shows where it matters: in the reasons.
+                let _ = guarded(|| self.live.keep_grounds(BRIEFLY, &Progress::hidden()));
+                return pause;
+            }
             Ok(Some(update)) => self.report(FeedReport::Rows(update)),
             Err(error) => self.report(FeedReport::Unreadable(error)),
         }

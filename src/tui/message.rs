@@ -20,6 +20,8 @@ pub enum PromptPurpose {
     Filter,
     /// On the first of these. Tab moves it to the other, if there is one.
     Note(Vec<Vec<Target>>),
+    /// For a verdict that clears these.
+    Reason(Vec<Target>, VerdictChange),
     Snooze(Vec<Node>),
     SaveView,
     /// Of the graph.

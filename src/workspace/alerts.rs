@@ -1,5 +1,6 @@
 //! The alerts that have been raised, what has become of each, and which of them `watch` has printed.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{Read, Write};
 
@@ -33,6 +34,8 @@ pub struct Alert {
     pub model: String,
     pub run: Option<u32>,
     pub raised_by: Causes,
+    /// The texts of the rules among its causes, by their names. Format 2 did not keep them.
+    pub rules: BTreeMap<String, String>,
     /// Whether it stays open once its cause has gone. One from a trial threshold or model does not.
     pub is_kept: bool,
 }
@@ -117,15 +120,16 @@ impl Store {
     fn alerts_after(&self, mut cursor: AlertCursor) -> Result<AlertNews> {
         self.read(|connection| {
             let mut query = connection.prepare_cached(
-                "SELECT number, id, key, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept
+                "SELECT number, id, key, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept, rules
                 FROM alerts WHERE number > ? ORDER BY number",
             )?;
-            let alerts = query.query_map([cursor.last_alert], |row| {
-                let (number, id, key, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept) =
+            let alerts = query.query_and_then([cursor.last_alert], |row| {
+                let (number, id, key, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept, rules) =
                     row.try_into()?;
+                let rules = serde_json::from_str(String::as_str(&rules))?;
                 let key = Option::<i64>::map(key, RowKey::from);
                 let score = Option::unwrap_or(score, f32::NAN);
-                Ok(Alert {
+                anyhow::Ok(Alert {
                     number,
                     id,
                     key,
@@ -136,6 +140,7 @@ impl Store {
                     model,
                     run,
                     raised_by,
+                    rules,
                     is_kept,
                 })
             })?;
@@ -167,12 +172,13 @@ impl Store {
             let cursor = by_others.cursor;
             let (alerts, events) = decide(by_others);
             let mut insert = connection.prepare_cached(
-                "INSERT INTO alerts (id, key, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO alerts (id, key, fingerprint, cleared_at, time, score, model, run, raised_by, rules, is_kept)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             )?;
-            for Alert { id, key, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept, .. } in alerts {
+            for Alert { id, key, fingerprint, cleared_at, time, score, model, run, raised_by, rules, is_kept, .. } in alerts {
+                let rules = serde_json::to_string(&rules)?;
                 let key = key.map(i64::from);
-                insert.execute(params![id, key, fingerprint, cleared_at, time, score, model, run, raised_by, is_kept])?;
+                insert.execute(params![id, key, fingerprint, cleared_at, time, score, model, run, raised_by, rules, is_kept])?;
             }
             let mut insert = connection.prepare_cached("INSERT INTO alert_events (alert, time, state) VALUES (?, ?, ?)")?;
             for AlertEvent { alert, time, state } in events {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use rusqlite::params;
+use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::Workspace;
-use super::verdicts::{author, timestamp};
+use super::verdicts::timestamp;
+use super::{Signature, Workspace};
 use crate::data::RowKey;
 
 /// The kind of setting that holds the keys which transfers were given after they had joined a case.
@@ -26,6 +26,18 @@ pub enum CaseStatus {
 impl CaseStatus {
     pub fn name(self) -> &'static str {
         ["open", "waiting", "reported", "closed"][self as usize]
+    }
+
+    /// A closed case takes no changes, unless one of them reopens it.
+    pub fn admit(self, case: u32, changes: &[CaseChange]) -> Result<()> {
+        let reopens =
+            |change: &CaseChange| matches!(change, CaseChange::Status(status) if *status != Self::Closed);
+        let only_closes = changes == [CaseChange::Status(Self::Closed)];
+        ensure!(
+            self != Self::Closed || only_closes || changes.iter().any(reopens),
+            "case {case} is closed; set its status to open before you change it"
+        );
+        Ok(())
     }
 }
 
@@ -123,7 +135,8 @@ pub enum CaseChange {
 pub struct CaseEvent {
     pub case: u32,
     pub time: String,
-    pub author: String,
+    #[serde(flatten)]
+    pub by: Signature,
     /// That of the ledger's latest transfer by then.
     #[serde(skip)]
     pub ledger_time: Option<f64>,
@@ -136,14 +149,14 @@ impl Workspace {
         self.stored(|store| {
             store.read(|connection| {
                 let mut query = connection.prepare(
-                    "SELECT case_number, time, author, ledger_time, change FROM case_events ORDER BY number",
+                    "SELECT case_number, time, author, login, ledger_time, change FROM case_events ORDER BY number",
                 )?;
                 let events = query.query_and_then([], |row| {
-                    let (case, time, author, ledger_time, change): (_, _, _, _, String) = row.try_into()?;
+                    let (case, time, author, login, ledger_time, change): (_, _, _, _, _, String) = row.try_into()?;
                     anyhow::Ok(CaseEvent {
                         case,
                         time,
-                        author,
+                        by: Signature { author, login },
                         ledger_time,
                         change: serde_json::from_str(&change)?,
                     })
@@ -165,12 +178,13 @@ impl Workspace {
                 connection.query_row("SELECT coalesce(max(case_number), 0) FROM case_events", [], |row| row.get(0))?;
             let number = case.unwrap_or(last + 1);
             ensure!(case.is_none() || (1..=last).contains(&number), "there is no case {number}");
+            stored_status(connection, number)?.admit(number, changes)?;
             let time = timestamp();
-            let author = author();
+            let Signature { author, login } = Signature::of_user();
             for change in changes {
                 connection.execute(
-                    "INSERT INTO case_events (case_number, time, author, ledger_time, change) VALUES (?, ?, ?, ?, ?)",
-                    params![number, time, author, ledger_time, serde_json::to_string(change)?],
+                    "INSERT INTO case_events (case_number, time, author, login, ledger_time, change) VALUES (?, ?, ?, ?, ?, ?)",
+                    params![number, time, author, login, ledger_time, serde_json::to_string(change)?],
                 )?;
             }
             Ok(number)
@@ -185,4 +199,11 @@ impl Workspace {
     pub fn save_later_keys(&self, keys: &BTreeMap<String, RowKey>) -> Result<()> {
         self.store()?.set_named(LATER_KEYS, keys.iter().map(|(name, key)| (name.as_str(), Some(key))))
     }
+}
+
+fn stored_status(connection: &Connection, case: u32) -> Result<CaseStatus> {
+    let query = "SELECT change -> 'status' AS status FROM case_events
+        WHERE case_number = ? AND status IS NOT NULL ORDER BY number DESC";
+    let latest: Option<String> = connection.query_row(query, [case], |row| row.get(0)).optional()?;
+    Ok(latest.map(|json| serde_json::from_str(&json)).transpose()?.unwrap_or_default())
 }

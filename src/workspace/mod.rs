@@ -3,17 +3,20 @@
 //! A [`Workspace`] is that folder, and `lookup` finds it from the data's [`DataSource`]. `opening` gives an [`Opened`]:
 //! from the `cache`, by a `catch_up` with the record and the source, or by reading all. A [`Follower`] does the last two
 //! as the data changes. A [`Run`] is one training, written by a [`RunWriter`]. The [`Store`] holds what users enter:
-//! `verdicts`, `cases`, `screening` and `views`, and the `alerts`.
+//! `verdicts`, `cases`, `screening` and `views`, the `alerts` with their `grounds`, and the log of `changes`.
 
 pub mod alerts;
+mod author;
 pub mod backtest;
 mod cache;
 pub mod cases;
 mod catch_up;
 pub mod causes;
+pub mod changes;
 mod data_source;
 mod first_reading;
 mod follower;
+pub mod grounds;
 pub mod home;
 mod lookup;
 mod matcher;
@@ -49,6 +52,7 @@ use crate::read::record::{Cursor, Position};
 use crate::read::served::Inbox;
 use crate::read::{ColumnPreview, ReadOptions};
 
+pub use author::Signature;
 pub use data_source::{ClusterResults, DataSource};
 pub use first_reading::settle_label_delay;
 pub use follower::Follower;

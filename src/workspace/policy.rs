@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::changes::{ChangeSubject, Logged};
 use super::{Opened, Workspace};
 use crate::data::{Ledger, RowKey, TimeSpan};
 
@@ -17,8 +18,24 @@ pub struct Policy {
     pub review_cost: Option<f64>,
     /// How far back a new model or rule raises alerts.
     pub alert_within: Option<TimeSpan>,
+    /// Whether a verdict that calls something honest needs a note.
+    pub requires_reason: bool,
     /// When the threshold or the cost was last set, in seconds since 1970.
     pub since: i64,
+}
+
+impl Logged for Policy {
+    const SUBJECT: ChangeSubject = ChangeSubject::Policy;
+
+    fn parts(&self, _: &str) -> Vec<(String, String)> {
+        let parts = [
+            ("threshold", self.threshold.map(|kept| format!("{} for run {}", kept.score, kept.run))),
+            ("review cost", self.review_cost.map(|cost| cost.to_string())),
+            ("alerts within", self.alert_within.map(|span| span.to_string())),
+            ("reason for clearing", self.requires_reason.then(|| "required".to_owned())),
+        ];
+        parts.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?))).collect()
+    }
 }
 
 /// Another run's scores are on another scale, so it holds for one.
@@ -68,7 +85,7 @@ impl Workspace {
 impl Opened {
     pub fn save_policy(&self, policy: &Policy) -> Result<()> {
         self.mark_change()?;
-        self.workspace.store()?.set_named(POLICY, [(POLICY, Some(policy))])
+        self.workspace.store()?.set_logged(POLICY, POLICY, Some(policy))
     }
 
     /// To be called just before the model in use or a rule changes, so that no follower raises old rows in between.

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::changes::ChangeSubject;
 use super::run_files::{Event, HeldOut, RunOutcome, RunStart, Scores};
 use super::{Workspace, read_json, write_json};
 use crate::array;
@@ -114,9 +115,21 @@ impl Workspace {
         self.run_ids().into_iter().rev().filter(|&id| self.has_finished(id)).map(|id| self.run(id))
     }
 
-    pub fn set_run_in_use(&self, run: &Run) -> Result<()> {
+    /// `earlier` was in use until now.
+    pub fn set_run_in_use(&self, run: &Run, earlier: Option<&Run>) -> Result<()> {
         run.outcome()?;
-        write_json(&self.root.join(IN_USE), &InUse { run: run.id })
+        write_json(&self.root.join(IN_USE), &InUse { run: run.id })?;
+        self.log_run_in_use(earlier.map(Run::describe))
+    }
+
+    fn log_run_in_use(&self, earlier: Option<String>) -> Result<()> {
+        let now = self.run_in_use().ok().flatten().map(|run| run.describe());
+        self.log_change(
+            ChangeSubject::Model,
+            "in use",
+            &earlier.unwrap_or_default(),
+            &now.unwrap_or_default(),
+        )
     }
 
     pub fn size_of_runs(&self) -> u64 {
@@ -129,16 +142,19 @@ impl Workspace {
         let folders = ids.iter().map(|&id| {
             let folder = self.existing_run_folder(id)?;
             ensure!(!is_being_trained(&folder), "run {id} is still training; stop it first");
-            Ok(folder)
+            Ok((id, folder))
         });
-        for folder in folders.collect::<Result<BTreeSet<_>>>()? {
+        let in_use = self.run_in_use().ok().flatten().map(|run| run.describe());
+        for (id, folder) in folders.collect::<Result<BTreeSet<_>>>()? {
+            let deleted = self.run(id).map_or_else(|_| format!("run {id}, damaged"), |run| run.describe());
+            self.log_change(ChangeSubject::Model, &format!("run {id}"), &deleted, "")?;
             let delete = || {
                 fs::remove_file(folder.join(START))?;
                 fs::read_dir(&folder)?.try_for_each(|entry| fs::remove_file(entry?.path()))
             };
             delete().with_context(|| format!("cannot delete {}", folder.display()))?;
         }
-        Ok(())
+        self.log_run_in_use(in_use)
     }
 }
 
@@ -148,6 +164,15 @@ fn is_being_trained(folder: &Path) -> bool {
 }
 
 impl Run {
+    /// `run 2, trees, threshold 0.43`.
+    pub fn describe(&self) -> String {
+        let state = match self.state() {
+            RunState::Finished(outcome) => format!("threshold {}", outcome.threshold),
+            state => state.name().to_owned(),
+        };
+        format!("run {}, {}, {state}", self.id, self.start.job.recipe.name())
+    }
+
     pub fn state(&self) -> RunState {
         // Asked first: a trainer writes its outcome before it lets go.
         let locked = is_being_trained(&self.folder);

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
 
 use super::Workspace;
+use super::changes::{ChangeSubject, Logged};
 use crate::data::Entity;
 use crate::read::watchlist::ListEntry;
+use crate::text::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -70,6 +73,43 @@ pub struct Rule {
     pub added: String,
 }
 
+impl Rule {
+    /// Its filter, and its action unless that is the usual one.
+    pub fn text(filter: &str, action: Decision) -> String {
+        match action {
+            Decision::Review => filter.to_owned(),
+            action => format!("{filter} ({})", action.name()),
+        }
+    }
+}
+
+impl Logged for Rule {
+    const SUBJECT: ChangeSubject = ChangeSubject::Rule;
+
+    fn parts(&self, name: &str) -> Vec<(String, String)> {
+        vec![(name.to_owned(), Self::text(&self.filter, self.action))]
+    }
+}
+
+impl Logged for Watchlist {
+    const SUBJECT: ChangeSubject = ChangeSubject::List;
+
+    fn parts(&self, name: &str) -> Vec<(String, String)> {
+        // Two editions of one day can have as many entries.
+        let checksum = XxHash3_64::oneshot(&serde_json::to_vec(&self.entries).unwrap_or_default());
+        let of = self.of.as_ref().map(|entity| format!(" of {entity}")).unwrap_or_default();
+        let text = format!(
+            "{}{of}, {} from {} of {}, checksum {:08x}",
+            self.kind.name(),
+            counted(self.entries.len(), "item"),
+            self.source,
+            self.date,
+            checksum as u32
+        );
+        vec![(name.to_owned(), text)]
+    }
+}
+
 impl Workspace {
     pub fn lists(&self) -> Result<BTreeMap<String, Watchlist>> {
         self.stored(|store| store.named("list"))
@@ -81,11 +121,11 @@ impl Workspace {
 
     /// `None` removes it.
     pub fn save_list(&self, name: &str, list: Option<&Watchlist>) -> Result<()> {
-        self.store()?.set_named("list", [(name, list)])
+        self.store()?.set_logged("list", name, list)
     }
 
     /// `None` removes it.
     pub fn save_rule(&self, name: &str, rule: Option<&Rule>) -> Result<()> {
-        self.store()?.set_named("rule", [(name, rule)])
+        self.store()?.set_logged("rule", name, rule)
     }
 }

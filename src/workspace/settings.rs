@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::changes::{ChangeSubject, Logged, log_difference};
 use super::first_reading::FirstReading;
 use super::{DataSource, Opened, SETTINGS, Workspace, read_json, write_json};
 use crate::read::database::Database;
@@ -69,6 +70,34 @@ impl WorkspaceSettings {
     }
 }
 
+impl Logged for Mapping {
+    const SUBJECT: ChangeSubject = ChangeSubject::Mapping;
+
+    /// By the keys of its document. Those of a side table begin with its name.
+    fn parts(&self, _: &str) -> Vec<(String, String)> {
+        let mut parts = Vec::new();
+        let without_tables = Self { tables: Vec::new(), ..self.clone() };
+        add_leaves("", json!(without_tables), &mut parts);
+        for (place, table) in self.tables.iter().enumerate() {
+            let name = table.name.clone().unwrap_or_else(|| format!("table {}", place + 1));
+            add_leaves(&name, json!(table), &mut parts);
+        }
+        parts
+    }
+}
+
+fn add_leaves(path: &str, value: Value, leaves: &mut Vec<(String, String)>) {
+    match value {
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                add_leaves(format!("{path}.{key}").trim_start_matches('.'), field, leaves);
+            }
+        }
+        Value::String(text) => leaves.push((path.to_owned(), text)),
+        other => leaves.push((path.to_owned(), other.to_string())),
+    }
+}
+
 impl Workspace {
     pub fn settings(&self) -> Result<WorkspaceSettings> {
         let path = self.root.join(SETTINGS);
@@ -94,12 +123,13 @@ impl Workspace {
         let Some(answers) = settings.answers else { return Ok(options) };
         options.edits = answers;
         options.transient.has_released_work = self.has_stored_work();
+        let models = self.run_ids().into_iter().filter_map(|id| self.run(id).ok()?.model().ok());
+        options.transient.needed_columns = models.flat_map(|model| model.spec.columns()).collect();
         if !self.has_stored_work() && !options.mapping.is_settled() {
             // No verdict depends on the ids that format 1 gave the parties.
             options.mapping.parties = None;
         } else if !options.mapping.is_settled() {
-            let models = self.run_ids().into_iter().filter_map(|id| self.run(id).ok()?.model().ok());
-            options.transient.learned_columns = models.flat_map(|model| model.spec.columns()).collect();
+            options.transient.learned_columns = options.transient.needed_columns.clone();
         }
         Ok(options)
     }
@@ -139,6 +169,13 @@ impl Opened {
             first_reading: self.current_first_reading(),
             answers: None,
         };
+        // Neither the first mapping nor the one that an earlier format's answers become is a change.
+        let earlier = stored.as_ref().filter(|stored| stored.answers.is_none()).map(|stored| &stored.mapping);
+        if let Some(earlier) = earlier.filter(|&earlier| *earlier != settings.mapping) {
+            workspace.store()?.write("the change was not logged", |connection| {
+                log_difference(connection, "", Some(earlier), Some(&settings.mapping))
+            })?;
+        }
         if stored.as_ref() != Some(&settings) {
             write_json(&workspace.folder("")?.join(SETTINGS), &settings)?;
         }

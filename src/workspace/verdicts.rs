@@ -9,7 +9,7 @@ use rusqlite::{Connection, params};
 use serde::{Serialize, Serializer};
 
 pub use super::subject::Subject;
-use super::{Store, Workspace};
+use super::{Signature, Store, Workspace};
 use crate::data::{Clock, EntityValue, Label, RowKey};
 use crate::graph::Node;
 
@@ -67,7 +67,8 @@ pub struct VerdictEntry {
     pub id: String,
     pub verdict: Verdict,
     pub note: String,
-    pub author: String,
+    #[serde(flatten)]
+    pub by: Signature,
     /// RFC 3339, in UTC.
     pub time: String,
     /// The run and the score that the author was looking at.
@@ -113,7 +114,7 @@ impl VerdictEntry {
             id: String::new(),
             verdict: Verdict::None,
             note: String::new(),
-            author: author(),
+            by: Signature::of_user(),
             time: timestamp(),
             run,
             score: None,
@@ -139,13 +140,19 @@ impl VerdictEntry {
 
     /// What stays the same when it is attached to a row anew.
     pub fn identity(&self) -> (&str, &str, &str, &str) {
-        (&self.id, self.verdict.name(), &self.author, &self.time)
+        (&self.id, self.verdict.name(), &self.by.author, &self.time)
     }
 }
 
 /// The present moment, as RFC 3339 in UTC.
 pub fn timestamp() -> String {
-    chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+    timestamp_at(chrono::Utc::now().timestamp())
+}
+
+/// Like [`timestamp`], for so many seconds since 1970.
+pub fn timestamp_at(seconds: i64) -> String {
+    let time = chrono::DateTime::from_timestamp(seconds, 0).unwrap_or_default();
+    time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
 }
 
 /// A stored [`timestamp`] in one of chrono's formats.
@@ -156,8 +163,7 @@ pub fn show_timestamp(stored: &str, format: &str) -> String {
 
 /// Who is at work.
 pub fn author() -> String {
-    let named = std::env::var("TXLENS_AUTHOR").ok().filter(|name| !name.is_empty());
-    named.or_else(|| whoami::username().ok()).unwrap_or_else(|| "unknown".to_owned())
+    Signature::of_user().author
 }
 
 impl Workspace {
@@ -197,7 +203,7 @@ impl Store {
     fn verdicts_after(&self, number: i64) -> Result<Vec<VerdictEntry>> {
         self.read(|connection| {
             let mut query = connection.prepare(
-                "SELECT id, verdict, note, author, time, run, score, ledger_time, subject, number, snoozed_until, key
+                "SELECT id, verdict, note, author, time, run, score, ledger_time, subject, number, snoozed_until, key, login
                 FROM verdicts LEFT JOIN subjects USING (number) WHERE number > ? ORDER BY number",
             )?;
             let entries = query.query_map([number], |row| {
@@ -207,7 +213,7 @@ impl Store {
                     id: row.get(0)?,
                     verdict,
                     note: row.get(2)?,
-                    author: row.get(3)?,
+                    by: Signature { author: row.get(3)?, login: row.get(12)? },
                     time: row.get(4)?,
                     run: row.get(5)?,
                     score: row.get(6)?,
@@ -227,17 +233,17 @@ impl Store {
 
 /// Gives the entry its number.
 fn insert(connection: &Connection, entry: &mut VerdictEntry) -> Result<()> {
-    let VerdictEntry { id, verdict, note, author, time, run, score, ledger_time, snoozed_until, .. } =
-        &*entry;
+    let VerdictEntry { id, verdict, note, by, time, run, score, ledger_time, snoozed_until, .. } = &*entry;
     let mut insert = connection.prepare_cached(
-        "INSERT INTO verdicts (id, verdict, note, author, time, run, score, ledger_time, snoozed_until)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO verdicts (id, verdict, note, author, login, time, run, score, ledger_time, snoozed_until)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     insert.execute(params![
         id,
         verdict.name(),
         note,
-        author,
+        by.author,
+        by.login,
         time,
         run,
         score,

@@ -24,6 +24,20 @@ fn assert_same_scores(expected: &str, found: &str, what: &str) {
     }
 }
 
+/// Later versions may add fields.
+#[track_caller]
+fn assert_holds(now: &Value, then: &Value) {
+    match (now, then) {
+        (Value::Object(_), Value::Object(fields)) => {
+            fields.iter().for_each(|(name, field)| assert_holds(&now[name], field))
+        }
+        (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
+            now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then))
+        }
+        _ => assert_eq!(now, then),
+    }
+}
+
 #[test]
 fn stored_workspaces_and_models_open_whole() {
     let folders: Vec<_> = std::fs::read_dir(project("tests/fixtures/formats"))
@@ -34,6 +48,7 @@ fn stored_workspaces_and_models_open_whole() {
     for folder in folders.iter().map(|folder| folder.to_str().unwrap()) {
         let sandbox = stored(folder);
         let run = |arguments: &str| sandbox.run(&format!("{arguments} --workspace workspace"));
+        let json = |arguments: &str| sandbox.json(&format!("{arguments} --workspace workspace"));
         assert_eq!(run("verdicts data --history"), sandbox.read("expected/verdicts.csv"));
         let runs: Vec<Value> = serde_json::from_str(&sandbox.read("expected/runs.json")).unwrap();
         let listed: Vec<Value> = serde_json::from_str(&run("runs data --json")).unwrap();
@@ -72,7 +87,10 @@ fn stored_workspaces_and_models_open_whole() {
             let mut rules = rows(&run("rules data"));
             rules.iter_mut().for_each(|rule| assert_eq!(rule.remove("action").unwrap(), "review"));
             assert_eq!(rules, rows(&sandbox.read("expected/rules.txt")));
-            assert_eq!(run("cases data --json"), sandbox.read("expected/cases.txt"));
+            assert_holds(
+                &json("cases data"),
+                &serde_json::from_str(&sandbox.read("expected/cases.txt")).unwrap(),
+            );
         }
         if sandbox.path("expected/policy.json").exists() {
             for (command, file) in [

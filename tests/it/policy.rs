@@ -31,7 +31,7 @@ pub fn lines(count: usize) -> Vec<String> {
     payments(count).into_iter().enumerate().map(line).collect()
 }
 
-fn trained() -> Sandbox {
+pub fn trained() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", HEADER.to_owned() + &lines(4000).concat());
     sandbox.run("train t.csv --model trees --label-delay 2d");

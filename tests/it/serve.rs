@@ -125,9 +125,7 @@ fn shop(model: &str) -> Sandbox {
     );
     let customers = (0..300).map(|customer| format!("C{customer},2024-{:02}-01\n", 1 + customer % 12));
     sandbox.write("d/customers.csv", "customer,joined_at\n".to_owned() + &String::from_iter(customers));
-    let mapping = sandbox.run("mapping d --label-delay 2d");
-    sandbox.write("mapping.toml", mapping.replacen("cvv = \"feature\"", "cvv = \"ignored\"", 1));
-    sandbox.run(&format!("train d --mapping mapping.toml --model {model}"));
+    sandbox.run(&format!("train d --label-delay 2d --model {model}"));
     sandbox
 }
 
@@ -151,7 +149,7 @@ fn assert_replay_agrees(sandbox: &Sandbox, answers: &[Value]) {
         .for_each(|answer| assert_eq!(score_of(answer), scores[answer["id"].as_str().unwrap()], "{answer}"));
 }
 
-fn stored_anywhere(folder: &std::path::Path, text: &str) -> bool {
+pub fn stored_anywhere(folder: &std::path::Path, text: &str) -> bool {
     std::fs::read_dir(folder).unwrap().flatten().any(|entry| match std::fs::read(entry.path()) {
         Ok(bytes) => memchr::memmem::find(&bytes, text.as_bytes()).is_some(),
         Err(_) => entry.path().is_dir() && stored_anywhere(&entry.path(), text),

@@ -5,6 +5,7 @@
 //! tables, CSV and JSON, and `signals` says what Ctrl-C does.
 
 mod data;
+pub mod diagnostics;
 pub mod output;
 mod reading;
 pub mod scores;

@@ -1,16 +1,44 @@
 //! Writing results and messages.
 
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anyhow::Result;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use crate::data::{Dataset, Note};
-use crate::text::{pad, printable};
+use crate::text::{inert, mask_cards, pad, printable};
 
-pub fn stdout() -> BufWriter<StdoutLock<'static>> {
-    BufWriter::with_capacity(1 << 16, io::stdout().lock())
+/// For data. A terminal is a screen, so it gets no whole card number, where a file or a pipe does.
+pub fn stdout() -> Box<dyn Write> {
+    match io::stdout().is_terminal() {
+        true => Box::new(Masking::default()),
+        false => Box::new(BufWriter::with_capacity(1 << 16, io::stdout().lock())),
+    }
+}
+
+/// Holds back the start of a line, since a number may come in two writes.
+#[derive(Default)]
+struct Masking(Vec<u8>);
+
+impl Masking {
+    fn pass_on(&mut self, length: usize) -> io::Result<()> {
+        let bytes = Vec::from_iter(self.0.drain(..length));
+        io::stdout().write_all(mask_cards(&String::from_utf8_lossy(&bytes)).as_bytes())
+    }
+}
+
+impl Write for Masking {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.extend(bytes);
+        self.pass_on(memchr::memrchr(b'\n', &self.0).map_or(0, |end| end + 1))?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.pass_on(self.0.len())?;
+        io::stdout().flush()
+    }
 }
 
 fn safe_lines(text: &str) -> String {
@@ -36,6 +64,13 @@ pub fn notices(notes: &[Note]) {
 
 pub fn print(text: &str) -> Result<()> {
     Ok(io::stdout().write_all(safe_lines(text).as_bytes())?)
+}
+
+/// For a document that is to be read back.
+pub fn document(text: &str) -> Result<()> {
+    let mut out = stdout();
+    text.lines().try_for_each(|line| writeln!(out, "{}", inert(line)))?;
+    Ok(out.flush()?)
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {

@@ -37,7 +37,7 @@ pub fn write_case(investigation: &Investigation, number: u32, mut out: impl Writ
     sections.push(section("Notes and history", history(case)));
     sections.push(section("Why the alerts were raised", reasons(investigation, case)));
     sections.retain(|section| !section.table.rows.is_empty() || section.picture.is_some());
-    let opened = case.history.first().map(|event| format!("{} by {}", readable(&event.time), event.author));
+    let opened = case.history.first().map(|event| format!("{} by {}", readable(&event.time), event.by));
     let head = [
         ("Status", case.status.name().to_owned()),
         ("Assignee", case.assignee.clone()),
@@ -276,7 +276,7 @@ fn history(case: &Case) -> ReportTable {
         } else {
             event.change.describe()
         };
-        vec![cell("time", readable(&event.time)), cell("text", &event.author), cell("text", text)]
+        vec![cell("time", readable(&event.time)), cell("text", event.by.to_string()), cell("text", text)]
     };
     ReportTable {
         header: vec!["Time", "Who", "What"],

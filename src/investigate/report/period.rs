@@ -208,7 +208,7 @@ fn verdicts(facts: &PeriodFacts) -> Section {
         [Verdict::Fraud, Verdict::Clear, Verdict::Unsure, Verdict::Victim, Verdict::Service];
     let given = facts.verdicts();
     let mut by_author: BTreeMap<&str, Vec<Verdict>> = BTreeMap::new();
-    given.iter().for_each(|entry| by_author.entry(&entry.author).or_default().push(entry.verdict));
+    given.iter().for_each(|entry| by_author.entry(&entry.by.author).or_default().push(entry.verdict));
     let row = |(author, verdicts): (&str, Vec<Verdict>)| {
         let counts = SHOWN.map(|shown| count(verdicts.iter().filter(|&&own| own == shown).count()));
         [author.to_owned()].into_iter().chain(counts).collect()

@@ -7,14 +7,13 @@ use askama::Template;
 
 use super::pictures::{self, Picture};
 use super::provenance::provenance;
-use crate::data::{AccountId, Clock, TransferId};
+use crate::data::{AccountId, TransferId};
 use crate::graph::Node;
 use crate::graph::subscores::Subscore;
 use crate::investigate::trace::{self, Trace};
-use crate::investigate::why::Explanation;
+use crate::investigate::why::{AsRaised, Explanation};
 use crate::investigate::{Column, Investigation};
 use crate::text::{count, counted, number};
-use crate::workspace::alerts::Alert;
 use crate::workspace::run_files::SplitRole;
 use crate::workspace::verdicts::VerdictEntry;
 
@@ -31,6 +30,7 @@ struct RowReport<'a> {
     facts: Vec<(&'static str, String)>,
     /// Or why there are none.
     bars: Result<[(&'static str, Vec<ReasonBar>); 3], String>,
+    as_raised: Vec<AsRaised>,
     picture: Picture,
     sides: Vec<TracedSide>,
     transfers: Option<TransferTable>,
@@ -93,6 +93,7 @@ pub fn write(investigation: &Investigation, node: Node, mut out: impl Write) -> 
             .as_ref()
             .map(|explanation| bars(investigation, explanation))
             .map_err(ToString::to_string),
+        as_raised: investigation.as_raised(node)?,
         picture: pictures::neighbourhood(investigation, node, explanation.as_ref().ok()),
         sides: trace.sides.iter().map(side).collect(),
         transfers: transfers(investigation, node),
@@ -112,17 +113,15 @@ fn facts(investigation: &Investigation, node: Node, trace: &Trace) -> Vec<(&'sta
     });
     let texts: Vec<String> =
         data.texts.iter().map(|text| format!("{}: {}", text.name, text.values.get(node.index()))).collect();
-    let raised = |alert: &Alert| {
-        let time = Clock::Calendar.show(alert.time as f64);
-        format!("raised {time} UTC under {}, with the score {}", alert.model, number(alert.score.into()))
-    };
+    let now = investigation.raised_by(node);
+    let then = investigation.alert(node).map_or(now, |alert| &alert.raised_by);
     let transfer = data.transfer_ledger().map(|ledger| ledger.describe(TransferId::of_node(node)));
     let facts = [
         ("Name", Column::ListedAs.show(investigation, node)),
         ("Lists", Column::List.show(investigation, node)),
         ("Transfer", transfer.unwrap_or_default()),
-        ("Raised by", investigation.raised_by(node).text().to_owned()),
-        ("Alert", investigation.alert(node).map(raised).unwrap_or_default()),
+        ("Raised by", then.text().to_owned()),
+        ("Today it is raised by", if now == then { "" } else { now.text() }.to_owned()),
         ("Verdict", investigation.verdict_index.verdict(node).name().to_owned()),
         ("Note", Column::Note.show(investigation, node)),
         ("Rank", scoring.rank(node)),
@@ -157,11 +156,7 @@ fn bars(investigation: &Investigation, explanation: &Explanation) -> [(&'static 
     };
     let summary = explanation.summary.iter().map(|ground| {
         let own = bar(ground.effect.unwrap_or_default(), ground.sentence.clone(), String::new());
-        if ground.effect.is_some() {
-            own
-        } else {
-            ReasonBar { effect: ground.source.name().to_owned(), ..own }
-        }
+        ReasonBar { effect: ground.weight(), ..own }
     });
     let reasons = explanation.reasons.iter().map(|reason| {
         let usual = format!("the median of honest rows is {}", number(reason.honest_median.into()));

@@ -3,8 +3,9 @@
 //! The [`Reasoner`] gives each of a model's features its effect. A `Narrator` makes a `Statement` of each: its words, what is
 //! usual among the `Peers`, and the fact behind it. The `of_` files do that for each kind of feature, and `earlier` finds the rows
 //! that a figure rests on. `summary` merges the statements of one fact into a [`Ground`], and `of_signals` adds those of lists,
-//! rules and patterns.
+//! rules and patterns. `as_raised` gives what was stored with an alert instead.
 
+mod as_raised;
 mod earlier;
 mod history;
 mod of_amounts;
@@ -29,8 +30,10 @@ use serde::Serialize;
 use super::Investigation;
 use crate::graph::Node;
 use crate::text::number;
-use crate::workspace::causes::CauseKind;
+pub use crate::workspace::grounds::Ground;
+use crate::workspace::grounds::Input;
 
+pub use as_raised::AsRaised;
 pub use reasoner::{Ablation, Reasoner};
 
 #[derive(Default)]
@@ -41,20 +44,12 @@ pub struct Explanation {
     /// One for each feature. They and the neighbours have the strongest first.
     pub reasons: Vec<Reason>,
     pub neighbours: Vec<(Node, f32)>,
+    /// The row's own features, and those of its neighbourhood that had an effect.
+    pub inputs: Vec<Input>,
     /// Of the last attention layer, for the node itself and each sender; empty for a model without one.
     pub attention: BTreeMap<Node, f32>,
     /// Why the score has no reasons, where only something else has.
     pub unexplained: Option<String>,
-}
-
-/// One reason as a whole sentence.
-#[derive(Clone, Debug, Serialize)]
-pub struct Ground {
-    pub sentence: String,
-    pub source: CauseKind,
-    /// The sum over its features, in log-odds. `None` for what is no part of a model.
-    pub effect: Option<f32>,
-    pub features: Vec<String>,
 }
 
 /// One feature's part in a score.
@@ -75,6 +70,11 @@ pub struct Reason {
 }
 
 impl Ground {
+    /// Its effect, or else its source.
+    pub fn weight(&self) -> String {
+        self.effect.map_or_else(|| self.source.name().to_owned(), |effect| format!("{effect:+.2}"))
+    }
+
     pub fn is_for_fraud(&self) -> bool {
         self.effect.is_none_or(|effect| effect > 0.0)
     }

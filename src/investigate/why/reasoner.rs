@@ -19,6 +19,7 @@ use crate::model::{Compute, Explainer, Model};
 use crate::progress::Progress;
 use crate::statistics::median;
 use crate::workspace::causes::CauseKind;
+use crate::workspace::grounds::Input;
 
 /// Weaker effects are left out, and so are the features after so many.
 const LEAST_EFFECT: f32 = 1e-3;
@@ -105,6 +106,12 @@ impl Reasoner {
                 honest_above: share(honest.iter().filter(|&&other| other > value).count()),
             }
         };
+        let of_neighbourhood =
+            effects.iter().map(|&(column, _)| column).filter(|&column| column >= inputs.own.width());
+        let input = |column: usize| Input {
+            name: columns[column].0.clone(),
+            value: Some(narrator.row[column]).filter(|value| value.is_finite()),
+        };
         let scoring = investigation.scoring();
         let source = if scoring.is_by_behaviour() { CauseKind::Behaviour } else { CauseKind::Model };
         Ok(Explanation {
@@ -112,6 +119,7 @@ impl Reasoner {
             summary: summary::grounds(&contributions, source, scoring.is_flagged(node)),
             reasons: effects.iter().zip(&contributions).take(MOST_REASONS).map(reason).collect(),
             neighbours: strongest_first(found.neighbours),
+            inputs: (0..inputs.own.width().min(columns.len())).chain(of_neighbourhood).map(input).collect(),
             attention: found.attention,
             unexplained: None,
         })

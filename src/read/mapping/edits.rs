@@ -178,6 +178,10 @@ impl TableMapping {
         ];
         for (setting, chosen) in uses {
             for name in own.edits.all(setting).iter().filter_map(|name| own.column(name)) {
+                // Dropping it would have it stored.
+                if chosen == ColumnUse::Dropped && self.use_of(&name) == Some(ColumnUse::Ignored) {
+                    continue;
+                }
                 // Taking back a `--drop` may give the column a role as well.
                 self.columns.retain(|listed, _| !same_name(listed, &name));
                 self.columns.insert(name, chosen);

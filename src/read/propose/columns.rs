@@ -6,11 +6,18 @@ use super::draft::{Draft, ranked};
 use crate::data::LARGEST_CODE;
 use crate::read::cells::{numbers, times};
 use crate::read::column::RawColumn;
-use crate::read::mapping::{ColumnUse, TableKind};
+use crate::read::mapping::{ColumnUse, TableKind, TableMapping};
 use crate::read::names;
+use crate::read::options::ReadOptions;
 use crate::read::setting::{Choice, NONE, Setting};
+use crate::read::table::Table;
 
 const UPDATE_TIMES: &str = "updated updatedat updatedon updatetime lastupdate lastupdated lastupdatedat modified modifiedat modifiedon lastmodified lastmodifiedat changedat";
+const SECURITY_CODES: &str = "cvv cvc cvn csc cvd cav2 securitycode seccode cardcode cardverification prüfnummer pruefnummer \
+    sicherheitscode cryptogramme codedesécurité codedesecurite códigodeseguridad codigodeseguridad códigodesegurança \
+    codigodeseguranca codicedisicurezza beveiligingscode 安全码 セキュリティコード";
+const SECURITY_CODE_WORDS: &str = "card credit debit cc payment source details billing 2 code value number no entered \
+    karte karten kaart carte visuel tarjeta cartão cartao";
 const COMPARED_ROWS: usize = 100;
 /// In fewer rows, a card or a device can go without a repeat by chance.
 pub const LEAST_DISTINCT_IDS: usize = 100;
@@ -62,6 +69,23 @@ pub fn find_updated(draft: &mut Draft) {
         draft.table.columns.iter().filter(is_named_so).find(is_free).map(|column| column.name.clone());
     if draft.mapping.updated.is_open() && draft.mapping.has_parties() {
         draft.mapping.updated = found.into();
+    }
+}
+
+/// A card's security code must never be stored. A column that only says whether it was right has no such digits.
+pub fn ignore_security_codes(table: &Table, mapping: &mut TableMapping, options: &ReadOptions) {
+    let transient = &options.transient;
+    let is_needed =
+        |name: &String| transient.needed_columns.contains(name) || transient.withheld.contains(name);
+    let is_code = |cell: &String| numbers::peek(cell).is_some_and(|code| (10.0..10_000.0).contains(&code));
+    for column in &table.columns {
+        let name = &column.name;
+        let is_open =
+            || mapping.use_of(name).is_none() && mapping.role_of(name).is_none() && !is_needed(name);
+        let holds_codes = || column.is_blank() || column.sample().iter().any(is_code);
+        if names::is_called(name, SECURITY_CODES, SECURITY_CODE_WORDS) && is_open() && holds_codes() {
+            mapping.columns.insert(name.clone(), ColumnUse::Ignored);
+        }
     }
 }
 

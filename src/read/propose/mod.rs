@@ -190,6 +190,7 @@ impl<'a> Proposer<'a> {
         let new_columns = Vec::from_iter(header.into_iter().filter(|name| !is_listed(name)));
         mapping.header.extend(new_columns);
         let old_amount = mapping.amount.get().map(|amount| Vec::from_iter(amount.columns().cloned()));
+        columns::ignore_security_codes(&table, &mut mapping, self.options);
         mapping.edit(self.edits())?;
 
         let mut draft = Draft::new(&table, mapping, &self.mapping, self.options);

@@ -14,7 +14,7 @@ use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::progress::Progress;
 use crate::read::served::Inbox;
-use crate::session::LiveSession;
+use crate::session::{BRIEFLY, LiveSession};
 
 /// Between two looks, and at most after a slow one.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(5));
@@ -137,7 +137,9 @@ impl Keeper {
             let began_at = chrono::Utc::now().timestamp_millis();
             let followed = self.follow();
             // Served payments and new rules must go on while the source is out of reach.
-            let error = self.hand_over().and(followed).err().map(|error| format!("{error:#}"));
+            let handed_over = self.hand_over();
+            let noted = self.live.keep_grounds(BRIEFLY, &Progress::hidden());
+            let error = handed_over.and(followed).and(noted).err().map(|error| format!("{error:#}"));
             error.iter().filter(|_| error != self.last_error).for_each(|error| (self.tell)(error));
             if let Some(read_at) = self.live.read_at().filter(|_| error.is_none()) {
                 let _ = self.desk.send(Job::Current(read_at.min(began_at)));
@@ -148,6 +150,7 @@ impl Keeper {
         self.live.take_served(&Progress::hidden())?;
         self.live.raise_alerts()?;
         self.report_taken();
+        self.live.keep_grounds(BRIEFLY, &Progress::hidden())?;
         self.live.save_checkpoint()
     }
 

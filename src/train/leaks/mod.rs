@@ -12,6 +12,7 @@ mod protected;
 
 use hashbrown::HashSet;
 
+pub(super) use self::protected::are_names;
 use super::split::Split;
 use crate::data::Dataset;
 use crate::read::ReadOptions;

@@ -111,7 +111,7 @@ fn are_faiths(texts: &[&str]) -> bool {
 }
 
 /// Whether the texts are a few words each, and begin with many different given names.
-fn are_names(texts: &[&str]) -> bool {
+pub fn are_names(texts: &[&str]) -> bool {
     let is_plain = |text: &&&str| {
         text.split(' ').count() <= 4
             && text.chars().all(|letter| letter.is_alphabetic() || " .-'".contains(letter))

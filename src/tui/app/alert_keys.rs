@@ -141,8 +141,11 @@ impl App {
         if let Some(question) = self.ask_about_colleagues_change(&targets) {
             return self.open(Confirm { question, on_yes: Message::Record(targets, change) });
         }
+        if change.clears_without_reason() && self.shared.investigation.policy().stored.requires_reason {
+            return self.open(Prompt::new(PromptPurpose::Reason(targets, change), ""));
+        }
         let nodes = Vec::from_iter(targets.iter().filter_map(Target::node));
-        if change.note.is_none() {
+        if change.verdict.is_some() || change.note.is_none() {
             let is_subject = nodes.contains(&self.shared.selection.subject());
             if self.view == View::Account && is_subject && self.views.queue.lists(&self.shared.context()) {
                 self.view = View::Queue;
@@ -169,11 +172,11 @@ impl App {
         let asked_after = self.input.asked_after.take()?;
         let mut entries =
             targets.iter().filter_map(|target| self.shared.investigation.verdict_index.latest_on(target));
-        let VerdictEntry { author, id, verdict, note, .. } =
-            entries.find(|entry| entry.number > asked_after && entry.author != author())?;
+        let VerdictEntry { by, id, verdict, note, .. } =
+            entries.find(|entry| entry.number > asked_after && entry.by.author != author())?;
         let note = if note.is_empty() { String::new() } else { format!(", with the note {note:?}") };
         Some(format!(
-            "Meanwhile, {author} has set {id} to {}{note}. Save your change all the same?",
+            "Meanwhile, {by} has set {id} to {}{note}. Save your change all the same?",
             verdict.name()
         ))
     }

@@ -107,6 +107,12 @@ impl Prompt {
                 let period = parse_period(&text, clock, cx.investigation.now())?;
                 Message::SetPeriod(text, period)
             }
+            PromptPurpose::Reason(..) if text.is_empty() => {
+                return Err("This workspace requires a reason. Esc gives no verdict.".to_owned());
+            }
+            PromptPurpose::Reason(targets, change) => {
+                Message::Record(targets.clone(), VerdictChange { note: Some(text), ..change.clone() })
+            }
             _ if text.is_empty() => return Ok(None),
             PromptPurpose::NewCase(items) => {
                 let added = (!items.is_empty()).then(|| CaseChange::Add(items.clone()));
@@ -247,6 +253,14 @@ impl Prompt {
                     other.unwrap_or_default(),
                 )
             }
+            PromptPurpose::Reason(targets, change) => (
+                format!(
+                    "The reason for the verdict {} on {}",
+                    change.describe(),
+                    cx.name_of_targets(targets)
+                ),
+                String::new(),
+            ),
             PromptPurpose::Snooze(nodes) => {
                 let now = Clock::Calendar.show(cx.investigation.now());
                 (

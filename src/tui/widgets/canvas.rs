@@ -1,5 +1,7 @@
 //! A frame in the making, and the layout of text in it.
 
+use std::borrow::Cow;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Position, Rect};
 use ratatui::style::Style;
@@ -38,7 +40,12 @@ impl<'a> Canvas<'a> {
     /// In the area's first row. Only what the text covers is styled.
     pub fn line(&mut self, area: Rect, mut line: Line) {
         let style = std::mem::take(&mut line.style);
-        line.spans.iter_mut().for_each(|span| span.style = style.patch(span.style));
+        for span in &mut line.spans {
+            span.style = style.patch(span.style);
+            if let Cow::Owned(masked) = crate::text::mask_cards(&span.content) {
+                span.content = masked.into();
+            }
+        }
         self.widget(row(area, 0), fitted(line, area.width.into()));
     }
 

@@ -73,7 +73,15 @@ fn take_in(store: &Store, path: &Path, name: &str) -> Result<()> {
             subjects.insert_into(store, "subjects", &shifts)?;
         }
         alerts.insert_into(store, "alerts", &[("number", last("number", "alerts")?)])?;
-        settings.insert_into(store, "settings", &[])
+        settings.insert_into(store, "settings", &[])?;
+        // Those formats had no log, but each rule says who added it and when.
+        store.execute(
+            "INSERT INTO changes (time, author, login, subject, name, earlier, later)
+            SELECT value ->> 'added', value ->> 'author', '', kind, name, '', value ->> 'filter' FROM settings
+            WHERE kind = 'rule' AND name NOT IN (SELECT name FROM changes WHERE subject = 'rule')",
+            [],
+        )?;
+        Ok(())
     })
 }
 

@@ -1,5 +1,5 @@
-//! The one SQLite database that holds what users enter: verdicts, cases, lists, rules and views, and the alerts with
-//! their changes of state.
+//! The one SQLite database that holds what users enter: verdicts, cases, lists, rules and views, the alerts with
+//! their grounds and changes of state, and the log of changes.
 
 mod import;
 
@@ -7,17 +7,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use rusqlite::{Connection, Transaction, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 use rusqlite_migration::M;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(super) use self::import::PRINTED;
 use super::Workspace;
+use super::changes::{Logged, log_difference};
 use crate::sqlite;
 
 pub(super) const FILE: &str = "store.sqlite";
-const SCHEMA: [M; 1] = [M::up(include_str!("schema.sql"))];
+const SCHEMA: [M; 2] = [M::up(include_str!("schema.sql")), M::up(include_str!("history.sql"))];
 
 pub struct Store {
     pub(super) connection: Connection,
@@ -127,16 +128,40 @@ impl Store {
         values: impl IntoIterator<Item = (&'a str, Option<&'a T>)>,
     ) -> Result<()> {
         self.write(&format!("the {kind} was not saved"), |connection| {
-            for (name, value) in values {
-                connection.execute("DELETE FROM settings WHERE kind = ? AND name = ?", [kind, name])?;
-                if let Some(value) = value {
-                    let json = serde_json::to_string(value)?;
-                    connection.execute("INSERT INTO settings VALUES (?, ?, ?)", [kind, name, &json])?;
-                }
-            }
-            Ok(())
+            values.into_iter().try_for_each(|(name, value)| set_setting(connection, kind, name, value))
         })
     }
+
+    /// Sets or removes one value, and logs what that changes.
+    pub(super) fn set_logged<T: Logged + Serialize + DeserializeOwned>(
+        &self,
+        kind: &str,
+        name: &str,
+        value: Option<&T>,
+    ) -> Result<()> {
+        self.write(&format!("the {kind} was not saved"), |connection| {
+            let query = "SELECT value FROM settings WHERE kind = ? AND name = ?";
+            let stored: Option<String> =
+                connection.query_row(query, [kind, name], |row| row.get(0)).optional()?;
+            let earlier: Option<T> = stored.map(|json| serde_json::from_str(&json)).transpose()?;
+            log_difference(connection, name, earlier.as_ref(), value)?;
+            set_setting(connection, kind, name, value)
+        })
+    }
+}
+
+fn set_setting(
+    connection: &Connection,
+    kind: &str,
+    name: &str,
+    value: Option<&impl Serialize>,
+) -> Result<()> {
+    connection.execute("DELETE FROM settings WHERE kind = ? AND name = ?", [kind, name])?;
+    if let Some(value) = value {
+        let json = serde_json::to_string(value)?;
+        connection.execute("INSERT INTO settings VALUES (?, ?, ?)", [kind, name, &json])?;
+    }
+    Ok(())
 }
 
 fn unreadable(error: anyhow::Error, path: &Path) -> anyhow::Error {

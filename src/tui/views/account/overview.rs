@@ -58,7 +58,7 @@ pub fn title(
 /// The note on it, with its author.
 pub fn note(cx: &Context, entity: &EntityValue) -> Option<String> {
     let entry = cx.investigation.verdict_index.latest_on_entity(&entity.kind, &entity.value)?;
-    (!entry.note.is_empty()).then(|| format!("{}: {}", entry.author, entry.note))
+    (!entry.note.is_empty()).then(|| format!("{}: {}", entry.by, entry.note))
 }
 
 /// `14 customers · 9 known frauds · 3 open alerts`.

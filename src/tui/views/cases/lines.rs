@@ -79,7 +79,7 @@ pub fn history_lines(case: &Case, width: usize) -> impl Iterator<Item = Line<'st
     case.history.iter().rev().flat_map(move |event| {
         let time = show_timestamp(&event.time, "%F %R");
         let head = Line::styled(
-            printable(&format!("{time} {} {}", event.author, event.change.describe())).into_owned(),
+            printable(&format!("{time} {} {}", event.by, event.change.describe())).into_owned(),
             FAINT,
         );
         let note = if let CaseChange::Note(note) = &event.change { note.as_str() } else { "" };

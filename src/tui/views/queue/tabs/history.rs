@@ -16,7 +16,7 @@ pub fn history(cx: &Context, width: usize) -> Vec<PaneLine> {
         let verdict = Span::styled(pad(entry.verdict.name(), 8), cx.theme.verdict(entry.verdict));
         entries.push(Line::from(vec![verdict, Span::raw(show_timestamp(&entry.time, "%F %T UTC"))]).into());
         let facts = [
-            Some(entry.author.clone()),
+            Some(entry.by.to_string()),
             entry.run.map(|run| format!("run {run}")),
             entry.score.map(|score| format!("score {}", fine_score(score))),
             entry.snoozed_until.map(|until| format!("snoozed until {}", Clock::Calendar.show(until))),
@@ -42,6 +42,9 @@ pub fn history(cx: &Context, width: usize) -> Vec<PaneLine> {
             ),
             width,
         ));
+        for (name, text) in &alert.rules {
+            entries.extend(remark(&format!("the rule {name} was: {text}"), width));
+        }
     }
     entries
 }

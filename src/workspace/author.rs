@@ -1,0 +1,32 @@
+//! Who is at work.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// Anyone can choose a name, so the operating system's login stands beside it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Signature {
+    pub author: String,
+    /// Empty where an earlier release did not keep it.
+    pub login: String,
+}
+
+impl Signature {
+    pub fn of_user() -> Self {
+        let login =
+            whoami::username().unwrap_or_else(|_| format!("user {}", rustix::process::getuid().as_raw()));
+        let named = std::env::var("TXLENS_AUTHOR").ok().filter(|name| !name.is_empty());
+        Self { author: named.unwrap_or_else(|| login.clone()), login }
+    }
+}
+
+/// `Kim Lee (klee)`, or one name where both are the same.
+impl fmt::Display for Signature {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.login.is_empty() || self.login == self.author {
+            true => write!(out, "{}", self.author),
+            false => write!(out, "{} ({})", self.author, self.login),
+        }
+    }
+}
