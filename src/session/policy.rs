@@ -53,10 +53,10 @@ pub fn log_overrides(investigation: &Investigation, command: &str, threshold: Op
     let scoring = investigation.scoring();
     let flags = [
         (!investigation.keeps_alerts).then(|| scoring.name()),
-        threshold.map(|score| format!("--threshold {score}")),
-        review_cost.map(|cost| format!("--review-cost {cost}")),
-        alert_within.map(|span| format!("--alert-within {span}")),
-        block_from.map(|score| format!("--block-from {score}")),
+        threshold.map(|score| format!("threshold {score}")),
+        review_cost.map(|cost| format!("review cost {cost}")),
+        alert_within.map(|span| format!("alerts within {span}")),
+        block_from.map(|score| format!("blocks from {score}")),
     ];
     let flags = Vec::from_iter(flags.into_iter().flatten()).join(", ");
     let workspace = &investigation.opened.workspace;

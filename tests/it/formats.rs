@@ -93,11 +93,11 @@ fn stored_workspaces_and_models_open_whole() {
             );
         }
         if sandbox.path("expected/policy.json").exists() {
-            for (command, file) in [
-                ("policy data --json", "policy.json"),
-                ("rules data", "rules.csv"),
-                ("transfers data", "transfers.csv"),
-            ] {
+            assert_holds(
+                &json("policy data"),
+                &serde_json::from_str(&sandbox.read("expected/policy.json")).unwrap(),
+            );
+            for (command, file) in [("rules data", "rules.csv"), ("transfers data", "transfers.csv")] {
                 assert_eq!(run(command), sandbox.read(&format!("expected/{file}")), "{folder}");
             }
         }

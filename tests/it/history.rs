@@ -143,7 +143,7 @@ fn the_log_has_each_change_to_mappings_policies_and_lists() {
     }
     assert_eq!(
         logged(&sandbox, "policy"),
-        ["review cost:  > 5", "review cost: 5 > 7", "watch:  > --threshold 0.5"]
+        ["review cost:  > 5", "review cost: 5 > 7", "watch:  > threshold 0.5"]
     );
 }
 

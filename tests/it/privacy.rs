@@ -51,7 +51,7 @@ fn a_security_code_is_never_stored_even_if_it_is_dropped() {
         sandbox.write("t.csv", sandbox.read("t.csv").replace(",7009,", ",secret-code,"));
         let mapping = sandbox.run(&format!("mapping t.csv --sender customer --receiver merchant {options}"));
         assert_has(&mapping, &["CVV2 = \"ignored\"", "cvc_check = \"feature\""]);
-        sandbox.run("flagged t.csv --drop CVV2 --drop email");
+        sandbox.run("info t.csv --drop CVV2 --drop email");
         assert!(!stored_anywhere(&sandbox.path("home"), "secret-code"));
         assert!(stored_anywhere(&sandbox.path("home"), "person1@example.com"));
     }
