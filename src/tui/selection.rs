@@ -5,7 +5,7 @@ use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::around::{Branch, GraphFilter, GraphReader, Growth, Neighbourhood, Thing};
 use crate::investigate::trace::Trace;
-use crate::investigate::why::{Ablation, Explanation};
+use crate::investigate::why::{Ablation, AsRaised, Explanation};
 use crate::session::Renumbering;
 
 /// Counts of changes, which derived values have in their keys.
@@ -25,6 +25,8 @@ pub struct Selection {
     hidden: Vec<Ablation>,
     /// By the node, the model's revision, the bits of the score, what raises it, and the revision of the lists and rules.
     explanation: Derived<(Node, u32, u32, String, i64), Explanation>,
+    /// By the node, and the revisions of the model and of the rules.
+    as_raised: Derived<(Node, u32, i64), Vec<AsRaised>>,
     trace: Derived<(Node, Revision), Trace>,
     /// The entities around a transfer.
     around: Derived<(Node, Revision), Neighbourhood>,
@@ -94,6 +96,11 @@ impl Selection {
         self.explanation.result_if(|(node, ..)| *node == self.subject)
     }
 
+    /// `None` until it has been read.
+    pub fn as_raised(&self, alert: i64) -> Option<&AsRaised> {
+        self.as_raised.latest_if(|(node, ..)| *node == self.subject)?.iter().find(|own| own.alert == alert)
+    }
+
     /// It may be from before the latest verdict or row, which keeps it from flickering.
     pub fn trace(&self) -> Option<&Trace> {
         self.trace.latest_if(|(node, _)| *node == self.subject)
@@ -130,6 +137,11 @@ impl Selection {
             jobs,
             || with(investigation, move |investigation| investigation.explain(node)),
         );
+        if !investigation.alerts.of(node).is_empty() {
+            self.as_raised.want((node, revision.model, investigation.signals.revision), jobs, || {
+                with(investigation, move |investigation| investigation.as_raised(node))
+            });
+        }
         if investigation.data().transfer_ledger().is_some() {
             self.find_around(investigation, revision, jobs);
         }

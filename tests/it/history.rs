@@ -88,6 +88,10 @@ fn an_alert_keeps_its_inputs_and_reasons_when_its_row_is_corrected_and_its_run_d
         &["by trees (run 2)", "under trees (run 1)", sentence, "amount = "],
     );
 
+    let mut driver = Driver::on(&sandbox, "t.csv");
+    driver.press(&format!(":{id}\n"));
+    assert_has(&driver.click("History"), &["under trees (run 1)", "Then, +"]);
+
     let models = logged(&sandbox, "model");
     let names = Vec::from_iter(models.iter().map(|change| change.split(':').next().unwrap()));
     assert_eq!(names, ["run 1", "in use", "run 2", "in use", "run 1"]);

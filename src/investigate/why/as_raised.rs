@@ -64,7 +64,7 @@ impl RuleInForce {
         }
     }
 
-    fn sentence(&self) -> String {
+    pub fn sentence(&self) -> String {
         let Some(text) = &self.text else {
             return format!("The text of the rule {} was not kept.", self.name);
         };

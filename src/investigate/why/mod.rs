@@ -33,7 +33,7 @@ use crate::text::number;
 pub use crate::workspace::grounds::Ground;
 use crate::workspace::grounds::Input;
 
-pub use as_raised::AsRaised;
+pub use as_raised::{AsRaised, RuleInForce};
 pub use reasoner::{Ablation, Reasoner};
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 use ratatui::text::{Line, Span};
 
 use crate::data::Clock;
+use crate::investigate::why::{AsRaised, RuleInForce};
 use crate::text::{fine_score, pad};
 use crate::tui::context::Context;
 use crate::tui::theme::WARNING;
@@ -42,9 +43,26 @@ pub fn history(cx: &Context, width: usize) -> Vec<PaneLine> {
             ),
             width,
         ));
-        for (name, text) in &alert.rules {
-            entries.extend(remark(&format!("the rule {name} was: {text}"), width));
-        }
+        entries.extend(
+            cx.selection.as_raised(alert.number).into_iter().flat_map(|own| at_the_time(cx, own, width)),
+        );
     }
     entries
+}
+
+/// Its rules, and those of its reasons that are not among today's.
+fn at_the_time(cx: &Context, alert: &AsRaised, width: usize) -> Vec<PaneLine> {
+    let is_current = |sentence: &String| {
+        cx.explanation().is_some_and(|today| today.summary.iter().any(|own| own.sentence == *sentence))
+    };
+    let reasons = alert.grounds.iter().flat_map(|grounds| &grounds.summary);
+    let reasons = reasons.filter(|ground| !is_current(&ground.sentence));
+    let reasons = reasons.map(|ground| format!("Then, {}: {}", ground.weight(), ground.sentence));
+    alert
+        .rules
+        .iter()
+        .map(RuleInForce::sentence)
+        .chain(reasons)
+        .flat_map(|text| remark(&text, width))
+        .collect()
 }
