@@ -1,15 +1,19 @@
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::shared::output::{self, row};
-use super::shared::{DataArgs, ScoreArgs};
-use crate::investigate::Investigation;
+use super::shared::{DataArgs, ScoreArgs, find_items};
 use crate::investigate::cases::{Case, CaseItem, Cases};
+use crate::investigate::funds::{FundsRequest, parse_ends};
 use crate::investigate::ledger_item::LedgerItem;
-use crate::session;
+use crate::investigate::report::{CaseFacts, narrative_of};
+use crate::investigate::{FindingEvidence, Investigation};
+use crate::session::{self, CaseText};
 use crate::workspace::cases::{CaseChange, CaseStatus, Evidence, FundsMethod};
 
 /// Gather accounts, transfers, findings and traces into cases, change one, or show them
+///
+/// In place of an ID, `@FILE` gives a list of ids, and a holder's name, in which * stands for any text, gives its accounts.
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("which"))]
 pub struct CasesCommand {
@@ -31,15 +35,21 @@ pub struct CasesCommand {
     /// Add a finding and its accounts, by its number in `txlens patterns`
     #[arg(long, num_args = 1.., value_name = "N", requires = "which")]
     finding: Vec<usize>,
-    /// Add the trace of this account's or transfer's funds
-    #[arg(long, value_name = "ID", requires = "which")]
-    trace: Option<String>,
+    /// Add the trace of these accounts' or transfers' funds. The report is then about that money alone
+    #[arg(long, num_args = 1.., value_name = "ID", requires = "which")]
+    trace: Vec<String>,
     /// Which receipts an account is taken to pay out, for --trace
     #[arg(long, default_value = "fifo", requires = "trace")]
     method: FundsMethod,
     /// Follow the funds of --trace backwards, to their sources
     #[arg(long, requires = "trace")]
     back: bool,
+    /// Limit the case to the transfers from this time on; `none` lifts that
+    #[arg(long, value_name = "TIME", requires = "which")]
+    since: Option<String>,
+    /// Limit the case to the transfers up to this time, and with it; `none` lifts that
+    #[arg(long, value_name = "TIME", requires = "which")]
+    until: Option<String>,
     /// Remove items, named as the case shows them, or as `finding N`
     #[arg(long, num_args = 1.., value_name = "ID", requires = "case")]
     remove: Vec<String>,
@@ -58,6 +68,12 @@ pub struct CasesCommand {
     /// Write a note in $EDITOR
     #[arg(long, requires = "which")]
     edit: bool,
+    /// Put this in place of the report's drafted narrative; an empty text brings the draft back
+    #[arg(long, value_name = "TEXT", requires = "which")]
+    narrative: Option<String>,
+    /// Edit the report's narrative in $EDITOR
+    #[arg(long, conflicts_with_all = ["new", "narrative"], requires = "case")]
+    edit_narrative: bool,
     /// Print JSON, with each case's items and history
     #[arg(long)]
     json: bool,
@@ -110,7 +126,7 @@ impl CasesCommand {
                 .and_then(|number| investigation.signals.patterns.findings.all.get(number.wrapping_sub(1)))
                 .zip(investigation.data().any_ledger());
             let finding = finding.map(|(finding, ledger)| {
-                Evidence::of_finding(investigation.data(), ledger, finding).remove(0)
+                FindingEvidence::new(investigation, ledger, finding).items.remove(0)
             });
             let found = case.items.iter().find(|own| {
                 own.item.label().eq_ignore_ascii_case(label) || Some(&own.item) == finding.as_ref()
@@ -129,28 +145,29 @@ impl CasesCommand {
         changes.extend((!removed.is_empty()).then_some(CaseChange::Remove(removed)));
         changes.extend(self.set_status.map(CaseChange::Status));
         changes.extend(self.assign.clone().map(CaseChange::Assignee));
-        let written = self.edit.then(session::note_from_editor).transpose()?;
-        changes.extend(
-            self.note
-                .clone()
-                .into_iter()
-                .chain(written)
-                .filter(|note| !note.is_empty())
-                .map(CaseChange::Note),
-        );
+        let period = parse_ends(investigation, case.period, self.since.as_deref(), self.until.as_deref())?;
+        changes.extend((period != case.period).then_some(CaseChange::Period(period)));
+        changes.extend(self.note.clone().filter(|note| !note.is_empty()).map(CaseChange::Note));
+        changes.extend(self.narrative.as_ref().map(|text| CaseChange::Narrative(text.trim().to_owned())));
+        if self.edit {
+            changes.extend(CaseText::Note.edit()?);
+        }
+        if self.edit_narrative {
+            changes.extend(CaseText::Narrative(narrative(investigation, case)).edit()?);
+        }
         Ok(changes)
     }
 
     fn added(&self, investigation: &Investigation, case: &Case) -> Result<Vec<Evidence>> {
         let data = investigation.data();
-        let account = |id: &String| match LedgerItem::find(data, id, true)? {
-            LedgerItem::Account(account) => Ok(account),
-            _ => Err(anyhow::anyhow!("{id:?} is not an account")),
+        let accounts = |texts: &[String]| -> Result<Vec<_>> {
+            let account = |item: LedgerItem| {
+                item.account().with_context(|| format!("{:?} is not an account", item.id(data)))
+            };
+            find_items(investigation, texts, true)?.into_iter().map(account).collect()
         };
-        let mut items = Vec::new();
-        for id in self.new.iter().skip(1).chain(&self.add) {
-            items.push(Evidence::of(data, LedgerItem::find(data, id, false)?));
-        }
+        let members = find_items(investigation, self.new.iter().skip(1).chain(&self.add), false)?;
+        let mut items = Vec::from_iter(members.into_iter().map(|member| Evidence::of(data, member)));
         for &number in &self.finding {
             let found = investigation
                 .signals
@@ -162,9 +179,13 @@ impl CasesCommand {
             let (finding, ledger) = found.with_context(|| {
                 format!("there is no finding {number}; `txlens patterns DATA` lists them")
             })?;
-            items.extend(Evidence::of_finding(data, ledger, finding));
+            let evidence = FindingEvidence::new(investigation, ledger, finding);
+            if let Some(left_out) = evidence.left_out {
+                output::tell(&format!("{left_out} --add or --victim brings them in."));
+            }
+            items.extend(evidence.items);
         }
-        let paid = self.victims_of.iter().map(account).collect::<Result<Vec<_>>>()?;
+        let paid = accounts(&self.victims_of)?;
         let is_added = |victim: &Evidence| items.iter().any(|item| item.label() == victim.label());
         let payers: Vec<Evidence> = case
             .payers_as_victims(investigation, &paid)
@@ -177,20 +198,15 @@ impl CasesCommand {
             );
         }
         items.extend(payers);
-        for id in &self.victim {
-            items.push(Evidence::Victim { id: LedgerItem::Account(account(id)?).id(data).to_owned() });
+        for victim in accounts(&self.victim)? {
+            items.push(Evidence::Victim { id: LedgerItem::Account(victim).id(data).to_owned() });
         }
-        if let Some(id) = &self.trace {
-            let member = LedgerItem::find(data, id, true)?;
-            ensure!(
-                !matches!(member, LedgerItem::Row(_)),
-                "--trace needs an account or a transfer of a ledger, and {id:?} is a node of a graph"
-            );
-            items.push(Evidence::Trace {
-                from: Box::new(Evidence::of(data, member)),
-                method: self.method,
-                is_backward: self.back,
-            });
+        if !self.trace.is_empty() {
+            let sources = find_items(investigation, &self.trace, true)?;
+            let request =
+                FundsRequest { method: self.method, is_backward: self.back, ..FundsRequest::new(sources) };
+            request.ledger(data)?;
+            items.extend(Evidence::traces(data, &request));
         }
         Ok(items)
     }
@@ -219,6 +235,12 @@ fn object(investigation: &Investigation, case: &Case) -> Value {
         "case": case.number, "title": case.title, "status": case.status, "assignee": case.assignee,
         "items": Vec::from_iter(case.items.iter().map(|own| &own.item)), "alerts": alerts, "history": case.history,
     });
+    if let Some(period) = case.period {
+        object["period"] = json!(period.to_string());
+    }
+    if let Some(narrative) = case.narrative() {
+        object["narrative"] = json!(narrative.text);
+    }
     remove_row_keys(&mut object);
     object
 }
@@ -233,6 +255,10 @@ fn remove_row_keys(value: &mut Value) {
         }
         _ => {}
     }
+}
+
+fn narrative(investigation: &Investigation, case: &Case) -> String {
+    narrative_of(case, CaseFacts::new(investigation, case).as_ref())
 }
 
 fn in_words(investigation: &Investigation, case: &Case) -> String {
@@ -252,5 +278,12 @@ fn in_words(investigation: &Investigation, case: &Case) -> String {
     let items = output::table(&Vec::from_iter(case.items.iter().map(item).chain(alerts)));
     let notes: String =
         case.notes().map(|(event, text)| format!("\n{} {}\n{text}\n", event.time, event.author)).collect();
-    format!("Case {}: {} ({}{assignee})\n\n{items}{notes}", case.number, case.title, case.status.name())
+    let period = case.period.map(|period| format!(", {period}")).unwrap_or_default();
+    let narrative = narrative(investigation, case);
+    format!(
+        "Case {}: {} ({}{assignee}{period})\n\n{items}\n{narrative}\n{notes}",
+        case.number,
+        case.title,
+        case.status.name()
+    )
 }

@@ -1,10 +1,10 @@
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Serialize;
 
 use super::shared::output::{self, row};
 use super::shared::{DataArgs, investigation_without_scores};
 use crate::data::{Ledger, TimeSpan};
-use crate::features::patterns::{Finding, PatternKind};
+use crate::features::patterns::{Finding, PatternKind, PatternSettings};
 use crate::investigate::ledger_item::LedgerItem;
 use crate::investigate::signals::Patterns;
 use crate::progress::Progress;
@@ -26,6 +26,15 @@ pub struct PatternsCommand {
     /// At most this many
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
+    /// Seek structuring only under these amounts, as in 3000,10000; `none` for any round one. This is kept, for everyone
+    #[arg(long, value_name = "AMOUNTS")]
+    reporting_limits: Option<String>,
+    /// Seek these kinds no more, so that they raise no alerts. This is kept, for everyone
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    turn_off: Vec<PatternKind>,
+    /// Seek these kinds again
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    turn_on: Vec<PatternKind>,
     /// Print a JSON array, with the ids of each finding's transfers too
     #[arg(long)]
     json: bool,
@@ -78,13 +87,36 @@ impl<'a> PrintedFinding<'a> {
 }
 
 impl PatternsCommand {
+    fn change_settings(&self) -> Result<()> {
+        if self.reporting_limits.is_none() && self.turn_off.is_empty() && self.turn_on.is_empty() {
+            return Ok(());
+        }
+        let opened = self.data.open(&Progress::on_stderr())?;
+        let mut settings = opened.workspace.pattern_settings()?;
+        if let Some(text) = &self.reporting_limits {
+            settings.set_limits(text).map_err(|why| anyhow!("--reporting-limits: {why}"))?;
+        }
+        self.turn_off.iter().for_each(|&kind| settings.turn(kind, false));
+        self.turn_on.iter().for_each(|&kind| settings.turn(kind, true));
+        opened.save_pattern_settings(&settings)?;
+        if settings == PatternSettings::default() {
+            output::tell(&format!("{}.", settings.describe()));
+        }
+        Ok(())
+    }
+
     pub fn run(self) -> Result<()> {
+        self.change_settings()?;
         let investigation = investigation_without_scores(&self.data)?;
         let data = investigation.data();
         let ledger = data.any_ledger().with_context(|| {
             format!("{} is a graph without transfers; `txlens trace` names a node's shapes", data.name)
         })?;
         let mut patterns = investigation.signals.patterns.clone();
+        let settings = &investigation.signals.patterns.findings.settings;
+        if *settings != PatternSettings::default() {
+            output::tell(&format!("{}.", settings.describe()));
+        }
         if let Some(window) = self.window {
             ensure!(
                 window.clock == ledger.clock() && window.length > 0.0,
@@ -93,7 +125,13 @@ impl PatternsCommand {
             );
             let progress = Progress::on_stderr();
             patterns = Patterns::new(
-                session::find_patterns(data, &investigation.signals.lists, Some(window.length), &progress),
+                session::find_patterns(
+                    data,
+                    &investigation.signals.lists,
+                    settings,
+                    Some(window.length),
+                    &progress,
+                ),
                 data,
                 None,
             )

@@ -19,6 +19,9 @@ pub struct ReportCommand {
     /// Report on this case
     #[arg(long, value_name = "N", group = "subject")]
     case: Option<u32>,
+    /// Write only the pages that this exchange or bank needs: its deposits of the case's money, and the route to each
+    #[arg(long = "for", value_name = "SERVICE", requires = "case", conflicts_with_all = ["model", "period", "id"])]
+    service: Option<String>,
     /// Report on this run for a reviewer: its data, mapping, features, figures, back-test and threshold
     #[arg(long, value_name = "RUN", group = "subject", conflicts_with_all = ["source", "review_cost", "alert_within"])]
     model: Option<u32>,
@@ -61,7 +64,10 @@ impl ReportCommand {
     fn write_investigation(&self) -> Result<Value> {
         let investigation = self.scores.investigation(&self.data)?;
         atomic_file::write(&self.out, Durability::Durably, |out| {
-            if let Some(number) = self.case {
+            if let Some((number, service)) = self.case.zip(self.service.as_ref()) {
+                let service = report::write_for_service(&investigation, number, service, out)?;
+                Ok(json!({"case": number, "service": service}))
+            } else if let Some(number) = self.case {
                 report::write_case(&investigation, number, out)?;
                 Ok(json!({"case": number}))
             } else if let Some(span) = self.period {

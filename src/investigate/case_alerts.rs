@@ -17,11 +17,7 @@ impl Case {
             .into_iter()
             .map(|node| LedgerItem::of_node(investigation.data(), node));
         let members = self.items.iter().flat_map(|own| own.members.iter().copied()).chain(joined);
-        let mut transfers: Vec<TransferId> = members
-            .filter_map(
-                |member| if let LedgerItem::Transfer(transfer) = member { Some(transfer) } else { None },
-            )
-            .collect();
+        let mut transfers: Vec<TransferId> = members.filter_map(LedgerItem::transfer).collect();
         transfers.sort();
         transfers.dedup();
         transfers
@@ -68,6 +64,7 @@ impl Case {
         let victims = payers.filter(|&payer| {
             seen.insert(payer)
                 && !investigation.is_service(payer)
+                && investigation.service_of(payer).is_none()
                 && !ledger.is_null_account(payer)
                 && !ledger.is_pool(payer)
                 && !is_suspect(payer)

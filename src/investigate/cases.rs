@@ -6,14 +6,10 @@ use anyhow::Result;
 use hashbrown::{HashMap, HashSet};
 
 use super::ledger_item::LedgerItem;
-use crate::data::{AccountId, Dataset, Ledger, RowKey, TransferId, Whereabouts};
-use crate::features::patterns::{Finding, PatternKind};
+use crate::data::{AccountId, Dataset, Ledger, Period, RowKey, TransferId, Whereabouts};
 use crate::graph::Node;
 use crate::workspace::Opened;
 use crate::workspace::cases::{CaseChange, CaseEvent, CaseStatus, Evidence, NamedTransfer};
-
-/// An account that deals with more others than this, outside a finding, is busy.
-const MOST_OUTSIDE: usize = 20;
 
 #[derive(Default)]
 pub struct Cases {
@@ -31,6 +27,7 @@ pub struct Case {
     pub status: CaseStatus,
     pub assignee: String,
     pub items: Vec<CaseItem>,
+    pub period: Option<Period>,
     pub history: Vec<CaseEvent>,
     /// The ledger's time when it was closed, from which no alert joins it.
     pub(super) closed_at: Option<f64>,
@@ -44,6 +41,13 @@ pub struct CaseItem {
     pub(super) since: Option<f64>,
 }
 
+pub struct Narrative<'a> {
+    pub text: &'a str,
+    pub event: &'a CaseEvent,
+    /// Whether the case's items or its period have changed since.
+    pub is_outdated: bool,
+}
+
 impl Evidence {
     pub fn of(data: &Dataset, member: LedgerItem) -> Self {
         let id = member.id(data).to_owned();
@@ -52,36 +56,6 @@ impl Evidence {
             (LedgerItem::Transfer(transfer), Some(ledger)) => Self::Transfer(named(ledger, transfer)),
             _ => Self::Row { id },
         }
-    }
-
-    /// The finding and its suspects. Those who only pay in may be its victims, and a busy account is a bank or a shop.
-    pub fn of_finding(data: &Dataset, ledger: &Ledger, finding: &Finding) -> Vec<Self> {
-        let transfers = finding.transfers.iter().map(|&transfer| named(ledger, transfer)).collect();
-        let members: HashSet<AccountId> = finding.accounts.iter().copied().collect();
-        let receivers: HashSet<AccountId> =
-            finding.transfers.iter().map(|&transfer| ledger.payer_and_payee(transfer).1).collect();
-        let is_busy = |account: AccountId| {
-            let others =
-                ledger.transfers_of(account).iter().map(|&transfer| ledger.counterparty(account, transfer).0);
-            let mut outside = HashSet::new();
-            others
-                .filter(|other| !members.contains(other) && outside.insert(*other))
-                .nth(MOST_OUTSIDE)
-                .is_some()
-        };
-        let is_suspect = |&&account: &&AccountId| match (account == finding.centre, finding.kind) {
-            (true, PatternKind::Structuring) => !is_busy(account),
-            (true, PatternKind::PassThrough) | (false, _) => {
-                receivers.contains(&account) && !is_busy(account)
-            }
-            (true, _) => true,
-        };
-        let accounts = finding
-            .accounts
-            .iter()
-            .filter(is_suspect)
-            .map(|&account| Self::of(data, LedgerItem::Account(account)));
-        [Self::Finding { summary: finding.summary(), transfers }].into_iter().chain(accounts).collect()
     }
 
     pub fn kind(&self) -> &'static str {
@@ -147,7 +121,7 @@ impl Evidence {
     }
 }
 
-fn named(ledger: &Ledger, transfer: TransferId) -> NamedTransfer {
+pub(super) fn named(ledger: &Ledger, transfer: TransferId) -> NamedTransfer {
     NamedTransfer {
         id: ledger.ids.get(transfer.index()).to_owned(),
         description: ledger.describe(transfer),
@@ -269,7 +243,8 @@ impl Case {
                 self.status = *status;
                 self.closed_at = event.ledger_time.filter(|_| *status == CaseStatus::Closed);
             }
-            CaseChange::Note(_) => {}
+            CaseChange::Period(period) => self.period = *period,
+            CaseChange::Note(_) | CaseChange::Narrative(_) => {}
             CaseChange::Add(items) => {
                 for item in items {
                     match self.items.iter_mut().find(|own| item.replaces(&own.item)) {
@@ -291,11 +266,7 @@ impl Case {
 
     fn accounts_where(&self, is_wanted: fn(&Evidence) -> bool) -> Vec<AccountId> {
         let members = self.items.iter().filter(|own| is_wanted(&own.item)).flat_map(|own| &own.members);
-        members
-            .filter_map(
-                |member| if let LedgerItem::Account(account) = member { Some(*account) } else { None },
-            )
-            .collect()
+        members.filter_map(|member| member.account()).collect()
     }
 
     /// Its accounts that are not victims.
@@ -305,6 +276,21 @@ impl Case {
 
     pub fn victims(&self) -> Vec<AccountId> {
         self.accounts_where(|item| matches!(item, Evidence::Victim { .. }))
+    }
+
+    /// The analyst's own, if there is one.
+    pub fn narrative(&self) -> Option<Narrative<'_>> {
+        let mut is_outdated = false;
+        for event in self.history.iter().rev() {
+            match &event.change {
+                CaseChange::Narrative(text) => {
+                    return (!text.is_empty()).then_some(Narrative { text, event, is_outdated });
+                }
+                CaseChange::Add(_) | CaseChange::Remove(_) | CaseChange::Period(_) => is_outdated = true,
+                _ => {}
+            }
+        }
+        None
     }
 
     pub fn notes(&self) -> impl DoubleEndedIterator<Item = (&CaseEvent, &str)> {
@@ -334,6 +320,10 @@ impl CaseChange {
             Self::Assignee(assignee) if assignee.is_empty() => "removed its assignee".to_owned(),
             Self::Assignee(assignee) => format!("assigned it to {assignee}"),
             Self::Note(_) => "wrote a note".to_owned(),
+            Self::Period(Some(period)) => format!("limited it to the time {period}"),
+            Self::Period(None) => "removed its period".to_owned(),
+            Self::Narrative(text) if text.is_empty() => "went back to the drafted narrative".to_owned(),
+            Self::Narrative(_) => "wrote the narrative".to_owned(),
             Self::Add(added) => format!("added {}", items(added)),
             Self::Remove(removed) => format!("removed {}", items(removed)),
         }

@@ -41,6 +41,14 @@ impl LedgerItem {
         })
     }
 
+    pub fn account(self) -> Option<AccountId> {
+        if let Self::Account(account) = self { Some(account) } else { None }
+    }
+
+    pub fn transfer(self) -> Option<TransferId> {
+        if let Self::Transfer(transfer) = self { Some(transfer) } else { None }
+    }
+
     /// The row that has its score, if it has one.
     pub fn node(self, data: &Dataset) -> Option<Node> {
         match self {

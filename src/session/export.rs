@@ -14,7 +14,8 @@ use crate::workspace::DataSource;
 
 pub enum Export {
     Report(Node),
-    Case(u32),
+    /// The whole report, or the pages for one service.
+    Case(u32, Option<String>),
     /// All within so many hops of a node, as GraphML.
     Neighbourhood(Node, usize),
     /// As JSON if the file's name ends so, and otherwise as CSV.
@@ -44,7 +45,10 @@ pub fn export(investigation: &Investigation, what: &Export, path: &Path) -> Resu
     refuse_overwrite(&investigation.opened.origin, &investigation.opened.options, path)?;
     atomic_file::write(path, Durability::Durably, |out| match what {
         Export::Report(node) => report::write(investigation, *node, out).map(|()| "the report".to_owned()),
-        Export::Case(number) => {
+        Export::Case(number, Some(service)) => {
+            Ok(format!("the pages for {}", report::write_for_service(investigation, *number, service, out)?))
+        }
+        Export::Case(number, None) => {
             report::write_case(investigation, *number, out).map(|()| "the report".to_owned())
         }
         Export::Neighbourhood(node, hops) => {

@@ -26,7 +26,7 @@ mod verdicts;
 
 pub use alerts::draw_sample;
 pub use backtest::{BacktestRequest, backtest};
-pub use cases::{change_case, note_from_editor};
+pub use cases::{CaseText, change_case};
 pub use export::{Export, export, refuse_overwrite};
 pub use feature_file::{FeatureFormat, write_features};
 pub use live::{LiveSession, LiveUpdate};

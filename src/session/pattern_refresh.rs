@@ -49,18 +49,22 @@ impl PatternRefresh {
                 && services == investigation.signals.lists.services()
                 && are_outdated(investigation);
             let found = thread.join().ok().flatten().filter(|_| still_holds)?;
+            if found.findings.settings != investigation.signals.patterns.findings.settings {
+                return None;
+            }
             let moved = found.renumbered(investigation.data(), |transfer| renumbering.transfer(transfer));
             return Some(Arc::new(moved.unwrap_or(found)));
         }
         if are_outdated(investigation) && self.running.is_none() && Instant::now() >= self.due {
             let opened = investigation.opened.clone();
             let lists = investigation.signals.lists.clone();
+            let settings = investigation.signals.patterns.findings.settings.clone();
             let thread = std::thread::spawn(move || {
                 // The keys and the new rows come first.
                 let _ = rustix::process::nice(15);
                 let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build().ok()?;
-                let findings =
-                    one_core.install(|| find_patterns(&opened.data, &lists, None, &Progress::hidden()));
+                let findings = one_core
+                    .install(|| find_patterns(&opened.data, &lists, &settings, None, &Progress::hidden()));
                 Some(Patterns::new(findings, &opened.data, Some(opened.digest)))
             });
             self.running = Some(PatternSearch {
@@ -76,8 +80,9 @@ impl PatternRefresh {
     /// Searches at once, on all cores. `None` if the findings are up to date.
     pub fn finish(&mut self, investigation: &Investigation, progress: &Progress) -> Option<Arc<Patterns>> {
         self.running = None;
-        let find =
-            || Arc::new(cached_patterns(&investigation.opened, &investigation.signals.lists, progress));
+        let (lists, settings) =
+            (&investigation.signals.lists, &investigation.signals.patterns.findings.settings);
+        let find = || Arc::new(cached_patterns(&investigation.opened, lists, settings, progress));
         are_outdated(investigation).then(find)
     }
 }

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use twox_hash::XxHash3_64;
 
 use crate::data::{AccountId, Dataset, Ledger};
-use crate::features::patterns::{self, Findings, WINDOW_IN_DAYS, day_of};
+use crate::features::patterns::{self, Findings, PatternSettings, WINDOW_IN_DAYS, day_of};
 use crate::investigate::policy::PolicyInForce;
 use crate::investigate::signals::{ListHits, Patterns, RuleHits, Signals};
 use crate::investigate::{Investigation, ScoreSource, Scoring};
@@ -18,10 +18,22 @@ use crate::workspace::Opened;
 const PATTERNS: &str = "patterns";
 
 /// Within `window` on the ledger's clock, or by default ten days.
-pub fn find_patterns(data: &Dataset, lists: &ListHits, window: Option<f64>, progress: &Progress) -> Findings {
+pub fn find_patterns(
+    data: &Dataset,
+    lists: &ListHits,
+    settings: &PatternSettings,
+    window: Option<f64>,
+    progress: &Progress,
+) -> Findings {
     let Some(ledger) = data.any_ledger() else { return Findings::default() };
     let is_service = |account: AccountId| lists.of(account.index()).is_some_and(|hit| hit.is_service());
-    patterns::find(ledger, window.unwrap_or(WINDOW_IN_DAYS * day_of(data, ledger)), &is_service, progress)
+    patterns::find(
+        ledger,
+        window.unwrap_or(WINDOW_IN_DAYS * day_of(data, ledger)),
+        settings,
+        &is_service,
+        progress,
+    )
 }
 
 /// A cluster's folder of alerts is not searched. It lacks most transfers, which would make ordinary ones look like patterns.
@@ -30,9 +42,9 @@ pub(super) fn searchable_ledger(opened: &Opened) -> Option<&Ledger> {
 }
 
 /// What the findings in a ledger depend on.
-fn patterns_key(opened: &Opened, ledger: &Ledger, lists: &ListHits) -> u64 {
+fn patterns_key(opened: &Opened, ledger: &Ledger, lists: &ListHits, settings: &PatternSettings) -> u64 {
     let about = format!(
-        "{:?} {} {:?}",
+        "{:?} {} {:?} {settings:?}",
         lists.services(),
         day_of(&opened.data, ledger),
         opened.options.transient.as_of
@@ -40,19 +52,25 @@ fn patterns_key(opened: &Opened, ledger: &Ledger, lists: &ListHits) -> u64 {
     XxHash3_64::oneshot_with_seed(opened.digest, about.as_bytes())
 }
 
-pub(super) fn cached_patterns(opened: &Opened, lists: &ListHits, progress: &Progress) -> Patterns {
+pub(super) fn cached_patterns(
+    opened: &Opened,
+    lists: &ListHits,
+    settings: &PatternSettings,
+    progress: &Progress,
+) -> Patterns {
     let Some(ledger) = searchable_ledger(opened) else { return Patterns::default() };
-    let find = || Ok::<_, Infallible>(find_patterns(&opened.data, lists, None, progress));
-    let Ok(findings) = opened.workspace.cached(PATTERNS, patterns_key(opened, ledger, lists), progress, find);
+    let find = || Ok::<_, Infallible>(find_patterns(&opened.data, lists, settings, None, progress));
+    let Ok(findings) =
+        opened.workspace.cached(PATTERNS, patterns_key(opened, ledger, lists, settings), progress, find);
     Patterns::new(findings, &opened.data, Some(opened.digest))
 }
 
 /// Whether the first scores of a long ledger that is followed would have to wait for a search that can come after them.
-fn can_search_later(investigation: &Investigation, lists: &ListHits) -> bool {
+fn can_search_later(investigation: &Investigation, lists: &ListHits, settings: &PatternSettings) -> bool {
     let opened = &investigation.opened;
     let is_uncached = |ledger: &Ledger| {
         let stored = opened.workspace.load_cached::<IgnoredAny>(PATTERNS);
-        stored.is_none_or(|(key, _)| key != patterns_key(opened, ledger, lists))
+        stored.is_none_or(|(key, _)| key != patterns_key(opened, ledger, lists, settings))
     };
     opened.options.transient.is_followed
         && opened.has_caught_up
@@ -66,12 +84,17 @@ pub(super) fn load(investigation: &mut Investigation, progress: &Progress) -> Re
     let revision = workspace.revisions()?.screening;
     let lists = ListHits::new(workspace.lists()?, investigation.data(), &investigation.kinds);
     let earlier = &investigation.signals;
-    let patterns =
-        match earlier.patterns.findings.transfers > 0 && earlier.lists.services() == lists.services() {
-            true => earlier.patterns.clone(),
-            false if can_search_later(investigation, &lists) => Arc::default(),
-            false => Arc::new(cached_patterns(&investigation.opened, &lists, progress)),
-        };
+    let settings = workspace.pattern_settings()?;
+    let still_hold = earlier.patterns.findings.transfers > 0
+        && earlier.lists.services() == lists.services()
+        && earlier.patterns.findings.settings == settings;
+    let patterns = if still_hold {
+        earlier.patterns.clone()
+    } else if can_search_later(investigation, &lists, &settings) {
+        Arc::new(Patterns::new(Findings { settings, ..Findings::default() }, investigation.data(), None))
+    } else {
+        Arc::new(cached_patterns(&investigation.opened, &lists, &settings, progress))
+    };
     investigation.set_signals(Signals::new(
         investigation.data(),
         Arc::new(lists),

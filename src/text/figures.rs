@@ -10,6 +10,16 @@ pub fn counted(n: usize, noun: &str) -> String {
     format!("{} {noun}{}", count(n), if n == 1 { "" } else { "s" })
 }
 
+/// `a, b and 4 more`, with at most so many of the parts.
+pub fn enumerate(parts: &[String], most: usize) -> String {
+    let mut named = Vec::from_iter(parts.iter().take(most).cloned());
+    named.extend((parts.len() > most).then(|| format!("{} more", count(parts.len() - most))));
+    match named.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => named.concat(),
+    }
+}
+
 /// A value in at most nine characters, with about three significant digits.
 pub fn number(value: f64) -> String {
     let size = value.abs();

@@ -19,6 +19,21 @@ pub fn inert_cell(text: &str) -> Cow<'_, str> {
     if is_formula { format!("'{shown}").into() } else { shown }
 }
 
+/// Escapes all that the HTML templates are given (see `askama.toml`), for a browser and for a terminal that shows the file.
+#[derive(Clone, Copy)]
+pub struct InertHtml;
+
+impl askama::filters::Escaper for InertHtml {
+    fn write_escaped_str<W: std::fmt::Write>(&self, mut out: W, text: &str) -> std::fmt::Result {
+        for part in text.replace("\r\n", "\n").split_inclusive(['\n', '\t']) {
+            let (words, spacing) = part.split_at(part.trim_end_matches(['\n', '\t']).len());
+            askama::filters::Html.write_escaped_str(&mut out, &printable(words))?;
+            out.write_str(spacing)?;
+        }
+        Ok(())
+    }
+}
+
 /// Indented JSON.
 pub fn write_json(value: &impl serde::Serialize, out: impl std::io::Write) -> anyhow::Result<()> {
     write_inert_json(serde_json::to_string_pretty(value)? + "\n", out)

@@ -93,11 +93,11 @@ async fn explore(target: Option<Target>, launch: LaunchOptions) -> Result<()> {
                     mouse = on;
                     terminal::set_mouse(on)?;
                 }
-                TerminalRequest::RunEditor(case) => {
+                TerminalRequest::RunEditor(case, text) => {
                     is_paused.store(true, Ordering::SeqCst);
                     tokio::time::sleep(INPUT_POLL).await;
                     terminal::leave();
-                    explorer.take_in_note(case, while_stoppable(crate::session::note_from_editor));
+                    explorer.take_in_text(case, while_stoppable(|| text.edit()));
                     screen = Screen::enter(mouse)?;
                     is_paused.store(false, Ordering::SeqCst);
                     explorer.update();

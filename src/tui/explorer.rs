@@ -86,9 +86,13 @@ impl Explorer {
         if let Phase::Ready(app) = &mut self.phase { app.take_requests() } else { Vec::new() }
     }
 
-    pub(super) fn take_in_note(&mut self, case: u32, note: Result<String>) {
+    pub(super) fn take_in_text(
+        &mut self,
+        case: u32,
+        change: Result<Option<crate::workspace::cases::CaseChange>>,
+    ) {
         if let Phase::Ready(app) = &mut self.phase {
-            app.take_in_note(case, note);
+            app.take_in_text(case, change);
         }
     }
 

@@ -2,12 +2,14 @@
 
 use super::action::{Action, View};
 use crate::data::{AccountId, EntityValue, TransferId};
+use crate::features::patterns::PatternSettings;
 use crate::graph::Node;
 use crate::investigate::Column;
+use crate::investigate::funds::FundsRequest;
 use crate::investigate::ledger_item::LedgerItem;
-use crate::session::{NewList, VerdictChange};
+use crate::session::{CaseText, NewList, VerdictChange};
 use crate::workspace::Run;
-use crate::workspace::cases::{CaseChange, Evidence, FundsMethod};
+use crate::workspace::cases::{CaseChange, Evidence};
 use crate::workspace::policy::KeptThreshold;
 use crate::workspace::run_files::Job;
 use crate::workspace::screening::ListKind;
@@ -26,11 +28,19 @@ pub enum PromptPurpose {
     Period,
     Report(Node),
     Export,
-    NewCase(Vec<Evidence>),
+    FundsPeriod(FundsRequest),
+    /// More of them.
+    FundsSources(FundsRequest),
+    ReportingLimits,
+    /// With what is to be done to it at once.
+    NewCase(Vec<CaseChange>),
+    CasePeriod(u32),
+    CaseTraces(u32),
     CaseTitle(u32),
     CaseAssignee(u32),
     CaseNote(u32),
-    CaseReport(u32),
+    /// Whole, or for this service.
+    CaseReport(u32, Option<String>),
     List(ListKind),
     Rule,
 }
@@ -52,6 +62,7 @@ pub enum Edit {
         filter: String,
     },
     RemoveRule(String),
+    PatternSettings(PatternSettings),
     KeepThreshold(KeptThreshold),
     /// Of so many rows.
     Sample(usize),
@@ -66,13 +77,11 @@ pub enum Message {
     Edit(Edit),
     /// Asks which case.
     AddToCase(Vec<Evidence>),
-    NoteInEditor(u32),
-    WriteCaseReport(u32, std::path::PathBuf),
-    FollowFunds {
-        from: LedgerItem,
-        method: FundsMethod,
-        is_backward: bool,
-    },
+    /// Asks which case too.
+    ChangeSomeCase(Vec<CaseChange>),
+    RunEditor(u32, CaseText),
+    WriteCaseReport(u32, Option<String>, std::path::PathBuf),
+    FollowFunds(FundsRequest),
     Copy(String),
     Say(String),
     Warn(String),
@@ -112,6 +121,6 @@ pub enum Message {
 impl Message {
     /// Forwards, and by the usual method.
     pub fn follow_funds(from: LedgerItem) -> Self {
-        Self::FollowFunds { from, method: FundsMethod::default(), is_backward: false }
+        Self::FollowFunds(FundsRequest::new([from]))
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Workspace;
 use super::verdicts::{author, timestamp};
-use crate::data::RowKey;
+use crate::data::{Period, RowKey};
 
 /// The kind of setting that holds the keys which transfers were given after they had joined a case.
 const LATER_KEYS: &str = "key";
@@ -117,6 +117,10 @@ pub enum CaseChange {
     Note(String),
     Add(Vec<Evidence>),
     Remove(Vec<Evidence>),
+    /// `None` is the whole history.
+    Period(Option<Period>),
+    /// It takes the draft's place in the report. An empty one brings the draft back.
+    Narrative(String),
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -20,6 +20,7 @@ mod matcher;
 mod migration;
 mod opened_verdicts;
 mod opening;
+mod pattern_settings;
 pub mod policy;
 pub mod run_files;
 mod run_writer;

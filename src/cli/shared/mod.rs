@@ -5,6 +5,7 @@
 //! tables, CSV and JSON, and `signals` says what Ctrl-C does.
 
 mod data;
+mod items;
 pub mod output;
 mod reading;
 pub mod scores;
@@ -16,6 +17,7 @@ mod usage;
 pub mod values;
 
 pub use data::DataArgs;
+pub use items::find_items;
 pub use reading::ReadingArgs;
 pub use scores::{
     DeviceArgs, RowArgs, ScoreArgs, ThresholdArgs, investigation_in_use, investigation_without_scores,

@@ -16,8 +16,10 @@ mod pass_through;
 mod peel_chains;
 mod scatter_gather;
 mod search;
+mod settings;
 mod structuring;
 
 pub use feature::{PatternFeature, PatternMeasure};
 pub use finding::{Finding, PatternKind};
 pub use search::{Findings, WINDOW_IN_DAYS, day_of, find, searched};
+pub use settings::PatternSettings;

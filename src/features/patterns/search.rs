@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::chance::Chance;
 use super::edges::TransferIndex;
 use super::finding::{Finding, PatternKind};
+use super::settings::PatternSettings;
 use super::{cycles, fans, pass_through, peel_chains, scatter_gather, structuring};
 use crate::data::{AccountId, Dataset, Ledger, large_from};
 use crate::progress::Progress;
@@ -25,6 +26,8 @@ pub struct Findings {
     pub window: f64,
     /// How many transfers the ledger had.
     pub transfers: usize,
+    /// Those that they were sought under.
+    pub settings: PatternSettings,
 }
 
 /// A day for the searches, whose windows must be at least one tick long.
@@ -43,6 +46,7 @@ pub fn searched(ledger: &Ledger) -> Range<usize> {
 pub fn find(
     ledger: &Ledger,
     window: f64,
+    settings: &PatternSettings,
     is_service: &(impl Fn(AccountId) -> bool + Sync),
     progress: &Progress,
 ) -> Findings {
@@ -57,7 +61,7 @@ pub fn find(
         &|| scatter_gather::find(&edges, &chance, is_service),
         &|| cycles::find(&edges, &chance, is_service),
         &|| peel_chains::find(&edges, &chance, is_service),
-        &|| structuring::find(ledger, &edges, &chance, is_service),
+        &|| structuring::find(ledger, &edges, &chance, &settings.reporting_limits, is_service),
         &|| fans::find(&edges, &chance, is_service, least),
         &|| pass_through::find(&edges, &chance, is_service),
     ];
@@ -66,11 +70,13 @@ pub fn find(
         progress.advance(1);
         candidates.extend(search().into_iter().filter(|finding| f64::from(finding.surprise) >= least));
     }
+    candidates.retain(|finding| !settings.turned_off.contains(&finding.kind));
 
     // A fan that is half of a scatter-gather is no finding of its own, and neither is a pass-through on a cycle.
+    let is_likely_limit = |limit: f64| limit.log10().fract() == 0.0 || !settings.reporting_limits.is_empty();
     let precedence = |finding: &Finding| match finding.kind {
         PatternKind::ScatterGather | PatternKind::Cycle | PatternKind::PeelChain => 0,
-        PatternKind::Structuring if finding.limit.is_some_and(|limit| limit.log10().fract() == 0.0) => 1,
+        PatternKind::Structuring if finding.limit.is_some_and(is_likely_limit) => 1,
         PatternKind::PassThrough => 3,
         _ => 2,
     };
@@ -90,5 +96,6 @@ pub fn find(
         unusual_from: unusual_from as f32,
         window,
         transfers: ledger.transfer_count(),
+        settings: settings.clone(),
     }
 }

@@ -32,6 +32,7 @@ impl GraphReader<'_> {
                 .map(|to| link.is_some_and(|own| own.way.goes(to))),
             label: link.map(|link| link.label.clone()).unwrap_or_default(),
             strength: link.and_then(|link| link.size).map_or(0.0, |size| (size / largest).min(1.0) as f32),
+            span: None,
         };
         let highest = attention.values().copied().fold(f32::MIN_POSITIVE, f32::max);
         let mut links = Vec::new();

@@ -7,6 +7,8 @@ use hashbrown::HashMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
+use crate::data::TransferId;
+
 pub use layout::{Layout, Place, Route};
 pub use money::AccountItem;
 
@@ -29,6 +31,8 @@ pub struct DiagramLink {
     pub label: String,
     /// From 0 to 1: its money, or its attention, against the largest.
     pub strength: f32,
+    /// The first and the last transfer, where it stands for payments.
+    pub span: Option<[TransferId; 2]>,
 }
 
 impl DiagramLink {

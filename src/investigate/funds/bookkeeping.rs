@@ -9,8 +9,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::holdings::{Holdings, marked};
 use super::outcome::{Funds, FundsTally};
-use super::request::{FundsRequest, FundsStart};
-use crate::data::{AccountId, Ledger, Movement, TransferId};
+use super::request::FundsRequest;
+use crate::data::{AccountId, Ledger, Movement, Period, TransferId};
 use crate::workspace::cases::FundsMethod;
 
 /// A movement of money, with what its two parties held just before.
@@ -44,28 +44,26 @@ fn steps(ledger: &Ledger, currency: &str) -> Vec<Step> {
 /// One result for each currency in which anything is marked.
 #[tracing::instrument(name = "follow_funds", skip_all)]
 pub fn follow(ledger: &Ledger, request: &FundsRequest, is_service: impl Fn(AccountId) -> bool) -> Vec<Funds> {
-    let (origins, singles): (&[AccountId], &[TransferId]) = match &request.start {
-        FundsStart::Account(account) => (std::slice::from_ref(account), &[]),
-        FundsStart::Group(accounts) => (accounts, &[]),
-        FundsStart::Transfers(transfers) => (&[], transfers),
-    };
     let books = FundsTracer {
         ledger,
         request,
-        origins: origins.iter().copied().collect(),
-        singles: singles.iter().copied().collect(),
+        origins: request.accounts().collect(),
+        singles: request.transfers().collect(),
         is_service,
     };
-    let of_origins = origins.iter().flat_map(|&origin| ledger.movements_of(origin));
-    let of_singles = singles.iter().flat_map(|&transfer| ledger.legs_of(transfer));
+    let within = Period::transfers(request.period, ledger);
+    let of_origins = request.accounts().flat_map(|origin| ledger.movements_of(origin));
+    let of_singles = request.transfers().flat_map(|transfer| ledger.legs_of(transfer));
     let starts = of_origins
         .chain(of_singles)
+        .filter(|leg| within.contains(&leg.transfer.index()))
         .filter(|leg| can_be_followed(leg) && books.is_marked(leg.transfer, leg.payer, leg.payee))
         .map(|leg| (leg.currency, if request.is_backward { leg.payee } else { leg.payer }));
     let starts: BTreeSet<(&str, AccountId)> = starts.collect();
     let currencies: BTreeSet<&str> = starts.iter().map(|(currency, _)| *currency).collect();
     let of_currency = |currency: &str| {
-        let steps = steps(ledger, currency);
+        let mut steps = steps(ledger, currency);
+        steps.retain(|step| within.contains(&step.transfer.index()));
         let tally = if request.is_backward { books.backwards(&steps) } else { books.forwards(&steps) };
         let own_starts = starts.iter().filter(|(own, _)| *own == currency).map(|(_, start)| *start);
         Funds::new(currency, &Vec::from_iter(own_starts), tally)
@@ -100,35 +98,34 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
         if self.ledger.is_pool(account) { FundsMethod::Proportional } else { self.request.method }
     }
 
+    /// A marked transfer first passes on the marked money that is there, which has been counted.
+    fn withdraw(&self, held: Option<&mut Holdings>, amount: f64, is_marked: bool) -> Holdings {
+        match held {
+            Some(held) if !is_marked => held.withdraw(amount),
+            Some(held) if self.request.counts_once => held.withdraw_marked_first(amount),
+            _ => Holdings::unmarked(amount),
+        }
+    }
+
     fn forwards(&self, steps: &[Step]) -> FundsTally {
         // Only an account that marked money has reached has holdings. Until then its balance says all.
         let mut holdings: HashMap<AccountId, Holdings> = HashMap::new();
-        let mut at_origins: HashMap<AccountId, Holdings> = HashMap::new();
         let mut tally = FundsTally::default();
         for &Step { transfer, sender, receiver, amount, receiver_held, .. } in steps {
             let is_marked = self.is_marked(transfer, sender, receiver);
             if !is_marked && !holdings.contains_key(&sender) && !holdings.contains_key(&receiver) {
                 continue;
             }
-            let mut moved = holdings
-                .get_mut(&sender)
-                .map_or_else(|| Holdings::unmarked(amount), |held| held.withdraw(amount));
+            let mut moved = self.withdraw(holdings.get_mut(&sender), amount, is_marked);
             if is_marked {
-                let was_marked = marked(moved.lots());
-                // A member of a group first passes on what it has from the others, which has been counted.
-                let passes_on = matches!(self.request.start, FundsStart::Group(_));
-                moved = at_origins
-                    .get_mut(&sender)
-                    .filter(|_| passes_on)
-                    .map_or_else(|| Holdings::unmarked(amount), |held| held.withdraw(amount));
-                tally.total += amount - was_marked - marked(moved.lots());
+                tally.total += amount - marked(moved.lots());
                 moved.mark_the_rest(tally.route_from(sender));
             }
             moved.arrive_at(receiver, &mut tally.routes);
             let part = marked(moved.lots());
-            tally.add_link(sender, receiver, transfer, part);
+            tally.add_hop(sender, receiver, transfer, &moved);
             if self.origins.contains(&receiver) {
-                at_origins.entry(receiver).or_default().deposit(moved.only_marked(), FundsMethod::Fifo);
+                holdings.entry(receiver).or_default().deposit(moved.only_marked(), FundsMethod::Fifo);
             } else if self.ends_trace(receiver) {
                 tally.add_rest(receiver, &moved);
             } else if part > 0.0 || holdings.contains_key(&receiver) {
@@ -138,7 +135,7 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
                     .deposit(moved, self.method_at(receiver));
             }
         }
-        holdings.iter().chain(&at_origins).for_each(|(&account, held)| tally.add_rest(account, held));
+        holdings.iter().for_each(|(&account, held)| tally.add_rest(account, held));
         tally
     }
 
@@ -153,13 +150,15 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
             let mut moved = holdings
                 .get_mut(&receiver)
                 .map_or_else(|| Holdings::unmarked(amount), |held| held.withdraw(amount));
-            if is_marked {
+            if is_marked && self.request.counts_once {
+                tally.total += amount - marked(moved.lots());
+                moved.mark_the_rest(tally.route_from(receiver));
+            } else if is_marked {
                 moved.mark(tally.route_from(receiver));
                 tally.total += amount;
             }
             moved.arrive_at(sender, &mut tally.routes);
-            let part = marked(moved.lots());
-            tally.add_link(receiver, sender, transfer, part);
+            tally.add_hop(receiver, sender, transfer, &moved);
             let own = if self.ends_trace(sender) { amount } else { (amount - sender_held).max(0.0) };
             tally.add_rest(sender, &moved.withdraw(own));
             if marked(moved.lots()) > 0.0 || holdings.contains_key(&sender) {
@@ -170,7 +169,7 @@ impl<F: Fn(AccountId) -> bool> FundsTracer<'_, F> {
                     .deposit(moved, self.method_at(sender));
             }
         }
-        // Only what rounding has left is still held.
+        // What is still held was there when the period began, or has been left by rounding.
         holdings.iter().for_each(|(&account, held)| tally.add_rest(account, held));
         tally
     }
@@ -200,7 +199,7 @@ mod tests {
         for (method, expected) in
             [(FundsMethod::Fifo, [100.0, 0.0]), (FundsMethod::Proportional, [50.0, 50.0])]
         {
-            let request = FundsRequest { start: FundsStart::Account(source), method, is_backward: false };
+            let request = FundsRequest { method, ..FundsRequest::default() };
             let tracer = FundsTracer {
                 ledger: &ledger,
                 request: &request,

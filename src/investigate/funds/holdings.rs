@@ -64,11 +64,20 @@ impl Holdings {
             .for_each(|lot| *lot = Lot { share: lot.share + 1.0, routes: RouteMix::of(route), ..*lot });
     }
 
-    /// The same for only the lots that have no mark yet.
+    /// Marks what has no mark yet, as money that has come by this route.
     pub fn mark_the_rest(&mut self, route: RouteId) {
-        for lot in self.0.iter_mut().filter(|lot| lot.share == 0.0) {
-            *lot = Lot { share: 1.0, routes: RouteMix::of(route), ..*lot };
+        for lot in self.0.iter_mut().filter(|lot| lot.share < 1.0) {
+            let routes = lot.routes.mixed_with(RouteMix::of(route), lot.share as f32);
+            *lot = Lot { share: 1.0, routes, ..*lot };
         }
+    }
+
+    /// The route of its largest marked part.
+    pub fn main_route(&self) -> RouteId {
+        let parts = self.lots().flat_map(|lot| {
+            lot.routes.parts().map(move |(route, share)| (route, lot.marked() * f64::from(share)))
+        });
+        parts.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(route, _)| route).unwrap_or_default()
     }
 
     pub fn only_marked(&self) -> Self {
@@ -103,6 +112,22 @@ impl Holdings {
             amount -= lot.size;
         }
         taken.extend((amount > 0.0).then_some(Lot::unmarked(amount)));
+        Self(taken)
+    }
+
+    pub fn withdraw_marked_first(&mut self, mut amount: f64) -> Self {
+        let mut taken = VecDeque::new();
+        for lot in self.0.iter_mut().filter(|lot| lot.marked() > 0.0) {
+            if amount <= 0.0 {
+                break;
+            }
+            let size = lot.marked().min(amount);
+            taken.push_back(Lot { size, share: 1.0, ..*lot });
+            *lot = Lot { size: lot.size - size, share: (lot.marked() - size) / (lot.size - size), ..*lot };
+            amount -= size;
+        }
+        self.0.retain(|lot| lot.size > 0.0);
+        taken.extend(self.withdraw(amount).0);
         Self(taken)
     }
 

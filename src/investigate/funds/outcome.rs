@@ -3,8 +3,9 @@
 use std::collections::BinaryHeap;
 
 use hashbrown::HashMap;
+use rayon::prelude::*;
 
-use super::holdings::Holdings;
+use super::holdings::{Holdings, marked};
 use super::routes::{RouteId, Routes};
 use crate::data::{AccountId, TransferId};
 
@@ -24,6 +25,16 @@ pub struct Link {
     pub last: TransferId,
 }
 
+/// The marked part of one transfer, between the accounts of a [`Link`].
+#[derive(Clone, Copy)]
+pub struct Hop {
+    pub from: AccountId,
+    pub to: AccountId,
+    pub transfer: TransferId,
+    pub amount: f64,
+    route: RouteId,
+}
+
 #[derive(Clone, Copy)]
 pub struct RestingPlace {
     pub account: AccountId,
@@ -38,7 +49,7 @@ pub struct RestingPlace {
 pub(super) struct FundsTally {
     pub total: f64,
     pub routes: Routes,
-    links: HashMap<(AccountId, AccountId), Link>,
+    hops: Vec<Hop>,
     rests: HashMap<AccountId, f64>,
     /// How much has come to rest at the end of each route.
     by_route: HashMap<RouteId, f64>,
@@ -47,20 +58,10 @@ pub(super) struct FundsTally {
 }
 
 impl FundsTally {
-    pub fn add_link(&mut self, from: AccountId, to: AccountId, transfer: TransferId, amount: f64) {
+    pub fn add_hop(&mut self, from: AccountId, to: AccountId, transfer: TransferId, money: &Holdings) {
+        let amount = marked(money.lots());
         if amount > 0.0 {
-            let link = self.links.entry((from, to)).or_insert(Link {
-                from,
-                to,
-                amount: 0.0,
-                transfers: 0,
-                first: transfer,
-                last: transfer,
-            });
-            link.amount += amount;
-            link.transfers += 1;
-            link.first = link.first.min(transfer);
-            link.last = link.last.max(transfer);
+            self.hops.push(Hop { from, to, transfer, amount, route: money.main_route() });
         }
     }
 
@@ -93,6 +94,8 @@ pub struct Funds {
     pub places: Vec<RestingPlace>,
     /// By the account that they leave, and then the largest first.
     pub links: Vec<Link>,
+    /// By their two accounts, and then in order of time.
+    pub hops: Vec<Hop>,
     /// For each account but the roots, the link under which it stands in the tree: the last of its widest path.
     main_links: HashMap<AccountId, Link>,
     rests: HashMap<AccountId, f64>,
@@ -102,10 +105,20 @@ pub struct Funds {
 
 impl Funds {
     pub(super) fn new(currency: &str, starts: &[AccountId], tally: FundsTally) -> Self {
-        let FundsTally { total, routes, links, mut rests, main_routes, .. } = tally;
+        let FundsTally { total, routes, mut hops, mut rests, main_routes, .. } = tally;
         let dust = (DUST * total.min(1.0)).max(ROUNDING * total);
         rests.retain(|_, amount| *amount > dust);
-        let mut links: Vec<Link> = links.into_values().collect();
+        hops.par_sort_unstable_by_key(|hop| (hop.from, hop.to, hop.transfer));
+        let link = |own: &[Hop]| Link {
+            from: own[0].from,
+            to: own[0].to,
+            amount: own.iter().map(|hop| hop.amount).sum(),
+            transfers: own.len(),
+            first: own[0].transfer,
+            last: own[own.len() - 1].transfer,
+        };
+        let mut links = Vec::from_iter(hops.chunk_by(|a, b| (a.from, a.to) == (b.from, b.to)).map(link));
+        hops.retain(|hop| hop.amount > dust);
         links.sort_by(|a, b| a.from.cmp(&b.from).then(b.amount.total_cmp(&a.amount)).then(a.to.cmp(&b.to)));
         let mut places: HashMap<AccountId, RestingPlace> = HashMap::new();
         for &Link { to, first, last, .. } in &links {
@@ -123,6 +136,7 @@ impl Funds {
             roots: Vec::new(),
             places,
             links,
+            hops,
             main_links: HashMap::new(),
             rests,
             routes,
@@ -171,6 +185,18 @@ impl Funds {
     /// The largest first.
     pub fn links_from(&self, account: AccountId) -> &[Link] {
         &self.links[self.range_from(account)]
+    }
+
+    /// In order of time.
+    pub fn hops_of(&self, link: &Link) -> &[Hop] {
+        let ends = (link.from, link.to);
+        let later = &self.hops[self.hops.partition_point(|hop| (hop.from, hop.to) < ends)..];
+        &later[..later.partition_point(|hop| (hop.from, hop.to) == ends)]
+    }
+
+    /// The accounts through which most of a hop's money has come, from its start and with both of the hop's own.
+    pub fn route_of(&self, hop: &Hop) -> Vec<AccountId> {
+        self.routes.accounts(hop.route)
     }
 
     pub fn rest_at(&self, account: AccountId) -> f64 {

@@ -35,6 +35,7 @@ impl RouteMix {
                 None => all.push((route, share)),
             }
         }
+        all.retain(|&(_, share)| share > 0.0);
         all.sort_by(|a, b| b.1.total_cmp(&a.1));
         Self(std::array::from_fn(|place| all.get(place).copied().unwrap_or_default()))
     }

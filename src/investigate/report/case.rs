@@ -5,56 +5,52 @@ use std::io::Write;
 use anyhow::Result;
 use askama::Template;
 
-use super::case_facts::{CaseFacts, CaseTrace};
+use super::case_facts::{CaseFacts, Trace};
 use super::page::{Page, Section, section};
-use super::pictures;
 use super::provenance::provenance;
-use super::summary;
 use super::table::{ReportTable, TableCell, account_cell, cell};
+use super::{flow, funds_tables, narrative_of};
 use crate::data::{AccountId, Movement, TransferId};
 use crate::graph::Node;
 use crate::investigate::Investigation;
-use crate::investigate::account::MoneySide;
 use crate::investigate::cases::{Case, CaseItem};
-use crate::investigate::funds::{Funds, FundsStart, RestingPlace};
-use crate::investigate::ledger_item::LedgerItem;
-use crate::text::{count, counted, cut_middle, fine_score, money, share};
-use crate::workspace::cases::{CaseEvent, Evidence};
+use crate::investigate::funds::Link;
+use crate::text::{count, counted, enumerate, fine_score};
+use crate::workspace::cases::{CaseChange, CaseEvent, Evidence};
 use crate::workspace::verdicts::show_timestamp;
 
+/// The first page names so many, and a table has all.
+const MAIN_SUBJECTS: usize = 4;
 /// Those who paid less are listed after the transfers.
 const MAIN_PAYERS: usize = 20;
 const MOST_PAYERS: usize = 2000;
-const MOST_PLACES: usize = 25;
+const MOST_ALERTS: usize = 25;
 const MOST_TRANSFERS: usize = 1000;
 const MOST_EXPLAINED: usize = 6;
 
 pub fn write_case(investigation: &Investigation, number: u32, mut out: impl Write) -> Result<()> {
     let case = investigation.cases.get(number)?;
-    let facts = investigation.data().any_ledger().map(|ledger| CaseFacts::new(investigation, ledger, case));
-    let mut sections = facts.as_ref().map(|facts| of_ledger(facts, case)).unwrap_or_default();
+    let facts = CaseFacts::new(investigation, case);
+    let mut sections = vec![narrative(case, facts.as_ref())];
+    sections.extend(facts.iter().flat_map(of_ledger));
     sections.push(section("Items that the data no longer has", missing_items(case)));
     sections.push(section("Notes and history", history(case)));
     sections.push(section("Why the alerts were raised", reasons(investigation, case)));
-    sections.retain(|section| !section.table.rows.is_empty() || section.picture.is_some());
+    sections.extend(facts.iter().flat_map(appendices));
+    sections.retain(|own| !own.table.rows.is_empty() || own.picture.is_some() || !own.paragraphs.is_empty());
     let opened = case.history.first().map(|event| format!("{} by {}", readable(&event.time), event.author));
-    let head = [
+    let mut head = facts.as_ref().map(key_facts).unwrap_or_default();
+    head.extend([
         ("Status", case.status.name().to_owned()),
         ("Assignee", case.assignee.clone()),
         ("Opened", opened.unwrap_or_default()),
-    ];
-    let without_ledger = || {
-        vec![format!(
-            "This case concerns {}.",
-            counted(case.items.len(), investigation.data().row_kind().noun())
-        )]
-    };
+    ]);
     let report = Page {
         kind: format!("Case {}", case.number),
         title: case.title.clone(),
         is_synthetic: investigation.data().synthetic,
         head: head.into_iter().filter(|(_, text)| !text.is_empty()).collect(),
-        summary: facts.as_ref().map_or_else(without_ledger, |facts| summary::sentences(facts, case)),
+        summary: Vec::new(),
         sections,
         methods: facts.as_ref().map(methods).unwrap_or_default(),
         provenance: provenance(investigation),
@@ -66,66 +62,110 @@ fn readable(time: &str) -> String {
     show_timestamp(time, "%F %T UTC")
 }
 
-fn of_ledger(facts: &CaseFacts, case: &Case) -> Vec<Section> {
-    let (own, added) = facts.traces.split_at(1);
-    let mut sections =
-        vec![section("The accounts", suspects(facts)), section("Who paid in", payers(facts, MAIN_PAYERS))];
-    sections.extend(own[0].funds.iter().map(|funds| places(facts, &own[0], funds)));
-    sections.push(Section {
-        text: "A service can find its customer by these transfers. Some may also hold other money."
-            .to_owned(),
-        ..section("Deposits at services", transfers(facts, facts.deposits()))
-    });
-    sections.push(section("Timeline", summary::timeline(facts)));
-    let flow = |funds: &Funds, is_backward: bool| Section {
-        text:
-            "Each link is as wide as its money. The routes to the largest places and to services are drawn."
-                .to_owned(),
-        picture: Some(pictures::flow(facts.investigation, facts.ledger, funds, is_backward)),
-        ..section("The flow", ReportTable::default())
-    };
-    sections.extend(own[0].funds.iter().map(|funds| flow(funds, false)));
-    for traced in added {
-        let with_flow = |funds: &Funds| Section {
-            picture: flow(funds, traced.request.is_backward).picture,
-            ..places(facts, traced, funds)
+/// What a suspicious activity report asks for. No edit of the narrative changes it.
+fn key_facts(facts: &CaseFacts) -> Vec<(&'static str, String)> {
+    let mut subjects =
+        Vec::from_iter(facts.subjects.iter().take(MAIN_SUBJECTS).map(|&own| facts.full_name(own)));
+    let more = facts.subjects.len() - subjects.len();
+    subjects.extend((more > 0).then(|| format!("and {} more, under “The subjects”", count(more))));
+    let mut victims = Vec::from_iter(facts.case.victims().into_iter().map(|own| facts.name(own).to_owned()));
+    victims.sort();
+    let limit = facts.case.period.map(|period| format!("(the case covers the time {period})"));
+    let period = Vec::from_iter(facts.span().map(|span| facts.days(span)).into_iter().chain(limit));
+    let totals = Vec::from_iter(facts.traces.iter().map(|trace| trace.money(trace.funds.total)));
+    vec![
+        ("Subjects", subjects.join("\n")),
+        ("Victims", enumerate(&victims, MAIN_SUBJECTS)),
+        ("Period", period.join(" ")),
+        ("Total", totals.join(" + ")),
+        ("Risks", facts.risks().unwrap_or_default()),
+    ]
+}
+
+fn narrative(case: &Case, facts: Option<&CaseFacts>) -> Section {
+    let text = narrative_of(case, facts);
+    let origin = case.narrative().map(|own| {
+        let warning = if own.is_outdated {
+            " The case has changed since, so the tables may differ from it."
+        } else {
+            ""
         };
-        sections.extend(traced.funds.iter().map(with_flow));
+        format!("{} wrote this at {}.{warning}", own.event.author, readable(&own.event.time))
+    });
+    Section {
+        paragraphs: text.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect(),
+        text: origin.unwrap_or_default(),
+        ..section("Narrative", ReportTable::default())
     }
-    sections.extend(case.items.iter().filter_map(|own| finding(facts, own)));
-    sections.push(section("The transfers", transfers(facts, facts.transfers.clone())));
+}
+
+fn of_ledger(facts: &CaseFacts) -> Vec<Section> {
+    let traces = || facts.traces.iter().chain(&facts.back_traces);
+    let mut sections = Vec::from_iter(traces().map(|trace| funds_tables::by_service(facts, trace)));
+    sections.push(section("Accounts on lists of risks", accounts(facts, &facts.listed)));
+    sections.extend(traces().map(|trace| flow::of_trace(facts, trace)));
+    sections.push(section("The subjects", accounts(facts, &facts.subjects)));
+    let mut main_payers = payers(facts, MAIN_PAYERS);
     if facts.payers.len() > MAIN_PAYERS {
-        sections[1].table.remark += " The others are listed after the transfers.";
+        main_payers.remark += " The others are listed at the end.";
+    }
+    sections.push(section("Who paid in", main_payers));
+    sections.extend(traces().map(|trace| funds_tables::by_account(facts, trace)));
+    sections.extend(facts.case.items.iter().filter_map(|own| finding(facts, own)));
+    sections
+}
+
+/// The long tables.
+fn appendices(facts: &CaseFacts) -> Vec<Section> {
+    let traces = || facts.traces.iter().chain(&facts.back_traces);
+    let mut sections = Vec::from_iter(traces().map(|trace| funds_tables::hops(facts, trace)));
+    let mut others = facts.case.transfers(facts.investigation);
+    // Of the sources' transfers, a trace is about those that it follows and those that paid in.
+    match facts.case.is_traced() {
+        true => others.extend(facts.paid_in.iter().map(|payment| payment.transfer)),
+        false => others.extend(&facts.transfers),
+    }
+    let hops = traces().flat_map(|trace| &trace.funds.hops);
+    let mut listed = hashbrown::HashSet::<TransferId>::from_iter(hops.map(|hop| hop.transfer));
+    others.retain(|&transfer| listed.insert(transfer));
+    sections.push(section("Payments in, and the case's other transfers", transfers(facts, others)));
+    if facts.payers.len() > MAIN_PAYERS {
         sections.push(section("All who paid in", payers(facts, MOST_PAYERS.max(facts.victims.len()))));
     }
     sections
 }
 
-fn suspects(facts: &CaseFacts) -> ReportTable {
-    let ledger = facts.ledger;
+/// With only the money in question, since an account's other dealings are no part of the case.
+fn accounts(facts: &CaseFacts, accounts: &[AccountId]) -> ReportTable {
     let row = |&account: &AccountId| {
-        let own = ledger.all_transfers_of(account);
-        let [received, sent] = MoneySide::both(ledger, account);
-        let days =
-            own.first().and_then(|&first| facts.day(first)).zip(own.last().and_then(|&last| facts.day(last)));
-        let side = |side: MoneySide| TableCell {
-            detail: counted(side.transfers, "transfer"),
-            ..cell("number", side.total.to_cents().to_string())
+        let mut span = Vec::new();
+        let mut side = |is_receipt: bool| {
+            let of_trace = |trace: &Trace| {
+                let is_own = |link: &&Link| {
+                    account == if is_receipt != trace.request.is_backward { link.to } else { link.from }
+                };
+                let links = Vec::from_iter(trace.funds.links.iter().filter(is_own));
+                span.extend(links.iter().flat_map(|link| [link.first, link.last]));
+                (!links.is_empty()).then(|| trace.money(links.iter().map(|link| link.amount).sum()))
+            };
+            cell("number", Vec::from_iter(facts.traces.iter().filter_map(of_trace)).join(" + "))
         };
-        let active =
-            days.map(|(first, last)| TableCell { detail: format!("to {last}"), ..cell("time", first) });
+        let (received, sent) = (side(true), side(false));
+        let day =
+            |transfer: Option<&TransferId>| transfer.and_then(|&own| facts.day(own)).unwrap_or_default();
+        let (first, last) = (day(span.iter().min()), day(span.iter().max()));
+        let detail = if first == last { String::new() } else { format!("to {last}") };
         vec![
-            account_cell(facts.investigation, ledger, account),
-            cell("text", facts.investigation.account_standing(account)),
-            side(received),
-            side(sent),
-            active.unwrap_or_default(),
+            account_cell(facts.investigation, facts.ledger, account),
+            cell("text", facts.investigation.known_as(account)),
+            received,
+            sent,
+            TableCell { detail, ..cell("time", first) },
         ]
     };
-    let rows = facts.suspects.iter().map(row).collect();
     ReportTable {
-        header: vec!["Account", "Known as", "Received", "Sent", "Active"],
-        rows,
+        header: vec!["Account", "Known as", "Received of it", "Sent of it", "Dates"],
+        rows: accounts.iter().map(row).collect(),
         remark: String::new(),
     }
 }
@@ -147,82 +187,26 @@ fn payers(facts: &CaseFacts, most: usize) -> ReportTable {
     )
 }
 
-fn places(facts: &CaseFacts, traced: &CaseTrace, funds: &Funds) -> Section {
-    let row = |place: &RestingPlace| {
-        let route = funds.route_to(place.account);
-        let names = Vec::from_iter(route.iter().map(|&account| cut_middle(facts.name(account), 13)));
-        vec![
-            account_cell(facts.investigation, facts.ledger, place.account),
-            cell(
-                "text",
-                if traced.request.start == FundsStart::Account(place.account) {
-                    "came back here".to_owned()
-                } else {
-                    facts.standing(place.account)
-                },
-            ),
-            TableCell {
-                detail: share(place.amount / funds.total),
-                ..cell("number", money(place.amount, &funds.currency))
-            },
-            cell("time", facts.day(place.last).unwrap_or_default()),
-            cell("route", names[..names.len() - 1].join(" → ")),
-        ]
-    };
-    // A service is where the reader can act, however little reached it.
-    let is_shown = |(rank, place): &(usize, &RestingPlace)| {
-        *rank < MOST_PLACES || facts.investigation.is_service(place.account)
-    };
-    let (shown, rest): (Vec<_>, Vec<_>) = funds.places.iter().enumerate().partition(is_shown);
-    let left_out = money(rest.iter().map(|(_, place)| place.amount).sum(), &funds.currency);
-    let remark = if rest.is_empty() {
-        String::new()
-    } else {
-        format!("Another {left_out} is spread over {}.", counted(rest.len(), "account"))
-    };
-    let rows = shown.into_iter().map(|(_, place)| row(place)).collect();
-    Section {
-        text: format!(
-            "{} in all, where {}.",
-            money(funds.total, &funds.currency),
-            traced.request.method_in_words()
-        ),
-        ..section(
-            &traced.title,
-            ReportTable { header: vec!["Account", "Known as", "Amount", "Last", "Main route"], rows, remark },
-        )
-    }
-}
-
-/// It is drawn if the ledger still has such a finding.
 fn finding(facts: &CaseFacts, own: &CaseItem) -> Option<Section> {
     let Evidence::Finding { summary, .. } = &own.item else { return None };
-    let transfers: Vec<TransferId> = own
-        .members
-        .iter()
-        .filter_map(|member| if let LedgerItem::Transfer(transfer) = member { Some(*transfer) } else { None })
-        .collect();
-    let found = facts
-        .investigation
-        .signals
-        .patterns
-        .findings
-        .all
-        .iter()
-        .find(|finding| finding.transfers == transfers)?;
-    let first = *transfers.first()?;
-    let last = *transfers.last()?;
-    Some(Section {
-        text: format!(
-            "{} in {}, from {} to {}.",
-            facts.total(&transfers),
-            counted(transfers.len(), "transfer"),
-            facts.time(first),
-            facts.time(last)
-        ),
-        picture: Some(pictures::finding(facts.investigation, facts.ledger, found)),
-        ..section(&format!("Pattern: {summary}"), ReportTable::default())
-    })
+    let transfers = Vec::from_iter(own.members.iter().filter_map(|member| member.transfer()));
+    let mut text = format!(
+        "{} {} form it.",
+        facts.when([*transfers.first()?, *transfers.last()?]),
+        counted(transfers.len(), "transfer")
+    );
+    let parties =
+        transfers.iter().flat_map(|&transfer| <[AccountId; 2]>::from(facts.ledger.payer_and_payee(transfer)));
+    let mut seen =
+        hashbrown::HashSet::<AccountId>::from_iter(facts.subjects.iter().chain(&facts.victims).copied());
+    let left_out =
+        Vec::from_iter(parties.filter(|&party| seen.insert(party)).map(|party| facts.full_name(party)));
+    if !left_out.is_empty() {
+        text +=
+            &format!(" These of its accounts are not in the case: {}.", enumerate(&left_out, MOST_PAYERS));
+    }
+    let picture = Some(flow::of_transfers(facts, &transfers));
+    Some(Section { text, picture, ..section(&format!("Pattern: {summary}"), ReportTable::default()) })
 }
 
 fn transfers(facts: &CaseFacts, mut shown: Vec<TransferId>) -> ReportTable {
@@ -236,15 +220,10 @@ fn transfers(facts: &CaseFacts, mut shown: Vec<TransferId>) -> ReportTable {
             .written_amount(transfer)
             .map(|amount| format!("{} {}", crate::text::amount(amount.abs()), ledger.unit(transfer)));
         let failure = if ledger.has_failed(transfer) { "failed" } else { "" };
-        let id = Some(ledger.ids.get(transfer.index())).filter(|id| !crate::data::Ledger::is_content_id(id));
-        let details = ledger.details.iter().filter(|detail| crate::read::names::is_identifier(&detail.name));
-        let mut ids =
-            Vec::from_iter(id.into_iter().chain(details.map(|detail| detail.values.get(transfer.index()))));
-        ids.dedup();
         vec![
             cell("time", facts.time(transfer)),
             TableCell {
-                detail: ids.join(" "),
+                detail: facts.ids_of(transfer),
                 ..cell("id", format!("{} → {}", facts.name(sender), facts.name(receiver)))
             },
             TableCell { detail: failure.to_owned(), ..cell("number", amount.unwrap_or_default().trim_end()) },
@@ -271,11 +250,8 @@ fn missing_items(case: &Case) -> ReportTable {
 
 fn history(case: &Case) -> ReportTable {
     let row = |event: &CaseEvent| {
-        let text = if let crate::workspace::cases::CaseChange::Note(note) = &event.change {
-            note.clone()
-        } else {
-            event.change.describe()
-        };
+        let text =
+            if let CaseChange::Note(note) = &event.change { note.clone() } else { event.change.describe() };
         vec![cell("time", readable(&event.time)), cell("text", &event.author), cell("text", text)]
     };
     ReportTable {
@@ -318,7 +294,7 @@ fn reasons(investigation: &Investigation, case: &Case) -> ReportTable {
     ReportTable::of_largest(
         &["Row, and what raised it", "Score", "The main reasons"],
         nodes.iter().enumerate().map(row),
-        MOST_PLACES,
+        MOST_ALERTS,
     )
 }
 
@@ -328,16 +304,27 @@ fn methods(facts: &CaseFacts) -> Vec<String> {
     let period = range.map(|(first, last)| {
         format!(" from {} to {}", ledger.clock().show(first), ledger.clock().show(last))
     });
+    let marked = match (facts.case.is_traced(), facts.request.counts_once) {
+        (false, _) => {
+            "The case names no trace or pattern, so all that its accounts send is marked, and counted once where it comes to one of them again."
+        }
+        (true, true) => {
+            "Only the money of the case's traces and patterns is marked, and counted once where it goes from one source to another."
+        }
+        (true, false) => "Only the money of the case's trace is marked.",
+    };
     vec![
         format!(
             "The data holds {}{}. Money that moved on by a transfer outside this data is shown where it was last seen. Dates are in UTC where the data names a zone.",
             counted(ledger.transfer_count(), "transfer"),
             period.unwrap_or_default()
         ),
-        "Funds are followed by taking all transfers in order, without failed ones. A negative amount went back to its sender. All that the accounts of this case send is marked, \
-         and counted once where it goes from one of them to another. What an account pays beyond its holdings is not marked. \
-         Marked money stops at a service, and where it is burnt. Each currency is followed on its own, unless rates convert them."
-            .to_owned(),
+        format!(
+            "Funds are followed by taking all transfers in order, without failed ones, where {}. A negative amount went back to its sender. \
+             {marked} What an account pays beyond its holdings is not marked. Marked money stops at a service, at a mixer, at a bridge, and where it is burnt. \
+             A wallet belongs to a service by the lists below, or by its name in the data. Each currency is followed on its own, unless rates convert them.",
+            facts.request.method_in_words()
+        ),
         "Money in one account cannot be told apart, so any method is a convention, and another gives other shares. \
          A score or a pattern is a reason to look, and no proof of wrongdoing."
             .to_owned(),

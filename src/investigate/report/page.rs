@@ -22,6 +22,8 @@ pub struct Page {
 #[derive(Default)]
 pub struct Section {
     pub title: String,
+    pub paragraphs: Vec<String>,
+    /// Explains what follows, in a fainter type.
     pub text: String,
     pub table: ReportTable,
     pub picture: Option<Picture>,

@@ -1,26 +1,26 @@
-//! The diagrams of the reports, in SVG's units: a row's neighbourhood, a case's funds, and its findings.
+//! The diagrams of the reports, in SVG's units: any diagram, and a row's neighbourhood.
 
 use askama::Template;
 
-use crate::data::Ledger;
-use crate::features::patterns::Finding;
 use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::around::{Branch, Content, GraphFilter, GraphReader, Growth, Thing};
-use crate::investigate::diagram::{AccountItem, Diagram, DiagramLink, Place, Route};
-use crate::investigate::funds::Funds;
+use crate::investigate::diagram::{Diagram, DiagramLink, Place, Route};
 use crate::investigate::why::Explanation;
-use crate::text::{count, counted, cut, cut_middle, money, score_text};
+use crate::text::{count, counted, cut, cut_middle, score_text};
 
-const COLUMN_WIDTH: f64 = 208.0;
-const ROW_HEIGHT: f64 = 44.0;
+/// From one box to the next, across and down. Dates on the links take more room.
+const PITCH: (f64, f64) = (208.0, 44.0);
+const DATED_PITCH: (f64, f64) = (252.0, 58.0);
 const HALF_BOX: f64 = 68.0;
-const NAME_WIDTH: usize = 17;
+pub const NAME_WIDTH: usize = 17;
 const DETAIL_WIDTH: usize = 26;
 const MOST_COLUMNS: usize = 6;
 const MOST_ROWS: usize = 14;
-/// The flow shows the routes to so many of the largest places, and to as many services.
-const DRAWN_PLACES: usize = 8;
+/// A picture that is wider than this is printed on a page of its own, in landscape.
+const PAGE_WIDTH: f64 = 800.0;
+/// A link's amount with its dates under it.
+const LABEL_SIZE: (f64, f64) = (92.0, 21.0);
 
 #[derive(Template)]
 #[template(path = "picture.html")]
@@ -36,32 +36,42 @@ struct Stroke {
     width: f32,
     arrows: [bool; 2],
     label: String,
-    label_at: (f64, f64),
+    dates: String,
+    /// `None` where there is no room for it.
+    label_at: Option<(f64, f64)>,
 }
 
 #[derive(Default)]
-struct PictureBox {
-    name: String,
-    detail: String,
+pub struct PictureBox {
+    pub name: String,
+    pub detail: String,
     /// All of it, for the pointer.
-    title: String,
-    /// `centre`, `fold`, `service` or nothing.
-    class: &'static str,
+    pub title: String,
+    /// `centre`, `fold`, the kind of a service, or nothing.
+    pub class: &'static str,
     /// From 0 to 1.
-    heat: f32,
+    pub heat: f32,
 }
 
 impl Picture {
-    fn new<Item>(diagram: &Diagram<Item>, to_box: impl Fn(usize, &Item) -> PictureBox) -> Self {
+    /// `dates` gives the line under a link's label, which may be empty.
+    pub fn new<Item>(
+        diagram: &Diagram<Item>,
+        to_box: impl Fn(usize, &Item) -> PictureBox,
+        dates: impl Fn(&DiagramLink) -> String,
+    ) -> Self {
         let layout = &diagram.layout;
+        let has_dates = diagram.links.iter().any(|link| !dates(link).is_empty());
+        let (column_width, row_height) = if has_dates { DATED_PITCH } else { PITCH };
         let has_return = layout.routes.iter().any(|route| route.returns);
-        let margin = if has_return { COLUMN_WIDTH / 2.0 } else { HALF_BOX + 2.0 };
+        let margin = if has_return { column_width / 2.0 } else { HALF_BOX + 2.0 };
         let at = |place: Place| {
-            (place.column as f64 * COLUMN_WIDTH + margin, (place.row as f64 + 0.5) * ROW_HEIGHT)
+            (place.column as f64 * column_width + margin, (place.row as f64 + 0.5) * row_height)
         };
+        let mut taken: Vec<(f64, f64)> = Vec::new();
         let stroke = |(link, route): (&DiagramLink, &Route)| {
             let step = |index: usize| {
-                let gutter = (route.gutter_before(index) as f64 - 0.5) * COLUMN_WIDTH + margin;
+                let gutter = (route.gutter_before(index) as f64 - 0.5) * column_width + margin;
                 curve(at(route.places[index - 1]), at(route.places[index]), gutter)
             };
             let steps = Vec::from_iter((1..route.places.len()).map(step));
@@ -73,28 +83,42 @@ impl Picture {
                     from.0, from.1, first.0, first.1, second.0, second.1, to.0, to.1
                 );
             }
-            let [_, first, second, _] = steps[steps.len() - 1];
-            let (x, y) = match route.returns {
-                true => at(route.places[1]),
-                false => (first.0.midpoint(second.0), first.1.midpoint(second.1)),
+            // A long link has room where it passes a column. In a gutter, a label slides along its link to a free place.
+            let passed = route.places[1..route.places.len() - 1].iter().map(|&place| at(place));
+            let along = |&[_, from, to, _]: &[(f64, f64); 4]| {
+                [0.5, 0.35, 0.65, 0.2, 0.8]
+                    .map(|part| (from.0.midpoint(to.0), from.1 + part * (to.1 - from.1)))
             };
-            let label_at = (x, y - 4.0);
+            let height = if has_dates { LABEL_SIZE.1 } else { LABEL_SIZE.1 / 2.0 };
+            let is_free = |&(x, y): &(f64, f64)| {
+                taken.iter().all(|other| (other.0 - x).abs() >= LABEL_SIZE.0 || (other.1 - y).abs() >= height)
+            };
+            let label_at = passed.chain(steps.iter().rev().flat_map(along)).find(is_free);
+            taken.extend(label_at.filter(|_| !link.label.is_empty()));
             Stroke {
                 path,
                 width: 1.2 + 5.0 * link.strength,
                 arrows: link.arrows,
                 label: link.label.clone(),
+                dates: dates(link),
                 label_at,
             }
         };
+        let mut strongest_first = Vec::from_iter(diagram.links.iter().zip(&layout.routes));
+        strongest_first.sort_by(|a, b| b.0.strength.total_cmp(&a.0.strength));
         let placed =
             |(item, (own, &place)): (usize, (&Item, &Place))| (at(place).0, at(place).1, to_box(item, own));
+        let last_gutter = if has_return || !has_dates { column_width / 2.0 } else { HALF_BOX };
         Self {
-            width: layout.columns as f64 * COLUMN_WIDTH + margin - HALF_BOX - 32.0,
-            height: layout.rows as f64 * ROW_HEIGHT,
-            strokes: diagram.links.iter().zip(&layout.routes).map(stroke).collect(),
+            width: layout.columns.saturating_sub(1) as f64 * column_width + margin + last_gutter + 4.0,
+            height: layout.rows as f64 * row_height,
+            strokes: strongest_first.into_iter().map(stroke).collect(),
             boxes: diagram.items.iter().zip(&layout.places).enumerate().map(placed).collect(),
         }
+    }
+
+    pub fn is_wide(&self) -> bool {
+        self.width > PAGE_WIDTH
     }
 }
 
@@ -104,7 +128,7 @@ fn curve(from: (f64, f64), to: (f64, f64), gutter: f64) -> [(f64, f64); 4] {
     [edge(from), (gutter, from.1), (gutter, to.1), edge(to)]
 }
 
-fn fold(more: usize) -> PictureBox {
+pub fn fold(more: usize) -> PictureBox {
     PictureBox { name: format!("+{} more", count(more)), class: "fold", ..PictureBox::default() }
 }
 
@@ -155,42 +179,5 @@ pub fn neighbourhood(
             }
         }
     };
-    Picture::new(&reader.picture(around, MOST_ROWS, &attention), to_box)
-}
-
-fn account_box(investigation: &Investigation, ledger: &Ledger, item: AccountItem) -> PictureBox {
-    match item {
-        AccountItem::More(more) => fold(more),
-        AccountItem::Account(account) => PictureBox {
-            name: cut_middle(investigation.account_name(ledger, account), NAME_WIDTH),
-            title: ledger.accounts.get(account.index()).to_owned(),
-            class: if investigation.is_service(account) { "service" } else { "" },
-            ..PictureBox::default()
-        },
-    }
-}
-
-/// Routes merge, and each link is as wide as its money.
-pub fn flow(investigation: &Investigation, ledger: &Ledger, funds: &Funds, is_backward: bool) -> Picture {
-    let largest = funds.places.iter().take(DRAWN_PLACES);
-    let services =
-        funds.places.iter().filter(|place| investigation.is_service(place.account)).take(DRAWN_PLACES);
-    let shown = funds.on_routes_to(largest.chain(services).map(|place| place.account));
-    let is_large = |amount: f64| amount >= funds.total / 20.0;
-    let branches =
-        funds.branches(|link| (shown.contains(&link.to) && funds.is_main(link)) || is_large(link.amount));
-    let links = funds.links_among(&branches);
-    let to_box = |_, &item: &AccountItem| {
-        let rest = if let AccountItem::Account(account) = item { funds.rest_at(account) } else { 0.0 };
-        let verb = if is_backward { "its own" } else { "ends here" };
-        let detail =
-            if rest > 0.0 { format!("{} {verb}", money(rest, &funds.currency)) } else { String::new() };
-        PictureBox { detail, ..account_box(investigation, ledger, item) }
-    };
-    Picture::new(&Diagram::of_funds(&links, is_backward, MOST_COLUMNS, 2 * DRAWN_PLACES), to_box)
-}
-
-pub fn finding(investigation: &Investigation, ledger: &Ledger, finding: &Finding) -> Picture {
-    let diagram = Diagram::of_finding(ledger, finding, MOST_COLUMNS, MOST_ROWS / 2);
-    Picture::new(&diagram, |_, &item| account_box(investigation, ledger, item))
+    Picture::new(&reader.picture(around, MOST_ROWS, &attention), to_box, |_| String::new())
 }

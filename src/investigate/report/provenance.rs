@@ -12,7 +12,7 @@ use crate::workspace::verdicts::{author, timestamp};
 const MOST_FILES: usize = 40;
 const MOST_BYTES: u64 = 4_000_000_000;
 
-fn checksums(investigation: &Investigation) -> Vec<(&'static str, String)> {
+pub fn checksums(investigation: &Investigation) -> Vec<(&'static str, String)> {
     let files =
         investigation.opened.origin.path().and_then(|path| files_under(path).ok()).unwrap_or_default();
     let bytes: u64 = files.iter().filter_map(|file| Some(file.metadata().ok()?.len())).sum();

@@ -80,8 +80,11 @@ impl Patterns {
             transfers.sort_unstable();
             Some(Finding { transfers, ..finding.clone() })
         };
-        let findings =
-            Findings { all: self.findings.all.iter().filter_map(moved).collect(), ..self.findings };
+        let findings = Findings {
+            all: self.findings.all.iter().filter_map(moved).collect(),
+            settings: self.findings.settings.clone(),
+            ..self.findings
+        };
         Some(Self::new(findings, data, self.searched))
     }
 

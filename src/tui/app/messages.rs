@@ -6,7 +6,6 @@ use crate::data::EntityValue;
 use crate::graph::Node;
 use crate::investigate::around::Thing;
 use crate::investigate::cases::Case;
-use crate::investigate::funds::{self, FundsRequest};
 use crate::investigate::trace::follows_money;
 use crate::session::Export;
 use crate::tui::action::View;
@@ -15,7 +14,7 @@ use crate::tui::message::{Edit, Message, PromptPurpose};
 use crate::tui::overlays::confirm::Confirm;
 use crate::tui::overlays::menu::Menu;
 use crate::tui::overlays::prompt::Prompt;
-use crate::workspace::cases::{CaseChange, CaseStatus, Evidence};
+use crate::workspace::cases::{CaseChange, CaseStatus};
 
 impl App {
     pub(super) fn carry_out(&mut self, message: Message) {
@@ -25,20 +24,21 @@ impl App {
             Message::Confirm(question, on_yes) => self.open(Confirm { question, on_yes: *on_yes }),
             Message::Choose(title, choices) => self.open(Menu::of_choices(title, choices)),
             Message::Edit(edit) => self.background.owner.push(Request::Edit(edit)),
-            Message::AddToCase(items) => self.ask_for_case(items),
-            Message::NoteInEditor(case) => self.input.requests.push(TerminalRequest::RunEditor(case)),
-            Message::WriteCaseReport(case, path) => self.write_file(Export::Case(case), path),
-            Message::FollowFunds { from, method, is_backward } => {
-                match funds::ledger_of(investigation.data())
-                    .and_then(|_| FundsRequest::from_item(from, method, is_backward))
-                {
-                    Ok(request) => {
-                        self.views.funds.open(from, request, self.view);
-                        self.view = View::Funds;
-                    }
-                    Err(error) => self.warn(format!("{error:#}")),
-                }
+            Message::AddToCase(items) => self.ask_for_case(vec![CaseChange::Add(items)]),
+            Message::ChangeSomeCase(changes) => self.ask_for_case(changes),
+            Message::RunEditor(case, text) => {
+                self.input.requests.push(TerminalRequest::RunEditor(case, text))
             }
+            Message::WriteCaseReport(case, service, path) => {
+                self.write_file(Export::Case(case, service), path)
+            }
+            Message::FollowFunds(request) => match request.ledger(investigation.data()) {
+                Ok(_) => {
+                    self.views.funds.open(request, self.view);
+                    self.view = View::Funds;
+                }
+                Err(error) => self.warn(format!("{error:#}")),
+            },
             Message::Copy(id) => {
                 self.say(crate::tui::clipboard::message(&id));
                 self.input.requests.push(TerminalRequest::Copy(id));
@@ -129,7 +129,7 @@ impl App {
     }
 
     /// The case that was worked on last comes first.
-    fn ask_for_case(&mut self, items: Vec<Evidence>) {
+    fn ask_for_case(&mut self, changes: Vec<CaseChange>) {
         let mut cases = Vec::from_iter(
             self.shared.investigation.cases.all.iter().filter(|case| case.status != CaseStatus::Closed),
         );
@@ -139,18 +139,18 @@ impl App {
         let add_to = |case: &&Case| {
             (
                 format!("Case {}: {}", case.number, case.title),
-                Message::Edit(Edit::Case(Some(case.number), vec![CaseChange::Add(items.clone())])),
+                Message::Edit(Edit::Case(Some(case.number), changes.clone())),
             )
         };
         let mut choices: Vec<(String, Message)> = cases.iter().map(add_to).collect();
-        let new_case = Message::Ask(PromptPurpose::NewCase(items.clone()), String::new());
+        let new_case = Message::Ask(PromptPurpose::NewCase(changes.clone()), String::new());
         if choices.is_empty() {
             return self.carry_out(new_case);
         }
         choices.push(("New case".to_owned(), new_case));
         self.open(
             Menu::of_choices("Add to", choices)
-                .or_else(PromptPurpose::NewCase(items), "Enter opens a new case with this title"),
+                .or_else(PromptPurpose::NewCase(changes), "Enter opens a new case with this title"),
         );
     }
 

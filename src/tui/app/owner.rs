@@ -86,6 +86,7 @@ impl Request {
         // The text of a note must not be lost with it.
         let describe = |change: &CaseChange| match change {
             CaseChange::Note(text) => format!("the note {text:?}"),
+            CaseChange::Narrative(text) => format!("the narrative {text:?}"),
             _ => change.describe(),
         };
         match self {
@@ -232,6 +233,10 @@ fn perform_edit(edit: Edit, investigation: &mut Investigation) -> Result<Outcome
             Outcome::Screening(session::add_rule(investigation, &name, &filter, Decision::Review)?)
         }
         Edit::RemoveRule(name) => Outcome::Screening(session::remove_rule(&investigation.opened, &name)?),
+        Edit::PatternSettings(settings) => {
+            investigation.opened.save_pattern_settings(&settings)?;
+            Outcome::Screening(settings.describe())
+        }
         Edit::Sample(size) => Outcome::Screening(session::draw_sample(investigation, size)?),
         Edit::KeepThreshold(kept) => {
             let change = PolicyChange { threshold: Some(Some(kept)), ..PolicyChange::default() };

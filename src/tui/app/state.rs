@@ -40,8 +40,8 @@ pub enum TerminalRequest {
     Copy(String),
     Mouse(bool),
     Suspend,
-    /// For a note on this case.
-    RunEditor(u32),
+    /// For a text of this case.
+    RunEditor(u32, crate::session::CaseText),
 }
 
 /// What components see, through a [`Context`].
@@ -199,10 +199,10 @@ impl App {
     }
 
     /// Takes what the editor has left.
-    pub fn take_in_note(&mut self, case: u32, note: Result<String>) {
-        match note {
-            Ok(note) if note.is_empty() => self.say("The note was empty, so nothing was saved"),
-            Ok(note) => self.carry_out(Message::Edit(Edit::Case(Some(case), vec![CaseChange::Note(note)]))),
+    pub fn take_in_text(&mut self, case: u32, change: Result<Option<CaseChange>>) {
+        match change {
+            Ok(None) => self.say("Nothing was written, so nothing was saved"),
+            Ok(Some(change)) => self.carry_out(Message::Edit(Edit::Case(Some(case), vec![change]))),
             Err(error) => self.warn(format!("{error:#}")),
         }
     }

@@ -8,9 +8,11 @@ use ratatui::text::Line;
 
 use super::field::Field;
 use super::overlay::{Overlay, OverlayResult};
-use crate::data::Clock;
+use crate::data::{Clock, Period};
 use crate::investigate::around::parse_period;
 use crate::investigate::filter;
+use crate::investigate::funds::FundsRequest;
+use crate::investigate::named_items::NamedItems;
 use crate::investigate::signals::{parse_rule, rule_problem};
 use crate::session::NewList;
 use crate::session::{self, VerdictChange};
@@ -20,7 +22,7 @@ use crate::tui::context::Context;
 use crate::tui::message::{Edit, Message, PromptPurpose};
 use crate::tui::theme::{FAINT, WARNING};
 use crate::tui::widgets::Canvas;
-use crate::workspace::cases::CaseChange;
+use crate::workspace::cases::{CaseChange, Evidence};
 use crate::workspace::verdicts::{Target, Verdict};
 
 pub struct Prompt {
@@ -75,6 +77,21 @@ fn standing_of(target: &Target, cx: &Context) -> String {
     }
 }
 
+fn period_of(text: &str, cx: &Context) -> Result<Option<Period>, String> {
+    let dated = cx.data().any_ledger().filter(|ledger| ledger.times.is_some());
+    let clock = dated.ok_or("The data has no transfers with times.")?.clock();
+    Ok(parse_period(text, clock, cx.investigation.now())?.and_then(|times| Period::of_range(clock, times)))
+}
+
+/// A request with the sources that a text names too.
+fn with_sources(request: FundsRequest, text: &str, cx: &Context) -> Result<FundsRequest, String> {
+    let explain = |error: anyhow::Error| format!("{error:#}");
+    let request =
+        request.with_sources(NamedItems::find(cx.investigation, text, true).map_err(explain)?.items);
+    request.ledger(cx.data()).map_err(explain)?;
+    Ok(request)
+}
+
 impl Prompt {
     pub fn new(purpose: PromptPurpose, text: impl Into<String>) -> Self {
         let original = text.into();
@@ -107,10 +124,27 @@ impl Prompt {
                 let period = parse_period(&text, clock, cx.investigation.now())?;
                 Message::SetPeriod(text, period)
             }
+            PromptPurpose::FundsPeriod(request) => {
+                Message::FollowFunds(FundsRequest { period: period_of(&text, cx)?, ..request.clone() })
+            }
+            PromptPurpose::CasePeriod(case) => {
+                Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Period(period_of(&text, cx)?)]))
+            }
+            PromptPurpose::ReportingLimits => {
+                let mut settings = cx.investigation.signals.patterns.findings.settings.clone();
+                settings.set_limits(&text)?;
+                Message::Edit(Edit::PatternSettings(settings))
+            }
             _ if text.is_empty() => return Ok(None),
-            PromptPurpose::NewCase(items) => {
-                let added = (!items.is_empty()).then(|| CaseChange::Add(items.clone()));
-                Message::Edit(Edit::Case(None, [CaseChange::Title(text)].into_iter().chain(added).collect()))
+            PromptPurpose::FundsSources(request) => {
+                Message::FollowFunds(with_sources(request.clone(), &text, cx)?)
+            }
+            PromptPurpose::CaseTraces(case) => {
+                let traces = Evidence::traces(cx.data(), &with_sources(FundsRequest::default(), &text, cx)?);
+                Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Add(traces)]))
+            }
+            PromptPurpose::NewCase(changes) => {
+                Message::Edit(Edit::Case(None, [&[CaseChange::Title(text)], &changes[..]].concat()))
             }
             PromptPurpose::CaseTitle(case) => {
                 Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Title(text)]))
@@ -118,7 +152,9 @@ impl Prompt {
             PromptPurpose::CaseNote(case) => {
                 Message::Edit(Edit::Case(Some(*case), vec![CaseChange::Note(text)]))
             }
-            PromptPurpose::CaseReport(case) => Message::WriteCaseReport(*case, self.path(&text)?),
+            PromptPurpose::CaseReport(case, service) => {
+                Message::WriteCaseReport(*case, service.clone(), self.path(&text)?)
+            }
             PromptPurpose::List(kind) => {
                 let file = Some(with_home(&text))
                     .filter(|file| file.is_file())
@@ -225,7 +261,21 @@ impl Prompt {
             PromptPurpose::CaseTitle(case) => (format!("The title of case {case}"), String::new()),
             PromptPurpose::CaseAssignee(case) => (format!("Assign case {case} to"), String::new()),
             PromptPurpose::CaseNote(case) => (format!("Note on case {case}"), String::new()),
-            PromptPurpose::CaseReport(case) => (format!("Write the report on case {case} to"), String::new()),
+            PromptPurpose::CaseReport(case, None) => {
+                (format!("Write the report on case {case} to"), String::new())
+            }
+            PromptPurpose::CaseReport(_, Some(service)) => {
+                (format!("Write the pages for {} to", printable(service)), String::new())
+            }
+            PromptPurpose::FundsSources(_) | PromptPurpose::CaseTraces(_) => (
+                "Also follow the money of".to_owned(),
+                "An id, a holder's name in which * stands for any text, or @FILE for a list of ids."
+                    .to_owned(),
+            ),
+            PromptPurpose::ReportingLimits => (
+                "The reporting limits, for everyone".to_owned(),
+                "Amounts such as 3000, 10000. With none, each round number may be one.".to_owned(),
+            ),
             PromptPurpose::List(kind) => (
                 format!("Add a list of {}s from the file", kind.name()),
                 "A TagPack, sdn.csv, JSON, a table or one id to a line. Tab completes.".to_owned(),
@@ -254,8 +304,8 @@ impl Prompt {
                     format!("A date, tomorrow, or a span such as 7d from {now}."),
                 )
             }
-            PromptPurpose::Period => (
-                "The period of the graph".to_owned(),
+            PromptPurpose::Period | PromptPurpose::FundsPeriod(_) | PromptPurpose::CasePeriod(_) => (
+                "The period".to_owned(),
                 "2024-03, 2024-03-01 to 2024-03-10, or from today - 7d. Empty is the whole history."
                     .to_owned(),
             ),

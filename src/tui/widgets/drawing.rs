@@ -229,7 +229,7 @@ mod tests {
             ends,
             arrows: [false, true],
             label: label.to_owned(),
-            strength: 0.0,
+            ..DiagramLink::default()
         };
         let diagram = Diagram::new(items.to_vec(), links.iter().map(link).collect(), 3);
         let drawing = Drawing::new(&diagram, &vec![1; items.len()]);

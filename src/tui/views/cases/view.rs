@@ -7,7 +7,10 @@ use ratatui::text::{Line, Span};
 use super::lines;
 use crate::graph::Node;
 use crate::investigate::cases::{Case, CaseItem};
+use crate::investigate::funds::{FundsRequest, Service};
 use crate::investigate::ledger_item::LedgerItem;
+use crate::investigate::report::{CaseFacts, narrative_of};
+use crate::session::CaseText;
 use crate::text::{counted, cut};
 use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;
@@ -16,9 +19,9 @@ use crate::tui::jobs::{Derived, Jobs};
 use crate::tui::message::{Edit, Message, PromptPurpose};
 use crate::tui::overlays::prompt::free_name;
 use crate::tui::selection::{Revision, with};
-use crate::tui::theme::{FAINT, STRONG};
+use crate::tui::theme::{FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::views::component::Component;
-use crate::tui::widgets::Canvas;
+use crate::tui::widgets::{Canvas, paragraph};
 use crate::workspace::cases::{CaseChange, CaseStatus, Evidence};
 
 /// The names by which a click tells the two panes apart.
@@ -32,6 +35,21 @@ pub struct CasesView {
     item_cursor: Cursor,
     is_on_items: bool,
     alerts: Derived<(u32, Revision), Vec<Node>>,
+    money: Derived<(u32, Revision), CaseMoney>,
+}
+
+/// What the report will say.
+#[derive(Default)]
+struct CaseMoney {
+    narrative: String,
+    services: Vec<Service>,
+}
+
+fn ask_for_file(case: &Case, service: Option<&Service>) -> Message {
+    let name = service.map(|service| service.name.clone());
+    let stem =
+        format!("case-{}{}", case.number, name.as_ref().map(|name| format!("-{name}")).unwrap_or_default());
+    Message::Ask(PromptPurpose::CaseReport(case.number, name), free_name(&stem, "html"))
 }
 
 fn change(case: &Case, change: CaseChange) -> Message {
@@ -57,6 +75,31 @@ impl CasesView {
         self.alerts.latest_if(|(number, _)| *number == case.number).map_or(&[], Vec::as_slice)
     }
 
+    fn money(&self, case: &Case) -> Option<&CaseMoney> {
+        self.money.latest_if(|(number, _)| *number == case.number)
+    }
+
+    /// Keys that are about the report's facts, which must be those of the case as it is now.
+    fn act_on_money(&self, action: Action, cx: &Context, case: &Case) -> Message {
+        let Some(money) =
+            self.money.result_if(|key| *key == (case.number, cx.revision)).and_then(|own| own.as_ref().ok())
+        else {
+            return Message::Say("The case's money is still being followed".to_owned());
+        };
+        let choice = |service: &Service| {
+            (format!("{} ({})", service.name, service.kind.name()), ask_for_file(case, Some(service)))
+        };
+        match action {
+            Action::EditNarrative => {
+                Message::RunEditor(case.number, CaseText::Narrative(money.narrative.clone()))
+            }
+            _ if money.services.is_empty() => {
+                Message::Say("The case's money has reached no known service".to_owned())
+            }
+            _ => Message::Choose("Write the pages for", money.services.iter().map(choice).collect()),
+        }
+    }
+
     fn item<'a>(&self, case: &'a Case) -> Option<&'a CaseItem> {
         case.items.get(self.item_cursor.at).filter(|_| self.is_on_items)
     }
@@ -70,9 +113,12 @@ impl CasesView {
         };
         let member = *own.members.first()?;
         Some(match (&own.item, member) {
-            (&Evidence::Trace { method, is_backward, .. }, from) => {
-                Message::FollowFunds { from, method, is_backward }
-            }
+            (&Evidence::Trace { method, is_backward, .. }, from) => Message::FollowFunds(FundsRequest {
+                method,
+                is_backward,
+                period: case.period,
+                ..FundsRequest::new([from])
+            }),
             (_, LedgerItem::Account(account)) => Message::VisitAccount(account),
             (Evidence::Transfer(_), _) if cx.data().transfer_ledger().is_some() => {
                 Message::VisitIn(View::Queue, member.node(cx.data())?)
@@ -121,14 +167,19 @@ impl CasesView {
             }
             Action::Open if self.is_on_items => return self.open_item(cx, case),
             Action::Open | Action::NextPane => self.is_on_items = !self.is_on_items,
-            Action::Report => {
-                return Some(Message::Ask(
-                    PromptPurpose::CaseReport(case.number),
-                    free_name(&format!("case-{}", case.number), "html"),
-                ));
+            Action::Report => return Some(ask_for_file(case, None)),
+            Action::ReportForService | Action::EditNarrative => {
+                return Some(self.act_on_money(action, cx, case));
+            }
+            Action::AddSources => {
+                return Some(Message::Ask(PromptPurpose::CaseTraces(case.number), String::new()));
+            }
+            Action::ChoosePeriod => {
+                let text = case.period.map(|period| period.to_string()).unwrap_or_default();
+                return Some(Message::Ask(PromptPurpose::CasePeriod(case.number), text));
             }
             Action::Note => return Some(Message::Ask(PromptPurpose::CaseNote(case.number), String::new())),
-            Action::NoteInEditor => return Some(Message::NoteInEditor(case.number)),
+            Action::NoteInEditor => return Some(Message::RunEditor(case.number, CaseText::Note)),
             Action::Rename => {
                 return Some(Message::Ask(PromptPurpose::CaseTitle(case.number), case.title.clone()));
             }
@@ -146,9 +197,13 @@ impl CasesView {
             }
             Action::GatherVictims => return self.gather_victims(cx, case),
             Action::FollowFunds => {
-                return Some(Message::follow_funds(
-                    *self.item(case).or(case.items.first())?.members.first()?,
-                ));
+                let of_item = |own: &CaseItem| FundsRequest {
+                    period: case.period,
+                    ..FundsRequest::new(own.members.clone())
+                };
+                let request =
+                    self.item(case).map_or_else(|| case.funds_requests(cx.investigation).0, of_item);
+                return (!request.sources.is_empty()).then_some(Message::FollowFunds(request));
             }
             Action::Delete | Action::ToggleVictim if !self.is_on_items => {
                 return Some(Message::Say("Tab moves to the items".to_owned()));
@@ -191,6 +246,14 @@ impl Component for CasesView {
                 Ok(investigation.cases.get(number)?.joined_alerts(investigation))
             })
         });
+        self.money.want((number, cx.revision), jobs, || {
+            with(cx.investigation, move |investigation| {
+                let case = investigation.cases.get(number)?;
+                let facts = CaseFacts::new(investigation, case);
+                let services = facts.as_ref().map(CaseFacts::services).unwrap_or_default();
+                Ok(CaseMoney { narrative: narrative_of(case, facts.as_ref()), services })
+            })
+        });
         self.item_cursor.at =
             self.item_cursor.at.min((case.items.len() + self.alerts(case).len()).saturating_sub(1));
     }
@@ -218,12 +281,29 @@ impl Component for CasesView {
             let inner = canvas.panel(rest, Line::default(), None, false);
             return canvas.placeholder(inner, "There is no case yet. @ adds an alert, an account, a finding or a trace to one, and N opens an empty one.");
         };
-        let [items, history] = Layout::vertical([Constraint::Fill(2), Constraint::Fill(1)]).areas(rest);
+        let text = self.money(case).map_or("", |money| &money.narrative);
+        let text = Vec::from_iter(paragraph(text, rest.width.saturating_sub(4).into(), PLAIN));
+        let height =
+            if text.is_empty() { 0 } else { (text.len() + 2).min(usize::from(rest.height) / 3) as u16 };
+        let [items, narrative, history] =
+            Layout::vertical([Constraint::Fill(2), Constraint::Length(height), Constraint::Fill(1)])
+                .areas(rest);
+        let origin = match case.narrative() {
+            None => Span::styled(" · drafted from the facts", FAINT),
+            Some(own) if own.is_outdated => {
+                Span::styled(" · the case has changed since it was edited", WARNING)
+            }
+            Some(_) => Span::styled(" · edited", FAINT),
+        };
+        let inner =
+            canvas.panel(narrative, Line::from(vec![Span::styled("Narrative", STRONG), origin]), None, false);
+        canvas.lines(inner, text);
+        let period = case.period.map(|period| format!(" · {period}")).unwrap_or_default();
         let assignee =
             if case.assignee.is_empty() { String::new() } else { format!(" · {}", cut(&case.assignee, 24)) };
         let title = Line::from(vec![
             Span::styled(cut(&case.title, 50), STRONG),
-            Span::styled(format!(" · {}{assignee}", case.status.name()), FAINT),
+            Span::styled(format!(" · {}{assignee}{period}", case.status.name()), FAINT),
         ]);
         let inner = canvas.panel(items, title, Some(ITEMS), self.is_on_items);
         let alerts = self.alerts(case);

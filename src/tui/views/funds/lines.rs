@@ -4,12 +4,13 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::data::{AccountId, Ledger, TransferId};
-use crate::investigate::funds::{Branch, Funds, RestingPlace};
+use crate::investigate::funds::{Branch, Destination, Funds, RestingPlace};
 use crate::text::{counted, fitted_amount, money, pad, printable, share};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, BORDER, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::views::parts::guides::guide_text;
 use crate::tui::widgets::bar;
+use crate::workspace::screening::ListKind;
 
 const AMOUNT_WIDTH: usize = 9;
 
@@ -27,12 +28,13 @@ impl FundsLines<'_> {
         let investigation = self.cx.investigation;
         let is_known_risk =
             investigation.data().account_ledger().is_some() && investigation.is_risk(account.node());
-        if investigation.is_service(account) {
-            ("◆ ", self.cx.theme.honest())
-        } else if is_known_risk || investigation.hit_of(account).is_some() {
-            ("▲ ", self.cx.theme.fraud())
-        } else {
-            ("○ ", ACCENT)
+        match investigation.service_of(account).map(|service| service.kind) {
+            _ if is_known_risk || !investigation.risk_lists_of(account).is_empty() => {
+                ("▲ ", self.cx.theme.fraud())
+            }
+            Some(ListKind::Service) => ("◆ ", self.cx.theme.honest()),
+            Some(_) => ("◇ ", WARNING),
+            None => ("○ ", ACCENT),
         }
     }
 
@@ -45,29 +47,27 @@ impl FundsLines<'_> {
         self.ledger.time(transfer).map(|time| self.ledger.clock().show_day(time)).unwrap_or_default()
     }
 
-    /// `500.09 ETH (4.6%) reached 3 services · 10,400 ETH rests in 87 accounts`.
-    pub fn outcome(&self) -> Line<'static> {
-        let (services, others): (Vec<&RestingPlace>, Vec<&RestingPlace>) =
-            self.funds.places.iter().partition(|place| self.cx.investigation.is_service(place.account));
-        let verbs = if self.is_backward { ["came from"; 2] } else { ["reached", "rests in"] };
-        let part = |places: &[&RestingPlace], verb: &str, noun: &str, style: Style| {
-            let sum: f64 = places.iter().map(|place| place.amount).sum();
+    /// `500.09 ETH (4.6%) reached 3 services  10,400 ETH (95%) rests in 87 accounts`.
+    pub fn outcome(&self, destinations: &[Destination]) -> Line<'static> {
+        let part = |(kind, verb, style): (Option<ListKind>, &str, Style)| {
+            let group = Vec::from_iter(destinations.iter().filter(|own| own.kind() == kind));
+            let sum: f64 = group.iter().map(|own| own.amount).sum();
             let text = format!(
-                "{} ({}) {verb} {}  ",
+                "{} ({}) {} {}  ",
                 money(sum, &self.funds.currency),
                 share(sum / self.funds.total),
-                counted(places.len(), noun)
+                if self.is_backward { "came from" } else { verb },
+                counted(group.len(), kind.map_or("account", ListKind::name))
             );
-            (!places.is_empty()).then(|| Span::styled(printable(&text).into_owned(), style))
+            (!group.is_empty()).then(|| Span::styled(printable(&text).into_owned(), style))
         };
-        Line::from_iter(
-            [
-                part(&services, verbs[0], "service", self.cx.theme.honest()),
-                part(&others, verbs[1], "account", PLAIN),
-            ]
-            .into_iter()
-            .flatten(),
-        )
+        let parts = [
+            (Some(ListKind::Service), "reached", self.cx.theme.honest()),
+            (Some(ListKind::Mixer), "went into", WARNING),
+            (Some(ListKind::Bridge), "left by", WARNING),
+            (None, "rests in", PLAIN),
+        ];
+        parts.into_iter().filter_map(part).collect()
     }
 
     /// Its money comes first, as a bar beside the total, so that widths can be compared down the page.
@@ -97,25 +97,49 @@ impl FundsLines<'_> {
         spans.extend((!branch.is_main).then(|| Span::styled(" joins", FAINT)));
         spans
             .extend(self.like_services.contains(&branch.account).then(|| Span::styled(" service?", WARNING)));
-        spans.extend(branch.link.map(|link| Span::styled(format!(" {}", self.day(link.first)), FAINT)));
+        if let Some(link) = branch.link {
+            let (first, last) = (self.day(link.first), self.day(link.last));
+            let days = if first == last { first } else { format!("{first} to {last}") };
+            spans.push(Span::styled(format!(" {days}"), FAINT));
+            // Without this, its branches would seem to carry more than it was paid.
+            let paid_on: f64 = self.funds.links_from(branch.account).iter().map(|link| link.amount).sum();
+            let other = paid_on + self.funds.rest_at(branch.account) - link.amount;
+            if branch.has_branches && other > link.amount / 1000.0 {
+                spans.push(Span::styled(
+                    format!(" +{} by other routes", self.amount(other).trim_start()),
+                    FAINT,
+                ));
+            }
+        }
         Line::from(spans)
     }
 
-    pub fn place(&self, place: &RestingPlace, width: usize) -> Line<'static> {
-        let (glyph, style) = self.glyph(place.account);
-        let name_width = width.saturating_sub(AMOUNT_WIDTH + 31).clamp(11, self.cx.ids.account_width.max(11));
-        let hops = self.funds.route_to(place.account).len() - 1;
-        let remark = if self.like_services.contains(&place.account) {
-            "service?".to_owned()
-        } else {
-            counted(hops, "hop")
+    /// A destination, or one of its wallets.
+    pub fn place(&self, destination: &Destination, wallet: Option<usize>, width: usize) -> Line<'static> {
+        let RestingPlace { account, amount, last, .. } = destination.places[wallet.unwrap_or(0)];
+        let (amount, last) =
+            if wallet.is_some() { (amount, last) } else { (destination.amount, destination.last) };
+        let (glyph, style) = self.glyph(account);
+        let name_width = width.saturating_sub(AMOUNT_WIDTH + 34).clamp(11, self.cx.ids.account_width.max(11));
+        let name = match (&destination.service, wallet) {
+            (Some(service), None) => self.cx.ids.short(&service.name, name_width),
+            (_, None) => self.cx.account(self.ledger, account, name_width),
+            (_, Some(_)) => format!("└ {}", self.cx.account(self.ledger, account, name_width - 2)),
+        };
+        let (remark, remark_style) = match destination.kind().filter(|_| wallet.is_none()) {
+            Some(_) if !destination.risk_lists.is_empty() => ("on a list".to_owned(), self.cx.theme.fraud()),
+            Some(kind @ (ListKind::Mixer | ListKind::Bridge)) => (kind.name().to_owned(), WARNING),
+            Some(_) if destination.places.len() > 1 => (counted(destination.places.len(), "wallet"), FAINT),
+            _ if self.like_services.contains(&account) => ("service?".to_owned(), FAINT),
+            _ => (counted(self.funds.route_to(account).len().saturating_sub(1), "hop"), FAINT),
         };
         Line::from(vec![
-            Span::styled(self.amount(place.amount), STRONG),
-            Span::styled(format!(" {:>6} ", short_share(place.amount / self.funds.total)), FAINT),
+            Span::styled(self.amount(amount), if wallet.is_some() { PLAIN } else { STRONG }),
+            Span::styled(format!(" {:>6} ", short_share(amount / self.funds.total)), FAINT),
             Span::styled(glyph, style),
-            Span::raw(pad(&self.cx.account(self.ledger, place.account, name_width), name_width)),
-            Span::styled(format!(" {} {remark}", self.day(place.last)), FAINT),
+            Span::raw(pad(&name, name_width)),
+            Span::styled(format!(" {} ", self.day(last)), FAINT),
+            Span::styled(remark, remark_style),
         ])
     }
 
@@ -124,7 +148,7 @@ impl FundsLines<'_> {
         let text = format!(
             "{} {}",
             self.ledger.accounts.get(account.index()),
-            self.cx.investigation.account_standing(account)
+            self.cx.investigation.known_as(account)
         );
         Line::styled(printable(text.trim_end()).into_owned(), FAINT)
     }

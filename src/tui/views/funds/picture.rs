@@ -8,14 +8,17 @@ use ratatui::text::Line;
 
 use crate::data::{AccountId, Ledger};
 use crate::investigate::diagram::{AccountItem, Diagram};
-use crate::investigate::funds::{Branch, Funds, FundsRequest};
+use crate::investigate::funds::{Branch, Funds, FundsRequest, ledger_of};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Derived, Jobs};
+use crate::tui::selection::with;
 use crate::tui::theme::STRONG;
 use crate::tui::views::parts::accounts_picture;
 use crate::tui::widgets::Canvas;
 
 const MOST_BRANCHES: usize = 500;
+/// Links have their dates where each column has this much to spare.
+const DATES_WIDTH: usize = 12;
 
 /// A request, and the place of one of its currencies.
 pub type Shown = (FundsRequest, usize);
@@ -26,6 +29,16 @@ pub struct FundsPicture {
     diagram: Derived<(Shown, Vec<AccountId>, Rect), Diagram<AccountItem>>,
     /// As last drawn.
     area: Cell<Rect>,
+}
+
+fn add_dates(diagram: &mut Diagram<AccountItem>, ledger: &Ledger) {
+    for link in &mut diagram.links {
+        if let Some([Some(first), Some(last)]) =
+            link.span.map(|span| span.map(|transfer| ledger.time(transfer)))
+        {
+            link.label += &format!(" · {}", ledger.clock().show_span((first, last), last));
+        }
+    }
 }
 
 impl FundsPicture {
@@ -48,14 +61,16 @@ impl FundsPicture {
             jobs,
             || {
                 let (branches, columns) = (branches.to_vec(), accounts_picture::columns_in(cx, area));
-                move || {
-                    Ok(Diagram::of_funds(
-                        &funds.links_among(&branches),
-                        is_backward,
-                        columns,
-                        area.height.into(),
-                    ))
-                }
+                with(cx.investigation, move |investigation| {
+                    let links = funds.links_among(&branches);
+                    let mut diagram =
+                        Diagram::of_funds(&links, &[], is_backward, columns, area.height.into());
+                    let width = diagram.layout.columns * usize::from(area.width) / columns.max(1);
+                    if width + diagram.layout.columns * DATES_WIDTH <= usize::from(area.width) {
+                        add_dates(&mut diagram, ledger_of(investigation.data())?);
+                    }
+                    Ok(diagram)
+                })
             },
         );
     }

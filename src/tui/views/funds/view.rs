@@ -9,21 +9,21 @@ use ratatui::text::{Line, Span};
 use super::lines::FundsLines;
 use super::picture::{FundsPicture, Shown};
 use crate::data::AccountId;
-use crate::investigate::funds::{self, Branch, Funds, FundsRequest};
+use crate::investigate::funds::{Branch, Destination, Funds, FundsRequest};
 use crate::investigate::ledger_item::LedgerItem;
 use crate::investigate::signals::looks_like_service;
 use crate::session::Renumbering;
-use crate::text::{count, money, printable};
+use crate::text::{count, counted, money, printable};
 use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::{Derived, Jobs};
-use crate::tui::message::Message;
+use crate::tui::message::{Message, PromptPurpose};
 use crate::tui::selection::{Revision, with};
 use crate::tui::theme::{FAINT, STRONG};
 use crate::tui::views::component::Component;
 use crate::tui::widgets::Canvas;
-use crate::workspace::cases::{Evidence, FundsMethod};
+use crate::workspace::cases::{CaseChange, Evidence, FundsMethod};
 
 /// At first, the routes to so many of the largest places are open, and to the largest service.
 const OPEN_PLACES: usize = 3;
@@ -37,14 +37,14 @@ const FLOW: Scope = Scope::Funds;
 const PLACES: Scope = Scope::Details;
 
 struct FollowedFunds {
-    by_currency: Vec<Arc<Funds>>,
+    by_currency: Vec<(Arc<Funds>, Vec<Destination>)>,
     like_services: HashSet<AccountId>,
 }
 
 #[derive(Default)]
 pub struct FundsView {
     /// The last is on screen, and Esc returns to the one before.
-    starts: Vec<(LedgerItem, FundsRequest)>,
+    starts: Vec<FundsRequest>,
     came_from: Option<View>,
     followed: Derived<(FundsRequest, Revision), FollowedFunds>,
     /// What `open`, `branches` and the cursors belong to.
@@ -52,6 +52,10 @@ pub struct FundsView {
     currency: usize,
     open: HashSet<AccountId>,
     branches: Vec<Branch>,
+    /// The services whose wallets are listed, by their largest.
+    unfolded: HashSet<AccountId>,
+    /// Each is the place of a destination, and perhaps that of one of its wallets.
+    place_rows: Vec<(usize, Option<usize>)>,
     is_on_places: bool,
     flow_cursor: Cursor,
     place_cursor: Cursor,
@@ -59,12 +63,12 @@ pub struct FundsView {
 }
 
 impl FundsView {
-    pub fn open(&mut self, from: LedgerItem, request: FundsRequest, came_from: View) {
+    pub fn open(&mut self, request: FundsRequest, came_from: View) {
         if came_from != View::Funds {
             self.starts.clear();
             self.came_from = Some(came_from);
         }
-        self.starts.push((from, request));
+        self.starts.push(request);
         self.currency = 0;
     }
 
@@ -76,19 +80,20 @@ impl FundsView {
         if renumbering.keeps_numbers() {
             return;
         }
-        let start = |(from, request): (LedgerItem, FundsRequest)| {
-            let from = match from {
-                LedgerItem::Account(account) => LedgerItem::Account(renumbering.account(account)?),
-                LedgerItem::Transfer(transfer) => LedgerItem::Transfer(renumbering.transfer(transfer)?),
-                LedgerItem::Row(_) => return None,
-            };
-            Some((from, FundsRequest::from_item(from, request.method, request.is_backward).ok()?))
+        let source = |&source: &LedgerItem| match source {
+            LedgerItem::Account(account) => renumbering.account(account).map(LedgerItem::Account),
+            LedgerItem::Transfer(transfer) => renumbering.transfer(transfer).map(LedgerItem::Transfer),
+            LedgerItem::Row(_) => None,
+        };
+        let start = |request: FundsRequest| {
+            let sources = Vec::from_iter(request.sources.iter().filter_map(source));
+            (!sources.is_empty()).then_some(FundsRequest { sources, ..request })
         };
         *self = Self { starts: self.starts.drain(..).filter_map(start).collect(), ..Self::default() };
     }
 
     fn request(&self) -> Option<&FundsRequest> {
-        self.starts.last().map(|(_, request)| request)
+        self.starts.last()
     }
 
     fn followed(&self) -> Option<&FollowedFunds> {
@@ -96,13 +101,40 @@ impl FundsView {
     }
 
     fn funds(&self) -> Option<&Arc<Funds>> {
-        self.followed()?.by_currency.get(self.currency)
+        Some(&self.followed()?.by_currency.get(self.currency)?.0)
+    }
+
+    fn destinations(&self) -> &[Destination] {
+        self.followed().and_then(|followed| followed.by_currency.get(self.currency)).map_or(&[], |own| &own.1)
+    }
+
+    fn list_places(&mut self) {
+        let rows = |(place, own): (usize, &Destination)| {
+            let wallets = if self.unfolded.contains(&own.account()) { own.places.len() } else { 0 };
+            [(place, None)].into_iter().chain((0..wallets).map(move |wallet| (place, Some(wallet))))
+        };
+        self.place_rows = self.destinations().iter().enumerate().flat_map(rows).collect();
+        self.place_cursor.at = self.place_cursor.at.min(self.place_rows.len().saturating_sub(1));
+    }
+
+    /// Lists or hides a service's wallets, or finds an account in the flow.
+    fn open_place(&mut self) -> Option<()> {
+        let &(place, wallet) = self.place_rows.get(self.place_cursor.at)?;
+        let account = self.account_in_hand()?;
+        if wallet.is_some() || self.destinations().get(place)?.places.len() == 1 {
+            return self.reveal(account);
+        }
+        if !self.unfolded.remove(&account) {
+            self.unfolded.insert(account);
+        }
+        self.list_places();
+        Some(())
     }
 
     fn account_in_hand(&self) -> Option<AccountId> {
-        let place = self.funds()?.places.get(self.place_cursor.at).map(|place| place.account);
         if self.is_on_places {
-            place
+            let &(place, wallet) = self.place_rows.get(self.place_cursor.at)?;
+            Some(self.destinations().get(place)?.places.get(wallet.unwrap_or(0))?.account)
         } else {
             self.branches.get(self.flow_cursor.at).map(|branch| branch.account)
         }
@@ -155,31 +187,18 @@ impl FundsView {
         Some(())
     }
 
-    /// The trace, its start, and forwards the accounts on the route to the cursor that are no services.
-    fn case_items(&self, cx: &Context) -> Option<Vec<Evidence>> {
-        let (from, request) = self.starts.last()?;
-        let start = Evidence::of(cx.data(), *from);
-        let trace = Evidence::Trace {
-            from: Box::new(start.clone()),
-            method: request.method,
-            is_backward: request.is_backward,
-        };
-        let route = self
-            .account_in_hand()
-            .zip(self.funds())
-            .map(|(account, funds)| funds.route_to(account))
-            .unwrap_or_default();
-        let chain = route
-            .into_iter()
-            .skip(1)
-            .filter(|&account| !request.is_backward && !cx.investigation.is_service(account));
-        Some(
-            [start]
-                .into_iter()
-                .chain(chain.map(|account| Evidence::of(cx.data(), LedgerItem::Account(account))))
-                .chain([trace])
-                .collect(),
-        )
+    /// The traces and their period, and forwards the accounts on the route to the cursor that are no services.
+    fn case_changes(&self, cx: &Context) -> Option<Vec<CaseChange>> {
+        let request = self.request()?;
+        let route = self.account_in_hand().zip(self.funds()).map(|(account, funds)| funds.route_to(account));
+        let chain = route.into_iter().flatten().skip(1);
+        let chain =
+            chain.filter(|&account| !request.is_backward && cx.investigation.service_of(account).is_none());
+        let members = request.sources.iter().copied().chain(chain.map(LedgerItem::Account));
+        let items =
+            members.map(|member| Evidence::of(cx.data(), member)).chain(Evidence::traces(cx.data(), request));
+        let period = request.period.map(|period| CaseChange::Period(Some(period)));
+        Some([CaseChange::Add(items.collect())].into_iter().chain(period).collect())
     }
 }
 
@@ -197,7 +216,7 @@ impl Component for FundsView {
     }
 
     fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {
-        let (_, request) = self.starts.last_mut()?;
+        let request = self.starts.last_mut()?;
         match action {
             Action::TurnAround => {
                 request.is_backward = !request.is_backward;
@@ -208,13 +227,21 @@ impl Component for FundsView {
             }
             Action::NextMethod => request.method = FundsMethod::Fifo,
             Action::FollowFunds => {
-                let method = request.method;
-                let is_backward = request.is_backward;
-                return Some(Message::FollowFunds {
-                    from: LedgerItem::Account(self.account_in_hand()?),
+                let FundsRequest { method, is_backward, period, .. } = *request;
+                let of_account = FundsRequest::new([LedgerItem::Account(self.account_in_hand()?)]);
+                return Some(Message::FollowFunds(FundsRequest {
                     method,
                     is_backward,
-                });
+                    period,
+                    ..of_account
+                }));
+            }
+            Action::AddSources => {
+                return Some(Message::Ask(PromptPurpose::FundsSources(request.clone()), String::new()));
+            }
+            Action::ChoosePeriod => {
+                let text = request.period.map(|period| period.to_string()).unwrap_or_default();
+                return Some(Message::Ask(PromptPurpose::FundsPeriod(request.clone()), text));
             }
             Action::Cancel if self.starts.len() > 1 => {
                 self.starts.pop();
@@ -231,17 +258,15 @@ impl Component for FundsView {
                     LedgerItem::Account(self.account_in_hand()?).id(cx.data()).to_owned(),
                 ));
             }
-            Action::AddToCase => return self.case_items(cx).map(Message::AddToCase),
+            Action::AddToCase => return self.case_changes(cx).map(Message::ChangeSomeCase),
             Action::Point(pane, row) => {
                 self.is_on_places = pane == PLACES;
                 let cursor = if self.is_on_places { &mut self.place_cursor } else { &mut self.flow_cursor };
                 return (std::mem::replace(&mut cursor.at, row?) == row?)
                     .then_some(Message::Act(Action::Open));
             }
-            Action::Move(motion) if self.is_on_places => {
-                self.place_cursor.go(motion, self.funds()?.places.len())
-            }
-            Action::Open if self.is_on_places => self.reveal(self.account_in_hand()?)?,
+            Action::Move(motion) if self.is_on_places => self.place_cursor.go(motion, self.place_rows.len()),
+            Action::Open if self.is_on_places => self.open_place()?,
             _ if self.is_on_places => {}
             _ => self.act_on_flow(action)?,
         }
@@ -253,23 +278,30 @@ impl Component for FundsView {
         let has_arrived = self.followed.want((request.clone(), cx.revision), jobs, || {
             let request = request.clone();
             with(cx.investigation, move |investigation| {
-                let ledger = funds::ledger_of(investigation.data())?;
-                let by_currency =
-                    funds::follow(ledger, &request, |account| investigation.is_service(account));
+                let ledger = request.ledger(investigation.data())?;
+                let by_currency = request.follow(investigation, ledger);
                 let notable = by_currency
                     .iter()
                     .flat_map(|funds| funds.links.iter().filter(|link| link.amount >= NOTABLE * funds.total));
                 let mut like_services: HashSet<AccountId> = notable.map(|link| link.to).collect();
-                like_services.retain(|&account| looks_like_service(investigation, ledger, account));
+                like_services.retain(|&account| {
+                    investigation.service_of(account).is_none()
+                        && looks_like_service(investigation, ledger, account)
+                });
+                let with_destinations = |funds: Funds| {
+                    let destinations = funds.destinations(investigation);
+                    (Arc::new(funds), destinations)
+                };
                 Ok(FollowedFunds {
-                    by_currency: by_currency.into_iter().map(Arc::new).collect(),
+                    by_currency: by_currency.into_iter().map(with_destinations).collect(),
                     like_services,
                 })
             })
         });
         let shown = Some((request, self.currency));
         if let Some(funds) = self.funds().filter(|_| self.laid_out != shown) {
-            let service = funds.places.iter().find(|place| cx.investigation.is_service(place.account));
+            let service =
+                self.destinations().iter().find(|own| own.service.is_some()).map(|own| &own.places[0]);
             let places = funds.places.iter().take(OPEN_PLACES).chain(service);
             let routes = places.flat_map(|place| funds.path_in_tree(place.account).into_iter().rev().skip(1));
             self.open = routes.chain(funds.roots.iter().copied()).collect();
@@ -277,8 +309,10 @@ impl Component for FundsView {
             self.flow_cursor.at = 0;
             self.place_cursor.at = 0;
             self.list_branches(None);
+            self.list_places();
         } else if has_arrived || self.funds().is_none() {
             self.list_branches(self.branches.get(self.flow_cursor.at).map(link_of));
+            self.list_places();
             self.laid_out.take_if(|laid_out| Some(&*laid_out) != shown.as_ref());
         }
         if let Some((shown, funds)) = self.laid_out.clone().zip(self.funds().cloned()) {
@@ -287,14 +321,18 @@ impl Component for FundsView {
     }
 
     fn draw(&self, cx: &Context, canvas: &mut Canvas, area: Rect) {
-        let (Some((from, request)), Some(ledger)) = (self.starts.last(), cx.data().any_ledger()) else {
+        let (Some(request), Some(ledger)) = (self.starts.last(), cx.data().any_ledger()) else {
             return;
         };
-        let start = if let LedgerItem::Account(account) = from {
-            cx.account(ledger, *account, 20)
-        } else {
-            cx.ids.short(from.id(cx.data()), 20)
+        let start = match request.sources[..] {
+            [LedgerItem::Account(account)] => cx.account(ledger, account, 20),
+            [other] => cx.ids.short(other.id(cx.data()), 20),
+            _ => counted(
+                request.sources.len(),
+                if request.accounts().next().is_some() { "source" } else { "transfer" },
+            ),
         };
+        let period = request.period.map(|period| format!(" · {period}")).unwrap_or_default();
         let total = self
             .funds()
             .map(|funds| format!("{} ", printable(&money(funds.total, &funds.currency))))
@@ -307,7 +345,7 @@ impl Component for FundsView {
             .unwrap_or_default();
         let title = Line::from(vec![
             Span::styled(title, STRONG),
-            Span::styled(format!(" · {}{more}", request.method.name()), FAINT),
+            Span::styled(format!(" · {}{period}{more}", request.method.name()), FAINT),
         ]);
         let picture_height = if area.height >= PICTURE_FITS { area.height * 2 / 5 } else { 0 };
         let [picture, area] =
@@ -340,7 +378,7 @@ impl Component for FundsView {
             like_services: &followed.like_services,
             is_backward: request.is_backward,
         };
-        let flow = canvas.lines(flow, [lines.outcome()]);
+        let flow = canvas.lines(flow, [lines.outcome(self.destinations())]);
         canvas.list(flow, FLOW, &self.flow_cursor, self.branches.len(), !self.is_on_places, |row| {
             lines.branch(
                 &self.branches[row],
@@ -348,14 +386,19 @@ impl Component for FundsView {
                 flow.width.into(),
             )
         });
-        canvas.list(places, PLACES, &self.place_cursor, funds.places.len(), self.is_on_places, |row| {
-            lines.place(&funds.places[row], places.width.into())
+        canvas.list(places, PLACES, &self.place_cursor, self.place_rows.len(), self.is_on_places, |row| {
+            let (place, wallet) = self.place_rows[row];
+            let line = |own| lines.place(own, wallet, places.width.into());
+            self.destinations().get(place).map(line).unwrap_or_default()
         });
         canvas
             .footnote(left, self.account_in_hand().map(|account| lines.caption(account)).unwrap_or_default());
         canvas.footnote(
             right,
-            Line::styled(format!("{}/{}", count(self.place_cursor.at + 1), count(funds.places.len())), FAINT),
+            Line::styled(
+                format!("{}/{}", count(self.place_cursor.at + 1), count(self.place_rows.len())),
+                FAINT,
+            ),
         );
     }
 }

@@ -29,13 +29,14 @@ pub fn draw(
     diagram: &Diagram<AccountItem>,
     marked: Option<AccountId>,
 ) {
-    let marked = diagram.items.iter().position(|&item| Some(item) == marked.map(AccountItem::Account));
+    let marked =
+        diagram.items.iter().position(|item| Some(item) == marked.map(AccountItem::Account).as_ref());
     let label = |place: usize, width: usize| match diagram.items[place] {
-        AccountItem::More(more) => Span::styled(format!("+{} more", count(more)), ACCENT),
+        AccountItem::More(ref more) => Span::styled(format!("+{} more", count(more.len())), ACCENT),
         AccountItem::Account(account) => {
             let style = match () {
                 _ if marked == Some(place) => ACCENT.patch(STRONG),
-                _ if cx.investigation.is_service(account) => cx.theme.honest(),
+                _ if cx.investigation.service_of(account).is_some() => cx.theme.honest(),
                 _ => PLAIN,
             };
             Span::styled(cx.account(ledger, account, width), style)

@@ -15,8 +15,12 @@ use crate::tui::widgets::Canvas;
 
 pub fn draw(cx: &Context, sheet: &mut Canvas, area: Rect, ledger: &Ledger, finding: &Finding) {
     let most_rows = if area.height >= 24 { area.height / 2 } else { area.height };
-    let diagram =
-        Diagram::of_finding(ledger, finding, accounts_picture::columns_in(cx, area), most_rows.into());
+    let diagram = Diagram::of_transfers(
+        ledger,
+        &finding.transfers,
+        accounts_picture::columns_in(cx, area),
+        most_rows.into(),
+    );
     let height = (diagram.layout.rows as u16).min(most_rows);
     let [picture, below] =
         Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).spacing(1).areas(area);

@@ -1,11 +1,14 @@
 //! Which kind of findings is listed, and which one is chosen.
 
+use clap::ValueEnum;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
 use super::picture;
 use crate::data::TransferId;
 use crate::features::patterns::{Finding, PatternKind};
+use crate::investigate::FindingEvidence;
+use crate::investigate::funds::FundsRequest;
 use crate::investigate::ledger_item::LedgerItem;
 use crate::session::Renumbering;
 use crate::text::{count, counted, cut, pad, printable};
@@ -13,11 +16,10 @@ use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::Jobs;
-use crate::tui::message::Message;
+use crate::tui::message::{Edit, Message, PromptPurpose};
 use crate::tui::theme::{FAINT, STRONG, WARNING};
 use crate::tui::views::component::Component;
 use crate::tui::widgets::Canvas;
-use crate::workspace::cases::Evidence;
 
 const BOTH_FIT: u16 = 130;
 
@@ -43,6 +45,10 @@ impl PatternsView {
 
     fn finding<'a>(&self, cx: &Context<'a>) -> Option<&'a Finding> {
         cx.investigation.signals.patterns.findings.all.get(*self.listed.get(self.cursor.at)?)
+    }
+
+    fn listed_kind(&self) -> Option<PatternKind> {
+        PatternKind::value_variants().get(self.kind.checked_sub(1)?).copied()
     }
 
     fn list(&mut self, cx: &Context) {
@@ -84,6 +90,7 @@ impl Component for PatternsView {
 
     fn act(&mut self, action: Action, cx: &Context) -> Option<Message> {
         let kinds = PatternKind::NAMES.len() + 1;
+        let settings = &cx.investigation.signals.patterns.findings.settings;
         self.list(cx);
         match action {
             Action::Cancel => return Some(Message::Show(View::Queue)),
@@ -107,15 +114,36 @@ impl Component for PatternsView {
                     self.finding(cx)?.transfers.first().copied(),
                 ));
             }
+            Action::SetLimits => {
+                let limits = Vec::from_iter(settings.reporting_limits.iter().map(f64::to_string));
+                return Some(Message::Ask(PromptPurpose::ReportingLimits, limits.join(", ")));
+            }
+            Action::ToggleKind => {
+                let kind = self.listed_kind().or(self.finding(cx).map(|finding| finding.kind))?;
+                let turns_on = settings.turned_off.contains(&kind);
+                let mut settings = settings.clone();
+                settings.turn(kind, turns_on);
+                let question =
+                    format!("Turn {} {}, for everyone?", kind.name(), if turns_on { "on" } else { "off" });
+                return Some(Message::Confirm(
+                    question,
+                    Box::new(Message::Edit(Edit::PatternSettings(settings))),
+                ));
+            }
             Action::FollowFunds => {
-                return Some(Message::follow_funds(LedgerItem::Account(self.finding(cx)?.centre)));
+                let transfers = self.finding(cx)?.transfers.iter().copied().map(LedgerItem::Transfer);
+                return Some(Message::FollowFunds(FundsRequest::new(transfers)));
             }
             Action::AddToCase => {
-                return Some(Message::AddToCase(Evidence::of_finding(
-                    cx.data(),
-                    cx.data().any_ledger()?,
-                    self.finding(cx)?,
-                )));
+                let FindingEvidence { items, left_out } =
+                    FindingEvidence::new(cx.investigation, cx.data().any_ledger()?, self.finding(cx)?);
+                let add = Message::AddToCase(items);
+                return Some(match left_out {
+                    Some(left_out) => {
+                        Message::Confirm(format!("{left_out}\nAdd it without them?"), Box::new(add))
+                    }
+                    None => add,
+                });
             }
             _ => {}
         }
@@ -133,15 +161,24 @@ impl Component for PatternsView {
             _ => Layout::vertical([Constraint::Length((area.height / 3).max(7)), Constraint::Fill(1)])
                 .areas(area),
         };
-        let kind = self.kind.checked_sub(1).map_or("all kinds", |kind| PatternKind::NAMES[kind]);
+        let kind = self.listed_kind().map_or("all kinds", PatternKind::name);
+        let turned_off = &cx.investigation.signals.patterns.findings.settings.turned_off;
+        let off = if turned_off.is_empty() {
+            String::new()
+        } else {
+            format!(" · {} off", counted(turned_off.len(), "kind"))
+        };
         let title = Line::from(vec![
             Span::styled(counted(self.listed.len(), "finding"), STRONG),
             Span::styled(format!(" · ‹ {kind} › · by surprise"), FAINT),
+            Span::styled(off, WARNING),
         ]);
         let inner = canvas.panel(left, title, Some(Scope::Patterns), true);
         let Some((finding, ledger)) = self.finding(cx).zip(cx.data().any_ledger()) else {
             canvas.panel(right, Line::default(), None, false);
-            let why = if cx.data().any_ledger().is_some() {
+            let why = if self.listed_kind().is_some_and(|kind| turned_off.contains(&kind)) {
+                "This kind is turned off. x turns it on."
+            } else if cx.data().any_ledger().is_some() {
                 "The ledger has no such pattern."
             } else {
                 "Patterns are found in ledgers, and this is a graph."

@@ -1,0 +1,97 @@
+//! A case's money and its findings, drawn as graphs in which routes merge.
+
+use hashbrown::HashMap;
+
+use super::case_facts::{CaseFacts, Trace};
+use super::page::{Section, section};
+use super::pictures::{NAME_WIDTH, Picture, PictureBox, fold};
+use super::table::ReportTable;
+use crate::data::{AccountId, TransferId};
+use crate::investigate::diagram::{AccountItem, Diagram, DiagramLink};
+use crate::investigate::funds::Link;
+use crate::text::{count, cut_middle, fitted_amount, rounded_sum};
+
+const COLUMNS: usize = 5;
+/// Each column of a small flow shows so many accounts, and each of a large one so many, so that few links cross.
+const ROWS: [usize; 2] = [8, 2];
+const MOST_SMALL_LINKS: usize = 24;
+const MOST_SERVICES: usize = 6;
+/// Laying out more would take long.
+const MOST_LINKS: usize = 5000;
+
+fn account_box(facts: &CaseFacts, item: &AccountItem) -> PictureBox {
+    let account = match item {
+        AccountItem::More(accounts) => return fold(accounts.len()),
+        AccountItem::Account(account) => *account,
+    };
+    let service = facts.investigation.service_of(account);
+    PictureBox {
+        name: cut_middle(service.as_ref().map_or(facts.name(account), |service| &service.name), NAME_WIDTH),
+        title: facts.full_name(account),
+        class: service.map_or("", |service| service.kind.name()),
+        heat: if facts.investigation.risk_lists_of(account).is_empty() { 0.0 } else { 0.6 },
+        ..PictureBox::default()
+    }
+}
+
+fn dates(facts: &CaseFacts, link: &DiagramLink) -> String {
+    let days = link.span.map(|span| facts.days(span)).unwrap_or_default();
+    // The same year need not be said twice.
+    let year = days.split_once('-').map(|(year, _)| format!(" to {year}-"));
+    year.map_or(days.clone(), |year| days.replace(&year, " to "))
+}
+
+pub fn of_transfers(facts: &CaseFacts, transfers: &[TransferId]) -> Picture {
+    let diagram = Diagram::of_transfers(facts.ledger, transfers, COLUMNS, ROWS[0]);
+    Picture::new(&diagram, |_, item| account_box(facts, item), |link| dates(facts, link))
+}
+
+/// All of the money is drawn, with accounts folded together where there is no room. So no box pays more than it was paid,
+/// unless it says that money starts there.
+pub fn of_trace(facts: &CaseFacts, trace: &Trace) -> Section {
+    let is_backward = trace.request.is_backward;
+    let services = Vec::from_iter(trace.destinations.iter().filter(|own| own.service.is_some()));
+    let wallets =
+        services.iter().flat_map(|own| own.places.iter().map(|place| (place.account, own.account())));
+    let largest_wallet = HashMap::<AccountId, AccountId>::from_iter(wallets);
+    let by_service =
+        |link: &Link| Link { to: largest_wallet.get(&link.to).copied().unwrap_or(link.to), ..*link };
+    let mut links = Vec::from_iter(trace.funds.links.iter().map(by_service));
+    links.sort_by(|a, b| b.amount.total_cmp(&a.amount));
+    let mut kept: HashMap<AccountId, f64> = HashMap::new();
+    for link in &links {
+        *kept.entry(link.to).or_default() += link.amount;
+        *kept.entry(link.from).or_default() -= link.amount;
+    }
+    let mut text = "Each link has its money and its dates. A service's wallets are drawn as one: green where money may be frozen, and \
+        orange for a mixer or a bridge. A red box is on a list of risks, and a dashed one stands for several accounts."
+        .to_owned();
+    if links.len() > MOST_LINKS {
+        text +=
+            &format!(" Only the largest {} of {} links are drawn.", count(MOST_LINKS), count(links.len()));
+        links.truncate(MOST_LINKS);
+    }
+    let is_large = links.len() > MOST_SMALL_LINKS;
+    let ends =
+        services.iter().take(MOST_SERVICES).filter(|_| is_large && !is_backward).map(|own| own.account());
+    let diagram =
+        Diagram::of_funds(&links, &Vec::from_iter(ends), is_backward, COLUMNS, ROWS[usize::from(is_large)]);
+    let to_box = |_, item: &AccountItem| {
+        let net: f64 = item.accounts().iter().filter_map(|account| kept.get(account)).sum();
+        let verb = if (net > 0.0) != is_backward { "ends" } else { "starts" };
+        let amount = fitted_amount(rounded_sum(net.abs()), 10);
+        let is_rounding = net.abs() <= 1e-9 * trace.funds.total;
+        let detail = if is_rounding { String::new() } else { format!("{amount} {verb} here") };
+        let mut drawn = PictureBox { detail, ..account_box(facts, item) };
+        if drawn.heat > 0.0 && drawn.class == "service" {
+            drawn.class = "";
+        }
+        drawn
+    };
+    let title = match trace.funds.currency.as_str() {
+        "" => "The flow".to_owned(),
+        currency => format!("The flow, in {currency}"),
+    };
+    let picture = Some(Picture::new(&diagram, to_box, |link| dates(facts, link)));
+    Section { text, picture, ..section(&title, ReportTable::default()) }
+}
