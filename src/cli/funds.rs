@@ -79,11 +79,7 @@ impl FundsPrinter<'_> {
     }
 
     fn name(&self, account: AccountId) -> &str {
-        self.investigation
-            .hit_of(account)
-            .and_then(|hit| hit.name())
-            .or(self.ledger.name_of(account))
-            .unwrap_or_default()
+        self.investigation.holder_name(account).unwrap_or_default()
     }
 
     fn standing(&self, account: AccountId) -> String {

@@ -420,37 +420,6 @@ impl Ledger {
         selected.indexed()
     }
 
-    /// What a table of accounts calls this one, or else its latest transfer does, in a column such as `sender_name`.
-    pub fn name_of(&self, account: AccountId) -> Option<&str> {
-        let names =
-            self.account_attributes.texts.iter().filter(|text| text.name.to_lowercase().contains("name"));
-        let on_transfer = || {
-            let transfer = *self.transfers_of(account).last()?;
-            let side = usize::from(self.senders[transfer.index()] != account);
-            Some(self.party_names(side)?.get(transfer.index()))
-        };
-        names
-            .map(|names| names.values.get(account.index()))
-            .chain(on_transfer())
-            .find(|name| !name.is_empty())
-    }
-
-    /// The column that has the name of each transfer's sender (0) or receiver (1), if there is one.
-    pub fn party_names(&self, side: usize) -> Option<&Strings> {
-        const WORDS: [&[&str]; 2] = [
-            &["sender", "payer", "debtor", "from", "originator"],
-            &["receiver", "recipient", "payee", "creditor", "beneficiary", "to"],
-        ];
-        let names_side = |column: &&TextColumn| {
-            let name: String =
-                column.name.to_lowercase().chars().filter(|letter| letter.is_alphabetic()).collect();
-            name.strip_suffix("name")
-                .or(name.strip_prefix("name"))
-                .is_some_and(|party| WORDS[side].contains(&party))
-        };
-        self.details.iter().chain(&self.attributes.texts).find(names_side).map(|column| &column.values)
-    }
-
     /// `12.50 EUR`, as the transfer has it.
     pub fn show_amount(&self, transfer: TransferId) -> Option<String> {
         let written = crate::text::amount(self.written_amount(transfer)?);

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::alerts::Alerts;
 use super::cases::Cases;
 use super::entities::{EntityKinds, Kind};
+use super::holders::Holders;
 use super::policy::PolicyInForce;
 use super::rings::Rings;
 use super::scoring::Scoring;
@@ -49,6 +50,7 @@ pub struct Investigation {
     /// verdict is written under this lock, so the verdict is known to just the transfers that come later.
     pub scored_until: Arc<Mutex<Option<f64>>>,
     pub kinds: EntityKinds,
+    pub(super) holders: Holders,
     is_fully_labelled: bool,
     subscores: Arc<OnceLock<Subscores>>,
     pub(super) rings: Arc<OnceLock<Arc<Rings>>>,
@@ -66,6 +68,7 @@ impl Investigation {
             is_fully_labelled: opened.data.nodes().rev().all(|node| opened.data.has_final_label(node)),
             scored_until: Arc::new(Mutex::new(opened.latest_time)),
             kinds: EntityKinds::of(&opened),
+            holders: Holders::of(&opened, None),
             opened,
             compute,
             scoring,
@@ -95,6 +98,12 @@ impl Investigation {
         };
         later.set_scoring(scoring);
         later
+    }
+
+    /// Keeps what is slow to find, and still holds, from an earlier state of the data.
+    pub fn carry_over(&mut self, earlier: &Self) {
+        self.kinds.carry_over(&earlier.kinds);
+        self.holders = Holders::of(&self.opened, Some(&earlier.holders));
     }
 
     pub fn data(&self) -> &Dataset {
@@ -191,19 +200,24 @@ impl Investigation {
             .filter(|_| data.account_ledger().is_some() || data.any_ledger().is_none())
     }
 
-    /// The name that a list gives it, or else its id.
+    /// A row's name if it has one, as an account may, and else its id.
     pub fn name_of(&self, node: Node) -> &str {
-        self.hit_of_node(node).and_then(ListHit::name).unwrap_or(self.data().id(node))
+        match self.data().account_ledger() {
+            Some(ledger) => self.account_name(ledger, AccountId::of_node(node)),
+            None => self.hit_of_node(node).and_then(ListHit::name).unwrap_or(self.data().id(node)),
+        }
     }
 
-    /// The same for an account.
+    /// Its holder's name, with a part of its id if other accounts have that name too; or else its id.
     pub fn account_name<'a>(&'a self, ledger: &'a Ledger, account: AccountId) -> &'a str {
-        self.hit_of(account).and_then(ListHit::name).unwrap_or(ledger.accounts.get(account.index()))
+        let listed = self.hit_of(account).and_then(ListHit::name);
+        listed.or_else(|| self.holders.distinct_name(account)).unwrap_or(ledger.accounts.get(account.index()))
     }
 
-    /// The name of whoever holds an account, which several accounts may share.
+    /// The name of whoever holds an account, which several accounts may share. A list's goes before the ledger's.
     pub fn holder_name(&self, account: AccountId) -> Option<&str> {
-        self.hit_of(account).map(|hit| hit.listed_name.as_str()).filter(|name| !name.is_empty())
+        let listed = self.hit_of(account).map(|hit| hit.listed_name.as_str());
+        listed.filter(|name| !name.is_empty()).or_else(|| self.holders.name(account))
     }
 
     /// What is known of an account, such as `service` or `fraud`; empty if nothing is.

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::entities::values_like;
 use super::filter::contains;
 use super::investigation::Investigation;
-use crate::data::{AccountId, EntityValue, RowKind, Strings, canonical_id};
+use super::name_columns::NameColumns;
+use crate::data::{AccountId, EntityValue, RowKind, Strings, TransferId, canonical_id};
 use crate::graph::Node;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,20 +29,19 @@ pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<Sea
     let mut found: Vec<(MatchRank, bool, SearchHit)> = Vec::new();
     if let Some(ledger) = data.any_ledger() {
         let columns = ledger.account_attributes.texts.iter().map(|text| &text.values);
-        for texts in [&ledger.accounts].into_iter().chain(columns) {
+        for texts in [&ledger.accounts, investigation.holders.all()].into_iter().chain(columns) {
             let accounts = matches(texts, wanted, most).into_iter();
             found.extend(
                 accounts
                     .map(|(closeness, place)| (closeness, false, SearchHit::Account(AccountId::new(place)))),
             );
         }
-        for (side, parties) in [&ledger.senders, &ledger.receivers].into_iter().enumerate() {
-            // One account has its name on many transfers.
-            let transfers =
-                ledger.party_names(side).into_iter().flat_map(|names| matches(names, wanted, 100 * most));
-            found.extend(
-                transfers.map(|(closeness, place)| (closeness, false, SearchHit::Account(parties[place]))),
-            );
+        for names in NameColumns::find(data, &investigation.opened.options.mapping).on_transfers {
+            // One account has its name on many transfers, and may have had other names before.
+            for (closeness, row) in matches(&names.column.values, wanted, 100 * most) {
+                let party = names.party(ledger, TransferId::new(row));
+                found.extend(party.map(|account| (closeness, false, SearchHit::Account(account))));
+            }
         }
     }
     let (places, names): (Vec<usize>, Vec<&str>) =

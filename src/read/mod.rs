@@ -51,6 +51,7 @@ pub mod watchlist;
 
 pub use cells::is_missing;
 pub use cells::times::{SPREADSHEET_EPOCH, parse_moment};
+pub use convert::FEES;
 pub use extent::Extent;
 pub use folders::{WORKSPACE_SETTINGS, files_under, may_hold_data, passed_over};
 pub use ledger::ColumnPreview;

@@ -291,7 +291,7 @@ impl LiveSession {
 
         let mut investigation = Investigation::new(opened, scoring, verdict_index, old.compute);
         investigation.set_policy(*old.policy());
-        investigation.kinds.carry_over(&old.kinds);
+        investigation.carry_over(old);
         investigation.keeps_alerts = old.keeps_alerts;
         investigation.last_seen_alert = old.last_seen_alert;
         investigation.scored_until = old.scored_until.clone();

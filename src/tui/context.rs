@@ -37,13 +37,11 @@ pub struct IdDisplay {
 impl IdDisplay {
     pub fn measure(&mut self, investigation: &Investigation) {
         let data = investigation.data();
-        let names = investigation
-            .signals
-            .lists
-            .all()
-            .map(|(_, hit)| hit.name.len().min(MOST_NAME_WIDTH))
-            .max()
-            .unwrap_or(0);
+        let listed = investigation.signals.lists.all().map(|(_, hit)| hit.name.len());
+        let accounts = data.any_ledger().map_or(0, |ledger| ledger.accounts.len());
+        let sample = AccountId::range(accounts).step_by(accounts.div_ceil(500).max(1));
+        let holders = sample.filter_map(|account| investigation.holder_name(account)).map(str::len);
+        let names = listed.chain(holders).max().unwrap_or(0).min(MOST_NAME_WIDTH);
         self.account_width = self.account_width.max(names);
         self.node_width = self.node_width.max(if data.transfer_ledger().is_some() { 0 } else { names });
         let width = |ids: &crate::data::Strings| {

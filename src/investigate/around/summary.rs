@@ -56,9 +56,10 @@ impl GraphReader<'_> {
                     _ if has_sent() => &words.sender,
                     _ => &words.receiver,
                 };
-                let listed_as = investigation.hit_of(account).and_then(|hit| hit.name());
+                let name =
+                    investigation.holder_name(account).map(|_| investigation.account_name(ledger, account));
                 let entity = EntityValue::of_account(ledger, account);
-                (noun, listed_as.unwrap_or(ledger.written_id(account)).to_owned(), Some(entity))
+                (noun, name.unwrap_or(ledger.written_id(account)).to_owned(), Some(entity))
             }
             (Thing::Transfer(transfer), Some(ledger)) => {
                 (words.transfer, ledger.ids.get(transfer.index()).to_owned(), None)

@@ -116,10 +116,7 @@ impl<'a> CaseFacts<'a> {
     /// Its name with its id, for a reader who must look it up.
     pub fn full_name(&self, account: AccountId) -> String {
         let id = self.ledger.accounts.get(account.index());
-        Some(self.name(account))
-            .filter(|&name| name != id)
-            .or(self.ledger.name_of(account))
-            .map_or(id.to_owned(), |name| format!("{name} ({id})"))
+        self.investigation.holder_name(account).map_or(id.to_owned(), |name| format!("{name} ({id})"))
     }
 
     /// The transfers by which the case's money may have entered a service. Ascending.

@@ -57,10 +57,7 @@ pub fn cell(class: &'static str, text: impl Into<String>) -> TableCell {
 /// Its name with its whole id under it, or only the id.
 pub fn account_cell(investigation: &Investigation, ledger: &Ledger, account: AccountId) -> TableCell {
     let id = ledger.accounts.get(account.index());
-    match Some(investigation.account_name(ledger, account))
-        .filter(|&name| name != id)
-        .or(ledger.name_of(account))
-    {
+    match investigation.holder_name(account) {
         Some(name) => TableCell { detail: id.to_owned(), ..cell("text", name) },
         None => cell("id", id),
     }

@@ -11,6 +11,7 @@ use super::listed_entities::{ListedEntities, ListedEntity, Sought};
 use crate::data::{AccountId, Dataset, Entity, Ledger, Part, Scored, TransferId};
 use crate::graph::Node;
 use crate::investigate::entities::EntityKinds;
+use crate::investigate::holders::with_id;
 use crate::workspace::screening::{ListKind, Watchlist};
 
 #[derive(Clone, Default)]
@@ -161,7 +162,7 @@ impl ListHits {
                 self.lists[list].hits += 1;
             }
             if !hit.name.is_empty() && !self.names.insert(hit.name.clone()) {
-                hit.name = format!("{} ({})", hit.name, crate::text::cut_middle(id, 11));
+                hit.name = with_id(&hit.name, id);
             }
             self.hits.insert(place, hit);
         }

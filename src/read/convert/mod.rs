@@ -16,7 +16,7 @@ mod times;
 use anyhow::{Context, Result, ensure};
 
 pub use self::legs::group as group_legs;
-pub use self::moves::{OWN_ACCOUNT, UNNAMED_PARTY};
+pub use self::moves::{FEES, OWN_ACCOUNT, UNNAMED_PARTY};
 pub use self::parties::with_bank;
 pub use self::rows::{LedgerRows, RowContent};
 pub use self::statement::Entries;

@@ -8,7 +8,7 @@ use crate::read::notes::Notes;
 /// The id of the statement's account, where no column gives it.
 pub const OWN_ACCOUNT: &str = "own account";
 pub const UNNAMED_PARTY: &str = "unnamed party";
-const FEES: &str = "fees";
+pub const FEES: &str = "fees";
 
 pub struct Move {
     /// The row that gives it its time, currency and all else.

@@ -141,10 +141,14 @@ impl Overlay for SearchBox {
         canvas.list(area, Scope::Prompt, &self.cursor, self.found().len(), true, |index| {
             let (kind, id, about) = match (&self.found()[index], data.any_ledger()) {
                 (&SearchHit::Account(account), Some(ledger)) => {
-                    let name = ledger.name_of(account).map(|name| format!("{name}, ")).unwrap_or_default();
+                    let name = cx
+                        .investigation
+                        .holder_name(account)
+                        .map(|name| format!("{name}, "))
+                        .unwrap_or_default();
                     (
                         EntityValue::ACCOUNT.to_owned(),
-                        cx.account(ledger, account, width),
+                        cx.ids.short(ledger.accounts.get(account.index()), width),
                         name + &counted(ledger.all_transfers_of(account).len(), "transfer"),
                     )
                 }

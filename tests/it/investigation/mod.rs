@@ -6,6 +6,7 @@ mod entities;
 mod entity_verdicts;
 mod funds;
 mod money;
+mod names;
 mod patterns;
 mod reasons;
 mod rings;

@@ -89,11 +89,10 @@ fn question(cx: &Context, list: &MemberList) -> String {
 fn node_cells(cx: &Context, node: Node, width: usize) -> Vec<Span<'static>> {
     let id_width = cx.ids.node_width.min(width / 4);
     let id = Span::raw(pad(&cx.id(node, id_width), id_width + 2));
-    let about = cx.data().account_ledger().map(|ledger| {
-        let account = AccountId::of_node(node);
-        let name = ledger.name_of(account).map(|name| format!("{name}, ")).unwrap_or_default();
-        name + &counted(ledger.transfers_of(account).len(), "transfer")
-    });
+    let about = cx
+        .data()
+        .account_ledger()
+        .map(|ledger| counted(ledger.transfers_of(AccountId::of_node(node)).len(), "transfer"));
     let causes = Span::styled(printable(cx.investigation.raised_by(node).text()).into_owned(), WARNING);
     vec![id, Span::styled(pad(&cut(&about.unwrap_or_default(), 40), 18) + " ", FAINT), causes]
 }

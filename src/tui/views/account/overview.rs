@@ -33,19 +33,13 @@ pub fn bins(inner: Rect) -> usize {
     inner.width.saturating_sub(SCALE_WIDTH).into()
 }
 
-pub fn title(
-    cx: &Context,
-    ledger: &Ledger,
-    entity: &EntityValue,
-    account: Option<AccountId>,
-    width: usize,
-) -> Line<'static> {
+pub fn title(cx: &Context, entity: &EntityValue, account: Option<AccountId>, width: usize) -> Line<'static> {
     let noun = cx.investigation.vocabulary().noun(&entity.kind);
     let kind = (!entity.kind.is_party()).then(|| Span::styled(cut(&noun, 24) + " ", FAINT));
     let room = width.saturating_sub(4 + kind.as_ref().map_or(0, Span::width));
     let id = Span::styled(cx.ids.short(&entity.value, room), STRONG);
     let name = account
-        .and_then(|own| cx.investigation.hit_of(own).and_then(|hit| hit.name()).or(ledger.name_of(own)))
+        .and_then(|own| cx.investigation.holder_name(own))
         .map(|name| Span::styled(format!(" · {}", cut(name, 40)), ACCENT));
     let verdict = Some(cx.investigation.entity_verdict(entity))
         .filter(|&verdict| verdict != Verdict::None)

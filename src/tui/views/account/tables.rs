@@ -69,12 +69,7 @@ fn judged(cx: &Context, verdict: Verdict, frauds: usize) -> impl Iterator<Item =
 
 impl Table<'_> {
     pub(super) fn party(&self, cx: &Context, id: AccountId, width: usize) -> Span<'static> {
-        let text = self
-            .ledger
-            .name_of(id)
-            .filter(|_| cx.investigation.hit_of(id).is_none())
-            .map_or_else(|| cx.account(self.ledger, id, width), |name| cut(name, width));
-        Span::raw(pad(&text, width))
+        Span::raw(pad(&cx.account(self.ledger, id, width), width))
     }
 
     pub(super) fn frame(

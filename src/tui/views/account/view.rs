@@ -301,7 +301,7 @@ impl Component for AccountView {
         let [top, below] =
             Layout::vertical([Constraint::Length(top_height), Constraint::Fill(1)]).areas(area);
         let account = sheet.and_then(|sheet| sheet.profile.account);
-        let title = overview::title(cx, ledger, &place.entity, account, area.width.into());
+        let title = overview::title(cx, &place.entity, account, area.width.into());
         let inner = canvas.panel(top, title, Some(Pane::Overview.scope()), place.focus == Pane::Overview);
         self.bins.set(overview::bins(inner));
         let inner = canvas

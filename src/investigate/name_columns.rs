@@ -1,0 +1,199 @@
+//! Finds the columns in which the data names the holders of its accounts.
+
+use std::borrow::Cow;
+
+use hashbrown::HashSet;
+
+use crate::data::{AccountId, Dataset, Ledger, Strings, TextColumn, TransferId, categories};
+use crate::read::{FEES, Mapping, Setting, names};
+
+/// With one of these, a party's word heads its name, as in `payee_name` and `From_label`.
+const NAME_WORDS: &str = "name nametag label naam nom nombre holder";
+const FILLERS: &str = "full legal display account tag";
+/// These head a name even alone, where another column has the party's id.
+const PERSONS: &str = "payer payee beneficiary recipient debtor creditor originator remitter cardholder merchant \
+    auftraggeber absender zahlungspflichtiger empfänger empfaenger zahlungsempfänger zahlungsempfängerin";
+/// These name the party that is not the statement's owner, whichever way the money went.
+const COUNTERPARTIES: &str = "counterparty partner tegenpartij zahlungsbeteiligter auftraggeberempfänger \
+    begünstigterzahlungspflichtiger beguenstigterzahlungspflichtiger 交易对方 对方户名";
+/// What may stand beside `name` in a table of accounts.
+const HOLDERS: &str = "customer client user owner company business entity party merchant";
+const GIVEN_NAMES: &str = "firstname givenname forename vorname";
+const FAMILY_NAMES: &str = "lastname familyname surname nachname";
+/// How many of an account's latest transfers are read for its name.
+const LATEST_TRANSFERS: usize = 32;
+
+/// Whether a text has a word, unlike an account number, a hash or a mail address.
+pub fn is_name(text: &str) -> bool {
+    let is_word = |word: &str| {
+        !word.contains(|letter: char| letter.is_ascii_digit() || letter == '@')
+            && word.chars().filter(|letter| letter.is_alphabetic()).count() >= 2
+    };
+    text.split_whitespace().any(is_word) && !categories::is_missing(text)
+}
+
+/// A heading without its words for "name", and whether it had one.
+fn without_name_words(heading: &str) -> (String, bool) {
+    let mut words = names::words(heading);
+    words.retain(|word| !names::listed(FILLERS, word));
+    let rest = words.concat();
+    let strip = |word| rest.strip_suffix(word).or(rest.strip_prefix(word));
+    match NAME_WORDS.split(' ').find_map(strip) {
+        Some(stem) => (stem.trim_end_matches("holder").to_owned(), true),
+        None => (rest, false),
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Whose {
+    Sender,
+    Receiver,
+    Counterparty,
+}
+
+impl Whose {
+    fn of_heading(heading: &str, is_statement: bool) -> Option<Self> {
+        let (stem, says_name) = without_name_words(heading);
+        let is_side =
+            |side| (says_name || names::listed(PERSONS, &stem)) && names::rank(side, &stem).is_some();
+        // A statement's `Empfänger` is often whoever the other party is.
+        let is_other = names::listed(COUNTERPARTIES, &stem)
+            || (is_statement && (names::same_name(heading, "name") || is_side(Setting::Receiver)));
+        match () {
+            () if is_other => Some(Self::Counterparty),
+            () if is_side(Setting::Sender) => Some(Self::Sender),
+            () if is_side(Setting::Receiver) => Some(Self::Receiver),
+            () => None,
+        }
+    }
+}
+
+/// A column that names one party of each transfer.
+#[derive(Clone)]
+pub struct TransferNames {
+    pub column: TextColumn,
+    pub whose: Whose,
+}
+
+impl TransferNames {
+    pub fn name(&self, transfer: TransferId) -> Option<&str> {
+        Some(self.column.values.get(transfer.index()).trim()).filter(|name| is_name(name))
+    }
+
+    /// The party that it names on a transfer. A fee repeats its payment's cells, and names nobody.
+    pub fn party(&self, ledger: &Ledger, transfer: TransferId) -> Option<AccountId> {
+        let (sender, receiver) = ledger.parties(transfer);
+        if [sender, receiver].iter().any(|party| ledger.accounts.get(party.index()) == FEES) {
+            return None;
+        }
+        // A statement's owner stands on all its rows, and so beside many names.
+        let likeness_to_owner = |party: AccountId| {
+            let transfers = ledger.transfers_of(party);
+            let latest = transfers.iter().rev().take(LATEST_TRANSFERS);
+            let names = HashSet::<&str>::from_iter(latest.filter_map(|&own| self.name(own)));
+            (transfers.len() >= ledger.transfer_count(), names.len(), transfers.len())
+        };
+        Some(match self.whose {
+            Whose::Sender => sender,
+            Whose::Counterparty if likeness_to_owner(sender) < likeness_to_owner(receiver) => sender,
+            Whose::Receiver | Whose::Counterparty => receiver,
+        })
+    }
+}
+
+/// A column that names each account; or two, with the given names and the family names.
+#[derive(Clone)]
+pub struct AccountNames {
+    pub heading: String,
+    pub parts: Vec<Strings>,
+}
+
+impl AccountNames {
+    pub fn name(&self, place: usize) -> Option<Cow<'_, str>> {
+        let name: Cow<str> = match &self.parts[..] {
+            [whole] => whole.get(place).trim().into(),
+            parts => {
+                Vec::from_iter(parts.iter().map(|part| part.get(place))).join(" ").trim().to_owned().into()
+            }
+        };
+        Some(name).filter(|name| is_name(name))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct NameColumns {
+    /// Where the data has no accounts, these name its nodes.
+    pub of_accounts: Vec<AccountNames>,
+    pub on_transfers: Vec<TransferNames>,
+}
+
+impl NameColumns {
+    pub fn find(data: &Dataset, mapping: &Mapping) -> Self {
+        let texts = data.any_ledger().map_or(&data.texts, |ledger| &ledger.account_attributes.texts);
+        let names_holder = |text: &&TextColumn| {
+            let (stem, says_name) = without_name_words(&text.name);
+            // A bare `label` is a class.
+            says_name
+                && !names::has_word(&text.name, "label")
+                && (stem.is_empty() || names::listed(HOLDERS, &stem))
+        };
+        let joined = |columns: &[&TextColumn]| AccountNames {
+            heading: Vec::from_iter(columns.iter().map(|text| text.name.as_str())).join("+"),
+            parts: columns.iter().map(|text| text.values.clone()).collect(),
+        };
+        let called = |list| texts.iter().find(|text| names::is_called(&text.name, list, HOLDERS));
+        let in_parts =
+            called(GIVEN_NAMES).zip(called(FAMILY_NAMES)).map(|(given, family)| joined(&[given, family]));
+        let whole = texts.iter().filter(names_holder).map(|text| joined(&[text]));
+
+        let is_statement = mapping.ledgers().any(|table| table.is_statement());
+        let on_transfers =
+            data.ledger().into_iter().flat_map(|ledger| &ledger.attributes.texts).filter_map(|text| {
+                Some(TransferNames {
+                    whose: Whose::of_heading(&text.name, is_statement)?,
+                    column: text.clone(),
+                })
+            });
+        Self {
+            of_accounts: in_parts.into_iter().chain(whole).collect(),
+            on_transfers: on_transfers.collect(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.of_accounts.is_empty() && self.on_transfers.is_empty()
+    }
+
+    /// What a table of accounts calls an account, or else the latest transfer that names it.
+    pub fn holder(&self, ledger: &Ledger, account: AccountId) -> Option<Cow<'_, str>> {
+        let on_transfer = |&transfer: &TransferId| {
+            self.on_transfers.iter().find_map(|names| {
+                names.name(transfer).filter(|_| names.party(ledger, transfer) == Some(account))
+            })
+        };
+        let latest =
+            || ledger.transfers_of(account).iter().rev().take(LATEST_TRANSFERS).find_map(on_transfer);
+        let in_table = self.of_accounts.iter().find_map(|names| names.name(account.index()));
+        in_table.or_else(|| latest().map(Cow::from)).filter(|name| name != ledger.written_id(account))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_heading_says_whose_name_it_is() {
+        for (whose, headings) in [
+            (Some(Whose::Sender), "From_label,nameOrig,Debtor Name,Auftraggeber,cardholder_name"),
+            (Some(Whose::Receiver), "To_NameTag,payee_name,Empfänger,beneficiary_account_name,merchant"),
+            (Some(Whose::Counterparty), "counterparty_name,Partner Name,Name Zahlungsbeteiligter"),
+            (None, "payee_iban,source,product_name,sender_bank_name,label,name"),
+        ] {
+            for heading in headings.split(',') {
+                assert_eq!(Whose::of_heading(heading, false), whose, "{heading}");
+            }
+        }
+        assert_eq!(Whose::of_heading("Empfänger", true), Some(Whose::Counterparty));
+    }
+}
