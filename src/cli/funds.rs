@@ -108,7 +108,7 @@ impl FundsPrinter<'_> {
     }
 
     fn name(&self, account: AccountId) -> &str {
-        self.investigation.holder_name(account).or(self.ledger.name_of(account)).unwrap_or_default()
+        self.investigation.holder_name(account).unwrap_or_default()
     }
 
     fn standing(&self, account: AccountId) -> String {

@@ -151,8 +151,8 @@ impl<'a> CaseFacts<'a> {
     /// Its name with its id, for a reader who must look it up.
     pub(super) fn full_name(&self, account: AccountId) -> String {
         let id = self.id(account);
-        let name = self.investigation.holder_name(account).or(self.ledger.name_of(account));
-        name.filter(|&name| name != id).map_or(id.to_owned(), |name| format!("{name} ({id})"))
+        let name = self.investigation.holder_name(account);
+        name.map_or(id.to_owned(), |name| format!("{name} ({id})"))
     }
 
     /// `a → b → c`, the way that the money moved.
