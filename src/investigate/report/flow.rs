@@ -63,7 +63,7 @@ pub fn of_trace(facts: &CaseFacts, trace: &Trace) -> Section {
         *kept.entry(link.to).or_default() += link.amount;
         *kept.entry(link.from).or_default() -= link.amount;
     }
-    let mut text = "Each link has its money and its dates. A service's wallets are drawn as one: green where money may be frozen, and \
+    let mut text = "Each link has its money and its dates. A service's wallets are drawn as one: green for an exchange or a bank, and \
         orange for a mixer or a bridge. A red box is on a list of risks, and a dashed one stands for several accounts."
         .to_owned();
     if links.len() > MOST_LINKS {
@@ -82,11 +82,7 @@ pub fn of_trace(facts: &CaseFacts, trace: &Trace) -> Section {
         let amount = fitted_amount(rounded_sum(net.abs()), 10);
         let is_rounding = net.abs() <= 1e-9 * trace.funds.total;
         let detail = if is_rounding { String::new() } else { format!("{amount} {verb} here") };
-        let mut drawn = PictureBox { detail, ..account_box(facts, item) };
-        if drawn.heat > 0.0 && drawn.class == "service" {
-            drawn.class = "";
-        }
-        drawn
+        PictureBox { detail, ..account_box(facts, item) }
     };
     let title = match trace.funds.currency.as_str() {
         "" => "The flow".to_owned(),

@@ -105,10 +105,8 @@ fn a_report_counts_returned_money_once_and_lists_the_deposits() {
     sandbox.run("report d --case 1 --out case.html");
     let page = sandbox.read("case.html");
     assert_has(&page, &["sent 500 ETH", "500 ETH, or 100%, reached 1 service"]);
-    assert_has(
-        page.split("Deposits at services").nth(1).unwrap().split("Timeline").next().unwrap(),
-        &["mule →", "450 ETH", "thief →"],
-    );
+    sandbox.run("report d --case 1 --for 0xe --out big.html");
+    assert_has(&sandbox.read("big.html"), &["thief → mule → 0xe", "450 ETH", "thief → 0xe"]);
 }
 
 #[test]

@@ -2,8 +2,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
-use txlens::data::AccountId;
-use txlens::investigate::funds::{self, FundsRequest, FundsStart};
+use txlens::data::{AccountId, TransferId};
+use txlens::investigate::funds::{self, FundsRequest};
+use txlens::investigate::ledger_item::LedgerItem;
 use txlens::workspace::cases::FundsMethod;
 
 use crate::support::{Sandbox, assert_has, rows};
@@ -72,11 +73,11 @@ fn backwards_agrees_with_the_definition_and_all_traces_add_up() {
         let investigation = sandbox.investigation("t.csv");
         let ledger = investigation.data().any_ledger().unwrap();
         let start =
-            |id: &str| FundsStart::Account(AccountId::of_node(investigation.data().find(id).unwrap()));
+            |id: &str| FundsRequest::new([LedgerItem::Account(AccountId::of_node(investigation.data().find(id).unwrap()))]);
         for method in [FundsMethod::Fifo, FundsMethod::Proportional] {
             let back = &funds::follow(
                 ledger,
-                &FundsRequest { start: start("a0"), method, is_backward: true },
+                &FundsRequest { method, is_backward: true, ..start("a0") },
                 |_| false,
             )[0];
             let expected = sources_by_definition(&transfers, method);
@@ -87,10 +88,16 @@ fn backwards_agrees_with_the_definition_and_all_traces_add_up() {
             }
             let on = &funds::follow(
                 ledger,
-                &FundsRequest { start: start("a1"), method, is_backward: false },
+                &FundsRequest { method, ..start("a1") },
                 |_| false,
             )[0];
             prop_assert!((on.places.iter().map(|place| place.amount).sum::<f64>() - on.total).abs() < 1e-4);
+            for is_backward in [false, true] {
+                let others = [0, transfers.len() / 2].map(|place| LedgerItem::Transfer(TransferId::new(place)));
+                let several = FundsRequest { method, is_backward, ..start("a1").with_sources(others) };
+                let all = &funds::follow(ledger, &several, |_| false)[0];
+                prop_assert!((all.places.iter().map(|place| place.amount).sum::<f64>() - all.total).abs() < 1e-4);
+            }
         }
         Ok(())
     };

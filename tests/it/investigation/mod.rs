@@ -1,5 +1,6 @@
 //! From an alert to a case.
 
+mod case_money;
 mod cases;
 mod chains;
 mod entities;
