@@ -13,9 +13,9 @@ mod width;
 
 pub use cards::{is_card_number, mask_cards};
 pub use figures::{
-    amount, clock, count, counted, figure, fine_score, fitted_amount, interval, money, number, percent,
-    rounded_sum, score_text, share, threshold_text, tidy,
+    amount, clock, count, counted, enumerate, figure, fine_score, fitted_amount, interval, money, number,
+    percent, rounded_sum, score_text, share, threshold_text, tidy,
 };
-pub use inert::{inert, inert_cell, printable, shell_word, write_json, write_json_line};
+pub use inert::{InertHtml, inert, inert_cell, printable, shell_word, write_json, write_json_line};
 pub use short_ids::ShortIds;
 pub use width::{cut, cut_middle, pad, start_of};

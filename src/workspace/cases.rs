@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::verdicts::timestamp;
 use super::{Signature, Workspace};
-use crate::data::RowKey;
+use crate::data::{Period, RowKey};
 
 /// The kind of setting that holds the keys which transfers were given after they had joined a case.
 const LATER_KEYS: &str = "key";
@@ -32,9 +32,8 @@ impl CaseStatus {
     pub fn admit(self, case: u32, changes: &[CaseChange]) -> Result<()> {
         let reopens =
             |change: &CaseChange| matches!(change, CaseChange::Status(status) if *status != Self::Closed);
-        let only_closes = changes == [CaseChange::Status(Self::Closed)];
         ensure!(
-            self != Self::Closed || only_closes || changes.iter().any(reopens),
+            self != Self::Closed || changes.iter().any(reopens),
             "case {case} is closed; set its status to open before you change it"
         );
         Ok(())
@@ -129,6 +128,10 @@ pub enum CaseChange {
     Note(String),
     Add(Vec<Evidence>),
     Remove(Vec<Evidence>),
+    /// `None` is the whole history.
+    Period(Option<Period>),
+    /// It takes the draft's place in the report. An empty one brings the draft back.
+    Narrative(String),
 }
 
 #[derive(Clone, Debug, Serialize)]

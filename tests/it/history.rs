@@ -49,6 +49,9 @@ fn an_alert_keeps_the_rule_that_raised_it() {
             "18,000",
         ],
     );
+    sandbox.run("cases t.csv --new Mule M");
+    sandbox.run("report t.csv --case 1 --out case.html");
+    assert_has(&sandbox.read("case.html"), &["by rule big", "The rule big was: sent_total &#62; 10000"]);
     let rule = &sandbox.json("explain t.csv M")["alerts"][0]["rules"][0];
     assert!(rule["text"] == "sent_total > 10000" && rule["until"].is_string(), "{rule}");
     assert_eq!(
@@ -159,6 +162,7 @@ fn a_closed_case_must_be_reopened_to_be_changed() {
     for change in ["--remove M --add N", "--note Approved", "--assign Kim", "--edit"] {
         assert_has(&sandbox.fail(&format!("cases t.csv --case 1 {change}")), &["case 1 is closed"]);
     }
+    assert_has(&Driver::on(&sandbox, "t.csv").press("6n"), &["case 1 is closed"]);
     sandbox.run("cases t.csv --case 1 --set-status open --add N");
     assert_eq!(
         logged(&sandbox, "case"),

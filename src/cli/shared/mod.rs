@@ -6,6 +6,7 @@
 
 mod data;
 pub mod diagnostics;
+mod items;
 pub mod output;
 mod reading;
 pub mod scores;
@@ -17,6 +18,7 @@ mod usage;
 pub mod values;
 
 pub use data::DataArgs;
+pub use items::find_items;
 pub use reading::ReadingArgs;
 pub use scores::{
     DeviceArgs, RowArgs, ScoreArgs, ThresholdArgs, investigation_in_use, investigation_without_scores,

@@ -90,6 +90,16 @@ impl AsRaised {
         format!("Alert {}, raised {time} by {}{}", self.alert, self.raised_by, score.unwrap_or_default())
     }
 
+    /// Its heading, its rules and the reasons that spoke for it, and then those of today that are new.
+    pub fn beside(&self, today: &[String]) -> Vec<String> {
+        let grounds = self.grounds.iter().flat_map(|grounds| &grounds.summary);
+        let then = Vec::from_iter(grounds.filter(|own| own.is_for_fraud()).map(|own| own.sentence.clone()));
+        let mut lines = vec![self.heading() + "."];
+        lines.extend(self.rules.iter().map(RuleInForce::sentence).chain(then.iter().cloned()));
+        lines.extend(today.iter().filter(|own| !then.contains(own)).map(|own| format!("Today: {own}")));
+        lines
+    }
+
     /// Its rules, and what its grounds are about.
     pub fn remarks(&self) -> Vec<String> {
         let of_grounds = match &self.grounds {
