@@ -43,13 +43,13 @@ impl RulesCommand {
                 return if self.json {
                     output::json(&replay)
                 } else {
-                    output::print(&replay.sentences().join("\n"))
+                    output::print(&replay.sentences_for(self.decision).join("\n"))
                 };
             };
             output::tell(&format!(
                 "{}. {}",
                 session::add_rule(&investigation, name, text, self.decision)?,
-                replay.sentences().join(" ")
+                replay.sentences_for(self.decision).join(" ")
             ));
             rules.retain(|rule| rule.name != *name);
             rules.push(RuleHits::new(name.clone(), text.trim().to_owned(), self.decision, &investigation));

@@ -159,7 +159,7 @@ impl Watcher {
     }
 
     fn raise_and_print(&mut self) -> Result<()> {
-        self.live.raise_from(self.threshold.unwrap_or(self.live.investigation().scoring().threshold));
+        self.live.act_on_scores(self.threshold);
         let investigation = self.live.raise_alerts()?.investigation;
         let alerts = investigation.alerts.nodes().filter_map(|node| Some((investigation.alert(node)?, node)));
         let mut due: Vec<(&Alert, Node)> = alerts

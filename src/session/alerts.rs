@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use hashbrown::HashMap;
 use rand::seq::IndexedRandom;
 
+use super::serving::Answer;
 use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::alerts::fingerprint;
@@ -13,6 +15,9 @@ use crate::text::{count, counted};
 use crate::workspace::alerts::{Alert, AlertEvent, AlertNews, AlertState};
 use crate::workspace::causes::{Cause, CauseKind, Causes};
 use crate::workspace::verdicts::Verdict;
+
+/// Served payments lie among so many of the latest.
+const MOST_SEARCHED: usize = 500_000;
 
 /// Takes in what anyone has stored since the last call.
 pub(super) fn load(investigation: &mut Investigation) -> Result<()> {
@@ -31,7 +36,9 @@ fn take_in(investigation: &mut Investigation, news: AlertNews, nodes: Option<&[N
     }
 }
 
-pub(super) fn raise(investigation: &mut Investigation) -> Result<()> {
+/// A threshold on trial, or a model that is no longer in use, raises alerts only for one who `acts_on_own_scores`.
+/// An explorer's would otherwise take the place of those that last.
+pub(super) fn raise(investigation: &mut Investigation, acts_on_own_scores: bool) -> Result<()> {
     load(investigation)?;
     let lacks_alert = |investigation: &Investigation, node: Node| {
         investigation.can_raise(node) && investigation.alert(node).is_none() && investigation.is_open(node)
@@ -40,6 +47,7 @@ pub(super) fn raise(investigation: &mut Investigation) -> Result<()> {
     due.retain(|&node| lacks_alert(investigation, node));
     let in_use = investigation.opened.workspace.run_in_use()?.map(|run| run.id);
     let is_usual = investigation.has_usual_policy() && investigation.scoring().run_id() == in_use;
+    due.retain(|&node| is_usual || acts_on_own_scores || investigation.signals.raises(node));
     let time = chrono::Utc::now().timestamp();
     // A trial threshold or model must not change what others see of an alert.
     let events = |investigation: &Investigation| {
@@ -61,6 +69,40 @@ pub(super) fn raise(investigation: &mut Investigation) -> Result<()> {
             (due.iter().map(alert).collect(), events(investigation))
         })?;
     take_in(investigation, stored, Some(&due));
+    Ok(())
+}
+
+/// Gives an alert to each payment that the server has held, and that the scores or rules which have come since do not raise.
+pub(super) fn raise_answered(investigation: &mut Investigation, answers: Vec<Answer>) -> Result<()> {
+    let data = investigation.data();
+    let mut waiting =
+        HashMap::<String, Answer>::from_iter(answers.into_iter().map(|own| (own.id.clone(), own)));
+    let mut due = Vec::new();
+    for node in data.nodes().rev().take(MOST_SEARCHED) {
+        if waiting.is_empty() {
+            break;
+        }
+        due.extend(waiting.remove(data.id(node)).map(|answer| (node, answer)));
+    }
+    due.retain(|(node, _)| investigation.alerts.of(*node).is_empty());
+    if !due.is_empty() {
+        let time = chrono::Utc::now().timestamp();
+        let store = investigation.opened.workspace.store()?;
+        let stored = store.update_alerts(investigation.alerts.cursor, |by_others| {
+            take_in(investigation, by_others, None);
+            due.retain(|(node, _)| investigation.alerts.of(*node).is_empty());
+            let alert = |(node, answer): &(Node, Answer)| {
+                let own = new_alert(investigation, *node, time);
+                let run = answer.run.as_ref().and_then(|run| run.parse().ok());
+                let model = run.filter(|_| run != own.run).map_or(own.model, |run| format!("run {run}"));
+                let raised_by = Causes::from_text(&answer.raised_by);
+                let is_kept = raised_by.iter().any(|cause| cause.kind == CauseKind::Model);
+                Alert { score: answer.score, model, run, raised_by, is_kept, ..own }
+            };
+            (due.iter().map(alert).collect(), Vec::new())
+        })?;
+        take_in(investigation, stored, Some(&Vec::from_iter(due.iter().map(|(node, _)| *node))));
+    }
     Ok(())
 }
 

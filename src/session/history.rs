@@ -22,7 +22,9 @@ pub fn history(workspace: &Workspace) -> Result<Vec<LoggedChange>> {
                 replace("status", CaseStatus::default().name(), status.name().to_owned())
             }
             CaseChange::Assignee(assignee) => replace("assignee", "", assignee),
-            CaseChange::Period(period) => replace("period", "", period.map(|own| own.to_string()).unwrap_or_default()),
+            CaseChange::Period(period) => {
+                replace("period", "", period.map(|own| own.to_string()).unwrap_or_default())
+            }
             CaseChange::Narrative(text) => replace("narrative", "", text),
             CaseChange::Note(note) => ("note", String::new(), note),
             CaseChange::Add(items) => ("evidence", String::new(), listed(&items)),

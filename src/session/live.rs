@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::pattern_refresh::PatternRefresh;
+use super::serving::Answer;
 use super::{Renumbering, alerts, grounds, signals};
 use crate::array::Array;
 use crate::investigate::cases::Cases;
@@ -34,6 +35,7 @@ pub struct LiveSession {
     tried_run: Option<u32>,
     /// The alerts up to this number have their grounds, as far as these scores can give them.
     grounds_until: i64,
+    acts_on_own_scores: bool,
 }
 
 pub struct LiveUpdate {
@@ -53,6 +55,7 @@ impl LiveSession {
             unscored: None,
             store: None,
             grounds_until: 0,
+            acts_on_own_scores: false,
             checkpoint_due: Instant::now(),
         }
     }
@@ -65,7 +68,7 @@ impl LiveSession {
     pub fn raise_alerts(&mut self) -> Result<LiveUpdate> {
         self.investigation.take_in_entries()?;
         if self.investigation.keeps_alerts {
-            alerts::raise(&mut self.investigation)?;
+            alerts::raise(&mut self.investigation, self.acts_on_own_scores)?;
         }
         Ok(LiveUpdate { investigation: self.investigation.clone(), renumbering: None })
     }
@@ -243,10 +246,16 @@ impl LiveSession {
         self.raise_alerts()
     }
 
-    /// Has `watch` raise alerts whichever scores it was given, and from this threshold.
-    pub fn raise_from(&mut self, threshold: f32) {
+    /// Has `watch` or `serve` raise alerts whichever scores it was given, and from this threshold if there is one.
+    pub fn act_on_scores(&mut self, threshold: Option<f32>) {
+        self.acts_on_own_scores = true;
         self.investigation.keeps_alerts = true;
-        self.investigation.set_threshold(threshold);
+        threshold.into_iter().for_each(|threshold| self.investigation.set_threshold(threshold));
+    }
+
+    /// See [`alerts::raise_answered`].
+    pub(super) fn raise_answered(&mut self, answers: Vec<Answer>) -> Result<()> {
+        alerts::raise_answered(&mut self.investigation, answers)
     }
 
     /// The scores of a later state of the data, and how many of the first rows and their scores are as they were.
@@ -353,7 +362,7 @@ impl LiveSession {
             signals::apply_rules(&mut investigation)?;
         }
         if investigation.keeps_alerts {
-            alerts::raise(&mut investigation)?;
+            alerts::raise(&mut investigation, self.acts_on_own_scores)?;
         }
         self.investigation = investigation.clone();
         self.has_changed = true;

@@ -360,11 +360,20 @@ pub fn settled_labels(data: &Dataset, labels: &Labels) -> Vec<Label> {
     settled
 }
 
-/// Where rows without a report count as honest after the delay, blanks the labels of those that are younger.
+/// Where a row counts as honest only once the delay has passed, blanks the labels of those that are younger. That is so
+/// where rows without a report are taken as honest, and where frauds have dates and a column calls all other rows honest.
 /// Returns the period of the first fraud among them.
 fn blank_young(data: &Dataset, timeline: &Timeline, labels: &mut [Label]) -> Option<u32> {
-    let present = data.present.filter(|_| data.labels.are_assumed())?;
+    let present = data.present?;
     let old = data.nodes().rposition(|node| data.undated_label_time(node) <= present)? + 1;
+    let is_dated =
+        |node: Node, label: Label| labels[node.index()] == label && data.labels.date(node).is_some();
+    let dates_only_frauds = data.labels.has_dates()
+        && data.nodes().any(|node| is_dated(node, Label::FRAUD))
+        && !data.nodes().skip(old).any(|node| is_dated(node, Label::HONEST));
+    if !data.labels.are_assumed() && !dates_only_frauds {
+        return None;
+    }
     let first_fraud = labels[old..].iter().position(|label| label.is_fraud());
     labels[old..].fill(Label::UNKNOWN);
     timeline.period_of(Node::new(old + first_fraud?))

@@ -89,7 +89,7 @@ impl Causes {
         &self.text
     }
 
-    fn from_stored(text: &str) -> Self {
+    pub fn from_text(text: &str) -> Self {
         let mut all: Vec<Cause> = Vec::new();
         for part in text.split(SEPARATOR) {
             let (word, name) = part.split_once(' ').unwrap_or((part, ""));
@@ -112,7 +112,7 @@ impl ToSql for Causes {
 
 impl FromSql for Causes {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-        value.as_str().map(Self::from_stored)
+        value.as_str().map(Self::from_text)
     }
 }
 
@@ -125,7 +125,7 @@ mod tests {
         let rule = Cause::new(CauseKind::Rule, "large; at night");
         let causes = Causes::new(vec![Cause::new(CauseKind::Model, ""), rule.clone()]);
         assert_eq!(causes.text(), "model; rule large; at night");
-        assert_eq!(Causes::from_stored(causes.text()), causes);
+        assert_eq!(Causes::from_text(causes.text()), causes);
         let answers = ["Rule", "large; at night", "rule large; at night", "large", "model"]
             .map(|name| rule.is_called(name));
         assert_eq!(answers, [true, true, true, false, false]);

@@ -16,7 +16,10 @@ impl Logged for PatternSettings {
     fn parts(&self, _: &str) -> Vec<(String, String)> {
         let limits = Vec::from_iter(self.reporting_limits.iter().map(f64::to_string));
         let kinds = Vec::from_iter(self.turned_off.iter().map(|kind| kind.name()));
-        vec![("reporting limits".to_owned(), limits.join(", ")), ("patterns turned off".to_owned(), kinds.join(", "))]
+        vec![
+            ("reporting limits".to_owned(), limits.join(", ")),
+            ("patterns turned off".to_owned(), kinds.join(", ")),
+        ]
     }
 }
 

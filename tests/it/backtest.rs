@@ -278,5 +278,6 @@ fn the_period_report_counts_alerts_verdicts_and_rules_and_gives_no_recall() {
     let sentences =
         ["4 proved to be fraud", "Precision is 75%", "1 fraud in the period that had no alert, with 460"];
     assert_has(&sandbox.read("p.html"), &sentences);
+    assert_has(&sandbox.read("p.html"), &["The backlog is 5 open alerts"]);
     assert_has(&sandbox.fail("report t.csv --period 2 --out p.html"), &["give a unit"]);
 }

@@ -191,3 +191,23 @@ fn the_guessed_delay_goes_by_the_dates_of_disputes_beside_undated_honest_rows() 
     let info = sandbox.json("info t.csv --label-time disputed_at");
     assert_eq!(info["label_delay"]["length"], 20.0 * 86_400.0);
 }
+
+#[test]
+fn a_young_row_that_a_column_calls_honest_is_in_no_figure_where_frauds_are_dated() {
+    let sandbox = Sandbox::new();
+    let line = |(row, Payment { customer, device, is_fraud }): (usize, Payment)| {
+        let reported = if is_fraud && row + 240 < 4000 { time_of(row + 240) } else { String::new() };
+        let label = u8::from(!reported.is_empty());
+        format!(
+            "p{row},{},C{customer},S{},{},dev-{device},{label},{reported}\n",
+            time_of(row),
+            row * 7 % 11,
+            row * 37 % 91 + 1
+        )
+    };
+    let lines = String::from_iter(payments(4000).into_iter().enumerate().map(line));
+    sandbox.write("t.csv", HEADER.replace('\n', ",reported_at\n") + &lines);
+    sandbox.run("train t.csv --model trees --label-delay 10d");
+    let tested = rows(&sandbox.run("flagged t.csv --all --where 'split = test' --columns id"));
+    assert_eq!(tested.iter().map(|row| row["id"][1..].parse::<usize>().unwrap()).max(), Some(3759));
+}

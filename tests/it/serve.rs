@@ -301,6 +301,42 @@ fn rules_lists_and_models_take_effect_without_a_restart_and_an_explorer_shows_th
 }
 
 #[test]
+fn a_held_payment_has_an_alert_although_its_rule_goes_before_the_server_has_looked() {
+    let sandbox = shop("trees");
+    sandbox.run("rules d --add large 'amount >= 500'");
+    let mut server = Server::start(&sandbox, "d", "");
+    let sent = |row: usize| {
+        let mut honest = payment(row);
+        (honest["customer"], honest["device_id"], honest["amount"]) =
+            (json!("C1"), json!("dev-1"), json!(500));
+        server.score("/v1/score", &honest)
+    };
+    let mut removal = sandbox.command("rules d --remove large").stdout(Stdio::null()).spawn().unwrap();
+    let held = (RECORDED..).map(sent).take_while(|answer| answer["raised_by"] == "rule large");
+    let held = Vec::from_iter(held.map(|answer| answer["id"].as_str().unwrap().to_owned()));
+    assert!(removal.wait().unwrap().success() && !held.is_empty());
+    server.terminate();
+    assert!(server.process.wait().unwrap().success());
+    let alerted = rows(&sandbox.run("flagged d --all --where 'raised_by ~ large' --columns id"));
+    assert!(held.iter().all(|id| alerted.iter().any(|row| row["id"] == *id)), "{held:?}, {alerted:?}");
+}
+
+#[test]
+fn an_explorer_on_a_run_that_is_no_longer_in_use_raises_no_alert_by_it() {
+    let sandbox = shop("trees");
+    let mut driver = Driver::on(&sandbox, "d");
+    sandbox.run("train d --model trees --seed 1");
+    sandbox.run("watch d --once");
+    sandbox.append(
+        "d/payments.csv",
+        &String::from_iter((RECORDED..RECORDED + 100).map(|row| line_of(&payment(row)))),
+    );
+    driver.wait_for("1,600 payments");
+    let printed = sandbox.run("watch d --once");
+    assert!(printed.contains("(run 2)") && !printed.contains("(run 1)"), "{printed}");
+}
+
+#[test]
 fn bad_foreign_and_slow_requests_are_refused_and_change_nothing() {
     let sandbox = shop("trees");
     assert_has(&sandbox.fail("serve d --listen 0.0.0.0:0"), &["need a token", "TXLENS_TOKEN"]);

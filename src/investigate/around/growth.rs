@@ -15,6 +15,8 @@ const MOST_DULL: usize = 6;
 const LEAST_LEVEL: usize = 4;
 /// In a dense network, more of one payer's further links would hide the tree.
 const MOST_REPEATS: usize = 3;
+/// Of the tree's largest sum.
+const LEAST_REPEATED_SHARE: f64 = 0.05;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -138,6 +140,7 @@ impl GraphReader<'_> {
         let branches = &around.branches;
         let things = branches.iter().enumerate().filter_map(|(place, own)| Some((own.thing()?, place)));
         let places = HashMap::<Thing, usize>::from_iter(things.clone());
+        let largest = branches.iter().filter_map(|own| own.link.as_ref()?.size).fold(0.0, f64::max);
         let mut linked = HashSet::new();
         let mut repeats = Vec::new();
         for (thing, place) in things.filter(|&(thing, _)| self.money_moves_on && !self.tally(thing).is_crowd)
@@ -147,6 +150,7 @@ impl GraphReader<'_> {
                 let is_in_tree = branches[place].parent == other || branches[other].parent == place;
                 link.way.goes(Direction::Downstream)
                     && !is_in_tree
+                    && link.size.is_none_or(|size| size >= LEAST_REPEATED_SHARE * largest)
                     && linked.insert([place.min(other), place.max(other)])
             };
             for link in self.links(thing).iter().filter(is_missing).take(MOST_REPEATS) {

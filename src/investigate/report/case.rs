@@ -285,7 +285,8 @@ fn reasons(investigation: &Investigation, case: &Case) -> ReportTable {
         let today = explanation.map(|found| found.sentences()).unwrap_or_default();
         let alert = investigation.as_raised(node).unwrap_or_default().into_iter().next();
         let why = alert.as_ref().map_or_else(|| today.clone(), |alert| alert.beside(&today)).join("\n");
-        let raised_by = alert.map_or_else(|| investigation.raised_by(node).text().to_owned(), |alert| alert.raised_by);
+        let raised_by =
+            alert.map_or_else(|| investigation.raised_by(node).text().to_owned(), |alert| alert.raised_by);
         vec![
             TableCell { detail: raised_by, ..cell("id", investigation.name_of(node)) },
             cell("number", score),

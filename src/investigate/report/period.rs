@@ -128,11 +128,12 @@ fn summary(facts: &PeriodFacts, drift: &Drift) -> Vec<String> {
     sentences
 }
 
-const TALLY: [&str; 6] = ["Alerts", "Fraud", "Honest", "Open", "Precision", "Fraud's money"];
+const TALLY: [&str; 7] = ["Alerts", "Fraud", "Honest", "Open", "Other", "Precision", "Fraud's money"];
 
 fn tally_cells(facts: &PeriodFacts, alerts: &[Node]) -> Vec<String> {
     let tally @ AlertTally { fraud, honest, open, .. } = &facts.tally(alerts);
-    let mut cells = Vec::from([alerts.len(), fraud.len(), *honest, *open].map(count));
+    let other = alerts.len().saturating_sub(fraud.len() + honest + open);
+    let mut cells = Vec::from([alerts.len(), fraud.len(), *honest, *open, other].map(count));
     cells.push(percent(tally.precision()));
     cells.push(facts.money(fraud).filter(|_| !fraud.is_empty()).unwrap_or("–".to_owned()));
     cells
@@ -288,7 +289,7 @@ fn methods(facts: &PeriodFacts) -> Vec<String> {
     };
     vec![
         format!("{time} Alerts are those that were stored, and the flags that are open or have a verdict. A verdict counts at the ledger's time when it was given."),
-        "An alert is decided by its verdict, or by the data's label once the label delay has passed. An earlier report counts as fraud but not towards precision, since fraud is known sooner than the rest. Analysts take the highest scores first, so the open alerts are likely to hold less fraud.".to_owned(),
+        "An alert is decided by its verdict, or by the data's label once the label delay has passed. An earlier report counts as fraud but not towards precision, since fraud is known sooner than the rest. Analysts take the highest scores first, so the open alerts are likely to hold less fraud. “Other” alerts are snoozed, were judged unsure, have a label that is too young to count, or are no longer raised.".to_owned(),
         "Verdicts on alerts say nothing of the rest, so a recall is given only from a random sample, and then for the whole history. Fraud without an alert includes any from before alerts were raised.".to_owned(),
     ]
 }

@@ -71,6 +71,7 @@ impl<'a> PeriodFacts<'a> {
         for node in investigation.flagged_or_raised() {
             match investigation.is_open(node) {
                 true if investigation.is_too_old_to_raise(node) => facts.old_flags += 1,
+                true if facts.is_decided(node) => {}
                 true => facts.backlog.push(node),
                 false => facts.snoozed += usize::from(investigation.snoozed_until(node).is_some()),
             }
@@ -106,21 +107,26 @@ impl<'a> PeriodFacts<'a> {
         stored.map_or_else(|| self.investigation.raised_by(node), |alert| &alert.raised_by)
     }
 
+    /// What counts towards precision. A label of honesty answers no list hit, and a verdict no alert that came after it.
+    fn decision(&self, node: Node) -> Option<Label> {
+        let investigation = self.investigation;
+        let verdict = investigation.verdict_index.verdict(node).label();
+        let waits =
+            investigation.is_open(node) && (verdict.is_known() || investigation.signals.is_listed(node));
+        [verdict, self.settled_labels[node.index()]].into_iter().find(|label| label.is_known() && !waits)
+    }
+
+    fn is_decided(&self, node: Node) -> bool {
+        self.decision(node).is_some() || self.investigation.known(node).is_fraud()
+    }
+
     pub fn tally(&self, alerts: &[Node]) -> AlertTally {
         let investigation = self.investigation;
-        let decision = |&node: &Node| {
-            let verdict = investigation.verdict_index.verdict(node).label();
-            [verdict, self.settled_labels[node.index()]].into_iter().find(|label| label.is_known())
-        };
-        let decisions = || alerts.iter().filter_map(decision);
-        let is_undecided = |node: &Node| decision(node).is_none() && !investigation.known(*node).is_fraud();
+        let decisions = || alerts.iter().filter_map(|&node| self.decision(node));
         AlertTally {
             fraud: alerts.iter().copied().filter(|&node| investigation.known(node).is_fraud()).collect(),
             honest: decisions().filter(|&label| label == Label::HONEST).count(),
-            open: alerts
-                .iter()
-                .filter(|node| is_undecided(node) && self.backlog.binary_search(node).is_ok())
-                .count(),
+            open: alerts.iter().filter(|node| self.backlog.binary_search(node).is_ok()).count(),
             decided: decisions().count(),
         }
     }

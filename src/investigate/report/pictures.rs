@@ -75,11 +75,12 @@ impl Picture {
                 curve(at(route.places[index - 1]), at(route.places[index]), gutter)
             };
             let steps = Vec::from_iter((1..route.places.len()).map(step));
-            let start = steps[0][0];
-            let mut path = format!("M{} {}", start.0, start.1);
+            // A first segment without length would leave the direction of its arrow to the browser.
+            let mut path = String::new();
             for [from, first, second, to] in &steps {
+                let command = if path.is_empty() { 'M' } else { 'L' };
                 path += &format!(
-                    "L{} {}C{} {} {} {} {} {}",
+                    "{command}{} {}C{} {} {} {} {} {}",
                     from.0, from.1, first.0, first.1, second.0, second.1, to.0, to.1
                 );
             }

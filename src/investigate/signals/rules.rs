@@ -156,6 +156,19 @@ impl Replay {
         }
     }
 
+    /// A rule that allows raises nothing, so what matters is the fraud that it lets through.
+    pub fn sentences_for(&self, action: Decision) -> Vec<String> {
+        match action {
+            Decision::Allow => vec![format!(
+                "Over the whole history it allows {}. Of the {} with a label, {} are fraud.",
+                counted(self.alerts, "row"),
+                count(self.labelled),
+                count(self.frauds)
+            )],
+            _ => self.sentences(),
+        }
+    }
+
     pub fn sentences(&self) -> Vec<String> {
         let pace =
             self.alerts_per_day.map(|alerts| format!(", or {} a day", number(alerts))).unwrap_or_default();

@@ -56,6 +56,8 @@ pub struct Desk {
     unexplained: Sender<Unexplained>,
     /// Lanes are dropped elsewhere, since that takes a while.
     retired: Sender<Lane>,
+    /// A payment that is not allowed must get an alert, also if the model changes before the keeper sees it.
+    held: Sender<Answer>,
     tell: fn(&str),
 }
 
@@ -77,14 +79,14 @@ impl Desk {
         mut lane: Lane,
         inbox: Inbox,
         unexplained: Sender<Unexplained>,
-        retired: Sender<Lane>,
+        (retired, held): (Sender<Lane>, Sender<Answer>),
         tell: fn(&str),
     ) -> Result<Self> {
         let taken = lane.last_entry;
         lane.replay(inbox.entries_after(taken)?, Patience::Background)?;
         lane.last_entry = lane.last_entry.max(inbox.last_number()?);
         let current_as_of = Arc::default();
-        Ok(Self { lane, inbox, taken, current_as_of, has_last_lane: true, unexplained, retired, tell })
+        Ok(Self { lane, inbox, taken, current_as_of, has_last_lane: true, unexplained, retired, held, tell })
     }
 
     pub fn start(mut self, jobs: Receiver<Job>) -> Result<JoinHandle<()>> {
@@ -181,6 +183,8 @@ impl Desk {
                 .write(&scored.entries, &to_store.collect::<Result<Vec<_>, _>>()?, self.taken)
                 .map_err(unavailable)?;
             self.lane.accept(&scored);
+            let held = answers.iter().filter(|(answer, _)| answer.decision != Decision::Allow);
+            held.for_each(|(answer, _)| _ = self.held.send(answer.clone()));
         }
         Ok((scored.investigation, answers))
     }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use super::Answer;
 use super::desk::Job;
 use super::lane::{Lane, Patience, Running};
 use crate::data::Note;
@@ -30,6 +31,8 @@ pub struct Keeper {
     inbox: Inbox,
     desk: SyncSender<Job>,
     retired: Receiver<Lane>,
+    /// The recorded answers other than `allow`.
+    held: Receiver<Answer>,
     spare: Option<Running>,
     /// What the desk's lane was made from.
     handed_over: Investigation,
@@ -80,18 +83,21 @@ fn has_outdated(now: &Investigation, earlier: &Investigation) -> bool {
 
 impl Keeper {
     pub fn new(
-        mut investigation: Investigation,
+        investigation: Investigation,
         follows_model: bool,
         desk: SyncSender<Job>,
-        retired: Receiver<Lane>,
+        (retired, held): (Receiver<Lane>, Receiver<Answer>),
         tell: fn(&str),
     ) -> Result<Self> {
-        investigation.keeps_alerts = true;
+        let mut live = LiveSession::new(investigation);
+        live.act_on_scores(None);
+        let investigation = live.investigation();
         Ok(Self {
-            inbox: reader_of_inbox(&investigation)?,
+            inbox: reader_of_inbox(investigation)?,
             told: investigation.data().notices().cloned().collect(),
             handed_over: investigation.clone(),
-            live: LiveSession::new(investigation),
+            live,
+            held,
             follows_model,
             desk,
             retired,
@@ -147,7 +153,7 @@ impl Keeper {
             self.last_error = error;
             pause = (REST * began.elapsed()).clamp(PAUSES.0, PAUSES.1);
         }
-        self.live.take_served(&Progress::hidden())?;
+        self.take_served(&Progress::hidden())?;
         self.live.raise_alerts()?;
         self.report_taken();
         self.live.keep_grounds(BRIEFLY, &Progress::hidden())?;
@@ -165,12 +171,19 @@ impl Keeper {
             self.live.raise_alerts()?;
         }
         let polled = self.live.poll(&quiet);
-        self.live.take_served(&quiet)?;
+        self.take_served(&quiet)?;
         let notices = Vec::from_iter(self.live.investigation().data().notices().cloned());
         let news = notices.iter().filter(|note| !self.told.iter().any(|told| note.repeats(told)));
         news.for_each(|note| (self.tell)(&format!("{}: {}", note.topic.name(), note.text)));
         self.told = notices;
         polled.map(drop)
+    }
+
+    /// The answers are gathered first, so that the inbox has the payment of each.
+    fn take_served(&mut self, progress: &Progress) -> Result<()> {
+        let held = Vec::from_iter(self.held.try_iter());
+        self.live.take_served(progress)?;
+        self.live.raise_answered(held)
     }
 
     fn hand_over(&mut self) -> Result<()> {

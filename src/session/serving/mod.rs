@@ -90,10 +90,16 @@ impl Service {
     ) -> Result<Self> {
         let (jobs, waiting) = mpsc::sync_channel(MOST_WAITING);
         let (retired, spares) = mpsc::channel();
+        let (held, to_alert) = mpsc::channel();
         let inbox = keeper::claim_inbox(&investigation)?;
-        let mut keeper = Keeper::new(investigation, follows_model, jobs.clone(), spares, tell)?;
-        let desk =
-            Desk::new(keeper.new_lane(progress)?, inbox, reasons::start(jobs.clone(), tell), retired, tell)?;
+        let mut keeper = Keeper::new(investigation, follows_model, jobs.clone(), (spares, to_alert), tell)?;
+        let desk = Desk::new(
+            keeper.new_lane(progress)?,
+            inbox,
+            reasons::start(jobs.clone(), tell),
+            (retired, held),
+            tell,
+        )?;
         let gate = Gate { jobs, current_as_of: desk.current_as_of.clone() };
         Ok(Self { gate, desk: desk.start(waiting)?, keeper: keeper.start()? })
     }

@@ -70,6 +70,12 @@ impl Drawing {
                 drawing.add_gutter(diagram, &gutter, start, |row| label_ends.get(&row).copied().unwrap_or(x));
             }
         }
+        // A link that returns has room for its label on its own row, so no gutter needs to be wider for it.
+        for (link, route) in layout.routes.iter().enumerate().filter(|(_, route)| route.returns) {
+            let below_payer = drawing.labels[diagram.links[link].ends[0]].x + 2;
+            let place = Position::new(below_payer, route.places[1].row as u16);
+            drawing.texts.push((link, place, diagram.links[link].label.clone()));
+        }
         drawing
     }
 
@@ -82,7 +88,8 @@ impl Drawing {
         line_start: impl Fn(usize) -> u16,
     ) {
         let has_label = |link: usize| {
-            self.texts.iter().any(|(own, _, text)| *own == link && *text == diagram.links[link].label)
+            diagram.layout.routes[link].returns
+                || self.texts.iter().any(|(own, _, text)| *own == link && *text == diagram.links[link].label)
         };
         let labels = gutter.labelled_ends(|link| !diagram.links[link].label.is_empty() && !has_label(link));
         let label_width = |is_right: bool| {
@@ -163,14 +170,6 @@ impl Drawing {
             let Some(style) = style_of(link) else { continue };
             path.iter().for_each(|&place| picture.set_style(Rect::new(place.x, place.y, 1, 1), style));
         }
-        let sheet = &mut Canvas::new(&mut picture, canvas.theme);
-        for (link, place, text) in &self.texts {
-            let style = style_of(*link).unwrap_or(FAINT);
-            sheet
-                .line(Rect::new(place.x, place.y, text.width() as u16, 1), Line::styled(text.clone(), style));
-        }
-        self.labels.iter().enumerate().for_each(|(item, &place)| sheet.line(place, label(item)));
-
         let focus = self.labels.get(focus).copied().unwrap_or_default();
         let scroll = |middle: u16, room: u16, size: u16| {
             middle.saturating_sub(room / 2).min(size.saturating_sub(room))
@@ -180,6 +179,16 @@ impl Drawing {
             scroll(focus.y, area.height, whole.height),
         );
         let visible = Rect::new(corner.x, corner.y, area.width, area.height).intersection(whole);
+        let sheet = &mut Canvas::new(&mut picture, canvas.theme);
+        for (link, place, text) in &self.texts {
+            let cells = Rect::new(place.x, place.y, text.width() as u16, 1);
+            // A part of a sum would read as another sum.
+            if visible.intersection(cells) == cells {
+                sheet.line(cells, Line::styled(text.clone(), style_of(*link).unwrap_or(FAINT)));
+            }
+        }
+        self.labels.iter().enumerate().for_each(|(item, &place)| sheet.line(place, label(item)));
+
         let margin = ((area.width - visible.width) / 2, (area.height - visible.height) / 2);
         let on_screen = |x: u16, y: u16| (area.x + margin.0 + x - corner.x, area.y + margin.1 + y - corner.y);
         for place in visible.positions() {

@@ -58,7 +58,10 @@ fn change(case: &Case, change: CaseChange) -> Message {
 
 fn asks_for_change(action: Action) -> bool {
     use Action::*;
-    matches!(action, Note | NoteInEditor | EditNarrative | Rename | Assign | AddSources | ChoosePeriod | GatherVictims)
+    matches!(
+        action,
+        Note | NoteInEditor | EditNarrative | Rename | Assign | AddSources | ChoosePeriod | GatherVictims
+    )
 }
 
 impl CasesView {

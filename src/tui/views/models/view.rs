@@ -165,7 +165,7 @@ impl Component for ModelsView {
             vec![right]
         };
         let charts = self.charts(cx);
-        for (chart, place) in charts.iter().cycle().skip(self.chart(cx)).zip(places) {
+        for (chart, place) in charts.iter().cycle().skip(self.chart(cx)).take(charts.len()).zip(places) {
             chart(&self.choice, cx, canvas, place);
         }
         canvas.footnote(right, Line::styled(format!("tab {}/{}", self.chart(cx) + 1, charts.len()), FAINT));

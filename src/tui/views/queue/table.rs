@@ -245,7 +245,8 @@ fn cell(cx: &Context, column: Column, width: usize, queue: &Queue, place: usize)
                 .members(place)
                 .iter()
                 .filter_map(|&member| column.value(investigation, member).number());
-            (fitted_amount(losses.filter(|loss| !loss.is_nan()).sum(), width), plain.patch(STRONG))
+            let sum: f64 = losses.filter(|loss| !loss.is_nan()).sum();
+            (fitted_amount(crate::text::rounded_sum(sum), width), plain.patch(STRONG))
         }
         (Column::Id, _) => (cx.id(node, width), plain),
         (Column::Score, _) => {
