@@ -72,7 +72,10 @@ fn key_facts(facts: &CaseFacts) -> Vec<(&'static str, String)> {
     victims.sort();
     let limit = facts.case.period.map(|period| format!("(the case covers the time {period})"));
     let period = Vec::from_iter(facts.span().map(|span| facts.days(span)).into_iter().chain(limit));
-    let totals = Vec::from_iter(facts.traces.iter().map(|trace| trace.money(trace.funds.total)));
+    let mut totals = Vec::from_iter(facts.traces.iter().map(|trace| trace.money(trace.funds.total)));
+    if totals.is_empty() && facts.ledger.amounts.is_some() && !facts.paid_in.is_empty() {
+        totals.push(format!("{} paid in", facts.sum(&facts.paid_in)));
+    }
     vec![
         ("Subjects", subjects.join("\n")),
         ("Victims", enumerate(&victims, MAIN_SUBJECTS)),

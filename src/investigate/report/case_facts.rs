@@ -2,12 +2,12 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::data::{AccountId, Ledger, Movement, Period, Total, TransferId};
+use crate::data::{AccountId, Ledger, Movement, Period, TextColumn, Total, TransferId};
 use crate::investigate::Investigation;
 use crate::investigate::cases::Case;
 use crate::investigate::funds::{Destination, Funds, FundsRequest, Link, Service};
 use crate::read::names::is_identifier;
-use crate::text::cut_middle;
+use crate::text::{cut_middle, enumerate};
 
 /// The followed money in one currency and one direction.
 pub(super) struct Trace {
@@ -164,14 +164,26 @@ impl<'a> CaseFacts<'a> {
         ids.join(" → ")
     }
 
-    /// Those by which others know a transfer, such as its hash.
+    /// The columns by which others know a transfer, such as that of its hash.
+    fn id_columns(&self) -> impl Iterator<Item = &'a TextColumn> {
+        self.ledger.details.iter().filter(|detail| is_identifier(&detail.name))
+    }
+
+    /// A sentence that says what [`Self::ids_of`] gives, where that is not plain.
+    pub(super) fn about_ids(&self) -> String {
+        let names = Vec::from_iter(self.id_columns().map(|column| column.name.clone()));
+        let about = format!(" Each transfer is given with its {}.", enumerate(&names, names.len()));
+        if names.len() > 1 { about } else { String::new() }
+    }
+
     pub(super) fn ids_of(&self, transfer: TransferId) -> String {
-        let own = Some(self.ledger.ids.get(transfer.index())).filter(|id| !Ledger::is_content_id(id));
-        let details = self.ledger.details.iter().filter(|detail| is_identifier(&detail.name));
-        let mut ids =
-            Vec::from_iter(own.into_iter().chain(details.map(|detail| detail.values.get(transfer.index()))));
-        ids.dedup();
-        if ids.is_empty() { self.ledger.ids.get(transfer.index()).to_owned() } else { ids.join(" ") }
+        let own = self.ledger.ids.get(transfer.index());
+        let others = self.id_columns().map(|column| column.values.get(transfer.index()));
+        let mut ids = Vec::from_iter(others.filter(|id| !id.is_empty()));
+        if ids.is_empty() || !(Ledger::is_content_id(own) || ids.contains(&own)) {
+            ids.insert(0, own);
+        }
+        ids.join(" ")
     }
 
     /// Whether most of what it paid in was the case's own money. A victim may have had a little back.

@@ -4,24 +4,28 @@ use hashbrown::HashMap;
 
 use super::case_facts::{CaseFacts, Trace};
 use super::page::{Section, section};
-use super::pictures::{NAME_WIDTH, Picture, PictureBox, fold};
+use super::pictures::{NAME_WIDTH, Picture, PictureBox};
 use super::table::ReportTable;
 use crate::data::{AccountId, TransferId};
 use crate::investigate::diagram::{AccountItem, Diagram, DiagramLink};
 use crate::investigate::funds::Link;
-use crate::text::{count, cut_middle, fitted_amount, rounded_sum};
+use crate::text::{count, counted, cut_middle, fitted_amount, rounded_sum};
 
-const COLUMNS: usize = 5;
-/// Each column of a small flow shows so many accounts, and each of a large one so many, so that few links cross.
-const ROWS: [usize; 2] = [8, 2];
+/// The columns, and the accounts in each. A large flow has fewer, so that few of its many links cross.
+const SMALL: (usize, usize) = (5, 8);
+const LARGE: (usize, usize) = (4, 3);
 const MOST_SMALL_LINKS: usize = 24;
 const MOST_SERVICES: usize = 6;
 /// Laying out more would take long.
 const MOST_LINKS: usize = 5000;
 
+fn group(size: usize, noun: &str) -> PictureBox {
+    PictureBox { name: counted(size, noun), class: "fold", ..PictureBox::default() }
+}
+
 fn account_box(facts: &CaseFacts, item: &AccountItem) -> PictureBox {
     let account = match item {
-        AccountItem::More(accounts) => return fold(accounts.len()),
+        AccountItem::More(accounts) => return group(accounts.len(), "account"),
         AccountItem::Account(account) => *account,
     };
     let service = facts.investigation.service_of(account);
@@ -42,7 +46,7 @@ fn dates(facts: &CaseFacts, link: &DiagramLink) -> String {
 }
 
 pub fn of_transfers(facts: &CaseFacts, transfers: &[TransferId]) -> Picture {
-    let diagram = Diagram::of_transfers(facts.ledger, transfers, COLUMNS, ROWS[0]);
+    let diagram = Diagram::of_transfers(facts.ledger, transfers, SMALL.0, SMALL.1);
     Picture::new(&diagram, |_, item| account_box(facts, item), |link| dates(facts, link))
 }
 
@@ -53,10 +57,16 @@ pub fn of_trace(facts: &CaseFacts, trace: &Trace) -> Section {
     let services = Vec::from_iter(trace.destinations.iter().filter(|own| own.service.is_some()));
     let wallets =
         services.iter().flat_map(|own| own.places.iter().map(|place| (place.account, own.account())));
-    let largest_wallet = HashMap::<AccountId, AccountId>::from_iter(wallets);
-    let by_service =
-        |link: &Link| Link { to: largest_wallet.get(&link.to).copied().unwrap_or(link.to), ..*link };
-    let mut links = Vec::from_iter(trace.funds.links.iter().map(by_service));
+    let mut drawn_as = HashMap::<AccountId, AccountId>::from_iter(wallets);
+    let is_large = trace.funds.links.len() > MOST_SMALL_LINKS;
+    let sources =
+        Vec::from_iter(trace.request.accounts().filter(|&own| !trace.funds.links_from(own).is_empty()));
+    let all_sources = sources.first().copied().filter(|_| is_large && sources.len() > 1);
+    drawn_as.extend(sources.iter().filter_map(|&source| Some((source, all_sources?))));
+    let drawn = |account: AccountId| drawn_as.get(&account).copied().unwrap_or(account);
+    let links =
+        trace.funds.links.iter().map(|link| Link { from: drawn(link.from), to: drawn(link.to), ..*link });
+    let mut links = Vec::from_iter(links.filter(|link| link.from != link.to));
     links.sort_by(|a, b| b.amount.total_cmp(&a.amount));
     let mut kept: HashMap<AccountId, f64> = HashMap::new();
     for link in &links {
@@ -71,18 +81,24 @@ pub fn of_trace(facts: &CaseFacts, trace: &Trace) -> Section {
             &format!(" Only the largest {} of {} links are drawn.", count(MOST_LINKS), count(links.len()));
         links.truncate(MOST_LINKS);
     }
-    let is_large = links.len() > MOST_SMALL_LINKS;
+    // Of a cycle's links, the last in this order is the one that runs back.
+    links.sort_by_key(|link| !sources.contains(&link.from));
+    let (columns, rows) = if is_large { LARGE } else { SMALL };
     let ends =
         services.iter().take(MOST_SERVICES).filter(|_| is_large && !is_backward).map(|own| own.account());
-    let diagram =
-        Diagram::of_funds(&links, &Vec::from_iter(ends), is_backward, COLUMNS, ROWS[usize::from(is_large)]);
+    let diagram = Diagram::of_funds(&links, &Vec::from_iter(ends), is_backward, columns, rows);
     let to_box = |_, item: &AccountItem| {
         let net: f64 = item.accounts().iter().filter_map(|account| kept.get(account)).sum();
         let verb = if (net > 0.0) != is_backward { "ends" } else { "starts" };
         let amount = fitted_amount(rounded_sum(net.abs()), 10);
         let is_rounding = net.abs() <= 1e-9 * trace.funds.total;
         let detail = if is_rounding { String::new() } else { format!("{amount} {verb} here") };
-        PictureBox { detail, ..account_box(facts, item) }
+        match item {
+            AccountItem::Account(own) if Some(*own) == all_sources => {
+                PictureBox { detail, ..group(sources.len(), "source") }
+            }
+            _ => PictureBox { detail, ..account_box(facts, item) },
+        }
     };
     let title = match trace.funds.currency.as_str() {
         "" => "The flow".to_owned(),

@@ -15,7 +15,7 @@ use super::table::{ReportTable, TableCell, cell};
 use crate::data::AccountId;
 use crate::investigate::Investigation;
 use crate::investigate::funds::{Destination, Hop, Service};
-use crate::text::{counted, enumerate};
+use crate::text::{count, counted, enumerate};
 use crate::workspace::screening::ListKind;
 
 const MOST_NAMED: usize = 20;
@@ -58,7 +58,7 @@ pub fn write_for_service(
         ),
     ];
     let mut sections = Vec::from_iter(all.iter().map(|own| table(facts, own)));
-    sections.insert(0, section("Where the routes begin", sources(facts, &all)));
+    sections.push(section("Where the routes begin", sources(facts, &all)));
     let page = Page {
         kind: format!("For {}", service.name),
         title: format!("Traced money that reached {}", service.name),
@@ -150,9 +150,9 @@ fn sources(facts: &CaseFacts, all: &[Deposits]) -> ReportTable {
     let row = |own: &[AccountId]| {
         let name = facts.investigation.holder_name(own[0]).filter(|_| !facts.victims.contains(&own[0]));
         vec![
-            cell("id", facts.id(own[0])),
+            cell("hop", facts.id(own[0])),
             cell("text", name.unwrap_or_default()),
-            cell("number", crate::text::count(own.len())),
+            cell("number", count(own.len())),
         ]
     };
     let rows = starts.chunk_by(|a, b| a == b).map(row).collect();
@@ -167,7 +167,11 @@ fn table(facts: &CaseFacts, Deposits { trace, hops, .. }: &Deposits) -> Section 
             format!("To {}: {total} in {}", facts.full_name(own[0].to), counted(own.len(), "deposit"));
         rows.push(vec![cell("link", heading)]);
         rows.extend(own.iter().map(|hop| {
-            let route = facts.route(trace, &trace.funds.route_of(hop));
+            // The sender of a sweep into a hot wallet is the customer's deposit address, so it is given in full.
+            let accounts = trace.funds.route_of(hop);
+            let earlier = Vec::from_iter(accounts.into_iter().take_while(|&account| account != hop.from));
+            let route = [facts.route(trace, &earlier), facts.id(hop.from).to_owned()];
+            let route = Vec::from_iter(route.into_iter().filter(|part| !part.is_empty())).join(" → ");
             vec![
                 cell("time", facts.time(hop.transfer)),
                 TableCell { detail: route, ..cell("hop", facts.ids_of(hop.transfer)) },
@@ -178,12 +182,7 @@ fn table(facts: &CaseFacts, Deposits { trace, hops, .. }: &Deposits) -> Section 
             ]
         }));
     }
-    section(
-        "The deposits",
-        ReportTable {
-            header: vec!["Time", "Transfer, and its route", "Amount"],
-            rows,
-            remark: String::new(),
-        },
-    )
+    let header = vec!["Time", "Transfer, and its route", "Amount"];
+    let text = "A route ends with the account that made the deposit.".to_owned() + &facts.about_ids();
+    section("The deposits", ReportTable { header, rows, remark: String::new() }).with_text(text)
 }

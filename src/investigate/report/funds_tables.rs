@@ -122,7 +122,7 @@ pub fn hops(facts: &CaseFacts, trace: &Trace) -> Section {
     });
     let table =
         ReportTable { header: vec!["Time", "Transfer", "Amount"], rows, remark: remark.unwrap_or_default() };
-    section("Each hop's transfers", table).with_text(
-        "Where a transfer also carried other money, its whole amount stands under the part in question.",
-    )
+    let text =
+        "Where a transfer also carried other money, its whole amount stands under the part in question.";
+    section("Each hop's transfers", table).with_text(text.to_owned() + &facts.about_ids())
 }

@@ -34,7 +34,13 @@ pub fn narrative_of(case: &Case, facts: Option<&CaseFacts>) -> String {
 impl CaseFacts<'_> {
     fn draft(&self) -> String {
         let mut paragraphs = vec![self.introduction(), self.payments_in()];
-        paragraphs.extend(self.traces.iter().chain(&self.back_traces).map(|trace| self.outcome(trace)));
+        paragraphs.extend(
+            self.traces
+                .iter()
+                .chain(&self.back_traces)
+                .flat_map(|trace| self.outcome(trace))
+                .map(|own| vec![own]),
+        );
         if self.traces.is_empty() && self.ledger.amounts.is_some() {
             let verb = if self.request.is_backward { "arriving" } else { "leaving" };
             let when = if self.case.period.is_some() { " in the case's period" } else { "" };
@@ -93,9 +99,14 @@ impl CaseFacts<'_> {
         )];
         if !self.returned.is_empty() {
             let returned = money(self.returned.values().sum(), self.ledger.common_currency());
+            let through = counted(self.returned.len(), "account");
+            if returned == self.sum(&self.paid_in) {
+                return vec![format!(
+                    "Nothing was paid in but this case's own money, of which {returned} came back through {through}."
+                )];
+            }
             sentences.push(format!(
-                "Of that, {returned} was this case's own money, which came back through {}.",
-                counted(self.returned.len(), "account")
+                "Of that, {returned} was this case's own money, which came back through {through}."
             ));
         }
         if self.payers.len() > 1 && self.ledger.amounts.is_some() && !self.mostly_returns(*largest) {
@@ -201,7 +212,7 @@ impl CaseFacts<'_> {
                 format!("left for another chain by {}, where nothing can be frozen", number("bridge"))
             }
             (Outlook::AtSource, false) => {
-                format!("was last seen back in {} that it is followed from", number("account"))
+                format!("had come back to {}", number("source"))
             }
             (Outlook::Elsewhere, false) => format!("was last seen in {}", number("account")),
             (Outlook::Freezable, true) => {

@@ -11,7 +11,8 @@ use crate::text::{count, counted, cut, cut_middle, score_text};
 
 /// From one box to the next, across and down. Dates on the links take more room.
 const PITCH: (f64, f64) = (208.0, 44.0);
-const DATED_PITCH: (f64, f64) = (252.0, 58.0);
+const DATED_PITCH: (f64, f64) = (286.0, 58.0);
+const ARROW: f64 = 8.0;
 const HALF_BOX: f64 = 68.0;
 pub const NAME_WIDTH: usize = 17;
 const DETAIL_WIDTH: usize = 26;
@@ -20,7 +21,7 @@ const MOST_ROWS: usize = 14;
 /// A picture that is wider than this is printed on a page of its own, in landscape.
 const PAGE_WIDTH: f64 = 800.0;
 /// A link's amount with its dates under it.
-const LABEL_SIZE: (f64, f64) = (92.0, 21.0);
+const LABEL_SIZE: (f64, f64) = (104.0, 21.0);
 
 #[derive(Template)]
 #[template(path = "picture.html")]
@@ -74,14 +75,21 @@ impl Picture {
                 let gutter = (route.gutter_before(index) as f64 - 0.5) * column_width + margin;
                 curve(at(route.places[index - 1]), at(route.places[index]), gutter)
             };
-            let steps = Vec::from_iter((1..route.places.len()).map(step));
-            let start = steps[0][0];
+            let mut steps = Vec::from_iter((1..route.places.len()).map(step));
+            let (start, end) = (steps[0][0], steps[steps.len() - 1][3]);
+            let on_own_line = match &mut steps[..] {
+                [only] if has_dates => straighten(only, link.ends, diagram),
+                _ => None,
+            };
             let mut path = format!("M{} {}", start.0, start.1);
             for [from, first, second, to] in &steps {
                 path += &format!(
                     "L{} {}C{} {} {} {} {} {}",
                     from.0, from.1, first.0, first.1, second.0, second.1, to.0, to.1
                 );
+            }
+            if on_own_line.is_some() {
+                path += &format!("L{} {}", end.0, end.1);
             }
             // A long link has room where it passes a column. In a gutter, a label slides along its link to a free place.
             let passed = route.places[1..route.places.len() - 1].iter().map(|&place| at(place));
@@ -93,7 +101,8 @@ impl Picture {
             let is_free = |&(x, y): &(f64, f64)| {
                 taken.iter().all(|other| (other.0 - x).abs() >= LABEL_SIZE.0 || (other.1 - y).abs() >= height)
             };
-            let label_at = passed.chain(steps.iter().rev().flat_map(along)).find(is_free);
+            let label_at =
+                on_own_line.into_iter().chain(passed).chain(steps.iter().rev().flat_map(along)).find(is_free);
             taken.extend(label_at.filter(|_| !link.label.is_empty()));
             Stroke {
                 path,
@@ -122,13 +131,33 @@ impl Picture {
     }
 }
 
+/// In a fan, a label between the curves could be any one's. So a link that has an end to itself runs straight there, for
+/// as long as its label. Gives the middle of that stretch.
+fn straighten<Item>(
+    curve: &mut [(f64, f64); 4],
+    ends: [usize; 2],
+    diagram: &Diagram<Item>,
+) -> Option<(f64, f64)> {
+    let is_alone =
+        |end: usize| diagram.links.iter().filter(|other| other.ends[end] == ends[end]).count() == 1;
+    let [from, .., to] = *curve;
+    let end = [1, 0].into_iter().find(|&end| is_alone(end)).filter(|_| from.0 < to.0)?;
+    let (label_x, bend) = match end {
+        1 => (to.0 - LABEL_SIZE.0 / 2.0 - ARROW, from.0.midpoint(to.0 - LABEL_SIZE.0 - ARROW)),
+        _ => (from.0 + LABEL_SIZE.0 / 2.0, to.0.midpoint(from.0 + LABEL_SIZE.0 - ARROW)),
+    };
+    let reach = (to.0 - from.0 - LABEL_SIZE.0 - ARROW) / 2.0;
+    *curve = [(bend - reach, from.1), (bend, from.1), (bend, to.1), (bend + reach, to.1)];
+    Some((label_x, [from, to][end].1))
+}
+
 /// The four points of a Bézier curve from one box's edge to another's, by way of the middle of a gutter.
 fn curve(from: (f64, f64), to: (f64, f64), gutter: f64) -> [(f64, f64); 4] {
     let edge = |(x, y): (f64, f64)| (x + HALF_BOX.copysign(gutter - x), y);
     [edge(from), (gutter, from.1), (gutter, to.1), edge(to)]
 }
 
-pub fn fold(more: usize) -> PictureBox {
+fn fold(more: usize) -> PictureBox {
     PictureBox { name: format!("+{} more", count(more)), class: "fold", ..PictureBox::default() }
 }
 

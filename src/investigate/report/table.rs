@@ -44,7 +44,7 @@ impl ReportTable {
 
     pub fn class_of(&self, column: &usize) -> &'static str {
         self.rows
-            .first()
+            .last()
             .and_then(|row| row.get(*column))
             .map_or("", |cell| if cell.class == "number" { "number" } else { "" })
     }
@@ -58,7 +58,7 @@ pub fn cell(class: &'static str, text: impl Into<String>) -> TableCell {
 pub fn account_cell(investigation: &Investigation, ledger: &Ledger, account: AccountId) -> TableCell {
     let id = ledger.accounts.get(account.index());
     match investigation.holder_name(account) {
-        Some(name) => TableCell { detail: id.to_owned(), ..cell("text", name) },
-        None => cell("id", id),
+        Some(name) => TableCell { detail: id.to_owned(), ..cell("text account", name) },
+        None => cell("id account", id),
     }
 }

@@ -59,7 +59,10 @@ fn routes_merge_in_the_flow_and_its_links_have_dates() {
     let page = report(&sandbox, "");
     let flow = page.split("<svg").nth(1).unwrap().split("</svg>").next().unwrap();
     assert_eq!(flow.matches("<title>Hub<").count(), 1);
-    assert_has(flow, &["2025-01-02<", "2025-01-20<", "2025-01-03 to 01-21", "85 starts here", "85 ends here"]);
+    assert_has(
+        flow,
+        &["2025-01-02<", "2025-01-20<", "2025-01-03 to 01-21", "85 starts here", "85 ends here"],
+    );
 }
 
 #[test]
@@ -165,7 +168,7 @@ fn an_exchange_gets_its_own_deposits_and_nothing_else() {
     let sandbox = hack();
     sandbox.run("cases t.csv --new Hack --trace 'Hack *' --note Secret");
     let page = report(&sandbox, "--for binance");
-    assert_has(&page, &["200, in 2 deposits to 2 accounts", ">t3<", "0xa1 → 0xa2 → 0xb1 → 0xc1", "0xa2 → 0xb1 → 0xc2"]);
+    assert_has(&page, &["200, in 2 deposits to 2 accounts", ">t3<", ">0xa1 → 0xa2 → 0xb1<", ">0xa2 → 0xb1<"]);
     assert_lacks(&page, &["Secret", "Tornado", ">t5<"]);
     assert_has(&report(&sandbox, "--for 0xd1"), &["Tornado Cash is a mixer"]);
     let refusal = sandbox.fail("report t.csv --case 1 --for Kraken --out k.html");
@@ -188,7 +191,10 @@ fn by_keyboard_from_several_sources_to_an_exchanges_pages() {
 #[test]
 fn a_report_holds_no_byte_that_a_terminal_would_obey() {
     let sandbox = Sandbox::new();
-    sandbox.write("t.csv", "id,time,sender,receiver,amount\na,2025-01-01,\x1b]0;TITLE\x07A,B,5\nb,2025-01-02,B,C,5\n");
+    sandbox.write(
+        "t.csv",
+        "id,time,sender,receiver,amount\na,2025-01-01,\x1b]0;TITLE\x07A,B,5\nb,2025-01-02,B,C,5\n",
+    );
     sandbox.run("report t.csv B --out row.html");
     sandbox.run("cases t.csv --new 'Red\x1b[31m' B --note 'One\ttwo\nthree'");
     let pages = report(&sandbox, "") + &sandbox.read("row.html");

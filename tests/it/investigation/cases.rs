@@ -106,7 +106,7 @@ fn a_report_counts_returned_money_once_and_lists_the_deposits() {
     let page = sandbox.read("case.html");
     assert_has(&page, &["sent 500 ETH", "500 ETH, or 100%, reached 1 service"]);
     sandbox.run("report d --case 1 --for 0xe --out big.html");
-    assert_has(&sandbox.read("big.html"), &["thief → mule → 0xe", "450 ETH", "thief → 0xe"]);
+    assert_has(&sandbox.read("big.html"), &[">thief → mule<", "450 ETH", "<small>thief<"]);
 }
 
 #[test]

@@ -72,31 +72,31 @@ fn backwards_agrees_with_the_definition_and_all_traces_add_up() {
         sandbox.write("t.csv", format!("from,to,amount,time\n{}", lines.collect::<String>()));
         let investigation = sandbox.investigation("t.csv");
         let ledger = investigation.data().any_ledger().unwrap();
-        let start =
-            |id: &str| FundsRequest::new([LedgerItem::Account(AccountId::of_node(investigation.data().find(id).unwrap()))]);
+        let start = |id: &str| {
+            FundsRequest::new([LedgerItem::Account(AccountId::of_node(
+                investigation.data().find(id).unwrap(),
+            ))])
+        };
         for method in [FundsMethod::Fifo, FundsMethod::Proportional] {
-            let back = &funds::follow(
-                ledger,
-                &FundsRequest { method, is_backward: true, ..start("a0") },
-                |_| false,
-            )[0];
+            let back =
+                &funds::follow(ledger, &FundsRequest { method, is_backward: true, ..start("a0") }, |_| false)
+                    [0];
             let expected = sources_by_definition(&transfers, method);
             prop_assert_eq!(back.places.len(), expected.len());
             for place in &back.places {
                 let number = ledger.accounts.get(place.account.index())[1..].parse().unwrap();
                 prop_assert!((place.amount - expected[&number]).abs() < 1e-6);
             }
-            let on = &funds::follow(
-                ledger,
-                &FundsRequest { method, ..start("a1") },
-                |_| false,
-            )[0];
+            let on = &funds::follow(ledger, &FundsRequest { method, ..start("a1") }, |_| false)[0];
             prop_assert!((on.places.iter().map(|place| place.amount).sum::<f64>() - on.total).abs() < 1e-4);
             for is_backward in [false, true] {
-                let others = [0, transfers.len() / 2].map(|place| LedgerItem::Transfer(TransferId::new(place)));
+                let others =
+                    [0, transfers.len() / 2].map(|place| LedgerItem::Transfer(TransferId::new(place)));
                 let several = FundsRequest { method, is_backward, ..start("a1").with_sources(others) };
                 let all = &funds::follow(ledger, &several, |_| false)[0];
-                prop_assert!((all.places.iter().map(|place| place.amount).sum::<f64>() - all.total).abs() < 1e-4);
+                prop_assert!(
+                    (all.places.iter().map(|place| place.amount).sum::<f64>() - all.total).abs() < 1e-4
+                );
             }
         }
         Ok(())
