@@ -168,10 +168,7 @@ fn an_exchange_gets_its_own_deposits_and_nothing_else() {
     let sandbox = hack();
     sandbox.run("cases t.csv --new Hack --trace 'Hack *' --note Secret");
     let page = report(&sandbox, "--for binance");
-    assert_has(
-        &page,
-        &["200, in 2 deposits to 2 accounts", ">t3<", "0xa1 → 0xa2 → 0xb1 → 0xc1", "0xa2 → 0xb1 → 0xc2"],
-    );
+    assert_has(&page, &["200, in 2 deposits to 2 accounts", ">t3<", ">0xa1 → 0xa2 → 0xb1<", ">0xa2 → 0xb1<"]);
     assert_lacks(&page, &["Secret", "Tornado", ">t5<"]);
     assert_has(&report(&sandbox, "--for 0xd1"), &["Tornado Cash is a mixer"]);
     let refusal = sandbox.fail("report t.csv --case 1 --for Kraken --out k.html");
