@@ -54,7 +54,8 @@ fn a_statements_names_are_the_counterparties_whichever_way_the_money_went() {
         "Buchungstag;Partner IBAN;Empfänger;Betrag\n15.03.2024;DE89370400440532013000;Birch AG;900,00\n\
          16.03.2024;DE02120300000000202051;Alder KG;-20,00\n17.03.2024;DE02120300000000202051;Alder KG;-30,00\n",
     );
-    sandbox.run("info konto.csv --sender own --receiver 'Partner IBAN' --direction positive-in");
+    sandbox
+        .run("info konto.csv --sender own --receiver 'Partner IBAN' --direction positive-in --status none");
     assert_eq!(
         names_in(&sandbox, "konto.csv"),
         [
