@@ -3,7 +3,7 @@
 
 # The peers and real data that the benchmarks need; see docs/figures.md.
 SHARED ?= ../shared
-BENCH ?= training features large commands ledgers entities without_labels relations unlabelled epochs dense opening formats subscores scale keys live serving serving_long changes restart patterns funds
+BENCH ?= training features large commands ledgers entities without_labels relations unlabelled epochs dense opening formats subscores scale keys live serving serving_long changes restart patterns funds names
 FUZZ_SECONDS ?= 600
 PYTHON_TOOLS = target/python-tools
 SPARK = target/spark-tools
@@ -61,4 +61,4 @@ $(SPARK)/ready:
 	python3 -m venv $(@D) && $(@D)/bin/pip install --quiet 'pyspark==4.3.*' pyarrow pandas && touch $@
 
 $(PEERS)/ready:
-	python3 -m venv $(@D) && $(@D)/bin/pip install -r "$(SHARED)/reference/requirements.txt" pillow polars pyte && touch $@
+	python3 -m venv $(@D) && $(@D)/bin/pip install -r "$(SHARED)/reference/requirements.txt" faker nomenklatura pillow polars pyte && touch $@

@@ -11,6 +11,7 @@ import formats
 import laundering
 import ledgers
 import live
+import names
 import review
 import serving
 import speed
@@ -51,6 +52,8 @@ PARTS = [
     entities.without_labels,
     entities.relations,
     review.review,
+    names.names,
+    names.names_tuning,
 ]
 
 if __name__ == "__main__":

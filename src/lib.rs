@@ -18,6 +18,7 @@ mod index;
 pub mod investigate;
 pub mod memory;
 pub mod model;
+mod name_matching;
 mod permissions;
 pub mod progress;
 pub mod read;

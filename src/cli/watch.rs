@@ -203,21 +203,23 @@ fn with_written_amount(columns: &[(String, Column)]) -> Vec<(String, Column)> {
 fn printed_columns(investigation: &Investigation) -> Vec<(String, Column)> {
     use Column::*;
     let mut columns = Column::built_in(investigation);
+    let screens_names = columns.contains(&ScreenedName);
     columns.retain(|column| {
-        matches!(
-            column,
-            Id | Score
-                | Time
-                | Amount
-                | Sender
-                | Receiver
-                | LastActive
-                | AtStake
-                | AlertTime
-                | AlertModel
-                | RaisedBy
-                | Case
-        )
+        (screens_names && matches!(column, ListedAs | ScreenedName | NameCloseness))
+            || matches!(
+                column,
+                Id | Score
+                    | Time
+                    | Amount
+                    | Sender
+                    | Receiver
+                    | LastActive
+                    | AtStake
+                    | AlertTime
+                    | AlertModel
+                    | RaisedBy
+                    | Case
+            )
     });
     columns.into_iter().map(|column| (column.name(investigation), column)).collect()
 }

@@ -49,6 +49,9 @@ pub enum Column {
     /// The lists that it or one of its parties is on, and the name that they give it.
     List,
     ListedAs,
+    /// Its name that is like a listed one, and how close the two are.
+    ScreenedName,
+    NameCloseness,
     Case,
     /// Of a transfer in a ledger whose accounts are scored. Only a rule's window reads it.
     Detail(usize),
@@ -126,6 +129,8 @@ impl Column {
             Self::Finding => "finding",
             Self::List => "list",
             Self::ListedAs => "listed_as",
+            Self::ScreenedName => "screened_name",
+            Self::NameCloseness => "name_closeness",
             Self::Case => "case",
             Self::Feature(_) | Self::Text(_) | Self::Detail(_) | Self::Derived(..) => "",
         }

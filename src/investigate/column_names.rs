@@ -46,6 +46,8 @@ impl Column {
                 .into_iter()
                 .filter(|_| !investigation.signals.lists.lists.is_empty()),
         );
+        let has_names = investigation.signals.lists.lists.iter().any(|list| list.names > 0);
+        columns.extend([Self::ScreenedName, Self::NameCloseness].into_iter().filter(|_| has_names));
         columns.extend((!investigation.cases.all.is_empty()).then_some(Self::Case));
         let has_losses =
             has(has_amounts, data.transfer_ledger()) && investigation.scoring().are_probabilities();
@@ -150,7 +152,9 @@ impl Column {
         match self {
             Step if investigation.data().groups_ticks() => ColumnType::Time(Clock::Ticks),
             Id | Label | Split | Verdict | Note | Step | Sender | Receiver | AlertModel | Text(_)
-            | RaisedBy | Pattern | List | ListedAs | Detail(_) | Derived(..) => ColumnType::Text,
+            | RaisedBy | Pattern | List | ListedAs | ScreenedName | Detail(_) | Derived(..) => {
+                ColumnType::Text
+            }
             Time | LastActive => {
                 ColumnType::Time(investigation.data().ledger().map_or(Clock::Ticks, Ledger::clock))
             }

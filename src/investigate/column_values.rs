@@ -2,7 +2,7 @@
 
 use super::column::{Column, Value};
 use super::investigation::Investigation;
-use super::signals::ListHit;
+use super::signals::{ListHit, NameHit};
 use crate::data::{AccountId, Clock, Ledger, TransferId};
 use crate::graph::Node;
 use crate::text::{amount, number};
@@ -18,7 +18,13 @@ impl Column {
             Self::Pattern => {
                 patterns.of(investigation.data(), node).any(|finding| is_wanted(finding.kind.name()))
             }
-            Self::List => hits(investigation, node).flat_map(|hit| &hit.lists).any(|list| is_wanted(list)),
+            Self::List => {
+                let by_name = name_hits(investigation, node).map(|hit| &hit.list);
+                hits(investigation, node)
+                    .flat_map(|hit| &hit.lists)
+                    .chain(by_name)
+                    .any(|list| is_wanted(list))
+            }
             Self::RaisedBy => investigation.raised_by(node).iter().any(|cause| cause.is_called(wanted)),
             _ => return None,
         })
@@ -88,8 +94,18 @@ impl Column {
                     .first()
                     .map_or(f32::NAN, |&place| place as f32 + 1.0),
             ),
-            Self::List => Value::text(hits(investigation, node).next().map_or("", |hit| &hit.lists_shown)),
-            Self::ListedAs => Value::text(hits(investigation, node).next().map_or("", |hit| &hit.name)),
+            Self::List | Self::ListedAs => {
+                let by_name = name_hits(investigation, node).map(|hit| (&hit.list, &hit.listed.name));
+                let by_id = hits(investigation, node).map(|hit| (&hit.lists_shown, &hit.name));
+                let first = by_name.chain(by_id).next();
+                Value::text(first.map_or("", |(list, name)| if self == Self::List { list } else { name }))
+            }
+            Self::ScreenedName => {
+                Value::text(name_hits(investigation, node).next().map_or("", |hit| &hit.name))
+            }
+            Self::NameCloseness => Value::Number(
+                name_hits(investigation, node).next().map_or(f32::NAN, |hit| hit.percent() as f32 / 100.0),
+            ),
             Self::Case => Value::Number(
                 investigation.cases.of_node(data, node).map_or(f32::NAN, |number| number as f32),
             ),
@@ -163,6 +179,10 @@ impl Column {
             (_, Value::Text(text)) => text.into_owned(),
         }
     }
+}
+
+fn name_hits(investigation: &Investigation, node: Node) -> impl Iterator<Item = &NameHit> {
+    investigation.signals.lists.names.of(investigation.data(), node).into_iter()
 }
 
 /// The row's own, those of a transfer's parties, and those of the entities that it names or has named.

@@ -166,7 +166,40 @@ impl Investigation {
             self.rings = Arc::default();
         }
         self.verdict_index = Arc::new(index);
+        self.answer_name_hits();
         Ok(())
+    }
+
+    /// Clearing a name on one row clears it on all, so a verdict can change what the lists raise.
+    pub fn answer_name_hits(&mut self) {
+        let Signals { lists, patterns, rules, revision, .. } = &*self.signals;
+        if let Some(names) = lists.names.answered(&self.opened, &self.verdict_index) {
+            let mut lists = (**lists).clone();
+            lists.names = names;
+            self.set_signals(Signals::new(
+                self.data(),
+                Arc::new(lists),
+                patterns.clone(),
+                rules.clone(),
+                *revision,
+            ));
+        }
+    }
+
+    /// Whether a verdict was given before its row was listed, and so is no answer to that. One of fraud needs no review.
+    pub fn predates_listing(&self, entry: &VerdictEntry) -> bool {
+        !matches!(entry.verdict, Verdict::Fraud | Verdict::None)
+            && entry.node.is_some_and(|node| entry.number <= self.signals.listed_since(node).verdict)
+    }
+
+    /// Whether a row has been put on a list of risks since its verdict.
+    pub fn is_listed_since_verdict(&self, node: Node) -> bool {
+        self.verdict_index.latest(node).is_some_and(|entry| self.predates_listing(entry))
+    }
+
+    /// A row's verdict, unless it has been listed since.
+    fn standing_verdict(&self, node: Node) -> Verdict {
+        if self.is_listed_since_verdict(node) { Verdict::None } else { self.verdict_index.verdict(node) }
     }
 
     pub fn entity_verdict(&self, entity: &EntityValue) -> Verdict {
@@ -223,7 +256,11 @@ impl Investigation {
     /// What is known of an account, such as `service` or `fraud`; empty if nothing is.
     pub fn account_standing(&self, account: AccountId) -> String {
         let node = account.node();
+        let by_name = self.signals.lists.names.at(account.index()).iter().find(|hit| !hit.is_cleared);
         match self.hit_of(account) {
+            None if let Some(hit) = by_name.filter(|_| self.account_verdict(account) != Verdict::Fraud) => {
+                format!("named like {} on the list {}", hit.listed.name, hit.list)
+            }
             hit if self.data().account_ledger().is_some() => {
                 let is_known = hit.is_some()
                     || self.data().label(node).is_known()
@@ -254,7 +291,7 @@ impl Investigation {
     /// Whether it is known fraud, or on a list of risks and not cleared.
     pub fn is_risk(&self, node: Node) -> bool {
         let is_listed = || self.hit_of_node(node).is_some_and(|hit| hit.is_risk());
-        self.known(node).is_fraud() || (is_listed() && !self.verdict_index.verdict(node).label().is_known())
+        self.known(node).is_fraud() || (is_listed() && !self.standing_verdict(node).label().is_known())
     }
 
     /// What a row's account shares with others, and their ids.
@@ -315,7 +352,7 @@ impl Investigation {
 
     /// `fraud`, or `fraud (verdict)`.
     pub fn standing(&self, node: Node) -> String {
-        match self.verdict_index.verdict(node) {
+        match self.standing_verdict(node) {
             Verdict::None => match self.hit_of_node(node) {
                 Some(hit) if hit.is_risk() => {
                     format!("on the list {}", hit.risk_lists.join(", "))
@@ -406,8 +443,7 @@ impl Investigation {
             true => self.is_fully_labelled && self.scoring.is_held_out(node),
             false => true,
         };
-        let has_no_verdict =
-            self.verdict_index.verdict(node) == Verdict::None || self.cleared_at(node).is_some();
+        let has_no_verdict = self.standing_verdict(node) == Verdict::None || self.cleared_at(node).is_some();
         let is_raised_now =
             self.is_raised_by_score(node) || self.signals.raises(node) || self.alert(node).is_some();
         has_no_label && has_no_verdict && is_raised_now && self.snoozed_until(node).is_none()
@@ -441,10 +477,14 @@ impl Investigation {
             && self.hit_of_node(node).is_none_or(|hit| !hit.is_service())
     }
 
-    /// The alert that the row has now. One from before an account was cleared does not count once it has come back.
+    /// The alert that the row has now. One from before an account was cleared does not count once it has come back,
+    /// or has been listed.
     pub fn alert(&self, node: Node) -> Option<&Alert> {
         let alerts = self.alerts.of(node);
         let found = match self.cleared_at(node) {
+            _ if self.is_listed_since_verdict(node) => {
+                alerts.last().filter(|alert| alert.number > self.signals.listed_since(node).alert)
+            }
             None if self.verdict_index.verdict(node) != Verdict::None => alerts.last(),
             cleared_at => alerts.iter().rfind(|alert| alert.cleared_at == cleared_at),
         };

@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use hashbrown::HashSet;
 
 use crate::data::{AccountId, Dataset, Ledger, Strings, TextColumn, TransferId, categories};
-use crate::read::{FEES, Mapping, Setting, names};
+use crate::name_matching::has_word;
+use crate::read::names::{self, FAMILY_NAMES, GIVEN_NAMES};
+use crate::read::{FEES, Mapping, Setting};
 
 /// With one of these, a party's word heads its name, as in `payee_name` and `From_label`.
 const NAME_WORDS: &str = "name nametag label naam nom nombre holder";
@@ -18,18 +20,11 @@ const COUNTERPARTIES: &str = "counterparty partner tegenpartij zahlungsbeteiligt
     begünstigterzahlungspflichtiger beguenstigterzahlungspflichtiger 交易对方 对方户名";
 /// What may stand beside `name` in a table of accounts.
 const HOLDERS: &str = "customer client user owner company business entity party merchant";
-const GIVEN_NAMES: &str = "firstname givenname forename vorname";
-const FAMILY_NAMES: &str = "lastname familyname surname nachname";
 /// How many of an account's latest transfers are read for its name.
 const LATEST_TRANSFERS: usize = 32;
 
-/// Whether a text has a word, unlike an account number, a hash or a mail address.
 pub fn is_name(text: &str) -> bool {
-    let is_word = |word: &str| {
-        !word.contains(|letter: char| letter.is_ascii_digit() || letter == '@')
-            && word.chars().filter(|letter| letter.is_alphabetic()).count() >= 2
-    };
-    text.split_whitespace().any(is_word) && !categories::is_missing(text)
+    has_word(text) && !categories::is_missing(text)
 }
 
 /// A heading without its words for "name", and whether it had one.
@@ -109,6 +104,10 @@ pub struct AccountNames {
 }
 
 impl AccountNames {
+    pub fn count(&self) -> usize {
+        self.parts.first().map_or(0, Strings::len)
+    }
+
     pub fn name(&self, place: usize) -> Option<Cow<'_, str>> {
         let name: Cow<str> = match &self.parts[..] {
             [whole] => whole.get(place).trim().into(),
@@ -158,6 +157,13 @@ impl NameColumns {
             of_accounts: in_parts.into_iter().chain(whole).collect(),
             on_transfers: on_transfers.collect(),
         }
+    }
+
+    pub fn headings(&self) -> impl Iterator<Item = &String> {
+        self.of_accounts
+            .iter()
+            .map(|own| &own.heading)
+            .chain(self.on_transfers.iter().map(|own| &own.column.name))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -68,6 +68,8 @@ pub const ENGLISH_AMOUNT_WORDS: &str = "amount amt value sum total price volume 
     credit credits withdrawal withdrawals deposit deposits in out paid received inflow outflow";
 pub const BALANCE_WORDS: &str = "balance bal saldo solde kontostand zůstatek остаток 余额 餘額 残高 잔액";
 pub const FEE_WORDS: &str = "fee fees commission gebühr gebühren frais comisión kosten 手续费 手数料";
+pub const GIVEN_NAMES: &str = "firstname givenname forename vorname";
+pub const FAMILY_NAMES: &str = "lastname familyname surname nachname";
 const SHOPS: &str = "merchant merch terminal shop store vendor retailer outlet atm pos supplier";
 const PAYERS: &str = "card customer client user cardholder member shopper account";
 const IDENTIFIER_WORDS: &str =

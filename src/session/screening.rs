@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use crate::data::{Entity, Part};
+use crate::features::sentences::listed;
 use crate::investigate::Investigation;
 use crate::investigate::entities::{EntityKinds, Kind, entity_named};
-use crate::investigate::signals::{Form, parse_rule};
-use crate::read::watchlist::{self, ListFile};
+use crate::investigate::name_columns::is_name;
+use crate::investigate::signals::{Form, OWN_ID, listed_form, parse_rule, screened_columns};
+use crate::read::watchlist::{self, ListEntry, ListFile, ListedSince};
 use crate::text::counted;
 use crate::workspace::screening::{Decision, ListKind, Rule, Watchlist};
 use crate::workspace::verdicts::{author, timestamp};
@@ -85,7 +87,46 @@ fn unmatched_values(opened: &Opened, list: &Watchlist) -> Vec<String> {
     by_chance.into_iter().chain(ranges).collect()
 }
 
-/// It replaces one of the same name. Says what was done.
+/// Says which of the data's names a list is held against, and which it is not.
+fn reach_of_names(opened: &Opened, list: &Watchlist) -> Vec<String> {
+    let mut columns = screened_columns(opened, list.of.as_ref().map(Entity::to_string).as_deref());
+    columns
+        .of_accounts
+        .retain(|own| own.heading != OWN_ID || own.parts.iter().any(|ids| ids.iter().any(is_name)));
+    let shown = |heading: &String| {
+        if heading == OWN_ID { "the ids that are names".to_owned() } else { format!("{heading:?}") }
+    };
+    let screened = listed(&Vec::from_iter(columns.headings().map(shown)));
+    let reach = match (list.names.is_empty(), screened.is_empty()) {
+        (true, _) if list.kind != ListKind::Risk || list.of.is_some() || screened.is_empty() => {
+            return Vec::new();
+        }
+        (true, _) => return vec!["It has no names, so only ids are screened".to_owned()],
+        (false, true) => "No names were found in the data, so its names match nothing".to_owned(),
+        (false, false) => format!("Its names are screened against {screened}"),
+    };
+    let texts =
+        opened.data.ledger().into_iter().flat_map(|ledger| &ledger.attributes.texts).map(|text| &text.name);
+    let others = texts
+        .filter(|name| name.to_lowercase().contains("name") && columns.headings().all(|own| own != *name));
+    let others = Some(listed(&Vec::from_iter(others.map(shown))))
+        .filter(|others| !others.is_empty() && list.of.is_none());
+    let advice = others.map(|others| {
+        format!(
+            "They are not screened against {others}; for that, add it under another --name, with --of COLUMN"
+        )
+    });
+    [reach].into_iter().chain(advice).collect()
+}
+
+/// An entry that the list had already keeps its date, so that a cleared hit stays cleared.
+fn dated(mut entries: Vec<ListEntry>, earlier: &[ListEntry], now: ListedSince) -> Vec<ListEntry> {
+    let known = HashMap::<_, _>::from_iter(earlier.iter().rev().map(|own| (listed_form(&own.id), own.since)));
+    entries.iter_mut().for_each(|own| own.since = known.get(&listed_form(&own.id)).copied().unwrap_or(now));
+    entries
+}
+
+/// It replaces one of the same name. Says what was taken, and what cannot be screened.
 pub fn add_list(opened: &Opened, new: &NewList) -> Result<String> {
     let workspace = &opened.workspace;
     let mut list = watchlist::read(&new.file, new.id_column.as_deref())?;
@@ -100,6 +141,26 @@ pub fn add_list(opened: &Opened, new: &NewList) -> Result<String> {
         .metadata()
         .and_then(|about| about.modified())
         .with_context(|| format!("cannot read {}", new.file.display()))?;
+    let earlier = workspace.lists()?.remove(&name);
+    ensure!(
+        earlier.as_ref().is_none_or(|earlier| earlier.kind == new.kind),
+        "there is already a list {name:?} of the other kind; remove it first, or give this one another name with --name"
+    );
+    // Anyone can give a service's name, which must not end a trace or silence an alert.
+    if new.kind != ListKind::Risk && !std::mem::take(&mut list.names).is_empty() {
+        ensure!(
+            !list.entries.is_empty(),
+            "{} holds only names, and a service is known by its id alone; if the parties are these names, give their --column",
+            new.file.display()
+        );
+        list.remarks
+            .push("Its names only label its ids, since a service is known by its id alone".to_owned());
+    }
+    let verb = if earlier.is_some() { "Updated" } else { "Added" };
+    let (earlier_ids, earlier_names) = earlier.map(|own| (own.entries, own.names)).unwrap_or_default();
+    let revisions = workspace.revisions()?;
+    let now = ListedSince { verdict: revisions.verdicts, alert: revisions.alerts };
+    let remarks = list.remarks;
     let list = Watchlist {
         kind: new.kind,
         of,
@@ -108,21 +169,21 @@ pub fn add_list(opened: &Opened, new: &NewList) -> Result<String> {
             .date
             .unwrap_or_else(|| chrono::DateTime::<chrono::Utc>::from(changed).date_naive().to_string()),
         added: timestamp(),
-        entries: list.entries,
+        entries: dated(list.entries, &earlier_ids, now),
+        names: dated(list.names, &earlier_names, now),
     };
-    let earlier = workspace.lists()?.get(&name).map(|earlier| earlier.kind);
-    ensure!(
-        earlier.is_none_or(|kind| kind == new.kind),
-        "there is already a list {name:?} of the other kind; remove it first, or give this one another name with --name"
-    );
-    let verb = if earlier.is_some() { "Updated" } else { "Added" };
     workspace.save_list(&name, Some(&list))?;
-    let contents = match &list.of {
+    let mut contents = match &list.of {
         Some(entity) => format!("{} of {entity}", counted(list.entries.len(), "value")),
         None => counted(list.entries.len(), "id"),
     };
+    if !list.names.is_empty() {
+        contents += &format!(" and {}", counted(list.names.len(), "name"));
+    }
     let done = format!("{verb} the {} list {name:?}, with {contents}", new.kind.name());
-    Ok([vec![done], unmatched_values(opened, &list)].concat().join(". "))
+    Ok([vec![done], remarks, reach_of_names(opened, &list), unmatched_values(opened, &list)]
+        .concat()
+        .join(". "))
 }
 
 fn check_exists(name: &str, names: Vec<String>, of: &str) -> Result<()> {

@@ -64,7 +64,7 @@ fn can_search_later(investigation: &Investigation, lists: &ListHits) -> bool {
 pub(super) fn load(investigation: &mut Investigation, progress: &Progress) -> Result<()> {
     let workspace = &investigation.opened.workspace;
     let revision = workspace.revisions()?.screening;
-    let lists = ListHits::new(workspace.lists()?, investigation.data(), &investigation.kinds);
+    let lists = ListHits::new(workspace.lists()?, &investigation.opened, &investigation.kinds);
     let earlier = &investigation.signals;
     let patterns =
         match earlier.patterns.findings.transfers > 0 && earlier.lists.services() == lists.services() {
@@ -79,6 +79,7 @@ pub(super) fn load(investigation: &mut Investigation, progress: &Progress) -> Re
         Vec::new(),
         revision,
     ));
+    investigation.answer_name_hits();
     Ok(())
 }
 
@@ -102,12 +103,13 @@ pub(super) fn apply_rules(investigation: &mut Investigation) -> Result<()> {
 /// For a ledger whose accounts and first `unchanged` rows are as when the signals were made, or for newer findings.
 pub(super) fn extend(investigation: &mut Investigation, patterns: Arc<Patterns>, unchanged: usize) {
     let earlier = investigation.signals.clone();
-    let lists = Arc::new((*earlier.lists).clone().updated(investigation.data(), &investigation.kinds));
+    let lists = Arc::new((*earlier.lists).clone().updated(&investigation.opened, &investigation.kinds));
     let signals = Arc::make_mut(&mut investigation.signals);
     signals.lists = lists.clone();
     signals.patterns = patterns.clone();
     let rules = earlier.rules.iter().map(|rule| rule.clone().continued(investigation, unchanged)).collect();
     investigation.set_signals(Signals::new(investigation.data(), lists, patterns, rules, earlier.revision));
+    investigation.answer_name_hits();
 }
 
 /// Gives an investigation without a model its scores: by the behaviour of its entities if it has any, else by its

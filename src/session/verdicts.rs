@@ -82,7 +82,13 @@ impl VerdictRecorder {
         );
         let (written, earlier) = append(investigation, |latest, now| {
             let step = |target: &Target| {
-                let before = latest.of(target).unwrap_or(now);
+                // A note or an undo must not renew a verdict from before the row was listed.
+                let before = match latest.of(target).unwrap_or(now) {
+                    before if investigation.predates_listing(before) => {
+                        &VerdictEntry { verdict: Verdict::None, ..before.clone() }
+                    }
+                    before => before,
+                };
                 let is_verdict = change.verdict.is_some();
                 let written = VerdictEntry {
                     verdict: change.verdict.unwrap_or(before.verdict),

@@ -12,7 +12,7 @@ use crate::read::watchlist::ListEntry;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum ListKind {
-    /// Its accounts, devices, cards or addresses raise alerts
+    /// Its accounts, devices, cards, addresses or names raise alerts
     Risk,
     /// Its accounts are exchanges, banks or shops, at which traces stop
     Service,
@@ -40,6 +40,9 @@ pub struct Watchlist {
     pub date: String,
     pub added: String,
     pub entries: Vec<ListEntry>,
+    /// Each spelling of each listed party's name. Only a list of risks has any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<ListEntry>,
 }
 
 /// What is to become of a payment.

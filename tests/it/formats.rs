@@ -65,9 +65,11 @@ fn stored_workspaces_and_models_open_whole() {
             assert_eq!(run("watch data --once"), "", "{folder}: alerts are not printed again");
         }
         if sandbox.path("expected/cases.txt").exists() {
-            // Lists have since gained a column.
+            // Lists have since gained columns.
             let mut lists = rows(&run("lists data"));
-            lists.iter_mut().for_each(|list| assert_eq!(list.remove("of").unwrap(), ""));
+            lists
+                .iter_mut()
+                .for_each(|list| assert_eq!(["of", "names"].map(|new| list.remove(new).unwrap()), ["", "0"]));
             assert_eq!(lists, rows(&sandbox.read("expected/lists.txt")));
             let mut rules = rows(&run("rules data"));
             rules.iter_mut().for_each(|rule| assert_eq!(rule.remove("action").unwrap(), "review"));

@@ -366,3 +366,38 @@ fn bad_foreign_and_slow_requests_are_refused_and_change_nothing() {
     assert_eq!(statuses, [401, 401, 200]);
     assert_eq!(["GET /metrics", "GET /healthz"].map(|line| server.send(line, JSON, "").0), [401, 200]);
 }
+
+#[test]
+fn a_payees_name_is_screened_on_arrival_until_it_is_cleared() {
+    let sandbox = Sandbox::new();
+    let row = |row: usize| {
+        let is_fraud = row.is_multiple_of(7);
+        format!(
+            "p{row},{},C{},S{},Corner Shop,{},{}\n",
+            time_of(row),
+            row % 31,
+            row % 5,
+            if is_fraud { 900 } else { 10 },
+            u8::from(is_fraud)
+        )
+    };
+    sandbox.write(
+        "t.csv",
+        "id,time,sender,receiver,payee_name,amount,label\n".to_owned()
+            + &String::from_iter((0..900).map(row)),
+    );
+    sandbox.write("sdn.txt", "ALDERWOOD SHIPPING LTD\n");
+    sandbox.run("train t.csv --model trees --label-delay 1d");
+    sandbox.run("lists t.csv --add sdn.txt --as risk");
+    let server = Server::start(&sandbox, "t.csv", "");
+    let pay = |row: usize, name: &str| {
+        let payment = json!({"id": format!("p{row}"), "time": time_of(row), "sender": "C1", "receiver": "S1", "payee_name": name, "amount": 10});
+        server.score("/v1/score", &payment)
+    };
+    let answer = pay(900, "Aldrewood Shipping");
+    assert_has(&answer.to_string(), &["\"review\"", "list sdn (payee_name)", "91% match"]);
+    assert_eq!(pay(901, "Corner Shop")["decision"], "allow");
+    sandbox.run("verdict t.csv p900 clear");
+    server.catch_up();
+    assert_eq!(pay(902, "Aldrewood Shipping")["decision"], "allow");
+}

@@ -105,6 +105,7 @@ fn text_operand(column: Column, text: &str) -> Result<Operand, String> {
             | Column::Derived(..)
             | Column::List
             | Column::ListedAs
+            | Column::ScreenedName
             | Column::RaisedBy,
             "none",
         ) => String::new(),

@@ -226,6 +226,9 @@ fn why_absent(investigation: &Investigation, name: &str) -> Option<String> {
         None if ["list", "listed_as"].contains(&name) => {
             "is a column only once there is a list; `txlens lists DATA --add FILE` adds one"
         }
+        None if ["screened_name", "name_closeness"].contains(&name) => {
+            "is a column only once a list has names"
+        }
         None if name == "case" => "is a column only once there is a case",
         None => return None,
     };

@@ -81,12 +81,17 @@ pub fn provenance(investigation: &Investigation) -> Vec<(&'static str, String)> 
     lines.splice(2..2, checksums(investigation));
     let list = |list: &crate::investigate::signals::ListSummary| {
         format!(
-            "{}: {} of {} from {}, dated {}",
+            "{}: {} of {} from {}, dated {}; {}",
             list.name,
             counted(list.entries, "id"),
             list.kind.name().to_owned() + "s",
             list.source,
-            list.date
+            list.date,
+            if list.names == 0 {
+                "no names were screened".to_owned()
+            } else {
+                format!("{} screened", counted(list.names, "name"))
+            }
         )
     };
     lines.extend(investigation.signals.lists.lists.iter().map(|own| ("List", list(own))));

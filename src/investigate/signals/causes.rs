@@ -1,15 +1,17 @@
 //! Why each row is raised.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::lists::ListHits;
+use super::listed_names::NameHit;
+use super::lists::{ListHit, ListHits};
 use super::patterns::Patterns;
 use super::rule_hits::RuleHits;
 use crate::data::{AccountId, Dataset, IdIndex, Ledger, Scored, TransferId};
 use crate::graph::Node;
+use crate::read::watchlist::ListedSince;
 use crate::workspace::causes::{Cause, CauseKind, Causes};
 use crate::workspace::screening::Decision;
 
@@ -22,6 +24,8 @@ pub struct Signals {
     pub revision: i64,
     /// Rows with the same causes share them.
     causes: HashMap<Node, Arc<RowCauses>>,
+    /// For the rows whose listing is younger than some verdict or alert.
+    listed_since: HashMap<Node, ListedSince>,
 }
 
 /// A column's text is borrowed, so both forms are made in advance.
@@ -44,13 +48,77 @@ impl RowCauses {
     }
 }
 
-/// The Bitcoin transactions that an address paid into or was paid by. An output's id is `HASH:INDEX`.
-fn transactions_of(payments: &Ledger, address: AccountId, transactions: &IdIndex) -> Vec<Node> {
-    let transaction =
-        |output: &TransferId| transactions.get(payments.ids.get(output.index()).rsplit_once(':')?.0);
-    let mut nodes = Vec::from_iter(payments.all_transfers_of(address).iter().filter_map(transaction));
-    nodes.dedup();
-    nodes
+/// Finds the rows that a listed account raises.
+pub(super) struct AccountRows<'a> {
+    pub data: &'a Dataset,
+    transactions: OnceCell<IdIndex>,
+}
+
+impl<'a> AccountRows<'a> {
+    pub fn new(data: &'a Dataset) -> Self {
+        Self { data, transactions: OnceCell::new() }
+    }
+
+    pub fn of(&self, place: usize) -> Vec<Node> {
+        let account = AccountId::new(place);
+        match &self.data.scored {
+            Scored::Transfers(ledger) => ledger.transfers_of(account).iter().map(|own| own.node()).collect(),
+            Scored::Transactions(payments) => {
+                let transactions = self.transactions.get_or_init(|| IdIndex::of(&self.data.ids));
+                // An output's id is `HASH:INDEX`.
+                let transaction = |output: &TransferId| {
+                    transactions.get(payments.ids.get(output.index()).rsplit_once(':')?.0)
+                };
+                payments.all_transfers_of(account).iter().filter_map(transaction).collect()
+            }
+            Scored::Accounts(_) | Scored::Rows(_) | Scored::Nodes(_) => vec![Node::new(place)],
+        }
+    }
+}
+
+/// The causes of each row, as they are found.
+#[derive(Default)]
+struct FoundCauses<'a> {
+    by_node: HashMap<Node, Vec<BorrowedCause<'a>>>,
+    listed_since: HashMap<Node, ListedSince>,
+}
+
+impl<'a> FoundCauses<'a> {
+    fn add(&mut self, node: Node, cause: BorrowedCause<'a>) {
+        let own = self.by_node.entry(node).or_default();
+        own.extend((!own.contains(&cause)).then_some(cause));
+    }
+
+    fn add_list(&mut self, node: Node, list: &'a str, column: Option<&'a str>, since: ListedSince) {
+        self.add(node, (CauseKind::List, list, column));
+        if !since.is_from_start() {
+            let latest = self.listed_since.entry(node).or_default();
+            *latest = since.max(*latest);
+        }
+    }
+
+    fn add_hit(&mut self, node: Node, hit: &'a ListHit, column: Option<&'a str>) {
+        hit.risk_lists.iter().for_each(|list| self.add_list(node, list, column, hit.since));
+    }
+
+    fn add_name(&mut self, node: Node, hit: &'a NameHit) {
+        if !hit.is_cleared {
+            self.add_list(node, &hit.list, Some(hit.heading()), hit.listed.since);
+        }
+    }
+
+    fn add_rules(&mut self, rules: &'a [RuleHits]) {
+        raised_by_rules(rules).for_each(|(node, name)| self.add(node, (CauseKind::Rule, name, None)));
+    }
+
+    fn finish(self) -> (HashMap<Node, Arc<RowCauses>>, HashMap<Node, ListedSince>) {
+        let mut distinct = HashMap::new();
+        let share = |(node, own): (Node, Vec<_>)| {
+            let shared = distinct.entry(own).or_insert_with_key(|own| Arc::new(RowCauses::new(own)));
+            (node, Arc::clone(shared))
+        };
+        (self.by_node.into_iter().map(share).collect(), self.listed_since)
+    }
 }
 
 fn meets(rules: &[RuleHits], node: Node, action: Decision) -> bool {
@@ -64,15 +132,6 @@ fn raised_by_rules(rules: &[RuleHits]) -> impl Iterator<Item = (Node, &str)> {
             move |node: &&Node| rule.action == Decision::Block || !meets(rules, **node, Decision::Allow);
         rule.nodes.iter().filter(stands).map(|&node| (node, rule.name.as_str()))
     })
-}
-
-fn shared(by_node: HashMap<Node, Vec<BorrowedCause>>) -> HashMap<Node, Arc<RowCauses>> {
-    let mut distinct = HashMap::new();
-    let share = |(node, own): (Node, Vec<_>)| {
-        let shared = distinct.entry(own).or_insert_with_key(|own| Arc::new(RowCauses::new(own)));
-        (node, Arc::clone(shared))
-    };
-    by_node.into_iter().map(share).collect()
 }
 
 impl Signals {
@@ -92,67 +151,54 @@ impl Signals {
         rules: Vec<RuleHits>,
         revision: i64,
     ) -> Self {
-        let mut by_node: HashMap<Node, Vec<BorrowedCause>> = HashMap::new();
+        let mut found = FoundCauses::default();
         for (transfer, listed) in lists.entities.all() {
             let node = data.account_ledger().map_or(transfer.node(), |ledger| ledger.ends(transfer).0);
-            for list in &listed.hit.risk_lists {
-                let cause = (CauseKind::List, list.as_str(), Some(listed.column.as_str()));
-                let own = by_node.entry(node).or_default();
-                own.extend((!own.contains(&cause)).then_some(cause));
-            }
+            found.add_hit(node, &listed.hit, Some(&listed.column));
         }
-        let mut add =
-            |node: Node, kind: CauseKind, name| by_node.entry(node).or_default().push((kind, name, None));
-        let transactions = LazyCell::new(|| IdIndex::of(&data.ids));
-        for (place, hit) in lists.all() {
-            let nodes = match &data.scored {
-                _ if !hit.is_risk() => Vec::new(),
-                Scored::Transfers(ledger) => ledger
-                    .transfers_of(AccountId::new(place))
-                    .iter()
-                    .map(|transfer| transfer.node())
-                    .collect(),
-                Scored::Transactions(payments) => {
-                    transactions_of(payments, AccountId::new(place), &transactions)
-                }
-                Scored::Accounts(_) | Scored::Rows(_) | Scored::Nodes(_) => vec![Node::new(place)],
-            };
-            for node in nodes {
-                hit.risk_lists.iter().for_each(|list| add(node, CauseKind::List, list.as_str()));
-            }
+        let rows = AccountRows::new(data);
+        for (place, hit) in lists.all().filter(|(_, hit)| hit.is_risk()) {
+            rows.of(place).into_iter().for_each(|node| found.add_hit(node, hit, None));
         }
+        for hit in lists.names.all() {
+            hit.nodes(&rows).into_iter().for_each(|node| found.add_name(node, hit));
+        }
+        found.add_rules(&rules);
         let is_allowed = |node: Node| meets(&rules, node, Decision::Allow);
-        raised_by_rules(&rules).for_each(|(node, name)| add(node, CauseKind::Rule, name));
         for (&node, &place) in patterns.raised.iter().filter(|(node, _)| !is_allowed(**node)) {
             if data.account_ledger().is_none() || lists.of(node.index()).is_none_or(|hit| !hit.is_service()) {
-                add(node, CauseKind::Pattern, patterns.findings.all[place as usize].kind.name());
+                found
+                    .add(node, (CauseKind::Pattern, patterns.findings.all[place as usize].kind.name(), None));
             }
         }
-        let causes = shared(by_node);
-        Self { lists, patterns, rules, revision, causes }
+        let (causes, listed_since) = found.finish();
+        Self { lists, patterns, rules, revision, causes, listed_since }
     }
 
     /// Those of some transfers alone, among which the rules have been tested. It has no patterns.
     pub fn among(ledger: &Ledger, nodes: &[Node], lists: Arc<ListHits>, rules: Vec<RuleHits>) -> Self {
-        let mut by_node: HashMap<Node, Vec<BorrowedCause>> = HashMap::new();
+        let mut found = FoundCauses::default();
         for &node in nodes {
             let transfer = TransferId::of_node(node);
-            let of_entities =
-                lists.entities.on(transfer).map(|listed| (&listed.hit, Some(listed.column.as_str())));
+            lists
+                .entities
+                .on(transfer)
+                .for_each(|listed| found.add_hit(node, &listed.hit, Some(&listed.column)));
             let parties: [AccountId; 2] = ledger.parties(transfer).into();
-            let of_parties = parties.into_iter().filter_map(|party| Some((lists.of(party.index())?, None)));
-            for (hit, column) in of_entities.chain(of_parties) {
-                for cause in hit.risk_lists.iter().map(|list| (CauseKind::List, list.as_str(), column)) {
-                    let own = by_node.entry(node).or_default();
-                    own.extend((!own.contains(&cause)).then_some(cause));
-                }
-            }
+            parties
+                .iter()
+                .filter_map(|party| lists.of(party.index()))
+                .for_each(|hit| found.add_hit(node, hit, None));
+            lists.names.on_transfer(ledger, transfer).into_iter().for_each(|hit| found.add_name(node, hit));
         }
-        for (node, name) in raised_by_rules(&rules) {
-            by_node.entry(node).or_default().push((CauseKind::Rule, name, None));
-        }
-        let causes = shared(by_node);
-        Self { lists, rules, causes, ..Self::default() }
+        found.add_rules(&rules);
+        let (causes, listed_since) = found.finish();
+        Self { lists, rules, causes, listed_since, ..Self::default() }
+    }
+
+    /// When the latest of the entries that raise a row came onto its list.
+    pub fn listed_since(&self, node: Node) -> ListedSince {
+        self.listed_since.get(&node).copied().unwrap_or_default()
     }
 
     #[inline]

@@ -137,7 +137,7 @@ impl ListedEntities {
 }
 
 /// How many of the first transfers still name what they did. Only scored transfers have digests.
-fn unchanged_transfers(earlier: &Ledger, now: &Ledger) -> usize {
+pub(super) fn unchanged_transfers(earlier: &Ledger, now: &Ledger) -> usize {
     let (own, others) = (&now.attributes, &earlier.attributes);
     let has_only_grown = now.senders.begins_with(&earlier.senders)
         && now.receivers.begins_with(&earlier.receivers)

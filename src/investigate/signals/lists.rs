@@ -8,10 +8,13 @@ use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::listed_entities::{ListedEntities, ListedEntity, Sought};
+use super::listed_names::{ListedNames, NameList};
 use crate::data::{AccountId, Dataset, Entity, Ledger, Part, Scored, TransferId};
 use crate::graph::Node;
 use crate::investigate::entities::EntityKinds;
 use crate::investigate::holders::with_id;
+use crate::read::watchlist::ListedSince;
+use crate::workspace::Opened;
 use crate::workspace::screening::{ListKind, Watchlist};
 
 #[derive(Clone, Default)]
@@ -27,6 +30,8 @@ pub struct ListHit {
     pub listed_name: String,
     /// The kind of its lists of services. A mixer or a bridge stays one if it is also listed as a plain service.
     pub service: Option<ListKind>,
+    /// When it last came onto a list of risks.
+    pub since: ListedSince,
 }
 
 impl ListHit {
@@ -51,7 +56,9 @@ pub struct ListSummary {
     #[serde(serialize_with = "by_name")]
     pub of: Option<Entity>,
     pub entries: usize,
-    /// How many of them the data has.
+    /// How many names it has, aliases included.
+    pub names: usize,
+    /// How many of its ids the data has, and how many names that are like its own.
     pub hits: usize,
     pub source: String,
     pub date: String,
@@ -62,17 +69,25 @@ fn by_name<S: serde::Serializer>(entity: &Option<Entity>, out: S) -> Result<S::O
     entity.as_ref().map(Entity::to_string).serialize(out)
 }
 
+/// An id on one list, which goes by its place.
+struct Listing {
+    list: usize,
+    name: String,
+    since: ListedSince,
+}
+
 #[derive(Clone, Default)]
 pub struct ListHits {
     pub lists: Vec<ListSummary>,
-    /// For each id, its lists by their places, each with the name that it gives.
-    entries: Arc<HashMap<String, Vec<(usize, String)>>>,
+    /// By [`listed_form`].
+    entries: Arc<HashMap<String, Vec<Listing>>>,
     /// By the place of an account; or of a node, where the data has no accounts.
     hits: BTreeMap<usize, ListHit>,
     /// Those that the hits have been given.
-    names: HashSet<String>,
+    given_names: HashSet<String>,
     searched: usize,
     pub entities: ListedEntities,
+    pub names: ListedNames,
 }
 
 /// An IBAN is the same in print, with its spaces, and in either letter case. So is a mail address or a domain.
@@ -91,61 +106,87 @@ fn comparable(id: &str) -> Cow<'_, str> {
     compact.filter(is_iban).map_or(id.into(), Cow::Owned)
 }
 
-/// A mail address is listed with all its `+tags`.
-fn untagged(id: &str) -> Cow<'_, str> {
-    let mailbox = id.contains('+').then(|| Part::Mailbox(String::new()).of_text(id));
-    mailbox.flatten().unwrap_or(id.into())
+/// What all ways to write an id have in common. A mail address is listed with all its `+tags`.
+pub fn listed_form(id: &str) -> Cow<'_, str> {
+    let id = comparable(id);
+    let mailbox = id.contains('+').then(|| Part::Mailbox(String::new()).of_text(&id).map(Cow::into_owned));
+    mailbox.flatten().map_or(id, Cow::Owned)
 }
 
 impl ListHits {
-    pub fn new(lists: BTreeMap<String, Watchlist>, data: &Dataset, kinds: &EntityKinds) -> Self {
-        let mut entries: HashMap<String, Vec<(usize, String)>> = HashMap::new();
-        let mut summaries = Vec::new();
-        for (place, (name, Watchlist { kind, of, source, date, added, entries: own })) in
+    pub fn new(lists: BTreeMap<String, Watchlist>, opened: &Opened, kinds: &EntityKinds) -> Self {
+        let mut entries: HashMap<String, Vec<Listing>> = HashMap::new();
+        let (mut summaries, mut of_names) = (Vec::new(), Vec::new());
+        for (list, (name, Watchlist { kind, of, source, date, added, entries: ids, names })) in
             lists.into_iter().enumerate()
         {
-            summaries.push(ListSummary { name, kind, of, entries: own.len(), hits: 0, source, date, added });
-            for entry in own {
-                let listed = entries.entry(untagged(&comparable(&entry.id)).into_owned()).or_default();
-                if listed.last().is_none_or(|(list, _)| *list != place) {
-                    listed.push((place, entry.name));
+            let summary = ListSummary {
+                name,
+                kind,
+                of,
+                entries: ids.len(),
+                names: names.len(),
+                hits: 0,
+                source,
+                date,
+                added,
+            };
+            of_names.extend(
+                (!names.is_empty()).then(|| NameList::new(&summary.name, summary.of.as_ref(), names)),
+            );
+            summaries.push(summary);
+            for entry in ids {
+                let listed = entries.entry(listed_form(&entry.id).into_owned()).or_default();
+                if listed.last().is_none_or(|last| last.list != list) {
+                    listed.push(Listing { list, name: entry.name, since: entry.since });
                 }
             }
         }
-        Self { lists: summaries, entries: Arc::new(entries), ..Self::default() }.updated(data, kinds)
+        let names = ListedNames::new(of_names);
+        Self { lists: summaries, entries: Arc::new(entries), names, ..Self::default() }.updated(opened, kinds)
     }
 
     /// For a later state of the data, in which the accounts have kept their numbers.
-    pub fn updated(mut self, data: &Dataset, kinds: &EntityKinds) -> Self {
+    pub fn updated(mut self, opened: &Opened, kinds: &EntityKinds) -> Self {
+        let data = &opened.data;
         if !self.entries.is_empty() {
             self.search_new_accounts(data);
             data.ledger().into_iter().for_each(|ledger| self.search_transfers(data, ledger, kinds));
         }
+        let earlier = self.names.clone();
+        let has_id = |list: &str, place| {
+            self.hits.get(&place).is_some_and(|hit| hit.lists.iter().any(|own| own == list))
+        };
+        self.names.update(opened, has_id);
+        for list in &mut self.lists {
+            let [before, now] =
+                [&earlier, &self.names].map(|names| names.all().filter(|hit| hit.list == list.name).count());
+            list.hits = list.hits - before + now;
+        }
         self
     }
 
-    /// The lists that have an id and are meant, by their places, each with the name that it gives.
-    fn listing(&self, id: &str, is_meant: impl Fn(Option<&Entity>) -> bool) -> Option<Vec<&(usize, String)>> {
-        let listed = self.entries.get(&*untagged(&comparable(id)))?.iter();
-        let meant = Vec::from_iter(listed.filter(|(list, _)| is_meant(self.lists[*list].of.as_ref())));
+    /// Those of an id, on the lists that are meant.
+    fn listing(&self, id: &str, is_meant: impl Fn(Option<&Entity>) -> bool) -> Option<Vec<&Listing>> {
+        let listed = self.entries.get(&*listed_form(id))?.iter();
+        let meant = Vec::from_iter(listed.filter(|own| is_meant(self.lists[own.list].of.as_ref())));
         (!meant.is_empty()).then_some(meant)
     }
 
-    fn hit(&self, listed: &[&(usize, String)]) -> ListHit {
-        let own = || listed.iter().map(|(list, _)| &self.lists[*list]);
+    fn hit(&self, listed: &[&Listing]) -> ListHit {
+        let own = || listed.iter().map(|own| &self.lists[own.list]);
+        let risks = || listed.iter().filter(|own| self.lists[own.list].kind == ListKind::Risk);
         let lists = Vec::from_iter(own().map(|list| list.name.clone()));
-        let name = listed.iter().map(|(_, name)| name).find(|name| !name.is_empty());
+        let name = listed.iter().map(|own| &own.name).find(|name| !name.is_empty());
         let name = name.cloned().unwrap_or_default();
         ListHit {
             listed_name: name.clone(),
             name,
             lists_shown: lists.join("; "),
             lists,
-            risk_lists: own()
-                .filter(|list| list.kind == ListKind::Risk)
-                .map(|list| list.name.clone())
-                .collect(),
+            risk_lists: risks().map(|own| self.lists[own.list].name.clone()).collect(),
             service: own().map(|list| list.kind).filter(|&kind| kind != ListKind::Risk).max(),
+            since: risks().map(|own| own.since).max().unwrap_or_default(),
         }
     }
 
@@ -158,10 +199,10 @@ impl ListHits {
             let bare = || of_accounts(ledger?.written_id(AccountId::new(place)));
             let Some(listed) = of_accounts(id).or_else(bare) else { continue };
             let mut hit = self.hit(&listed);
-            for list in Vec::from_iter(listed.into_iter().map(|(list, _)| *list)) {
+            for list in Vec::from_iter(listed.into_iter().map(|own| own.list)) {
                 self.lists[list].hits += 1;
             }
-            if !hit.name.is_empty() && !self.names.insert(hit.name.clone()) {
+            if !hit.name.is_empty() && !self.given_names.insert(hit.name.clone()) {
                 hit.name = with_id(&hit.name, id);
             }
             self.hits.insert(place, hit);
@@ -184,8 +225,8 @@ impl ListHits {
             if hit.name.is_empty() {
                 hit.name = value.clone();
             }
-            let lists = listed.iter().map(|(list, _)| *list).collect();
-            let id = untagged(&comparable(&value)).into_owned();
+            let lists = listed.iter().map(|own| own.list).collect();
+            let id = listed_form(&value).into_owned();
             Some(ListedEntity { column: kind.entity.to_string(), value, hit, lists, id })
         });
         if Arc::ptr_eq(&entities.named, &self.entities.named) {

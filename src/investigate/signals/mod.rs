@@ -1,10 +1,11 @@
 //! What raises alerts beside the model: lists, rules and patterns.
 //!
-//! [`ListHits`] are the listed accounts and entities that the data has, [`RuleHits`] the rows that pass one rule, and [`Patterns`] the
+//! [`ListHits`] are the listed accounts, entities and names that the data has, [`RuleHits`] the rows that pass one rule, and [`Patterns`] the
 //! findings with the rows that belong to each. [`Signals`] holds all three, and knows why each row is raised.
 
 mod causes;
 mod listed_entities;
+mod listed_names;
 mod lists;
 mod patterns;
 mod rule_hits;
@@ -13,7 +14,8 @@ mod services;
 
 pub use causes::Signals;
 pub use listed_entities::{Form, ListedEntity};
-pub use lists::{ListHit, ListHits, ListSummary};
+pub use listed_names::{NameHit, OWN_ID, screened_columns};
+pub use lists::{ListHit, ListHits, ListSummary, listed_form};
 pub use patterns::Patterns;
 pub use rule_hits::RuleHits;
 pub use rules::{Replay, parse_rule, rule_problem};

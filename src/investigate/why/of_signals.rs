@@ -7,9 +7,9 @@ use crate::features::sentences::{Vocabulary, how_many, listed};
 use crate::graph::Node;
 use crate::graph::subscores::Subscore;
 use crate::investigate::entities::entity_named;
-use crate::investigate::signals::{ListHit, RuleHits};
+use crate::investigate::signals::{ListHit, NameHit, RuleHits};
 use crate::investigate::{Column, Investigation, ScoreSource};
-use crate::text::{amount, count};
+use crate::text::{amount, count, counted};
 use crate::workspace::causes::CauseKind;
 use crate::workspace::screening::Decision;
 
@@ -19,8 +19,14 @@ const MOST_LISTED: usize = 5;
 pub fn grounds(investigation: &Investigation, node: Node) -> Vec<Ground> {
     let signals = &investigation.signals;
     let words = investigation.vocabulary();
-    let mut sentences =
-        Vec::from_iter(of_lists(investigation, node, &words).into_iter().map(|text| (CauseKind::List, text)));
+    let mut listings = of_lists(investigation, node, &words);
+    let is_judged = investigation.verdict_index.entry(node).is_some();
+    let names = signals.lists.names.of(investigation.data(), node).into_iter();
+    listings.extend(names.filter(|hit| is_judged || !hit.is_cleared).take(MOST_LISTED).map(of_name));
+    if let Some(first) = listings.first_mut().filter(|_| investigation.is_listed_since_verdict(node)) {
+        first.push_str(" Its verdict was given before it was listed, and does not answer this.");
+    }
+    let mut sentences = Vec::from_iter(listings.into_iter().map(|text| (CauseKind::List, text)));
     let met = signals.rules.iter().filter(|rule| rule.action != Decision::Allow && rule.has(node));
     sentences.extend(met.map(|rule| (CauseKind::Rule, of_rule(investigation, node, rule))));
     sentences.extend(of_pattern(investigation, node).map(|text| (CauseKind::Pattern, text)));
@@ -79,6 +85,23 @@ fn of_lists(investigation: &Investigation, node: Node, words: &Vocabulary) -> Ve
         all.extend(text.filter(|text| all.len() < MOST_LISTED && !all.contains(text)));
     }
     all
+}
+
+fn of_name(hit: &NameHit) -> String {
+    let NameHit { name, listed, list, .. } = hit;
+    let alias =
+        if listed.id == listed.name { String::new() } else { format!(", an alias of \"{}\",", listed.name) };
+    let others = match hit.others {
+        0 => String::new(),
+        others => format!(", and is like {} there too", counted(others, "other name")),
+    };
+    let cleared = if hit.is_cleared { " This has been cleared." } else { "" };
+    format!(
+        "The {} \"{name}\" is a {}% match for \"{}\"{alias} on the list \"{list}\"{others}.{cleared}",
+        hit.heading(),
+        hit.percent(),
+        listed.id
+    )
 }
 
 fn of_rule(investigation: &Investigation, node: Node, rule: &RuleHits) -> String {

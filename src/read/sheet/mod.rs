@@ -23,6 +23,7 @@ pub use self::delta::{DeltaLayout, files as delta_files};
 use self::part::FileFormat;
 pub use self::part::{OpenFile, SheetPart};
 pub use self::places::{RowLocation, RowLocations};
+pub use self::text::DecodedText;
 use super::extent::Extent;
 use super::names;
 use super::notes::Notes;

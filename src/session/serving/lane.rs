@@ -272,7 +272,7 @@ impl Lane {
         let investigation = self.investigation.continued(self.investigation.opened.with_data(data), scoring);
         let lists = match &self.investigation.signals.lists {
             lists if lists.lists.is_empty() => lists.clone(),
-            lists => Arc::new((**lists).clone().updated(investigation.data(), &investigation.kinds)),
+            lists => Arc::new((**lists).clone().updated(&investigation.opened, &investigation.kinds)),
         };
         Ok(self.screened(investigation, lists, &nodes))
     }

@@ -49,7 +49,7 @@ impl HeaderAndFooter<'_> {
     pub fn draw(&self, cx: &Context, canvas: &mut Canvas, screen: Rect) -> Rect {
         let width = usize::from(screen.width).saturating_sub(2);
         let message = self.status.map(|status| wrap(&status.text, width)).unwrap_or_default();
-        let bar_height = Constraint::Length(message.len().clamp(1, 3) as u16);
+        let bar_height = Constraint::Length(message.len().clamp(1, 8) as u16);
         let [header, body, bar] =
             Layout::vertical([Constraint::Length(1), Constraint::Fill(1), bar_height]).areas(screen);
         self.draw_header(cx, canvas, header);

@@ -228,7 +228,7 @@ impl Prompt {
             PromptPurpose::CaseReport(case) => (format!("Write the report on case {case} to"), String::new()),
             PromptPurpose::List(kind) => (
                 format!("Add a list of {}s from the file", kind.name()),
-                "A TagPack, sdn.csv, JSON, a table or one id to a line. Tab completes.".to_owned(),
+                "A TagPack, sdn.csv, JSON, a table or one id or name to a line. Tab completes.".to_owned(),
             ),
             PromptPurpose::Rule => (
                 "A rule, to be tried on the history first".to_owned(),

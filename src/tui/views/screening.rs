@@ -5,8 +5,9 @@ use ratatui::text::{Line, Span};
 
 use super::component::Component;
 use super::parts::entry::{PaneLine, heading, remark};
+use crate::data::AccountId;
 use crate::investigate::filter::quoted;
-use crate::investigate::signals::{ListSummary, RuleHits, Suggestion, suggest_services};
+use crate::investigate::signals::{ListSummary, NameHit, RuleHits, Suggestion, suggest_services};
 use crate::text::{count, counted, cut, pad, printable};
 use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;
@@ -19,6 +20,8 @@ use crate::tui::widgets::Canvas;
 use crate::workspace::screening::ListKind;
 
 const MOST_SUGGESTIONS: usize = 100;
+const MOST_NAME_HITS: usize = 200;
+const PARTY_WIDTH: usize = 28;
 const NAME_WIDTH: usize = 22;
 
 #[derive(Default)]
@@ -36,7 +39,7 @@ fn list_row(cx: &Context, list: &ListSummary) -> ScreeningRow {
     let line = Line::from(vec![
         Span::styled(pad(&cut(&list.name, NAME_WIDTH), NAME_WIDTH + 1), STRONG),
         Span::styled(pad(list.kind.name(), 8), style),
-        Span::raw(format!("{:>6} of {:<7}", count(list.hits), count(list.entries))),
+        Span::raw(format!("{:>6} of {:<7}", count(list.hits), count(list.entries + list.names))),
         Span::styled(printable(&format!(" {}  {}", list.date, list.source)).into_owned(), FAINT),
     ]);
     let entry = PaneLine {
@@ -44,6 +47,21 @@ fn list_row(cx: &Context, list: &ListSummary) -> ScreeningRow {
         ..line.into()
     };
     (entry, Some((format!("Remove the list {:?}?", list.name), Edit::RemoveList(list.name.clone()))))
+}
+
+fn name_row(cx: &Context, hit: &NameHit) -> ScreeningRow {
+    let (mark, style) = if hit.is_cleared { ("  cleared", FAINT) } else { ("", STRONG) };
+    let line = Line::from(vec![
+        Span::styled(pad(&cut(&hit.name, PARTY_WIDTH), PARTY_WIDTH), style),
+        Span::styled(format!(" {:>3}%  ", hit.percent()), if hit.is_cleared { FAINT } else { WARNING }),
+        Span::raw(pad(&cut(&hit.listed.id, PARTY_WIDTH), PARTY_WIDTH)),
+        Span::styled(format!(" {}{mark}", printable(&hit.list)), FAINT),
+    ]);
+    let on_open = match cx.data().any_ledger() {
+        Some(_) => Message::VisitAccount(AccountId::new(hit.place)),
+        None => Message::ListRows(format!("screened_name = {}", quoted(&hit.name))),
+    };
+    (PaneLine { on_open: Some(on_open), ..line.into() }, None)
 }
 
 fn rule_row(rule: &RuleHits) -> ScreeningRow {
@@ -96,9 +114,19 @@ impl ScreeningView {
         };
         let suggestions =
             self.suggestions.latest().into_iter().flatten().take(MOST_SUGGESTIONS).filter_map(suggestion);
+        let mut name_hits = Vec::from_iter(signals.lists.names.all());
+        name_hits.sort_by_key(|hit| hit.urgency());
+        let names = match signals.lists.lists.iter().any(|list| list.names > 0) {
+            true => section(
+                &format!("Names like listed ones, closest first: {}", count(name_hits.len())),
+                name_hits.iter().take(MOST_NAME_HITS).map(|hit| name_row(cx, hit)).collect(),
+                "None.",
+            ),
+            false => Vec::new(),
+        };
         [
             section(
-                "Lists, with how many of their ids the data has",
+                "Lists, with how many of their entries the data has",
                 signals.lists.lists.iter().map(|list| list_row(cx, list)).collect(),
                 "None yet. Press r to add a list of risky accounts, or s for services.",
             ),
@@ -107,6 +135,7 @@ impl ScreeningView {
                 signals.rules.iter().map(rule_row).collect(),
                 "None yet. Press n to write a rule and try it on past data.",
             ),
+            names,
             section(
                 "Unlisted accounts that behave like a service, busiest first",
                 suggestions.collect(),

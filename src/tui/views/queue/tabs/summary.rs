@@ -57,6 +57,9 @@ pub fn standing_lines(cx: &Context, width: usize) -> Vec<Line<'static>> {
         held_out => Some(Span::styled(format!(" · held out ({held_out})"), FAINT)),
     });
     standing.extend(investigation.cleared_at(node).map(|_| Span::styled(" · active again", WARNING)));
+    standing.extend(
+        investigation.is_listed_since_verdict(node).then(|| Span::styled(" · listed since", WARNING)),
+    );
     let snooze = investigation
         .snoozed_until(node)
         .map(|until| format!(" · snoozed until {}", Clock::Calendar.show_day(until)));
