@@ -82,13 +82,12 @@ impl Picture {
                 _ => None,
             };
             // A first segment without length would leave the direction of its arrow to the browser.
-            let mut path = String::new();
+            let mut path = format!("M{} {}", start.0, start.1);
             for [from, first, second, to] in &steps {
-                let command = if path.is_empty() { 'M' } else { 'L' };
-                path += &format!(
-                    "{command}{} {}C{} {} {} {} {} {}",
-                    from.0, from.1, first.0, first.1, second.0, second.1, to.0, to.1
-                );
+                if *from != start {
+                    path += &format!("L{} {}", from.0, from.1);
+                }
+                path += &format!("C{} {} {} {} {} {}", first.0, first.1, second.0, second.1, to.0, to.1);
             }
             if on_own_line.is_some() {
                 path += &format!("L{} {}", end.0, end.1);
