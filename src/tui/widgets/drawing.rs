@@ -72,8 +72,8 @@ impl Drawing {
         }
         // A link that returns has room for its label on its own row, so no gutter needs to be wider for it.
         for (link, route) in layout.routes.iter().enumerate().filter(|(_, route)| route.returns) {
-            let below_payer = drawing.labels[diagram.links[link].ends[0]].x + 2;
-            let place = Position::new(below_payer, route.places[1].row as u16);
+            let below_payee = drawing.labels[diagram.links[link].ends[1]].x + 2;
+            let place = Position::new(below_payee, route.places[1].row as u16);
             drawing.texts.push((link, place, diagram.links[link].label.clone()));
         }
         drawing
@@ -260,6 +260,6 @@ mod tests {
     #[test]
     fn a_link_that_closes_a_cycle_returns_on_a_row_of_its_own_with_its_sum() {
         let rows = drawn(&[("a", 0), ("b", 1), ("c", 2)], &[([0, 1], "70"), ([1, 2], "69"), ([2, 0], "68")]);
-        assert_eq!(rows, [" ╭68▶ a ──70▶ b ──69▶ c ─╮", " ╰──◀───────◀───────◀────╯"]);
+        assert_eq!(rows, [" ╭─▶ a ──70▶ b ──69▶ c ─╮", " ╰─◀─68────◀───────◀────╯"]);
     }
 }
