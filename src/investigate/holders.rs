@@ -12,9 +12,13 @@ use crate::workspace::Opened;
 /// A ledger with more transfers takes too long to name all its accounts again whenever it grows.
 const MOST_RENAMED: usize = 100_000;
 
-/// They are found at first use.
 #[derive(Clone)]
-pub struct Holders(Deferred<HolderNames>);
+pub struct Holders {
+    /// Found at first use.
+    names: Deferred<HolderNames>,
+    /// Those of an earlier state of the ledger, which they extend.
+    kept: HolderNames,
+}
 
 /// `distinct` has only the names that needed an id to be so.
 #[derive(Clone, Default)]
@@ -34,28 +38,29 @@ impl Holders {
     pub fn of(opened: &Opened, earlier: Option<&Self>) -> Self {
         let columns = NameColumns::find(&opened.data, &opened.options.mapping);
         let Some(ledger) = opened.data.any_ledger().filter(|_| !columns.is_empty()).cloned() else {
-            return Self(Deferred::of(HolderNames::default()));
+            return Self { names: Deferred::of(HolderNames::default()), kept: HolderNames::default() };
         };
         let is_kept = |names: &&HolderNames| {
             ledger.transfer_count() > MOST_RENAMED && ledger.accounts.begins_with(&names.accounts)
         };
-        let kept = earlier.and_then(|earlier| earlier.0.if_made()).filter(is_kept).cloned();
-        Self(Deferred::new(move || kept.unwrap_or_default().extended(&ledger, &columns)))
+        let latest = earlier.map(|earlier| earlier.names.if_made().unwrap_or(&earlier.kept));
+        let kept = latest.filter(is_kept).cloned().unwrap_or_default();
+        Self { kept: kept.clone(), names: Deferred::new(move || kept.extended(&ledger, &columns)) }
     }
 
     /// Several accounts may share it.
     pub fn name(&self, account: AccountId) -> Option<&str> {
-        filled(&self.0.plain, account)
+        filled(&self.names.plain, account)
     }
 
     /// By account, and empty for those without one.
     pub fn all(&self) -> &Strings {
-        &self.0.plain
+        &self.names.plain
     }
 
     /// No other account has the same.
     pub fn distinct_name(&self, account: AccountId) -> Option<&str> {
-        filled(&self.0.distinct, account).or_else(|| self.name(account))
+        filled(&self.names.distinct, account).or_else(|| self.name(account))
     }
 }
 

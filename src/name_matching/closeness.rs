@@ -14,6 +14,8 @@ const CONFLICT_COST: f32 = 4.0;
 const SPACE_COST: f32 = 0.2;
 /// One word is like another by chance far more often than two are.
 const LONE_WORD_FACTOR: f32 = 1.4;
+/// An abbreviation of three letters must match exactly.
+const LEAST_INEXACT_WEIGHT: f32 = 3.1;
 
 /// Words of the sought name that may be these words of a listed one.
 #[derive(Clone, Copy)]
@@ -66,5 +68,5 @@ pub fn closeness(sought: &Name, listed: &ListedName, pairs: &mut [Pair]) -> f32 
         cost *= LONE_WORD_FACTOR;
     }
     let shared: f32 = among(&listed.words, of_listed).map(|(weight, _)| weight).sum();
-    shared / (shared + cost)
+    if shared < LEAST_INEXACT_WEIGHT && cost > 0.0 { 0.0 } else { shared / (shared + cost) }
 }

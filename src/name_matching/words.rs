@@ -106,6 +106,8 @@ fn is_in_abjad(letter: char) -> bool {
 
 /// In small Latin letters. `S.A.` and `S A` become `sa`, and `Sa'id` becomes `said`.
 fn plain_words(text: &str) -> Vec<String> {
+    // Arabic joins its article to the word, and romanisations do not.
+    let text = &format!(" {text}").replace(" ال", " al ");
     let plain =
         deunicode::deunicode_with_tofu(text, "").to_ascii_lowercase().replace(['\'', '`', '"', '@'], "");
     let mut words: Vec<String> = Vec::new();

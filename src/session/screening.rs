@@ -47,7 +47,9 @@ fn listed_kind(opened: &Opened, stated: Option<&str>, list: &mut ListFile) -> Re
     let named = |name: &str| entity_named(name, opened.data.ledger()?, &opened.options.mapping);
     let of_heading = list.heading.as_deref().and_then(named);
     if of_heading.is_some() {
-        list.entries.retain(|entry| Some(&entry.id) != list.heading.as_ref());
+        for entries in [&mut list.entries, &mut list.names] {
+            entries.retain(|entry| Some(&entry.id) != list.heading.as_ref());
+        }
     }
     let unknown = |name: &str| {
         format!("--of {name:?}: the transfers name no such entity; `txlens entities` lists the kinds")

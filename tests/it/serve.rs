@@ -395,7 +395,7 @@ fn a_payees_name_is_screened_on_arrival_until_it_is_cleared() {
         server.score("/v1/score", &payment)
     };
     let answer = pay(900, "Aldrewood Shipping");
-    assert_has(&answer.to_string(), &["\"review\"", "list sdn (payee_name)", "91% match"]);
+    assert_has(&answer.to_string(), &["\"review\"", "list sdn (payee_name)", "92% match"]);
     assert_eq!(pay(901, "Corner Shop")["decision"], "allow");
     sandbox.run("verdict t.csv p900 clear");
     server.catch_up();

@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -93,18 +93,20 @@ pub struct NameList {
     /// The one column that it is meant for, if it says so.
     column: Option<String>,
     entries: Vec<ListEntry>,
-    index: NameIndex,
+    /// Made at first use, since many ledgers have no names.
+    index: OnceLock<NameIndex>,
 }
 
 impl NameList {
     pub fn new(name: &str, of: Option<&Entity>, entries: Vec<ListEntry>) -> Self {
-        let index = NameIndex::new(entries.iter().map(|entry| entry.id.as_str()));
-        Self { name: name.to_owned(), column: of.map(Entity::to_string), entries, index }
+        Self { name: name.to_owned(), column: of.map(Entity::to_string), entries, index: OnceLock::new() }
     }
 
     /// It has no place yet.
     fn screen(&self, column: &str, name: &str) -> Option<NameHit> {
-        let matches = self.index.find(name);
+        let index =
+            self.index.get_or_init(|| NameIndex::new(self.entries.iter().map(|entry| entry.id.as_str())));
+        let matches = index.find(name);
         let best = matches.first()?;
         // A new alias of a party that was hit already is no new listing, but another party is.
         let mut parties: HashMap<&str, ListedSince> = HashMap::new();

@@ -82,12 +82,11 @@ pub fn read(path: &Path, column: Option<&str>) -> Result<ListFile> {
     let mut list =
         by_format(source, column).with_context(|| format!("cannot read {} as a list", path.display()))?;
     list.heading.take_if(|heading| table::is_usual_heading(heading));
-    // Where the parties are names, a list of their ids is one of names.
+    // Where the parties are names, a list of their ids is one of names. Among those, a single word is one too.
     let is_full_name = |own: &&ListEntry| own.id.split(' ').filter(|word| has_word(word)).count() > 1;
-    let full_names =
-        list.entries.iter().filter(is_full_name).filter(|own| Some(&own.id) != list.heading.as_ref());
-    let full_names = Vec::from_iter(full_names.map(|own| entry(&own.id, &own.id)));
-    list.names.extend(full_names);
+    let is_of_names = 2 * list.entries.iter().filter(is_full_name).count() > list.entries.len();
+    let as_names = list.entries.iter().filter(|own| is_of_names || is_full_name(own) || !own.id.is_ascii());
+    list.names.extend(as_names.map(|own| entry(&own.id, &own.id)));
     list.names.retain(|own| has_word(&own.id));
     let mut seen = hashbrown::HashSet::new();
     list.names.retain(|own| seen.insert((own.id.clone(), own.name.clone())));

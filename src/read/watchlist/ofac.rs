@@ -5,10 +5,12 @@ use csv::StringRecord;
 use hashbrown::HashMap;
 
 use super::{ListFile, entry, text_of};
+use crate::read::cells::ids::mended;
 use crate::read::source::{self, Source};
 use crate::text::{count, counted};
 
 const BLANK: &str = "-0-";
+const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 const FIELDS: usize = 12;
 const NAME: usize = 1;
 const REMARKS: usize = 11;
@@ -34,23 +36,20 @@ fn plain_name(source: &Source) -> String {
 pub fn is_meant(source: &Source, text: &str) -> bool {
     let mut first_lines = text.lines().take(super::SNIFFED_LINES);
     COMMENTS.names.contains(&&*plain_name(source))
-        || first_lines
-            .any(|line| line.split([',', ';', '\t', '|']).any(|cell| cell.trim_matches([' ', '"']) == BLANK))
+        || first_lines.any(|line| line.split(SEPARATORS).any(|cell| cell.trim_matches([' ', '"']) == BLANK))
 }
 
-/// The rows of entries. Any other row that has as many fields is a heading that someone has added.
+/// A line with one text is a title or a footer.
 fn rows(text: &str, fields: usize) -> Result<Vec<StringRecord>> {
-    let text = text.trim_end().trim_end_matches('\x1a');
-    let after_number = text.lines().find_map(|line| {
-        let line = line.trim_start_matches('"').strip_prefix(|first: char| first.is_ascii_digit())?;
-        line.bytes().find(|byte| !b"0123456789\" ".contains(byte)).filter(|byte| b",;\t|".contains(byte))
-    });
+    // A spreadsheet may have saved it with another separator.
+    let before_blank = text.split_once(BLANK).and_then(|(start, _)| start.matches(SEPARATORS).next_back());
+    let separator = before_blank.or(text.matches(SEPARATORS).next()).unwrap_or(",");
     let mut reader = csv::ReaderBuilder::new();
-    reader.has_headers(false).flexible(true).delimiter(after_number.unwrap_or(b','));
+    reader.has_headers(false).flexible(true).delimiter(separator.as_bytes()[0]);
     let mut rows = Vec::new();
     for row in reader.from_reader(text.as_bytes()).records() {
         let row = row?;
-        if row.get(0).is_some_and(|number| number.trim().parse::<u32>().is_ok()) {
+        if row.iter().filter(|cell| !cell.trim().is_empty()).count() > 1 {
             ensure!(
                 row.len() >= fields && row.iter().skip(fields).all(str::is_empty),
                 "line {} has {}, where OFAC writes {fields}",
@@ -74,7 +73,7 @@ impl Companion {
         for source in source::find(&path)? {
             let rows = text_of(&source).and_then(|text| rows(&text, self.fields));
             for row in rows.with_context(|| format!("cannot read {} beside it", path.display()))? {
-                texts.entry_ref(row[0].trim()).or_default().push(row[self.wanted].to_owned());
+                texts.entry_ref(mended(row[0].trim())).or_default().push(row[self.wanted].to_owned());
             }
             remarks.push(format!("{} was read with it", source.file_name()));
         }
@@ -93,7 +92,7 @@ pub fn read(source: &Source, text: &str) -> Result<ListFile> {
     let comments = COMMENTS.read(source, &mut list.remarks)?.unwrap_or_default();
     let mut cut = Vec::new();
     for row in rows(text, FIELDS)? {
-        let (number, name) = (row[0].trim(), row[NAME].trim());
+        let (number, name) = (mended(row[0].trim()), row[NAME].trim());
         let rest = comments.get(number);
         let whole = row[REMARKS].to_owned() + &rest.map(|parts| parts.concat()).unwrap_or_default();
         let mut remarks = Vec::from_iter(whole.trim_end().trim_end_matches('.').split(';').map(str::trim));
@@ -123,10 +122,10 @@ pub fn read(source: &Source, text: &str) -> Result<ListFile> {
 
 /// From `alt. Digital Currency Address - ETH 0x52…`.
 fn wallet(remark: &str) -> Option<&str> {
-    remark.split_once("Digital Currency Address - ")?.1.split_whitespace().nth(1)
+    remark.split_once("Digital Currency Address")?.1.split_whitespace().nth(2)
 }
 
 /// From `a.k.a. 'BNC'`, or the same with `f.k.a.` or `n.k.a.`.
 fn alias(remark: &str) -> Option<&str> {
-    remark.split_once(".k.a. '")?.1.strip_suffix('\'')
+    Some(remark.split_once(".k.a. ")?.1.trim_matches(['\'', '‘', '’']))
 }

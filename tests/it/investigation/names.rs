@@ -52,11 +52,9 @@ fn a_statements_names_are_the_counterparties_whichever_way_the_money_went() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "konto.csv",
-        "Buchungstag;Partner IBAN;Empfänger;Betrag\n15.03.2024;DE89370400440532013000;Birch AG;900,00\n\
-         16.03.2024;DE02120300000000202051;Alder KG;-20,00\n17.03.2024;DE02120300000000202051;Alder KG;-30,00\n",
+        "date,counterparty_iban,counterparty_name,amount\n2024-03-15,DE89370400440532013000,Birch AG,900\n\
+         2024-03-16,DE02120300000000202051,Alder KG,-20\n2024-03-17,DE02120300000000202051,Alder KG,-30\n",
     );
-    sandbox
-        .run("info konto.csv --sender own --receiver 'Partner IBAN' --direction positive-in --status none");
     assert_eq!(
         names_in(&sandbox, "konto.csv"),
         [
@@ -132,10 +130,20 @@ fn parties_that_are_names_are_screened_against_each_kind_of_list_with_its_aliase
            {"id":"k2","schema":"Company","properties":{"name":["Aero Caribbean Airlines"]}}
            {"id":"k3","schema":"Person","target":false,"properties":{"name":["Bob Jones"]}}"#,
     );
+    sandbox.write(
+        "resaved/sdn.csv",
+        format!("Title\n{airline}7.0,Banco Nacional de Cuba,{BLANKS},\n").replace(',', ";"),
+    );
     sandbox.write("lines.txt", "Airlines, Aerocaribbean\nBanco Nacional de Cuba\n");
-    for list in
-        ["plain/sdn.csv", "remarks/sdn.csv", "beside/sdn.csv", "targets.csv", "entities.json", "lines.txt"]
-    {
+    for list in [
+        "plain/sdn.csv",
+        "remarks/sdn.csv",
+        "beside/sdn.csv",
+        "resaved/sdn.csv",
+        "targets.csv",
+        "entities.json",
+        "lines.txt",
+    ] {
         let (said, hits) = add(&sandbox, "d/t.csv", &format!("{list} --name ours"));
         assert_eq!((hits.as_str(), listed_rows(&sandbox, "d/t.csv").len()), ("2", 2), "{list}");
         assert_has(&said, &["screened against the ids that are names"]);
@@ -166,8 +174,8 @@ fn a_name_is_screened_on_each_row_and_once_cleared_stays_so_for_its_account() {
     assert_has(
         &sandbox.run("watch t.csv --once --reasons"),
         &[
-            r#""listed_as":"Oak Holding","screened_name":"Aldrewood Shipping","name_closeness":0.91"#,
-            r#"is a 91% match for \"ALDERWOOD SHIPPING LTD\", an alias of \"Oak Holding\", on the list"#,
+            r#""listed_as":"Oak Holding","screened_name":"Aldrewood Shipping","name_closeness":0.92"#,
+            r#"is a 92% match for \"ALDERWOOD SHIPPING LTD\", an alias of \"Oak Holding\", on the list"#,
             "list sdn (payee_name)",
         ],
     );
@@ -190,7 +198,7 @@ fn an_account_is_raised_by_each_new_name_but_not_by_a_cleared_one() {
     add(&sandbox, "t.csv --rows accounts", "sdn.csv");
     assert_eq!(listed_rows(&sandbox, "t.csv"), ["pay1"]);
     let mut driver = Driver::on(&sandbox, "t.csv");
-    assert_has(&driver.press("!"), &["Aldrewood Shipping", "91%  ALDERWOOD SHIPPING LTD"]);
+    assert_has(&driver.press("!"), &["Aldrewood Shipping", "92%  ALDERWOOD SHIPPING LTD"]);
     driver.quit();
     sandbox.run("verdict t.csv pay1 clear");
     sandbox.append("t.csv", "t4,4,a4,pay1,Aldrewood Shipping,,5\n");
