@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::name_columns::NameColumns;
-use crate::data::{AccountId, Ledger, Strings};
+use crate::data::{AccountId, Ledger, Strings, TransferId};
 use crate::deferred::Deferred;
 use crate::text::cut_middle;
 use crate::workspace::Opened;
@@ -18,6 +18,7 @@ pub struct Holders {
     names: Deferred<HolderNames>,
     /// Those of an earlier state of the ledger, which they extend.
     kept: HolderNames,
+    columns: NameColumns,
 }
 
 /// `distinct` has only the names that needed an id to be so.
@@ -38,19 +39,33 @@ impl Holders {
     pub fn of(opened: &Opened, earlier: Option<&Self>) -> Self {
         let columns = NameColumns::find(&opened.data, &opened.options.mapping);
         let Some(ledger) = opened.data.any_ledger().filter(|_| !columns.is_empty()).cloned() else {
-            return Self { names: Deferred::of(HolderNames::default()), kept: HolderNames::default() };
+            return Self {
+                names: Deferred::of(HolderNames::default()),
+                kept: HolderNames::default(),
+                columns,
+            };
         };
         let is_kept = |names: &&HolderNames| {
             ledger.transfer_count() > MOST_RENAMED && ledger.accounts.begins_with(&names.accounts)
         };
         let latest = earlier.map(|earlier| earlier.names.if_made().unwrap_or(&earlier.kept));
         let kept = latest.filter(is_kept).cloned().unwrap_or_default();
-        Self { kept: kept.clone(), names: Deferred::new(move || kept.extended(&ledger, &columns)) }
+        Self {
+            kept: kept.clone(),
+            columns: columns.clone(),
+            names: Deferred::new(move || kept.extended(&ledger, &columns)),
+        }
     }
 
     /// Several accounts may share it.
     pub fn name(&self, account: AccountId) -> Option<&str> {
         filled(&self.names.plain, account)
+    }
+
+    /// What one transfer calls a party, if that is not its holder's name. A payment service stands for many payees.
+    pub fn other_name(&self, ledger: &Ledger, transfer: TransferId, party: AccountId) -> Option<&str> {
+        let own = self.columns.on_transfer(ledger, transfer, party);
+        own.filter(|&name| Some(name) != self.name(party))
     }
 
     /// By account, and empty for those without one.

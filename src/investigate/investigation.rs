@@ -15,7 +15,7 @@ use super::shared_values::{SharedValue, SharedValues};
 use super::signals::{ListHit, Signals};
 use super::verdict_index::VerdictIndex;
 use crate::data::{
-    AccountId, Clock, DAY, Dataset, Entity, EntityValue, Label, Ledger, Scored, without_strays,
+    AccountId, Clock, DAY, Dataset, Entity, EntityValue, Label, Ledger, Scored, TransferId, without_strays,
 };
 use crate::features::Inputs;
 use crate::features::sentences::Vocabulary;
@@ -245,6 +245,15 @@ impl Investigation {
     pub fn account_name<'a>(&'a self, ledger: &'a Ledger, account: AccountId) -> &'a str {
         let listed = self.hit_of(account).and_then(ListHit::name);
         listed.or_else(|| self.holders.distinct_name(account)).unwrap_or(ledger.accounts.get(account.index()))
+    }
+
+    /// A transfer's sender and receiver, by the names that this row gives them, or else by their accounts'.
+    pub fn party_names<'a>(&'a self, ledger: &'a Ledger, transfer: TransferId) -> [&'a str; 2] {
+        <[AccountId; 2]>::from(ledger.parties(transfer)).map(|party| {
+            let own =
+                self.holders.other_name(ledger, transfer, party).filter(|_| self.hit_of(party).is_none());
+            own.unwrap_or_else(|| self.account_name(ledger, party))
+        })
     }
 
     /// The name of whoever holds an account, which several accounts may share. A list's goes before the ledger's.

@@ -23,8 +23,9 @@ const HOLDERS: &str = "customer client user owner company business entity party 
 /// How many of an account's latest transfers are read for its name.
 const LATEST_TRANSFERS: usize = 32;
 
-pub fn is_name(text: &str) -> bool {
-    has_word(text) && !categories::is_missing(text)
+/// Under a heading for names, even `3DATA` is one.
+fn may_be_name(cell: &str) -> bool {
+    cell.contains(char::is_alphabetic) && !categories::is_missing(cell)
 }
 
 /// A heading without its words for "name", and whether it had one.
@@ -72,7 +73,7 @@ pub struct TransferNames {
 
 impl TransferNames {
     pub fn name(&self, transfer: TransferId) -> Option<&str> {
-        Some(self.column.values.get(transfer.index()).trim()).filter(|name| is_name(name))
+        Some(self.column.values.get(transfer.index()).trim()).filter(|name| may_be_name(name))
     }
 
     /// The party that it names on a transfer. A fee repeats its payment's cells, and names nobody.
@@ -115,7 +116,7 @@ impl AccountNames {
                 Vec::from_iter(parts.iter().map(|part| part.get(place))).join(" ").trim().to_owned().into()
             }
         };
-        Some(name).filter(|name| is_name(name))
+        Some(name).filter(|name| may_be_name(name))
     }
 }
 
@@ -170,16 +171,25 @@ impl NameColumns {
         self.of_accounts.is_empty() && self.on_transfers.is_empty()
     }
 
-    /// What a table of accounts calls an account, or else the latest transfer that names it.
+    /// What a transfer calls one of its parties. One that came after the columns were found calls it nothing.
+    pub fn on_transfer(&self, ledger: &Ledger, transfer: TransferId, party: AccountId) -> Option<&str> {
+        let mut columns =
+            self.on_transfers.iter().filter(|names| transfer.index() < names.column.values.len());
+        columns.find_map(|names| {
+            names.name(transfer).filter(|name| has_word(name) && names.party(ledger, transfer) == Some(party))
+        })
+    }
+
+    /// What a table of accounts calls an account, or else the latest transfer that names it. A mere code is no
+    /// better than its id.
     pub fn holder(&self, ledger: &Ledger, account: AccountId) -> Option<Cow<'_, str>> {
-        let on_transfer = |&transfer: &TransferId| {
-            self.on_transfers.iter().find_map(|names| {
-                names.name(transfer).filter(|_| names.party(ledger, transfer) == Some(account))
-            })
-        };
+        let on_transfer = |&transfer: &TransferId| self.on_transfer(ledger, transfer, account);
         let latest =
             || ledger.transfers_of(account).iter().rev().take(LATEST_TRANSFERS).find_map(on_transfer);
-        let in_table = self.of_accounts.iter().find_map(|names| names.name(account.index()));
+        let in_table = self
+            .of_accounts
+            .iter()
+            .find_map(|names| names.name(account.index()).filter(|name| has_word(name)));
         in_table.or_else(|| latest().map(Cow::from)).filter(|name| name != ledger.written_id(account))
     }
 }

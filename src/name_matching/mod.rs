@@ -8,7 +8,7 @@ mod index;
 mod spelling;
 mod words;
 
-pub use index::NameIndex;
+pub use index::{NameIndex, NameMatch};
 pub use words::has_word;
 
 #[cfg(test)]

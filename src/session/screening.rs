@@ -9,8 +9,8 @@ use crate::data::{Entity, Part};
 use crate::features::sentences::listed;
 use crate::investigate::Investigation;
 use crate::investigate::entities::{EntityKinds, Kind, entity_named};
-use crate::investigate::name_columns::is_name;
 use crate::investigate::signals::{Form, OWN_ID, listed_form, parse_rule, screened_columns};
+use crate::name_matching::has_word;
 use crate::read::watchlist::{self, ListEntry, ListFile, ListedSince};
 use crate::text::counted;
 use crate::workspace::screening::{Decision, ListKind, Rule, Watchlist};
@@ -94,7 +94,7 @@ fn reach_of_names(opened: &Opened, list: &Watchlist) -> Vec<String> {
     let mut columns = screened_columns(opened, list.of.as_ref().map(Entity::to_string).as_deref());
     columns
         .of_accounts
-        .retain(|own| own.heading != OWN_ID || own.parts.iter().any(|ids| ids.iter().any(is_name)));
+        .retain(|own| own.heading != OWN_ID || own.parts.iter().any(|ids| ids.iter().any(has_word)));
     let shown = |heading: &String| {
         if heading == OWN_ID { "the ids that are names".to_owned() } else { format!("{heading:?}") }
     };

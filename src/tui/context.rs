@@ -5,7 +5,7 @@ use ratatui::text::Span;
 use super::runs::Runs;
 use super::selection::{Revision, Selection};
 use super::theme::{ACCENT, PLAIN, Theme};
-use crate::data::{AccountId, Dataset, Ledger};
+use crate::data::{AccountId, Dataset, Ledger, TransferId};
 use crate::graph::Node;
 use crate::investigate::Investigation;
 use crate::investigate::drift::Drift;
@@ -78,6 +78,10 @@ impl<'a> Context<'a> {
 
     pub fn account(&self, ledger: &Ledger, account: AccountId, width: usize) -> String {
         self.ids.short(self.investigation.account_name(ledger, account), width)
+    }
+
+    pub fn parties(&self, ledger: &Ledger, transfer: TransferId, width: usize) -> [String; 2] {
+        self.investigation.party_names(ledger, transfer).map(|name| self.ids.short(name, width))
     }
 
     /// What the scored rows are called here: `payment`, `account`.

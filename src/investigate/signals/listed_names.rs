@@ -14,8 +14,8 @@ use super::listed_entities::unchanged_transfers;
 use crate::data::{AccountId, Dataset, Entity, Ledger, Scored, TransferId};
 use crate::graph::Node;
 use crate::investigate::VerdictIndex;
-use crate::investigate::name_columns::{AccountNames, NameColumns, TransferNames, Whose, is_name};
-use crate::name_matching::NameIndex;
+use crate::investigate::name_columns::{AccountNames, NameColumns, TransferNames, Whose};
+use crate::name_matching::{NameIndex, NameMatch, has_word};
 use crate::read::watchlist::{ListEntry, ListedSince};
 use crate::workspace::Opened;
 use crate::workspace::verdicts::{Verdict, VerdictEntry};
@@ -107,7 +107,9 @@ impl NameList {
         let index =
             self.index.get_or_init(|| NameIndex::new(self.entries.iter().map(|entry| entry.id.as_str())));
         let matches = index.find(name);
-        let best = matches.first()?;
+        // Names that differ only in their legal forms are equally close.
+        let is_exact = |found: &&NameMatch| self.entries[found.place].id.eq_ignore_ascii_case(name);
+        let best = matches.iter().find(is_exact).or(matches.first())?;
         // A new alias of a party that was hit already is no new listing, but another party is.
         let mut parties: HashMap<&str, ListedSince> = HashMap::new();
         for ListEntry { name, since, .. } in matches.iter().map(|found| &self.entries[found.place]) {
@@ -192,11 +194,13 @@ impl ListedNames {
         self.forget_from(first_account, first_transfer);
         for (list, columns) in lists.iter().zip(&columns) {
             for names in &columns.of_accounts {
-                let name = |place| match ledger.filter(|_| names.heading == OWN_ID) {
-                    Some(ledger) => {
-                        Some(ledger.written_id(AccountId::new(place))).filter(|id| is_name(id)).map(Cow::from)
+                let name = |place| {
+                    if names.heading != OWN_ID {
+                        return names.name(place);
                     }
-                    None => names.name(place),
+                    let id =
+                        ledger.map_or(names.parts[0].get(place), |own| own.written_id(AccountId::new(place)));
+                    has_word(id).then_some(id.into())
                 };
                 let found = list.screen_rows(&names.heading, first_account..names.count(), name);
                 for (place, hit) in found.into_iter().filter(|(place, _)| !has_id(&list.name, *place)) {

@@ -86,8 +86,8 @@ pub fn read(path: &Path, column: Option<&str>) -> Result<ListFile> {
     let is_full_name = |own: &&ListEntry| own.id.split(' ').filter(|word| has_word(word)).count() > 1;
     let is_of_names = 2 * list.entries.iter().filter(is_full_name).count() > list.entries.len();
     let as_names = list.entries.iter().filter(|own| is_of_names || is_full_name(own) || !own.id.is_ascii());
-    list.names.extend(as_names.map(|own| entry(&own.id, &own.id)));
-    list.names.retain(|own| has_word(&own.id));
+    list.names.extend(as_names.filter(|own| has_word(&own.id)).map(|own| entry(&own.id, &own.id)));
+    list.names.retain(|own| own.id.contains(char::is_alphabetic));
     let mut seen = hashbrown::HashSet::new();
     list.names.retain(|own| seen.insert((own.id.clone(), own.name.clone())));
     let mut seen = hashbrown::HashSet::new();

@@ -125,7 +125,7 @@ pub fn of_columns(
         let mut spellings =
             Vec::from_iter(joined.into_iter().chain(of_names.iter().flat_map(|own| values(own, row))));
         let is_thing = schema.iter().any(|own| names::listed(THINGS, own.values.get(row)));
-        spellings.retain(|name| has_word(name) && !is_thing);
+        spellings.retain(|name| name.contains(char::is_alphabetic) && !is_thing);
         // OpenSanctions gives a wallet its address as its name.
         let label =
             labels.iter().filter_map(|own| values(own, row).next()).find(|label| !ids.contains(label));

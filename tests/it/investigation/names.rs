@@ -1,6 +1,6 @@
 //! Names in the ledger's own columns, and their screening.
 
-use txlens::data::AccountId;
+use txlens::data::{AccountId, TransferId};
 use txlens::investigate::search::{SearchHit, search};
 
 use crate::explorer::driver::Driver;
@@ -159,7 +159,7 @@ fn payees() -> Sandbox {
         "id,time,sender,receiver,payee_name,bank_name,amount\nt1,1,a1,pay1,Aldrewood Shipping,Birch Bank,5\n\
          t2,2,a2,pay1,Corner Shop,Birch Bank,5\nt3,3,a3,pay1,Aldrewood Shipping,Birch Bank,5\n",
     );
-    sandbox.write("sdn.csv", "name,aliases\nOak Holding,ALDERWOOD SHIPPING LTD\nZheltovsky Yuriy,\n");
+    sandbox.write("sdn.csv", "name,aliases\nOak Holding,ALDERWOOD SHIPPING LTD\nZheltovsky Yuriy,3DATA\n");
     sandbox
 }
 
@@ -171,6 +171,9 @@ fn a_name_is_screened_on_each_row_and_once_cleared_stays_so_for_its_account() {
         &["against \"payee_name\"", "not screened against \"bank_name\""],
     );
     assert_eq!(listed_rows(&sandbox, "t.csv"), ["t1", "t3"]);
+    let investigation = sandbox.investigation("t.csv");
+    let names = investigation.party_names(investigation.data().ledger().unwrap(), TransferId(1));
+    assert_eq!(names, ["a2", "Corner Shop"]);
     assert_has(
         &sandbox.run("watch t.csv --once --reasons"),
         &[
@@ -203,7 +206,7 @@ fn an_account_is_raised_by_each_new_name_but_not_by_a_cleared_one() {
     sandbox.run("verdict t.csv pay1 clear");
     sandbox.append("t.csv", "t4,4,a4,pay1,Aldrewood Shipping,,5\n");
     assert_eq!(listed_rows(&sandbox, "t.csv"), [""; 0]);
-    sandbox.append("t.csv", "t5,5,a4,pay1,Yuri Zheltovski,,5\n");
+    sandbox.append("t.csv", "t5,5,a4,pay1,3Data,,5\n");
     assert_eq!(listed_rows(&sandbox, "t.csv"), ["pay1"]);
 }
 

@@ -261,8 +261,8 @@ fn cell(cx: &Context, column: Column, width: usize, queue: &Queue, place: usize)
         (_, Value::Money(money)) => (fitted_amount(money, width), plain.patch(STRONG)),
         (Column::Sender | Column::Receiver, Value::Text(id)) => {
             let party = cx.data().transfer_ledger().map_or(&*id, |ledger| {
-                let of_side = if column == Column::Sender { &ledger.senders } else { &ledger.receivers };
-                investigation.account_name(ledger, of_side[node.index()])
+                investigation.party_names(ledger, TransferId::of_node(node))
+                    [usize::from(column == Column::Receiver)]
             });
             (
                 fold.and_then(|fold| parties(cx, column, fold)).unwrap_or_else(|| cx.ids.short(party, width)),

@@ -188,14 +188,13 @@ fn fold_lines(cx: &Context, ledger: &Ledger, fold: &[Node], is_roomy: bool) -> V
     }
     let line = |&node: &Node| {
         let transfer = TransferId::of_node(node);
-        let (sender, receiver) = ledger.parties(transfer);
         let time = ledger.time(transfer).map(|time| short_time(cx, ledger.clock(), time)).unwrap_or_default();
         let cells = amount_width(ledger);
         Line::from(vec![
             cx.score_span(node),
             Span::styled(format!(" {} ", pad(&time, 12)), FAINT),
             Span::styled(format!("{:>cells$} ", amount_of(ledger, transfer, cells)), STRONG),
-            Span::raw(format!("{} → {}", cx.account(ledger, sender, 16), cx.account(ledger, receiver, 16))),
+            Span::raw(cx.parties(ledger, transfer, 16).join(" → ")),
         ])
     };
     let title = heading(format!("{} alerts in this row; o lists them", count(fold.len())), is_roomy);

@@ -19,8 +19,7 @@ pub fn transfer_line(cx: &Context, ledger: &Ledger, width: usize) -> Line<'stati
     let failure = if ledger.has_failed(transfer) { "failed  " } else { "" };
     let time = ledger.show_time(transfer).map(|time| format!("  {time}")).unwrap_or_default();
     let room = (width.saturating_sub(amount.len() + failure.len() + time.len() + 3) / 2).max(11);
-    let (sender, receiver) = ledger.parties(transfer);
-    let route = format!("{} → {}", cx.account(ledger, sender, room), cx.account(ledger, receiver, room));
+    let route = cx.parties(ledger, transfer, room).join(" → ");
     Line::from(vec![
         Span::styled(amount, STRONG),
         Span::styled(failure, WARNING),
