@@ -40,6 +40,8 @@ fn accounts_go_by_the_names_on_their_transfers_or_in_their_table() {
         ]
     );
     let investigation = sandbox.investigation("d");
+    let on_first_row = investigation.party_names(investigation.data().ledger().unwrap(), TransferId(0));
+    assert_eq!(on_first_row, ["Old Name", "Big Exchange (a2)"]);
     let found = |text: &str| match search(&investigation, text, 5)[..] {
         [SearchHit::Account(account), ..] => investigation.data().ledger().unwrap().written_id(account),
         _ => "",
@@ -171,9 +173,6 @@ fn a_name_is_screened_on_each_row_and_once_cleared_stays_so_for_its_account() {
         &["against \"payee_name\"", "not screened against \"bank_name\""],
     );
     assert_eq!(listed_rows(&sandbox, "t.csv"), ["t1", "t3"]);
-    let investigation = sandbox.investigation("t.csv");
-    let names = investigation.party_names(investigation.data().ledger().unwrap(), TransferId(1));
-    assert_eq!(names, ["a2", "Corner Shop"]);
     assert_has(
         &sandbox.run("watch t.csv --once --reasons"),
         &[
