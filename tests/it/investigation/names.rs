@@ -1,6 +1,6 @@
 //! Names in the ledger's own columns, and their screening.
 
-use txlens::data::AccountId;
+use txlens::data::{AccountId, TransferId};
 use txlens::investigate::search::{SearchHit, search};
 
 use crate::explorer::driver::Driver;
@@ -40,6 +40,8 @@ fn accounts_go_by_the_names_on_their_transfers_or_in_their_table() {
         ]
     );
     let investigation = sandbox.investigation("d");
+    let on_first_row = investigation.party_names(investigation.data().ledger().unwrap(), TransferId(0));
+    assert_eq!(on_first_row, ["Old Name", "Big Exchange (a2)"]);
     let found = |text: &str| match search(&investigation, text, 5)[..] {
         [SearchHit::Account(account), ..] => investigation.data().ledger().unwrap().written_id(account),
         _ => "",
@@ -52,11 +54,9 @@ fn a_statements_names_are_the_counterparties_whichever_way_the_money_went() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "konto.csv",
-        "Buchungstag;Partner IBAN;Empfänger;Betrag\n15.03.2024;DE89370400440532013000;Birch AG;900,00\n\
-         16.03.2024;DE02120300000000202051;Alder KG;-20,00\n17.03.2024;DE02120300000000202051;Alder KG;-30,00\n",
+        "date,counterparty_iban,counterparty_name,amount\n2024-03-15,DE89370400440532013000,Birch AG,900\n\
+         2024-03-16,DE02120300000000202051,Alder KG,-20\n2024-03-17,DE02120300000000202051,Alder KG,-30\n",
     );
-    sandbox
-        .run("info konto.csv --sender own --receiver 'Partner IBAN' --direction positive-in --status none");
     assert_eq!(
         names_in(&sandbox, "konto.csv"),
         [
@@ -132,10 +132,20 @@ fn parties_that_are_names_are_screened_against_each_kind_of_list_with_its_aliase
            {"id":"k2","schema":"Company","properties":{"name":["Aero Caribbean Airlines"]}}
            {"id":"k3","schema":"Person","target":false,"properties":{"name":["Bob Jones"]}}"#,
     );
+    sandbox.write(
+        "resaved/sdn.csv",
+        format!("Title\n{airline}7.0,Banco Nacional de Cuba,{BLANKS},\n").replace(',', ";"),
+    );
     sandbox.write("lines.txt", "Airlines, Aerocaribbean\nBanco Nacional de Cuba\n");
-    for list in
-        ["plain/sdn.csv", "remarks/sdn.csv", "beside/sdn.csv", "targets.csv", "entities.json", "lines.txt"]
-    {
+    for list in [
+        "plain/sdn.csv",
+        "remarks/sdn.csv",
+        "beside/sdn.csv",
+        "resaved/sdn.csv",
+        "targets.csv",
+        "entities.json",
+        "lines.txt",
+    ] {
         let (said, hits) = add(&sandbox, "d/t.csv", &format!("{list} --name ours"));
         assert_eq!((hits.as_str(), listed_rows(&sandbox, "d/t.csv").len()), ("2", 2), "{list}");
         assert_has(&said, &["screened against the ids that are names"]);
@@ -151,7 +161,7 @@ fn payees() -> Sandbox {
         "id,time,sender,receiver,payee_name,bank_name,amount\nt1,1,a1,pay1,Aldrewood Shipping,Birch Bank,5\n\
          t2,2,a2,pay1,Corner Shop,Birch Bank,5\nt3,3,a3,pay1,Aldrewood Shipping,Birch Bank,5\n",
     );
-    sandbox.write("sdn.csv", "name,aliases\nOak Holding,ALDERWOOD SHIPPING LTD\nZheltovsky Yuriy,\n");
+    sandbox.write("sdn.csv", "name,aliases\nOak Holding,ALDERWOOD SHIPPING LTD\nZheltovsky Yuriy,3DATA\n");
     sandbox
 }
 
@@ -166,8 +176,8 @@ fn a_name_is_screened_on_each_row_and_once_cleared_stays_so_for_its_account() {
     assert_has(
         &sandbox.run("watch t.csv --once --reasons"),
         &[
-            r#""listed_as":"Oak Holding","screened_name":"Aldrewood Shipping","name_closeness":0.91"#,
-            r#"is a 91% match for \"ALDERWOOD SHIPPING LTD\", an alias of \"Oak Holding\", on the list"#,
+            r#""listed_as":"Oak Holding","screened_name":"Aldrewood Shipping","name_closeness":0.92"#,
+            r#"is a 92% match for \"ALDERWOOD SHIPPING LTD\", an alias of \"Oak Holding\", on the list"#,
             "list sdn (payee_name)",
         ],
     );
@@ -190,12 +200,12 @@ fn an_account_is_raised_by_each_new_name_but_not_by_a_cleared_one() {
     add(&sandbox, "t.csv --rows accounts", "sdn.csv");
     assert_eq!(listed_rows(&sandbox, "t.csv"), ["pay1"]);
     let mut driver = Driver::on(&sandbox, "t.csv");
-    assert_has(&driver.press("!"), &["Aldrewood Shipping", "91%  ALDERWOOD SHIPPING LTD"]);
+    assert_has(&driver.press("!"), &["Aldrewood Shipping", "92%  ALDERWOOD SHIPPING LTD"]);
     driver.quit();
     sandbox.run("verdict t.csv pay1 clear");
     sandbox.append("t.csv", "t4,4,a4,pay1,Aldrewood Shipping,,5\n");
     assert_eq!(listed_rows(&sandbox, "t.csv"), [""; 0]);
-    sandbox.append("t.csv", "t5,5,a4,pay1,Yuri Zheltovski,,5\n");
+    sandbox.append("t.csv", "t5,5,a4,pay1,3Data,,5\n");
     assert_eq!(listed_rows(&sandbox, "t.csv"), ["pay1"]);
 }
 
