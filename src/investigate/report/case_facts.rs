@@ -157,7 +157,7 @@ impl<'a> CaseFacts<'a> {
 
     /// `a → b → c`, the way that the money moved.
     pub(super) fn route(&self, trace: &Trace, accounts: &[AccountId]) -> String {
-        let mut ids = Vec::from_iter(accounts.iter().map(|&account| cut_middle(self.id(account), 13)));
+        let mut ids = Vec::from_iter(accounts.iter().map(|&account| cut_middle(self.id(account), 11)));
         if trace.request.is_backward {
             ids.reverse();
         }

@@ -18,6 +18,8 @@ const MOST_SMALL_LINKS: usize = 24;
 const MOST_SERVICES: usize = 6;
 /// Laying out more would take long.
 const MOST_LINKS: usize = 5000;
+/// Less than this share of the total is left by rounding.
+const ROUNDING: f64 = 1e-6;
 
 fn group(size: usize, noun: &str) -> PictureBox {
     PictureBox { name: counted(size, noun), class: "fold", ..PictureBox::default() }
@@ -68,10 +70,16 @@ pub fn of_trace(facts: &CaseFacts, trace: &Trace) -> Section {
         trace.funds.links.iter().map(|link| Link { from: drawn(link.from), to: drawn(link.to), ..*link });
     let mut links = Vec::from_iter(links.filter(|link| link.from != link.to));
     links.sort_by(|a, b| b.amount.total_cmp(&a.amount));
-    let mut kept: HashMap<AccountId, f64> = HashMap::new();
+    // What rests in each box, and what it pays beyond what it was paid.
+    let [mut rests, mut surplus] = [(); 2].map(|()| HashMap::<AccountId, f64>::new());
+    trace
+        .funds
+        .places
+        .iter()
+        .for_each(|place| *rests.entry(drawn(place.account)).or_default() += place.amount);
     for link in &links {
-        *kept.entry(link.to).or_default() += link.amount;
-        *kept.entry(link.from).or_default() -= link.amount;
+        *surplus.entry(link.from).or_default() += link.amount;
+        *surplus.entry(link.to).or_default() -= link.amount;
     }
     let mut text = "Each link has its money and its dates. A service's wallets are drawn as one: green for an exchange or a bank, and \
         orange for a mixer or a bridge. A red box is on a list of risks, and a dashed one stands for several accounts."
@@ -88,11 +96,15 @@ pub fn of_trace(facts: &CaseFacts, trace: &Trace) -> Section {
         services.iter().take(MOST_SERVICES).filter(|_| is_large && !is_backward).map(|own| own.account());
     let diagram = Diagram::of_funds(&links, &Vec::from_iter(ends), is_backward, columns, rows);
     let to_box = |_, item: &AccountItem| {
-        let net: f64 = item.accounts().iter().filter_map(|account| kept.get(account)).sum();
-        let verb = if (net > 0.0) != is_backward { "ends" } else { "starts" };
-        let amount = fitted_amount(rounded_sum(net.abs()), 10);
-        let is_rounding = net.abs() <= 1e-9 * trace.funds.total;
-        let detail = if is_rounding { String::new() } else { format!("{amount} {verb} here") };
+        let sum = |amounts: &HashMap<_, f64>| {
+            item.accounts().iter().filter_map(|own| amounts.get(own)).sum::<f64>()
+        };
+        let verbs = if is_backward { ["ends", "starts"] } else { ["starts", "ends"] };
+        let mut parts = [sum(&surplus) + sum(&rests), sum(&rests)].into_iter().zip(verbs);
+        let detail = parts.find(|(amount, _)| *amount > ROUNDING * trace.funds.total);
+        let detail =
+            detail.map(|(amount, verb)| format!("{} {verb} here", fitted_amount(rounded_sum(amount), 10)));
+        let detail = detail.unwrap_or_default();
         match item {
             AccountItem::Account(own) if Some(*own) == all_sources => {
                 PictureBox { detail, ..group(sources.len(), "source") }

@@ -8,13 +8,13 @@ use anyhow::{Context, Result};
 use askama::Template;
 
 use super::case_facts::{CaseFacts, Trace};
-use super::funds_tables::whole_amount;
+use super::funds_tables::hop_row;
 use super::page::{Page, Section, section};
 use super::provenance::{checksums, written};
-use super::table::{ReportTable, TableCell, cell};
+use super::table::{ReportTable, cell};
 use crate::data::AccountId;
 use crate::investigate::Investigation;
-use crate::investigate::funds::{Destination, Hop, Service};
+use crate::investigate::funds::{Destination, Hop, Link, Service};
 use crate::text::{count, counted, enumerate};
 use crate::workspace::screening::ListKind;
 
@@ -24,8 +24,14 @@ const MOST_NAMED: usize = 20;
 struct Deposits<'a> {
     trace: &'a Trace,
     destination: &'a Destination,
-    /// By account, the one with most first, and then in order of time.
-    hops: Vec<&'a Hop>,
+    /// Those into its accounts, the largest first.
+    links: Vec<&'a Link>,
+}
+
+impl Deposits<'_> {
+    fn hops(&self) -> impl Iterator<Item = &Hop> {
+        self.links.iter().flat_map(|link| self.trace.funds.hops_of(link))
+    }
 }
 
 /// `wanted` is the service's name, or the id of one of its accounts. Gives its name.
@@ -41,9 +47,9 @@ pub fn write_for_service(
     let service = find_service(facts, wanted)?;
     let all = deposits(facts, &service);
     let totals = Vec::from_iter(all.iter().map(|own| own.trace.money(own.destination.amount))).join(" + ");
-    let hops = || all.iter().flat_map(|own| &own.hops).map(|hop| hop.transfer);
+    let hops = || all.iter().flat_map(Deposits::hops).map(|hop| hop.transfer);
     let span = hops().min().zip(hops().max());
-    let accounts = hashbrown::HashSet::<_>::from_iter(all.iter().flat_map(|own| &own.hops).map(|hop| hop.to));
+    let accounts = hashbrown::HashSet::<_>::from_iter(all.iter().flat_map(Deposits::hops).map(|hop| hop.to));
     let head = [
         ("Reference", format!("Case {number}: {}", case.title)),
         ("Contact", case.assignee.clone()),
@@ -105,17 +111,17 @@ fn deposits<'a>(facts: &'a CaseFacts, service: &Service) -> Vec<Deposits<'a>> {
     for trace in &facts.traces {
         let is_meant = |own: &&Destination| own.service.as_ref().is_some_and(|own| own.name == service.name);
         for destination in trace.destinations.iter().filter(is_meant) {
-            let rank = |hop: &Hop| destination.places.iter().position(|place| place.account == hop.to);
-            let mut hops = Vec::from_iter(trace.funds.hops.iter().filter(|hop| rank(hop).is_some()));
-            hops.sort_by_cached_key(|hop| (rank(hop), hop.transfer));
-            all.push(Deposits { trace, destination, hops });
+            let is_deposit = |link: &&Link| destination.places.iter().any(|place| place.account == link.to);
+            let mut links = Vec::from_iter(trace.funds.links.iter().filter(is_deposit));
+            links.sort_by(|a, b| b.amount.total_cmp(&a.amount));
+            all.push(Deposits { trace, destination, links });
         }
     }
     all
 }
 
 fn routes(all: &[Deposits]) -> impl Iterator<Item = Vec<AccountId>> {
-    all.iter().flat_map(|own| own.hops.iter().map(|hop| own.trace.funds.route_of(hop)))
+    all.iter().flat_map(|own| own.hops().map(|hop| own.trace.funds.route_of(hop)))
 }
 
 fn summary(facts: &CaseFacts, service: &Service, all: &[Deposits]) -> Vec<String> {
@@ -159,27 +165,21 @@ fn sources(facts: &CaseFacts, all: &[Deposits]) -> ReportTable {
     ReportTable { header: vec!["Account", "Name", "Deposits"], rows, remark: String::new() }
 }
 
-fn table(facts: &CaseFacts, Deposits { trace, hops, .. }: &Deposits) -> Section {
+/// By sender too, since the sender of a sweep into a hot wallet is one customer's deposit address.
+fn table(facts: &CaseFacts, Deposits { trace, links, .. }: &Deposits) -> Section {
     let mut rows = Vec::new();
-    for own in hops.chunk_by(|a, b| a.to == b.to) {
-        let total = trace.money(own.iter().map(|hop| hop.amount).sum());
-        let heading =
-            format!("To {}: {total} in {}", facts.full_name(own[0].to), counted(own.len(), "deposit"));
+    for link in links {
+        let hops = trace.funds.hops_of(link);
+        let (from, to) = (facts.id(link.from), facts.full_name(link.to));
+        let heading = format!(
+            "From {from} to {to}: {} in {}",
+            trace.money(link.amount),
+            counted(hops.len(), "deposit")
+        );
         rows.push(vec![cell("link", heading)]);
-        rows.extend(own.iter().map(|hop| {
-            // The sender of a sweep into a hot wallet is the customer's deposit address, so it is given in full.
-            let accounts = trace.funds.route_of(hop);
-            let earlier = Vec::from_iter(accounts.into_iter().take_while(|&account| account != hop.from));
-            let route = [facts.route(trace, &earlier), facts.id(hop.from).to_owned()];
-            let route = Vec::from_iter(route.into_iter().filter(|part| !part.is_empty())).join(" → ");
-            vec![
-                cell("time", facts.time(hop.transfer)),
-                TableCell { detail: route, ..cell("hop", facts.ids_of(hop.transfer)) },
-                TableCell {
-                    detail: whole_amount(facts, trace, hop),
-                    ..cell("number", trace.money(hop.amount))
-                },
-            ]
+        rows.extend(hops.iter().map(|hop| {
+            let route = trace.funds.route_of(hop);
+            hop_row(facts, trace, hop, facts.route(trace, &route[..route.len().saturating_sub(1)]))
         }));
     }
     let header = vec!["Time", "Transfer, and its route", "Amount"];

@@ -77,11 +77,19 @@ pub fn by_account(facts: &CaseFacts, trace: &Trace) -> Section {
     )
 }
 
-/// The whole amount of a hop's transfer if only a part of it is the money in question, and otherwise nothing.
-pub fn whole_amount(facts: &CaseFacts, trace: &Trace, hop: &Hop) -> String {
+/// With the whole amount of its transfer, if only a part of that is the money in question. `route` may be empty.
+pub fn hop_row(facts: &CaseFacts, trace: &Trace, hop: &Hop, route: String) -> Vec<TableCell> {
+    let part = trace.money(hop.amount);
     let whole = facts.ledger.movement(hop.transfer).and_then(|movement| movement.amount);
-    let whole = whole.map(|whole| trace.money(whole)).filter(|whole| *whole != trace.money(hop.amount));
-    whole.map(|whole| format!("of {whole}")).unwrap_or_default()
+    let whole = whole.map(|whole| trace.money(whole)).filter(|whole| *whole != part);
+    vec![
+        cell("time", facts.time(hop.transfer)),
+        TableCell { detail: route, ..cell("hop", facts.ids_of(hop.transfer)) },
+        TableCell {
+            detail: whole.map(|whole| format!("of {whole}")).unwrap_or_default(),
+            ..cell("number", part)
+        },
+    ]
 }
 
 /// Each link in order of its first transfer, with its transfers under it.
@@ -101,16 +109,7 @@ pub fn hops(facts: &CaseFacts, trace: &Trace) -> Section {
     for (link, hops) in listed {
         let (from, to) = if trace.request.is_backward { (link.to, link.from) } else { (link.from, link.to) };
         rows.push(vec![cell("link", format!("{} → {}", facts.full_name(from), facts.full_name(to)))]);
-        rows.extend(hops.iter().map(|hop| {
-            vec![
-                cell("time", facts.time(hop.transfer)),
-                cell("hop", facts.ids_of(hop.transfer)),
-                TableCell {
-                    detail: whole_amount(facts, trace, hop),
-                    ..cell("number", trace.money(hop.amount))
-                },
-            ]
-        }));
+        rows.extend(hops.iter().map(|hop| hop_row(facts, trace, hop, String::new())));
     }
     let all = trace.funds.hops.len();
     let remark = (all > MOST_HOPS).then(|| {

@@ -212,7 +212,7 @@ impl CaseFacts<'_> {
                 format!("left for another chain by {}, where nothing can be frozen", number("bridge"))
             }
             (Outlook::AtSource, false) => {
-                format!("had come back to {}", number("source"))
+                format!("was last seen back in {}", number("source"))
             }
             (Outlook::Elsewhere, false) => format!("was last seen in {}", number("account")),
             (Outlook::Freezable, true) => {

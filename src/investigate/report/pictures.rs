@@ -21,7 +21,7 @@ const MOST_ROWS: usize = 14;
 /// A picture that is wider than this is printed on a page of its own, in landscape.
 const PAGE_WIDTH: f64 = 800.0;
 /// A link's amount with its dates under it.
-const LABEL_SIZE: (f64, f64) = (104.0, 21.0);
+const LABEL_SIZE: (f64, f64) = (104.0, 26.0);
 
 #[derive(Template)]
 #[template(path = "picture.html")]
@@ -78,7 +78,7 @@ impl Picture {
             let mut steps = Vec::from_iter((1..route.places.len()).map(step));
             let (start, end) = (steps[0][0], steps[steps.len() - 1][3]);
             let on_own_line = match &mut steps[..] {
-                [only] if has_dates => straighten(only, link.ends, diagram),
+                [only] if has_dates => own_end(link, diagram).and_then(|end| straighten(only, end)),
                 _ => None,
             };
             let mut path = format!("M{} {}", start.0, start.1);
@@ -115,6 +115,7 @@ impl Picture {
         };
         let mut strongest_first = Vec::from_iter(diagram.links.iter().zip(&layout.routes));
         strongest_first.sort_by(|a, b| b.0.strength.total_cmp(&a.0.strength));
+        strongest_first.sort_by_cached_key(|(link, _)| own_end(link, diagram).is_none());
         let placed =
             |(item, (own, &place)): (usize, (&Item, &Place))| (at(place).0, at(place).1, to_box(item, own));
         let last_gutter = if has_return || !has_dates { column_width / 2.0 } else { HALF_BOX };
@@ -131,17 +132,19 @@ impl Picture {
     }
 }
 
-/// In a fan, a label between the curves could be any one's. So a link that has an end to itself runs straight there, for
-/// as long as its label. Gives the middle of that stretch.
-fn straighten<Item>(
-    curve: &mut [(f64, f64); 4],
-    ends: [usize; 2],
-    diagram: &Diagram<Item>,
-) -> Option<(f64, f64)> {
-    let is_alone =
-        |end: usize| diagram.links.iter().filter(|other| other.ends[end] == ends[end]).count() == 1;
+/// The end of a link that no other link shares, if there is one.
+fn own_end<Item>(link: &DiagramLink, diagram: &Diagram<Item>) -> Option<usize> {
+    let sharing = |end: usize| diagram.links.iter().filter(|other| other.ends[end] == link.ends[end]).count();
+    [1, 0].into_iter().find(|&end| sharing(end) == 1)
+}
+
+/// In a fan, a label between the curves could be any one's. So a link runs straight at its own end, for as long as its
+/// label. Gives the middle of that stretch.
+fn straighten(curve: &mut [(f64, f64); 4], end: usize) -> Option<(f64, f64)> {
     let [from, .., to] = *curve;
-    let end = [1, 0].into_iter().find(|&end| is_alone(end)).filter(|_| from.0 < to.0)?;
+    if from.0 >= to.0 {
+        return None;
+    }
     let (label_x, bend) = match end {
         1 => (to.0 - LABEL_SIZE.0 / 2.0 - ARROW, from.0.midpoint(to.0 - LABEL_SIZE.0 - ARROW)),
         _ => (from.0 + LABEL_SIZE.0 / 2.0, to.0.midpoint(from.0 + LABEL_SIZE.0 - ARROW)),

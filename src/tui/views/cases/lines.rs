@@ -58,9 +58,11 @@ pub fn item_line(cx: &Context, own: &CaseItem, width: usize) -> Line<'static> {
         if let Evidence::Victim { .. } = own.item { FAINT } else { ACCENT },
     );
     let label = Span::raw(printable(&own.item.label()).into_owned());
+    let holder = own.members.first().and_then(|member| cx.investigation.holder_name(member.account()?));
+    let holder = Span::styled(format!("  {}", printable(holder.unwrap_or_default())), FAINT);
     let rest = match (&own.item, &own.members[..]) {
         (_, []) => vec![label, Span::styled(" is no longer in the data", WARNING)],
-        (Evidence::Finding { .. } | Evidence::Trace { .. }, _) => vec![label],
+        (Evidence::Finding { .. } | Evidence::Trace { .. }, _) => vec![label, holder],
         (_, [member, ..]) => member_spans(cx, *member, width),
     };
     Line::from([vec![kind], rest].concat())

@@ -304,7 +304,9 @@ impl Component for FundsView {
                 self.destinations().iter().find(|own| own.service.is_some()).map(|own| &own.places[0]);
             let places = funds.places.iter().take(OPEN_PLACES).chain(service);
             let routes = places.flat_map(|place| funds.path_in_tree(place.account).into_iter().rev().skip(1));
-            self.open = routes.chain(funds.roots.iter().copied()).collect();
+            self.open = routes
+                .chain(funds.roots.iter().copied().filter(|_| funds.roots.len() <= OPEN_PLACES))
+                .collect();
             self.laid_out = shown;
             self.flow_cursor.at = 0;
             self.place_cursor.at = 0;
