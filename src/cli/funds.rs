@@ -90,7 +90,7 @@ impl FundsCommand {
         }
         if self.by_service {
             let header =
-                ["holder", "kind", "accounts", "amount", "currency", "share", "risk_lists", "first", "last"];
+                ["holder", "kind", "accounts", "amount", "currency", "share", "risks", "first", "last"];
             return output::csv(&header, all.iter().flat_map(|funds| printer.totals(funds)));
         }
         let places = all.iter().flat_map(|funds| funds.places.iter().map(move |place| (funds, place)));
@@ -164,7 +164,7 @@ impl FundsPrinter<'_> {
                 tidy(own.amount),
                 funds.currency,
                 (own.amount / funds.total) as f32,
-                own.risk_lists.join("; "),
+                own.risks.join("; "),
                 self.time(own.first).unwrap_or_default(),
                 self.time(own.last).unwrap_or_default(),
             ]
@@ -183,7 +183,7 @@ impl FundsPrinter<'_> {
         let service = |own: &Destination| {
             let service = own.service.as_ref()?;
             Some(json!({
-                "name": service.name, "kind": service.kind, "amount": tidy(own.amount), "risk_lists": own.risk_lists,
+                "name": service.name, "kind": service.kind, "amount": tidy(own.amount), "risks": own.risks,
                 "accounts": Vec::from_iter(own.places.iter().map(|place| self.id(place.account))),
             }))
         };

@@ -27,6 +27,11 @@ pub fn is_name(text: &str) -> bool {
     has_word(text) && !categories::is_missing(text)
 }
 
+/// In a column of names, underscores may stand for spaces, as in `Binance_Deposit_0x12ab`.
+fn is_label(text: &str) -> bool {
+    is_name(text) || (text.contains('_') && !text.contains('@') && text.split('_').any(is_name))
+}
+
 /// A heading without its words for "name", and whether it had one.
 fn without_name_words(heading: &str) -> (String, bool) {
     let mut words = names::words(heading);
@@ -72,7 +77,7 @@ pub struct TransferNames {
 
 impl TransferNames {
     pub fn name(&self, transfer: TransferId) -> Option<&str> {
-        Some(self.column.values.get(transfer.index()).trim()).filter(|name| is_name(name))
+        Some(self.column.values.get(transfer.index()).trim()).filter(|name| is_label(name))
     }
 
     /// The party that it names on a transfer. A fee repeats its payment's cells, and names nobody.
@@ -115,7 +120,7 @@ impl AccountNames {
                 Vec::from_iter(parts.iter().map(|part| part.get(place))).join(" ").trim().to_owned().into()
             }
         };
-        Some(name).filter(|name| is_name(name))
+        Some(name).filter(|name| is_label(name))
     }
 }
 

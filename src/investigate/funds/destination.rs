@@ -16,9 +16,9 @@ pub struct Destination {
     pub places: Vec<RestingPlace>,
     pub first: TransferId,
     pub last: TransferId,
-    /// Those that any of its places is on.
-    pub risk_lists: Vec<String>,
-    /// Whether all of its places are on one.
+    /// What lists of risks say of any of its places, as in `on the list sanctions`.
+    pub risks: Vec<String>,
+    /// Whether all of its places have such a hit.
     pub is_listed: bool,
 }
 
@@ -50,27 +50,17 @@ impl Funds {
             });
             if index == all.len() {
                 let RestingPlace { first, last, .. } = place;
-                let (places, risk_lists) = Default::default();
-                all.push(Destination {
-                    service,
-                    amount: 0.0,
-                    places,
-                    first,
-                    last,
-                    risk_lists,
-                    is_listed: true,
-                });
+                let (places, risks) = Default::default();
+                all.push(Destination { service, amount: 0.0, places, first, last, risks, is_listed: true });
             }
             let own = &mut all[index];
             own.amount += place.amount;
             own.places.push(place);
             own.first = own.first.min(place.first);
             own.last = own.last.max(place.last);
-            let lists = investigation.risk_lists_of(place.account);
-            own.is_listed &= !lists.is_empty();
-            own.risk_lists.extend_from_slice(lists);
-            own.risk_lists.sort();
-            own.risk_lists.dedup();
+            let risk = investigation.risk_of(place.account);
+            own.is_listed &= risk.is_some();
+            own.risks.extend(risk.filter(|risk| !own.risks.contains(risk)));
         }
         all.sort_by(|a, b| b.amount.total_cmp(&a.amount));
         all

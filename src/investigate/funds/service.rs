@@ -102,8 +102,12 @@ impl Investigation {
         Service::of(self.data().any_ledger()?.accounts.get(account.index()), name, listed)
     }
 
-    pub fn risk_lists_of(&self, account: AccountId) -> &[String] {
-        self.hit_of(account).filter(|hit| hit.is_risk()).map_or(&[], |hit| &hit.risk_lists)
+    /// `on the list sanctions`, or `named like Acme on the list sanctions` until that is cleared.
+    pub fn risk_of(&self, account: AccountId) -> Option<String> {
+        let by_id = self.hit_of(account).filter(|hit| hit.is_risk());
+        let by_id = by_id.map(|hit| format!("on the list {}", hit.risk_lists.join(", ")));
+        let by_name = self.signals.lists.names.at(account.index()).iter().find(|hit| !hit.is_cleared);
+        by_id.or(by_name.map(|hit| format!("named like {} on the list {}", hit.listed.name, hit.list)))
     }
 
     /// Its kind of service, its lists of risks, and its label or verdict. None of them hides another.
@@ -113,8 +117,7 @@ impl Investigation {
             None if self.is_service(account) => "on a list of services",
             None => "",
         };
-        let lists = self.risk_lists_of(account);
-        let risk = if lists.is_empty() { String::new() } else { format!("on the list {}", lists.join(", ")) };
+        let risk = self.risk_of(account).unwrap_or_default();
         let standing = self.account_standing(account);
         let is_new = ![kind, &risk, "service"].contains(&standing.as_str());
         let parts = [kind, &risk, if is_new { &standing } else { "" }];

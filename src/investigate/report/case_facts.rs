@@ -105,7 +105,7 @@ impl<'a> CaseFacts<'a> {
         let links = traces.iter().chain(&back_traces).flat_map(|own| &own.funds.links);
         let passed = links.flat_map(|link| [link.from, link.to]);
         let involved = passed.chain(subjects.iter().copied()).chain(payers.iter().map(|(payer, _)| *payer));
-        let mut listed = Vec::from_iter(involved.filter(|&own| !investigation.risk_lists_of(own).is_empty()));
+        let mut listed = Vec::from_iter(involved.filter(|&own| investigation.risk_of(own).is_some()));
         listed.sort();
         listed.dedup();
         Some(Self {
@@ -153,6 +153,11 @@ impl<'a> CaseFacts<'a> {
         let id = self.id(account);
         let name = self.investigation.holder_name(account);
         name.map_or(id.to_owned(), |name| format!("{name} ({id})"))
+    }
+
+    /// `Eve is on the list sanctions`.
+    pub(super) fn risk(&self, account: AccountId) -> String {
+        format!("{} is {}", self.full_name(account), self.investigation.risk_of(account).unwrap_or_default())
     }
 
     /// `a → b → c`, the way that the money moved.

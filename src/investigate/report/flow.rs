@@ -35,7 +35,7 @@ fn account_box(facts: &CaseFacts, item: &AccountItem) -> PictureBox {
         name: cut_middle(service.as_ref().map_or(facts.name(account), |service| &service.name), NAME_WIDTH),
         title: facts.full_name(account),
         class: service.map_or("", |service| service.kind.name()),
-        heat: if facts.investigation.risk_lists_of(account).is_empty() { 0.0 } else { 0.6 },
+        heat: if facts.investigation.risk_of(account).is_none() { 0.0 } else { 0.6 },
         ..PictureBox::default()
     }
 }

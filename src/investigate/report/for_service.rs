@@ -138,14 +138,11 @@ fn summary(facts: &CaseFacts, service: &Service, all: &[Deposits]) -> Vec<String
     };
     let opening = format!("The deposits below carried money that is the subject of this case. {use_of_it}");
     let on_routes = hashbrown::HashSet::<AccountId>::from_iter(routes(all).flatten());
-    let risk = |&account: &AccountId| {
-        format!(
-            "{} is on the list {}.",
-            facts.full_name(account),
-            facts.investigation.risk_lists_of(account).join(", ")
-        )
-    };
-    let risks = facts.listed.iter().filter(|account| on_routes.contains(*account)).map(risk);
+    let risks = facts
+        .listed
+        .iter()
+        .filter(|account| on_routes.contains(*account))
+        .map(|&account| facts.risk(account) + ".");
     [opening.trim_end().to_owned()].into_iter().chain(risks).collect()
 }
 

@@ -37,8 +37,8 @@ pub fn by_service(facts: &CaseFacts, trace: &Trace) -> Section {
             others.push(destination);
             continue;
         };
-        let lists = destination.risk_lists.join(", ");
-        let risk = if lists.is_empty() { String::new() } else { format!(", on the list {lists}") };
+        let whose = if destination.is_listed { "" } else { "with wallets " };
+        let risk: String = destination.risks.iter().map(|risk| format!(", {whose}{risk}")).collect();
         rows.push(row(&service.name, format!("{}{risk}", service.kind.name()), &[destination]));
     }
     rows.extend((!others.is_empty()).then(|| row("Accounts of no known service", String::new(), &others)));

@@ -53,11 +53,7 @@ impl CaseFacts<'_> {
 
     /// `Eve is on the list sanctions`, of all accounts that are on one.
     pub(super) fn risks(&self) -> Option<String> {
-        let risk = |&account: &AccountId| {
-            let lists = self.investigation.risk_lists_of(account).join(", ");
-            format!("{} is on the list {lists}", self.full_name(account))
-        };
-        let all = Vec::from_iter(self.listed.iter().map(risk));
+        let all = Vec::from_iter(self.listed.iter().map(|&account| self.risk(account)));
         let more = all.len().checked_sub(MOST_NAMED).filter(|&more| more > 0);
         let more = more.map(|more| format!("lists of risks have {} besides", counted(more, "account")));
         let parts = Vec::from_iter(all.into_iter().take(MOST_NAMED).chain(more));
@@ -183,11 +179,11 @@ impl CaseFacts<'_> {
         let sum = |amount: f64| money(amount, &funds.currency);
         let name = |own: &Destination| {
             let name = own.service.as_ref().map_or(self.name(own.account()), |service| &service.name);
-            let lists = own.risk_lists.join(", ");
-            match (own.is_listed, lists.is_empty()) {
+            let risks = own.risks.join(" and ");
+            match (own.is_listed, risks.is_empty()) {
                 (_, true) => name.to_owned(),
-                (true, _) => format!("{name}, which is on the list {lists}"),
-                (false, _) => format!("{name}, which has wallets on the list {lists}"),
+                (true, _) => format!("{name}, which is {risks}"),
+                (false, _) => format!("{name}, which has wallets {risks}"),
             }
         };
         let number = |noun| counted(group.len(), noun);

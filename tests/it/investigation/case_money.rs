@@ -79,6 +79,17 @@ fn nobody_is_advised_to_freeze_money_at_a_sanctioned_service() {
 }
 
 #[test]
+fn a_risk_on_the_route_is_said_even_if_only_a_name_matches() {
+    let sandbox = Sandbox::new();
+    let transfers = "time,from,to,to_name,amount\n2025-01-01,Thief,DE1,Acme Trading Ltd,5\n2025-01-02,DE1,DE2,Ann Lee,5\n";
+    sandbox.write("t.csv", transfers);
+    sandbox.write("sanctions.csv", "name\nACME TRADING LIMITED\n");
+    sandbox.run("lists t.csv --add sanctions.csv --as risk");
+    sandbox.run("cases t.csv --new T --trace Thief");
+    assert_has(&report(&sandbox, ""), &["(DE1) is named like ACME TRADING LIMITED on the list sanctions"]);
+}
+
+#[test]
 fn a_finding_brings_its_known_fraud_and_names_whom_it_leaves_out() {
     let sandbox = casework("finding-drops-collector");
     let told = String::from_utf8(sandbox.output("cases t.csv --new SG --finding 1").stderr).unwrap();

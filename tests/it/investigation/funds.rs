@@ -94,7 +94,9 @@ fn backwards_agrees_with_the_definition_and_all_traces_add_up() {
                     [0, transfers.len() / 2].map(|place| LedgerItem::Transfer(TransferId::new(place)));
                 let several = FundsRequest { method, is_backward, ..start("a1").with_sources(others) };
                 for all in funds::follow(ledger, &several, |_| false) {
-                    prop_assert!((all.places.iter().map(|place| place.amount).sum::<f64>() - all.total).abs() < 1e-4);
+                    prop_assert!(
+                        (all.places.iter().map(|place| place.amount).sum::<f64>() - all.total).abs() < 1e-4
+                    );
                 }
             }
         }

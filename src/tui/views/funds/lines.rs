@@ -29,9 +29,7 @@ impl FundsLines<'_> {
         let is_known_risk =
             investigation.data().account_ledger().is_some() && investigation.is_risk(account.node());
         match investigation.service_of(account).map(|service| service.kind) {
-            _ if is_known_risk || !investigation.risk_lists_of(account).is_empty() => {
-                ("▲ ", self.cx.theme.fraud())
-            }
+            _ if is_known_risk || investigation.risk_of(account).is_some() => ("▲ ", self.cx.theme.fraud()),
             Some(ListKind::Service) => ("◆ ", self.cx.theme.honest()),
             Some(_) => ("◇ ", WARNING),
             None => ("○ ", ACCENT),
@@ -127,7 +125,7 @@ impl FundsLines<'_> {
             (_, Some(_)) => format!("└ {}", self.cx.account(self.ledger, account, name_width - 2)),
         };
         let (remark, remark_style) = match destination.kind().filter(|_| wallet.is_none()) {
-            Some(_) if !destination.risk_lists.is_empty() => ("on a list".to_owned(), self.cx.theme.fraud()),
+            Some(_) if !destination.risks.is_empty() => ("on a list".to_owned(), self.cx.theme.fraud()),
             Some(kind @ (ListKind::Mixer | ListKind::Bridge)) => (kind.name().to_owned(), WARNING),
             Some(_) if destination.places.len() > 1 => (counted(destination.places.len(), "wallet"), FAINT),
             _ if self.like_services.contains(&account) => ("service?".to_owned(), FAINT),
