@@ -31,8 +31,9 @@ fn account_box(facts: &CaseFacts, item: &AccountItem) -> PictureBox {
         AccountItem::Account(account) => *account,
     };
     let service = facts.investigation.service_of(account);
+    let name = facts.investigation.holder_name(account).unwrap_or(facts.id(account));
     PictureBox {
-        name: cut_middle(service.as_ref().map_or(facts.name(account), |service| &service.name), NAME_WIDTH),
+        name: cut_middle(service.as_ref().map_or(name, |service| &service.name), NAME_WIDTH),
         title: facts.full_name(account),
         class: service.map_or("", |service| service.kind.name()),
         heat: if facts.investigation.risk_of(account).is_none() { 0.0 } else { 0.6 },
@@ -81,7 +82,7 @@ pub fn of_trace(facts: &CaseFacts, trace: &Trace) -> Section {
         *surplus.entry(link.from).or_default() += link.amount;
         *surplus.entry(link.to).or_default() -= link.amount;
     }
-    let mut text = "Each link has its money and its dates. A service's wallets are drawn as one: green for an exchange or a bank, and \
+    let mut text = "Each link has its money and its dates; after ⇄ stands what went back. A service's wallets are drawn as one: green for an exchange or a bank, and \
         orange for a mixer or a bridge. A red box is on a list of risks, and a dashed one stands for several accounts."
         .to_owned();
     if links.len() > MOST_LINKS {

@@ -94,8 +94,9 @@ impl Picture {
             // A long link has room where it passes a column. In a gutter, a label slides along its link to a free place.
             let passed = route.places[1..route.places.len() - 1].iter().map(|&place| at(place));
             let along = |&[_, from, to, _]: &[(f64, f64); 4]| {
-                [0.5, 0.35, 0.65, 0.2, 0.8]
-                    .map(|part| (from.0.midpoint(to.0), from.1 + part * (to.1 - from.1)))
+                let from_middle =
+                    (0..20).flat_map(|step| [-0.02, 0.02].map(|way| 0.5 + way * f64::from(step)));
+                from_middle.map(move |part| (from.0.midpoint(to.0), from.1 + part * (to.1 - from.1)))
             };
             let height = if has_dates { LABEL_SIZE.1 } else { LABEL_SIZE.1 / 2.0 };
             let is_free = |&(x, y): &(f64, f64)| {
@@ -118,7 +119,7 @@ impl Picture {
         strongest_first.sort_by_cached_key(|(link, _)| own_end(link, diagram).is_none());
         let placed =
             |(item, (own, &place)): (usize, (&Item, &Place))| (at(place).0, at(place).1, to_box(item, own));
-        let last_gutter = if has_return || !has_dates { column_width / 2.0 } else { HALF_BOX };
+        let last_gutter = if has_return || !has_dates { column_width * 0.6 } else { HALF_BOX };
         Self {
             width: layout.columns.saturating_sub(1) as f64 * column_width + margin + last_gutter + 4.0,
             height: layout.rows as f64 * row_height,

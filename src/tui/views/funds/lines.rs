@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use crate::data::{AccountId, Ledger, TransferId};
 use crate::investigate::funds::{Branch, Destination, Funds, RestingPlace};
-use crate::text::{counted, fitted_amount, money, pad, printable, share};
+use crate::text::{counted, fitted_amount, pad, printable, share};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, BORDER, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::views::parts::guides::guide_text;
@@ -45,14 +45,13 @@ impl FundsLines<'_> {
         self.ledger.time(transfer).map(|time| self.ledger.clock().show_day(time)).unwrap_or_default()
     }
 
-    /// `500.09 ETH (4.6%) reached 3 services  10,400 ETH (95%) rests in 87 accounts`.
+    /// `4.6% reached 3 services  95% rests in 87 accounts`.
     pub fn outcome(&self, destinations: &[Destination]) -> Line<'static> {
         let part = |(kind, verb, style): (Option<ListKind>, &str, Style)| {
             let group = Vec::from_iter(destinations.iter().filter(|own| own.kind() == kind));
             let sum: f64 = group.iter().map(|own| own.amount).sum();
             let text = format!(
-                "{} ({}) {} {}  ",
-                money(sum, &self.funds.currency),
+                "{} {} {}  ",
                 share(sum / self.funds.total),
                 if self.is_backward { "came from" } else { verb },
                 counted(group.len(), kind.map_or("account", ListKind::name))

@@ -8,8 +8,9 @@ use crate::data::{AccountId, Ledger};
 use crate::investigate::diagram::{AccountItem, Diagram};
 use crate::text::count;
 use crate::tui::context::Context;
-use crate::tui::theme::{ACCENT, PLAIN, STRONG};
+use crate::tui::theme::{ACCENT, PLAIN, STRONG, WARNING};
 use crate::tui::widgets::{Canvas, Drawing};
+use crate::workspace::screening::ListKind;
 
 /// A gutter takes about this much with an amount.
 const GUTTER_WIDTH: usize = 11;
@@ -34,10 +35,11 @@ pub fn draw(
     let label = |place: usize, width: usize| match diagram.items[place] {
         AccountItem::More(ref more) => Span::styled(format!("+{} more", count(more.len())), ACCENT),
         AccountItem::Account(account) => {
-            let style = match () {
+            let style = match cx.investigation.service_of(account).map(|service| service.kind) {
                 _ if marked == Some(place) => ACCENT.patch(STRONG),
-                _ if cx.investigation.service_of(account).is_some() => cx.theme.honest(),
-                _ => PLAIN,
+                Some(ListKind::Service) => cx.theme.honest(),
+                Some(_) => WARNING,
+                None => PLAIN,
             };
             Span::styled(cx.account(ledger, account, width), style)
         }
