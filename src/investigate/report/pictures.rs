@@ -21,7 +21,7 @@ const MOST_ROWS: usize = 14;
 /// A picture that is wider than this is printed on a page of its own, in landscape.
 const PAGE_WIDTH: f64 = 800.0;
 /// A link's amount with its dates under it.
-const LABEL_SIZE: (f64, f64) = (104.0, 21.0);
+const LABEL_SIZE: (f64, f64) = (104.0, 26.0);
 
 #[derive(Template)]
 #[template(path = "picture.html")]
@@ -78,7 +78,7 @@ impl Picture {
             let mut steps = Vec::from_iter((1..route.places.len()).map(step));
             let (start, end) = (steps[0][0], steps[steps.len() - 1][3]);
             let on_own_line = match &mut steps[..] {
-                [only] if has_dates => straighten(only, link.ends, diagram),
+                [only] if has_dates => own_end(link, diagram).and_then(|end| straighten(only, end)),
                 _ => None,
             };
             // A first segment without length would leave the direction of its arrow to the browser.
@@ -95,8 +95,9 @@ impl Picture {
             // A long link has room where it passes a column. In a gutter, a label slides along its link to a free place.
             let passed = route.places[1..route.places.len() - 1].iter().map(|&place| at(place));
             let along = |&[_, from, to, _]: &[(f64, f64); 4]| {
-                [0.5, 0.35, 0.65, 0.2, 0.8]
-                    .map(|part| (from.0.midpoint(to.0), from.1 + part * (to.1 - from.1)))
+                let from_middle =
+                    (0..20).flat_map(|step| [-0.02, 0.02].map(|way| 0.5 + way * f64::from(step)));
+                from_middle.map(move |part| (from.0.midpoint(to.0), from.1 + part * (to.1 - from.1)))
             };
             let height = if has_dates { LABEL_SIZE.1 } else { LABEL_SIZE.1 / 2.0 };
             let is_free = |&(x, y): &(f64, f64)| {
@@ -116,9 +117,10 @@ impl Picture {
         };
         let mut strongest_first = Vec::from_iter(diagram.links.iter().zip(&layout.routes));
         strongest_first.sort_by(|a, b| b.0.strength.total_cmp(&a.0.strength));
+        strongest_first.sort_by_cached_key(|(link, _)| own_end(link, diagram).is_none());
         let placed =
             |(item, (own, &place)): (usize, (&Item, &Place))| (at(place).0, at(place).1, to_box(item, own));
-        let last_gutter = if has_return || !has_dates { column_width / 2.0 } else { HALF_BOX };
+        let last_gutter = if has_return || !has_dates { column_width * 0.6 } else { HALF_BOX };
         Self {
             width: layout.columns.saturating_sub(1) as f64 * column_width + margin + last_gutter + 4.0,
             height: layout.rows as f64 * row_height,
@@ -132,17 +134,19 @@ impl Picture {
     }
 }
 
-/// In a fan, a label between the curves could be any one's. So a link that has an end to itself runs straight there, for
-/// as long as its label. Gives the middle of that stretch.
-fn straighten<Item>(
-    curve: &mut [(f64, f64); 4],
-    ends: [usize; 2],
-    diagram: &Diagram<Item>,
-) -> Option<(f64, f64)> {
-    let is_alone =
-        |end: usize| diagram.links.iter().filter(|other| other.ends[end] == ends[end]).count() == 1;
+/// The end of a link that no other link shares, if there is one.
+fn own_end<Item>(link: &DiagramLink, diagram: &Diagram<Item>) -> Option<usize> {
+    let sharing = |end: usize| diagram.links.iter().filter(|other| other.ends[end] == link.ends[end]).count();
+    [1, 0].into_iter().find(|&end| sharing(end) == 1)
+}
+
+/// In a fan, a label between the curves could be any one's. So a link runs straight at its own end, for as long as its
+/// label. Gives the middle of that stretch.
+fn straighten(curve: &mut [(f64, f64); 4], end: usize) -> Option<(f64, f64)> {
     let [from, .., to] = *curve;
-    let end = [1, 0].into_iter().find(|&end| is_alone(end)).filter(|_| from.0 < to.0)?;
+    if from.0 >= to.0 {
+        return None;
+    }
     let (label_x, bend) = match end {
         1 => (to.0 - LABEL_SIZE.0 / 2.0 - ARROW, from.0.midpoint(to.0 - LABEL_SIZE.0 - ARROW)),
         _ => (from.0 + LABEL_SIZE.0 / 2.0, to.0.midpoint(from.0 + LABEL_SIZE.0 - ARROW)),

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use crate::data::{AccountId, Ledger, TransferId};
 use crate::investigate::funds::{Branch, Destination, Funds, RestingPlace};
-use crate::text::{counted, fitted_amount, money, pad, printable, share};
+use crate::text::{counted, fitted_amount, pad, printable, share};
 use crate::tui::context::Context;
 use crate::tui::theme::{ACCENT, BORDER, FAINT, PLAIN, STRONG, WARNING};
 use crate::tui::views::parts::guides::guide_text;
@@ -29,9 +29,7 @@ impl FundsLines<'_> {
         let is_known_risk =
             investigation.data().account_ledger().is_some() && investigation.is_risk(account.node());
         match investigation.service_of(account).map(|service| service.kind) {
-            _ if is_known_risk || !investigation.risk_lists_of(account).is_empty() => {
-                ("▲ ", self.cx.theme.fraud())
-            }
+            _ if is_known_risk || investigation.risk_of(account).is_some() => ("▲ ", self.cx.theme.fraud()),
             Some(ListKind::Service) => ("◆ ", self.cx.theme.honest()),
             Some(_) => ("◇ ", WARNING),
             None => ("○ ", ACCENT),
@@ -47,14 +45,13 @@ impl FundsLines<'_> {
         self.ledger.time(transfer).map(|time| self.ledger.clock().show_day(time)).unwrap_or_default()
     }
 
-    /// `500.09 ETH (4.6%) reached 3 services  10,400 ETH (95%) rests in 87 accounts`.
+    /// `4.6% reached 3 services  95% rests in 87 accounts`.
     pub fn outcome(&self, destinations: &[Destination]) -> Line<'static> {
         let part = |(kind, verb, style): (Option<ListKind>, &str, Style)| {
             let group = Vec::from_iter(destinations.iter().filter(|own| own.kind() == kind));
             let sum: f64 = group.iter().map(|own| own.amount).sum();
             let text = format!(
-                "{} ({}) {} {}  ",
-                money(sum, &self.funds.currency),
+                "{} {} {}  ",
                 share(sum / self.funds.total),
                 if self.is_backward { "came from" } else { verb },
                 counted(group.len(), kind.map_or("account", ListKind::name))
@@ -127,7 +124,7 @@ impl FundsLines<'_> {
             (_, Some(_)) => format!("└ {}", self.cx.account(self.ledger, account, name_width - 2)),
         };
         let (remark, remark_style) = match destination.kind().filter(|_| wallet.is_none()) {
-            Some(_) if !destination.risk_lists.is_empty() => ("on a list".to_owned(), self.cx.theme.fraud()),
+            Some(_) if !destination.risks.is_empty() => ("on a list".to_owned(), self.cx.theme.fraud()),
             Some(kind @ (ListKind::Mixer | ListKind::Bridge)) => (kind.name().to_owned(), WARNING),
             Some(_) if destination.places.len() > 1 => (counted(destination.places.len(), "wallet"), FAINT),
             _ if self.like_services.contains(&account) => ("service?".to_owned(), FAINT),
