@@ -28,6 +28,11 @@ fn may_be_name(cell: &str) -> bool {
     cell.contains(char::is_alphabetic) && !categories::is_missing(cell)
 }
 
+/// Whether a name is more than a code. Underscores may stand for its spaces, as in `Binance_Deposit_0x12ab`.
+fn is_readable(name: &str) -> bool {
+    has_word(name) || (!name.contains('@') && name.split('_').any(has_word))
+}
+
 /// A heading without its words for "name", and whether it had one.
 fn without_name_words(heading: &str) -> (String, bool) {
     let mut words = names::words(heading);
@@ -176,7 +181,9 @@ impl NameColumns {
         let mut columns =
             self.on_transfers.iter().filter(|names| transfer.index() < names.column.values.len());
         columns.find_map(|names| {
-            names.name(transfer).filter(|name| has_word(name) && names.party(ledger, transfer) == Some(party))
+            names
+                .name(transfer)
+                .filter(|name| is_readable(name) && names.party(ledger, transfer) == Some(party))
         })
     }
 
@@ -189,7 +196,7 @@ impl NameColumns {
         let in_table = self
             .of_accounts
             .iter()
-            .find_map(|names| names.name(account.index()).filter(|name| has_word(name)));
+            .find_map(|names| names.name(account.index()).filter(|name| is_readable(name)));
         in_table.or_else(|| latest().map(Cow::from)).filter(|name| name != ledger.written_id(account))
     }
 }
