@@ -136,7 +136,7 @@ impl VerdictRecorder {
                     (later.verdict, &later.note, later.snoozed_until)
                         != (own.verdict, &own.note, own.snoozed_until)
                 }) {
-                    bail!("Not undone: {} has changed {} since", later.by, later.id);
+                    bail!("Not undone: {} has changed {} since", later.by.author, later.id);
                 }
                 // Transfers that were scored meanwhile have known of what is undone.
                 let is_new_label =

@@ -69,8 +69,9 @@ fn card_numbers_are_masked_on_screen_and_in_reports_but_not_for_scripts() {
         shown.push(sandbox.read("r.html"));
     }
     shown.push(sandbox.run("cases t.csv --case 1"));
+    // The queue shows the cardholder's name instead.
+    shown[1..].iter().for_each(|text| assert_has(text, &["411111******1111"]));
     for text in shown {
-        assert_has(&text, &["411111******1111"]);
         assert!(!text.contains("41111111") && !text.contains("4111 1111"), "{text}");
     }
     assert_has(&rows(&sandbox.run("transfers t.csv"))[0]["sender"], &[CARD]);

@@ -176,7 +176,8 @@ impl App {
             entries.find(|entry| entry.number > asked_after && entry.by.author != author())?;
         let note = if note.is_empty() { String::new() } else { format!(", with the note {note:?}") };
         Some(format!(
-            "Meanwhile, {by} has set {id} to {}{note}. Save your change all the same?",
+            "Meanwhile, {} has set {id} to {}{note}. Save your change all the same?",
+            by.author,
             verdict.name()
         ))
     }

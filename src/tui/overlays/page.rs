@@ -56,7 +56,7 @@ impl Page {
             let about = entry.subject.as_ref().map_or(&entry.id, |subject| &subject.description);
             Note::notice(
                 "unmatched",
-                format!("{} by {} on {about}. {}", entry.verdict.name(), entry.by, entry.note),
+                format!("{} by {} on {about}. {}", entry.verdict.name(), entry.by.author, entry.note),
             )
         });
         let all = overview::totals(&cx.investigation.opened)

@@ -52,7 +52,7 @@ pub fn title(cx: &Context, entity: &EntityValue, account: Option<AccountId>, wid
 /// The note on it, with its author.
 pub fn note(cx: &Context, entity: &EntityValue) -> Option<String> {
     let entry = cx.investigation.verdict_index.latest_on_entity(&entity.kind, &entity.value)?;
-    (!entry.note.is_empty()).then(|| format!("{}: {}", entry.by, entry.note))
+    (!entry.note.is_empty()).then(|| format!("{}: {}", entry.by.author, entry.note))
 }
 
 /// `14 customers · 9 known frauds · 3 open alerts`.
