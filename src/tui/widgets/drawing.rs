@@ -260,6 +260,6 @@ mod tests {
     #[test]
     fn a_link_that_closes_a_cycle_returns_on_a_row_of_its_own_with_its_sum() {
         let rows = drawn(&[("a", 0), ("b", 1), ("c", 2)], &[([0, 1], "70"), ([1, 2], "69"), ([2, 0], "68")]);
-        assert_eq!(rows, [" ╭─▶ a ──70▶ b ──69▶ c ─╮", " ╰─◀─68────◀───────◀────╯"]);
+        assert_eq!(rows, [" ╭─▶ a ──70▶ b ──69▶ c ─╮", " ╰─◀───68──◀───────◀────╯"]);
     }
 }

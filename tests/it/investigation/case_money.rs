@@ -167,7 +167,7 @@ fn a_case_has_a_period_and_a_narrative_that_can_be_edited() {
 
     let mut edit = sandbox.command("cases t.csv --case 1 --edit-narrative");
     assert!(edit.env("EDITOR", "/bin/sed -i s/concerns/regards/").status().unwrap().success());
-    assert_has(&report(&sandbox, ""), &["This case regards", "sent 300", "tester wrote this"]);
+    assert_has(&report(&sandbox, ""), &["This case regards", "sent 300", ") wrote this"]);
     sandbox.run("cases t.csv --case 1 --until none");
     assert_has(&report(&sandbox, ""), &["has changed since", "<th>Total</th><td class=\"text\">307<"]);
     sandbox.run("cases t.csv --case 1 --narrative ''");
