@@ -42,12 +42,15 @@ impl ExplainCommand {
             ensure!(data.graph.are_linked(from, to), "there is no link between {a:?} and {b:?}");
             hidden.push(Ablation::Link(from, to));
         }
-        let mut found = investigation.explain(node)?;
+        let as_raised = investigation.as_raised(node)?;
+        let mut found = match as_raised.is_empty() {
+            true => investigation.explain(node)?,
+            false => investigation.explain_if_possible(node)?,
+        };
         found.summary.truncate(self.limit);
         found.reasons.truncate(self.limit);
         found.neighbours.truncate(self.limit);
         found.unexplained.iter().for_each(|cause| output::notice(cause));
-        let as_raised = investigation.as_raised(node)?;
         let what_if = (!hidden.is_empty()).then(|| investigation.score_without(node, &hidden)).transpose()?;
 
         if self.json {
@@ -112,7 +115,9 @@ impl ExplainCommand {
             false if scoring.is_by_behaviour() => "What is unusual, and how much",
             false => "What moved the score, in log-odds",
         };
-        text += &format!("\n{heading}\n{}", output::table(&reasons));
+        if !reasons.is_empty() {
+            text += &format!("\n{heading}\n{}", output::table(&reasons));
+        }
         if !found.neighbours.is_empty() {
             text += &format!(
                 "\nNeighbours behind this score\n{}",

@@ -4,7 +4,7 @@ use super::cases::Case;
 use super::investigation::Investigation;
 use super::ledger_item::LedgerItem;
 use super::signals::looks_like_service;
-use crate::data::{AccountId, TransferId};
+use crate::data::{AccountId, Period, TransferId};
 use crate::graph::Node;
 use crate::workspace::cases::Evidence;
 use hashbrown::HashSet;
@@ -49,7 +49,7 @@ impl Case {
         alerts
     }
 
-    /// All who paid one of these accounts and are not in the case, no known fraud, and nothing like a service.
+    /// All who paid one of these accounts within its period, and are not in the case, no known fraud, and nothing like a service.
     pub fn payers_as_victims(&self, investigation: &Investigation, paid: &[AccountId]) -> Vec<Evidence> {
         let Some(ledger) = investigation.data().any_ledger() else { return Vec::new() };
         let mut seen: HashSet<AccountId> =
@@ -57,9 +57,11 @@ impl Case {
         let is_suspect = |payer: AccountId| {
             investigation.data().account_ledger().is_some() && investigation.is_risk(payer.node())
         };
+        let in_period = Period::transfers(self.period, ledger);
         let payers = paid
             .iter()
             .flat_map(|&account| ledger.receipts_from_others(account))
+            .filter(|receipt| in_period.contains(&receipt.transfer.index()))
             .map(|receipt| receipt.payer);
         let victims = payers.filter(|&payer| {
             seen.insert(payer)

@@ -10,11 +10,16 @@ use crate::read::names::{self, FAMILY_NAMES, GIVEN_NAMES};
 use crate::read::{FEES, Mapping, Setting};
 
 /// With one of these, a party's word heads its name, as in `payee_name` and `From_label`.
-const NAME_WORDS: &str = "name nametag label naam nom nombre holder";
-const FILLERS: &str = "full legal display account tag";
+const NAME_WORDS: &str = "nametag name label naam nombre nome nom nazwa holder";
+const FILLERS: &str = "full legal display account tag de del di do du";
 /// These head a name even alone, where another column has the party's id.
 const PERSONS: &str = "payer payee beneficiary recipient debtor creditor originator remitter cardholder merchant \
     auftraggeber absender zahlungspflichtiger empfänger empfaenger zahlungsempfänger zahlungsempfängerin";
+/// What banks call the two sides in other languages, which heads a name like one of [`PERSONS`].
+const PAYERS: &str = "ordenante remitente remetente pagador emisor donneurdordre émetteur emetteur débiteur debiteur \
+    ordinante mittente opdrachtgever nadawca nadawcy zleceniodawca zleceniodawcy";
+const PAYEES: &str = "beneficiario beneficiário destinatario destinatário favorecido bénéficiaire beneficiaire \
+    destinataire begunstigde ontvanger begünstigter odbiorca odbiorcy";
 /// These name the party that is not the statement's owner, whichever way the money went.
 const COUNTERPARTIES: &str = "counterparty partner tegenpartij zahlungsbeteiligter auftraggeberempfänger \
     begünstigterzahlungspflichtiger beguenstigterzahlungspflichtiger 交易对方 对方户名";
@@ -22,6 +27,10 @@ const COUNTERPARTIES: &str = "counterparty partner tegenpartij zahlungsbeteiligt
 const HOLDERS: &str = "customer client user owner company business entity party merchant";
 /// How many of an account's latest transfers are read for its name.
 const LATEST_TRANSFERS: usize = 32;
+/// How many of the first transfers show whose names a column holds. Later rows then never change the answer.
+const SAMPLED_TRANSFERS: usize = 4000;
+/// Fewer distinct names can go with one account each by chance.
+const LEAST_NAMES: usize = 20;
 
 /// Under a heading for names, even `3DATA` is one.
 fn may_be_name(cell: &str) -> bool {
@@ -31,6 +40,14 @@ fn may_be_name(cell: &str) -> bool {
 /// Whether a name is more than a code. Underscores may stand for its spaces, as in `Binance_Deposit_0x12ab`.
 fn is_readable(name: &str) -> bool {
     has_word(name) || (!name.contains('@') && name.split('_').any(has_word))
+}
+
+/// Whether most of a column's first values are several words without a digit, as full names are.
+pub fn looks_like_names(values: &Strings) -> bool {
+    let cells = values.iter().take(SAMPLED_TRANSFERS).map(str::trim);
+    let filled = Vec::from_iter(cells.filter(|cell| !cell.is_empty()).take(LATEST_TRANSFERS));
+    let is_full_name = |cell: &&&str| cell.contains(' ') && !cell.contains(char::is_numeric);
+    4 * filled.iter().filter(is_full_name).count() > 3 * filled.len()
 }
 
 /// A heading without its words for "name", and whether it had one.
@@ -55,8 +72,11 @@ pub enum Whose {
 impl Whose {
     fn of_heading(heading: &str, is_statement: bool) -> Option<Self> {
         let (stem, says_name) = without_name_words(heading);
-        let is_side =
-            |side| (says_name || names::listed(PERSONS, &stem)) && names::rank(side, &stem).is_some();
+        let is_side = |side| {
+            let in_other_languages = if side == Setting::Sender { PAYERS } else { PAYEES };
+            let heads_name = says_name || names::listed(PERSONS, &stem);
+            names::listed(in_other_languages, &stem) || (heads_name && names::rank(side, &stem).is_some())
+        };
         // A statement's `Empfänger` is often whoever the other party is.
         let is_other = names::listed(COUNTERPARTIES, &stem)
             || (is_statement && (names::same_name(heading, "name") || is_side(Setting::Receiver)));
@@ -66,6 +86,58 @@ impl Whose {
             () if is_side(Setting::Receiver) => Some(Self::Receiver),
             () => None,
         }
+    }
+
+    /// The side whose accounts keep best to one value each. Where that does not tell, it is the receiver.
+    pub fn likeliest(ledger: &Ledger, values: &Strings) -> Self {
+        let [of_senders, of_receivers] = Pairing::of_sides(ledger, values);
+        let fits_senders = of_senders.names_per_account() < of_receivers.names_per_account();
+        if fits_senders { Self::Sender } else { Self::Receiver }
+    }
+
+    /// Under any heading, full names are those of the one side whose accounts they match one to one.
+    fn of_values(ledger: &Ledger, values: &Strings) -> Option<Self> {
+        if !looks_like_names(values) {
+            return None;
+        }
+        match Pairing::of_sides(ledger, values).map(|pairing| pairing.is_one_to_one()) {
+            [true, false] => Some(Self::Sender),
+            [false, true] => Some(Self::Receiver),
+            _ => None,
+        }
+    }
+}
+
+/// How the names in a column go with the accounts on one side of the first transfers. All but `rows` count distinct ones.
+struct Pairing {
+    rows: usize,
+    accounts: usize,
+    names: usize,
+    pairs: usize,
+}
+
+impl Pairing {
+    fn of_sides(ledger: &Ledger, values: &Strings) -> [Self; 2] {
+        [&ledger.senders, &ledger.receivers].map(|accounts| {
+            let rows = accounts.iter().copied().zip(values.iter()).take(SAMPLED_TRANSFERS);
+            let named = Vec::from_iter(rows.filter(|(_, name)| may_be_name(name)));
+            Self {
+                rows: named.len(),
+                accounts: HashSet::<_>::from_iter(named.iter().map(|(account, _)| account)).len(),
+                names: HashSet::<_>::from_iter(named.iter().map(|(_, name)| name)).len(),
+                pairs: HashSet::<_>::from_iter(&named).len(),
+            }
+        })
+    }
+
+    fn names_per_account(&self) -> f64 {
+        self.pairs as f64 / self.accounts.max(1) as f64
+    }
+
+    /// It allows for a few namesakes and other spellings. Only accounts that recur can show it.
+    fn is_one_to_one(&self) -> bool {
+        let has_few_exceptions = 4 * self.pairs <= 5 * self.accounts.min(self.names);
+        self.names >= LEAST_NAMES && self.rows >= 2 * self.pairs && has_few_exceptions
     }
 }
 
@@ -152,17 +224,20 @@ impl NameColumns {
         let whole = texts.iter().filter(names_holder).map(|text| joined(&[text]));
 
         let is_statement = mapping.ledgers().any(|table| table.is_statement());
-        let on_transfers =
-            data.ledger().into_iter().flat_map(|ledger| &ledger.attributes.texts).filter_map(|text| {
-                Some(TransferNames {
-                    whose: Whose::of_heading(&text.name, is_statement)?,
-                    column: text.clone(),
-                })
-            });
-        Self {
-            of_accounts: in_parts.into_iter().chain(whole).collect(),
-            on_transfers: on_transfers.collect(),
+        let mut on_transfers = Vec::new();
+        if let Some(ledger) = data.ledger() {
+            let mut by_values = Vec::new();
+            for text in &ledger.attributes.texts {
+                let names = |whose| TransferNames { whose, column: text.clone() };
+                match Whose::of_heading(&text.name, is_statement) {
+                    Some(whose) => on_transfers.push(names(whose)),
+                    None => by_values.extend(Whose::of_values(ledger, &text.values).map(names)),
+                }
+            }
+            // The first column gives the name that is shown, and a heading is the surer sign.
+            on_transfers.append(&mut by_values);
         }
+        Self { of_accounts: in_parts.into_iter().chain(whole).collect(), on_transfers }
     }
 
     pub fn headings(&self) -> impl Iterator<Item = &String> {
@@ -210,6 +285,8 @@ mod tests {
         for (whose, headings) in [
             (Some(Whose::Sender), "From_label,nameOrig,Debtor Name,Auftraggeber,cardholder_name"),
             (Some(Whose::Receiver), "To_NameTag,payee_name,Empfänger,beneficiary_account_name,merchant"),
+            (Some(Whose::Sender), "Nombre del ordenante,Nazwa nadawcy"),
+            (Some(Whose::Receiver), "Nombre beneficiario,Beneficiario,Nazwa odbiorcy,Nom du bénéficiaire"),
             (Some(Whose::Counterparty), "counterparty_name,Partner Name,Name Zahlungsbeteiligter"),
             (None, "payee_iban,source,product_name,sender_bank_name,label,name"),
         ] {

@@ -1,5 +1,6 @@
 //! Finds accounts, rows and entities by a part of an id, a name or a value.
 
+use deunicode::deunicode;
 use rayon::prelude::*;
 
 use super::entities::values_like;
@@ -88,13 +89,14 @@ pub fn search(investigation: &Investigation, text: &str, most: usize) -> Vec<Sea
 type MatchRank = (u8, usize);
 
 fn matches(texts: &Strings, wanted: &str, most: usize) -> Vec<(MatchRank, usize)> {
-    let lower_case = wanted.to_lowercase();
+    // `munoz` finds `Muñoz`, and the other way round.
+    let in_ascii = deunicode(wanted);
     // `customer 596` is how people say `customer:596`.
     let with_kind = wanted.replacen(' ', ":", 1);
     let closeness = |text: &str| {
         let is_inside = contains(text, wanted)
             || (with_kind != wanted && contains(text, &with_kind))
-            || (!wanted.is_ascii() && text.to_lowercase().contains(&lower_case));
+            || (!(wanted.is_ascii() && text.is_ascii()) && contains(&deunicode(text), &in_ascii));
         if !is_inside || text.is_empty() {
             return None;
         }

@@ -52,10 +52,7 @@ pub(super) fn keep(
 }
 
 fn grounds(investigation: &Investigation, alert: &Alert, node: Node) -> Result<AlertGrounds> {
-    let mut explanation = match investigation.explain(node) {
-        Err(_) if investigation.scoring().scorer().is_none() => Default::default(),
-        found => found?,
-    };
+    let mut explanation = investigation.explain_if_possible(node)?;
     // What has only begun to raise the row since was no ground for its alert.
     let has_same_rules = investigation.rules_raising(node) == alert.rules;
     explanation.summary.retain(|ground| match ground.source {

@@ -5,10 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use hashbrown::{HashMap, HashSet};
 
-use crate::data::{Entity, Part};
+use crate::data::{Entity, Part, TextColumn};
 use crate::features::sentences::listed;
 use crate::investigate::Investigation;
 use crate::investigate::entities::{EntityKinds, Kind, entity_named};
+use crate::investigate::name_columns::looks_like_names;
 use crate::investigate::signals::{Form, OWN_ID, listed_form, parse_rule, screened_columns};
 use crate::name_matching::has_word;
 use crate::read::watchlist::{self, ListEntry, ListFile, ListedSince};
@@ -107,10 +108,11 @@ fn reach_of_names(opened: &Opened, list: &Watchlist) -> Vec<String> {
         (false, true) => "No names were found in the data, so its names match nothing".to_owned(),
         (false, false) => format!("Its names are screened against {screened}"),
     };
-    let texts =
-        opened.data.ledger().into_iter().flat_map(|ledger| &ledger.attributes.texts).map(|text| &text.name);
-    let others = texts
-        .filter(|name| name.to_lowercase().contains("name") && columns.headings().all(|own| own != *name));
+    let texts = opened.data.ledger().into_iter().flat_map(|ledger| &ledger.attributes.texts);
+    let may_hold_names =
+        |text: &&TextColumn| text.name.to_lowercase().contains("name") || looks_like_names(&text.values);
+    let headings = texts.filter(may_hold_names).map(|text| &text.name);
+    let others = headings.filter(|name| columns.headings().all(|own| own != *name));
     let others = Some(listed(&Vec::from_iter(others.map(shown))))
         .filter(|others| !others.is_empty() && list.of.is_none());
     let advice = others.map(|others| {

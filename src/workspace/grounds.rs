@@ -4,7 +4,7 @@ use std::fmt;
 
 use anyhow::Result;
 use hashbrown::HashSet;
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use super::Workspace;
@@ -48,6 +48,44 @@ impl fmt::Display for Input {
     }
 }
 
+impl AlertGrounds {
+    /// Takes out all that rests on a column. A feature has its columns' names in its own.
+    fn erase(&mut self, column: &str) {
+        let rests_on_it = |feature: &str| {
+            feature.match_indices(column).any(|(start, _)| {
+                !feature[..start].ends_with(char::is_alphanumeric)
+                    && !feature[start + column.len()..].starts_with(char::is_alphanumeric)
+            })
+        };
+        self.inputs.retain(|input| !rests_on_it(&input.name));
+        self.summary.retain(|ground| !ground.features.iter().any(|feature| rests_on_it(feature)));
+    }
+
+    fn pack(&self) -> Result<Vec<u8>> {
+        Ok(zstd::bulk::compress(&serde_json::to_vec(self)?, zstd::DEFAULT_COMPRESSION_LEVEL)?)
+    }
+
+    fn unpack(packed: &[u8]) -> Result<Self> {
+        Ok(serde_json::from_slice(&zstd::decode_all(packed)?)?)
+    }
+}
+
+/// The one change that stored grounds can get: a column that is now ignored must be kept nowhere.
+pub(super) fn erase_columns(connection: &Connection, columns: &[&String]) -> Result<()> {
+    if columns.is_empty() {
+        return Ok(());
+    }
+    let mut query = connection.prepare("SELECT alert, grounds FROM alert_grounds")?;
+    let all: Vec<(i64, Vec<u8>)> = query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+    let mut update = connection.prepare("UPDATE alert_grounds SET grounds = ? WHERE alert = ?")?;
+    for (alert, packed) in all {
+        let mut grounds = AlertGrounds::unpack(&packed)?;
+        columns.iter().for_each(|column| grounds.erase(column));
+        update.execute(params![grounds.pack()?, alert])?;
+    }
+    Ok(())
+}
+
 impl Workspace {
     pub fn grounds_of(&self, alert: i64) -> Result<Option<AlertGrounds>> {
         self.stored(|store| {
@@ -55,7 +93,7 @@ impl Workspace {
                 let query = "SELECT grounds FROM alert_grounds WHERE alert = ?";
                 let packed: Option<Vec<u8>> =
                     connection.query_row(query, [alert], |row| row.get(0)).optional()?;
-                packed.map(|packed| Ok(serde_json::from_slice(&zstd::decode_all(&packed[..])?)?)).transpose()
+                packed.as_deref().map(AlertGrounds::unpack).transpose()
             })
         })
     }
@@ -77,9 +115,7 @@ impl Workspace {
         self.store()?.write("the alerts' reasons were not saved", |connection| {
             let mut insert = connection.prepare("INSERT OR IGNORE INTO alert_grounds VALUES (?, ?)")?;
             for (alert, grounds) in all {
-                let packed =
-                    zstd::bulk::compress(&serde_json::to_vec(grounds)?, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-                insert.execute(params![alert, packed])?;
+                insert.execute(params![alert, grounds.pack()?])?;
             }
             Ok(())
         })

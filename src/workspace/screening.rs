@@ -99,12 +99,13 @@ impl Logged for Watchlist {
 
     fn parts(&self, name: &str) -> Vec<(String, String)> {
         // Two editions of one day can have as many entries.
-        let checksum = XxHash3_64::oneshot(&serde_json::to_vec(&self.entries).unwrap_or_default());
+        let contents = Vec::from_iter(self.entries.iter().chain(&self.names).map(|own| [&own.id, &own.name]));
+        let checksum = XxHash3_64::oneshot(&serde_json::to_vec(&contents).unwrap_or_default());
         let of = self.of.as_ref().map(|entity| format!(" of {entity}")).unwrap_or_default();
         let text = format!(
             "{}{of}, {} from {} of {}, checksum {:08x}",
             self.kind.name(),
-            counted(self.entries.len(), "item"),
+            counted(contents.len(), "item"),
             self.source,
             self.date,
             checksum as u32

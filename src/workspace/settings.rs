@@ -173,6 +173,8 @@ impl Opened {
         let earlier = stored.as_ref().filter(|stored| stored.answers.is_none()).map(|stored| &stored.mapping);
         if let Some(earlier) = earlier.filter(|&earlier| *earlier != settings.mapping) {
             workspace.store()?.write("the change was not logged", |connection| {
+                let newly_ignored = &settings.mapping.ignored() - &earlier.ignored();
+                super::grounds::erase_columns(connection, &Vec::from_iter(newly_ignored))?;
                 log_difference(connection, "", Some(earlier), Some(&settings.mapping))
             })?;
         }

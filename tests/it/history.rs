@@ -155,6 +155,60 @@ fn the_log_has_each_change_to_mappings_policies_and_lists() {
 }
 
 #[test]
+fn the_log_tells_editions_of_a_list_apart_by_their_names_too() {
+    let sandbox = small();
+    for name in ["Ann Stone", "Ann Stone", "Bob Field"] {
+        sandbox.write("names.txt", name);
+        sandbox.run("lists t.csv --add names.txt --as risk");
+    }
+    assert_eq!(logged(&sandbox, "list").len(), 2);
+}
+
+#[test]
+fn an_alert_is_still_explained_when_its_list_is_gone() {
+    let sandbox = small();
+    sandbox.write("mules.txt", "M\n");
+    sandbox.run("lists t.csv --add mules.txt --as risk");
+    sandbox.run("watch t.csv --once");
+    sandbox.run("lists t.csv --remove mules");
+    assert_has(&sandbox.run("explain t.csv M"), &["Alert ", "by list mules"]);
+}
+
+#[test]
+fn a_column_that_becomes_ignored_is_erased_from_stored_alerts() {
+    let sandbox = trained();
+    let ledger = sandbox.read("t.csv");
+    let with_pin = |(row, line): (usize, &str)| match row {
+        0 => format!("{line},pin\n"),
+        _ => format!("{line},{}\n", 1000 + row * 37 % 900),
+    };
+    sandbox.write("p.csv", String::from_iter(ledger.lines().enumerate().map(with_pin)));
+    sandbox.run("train p.csv --model trees");
+    let alert: Value =
+        serde_json::from_str(sandbox.run("watch p.csv --once").lines().last().unwrap()).unwrap();
+    let stored = || sandbox.json(&format!("explain p.csv {}", alert["id"].as_str().unwrap()))["alerts"].to_string();
+    assert_has(&stored(), &["\"pin\""]);
+    let mapping = sandbox.run("mapping p.csv").replace("pin = \"feature\"", "pin = \"ignored\"");
+    sandbox.write("m.toml", mapping);
+    sandbox.run("train p.csv --model trees --mapping m.toml");
+    assert_has(&stored(), &["\"amount\""]);
+    assert!(!stored().contains("pin"), "{}", stored());
+}
+
+#[test]
+fn a_closed_cases_report_names_the_lists_that_have_changed_since() {
+    let sandbox = small();
+    sandbox.run("cases t.csv --new C M");
+    sandbox.run("cases t.csv --case 1 --set-status closed");
+    // The log counts whole seconds.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    sandbox.write("shops.txt", "N\n");
+    sandbox.run("lists t.csv --add shops.txt --as service");
+    sandbox.run("report t.csv --case 1 --out r.html");
+    assert_has(&sandbox.read("r.html"), &["Changed since it was closed", "the list shops"]);
+}
+
+#[test]
 fn a_closed_case_must_be_reopened_to_be_changed() {
     let sandbox = small();
     sandbox.run("cases t.csv --new C M");

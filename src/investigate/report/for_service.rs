@@ -167,7 +167,9 @@ fn table(facts: &CaseFacts, Deposits { trace, links, .. }: &Deposits) -> Section
     let mut rows = Vec::new();
     for link in links {
         let hops = trace.funds.hops_of(link);
-        let (from, to) = (facts.id(link.from), facts.full_name(link.to));
+        let is_victim = facts.victims.contains(&link.from);
+        let from = if is_victim { facts.id(link.from).to_owned() } else { facts.full_name(link.from) };
+        let to = facts.full_name(link.to);
         let heading = format!(
             "From {from} to {to}: {} in {}",
             trace.money(link.amount),

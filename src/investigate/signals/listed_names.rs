@@ -153,15 +153,13 @@ pub fn screened_columns(opened: &Opened, of: Option<&str>) -> NameColumns {
     let data = &opened.data;
     let mut columns = NameColumns::find(data, &opened.options.mapping);
     if let Some(of) = of {
-        let whose = columns
-            .on_transfers
-            .iter()
-            .find(|own| own.column.name == of)
-            .map_or(Whose::Sender, |own| own.whose);
-        let texts = data.ledger().into_iter().flat_map(|ledger| &ledger.attributes.texts);
-        let stated =
-            texts.filter(|text| text.name == of).map(|text| TransferNames { column: text.clone(), whose });
-        return NameColumns { of_accounts: Vec::new(), on_transfers: stated.collect() };
+        let known = columns.on_transfers.into_iter().find(|own| own.column.name == of);
+        let stated = known.or_else(|| {
+            let ledger = data.ledger()?;
+            let text = ledger.attributes.texts.iter().find(|text| text.name == of)?;
+            Some(TransferNames { column: text.clone(), whose: Whose::likeliest(ledger, &text.values) })
+        });
+        return NameColumns { of_accounts: Vec::new(), on_transfers: Vec::from_iter(stated) };
     }
     let ids = data.any_ledger().map_or(&data.ids, |ledger| &ledger.accounts);
     columns.of_accounts.insert(0, AccountNames { heading: OWN_ID.to_owned(), parts: vec![ids.clone()] });

@@ -34,12 +34,17 @@ impl Investigation {
         self.scoring().reasoner(inputs, node, self.compute, rows)
     }
 
-    /// The sentences that speak for an alert, for a script. Where there can be none, they are empty.
-    pub fn reasons_for(&self, node: Node) -> Result<Vec<String>> {
+    /// Like [`Self::explain`], but empty where there is no model and nothing raises the row.
+    pub fn explain_if_possible(&self, node: Node) -> Result<Explanation> {
         match self.explain(node) {
-            Err(_) if self.scoring().scorer().is_none() => Ok(Vec::new()),
-            found => Ok(found?.sentences()),
+            Err(_) if self.scoring().scorer().is_none() => Ok(Explanation::default()),
+            found => found,
         }
+    }
+
+    /// The sentences that speak for an alert, for a script.
+    pub fn reasons_for(&self, node: Node) -> Result<Vec<String>> {
+        Ok(self.explain_if_possible(node)?.sentences())
     }
 
     /// Runs the model again. With nothing hidden, this is the stored score.

@@ -13,11 +13,14 @@ use crate::read::setting::{Choice, NONE, Setting};
 use crate::read::table::Table;
 
 const UPDATE_TIMES: &str = "updated updatedat updatedon updatetime lastupdate lastupdated lastupdatedat modified modifiedat modifiedon lastmodified lastmodifiedat changedat";
-const SECURITY_CODES: &str = "cvv cvc cvn csc cvd cav2 securitycode seccode cardcode cardverification prüfnummer pruefnummer \
-    sicherheitscode cryptogramme codedesécurité codedesecurite códigodeseguridad codigodeseguridad códigodesegurança \
-    codigodeseguranca codicedisicurezza beveiligingscode 安全码 セキュリティコード";
-const SECURITY_CODE_WORDS: &str = "card credit debit cc payment source details billing 2 code value number no entered \
-    karte karten kaart carte visuel tarjeta cartão cartao";
+const SECURITY_CODES: &str = "cvv cvc cvn csc cvd cav2 cardcode cardverification prüfnummer pruefnummer sicherheitscode \
+    cryptogramme beveiligingscode 安全码 セキュリティコード";
+/// One of these heads a security code only beside one of [`CODE_WORDS`].
+const SECURITY_WORDS: &str =
+    "security sec seguridad segurança seguranca sécurité securite sicurezza bezpieczeństwa bezpieczenstwa";
+const CODE_WORDS: &str = "code cod codigo código codice kod kód kode";
+const SECURITY_CODE_FILLERS: &str = "card credit debit cc payment source details billing 2 value number no entered de di \
+    karte karten kaart karty carta carte visuel tarjeta cartão cartao";
 const COMPARED_ROWS: usize = 100;
 /// In fewer rows, a card or a device can go without a repeat by chance.
 pub const LEAST_DISTINCT_IDS: usize = 100;
@@ -72,6 +75,12 @@ pub fn find_updated(draft: &mut Draft) {
     }
 }
 
+fn heads_security_code(name: &str) -> bool {
+    let fillers = format!("{SECURITY_CODE_FILLERS} {CODE_WORDS}");
+    let says_code = CODE_WORDS.split(' ').any(|word| names::squeezed(name).contains(word));
+    names::is_called(name, SECURITY_CODES, &fillers) || (says_code && names::is_called(name, SECURITY_WORDS, &fillers))
+}
+
 /// A card's security code must never be stored. A column that only says whether it was right has no such digits.
 pub fn ignore_security_codes(table: &Table, mapping: &mut TableMapping, options: &ReadOptions) {
     let transient = &options.transient;
@@ -83,7 +92,7 @@ pub fn ignore_security_codes(table: &Table, mapping: &mut TableMapping, options:
         let is_open =
             || mapping.use_of(name).is_none() && mapping.role_of(name).is_none() && !is_needed(name);
         let holds_codes = || column.is_blank() || column.sample().iter().any(is_code);
-        if names::is_called(name, SECURITY_CODES, SECURITY_CODE_WORDS) && is_open() && holds_codes() {
+        if heads_security_code(name) && is_open() && holds_codes() {
             mapping.columns.insert(name.clone(), ColumnUse::Ignored);
         }
     }
@@ -201,5 +210,20 @@ pub fn spare_learned_columns(draft: &mut Draft) {
             ),
             choices,
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_security_code_is_known_by_its_heading_in_several_languages() {
+        for name in ["CVC2", "securityCode", "Código de seguridad", "cod_seguridad", "kod_cvv", "kod_bezpieczenstwa"] {
+            assert!(heads_security_code(name), "{name}");
+        }
+        for name in ["cvv_result", "security", "security_score", "postal_code", "codigo"] {
+            assert!(!heads_security_code(name), "{name}");
+        }
     }
 }

@@ -19,7 +19,6 @@ CREATE TRIGGER changes_remain BEFORE DELETE ON changes BEGIN SELECT RAISE(ABORT,
 -- The texts of the rules that raised it, by their names, as JSON.
 ALTER TABLE alerts ADD COLUMN rules TEXT NOT NULL DEFAULT '{}';
 
--- An alert's inputs and reasons, as JSON that is compressed with zstd.
+-- An alert's inputs and reasons, as JSON that is compressed with zstd. They change only to erase an ignored column.
 CREATE TABLE alert_grounds (alert INTEGER PRIMARY KEY REFERENCES alerts, grounds BLOB NOT NULL);
-CREATE TRIGGER grounds_stay BEFORE UPDATE ON alert_grounds BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
 CREATE TRIGGER grounds_remain BEFORE DELETE ON alert_grounds BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;

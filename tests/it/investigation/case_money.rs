@@ -212,3 +212,14 @@ fn a_report_holds_no_byte_that_a_terminal_would_obey() {
     assert_has(&pages, &["TITLE", "One\ttwo\nthree"]);
     assert_lacks(&pages, &["\x1b", "\x07"]);
 }
+
+#[test]
+fn only_those_who_paid_within_the_cases_period_become_its_victims() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "date,from,to,amount\n2025-01-05,early,mule,10\n2025-03-05,late,mule,20\n");
+    sandbox.run("cases t.csv --new Scam mule --since 2025-03");
+    sandbox.run("cases t.csv --case 1 --victims-of mule");
+    let log = sandbox.run("log t.csv --only case");
+    assert_has(&log, &["victim late"]);
+    assert_lacks(&log, &["early"]);
+}

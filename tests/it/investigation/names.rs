@@ -235,3 +235,27 @@ fn a_clearing_from_before_the_listing_does_not_answer_it() {
     add(&sandbox, "t.csv", "risks.txt --name two");
     assert_eq!(listed_rows(&sandbox, "t.csv"), ["a2"]);
 }
+
+#[test]
+fn names_under_an_unknown_heading_are_found_by_their_values() {
+    let sandbox = Sandbox::new();
+    let payee = |number: u8| format!("Zoë {0}{0}sen", char::from(b'a' + number));
+    let row = |row: u8| format!("{row},a{},b{},5,{},paid in full\n", row % 7, row % 25, payee(row % 25));
+    sandbox.write("t.csv", "time,from,to,amount,saajan nimi,viesti\n".to_owned() + &String::from_iter((0..75).map(row)));
+    sandbox.write("l.txt", "Zoe Ccsen\n");
+    let (said, _) = add(&sandbox, "t.csv", "l.txt");
+    assert_has(&said, &["screened against \"saajan nimi\"", "not screened against \"viesti\""]);
+    assert!(listed_rows(&sandbox, "t.csv").contains(&"b2".to_owned()));
+    let investigation = sandbox.investigation("t.csv");
+    let b2 = investigation.data().ledger().unwrap().accounts.iter().position(|id| id == "b2").unwrap();
+    assert_eq!(search(&investigation, "zoe ccsen", 1), [SearchHit::Account(AccountId::new(b2))]);
+}
+
+#[test]
+fn a_stated_column_of_names_belongs_to_the_side_that_it_goes_with() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "time,from,to,amount,saaja\n1,a,m,5,Alder Shipping\n2,a,n,5,Birch Foods\n3,b,m,5,Alder Shipping\n");
+    sandbox.write("l.txt", "Alder Shipping\n");
+    add(&sandbox, "t.csv", "l.txt --of saaja");
+    assert_eq!(listed_rows(&sandbox, "t.csv"), ["m"]);
+}
