@@ -32,12 +32,13 @@ pub fn memory() -> Result<GpuMemory> {
     FOUND.get_or_init(|| start().map_err(|error| format!("{error:#}"))).clone().map_err(|why| anyhow!(why))
 }
 
+const DRIVER: &str = "libcuda.so.1";
 /// CUDA 13.0, which libtorch was built with, as the runtime numbers it.
 const LEAST_DRIVER: c_int = 13_000;
 const REQUIREMENTS: &str = "txlens needs NVIDIA driver 580 or newer, and a Turing card (T4, RTX 20) or newer";
 
 fn start() -> Result<GpuMemory> {
-    load("libcuda.so.1").ok().context("no NVIDIA driver was found (libcuda.so.1)")?;
+    load(DRIVER).ok().context("no NVIDIA driver was found (libcuda.so.1)")?;
     // This comes before any call to libtorch, which would print a warning of its own across the screen.
     let driver = driver_version()?;
     ensure!(
@@ -55,8 +56,19 @@ fn start() -> Result<GpuMemory> {
         Ok(ones.f_mm(&ones)?.f_double_value(&[0, 0])?)
     };
     trial().map_err(|error| anyhow!("a trial on the GPU failed ({}); {REQUIREMENTS}", explained(error)))?;
-    let (free, total) =
-        cudarc::driver::result::mem_get_info().context("the driver cannot tell the GPU's free memory")?;
+    gpu_memory().context("the driver cannot tell the GPU's free memory")
+}
+
+#[allow(unsafe_code)]
+fn gpu_memory() -> Result<GpuMemory> {
+    let (mut free, mut total) = (0, 0);
+    // SAFETY: this is the function's signature in CUDA's header, and it only writes to the two numbers.
+    let status = unsafe {
+        let ask: unsafe extern "C" fn(*mut usize, *mut usize) -> c_int =
+            Library::open(DRIVER)?.symbol("cuMemGetInfo_v2")?;
+        ask(&mut free, &mut total)
+    };
+    ensure!(status == 0, "CUDA error {status}");
     Ok(GpuMemory { free, total })
 }
 

@@ -29,6 +29,12 @@ impl TreeNode {
     pub fn is_leaf(&self) -> bool {
         self.feature < 0.0
     }
+
+    /// The place of the child to which a row with this value goes.
+    pub fn child_for(&self, value: f32) -> usize {
+        let branch = if value.is_nan() { 2 } else { usize::from(value >= self.threshold) };
+        self.children[branch] as usize
+    }
 }
 
 pub fn stored_trees(weights: &Weights) -> Result<Vec<&[TreeNode]>> {
