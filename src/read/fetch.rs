@@ -3,6 +3,7 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -169,7 +170,10 @@ fn download(url: &str, path: &Path, progress: &Progress) -> Result<()> {
 fn continue_download(url: &str, file: &mut File, progress: &Progress) -> Result<()> {
     let mut have = file.metadata()?.len();
     // The system's certificates, or those in SSL_CERT_FILE, since many offices have an authority of their own.
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .build();
     let agent =
         Agent::config_builder().tls_config(tls).http_status_as_error(false).timeout_global(Some(PATIENCE));
     let request = agent.build().new_agent().get(url);
