@@ -32,6 +32,7 @@ test-spark: libtorch drivers $(SPARK)/ready
 lint: libtorch $(PYTHON_TOOLS)/ready
 	cargo fmt --check
 	cargo clippy --release --locked --all-targets --all-features -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc --release --locked --no-deps --lib --document-private-items
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache .
 	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check .
 	$(PYTHON_TOOLS)/bin/mypy --cache-dir $(PYTHON_TOOLS)/mypy

@@ -8,16 +8,16 @@ use std::fs;
 use std::sync::LazyLock;
 
 use tempfile::TempDir;
-use txlens::graph::Node;
-use txlens::investigate::Investigation;
-use txlens::investigate::filter::{completions, parse};
-use txlens::model::Compute;
-use txlens::model::device::DeviceChoice;
-use txlens::progress::Progress;
-use txlens::read::mapping::Document;
-use txlens::read::{Questions, ReadOptions};
-use txlens::session::ScoreRequest;
-use txlens::workspace::{DataSource, Workspace};
+use txlens::internals::graph::Node;
+use txlens::internals::investigate::Investigation;
+use txlens::internals::investigate::filter::{completions, parse};
+use txlens::internals::model::Compute;
+use txlens::internals::model::DeviceChoice;
+use txlens::internals::progress::Progress;
+use txlens::internals::read::Document;
+use txlens::internals::read::{Questions, ReadOptions};
+use txlens::internals::session::ScoreRequest;
+use txlens::internals::workspace::{DataSource, Workspace};
 
 /// Only these are written, so that an input cannot name a place outside its folder.
 const NAMES: [&str; 20] = [
@@ -50,10 +50,10 @@ static DEMO: LazyLock<Investigation> = LazyLock::new(|| {
     let quiet = Progress::hidden();
     let opened =
         Workspace { root: folder.path().into() }.open(DataSource::Demo, ReadOptions::default(), &quiet);
-    txlens::session::investigate(
+    txlens::internals::session::investigate(
         opened.unwrap(),
         &ScoreRequest::InUse,
-        txlens::session::ScoreFallback::Rank,
+        txlens::internals::session::ScoreFallback::Rank,
         Compute::new(DeviceChoice::Cpu, None).unwrap(),
         &quiet,
     )
@@ -95,7 +95,7 @@ fn files(input: &[u8]) {
         // It could name a place outside the folder.
         options.mapping.labels.file = None;
     }
-    let mut contents = txlens::read::read(folder.path(), &options, None, &quiet);
+    let mut contents = txlens::internals::read::read(folder.path(), &options, None, &quiet);
     for round in 0.. {
         let Some(questions) = contents.as_ref().err().and_then(|error| error.downcast_ref::<Questions>())
         else {
@@ -103,17 +103,17 @@ fn files(input: &[u8]) {
         };
         assert!(round < MOST_ROUNDS, "the questions do not end: {questions}");
         questions.all.iter().for_each(|question| options.edits.extend(&question.choices[0].edits));
-        contents = txlens::read::read(folder.path(), &options, None, &quiet);
+        contents = txlens::internals::read::read(folder.path(), &options, None, &quiet);
     }
     if let Ok(first) = contents {
         // The mapping that a reading settles must give the same rows again, also as it is printed.
         let printed = Document::new("printed.toml", first.mapping.to_toml().unwrap());
         options = options.settled(printed.mapping().unwrap());
-        let again = txlens::read::read(folder.path(), &options, None, &quiet).unwrap();
+        let again = txlens::internals::read::read(folder.path(), &options, None, &quiet).unwrap();
         assert!(first.data.ids.iter().eq(again.data.ids.iter()));
         contents = Ok(again);
     }
-    match contents.and_then(|contents| txlens::features::complete(contents, &options, &quiet)) {
+    match contents.and_then(|contents| txlens::internals::features::complete(contents, &options, &quiet)) {
         Ok(data) => {
             assert_eq!([data.labels.len(), data.graph.node_count()], [data.node_count(); 2]);
             assert_eq!(data.features.values.len(), data.node_count() * data.features.width());

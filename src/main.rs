@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    txlens::cli::main()
+    txlens::run_command_line()
 }

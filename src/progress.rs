@@ -1,32 +1,28 @@
 //! How far a long job has come. Commands draw it on standard error; the explorer draws it itself.
 
-use std::io::Write;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 
 #[derive(Clone)]
 pub struct Progress {
     bar: ProgressBar,
-    prints_notices: bool,
+    tell: fn(&str),
 }
 
 impl Progress {
+    /// `tell` is given each notice.
+    pub fn new(bar: ProgressBar, tell: fn(&str)) -> Self {
+        Self { bar, tell }
+    }
+
     pub fn hidden() -> Self {
-        Self { bar: ProgressBar::hidden(), prints_notices: false }
+        Self::notices_only(|_| ())
     }
 
     /// No bar, for work that is repeated all the time.
-    pub fn notices_only() -> Self {
-        Self { bar: ProgressBar::hidden(), prints_notices: true }
-    }
-
-    /// A bar on standard error, drawn only where that is a terminal.
-    pub fn on_stderr() -> Self {
-        let style = ProgressStyle::with_template("{spinner} {bar:28.cyan/dim} {percent:>3}% {wide_msg}")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
-        let bar = ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear);
-        Self { bar, prints_notices: true }
+    pub fn notices_only(tell: fn(&str)) -> Self {
+        Self::new(ProgressBar::hidden(), tell)
     }
 
     /// Begins a stage of `total` units of work.
@@ -48,12 +44,8 @@ impl Progress {
         self.bar.set_message(crate::text::printable(message.as_ref()).into_owned());
     }
 
-    /// A line on a command's standard error, whether or not that is a terminal.
     pub fn notice(&self, text: &str) {
-        if self.prints_notices {
-            let _ =
-                self.bar.suspend(|| writeln!(std::io::stderr(), "note: {}", crate::text::printable(text)));
-        }
+        self.bar.suspend(|| (self.tell)(&crate::text::printable(text)));
     }
 
     pub fn advance(&self, units: u64) {

@@ -35,7 +35,7 @@ pub struct BacktestCommand {
 impl BacktestCommand {
     pub fn run(self) -> Result<()> {
         self.device.compute()?;
-        let progress = Progress::on_stderr();
+        let progress = output::progress();
         let opened = self.data.open_for_experiment(&progress)?;
         let request = BacktestRequest {
             every: self.every,

@@ -8,7 +8,8 @@ use crate::investigate::funds::{FundsRequest, parse_ends};
 use crate::investigate::ledger_item::LedgerItem;
 use crate::investigate::report::{CaseFacts, narrative_of};
 use crate::investigate::{FindingEvidence, Investigation};
-use crate::session::{self, CaseText};
+use crate::session;
+use crate::tui::CaseText;
 use crate::workspace::cases::{CaseChange, CaseStatus, Evidence, FundsMethod};
 
 /// Gather accounts, transfers, findings and traces into cases, change one, or show them

@@ -3,7 +3,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::shared::output;
-use crate::progress::Progress;
 use crate::read::demo::{self, LedgerFormat, Payments};
 use crate::text::count;
 
@@ -37,7 +36,7 @@ pub struct DemoCommand {
 
 impl DemoCommand {
     pub fn run(self) -> Result<()> {
-        let progress = Progress::on_stderr();
+        let progress = output::progress();
         let written = if self.ledger {
             let count = self.transfers as usize;
             let format = if self.csv { LedgerFormat::Csv } else { LedgerFormat::Parquet };

@@ -3,7 +3,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::shared::{DataArgs, output};
-use crate::progress::Progress;
 use crate::session::{self, FeatureFormat, ScoreRequest};
 use crate::text::counted;
 
@@ -29,7 +28,7 @@ impl FeaturesCommand {
         self.data.refuse_overwrite(&self.out)?;
         let request =
             self.run.map(ScoreRequest::Run).or(self.from.map(ScoreRequest::Exported)).unwrap_or_default();
-        let progress = Progress::on_stderr();
+        let progress = output::progress();
         let opened = self.data.open_for(&request, &progress)?;
         let opened = session::with_columns_of_model(opened, &request, &progress)?;
         let features = session::write_features(&opened, &request, (&self.out, format), &progress)?;

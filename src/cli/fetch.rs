@@ -1,7 +1,6 @@
 use anyhow::{Context, Result};
 
 use super::shared::output;
-use crate::progress::Progress;
 use crate::read::fetch::fetch;
 use crate::read::fetch::{PublicSet, SETS};
 use crate::workspace::home;
@@ -28,7 +27,7 @@ impl FetchCommand {
         let set = PublicSet { address: self.mirror.as_deref().unwrap_or(set.address), ..*set };
         output::tell(&format!("{}\nSource:  {}\nLicence: {}", set.credit, set.address, set.licence));
         let folder = home::fetched()?;
-        fetch(&set, &folder, &Progress::on_stderr())?;
+        fetch(&set, &folder, &output::progress())?;
         output::tell(&format!("Verified. `txlens {}` opens it.", set.name));
         output::print(&folder.join(set.name).to_string_lossy())
     }

@@ -5,7 +5,6 @@ use crate::data::Label;
 use crate::investigate::filter::{self, FilterError, no_such_column};
 use crate::investigate::queue::Query;
 use crate::investigate::{Column, Investigation, export};
-use crate::progress::Progress;
 use crate::session::NO_RUN;
 use crate::workspace::views::{RowSet, SavedView};
 
@@ -89,7 +88,7 @@ impl FlaggedCommand {
             ));
         }
         if columns.iter().any(|column| matches!(column, Column::Subscore(_))) {
-            investigation.subscores_with(&Progress::on_stderr());
+            investigation.subscores_with(&output::progress());
         }
         let mut rows = query.nodes(&investigation).map_err(wrong_filter)?;
         if by_ring {

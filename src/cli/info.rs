@@ -5,7 +5,6 @@ use super::shared::DataArgs;
 use super::shared::output::{self, row};
 use crate::data::{Label, Ledger, Note};
 use crate::investigate::entities::EntityKinds;
-use crate::progress::Progress;
 use crate::train::overview;
 
 const MOST_NAMED_KINDS: usize = 12;
@@ -22,7 +21,7 @@ pub struct InfoCommand {
 
 impl InfoCommand {
     pub fn run(self) -> Result<()> {
-        let opened = self.data.with_all_notes().open_quietly(&Default::default(), &Progress::on_stderr())?;
+        let opened = self.data.with_all_notes().open_quietly(&Default::default(), &output::progress())?;
         let data = &opened.data;
         let kinds = Vec::from_iter(
             EntityKinds::of(&opened)

@@ -8,7 +8,6 @@ use super::shared::{DataArgs, investigation_without_scores};
 use crate::investigate::Investigation;
 use crate::investigate::entities::EntityKinds;
 use crate::investigate::signals::{ListHits, ListSummary, NameHit, Suggestion, suggest_services};
-use crate::progress::Progress;
 use crate::session::{self, NewList};
 use crate::workspace::screening::ListKind;
 
@@ -54,7 +53,7 @@ impl ListsCommand {
         if self.name_hits {
             return print_name_hits(&investigation_without_scores(&self.data)?, self.json);
         }
-        let opened = self.data.without_list(self.add.clone()).open(&Progress::on_stderr())?;
+        let opened = self.data.without_list(self.add.clone()).open(&output::progress())?;
         if let Some((file, kind)) = self.add.zip(self.kind) {
             output::tell(
                 &(session::add_list(

@@ -1,7 +1,6 @@
 use anyhow::Result;
 
 use super::shared::{DataArgs, output};
-use crate::progress::Progress;
 use crate::read::Questions;
 use crate::text::printable;
 
@@ -17,7 +16,7 @@ pub struct MappingCommand {
 
 impl MappingCommand {
     pub fn run(self) -> Result<()> {
-        match self.data.open_quietly(&Default::default(), &Progress::on_stderr()) {
+        match self.data.open_quietly(&Default::default(), &output::progress()) {
             Ok(opened) => output::document(&format!("{HEADING}\n\n{}", opened.options.mapping.to_toml()?)),
             Err(error) => {
                 let questions = error.downcast::<Questions>()?;

@@ -18,6 +18,7 @@ mod fetch;
 mod flagged;
 mod formats;
 mod funds;
+mod help;
 mod info;
 mod lists;
 mod log;
@@ -34,6 +35,7 @@ mod score;
 mod serve;
 mod shared;
 mod spark;
+mod spark_step;
 mod subscores;
 mod sweep;
 mod trace;
@@ -49,15 +51,15 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use self::shared::{WrongUsage, diagnostics, output, signals};
+use self::shared::{WrongUsage, diagnostics, environment, output, signals};
 use crate::read::database::Database;
 use crate::{cluster, memory, tui};
 
 #[derive(Parser)]
 #[command(name = "txlens", version, about, long_about = None, args_conflicts_with_subcommands = true)]
-pub struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
@@ -106,12 +108,13 @@ enum Command {
     Man(man::ManCommand),
     #[command(name = crate::session::TRAINER_COMMAND, hide = true)]
     Trainer(trainer::TrainerCommand),
-    #[command(name = cluster::STEP_COMMAND, hide = true, subcommand)]
-    SparkStep(cluster::ClusterStep),
+    #[command(name = cluster::steps::STEP_COMMAND, hide = true, subcommand)]
+    SparkStep(spark_step::SparkStep),
 }
 
 impl Cli {
     fn run(self) -> Result<()> {
+        environment::config()?.install();
         let may_train_network = match &self.command {
             Some(Command::Train(train)) => train.may_train_network(),
             command => {
@@ -119,7 +122,7 @@ impl Cli {
             }
         };
         if may_train_network {
-            crate::model::threads::restart_with_short_spin();
+            environment::restart_with_short_spin();
         }
         diagnostics::start()?;
         let _whole_command = tracing::info_span!("command").entered();
@@ -151,7 +154,7 @@ impl Cli {
             Command::Sample(args) => args.run(),
             Command::Cases(args) => args.run(),
             Command::Spark(args) => args.run(),
-            Command::SparkStep(step) => step.take(std::io::stdin().lock(), output::stdout()),
+            Command::SparkStep(step) => step.run(),
             Command::Verdicts(args) => args.run(),
             Command::Log(args) => args.run(),
             Command::Report(args) => args.run(),
@@ -169,8 +172,10 @@ impl Cli {
     }
 }
 
+/// Runs the `txlens` program on this process's arguments.
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let matches = help::grouped_by_task(Cli::command()).try_get_matches();
+    let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) if !error.use_stderr() => error.exit(),
         Err(error) => {

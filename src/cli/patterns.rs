@@ -7,7 +7,6 @@ use crate::data::{Ledger, TimeSpan};
 use crate::features::patterns::{Finding, PatternKind, PatternSettings};
 use crate::investigate::ledger_item::LedgerItem;
 use crate::investigate::signals::Patterns;
-use crate::progress::Progress;
 use crate::session;
 use crate::text::tidy;
 
@@ -91,7 +90,7 @@ impl PatternsCommand {
         if self.reporting_limits.is_none() && self.turn_off.is_empty() && self.turn_on.is_empty() {
             return Ok(());
         }
-        let opened = self.data.open(&Progress::on_stderr())?;
+        let opened = self.data.open(&output::progress())?;
         let mut settings = opened.workspace.pattern_settings()?;
         if let Some(text) = &self.reporting_limits {
             settings.set_limits(text).map_err(|why| anyhow!("--reporting-limits: {why}"))?;
@@ -123,7 +122,7 @@ impl PatternsCommand {
                 "the ledger's times are {}; --window must be above 0, with a unit for dates (10d, 12h) and without one for ticks",
                 ledger.clock().noun()
             );
-            let progress = Progress::on_stderr();
+            let progress = output::progress();
             patterns = Patterns::new(
                 session::find_patterns(
                     data,

@@ -7,7 +7,6 @@ use super::shared::{DataArgs, ScoreArgs, output};
 use crate::atomic_file::{self, Durability};
 use crate::data::TimeSpan;
 use crate::investigate::report;
-use crate::progress::Progress;
 
 /// Write a report on one row, a case, a model or the latest period, as a self-contained HTML file
 #[derive(clap::Args)]
@@ -55,7 +54,7 @@ impl ReportCommand {
 
     /// It needs no scores, so a run that no longer fits the data can still be reported on.
     fn write_model(&self, run: u32) -> Result<Value> {
-        let opened = self.data.open(&Progress::on_stderr())?;
+        let opened = self.data.open(&output::progress())?;
         let run = opened.workspace.run(run)?;
         atomic_file::write(&self.out, Durability::Durably, |out| report::write_model(&opened, &run, out))?;
         Ok(json!({"model": run.id.to_string()}))

@@ -5,7 +5,6 @@ use super::shared::DataArgs;
 use super::shared::output::{self, row};
 use super::shared::summary::RunSummary;
 use crate::model::{Compute, device};
-use crate::progress::Progress;
 use crate::text::figure;
 use crate::workspace::{Run, RunState, Workspace};
 use crate::{memory, session};
@@ -42,7 +41,7 @@ impl RunsCommand {
                 "--use chooses today's model, so leave out --as-of; --run RUN picks a model for one command"
             );
             let run = workspace.run(id)?;
-            let progress = Progress::on_stderr();
+            let progress = output::progress();
             let compute = Compute::new(device::DeviceChoice::Auto, None)?;
             let scoring = session::use_run(&self.data.open(&progress)?, run, compute, &progress)?;
             progress.clear();
@@ -101,7 +100,7 @@ impl RunsCommand {
     fn keep_grounds(&self, workspace: &Workspace) -> Result<()> {
         let lacking = workspace.alerts_without_grounds(0)?;
         for &run in self.delete.iter().filter(|&&run| lacking.iter().any(|(_, own)| *own == Some(run))) {
-            let progress = Progress::on_stderr();
+            let progress = output::progress();
             let compute = Compute::new(device::DeviceChoice::Auto, None)?;
             let opened = self.data.open_quietly(&session::ScoreRequest::Run(run), &progress);
             let kept =

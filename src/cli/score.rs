@@ -5,7 +5,6 @@ use super::shared::{DataArgs, ScoreArgs, ThresholdArgs, output};
 use crate::data::{Label, Note};
 use crate::investigate::policy::PolicyInForce;
 use crate::investigate::{Scoring, VerdictIndex};
-use crate::progress::Progress;
 use crate::session::{self, NO_RUN};
 use crate::text::inert_cell;
 
@@ -23,7 +22,7 @@ pub struct ScoreCommand {
 impl ScoreCommand {
     pub fn run(self) -> Result<()> {
         let compute = self.scores.device.compute()?;
-        let progress = Progress::on_stderr();
+        let progress = output::progress();
         let opened = self.data.open_for(&self.scores.request(), &progress)?;
         let opened = session::with_columns_of_model(opened, &self.scores.request(), &progress)?;
         let verdict_index = VerdictIndex::new(&opened)?;

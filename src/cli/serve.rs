@@ -8,7 +8,6 @@ use super::shared::signals::stop_flag;
 use super::shared::values::share;
 use super::shared::{DataArgs, ScoreArgs, output};
 use crate::investigate::policy::PolicyOverrides;
-use crate::progress::Progress;
 use crate::server::{Access, Server};
 use crate::session::serving::Service;
 use crate::session::{self, ScoreRequest};
@@ -49,10 +48,7 @@ impl ServeCommand {
         let server =
             Server::listen(self.listen, Access::new(self.listen, std::env::var(TOKEN).ok(), TOKEN)?)?;
         let mut investigation = self.scores.investigation(&self.data.followed())?;
-        // A model that no longer fits the data must not be replaced unasked by the ranking without labels.
-        let has_no_labels =
-            !session::can_train(&investigation) && matches!(investigation.opened.run_in_use(), Ok(None));
-        ensure!(investigation.scoring().has_model() || has_no_labels, session::NO_RUN);
+        session::check_servable(&investigation)?;
         let block_from = self.block_from.map(|score| score as f32);
         session::override_policy(
             &mut investigation,
@@ -68,7 +64,7 @@ impl ServeCommand {
             server.address
         );
 
-        let progress = Progress::on_stderr();
+        let progress = output::progress();
         let service =
             Service::start(investigation, request == ScoreRequest::InUse, &progress, output::notice)?;
         progress.clear();

@@ -3,10 +3,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 
-use super::shared::{ReadingArgs, output};
+use super::shared::{ReadingArgs, environment, output};
 use crate::cluster::{self, ClusterRequest, ClusterTable, ClusterTask, DriverReport, SparkCluster};
 use crate::model::{Model, ModelContainer};
-use crate::progress::Progress;
 use crate::read::ReadOptions;
 use crate::text::{count, shell_word};
 use crate::workspace::{ClusterResults, DataSource};
@@ -171,7 +170,7 @@ impl JobArgs {
         let worker_program = self.worker_program.clone().unwrap_or(program.clone());
         let request =
             ClusterRequest { task, source, options, program, worker_program, partitions: self.partitions };
-        let progress = Progress::on_stderr();
+        let progress = output::progress();
         progress.stage("Starting Spark", 1);
         let hear = |report: DriverReport| match report {
             DriverReport::Stage(name) => progress.stage(name, 1),
@@ -181,11 +180,14 @@ impl JobArgs {
             }
             DriverReport::Failed(_) | DriverReport::Done(_) => {}
         };
-        let figures = cluster::submit(
-            &request,
-            &SparkCluster { master: self.master.clone(), arguments: self.arguments.clone() },
-            hear,
-        );
+        let spark_submit = environment::spark_submit()?;
+        let cluster = SparkCluster {
+            python: environment::spark_python(&spark_submit),
+            spark_submit,
+            master: self.master.clone(),
+            arguments: self.arguments.clone(),
+        };
+        let figures = cluster::submit(&request, &cluster, hear);
         progress.clear();
         figures
     }

@@ -7,7 +7,6 @@ use super::shared::{DataArgs, output};
 use crate::data::large_from;
 use crate::graph::Node;
 use crate::graph::subscores::Subscore;
-use crate::progress::Progress;
 use crate::text::{count, counted, inert_cell};
 
 /// Print the four subscores as CSV
@@ -22,7 +21,7 @@ pub struct SubscoresCommand {
 
 impl SubscoresCommand {
     pub fn run(self) -> Result<()> {
-        let progress = Progress::on_stderr();
+        let progress = output::progress();
         let opened = self.data.open(&progress)?;
         ensure!(
             opened.data.has_links(),

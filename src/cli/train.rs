@@ -8,7 +8,6 @@ use super::shared::values::split_choice;
 use super::shared::{DataArgs, DeviceArgs, output};
 use crate::features::SubscoreSet;
 use crate::model::ModelKind;
-use crate::progress::Progress;
 use crate::session::{self, PolicyChange};
 use crate::workspace::run_files::{Job, SplitChoice};
 
@@ -50,7 +49,7 @@ impl TrainCommand {
 
     pub fn run(self) -> Result<()> {
         self.device.compute()?;
-        let opened = self.data.open(&Progress::on_stderr())?;
+        let opened = self.data.open(&output::progress())?;
         let PolicyArgs { review_cost, alert_within } = self.policy;
         let change = PolicyChange {
             review_cost: review_cost.map(Some),

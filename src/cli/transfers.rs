@@ -3,7 +3,6 @@ use serde::Serialize;
 
 use super::shared::{DataArgs, output};
 use crate::data::{AccountId, Dataset, Label, Ledger, TransferId, find_id};
-use crate::progress::Progress;
 use crate::text::inert_cell;
 
 /// Print the ledger as it was understood, as CSV: id,time,sender,receiver,amount,currency,failed,label
@@ -33,7 +32,7 @@ pub(super) struct PrintedTransfer<'a> {
 
 impl TransfersCommand {
     pub fn run(self) -> Result<()> {
-        let data = self.data.open(&Progress::on_stderr())?.data;
+        let data = self.data.open(&output::progress())?.data;
         let ledger = data
             .any_ledger()
             .with_context(|| format!("{} is not a ledger, so it has no transfers", data.name))?;

@@ -5,7 +5,6 @@ use serde::Serialize;
 
 use super::shared::{DataArgs, output};
 use crate::data::Clock;
-use crate::progress::Progress;
 use crate::session::{self, ScoreRequest};
 use crate::text::{count, counted, inert_cell};
 use crate::workspace::verdicts::{VerdictEntry, current};
@@ -43,7 +42,7 @@ struct ListedVerdict<'a> {
 impl VerdictsCommand {
     pub fn run(self) -> Result<()> {
         let needs_data = self.unmatched || self.attach || self.take_from.is_some();
-        let opened = match self.data.open_quietly(&ScoreRequest::InUse, &Progress::on_stderr()) {
+        let opened = match self.data.open_quietly(&ScoreRequest::InUse, &output::progress()) {
             Ok(opened) => opened,
             Err(error) if needs_data => return Err(error),
             // Data that cannot be read must not lock the user out of their verdicts.

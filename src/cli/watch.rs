@@ -82,7 +82,7 @@ impl WatchCommand {
         if self.once {
             watcher.live.finish_patterns(&Progress::hidden())?;
             watcher.raise_and_print()?;
-            watcher.keep_grounds(NOTING_BEFORE_END, &Progress::on_stderr());
+            watcher.keep_grounds(NOTING_BEFORE_END, &output::progress());
             return Ok(());
         }
         let data = watcher.live.investigation().data();
@@ -117,7 +117,7 @@ struct Watcher {
 impl Watcher {
     /// Whether anything had changed. Data that cannot be read is named, and waited for.
     fn step(&mut self, stop: &AtomicBool) -> Result<bool> {
-        let quiet = Progress::notices_only();
+        let quiet = Progress::notices_only(output::notice);
         let new_run = if self.follows_model { self.live.follow_model_in_use(&quiet) } else { Ok(None) };
         let has_changed = new_run.and_then(|run| match run {
             Some(run) => {
@@ -150,7 +150,7 @@ impl Watcher {
     }
 
     fn warm_up(&mut self) {
-        let progress = Progress::on_stderr();
+        let progress = output::progress();
         let result = self.live.warm_up(&progress);
         progress.clear();
         if let Err(error) = result {

@@ -15,6 +15,9 @@ const DRIVER: &str = include_str!("../../assets/spark_driver.py");
 const LOG_LINES_SHOWN: usize = 12;
 
 pub struct SparkCluster {
+    pub spark_submit: PathBuf,
+    /// The Python that Spark is to use, instead of its own choice.
+    pub python: Option<PathBuf>,
     pub master: String,
     /// Further words for `spark-submit`.
     pub arguments: Vec<String>,
@@ -42,15 +45,9 @@ pub fn submit(
     fs::write(&script, DRIVER)?;
     fs::write(&job, serde_json::to_vec(request)?)?;
 
-    let program = spark_submit().context("cannot find spark-submit on the PATH or under SPARK_HOME; `pip install pyspark pyarrow pandas` brings it, and it needs Java 17")?;
-    let mut command = Command::new(&program);
-    // Spark from a virtual environment must run with that environment's Python.
-    let python = Some(program.with_file_name("python")).filter(|python| python.exists());
-    command.envs(
-        python
-            .filter(|_| std::env::var_os("PYSPARK_PYTHON").is_none())
-            .map(|python| ("PYSPARK_PYTHON", python)),
-    );
+    let program = &cluster.spark_submit;
+    let mut command = Command::new(program);
+    command.envs(cluster.python.iter().map(|python| ("PYSPARK_PYTHON", python)));
     command
         .args(["--master", &cluster.master, "--name", "txlens"])
         .args(&cluster.arguments)
@@ -87,13 +84,4 @@ pub fn submit(
             )
         }
     }
-}
-
-fn spark_submit() -> Option<PathBuf> {
-    let in_home = std::env::var_os("SPARK_HOME").map(|home| PathBuf::from(home).join("bin"));
-    let on_path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&on_path)
-        .chain(in_home)
-        .map(|folder| folder.join("spark-submit"))
-        .find(|path| path.is_file())
 }

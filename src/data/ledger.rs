@@ -440,11 +440,9 @@ fn by_account(accounts: usize, senders: &[AccountId], receivers: &[AccountId]) -
     )
 }
 
-/// `TXLENS_LARGE_LEDGER` sets another number of transfers.
+/// From this many transfers on, a ledger is large.
 pub fn large_from() -> usize {
-    static LIMIT: LazyLock<Option<usize>> =
-        LazyLock::new(|| std::env::var("TXLENS_LARGE_LEDGER").ok()?.parse().ok());
-    LIMIT.unwrap_or(12_000_000)
+    crate::config::config().large_ledger
 }
 
 fn present(value: f64) -> Option<f64> {

@@ -11,7 +11,20 @@ use crate::memory;
 /// `auto` leaves a GPU alone that has less than this free, since another program is then using it.
 pub const LEAST_GPU_MEMORY: usize = 2_000_000_000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::EnumMessage,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "lowercase")]
 pub enum DeviceChoice {
     /// CUDA where it works and has 2 GB free, and otherwise the CPU

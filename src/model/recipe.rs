@@ -2,12 +2,24 @@
 
 use std::fmt;
 
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use crate::features::SubscoreSet;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::EnumMessage,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum ModelKind {
     /// A blend of boosted trees and, on graphs, a forest and a network
@@ -49,7 +61,7 @@ macro_rules! display_as_value {
     ($($type:ty),*) => {$(
         impl fmt::Display for $type {
             fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-                self.to_possible_value().map_or(Ok(()), |value| out.pad(value.get_name()))
+                out.pad(self.into())
             }
         }
     )*};

@@ -28,13 +28,13 @@ mod verdicts;
 
 pub use alerts::draw_sample;
 pub use backtest::{BacktestRequest, backtest};
-pub use cases::{CaseText, change_case};
+pub use cases::change_case;
 pub use export::{Export, export, refuse_overwrite};
 pub use feature_file::{FeatureFormat, write_features};
 pub use grounds::{BRIEFLY, keep_grounds_of_run};
 pub use history::history;
 pub use live::{LiveSession, LiveUpdate};
-pub use models::{NO_RUN, export_model, use_run};
+pub use models::{NO_RUN, check_servable, export_model, use_run};
 pub use open::{
     ScoreFallback, ScoreRequest, can_train, check_lent_mapping, investigate, lend_mapping, scoring_for,
     with_columns_of_model,

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::investigate::Scoring;
+use crate::investigate::{Investigation, Scoring};
 use crate::model::{Compute, ModelContainer};
 use crate::progress::Progress;
 use crate::train::{ModelSource, Scorer, personal_values};
@@ -23,6 +23,14 @@ pub fn use_run(opened: &Opened, run: Run, compute: Compute, progress: &Progress)
         opened.workspace.set_run_in_use(&run, opened.workspace.run_in_use().ok().flatten().as_ref())?;
     }
     Ok(scoring)
+}
+
+/// A model that no longer fits the data must not be replaced unasked by the ranking without labels.
+pub fn check_servable(investigation: &Investigation) -> Result<()> {
+    let has_no_labels =
+        !super::can_train(investigation) && matches!(investigation.opened.run_in_use(), Ok(None));
+    ensure!(investigation.scoring().has_model() || has_no_labels, NO_RUN);
+    Ok(())
 }
 
 /// Writes the model of this run, or else the one in use at this time or now, and returns its run.

@@ -14,9 +14,6 @@ use crate::model::{Learner, Member, MemberKind, ModelContainer, StopRule, Traini
 use crate::progress::Progress;
 use crate::workspace::run_files::{Event, TrainingStep};
 
-/// Seconds between checkpoints, unless `TXLENS_CHECKPOINT_SECONDS` says otherwise.
-const CHECKPOINT_EVERY: f64 = 10.0;
-
 /// A later member of a blend is judged after this part of its steps.
 const TRIAL_ONE_IN: usize = 6;
 
@@ -115,10 +112,7 @@ pub fn train_members(
     let mut state = Checkpoint::load_or_begin(path.as_deref(), digest, log)?;
     let InProgress { mut best, mut latest } = state.take_in_progress();
     let mut saved = Instant::now();
-    let interval = std::env::var("TXLENS_CHECKPOINT_SECONDS")
-        .ok()
-        .and_then(|text| text.parse().ok())
-        .unwrap_or(CHECKPOINT_EVERY);
+    let interval = crate::config::config().seconds_between_checkpoints;
     for (index, task) in tasks.iter().enumerate().skip(state.members.len()) {
         if index > 0 && task.fold.unwrap_or(0) == 0 && best.is_none() && log.stop_requested() {
             break;

@@ -206,21 +206,27 @@ impl Explorer {
         self.phase = self.load();
     }
 
+    /// Where keys are looked up now, in order.
+    pub fn scopes(&self) -> Vec<Scope> {
+        match &self.phase {
+            Phase::Ready(app) => app.scopes(),
+            Phase::Confirming(screen) if screen.asks_for_delay() => vec![Scope::Prompt],
+            Phase::Confirming(_) => vec![Scope::Roles, Scope::Moving],
+            Phase::Choosing(_) => vec![Scope::Start, Scope::Moving],
+            _ => vec![Scope::Popup, Scope::Moving],
+        }
+    }
+
     pub fn handle(&mut self, event: Event) {
-        let scope = match &mut self.phase {
+        match &mut self.phase {
             Phase::Ready(app) => return app.handle(event),
             Phase::Confirming(screen) if screen.asks_for_delay() => {
                 return screen.type_delay(&event).into_iter().for_each(|decision| self.on_decision(decision));
             }
-            Phase::Choosing(_) => Scope::Start,
-            Phase::Confirming(_) => Scope::Roles,
-            _ => Scope::Popup,
-        };
-        let Some(action) =
-            event.as_key_press_event().and_then(|key| keys::action_for(key, &[scope, Scope::Moving]))
-        else {
-            return;
-        };
+            _ => {}
+        }
+        let action = event.as_key_press_event().and_then(|key| keys::action_for(key, &self.scopes()));
+        let Some(action) = action else { return };
         match (&mut self.phase, action) {
             (Phase::Choosing(start), _) => {
                 start.act(action).into_iter().for_each(|choice| self.on_choice(choice))

@@ -10,6 +10,7 @@ mod app;
 mod clipboard;
 mod context;
 mod cursor;
+mod editor;
 mod event_loop;
 mod explorer;
 mod feed;
@@ -27,6 +28,8 @@ mod views;
 mod watchdog;
 mod widgets;
 
+pub use action::{Action, Axis, Motion, Scope, ScoresPage, View};
+pub use editor::CaseText;
 pub use event_loop::run;
 pub use explorer::Explorer;
 pub use launch::{LaunchOptions, Target};

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::config::config;
+
 /// Anyone can choose a name, so the operating system's login stands beside it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Signature {
@@ -16,8 +18,7 @@ impl Signature {
     pub fn of_user() -> Self {
         let login =
             whoami::username().unwrap_or_else(|_| format!("user {}", rustix::process::getuid().as_raw()));
-        let named = std::env::var("TXLENS_AUTHOR").ok().filter(|name| !name.is_empty());
-        Self { author: named.unwrap_or_else(|| login.clone()), login }
+        Self { author: config().author.clone().unwrap_or_else(|| login.clone()), login }
     }
 }
 

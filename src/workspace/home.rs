@@ -3,17 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use etcetera::BaseStrategy;
 
-/// `TXLENS_HOME`, or `txlens` in the user's data directory.
+use crate::config::config;
+
 pub fn root() -> Result<PathBuf> {
-    match std::env::var_os("TXLENS_HOME").filter(|home| !home.is_empty()) {
-        Some(home) => Ok(std::path::absolute(home)?),
-        None => Ok(etcetera::choose_base_strategy()
-            .context("there is no home directory; set TXLENS_HOME")?
-            .data_dir()
-            .join("txlens")),
-    }
+    config().home.clone().context("there is no home directory; set TXLENS_HOME")
 }
 
 pub fn fetched() -> Result<PathBuf> {

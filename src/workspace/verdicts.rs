@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use clap::ValueEnum;
 use rusqlite::{Connection, params};
 use serde::{Serialize, Serializer};
 
@@ -13,7 +12,19 @@ use super::{Signature, Store, Workspace};
 use crate::data::{Clock, EntityValue, Label, RowKey};
 use crate::graph::Node;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    strum::EnumMessage,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Fraud,

@@ -140,7 +140,7 @@ fn the_savings_are_those_of_the_test_rows_that_the_policy_flags() {
 
     assert_has(&sandbox.run("runs t.csv --show 2"), &["expected loss", "net saving"]);
     let mut driver = Driver::on(&sandbox, "t.csv");
-    let line = format!("expected loss saves {}", txlens::text::money(net_saving, ""));
+    let line = format!("expected loss saves {}", txlens::internals::text::money(net_saving, ""));
     assert_has(&driver.press("5"), &["Net saving by alerts", &line, "threshold saves"]);
     for (width, height) in (1..170).step_by(13).flat_map(|width| [1, 9, 14, 24].map(|height| (width, height)))
     {

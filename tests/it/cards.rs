@@ -1,6 +1,6 @@
 //! A synthetic card ledger with a model, to which tests add the next payments.
 
-use txlens::read::demo::Payments;
+use txlens::internals::read::demo::Payments;
 
 use crate::support::Sandbox;
 

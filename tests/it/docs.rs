@@ -8,8 +8,8 @@ const GENERATED: &str =
 #[test]
 fn the_keys_and_the_glossary_come_from_the_explorers_tables() {
     let pages = [
-        ("docs/keys.md", txlens::tui::keys::markdown()),
-        ("docs/glossary.md", txlens::tui::glossary_markdown()),
+        ("docs/keys.md", txlens::internals::tui::keys::markdown()),
+        ("docs/glossary.md", txlens::internals::tui::glossary_markdown()),
     ];
     for (path, table) in pages {
         let page = fs::read_to_string(project(path)).unwrap();

@@ -4,8 +4,8 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use sha2::{Digest, Sha256};
-use txlens::progress::Progress;
-use txlens::read::fetch::{Download, PublicSet, fetch};
+use txlens::internals::progress::Progress;
+use txlens::internals::read::fetch::{Download, PublicSet, fetch};
 
 use crate::readers::zip;
 use crate::support::{Sandbox, assert_has, eventually, skip};
@@ -78,7 +78,7 @@ fn a_wrong_checksum_leaves_nothing() {
         &sandbox.fail(&format!("fetch amazon --mirror {address}")),
         &["Source:", "Licence:", "checksum of Amazon.mat", "discarded"],
     );
-    assert_eq!(txlens::workspace::size_on_disk(&sandbox.path("home")), 0);
+    assert_eq!(txlens::internals::workspace::size_on_disk(&sandbox.path("home")), 0);
 }
 
 #[test]

@@ -210,7 +210,7 @@ fn the_features_are_the_same_whether_held_streamed_or_from_an_exported_model() {
     let explained = sandbox.json("explain t.csv p8000");
     for reason in explained["reasons"].as_array().unwrap().iter().filter(|reason| reason["value"].is_number())
     {
-        let name = txlens::text::inert_cell(reason["name"].as_str().unwrap());
+        let name = txlens::internals::text::inert_cell(reason["name"].as_str().unwrap());
         assert_eq!(
             written[8000][&*name].parse::<f32>().unwrap(),
             reason["value"].as_f64().unwrap() as f32,

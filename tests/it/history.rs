@@ -186,7 +186,8 @@ fn a_column_that_becomes_ignored_is_erased_from_stored_alerts() {
     sandbox.run("train p.csv --model trees");
     let alert: Value =
         serde_json::from_str(sandbox.run("watch p.csv --once").lines().last().unwrap()).unwrap();
-    let stored = || sandbox.json(&format!("explain p.csv {}", alert["id"].as_str().unwrap()))["alerts"].to_string();
+    let stored =
+        || sandbox.json(&format!("explain p.csv {}", alert["id"].as_str().unwrap()))["alerts"].to_string();
     assert_has(&stored(), &["\"pin\""]);
     let mapping = sandbox.run("mapping p.csv").replace("pin = \"feature\"", "pin = \"ignored\"");
     sandbox.write("m.toml", mapping);

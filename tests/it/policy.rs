@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use txlens::graph::Node;
-use txlens::session::{VerdictChange, VerdictRecorder};
-use txlens::workspace::verdicts::{Target, Verdict};
+use txlens::internals::graph::Node;
+use txlens::internals::session::{VerdictChange, VerdictRecorder};
+use txlens::internals::workspace::{Target, Verdict};
 
 use crate::explorer::driver::Driver;
 use crate::gangs::{Payment, payments};

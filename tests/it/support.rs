@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
-use txlens::data::Dataset;
-use txlens::graph::Node;
-use txlens::investigate::Investigation;
-use txlens::model::{Compute, device};
-use txlens::progress::Progress;
-use txlens::read::{ReadOptions, demo};
-use txlens::session::{ScoreFallback, ScoreRequest};
-use txlens::workspace::{DataSource, Workspace};
+use txlens::internals::data::Dataset;
+use txlens::internals::graph::Node;
+use txlens::internals::investigate::Investigation;
+use txlens::internals::model::{Compute, DeviceChoice};
+use txlens::internals::progress::Progress;
+use txlens::internals::read::{ReadOptions, demo};
+use txlens::internals::session::{ScoreFallback, ScoreRequest};
+use txlens::internals::workspace::{DataSource, Workspace};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_txlens");
 
@@ -114,11 +114,11 @@ impl Sandbox {
         let origin = DataSource::resolve(&self.path(data)).unwrap();
         let quiet = Progress::hidden();
         let opened = self.workspace(data).open(origin, options, &quiet).unwrap();
-        txlens::session::investigate(
+        txlens::internals::session::investigate(
             opened,
             &ScoreRequest::InUse,
             ScoreFallback::Rank,
-            Compute::new(device::DeviceChoice::Cpu, None).unwrap(),
+            Compute::new(DeviceChoice::Cpu, None).unwrap(),
             &quiet,
         )
         .unwrap()

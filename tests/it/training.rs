@@ -1,6 +1,6 @@
-use txlens::data::Label;
-use txlens::graph::Node;
-use txlens::read::demo;
+use txlens::internals::data::Label;
+use txlens::internals::graph::Node;
+use txlens::internals::read::demo;
 
 use crate::support::{Sandbox, assert_has, rows};
 
@@ -22,7 +22,7 @@ fn flipped(label: Label) -> Label {
 }
 
 /// Splits the demo's rows by their number, so that every part has neighbours in the others.
-fn write_split(sandbox: &Sandbox, data: &txlens::data::Dataset) {
+fn write_split(sandbox: &Sandbox, data: &txlens::internals::data::Dataset) {
     let line =
         |node: Node| format!("{},{}\n", data.id(node), ["train", "train", "val", "test"][node.index() % 4]);
     sandbox.write(
@@ -37,7 +37,10 @@ fn every_model_learns_is_saved_and_travels() {
     let sandbox = Sandbox::with_data(4000);
     sandbox.write_plain(
         "next-day",
-        &txlens::data::Dataset { labels: vec![Label::UNKNOWN; 1500].into(), ..demo::generate(1500, 7) },
+        &txlens::internals::data::Dataset {
+            labels: vec![Label::UNKNOWN; 1500].into(),
+            ..demo::generate(1500, 7)
+        },
     );
     let truth = demo::generate(1500, 7);
     for model in MODELS {
@@ -58,7 +61,7 @@ fn every_model_learns_is_saved_and_travels() {
             .filter(|(_, label)| label.is_known())
             .map(|(score, label)| (score, label.is_fraud()));
         assert!(
-            txlens::train::metrics::Ranking::new(judged).auroc().unwrap() > 0.75,
+            txlens::internals::train::Ranking::new(judged).auroc().unwrap() > 0.75,
             "{model} on unlabelled data"
         );
     }
@@ -78,7 +81,7 @@ fn flipping_the_test_labels_changes_no_score_or_flag() {
         .nodes()
         .map(|node| if node.index() % 4 == 3 { flipped(data.label(node)) } else { data.label(node) })
         .collect();
-    sandbox.write_plain("flipped", &txlens::data::Dataset { labels, ..data.clone() });
+    sandbox.write_plain("flipped", &txlens::internals::data::Dataset { labels, ..data.clone() });
     write_split(&sandbox, &data);
     for model in MODELS {
         let [(honest_auroc, honest), (flipped_auroc, flipped)] = ["data", "flipped"].map(|data| {
@@ -114,7 +117,7 @@ fn under_a_split_by_time_later_periods_change_no_weight() {
         .nodes()
         .filter(|&node| is_late(node))
         .flat_map(|node| [(node, Node::new(node.index() % 2000)), (Node::new(node.index() % 1999), node)]);
-    changed.graph = txlens::graph::Graph::new(
+    changed.graph = txlens::internals::graph::Graph::new(
         4000,
         &data.graph.outgoing().pairs().chain(into_the_past).collect::<Vec<_>>(),
         false,
@@ -127,7 +130,8 @@ fn under_a_split_by_time_later_periods_change_no_weight() {
                 "by time: val from 6, test from 8"
             );
             let path = sandbox.workspace(data).run_in_use().unwrap().unwrap().model_path();
-            let model: txlens::model::Model = txlens::model::ModelContainer::load(&path).unwrap();
+            let model: txlens::internals::model::Model =
+                txlens::internals::model::ModelContainer::load(&path).unwrap();
             let tensors = safetensors::SafeTensors::deserialize(&std::fs::read(path).unwrap())
                 .unwrap()
                 .tensors()
@@ -161,7 +165,7 @@ fn later_periods_do_not_choose_which_values_of_a_category_are_learned_from() {
     sandbox.write("data/edges.csv", "src,dst\n0,1\n");
     sandbox.run("train data --model bayes");
     let features = sandbox.workspace("data").run(1).unwrap().model().unwrap().spec.features;
-    let features: Vec<String> = features.iter().map(txlens::features::Feature::name).collect();
+    let features: Vec<String> = features.iter().map(txlens::internals::features::Feature::name).collect();
     assert!(
         features.len() == 20 && features.iter().all(|name| name.starts_with("shop=early")),
         "{features:?}"
@@ -186,7 +190,7 @@ fn a_column_that_gives_the_label_away_is_left_out_and_a_strong_one_stays() {
         column("strong", &|node| (node.index() * 7 % 100) as f32 + if fraud(node) { 80.0 } else { 0.0 }),
         column("test_only", &|node| f32::from(fraud(node) && node.index() % 4 == 3)),
     ];
-    data.features = txlens::data::Matrix::from_columns(columns);
+    data.features = txlens::internals::data::Matrix::from_columns(columns);
     sandbox.write_plain("data", &data);
     write_split(&sandbox, &data);
     let left_out = |flags: &str| {

@@ -5,11 +5,11 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use serde_json::Value;
-use txlens::investigate::Investigation;
-use txlens::investigate::drift::Drift;
-use txlens::progress::Progress;
-use txlens::read::ReadOptions;
-use txlens::session::LiveSession;
+use txlens::internals::investigate::Drift;
+use txlens::internals::investigate::Investigation;
+use txlens::internals::progress::Progress;
+use txlens::internals::read::ReadOptions;
+use txlens::internals::session::LiveSession;
 
 use crate::cards::{Cards, FILE, HEADER};
 use crate::support::{Sandbox, assert_has, rows};

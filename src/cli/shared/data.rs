@@ -36,7 +36,7 @@ impl DataArgs {
         if self.reading.as_of.is_none() {
             return Ok(None);
         }
-        Ok(self.open_quietly(&ScoreRequest::InUse, &Progress::on_stderr())?.as_of())
+        Ok(self.open_quietly(&ScoreRequest::InUse, &output::progress())?.as_of())
     }
 
     pub fn refuse_overwrite(&self, out: &Path) -> Result<()> {

@@ -6,6 +6,7 @@
 
 mod data;
 pub mod diagnostics;
+pub mod environment;
 mod items;
 pub mod output;
 mod reading;

@@ -3,10 +3,12 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use crate::data::{Dataset, Note};
+use crate::progress::Progress;
 use crate::text::{inert, mask_cards, pad, printable};
 
 /// For data. A terminal is a screen, so it gets no whole card number, where a file or a pipe does.
@@ -52,6 +54,13 @@ pub fn tell(message: &str) {
 
 pub fn notice(message: &str) {
     tell(&format!("note: {message}"));
+}
+
+/// A bar on standard error, drawn only where that is a terminal.
+pub fn progress() -> Progress {
+    let style = ProgressStyle::with_template("{spinner} {bar:28.cyan/dim} {percent:>3}% {wide_msg}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    Progress::new(ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear), notice)
 }
 
 pub fn note_json(note: &Note) -> serde_json::Value {

@@ -12,7 +12,6 @@ use crate::graph::Node;
 use crate::investigate::policy::{PolicyInForce, PolicyOverrides};
 use crate::investigate::{Investigation, Scoring, VerdictIndex, entities};
 use crate::model::{Compute, device};
-use crate::progress::Progress;
 use crate::session::{self, ScoreFallback, ScoreRequest};
 use crate::workspace::Opened;
 use crate::workspace::verdicts::{Target, VerdictEntry};
@@ -124,7 +123,7 @@ pub fn investigation_without_scores(data: &DataArgs) -> Result<Investigation> {
 }
 
 fn open_investigation(data: &DataArgs, request: &ScoreRequest, compute: Compute) -> Result<Investigation> {
-    let progress = Progress::on_stderr();
+    let progress = output::progress();
     let opened = data.open_for(request, &progress)?;
     let (investigation, notes) =
         session::investigate(opened, request, ScoreFallback::Rank, compute, &progress)?;

@@ -18,7 +18,6 @@ use super::values::{at_least_one, split_choice};
 use crate::atomic_file::{self, Durability};
 use crate::features::SubscoreSet;
 use crate::model::ModelKind;
-use crate::progress::Progress;
 use crate::statistics::{mean, sample_deviation};
 use crate::text::figure;
 use crate::train::metrics::Quality;
@@ -104,7 +103,7 @@ impl Study {
         picture: impl FnOnce(&[RunGroup]) -> String,
     ) -> Result<()> {
         self.out.iter().try_for_each(|out| self.data.refuse_overwrite(out))?;
-        let opened = self.data.open_for_experiment(&Progress::on_stderr())?;
+        let opened = self.data.open_for_experiment(&output::progress())?;
         let stop = stop_flag()?;
         let splits = if self.split.is_empty() { &[SplitChoice::Default][..] } else { &self.split };
         let seeds = self.seeds.unwrap_or(if splits.len() > 1 { 1 } else { 3 }) as u64;

@@ -9,7 +9,6 @@ use super::scores::DeviceArgs;
 use super::values::{at_least_one, class_weight, positive, share};
 use crate::features::SubscoreSet;
 use crate::model::{ModelKind, Recipe};
-use crate::progress::Progress;
 use crate::session::{self, TrainRequest};
 use crate::train::Observer;
 use crate::workspace::run_files::{Event, Flagging, Job, SplitChoice};
@@ -93,7 +92,7 @@ pub fn train_with_progress(
     resumed: Option<Run>,
     stop: &AtomicBool,
 ) -> Result<Run> {
-    let progress = Progress::on_stderr();
+    let progress = output::progress();
     let name = job.recipe.name();
     let stage = std::cell::RefCell::new(String::new());
     let on_event = |event: &Event| match event {

@@ -2,7 +2,52 @@
 
 use std::path::PathBuf;
 
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+use strum::{EnumMessage, VariantArray};
+
+use crate::features::SubscoreSet;
+use crate::features::patterns::PatternKind;
+use crate::model::ModelKind;
+use crate::model::device::DeviceChoice;
+use crate::tui::Palette;
+use crate::workspace::cases::{CaseStatus, FundsMethod};
+use crate::workspace::changes::ChangeSubject;
 use crate::workspace::run_files::SplitChoice;
+use crate::workspace::screening::{Decision, ListKind};
+use crate::workspace::verdicts::Verdict;
+
+/// Lets these enums be the values of flags, with their variants' comments as the help.
+macro_rules! flag_values {
+    ($($type:ty),*) => {$(
+        impl ValueEnum for $type {
+            fn value_variants<'a>() -> &'a [Self] {
+                Self::VARIANTS
+            }
+
+            fn to_possible_value(&self) -> Option<PossibleValue> {
+                let value = PossibleValue::new(<&str>::from(self));
+                Some(match self.get_documentation() {
+                    Some(help) => value.help(help),
+                    None => value,
+                })
+            }
+        }
+    )*};
+}
+flag_values!(
+    CaseStatus,
+    ChangeSubject,
+    Decision,
+    DeviceChoice,
+    FundsMethod,
+    ListKind,
+    ModelKind,
+    Palette,
+    PatternKind,
+    SubscoreSet,
+    Verdict
+);
 
 pub fn positive(text: &str) -> Result<f64, &'static str> {
     text.parse()

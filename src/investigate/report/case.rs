@@ -64,7 +64,9 @@ pub fn write_case(investigation: &Investigation, number: u32, mut out: impl Writ
 /// A report is made from today's lists and mapping, which may not be those under which the case was closed.
 fn changes_since_closing(investigation: &Investigation, case: &Case) -> Result<String> {
     let closing = case.history.iter().rfind(|event| matches!(event.change, CaseChange::Status(_)));
-    let Some(closing) = closing.filter(|_| case.status == CaseStatus::Closed) else { return Ok(String::new()) };
+    let Some(closing) = closing.filter(|_| case.status == CaseStatus::Closed) else {
+        return Ok(String::new());
+    };
     let changes = investigation.opened.workspace.changes()?;
     let later = changes.iter().filter(|change| change.time > closing.time);
     let changed = BTreeSet::from_iter(later.filter_map(|change| match change.subject {

@@ -184,10 +184,14 @@ mod tests {
             for (column, found) in shap_values(&[tree.clone()], &row).into_iter().enumerate() {
                 let contribution = |others: u32| {
                     let size = others.count_ones();
-                    let weight = factorial(size) * factorial(COLUMNS as u32 - size - 1) / factorial(COLUMNS as u32);
-                    weight * (value_given(&tree, 0, &row, others | 1 << column) - value_given(&tree, 0, &row, others))
+                    let weight =
+                        factorial(size) * factorial(COLUMNS as u32 - size - 1) / factorial(COLUMNS as u32);
+                    weight
+                        * (value_given(&tree, 0, &row, others | 1 << column)
+                            - value_given(&tree, 0, &row, others))
                 };
-                let defined: f64 = (0..1 << COLUMNS).filter(|set| set >> column & 1 == 0).map(contribution).sum();
+                let defined: f64 =
+                    (0..1 << COLUMNS).filter(|set| set >> column & 1 == 0).map(contribution).sum();
                 assert!((found - defined).abs() < 1e-5, "column {column}: {found} against {defined}");
             }
         }

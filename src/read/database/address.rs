@@ -55,9 +55,9 @@ impl Database {
             let encoded = utf8_percent_encode(password, RESERVED).to_string();
             given.url = given.url.replacen(password, &encoded, 1);
         }
-        let private = std::env::var(URL_VARIABLE).ok().filter(|private| private != text);
+        let private = crate::config::config().database_url.as_ref().filter(|&private| private != text);
         let private =
-            private.and_then(|private| Self::parse(&private, given.table.clone(), given.query.clone()));
+            private.and_then(|private| Self::parse(private, given.table.clone(), given.query.clone()));
         Some(private.filter(|private| private.shown_url() == given.url).unwrap_or(given))
     }
 

@@ -21,6 +21,7 @@ pub use self::address::{Database, URL_VARIABLE};
 use self::connection::Connection;
 pub use self::follow::{Check, Scope, TableCursor, write_mark};
 pub use self::tables::{TablesBeside, fetch_beside};
+pub use self::wait::TIMEOUT_VARIABLE;
 pub use self::wait::stop_calls;
 use super::column::{RawColumn, row_digests};
 use super::open::GivenRows;

@@ -15,8 +15,7 @@ use super::Database;
 use crate::progress::Progress;
 use crate::text::{count, counted};
 
-const LIMIT_VARIABLE: &str = "TXLENS_DATABASE_TIMEOUT";
-const DEFAULT_LIMIT: Duration = Duration::from_secs(60);
+pub const TIMEOUT_VARIABLE: &str = "TXLENS_DATABASE_TIMEOUT";
 const NOTICEABLE: Duration = Duration::from_secs(3);
 const TICK: Duration = Duration::from_millis(100);
 /// How many ticks a cancelled call gets to end.
@@ -55,7 +54,7 @@ impl Waiter {
     pub fn new(database: &Database, progress: &Progress) -> Result<Self> {
         Ok(Self {
             url: database.shown_url(),
-            limit: time_limit()?,
+            limit: crate::config::config().database_timeout,
             progress: progress.clone(),
             has_given_notice: false,
             failure: None,
@@ -108,7 +107,7 @@ impl Waiter {
             if let Some(limit) = limit.filter(|&limit| silence >= limit) {
                 bail!(
                     "the database has sent nothing for {}; it may be locked, busy or out of reach. \
-                    {LIMIT_VARIABLE}=SECONDS sets another limit, and 0 sets none",
+                    {TIMEOUT_VARIABLE}=SECONDS sets another limit, and 0 sets none",
                     counted(limit.as_secs() as usize, "second")
                 );
             }
@@ -122,17 +121,6 @@ impl Waiter {
             self.has_given_notice = true;
         }
     }
-}
-
-fn time_limit() -> Result<Option<Duration>> {
-    let given = std::env::var(LIMIT_VARIABLE).unwrap_or_default();
-    if given.is_empty() {
-        return Ok(Some(DEFAULT_LIMIT));
-    }
-    let seconds: u32 = given.parse().ok().with_context(|| {
-        format!("{LIMIT_VARIABLE} is {given:?}, but must be a whole number of seconds, or 0 for no limit")
-    })?;
-    Ok((seconds > 0).then(|| Duration::from_secs(seconds.into())))
 }
 
 /// Cancels a call, and waits a moment for it to end.

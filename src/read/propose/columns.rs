@@ -78,7 +78,8 @@ pub fn find_updated(draft: &mut Draft) {
 fn heads_security_code(name: &str) -> bool {
     let fillers = format!("{SECURITY_CODE_FILLERS} {CODE_WORDS}");
     let says_code = CODE_WORDS.split(' ').any(|word| names::squeezed(name).contains(word));
-    names::is_called(name, SECURITY_CODES, &fillers) || (says_code && names::is_called(name, SECURITY_WORDS, &fillers))
+    names::is_called(name, SECURITY_CODES, &fillers)
+        || (says_code && names::is_called(name, SECURITY_WORDS, &fillers))
 }
 
 /// A card's security code must never be stored. A column that only says whether it was right has no such digits.
@@ -219,7 +220,9 @@ mod tests {
 
     #[test]
     fn a_security_code_is_known_by_its_heading_in_several_languages() {
-        for name in ["CVC2", "securityCode", "Código de seguridad", "cod_seguridad", "kod_cvv", "kod_bezpieczenstwa"] {
+        for name in
+            ["CVC2", "securityCode", "Código de seguridad", "cod_seguridad", "kod_cvv", "kod_bezpieczenstwa"]
+        {
             assert!(heads_security_code(name), "{name}");
         }
         for name in ["cvv_result", "security", "security_score", "postal_code", "codigo"] {

@@ -161,7 +161,7 @@ impl Keeper {
     }
 
     fn follow(&mut self) -> Result<()> {
-        let quiet = Progress::notices_only();
+        let quiet = Progress::notices_only(self.tell);
         if self.follows_model
             && let Some(run) = self.live.follow_model_in_use(&quiet)?
         {

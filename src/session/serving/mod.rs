@@ -10,6 +10,7 @@ mod keeper;
 mod lane;
 mod reasons;
 
+use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::mpsc::{self, SyncSender, TrySendError};
@@ -64,6 +65,16 @@ pub enum Refusal {
     /// It may be tried again.
     Unavailable(String),
 }
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (Self::Invalid(cause) | Self::Conflict(cause) | Self::Unknown(cause) | Self::Unavailable(cause)) =
+            self;
+        out.write_str(cause)
+    }
+}
+
+impl std::error::Error for Refusal {}
 
 type Reply<T> = oneshot::Sender<Result<T, Refusal>>;
 

@@ -41,7 +41,7 @@ pub enum TerminalRequest {
     Mouse(bool),
     Suspend,
     /// For a text of this case.
-    RunEditor(u32, crate::session::CaseText),
+    RunEditor(u32, crate::tui::CaseText),
 }
 
 /// What components see, through a [`Context`].
@@ -232,7 +232,7 @@ impl App {
         [self.views.get(self.view).scopes(), vec![Scope::Moving, Scope::Everywhere]].concat()
     }
 
-    pub(super) fn scopes(&self) -> Vec<Scope> {
+    pub fn scopes(&self) -> Vec<Scope> {
         self.overlay.as_ref().map_or_else(|| self.view_scopes(), |overlay| overlay.scopes().to_vec())
     }
 

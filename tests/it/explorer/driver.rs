@@ -1,9 +1,9 @@
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
-use txlens::session::ScoreRequest;
-use txlens::tui::{Explorer, LaunchOptions, Target, Theme};
-use txlens::workspace::{DataSource, Workspace};
+use txlens::internals::session::ScoreRequest;
+use txlens::internals::tui::{Explorer, LaunchOptions, Target, Theme};
+use txlens::internals::workspace::{DataSource, Workspace};
 
 use crate::support::{PROGRAM, Sandbox, eventually};
 
@@ -31,7 +31,7 @@ impl Driver {
     fn launch(origin: DataSource, workspace: Workspace, theme: Theme, scores: ScoreRequest) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
         let target = Target { options: workspace.options(&origin).unwrap(), origin, workspace };
-        let device = txlens::model::device::DeviceChoice::Cpu;
+        let device = txlens::internals::model::DeviceChoice::Cpu;
         let launch = LaunchOptions {
             scores,
             policy: Default::default(),

@@ -1,9 +1,9 @@
 //! The pages of the Scores view, and the rows on which two runs disagree.
 
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use txlens::investigate::Column;
-use txlens::investigate::by_class::{Rows, Scatter};
-use txlens::investigate::filter;
+use txlens::internals::investigate::Column;
+use txlens::internals::investigate::filter;
+use txlens::internals::investigate::{Rows, Scatter};
 
 use super::driver::Driver;
 use super::snapshots::small_ledger;
@@ -206,7 +206,7 @@ fn the_models_view_lists_where_two_runs_disagree_most() {
         let pairs = first.iter().zip(&third).filter(|(row, _)| splits.contains(&row["split"].as_str()));
         let gaps = pairs.map(|(one, other)| {
             let [a, b] = [one, other].map(|row| row["score"].parse::<f32>().unwrap());
-            ((a - b).abs(), one, [b, a].map(|score| txlens::text::score_text(score, 3)))
+            ((a - b).abs(), one, [b, a].map(|score| txlens::internals::text::score_text(score, 3)))
         });
         let (_, row, scores) = gaps.rev().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
         [row["id"].clone(), row["label"].clone(), scores[0].clone(), scores[1].clone()]

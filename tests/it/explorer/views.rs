@@ -3,8 +3,8 @@
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use ratatui::style::{Color, Modifier};
-use txlens::tui::{Palette, Theme};
-use txlens::workspace::{DataSource, Workspace};
+use txlens::internals::tui::{Palette, Theme};
+use txlens::internals::workspace::{DataSource, Workspace};
 use unicode_width::UnicodeWidthStr;
 
 use super::driver::Driver;
@@ -106,7 +106,8 @@ fn scores_list_their_bins_and_models_move_the_threshold() {
     );
     assert_has(&driver.press("\t"), &["By period"]);
     let screen = driver.press("k\nHHHHHHHHHHl");
-    let flagged = txlens::text::count(rows(&sandbox.run("flagged data --known --threshold 0.01")).len());
+    let flagged =
+        txlens::internals::text::count(rows(&sandbox.run("flagged data --known --threshold 0.01")).len());
     assert_has(&screen, &["bayes (run 2)", "‹ 0.010 ›", &format!("{flagged} flags in all 4,000 rows")]);
     assert_has(&driver.press("1K"), &[&format!("{flagged} flagged")]);
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use txlens::investigate::filter;
-use txlens::progress::Progress;
-use txlens::read::ReadOptions;
-use txlens::session::LiveSession;
+use txlens::internals::investigate::filter;
+use txlens::internals::progress::Progress;
+use txlens::internals::read::ReadOptions;
+use txlens::internals::session::LiveSession;
 
 use crate::explorer::driver::Driver;
 use crate::support::{Sandbox, assert_has, rows};
@@ -120,7 +120,7 @@ fn rules_and_lists_that_are_followed_raise_what_a_fresh_reading_does() {
     sandbox.run("lists t.csv --add bad.txt --as risk");
     let mut live =
         LiveSession::new(sandbox.investigation_with("t.csv", ReadOptions::default().followed(true)));
-    let causes = |investigation: &txlens::investigate::Investigation| {
+    let causes = |investigation: &txlens::internals::investigate::Investigation| {
         let is_own = |(_, text): &(String, String)| text.contains("rule") || text.contains("list");
         let of = |node| {
             (investigation.data().id(node).to_owned(), investigation.raised_by(node).text().to_owned())

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use txlens::graph::Node;
-use txlens::investigate::Investigation;
-use txlens::progress::Progress;
-use txlens::read::ReadOptions;
-use txlens::session::LiveSession;
+use txlens::internals::graph::Node;
+use txlens::internals::investigate::Investigation;
+use txlens::internals::progress::Progress;
+use txlens::internals::read::ReadOptions;
+use txlens::internals::session::LiveSession;
 
 use super::entities::{rings, shop};
 use crate::explorer::driver::Driver;

@@ -2,10 +2,10 @@ use std::collections::{BTreeMap, VecDeque};
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
-use txlens::data::{AccountId, TransferId};
-use txlens::investigate::funds::{self, FundsRequest};
-use txlens::investigate::ledger_item::LedgerItem;
-use txlens::workspace::cases::FundsMethod;
+use txlens::internals::data::{AccountId, TransferId};
+use txlens::internals::investigate::LedgerItem;
+use txlens::internals::investigate::funds::{self, FundsRequest};
+use txlens::internals::workspace::FundsMethod;
 
 use crate::support::{Sandbox, assert_has, rows};
 

@@ -1,7 +1,7 @@
 //! Names in the ledger's own columns, and their screening.
 
-use txlens::data::{AccountId, TransferId};
-use txlens::investigate::search::{SearchHit, search};
+use txlens::internals::data::{AccountId, TransferId};
+use txlens::internals::investigate::{SearchHit, search};
 
 use crate::explorer::driver::Driver;
 use crate::support::{Sandbox, assert_has, copy_folder, project, rows};
@@ -241,7 +241,10 @@ fn names_under_an_unknown_heading_are_found_by_their_values() {
     let sandbox = Sandbox::new();
     let payee = |number: u8| format!("Zoë {0}{0}sen", char::from(b'a' + number));
     let row = |row: u8| format!("{row},a{},b{},5,{},paid in full\n", row % 7, row % 25, payee(row % 25));
-    sandbox.write("t.csv", "time,from,to,amount,saajan nimi,viesti\n".to_owned() + &String::from_iter((0..75).map(row)));
+    sandbox.write(
+        "t.csv",
+        "time,from,to,amount,saajan nimi,viesti\n".to_owned() + &String::from_iter((0..75).map(row)),
+    );
     sandbox.write("l.txt", "Zoe Ccsen\n");
     let (said, _) = add(&sandbox, "t.csv", "l.txt");
     assert_has(&said, &["screened against \"saajan nimi\"", "not screened against \"viesti\""]);
@@ -254,7 +257,10 @@ fn names_under_an_unknown_heading_are_found_by_their_values() {
 #[test]
 fn a_stated_column_of_names_belongs_to_the_side_that_it_goes_with() {
     let sandbox = Sandbox::new();
-    sandbox.write("t.csv", "time,from,to,amount,saaja\n1,a,m,5,Alder Shipping\n2,a,n,5,Birch Foods\n3,b,m,5,Alder Shipping\n");
+    sandbox.write(
+        "t.csv",
+        "time,from,to,amount,saaja\n1,a,m,5,Alder Shipping\n2,a,n,5,Birch Foods\n3,b,m,5,Alder Shipping\n",
+    );
     sandbox.write("l.txt", "Alder Shipping\n");
     add(&sandbox, "t.csv", "l.txt --of saaja");
     assert_eq!(listed_rows(&sandbox, "t.csv"), ["m"]);

@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
-use txlens::features::RowMeaning;
-use txlens::features::patterns::{PatternFeature, PatternMeasure};
+use txlens::internals::features::RowMeaning;
+use txlens::internals::features::{PatternFeature, PatternMeasure};
 
 use crate::support::{Sandbox, assert_has, rows};
 

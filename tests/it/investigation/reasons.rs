@@ -1,15 +1,15 @@
 use proptest::prelude::*;
-use txlens::features::Inputs;
-use txlens::graph::Node;
-use txlens::investigate::by_class::{Histogram, Rows};
-use txlens::investigate::queue::Query;
-use txlens::investigate::{Column, Investigation};
-use txlens::investigate::{ColumnType, filter};
-use txlens::progress::Progress;
-use txlens::read::demo;
-use txlens::session::{VerdictChange, VerdictRecorder};
-use txlens::workspace::verdicts::{Target, Verdict};
-use txlens::workspace::views::RowSet;
+use txlens::internals::features::Inputs;
+use txlens::internals::graph::Node;
+use txlens::internals::investigate::Query;
+use txlens::internals::investigate::{Column, Investigation};
+use txlens::internals::investigate::{ColumnType, filter};
+use txlens::internals::investigate::{Histogram, Rows};
+use txlens::internals::progress::Progress;
+use txlens::internals::read::demo;
+use txlens::internals::session::{VerdictChange, VerdictRecorder};
+use txlens::internals::workspace::RowSet;
+use txlens::internals::workspace::{Target, Verdict};
 
 use crate::support::{Sandbox, assert_has, rows};
 
@@ -313,7 +313,7 @@ fn verdicts_alone_are_enough_to_train() {
     let sandbox = Sandbox::with_data(1500);
     let truth = demo::generate(1500, 0);
     sandbox.run("info data --label none --drop label");
-    for class in [txlens::data::Label::FRAUD, txlens::data::Label::HONEST] {
+    for class in [txlens::internals::data::Label::FRAUD, txlens::internals::data::Label::HONEST] {
         for node in truth.nodes().filter(|&node| truth.label(node) == class).take(3) {
             sandbox.run(&format!(
                 "verdict data {} {}",

@@ -9,8 +9,8 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use arrow_cast::display::array_value_to_string;
 use arrow_schema::DataType;
 use rustix::process::{Pid, Signal, kill_process};
-use txlens::progress::Progress;
-use txlens::read::database::{Database, fetch};
+use txlens::internals::progress::Progress;
+use txlens::internals::read::database::{Database, fetch};
 
 use crate::support::{Sandbox, assert_has, eventually, rows};
 

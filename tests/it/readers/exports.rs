@@ -256,7 +256,8 @@ fn a_table_without_parties_keeps_verdicts_without_a_column_and_learns_nothing_fr
     sandbox
         .write("t.csv", "id,a,b,c,reported_at,is_fraud\n".to_owned() + &String::from_iter((0..40).map(row)));
     sandbox.run("verdict t.csv r3 clear --sender none --time none");
-    let options = txlens::read::ReadOptions::of(sandbox.workspace("t.csv").settings().unwrap().mapping);
+    let options =
+        txlens::internals::read::ReadOptions::of(sandbox.workspace("t.csv").settings().unwrap().mapping);
     assert!(
         sandbox
             .investigation_with("t.csv", options)

@@ -1,6 +1,6 @@
 //! The exports that are known by their header.
 
-use txlens::read::mapping::{KnownExports, Sample};
+use txlens::internals::read::{KnownExports, Sample};
 
 use super::exports::{brief, exports};
 use crate::support::{Sandbox, assert_has, rows};

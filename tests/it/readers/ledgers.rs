@@ -1,7 +1,7 @@
 //! What a ledger's rows become.
 
-use txlens::data::{Label, RowKind};
-use txlens::graph::Node;
+use txlens::internals::data::{Label, RowKind};
+use txlens::internals::graph::Node;
 
 use super::{LEDGER, feature, notes, read_files};
 use crate::support::{Sandbox, assert_has, rows};

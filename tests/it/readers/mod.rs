@@ -18,9 +18,9 @@ use std::io::{Cursor, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use txlens::data::Dataset;
-use txlens::progress::Progress;
-use txlens::read::ReadOptions;
+use txlens::internals::data::Dataset;
+use txlens::internals::progress::Progress;
+use txlens::internals::read::ReadOptions;
 use zip::write::SimpleFileOptions;
 
 use crate::support::{Sandbox, project};
@@ -32,8 +32,8 @@ pub const LEDGER: &str = "sender,receiver,amount,date\n\
 fn read(sandbox: &Sandbox, path: &str) -> anyhow::Result<Dataset> {
     let options = ReadOptions::default();
     let quiet = Progress::hidden();
-    txlens::features::complete(
-        txlens::read::read(&sandbox.path(path), &options, None, &quiet)?,
+    txlens::internals::features::complete(
+        txlens::internals::read::read(&sandbox.path(path), &options, None, &quiet)?,
         &options,
         &quiet,
     )

@@ -1,6 +1,6 @@
 //! Elliptic's files and MATLAB's.
 
-use txlens::data::Label;
+use txlens::internals::data::Label;
 
 use super::{ELLIPTIC, essence, feature, fixture, notes, read_files, zip};
 use crate::support::assert_has;

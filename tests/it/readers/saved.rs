@@ -92,7 +92,10 @@ fn parquet_keeps_ids_decimals_and_times() {
         (3, 1250.5),
         "a part that repeats another counts once"
     );
-    assert_eq!(data.ledger().unwrap().show_time(txlens::data::TransferId(0)).unwrap(), "2024-03-25 14:05");
+    assert_eq!(
+        data.ledger().unwrap().show_time(txlens::internals::data::TransferId(0)).unwrap(),
+        "2024-03-25 14:05"
+    );
     assert_has(&error_of(&[("t.parquet", &part[..part.len() - 20])]), &["t.parquet", "cut short"]);
 }
 

@@ -1,8 +1,8 @@
 //! Tables beside a ledger: lists of frauds, dated and undated tables, and those keyed by another column.
 
-use txlens::progress::Progress;
-use txlens::read::database::Database;
-use txlens::workspace::{DataSource, Follower, Opened, Workspace};
+use txlens::internals::progress::Progress;
+use txlens::internals::read::database::Database;
+use txlens::internals::workspace::{DataSource, Follower, Opened, Workspace};
 
 use super::databases::psql;
 use super::notes;

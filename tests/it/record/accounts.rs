@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use txlens::progress::Progress;
-use txlens::session::LiveSession;
-use txlens::workspace::{DataSource, Workspace};
+use txlens::internals::progress::Progress;
+use txlens::internals::session::LiveSession;
+use txlens::internals::workspace::{DataSource, Workspace};
 
 use super::cases::is_stored;
 use super::simulation::open;

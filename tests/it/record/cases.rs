@@ -3,9 +3,9 @@
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
-use txlens::data::TransferId;
-use txlens::progress::Progress;
-use txlens::workspace::{DataSource, Follower, Opened, Workspace};
+use txlens::internals::data::TransferId;
+use txlens::internals::progress::Progress;
+use txlens::internals::workspace::{DataSource, Follower, Opened, Workspace};
 
 use crate::cards::{Cards, FILE};
 use crate::support::{Sandbox, assert_has, rows};

@@ -9,17 +9,19 @@ use std::time::Duration;
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use txlens::data::TransferId;
-use txlens::investigate::Investigation;
-use txlens::investigate::cases::Cases;
-use txlens::investigate::ledger_item::LedgerItem;
-use txlens::model::{Compute, device};
-use txlens::progress::Progress;
-use txlens::read::database::Database;
-use txlens::session::{self, LiveSession, ScoreFallback, ScoreRequest, VerdictChange, VerdictRecorder};
-use txlens::workspace::cases::{CaseChange, Evidence};
-use txlens::workspace::verdicts::Verdict;
-use txlens::workspace::{DataSource, Workspace};
+use txlens::internals::data::TransferId;
+use txlens::internals::investigate::Cases;
+use txlens::internals::investigate::Investigation;
+use txlens::internals::investigate::LedgerItem;
+use txlens::internals::model::{Compute, DeviceChoice};
+use txlens::internals::progress::Progress;
+use txlens::internals::read::database::Database;
+use txlens::internals::session::{
+    self, LiveSession, ScoreFallback, ScoreRequest, VerdictChange, VerdictRecorder,
+};
+use txlens::internals::workspace::Verdict;
+use txlens::internals::workspace::{CaseChange, Evidence};
+use txlens::internals::workspace::{DataSource, Workspace};
 
 use super::world::{Event, Kind, LARGE, Standing, World};
 use crate::support::eventually;
@@ -59,7 +61,7 @@ pub fn open(data: &str, workspace: &Path) -> Investigation {
     let options = workspace.options(&origin).unwrap().followed(true);
     let quiet = Progress::hidden();
     let opened = workspace.open(origin, options, &quiet).unwrap();
-    let compute = Compute::new(device::DeviceChoice::Cpu, None).unwrap();
+    let compute = Compute::new(DeviceChoice::Cpu, None).unwrap();
     let (investigation, notes) =
         session::investigate(opened, &ScoreRequest::InUse, ScoreFallback::Rank, compute, &quiet).unwrap();
     assert!(investigation.scoring().has_model(), "{notes:?}");
@@ -176,7 +178,7 @@ impl Simulation {
             *[Verdict::Fraud, Verdict::Victim, Verdict::Unsure].choose(&mut self.world.random).unwrap();
         let change = VerdictChange { verdict: Some(verdict), ..VerdictChange::default() };
         VerdictRecorder::default()
-            .record(investigation, &[txlens::workspace::verdicts::Target::Row(node)], &change)
+            .record(investigation, &[txlens::internals::workspace::Target::Row(node)], &change)
             .unwrap();
         let id = investigation.data().id(node).to_owned();
         self.verdicts.insert(id.clone(), verdict);

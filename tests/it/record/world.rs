@@ -5,7 +5,7 @@ use std::fmt::Write;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
-use txlens::data::Label;
+use txlens::internals::data::Label;
 
 use crate::support::Sandbox;
 

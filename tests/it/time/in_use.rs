@@ -1,6 +1,6 @@
 //! Which model is in use, and what it has learned from.
 
-use txlens::graph::Node;
+use txlens::internals::graph::Node;
 
 use super::{DAY, changed, column, csv, payments, scores};
 use crate::support::{Sandbox, assert_has};
@@ -78,7 +78,7 @@ fn when_only_verdicts_have_changed_there_is_one_fit_and_the_figures_stay() {
         let again = train();
         assert!(again["test"] == first["test"] && again["figures_from"]["run"] == 1);
         let events = sandbox.workspace("t.csv").run(run).unwrap().events().read_new();
-        assert!(!events.iter().any(|event| matches!(event, txlens::workspace::run_files::Event::Step(_))));
+        assert!(!events.iter().any(|event| matches!(event, txlens::internals::workspace::Event::Step(_))));
         assert!(scores(&sandbox, "t.csv")[row].1 > before[row].1);
     }
     assert_has(&sandbox.run("runs t.csv --show 3"), &["the figures are those of run 1, from 20"]);

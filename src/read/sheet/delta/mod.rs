@@ -55,7 +55,12 @@ fn open(folder: &Path) -> Result<(Snapshot, TableSchema)> {
     Ok((snapshot, schema))
 }
 
-fn live_rows(snapshot: &Snapshot, schema: &TableSchema, file: &DataFile, path: &Path) -> Result<Vec<RecordBatch>> {
+fn live_rows(
+    snapshot: &Snapshot,
+    schema: &TableSchema,
+    file: &DataFile,
+    path: &Path,
+) -> Result<Vec<RecordBatch>> {
     let deleted = file.deletion_vector.as_ref().map(|vector| vector.rows(snapshot)).transpose()?;
     let stored = Parquet::open(Array::of_file(&File::open(path)?)?)?.read(path, &Progress::hidden())?;
     let partition_values = file.present_partition_values();

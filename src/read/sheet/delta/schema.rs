@@ -38,8 +38,12 @@ struct Column {
 #[serde(untagged, rename_all_fields = "camelCase")]
 enum ColumnType {
     Primitive(String),
-    Struct { fields: Vec<Column> },
-    List { element_type: Box<ColumnType> },
+    Struct {
+        fields: Vec<Column>,
+    },
+    List {
+        element_type: Box<ColumnType>,
+    },
     /// A map, which is kept as it is stored.
     Other {},
 }
@@ -54,7 +58,8 @@ pub struct TableSchema {
 
 impl TableSchema {
     pub fn of(metadata: &Metadata) -> Result<Self> {
-        let document: Value = serde_json::from_str(&metadata.schema_string).context("its schema is damaged")?;
+        let document: Value =
+            serde_json::from_str(&metadata.schema_string).context("its schema is damaged")?;
         let settings = metadata.configuration.as_ref();
         let mapping = match settings.and_then(|all| all.get("delta.columnMapping.mode")?.as_deref()) {
             None | Some("none") => ColumnMapping::None,
@@ -96,7 +101,11 @@ impl TableSchema {
     }
 
     /// Gives some rows of a file the table's columns.
-    pub fn conform(&self, batch: RecordBatch, partition_values: &HashMap<String, String>) -> Result<RecordBatch> {
+    pub fn conform(
+        &self,
+        batch: RecordBatch,
+        partition_values: &HashMap<String, String>,
+    ) -> Result<RecordBatch> {
         let stored = StructArray::from(batch);
         let rows = stored.len();
         let conform = |column: &Column| {

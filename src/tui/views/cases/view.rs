@@ -1,8 +1,8 @@
 //! Which case and which of its items is chosen, and the keys that change them.
 
-use clap::ValueEnum;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
+use strum::VariantArray;
 
 use super::lines;
 use crate::graph::Node;
@@ -10,8 +10,8 @@ use crate::investigate::cases::{Case, CaseItem};
 use crate::investigate::funds::{FundsRequest, Service};
 use crate::investigate::ledger_item::LedgerItem;
 use crate::investigate::report::{CaseFacts, narrative_of};
-use crate::session::CaseText;
 use crate::text::{counted, cut};
+use crate::tui::CaseText;
 use crate::tui::action::{Action, Scope, View};
 use crate::tui::context::Context;
 use crate::tui::cursor::Cursor;
@@ -204,10 +204,7 @@ impl CasesView {
                 let choice = |&status: &CaseStatus| {
                     (status.name().to_owned(), change(case, CaseChange::Status(status)))
                 };
-                return Some(Message::Choose(
-                    "Status",
-                    CaseStatus::value_variants().iter().map(choice).collect(),
-                ));
+                return Some(Message::Choose("Status", CaseStatus::VARIANTS.iter().map(choice).collect()));
             }
             Action::GatherVictims => return self.gather_victims(cx, case),
             Action::FollowFunds => {

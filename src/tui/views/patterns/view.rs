@@ -1,8 +1,8 @@
 //! Which kind of findings is listed, and which one is chosen.
 
-use clap::ValueEnum;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
+use strum::VariantArray;
 
 use super::picture;
 use crate::data::TransferId;
@@ -48,7 +48,7 @@ impl PatternsView {
     }
 
     fn listed_kind(&self) -> Option<PatternKind> {
-        PatternKind::value_variants().get(self.kind.checked_sub(1)?).copied()
+        PatternKind::VARIANTS.get(self.kind.checked_sub(1)?).copied()
     }
 
     fn list(&mut self, cx: &Context) {

@@ -1,8 +1,8 @@
 //! The settings of the next run.
 
-use clap::ValueEnum;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
+use strum::VariantArray;
 
 use self::FormField::*;
 use crate::text::pad;
@@ -69,8 +69,8 @@ impl Form {
     fn change(&mut self, forwards: bool) {
         let Job { recipe, split, flagging, device, ignore_verdicts, .. } = &mut self.job;
         match FIELDS[self.cursor.at] {
-            Model => turn(&mut recipe.model, ValueEnum::value_variants(), forwards),
-            Subscores => turn(&mut recipe.subscores, ValueEnum::value_variants(), forwards),
+            Model => turn(&mut recipe.model, VariantArray::VARIANTS, forwards),
+            Subscores => turn(&mut recipe.subscores, VariantArray::VARIANTS, forwards),
             Split => {
                 turn(split, &[SplitChoice::Default, SplitChoice::Temporal, SplitChoice::Random], forwards)
             }
@@ -79,7 +79,7 @@ impl Form {
             Seed => recipe.seed = recipe.seed.saturating_add_signed(if forwards { 1 } else { -1 }),
             Flag => turn(flagging, &FLAGGINGS, forwards),
             Verdicts => *ignore_verdicts = !*ignore_verdicts,
-            Device => turn(device, ValueEnum::value_variants(), forwards),
+            Device => turn(device, VariantArray::VARIANTS, forwards),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The training view's keys and layout.
 
-use clap::ValueEnum;
 use ratatui::layout::{Constraint, Layout, Rect};
+use strum::EnumMessage;
 
 use super::form::Form;
 use super::live;
@@ -45,10 +45,9 @@ impl Component for TrainingView {
         let form_width = if area.width < 110 { 27 } else { 36 };
         let [left, right] =
             Layout::horizontal([Constraint::Length(form_width), Constraint::Fill(1)]).areas(area);
-        let about_model =
-            self.job().recipe.model.to_possible_value().and_then(|value| Some(value.get_help()?.to_string()));
+        let about_model = self.job().recipe.model.get_documentation().unwrap_or_default();
         let notices = cx.runs.current().map(|info| &info.notices[..]).unwrap_or_default();
-        self.form.draw(canvas, left, &about_model.unwrap_or_default(), notices);
+        self.form.draw(canvas, left, about_model, notices);
         live::draw(cx, canvas, right);
     }
 }
