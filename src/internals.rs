@@ -49,7 +49,7 @@ pub mod read {
     }
 
     pub mod demo {
-        pub use crate::read::demo::{Payments, generate, write};
+        pub use crate::read::demo::{PLANTED, Payments, generate};
     }
 
     pub mod fetch {
@@ -59,7 +59,7 @@ pub mod read {
 
 pub mod session {
     pub use crate::session::{
-        LiveSession, ScoreFallback, ScoreRequest, VerdictChange, VerdictRecorder, investigate,
+        LiveSession, ScoreFallback, ScoreRequest, VerdictChange, VerdictRecorder, change_case, investigate,
     };
 }
 

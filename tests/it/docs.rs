@@ -86,3 +86,27 @@ fn the_manual_names_each_field_of_each_json_output() {
         }
     }
 }
+
+#[test]
+fn each_link_in_the_manual_leads_to_a_page_and_a_heading() {
+    let link = regex::Regex::new(r"\]\(([^)#:]*)(?:#([^)]+))?\)").unwrap();
+    let anchor = |heading: &str| {
+        let kept = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        kept.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "")
+    };
+    let pages = fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let mut broken = Vec::new();
+    for page in pages.chain(["README.md", "CHANGELOG.md"].map(project)) {
+        for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
+            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let has_heading = |wanted: regex::Match| {
+                let text = fs::read_to_string(&target).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == wanted.as_str())
+            };
+            if !target.exists() || !found.get(2).is_none_or(has_heading) {
+                broken.push(format!("{}: {}", page.display(), &found[0]));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+}

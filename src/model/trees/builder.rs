@@ -202,3 +202,58 @@ mod tests {
         assert!(values[..6].is_sorted() && values[0] < values[5], "{values:?}");
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::*;
+    use crate::model::trees::binning::bin_columns;
+    use crate::model::trees::tiles::{LANES, Lanes, Router, Tiles, add_leaves};
+    use crate::model::{log_loss, probability};
+
+    #[derive(Deserialize)]
+    struct Fixture {
+        depth: usize,
+        rate: f32,
+        l2: f32,
+        least_hessian: f32,
+        /// LightGBM's, after each tree.
+        losses: Vec<f64>,
+        fraud: Vec<u8>,
+        rows: Vec<Vec<Option<f32>>>,
+    }
+
+    #[test]
+    fn boosting_has_lightgbms_loss_after_each_tree() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/trees/lightgbm.json");
+        let fixture: Fixture = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+        let width = fixture.rows[0].len();
+        let cells = Vec::from_iter(fixture.rows.iter().flatten().map(|cell| cell.unwrap_or(f32::NAN)));
+        let table = Tiles::new(&cells, width);
+        let fraud = Vec::from_iter(fixture.fraud.iter().map(|&label| label == 1));
+        let binned = bin_columns(&table, 128);
+        let columns = Vec::from_iter(&binned);
+        let all_rows = Vec::from_iter(0..table.rows as u32);
+        let builder = TreeBuilder::new(&columns, &all_rows, &vec![false; width], fixture.rate);
+        let limits = LeafConstraints {
+            l2: fixture.l2,
+            least_hessian: fixture.least_hessian,
+            lowest: f32::MIN,
+            highest: f32::MAX,
+        };
+
+        let mut sums = vec![Lanes::ZEROS; table.rows.div_ceil(LANES)];
+        let logits = |sums: &[Lanes]| bytemuck::cast_slice::<_, f32>(sums)[..table.rows].to_vec();
+        for (number, expected) in fixture.losses.iter().enumerate() {
+            let derivatives = logits(&sums).into_iter().zip(&fraud).map(|(logit, &fraud)| {
+                let chance = probability(logit);
+                Derivatives { gradient: chance - f32::from(fraud), hessian: chance * (1.0 - chance) }
+            });
+            let tree = builder.grow(derivatives.collect(), limits, fixture.depth);
+            add_leaves(&[Router::new(&tree)], &table.cells, &mut sums);
+            let loss = log_loss(&logits(&sums), &fraud);
+            assert!((loss - expected).abs() < 1e-4, "tree {number}: {loss} against {expected}");
+        }
+    }
+}

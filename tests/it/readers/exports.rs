@@ -57,6 +57,8 @@ fn exports_give_their_right_counts_totals_and_times() {
         ("debit-credit-as-parties", &["4 among 4 accounts", "3,250.50", "2024-03-13 00:00 to 2024-03-16"]),
         ("decimal-dates", &["2024-01-01 00:00 to 2024-01-03 00:00"]),
         ("delta-after-delete", &["55 among 20"]),
+        ("delta-checkpoint", &["12 among 8", "52 EUR + 46 USD"]),
+        ("delta-deletion-vectors", &["32 among 8", "328 EUR + 311 USD"]),
         ("escaped-partition", &["23,177.60 USD + 5,421.53 BTC/LN + 65.36 in no currency"]),
         ("etherscan-in-out", &["6 among 5 accounts", " 35 ETH"]),
         ("etherscan-in-out --amount 'Value_IN(ETH)'", &[" 35 ETH"]),
@@ -96,6 +98,23 @@ fn exports_give_their_right_counts_totals_and_times() {
     for (arguments, expected) in cases {
         assert_has(&sandbox.run(&format!("info {arguments}")), expected);
     }
+}
+
+#[test]
+fn a_delta_table_that_cannot_be_read_whole_is_refused() {
+    let sandbox = exports();
+    let log = |version: u32| format!("delta-deletion-vectors/_delta_log/{version:020}.json");
+    let refusal = || sandbox.fail("info delta-deletion-vectors");
+    let (first, second) = (sandbox.read(&log(0)), sandbox.read(&log(1)));
+
+    sandbox.write(&log(1), &second.replace("\"cardinality\": 6", "\"cardinality\": 5"));
+    assert_has(&refusal(), &["one.parquet", "its deletion vector is damaged"]);
+    sandbox.write(&log(1), &second);
+    sandbox.write(&log(0), &first.replace("[\"deletionVectors\"]", "[\"rowShuffling\"]"));
+    assert_has(&refusal(), &["needs the reader feature \"rowShuffling\""]);
+    sandbox.write(&log(0), &first);
+    sandbox.write(&log(3), "");
+    assert_has(&refusal(), &["its log lacks version 2"]);
 }
 
 #[test]
