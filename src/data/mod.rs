@@ -45,7 +45,7 @@ pub use legs::{Leg, Legs, POOL_PREFIX};
 pub use movement::{Movement, NO_ADDRESS};
 pub use note::{Note, Topic};
 pub use period::Period;
-pub use side_tables::{KeyedTables, SideTable, TextCells};
+pub use side_tables::{KeyedTables, TextCells};
 pub use splice::{Conventions, Spliced};
 pub use strays::without_strays;
 pub use time::{Clock, DAY, DELAY_SHARE_OF_SPAN, TimeSpan, time_order};

@@ -37,7 +37,7 @@ pub use as_of::as_of;
 pub use inputs::{Inputs, check_fit};
 pub use links::{ENTITY_LINKS, LinkRule, MONEY_LINKS};
 pub use profile::{Distribution, Profile};
-pub use running::{RECENT_ROWS, RunningInputs, StoredInputs};
+pub use running::{RECENT_ROWS, RunningInputs};
 pub use running_view::RunningView;
 pub use seen::Seen;
 pub use snapshots::at_label_dates;

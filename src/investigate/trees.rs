@@ -55,12 +55,6 @@ impl RankedTree {
     pub fn children(&self, place: usize) -> &[usize] {
         &self.ranked[self.tree.children(place)]
     }
-
-    /// The mean number of children of the nodes that have any.
-    pub fn branching(&self) -> f64 {
-        let parents = self.sizes.iter().filter(|&&size| size > 1).count();
-        (self.sizes.len() - 1) as f64 / parents.max(1) as f64
-    }
 }
 
 /// The money behind a step from one node to its neighbour: all that went along the edge, or the neighbour's own

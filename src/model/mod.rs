@@ -40,7 +40,7 @@ use crate::graph::Node;
 use crate::progress::Progress;
 use crate::read::{Mapping, ReadOptions};
 
-pub use attribution::{Attribution, Explainer};
+pub use attribution::Explainer;
 pub use calibration::{Calibration, log_loss, probability};
 pub use device::Compute;
 pub use file::ModelContainer;

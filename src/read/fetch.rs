@@ -169,10 +169,15 @@ fn download(url: &str, path: &Path, progress: &Progress) -> Result<()> {
 
 fn continue_download(url: &str, file: &mut File, progress: &Progress) -> Result<()> {
     let mut have = file.metadata()?.len();
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, which public files with a checksum do not need"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
     // The system's certificates, or those in SSL_CERT_FILE, since many offices have an authority of their own.
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .unversioned_rustls_crypto_provider(Arc::new(provider))
         .build();
     let agent =
         Agent::config_builder().tls_config(tls).http_status_as_error(false).timeout_global(Some(PATIENCE));

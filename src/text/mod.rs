@@ -11,7 +11,7 @@ mod inert;
 mod short_ids;
 mod width;
 
-pub use cards::{is_card_number, mask_cards};
+pub use cards::mask_cards;
 pub use figures::{
     amount, clock, count, counted, enumerate, figure, fine_score, fitted_amount, interval, money, number,
     percent, rounded_sum, score_text, share, threshold_text, tidy,

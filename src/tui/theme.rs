@@ -9,9 +9,8 @@ use ratatui::style::{Color, Modifier, Style};
 use crate::data::Label;
 use crate::workspace::verdicts::Verdict;
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumMessage, strum::IntoStaticStr, strum::VariantArray,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(strum::EnumMessage, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Palette {
     /// Red for fraud, green for honest

@@ -12,18 +12,8 @@ use super::{Signature, Store, Workspace};
 use crate::data::{Clock, EntityValue, Label, RowKey};
 use crate::graph::Node;
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    strum::EnumMessage,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(strum::EnumMessage, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -218,7 +208,7 @@ impl Store {
                 FROM verdicts LEFT JOIN subjects USING (number) WHERE number > ? ORDER BY number",
             )?;
             let entries = query.query_map([number], |row| {
-                let verdict = Verdict::from_str(&row.get::<_, String>(1)?, false).unwrap_or_default();
+                let verdict = row.get::<_, String>(1)?.parse().unwrap_or_default();
                 let about = row.get::<_, Option<String>>(8)?.unwrap_or_default();
                 Ok(VerdictEntry {
                     id: row.get(0)?,

@@ -10,5 +10,5 @@ mod sharing;
 
 pub use found::{Companions, Found, filter_for, filter_for_account, find, values_like};
 pub use kinds::{Derivation, EntityKinds, Kind, entity_named};
-pub use profile::{Associate, Profile};
+pub use profile::Profile;
 pub use sharing::{Holders, Spread, is_personal};

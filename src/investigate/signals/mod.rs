@@ -13,7 +13,7 @@ mod rules;
 mod services;
 
 pub use causes::Signals;
-pub use listed_entities::{Form, ListedEntity};
+pub use listed_entities::Form;
 pub use listed_names::{NameHit, OWN_ID, screened_columns};
 pub use lists::{ListHit, ListHits, ListSummary, listed_form};
 pub use patterns::Patterns;

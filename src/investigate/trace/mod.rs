@@ -34,7 +34,6 @@ pub struct TraceSide {
 }
 
 pub struct Trace {
-    pub node: Node,
     /// Upstream and downstream; just one in an undirected graph.
     pub sides: Vec<TraceSide>,
     pub shapes: Vec<Shape>,
@@ -51,14 +50,14 @@ impl Trace {
         };
         let directions =
             &[Direction::Upstream, Direction::Downstream][usize::from(data.graph.is_undirected())..];
-        Self { node, sides: directions.iter().map(side).collect(), shapes: shapes(investigation, node) }
+        Self { sides: directions.iter().map(side).collect(), shapes: shapes(investigation, node) }
     }
 
     /// For screens and reports. It has no sides where those would only be chains of strangers at the same shop.
     pub fn of_money(investigation: &Investigation, node: Node) -> Self {
         match follows_money(investigation.data(), node) {
             true => Self::new(investigation, node),
-            false => Self { node, sides: Vec::new(), shapes: shapes(investigation, node) },
+            false => Self { sides: Vec::new(), shapes: shapes(investigation, node) },
         }
     }
 }

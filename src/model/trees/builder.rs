@@ -164,9 +164,12 @@ fn partition(rows: &[SampledRow], goes_right: impl Fn(u32) -> bool) -> [Vec<Samp
 
 #[cfg(test)]
 mod tests {
+    use serde::Deserialize;
+
     use super::super::binning::bin_columns;
-    use super::super::tiles::{Lanes, Router, Tiles, add_leaves};
+    use super::super::tiles::{LANES, Lanes, Router, Tiles, add_leaves};
     use super::*;
+    use crate::model::{log_loss, probability};
 
     /// The fitted value of each row, and then that of a blank.
     fn fitted(values: &[f32], targets: &[f32], is_monotone: bool) -> Vec<f32> {
@@ -201,16 +204,6 @@ mod tests {
         let values = fitted(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], &[1.0, 0.0, 5.0, 6.0, 7.0, 2.0], true);
         assert!(values[..6].is_sorted() && values[0] < values[5], "{values:?}");
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde::Deserialize;
-
-    use super::*;
-    use crate::model::trees::binning::bin_columns;
-    use crate::model::trees::tiles::{LANES, Lanes, Router, Tiles, add_leaves};
-    use crate::model::{log_loss, probability};
 
     #[derive(Deserialize)]
     struct Fixture {
