@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 
 use super::shared::output::{self, row};
 use super::shared::{DataArgs, ScoreArgs, find_items};
+use crate::data::Period;
 use crate::investigate::cases::{Case, CaseItem, Cases};
 use crate::investigate::funds::{FundsRequest, parse_ends};
 use crate::investigate::ledger_item::LedgerItem;
@@ -119,7 +120,8 @@ impl CasesCommand {
     fn changes(&self, investigation: &Investigation, case: &Case) -> Result<Vec<CaseChange>> {
         let mut changes =
             Vec::from_iter(self.new.first().or(self.title.as_ref()).cloned().map(CaseChange::Title));
-        let added = self.added(investigation, case)?;
+        let period = parse_ends(investigation, case.period, self.since.as_deref(), self.until.as_deref())?;
+        let added = self.added(investigation, case, period)?;
         changes.extend((!added.is_empty()).then_some(CaseChange::Add(added)));
         let held = |label: &String| {
             let number = label.strip_prefix("finding ").and_then(|number| number.parse::<usize>().ok());
@@ -146,7 +148,6 @@ impl CasesCommand {
         changes.extend((!removed.is_empty()).then_some(CaseChange::Remove(removed)));
         changes.extend(self.set_status.map(CaseChange::Status));
         changes.extend(self.assign.clone().map(CaseChange::Assignee));
-        let period = parse_ends(investigation, case.period, self.since.as_deref(), self.until.as_deref())?;
         changes.extend((period != case.period).then_some(CaseChange::Period(period)));
         changes.extend(self.note.clone().filter(|note| !note.is_empty()).map(CaseChange::Note));
         changes.extend(self.narrative.as_ref().map(|text| CaseChange::Narrative(text.trim().to_owned())));
@@ -163,7 +164,7 @@ impl CasesCommand {
         Ok(changes)
     }
 
-    fn added(&self, investigation: &Investigation, case: &Case) -> Result<Vec<Evidence>> {
+    fn added(&self, investigation: &Investigation, case: &Case, period: Option<Period>) -> Result<Vec<Evidence>> {
         let data = investigation.data();
         let accounts = |texts: &[String]| -> Result<Vec<_>> {
             let account = |item: LedgerItem| {
@@ -193,7 +194,7 @@ impl CasesCommand {
         let paid = accounts(&self.victims_of)?;
         let is_added = |victim: &Evidence| items.iter().any(|item| item.label() == victim.label());
         let payers: Vec<Evidence> = case
-            .payers_as_victims(investigation, &paid)
+            .payers_as_victims(investigation, &paid, period)
             .into_iter()
             .filter(|victim| !is_added(victim))
             .collect();
@@ -239,12 +240,12 @@ fn object(investigation: &Investigation, case: &Case) -> Value {
     let mut object = json!({
         "case": case.number, "title": case.title, "status": case.status, "assignee": case.assignee,
         "items": Vec::from_iter(case.items.iter().map(|own| &own.item)), "alerts": alerts, "history": case.history,
+        "period": output::period_json(case.period), "narrative": case.narrative().map(|narrative| &narrative.text),
     });
-    if let Some(period) = case.period {
-        object["period"] = json!(period.to_string());
-    }
-    if let Some(narrative) = case.narrative() {
-        object["narrative"] = json!(narrative.text);
+    for (place, event) in case.history.iter().enumerate() {
+        if let CaseChange::Period(period) = event.change {
+            object["history"][place]["change"]["period"] = json!(output::period_json(period));
+        }
     }
     remove_row_keys(&mut object);
     object

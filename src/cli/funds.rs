@@ -68,7 +68,7 @@ impl FundsCommand {
         if self.json {
             let ids = Vec::from_iter(request.sources.iter().map(|source| source.id(data)));
             let object = json!({
-                "id": ids.first(), "ids": ids, "period": request.period.map(|period| period.to_string()),
+                "id": ids.first(), "ids": ids, "period": output::period_json(request.period),
                 "method": request.method, "direction": if is_backward { "back" } else { "forward" },
                 "funds": Vec::from_iter(all.iter().map(|funds| printer.object(funds))),
             });

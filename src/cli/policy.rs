@@ -68,7 +68,7 @@ impl PolicyCommand {
                 "threshold": scoring.threshold,
                 "threshold_is_kept": is_kept,
                 "review_cost": policy.review_cost,
-                "alert_within": within,
+                "alert_within": investigation.alert_within(),
                 "requires_reason": policy.requires_reason,
             }));
         }

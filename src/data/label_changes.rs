@@ -11,7 +11,7 @@ use crate::graph::Node;
 
 /// It comes from a table of labels, and not from the row itself.
 const LISTED: u8 = 1;
-/// It is an honest one without a date, which came with its row after the first reading.
+/// It is an honest one that may be only its column's default: it came with its row, or lacks the date that others have.
 const PROVISIONAL: u8 = 2;
 /// It was posted to the server, so the source need never have it.
 const POSTED: u8 = 4;
@@ -72,6 +72,14 @@ impl LabelFact {
         Self { date, label, flags: LISTED | POSTED }
     }
 
+    /// Marks it as provisional if it is an honest one from the row itself, without a date.
+    fn doubted(mut self) -> Self {
+        if self.label == Label::HONEST && { self.date }.is_nan() && !self.is_listed() {
+            self.flags |= PROVISIONAL;
+        }
+        self
+    }
+
     pub fn is_posted(self) -> bool {
         self.flags & POSTED != 0
     }
@@ -107,11 +115,8 @@ impl LabelFact {
 
 impl LabelUpdate {
     /// For a row that has just arrived. It is overdue if its label delay had passed by the reading before.
-    pub fn of_new_row(key: RowKey, mut fact: LabelFact, is_overdue: bool) -> Self {
-        if fact.label == Label::HONEST && { fact.date }.is_nan() && !fact.is_listed() && !is_overdue {
-            fact.flags |= PROVISIONAL;
-        }
-        Self { key, fact, arrival: f64::NAN }
+    pub fn of_new_row(key: RowKey, fact: LabelFact, is_overdue: bool) -> Self {
+        Self { key, fact: if is_overdue { fact } else { fact.doubted() }, arrival: f64::NAN }
     }
 
     /// `None` if the row keeps the label that it has. `overdue` is the ledger's present, if the row's label delay has passed.
@@ -119,7 +124,10 @@ impl LabelUpdate {
         let is_late = { read.date }.is_nan() && read.label != then.label;
         // Just after, so that it changes no score that was there when it came.
         let arrival = overdue.filter(|_| is_late).map_or(f64::NAN, f64::next_up);
-        (!then.outlasts(read) && !then.is_same(read)).then_some(Self { key, fact: read, arrival })
+        // The source brings a served payment with whatever its column has by default.
+        let comes_with_row = key.is_served() && !then.label.is_known() && overdue.is_none();
+        let fact = if comes_with_row { read.doubted() } else { read };
+        (!then.outlasts(read) && !then.is_same(read)).then_some(Self { key, fact, arrival })
     }
 }
 
@@ -132,6 +140,14 @@ impl Labels {
 
     pub fn is_provisional(&self, node: Node) -> bool {
         self.flags.as_ref().is_some_and(|flags| flags[node.index()] & PROVISIONAL != 0)
+    }
+
+    /// Where a column dates the labels, an honest one without a date only says that nothing has been reported yet.
+    pub fn doubting_undated(mut self) -> Self {
+        if self.has_dates() {
+            self.flags = Some(Node::range(self.own.len()).map(|node| self.fact(node).doubted().flags).collect());
+        }
+        self
     }
 
     /// Marks these labels as coming from a table of their own.

@@ -49,15 +49,15 @@ impl Case {
         alerts
     }
 
-    /// All who paid one of these accounts within its period, and are not in the case, no known fraud, and nothing like a service.
-    pub fn payers_as_victims(&self, investigation: &Investigation, paid: &[AccountId]) -> Vec<Evidence> {
+    /// All who paid one of these accounts within the period, and are not in the case, no known fraud, and nothing like a service.
+    pub fn payers_as_victims(&self, investigation: &Investigation, paid: &[AccountId], period: Option<Period>) -> Vec<Evidence> {
         let Some(ledger) = investigation.data().any_ledger() else { return Vec::new() };
         let mut seen: HashSet<AccountId> =
             self.suspects().into_iter().chain(self.victims()).chain(paid.iter().copied()).collect();
         let is_suspect = |payer: AccountId| {
             investigation.data().account_ledger().is_some() && investigation.is_risk(payer.node())
         };
-        let in_period = Period::transfers(self.period, ledger);
+        let in_period = Period::transfers(period, ledger);
         let payers = paid
             .iter()
             .flat_map(|&account| ledger.receipts_from_others(account))

@@ -68,14 +68,15 @@ impl Fold {
             HashSet::<_>::from_iter(members.iter().map(|node| parties[node.index()])).len()
         };
         let senders = ledger.map_or(0, |ledger| distinct(&ledger.senders));
-        let ties = rings.of(members[0]).filter(|_| query.folding == Folding::Ring && senders != 1);
+        let ring = rings.of(members[0]).filter(|_| query.folding == Folding::Ring && senders != 1);
+        let ties = ring.map(|ring| ring.ties_of(&members)).unwrap_or_default();
         let time = if ledger.is_some() { Column::Time } else { Column::LastActive };
         let times = members.iter().filter_map(|&node| time.value(investigation, node).number());
         let total = ledger.map(|ledger| ledger.total(members.iter().copied().map(TransferId::of_node)));
         Self {
             is_unfolded: members.iter().any(|node| query.unfolded.contains(node)),
             is_new: members.iter().any(|&node| investigation.is_new(node)),
-            tie: ties.and_then(|ring| Some((ring.ties.first()?.clone(), ring.ties.len() - 1))),
+            tie: ties.first().map(|&first| (first.clone(), ties.len() - 1)),
             senders,
             receivers: ledger.map_or(0, |ledger| distinct(&ledger.receivers)),
             total: total.or_else(|| total_at_stake(investigation, &members)),

@@ -351,7 +351,11 @@ impl Investigation {
     pub fn known(&self, node: Node) -> Label {
         Some(self.verdict_index.verdict(node).label())
             .filter(|label| label.is_known())
-            .unwrap_or(self.data().labels.stated(node))
+            .unwrap_or(self.final_label(node))
+    }
+
+    fn final_label(&self, node: Node) -> Label {
+        if self.data().has_final_label(node) { self.data().labels.stated(node) } else { Label::UNKNOWN }
     }
 
     /// The same, or else a label that is only assumed.
@@ -367,7 +371,7 @@ impl Investigation {
                     format!("on the list {}", hit.risk_lists.join(", "))
                 }
                 Some(_) if !self.data().label(node).is_fraud() => "service".to_owned(),
-                _ => self.data().label_name(self.data().labels.stated(node)).to_owned(),
+                _ => self.data().label_name(self.final_label(node)).to_owned(),
             },
             verdict => format!("{} (verdict)", verdict.name()),
         }
@@ -486,18 +490,25 @@ impl Investigation {
             && self.hit_of_node(node).is_none_or(|hit| !hit.is_service())
     }
 
-    /// The alert that the row has now. One from before an account was cleared does not count once it has come back,
-    /// or has been listed.
+    /// The alert that the row has now. One from before an account was cleared does not count once it has come back, and
+    /// nor does one from before it was listed.
     pub fn alert(&self, node: Node) -> Option<&Alert> {
         let alerts = self.alerts.of(node);
         let found = match self.cleared_at(node) {
             _ if self.is_listed_since_verdict(node) => {
-                alerts.last().filter(|alert| alert.number > self.signals.listed_since(node).alert)
+                alerts.last().filter(|alert| !self.is_from_before_listing(node, alert))
             }
             None if self.verdict_index.verdict(node) != Verdict::None => alerts.last(),
-            cleared_at => alerts.iter().rfind(|alert| alert.cleared_at == cleared_at),
+            cleared_at => {
+ let is_current = |alert: &&Arc<Alert>| alert.cleared_at == cleared_at && !self.is_from_before_listing(node, alert);
+ alerts.iter().rfind(is_current)
+}
         };
         found.map(AsRef::as_ref)
+    }
+
+    pub fn is_from_before_listing(&self, node: Node, alert: &Alert) -> bool {
+        alert.number <= self.signals.listed_since(node).alert
     }
 
     /// For an account that was cleared and has had a transfer since, the ledger's time at that verdict.

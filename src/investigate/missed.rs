@@ -19,7 +19,9 @@ pub struct Missed {
     pub frauds: usize,
     /// The rows that the sample stands for: nothing raises them, and nothing is known of them.
     pub unreviewed: usize,
-    /// The frauds that nothing has raised, with a 95% interval. `None` until a sampled row has been judged.
+    /// The known frauds that nothing has raised, those of the sample included.
+    pub known_missed: usize,
+    /// All frauds that nothing has raised, with a 95% interval. `None` until a sampled row has been judged.
     pub missed: Option<f64>,
     pub missed_interval: Option<[f64; 2]>,
     /// It also allows for the alerts that are still open, of which all or none may be fraud.
@@ -29,7 +31,7 @@ pub struct Missed {
 /// The rows that a sample is drawn from, ascending.
 pub fn unreviewed(investigation: &Investigation) -> Vec<Node> {
     let is_unreviewed = |&node: &Node| {
-        !investigation.data().labels.is_stated(node)
+        !investigation.data().has_final_label(node)
             && !investigation.scoring().score(node).is_nan()
             && !investigation.scoring().is_flagged(node)
             && !investigation.is_raised(node)
@@ -70,6 +72,7 @@ impl Missed {
         let [fewest, most] = wilson_interval(rate, judged).map(missed_at);
         let recall = |caught: f64, missed: f64| caught / (caught + missed).max(1.0);
         Some(Self {
+            known_missed: (known - caught) as usize,
             missed: Some(missed_at(rate)),
             missed_interval: Some([fewest, most]),
             recall_interval: Some([recall(caught, most), recall(caught + open, fewest)]),
@@ -91,8 +94,9 @@ impl Missed {
             let [missed, fewest, highest] =
                 [missed, interval[0], interval[1]].map(|frauds| count(frauds.round() as usize));
             sentences.push(format!(
-                "They stand for {} without an alert, so about {missed} frauds are missed (95% interval {fewest} to {highest}), and the recall lies between {} and {}.",
+                "They stand for {} without an alert, so about {missed} frauds are missed (95% interval {fewest} to {highest}), of which {} already known, and the recall lies between {} and {}.",
                 counted(unreviewed, "row"),
+                count(self.known_missed) + if self.known_missed == 1 { " is" } else { " are" },
                 share(least),
                 share(most)
             ));

@@ -149,6 +149,22 @@ pub struct TransferNames {
 }
 
 impl TransferNames {
+    /// Where each row is written from its own holder's side, the other party is always the same side.
+    fn of_counterparties(ledger: &Ledger, column: &TextColumn) -> Self {
+        let candidates = [Whose::Counterparty, Whose::Receiver, Whose::Sender];
+        let candidates = candidates.map(|whose| Self { whose, column: column.clone() });
+        let conflicts = candidates.each_ref().map(|names| names.conflicts(ledger));
+        let best = (0..candidates.len()).min_by_key(|&place| conflicts[place]).unwrap_or(0);
+        candidates[best].clone()
+    }
+
+    /// How many names the first transfers give to accounts that already have another.
+    fn conflicts(&self, ledger: &Ledger) -> usize {
+        let transfers = (0..self.column.values.len().min(SAMPLED_TRANSFERS)).map(TransferId::new);
+        let pairs = HashSet::<_>::from_iter(transfers.filter_map(|own| Some((self.party(ledger, own)?, self.name(own)?))));
+        pairs.len() - HashSet::<_>::from_iter(pairs.iter().map(|(account, _)| account)).len()
+    }
+
     pub fn name(&self, transfer: TransferId) -> Option<&str> {
         Some(self.column.values.get(transfer.index()).trim()).filter(|name| may_be_name(name))
     }
@@ -230,6 +246,9 @@ impl NameColumns {
             for text in &ledger.attributes.texts {
                 let names = |whose| TransferNames { whose, column: text.clone() };
                 match Whose::of_heading(&text.name, is_statement) {
+                    Some(Whose::Counterparty) if !is_statement => {
+ on_transfers.push(TransferNames::of_counterparties(ledger, text))
+ }
                     Some(whose) => on_transfers.push(names(whose)),
                     None => by_values.extend(Whose::of_values(ledger, &text.values).map(names)),
                 }

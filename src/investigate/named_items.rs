@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use deunicode::deunicode;
 use regex::RegexBuilder;
 
 use super::Investigation;
@@ -37,11 +38,11 @@ impl NamedItems {
             );
             return Ok(Self { items, remark: Some(remark) });
         }
-        let parts = Vec::from_iter(text.trim().split('*').map(regex::escape));
+        let parts = Vec::from_iter(text.trim().split('*').map(|part| regex::escape(&deunicode(part))));
         let pattern = RegexBuilder::new(&format!("^{}$", parts.join(".*"))).case_insensitive(true).build()?;
         let accounts = investigation.data().any_ledger().map_or(0, |ledger| ledger.accounts.len());
         let is_meant = |&account: &AccountId| {
-            investigation.holder_name(account).is_some_and(|name| pattern.is_match(name))
+            investigation.holder_name(account).is_some_and(|name| pattern.is_match(&deunicode(name)))
         };
         let items =
             Vec::from_iter((0..accounts).map(AccountId::new).filter(is_meant).map(LedgerItem::Account));

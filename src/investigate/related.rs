@@ -22,7 +22,7 @@ pub struct RelatedRows {
     pub title: String,
     /// Ascending.
     pub nodes: Vec<Node>,
-    /// False if it is one sender's own, as a victim's card is. Such rows are as likely to be honest as not.
+    /// False for the rows of an entity's only or regular users, such as a stolen card's owner. Such rows are as likely to be honest as not.
     pub is_shared: bool,
 }
 
@@ -52,6 +52,7 @@ fn through_entities(investigation: &Investigation, ledger: &Ledger, nodes: &[Nod
         |nodes: &[Node]| HashSet::<_>::from_iter(nodes.iter().map(|node| ledger.senders[node.index()]));
     let own_senders = senders_of(nodes);
     let personal = investigation.entity_kinds().into_iter().filter(|kind| kind.is_personal);
+    let week = 7.0 * ledger.day_length(investigation.data().label_delay);
     let mut ranked = Vec::new();
     for kind in [Entity::sender()].into_iter().chain(personal.map(|kind| kind.entity)) {
         for (value, mut all) in rows_by_value(&kind, ledger, nodes) {
@@ -73,11 +74,29 @@ fn through_entities(investigation: &Investigation, ledger: &Ledger, nodes: &[Nod
             // Of one sender's things, the device that came with the fraud has fewer rows than the card that was stolen.
             let rank = (Reverse(at_hand), senders.len() == 1, all.len(), all[0]);
             all.drain(..all.len().saturating_sub(MOST_TRANSFERS));
-            ranked.push((rank, RelatedRows { title, nodes: all, is_shared: senders.len() > 1 }));
+            let regulars = if senders.len() > 1 { regular_users(ledger, &all, week) } else { HashSet::new() };
+            let (of_regulars, others) = all.iter().partition(|node| regulars.contains(&ledger.senders[node.index()]));
+            let regular_title = format!("{title} · its regular users");
+            ranked.push((rank, RelatedRows { title, nodes: others, is_shared: senders.len() > 1 }));
+            ranked.push((rank, RelatedRows { title: regular_title, nodes: of_regulars, is_shared: false }));
         }
     }
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, group)| group).collect()
+}
+
+/// The senders whose rows among these span more than this time. A stolen card's owner is one, and a gang's account is not.
+fn regular_users(ledger: &Ledger, nodes: &[Node], least_span: f64) -> HashSet<AccountId> {
+    let mut first_uses = HashMap::new();
+    let mut regulars = HashSet::new();
+    for &node in nodes {
+        let sender = ledger.senders[node.index()];
+        let time = ledger.moment(TransferId::of_node(node));
+        if time - *first_uses.entry(sender).or_insert(time) > least_span {
+            regulars.insert(sender);
+        }
+    }
+    regulars
 }
 
 /// For each entity of this kind that one of the nodes names, its value and all transfers that name it.

@@ -148,26 +148,24 @@ impl<'a> RingSearch<'a> {
     }
 
     /// Of the flags in these places. What one account has to itself is named only if the ring has nothing else.
-    fn ties(&self, places: &[usize], bonds_by_flag: &[Vec<Bond>]) -> Vec<Tie> {
-        let mut owners: HashMap<Bond, Vec<AccountId>> = HashMap::new();
+    fn ties(&self, places: &[usize], bonds_by_flag: &[Vec<Bond>]) -> Vec<(Tie, Vec<Node>)> {
+        let mut tied: HashMap<Bond, Vec<Node>> = HashMap::new();
         for &place in places {
-            let owner = self.investigation.owner_of(self.flags[place]);
-            bonds_by_flag[place].iter().for_each(|&bond| owners.entry(bond).or_default().push(owner));
+            bonds_by_flag[place].iter().for_each(|&bond| tied.entry(bond).or_default().push(self.flags[place]));
         }
-        owners.retain(|bond, owners| owners.len() > 1 || *bond == Bond::Links);
-        let is_among_several = |bond: &Bond, owners: &[AccountId]| match bond {
+        tied.retain(|bond, flags| flags.len() > 1 || *bond == Bond::Links);
+        let owners = |flags: &[Node]| HashSet::<_>::from_iter(flags.iter().map(|&flag| self.investigation.owner_of(flag))).len();
+        let is_among_several = |bond: &Bond, flags: &[Node]| match bond {
             Bond::Links | Bond::Finding(_) => true,
-            Bond::Value(_) | Bond::Party(_) => owners.iter().any(|&owner| owner != owners[0]),
+            Bond::Value(_) | Bond::Party(_) => owners(flags) > 1,
         };
-        if owners.iter().any(|(bond, owners)| is_among_several(bond, owners)) {
-            owners.retain(|bond, owners| is_among_several(bond, owners));
+        if tied.iter().any(|(bond, flags)| is_among_several(bond, flags)) {
+            tied.retain(|bond, flags| is_among_several(bond, flags));
         }
-        let ranked = owners.into_iter().map(|(bond, owners)| {
-            (bond == Bond::Links, Reverse(HashSet::<_>::from_iter(owners).len()), self.in_words(bond))
-        });
+        let ranked = tied.into_iter().map(|(bond, flags)| (bond == Bond::Links, Reverse(owners(&flags)), self.in_words(bond), flags));
         let mut ranked = Vec::from_iter(ranked);
         ranked.sort();
-        ranked.into_iter().map(|(.., tie)| tie).collect()
+        ranked.into_iter().map(|(.., tie, flags)| (tie, flags)).collect()
     }
 
     fn in_words(&self, bond: Bond) -> Tie {

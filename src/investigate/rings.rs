@@ -15,8 +15,17 @@ pub struct Rings {
 pub struct Ring {
     /// Highest score first.
     pub members: Vec<Node>,
-    /// What holds it together. That which joins most accounts is first.
-    pub ties: Vec<Tie>,
+    /// What holds it together, each with the members that have it. That which joins most accounts is first.
+    pub ties: Vec<(Tie, Vec<Node>)>,
+}
+
+impl Ring {
+    /// The queue may list only some members, such as the open ones, and must not name what only the others have.
+    pub fn ties_of(&self, members: &[Node]) -> Vec<&Tie> {
+        let members = HashSet::<&Node>::from_iter(members);
+        let own = self.ties.iter().filter(|(_, tied)| tied.iter().any(|node| members.contains(node)));
+        own.map(|(tie, _)| tie).collect()
+    }
 }
 
 /// Something that several flags of a ring have in common, in words.
@@ -50,9 +59,10 @@ impl Rings {
 
     /// The same rings under their members' numbers in other data, without those that are gone.
     pub fn renumbered(&self, new_number: impl Fn(Node) -> Option<Node>) -> Self {
+        let moved = |nodes: &[Node]| nodes.iter().copied().filter_map(&new_number).collect();
         let renumber = |ring: &Ring| Ring {
-            members: ring.members.iter().copied().filter_map(&new_number).collect(),
-            ties: ring.ties.clone(),
+            members: moved(&ring.members),
+            ties: ring.ties.iter().map(|(tie, tied)| (tie.clone(), moved(tied))).collect(),
         };
         Self::new(self.all.iter().map(renumber).collect())
     }

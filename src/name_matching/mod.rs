@@ -33,8 +33,8 @@ mod tests {
     fn other_spellings_of_a_listed_name_are_found() {
         for (place, names) in [
             "Dr José Muñoz Paredes",
-            "Yuriy Zheltovsky|Юрий Желтовский|Iouri Petrovitch Jeltovski",
-            "Nord Trans OOO|ООО «Нордтранс»|Nordtrans L.L.C.",
+            "Yuriy Zheltovsky|Юрий Желтовский|Iouri Petrovitch Jeltovski|Jurij Petrowicz Jeltowski",
+            "Nord Trans OOO|ООО «Нордтранс»|Nordtrans L.L.C.|Nordtrans Sp. z o.o.",
             "Aldrewood Shipping|Alderwood Shipping Limted",
             "Abdalkarim Mohammed El Mansour|عبد الكريم محمد المنصور",
             "Plant 17",

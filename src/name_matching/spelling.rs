@@ -3,9 +3,10 @@
 use twox_hash::XxHash3_64;
 
 /// What romanisations write for one sound, and the letters that stand for it here. The first that fits is taken.
-const SOUNDS: [(&str, &str); 31] = [
+const SOUNDS: [(&str, &str); 34] = [
     ("schtsch", "S"),
     ("shch", "S"),
+    ("szcz", "S"),
     ("tsch", "S"),
     ("dsch", "i"),
     ("sch", "S"),
@@ -13,6 +14,8 @@ const SOUNDS: [(&str, &str); 31] = [
     ("dzh", "i"),
     ("sh", "S"),
     ("ch", "S"),
+    ("sz", "S"),
+    ("cz", "S"),
     ("zh", "i"),
     ("dj", "i"),
     ("kh", "h"),

@@ -11,7 +11,7 @@ const LEGAL_FORMS: &str = "ltd,limited,llc,llp,lp,plc,inc,incorporated,corp,corp
     publichnoe aktsionernoe obshchestvo,otkrytoe aktsionernoe obshchestvo,zakrytoe aktsionernoe obshchestvo,\
     gmbh,mbh,ag,kg,ug,ohg,gesellschaft mit beschrankter haftung,aktiengesellschaft,bv,nv,oy,ab,aps,\
     sa,sas,sarl,srl,spa,sl,sal,ltda,limitada,cia,de cv,de rl,sociedad anonima,societe anonyme,de capital variable,\
-    sro,doo,ood,eood,sp z oo,kft,fze,fzc,fzco,fz,dmcc,wll,sdn bhd,anonim sirketi,limited sirketi,ltd sti";
+    sro,doo,ood,eood,sp zoo,lda,kft,fze,fzc,fzco,fz,dmcc,wll,sdn bhd,anonim sirketi,limited sirketi,ltd sti";
 /// A shorter legal form is one letter away from many words.
 const LEAST_MISTYPED_FORM: usize = 7;
 const TITLES: &[&str] = &["mr", "mrs", "ms", "miss", "dr", "prof", "herr", "frau", "mme"];
@@ -20,7 +20,7 @@ const PARTICLES: &[&str] = &[
     "las", "los", "da", "do", "dos", "du", "di", "van", "von", "der", "ve",
 ];
 /// A father's name, which most documents outside its bearer's country leave out.
-const PATRONYMIC_ENDINGS: [&str; 3] = ["vich", "vna", "ichna"];
+const PATRONYMIC_ENDINGS: [&str; 7] = ["vich", "vitch", "wicz", "witsch", "vna", "wna", "ichna"];
 
 /// How usual it is for one spelling of a name to have a word that another lacks.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -129,7 +129,7 @@ pub fn backtest(
     let backtest = Backtest {
         run: in_use.map(|run| run.id.to_string()),
         model: job.recipe.name_with_settings(),
-        time: chrono::Utc::now(),
+        time: chrono::SubsecRound::trunc_subsecs(chrono::Utc::now(), 0),
         every,
         label_delay: today.label_delay,
         review_cost: policy.review_cost(),

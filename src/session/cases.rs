@@ -4,7 +4,9 @@ use anyhow::{Result, ensure};
 use hashbrown::HashSet;
 
 use crate::investigate::Investigation;
-use crate::workspace::cases::{CaseChange, Evidence};
+use crate::investigate::cases::Cases;
+use crate::investigate::report::CaseFacts;
+use crate::workspace::cases::{CaseChange, CaseStatus, Evidence};
 
 /// Changes a case, or a new one. Gives its number, and a sentence that says what was saved.
 pub fn change_case(
@@ -35,6 +37,12 @@ pub fn change_case(
     let latest =
         investigation.data().any_ledger().and_then(|ledger| ledger.period()).map(|(_, latest)| latest);
     let number = investigation.opened.workspace.change_case(case, &changes, latest)?;
+    if changes.contains(&CaseChange::Status(CaseStatus::Closed)) {
+        let cases = Cases::read(&investigation.opened)?;
+        if let Some(facts) = CaseFacts::new(investigation, cases.get(number)?) {
+            investigation.opened.workspace.save_figures_at_closing(number, &facts.figures())?;
+        }
+    }
     Ok((
         number,
         format!(

@@ -46,6 +46,13 @@ pub fn export_model(workspace: &Workspace, run: Option<u32>, as_of: Option<f64>,
             run.id
         );
     }
+    let mapping = workspace.settings()?.mapping;
+    if let Some(column) = personal_values::ignored_column_in(&model.spec, &mapping) {
+        bail!(
+            "run {} holds values of the column {column:?}, which is now ignored, so it was not exported; a newly trained model holds none",
+            run.id
+        );
+    }
     model.save(path)?;
     Ok(run)
 }

@@ -44,6 +44,11 @@ impl askama::filters::Escaper for InertHtml {
     }
 }
 
+/// For serde's `serialize_with`, since null is JSON's one way to say that something is missing.
+pub fn null_if_empty<S: serde::Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    if text.is_empty() { serializer.serialize_none() } else { serializer.serialize_str(text) }
+}
+
 /// Indented JSON.
 pub fn write_json(value: &impl serde::Serialize, out: impl std::io::Write) -> anyhow::Result<()> {
     write_inert_json(serde_json::to_string_pretty(value)? + "\n", out)

@@ -8,6 +8,7 @@ use hashbrown::{HashMap, HashSet};
 use super::leaks::are_names;
 use crate::data::{AccountId, Dataset, Ledger, Part, Strings, TransferId};
 use crate::features::{Feature, FeatureSpec};
+use crate::read::Mapping;
 use crate::read::names::{has_word, is_identifier, mentions};
 use crate::text::mask_cards;
 
@@ -58,6 +59,12 @@ fn seems_personal(column: &str, values: &[&str]) -> bool {
 pub fn column_in(spec: &FeatureSpec) -> Option<&str> {
     let columns = indicated(&spec.features).into_iter();
     columns.filter(|(column, values)| seems_personal(column, values)).map(|(column, _)| column).min()
+}
+
+/// The first column whose values a stored model holds although the mapping now ignores it.
+pub fn ignored_column_in<'a>(spec: &FeatureSpec, mapping: &'a Mapping) -> Option<&'a String> {
+    let columns = indicated(&spec.features);
+    mapping.ignored().into_iter().find(|column| columns.contains_key(column.as_str()))
 }
 
 /// Those of the values that point at a party, whatever their column is called. Only the transfers before `end` have a say.

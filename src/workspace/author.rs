@@ -11,6 +11,7 @@ use crate::config::config;
 pub struct Signature {
     pub author: String,
     /// Empty where an earlier release did not keep it.
+    #[serde(serialize_with = "crate::text::null_if_empty")]
     pub login: String,
 }
 

@@ -15,7 +15,7 @@ use crate::graph::subscores::Subscores;
 use crate::progress::Progress;
 
 /// Raised whenever a reader or a subscore changes what it yields.
-const CACHE_VERSION: u32 = 16;
+const CACHE_VERSION: u32 = 17;
 pub(super) const CACHE: &str = "cache";
 /// Another process may still be writing a file that is younger.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);

@@ -12,6 +12,10 @@ use crate::data::{Period, RowKey};
 
 /// The kind of setting that holds the keys which transfers were given after they had joined a case.
 const LATER_KEYS: &str = "key";
+const CLOSINGS: &str = "closing";
+
+/// What a case's report says of its money: the total, and the amount at each service or account, by their names.
+pub type CaseFigures = BTreeMap<String, String>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[derive(strum::EnumMessage, strum::IntoStaticStr, strum::VariantArray)]
@@ -196,6 +200,16 @@ impl Workspace {
             }
             Ok(number)
         })
+    }
+
+    /// Those of its latest closing.
+    pub fn figures_at_closing(&self, case: u32) -> Result<Option<CaseFigures>> {
+        let mut all: BTreeMap<String, CaseFigures> = self.stored(|store| store.named(CLOSINGS))?;
+        Ok(all.remove(&case.to_string()))
+    }
+
+    pub fn save_figures_at_closing(&self, case: u32, figures: &CaseFigures) -> Result<()> {
+        self.store()?.set_named(CLOSINGS, [(case.to_string().as_str(), Some(figures))])
     }
 
     /// By [`NamedTransfer::stored_name`].

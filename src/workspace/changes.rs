@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::verdicts::timestamp;
 use super::{Signature, Workspace};
 use crate::read::{parse_word, word};
+use crate::text::null_if_empty;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[derive(strum::EnumMessage, strum::IntoStaticStr, strum::VariantArray)]
@@ -32,7 +33,9 @@ pub struct LoggedChange {
     pub subject: ChangeSubject,
     pub name: String,
     /// Either is empty where there was or is no such thing.
+    #[serde(serialize_with = "null_if_empty")]
     pub from: String,
+    #[serde(serialize_with = "null_if_empty")]
     pub to: String,
 }
 

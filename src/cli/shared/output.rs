@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::data::{Dataset, Note};
+use crate::data::{Dataset, Note, Period};
 use crate::progress::Progress;
 use crate::text::{inert, mask_cards, pad, printable};
 
@@ -65,6 +65,13 @@ pub fn progress() -> Progress {
 
 pub fn note_json(note: &Note) -> serde_json::Value {
     serde_json::json!({"subject": note.topic.name(), "text": note.text, "notice": note.notice})
+}
+
+/// Its ends as times, like any other in JSON. An open end is null.
+pub fn period_json(period: Option<Period>) -> Option<serde_json::Value> {
+    let Period { clock, since, before } = period?;
+    let show = |end: Option<f64>| end.map(|time| clock.show_exactly(time));
+    Some(serde_json::json!({"since": show(since), "before": show(before)}))
 }
 
 pub fn notices(notes: &[Note]) {

@@ -1,12 +1,12 @@
 //! The report on a case, for a reader who knows neither txlens nor the data.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::Result;
 use askama::Template;
 
 use super::case_facts::{CaseFacts, Trace};
+use super::closing::CHANGED;
 use super::page::{Page, Section, section};
 use super::provenance::provenance;
 use super::table::{ReportTable, TableCell, account_cell, cell};
@@ -17,8 +17,7 @@ use crate::investigate::Investigation;
 use crate::investigate::cases::{Case, CaseItem};
 use crate::investigate::funds::Link;
 use crate::text::{count, counted, enumerate, fine_score};
-use crate::workspace::cases::{CaseChange, CaseEvent, CaseStatus, Evidence};
-use crate::workspace::changes::ChangeSubject;
+use crate::workspace::cases::{CaseChange, CaseEvent, Evidence};
 use crate::workspace::verdicts::show_timestamp;
 
 /// The first page names so many, and a table has all.
@@ -46,7 +45,7 @@ pub fn write_case(investigation: &Investigation, number: u32, mut out: impl Writ
         ("Status", case.status.name().to_owned()),
         ("Assignee", case.assignee.clone()),
         ("Opened", opened.unwrap_or_default()),
-        ("Changed since it was closed", changes_since_closing(investigation, case)?),
+        (CHANGED, facts.as_ref().map_or(Ok(String::new()), |facts| facts.changes_since_closing(None))?),
     ]);
     let report = Page {
         kind: format!("Case {}", case.number),
@@ -59,26 +58,6 @@ pub fn write_case(investigation: &Investigation, number: u32, mut out: impl Writ
         provenance: provenance(investigation),
     };
     Ok(report.write_into(&mut out)?)
-}
-
-/// A report is made from today's lists and mapping, which may not be those under which the case was closed.
-fn changes_since_closing(investigation: &Investigation, case: &Case) -> Result<String> {
-    let closing = case.history.iter().rfind(|event| matches!(event.change, CaseChange::Status(_)));
-    let Some(closing) = closing.filter(|_| case.status == CaseStatus::Closed) else {
-        return Ok(String::new());
-    };
-    let changes = investigation.opened.workspace.changes()?;
-    let later = changes.iter().filter(|change| change.time > closing.time);
-    let changed = BTreeSet::from_iter(later.filter_map(|change| match change.subject {
-        ChangeSubject::List => Some(format!("the list {}", change.name)),
-        ChangeSubject::Mapping => Some("the mapping".to_owned()),
-        _ => None,
-    }));
-    if changed.is_empty() {
-        return Ok(String::new());
-    }
-    let changed = enumerate(&Vec::from_iter(changed), MAIN_SUBJECTS);
-    Ok(format!("{changed}; so this report may differ from one of {}", readable(&closing.time)))
 }
 
 fn readable(time: &str) -> String {

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use askama::Template;
 
 use super::case_facts::{CaseFacts, Trace};
+use super::closing::CHANGED;
 use super::funds_tables::hop_row;
 use super::page::{Page, Section, section};
 use super::provenance::{checksums, written};
@@ -62,6 +63,7 @@ pub fn write_for_service(
                 counted(accounts.len(), "account")
             ),
         ),
+        (CHANGED, facts.changes_since_closing(Some(&service.name))?),
     ];
     let mut sections = Vec::from_iter(all.iter().map(|own| table(facts, own)));
     sections.push(section("Where the routes begin", sources(facts, &all)));

@@ -7,6 +7,7 @@
 
 mod case;
 mod case_facts;
+mod closing;
 mod flow;
 mod for_service;
 mod funds_tables;

@@ -123,7 +123,11 @@ impl CaseFacts<'_> {
             )
         }));
         sentences.extend(paid_by(&|payer| self.victims.contains(&payer)).map(|(names, sum)| {
-            format!("The {} named in this case paid {sum}.", counted(names.len(), "victim"))
+            let named = counted(self.victims.len(), "victim");
+            match names.len() == self.victims.len() {
+                true => format!("The {named} named in this case paid {sum}."),
+                false => format!("Of the {named} named in this case, {} paid in, {sum} in all.", names.len()),
+            }
         }));
         sentences
     }

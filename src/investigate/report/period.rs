@@ -122,7 +122,7 @@ fn summary(facts: &PeriodFacts, drift: &Drift) -> Vec<String> {
         "The backlog is {}{}, of which {} from before the period.",
         counted(facts.backlog.len(), "open alert"),
         of_money(&facts.backlog),
-        count(facts.backlog.iter().filter(|node| facts.alerts.binary_search(node).is_err()).count())
+        count(facts.backlog.iter().filter(|node| facts.rows.binary_search(node).is_err()).count())
     ));
     sentences.extend(drift.warning().map(|warning| format!("The model needs a look: {warning}.")));
     sentences

@@ -93,12 +93,14 @@ impl<'a> PeriodFacts<'a> {
     }
 
     /// Alerts are stored only while something follows the data, so a team that works from `flagged` has none stored.
+    /// A random sample is no alert here, since it would lower the precision.
     fn has_alert(&self, node: Node) -> bool {
         let investigation = self.investigation;
         let is_open = || investigation.is_open(node) && !investigation.is_too_old_to_raise(node);
         let was_worked =
             || investigation.verdict_index.entry(node).is_some() && investigation.is_raised(node);
-        !investigation.alerts.of(node).is_empty() || was_worked() || is_open()
+        let is_sampled = investigation.alerts.of(node).last().is_some_and(|alert| alert.is_sample());
+        !is_sampled && (!investigation.alerts.of(node).is_empty() || was_worked() || is_open())
     }
 
     /// What raised it at the time, and what raises it now where that was not stored.

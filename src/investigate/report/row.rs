@@ -117,7 +117,7 @@ fn facts(investigation: &Investigation, node: Node, trace: &Trace) -> Vec<(&'sta
     let then = investigation.alert(node).map_or(now, |alert| &alert.raised_by);
     let transfer = data.transfer_ledger().map(|ledger| ledger.describe(TransferId::of_node(node)));
     let facts = [
-        ("Name", Column::ListedAs.show(investigation, node)),
+        ("Listed as", Column::ListedAs.show(investigation, node)),
         ("Lists", Column::List.show(investigation, node)),
         ("Transfer", transfer.unwrap_or_default()),
         ("Raised by", then.text().to_owned()),

@@ -424,5 +424,5 @@ fn transfer_labels(
     }
     let dates =
         rows.label_times.as_ref().map(|dates| order.iter().map(|&row| dates[labelled_in(row)]).collect());
-    Labels::new(order.iter().map(|&row| values[labelled_in(row)]).collect(), dates)
+    Labels::new(order.iter().map(|&row| values[labelled_in(row)]).collect(), dates).doubting_undated()
 }

@@ -1,5 +1,7 @@
 //! Gives each column that no role uses up its use, and finds a ledger's ids.
 
+use std::cell::LazyCell;
+
 use hashbrown::HashSet;
 
 use super::draft::{Draft, ranked};
@@ -11,13 +13,17 @@ use crate::read::names;
 use crate::read::options::ReadOptions;
 use crate::read::setting::{Choice, NONE, Setting};
 use crate::read::table::Table;
+use crate::text::mask_cards;
 
 const UPDATE_TIMES: &str = "updated updatedat updatedon updatetime lastupdate lastupdated lastupdatedat modified modifiedat modifiedon lastmodified lastmodifiedat changedat";
 const SECURITY_CODES: &str = "cvv cvc cvn csc cvd cav2 cardcode cardverification prüfnummer pruefnummer sicherheitscode \
     cryptogramme beveiligingscode 安全码 セキュリティコード";
 /// One of these heads a security code only beside one of [`CODE_WORDS`].
 const SECURITY_WORDS: &str =
-    "security sec seguridad segurança seguranca sécurité securite sicurezza bezpieczeństwa bezpieczenstwa";
+    "security sec seguridad segurança seguranca sécurité securite sicurezza bezpieczeństwa bezpieczenstwa \
+    zabezpieczający zabezpieczajacy";
+/// These head a secret only in a table with card numbers. Elsewhere they may be a customer's id or a segment's code.
+const BESIDE_CARDS: &str = "cid pin verification seg";
 const CODE_WORDS: &str = "code cod codigo código codice kod kód kode";
 const SECURITY_CODE_FILLERS: &str = "card credit debit cc payment source details billing 2 value number no entered de di \
     karte karten kaart karty carta carte visuel tarjeta cartão cartao";
@@ -88,15 +94,27 @@ pub fn ignore_security_codes(table: &Table, mapping: &mut TableMapping, options:
     let is_needed =
         |name: &String| transient.needed_columns.contains(name) || transient.withheld.contains(name);
     let is_code = |cell: &String| numbers::peek(cell).is_some_and(|code| (10.0..10_000.0).contains(&code));
+    let holds = |column: &RawColumn, kind: &dyn Fn(&String) -> bool| column.sample().iter().any(kind);
+    let has_cards = LazyCell::new(|| table.columns.iter().any(|own| holds(own, &|cell| mask_cards(cell) != *cell)));
     for column in &table.columns {
         let name = &column.name;
-        let is_open =
-            || mapping.use_of(name).is_none() && mapping.role_of(name).is_none() && !is_needed(name);
-        let holds_codes = || column.is_blank() || column.sample().iter().any(is_code);
-        if heads_security_code(name) && is_open() && holds_codes() {
+        let is_open = || mapping.use_of(name).is_none() && mapping.role_of(name).is_none() && !is_needed(name);
+        let fillers = format!("{SECURITY_CODE_FILLERS} {CODE_WORDS}");
+        let is_secret = match () {
+            () if heads_security_code(name) => column.is_blank() || holds(column, &is_code),
+            () if names::is_called(name, BESIDE_CARDS, &fillers) => holds(column, &is_code) && *has_cards,
+            () => names::squeezed(name).contains("track") && holds(column, &|cell| is_track_data(cell)),
+        };
+        if is_secret && is_open() {
             mapping.columns.insert(name.clone(), ColumnUse::Ignored);
         }
     }
+}
+
+/// What a card's stripe holds: its number, a separator, and then its expiry and codes.
+fn is_track_data(cell: &str) -> bool {
+    let number = cell.trim_start_matches(['%', 'B', ';']).split_once(['=', '^', 'D']);
+    number.is_some_and(|(number, _)| mask_cards(number) != number)
 }
 
 pub fn give_uses(draft: &mut Draft) {

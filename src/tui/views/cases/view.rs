@@ -145,7 +145,7 @@ impl CasesView {
         let Some(paid) = under_cursor.or(case.suspects().first().copied()) else {
             return Some(Message::Say("The case has no account yet".to_owned()));
         };
-        let victims = case.payers_as_victims(cx.investigation, &[paid]);
+        let victims = case.payers_as_victims(cx.investigation, &[paid], case.period);
         let name = cx.account(cx.data().any_ledger()?, paid, 24);
         Some(match victims.len() {
             0 => Message::Say(format!(
