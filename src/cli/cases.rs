@@ -164,7 +164,12 @@ impl CasesCommand {
         Ok(changes)
     }
 
-    fn added(&self, investigation: &Investigation, case: &Case, period: Option<Period>) -> Result<Vec<Evidence>> {
+    fn added(
+        &self,
+        investigation: &Investigation,
+        case: &Case,
+        period: Option<Period>,
+    ) -> Result<Vec<Evidence>> {
         let data = investigation.data();
         let accounts = |texts: &[String]| -> Result<Vec<_>> {
             let account = |item: LedgerItem| {

@@ -145,7 +145,8 @@ impl Labels {
     /// Where a column dates the labels, an honest one without a date only says that nothing has been reported yet.
     pub fn doubting_undated(mut self) -> Self {
         if self.has_dates() {
-            self.flags = Some(Node::range(self.own.len()).map(|node| self.fact(node).doubted().flags).collect());
+            self.flags =
+                Some(Node::range(self.own.len()).map(|node| self.fact(node).doubted().flags).collect());
         }
         self
     }

@@ -50,7 +50,12 @@ impl Case {
     }
 
     /// All who paid one of these accounts within the period, and are not in the case, no known fraud, and nothing like a service.
-    pub fn payers_as_victims(&self, investigation: &Investigation, paid: &[AccountId], period: Option<Period>) -> Vec<Evidence> {
+    pub fn payers_as_victims(
+        &self,
+        investigation: &Investigation,
+        paid: &[AccountId],
+        period: Option<Period>,
+    ) -> Vec<Evidence> {
         let Some(ledger) = investigation.data().any_ledger() else { return Vec::new() };
         let mut seen: HashSet<AccountId> =
             self.suspects().into_iter().chain(self.victims()).chain(paid.iter().copied()).collect();

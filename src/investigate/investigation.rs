@@ -500,9 +500,11 @@ impl Investigation {
             }
             None if self.verdict_index.verdict(node) != Verdict::None => alerts.last(),
             cleared_at => {
- let is_current = |alert: &&Arc<Alert>| alert.cleared_at == cleared_at && !self.is_from_before_listing(node, alert);
- alerts.iter().rfind(is_current)
-}
+                let is_current = |alert: &&Arc<Alert>| {
+                    alert.cleared_at == cleared_at && !self.is_from_before_listing(node, alert)
+                };
+                alerts.iter().rfind(is_current)
+            }
         };
         found.map(AsRef::as_ref)
     }

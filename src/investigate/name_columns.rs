@@ -161,7 +161,9 @@ impl TransferNames {
     /// How many names the first transfers give to accounts that already have another.
     fn conflicts(&self, ledger: &Ledger) -> usize {
         let transfers = (0..self.column.values.len().min(SAMPLED_TRANSFERS)).map(TransferId::new);
-        let pairs = HashSet::<_>::from_iter(transfers.filter_map(|own| Some((self.party(ledger, own)?, self.name(own)?))));
+        let pairs = HashSet::<_>::from_iter(
+            transfers.filter_map(|own| Some((self.party(ledger, own)?, self.name(own)?))),
+        );
         pairs.len() - HashSet::<_>::from_iter(pairs.iter().map(|(account, _)| account)).len()
     }
 
@@ -247,8 +249,8 @@ impl NameColumns {
                 let names = |whose| TransferNames { whose, column: text.clone() };
                 match Whose::of_heading(&text.name, is_statement) {
                     Some(Whose::Counterparty) if !is_statement => {
- on_transfers.push(TransferNames::of_counterparties(ledger, text))
- }
+                        on_transfers.push(TransferNames::of_counterparties(ledger, text))
+                    }
                     Some(whose) => on_transfers.push(names(whose)),
                     None => by_values.extend(Whose::of_values(ledger, &text.values).map(names)),
                 }

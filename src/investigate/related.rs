@@ -75,7 +75,8 @@ fn through_entities(investigation: &Investigation, ledger: &Ledger, nodes: &[Nod
             let rank = (Reverse(at_hand), senders.len() == 1, all.len(), all[0]);
             all.drain(..all.len().saturating_sub(MOST_TRANSFERS));
             let regulars = if senders.len() > 1 { regular_users(ledger, &all, week) } else { HashSet::new() };
-            let (of_regulars, others) = all.iter().partition(|node| regulars.contains(&ledger.senders[node.index()]));
+            let (of_regulars, others) =
+                all.iter().partition(|node| regulars.contains(&ledger.senders[node.index()]));
             let regular_title = format!("{title} · its regular users");
             ranked.push((rank, RelatedRows { title, nodes: others, is_shared: senders.len() > 1 }));
             ranked.push((rank, RelatedRows { title: regular_title, nodes: of_regulars, is_shared: false }));

@@ -151,10 +151,14 @@ impl<'a> RingSearch<'a> {
     fn ties(&self, places: &[usize], bonds_by_flag: &[Vec<Bond>]) -> Vec<(Tie, Vec<Node>)> {
         let mut tied: HashMap<Bond, Vec<Node>> = HashMap::new();
         for &place in places {
-            bonds_by_flag[place].iter().for_each(|&bond| tied.entry(bond).or_default().push(self.flags[place]));
+            bonds_by_flag[place]
+                .iter()
+                .for_each(|&bond| tied.entry(bond).or_default().push(self.flags[place]));
         }
         tied.retain(|bond, flags| flags.len() > 1 || *bond == Bond::Links);
-        let owners = |flags: &[Node]| HashSet::<_>::from_iter(flags.iter().map(|&flag| self.investigation.owner_of(flag))).len();
+        let owners = |flags: &[Node]| {
+            HashSet::<_>::from_iter(flags.iter().map(|&flag| self.investigation.owner_of(flag))).len()
+        };
         let is_among_several = |bond: &Bond, flags: &[Node]| match bond {
             Bond::Links | Bond::Finding(_) => true,
             Bond::Value(_) | Bond::Party(_) => owners(flags) > 1,
@@ -162,7 +166,9 @@ impl<'a> RingSearch<'a> {
         if tied.iter().any(|(bond, flags)| is_among_several(bond, flags)) {
             tied.retain(|bond, flags| is_among_several(bond, flags));
         }
-        let ranked = tied.into_iter().map(|(bond, flags)| (bond == Bond::Links, Reverse(owners(&flags)), self.in_words(bond), flags));
+        let ranked = tied
+            .into_iter()
+            .map(|(bond, flags)| (bond == Bond::Links, Reverse(owners(&flags)), self.in_words(bond), flags));
         let mut ranked = Vec::from_iter(ranked);
         ranked.sort();
         ranked.into_iter().map(|(.., tie, flags)| (tie, flags)).collect()

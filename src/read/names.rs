@@ -53,7 +53,8 @@ const OTHER_TIME: RankedNames = &[
     "datum fecha data dato buchungstag",
     "epoch unix created executed posted posting initiated completed started occurred booked",
 ];
-const OTHER_LABEL: RankedNames = &["labels frauds", "scam suspicious phish phisher chargeback betrug fraude frode"];
+const OTHER_LABEL: RankedNames =
+    &["labels frauds", "scam suspicious phish phisher chargeback betrug fraude frode"];
 const LABEL_EVENTS: &str =
     "label labelled labeled reported report confirmed chargeback dispute disputed flagged listed";
 const TIME_WORDS: &str = "time date timestamp datetime at on";

@@ -48,7 +48,9 @@ pub(super) fn raise(investigation: &mut Investigation, acts_on_own_scores: bool)
     let in_use = investigation.opened.workspace.run_in_use()?.map(|run| run.id);
     let has_model_in_use = investigation.scoring().run_id() == in_use;
     let is_usual = investigation.has_usual_policy() && has_model_in_use;
-    due.retain(|&node| is_usual || acts_on_own_scores || (has_model_in_use && investigation.signals.raises(node)));
+    due.retain(|&node| {
+        is_usual || acts_on_own_scores || (has_model_in_use && investigation.signals.raises(node))
+    });
     let time = chrono::Utc::now().timestamp();
     // A trial threshold or model must not change what others see of an alert.
     let events = |investigation: &Investigation| {
@@ -174,7 +176,9 @@ fn state_of(investigation: &Investigation, node: Node, alert: &Alert) -> AlertSt
         AlertState::Open
     } else if is_current && investigation.snoozed_until(node).is_some() {
         AlertState::Snoozed
-    } else if (!is_current && !investigation.is_from_before_listing(node, alert)) || investigation.verdict_index.verdict(node) != Verdict::None {
+    } else if (!is_current && !investigation.is_from_before_listing(node, alert))
+        || investigation.verdict_index.verdict(node) != Verdict::None
+    {
         AlertState::Judged
     } else if investigation.is_settled_by_label(node) {
         AlertState::Labelled

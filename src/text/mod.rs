@@ -16,6 +16,8 @@ pub use figures::{
     amount, clock, count, counted, enumerate, figure, fine_score, fitted_amount, interval, money, number,
     percent, rounded_sum, score_text, share, threshold_text, tidy,
 };
-pub use inert::{InertHtml, inert, inert_cell, null_if_empty, printable, shell_word, write_json, write_json_line};
+pub use inert::{
+    InertHtml, inert, inert_cell, null_if_empty, printable, shell_word, write_json, write_json_line,
+};
 pub use short_ids::ShortIds;
 pub use width::{cut, cut_middle, pad, start_of};

@@ -58,9 +58,12 @@ impl AlertGrounds {
             })
         };
         self.inputs.retain(|input| !rests_on_it(&input.name));
-        for ground in self.summary.iter_mut().filter(|own| own.features.iter().any(|feature| rests_on_it(feature))) {
+        for ground in
+            self.summary.iter_mut().filter(|own| own.features.iter().any(|feature| rests_on_it(feature)))
+        {
             ground.features.retain(|feature| !rests_on_it(feature));
-            ground.sentence = "This reason was erased, since it drew on a column that is now ignored.".to_owned();
+            ground.sentence =
+                "This reason was erased, since it drew on a column that is now ignored.".to_owned();
         }
     }
 

@@ -110,3 +110,21 @@ fn each_link_in_the_manual_leads_to_a_page_and_a_heading() {
     }
     assert!(broken.is_empty(), "{broken:#?}");
 }
+
+#[test]
+fn json_has_one_format_for_times_and_one_for_what_is_missing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "from,to,amount,time\na,b,5,2024-03-01 10:00\nb,c,5,2024-03-02 10:00\n");
+    sandbox.run("cases t.csv --new Theft --trace a --since 2024-03-01");
+    let period = serde_json::json!({"since": "2024-03-01T00:00:00Z", "before": null});
+
+    let case = &sandbox.json("cases t.csv")[0];
+    assert_eq!(case["period"], period);
+    assert!(case["history"].as_array().unwrap().iter().any(|event| event["change"]["period"] == period));
+    assert_eq!(case.get("narrative"), Some(&serde_json::Value::Null));
+    assert_eq!(sandbox.json("funds t.csv --case 1")["period"], period);
+
+    let first_change = &sandbox.json("log t.csv")[0];
+    assert_eq!(first_change.get("from"), Some(&serde_json::Value::Null));
+    assert!(chrono::DateTime::parse_from_rfc3339(first_change["time"].as_str().unwrap()).is_ok());
+}

@@ -197,16 +197,46 @@ fn a_column_that_becomes_ignored_is_erased_from_stored_alerts() {
 }
 
 #[test]
-fn a_closed_cases_report_names_the_lists_that_have_changed_since() {
+fn a_closed_cases_reports_give_the_figures_that_have_changed_since() {
     let sandbox = small();
-    sandbox.run("cases t.csv --new C M");
-    sandbox.run("cases t.csv --case 1 --set-status closed");
-    // The log counts whole seconds.
-    std::thread::sleep(std::time::Duration::from_millis(1100));
-    sandbox.write("shops.txt", "N\n");
+    sandbox.write("shops.txt", "X\n");
     sandbox.run("lists t.csv --add shops.txt --as service");
-    sandbox.run("report t.csv --case 1 --out r.html");
-    assert_has(&sandbox.read("r.html"), &["Changed since it was closed", "the list shops"]);
+    sandbox.run("cases t.csv --new C --trace M");
+    sandbox.run("cases t.csv --case 1 --set-status closed");
+    let reports = || {
+        ["", "--for X"].map(|pages| {
+            sandbox.run(&format!("report t.csv --case 1 {pages} --out r.html"));
+            sandbox.read("r.html")
+        })
+    };
+    assert!(reports().iter().all(|report| !report.contains("Changed since")));
+    sandbox.append("t.csv", "2025-01-07 10:00,M,X,500\n");
+    reports()
+        .iter()
+        .for_each(|report| assert_has(report, &["Changed since", "X: 18,000 then, and 18,500 now"]));
+}
+
+#[test]
+fn a_row_that_has_an_alert_gets_another_when_it_is_listed() {
+    let sandbox = small();
+    sandbox.run("rules t.csv --add large 'sent_total > 10000'");
+    assert_has(&sandbox.run("watch t.csv --once"), &["\"M\"", "rule large"]);
+    sandbox.write("police.txt", "M\n");
+    sandbox.run("lists t.csv --add police.txt --as risk");
+    assert_has(&sandbox.run("watch t.csv --once"), &["\"M\"", "list police"]);
+    assert_eq!(sandbox.run("watch t.csv --once"), "");
+    sandbox.run("lists t.csv --remove police");
+    assert_has(&sandbox.json("explain t.csv M")["alerts"].to_string(), &["list police"]);
+}
+
+#[test]
+fn victims_are_gathered_within_the_period_of_the_same_command() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("t.csv", "time,from,to,amount\n2025-01-01,early,M,5\n2025-02-01,late,M,7\n2025-02-02,M,X,7\n");
+    sandbox.run("cases t.csv --new C --trace M --victims-of M --since 2025-01-15");
+    let items = sandbox.json("cases t.csv --case 1")["items"].to_string();
+    assert!(items.contains("late") && !items.contains("early"), "{items}");
 }
 
 #[test]

@@ -76,3 +76,16 @@ fn card_numbers_are_masked_on_screen_and_in_reports_but_not_for_scripts() {
     }
     assert_has(&rows(&sandbox.run("transfers t.csv"))[0]["sender"], &[CARD]);
 }
+
+#[test]
+fn a_pin_and_a_stripes_track_are_ignored_beside_card_numbers() {
+    let sandbox = Sandbox::new();
+    let mapping = |file: &str, card: &str| {
+        let row = |day: usize| format!("2025-01-0{day},{card},shop,{day}5,47{day},{card}=271210{day}\n");
+        sandbox
+            .write(file, "time,from,to,amount,pin,track2\n".to_owned() + &String::from_iter((1..9).map(row)));
+        sandbox.run(&format!("mapping {file}"))
+    };
+    assert_has(&mapping("cards.csv", "4111111111111111"), &["pin = \"ignored\"", "track2 = \"ignored\""]);
+    assert!(!mapping("other.csv", "anna").contains("= \"ignored\""));
+}

@@ -47,7 +47,11 @@ static BY_NAME: LazyLock<HashMap<String, Service>> = LazyLock::new(|| {
 });
 
 fn comparable(name: &str) -> String {
-    deunicode::deunicode(name).chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    deunicode::deunicode(name)
+        .chars()
+        .filter(|letter| letter.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// `Binance` for `Binance 14`, `Binance: Hot Wallet` and `Binance_Deposit_0x67ec`.

@@ -136,8 +136,10 @@ impl<'a> CaseFacts<'a> {
     /// The first and the last transfer of its money, which begins with what the victims paid.
     pub(super) fn span(&self) -> Option<[TransferId; 2]> {
         let links = || self.traces.iter().flat_map(|trace| &trace.funds.links);
-        let of_victims = self.paid_in.iter().filter(|own| self.victims.contains(&own.payer)).map(|own| own.transfer);
-        let first = links().map(|link| link.first).chain(of_victims).min().or(self.transfers.first().copied())?;
+        let of_victims =
+            self.paid_in.iter().filter(|own| self.victims.contains(&own.payer)).map(|own| own.transfer);
+        let first =
+            links().map(|link| link.first).chain(of_victims).min().or(self.transfers.first().copied())?;
         Some([first, links().map(|link| link.last).max().or(self.transfers.last().copied())?])
     }
 

@@ -35,16 +35,21 @@ impl CaseFacts<'_> {
     pub(super) fn changes_since_closing(&self, only: Option<&str>) -> Result<String> {
         let workspace = &self.investigation.opened.workspace;
         let stored = workspace.figures_at_closing(self.case.number)?;
-        let Some(then) = stored.filter(|_| self.case.status == CaseStatus::Closed) else { return Ok(String::new()) };
+        let Some(then) = stored.filter(|_| self.case.status == CaseStatus::Closed) else {
+            return Ok(String::new());
+        };
         let now = self.figures();
         let mut names = BTreeSet::from_iter(then.keys().chain(now.keys()));
         names.retain(|&name| then.get(name) != now.get(name) && only.is_none_or(|only| only == name));
         let line = |&name: &&String| {
-            let [then, now] = [&then, &now].map(|figures| figures.get(name).map_or("nothing", String::as_str));
+            let [then, now] =
+                [&then, &now].map(|figures| figures.get(name).map_or("nothing", String::as_str));
             format!("{name}: {then} then, and {now} now")
         };
         let mut lines = Vec::from_iter(names.iter().take(MOST_SHOWN).map(line));
-        lines.extend((names.len() > MOST_SHOWN).then(|| format!("and {} more", count(names.len() - MOST_SHOWN))));
+        lines.extend(
+            (names.len() > MOST_SHOWN).then(|| format!("and {} more", count(names.len() - MOST_SHOWN))),
+        );
         Ok(lines.join("\n"))
     }
 }

@@ -19,8 +19,7 @@ const UPDATE_TIMES: &str = "updated updatedat updatedon updatetime lastupdate la
 const SECURITY_CODES: &str = "cvv cvc cvn csc cvd cav2 cardcode cardverification prüfnummer pruefnummer sicherheitscode \
     cryptogramme beveiligingscode 安全码 セキュリティコード";
 /// One of these heads a security code only beside one of [`CODE_WORDS`].
-const SECURITY_WORDS: &str =
-    "security sec seguridad segurança seguranca sécurité securite sicurezza bezpieczeństwa bezpieczenstwa \
+const SECURITY_WORDS: &str = "security sec seguridad segurança seguranca sécurité securite sicurezza bezpieczeństwa bezpieczenstwa \
     zabezpieczający zabezpieczajacy";
 /// These head a secret only in a table with card numbers. Elsewhere they may be a customer's id or a segment's code.
 const BESIDE_CARDS: &str = "cid pin verification seg";
@@ -95,10 +94,12 @@ pub fn ignore_security_codes(table: &Table, mapping: &mut TableMapping, options:
         |name: &String| transient.needed_columns.contains(name) || transient.withheld.contains(name);
     let is_code = |cell: &String| numbers::peek(cell).is_some_and(|code| (10.0..10_000.0).contains(&code));
     let holds = |column: &RawColumn, kind: &dyn Fn(&String) -> bool| column.sample().iter().any(kind);
-    let has_cards = LazyCell::new(|| table.columns.iter().any(|own| holds(own, &|cell| mask_cards(cell) != *cell)));
+    let has_cards =
+        LazyCell::new(|| table.columns.iter().any(|own| holds(own, &|cell| mask_cards(cell) != *cell)));
     for column in &table.columns {
         let name = &column.name;
-        let is_open = || mapping.use_of(name).is_none() && mapping.role_of(name).is_none() && !is_needed(name);
+        let is_open =
+            || mapping.use_of(name).is_none() && mapping.role_of(name).is_none() && !is_needed(name);
         let fillers = format!("{SECURITY_CODE_FILLERS} {CODE_WORDS}");
         let is_secret = match () {
             () if heads_security_code(name) => column.is_blank() || holds(column, &is_code),

@@ -265,3 +265,20 @@ fn a_stated_column_of_names_belongs_to_the_side_that_it_goes_with() {
     add(&sandbox, "t.csv", "l.txt --of saaja");
     assert_eq!(listed_rows(&sandbox, "t.csv"), ["m"]);
 }
+
+#[test]
+fn the_other_partys_name_is_the_receivers_where_each_row_is_written_from_its_senders_side() {
+    let sandbox = Sandbox::new();
+    let payees = ["Bakkerij Smit", "Garage Visser", "Viktor Tarasenko"];
+    let row = |row: usize| {
+        format!("2025-01-01 10:{row:02},S{},R{},{},{}\n", row % 20, row % 3, payees[row % 3], row + 5)
+    };
+    sandbox.write(
+        "t.csv",
+        "time,from,to,Naam tegenpartij,amount\n".to_owned() + &String::from_iter((0..60).map(row)),
+    );
+    sandbox.write("listed.csv", "name\nViktor Tarasenko\n");
+    sandbox.run("lists t.csv --add listed.csv --as risk");
+    let hits = rows(&sandbox.run("lists t.csv --name-hits"));
+    assert_eq!(Vec::from_iter(hits.iter().map(|hit| hit["account"].as_str())), ["R2"]);
+}
