@@ -245,7 +245,7 @@ fn object(investigation: &Investigation, case: &Case) -> Value {
     let mut object = json!({
         "case": case.number, "title": case.title, "status": case.status, "assignee": case.assignee,
         "items": Vec::from_iter(case.items.iter().map(|own| &own.item)), "alerts": alerts, "history": case.history,
-        "period": output::period_json(case.period), "narrative": case.narrative().map(|narrative| &narrative.text),
+        "period": output::period_json(case.period), "narrative": case.narrative().map(|narrative| narrative.text),
     });
     for (place, event) in case.history.iter().enumerate() {
         if let CaseChange::Period(period) = event.change {

@@ -210,4 +210,11 @@ fn a_young_row_that_a_column_calls_honest_is_in_no_figure_where_frauds_are_dated
     sandbox.run("train t.csv --model trees --label-delay 10d");
     let tested = rows(&sandbox.run("flagged t.csv --all --where 'split = test' --columns id"));
     assert_eq!(tested.iter().map(|row| row["id"][1..].parse::<usize>().unwrap()).max(), Some(3759));
+
+    let queue = rows(&sandbox.run("flagged t.csv --columns id"));
+    let is_young =
+        |row: &std::collections::BTreeMap<String, String>| row["id"][1..].parse::<usize>().unwrap() > 3759;
+    assert!(queue.iter().any(is_young), "the young frauds are in the queue");
+    assert_ne!(sandbox.run("watch t.csv --once"), "");
+    assert_eq!(sandbox.json("sample t.csv 5")["sampled"], 5);
 }

@@ -322,8 +322,28 @@ fn a_held_payment_has_an_alert_although_its_rule_goes_before_the_server_has_look
 }
 
 #[test]
+fn a_held_payment_stays_in_the_queue_when_the_source_brings_it_with_a_default_label() {
+    let sandbox = Sandbox::new();
+    let line = |row: usize, is_fraud: bool| {
+        line_of(&payment(row)).replace('\n', &format!(",{}\n", u8::from(is_fraud)))
+    };
+    let lines = payments(RECORDED).into_iter().enumerate().map(|(row, own)| line(row, own.is_fraud));
+    sandbox.write("t.csv", COLUMNS.join(",") + ",is_fraud\n" + &String::from_iter(lines));
+    sandbox.run("train t.csv --label-delay 2d --model trees");
+    sandbox.run("rules t.csv --add all 'amount > 0'");
+    let mut server = Server::start(&sandbox, "t.csv", "");
+    assert_eq!(server.score("/v1/score", &payment(RECORDED))["decision"], "review");
+    server.terminate();
+    assert!(server.process.wait().unwrap().success());
+
+    sandbox.append("t.csv", &line(RECORDED, false));
+    assert_has(&sandbox.run("flagged t.csv --columns id"), &[&format!("p{RECORDED}\n")]);
+}
+
+#[test]
 fn an_explorer_on_a_run_that_is_no_longer_in_use_raises_no_alert_by_it() {
     let sandbox = shop("trees");
+    sandbox.run("rules d --add large 'amount >= 80'");
     let mut driver = Driver::on(&sandbox, "d");
     sandbox.run("train d --model trees --seed 1");
     sandbox.run("watch d --once");

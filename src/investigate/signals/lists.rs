@@ -8,11 +8,12 @@ use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::listed_entities::{ListedEntities, ListedEntity, Sought};
-use super::listed_names::{ListedNames, NameList};
+use super::listed_names::{ListedNames, NameList, screened_columns};
 use crate::data::{AccountId, Dataset, Entity, Ledger, Part, Scored, TransferId};
 use crate::graph::Node;
 use crate::investigate::entities::EntityKinds;
 use crate::investigate::holders::with_id;
+use crate::investigate::name_columns::{Whose, looks_like_names};
 use crate::read::watchlist::ListedSince;
 use crate::workspace::Opened;
 use crate::workspace::screening::{ListKind, Watchlist};
@@ -151,7 +152,7 @@ impl ListHits {
         let data = &opened.data;
         if !self.entries.is_empty() {
             self.search_new_accounts(data);
-            data.ledger().into_iter().for_each(|ledger| self.search_transfers(data, ledger, kinds));
+            data.ledger().into_iter().for_each(|ledger| self.search_transfers(opened, ledger, kinds));
         }
         let earlier = self.names.clone();
         let has_id = |list: &str, place| {
@@ -209,15 +210,28 @@ impl ListHits {
         }
     }
 
-    fn search_transfers(&mut self, data: &Dataset, ledger: &Ledger, kinds: &EntityKinds) {
+    /// Where accounts are scored, a hit on a transfer raises its sender. So what belongs to the receiver is not searched.
+    fn columns_of_receivers(&self, opened: &Opened, ledger: &Ledger) -> HashSet<String> {
+        if opened.data.transfer_ledger().is_some() {
+            return HashSet::new();
+        }
+        let is_joined = |name: &String| name.starts_with("receiver_") && !ledger.attributes.has_column(name);
+        let of_list =
+            |list: &ListSummary| screened_columns(opened, list.of.as_ref().map(Entity::to_string).as_deref());
+        let names =
+            self.lists.iter().filter(|list| list.names > 0).flat_map(|list| of_list(list).on_transfers);
+        let names = names.filter(|own| own.whose != Whose::Sender && looks_like_names(&own.column.values));
+        ledger.text_names().into_iter().filter(is_joined).chain(names.map(|own| own.column.name)).collect()
+    }
+
+    fn search_transfers(&mut self, opened: &Opened, ledger: &Ledger, kinds: &EntityKinds) {
+        let of_receivers = self.columns_of_receivers(opened, ledger);
         let mut columns = ledger.text_names();
-        // Where accounts are scored, a hit raises the sender.
-        let is_receivers =
-            |name: &String| name.starts_with("receiver_") && !ledger.attributes.has_column(name);
-        columns.retain(|name| data.transfer_ledger().is_some() || !is_receivers(name));
+        columns.retain(|name| !of_receivers.contains(name));
         let found_kinds = if columns.is_empty() { &[] } else { kinds.all() };
+        let stated = self.lists.iter().filter_map(|list| list.of.as_ref());
         let sought =
-            Sought::all(&columns, found_kinds, self.lists.iter().filter_map(|list| list.of.as_ref()));
+            Sought::all(&columns, found_kinds, stated.filter(|own| !of_receivers.contains(&own.to_string())));
         let mut entities = self.entities.clone();
         entities.update(ledger, sought, |kind, value| {
             let listed = self.listing(&value, |stated| kind.is_meant(stated, &value))?;

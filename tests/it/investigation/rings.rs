@@ -58,6 +58,20 @@ fn members_are_shown_left_out_and_taken_in_before_a_verdict() {
 }
 
 #[test]
+fn a_regular_user_of_what_a_gang_has_stolen_is_offered_but_not_ticked() {
+    let sandbox = with_quiet_payments();
+    for (id, minute) in [("first", 10), ("last", 11_990)] {
+        let own = suspect(id, minute, "captured", "dev_gang", "owner@mail.example");
+        sandbox.append("t.csv", &own.replace(&format!("x{id}"), "owner"));
+        sandbox.append("scores.csv", &format!("{id},0.1\n"));
+    }
+    let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
+    assert_has(&driver.press("fa"), &["its regular users", "owner"]);
+    driver.press("\n");
+    assert_eq!(judged(&sandbox), "a0 a1 a2 a3 quiet");
+}
+
+#[test]
 fn a_ring_becomes_a_case_without_the_rows_that_are_known_as_honest() {
     let sandbox = with_quiet_payments();
     sandbox.run("verdict t.csv quiet clear");
