@@ -5,6 +5,7 @@ use rand_pcg::Pcg64Mcg;
 use serde_json::{Value, json};
 
 use crate::explorer::driver::Driver;
+use crate::explorer::driver::actions::*;
 use crate::policy::time_of;
 use crate::support::{Sandbox, assert_has, rows};
 
@@ -97,16 +98,16 @@ fn the_explorer_keeps_its_model_when_a_retraining_is_held_back() {
     let sandbox = trained();
     sandbox.write("t.csv", spoiled(ROWS));
     let mut driver = Driver::on(&sandbox, "t.csv");
-    driver.press("R");
+    act!(driver, Retrain);
     driver.wait_for("Run 2 is clearly worse than the model in use");
-    assert_has(&driver.press("4"), &["against run 1's", "did not take over"]);
-    let screen = driver.press("5g");
+    assert_has(&act!(driver, Show(View::Training)), &["against run 1's", "did not take over"]);
+    let screen = act!(driver, Show(View::Models), Move(Motion::First));
     assert_has(
         &screen,
         &["held back", "Runs 2 and 1 on the same rows", "against run 1's", "flags in all 2,400 rows"],
     );
     assert_eq!(in_use(&sandbox), "1");
-    driver.press("\n");
+    act!(driver, Open);
     assert_eq!(in_use(&sandbox), "2");
 }
 
@@ -117,7 +118,7 @@ fn the_models_view_says_where_two_runs_have_held_out_no_row_in_common() {
         |row: usize| format!("p{row},{}\n", ["test", "val", "train", "train", "train", "train"][row / 400]);
     sandbox.write("split.csv", "id,split\n".to_owned() + &(0..ROWS).map(part).collect::<String>());
     sandbox.run(&format!("{TRAIN} --split split.csv"));
-    let screen = Driver::on(&sandbox, "t.csv").press("5");
+    let screen = act!(Driver::on(&sandbox, "t.csv"), Show(View::Models));
     assert!(has_words(&screen, "no labelled row that both have held out"), "{screen}");
 }
 
@@ -141,16 +142,16 @@ fn the_savings_are_those_of_the_test_rows_that_the_policy_flags() {
     assert_has(&sandbox.run("runs t.csv --show 2"), &["expected loss", "net saving"]);
     let mut driver = Driver::on(&sandbox, "t.csv");
     let line = format!("expected loss saves {}", txlens::internals::text::money(net_saving, ""));
-    assert_has(&driver.press("5"), &["Net saving by alerts", &line, "threshold saves"]);
+    assert_has(&act!(driver, Show(View::Models)), &["Net saving by alerts", &line, "threshold saves"]);
     for (width, height) in (1..170).step_by(13).flat_map(|width| [1, 9, 14, 24].map(|height| (width, height)))
     {
         driver.resize(width, height);
-        driver.press("\t");
+        act!(driver, NextPane);
     }
 
     let graph = Sandbox::with_data(1500);
     assert_has(&graph.run("train data --model bayes --review-cost 5"), &["not transfers with amounts"]);
-    assert!(has_words(&Driver::on(&graph, "data").press("5"), "not transfers with amounts"));
+    assert!(has_words(&act!(Driver::on(&graph, "data"), Show(View::Models)), "not transfers with amounts"));
     assert_has(&graph.fail("backtest data"), &["needs a ledger with times"]);
     assert_has(&graph.fail("report data --period 7d --out p.html"), &["needs a ledger with times"]);
     graph.run("report data --model 1 --out m.html");

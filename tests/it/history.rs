@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::explorer::driver::Driver;
+use crate::explorer::driver::actions::*;
 use crate::policy::trained;
 use crate::support::{Sandbox, assert_has, eventually, rows};
 
@@ -92,7 +93,7 @@ fn an_alert_keeps_its_inputs_and_reasons_when_its_row_is_corrected_and_its_run_d
     );
 
     let mut driver = Driver::on(&sandbox, "t.csv");
-    driver.press(&format!(":{id}\n"));
+    act!(driver, GoTo, id.to_string(), Open);
     assert_has(&driver.click("History"), &["under trees (run 1)", "Then, +"]);
 
     let models = logged(&sandbox, "model");
@@ -247,7 +248,7 @@ fn a_closed_case_must_be_reopened_to_be_changed() {
     for change in ["--remove M --add N", "--note Approved", "--assign Kim", "--edit"] {
         assert_has(&sandbox.fail(&format!("cases t.csv --case 1 {change}")), &["case 1 is closed"]);
     }
-    assert_has(&Driver::on(&sandbox, "t.csv").press("6n"), &["case 1 is closed"]);
+    assert_has(&act!(Driver::on(&sandbox, "t.csv"), Show(View::Cases), Note), &["case 1 is closed"]);
     sandbox.run("cases t.csv --case 1 --set-status open --add N");
     assert_eq!(
         logged(&sandbox, "case"),
@@ -274,8 +275,11 @@ fn a_workspace_can_require_a_reason_for_clearing() {
     sandbox.run("verdict t.csv M clear --note 'Sold a car'");
 
     let mut driver = Driver::on(&sandbox, "t.csv");
-    assert_has(&driver.press(":A\nc\n"), &["The reason for the verdict clear on A", "requires a reason"]);
-    assert_has(&driver.press("The buyer\n"), &["Saved: clear for A"]);
+    assert_has(
+        &act!(driver, GoTo, "A", Open, Judge(Verdict::Clear), Open),
+        &["The reason for the verdict clear on A", "requires a reason"],
+    );
+    assert_has(&act!(driver, "The buyer", Open), &["Saved: clear for A"]);
     let verdicts = rows(&sandbox.run("verdicts t.csv"));
     assert_eq!(Vec::from_iter(verdicts.iter().map(|entry| &entry["note"])), ["The buyer", "Sold a car"]);
 }

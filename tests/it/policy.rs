@@ -7,6 +7,7 @@ use txlens::internals::session::{VerdictChange, VerdictRecorder};
 use txlens::internals::workspace::{Target, Verdict};
 
 use crate::explorer::driver::Driver;
+use crate::explorer::driver::actions::*;
 use crate::gangs::{Payment, payments};
 use crate::support::{Sandbox, assert_has, rows};
 
@@ -68,7 +69,7 @@ fn a_transfer_is_flagged_where_its_expected_loss_passes_the_cost_of_a_review() {
     sandbox.run("policy t.csv --review-cost 30");
     assert_eq!(flagged_ids(&sandbox, ""), expected);
     assert_eq!(flagged_ids(&sandbox, "--threshold 0").len(), 4000);
-    assert_has(&Driver::on(&sandbox, "t.csv").press("$"), &["expected_loss"]);
+    assert_has(&act!(Driver::on(&sandbox, "t.csv"), RankByMoney), &["expected_loss"]);
     sandbox.run("policy t.csv --review-cost none");
     assert_eq!(flagged_ids(&sandbox, ""), by_threshold);
 
@@ -81,7 +82,10 @@ fn a_transfer_is_flagged_where_its_expected_loss_passes_the_cost_of_a_review() {
 #[test]
 fn a_kept_threshold_holds_for_its_run_alone() {
     let sandbox = trained();
-    assert_has(&Driver::on(&sandbox, "t.csv").press("5HHs"), &["Run 1 now flags from "]);
+    assert_has(
+        &act!(Driver::on(&sandbox, "t.csv"), Show(View::Models), Leap(-1), Leap(-1), KeepThreshold),
+        &["Run 1 now flags from "],
+    );
     assert_eq!(sandbox.json("policy t.csv")["threshold_is_kept"], true);
     sandbox.run("policy t.csv --threshold 0.001");
     assert_eq!(flagged_ids(&sandbox, ""), flagged_ids(&sandbox, "--threshold 0.001"));
@@ -157,7 +161,7 @@ fn verdicts_on_alerts_give_no_recall_and_a_sample_tells_what_is_missed() {
         run["val"]["recall"].is_null() && run["val"]["precision"].is_null() && run["only_ranks"] == true,
         "{run}"
     );
-    let models = Driver::on(&sandbox, "t.csv").press("5");
+    let models = act!(Driver::on(&sandbox, "t.csv"), Show(View::Models));
     assert_has(&models, &["Its labels are verdicts"]);
     assert!(!models.contains("Precision by recall") && !models.contains("accuracy"), "{models}");
     assert_has(&sandbox.fail("sample t.csv"), &["no sample yet"]);
@@ -176,7 +180,7 @@ fn verdicts_on_alerts_give_no_recall_and_a_sample_tells_what_is_missed() {
         (estimate["missed"].as_f64().unwrap() - missed).abs() < 2.0 * (most - fewest),
         "{missed}: {estimate}"
     );
-    assert_has(&Driver::on(&sandbox, "t.csv").press("%\n"), &["without an alert into the queue"]);
+    assert_has(&act!(Driver::on(&sandbox, "t.csv"), Sample, Open), &["without an alert into the queue"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Personal data stays in.
 
 use crate::explorer::driver::Driver;
+use crate::explorer::driver::actions::*;
 use crate::policy::time_of;
 use crate::serve::stored_anywhere;
 use crate::support::{Sandbox, assert_has, rows};
@@ -62,7 +63,8 @@ fn card_numbers_are_masked_on_screen_and_in_reports_but_not_for_scripts() {
     let sandbox = payments();
     sandbox.run("train t.csv --sender card_number --receiver merchant --label-delay 2d --model trees");
     let mut driver = Driver::on(&sandbox, "t.csv");
-    let mut shown = Vec::from_iter([":p1470\n", "\n", "\x1b2"].map(|keys| driver.press(keys)));
+    let mut shown =
+        vec![act!(driver, GoTo, "p1470", Open), act!(driver, Open), act!(driver, Cancel, Show(View::Graph))];
     sandbox.run(&format!("cases t.csv --new 'About {CARD}' {CARD} p1470"));
     for what in ["p1470", "--case 1"] {
         sandbox.run(&format!("report t.csv {what} --out r.html"));

@@ -8,6 +8,7 @@ use std::process::{Child, ChildStderr, Stdio};
 use serde_json::{Value, json};
 
 use crate::explorer::driver::Driver;
+use crate::explorer::driver::actions::*;
 use crate::gangs::payments;
 use crate::policy::time_of;
 use crate::support::{Sandbox, assert_has, eventually, rows};
@@ -266,7 +267,7 @@ fn rules_lists_and_models_take_effect_without_a_restart_and_an_explorer_shows_th
     assert!(answers.iter().all(|answer| (answer["decision"] == "block") == (score_of(answer) >= 0.5)));
     let blocked = answers.iter().rfind(|answer| answer["decision"] == "block").unwrap();
     driver.wait_for("1,600 payments");
-    assert_has(&driver.press(&format!("/id = {}\n", blocked["id"].as_str().unwrap())), &["1 open"]);
+    assert_has(&act!(driver, Filter, format!("id = {}", blocked["id"].as_str().unwrap()), Open), &["1 open"]);
 
     let mut honest = payment(RECORDED + 100);
     (honest["customer"], honest["device_id"], honest["amount"]) = (json!("C1"), json!("dev-1"), json!(500));

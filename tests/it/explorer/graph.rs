@@ -1,6 +1,7 @@
 //! The graph view: a ledger's entities, a hub of accounts, and a plain graph.
 
 use super::driver::Driver;
+use super::driver::actions::*;
 use crate::support::{Sandbox, assert_has};
 
 /// 300 customers have a device each and pay one of two shops, many from one carrier's address. In March, the
@@ -38,8 +39,9 @@ fn shop(sandbox: &Sandbox) -> Driver {
 /// Moves the tree's cursor down to the row that has this name.
 fn point_at(driver: &mut Driver, name: &str) -> String {
     let caption = |screen: &str| screen.lines().nth_back(2).unwrap().to_owned();
-    driver.press("g");
-    let found = (0..40).map(|_| driver.press("j")).find(|screen| caption(screen).contains(name));
+    act!(driver, Move(Motion::First));
+    let found =
+        (0..40).map(|_| act!(driver, Move(Motion::Down))).find(|screen| caption(screen).contains(name));
     found.unwrap_or_else(|| panic!("no row has {name}:\n{}", driver.draw()))
 }
 
@@ -47,7 +49,7 @@ fn point_at(driver: &mut Driver, name: &str) -> String {
 fn on_a_ledger_the_graph_leads_from_a_payment_to_its_gang_and_folds_what_everyone_shares() {
     let sandbox = Sandbox::new();
     let mut driver = shop(&sandbox);
-    let screen = driver.press("2");
+    let screen = act!(driver, Show(View::Graph));
     assert_has(
         &screen,
         &["Around g0", "all history", "gang-1 4● ▲1 !1", "G1 ▲1", "stolen-3", "G4", "10.0.0.1 +45"],
@@ -56,42 +58,45 @@ fn on_a_ledger_the_graph_leads_from_a_payment_to_its_gang_and_folds_what_everyon
     assert_has(&point_at(&mut driver, "G1"), &["gang-1: together on 1 payment, on 2025-03-02"]);
 
     point_at(&mut driver, "10.0.0.1");
-    assert_has(&driver.press("l"), &["C39", "+21 more"]);
+    assert_has(&act!(driver, Right), &["C39", "+21 more"]);
     point_at(&mut driver, "gang-1");
     assert_has(
-        &driver.press("\n"),
+        &act!(driver, Open),
         &["Around gang-1", "4 customers · 4 payments · 1 known fraud · 1 open alert"],
     );
-    assert_has(&driver.press("["), &["Around g0"]);
-    assert_has(&driver.press("]"), &["Around gang-1"]);
-    assert_has(&driver.press("\n"), &["Used by 4 customers"]);
-    assert_has(&driver.press("\x1b"), &["Around gang-1"]);
-    assert_has(&driver.press("o"), &["device = gang-1", "G3"]);
-    assert_has(&driver.press("2"), &["Around g0"]);
+    assert_has(&act!(driver, Back), &["Around g0"]);
+    assert_has(&act!(driver, Forward), &["Around gang-1"]);
+    assert_has(&act!(driver, Open), &["Used by 4 customers"]);
+    assert_has(&act!(driver, Cancel), &["Around gang-1"]);
+    assert_has(&act!(driver, ShowInQueue), &["device = gang-1", "G3"]);
+    assert_has(&act!(driver, Show(View::Graph)), &["Around g0"]);
 }
 
 #[test]
 fn the_graph_hides_kinds_narrows_its_period_and_connects_two_marks() {
     let sandbox = Sandbox::new();
     let mut driver = shop(&sandbox);
-    driver.press("2");
-    let without_cards = driver.press("KHide card\n");
+    act!(driver, Show(View::Graph));
+    let without_cards = act!(driver, ChooseKinds, "Hide card", Open);
     assert!(without_cards.contains("without card") && !without_cards.contains("G4"), "{without_cards}");
-    assert_has(&driver.press("KShow card\n"), &["G4"]);
-    let narrowed = driver.press("/2025-03-01 to 2025-03-02\n");
+    assert_has(&act!(driver, ChooseKinds, "Show card", Open), &["G4"]);
+    let narrowed = act!(driver, ChoosePeriod, "2025-03-01 to 2025-03-02", Open);
     assert!(
         narrowed.contains("gang-1 2●") && narrowed.contains("S0 +2") && !narrowed.contains("G2"),
         "{narrowed}"
     );
-    assert_has(&driver.press("/\x15soon\n"), &["a date such as"]);
-    driver.press("\x15\n");
+    assert_has(&act!(driver, ChoosePeriod, ClearLine, "soon", Open), &["a date such as"]);
+    act!(driver, ClearLine, Open);
 
     point_at(&mut driver, "G1");
-    driver.press("m");
+    act!(driver, Mark);
     point_at(&mut driver, "G4");
-    let routes = driver.press("m");
+    let routes = act!(driver, Mark);
     assert_has(&routes, &["From G1 to G4 · 4 hops", "The shortest routes"]);
-    assert_has(&driver.press("\x1b1pp7\n"), &["From g0 to p7", "only in what many share"]);
+    assert_has(
+        &act!(driver, Cancel, Show(View::Queue), PathTo, "p7", Open),
+        &["From g0 to p7", "only in what many share"],
+    );
 }
 
 #[test]
@@ -99,10 +104,10 @@ fn no_screen_or_report_of_a_card_payment_has_a_chain_of_strangers_but_the_comman
     let sandbox = Sandbox::new();
     let mut driver = shop(&sandbox);
     assert!(!driver.settle().contains("Exposure"));
-    let trace = driver.press("t");
+    let trace = act!(driver, Trace);
     assert_has(&trace, &["Known fraud through its entities", "through device gang-1"]);
     assert!(!trace.contains("Downstream"));
-    driver.press(&format!("w\x15{}\n", sandbox.path("report.html").display()));
+    act!(driver, Report, ClearLine, sandbox.path("report.html"), Open);
     let report = sandbox.read("report.html");
     assert!(report.contains("gang-1: 4 customers") && !report.contains("Paths to known fraud"));
     assert_eq!(sandbox.json("trace t.csv g0")["downstream"]["paths"][0][0]["id"], "g1");
@@ -118,22 +123,22 @@ fn a_hub_of_accounts_leads_with_its_largest_sums_and_answers_what_if() {
     sandbox.write("data/labels.csv", format!("id,label\n{}", String::from_iter(labels)));
     sandbox.run("train data --model trees --epochs 30");
     let mut driver = Driver::on(&sandbox, "data");
-    let screen = driver.press(":hub\n2");
+    let screen = act!(driver, GoTo, "hub", Open, Show(View::Graph));
     assert_has(&screen, &["Around hub", "← 77.5", "→ 60", "+2,974 more"]);
     assert_eq!(
         screen.matches(" end ").count(),
         3,
         "under each of its payers in the tree, and once where both routes meet:\n{screen}"
     );
-    assert_has(&driver.press("GlG"), &["+2,954 more"]);
-    assert!(!driver.press("dd").contains("leaf"));
-    assert_has(&driver.press("gj\n"), &["Around source"]);
-    assert_has(&driver.press("d["), &["Around hub"]);
+    assert_has(&act!(driver, Move(Motion::Last), Right, Move(Motion::Last)), &["+2,954 more"]);
+    assert!(!act!(driver, TurnAround, TurnAround).contains("leaf"));
+    assert_has(&act!(driver, Move(Motion::First), Move(Motion::Down), Open), &["Around source"]);
+    assert_has(&act!(driver, TurnAround, Back), &["Around hub"]);
 
     let what_if = sandbox.json("explain data leaf7 --hide-link hub leaf7")["what_if_score"].as_f64().unwrap();
-    let hidden = driver.press(":leaf7\n2jH");
+    let hidden = act!(driver, GoTo, "leaf7", Open, Show(View::Graph), Move(Motion::Down), HideLink);
     assert_has(&hidden, &["What if, 1 hidden", &format!("→ {}", &format!("{what_if:.3}")[1..])]);
-    assert!(!driver.press("\x1b").contains("What if"));
+    assert!(!act!(driver, Cancel).contains("What if"));
     driver.click("hub ");
     assert_has(&driver.settle(), &["Around hub"]);
 }
@@ -146,7 +151,7 @@ fn a_cycle_closes_in_the_tree_and_in_the_report() {
     let mut driver = Driver::on(&sandbox, "t.csv");
     driver.resize(80, 24);
     let sums = ["906", "905", "904", "903", "902", "901"];
-    let screen = driver.press(":N0\n2");
+    let screen = act!(driver, GoTo, "N0", Open, Show(View::Graph));
     assert_has(&screen, &sums);
     assert_eq!(screen.matches('↩').count(), 1, "{screen}");
 
@@ -173,7 +178,10 @@ fn a_graph_has_its_whole_tree_in_the_direction_that_has_links() {
         format!("id,score\nhub,0.9\n{}", String::from_iter(leaves().map(|leaf| leaf + ",0.1\n"))),
     );
     let mut driver = Driver::with_scores(&sandbox, "g", "scores.csv");
-    assert_has(&driver.press("2"), &["Upstream tree · 301 nodes", "×300.0", "more", "─▶ ○ hub"]);
-    assert_has(&driver.press("G"), &["301/301"]);
-    assert_has(&driver.press("d"), &["Downstream tree · 1 node", "no links in this direction"]);
+    assert_has(
+        &act!(driver, Show(View::Graph)),
+        &["Upstream tree · 301 nodes", "×300.0", "more", "─▶ ○ hub"],
+    );
+    assert_has(&act!(driver, Move(Motion::Last)), &["301/301"]);
+    assert_has(&act!(driver, TurnAround), &["Downstream tree · 1 node", "no links in this direction"]);
 }

@@ -1,6 +1,7 @@
 //! Working a ledger's alerts.
 
 use super::driver::Driver;
+use super::driver::actions::*;
 use super::snapshots::small_ledger;
 use crate::cards::Cards;
 use crate::support::{Sandbox, assert_has, rows};
@@ -14,33 +15,50 @@ fn a_fold_asks_first_and_a_note_goes_to_the_row_that_was_judged() {
         Vec::from_iter(all.iter().map(|row| format!("{} {} {}", row["id"], row["verdict"], row["note"])))
     };
     assert_has(
-        &driver.press("f"),
+        &act!(driver, Judge(Verdict::Fraud)),
         &["Give the verdict fraud to 3 payments by customer:1, with 2,461 EUR at stake?"],
     );
-    driver.press("n");
+    act!(driver, Cancel);
     assert!(verdicts().is_empty());
-    assert_has(&driver.press("e"), &["4 open", " 1/4 "]);
-    driver.press("vnrefunded\n");
+    assert_has(&act!(driver, Unfold), &["4 open", " 1/4 "]);
+    act!(driver, Judge(Verdict::Victim), Note, "refunded", Open);
     assert_eq!(verdicts(), ["41 victim refunded"]);
     assert_eq!(driver.subject(), "42");
 
     // Faster than any is saved.
-    "cbf".chars().for_each(|key| driver.send(key));
+    for verdict in [Verdict::Clear, Verdict::Service, Verdict::Fraud] {
+        driver.send(Judge(verdict));
+    }
     assert_has(&driver.wait_for("4 judged"), &["0 open", "No alert is open"]);
     assert_eq!(verdicts(), ["41 victim refunded", "42 clear ", "43 service ", "44 fraud "]);
-    assert_has(&driver.press("f"), &["No row is selected"]);
-    assert_has(&driver.press("K"), &["5 flagged", "VICTIM", "▲ fraud"]);
+    assert_has(&act!(driver, Judge(Verdict::Fraud)), &["No row is selected"]);
+    assert_has(&act!(driver, ToggleKnown), &["5 flagged", "VICTIM", "▲ fraud"]);
 }
 
 #[test]
 fn views_are_saved_by_name_for_both_fronts() {
     let sandbox = small_ledger();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
-    driver.press("/amount > 800 and time >= today\n$Calert_score\n\x1bmlarge\n\x1b$");
-    assert_has(&driver.press("'\n"), &["2 open", "amount > 800", "alert_score", "amount EUR↓"]);
+    act!(
+        driver,
+        Filter,
+        "amount > 800 and time >= today",
+        Open,
+        RankByMoney,
+        ChooseColumns,
+        "alert_score",
+        Open,
+        Cancel,
+        SaveView,
+        "large",
+        Open,
+        Cancel,
+        RankByMoney
+    );
+    assert_has(&act!(driver, SavedViews, Open), &["2 open", "amount > 800", "alert_score", "amount EUR↓"]);
     let listed = rows(&sandbox.run("flagged t.csv --scores scores.csv --view large"));
     assert_eq!(Vec::from_iter(listed.iter().map(|row| &row["id"])), ["44", "42"]);
-    assert_has(&driver.press(";known flags\n"), &["2 flagged"]);
+    assert_has(&act!(driver, Palette, "known flags", Open), &["2 flagged"]);
 }
 
 #[test]
@@ -70,12 +88,12 @@ fn reasons_are_sentences_and_a_party_opens_its_account() {
     let cards = Cards::trained("trees");
     let mut driver = Driver::on(&cards.sandbox, "cards");
     let case = &rows(&cards.sandbox.run("flagged cards --columns id,sender,receiver"))[0];
-    assert_has(&driver.press("l"), &["The amount", " times "]);
-    assert_has(&driver.press("r"), &["in log-odds", "of honest"]);
-    assert_has(&driver.press("\n"), &[&format!("╭ {} ", case["sender"]), "▶ 2025", "↑", "Counterparties"]);
-    assert_has(&driver.press("\n"), &[&format!("╭ {} ", case["receiver"]), "Out nothing"]);
-    assert_has(&driver.press("[s"), &[&format!("╭ {} ", case["sender"]), "by amount"]);
-    let in_queue = driver.press("o");
+    assert_has(&act!(driver, Right), &["The amount", " times "]);
+    assert_has(&act!(driver, RawValues), &["in log-odds", "of honest"]);
+    assert_has(&act!(driver, Open), &[&format!("╭ {} ", case["sender"]), "▶ 2025", "↑", "Counterparties"]);
+    assert_has(&act!(driver, Open), &[&format!("╭ {} ", case["receiver"]), "Out nothing"]);
+    assert_has(&act!(driver, Back, Sort), &[&format!("╭ {} ", case["sender"]), "by amount"]);
+    let in_queue = act!(driver, ShowInQueue);
     let largest = cards.sandbox.run(&format!(
         "flagged cards --all --where 'sender = \"{}\"' --sort amount --limit 1",
         case["sender"]
@@ -87,21 +105,21 @@ fn reasons_are_sentences_and_a_party_opens_its_account() {
 fn funds_are_followed_from_the_transfer_on_screen_and_not_from_its_folds_first() {
     let sandbox = small_ledger();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
-    assert_has(&driver.press("eje"), &["×3"]);
+    assert_has(&act!(driver, Unfold, Move(Motion::Down), Unfold), &["×3"]);
     assert_eq!(driver.subject(), "42");
-    assert_has(&driver.press("W"), &["from 42"]);
+    assert_has(&act!(driver, FollowFunds), &["from 42"]);
 }
 
 #[test]
 fn a_click_accepts_a_note_and_a_colleagues_newer_entry_is_not_replaced_unasked() {
     let sandbox = small_ledger();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
-    driver.press("enmine");
+    act!(driver, Unfold, Note, "mine");
     sandbox.run("verdict t.csv 41 victim --note theirs --scores scores.csv");
     driver.wait_for("Note on 41 · victim");
     assert_has(&driver.click("accept"), &["Meanwhile, tester has set 41 to victim"]);
     assert_has(&sandbox.run("verdicts t.csv"), &["41,victim,theirs"]);
-    driver.press("y");
+    act!(driver, Open);
     assert_has(&sandbox.run("verdicts t.csv"), &["41,victim,mine"]);
 }
 

@@ -6,6 +6,7 @@ use txlens::internals::investigate::filter;
 use txlens::internals::investigate::{Rows, Scatter};
 
 use super::driver::Driver;
+use super::driver::actions::*;
 use super::snapshots::small_ledger;
 use crate::support::{Sandbox, assert_has, rows};
 
@@ -40,7 +41,7 @@ fn squeezed(screen: &str) -> String {
 fn columns_are_ranked_by_their_folded_auroc_and_the_threshold_is_drawn() {
     let sandbox = Sandbox::new();
     let mut driver = forest(&sandbox);
-    let screen = squeezed(&driver.press("3"));
+    let screen = squeezed(&act!(driver, Show(View::Scores)));
     assert_has(
         &screen,
         &["score · all rows", "threshold .500", "▏", "10 flagged 7 (70%)", "20 flagged 1 (5%)"],
@@ -48,10 +49,10 @@ fn columns_are_ranked_by_their_folded_auroc_and_the_threshold_is_drawn() {
     let places =
         |screen: &str| ["│ low 1↓", "│ half .75↑", "│ flat .50"].map(|line| screen.find(line).unwrap());
     assert!(places(&screen).is_sorted(), "{screen}");
-    assert_has(&driver.press("j"), &["low · all rows"]);
-    let screen = squeezed(&driver.press("s"));
+    assert_has(&act!(driver, Move(Motion::Down)), &["low · all rows"]);
+    let screen = squeezed(&act!(driver, Sort));
     assert!(places(&screen).iter().rev().is_sorted() && screen.contains("low · all rows"), "{screen}");
-    assert_has(&driver.press("a"), &["no run that has held rows out"]);
+    assert_has(&act!(driver, ToggleAll), &["no run that has held rows out"]);
 }
 
 #[test]
@@ -65,24 +66,55 @@ fn a_runs_scores_are_shown_on_its_held_out_rows_first() {
         format!("▲ fraud {} flagged {} (", count("--all"), count("--known"))
     };
     let mut driver = Driver::on(&sandbox, "data");
-    let screen = squeezed(&driver.press("3"));
+    let screen = squeezed(&act!(driver, Show(View::Scores)));
     assert_has(&screen, &["score · held-out rows", &frauds("and split != train")]);
     assert!(!screen.contains("○ unknown"));
-    assert_has(&squeezed(&driver.press("a")), &["score · all rows", &frauds(""), "○ unknown"]);
-    assert_has(&driver.press("a\n"), &["split in (val, test)"]);
+    assert_has(&squeezed(&act!(driver, ToggleAll)), &["score · all rows", &frauds(""), "○ unknown"]);
+    assert_has(&act!(driver, ToggleAll, Open), &["split in (val, test)"]);
 }
 
 #[test]
 fn a_region_of_the_scatter_plot_opens_in_the_queue() {
     let sandbox = Sandbox::new();
     let mut driver = forest(&sandbox);
-    assert_has(&driver.press("3\t"), &["↑ low", "→ score", "the line is the threshold"]);
+    assert_has(
+        &act!(driver, Show(View::Scores), NextPane),
+        &["↑ low", "→ score", "the line is the threshold"],
+    );
     // From the bottom right corner to the threshold, and up to just over the frauds.
-    let screen = squeezed(&driver.press("GLLLLLLLL HHHHKKK"));
+    let screen = squeezed(&act!(
+        driver,
+        Move(Motion::Last),
+        Leap(1),
+        Leap(1),
+        Leap(1),
+        Leap(1),
+        Leap(1),
+        Leap(1),
+        Leap(1),
+        Leap(1),
+        Mark,
+        Leap(-1),
+        Leap(-1),
+        Leap(-1),
+        Leap(-1),
+        Move(Motion::PageUp),
+        Move(Motion::PageUp),
+        Move(Motion::PageUp)
+    ));
     assert_has(&screen, &["▲ fraud 7 (70%) ■ honest 0 (0%)"]);
-    assert_has(&driver.press("\n"), &["7 rows · score >= 0.4", "f6"]);
+    assert_has(&act!(driver, Open), &["7 rows · score >= 0.4", "f6"]);
 
-    let screen = driver.press("3Xflat\nYhalf\n");
+    let screen = act!(
+        driver,
+        Show(View::Scores),
+        ChooseColumn(Axis::X),
+        "flat",
+        Open,
+        ChooseColumn(Axis::Y),
+        "half",
+        Open
+    );
     assert_has(&screen, &["▲5 ■10 ○1", "↑ half linear  → flat linear"]);
     let place = |text: &str| {
         let (row, before) = screen
@@ -102,7 +134,7 @@ fn a_region_of_the_scatter_plot_opens_in_the_queue() {
         modifiers: KeyModifiers::NONE,
     }));
     assert_has(&squeezed(&driver.settle()), &["↑ 0 → 0 to 1", "▲ fraud 5 (50%) ■ honest 20 (100%)"]);
-    assert_has(&driver.press("\n"), &["26 rows"]);
+    assert_has(&act!(driver, Open), &["26 rows"]);
 }
 
 #[test]
@@ -145,7 +177,7 @@ fn the_shapes_of_trees_are_given_by_class() {
     let mut driver = forest(&sandbox);
     driver.resize(80, 24);
     assert_has(
-        &squeezed(&driver.press("3\t\t")),
+        &squeezed(&act!(driver, Show(View::Scores), NextPane, NextPane)),
         &[
             "Downstream trees ▲ fraud 10 ■ honest 20 ○ unknown 1",
             "Over 15 nodes ▲ fraud 0% ■ honest 25%",
@@ -155,7 +187,7 @@ fn the_shapes_of_trees_are_given_by_class() {
             "│ 4–7 40% 20% – │",
         ],
     );
-    assert_has(&squeezed(&driver.press("d")), &["Upstream trees", "│ max 5 24 5 │"]);
+    assert_has(&squeezed(&act!(driver, TurnAround)), &["Upstream trees", "│ max 5 24 5 │"]);
 }
 
 #[test]
@@ -163,20 +195,20 @@ fn the_gallery_counts_single_nodes_and_marks_inner_ones() {
     let sandbox = Sandbox::new();
     let mut driver = forest(&sandbox);
     driver.resize(80, 24);
-    let screen = driver.press("T");
+    let screen = act!(driver, ShowPage(ScoresPage::Trees));
     assert_has(&screen, &["3 Scores", "6 of 10 (60%) are single nodes", "1 of 20 (5%) are single nodes"]);
     assert_eq!(screen.matches("4 nodes, 1 deep").count(), 3);
     assert!(["─ 1 node", "─ 2 nodes", "─ 3 nodes"].iter().all(|small| !screen.contains(small)), "{screen}");
     let leaves = screen.lines().take_while(|line| !line.contains("4 nodes, 1 deep")).last().unwrap();
     assert_eq!(["▲", "■", "○"].map(|mark| leaves.matches(mark).count()), [3; 3], "{screen}");
-    assert_has(&driver.press("c"), &["branching 3.0", "▲ fraud 1  ■ honest 1  ○ unknown 1"]);
-    assert_has(&driver.press("\n"), &["2 Graph"]);
+    assert_has(&act!(driver, Compare), &["branching 3.0", "▲ fraud 1  ■ honest 1  ○ unknown 1"]);
+    assert_has(&act!(driver, Open), &["2 Graph"]);
 }
 
 #[test]
 fn trees_of_transfers_follow_only_money() {
     let sandbox = small_ledger();
-    let screen = Driver::with_scores(&sandbox, "t.csv", "scores.csv").press("T");
+    let screen = act!(Driver::with_scores(&sandbox, "t.csv", "scores.csv"), ShowPage(ScoresPage::Trees));
     assert_has(&screen, &["No trees: no money that came in is paid on", "▸Histogram"]);
     assert!(!screen.contains("Shapes"));
 
@@ -187,7 +219,7 @@ fn trees_of_transfers_follow_only_money() {
         "u-scores.csv",
         format!("id,score\n{}", String::from_iter((0..11).map(|n| format!("t{n},0.1\n")))),
     );
-    let screen = Driver::with_scores(&sandbox, "u.csv", "u-scores.csv").press("T");
+    let screen = act!(Driver::with_scores(&sandbox, "u.csv", "u-scores.csv"), ShowPage(ScoresPage::Trees));
     assert_has(&screen, &["9 of 10 (90%) are single nodes", "2 nodes, 1 deep"]);
 }
 
@@ -199,7 +231,7 @@ fn the_models_view_lists_where_two_runs_disagree_most() {
         rows(&sandbox.run("flagged data --all --sort id --columns id,score,split,label"))
     };
     let first = train("bayes");
-    assert_has(&Driver::on(&sandbox, "data").press("5d"), &["no other finished run"]);
+    assert_has(&act!(Driver::on(&sandbox, "data"), Show(View::Models), Compare), &["no other finished run"]);
     train("mlp");
     let third = train("trees");
     let widest = |splits: &[&str]| {
@@ -217,12 +249,12 @@ fn the_models_view_lists_where_two_runs_disagree_most() {
     };
 
     let mut driver = Driver::on(&sandbox, "data");
-    assert_has(&driver.press("5d"), &["Where run 3 (trees) and run 2 (mlp) disagree"]);
-    let screen = driver.press("\x1bG gd");
+    assert_has(&act!(driver, Show(View::Models), Compare), &["Where run 3 (trees) and run 2 (mlp) disagree"]);
+    let screen = act!(driver, Cancel, Move(Motion::Last), Mark, Move(Motion::First), Compare);
     assert_has(&screen, &["Where run 3 (trees) and run 1 (bayes) disagree · held-out rows"]);
     assert_on_top(&screen, &widest(&["val", "test"]));
     let of_all = widest(&["val", "test", "train", "none"]);
-    assert_on_top(&driver.press("a"), &of_all);
+    assert_on_top(&act!(driver, ToggleAll), &of_all);
     for (width, height) in
         (1..170).step_by(7).flat_map(|width| [1, 4, 9, 14, 24].map(|height| (width, height)))
     {
@@ -230,6 +262,6 @@ fn the_models_view_lists_where_two_runs_disagree_most() {
         driver.draw();
     }
     driver.resize(160, 50);
-    driver.press("\n");
+    act!(driver, Open);
     assert_eq!(driver.subject(), of_all[0]);
 }

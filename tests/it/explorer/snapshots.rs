@@ -2,6 +2,7 @@
 //! `INSTA_UPDATE=always` rewrites the snapshots, and `git diff` then shows what has changed.
 
 use super::driver::Driver;
+use super::driver::actions::*;
 use crate::support::Sandbox;
 
 /// Forty honest payments, one known fraud, three alerts on one card and one on another.
@@ -39,17 +40,17 @@ fn the_screens_of_a_ledger() {
     let sandbox = small_ledger();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
     let screens = [
-        ("queue", ""),
-        ("account", "\n"),
-        ("tree", "2"),
-        ("scores", "3j"),
-        ("scatter", "\t"),
-        ("training", "4"),
-        ("palette", "1;fold"),
-        ("help", "\x1b?"),
+        ("queue", steps![]),
+        ("account", steps![Open]),
+        ("tree", steps![Show(View::Graph)]),
+        ("scores", steps![Show(View::Scores), Move(Motion::Down)]),
+        ("scatter", steps![NextPane]),
+        ("training", steps![Show(View::Training)]),
+        ("palette", steps![Show(View::Queue), Palette, "fold"]),
+        ("help", steps![Cancel, Help]),
     ];
-    for (name, keys) in screens {
-        driver.press(keys);
+    for (name, steps) in screens {
+        driver.act(steps);
         let sizes = if ["queue", "account", "tree"].contains(&name) {
             &[(80, 24), (160, 50)][..]
         } else {
@@ -66,15 +67,26 @@ fn the_screens_of_a_ledger() {
 fn every_view_of_a_ledger_draws_at_every_size() {
     let sandbox = small_ledger();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
-    for keys in ["", "ll\t", "l", "\x1b\n", "\t", "2", "\t", "T", "\t", "1f", "nz", "\x1bC", "\x1b:cus"] {
-        driver.resize(160, 50);
-        driver.press(keys);
-        for (width, height) in (1..170)
+    let screens = [
+        (steps![], "?1"),
+        (steps![Right, Right, NextPane], "?2"),
+        (steps![Right], "?3"),
+        (steps![Cancel, Open], "?4"),
+        (steps![NextPane], "?5"),
+        (steps![Show(View::Graph)], "?6"),
+        (steps![NextPane], "?7"),
+        (steps![ShowPage(ScoresPage::Trees)], "?8"),
+        (steps![NextPane], "?9"),
+        (steps![Show(View::Queue), Judge(Verdict::Fraud)], "Give the verdict fraud"),
+        (steps![Cancel, Snooze], "?10"),
+        (steps![Cancel, ChooseColumns], "?11"),
+        (steps![Cancel, GoTo, "cus"], "cus"),
+    ];
+    for (steps, text) in screens {
+        driver.act(steps);
+        let sizes = (1..170)
             .step_by(3)
-            .flat_map(|width| [1, 2, 3, 5, 8, 13, 24, 33, 45].map(|height| (width, height)))
-        {
-            driver.resize(width, height);
-            assert_eq!(driver.draw().lines().count(), usize::from(height));
-        }
+            .flat_map(|width| [1, 2, 3, 5, 8, 13, 24, 33, 45].map(|height| (width, height)));
+        driver.assert_shows_at_sizes(text, sizes);
     }
 }

@@ -1,6 +1,7 @@
 //! A case's report is about the money in question.
 
 use crate::explorer::driver::Driver;
+use crate::explorer::driver::actions::*;
 use crate::support::{Sandbox, assert_has, copy_folder, project, rows};
 
 fn casework(name: &str) -> Sandbox {
@@ -133,11 +134,11 @@ fn reporting_limits_and_kinds_that_are_turned_off_are_kept() {
     assert_has(&structuring("--turn-on structuring --reporting-limits none"), &["just under 10,000"]);
 
     let mut driver = Driver::on(&sandbox, "t.csv");
-    assert_has(&driver.press("P"), &["1 kind off"]);
-    driver.press("$3000\n");
+    assert_has(&act!(driver, Show(View::Patterns)), &["1 kind off"]);
+    act!(driver, SetLimits, "3000", Open);
     assert_lacks(&structuring(""), &["smurf"]);
-    assert_has(&driver.press("lx"), &["Turn fan-in off"]);
-    driver.press("y");
+    assert_has(&act!(driver, Right, ToggleKind), &["Turn fan-in off"]);
+    act!(driver, Open);
     assert!(rows(&sandbox.run("patterns t.csv --kind fan-in")).is_empty());
 }
 
@@ -191,11 +192,17 @@ fn an_exchange_gets_its_own_deposits_and_nothing_else() {
 fn by_keyboard_from_several_sources_to_an_exchanges_pages() {
     let sandbox = hack();
     let mut driver = Driver::on(&sandbox, "t.csv");
-    assert_has(&driver.press(":0xa1\nWSHack 2\n"), &["307 from 2 sources", "2 wallets", "mixer"]);
-    assert_has(&driver.press("/to 2025-01\n"), &["300 from 2 sources", "to 2025-01-31"]);
-    assert_has(&driver.press("\t\n"), &["└ Binance 14"]);
-    assert_has(&driver.press("@Hack\n6"), &["to 2025-01-31", "drafted from the facts", "sent 300"]);
-    driver.press(&format!("x\n\x15{}\n", sandbox.path("b.html").display()));
+    assert_has(
+        &act!(driver, GoTo, "0xa1", Open, FollowFunds, AddSources, "Hack 2", Open),
+        &["307 from 2 sources", "2 wallets", "mixer"],
+    );
+    assert_has(&act!(driver, ChoosePeriod, "to 2025-01", Open), &["300 from 2 sources", "to 2025-01-31"]);
+    assert_has(&act!(driver, NextPane, Open), &["└ Binance 14"]);
+    assert_has(
+        &act!(driver, AddToCase, "Hack", Open, Show(View::Cases)),
+        &["to 2025-01-31", "drafted from the facts", "sent 300"],
+    );
+    act!(driver, ReportForService, Open, ClearLine, sandbox.path("b.html"), Open);
     assert_has(&sandbox.read("b.html"), &["For Binance", "200, in 2 deposits"]);
 }
 

@@ -1,5 +1,6 @@
 use crate::cards::Cards;
 use crate::explorer::driver::Driver;
+use crate::explorer::driver::actions::*;
 use crate::support::{Sandbox, assert_has, rows};
 
 const FILE: &str = "d/transfers.csv";
@@ -83,14 +84,17 @@ fn by_keyboard_alone_from_a_list_to_a_report_on_the_demo_ledger() {
     sandbox.write("shops.csv", format!("id,name\n{},Corner Shop\n", alert["receiver"]));
     let mut driver = Driver::on(sandbox, "cards");
     assert_has(
-        &driver.press(&format!("!s{}\n", sandbox.path("shops.csv").display())),
+        &act!(driver, Show(View::Screening), AddList(ListKind::Service), sandbox.path("shops.csv"), Open),
         &["service", "1 of 1"],
     );
-    assert_has(&driver.press(&format!(":{}\n", alert["sender"])), &["Counterparties", "Corner Shop"]);
-    assert_has(&driver.press("W"), &["reached 1 service", "◆ Corner Shop", "fifo"]);
-    driver.press("@Stolen card\n");
-    assert_has(&driver.press("6nAsked the shop\n"), &["Stolen card", "Asked the shop", &alert["sender"]]);
-    driver.press(&format!("w\x15{}\n", sandbox.path("case.html").display()));
+    assert_has(&act!(driver, GoTo, alert["sender"].as_str(), Open), &["Counterparties", "Corner Shop"]);
+    assert_has(&act!(driver, FollowFunds), &["reached 1 service", "◆ Corner Shop", "fifo"]);
+    act!(driver, AddToCase, "Stolen card", Open);
+    assert_has(
+        &act!(driver, Show(View::Cases), Note, "Asked the shop", Open),
+        &["Stolen card", "Asked the shop", &alert["sender"]],
+    );
+    act!(driver, Report, ClearLine, sandbox.path("case.html"), Open);
     assert_has(
         &sandbox.read("case.html"),
         &["Stolen card", "Corner Shop", "Asked the shop", "Where the money came to rest"],

@@ -8,6 +8,7 @@ use txlens::internals::read::ReadOptions;
 use txlens::internals::session::LiveSession;
 
 use crate::explorer::driver::Driver;
+use crate::explorer::driver::actions::*;
 use crate::support::{Sandbox, assert_has, rows};
 
 /// No word here says what `k1` (a device), `k2` (a mail address), `k3` (an IP address) or `k4` (a code) holds.
@@ -293,26 +294,26 @@ fn the_command_lists_the_kinds_and_shows_one_entity() {
 fn the_search_opens_an_entity_from_which_one_goes_on_and_back() {
     let sandbox = shop();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
-    assert_has(&driver.press(":bo@te"), &["k2_mailbox", "bo@temp.example", "4 transfers"]);
+    assert_has(&act!(driver, GoTo, "bo@te"), &["k2_mailbox", "bo@temp.example", "4 transfers"]);
     let sheet = ["╭ k2 mailbox bo@temp.example ", "Used by 4 ", "4 open alerts", "400 in 4 ", "dev_b3"];
-    assert_has(&driver.press("\n"), &sheet);
+    assert_has(&act!(driver, Open), &sheet);
     // Its four payments lie within a quarter of an hour.
     assert_has(&driver.settle(), &["2026-01-09 08:01", "┴08:10", "2026-01-09 08:16"]);
-    assert_has(&driver.press("\t\tj\n"), &["╭ xb1 ", "Counterparties", "dev_b1"]);
-    assert_has(&driver.press("\t\t\t\n"), &["╭ k2 mailbox bo@temp.example "]);
-    assert_has(&driver.press("[["), &sheet);
-    assert_has(&driver.press("]"), &["╭ xb1 "]);
-    assert_has(&driver.press("l"), &["1 rows", "sender = xb1"]);
-    assert_has(&driver.press(":k1 gang\nl"), &["4 rows", "k1 = dev_gang"]);
+    assert_has(
+        &act!(driver, NextPane, NextPane, Move(Motion::Down), Open),
+        &["╭ xb1 ", "Counterparties", "dev_b1"],
+    );
+    assert_has(&act!(driver, NextPane, NextPane, NextPane, Open), &["╭ k2 mailbox bo@temp.example "]);
+    assert_has(&act!(driver, Back, Back), &sheet);
+    assert_has(&act!(driver, Forward), &["╭ xb1 "]);
+    assert_has(&act!(driver, ListInQueue), &["1 rows", "sender = xb1"]);
+    assert_has(&act!(driver, GoTo, "k1 gang", Open, ListInQueue), &["4 rows", "k1 = dev_gang"]);
     assert!(driver.subject().starts_with('a'));
-    assert_has(&driver.press(":land=NG\n"), &["╭ land NG ", "Used by 9 "]);
-    for keys in ["", "\t\t", "\t"] {
-        driver.press(keys);
-        for (width, height) in (1..170).step_by(7).flat_map(|width| [1, 3, 8, 24, 45].map(|own| (width, own)))
-        {
-            driver.resize(width, height);
-            assert_eq!(driver.draw().lines().count(), usize::from(height));
-        }
+    assert_has(&act!(driver, GoTo, "land=NG", Open), &["╭ land NG ", "Used by 9 "]);
+    for steps in [steps![], steps![NextPane, NextPane], steps![NextPane]] {
+        driver.act(steps);
+        let sizes = (1..170).step_by(7).flat_map(|width| [1, 3, 8, 24, 45].map(|own| (width, own)));
+        driver.assert_shows_at_sizes("land NG", sizes);
     }
 }
 

@@ -10,6 +10,7 @@ use txlens::internals::session::LiveSession;
 
 use super::entities::{rings, shop};
 use crate::explorer::driver::Driver;
+use crate::explorer::driver::actions::*;
 use crate::support::{Sandbox, assert_has, rows};
 
 const ROWS: usize = 3000;
@@ -125,14 +126,27 @@ fn the_explorer_judges_the_entity_in_hand_and_a_service_joins_no_ring() {
     let sandbox = shop();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
     assert_has(&driver.settle(), &["k1 dev_gang"]);
-    assert_has(&driver.press(":dev_gang\nb"), &["Give the verdict service to k1 dev_gang?"]);
-    assert_has(&driver.press("ynour till\n"), &["dev_gang · SERVICE", ": our till"]);
+    assert_has(
+        &act!(driver, GoTo, "dev_gang", Open, Judge(Verdict::Service)),
+        &["Give the verdict service to k1 dev_gang?"],
+    );
+    assert_has(&act!(driver, Open, Note, "our till", Open), &["dev_gang · SERVICE", ": our till"]);
     assert_eq!(rings(&sandbox), ["b0 b1 b2 b3".to_owned()].into());
-    assert!(!driver.press("1").contains("k1 dev_gang, 4 "));
-    assert_has(&driver.press("uu"), &["Undone: service for k1 dev_gang", "k1 dev_gang, 4 "]);
+    assert!(!act!(driver, Show(View::Queue)).contains("k1 dev_gang, 4 "));
+    assert_has(&act!(driver, Undo, Undo), &["Undone: service for k1 dev_gang", "k1 dev_gang, 4 "]);
 
     // In the statement the transfer is in hand, and among the senders the account.
-    driver.press(":dev_gang\njv\tfy");
+    act!(
+        driver,
+        GoTo,
+        "dev_gang",
+        Open,
+        Move(Motion::Down),
+        Judge(Verdict::Victim),
+        NextPane,
+        Judge(Verdict::Fraud),
+        Open
+    );
     let listed = rows(&sandbox.run("verdicts t.csv"));
     let listed = Vec::from_iter(listed.iter().map(|row| format!("{} {}", row["id"], row["verdict"])));
     assert_eq!(listed, ["a3 victim", "account=xa2 fraud"]);

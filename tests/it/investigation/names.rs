@@ -4,6 +4,7 @@ use txlens::internals::data::{AccountId, TransferId};
 use txlens::internals::investigate::{SearchHit, search};
 
 use crate::explorer::driver::Driver;
+use crate::explorer::driver::actions::*;
 use crate::support::{Sandbox, assert_has, copy_folder, project, rows};
 
 /// Each account's id, with its holder's name and the name that it is shown by.
@@ -200,7 +201,7 @@ fn an_account_is_raised_by_each_new_name_but_not_by_a_cleared_one() {
     add(&sandbox, "t.csv --rows accounts", "sdn.csv");
     assert_eq!(listed_rows(&sandbox, "t.csv"), ["pay1"]);
     let mut driver = Driver::on(&sandbox, "t.csv");
-    assert_has(&driver.press("!"), &["Aldrewood Shipping", "92%  ALDERWOOD SHIPPING LTD"]);
+    assert_has(&act!(driver, Show(View::Screening)), &["Aldrewood Shipping", "92%  ALDERWOOD SHIPPING LTD"]);
     driver.quit();
     sandbox.run("verdict t.csv pay1 clear");
     sandbox.append("t.csv", "t4,4,a4,pay1,Aldrewood Shipping,,5\n");
@@ -226,8 +227,8 @@ fn a_clearing_from_before_the_listing_does_not_answer_it() {
     // Neither a note nor an undone verdict renews the old clearing.
     let mut driver = Driver::on(&sandbox, "t.csv");
     assert_eq!(driver.subject(), "a1");
-    driver.press("nlooking\n");
-    driver.press("cu");
+    act!(driver, Note, "looking", Open);
+    act!(driver, Judge(Verdict::Clear), Undo);
     driver.quit();
     assert_eq!(listed_rows(&sandbox, "t.csv"), ["a1"]);
     sandbox.run("verdict t.csv a1 clear");

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::entities::{shop, suspect};
 use crate::explorer::driver::Driver;
+use crate::explorer::driver::actions::*;
 use crate::support::{Sandbox, assert_has, rows};
 
 /// The gang `a` has two payments without an alert: `quiet` on its device, and `far` on the mailbox that only `quiet` shows.
@@ -25,12 +26,12 @@ fn a_ring_is_one_row_that_names_its_tie_and_unfolds() {
     let sandbox = shop();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
     assert_has(&driver.settle(), &["9 open", " 1/3 ", "×4", "Ring: k1 dev_gang, 4 ", "k2_mailbox bo@"]);
-    assert_has(&driver.press("e"), &[" 1/6 "]);
-    assert_has(&driver.press("je"), &[" 1/3 "]);
-    assert_has(&driver.press("F"), &[" 3/9 "]);
-    assert_has(&driver.press("FFF"), &[" 1/3 ", "Alerts fold by ring"]);
+    assert_has(&act!(driver, Unfold), &[" 1/6 "]);
+    assert_has(&act!(driver, Move(Motion::Down), Unfold), &[" 1/3 "]);
+    assert_has(&act!(driver, NextFolding), &[" 3/9 "]);
+    assert_has(&act!(driver, NextFolding, NextFolding, NextFolding), &[" 1/3 ", "Alerts fold by ring"]);
     // A saved view folds only on screen.
-    driver.press("mall\n");
+    act!(driver, SaveView, "all", Open);
     let listed =
         |flags: &str| rows(&sandbox.run(&format!("flagged t.csv --scores scores.csv {flags}"))).len();
     assert_eq!([listed("--view all"), listed("--rings --save-view few"), listed("--view few")], [9, 3, 3]);
@@ -40,21 +41,23 @@ fn a_ring_is_one_row_that_names_its_tie_and_unfolds() {
 fn members_are_shown_left_out_and_taken_in_before_a_verdict() {
     let sandbox = with_quiet_payments();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
-    let shown = driver.press("f");
+    let shown = act!(driver, Judge(Verdict::Fraud));
     assert_has(&shown, &["Give the verdict fraud to 4 ", "k1 dev_gang · 5 ", "xquiet", "4 in · 1 out"]);
     assert!(!shown.contains("xfar") && !shown.contains("xz"), "{shown}");
-    driver.press("f\x1b");
+    act!(driver, Judge(Verdict::Fraud), Cancel);
     assert_eq!(judged(&sandbox), "");
 
-    assert_has(&driver.press("oj a"), &["xfar", "4 in · 2 out"]);
-    assert_has(&driver.press("\n"), &["Choose a verdict first"]);
+    assert_has(&act!(driver, ShowMembers, Move(Motion::Down), Mark, ToggleAll), &["xfar", "4 in · 2 out"]);
+    assert_has(&act!(driver, Open), &["Choose a verdict first"]);
     // Faster than the search, and the row that was left out stays out.
-    "afy".chars().for_each(|key| driver.send(key));
+    for action in [ToggleAll, Judge(Verdict::Fraud), Open] {
+        driver.send(action);
+    }
     assert_has(&driver.wait_for("Saved: fraud for 5 "), &["6 open"]);
     assert_eq!(judged(&sandbox), "a0 a2 a3 far quiet");
-    driver.press("u");
+    act!(driver, Undo);
     assert_eq!(judged(&sandbox), "");
-    assert_has(&driver.press("f"), &["Give the verdict fraud to 4 "]);
+    assert_has(&act!(driver, Judge(Verdict::Fraud)), &["Give the verdict fraud to 4 "]);
 }
 
 #[test]
@@ -66,8 +69,8 @@ fn a_regular_user_of_what_a_gang_has_stolen_is_offered_but_not_ticked() {
         sandbox.append("scores.csv", &format!("{id},0.1\n"));
     }
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
-    assert_has(&driver.press("fa"), &["its regular users", "owner"]);
-    driver.press("\n");
+    assert_has(&act!(driver, Judge(Verdict::Fraud), ToggleAll), &["its regular users", "owner"]);
+    act!(driver, Open);
     assert_eq!(judged(&sandbox), "a0 a1 a2 a3 quiet");
 }
 
@@ -76,13 +79,11 @@ fn a_ring_becomes_a_case_without_the_rows_that_are_known_as_honest() {
     let sandbox = with_quiet_payments();
     sandbox.run("verdict t.csv quiet clear");
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
-    assert_has(&driver.press("fa"), &["4 in · 1 out"]);
-    assert_has(&driver.press("G "), &["That overrules 1 known as honest"]);
-    for (width, height) in (1..170).step_by(7).flat_map(|width| [1, 3, 8, 24].map(|own| (width, own))) {
-        driver.resize(width, height);
-        assert_eq!(driver.draw().lines().count(), usize::from(height));
-    }
-    driver.press("s@\nGang\n");
+    assert_has(&act!(driver, Judge(Verdict::Fraud), ToggleAll), &["4 in · 1 out"]);
+    assert_has(&act!(driver, Move(Motion::Last), Mark), &["That overrules 1 known as honest"]);
+    let sizes = (1..170).step_by(7).flat_map(|width| [1, 3, 8, 24].map(|own| (width, own)));
+    driver.assert_shows_at_sizes("Give the verdict fraud", sizes);
+    act!(driver, MarkSender, AddToCase, Open, "Gang", Open);
     let case = sandbox.run("cases t.csv --case 1");
     assert_has(&case, &["Gang", "transfer  a0", "transfer  a3"]);
     assert!(!case.contains("quiet"), "{case}");
@@ -139,10 +140,10 @@ fn the_queue_starts_on_its_top_row_under_a_new_model_unless_a_row_was_chosen() {
     let mut driver = Driver::on(&sandbox, "data");
     let top = || rows(&sandbox.run("flagged data --limit 1"))[0]["id"].clone();
     let first = driver.subject();
-    let other = if driver.settle().contains("(run 2)") { "j" } else { "k" };
-    driver.press(&format!("5{other}\n"));
+    let other = if driver.settle().contains("(run 2)") { Motion::Down } else { Motion::Up };
+    act!(driver, Show(View::Models), Move(other), Open);
     driver.wait_for("The queue is now ranked by");
-    driver.press("1");
+    act!(driver, Show(View::Queue));
     assert_ne!(top(), first);
     assert_eq!(driver.subject(), top());
 }
