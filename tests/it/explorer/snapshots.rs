@@ -68,18 +68,18 @@ fn every_view_of_a_ledger_draws_at_every_size() {
     let sandbox = small_ledger();
     let mut driver = Driver::with_scores(&sandbox, "t.csv", "scores.csv");
     let screens = [
-        (steps![], "?1"),
-        (steps![Right, Right, NextPane], "?2"),
-        (steps![Right], "?3"),
-        (steps![Cancel, Open], "?4"),
-        (steps![NextPane], "?5"),
-        (steps![Show(View::Graph)], "?6"),
-        (steps![NextPane], "?7"),
-        (steps![ShowPage(ScoresPage::Trees)], "?8"),
-        (steps![NextPane], "?9"),
+        (steps![], "4 open"),
+        (steps![Right, Right, NextPane], "Parties"),
+        (steps![Right], "row 42"),
+        (steps![Cancel, Open], "Statement"),
+        (steps![NextPane], "Counterparties"),
+        (steps![Show(View::Graph)], "BFS tree"),
+        (steps![NextPane], "Around 1"),
+        (steps![ShowPage(ScoresPage::Trees)], "score · all rows"),
+        (steps![NextPane], "↑ amount"),
         (steps![Show(View::Queue), Judge(Verdict::Fraud)], "Give the verdict fraud"),
-        (steps![Cancel, Snooze], "?10"),
-        (steps![Cancel, ChooseColumns], "?11"),
+        (steps![Cancel, Snooze], "Snooze 3 payments"),
+        (steps![Cancel, ChooseColumns], "Columns; Enter adds"),
         (steps![Cancel, GoTo, "cus"], "cus"),
     ];
     for (steps, text) in screens {
