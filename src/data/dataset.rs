@@ -271,11 +271,11 @@ impl Dataset {
         }
     }
 
-    /// Whether a row has a label that can be known. An honest one that came with its row cannot, before the label delay.
+    /// Whether a row has a label that can be known. An honest one that may be a default cannot, before the label delay.
     #[inline]
     pub fn has_final_label(&self, node: Node) -> bool {
         let is_young = || self.present.is_some_and(|present| self.undated_label_time(node) > present);
-        self.labels.is_stated(node) && !(self.labels.is_provisional(node) && is_young())
+        self.labels.is_stated(node) && !(is_young() && self.labels.may_be_default(node))
     }
 
     /// Makes the links and columns that are otherwise made when they are first read.

@@ -16,6 +16,9 @@ const PROVISIONAL: u8 = 2;
 /// It was posted to the server, so the source need never have it.
 const POSTED: u8 = 4;
 
+/// So many of the latest rows show how rows arrive.
+const LATEST_ROWS: usize = 64;
+
 /// What the data says about one row.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
@@ -140,6 +143,13 @@ impl Labels {
 
     pub fn is_provisional(&self, node: Node) -> bool {
         self.flags.as_ref().is_some_and(|flags| flags[node.index()] & PROVISIONAL != 0)
+    }
+
+    /// Once rows arrive marked honest, the same mark on those of the first reading may be a default too.
+    pub fn may_be_default(&self, node: Node) -> bool {
+        let Some(flags) = &self.flags else { return false };
+        let rows_arrive_so = || flags.iter().rev().take(LATEST_ROWS).any(|own| own & PROVISIONAL != 0);
+        self.is_provisional(node) || (self.fact(node).doubted().flags & PROVISIONAL != 0 && rows_arrive_so())
     }
 
     /// Where a column dates the labels, an honest one without a date only says that nothing has been reported yet.

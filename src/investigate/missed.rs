@@ -46,16 +46,24 @@ impl Missed {
     pub fn estimate(investigation: &Investigation) -> Option<Self> {
         let alerts = &investigation.alerts;
         let is_sampled = |node: Node| alerts.of(node).iter().any(|alert| alert.is_sample());
-        let sample = Vec::from_iter(
-            alerts.nodes().filter(|&node| is_sampled(node)).map(|node| investigation.known(node)),
-        );
+        let sample = Vec::from_iter(alerts.nodes().filter(|&node| is_sampled(node)));
         if sample.is_empty() {
             return None;
         }
-        let judged = sample.iter().filter(|label| label.is_known()).count();
-        let frauds = sample.iter().filter(|label| label.is_fraud()).count();
+        let tally = |nodes: &[Node]| {
+            let labels = || nodes.iter().map(|&node| investigation.known(node));
+            (
+                labels().filter(|label| label.is_known()).count(),
+                labels().filter(|label| label.is_fraud()).count(),
+            )
+        };
+        let (judged, frauds) = tally(&sample);
         let unreviewed = unreviewed(investigation).len() + sample.len() - judged;
         let counts = Self { sampled: sample.len(), judged, frauds, unreviewed, ..Self::default() };
+        // The rows that the data has labelled since are known in and outside the sample, and would count twice.
+        let unlabelled =
+            Vec::from_iter(sample.into_iter().filter(|&node| !investigation.data().has_final_label(node)));
+        let (judged, frauds) = tally(&unlabelled);
         if judged == 0 {
             return Some(counts);
         }

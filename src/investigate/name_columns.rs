@@ -158,13 +158,15 @@ impl TransferNames {
         candidates[best].clone()
     }
 
-    /// How many names the first transfers give to accounts that already have another.
+    /// How often the first transfers give an account a further name, or a name a further account.
     fn conflicts(&self, ledger: &Ledger) -> usize {
         let transfers = (0..self.column.values.len().min(SAMPLED_TRANSFERS)).map(TransferId::new);
         let pairs = HashSet::<_>::from_iter(
             transfers.filter_map(|own| Some((self.party(ledger, own)?, self.name(own)?))),
         );
-        pairs.len() - HashSet::<_>::from_iter(pairs.iter().map(|(account, _)| account)).len()
+        let accounts = HashSet::<_>::from_iter(pairs.iter().map(|(account, _)| account));
+        let names = HashSet::<_>::from_iter(pairs.iter().map(|(_, name)| name));
+        2 * pairs.len() - accounts.len() - names.len()
     }
 
     pub fn name(&self, transfer: TransferId) -> Option<&str> {

@@ -11,7 +11,8 @@ const LEGAL_FORMS: &str = "ltd,limited,llc,llp,lp,plc,inc,incorporated,corp,corp
     publichnoe aktsionernoe obshchestvo,otkrytoe aktsionernoe obshchestvo,zakrytoe aktsionernoe obshchestvo,\
     gmbh,mbh,ag,kg,ug,ohg,gesellschaft mit beschrankter haftung,aktiengesellschaft,bv,nv,oy,ab,aps,\
     sa,sas,sarl,srl,spa,sl,sal,ltda,limitada,cia,de cv,de rl,sociedad anonima,societe anonyme,de capital variable,\
-    sro,doo,ood,eood,sp zoo,lda,kft,fze,fzc,fzco,fz,dmcc,wll,sdn bhd,anonim sirketi,limited sirketi,ltd sti";
+    sro,doo,ood,eood,sp zoo,spolka zoo,spolka akcyjna,spolka z ograniczona odpowiedzialnoscia,lda,\
+    kft,fze,fzc,fzco,fz,dmcc,wll,sdn bhd,anonim sirketi,limited sirketi,ltd sti";
 /// A shorter legal form is one letter away from many words.
 const LEAST_MISTYPED_FORM: usize = 7;
 const TITLES: &[&str] = &["mr", "mrs", "ms", "miss", "dr", "prof", "herr", "frau", "mme"];

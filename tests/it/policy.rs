@@ -198,19 +198,7 @@ fn the_guessed_delay_goes_by_the_dates_of_disputes_beside_undated_honest_rows() 
 
 #[test]
 fn a_young_row_that_a_column_calls_honest_is_in_no_figure_where_frauds_are_dated() {
-    let sandbox = Sandbox::new();
-    let line = |(row, Payment { customer, device, is_fraud }): (usize, Payment)| {
-        let reported = if is_fraud && row + 240 < 4000 { time_of(row + 240) } else { String::new() };
-        let label = u8::from(!reported.is_empty());
-        format!(
-            "p{row},{},C{customer},S{},{},dev-{device},{label},{reported}\n",
-            time_of(row),
-            row * 7 % 11,
-            row * 37 % 91 + 1
-        )
-    };
-    let lines = String::from_iter(payments(4000).into_iter().enumerate().map(line));
-    sandbox.write("t.csv", HEADER.replace('\n', ",reported_at\n") + &lines);
+    let sandbox = marked_honest_until_reported(Some("reported_at"));
     sandbox.run("train t.csv --model trees --label-delay 10d");
     let tested = rows(&sandbox.run("flagged t.csv --all --where 'split = test' --columns id"));
     assert_eq!(tested.iter().map(|row| row["id"][1..].parse::<usize>().unwrap()).max(), Some(3759));
@@ -221,4 +209,38 @@ fn a_young_row_that_a_column_calls_honest_is_in_no_figure_where_frauds_are_dated
     assert!(queue.iter().any(is_young), "the young frauds are in the queue");
     assert_ne!(sandbox.run("watch t.csv --once"), "");
     assert_eq!(sandbox.json("sample t.csv 5")["sampled"], 5);
+}
+
+/// 4,000 payments, an hour apart. A fraud is marked honest until its report comes, ten days later.
+fn marked_honest_until_reported(date_column: Option<&str>) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let line = |(row, Payment { customer, device, is_fraud }): (usize, Payment)| {
+        let is_reported = is_fraud && row + 240 < 4000;
+        let date = if is_reported { time_of(row + 240) } else { String::new() };
+        let date = date_column.map(|_| format!(",{date}")).unwrap_or_default();
+        let (time, shop, amount, label) =
+            (time_of(row), row * 7 % 11, row * 37 % 91 + 1, u8::from(is_reported));
+        format!("p{row},{time},C{customer},S{shop},{amount},dev-{device},{label}{date}\n")
+    };
+    let header = date_column.map_or(HEADER.to_owned(), |name| HEADER.replace('\n', &format!(",{name}\n")));
+    sandbox.write("t.csv", header + &String::from_iter(payments(4000).into_iter().enumerate().map(line)));
+    sandbox
+}
+
+#[test]
+fn a_column_with_dates_on_frauds_alone_dates_the_labels_whatever_it_is_called() {
+    let sandbox = marked_honest_until_reported(Some("Rueckbuchung_am"));
+    assert_has(&sandbox.run("mapping t.csv"), &["label_time = \"Rueckbuchung_am\""]);
+    assert_eq!(sandbox.json("info t.csv")["label_delay"]["length"], 10.0 * 86_400.0);
+}
+
+#[test]
+fn young_rows_of_the_first_reading_raise_alerts_once_rows_arrive_marked_honest() {
+    let sandbox = marked_honest_until_reported(None);
+    sandbox.run("train t.csv --model trees --label-delay 10d");
+    sandbox.run("rules t.csv --add large 'amount > 85'");
+    sandbox.append("t.csv", &format!("p4000,{},C1,S1,5,dev-1,0\n", time_of(4000)));
+    let queue = rows(&sandbox.run("flagged t.csv --columns id"));
+    let numbers = Vec::from_iter(queue.iter().map(|row| row["id"][1..].parse::<usize>().unwrap()));
+    assert!(numbers.len() > 5 && numbers.iter().all(|&number| number > 3760), "{numbers:?}");
 }

@@ -8,7 +8,7 @@ use super::draft::{Draft, best, choices_of, ranked};
 use super::formats;
 use crate::data::{Clock, Label};
 use crate::read::cells::words::{FRAUD, HONEST, NO, YES, plain_label, usual_label};
-use crate::read::cells::{ids, value_counts};
+use crate::read::cells::{ids, is_missing, value_counts};
 use crate::read::column::RawColumn;
 use crate::read::mapping::{ColumnUse, LabelClass, LabelColumn, Role, TableKind};
 use crate::read::names::{self, listed};
@@ -16,6 +16,8 @@ use crate::read::setting::{Choice, NONE, Question, Setting};
 use crate::text::{counted, cut};
 
 const MOST_VALUES: usize = 20;
+const COMPARED_ROWS: usize = 50_000;
+const LEAST_DATED_FRAUDS: usize = 10;
 /// A column of yes and no with one of these words is asked about first.
 const FRAUD_HINTS: &str =
     "fraud fraudulent laundering illicit phishing chargeback cbk suspicious anomaly bad";
@@ -337,6 +339,29 @@ pub fn find_times(draft: &mut Draft, clock: Option<Clock>, only_labels: bool) {
         .iter()
         .copied()
         .filter(|column| only_labels && names::rank(Setting::Time, &column.name).is_some());
-    draft.mapping.label_time =
-        named_so.chain(times).find(is_on_clock).map(|column| column.name.clone()).into();
+    // A model of an earlier release has learned without such dates, and must keep its scores.
+    let by_values = free
+        .iter()
+        .copied()
+        .filter(|column| !draft.options.transient.has_released_work && dates_frauds(draft, column));
+    let found = named_so.chain(times).chain(by_values).find(is_on_clock).map(|column| column.name.clone());
+    draft.mapping.label_time = found.into();
+}
+
+/// Whether it holds dates, on most frauds and on no other row.
+fn dates_frauds(draft: &Draft, column: &RawColumn) -> bool {
+    let Some(label) = draft.mapping.label.get().filter(|_| column.looks().is_date) else { return false };
+    let Some(labels) = draft.table.column(&label.column) else { return false };
+    let rows = (0..draft.table.rows()).step_by(draft.table.rows().div_ceil(COMPARED_ROWS).max(1));
+    let (mut frauds, mut dated) = (0, 0);
+    for row in rows {
+        let is_fraud = label.meaning(&labels.cell(row)) == Some(Label::FRAUD);
+        let has_date = !is_missing(column.cell(row).trim());
+        if has_date && !is_fraud {
+            return false;
+        }
+        frauds += usize::from(is_fraud);
+        dated += usize::from(has_date);
+    }
+    dated >= LEAST_DATED_FRAUDS && 2 * dated > frauds
 }

@@ -272,7 +272,7 @@ fn the_other_partys_name_is_the_receivers_where_each_row_is_written_from_its_sen
     let sandbox = Sandbox::new();
     let payees = ["Bakkerij Smit", "Garage Visser", "Viktor Tarasenko"];
     let row = |row: usize| {
-        format!("2025-01-01 10:{row:02},S{},R{},{},{}\n", row % 20, row % 3, payees[row % 3], row + 5)
+        format!("2025-01-01 10:{row:02},S{},R{},{},{}\n", row, row % 3, payees[row % 3], row + 5)
     };
     sandbox.write(
         "t.csv",
