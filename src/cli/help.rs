@@ -33,7 +33,10 @@ pub fn grouped_by_task(command: Command) -> Command {
         let _ = writeln!(groups, "{header}{task}:{header:#}\n{}", group.render_help().ansi());
     }
     let template = format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{}{{all-args}}", groups.ansi());
-    command.mut_subcommands(|subcommand| subcommand.hide(true)).help_template(template)
+    command
+        .mut_subcommands(|subcommand| subcommand.hide(true))
+        .override_usage("txlens [OPTIONS] [DATA]\n       txlens <COMMAND>")
+        .help_template(template)
 }
 
 #[cfg(test)]

@@ -47,7 +47,7 @@ struct JobArgs {
     /// A Parquet file, a folder of them or a Delta table that all workers can reach, or a URL that Spark can read
     #[arg(value_name = "DATA")]
     path: PathBuf,
-    /// Spark's master, such as spark://host:7077, yarn or 'local[*]'
+    /// Spark's master, such as spark://host:7077, yarn or `local[*]`
     #[arg(long, value_name = "URL")]
     master: String,
     /// The table at the URL is in Delta, which Spark must have the package for

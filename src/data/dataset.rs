@@ -68,7 +68,7 @@ pub struct Dataset {
     pub labels: Labels,
     /// How long after a transfer its label is known, unless the labels have dates. Only a ledger has one.
     pub label_delay: Option<TimeSpan>,
-    /// The end of its ledger's [`period`](Ledger::period).
+    /// The end of its ledger's `period`.
     pub present: Option<f64>,
     /// The columns that say when labels became known. They are shown, but no model may learn from them.
     pub label_time_columns: Vec<String>,

@@ -162,7 +162,7 @@ impl Labels {
     }
 
     /// Marks these labels as coming from a table of their own.
-    pub fn as_listed(mut self) -> Self {
+    pub fn into_listed(mut self) -> Self {
         self.flags = Some(self.own.iter().map(|label| if label.is_known() { LISTED } else { 0 }).collect());
         self
     }

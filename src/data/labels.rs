@@ -74,7 +74,7 @@ pub struct Labels {
     pub(super) dates: Option<Array<f64>>,
     /// 1 for each row that has no label in the data, and is only taken to be honest.
     pub(super) assumed: Option<Array<u8>>,
-    /// The flags of each row's [`LabelFact`], if any has one.
+    /// The flags of each row's `LabelFact`, if any has one.
     pub(super) flags: Option<Array<u8>>,
     /// Where a label came or changed later than the delay says, what the data had said until then. They ascend.
     pub(super) revisions: Array<Revision>,

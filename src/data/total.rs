@@ -91,7 +91,7 @@ impl Total {
     }
 
     /// Without the digits that adding has left in sums of 1 or more.
-    pub fn to_cents(mut self) -> Self {
+    pub fn rounded_to_cents(mut self) -> Self {
         self.0
             .values_mut()
             .filter(|sum| sum.amount.abs() >= 1.0)

@@ -139,10 +139,10 @@ impl Column {
             Self::WrittenAmount => Value::Money(of_ledger(&|ledger| ledger.written_amount(transfer))),
             Self::AtStake => Value::Money(data.money_at_stake(node).map_or(f64::NAN, crate::text::tidy)),
             Self::ExpectedLoss => {
-                let to_cents = |loss: f64| {
+                let rounded_to_cents = |loss: f64| {
                     if loss < 1.0 { crate::text::tidy(loss) } else { (100.0 * loss).round() / 100.0 }
                 };
-                Value::Money(of_ledger(&|ledger| scoring.expected_loss(ledger, node).map(to_cents)))
+                Value::Money(of_ledger(&|ledger| scoring.expected_loss(ledger, node).map(rounded_to_cents)))
             }
             Self::Time => time(of_ledger(&|ledger| ledger.time(transfer))),
             Self::LastActive => time(of_ledger(&|ledger| {

@@ -31,6 +31,7 @@ pub mod ledger_item;
 pub mod missed;
 pub mod name_columns;
 pub mod named_items;
+mod open_alerts;
 pub mod policy;
 pub mod queue;
 pub mod related;

@@ -302,7 +302,7 @@ pub fn replace_labels(
     }
     let table =
         NodeTable::read(mapped, &mut IdIndex::of(&data.ids), NewIds::LeaveOut, spelling, proposer, notes)?;
-    data.labels = read_labels(&mut [table], data.node_count(), data.ledger(), proposer, notes)?.as_listed();
+    data.labels = read_labels(&mut [table], data.node_count(), data.ledger(), proposer, notes)?.into_listed();
     Ok(())
 }
 

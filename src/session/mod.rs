@@ -3,7 +3,7 @@
 //! [`investigate`] gives opened data the scores that a [`ScoreRequest`] names. [`LiveSession`] keeps that up to date as the
 //! data changes, and reports each [`LiveUpdate`]. [`train`] runs a [`TrainRequest`], and [`start_trainer`] does so in a
 //! child process. A [`VerdictRecorder`] saves verdicts and undoes them. The other functions change lists, rules and
-//! cases, and [`export`] results.
+//! cases, and `export` results.
 
 mod alerts;
 mod backtest;

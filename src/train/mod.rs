@@ -1,6 +1,6 @@
 //! Splits, the training loop and metrics.
 //!
-//! [`prepare`] checks a job and makes the `plan` for its size, and [`execute`] runs it. A run takes a
+//! `prepare` checks a job and makes the `plan` for its size, and [`execute`] runs it. A run takes a
 //! [`Split`](split::Split), and `spec` chooses the features. `examples` holds the rows that are learned from, as they
 //! looked at their time. `fit` trains and calibrates a model on them, and then fits it again on the rows that were held
 //! out. `threshold` says from which score rows are flagged, and `comparison` whether the run may replace the model

@@ -212,7 +212,7 @@ impl Workspace {
         self.store()?.set_named(CLOSINGS, [(case.to_string().as_str(), Some(figures))])
     }
 
-    /// By [`NamedTransfer::stored_name`].
+    /// By `NamedTransfer::stored_name`.
     pub fn later_keys(&self) -> Result<BTreeMap<String, RowKey>> {
         self.stored(|store| store.named(LATER_KEYS))
     }

@@ -1,6 +1,6 @@
 //! Patterns of laundering, found in a ledger without any label.
 //!
-//! A [`TransferIndex`] lists the transfers by both parties. Each kind of pattern has a file that proposes
+//! A `TransferIndex` lists the transfers by both parties. Each kind of pattern has a file that proposes
 //! [`Finding`]s, with their surprise: the negative logarithm of how likely they are to arise by chance in
 //! this ledger (`chance`). [`find`] ranks them and drops those that another explains. A [`PatternFeature`]
 //! runs the same searches from one transfer backwards, and so sees only what was complete by then.

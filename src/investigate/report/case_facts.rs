@@ -238,6 +238,6 @@ impl<'a> CaseFacts<'a> {
     }
 
     pub(super) fn sum(&self, movements: &[Movement]) -> String {
-        Total::from_iter(movements.iter().copied()).to_cents().to_string()
+        Total::from_iter(movements.iter().copied()).rounded_to_cents().to_string()
     }
 }

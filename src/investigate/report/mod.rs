@@ -1,6 +1,6 @@
 //! Reports as self-contained HTML pages. The templates escape all that they are given.
 //!
-//! [`write`] reports on one row. [`write_case`], [`write_for_service`], [`write_model`] and [`write_period`] each fill in one `page`.
+//! `write` reports on one row. [`write_case`], [`write_for_service`], [`write_model`] and [`write_period`] each fill in one `page`.
 //! `case_facts` and `period_facts` gather the figures. `narrative` puts a case's into sentences, and `funds_tables` into tables.
 //! `pictures` makes the SVG, and `provenance` says which data, model and lists
 //! were used.

@@ -154,6 +154,6 @@ impl<'a> PeriodFacts<'a> {
 
     /// `None` without amounts.
     pub fn money(&self, nodes: &[Node]) -> Option<String> {
-        total_at_stake(self.investigation, nodes).map(|total| total.to_cents().to_string())
+        total_at_stake(self.investigation, nodes).map(|total| total.rounded_to_cents().to_string())
     }
 }

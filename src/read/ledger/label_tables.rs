@@ -92,7 +92,7 @@ pub fn on_top_of(
         |mapped| NodeTable::read(mapped, &mut index, NewIds::LeaveOut, &PartyIds::Plain, proposer, notes);
     let mut listings = tables.into_iter().map(read).collect::<Result<Vec<_>>>()?;
     let listed = nodes::read_labels(&mut listings, ledger.transfer_count(), Some(ledger), proposer, notes)?;
-    let listed = listed.as_listed();
+    let listed = listed.into_listed();
     let fact = |node: Node| if listed.own(node).is_known() { listed.fact(node) } else { own.fact(node) };
     Ok(Labels::of_facts(
         Node::range(ledger.transfer_count()).map(fact),

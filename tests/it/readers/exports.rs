@@ -107,10 +107,10 @@ fn a_delta_table_that_cannot_be_read_whole_is_refused() {
     let refusal = || sandbox.fail("info delta-deletion-vectors");
     let (first, second) = (sandbox.read(&log(0)), sandbox.read(&log(1)));
 
-    sandbox.write(&log(1), &second.replace("\"cardinality\": 6", "\"cardinality\": 5"));
+    sandbox.write(&log(1), second.replace("\"cardinality\": 6", "\"cardinality\": 5"));
     assert_has(&refusal(), &["one.parquet", "its deletion vector is damaged"]);
     sandbox.write(&log(1), &second);
-    sandbox.write(&log(0), &first.replace("[\"deletionVectors\"]", "[\"rowShuffling\"]"));
+    sandbox.write(&log(0), first.replace("[\"deletionVectors\"]", "[\"rowShuffling\"]"));
     assert_has(&refusal(), &["needs the reader feature \"rowShuffling\""]);
     sandbox.write(&log(0), &first);
     sandbox.write(&log(3), "");
