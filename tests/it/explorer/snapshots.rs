@@ -70,7 +70,7 @@ fn every_view_of_a_ledger_draws_at_every_size() {
     let screens = [
         (steps![], "4 open"),
         (steps![Right, Right, NextPane], "Parties"),
-        (steps![Right], "row 42"),
+        (steps![Right], "amount_is_round"),
         (steps![Cancel, Open], "Statement"),
         (steps![NextPane], "Counterparties"),
         (steps![Show(View::Graph)], "BFS tree"),
